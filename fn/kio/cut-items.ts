@@ -1,0 +1,42 @@
+// Cuts the text of a ResourceList into its items without parsing it.
+
+export interface CutList {
+  /** The text up to the `items:` line, that line with any comments below it, and the text after the last item. */
+  readonly head: string;
+  readonly itemsLine: string;
+  readonly tail: string;
+  /** The column of the items' dashes. */
+  readonly column: number;
+  /** Each item from the start of its dash's line. */
+  readonly items: readonly { readonly start: number; readonly text: string }[];
+}
+
+const ITEMS_LINE = /(?<![^\n])items:(?: *\[\])?(?: +#[^\n]*| *)\r?\n(?: *(?:#[^\n]*)?\r?\n)*/;
+
+/**
+ * The list in pieces, or undefined if it is not in block style. The cut is right only if each piece then parses:
+ * a dash inside a quoted string leaves that string open in the piece before it.
+ */
+export function cutItems(text: string): CutList | undefined {
+  const found = ITEMS_LINE.exec(text);
+  if (!found) return undefined;
+  const [itemsLine] = found;
+  const head = text.slice(0, found.index);
+  const first = found.index + itemsLine.length;
+  // An anchor above the items could be used, or redefined, inside them.
+  if (head.includes("&")) return undefined;
+  const margin = /^( *)-\s/.exec(text.slice(first, first + 256))?.[1];
+  if (margin === undefined) return { head, itemsLine, tail: text.slice(first), column: 0, items: [] };
+  if (/^items: *\[/.test(itemsLine)) return undefined;
+
+  const boundary = new RegExp(`\\n {0,${margin.length}}[^ #\\r\\n]`, "g");
+  const items = [];
+  let start = first;
+  while (text.startsWith(`${margin}-`, start) && /\s/.test(text.charAt(start + margin.length + 1))) {
+    boundary.lastIndex = start;
+    const end = (boundary.exec(text)?.index ?? text.length - 1) + 1;
+    items.push({ start, text: text.slice(start, end) });
+    start = end;
+  }
+  return { head, itemsLine, tail: text.slice(start), column: margin.length, items };
+}

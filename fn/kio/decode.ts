@@ -1,0 +1,24 @@
+import { Failure } from "./result.ts";
+
+/** The text of a file in UTF-8 or UTF-16, without its byte order mark. Throws a Failure rather than lose a byte. */
+export function decodeText(bytes: Uint8Array, file: string): string {
+  const [first, second] = bytes;
+  let encoding = "utf-8";
+  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) encoding = "utf-16le";
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) encoding = "utf-16be";
+  let text: string;
+  try {
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    const lenient = new TextDecoder(encoding).decode(bytes);
+    throw unreadable(`this is not valid ${encoding.toUpperCase()}`, lenient, lenient.indexOf("\ufffd"), file);
+  }
+  if (text.includes("\0"))
+    throw unreadable("this holds a NUL character, so it is not text", text, text.indexOf("\0"), file);
+  return text;
+}
+
+function unreadable(reason: string, text: string, offset: number, file: string): Failure {
+  const line = text.slice(0, offset).split("\n").length;
+  return new Failure("invalid-input", `${reason}; save the file as UTF-8`, { file: { file, line } });
+}

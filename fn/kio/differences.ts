@@ -1,0 +1,36 @@
+import { align } from "./align.ts";
+import { type Field, fieldStep } from "./field.ts";
+import { child, equal, isList, isMap, type Json } from "./json.ts";
+
+/** A value that came, went or changed. */
+export interface Difference {
+  readonly field: Field;
+  readonly before?: Json;
+  readonly after?: Json;
+}
+
+/**
+ * The smallest differences between two values at `field`. A map or list that is wholly new is one difference,
+ * unless `lookInside` asks for its parts.
+ */
+export function* differences(
+  before: Json | undefined,
+  after: Json | undefined,
+  field: Field,
+  lookInside?: (field: Field) => boolean,
+): Generator<Difference> {
+  if (equal(before, after)) return;
+  const opened = (before === undefined || before === null) && lookInside?.(field);
+  if (isMap(after) && (isMap(before) || opened)) {
+    for (const key of new Set([...Object.keys(before ?? {}), ...Object.keys(after)])) {
+      yield* differences(child(before, key), child(after, key), [...field, fieldStep(key)], lookInside);
+    }
+  } else if (isList(after) && (isList(before) || opened)) {
+    for (const step of align(before ?? [], after)) {
+      const [old, now] = [before?.[step.before ?? -1], after[step.after ?? -1]];
+      yield* differences(old, now, [...field, fieldStep(step.after ?? step.before ?? 0, now ?? old)], lookInside);
+    }
+  } else {
+    yield { field, before, after };
+  }
+}

@@ -1,0 +1,160 @@
+// One YAML document, parsed a top-level key at a time, and only when something reads that key.
+import { toYaml } from "./emit.ts";
+import { asMap, getIn, isEmpty, type Json, mergeKeys, type Path } from "./json.ts";
+import { type Outline, outline } from "./outline.ts";
+import { parseTree } from "./parse.ts";
+import type { Origin } from "./result.ts";
+import { splice } from "./splice.ts";
+import { originAt } from "./syntax-error.ts";
+import { entryOf, type Node, nodeAt, repeatedKeys, type Tree } from "./tree.ts";
+
+/** New values for top-level keys; `undefined` removes the key. */
+export type Edits = ReadonlyMap<string, Json | undefined>;
+
+interface Section {
+  readonly start: number;
+  readonly text: string;
+  tree?: Tree;
+}
+
+/** The bytes around a document in its stream: markers, and comments that belong to no resource. */
+export interface Frame {
+  readonly lead: string;
+  readonly trail: string;
+}
+
+export class Document {
+  readonly origin: Origin;
+  readonly frame: Frame;
+  readonly #raw: string;
+  readonly #text: string;
+  readonly #outline: Outline | undefined;
+  /** The sections by key if there is an outline, else the whole text under the empty key. */
+  readonly #sections = new Map<string, Section>();
+
+  /** Throws a Failure if the text is not YAML. */
+  constructor(raw: string, origin: Origin, frame: Frame = { lead: "", trail: "" }) {
+    this.origin = origin;
+    this.frame = frame;
+    this.#raw = raw;
+    const text = raw.includes("\r") ? raw.replace(/\r\n?/g, "\n") : raw;
+    this.#text = text;
+    this.#outline = outline(text);
+    if (!this.#outline) {
+      this.#sections.set("", { start: 0, text, tree: parseTree(text, origin) });
+      return;
+    }
+    const starts = [...this.#outline.sections];
+    starts.forEach(([key, offset], index) => {
+      const start = index === 0 ? 0 : offset;
+      this.#sections.set(key, { start, text: text.slice(start, starts[index + 1]?.[1]) });
+    });
+  }
+
+  /** An identity field as the outline read it; undefined with no outline, and null if the field is absent. */
+  outlined(field: string): string | null | undefined {
+    return this.#outline && (this.#outline.identity.get(field) ?? null);
+  }
+
+  keys(): string[] {
+    return this.#outline ? [...this.#sections.keys()] : Object.keys(asMap(this.get([])));
+  }
+
+  get(path: Path): Json | undefined {
+    if (this.#outline && path.length === 0) {
+      return Object.fromEntries(this.keys().map((key) => [key, this.get([key]) ?? null]));
+    }
+    return getIn(this.#treeFor(path)?.root.value, path);
+  }
+
+  /** False only if the text under a top-level key certainly does not match. Never parses. */
+  mayMention(key: string, pattern: RegExp | string): boolean {
+    if (!this.#outline) return true;
+    const text = this.#sections.get(key)?.text ?? "";
+    // An escape can spell anything.
+    if (text.includes("\\u") || text.includes("\\\n") || text.includes("\\/")) return true;
+    return typeof pattern === "string" ? text.includes(pattern) : pattern.test(text);
+  }
+
+  /** Whether a top-level key is written alike in both documents, which spares a parse to compare them. */
+  sharesText(key: string, other: Document): boolean {
+    const text = this.#sections.get(key)?.text;
+    return key !== "" && text !== undefined && text === other.#sections.get(key)?.text;
+  }
+
+  /** The scalar at `path` as it was typed, before it became a number or boolean. */
+  spelling(path: Path): string | undefined {
+    const node = this.#nodeAt(path);
+    return node?.type === "scalar" ? node.spelling : undefined;
+  }
+
+  /** The value at `path` as a document of its own, with its scalars as they were typed. */
+  excerpt(path: Path): string {
+    return toYaml(this.get(path) ?? null, this.#nodeAt(path), this.#treeFor(path)?.text);
+  }
+
+  /** The line of `path`, or of its nearest parent that exists. */
+  locate(path: Path): Origin {
+    const section = this.#sectionFor(path);
+    let node = this.#treeFor(path)?.root;
+    let offset = node?.start ?? 0;
+    for (const step of path) {
+      const entry = entryOf(node, step);
+      offset = entry?.start ?? offset;
+      node = entry?.node;
+    }
+    return originAt(this.origin, this.#text, (section?.start ?? 0) + offset);
+  }
+
+  repeatsTopLevelKey(): boolean {
+    const root = this.#outline ? undefined : this.#nodeAt([]);
+    return root?.type === "map" && root.entries.length > root.byKey.size;
+  }
+
+  /** The keys under `path` that stand twice in their map. */
+  repeatedKeys(path: Path): { key: string; origin: Origin }[] {
+    if (this.#outline && path.length === 0) return this.keys().flatMap((key) => this.repeatedKeys([key]));
+    const node = this.#nodeAt(path);
+    const start = this.#sectionFor(path)?.start ?? 0;
+    const pairs = node ? [...repeatedKeys(node)] : [];
+    return pairs.map((pair) => ({ key: pair.key, origin: originAt(this.origin, this.#text, start + pair.start) }));
+  }
+
+  /** The text with the edits in it; the very bytes that were read if they change nothing. */
+  print(edits: Edits): string {
+    if (edits.size === 0) return this.#raw;
+    const last = [...this.#sections.keys()].at(-1);
+    let text = "";
+    for (const [key, section] of this.#sections) {
+      const own = [...edits].filter(([edited]) => edited === key || (key === last && !this.#sections.has(edited)));
+      if (own.length === 0) {
+        text += section.text;
+        continue;
+      }
+      const tree = this.#parsed(section);
+      const value = mergeKeys(asMap(tree.root.value), own);
+      if (!isEmpty(value)) text += splice(tree, value);
+    }
+    if (text === this.#text) return this.#raw;
+    return this.#raw.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;
+  }
+
+  #sectionFor(path: Path): Section | undefined {
+    return this.#sections.get(this.#outline ? String(path[0]) : "");
+  }
+
+  #treeFor(path: Path): Tree | undefined {
+    const section = this.#sectionFor(path);
+    return section && this.#parsed(section);
+  }
+
+  #nodeAt(path: Path): Node | undefined {
+    const tree = this.#treeFor(path);
+    return tree && nodeAt(tree.root, path);
+  }
+
+  #parsed(section: Section): Tree {
+    section.tree ??= parseTree(section.text, originAt(this.origin, this.#text, section.start));
+    return section.tree;
+  }
+}

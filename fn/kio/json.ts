@@ -1,0 +1,91 @@
+// Plain data, treated as immutable. Every key is an ordinary key, `__proto__` and `constructor` included.
+
+export type Scalar = string | number | boolean | null;
+export type Json = Scalar | readonly Json[] | JsonMap;
+export interface JsonMap {
+  readonly [key: string]: Json;
+}
+export type Path = readonly (string | number)[];
+
+export function isList(value: unknown): value is readonly Json[] {
+  return Array.isArray(value);
+}
+
+export function isMap(value: unknown): value is JsonMap {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function asList(value: Json | undefined): readonly Json[] {
+  return isList(value) ? value : [];
+}
+
+export function asMap(value: Json | undefined): JsonMap {
+  return isMap(value) ? value : {};
+}
+
+export function asText(value: Json | undefined): string | undefined {
+  return typeof value === "string" ? value : undefined;
+}
+
+/** True for null, undefined, `{}` and `[]`. */
+export function isEmpty(value: unknown): boolean {
+  return value === undefined || value === null || (typeof value === "object" && Object.keys(value).length === 0);
+}
+
+export function child(value: Json | undefined, step: string | number): Json | undefined {
+  if (typeof step === "number") return isList(value) ? value[step] : undefined;
+  return isMap(value) && Object.hasOwn(value, step) ? value[step] : undefined;
+}
+
+export function getIn(value: Json | undefined, path: Path): Json | undefined {
+  return path.reduce(child, value);
+}
+
+/**
+ * A copy with `value` at `path`, sharing all else. Missing parents are made; `undefined` removes the key or
+ * list entry, and makes nothing.
+ */
+export function setIn(root: Json | undefined, path: Path, value: Json | undefined): Json | undefined {
+  const [step, ...rest] = path;
+  if (step === undefined) return value;
+  const before = child(root, step);
+  const after = setIn(before, rest, value);
+  if (after === before) return root;
+  if (typeof step === "number") return asList(root).toSpliced(step, 1, ...(after === undefined ? [] : [after]));
+  return mergeKeys(asMap(root), [[step, after]]);
+}
+
+/** A copy with each key set in place or appended; `undefined` removes the key. */
+export function mergeKeys(map: JsonMap, updates: Iterable<readonly [string, Json | undefined]>): JsonMap {
+  const merged = new Map(Object.entries(map));
+  for (const [key, value] of updates) {
+    if (value === undefined) merged.delete(key);
+    else merged.set(key, value);
+  }
+  return Object.fromEntries(merged);
+}
+
+/** Equality of content; the order of keys does not count. */
+export function equal(a: Json | undefined, b: Json | undefined): boolean {
+  if (a === b) return true;
+  if (isList(a)) return isList(b) && a.length === b.length && a.every((item, index) => equal(item, b[index]));
+  if (!isMap(a) || !isMap(b)) return false;
+  const keys = Object.keys(a);
+  return keys.length === Object.keys(b).length && keys.every((key) => equal(a[key], child(b, key)));
+}
+
+export function startsWith(path: Path, prefix: Path): boolean {
+  return prefix.length <= path.length && prefix.every((step, index) => step === path[index]);
+}
+
+/** Groups items by a key, in order of first appearance. */
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}

@@ -1,0 +1,55 @@
+// Documents to resources and back. The items of a `*List` are resources, and return to their list.
+import type { Document, Edits } from "./document.ts";
+import { asList, asText, groupBy, isList, type Json, type Path, setIn } from "./json.ts";
+import { Manifest } from "./resource.ts";
+import { errorResult, type Result } from "./result.ts";
+
+function isResourceList(manifest: Manifest): boolean {
+  return manifest.ref.kind.endsWith("List") && isList(manifest.get(["items"]));
+}
+
+/** The resource at `base`, or all those inside it if it is a list. */
+export function resourcesIn(document: Document, base: Path = []): Manifest[] {
+  const manifest = new Manifest(document, base);
+  if (!isResourceList(manifest)) return [manifest];
+  return asList(manifest.get(["items"])).flatMap((_, index) => resourcesIn(document, [...base, "items", index]));
+}
+
+/** The `items` of the list at `base`, with only the given members, as they now are. */
+export function itemsOf(document: Document, members: readonly Manifest[], base: Path = []): Json[] {
+  const byIndex = groupBy(members, (member) => member.base[base.length + 1]);
+  return asList(document.get([...base, "items"])).flatMap((item, index): Json[] => {
+    const place = [...base, "items", index];
+    const [first, ...others] = byIndex.get(index) ?? [];
+    if (first?.base.length === place.length) return [first.get([]) ?? null];
+    if (!isResourceList(new Manifest(document, place))) return [];
+    return [setIn(item, ["items"], itemsOf(document, first ? [first, ...others] : [], place)) ?? null];
+  });
+}
+
+/** The text of each document that the resources stand in, in order. */
+export function printDocuments(resources: readonly Manifest[]): { document: Document; text: string }[] {
+  return Array.from(
+    groupBy(resources, ({ document }) => document),
+    ([document, members]) => {
+      const [first] = members;
+      const edits: Edits = first?.base.length === 0 ? first.edits : new Map([["items", itemsOf(document, members)]]);
+      return { document, text: document.print(edits) };
+    },
+  );
+}
+
+export function isManifest({ ref }: Manifest): boolean {
+  return ref.apiVersion !== "" && ref.kind !== "";
+}
+
+/** An error for each document that is not a Kubernetes resource. */
+export function checkManifests(manifests: readonly Manifest[]): Result[] {
+  return manifests
+    .filter((manifest) => !isManifest(manifest))
+    .map((manifest) => {
+      const missing = ["apiVersion", "kind"].filter((key) => !asText(manifest.get([key]))).join(" and no ");
+      const message = `this is not a Kubernetes resource: it has no ${missing}; add what is missing, or leave it out`;
+      return errorResult("invalid-input", message, { file: manifest.locate([]) });
+    });
+}

@@ -1,0 +1,108 @@
+// The KRM function protocol: a ResourceList in, and the same one out with new items and results.
+import { type CutList, cutItems } from "./cut-items.ts";
+import { Document, type Edits } from "./document.ts";
+import { indent, toYaml } from "./emit.ts";
+import { asList, getIn, isList, isMap, type Json } from "./json.ts";
+import { itemsOf, printDocuments, resourcesIn } from "./lists.ts";
+import { Manifest } from "./resource.ts";
+import { attempt, Failure, RESULT_CODES } from "./result.ts";
+import { cutStream, lineCounter } from "./stream.ts";
+
+const FILE = "stdin";
+
+export interface ResourceList {
+  readonly items: readonly Manifest[];
+  readonly functionConfig: Manifest | undefined;
+  /** The list with these items and results. Everything else is as it came, other functions' results included. */
+  print(items: readonly Manifest[], results: readonly Json[]): string;
+}
+
+/** Stands in for input that could not be read, so that the host still gets a list with the results. */
+export const UNREADABLE_LIST: ResourceList = {
+  items: [],
+  functionConfig: undefined,
+  print: (_, results) => toYaml({ apiVersion: "config.kubernetes.io/v1", kind: "ResourceList", items: [], results }),
+};
+
+/** Throws a Failure unless the text is one ResourceList. With `whole`, it is parsed at once rather than cut. */
+export function readResourceList(input: string, { whole = false } = {}): ResourceList {
+  const [piece, second] = cutStream(input);
+  if (!piece) throw notAList("the input is empty");
+  if (second) throw notAList("the input holds several documents");
+  const text = input.slice(piece.start, piece.end);
+  const line = lineCounter(input)(piece.start);
+  const cut = whole ? undefined : cutItems(text.endsWith("\n") ? text : `${text}\n`);
+  return (cut && attempt([], () => readCut(cut, text, line))) ?? readWhole(text, line);
+}
+
+function notAList(reason: string): Failure {
+  const hint = "with no command, stdin must be one ResourceList; for plain manifests use `apply-overrides render`";
+  return new Failure("invalid-input", `${reason}: ${hint}`, { file: { file: FILE } });
+}
+
+function checkEnvelope(envelope: Document): void {
+  if (envelope.get(["kind"]) !== "ResourceList") throw notAList("the input is not of kind ResourceList");
+  const items = envelope.get(["items"]);
+  if (envelope.repeatsTopLevelKey()) throw notAList("the ResourceList has a key twice, as if two lists were joined");
+  if (items !== null && !isList(items)) throw notAList("the ResourceList has no list of items, and may be cut short");
+}
+
+function configOf(envelope: Document): Manifest | undefined {
+  return envelope.get(["functionConfig"]) ? new Manifest(envelope, ["functionConfig"]) : undefined;
+}
+
+function resultEdits(envelope: Document, results: readonly Json[]): Edits {
+  const given = asList(envelope.get(["results"]));
+  const foreign = given.filter((result) => !RESULT_CODES.some((code) => code === getIn(result, ["tags", "code"])));
+  if (results.length === 0 && foreign.length === given.length) return new Map();
+  const all = [...results, ...foreign];
+  return new Map([["results", all.length > 0 ? all : undefined]]);
+}
+
+function readWhole(text: string, line: number): ResourceList {
+  const envelope = new Document(text, { file: FILE, line });
+  checkEnvelope(envelope);
+  return {
+    items: asList(envelope.get(["items"])).flatMap((_, index) => resourcesIn(envelope, ["items", index])),
+    functionConfig: configOf(envelope),
+    print(items, results) {
+      const own = items.filter(({ document }) => document === envelope);
+      const added = items.filter(({ document }) => document !== envelope).map((item) => item.get([]) ?? null);
+      return envelope.print(
+        new Map([["items", [...itemsOf(envelope, own), ...added]], ...resultEdits(envelope, results)]),
+      );
+    },
+  };
+}
+
+function readCut(cut: CutList, text: string, firstLine: number): ResourceList | undefined {
+  const placeholder = "items: []\n";
+  const lineAt = lineCounter(text);
+  const documents = new Set(
+    cut.items.map(({ start, text: item }) => {
+      const undashed = `${" ".repeat(cut.column + 1)}${item.slice(cut.column + 1)}`;
+      return new Document(undashed, { file: FILE, line: firstLine + lineAt(start) - 1 });
+    }),
+  );
+  if ([...documents].some((document) => document.outlined("kind") === undefined && !isMap(document.get([])))) {
+    return undefined;
+  }
+  const envelope = new Document(cut.head + placeholder + cut.tail, { file: FILE, line: firstLine });
+  checkEnvelope(envelope);
+
+  return {
+    items: [...documents].flatMap((document) => resourcesIn(document)),
+    functionConfig: configOf(envelope),
+    print(items, results) {
+      const body = printDocuments(items).map(({ document, text: item }) => {
+        const placed = documents.has(document) ? item : indent(item.replace(/^\s*\n/, ""), cut.column + 2);
+        return `${" ".repeat(cut.column)}-${placed.slice(cut.column + 1)}${placed.endsWith("\n") ? "" : "\n"}`;
+      });
+      const keepsShape = body.length > 0 === cut.items.length > 0;
+      const itemsLine = keepsShape ? cut.itemsLine : body.length > 0 ? "items:\n" : placeholder;
+      return envelope
+        .print(resultEdits(envelope, results))
+        .replace(/(?<![^\n])items: \[\]\r?\n/, () => itemsLine + body.join(""));
+    },
+  };
+}

@@ -1,0 +1,130 @@
+import { Document, type Edits } from "./document.ts";
+import { toYaml } from "./emit.ts";
+import { asMap, asText, equal, getIn, type Json, type JsonMap, mergeKeys, type Path, setIn } from "./json.ts";
+import type { Origin, ResourceRef } from "./result.ts";
+
+/** A read-only view of one manifest. Reading `ref` parses nothing; reading a path parses its top-level key. */
+export interface Resource {
+  /** A resource with only `generateName` has that as its name here. */
+  readonly ref: ResourceRef;
+  /** The top-level keys. */
+  keys(): string[];
+  get(path: Path): Json | undefined;
+  /** False only if nothing under the top-level key can match: a text test, to skip a parse. */
+  mayMention(key: string, pattern: RegExp | string): boolean;
+  /** The scalar at `path` as it was typed: `1.10`, where its value is 1.1. */
+  spelling(path: Path): string | undefined;
+  /** The file and line that `path` was read from. */
+  locate(path: Path): Origin;
+}
+
+/** A resource as it was read, plus edits. It never changes: `with` returns another. */
+export class Manifest implements Resource {
+  readonly document: Document;
+  /** Where it stands in its document: empty, unless it is an item of a list. */
+  readonly base: Path;
+  readonly edits: Edits;
+  #ref: ResourceRef | undefined;
+
+  constructor(document: Document, base: Path = [], edits: Edits = new Map()) {
+    this.document = document;
+    this.base = base;
+    this.edits = edits;
+  }
+
+  static of(value: JsonMap, origin: Origin): Manifest {
+    return new Manifest(new Document(toYaml(value), origin));
+  }
+
+  get ref(): ResourceRef {
+    if (!this.#ref) {
+      const namespace = this.#identity("metadata", "namespace");
+      this.#ref = {
+        apiVersion: this.#identity("apiVersion"),
+        kind: this.#identity("kind"),
+        name: this.#identity("metadata", "name") || this.#identity("metadata", "generateName"),
+        ...(namespace ? { namespace } : {}),
+      };
+    }
+    return this.#ref;
+  }
+
+  keys(): string[] {
+    const read = this.base.length === 0 ? this.document.keys() : Object.keys(asMap(this.document.get(this.base)));
+    return [...new Set([...read, ...this.edits.keys()])].filter(
+      (key) => !this.edits.has(key) || this.edits.get(key) !== undefined,
+    );
+  }
+
+  get(path: Path): Json | undefined {
+    const [key] = path;
+    if (key === undefined) {
+      const read = this.document.get(this.base);
+      return this.edits.size === 0 ? read : mergeKeys(asMap(read), this.edits);
+    }
+    if (this.edits.has(String(key))) return getIn(this.edits.get(String(key)), path.slice(1));
+    return this.document.get(this.base.length === 0 ? path : [...this.base, ...path]);
+  }
+
+  mayMention(key: string, pattern: RegExp | string): boolean {
+    return this.edits.has(key) || this.document.mayMention(String(this.base[0] ?? key), pattern);
+  }
+
+  spelling(path: Path): string | undefined {
+    const value = this.get(path);
+    if (typeof value !== "number" && typeof value !== "boolean") return asText(value);
+    const whole = [...this.base, ...path];
+    return this.document.get(whole) === value ? this.document.spelling(whole) : String(value);
+  }
+
+  locate(path: Path): Origin {
+    return this.document.locate([...this.base, ...(path.length === 0 ? ["kind"] : path)]);
+  }
+
+  /** A copy with `value` at `path`, which is not empty. `undefined` removes. */
+  with(path: Path, value: Json | undefined): Manifest {
+    const key = String(path[0]);
+    const edited = setIn(this.get([key]), path.slice(1), value);
+    return new Manifest(this.document, this.base, new Map(this.edits).set(key, edited));
+  }
+
+  /** Whether both hold the same data. */
+  equals(other: Manifest): boolean {
+    if (this === other) return true;
+    const isAsRead = (key: string) => [this, other].every(({ base, edits }) => base.length === 0 && !edits.has(key));
+    return [...new Set([...this.keys(), ...other.keys()])].every(
+      (key) =>
+        (isAsRead(key) && this.document.sharesText(key, other.document)) || equal(this.get([key]), other.get([key])),
+    );
+  }
+
+  /** Its text as a document of its own. */
+  toString(): string {
+    if (this.base.length === 0) return this.document.print(this.edits);
+    return new Document(this.document.excerpt(this.base), this.document.origin).print(this.edits);
+  }
+
+  #identity(key: string, field?: string): string {
+    const outlined = this.base.length === 0 && !this.edits.has(key) ? this.document.outlined(field ?? key) : undefined;
+    if (outlined !== undefined) return outlined ?? "";
+    return this.spelling(field ? [key, field] : [key]) ?? "";
+  }
+}
+
+export function groupOf({ ref }: Resource): string {
+  return ref.apiVersion.slice(0, Math.max(0, ref.apiVersion.indexOf("/")));
+}
+
+export function isKind(resource: Resource, group: string, kind: string): boolean {
+  return resource.ref.kind === kind && groupOf(resource) === group;
+}
+
+/** Equal for two resources exactly if a cluster would hold them as one. */
+export function identityOf(resource: Resource): string {
+  const { kind, namespace = "", name } = resource.ref;
+  return `${groupOf(resource)}/${kind}/${namespace}/${name}`;
+}
+
+export function metadataText(resource: Resource, map: "labels" | "annotations", key: string): string | undefined {
+  return resource.mayMention("metadata", key) ? resource.spelling(["metadata", map, key]) : undefined;
+}

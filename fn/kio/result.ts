@@ -1,0 +1,103 @@
+import type { Path } from "./json.ts";
+
+/** Stable: scripts may rely on them. Each has a row in docs/results.md. */
+export const RESULT_CODES = [
+  "unmatched",
+  "unknown-field",
+  "invalid-config",
+  "invalid-input",
+  "ambiguous",
+  "no-effect",
+  "no-resources",
+  "skipped-file",
+  "image-collision",
+  "image-left-behind",
+  "image-not-allowed",
+  "image-invalid",
+  "name-variable",
+  "olm-mismatch",
+  "request-above-limit",
+  "mount-without-volume",
+  "selector-mismatch",
+  "replica-range",
+  "budget-blocks-drain",
+  "no-base",
+  "not-in-store",
+  "version-mismatch",
+  "upgrade-too-far",
+  "load-failed",
+  "fetch-failed",
+  "replaced",
+  "set-from-environment",
+  "summary",
+  "internal-error",
+] as const;
+
+export type ResultCode = (typeof RESULT_CODES)[number];
+export type Severity = "error" | "warning" | "info";
+
+export interface ResourceRef {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+}
+
+/** Where something was read. `index` counts the documents of the file from 0, `line` its lines from 1. */
+export interface Origin {
+  readonly file: string;
+  readonly index?: number;
+  readonly line?: number;
+}
+
+/** A place in a config: the path from its root, and the file, flag or variable that gave the value. */
+export interface Cause {
+  readonly path: Path;
+  readonly origin?: Origin;
+}
+
+export interface Result {
+  readonly severity: Severity;
+  readonly code: ResultCode;
+  readonly message: string;
+  readonly cause?: Cause;
+  readonly resourceRef?: ResourceRef;
+  /** The printed path inside the resource. */
+  readonly field?: string;
+  readonly file?: Origin;
+}
+
+export type ResultPlace = Omit<Result, "severity" | "code" | "message">;
+
+export function errorResult(code: ResultCode, message: string, place: ResultPlace = {}): Result {
+  return { severity: "error", code, message, ...place };
+}
+
+export function hasErrors(results: readonly Result[]): boolean {
+  return results.some(({ severity }) => severity === "error");
+}
+
+/** Input that cannot be read any further. Whoever runs the step turns it back into its result. */
+export class Failure extends Error {
+  readonly result: Result;
+
+  constructor(code: ResultCode, message: string, place: ResultPlace = {}) {
+    super(message);
+    this.result = errorResult(code, message, place);
+  }
+}
+
+/** Runs a step. If it ends in a Failure, adds that to `results`, at `place` unless it has its own. */
+export function attempt<Value>(results: Result[], step: () => Value, place: ResultPlace = {}): Value | undefined {
+  try {
+    return step();
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    results.push({ ...place, ...error.result });
+    return undefined;
+  }
+}
+
+export function describeRef({ kind, namespace, name }: ResourceRef): string {
+  return `${kind} ${namespace ? `${namespace}/` : ""}${name}`.trim();
+}

@@ -1,0 +1,28 @@
+import { getIn } from "./json.ts";
+import { tryParseTree } from "./parse.ts";
+
+const BETWEEN_WORDS = /([^\w.:/@+-]+)/;
+
+/**
+ * The source of a scalar with only its changed words swapped, so that folding, escapes and quotes stay.
+ * `column` is that of the scalar's key or dash. Undefined if the result would not read back as `after`.
+ */
+export function reword(source: string, before: string, after: string, column: number): string | undefined {
+  const [oldParts, newParts] = [before.split(BETWEEN_WORDS), after.split(BETWEEN_WORDS)];
+  if (oldParts.length !== newParts.length) return undefined;
+  let [result, copied] = ["", 0];
+  let searched = /^[|>]/.test(source) ? source.indexOf("\n") : 0;
+  for (const [index, word] of oldParts.entries()) {
+    const isWord = index % 2 === 0 && word !== "";
+    const at = isWord ? source.indexOf(word, searched) : searched;
+    if (at === -1 || (!isWord && word !== newParts[index])) return undefined;
+    if (!isWord) continue;
+    searched = at + word.length;
+    if (word === newParts[index]) continue;
+    result += source.slice(copied, at) + newParts[index];
+    copied = searched;
+  }
+  result += source.slice(copied);
+  const reread = tryParseTree(`${" ".repeat(column)}k: ${result}\n`);
+  return getIn(reread?.root.value, ["k"]) === after ? result : undefined;
+}

@@ -1,0 +1,77 @@
+// Plain streams of manifests. A `---` or `...` at the start of a line ends a document, whatever surrounds it.
+import { Document } from "./document.ts";
+import { printDocuments, resourcesIn } from "./lists.ts";
+import type { Manifest } from "./resource.ts";
+import { attempt, type Result } from "./result.ts";
+
+/** A marker line, or only the marker if the document starts on that line. */
+const MARKER = /(?<![^\r\n])\ufeff?(?:---|\.\.\.)(?:(?:[ \t]+#[^\r\n]*|[ \t]*)(?:\r\n?|\n|$)|[ \t]+)/g;
+const CONTENT = /(?<![^\r\n])(?!%)[ \t\ufeff]*[^\s#]/;
+const NULL_DOCUMENT = /^\s*(?:null|~|\{\})\s*$/;
+
+export interface Piece {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Where the documents of a stream stand, less those that hold nothing. */
+export function cutStream(text: string): Piece[] {
+  const pieces: Piece[] = [];
+  let start = 0;
+  function close(end: number): void {
+    const body = text.slice(start, end);
+    if (CONTENT.test(body) && !NULL_DOCUMENT.test(body)) pieces.push({ start, end });
+  }
+  for (const marker of text.matchAll(MARKER)) {
+    close(marker.index);
+    start = marker.index + marker[0].length;
+  }
+  close(text.length);
+  return pieces;
+}
+
+/** Gives the line of each offset, when asked in ascending order. */
+export function lineCounter(text: string): (offset: number) => number {
+  let [line, next] = [1, text.indexOf("\n")];
+  return (offset) => {
+    for (; next !== -1 && next < offset; next = text.indexOf("\n", next + 1)) line++;
+    return line;
+  };
+}
+
+/** The documents of a stream as resources, with an error for each one that is not YAML. */
+export function readStream(text: string, file: string): { resources: Manifest[]; results: Result[] } {
+  const results: Result[] = [];
+  const lineAt = lineCounter(text);
+  const pieces = cutStream(text);
+  const resources = pieces.flatMap(({ start, end }, index) => {
+    const lead = text.slice(pieces[index - 1]?.end ?? 0, start);
+    const frame = { lead, trail: index === pieces.length - 1 ? text.slice(end) : "" };
+    const body = text.slice(start, end).replace(/^\ufeff/, "");
+    return attempt(results, () => resourcesIn(new Document(body, { file, index, line: lineAt(start) }, frame))) ?? [];
+  });
+  return { resources, results };
+}
+
+/** One stream of all the resources. Those that were read from a stream keep their markers and comments. */
+export function printStream(resources: readonly Manifest[]): string {
+  const documents = printDocuments(resources);
+  return documents
+    .map(({ document, text }, index) => {
+      // kubectl cuts a stream only at a bare `---`, and takes one that starts with `{` for JSON.
+      let lead = portable(document.frame.lead);
+      const needsMarker = index > 0 || (documents.length > 1 && /^\s*\{/.test(lead + text));
+      if (needsMarker && !lead.startsWith("---")) lead = `---\n${lead}`;
+      const whole = lead + text + (text.endsWith("\n") ? "" : "\n") + portable(document.frame.trail);
+      return whole.endsWith("\n") ? whole : `${whole}\n`;
+    })
+    .join("");
+}
+
+/** The text between documents, less directives, end markers and byte order marks, which hosts stumble over. */
+function portable(between: string): string {
+  return between
+    .replaceAll("\ufeff", "")
+    .replace(/^(?:%|\.\.\.).*(?:\r?\n|$)/gm, "")
+    .replace(/^---[ \t]+$(?![\s\S])/m, "---\n");
+}

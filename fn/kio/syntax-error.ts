@@ -1,0 +1,46 @@
+// Explains why text is not YAML. No message quotes the text, which may be a Secret.
+import type { ErrorCode } from "yaml";
+import { Failure, type Origin } from "./result.ts";
+
+const UNCLOSED = "a quote, bracket or colon is missing; the text may be cut short";
+const INDENTED = "the indentation does not fit the lines above, or a bracket is left open";
+const COLON = 'a value holds ": " and needs quotes, or the line is indented wrongly';
+
+const REASONS: Partial<Record<ErrorCode, string>> = {
+  BAD_DQ_ESCAPE: "a double-quoted string has an unknown escape; double the backslash, or use single quotes",
+  BAD_INDENT: INDENTED,
+  BAD_SCALAR_START: "a value starts with a reserved character; put it in quotes",
+  BLOCK_AS_IMPLICIT_KEY: COLON,
+  MISSING_CHAR: UNCLOSED,
+  MULTILINE_IMPLICIT_KEY: "a key lacks its colon, or the line is indented wrongly",
+  TAB_AS_INDENT: "the line is indented with a tab; YAML takes only spaces",
+};
+
+const TEMPLATE_ACTION = /^[ \t-]*(?:[\w./"-]+: +)?\{\{/m;
+
+export function reasonFor(code: ErrorCode): string {
+  return REASONS[code] ?? "unexpected text; check the indentation and quoting here";
+}
+
+/** The origin moved on to the line that holds `offset`. */
+export function originAt(origin: Origin, text: string, offset: number): Origin {
+  let line = origin.line ?? 1;
+  for (let at = text.indexOf("\n"); at !== -1 && at < offset; at = text.indexOf("\n", at + 1)) line++;
+  return { ...origin, line };
+}
+
+/** The failure for a fault at `offset`, or for the likelier cause if the text shows one. */
+export function syntaxFailure(reason: string, text: string, offset: number, origin: Origin): Failure {
+  const lineStart = offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
+  const [line = "", next = ""] = text.slice(lineStart).split("\n", 2);
+  const template = TEMPLATE_ACTION.exec(`${line}\n${next}`);
+  const at = (place: number) => ({ file: originAt(origin, text, place) });
+  if (template) {
+    const message =
+      "this is an unrendered template ({{ … }}); pipe in the output of `helm template`, or quote the text";
+    return new Failure("invalid-input", message, at(lineStart + template.index));
+  }
+  const tab = /^ *\t/m.exec(`${line}\n${next}`);
+  if (tab) return new Failure("invalid-input", `not valid YAML: ${REASONS.TAB_AS_INDENT}`, at(lineStart + tab.index));
+  return new Failure("invalid-input", `not valid YAML: ${reason}`, at(offset));
+}
