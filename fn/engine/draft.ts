@@ -1,0 +1,44 @@
+import type { Json, Path } from "../kio/json.ts";
+import type { Manifest, Resource } from "../kio/resource.ts";
+import type { Origin, ResourceRef } from "../kio/result.ts";
+import type { Change } from "./context.ts";
+
+/** One resource through a whole run, over all configs. Transforms see only its `Resource` side. */
+export class Draft implements Resource {
+  /** What the input held in its place; undefined if it is new. */
+  before: Manifest | undefined;
+  current: Manifest;
+  isRemoved = false;
+  readonly changes: Change[] = [];
+  /** The images that were rewritten: each new reference, with those that it replaced. */
+  readonly moves = new Map<string, Set<string>>();
+
+  constructor(current: Manifest, before?: Manifest) {
+    this.current = current;
+    this.before = before;
+  }
+
+  get ref(): ResourceRef {
+    return this.current.ref;
+  }
+
+  keys(): string[] {
+    return this.current.keys();
+  }
+
+  get(path: Path): Json | undefined {
+    return this.current.get(path);
+  }
+
+  mayMention(key: string, pattern: RegExp | string): boolean {
+    return this.current.mayMention(key, pattern);
+  }
+
+  spelling(path: Path): string | undefined {
+    return this.current.spelling(path);
+  }
+
+  locate(path: Path): Origin {
+    return this.current.locate(path);
+  }
+}

@@ -1,0 +1,33 @@
+// Replica counts, for workloads with and without an autoscaler.
+import { type Autoscaler, autoscalersIn, rangeOf, scales } from "../k8s/autoscalers.ts";
+import type { Workload } from "../k8s/workloads.ts";
+import type { Path } from "../kio/json.ts";
+import type { Context } from "./context.ts";
+
+export function autoscalersOf(context: Context, workload: Workload): Autoscaler[] {
+  return autoscalersIn(context.resources).filter((autoscaler) => scales(autoscaler, workload));
+}
+
+/**
+ * Sets `spec.replicas`; but if an autoscaler owns that field, raises its minimum to the count and its maximum by
+ * as much. Zero removes the autoscaler, which would scale the workload up again.
+ */
+export function scaleTo(
+  context: Context,
+  workload: Workload,
+  autoscalers: readonly Autoscaler[],
+  replicas: number,
+  cause: Path,
+): void {
+  if (workload.replicas && (replicas === 0 || autoscalers.length === 0)) {
+    context.set(workload.resource, workload.replicas, replicas, cause);
+  }
+  for (const autoscaler of autoscalers) {
+    const { resource } = autoscaler;
+    const { min, max } = rangeOf(autoscaler);
+    if (replicas === 0) context.remove(resource, cause);
+    if (replicas <= min) continue;
+    context.set(resource, autoscaler.min, replicas, cause);
+    if (max !== undefined) context.set(resource, autoscaler.max, max + replicas - min, cause);
+  }
+}

@@ -1,0 +1,139 @@
+// The Context of one config: the single write path, and the record of what it did.
+import { type Workload, workloadsIn } from "../k8s/workloads.ts";
+import { hostOrigin, withMark } from "../kio/bookkeeping.ts";
+import { differences } from "../kio/differences.ts";
+import { type Field, fieldAt, formatField, overlaps } from "../kio/field.ts";
+import type { Json, JsonMap, Path } from "../kio/json.ts";
+import { Manifest, type Resource } from "../kio/resource.ts";
+import type { Cause, Result, ResultCode, Severity } from "../kio/result.ts";
+import type { Config } from "../spec/config.ts";
+import type { Context, Conventions, Spot } from "./context.ts";
+import { Draft } from "./draft.ts";
+
+function asDraft(resource: Resource): Draft {
+  if (resource instanceof Draft) return resource;
+  throw new TypeError("a transform wrote to a resource that is not from its context");
+}
+
+export class Workspace implements Context {
+  readonly conventions: Conventions;
+  readonly results: Result[] = [];
+  /** What the config loaded or made, in order. */
+  readonly added = new Set<Draft>();
+  readonly #config: Config;
+  readonly #originals = new Map<Resource, Manifest>();
+  readonly #causes = new Map<string, Cause>();
+  /** The path behind each Cause of this config. An earlier config's changes are on the same drafts. */
+  readonly #paths = new Map<Cause, Path>();
+  readonly #drafts: Draft[];
+  #present: readonly Draft[] | undefined;
+  #workloads: readonly Workload[] | undefined;
+
+  constructor(config: Config, given: readonly Draft[], conventions: Conventions) {
+    this.#config = config;
+    this.#drafts = [...given];
+    this.conventions = conventions;
+  }
+
+  get resources(): readonly Draft[] {
+    this.#present ??= this.#drafts.filter(({ isRemoved }) => !isRemoved);
+    return this.#present;
+  }
+
+  get workloads(): readonly Workload[] {
+    this.#workloads ??= this.resources.flatMap(workloadsIn);
+    return this.#workloads;
+  }
+
+  /** Fixes what `original` returns; called once loading is done. */
+  takeOriginals(): void {
+    for (const draft of this.resources) this.#originals.set(draft, draft.current);
+  }
+
+  set(target: Resource, path: Path, value: Json | undefined, cause: Path): void {
+    const draft = asDraft(target);
+    const before = draft.current;
+    const after = before.with(path, value);
+    const field = fieldAt(path, (part) => (value === undefined ? before : after).get(part));
+    const found = [...differences(before.get(path), value, field)];
+    if (found.length === 0) return;
+    draft.current = after;
+    for (const difference of found) draft.changes.push({ ...difference, target: after.ref, cause: this.#cause(cause) });
+    // A patch or removal may have shifted a ClusterServiceVersion's deployments, or renamed a workload.
+    if (path.length === 1 || (value === undefined && typeof path.at(-1) === "number")) this.#workloads = undefined;
+  }
+
+  add(resource: JsonMap, cause: Path): void {
+    const origin = this.#cause(cause).origin ?? { file: this.#config.owner };
+    this.load(withMark(Manifest.of(resource, origin), { owner: this.#config.owner }), cause);
+  }
+
+  /** Adds a manifest that already carries its mark. */
+  load(manifest: Manifest, cause: Path): void {
+    const draft = new Draft(manifest);
+    draft.changes.push({ target: manifest.ref, field: [], cause: this.#cause(cause) });
+    this.#drafts.push(draft);
+    this.added.add(draft);
+    this.#forgetLists();
+  }
+
+  remove(target: Resource, cause: Path): void {
+    const draft = asDraft(target);
+    draft.isRemoved = true;
+    draft.changes.push({ target: draft.ref, field: [], cause: this.#cause(cause) });
+    this.#forgetLists();
+  }
+
+  original(target: Resource): Resource | undefined {
+    return this.#originals.get(target);
+  }
+
+  causeOf(target: Resource, path: Path): Path | undefined {
+    const { changes } = asDraft(target);
+    if (changes.length === 0) return undefined;
+    const field = this.#fieldOf(target, path);
+    const change = changes.findLast(
+      (one) => one.field.length > 0 && overlaps(one.field, field) && this.#paths.has(one.cause),
+    );
+    return change && this.#paths.get(change.cause);
+  }
+
+  isLoaded(target: Resource): boolean {
+    return this.added.has(asDraft(target));
+  }
+
+  noteMove(target: Resource, from: string, to: string): void {
+    const { moves } = asDraft(target);
+    moves.set(to, new Set([...(moves.get(to) ?? []), ...(moves.get(from) ?? [from])]));
+  }
+
+  report(severity: Severity, code: ResultCode, message: string, cause?: Path, spot?: Spot): void {
+    const place = spot && {
+      resourceRef: spot.resource.ref,
+      field: spot.path && formatField(this.#fieldOf(spot.resource, spot.path)),
+      file: hostOrigin(spot.resource) ?? spot.resource.locate(spot.path ?? []),
+    };
+    this.results.push({ severity, code, message, ...(cause && { cause: this.#cause(cause) }), ...place });
+  }
+
+  unmatched(message: string, cause: Path, spot?: Spot): void {
+    this.report(this.#config.strict ? "error" : "warning", "unmatched", message, cause, spot);
+  }
+
+  #fieldOf(resource: Resource, path: Path): Field {
+    return fieldAt(path, (part) => resource.get(part));
+  }
+
+  #cause(path: Path): Cause {
+    const key = JSON.stringify(path);
+    const cause = this.#causes.get(key) ?? this.#config.causeAt(path);
+    this.#causes.set(key, cause);
+    this.#paths.set(cause, path);
+    return cause;
+  }
+
+  #forgetLists(): void {
+    this.#present = undefined;
+    this.#workloads = undefined;
+  }
+}

@@ -1,0 +1,37 @@
+import { asMap, type Path } from "../kio/json.ts";
+import type { Resource } from "../kio/resource.ts";
+import { mayShareNamespace } from "./names.ts";
+import type { Workload } from "./workloads.ts";
+
+export interface Autoscaler {
+  readonly resource: Resource;
+  readonly min: Path;
+  readonly max: Path;
+  /** The minimum when the resource gives none. */
+  readonly defaultMin: number;
+}
+
+const KINDS = new Map([
+  ["HorizontalPodAutoscaler", { min: ["spec", "minReplicas"], max: ["spec", "maxReplicas"], defaultMin: 1 }],
+  ["ScaledObject", { min: ["spec", "minReplicaCount"], max: ["spec", "maxReplicaCount"], defaultMin: 0 }],
+]);
+
+export function autoscalersIn(resources: readonly Resource[]): Autoscaler[] {
+  return resources.flatMap((resource) => {
+    const fields = KINDS.get(resource.ref.kind);
+    return fields ? [{ resource, ...fields }] : [];
+  });
+}
+
+/** By `scaleTargetRef`, which under kustomize may still hold the workload's name from before a prefix. */
+export function scales({ resource }: Autoscaler, workload: Workload): boolean {
+  const { kind = "Deployment", name } = asMap(resource.get(["spec", "scaleTargetRef"]));
+  return (
+    kind === workload.kind && workload.names.includes(String(name)) && mayShareNamespace(resource, workload.resource)
+  );
+}
+
+export function rangeOf({ resource, min, max, defaultMin }: Autoscaler): { min: number; max?: number } {
+  const [low, high] = [resource.get(min), resource.get(max)];
+  return { min: typeof low === "number" ? low : defaultMin, max: typeof high === "number" ? high : undefined };
+}

@@ -1,0 +1,96 @@
+// Image references, by the grammar of the distribution project. Every step takes linear time.
+
+export interface ImageReference {
+  /** As written, less tag and digest. */
+  readonly name: string;
+  /** Absent for a Docker Hub short name. */
+  readonly host?: string;
+  readonly path: string;
+  readonly tag?: string;
+  readonly digest?: string;
+}
+
+const DOCKER_HUB = "docker.io";
+const MAX_NAME = 255;
+const HOST = /^(?:[a-z\d](?:[a-z\d-]*[a-z\d])?(?:\.[a-z\d](?:[a-z\d-]*[a-z\d])?)*|\[[\da-f:]+\])(?::\d+)?$/i;
+const PATH = /^[a-z\d]+(?:(?:[./]|__?|-+)[a-z\d]+)*$/;
+const TAG = /^\w[\w.-]{0,127}$/;
+const DIGEST = /^[a-z][a-z\d]*(?:[-_+.][a-z][a-z\d]*)*:[\da-f]{32,256}$/i;
+
+function looksLikeHost(segment: string): boolean {
+  return /[.:]/.test(segment) || segment === "localhost";
+}
+
+export function isTag(text: string): boolean {
+  return TAG.test(text);
+}
+
+export function isDigest(text: string): boolean {
+  return DIGEST.test(text);
+}
+
+export function parseReference(text: string): ImageReference | undefined {
+  if (text.length > 1024) return undefined;
+  const [tagged = "", digest, extra] = text.split("@");
+  if (extra !== undefined || (digest !== undefined && !isDigest(digest))) return undefined;
+  const colon = tagged.indexOf(":", tagged.lastIndexOf("/") + 1);
+  const [name, tag] = colon === -1 ? [tagged] : [tagged.slice(0, colon), tagged.slice(colon + 1)];
+  if (name.length > MAX_NAME || (tag !== undefined && !isTag(tag))) return undefined;
+  const first = name.slice(0, Math.max(0, name.indexOf("/")));
+  const host = looksLikeHost(first) ? first : undefined;
+  const path = host ? name.slice(host.length + 1) : name;
+  return PATH.test(path) && (!host || HOST.test(host)) ? { name, host, path, tag, digest } : undefined;
+}
+
+function canonicalHost(host: string): string {
+  return host.toLowerCase().replace(/^(?:index|registry-1)\.(?=docker\.io$)/, "");
+}
+
+/** The full name with no tag or digest: `redis:7` is in `docker.io/library/redis`. */
+export function repositoryOf({ host = DOCKER_HUB, path }: ImageReference): string {
+  const registry = canonicalHost(host);
+  return `${registry}/${registry === DOCKER_HUB && !path.includes("/") ? "library/" : ""}${path}`;
+}
+
+export function suffixOf({ tag, digest }: ImageReference): string {
+  return `${tag ? `:${tag}` : ""}${digest ? `@${digest}` : ""}`;
+}
+
+export function lastSegment({ path }: ImageReference): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** The reference with its Docker Hub name completed; text that is not a reference comes back as it is. */
+export function qualify(text: string): string {
+  const reference = parseReference(text);
+  return reference ? repositoryOf(reference) + suffixOf(reference) : text;
+}
+
+/** The repository of a reference; text that is not one comes back as it is. */
+export function repositoryOfText(text: string): string {
+  const reference = parseReference(text);
+  return reference ? repositoryOf(reference) : text;
+}
+
+export function trimSlash(prefix: string): string {
+  return prefix.replace(/\/$/, "");
+}
+
+/** Whether images can stand under this text: a host, or a host or Docker Hub name with part of a path. */
+export function isPrefix(text: string): boolean {
+  return parseReference(`${trimSlash(text)}/x`) !== undefined;
+}
+
+/** The full forms of a prefix. `redis` has two: a Docker Hub account, and an official image. */
+export function completePrefix(text: string): string[] {
+  const [first = "", ...rest] = trimSlash(text).split("/");
+  const segments = looksLikeHost(first) ? [canonicalHost(first), ...rest] : [DOCKER_HUB, first, ...rest];
+  const [host, only, more] = segments;
+  const mayBeOfficial = host === DOCKER_HUB && only !== undefined && only !== "library" && more === undefined;
+  return mayBeOfficial ? [segments.join("/"), `${DOCKER_HUB}/library/${only}`] : [segments.join("/")];
+}
+
+/** Whether a repository is the full prefix, or lies below it at a path boundary. */
+export function isUnder(repository: string, prefix: string): boolean {
+  return repository === prefix || repository.startsWith(`${prefix}/`);
+}

@@ -1,0 +1,46 @@
+// How a name in a config finds a resource.
+import { previousNames } from "../kio/bookkeeping.ts";
+import { asText } from "../kio/json.ts";
+import type { Resource } from "../kio/resource.ts";
+
+/** What loading a release appends to a Job's name: `-COMPONENT-VERSION`. */
+const JOB_SUFFIX = /-[a-z]+-v?\d+\.\d+[\w.-]*$/;
+
+export function isGlob(pattern: string | undefined): boolean {
+  return pattern === undefined || pattern.includes("*");
+}
+
+/** `*` stands for any text, slashes and dots included. Never backtracks. */
+export function matchesGlob(pattern: string, text: string): boolean {
+  if (!pattern.includes("*")) return pattern === text;
+  const [head = "", ...rest] = pattern.split("*");
+  const tail = rest.pop() ?? "";
+  if (!text.startsWith(head)) return false;
+  let at = head.length;
+  for (const part of rest) {
+    at = text.indexOf(part, at);
+    if (at === -1) return false;
+    at += part.length;
+  }
+  return text.length - tail.length >= at && text.endsWith(tail);
+}
+
+/** Whether a selector lets one of the names through. An absent selector lets everything through. */
+export function selects(pattern: string | undefined, ...names: readonly (string | undefined)[]): boolean {
+  return pattern === undefined || names.some((name) => matchesGlob(pattern, name ?? ""));
+}
+
+/** Every name that a resource answers to, its present one first. */
+export function namesOf(resource: Resource): string[] {
+  const names = [resource.ref.name, ...previousNames(resource)];
+  if (resource.ref.kind === "Job") names.push(...names.map((name) => name.replace(JOB_SUFFIX, "")));
+  const generateName =
+    resource.mayMention("metadata", "generateName") && asText(resource.get(["metadata", "generateName"]));
+  if (generateName) names.push(generateName, generateName.replace(/-$/, ""));
+  return [...new Set(names)];
+}
+
+/** An absent namespace is decided at install time, so it may turn out to be any. */
+export function mayShareNamespace(a: Resource, b: Resource): boolean {
+  return !a.ref.namespace || !b.ref.namespace || a.ref.namespace === b.ref.namespace;
+}

@@ -1,0 +1,50 @@
+// Where a resource names a namespace.
+import { asList, asText, type Path } from "../kio/json.ts";
+import { isKind, type Manifest, type Resource } from "../kio/resource.ts";
+import { isDefinition } from "./workloads.ts";
+
+const CLUSTER_SCOPED =
+  /^(?:Cluster[A-Z].*|APIService|Bundle|CSI(?:Driver|Node)|CertificateSigningRequest|CustomResourceDefinition|FlowSchema|(?:Gateway|Ingress|Priority|Runtime|Storage|VolumeSnapshot)Class|(?:Mutating|Validating)(?:WebhookConfiguration|AdmissionPolicy(?:Binding)?)|Namespace|Node|PersistentVolume|PodSecurityPolicy|PriorityLevelConfiguration|VolumeAttachment)$/;
+
+export function isNamespace(resource: Resource): boolean {
+  return isKind(resource, "", "Namespace");
+}
+
+/** Tells cluster-scoped resources by their kind, or by a definition among `resources`. */
+export function clusterScopeTest(resources: readonly Resource[]): (resource: Resource) => boolean {
+  const definitions = resources.filter((one) => isDefinition(one) && one.mayMention("spec", /scope"?: ["']?Cluster/));
+  return ({ ref }) =>
+    CLUSTER_SCOPED.test(ref.kind) ||
+    definitions.some(
+      (definition) =>
+        definition.ref.name.endsWith(`.${ref.apiVersion.split("/")[0]}`) &&
+        definition.get(["spec", "names", "kind"]) === ref.kind &&
+        definition.get(["spec", "scope"]) === "Cluster",
+    );
+}
+
+function candidatePaths(resource: Resource): Path[] {
+  const each = (list: string, ...rest: Path) => asList(resource.get([list])).map((_, index) => [list, index, ...rest]);
+  const service = ["clientConfig", "service", "namespace"];
+  const { kind } = resource.ref;
+  if (isNamespace(resource)) return [["metadata", "name"]];
+  if (kind.endsWith("RoleBinding")) return each("subjects", "namespace");
+  if (kind.endsWith("WebhookConfiguration")) return each("webhooks", ...service);
+  if (kind === "APIService") return [["spec", "service", "namespace"]];
+  const converts = isDefinition(resource) && resource.mayMention("spec", "clientConfig");
+  return converts ? [["spec", "conversion", "webhook", ...service]] : [];
+}
+
+/**
+ * The places that hold a namespace now: the resource's own, a Namespace's name, binding subjects, and the
+ * services of webhooks, APIServices and CRD conversion.
+ */
+export function namespacePaths(resource: Resource): Path[] {
+  const own = resource.ref.namespace ? [["metadata", "namespace"]] : [];
+  return [...own, ...candidatePaths(resource).filter((path) => asText(resource.get(path)))];
+}
+
+export function moveToNamespace(manifest: Manifest, namespace: string, isClusterScoped: boolean): Manifest {
+  const paths = [...namespacePaths(manifest), ...(isClusterScoped ? [] : [["metadata", "namespace"]])];
+  return paths.reduce((moved, path) => (moved.get(path) === namespace ? moved : moved.with(path, namespace)), manifest);
+}

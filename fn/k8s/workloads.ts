@@ -1,0 +1,126 @@
+// The one place that knows where each kind keeps its pods.
+import { asList, asText, child, isList, type Path } from "../kio/json.ts";
+import { groupOf, isKind, type Resource } from "../kio/resource.ts";
+import { namesOf } from "./names.ts";
+
+/** Something that runs pods. Its paths lead into `resource`; an absent one means that the kind has no such field. */
+export interface Workload {
+  readonly resource: Resource;
+  readonly kind: string;
+  readonly name: string;
+  readonly names: readonly string[];
+  /** Empty, except for a deployment inside a ClusterServiceVersion. */
+  readonly base: Path;
+  readonly labels: Path;
+  readonly annotations?: Path;
+  readonly podMetadata: Path;
+  readonly podSpec: Path;
+  readonly replicas?: Path;
+  readonly selector?: Path;
+}
+
+export interface Container {
+  readonly workload: Workload;
+  readonly name: string;
+  readonly path: Path;
+  readonly isInit: boolean;
+}
+
+const TEMPLATE = ["spec", "template"];
+const SCALED = { template: TEMPLATE, scales: true };
+const UNSCALED = { template: TEMPLATE, scales: false };
+const KINDS = new Map<string, { template: Path; scales: boolean }>([
+  ["Deployment", SCALED],
+  ["StatefulSet", SCALED],
+  ["ReplicaSet", SCALED],
+  ["ReplicationController", SCALED],
+  ["Rollout", SCALED],
+  ["DaemonSet", UNSCALED],
+  ["Job", UNSCALED],
+  ["CronJob", { template: ["spec", "jobTemplate", ...TEMPLATE], scales: false }],
+  ["Pod", { template: [], scales: false }],
+  ["PodTemplate", { template: ["template"], scales: false }],
+]);
+const BUILT_IN_GROUPS = new Set(["", "apps", "batch", "extensions"]);
+const CSV_DEPLOYMENTS = ["spec", "install", "spec", "deployments"];
+
+export function isClusterServiceVersion(resource: Resource): boolean {
+  return resource.ref.kind === "ClusterServiceVersion";
+}
+
+export function isDefinition(resource: Resource): boolean {
+  return resource.ref.kind === "CustomResourceDefinition";
+}
+
+/** The workloads of a resource: itself, none, or the deployments of a ClusterServiceVersion. */
+export function workloadsIn(resource: Resource): Workload[] {
+  if (isClusterServiceVersion(resource)) {
+    return asList(resource.get(CSV_DEPLOYMENTS)).map((deployment, index) => {
+      const [base, name] = [[...CSV_DEPLOYMENTS, index], asText(child(deployment, "name")) ?? ""];
+      return {
+        resource,
+        kind: "Deployment",
+        name,
+        names: [name],
+        labels: [...base, "label"],
+        ...podPaths(base, SCALED),
+      };
+    });
+  }
+  const known = KINDS.get(resource.ref.kind);
+  const isBuiltIn = BUILT_IN_GROUPS.has(groupOf(resource));
+  if (isBuiltIn ? !known : !hasPodTemplate(resource, known?.template ?? TEMPLATE)) return [];
+  const layout = known ?? (resource.get(["spec", "replicas"]) === undefined ? UNSCALED : SCALED);
+  return [{ ...identify(resource), ...podPaths([], layout) }];
+}
+
+function hasPodTemplate(resource: Resource, template: Path): boolean {
+  if (isDefinition(resource) || !resource.mayMention("spec", "containers")) return false;
+  return isList(resource.get([...template, "spec", "containers"]));
+}
+
+function identify(resource: Resource) {
+  const { kind, name } = resource.ref;
+  const [labels, annotations] = [
+    ["metadata", "labels"],
+    ["metadata", "annotations"],
+  ];
+  return { resource, kind, name, names: namesOf(resource), labels, annotations };
+}
+
+function podPaths(base: Path, { template, scales }: { template: Path; scales: boolean }) {
+  return {
+    base,
+    podMetadata: [...base, ...template, "metadata"],
+    podSpec: [...base, ...template, "spec"],
+    replicas: scales ? [...base, "spec", "replicas"] : undefined,
+    selector: template === TEMPLATE ? [...base, "spec", "selector"] : undefined,
+  };
+}
+
+/** The containers as they are now, init containers included. */
+export function containersOf(workload: Workload): Container[] {
+  return ["containers", "initContainers", "ephemeralContainers"].flatMap((list) =>
+    asList(workload.resource.get([...workload.podSpec, list])).map((container, index) => ({
+      workload,
+      name: asText(child(container, "name")) ?? "",
+      path: [...workload.podSpec, list, index],
+      isInit: list !== "containers",
+    })),
+  );
+}
+
+export function isCachingImage(resource: Resource): boolean {
+  return isKind(resource, "caching.internal.knative.dev", "Image");
+}
+
+/** All that pulls an image: containers, and a caching Image, whose `spec` is both its pod and its container. */
+export function imagePullersIn(resource: Resource): Container[] {
+  if (!isCachingImage(resource)) return workloadsIn(resource).flatMap(containersOf);
+  const workload = { ...identify(resource), base: [], podMetadata: ["metadata"], podSpec: ["spec"] };
+  return [{ workload, name: workload.names.at(-1) ?? "", path: ["spec"], isInit: false }];
+}
+
+export function describeContainer({ workload, name }: Container): string {
+  return `${workload.name}/${name}`;
+}

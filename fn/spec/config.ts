@@ -1,0 +1,148 @@
+// A config resource, with its settings, read into a validated spec.
+import { hostOrigin } from "../kio/bookkeeping.ts";
+import { asMap, type JsonMap, type Path, startsWith } from "../kio/json.ts";
+import { groupOf, isKind, type Manifest, type Resource } from "../kio/resource.ts";
+import { type Cause, errorResult, type Origin, type Result } from "../kio/result.ts";
+import { conform } from "./conform.ts";
+import {
+  API_VERSIONS,
+  CONFIG_KINDS,
+  type ConfigKind,
+  type OverrideSpec,
+  SECTIONS,
+  type SectionName,
+} from "./schema.ts";
+import { applySetting, type Setting } from "./settings.ts";
+import { specShape } from "./shape.ts";
+import { suggest } from "./suggest.ts";
+import { validate } from "./validate.ts";
+
+export interface Config {
+  /** A ConfigMap config counts as `Overrides`. */
+  readonly kind: ConfigKind;
+  readonly source: Manifest;
+  /** `KIND/NAME`, as the source mark holds it. */
+  readonly owner: string;
+  readonly spec: OverrideSpec;
+  readonly strict: boolean;
+  /** The sections that lost a faulty part; a run with any can only report. */
+  readonly faulty: ReadonlySet<string>;
+  /** Where a path in the spec was written. */
+  causeAt(path: Path): Cause;
+}
+
+export interface ConfigOptions {
+  /** Applied in order, over the config. */
+  readonly settings?: readonly Setting[];
+  /** Wins over `spec.strict`. */
+  readonly strict?: boolean;
+}
+
+/** The cause of changes that follow from the config's own namespace, which lies outside its spec. */
+export const CONFIG_NAMESPACE: Path = ["metadata", "namespace"];
+
+const TOP_LEVEL = ["apiVersion", "kind", "metadata", "spec", "status"];
+
+/** Whether this is a config rather than a manifest, even if it is not a valid one. */
+export function isConfig(resource: Resource): boolean {
+  const group = groupOf(resource);
+  if (group === "operator.knative.dev") return CONFIG_KINDS.some((kind) => kind === resource.ref.kind);
+  return group === "apply-overrides.dev";
+}
+
+function kindOf(source: Resource): ConfigKind | undefined {
+  if (isKind(source, "", "ConfigMap")) return "Overrides";
+  return CONFIG_KINDS.find((kind) => kind === source.ref.kind && API_VERSIONS[kind].includes(source.ref.apiVersion));
+}
+
+/** Where a path of the config stands. Inside a ResourceList, lines mean nothing, but kpt names the file. */
+function locate(source: Manifest, path: Path): Origin | undefined {
+  return source.base[0] === "functionConfig" ? hostOrigin(source) : source.locate(path);
+}
+
+function wrongKind(source: Manifest): Result {
+  const kinds = CONFIG_KINDS.map((kind) => `${kind} (${API_VERSIONS[kind][0]})`).join(", ");
+  const message = `"${source.ref.kind}" of "${source.ref.apiVersion}" is not a config; use one of ${kinds}, or a ConfigMap (v1)`;
+  return errorResult("invalid-config", message, { cause: { path: ["kind"], origin: locate(source, ["kind"]) } });
+}
+
+function unknownFieldMessage(path: Path, known: readonly string[]): string {
+  const key = String(path.at(-1));
+  const section = Object.hasOwn(SECTIONS, key) ? SECTIONS[key as SectionName] : undefined;
+  if (section && path.length === 1) return `unknown field "${key}" here; indent it under spec`;
+  if (section && path.length === 2)
+    return `unknown field "${key}" in this kind; it belongs to ${section.kinds.join(" and ")}`;
+  return `unknown field "${key}"; ${known.length > 0 ? suggest(key, known) : "the path ends before it"}`;
+}
+
+function settingsIn(source: Manifest): Setting[] {
+  return Object.keys(asMap(source.get(["data"]))).map((path) => ({
+    path,
+    value: source.spelling(["data", path]) ?? source.document.excerpt([...source.base, "data", path]).trimEnd(),
+    origin: locate(source, ["data", path]) ?? { file: `ConfigMap ${source.ref.name}` },
+  }));
+}
+
+/** The config, unless the resource is of no config kind, and everything that is wrong with it. */
+export function readConfig(source: Manifest, options: ConfigOptions = {}): { config?: Config; results: Result[] } {
+  const kind = kindOf(source);
+  if (!kind) return { results: [wrongKind(source)] };
+  const isConfigMap = source.ref.kind === "ConfigMap";
+  const unknown: { cause: Cause; known: readonly string[] }[] = [];
+  const unknownField = (path: Path, known: readonly string[]) =>
+    unknown.push({ cause: { path, origin: locate(source, path) }, known });
+  const topLevel = isConfigMap ? ["apiVersion", "kind", "metadata", "data", "immutable"] : TOP_LEVEL;
+  for (const key of source.keys()) if (!topLevel.includes(key)) unknownField([key], topLevel);
+
+  const root = specShape(kind);
+  const written = isConfigMap
+    ? {}
+    : (conform(root, source.get(["spec"]) ?? null, ["spec"], { manifest: source, unknownField }) ?? {});
+  let conformed: JsonMap = asMap(written);
+  const setAt: { path: Path; origin: Origin }[] = [];
+  for (const setting of [...(isConfigMap ? settingsIn(source) : []), ...(options.settings ?? [])]) {
+    const { origin } = setting;
+    const applied = applySetting(root, conformed, setting, (path, known) =>
+      unknown.push({ cause: { path: ["spec", ...path], origin }, known }),
+    );
+    conformed = applied.spec;
+    setAt.push(...applied.written.map((path) => ({ path, origin })));
+  }
+
+  function causeAt(path: Path): Cause {
+    if (startsWith(path, CONFIG_NAMESPACE)) return { path, origin: locate(source, path) };
+    const setting = setAt.findLast(
+      (set) =>
+        startsWith(path, set.path) || (startsWith(set.path, path) && source.get(["spec", ...path]) === undefined),
+    );
+    return { path: ["spec", ...path], origin: setting?.origin ?? locate(source, ["spec", ...path]) };
+  }
+
+  const { spec, faults } = validate(conformed);
+  if (asMap(written) !== written)
+    faults.push({ path: [], message: "must be a map of sections, such as registry and workloads" });
+  const strict = options.strict ?? spec.strict ?? kind === "Overrides";
+  const results: Result[] = [
+    ...source.document
+      .repeatedKeys(isConfigMap ? [...source.base, "data"] : source.base)
+      .map(({ key, origin }) =>
+        errorResult("invalid-config", `the key "${key}" stands twice, and only the last would count; join the two`, {
+          file: origin,
+        }),
+      ),
+    ...unknown.map(({ cause, known }): Result => {
+      return {
+        severity: strict ? "error" : "warning",
+        code: "unknown-field",
+        message: unknownFieldMessage(cause.path, known),
+        cause,
+      };
+    }),
+    ...faults.map(({ path, message }) => errorResult("invalid-config", message, { cause: causeAt(path) })),
+  ];
+  const faulty = new Set(faults.map(({ path }) => String(path[0])));
+  return {
+    config: { kind, source, owner: `${source.ref.kind}/${source.ref.name}`, spec, strict, faulty, causeAt },
+    results,
+  };
+}

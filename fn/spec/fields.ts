@@ -1,0 +1,58 @@
+// The building blocks of the spec's schema. It only validates: reading and coercion happen in conform.ts.
+import * as z from "zod";
+import { QUANTITY } from "../k8s/quantity.ts";
+import type { Json, JsonMap } from "../kio/json.ts";
+
+/** How a field reads what its type would refuse. */
+export type Reading = "text" | "yaml" | "patch";
+export const readings = new WeakMap<z.core.$ZodType, Reading>();
+
+function reading<Schema extends z.ZodType>(schema: Schema, how: Reading): Schema {
+  readings.set(schema, how);
+  return schema;
+}
+
+/** A string; a number or boolean is taken as it was typed. */
+export function text() {
+  return reading(z.string(), "text");
+}
+
+/** A string; a map or list is taken as YAML text. */
+export function yamlText() {
+  return reading(z.string(), "yaml");
+}
+
+/** Part of a resource, with its nulls kept. */
+export function patchBody() {
+  return reading(z.record(z.string(), z.any() as z.ZodType<Json>), "patch") as z.ZodType<JsonMap>;
+}
+
+export function name() {
+  return z.string().min(1);
+}
+
+export function count() {
+  return z.int().min(0);
+}
+
+export function intOrString() {
+  return z.union([z.int(), z.string()], { error: "must be a whole number or a string" });
+}
+
+export function quantity() {
+  const error = "must be a quantity such as 250m, 2 or 512Mi";
+  return z.union([z.number().min(0), z.string().regex(QUANTITY, { error })], { error });
+}
+
+/** A map to merge: null removes its key. */
+export function mergedMap<Value extends z.ZodType>(value: Value) {
+  return z.record(z.string(), value.nullable());
+}
+
+export function optional<Schema extends z.ZodType>(schema: Schema, description: string) {
+  return schema.optional().describe(description);
+}
+
+export function containerName() {
+  return optional(name(), "Container name or glob. Absent: every container but init containers.");
+}

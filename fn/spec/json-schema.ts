@@ -1,0 +1,75 @@
+// The JSON Schema of a config, for editors. It accepts what conform.ts accepts, which is more than zod's types say.
+import * as z from "zod";
+import { asMap, isList, isMap, type Json, type JsonMap } from "../kio/json.ts";
+import { readings } from "./fields.ts";
+import { API_VERSIONS, CONFIG_KINDS, SECTIONS, type SectionName, sectionsOf } from "./schema.ts";
+
+const TEXT = ["string", "number", "boolean"];
+
+function sectionSchema(name: SectionName): JsonMap {
+  const { $schema: _, ...schema } = z.toJSONSchema(SECTIONS[name].schema(), {
+    target: "draft-7",
+    io: "input",
+    override({ zodSchema, jsonSchema }) {
+      const reading = readings.get(zodSchema);
+      if (reading === "text" || reading === "yaml")
+        Object.assign(jsonSchema, { type: reading === "text" ? TEXT : [...TEXT, "object", "array"] });
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+    },
+  });
+  return { description: SECTIONS[name].description, ...asMap(allowNullSections(JSON.parse(JSON.stringify(schema)))) };
+}
+
+/** A section with nothing under it is null in YAML, and counts as absent. */
+function allowNullSections(schema: Json): Json {
+  if (isList(schema)) return schema.map(allowNullSections);
+  if (!isMap(schema)) return schema;
+  const isSection = (key: string, value: Json) => key === "type" && (value === "object" || value === "array");
+  return Object.fromEntries(
+    Object.entries(schema).map(([key, value]) => [
+      key,
+      isSection(key, value) ? [value, "null"] : allowNullSections(value),
+    ]),
+  );
+}
+
+export function configJsonSchema(): JsonMap {
+  const names = Object.keys(SECTIONS) as SectionName[];
+  return {
+    $schema: "http://json-schema.org/draft-07/schema#",
+    title: "apply-overrides config",
+    description: "Overrides for Kubernetes manifests.",
+    type: "object",
+    required: ["apiVersion", "kind"],
+    additionalProperties: false,
+    properties: {
+      apiVersion: {
+        enum: [...new Set(Object.values(API_VERSIONS).flat())],
+        description: "The API version of the config's kind.",
+      },
+      kind: {
+        enum: CONFIG_KINDS,
+        description: "Overrides for any manifests, or one of the Knative operator's resources.",
+      },
+      metadata: {
+        type: "object",
+        description: "The name marks what this config makes. A Knative kind installs into its namespace.",
+      },
+      spec: {
+        type: ["object", "null"],
+        description: "What to change.",
+        properties: Object.fromEntries(names.map((name) => [name, { $ref: `#/definitions/${name}` }])),
+      },
+      status: { type: "object", description: "As kubectl prints it. Only `version` is read." },
+    },
+    allOf: CONFIG_KINDS.map((kind) => ({
+      if: { properties: { kind: { const: kind } } },
+      // biome-ignore lint/suspicious/noThenProperty: a JSON Schema keyword
+      then: {
+        properties: { apiVersion: { enum: API_VERSIONS[kind] }, spec: { propertyNames: { enum: sectionsOf(kind) } } },
+      },
+    })),
+    definitions: Object.fromEntries(names.map((name) => [name, sectionSchema(name)])),
+  };
+}

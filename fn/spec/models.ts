@@ -1,0 +1,49 @@
+// Schemas of Kubernetes' own types, built on demand from the generated shapes.
+import * as z from "zod";
+import { MODELS } from "../k8s/models.generated.ts";
+import type { JsonMap } from "../kio/json.ts";
+import { intOrString, quantity, text } from "./fields.ts";
+
+const PRIMITIVES: Record<string, () => z.ZodType> = {
+  string: text,
+  integer: z.int,
+  boolean: z.boolean,
+  "int-or-string": intOrString,
+  quantity,
+  any: z.any,
+};
+
+/** The name of the Kubernetes type that a schema stands for. */
+export const modelNames = new WeakMap<z.core.$ZodType, string>();
+const built = new Map<string, z.ZodType>();
+
+function schemaOf(type: string): z.ZodType {
+  if (type.startsWith("[")) return z.array(schemaOf(type.slice(1, -1)));
+  if (type.startsWith("{")) return z.record(z.string(), schemaOf(type.slice(1, -1)));
+  return PRIMITIVES[type]?.() ?? model(type);
+}
+
+/** The fields of a Kubernetes type, to extend. */
+export function modelShape(name: string): Record<string, z.ZodType> {
+  return Object.fromEntries(
+    Object.entries(MODELS[name] ?? {}).map(([field, type]) => [
+      field,
+      type.endsWith("!") ? schemaOf(type.slice(0, -1)) : schemaOf(type).optional(),
+    ]),
+  );
+}
+
+/** A Kubernetes type by its model name, such as `V1Toleration`. */
+export function model(name: string): z.ZodType<JsonMap> {
+  const schema = built.get(name) ?? z.lazy(() => z.strictObject(modelShape(name)));
+  built.set(name, schema);
+  modelNames.set(schema, name);
+  return schema as z.ZodType<JsonMap>;
+}
+
+/** A Kubernetes type with fields of our own beside its fields. */
+export function extendedModel<Extra extends Record<string, z.ZodType>>(name: string, extra: () => Extra) {
+  const schema = z.lazy(() => z.strictObject({ ...modelShape(name), ...extra() }));
+  modelNames.set(schema, name);
+  return schema as z.ZodType as z.ZodType<z.output<z.ZodObject<Extra>> & JsonMap>;
+}

@@ -1,0 +1,196 @@
+// The override spec, a section at a time. A section's schema is built only if a config uses it.
+import * as z from "zod";
+import { getIn } from "../kio/json.ts";
+import { count, mergedMap, name, optional, patchBody, text, yamlText } from "./fields.ts";
+import { customCertsSchema, ingressSchema, securitySchema, sourceSchema } from "./knative-schema.ts";
+import { olmSchema, registrySchema } from "./registry-schema.ts";
+import { globalEnvEntry, resourcesEntry, workloadEntry } from "./workload-schema.ts";
+
+export const CONFIG_KINDS = ["Overrides", "KnativeEventing", "KnativeServing"] as const;
+export type ConfigKind = (typeof CONFIG_KINDS)[number];
+
+export const API_VERSIONS: Record<ConfigKind, readonly string[]> = {
+  Overrides: ["apply-overrides.dev/v1alpha1"],
+  KnativeEventing: ["operator.knative.dev/v1beta1", "operator.knative.dev/v1alpha1"],
+  KnativeServing: ["operator.knative.dev/v1beta1", "operator.knative.dev/v1alpha1"],
+};
+
+const KNATIVE = ["KnativeEventing", "KnativeServing"] as const;
+const NOT_SERVING = ["Overrides", "KnativeEventing"] as const;
+
+function section<Schema extends z.ZodType>(
+  build: () => Schema,
+  description: string,
+  kinds: readonly ConfigKind[] = CONFIG_KINDS,
+) {
+  let schema: Schema | undefined;
+  return { description, kinds, schema: () => (schema ??= build()) };
+}
+
+function list<Item extends z.ZodType>(item: () => Item) {
+  return () => z.array(item());
+}
+
+function metadataFields() {
+  return {
+    labels: optional(mergedMap(text()), "Merged; null removes a key."),
+    annotations: optional(mergedMap(text()), "Merged; null removes a key."),
+  };
+}
+
+function namedFields() {
+  return { name: name().describe("Name or glob."), namespace: optional(name(), "Only in this namespace.") };
+}
+
+function target() {
+  return z
+    .strictObject({
+      apiVersion: optional(name(), "Only this API version."),
+      kind: optional(name(), "Only this kind."),
+      name: optional(name(), "Only this name."),
+      namespace: optional(name(), "Only in this namespace."),
+    })
+    .refine((selector) => Object.keys(selector).length > 0, {
+      error: 'needs a kind or a name; for every resource, use name: "*"',
+    });
+}
+
+function serviceEntry() {
+  return z.strictObject({
+    ...namedFields(),
+    ...metadataFields(),
+    selector: optional(mergedMap(text()), "Merged; null removes a key."),
+  });
+}
+
+function budgetEntry() {
+  const error = 'must be a whole number or a percentage such as "50%"';
+  const amount = z.union([count(), z.string().regex(/^(?:100|\d?\d)%$/, { error })], { error });
+  return z
+    .strictObject({
+      ...namedFields(),
+      minAvailable: optional(amount, "Replaced; removes `maxUnavailable`."),
+      maxUnavailable: optional(amount, "Replaced; removes `minAvailable`."),
+    })
+    .refine((entry) => entry.minAvailable === undefined || entry.maxUnavailable === undefined, {
+      error: "has both minAvailable and maxUnavailable; a budget takes one",
+    });
+}
+
+function manifestEntry() {
+  return z.strictObject({
+    URL: name().describe("A file, a folder, `file://` or `http(s)://`. `${VERSION}` is the version."),
+    sha256: optional(
+      z.string().regex(/^[\da-f]{64}$/i, { error: "must be 64 hexadecimal digits, as sha256sum prints them" }),
+      "The checksum of the file, or of a folder's files joined in name order.",
+    ),
+  });
+}
+
+function patchEntry() {
+  return z
+    .strictObject({
+      target: target().describe("The resources to patch. Each field may be a glob."),
+      merge: patchBody().describe("A strategic merge patch. Null and `$patch: delete` remove."),
+    })
+    .refine(({ merge }) => !Object.keys(merge).some((key) => key.startsWith("$")), {
+      path: ["merge"],
+      error: "cannot hold a directive at its top; to drop a whole resource, use remove",
+    })
+    .refine((patch) => !changesIdentity(patch), {
+      path: ["merge"],
+      error: "changes what its target selects by, so a second run would not find the resource; leave that field out",
+    });
+}
+
+function changesIdentity(patch: {
+  target: Record<string, string | undefined>;
+  merge: z.output<ReturnType<typeof patchBody>>;
+}): boolean {
+  return [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"]].some((path) => {
+    const [value, selector] = [getIn(patch.merge, path), patch.target[path.at(-1) ?? ""]];
+    return value !== undefined && selector !== undefined && selector !== "*" && value !== selector;
+  });
+}
+
+export const SECTIONS = {
+  strict: section(
+    () => z.boolean(),
+    "Whether `unmatched` and `unknown-field` are errors. The default is true, but false in the Knative kinds.",
+  ),
+  registry: section(registrySchema, "Where images come from."),
+  olm: section(olmSchema, "Settings for a ClusterServiceVersion."),
+  config: section(
+    () => z.record(z.string(), mergedMap(yamlText())),
+    "ConfigMap data by ConfigMap name, merged. The `config-` prefix is optional; null removes a key; a map or list is written as YAML text.",
+  ),
+  env: section(
+    list(globalEnvEntry),
+    "Variables for every container unless narrowed, replaced in place by name, else appended.",
+  ),
+  envvar: section(
+    () =>
+      z.strictObject({
+        overrides: optional(z.array(globalEnvEntry()), "The same entries as in `env`, applied first."),
+      }),
+    "Another spelling of `env`.",
+  ),
+  resources: section(
+    list(resourcesEntry),
+    "Requests and limits by container name in every workload, merged. `container` may name a workload with one container.",
+  ),
+  "high-availability": section(
+    () => z.strictObject({ replicas: optional(count(), "As `workloads[].replicas`.") }),
+    "Replicas for every Deployment that has no `replicas` entry of its own.",
+  ),
+  workloads: section(list(workloadEntry), "Changes to anything with a pod template."),
+  deployments: section(list(workloadEntry), "Another spelling of `workloads`, applied first."),
+  services: section(list(serviceEntry), "Changes to Services."),
+  podDisruptionBudgets: section(list(budgetEntry), "Changes to PodDisruptionBudgets."),
+  namespace: section(() => z.strictObject(metadataFields()), "Changes to every Namespace resource."),
+  additionalManifests: section(
+    list(manifestEntry),
+    "Added before the overrides run. One with the identity of an existing resource replaces it.",
+  ),
+  patches: section(list(patchEntry), "Strategic merge patches, applied last and in order."),
+  remove: section(
+    list(target),
+    "Resources to drop, a workload with its autoscaler and disruption budget. Each field may be a glob.",
+  ),
+  defaultBrokerClass: section(
+    () => z.string(),
+    "Sets `clusterDefault.brokerClass` in `config-br-defaults`, unless `config` names one there.",
+    NOT_SERVING,
+  ),
+  sinkBindingSelectionMode: section(
+    () => z.enum(["", "inclusion", "exclusion"]),
+    "Sets `SINK_BINDING_SELECTION_MODE` in `eventing-webhook`.",
+    NOT_SERVING,
+  ),
+  version: section(text, "The release to load: `1.23.0`, `1.23` or `latest`.", KNATIVE),
+  manifests: section(list(manifestEntry), "Loaded, in order, in place of the release.", KNATIVE),
+  clusterProfileRef: section(
+    patchBody,
+    "The operator's field. It has no meaning offline, and gives a warning.",
+    KNATIVE,
+  ),
+  source: section(sourceSchema, "Event sources to load.", ["KnativeEventing"]),
+  ingress: section(ingressSchema, "Ingresses to load. `{}` loads none.", ["KnativeServing"]),
+  security: section(securitySchema, "Security parts to load.", ["KnativeServing"]),
+  "controller-custom-certs": section(
+    customCertsSchema,
+    "Certificates for the controller to trust, mounted at `/custom-certs`.",
+    ["KnativeServing"],
+  ),
+};
+
+export type SectionName = keyof typeof SECTIONS;
+
+/** A validated spec, of any config kind. */
+export type OverrideSpec = { readonly [Name in SectionName]?: z.output<ReturnType<(typeof SECTIONS)[Name]["schema"]>> };
+export type Registry = NonNullable<OverrideSpec["registry"]>;
+export type WorkloadEntry = NonNullable<OverrideSpec["workloads"]>[number];
+
+export function sectionsOf(kind: ConfigKind): SectionName[] {
+  return (Object.keys(SECTIONS) as SectionName[]).filter((key) => SECTIONS[key].kinds.includes(kind));
+}

@@ -1,0 +1,35 @@
+// What a schema expects, for the code that walks it.
+import * as z from "zod";
+import { type Reading, readings } from "./fields.ts";
+import { type ConfigKind, SECTIONS, sectionsOf } from "./schema.ts";
+
+export type Schema = z.core.$ZodType;
+
+export type Shape = { readonly nullable: boolean } & (
+  | { readonly type: "object"; readonly keys: readonly string[]; field(key: string): Schema | undefined }
+  | { readonly type: "record" | "array"; readonly item: Schema }
+  | { readonly type: Reading | "boolean" | "other" }
+);
+
+export function shapeOf(schema: Schema, nullable = false): Shape {
+  const reading = readings.get(schema);
+  if (reading) return { type: reading, nullable };
+  if (schema instanceof z.ZodNullable) return shapeOf(schema.unwrap(), true);
+  if (schema instanceof z.ZodOptional) return shapeOf(schema.unwrap(), nullable);
+  if (schema instanceof z.ZodLazy) return shapeOf(schema._zod.innerType, nullable);
+  if (schema instanceof z.ZodArray) return { type: "array", item: schema.element, nullable };
+  if (schema instanceof z.ZodRecord) return { type: "record", item: schema.valueType, nullable };
+  if (schema instanceof z.ZodObject) {
+    const keys = Object.keys(schema.shape);
+    return { type: "object", keys, field: (key) => (keys.includes(key) ? schema.shape[key] : undefined), nullable };
+  }
+  if (schema instanceof z.ZodString || schema instanceof z.ZodEnum) return { type: "text", nullable };
+  return { type: schema instanceof z.ZodBoolean ? "boolean" : "other", nullable };
+}
+
+/** The shape of a whole spec, which builds a section's schema only when asked for it. */
+export function specShape(kind: ConfigKind): Shape {
+  const keys = sectionsOf(kind);
+  const field = (key: string) => keys.filter((known) => known === key).map((known) => SECTIONS[known].schema())[0];
+  return { type: "object", keys, field, nullable: false };
+}

@@ -1,0 +1,66 @@
+// Checks each section against its schema, and says what is wrong in the words of a config's author.
+import type * as z from "zod";
+import { getIn, isList, isMap, type Json, type JsonMap, type Path, setIn } from "../kio/json.ts";
+import { type OverrideSpec, SECTIONS, type SectionName } from "./schema.ts";
+
+export interface Fault {
+  readonly path: Path;
+  readonly message: string;
+}
+
+const EXPECTED: Record<string, string> = {
+  object: "a map",
+  record: "a map",
+  array: "a list (each entry starts with a dash)",
+  string: "text",
+  int: "a whole number",
+  number: "a number",
+  boolean: "true or false",
+};
+
+function describeValue(value: Json): string {
+  if (value === null) return "empty";
+  if (isList(value) || isMap(value)) return isList(value) ? "a list" : "a map";
+  return typeof value === "string" ? "text" : String(value);
+}
+
+/** Never quotes text from the config, which may be secret. */
+function explain(issue: z.core.$ZodIssue, value: Json | undefined): string {
+  if (issue.code === "invalid_type") {
+    if (value === undefined) return "is required; add it";
+    const hint = issue.expected === "string" && isMap(value) ? "; text that starts with { needs quotes" : "";
+    return `must be ${EXPECTED[issue.expected] ?? issue.expected}, but is ${describeValue(value)}${hint}`;
+  }
+  if (issue.code === "invalid_value")
+    return `must be one of ${issue.values.filter((allowed) => allowed !== "").join(", ")}`;
+  if (issue.code === "too_small")
+    return issue.origin === "string" ? "must not be empty" : `must be at least ${issue.minimum}`;
+  return issue.code === "too_big" ? `must be at most ${issue.maximum}` : issue.message;
+}
+
+function faultsIn(section: SectionName, spec: Json | undefined): Fault[] {
+  const value = getIn(spec, [section]);
+  if (value === undefined) return [];
+  const schema: z.ZodType = SECTIONS[section].schema();
+  // Compiling a validator costs more than it saves on one config.
+  const issues = schema.safeParse(value, { jitless: true }).error?.issues ?? [];
+  return issues.map((issue) => {
+    const path = [section, ...issue.path.map((step) => (typeof step === "number" ? step : String(step)))];
+    return { path, message: explain(issue, getIn(spec, path)) };
+  });
+}
+
+/**
+ * The faults of a conformed spec, and the spec without what is faulty, so that the same run can still report
+ * entries that match nothing. zod's own output is not used, since it drops a key named `__proto__`.
+ */
+export function validate(conformed: JsonMap): { spec: OverrideSpec; faults: Fault[] } {
+  let spec: Json | undefined = conformed;
+  const faults = (Object.keys(conformed) as SectionName[]).flatMap((section) => {
+    const found = faultsIn(section, spec);
+    for (const { path } of found) if (typeof path.at(-1) === "string") spec = setIn(spec, path, undefined);
+    if (found.length > 0 && faultsIn(section, spec).length > 0) spec = setIn(spec, [section], undefined);
+    return found;
+  });
+  return { spec: spec as OverrideSpec, faults };
+}

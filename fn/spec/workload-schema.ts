@@ -1,0 +1,103 @@
+import * as z from "zod";
+import { containerName, count, mergedMap, name, optional, quantity, text } from "./fields.ts";
+import { extendedModel, model } from "./models.ts";
+
+const ONE_SOURCE = { error: "has both value and valueFrom; keep one" };
+
+function hasOneSource(variable: Record<string, unknown>): boolean {
+  return !variable.value || variable.valueFrom === undefined;
+}
+
+function listOf<Item extends z.ZodType>(item: () => Item, description: string) {
+  return optional(z.array(z.lazy(item)), description);
+}
+
+export function globalEnvEntry() {
+  return extendedModel("V1EnvVar", () => ({
+    name: name().describe("The variable's name."),
+    container: optional(name(), "Only containers of this name."),
+    workload: optional(name(), "Only workloads of this name."),
+  })).refine(hasOneSource, ONE_SOURCE);
+}
+
+export function resourcesEntry() {
+  return z.strictObject({
+    container: containerName(),
+    requests: optional(mergedMap(quantity()), "Merged; null removes a request."),
+    limits: optional(mergedMap(quantity()), "Merged; null removes a limit."),
+  });
+}
+
+function envEntry() {
+  return z.strictObject({
+    container: containerName(),
+    envVars: optional(
+      z.array(model("V1EnvVar").refine(hasOneSource, ONE_SOURCE)),
+      "Replaced in place by name, else appended.",
+    ),
+  });
+}
+
+function argsEntry() {
+  return z.strictObject({
+    container: containerName(),
+    args: z.array(text()).describe("`--flag=value` or `--flag value`. Other words are appended if absent."),
+  });
+}
+
+function probeEntry() {
+  return extendedModel("V1Probe", () => ({ container: containerName() }));
+}
+
+function mountEntry() {
+  return extendedModel("V1VolumeMount", () => ({ container: containerName() }));
+}
+
+function configMapEntry() {
+  return z
+    .strictObject({
+      name: name().describe("The ConfigMap's name. The volume is named after it."),
+      mountPath: optional(name(), "Where to mount it. Required unless it is disabled."),
+      container: containerName(),
+      data: optional(z.record(z.string(), text()), "Makes the ConfigMap too, or is merged into a given one."),
+      enabled: optional(z.boolean(), "False leaves out the volume, the mount and the ConfigMap."),
+    })
+    .refine(({ mountPath, enabled }) => mountPath !== undefined || enabled === false, {
+      path: ["mountPath"],
+      error: "is required: the folder where the files appear",
+    });
+}
+
+function autoscaling() {
+  return z.strictObject({
+    minReplicas: optional(count(), "Replaces the autoscaler's minimum."),
+    maxReplicas: optional(z.int().min(1), "Replaces the autoscaler's maximum."),
+  });
+}
+
+export function workloadEntry() {
+  return z.strictObject({
+    name: name().describe("Workload name or glob. Named entries win over globs, and later over earlier."),
+    kind: optional(name(), "Only workloads of this kind."),
+    namespace: optional(name(), "Only in this namespace."),
+    replicas: optional(count(), "Replaced. With an autoscaler, raises its minimum instead; 0 removes the autoscaler."),
+    autoscaling: optional(z.lazy(autoscaling), "Sets the range of the workload's autoscaler outright."),
+    labels: optional(mergedMap(text()), "Merged, on the workload and its pods; null removes a key."),
+    annotations: optional(mergedMap(text()), "Merged, on the workload and its pods; null removes a key."),
+    nodeSelector: optional(z.record(z.string(), text()), "Replaced."),
+    tolerations: optional(z.array(model("V1Toleration")), "Replaced."),
+    affinity: optional(model("V1Affinity"), "Replaced."),
+    topologySpreadConstraints: optional(z.array(model("V1TopologySpreadConstraint")), "Replaced."),
+    priorityClassName: optional(name(), "Replaced."),
+    hostNetwork: optional(z.boolean(), "Replaced. True also sets `dnsPolicy: ClusterFirstWithHostNet`."),
+    resources: listOf(resourcesEntry, "Merged. The workload then takes nothing from the top-level `resources`."),
+    env: listOf(envEntry, "Variables are replaced in place by name, else appended."),
+    args: listOf(argsEntry, "A flag replaces the same flag, in `args` or `command`, else is appended."),
+    readinessProbes: listOf(probeEntry, "Merged. An entry with only `container` removes the probe."),
+    livenessProbes: listOf(probeEntry, "Merged. An entry with only `container` removes the probe."),
+    volumes: optional(z.array(model("V1Volume")), "Merged by name. A source of another type replaces the old one."),
+    volumeMounts: listOf(mountEntry, "Merged by `mountPath`. A mount of another volume replaces the old one."),
+    configMaps: listOf(configMapEntry, "A volume and its mount in one, merged as those are."),
+    version: optional(text(), "The operator's field. It has no meaning offline, and gives a warning."),
+  });
+}
