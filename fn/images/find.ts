@@ -1,0 +1,104 @@
+// The image finder: every reference in a set of resources, with its exact place and the reason that it counts.
+
+import { selectsResource } from "../engine/select.ts";
+import { matchesGlob } from "../k8s/names.ts";
+import { type Container, imagePullersIn, isDefinition } from "../k8s/workloads.ts";
+import { asText, type Path, startsWith } from "../kio/json.ts";
+import { isKind, type Resource } from "../kio/resource.ts";
+import type { Registry } from "../spec/schema.ts";
+import { isPlaceholder, KnownImages } from "./judge.ts";
+import { dottedForms, dottedPattern, matchesImage } from "./patterns.ts";
+import type { ImageSite, Sighting } from "./site.ts";
+import { clueOf, type Ground, walk } from "./walk.ts";
+
+export interface Search {
+  /** Every container is here, even with no image or an ignored one, since an override can name it. */
+  readonly sites: readonly ImageSite[];
+  readonly ignored: ReadonlySet<ImageSite>;
+  /** The indexes of the `find` entries that met a field. */
+  readonly usedFinds: ReadonlySet<number>;
+}
+
+/** Top-level keys that hold no image to pull. */
+const SKIPPED_SECTIONS = new Set(["apiVersion", "kind", "status", "binaryData", "roleRef", "subjects"]);
+/** Any text in which the walk could find something, known hosts apart. */
+const MAY_HOLD_IMAGE = "ima?g|repo|registry|@sha|\\w:\\w|docker|podman|FROM ";
+const BUILT_AT_RUN_TIME = /\$[({\w]|\{\{/;
+
+export function findImages(resources: readonly Resource[], rules: Pick<Registry, "find" | "ignore"> = {}): Search {
+  const searched = resources.filter((resource) => !isKind(resource, "", "Secret"));
+  const pullers = searched.map((resource) => imagePullersIn(resource).map(containerSite));
+  const known = new KnownImages(pullers.flat().map(({ reference }) => reference));
+  const hosts = [...known.publishers].filter((host) => host.includes(".")).map((host) => host.replace(/\W/g, "\\$&"));
+  const worthParsing = new RegExp([MAY_HOLD_IMAGE, ...hosts].join("|"), "i");
+  const usedFinds = new Set<number>();
+
+  const sites = searched.flatMap((resource, index) => {
+    const own = pullers[index] ?? [];
+    const finds = [...(rules.find ?? []).entries()]
+      .filter(([, { kind, name }]) => selectsResource({ kind, name }, resource))
+      .map(([rule, { path }]) => ({ rule, pattern: dottedPattern(path) }));
+    const ground: Ground = {
+      known,
+      isEmbedded: false,
+      spanAt(path) {
+        const text = resource.spelling(path);
+        return text === undefined ? undefined : { path, start: 0, text };
+      },
+      isTaken: (path) =>
+        path.at(-1) === "image" && own.some((site) => site.path.length === path.length && startsWith(path, site.path)),
+      isForced(path) {
+        const forms = finds.length > 0 ? dottedForms(resource, path) : [];
+        const met = finds.filter(({ pattern }) => forms.some((form) => matchesGlob(pattern, form)));
+        for (const { rule } of met) usedFinds.add(rule);
+        return met.length > 0;
+      },
+    };
+    const found: Sighting[] = [];
+    for (const key of sectionsToSearch(resource)) {
+      if (finds.length > 0 || resource.mayMention(key, worthParsing))
+        walk(resource.get([key]), [key], sectionClue(resource, key), ground, found);
+    }
+    return [...own, ...found.map((sighting) => placed(sighting, resource, own))];
+  });
+  const ignored = new Set(
+    sites.filter(({ reference }) => rules.ignore?.some((pattern) => matchesImage(pattern, reference))),
+  );
+  return { sites, ignored, usedFinds };
+}
+
+function sectionsToSearch(resource: Resource): string[] {
+  if (isDefinition(resource) || resource.ref.apiVersion.startsWith("rbac.authorization.k8s.io/")) return ["metadata"];
+  return resource.keys().filter((key) => !SKIPPED_SECTIONS.has(key));
+}
+
+/** A ConfigMap that is called `…-images` says so of its values. */
+function sectionClue(resource: Resource, key: string) {
+  const byName = clueOf(resource.ref.name);
+  return key === "data" && byName.naming === "image" ? byName : clueOf(key);
+}
+
+function containerSite(container: Container): ImageSite {
+  const { resource } = container.workload;
+  const path = [...container.path, "image"];
+  const text = asText(resource.get(path)) ?? "";
+  const isOpen = text.trim() === "" || isPlaceholder(text) || BUILT_AT_RUN_TIME.test(text);
+  const why = isOpen ? "is a container's image, to be filled in later" : "is a container's image";
+  return { resource, container, isContainerImage: true, path, start: 0, text, reference: text, why, certain: !isOpen };
+}
+
+function placed(sighting: Sighting, resource: Resource, containers: readonly ImageSite[]): ImageSite {
+  const container = containers.find((site) => startsWith(sighting.path, site.path.slice(0, -1)))?.container;
+  const variable = container && variableAt(resource, container, sighting.path);
+  return { ...sighting, resource, container, variable, isContainerImage: false };
+}
+
+function variableAt(resource: Resource, container: Container, path: Path): string | undefined {
+  const depth = container.path.length;
+  return path[depth] === "env" ? asText(resource.get([...path.slice(0, depth + 2), "name"])) : undefined;
+}
+
+/** The sites that hold something and that the config does not ignore. */
+export function listedSites({ sites, ignored }: Search): ImageSite[] {
+  return sites.filter((site) => site.reference.trim() !== "" && !ignored.has(site));
+}

@@ -1,0 +1,144 @@
+// Decides whether text is an image, by weighing its shape with its context. A wrong yes damages a manifest, so
+// anything short of clear is only doubtful.
+import { type ImageReference, parseReference, qualify, repositoryOf } from "../k8s/image-reference.ts";
+import type { Naming } from "./naming.ts";
+import type { Verdict } from "./site.ts";
+
+/** What surrounds a candidate. */
+export interface Clue {
+  /** The key, flag or variable that it stands under. */
+  readonly name: string;
+  readonly naming: Naming;
+  /** Whether it is that name's whole value. */
+  readonly isWholeValue: boolean;
+  /** Whether the name is the `image` of something shaped like a container. */
+  readonly inContainer?: boolean;
+}
+
+/** What the containers of the input run. */
+export class KnownImages {
+  readonly references = new Set<string>();
+  readonly repositories = new Set<string>();
+  /** Registry hosts, and accounts on Docker Hub. */
+  readonly publishers = new Set<string>();
+
+  constructor(images: Iterable<string>) {
+    for (const text of images) {
+      const reference = parseReference(text);
+      if (!reference) continue;
+      this.references.add(qualify(text));
+      this.repositories.add(repositoryOf(reference));
+      if (reference.name.includes("/")) this.publishers.add(publisherOf(reference));
+    }
+  }
+}
+
+/** Words that stand where an image would, and tell a controller to choose one. */
+const PLACEHOLDER =
+  /^(?:auto|default|none|null|true|false|yes|no|on|off|enabled|disabled|always|never|latest|placeholder)$/;
+const FILE =
+  /\.(?:png|jpe?g|gif|svg|ico|webp|qcow2|iso|img|vmdk|vhd|ova|raw|tar|t?gz|xz|zip|ya?ml|json|toml|conf|txt|md|html?|sh|go|py|java|rb|proto|sock|log|git|pem|crt)$/;
+const MEDIA_TYPE = /^(?:image|text|application|audio|video)\/[^/]+$/;
+const API_VERSION = /^v\d+(?:(?:alpha|beta)\d+)?$/;
+const TAINT_EFFECT = /^(?:NoSchedule|PreferNoSchedule|NoExecute)/;
+const REAL_HOST = /(?:\.[a-z]{2,}|^localhost|^\d+(?:\.\d+){3}|\])(?::\d+)?$|^[a-z][\w-]*:\d+$/i;
+const DOTTED_VERSION = /^v?\d+\.\d|^latest$/;
+const RELEASE_TAG =
+  /^v\d|\d[.-]\d|[\da-f]{7}|^(?:latest|stable|main|master|edge|nightly|dev|devel|canary|release|alpine|slim|debug|nonroot)\b/;
+const PORT = /^\d{2,5}$/;
+
+export function isPlaceholder(text: string): boolean {
+  return PLACEHOLDER.test(text);
+}
+
+function publisherOf({ host, path }: ImageReference): string {
+  return host ?? path.slice(0, path.indexOf("/"));
+}
+
+function sure(why: string): Verdict {
+  return { why, certain: true };
+}
+
+function doubtful(why: string): Verdict {
+  return { why, certain: false };
+}
+
+function isLookAlike({ name, host, path, tag }: ImageReference): boolean {
+  if (!/[a-z]/.test(path) || TAINT_EFFECT.test(tag ?? "") || (host !== undefined && !REAL_HOST.test(host))) return true;
+  if (tag !== undefined) return FILE.test(path) && /^\d+$/.test(tag);
+  return (
+    FILE.test(path) ||
+    MEDIA_TYPE.test(name) ||
+    API_VERSION.test(name.slice(name.lastIndexOf("/") + 1)) ||
+    isPlaceholder(name)
+  );
+}
+
+/** Undefined if the text is no image at all. */
+export function judge(text: string, clue: Clue, known: KnownImages): Verdict | undefined {
+  const reference = parseReference(text);
+  if (!reference || clue.naming === "prose") return undefined;
+  if (reference.digest) return sure("has a digest");
+  if (isLookAlike(reference)) return undefined;
+  const facts = {
+    isNamed: clue.naming === "image" && clue.isWholeValue,
+    isHinted: clue.naming === "image" || clue.naming === "related",
+    isRun: known.repositories.has(repositoryOf(reference)),
+    isFamiliar: known.publishers.has(publisherOf(reference)),
+  };
+  if (facts.isNamed && (reference.tag || reference.host || clue.inContainer || facts.isRun))
+    return sure(`named by ${clue.name}`);
+  if (reference.host) return judgeHosted(reference, clue, facts);
+  if (reference.tag) return judgeShort(reference, clue, facts, known.references.has(qualify(text)));
+  if (!facts.isNamed) return facts.isRun && facts.isHinted && clue.isWholeValue ? sure(SAME_REPOSITORY) : undefined;
+  return reference.path.split("/").length === 2
+    ? sure(`named by ${clue.name}`)
+    : doubtful(`named by ${clue.name}, but has no host or tag`);
+}
+
+const SAME_REPOSITORY = "a container runs this repository";
+
+interface Facts {
+  /** It is the whole value of a name that means an image. */
+  readonly isNamed: boolean;
+  readonly isHinted: boolean;
+  /** A container runs the same repository. */
+  readonly isRun: boolean;
+  /** A container runs something from the same host or account. */
+  readonly isFamiliar: boolean;
+}
+
+/** `example.com/team` is a label key, a Go module or a URL at least as often as an image. */
+function judgeHosted({ host = "", path, tag }: ImageReference, clue: Clue, { isHinted, isRun, isFamiliar }: Facts) {
+  if (isRun) return sure(SAME_REPOSITORY);
+  const isDeep = path.includes("/");
+  if (tag === undefined) {
+    if (clue.naming === "related" && clue.isWholeValue && (isDeep || isFamiliar)) return sure(`named by ${clue.name}`);
+    const mayBe = isFamiliar || (clue.isWholeValue && (isHinted || clue.naming === "part"));
+    return mayBe ? doubtful("has a registry host but no tag, so it may be a prefix") : undefined;
+  }
+  if (isHinted) return sure(`named by ${clue.name}`);
+  const isRegistry = isFamiliar || /regist|:\d+$/.test(host);
+  const isVersion = RELEASE_TAG.test(tag) || (isDeep && /\d/.test(tag));
+  return isRegistry || isVersion
+    ? sure("has a registry host and a tag")
+    : doubtful("has a host, but its tag is not like a version");
+}
+
+/** `redis:6379` is an address and `team/web:8080` a Service, even where a container runs `redis`. */
+function judgeShort(
+  { path, tag = "" }: ImageReference,
+  clue: Clue,
+  { isHinted, isRun, isFamiliar }: Facts,
+  isSame: boolean,
+) {
+  if (isSame && (!PORT.test(tag) || tag.length === 2)) return sure("a container runs this image");
+  const hasAccount = path.includes("/");
+  const isVersion = RELEASE_TAG.test(tag);
+  if (isHinted && (isVersion || /^\d\d?(?:-|$)/.test(tag) || (hasAccount && !PORT.test(tag))))
+    return sure(`named by ${clue.name}`);
+  if (isVersion && isRun) return sure(SAME_REPOSITORY);
+  if (isVersion && isFamiliar && hasAccount) return sure("a container runs an image of this account");
+  const mayBe = DOTTED_VERSION.test(tag) ? clue.isWholeValue || hasAccount : isVersion && hasAccount;
+  return mayBe ? doubtful("is shaped like a Docker Hub image, but nothing names it one") : undefined;
+}

@@ -1,0 +1,36 @@
+// What the name of a key, flag or variable says about its value.
+
+/**
+ * `image`: the value is an image (`sidecarImage`). `related`: it may well hold some (`RELATED_IMAGE_DB`).
+ * `part`: it holds the start of a reference (`imageRepository`). `prose`: it is for people to read.
+ */
+export type Naming = "image" | "related" | "part" | "prose" | "none";
+
+const IMAGE = /^(?:images?|img)$|[a-z]{3}images?$/;
+const SAME_THING = /^(?:names?|refs?|references?|override|spec)$/;
+const PART = /^(?:repo|repos|repository|registry|prefix|base|hub)$/;
+/** After the word "image", these make it the name of something else. */
+const ATTRIBUTE =
+  /^(?:pull|policy|secrets?|tags?|versions?|digest|paths?|dir|directory|files?|formats?|types?|size|labels?|annotations?|selector|keys?|host|server|service|endpoint|address|addr|port|namespace|family|project|id|class|mode|cache|stream)$/;
+const PROSE =
+  /^(?:descriptions?|summary|message|documentation|docs?|readme|help|notes?|comments?|usage|changelog|examples?)(?:\.(?:md|txt))?$/i;
+
+/** Only the part after a slash counts: the rest of `example.com/sidecar-image` says who owns the key. */
+export function namingOf(name: string): Naming {
+  const own = name.slice(name.lastIndexOf("/") + 1);
+  if (PROSE.test(own)) return "prose";
+  if (!/ima?g/i.test(own)) return /repo|registry/i.test(own) ? "part" : "none";
+  const words = own
+    .replace(/([a-z\d])([A-Z])/g, "$1 $2")
+    .toLowerCase()
+    .split(/[^a-z\d]+/)
+    .filter((word) => word !== "");
+  const at = words.findLastIndex((word) => IMAGE.test(word));
+  if (at === -1) return "none";
+  const after = words.slice(at + 1);
+  if (after.every((word) => SAME_THING.test(word))) return "image";
+  // In RELATED_IMAGE_PROXY_SERVER the last words name a program, not an attribute of its image.
+  if (words[at - 1] === "related") return "image";
+  if (after.some((word) => PART.test(word))) return "part";
+  return after.some((word) => ATTRIBUTE.test(word)) ? "none" : "related";
+}

@@ -1,0 +1,34 @@
+// The patterns by which a config names images and fields.
+import { parseReference, qualify, repositoryOfText, suffixOf } from "../k8s/image-reference.ts";
+import { isGlob, matchesGlob } from "../k8s/names.ts";
+import { asText, child, type Path } from "../kio/json.ts";
+import type { Resource } from "../kio/resource.ts";
+
+/** Whether an image fits a glob, a repository, or a reference. A pattern's tag or digest must be the image's. */
+export function matchesImage(pattern: string, image: string): boolean {
+  if (isGlob(pattern))
+    return [image, qualify(image), repositoryOfText(image)].some((form) => matchesGlob(pattern, form));
+  const [wanted, actual] = [parseReference(pattern), parseReference(image)];
+  if (!wanted || !actual) return pattern === image;
+  if (repositoryOfText(pattern) !== repositoryOfText(image)) return false;
+  return (
+    suffixOf(wanted) === "" ||
+    ((wanted.tag ?? actual.tag) === actual.tag && (wanted.digest ?? actual.digest) === actual.digest)
+  );
+}
+
+/** `a.b[*]["c.d"]` and `a.b.c.d` are the same pattern. */
+export function dottedPattern(path: string): string {
+  return path
+    .replace(/\[\*?\]/g, "")
+    .replace(/\["?([^\]"]*)"?\]/g, ".$1")
+    .replace(/^\$?\./, "");
+}
+
+/** The dotted forms of a path: with list entries left out, by index, and by name. */
+export function dottedForms(resource: Resource, path: Path): string[] {
+  const named = path.map((step, index) =>
+    typeof step === "number" ? (asText(child(resource.get(path.slice(0, index + 1)), "name")) ?? step) : step,
+  );
+  return [path.filter((step) => typeof step === "string"), path, named].map((form) => form.join("."));
+}

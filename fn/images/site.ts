@@ -1,0 +1,40 @@
+import type { Container } from "../k8s/workloads.ts";
+import type { Path } from "../kio/json.ts";
+import type { Resource } from "../kio/resource.ts";
+
+/** Some characters of the string at `path`. */
+export interface Span {
+  readonly path: Path;
+  readonly start: number;
+  readonly text: string;
+}
+
+/** The fields of a reference that is split. Its name is the `names` joined by slashes. */
+export interface Split {
+  readonly names: readonly Span[];
+  /** A tag, a digest, or both. */
+  readonly version?: Span;
+  readonly digest?: Span;
+}
+
+export interface Verdict {
+  /** Why it counts as an image, or why it might be one. */
+  readonly why: string;
+  /** A doubtful candidate is listed, and never rewritten by `mirrors` or `default`. */
+  readonly certain: boolean;
+}
+
+/** Text that holds an image reference. For a split one, the span is that of its first field. */
+export interface Sighting extends Span, Verdict {
+  readonly reference: string;
+  readonly split?: Split;
+}
+
+export interface ImageSite extends Sighting {
+  readonly resource: Resource;
+  /** The container that it is the image of, or that it stands in. */
+  readonly container?: Container;
+  readonly isContainerImage: boolean;
+  /** The environment variable that it stands in. */
+  readonly variable?: string;
+}

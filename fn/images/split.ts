@@ -1,0 +1,109 @@
+// References that are spread over the fields of one map: `registry`, `repository`, `image`, `tag`, `version`.
+import { isDigest, isTag, parseReference, repositoryOf, suffixOf } from "../k8s/image-reference.ts";
+import { isPlaceholder } from "./judge.ts";
+import type { Sighting, Span, Split } from "./site.ts";
+
+const REGISTRY = /^(?:image_?)?registry$|^hub$/i;
+const REPOSITORY = /^(?:image_?)?repo(?:sitory)?$/i;
+const IMAGE = /^image(?:_?name)?$/i;
+const TAG = /^(?:default)?(?:image_?)?tag$/i;
+const VERSION = /^(?:default)?(?:image_?)?version$/i;
+const DIGEST = /^(?:image_?)?digest$/i;
+const SOURCE_CODE = /^(?:git|bitbucket)[^/]*\.|\.git$/;
+
+/** Text that could hold the keys above; the rest needs no parse. */
+export const MAY_HOLD_FIELDS = /image|repository/i;
+
+/**
+ * The reference that a map's fields spell together. `spanOf` gives the text of a field, and `isImageMap` says
+ * that the map's own key means an image.
+ */
+export function findSplit(
+  keys: readonly string[],
+  spanOf: (key: string) => Span | undefined,
+  isImageMap: boolean,
+): Sighting | undefined {
+  function field(pattern: RegExp, accepts: (text: string) => boolean = (text) => text !== ""): Span | undefined {
+    const key = keys.find((candidate) => pattern.test(candidate));
+    const span = key === undefined ? undefined : spanOf(key);
+    return span && accepts(span.text) ? span : undefined;
+  }
+  const repository = field(REPOSITORY);
+  const image = field(IMAGE) ?? (isImageMap ? field(/^name$/) : undefined);
+  const last = image ?? repository;
+  const own = last && parseReference(last.text);
+  if (!own || isPlaceholder(own.name)) return undefined;
+
+  const hasSuffix = suffixOf(own) !== "";
+  const tag = hasSuffix ? undefined : field(TAG, isVersion);
+  const version = hasSuffix ? undefined : (tag ?? field(VERSION, isVersion));
+  const digest = hasSuffix ? undefined : field(DIGEST, isDigest);
+  const names = [last];
+  for (const outer of [image && repository, field(REGISTRY)]) {
+    const isComplete = parseReference(joined(names))?.host !== undefined;
+    if (outer && !isComplete && !SOURCE_CODE.test(outer.text) && parseReference(joined([outer, ...names])))
+      names.unshift(outer);
+  }
+  const split = { names, version, digest };
+  const text = joined(names) + suffixIn(split);
+  const reference = parseReference(text);
+  const [first = last] = names;
+  if (
+    !reference ||
+    SOURCE_CODE.test(reference.name) ||
+    (names.length === 1 && !version && !digest && (image || !isImageMap))
+  )
+    return undefined;
+  if (hasSuffix && !reference.host) return undefined;
+
+  const saysImage = isImageMap || keys.some((key) => /image|pullPolicy/i.test(key));
+  if (!saysImage && !tag && !reference.digest) return undefined;
+  const isClear = saysImage
+    ? reference.name.includes("/") || isImageMap || tag !== undefined
+    : reference.host !== undefined || reference.digest !== undefined;
+  const why = isClear ? "is split over several fields" : "may be split over several fields, but has no registry host";
+  return { ...first, reference: text, split, why, certain: isClear };
+}
+
+function isVersion(text: string): boolean {
+  const [tag = "", digest] = text.split("@");
+  return isDigest(text) || (isTag(tag) && (digest === undefined || isDigest(digest)));
+}
+
+function joined(names: readonly Span[]): string {
+  return names.map(({ text }) => text.replace(/\/$/, "")).join("/");
+}
+
+function suffixIn({ version, digest }: Split): string {
+  const first = version ? `${isDigest(version.text) ? "@" : ":"}${version.text}` : "";
+  return digest && !first.includes("@") ? `${first}@${digest.text}` : first;
+}
+
+/** The new text of each field, so that together they spell `target`; undefined if they cannot. */
+export function spreadOver(split: Split, target: string): [Span, string][] | undefined {
+  const reference = parseReference(target);
+  const [head, ...rest] = split.names;
+  if (!reference || !head) return undefined;
+  const { version, digest } = split;
+  const inline = version || digest ? "" : suffixOf(reference);
+  const tail = rest.length > 0 ? `/${joined(rest)}` : "";
+  const edits: [Span, string][] = [];
+  if ((reference.name + inline).endsWith(tail)) {
+    const kept = reference.name + inline;
+    edits.push([head, kept.slice(0, kept.length - tail.length) + (head.text.endsWith("/") ? "/" : "")]);
+  } else {
+    const segments = `${reference.host ? reference.name : repositoryOf(reference)}${inline}`.split("/");
+    if (segments.length <= rest.length) return undefined;
+    const own = segments.splice(-rest.length);
+    edits.push([head, segments.join("/")], ...rest.map((span, index): [Span, string] => [span, own[index] ?? ""]));
+  }
+
+  const suffix = suffixOf(reference);
+  if (inline || suffix === "" || suffix === suffixIn(split)) return edits;
+  if (digest) edits.push([digest, reference.digest ?? ""]);
+  const wanted = digest ? reference.tag : suffix.slice(1);
+  if (wanted === undefined) return edits;
+  // A field that held a tag is joined with a colon, so it cannot take a bare digest.
+  if (!version || (isDigest(wanted) && !isDigest(version.text))) return undefined;
+  return [...edits, [version, wanted]];
+}

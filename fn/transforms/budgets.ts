@@ -1,0 +1,26 @@
+// `podDisruptionBudgets`: `minAvailable` or `maxUnavailable` is set, and the other removed, since a budget takes one.
+import type { Transform } from "../engine/context.ts";
+import { locate, selectResources, weakestFirst } from "../engine/select.ts";
+import { isBudget } from "../k8s/selectors.ts";
+
+const BOUNDS = ["minAvailable", "maxUnavailable"] as const;
+
+export const budgets: Transform = {
+  sections: ["podDisruptionBudgets"],
+  run(spec, context) {
+    for (const { entry, cause } of weakestFirst(
+      locate(spec.podDisruptionBudgets, ["podDisruptionBudgets"]),
+      ({ name }) => [name],
+    )) {
+      const found = selectResources(context, "PodDisruptionBudget", isBudget, entry, cause);
+      const given = BOUNDS.find((bound) => entry[bound] !== undefined);
+      if (!given) {
+        context.report("warning", "no-effect", "sets nothing; add minAvailable or maxUnavailable", cause);
+        continue;
+      }
+      for (const budget of found) {
+        for (const bound of BOUNDS) context.set(budget, ["spec", bound], entry[bound], [...cause, given]);
+      }
+    }
+  },
+};

@@ -1,0 +1,66 @@
+// Warns of a budget that lets no pod be evicted, if the config changed it or lowered its pods' number.
+import type { Context, Transform } from "../../engine/context.ts";
+import { autoscalersOf } from "../../engine/scale.ts";
+import { rangeOf } from "../../k8s/autoscalers.ts";
+import { covers, isBudget } from "../../k8s/selectors.ts";
+import type { Workload } from "../../k8s/workloads.ts";
+import type { Json, Path } from "../../kio/json.ts";
+import type { Resource } from "../../kio/resource.ts";
+
+interface Count {
+  readonly now: number;
+  readonly before: number;
+  readonly cause?: Path;
+}
+
+export const budgetCheck: Transform = {
+  sections: ["podDisruptionBudgets", "workloads", "deployments", "high-availability", "patches"],
+  run(_, context) {
+    const scaled = context.workloads.filter(({ replicas }) => replicas);
+    const changed = context.resources.filter(
+      (resource) =>
+        context.causeOf(resource, ["spec", "replicas"]) || context.causeOf(resource, ["spec", "minReplicas"]),
+    );
+    for (const budget of context.resources.filter(isBudget)) {
+      const ownCause = context.causeOf(budget, ["spec"]);
+      const neighbours = (resource: Resource) =>
+        resource.ref.namespace === budget.ref.namespace || !resource.ref.namespace || !budget.ref.namespace;
+      if (!ownCause && !changed.some(neighbours)) continue;
+      const counts = scaled
+        .filter((workload) => covers(budget, workload))
+        .map((workload) => countOf(context, workload));
+      const [pods = 0, before = 0] = (["now", "before"] as const).map((when) =>
+        counts.reduce((sum, count) => sum + count[when], 0),
+      );
+      const cause = ownCause ?? (blocks(budget, before) ? undefined : counts.find((count) => count.cause)?.cause);
+      if (!cause || !blocks(budget, counts.length > 0 ? pods : Number.MAX_SAFE_INTEGER)) continue;
+      const message = `this budget allows no eviction${counts.length > 0 ? ` of its ${pods} pod(s)` : ""}, which blocks node drains; add replicas, or set maxUnavailable: 1`;
+      context.report("warning", "budget-blocks-drain", message, cause, { resource: budget });
+    }
+  },
+};
+
+/** The fewest pods that the workload runs. */
+function countOf(context: Context, workload: Workload): Count {
+  const [autoscaler] = autoscalersOf(context, workload);
+  const resource = autoscaler?.resource ?? workload.resource;
+  const path = autoscaler?.min ?? workload.replicas ?? [];
+  const read = (from: Resource) =>
+    autoscaler ? rangeOf({ ...autoscaler, resource: from }).min : Number(from.get(path) ?? 1);
+  return {
+    now: read(resource),
+    before: read(context.original(resource) ?? resource),
+    cause: context.causeOf(resource, path),
+  };
+}
+
+/** Kubernetes rounds both percentages up. */
+function blocks(budget: Resource, pods: number): boolean {
+  const amount = (value: Json) =>
+    typeof value === "string" && value.endsWith("%")
+      ? Math.ceil((Number.parseFloat(value) / 100) * pods)
+      : Number(value);
+  const [min, max] = [budget.get(["spec", "minAvailable"]), budget.get(["spec", "maxUnavailable"])];
+  if (pods === 0) return false;
+  return max !== undefined && max !== null ? amount(max) === 0 : amount(min ?? 0) >= pods;
+}

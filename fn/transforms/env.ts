@@ -1,0 +1,21 @@
+// `env` and `envvar.overrides`: a variable is replaced in place by name, else appended, in every container unless narrowed.
+import type { Transform } from "../engine/context.ts";
+import { upsertEnv } from "../engine/merge.ts";
+import { locate, selectContainers, selectWorkloads, weakestFirst } from "../engine/select.ts";
+import { groupBy } from "../kio/json.ts";
+
+export const env: Transform = {
+  sections: ["env", "envvar"],
+  run(spec, context) {
+    const entries = [...locate(spec.envvar?.overrides, ["envvar", "overrides"]), ...locate(spec.env, ["env"])];
+    // Variables keep the order of the spec, since one may refer to an earlier one as $(NAME).
+    for (const sameName of groupBy(entries, ({ entry }) => entry.name).values()) {
+      for (const { entry, cause } of weakestFirst(sameName, ({ workload, container }) => [workload, container])) {
+        const { workload, container: name = "*", ...variable } = entry;
+        const workloads = selectWorkloads(context, { name: workload }, cause);
+        for (const container of selectContainers(context, workloads, name, cause))
+          upsertEnv(context, container, variable, cause);
+      }
+    }
+  },
+};

@@ -1,0 +1,25 @@
+// `high-availability`: a replica count for every Deployment that has no count or minimum of its own in `workloads`.
+import type { Transform } from "../engine/context.ts";
+import { autoscalersOf, scaleTo } from "../engine/scale.ts";
+import { selectsWorkload, workloadEntries } from "../engine/select.ts";
+
+const CAUSE = ["high-availability", "replicas"];
+
+export const highAvailability: Transform = {
+  sections: ["high-availability"],
+  run(spec, context) {
+    const replicas = spec["high-availability"]?.replicas;
+    if (replicas === undefined) return;
+    const deployments = context.workloads.filter(({ kind }) => kind === "Deployment");
+    if (deployments.length === 0) context.unmatched("there is no Deployment", CAUSE);
+    const own = workloadEntries(spec).map(({ entry }) => entry);
+    for (const workload of deployments.filter((one) => !context.conventions.skipsHighAvailability(one))) {
+      const entries = own.filter((entry) => selectsWorkload(entry, workload));
+      const autoscalers = autoscalersOf(context, workload);
+      const hasMinimum =
+        autoscalers.length > 0 && entries.some(({ autoscaling }) => autoscaling?.minReplicas !== undefined);
+      if (!hasMinimum && entries.every((entry) => entry.replicas === undefined))
+        scaleTo(context, workload, autoscalers, replicas, CAUSE);
+    }
+  },
+};

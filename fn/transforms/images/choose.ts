@@ -1,0 +1,87 @@
+// Picks the new image of each site. The first rule that applies is final: a named entry, the container that the
+// site copies, `default`, `mirrors`.
+import type { Context } from "../../engine/context.ts";
+import { mirrorer } from "../../images/mirrors.ts";
+import { isRelatedImage } from "../../images/olm.ts";
+import type { ImageSite } from "../../images/site.ts";
+import { explicitTargets, fillTemplate, fitsTemplate, nameFromImage } from "../../images/template.ts";
+import { isCachingImage } from "../../k8s/workloads.ts";
+import { groupBy } from "../../kio/json.ts";
+import type { Registry } from "../../spec/schema.ts";
+import { type Choice, explicitChoices } from "./explicit.ts";
+
+export interface Decision extends Choice {
+  /** `settled`: it is at an entry's target already. `copy`: it follows a container. */
+  readonly rule: "explicit" | "settled" | "copy" | "default" | "mirrors";
+}
+
+export function chooseImages(
+  registry: Registry,
+  sites: readonly ImageSite[],
+  ignored: ReadonlySet<ImageSite>,
+  context: Context,
+): Map<ImageSite, Decision> {
+  const reachesAll = (registry.scope ?? context.conventions.imageScope) === "all";
+  const explicit = explicitChoices(
+    registry,
+    sites.filter((site) => site.isContainerImage || !ignored.has(site)),
+    context,
+  );
+  const targets = explicitTargets(registry);
+  const mirror = mirrorer(registry.mirrors ?? {});
+  const containers = groupBy(
+    sites.filter(({ isContainerImage }) => isContainerImage),
+    ({ resource }) => resource,
+  );
+  const cachingImages = sites.filter((site) => site.isContainerImage && isCachingImage(site.resource));
+  const decisions = new Map<ImageSite, Decision>();
+
+  /** The container image that a site repeats, and must stay equal to. */
+  function leaderOf(site: ImageSite): ImageSite | undefined {
+    const name = context.conventions.imageLeader(site.resource, site.path);
+    const follows = reachesAll || isRelatedImage(site);
+    const candidates =
+      name === undefined
+        ? (follows && containers.get(site.resource)) || []
+        : cachingImages.filter(({ container }) => container?.name === name);
+    const same = candidates.filter(({ reference }) => reference === site.reference);
+    const isSet = (leader: ImageSite) => (decisions.get(leader)?.rule ?? "mirrors") !== "mirrors";
+    return same.find(({ container }) => container === site.container) ?? same.find(isSet);
+  }
+
+  function byDefault(site: ImageSite, template: string): Decision | undefined {
+    const byContainer = site.isContainerImage && registry.nameFrom !== "image" ? site.container?.name : undefined;
+    const cause = ["registry", "default"];
+    if (!byContainer && fitsTemplate(template, site.reference))
+      return { rule: "default", image: site.reference, cause };
+    const name = byContainer || nameFromImage(site);
+    return name && (reachesAll || site.isContainerImage)
+      ? { rule: "default", image: fillTemplate(template, name), cause }
+      : undefined;
+  }
+
+  function decide(site: ImageSite): Decision | undefined {
+    const named = explicit.get(site);
+    if (named) return { rule: "explicit", image: named.image, cause: named.cause };
+    if (ignored.has(site) || !(site.certain || site.reference === "")) return undefined;
+    const leader = site.isContainerImage ? undefined : leaderOf(site);
+    const led = leader && decisions.get(leader);
+    if (led && led.rule !== "mirrors") return { ...led, rule: "copy" };
+    if (targets.has(site.reference)) return { rule: "settled", image: site.reference, cause: ["registry"] };
+    const templated = registry.default ? byDefault(site, registry.default) : undefined;
+    const mirrored = templated ? undefined : mirror(site.reference);
+    return mirrored
+      ? { rule: "mirrors", image: mirrored.image, cause: ["registry", "mirrors", mirrored.sources[0] ?? "*"] }
+      : templated;
+  }
+
+  // Containers first, so that their copies can follow.
+  for (const site of [
+    ...[...containers.values()].flat(),
+    ...sites.filter(({ isContainerImage }) => !isContainerImage),
+  ]) {
+    const decision = decide(site);
+    if (decision) decisions.set(site, decision);
+  }
+  return decisions;
+}

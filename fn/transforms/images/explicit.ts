@@ -1,0 +1,137 @@
+// `registry.overrides` and `registry.override`: the entries that name what they change.
+import type { Context } from "../../engine/context.ts";
+import { containersByWorkloadName, type Located, locate } from "../../engine/select.ts";
+import { matchesImage } from "../../images/patterns.ts";
+import type { ImageSite } from "../../images/site.ts";
+import { isGlob, selects } from "../../k8s/names.ts";
+import { type Container, describeContainer } from "../../k8s/workloads.ts";
+import type { Path } from "../../kio/json.ts";
+import type { Registry } from "../../spec/schema.ts";
+import { suggest } from "../../spec/suggest.ts";
+import { type OverridesEntry, selectsPlace, variablesOf } from "./variables.ts";
+
+export interface Choice {
+  readonly image: string;
+  readonly cause: Path;
+}
+
+/** Each site's winning entry. An entry that neither selects a site nor finds its target in place is reported. */
+export function explicitChoices(
+  registry: Registry,
+  sites: readonly ImageSite[],
+  context: Context,
+): Map<ImageSite, Choice> {
+  const choices = new Map<ImageSite, Choice>();
+  const present = new Set(sites.map(({ reference }) => reference));
+  // Weakest first: a later write wins.
+  const claims = [...overrideClaims(registry, sites, context), ...overridesClaims(registry, sites)];
+  for (const claim of claims) for (const site of claim.sites) choices.set(site, claim);
+  const matched = new Set(
+    claims.filter((claim) => claim.isMatched || present.has(claim.image)).map(({ cause }) => cause),
+  );
+  for (const { cause, miss } of claims) {
+    if (!matched.has(cause)) context.unmatched(miss(), cause);
+    matched.add(cause);
+  }
+  return choices;
+}
+
+interface Claim extends Choice {
+  readonly sites: readonly ImageSite[];
+  readonly isMatched: boolean;
+  miss(): string;
+}
+
+function containersIn(sites: readonly ImageSite[]): Map<Container, ImageSite> {
+  return new Map(sites.flatMap((site) => (site.isContainerImage && site.container ? [[site.container, site]] : [])));
+}
+
+function overrideClaims({ override = {} }: Registry, sites: readonly ImageSite[], context: Context): Claim[] {
+  const siteOf = containersIn(sites);
+  const containers = [...siteOf.keys()];
+  const ranked = Object.entries(override).flatMap(([key, image]) => {
+    const cause = ["registry", "override", key];
+    const miss = () => {
+      const bare = containers.flatMap((container) => [
+        container.name,
+        container.workload.name,
+        ...variablesOf(container),
+      ]);
+      const nearest = suggest(key, key.includes("/") ? containers.map(describeContainer) : bare);
+      return `no ${key.includes("/") ? "workload/container" : "container, workload or environment variable"} is named "${key}"; ${nearest}`;
+    };
+    const claim = (rank: number, found: readonly ImageSite[], isMatched = found.length > 0) => {
+      return { rank: rank + (isGlob(key) ? 0 : 3), image, cause, sites: found, isMatched, miss };
+    };
+    const imagesOf = (found: readonly Container[]) => found.flatMap((container) => siteOf.get(container) ?? []);
+    const [workload = "", name] = key.split("/");
+    if (name !== undefined) {
+      return claim(
+        2,
+        imagesOf(containers.filter((one) => selects(workload, ...one.workload.names) && selects(name, one.name))),
+      );
+    }
+    const byWorkload = containersByWorkloadName(context, containers, key, "use one of those as the key", cause);
+    const byName = imagesOf(containers.filter((container) => selects(key, container.name)));
+    return [
+      claim(0, [...byName, ...sites.filter(({ variable }) => variable === key)]),
+      claim(1, imagesOf(byWorkload.found), byWorkload.named),
+    ];
+  });
+  return ranked.sort((a, b) => a.rank - b.rank);
+}
+
+function overridesClaims(registry: Registry, sites: readonly ImageSite[]): Claim[] {
+  const entries = locate(registry.overrides, ["registry", "overrides"]);
+  // Without this, `a` to `b` and `b` to `c` would move an image one step further on each run.
+  const isSettled = (site: ImageSite) =>
+    entries.some(({ entry }) => entry.image === site.reference && selectsSite(entry, site));
+  return entries.map(({ entry, cause }: Located<OverridesEntry>) => {
+    const { from, image } = entry;
+    const fitting = sites.filter(
+      (site) =>
+        selectsSite(entry, site) &&
+        (from === undefined || site.reference === image || (site.certain && matchesImage(from, site.reference))),
+    );
+    const found = fitting.filter((site) => from === undefined || site.reference === image || !isSettled(site));
+    return {
+      image,
+      cause,
+      sites: found,
+      isMatched: fitting.length > 0,
+      miss: () => describeOverridesMiss(entry, sites),
+    };
+  });
+}
+
+/** Every selector but `from`. */
+function selectsSite(entry: OverridesEntry, site: ImageSite): boolean {
+  if (!selectsPlace(entry, site.resource, site.container)) return false;
+  if (entry.env !== undefined)
+    return site.variable !== undefined && selects(entry.env, site.variable) && (site.certain || !isGlob(entry.env));
+  return site.isContainerImage || entry.from !== undefined;
+}
+
+function describeOverridesMiss(entry: OverridesEntry, sites: readonly ImageSite[]): string {
+  const containers = [...containersIn(sites).keys()];
+  const workloads = containers.flatMap(({ workload }) => workload.names);
+  const existing = {
+    namespace: sites.map(({ resource }) => resource.ref.namespace ?? ""),
+    deployment: workloads,
+    workload: workloads,
+    container: containers.map(({ name }) => name),
+    env: containers.flatMap(variablesOf),
+    from: sites.filter(({ certain }) => certain).map(({ reference }) => reference),
+  };
+  const given = (Object.keys(existing) as (keyof typeof existing)[]).filter(
+    (selector) => entry[selector] !== undefined,
+  );
+  for (const selector of given) {
+    const wanted = entry[selector] ?? "";
+    const fits = existing[selector].some((value) =>
+      selector === "from" ? matchesImage(wanted, value) : selects(wanted, value),
+    );
+    if (!fits) return `no image fits ${selector}: ${wanted}; ${suggest(wanted, existing[selector])}`;
+  }
+  return `no image fits ${given.join(" and ")} together; \`apply-overrides images\` lists where each image stands`;
+}

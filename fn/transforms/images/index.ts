@@ -1,0 +1,63 @@
+// `registry` and `olm`: finds every image, chooses its new reference, and writes only that.
+import type { Context, Transform } from "../../engine/context.ts";
+import { workloadEntries } from "../../engine/select.ts";
+import { findImages } from "../../images/find.ts";
+import { CONTAINER_IMAGE } from "../../images/olm.ts";
+import { type Rewrite, rewriteImages } from "../../images/rewrite.ts";
+import type { ImageSite } from "../../images/site.ts";
+import { startsWith } from "../../kio/json.ts";
+import type { OverrideSpec } from "../../spec/schema.ts";
+import { chooseImages } from "./choose.ts";
+import { annotationRewrites } from "./olm.ts";
+import { withNamedVariables } from "./variables.ts";
+import {
+  reportUnmatchedRules,
+  warnOfCollisions,
+  warnOfInvalidImages,
+  warnOfNameVariable,
+  warnOfUnmirrorable,
+} from "./warnings.ts";
+
+export const images: Transform = { sections: ["registry", "olm"], run };
+
+function run(spec: OverrideSpec, context: Context): void {
+  const { registry = {}, olm } = spec;
+  if (
+    !olm &&
+    !(["mirrors", "default", "override", "overrides", "find", "ignore"] as const).some((rule) => registry[rule])
+  )
+    return;
+  const search = findImages(context.resources, registry);
+  // An argument that the spec itself adds is taken as written; if it moved, the next run would add it again.
+  const ownArguments = new Set(
+    workloadEntries(spec).flatMap(({ entry }) => entry.args?.flatMap(({ args }) => args) ?? []),
+  );
+  const isOwnArgument = ({ resource, path }: ImageSite) =>
+    path.at(-2) === "args" && ownArguments.has(resource.spelling(path) ?? "");
+  const sites = withNamedVariables(
+    registry,
+    search.sites.filter((site) => !isOwnArgument(site)),
+  );
+  const decisions = chooseImages(registry, sites, search.ignored, context);
+  const decided = [...decisions];
+
+  reportUnmatchedRules(registry, search, context);
+  warnOfCollisions(registry, decided, context);
+  warnOfInvalidImages(decided, context);
+  warnOfNameVariable(registry, decided, context);
+  if (registry.mirrors)
+    warnOfUnmirrorable(
+      sites.filter((site) => !decisions.has(site) && !search.ignored.has(site)),
+      context,
+    );
+
+  const annotations = annotationRewrites(olm?.containerImage, sites, decisions, context);
+  const isAnnotated = ({ resource, path }: ImageSite) =>
+    startsWith(path, CONTAINER_IMAGE) && annotations.some(({ site }) => site.resource === resource);
+  const rewrites = decided.map(([site, { image, cause }]): Rewrite => ({ site, image, cause }));
+  rewriteImages(context, [...rewrites.filter(({ site }) => !isAnnotated(site)), ...annotations]);
+  for (const { site, cause } of rewrites) {
+    if (site.variable !== undefined)
+      context.set(site.resource, [...site.path.slice(0, -1), "valueFrom"], undefined, cause);
+  }
+}

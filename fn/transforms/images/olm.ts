@@ -1,0 +1,60 @@
+// Keeps a ClusterServiceVersion's `containerImage` annotation in step with its operator container.
+import type { Context } from "../../engine/context.ts";
+import { CONTAINER_IMAGE, operatorContainer } from "../../images/olm.ts";
+import type { Rewrite } from "../../images/rewrite.ts";
+import type { ImageSite } from "../../images/site.ts";
+import { containersOf, describeContainer, isClusterServiceVersion, workloadsIn } from "../../k8s/workloads.ts";
+import { asText, startsWith } from "../../kio/json.ts";
+import type { Resource } from "../../kio/resource.ts";
+import { listSome } from "../../spec/suggest.ts";
+import type { Decision } from "./choose.ts";
+
+const CAUSE = ["olm", "containerImage"];
+
+/** The rewrites of the annotations. They replace whatever the general rules chose for them. */
+export function annotationRewrites(
+  setting: string | undefined,
+  sites: readonly ImageSite[],
+  decisions: ReadonlyMap<ImageSite, Decision>,
+  context: Context,
+): Rewrite[] {
+  const bundles = context.resources.filter(isClusterServiceVersion);
+  if (setting && bundles.length === 0) context.unmatched("there is no ClusterServiceVersion to annotate", CAUSE);
+  return bundles.flatMap((csv): Rewrite[] => {
+    const site = annotationSite(csv);
+    if (setting && setting !== "follow") return [{ site, image: setting, cause: CAUSE }];
+    const operator = operatorContainer(csv);
+    const own =
+      operator &&
+      sites.find((one) => one.resource === csv && one.isContainerImage && startsWith(one.path, operator.path));
+    if (!own) {
+      if (setting) reportNoOperator(csv, context);
+      return [];
+    }
+    const decision = decisions.get(own);
+    if (setting) return [{ site, image: decision?.image ?? own.reference, cause: CAUSE }];
+    const isSet = decision?.rule === "explicit" || decision?.rule === "default";
+    return isSet && site.reference !== "" ? [{ site, image: decision.image, cause: decision.cause }] : [];
+  });
+}
+
+function annotationSite(resource: Resource): ImageSite {
+  const text = asText(resource.get(CONTAINER_IMAGE)) ?? "";
+  const why = "is the operator's image";
+  return {
+    resource,
+    path: CONTAINER_IMAGE,
+    start: 0,
+    text,
+    reference: text,
+    isContainerImage: false,
+    why,
+    certain: true,
+  };
+}
+
+function reportNoOperator(csv: Resource, context: Context): void {
+  const choices = listSome(workloadsIn(csv).flatMap(containersOf).map(describeContainer)) || "it has none";
+  const message = `cannot tell which container is the operator (${choices}); give a reference in place of follow`;
+  context.report("error", "ambiguous", message, CAUSE, { resource: csv });
+}

@@ -1,0 +1,61 @@
+// An environment variable that an entry names is an image site as a whole, whatever it holds now.
+import type { ImageSite } from "../../images/site.ts";
+import { selects } from "../../k8s/names.ts";
+import type { Container } from "../../k8s/workloads.ts";
+import { asList, asText, child, groupBy } from "../../kio/json.ts";
+import type { Resource } from "../../kio/resource.ts";
+import type { Registry } from "../../spec/schema.ts";
+
+export type OverridesEntry = NonNullable<Registry["overrides"]>[number];
+
+export function variablesOf({ workload, path }: Container): string[] {
+  return asList(workload.resource.get([...path, "env"])).map((variable) => asText(child(variable, "name")) ?? "");
+}
+
+/** The selectors of an entry that say where: namespace, workload and container. */
+export function selectsPlace(entry: OverridesEntry, resource: Resource, container: Container | undefined): boolean {
+  const workloadNames = container?.workload.names ?? [];
+  return (
+    selects(entry.namespace, resource.ref.namespace) &&
+    [entry.deployment, entry.workload].every((pattern) => selects(pattern, ...workloadNames)) &&
+    selects(entry.container, ...(container ? [container.name] : []))
+  );
+}
+
+/** The sites, with one for the whole value of each named variable in place of those inside it. */
+export function withNamedVariables(
+  { override = {}, overrides = [] }: Registry,
+  sites: readonly ImageSite[],
+): ImageSite[] {
+  const byContainer = groupBy(sites, ({ container }) => container);
+  return [...byContainer].flatMap(([container, own]) => {
+    if (!container) return own;
+    const { resource } = container.workload;
+    const isNamed = (name: string) =>
+      Object.hasOwn(override, name) ||
+      overrides.some(
+        (entry) => entry.env === name && entry.from === undefined && selectsPlace(entry, resource, container),
+      );
+    const named = variablesOf(container).flatMap((variable, index): ImageSite[] => {
+      if (!isNamed(variable)) return [];
+      const path = [...container.path, "env", index, "value"];
+      const text = resource.spelling(path) ?? "";
+      const why = "is named by the config";
+      return [
+        {
+          resource,
+          container,
+          variable,
+          path,
+          start: 0,
+          text,
+          reference: text,
+          isContainerImage: false,
+          why,
+          certain: true,
+        },
+      ];
+    });
+    return [...own.filter(({ variable }) => variable === undefined || !isNamed(variable)), ...named];
+  });
+}

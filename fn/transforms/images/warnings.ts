@@ -1,0 +1,105 @@
+// What the image rules did not match, or may have done against their author's intent.
+import type { Context } from "../../engine/context.ts";
+import type { Search } from "../../images/find.ts";
+import { mirrorer } from "../../images/mirrors.ts";
+import { matchesImage } from "../../images/patterns.ts";
+import type { ImageSite } from "../../images/site.ts";
+import { NAME_VARIABLE, nameFromImage } from "../../images/template.ts";
+import { parseReference, repositoryOfText } from "../../k8s/image-reference.ts";
+import { describeContainer } from "../../k8s/workloads.ts";
+import { groupBy } from "../../kio/json.ts";
+import type { Registry } from "../../spec/schema.ts";
+import { listSome, suggest } from "../../spec/suggest.ts";
+import type { Decision } from "./choose.ts";
+
+type Decided = readonly (readonly [ImageSite, Decision])[];
+
+export function reportUnmatchedRules(
+  registry: Registry,
+  { sites, ignored, usedFinds }: Search,
+  context: Context,
+): void {
+  const images = sites.filter((site) => site.certain && !ignored.has(site)).map(({ reference }) => reference);
+  const mirror = mirrorer(registry.mirrors ?? {});
+  const used = new Set([...new Set(images)].flatMap((image) => mirror(image)?.sources ?? []));
+  for (const source of Object.keys(registry.mirrors ?? {}).filter((key) => !used.has(key))) {
+    const depth = source.replace(/\/$/, "").split("/").length;
+    const prefixes = images.map((image) => repositoryOfText(image).split("/").slice(0, depth).join("/"));
+    context.unmatched(`no image is under "${source}"; ${suggest(source, prefixes)}`, ["registry", "mirrors", source]);
+  }
+  if (registry.default && sites.length === 0) context.unmatched("the input holds no image", ["registry", "default"]);
+  registry.ignore?.forEach((pattern, index) => {
+    if (sites.some(({ reference }) => matchesImage(pattern, reference))) return;
+    context.unmatched(`nothing that was found fits "${pattern}"; ${suggest(pattern, images)}`, [
+      "registry",
+      "ignore",
+      index,
+    ]);
+  });
+  registry.find?.forEach(({ kind = "resource", path }, index) => {
+    if (usedFinds.has(index)) return;
+    const kinds = context.resources.map(({ ref }) => ref.kind);
+    const hint = kind === "resource" || kinds.includes(kind) ? "check the path and the name" : suggest(kind, kinds);
+    context.unmatched(`no ${kind} has text at ${path}; ${hint}`, ["registry", "find", index]);
+  });
+}
+
+/** Different programs that would all get one image. A rule with `from` names its sources, so it is meant. */
+export function warnOfCollisions(registry: Registry, decided: Decided, context: Context): void {
+  const moved = decided.filter(([site, { rule, image, cause }]) => {
+    const isMeant = cause[1] === "overrides" && registry.overrides?.[Number(cause[2])]?.from !== undefined;
+    return rule !== "copy" && !isMeant && image !== site.reference && parseReference(site.reference) !== undefined;
+  });
+  const groups = groupBy(moved, ([, { rule, image, cause }]) =>
+    rule === "explicit" ? JSON.stringify(cause) : `${rule} ${repositoryOfText(image)}`,
+  );
+  for (const group of groups.values()) {
+    const sources = groupBy(group, ([site]) => repositoryOfText(site.reference));
+    const decision = group[0]?.[1];
+    if (!decision || sources.size < 2) continue;
+    const named = [...sources].map(([repository, [first]]) => `${repository} (${first ? describeSite(first[0]) : ""})`);
+    const fix =
+      decision.rule === "explicit"
+        ? "name each as workload/container"
+        : "tell them apart with registry.override, or keep their paths with registry.mirrors";
+    context.report(
+      "warning",
+      "image-collision",
+      `different images all become ${decision.image}: ${listSome(named)}; ${fix}`,
+      decision.cause,
+    );
+  }
+}
+
+export function warnOfInvalidImages(decided: Decided, context: Context): void {
+  const invalid = decided.filter(([site, { image }]) => image !== site.reference && !parseReference(image));
+  for (const [first] of groupBy(invalid, ([, { cause }]) => JSON.stringify(cause)).values()) {
+    if (!first) continue;
+    const [, { image, cause }] = first;
+    const message = `"${image}" is not a valid image reference, and is written as given; a reference is [HOST/]PATH[:TAG][@DIGEST], with the path in lower case`;
+    context.report("warning", "image-invalid", message, cause);
+  }
+}
+
+export function warnOfUnmirrorable(sites: readonly ImageSite[], context: Context): void {
+  for (const site of sites.filter(({ certain, reference }) => certain && !parseReference(reference))) {
+    const message = `"${site.reference}" is not a valid image reference, so no mirror can move it; set it with registry.override`;
+    context.report("warning", "image-invalid", message, ["registry", "mirrors"], site);
+  }
+}
+
+export function warnOfNameVariable(registry: Registry, decided: Decided, context: Context): void {
+  if (!context.conventions.warnsOfNameVariable || registry.nameFrom || !registry.default?.includes(NAME_VARIABLE))
+    return;
+  const differing = decided
+    .filter(([site, { rule, image }]) => rule === "default" && site.isContainerImage && image !== site.reference)
+    .filter(([site]) => site.container?.name !== nameFromImage(site))
+    .map(([site]) => `${describeSite(site)} (${nameFromImage(site)})`);
+  if (differing.length === 0) return;
+  const message = `${NAME_VARIABLE} is the container's name here, but the operator uses the last segment of the image, and they differ for ${differing.join(", ")}; set registry.nameFrom to image for the operator's result, or to container to keep this one`;
+  context.report("warning", "name-variable", message, ["registry", "default"]);
+}
+
+function describeSite({ container, resource }: ImageSite): string {
+  return container ? describeContainer(container) : `${resource.ref.kind} ${resource.ref.name}`;
+}

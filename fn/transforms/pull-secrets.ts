@@ -1,0 +1,35 @@
+// `registry.imagePullSecrets`: appended once each. Unlike the operator, never again on a later run.
+import type { Transform } from "../engine/context.ts";
+import { upsertByKey } from "../engine/merge.ts";
+import { locate } from "../engine/select.ts";
+import { isCachingImage } from "../k8s/workloads.ts";
+import { isKind } from "../kio/resource.ts";
+
+export const pullSecrets: Transform = {
+  sections: ["registry"],
+  run({ registry = {} }, context) {
+    const secrets = locate(registry.imagePullSecrets, ["registry", "imagePullSecrets"]);
+    const accountsCause = ["registry", "patchServiceAccounts"];
+    if (secrets.length === 0) {
+      if (registry.patchServiceAccounts)
+        context.report("warning", "no-effect", "there are no registry.imagePullSecrets to add", accountsCause);
+      return;
+    }
+    const accounts = context.resources.filter(
+      (resource) => registry.patchServiceAccounts && isKind(resource, "", "ServiceAccount"),
+    );
+    const holders = [
+      ...context.workloads.map(({ resource, podSpec }) => ({ resource, path: podSpec })),
+      ...context.resources.filter(isCachingImage).map((resource) => ({ resource, path: ["spec"] })),
+      ...accounts.map((resource) => ({ resource, path: [] })),
+    ];
+    if (holders.length === 0)
+      context.unmatched("there is no workload to add them to", ["registry", "imagePullSecrets"]);
+    else if (registry.patchServiceAccounts && accounts.length === 0)
+      context.unmatched("there is no ServiceAccount", accountsCause);
+    for (const { resource, path } of holders) {
+      for (const { entry, cause } of secrets)
+        upsertByKey(context, resource, [...path, "imagePullSecrets"], "name", entry, cause);
+    }
+  },
+};

@@ -1,0 +1,30 @@
+// `workloads` and `deployments`. Entries for globs apply first, so that named ones win.
+import type { Transform } from "../../engine/context.ts";
+import { selectWorkloads, workloadEntries } from "../../engine/select.ts";
+import { replaceArguments } from "./arguments.ts";
+import { editContainers } from "./containers.ts";
+import { editPods } from "./pods.ts";
+import { setReplicas } from "./replicas.ts";
+import { mergeVolumes } from "./volumes.ts";
+
+export const workloads: Transform = {
+  sections: ["workloads", "deployments"],
+  run(spec, context) {
+    const selections = workloadEntries(spec)
+      .map(({ entry, cause }) => ({ entry, cause, workloads: selectWorkloads(context, entry, cause) }))
+      .filter((selection) => selection.workloads.length > 0);
+    setReplicas(context, selections);
+    for (const selection of selections) {
+      editPods(context, selection);
+      editContainers(context, selection);
+      replaceArguments(context, selection);
+      mergeVolumes(context, selection);
+      if (selection.entry.version) {
+        context.report("warning", "no-effect", "has no meaning without the operator; remove it", [
+          ...selection.cause,
+          "version",
+        ]);
+      }
+    }
+  },
+};

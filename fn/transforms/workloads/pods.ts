@@ -1,0 +1,28 @@
+// Labels and annotations are merged, on the workload and its pods. Scheduling fields are replaced when not empty.
+import type { Context } from "../../engine/context.ts";
+import { mergeMap, mergeMetadata } from "../../engine/merge.ts";
+import { isEmpty } from "../../kio/json.ts";
+import type { Selection } from "./selection.ts";
+
+const REPLACED = [
+  "nodeSelector",
+  "tolerations",
+  "affinity",
+  "topologySpreadConstraints",
+  "priorityClassName",
+  "hostNetwork",
+] as const;
+
+export function editPods(context: Context, { entry, cause, workloads }: Selection): void {
+  for (const { resource, labels, annotations, podMetadata, podSpec } of workloads) {
+    mergeMap(context, resource, labels, entry.labels, [...cause, "labels"]);
+    if (annotations) mergeMap(context, resource, annotations, entry.annotations, [...cause, "annotations"]);
+    mergeMetadata(context, resource, podMetadata, entry, cause);
+    for (const field of REPLACED) {
+      if (!isEmpty(entry[field])) context.set(resource, [...podSpec, field], entry[field], [...cause, field]);
+    }
+    // On the host's network, the default policy cannot resolve Services.
+    if (entry.hostNetwork)
+      context.set(resource, [...podSpec, "dnsPolicy"], "ClusterFirstWithHostNet", [...cause, "hostNetwork"]);
+  }
+}
