@@ -1,0 +1,152 @@
+// The core: resources and configs in, an Outcome out. Synchronous, with no files, network, environment or clock.
+import { Draft } from "./engine/draft.ts";
+import { type Library, type LoadPlan, type Missing, urlSources } from "./engine/library.ts";
+import { Workspace } from "./engine/workspace.ts";
+import { isHostFile, isLocalConfig, markOf } from "./kio/bookkeeping.ts";
+import { identityOf, type Manifest, type Resource } from "./kio/resource.ts";
+import { attempt, errorResult, hasErrors, type Result } from "./kio/result.ts";
+import { componentOf } from "./knative/components.ts";
+import { conventionsFor } from "./knative/conventions.ts";
+import { moveGiven } from "./knative/given-namespace.ts";
+import { planKnative } from "./knative/plan.ts";
+import { isOthers } from "./knative/scope.ts";
+import { addLoaded } from "./load/add-loaded.ts";
+import { readSources } from "./load/read-sources.ts";
+import { earlierOutput, withSuccessors } from "./load/regenerate.ts";
+import { transformsFor } from "./order.ts";
+import { actionOf, type History, type Outcome, tally } from "./outcome.ts";
+import { type Config, isConfig } from "./spec/config.ts";
+
+/** With a fault in one of these, it is unknown what the other entries should match. */
+const LOADING_SECTIONS = ["version", "manifests", "additionalManifests", "source", "ingress", "security"];
+const SEVERITIES = ["error", "warning", "info"];
+
+const NO_LIBRARY: Library = {
+  list: () => [],
+  read: () => ({
+    resources: [],
+    results: [errorResult("load-failed", "this config loads manifests; pass apply() a Library that holds them")],
+  }),
+  fetchCommand: () => "apply-overrides fetch -c CONFIG, and pass apply() a Library over the store",
+};
+
+/** Whether a resource is for the cluster. The others are never searched, matched or changed. */
+export function isOverridable(resource: Resource, configs: readonly Config[]): boolean {
+  if (isConfig(resource) || isHostFile(resource) || isLocalConfig(resource)) return false;
+  return !configs.some(
+    ({ source }) => source.ref.name === resource.ref.name && identityOf(source) === identityOf(resource),
+  );
+}
+
+export interface ApplyOptions {
+  /** Holds what the configs load. */
+  readonly library?: Library;
+  /** What went wrong while reading the resources and configs; an error among them fails the run too. */
+  readonly results?: readonly Result[];
+}
+
+interface Run {
+  drafts: Draft[];
+  readonly results: Result[];
+  readonly missing: Missing[];
+  readonly titles: string[];
+}
+
+/** Applies the configs in order. All or nothing: after any error, the resources come back as they were. */
+export function apply(resources: readonly Manifest[], configs: readonly Config[], options: ApplyOptions = {}): Outcome {
+  const run: Run = {
+    drafts: resources.map((one) => new Draft(one, one)),
+    results: [...(options.results ?? [])],
+    missing: [],
+    titles: [],
+  };
+  for (const config of configs)
+    attempt(run.results, () => applyConfig(run, config, configs, options.library ?? NO_LIBRARY));
+  const { results, missing, titles } = run;
+
+  const histories = run.drafts
+    .filter(({ before, isRemoved }) => before || !isRemoved)
+    .map(
+      ({ before, current, isRemoved, changes, moves }): History => ({
+        before,
+        after: isRemoved ? undefined : current,
+        changes,
+        moves,
+      }),
+    );
+  const output = histories.flatMap(({ after }) => after ?? []);
+  if (resources.length > 0 && output.length === 0)
+    results.push(
+      errorResult(
+        "no-resources",
+        "every resource was removed, and hosts would take that as an order to delete everything; narrow remove",
+      ),
+    );
+  if (hasErrors(results)) return { resources, changes: [], results: sorted(results), histories: [], missing };
+
+  if (titles.length > 0 || histories.some(actionOf)) {
+    const counted = histories.filter(({ before }) => !before || isOverridable(before, configs));
+    results.push({
+      severity: "info",
+      code: "summary",
+      message: [...titles.map((title) => `loaded ${title}`), `resources: ${tally(counted)}`].join("; "),
+    });
+  }
+  return {
+    resources: output,
+    changes: histories.flatMap(({ changes }) => changes),
+    results: sorted(results),
+    histories,
+    missing,
+  };
+}
+
+function sorted(results: readonly Result[]): Result[] {
+  return results.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+}
+
+function applyConfig(run: Run, config: Config, configs: readonly Config[], library: Library): void {
+  if (LOADING_SECTIONS.some((section) => config.faulty.has(section))) return;
+  const component = componentOf(config);
+  const present = run.drafts.filter(({ isRemoved }) => !isRemoved);
+  const earlier = new Set(earlierOutput(present, config));
+  const rest = present.filter((draft) => !earlier.has(draft));
+  const given = new Set(
+    rest.filter((draft) => isOverridable(draft, configs) && !(component && isOthers(draft, config, component))),
+  );
+
+  const installed = [...earlier].map((draft) => markOf(draft)?.version).find((version) => version !== undefined);
+  const plan = component
+    ? planKnative({ config, component, library, given: [...given], installed })
+    : planOverrides(config);
+  const read = readSources(plan, config, library);
+  run.results.push(...plan.results, ...read.results);
+  run.missing.push(...plan.missing, ...read.missing);
+  if (hasErrors(plan.results) || hasErrors(read.results)) return;
+  if (plan.title) run.titles.push(plan.title);
+
+  const workspace = new Workspace(config, [...given], conventionsFor(component));
+  if (component) moveGiven(workspace, config, component);
+  addLoaded(
+    workspace,
+    read.loaded,
+    rest.filter((draft) => !given.has(draft)),
+    { owner: config.owner, version: plan.version },
+  );
+  workspace.takeOriginals();
+  for (const { sections, run: transform } of transformsFor(config)) {
+    if (sections.length === 0 || sections.some((section) => config.spec[section] !== undefined))
+      transform(config.spec, workspace);
+  }
+  run.drafts = withSuccessors(run.drafts, [...earlier], workspace, config);
+  for (const result of workspace.results) run.results.push(result);
+}
+
+function planOverrides(config: Config): LoadPlan {
+  return {
+    sources: urlSources(config, "additionalManifests", undefined),
+    missing: [],
+    results: [],
+    adapt: (loaded) => [...loaded],
+  };
+}

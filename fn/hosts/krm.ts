@@ -1,0 +1,53 @@
+// The KRM function. Whatever happens, stdout is one ResourceList, and only success changes its items.
+import { apply } from "../apply.ts";
+import { readAll } from "../io/descriptors.ts";
+import { decodeText } from "../kio/decode.ts";
+import { checkManifests } from "../kio/lists.ts";
+import type { Manifest } from "../kio/resource.ts";
+import { type ResourceList, readResourceList, UNREADABLE_LIST } from "../kio/resource-list.ts";
+import { attempt, errorResult, hasErrors, type Result } from "../kio/result.ts";
+import { hasName } from "../load/read-sources.ts";
+import type { Outcome } from "../outcome.ts";
+import { toKrmResult } from "../report/results.ts";
+import type { Options } from "./options.ts";
+import { Session } from "./session.ts";
+import { formatResults, type Reply, STDIN, type System } from "./system.ts";
+
+// kustomize and kpt write the config last, so a list that was cut short lacks it. Passing such a list on would
+// delete the files of the lost items.
+const NO_CONFIG =
+  "the ResourceList has no functionConfig; give the function one (in a Kptfile: configPath or configMap), or check whether the input was cut short";
+
+export async function runFunction(system: System, options: Options): Promise<Reply> {
+  const results: Result[] = [];
+  const list = attempt(results, () => readResourceList(decodeText(readAll(STDIN, "stdin"), "stdin")));
+  if (!list) return answer(UNREADABLE_LIST, [], results);
+
+  const session = new Session(system, options);
+  const { configs, results: configResults } = session.configure(list.functionConfig ? [list.functionConfig] : []);
+  const inputResults = checkManifests(list.items);
+  if (!list.functionConfig && configs.length === 0) inputResults.push(errorResult("invalid-input", NO_CONFIG));
+  const usable = hasErrors(inputResults) ? [] : configs;
+  const outcome = await session.run((library) =>
+    apply(list.items, usable, { library, results: [...inputResults, ...configResults] }),
+  );
+  const nameless = namelessAdditions(outcome);
+  return nameless.length > 0 ? answer(list, list.items, nameless) : answer(list, outcome.resources, outcome.results);
+}
+
+function namelessAdditions({ histories }: Outcome): Result[] {
+  return histories.flatMap(({ before, after, changes }) => {
+    if (before || !after || (after.ref.name !== "" && hasName(after))) return [];
+    const message =
+      "kustomize and kpt refuse a resource with no metadata.name; give it one in its file or with patches, or drop it with remove";
+    return errorResult("invalid-input", message, { cause: changes[0]?.cause, resourceRef: after.ref });
+  });
+}
+
+function answer(list: ResourceList, items: readonly Manifest[], results: readonly Result[]): Reply {
+  return {
+    stdout: list.print(items, results.map(toKrmResult)),
+    stderr: formatResults(results.filter(({ severity }) => severity !== "info")),
+    status: hasErrors(results) ? 1 : 0,
+  };
+}

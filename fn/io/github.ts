@@ -1,0 +1,50 @@
+// Where Knative publishes: release lists from GitHub's API, and the addresses of release files.
+import { asMap, isList, type Json } from "../kio/json.ts";
+import { isExact } from "../knative/versions.ts";
+import { download, fetchFailure } from "./http.ts";
+import type { Client } from "./http-client.ts";
+
+type Env = Readonly<Record<string, string | undefined>>;
+
+const MAX_PAGES = 20;
+
+function base(address: string | undefined, fallback: string): string {
+  return (address || fallback).replace(/\/+$/, "");
+}
+
+export function assetUrl(env: Env, repository: string, version: string, file: string): string {
+  const tag = version.startsWith("0.") ? `v${version}` : `knative-v${version}`;
+  return `${base(env.APPLY_OVERRIDES_RELEASE_URL, "https://github.com")}/${repository}/releases/download/${tag}/${file}`;
+}
+
+/** The versions of a repository's published releases. The API lists them by date, so every page counts. */
+export async function publishedVersions(client: Client, env: Env, repository: string): Promise<string[]> {
+  const api = base(env.APPLY_OVERRIDES_RELEASE_API, "https://api.github.com");
+  const credentials = env.GITHUB_TOKEN ? { trusted: api, authorization: `Bearer ${env.GITHUB_TOKEN}` } : undefined;
+  const releases: Json[] = [];
+  let url: string | undefined = `${api}/repos/${repository}/releases?per_page=100`;
+  for (let pages = 0; url && pages < MAX_PAGES; pages++) {
+    const page = await download(client, url, { credentials, accept: "application/vnd.github+json" });
+    const listed = page && parseJson(page.bytes);
+    if (!isList(listed))
+      throw fetchFailure(
+        url,
+        `${page ? "the answer is not a list of releases" : "HTTP 404"}; check APPLY_OVERRIDES_RELEASE_API`,
+      );
+    releases.push(...listed);
+    url = page?.next;
+  }
+  return releases
+    .map(asMap)
+    .filter(({ draft, prerelease }) => !draft && !prerelease)
+    .map(({ tag_name: tag }) => String(tag).replace(/^(?:knative-)?v/, ""))
+    .filter(isExact);
+}
+
+function parseJson(bytes: Uint8Array): Json | undefined {
+  try {
+    return JSON.parse(new TextDecoder().decode(bytes));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,147 @@
+// GET with redirects, bounded retries and a size cap.
+import { setTimeout as sleep } from "node:timers/promises";
+import { Failure } from "../kio/result.ts";
+import { withoutSecrets } from "../load/url.ts";
+import { errorCode } from "./descriptors.ts";
+import type { Client, Response } from "./http-client.ts";
+
+export interface Download {
+  readonly bytes: Uint8Array;
+  /** The next page, from the `Link` header. */
+  readonly next?: string;
+}
+
+export interface GetOptions {
+  /** Sent only to the origin of `trusted`, and never after a redirect to another. */
+  readonly credentials?: { readonly trusted: string; readonly authorization: string };
+  readonly accept?: string;
+  onProgress?(received: number, total: number | undefined): void;
+}
+
+const ATTEMPTS = 4;
+const FIRST_PAUSE_MS = 250;
+const MAX_PAUSE_MS = 60_000;
+const MAX_REDIRECTS = 5;
+export const MAX_DOWNLOAD_BYTES = 64 * 2 ** 20;
+
+/** A try that may be repeated, after `pauseMs` if the server named a time. */
+class Setback extends Error {
+  readonly pauseMs: number | undefined;
+
+  constructor(message: string, pauseMs?: number) {
+    super(message);
+    this.pauseMs = pauseMs;
+  }
+}
+
+export function fetchFailure(url: string, reason: string): Failure {
+  return new Failure("fetch-failed", `cannot download ${withoutSecrets(url)}: ${reason}`);
+}
+
+/** Undefined if the server has no such thing. Throws a Failure for every other fault. */
+export async function download(client: Client, url: string, options: GetOptions = {}): Promise<Download | undefined> {
+  if (!URL.canParse(url)) throw fetchFailure(url, "this is not a valid URL");
+  for (let tries = 1; ; tries++) {
+    try {
+      return await follow(client, url, options);
+    } catch (error) {
+      if (error instanceof Failure) throw error;
+      const { message, pauseMs = FIRST_PAUSE_MS * 2 ** (tries - 1) } =
+        error instanceof Setback ? error : networkSetback(error);
+      if (pauseMs > MAX_PAUSE_MS)
+        throw fetchFailure(url, `${message}; try again in ${Math.ceil(pauseMs / 60_000)} minutes`);
+      if (tries === ATTEMPTS) throw fetchFailure(url, `${message}; gave up after ${ATTEMPTS} tries`);
+      await sleep(pauseMs);
+    }
+  }
+}
+
+function networkSetback(error: unknown): Setback {
+  const code = errorCode(error) ?? "no code";
+  if (/TIMEOUT/.test(code) || (error instanceof Error && error.name === "TimeoutError"))
+    return new Setback("the server did not answer in time; see APPLY_OVERRIDES_FETCH_TIMEOUT");
+  if (/CERT|SIGNATURE/.test(code))
+    return new Setback(`its certificate is not trusted (${code}); name your CA in NODE_EXTRA_CA_CERTS`);
+  return new Setback(
+    `the connection failed or was cut (${code}); check the address, and HTTPS_PROXY if you need a proxy`,
+  );
+}
+
+function header({ headers }: Response, name: string): string | undefined {
+  return [headers[name] ?? []].flat().join(", ") || undefined;
+}
+
+async function follow(client: Client, start: string, options: GetOptions): Promise<Download | undefined> {
+  let url = new URL(start);
+  for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+    const response = await client.get(url, headersFor(url, new URL(start), options));
+    if (response.status === 200) {
+      const [, next] = /<([^>]+)>;\s*rel="next"/.exec(header(response, "link") ?? "") ?? [];
+      return { bytes: await readBody(response, start, options), next: next && new URL(next, url).href };
+    }
+    response.discard();
+    const location = response.status >= 300 && response.status < 400 ? header(response, "location") : undefined;
+    if (response.status === 404) return undefined;
+    if (!location || !URL.canParse(location, url.href)) throw refusal(response, url, start);
+    const target = new URL(location, url);
+    if (target.protocol !== "https:" && target.protocol !== url.protocol)
+      throw fetchFailure(start, `it redirects to ${target.protocol}//, which is less safe`);
+    url = target;
+  }
+  throw fetchFailure(start, `it redirects more than ${MAX_REDIRECTS} times`);
+}
+
+function headersFor(url: URL, start: URL, { credentials, accept = "*/*" }: GetOptions): Record<string, string> {
+  const login =
+    start.username &&
+    `Basic ${Buffer.from(decodeURIComponent(`${start.username}:${start.password}`)).toString("base64")}`;
+  const token = credentials && new URL(credentials.trusted).origin === url.origin && credentials.authorization;
+  const authorization = token || (url.origin === start.origin && login);
+  return { "user-agent": "apply-overrides", accept, ...(authorization ? { authorization } : {}) };
+}
+
+function refusal(response: Response, url: URL, start: string): Error {
+  const { status } = response;
+  const retryAfter = header(response, "retry-after");
+  const reset = header(response, "x-ratelimit-remaining") === "0" ? header(response, "x-ratelimit-reset") : undefined;
+  const until = retryAfter
+    ? /^\d+$/.test(retryAfter)
+      ? Date.now() + 1000 * Number(retryAfter)
+      : Date.parse(retryAfter)
+    : 1000 * Number(reset);
+  const pauseMs = Number.isNaN(until) ? undefined : Math.max(0, until - Date.now());
+  if (status === 429 || (status === 403 && (retryAfter || reset))) {
+    // GitHub asks for more than a minute's pause when it names no time.
+    const unnamed = url.hostname === "api.github.com" ? MAX_PAUSE_MS + 1 : undefined;
+    return new Setback(
+      `the rate limit is reached (HTTP ${status}); for GitHub's API, GITHUB_TOKEN raises it`,
+      pauseMs ?? unnamed,
+    );
+  }
+  if (status >= 500 || status === 408) return new Setback(`the server answered HTTP ${status}`, pauseMs);
+  return fetchFailure(
+    start,
+    `the server answered HTTP ${status}${status === 401 || status === 403 ? "; check your access, and GITHUB_TOKEN if it is set" : ""}`,
+  );
+}
+
+async function readBody(response: Response, url: string, { onProgress }: GetOptions): Promise<Uint8Array> {
+  const total = Number(header(response, "content-length")) || undefined;
+  const refuse = () => {
+    response.discard();
+    return fetchFailure(
+      url,
+      `it is larger than ${MAX_DOWNLOAD_BYTES >> 20} MiB; download it yourself and name the file`,
+    );
+  };
+  if ((total ?? 0) > MAX_DOWNLOAD_BYTES) throw refuse();
+  const chunks: Uint8Array[] = [];
+  let received = 0;
+  for await (const chunk of response.body) {
+    received += chunk.length;
+    if (received > MAX_DOWNLOAD_BYTES) throw refuse();
+    chunks.push(chunk);
+    onProgress?.(received, total);
+  }
+  return Buffer.concat(chunks);
+}

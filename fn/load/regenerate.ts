@@ -1,0 +1,56 @@
+// What a config loaded or made in an earlier run is set aside and made afresh, in the same place and file.
+import type { Draft } from "../engine/draft.ts";
+import type { Workspace } from "../engine/workspace.ts";
+import { hostAnnotations, hostOrigin, markOf, withHostAnnotations } from "../kio/bookkeeping.ts";
+import { identityOf } from "../kio/resource.ts";
+import { describeRef } from "../kio/result.ts";
+import type { Config } from "../spec/config.ts";
+import { listSome } from "../spec/suggest.ts";
+
+/** The config's own earlier output. That of a kpt subpackage is not, even if its config has the same name. */
+export function earlierOutput(drafts: readonly Draft[], config: Config): Draft[] {
+  const subpackages = drafts
+    .filter(({ ref }) => ref.kind === "Kptfile")
+    .map((kptfile) => hostOrigin(kptfile)?.file.replace(/[^/]*$/, "") ?? "")
+    .filter((folder) => folder !== "" && !hostOrigin(config.source)?.file.startsWith(folder));
+  return drafts.filter(
+    (draft) =>
+      markOf(draft)?.owner === config.owner &&
+      !subpackages.some((folder) => hostOrigin(draft)?.file.startsWith(folder)),
+  );
+}
+
+/** The drafts with each earlier one replaced by its successor, or removed; new ones come last. */
+export function withSuccessors(
+  drafts: readonly Draft[],
+  earlier: readonly Draft[],
+  workspace: Workspace,
+  config: Config,
+): Draft[] {
+  const fresh = new Set(workspace.added);
+  const byIdentity = new Map([...fresh].reverse().map((draft) => [identityOf(draft), draft]));
+  const successors = new Map<Draft, Draft>();
+  for (const old of earlier) {
+    const successor = byIdentity.get(identityOf(old));
+    if (!successor || !fresh.delete(successor)) continue;
+    successor.before = old.before;
+    successor.current = withHostAnnotations(successor.current, hostAnnotations(old));
+    successors.set(old, successor);
+  }
+  const dropped = earlier.filter((old) => !successors.has(old));
+  for (const old of dropped) workspace.remove(old, []);
+  // Under kpt this is routine. Elsewhere it points to a base and an overlay whose configs share a name.
+  if (
+    config.kind === "Overrides" &&
+    dropped.some((old) => old.mayMention("metadata", "kustomize.config.k8s.io/id") || !hostOrigin(old))
+  ) {
+    const names = listSome(dropped.map(({ ref }) => describeRef(ref)));
+    workspace.report(
+      "warning",
+      "replaced",
+      `dropped what ${config.owner} made earlier and no longer makes: ${names}; if another config made it, give the two different names`,
+      [],
+    );
+  }
+  return [...drafts.map((draft) => successors.get(draft) ?? draft), ...fresh];
+}

@@ -1,0 +1,128 @@
+// The `diff` command's three formats.
+import { structuredPatch } from "diff";
+import { formatField, formatPath } from "../kio/field.ts";
+import { groupBy } from "../kio/json.ts";
+import { type Cause, describeRef } from "../kio/result.ts";
+import { type History, tally } from "../outcome.ts";
+import { type ExplainedField, type Explanation, explain, linesOf } from "./explain.ts";
+import { formatCause } from "./results.ts";
+
+type Paint = (style: keyof typeof STYLES, text: string) => string;
+
+const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
+const SIGNS = { added: ["+", "green"], removed: ["-", "red"], changed: ["~", "yellow"] } as const;
+/** Past this many differing lines, finding the shortest diff takes longer than anyone would read. */
+const MAX_EDITS = 5000;
+
+function painter(colour: boolean): Paint {
+  return (style, text) => (colour ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text);
+}
+
+function paintLine(line: string, paint: Paint): string {
+  if (line.startsWith("@@")) return paint("cyan", line);
+  return /^[-+]/.test(line) ? paint(line.startsWith("+") ? "green" : "red", line) : line;
+}
+
+function hunks(before: string, after: string, context: number): { header: string; lines: string[] }[] {
+  const sided = (sign: string, text: string) =>
+    text === ""
+      ? []
+      : text
+          .replace(/\n$/, "")
+          .split("\n")
+          .map((line) => sign + line);
+  const patch =
+    before && after ? structuredPatch("", "", before, after, "", "", { context, maxEditLength: MAX_EDITS }) : undefined;
+  const [gone, come] = [sided("-", before), sided("+", after)];
+  const whole = {
+    oldStart: Math.min(1, gone.length),
+    oldLines: gone.length,
+    newStart: Math.min(1, come.length),
+    newLines: come.length,
+    lines: [...gone, ...come],
+  };
+  return (patch?.hunks ?? [whole]).map(({ oldStart, oldLines, newStart, newLines, lines }) => ({
+    header: `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
+    lines,
+  }));
+}
+
+function valueLines({ before, after }: ExplainedField): string[] {
+  const [old = "", now = ""] = [before, after].map((value) =>
+    linesOf(value)
+      .map((line) => `${line}\n`)
+      .join(""),
+  );
+  const parts = hunks(old, now, 1).map(({ lines }) =>
+    lines.map((line) => `${line.charAt(0)} ${line.slice(1)}`.trimEnd()),
+  );
+  return parts.flatMap((lines, index) => (index > 0 ? ["  …", ...lines] : lines));
+}
+
+/** Under each resource, each config entry; under each entry, the fields that it changed. */
+function fieldList({ action, ref, cause, fields }: Explanation, paint: Paint): string[] {
+  const [sign, colour] = SIGNS[action];
+  const why = (causes: readonly Cause[]) => paint("dim", `# ${causes.map(formatCause).join(", ")}`);
+  const title = `${paint(colour, sign)} ${paint("bold", describeRef(ref))}${cause ? `  ${why([cause])}` : ""}`;
+  const body = [...groupBy(fields, ({ causes }) => why(causes))].flatMap(([comment, own]) => [
+    `  ${comment}`,
+    ...own.flatMap((field) => [
+      `  ${paint("cyan", formatField(field.field))}`,
+      ...valueLines(field).map((line) => `    ${paintLine(line, paint)}`),
+    ]),
+  ]);
+  return body.length > 0 ? [title, ...body, ""] : [title];
+}
+
+function unified({ action, ref, cause, fields, texts }: Explanation, paint: Paint): string[] {
+  const reasons = fields.flatMap(({ field, causes }) =>
+    causes.map((one) => `${formatCause(one)}: ${formatField(field)}`),
+  );
+  const name = describeRef(ref).replace(" ", "/");
+  return [
+    ...[...(cause ? [formatCause(cause)] : []), ...new Set(reasons)].map((reason) => paint("dim", `# ${reason}`)),
+    paint("bold", `--- ${action === "added" ? "/dev/null" : `a/${name}`}`),
+    paint("bold", `+++ ${action === "removed" ? "/dev/null" : `b/${name}`}`),
+    ...hunks(...texts(), 3).flatMap(({ header, lines }) => [header, ...lines].map((line) => paintLine(line, paint))),
+    "",
+  ];
+}
+
+function summary(histories: readonly History[], explanations: readonly Explanation[]): string {
+  return explanations.length > 0 ? `Resources: ${tally(histories)}.` : `No changes (${tally(histories)}).`;
+}
+
+function textFormat(describe: (explanation: Explanation, paint: Paint) => string[]) {
+  return (histories: readonly History[], colour: boolean): string => {
+    const explanations = explain(histories);
+    const lines = explanations.flatMap((explanation) => describe(explanation, painter(colour)));
+    return `${[...lines, ...(lines.at(-1) ? [""] : []), summary(histories, explanations)].join("\n")}\n`;
+  };
+}
+
+function json(histories: readonly History[]): string {
+  const explanations = explain(histories);
+  const describeCause = ({ path, origin }: Cause) => ({
+    spec: formatPath(path),
+    file: origin?.file,
+    line: origin?.line,
+  });
+  const resources = explanations.map(({ action, ref, cause, fields }) => ({
+    action,
+    resource: ref,
+    cause: cause && describeCause(cause),
+    changes: fields.map(({ field, before, after, causes }) => ({
+      field: formatField(field),
+      before,
+      after,
+      causes: causes.map(describeCause),
+    })),
+  }));
+  return `${JSON.stringify({ resources, summary: summary(histories, explanations) }, null, 2)}\n`;
+}
+
+export const DIFF_FORMATS: Readonly<Record<string, (histories: readonly History[], colour: boolean) => string>> = {
+  fields: textFormat(fieldList),
+  unified: textFormat(unified),
+  json,
+};
