@@ -1,4 +1,5 @@
 // What a transform sees, and the only way in which it changes anything.
+import type { Autoscaler } from "../k8s/autoscalers.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import type { Difference } from "../kio/differences.ts";
 import type { Json, JsonMap, Path } from "../kio/json.ts";
@@ -37,6 +38,7 @@ export interface Context {
   readonly resources: readonly Resource[];
   readonly workloads: readonly Workload[];
   readonly conventions: Conventions;
+  autoscalersOf(workload: Workload): Autoscaler[];
   /** `undefined` removes the key or list entry. */
   set(target: Resource, path: Path, value: Json | undefined, cause: Path): void;
   add(resource: JsonMap, cause: Path): void;

@@ -1,12 +1,10 @@
 // Replica counts, for workloads with and without an autoscaler.
-import { type Autoscaler, autoscalersIn, rangeOf, scales } from "../k8s/autoscalers.ts";
+import { type Autoscaler, rangeOf } from "../k8s/autoscalers.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import type { Path } from "../kio/json.ts";
 import type { Context } from "./context.ts";
 
-export function autoscalersOf(context: Context, workload: Workload): Autoscaler[] {
-  return autoscalersIn(context.resources).filter((autoscaler) => scales(autoscaler, workload));
-}
+
 
 /**
  * Sets `spec.replicas`; but if an autoscaler owns that field, raises its minimum to the count and its maximum by

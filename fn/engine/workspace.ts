@@ -1,4 +1,5 @@
 // The Context of one config: the single write path, and the record of what it did.
+import { type Autoscaler, autoscalerIndex } from "../k8s/autoscalers.ts";
 import { type Workload, workloadsIn } from "../k8s/workloads.ts";
 import { hostOrigin, withMark } from "../kio/bookkeeping.ts";
 import { differences } from "../kio/differences.ts";
@@ -28,6 +29,7 @@ export class Workspace implements Context {
   readonly #drafts: Draft[];
   #present: readonly Draft[] | undefined;
   #workloads: readonly Workload[] | undefined;
+  #autoscalers: ((workload: Workload) => Autoscaler[]) | undefined;
 
   constructor(config: Config, given: readonly Draft[], conventions: Conventions) {
     this.#config = config;
@@ -45,6 +47,11 @@ export class Workspace implements Context {
     return this.#workloads;
   }
 
+  autoscalersOf(workload: Workload): Autoscaler[] {
+    this.#autoscalers ??= autoscalerIndex(this.resources);
+    return this.#autoscalers(workload).filter(({ resource }) => !asDraft(resource).isRemoved);
+  }
+
   /** Fixes what `original` returns; called once loading is done. */
   takeOriginals(): void {
     for (const draft of this.resources) this.#originals.set(draft, draft.current);
@@ -60,7 +67,7 @@ export class Workspace implements Context {
     draft.current = after;
     for (const difference of found) draft.changes.push({ ...difference, target: after.ref, cause: this.#cause(cause) });
     // A patch or removal may have shifted a ClusterServiceVersion's deployments, or renamed a workload.
-    if (path.length === 1 || (value === undefined && typeof path.at(-1) === "number")) this.#workloads = undefined;
+    if (path.length === 1 || (value === undefined && typeof path.at(-1) === "number")) this.#forgetLists();
   }
 
   add(resource: JsonMap, cause: Path): void {
@@ -81,10 +88,11 @@ export class Workspace implements Context {
     const draft = asDraft(target);
     draft.isRemoved = true;
     draft.changes.push({ target: draft.ref, field: [], cause: this.#cause(cause) });
-    this.#forgetLists();
+ this.#present = undefined;
+ this.#workloads = undefined;
   }
 
-  original(target: Resource): Resource | undefined {
+ original(target: Resource): Resource | undefined {
     return this.#originals.get(target);
   }
 
@@ -134,6 +142,7 @@ export class Workspace implements Context {
 
   #forgetLists(): void {
     this.#present = undefined;
-    this.#workloads = undefined;
+ this.#workloads = undefined;
+ this.#autoscalers = undefined;
   }
 }

@@ -25,10 +25,11 @@ const SKIPPED_SECTIONS = new Set(["apiVersion", "kind", "status", "binaryData", 
 const MAY_HOLD_IMAGE = "ima?g|repo|registry|@sha|\\w:\\w|docker|podman|FROM ";
 const BUILT_AT_RUN_TIME = /\$[({\w]|\{\{/;
 
-export function findImages(resources: readonly Resource[], rules: Pick<Registry, "find" | "ignore"> = {}): Search {
+/** `isEvidence` says which of the containers' images may vouch for a candidate elsewhere. */
+export function findImages(resources: readonly Resource[], rules: Pick<Registry, "find" | "ignore">, isEvidence: (image: string) => boolean = () => true): Search {
   const searched = resources.filter((resource) => !isKind(resource, "", "Secret"));
   const pullers = searched.map((resource) => imagePullersIn(resource).map(containerSite));
-  const known = new KnownImages(pullers.flat().map(({ reference }) => reference));
+  const known = new KnownImages(pullers.flat().map(({ reference }) => reference).filter(isEvidence));
   const hosts = [...known.publishers].filter((host) => host.includes(".")).map((host) => host.replace(/\W/g, "\\$&"));
   const worthParsing = new RegExp([MAY_HOLD_IMAGE, ...hosts].join("|"), "i");
   const usedFinds = new Set<number>();

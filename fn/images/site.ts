@@ -1,3 +1,4 @@
+import { parseReference } from "../k8s/image-reference.ts";
 import type { Container } from "../k8s/workloads.ts";
 import type { Path } from "../kio/json.ts";
 import type { Resource } from "../kio/resource.ts";
@@ -28,6 +29,15 @@ export interface Verdict {
 export interface Sighting extends Span, Verdict {
   readonly reference: string;
   readonly split?: Split;
+}
+
+/**
+ * The targets that a sighting counts as being at. A target with no tag leaves the tag field of a split reference
+ * alone, so there the name alone counts too.
+ */
+export function formsOf({ reference, split }: Sighting): string[] {
+  const name = split?.version || split?.digest ? parseReference(reference)?.name : undefined;
+  return name ? [reference, name] : [reference];
 }
 
 export interface ImageSite extends Sighting {

@@ -1,4 +1,4 @@
-import { asMap, type Path } from "../kio/json.ts";
+import { asMap, groupBy, type Path } from "../kio/json.ts";
 import type { Resource } from "../kio/resource.ts";
 import { mayShareNamespace } from "./names.ts";
 import type { Workload } from "./workloads.ts";
@@ -23,12 +23,16 @@ export function autoscalersIn(resources: readonly Resource[]): Autoscaler[] {
   });
 }
 
-/** By `scaleTargetRef`, which under kustomize may still hold the workload's name from before a prefix. */
-export function scales({ resource }: Autoscaler, workload: Workload): boolean {
-  const { kind = "Deployment", name } = asMap(resource.get(["spec", "scaleTargetRef"]));
-  return (
-    kind === workload.kind && workload.names.includes(String(name)) && mayShareNamespace(resource, workload.resource)
-  );
+/** Finds autoscalers by `scaleTargetRef`, which under kustomize may still hold a name from before a prefix. */
+export function autoscalerIndex(resources: readonly Resource[]): (workload: Workload) => Autoscaler[] {
+  const byTarget = groupBy(autoscalersIn(resources), ({ resource }) => {
+    const { kind = "Deployment", name } = asMap(resource.get(["spec", "scaleTargetRef"]));
+    return `${kind}/${name}`;
+  });
+  return (workload) =>
+    workload.names
+      .flatMap((name) => byTarget.get(`${workload.kind}/${name}`) ?? [])
+      .filter(({ resource }) => mayShareNamespace(resource, workload.resource));
 }
 
 export function rangeOf({ resource, min, max, defaultMin }: Autoscaler): { min: number; max?: number } {

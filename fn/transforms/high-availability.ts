@@ -1,6 +1,6 @@
 // `high-availability`: a replica count for every Deployment that has no count or minimum of its own in `workloads`.
 import type { Transform } from "../engine/context.ts";
-import { autoscalersOf, scaleTo } from "../engine/scale.ts";
+import { scaleTo } from "../engine/scale.ts";
 import { selectsWorkload, workloadEntries } from "../engine/select.ts";
 
 const CAUSE = ["high-availability", "replicas"];
@@ -15,7 +15,7 @@ export const highAvailability: Transform = {
     const own = workloadEntries(spec).map(({ entry }) => entry);
     for (const workload of deployments.filter((one) => !context.conventions.skipsHighAvailability(one))) {
       const entries = own.filter((entry) => selectsWorkload(entry, workload));
-      const autoscalers = autoscalersOf(context, workload);
+      const autoscalers = context.autoscalersOf(workload);
       const hasMinimum =
         autoscalers.length > 0 && entries.some(({ autoscaling }) => autoscaling?.minReplicas !== undefined);
       if (!hasMinimum && entries.every((entry) => entry.replicas === undefined))

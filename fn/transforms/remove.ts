@@ -1,6 +1,5 @@
 // `remove`: drops resources. A workload takes its autoscaler along, and its budget unless another workload needs it.
 import type { Context, Transform } from "../engine/context.ts";
-import { autoscalersOf } from "../engine/scale.ts";
 import { describeMiss, locate, selectsResource, selectsWorkload } from "../engine/select.ts";
 import { covers, isBudget } from "../k8s/selectors.ts";
 import type { Workload } from "../k8s/workloads.ts";
@@ -44,7 +43,7 @@ export const remove: Transform = {
 };
 
 function removeCompanions(context: Context, workload: Workload, remaining: readonly Workload[], cause: Path): void {
-  for (const { resource } of autoscalersOf(context, workload)) context.remove(resource, cause);
+  for (const { resource } of context.autoscalersOf(workload)) context.remove(resource, cause);
   for (const budget of context.resources.filter(isBudget)) {
     if (covers(budget, workload) && !remaining.some((other) => covers(budget, other))) context.remove(budget, cause);
   }

@@ -1,7 +1,5 @@
 // Warns of a budget that lets no pod be evicted, if the config changed it or lowered its pods' number.
 import type { Context, Transform } from "../../engine/context.ts";
-import { autoscalersOf } from "../../engine/scale.ts";
-import { rangeOf } from "../../k8s/autoscalers.ts";
 import { covers, isBudget } from "../../k8s/selectors.ts";
 import type { Workload } from "../../k8s/workloads.ts";
 import type { Json, Path } from "../../kio/json.ts";
@@ -16,19 +14,13 @@ interface Count {
 export const budgetCheck: Transform = {
   sections: ["podDisruptionBudgets", "workloads", "deployments", "high-availability", "patches"],
   run(_, context) {
-    const scaled = context.workloads.filter(({ replicas }) => replicas);
-    const changed = context.resources.filter(
-      (resource) =>
-        context.causeOf(resource, ["spec", "replicas"]) || context.causeOf(resource, ["spec", "minReplicas"]),
-    );
-    for (const budget of context.resources.filter(isBudget)) {
+    const budgets = context.resources.filter(isBudget);
+    const scaled = budgets.length > 0 ? context.workloads.filter(({ replicas }) => replicas) : [];
+    const rescaled = scaled.filter((workload) => context.causeOf(...countField(context, workload)));
+    for (const budget of budgets) {
       const ownCause = context.causeOf(budget, ["spec"]);
-      const neighbours = (resource: Resource) =>
-        resource.ref.namespace === budget.ref.namespace || !resource.ref.namespace || !budget.ref.namespace;
-      if (!ownCause && !changed.some(neighbours)) continue;
-      const counts = scaled
-        .filter((workload) => covers(budget, workload))
-        .map((workload) => countOf(context, workload));
+      if (!ownCause && !rescaled.some((workload) => covers(budget, workload))) continue;
+      const counts = scaled.filter((workload) => covers(budget, workload)).map((workload) => countOf(context, workload));
       const [pods = 0, before = 0] = (["now", "before"] as const).map((when) =>
         counts.reduce((sum, count) => sum + count[when], 0),
       );
@@ -40,18 +32,16 @@ export const budgetCheck: Transform = {
   },
 };
 
-/** The fewest pods that the workload runs. */
+/** The field that says how few pods the workload may run. */
+function countField(context: Context, workload: Workload): [Resource, Path] {
+  const [autoscaler] = context.autoscalersOf(workload);
+  return autoscaler ? [autoscaler.resource, autoscaler.min] : [workload.resource, workload.replicas ?? []];
+}
+
 function countOf(context: Context, workload: Workload): Count {
-  const [autoscaler] = autoscalersOf(context, workload);
-  const resource = autoscaler?.resource ?? workload.resource;
-  const path = autoscaler?.min ?? workload.replicas ?? [];
-  const read = (from: Resource) =>
-    autoscaler ? rangeOf({ ...autoscaler, resource: from }).min : Number(from.get(path) ?? 1);
-  return {
-    now: read(resource),
-    before: read(context.original(resource) ?? resource),
-    cause: context.causeOf(resource, path),
-  };
+  const [resource, path] = countField(context, workload);
+  const [now = 1, before = 1] = [resource, context.original(resource) ?? resource].map((one) => Number(one.get(path) ?? 1));
+  return { now, before, cause: context.causeOf(resource, path) };
 }
 
 /** Kubernetes rounds both percentages up. */

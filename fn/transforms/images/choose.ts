@@ -3,7 +3,7 @@
 import type { Context } from "../../engine/context.ts";
 import { mirrorer } from "../../images/mirrors.ts";
 import { isRelatedImage } from "../../images/olm.ts";
-import type { ImageSite } from "../../images/site.ts";
+import { formsOf, type ImageSite } from "../../images/site.ts";
 import { explicitTargets, fillTemplate, fitsTemplate, nameFromImage } from "../../images/template.ts";
 import { isCachingImage } from "../../k8s/workloads.ts";
 import { groupBy } from "../../kio/json.ts";
@@ -52,7 +52,7 @@ export function chooseImages(
   function byDefault(site: ImageSite, template: string): Decision | undefined {
     const byContainer = site.isContainerImage && registry.nameFrom !== "image" ? site.container?.name : undefined;
     const cause = ["registry", "default"];
-    if (!byContainer && fitsTemplate(template, site.reference))
+    if (!byContainer && formsOf(site).some((form) => fitsTemplate(template, form)))
       return { rule: "default", image: site.reference, cause };
     const name = byContainer || nameFromImage(site);
     return name && (reachesAll || site.isContainerImage)
@@ -67,7 +67,7 @@ export function chooseImages(
     const leader = site.isContainerImage ? undefined : leaderOf(site);
     const led = leader && decisions.get(leader);
     if (led && led.rule !== "mirrors") return { ...led, rule: "copy" };
-    if (targets.has(site.reference)) return { rule: "settled", image: site.reference, cause: ["registry"] };
+    if (formsOf(site).some((form) => targets.has(form))) return { rule: "settled", image: site.reference, cause: ["registry"] };
     const templated = registry.default ? byDefault(site, registry.default) : undefined;
     const mirrored = templated ? undefined : mirror(site.reference);
     return mirrored

@@ -2,7 +2,8 @@
 import type { Context } from "../../engine/context.ts";
 import { containersByWorkloadName, type Located, locate } from "../../engine/select.ts";
 import { matchesImage } from "../../images/patterns.ts";
-import type { ImageSite } from "../../images/site.ts";
+import { formsOf, type ImageSite } from "../../images/site.ts";
+import { explicitTargets } from "../../images/template.ts";
 import { isGlob, selects } from "../../k8s/names.ts";
 import { type Container, describeContainer } from "../../k8s/workloads.ts";
 import type { Path } from "../../kio/json.ts";
@@ -22,7 +23,7 @@ export function explicitChoices(
   context: Context,
 ): Map<ImageSite, Choice> {
   const choices = new Map<ImageSite, Choice>();
-  const present = new Set(sites.map(({ reference }) => reference));
+  const present = new Set(sites.flatMap(formsOf));
   // Weakest first: a later write wins.
   const claims = [...overrideClaims(registry, sites, context), ...overridesClaims(registry, sites)];
   for (const claim of claims) for (const site of claim.sites) choices.set(site, claim);
@@ -84,16 +85,16 @@ function overrideClaims({ override = {} }: Registry, sites: readonly ImageSite[]
 function overridesClaims(registry: Registry, sites: readonly ImageSite[]): Claim[] {
   const entries = locate(registry.overrides, ["registry", "overrides"]);
   // Without this, `a` to `b` and `b` to `c` would move an image one step further on each run.
-  const isSettled = (site: ImageSite) =>
-    entries.some(({ entry }) => entry.image === site.reference && selectsSite(entry, site));
+  const targets = explicitTargets(registry);
+  const isSettled = (site: ImageSite) => formsOf(site).some((form) => targets.has(form));
   return entries.map(({ entry, cause }: Located<OverridesEntry>) => {
     const { from, image } = entry;
     const fitting = sites.filter(
       (site) =>
         selectsSite(entry, site) &&
-        (from === undefined || site.reference === image || (site.certain && matchesImage(from, site.reference))),
+        (from === undefined || formsOf(site).includes(image) || (site.certain && matchesImage(from, site.reference))),
     );
-    const found = fitting.filter((site) => from === undefined || site.reference === image || !isSettled(site));
+    const found = fitting.filter((site) => from === undefined || formsOf(site).includes(image) || !isSettled(site));
     return {
       image,
       cause,

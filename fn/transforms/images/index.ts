@@ -5,6 +5,7 @@ import { findImages } from "../../images/find.ts";
 import { CONTAINER_IMAGE } from "../../images/olm.ts";
 import { type Rewrite, rewriteImages } from "../../images/rewrite.ts";
 import type { ImageSite } from "../../images/site.ts";
+import { explicitTargets, fitsTemplate } from "../../images/template.ts";
 import { startsWith } from "../../kio/json.ts";
 import type { OverrideSpec } from "../../spec/schema.ts";
 import { chooseImages } from "./choose.ts";
@@ -27,7 +28,9 @@ function run(spec: OverrideSpec, context: Context): void {
     !(["mirrors", "default", "override", "overrides", "find", "ignore"] as const).some((rule) => registry[rule])
   )
     return;
-  const search = findImages(context.resources, registry);
+  // If an image that these rules write could vouch for other text, the next run would find more than this one.
+  const targets = explicitTargets(registry);
+  const search = findImages(context.resources, registry, (image) => !targets.has(image) && !fitsTemplate(registry.default ?? "", image));
   // An argument that the spec itself adds is taken as written; if it moved, the next run would add it again.
   const ownArguments = new Set(
     workloadEntries(spec).flatMap(({ entry }) => entry.args?.flatMap(({ args }) => args) ?? []),

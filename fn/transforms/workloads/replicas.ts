@@ -1,6 +1,6 @@
 // `replicas` and `autoscaling`. Raising an autoscaler cannot be undone, so only the winning count is applied.
 import type { Context } from "../../engine/context.ts";
-import { autoscalersOf, scaleTo } from "../../engine/scale.ts";
+import { scaleTo } from "../../engine/scale.ts";
 import { rangeOf } from "../../k8s/autoscalers.ts";
 import { isGlob } from "../../k8s/names.ts";
 import type { Workload } from "../../k8s/workloads.ts";
@@ -25,9 +25,9 @@ function reportMisses(context: Context, { entry, cause, workloads }: Selection):
   if (entry.replicas !== undefined && workloads.every(({ replicas }) => !replicas)) {
     context.report("warning", "no-effect", `${names} has no replica count; remove this field`, [...cause, "replicas"]);
   }
-  if (!isEmpty(entry.autoscaling) && workloads.every((workload) => autoscalersOf(context, workload).length === 0)) {
+  if (!isEmpty(entry.autoscaling) && workloads.every((workload) => context.autoscalersOf(workload).length === 0)) {
     const scaled = context.workloads
-      .filter((workload) => autoscalersOf(context, workload).length > 0)
+      .filter((workload) => context.autoscalersOf(workload).length > 0)
       .map(({ name }) => name);
     const others = scaled.length > 0 ? ` (these have one: ${listSome(scaled)})` : "";
     context.unmatched(`no autoscaler targets ${names}${others}; use replicas, or add one with additionalManifests`, [
@@ -38,7 +38,7 @@ function reportMisses(context: Context, { entry, cause, workloads }: Selection):
 }
 
 function scale(context: Context, workload: Workload, selections: readonly Selection[]): void {
-  const autoscalers = autoscalersOf(context, workload);
+  const autoscalers = context.autoscalersOf(workload);
   const [count, min, max] = [
     selections.findLast(({ entry }) => entry.replicas !== undefined),
     selections.findLast(({ entry }) => entry.autoscaling?.minReplicas !== undefined),

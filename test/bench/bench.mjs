@@ -1,0 +1,97 @@
+// Whole-process time and peak memory, beside kustomize, Go's yq and bare Node, in one alternating run.
+//   npm run bench [-- FOLDER-OR-FILE…]     needs kustomize, Go's yq and GNU time on PATH
+import { execFileSync, spawnSync } from "node:child_process";
+import { closeSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { stringify } from "yaml";
+import { generateManifests } from "./generate.mjs";
+
+const ROUNDS = new Map([[1, 21], [10, 7], [100, 3]]);
+/** kustomize's time grows with the square of the resource count. */
+const MAX_KUSTOMIZE_SCALE = 10;
+const COMMAND = resolve("dist/apply-overrides.cjs");
+// With this variable set, Node reads the certificates at every start.
+const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
+const work = mkdtempSync(join(tmpdir(), "bench-"));
+const write = (name, text, mode) => writeFileSync(join(work, name), text, { mode });
+
+function readManifests(paths) {
+  const files = paths.flatMap((path) =>
+    statSync(path).isDirectory() ? readdirSync(path).filter((name) => /(?<!kustomization)\.ya?ml$/.test(name)).map((name) => join(path, name)) : path,
+  );
+  return files.map((file) => readFileSync(file, "utf8")).join("\n---\n");
+}
+
+/** The ResourceList that kustomize hands a function for these manifests. */
+function captureList(manifests) {
+  const firstName = (kind) => new RegExp(`^kind: ${kind}\\n(?:.*\\n)*?  name: "?([\\w.-]+)`, "m").exec(manifests)?.[1];
+  const spec = {
+    registry: { mirrors: { "*": "mirror.example" } },
+    config: { [firstName("ConfigMap")]: { "log-level": "debug" } },
+    workloads: [{ name: firstName("Deployment"), replicas: 2 }],
+  };
+  const metadata = { name: "bench", annotations: { "config.kubernetes.io/function": "exec: {path: ./capture}" } };
+  write("overrides.yaml", stringify({ apiVersion: "apply-overrides.dev/v1alpha1", kind: "Overrides", metadata, spec }));
+  write("capture", "#!/bin/sh\nexec tee captured.yaml\n", 0o755);
+  write("manifests.yaml", manifests);
+  write("kustomization.yaml", "resources: [manifests.yaml]\ntransformers: [overrides.yaml]\n");
+  execFileSync("kustomize", ["build", "--enable-alpha-plugins", "--enable-exec", work], { stdio: ["ignore", "ignore", "inherit"] });
+  write("kustomization.yaml", "resources: [manifests.yaml]\n");
+  return readFileSync(join(work, "captured.yaml"), "utf8");
+}
+
+/** The text `scale` times over, each copy under names of its own. `margin` is the indentation of `metadata.name`. */
+function repeated(text, scale, margin) {
+  const name = new RegExp(`^( {${margin}}name: "?)(?=\\w)`, "gm");
+  return Array.from({ length: scale }, (_, copy) => (copy === 0 ? text : text.replace(name, `$1copy${copy}-`)));
+}
+
+function measure([program, ...args]) {
+  const [input, output] = [openSync(join(work, "list.yaml"), "r"), openSync(join(work, "output"), "w")];
+  const start = performance.now();
+  const { status, stderr, error } = spawnSync("time", ["-f", "%M", program, ...args], { env, stdio: [input, output, "pipe"], encoding: "utf8" });
+  const ms = performance.now() - start;
+  for (const descriptor of [input, output]) closeSync(descriptor);
+  if (status !== 0) throw new Error(`${program} failed: ${error ?? stderr}`);
+  return { ms, mib: Number(stderr.trim().split("\n").at(-1)) / 1024 };
+}
+
+const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+
+function row(scale, rounds, size) {
+  const commands = {
+    ours: [process.execPath, COMMAND],
+    kustomize: scale <= MAX_KUSTOMIZE_SCALE && ["kustomize", "build", work],
+    yq: ["yq", "."],
+    node: [process.execPath, "-e", "0"],
+  };
+  const runs = Array.from({ length: rounds }, () => Object.values(commands).map((command) => command && measure(command)));
+  const [ours, kustomize, yq, node] = Object.values(commands).map(
+    (command, index) => command && { ms: median(runs.map((run) => run[index].ms)), mib: median(runs.map((run) => run[index].mib)) },
+  );
+  const cell = (result) => (result ? `${result.ms.toFixed(0)} ms, ${result.mib.toFixed(0)} MiB` : "not run");
+  const ratio = (other) => (other ? (ours.ms / other.ms).toFixed(2) : "-");
+  return `| ${scale}× (${(size / 1e6).toFixed(2)} MB) | ${[ours, kustomize, yq, node].map(cell).join(" | ")} | ${ratio(kustomize)} | ${ratio(yq)} |`;
+}
+
+try {
+  const yq = execFileSync("yq", ["--version"], { encoding: "utf8" }).trim();
+  if (!yq.includes("mikefarah")) throw new Error("the yq on PATH is not the Go one");
+  const manifests = process.argv.length > 2 ? readManifests(process.argv.slice(2)) : generateManifests();
+  const [head, items, tail] = captureList(manifests).split(/(?<=^items:\n)|(?=^functionConfig:)/m);
+  const kustomize = execFileSync("kustomize", ["version"], { encoding: "utf8" }).trim();
+  console.log(`${cpus().length} × ${cpus()[0].model}; Node ${process.version}, kustomize ${kustomize}, yq ${yq.split(" ").at(-1)}; medians\n`);
+  console.log(`| Input | apply-overrides | kustomize build | yq . | node -e 0 | ÷ kustomize | ÷ yq |\n${"| --- ".repeat(7)}|`);
+  for (const [scale, rounds] of ROUNDS) {
+    const list = head + repeated(items, scale, 4).join("") + tail;
+    write("list.yaml", list);
+    if (scale <= MAX_KUSTOMIZE_SCALE) write("manifests.yaml", repeated(manifests, scale, 2).join("\n---\n"));
+    console.log(row(scale, rounds, list.length));
+  }
+} catch (error) {
+  console.error(`bench: ${error.message}`);
+  process.exitCode = 1;
+} finally {
+  rmSync(work, { recursive: true });
+}

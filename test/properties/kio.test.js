@@ -1,0 +1,103 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Document } from "../../fn/kio/document.ts";
+import { toYaml } from "../../fn/kio/emit.ts";
+import { parseTree } from "../../fn/kio/parse.ts";
+import { Manifest } from "../../fn/kio/resource.ts";
+import { readResourceList } from "../../fn/kio/resource-list.ts";
+import { attempt } from "../../fn/kio/result.ts";
+import { printStream, readStream } from "../../fn/kio/stream.ts";
+import { config } from "../support/manifests.js";
+import { parse, resourceList } from "../support/yaml.js";
+import { anyString, anyValue, damaged, holds, manifestText } from "./arbitraries.js";
+
+const ORIGIN = { file: "test" };
+const wholeValue = (text) => parseTree(text).root.value;
+/** Compares through JSON with sorted keys, since `__proto__` is among the keys. */
+const canonical = (value) =>
+  JSON.stringify(value, (_, item) => (item && typeof item === "object" && !Array.isArray(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item));
+
+function pathsIn(value, path = []) {
+  if (value === null || typeof value !== "object") return [path];
+  const fresh = Array.isArray(value) ? value.length : "fresh";
+  return [path, [...path, fresh], ...Object.entries(value).flatMap(([key, item]) => pathsIn(item, [...path, Array.isArray(value) ? Number(key) : key]))];
+}
+
+const edits = fc.array(fc.tuple(fc.nat(), fc.option(anyValue, { nil: undefined })), { minLength: 1, maxLength: 4 });
+
+function edited(manifest, steps) {
+  return steps.reduce((result, [pick, value]) => {
+    const paths = pathsIn(result.get([])).filter(([key]) => key !== undefined && !/^(?:apiVersion|kind|metadata)$/.test(key));
+    return result.with(paths[pick % paths.length], value);
+  }, manifest);
+}
+
+test("any string that we write reads back the same, as a key or value, in block or flow style", () => {
+  holds(anyString, fc.constantFrom("data: {}\n", "data: {a: b}\n", "data:\n  a: b # c\n", "data:\n  a: 'b'\n", "data:\n  a: |\n    b\n", '{"data": {"a": "b"}}'), (text, start) => {
+    const written = String(new Manifest(new Document(start, ORIGIN)).with(["data"], { a: text, list: [text], [`${text}`]: text }));
+    const wanted = canonical({ data: { a: text, list: [text], [text]: text } });
+    expect(canonical(wholeValue(written))).toBe(wanted);
+    // The independent reader takes even a quoted << for a merge.
+    if (text !== "<<") expect(canonical(parse(written))).toBe(wanted);
+  });
+});
+
+test("any value that we write reads back the same", () => {
+  holds(anyValue, (value) => void expect(canonical(wholeValue(toYaml({ value })))).toBe(canonical({ value })));
+});
+
+test("spliced text reads as the edited value, and keeps the comments of untouched sections", () => {
+  holds(manifestText, edits, (text, steps) => {
+    const manifest = edited(new Manifest(new Document(`# head\n${text}`, ORIGIN)), steps);
+    expect(canonical(wholeValue(String(manifest)))).toBe(canonical(manifest.get([])));
+    expect(String(manifest)).toMatch(/^# head\n/);
+  });
+});
+
+test("splicing holds for any text that parses at all", () => {
+  holds(damaged(manifestText), edits, (text, steps) => {
+    const read = attempt([], () => new Manifest(new Document(text, ORIGIN)));
+    if (!read?.ref.kind) return;
+    const manifest = edited(read, steps);
+    expect(canonical(wholeValue(String(manifest).replace(/\r\n?/g, "\n")))).toBe(canonical(manifest.get([])));
+  });
+});
+
+test("a document read by sections agrees with a whole parse, also on what is malformed", () => {
+  holds(damaged(manifestText), (text) => {
+    const whole = attempt([], () => wholeValue(text.replace(/\r\n?/g, "\n")));
+    const document = attempt([], () => new Document(text, ORIGIN));
+    expect(canonical(document?.get([]))).toBe(canonical(whole));
+    const name = document?.outlined("name");
+    if (name !== undefined) expect([document.outlined("kind"), name]).toEqual([whole.kind ?? null, whole.metadata?.name ?? null]);
+  });
+});
+
+const listText = fc.array(manifestText, { maxLength: 3 }).map((items) => resourceList(config({}), items));
+
+test("cut and whole parse of a ResourceList agree, and both print it back as it came", () => {
+  holds(damaged(listText), (text) => {
+    const [cut, whole] = [false, true].map((isWhole) => attempt([], () => readResourceList(text, { whole: isWhole })));
+    const read = (list) => list && canonical([list.items.map((item) => item.get([])), list.functionConfig?.get([])]);
+    expect(read(cut)).toBe(read(whole));
+    if (cut && !text.includes("\r")) expect(cut.print(cut.items, []).trimEnd()).toBe(whole.print(whole.items, []).trimEnd());
+  });
+});
+
+test("a ResourceList reads back with its edits, its additions and its removals", () => {
+  holds(listText, manifestText, edits, fc.boolean(), (text, added, steps, whole) => {
+    const list = readResourceList(text, { whole });
+    const items = [...list.items.slice(1).map((item) => edited(item, steps)), ...readStream(added, "added").resources];
+    const printed = wholeValue(list.print(items, [{ message: "done" }]));
+    expect(canonical(printed.items)).toBe(canonical(items.map((item) => item.get([]))));
+    expect(printed.results).toEqual([{ message: "done" }]);
+  });
+});
+
+test("a stream comes back byte for byte", () => {
+  const separator = fc.constantFrom("---\n", "--- # next\n", "---\n---\n", "---\n# alone\n---\n");
+  holds(fc.array(fc.tuple(separator, manifestText), { minLength: 1, maxLength: 3 }), fc.boolean(), (parts, crlf) => {
+    const text = parts.flat().join("").replaceAll("\n", crlf ? "\r\n" : "\n");
+    expect(printStream(readStream(text, "test").resources)).toBe(text);
+  });
+});
