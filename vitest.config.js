@@ -4,7 +4,13 @@ export default defineConfig({
   test: {
     projects: [
       // Needs only Node.
-      { test: { name: "unit", include: ["test/{unit,properties,commands}/**/*.test.js"], testTimeout: process.env.FUZZ_RUNS ? 0 : 60_000 } },
+      {
+        test: {
+          name: "unit",
+          include: ["test/{unit,properties,commands}/**/*.test.js"],
+          testTimeout: process.env.FUZZ_RUNS ? 0 : 60_000,
+        },
+      },
       // Needs the real tools and the shared data; see docs/development.md.
       { test: { name: "hosts", include: ["test/hosts/**/*.test.js"], testTimeout: 300_000, hookTimeout: 600_000 } },
     ],

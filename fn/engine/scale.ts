@@ -4,8 +4,6 @@ import type { Workload } from "../k8s/workloads.ts";
 import type { Path } from "../kio/json.ts";
 import type { Context } from "./context.ts";
 
-
-
 /**
  * Sets `spec.replicas`; but if an autoscaler owns that field, raises its minimum to the count and its maximum by
  * as much. Zero removes the autoscaler, which would scale the workload up again.

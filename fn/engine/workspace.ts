@@ -88,11 +88,11 @@ export class Workspace implements Context {
     const draft = asDraft(target);
     draft.isRemoved = true;
     draft.changes.push({ target: draft.ref, field: [], cause: this.#cause(cause) });
- this.#present = undefined;
- this.#workloads = undefined;
+    this.#present = undefined;
+    this.#workloads = undefined;
   }
 
- original(target: Resource): Resource | undefined {
+  original(target: Resource): Resource | undefined {
     return this.#originals.get(target);
   }
 
@@ -104,6 +104,12 @@ export class Workspace implements Context {
       (one) => one.field.length > 0 && overlaps(one.field, field) && this.#paths.has(one.cause),
     );
     return change && this.#paths.get(change.cause);
+  }
+
+  changedFields(target: Resource): Field[] {
+    return asDraft(target)
+      .changes.filter(({ cause }) => this.#paths.has(cause))
+      .map(({ field }) => field);
   }
 
   isLoaded(target: Resource): boolean {
@@ -142,7 +148,7 @@ export class Workspace implements Context {
 
   #forgetLists(): void {
     this.#present = undefined;
- this.#workloads = undefined;
- this.#autoscalers = undefined;
+    this.#workloads = undefined;
+    this.#autoscalers = undefined;
   }
 }

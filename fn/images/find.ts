@@ -3,6 +3,7 @@
 import { selectsResource } from "../engine/select.ts";
 import { matchesGlob } from "../k8s/names.ts";
 import { type Container, imagePullersIn, isDefinition } from "../k8s/workloads.ts";
+import { valueMayMention } from "../kio/fold.ts";
 import { asText, type Path, startsWith } from "../kio/json.ts";
 import { isKind, type Resource } from "../kio/resource.ts";
 import type { Registry } from "../spec/schema.ts";
@@ -20,16 +21,25 @@ export interface Search {
 }
 
 /** Top-level keys that hold no image to pull. */
-const SKIPPED_SECTIONS = new Set(["apiVersion", "kind", "status", "binaryData", "roleRef", "subjects"]);
+const SKIPPED_SECTIONS = new Set(["apiVersion", "kind", "status", "binaryData", "webhooks"]);
 /** Any text in which the walk could find something, known hosts apart. */
-const MAY_HOLD_IMAGE = "ima?g|repo|registry|@sha|\\w:\\w|docker|podman|FROM ";
+const MAY_HOLD_IMAGE = "image|img\\b|repo(?!rt)|registry|@sha|\\w:\\w|docker|podman|FROM ";
 const BUILT_AT_RUN_TIME = /\$[({\w]|\{\{/;
 
 /** `isEvidence` says which of the containers' images may vouch for a candidate elsewhere. */
-export function findImages(resources: readonly Resource[], rules: Pick<Registry, "find" | "ignore">, isEvidence: (image: string) => boolean = () => true): Search {
+export function findImages(
+  resources: readonly Resource[],
+  rules: Pick<Registry, "find" | "ignore">,
+  isEvidence: (image: string) => boolean = () => true,
+): Search {
   const searched = resources.filter((resource) => !isKind(resource, "", "Secret"));
   const pullers = searched.map((resource) => imagePullersIn(resource).map(containerSite));
-  const known = new KnownImages(pullers.flat().map(({ reference }) => reference).filter(isEvidence));
+  const known = new KnownImages(
+    pullers
+      .flat()
+      .map(({ reference }) => reference)
+      .filter(isEvidence),
+  );
   const hosts = [...known.publishers].filter((host) => host.includes(".")).map((host) => host.replace(/\W/g, "\\$&"));
   const worthParsing = new RegExp([MAY_HOLD_IMAGE, ...hosts].join("|"), "i");
   const usedFinds = new Set<number>();
@@ -42,6 +52,11 @@ export function findImages(resources: readonly Resource[], rules: Pick<Registry,
     const ground: Ground = {
       known,
       isEmbedded: false,
+      mayHoldImage: (value) =>
+        finds.length > 0 ||
+        (typeof value === "string"
+          ? worthParsing.test(value) || /[:/]/.test(value)
+          : valueMayMention(value, worthParsing)),
       spanAt(path) {
         const text = resource.spelling(path);
         return text === undefined ? undefined : { path, start: 0, text };

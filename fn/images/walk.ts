@@ -8,9 +8,9 @@ import { scanText } from "./scan-text.ts";
 import type { Sighting, Span } from "./site.ts";
 import { findSplit, MAY_HOLD_FIELDS } from "./split.ts";
 
-/** Samples, records of the past, and text that selects rather than pulls. */
+/** Samples, records of the past, and text that selects or points rather than pulls. */
 const SKIPPED_KEY =
-  /^(?:_example|openAPIV3Schema|managedFields|labels|matchLabels|nodeSelector|apiVersion|apiGroups?|kubectl\.kubernetes\.io\/last-applied-configuration)$/;
+  /^(?:_example|openAPIV3Schema|managedFields|valueFrom|labels|matchLabels|nodeSelector|apiVersion|apiGroups?|kubectl\.kubernetes\.io\/last-applied-configuration)$/;
 const CONTAINER_LIST = /containers?$|^steps$|^sidecars$/i;
 const CONTAINER_FIELD = /^(?:command|args|imagePullPolicy|env|volumeMounts|ports)$/;
 /** The keys of a name-and-value pair that hold the value. */
@@ -20,6 +20,8 @@ export interface Ground {
   readonly known: KnownImages;
   /** The text of the scalar at a path, and where it stands. */
   spanAt(path: Path): Span | undefined;
+  /** A cheap test that spares a parse. */
+  mayHoldImage(value: Json): boolean;
   /** Whether the user says that this field holds images. */
   isForced(path: Path): boolean;
   /** Whether the caller has dealt with this field. */
@@ -34,6 +36,8 @@ export function clueOf(name: string): Clue {
 
 /** Adds to `found` every sighting in `value`, which stands at `path` under `clue`. */
 export function walk(value: Json | undefined, path: Path, clue: Clue, ground: Ground, found: Sighting[]): void {
+  if (value === undefined || !(clue.naming === "image" || clue.naming === "related" || ground.mayHoldImage(value)))
+    return;
   if (typeof value === "string") walkString(path, clue, ground, found);
   else if (isMap(value)) walkMap(value, path, clue, ground, found);
   else if (isList(value)) {
@@ -110,7 +114,13 @@ function sightInside({ path, text }: Span, known: KnownImages): Sighting[] {
       return scalar && { path, ...scalar };
     };
     const never = () => false;
-    walk(embedded.value, [], clueOf(""), { known, spanAt, isForced: never, isTaken: never, isEmbedded: true }, found);
+    walk(
+      embedded.value,
+      [],
+      clueOf(""),
+      { known, spanAt, mayHoldImage: () => true, isForced: never, isTaken: never, isEmbedded: true },
+      found,
+    );
   }
   // An alias shows the same characters again.
   return [...new Map(found.map((one) => [one.start, one])).values()];

@@ -3,6 +3,7 @@
 import { fstatSync, readSync, writeSync } from "node:fs";
 import { MAX_INPUT_BYTES } from "../kio/limits.ts";
 import { Failure } from "../kio/result.ts";
+import { tuneForInput } from "./tuning.ts";
 
 const CHUNK_BYTES = 1 << 20;
 
@@ -38,13 +39,15 @@ export function readAll(descriptor: number, file: string): Uint8Array {
   let [chunk, filled, total] = [Buffer.allocUnsafe(CHUNK_BYTES), 0, 0];
   for (;;) {
     const count = patiently(() => readSync(descriptor, chunk, filled, chunk.length - filled, null));
-    if (count === 0) return Buffer.concat([...chunks, chunk.subarray(0, filled)]);
+    if (count === 0) break;
     [filled, total] = [filled + count, total + count];
     if (total > MAX_INPUT_BYTES) throw tooLarge(file);
     if (filled < chunk.length) continue;
     chunks.push(chunk);
     [chunk, filled] = [Buffer.allocUnsafe(CHUNK_BYTES), 0];
   }
+  tuneForInput(total);
+  return Buffer.concat([...chunks, chunk.subarray(0, filled)]);
 }
 
 /** Returns once the reader has been given every byte. Throws if it went away first. */

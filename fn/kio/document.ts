@@ -1,8 +1,9 @@
 // One YAML document, parsed a top-level key at a time, and only when something reads that key.
-import { toYaml } from "./emit.ts";
+import { indent, toYaml } from "./emit.ts";
+import { textMayMention } from "./fold.ts";
 import { asMap, getIn, isEmpty, type Json, mergeKeys, type Path } from "./json.ts";
 import { type Outline, outline } from "./outline.ts";
-import { parseTree } from "./parse.ts";
+import { parseTree, parseWellFormed } from "./parse.ts";
 import type { Origin } from "./result.ts";
 import { splice } from "./splice.ts";
 import { originAt } from "./syntax-error.ts";
@@ -69,11 +70,7 @@ export class Document {
 
   /** False only if the text under a top-level key certainly does not match. Never parses. */
   mayMention(key: string, pattern: RegExp | string): boolean {
-    if (!this.#outline) return true;
-    const text = this.#sections.get(key)?.text ?? "";
-    // An escape can spell anything.
-    if (text.includes("\\u") || text.includes("\\\n") || text.includes("\\/")) return true;
-    return typeof pattern === "string" ? text.includes(pattern) : pattern.test(text);
+    return !this.#outline || textMayMention(this.#sections.get(key)?.text ?? "", pattern);
   }
 
   /** Whether a top-level key is written alike in both documents, which spares a parse to compare them. */
@@ -123,18 +120,16 @@ export class Document {
   /** The text with the edits in it; the very bytes that were read if they change nothing. */
   print(edits: Edits): string {
     if (edits.size === 0) return this.#raw;
-    const last = [...this.#sections.keys()].at(-1);
     let text = "";
     for (const [key, section] of this.#sections) {
-      const own = [...edits].filter(([edited]) => edited === key || (key === last && !this.#sections.has(edited)));
-      if (own.length === 0) {
-        text += section.text;
-        continue;
-      }
-      const tree = this.#parsed(section);
-      const value = mergeKeys(asMap(tree.root.value), own);
-      if (!isEmpty(value)) text += splice(tree, value);
+      const own = [...edits].filter(([edited]) => !this.#outline || edited === key);
+      const tree = own.length > 0 && this.#parsed(section);
+      const value = tree && mergeKeys(asMap(tree.root.value), own);
+      if (!tree || !value) text += section.text;
+      else if (!isEmpty(value)) text += splice(tree, value);
     }
+    const added = mergeKeys({}, this.#outline ? [...edits].filter(([key]) => !this.#sections.has(key)) : []);
+    if (!isEmpty(added)) text = text.replace(/(?<=[^\n])$/, "\n") + indent(toYaml(added), this.#outline?.column ?? 0);
     if (text === this.#text) return this.#raw;
     return this.#raw.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;
   }
@@ -154,7 +149,7 @@ export class Document {
   }
 
   #parsed(section: Section): Tree {
-    section.tree ??= parseTree(section.text, originAt(this.origin, this.#text, section.start));
+    section.tree ??= parseWellFormed(section.text, originAt(this.origin, this.#text, section.start));
     return section.tree;
   }
 }

@@ -7,6 +7,8 @@ export interface Outline {
   readonly sections: ReadonlyMap<string, number>;
   /** Those of the identity fields that the document has. */
   readonly identity: ReadonlyMap<string, string>;
+  /** The column of the top-level keys. */
+  readonly column: number;
 }
 
 /** The fields that an outline reads: the first two at the top, the others under `metadata`. */
@@ -15,6 +17,8 @@ const METADATA_IDENTITY = /^(?:name|namespace|generateName)$/;
 
 /** Indentation, a dash, a key, and the first character of the value. */
 const LINE = /( *)(- +)?(?:([\w$][\w./$-]{0,511}|"[\w./$-]{1,512}"):(?: +|(?=\n)))?(?=([\s\S]))/y;
+const COMMON_LINE = / *(?:[\w$][\w./$-]{0,511}:(?: (?:\w[^\n\t:#]*|"[^"\\\n]*"|'[^'\n]*'))?|- \w[^\n\t:#]*)\n/y;
+const MARGIN = / */y;
 const END = String.raw`(?: +#[^\n]*| *)\n`;
 const WORDS = String.raw`(?:[^\s:]|:(?=\S)| +(?=[^\s#]))*`;
 const DOUBLE = String.raw`"[^"\\]*(?:\\(?:["\\/ntr \n]|u[\da-fA-F]{4})[^"\\]*)*"`;
@@ -58,12 +62,21 @@ class Scan implements Outline {
     this.#text = text;
   }
 
+  get column(): number {
+    return Math.ceil((this.#levels[0] ?? 0) / 2);
+  }
+
   run(): boolean {
     const text = this.#text;
     let mayContinue = false;
     while (this.#at < text.length) {
       const lineStart = this.#at;
       const lineEnd = text.indexOf("\n", lineStart);
+      const form = this.#stepOverCommonLine(lineStart, lineEnd);
+      if (form) {
+        mayContinue = form === "plain";
+        continue;
+      }
       const line = matchAt(LINE, text, lineStart);
       if (!line || lineEnd - lineStart > MAX_PLAIN_LINE) return false;
       const [head, spaces = "", dash, key, first] = line;
@@ -86,6 +99,23 @@ class Scan implements Outline {
     return this.sections.size > 0;
   }
 
+  /** Most lines are `key:`, `key: words` or `- words`, deep inside. This takes those with no allocation. */
+  #stepOverCommonLine(lineStart: number, lineEnd: number): "closed" | "plain" | undefined {
+    const text = this.#text;
+    const levels = this.#levels;
+    COMMON_LINE.lastIndex = lineStart;
+    if (levels.length < 2 || !COMMON_LINE.test(text)) return undefined;
+    MARGIN.lastIndex = lineStart;
+    MARGIN.test(text);
+    const level = 2 * (MARGIN.lastIndex - lineStart) - (text[MARGIN.lastIndex] === "-" ? 0 : 1);
+    const opens = this.#isOpen && level > (levels[levels.length - 1] ?? 0);
+    if (opens ? levels.length + 1 >= MAX_DEPTH : !levels.includes(level, 2)) return undefined;
+    this.#enter(level);
+    this.#at = lineEnd + 1;
+    this.#isOpen = text[lineEnd - 1] === ":";
+    return this.#isOpen || text[lineEnd - 1] === '"' || text[lineEnd - 1] === "'" ? "closed" : "plain";
+  }
+
   /** The column of the innermost key or dash. */
   #column(): number {
     return Math.ceil((this.#levels.at(-1) ?? 0) / 2);
@@ -94,11 +124,11 @@ class Scan implements Outline {
   /** Starts an entry at a level, if the lines above allow one there. */
   #enter(level: number): boolean {
     const levels = this.#levels;
-    const top = levels.at(-1);
+    const top = levels[levels.length - 1];
     if (this.#isOpen && (top === undefined || level > top)) return levels.push(level) < MAX_DEPTH;
-    while ((levels.at(-1) ?? level) > level) levels.pop();
+    while ((levels[levels.length - 1] ?? level) > level) levels.pop();
     this.#isOpen = true;
-    return levels.at(-1) === level;
+    return levels[levels.length - 1] === level;
   }
 
   /** Steps over a value. A plain one that a comment ends counts as closed. */

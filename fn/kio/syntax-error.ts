@@ -44,3 +44,7 @@ export function syntaxFailure(reason: string, text: string, offset: number, orig
   if (tab) return new Failure("invalid-input", `not valid YAML: ${REASONS.TAB_AS_INDENT}`, at(lineStart + tab.index));
   return new Failure("invalid-input", `not valid YAML: ${reason}`, at(offset));
 }
+
+export function limitFailure(message: string, text: string, offset: number, origin: Origin): Failure {
+  return new Failure("invalid-input", message, { file: originAt(origin, text, offset) });
+}

@@ -123,13 +123,11 @@ export function readConfig(source: Manifest, options: ConfigOptions = {}): { con
     faults.push({ path: [], message: "must be a map of sections, such as registry and workloads" });
   const strict = options.strict ?? spec.strict ?? kind === "Overrides";
   const results: Result[] = [
-    ...source.document
-      .repeatedKeys(isConfigMap ? [...source.base, "data"] : source.base)
-      .map(({ key, origin }) =>
-        errorResult("invalid-config", `the key "${key}" stands twice, and only the last would count; join the two`, {
-          file: origin,
-        }),
-      ),
+    ...source.document.repeatedKeys(isConfigMap ? [...source.base, "data"] : source.base).map(({ key, origin }) =>
+      errorResult("invalid-config", `the key "${key}" stands twice, and only the last would count; join the two`, {
+        file: origin,
+      }),
+    ),
     ...unknown.map(({ cause, known }): Result => {
       return {
         severity: strict ? "error" : "warning",

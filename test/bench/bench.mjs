@@ -7,7 +7,11 @@ import { join, resolve } from "node:path";
 import { stringify } from "yaml";
 import { generateManifests } from "./generate.mjs";
 
-const ROUNDS = new Map([[1, 21], [10, 7], [100, 3]]);
+const ROUNDS = new Map([
+  [1, 21],
+  [10, 7],
+  [100, 3],
+]);
 /** kustomize's time grows with the square of the resource count. */
 const MAX_KUSTOMIZE_SCALE = 10;
 const COMMAND = resolve("dist/apply-overrides.cjs");
@@ -18,7 +22,11 @@ const write = (name, text, mode) => writeFileSync(join(work, name), text, { mode
 
 function readManifests(paths) {
   const files = paths.flatMap((path) =>
-    statSync(path).isDirectory() ? readdirSync(path).filter((name) => /(?<!kustomization)\.ya?ml$/.test(name)).map((name) => join(path, name)) : path,
+    statSync(path).isDirectory()
+      ? readdirSync(path)
+          .filter((name) => /(?<!kustomization)\.ya?ml$/.test(name))
+          .map((name) => join(path, name))
+      : path,
   );
   return files.map((file) => readFileSync(file, "utf8")).join("\n---\n");
 }
@@ -36,7 +44,9 @@ function captureList(manifests) {
   write("capture", "#!/bin/sh\nexec tee captured.yaml\n", 0o755);
   write("manifests.yaml", manifests);
   write("kustomization.yaml", "resources: [manifests.yaml]\ntransformers: [overrides.yaml]\n");
-  execFileSync("kustomize", ["build", "--enable-alpha-plugins", "--enable-exec", work], { stdio: ["ignore", "ignore", "inherit"] });
+  execFileSync("kustomize", ["build", "--enable-alpha-plugins", "--enable-exec", work], {
+    stdio: ["ignore", "ignore", "inherit"],
+  });
   write("kustomization.yaml", "resources: [manifests.yaml]\n");
   return readFileSync(join(work, "captured.yaml"), "utf8");
 }
@@ -50,7 +60,11 @@ function repeated(text, scale, margin) {
 function measure([program, ...args]) {
   const [input, output] = [openSync(join(work, "list.yaml"), "r"), openSync(join(work, "output"), "w")];
   const start = performance.now();
-  const { status, stderr, error } = spawnSync("time", ["-f", "%M", program, ...args], { env, stdio: [input, output, "pipe"], encoding: "utf8" });
+  const { status, stderr, error } = spawnSync("time", ["-f", "%M", program, ...args], {
+    env,
+    stdio: [input, output, "pipe"],
+    encoding: "utf8",
+  });
   const ms = performance.now() - start;
   for (const descriptor of [input, output]) closeSync(descriptor);
   if (status !== 0) throw new Error(`${program} failed: ${error ?? stderr}`);
@@ -66,9 +80,12 @@ function row(scale, rounds, size) {
     yq: ["yq", "."],
     node: [process.execPath, "-e", "0"],
   };
-  const runs = Array.from({ length: rounds }, () => Object.values(commands).map((command) => command && measure(command)));
+  const runs = Array.from({ length: rounds }, () =>
+    Object.values(commands).map((command) => command && measure(command)),
+  );
   const [ours, kustomize, yq, node] = Object.values(commands).map(
-    (command, index) => command && { ms: median(runs.map((run) => run[index].ms)), mib: median(runs.map((run) => run[index].mib)) },
+    (command, index) =>
+      command && { ms: median(runs.map((run) => run[index].ms)), mib: median(runs.map((run) => run[index].mib)) },
   );
   const cell = (result) => (result ? `${result.ms.toFixed(0)} ms, ${result.mib.toFixed(0)} MiB` : "not run");
   const ratio = (other) => (other ? (ours.ms / other.ms).toFixed(2) : "-");
@@ -81,8 +98,12 @@ try {
   const manifests = process.argv.length > 2 ? readManifests(process.argv.slice(2)) : generateManifests();
   const [head, items, tail] = captureList(manifests).split(/(?<=^items:\n)|(?=^functionConfig:)/m);
   const kustomize = execFileSync("kustomize", ["version"], { encoding: "utf8" }).trim();
-  console.log(`${cpus().length} × ${cpus()[0].model}; Node ${process.version}, kustomize ${kustomize}, yq ${yq.split(" ").at(-1)}; medians\n`);
-  console.log(`| Input | apply-overrides | kustomize build | yq . | node -e 0 | ÷ kustomize | ÷ yq |\n${"| --- ".repeat(7)}|`);
+  console.log(
+    `${cpus().length} × ${cpus()[0].model}; Node ${process.version}, kustomize ${kustomize}, yq ${yq.split(" ").at(-1)}; medians\n`,
+  );
+  console.log(
+    `| Input | apply-overrides | kustomize build | yq . | node -e 0 | ÷ kustomize | ÷ yq |\n${"| --- ".repeat(7)}|`,
+  );
   for (const [scale, rounds] of ROUNDS) {
     const list = head + repeated(items, scale, 4).join("") + tail;
     write("list.yaml", list);

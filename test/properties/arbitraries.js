@@ -3,15 +3,108 @@ import fc from "fast-check";
 import { Document, isCollection, isScalar, visit } from "yaml";
 
 export function holds(...parts) {
-  fc.assert(fc.property(...parts), { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 300) });
+  fc.assert(fc.property(...parts), {
+    seed: Number(process.env.FUZZ_SEED ?? 1),
+    numRuns: Number(process.env.FUZZ_RUNS ?? 300),
+  });
 }
 
 export const TRICKY = [
-  ...["", " ", "y", "N", "on", "Off", "null", "~", "true", "0644", "0o644", "0O644", "0X1F", "-0x1F", "0b101", "1_000", "1e3", "089"],
-  ...["1.10", ".5", ".", "e3", "1:30", "2020-01-01", "2001-12-14 21:59:43.10 -5", "=", "<<", ".inf", "-.INF", ".NaN", "9007199254740993"],
-  ...["-", "- a", "--", "---", "...", "? a", "a: b", "a:", "a #b", "#a", "*a", "&a", "!a", "|", ">", "%a", "@a", "`a", "{{.Name}}", "[a]", "a,b"],
-  ...["'", '"', "\\", "\\/", "a?b=c", "\t", "\ta\nb", "a\n", "a\n\n", "\n", " \n ", " a\nb", "a \nb", "a\n b\n", "a\n---\nb\n", "a\r\nb", "a\n\tb"],
-  ...["\x7f", "\x85", "\x9f", "\xa0", "\u2028", "\u2029", "\ufeff", "\uffff", "\0", "é", "日本", "😀", "__proto__", "constructor", "$&", "100Mi"],
+  ...[
+    "",
+    " ",
+    "y",
+    "N",
+    "on",
+    "Off",
+    "null",
+    "~",
+    "true",
+    "0644",
+    "0o644",
+    "0O644",
+    "0X1F",
+    "-0x1F",
+    "0b101",
+    "1_000",
+    "1e3",
+    "089",
+  ],
+  ...[
+    "1.10",
+    ".5",
+    ".",
+    "e3",
+    "1:30",
+    "2020-01-01",
+    "2001-12-14 21:59:43.10 -5",
+    "=",
+    "<<",
+    ".inf",
+    "-.INF",
+    ".NaN",
+    "9007199254740993",
+  ],
+  ...[
+    "-",
+    "- a",
+    "--",
+    "---",
+    "...",
+    "? a",
+    "a: b",
+    "a:",
+    "a #b",
+    "#a",
+    "*a",
+    "&a",
+    "!a",
+    "|",
+    ">",
+    "%a",
+    "@a",
+    "`a",
+    "{{.Name}}",
+    "[a]",
+    "a,b",
+  ],
+  ...[
+    "'",
+    '"',
+    "\\",
+    "\\/",
+    "a?b=c",
+    "\t",
+    "\ta\nb",
+    "a\n",
+    "a\n\n",
+    "\n",
+    " \n ",
+    " a\nb",
+    "a \nb",
+    "a\n b\n",
+    "a\n---\nb\n",
+    "a\r\nb",
+    "a\n\tb",
+  ],
+  ...[
+    "\x7f",
+    "\x85",
+    "\x9f",
+    "\xa0",
+    "\u2028",
+    "\u2029",
+    "\ufeff",
+    "\uffff",
+    "\0",
+    "é",
+    "日本",
+    "😀",
+    "__proto__",
+    "constructor",
+    "$&",
+    "100Mi",
+  ],
 ];
 
 const word = fc.constantFrom("a", "b", "name", "web", "x-y", "example.com/a:1", "two words");
@@ -23,12 +116,33 @@ export const anyString = fc.oneof(
 );
 
 /** Strings that `yaml` itself writes faithfully, for making input. */
-const tameString = fc.oneof(word, fc.constantFrom("on", "0644", "", "a: b", "- a", "a #b", "a\nb\n", "a\n\n- b\n", "a\n\n", " a\nb", "it's", "long ".repeat(12).trim()));
+const tameString = fc.oneof(
+  word,
+  fc.constantFrom(
+    "on",
+    "0644",
+    "",
+    "a: b",
+    "- a",
+    "a #b",
+    "a\nb\n",
+    "a\n\n- b\n",
+    "a\n\n",
+    " a\nb",
+    "it's",
+    "long ".repeat(12).trim(),
+  ),
+);
 const key = fc.constantFrom("a", "b", "c", "name", "kind", "items", "x.y/z", "__proto__", "two words");
 
 function valueOf(text) {
   return fc.letrec((tie) => ({
-    value: fc.oneof({ maxDepth: 4 }, fc.oneof(text, fc.integer({ min: -9, max: 999 }), fc.boolean(), fc.constant(null)), tie("map"), fc.array(tie("value"), { maxLength: 3 })),
+    value: fc.oneof(
+      { maxDepth: 4 },
+      fc.oneof(text, fc.integer({ min: -9, max: 999 }), fc.boolean(), fc.constant(null)),
+      tie("map"),
+      fc.array(tie("value"), { maxLength: 3 }),
+    ),
     map: fc.array(fc.tuple(key, tie("value")), { maxLength: 4 }).map(Object.fromEntries),
   })).value;
 }
@@ -43,25 +157,61 @@ const layout = fc.record({
 });
 
 /** A resource written in a random layout: flow style, quotes, comments, anchors and merge keys. */
-export const manifestText = fc.tuple(valueOf(tameString), valueOf(tameString), layout).map(([spec, shared, { dice, ...options }]) => {
-  const data = { apiVersion: "example.com/v1", kind: "Thing", metadata: { name: "thing" }, spec, ...(dice[0] < 8 && { one: shared, two: [shared] }) };
-  const document = new Document(data, { compat: "yaml-1.1" });
-  const anchored = document.get("one", true);
-  if (dice[1] < 10 && isCollection(anchored) && anchored.anchor && !Array.isArray(shared)) {
-    document.set("three", document.createNode({ MERGE: document.createAlias(anchored), own: 1 }));
-  }
-  let turn = 0;
-  visit(document, (position, node) => {
-    const roll = dice[turn++ % dice.length];
-    if (isCollection(node) && roll === 1) node.flow = true;
-    if (isScalar(node) && typeof node.value === "string" && node.value !== "MERGE" && roll < 4) node.type = roll % 2 ? "QUOTE_SINGLE" : "QUOTE_DOUBLE";
-    if (isScalar(node) && position !== "key" && roll === 5) node.comment = " note";
-    if (isScalar(node) && position === "key" && roll === 6) node.commentBefore = " above";
+export const manifestText = fc
+  .tuple(valueOf(tameString), valueOf(tameString), layout)
+  .map(([spec, shared, { dice, ...options }]) => {
+    const data = {
+      apiVersion: "example.com/v1",
+      kind: "Thing",
+      metadata: { name: "thing" },
+      spec,
+      ...(dice[0] < 8 && { one: shared, two: [shared] }),
+    };
+    const document = new Document(data, { compat: "yaml-1.1" });
+    const anchored = document.get("one", true);
+    if (dice[1] < 10 && isCollection(anchored) && anchored.anchor && !Array.isArray(shared)) {
+      document.set("three", document.createNode({ MERGE: document.createAlias(anchored), own: 1 }));
+    }
+    let turn = 0;
+    visit(document, (position, node) => {
+      const roll = dice[turn++ % dice.length];
+      if (isCollection(node) && roll === 1) node.flow = true;
+      if (isScalar(node) && typeof node.value === "string" && node.value !== "MERGE" && roll < 4)
+        node.type = roll % 2 ? "QUOTE_SINGLE" : "QUOTE_DOUBLE";
+      if (isScalar(node) && position !== "key" && roll === 5) node.comment = " note";
+      if (isScalar(node) && position === "key" && roll === 6) node.commentBefore = " above";
+    });
+    return document.toString(options).replace("MERGE", "<<");
   });
-  return document.toString(options).replace("MERGE", "<<");
-});
 
-const NOISE = [" ", "  ", "\n", "\n\n", "- ", "\n- ", ": ", ":", "#", " #", '"', "'", "[", "]", "{", "}", "|", ">", "\t", "&a ", "*a", "? ", "\\", ",", "\nkind: X\n", "\r\n"];
+const NOISE = [
+  " ",
+  "  ",
+  "\n",
+  "\n\n",
+  "- ",
+  "\n- ",
+  ": ",
+  ":",
+  "#",
+  " #",
+  '"',
+  "'",
+  "[",
+  "]",
+  "{",
+  "}",
+  "|",
+  ">",
+  "\t",
+  "&a ",
+  "*a",
+  "? ",
+  "\\",
+  ",",
+  "\nkind: X\n",
+  "\r\n",
+];
 
 /** The text with a few characters cut out or put in. */
 export function damaged(texts) {

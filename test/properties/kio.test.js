@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { parseDocument } from "yaml";
 import { Document } from "../../fn/kio/document.ts";
 import { toYaml } from "../../fn/kio/emit.ts";
 import { parseTree } from "../../fn/kio/parse.ts";
@@ -7,6 +8,7 @@ import { Manifest } from "../../fn/kio/resource.ts";
 import { readResourceList } from "../../fn/kio/resource-list.ts";
 import { attempt } from "../../fn/kio/result.ts";
 import { printStream, readStream } from "../../fn/kio/stream.ts";
+import { resolveAlias } from "../../fn/kio/tree.ts";
 import { config } from "../support/manifests.js";
 import { parse, resourceList } from "../support/yaml.js";
 import { anyString, anyValue, damaged, holds, manifestText } from "./arbitraries.js";
@@ -15,31 +17,56 @@ const ORIGIN = { file: "test" };
 const wholeValue = (text) => parseTree(text).root.value;
 /** Compares through JSON with sorted keys, since `__proto__` is among the keys. */
 const canonical = (value) =>
-  JSON.stringify(value, (_, item) => (item && typeof item === "object" && !Array.isArray(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item));
+  JSON.stringify(value, (_, item) =>
+    item && typeof item === "object" && !Array.isArray(item)
+      ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : item,
+  );
 
 function pathsIn(value, path = []) {
   if (value === null || typeof value !== "object") return [path];
   const fresh = Array.isArray(value) ? value.length : "fresh";
-  return [path, [...path, fresh], ...Object.entries(value).flatMap(([key, item]) => pathsIn(item, [...path, Array.isArray(value) ? Number(key) : key]))];
+  return [
+    path,
+    [...path, fresh],
+    ...Object.entries(value).flatMap(([key, item]) =>
+      pathsIn(item, [...path, Array.isArray(value) ? Number(key) : key]),
+    ),
+  ];
 }
 
 const edits = fc.array(fc.tuple(fc.nat(), fc.option(anyValue, { nil: undefined })), { minLength: 1, maxLength: 4 });
 
 function edited(manifest, steps) {
   return steps.reduce((result, [pick, value]) => {
-    const paths = pathsIn(result.get([])).filter(([key]) => key !== undefined && !/^(?:apiVersion|kind|metadata)$/.test(key));
+    const paths = pathsIn(result.get([])).filter(
+      ([key]) => key !== undefined && !/^(?:apiVersion|kind|metadata)$/.test(key),
+    );
     return result.with(paths[pick % paths.length], value);
   }, manifest);
 }
 
 test("any string that we write reads back the same, as a key or value, in block or flow style", () => {
-  holds(anyString, fc.constantFrom("data: {}\n", "data: {a: b}\n", "data:\n  a: b # c\n", "data:\n  a: 'b'\n", "data:\n  a: |\n    b\n", '{"data": {"a": "b"}}'), (text, start) => {
-    const written = String(new Manifest(new Document(start, ORIGIN)).with(["data"], { a: text, list: [text], [`${text}`]: text }));
-    const wanted = canonical({ data: { a: text, list: [text], [text]: text } });
-    expect(canonical(wholeValue(written))).toBe(wanted);
-    // The independent reader takes even a quoted << for a merge.
-    if (text !== "<<") expect(canonical(parse(written))).toBe(wanted);
-  });
+  holds(
+    anyString,
+    fc.constantFrom(
+      "data: {}\n",
+      "data: {a: b}\n",
+      "data:\n  a: b # c\n",
+      "data:\n  a: 'b'\n",
+      "data:\n  a: |\n    b\n",
+      '{"data": {"a": "b"}}',
+    ),
+    (text, start) => {
+      const written = String(
+        new Manifest(new Document(start, ORIGIN)).with(["data"], { a: text, list: [text], [`${text}`]: text }),
+      );
+      const wanted = canonical({ data: { a: text, list: [text], [text]: text } });
+      expect(canonical(wholeValue(written))).toBe(wanted);
+      // The independent reader takes even a quoted << for a merge.
+      if (text !== "<<") expect(canonical(parse(written))).toBe(wanted);
+    },
+  );
 });
 
 test("any value that we write reads back the same", () => {
@@ -69,7 +96,26 @@ test("a document read by sections agrees with a whole parse, also on what is mal
     const document = attempt([], () => new Document(text, ORIGIN));
     expect(canonical(document?.get([]))).toBe(canonical(whole));
     const name = document?.outlined("name");
-    if (name !== undefined) expect([document.outlined("kind"), name]).toEqual([whole.kind ?? null, whole.metadata?.name ?? null]);
+    if (name !== undefined)
+      expect([document.outlined("kind"), name]).toEqual([whole.kind ?? null, whole.metadata?.name ?? null]);
+  });
+});
+
+test("the tree holds what yaml's own composer makes of the same text", () => {
+  const spelled = (node) => {
+    const { type, spelling, entries, byKey } = resolveAlias(node);
+    if (type === "scalar") return spelling;
+    return type === "list"
+      ? entries.map((entry) => spelled(entry.node))
+      : Object.fromEntries([...byKey].map(([key, pair]) => [key, spelled(pair.node)]));
+  };
+  holds(damaged(manifestText), (text) => {
+    const tree = !/<<|\r/.test(text) && attempt([], () => parseTree(text));
+    if (!tree) return;
+    const composed = parseDocument(text, { schema: "failsafe", uniqueKeys: false }).toJS({
+      reviver: (_, value) => value ?? "",
+    });
+    expect(canonical(spelled(tree.root))).toBe(canonical(composed));
   });
 });
 
@@ -80,7 +126,8 @@ test("cut and whole parse of a ResourceList agree, and both print it back as it 
     const [cut, whole] = [false, true].map((isWhole) => attempt([], () => readResourceList(text, { whole: isWhole })));
     const read = (list) => list && canonical([list.items.map((item) => item.get([])), list.functionConfig?.get([])]);
     expect(read(cut)).toBe(read(whole));
-    if (cut && !text.includes("\r")) expect(cut.print(cut.items, []).trimEnd()).toBe(whole.print(whole.items, []).trimEnd());
+    if (cut && !text.includes("\r"))
+      expect(cut.print(cut.items, []).trimEnd()).toBe(whole.print(whole.items, []).trimEnd());
   });
 });
 
@@ -97,7 +144,10 @@ test("a ResourceList reads back with its edits, its additions and its removals",
 test("a stream comes back byte for byte", () => {
   const separator = fc.constantFrom("---\n", "--- # next\n", "---\n---\n", "---\n# alone\n---\n");
   holds(fc.array(fc.tuple(separator, manifestText), { minLength: 1, maxLength: 3 }), fc.boolean(), (parts, crlf) => {
-    const text = parts.flat().join("").replaceAll("\n", crlf ? "\r\n" : "\n");
+    const text = parts
+      .flat()
+      .join("")
+      .replaceAll("\n", crlf ? "\r\n" : "\n");
     expect(printStream(readStream(text, "test").resources)).toBe(text);
   });
 });

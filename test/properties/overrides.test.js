@@ -19,12 +19,31 @@ const image = fc
 
 const bundle = fc.array(image, { minLength: 8, maxLength: 8 }).map(([a, b, c, d, e, f, g, h]) =>
   stream(
-    deployment("web", [{ name: "app", image: a, args: [`--helper-image=${b}`, "--level", "info", "serve"], env: [{ name: "TOOL_IMAGE", value: c }, { name: "SELF", value: a }] }]),
-    deployment("worker", [{ name: "app", image: d }, { name: "side", image: e }], { spec: { replicas: 2 } }),
+    deployment("web", [
+      {
+        name: "app",
+        image: a,
+        args: [`--helper-image=${b}`, "--level", "info", "serve"],
+        env: [
+          { name: "TOOL_IMAGE", value: c },
+          { name: "SELF", value: a },
+        ],
+      },
+    ]),
+    deployment(
+      "worker",
+      [
+        { name: "app", image: d },
+        { name: "side", image: e },
+      ],
+      { spec: { replicas: 2 } },
+    ),
     autoscaler("web", 1, 4),
     budget("web"),
     configMap("config-jobs", { "job.yaml": `containers:\n- name: job\n  image: ${f}\n`, IMAGES: `1=${g},2=${b}` }),
-    resource("example.com/v1", "Runner", "runner", { spec: { image: { repository: parseReference(h).name, tag: "1.0" } } }),
+    resource("example.com/v1", "Runner", "runner", {
+      spec: { image: { repository: parseReference(h).name, tag: "1.0" } },
+    }),
   ),
 );
 
@@ -34,7 +53,12 @@ const registry = some({
     "example.com/acme": fc.constantFrom("corp.example/acme", "corp.example:5000"),
     "docker.io": fc.constant("hub.example/proxy"),
   }),
-  default: fc.constantFrom("corp.example/${NAME}:v1", "corp.example/x-${NAME}-y", "corp.example/${NAME}/${NAME}:1", "one.example/image:1"),
+  default: fc.constantFrom(
+    "corp.example/${NAME}:v1",
+    "corp.example/x-${NAME}-y",
+    "corp.example/${NAME}/${NAME}:1",
+    "one.example/image:1",
+  ),
   nameFrom: fc.constantFrom("container", "image"),
   scope: fc.constantFrom("all", "containers"),
   override: some({ app: image, "worker/side": image, web: image, TOOL_IMAGE: image }),
@@ -48,9 +72,21 @@ const workload = fc.record(
     replicas: fc.nat(6),
     autoscaling: some({ minReplicas: fc.constant(2), maxReplicas: fc.constant(9) }),
     labels: some({ team: anyString, gone: fc.constant(null) }),
-    env: fc.tuple(fc.constantFrom("TOOL_IMAGE", "NEW_IMAGE"), image).map(([name, value]) => [{ envVars: [{ name, value }] }]),
-    args: few(fc.constantFrom(["--level=debug"], ["--level", "warn"], ["--verbose"], ["--helper-image", "example.com/a/b:1"], ["example.com/a/c:1"])).map((words) => [{ args: words.flat() }]),
-    configMaps: fc.boolean().map((enabled) => [{ name: "extra", mountPath: "/extra", data: { image: "example.com/a/b:1" }, enabled }]),
+    env: fc
+      .tuple(fc.constantFrom("TOOL_IMAGE", "NEW_IMAGE"), image)
+      .map(([name, value]) => [{ envVars: [{ name, value }] }]),
+    args: few(
+      fc.constantFrom(
+        ["--level=debug"],
+        ["--level", "warn"],
+        ["--verbose"],
+        ["--helper-image", "example.com/a/b:1"],
+        ["example.com/a/c:1"],
+      ),
+    ).map((words) => [{ args: words.flat() }]),
+    configMaps: fc
+      .boolean()
+      .map((enabled) => [{ name: "extra", mountPath: "/extra", data: { image: "example.com/a/b:1" }, enabled }]),
     resources: fc.constant([{ limits: { memory: "1Gi", cpu: null } }]),
   },
   { requiredKeys: ["name"] },
@@ -64,7 +100,12 @@ const spec = some({
   env: fc.constant([{ name: "PROXY", value: "http://proxy:3128" }]),
   podDisruptionBudgets: fc.constant([{ name: "web", maxUnavailable: 1 }]),
   remove: fc.constant([{ kind: "Deployment", name: "worker" }]),
-  patches: fc.constant([{ target: { kind: "Deployment" }, merge: { spec: { template: { spec: { containers: [{ name: "app", env: [{ name: "P", value: "1" }] }] } } } } }]),
+  patches: fc.constant([
+    {
+      target: { kind: "Deployment" },
+      merge: { spec: { template: { spec: { containers: [{ name: "app", env: [{ name: "P", value: "1" }] }] } } } },
+    },
+  ]),
 });
 
 function expectIdempotent(configText, input) {
@@ -81,11 +122,21 @@ test("an empty spec changes no byte", () => {
 });
 
 test("a second run changes nothing, and does not fail", () => {
-  holds(bundle, spec, fc.boolean(), (input, fields, strict) => void expectIdempotent(config(JSON.stringify({ ...fields, strict })), input));
+  holds(
+    bundle,
+    spec,
+    fc.boolean(),
+    (input, fields, strict) => void expectIdempotent(config(JSON.stringify({ ...fields, strict })), input),
+  );
 });
 
 test("mirroring twice equals mirroring once, for every rule and template", () => {
-  holds(bundle, registry, fc.boolean(), (input, rules, strict) => void expectIdempotent(config({ registry: rules, strict }), input));
+  holds(
+    bundle,
+    registry,
+    fc.boolean(),
+    (input, rules, strict) => void expectIdempotent(config({ registry: rules, strict }), input),
+  );
 });
 
 test("a resource that no entry names comes back byte for byte", () => {
@@ -100,7 +151,9 @@ test("the reference parser agrees with the grammar written as one expression", (
   const segment = "[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*";
   const host = `(?:localhost|${label}(?:\\.${label})+|${label}(?=:))(?::[0-9]+)?`;
   const noHost = "(?![^/]*[.:][^/]*/)";
-  const grammar = new RegExp(`^(?:${host}/|${noHost})${segment}(?:/${segment})*(?::\\w[\\w.-]{0,127})?(?:@[A-Za-z][A-Za-z0-9]*:[0-9a-fA-F]{32,})?$`);
+  const grammar = new RegExp(
+    `^(?:${host}/|${noHost})${segment}(?:/${segment})*(?::\\w[\\w.-]{0,127})?(?:@[A-Za-z][A-Za-z0-9]*:[0-9a-fA-F]{32,})?$`,
+  );
   holds(damaged(image), (text) => {
     const reference = parseReference(text);
     expect(reference !== undefined).toBe(grammar.test(text));
@@ -110,7 +163,10 @@ test("the reference parser agrees with the grammar written as one expression", (
 
 test("a mirror only ever inserts its own prefix", () => {
   holds(damaged(few(image).map((images) => images.join(" "))), (value) => {
-    const { text } = render(config({ strict: false, registry: { mirrors: { "*": "m.invalid" } } }), JSON.stringify(configMap("c", { images: value })));
+    const { text } = render(
+      config({ strict: false, registry: { mirrors: { "*": "m.invalid" } } }),
+      JSON.stringify(configMap("c", { images: value })),
+    );
     const strip = (written) => written.replace(/m\.invalid\/|docker\.io\/|library\//g, "").replaceAll(":", "-");
     expect(strip(parse(text).data.images)).toBe(strip(value));
   });
@@ -118,25 +174,58 @@ test("a mirror only ever inserts its own prefix", () => {
 
 test("globs agree with a regular expression", () => {
   const text = (...letters) => fc.array(fc.constantFrom(...letters), { maxLength: 6 }).map((parts) => parts.join(""));
-  holds(text("a", "b", "*"), text("a", "b"), (glob, name) => matchesGlob(glob, name) === new RegExp(`^${glob.replaceAll("*", ".*")}$`).test(name));
+  holds(
+    text("a", "b", "*"),
+    text("a", "b"),
+    (glob, name) => matchesGlob(glob, name) === new RegExp(`^${glob.replaceAll("*", ".*")}$`).test(name),
+  );
 });
 
 test("a setting gives what the same field gives in a config", () => {
   const key = fc.stringMatching(/^[a-z]{1,3}([./][a-z]{1,3}){0,3}$/);
   const input = stream(deployment("my.web"), configMap("config-log", {}));
-  holds(key, anyString.filter((value) => value !== "null"), (name, value) => {
-    const dataKey = name.replaceAll("/", "-");
-    const paths = [`workloads.my.web.annotations.${name}`, `config.log.${dataKey}`];
-    const settings = paths.map((path) => ({ path, value, origin: { file: "--set" } }));
-    const written = JSON.stringify({ workloads: [{ name: "my.web", annotations: { [name]: value } }], config: { log: { [dataKey]: value } } });
-    expect(render(config({}), input, { settings }).text).toBe(render(config(written), input).text);
-  });
+  holds(
+    key,
+    anyString.filter((value) => value !== "null"),
+    (name, value) => {
+      const dataKey = name.replaceAll("/", "-");
+      const paths = [`workloads.my.web.annotations.${name}`, `config.log.${dataKey}`];
+      const settings = paths.map((path) => ({ path, value, origin: { file: "--set" } }));
+      const written = JSON.stringify({
+        workloads: [{ name: "my.web", annotations: { [name]: value } }],
+        config: { log: { [dataKey]: value } },
+      });
+      expect(render(config({}), input, { settings }).text).toBe(render(config(written), input).text);
+    },
+  );
 });
 
 test("no path of a setting crashes", () => {
-  const step = fc.constantFrom("spec", "registry", "workloads", "web", "env", "0", "7", "name", "labels", "config", "patches", "merge", "__proto__", "constructor", "", "*", "replicas", "affinity", "args");
+  const step = fc.constantFrom(
+    "spec",
+    "registry",
+    "workloads",
+    "web",
+    "env",
+    "0",
+    "7",
+    "name",
+    "labels",
+    "config",
+    "patches",
+    "merge",
+    "__proto__",
+    "constructor",
+    "",
+    "*",
+    "replicas",
+    "affinity",
+    "args",
+  );
   holds(fc.array(step, { maxLength: 6 }), anyString, (steps, value) => {
-    const { text, results } = render(config({}), stream(deployment("web")), { settings: [{ path: steps.join("."), value, origin: { file: "--set" } }] });
+    const { text, results } = render(config({}), stream(deployment("web")), {
+      settings: [{ path: steps.join("."), value, origin: { file: "--set" } }],
+    });
     expect(text === "").toBe(results.some(({ severity }) => severity === "error"));
   });
 });

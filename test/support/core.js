@@ -16,7 +16,8 @@ export function outcomeOf(configText, input, options) {
     /** Errors and warnings, as `SEVERITY CODE`. */
     codes: problems.map(({ severity, code }) => `${severity} ${code}`),
     report: problems.map(formatResult).join("\n"),
-    find: (kind, name) => items.find((item) => item.kind === kind && (name === undefined || item.metadata.name === name)),
+    find: (kind, name) =>
+      items.find((item) => item.kind === kind && (name === undefined || item.metadata.name === name)),
   };
 }
 

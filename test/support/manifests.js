@@ -12,18 +12,25 @@ export const container = (name, rest) => ({ name, image: `example.com/acme/${nam
 
 export function deployment(name, containers = [container(name)], { pod, spec, metadata } = {}) {
   const template = { metadata: { labels: { app: name } }, spec: { containers, ...pod } };
-  return resource("apps/v1", "Deployment", name, { metadata, spec: { selector: { matchLabels: { app: name } }, template, ...spec } });
+  return resource("apps/v1", "Deployment", name, {
+    metadata,
+    spec: { selector: { matchLabels: { app: name } }, template, ...spec },
+  });
 }
 
 export const configMap = (name, data, metadata) => resource("v1", "ConfigMap", name, { data, metadata });
 
 export function autoscaler(target, minReplicas, maxReplicas) {
   const scaleTargetRef = { apiVersion: "apps/v1", kind: "Deployment", name: target };
-  return resource("autoscaling/v2", "HorizontalPodAutoscaler", `scales-${target}`, { spec: { scaleTargetRef, minReplicas, maxReplicas } });
+  return resource("autoscaling/v2", "HorizontalPodAutoscaler", `scales-${target}`, {
+    spec: { scaleTargetRef, minReplicas, maxReplicas },
+  });
 }
 
 export function budget(name, spec = { minAvailable: "80%" }) {
-  return resource("policy/v1", "PodDisruptionBudget", name, { spec: { selector: { matchLabels: { app: name } }, ...spec } });
+  return resource("policy/v1", "PodDisruptionBudget", name, {
+    spec: { selector: { matchLabels: { app: name } }, ...spec },
+  });
 }
 
 /** A config's text. Its spec, given as text or data, starts on line 5. */

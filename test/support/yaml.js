@@ -21,7 +21,9 @@ export const parse = (text) => parseAll(text)[0];
 
 /** Text stays as it is; anything else is written as YAML. */
 export function toText(value) {
-  return typeof value === "string" ? value : stringify(value, { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false });
+  return typeof value === "string"
+    ? value
+    : stringify(value, { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false });
 }
 
 export const stream = (...documents) => documents.flat().map(toText).join("---\n");

@@ -20,7 +20,9 @@ export const budgetCheck: Transform = {
     for (const budget of budgets) {
       const ownCause = context.causeOf(budget, ["spec"]);
       if (!ownCause && !rescaled.some((workload) => covers(budget, workload))) continue;
-      const counts = scaled.filter((workload) => covers(budget, workload)).map((workload) => countOf(context, workload));
+      const counts = scaled
+        .filter((workload) => covers(budget, workload))
+        .map((workload) => countOf(context, workload));
       const [pods = 0, before = 0] = (["now", "before"] as const).map((when) =>
         counts.reduce((sum, count) => sum + count[when], 0),
       );
@@ -40,7 +42,9 @@ function countField(context: Context, workload: Workload): [Resource, Path] {
 
 function countOf(context: Context, workload: Workload): Count {
   const [resource, path] = countField(context, workload);
-  const [now = 1, before = 1] = [resource, context.original(resource) ?? resource].map((one) => Number(one.get(path) ?? 1));
+  const [now = 1, before = 1] = [resource, context.original(resource) ?? resource].map((one) =>
+    Number(one.get(path) ?? 1),
+  );
   return { now, before, cause: context.causeOf(resource, path) };
 }
 

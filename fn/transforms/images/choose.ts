@@ -67,7 +67,8 @@ export function chooseImages(
     const leader = site.isContainerImage ? undefined : leaderOf(site);
     const led = leader && decisions.get(leader);
     if (led && led.rule !== "mirrors") return { ...led, rule: "copy" };
-    if (formsOf(site).some((form) => targets.has(form))) return { rule: "settled", image: site.reference, cause: ["registry"] };
+    if (formsOf(site).some((form) => targets.has(form)))
+      return { rule: "settled", image: site.reference, cause: ["registry"] };
     const templated = registry.default ? byDefault(site, registry.default) : undefined;
     const mirrored = templated ? undefined : mirror(site.reference);
     return mirrored

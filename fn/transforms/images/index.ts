@@ -30,7 +30,11 @@ function run(spec: OverrideSpec, context: Context): void {
     return;
   // If an image that these rules write could vouch for other text, the next run would find more than this one.
   const targets = explicitTargets(registry);
-  const search = findImages(context.resources, registry, (image) => !targets.has(image) && !fitsTemplate(registry.default ?? "", image));
+  const search = findImages(
+    context.resources,
+    registry,
+    (image) => !targets.has(image) && !fitsTemplate(registry.default ?? "", image),
+  );
   // An argument that the spec itself adds is taken as written; if it moved, the next run would add it again.
   const ownArguments = new Set(
     workloadEntries(spec).flatMap(({ entry }) => entry.args?.flatMap(({ args }) => args) ?? []),

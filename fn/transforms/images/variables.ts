@@ -2,7 +2,7 @@
 import type { ImageSite } from "../../images/site.ts";
 import { selects } from "../../k8s/names.ts";
 import type { Container } from "../../k8s/workloads.ts";
-import { asList, asText, child, groupBy } from "../../kio/json.ts";
+import { asList, asText, child, groupBy, isEmpty } from "../../kio/json.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Registry } from "../../spec/schema.ts";
 
@@ -27,6 +27,7 @@ export function withNamedVariables(
   { override = {}, overrides = [] }: Registry,
   sites: readonly ImageSite[],
 ): ImageSite[] {
+  if (isEmpty(override) && overrides.length === 0) return [...sites];
   const byContainer = groupBy(sites, ({ container }) => container);
   return [...byContainer].flatMap(([container, own]) => {
     if (!container) return own;

@@ -1,0 +1,213 @@
+// The tokens of a well-formed document to a Tree. Of two equal keys the last wins, as in kubectl.
+import { CST } from "yaml";
+import type { Json } from "./json.ts";
+import { MAX_ALIAS_NODES, MAX_DEPTH } from "./limits.ts";
+import type { Origin } from "./result.ts";
+import { resolvePlain } from "./scalars.ts";
+import { limitFailure, syntaxFailure } from "./syntax-error.ts";
+import { type Entry, mergeSources, type Node, type Pair, resolveAlias, type ScalarNode, type Tree } from "./tree.ts";
+
+export const TOO_DEEP = `nested more than ${MAX_DEPTH} levels deep; no manifest needs that, so check what produced it`;
+const TOO_MANY = `aliases expand to more than ${MAX_ALIAS_NODES} nodes; write the repeated parts out, or drop them`;
+
+const STYLES = {
+  scalar: "plain",
+  "single-quoted-scalar": "single",
+  "double-quoted-scalar": "double",
+  "block-scalar": "block",
+} as const;
+
+/** What stands before a node. */
+interface Marks {
+  /** The first dash, question mark, anchor or tag. */
+  start?: number;
+  /** Just after the dash or colon. */
+  valueStart?: number;
+  /** Just after the last anchor or tag. */
+  end?: number;
+  anchor?: string;
+  tag?: string;
+  isExplicitKey?: boolean;
+}
+
+function marksOf(tokens: readonly CST.SourceToken[] = []): Marks {
+  const marks: Marks = {};
+  for (const { type, offset, source } of tokens) {
+    if (type === "space" || type === "newline" || type === "comment" || type === "comma") continue;
+    marks.start ??= offset;
+    if (type === "seq-item-ind" || type === "map-value-ind") marks.valueStart = offset + 1;
+    else if (type === "explicit-key-ind") marks.isExplicitKey = true;
+    else if (type === "anchor") [marks.anchor, marks.end] = [source.slice(1), offset + source.length];
+    else if (type === "tag") [marks.tag, marks.end] = [source, offset + source.length];
+  }
+  return marks;
+}
+
+interface Extent {
+  readonly flow: boolean;
+  readonly start: number;
+  readonly end: number;
+}
+
+function blockExtent(entries: readonly Entry[], at: number): Extent {
+  return { flow: false, start: entries[0]?.start ?? at, end: entries.at(-1)?.node.end ?? at };
+}
+
+export class TreeBuilder {
+  readonly #text: string;
+  readonly #origin: Origin;
+  readonly #folded: ((valueStart: number) => Node | undefined) | undefined;
+  readonly #anchors = new Map<string, { node: Node; size: number; height: number }>();
+  #hasAliases = false;
+  #isInItems = false;
+  #nodes = 0;
+  #aliasNodes = 0;
+  #deepest = 0;
+
+  /** `folded` gives the node of a value that was taken out of the text, by the offset after its colon. */
+  constructor(text: string, origin: Origin, folded?: (valueStart: number) => Node | undefined) {
+    this.#folded = folded;
+    this.#text = text;
+    this.#origin = origin;
+  }
+
+  tree(tokens: readonly CST.Token[]): Tree {
+    const document = tokens.find((token) => token.type === "document");
+    const root = this.#node(document?.value, marksOf(document?.start), 0, 0);
+    return { text: this.#text, root, hasAliases: this.#hasAliases };
+  }
+
+  /** `at` is where an absent node would stand. In a list that `holdsResources`, the limits count for each item. */
+  #node(token: CST.Token | null | undefined, marks: Marks, at: number, depth: number, holdsResources = false): Node {
+    if (token?.type === "alias") return this.#alias(token, depth);
+    const nodesBefore = this.#nodes++;
+    const deepestBefore = this.#deepest;
+    this.#deepest = depth;
+    if (depth > MAX_DEPTH) throw limitFailure(TOO_DEEP, this.#text, at, this.#origin);
+    // An alias inside its own anchor finds nothing, so no value is circular.
+    if (marks.anchor) this.#anchors.delete(marks.anchor);
+    const node = CST.isCollection(token)
+      ? this.#collection(token, depth, holdsResources)
+      : this.#scalar(token, marks, at);
+    if (marks.anchor && !this.#anchors.has(marks.anchor)) {
+      this.#anchors.set(marks.anchor, { node, size: this.#nodes - nodesBefore, height: this.#deepest - depth });
+    }
+    this.#deepest = Math.max(deepestBefore, this.#deepest);
+    return node;
+  }
+
+  #alias({ offset: start, source }: CST.FlowScalar, depth: number): Node {
+    const anchored = this.#anchors.get(source.slice(1));
+    if (!anchored) throw this.#malformed("an alias (*) names no finished anchor; if it is text, quote it", start);
+    this.#hasAliases = true;
+    this.#nodes += anchored.size;
+    this.#aliasNodes += anchored.size;
+    this.#deepest = Math.max(this.#deepest, depth + anchored.height);
+    const excess = this.#aliasNodes > MAX_ALIAS_NODES ? TOO_MANY : this.#deepest > MAX_DEPTH && TOO_DEEP;
+    if (excess) throw limitFailure(excess, this.#text, start, this.#origin);
+    return { type: "alias", value: anchored.node.value, target: anchored.node, start, end: start + source.length };
+  }
+
+  #scalar(token: CST.Token | null | undefined, { tag, end: marksEnd }: Marks, at: number): ScalarNode {
+    const written = CST.isScalar(token) && token.type !== "alias" ? STYLES[token.type] : "plain";
+    const start = token?.offset ?? marksEnd ?? at;
+    let spelling = "";
+    let end = start;
+    if (CST.isScalar(token)) {
+      const isWord = written === "plain" && !token.source.includes("\n");
+      spelling = isWord ? token.source : CST.resolveAsScalar(token, false, () => {}).value;
+      end += token.type === "block-scalar" ? blockLength(CST.stringify(token)) : token.source.length;
+    }
+    const isTyped = tag ? /\b(?:int|float|bool|null)>?$/.test(tag) : written === "plain";
+    return {
+      type: "scalar",
+      value: isTyped ? resolvePlain(spelling) : spelling,
+      spelling,
+      style: tag ? "tagged" : written,
+      start,
+      end,
+    };
+  }
+
+  #collection(
+    token: CST.BlockMap | CST.BlockSequence | CST.FlowCollection,
+    depth: number,
+    holdsResources: boolean,
+  ): Node {
+    const isFlow = token.type === "flow-collection";
+    const isMap = isFlow ? token.start.type === "flow-map-start" : token.type === "block-map";
+    const pairs: Pair[] = [];
+    const items: Entry[] = [];
+    for (const item of token.items) {
+      const marks = marksOf(item.start);
+      // A trailing comma or comment is an item with nothing in it.
+      if (marks.start === undefined && !item.sep && !item.value) continue;
+      if (isMap) pairs.push(this.#pair(item, marks, depth));
+      else if (holdsResources) items.push(this.#resource(item, marks));
+      else items.push(this.#item(item, marks, depth + 1));
+    }
+    const extent = isFlow
+      ? { flow: true, start: token.offset, end: (token.end[0]?.offset ?? 0) + 1 }
+      : blockExtent(isMap ? pairs : items, token.offset);
+    return isMap
+      ? this.#map(pairs, extent)
+      : { type: "list", value: items.map(({ node }) => node.value), entries: items, ...extent };
+  }
+
+  #resource(item: CST.CollectionItem, marks: Marks): Entry {
+    [this.#aliasNodes, this.#isInItems] = [0, true];
+    return this.#item(item, marks, 0);
+  }
+
+  #item(item: CST.CollectionItem, marks: Marks, depth: number): Entry {
+    if (item.sep || marks.isExplicitKey) {
+      // `[a: b]` is a list that holds a map.
+      const pair = this.#pair(item, marks, depth);
+      return { start: pair.start, valueStart: pair.start, node: this.#map([pair], blockExtent([pair], 0)) };
+    }
+    const start = marks.start ?? item.value?.offset ?? 0;
+    const valueStart = marks.valueStart ?? start;
+    return { start, valueStart, node: this.#node(item.value, marks, valueStart, depth) };
+  }
+
+  #pair({ key, sep, value }: CST.CollectionItem, keyMarks: Marks, depth: number): Pair {
+    const marks = marksOf(sep);
+    const start = keyMarks.start ?? key?.offset ?? marks.start ?? 0;
+    const keyNode = this.#node(key, keyMarks, start, depth);
+    const name = resolveAlias(keyNode);
+    if (name.type !== "scalar") throw this.#malformed("a key must be text, not a map or list", start);
+    const valueStart = marks.valueStart ?? keyNode.end;
+    const isRoot = depth === 0 && !this.#isInItems;
+    const node =
+      (!value && this.#folded?.(valueStart)) ||
+      this.#node(value, marks, valueStart, depth + 1, isRoot && name.spelling === "items");
+    const merges = name.spelling === "<<" && (name.style === "plain" || name.style === "tagged");
+    if (merges && mergeSources(node).length === 0) throw this.#malformed("<< takes maps only", node.start);
+    return { key: name.spelling, merges, start, valueStart, node };
+  }
+
+  #map(entries: readonly Pair[], extent: Extent): Node {
+    const byKey = new Map<string, Pair>();
+    for (const pair of entries) {
+      if (!pair.merges) byKey.set(pair.key, pair);
+      else
+        for (const merged of mergeSources(pair.node))
+          for (const [key, inherited] of merged.byKey) if (!byKey.has(key)) byKey.set(key, inherited);
+    }
+    const value: Record<string, Json> = {};
+    byKey.forEach(({ node }, key) => {
+      if (key !== "__proto__") value[key] = node.value;
+      else Object.defineProperty(value, key, { value: node.value, enumerable: true, configurable: true });
+    });
+    return { type: "map", value, entries, byKey, flow: extent.flow, start: extent.start, end: extent.end };
+  }
+
+  #malformed(reason: string, offset: number) {
+    return syntaxFailure(reason, this.#text, offset, this.#origin);
+  }
+}
+
+/** Blank lines at the end of a block scalar belong to it only under `+`. */
+function blockLength(source: string): number {
+  return (/^[|>]\d?\+/.test(source) ? source.replace(/\n$/, "") : source.trimEnd()).length;
+}
