@@ -114,7 +114,7 @@ function judgeHosted({ host = "", path, tag }: ImageReference, clue: Clue, { isH
   const isDeep = path.includes("/");
   if (tag === undefined) {
     if (clue.naming === "related" && clue.isWholeValue && (isDeep || isFamiliar)) return sure(`named by ${clue.name}`);
-    const mayBe = isFamiliar || (clue.isWholeValue && (isHinted || clue.naming === "part"));
+    const mayBe = (isFamiliar && isDeep) || (clue.isWholeValue && (isHinted || clue.naming === "part"));
     return mayBe ? doubtful("has a registry host but no tag, so it may be a prefix") : undefined;
   }
   if (isHinted) return sure(`named by ${clue.name}`);

@@ -19,7 +19,7 @@ const PROSE =
 export function namingOf(name: string): Naming {
   const own = name.slice(name.lastIndexOf("/") + 1);
   if (PROSE.test(own)) return "prose";
-  if (!/ima?g/i.test(own)) return /repo|registry/i.test(own) ? "part" : "none";
+  if (!/ima?g/i.test(own)) return /registry/i.test(own) ? "part" : "none";
   const words = own
     .replace(/([a-z\d])([A-Z])/g, "$1 $2")
     .toLowerCase()

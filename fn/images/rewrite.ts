@@ -1,6 +1,6 @@
 // Writes new references over old ones. Only the reference's own characters change.
 import type { Context } from "../engine/context.ts";
-import { groupBy, type Path } from "../kio/json.ts";
+import { groupBy, type Path, setEach } from "../kio/json.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { ImageSite, Span } from "./site.ts";
 import { spreadOver } from "./split.ts";
@@ -31,31 +31,38 @@ export function rewriteImages(context: Context, rewrites: readonly Rewrite[]): v
     context.noteMove(resource, reference, image);
     return parts.filter(([span, text]) => span.text !== text).map(([span, text]) => ({ resource, span, text, cause }));
   });
-  for (const inResource of groupBy(edits, ({ resource }) => resource).values()) {
-    for (const inString of groupBy(inResource, ({ span }) => JSON.stringify(span.path)).values())
-      writeString(context, inString);
+  for (const [resource, own] of groupBy(edits, (edit) => edit.resource)) writeEdits(context, resource, own);
+}
+
+/** One write for each cause and top-level key, so that the work stays linear in a resource full of images. */
+function writeEdits(context: Context, resource: Resource, edits: readonly Edit[]): void {
+  const keyOf = ({ span }: Edit) => JSON.stringify(span.path);
+  const strings = new Map(
+    edits.map((edit) => [keyOf(edit), { original: resource.spelling(edit.span.path) ?? "", due: [] as Edit[] }]),
+  );
+  for (const batch of groupBy(edits, ({ cause, span }) => JSON.stringify([cause, span.path[0]])).values()) {
+    const writes = [...groupBy(batch, keyOf)].flatMap(([key, own]): [Path, string][] => {
+      const string = strings.get(key);
+      if (!string || !own[0]) return [];
+      string.due = string.due.concat(own);
+      return [[own[0].span.path, withEdits(string.original, string.due)]];
+    });
+    const common = writes.map(([path]) => path).reduce(commonStart);
+    context.set(resource, common, setEach(resource.get(common), writes, common.length), batch[0]?.cause ?? []);
   }
 }
 
-/** One write for each cause, with the edits of all causes so far. */
-function writeString(context: Context, edits: readonly Edit[]): void {
-  const [first] = edits;
-  if (!first) return;
-  const {
-    resource,
-    span: { path },
-  } = first;
-  const original = resource.spelling(path) ?? "";
-  const ordered = edits.toSorted((a, b) => a.span.start - b.span.start);
-  const due = new Set<Edit>();
-  for (const sameCause of groupBy(edits, ({ cause }) => JSON.stringify(cause)).values()) {
-    for (const edit of sameCause) due.add(edit);
-    let [result, copied] = ["", 0];
-    for (const { span, text } of ordered.filter((edit) => due.has(edit))) {
-      if (span.start < copied) continue;
-      result += original.slice(copied, span.start) + text;
-      copied = span.start + span.text.length;
-    }
-    context.set(resource, path, result + original.slice(copied), sameCause[0]?.cause ?? first.cause);
+function withEdits(original: string, edits: readonly Edit[]): string {
+  let [result, copied] = ["", 0];
+  for (const { span, text } of edits.toSorted((a, b) => a.span.start - b.span.start)) {
+    if (span.start < copied) continue;
+    result += original.slice(copied, span.start) + text;
+    copied = span.start + span.text.length;
   }
+  return result + original.slice(copied);
+}
+
+function commonStart(a: Path, b: Path): Path {
+  const length = a.findIndex((step, index) => step !== b[index]);
+  return length === -1 ? a : a.slice(0, length);
 }

@@ -29,3 +29,9 @@ export function nameFromImage({ reference, container, isContainerImage }: ImageS
 export function explicitTargets({ override = {}, overrides = [] }: Registry): Set<string> {
   return new Set([...Object.values(override), ...overrides.map(({ image }) => image)]);
 }
+
+/** Tells whether `override`, `overrides` or `default` could have written an image. */
+export function isRuleOutput(registry: Registry): (image: string) => boolean {
+  const targets = explicitTargets(registry);
+  return (image) => targets.has(image) || (Boolean(registry.default) && fitsTemplate(registry.default ?? "", image));
+}

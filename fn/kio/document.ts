@@ -2,11 +2,11 @@
 import { indent, toYaml } from "./emit.ts";
 import { textMayMention } from "./fold.ts";
 import { asMap, getIn, isEmpty, type Json, mergeKeys, type Path } from "./json.ts";
+import { originsIn } from "./lines.ts";
 import { type Outline, outline } from "./outline.ts";
 import { parseTree, parseWellFormed } from "./parse.ts";
 import type { Origin } from "./result.ts";
 import { splice } from "./splice.ts";
-import { originAt } from "./syntax-error.ts";
 import { entryOf, type Node, nodeAt, repeatedKeys, type Tree } from "./tree.ts";
 
 /** New values for top-level keys; `undefined` removes the key. */
@@ -29,6 +29,7 @@ export class Document {
   readonly frame: Frame;
   readonly #raw: string;
   readonly #text: string;
+  readonly #originAt: (offset: number) => Origin;
   readonly #outline: Outline | undefined;
   /** The sections by key if there is an outline, else the whole text under the empty key. */
   readonly #sections = new Map<string, Section>();
@@ -40,6 +41,7 @@ export class Document {
     this.#raw = raw;
     const text = raw.includes("\r") ? raw.replace(/\r\n?/g, "\n") : raw;
     this.#text = text;
+    this.#originAt = originsIn(text, origin);
     this.#outline = outline(text);
     if (!this.#outline) {
       this.#sections.set("", { start: 0, text, tree: parseTree(text, origin) });
@@ -100,7 +102,7 @@ export class Document {
       offset = entry?.start ?? offset;
       node = entry?.node;
     }
-    return originAt(this.origin, this.#text, (section?.start ?? 0) + offset);
+    return this.#originAt((section?.start ?? 0) + offset);
   }
 
   repeatsTopLevelKey(): boolean {
@@ -114,7 +116,7 @@ export class Document {
     const node = this.#nodeAt(path);
     const start = this.#sectionFor(path)?.start ?? 0;
     const pairs = node ? [...repeatedKeys(node)] : [];
-    return pairs.map((pair) => ({ key: pair.key, origin: originAt(this.origin, this.#text, start + pair.start) }));
+    return pairs.map((pair) => ({ key: pair.key, origin: this.#originAt(start + pair.start) }));
   }
 
   /** The text with the edits in it; the very bytes that were read if they change nothing. */
@@ -149,7 +151,7 @@ export class Document {
   }
 
   #parsed(section: Section): Tree {
-    section.tree ??= parseWellFormed(section.text, originAt(this.origin, this.#text, section.start));
+    section.tree ??= parseWellFormed(section.text, this.origin);
     return section.tree;
   }
 }

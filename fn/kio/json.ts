@@ -89,3 +89,17 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   }
   return groups;
 }
+
+/** As `setIn` for many paths that exist, copying each parent once. */
+export function setEach(root: Json | undefined, writes: readonly (readonly [Path, Json])[], depth = 0): Json {
+  const whole = writes.find(([path]) => path.length === depth);
+  if (whole) return whole[1];
+  const below = groupBy(writes, ([path]) => path[depth] ?? "");
+  const updated = (step: string | number, own: typeof writes) => setEach(child(root, step), own, depth + 1);
+  if (isList(root))
+    return root.map((item, index) => (below.has(index) ? updated(index, below.get(index) ?? []) : item));
+  return mergeKeys(
+    asMap(root),
+    Array.from(below, ([key, own]) => [String(key), updated(key, own)]),
+  );
+}

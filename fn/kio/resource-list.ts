@@ -3,10 +3,11 @@ import { type CutList, cutItems } from "./cut-items.ts";
 import { Document, type Edits } from "./document.ts";
 import { indent, toYaml } from "./emit.ts";
 import { asList, getIn, isList, isMap, type Json } from "./json.ts";
+import { originsIn } from "./lines.ts";
 import { itemsOf, printDocuments, resourcesIn } from "./lists.ts";
 import { Manifest } from "./resource.ts";
-import { attempt, Failure, RESULT_CODES } from "./result.ts";
-import { cutStream, lineCounter } from "./stream.ts";
+import { attempt, Failure, type Origin, RESULT_CODES } from "./result.ts";
+import { cutStream } from "./stream.ts";
 
 const FILE = "stdin";
 
@@ -30,9 +31,9 @@ export function readResourceList(input: string, { whole = false } = {}): Resourc
   if (!piece) throw notAList("the input is empty");
   if (second) throw notAList("the input holds several documents");
   const text = input.slice(piece.start, piece.end);
-  const line = lineCounter(input)(piece.start);
+  const origin = originsIn(input.slice(0, piece.start), { file: FILE })(piece.start);
   const cut = whole ? undefined : cutItems(text.endsWith("\n") ? text : `${text}\n`);
-  return (cut && attempt([], () => readCut(cut, text, line))) ?? readWhole(text, line);
+  return (cut && attempt([], () => readCut(cut, text, origin))) ?? readWhole(text, origin);
 }
 
 function notAList(reason: string): Failure {
@@ -59,8 +60,8 @@ function resultEdits(envelope: Document, results: readonly Json[]): Edits {
   return new Map([["results", all.length > 0 ? all : undefined]]);
 }
 
-function readWhole(text: string, line: number): ResourceList {
-  const envelope = new Document(text, { file: FILE, line });
+function readWhole(text: string, origin: Origin): ResourceList {
+  const envelope = new Document(text, origin);
   checkEnvelope(envelope);
   return {
     items: asList(envelope.get(["items"])).flatMap((_, index) => resourcesIn(envelope, ["items", index])),
@@ -68,26 +69,26 @@ function readWhole(text: string, line: number): ResourceList {
     print(items, results) {
       const own = items.filter(({ document }) => document === envelope);
       const added = items.filter(({ document }) => document !== envelope).map((item) => item.get([]) ?? null);
-      return envelope.print(
-        new Map([["items", [...itemsOf(envelope, own), ...added]], ...resultEdits(envelope, results)]),
-      );
+      const all = [...itemsOf(envelope, own), ...added];
+      const kept = all.length === 0 && envelope.get(["items"]) === null ? null : all;
+      return envelope.print(new Map([["items", kept], ...resultEdits(envelope, results)]));
     },
   };
 }
 
-function readCut(cut: CutList, text: string, firstLine: number): ResourceList | undefined {
+function readCut(cut: CutList, text: string, origin: Origin): ResourceList | undefined {
   const placeholder = "items: []\n";
-  const lineAt = lineCounter(text);
+  const originAt = originsIn(text, origin);
   const documents = new Set(
     cut.items.map(({ start, text: item }) => {
       const undashed = `${" ".repeat(cut.column + 1)}${item.slice(cut.column + 1)}`;
-      return new Document(undashed, { file: FILE, line: firstLine + lineAt(start) - 1 });
+      return new Document(undashed, originAt(start));
     }),
   );
   if ([...documents].some((document) => document.outlined("kind") === undefined && !isMap(document.get([])))) {
     return undefined;
   }
-  const envelope = new Document(cut.head + placeholder + cut.tail, { file: FILE, line: firstLine });
+  const envelope = new Document(cut.head + placeholder + cut.tail, origin);
   checkEnvelope(envelope);
 
   return {

@@ -1,5 +1,6 @@
 // Plain streams of manifests. A `---` or `...` at the start of a line ends a document, whatever surrounds it.
 import { Document } from "./document.ts";
+import { originsIn } from "./lines.ts";
 import { printDocuments, resourcesIn } from "./lists.ts";
 import type { Manifest } from "./resource.ts";
 import { attempt, type Result } from "./result.ts";
@@ -30,25 +31,16 @@ export function cutStream(text: string): Piece[] {
   return pieces;
 }
 
-/** Gives the line of each offset, when asked in ascending order. */
-export function lineCounter(text: string): (offset: number) => number {
-  let [line, next] = [1, text.indexOf("\n")];
-  return (offset) => {
-    for (; next !== -1 && next < offset; next = text.indexOf("\n", next + 1)) line++;
-    return line;
-  };
-}
-
 /** The documents of a stream as resources, with an error for each one that is not YAML. */
 export function readStream(text: string, file: string): { resources: Manifest[]; results: Result[] } {
   const results: Result[] = [];
-  const lineAt = lineCounter(text);
+  const originAt = originsIn(text, { file });
   const pieces = cutStream(text);
   const resources = pieces.flatMap(({ start, end }, index) => {
     const lead = text.slice(pieces[index - 1]?.end ?? 0, start);
     const frame = { lead, trail: index === pieces.length - 1 ? text.slice(end) : "" };
     const body = text.slice(start, end).replace(/^\ufeff/, "");
-    return attempt(results, () => resourcesIn(new Document(body, { file, index, line: lineAt(start) }, frame))) ?? [];
+    return attempt(results, () => resourcesIn(new Document(body, { ...originAt(start), index }, frame))) ?? [];
   });
   return { resources, results };
 }

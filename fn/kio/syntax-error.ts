@@ -1,5 +1,6 @@
 // Explains why text is not YAML. No message quotes the text, which may be a Secret.
 import type { ErrorCode } from "yaml";
+import { originsIn } from "./lines.ts";
 import { Failure, type Origin } from "./result.ts";
 
 const UNCLOSED = "a quote, bracket or colon is missing; the text may be cut short";
@@ -22,19 +23,12 @@ export function reasonFor(code: ErrorCode): string {
   return REASONS[code] ?? "unexpected text; check the indentation and quoting here";
 }
 
-/** The origin moved on to the line that holds `offset`. */
-export function originAt(origin: Origin, text: string, offset: number): Origin {
-  let line = origin.line ?? 1;
-  for (let at = text.indexOf("\n"); at !== -1 && at < offset; at = text.indexOf("\n", at + 1)) line++;
-  return { ...origin, line };
-}
-
 /** The failure for a fault at `offset`, or for the likelier cause if the text shows one. */
 export function syntaxFailure(reason: string, text: string, offset: number, origin: Origin): Failure {
   const lineStart = offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
   const [line = "", next = ""] = text.slice(lineStart).split("\n", 2);
   const template = TEMPLATE_ACTION.exec(`${line}\n${next}`);
-  const at = (place: number) => ({ file: originAt(origin, text, place) });
+  const at = (place: number) => ({ file: originsIn(text, origin)(place) });
   if (template) {
     const message =
       "this is an unrendered template ({{ … }}); pipe in the output of `helm template`, or quote the text";
@@ -46,5 +40,5 @@ export function syntaxFailure(reason: string, text: string, offset: number, orig
 }
 
 export function limitFailure(message: string, text: string, offset: number, origin: Origin): Failure {
-  return new Failure("invalid-input", message, { file: originAt(origin, text, offset) });
+  return new Failure("invalid-input", message, { file: originsIn(text, origin)(offset) });
 }

@@ -13,6 +13,7 @@ const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 const SIGNS = { added: ["+", "green"], removed: ["-", "red"], changed: ["~", "yellow"] } as const;
 /** Past this many differing lines, finding the shortest diff takes longer than anyone would read. */
 const MAX_EDITS = 5000;
+const MAX_SHOWN_LINES = 40;
 
 function painter(colour: boolean): Paint {
   return (style, text) => (colour ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text);
@@ -60,7 +61,7 @@ function valueLines({ before, after }: ExplainedField): string[] {
 }
 
 /** Under each resource, each config entry; under each entry, the fields that it changed. */
-function fieldList({ action, ref, cause, fields }: Explanation, paint: Paint): string[] {
+function fieldList({ action, ref, cause, fields, texts }: Explanation, paint: Paint): string[] {
   const [sign, colour] = SIGNS[action];
   const why = (causes: readonly Cause[]) => paint("dim", `# ${causes.map(formatCause).join(", ")}`);
   const title = `${paint(colour, sign)} ${paint("bold", describeRef(ref))}${cause ? `  ${why([cause])}` : ""}`;
@@ -71,6 +72,11 @@ function fieldList({ action, ref, cause, fields }: Explanation, paint: Paint): s
       ...valueLines(field).map((line) => `    ${paintLine(line, paint)}`),
     ]),
   ]);
+  // A release is too long to read; what the config itself brings is not.
+  const isOwn = action === "added" && /^(?:workloads|deployments|additionalManifests)$/.test(String(cause?.path[1]));
+  const content = isOwn ? linesOf(texts()[1]) : [];
+  if (content.length > 0 && content.length <= MAX_SHOWN_LINES)
+    return [title, ...content.map((line) => `    ${paintLine(`+ ${line}`, paint)}`), ""];
   return body.length > 0 ? [title, ...body, ""] : [title];
 }
 

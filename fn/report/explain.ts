@@ -1,8 +1,9 @@
 // The net effect of a run on each resource, with the config entries behind it. Secret values are masked here.
+import type { Change } from "../engine/context.ts";
 import { type Difference, differences } from "../kio/differences.ts";
 import { toYaml } from "../kio/emit.ts";
-import { type Field, fieldStep, overlaps } from "../kio/field.ts";
-import { asMap, equal, isMap, type Json, type Path, startsWith } from "../kio/json.ts";
+import { type Field, fieldStep } from "../kio/field.ts";
+import { asMap, equal, groupBy, isMap, type Json, type Path } from "../kio/json.ts";
 import { isKind, Manifest } from "../kio/resource.ts";
 import type { Cause, ResourceRef } from "../kio/result.ts";
 import { type Action, actionOf, type History } from "../outcome.ts";
@@ -40,19 +41,22 @@ export function explain(histories: readonly History[]): Explanation[] {
       : [history.before, history.after];
     const cause = history.changes.findLast(({ field }) => field.length === 0)?.cause;
     const written = history.changes.filter(({ field }) => field.length > 0);
+    const index = indexChanges(written);
     const causesOf = (field: Field) => {
-      const causes = written.filter((change) => overlaps(change.field, field));
+      const causes = [
+        ...prefixesOf(field).flatMap((prefix) => index.at.get(prefix) ?? []),
+        ...(index.below.get(field.join("")) ?? []),
+      ];
       // Of writes to one field, only the last shows.
       const last = new Map(causes.map((change) => [change.field.join(""), change.cause]));
       return last.size > 0 || !cause ? [...new Set(last.values())] : [cause];
     };
-    const hasSeveralCauses = (field: Field) =>
-      written.some((change) => change.field.length > field.length && startsWith(change.field, field));
+    const isWrittenInParts = (field: Field) => index.below.has(field.join(""));
     let found: Difference[] = [];
     if (before && after) {
       const keys = [...new Set([...before.keys(), ...after.keys()])];
       found = keys.flatMap((key) => [
-        ...differences(before.get([key]), after.get([key]), [fieldStep(key)], hasSeveralCauses),
+        ...differences(before.get([key]), after.get([key]), [fieldStep(key)], isWrittenInParts),
       ]);
     } else if (after && !isSecret) {
       found = written;
@@ -73,6 +77,19 @@ export function explain(histories: readonly History[]): Explanation[] {
       },
     ];
   });
+}
+
+/** The field and each that holds it, outermost first, as keys. */
+function prefixesOf(field: Field): string[] {
+  return field.map((_, index) => field.slice(0, index + 1).join(""));
+}
+
+/** The changes at each field, and those strictly below it. */
+function indexChanges(changes: readonly Change[]) {
+  const parents = changes.flatMap((change) =>
+    prefixesOf(change.field.slice(0, -1)).map((prefix) => ({ ...change, prefix })),
+  );
+  return { at: groupBy(changes, ({ field }) => field.join("")), below: groupBy(parents, ({ prefix }) => prefix) };
 }
 
 /** The Secret with its values hidden; one that differs from `earlier` says so. Comments go too. */

@@ -5,7 +5,12 @@ import type { Json, JsonMap } from "../kio/json.ts";
 
 /** How a field reads what its type would refuse. */
 export type Reading = "text" | "yaml" | "patch";
-export const readings = new WeakMap<z.core.$ZodType, Reading>();
+const readings = new WeakMap<z.core.$ZodType, Reading>();
+
+/** Describing or refining a schema makes a copy, which inherits the reading. */
+export function readingOf(schema: z.core.$ZodType): Reading | undefined {
+  return readings.get(schema) ?? (schema._zod.parent && readingOf(schema._zod.parent));
+}
 
 function reading<Schema extends z.ZodType>(schema: Schema, how: Reading): Schema {
   readings.set(schema, how);

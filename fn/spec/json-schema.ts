@@ -1,7 +1,7 @@
 // The JSON Schema of a config, for editors. It accepts what conform.ts accepts, which is more than zod's types say.
 import * as z from "zod";
 import { asMap, isList, isMap, type Json, type JsonMap } from "../kio/json.ts";
-import { readings } from "./fields.ts";
+import { readingOf } from "./fields.ts";
 import { API_VERSIONS, CONFIG_KINDS, SECTIONS, type SectionName, sectionsOf } from "./schema.ts";
 
 const TEXT = ["string", "number", "boolean"];
@@ -11,7 +11,7 @@ function sectionSchema(name: SectionName): JsonMap {
     target: "draft-7",
     io: "input",
     override({ zodSchema, jsonSchema }) {
-      const reading = readings.get(zodSchema);
+      const reading = readingOf(zodSchema);
       if (reading === "text" || reading === "yaml")
         Object.assign(jsonSchema, { type: reading === "text" ? TEXT : [...TEXT, "object", "array"] });
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;

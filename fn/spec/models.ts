@@ -13,8 +13,6 @@ const PRIMITIVES: Record<string, () => z.ZodType> = {
   any: z.any,
 };
 
-/** The name of the Kubernetes type that a schema stands for. */
-export const modelNames = new WeakMap<z.core.$ZodType, string>();
 const built = new Map<string, z.ZodType>();
 
 function schemaOf(type: string): z.ZodType {
@@ -23,8 +21,7 @@ function schemaOf(type: string): z.ZodType {
   return PRIMITIVES[type]?.() ?? model(type);
 }
 
-/** The fields of a Kubernetes type, to extend. */
-export function modelShape(name: string): Record<string, z.ZodType> {
+function modelShape(name: string): Record<string, z.ZodType> {
   return Object.fromEntries(
     Object.entries(MODELS[name] ?? {}).map(([field, type]) => [
       field,
@@ -35,15 +32,15 @@ export function modelShape(name: string): Record<string, z.ZodType> {
 
 /** A Kubernetes type by its model name, such as `V1Toleration`. */
 export function model(name: string): z.ZodType<JsonMap> {
-  const schema = built.get(name) ?? z.lazy(() => z.strictObject(modelShape(name)));
+  const schema = built.get(name) ?? z.lazy(() => z.strictObject(modelShape(name)).meta({ title: name }));
   built.set(name, schema);
-  modelNames.set(schema, name);
+
   return schema as z.ZodType<JsonMap>;
 }
 
 /** A Kubernetes type with fields of our own beside its fields. */
 export function extendedModel<Extra extends Record<string, z.ZodType>>(name: string, extra: () => Extra) {
-  const schema = z.lazy(() => z.strictObject({ ...modelShape(name), ...extra() }));
-  modelNames.set(schema, name);
+  const schema = z.lazy(() => z.strictObject({ ...modelShape(name), ...extra() }).meta({ title: name }));
+
   return schema as z.ZodType as z.ZodType<z.output<z.ZodObject<Extra>> & JsonMap>;
 }

@@ -1,6 +1,6 @@
 // What a schema expects, for the code that walks it.
 import * as z from "zod";
-import { type Reading, readings } from "./fields.ts";
+import { type Reading, readingOf } from "./fields.ts";
 import { type ConfigKind, SECTIONS, sectionsOf } from "./schema.ts";
 
 export type Schema = z.core.$ZodType;
@@ -12,7 +12,7 @@ export type Shape = { readonly nullable: boolean } & (
 );
 
 export function shapeOf(schema: Schema, nullable = false): Shape {
-  const reading = readings.get(schema);
+  const reading = readingOf(schema);
   if (reading) return { type: reading, nullable };
   if (schema instanceof z.ZodNullable) return shapeOf(schema.unwrap(), true);
   if (schema instanceof z.ZodOptional) return shapeOf(schema.unwrap(), nullable);

@@ -135,7 +135,7 @@ const tameString = fc.oneof(
 );
 const key = fc.constantFrom("a", "b", "c", "name", "kind", "items", "x.y/z", "__proto__", "two words");
 
-function valueOf(text) {
+function jsonOf(text) {
   return fc.letrec((tie) => ({
     value: fc.oneof(
       { maxDepth: 4 },
@@ -147,7 +147,7 @@ function valueOf(text) {
   })).value;
 }
 
-export const anyValue = valueOf(anyString);
+export const anyValue = jsonOf(anyString);
 
 const layout = fc.record({
   indent: fc.constantFrom(2, 2, 3, 4),
@@ -158,7 +158,7 @@ const layout = fc.record({
 
 /** A resource written in a random layout: flow style, quotes, comments, anchors and merge keys. */
 export const manifestText = fc
-  .tuple(valueOf(tameString), valueOf(tameString), layout)
+  .tuple(jsonOf(tameString), jsonOf(tameString), layout)
   .map(([spec, shared, { dice, ...options }]) => {
     const data = {
       apiVersion: "example.com/v1",

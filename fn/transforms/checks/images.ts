@@ -4,7 +4,7 @@ import { findImages, listedSites } from "../../images/find.ts";
 import { mirrorer } from "../../images/mirrors.ts";
 import { CONTAINER_IMAGE, imageOf, operatorContainer } from "../../images/olm.ts";
 import type { ImageSite } from "../../images/site.ts";
-import { explicitTargets, fitsTemplate } from "../../images/template.ts";
+import { isRuleOutput } from "../../images/template.ts";
 import { completePrefix, isUnder, repositoryOfText } from "../../k8s/image-reference.ts";
 import { isClusterServiceVersion } from "../../k8s/workloads.ts";
 import { asText, isEmpty } from "../../kio/json.ts";
@@ -35,14 +35,11 @@ function checkAllowed(allow: readonly string[], sites: readonly ImageSite[], con
 
 function warnOfLeftBehind(registry: Registry, sites: readonly ImageSite[], context: Context): void {
   const mirror = mirrorer(registry.mirrors ?? {});
-  const placed = new Set([
-    ...explicitTargets(registry),
-    ...sites.filter((site) => site.isContainerImage).map((site) => site.reference),
-  ]);
+  const isOutput = isRuleOutput(registry);
+  const running = new Set(sites.filter((site) => site.isContainerImage).map((site) => site.reference));
   const left = sites
     .filter(
-      ({ certain, reference }) =>
-        certain && !placed.has(reference) && !mirror(reference) && !fitsTemplate(registry.default ?? "", reference),
+      ({ certain, reference }) => certain && !running.has(reference) && !mirror(reference) && !isOutput(reference),
     )
     .filter(({ resource, path }) => !context.causeOf(resource, path))
     .map(

@@ -1,6 +1,6 @@
 // Picks the new image of each site. The first rule that applies is final: a named entry, the container that the
 // site copies, `default`, `mirrors`.
-import type { Context } from "../../engine/context.ts";
+import type { Conventions } from "../../engine/context.ts";
 import { mirrorer } from "../../images/mirrors.ts";
 import { isRelatedImage } from "../../images/olm.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
@@ -8,7 +8,7 @@ import { explicitTargets, fillTemplate, fitsTemplate, nameFromImage } from "../.
 import { isCachingImage } from "../../k8s/workloads.ts";
 import { groupBy } from "../../kio/json.ts";
 import type { Registry } from "../../spec/schema.ts";
-import { type Choice, explicitChoices } from "./explicit.ts";
+import type { Choice } from "./explicit.ts";
 
 export interface Decision extends Choice {
   /** `settled`: it is at an entry's target already. `copy`: it follows a container. */
@@ -18,15 +18,12 @@ export interface Decision extends Choice {
 export function chooseImages(
   registry: Registry,
   sites: readonly ImageSite[],
+  explicit: ReadonlyMap<ImageSite, Choice>,
   ignored: ReadonlySet<ImageSite>,
-  context: Context,
+  conventions: Conventions,
 ): Map<ImageSite, Decision> {
-  const reachesAll = (registry.scope ?? context.conventions.imageScope) === "all";
-  const explicit = explicitChoices(
-    registry,
-    sites.filter((site) => site.isContainerImage || !ignored.has(site)),
-    context,
-  );
+  const reachesAll = (registry.scope ?? conventions.imageScope) === "all";
+
   const targets = explicitTargets(registry);
   const mirror = mirrorer(registry.mirrors ?? {});
   const containers = groupBy(
@@ -38,7 +35,7 @@ export function chooseImages(
 
   /** The container image that a site repeats, and must stay equal to. */
   function leaderOf(site: ImageSite): ImageSite | undefined {
-    const name = context.conventions.imageLeader(site.resource, site.path);
+    const name = conventions.imageLeader(site.resource, site.path);
     const follows = reachesAll || isRelatedImage(site);
     const candidates =
       name === undefined

@@ -9,6 +9,7 @@ import { type Container, describeContainer } from "../../k8s/workloads.ts";
 import type { Path } from "../../kio/json.ts";
 import type { Registry } from "../../spec/schema.ts";
 import { suggest } from "../../spec/suggest.ts";
+import type { ReportMiss } from "./misses.ts";
 import { type OverridesEntry, selectsPlace, variablesOf } from "./variables.ts";
 
 export interface Choice {
@@ -16,22 +17,22 @@ export interface Choice {
   readonly cause: Path;
 }
 
-/** Each site's winning entry. An entry that neither selects a site nor finds its target in place is reported. */
+/** Each site's winning entry. An entry that selects no site is reported. */
 export function explicitChoices(
   registry: Registry,
   sites: readonly ImageSite[],
   context: Context,
+  reportMiss: ReportMiss,
 ): Map<ImageSite, Choice> {
   const choices = new Map<ImageSite, Choice>();
-  const present = new Set(sites.flatMap(formsOf));
+
   // Weakest first: a later write wins.
   const claims = [...overrideClaims(registry, sites, context), ...overridesClaims(registry, sites)];
   for (const claim of claims) for (const site of claim.sites) choices.set(site, claim);
-  const matched = new Set(
-    claims.filter((claim) => claim.isMatched || present.has(claim.image)).map(({ cause }) => cause),
-  );
-  for (const { cause, miss } of claims) {
-    if (!matched.has(cause)) context.unmatched(miss(), cause);
+  const matched = new Set(claims.filter((claim) => claim.isMatched).map(({ cause }) => cause));
+  for (const { cause, miss, isByImage } of claims) {
+    if (!matched.has(cause) && isByImage) reportMiss(miss(), cause);
+    else if (!matched.has(cause)) context.unmatched(miss(), cause);
     matched.add(cause);
   }
   return choices;
@@ -40,6 +41,8 @@ export function explicitChoices(
 interface Claim extends Choice {
   readonly sites: readonly ImageSite[];
   readonly isMatched: boolean;
+  /** Whether it selects with `from`. */
+  readonly isByImage?: boolean;
   miss(): string;
 }
 
@@ -100,6 +103,7 @@ function overridesClaims(registry: Registry, sites: readonly ImageSite[]): Claim
       cause,
       sites: found,
       isMatched: fitting.length > 0,
+      isByImage: from !== undefined,
       miss: () => describeOverridesMiss(entry, sites),
     };
   });

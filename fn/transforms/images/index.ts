@@ -5,19 +5,15 @@ import { findImages } from "../../images/find.ts";
 import { CONTAINER_IMAGE } from "../../images/olm.ts";
 import { type Rewrite, rewriteImages } from "../../images/rewrite.ts";
 import type { ImageSite } from "../../images/site.ts";
-import { explicitTargets, fitsTemplate } from "../../images/template.ts";
+import { isRuleOutput } from "../../images/template.ts";
 import { startsWith } from "../../kio/json.ts";
 import type { OverrideSpec } from "../../spec/schema.ts";
 import { chooseImages } from "./choose.ts";
+import { explicitChoices } from "./explicit.ts";
+import { missReporter, reportUnmatchedRules } from "./misses.ts";
 import { annotationRewrites } from "./olm.ts";
 import { withNamedVariables } from "./variables.ts";
-import {
-  reportUnmatchedRules,
-  warnOfCollisions,
-  warnOfInvalidImages,
-  warnOfNameVariable,
-  warnOfUnmirrorable,
-} from "./warnings.ts";
+import { warnOfCollisions, warnOfInvalidImages, warnOfNameVariable, warnOfUnmirrorable } from "./warnings.ts";
 
 export const images: Transform = { sections: ["registry", "olm"], run };
 
@@ -29,12 +25,8 @@ function run(spec: OverrideSpec, context: Context): void {
   )
     return;
   // If an image that these rules write could vouch for other text, the next run would find more than this one.
-  const targets = explicitTargets(registry);
-  const search = findImages(
-    context.resources,
-    registry,
-    (image) => !targets.has(image) && !fitsTemplate(registry.default ?? "", image),
-  );
+  const isOutput = isRuleOutput(registry);
+  const search = findImages(context.resources, registry, (image) => !isOutput(image));
   // An argument that the spec itself adds is taken as written; if it moved, the next run would add it again.
   const ownArguments = new Set(
     workloadEntries(spec).flatMap(({ entry }) => entry.args?.flatMap(({ args }) => args) ?? []),
@@ -45,10 +37,17 @@ function run(spec: OverrideSpec, context: Context): void {
     registry,
     search.sites.filter((site) => !isOwnArgument(site)),
   );
-  const decisions = chooseImages(registry, sites, search.ignored, context);
+  const miss = missReporter(spec, search.sites, context);
+  const explicit = explicitChoices(
+    registry,
+    sites.filter((site) => site.isContainerImage || !search.ignored.has(site)),
+    context,
+    miss,
+  );
+  const decisions = chooseImages(registry, sites, explicit, search.ignored, context.conventions);
   const decided = [...decisions];
 
-  reportUnmatchedRules(registry, search, context);
+  reportUnmatchedRules(registry, search, context, miss);
   warnOfCollisions(registry, decided, context);
   warnOfInvalidImages(decided, context);
   warnOfNameVariable(registry, decided, context);

@@ -1,48 +1,15 @@
-// What the image rules did not match, or may have done against their author's intent.
+// What the image rules may have done against their author's intent.
 import type { Context } from "../../engine/context.ts";
-import type { Search } from "../../images/find.ts";
-import { mirrorer } from "../../images/mirrors.ts";
-import { matchesImage } from "../../images/patterns.ts";
 import type { ImageSite } from "../../images/site.ts";
 import { NAME_VARIABLE, nameFromImage } from "../../images/template.ts";
 import { parseReference, repositoryOfText } from "../../k8s/image-reference.ts";
 import { describeContainer } from "../../k8s/workloads.ts";
 import { groupBy } from "../../kio/json.ts";
 import type { Registry } from "../../spec/schema.ts";
-import { listSome, suggest } from "../../spec/suggest.ts";
+import { listSome } from "../../spec/suggest.ts";
 import type { Decision } from "./choose.ts";
 
 type Decided = readonly (readonly [ImageSite, Decision])[];
-
-export function reportUnmatchedRules(
-  registry: Registry,
-  { sites, ignored, usedFinds }: Search,
-  context: Context,
-): void {
-  const images = sites.filter((site) => site.certain && !ignored.has(site)).map(({ reference }) => reference);
-  const mirror = mirrorer(registry.mirrors ?? {});
-  const used = new Set([...new Set(images)].flatMap((image) => mirror(image)?.sources ?? []));
-  for (const source of Object.keys(registry.mirrors ?? {}).filter((key) => !used.has(key))) {
-    const depth = source.replace(/\/$/, "").split("/").length;
-    const prefixes = images.map((image) => repositoryOfText(image).split("/").slice(0, depth).join("/"));
-    context.unmatched(`no image is under "${source}"; ${suggest(source, prefixes)}`, ["registry", "mirrors", source]);
-  }
-  if (registry.default && sites.length === 0) context.unmatched("the input holds no image", ["registry", "default"]);
-  registry.ignore?.forEach((pattern, index) => {
-    if (sites.some(({ reference }) => matchesImage(pattern, reference))) return;
-    context.unmatched(`nothing that was found fits "${pattern}"; ${suggest(pattern, images)}`, [
-      "registry",
-      "ignore",
-      index,
-    ]);
-  });
-  registry.find?.forEach(({ kind = "resource", path }, index) => {
-    if (usedFinds.has(index)) return;
-    const kinds = context.resources.map(({ ref }) => ref.kind);
-    const hint = kind === "resource" || kinds.includes(kind) ? "check the path and the name" : suggest(kind, kinds);
-    context.unmatched(`no ${kind} has text at ${path}; ${hint}`, ["registry", "find", index]);
-  });
-}
 
 /** Different programs that would all get one image. A rule with `from` names its sources, so it is meant. */
 export function warnOfCollisions(registry: Registry, decided: Decided, context: Context): void {

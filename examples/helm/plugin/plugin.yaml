@@ -1,0 +1,10 @@
+# A post-renderer for Helm 4. It runs the apply-overrides on PATH.
+apiVersion: v1
+type: postrenderer/v1
+name: apply-overrides
+version: 0.1.0
+runtime: subprocess
+runtimeConfig:
+  platformCommand:
+    - command: apply-overrides
+      args: [render]

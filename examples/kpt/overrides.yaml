@@ -1,0 +1,23 @@
+apiVersion: apply-overrides.dev/v1alpha1
+kind: Overrides
+metadata:
+  name: relay
+  annotations:
+    config.kubernetes.io/local-config: "true"
+spec:
+  config:
+    relay:
+      log-level: debug
+  env:
+    - name: HTTPS_PROXY
+      value: http://proxy.corp:3128
+  workloads:
+    - name: relay
+      replicas: 2
+      labels:
+        team: messaging
+      env:
+        - container: relay
+          envVars:
+            - name: QUEUE_SIZE
+              value: 500

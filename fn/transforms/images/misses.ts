@@ -1,0 +1,62 @@
+// The image rules that select by what an image is, rather than by where it stands, and match nothing.
+import type { Context } from "../../engine/context.ts";
+import type { Search } from "../../images/find.ts";
+import { mirrorer } from "../../images/mirrors.ts";
+import { matchesImage } from "../../images/patterns.ts";
+import { formsOf, type ImageSite } from "../../images/site.ts";
+import { isRuleOutput } from "../../images/template.ts";
+import { repositoryOfText } from "../../k8s/image-reference.ts";
+import type { Path } from "../../kio/json.ts";
+import type { OverrideSpec, Registry } from "../../spec/schema.ts";
+import { suggest } from "../../spec/suggest.ts";
+
+export type ReportMiss = (message: string, cause: Path) => void;
+
+/**
+ * Once a stronger entry has replaced an image, a weaker rule that also fitted it can never match again. So where
+ * the input shows such an entry's work, a miss is only a warning, and a second run does not fail.
+ */
+export function missReporter(spec: OverrideSpec, sites: readonly ImageSite[], context: Context): ReportMiss {
+  const { registry = {}, config, env, envvar, workloads, deployments, patches } = spec;
+  const brought = JSON.stringify([config, env, envvar, workloads, deployments, patches]);
+  const isOutput = isRuleOutput(registry);
+  const wasWritten = (site: ImageSite) =>
+    formsOf(site).some(isOutput) || (site.reference !== "" && brought.includes(site.reference));
+  return (message, cause) => {
+    if (!sites.some(wasWritten)) context.unmatched(message, cause);
+    else
+      context.report(
+        "warning",
+        "unmatched",
+        `${message} (or another entry replaced its images in an earlier run)`,
+        cause,
+      );
+  };
+}
+
+export function reportUnmatchedRules(
+  registry: Registry,
+  { sites, ignored, usedFinds }: Search,
+  context: Context,
+  miss: ReportMiss,
+): void {
+  const images = sites.filter((site) => site.certain && !ignored.has(site)).map(({ reference }) => reference);
+  const mirror = mirrorer(registry.mirrors ?? {});
+  const used = new Set([...new Set(images)].flatMap((image) => mirror(image)?.sources ?? []));
+  for (const source of Object.keys(registry.mirrors ?? {}).filter((key) => !used.has(key))) {
+    const depth = source.replace(/\/$/, "").split("/").length;
+    const prefixes = images.map((image) => repositoryOfText(image).split("/").slice(0, depth).join("/"));
+    miss(`no image is under "${source}"; ${suggest(source, prefixes)}`, ["registry", "mirrors", source]);
+  }
+  if (registry.default && sites.length === 0) context.unmatched("the input holds no image", ["registry", "default"]);
+  registry.ignore?.forEach((pattern, index) => {
+    if (sites.some(({ reference }) => matchesImage(pattern, reference))) return;
+    miss(`nothing that was found fits "${pattern}"; ${suggest(pattern, images)}`, ["registry", "ignore", index]);
+  });
+  registry.find?.forEach(({ kind = "resource", path }, index) => {
+    if (usedFinds.has(index)) return;
+    const kinds = context.resources.map(({ ref }) => ref.kind);
+    const hint = kind === "resource" || kinds.includes(kind) ? "check the path and the name" : suggest(kind, kinds);
+    context.unmatched(`no ${kind} has text at ${path}; ${hint}`, ["registry", "find", index]);
+  });
+}
