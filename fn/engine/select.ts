@@ -101,7 +101,12 @@ export function selectResources(
   return found;
 }
 
-/** The containers of that name in the workloads; with no name, all but init containers. */
+/** With no name, all but init containers. Patches come last, so a glob never reaches what they add, on any run. */
+export function selectsContainer(context: Context, name: string | undefined, container: Container): boolean {
+  const fits = name === undefined ? !container.isInit : selects(name, container.name);
+  return fits && !(isGlob(name) && context.isFromPatch(container));
+}
+
 export function selectContainers(
   context: Context,
   workloads: readonly Workload[],
@@ -109,9 +114,7 @@ export function selectContainers(
   cause: Path,
 ): Container[] {
   const candidates = workloads.flatMap(containersOf);
-  const found = candidates.filter((container) =>
-    name === undefined ? !container.isInit : selects(name, container.name),
-  );
+  const found = candidates.filter((container) => selectsContainer(context, name, container));
   if (found.length === 0 && workloads.length > 0) {
     const where = listSome(
       workloads.map((workload) => workload.name),

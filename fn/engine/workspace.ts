@@ -1,10 +1,10 @@
 // The Context of one config: the single write path, and the record of what it did.
 import { type Autoscaler, autoscalerIndex } from "../k8s/autoscalers.ts";
-import { type Workload, workloadsIn } from "../k8s/workloads.ts";
+import { type Container, type Workload, workloadsIn } from "../k8s/workloads.ts";
 import { hostOrigin, withMark } from "../kio/bookkeeping.ts";
 import { differences } from "../kio/differences.ts";
 import { type Field, fieldAt, formatField, overlaps } from "../kio/field.ts";
-import type { Json, JsonMap, Path } from "../kio/json.ts";
+import { asList, equal, getIn, type Json, type JsonMap, type Path } from "../kio/json.ts";
 import { Manifest, type Resource } from "../kio/resource.ts";
 import type { Cause, Result, ResultCode, Severity } from "../kio/result.ts";
 import type { Config } from "../spec/config.ts";
@@ -110,6 +110,11 @@ export class Workspace implements Context {
     return asDraft(target)
       .changes.filter(({ cause }) => this.#paths.has(cause))
       .map(({ field }) => field);
+  }
+
+  isFromPatch({ workload, path }: Container): boolean {
+    const written = (this.#config.spec.patches ?? []).flatMap(({ merge }) => asList(getIn(merge, path.slice(0, -1))));
+    return written.some((container) => equal(container, workload.resource.get(path)));
   }
 
   isLoaded(target: Resource): boolean {

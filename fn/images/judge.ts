@@ -78,7 +78,10 @@ function isLookAlike({ name, host, path, tag }: ImageReference): boolean {
 export function judge(text: string, clue: Clue, known: KnownImages): Verdict | undefined {
   const reference = parseReference(text);
   if (!reference || clue.naming === "prose") return undefined;
-  if (reference.digest) return sure("has a digest");
+  // `v1.2@sha256:…` is a pinned tag, with its repository somewhere else.
+  const isPinnedTag =
+    !/[/:].*@/.test(text) && (/^v?\d|^latest$/.test(reference.name) || /(?:tag|version)$/i.test(clue.name));
+  if (reference.digest) return isPinnedTag ? undefined : sure("has a digest");
   if (isLookAlike(reference)) return undefined;
   const facts = {
     isNamed: clue.naming === "image" && clue.isWholeValue,

@@ -48,7 +48,8 @@ export function patchField(target: PatchTarget, key: string, before: Json | unde
 }
 
 function merge(before: Json | undefined, patch: Json, place: Place): Json | undefined {
-  if (isMap(patch)) return mergeMap(asMap(before), patch, place);
+  // kubectl empties a map that `$patch: delete` stands in; only null removes its key.
+  if (isMap(patch)) return mergeMap(asMap(before), patch, place) ?? (place.isBuiltIn && isMap(before) ? {} : undefined);
   return isList(patch) ? mergeList(asList(before), patch, place) : (patch ?? undefined);
 }
 
@@ -108,7 +109,7 @@ function mergeList(before: readonly Json[], patch: readonly Json[], place: Place
     const id = idOf(item);
     if (id === undefined)
       throw new Failure("invalid-config", `each entry of ${place.keys.at(-1)} needs ${key}, by which it is merged`);
-    const result = merge(merged.get(id) ?? existing.get(id)?.[0], item, place);
+    const result = mergeMap(asMap(merged.get(id) ?? existing.get(id)?.[0]), asMap(item), place);
     if (result === undefined) existing.delete(id);
     else merged.set(id, result);
   }

@@ -52,6 +52,11 @@ export function hostOrigin(resource: Resource): Origin | undefined {
   return file === undefined ? undefined : { file, index: Number(read("index")) || 0 };
 }
 
+/** The folder of the kpt package that holds the resource. */
+export function packageOf(resource: Resource): string | undefined {
+  return metadataText(resource, "annotations", "internal.config.kubernetes.io/package-path");
+}
+
 export interface Mark {
   /** `KIND/NAME` of the config. */
   readonly owner: string;

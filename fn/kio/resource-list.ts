@@ -76,6 +76,11 @@ function readWhole(text: string, origin: Origin): ResourceList {
   };
 }
 
+/** kpt splits a header comment at a blank line, and then adds its first part again on every render. */
+function withJoinedHeader(item: string): string {
+  return item.replace(/^(?:[ \t]*(?:#.*)?\r?\n)+/, (header) => header.replace(/^[ \t]*\r?\n/gm, ""));
+}
+
 function readCut(cut: CutList, text: string, origin: Origin): ResourceList | undefined {
   const placeholder = "items: []\n";
   const originAt = originsIn(text, origin);
@@ -96,7 +101,7 @@ function readCut(cut: CutList, text: string, origin: Origin): ResourceList | und
     functionConfig: configOf(envelope),
     print(items, results) {
       const body = printDocuments(items).map(({ document, text: item }) => {
-        const placed = documents.has(document) ? item : indent(item.replace(/^\s*\n/, ""), cut.column + 2);
+        const placed = documents.has(document) ? item : indent(withJoinedHeader(item), cut.column + 2);
         return `${" ".repeat(cut.column)}-${placed.slice(cut.column + 1)}${placed.endsWith("\n") ? "" : "\n"}`;
       });
       const keepsShape = body.length > 0 === cut.items.length > 0;

@@ -1,7 +1,7 @@
 // What a config loaded or made in an earlier run is set aside and made afresh, in the same place and file.
 import type { Draft } from "../engine/draft.ts";
 import type { Workspace } from "../engine/workspace.ts";
-import { hostAnnotations, hostOrigin, markOf, withHostAnnotations } from "../kio/bookkeeping.ts";
+import { hostAnnotations, hostOrigin, markOf, packageOf, withHostAnnotations } from "../kio/bookkeeping.ts";
 import { identityOf } from "../kio/resource.ts";
 import { describeRef } from "../kio/result.ts";
 import type { Config } from "../spec/config.ts";
@@ -9,15 +9,12 @@ import { listSome } from "../spec/suggest.ts";
 
 /** The config's own earlier output. That of a kpt subpackage is not, even if its config has the same name. */
 export function earlierOutput(drafts: readonly Draft[], config: Config): Draft[] {
-  const subpackages = drafts
-    .filter(({ ref }) => ref.kind === "Kptfile")
-    .map((kptfile) => hostOrigin(kptfile)?.file.replace(/[^/]*$/, "") ?? "")
-    .filter((folder) => folder !== "" && !hostOrigin(config.source)?.file.startsWith(folder));
-  return drafts.filter(
-    (draft) =>
-      markOf(draft)?.owner === config.owner &&
-      !subpackages.some((folder) => hostOrigin(draft)?.file.startsWith(folder)),
+  const marked = drafts.filter((draft) => markOf(draft)?.owner === config.owner);
+  const packages = [config.source, ...drafts.filter(({ ref }) => ref.kind === "Kptfile")].flatMap(
+    (one) => packageOf(one) ?? [],
   );
+  const [outermost] = packages.sort((a, b) => a.length - b.length);
+  return marked.filter((draft) => outermost === undefined || (packageOf(draft) ?? outermost) === outermost);
 }
 
 /** The drafts with each earlier one replaced by its successor, or removed; new ones come last. */

@@ -2,12 +2,17 @@
 import * as z from "zod";
 import { asMap, isList, isMap, type Json, type JsonMap } from "../kio/json.ts";
 import { readingOf } from "./fields.ts";
-import { API_VERSIONS, CONFIG_KINDS, SECTIONS, type SectionName, sectionsOf } from "./schema.ts";
+import { API_VERSIONS, CONFIG_KINDS, SECTIONS, sectionsOf } from "./schema.ts";
 
 const TEXT = ["string", "number", "boolean"];
 
-function sectionSchema(name: SectionName): JsonMap {
-  const { $schema: _, ...schema } = z.toJSONSchema(SECTIONS[name].schema(), {
+/** The schema of a spec with every section, and the definitions that it refers to. */
+function specSchema(): JsonMap {
+  const sections = Object.entries(SECTIONS).map(([name, { schema, description }]) => [
+    name,
+    schema().optional().describe(description),
+  ]);
+  const { properties, definitions } = z.toJSONSchema(z.object(Object.fromEntries(sections)), {
     target: "draft-7",
     io: "input",
     override({ zodSchema, jsonSchema }) {
@@ -18,7 +23,7 @@ function sectionSchema(name: SectionName): JsonMap {
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
     },
   });
-  return { description: SECTIONS[name].description, ...asMap(allowNullSections(JSON.parse(JSON.stringify(schema)))) };
+  return asMap(allowNullSections(JSON.parse(JSON.stringify({ properties, definitions }))));
 }
 
 /** A section with nothing under it is null in YAML, and counts as absent. */
@@ -35,7 +40,7 @@ function allowNullSections(schema: Json): Json {
 }
 
 export function configJsonSchema(): JsonMap {
-  const names = Object.keys(SECTIONS) as SectionName[];
+  const { properties = {}, definitions = {} } = specSchema();
   return {
     $schema: "http://json-schema.org/draft-07/schema#",
     title: "apply-overrides config",
@@ -59,7 +64,7 @@ export function configJsonSchema(): JsonMap {
       spec: {
         type: ["object", "null"],
         description: "What to change.",
-        properties: Object.fromEntries(names.map((name) => [name, { $ref: `#/definitions/${name}` }])),
+        properties,
       },
       status: { type: "object", description: "As kubectl prints it. Only `version` is read." },
     },
@@ -70,6 +75,6 @@ export function configJsonSchema(): JsonMap {
         properties: { apiVersion: { enum: API_VERSIONS[kind] }, spec: { propertyNames: { enum: sectionsOf(kind) } } },
       },
     })),
-    definitions: Object.fromEntries(names.map((name) => [name, sectionSchema(name)])),
+    definitions,
   };
 }

@@ -32,7 +32,7 @@ function modelShape(name: string): Record<string, z.ZodType> {
 
 /** A Kubernetes type by its model name, such as `V1Toleration`. */
 export function model(name: string): z.ZodType<JsonMap> {
-  const schema = built.get(name) ?? z.lazy(() => z.strictObject(modelShape(name)).meta({ title: name }));
+  const schema = built.get(name) ?? z.lazy(() => z.strictObject(modelShape(name)).meta({ id: name }));
   built.set(name, schema);
 
   return schema as z.ZodType<JsonMap>;

@@ -113,6 +113,14 @@ function changesIdentity(patch: {
   });
 }
 
+let workloadSchema: ReturnType<typeof workloadEntry> | undefined;
+
+/** One schema for both spellings, so that the JSON Schema defines it once. */
+function sharedWorkloadEntry() {
+  workloadSchema ??= workloadEntry().meta({ id: "Workload" });
+  return workloadSchema;
+}
+
 export const SECTIONS = {
   strict: section(
     () => z.boolean(),
@@ -143,8 +151,8 @@ export const SECTIONS = {
     () => z.strictObject({ replicas: optional(count(), "As `workloads[].replicas`.") }),
     "Replicas for every Deployment that has no `replicas` entry of its own.",
   ),
-  workloads: section(list(workloadEntry), "Changes to anything with a pod template."),
-  deployments: section(list(workloadEntry), "Another spelling of `workloads`, applied first."),
+  workloads: section(list(sharedWorkloadEntry), "Changes to anything with a pod template."),
+  deployments: section(list(sharedWorkloadEntry), "Another spelling of `workloads`, applied first."),
   services: section(list(serviceEntry), "Changes to Services."),
   podDisruptionBudgets: section(list(budgetEntry), "Changes to PodDisruptionBudgets."),
   namespace: section(() => z.strictObject(metadataFields()), "Changes to every Namespace resource."),

@@ -1,8 +1,14 @@
 // The top-level `resources`: merged by container name. A workload with `resources` of its own takes none of them.
 import type { Transform } from "../engine/context.ts";
 import { mergeResources } from "../engine/merge.ts";
-import { containersByWorkloadName, locate, selectsWorkload, weakestFirst, workloadEntries } from "../engine/select.ts";
-import { selects } from "../k8s/names.ts";
+import {
+  containersByWorkloadName,
+  locate,
+  selectsContainer,
+  selectsWorkload,
+  weakestFirst,
+  workloadEntries,
+} from "../engine/select.ts";
 import { containersOf } from "../k8s/workloads.ts";
 import { isEmpty } from "../kio/json.ts";
 import { suggest } from "../spec/suggest.ts";
@@ -16,9 +22,7 @@ export const resources: Transform = {
       container,
     ])) {
       const name = entry.container;
-      const byName = containers.filter((container) =>
-        name === undefined ? !container.isInit : selects(name, container.name),
-      );
+      const byName = containers.filter((container) => selectsContainer(context, name, container));
       const byWorkload =
         name === undefined
           ? undefined

@@ -17,7 +17,7 @@ beforeAll(async () => {
   repository = folder({
     "base/kustomization.yaml": { resources: ["web.yaml"] },
     "base/web.yaml": deployment("web"),
-    "overlay/kustomization.yaml": { resources: ["../base"], namePrefix: "prod-" },
+    "overlay/kustomization.yaml": { resources: ["../base"], namespace: "prod" },
     "overlay/overrides.yaml": scale,
     "named/prod.yaml": scale,
     "named/web.yaml": deployment("web"),
@@ -46,7 +46,7 @@ test("the example Application renders its plain folder", async () => {
 
 test("a kustomization is discovered and built", async () => {
   expect(await argo.generate(repository, { path: "overlay" })).toMatchObject([
-    { metadata: { name: "prod-web" }, spec: { replicas: 2 } },
+    { metadata: { name: "web", namespace: "prod" }, spec: { replicas: 2 } },
   ]);
 });
 

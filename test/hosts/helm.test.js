@@ -15,8 +15,8 @@ const withArguments = (...args) => [
 ];
 
 async function helm4(...args) {
-  const env = { HELM_PLUGINS: folder() };
-  await ok("helm", ["plugin", "install", "./plugin"], { cwd, env });
+  const env = { HELM_DATA_HOME: folder() };
+  await ok("helm", ["plugin", "install", "./apply-overrides"], { cwd, env });
   return exec("helm", withArguments(...args), { cwd, env });
 }
 const helm3 = (...args) => exec("helm3", withArguments("render", ...args), { cwd });

@@ -81,25 +81,30 @@ test("a misspelt name fails the build with our message", async () => {
 test.each(["data:\n  old: x\n", "data: {old: x}\n"])(
   "kubectl and kustomize read the strings that we write into %j",
   async (data) => {
-    const values = Object.fromEntries([
-      ["old", "x"],
-      ...TRICKY.map((text, index) => [`k${index}`, text]),
-      ...["on", "y", "1", "0644", "1e3", "null"].map((key) => [key, key]),
-    ]);
-    const cwd = folder({
-      "o.yaml": config(JSON.stringify({ config: { c: values } })),
-      "in.yaml": stream(configMap("c")) + data,
-    });
-    const written = await ok("apply-overrides", ["render", "-c", "o.yaml", "in.yaml"], { cwd });
-    const viaKubectl = async (input) =>
-      JSON.parse(
-        await ok("kubectl", ["patch", "--local", "-f", "-", "--type=merge", "-p", "{}", "-o", "json"], { input }),
-      ).data;
-    expect(await viaKubectl(written)).toEqual(values);
-    const built = await ok("kustomize", [
-      "build",
-      folder({ "a.yaml": written, "kustomization.yaml": { resources: ["a.yaml"] } }),
-    ]);
-    expect(await viaKubectl(built)).toEqual(values);
+    // kustomize's own printer refuses or alters these, however they are written, so only kubectl is asked about them.
+    const printable = (text) => !/[\x7f-\x9f\uffff]/.test(text);
+    for (const texts of [TRICKY, TRICKY.filter(printable)]) {
+      const values = Object.fromEntries([
+        ["old", "x"],
+        ...texts.map((text, index) => [`k${index}`, text]),
+        ...["on", "y", "1", "0644", "1e3", "null"].map((key) => [key, key]),
+      ]);
+      const cwd = folder({
+        "o.yaml": config(JSON.stringify({ config: { c: values } })),
+        "in.yaml": stream(configMap("c")) + data,
+      });
+      const written = await ok("apply-overrides", ["render", "-c", "o.yaml", "in.yaml"], { cwd });
+      const viaKubectl = async (input) =>
+        JSON.parse(
+          await ok("kubectl", ["patch", "--local", "-f", "-", "--type=merge", "-p", "{}", "-o", "json"], { input }),
+        ).data;
+      expect(await viaKubectl(written)).toEqual(values);
+      if (!texts.every(printable)) continue;
+      const built = await ok("kustomize", [
+        "build",
+        folder({ "a.yaml": written, "kustomization.yaml": { resources: ["a.yaml"] } }),
+      ]);
+      expect(await viaKubectl(built)).toEqual(values);
+    }
   },
 );

@@ -134,6 +134,7 @@ describe("look-alikes stay as they are", () => {
       "${HUB}/a:1.0",
       "{{ .Hub }}/a/b:1.0",
       "job:requests:rate5m",
+      `v1.2@${DIGEST}`,
     ],
   ];
   test.each([

@@ -10,7 +10,9 @@ import type { Selection } from "./selection.ts";
 
 export function setReplicas(context: Context, selections: readonly Selection[]): void {
   const scaling = selections.filter(({ entry }) => entry.replicas !== undefined || !isEmpty(entry.autoscaling));
-  for (const selection of scaling) reportMisses(context, selection);
+  // A workload at zero has lost its autoscaler, in this run or an earlier one.
+  const atZero = new Set(scaling.flatMap(({ entry, workloads }) => (entry.replicas === 0 ? workloads : [])));
+  for (const selection of scaling) reportMisses(context, selection, atZero);
   const pairs = scaling.flatMap((selection) => selection.workloads.map((workload) => ({ workload, selection })));
   for (const [workload, own] of groupBy(pairs, (pair) => pair.workload))
     scale(
@@ -20,12 +22,15 @@ export function setReplicas(context: Context, selections: readonly Selection[]):
     );
 }
 
-function reportMisses(context: Context, { entry, cause, workloads }: Selection): void {
+function reportMisses(context: Context, { entry, cause, workloads }: Selection, atZero: ReadonlySet<Workload>): void {
   const names = listSome(workloads.map(({ kind, name }) => `${kind} ${name}`));
   if (entry.replicas !== undefined && workloads.every(({ replicas }) => !replicas)) {
     context.report("warning", "no-effect", `${names} has no replica count; remove this field`, [...cause, "replicas"]);
   }
-  if (!isEmpty(entry.autoscaling) && workloads.every((workload) => context.autoscalersOf(workload).length === 0)) {
+  if (
+    !isEmpty(entry.autoscaling) &&
+    workloads.every((workload) => !atZero.has(workload) && context.autoscalersOf(workload).length === 0)
+  ) {
     const scaled = context.workloads
       .filter((workload) => context.autoscalersOf(workload).length > 0)
       .map(({ name }) => name);
