@@ -32,10 +32,12 @@ function modelShape(name: string): Record<string, z.ZodType> {
 
 /** A Kubernetes type by its model name, such as `V1Toleration`. */
 export function model(name: string): z.ZodType<JsonMap> {
-  const schema = built.get(name) ?? z.lazy(() => z.strictObject(modelShape(name)).meta({ id: name }));
-  built.set(name, schema);
-
-  return schema as z.ZodType<JsonMap>;
+  function build(): z.ZodType {
+    const schema = built.get(name) ?? z.strictObject(modelShape(name)).meta({ id: name });
+    built.set(name, schema);
+    return schema;
+  }
+  return z.lazy(build) as z.ZodType as z.ZodType<JsonMap>;
 }
 
 /** A Kubernetes type with fields of our own beside its fields. */
