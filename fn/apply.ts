@@ -139,7 +139,9 @@ function applyConfig(run: Run, config: Config, configs: readonly Config[], libra
       transform(config.spec, workspace);
   }
   run.drafts = withSuccessors(run.drafts, [...earlier], workspace, config);
-  for (const result of workspace.results) run.results.push(result);
+  // What is left of a faulty spec may look pointless for no fault of its own.
+  for (const result of workspace.results)
+    if (config.faulty.size === 0 || result.code !== "no-effect") run.results.push(result);
 }
 
 function planOverrides(config: Config): LoadPlan {

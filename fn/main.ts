@@ -7,7 +7,7 @@ import { errorCode, writeAll } from "./io/descriptors.ts";
 declare const VERSION: string;
 
 /** The system's reason, if the text could not be written whole. */
-function deliver(descriptor: number, text: string): string | undefined {
+function deliver(descriptor: number, text: string | readonly string[]): string | undefined {
   try {
     writeAll(descriptor, text);
     return undefined;

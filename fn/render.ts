@@ -71,7 +71,7 @@ export function readConfigs(
 }
 
 /** What goes to a cluster. A Knative resource that is not in use as a config does. */
-export function deployable(resources: readonly Manifest[], configs: readonly Config[]): Manifest[] {
+function deployable(resources: readonly Manifest[], configs: readonly Config[]): Manifest[] {
   const inUse = new Set(configs.map(({ source }) => identityOf(source)));
   return resources.filter(
     (one) =>

@@ -8,7 +8,7 @@ import { confineTo, guardLinks, repositoryRoot } from "../io/repository.ts";
 import { runTool } from "../io/tools.ts";
 import { withHostAnnotations } from "../kio/bookkeeping.ts";
 import { attempt, errorResult, type Result } from "../kio/result.ts";
-import { printStream } from "../kio/stream.ts";
+import { streamPieces } from "../kio/stream.ts";
 import { type Manifests, readManifests } from "../render.ts";
 import { readParameters } from "./argocd-parameters.ts";
 import { applyInputs, InputReader } from "./inputs.ts";
@@ -51,7 +51,7 @@ export async function generate(system: System, options: Options): Promise<Reply>
   const results = outcome.results.map(
     (result): Result => (result.code === "no-base" ? { ...result, severity: "error" } : result),
   );
-  return reply(results, () => printStream(outcome.resources.map((resource) => withHostAnnotations(resource, {}))));
+  return reply(results, () => streamPieces(outcome.resources.map((resource) => withHostAnnotations(resource, {}))));
 }
 
 /** The output of the folder's kustomization, else of its chart; undefined if it has neither. */

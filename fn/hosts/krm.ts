@@ -1,7 +1,7 @@
 // The KRM function. Whatever happens, stdout is one ResourceList, and only success changes its items.
 import { apply } from "../apply.ts";
+import { decodeText } from "../io/decode.ts";
 import { readAll } from "../io/descriptors.ts";
-import { decodeText } from "../kio/decode.ts";
 import { checkManifests } from "../kio/lists.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { type ResourceList, readResourceList, UNREADABLE_LIST } from "../kio/resource-list.ts";

@@ -1,6 +1,6 @@
 // `render`, `diff` and `images`: three views of one run over plain manifests.
 import { isTerminal } from "../io/descriptors.ts";
-import { printStream } from "../kio/stream.ts";
+import { streamPieces } from "../kio/stream.ts";
 import { actionOf } from "../outcome.ts";
 import { type Applied, applyInputs, InputReader, inputPaths } from "./inputs.ts";
 import { chooseFormat, type Options } from "./options.ts";
@@ -23,7 +23,7 @@ function withoutSummary({ outcome }: Applied) {
 
 export async function render(system: System, options: Options): Promise<Reply> {
   const { outcome } = await applyOptions(system, options, NO_CONFIG);
-  return reply(outcome.results, () => printStream(outcome.resources));
+  return reply(outcome.results, () => streamPieces(outcome.resources));
 }
 
 export async function diff(system: System, options: Options): Promise<Reply> {

@@ -14,8 +14,11 @@ export const STDIN = 0;
 export const STDOUT = 1;
 export const STDERR = 2;
 
+/** Text, whole or in pieces. */
+type Output = string | readonly string[];
+
 export interface Reply {
-  readonly stdout: string;
+  readonly stdout: Output;
   readonly stderr: string;
   /** 0, 1 for an error result, 2 for a wrong call. */
   readonly status: number;
@@ -26,7 +29,7 @@ export function formatResults(results: readonly Result[]): string {
 }
 
 /** All or nothing: after an error, `output` is not even called. */
-export function reply(results: readonly Result[], output: () => string): Reply {
+export function reply(results: readonly Result[], output: () => Output): Reply {
   const failed = hasErrors(results);
   return { stdout: failed ? "" : output(), stderr: formatResults(results), status: failed ? 1 : 0 };
 }

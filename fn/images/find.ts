@@ -9,7 +9,7 @@ import { isKind, type Resource } from "../kio/resource.ts";
 import type { Registry } from "../spec/schema.ts";
 import { isPlaceholder, KnownImages } from "./judge.ts";
 import { dottedForms, dottedPattern, matchesImage } from "./patterns.ts";
-import type { ImageSite, Sighting } from "./site.ts";
+import { type ImageSite, type Sighting, wholeValueSite } from "./site.ts";
 import { clueOf, type Ground, walk } from "./walk.ts";
 
 export interface Search {
@@ -95,12 +95,10 @@ function sectionClue(resource: Resource, key: string) {
 }
 
 function containerSite(container: Container): ImageSite {
-  const { resource } = container.workload;
-  const path = [...container.path, "image"];
-  const text = asText(resource.get(path)) ?? "";
-  const isOpen = text.trim() === "" || isPlaceholder(text) || BUILT_AT_RUN_TIME.test(text);
-  const why = isOpen ? "is a container's image, to be filled in later" : "is a container's image";
-  return { resource, container, isContainerImage: true, path, start: 0, text, reference: text, why, certain: !isOpen };
+  const site = wholeValueSite(container.workload.resource, [...container.path, "image"], "is a container's image");
+  const isOpen = site.text.trim() === "" || isPlaceholder(site.text) || BUILT_AT_RUN_TIME.test(site.text);
+  const why = isOpen ? `${site.why}, to be filled in later` : site.why;
+  return { ...site, container, isContainerImage: true, why, certain: !isOpen };
 }
 
 function placed(sighting: Sighting, resource: Resource, containers: readonly ImageSite[]): ImageSite {

@@ -48,3 +48,9 @@ export interface ImageSite extends Sighting {
   /** The environment variable that it stands in. */
   readonly variable?: string;
 }
+
+/** The whole value at `path` as a certain site, whatever it holds now. */
+export function wholeValueSite(resource: Resource, path: Path, why: string): ImageSite {
+  const text = resource.spelling(path) ?? "";
+  return { resource, path, start: 0, text, reference: text, isContainerImage: false, why, certain: true };
+}

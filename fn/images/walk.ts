@@ -72,6 +72,7 @@ function walkMap(map: JsonMap, path: Path, outer: Clue, ground: Ground, found: S
       };
     else if (isImageMap && clue.naming === "none")
       clue = /^ref(?:erence)?$/.test(key) ? outer : { ...outer, naming: "related" };
+    else if (outer.naming === "related" && clue.naming === "none") clue = { ...outer, isWholeValue: false };
     walk(map[key], place, clue, ground, found);
   }
 }

@@ -6,6 +6,7 @@ import { Failure } from "../kio/result.ts";
 import { tuneForInput } from "./tuning.ts";
 
 const CHUNK_BYTES = 1 << 20;
+const BATCH_LENGTH = 1 << 16;
 
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
@@ -51,7 +52,18 @@ export function readAll(descriptor: number, file: string): Uint8Array {
 }
 
 /** Returns once the reader has been given every byte. Throws if it went away first. */
-export function writeAll(descriptor: number, text: string): void {
+export function writeAll(descriptor: number, text: string | readonly string[]): void {
+  let batch = "";
+  for (const piece of typeof text === "string" ? [text] : text) {
+    batch += piece;
+    if (batch.length < BATCH_LENGTH) continue;
+    writeBatch(descriptor, batch);
+    batch = "";
+  }
+  writeBatch(descriptor, batch);
+}
+
+function writeBatch(descriptor: number, text: string): void {
   const bytes = Buffer.from(text);
   for (let written = 0; written < bytes.length; ) written += patiently(() => writeSync(descriptor, bytes, written));
 }

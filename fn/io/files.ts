@@ -1,10 +1,10 @@
 // Manifests from files and folders.
 import { closeSync, openSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { decodeText } from "../kio/decode.ts";
 import { attempt, Failure, type Result } from "../kio/result.ts";
 import { readStream } from "../kio/stream.ts";
 import { type Manifests, readManifests } from "../render.ts";
+import { decodeText } from "./decode.ts";
 import { errorCode, readAll } from "./descriptors.ts";
 
 /** Throws a Failure for a path that may not be read. */

@@ -22,7 +22,7 @@ const ATTEMPTS = 4;
 const FIRST_PAUSE_MS = 250;
 const MAX_PAUSE_MS = 60_000;
 const MAX_REDIRECTS = 5;
-export const MAX_DOWNLOAD_BYTES = 64 * 2 ** 20;
+const MAX_DOWNLOAD_BYTES = 64 * 2 ** 20;
 
 /** A try that may be repeated, after `pauseMs` if the server named a time. */
 class Setback extends Error {

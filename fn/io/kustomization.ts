@@ -1,10 +1,10 @@
 // kustomize reads any folder and downloads any URL that a kustomization names. This looks first.
 import { existsSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { decodeText } from "../kio/decode.ts";
 import { isList, isMap, type Json } from "../kio/json.ts";
 import { Failure } from "../kio/result.ts";
 import { readStream } from "../kio/stream.ts";
+import { decodeText } from "./decode.ts";
 import { type Guard, KUSTOMIZATION_FILES, readBytes, realPath } from "./files.ts";
 
 /** kustomize reads its keys in any case. */

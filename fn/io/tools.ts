@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
-import { decodeText } from "../kio/decode.ts";
 import { MAX_INPUT_BYTES } from "../kio/limits.ts";
 import { Failure } from "../kio/result.ts";
+import { decodeText } from "./decode.ts";
 import { errorCode, tooLarge } from "./descriptors.ts";
 
 /** What a program prints, run with no shell. Throws a Failure, with the program's own words, unless it succeeds. */

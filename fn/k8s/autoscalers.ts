@@ -36,6 +36,8 @@ export function autoscalerIndex(resources: readonly Resource[]): (workload: Work
 }
 
 export function rangeOf({ resource, min, max, defaultMin }: Autoscaler): { min: number; max?: number } {
-  const [low, high] = [resource.get(min), resource.get(max)];
-  return { min: typeof low === "number" ? low : defaultMin, max: typeof high === "number" ? high : undefined };
+  const [low, high] = [min, max]
+    .map((path) => resource.spelling(path))
+    .map((text) => (/^\d+$/.test(text ?? "") ? Number(text) : undefined));
+  return { min: low ?? defaultMin, max: high };
 }

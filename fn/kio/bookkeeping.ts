@@ -5,7 +5,7 @@ import type { Origin } from "./result.ts";
 
 /** Marks what the function loaded or made, as `KIND/NAME` or `KIND/NAME@VERSION`. */
 export const SOURCE_MARK = "apply-overrides.dev/source";
-export const ANNOTATIONS = ["metadata", "annotations"] as const;
+const ANNOTATIONS = ["metadata", "annotations"] as const;
 
 /** Set by a host for the length of one run; a user's own `config.kubernetes.io/depends-on` is not among them. */
 const HOST_KEY =

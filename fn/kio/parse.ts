@@ -2,6 +2,7 @@
 import { Composer, type CST, Lexer, Parser } from "yaml";
 import { TOO_DEEP, TreeBuilder } from "./build-tree.ts";
 import { type Fold, foldBlocks, foldedNode } from "./fold.ts";
+import type { Json } from "./json.ts";
 import { MAX_DEPTH } from "./limits.ts";
 import { attempt, type Origin } from "./result.ts";
 import { limitFailure, reasonFor, syntaxFailure } from "./syntax-error.ts";
@@ -13,12 +14,25 @@ const MAX_FOLD_DEPTH = 6;
 /** Parses one document. Throws a Failure that names the line. */
 export function parseTree(text: string, origin: Origin = { file: "text" }): Tree {
   const tokens = tokenize(text, origin);
+  if (parseJson(text) === undefined) checkSyntax(tokens, text, origin);
+  return new TreeBuilder(text, origin).tree(tokens);
+}
+
+/** The value of text that is a JSON object. That is proof of its syntax, at a hundredth of the cost. */
+export function parseJson(text: string): Json | undefined {
+  try {
+    return /^\s*\{/.test(text) ? JSON.parse(text) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function checkSyntax(tokens: CST.Token[], text: string, origin: Origin): void {
   // Only the composer finds every syntax error. Its own check of keys is quadratic, so that is off.
   const [document, second] = new Composer({ schema: "failsafe", uniqueKeys: false }).compose(tokens, true, text.length);
   const [error] = document?.errors ?? [];
   if (error) throw syntaxFailure(reasonFor(error.code), text, error.pos[0], origin);
   if (second) throw syntaxFailure("a second document starts where only one may stand", text, second.range[0], origin);
-  return new TreeBuilder(text, origin).tree(tokens);
 }
 
 /** As `parseTree`, for a block map that is known to be well-formed. Its nested blocks are parsed when first read. */

@@ -14,15 +14,18 @@ const FILE = "stdin";
 export interface ResourceList {
   readonly items: readonly Manifest[];
   readonly functionConfig: Manifest | undefined;
-  /** The list with these items and results. Everything else is as it came, other functions' results included. */
-  print(items: readonly Manifest[], results: readonly Json[]): string;
+  /**
+   * The list with these items and results. Everything else is as it came, other functions' results included.
+   * It comes in pieces, since joining them would copy the whole input once more.
+   */
+  print(items: readonly Manifest[], results: readonly Json[]): string[];
 }
 
 /** Stands in for input that could not be read, so that the host still gets a list with the results. */
 export const UNREADABLE_LIST: ResourceList = {
   items: [],
   functionConfig: undefined,
-  print: (_, results) => toYaml({ apiVersion: "config.kubernetes.io/v1", kind: "ResourceList", items: [], results }),
+  print: (_, results) => [toYaml({ apiVersion: "config.kubernetes.io/v1", kind: "ResourceList", items: [], results })],
 };
 
 /** Throws a Failure unless the text is one ResourceList. With `whole`, it is parsed at once rather than cut. */
@@ -71,7 +74,7 @@ function readWhole(text: string, origin: Origin): ResourceList {
       const added = items.filter(({ document }) => document !== envelope).map((item) => item.get([]) ?? null);
       const all = [...itemsOf(envelope, own), ...added];
       const kept = all.length === 0 && envelope.get(["items"]) === null ? null : all;
-      return envelope.print(new Map([["items", kept], ...resultEdits(envelope, results)]));
+      return [envelope.print(new Map([["items", kept], ...resultEdits(envelope, results)]))];
     },
   };
 }
@@ -102,13 +105,12 @@ function readCut(cut: CutList, text: string, origin: Origin): ResourceList | und
     print(items, results) {
       const body = printDocuments(items).map(({ document, text: item }) => {
         const placed = documents.has(document) ? item : indent(withJoinedHeader(item), cut.column + 2);
-        return `${" ".repeat(cut.column)}-${placed.slice(cut.column + 1)}${placed.endsWith("\n") ? "" : "\n"}`;
+        return [`${" ".repeat(cut.column)}-`, placed.slice(cut.column + 1), placed.endsWith("\n") ? "" : "\n"];
       });
       const keepsShape = body.length > 0 === cut.items.length > 0;
       const itemsLine = keepsShape ? cut.itemsLine : body.length > 0 ? "items:\n" : placeholder;
-      return envelope
-        .print(resultEdits(envelope, results))
-        .replace(/(?<![^\n])items: \[\]\r?\n/, () => itemsLine + body.join(""));
+      const [head = "", tail = ""] = envelope.print(resultEdits(envelope, results)).split(/(?<![^\n])items: \[\]\r?\n/);
+      return [head, itemsLine, ...body.flat(), tail];
     },
   };
 }

@@ -2,7 +2,7 @@
 import { align } from "./align.ts";
 import { Emitter, type Style } from "./emit.ts";
 import { child, equal, isEmpty, isList, isMap, type Json, type JsonMap } from "./json.ts";
-import { tryParseTree } from "./parse.ts";
+import { parseJson, tryParseTree } from "./parse.ts";
 import { reword } from "./reword.ts";
 import { canBePlain, canBeSingleQuoted, doubleQuoted } from "./scalars.ts";
 import {
@@ -27,7 +27,7 @@ export function splice(tree: Tree, value: Json): string {
     const splicer = new Splicer(tree, { ...style, literals });
     if (!splicer.editInside(root, value, false)) break;
     const result = splicer.result();
-    if (splicer.isTrivial || equal(tryParseTree(result)?.root.value, value)) return result;
+    if (splicer.isTrivial || equal(parseJson(result) ?? tryParseTree(result)?.root.value, value)) return result;
   }
   const emitter = new Emitter(style);
   const column = columnAt(text, root.start);

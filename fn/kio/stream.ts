@@ -47,17 +47,19 @@ export function readStream(text: string, file: string): { resources: Manifest[];
 
 /** One stream of all the resources. Those that were read from a stream keep their markers and comments. */
 export function printStream(resources: readonly Manifest[]): string {
+  return streamPieces(resources).join("");
+}
+
+/** As `printStream`, in pieces, since joining them would copy the whole input once more. */
+export function streamPieces(resources: readonly Manifest[]): string[] {
   const documents = printDocuments(resources);
-  return documents
-    .map(({ document, text }, index) => {
-      // kubectl cuts a stream only at a bare `---`, and takes one that starts with `{` for JSON.
-      let lead = portable(document.frame.lead);
-      const needsMarker = index > 0 || (documents.length > 1 && /^\s*\{/.test(lead + text));
-      if (needsMarker && !lead.startsWith("---")) lead = `---\n${lead}`;
-      const whole = lead + text + (text.endsWith("\n") ? "" : "\n") + portable(document.frame.trail);
-      return whole.endsWith("\n") ? whole : `${whole}\n`;
-    })
-    .join("");
+  const lineEnd = (text: string) => (text === "" || text.endsWith("\n") ? "" : "\n");
+  return documents.flatMap(({ document, text }, index) => {
+    const [lead = "", trail = ""] = [document.frame.lead, document.frame.trail].map(portable);
+    // kubectl cuts a stream only at a bare `---`, and takes one that starts with `{` for JSON.
+    const needsMarker = index > 0 || (documents.length > 1 && /^\s*\{/.test(lead || text));
+    return [needsMarker && !lead.startsWith("---") ? "---\n" : "", lead, text, lineEnd(text), trail, lineEnd(trail)];
+  });
 }
 
 /** The text between documents, less directives, end markers and byte order marks, which hosts stumble over. */

@@ -17,7 +17,20 @@ const REASONS: Partial<Record<ErrorCode, string>> = {
   TAB_AS_INDENT: "the line is indented with a tab; YAML takes only spaces",
 };
 
-const TEMPLATE_ACTION = /^[ \t-]*(?:[\w./"-]+: +)?\{\{/m;
+/** Causes that the parser's own complaint would hide. Each is looked for at the faulty line and the next. */
+const LIKELY_CAUSES: readonly (readonly [RegExp, string])[] = [
+  [
+    /^[ \t-]*(?:[\w./"-]+: +)?\{\{/m,
+    "this is an unrendered template ({{ … }}); pipe in the output of `helm template`, or quote the text",
+  ],
+  [/^ *\t/m, `not valid YAML: ${REASONS.TAB_AS_INDENT}`],
+  [/^```/m, "not valid YAML: this is a Markdown code fence; remove it"],
+  [/^(?:<{7}|={7}|>{7})/m, "not valid YAML: this is a merge conflict marker; resolve the conflict"],
+  [
+    /(?:^ *|[:-])\u00a0/m,
+    "not valid YAML: a no-break space stands where a space belongs, as text from a web page often has; retype it",
+  ],
+];
 
 export function reasonFor(code: ErrorCode): string {
   return REASONS[code] ?? "unexpected text; check the indentation and quoting here";
@@ -27,15 +40,11 @@ export function reasonFor(code: ErrorCode): string {
 export function syntaxFailure(reason: string, text: string, offset: number, origin: Origin): Failure {
   const lineStart = offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
   const [line = "", next = ""] = text.slice(lineStart).split("\n", 2);
-  const template = TEMPLATE_ACTION.exec(`${line}\n${next}`);
   const at = (place: number) => ({ file: originsIn(text, origin)(place) });
-  if (template) {
-    const message =
-      "this is an unrendered template ({{ … }}); pipe in the output of `helm template`, or quote the text";
-    return new Failure("invalid-input", message, at(lineStart + template.index));
+  for (const [pattern, message] of LIKELY_CAUSES) {
+    const found = pattern.exec(`${line}\n${next}`);
+    if (found) return new Failure("invalid-input", message, at(lineStart + found.index));
   }
-  const tab = /^ *\t/m.exec(`${line}\n${next}`);
-  if (tab) return new Failure("invalid-input", `not valid YAML: ${REASONS.TAB_AS_INDENT}`, at(lineStart + tab.index));
   return new Failure("invalid-input", `not valid YAML: ${reason}`, at(offset));
 }
 

@@ -3,7 +3,7 @@ import { formatPath } from "../kio/field.ts";
 import type { Json, JsonMap } from "../kio/json.ts";
 import { type Cause, describeRef, type Origin, type Result } from "../kio/result.ts";
 
-export function formatOrigin({ file, line }: Origin): string {
+function formatOrigin({ file, line }: Origin): string {
   return line === undefined ? file : `${file}:${line}`;
 }
 

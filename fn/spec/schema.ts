@@ -64,7 +64,7 @@ function serviceEntry() {
 }
 
 function budgetEntry() {
-  const error = 'must be a whole number or a percentage such as "50%"';
+  const error = 'must be a whole number, with no quotes, or a percentage such as "50%"';
   const amount = z.union([count(), z.string().regex(/^(?:100|\d?\d)%$/, { error })], { error });
   return z
     .strictObject({

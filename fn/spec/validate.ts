@@ -28,7 +28,9 @@ function describeValue(value: Json): string {
 function explain(issue: z.core.$ZodIssue, value: Json | undefined): string {
   if (issue.code === "invalid_type") {
     if (value === undefined) return "is required; add it";
-    const hint = issue.expected === "string" && isMap(value) ? "; text that starts with { needs quotes" : "";
+    let hint = "";
+    if (issue.expected === "string" && isMap(value)) hint = "; text that starts with { needs quotes";
+    if (issue.expected === "number" && typeof value === "string" && /^\d+$/.test(value)) hint = "; remove its quotes";
     return `must be ${EXPECTED[issue.expected] ?? issue.expected}, but is ${describeValue(value)}${hint}`;
   }
   if (issue.code === "invalid_value")

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { readFileSync, symlinkSync, truncateSync } from "node:fs";
+import { readFileSync, statSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
-import { cli, expectFailure, folder, ROOT } from "../support/command.js";
+import { cli, expectFailure, folder, ok, ROOT } from "../support/command.js";
 import { config, configMap, container, deployment, mainOf, resource } from "../support/manifests.js";
 import { STORE } from "../support/releases.js";
 import { parse, parseAll, stream, toText } from "../support/yaml.js";
@@ -245,6 +245,16 @@ describe("under a 512 MiB heap", () => {
     );
     expect(stdout.match(/m\.example/g)).toHaveLength(50_001);
     expect(mainOf(parse(stdout.split("---")[0])).image).toMatch(/^m\.example/);
+  });
+
+  test("input just under 256 MiB passes", async () => {
+    const big = `---\n${toText(configMap("filler"))}data:\n  text: |\n${`    ${"x".repeat(1019)}\n`.repeat(1024)}`;
+    const cwd = folder({ "o.yaml": scale, "a.yaml": toText(deployment("web")) + big.repeat(250) });
+    const count = await ok("bash", ["-o", "pipefail", "-c", "apply-overrides render -c o.yaml a.yaml | wc -c"], {
+      cwd,
+      env,
+    });
+    expect(Number(count)).toBe(statSync(join(cwd, "a.yaml")).size + "  replicas: 2\n".length);
   });
 
   test("input over 256 MiB is refused", async () => {

@@ -22,9 +22,10 @@ async function helm4(...args) {
 const helm3 = (...args) => exec("helm3", withArguments("render", ...args), { cwd });
 
 test.each([
-  ["Helm 3", helm3],
-  ["Helm 4", helm4],
-])("%s mounts three ConfigMaps into the unmodified chart, and shows our errors", async (_, helm) => {
+  ["Helm 3", helm3, "[unmatched]"],
+  // Helm 4 does not pass on a plugin's stderr.
+  ["Helm 4", helm4, "exited with error"],
+])("%s mounts three ConfigMaps into the unmodified chart, and fails with us", async (_, helm, message) => {
   const { stdout, stderr } = await helm("--config=overrides.yaml");
   const items = parseAll(stdout);
   const [operator, made] = ["Deployment", "ConfigMap"].map((kind) => items.find((item) => item.kind === kind));
@@ -38,7 +39,7 @@ test.each([
   expect(stdout).not.toContain("tracing");
   expect(await helm("--config=overrides.yaml", "--set=workloads.nope.replicas=1")).toMatchObject({
     status: 1,
-    stderr: expect.stringContaining("[unmatched]"),
+    stderr: expect.stringContaining(message),
   });
 });
 

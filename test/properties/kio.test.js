@@ -127,7 +127,7 @@ test("cut and whole parse of a ResourceList agree, and both print it back as it 
     const read = (list) => list && canonical([list.items.map((item) => item.get([])), list.functionConfig?.get([])]);
     expect(read(cut)).toBe(read(whole));
     if (cut && !text.includes("\r"))
-      expect(cut.print(cut.items, []).trimEnd()).toBe(whole.print(whole.items, []).trimEnd());
+      expect(cut.print(cut.items, []).join("").trimEnd()).toBe(whole.print(whole.items, []).join("").trimEnd());
   });
 });
 
@@ -135,7 +135,7 @@ test("a ResourceList reads back with its edits, its additions and its removals",
   holds(listText, manifestText, edits, fc.boolean(), (text, added, steps, whole) => {
     const list = readResourceList(text, { whole });
     const items = [...list.items.slice(1).map((item) => edited(item, steps)), ...readStream(added, "added").resources];
-    const printed = wholeValue(list.print(items, [{ message: "done" }]));
+    const printed = wholeValue(list.print(items, [{ message: "done" }]).join(""));
     expect(canonical(printed.items)).toBe(canonical(items.map((item) => item.get([]))));
     expect(printed.results).toEqual([{ message: "done" }]);
   });

@@ -23,6 +23,7 @@ describe("never silent", () => {
     ],
     ["workloads:\n- {name: web, volumes: [{emptyDir: {}}]}", "volumes[0].name: is required"],
     ["workloads:\n- {name: web, replicas: two}", "replicas: must be a number, but is text"],
+    ["workloads:\n- {name: web, replicas: '2'}", "remove its quotes"],
     ["workloads:\n- {name: web, replicas: -1}", "replicas: must be at least 0"],
     ["workloads: {name: web}", "spec.workloads: must be a list"],
     ["resources: [{container: web, limits: {memory: 1GB}}]", "limits.memory: must be a quantity"],

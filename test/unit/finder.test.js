@@ -75,6 +75,7 @@ describe("hiding places", () => {
       ["envoy:v1.30"],
     ],
     ["steps", inSpec({ steps: [{ name: "s", image: "alpine" }] }), ["alpine"]],
+    ["a choice of images", inSpec({ imageGroup: { options: ["acme/a:v1", "acme/b"] } }), ["acme/a:v1"]],
     ["a parameter", inSpec({ params: [{ name: "builderImage", default: "golang:1.22" }] }), ["golang:1.22"]],
     [
       "an image volume",

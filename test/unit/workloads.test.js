@@ -104,6 +104,10 @@ describe("replicas", () => {
     expect(range(cleanly(spec, web(), autoscaler("web", 3, 4))[1])).toEqual([2, 4]);
   });
 
+  test("read an autoscaler's numbers in quotes too", () => {
+    expect(range(edit({ replicas: 4 }, web(), autoscaler("web", "2", "5"))[1])).toEqual([4, 7]);
+  });
+
   test("raise a ScaledObject too", () => {
     const scaled = resource("keda.sh/v1alpha1", "ScaledObject", "s", {
       spec: { scaleTargetRef: { name: "web" }, maxReplicaCount: 4 },

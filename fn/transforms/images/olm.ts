@@ -2,9 +2,9 @@
 import type { Context } from "../../engine/context.ts";
 import { CONTAINER_IMAGE, operatorContainer } from "../../images/olm.ts";
 import type { Rewrite } from "../../images/rewrite.ts";
-import type { ImageSite } from "../../images/site.ts";
+import { type ImageSite, wholeValueSite } from "../../images/site.ts";
 import { containersOf, describeContainer, isClusterServiceVersion, workloadsIn } from "../../k8s/workloads.ts";
-import { asText, startsWith } from "../../kio/json.ts";
+import { startsWith } from "../../kio/json.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { listSome } from "../../spec/suggest.ts";
 import type { Decision } from "./choose.ts";
@@ -21,7 +21,7 @@ export function annotationRewrites(
   const bundles = context.resources.filter(isClusterServiceVersion);
   if (setting && bundles.length === 0) context.unmatched("there is no ClusterServiceVersion to annotate", CAUSE);
   return bundles.flatMap((csv): Rewrite[] => {
-    const site = annotationSite(csv);
+    const site = wholeValueSite(csv, CONTAINER_IMAGE, "is the operator's image");
     if (setting && setting !== "follow") return [{ site, image: setting, cause: CAUSE }];
     const operator = operatorContainer(csv);
     const own =
@@ -36,21 +36,6 @@ export function annotationRewrites(
     const isSet = decision?.rule === "explicit" || decision?.rule === "default";
     return isSet && site.reference !== "" ? [{ site, image: decision.image, cause: decision.cause }] : [];
   });
-}
-
-function annotationSite(resource: Resource): ImageSite {
-  const text = asText(resource.get(CONTAINER_IMAGE)) ?? "";
-  const why = "is the operator's image";
-  return {
-    resource,
-    path: CONTAINER_IMAGE,
-    start: 0,
-    text,
-    reference: text,
-    isContainerImage: false,
-    why,
-    certain: true,
-  };
 }
 
 function reportNoOperator(csv: Resource, context: Context): void {

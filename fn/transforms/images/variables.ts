@@ -1,5 +1,5 @@
 // An environment variable that an entry names is an image site as a whole, whatever it holds now.
-import type { ImageSite } from "../../images/site.ts";
+import { type ImageSite, wholeValueSite } from "../../images/site.ts";
 import { selects } from "../../k8s/names.ts";
 import type { Container } from "../../k8s/workloads.ts";
 import { asList, asText, child, groupBy, isEmpty } from "../../kio/json.ts";
@@ -40,22 +40,7 @@ export function withNamedVariables(
     const named = variablesOf(container).flatMap((variable, index): ImageSite[] => {
       if (!isNamed(variable)) return [];
       const path = [...container.path, "env", index, "value"];
-      const text = resource.spelling(path) ?? "";
-      const why = "is named by the config";
-      return [
-        {
-          resource,
-          container,
-          variable,
-          path,
-          start: 0,
-          text,
-          reference: text,
-          isContainerImage: false,
-          why,
-          certain: true,
-        },
-      ];
+      return [{ ...wholeValueSite(resource, path, "is named by the config"), container, variable }];
     });
     return [...own.filter(({ variable }) => variable === undefined || !isNamed(variable)), ...named];
   });

@@ -1,7 +1,11 @@
-import { Failure } from "./result.ts";
+import { isAscii } from "node:buffer";
+import { Failure } from "../kio/result.ts";
 
 /** The text of a file in UTF-8 or UTF-16, without its byte order mark. Throws a Failure rather than lose a byte. */
 export function decodeText(bytes: Uint8Array, file: string): string {
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  // Node keeps a large Latin-1 string outside the JavaScript heap.
+  if (isAscii(buffer) && !buffer.includes(0)) return buffer.toString("latin1");
   const [first, second] = bytes;
   let encoding = "utf-8";
   if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) encoding = "utf-16le";
