@@ -1,6 +1,6 @@
 // What a transform sees, and the only way in which it changes anything.
 import type { Autoscaler } from "../k8s/autoscalers.ts";
-import type { Container, Workload } from "../k8s/workloads.ts";
+import type { Workload } from "../k8s/workloads.ts";
 import type { Difference } from "../kio/differences.ts";
 import type { Field } from "../kio/field.ts";
 import type { Json, JsonMap, Path } from "../kio/json.ts";
@@ -38,6 +38,8 @@ export interface Context {
   /** The resources that the config may touch. Each always shows its present content. */
   readonly resources: readonly Resource[];
   readonly workloads: readonly Workload[];
+  /** What the config has removed so far. */
+  readonly removed: readonly Resource[];
   readonly conventions: Conventions;
   autoscalersOf(workload: Workload): Autoscaler[];
   /** `undefined` removes the key or list entry. */
@@ -50,8 +52,8 @@ export interface Context {
   causeOf(target: Resource, path: Path): Path | undefined;
   /** The fields that this config has changed so far. */
   changedFields(target: Resource): Field[];
-  /** Whether the container is exactly what one of the config's patches adds, and so is from an earlier run. */
-  isFromPatch(container: Container): boolean;
+  /** What the config's patches, which come last, hold for a field. An earlier run may have written it already. */
+  patchedValues(target: Resource, path: Path): Json[];
   /** Whether this run loaded the resource, rather than was given it. */
   isLoaded(target: Resource): boolean;
   /** Notes where an image came from, for `images -o pairs`. */

@@ -22,7 +22,8 @@ export function scaleTo(
     const { resource } = autoscaler;
     const { min, max } = rangeOf(autoscaler);
     if (replicas === 0) context.remove(resource, cause);
-    if (replicas <= min) continue;
+    // If a patch then lowered the minimum again, the maximum would rise on every run.
+    if (replicas <= min || context.patchedValues(resource, autoscaler.min).length > 0) continue;
     context.set(resource, autoscaler.min, replicas, cause);
     if (max !== undefined) context.set(resource, autoscaler.max, max + replicas - min, cause);
   }

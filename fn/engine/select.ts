@@ -1,7 +1,7 @@
 // Finds what an entry names. A miss is reported here, since having no changes may only mean "already applied".
 import { isGlob, namesOf, selects } from "../k8s/names.ts";
-import { type Container, containersOf, type Workload } from "../k8s/workloads.ts";
-import { groupBy, type Path } from "../kio/json.ts";
+import { type Container, containersOf, type Workload, workloadsIn } from "../k8s/workloads.ts";
+import { asList, equal, groupBy, type Path } from "../kio/json.ts";
 import type { Resource } from "../kio/resource.ts";
 import { describeRef } from "../kio/result.ts";
 import type { OverrideSpec, WorkloadEntry } from "../spec/schema.ts";
@@ -75,7 +75,13 @@ export function selectWorkloads(context: Context, selector: Selector, cause: Pat
   const found = context.workloads.filter((workload) => selectsWorkload(selector, workload));
   if (found.length > 0) return found;
   const candidates = context.workloads.map(({ kind, name, resource }) => ({ ...resource.ref, kind, name }));
-  context.unmatched(describeMiss("workload", selector, candidates), cause);
+  const isRemoved = context.removed.flatMap(workloadsIn).some((workload) => selectsWorkload(selector, workload));
+  context.unmatched(
+    isRemoved
+      ? "names a workload that remove has dropped; keep one of the two entries"
+      : describeMiss("workload", selector, candidates),
+    cause,
+  );
   return found;
 }
 
@@ -101,10 +107,18 @@ export function selectResources(
   return found;
 }
 
+/** Whether the container is exactly what a patch adds, and so is from an earlier run. */
+function isFromPatch(context: Context, { workload: { resource }, path }: Container): boolean {
+  return context
+    .patchedValues(resource, path.slice(0, -1))
+    .flatMap(asList)
+    .some((added) => equal(added, resource.get(path)));
+}
+
 /** With no name, all but init containers. Patches come last, so a glob never reaches what they add, on any run. */
 export function selectsContainer(context: Context, name: string | undefined, container: Container): boolean {
   const fits = name === undefined ? !container.isInit : selects(name, container.name);
-  return fits && !(isGlob(name) && context.isFromPatch(container));
+  return fits && !(isGlob(name) && isFromPatch(context, container));
 }
 
 export function selectContainers(
@@ -122,7 +136,7 @@ export function selectContainers(
     );
     const nearest = suggest(
       name ?? "",
-      candidates.map((container) => container.name),
+      candidates.map((container) => container.name || "(one with no name: leave container out)"),
     );
     context.unmatched(`no container in ${where} is named "${name ?? "*"}"; ${nearest}`, [...cause, "container"]);
   }
@@ -141,7 +155,9 @@ export function containersByWorkloadName(
   cause: Path,
 ): { found: Container[]; named: boolean } {
   const named = containers.filter(({ workload }) => selects(name, ...workload.names));
-  const found = [...groupBy(named, ({ workload }) => workload)].flatMap(([workload, own]) => {
+  const found = [...groupBy(named, ({ workload }) => workload)].flatMap(([workload, all]) => {
+    const shipped = all.filter((container) => !isFromPatch(context, container));
+    const own = shipped.length > 0 ? shipped : all;
     const sameName = own.filter((container) => selects(name, container.name));
     if (sameName.length > 0 || isGlob(name) || own.length === 1) return own.length === 1 ? own : sameName;
     const { resource } = workload;

@@ -1,15 +1,16 @@
 // The Context of one config: the single write path, and the record of what it did.
 import { type Autoscaler, autoscalerIndex } from "../k8s/autoscalers.ts";
-import { type Container, type Workload, workloadsIn } from "../k8s/workloads.ts";
+import { type Workload, workloadsIn } from "../k8s/workloads.ts";
 import { hostOrigin, withMark } from "../kio/bookkeeping.ts";
 import { differences } from "../kio/differences.ts";
 import { type Field, fieldAt, formatField, overlaps } from "../kio/field.ts";
-import { asList, equal, getIn, type Json, type JsonMap, type Path } from "../kio/json.ts";
+import { getIn, type Json, type JsonMap, type Path } from "../kio/json.ts";
 import { Manifest, type Resource } from "../kio/resource.ts";
 import type { Cause, Result, ResultCode, Severity } from "../kio/result.ts";
 import type { Config } from "../spec/config.ts";
 import type { Context, Conventions, Spot } from "./context.ts";
 import { Draft } from "./draft.ts";
+import { selectsResource } from "./select.ts";
 
 function asDraft(resource: Resource): Draft {
   if (resource instanceof Draft) return resource;
@@ -40,6 +41,10 @@ export class Workspace implements Context {
   get resources(): readonly Draft[] {
     this.#present ??= this.#drafts.filter(({ isRemoved }) => !isRemoved);
     return this.#present;
+  }
+
+  get removed(): readonly Draft[] {
+    return this.#drafts.filter(({ isRemoved }) => isRemoved);
   }
 
   get workloads(): readonly Workload[] {
@@ -112,9 +117,12 @@ export class Workspace implements Context {
       .map(({ field }) => field);
   }
 
-  isFromPatch({ workload, path }: Container): boolean {
-    const written = (this.#config.spec.patches ?? []).flatMap(({ merge }) => asList(getIn(merge, path.slice(0, -1))));
-    return written.some((container) => equal(container, workload.resource.get(path)));
+  patchedValues(target: Resource, path: Path): Json[] {
+    const patches = this.#config.spec.patches ?? [];
+    return patches
+      .filter((patch) => selectsResource(patch.target, target))
+      .map(({ merge }) => getIn(merge, path))
+      .filter((value) => value !== undefined);
   }
 
   isLoaded(target: Resource): boolean {

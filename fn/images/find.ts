@@ -16,14 +16,14 @@ export interface Search {
   /** Every container is here, even with no image or an ignored one, since an override can name it. */
   readonly sites: readonly ImageSite[];
   readonly ignored: ReadonlySet<ImageSite>;
-  /** The indexes of the `find` entries that met a field. */
+  /** The indexes of the `find` entries that met an image. */
   readonly usedFinds: ReadonlySet<number>;
 }
 
 /** Top-level keys that hold no image to pull. */
 const SKIPPED_SECTIONS = new Set(["apiVersion", "kind", "status", "binaryData", "webhooks"]);
 /** Any text in which the walk could find something, known hosts apart. */
-const MAY_HOLD_IMAGE = "image|img\\b|repo(?!rt)|registry|@sha|\\w:\\w|docker|podman|FROM ";
+const MAY_HOLD_IMAGE = "image|img\\b|repo(?!rt)|registry|\\bhub\\b|oci:|@sha|\\w:\\w|docker|podman|FROM ";
 const BUILT_AT_RUN_TIME = /\$[({\w]|\{\{/;
 
 /** `isEvidence` says which of the containers' images may vouch for a candidate elsewhere. */
@@ -49,6 +49,10 @@ export function findImages(
     const finds = [...(rules.find ?? []).entries()]
       .filter(([, { kind, name }]) => selectsResource({ kind, name }, resource))
       .map(([rule, { path }]) => ({ rule, pattern: dottedPattern(path) }));
+    function findsAt(path: Path) {
+      const forms = finds.length > 0 ? dottedForms(resource, path) : [];
+      return finds.filter(({ pattern }) => forms.some((form) => matchesGlob(pattern, form)));
+    }
     const ground: Ground = {
       known,
       isEmbedded: false,
@@ -63,17 +67,16 @@ export function findImages(
       },
       isTaken: (path) =>
         path.at(-1) === "image" && own.some((site) => site.path.length === path.length && startsWith(path, site.path)),
-      isForced(path) {
-        const forms = finds.length > 0 ? dottedForms(resource, path) : [];
-        const met = finds.filter(({ pattern }) => forms.some((form) => matchesGlob(pattern, form)));
-        for (const { rule } of met) usedFinds.add(rule);
-        return met.length > 0;
-      },
+      isForced: (path) => findsAt(path).length > 0,
     };
     const found: Sighting[] = [];
     for (const key of sectionsToSearch(resource)) {
       if (finds.length > 0 || resource.mayMention(key, worthParsing))
         walk(resource.get([key]), [key], sectionClue(resource, key), ground, found);
+    }
+    for (const { path, split } of [...own, ...found]) {
+      for (const place of split ? split.names.map((span) => span.path) : [path])
+        for (const { rule } of findsAt(place)) usedFinds.add(rule);
     }
     return [...own, ...found.map((sighting) => placed(sighting, resource, own))];
   });

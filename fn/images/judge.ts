@@ -47,6 +47,8 @@ const RELEASE_TAG =
   /^v\d|\d[.-]\d|[\da-f]{7}|^(?:latest|stable|main|master|edge|nightly|dev|devel|canary|release|alpine|slim|debug|nonroot)\b/;
 const PORT = /^\d{2,5}$/;
 
+export const SOURCE_CODE = /^(?:git|bitbucket)[^/:]*\.[^/:]*\/|\.git$/;
+
 export function isPlaceholder(text: string): boolean {
   return PLACEHOLDER.test(text);
 }
@@ -93,10 +95,12 @@ export function judge(text: string, clue: Clue, known: KnownImages): Verdict | u
     return sure(`named by ${clue.name}`);
   if (reference.host) return judgeHosted(reference, clue, facts);
   if (reference.tag) return judgeShort(reference, clue, facts, known.references.has(qualify(text)));
+  if (clue.naming === "part" && clue.isWholeValue && reference.path.includes("/"))
+    return doubtful(`may be part of a reference, by ${clue.name}`);
   if (!facts.isNamed) return facts.isRun && facts.isHinted && clue.isWholeValue ? sure(SAME_REPOSITORY) : undefined;
   return reference.path.split("/").length === 2
     ? sure(`named by ${clue.name}`)
-    : doubtful(`named by ${clue.name}, but has no host or tag`);
+    : doubtful(`is named by ${clue.name}, but has no host or tag`);
 }
 
 const SAME_REPOSITORY = "a container runs this repository";
@@ -112,7 +116,11 @@ interface Facts {
 }
 
 /** `example.com/team` is a label key, a Go module or a URL at least as often as an image. */
-function judgeHosted({ host = "", path, tag }: ImageReference, clue: Clue, { isHinted, isRun, isFamiliar }: Facts) {
+function judgeHosted(
+  { name, host = "", path, tag }: ImageReference,
+  clue: Clue,
+  { isHinted, isRun, isFamiliar }: Facts,
+) {
   if (isRun) return sure(SAME_REPOSITORY);
   const isDeep = path.includes("/");
   if (tag === undefined) {
@@ -121,6 +129,8 @@ function judgeHosted({ host = "", path, tag }: ImageReference, clue: Clue, { isH
     return mayBe ? doubtful("has a registry host but no tag, so it may be a prefix") : undefined;
   }
   if (isHinted) return sure(`named by ${clue.name}`);
+  if (SOURCE_CODE.test(name) || /model/i.test(clue.name))
+    return doubtful("has a host and a tag, but may be source code or a model");
   const isRegistry = isFamiliar || /regist|:\d+$/.test(host);
   const isVersion = RELEASE_TAG.test(tag) || (isDeep && /\d/.test(tag));
   return isRegistry || isVersion

@@ -12,6 +12,8 @@ const PART = /^(?:repo|repos|repository|registry|prefix|base|hub)$/;
 /** After the word "image", these make it the name of something else. */
 const ATTRIBUTE =
   /^(?:pull|policy|secrets?|tags?|versions?|digest|paths?|dir|directory|files?|formats?|types?|size|labels?|annotations?|selector|keys?|host|server|service|endpoint|address|addr|port|namespace|family|project|id|class|mode|cache|stream)$/;
+/** Before the word "image", these may mean a virtual machine's. */
+const MACHINE = /^(?:source|disk|boot|machine|os|vm)$/;
 const PROSE =
   /^(?:descriptions?|summary|message|documentation|docs?|readme|help|notes?|comments?|usage|changelog|examples?)(?:\.(?:md|txt))?$/i;
 
@@ -19,7 +21,7 @@ const PROSE =
 export function namingOf(name: string): Naming {
   const own = name.slice(name.lastIndexOf("/") + 1);
   if (PROSE.test(own)) return "prose";
-  if (!/ima?g/i.test(own)) return /registry/i.test(own) ? "part" : "none";
+  if (!/ima?g/i.test(own)) return /registry|^hub$/i.test(own) ? "part" : "none";
   const words = own
     .replace(/([a-z\d])([A-Z])/g, "$1 $2")
     .toLowerCase()
@@ -28,7 +30,7 @@ export function namingOf(name: string): Naming {
   const at = words.findLastIndex((word) => IMAGE.test(word));
   if (at === -1) return "none";
   const after = words.slice(at + 1);
-  if (after.every((word) => SAME_THING.test(word))) return "image";
+  if (after.every((word) => SAME_THING.test(word))) return MACHINE.test(words[at - 1] ?? "") ? "related" : "image";
   // In RELATED_IMAGE_PROXY_SERVER the last words name a program, not an attribute of its image.
   if (words[at - 1] === "related") return "image";
   if (after.some((word) => PART.test(word))) return "part";

@@ -16,9 +16,9 @@ const LOOK_BACK = 96;
 const NAME_BEFORE = /(?:([\w./-]+)\\?["']?[ \t]*(?:=|:-|:(?=[\s"'\\]))|(--?[a-z][\w.-]*)(?:[ \t]|",))[ \t]*\\?["']?$/i;
 /** A script line that runs or copies an image. */
 const COMMAND_BEFORE =
-  /\b(?:docker|podman|nerdctl|buildah|crictl|ctr|crane|skopeo) (?:image |images )?(?:pull|run|copy|cp)(?: -[\w=-]+)* $|^FROM $/;
+  /\b(?:docker|podman|nerdctl|buildah|crictl|ctr|crane|skopeo) (?:image |images )?(?:pull|run|copy|cp)(?: --[\w-]+=\S+| --rm| --quiet| -[itdq]+)* $|^FROM $/;
 const VALUE_ENDS = /^\\?["']?[ \t]*(?:$|[,;}\]#]|\\n|-)/;
-const TRANSPORT = "docker://";
+const TRANSPORT = /^(?:docker|oci):\/\//;
 const COMMENT = /^[ \t]*(?:#|\/\/)|[ \t]#[ \t]/;
 const BUILT_BEFORE = /(?:[})$%*]|\$[({]|\{\{-? *)$/;
 const BUILT_AFTER = /^(?:[$*<%]|\{)/;
@@ -39,7 +39,7 @@ export function scanText(text: string, outer: Clue, known: KnownImages): TextMat
       if (!mentionsImage && !/[:/]/.test(token)) continue;
       const before = code.slice(Math.max(0, index - LOOK_BACK), index);
       const after = code.slice(index + token.length, index + token.length + LOOK_BACK);
-      const isAlone = token.length === code.length ? lines.length <= 2 : false;
+      const isAlone = token.length === code.length && lines.length <= 2;
       const match = scanToken(
         token,
         before,
@@ -61,7 +61,8 @@ function scanToken(
   outer: Clue,
   known: KnownImages,
 ): TextMatch | undefined {
-  const start = token.startsWith(TRANSPORT) ? TRANSPORT.length : 0;
+  const [transport = ""] = TRANSPORT.exec(token) ?? [];
+  const start = transport.length;
   const isBuilt = BUILT_AFTER.test(after);
   // What ends a sentence, or leads into a template, is not part of the reference.
   const text = token.slice(start).replace(isBuilt ? /[-.:/@_]$/ : /[.:]$/, "");
@@ -69,8 +70,10 @@ function scanToken(
   if (!reference || BUILT_BEFORE.test(before)) return undefined;
   const isKey = token.endsWith(":") || /^\\?["']?[ \t]*[:=]/.test(after);
   if (isKey && !isBuilt && !reference.tag && !reference.digest) return undefined;
-  const verdict = judge(text, start > 0 ? named(TRANSPORT) : clueFor(before, after, isBuilt, outer), known);
+  const verdict = judge(text, start > 0 ? named(transport) : clueFor(before, after, isBuilt, outer), known);
   if (!verdict || (isBuilt && !reference.host)) return undefined;
+  if (transport === "oci://" && !isBuilt)
+    return { start, text, why: "is in a registry, but may be a chart or other artifact", certain: false };
   return { start, text, ...(isBuilt ? { why: "is completed by a template or variable", certain: false } : verdict) };
 }
 
@@ -82,8 +85,9 @@ function named(name: string): Clue {
 function clueFor(before: string, after: string, isBuilt: boolean, outer: Clue): Clue {
   if (COMMAND_BEFORE.test(before)) return named("the command before it");
   const [, key, flag] = NAME_BEFORE.exec(before) ?? [];
-  const name = (key ?? flag)?.replace(/^n(?=image$)/, "");
-  if (name === undefined) return { ...outer, inContainer: false };
+  const name = key ?? flag;
+  if (name === undefined)
+    return { ...outer, isWholeValue: outer.isWholeValue || (isBuilt && before === ""), inContainer: false };
   const naming = namingOf(name);
   const isWholeValue =
     isBuilt || VALUE_ENDS.test(after) || !/^[\s\w]/.test(after) || flag !== undefined || before.endsWith("=");

@@ -1,15 +1,20 @@
 // References that are spread over the fields of one map: `registry`, `repository`, `image`, `tag`, `version`.
 import { isDigest, isTag, parseReference, repositoryOf, suffixOf } from "../k8s/image-reference.ts";
-import { isPlaceholder } from "./judge.ts";
+import { asMap, child, type JsonMap } from "../kio/json.ts";
+import { isPlaceholder, SOURCE_CODE } from "./judge.ts";
 import type { Sighting, Span, Split } from "./site.ts";
 
-const REGISTRY = /^(?:image_?)?registry$|^hub$/i;
+const REGISTRY = /^(?:default)?(?:image_?)?registry$|^hub$/i;
 const REPOSITORY = /^(?:image_?)?repo(?:sitory)?$/i;
 const IMAGE = /^image(?:_?name)?$/i;
 const TAG = /^(?:default)?(?:image_?)?tag$/i;
 const VERSION = /^(?:default)?(?:image_?)?version$/i;
 const DIGEST = /^(?:image_?)?digest$/i;
-const SOURCE_CODE = /^(?:git|bitbucket)[^/]*\.|\.git$/;
+
+/** Whether a map of settings names one registry for all the images in it, as many charts' values do. */
+export function hasSharedRegistry(map: JsonMap): boolean {
+  return Object.entries(asMap(child(map, "global"))).some(([key, value]) => REGISTRY.test(key) && Boolean(value));
+}
 
 /** Text that could hold the keys above; the rest needs no parse. */
 export const MAY_HOLD_FIELDS = /image|repository/i;
@@ -24,9 +29,9 @@ export function findSplit(
   isImageMap: boolean,
 ): Sighting | undefined {
   function field(pattern: RegExp, accepts: (text: string) => boolean = (text) => text !== ""): Span | undefined {
-    const key = keys.find((candidate) => pattern.test(candidate));
-    const span = key === undefined ? undefined : spanOf(key);
-    return span && accepts(span.text) ? span : undefined;
+    // A field that says "default" yields to its plain twin.
+    const fitting = keys.filter((key) => pattern.test(key)).sort((a, b) => a.length - b.length);
+    return fitting.map(spanOf).find((span) => span && accepts(span.text));
   }
   const repository = field(REPOSITORY);
   const image = field(IMAGE) ?? (isImageMap ? field(/^name$/) : undefined);
@@ -59,7 +64,7 @@ export function findSplit(
   const saysImage = isImageMap || keys.some((key) => /image|pullPolicy/i.test(key));
   if (!saysImage && !tag && !reference.digest) return undefined;
   const isClear = saysImage
-    ? reference.name.includes("/") || isImageMap || tag !== undefined
+    ? reference.name.includes("/") || (isImageMap ? !image : tag !== undefined)
     : reference.host !== undefined || reference.digest !== undefined;
   const why = isClear ? "is split over several fields" : "may be split over several fields, but has no registry host";
   return { ...first, reference: text, split, why, certain: isClear };

@@ -1,4 +1,5 @@
 // Walks a value, and the YAML or JSON inside its strings, giving each string the context that it stands in.
+import { parseReference } from "../k8s/image-reference.ts";
 import { isHostAnnotation, SOURCE_MARK } from "../kio/bookkeeping.ts";
 import { readEmbedded } from "../kio/embedded.ts";
 import { asText, isList, isMap, type Json, type JsonMap, type Path } from "../kio/json.ts";
@@ -6,7 +7,7 @@ import { type Clue, judge, type KnownImages } from "./judge.ts";
 import { namingOf } from "./naming.ts";
 import { scanText } from "./scan-text.ts";
 import type { Sighting, Span } from "./site.ts";
-import { findSplit, MAY_HOLD_FIELDS } from "./split.ts";
+import { findSplit, hasSharedRegistry, MAY_HOLD_FIELDS } from "./split.ts";
 
 /** Samples, records of the past, and text that selects or points rather than pulls. */
 const SKIPPED_KEY =
@@ -28,6 +29,7 @@ export interface Ground {
   isTaken(path: Path): boolean;
   /** Whether the value is itself inside a string. Only whole scalars are judged there; the text scan does the rest. */
   readonly isEmbedded: boolean;
+  readonly hasSharedRegistry?: boolean;
 }
 
 export function clueOf(name: string): Clue {
@@ -49,15 +51,19 @@ export function walk(value: Json | undefined, path: Path, clue: Clue, ground: Gr
   }
 }
 
-function walkMap(map: JsonMap, path: Path, outer: Clue, ground: Ground, found: Sighting[]): void {
+function walkMap(map: JsonMap, path: Path, outer: Clue, outerGround: Ground, found: Sighting[]): void {
   if (map.kind === "Secret" && "apiVersion" in map) return;
-  const keys = Object.keys(map);
+  const keys = Object.keys(map).filter((key) => !isMatchKey(key, map));
+  const ground = hasSharedRegistry(map) ? { ...outerGround, hasSharedRegistry: true } : outerGround;
   const isImageMap = outer.naming === "image";
   const spanOf = (key: string) => (ground.isTaken([...path, key]) ? undefined : ground.spanAt([...path, key]));
   // In a list of images, `name` labels the entry.
   const split = findSplit(keys, spanOf, isImageMap && typeof path.at(-1) !== "number");
   const isForced = split && keys.some((key) => ground.isForced([...path, key]));
-  if (split) found.push(isForced ? { ...split, certain: true } : split);
+  const lacksRegistry = split && ground.hasSharedRegistry && !parseReference(split.reference)?.host;
+  if (split && isForced) found.push({ ...split, certain: true });
+  else if (split)
+    found.push(lacksRegistry ? { ...split, why: "takes its registry from a shared setting", certain: false } : split);
   const spent = new Set(split?.split?.names);
   for (const key of keys) {
     const place = [...path, key];
@@ -65,7 +71,8 @@ function walkMap(map: JsonMap, path: Path, outer: Clue, ground: Ground, found: S
     if (SKIPPED_KEY.test(key) && !ground.isForced(place)) continue;
     if (split && [...spent].some((span) => isSameSpan(span, spanOf(key)))) continue;
     let clue = clueOf((VALUE_KEY.test(key) && asText(map.name)) || key);
-    if (key === "image")
+    if (key === "image" && path.some((step) => /disks?$/i.test(String(step)))) clue = { ...clue, naming: "related" };
+    else if (key === "image")
       clue = {
         ...clue,
         inContainer: CONTAINER_LIST.test(outer.name) || keys.some((other) => CONTAINER_FIELD.test(other)),
@@ -75,6 +82,11 @@ function walkMap(map: JsonMap, path: Path, outer: Clue, ground: Ground, found: S
     else if (outer.naming === "related" && clue.naming === "none") clue = { ...outer, isWholeValue: false };
     walk(map[key], place, clue, ground, found);
   }
+}
+
+/** A rule that rewrites or redirects images names them as its own input spells them, so that name must stay. */
+function isMatchKey(key: string, map: JsonMap): boolean {
+  return (key === "name" && ("newName" in map || "newTag" in map)) || (key === "source" && "mirrors" in map);
 }
 
 function isSameSpan(a: Span, b: Span | undefined): boolean {

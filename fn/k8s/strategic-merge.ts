@@ -91,7 +91,9 @@ function mergeKeyOf(before: readonly Json[], patch: readonly Json[], { isBuiltIn
   if (isBuiltIn) return MERGE_KEYS.get(keys.slice(-2).join(".")) ?? MERGE_KEYS.get(keys.at(-1) ?? "");
   const namesOnce = (list: readonly Json[]) =>
     new Set(list.map((item) => child(item, "name")).filter((name) => typeof name === "string")).size === list.length;
-  return patch.length > 0 && namesOnce(before) && namesOnce(patch) ? "name" : undefined;
+  // A Knative Service's own container usually has no name, and must survive a new sidecar.
+  const named = keys.at(-1) === "containers" ? before.filter((item) => child(item, "name") !== undefined) : before;
+  return patch.length > 0 && namesOnce(named) && namesOnce(patch) ? "name" : undefined;
 }
 
 function mergeList(before: readonly Json[], patch: readonly Json[], place: Place): Json[] {
@@ -102,7 +104,14 @@ function mergeList(before: readonly Json[], patch: readonly Json[], place: Place
   const key = replaces ? undefined : mergeKeyOf(before, items, place);
   if (key === undefined) return items.map((item) => (isMap(item) ? replacement(item, place, replaces) : item));
 
-  const idOf = (item: Json) => child(item, key);
+  // One port may be listed for TCP and for UDP. kubectl then patches the first, whichever was meant.
+  const isShared = new Set(
+    [...groupBy(before, (item) => child(item, key))].filter(([, same]) => same.length > 1).map(([id]) => id),
+  );
+  const idOf = (item: Json) => {
+    const id = child(item, key);
+    return /port$/i.test(key) && isShared.has(id) ? `${id}/${child(item, "protocol") ?? "TCP"}` : id;
+  };
   const existing = groupBy(before, idOf);
   const merged = new Map<Json | undefined, Json>();
   for (const item of items) {

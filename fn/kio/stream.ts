@@ -8,6 +8,8 @@ import { attempt, type Result } from "./result.ts";
 /** A marker line, or only the marker if the document starts on that line. */
 const MARKER = /(?<![^\r\n])\ufeff?(?:---|\.\.\.)(?:(?:[ \t]+#[^\r\n]*|[ \t]*)(?:\r\n?|\n|$)|[ \t]+)/g;
 const CONTENT = /(?<![^\r\n])(?!%)[ \t\ufeff]*[^\s#]/;
+/** kubectl and jq print several JSON objects with no marker between them. */
+const JSON_SEAM = /(?<=\}\r?\n)\{/g;
 const NULL_DOCUMENT = /^\s*(?:null|~|\{\})\s*$/;
 
 export interface Piece {
@@ -21,7 +23,9 @@ export function cutStream(text: string): Piece[] {
   let start = 0;
   function close(end: number): void {
     const body = text.slice(start, end);
-    if (CONTENT.test(body) && !NULL_DOCUMENT.test(body)) pieces.push({ start, end });
+    if (!CONTENT.test(body) || NULL_DOCUMENT.test(body)) return;
+    const seams = body.startsWith("{") ? Array.from(body.matchAll(JSON_SEAM), ({ index }) => start + index) : [];
+    [start, ...seams].forEach((from, index) => void pieces.push({ start: from, end: seams[index] ?? end }));
   }
   for (const marker of text.matchAll(MARKER)) {
     close(marker.index);
@@ -55,7 +59,10 @@ export function streamPieces(resources: readonly Manifest[]): string[] {
   const documents = printDocuments(resources);
   const lineEnd = (text: string) => (text === "" || text.endsWith("\n") ? "" : "\n");
   return documents.flatMap(({ document, text }, index) => {
-    const [lead = "", trail = ""] = [document.frame.lead, document.frame.trail].map(portable);
+    const [lead = "", trail = ""] = [
+      document.frame.lead,
+      index === documents.length - 1 ? document.frame.trail : "",
+    ].map(portable);
     // kubectl cuts a stream only at a bare `---`, and takes one that starts with `{` for JSON.
     const needsMarker = index > 0 || (documents.length > 1 && /^\s*\{/.test(lead || text));
     return [needsMarker && !lead.startsWith("---") ? "---\n" : "", lead, text, lineEnd(text), trail, lineEnd(trail)];

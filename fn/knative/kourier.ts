@@ -23,6 +23,16 @@ export function kourier(namespace: string): Transform {
     run(spec, context) {
       followNamespace(context, namespace);
       const settings = spec.ingress?.kourier ?? {};
+      const hasSettings = Object.values(settings).some(Boolean);
+      if (hasSettings && !settings.enabled && !context.workloads.some(({ names }) => names.includes(GATEWAY))) {
+        context.report(
+          "warning",
+          "no-effect",
+          "Kourier is not installed, so its settings do nothing; add enabled: true",
+          CAUSE,
+        );
+        return;
+      }
       setService(context, settings);
       if (settings["bootstrap-configmap"]) replaceBootstrap(context, settings["bootstrap-configmap"]);
     },

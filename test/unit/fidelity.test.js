@@ -128,6 +128,13 @@ describe("files as people save them", () => {
     expect(JSON.parse(override(spec, json).text).spec.replicas).toBe(2);
   });
 
+  test("JSON objects may follow each other with no marker", () => {
+    expect(cleanly(spec, `${json}\n${JSON.stringify(configMap("c", {}))}\n`).map(({ kind }) => kind)).toEqual([
+      "Deployment",
+      "ConfigMap",
+    ]);
+  });
+
   test("the items of a list are resources, and stay in it", () => {
     const inner = { apiVersion: "v1", kind: "ConfigMapList", items: [configMap("gone", {}), configMap("kept", {})] };
     const [list] = override(

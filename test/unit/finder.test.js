@@ -76,6 +76,11 @@ describe("hiding places", () => {
     ],
     ["steps", inSpec({ steps: [{ name: "s", image: "alpine" }] }), ["alpine"]],
     ["a choice of images", inSpec({ imageGroup: { options: ["acme/a:v1", "acme/b"] } }), ["acme/a:v1"]],
+    [
+      "a default registry",
+      inSpec({ image: { registry: null, defaultRegistry: "reg.example", repository: "a/b", tag: "v1" } }),
+      ["reg.example/a/b:v1"],
+    ],
     ["a parameter", inSpec({ params: [{ name: "builderImage", default: "golang:1.22" }] }), ["golang:1.22"]],
     [
       "an image volume",
@@ -144,6 +149,12 @@ describe("look-alikes stay as they are", () => {
     ["a picture", inSpec({ image: "assets/logo.png", logo: { image: "cdn.example.com/logo.svg" } })],
     ["source code", inSpec({ repository: "github.com/acme/app", tag: "v1.0" })],
     ["a chart", inSpec({ repository: "charts.example.com/stable", version: "1.2.3" })],
+    [
+      "a virtual machine's image",
+      inSpec({ sourceImage: "os-cloud/os-12", bootDisk: [{ params: { image: "os-cloud/os-12" } }] }),
+    ],
+    ["a volume in a script", inArgs("docker run -v data/x:ro $IMAGE")],
+    ["the key of a rewrite rule", inSpec({ images: [{ name: "reg.example/a/b", newTag: "v2" }] })],
     ["prose", inSpec({ description: "Runs reg.example/a/b:1.0" })],
     ["a comment in a string", inData("a", "# image: reg.example/a/b:1.0\nk: v # was reg.example/a/b:0.9\n")],
     ["an _example key", inData("_example", "image: reg.example/a/b:1.0")],
@@ -163,6 +174,15 @@ describe("doubtful text is listed, warned of, and not rewritten", () => {
     ["a short name that nothing names", inEnv("MODEL", "acme/model:1.5"), "acme/model:1.5"],
     ["a prefix", inEnv("IMAGE_REGISTRY", "reg.example/acme"), "reg.example/acme"],
     ["a tag that is no version", inEnv("X", "example.org/role:admin"), "example.org/role:admin"],
+    [
+      "a shared registry",
+      inSpec({ global: { imageRegistry: "reg.example" }, image: { repository: "a/b", tag: "v1" } }),
+      "a/b:v1",
+    ],
+    ["a hub", inSpec({ hub: "reg.example/mesh", tag: "1.0" }), "reg.example/mesh"],
+    ["an artifact", inSpec({ url: "oci://reg.example/a/b:1.0" }), "reg.example/a/b:1.0"],
+    ["a pattern", inSpec({ imageReferences: ["reg.example/a/b:*"] }), "reg.example/a/b"],
+    ["source code", inEnv("X", "git.example.org/a/b:v1.2.3"), "git.example.org/a/b:v1.2.3"],
     ["a built reference", inArgs("--image=reg.example/a/b:$(TAG)"), "reg.example/a/b"],
     ["a container's placeholder", deployment("d", [{ name: "c", image: "auto" }]), "auto"],
   ])("%s", (_, input, text) => {
@@ -190,6 +210,14 @@ test("find makes a field an image, and ignore makes it none", () => {
   expect(
     attempt({ registry: { find: [{ kind: "Thng", path: "spec.x" }], ignore: ["nothing"] } }, inSpec({})).report,
   ).toMatch(/ignore\[0\].*\n.*did you mean "Thing"/);
+});
+
+test("find settles an artifact, and reports a field that holds no reference", () => {
+  const registry = { ...MIRROR.registry, find: [{ path: "spec.url" }] };
+  expect(override({ registry }, inSpec({ url: "oci://reg.example/a:1" })).items[0].spec.url).toBe(
+    "oci://m.invalid/reg.example/a:1",
+  );
+  expect(attempt({ registry }, runner, inSpec({ url: "https://example.com/" })).codes).toEqual(["error unmatched"]);
 });
 
 test("only the reference's own characters change", () => {

@@ -80,7 +80,7 @@ describe("the base", () => {
 
   test("gets the enabled parts that it lacks", () => {
     const spec = { source: { kafka: { enabled: true } } };
-    expect(eventing(spec, CORE).find("StatefulSet")).toBeDefined();
+    expect(eventing(spec, `${CORE}---\n`).find("StatefulSet")).toBeDefined();
     expect(eventing(spec, [CORE, deployment("kafka-controller")]).find("StatefulSet")).toBeUndefined();
   });
 
@@ -287,6 +287,10 @@ describe("Serving", () => {
         options,
       ).codes,
     ).toEqual(["error invalid-config", "warning no-effect"]);
+  });
+
+  test("Kourier settings without Kourier are a warning", () => {
+    expect(serving({ ingress: { kourier: { "service-type": "NodePort" } } }).report).toContain("add enabled: true");
   });
 
   test("Istio's gateways are replaced, and the local one's Service goes where config puts it", () => {

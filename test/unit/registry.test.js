@@ -256,6 +256,12 @@ describe("OLM", () => {
     ).toEqual(Array(4).fill(`m.example/${OPERATOR}`));
   });
 
+  test("a related image follows its variable", () => {
+    expect(
+      places(cleanly({ registry: { override: { RELATED_IMAGE_SELF: "r.example/self:1" } } }, bundle(OPERATOR))),
+    ).toEqual([OPERATOR, OPERATOR, "r.example/self:1", "r.example/self:1"]);
+  });
+
   test("a mismatch that remains is a warning", () => {
     expect(override({ registry: { mirrors: { "*": "m.example" } } }, stale).codes).toEqual(["warning olm-mismatch"]);
     const outright = override({ olm: { containerImage: "r.example/other:1" } }, stale);

@@ -50,6 +50,10 @@ describe("remove", () => {
     expect(names(override(spec, input, canary).items)).toContain("PodDisruptionBudget web");
   });
 
+  test("is named when another entry misses what it dropped", () => {
+    expect(attempt({ ...spec, workloads: [{ name: "web" }] }, input).report).toContain("remove has dropped");
+  });
+
   test("only warns of a miss, and never empties the output", () => {
     expect(attempt(spec, deployment("api")).codes).toEqual(["warning unmatched"]);
     expect(attempt(spec, deployment("web")).codes).toEqual(["error no-resources"]);
@@ -71,6 +75,53 @@ describe("patches", () => {
       steps: [{ name: "a", x: 1, y: 2 }, { name: "c" }, { name: "d" }],
       hosts: ["b"],
     });
+  });
+
+  test("keep an unnamed container beside a new one", () => {
+    const containers = (list) => ({ template: { spec: { containers: list } } });
+    const [main, side] = [{ image: "a:1" }, { name: "side", image: "b:1" }];
+    expect(cleanly(patch({ spec: containers([side]) }), thing(containers([main])))[0].spec).toEqual(
+      containers([main, side]),
+    );
+  });
+
+  test("tell a port that is listed twice by its protocol", () => {
+    const ports = [{ port: 53, protocol: "UDP" }, { port: 53 }];
+    const merge = { spec: { ports: [{ port: 53, protocol: "TCP", targetPort: 5353 }] } };
+    const [{ spec }] = cleanly(
+      { patches: [{ target: { name: "dns" }, merge }] },
+      resource("v1", "Service", "dns", { spec: { ports } }),
+    );
+    expect(spec.ports).toEqual([ports[0], merge.spec.ports[0]]);
+  });
+
+  test("do not make other entries act again on the next run", () => {
+    const side = { name: "side", image: "example.com/side:1" };
+    const patches = [
+      { target: { kind: "Deployment" }, merge: { spec: { template: { spec: { initContainers: [side] } } } } },
+      { target: { name: "scales-web" }, merge: { spec: { minReplicas: 2 } } },
+    ];
+    const spec = {
+      patches,
+      env: [{ name: "A", value: "b" }],
+      registry: { override: { web: "r.example/a:1" } },
+      "high-availability": { replicas: 3 },
+    };
+    const [workload, scaler] = cleanly(
+      spec,
+      deployment("web", [{ name: "app", image: "a:1" }]),
+      autoscaler("web", 2, 5),
+    );
+    expect([workload.spec.template.spec.initContainers, scaler.spec.maxReplicas]).toEqual([[side], 5]);
+  });
+
+  test.each([
+    [{ name: "wbe", tty: true }, /container wbe has no image.*did you mean "web"/],
+    [{ name: "web", env: [{ name: "A", value: "b" }] }, /A of container web has both value and valueFrom/],
+  ])("that leave the container %j invalid are refused", (container, message) => {
+    const input = deployment("web", [{ name: "web", image: "a:1", env: [{ name: "A", valueFrom: { fieldRef: {} } }] }]);
+    const merge = { spec: { template: { spec: { containers: [container] } } } };
+    expect(attempt({ patches: [{ target: { name: "web" }, merge }] }, input).report).toMatch(message);
   });
 
   test("cannot remove what ties a resource to its file", () => {

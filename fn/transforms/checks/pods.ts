@@ -18,13 +18,13 @@ interface Fault {
   readonly paths: readonly Path[];
 }
 
-const CHECKED_STEP = /^\.(?:resources|volume\w*|labels|selector|m..Replica\w+)$/;
+const CHECKED_STEP = /^\.(?:resources|volume\w*|labels|selector|valueFrom|m..Replica\w+)$/;
 
 /** A field that the checks read, or one high enough to hold such a field. A new image is neither. */
 function isChecked(field: Field): boolean {
   return (
     field.some((step) => CHECKED_STEP.test(step)) ||
-    /^\[|^\.(?:spec|template|metadata|\w*[cC]ontainers)$/.test(field.at(-1) ?? "")
+    /^\[|^\.(?:value|spec|template|metadata|\w*[cC]ontainers)$/.test(field.at(-1) ?? "")
   );
 }
 
@@ -65,6 +65,7 @@ function faultsOf(resource: Resource): Fault[] {
     ...ranges,
     ...workloadsIn(resource).flatMap((workload) => [
       ...requestFaults(workload),
+      ...patchFaults(workload),
       ...mountFaults(workload),
       ...selectorFaults(workload),
     ]),
@@ -93,6 +94,24 @@ function requestFaults(workload: Workload): Fault[] {
         },
       ];
     });
+  });
+}
+
+/** What a patch brings about when it misspells a container's name, or forgets a null. */
+function patchFaults(workload: Workload): Fault[] {
+  const containers = containersOf(workload);
+  return containers.flatMap(({ name, path }): Fault[] => {
+    const { image, env } = asMap(workload.resource.get(path));
+    const both = asList(env).filter((variable) => child(variable, "value") && child(variable, "valueFrom"));
+    const faults = both.map((variable): Fault => {
+      const message = `the variable ${child(variable, "name")} of container ${name} has both value and valueFrom`;
+      return { code: "invalid-config", message, hint: "set one of them to null", paths: [[...path, "env"]] };
+    });
+    const others = containers.map((container) => container.name).filter((other) => other !== name);
+    const hint = `give it one, or correct its name${others.length > 0 ? `; ${suggest(name, others)}` : ""}`;
+    return image
+      ? faults
+      : [...faults, { code: "invalid-config", message: `container ${name} has no image`, hint, paths: [path] }];
   });
 }
 

@@ -33,7 +33,7 @@ export function chooseImages(
   const cachingImages = sites.filter((site) => site.isContainerImage && isCachingImage(site.resource));
   const decisions = new Map<ImageSite, Decision>();
 
-  /** The container image that a site repeats, and must stay equal to. */
+  /** The container image, or for OLM the variable, that a site repeats, and must stay equal to. */
   function leaderOf(site: ImageSite): ImageSite | undefined {
     const name = conventions.imageLeader(site.resource, site.path);
     const follows = reachesAll || isRelatedImage(site);
@@ -42,8 +42,13 @@ export function chooseImages(
         ? (follows && containers.get(site.resource)) || []
         : cachingImages.filter(({ container }) => container?.name === name);
     const same = candidates.filter(({ reference }) => reference === site.reference);
+    const variable =
+      site.path[1] === "relatedImages" &&
+      [...explicit.keys()].find(
+        (one) => one.resource === site.resource && one.variable && one.reference === site.reference,
+      );
     const isSet = (leader: ImageSite) => (decisions.get(leader)?.rule ?? "mirrors") !== "mirrors";
-    return same.find(({ container }) => container === site.container) ?? same.find(isSet);
+    return same.find(({ container }) => container === site.container) ?? same.find(isSet) ?? (variable || undefined);
   }
 
   function byDefault(site: ImageSite, template: string): Decision | undefined {
@@ -73,11 +78,9 @@ export function chooseImages(
       : templated;
   }
 
-  // Containers first, so that their copies can follow.
-  for (const site of [
-    ...[...containers.values()].flat(),
-    ...sites.filter(({ isContainerImage }) => !isContainerImage),
-  ]) {
+  // Leaders first, so that their copies can follow.
+  const leads = (site: ImageSite) => site.isContainerImage || explicit.has(site);
+  for (const site of [...sites.filter(leads), ...sites.filter((site) => !leads(site))]) {
     const decision = decide(site);
     if (decision) decisions.set(site, decision);
   }

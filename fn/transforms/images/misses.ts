@@ -57,6 +57,6 @@ export function reportUnmatchedRules(
     if (usedFinds.has(index)) return;
     const kinds = context.resources.map(({ ref }) => ref.kind);
     const hint = kind === "resource" || kinds.includes(kind) ? "check the path and the name" : suggest(kind, kinds);
-    context.unmatched(`no ${kind} has text at ${path}; ${hint}`, ["registry", "find", index]);
+    context.unmatched(`no ${kind} has an image reference at ${path}; ${hint}`, ["registry", "find", index]);
   });
 }
