@@ -17,7 +17,7 @@ export function hasSharedRegistry(map: JsonMap): boolean {
 }
 
 /** Text that could hold the keys above; the rest needs no parse. */
-export const MAY_HOLD_FIELDS = /image|repository/i;
+export const MAY_HOLD_FIELDS = /image|repo/i;
 
 /**
  * The reference that a map's fields spell together. `spanOf` gives the text of a field, and `isImageMap` says
@@ -28,6 +28,7 @@ export function findSplit(
   spanOf: (key: string) => Span | undefined,
   isImageMap: boolean,
 ): Sighting | undefined {
+  if (!isImageMap && !keys.some((key) => MAY_HOLD_FIELDS.test(key))) return undefined;
   function field(pattern: RegExp, accepts: (text: string) => boolean = (text) => text !== ""): Span | undefined {
     // A field that says "default" yields to its plain twin.
     const fitting = keys.filter((key) => pattern.test(key)).sort((a, b) => a.length - b.length);

@@ -2,7 +2,7 @@
 import { setFlagsFromString } from "node:v8";
 
 /** Below this, the run ends before the optimising compiler has paid for its own work. */
-const SHORT_RUN_BYTES = 1.5 * 2 ** 20;
+const SHORT_RUN_BYTES = 8 * 2 ** 20;
 
 let total = 0;
 

@@ -71,12 +71,12 @@ class Scan implements Outline {
     let mayContinue = false;
     while (this.#at < text.length) {
       const lineStart = this.#at;
-      const lineEnd = text.indexOf("\n", lineStart);
-      const form = this.#stepOverCommonLine(lineStart, lineEnd);
+      const form = this.#stepOverCommonLine(lineStart);
       if (form) {
         mayContinue = form === "plain";
         continue;
       }
+      const lineEnd = text.indexOf("\n", lineStart);
       const line = matchAt(LINE, text, lineStart);
       if (!line || lineEnd - lineStart > MAX_PLAIN_LINE) return false;
       const [head, spaces = "", dash, key, first] = line;
@@ -100,7 +100,7 @@ class Scan implements Outline {
   }
 
   /** Most lines are `key:`, `key: words` or `- words`, deep inside. This takes those with no allocation. */
-  #stepOverCommonLine(lineStart: number, lineEnd: number): "closed" | "plain" | undefined {
+  #stepOverCommonLine(lineStart: number): "closed" | "plain" | undefined {
     const text = this.#text;
     const levels = this.#levels;
     COMMON_LINE.lastIndex = lineStart;
@@ -111,9 +111,10 @@ class Scan implements Outline {
     const opens = this.#isOpen && level > (levels[levels.length - 1] ?? 0);
     if (opens ? levels.length + 1 >= MAX_DEPTH : !levels.includes(level, 2)) return undefined;
     this.#enter(level);
-    this.#at = lineEnd + 1;
-    this.#isOpen = text[lineEnd - 1] === ":";
-    return this.#isOpen || text[lineEnd - 1] === '"' || text[lineEnd - 1] === "'" ? "closed" : "plain";
+    this.#at = COMMON_LINE.lastIndex;
+    const last = text[this.#at - 2];
+    this.#isOpen = last === ":";
+    return this.#isOpen || last === '"' || last === "'" ? "closed" : "plain";
   }
 
   /** The column of the innermost key or dash. */
