@@ -70,16 +70,14 @@ class Scan implements Outline {
     const text = this.#text;
     let mayContinue = false;
     while (this.#at < text.length) {
+      const last = this.#stepOverCommonLines();
+      if (last) mayContinue = last === "plain";
       const lineStart = this.#at;
-      const form = this.#stepOverCommonLine(lineStart);
-      if (form) {
-        mayContinue = form === "plain";
-        continue;
-      }
+      if (lineStart === text.length) break;
       const lineEnd = text.indexOf("\n", lineStart);
       const line = matchAt(LINE, text, lineStart);
       if (!line || lineEnd - lineStart > MAX_PLAIN_LINE) return false;
-      const [head, spaces = "", dash, key, first] = line;
+      const { 0: head, 1: spaces = "", 2: dash, 3: key, 4: first } = line;
       this.#at += head.length;
       if (!dash && !key && (first === "\n" || first === "#")) {
         mayContinue &&= first === "\n";
@@ -99,22 +97,33 @@ class Scan implements Outline {
     return this.sections.size > 0;
   }
 
-  /** Most lines are `key:`, `key: words` or `- words`, deep inside. This takes those with no allocation. */
-  #stepOverCommonLine(lineStart: number): "closed" | "plain" | undefined {
+  /**
+   * Most lines are `key:`, `key: words` or `- words`, deep inside. This takes a run of them in one tight loop, and
+   * gives the form of the last; undefined if it took none.
+   */
+  #stepOverCommonLines(): "closed" | "plain" | undefined {
     const text = this.#text;
     const levels = this.#levels;
-    COMMON_LINE.lastIndex = lineStart;
-    if (levels.length < 2 || !COMMON_LINE.test(text)) return undefined;
-    MARGIN.lastIndex = lineStart;
-    MARGIN.test(text);
-    const level = 2 * (MARGIN.lastIndex - lineStart) - (text[MARGIN.lastIndex] === "-" ? 0 : 1);
-    const opens = this.#isOpen && level > (levels[levels.length - 1] ?? 0);
-    if (opens ? levels.length + 1 >= MAX_DEPTH : !levels.includes(level, 2)) return undefined;
-    this.#enter(level);
-    this.#at = COMMON_LINE.lastIndex;
-    const last = text[this.#at - 2];
-    this.#isOpen = last === ":";
-    return this.#isOpen || last === '"' || last === "'" ? "closed" : "plain";
+    let at = this.#at;
+    let isOpen = this.#isOpen;
+    let depth = levels.length;
+    COMMON_LINE.lastIndex = at;
+    while (depth >= 2 && COMMON_LINE.test(text)) {
+      MARGIN.lastIndex = at;
+      MARGIN.test(text);
+      const level = 2 * (MARGIN.lastIndex - at) - (text[MARGIN.lastIndex] === "-" ? 0 : 1);
+      const parents = isOpen && level > (levels[depth - 1] ?? 0) ? depth : levels.lastIndexOf(level, depth - 1);
+      if (parents < 2 || parents + 1 >= MAX_DEPTH) break;
+      levels[parents] = level;
+      depth = parents + 1;
+      at = COMMON_LINE.lastIndex;
+      isOpen = text[at - 2] === ":";
+    }
+    if (at === this.#at) return undefined;
+    this.#at = at;
+    this.#isOpen = isOpen;
+    levels.length = depth;
+    return isOpen || text[at - 2] === '"' || text[at - 2] === "'" ? "closed" : "plain";
   }
 
   /** The column of the innermost key or dash. */
@@ -142,7 +151,7 @@ class Scan implements Outline {
     }
     if (first === "|" || first === ">") return this.#skipBlock() ? "closed" : undefined;
     const pattern = first === '"' || first === "'" ? QUOTED : first === "[" || first === "{" ? FLOW : PLAIN;
-    const [whole, value = ""] = matchAt(pattern, text, this.#at) ?? [];
+    const { 0: whole, 1: value = "" } = matchAt(pattern, text, this.#at) ?? [];
     if (!whole) return undefined;
     this.#at += whole.length;
     if (this.#at > lineEnd + 1 && new RegExp(`\n(?! {${this.#column() + 1}}|\n)`).test(value)) return undefined;

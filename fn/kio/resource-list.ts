@@ -90,7 +90,14 @@ function readCut(cut: CutList, text: string, origin: Origin): ResourceList | und
   const documents = new Set(
     cut.items.map(({ start, text: item }) => {
       const undashed = `${" ".repeat(cut.column + 1)}${item.slice(cut.column + 1)}`;
-      return new Document(undashed, originAt(start));
+      // Lines are counted only if a result needs one.
+      const place = {
+        file: origin.file,
+        get line() {
+          return originAt(start).line;
+        },
+      };
+      return new Document(undashed, place);
     }),
   );
   if ([...documents].some((document) => document.outlined("kind") === undefined && !isMap(document.get([])))) {
