@@ -32,7 +32,12 @@ export function readArguments(words: readonly string[]): { flags: Flag[]; positi
     }
     const use = takesNextWord(words, index) ? words.slice(index, ++index + 1) : [word];
     const hasValue = use.length > 1 || (word.includes("=") && !BOOLEAN.test(word.slice(word.indexOf("=") + 1)));
-    flags.set(name, { name, words: [...(flags.get(name)?.words ?? []), ...use], hasValue });
+    const earlier = flags.get(name);
+    flags.set(name, {
+      name,
+      words: [...(earlier?.words ?? []), ...use],
+      hasValue: hasValue || earlier?.hasValue === true,
+    });
   }
   return { flags: [...flags.values()], positionals };
 }

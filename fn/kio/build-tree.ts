@@ -4,7 +4,7 @@ import type { Json } from "./json.ts";
 import { MAX_ALIAS_NODES, MAX_DEPTH } from "./limits.ts";
 import type { Origin } from "./result.ts";
 import { resolvePlain } from "./scalars.ts";
-import { limitFailure, syntaxFailure } from "./syntax-error.ts";
+import { limitFailure, reasonFor, syntaxFailure } from "./syntax-error.ts";
 import { type Entry, mergeSources, type Node, type Pair, resolveAlias, type ScalarNode, type Tree } from "./tree.ts";
 
 export const TOO_DEEP = `nested more than ${MAX_DEPTH} levels deep; no manifest needs that, so check what produced it`;
@@ -114,6 +114,9 @@ export class TreeBuilder {
     let spelling = "";
     let end = start;
     if (CST.isScalar(token)) {
+      // The composer takes an escaped quote at the end of an open string for its closing quote.
+      if (written === "double" && endsInEscapedQuote(token.source))
+        throw this.#malformed(reasonFor("MISSING_CHAR"), start);
       const isWord = written === "plain" && !token.source.includes("\n");
       spelling = isWord ? token.source : CST.resolveAsScalar(token, false, () => {}).value;
       end += token.type === "block-scalar" ? blockLength(CST.stringify(token)) : token.source.length;
@@ -205,6 +208,12 @@ export class TreeBuilder {
   #malformed(reason: string, offset: number) {
     return syntaxFailure(reason, this.#text, offset, this.#origin);
   }
+}
+
+function endsInEscapedQuote(source: string): boolean {
+  let backslashes = 0;
+  while (source[source.length - 2 - backslashes] === "\\") backslashes++;
+  return backslashes % 2 === 1;
 }
 
 /** Blank lines at the end of a block scalar belong to it only under `+`. */

@@ -168,6 +168,7 @@ describe("bad input is refused with its line and cause", () => {
     ["a no-break space", "spec:\u00a0a\nother: b\n", /input:5: .*no-break space/],
     ["a conflict marker", "<<<<<<< ours\nspec: a\n", /input:5: .*merge conflict/],
     ["an open quote", 'spec:\n  a: "x\n', /input:\d: not valid YAML: a quote/],
+    ["an open quote that ends in an escaped one", 'spec: "x\\"\n', /input:5: not valid YAML: a quote/],
     ["wrong indentation", "spec:\n    a: 1\n  b: 2\n", /input:7: not valid YAML/],
     ["an alias with no anchor", "spec: *x\n", /input:5: .*no finished anchor/],
     ["an alias inside its anchor", "spec: &x [*x]\n", /no finished anchor/],

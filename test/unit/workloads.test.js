@@ -192,6 +192,7 @@ describe("containers", () => {
     ],
     [["run", "--", "--a=1"], ["--a=2"], ["run", "--a=2", "--", "--a=1"]],
     [["run"], ["run", "now"], ["run", "now"]],
+    [["run"], ["--x", "1", "--x"], ["run", "--x", "1", "--x"]],
   ])("args %j with %j become %j", (before, args, after) =>
     expect(mainOf(edit({ args: [{ args }] }, web({ args: before }))[0]).args).toEqual(after),
   );
