@@ -1,5 +1,5 @@
 // Text to Tree, through `yaml`'s lexer and parser.
-import { Composer, type CST, Lexer, Parser } from "yaml";
+import { Composer, CST, Lexer, Parser } from "yaml";
 import { TOO_DEEP, TreeBuilder } from "./build-tree.ts";
 import { type Fold, foldBlocks, foldedNode } from "./fold.ts";
 import type { Json } from "./json.ts";
@@ -31,8 +31,28 @@ function checkSyntax(tokens: CST.Token[], text: string, origin: Origin): void {
   // Only the composer finds every syntax error. Its own check of keys is quadratic, so that is off.
   const [document, second] = new Composer({ schema: "failsafe", uniqueKeys: false }).compose(tokens, true, text.length);
   const [error] = document?.errors ?? [];
-  if (error) throw syntaxFailure(reasonFor(error.code), text, error.pos[0], origin);
+  if (error)
+    throw syntaxFailure(
+      reasonFor(error.code),
+      text,
+      startOfStringEndingAt(tokens, error.pos[0]) ?? error.pos[0],
+      origin,
+    );
   if (second) throw syntaxFailure("a second document starts where only one may stand", text, second.range[0], origin);
+}
+
+/** An open quote is reported where the string gives out, which may be far below the line to mend. */
+function startOfStringEndingAt(tokens: readonly CST.Token[], end: number): number | undefined {
+  let start: number | undefined;
+  for (const document of tokens.filter((token) => token.type === "document")) {
+    CST.visit(document, ({ key, value }) => {
+      const open = [key, value]
+        .filter(CST.isScalar)
+        .find(({ type, offset, source }) => type.includes("quoted") && offset + source.length === end);
+      start ??= open?.offset;
+    });
+  }
+  return start;
 }
 
 /** As `parseTree`, for a block map that is known to be well-formed. Its nested blocks are parsed when first read. */
