@@ -2,7 +2,8 @@
 import { align } from "./align.ts";
 import { Emitter, type Style } from "./emit.ts";
 import { child, equal, isEmpty, isList, isMap, type Json, type JsonMap } from "./json.ts";
-import { parseJson, tryParseTree } from "./parse.ts";
+import { outline } from "./outline.ts";
+import { parseJson, parseWellFormed, tryParseTree } from "./parse.ts";
 import { reword } from "./reword.ts";
 import { canBePlain, canBeSingleQuoted, doubleQuoted } from "./scalars.ts";
 import {
@@ -27,11 +28,16 @@ export function splice(tree: Tree, value: Json): string {
     const splicer = new Splicer(tree, { ...style, literals });
     if (!splicer.editInside(root, value, false)) break;
     const result = splicer.result();
-    if (splicer.isTrivial || equal(parseJson(result) ?? tryParseTree(result)?.root.value, value)) return result;
+    if (splicer.isTrivial || equal(readBack(result), value)) return result;
   }
   const emitter = new Emitter(style);
   const column = columnAt(text, root.start);
   return `${" ".repeat(column)}${style.json ? emitter.flow(value, root) : emitter.block(value, column, root)}\n`;
+}
+
+/** The value of spliced text, by the cheapest reader that is sure of it. */
+function readBack(text: string): Json | undefined {
+  return parseJson(text) ?? (outline(text) ? parseWellFormed(text, { file: "text" }) : tryParseTree(text))?.root.value;
 }
 
 function styleOf(text: string): Style {

@@ -43,12 +43,13 @@ function namedFields() {
 }
 
 function target() {
+  const only = (what: string) => optional(name(), `Only ${what}.`);
   return z
     .strictObject({
-      apiVersion: optional(name(), "Only this API version."),
-      kind: optional(name(), "Only this kind."),
-      name: optional(name(), "Only this name."),
-      namespace: optional(name(), "Only in this namespace."),
+      apiVersion: only("this API version"),
+      kind: only("this kind"),
+      name: only("this name"),
+      namespace: only("in this namespace"),
     })
     .refine((selector) => Object.keys(selector).length > 0, {
       error: 'needs a kind or a name; for every resource, use name: "*"',
