@@ -47,8 +47,9 @@ export function readAll(descriptor: number, file: string): Uint8Array {
     chunks.push(chunk);
     [chunk, filled] = [Buffer.allocUnsafe(CHUNK_BYTES), 0];
   }
-  tuneForInput(total);
-  return Buffer.concat([...chunks, chunk.subarray(0, filled)]);
+  const bytes = Buffer.concat([...chunks, chunk.subarray(0, filled)]);
+  tuneForInput(bytes);
+  return bytes;
 }
 
 /** Returns once the reader has been given every byte. Throws if it went away first. */

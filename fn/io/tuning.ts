@@ -1,14 +1,27 @@
-// Fits V8 to the size of the input. No flag here changes a result.
+// Fits V8 to the input. No flag here changes a result.
 import { setFlagsFromString } from "node:v8";
 
-/** Below this, the run ends before the optimising compiler has paid for its own work. */
+/** Below this, a run over ordinary manifests ends before the optimising compiler has paid for its own work. */
 const SHORT_RUN_BYTES = 8 * 2 ** 20;
+/** Larger resources, and JSON, are parsed in bulk, and there the optimiser pays at once. */
+const ORDINARY_RESOURCE_BYTES = 64 * 2 ** 10;
 
 let total = 0;
+let isLongRun = false;
 
-export function tuneForInput(bytes: number): void {
-  total += bytes;
-  if (total < SHORT_RUN_BYTES) setFlagsFromString("--no-opt");
+/** Whether the bytes name a kind, as block YAML does, often enough for their size. */
+function holdsOrdinaryResources(bytes: Buffer): boolean {
+  let at = -1;
+  for (let needed = Math.floor(bytes.length / ORDINARY_RESOURCE_BYTES); needed > 0; needed--) {
+    at = bytes.indexOf("kind:", at + 1);
+    if (at === -1) return false;
+  }
+  return true;
+}
+
+export function tuneForInput(bytes: Buffer): void {
+  total += bytes.length;
+  isLongRun ||= total >= SHORT_RUN_BYTES || !holdsOrdinaryResources(bytes);
   // With inlining, compiling the parser's generators takes longer than it saves.
-  else setFlagsFromString("--opt --no-turbo-inlining");
+  setFlagsFromString(isLongRun ? "--opt --no-turbo-inlining" : "--no-opt");
 }
