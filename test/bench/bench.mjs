@@ -9,7 +9,7 @@ import { generateManifests } from "./generate.mjs";
 
 const ROUNDS = new Map([
   [1, 21],
-  [10, 11],
+  [10, 21],
   [100, 3],
 ]);
 /** kustomize's time grows with the square of the resource count. */
