@@ -3,8 +3,8 @@
 import { selectsResource } from "../engine/select.ts";
 import { matchesGlob } from "../k8s/names.ts";
 import { type Container, imagePullersIn, isDefinition } from "../k8s/workloads.ts";
-import { valueMayMention } from "../kio/fold.ts";
 import { asText, type Path, startsWith } from "../kio/json.ts";
+import { valueMayMention } from "../kio/mentions.ts";
 import { isKind, type Resource } from "../kio/resource.ts";
 import type { Registry } from "../spec/schema.ts";
 import { isPlaceholder, KnownImages } from "./judge.ts";

@@ -1,6 +1,6 @@
 // The tokens of a well-formed document to a Tree. Of two equal keys the last wins, as in kubectl.
 import { CST } from "yaml";
-import type { Json } from "./json.ts";
+import { type Json, putKey } from "./json.ts";
 import { MAX_ALIAS_NODES, MAX_DEPTH } from "./limits.ts";
 import type { Origin } from "./result.ts";
 import { resolvePlain } from "./scalars.ts";
@@ -198,10 +198,7 @@ export class TreeBuilder {
           for (const [key, inherited] of merged.byKey) if (!byKey.has(key)) byKey.set(key, inherited);
     }
     const value: Record<string, Json> = {};
-    byKey.forEach(({ node }, key) => {
-      if (key !== "__proto__") value[key] = node.value;
-      else Object.defineProperty(value, key, { value: node.value, enumerable: true, configurable: true });
-    });
+    byKey.forEach(({ node }, key) => void putKey(value, key, node.value));
     return { type: "map", value, entries, byKey, flow: extent.flow, start: extent.start, end: extent.end };
   }
 

@@ -40,3 +40,14 @@ export function cutItems(text: string): CutList | undefined {
   }
   return { head, itemsLine, tail: text.slice(start), column: margin.length, items };
 }
+
+/** An item as a document of its own, with every other character where it was. */
+export function withoutDash(item: string): string {
+  return item.replace("-", " ");
+}
+
+/** Text that is indented past `column`, as a list item with its dash there. */
+export function withDash(text: string, column: number): string {
+  const dash = `${" ".repeat(column)}-`;
+  return /\s/.test(text.charAt(column + 1)) ? dash + text.slice(column + 1) : `${dash}\n${text}`;
+}

@@ -1,9 +1,10 @@
 // One YAML document, parsed a top-level key at a time, and only when something reads that key.
+import { withDash, withoutDash } from "./cut-items.ts";
 import { indent, toYaml } from "./emit.ts";
-import { textMayMention } from "./fold.ts";
-import { asMap, getIn, isEmpty, type Json, mergeKeys, type Path } from "./json.ts";
+import { asMap, getIn, isEmpty, isMap, type Json, mergeKeys, type Path } from "./json.ts";
 import { originsIn } from "./lines.ts";
-import { type Outline, outline } from "./outline.ts";
+import { textMayMention } from "./mentions.ts";
+import { type Outline, outline, type Section } from "./outline.ts";
 import { parseTree, parseWellFormed } from "./parse.ts";
 import type { Origin } from "./result.ts";
 import { splice } from "./splice.ts";
@@ -12,51 +13,46 @@ import { entryOf, type Node, nodeAt, repeatedKeys, type Tree } from "./tree.ts";
 /** New values for top-level keys; `undefined` removes the key. */
 export type Edits = ReadonlyMap<string, Json | undefined>;
 
-interface Section {
-  readonly start: number;
-  readonly text: string;
-  tree?: Tree;
-}
-
 /** The bytes around a document in its stream: markers, and comments that belong to no resource. */
 export interface Frame {
   readonly lead: string;
   readonly trail: string;
+  /** Whether the text is one item of a block list, from the start of its dash's line. */
+  readonly isItem?: boolean;
 }
+
+const NO_FRAME: Frame = { lead: "", trail: "" };
 
 export class Document {
   readonly origin: Origin;
   readonly frame: Frame;
   readonly #raw: string;
   readonly #text: string;
-  readonly #originAt: (offset: number) => Origin;
   readonly #outline: Outline | undefined;
   /** The sections by key if there is an outline, else the whole text under the empty key. */
-  readonly #sections = new Map<string, Section>();
+  readonly #sections: ReadonlyMap<string, Section>;
+  #trees: Map<Section, Tree> | undefined;
+  #origins: ((offset: number) => Origin) | undefined;
 
   /** Throws a Failure if the text is not YAML. */
-  constructor(raw: string, origin: Origin, frame: Frame = { lead: "", trail: "" }) {
+  constructor(raw: string, origin: Origin, frame = NO_FRAME) {
     this.origin = origin;
     this.frame = frame;
     this.#raw = raw;
     const text = raw.includes("\r") ? raw.replace(/\r\n?/g, "\n") : raw;
     this.#text = text;
-    this.#originAt = originsIn(text, origin);
-    this.#outline = outline(text);
-    if (!this.#outline) {
-      this.#sections.set("", { start: 0, text, tree: parseTree(text, origin) });
-      return;
-    }
-    const starts = [...this.#outline.sections];
-    starts.forEach(([key, offset], index) => {
-      const start = index === 0 ? 0 : offset;
-      this.#sections.set(key, { start, text: text.slice(start, starts[index + 1]?.[1]) });
-    });
+    this.#outline = outline(text, frame.isItem);
+    this.#sections = this.#outline?.sections ?? new Map([["", { start: 0, text }]]);
+    if (!this.#outline) this.#treeFor([]);
   }
 
   /** An identity field as the outline read it; undefined with no outline, and null if the field is absent. */
   outlined(field: string): string | null | undefined {
     return this.#outline && (this.#outline.identity.get(field) ?? null);
+  }
+
+  isMap(): boolean {
+    return this.#outline !== undefined || isMap(this.get([]));
   }
 
   keys(): string[] {
@@ -132,6 +128,7 @@ export class Document {
     }
     const added = mergeKeys({}, this.#outline ? [...edits].filter(([key]) => !this.#sections.has(key)) : []);
     if (!isEmpty(added)) text = text.replace(/(?<=[^\n])$/, "\n") + indent(toYaml(added), this.#outline?.column ?? 0);
+    if (this.frame.isItem) text = withDash(text, this.#text.indexOf("-"));
     if (text === this.#text) return this.#raw;
     return this.#raw.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;
   }
@@ -151,7 +148,16 @@ export class Document {
   }
 
   #parsed(section: Section): Tree {
-    section.tree ??= parseWellFormed(section.text, this.origin);
-    return section.tree;
+    const known = this.#trees?.get(section);
+    if (known) return known;
+    const text = this.frame.isItem && section.start === 0 ? withoutDash(section.text) : section.text;
+    const tree = this.#outline ? parseWellFormed(text, this.origin) : parseTree(text, this.origin);
+    this.#trees = (this.#trees ?? new Map()).set(section, tree);
+    return tree;
+  }
+
+  #originAt(offset: number): Origin {
+    this.#origins ??= originsIn(this.#text, this.origin);
+    return this.#origins(offset);
   }
 }

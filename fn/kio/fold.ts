@@ -1,6 +1,7 @@
 // Most of a workload is blocks that no transform reads: probes, ports, affinity, security contexts. In well-formed
 // text each such block is folded away before the parse, and parsed only when something looks inside it.
-import type { Json } from "./json.ts";
+import { BLOCK_TEXT } from "./json.ts";
+import { matchAt } from "./plain-block.ts";
 import type { ListNode, MapNode } from "./tree.ts";
 
 /** The whole lines below a key, which hold its map or list. */
@@ -13,6 +14,7 @@ type Collection = MapNode | ListNode;
 
 /** A key with nothing after its colon, then the indentation of the next line, and its dash if it has one. */
 const HEAD = /(?<![^\n])( *(?:- +)?)[\w$][\w./$-]*:\n(?=( *)(?:[\w$"]|(- )))/g;
+const COMMENT = / *#/y;
 /** A shorter block costs less to parse than to fold. */
 const MIN_LENGTH = 48;
 
@@ -27,33 +29,29 @@ function blockEnd(text: string, from: number, column: number): number {
 }
 
 /**
- * The outermost blocks of the text, by the offset just after their key's colon, and the text with a comment of
- * the same length in place of each. One may be a look-alike inside a string; then no key claims it.
+ * The outermost blocks of a text that stands at `offset`, each by its start, and the text without them. One may be a
+ * look-alike inside a string; then no key claims it.
  */
-export function foldBlocks(text: string, offset: number): { text: string; folds: Map<number, Fold> } {
+export function foldBlocks(text: string, offset: number): { rest: string; folds: Map<number, Fold> } {
   const folds = new Map<number, Fold>();
-  let [folded, copied] = ["", 0];
+  let rest = "";
+  let copied = 0;
   HEAD.lastIndex = 0;
   for (let head = HEAD.exec(text); head; head = HEAD.exec(text)) {
-    const [, margin = "", inner = "", dash] = head;
+    const { 1: margin = "", 2: inner = "", 3: dash } = head;
     const start = HEAD.lastIndex;
     // The first key's own block is what the caller came to read.
     if (inner.length + (dash ? 1 : 0) <= margin.length || (offset === 0 && head.index === 0)) continue;
     const end = blockEnd(text, start, margin.length);
-    const block = text.slice(start, end);
     HEAD.lastIndex = end;
     // A comment further left may stand in mid-block, and under `|+` the blank lines at the end are content.
-    if (block.length < MIN_LENGTH || /^ *#/.test(text.slice(end, end + margin.length + 1)) || /[|>]\+/.test(block))
-      continue;
-    folds.set(offset + start - 1, { start: offset + start, end: offset + end });
-    folded += `${text.slice(copied, start)}${"#".repeat(block.length - 1)}\n`;
+    if (end - start < MIN_LENGTH || matchAt(COMMENT, text, end) || /[|>]\+/.test(text.slice(start, end))) continue;
+    folds.set(offset + start, { start: offset + start, end: offset + end });
+    rest += text.slice(copied, start);
     copied = end;
   }
-  return { text: folded + text.slice(copied), folds };
+  return { rest: rest + text.slice(copied), folds };
 }
-
-/** The key under which a folded value gives its text. */
-const BLOCK = Symbol("block");
 
 /**
  * A collection that is parsed when first read. It is also the handler of its value, a Proxy, which keeps one
@@ -88,7 +86,7 @@ class Folded implements ProxyHandler<object> {
   }
 
   get(_: object, key: string | symbol): unknown {
-    return key === BLOCK ? this.#block : Reflect.get(this.#open().value, key);
+    return key === BLOCK_TEXT ? this.#block : Reflect.get(this.#open().value, key);
   }
 
   has(_: object, key: string | symbol): boolean {
@@ -111,16 +109,4 @@ class Folded implements ProxyHandler<object> {
 
 export function foldedNode(text: string, fold: Fold, parse: () => Collection): Collection {
   return new Folded(text, fold, parse) as Collection;
-}
-
-/** False only if nothing in the text can match, however it is spelt. */
-export function textMayMention(text: string, pattern: RegExp | string): boolean {
-  if (text.includes("\\") && /\\[u/\n]/.test(text)) return true;
-  return typeof pattern === "string" ? text.includes(pattern) : pattern.test(text);
-}
-
-/** False only if nothing inside a value can match. This test opens no fold. */
-export function valueMayMention(value: Json, pattern: RegExp): boolean {
-  const text: unknown = typeof value === "object" && value !== null && Reflect.get(value, BLOCK);
-  return typeof text !== "string" || textMayMention(text, pattern);
 }

@@ -7,6 +7,13 @@ export interface JsonMap {
 }
 export type Path = readonly (string | number)[];
 
+/** The key under which a map or list that is parsed on demand gives its text. */
+export const BLOCK_TEXT = Symbol("block text");
+
+export function blockTextOf(value: Json | undefined): string | undefined {
+  return typeof value === "object" && value !== null ? (value as { [BLOCK_TEXT]?: string })[BLOCK_TEXT] : undefined;
+}
+
 export function isList(value: unknown): value is readonly Json[] {
   return Array.isArray(value);
 }
@@ -46,10 +53,10 @@ export function getIn(value: Json | undefined, path: Path): Json | undefined {
  * list entry, and makes nothing.
  */
 export function setIn(root: Json | undefined, path: Path, value: Json | undefined): Json | undefined {
-  const [step, ...rest] = path;
+  const step = path[0];
   if (step === undefined) return value;
   const before = child(root, step);
-  const after = setIn(before, rest, value);
+  const after = setIn(before, path.slice(1), value);
   if (after === before) return root;
   if (typeof step === "number") return asList(root).toSpliced(step, 1, ...(after === undefined ? [] : [after]));
   return mergeKeys(asMap(root), [[step, after]]);
@@ -57,17 +64,25 @@ export function setIn(root: Json | undefined, path: Path, value: Json | undefine
 
 /** A copy with each key set in place or appended; `undefined` removes the key. */
 export function mergeKeys(map: JsonMap, updates: Iterable<readonly [string, Json | undefined]>): JsonMap {
-  const merged = new Map(Object.entries(map));
+  const merged = { ...map };
   for (const [key, value] of updates) {
-    if (value === undefined) merged.delete(key);
-    else merged.set(key, value);
+    if (value === undefined) delete merged[key];
+    else putKey(merged, key, value);
   }
-  return Object.fromEntries(merged);
+  return merged;
+}
+
+/** Sets a key of a map that is still being built. */
+export function putKey(map: Record<string, Json>, key: string, value: Json): void {
+  if (key !== "__proto__") map[key] = value;
+  else Object.defineProperty(map, key, { value, enumerable: true, configurable: true, writable: true });
 }
 
 /** Equality of content; the order of keys does not count. */
 export function equal(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;
+  const text = blockTextOf(a);
+  if (text !== undefined && text === blockTextOf(b)) return true;
   if (isList(a)) return isList(b) && a.length === b.length && a.every((item, index) => equal(item, b[index]));
   if (!isMap(a) || !isMap(b)) return false;
   const keys = Object.keys(a);

@@ -10,6 +10,7 @@ import type { ListNode, MapNode, Node, Tree } from "./tree.ts";
 
 /** Each level of folding scans its text again, so the levels are few. */
 const MAX_FOLD_DEPTH = 6;
+const NO_FOLDS: ReadonlyMap<number, Fold> = new Map();
 
 /** Parses one document. Throws a Failure that names the line. */
 export function parseTree(text: string, origin: Origin = { file: "text" }): Tree {
@@ -59,14 +60,19 @@ function startOfStringEndingAt(tokens: readonly CST.Token[], end: number): numbe
 export function parseWellFormed(text: string, origin: Origin): Tree {
   function parseBlock({ start, end }: Fold, depth: number): Node {
     const block = text.slice(start, end);
-    const { text: rest, folds } = depth < MAX_FOLD_DEPTH ? foldBlocks(block, start) : { text: block, folds: new Map() };
-    const claim = (valueStart: number) => {
-      const fold = folds.get(valueStart);
-      folds.delete(valueStart);
+    const { rest, folds } = depth < MAX_FOLD_DEPTH ? foldBlocks(block, start) : { rest: block, folds: NO_FOLDS };
+    let claimed = 0;
+    function claim(valueStart: number): Node | undefined {
+      const fold = folds.get(valueStart + 1);
+      if (fold) claimed++;
       return fold && foldedNode(text, fold, () => parseBlock(fold, depth + 1) as MapNode | ListNode);
-    };
-    const root = attempt([], () => new TreeBuilder(text, origin, claim).tree(tokenize(rest, origin, start)).root);
-    return root && folds.size === 0 ? root : new TreeBuilder(text, origin).tree(tokenize(block, origin, start)).root;
+    }
+    const root = attempt(
+      [],
+      () => new TreeBuilder(text, origin, claim).tree(tokenize(rest, origin, start, folds)).root,
+    );
+    if (root && claimed === folds.size) return root;
+    return new TreeBuilder(text, origin).tree(tokenize(block, origin, start)).root;
   }
   return { text, root: parseBlock({ start: 0, end: text.length }, 0), hasAliases: false };
 }
@@ -76,14 +82,19 @@ export function tryParseTree(text: string): Tree | undefined {
   return attempt([], () => parseTree(text));
 }
 
-/** Stops at deep nesting while reading, before it costs memory or stack. */
-function tokenize(text: string, origin: Origin, offset = 0): CST.Token[] {
+/**
+ * The tokens of text that stands at `offset`, and that `folds` were taken out of. Stops at deep nesting while
+ * reading, before it costs memory or stack.
+ */
+function tokenize(text: string, origin: Origin, offset = 0, folds = NO_FOLDS): CST.Token[] {
   const parser = new Parser();
   parser.offset = offset;
   const tokens: CST.Token[] = [];
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) tokens.push(token);
     if (parser.stack.length > 2 * MAX_DEPTH) throw limitFailure(TOO_DEEP, text, parser.offset, origin);
+    if (lexeme === "\n") parser.offset = folds.get(parser.offset)?.end ?? parser.offset;
   }
-  return [...tokens, ...parser.end()];
+  for (const token of parser.end()) tokens.push(token);
+  return tokens;
 }

@@ -1,8 +1,8 @@
 // The KRM function protocol: a ResourceList in, and the same one out with new items and results.
-import { type CutList, cutItems } from "./cut-items.ts";
-import { Document, type Edits } from "./document.ts";
+import { type CutList, cutItems, withDash } from "./cut-items.ts";
+import { Document, type Edits, type Frame } from "./document.ts";
 import { indent, toYaml } from "./emit.ts";
-import { asList, getIn, isList, isMap, type Json } from "./json.ts";
+import { asList, getIn, isList, type Json } from "./json.ts";
 import { originsIn } from "./lines.ts";
 import { itemsOf, printDocuments, resourcesIn } from "./lists.ts";
 import { Manifest } from "./resource.ts";
@@ -10,6 +10,8 @@ import { attempt, Failure, type Origin, RESULT_CODES } from "./result.ts";
 import { cutStream } from "./stream.ts";
 
 const FILE = "stdin";
+const AS_ITEM: Frame = { lead: "", trail: "", isItem: true };
+const NO_ITEMS = "items: []\n";
 
 export interface ResourceList {
   readonly items: readonly Manifest[];
@@ -85,39 +87,35 @@ function withJoinedHeader(item: string): string {
 }
 
 function readCut(cut: CutList, text: string, origin: Origin): ResourceList | undefined {
-  const placeholder = "items: []\n";
   const originAt = originsIn(text, origin);
-  const documents = new Set(
-    cut.items.map(({ start, text: item }) => {
-      const undashed = `${" ".repeat(cut.column + 1)}${item.slice(cut.column + 1)}`;
-      // Lines are counted only if a result needs one.
-      const place = {
-        file: origin.file,
-        get line() {
-          return originAt(start).line;
-        },
-      };
-      return new Document(undashed, place);
-    }),
-  );
-  if ([...documents].some((document) => document.outlined("kind") === undefined && !isMap(document.get([])))) {
-    return undefined;
-  }
-  const envelope = new Document(cut.head + placeholder + cut.tail, origin);
+  const documents = cut.items.map(({ start, text: item }) => {
+    // Lines are counted only if a result needs one.
+    const place = {
+      file: origin.file,
+      get line() {
+        return originAt(start).line;
+      },
+    };
+    return new Document(item, place, AS_ITEM);
+  });
+  if (!documents.every((document) => document.isMap())) return undefined;
+  const envelope = new Document(cut.head + NO_ITEMS + cut.tail, origin);
   checkEnvelope(envelope);
 
   return {
-    items: [...documents].flatMap((document) => resourcesIn(document)),
+    items: documents.flatMap((document) => resourcesIn(document)),
     functionConfig: configOf(envelope),
     print(items, results) {
       const body = printDocuments(items).map(({ document, text: item }) => {
-        const placed = documents.has(document) ? item : indent(withJoinedHeader(item), cut.column + 2);
-        return [`${" ".repeat(cut.column)}-`, placed.slice(cut.column + 1), placed.endsWith("\n") ? "" : "\n"];
+        const placed = document.frame.isItem
+          ? item
+          : withDash(indent(withJoinedHeader(item), cut.column + 2), cut.column);
+        return placed.endsWith("\n") ? placed : `${placed}\n`;
       });
       const keepsShape = body.length > 0 === cut.items.length > 0;
-      const itemsLine = keepsShape ? cut.itemsLine : body.length > 0 ? "items:\n" : placeholder;
+      const itemsLine = keepsShape ? cut.itemsLine : body.length > 0 ? "items:\n" : NO_ITEMS;
       const [head = "", tail = ""] = envelope.print(resultEdits(envelope, results)).split(/(?<![^\n])items: \[\]\r?\n/);
-      return [head, itemsLine, ...body.flat(), tail];
+      return [head, itemsLine, ...body, tail];
     },
   };
 }
