@@ -7,6 +7,6 @@ const dist = join(__dirname, "../../dist");
 const script = require(join(dist, "apply-overrides.cjs"));
 process.on("exit", () => {
   // V8 refuses a cache that was made under other flags than those that it starts with.
-  setFlagsFromString("--opt");
+  setFlagsFromString("--opt --parallel-scavenge");
   writeFileSync(join(dist, "main.cache"), script.createCachedData());
 });

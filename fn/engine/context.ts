@@ -2,7 +2,6 @@
 import type { Autoscaler } from "../k8s/autoscalers.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import type { Difference } from "../kio/differences.ts";
-import type { Field } from "../kio/field.ts";
 import type { Json, JsonMap, Path } from "../kio/json.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Cause, ResourceRef, ResultCode, Severity } from "../kio/result.ts";
@@ -50,8 +49,8 @@ export interface Context {
   original(target: Resource): Resource | undefined;
   /** The entry behind the last change at, above or below `path`; undefined if nothing changed there. */
   causeOf(target: Resource, path: Path): Path | undefined;
-  /** The fields that this config has changed so far. */
-  changedFields(target: Resource): Field[];
+  /** The entries that have changed a field of the resource so far. */
+  causesIn(target: Resource): Path[];
   /** What the config's patches, which come last, hold for a field. An earlier run may have written it already. */
   patchedValues(target: Resource, path: Path): Json[];
   /** Whether this run loaded the resource, rather than was given it. */

@@ -111,10 +111,10 @@ export class Workspace implements Context {
     return change && this.#paths.get(change.cause);
   }
 
-  changedFields(target: Resource): Field[] {
+  causesIn(target: Resource): Path[] {
     return asDraft(target)
-      .changes.filter(({ cause }) => this.#paths.has(cause))
-      .map(({ field }) => field);
+      .changes.map(({ field, cause }) => (field.length > 0 ? this.#paths.get(cause) : undefined))
+      .filter((path) => path !== undefined);
   }
 
   patchedValues(target: Resource, path: Path): Json[] {

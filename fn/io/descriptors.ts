@@ -5,8 +5,11 @@ import { MAX_INPUT_BYTES } from "../kio/limits.ts";
 import { Failure } from "../kio/result.ts";
 import { tuneForInput } from "./tuning.ts";
 
-const CHUNK_BYTES = 1 << 20;
-const BATCH_LENGTH = 1 << 16;
+/** Pages that are never filled cost nothing, and most inputs then need no copy. */
+const PIPE_BUFFER_BYTES = 16 * 2 ** 20;
+const BATCH_BYTES = 2 ** 18;
+/** In UTF-8, for one unit of a JavaScript string. */
+const MAX_BYTES_PER_UNIT = 3;
 
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
@@ -35,37 +38,42 @@ export function tooLarge(file: string): Failure {
 
 /** Everything up to the end of input. Throws a Failure past the size limit. */
 export function readAll(descriptor: number, file: string): Uint8Array {
-  if (fstatSync(descriptor).size > MAX_INPUT_BYTES) throw tooLarge(file);
-  const chunks: Uint8Array[] = [];
-  let [chunk, filled, total] = [Buffer.allocUnsafe(CHUNK_BYTES), 0, 0];
+  const stats = fstatSync(descriptor);
+  if (stats.size > MAX_INPUT_BYTES) throw tooLarge(file);
+  let buffer = Buffer.allocUnsafe(stats.isFile() ? stats.size + 1 : PIPE_BUFFER_BYTES);
+  let filled = 0;
   for (;;) {
-    const count = patiently(() => readSync(descriptor, chunk, filled, chunk.length - filled, null));
+    const count = patiently(() => readSync(descriptor, buffer, filled, buffer.length - filled, null));
     if (count === 0) break;
-    [filled, total] = [filled + count, total + count];
-    if (total > MAX_INPUT_BYTES) throw tooLarge(file);
-    if (filled < chunk.length) continue;
-    chunks.push(chunk);
-    [chunk, filled] = [Buffer.allocUnsafe(CHUNK_BYTES), 0];
+    filled += count;
+    if (filled > MAX_INPUT_BYTES) throw tooLarge(file);
+    if (filled < buffer.length) continue;
+    const larger = Buffer.allocUnsafe(Math.min(4 * filled, MAX_INPUT_BYTES) + 1);
+    buffer.copy(larger);
+    buffer = larger;
   }
-  const bytes = Buffer.concat([...chunks, chunk.subarray(0, filled)]);
+  const bytes = buffer.subarray(0, filled);
   tuneForInput(bytes);
   return bytes;
 }
 
 /** Returns once the reader has been given every byte. Throws if it went away first. */
 export function writeAll(descriptor: number, text: string | readonly string[]): void {
-  let batch = "";
+  const batch = Buffer.allocUnsafe(BATCH_BYTES);
+  let filled = 0;
   for (const piece of typeof text === "string" ? [text] : text) {
-    batch += piece;
-    if (batch.length < BATCH_LENGTH) continue;
-    writeBatch(descriptor, batch);
-    batch = "";
+    const most = piece.length * MAX_BYTES_PER_UNIT;
+    if (filled + most > BATCH_BYTES) {
+      writeBytes(descriptor, batch.subarray(0, filled));
+      filled = 0;
+    }
+    if (most > BATCH_BYTES) writeBytes(descriptor, Buffer.from(piece));
+    else filled += batch.write(piece, filled);
   }
-  writeBatch(descriptor, batch);
+  writeBytes(descriptor, batch.subarray(0, filled));
 }
 
-function writeBatch(descriptor: number, text: string): void {
-  const bytes = Buffer.from(text);
+function writeBytes(descriptor: number, bytes: Uint8Array): void {
   for (let written = 0; written < bytes.length; ) written += patiently(() => writeSync(descriptor, bytes, written));
 }
 

@@ -6,6 +6,11 @@ const SHORT_RUN_BYTES = 8 * 2 ** 20;
 /** Larger resources, and JSON, are parsed in bulk, and there the optimiser pays at once. */
 const ORDINARY_RESOURCE_BYTES = 64 * 2 ** 10;
 
+/** On a small heap, waking the collector's helper threads takes longer than their work. */
+const SHORT_RUN_FLAGS = "--no-opt --no-parallel-scavenge";
+/** With inlining, compiling the parser's generators takes longer than it saves. */
+const LONG_RUN_FLAGS = "--opt --no-turbo-inlining --parallel-scavenge";
+
 let total = 0;
 let isLongRun = false;
 
@@ -22,6 +27,5 @@ function holdsOrdinaryResources(bytes: Buffer): boolean {
 export function tuneForInput(bytes: Buffer): void {
   total += bytes.length;
   isLongRun ||= total >= SHORT_RUN_BYTES || !holdsOrdinaryResources(bytes);
-  // With inlining, compiling the parser's generators takes longer than it saves.
-  setFlagsFromString(isLongRun ? "--opt --no-turbo-inlining" : "--no-opt");
+  setFlagsFromString(isLongRun ? LONG_RUN_FLAGS : SHORT_RUN_FLAGS);
 }

@@ -1,7 +1,7 @@
 // One YAML document, parsed a top-level key at a time, and only when something reads that key.
 import { withDash, withoutDash } from "./cut-items.ts";
 import { indent, toYaml } from "./emit.ts";
-import { asMap, getIn, isEmpty, isMap, type Json, mergeKeys, type Path } from "./json.ts";
+import { asMap, isEmpty, isMap, type Json, mergeKeys, type Path } from "./json.ts";
 import { originsIn } from "./lines.ts";
 import { textMayMention } from "./mentions.ts";
 import { type Outline, outline, type Section } from "./outline.ts";
@@ -63,7 +63,7 @@ export class Document {
     if (this.#outline && path.length === 0) {
       return Object.fromEntries(this.keys().map((key) => [key, this.get([key]) ?? null]));
     }
-    return getIn(this.#treeFor(path)?.root.value, path);
+    return this.#nodeAt(path)?.value;
   }
 
   /** False only if the text under a top-level key certainly does not match. Never parses. */

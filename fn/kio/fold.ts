@@ -13,7 +13,7 @@ export interface Fold {
 type Collection = MapNode | ListNode;
 
 /** A key with nothing after its colon, then the indentation of the next line, and its dash if it has one. */
-const HEAD = /(?<![^\n])( *(?:- +)?)[\w$][\w./$-]*:\n(?=( *)(?:[\w$"]|(- )))/g;
+const HEAD = /(?<![^\n])( *(?:- +)?)[\w$][\w./$-]*:\n(?=( *)(?:[\w$"']|(- )))/g;
 const COMMENT = / *#/y;
 /** A shorter block costs less to parse than to fold. */
 const MIN_LENGTH = 48;

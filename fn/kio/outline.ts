@@ -16,23 +16,22 @@ export interface Outline {
   readonly column: number;
 }
 
-/** A quoted key counts as one of these, and then needs the parser. */
-const METADATA_IDENTITY = '(?:name|namespace|generateName|"[^"]*")';
-const ANY_KEY = '[\\w$"][^:]*';
+/** A quoted key may be any key, and needs the parser. */
+const QUOTED_KEY = `["'][^:]*`;
 
 const FIRST_KEY = new RegExp(`${GAP}( *)(${KEY})(?=\\s)`, "y");
 const FIRST_KEY_OF_ITEM = new RegExp(`(?: *-${LINE_END}${GAP})?( *-? +)(${KEY})(?=\\s)`, "y");
-const FIRST_INNER_KEY = new RegExp(`${LINE_END}${GAP}( *)[\\w$"]`, "y");
+const FIRST_INNER_KEY = new RegExp(`${LINE_END}${GAP}( *)${KEY}`, "y");
 const NAME = new RegExp(String.raw` +(["']?)(\w[\w./:-]*)\1${LINE_END}${GAP}( *)`, "y");
 
 /** Finds the keys of one column. In plain block YAML, no line of a value starts as far left as its key. */
 function keyFinder(key: string): (column: number) => RegExp {
   const patterns: RegExp[] = [];
-  return (column) => (patterns[column] ??= new RegExp(`\\n {${column}}(${key}):`, "g"));
+  return (column) => (patterns[column] ??= new RegExp(`\\n {${column}}(${key}|${QUOTED_KEY}):`, "g"));
 }
 
-const topLevelKeys = keyFinder(ANY_KEY);
-const identityKeys = keyFinder(METADATA_IDENTITY);
+const topLevelKeys = keyFinder("[\\w$][^:]*");
+const identityKeys = keyFinder("name|namespace|generateName");
 
 /**
  * The outline of a document that is certainly a well-formed map with no anchors; otherwise undefined. With `isItem`,
@@ -51,7 +50,7 @@ export function outline(document: string, isItem = false): Outline | undefined {
   for (let key = first[2]?.slice(0, -1); key !== undefined; ) {
     const next = matchAt(keys, text, valueStart);
     const end = next ? next.index + 1 : text.length;
-    if (sections.has(key) || key.startsWith('"')) return undefined;
+    if (sections.has(key) || isQuoted(key)) return undefined;
     sections.set(key, { start, text: document.slice(start, end) });
     if ((key === "apiVersion" || key === "kind") && !readName(identity, key, text, valueStart, column))
       return undefined;
@@ -63,6 +62,10 @@ export function outline(document: string, isItem = false): Outline | undefined {
   return { sections, identity, column };
 }
 
+function isQuoted(key: string): boolean {
+  return key[0] === '"' || key[0] === "'";
+}
+
 /** `block` is the text after `metadata:`. False if the parser is needed. */
 function readMetadata(identity: Map<string, string>, block: string): boolean {
   const column = matchAt(FIRST_INNER_KEY, block, 0)?.[1]?.length;
@@ -70,7 +73,7 @@ function readMetadata(identity: Map<string, string>, block: string): boolean {
   const keys = identityKeys(column);
   for (let found = matchAt(keys, block, 0); found; found = keys.exec(block)) {
     const key = found[1] ?? "";
-    if (key.startsWith('"') || identity.has(key) || !readName(identity, key, block, keys.lastIndex, column))
+    if (isQuoted(key) || identity.has(key) || !readName(identity, key, block, keys.lastIndex, column))
       return false;
   }
   return true;

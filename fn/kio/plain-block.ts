@@ -16,7 +16,8 @@ export const LINE_END = raw` *(?:(?<= )#.*)?\n`;
 /** All the blank lines and comments that follow. */
 export const GAP = raw`(?: *(?:#.*)?\n)*(?! *[#\n])`;
 
-export const KEY = raw`(?:[\w$][\w./$-]{0,511}|"[\w./$-]{1,512}"):`;
+/** Go refuses a much longer key. */
+export const KEY = raw`(?:[\w$][\w./$-]{0,511}|"[^"\\\n]{1,512}"|'[^'\n]{1,512}'):`;
 /** Unquoted text up to the end of its line or to a comment, with the spaces before that. */
 const WORDS = raw`[^\n\t:#]*(?:(?::(?=\S)|(?<! )#)[^\n\t:#]*)*(?=[#\n])`;
 const PLAIN = raw`(?=[^\s,[\]{}#&*!|>'"%@\x60?:-]|-\S)${WORDS}`;

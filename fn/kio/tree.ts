@@ -70,7 +70,8 @@ export function entryOf(node: Node | undefined, step: string | number): Entry | 
 }
 
 export function nodeAt(root: Node, path: Path): Node | undefined {
-  const node = path.reduce<Node | undefined>((parent, step) => entryOf(parent, step)?.node, root);
+  let node: Node | undefined = root;
+  for (let depth = 0; node && depth < path.length; depth++) node = entryOf(node, path[depth] ?? "")?.node;
   return node && resolveAlias(node);
 }
 

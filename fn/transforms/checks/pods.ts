@@ -4,7 +4,6 @@ import { autoscalersIn, rangeOf } from "../../k8s/autoscalers.ts";
 import { parseQuantity } from "../../k8s/quantity.ts";
 import { fitsPods } from "../../k8s/selectors.ts";
 import { containersOf, type Workload, workloadsIn } from "../../k8s/workloads.ts";
-import type { Field } from "../../kio/field.ts";
 import { asList, asMap, asText, child, getIn, isMap, type Path } from "../../kio/json.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { ResultCode } from "../../kio/result.ts";
@@ -18,21 +17,16 @@ interface Fault {
   readonly paths: readonly Path[];
 }
 
-const CHECKED_STEP = /^\.(?:resources|volume\w*|labels|selector|valueFrom|m..Replica\w+)$/;
-
-/** A field that the checks read, or one high enough to hold such a field. A new image is neither. */
-function isChecked(field: Field): boolean {
-  return (
-    field.some((step) => CHECKED_STEP.test(step)) ||
-    /^\[|^\.(?:value|spec|template|metadata|\w*[cC]ontainers)$/.test(field.at(-1) ?? "")
-  );
+/** A new image or pull secret brings none of these faults, and the checks would cost a parse. */
+function mayBringFault([section]: Path): boolean {
+  return section !== "registry" && section !== "olm";
 }
 
 export const podChecks: Transform = {
   sections: [],
   run(_, context) {
     for (const resource of context.resources)
-      if (context.changedFields(resource).some(isChecked)) reportNewFaults(context, resource);
+      if (context.causesIn(resource).some(mayBringFault)) reportNewFaults(context, resource);
   },
 };
 
