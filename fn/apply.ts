@@ -21,6 +21,8 @@ import { type Config, isConfig } from "./spec/config.ts";
 const LOADING_SECTIONS = ["version", "manifests", "additionalManifests", "source", "ingress", "security"];
 const SEVERITIES = ["error", "warning", "info"];
 
+const NO_MOVES: History["moves"] = new Map();
+
 const NO_LIBRARY: Library = {
   list: () => [],
   read: () => ({
@@ -67,7 +69,7 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
   const histories = run.drafts
     .filter(({ before, isRemoved }) => before || !isRemoved)
     .map(
-      ({ before, current, isRemoved, changes, moves }): History => ({
+      ({ before, current, isRemoved, changes, moves = NO_MOVES }): History => ({
         before,
         after: isRemoved ? undefined : current,
         changes,

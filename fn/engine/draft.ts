@@ -11,7 +11,7 @@ export class Draft implements Resource {
   isRemoved = false;
   readonly changes: Change[] = [];
   /** The images that were rewritten: each new reference, with those that it replaced. */
-  readonly moves = new Map<string, Set<string>>();
+  moves: Map<string, Set<string>> | undefined;
 
   constructor(current: Manifest, before?: Manifest) {
     this.current = current;

@@ -130,7 +130,9 @@ export class Workspace implements Context {
   }
 
   noteMove(target: Resource, from: string, to: string): void {
-    const { moves } = asDraft(target);
+    const draft = asDraft(target);
+    draft.moves ??= new Map();
+    const { moves } = draft;
     moves.set(to, new Set([...(moves.get(to) ?? []), ...(moves.get(from) ?? [from])]));
   }
 

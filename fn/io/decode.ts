@@ -10,7 +10,9 @@ export function decodeText(bytes: Uint8Array, file: string): string {
     // Node keeps a large string outside the JavaScript heap only if it comes from Latin-1 or UTF-16.
     if (isAscii(buffer)) return buffer.toString("latin1");
     if (buffer.length > LARGE_BYTES && isUtf8(buffer))
-      return transcode(buffer, "utf8", "utf16le").toString("utf16le").replace(/^\ufeff/, "");
+      return transcode(buffer, "utf8", "utf16le")
+        .toString("utf16le")
+        .replace(/^\ufeff/, "");
   }
   const [first, second] = bytes;
   let encoding = "utf-8";

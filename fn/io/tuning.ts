@@ -1,8 +1,9 @@
 // Fits V8 to the input. No flag here changes a result.
 import { setFlagsFromString } from "node:v8";
 
-/** Below this, a run over ordinary manifests ends before the optimising compiler has paid for its own work. */
+/** Below these, a run over ordinary manifests ends before the optimising compiler has paid for its own work. */
 const SHORT_RUN_BYTES = 8 * 2 ** 20;
+const SHORT_RUN_WORKLOADS = 500;
 /** Larger resources, and JSON, are parsed in bulk, and there the optimiser pays at once. */
 const ORDINARY_RESOURCE_BYTES = 64 * 2 ** 10;
 
@@ -14,11 +15,10 @@ const LONG_RUN_FLAGS = "--opt --no-turbo-inlining --parallel-scavenge";
 let total = 0;
 let isLongRun = false;
 
-/** Whether the bytes name a kind, as block YAML does, often enough for their size. */
-function holdsOrdinaryResources(bytes: Buffer): boolean {
+function holdsAtLeast(count: number, word: string, bytes: Buffer): boolean {
   let at = -1;
-  for (let needed = Math.floor(bytes.length / ORDINARY_RESOURCE_BYTES); needed > 0; needed--) {
-    at = bytes.indexOf("kind:", at + 1);
+  for (let found = 0; found < count; found++) {
+    at = bytes.indexOf(word, at + 1);
     if (at === -1) return false;
   }
   return true;
@@ -26,6 +26,9 @@ function holdsOrdinaryResources(bytes: Buffer): boolean {
 
 export function tuneForInput(bytes: Buffer): void {
   total += bytes.length;
-  isLongRun ||= total >= SHORT_RUN_BYTES || !holdsOrdinaryResources(bytes);
+  isLongRun ||=
+    total >= SHORT_RUN_BYTES ||
+    !holdsAtLeast(Math.floor(bytes.length / ORDINARY_RESOURCE_BYTES), "kind:", bytes) ||
+    holdsAtLeast(SHORT_RUN_WORKLOADS, " containers:", bytes);
   setFlagsFromString(isLongRun ? LONG_RUN_FLAGS : SHORT_RUN_FLAGS);
 }

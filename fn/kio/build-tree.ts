@@ -182,7 +182,7 @@ export class TreeBuilder {
     const valueStart = marks.valueStart ?? keyNode.end;
     const isRoot = depth === 0 && !this.#isInItems;
     const node =
-      (!value && this.#folded?.(valueStart)) ||
+      this.#folded?.(valueStart) ??
       this.#node(value, marks, valueStart, depth + 1, isRoot && name.spelling === "items");
     const merges = name.spelling === "<<" && (name.style === "plain" || name.style === "tagged");
     if (merges && mergeSources(node).length === 0) throw this.#malformed("<< takes maps only", node.start);

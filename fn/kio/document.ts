@@ -5,7 +5,7 @@ import { asMap, isEmpty, isMap, type Json, mergeKeys, type Path } from "./json.t
 import { originsIn } from "./lines.ts";
 import { textMayMention } from "./mentions.ts";
 import { type Outline, outline, type Section } from "./outline.ts";
-import { parseTree, parseWellFormed } from "./parse.ts";
+import { parsePlainBlock, parseTree } from "./parse.ts";
 import type { Origin } from "./result.ts";
 import { splice } from "./splice.ts";
 import { entryOf, type Node, nodeAt, repeatedKeys, type Tree } from "./tree.ts";
@@ -151,7 +151,7 @@ export class Document {
     const known = this.#trees?.get(section);
     if (known) return known;
     const text = this.frame.isItem && section.start === 0 ? withoutDash(section.text) : section.text;
-    const tree = this.#outline ? parseWellFormed(text, this.origin) : parseTree(text, this.origin);
+    const tree = this.#outline ? parsePlainBlock(text, this.origin) : parseTree(text, this.origin);
     this.#trees = (this.#trees ?? new Map()).set(section, tree);
     return tree;
   }

@@ -1,43 +1,36 @@
 // Most of a workload is blocks that no transform reads: probes, ports, affinity, security contexts. In well-formed
-// text each such block is folded away before the parse, and parsed only when something looks inside it.
-import { BLOCK_TEXT } from "./json.ts";
+// text each such block is folded away before the parse. This finds them.
 import { matchAt } from "./plain-block.ts";
-import type { ListNode, MapNode } from "./tree.ts";
 
-/** The whole lines below a key, which hold its map or list. */
+/** The text of a key's map or list. */
 export interface Fold {
+  /** Just after the key's colon. */
+  readonly valueStart: number;
   readonly start: number;
   readonly end: number;
 }
 
-type Collection = MapNode | ListNode;
+/** Gives the outermost folds, in order, of a map or list whose text stands at `offset`. */
+export type FoldFinder = (text: string, offset: number) => Fold[];
+
+/** A shorter block costs less to parse than to fold. */
+const MIN_LENGTH = 48;
 
 /** A key with nothing after its colon, then the indentation of the next line, and its dash if it has one. */
 const HEAD = /(?<![^\n])( *(?:- +)?)[\w$][\w./$-]*:\n(?=( *)(?:[\w$"']|(- )))/g;
 const COMMENT = / *#/y;
-/** A shorter block costs less to parse than to fold. */
-const MIN_LENGTH = 48;
-
 const blockEnds: RegExp[] = [];
 
 /** Where the first line after `from` starts that is no part of the value of a key at `column`. */
 function blockEnd(text: string, from: number, column: number): number {
   blockEnds[column] ??= new RegExp(`\\n(?! {${column}}-[ \\n]) {0,${column}}[^ \\n]`, "g");
-  const pattern = blockEnds[column];
-  pattern.lastIndex = from;
-  return (pattern.exec(text)?.index ?? text.length - 1) + 1;
+  return (matchAt(blockEnds[column], text, from)?.index ?? text.length - 1) + 1;
 }
 
-/**
- * The outermost blocks of a text that stands at `offset`, each by its start, and the text without them. One may be a
- * look-alike inside a string; then no key claims it.
- */
-export function foldBlocks(text: string, offset: number): { rest: string; folds: Map<number, Fold> } {
-  const folds = new Map<number, Fold>();
-  let rest = "";
-  let copied = 0;
-  HEAD.lastIndex = 0;
-  for (let head = HEAD.exec(text); head; head = HEAD.exec(text)) {
+/** For plain block YAML. A fold may be a look-alike inside a string; then no key claims it. */
+export const blockFolds: FoldFinder = (text, offset) => {
+  const folds: Fold[] = [];
+  for (let head = matchAt(HEAD, text, 0); head; head = HEAD.exec(text)) {
     const { 1: margin = "", 2: inner = "", 3: dash } = head;
     const start = HEAD.lastIndex;
     // The first key's own block is what the caller came to read.
@@ -46,67 +39,45 @@ export function foldBlocks(text: string, offset: number): { rest: string; folds:
     HEAD.lastIndex = end;
     // A comment further left may stand in mid-block, and under `|+` the blank lines at the end are content.
     if (end - start < MIN_LENGTH || matchAt(COMMENT, text, end) || /[|>]\+/.test(text.slice(start, end))) continue;
-    folds.set(offset + start, { start: offset + start, end: offset + end });
-    rest += text.slice(copied, start);
-    copied = end;
+    folds.push({ valueStart: offset + start - 1, start: offset + start, end: offset + end });
   }
-  return { rest: rest + text.slice(copied), folds };
-}
+  return folds;
+};
 
-/**
- * A collection that is parsed when first read. It is also the handler of its value, a Proxy, which keeps one
- * identity throughout, so that copying a parent or comparing it with its copy reads nothing.
- */
-class Folded implements ProxyHandler<object> {
-  readonly type: Collection["type"];
-  readonly value: object;
-  readonly flow = false;
-  readonly start: number;
-  readonly end: number;
-  readonly #block: string;
-  readonly #parse: () => Collection;
-  #parsed: Collection | undefined;
+const JSON_MARK = /\\.|["[\]{}]|:(?=\s*[[{])/g;
 
-  constructor(text: string, { start, end }: Fold, parse: () => Collection) {
-    this.#block = text.slice(start, end);
-    this.#parse = parse;
-    this.start = start + this.#block.search(/\S/);
-    this.end = start + this.#block.trimEnd().length;
-    this.type = text[this.start] === "-" ? "list" : "map";
-    this.value = new Proxy(this.type === "list" ? [] : {}, this);
-  }
-
-  get entries() {
-    return this.#open().entries;
-  }
-
-  get byKey() {
-    const node = this.#open();
-    return node.type === "map" ? node.byKey : undefined;
-  }
-
-  get(_: object, key: string | symbol): unknown {
-    return key === BLOCK_TEXT ? this.#block : Reflect.get(this.#open().value, key);
-  }
-
-  has(_: object, key: string | symbol): boolean {
-    return Reflect.has(this.#open().value, key);
-  }
-
-  ownKeys(): (string | symbol)[] {
-    return Reflect.ownKeys(this.#open().value);
-  }
-
-  getOwnPropertyDescriptor(_: object, key: string | symbol): PropertyDescriptor | undefined {
-    return Reflect.getOwnPropertyDescriptor(this.#open().value, key);
-  }
-
-  #open(): Collection {
-    this.#parsed ??= this.#parse();
-    return this.#parsed;
+/** Calls `visit` for each bracket of valid JSON, and each colon before one, with the depth just after it. */
+function scanJson(text: string, visit: (mark: string, end: number, depth: number) => void): void {
+  let depth = 0;
+  let isInString = false;
+  for (let found = matchAt(JSON_MARK, text, 0); found; found = JSON_MARK.exec(text)) {
+    const mark = found[0];
+    if (mark === '"') isInString = !isInString;
+    else if (!isInString) {
+      if (mark !== ":") depth += mark === "[" || mark === "{" ? 1 : -1;
+      visit(mark, found.index + 1, depth);
+    }
   }
 }
 
-export function foldedNode(text: string, fold: Fold, parse: () => Collection): Collection {
-  return new Folded(text, fold, parse) as Collection;
+export function depthOfJson(text: string): number {
+  let deepest = 0;
+  scanJson(text, (_, __, depth) => {
+    deepest = Math.max(deepest, depth);
+  });
+  return deepest;
 }
+
+export const jsonFolds: FoldFinder = (text, offset) => {
+  const folds: Fold[] = [];
+  let pair: { start: number; depth: number } | undefined;
+  scanJson(text, (mark, end, depth) => {
+    if (!pair && mark === ":") pair = { start: offset + end, depth };
+    else if (pair?.depth === depth) {
+      const { start } = pair;
+      if (offset + end - start >= MIN_LENGTH) folds.push({ valueStart: start, start, end: offset + end });
+      pair = undefined;
+    }
+  });
+  return folds;
+};

@@ -16,6 +16,23 @@ export function originsIn(text: string, origin: Origin): (offset: number) => Ori
   };
 }
 
+/** The origin of an offset, for which lines are counted only if something asks. */
+export class DeferredOrigin implements Origin {
+  readonly file: string;
+  readonly #originAt: (offset: number) => Origin;
+  readonly #offset: number;
+
+  constructor(file: string, originAt: (offset: number) => Origin, offset: number) {
+    this.file = file;
+    this.#originAt = originAt;
+    this.#offset = offset;
+  }
+
+  get line(): number | undefined {
+    return this.#originAt(this.#offset).line;
+  }
+}
+
 function lineBreaks(text: string): number[] {
   const breaks: number[] = [];
   for (let at = text.indexOf("\n"); at !== -1; at = text.indexOf("\n", at + 1)) breaks.push(at);

@@ -9,10 +9,12 @@ function isResourceList(manifest: Manifest): boolean {
 }
 
 /** The resource at `base`, or all those inside it if it is a list. */
-export function resourcesIn(document: Document, base: Path = []): Manifest[] {
+export function resourcesIn(document: Document, base?: Path): Manifest[] {
   const manifest = new Manifest(document, base);
   if (!isResourceList(manifest)) return [manifest];
-  return asList(manifest.get(["items"])).flatMap((_, index) => resourcesIn(document, [...base, "items", index]));
+  return asList(manifest.get(["items"])).flatMap((_, index) =>
+    resourcesIn(document, [...manifest.base, "items", index]),
+  );
 }
 
 /** The `items` of the list at `base`, with only the given members, as they now are. */

@@ -6,7 +6,7 @@ export function textMayMention(text: string, pattern: RegExp | string): boolean 
   return typeof pattern === "string" ? text.includes(pattern) : pattern.test(text);
 }
 
-export function valueMayMention(value: Json, pattern: RegExp): boolean {
+export function valueMayMention(value: Json, pattern: RegExp | string): boolean {
   const text = blockTextOf(value);
   return text === undefined || textMayMention(text, pattern);
 }

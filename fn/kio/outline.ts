@@ -73,8 +73,7 @@ function readMetadata(identity: Map<string, string>, block: string): boolean {
   const keys = identityKeys(column);
   for (let found = matchAt(keys, block, 0); found; found = keys.exec(block)) {
     const key = found[1] ?? "";
-    if (isQuoted(key) || identity.has(key) || !readName(identity, key, block, keys.lastIndex, column))
-      return false;
+    if (isQuoted(key) || identity.has(key) || !readName(identity, key, block, keys.lastIndex, column)) return false;
   }
   return true;
 }

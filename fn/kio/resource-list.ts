@@ -3,7 +3,7 @@ import { type CutList, cutItems, withDash } from "./cut-items.ts";
 import { Document, type Edits, type Frame } from "./document.ts";
 import { indent, toYaml } from "./emit.ts";
 import { asList, getIn, isList, type Json } from "./json.ts";
-import { originsIn } from "./lines.ts";
+import { DeferredOrigin, originsIn } from "./lines.ts";
 import { itemsOf, printDocuments, resourcesIn } from "./lists.ts";
 import { Manifest } from "./resource.ts";
 import { attempt, Failure, type Origin, RESULT_CODES } from "./result.ts";
@@ -88,16 +88,9 @@ function withJoinedHeader(item: string): string {
 
 function readCut(cut: CutList, text: string, origin: Origin): ResourceList | undefined {
   const originAt = originsIn(text, origin);
-  const documents = cut.items.map(({ start, text: item }) => {
-    // Lines are counted only if a result needs one.
-    const place = {
-      file: origin.file,
-      get line() {
-        return originAt(start).line;
-      },
-    };
-    return new Document(item, place, AS_ITEM);
-  });
+  const documents = cut.items.map(
+    ({ start, text: item }) => new Document(item, new DeferredOrigin(FILE, originAt, start), AS_ITEM),
+  );
   if (!documents.every((document) => document.isMap())) return undefined;
   const envelope = new Document(cut.head + NO_ITEMS + cut.tail, origin);
   checkEnvelope(envelope);

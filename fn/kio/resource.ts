@@ -1,6 +1,7 @@
 import { Document, type Edits } from "./document.ts";
 import { toYaml } from "./emit.ts";
 import { asMap, asText, equal, getIn, type Json, type JsonMap, mergeKeys, type Path, setIn } from "./json.ts";
+import { textMayMention, valueMayMention } from "./mentions.ts";
 import type { Origin, ResourceRef } from "./result.ts";
 
 /** A read-only view of one manifest. Reading `ref` parses nothing; reading a path parses its top-level key. */
@@ -18,6 +19,9 @@ export interface Resource {
   locate(path: Path): Origin;
 }
 
+const WHOLE: Path = [];
+const NO_EDITS: Edits = new Map();
+
 /** A resource as it was read, plus edits. It never changes: `with` returns another. */
 export class Manifest implements Resource {
   readonly document: Document;
@@ -26,7 +30,7 @@ export class Manifest implements Resource {
   readonly edits: Edits;
   #ref: ResourceRef | undefined;
 
-  constructor(document: Document, base: Path = [], edits: Edits = new Map()) {
+  constructor(document: Document, base = WHOLE, edits = NO_EDITS) {
     this.document = document;
     this.base = base;
     this.edits = edits;
@@ -51,6 +55,7 @@ export class Manifest implements Resource {
 
   keys(): string[] {
     const read = this.base.length === 0 ? this.document.keys() : Object.keys(asMap(this.document.get(this.base)));
+    if (this.edits.size === 0) return read;
     return [...new Set([...read, ...this.edits.keys()])].filter(
       (key) => !this.edits.has(key) || this.edits.get(key) !== undefined,
     );
@@ -67,7 +72,9 @@ export class Manifest implements Resource {
   }
 
   mayMention(key: string, pattern: RegExp | string): boolean {
-    return this.edits.has(key) || this.document.mayMention(String(this.base[0] ?? key), pattern);
+    if (this.edits.has(key)) return true;
+    if (this.base.length === 0) return this.document.mayMention(key, pattern);
+    return textMayMention(key, pattern) || valueMayMention(this.get([key]) ?? null, pattern);
   }
 
   spelling(path: Path): string | undefined {

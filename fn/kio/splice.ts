@@ -3,7 +3,7 @@ import { align } from "./align.ts";
 import { Emitter, type Style } from "./emit.ts";
 import { child, equal, isEmpty, isList, isMap, type Json, type JsonMap } from "./json.ts";
 import { outline } from "./outline.ts";
-import { parseJson, parseWellFormed, tryParseTree } from "./parse.ts";
+import { parsePlainBlock, tryParseTree } from "./parse.ts";
 import { reword } from "./reword.ts";
 import { canBePlain, canBeSingleQuoted, doubleQuoted } from "./scalars.ts";
 import {
@@ -37,7 +37,7 @@ export function splice(tree: Tree, value: Json): string {
 
 /** The value of spliced text, by the cheapest reader that is sure of it. */
 function readBack(text: string): Json | undefined {
-  return parseJson(text) ?? (outline(text) ? parseWellFormed(text, { file: "text" }) : tryParseTree(text))?.root.value;
+  return (outline(text) ? parsePlainBlock(text) : tryParseTree(text))?.root.value;
 }
 
 function styleOf(text: string): Style {

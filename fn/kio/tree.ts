@@ -51,7 +51,8 @@ export interface ListNode extends Placed {
   readonly entries: readonly Entry[];
 }
 
-export type Node = ScalarNode | AliasNode | MapNode | ListNode;
+export type Collection = MapNode | ListNode;
+export type Node = ScalarNode | AliasNode | Collection;
 
 export interface Tree {
   readonly text: string;

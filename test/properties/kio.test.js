@@ -101,6 +101,17 @@ test("a document read by sections agrees with a whole parse, also on what is mal
   });
 });
 
+test("JSON, whose nested values are parsed on demand, reads and splices like any other text", () => {
+  const layout = fc.constantFrom(undefined, 1, 4, "\t");
+  holds(anyValue, anyValue, layout, edits, (one, two, space, steps) => {
+    const data = { kind: "Thing", spec: { one, list: [{ two, note: '"}]: {['.repeat(8) }] } };
+    const read = new Manifest(new Document(JSON.stringify(data, null, space), ORIGIN));
+    expect(canonical(read.get([]))).toBe(canonical(data));
+    const manifest = edited(read, steps);
+    expect(canonical(JSON.parse(String(manifest)))).toBe(canonical(manifest.get([])));
+  });
+});
+
 test("the tree holds what yaml's own composer makes of the same text", () => {
   const spelled = (node) => {
     const { type, spelling, entries, byKey } = resolveAlias(node);
