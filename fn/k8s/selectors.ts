@@ -1,33 +1,29 @@
-import { asList, asMap, child, isMap, type Json } from "../kio/json.ts";
-import type { Resource } from "../kio/resource.ts";
-import { mayShareNamespace } from "./names.ts";
+import { asList, asMap, child, isMap, type Json, type JsonMap } from "../kio/json.ts";
 import type { Workload } from "./workloads.ts";
 
-/** Whether a label selector, or a plain map of labels, fits the pods of a workload. */
-export function fitsPods(selector: Json | undefined, { resource, podMetadata }: Workload): boolean {
-  if (!isMap(selector)) return false;
-  const labels = resource.get([...podMetadata, "labels"]);
+export function podLabels({ resource, podMetadata }: Workload): JsonMap {
+  return asMap(resource.get([...podMetadata, "labels"]));
+}
+
+/** The keys and values that a label selector, or a plain map of labels, asks for outright. */
+export function requiredLabels(selector: JsonMap): [string, Json][] {
   const isPlain = !("matchLabels" in selector || "matchExpressions" in selector);
-  const required = Object.entries(isPlain ? selector : asMap(selector.matchLabels));
+  return Object.entries(isPlain ? selector : asMap(selector.matchLabels));
+}
+
+export function fitsPods(selector: Json | undefined, workload: Workload): boolean {
+  if (!isMap(selector)) return false;
+  const labels = podLabels(workload);
   return (
-    required.every(([key, value]) => child(labels, key) === value) &&
+    requiredLabels(selector).every(([key, value]) => child(labels, key) === value) &&
     asList(selector.matchExpressions).every((expression) => holds(expression, labels))
   );
 }
 
-function holds(expression: Json, labels: Json | undefined): boolean {
+function holds(expression: Json, labels: JsonMap): boolean {
   const { key, operator, values } = asMap(expression);
   const value = child(labels, String(key));
   if (operator === "Exists") return value !== undefined;
   if (operator === "DoesNotExist") return value === undefined;
   return (value !== undefined && asList(values).includes(value)) === (operator === "In");
-}
-
-export function isBudget(resource: Resource): boolean {
-  return resource.ref.kind === "PodDisruptionBudget";
-}
-
-/** Whether a PodDisruptionBudget covers a workload's pods. */
-export function covers(budget: Resource, workload: Workload): boolean {
-  return mayShareNamespace(budget, workload.resource) && fitsPods(budget.get(["spec", "selector"]), workload);
 }

@@ -1,7 +1,7 @@
 // `podDisruptionBudgets`: `minAvailable` or `maxUnavailable` is set, and the other removed, since a budget takes one.
 import type { Transform } from "../engine/context.ts";
 import { locate, selectResources, weakestFirst } from "../engine/select.ts";
-import { isBudget } from "../k8s/selectors.ts";
+import { isBudget } from "../k8s/budgets.ts";
 
 const BOUNDS = ["minAvailable", "maxUnavailable"] as const;
 

@@ -1,6 +1,6 @@
 // Warns of a budget that lets no pod be evicted, if the config changed it or lowered its pods' number.
 import type { Context, Transform } from "../../engine/context.ts";
-import { covers, isBudget } from "../../k8s/selectors.ts";
+import { coverageIndex, isBudget } from "../../k8s/budgets.ts";
 import type { Workload } from "../../k8s/workloads.ts";
 import type { Json, Path } from "../../kio/json.ts";
 import type { Resource } from "../../kio/resource.ts";
@@ -15,14 +15,14 @@ export const budgetCheck: Transform = {
   sections: ["podDisruptionBudgets", "workloads", "deployments", "high-availability", "patches"],
   run(_, context) {
     const budgets = context.resources.filter(isBudget);
-    const scaled = budgets.length > 0 ? context.workloads.filter(({ replicas }) => replicas) : [];
-    const rescaled = scaled.filter((workload) => context.causeOf(...countField(context, workload)));
-    for (const budget of budgets) {
+    if (budgets.length === 0) return;
+    const scaled = context.workloads.filter(({ replicas }) => replicas);
+    const rescaledUnder = coverageIndex(scaled.filter((one) => context.causeOf(...countField(context, one))));
+    const affected = budgets.filter((budget) => context.causeOf(budget, ["spec"]) || rescaledUnder(budget).length > 0);
+    const scaledUnder = coverageIndex(affected.length > 0 ? scaled : []);
+    for (const budget of affected) {
       const ownCause = context.causeOf(budget, ["spec"]);
-      if (!ownCause && !rescaled.some((workload) => covers(budget, workload))) continue;
-      const counts = scaled
-        .filter((workload) => covers(budget, workload))
-        .map((workload) => countOf(context, workload));
+      const counts = scaledUnder(budget).map((workload) => countOf(context, workload));
       const [pods = 0, before = 0] = (["now", "before"] as const).map((when) =>
         counts.reduce((sum, count) => sum + count[when], 0),
       );

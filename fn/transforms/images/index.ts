@@ -58,8 +58,8 @@ function run(spec: OverrideSpec, context: Context): void {
     );
 
   const annotations = annotationRewrites(olm?.containerImage, sites, decisions, context);
-  const isAnnotated = ({ resource, path }: ImageSite) =>
-    startsWith(path, CONTAINER_IMAGE) && annotations.some(({ site }) => site.resource === resource);
+  const annotated = new Set(annotations.map(({ site }) => site.resource));
+  const isAnnotated = ({ resource, path }: ImageSite) => annotated.has(resource) && startsWith(path, CONTAINER_IMAGE);
   const rewrites = decided.map(([site, { image, cause }]): Rewrite => ({ site, image, cause }));
   rewriteImages(context, [...rewrites.filter(({ site }) => !isAnnotated(site)), ...annotations]);
   for (const { site, cause } of rewrites) {

@@ -1,10 +1,11 @@
 // Keeps a ClusterServiceVersion's `containerImage` annotation in step with its operator container.
+
 import type { Context } from "../../engine/context.ts";
 import { CONTAINER_IMAGE, operatorContainer } from "../../images/olm.ts";
 import type { Rewrite } from "../../images/rewrite.ts";
 import { type ImageSite, wholeValueSite } from "../../images/site.ts";
 import { containersOf, describeContainer, isClusterServiceVersion, workloadsIn } from "../../k8s/workloads.ts";
-import { startsWith } from "../../kio/json.ts";
+import { groupBy, startsWith } from "../../kio/json.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { listSome } from "../../spec/suggest.ts";
 import type { Decision } from "./choose.ts";
@@ -20,13 +21,13 @@ export function annotationRewrites(
 ): Rewrite[] {
   const bundles = context.resources.filter(isClusterServiceVersion);
   if (setting && bundles.length === 0) context.unmatched("there is no ClusterServiceVersion to annotate", CAUSE);
+  const sitesOf = groupBy(bundles.length > 0 ? sites : [], ({ resource }) => resource);
   return bundles.flatMap((csv): Rewrite[] => {
     const site = wholeValueSite(csv, CONTAINER_IMAGE, "is the operator's image");
     if (setting && setting !== "follow") return [{ site, image: setting, cause: CAUSE }];
     const operator = operatorContainer(csv);
     const own =
-      operator &&
-      sites.find((one) => one.resource === csv && one.isContainerImage && startsWith(one.path, operator.path));
+      operator && sitesOf.get(csv)?.find((one) => one.isContainerImage && startsWith(one.path, operator.path));
     if (!own) {
       if (setting) reportNoOperator(csv, context);
       return [];

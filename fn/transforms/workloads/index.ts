@@ -1,7 +1,9 @@
 // `workloads` and `deployments`. Entries for globs apply first, so that named ones win.
+
 import type { Transform } from "../../engine/context.ts";
 import { selectWorkloads, workloadEntries } from "../../engine/select.ts";
 import { replaceArguments } from "./arguments.ts";
+import { mountConfigMaps } from "./config-maps.ts";
 import { editContainers } from "./containers.ts";
 import { editPods } from "./pods.ts";
 import { setReplicas } from "./replicas.ts";
@@ -19,6 +21,7 @@ export const workloads: Transform = {
       editContainers(context, selection);
       replaceArguments(context, selection);
       mergeVolumes(context, selection);
+      mountConfigMaps(context, selection);
       if (selection.entry.version) {
         context.report("warning", "no-effect", "has no meaning without the operator; remove it", [
           ...selection.cause,

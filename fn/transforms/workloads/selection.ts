@@ -9,17 +9,29 @@ export interface Selection extends Located<WorkloadEntry> {
   readonly workloads: readonly Workload[];
 }
 
+/** The items of one of the entry's lists, the winner last, each with the containers that it names. */
+export function containersByItem<Item extends { readonly container?: string }>(
+  context: Context,
+  selection: Selection,
+  list: keyof WorkloadEntry,
+  items: readonly Item[] | undefined,
+): { item: Item; cause: Path; containers: Container[] }[] {
+  const located = weakestFirst(locate(items, [...selection.cause, list]), ({ container }) => [container]);
+  return located.map(({ entry: item, cause }) => ({
+    item,
+    cause,
+    containers: selectContainers(context, selection.workloads, item.container, cause),
+  }));
+}
+
 /** Calls `edit` for each item of one of the entry's lists, with each container that the item names. */
 export function forEachContainer<Item extends { readonly container?: string }>(
   context: Context,
-  { workloads, cause: entryCause }: Selection,
+  selection: Selection,
   list: keyof WorkloadEntry,
   items: readonly Item[] | undefined,
   edit: (container: Container, item: Item, cause: Path) => void,
 ): void {
-  for (const { entry: item, cause } of weakestFirst(locate(items, [...entryCause, list]), ({ container }) => [
-    container,
-  ])) {
-    for (const container of selectContainers(context, workloads, item.container, cause)) edit(container, item, cause);
-  }
+  for (const { item, cause, containers } of containersByItem(context, selection, list, items))
+    for (const container of containers) edit(container, item, cause);
 }
