@@ -3,6 +3,7 @@ export { type ApplyOptions, apply } from "./apply.ts";
 export type { Change } from "./engine/context.ts";
 export type { Library, Missing, Source } from "./engine/library.ts";
 export type { Json, JsonMap, Path } from "./kio/json.ts";
+export { readManifests } from "./kio/manifests.ts";
 export type { Manifest, Resource } from "./kio/resource.ts";
 export {
   type Cause,
@@ -15,7 +16,7 @@ export {
 } from "./kio/result.ts";
 export { printStream } from "./kio/stream.ts";
 export type { History, Outcome } from "./outcome.ts";
-export { type Rendered, readManifests, render } from "./render.ts";
+export { type Rendered, render } from "./render.ts";
 export { type ListedImage, listImages } from "./report/images.ts";
 export { formatResult } from "./report/results.ts";
 export { type Config, type ConfigOptions, readConfig } from "./spec/config.ts";

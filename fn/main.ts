@@ -1,7 +1,8 @@
 // The only file that touches `process`. It never calls process.exit(), which can cut piped output short.
 import { runCli } from "./hosts/cli.ts";
 import { STDERR, STDOUT } from "./hosts/system.ts";
-import { errorCode, writeAll } from "./io/descriptors.ts";
+import { writeAll } from "./io/descriptors.ts";
+import { errorCode } from "./io/error-code.ts";
 
 /** The package's version, which the build fills in. */
 declare const VERSION: string;

@@ -1,11 +1,9 @@
 // Finds what an entry names. A miss is reported here, since having no changes may only mean "already applied".
-import { isGlob, namesOf, selects } from "../k8s/names.ts";
-import { type Container, containersOf, type Workload, workloadsIn } from "../k8s/workloads.ts";
-import { asList, equal, groupBy, type Path } from "../kio/json.ts";
+import { namesOf, selects } from "../k8s/names.ts";
+import { type Workload, workloadsIn } from "../k8s/workloads.ts";
+import type { Path } from "../kio/json.ts";
 import type { Resource } from "../kio/resource.ts";
-import { describeRef } from "../kio/result.ts";
-import type { OverrideSpec, WorkloadEntry } from "../spec/schema.ts";
-import { listSome, suggest } from "../spec/suggest.ts";
+import { suggest } from "../spec/suggest.ts";
 import type { Context } from "./context.ts";
 
 export interface Selector {
@@ -13,30 +11,6 @@ export interface Selector {
   readonly kind?: string;
   readonly name?: string;
   readonly namespace?: string;
-}
-
-/** An entry of a list in the spec, with its path. */
-export interface Located<Entry> {
-  readonly entry: Entry;
-  readonly cause: Path;
-}
-
-export function locate<Entry>(entries: readonly Entry[] | undefined, list: Path): Located<Entry>[] {
-  return (entries ?? []).map((entry, index) => ({ entry, cause: [...list, index] }));
-}
-
-/** The order in which to apply entries, so that the winner writes last: more globs first, then as listed. */
-export function weakestFirst<Entry>(
-  entries: readonly Located<Entry>[],
-  patterns: (entry: Entry) => readonly (string | undefined)[],
-): Located<Entry>[] {
-  const globs = ({ entry }: Located<Entry>) => patterns(entry).filter(isGlob).length;
-  return entries.toSorted((a, b) => globs(b) - globs(a));
-}
-
-export function workloadEntries(spec: OverrideSpec): Located<WorkloadEntry>[] {
-  const entries = [...locate(spec.deployments, ["deployments"]), ...locate(spec.workloads, ["workloads"])];
-  return weakestFirst(entries, ({ name }) => [name]);
 }
 
 export function selectsWorkload({ kind, name, namespace }: Selector, workload: Workload): boolean {
@@ -105,66 +79,4 @@ export function selectResources(
       cause,
     );
   return found;
-}
-
-/** Whether the container is exactly what a patch adds, and so is from an earlier run. */
-function isFromPatch(context: Context, { workload: { resource }, path }: Container): boolean {
-  return context
-    .patchedValues(resource, path.slice(0, -1))
-    .flatMap(asList)
-    .some((added) => equal(added, resource.get(path)));
-}
-
-/** With no name, all but init containers. Patches come last, so a glob never reaches what they add, on any run. */
-export function selectsContainer(context: Context, name: string | undefined, container: Container): boolean {
-  const fits = name === undefined ? !container.isInit : selects(name, container.name);
-  return fits && !(isGlob(name) && isFromPatch(context, container));
-}
-
-export function selectContainers(
-  context: Context,
-  workloads: readonly Workload[],
-  name: string | undefined,
-  cause: Path,
-): Container[] {
-  const candidates = workloads.flatMap(containersOf);
-  const found = candidates.filter((container) => selectsContainer(context, name, container));
-  if (found.length === 0 && workloads.length > 0) {
-    const where = listSome(
-      workloads.map((workload) => workload.name),
-      3,
-    );
-    const nearest = suggest(
-      name ?? "",
-      candidates.map((container) => container.name || "(one with no name: leave container out)"),
-    );
-    context.unmatched(`no container in ${where} is named "${name ?? "*"}"; ${nearest}`, [...cause, "container"]);
-  }
-  return found;
-}
-
-/**
- * The containers that a bare name means because it names their workload: the container of that same name, else
- * the only one. A workload with several others is reported as ambiguous; `named` says whether any workload fit.
- */
-export function containersByWorkloadName(
-  context: Context,
-  containers: readonly Container[],
-  name: string,
-  fix: string,
-  cause: Path,
-): { found: Container[]; named: boolean } {
-  const named = containers.filter(({ workload }) => selects(name, ...workload.names));
-  const found = [...groupBy(named, ({ workload }) => workload)].flatMap(([workload, all]) => {
-    const shipped = all.filter((container) => !isFromPatch(context, container));
-    const own = shipped.length > 0 ? shipped : all;
-    const sameName = own.filter((container) => selects(name, container.name));
-    if (sameName.length > 0 || isGlob(name) || own.length === 1) return own.length === 1 ? own : sameName;
-    const { resource } = workload;
-    const choices = own.map((container) => `${workload.name}/${container.name}`).join(", ");
-    const message = `"${name}" names ${describeRef({ ...resource.ref, kind: workload.kind, name: workload.name })}, which has several containers (${choices}); ${fix}`;
-    context.report("error", "ambiguous", message, cause, { resource });
-    return [];
-  });
-  return { found, named: found.length > 0 || (named.length > 0 && !isGlob(name)) };
 }

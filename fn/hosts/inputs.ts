@@ -1,25 +1,16 @@
-// Gathers the configs and plain manifests of a command, and applies the one to the other.
+// Gathers the configs and plain manifests of a command.
 import { sep } from "node:path";
 import { isTerminal, readAll, tooLarge } from "../io/descriptors.ts";
-import {
-  type File,
-  type Guard,
-  joinManifests,
-  listFiles,
-  orFailure,
-  parseFile,
-  readBytes,
-  realPath,
-} from "../io/files.ts";
+import { type Guard, readBytes, realPath } from "../io/files.ts";
 import { localPath } from "../io/library.ts";
+import { type File, listFiles, parseFile } from "../io/manifest-files.ts";
 import { matchesGlob } from "../k8s/names.ts";
 import { MAX_INPUT_BYTES } from "../kio/limits.ts";
+import { joinManifests, type Manifests, orFailure } from "../kio/manifests.ts";
 import type { Manifest } from "../kio/resource.ts";
-import { attempt, errorResult, hasErrors, type Result } from "../kio/result.ts";
-import type { Outcome } from "../outcome.ts";
-import { applyToManifests, type Manifests, splitConfigFile } from "../render.ts";
-import { type Config, isConfig } from "../spec/config.ts";
-import type { Session } from "./session.ts";
+import { attempt } from "../kio/result.ts";
+import type { Config } from "../spec/config.ts";
+import { splitConfigFile } from "../spec/config-sources.ts";
 import { STDIN } from "./system.ts";
 
 export interface ConfigFiles {
@@ -106,30 +97,4 @@ function realPathOfPattern(pattern: string): string {
 /** With no path, stdin is the input, unless it is a terminal or holds the config. */
 export async function inputPaths(paths: readonly string[], configPaths: readonly string[]): Promise<readonly string[]> {
   return paths.length > 0 || configPaths.includes("-") || (await isTerminal(STDIN)) ? paths : ["-"];
-}
-
-export interface Applied {
-  readonly outcome: Outcome;
-  readonly configs: readonly Config[];
-}
-
-/** With no config file, the configs are those among the input; `noConfig` is the error if there are none either. */
-export async function applyInputs(
-  session: Session,
-  reader: InputReader,
-  configFiles: ConfigFiles,
-  given: Manifests,
-  noConfig?: string,
-): Promise<Applied> {
-  const sources = configFiles.paths.length > 0 ? configFiles.sources : given.resources.filter(isConfig);
-  const { configs, results } = session.configure(sources);
-  const input = joinManifests([configFiles.input, reader.withoutLoaded(given, configs)]);
-  const lacking: Result[] =
-    noConfig && configs.length === 0 && !hasErrors([...results, ...input.results])
-      ? [errorResult("invalid-config", noConfig)]
-      : [];
-  const outcome = await session.run((library) =>
-    applyToManifests(input, configs, { library, results: [...results, ...lacking] }),
-  );
-  return { outcome, configs };
 }

@@ -2,11 +2,11 @@
 import { apply } from "../apply.ts";
 import { decodeText } from "../io/decode.ts";
 import { readAll } from "../io/descriptors.ts";
-import { checkManifests } from "../kio/lists.ts";
+import { hasName } from "../k8s/names.ts";
+import { checkManifests } from "../kio/manifests.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { type ResourceList, readResourceList, UNREADABLE_LIST } from "../kio/resource-list.ts";
 import { attempt, errorResult, hasErrors, type Result } from "../kio/result.ts";
-import { hasName } from "../load/read-sources.ts";
 import type { Outcome } from "../outcome.ts";
 import { toKrmResult } from "../report/results.ts";
 import type { Options } from "./options.ts";

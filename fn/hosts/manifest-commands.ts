@@ -2,7 +2,9 @@
 import { isTerminal } from "../io/descriptors.ts";
 import { streamPieces } from "../kio/stream.ts";
 import { actionOf } from "../outcome.ts";
-import { type Applied, applyInputs, InputReader, inputPaths } from "./inputs.ts";
+import { listImages } from "../report/images.ts";
+import { type Applied, applyInputs } from "./apply-inputs.ts";
+import { InputReader, inputPaths } from "./inputs.ts";
 import { chooseFormat, type Options } from "./options.ts";
 import { Session } from "./session.ts";
 import { type Reply, reply, STDOUT, type System } from "./system.ts";
@@ -37,8 +39,7 @@ export async function diff(system: System, options: Options): Promise<Reply> {
 }
 
 export async function images(system: System, options: Options): Promise<Reply> {
-  const { IMAGE_FORMATS, listImages } = await import("../report/images.ts");
-  const format = chooseFormat(IMAGE_FORMATS, options);
+  const format = chooseFormat((await import("../report/image-formats.ts")).IMAGE_FORMATS, options);
   const applied = await applyOptions(system, options);
   return reply(withoutSummary(applied), () => format(listImages(applied.outcome, applied.configs)));
 }

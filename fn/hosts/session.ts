@@ -1,5 +1,4 @@
 // What every host does between its input and the core: settings, the store, and fetching on request.
-import { join } from "node:path";
 import type { Library } from "../engine/library.ts";
 import { isTerminal, writeAll } from "../io/descriptors.ts";
 import type { Fetcher } from "../io/fetcher.ts";
@@ -7,41 +6,16 @@ import type { Guard } from "../io/files.ts";
 import { fileLibrary } from "../io/library.ts";
 import { Store } from "../io/store.ts";
 import type { Manifest } from "../kio/resource.ts";
-import { errorResult, Failure, type Result } from "../kio/result.ts";
+import { Failure, type Result } from "../kio/result.ts";
 import type { Outcome } from "../outcome.ts";
-import { emptyConfig, readConfigs } from "../render.ts";
 import type { Config } from "../spec/config.ts";
-import { parseSetting, type Setting } from "../spec/settings.ts";
+import { emptyConfig, readConfigs } from "../spec/config-sources.ts";
+import { allowsFetch, environmentSettings, storeFolder } from "./environment.ts";
 import type { Options } from "./options.ts";
 import { STDERR, type System } from "./system.ts";
 
-/** Argo CD passes an application's `plugin.env` under a prefix. Only the settings are taken from there. */
-const SET_VARIABLES = ["APPLY_OVERRIDES_SET", "ARGOCD_ENV_APPLY_OVERRIDES_SET"];
 /** A release shows which parts are missing, so fetching takes a round more than one. */
 const FETCH_ROUNDS = 3;
-
-function cacheFolder({ env, platform }: System): string {
-  const home = env.HOME ?? env.USERPROFILE ?? "/nonexistent";
-  if (env.XDG_CACHE_HOME) return env.XDG_CACHE_HOME;
-  if (platform === "win32") return env.LOCALAPPDATA ?? home;
-  return platform === "darwin" ? join(home, "Library", "Caches") : join(home, ".cache");
-}
-
-function settingsFrom(variable: string, text: string, results: Result[]): Setting[] {
-  const settings = text.split(/\r?\n/).flatMap((line, index) => {
-    if (line.trim() === "") return [];
-    const setting = parseSetting(line, { file: variable });
-    if (!setting)
-      results.push(
-        errorResult("invalid-config", "each line must be PATH=VALUE", { file: { file: variable, line: index + 1 } }),
-      );
-    return setting ?? [];
-  });
-  // A variable is easily forgotten, so a run says what it took from there.
-  const message = `${variable} sets ${settings.map(({ path }) => path).join(", ")}`;
-  if (settings.length > 0) results.push({ severity: "info", code: "set-from-environment", message });
-  return settings;
-}
 
 export class Session {
   readonly store: Store;
@@ -51,12 +25,9 @@ export class Session {
   readonly #options: Options;
 
   constructor(system: System, options: Options, guard?: Guard) {
-    const { env } = system;
     this.#system = system;
     this.#options = options;
-    this.store = new Store(
-      options.releases ?? (env.APPLY_OVERRIDES_RELEASES || join(cacheFolder(system), "apply-overrides")),
-    );
+    this.store = new Store(options.releases ?? storeFolder(system));
     const loadSettings = options.settings.filter(({ path }) =>
       /^(?:spec\.)?(?:version|source|ingress|security)\b/.test(path),
     );
@@ -65,16 +36,13 @@ export class Session {
       ...loadSettings.flatMap(({ path, value }) => ["--set", `${path}=${value}`]),
     ];
     this.library = fileLibrary({ store: this.store, fetchFlags, guard });
-    this.mayFetch = options.flags.has("fetch") || /^(?:1|true)$/.test(env.APPLY_OVERRIDES_FETCH ?? "");
+    this.mayFetch = options.flags.has("fetch") || allowsFetch(system);
   }
 
   /** The configs with all settings in them. With no source, settings alone make a config. */
   configure(sources: readonly Manifest[]): { configs: Config[]; results: Result[] } {
     const results: Result[] = [];
-    const fromEnvironment = SET_VARIABLES.flatMap((variable) =>
-      settingsFrom(variable, this.#system.env[variable] ?? "", results),
-    );
-    const settings = [...fromEnvironment, ...this.#options.settings];
+    const settings = [...environmentSettings(this.#system, results), ...this.#options.settings];
     const read = readConfigs(sources.length === 0 && settings.length > 0 ? [emptyConfig()] : sources, {
       settings,
       strict: this.#options.strict,

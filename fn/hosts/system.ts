@@ -1,10 +1,11 @@
 // What a command may know of its process, and what it answers.
+import type { Env } from "../io/env.ts";
 import { hasErrors, type Result } from "../kio/result.ts";
 import { formatResult } from "../report/results.ts";
 
 export interface System {
   readonly args: readonly string[];
-  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly env: Env;
   readonly cwd: string;
   readonly platform: string;
   readonly version: string;

@@ -1,5 +1,4 @@
 // The image finder: every reference in a set of resources, with its exact place and the reason that it counts.
-
 import { selectsResource } from "../engine/select.ts";
 import { matchesGlob } from "../k8s/names.ts";
 import { type Container, imagePullersIn, isDefinition } from "../k8s/workloads.ts";

@@ -1,9 +1,11 @@
 // Writes new references over old ones. Only the reference's own characters change.
 import type { Context } from "../engine/context.ts";
-import { groupBy, type Path, setEach } from "../kio/json.ts";
+import { groupBy } from "../kio/group-by.ts";
+import { type Path, setEach } from "../kio/json.ts";
 import type { Resource } from "../kio/resource.ts";
+import { type TextEdit, withEdits } from "../kio/text-edits.ts";
 import type { ImageSite, Span } from "./site.ts";
-import { spreadOver } from "./split.ts";
+import { spreadOver } from "./spread.ts";
 
 export interface Rewrite {
   readonly site: ImageSite;
@@ -38,28 +40,19 @@ export function rewriteImages(context: Context, rewrites: readonly Rewrite[]): v
 function writeEdits(context: Context, resource: Resource, edits: readonly Edit[]): void {
   const keyOf = ({ span }: Edit) => JSON.stringify(span.path);
   const strings = new Map(
-    edits.map((edit) => [keyOf(edit), { original: resource.spelling(edit.span.path) ?? "", due: [] as Edit[] }]),
+    edits.map((edit) => [keyOf(edit), { original: resource.spelling(edit.span.path) ?? "", due: [] as TextEdit[] }]),
   );
   for (const batch of groupBy(edits, ({ cause, span }) => JSON.stringify([cause, span.path[0]])).values()) {
     const writes = [...groupBy(batch, keyOf)].flatMap(([key, own]): [Path, string][] => {
       const string = strings.get(key);
       if (!string || !own[0]) return [];
-      string.due = string.due.concat(own);
+      const spans = own.map(({ span: { start, text: old }, text }) => ({ start, end: start + old.length, text }));
+      string.due = string.due.concat(spans).sort((a, b) => a.start - b.start);
       return [[own[0].span.path, withEdits(string.original, string.due)]];
     });
     const common = writes.map(([path]) => path).reduce(commonStart);
     context.set(resource, common, setEach(resource.get(common), writes, common.length), batch[0]?.cause ?? []);
   }
-}
-
-function withEdits(original: string, edits: readonly Edit[]): string {
-  let [result, copied] = ["", 0];
-  for (const { span, text } of edits.toSorted((a, b) => a.span.start - b.span.start)) {
-    if (span.start < copied) continue;
-    result += original.slice(copied, span.start) + text;
-    copied = span.start + span.text.length;
-  }
-  return result + original.slice(copied);
 }
 
 function commonStart(a: Path, b: Path): Path {

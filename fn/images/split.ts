@@ -1,5 +1,5 @@
-// References that are spread over the fields of one map: `registry`, `repository`, `image`, `tag`, `version`.
-import { isDigest, isTag, parseReference, repositoryOf, suffixOf } from "../k8s/image-reference.ts";
+// Finds references that are spread over the fields of one map: `registry`, `repository`, `image`, `tag`, `version`.
+import { isDigest, isTag, parseReference, suffixOf } from "../k8s/image-reference.ts";
 import { asMap, child, type JsonMap } from "../kio/json.ts";
 import { isPlaceholder, SOURCE_CODE } from "./judge.ts";
 import type { Sighting, Span, Split } from "./site.ts";
@@ -46,12 +46,12 @@ export function findSplit(
   const digest = hasSuffix ? undefined : field(DIGEST, isDigest);
   const names = [last];
   for (const outer of [image && repository, field(REGISTRY)]) {
-    const isComplete = parseReference(joined(names))?.host !== undefined;
-    if (outer && !isComplete && !SOURCE_CODE.test(outer.text) && parseReference(joined([outer, ...names])))
+    const isComplete = parseReference(joinedName(names))?.host !== undefined;
+    if (outer && !isComplete && !SOURCE_CODE.test(outer.text) && parseReference(joinedName([outer, ...names])))
       names.unshift(outer);
   }
   const split = { names, version, digest };
-  const text = joined(names) + suffixIn(split);
+  const text = joinedName(names) + suffixIn(split);
   const reference = parseReference(text);
   const [first = last] = names;
   if (
@@ -76,40 +76,11 @@ function isVersion(text: string): boolean {
   return isDigest(text) || (isTag(tag) && (digest === undefined || isDigest(digest)));
 }
 
-function joined(names: readonly Span[]): string {
+export function joinedName(names: readonly Span[]): string {
   return names.map(({ text }) => text.replace(/\/$/, "")).join("/");
 }
 
-function suffixIn({ version, digest }: Split): string {
+export function suffixIn({ version, digest }: Split): string {
   const first = version ? `${isDigest(version.text) ? "@" : ":"}${version.text}` : "";
   return digest && !first.includes("@") ? `${first}@${digest.text}` : first;
-}
-
-/** The new text of each field, so that together they spell `target`; undefined if they cannot. */
-export function spreadOver(split: Split, target: string): [Span, string][] | undefined {
-  const reference = parseReference(target);
-  const [head, ...rest] = split.names;
-  if (!reference || !head) return undefined;
-  const { version, digest } = split;
-  const inline = version || digest ? "" : suffixOf(reference);
-  const tail = rest.length > 0 ? `/${joined(rest)}` : "";
-  const edits: [Span, string][] = [];
-  if ((reference.name + inline).endsWith(tail)) {
-    const kept = reference.name + inline;
-    edits.push([head, kept.slice(0, kept.length - tail.length) + (head.text.endsWith("/") ? "/" : "")]);
-  } else {
-    const segments = `${reference.host ? reference.name : repositoryOf(reference)}${inline}`.split("/");
-    if (segments.length <= rest.length) return undefined;
-    const own = segments.splice(-rest.length);
-    edits.push([head, segments.join("/")], ...rest.map((span, index): [Span, string] => [span, own[index] ?? ""]));
-  }
-
-  const suffix = suffixOf(reference);
-  if (inline || suffix === "" || suffix === suffixIn(split)) return edits;
-  if (digest) edits.push([digest, reference.digest ?? ""]);
-  const wanted = digest ? reference.tag : suffix.slice(1);
-  if (wanted === undefined) return edits;
-  // A field that held a tag is joined with a colon, so it cannot take a bare digest.
-  if (!version || (isDigest(wanted) && !isDigest(version.text))) return undefined;
-  return [...edits, [version, wanted]];
 }

@@ -1,6 +1,5 @@
 // `registry.default`: a reference with `${NAME}` in it.
 import { lastSegment, parseReference } from "../k8s/image-reference.ts";
-import type { Registry } from "../spec/schema.ts";
 import type { ImageSite } from "./site.ts";
 
 export const NAME_VARIABLE = "${NAME}";
@@ -23,15 +22,4 @@ export function nameFromImage({ reference, container, isContainerImage }: ImageS
   if (isContainerImage && container?.name && !reference.includes("/")) return container.name;
   const parsed = parseReference(reference);
   return parsed ? lastSegment(parsed) : reference.slice(reference.lastIndexOf("/") + 1).replace(/[:@].*/, "");
-}
-
-/** Every image that `override` and `overrides` write. */
-export function explicitTargets({ override = {}, overrides = [] }: Registry): Set<string> {
-  return new Set([...Object.values(override), ...overrides.map(({ image }) => image)]);
-}
-
-/** Tells whether `override`, `overrides` or `default` could have written an image. */
-export function isRuleOutput(registry: Registry): (image: string) => boolean {
-  const targets = explicitTargets(registry);
-  return (image) => targets.has(image) || (Boolean(registry.default) && fitsTemplate(registry.default ?? "", image));
 }

@@ -9,11 +9,13 @@ import { scanText } from "./scan-text.ts";
 import type { Sighting, Span } from "./site.ts";
 import { findSplit, hasSharedRegistry, MAY_HOLD_FIELDS } from "./split.ts";
 
-/** Samples, records of the past, and text that selects or points rather than pulls. */
+/** Schemas, records of the past, and text that selects or points rather than pulls. */
 const SKIPPED_KEY =
-  /^(?:_example|openAPIV3Schema|managedFields|valueFrom|labels|matchLabels|nodeSelector|apiVersion|apiGroups?|kubectl\.kubernetes\.io\/last-applied-configuration)$/;
+  /^(?:openAPIV3Schema|managedFields|valueFrom|labels|matchLabels|nodeSelector|apiVersion|apiGroups?|kubectl\.kubernetes\.io\/last-applied-configuration)$/;
 const CONTAINER_LIST = /containers?$|^steps$|^sidecars$/i;
 const CONTAINER_FIELD = /^(?:command|args|imagePullPolicy|env|volumeMounts|ports)$/;
+/** The image of a disk may be a virtual machine's. */
+const DISK = /disks?$/i;
 /** The keys of a name-and-value pair that hold the value. */
 const VALUE_KEY = /^(?:value|default)$/;
 
@@ -55,33 +57,44 @@ function walkMap(map: JsonMap, path: Path, outer: Clue, outerGround: Ground, fou
   if (map.kind === "Secret" && "apiVersion" in map) return;
   const keys = Object.keys(map).filter((key) => !isMatchKey(key, map));
   const ground = hasSharedRegistry(map) ? { ...outerGround, hasSharedRegistry: true } : outerGround;
-  const isImageMap = outer.naming === "image";
   const spanOf = (key: string) => (ground.isTaken([...path, key]) ? undefined : ground.spanAt([...path, key]));
   // In a list of images, `name` labels the entry.
-  const split = findSplit(keys, spanOf, isImageMap && typeof path.at(-1) !== "number");
-  const isForced = split && keys.some((key) => ground.isForced([...path, key]));
-  const lacksRegistry = split && ground.hasSharedRegistry && !parseReference(split.reference)?.host;
-  if (split && isForced) found.push({ ...split, certain: true });
-  else if (split)
-    found.push(lacksRegistry ? { ...split, why: "takes its registry from a shared setting", certain: false } : split);
-  const spent = new Set(split?.split?.names);
+  const split = findSplit(keys, spanOf, outer.naming === "image" && typeof path.at(-1) !== "number");
+  if (split)
+    found.push(
+      weighSplit(
+        split,
+        keys.some((key) => ground.isForced([...path, key])),
+        ground,
+      ),
+    );
   for (const key of keys) {
     const place = [...path, key];
     if (key === "_example" || isHostAnnotation(key) || key === SOURCE_MARK || ground.isTaken(place)) continue;
     if (SKIPPED_KEY.test(key) && !ground.isForced(place)) continue;
-    if (split && [...spent].some((span) => isSameSpan(span, spanOf(key)))) continue;
-    let clue = clueOf((VALUE_KEY.test(key) && asText(map.name)) || key);
-    if (key === "image" && path.some((step) => /disks?$/i.test(String(step)))) clue = { ...clue, naming: "related" };
-    else if (key === "image")
-      clue = {
-        ...clue,
-        inContainer: CONTAINER_LIST.test(outer.name) || keys.some((other) => CONTAINER_FIELD.test(other)),
-      };
-    else if (isImageMap && clue.naming === "none")
-      clue = /^ref(?:erence)?$/.test(key) ? outer : { ...outer, naming: "related" };
-    else if (outer.naming === "related" && clue.naming === "none") clue = { ...outer, isWholeValue: false };
-    walk(map[key], place, clue, ground, found);
+    if (split?.split?.names.some((span) => isSameSpan(span, spanOf(key)))) continue;
+    walk(map[key], place, clueInMap(map, key, path, outer), ground, found);
   }
+}
+
+function weighSplit(split: Sighting, isForced: boolean, ground: Ground): Sighting {
+  if (isForced) return { ...split, certain: true };
+  const lacksRegistry = ground.hasSharedRegistry && !parseReference(split.reference)?.host;
+  return lacksRegistry ? { ...split, why: "takes its registry from a shared setting", certain: false } : split;
+}
+
+/** What a key says of its value. One that says nothing takes a weaker form of what its map stands under. */
+function clueInMap(map: JsonMap, key: string, path: Path, outer: Clue): Clue {
+  const clue = clueOf((VALUE_KEY.test(key) && asText(map.name)) || key);
+  if (key === "image") {
+    if (path.some((step) => DISK.test(String(step)))) return { ...clue, naming: "related" };
+    const inContainer =
+      CONTAINER_LIST.test(outer.name) || Object.keys(map).some((other) => CONTAINER_FIELD.test(other));
+    return { ...clue, inContainer };
+  }
+  if (clue.naming !== "none") return clue;
+  if (outer.naming === "image") return /^ref(?:erence)?$/.test(key) ? outer : { ...outer, naming: "related" };
+  return outer.naming === "related" ? { ...outer, isWholeValue: false } : clue;
 }
 
 /** A rule that rewrites or redirects images names them as its own input spells them, so that name must stay. */

@@ -3,6 +3,7 @@
 import { fstatSync, readSync, writeSync } from "node:fs";
 import { MAX_INPUT_BYTES } from "../kio/limits.ts";
 import { Failure } from "../kio/result.ts";
+import { errorCode } from "./error-code.ts";
 import { tuneForInput } from "./tuning.ts";
 
 /** Pages that are never filled cost nothing, and most inputs then need no copy. */
@@ -10,10 +11,6 @@ const PIPE_BUFFER_BYTES = 16 * 2 ** 20;
 const BATCH_BYTES = 2 ** 18;
 /** In UTF-8, for one unit of a JavaScript string. */
 const MAX_BYTES_PER_UNIT = 3;
-
-export function errorCode(error: unknown): string | undefined {
-  return error instanceof Error && "code" in error ? String(error.code) : undefined;
-}
 
 /** A parent may hand over a non-blocking pipe; then "not now" is no error. */
 function patiently(step: () => number): number {

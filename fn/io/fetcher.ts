@@ -6,10 +6,11 @@ import { compareVersions, isExact, newest } from "../knative/versions.ts";
 import { isRemote, withoutSecrets } from "../load/url.ts";
 import { listSome } from "../spec/suggest.ts";
 import { verifyChecksum } from "./checksum.ts";
-import { parseFile } from "./files.ts";
+import type { Env } from "./env.ts";
 import { assetUrl, publishedVersions } from "./github.ts";
 import { download, fetchFailure } from "./http.ts";
 import type { Client } from "./http-client.ts";
+import { parseFile } from "./manifest-files.ts";
 import type { Store } from "./store.ts";
 
 export interface Progress {
@@ -17,8 +18,6 @@ export interface Progress {
   transient(text: string): void;
   done(text: string): void;
 }
-
-type Env = Readonly<Record<string, string | undefined>>;
 
 const DEFAULT_TIMEOUT_SECONDS = 30;
 

@@ -1,23 +1,12 @@
-// Manifests from files and folders.
-import { closeSync, openSync, readdirSync, realpathSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
-import { attempt, Failure, type Result } from "../kio/result.ts";
-import { readStream } from "../kio/stream.ts";
-import { type Manifests, readManifests } from "../render.ts";
-import { decodeText } from "./decode.ts";
-import { errorCode, readAll } from "./descriptors.ts";
+// File operations whose faults are results.
+import { closeSync, openSync, realpathSync } from "node:fs";
+import { attempt, Failure } from "../kio/result.ts";
+import { readAll } from "./descriptors.ts";
+import { errorCode } from "./error-code.ts";
 
 /** Throws a Failure for a path that may not be read. */
 export type Guard = (path: string) => void;
 
-export interface File {
-  readonly path: string;
-  /** Whether it was found in a folder, rather than named. */
-  readonly isFound: boolean;
-}
-
-const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
-export const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const REASONS: Record<string, string> = {
   ENOENT: "there is no such file or folder; check the path",
   ENOTDIR: "there is no such file or folder; check the path",
@@ -53,57 +42,4 @@ export function readBytes(path: string): Uint8Array {
       closeSync(descriptor);
     }
   });
-}
-
-/** The file itself, or the YAML and JSON files below a folder in name order, without dot entries. */
-export function listFiles(path: string, guard: Guard = () => {}): File[] {
-  const seen = new Set<string>();
-  function below(folder: string): File[] {
-    if (seen.has(realPath(folder))) return [];
-    seen.add(realPath(folder));
-    const names = onFile(folder, () => readdirSync(folder)).filter((name) => !name.startsWith("."));
-    return names.sort().flatMap((name) => {
-      const entry = join(folder, name);
-      const stats = onFile(entry, () => statSync(entry, { throwIfNoEntry: false }));
-      // A dangling link with a manifest's name stays in, to be reported.
-      const isManifestFile =
-        MANIFEST_FILE.test(name) && !KUSTOMIZATION_FILES.includes(name) && (stats?.isFile() ?? true);
-      if (!stats?.isDirectory() && !isManifestFile) return [];
-      guard(entry);
-      return stats?.isDirectory() ? below(entry) : [{ path: entry, isFound: true }];
-    });
-  }
-  guard(path);
-  return onFile(path, () => statSync(path)).isDirectory() ? below(path) : [{ path, isFound: false }];
-}
-
-/** A file that was only found, and in which nothing claims to be a resource, is skipped with a warning. */
-export function parseFile({ path, isFound }: File, bytes: Uint8Array): Manifests {
-  const results: Result[] = [];
-  const text = attempt(results, () => decodeText(bytes, path)) ?? "";
-  const read = readManifests(text, path);
-  const claimsKind = () => readStream(text, path).resources.some(({ ref }) => ref.kind !== "");
-  const isOther =
-    isFound &&
-    read.resources.length === 0 &&
-    read.results.length > 0 &&
-    !/^["']?kind["']?:/m.test(text) &&
-    !claimsKind();
-  if (!isOther) return { resources: read.resources, results: [...results, ...read.results] };
-  const message = `${basename(path)} holds no Kubernetes resource, and is skipped`;
-  return { resources: [], results: [{ severity: "warning", code: "skipped-file", message, file: { file: path } }] };
-}
-
-export function joinManifests(parts: readonly Manifests[]): Manifests {
-  return { resources: parts.flatMap(({ resources }) => resources), results: parts.flatMap(({ results }) => results) };
-}
-
-/** What `read` returns, or no resources and the Failure that it throws. */
-export function orFailure(read: () => Manifests): Manifests {
-  const results: Result[] = [];
-  return attempt(results, read) ?? { resources: [], results };
-}
-
-export function readFiles(files: readonly File[]): Manifests {
-  return joinManifests(files.map((file) => orFailure(() => parseFile(file, readBytes(file.path)))));
 }

@@ -1,10 +1,9 @@
 // Where Knative publishes: release lists from GitHub's API, and the addresses of release files.
 import { asMap, isList, type Json } from "../kio/json.ts";
 import { isExact } from "../knative/versions.ts";
+import type { Env } from "./env.ts";
 import { download, fetchFailure } from "./http.ts";
 import type { Client } from "./http-client.ts";
-
-type Env = Readonly<Record<string, string | undefined>>;
 
 const MAX_PAGES = 20;
 

@@ -1,5 +1,6 @@
 // The only user of undici. It is bundled apart, and loaded only to download.
 import { EnvHttpProxyAgent, request } from "undici";
+import type { Env } from "./env.ts";
 
 export interface Response {
   readonly status: number;
@@ -17,7 +18,7 @@ export interface Client {
 /** One request, headers and body, may take this many times the idle time-out. */
 const TOTAL_FACTOR = 20;
 
-export function createClient(env: Readonly<Record<string, string | undefined>>, idleMs: number): Client {
+export function createClient(env: Env, idleMs: number): Client {
   const variable = (name: string) => env[name.toLowerCase()] ?? env[name] ?? "";
   const dispatcher = new EnvHttpProxyAgent({
     httpProxy: variable("HTTP_PROXY"),

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../kio/result.ts";
 import { withoutSecrets } from "../load/url.ts";
-import { errorCode } from "./descriptors.ts";
+import { errorCode } from "./error-code.ts";
 import type { Client, Response } from "./http-client.ts";
 
 export interface Download {
@@ -100,15 +100,16 @@ function headersFor(url: URL, start: URL, { credentials, accept = "*/*" }: GetOp
   return { "user-agent": "apply-overrides", accept, ...(authorization ? { authorization } : {}) };
 }
 
+/** `Retry-After` holds seconds or a date. */
+function timeOf(retryAfter: string): number {
+  return /^\d+$/.test(retryAfter) ? Date.now() + 1000 * Number(retryAfter) : Date.parse(retryAfter);
+}
+
 function refusal(response: Response, url: URL, start: string): Error {
   const { status } = response;
   const retryAfter = header(response, "retry-after");
   const reset = header(response, "x-ratelimit-remaining") === "0" ? header(response, "x-ratelimit-reset") : undefined;
-  const until = retryAfter
-    ? /^\d+$/.test(retryAfter)
-      ? Date.now() + 1000 * Number(retryAfter)
-      : Date.parse(retryAfter)
-    : 1000 * Number(reset);
+  const until = retryAfter ? timeOf(retryAfter) : 1000 * Number(reset);
   const pauseMs = Number.isNaN(until) ? undefined : Math.max(0, until - Date.now());
   if (status === 429 || (status === 403 && (retryAfter || reset))) {
     // GitHub asks for more than a minute's pause when it names no time.

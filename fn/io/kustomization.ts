@@ -5,7 +5,8 @@ import { isList, isMap, type Json } from "../kio/json.ts";
 import { Failure } from "../kio/result.ts";
 import { readStream } from "../kio/stream.ts";
 import { decodeText } from "./decode.ts";
-import { type Guard, KUSTOMIZATION_FILES, readBytes, realPath } from "./files.ts";
+import { type Guard, readBytes, realPath } from "./files.ts";
+import { KUSTOMIZATION_FILES } from "./manifest-files.ts";
 
 /** kustomize reads its keys in any case. */
 const NAMES_FILES =

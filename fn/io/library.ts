@@ -4,12 +4,13 @@ import { dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Library } from "../engine/library.ts";
 import { hostOrigin } from "../kio/bookkeeping.ts";
+import { joinManifests, type Manifests, orFailure } from "../kio/manifests.ts";
 import { Failure } from "../kio/result.ts";
 import { isRemote } from "../load/url.ts";
-import type { Manifests } from "../render.ts";
 import type { Config } from "../spec/config.ts";
 import { sha256, verifyChecksum } from "./checksum.ts";
-import { type Guard, joinManifests, listFiles, orFailure, parseFile, readBytes, readFiles } from "./files.ts";
+import { type Guard, readBytes } from "./files.ts";
+import { listFiles, parseFile, readFiles } from "./manifest-files.ts";
 import type { Store } from "./store.ts";
 
 export interface LibraryOptions {

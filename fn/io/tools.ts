@@ -2,14 +2,12 @@ import { spawnSync } from "node:child_process";
 import { MAX_INPUT_BYTES } from "../kio/limits.ts";
 import { Failure } from "../kio/result.ts";
 import { decodeText } from "./decode.ts";
-import { errorCode, tooLarge } from "./descriptors.ts";
+import { tooLarge } from "./descriptors.ts";
+import type { Env } from "./env.ts";
+import { errorCode } from "./error-code.ts";
 
 /** What a program prints, run with no shell. Throws a Failure, with the program's own words, unless it succeeds. */
-export function runTool(
-  program: string,
-  args: readonly string[],
-  env: Readonly<Record<string, string | undefined>>,
-): string {
+export function runTool(program: string, args: readonly string[], env: Env): string {
   const name = `${program} ${args[0]}`;
   const { error, status, stdout, stderr } = spawnSync(program, args, {
     env,

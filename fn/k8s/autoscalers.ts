@@ -1,4 +1,5 @@
-import { asMap, groupBy, type Path } from "../kio/json.ts";
+import { groupBy } from "../kio/group-by.ts";
+import { asMap, type Path } from "../kio/json.ts";
 import type { Resource } from "../kio/resource.ts";
 import { mayShareNamespace } from "./names.ts";
 import type { Workload } from "./workloads.ts";

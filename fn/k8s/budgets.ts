@@ -1,4 +1,5 @@
-import { asMap, groupBy } from "../kio/json.ts";
+import { groupBy } from "../kio/group-by.ts";
+import { asMap } from "../kio/json.ts";
 import type { Resource } from "../kio/resource.ts";
 import { mayShareNamespace } from "./names.ts";
 import { fitsPods, podLabels, requiredLabels } from "./selectors.ts";

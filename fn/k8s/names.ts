@@ -44,3 +44,8 @@ export function namesOf(resource: Resource): string[] {
 export function mayShareNamespace(a: Resource, b: Resource): boolean {
   return !a.ref.namespace || !b.ref.namespace || a.ref.namespace === b.ref.namespace;
 }
+
+/** False for a resource that has only `generateName`. */
+export function hasName(resource: Resource): boolean {
+  return !resource.mayMention("metadata", "generateName") || Boolean(resource.get(["metadata", "name"]));
+}

@@ -1,5 +1,6 @@
 // Strategic merge patches, with the result that `kubectl patch --type strategic` gives.
-import { asList, asMap, child, groupBy, isList, isMap, type Json, type JsonMap, mergeKeys } from "../kio/json.ts";
+import { groupBy } from "../kio/group-by.ts";
+import { asList, asMap, child, isList, isMap, type Json, type JsonMap, mergeKeys } from "../kio/json.ts";
 import { Failure } from "../kio/result.ts";
 
 /** The lists that Kubernetes merges, by `PARENT.FIELD` or `FIELD`, each with its key. It replaces all others. */

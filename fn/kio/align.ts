@@ -1,4 +1,5 @@
-import { child, getIn, groupBy, isMap, type Json } from "./json.ts";
+import { groupBy } from "./group-by.ts";
+import { child, getIn, isMap, type Json } from "./json.ts";
 
 /** One step from an old list to a new one. With only `before` the entry went, with only `after` it came. */
 export interface Aligned {

@@ -1,4 +1,5 @@
 // Plain data, treated as immutable. Every key is an ordinary key, `__proto__` and `constructor` included.
+import { groupBy } from "./group-by.ts";
 
 export type Scalar = string | number | boolean | null;
 export type Json = Scalar | readonly Json[] | JsonMap;
@@ -91,18 +92,6 @@ export function equal(a: Json | undefined, b: Json | undefined): boolean {
 
 export function startsWith(path: Path, prefix: Path): boolean {
   return prefix.length <= path.length && prefix.every((step, index) => step === path[index]);
-}
-
-/** Groups items by a key, in order of first appearance. */
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }
 
 /** As `setIn` for many paths that exist, copying each parent once. */

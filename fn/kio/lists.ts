@@ -1,8 +1,8 @@
 // Documents to resources and back. The items of a `*List` are resources, and return to their list.
 import type { Document, Edits } from "./document.ts";
-import { asList, asText, groupBy, isList, type Json, type Path, setIn } from "./json.ts";
+import { groupBy } from "./group-by.ts";
+import { asList, isList, type Json, type Path, setIn } from "./json.ts";
 import { Manifest } from "./resource.ts";
-import { errorResult, type Result } from "./result.ts";
 
 function isResourceList(manifest: Manifest): boolean {
   return manifest.ref.kind.endsWith("List") && isList(manifest.get(["items"]));
@@ -39,19 +39,4 @@ export function printDocuments(resources: readonly Manifest[]): { document: Docu
       return { document, text: document.print(edits) };
     },
   );
-}
-
-export function isManifest({ ref }: Manifest): boolean {
-  return ref.apiVersion !== "" && ref.kind !== "";
-}
-
-/** An error for each document that is not a Kubernetes resource. */
-export function checkManifests(manifests: readonly Manifest[]): Result[] {
-  return manifests
-    .filter((manifest) => !isManifest(manifest))
-    .map((manifest) => {
-      const missing = ["apiVersion", "kind"].filter((key) => !asText(manifest.get([key]))).join(" and no ");
-      const message = `this is not a Kubernetes resource: it has no ${missing}; add what is missing, or leave it out`;
-      return errorResult("invalid-input", message, { file: manifest.locate([]) });
-    });
 }

@@ -7,6 +7,7 @@ import { foldedNode } from "./folded-node.ts";
 import { MAX_DEPTH } from "./limits.ts";
 import { attempt, type Origin } from "./result.ts";
 import { limitFailure } from "./syntax-error.ts";
+import { withEdits } from "./text-edits.ts";
 import type { Collection, Node, Tree } from "./tree.ts";
 
 /** Each level of folding scans its text again, so the levels are few. */
@@ -64,17 +65,11 @@ function parseOnDemand(text: string, origin: Origin, findFolds: FoldFinder): Tre
  * costs memory or stack.
  */
 function tokenize(text: string, origin: Origin, offset = 0, folds: readonly Fold[] = []): CST.Token[] {
-  let rest = "";
-  let copied = 0;
-  for (const { start, end } of folds) {
-    rest += text.slice(copied, start - offset);
-    copied = end - offset;
-  }
   const parser = new Parser();
   parser.offset = offset;
   const tokens: CST.Token[] = [];
   let passed = 0;
-  for (const lexeme of new Lexer().lex(rest + text.slice(copied))) {
+  for (const lexeme of new Lexer().lex(withEdits(text, folds, offset))) {
     for (const token of parser.next(lexeme)) tokens.push(token);
     if (parser.stack.length > 2 * MAX_DEPTH) throw limitFailure(TOO_DEEP, text, parser.offset, origin);
     if (passed < folds.length && parser.offset === folds[passed]?.start) parser.offset = folds[passed++]?.end ?? 0;

@@ -30,14 +30,14 @@ export const UNREADABLE_LIST: ResourceList = {
   print: (_, results) => [toYaml({ apiVersion: "config.kubernetes.io/v1", kind: "ResourceList", items: [], results })],
 };
 
-/** Throws a Failure unless the text is one ResourceList. With `whole`, it is parsed at once rather than cut. */
-export function readResourceList(input: string, { whole = false } = {}): ResourceList {
+/** Throws a Failure unless the text is one ResourceList. */
+export function readResourceList(input: string): ResourceList {
   const [piece, second] = cutStream(input);
   if (!piece) throw notAList("the input is empty");
   if (second) throw notAList("the input holds several documents");
   const text = input.slice(piece.start, piece.end);
   const origin = originsIn(input.slice(0, piece.start), { file: FILE })(piece.start);
-  const cut = whole ? undefined : cutItems(text.endsWith("\n") ? text : `${text}\n`);
+  const cut = cutItems(text.endsWith("\n") ? text : `${text}\n`);
   return (cut && attempt([], () => readCut(cut, text, origin))) ?? readWhole(text, origin);
 }
 

@@ -1,5 +1,6 @@
 import { getIn } from "./json.ts";
 import { tryParseTree } from "./parse.ts";
+import { type TextEdit, withEdits } from "./text-edits.ts";
 
 const BETWEEN_WORDS = /([^\w.:/@+-]+)/;
 
@@ -10,7 +11,7 @@ const BETWEEN_WORDS = /([^\w.:/@+-]+)/;
 export function reword(source: string, before: string, after: string, column: number): string | undefined {
   const [oldParts, newParts] = [before.split(BETWEEN_WORDS), after.split(BETWEEN_WORDS)];
   if (oldParts.length !== newParts.length) return undefined;
-  let [result, copied] = ["", 0];
+  const edits: TextEdit[] = [];
   let searched = /^[|>]/.test(source) ? source.indexOf("\n") : 0;
   for (const [index, word] of oldParts.entries()) {
     const isWord = index % 2 === 0 && word !== "";
@@ -18,11 +19,9 @@ export function reword(source: string, before: string, after: string, column: nu
     if (at === -1 || (!isWord && word !== newParts[index])) return undefined;
     if (!isWord) continue;
     searched = at + word.length;
-    if (word === newParts[index]) continue;
-    result += source.slice(copied, at) + newParts[index];
-    copied = searched;
+    if (word !== newParts[index]) edits.push({ start: at, end: searched, text: newParts[index] });
   }
-  result += source.slice(copied);
+  const result = withEdits(source, edits);
   const reread = tryParseTree(`${" ".repeat(column)}k: ${result}\n`);
   return getIn(reread?.root.value, ["k"]) === after ? result : undefined;
 }

@@ -6,7 +6,9 @@ import { outline } from "./outline.ts";
 import { parsePlainBlock, tryParseTree } from "./parse.ts";
 import { reword } from "./reword.ts";
 import { canBePlain, canBeSingleQuoted, doubleQuoted } from "./scalars.ts";
+import { type TextEdit, withEdits } from "./text-edits.ts";
 import {
+  type Collection,
   type Entry,
   type ListNode,
   type MapNode,
@@ -57,7 +59,7 @@ class Splicer {
   isTrivial = true;
   readonly #tree: Tree;
   readonly #emitter: Emitter;
-  readonly #edits: { start: number; end: number; text: string }[] = [];
+  readonly #edits: TextEdit[] = [];
   /** Nodes that no longer hold their old value, so an alias to them must be written out. */
   readonly #stale = new Set<Node>();
 
@@ -67,12 +69,7 @@ class Splicer {
   }
 
   result(): string {
-    let [result, copied] = ["", 0];
-    for (const { start, end, text } of this.#edits) {
-      result += this.#tree.text.slice(copied, start) + text;
-      copied = end;
-    }
-    return result + this.#tree.text.slice(copied);
+    return withEdits(this.#tree.text, this.#edits);
   }
 
   /** Edits a collection entry by entry. False, with nothing edited, if none of its entries would stay. */
@@ -128,7 +125,7 @@ class Splicer {
     });
   }
 
-  #carryOut(fates: readonly Fate[], node: MapNode | ListNode, flow: boolean, column: number): void {
+  #carryOut(fates: readonly Fate[], node: Collection, flow: boolean, column: number): void {
     const { text } = this.#tree;
     const first = node.entries[0]?.start ?? node.start;
     const flowGap = () => /\n[ \t]*$/.exec(text.slice(node.start, first))?.[0] ?? " ";

@@ -1,14 +1,16 @@
 // `defaultBrokerClass` and `sinkBindingSelectionMode`.
+
 import { configMapsNamed, configuredValue } from "../engine/config-maps.ts";
 import type { Context, Transform } from "../engine/context.ts";
 import { upsertEnv } from "../engine/merge.ts";
 import { parseValue, setInText } from "../kio/embedded.ts";
-import { asText, getIn, type Json } from "../kio/json.ts";
-import type { OverrideSpec } from "../spec/schema.ts";
+import { asText, getIn, type Json, type Path } from "../kio/json.ts";
+import type { Resource } from "../kio/resource.ts";
 import { selectMainContainers, selectNamed } from "./targets.ts";
 
 const CONFIG_MAP = "config-br-defaults";
 const KEY = "default-br-config";
+const FIELD = ["data", KEY];
 const CLASS = ["clusterDefault", "brokerClass"];
 const FALLBACK_CLASS = "MTChannelBasedBroker";
 
@@ -18,33 +20,32 @@ function classIn(text: Json | undefined): string | undefined {
 
 /** With `keepsShippedClass`, a `config` entry that names no class gets the one that the release had. */
 export function brokerClass(keepsShippedClass: boolean): Transform {
-  function run(spec: OverrideSpec, context: Context): void {
-    const wanted = spec.defaultBrokerClass;
-    if (classIn(configuredValue(spec, "br-defaults", KEY))) return;
-    const cause = wanted ? ["defaultBrokerClass"] : ["config"];
-    const targets = wanted
-      ? selectNamed(context, "", "ConfigMap", CONFIG_MAP, cause)
-      : keepsShippedClass
-        ? configMapsNamed(context, CONFIG_MAP)
-        : [];
-    for (const resource of targets) {
-      const text = asText(resource.get(["data", KEY]));
-      const shipped = classIn(context.original(resource)?.get(["data", KEY]));
-      const value = wanted || (text !== undefined && (shipped ?? (context.isLoaded(resource) && FALLBACK_CLASS)));
-      if (!value) continue;
-      const edited = setInText(text ?? "", CLASS, value);
-      if (edited !== undefined) context.set(resource, ["data", KEY], edited, cause);
-      else
-        context.report(
-          "error",
-          "invalid-config",
-          `${KEY} is not a YAML map, so the broker class cannot be set in it`,
-          cause,
-          { resource, path: ["data", KEY] },
-        );
-    }
-  }
-  return { sections: keepsShippedClass ? [] : ["defaultBrokerClass"], run };
+  return {
+    sections: keepsShippedClass ? [] : ["defaultBrokerClass"],
+    run(spec, context) {
+      if (classIn(configuredValue(spec, "br-defaults", KEY))) return;
+      if (spec.defaultBrokerClass) {
+        const cause = ["defaultBrokerClass"];
+        for (const resource of selectNamed(context, "", "ConfigMap", CONFIG_MAP, cause))
+          setClass(context, resource, spec.defaultBrokerClass, cause);
+      } else if (keepsShippedClass) {
+        for (const resource of configMapsNamed(context, CONFIG_MAP)) restoreClass(context, resource);
+      }
+    },
+  };
+}
+
+function restoreClass(context: Context, resource: Resource): void {
+  if (asText(resource.get(FIELD)) === undefined) return;
+  const shipped = classIn(context.original(resource)?.get(FIELD)) ?? (context.isLoaded(resource) && FALLBACK_CLASS);
+  if (shipped) setClass(context, resource, shipped, ["config"]);
+}
+
+function setClass(context: Context, resource: Resource, name: string, cause: Path): void {
+  const edited = setInText(asText(resource.get(FIELD)) ?? "", CLASS, name);
+  const message = `${KEY} is not a YAML map, so the broker class cannot be set in it`;
+  if (edited === undefined) context.report("error", "invalid-config", message, cause, { resource, path: FIELD });
+  else context.set(resource, FIELD, edited, cause);
 }
 
 export const sinkBindingSelectionMode: Transform = {

@@ -1,10 +1,12 @@
 // `ingress.istio`, and the namespace of the local gateway's Service, which must sit beside Istio's gateway pods.
+
 import { configuredValue } from "../engine/config-maps.ts";
-import type { Transform } from "../engine/context.ts";
+import type { Context, Transform } from "../engine/context.ts";
 import { namesOf } from "../k8s/names.ts";
+import { isService } from "../k8s/services.ts";
 import { parseValue } from "../kio/embedded.ts";
-import { asList, asText, child, isEmpty, isList, isMap, type Json } from "../kio/json.ts";
-import { isKind, type Resource } from "../kio/resource.ts";
+import { asList, asText, child, isEmpty, isList, isMap, type Json, type JsonMap } from "../kio/json.ts";
+import type { Resource } from "../kio/resource.ts";
 import type { OverrideSpec } from "../spec/schema.ts";
 import { selectNamed } from "./targets.ts";
 
@@ -12,12 +14,12 @@ export const ISTIO_NAMESPACE = "istio-system";
 const LOCAL_GATEWAY = "knative-local-gateway";
 const LEGACY_KEY = /^local-gateway\.[^.]+\.knative-local-gateway$/;
 
-function isService(resource: Resource, name: string): boolean {
-  return isKind(resource, "", "Service") && namesOf(resource).includes(name);
+function isServiceNamed(resource: Resource, name: string): boolean {
+  return isService(resource) && namesOf(resource).includes(name);
 }
 
 export function isLocalGatewayService(resource: Resource): boolean {
-  return isService(resource, LOCAL_GATEWAY);
+  return isServiceNamed(resource, LOCAL_GATEWAY);
 }
 
 export function configuredGatewayNamespace(spec: OverrideSpec): string | undefined {
@@ -46,24 +48,28 @@ export const istio: Transform = {
   sections: ["ingress", "config"],
   run(spec, context) {
     const namespace = configuredGatewayNamespace(spec);
-    for (const service of namespace ? context.resources.filter(isLocalGatewayService) : []) {
-      context.set(service, ["metadata", "namespace"], namespace, [
-        "config",
-        spec.config?.istio ? "istio" : "config-istio",
-      ]);
-    }
-    for (const name of ["knative-ingress-gateway", LOCAL_GATEWAY] as const) {
-      const { selector, servers } = spec.ingress?.istio?.[name] ?? {};
-      if (isEmpty(selector) && isEmpty(servers)) continue;
-      const cause = ["ingress", "istio", name];
-      const gateways = selectNamed(context, "networking.istio.io", "Gateway", name, cause);
-      for (const resource of isEmpty(selector)
-        ? []
-        : [...gateways, ...context.resources.filter((one) => isService(one, name))]) {
-        context.set(resource, ["spec", "selector"], selector, [...cause, "selector"]);
-      }
-      for (const gateway of isEmpty(servers) ? [] : gateways)
-        context.set(gateway, ["spec", "servers"], asIstio(servers ?? []), [...cause, "servers"]);
-    }
+    const cause = ["config", spec.config?.istio ? "istio" : "config-istio"];
+    for (const service of namespace ? context.resources.filter(isLocalGatewayService) : [])
+      context.set(service, ["metadata", "namespace"], namespace, cause);
+    for (const name of ["knative-ingress-gateway", LOCAL_GATEWAY] as const)
+      setGateway(context, name, spec.ingress?.istio?.[name] ?? {});
   },
 };
+
+function setGateway(
+  context: Context,
+  name: string,
+  { selector = {}, servers = [] }: { selector?: JsonMap; servers?: readonly Json[] },
+): void {
+  if (isEmpty(selector) && isEmpty(servers)) return;
+  const cause = ["ingress", "istio", name];
+  const gateways = selectNamed(context, "networking.istio.io", "Gateway", name, cause);
+  const services = context.resources.filter((one) => isServiceNamed(one, name));
+  if (!isEmpty(selector)) {
+    for (const resource of [...gateways, ...services])
+      context.set(resource, ["spec", "selector"], selector, [...cause, "selector"]);
+  }
+  if (!isEmpty(servers)) {
+    for (const gateway of gateways) context.set(gateway, ["spec", "servers"], asIstio(servers), [...cause, "servers"]);
+  }
+}

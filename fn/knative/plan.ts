@@ -45,7 +45,7 @@ class Planner {
     const { config, component, given, installed } = this.#situation;
     const controller = findController(given, config, component);
     const hasOwnManifests = !isEmpty(config.spec.manifests);
-    if (config.spec.clusterProfileRef && !isEmpty(config.spec.clusterProfileRef)) {
+    if (!isEmpty(config.spec.clusterProfileRef)) {
       this.#report("warning", "no-effect", "picks a cluster for the operator, and has no meaning offline; remove it", [
         "clusterProfileRef",
       ]);

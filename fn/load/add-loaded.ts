@@ -2,6 +2,7 @@
 import type { Draft } from "../engine/draft.ts";
 import { isAdditional, type Loaded } from "../engine/library.ts";
 import type { Workspace } from "../engine/workspace.ts";
+import { hasName } from "../k8s/names.ts";
 import { isNamespace } from "../k8s/namespaces.ts";
 import { keepBookkeeping, type Mark, withMark } from "../kio/bookkeeping.ts";
 import { asMap } from "../kio/json.ts";
@@ -9,7 +10,6 @@ import { identityOf } from "../kio/resource.ts";
 import { describeRef } from "../kio/result.ts";
 import { VERSION_LABEL } from "../knative/scope.ts";
 import { listSome } from "../spec/suggest.ts";
-import { hasName } from "./read-sources.ts";
 
 /** `others` are the resources outside the config's scope: a loaded copy of one of them is left out. */
 export function addLoaded(workspace: Workspace, loaded: readonly Loaded[], others: readonly Draft[], mark: Mark): void {

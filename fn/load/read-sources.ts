@@ -8,9 +8,10 @@ import {
   type Missing,
   type Source,
 } from "../engine/library.ts";
+import { hasName } from "../k8s/names.ts";
 import { isNamespace } from "../k8s/namespaces.ts";
 import { isHostFile, isLocalConfig, withHostAnnotations } from "../kio/bookkeeping.ts";
-import { identityOf, type Manifest } from "../kio/resource.ts";
+import { identityOf } from "../kio/resource.ts";
 import { describeRef, errorResult, type Result } from "../kio/result.ts";
 import type { Config } from "../spec/config.ts";
 import { listSome } from "../spec/suggest.ts";
@@ -49,10 +50,6 @@ export function readSources(
 
 function describeSource(source: Source): string {
   return source.type === "store" ? source.folder : withoutSecrets(source.url);
-}
-
-export function hasName(manifest: Manifest): boolean {
-  return !manifest.mayMention("metadata", "generateName") || Boolean(manifest.get(["metadata", "name"]));
 }
 
 /** Of two with one identity the later stays, in the place of the earlier, so that CRDs and Namespaces stay early. */

@@ -1,10 +1,13 @@
 // The `diff` command's three formats.
+
 import { structuredPatch } from "diff";
+import { toYaml } from "../kio/emit.ts";
 import { formatField, formatPath } from "../kio/field.ts";
-import { groupBy } from "../kio/json.ts";
+import { groupBy } from "../kio/group-by.ts";
+import type { Json } from "../kio/json.ts";
 import { type Cause, describeRef } from "../kio/result.ts";
 import { type History, tally } from "../outcome.ts";
-import { type ExplainedField, type Explanation, explain, linesOf } from "./explain.ts";
+import { type ExplainedField, type Explanation, explain } from "./explain.ts";
 import { formatCause } from "./results.ts";
 
 type Paint = (style: keyof typeof STYLES, text: string) => string;
@@ -46,6 +49,13 @@ function hunks(before: string, after: string, context: number): { header: string
     header: `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
     lines,
   }));
+}
+
+/** A value as the lines that show it. Text of several lines shows as it is. */
+function linesOf(value: Json | undefined): string[] {
+  if (value === undefined) return [];
+  const text = typeof value === "string" && value.includes("\n") ? value : toYaml(value);
+  return text.replace(/\n$/, "").split("\n");
 }
 
 function valueLines({ before, after }: ExplainedField): string[] {

@@ -43,6 +43,5 @@ export function model(name: string): z.ZodType<JsonMap> {
 /** A Kubernetes type with fields of our own beside its fields. */
 export function extendedModel<Extra extends Record<string, z.ZodType>>(name: string, extra: () => Extra) {
   const schema = z.lazy(() => z.strictObject({ ...modelShape(name), ...extra() }).meta({ title: name }));
-
   return schema as z.ZodType as z.ZodType<z.output<z.ZodObject<Extra>> & JsonMap>;
 }

@@ -1,6 +1,7 @@
 // `podDisruptionBudgets`: `minAvailable` or `maxUnavailable` is set, and the other removed, since a budget takes one.
 import type { Transform } from "../engine/context.ts";
-import { locate, selectResources, weakestFirst } from "../engine/select.ts";
+import { inOrderOf } from "../engine/entries.ts";
+import { selectResources } from "../engine/select.ts";
 import { isBudget } from "../k8s/budgets.ts";
 
 const BOUNDS = ["minAvailable", "maxUnavailable"] as const;
@@ -8,10 +9,7 @@ const BOUNDS = ["minAvailable", "maxUnavailable"] as const;
 export const budgets: Transform = {
   sections: ["podDisruptionBudgets"],
   run(spec, context) {
-    for (const { entry, cause } of weakestFirst(
-      locate(spec.podDisruptionBudgets, ["podDisruptionBudgets"]),
-      ({ name }) => [name],
-    )) {
+    for (const { entry, cause } of inOrderOf("name", spec.podDisruptionBudgets, ["podDisruptionBudgets"])) {
       const found = selectResources(context, "PodDisruptionBudget", isBudget, entry, cause);
       const given = BOUNDS.find((bound) => entry[bound] !== undefined);
       if (!given) {

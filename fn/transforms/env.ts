@@ -1,8 +1,10 @@
 // `env` and `envvar.overrides`: a variable is replaced in place by name, else appended, in every container unless narrowed.
 import type { Transform } from "../engine/context.ts";
+import { locate, weakestFirst } from "../engine/entries.ts";
 import { upsertEnv } from "../engine/merge.ts";
-import { locate, selectContainers, selectWorkloads, weakestFirst } from "../engine/select.ts";
-import { groupBy } from "../kio/json.ts";
+import { selectWorkloads } from "../engine/select.ts";
+import { selectContainers } from "../engine/select-containers.ts";
+import { groupBy } from "../kio/group-by.ts";
 
 export const env: Transform = {
   sections: ["env", "envvar"],

@@ -1,7 +1,8 @@
 // `high-availability`: a replica count for every Deployment that has no count or minimum of its own in `workloads`.
 import type { Transform } from "../engine/context.ts";
+import { workloadEntries } from "../engine/entries.ts";
 import { scaleTo } from "../engine/scale.ts";
-import { selectsWorkload, workloadEntries } from "../engine/select.ts";
+import { selectsWorkload } from "../engine/select.ts";
 
 const CAUSE = ["high-availability", "replicas"];
 

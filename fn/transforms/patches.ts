@@ -1,6 +1,7 @@
 // `patches`: strategic merge, in the order given. The annotations by which hosts track a resource survive any patch.
 import type { Context, Transform } from "../engine/context.ts";
-import { locate, selectResources } from "../engine/select.ts";
+import { locate } from "../engine/entries.ts";
+import { selectResources } from "../engine/select.ts";
 import { patchField } from "../k8s/strategic-merge.ts";
 import { keepBookkeeping } from "../kio/bookkeeping.ts";
 import type { JsonMap, Path } from "../kio/json.ts";

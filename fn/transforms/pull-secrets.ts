@@ -1,7 +1,7 @@
 // `registry.imagePullSecrets`: appended once each. Unlike the operator, never again on a later run.
 import type { Transform } from "../engine/context.ts";
+import { locate } from "../engine/entries.ts";
 import { upsertByKey } from "../engine/merge.ts";
-import { locate } from "../engine/select.ts";
 import { isCachingImage } from "../k8s/workloads.ts";
 import { isKind } from "../kio/resource.ts";
 

@@ -1,6 +1,7 @@
 // `remove`: drops resources. A workload takes its autoscaler along, and its budget unless another workload needs it.
 import type { Context, Transform } from "../engine/context.ts";
-import { describeMiss, locate, selectsResource, selectsWorkload } from "../engine/select.ts";
+import { locate } from "../engine/entries.ts";
+import { describeMiss, selectsResource, selectsWorkload } from "../engine/select.ts";
 import { coverageIndex, isBudget } from "../k8s/budgets.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import type { Path } from "../kio/json.ts";

@@ -1,14 +1,9 @@
 // The top-level `resources`: merged by container name. A workload with `resources` of its own takes none of them.
 import type { Transform } from "../engine/context.ts";
+import { inOrderOf, workloadEntries } from "../engine/entries.ts";
 import { mergeResources } from "../engine/merge.ts";
-import {
-  containersByWorkloadName,
-  locate,
-  selectsContainer,
-  selectsWorkload,
-  weakestFirst,
-  workloadEntries,
-} from "../engine/select.ts";
+import { selectsWorkload } from "../engine/select.ts";
+import { containersByWorkloadName, selectsContainer } from "../engine/select-containers.ts";
 import { containersOf } from "../k8s/workloads.ts";
 import { isEmpty } from "../kio/json.ts";
 import { suggest } from "../spec/suggest.ts";
@@ -18,9 +13,7 @@ export const resources: Transform = {
   run(spec, context) {
     const containers = context.workloads.flatMap(containersOf);
     const own = workloadEntries(spec).filter(({ entry }) => !isEmpty(entry.resources));
-    for (const { entry, cause } of weakestFirst(locate(spec.resources, ["resources"]), ({ container }) => [
-      container,
-    ])) {
+    for (const { entry, cause } of inOrderOf("container", spec.resources, ["resources"])) {
       const name = entry.container;
       const byName = containers.filter((container) => selectsContainer(context, name, container));
       const byWorkload =

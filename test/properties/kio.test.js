@@ -130,21 +130,29 @@ test("the tree holds what yaml's own composer makes of the same text", () => {
   });
 });
 
+/** An ampersand above the items may be an anchor, so such a list is not cut. */
+const readList = (text, isWhole) => readResourceList(`# ${isWhole ? "&" : "-"}\n${text}`);
+const printList = (list) =>
+  list
+    .print(list.items, [])
+    .join("")
+    .replace(/^# .\n/, "")
+    .trimEnd();
+
 const listText = fc.array(manifestText, { maxLength: 3 }).map((items) => resourceList(config({}), items));
 
 test("cut and whole parse of a ResourceList agree, and both print it back as it came", () => {
   holds(damaged(listText), (text) => {
-    const [cut, whole] = [false, true].map((isWhole) => attempt([], () => readResourceList(text, { whole: isWhole })));
+    const [cut, whole] = [false, true].map((isWhole) => attempt([], () => readList(text, isWhole)));
     const read = (list) => list && canonical([list.items.map((item) => item.get([])), list.functionConfig?.get([])]);
     expect(read(cut)).toBe(read(whole));
-    if (cut && !text.includes("\r"))
-      expect(cut.print(cut.items, []).join("").trimEnd()).toBe(whole.print(whole.items, []).join("").trimEnd());
+    if (cut && !text.includes("\r")) expect(printList(cut)).toBe(printList(whole));
   });
 });
 
 test("a ResourceList reads back with its edits, its additions and its removals", () => {
   holds(listText, manifestText, edits, fc.boolean(), (text, added, steps, whole) => {
-    const list = readResourceList(text, { whole });
+    const list = readList(text, whole);
     const items = [...list.items.slice(1).map((item) => edited(item, steps)), ...readStream(added, "added").resources];
     const printed = wholeValue(list.print(items, [{ message: "done" }]).join(""));
     expect(canonical(printed.items)).toBe(canonical(items.map((item) => item.get([]))));

@@ -4,7 +4,7 @@ import { findImages, listedSites } from "../../images/find.ts";
 import { mirrorer } from "../../images/mirrors.ts";
 import { CONTAINER_IMAGE, imageOf, operatorContainer } from "../../images/olm.ts";
 import type { ImageSite } from "../../images/site.ts";
-import { isRuleOutput } from "../../images/template.ts";
+import { isRuleOutput } from "../../images/targets.ts";
 import { completePrefix, isUnder, repositoryOfText } from "../../k8s/image-reference.ts";
 import { isClusterServiceVersion } from "../../k8s/workloads.ts";
 import { asText, isEmpty } from "../../kio/json.ts";

@@ -4,9 +4,10 @@ import type { Conventions } from "../../engine/context.ts";
 import { mirrorer } from "../../images/mirrors.ts";
 import { isRelatedImage } from "../../images/olm.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
-import { explicitTargets, fillTemplate, fitsTemplate, nameFromImage } from "../../images/template.ts";
+import { explicitTargets } from "../../images/targets.ts";
+import { fillTemplate, fitsTemplate, nameFromImage } from "../../images/template.ts";
 import { isCachingImage } from "../../k8s/workloads.ts";
-import { groupBy } from "../../kio/json.ts";
+import { groupBy } from "../../kio/group-by.ts";
 import type { Registry } from "../../spec/schema.ts";
 import type { Choice } from "./explicit.ts";
 
@@ -23,7 +24,6 @@ export function chooseImages(
   conventions: Conventions,
 ): Map<ImageSite, Decision> {
   const reachesAll = (registry.scope ?? conventions.imageScope) === "all";
-
   const targets = explicitTargets(registry);
   const mirror = mirrorer(registry.mirrors ?? {});
   const containers = groupBy(

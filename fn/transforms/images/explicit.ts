@@ -1,9 +1,10 @@
 // `registry.overrides` and `registry.override`: the entries that name what they change.
 import type { Context } from "../../engine/context.ts";
-import { containersByWorkloadName, type Located, locate } from "../../engine/select.ts";
+import { type Located, locate } from "../../engine/entries.ts";
+import { containersByWorkloadName } from "../../engine/select-containers.ts";
 import { matchesImage } from "../../images/patterns.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
-import { explicitTargets } from "../../images/template.ts";
+import { explicitTargets } from "../../images/targets.ts";
 import { isGlob, selects } from "../../k8s/names.ts";
 import { type Container, describeContainer } from "../../k8s/workloads.ts";
 import type { Path } from "../../kio/json.ts";
@@ -25,7 +26,6 @@ export function explicitChoices(
   reportMiss: ReportMiss,
 ): Map<ImageSite, Choice> {
   const choices = new Map<ImageSite, Choice>();
-
   // Weakest first: a later write wins.
   const claims = [...overrideClaims(registry, sites, context), ...overridesClaims(registry, sites)];
   for (const claim of claims) for (const site of claim.sites) choices.set(site, claim);

@@ -1,11 +1,11 @@
 // `registry` and `olm`: finds every image, chooses its new reference, and writes only that.
 import type { Context, Transform } from "../../engine/context.ts";
-import { workloadEntries } from "../../engine/select.ts";
+import { workloadEntries } from "../../engine/entries.ts";
 import { findImages } from "../../images/find.ts";
 import { CONTAINER_IMAGE } from "../../images/olm.ts";
 import { type Rewrite, rewriteImages } from "../../images/rewrite.ts";
 import type { ImageSite } from "../../images/site.ts";
-import { isRuleOutput } from "../../images/template.ts";
+import { isRuleOutput } from "../../images/targets.ts";
 import { startsWith } from "../../kio/json.ts";
 import type { OverrideSpec } from "../../spec/schema.ts";
 import { chooseImages } from "./choose.ts";
@@ -15,15 +15,13 @@ import { annotationRewrites } from "./olm.ts";
 import { withNamedVariables } from "./variables.ts";
 import { warnOfCollisions, warnOfInvalidImages, warnOfNameVariable, warnOfUnmirrorable } from "./warnings.ts";
 
+const RULES = ["mirrors", "default", "override", "overrides", "find", "ignore"] as const;
+
 export const images: Transform = { sections: ["registry", "olm"], run };
 
 function run(spec: OverrideSpec, context: Context): void {
   const { registry = {}, olm } = spec;
-  if (
-    !olm &&
-    !(["mirrors", "default", "override", "overrides", "find", "ignore"] as const).some((rule) => registry[rule])
-  )
-    return;
+  if (!olm && !RULES.some((rule) => registry[rule])) return;
   // If an image that these rules write could vouch for other text, the next run would find more than this one.
   const isOutput = isRuleOutput(registry);
   const search = findImages(context.resources, registry, (image) => !isOutput(image));

@@ -4,7 +4,7 @@ import type { Search } from "../../images/find.ts";
 import { mirrorer } from "../../images/mirrors.ts";
 import { matchesImage } from "../../images/patterns.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
-import { isRuleOutput } from "../../images/template.ts";
+import { isRuleOutput } from "../../images/targets.ts";
 import { repositoryOfText } from "../../k8s/image-reference.ts";
 import type { Path } from "../../kio/json.ts";
 import type { OverrideSpec, Registry } from "../../spec/schema.ts";

@@ -1,11 +1,11 @@
 // Keeps a ClusterServiceVersion's `containerImage` annotation in step with its operator container.
-
 import type { Context } from "../../engine/context.ts";
 import { CONTAINER_IMAGE, operatorContainer } from "../../images/olm.ts";
 import type { Rewrite } from "../../images/rewrite.ts";
 import { type ImageSite, wholeValueSite } from "../../images/site.ts";
 import { containersOf, describeContainer, isClusterServiceVersion, workloadsIn } from "../../k8s/workloads.ts";
-import { groupBy, startsWith } from "../../kio/json.ts";
+import { groupBy } from "../../kio/group-by.ts";
+import { startsWith } from "../../kio/json.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { listSome } from "../../spec/suggest.ts";
 import type { Decision } from "./choose.ts";

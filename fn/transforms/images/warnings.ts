@@ -4,7 +4,7 @@ import type { ImageSite } from "../../images/site.ts";
 import { NAME_VARIABLE, nameFromImage } from "../../images/template.ts";
 import { parseReference, repositoryOfText } from "../../k8s/image-reference.ts";
 import { describeContainer } from "../../k8s/workloads.ts";
-import { groupBy } from "../../kio/json.ts";
+import { groupBy } from "../../kio/group-by.ts";
 import type { Registry } from "../../spec/schema.ts";
 import { listSome } from "../../spec/suggest.ts";
 import type { Decision } from "./choose.ts";

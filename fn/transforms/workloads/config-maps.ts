@@ -1,5 +1,4 @@
 // `configMaps`: a volume and its mount in one, merged as those are. With `data`, the ConfigMap is made too.
-
 import { configMapsNamed } from "../../engine/config-maps.ts";
 import type { Context } from "../../engine/context.ts";
 import { mergeMap, mergeMount, mergeVolume } from "../../engine/merge.ts";

@@ -1,7 +1,7 @@
 // Resources and probes are merged. Variables are replaced in place by name, else appended.
 import type { Context } from "../../engine/context.ts";
+import { locate } from "../../engine/entries.ts";
 import { mergeResources, upsertEnv } from "../../engine/merge.ts";
-import { locate } from "../../engine/select.ts";
 import { isGlob } from "../../k8s/names.ts";
 import { type Container, describeContainer } from "../../k8s/workloads.ts";
 import { asMap, isEmpty, type JsonMap, mergeKeys, type Path } from "../../kio/json.ts";

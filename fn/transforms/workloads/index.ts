@@ -1,7 +1,7 @@
 // `workloads` and `deployments`. Entries for globs apply first, so that named ones win.
-
 import type { Transform } from "../../engine/context.ts";
-import { selectWorkloads, workloadEntries } from "../../engine/select.ts";
+import { workloadEntries } from "../../engine/entries.ts";
+import { selectWorkloads } from "../../engine/select.ts";
 import { replaceArguments } from "./arguments.ts";
 import { mountConfigMaps } from "./config-maps.ts";
 import { editContainers } from "./containers.ts";

@@ -4,9 +4,15 @@ import { scaleTo } from "../../engine/scale.ts";
 import { rangeOf } from "../../k8s/autoscalers.ts";
 import { isGlob } from "../../k8s/names.ts";
 import type { Workload } from "../../k8s/workloads.ts";
-import { groupBy, isEmpty } from "../../kio/json.ts";
+import { groupBy } from "../../kio/group-by.ts";
+import { isEmpty } from "../../kio/json.ts";
 import { listSome } from "../../spec/suggest.ts";
 import type { Selection } from "./selection.ts";
+
+const BOUNDS = [
+  ["min", "minReplicas"],
+  ["max", "maxReplicas"],
+] as const;
 
 export function setReplicas(context: Context, selections: readonly Selection[]): void {
   const scaling = selections.filter(({ entry }) => entry.replicas !== undefined || !isEmpty(entry.autoscaling));
@@ -44,45 +50,34 @@ function reportMisses(context: Context, { entry, cause, workloads }: Selection, 
 
 function scale(context: Context, workload: Workload, selections: readonly Selection[]): void {
   const autoscalers = context.autoscalersOf(workload);
-  const [count, min, max] = [
-    selections.findLast(({ entry }) => entry.replicas !== undefined),
-    selections.findLast(({ entry }) => entry.autoscaling?.minReplicas !== undefined),
-    selections.findLast(({ entry }) => entry.autoscaling?.maxReplicas !== undefined),
-  ];
-  const replicas = count?.entry.replicas;
-  if (count && replicas !== undefined) {
-    const cause = [...count.cause, "replicas"];
-    const warn = (message: string) =>
-      isGlob(count.entry.name) || context.report("warning", "no-effect", message, cause, workload);
-    const floor = Math.max(0, ...autoscalers.map((autoscaler) => rangeOf(autoscaler).min));
-    if (replicas === 0 && !isEmpty(count.entry.autoscaling)) {
-      context.report(
-        "error",
-        "invalid-config",
-        "0 removes the autoscaler that autoscaling sets; keep one of the two",
-        cause,
-      );
-    } else if (context.conventions.scalesItself(workload)) {
-      warn("this workload sets its own replica count at run time; remove this field");
-    } else if (replicas === 0 || !min || autoscalers.length === 0) {
-      if (replicas > 0 && replicas < floor)
-        warn(`its autoscaler keeps at least ${floor}; to go lower, set autoscaling.minReplicas`);
-      scaleTo(context, workload, autoscalers, replicas, cause);
-    }
+  const hasMinimum =
+    autoscalers.length > 0 && selections.some(({ entry }) => entry.autoscaling?.minReplicas !== undefined);
+  const counted = selections.findLast(({ entry }) => entry.replicas !== undefined);
+  if (counted) setCount(context, workload, counted, hasMinimum);
+  for (const [bound, field] of BOUNDS) {
+    const winner = selections.findLast(({ entry }) => entry.autoscaling?.[field] !== undefined);
+    if (!winner) continue;
+    const cause = [...winner.cause, "autoscaling", field];
+    for (const autoscaler of autoscalers)
+      context.set(autoscaler.resource, autoscaler[bound], winner.entry.autoscaling?.[field], cause);
   }
-  for (const autoscaler of autoscalers) {
-    const { resource } = autoscaler;
-    if (min)
-      context.set(resource, autoscaler.min, min.entry.autoscaling?.minReplicas, [
-        ...min.cause,
-        "autoscaling",
-        "minReplicas",
-      ]);
-    if (max)
-      context.set(resource, autoscaler.max, max.entry.autoscaling?.maxReplicas, [
-        ...max.cause,
-        "autoscaling",
-        "maxReplicas",
-      ]);
+}
+
+/** With `hasMinimum`, `autoscaling` sets the autoscaler's minimum outright, and only zero still counts. */
+function setCount(context: Context, workload: Workload, selection: Selection, hasMinimum: boolean): void {
+  const { name, replicas = 0, autoscaling } = selection.entry;
+  const cause = [...selection.cause, "replicas"];
+  const warn = (message: string) => isGlob(name) || context.report("warning", "no-effect", message, cause, workload);
+  if (replicas === 0 && !isEmpty(autoscaling)) {
+    const message = "0 removes the autoscaler that autoscaling sets; keep one of the two";
+    context.report("error", "invalid-config", message, cause);
+  } else if (context.conventions.scalesItself(workload)) {
+    warn("this workload sets its own replica count at run time; remove this field");
+  } else if (replicas === 0 || !hasMinimum) {
+    const autoscalers = context.autoscalersOf(workload);
+    const floor = Math.max(0, ...autoscalers.map((autoscaler) => rangeOf(autoscaler).min));
+    if (replicas > 0 && replicas < floor)
+      warn(`its autoscaler keeps at least ${floor}; to go lower, set autoscaling.minReplicas`);
+    scaleTo(context, workload, autoscalers, replicas, cause);
   }
 }

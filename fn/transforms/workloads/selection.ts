@@ -1,5 +1,6 @@
 import type { Context } from "../../engine/context.ts";
-import { type Located, locate, selectContainers, weakestFirst } from "../../engine/select.ts";
+import { inOrderOf, type Located } from "../../engine/entries.ts";
+import { selectContainers } from "../../engine/select-containers.ts";
 import type { Container, Workload } from "../../k8s/workloads.ts";
 import type { Path } from "../../kio/json.ts";
 import type { WorkloadEntry } from "../../spec/schema.ts";
@@ -16,8 +17,7 @@ export function containersByItem<Item extends { readonly container?: string }>(
   list: keyof WorkloadEntry,
   items: readonly Item[] | undefined,
 ): { item: Item; cause: Path; containers: Container[] }[] {
-  const located = weakestFirst(locate(items, [...selection.cause, list]), ({ container }) => [container]);
-  return located.map(({ entry: item, cause }) => ({
+  return inOrderOf("container", items, [...selection.cause, list]).map(({ entry: item, cause }) => ({
     item,
     cause,
     containers: selectContainers(context, selection.workloads, item.container, cause),

@@ -1,6 +1,6 @@
 import type { Context } from "../../engine/context.ts";
+import { locate } from "../../engine/entries.ts";
 import { mergeMount, mergeVolume } from "../../engine/merge.ts";
-import { locate } from "../../engine/select.ts";
 import { forEachContainer, type Selection } from "./selection.ts";
 
 export function mergeVolumes(context: Context, selection: Selection): void {

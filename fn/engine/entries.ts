@@ -1,0 +1,37 @@
+// The entries of the spec's lists, in the order in which they apply.
+import { isGlob } from "../k8s/names.ts";
+import type { Path } from "../kio/json.ts";
+import type { OverrideSpec, WorkloadEntry } from "../spec/schema.ts";
+
+/** An entry of a list in the spec, with its path. */
+export interface Located<Entry> {
+  readonly entry: Entry;
+  readonly cause: Path;
+}
+
+export function locate<Entry>(entries: readonly Entry[] | undefined, list: Path): Located<Entry>[] {
+  return (entries ?? []).map((entry, index) => ({ entry, cause: [...list, index] }));
+}
+
+/** The order in which to apply entries, so that the winner writes last: more globs first, then as listed. */
+export function weakestFirst<Entry>(
+  entries: readonly Located<Entry>[],
+  patterns: (entry: Entry) => readonly (string | undefined)[],
+): Located<Entry>[] {
+  const globs = ({ entry }: Located<Entry>) => patterns(entry).filter(isGlob).length;
+  return entries.toSorted((a, b) => globs(b) - globs(a));
+}
+
+export function workloadEntries(spec: OverrideSpec): Located<WorkloadEntry>[] {
+  const entries = [...locate(spec.deployments, ["deployments"]), ...locate(spec.workloads, ["workloads"])];
+  return weakestFirst(entries, ({ name }) => [name]);
+}
+
+/** The entries of a list that select by one name or glob, in the order in which to apply them. */
+export function inOrderOf<Key extends string, Entry extends { readonly [_ in Key]?: string }>(
+  key: Key,
+  entries: readonly Entry[] | undefined,
+  list: Path,
+): Located<Entry>[] {
+  return weakestFirst(locate(entries, list), (entry) => [entry[key]]);
+}

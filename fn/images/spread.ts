@@ -1,0 +1,33 @@
+// Writes a reference over the fields of a split one.
+import { isDigest, parseReference, repositoryOf, suffixOf } from "../k8s/image-reference.ts";
+import type { Span, Split } from "./site.ts";
+import { joinedName, suffixIn } from "./split.ts";
+
+/** The new text of each field, so that together they spell `target`; undefined if they cannot. */
+export function spreadOver(split: Split, target: string): [Span, string][] | undefined {
+  const reference = parseReference(target);
+  const [head, ...rest] = split.names;
+  if (!reference || !head) return undefined;
+  const { version, digest } = split;
+  const inline = version || digest ? "" : suffixOf(reference);
+  const tail = rest.length > 0 ? `/${joinedName(rest)}` : "";
+  const edits: [Span, string][] = [];
+  if ((reference.name + inline).endsWith(tail)) {
+    const kept = reference.name + inline;
+    edits.push([head, kept.slice(0, kept.length - tail.length) + (head.text.endsWith("/") ? "/" : "")]);
+  } else {
+    const segments = `${reference.host ? reference.name : repositoryOf(reference)}${inline}`.split("/");
+    if (segments.length <= rest.length) return undefined;
+    const own = segments.splice(-rest.length);
+    edits.push([head, segments.join("/")], ...rest.map((span, index): [Span, string] => [span, own[index] ?? ""]));
+  }
+
+  const suffix = suffixOf(reference);
+  if (inline || suffix === "" || suffix === suffixIn(split)) return edits;
+  if (digest) edits.push([digest, reference.digest ?? ""]);
+  const wanted = digest ? reference.tag : suffix.slice(1);
+  if (wanted === undefined) return edits;
+  // A field that held a tag is joined with a colon, so it cannot take a bare digest.
+  if (!version || (isDigest(wanted) && !isDigest(version.text))) return undefined;
+  return [...edits, [version, wanted]];
+}

@@ -1,0 +1,60 @@
+// Manifests from files and folders.
+import { readdirSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { joinManifests, type Manifests, orFailure, readManifests } from "../kio/manifests.ts";
+import { attempt, type Result } from "../kio/result.ts";
+import { readStream } from "../kio/stream.ts";
+import { decodeText } from "./decode.ts";
+import { type Guard, onFile, readBytes, realPath } from "./files.ts";
+
+export interface File {
+  readonly path: string;
+  /** Whether it was found in a folder, rather than named. */
+  readonly isFound: boolean;
+}
+
+const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
+export const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/** The file itself, or the YAML and JSON files below a folder in name order, without dot entries. */
+export function listFiles(path: string, guard: Guard = () => {}): File[] {
+  const seen = new Set<string>();
+  function below(folder: string): File[] {
+    if (seen.has(realPath(folder))) return [];
+    seen.add(realPath(folder));
+    const names = onFile(folder, () => readdirSync(folder)).filter((name) => !name.startsWith("."));
+    return names.sort().flatMap((name) => {
+      const entry = join(folder, name);
+      const stats = onFile(entry, () => statSync(entry, { throwIfNoEntry: false }));
+      // A dangling link with a manifest's name stays in, to be reported.
+      const isManifestFile =
+        MANIFEST_FILE.test(name) && !KUSTOMIZATION_FILES.includes(name) && (stats?.isFile() ?? true);
+      if (!stats?.isDirectory() && !isManifestFile) return [];
+      guard(entry);
+      return stats?.isDirectory() ? below(entry) : [{ path: entry, isFound: true }];
+    });
+  }
+  guard(path);
+  return onFile(path, () => statSync(path)).isDirectory() ? below(path) : [{ path, isFound: false }];
+}
+
+/** A file that was only found, and in which nothing claims to be a resource, is skipped with a warning. */
+export function parseFile({ path, isFound }: File, bytes: Uint8Array): Manifests {
+  const results: Result[] = [];
+  const text = attempt(results, () => decodeText(bytes, path)) ?? "";
+  const read = readManifests(text, path);
+  const claimsKind = () => readStream(text, path).resources.some(({ ref }) => ref.kind !== "");
+  const isOther =
+    isFound &&
+    read.resources.length === 0 &&
+    read.results.length > 0 &&
+    !/^["']?kind["']?:/m.test(text) &&
+    !claimsKind();
+  if (!isOther) return { resources: read.resources, results: [...results, ...read.results] };
+  const message = `${basename(path)} holds no Kubernetes resource, and is skipped`;
+  return { resources: [], results: [{ severity: "warning", code: "skipped-file", message, file: { file: path } }] };
+}
+
+export function readFiles(files: readonly File[]): Manifests {
+  return joinManifests(files.map((file) => orFailure(() => parseFile(file, readBytes(file.path)))));
+}

@@ -1,0 +1,56 @@
+// Which documents are configs, and what several configs may not do together.
+import type { Manifests } from "../kio/manifests.ts";
+import { isKind, Manifest } from "../kio/resource.ts";
+import { errorResult, hasErrors, type Result } from "../kio/result.ts";
+import { type Config, type ConfigOptions, isConfig, readConfig } from "./config.ts";
+
+/** The configs of a config file, and its other documents, which are input. A ConfigMap is a config only if alone. */
+export function splitConfigFile(
+  { resources, results }: Manifests,
+  file: string,
+): { sources: Manifest[]; input: Manifests } {
+  const [only, second] = resources;
+  const sources = only && !second && isKind(only, "", "ConfigMap") ? [only] : resources.filter(isConfig);
+  const input = { resources: resources.filter((one) => !sources.includes(one)), results };
+  if (sources.length > 0 || hasErrors(results)) return { sources, input };
+  // The first document is what was meant as the config; reading it says what is wrong with it.
+  if (only) return { sources: [only], input: { resources: resources.slice(1), results } };
+  return {
+    sources,
+    input: { resources, results: [errorResult("invalid-config", "the file holds no config", { file: { file } })] },
+  };
+}
+
+/** What settings alone apply to. */
+export function emptyConfig(): Manifest {
+  return Manifest.of(
+    { apiVersion: "apply-overrides.dev/v1alpha1", kind: "Overrides", metadata: { name: "settings" } },
+    { file: "--set" },
+  );
+}
+
+export function readConfigs(
+  sources: readonly Manifest[],
+  options: ConfigOptions,
+): { configs: Config[]; results: Result[] } {
+  const [setting] = options.settings ?? [];
+  const read = sources.map((source) => readConfig(source, sources.length > 1 ? { strict: options.strict } : options));
+  const configs = read.flatMap(({ config }) => config ?? []);
+  const results = read.flatMap((one) => one.results);
+  if (setting && sources.length > 1) {
+    const message = `cannot set ${setting.path}: there are ${sources.length} configs, and it could mean any of them; write it into one`;
+    results.push(errorResult("ambiguous", message, { file: setting.origin }));
+  }
+  for (const { owner, source } of configs.filter(
+    (config, index) => configs.findIndex((other) => other.owner === config.owner) < index,
+  )) {
+    results.push(
+      errorResult(
+        "invalid-config",
+        `two configs are both ${owner}, so each would take what the other makes for its own; rename one`,
+        { file: source.locate([]) },
+      ),
+    );
+  }
+  return { configs, results };
+}
