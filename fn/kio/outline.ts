@@ -20,7 +20,7 @@ export interface Outline {
 const QUOTED_KEY = `["'][^:]*`;
 
 const FIRST_KEY = new RegExp(`${GAP}( *)(${KEY})(?=\\s)`, "y");
-const FIRST_KEY_OF_ITEM = new RegExp(`(?: *-${LINE_END}${GAP})?( *-? +)(${KEY})(?=\\s)`, "y");
+const FIRST_KEY_OF_ITEM = new RegExp(`(?: *-${LINE_END}${GAP}(?! *-))?( *-? +)(${KEY})(?=\\s)`, "y");
 const FIRST_INNER_KEY = new RegExp(`${LINE_END}${GAP}( *)${KEY}`, "y");
 const NAME = new RegExp(String.raw` +(["']?)(\w[\w./:-]*)\1${LINE_END}${GAP}( *)`, "y");
 

@@ -21,6 +21,25 @@ test("an empty spec returns the list as it came", async () => {
   expect(await call(input)).toEqual({ status: 0, stdout: input, stderr: "" });
 });
 
+test("20 MB of UTF-8 comes through a pipe whole, less its byte order mark", async () => {
+  const item = (index) =>
+    `apiVersion: v1\nkind: Note\nmetadata:\n  name: n${index}\ntext: ${"é’😀 ".repeat(index * 100)}.\n`;
+  const input = resourceList(
+    config({}),
+    Array.from({ length: 200 }, (_, index) => item(index)),
+  );
+  const { status, stdout } = await call(`\ufeff${input}`);
+  expect([status, stdout === input]).toEqual([0, true]);
+});
+
+test.each([
+  ["on the line of its dash", "- data: {a: b}\n  apiVersion: v1\n  kind: ConfigMap\n  metadata:\n    name: c\n"],
+  ["one column below its dash", "-\n data: {a: b}\n apiVersion: v1\n kind: ConfigMap\n metadata:\n  name: c\n"],
+])("an item may lose a first key that stands %s", async (_, item) => {
+  const input = resourceList(config({ config: { c: { a: null } } })).replace("items: []\n", `items:\n${item}`);
+  expect(parse((await call(input)).stdout).items).toEqual([resource("v1", "ConfigMap", "c")]);
+});
+
 test("a clean run has one info result and a silent stderr, and its output is input again", async () => {
   const { stdout, stderr } = await call(resourceList(scale, deployment("web")));
   expect([parse(stdout).results, stderr]).toEqual([

@@ -223,3 +223,45 @@ export function damaged(texts) {
     }, text),
   );
 }
+
+const LINE_VALUES = [
+  ...[
+    "",
+    "",
+    "",
+    "",
+    " # c",
+    " a",
+    " a b",
+    " a #c",
+    " a#c",
+    " a: b",
+    " a:b",
+    " a ",
+    " -a",
+    " - a",
+    " [a, b]",
+    " {a: b}",
+  ],
+  ...[' "a"', ' "a', ' a"', ' "a\\', " 'a'", " 'a", " a'", " |", " |-", " |+", " >", " | # c", " a\ta", " \u00a0"],
+];
+const LONG_VALUE = ` ${"long enough to fold ".repeat(3)}`;
+
+const anyLine = fc.record({
+  shift: fc.constantFrom(0, 0, 0, 0, 0, 0, 0, 0, 0, -2, -2, -4, 2, -1, 1),
+  dash: fc.constantFrom("", "", "", "", "- ", "- ", "-   ", "-"),
+  key: fc.constantFrom("a:", "b:", "c:", "d:", "name:", "kind:", "metadata:", "'e':", '"f: g":', "", ""),
+  value: fc.oneof(fc.constantFrom("", "", " a", LONG_VALUE), fc.constantFrom(...LINE_VALUES)),
+});
+
+/** Lines of block YAML, each indented about where the one above leads. Many such texts are well-formed, or nearly. */
+export const blockLines = fc.array(anyLine, { minLength: 1, maxLength: 8 }).map((lines) => {
+  let column = 2;
+  const body = lines.map(({ shift, dash, key, value }) => {
+    const margin = Math.max(0, column + shift);
+    const opens = /^(?: #.*| [|>].*)?$/.test(value) && (key !== "" || dash !== "");
+    column = margin + (key ? dash.length : 0) + (opens ? 2 : 0);
+    return `${" ".repeat(margin)}${dash}${key}${key || dash ? value : value.slice(1)}\n`;
+  });
+  return `spec:\n${body.join("")}`;
+});

@@ -11,7 +11,7 @@ import { printStream, readStream } from "../../fn/kio/stream.ts";
 import { resolveAlias } from "../../fn/kio/tree.ts";
 import { config } from "../support/manifests.js";
 import { parse, resourceList } from "../support/yaml.js";
-import { anyString, anyValue, damaged, holds, manifestText } from "./arbitraries.js";
+import { anyString, anyValue, blockLines, damaged, holds, manifestText } from "./arbitraries.js";
 
 const ORIGIN = { file: "test" };
 const wholeValue = (text) => parseTree(text).root.value;
@@ -82,16 +82,26 @@ test("spliced text reads as the edited value, and keeps the comments of untouche
 });
 
 test("splicing holds for any text that parses at all", () => {
-  holds(damaged(manifestText), edits, (text, steps) => {
-    const read = attempt([], () => new Manifest(new Document(text, ORIGIN)));
-    if (!read?.ref.kind) return;
-    const manifest = edited(read, steps);
-    expect(canonical(wholeValue(String(manifest).replace(/\r\n?/g, "\n")))).toBe(canonical(manifest.get([])));
-  });
+  holds(
+    fc.oneof(
+      damaged(manifestText),
+      blockLines.map((lines) => `kind: Thing\n${lines}`),
+    ),
+    edits,
+    (text, steps) => {
+      const read = attempt([], () => new Manifest(new Document(text, ORIGIN)));
+      if (!read?.ref.kind) return;
+      const manifest = edited(read, steps);
+      expect(canonical(wholeValue(String(manifest).replace(/\r\n?/g, "\n")))).toBe(canonical(manifest.get([])));
+    },
+  );
 });
 
-test("a document read by sections agrees with a whole parse, also on what is malformed", () => {
-  holds(damaged(manifestText), (text) => {
+test.each([
+  ["damaged manifests", damaged(manifestText)],
+  ["any lines", blockLines],
+])("a document read by sections agrees with a whole parse, also on what is malformed: %s", (_, texts) => {
+  holds(texts, (text) => {
     const whole = attempt([], () => wholeValue(text.replace(/\r\n?/g, "\n")));
     const document = attempt([], () => new Document(text, ORIGIN));
     expect(canonical(document?.get([]))).toBe(canonical(whole));
@@ -142,7 +152,8 @@ const printList = (list) =>
 const listText = fc.array(manifestText, { maxLength: 3 }).map((items) => resourceList(config({}), items));
 
 test("cut and whole parse of a ResourceList agree, and both print it back as it came", () => {
-  holds(damaged(listText), (text) => {
+  const ofLines = damaged(blockLines).map((item) => resourceList(config({}), item));
+  holds(fc.oneof(damaged(listText), ofLines), (text) => {
     const [cut, whole] = [false, true].map((isWhole) => attempt([], () => readList(text, isWhole)));
     const read = (list) => list && canonical([list.items.map((item) => item.get([])), list.functionConfig?.get([])]);
     expect(read(cut)).toBe(read(whole));

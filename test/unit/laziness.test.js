@@ -36,6 +36,10 @@ test.each([
   expect(Object.fromEntries(found.identity)).toEqual({ kind: "A", name: "b" });
 });
 
+test.each(["-\n  - kind: A\n", "- http://a\n", "- 'kind': A\n"])("the item %j has no outline", (text) =>
+  expect(outline(text, true)).toBeUndefined(),
+);
+
 test("nested blocks are parsed on demand", () => {
   const { spec } = parsePlainBlock(`spec:\n  a:\n    b: ${LONG}\n  c:\n  - ${LONG}\n`).root.value;
   expect([blockTextOf(spec.a), blockTextOf(spec.c)]).toEqual([`    b: ${LONG}\n`, `  - ${LONG}\n`]);

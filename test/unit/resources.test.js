@@ -45,6 +45,20 @@ describe("remove", () => {
   test("takes the autoscaler and budget along", () =>
     expect(names(override(spec, input).items)).toEqual(["Deployment api"]));
 
+  test.each([
+    ["a label in its own namespace", { matchLabels: { app: "web" } }, "a", true],
+    ["a label in another namespace", { matchLabels: { app: "web" } }, "b", false],
+    ["a label, with no namespace", { matchLabels: { app: "web" } }, undefined, true],
+    ["an expression", { matchExpressions: [{ key: "app", operator: "In", values: ["web"] }] }, "a", true],
+    ["every pod of its namespace", {}, "a", true],
+    ["every pod of any namespace", {}, undefined, false],
+  ])("judges a budget that selects by %s", (_, selector, namespace, goes) => {
+    const placed = (name, where) => deployment(name, undefined, { metadata: { namespace: where } });
+    const own = { ...budget("own", { selector }), metadata: { name: "own", namespace } };
+    const { items } = override(spec, placed("web", "a"), placed("api", "b"), own);
+    expect(names(items).includes("PodDisruptionBudget own")).toBe(!goes);
+  });
+
   test("leaves a budget that another workload needs", () => {
     const canary = { ...deployment("web"), metadata: { name: "canary" } };
     expect(names(override(spec, input, canary).items)).toContain("PodDisruptionBudget web");
@@ -117,6 +131,7 @@ describe("patches", () => {
 
   test.each([
     [{ name: "wbe", tty: true }, /container wbe has no image.*did you mean "web"/],
+    [{ name: "web", image: null }, /container web has no image/],
     [{ name: "web", env: [{ name: "A", value: "b" }] }, /A of container web has both value and valueFrom/],
   ])("that leave the container %j invalid are refused", (container, message) => {
     const input = deployment("web", [{ name: "web", image: "a:1", env: [{ name: "A", valueFrom: { fieldRef: {} } }] }]);

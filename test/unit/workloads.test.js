@@ -233,6 +233,20 @@ describe("volumes", () => {
     workloads: [{ name: "web", configMaps: [{ name: "corp.ca", mountPath: "/ca", data: { a: "1" }, ...fields }] }],
   });
 
+  test("configMaps makes one in each namespace that lacks it", () => {
+    const placed = (name, namespace) => deployment(name, undefined, { metadata: { namespace } });
+    const items = edit(
+      { name: "*", configMaps: [{ name: "ca", mountPath: "/ca", data: { a: "1" } }] },
+      [placed("web", "x"), placed("api", "x"), placed("web", "y")],
+      ["y", "z"].map((namespace) => configMap("ca", { own: "2" }, { namespace })),
+    );
+    expect(items.slice(3).map(({ metadata, data }) => [metadata.namespace, data])).toEqual([
+      ["y", { own: "2", a: "1" }],
+      ["z", { own: "2" }],
+      ["x", { a: "1" }],
+    ]);
+  });
+
   test("configMaps mounts one, and makes it with the mark", () => {
     const [item, made] = cleanly(mount({}), input);
     expect([podOf(item).volumes, mainOf(item).volumeMounts]).toEqual([
