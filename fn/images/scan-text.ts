@@ -36,7 +36,7 @@ export function scanText(text: string, outer: Clue, known: KnownImages): TextMat
     const code = lines.length > 1 ? line.slice(0, COMMENT.exec(line)?.index) : line;
     const mentionsImage = /image/i.test(code);
     for (const { 0: token, index } of code.matchAll(TOKEN)) {
-      if (!mentionsImage && !/[:/]/.test(token)) continue;
+      if (!/[a-z]/.test(token) || (!mentionsImage && !/[:/]/.test(token))) continue;
       const before = code.slice(Math.max(0, index - LOOK_BACK), index);
       const after = code.slice(index + token.length, index + token.length + LOOK_BACK);
       const isAlone = token.length === code.length && lines.length <= 2;

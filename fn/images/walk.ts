@@ -117,7 +117,7 @@ function walkString(path: Path, clue: Clue, ground: Ground, found: Sighting[]): 
   }
   const isForced = ground.isForced(path);
   if (clue.naming === "prose" && !isForced) return;
-  const structured = sightInside(span, known);
+  const structured = sightInside(span, ground);
   const claimed = new Set(structured.flatMap((one) => (one.split?.names ?? [one]).map(({ start }) => start)));
   const outer: Clue = isForced
     ? { name: "registry.find", naming: "image", isWholeValue: true, inContainer: true }
@@ -130,7 +130,7 @@ function walkString(path: Path, clue: Clue, ground: Ground, found: Sighting[]): 
 }
 
 /** What the structure of embedded YAML or JSON shows, and its text alone does not. */
-function sightInside({ path, text }: Span, known: KnownImages): Sighting[] {
+function sightInside({ path, text }: Span, { known, mayHoldImage }: Ground): Sighting[] {
   const found: Sighting[] = [];
   if (!/^\s*[[{]|\n./.test(text) || !MAY_HOLD_FIELDS.test(text)) return found;
   for (const embedded of readEmbedded(text)) {
@@ -144,7 +144,7 @@ function sightInside({ path, text }: Span, known: KnownImages): Sighting[] {
       embedded.value,
       [],
       clueOf(""),
-      { known, spanAt, mayHoldImage: () => true, isForced: never, isTaken: never, isEmbedded: true },
+      { known, spanAt, mayHoldImage, isForced: never, isTaken: never, isEmbedded: true },
       found,
     );
   }
