@@ -115,8 +115,7 @@ export class TreeBuilder {
     let end = start;
     if (CST.isScalar(token)) {
       // The composer takes an escaped quote at the end of an open string for its closing quote.
-      if (written === "double" && endsInEscapedQuote(token.source))
-        throw this.#malformed(reasonFor("MISSING_CHAR"), start);
+      if (endsInEscapedQuote(token.source, written)) throw this.#malformed(reasonFor("MISSING_CHAR"), start);
       const isWord = written === "plain" && !token.source.includes("\n");
       spelling = isWord ? token.source : CST.resolveAsScalar(token, false, () => {}).value;
       end += token.type === "block-scalar" ? blockLength(CST.stringify(token)) : token.source.length;
@@ -179,6 +178,9 @@ export class TreeBuilder {
     const keyNode = this.#node(key, keyMarks, start, depth);
     const name = resolveAlias(keyNode);
     if (name.type !== "scalar") throw this.#malformed("a key must be text, not a map or list", start);
+    // The composer drops, in silence, a value that follows `? key` with no colon.
+    if (marks.valueStart === undefined && value && CST.stringify(value) !== "")
+      throw this.#malformed(reasonFor("MULTILINE_IMPLICIT_KEY"), start);
     const valueStart = marks.valueStart ?? keyNode.end;
     const isRoot = depth === 0 && !this.#isInItems;
     const node =
@@ -207,10 +209,13 @@ export class TreeBuilder {
   }
 }
 
-function endsInEscapedQuote(source: string): boolean {
-  let backslashes = 0;
-  while (source[source.length - 2 - backslashes] === "\\") backslashes++;
-  return backslashes % 2 === 1;
+function endsInEscapedQuote(source: string, style: ScalarNode["style"]): boolean {
+  if (style !== "double" && style !== "single") return false;
+  const escaping = style === "double" ? "\\" : "'";
+  let count = 0;
+  // The first character is the opening quote.
+  while (count + 2 < source.length && source[source.length - 2 - count] === escaping) count++;
+  return count % 2 === 1;
 }
 
 /** Blank lines at the end of a block scalar belong to it only under `+`. */

@@ -18,7 +18,8 @@ const ITEMS_LINE = /(?<![^\n])items:(?: *\[\])?(?: +#[^\n]*| *)\r?\n(?: *(?:#[^\
  * a dash inside a quoted string leaves that string open in the piece before it.
  */
 export function cutItems(text: string): CutList | undefined {
-  const found = ITEMS_LINE.exec(text);
+  // A lone carriage return ends a line too, but not for the patterns here.
+  const found = !(text.includes("\r") && /\r(?!\n)/.test(text)) && ITEMS_LINE.exec(text);
   if (!found) return undefined;
   const [itemsLine] = found;
   const head = text.slice(0, found.index);

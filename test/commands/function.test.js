@@ -81,6 +81,7 @@ describe("input that is no whole ResourceList fails, and still gets one back", (
     ["cut in the config", whole.slice(0, whole.indexOf('"test"')), /not valid YAML/],
     ["malformed in an item that nothing reads", whole.replace("a: b", "a: [b"), /stdin:\d+: not valid YAML/],
     ["with an item that is no resource", whole.replace("  kind: ConfigMap\n", ""), /has no kind/],
+    ["with an item that a lone carriage return ends", whole.replace("- apiVersion: v1", "- \rapiVersion: v1"), /stdin/],
     ["twice", `${whole}---\n${whole}`, /several documents/],
     ["a plain manifest", "apiVersion: v1\nkind: Pod\n", /use `apply-overrides render`/],
     ["not text", Buffer.from([0x61, 0x3a, 0xff, 0xfe]), /not valid UTF-8/],

@@ -169,6 +169,12 @@ describe("bad input is refused with its line and cause", () => {
     ["a conflict marker", "<<<<<<< ours\nspec: a\n", /input:5: .*merge conflict/],
     ["an open quote", 'spec:\n  a: "x\n\n\n', /input:6: not valid YAML: a quote/],
     ["an open quote that ends in an escaped one", 'spec: "x\\"\nother: b\n', /input:5: not valid YAML: a quote/],
+    ["an open single quote that ends in an escaped one", "spec: 'x''\nother: b\n", /input:5: not valid YAML: a quote/],
+    [
+      "a value after an explicit key with no colon",
+      "? |\n    a\n  - b\n",
+      /input:5: not valid YAML: a key lacks its colon/,
+    ],
     ["wrong indentation", "spec:\n    a: 1\n  b: 2\n", /input:7: not valid YAML/],
     ["an alias with no anchor", "spec: *x\n", /input:5: .*no finished anchor/],
     ["an alias inside its anchor", "spec: &x [*x]\n", /no finished anchor/],
