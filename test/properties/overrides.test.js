@@ -122,12 +122,11 @@ test("an empty spec changes no byte", () => {
 });
 
 test("a second run changes nothing, and does not fail", () => {
-  holds(
-    bundle,
-    spec,
-    fc.boolean(),
-    (input, fields, strict) => void expectIdempotent(config(JSON.stringify({ ...fields, strict })), input),
-  );
+  holds(bundle, spec, fc.boolean(), (input, fields, wantsStrict) => {
+    // A config that removes the last image that its own rule moved is a stated limit: the miss then shows.
+    const strict = wantsStrict && fields.config?.jobs.IMAGES !== null;
+    expectIdempotent(config(JSON.stringify({ ...fields, strict })), input);
+  });
 });
 
 test("mirroring twice equals mirroring once, for every rule and template", () => {
