@@ -1,11 +1,12 @@
 // Whole-process time and peak memory, beside kustomize, Go's yq and bare Node, in one alternating run.
 //   npm run bench [-- FOLDER-OR-FILE…]     needs kustomize, Go's yq and GNU time on PATH
-import { execFileSync, spawnSync } from "node:child_process";
-import { closeSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { stringify } from "yaml";
 import { generateManifests } from "./generate.mjs";
+import { COMMAND, cell, measure, medianOf } from "./measure.mjs";
 
 const ROUNDS = new Map([
   [1, 21],
@@ -14,9 +15,6 @@ const ROUNDS = new Map([
 ]);
 /** kustomize's time grows with the square of the resource count. */
 const MAX_KUSTOMIZE_SCALE = 10;
-const COMMAND = resolve("dist/apply-overrides.cjs");
-// With this variable set, Node reads the certificates at every start.
-const { NODE_EXTRA_CA_CERTS: _, ...env } = process.env;
 const work = mkdtempSync(join(tmpdir(), "bench-"));
 const write = (name, text, mode) => writeFileSync(join(work, name), text, { mode });
 
@@ -57,22 +55,6 @@ function repeated(text, scale, margin) {
   return Array.from({ length: scale }, (_, copy) => (copy === 0 ? text : text.replace(name, `$1copy${copy}-`)));
 }
 
-function measure([program, ...args]) {
-  const [input, output] = [openSync(join(work, "list.yaml"), "r"), openSync(join(work, "output"), "w")];
-  const start = performance.now();
-  const { status, stderr, error } = spawnSync("time", ["-f", "%M", program, ...args], {
-    env,
-    stdio: [input, output, "pipe"],
-    encoding: "utf8",
-  });
-  const ms = performance.now() - start;
-  for (const descriptor of [input, output]) closeSync(descriptor);
-  if (status !== 0) throw new Error(`${program} failed: ${error ?? stderr}`);
-  return { ms, mib: Number(stderr.trim().split("\n").at(-1)) / 1024 };
-}
-
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
-
 function row(scale, rounds, size) {
   const commands = {
     ours: [process.execPath, COMMAND],
@@ -81,13 +63,11 @@ function row(scale, rounds, size) {
     node: [process.execPath, "-e", "0"],
   };
   const runs = Array.from({ length: rounds }, () =>
-    Object.values(commands).map((command) => command && measure(command)),
+    Object.values(commands).map((command) => command && measure(command, join(work, "list.yaml"))),
   );
   const [ours, kustomize, yq, node] = Object.values(commands).map(
-    (command, index) =>
-      command && { ms: median(runs.map((run) => run[index].ms)), mib: median(runs.map((run) => run[index].mib)) },
+    (command, index) => command && medianOf(runs.map((run) => run[index])),
   );
-  const cell = (result) => (result ? `${result.ms.toFixed(0)} ms, ${result.mib.toFixed(0)} MiB` : "not run");
   const ratio = (other) => (other ? (ours.ms / other.ms).toFixed(2) : "-");
   return `| ${scale}× (${(size / 1e6).toFixed(2)} MB) | ${[ours, kustomize, yq, node].map(cell).join(" | ")} | ${ratio(kustomize)} | ${ratio(yq)} |`;
 }
