@@ -108,10 +108,13 @@ const spec = some({
   ]),
 });
 
-function expectIdempotent(configText, input) {
+function expectIdempotent(configText, input, isExcused = () => false) {
   const first = render(configText, input);
   if (first.text === "") return expect(first.results[0].severity).toBe("error");
-  expect(render(configText, first.text).text).toBe(first.text);
+  const second = render(configText, first.text);
+  const errors = second.results.filter(({ severity }) => severity === "error");
+  expect(errors.filter((error) => !isExcused(error))).toEqual([]);
+  if (errors.length === 0) expect(second.text).toBe(first.text);
 }
 
 test("an empty spec changes no byte", () => {
@@ -122,10 +125,11 @@ test("an empty spec changes no byte", () => {
 });
 
 test("a second run changes nothing, and does not fail", () => {
-  holds(bundle, spec, fc.boolean(), (input, fields, wantsStrict) => {
-    // A config that removes the last image that its own rule moved is a stated limit: the miss then shows.
-    const strict = wantsStrict && fields.config?.jobs.IMAGES !== null;
-    expectIdempotent(config(JSON.stringify({ ...fields, strict })), input);
+  const isImageMiss = ({ code, cause }) => code === "unmatched" && /^(?:mirrors|overrides)$/.test(cause.path[2]);
+  holds(bundle, spec, fc.boolean(), (input, fields, strict) => {
+    // The one stated limit: a config that removes the last image that its own rule moved then reports that miss.
+    const isExcused = (error) => fields.config?.jobs.IMAGES === null && isImageMiss(error);
+    expectIdempotent(config(JSON.stringify({ ...fields, strict })), input, isExcused);
   });
 });
 
