@@ -1,24 +1,20 @@
 // The core: resources and configs in, an Outcome out. Synchronous, with no files, network, environment or clock.
+
+import { isConfig } from "./configs.ts";
+import { attempt, errorResult, hasErrors, type Result } from "./core/result.ts";
 import { Draft } from "./engine/draft.ts";
-import { type Library, type LoadPlan, type Missing, urlSources } from "./engine/library.ts";
+import { addLoaded } from "./engine/load/add-loaded.ts";
+import { type Library, type LoadPlan, type Missing, urlSources } from "./engine/load/library.ts";
+import { readSources } from "./engine/load/read-sources.ts";
+import { earlierOutput, withSuccessors } from "./engine/load/regenerate.ts";
+import { actionOf, type History, type Outcome, tally } from "./engine/outcome.ts";
 import { Workspace } from "./engine/workspace.ts";
 import { isHostFile, isLocalConfig, markOf } from "./kio/bookkeeping.ts";
 import { identityOf, type Manifest, type Resource } from "./kio/resource.ts";
-import { attempt, errorResult, hasErrors, type Result } from "./kio/result.ts";
-import { componentOf } from "./knative/components.ts";
-import { conventionsFor } from "./knative/conventions.ts";
-import { moveGiven } from "./knative/given-namespace.ts";
-import { planKnative } from "./knative/plan.ts";
-import { isOthers } from "./knative/scope.ts";
-import { addLoaded } from "./load/add-loaded.ts";
-import { readSources } from "./load/read-sources.ts";
-import { earlierOutput, withSuccessors } from "./load/regenerate.ts";
-import { transformsFor } from "./order.ts";
-import { actionOf, type History, type Outcome, tally } from "./outcome.ts";
-import { type Config, isConfig } from "./spec/config.ts";
+import { conventionsFor, LOADING_SECTIONS, OPERATORS, operatorOf } from "./operators/index.ts";
+import type { Config } from "./spec/config.ts";
+import { transformsFor } from "./transforms/index.ts";
 
-/** With a fault in one of these, it is unknown what the other entries should match. */
-const LOADING_SECTIONS = ["version", "manifests", "additionalManifests", "source", "ingress", "security"];
 const SEVERITIES = ["error", "warning", "info"];
 
 const NO_MOVES: History["moves"] = new Map();
@@ -109,26 +105,24 @@ function sorted(results: readonly Result[]): Result[] {
 
 function applyConfig(run: Run, config: Config, configs: readonly Config[], library: Library): void {
   if (LOADING_SECTIONS.some((section) => config.faulty.has(section))) return;
-  const component = componentOf(config);
+  const operator = operatorOf(config);
   const present = run.drafts.filter(({ isRemoved }) => !isRemoved);
   const earlier = new Set(earlierOutput(present, config));
   const rest = present.filter((draft) => !earlier.has(draft));
   const given = new Set(
-    rest.filter((draft) => isOverridable(draft, configs) && !(component && isOthers(draft, config, component))),
+    rest.filter((draft) => isOverridable(draft, configs) && (operator?.isInScope(draft, config) ?? true)),
   );
 
   const installed = [...earlier].map((draft) => markOf(draft)?.version).find((version) => version !== undefined);
-  const plan = component
-    ? planKnative({ config, component, library, given: [...given], installed })
-    : planOverrides(config);
+  const plan = operator?.plan({ config, library, given: [...given], installed }) ?? planOverrides(config);
   const read = readSources(plan, config, library);
   run.results.push(...plan.results, ...read.results);
   run.missing.push(...plan.missing, ...read.missing);
   if (hasErrors(plan.results) || hasErrors(read.results)) return;
   if (plan.title) run.titles.push(plan.title);
 
-  const workspace = new Workspace(config, [...given], conventionsFor(component));
-  if (component) moveGiven(workspace, config, component);
+  const workspace = new Workspace(config, [...given], conventionsFor(config));
+  plan.prepare?.(workspace);
   addLoaded(
     workspace,
     read.loaded,
@@ -136,7 +130,8 @@ function applyConfig(run: Run, config: Config, configs: readonly Config[], libra
     { owner: config.owner, version: plan.version },
   );
   workspace.takeOriginals();
-  for (const { sections, run: transform } of transformsFor(config)) {
+  const ofOperators = OPERATORS.flatMap(({ transforms }) => transforms(config));
+  for (const { sections, run: transform } of transformsFor(config, ofOperators)) {
     if (sections.length === 0 || sections.some((section) => config.spec[section] !== undefined))
       transform(config.spec, workspace);
   }

@@ -1,10 +1,7 @@
 // The library: the pure core, with no files, network or process. See docs/library.md.
 export { type ApplyOptions, apply } from "./apply.ts";
-export type { Change } from "./engine/context.ts";
-export type { Library, Missing, Source } from "./engine/library.ts";
-export type { Json, JsonMap, Path } from "./kio/json.ts";
-export { readManifests } from "./kio/manifests.ts";
-export type { Manifest, Resource } from "./kio/resource.ts";
+export { configJsonSchema, readConfig } from "./configs.ts";
+export type { Json, JsonMap, Path } from "./core/json.ts";
 export {
   type Cause,
   type Origin,
@@ -13,13 +10,16 @@ export {
   type Result,
   type ResultCode,
   type Severity,
-} from "./kio/result.ts";
+} from "./core/result.ts";
+export type { Change } from "./engine/context.ts";
+export type { Library, Missing, Source } from "./engine/load/library.ts";
+export type { History, Outcome } from "./engine/outcome.ts";
+export { readManifests } from "./kio/manifests.ts";
+export type { Manifest, Resource } from "./kio/resource.ts";
 export { printStream } from "./kio/stream.ts";
-export type { History, Outcome } from "./outcome.ts";
 export { type Rendered, render } from "./render.ts";
 export { type ListedImage, listImages } from "./report/images.ts";
 export { formatResult } from "./report/results.ts";
-export { type Config, type ConfigOptions, readConfig } from "./spec/config.ts";
-export { configJsonSchema } from "./spec/json-schema.ts";
+export type { Config, ConfigOptions } from "./spec/config.ts";
 export type { OverrideSpec } from "./spec/schema.ts";
 export type { Setting } from "./spec/settings.ts";

@@ -1,31 +1,36 @@
 // The only file that touches `process`. It never calls process.exit(), which can cut piped output short.
-import { runCli } from "./hosts/cli.ts";
-import { STDERR, STDOUT } from "./hosts/system.ts";
-import { writeAll } from "./io/descriptors.ts";
-import { errorCode } from "./io/error-code.ts";
+import { pipeline } from "node:stream/promises";
+import { runCli } from "./commands/cli.ts";
+import { errorCode } from "./io/files.ts";
+import { tuneV8 } from "./io/tuning.ts";
 
 /** The package's version, which the build fills in. */
 declare const VERSION: string;
 
-/** The system's reason, if the text could not be written whole. */
-function deliver(descriptor: number, text: string | readonly string[]): string | undefined {
+async function main(): Promise<void> {
+  const observe = tuneV8();
+  // Success is declared only once the last byte is out.
+  process.exitCode = 1;
+  const { argv, env, platform } = process;
+  const { stdout, stderr, status } = await runCli({
+    args: argv.slice(2),
+    env,
+    platform,
+    cwd: process.cwd(),
+    version: VERSION,
+    streams: process,
+    observe,
+  });
+  const tell = (text: string) => process.stderr.on("error", () => {}).write(text);
+  if (stderr) tell(stderr);
   try {
-    writeAll(descriptor, text);
-    return undefined;
+    // Node does not notice a write to a file that a full disk cuts short, but the write after it fails.
+    await pipeline([stdout.slice(0, -1), stdout.slice(-1)], process.stdout);
+    process.exitCode = status;
   } catch (error) {
-    return errorCode(error) ?? "unknown";
+    const code = errorCode(error) ?? "unknown";
+    if (code !== "EPIPE") tell(`apply-overrides: the output is incomplete: cannot write to stdout (${code})\n`);
   }
 }
 
-// Success is declared only once the last byte is out.
-process.exitCode = 1;
-const { argv, env, platform } = process;
-void runCli({ args: argv.slice(2), env, platform, cwd: process.cwd(), version: VERSION }).then(
-  ({ stdout, stderr, status }) => {
-    deliver(STDERR, stderr);
-    const fault = deliver(STDOUT, stdout);
-    if (fault && fault !== "EPIPE")
-      deliver(STDERR, `apply-overrides: the output is incomplete: cannot write to stdout (${fault})\n`);
-    if (!fault) process.exitCode = status;
-  },
-);
+void main();

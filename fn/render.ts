@@ -1,20 +1,20 @@
 // Applies configs to plain manifests, as `render` and `argocd` do.
 import { type ApplyOptions, apply } from "./apply.ts";
+import { readConfigs, splitConfigFile } from "./configs.ts";
+import { errorResult, hasErrors } from "./core/result.ts";
+import type { Outcome } from "./engine/outcome.ts";
 import { isHostFile, isLocalConfig } from "./kio/bookkeeping.ts";
 import { joinManifests, type Manifests, readManifests } from "./kio/manifests.ts";
 import { groupOf, identityOf, type Manifest } from "./kio/resource.ts";
-import { errorResult, hasErrors } from "./kio/result.ts";
 import { printStream } from "./kio/stream.ts";
-import type { Outcome } from "./outcome.ts";
 import type { Config, ConfigOptions } from "./spec/config.ts";
-import { readConfigs, splitConfigFile } from "./spec/config-sources.ts";
+import { OVERRIDES_GROUP } from "./spec/schema.ts";
 
-/** What goes to a cluster. A Knative resource that is not in use as a config does. */
+/** What goes to a cluster. An operator's resource that is not in use as a config does. */
 function deployable(resources: readonly Manifest[], configs: readonly Config[]): Manifest[] {
   const inUse = new Set(configs.map(({ source }) => identityOf(source)));
   return resources.filter(
-    (one) =>
-      !isHostFile(one) && !isLocalConfig(one) && groupOf(one) !== "apply-overrides.dev" && !inUse.has(identityOf(one)),
+    (one) => !isHostFile(one) && !isLocalConfig(one) && groupOf(one) !== OVERRIDES_GROUP && !inUse.has(identityOf(one)),
   );
 }
 

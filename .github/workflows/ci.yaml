@@ -17,32 +17,41 @@ jobs:
         node: [20, 22, 24]
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
         with:
-          path: project
-      # Other projects' releases and bundles, which this repository does not hold; see docs/development.md.
+          node-version: ${{ matrix.node }}
+      - run: npm ci --engine-strict
+      - run: npm run check
+
+  real-tools:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/tools
+      - run: npm ci --engine-strict
+      - run: sudo env "PATH=$PATH" .ci/tools "$RUNNER_TEMP/tools"
+      - run: sudo env "PATH=$RUNNER_TEMP/tools/main/bin:$PATH" CI=true npm run test:hosts
+
+  # Other projects' releases and bundles are not in this repository, so a fork skips this; see docs/development.md.
+  shared-data:
+    if: vars.SHARED_DATA_REPOSITORY != ''
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          # The compatibility check builds the released commit.
+          fetch-depth: 0
       - uses: actions/checkout@v4
         with:
           repository: ${{ vars.SHARED_DATA_REPOSITORY }}
           path: shared
-      - uses: actions/setup-node@v4
-        with:
-          node-version: ${{ matrix.node }}
-      - uses: mamba-org/setup-micromamba@v2
-        with:
-          micromamba-binary-path: ${{ runner.temp }}/bin/micromamba
-          init-shell: none
-      - name: Install kpt
-        env:
-          GH_TOKEN: ${{ github.token }}
-        run: |
-          gh release download v1.0.0-beta.56 --repo kptdev/kpt --pattern kpt_linux_amd64 --output "$RUNNER_TEMP/bin/kpt"
-          chmod +x "$RUNNER_TEMP/bin/kpt"
-      - name: Run every check
-        run: sudo env "PATH=$RUNNER_TEMP/bin:$PATH" CI=true project/.ci/run
+      - run: mv shared ../shared
+      - uses: ./.github/actions/tools
+      - run: sudo env "PATH=$PATH" CI=true .ci/run
 
   publish:
     if: startsWith(github.ref, 'refs/tags/v')
-    needs: check
+    needs: [check, real-tools, shared-data]
     runs-on: ubuntu-24.04
     permissions:
       contents: read

@@ -4,6 +4,7 @@ const { join } = require("node:path");
 const { setFlagsFromString } = require("node:v8");
 
 const dist = join(__dirname, "../../dist");
+/** @type {import("node:vm").Script} */
 const script = require(join(dist, "apply-overrides.cjs"));
 process.on("exit", () => {
   // V8 refuses a cache that was made under other flags than those that it starts with.

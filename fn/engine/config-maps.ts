@@ -1,13 +1,10 @@
+import { isConfigMap } from "../k8s/kinds.ts";
 import { namesOf, selects } from "../k8s/names.ts";
-import { isKind, type Resource } from "../kio/resource.ts";
+import type { Resource } from "../kio/resource.ts";
 import type { OverrideSpec } from "../spec/schema.ts";
 import type { Context } from "./context.ts";
 
 export const CONFIG_PREFIX = "config-";
-
-export function isConfigMap(resource: Resource): boolean {
-  return isKind(resource, "", "ConfigMap");
-}
 
 export function configMapsNamed(context: Context, name: string): Resource[] {
   return context.resources.filter((resource) => isConfigMap(resource) && selects(name, ...namesOf(resource)));

@@ -1,9 +1,9 @@
-import type { Json, Path } from "../kio/json.ts";
+import type { Json, Path } from "../core/json.ts";
+import type { Origin, ResourceRef } from "../core/result.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
-import type { Origin, ResourceRef } from "../kio/result.ts";
 import type { Change } from "./context.ts";
 
-/** One resource through a whole run, over all configs. Transforms see only its `Resource` side. */
+/** One resource through a whole run, over all configs. kio/resource.ts explains it beside Resource and Manifest. */
 export class Draft implements Resource {
   /** What the input held in its place; undefined if it is new. */
   before: Manifest | undefined;
@@ -27,7 +27,7 @@ export class Draft implements Resource {
   }
 
   get(path: Path): Json | undefined {
-    return this.current.get(path);
+    return this.current.peek(path);
   }
 
   mayMention(key: string, pattern: RegExp | string): boolean {

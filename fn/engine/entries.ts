@@ -1,6 +1,7 @@
 // The entries of the spec's lists, in the order in which they apply.
+
+import type { Path } from "../core/json.ts";
 import { isGlob } from "../k8s/names.ts";
-import type { Path } from "../kio/json.ts";
 import type { OverrideSpec, WorkloadEntry } from "../spec/schema.ts";
 
 /** An entry of a list in the spec, with its path. */

@@ -1,6 +1,7 @@
 // The merge rules that several transforms share. Each writes through the context.
+
+import { asList, asMap, child, isEmpty, isMap, type Json, type JsonMap, mergeKeys, type Path } from "../core/json.ts";
 import type { Container, Workload } from "../k8s/workloads.ts";
-import { asList, asMap, child, isEmpty, isMap, type Json, type JsonMap, mergeKeys, type Path } from "../kio/json.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Context } from "./context.ts";
 

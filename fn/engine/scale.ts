@@ -1,8 +1,20 @@
 // Replica counts, for workloads with and without an autoscaler.
-import { type Autoscaler, rangeOf } from "../k8s/autoscalers.ts";
+
+import type { Path } from "../core/json.ts";
+import { type Autoscaler, autoscalerIndex, rangeOf } from "../k8s/autoscalers.ts";
 import type { Workload } from "../k8s/workloads.ts";
-import type { Path } from "../kio/json.ts";
 import type { Context } from "./context.ts";
+import { patchedValues } from "./select.ts";
+
+function indexAutoscalers({ resources }: Context) {
+  return autoscalerIndex(resources);
+}
+
+/** The autoscalers that target a workload, less those that the config has removed. */
+export function autoscalersOf(context: Context, workload: Workload): Autoscaler[] {
+  const found = context.index(indexAutoscalers)(workload);
+  return found.filter(({ resource }) => !context.journal.isRemoved(resource));
+}
 
 /**
  * Sets `spec.replicas`; but if an autoscaler owns that field, raises its minimum to the count and its maximum by
@@ -23,7 +35,7 @@ export function scaleTo(
     const { min, max } = rangeOf(autoscaler);
     if (replicas === 0) context.remove(resource, cause);
     // If a patch then lowered the minimum again, the maximum would rise on every run.
-    if (replicas <= min || context.patchedValues(resource, autoscaler.min).length > 0) continue;
+    if (replicas <= min || patchedValues(context, resource, autoscaler.min).length > 0) continue;
     context.set(resource, autoscaler.min, replicas, cause);
     if (max !== undefined) context.set(resource, autoscaler.max, max + replicas - min, cause);
   }

@@ -1,16 +1,16 @@
 // Finds the containers that an entry names, and reports a miss.
+
+import { asList, equal, groupBy, type Path } from "../core/json.ts";
+import { describeRef } from "../core/result.ts";
+import { listSome, suggest } from "../core/suggest.ts";
 import { isGlob, selects } from "../k8s/names.ts";
 import { type Container, containersOf, type Workload } from "../k8s/workloads.ts";
-import { groupBy } from "../kio/group-by.ts";
-import { asList, equal, type Path } from "../kio/json.ts";
-import { describeRef } from "../kio/result.ts";
-import { listSome, suggest } from "../spec/suggest.ts";
 import type { Context } from "./context.ts";
+import { patchedValues } from "./select.ts";
 
 /** Whether the container is exactly what a patch adds, and so is from an earlier run. */
 function isFromPatch(context: Context, { workload: { resource }, path }: Container): boolean {
-  return context
-    .patchedValues(resource, path.slice(0, -1))
+  return patchedValues(context, resource, path.slice(0, -1))
     .flatMap(asList)
     .some((added) => equal(added, resource.get(path)));
 }

@@ -1,9 +1,11 @@
 // Finds what an entry names. A miss is reported here, since having no changes may only mean "already applied".
+
+import type { Json, Path } from "../core/json.ts";
+import { getIn } from "../core/json.ts";
+import { suggest } from "../core/suggest.ts";
 import { namesOf, selects } from "../k8s/names.ts";
 import { type Workload, workloadsIn } from "../k8s/workloads.ts";
-import type { Path } from "../kio/json.ts";
 import type { Resource } from "../kio/resource.ts";
-import { suggest } from "../spec/suggest.ts";
 import type { Context } from "./context.ts";
 
 export interface Selector {
@@ -49,7 +51,9 @@ export function selectWorkloads(context: Context, selector: Selector, cause: Pat
   const found = context.workloads.filter((workload) => selectsWorkload(selector, workload));
   if (found.length > 0) return found;
   const candidates = context.workloads.map(({ kind, name, resource }) => ({ ...resource.ref, kind, name }));
-  const isRemoved = context.removed.flatMap(workloadsIn).some((workload) => selectsWorkload(selector, workload));
+  const isRemoved = context.journal.removed
+    .flatMap(workloadsIn)
+    .some((workload) => selectsWorkload(selector, workload));
   context.unmatched(
     isRemoved
       ? "names a workload that remove has dropped; keep one of the two entries"
@@ -79,4 +83,12 @@ export function selectResources(
       cause,
     );
   return found;
+}
+
+/** What the config's patches, which come last, hold for a field. An earlier run may have written it already. */
+export function patchedValues({ spec }: Context, target: Resource, path: Path): Json[] {
+  return (spec.patches ?? [])
+    .filter((patch) => selectsResource(patch.target, target))
+    .map(({ merge }) => getIn(merge, path))
+    .filter((value) => value !== undefined);
 }

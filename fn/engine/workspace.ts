@@ -1,23 +1,24 @@
-// The Context of one config: the single write path, and the record of what it did.
-import { type Autoscaler, autoscalerIndex } from "../k8s/autoscalers.ts";
+import { differences } from "../core/differences.ts";
+import { type Field, fieldAt, formatField, overlaps } from "../core/field.ts";
+import type { Json, JsonMap, Path } from "../core/json.ts";
+import { plain } from "../core/json.ts";
+import type { Cause, Result, ResultCode, Severity } from "../core/result.ts";
 import { type Workload, workloadsIn } from "../k8s/workloads.ts";
 import { hostOrigin, withMark } from "../kio/bookkeeping.ts";
-import { differences } from "../kio/differences.ts";
-import { type Field, fieldAt, formatField, overlaps } from "../kio/field.ts";
-import { getIn, type Json, type JsonMap, type Path } from "../kio/json.ts";
 import { Manifest, type Resource } from "../kio/resource.ts";
-import type { Cause, Result, ResultCode, Severity } from "../kio/result.ts";
 import type { Config } from "../spec/config.ts";
-import type { Context, Conventions, Spot } from "./context.ts";
+import type { OverrideSpec } from "../spec/schema.ts";
+import type { Context, Conventions, Journal, ResourceField } from "./context.ts";
 import { Draft } from "./draft.ts";
-import { selectsResource } from "./select.ts";
 
 function asDraft(resource: Resource): Draft {
   if (resource instanceof Draft) return resource;
   throw new TypeError("a transform wrote to a resource that is not from its context");
 }
 
-export class Workspace implements Context {
+export class Workspace implements Context, Journal {
+  readonly spec: OverrideSpec;
+  readonly journal: Journal = this;
   readonly conventions: Conventions;
   readonly results: Result[] = [];
   /** What the config loaded or made, in order. */
@@ -30,10 +31,11 @@ export class Workspace implements Context {
   readonly #drafts: Draft[];
   #present: readonly Draft[] | undefined;
   #workloads: readonly Workload[] | undefined;
-  #autoscalers: ((workload: Workload) => Autoscaler[]) | undefined;
+  readonly #indexes = new Map<unknown, unknown>();
 
   constructor(config: Config, given: readonly Draft[], conventions: Conventions) {
     this.#config = config;
+    this.spec = config.spec;
     this.#drafts = [...given];
     this.conventions = conventions;
   }
@@ -52,9 +54,9 @@ export class Workspace implements Context {
     return this.#workloads;
   }
 
-  autoscalersOf(workload: Workload): Autoscaler[] {
-    this.#autoscalers ??= autoscalerIndex(this.resources);
-    return this.#autoscalers(workload).filter(({ resource }) => !asDraft(resource).isRemoved);
+  index<Index>(build: (context: Context) => Index): Index {
+    if (!this.#indexes.has(build)) this.#indexes.set(build, build(this));
+    return this.#indexes.get(build) as Index;
   }
 
   /** Fixes what `original` returns; called once loading is done. */
@@ -66,11 +68,14 @@ export class Workspace implements Context {
     const draft = asDraft(target);
     const before = draft.current;
     const after = before.with(path, value);
-    const field = fieldAt(path, (part) => (value === undefined ? before : after).get(part));
-    const found = [...differences(before.get(path), value, field)];
+    const field = fieldAt(path, (part) => (value === undefined ? before : after).peek(part));
+    const found = [...differences(before.peek(path), value, field)];
     if (found.length === 0) return;
     draft.current = after;
-    for (const difference of found) draft.changes.push({ ...difference, target: after.ref, cause: this.#cause(cause) });
+    for (const one of found) {
+      const values = { before: plain(one.before), after: plain(one.after) };
+      draft.changes.push({ field: one.field, ...values, target: after.ref, cause: this.#cause(cause) });
+    }
     // A patch or removal may have shifted a ClusterServiceVersion's deployments, or renamed a workload.
     if (path.length === 1 || (value === undefined && typeof path.at(-1) === "number")) this.#forgetLists();
   }
@@ -98,7 +103,8 @@ export class Workspace implements Context {
   }
 
   original(target: Resource): Resource | undefined {
-    return this.#originals.get(target);
+    const manifest = this.#originals.get(target);
+    return manifest && new Draft(manifest);
   }
 
   causeOf(target: Resource, path: Path): Path | undefined {
@@ -117,12 +123,8 @@ export class Workspace implements Context {
       .filter((path) => path !== undefined);
   }
 
-  patchedValues(target: Resource, path: Path): Json[] {
-    const patches = this.#config.spec.patches ?? [];
-    return patches
-      .filter((patch) => selectsResource(patch.target, target))
-      .map(({ merge }) => getIn(merge, path))
-      .filter((value) => value !== undefined);
+  isRemoved(target: Resource): boolean {
+    return asDraft(target).isRemoved;
   }
 
   isLoaded(target: Resource): boolean {
@@ -136,7 +138,7 @@ export class Workspace implements Context {
     moves.set(to, new Set([...(moves.get(to) ?? []), ...(moves.get(from) ?? [from])]));
   }
 
-  report(severity: Severity, code: ResultCode, message: string, cause?: Path, spot?: Spot): void {
+  report(severity: Severity, code: ResultCode, message: string, cause?: Path, spot?: ResourceField): void {
     const place = spot && {
       resourceRef: spot.resource.ref,
       field: spot.path && formatField(this.#fieldOf(spot.resource, spot.path)),
@@ -145,7 +147,7 @@ export class Workspace implements Context {
     this.results.push({ severity, code, message, ...(cause && { cause: this.#cause(cause) }), ...place });
   }
 
-  unmatched(message: string, cause: Path, spot?: Spot): void {
+  unmatched(message: string, cause: Path, spot?: ResourceField): void {
     this.report(this.#config.strict ? "error" : "warning", "unmatched", message, cause, spot);
   }
 
@@ -164,6 +166,6 @@ export class Workspace implements Context {
   #forgetLists(): void {
     this.#present = undefined;
     this.#workloads = undefined;
-    this.#autoscalers = undefined;
+    this.#indexes.clear();
   }
 }

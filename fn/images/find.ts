@@ -1,15 +1,19 @@
 // The image finder: every reference in a set of resources, with its exact place and the reason that it counts.
+
+import { asText, type Path, startsWith } from "../core/json.ts";
+import type { Context } from "../engine/context.ts";
 import { selectsResource } from "../engine/select.ts";
+import { isCrd, isSecret } from "../k8s/kinds.ts";
 import { matchesGlob } from "../k8s/names.ts";
-import { type Container, imagePullersIn, isDefinition } from "../k8s/workloads.ts";
-import { asText, type Path, startsWith } from "../kio/json.ts";
-import { valueMayMention } from "../kio/mentions.ts";
-import { isKind, type Resource } from "../kio/resource.ts";
+import type { Container } from "../k8s/workloads.ts";
+import { containersIn, specAsContainer } from "../k8s/workloads.ts";
+import type { Resource } from "../kio/resource.ts";
 import type { Registry } from "../spec/schema.ts";
+import { valueMayMention } from "../yaml/read/folded-node.ts";
 import { isPlaceholder, KnownImages } from "./judge.ts";
 import { dottedForms, dottedPattern, matchesImage } from "./patterns.ts";
-import { type ImageSite, type Sighting, wholeValueSite } from "./site.ts";
-import { clueOf, type Ground, walk } from "./walk.ts";
+import { type ImageMatch, type ImageSite, wholeValueSite } from "./site.ts";
+import { hintOf, type SearchContext, walk } from "./walk.ts";
 
 export interface Search {
   /** Every container is here, even with no image or an ignored one, since an override can name it. */
@@ -27,12 +31,14 @@ const BUILT_AT_RUN_TIME = /\$[({\w]|\{\{/;
 
 /** `isEvidence` says which of the containers' images may vouch for a candidate elsewhere. */
 export function findImages(
-  resources: readonly Resource[],
+  { resources, conventions }: Pick<Context, "resources" | "conventions">,
   rules: Pick<Registry, "find" | "ignore">,
   isEvidence: (image: string) => boolean = () => true,
 ): Search {
-  const searched = resources.filter((resource) => !isKind(resource, "", "Secret"));
-  const pullers = searched.map((resource) => imagePullersIn(resource).map(containerSite));
+  const searched = resources.filter((resource) => !isSecret(resource));
+  const pullers = searched.map((resource) =>
+    (conventions.isImageCache(resource) ? [specAsContainer(resource)] : containersIn(resource)).map(containerSite),
+  );
   const known = new KnownImages(
     pullers
       .flat()
@@ -52,7 +58,7 @@ export function findImages(
       const forms = finds.length > 0 ? dottedForms(resource, path) : [];
       return finds.filter(({ pattern }) => forms.some((form) => matchesGlob(pattern, form)));
     }
-    const ground: Ground = {
+    const search: SearchContext = {
       known,
       isEmbedded: false,
       mayHoldImage: (value) =>
@@ -68,16 +74,16 @@ export function findImages(
         path.at(-1) === "image" && own.some((site) => site.path.length === path.length && startsWith(path, site.path)),
       isForced: (path) => findsAt(path).length > 0,
     };
-    const found: Sighting[] = [];
+    const found: ImageMatch[] = [];
     for (const key of sectionsToSearch(resource)) {
       if (finds.length > 0 || resource.mayMention(key, worthParsing))
-        walk(resource.get([key]), [key], sectionClue(resource, key), ground, found);
+        walk(resource.get([key]), [key], sectionHint(resource, key), search, found);
     }
     for (const { path, split } of [...own, ...found]) {
       for (const place of split ? split.names.map((span) => span.path) : [path])
         for (const { rule } of findsAt(place)) usedFinds.add(rule);
     }
-    return [...own, ...found.map((sighting) => placed(sighting, resource, own))];
+    return [...own, ...found.map((match) => placed(match, resource, own))];
   });
   const ignored = new Set(
     sites.filter(({ reference }) => rules.ignore?.some((pattern) => matchesImage(pattern, reference))),
@@ -86,14 +92,14 @@ export function findImages(
 }
 
 function sectionsToSearch(resource: Resource): string[] {
-  if (isDefinition(resource) || resource.ref.apiVersion.startsWith("rbac.authorization.k8s.io/")) return ["metadata"];
+  if (isCrd(resource) || resource.ref.apiVersion.startsWith("rbac.authorization.k8s.io/")) return ["metadata"];
   return resource.keys().filter((key) => !SKIPPED_SECTIONS.has(key));
 }
 
 /** A ConfigMap that is called `…-images` says so of its values. */
-function sectionClue(resource: Resource, key: string) {
-  const byName = clueOf(resource.ref.name);
-  return key === "data" && byName.naming === "image" ? byName : clueOf(key);
+function sectionHint(resource: Resource, key: string) {
+  const byName = hintOf(resource.ref.name);
+  return key === "data" && byName.naming === "image" ? byName : hintOf(key);
 }
 
 function containerSite(container: Container): ImageSite {
@@ -103,10 +109,10 @@ function containerSite(container: Container): ImageSite {
   return { ...site, container, isContainerImage: true, why, certain: !isOpen };
 }
 
-function placed(sighting: Sighting, resource: Resource, containers: readonly ImageSite[]): ImageSite {
-  const container = containers.find((site) => startsWith(sighting.path, site.path.slice(0, -1)))?.container;
-  const variable = container && variableAt(resource, container, sighting.path);
-  return { ...sighting, resource, container, variable, isContainerImage: false };
+function placed(match: ImageMatch, resource: Resource, containers: readonly ImageSite[]): ImageSite {
+  const container = containers.find((site) => startsWith(match.path, site.path.slice(0, -1)))?.container;
+  const variable = container && variableAt(resource, container, match.path);
+  return { ...match, resource, container, variable, isContainerImage: false };
 }
 
 function variableAt(resource: Resource, container: Container, path: Path): string | undefined {

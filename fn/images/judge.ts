@@ -5,7 +5,7 @@ import type { Naming } from "./naming.ts";
 import type { Verdict } from "./site.ts";
 
 /** What surrounds a candidate. */
-export interface Clue {
+export interface KeyHint {
   /** The key, flag or variable that it stands under. */
   readonly name: string;
   readonly naming: Naming;
@@ -77,30 +77,30 @@ function isLookAlike({ name, host, path, tag }: ImageReference): boolean {
 }
 
 /** Undefined if the text is no image at all. */
-export function judge(text: string, clue: Clue, known: KnownImages): Verdict | undefined {
+export function judge(text: string, hint: KeyHint, known: KnownImages): Verdict | undefined {
   const reference = parseReference(text);
-  if (!reference || clue.naming === "prose") return undefined;
+  if (!reference || hint.naming === "prose") return undefined;
   // `v1.2@sha256:…` is a pinned tag, with its repository somewhere else.
   const isPinnedTag =
-    !/[/:].*@/.test(text) && (/^v?\d|^latest$/.test(reference.name) || /(?:tag|version)$/i.test(clue.name));
+    !/[/:].*@/.test(text) && (/^v?\d|^latest$/.test(reference.name) || /(?:tag|version)$/i.test(hint.name));
   if (reference.digest) return isPinnedTag ? undefined : sure("has a digest");
   if (isLookAlike(reference)) return undefined;
   const facts = {
-    isNamed: clue.naming === "image" && clue.isWholeValue,
-    isHinted: clue.naming === "image" || clue.naming === "related",
+    isNamed: hint.naming === "image" && hint.isWholeValue,
+    isHinted: hint.naming === "image" || hint.naming === "related",
     isRun: known.repositories.has(repositoryOf(reference)),
     isFamiliar: known.publishers.has(publisherOf(reference)),
   };
-  if (facts.isNamed && (reference.tag || reference.host || clue.inContainer || facts.isRun))
-    return sure(`named by ${clue.name}`);
-  if (reference.host) return judgeHosted(reference, clue, facts);
-  if (reference.tag) return judgeShort(reference, clue, facts, known.references.has(qualify(text)));
-  if (clue.naming === "part" && clue.isWholeValue && reference.path.includes("/"))
-    return doubtful(`may be part of a reference, by ${clue.name}`);
-  if (!facts.isNamed) return facts.isRun && facts.isHinted && clue.isWholeValue ? sure(SAME_REPOSITORY) : undefined;
+  if (facts.isNamed && (reference.tag || reference.host || hint.inContainer || facts.isRun))
+    return sure(`named by ${hint.name}`);
+  if (reference.host) return judgeHosted(reference, hint, facts);
+  if (reference.tag) return judgeShort(reference, hint, facts, known.references.has(qualify(text)));
+  if (hint.naming === "part" && hint.isWholeValue && reference.path.includes("/"))
+    return doubtful(`may be part of a reference, by ${hint.name}`);
+  if (!facts.isNamed) return facts.isRun && facts.isHinted && hint.isWholeValue ? sure(SAME_REPOSITORY) : undefined;
   return reference.path.split("/").length === 2
-    ? sure(`named by ${clue.name}`)
-    : doubtful(`is named by ${clue.name}, but has no host or tag`);
+    ? sure(`named by ${hint.name}`)
+    : doubtful(`is named by ${hint.name}, but has no host or tag`);
 }
 
 const SAME_REPOSITORY = "a container runs this repository";
@@ -118,18 +118,18 @@ interface Facts {
 /** `example.com/team` is a label key, a Go module or a URL at least as often as an image. */
 function judgeHosted(
   { name, host = "", path, tag }: ImageReference,
-  clue: Clue,
+  hint: KeyHint,
   { isHinted, isRun, isFamiliar }: Facts,
 ) {
   if (isRun) return sure(SAME_REPOSITORY);
   const isDeep = path.includes("/");
   if (tag === undefined) {
-    if (clue.naming === "related" && clue.isWholeValue && (isDeep || isFamiliar)) return sure(`named by ${clue.name}`);
-    const mayBe = (isFamiliar && isDeep) || (clue.isWholeValue && (isHinted || clue.naming === "part"));
+    if (hint.naming === "related" && hint.isWholeValue && (isDeep || isFamiliar)) return sure(`named by ${hint.name}`);
+    const mayBe = (isFamiliar && isDeep) || (hint.isWholeValue && (isHinted || hint.naming === "part"));
     return mayBe ? doubtful("has a registry host but no tag, so it may be a prefix") : undefined;
   }
-  if (isHinted) return sure(`named by ${clue.name}`);
-  if (SOURCE_CODE.test(name) || /model/i.test(clue.name))
+  if (isHinted) return sure(`named by ${hint.name}`);
+  if (SOURCE_CODE.test(name) || /model/i.test(hint.name))
     return doubtful("has a host and a tag, but may be source code or a model");
   const isRegistry = isFamiliar || /regist|:\d+$/.test(host);
   const isVersion = RELEASE_TAG.test(tag) || (isDeep && /\d/.test(tag));
@@ -141,7 +141,7 @@ function judgeHosted(
 /** `redis:6379` is an address and `team/web:8080` a Service, even where a container runs `redis`. */
 function judgeShort(
   { path, tag = "" }: ImageReference,
-  clue: Clue,
+  hint: KeyHint,
   { isHinted, isRun, isFamiliar }: Facts,
   isSame: boolean,
 ) {
@@ -149,9 +149,9 @@ function judgeShort(
   const hasAccount = path.includes("/");
   const isVersion = RELEASE_TAG.test(tag);
   if (isHinted && (isVersion || /^\d\d?(?:-|$)/.test(tag) || (hasAccount && !PORT.test(tag))))
-    return sure(`named by ${clue.name}`);
+    return sure(`named by ${hint.name}`);
   if (isVersion && isRun) return sure(SAME_REPOSITORY);
   if (isVersion && isFamiliar && hasAccount) return sure("a container runs an image of this account");
-  const mayBe = DOTTED_VERSION.test(tag) ? clue.isWholeValue || hasAccount : isVersion && hasAccount;
+  const mayBe = DOTTED_VERSION.test(tag) ? hint.isWholeValue || hasAccount : isVersion && hasAccount;
   return mayBe ? doubtful("is shaped like a Docker Hub image, but nothing names it one") : undefined;
 }

@@ -1,6 +1,8 @@
 // The places where a ClusterServiceVersion names its operator's image.
-import { type Container, imagePullersIn } from "../k8s/workloads.ts";
-import { asText } from "../kio/json.ts";
+
+import { asText } from "../core/json.ts";
+import type { Container } from "../k8s/workloads.ts";
+import { containersIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { ImageSite } from "./site.ts";
 
@@ -12,7 +14,7 @@ export function imageOf({ workload, path }: Container): string | undefined {
 
 /** The container whose image the annotation names, else the only one, else `manager`. */
 export function operatorContainer(csv: Resource): Container | undefined {
-  const containers = imagePullersIn(csv);
+  const containers = containersIn(csv);
   const main = containers.filter(({ isInit }) => !isInit);
   const annotated = asText(csv.get(CONTAINER_IMAGE));
   const named = containers.filter((container) => annotated && imageOf(container) === annotated);

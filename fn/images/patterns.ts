@@ -1,7 +1,8 @@
 // The patterns by which a config names images and fields.
+
+import { asText, child, type Path } from "../core/json.ts";
 import { parseReference, qualify, repositoryOfText, suffixOf } from "../k8s/image-reference.ts";
 import { isGlob, matchesGlob } from "../k8s/names.ts";
-import { asText, child, type Path } from "../kio/json.ts";
 import type { Resource } from "../kio/resource.ts";
 
 /** Whether an image fits a glob, a repository, or a reference. A pattern's tag or digest must be the image's. */

@@ -1,9 +1,9 @@
 // Writes new references over old ones. Only the reference's own characters change.
+
+import { groupBy, type Path, setEach } from "../core/json.ts";
+import { type TextEdit, withEdits } from "../core/text-edits.ts";
 import type { Context } from "../engine/context.ts";
-import { groupBy } from "../kio/group-by.ts";
-import { type Path, setEach } from "../kio/json.ts";
 import type { Resource } from "../kio/resource.ts";
-import { type TextEdit, withEdits } from "../kio/text-edits.ts";
 import type { ImageSite, Span } from "./site.ts";
 import { spreadOver } from "./spread.ts";
 
@@ -30,7 +30,7 @@ export function rewriteImages(context: Context, rewrites: readonly Rewrite[]): v
       context.report("warning", "no-effect", message, cause, site);
       return [];
     }
-    context.noteMove(resource, reference, image);
+    context.journal.noteMove(resource, reference, image);
     return parts.filter(([span, text]) => span.text !== text).map(([span, text]) => ({ resource, span, text, cause }));
   });
   for (const [resource, own] of groupBy(edits, (edit) => edit.resource)) writeEdits(context, resource, own);

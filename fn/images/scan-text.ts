@@ -1,6 +1,6 @@
 // Finds references inside any text: lists, flags, scripts, templates. One pass, with a bounded look back.
 import { parseReference } from "../k8s/image-reference.ts";
-import { type Clue, judge, type KnownImages } from "./judge.ts";
+import { judge, type KeyHint, type KnownImages } from "./judge.ts";
 import { namingOf } from "./naming.ts";
 import type { Verdict } from "./site.ts";
 
@@ -24,7 +24,7 @@ const BUILT_BEFORE = /(?:[})$%*]|\$[({]|\{\{-? *)$/;
 const BUILT_AFTER = /^(?:[$*<%]|\{)/;
 
 /** The images in a string that stands under `outer`. In text of several lines, comments are passed over. */
-export function scanText(text: string, outer: Clue, known: KnownImages): TextMatch[] {
+export function scanText(text: string, outer: KeyHint, known: KnownImages): TextMatch[] {
   const whole = judge(text, outer, known);
   if (whole) return [{ start: 0, text, ...whole }];
   if (!/[:/]/.test(text) && !/image/i.test(text)) return [];
@@ -58,7 +58,7 @@ function scanToken(
   token: string,
   before: string,
   after: string,
-  outer: Clue,
+  outer: KeyHint,
   known: KnownImages,
 ): TextMatch | undefined {
   const [transport = ""] = TRANSPORT.exec(token) ?? [];
@@ -70,19 +70,23 @@ function scanToken(
   if (!reference || BUILT_BEFORE.test(before)) return undefined;
   const isKey = token.endsWith(":") || /^\\?["']?[ \t]*[:=]/.test(after);
   if (isKey && !isBuilt && !reference.tag && !reference.digest) return undefined;
-  const verdict = judge(text, start > 0 ? named(transport) : clueFor(before, after, isBuilt, outer), known);
+  const verdict = judge(text, start > 0 ? named(transport) : hintFor(before, after, isBuilt, outer), known);
   if (!verdict || (isBuilt && !reference.host)) return undefined;
   if (transport === "oci://" && !isBuilt)
     return { start, text, why: "is in a registry, but may be a chart or other artifact", certain: false };
-  return { start, text, ...(isBuilt ? { why: "is completed by a template or variable", certain: false } : verdict) };
+  return {
+    start,
+    text,
+    ...(isBuilt ? { why: "is completed by a template or variable", certain: false, isIncomplete: true } : verdict),
+  };
 }
 
-function named(name: string): Clue {
+function named(name: string): KeyHint {
   return { name, naming: "image", isWholeValue: true };
 }
 
 /** The nearest name wins if it says anything; else the name of the whole string hints from afar. */
-function clueFor(before: string, after: string, isBuilt: boolean, outer: Clue): Clue {
+function hintFor(before: string, after: string, isBuilt: boolean, outer: KeyHint): KeyHint {
   if (COMMAND_BEFORE.test(before)) return named("the command before it");
   const [, key, flag] = NAME_BEFORE.exec(before) ?? [];
   const name = key ?? flag;

@@ -1,6 +1,6 @@
+import type { Path } from "../core/json.ts";
 import { parseReference } from "../k8s/image-reference.ts";
 import type { Container } from "../k8s/workloads.ts";
-import type { Path } from "../kio/json.ts";
 import type { Resource } from "../kio/resource.ts";
 
 /** Some characters of the string at `path`. */
@@ -23,24 +23,26 @@ export interface Verdict {
   readonly why: string;
   /** A doubtful candidate is listed, and never rewritten by `mirrors` or `default`. */
   readonly certain: boolean;
+  /** Whether a template or variable supplies the rest of it, so that not even `registry.find` makes it certain. */
+  readonly isIncomplete?: boolean;
 }
 
 /** Text that holds an image reference. For a split one, the span is that of its first field. */
-export interface Sighting extends Span, Verdict {
+export interface ImageMatch extends Span, Verdict {
   readonly reference: string;
   readonly split?: Split;
 }
 
 /**
- * The targets that a sighting counts as being at. A target with no tag leaves the tag field of a split reference
+ * The targets that a match counts as being at. A target with no tag leaves the tag field of a split reference
  * alone, so there the name alone counts too.
  */
-export function formsOf({ reference, split }: Sighting): string[] {
+export function formsOf({ reference, split }: ImageMatch): string[] {
   const name = split?.version || split?.digest ? parseReference(reference)?.name : undefined;
   return name ? [reference, name] : [reference];
 }
 
-export interface ImageSite extends Sighting {
+export interface ImageSite extends ImageMatch {
   readonly resource: Resource;
   /** The container that it is the image of, or that it stands in. */
   readonly container?: Container;

@@ -1,8 +1,9 @@
 // Finds references that are spread over the fields of one map: `registry`, `repository`, `image`, `tag`, `version`.
+
+import { asMap, child, type JsonMap } from "../core/json.ts";
 import { isDigest, isTag, parseReference, suffixOf } from "../k8s/image-reference.ts";
-import { asMap, child, type JsonMap } from "../kio/json.ts";
 import { isPlaceholder, SOURCE_CODE } from "./judge.ts";
-import type { Sighting, Span, Split } from "./site.ts";
+import type { ImageMatch, Span, Split } from "./site.ts";
 
 const REGISTRY = /^(?:default)?(?:image_?)?registry$|^hub$/i;
 const REPOSITORY = /^(?:image_?)?repo(?:sitory)?$/i;
@@ -27,7 +28,7 @@ export function findSplit(
   keys: readonly string[],
   spanOf: (key: string) => Span | undefined,
   isImageMap: boolean,
-): Sighting | undefined {
+): ImageMatch | undefined {
   if (!isImageMap && !keys.some((key) => MAY_HOLD_FIELDS.test(key))) return undefined;
   function field(pattern: RegExp, accepts: (text: string) => boolean = (text) => text !== ""): Span | undefined {
     // A field that says "default" yields to its plain twin.

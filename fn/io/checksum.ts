@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { Failure, type ResultCode } from "../kio/result.ts";
+import { Failure, type ResultCode } from "../core/result.ts";
 
 /** Loading node:crypto takes several milliseconds, which only a run with a checksum or a remote manifest pays. */
 export function sha256(parts: readonly (Uint8Array | string)[]): string {

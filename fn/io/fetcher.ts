@@ -1,17 +1,18 @@
 // Downloads releases, their parts and remote manifests into the store. Nothing else opens the network.
-import type { Missing } from "../engine/library.ts";
-import { Failure, hasErrors } from "../kio/result.ts";
-import { COMPONENTS, PARTS } from "../knative/components.ts";
-import { compareVersions, isExact, newest } from "../knative/versions.ts";
-import { isRemote, withoutSecrets } from "../load/url.ts";
-import { listSome } from "../spec/suggest.ts";
+
+import { Failure, hasErrors } from "../core/result.ts";
+import { listSome } from "../core/suggest.ts";
+import type { Missing } from "../engine/load/library.ts";
+import { isRemote, withoutSecrets } from "../engine/load/library.ts";
+import { OPERATORS } from "../operators/index.ts";
+import type { ReleaseAddress } from "../operators/operator.ts";
 import { verifyChecksum } from "./checksum.ts";
-import type { Env } from "./env.ts";
-import { assetUrl, publishedVersions } from "./github.ts";
+import { assetUrl, publishedTags } from "./github.ts";
 import { download, fetchFailure } from "./http.ts";
 import type { Client } from "./http-client.ts";
 import { parseFile } from "./manifest-files.ts";
 import type { Store } from "./store.ts";
+import type { Env } from "./tools.ts";
 
 export interface Progress {
   /** A line that the next one replaces. */
@@ -59,64 +60,47 @@ export class Fetcher {
 
   /** A folder that the store has already is left alone; a remote manifest is downloaded again. */
   async fetch(missing: Missing): Promise<void> {
-    if (missing.type === "release") await this.release(missing.component, missing.version);
-    else if (missing.type === "store") await this.#part(missing.folder);
-    else if (isRemote(missing.url)) await this.#remote(missing.url, missing.sha256);
+    if (missing.type === "release") await this.release(missing);
+    else if (missing.type === "url") {
+      if (isRemote(missing.url)) await this.#remote(missing.url, missing.sha256);
+    } else if (this.#store.has(missing.folder)) this.#progress.done(`${missing.folder} is in the store already`);
+    else await this.release(missing);
   }
 
-  /** Gets the newest published release that `wanted` allows, and returns its version. */
-  async release(name: string, wanted: string): Promise<string> {
-    const component = COMPONENTS.find((one) => one.name === name);
-    if (!component) throw new TypeError(`no component is named ${name}`);
-    const version = await this.#resolve(component.repository, wanted);
-    const files = component.files.map((file, index) => ({
-      file,
-      saveAs: `${index + 1}-${file}`,
-      isRequired: file.endsWith("-core"),
-    }));
-    await this.#folder(`${name}/${version}`, component.repository, async () => version, files);
+  /** Gets the newest published release that is wanted, and returns its version. */
+  async release(missing: Missing): Promise<string> {
+    const [address] = OPERATORS.flatMap((operator) => operator.addressOf(missing) ?? []);
+    if (!address) throw new TypeError(`no operator publishes ${JSON.stringify(missing)}`);
+    const version = await this.#resolve(address);
+    const folder = address.folderOf(version);
+    if (this.#store.has(folder)) this.#progress.done(`${folder} is in the store already`);
+    else await this.#folder(address, version);
     return version;
   }
 
-  async #part(folder: string): Promise<void> {
-    const [, minor = ""] = folder.split("/");
-    const part = PARTS.find((one) => one.folder.replace("*", minor) === folder);
-    if (!part) throw new TypeError(`no part is kept in ${folder}`);
-    const files = part.files.map((file, index) => ({ file, saveAs: file, isRequired: index === 0 }));
-    await this.#folder(folder, part.repository, () => this.#resolve(part.repository, minor), files);
-  }
-
-  async #resolve(repository: string, wanted: string): Promise<string> {
-    if (isExact(wanted)) return wanted;
+  async #resolve({ repository, wanted, isExact, versionsIn, accepts }: ReleaseAddress): Promise<string> {
+    if (isExact) return wanted;
     this.#progress.transient(`listing the releases of ${repository}`);
-    const published = await publishedVersions(this.#client, this.#env, repository);
-    const version = newest(published, wanted);
+    const published = versionsIn(await publishedTags(this.#client, this.#env, repository));
+    const version = published.find(accepts);
     if (version) return version;
-    const known = listSome(published.sort(compareVersions).reverse()) || "none";
+    const known = listSome(published) || "none";
     throw new Failure("fetch-failed", `${repository} has published no release ${wanted}; its newest are ${known}`);
   }
 
-  async #folder(
-    folder: string,
-    repository: string,
-    resolve: () => Promise<string>,
-    files: readonly { file: string; saveAs: string; isRequired: boolean }[],
-  ): Promise<void> {
-    if (this.#store.has(folder)) return this.#progress.done(`${folder} is in the store already`);
-    const version = await resolve();
+  async #folder({ repository, tagOf, folderOf, filesOf }: ReleaseAddress, version: string): Promise<void> {
     const contents = new Map<string, Uint8Array>();
     const lacking: string[] = [];
-    for (const { file, saveAs, isRequired } of files) {
-      const url = assetUrl(this.#env, repository, version, `${file}.yaml`);
+    for (const { asset, saveAs, isRequired } of filesOf(version)) {
+      const url = assetUrl(this.#env, repository, tagOf(version), asset);
       const bytes = await this.#manifests(url, isRequired);
-      if (bytes) contents.set(`${saveAs}.yaml`, bytes);
+      if (bytes) contents.set(saveAs, bytes);
       else if (isRequired) throw fetchFailure(url, `HTTP 404; check that ${repository} has a release ${version}`);
-      else lacking.push(`${file}.yaml`);
+      else lacking.push(asset);
     }
-    this.#store.putFolder(folder, contents);
-    this.#progress.done(
-      `fetched ${folder} from ${repository} ${version}${lacking.length > 0 ? `, which has no ${lacking.join(", ")}` : ""}`,
-    );
+    this.#store.putFolder(folderOf(version), contents);
+    const gaps = lacking.length > 0 ? `, which has no ${lacking.join(", ")}` : "";
+    this.#progress.done(`fetched ${folderOf(version)} from ${repository} ${version}${gaps}`);
   }
 
   async #remote(url: string, checksum: string | undefined): Promise<void> {

@@ -1,8 +1,7 @@
 // File operations whose faults are results.
-import { closeSync, openSync, realpathSync } from "node:fs";
-import { attempt, Failure } from "../kio/result.ts";
-import { readAll } from "./descriptors.ts";
-import { errorCode } from "./error-code.ts";
+import { readFileSync, realpathSync, statSync } from "node:fs";
+import { MAX_INPUT_BYTES, tooLarge } from "../core/limits.ts";
+import { attempt, Failure } from "../core/result.ts";
 
 /** Throws a Failure for a path that may not be read. */
 export type Guard = (path: string) => void;
@@ -17,14 +16,19 @@ const REASONS: Record<string, string> = {
   ENOSPC: "the disk is full",
 };
 
+/** The system's refusal of a file operation as a Failure. Any other error comes back as it is. */
+export function fileFailure(path: string, error: unknown): unknown {
+  const code = errorCode(error);
+  if (code === undefined) return error;
+  return new Failure("load-failed", `cannot use ${path}: ${REASONS[code] ?? `the system reports ${code}`}`);
+}
+
 /** Runs a file operation, and turns the system's refusal into a Failure. */
 export function onFile<Value>(path: string, step: () => Value): Value {
   try {
     return step();
   } catch (error) {
-    const code = errorCode(error);
-    if (code === undefined) throw error;
-    throw new Failure("load-failed", `cannot use ${path}: ${REASONS[code] ?? `the system reports ${code}`}`);
+    throw fileFailure(path, error);
   }
 }
 
@@ -33,13 +37,18 @@ export function realPath(path: string): string {
   return attempt([], () => onFile(path, () => realpathSync(path))) ?? path;
 }
 
-export function readBytes(path: string): Uint8Array {
+/** The content of a file on disk. A pipe or device has no size to check first, so `readToEnd` reads those. */
+export function readBytes(path: string): Buffer {
   return onFile(path, () => {
-    const descriptor = openSync(path, "r");
-    try {
-      return readAll(descriptor, path);
-    } finally {
-      closeSync(descriptor);
-    }
+    const stats = statSync(path);
+    if (stats.size > MAX_INPUT_BYTES) throw tooLarge(path);
+    if (stats.isCharacterDevice())
+      throw new Failure("load-failed", `cannot use ${path}: this is a device; name a file`);
+    return readFileSync(path);
   });
+}
+
+/** The code that Node or undici gives a fault, such as ENOENT. */
+export function errorCode(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }

@@ -1,9 +1,8 @@
-// Where Knative publishes: release lists from GitHub's API, and the addresses of release files.
-import { asMap, isList, type Json } from "../kio/json.ts";
-import { isExact } from "../knative/versions.ts";
-import type { Env } from "./env.ts";
+// GitHub's releases: the list of them from its API, and the addresses of their files.
+import { asMap, isList, type Json } from "../core/json.ts";
 import { download, fetchFailure } from "./http.ts";
 import type { Client } from "./http-client.ts";
+import type { Env } from "./tools.ts";
 
 const MAX_PAGES = 20;
 
@@ -11,13 +10,12 @@ function base(address: string | undefined, fallback: string): string {
   return (address || fallback).replace(/\/+$/, "");
 }
 
-export function assetUrl(env: Env, repository: string, version: string, file: string): string {
-  const tag = version.startsWith("0.") ? `v${version}` : `knative-v${version}`;
+export function assetUrl(env: Env, repository: string, tag: string, file: string): string {
   return `${base(env.APPLY_OVERRIDES_RELEASE_URL, "https://github.com")}/${repository}/releases/download/${tag}/${file}`;
 }
 
-/** The versions of a repository's published releases. The API lists them by date, so every page counts. */
-export async function publishedVersions(client: Client, env: Env, repository: string): Promise<string[]> {
+/** The tags of a repository's published releases. The API lists them by date, so every page counts. */
+export async function publishedTags(client: Client, env: Env, repository: string): Promise<string[]> {
   const api = base(env.APPLY_OVERRIDES_RELEASE_API, "https://api.github.com");
   const credentials = env.GITHUB_TOKEN ? { trusted: api, authorization: `Bearer ${env.GITHUB_TOKEN}` } : undefined;
   const releases: Json[] = [];
@@ -36,8 +34,7 @@ export async function publishedVersions(client: Client, env: Env, repository: st
   return releases
     .map(asMap)
     .filter(({ draft, prerelease }) => !draft && !prerelease)
-    .map(({ tag_name: tag }) => String(tag).replace(/^(?:knative-)?v/, ""))
-    .filter(isExact);
+    .map(({ tag_name: tag }) => String(tag));
 }
 
 function parseJson(bytes: Uint8Array): Json | undefined {

@@ -1,8 +1,9 @@
-// GET with redirects, bounded retries and a size cap.
+// Downloads a URL with bounded retries and a size cap, and says in plain words why one failed.
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure } from "../kio/result.ts";
-import { withoutSecrets } from "../load/url.ts";
-import { errorCode } from "./error-code.ts";
+import pRetry from "p-retry";
+import { Failure } from "../core/result.ts";
+import { withoutSecrets } from "../engine/load/library.ts";
+import { errorCode } from "./files.ts";
 import type { Client, Response } from "./http-client.ts";
 
 export interface Download {
@@ -21,11 +22,10 @@ export interface GetOptions {
 const ATTEMPTS = 4;
 const FIRST_PAUSE_MS = 250;
 const MAX_PAUSE_MS = 60_000;
-const MAX_REDIRECTS = 5;
 const MAX_DOWNLOAD_BYTES = 64 * 2 ** 20;
 
-/** A try that may be repeated, after `pauseMs` if the server named a time. */
-class Setback extends Error {
+/** A failed try that is worth repeating. `pauseMs` is how long the server asked us to wait, if it did. */
+class RetryableError extends Error {
   readonly pauseMs: number | undefined;
 
   constructor(message: string, pauseMs?: number) {
@@ -41,28 +41,33 @@ export function fetchFailure(url: string, reason: string): Failure {
 /** Undefined if the server has no such thing. Throws a Failure for every other fault. */
 export async function download(client: Client, url: string, options: GetOptions = {}): Promise<Download | undefined> {
   if (!URL.canParse(url)) throw fetchFailure(url, "this is not a valid URL");
-  for (let tries = 1; ; tries++) {
-    try {
-      return await follow(client, url, options);
-    } catch (error) {
-      if (error instanceof Failure) throw error;
-      const { message, pauseMs = FIRST_PAUSE_MS * 2 ** (tries - 1) } =
-        error instanceof Setback ? error : networkSetback(error);
+  return pRetry(() => get(client, url, options).catch((error) => Promise.reject(classified(error, url))), {
+    retries: ATTEMPTS - 1,
+    minTimeout: FIRST_PAUSE_MS,
+    // What this throws ends the retries.
+    async onFailedAttempt({ error, retriesLeft }) {
+      if (!(error instanceof RetryableError)) throw error;
+      const { message, pauseMs = 0 } = error;
       if (pauseMs > MAX_PAUSE_MS)
         throw fetchFailure(url, `${message}; try again in ${Math.ceil(pauseMs / 60_000)} minutes`);
-      if (tries === ATTEMPTS) throw fetchFailure(url, `${message}; gave up after ${ATTEMPTS} tries`);
+      if (retriesLeft === 0) throw fetchFailure(url, `${message}; gave up after ${ATTEMPTS} tries`);
       await sleep(pauseMs);
-    }
-  }
+    },
+  });
 }
 
-function networkSetback(error: unknown): Setback {
+/** Sorts whatever a try threw into what is final and what is worth repeating. */
+function classified(error: unknown, url: string): Failure | RetryableError {
+  if (error instanceof Failure || error instanceof RetryableError) return error;
   const code = errorCode(error) ?? "no code";
+  if (code === "UND_ERR_INVALID_ARG")
+    return fetchFailure(url, "it redirects in a loop, or to an address that is not HTTP");
+  if (code === "INSECURE_REDIRECT") return fetchFailure(url, "it redirects to http://, which is less safe");
   if (/TIMEOUT/.test(code) || (error instanceof Error && error.name === "TimeoutError"))
-    return new Setback("the server did not answer in time; see APPLY_OVERRIDES_FETCH_TIMEOUT");
+    return new RetryableError("the server did not answer in time; see APPLY_OVERRIDES_FETCH_TIMEOUT");
   if (/CERT|SIGNATURE/.test(code))
-    return new Setback(`its certificate is not trusted (${code}); name your CA in NODE_EXTRA_CA_CERTS`);
-  return new Setback(
+    return new RetryableError(`its certificate is not trusted (${code}); name your CA in NODE_EXTRA_CA_CERTS`);
+  return new RetryableError(
     `the connection failed or was cut (${code}); check the address, and HTTPS_PROXY if you need a proxy`,
   );
 }
@@ -71,32 +76,25 @@ function header({ headers }: Response, name: string): string | undefined {
   return [headers[name] ?? []].flat().join(", ") || undefined;
 }
 
-async function follow(client: Client, start: string, options: GetOptions): Promise<Download | undefined> {
-  let url = new URL(start);
-  for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
-    const response = await client.get(url, headersFor(url, new URL(start), options));
-    if (response.status === 200) {
-      const [, next] = /<([^>]+)>;\s*rel="next"/.exec(header(response, "link") ?? "") ?? [];
-      return { bytes: await readBody(response, start, options), next: next && new URL(next, url).href };
-    }
-    response.discard();
-    const location = response.status >= 300 && response.status < 400 ? header(response, "location") : undefined;
-    if (response.status === 404) return undefined;
-    if (!location || !URL.canParse(location, url.href)) throw refusal(response, url, start);
-    const target = new URL(location, url);
-    if (target.protocol !== "https:" && target.protocol !== url.protocol)
-      throw fetchFailure(start, `it redirects to ${target.protocol}//, which is less safe`);
-    url = target;
+async function get(client: Client, address: string, options: GetOptions): Promise<Download | undefined> {
+  const url = new URL(address);
+  const response = await client.get(url, headersFor(url, options));
+  if (response.status === 200) {
+    const [, next] = /<([^>]+)>;\s*rel="next"/.exec(header(response, "link") ?? "") ?? [];
+    return { bytes: await readBody(response, address, options), next: next && new URL(next, url).href };
   }
-  throw fetchFailure(start, `it redirects more than ${MAX_REDIRECTS} times`);
+  response.discard();
+  if (response.status === 404) return undefined;
+  if (response.status < 400 && header(response, "location"))
+    throw fetchFailure(address, "it redirects more than 5 times");
+  throw refusal(response, url, address);
 }
 
-function headersFor(url: URL, start: URL, { credentials, accept = "*/*" }: GetOptions): Record<string, string> {
+function headersFor(url: URL, { credentials, accept = "*/*" }: GetOptions): Record<string, string> {
   const login =
-    start.username &&
-    `Basic ${Buffer.from(decodeURIComponent(`${start.username}:${start.password}`)).toString("base64")}`;
+    url.username && `Basic ${Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64")}`;
   const token = credentials && new URL(credentials.trusted).origin === url.origin && credentials.authorization;
-  const authorization = token || (url.origin === start.origin && login);
+  const authorization = token || login;
   return { "user-agent": "apply-overrides", accept, ...(authorization ? { authorization } : {}) };
 }
 
@@ -114,12 +112,12 @@ function refusal(response: Response, url: URL, start: string): Error {
   if (status === 429 || (status === 403 && (retryAfter || reset))) {
     // GitHub asks for more than a minute's pause when it names no time.
     const unnamed = url.hostname === "api.github.com" ? MAX_PAUSE_MS + 1 : undefined;
-    return new Setback(
+    return new RetryableError(
       `the rate limit is reached (HTTP ${status}); for GitHub's API, GITHUB_TOKEN raises it`,
       pauseMs ?? unnamed,
     );
   }
-  if (status >= 500 || status === 408) return new Setback(`the server answered HTTP ${status}`, pauseMs);
+  if (status >= 500 || status === 408) return new RetryableError(`the server answered HTTP ${status}`, pauseMs);
   return fetchFailure(
     start,
     `the server answered HTTP ${status}${status === 401 || status === 403 ? "; check your access, and GITHUB_TOKEN if it is set" : ""}`,

@@ -1,12 +1,12 @@
 // kustomize reads any folder and downloads any URL that a kustomization names. This looks first.
 import { existsSync, statSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { isList, isMap, type Json } from "../kio/json.ts";
-import { Failure } from "../kio/result.ts";
+import { isList, isMap, type Json } from "../core/json.ts";
+import { Failure } from "../core/result.ts";
 import { readStream } from "../kio/stream.ts";
-import { decodeText } from "./decode.ts";
 import { type Guard, readBytes, realPath } from "./files.ts";
 import { KUSTOMIZATION_FILES } from "./manifest-files.ts";
+import { decodeText } from "./text.ts";
 
 /** kustomize reads its keys in any case. */
 const NAMES_FILES =

@@ -2,22 +2,24 @@
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Library } from "../engine/library.ts";
+import { Failure } from "../core/result.ts";
+import type { Library } from "../engine/load/library.ts";
+import { isRemote } from "../engine/load/library.ts";
 import { hostOrigin } from "../kio/bookkeeping.ts";
 import { joinManifests, type Manifests, orFailure } from "../kio/manifests.ts";
-import { Failure } from "../kio/result.ts";
-import { isRemote } from "../load/url.ts";
 import type { Config } from "../spec/config.ts";
 import { sha256, verifyChecksum } from "./checksum.ts";
 import { type Guard, readBytes } from "./files.ts";
 import { listFiles, parseFile, readFiles } from "./manifest-files.ts";
 import type { Store } from "./store.ts";
+import type { InputObserver } from "./tuning.ts";
 
 export interface LibraryOptions {
   readonly store: Store;
   /** The flags that a `fetch` command must repeat to get the same things. */
   readonly fetchFlags: readonly string[];
   readonly guard?: Guard;
+  readonly observe: InputObserver;
 }
 
 /** The file that a config was read from; undefined if it came on stdin. */
@@ -39,7 +41,7 @@ function shellWord(word: string): string {
   return /^[\w./=:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-export function fileLibrary({ store, fetchFlags, guard }: LibraryOptions): Library {
+export function fileLibrary({ store, fetchFlags, guard, observe }: LibraryOptions): Library {
   function readLocal(path: string, checksum: string | undefined): Manifests {
     const files = listFiles(path, guard).map((file) => ({ file, bytes: readBytes(file.path) }));
     verifyChecksum(
@@ -48,6 +50,7 @@ export function fileLibrary({ store, fetchFlags, guard }: LibraryOptions): Libra
       files.map(({ bytes }) => bytes),
       checksum,
     );
+    for (const { bytes } of files) observe(bytes);
     const read = joinManifests(files.map(({ file, bytes }) => parseFile(file, bytes)));
     if (read.resources.length > 0 || read.results.some(({ severity }) => severity === "error")) return read;
     throw new Failure("load-failed", `${path} holds no manifest; check the path, or remove the entry`);
@@ -57,6 +60,7 @@ export function fileLibrary({ store, fetchFlags, guard }: LibraryOptions): Libra
   function readRemote(url: string, checksum: string | undefined): Manifests | undefined {
     const path = store.remoteFile(url);
     const bytes = existsSync(path) ? readBytes(path) : undefined;
+    if (bytes) observe(bytes);
     return bytes && (!checksum || sha256([bytes]) === checksum)
       ? parseFile({ path, isFound: false }, bytes)
       : undefined;

@@ -1,11 +1,11 @@
 // Manifests from files and folders.
 import { readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { attempt, type Result } from "../core/result.ts";
 import { joinManifests, type Manifests, orFailure, readManifests } from "../kio/manifests.ts";
-import { attempt, type Result } from "../kio/result.ts";
 import { readStream } from "../kio/stream.ts";
-import { decodeText } from "./decode.ts";
 import { type Guard, onFile, readBytes, realPath } from "./files.ts";
+import { decodeText } from "./text.ts";
 
 export interface File {
   readonly path: string;

@@ -1,7 +1,7 @@
 // Keeps an Argo CD application's reads inside its own repository. The sidecar serves other tenants too.
 import { existsSync, readdirSync } from "node:fs";
 import { join, normalize, relative, resolve, sep } from "node:path";
-import { Failure } from "../kio/result.ts";
+import { Failure } from "../core/result.ts";
 import { type Guard, onFile, realPath } from "./files.ts";
 
 /** The working directory less the application's path; the working directory itself if it does not end in that. */

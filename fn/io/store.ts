@@ -12,8 +12,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { sha256 } from "./checksum.ts";
-import { errorCode } from "./error-code.ts";
-import { onFile } from "./files.ts";
+import { errorCode, onFile } from "./files.ts";
 import { listFiles } from "./manifest-files.ts";
 
 export class Store {

@@ -1,5 +1,4 @@
-import { groupBy } from "../kio/group-by.ts";
-import { asMap, type Path } from "../kio/json.ts";
+import { asMap, groupBy, type Path } from "../core/json.ts";
 import type { Resource } from "../kio/resource.ts";
 import { mayShareNamespace } from "./names.ts";
 import type { Workload } from "./workloads.ts";

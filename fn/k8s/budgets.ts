@@ -1,13 +1,8 @@
-import { groupBy } from "../kio/group-by.ts";
-import { asMap } from "../kio/json.ts";
+import { asMap, groupBy } from "../core/json.ts";
 import type { Resource } from "../kio/resource.ts";
 import { mayShareNamespace } from "./names.ts";
 import { fitsPods, podLabels, requiredLabels } from "./selectors.ts";
 import type { Workload } from "./workloads.ts";
-
-export function isBudget(resource: Resource): boolean {
-  return resource.ref.kind === "PodDisruptionBudget";
-}
 
 /** Gives the workloads whose pods a budget covers. It tries only those in reach of its rarest label or namespace. */
 export function coverageIndex(workloads: readonly Workload[]): (budget: Resource) => Workload[] {

@@ -1,7 +1,9 @@
 // How a name in a config finds a resource.
+
+import { asText } from "../core/json.ts";
 import { previousNames } from "../kio/bookkeeping.ts";
-import { asText } from "../kio/json.ts";
 import type { Resource } from "../kio/resource.ts";
+import { getRare } from "../kio/resource.ts";
 
 /** What loading a release appends to a Job's name: `-COMPONENT-VERSION`. */
 const JOB_SUFFIX = /-[a-z]+-v?\d+\.\d+[\w.-]*$/;
@@ -34,8 +36,7 @@ export function selects(pattern: string | undefined, ...names: readonly (string 
 export function namesOf(resource: Resource): string[] {
   const names = [resource.ref.name, ...previousNames(resource)];
   if (resource.ref.kind === "Job") names.push(...names.map((name) => name.replace(JOB_SUFFIX, "")));
-  const generateName =
-    resource.mayMention("metadata", "generateName") && asText(resource.get(["metadata", "generateName"]));
+  const generateName = asText(getRare(resource, ["metadata", "generateName"]));
   if (generateName) names.push(generateName, generateName.replace(/-$/, ""));
   return [...new Set(names)];
 }
@@ -47,5 +48,9 @@ export function mayShareNamespace(a: Resource, b: Resource): boolean {
 
 /** False for a resource that has only `generateName`. */
 export function hasName(resource: Resource): boolean {
-  return !resource.mayMention("metadata", "generateName") || Boolean(resource.get(["metadata", "name"]));
+  return !getRare(resource, ["metadata", "generateName"]) || Boolean(resource.get(["metadata", "name"]));
 }
+
+/** Kubernetes' recommended labels for an application's name and version. */
+export const NAME_LABEL = "app.kubernetes.io/name";
+export const VERSION_LABEL = "app.kubernetes.io/version";

@@ -1,25 +1,22 @@
 // Where a resource names a namespace.
-import { asList, asText, type Path } from "../kio/json.ts";
-import { isKind, type Manifest, type Resource } from "../kio/resource.ts";
-import { isDefinition } from "./workloads.ts";
+import { asList, asText, type Path } from "../core/json.ts";
+import type { Manifest, Resource } from "../kio/resource.ts";
+import { getRare } from "../kio/resource.ts";
+import { isCrd, isNamespace } from "./kinds.ts";
 
 const CLUSTER_SCOPED =
   /^(?:Cluster[A-Z].*|APIService|Bundle|CSI(?:Driver|Node)|CertificateSigningRequest|CustomResourceDefinition|FlowSchema|(?:Gateway|Ingress|Priority|Runtime|Storage|VolumeSnapshot)Class|(?:Mutating|Validating)(?:WebhookConfiguration|AdmissionPolicy(?:Binding)?)|Namespace|Node|PersistentVolume|PodSecurityPolicy|PriorityLevelConfiguration|VolumeAttachment)$/;
 
-export function isNamespace(resource: Resource): boolean {
-  return isKind(resource, "", "Namespace");
-}
-
 /** Tells cluster-scoped resources by their kind, or by a definition among `resources`. */
 export function clusterScopeTest(resources: readonly Resource[]): (resource: Resource) => boolean {
-  const definitions = resources.filter((one) => isDefinition(one) && one.mayMention("spec", /scope"?: ["']?Cluster/));
+  const definitions = resources.filter(isCrd);
   return ({ ref }) =>
     CLUSTER_SCOPED.test(ref.kind) ||
     definitions.some(
       (definition) =>
         definition.ref.name.endsWith(`.${ref.apiVersion.split("/")[0]}`) &&
-        definition.get(["spec", "names", "kind"]) === ref.kind &&
-        definition.get(["spec", "scope"]) === "Cluster",
+        definition.get(["spec", "scope"]) === "Cluster" &&
+        definition.get(["spec", "names", "kind"]) === ref.kind,
     );
 }
 
@@ -31,7 +28,7 @@ function candidatePaths(resource: Resource): Path[] {
   if (kind.endsWith("RoleBinding")) return each("subjects", "namespace");
   if (kind.endsWith("WebhookConfiguration")) return each("webhooks", ...service);
   if (kind === "APIService") return [["spec", "service", "namespace"]];
-  const converts = isDefinition(resource) && resource.mayMention("spec", "clientConfig");
+  const converts = isCrd(resource) && getRare(resource, ["spec", "conversion", "webhook", "clientConfig"]);
   return converts ? [["spec", "conversion", "webhook", ...service]] : [];
 }
 

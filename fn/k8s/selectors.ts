@@ -1,4 +1,4 @@
-import { asList, asMap, child, isMap, type Json, type JsonMap } from "../kio/json.ts";
+import { asList, asMap, child, isMap, type Json, type JsonMap } from "../core/json.ts";
 import type { Workload } from "./workloads.ts";
 
 export function podLabels({ resource, podMetadata }: Workload): JsonMap {

@@ -1,7 +1,6 @@
 // Strategic merge patches, with the result that `kubectl patch --type strategic` gives.
-import { groupBy } from "../kio/group-by.ts";
-import { asList, asMap, child, isList, isMap, type Json, type JsonMap, mergeKeys } from "../kio/json.ts";
-import { Failure } from "../kio/result.ts";
+import { asList, asMap, child, groupBy, isList, isMap, type Json, type JsonMap, mergeKeys } from "../core/json.ts";
+import { Failure } from "../core/result.ts";
 
 /** The lists that Kubernetes merges, by `PARENT.FIELD` or `FIELD`, each with its key. It replaces all others. */
 const MERGE_KEYS = new Map([
@@ -92,7 +91,7 @@ function mergeKeyOf(before: readonly Json[], patch: readonly Json[], { isBuiltIn
   if (isBuiltIn) return MERGE_KEYS.get(keys.slice(-2).join(".")) ?? MERGE_KEYS.get(keys.at(-1) ?? "");
   const namesOnce = (list: readonly Json[]) =>
     new Set(list.map((item) => child(item, "name")).filter((name) => typeof name === "string")).size === list.length;
-  // A Knative Service's own container usually has no name, and must survive a new sidecar.
+  // Some custom resources let their main container go without a name, and it must survive a new sidecar.
   const named = keys.at(-1) === "containers" ? before.filter((item) => child(item, "name") !== undefined) : before;
   return patch.length > 0 && namesOnce(named) && namesOnce(patch) ? "name" : undefined;
 }

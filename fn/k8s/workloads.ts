@@ -1,6 +1,7 @@
 // The one place that knows where each kind keeps its pods.
-import { asList, asText, child, isList, type Path } from "../kio/json.ts";
-import { groupOf, isKind, type Resource } from "../kio/resource.ts";
+import { asList, asText, child, isList, type Path } from "../core/json.ts";
+import { getRare, groupOf, type Resource } from "../kio/resource.ts";
+import { isClusterServiceVersion, isCrd } from "./kinds.ts";
 import { namesOf } from "./names.ts";
 
 /** Something that runs pods. Its paths lead into `resource`; an absent one means that the kind has no such field. */
@@ -44,14 +45,6 @@ const KINDS = new Map<string, { template: Path; scales: boolean }>([
 const BUILT_IN_GROUPS = new Set(["", "apps", "batch", "extensions"]);
 const CSV_DEPLOYMENTS = ["spec", "install", "spec", "deployments"];
 
-export function isClusterServiceVersion(resource: Resource): boolean {
-  return resource.ref.kind === "ClusterServiceVersion";
-}
-
-export function isDefinition(resource: Resource): boolean {
-  return resource.ref.kind === "CustomResourceDefinition";
-}
-
 /** The workloads of a resource: itself, none, or the deployments of a ClusterServiceVersion. */
 export function workloadsIn(resource: Resource): Workload[] {
   if (isClusterServiceVersion(resource)) {
@@ -75,8 +68,7 @@ export function workloadsIn(resource: Resource): Workload[] {
 }
 
 function hasPodTemplate(resource: Resource, template: Path): boolean {
-  if (isDefinition(resource) || !resource.mayMention("spec", "containers")) return false;
-  return isList(resource.get([...template, "spec", "containers"]));
+  return !isCrd(resource) && isList(getRare(resource, [...template, "spec", "containers"]));
 }
 
 function identify(resource: Resource) {
@@ -110,15 +102,14 @@ export function containersOf(workload: Workload): Container[] {
   );
 }
 
-export function isCachingImage(resource: Resource): boolean {
-  return isKind(resource, "caching.internal.knative.dev", "Image");
+/** The one container of a resource whose `spec` is both its pod and its container, such as an image cache. */
+export function specAsContainer(resource: Resource): Container {
+  const workload = { ...identify(resource), base: [], podMetadata: ["metadata"], podSpec: ["spec"] };
+  return { workload, name: workload.names.at(-1) ?? "", path: ["spec"], isInit: false };
 }
 
-/** All that pulls an image: containers, and a caching Image, whose `spec` is both its pod and its container. */
-export function imagePullersIn(resource: Resource): Container[] {
-  if (!isCachingImage(resource)) return workloadsIn(resource).flatMap(containersOf);
-  const workload = { ...identify(resource), base: [], podMetadata: ["metadata"], podSpec: ["spec"] };
-  return [{ workload, name: workload.names.at(-1) ?? "", path: ["spec"], isInit: false }];
+export function containersIn(resource: Resource): Container[] {
+  return workloadsIn(resource).flatMap(containersOf);
 }
 
 export function describeContainer({ workload, name }: Container): string {

@@ -1,9 +1,9 @@
 // The annotations by which kustomize, kpt, Helm and this function keep track of a resource.
-import { asMap, isEmpty, type Json, type JsonMap, mergeKeys, setIn } from "./json.ts";
+import { asMap, isEmpty, type Json, type JsonMap, mergeKeys, setIn } from "../core/json.ts";
+import type { Origin } from "../core/result.ts";
 import { type Manifest, metadataText, type Resource } from "./resource.ts";
-import type { Origin } from "./result.ts";
 
-/** Marks what the function loaded or made, as `KIND/NAME` or `KIND/NAME@VERSION`. */
+/** NodePrefix what the function loaded or made, as `KIND/NAME` or `KIND/NAME@VERSION`. */
 export const SOURCE_MARK = "apply-overrides.dev/source";
 const ANNOTATIONS = ["metadata", "annotations"] as const;
 

@@ -1,18 +1,18 @@
-// Documents to resources and back. The items of a `*List` are resources, and return to their list.
-import type { Document, Edits } from "./document.ts";
-import { groupBy } from "./group-by.ts";
-import { asList, isList, type Json, type Path, setIn } from "./json.ts";
+// Turns documents into resources and back. The items of a `*List` are resources, and return to their list.
+
+import { asList, groupBy, isList, type Json, type Path, setIn } from "../core/json.ts";
+import type { Document, Edits } from "../yaml/document.ts";
 import { Manifest } from "./resource.ts";
 
 function isResourceList(manifest: Manifest): boolean {
-  return manifest.ref.kind.endsWith("List") && isList(manifest.get(["items"]));
+  return manifest.ref.kind.endsWith("List") && isList(manifest.peek(["items"]));
 }
 
 /** The resource at `base`, or all those inside it if it is a list. */
 export function resourcesIn(document: Document, base?: Path): Manifest[] {
   const manifest = new Manifest(document, base);
   if (!isResourceList(manifest)) return [manifest];
-  return asList(manifest.get(["items"])).flatMap((_, index) =>
+  return asList(manifest.peek(["items"])).flatMap((_, index) =>
     resourcesIn(document, [...manifest.base, "items", index]),
   );
 }
@@ -23,7 +23,7 @@ export function itemsOf(document: Document, members: readonly Manifest[], base: 
   return asList(document.get([...base, "items"])).flatMap((item, index): Json[] => {
     const place = [...base, "items", index];
     const [first, ...others] = byIndex.get(index) ?? [];
-    if (first?.base.length === place.length) return [first.get([]) ?? null];
+    if (first?.base.length === place.length) return [first.peek([]) ?? null];
     if (!isResourceList(new Manifest(document, place))) return [];
     return [setIn(item, ["items"], itemsOf(document, first ? [first, ...others] : [], place)) ?? null];
   });

@@ -1,7 +1,7 @@
 // Resources together with what went wrong in reading them.
-import { asText } from "./json.ts";
+import { asText } from "../core/json.ts";
+import { attempt, errorResult, type Result } from "../core/result.ts";
 import type { Manifest } from "./resource.ts";
-import { attempt, errorResult, type Result } from "./result.ts";
 import { readStream } from "./stream.ts";
 
 export interface Manifests {

@@ -1,13 +1,14 @@
 // The KRM function protocol: a ResourceList in, and the same one out with new items and results.
-import { type CutList, cutItems, withDash } from "./cut-items.ts";
-import { Document, type Edits, type Frame } from "./document.ts";
-import { indent, toYaml } from "./emit.ts";
-import { asList, getIn, isList, type Json } from "./json.ts";
-import { DeferredOrigin, originsIn } from "./lines.ts";
+
+import { asList, getIn, isList, type Json } from "../core/json.ts";
+import { attempt, Failure, type Origin, RESULT_CODES } from "../core/result.ts";
+import { Document, type Edits, type Frame } from "../yaml/document.ts";
+import { type CutList, cutItems, withDash } from "../yaml/read/cut-items.ts";
+import { cutStream } from "../yaml/read/cut-stream.ts";
+import { DeferredOrigin, originsIn } from "../yaml/read/lines.ts";
+import { indent, toYaml } from "../yaml/write/emit.ts";
 import { itemsOf, printDocuments, resourcesIn } from "./lists.ts";
 import { Manifest } from "./resource.ts";
-import { attempt, Failure, type Origin, RESULT_CODES } from "./result.ts";
-import { cutStream } from "./stream.ts";
 
 const FILE = "stdin";
 const AS_ITEM: Frame = { lead: "", trail: "", isItem: true };
@@ -16,18 +17,15 @@ const NO_ITEMS = "items: []\n";
 export interface ResourceList {
   readonly items: readonly Manifest[];
   readonly functionConfig: Manifest | undefined;
-  /**
-   * The list with these items and results. Everything else is as it came, other functions' results included.
-   * It comes in pieces, since joining them would copy the whole input once more.
-   */
-  print(items: readonly Manifest[], results: readonly Json[]): string[];
+  /** The list with these items and results. Everything else is as it came, other functions' results included. */
+  print(items: readonly Manifest[], results: readonly Json[]): string;
 }
 
 /** Stands in for input that could not be read, so that the host still gets a list with the results. */
 export const UNREADABLE_LIST: ResourceList = {
   items: [],
   functionConfig: undefined,
-  print: (_, results) => [toYaml({ apiVersion: "config.kubernetes.io/v1", kind: "ResourceList", items: [], results })],
+  print: (_, results) => toYaml({ apiVersion: "config.kubernetes.io/v1", kind: "ResourceList", items: [], results }),
 };
 
 /** Throws a Failure unless the text is one ResourceList. */
@@ -76,7 +74,7 @@ function readWhole(text: string, origin: Origin): ResourceList {
       const added = items.filter(({ document }) => document !== envelope).map((item) => item.get([]) ?? null);
       const all = [...itemsOf(envelope, own), ...added];
       const kept = all.length === 0 && envelope.get(["items"]) === null ? null : all;
-      return [envelope.print(new Map([["items", kept], ...resultEdits(envelope, results)]))];
+      return envelope.print(new Map([["items", kept], ...resultEdits(envelope, results)]));
     },
   };
 }
@@ -108,7 +106,7 @@ function readCut(cut: CutList, text: string, origin: Origin): ResourceList | und
       const keepsShape = body.length > 0 === cut.items.length > 0;
       const itemsLine = keepsShape ? cut.itemsLine : body.length > 0 ? "items:\n" : NO_ITEMS;
       const [head = "", tail = ""] = envelope.print(resultEdits(envelope, results)).split(/(?<![^\n])items: \[\]\r?\n/);
-      return [head, itemsLine, ...body, tail];
+      return [head, itemsLine, ...body, tail].join("");
     },
   };
 }

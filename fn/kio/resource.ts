@@ -1,8 +1,27 @@
-import { Document, type Edits } from "./document.ts";
-import { toYaml } from "./emit.ts";
-import { asMap, asText, equal, getIn, type Json, type JsonMap, mergeKeys, type Path, setIn } from "./json.ts";
-import { textMayMention, valueMayMention } from "./mentions.ts";
-import type { Origin, ResourceRef } from "./result.ts";
+// One Kubernetes object goes by three names, by what its holder may do with it.
+//
+// - A Resource is the read-only view, and the only one that a transform sees.
+// - A Manifest is a Resource that never changes: the text that it was read from, plus edits. Editing one returns
+//   another, so a failed run can hand back its input. It is what the library takes and returns.
+// - A Draft (engine/draft.ts) is a Resource that follows one object through a run. It always shows the newest
+//   Manifest, and records each change with its cause.
+
+import {
+  asMap,
+  asText,
+  equal,
+  getIn,
+  type Json,
+  type JsonMap,
+  mergeKeys,
+  type Path,
+  plain,
+  setIn,
+} from "../core/json.ts";
+import type { Origin, ResourceRef } from "../core/result.ts";
+import { Document, type Edits } from "../yaml/document.ts";
+import { textMayMention, valueMayMention } from "../yaml/read/folded-node.ts";
+import { toYaml } from "../yaml/write/emit.ts";
 
 /** A read-only view of one manifest. Reading `ref` parses nothing; reading a path parses its top-level key. */
 export interface Resource {
@@ -61,7 +80,13 @@ export class Manifest implements Resource {
     );
   }
 
+  /** The value at `path`, as plain data that the caller may print, clone or keep. */
   get(path: Path): Json | undefined {
+    return plain(this.peek(path));
+  }
+
+  /** As `get`, but a nested block may be a stand-in that is parsed when first read. Only the engine needs this. */
+  peek(path: Path): Json | undefined {
     const [key] = path;
     if (key === undefined) {
       const read = this.document.get(this.base);
@@ -74,11 +99,11 @@ export class Manifest implements Resource {
   mayMention(key: string, pattern: RegExp | string): boolean {
     if (this.edits.has(key)) return true;
     if (this.base.length === 0) return this.document.mayMention(key, pattern);
-    return textMayMention(key, pattern) || valueMayMention(this.get([key]) ?? null, pattern);
+    return textMayMention(key, pattern) || valueMayMention(this.peek([key]) ?? null, pattern);
   }
 
   spelling(path: Path): string | undefined {
-    const value = this.get(path);
+    const value = this.peek(path);
     if (typeof value !== "number" && typeof value !== "boolean") return asText(value);
     const whole = [...this.base, ...path];
     return this.document.get(whole) === value ? this.document.spelling(whole) : String(value);
@@ -91,7 +116,7 @@ export class Manifest implements Resource {
   /** A copy with `value` at `path`, which is not empty. `undefined` removes. */
   with(path: Path, value: Json | undefined): Manifest {
     const key = String(path[0]);
-    const edited = setIn(this.get([key]), path.slice(1), value);
+    const edited = setIn(this.peek([key]), path.slice(1), value);
     return new Manifest(this.document, this.base, new Map(this.edits).set(key, edited));
   }
 
@@ -101,7 +126,7 @@ export class Manifest implements Resource {
     const isAsRead = (key: string) => [this, other].every(({ base, edits }) => base.length === 0 && !edits.has(key));
     return [...new Set([...this.keys(), ...other.keys()])].every(
       (key) =>
-        (isAsRead(key) && this.document.sharesText(key, other.document)) || equal(this.get([key]), other.get([key])),
+        (isAsRead(key) && this.document.sharesText(key, other.document)) || equal(this.peek([key]), other.peek([key])),
     );
   }
 
@@ -132,6 +157,13 @@ export function identityOf(resource: Resource): string {
   return `${groupOf(resource)}/${kind}/${namespace}/${name}`;
 }
 
+/** The value under a key that few resources have. One whose text lacks the key's name is not parsed for it. */
+export function getRare(resource: Resource, path: Path): Json | undefined {
+  const name = path.findLast((step) => typeof step === "string") ?? "";
+  return path.length === 1 || resource.mayMention(String(path[0]), name) ? resource.get(path) : undefined;
+}
+
+/** A label or annotation as it was typed. */
 export function metadataText(resource: Resource, map: "labels" | "annotations", key: string): string | undefined {
   return resource.mayMention("metadata", key) ? resource.spelling(["metadata", map, key]) : undefined;
 }

@@ -1,26 +1,22 @@
 // The `diff` command's three formats.
 
 import { structuredPatch } from "diff";
-import { toYaml } from "../kio/emit.ts";
-import { formatField, formatPath } from "../kio/field.ts";
-import { groupBy } from "../kio/group-by.ts";
-import type { Json } from "../kio/json.ts";
-import { type Cause, describeRef } from "../kio/result.ts";
-import { type History, tally } from "../outcome.ts";
+import { formatField, formatPath } from "../core/field.ts";
+import type { Json } from "../core/json.ts";
+import { groupBy } from "../core/json.ts";
+import { type Cause, describeRef } from "../core/result.ts";
+import { type History, tally } from "../engine/outcome.ts";
+import { toYaml } from "../yaml/write/emit.ts";
 import { type ExplainedField, type Explanation, explain } from "./explain.ts";
 import { formatCause } from "./results.ts";
 
-type Paint = (style: keyof typeof STYLES, text: string) => string;
+/** Gives text a terminal style, or leaves it as it is. */
+export type Paint = (style: "bold" | "dim" | "red" | "green" | "yellow" | "cyan", text: string) => string;
 
-const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 const SIGNS = { added: ["+", "green"], removed: ["-", "red"], changed: ["~", "yellow"] } as const;
 /** Past this many differing lines, finding the shortest diff takes longer than anyone would read. */
 const MAX_EDITS = 5000;
 const MAX_SHOWN_LINES = 40;
-
-function painter(colour: boolean): Paint {
-  return (style, text) => (colour ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text);
-}
 
 function paintLine(line: string, paint: Paint): string {
   if (line.startsWith("@@")) return paint("cyan", line);
@@ -109,9 +105,9 @@ function summary(histories: readonly History[], explanations: readonly Explanati
 }
 
 function textFormat(describe: (explanation: Explanation, paint: Paint) => string[]) {
-  return (histories: readonly History[], colour: boolean): string => {
+  return (histories: readonly History[], paint: Paint): string => {
     const explanations = explain(histories);
-    const lines = explanations.flatMap((explanation) => describe(explanation, painter(colour)));
+    const lines = explanations.flatMap((explanation) => describe(explanation, paint));
     return `${[...lines, ...(lines.at(-1) ? [""] : []), summary(histories, explanations)].join("\n")}\n`;
   };
 }
@@ -137,7 +133,7 @@ function json(histories: readonly History[]): string {
   return `${JSON.stringify({ resources, summary: summary(histories, explanations) }, null, 2)}\n`;
 }
 
-export const DIFF_FORMATS: Readonly<Record<string, (histories: readonly History[], colour: boolean) => string>> = {
+export const DIFF_FORMATS: Readonly<Record<string, (histories: readonly History[], paint: Paint) => string>> = {
   fields: textFormat(fieldList),
   unified: textFormat(unified),
   json,

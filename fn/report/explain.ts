@@ -1,12 +1,12 @@
 // The net effect of a run on each resource, with the config entries behind it.
 
+import { type Difference, differences } from "../core/differences.ts";
+import { type Field, fieldStep } from "../core/field.ts";
+import { groupBy } from "../core/json.ts";
+import type { Cause, ResourceRef } from "../core/result.ts";
 import type { Change } from "../engine/context.ts";
-import { type Difference, differences } from "../kio/differences.ts";
-import { type Field, fieldStep } from "../kio/field.ts";
-import { groupBy } from "../kio/group-by.ts";
+import { type Action, actionOf, type History } from "../engine/outcome.ts";
 import { isKind, type Manifest } from "../kio/resource.ts";
-import type { Cause, ResourceRef } from "../kio/result.ts";
-import { type Action, actionOf, type History } from "../outcome.ts";
 import { masked } from "./mask.ts";
 
 export interface ExplainedField extends Difference {

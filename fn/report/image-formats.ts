@@ -1,6 +1,7 @@
 // The `images` command's four formats.
+
+import { describeRef } from "../core/result.ts";
 import { qualify } from "../k8s/image-reference.ts";
-import { describeRef } from "../kio/result.ts";
 import type { ListedImage } from "./images.ts";
 
 function distinctLines(lines: readonly string[]): string {

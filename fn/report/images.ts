@@ -1,10 +1,13 @@
 // The `images` command's view of an outcome.
 import { isOverridable } from "../apply.ts";
+import { fieldAt, formatField } from "../core/field.ts";
+import type { ResourceRef } from "../core/result.ts";
+import { Draft } from "../engine/draft.ts";
+import type { History, Outcome } from "../engine/outcome.ts";
 import { findImages, listedSites } from "../images/find.ts";
 import { parseReference } from "../k8s/image-reference.ts";
-import { fieldAt, formatField } from "../kio/field.ts";
-import type { ResourceRef } from "../kio/result.ts";
-import type { Outcome } from "../outcome.ts";
+import type { Resource } from "../kio/resource.ts";
+import { conventionsFor } from "../operators/index.ts";
 import type { Config } from "../spec/config.ts";
 
 export interface ListedImage {
@@ -20,16 +23,16 @@ export interface ListedImage {
 }
 
 export function listImages({ resources, histories }: Outcome, configs: readonly Config[] = []): ListedImage[] {
+  const movesOf = new Map(histories.map(({ after, moves }) => [after, moves]));
+  const drafts = resources.filter((one) => isOverridable(one, configs)).map((one) => new Draft(one));
   const search = findImages(
-    resources.filter((one) => isOverridable(one, configs)),
+    { resources: drafts, conventions: conventionsFor(undefined) },
     {
       find: configs.flatMap(({ spec }) => spec.registry?.find ?? []),
       ignore: configs.flatMap(({ spec }) => spec.registry?.ignore ?? []),
     },
   );
-  const moves = new Map<unknown, (typeof histories)[number]["moves"]>(
-    histories.map((history) => [history.after, history.moves]),
-  );
+  const moves = new Map<Resource, History["moves"] | undefined>(drafts.map((one) => [one, movesOf.get(one.current)]));
   return listedSites(search).map(({ reference, resource, path, why, certain }) => {
     const sources = [...(moves.get(resource)?.get(reference) ?? [])].filter((source) => parseReference(source));
     const field = formatField(fieldAt(path, (part) => resource.get(part)));

@@ -1,5 +1,5 @@
 // Keeps the values of a Secret out of a diff.
-import { asMap, equal, isMap, type Json, type Path } from "../kio/json.ts";
+import { asMap, equal, isMap, type Json, type Path } from "../core/json.ts";
 import { Manifest } from "../kio/resource.ts";
 
 const SECRET_PATHS: readonly Path[] = [

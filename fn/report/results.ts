@@ -1,7 +1,7 @@
 // Results as a line for people, and as the KRM function specification wants them.
-import { formatPath } from "../kio/field.ts";
-import type { Json, JsonMap } from "../kio/json.ts";
-import { type Cause, describeRef, type Origin, type Result } from "../kio/result.ts";
+import { formatPath } from "../core/field.ts";
+import type { Json, JsonMap } from "../core/json.ts";
+import { type Cause, describeRef, type Origin, type Result } from "../core/result.ts";
 
 function formatOrigin({ file, line }: Origin): string {
   return line === undefined ? file : `${file}:${line}`;

@@ -1,25 +1,20 @@
 // A config resource, with its settings, read into a validated spec.
+
+import { asMap, type JsonMap, type Path, startsWith } from "../core/json.ts";
+import { type Cause, errorResult, type Origin, type Result } from "../core/result.ts";
+import { suggest } from "../core/suggest.ts";
+import { isConfigMap } from "../k8s/kinds.ts";
 import { hostOrigin } from "../kio/bookkeeping.ts";
-import { asMap, type JsonMap, type Path, startsWith } from "../kio/json.ts";
-import { groupOf, isKind, type Manifest, type Resource } from "../kio/resource.ts";
-import { type Cause, errorResult, type Origin, type Result } from "../kio/result.ts";
+import type { Manifest, Resource } from "../kio/resource.ts";
 import { conform } from "./conform.ts";
-import {
-  API_VERSIONS,
-  CONFIG_KINDS,
-  type ConfigKind,
-  type OverrideSpec,
-  SECTIONS,
-  type SectionName,
-} from "./schema.ts";
+import type { ConfigKind, ConfigKinds, OverrideSpec } from "./schema.ts";
 import { applySetting, type Setting } from "./settings.ts";
 import { specShape } from "./shape.ts";
-import { suggest } from "./suggest.ts";
 import { validate } from "./validate.ts";
 
 export interface Config {
   /** A ConfigMap config counts as `Overrides`. */
-  readonly kind: ConfigKind;
+  readonly kind: keyof ConfigKinds;
   readonly source: Manifest;
   /** `KIND/NAME`, as the source mark holds it. */
   readonly owner: string;
@@ -43,16 +38,9 @@ export const CONFIG_NAMESPACE: Path = ["metadata", "namespace"];
 
 const TOP_LEVEL = ["apiVersion", "kind", "metadata", "spec", "status"];
 
-/** Whether this is a config rather than a manifest, even if it is not a valid one. */
-export function isConfig(resource: Resource): boolean {
-  const group = groupOf(resource);
-  if (group === "operator.knative.dev") return CONFIG_KINDS.some((kind) => kind === resource.ref.kind);
-  return group === "apply-overrides.dev";
-}
-
-function kindOf(source: Resource): ConfigKind | undefined {
-  if (isKind(source, "", "ConfigMap")) return "Overrides";
-  return CONFIG_KINDS.find((kind) => kind === source.ref.kind && API_VERSIONS[kind].includes(source.ref.apiVersion));
+function kindOf(kinds: readonly ConfigKind[], source: Resource): ConfigKind | undefined {
+  if (isConfigMap(source)) return kinds.find(({ name }) => name === "Overrides");
+  return kinds.find(({ name, apiVersions }) => name === source.ref.kind && apiVersions.includes(source.ref.apiVersion));
 }
 
 /** Where a path of the config stands. Inside a ResourceList, lines mean nothing, but kpt names the file. */
@@ -60,18 +48,18 @@ function locate(source: Manifest, path: Path): Origin | undefined {
   return source.base[0] === "functionConfig" ? hostOrigin(source) : source.locate(path);
 }
 
-function wrongKind(source: Manifest): Result {
-  const kinds = CONFIG_KINDS.map((kind) => `${kind} (${API_VERSIONS[kind][0]})`).join(", ");
-  const message = `"${source.ref.kind}" of "${source.ref.apiVersion}" is not a config; use one of ${kinds}, or a ConfigMap (v1)`;
+function wrongKind(kinds: readonly ConfigKind[], source: Manifest): Result {
+  const known = kinds.map(({ name, apiVersions }) => `${name} (${apiVersions[0]})`).join(", ");
+  const message = `"${source.ref.kind}" of "${source.ref.apiVersion}" is not a config; use one of ${known}, or a ConfigMap (v1)`;
   return errorResult("invalid-config", message, { cause: { path: ["kind"], origin: locate(source, ["kind"]) } });
 }
 
-function unknownFieldMessage(path: Path, known: readonly string[]): string {
+function unknownFieldMessage(kinds: readonly ConfigKind[], path: Path, known: readonly string[]): string {
   const key = String(path.at(-1));
-  const section = Object.hasOwn(SECTIONS, key) ? SECTIONS[key as SectionName] : undefined;
-  if (section && path.length === 1) return `unknown field "${key}" here; indent it under spec`;
-  if (section && path.length === 2)
-    return `unknown field "${key}" in this kind; it belongs to ${section.kinds.join(" and ")}`;
+  const owners = kinds.filter(({ sections }) => Object.hasOwn(sections, key)).map(({ name }) => name);
+  if (owners.length > 0 && path.length === 1) return `unknown field "${key}" here; indent it under spec`;
+  if (owners.length > 0 && path.length === 2)
+    return `unknown field "${key}" in this kind; it belongs to ${owners.join(" and ")}`;
   return `unknown field "${key}"; ${known.length > 0 ? suggest(key, known) : "the path ends before it"}`;
 }
 
@@ -83,24 +71,28 @@ function settingsIn(source: Manifest): Setting[] {
   }));
 }
 
-/** The config, unless the resource is of no config kind, and everything that is wrong with it. */
-export function readConfig(source: Manifest, options: ConfigOptions = {}): { config?: Config; results: Result[] } {
-  const kind = kindOf(source);
-  if (!kind) return { results: [wrongKind(source)] };
-  const isConfigMap = source.ref.kind === "ConfigMap";
+/** The config, unless the resource is of none of these kinds, and everything that is wrong with it. */
+export function parseConfig(
+  kinds: readonly ConfigKind[],
+  source: Manifest,
+  options: ConfigOptions,
+): { config?: Config; results: Result[] } {
+  const kind = kindOf(kinds, source);
+  if (!kind) return { results: [wrongKind(kinds, source)] };
+  const holdsSettings = source.ref.kind === "ConfigMap";
   const unknown: { cause: Cause; known: readonly string[] }[] = [];
   const unknownField = (path: Path, known: readonly string[]) =>
     unknown.push({ cause: { path, origin: locate(source, path) }, known });
-  const topLevel = isConfigMap ? ["apiVersion", "kind", "metadata", "data", "immutable"] : TOP_LEVEL;
+  const topLevel = holdsSettings ? ["apiVersion", "kind", "metadata", "data", "immutable"] : TOP_LEVEL;
   for (const key of source.keys()) if (!topLevel.includes(key)) unknownField([key], topLevel);
 
-  const root = specShape(kind);
-  const written = isConfigMap
+  const root = specShape(kind.sections);
+  const written = holdsSettings
     ? {}
     : (conform(root, source.get(["spec"]) ?? null, ["spec"], { manifest: source, unknownField }) ?? {});
   let conformed: JsonMap = asMap(written);
   const setAt: { path: Path; origin: Origin }[] = [];
-  for (const setting of [...(isConfigMap ? settingsIn(source) : []), ...(options.settings ?? [])]) {
+  for (const setting of [...(holdsSettings ? settingsIn(source) : []), ...(options.settings ?? [])]) {
     const { origin } = setting;
     const applied = applySetting(root, conformed, setting, (path, known) =>
       unknown.push({ cause: { path: ["spec", ...path], origin }, known }),
@@ -118,12 +110,12 @@ export function readConfig(source: Manifest, options: ConfigOptions = {}): { con
     return { path: ["spec", ...path], origin: setting?.origin ?? locate(source, ["spec", ...path]) };
   }
 
-  const { spec, faults } = validate(conformed);
+  const { spec, faults } = validate(kind.sections, conformed);
   if (asMap(written) !== written)
     faults.push({ path: [], message: "must be a map of sections, such as registry and workloads" });
-  const strict = options.strict ?? spec.strict ?? kind === "Overrides";
+  const strict = options.strict ?? spec.strict ?? kind.isStrict;
   const results: Result[] = [
-    ...source.document.repeatedKeys(isConfigMap ? [...source.base, "data"] : source.base).map(({ key, origin }) =>
+    ...source.document.repeatedKeys(holdsSettings ? [...source.base, "data"] : source.base).map(({ key, origin }) =>
       errorResult("invalid-config", `the key "${key}" stands twice, and only the last would count; join the two`, {
         file: origin,
       }),
@@ -132,7 +124,7 @@ export function readConfig(source: Manifest, options: ConfigOptions = {}): { con
       return {
         severity: strict ? "error" : "warning",
         code: "unknown-field",
-        message: unknownFieldMessage(cause.path, known),
+        message: unknownFieldMessage(kinds, cause.path, known),
         cause,
       };
     }),
@@ -140,7 +132,7 @@ export function readConfig(source: Manifest, options: ConfigOptions = {}): { con
   ];
   const faulty = new Set(faults.map(({ path }) => String(path[0])));
   return {
-    config: { kind, source, owner: `${source.ref.kind}/${source.ref.name}`, spec, strict, faulty, causeAt },
+    config: { kind: kind.name, source, owner: `${source.ref.kind}/${source.ref.name}`, spec, strict, faulty, causeAt },
     results,
   };
 }

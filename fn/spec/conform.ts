@@ -1,22 +1,22 @@
 // Reads a config as people write it into what the schema validates: no null sections, no unknown fields, and
 // text wherever text is expected.
-import { isList, isMap, type Json, type JsonMap, type Path } from "../kio/json.ts";
+import { isList, isMap, type Json, type JsonMap, type Path } from "../core/json.ts";
 import type { Manifest } from "../kio/resource.ts";
-import { resolvePlain } from "../kio/scalars.ts";
+import { resolvePlain } from "../yaml/scalars.ts";
 import { type Shape, shapeOf } from "./shape.ts";
 
 /** The maps and fields of a resource that hold only text, in a patch that has no schema to say so. */
 const TEXT_MAP = /^(?:labels|annotations|matchLabels|nodeSelector|data|stringData)$/;
 const TEXT_LIST = /^(?:args|command)$/;
 
-export interface Source {
+export interface ValueSource {
   /** What the value was read from, for the spelling of its scalars. */
   readonly manifest: Manifest;
   unknownField(path: Path, known: readonly string[]): void;
 }
 
 /** `path` leads to the value in the source. Undefined means absent. A value of the wrong type is left for zod. */
-export function conform(shape: Shape, value: Json, path: Path, source: Source): Json | undefined {
+export function conform(shape: Shape, value: Json, path: Path, source: ValueSource): Json | undefined {
   if (value === null) return shape.nullable ? null : undefined;
   const { manifest } = source;
   switch (shape.type) {

@@ -1,17 +1,16 @@
 // The JSON Schema of a config, for editors. It accepts what conform.ts accepts, which is more than zod's types say.
 import * as z from "zod";
-import { asMap, isList, isMap, type Json, type JsonMap } from "../kio/json.ts";
+import { asMap, isList, isMap, type Json, type JsonMap } from "../core/json.ts";
 import { readingOf } from "./fields.ts";
-import { API_VERSIONS, CONFIG_KINDS, SECTIONS, sectionsOf } from "./schema.ts";
+import type { ConfigKind } from "./schema.ts";
 
 const TEXT = ["string", "number", "boolean"];
 
 /** The schema of a spec with every section, and the definitions that it refers to. */
-function specSchema(): JsonMap {
-  const sections = Object.entries(SECTIONS).map(([name, { schema, description }]) => [
-    name,
-    schema().optional().describe(description),
-  ]);
+function specSchema(kinds: readonly ConfigKind[]): JsonMap {
+  const sections = kinds
+    .flatMap((kind) => Object.entries(kind.sections))
+    .map(([name, { schema, description }]) => [name, schema().optional().describe(description)]);
   const { properties, definitions } = z.toJSONSchema(z.object(Object.fromEntries(sections)), {
     target: "draft-7",
     io: "input",
@@ -39,8 +38,8 @@ function allowNullSections(schema: Json): Json {
   );
 }
 
-export function configJsonSchema(): JsonMap {
-  const { properties = {}, definitions = {} } = specSchema();
+export function jsonSchemaOf(kinds: readonly ConfigKind[]): JsonMap {
+  const { properties = {}, definitions = {} } = specSchema(kinds);
   return {
     $schema: "http://json-schema.org/draft-07/schema#",
     title: "apply-overrides config",
@@ -50,11 +49,11 @@ export function configJsonSchema(): JsonMap {
     additionalProperties: false,
     properties: {
       apiVersion: {
-        enum: [...new Set(Object.values(API_VERSIONS).flat())],
+        enum: [...new Set(kinds.flatMap(({ apiVersions }) => apiVersions))],
         description: "The API version of the config's kind.",
       },
       kind: {
-        enum: CONFIG_KINDS,
+        enum: kinds.map(({ name }) => name),
         description: "Overrides for any manifests, or one of the Knative operator's resources.",
       },
       metadata: {
@@ -68,11 +67,11 @@ export function configJsonSchema(): JsonMap {
       },
       status: { type: "object", description: "As kubectl prints it. Only `version` is read." },
     },
-    allOf: CONFIG_KINDS.map((kind) => ({
-      if: { properties: { kind: { const: kind } } },
+    allOf: kinds.map(({ name, apiVersions, sections }) => ({
+      if: { properties: { kind: { const: name } } },
       // biome-ignore lint/suspicious/noThenProperty: a JSON Schema keyword
       then: {
-        properties: { apiVersion: { enum: API_VERSIONS[kind] }, spec: { propertyNames: { enum: sectionsOf(kind) } } },
+        properties: { apiVersion: { enum: apiVersions }, spec: { propertyNames: { enum: Object.keys(sections) } } },
       },
     })),
     definitions,

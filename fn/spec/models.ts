@@ -1,7 +1,7 @@
 // Schemas of Kubernetes' own types, built on demand from the generated shapes.
 import * as z from "zod";
-import { MODELS } from "../k8s/models.generated.ts";
-import type { JsonMap } from "../kio/json.ts";
+import type { JsonMap } from "../core/json.ts";
+import { MODELS, type ModelName } from "../k8s/models.generated.ts";
 import { intOrString, quantity, text } from "./fields.ts";
 
 const PRIMITIVES: Record<string, () => z.ZodType> = {
@@ -18,20 +18,20 @@ const built = new Map<string, z.ZodType>();
 function schemaOf(type: string): z.ZodType {
   if (type.startsWith("[")) return z.array(schemaOf(type.slice(1, -1)));
   if (type.startsWith("{")) return z.record(z.string(), schemaOf(type.slice(1, -1)));
-  return PRIMITIVES[type]?.() ?? model(type);
+  return PRIMITIVES[type]?.() ?? model(type as ModelName);
 }
 
-function modelShape(name: string): Record<string, z.ZodType> {
+function modelShape(name: ModelName): Record<string, z.ZodType> {
   return Object.fromEntries(
-    Object.entries(MODELS[name] ?? {}).map(([field, type]) => [
+    Object.entries(MODELS[name]).map(([field, type]) => [
       field,
       type.endsWith("!") ? schemaOf(type.slice(0, -1)) : schemaOf(type).optional(),
     ]),
   );
 }
 
-/** A Kubernetes type by its model name, such as `V1Toleration`. */
-export function model(name: string): z.ZodType<JsonMap> {
+/** A Kubernetes type by its model name, such as `V1Toleration`. A name that the build did not generate is a type error. */
+export function model(name: ModelName): z.ZodType<JsonMap> {
   function build(): z.ZodType {
     const schema = built.get(name) ?? z.strictObject(modelShape(name)).meta({ id: name });
     built.set(name, schema);
@@ -41,7 +41,7 @@ export function model(name: string): z.ZodType<JsonMap> {
 }
 
 /** A Kubernetes type with fields of our own beside its fields. */
-export function extendedModel<Extra extends Record<string, z.ZodType>>(name: string, extra: () => Extra) {
+export function extendedModel<Extra extends Record<string, z.ZodType>>(name: ModelName, extra: () => Extra) {
   const schema = z.lazy(() => z.strictObject({ ...modelShape(name), ...extra() }).meta({ title: name }));
   return schema as z.ZodType as z.ZodType<z.output<z.ZodObject<Extra>> & JsonMap>;
 }

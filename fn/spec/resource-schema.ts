@@ -1,6 +1,6 @@
 // The entries that pick whole resources: to change, load, patch or remove them.
 import * as z from "zod";
-import { getIn } from "../kio/json.ts";
+import { getIn } from "../core/json.ts";
 import { count, mergedMap, name, optional, patchBody, text } from "./fields.ts";
 
 export function metadataFields() {

@@ -1,33 +1,24 @@
 // The override spec, a section at a time. A section's schema is built only if a config uses it.
 import * as z from "zod";
-import { count, mergedMap, optional, patchBody, text, yamlText } from "./fields.ts";
-import { customCertsSchema, ingressSchema, securitySchema, sourceSchema } from "./knative-schema.ts";
+import { count, mergedMap, optional, yamlText } from "./fields.ts";
 import { olmSchema, registrySchema } from "./registry-schema.ts";
 import { budgetEntry, manifestEntry, metadataFields, patchEntry, serviceEntry, target } from "./resource-schema.ts";
 import { globalEnvEntry, resourcesEntry, workloadEntry } from "./workload-schema.ts";
 
-export const CONFIG_KINDS = ["Overrides", "KnativeEventing", "KnativeServing"] as const;
-export type ConfigKind = (typeof CONFIG_KINDS)[number];
-
-export const API_VERSIONS: Record<ConfigKind, readonly string[]> = {
-  Overrides: ["apply-overrides.dev/v1alpha1"],
-  KnativeEventing: ["operator.knative.dev/v1beta1", "operator.knative.dev/v1alpha1"],
-  KnativeServing: ["operator.knative.dev/v1beta1", "operator.knative.dev/v1alpha1"],
-};
-
-const KNATIVE = ["KnativeEventing", "KnativeServing"] as const;
-const NOT_SERVING = ["Overrides", "KnativeEventing"] as const;
-
-function section<Schema extends z.ZodType>(
-  build: () => Schema,
-  description: string,
-  kinds: readonly ConfigKind[] = CONFIG_KINDS,
-) {
-  let schema: Schema | undefined;
-  return { description, kinds, schema: () => (schema ??= build()) };
+/** One top-level field of a spec. */
+export interface Section<Schema extends z.ZodType = z.ZodType> {
+  readonly description: string;
+  schema(): Schema;
 }
 
-function list<Item extends z.ZodType>(item: () => Item) {
+export type Sections = Readonly<Record<string, Section>>;
+
+export function section<Schema extends z.ZodType>(build: () => Schema, description: string): Section<Schema> {
+  let schema: Schema | undefined;
+  return { description, schema: () => (schema ??= build()) };
+}
+
+export function list<Item extends z.ZodType>(item: () => Item) {
   return () => z.array(item());
 }
 
@@ -39,6 +30,7 @@ function sharedWorkloadEntry() {
   return workloadSchema;
 }
 
+/** The sections that every kind of config has. */
 export const SECTIONS = {
   strict: section(
     () => z.boolean(),
@@ -83,40 +75,33 @@ export const SECTIONS = {
     list(target),
     "Resources to drop, a workload with its autoscaler and disruption budget. Each field may be a glob.",
   ),
-  defaultBrokerClass: section(
-    () => z.string(),
-    "Sets `clusterDefault.brokerClass` in `config-br-defaults`, unless `config` names one there.",
-    NOT_SERVING,
-  ),
-  sinkBindingSelectionMode: section(
-    () => z.enum(["", "inclusion", "exclusion"]),
-    "Sets `SINK_BINDING_SELECTION_MODE` in `eventing-webhook`.",
-    NOT_SERVING,
-  ),
-  version: section(text, "The release to load: `1.23.0`, `1.23` or `latest`.", KNATIVE),
-  manifests: section(list(manifestEntry), "Loaded, in order, in place of the release.", KNATIVE),
-  clusterProfileRef: section(
-    patchBody,
-    "The operator's field. It has no meaning offline, and gives a warning.",
-    KNATIVE,
-  ),
-  source: section(sourceSchema, "Event sources to load.", ["KnativeEventing"]),
-  ingress: section(ingressSchema, "Ingresses to load. `{}` loads none.", ["KnativeServing"]),
-  security: section(securitySchema, "Security parts to load.", ["KnativeServing"]),
-  "controller-custom-certs": section(
-    customCertsSchema,
-    "Certificates for the controller to trust, mounted at `/custom-certs`.",
-    ["KnativeServing"],
-  ),
 };
 
-export type SectionName = keyof typeof SECTIONS;
+/** The validated form of some sections. */
+export type SpecOf<Table extends Sections> = {
+  readonly [Name in keyof Table]?: z.output<ReturnType<Table[Name]["schema"]>>;
+};
 
-/** A validated spec, of any config kind. */
-export type OverrideSpec = { readonly [Name in SectionName]?: z.output<ReturnType<(typeof SECTIONS)[Name]["schema"]>> };
+/** A validated spec, of any config kind. Each operator adds the types of its own sections to this interface. */
+export interface OverrideSpec extends SpecOf<typeof SECTIONS> {}
+export type SectionName = keyof OverrideSpec;
 export type Registry = NonNullable<OverrideSpec["registry"]>;
 export type WorkloadEntry = NonNullable<OverrideSpec["workloads"]>[number];
 
-export function sectionsOf(kind: ConfigKind): SectionName[] {
-  return (Object.keys(SECTIONS) as SectionName[]).filter((key) => SECTIONS[key].kinds.includes(kind));
+/** The kinds of config, by name. Each operator adds its own to this interface. */
+export interface ConfigKinds {
+  Overrides: ConfigKind;
 }
+
+/** A kind of resource that works as a config. */
+export interface ConfigKind {
+  readonly name: keyof ConfigKinds;
+  /** The preferred one first. All are of one group. */
+  readonly apiVersions: readonly string[];
+  readonly sections: Sections;
+  /** The default of `spec.strict`. */
+  readonly isStrict: boolean;
+}
+
+export const OVERRIDES_GROUP = "apply-overrides.dev";
+export const OVERRIDES_API_VERSION = `${OVERRIDES_GROUP}/v1alpha1`;

@@ -1,5 +1,5 @@
 // Resolves the dotted PATH of `--set` along the schema, so that map keys and names may hold dots.
-import { asList, asMap, child, type Json, type Path } from "../kio/json.ts";
+import { asList, asMap, child, type Json, type Path } from "../core/json.ts";
 import { type Shape, shapeOf } from "./shape.ts";
 
 export interface Resolved {

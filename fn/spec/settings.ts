@@ -1,10 +1,11 @@
 // `PATH=VALUE` settings: from `--set`, the environment, Argo CD, or the keys of a ConfigMap config.
-import { Document } from "../kio/document.ts";
-import { indent, toYaml } from "../kio/emit.ts";
-import { asMap, getIn, isMap, type Json, type JsonMap, type Path, setIn } from "../kio/json.ts";
+
+import { asMap, getIn, isMap, type Json, type JsonMap, type Path, setIn } from "../core/json.ts";
+import { attempt, type Origin } from "../core/result.ts";
 import { Manifest } from "../kio/resource.ts";
-import { attempt, type Origin } from "../kio/result.ts";
-import { conform, type Source } from "./conform.ts";
+import { Document } from "../yaml/document.ts";
+import { indent, toYaml } from "../yaml/write/emit.ts";
+import { conform, type ValueSource } from "./conform.ts";
 import { resolveSetPath } from "./set-path.ts";
 import type { Shape } from "./shape.ts";
 
@@ -34,7 +35,7 @@ export function applySetting(
   root: Shape,
   spec: JsonMap,
   setting: Setting,
-  unknownField: Source["unknownField"],
+  unknownField: ValueSource["unknownField"],
 ): { spec: JsonMap; written: Path[] } {
   const target = resolveSetPath(root, spec, setting.path);
   if ("known" in target) {
@@ -42,7 +43,7 @@ export function applySetting(
     return { spec, written: [] };
   }
   const manifest = valueSource(setting, target.shape);
-  const source: Source = {
+  const source: ValueSource = {
     manifest,
     unknownField: (path, known) => unknownField([...target.path, ...path.slice(1)], known),
   };

@@ -1,7 +1,7 @@
 // What a schema expects, for the code that walks it.
 import * as z from "zod";
 import { type Reading, readingOf } from "./fields.ts";
-import { type ConfigKind, SECTIONS, sectionsOf } from "./schema.ts";
+import type { Sections } from "./schema.ts";
 
 export type Schema = z.core.$ZodType;
 
@@ -28,8 +28,8 @@ export function shapeOf(schema: Schema, nullable = false): Shape {
 }
 
 /** The shape of a whole spec, which builds a section's schema only when asked for it. */
-export function specShape(kind: ConfigKind): Shape {
-  const keys = sectionsOf(kind);
-  const field = (key: string) => keys.filter((known) => known === key).map((known) => SECTIONS[known].schema())[0];
+export function specShape(sections: Sections): Shape {
+  const keys = Object.keys(sections);
+  const field = (key: string) => (keys.includes(key) ? sections[key]?.schema() : undefined);
   return { type: "object", keys, field, nullable: false };
 }

@@ -1,9 +1,9 @@
 // Checks each section against its schema, and says what is wrong in the words of a config's author.
 import type * as z from "zod";
-import { getIn, isList, isMap, type Json, type JsonMap, type Path, setIn } from "../kio/json.ts";
-import { type OverrideSpec, SECTIONS, type SectionName } from "./schema.ts";
+import { getIn, isList, isMap, type Json, type JsonMap, type Path, setIn } from "../core/json.ts";
+import type { OverrideSpec, Sections } from "./schema.ts";
 
-export interface Fault {
+export interface SchemaViolation {
   readonly path: Path;
   readonly message: string;
 }
@@ -40,12 +40,11 @@ function explain(issue: z.core.$ZodIssue, value: Json | undefined): string {
   return issue.code === "too_big" ? `must be at most ${issue.maximum}` : issue.message;
 }
 
-function faultsIn(section: SectionName, spec: Json | undefined): Fault[] {
+function faultsIn(sections: Sections, section: string, spec: Json | undefined): SchemaViolation[] {
   const value = getIn(spec, [section]);
   if (value === undefined) return [];
-  const schema: z.ZodType = SECTIONS[section].schema();
   // Compiling a validator costs more than it saves on one config.
-  const issues = schema.safeParse(value, { jitless: true }).error?.issues ?? [];
+  const issues = sections[section]?.schema().safeParse(value, { jitless: true }).error?.issues ?? [];
   return issues.map((issue) => {
     const path = [section, ...issue.path.map((step) => (typeof step === "number" ? step : String(step)))];
     return { path, message: explain(issue, getIn(spec, path)) };
@@ -56,12 +55,12 @@ function faultsIn(section: SectionName, spec: Json | undefined): Fault[] {
  * The faults of a conformed spec, and the spec without what is faulty, so that the same run can still report
  * entries that match nothing. zod's own output is not used, since it drops a key named `__proto__`.
  */
-export function validate(conformed: JsonMap): { spec: OverrideSpec; faults: Fault[] } {
+export function validate(sections: Sections, conformed: JsonMap): { spec: OverrideSpec; faults: SchemaViolation[] } {
   let spec: Json | undefined = conformed;
-  const faults = (Object.keys(conformed) as SectionName[]).flatMap((section) => {
-    const found = faultsIn(section, spec);
+  const faults = Object.keys(conformed).flatMap((section) => {
+    const found = faultsIn(sections, section, spec);
     for (const { path } of found) if (typeof path.at(-1) === "string") spec = setIn(spec, path, undefined);
-    if (found.length > 0 && faultsIn(section, spec).length > 0) spec = setIn(spec, [section], undefined);
+    if (found.length > 0 && faultsIn(sections, section, spec).length > 0) spec = setIn(spec, [section], undefined);
     return found;
   });
   return { spec: spec as OverrideSpec, faults };

@@ -2,7 +2,7 @@
 import type { Transform } from "../engine/context.ts";
 import { inOrderOf } from "../engine/entries.ts";
 import { selectResources } from "../engine/select.ts";
-import { isBudget } from "../k8s/budgets.ts";
+import { isBudget } from "../k8s/kinds.ts";
 
 const BOUNDS = ["minAvailable", "maxUnavailable"] as const;
 

@@ -1,10 +1,12 @@
 // `config`: ConfigMap data, merged; null removes a key. A name is tried as written, then with `config-` before it.
-import { CONFIG_PREFIX, configMapsNamed, isConfigMap } from "../engine/config-maps.ts";
+
+import { isEmpty } from "../core/json.ts";
+import { suggest } from "../core/suggest.ts";
+import { CONFIG_PREFIX, configMapsNamed } from "../engine/config-maps.ts";
 import type { Transform } from "../engine/context.ts";
 import { mergeMap } from "../engine/merge.ts";
+import { isConfigMap } from "../k8s/kinds.ts";
 import { isGlob } from "../k8s/names.ts";
-import { isEmpty } from "../kio/json.ts";
-import { suggest } from "../spec/suggest.ts";
 
 const VALID_KEY = /^[\w.-]{1,253}$/;
 

@@ -1,10 +1,11 @@
 // `env` and `envvar.overrides`: a variable is replaced in place by name, else appended, in every container unless narrowed.
+
+import { groupBy } from "../core/json.ts";
 import type { Transform } from "../engine/context.ts";
 import { locate, weakestFirst } from "../engine/entries.ts";
 import { upsertEnv } from "../engine/merge.ts";
 import { selectWorkloads } from "../engine/select.ts";
 import { selectContainers } from "../engine/select-containers.ts";
-import { groupBy } from "../kio/group-by.ts";
 
 export const env: Transform = {
   sections: ["env", "envvar"],

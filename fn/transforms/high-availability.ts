@@ -1,7 +1,7 @@
 // `high-availability`: a replica count for every Deployment that has no count or minimum of its own in `workloads`.
 import type { Transform } from "../engine/context.ts";
 import { workloadEntries } from "../engine/entries.ts";
-import { scaleTo } from "../engine/scale.ts";
+import { autoscalersOf, scaleTo } from "../engine/scale.ts";
 import { selectsWorkload } from "../engine/select.ts";
 
 const CAUSE = ["high-availability", "replicas"];
@@ -16,7 +16,7 @@ export const highAvailability: Transform = {
     const own = workloadEntries(spec).map(({ entry }) => entry);
     for (const workload of deployments.filter((one) => !context.conventions.skipsHighAvailability(one))) {
       const entries = own.filter((entry) => selectsWorkload(entry, workload));
-      const autoscalers = context.autoscalersOf(workload);
+      const autoscalers = autoscalersOf(context, workload);
       const hasMinimum =
         autoscalers.length > 0 && entries.some(({ autoscaling }) => autoscaling?.minReplicas !== undefined);
       if (!hasMinimum && entries.every((entry) => entry.replicas === undefined))

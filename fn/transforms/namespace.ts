@@ -1,8 +1,9 @@
 // `namespace`: labels and annotations, merged into every Namespace resource.
+
+import { isEmpty } from "../core/json.ts";
 import type { Transform } from "../engine/context.ts";
 import { mergeMetadata } from "../engine/merge.ts";
-import { isNamespace } from "../k8s/namespaces.ts";
-import { isEmpty } from "../kio/json.ts";
+import { isNamespace } from "../k8s/kinds.ts";
 
 export const namespace: Transform = {
   sections: ["namespace"],

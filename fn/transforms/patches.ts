@@ -1,12 +1,13 @@
 // `patches`: strategic merge, in the order given. The annotations by which hosts track a resource survive any patch.
+
+import type { JsonMap, Path } from "../core/json.ts";
+import { attempt, type Result } from "../core/result.ts";
 import type { Context, Transform } from "../engine/context.ts";
 import { locate } from "../engine/entries.ts";
 import { selectResources } from "../engine/select.ts";
 import { patchField } from "../k8s/strategic-merge.ts";
 import { keepBookkeeping } from "../kio/bookkeeping.ts";
-import type { JsonMap, Path } from "../kio/json.ts";
 import { groupOf, type Resource } from "../kio/resource.ts";
-import { attempt, type Result } from "../kio/result.ts";
 
 export const patches: Transform = {
   sections: ["patches"],

@@ -2,7 +2,6 @@
 import type { Transform } from "../engine/context.ts";
 import { locate } from "../engine/entries.ts";
 import { upsertByKey } from "../engine/merge.ts";
-import { isCachingImage } from "../k8s/workloads.ts";
 import { isKind } from "../kio/resource.ts";
 
 export const pullSecrets: Transform = {
@@ -20,7 +19,7 @@ export const pullSecrets: Transform = {
     );
     const holders = [
       ...context.workloads.map(({ resource, podSpec }) => ({ resource, path: podSpec })),
-      ...context.resources.filter(isCachingImage).map((resource) => ({ resource, path: ["spec"] })),
+      ...context.resources.filter(context.conventions.isImageCache).map((resource) => ({ resource, path: ["spec"] })),
       ...accounts.map((resource) => ({ resource, path: [] })),
     ];
     if (holders.length === 0)

@@ -1,10 +1,13 @@
 // `remove`: drops resources. A workload takes its autoscaler along, and its budget unless another workload needs it.
+
+import type { Path } from "../core/json.ts";
 import type { Context, Transform } from "../engine/context.ts";
 import { locate } from "../engine/entries.ts";
+import { autoscalersOf } from "../engine/scale.ts";
 import { describeMiss, selectsResource, selectsWorkload } from "../engine/select.ts";
-import { coverageIndex, isBudget } from "../k8s/budgets.ts";
+import { coverageIndex } from "../k8s/budgets.ts";
+import { isBudget } from "../k8s/kinds.ts";
 import type { Workload } from "../k8s/workloads.ts";
-import type { Path } from "../kio/json.ts";
 
 export const remove: Transform = {
   sections: ["remove"],
@@ -41,7 +44,7 @@ function removeCompanions(context: Context, gone: ReadonlyMap<Workload, Path>): 
   const budgets = gone.size > 0 ? context.resources.filter(isBudget) : [];
   const coveredBy = coverageIndex(budgets.length > 0 ? context.workloads : []);
   for (const [workload, cause] of gone)
-    for (const { resource } of context.autoscalersOf(workload)) context.remove(resource, cause);
+    for (const { resource } of autoscalersOf(context, workload)) context.remove(resource, cause);
   for (const budget of budgets) {
     const causes = coveredBy(budget).map((workload) => gone.get(workload));
     if (causes[0] && !causes.includes(undefined)) context.remove(budget, causes[0]);

@@ -1,12 +1,13 @@
 // The top-level `resources`: merged by container name. A workload with `resources` of its own takes none of them.
+
+import { isEmpty } from "../core/json.ts";
+import { suggest } from "../core/suggest.ts";
 import type { Transform } from "../engine/context.ts";
 import { inOrderOf, workloadEntries } from "../engine/entries.ts";
 import { mergeResources } from "../engine/merge.ts";
 import { selectsWorkload } from "../engine/select.ts";
 import { containersByWorkloadName, selectsContainer } from "../engine/select-containers.ts";
 import { containersOf } from "../k8s/workloads.ts";
-import { isEmpty } from "../kio/json.ts";
-import { suggest } from "../spec/suggest.ts";
 
 export const resources: Transform = {
   sections: ["resources"],

@@ -3,7 +3,7 @@ import type { Transform } from "../engine/context.ts";
 import { inOrderOf } from "../engine/entries.ts";
 import { mergeMap, mergeMetadata } from "../engine/merge.ts";
 import { selectResources } from "../engine/select.ts";
-import { isService } from "../k8s/services.ts";
+import { isService } from "../k8s/kinds.ts";
 
 export const services: Transform = {
   sections: ["services"],

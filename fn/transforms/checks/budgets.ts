@@ -1,8 +1,11 @@
 // Warns of a budget that lets no pod be evicted, if the config changed it or lowered its pods' number.
+
+import type { Json, Path } from "../../core/json.ts";
 import type { Context, Transform } from "../../engine/context.ts";
-import { coverageIndex, isBudget } from "../../k8s/budgets.ts";
+import { autoscalersOf } from "../../engine/scale.ts";
+import { coverageIndex } from "../../k8s/budgets.ts";
+import { isBudget } from "../../k8s/kinds.ts";
 import type { Workload } from "../../k8s/workloads.ts";
-import type { Json, Path } from "../../kio/json.ts";
 import type { Resource } from "../../kio/resource.ts";
 
 interface Count {
@@ -17,11 +20,13 @@ export const budgetCheck: Transform = {
     const budgets = context.resources.filter(isBudget);
     if (budgets.length === 0) return;
     const scaled = context.workloads.filter(({ replicas }) => replicas);
-    const rescaledUnder = coverageIndex(scaled.filter((one) => context.causeOf(...countField(context, one))));
-    const affected = budgets.filter((budget) => context.causeOf(budget, ["spec"]) || rescaledUnder(budget).length > 0);
+    const rescaledUnder = coverageIndex(scaled.filter((one) => context.journal.causeOf(...countField(context, one))));
+    const affected = budgets.filter(
+      (budget) => context.journal.causeOf(budget, ["spec"]) || rescaledUnder(budget).length > 0,
+    );
     const scaledUnder = coverageIndex(affected.length > 0 ? scaled : []);
     for (const budget of affected) {
-      const ownCause = context.causeOf(budget, ["spec"]);
+      const ownCause = context.journal.causeOf(budget, ["spec"]);
       const counts = scaledUnder(budget).map((workload) => countOf(context, workload));
       const [pods = 0, before = 0] = (["now", "before"] as const).map((when) =>
         counts.reduce((sum, count) => sum + count[when], 0),
@@ -36,16 +41,16 @@ export const budgetCheck: Transform = {
 
 /** The field that says how few pods the workload may run. */
 function countField(context: Context, workload: Workload): [Resource, Path] {
-  const [autoscaler] = context.autoscalersOf(workload);
+  const [autoscaler] = autoscalersOf(context, workload);
   return autoscaler ? [autoscaler.resource, autoscaler.min] : [workload.resource, workload.replicas ?? []];
 }
 
 function countOf(context: Context, workload: Workload): Count {
   const [resource, path] = countField(context, workload);
-  const [now = 1, before = 1] = [resource, context.original(resource) ?? resource].map((one) =>
+  const [now = 1, before = 1] = [resource, context.journal.original(resource) ?? resource].map((one) =>
     Number(one.get(path) ?? 1),
   );
-  return { now, before, cause: context.causeOf(resource, path) };
+  return { now, before, cause: context.journal.causeOf(resource, path) };
 }
 
 /** Kubernetes rounds both percentages up. */

@@ -1,12 +1,13 @@
 // What the API server would refuse in a workload or its autoscaler.
+
+import { asList, asMap, asText, child, getIn, isMap, type Path } from "../../core/json.ts";
+import type { ResultCode } from "../../core/result.ts";
+import { suggest } from "../../core/suggest.ts";
 import { type Autoscaler, autoscalersIn, rangeOf } from "../../k8s/autoscalers.ts";
 import { parseQuantity } from "../../k8s/quantity.ts";
 import { fitsPods } from "../../k8s/selectors.ts";
 import { containersOf, type Workload, workloadsIn } from "../../k8s/workloads.ts";
-import { asList, asMap, asText, child, getIn, isMap, type Path } from "../../kio/json.ts";
 import type { Resource } from "../../kio/resource.ts";
-import type { ResultCode } from "../../kio/result.ts";
-import { suggest } from "../../spec/suggest.ts";
 
 interface Fault {
   readonly code: ResultCode;

@@ -1,4 +1,6 @@
 // Judges the images as they finally stand, whichever entry put them there.
+
+import { asText, isEmpty } from "../../core/json.ts";
 import type { Context, Transform } from "../../engine/context.ts";
 import { findImages, listedSites } from "../../images/find.ts";
 import { mirrorer } from "../../images/mirrors.ts";
@@ -6,8 +8,7 @@ import { CONTAINER_IMAGE, imageOf, operatorContainer } from "../../images/olm.ts
 import type { ImageSite } from "../../images/site.ts";
 import { isRuleOutput } from "../../images/targets.ts";
 import { completePrefix, isUnder, repositoryOfText } from "../../k8s/image-reference.ts";
-import { isClusterServiceVersion } from "../../k8s/workloads.ts";
-import { asText, isEmpty } from "../../kio/json.ts";
+import { isClusterServiceVersion } from "../../k8s/kinds.ts";
 import type { Registry } from "../../spec/schema.ts";
 
 export const imageChecks: Transform = {
@@ -16,7 +17,7 @@ export const imageChecks: Transform = {
     if (!isEmpty(registry) || olm?.containerImage) warnOfAnnotationMismatch(context);
     const leavesSome = registry.default && (registry.scope ?? context.conventions.imageScope) === "containers";
     if (!leavesSome && isEmpty(registry.allow)) return;
-    const sites = listedSites(findImages(context.resources, registry));
+    const sites = listedSites(findImages(context, registry));
     if (leavesSome) warnOfLeftBehind(registry, sites, context);
     if (!isEmpty(registry.allow)) checkAllowed(registry.allow ?? [], sites, context);
   },
@@ -41,7 +42,7 @@ function warnOfLeftBehind(registry: Registry, sites: readonly ImageSite[], conte
     .filter(
       ({ certain, reference }) => certain && !running.has(reference) && !mirror(reference) && !isOutput(reference),
     )
-    .filter(({ resource, path }) => !context.causeOf(resource, path))
+    .filter(({ resource, path }) => !context.journal.causeOf(resource, path))
     .map(
       ({ resource: { ref }, variable, path, reference }) =>
         `${variable ?? path.findLast((step) => typeof step === "string")} in ${ref.kind} ${ref.name} (${repositoryOfText(reference)})`,
@@ -58,9 +59,15 @@ function warnOfAnnotationMismatch(context: Context): void {
     const running = operator && imageOf(operator);
     if (annotated === undefined || annotated === running) continue;
     const message = `the containerImage annotation says ${annotated}, but ${running ? `the operator runs ${running}` : "no container runs that"}; set olm.containerImage: follow`;
-    context.report("warning", "olm-mismatch", message, context.causeOf(resource, CONTAINER_IMAGE) ?? ["registry"], {
-      resource,
-      path: CONTAINER_IMAGE,
-    });
+    context.report(
+      "warning",
+      "olm-mismatch",
+      message,
+      context.journal.causeOf(resource, CONTAINER_IMAGE) ?? ["registry"],
+      {
+        resource,
+        path: CONTAINER_IMAGE,
+      },
+    );
   }
 }

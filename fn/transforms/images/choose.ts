@@ -1,13 +1,12 @@
 // Picks the new image of each site. The first rule that applies is final: a named entry, the container that the
 // site copies, `default`, `mirrors`.
+
+import { groupBy } from "../../core/json.ts";
 import type { Conventions } from "../../engine/context.ts";
 import { mirrorer } from "../../images/mirrors.ts";
 import { isRelatedImage } from "../../images/olm.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
-import { explicitTargets } from "../../images/targets.ts";
-import { fillTemplate, fitsTemplate, nameFromImage } from "../../images/template.ts";
-import { isCachingImage } from "../../k8s/workloads.ts";
-import { groupBy } from "../../kio/group-by.ts";
+import { explicitTargets, fillTemplate, fitsTemplate, nameFromImage } from "../../images/targets.ts";
 import type { Registry } from "../../spec/schema.ts";
 import type { Choice } from "./explicit.ts";
 
@@ -30,7 +29,7 @@ export function chooseImages(
     sites.filter(({ isContainerImage }) => isContainerImage),
     ({ resource }) => resource,
   );
-  const cachingImages = sites.filter((site) => site.isContainerImage && isCachingImage(site.resource));
+  const cachingImages = sites.filter((site) => site.isContainerImage && conventions.isImageCache(site.resource));
   const decisions = new Map<ImageSite, Decision>();
 
   /** The container image, or for OLM the variable, that a site repeats, and must stay equal to. */

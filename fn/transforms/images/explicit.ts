@@ -1,4 +1,7 @@
 // `registry.overrides` and `registry.override`: the entries that name what they change.
+
+import type { Path } from "../../core/json.ts";
+import { suggest } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { type Located, locate } from "../../engine/entries.ts";
 import { containersByWorkloadName } from "../../engine/select-containers.ts";
@@ -7,9 +10,7 @@ import { formsOf, type ImageSite } from "../../images/site.ts";
 import { explicitTargets } from "../../images/targets.ts";
 import { isGlob, selects } from "../../k8s/names.ts";
 import { type Container, describeContainer } from "../../k8s/workloads.ts";
-import type { Path } from "../../kio/json.ts";
 import type { Registry } from "../../spec/schema.ts";
-import { suggest } from "../../spec/suggest.ts";
 import type { ReportMiss } from "./misses.ts";
 import { type OverridesEntry, selectsPlace, variablesOf } from "./variables.ts";
 
@@ -46,12 +47,12 @@ interface Claim extends Choice {
   miss(): string;
 }
 
-function containersIn(sites: readonly ImageSite[]): Map<Container, ImageSite> {
+function sitesByContainer(sites: readonly ImageSite[]): Map<Container, ImageSite> {
   return new Map(sites.flatMap((site) => (site.isContainerImage && site.container ? [[site.container, site]] : [])));
 }
 
 function overrideClaims({ override = {} }: Registry, sites: readonly ImageSite[], context: Context): Claim[] {
-  const siteOf = containersIn(sites);
+  const siteOf = sitesByContainer(sites);
   const containers = [...siteOf.keys()];
   const ranked = Object.entries(override).flatMap(([key, image]) => {
     const cause = ["registry", "override", key];
@@ -118,7 +119,7 @@ function selectsSite(entry: OverridesEntry, site: ImageSite): boolean {
 }
 
 function describeOverridesMiss(entry: OverridesEntry, sites: readonly ImageSite[]): string {
-  const containers = [...containersIn(sites).keys()];
+  const containers = [...sitesByContainer(sites).keys()];
   const workloads = containers.flatMap(({ workload }) => workload.names);
   const existing = {
     namespace: sites.map(({ resource }) => resource.ref.namespace ?? ""),

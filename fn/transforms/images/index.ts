@@ -1,4 +1,6 @@
 // `registry` and `olm`: finds every image, chooses its new reference, and writes only that.
+
+import { startsWith } from "../../core/json.ts";
 import type { Context, Transform } from "../../engine/context.ts";
 import { workloadEntries } from "../../engine/entries.ts";
 import { findImages } from "../../images/find.ts";
@@ -6,7 +8,6 @@ import { CONTAINER_IMAGE } from "../../images/olm.ts";
 import { type Rewrite, rewriteImages } from "../../images/rewrite.ts";
 import type { ImageSite } from "../../images/site.ts";
 import { isRuleOutput } from "../../images/targets.ts";
-import { startsWith } from "../../kio/json.ts";
 import type { OverrideSpec } from "../../spec/schema.ts";
 import { chooseImages } from "./choose.ts";
 import { explicitChoices } from "./explicit.ts";
@@ -24,7 +25,7 @@ function run(spec: OverrideSpec, context: Context): void {
   if (!olm && !RULES.some((rule) => registry[rule])) return;
   // If an image that these rules write could vouch for other text, the next run would find more than this one.
   const isOutput = isRuleOutput(registry);
-  const search = findImages(context.resources, registry, (image) => !isOutput(image));
+  const search = findImages(context, registry, (image) => !isOutput(image));
   // An argument that the spec itself adds is taken as written; if it moved, the next run would add it again.
   const ownArguments = new Set(
     workloadEntries(spec).flatMap(({ entry }) => entry.args?.flatMap(({ args }) => args) ?? []),

@@ -1,4 +1,7 @@
 // The image rules that select by what an image is, rather than by where it stands, and match nothing.
+
+import type { Path } from "../../core/json.ts";
+import { suggest } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Search } from "../../images/find.ts";
 import { mirrorer } from "../../images/mirrors.ts";
@@ -6,9 +9,7 @@ import { matchesImage } from "../../images/patterns.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
 import { isRuleOutput } from "../../images/targets.ts";
 import { repositoryOfText } from "../../k8s/image-reference.ts";
-import type { Path } from "../../kio/json.ts";
 import type { OverrideSpec, Registry } from "../../spec/schema.ts";
-import { suggest } from "../../spec/suggest.ts";
 
 export type ReportMiss = (message: string, cause: Path) => void;
 

@@ -1,13 +1,14 @@
 // Keeps a ClusterServiceVersion's `containerImage` annotation in step with its operator container.
+
+import { groupBy, startsWith } from "../../core/json.ts";
+import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { CONTAINER_IMAGE, operatorContainer } from "../../images/olm.ts";
 import type { Rewrite } from "../../images/rewrite.ts";
 import { type ImageSite, wholeValueSite } from "../../images/site.ts";
-import { containersOf, describeContainer, isClusterServiceVersion, workloadsIn } from "../../k8s/workloads.ts";
-import { groupBy } from "../../kio/group-by.ts";
-import { startsWith } from "../../kio/json.ts";
+import { isClusterServiceVersion } from "../../k8s/kinds.ts";
+import { containersIn, describeContainer } from "../../k8s/workloads.ts";
 import type { Resource } from "../../kio/resource.ts";
-import { listSome } from "../../spec/suggest.ts";
 import type { Decision } from "./choose.ts";
 
 const CAUSE = ["olm", "containerImage"];
@@ -40,7 +41,7 @@ export function annotationRewrites(
 }
 
 function reportNoOperator(csv: Resource, context: Context): void {
-  const choices = listSome(workloadsIn(csv).flatMap(containersOf).map(describeContainer)) || "it has none";
+  const choices = listSome(containersIn(csv).map(describeContainer)) || "it has none";
   const message = `cannot tell which container is the operator (${choices}); give a reference in place of follow`;
   context.report("error", "ambiguous", message, CAUSE, { resource: csv });
 }

@@ -1,9 +1,9 @@
 // An environment variable that an entry names is an image site as a whole, whatever it holds now.
+
+import { asList, asText, child, groupBy, isEmpty } from "../../core/json.ts";
 import { type ImageSite, wholeValueSite } from "../../images/site.ts";
 import { selects } from "../../k8s/names.ts";
 import type { Container } from "../../k8s/workloads.ts";
-import { groupBy } from "../../kio/group-by.ts";
-import { asList, asText, child, isEmpty } from "../../kio/json.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Registry } from "../../spec/schema.ts";
 

@@ -1,12 +1,13 @@
 // What the image rules may have done against their author's intent.
+
+import { groupBy } from "../../core/json.ts";
+import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import type { ImageSite } from "../../images/site.ts";
-import { NAME_VARIABLE, nameFromImage } from "../../images/template.ts";
+import { NAME_VARIABLE, nameFromImage } from "../../images/targets.ts";
 import { parseReference, repositoryOfText } from "../../k8s/image-reference.ts";
 import { describeContainer } from "../../k8s/workloads.ts";
-import { groupBy } from "../../kio/group-by.ts";
 import type { Registry } from "../../spec/schema.ts";
-import { listSome } from "../../spec/suggest.ts";
 import type { Decision } from "./choose.ts";
 
 type Decided = readonly (readonly [ImageSite, Decision])[];

@@ -1,8 +1,9 @@
 // `args`: a flag replaces the same flag where it stands, in `args` or `command`, else is appended to `args`.
+
+import { asList, type Path } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
 import { appendFlag, readArguments, replaceFlag } from "../../k8s/arguments.ts";
 import { type Container, describeContainer } from "../../k8s/workloads.ts";
-import { asList, type Path } from "../../kio/json.ts";
 import { forEachContainer, type Selection } from "./selection.ts";
 
 export function replaceArguments(context: Context, selection: Selection): void {

@@ -1,9 +1,10 @@
 // `configMaps`: a volume and its mount in one, merged as those are. With `data`, the ConfigMap is made too.
+
+import { asList, child, equal, isEmpty, type Json, type JsonMap, type Path } from "../../core/json.ts";
 import { configMapsNamed } from "../../engine/config-maps.ts";
 import type { Context } from "../../engine/context.ts";
 import { mergeMap, mergeMount, mergeVolume } from "../../engine/merge.ts";
 import { type Container, containersOf } from "../../k8s/workloads.ts";
-import { asList, child, equal, isEmpty, type Json, type JsonMap, type Path } from "../../kio/json.ts";
 import { containersByItem, type Selection } from "./selection.ts";
 
 export function mountConfigMaps(context: Context, selection: Selection): void {

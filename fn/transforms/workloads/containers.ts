@@ -1,10 +1,11 @@
 // Resources and probes are merged. Variables are replaced in place by name, else appended.
+
+import { asMap, isEmpty, type JsonMap, mergeKeys, type Path } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
 import { locate } from "../../engine/entries.ts";
 import { mergeResources, upsertEnv } from "../../engine/merge.ts";
 import { isGlob } from "../../k8s/names.ts";
 import { type Container, describeContainer } from "../../k8s/workloads.ts";
-import { asMap, isEmpty, type JsonMap, mergeKeys, type Path } from "../../kio/json.ts";
 import { forEachContainer, type Selection } from "./selection.ts";
 
 const HANDLERS = ["exec", "httpGet", "tcpSocket", "grpc"];

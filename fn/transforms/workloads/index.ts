@@ -5,9 +5,8 @@ import { selectWorkloads } from "../../engine/select.ts";
 import { replaceArguments } from "./arguments.ts";
 import { mountConfigMaps } from "./config-maps.ts";
 import { editContainers } from "./containers.ts";
-import { editPods } from "./pods.ts";
+import { editPods, mergeVolumes } from "./pods.ts";
 import { setReplicas } from "./replicas.ts";
-import { mergeVolumes } from "./volumes.ts";
 
 export const workloads: Transform = {
   sections: ["workloads", "deployments"],

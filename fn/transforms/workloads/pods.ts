@@ -1,8 +1,11 @@
 // Labels and annotations are merged, on the workload and its pods. Scheduling fields are replaced when not empty.
+
+import { isEmpty } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
-import { mergeMap, mergeMetadata } from "../../engine/merge.ts";
-import { isEmpty } from "../../kio/json.ts";
+import { locate } from "../../engine/entries.ts";
+import { mergeMap, mergeMetadata, mergeMount, mergeVolume } from "../../engine/merge.ts";
 import type { Selection } from "./selection.ts";
+import { forEachContainer } from "./selection.ts";
 
 const REPLACED = [
   "nodeSelector",
@@ -25,4 +28,19 @@ export function editPods(context: Context, { entry, cause, workloads }: Selectio
     if (entry.hostNetwork)
       context.set(resource, [...podSpec, "dnsPolicy"], "ClusterFirstWithHostNet", [...cause, "hostNetwork"]);
   }
+}
+
+/** Volumes are merged by name, and mounts by their path. */
+export function mergeVolumes(context: Context, selection: Selection): void {
+  const { entry, cause, workloads } = selection;
+  for (const volume of locate(entry.volumes, [...cause, "volumes"])) {
+    for (const workload of workloads) mergeVolume(context, workload, volume.entry, volume.cause);
+  }
+  forEachContainer(
+    context,
+    selection,
+    "volumeMounts",
+    entry.volumeMounts,
+    (container, { container: _, ...mount }, itemCause) => mergeMount(context, container, mount, itemCause),
+  );
 }

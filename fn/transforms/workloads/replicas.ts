@@ -1,12 +1,12 @@
 // `replicas` and `autoscaling`. Raising an autoscaler cannot be undone, so only the winning count is applied.
+
+import { groupBy, isEmpty } from "../../core/json.ts";
+import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
-import { scaleTo } from "../../engine/scale.ts";
+import { autoscalersOf, scaleTo } from "../../engine/scale.ts";
 import { rangeOf } from "../../k8s/autoscalers.ts";
 import { isGlob } from "../../k8s/names.ts";
 import type { Workload } from "../../k8s/workloads.ts";
-import { groupBy } from "../../kio/group-by.ts";
-import { isEmpty } from "../../kio/json.ts";
-import { listSome } from "../../spec/suggest.ts";
 import type { Selection } from "./selection.ts";
 
 const BOUNDS = [
@@ -35,10 +35,10 @@ function reportMisses(context: Context, { entry, cause, workloads }: Selection, 
   }
   if (
     !isEmpty(entry.autoscaling) &&
-    workloads.every((workload) => !atZero.has(workload) && context.autoscalersOf(workload).length === 0)
+    workloads.every((workload) => !atZero.has(workload) && autoscalersOf(context, workload).length === 0)
   ) {
     const scaled = context.workloads
-      .filter((workload) => context.autoscalersOf(workload).length > 0)
+      .filter((workload) => autoscalersOf(context, workload).length > 0)
       .map(({ name }) => name);
     const others = scaled.length > 0 ? ` (these have one: ${listSome(scaled)})` : "";
     context.unmatched(`no autoscaler targets ${names}${others}; use replicas, or add one with additionalManifests`, [
@@ -49,7 +49,7 @@ function reportMisses(context: Context, { entry, cause, workloads }: Selection, 
 }
 
 function scale(context: Context, workload: Workload, selections: readonly Selection[]): void {
-  const autoscalers = context.autoscalersOf(workload);
+  const autoscalers = autoscalersOf(context, workload);
   const hasMinimum =
     autoscalers.length > 0 && selections.some(({ entry }) => entry.autoscaling?.minReplicas !== undefined);
   const counted = selections.findLast(({ entry }) => entry.replicas !== undefined);
@@ -74,7 +74,7 @@ function setCount(context: Context, workload: Workload, selection: Selection, ha
   } else if (context.conventions.scalesItself(workload)) {
     warn("this workload sets its own replica count at run time; remove this field");
   } else if (replicas === 0 || !hasMinimum) {
-    const autoscalers = context.autoscalersOf(workload);
+    const autoscalers = autoscalersOf(context, workload);
     const floor = Math.max(0, ...autoscalers.map((autoscaler) => rangeOf(autoscaler).min));
     if (replicas > 0 && replicas < floor)
       warn(`its autoscaler keeps at least ${floor}; to go lower, set autoscaling.minReplicas`);

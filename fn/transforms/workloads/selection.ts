@@ -1,8 +1,8 @@
+import type { Path } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
 import { inOrderOf, type Located } from "../../engine/entries.ts";
 import { selectContainers } from "../../engine/select-containers.ts";
 import type { Container, Workload } from "../../k8s/workloads.ts";
-import type { Path } from "../../kio/json.ts";
 import type { WorkloadEntry } from "../../spec/schema.ts";
 
 /** An entry of `workloads`, with the workloads that it names. */

@@ -1,0 +1,62 @@
+// Builds dist/: the command with its code cache, and the library with its types. Run from the project's root.
+import { type ExecFileSyncOptions, execFileSync } from "node:child_process";
+import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
+import { generateModels } from "./generate-models.ts";
+import { notices } from "./notices.ts";
+
+const { version, bin }: { version: string; bin: { "apply-overrides": string } } = JSON.parse(
+  readFileSync("package.json", "utf8"),
+);
+
+/** undici is larger than all the rest, and only `fetch` needs it. */
+const httpClientApart: Plugin = {
+  name: "http-client-apart",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\.\/http-client\.ts$/ }, () => ({ path: "./http-client.cjs", external: true })),
+};
+
+async function bundle(entry: string, outfile: string, options: BuildOptions = {}): Promise<Metafile> {
+  const { metafile } = await build({
+    entryPoints: [entry],
+    outfile,
+    bundle: true,
+    platform: "node",
+    target: "node20",
+    format: "cjs",
+    minifySyntax: true,
+    minifyWhitespace: true,
+    legalComments: "none",
+    ...options,
+    metafile: true,
+  });
+  return metafile;
+}
+
+const node = (args: string[], options: ExecFileSyncOptions = {}) =>
+  execFileSync(process.execPath, args, { stdio: "inherit", ...options });
+
+rmSync("dist", { recursive: true, force: true });
+await generateModels("fn/k8s/models.generated.ts");
+// This comes first, since it also checks the types, and esbuild does not.
+node(["node_modules/typescript/bin/tsc", "-p", "fn/build"]);
+const metafiles = [
+  await bundle("fn/main.ts", "dist/main.cjs", {
+    define: { VERSION: JSON.stringify(version) },
+    // yaml's Node build reads process.env for every token; this is the same code without that.
+    alias: { yaml: "./node_modules/yaml/browser/index.js" },
+    // The launcher runs a plain script, which has require() but no import().
+    supported: { "dynamic-import": false },
+    plugins: [httpClientApart],
+  }),
+  await bundle("fn/io/http-client.ts", "dist/http-client.cjs"),
+];
+writeFileSync("dist/THIRD-PARTY-NOTICES.txt", notices(metafiles));
+copyFileSync("fn/build/launcher.cjs", bin["apply-overrides"]);
+chmodSync(bin["apply-overrides"], 0o755);
+
+node(["fn/build/warm-cache.cjs"], {
+  input: readFileSync("fn/build/warm-up.yaml"),
+  stdio: ["pipe", "ignore", "inherit"],
+  env: {},
+});

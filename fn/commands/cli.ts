@@ -1,0 +1,62 @@
+// Picks the command. Each loads its code only when it is called.
+import { errorResult, Failure } from "../core/result.ts";
+import { suggest } from "../core/suggest.ts";
+import type { Command } from "./command.ts";
+import { type Reply, reply, type System } from "./command.ts";
+import { parseOptions, UsageError } from "./options.ts";
+
+const loadFunction = async () => (await import("./function.ts")).krmFunction;
+
+const COMMANDS = new Map<string, () => Promise<Command>>([
+  ["render", async () => (await import("./render.ts")).renderCommand],
+  ["diff", async () => (await import("./diff.ts")).diffCommand],
+  ["images", async () => (await import("./images.ts")).imagesCommand],
+  ["fetch", async () => (await import("./fetch.ts")).fetchCommand],
+  ["argocd", async () => (await import("./argocd/index.ts")).argocdCommand],
+  ["schema", async () => (await import("./schema.ts")).schemaCommand],
+]);
+
+/** The help of one command, or with no name that of the whole program. */
+async function help(name: string | undefined): Promise<Reply> {
+  const { commandHelp, generalHelp } = await import("./help.ts");
+  const load = COMMANDS.get(name ?? "");
+  const all = () => Promise.all([loadFunction, ...COMMANDS.values()].map((one) => one()));
+  const text = load ? commandHelp(await load()) : generalHelp(await all());
+  return reply([], () => text);
+}
+
+async function dispatch(system: System): Promise<Reply> {
+  const options = parseOptions(system.args);
+  const { command: name, flags, paths } = options;
+  if (flags.has("help") || name === "help") return help(name === "help" ? paths[0] : name);
+  if (flags.has("version")) return reply([], () => `${system.version}\n`);
+  const command = await (name === undefined ? loadFunction : COMMANDS.get(name))?.();
+  if (!command) throw new UsageError(`unknown command "${name}"; ${suggest(name ?? "", COMMANDS.keys())}`);
+  const stray = [...flags].find((flag) => !command.options.includes(flag));
+  if (stray)
+    throw new UsageError(name ? `${name} does not take --${stray}` : `--${stray} needs a command, such as render`);
+  if (paths.length > 0 && !command.takesPaths) throw new UsageError(`${name} takes no path`);
+  if (name === undefined && system.streams.stdin.isTTY) return help(undefined);
+  return command.run(system, options);
+}
+
+/** Never throws, and never shows a stack trace unless APPLY_OVERRIDES_DEBUG asks for it. */
+export async function runCli(system: System): Promise<Reply> {
+  try {
+    return await dispatch(system);
+  } catch (error) {
+    if (error instanceof UsageError)
+      return { stdout: "", stderr: `apply-overrides: ${error.message}\nSee apply-overrides --help.\n`, status: 2 };
+    if (error instanceof Failure) return reply([error.result], () => "");
+    const detail = system.env.APPLY_OVERRIDES_DEBUG && error instanceof Error ? error.stack : error;
+    return reply(
+      [
+        errorResult(
+          "internal-error",
+          `${detail}; this is a bug, so please report it with the trace that APPLY_OVERRIDES_DEBUG=1 gives`,
+        ),
+      ],
+      () => "",
+    );
+  }
+}

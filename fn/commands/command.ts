@@ -1,0 +1,69 @@
+// What a command is: what it may know of its process, and what it answers.
+
+import { Failure, hasErrors, type Result } from "../core/result.ts";
+import type { Progress } from "../io/fetcher.ts";
+import type { Env } from "../io/tools.ts";
+import type { InputObserver } from "../io/tuning.ts";
+import { formatResult } from "../report/results.ts";
+import type { OptionName, Options } from "./options.ts";
+
+export interface System {
+  readonly args: readonly string[];
+  readonly env: Env;
+  readonly cwd: string;
+  readonly platform: string;
+  readonly version: string;
+  /** A command writes only progress to these; its output goes into its Reply. Node opens each on first use. */
+  readonly streams: Pick<NodeJS.Process, "stdin" | "stdout" | "stderr">;
+  /** Is shown all input before it is parsed. */
+  readonly observe: InputObserver;
+}
+
+export interface Command {
+  /** What follows the program's name in the help, such as `render [-c CONFIG] [PATH…]`. */
+  readonly usage: string;
+  /** A few words for the list of commands. */
+  readonly summary: string;
+  /** The rest of its own help. */
+  readonly details?: string;
+  readonly options: readonly OptionName[];
+  readonly takesPaths?: boolean;
+  run(system: System, options: Options): Promise<Reply>;
+}
+
+export interface Reply {
+  readonly stdout: string;
+  readonly stderr: string;
+  /** 0, 1 for an error result, 2 for a wrong call. */
+  readonly status: number;
+}
+
+export function formatResults(results: readonly Result[]): string {
+  return results.map((result) => `${formatResult(result)}\n`).join("");
+}
+
+/** All or nothing: after an error, `output` is not even called. */
+export function reply(results: readonly Result[], output: () => string): Reply {
+  const failed = hasErrors(results);
+  return { stdout: failed ? "" : output(), stderr: formatResults(results), status: failed ? 1 : 0 };
+}
+
+/** As `attempt`, for a step that waits. */
+export async function attemptAsync<Value>(results: Result[], step: () => Promise<Value>): Promise<Value | undefined> {
+  try {
+    return await step();
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    results.push(error.result);
+    return undefined;
+  }
+}
+
+/** Shows progress on stderr. A line that the next one replaces is shown only on a terminal. */
+export function progressOn({ streams: { stderr } }: System): Progress {
+  const erase = stderr.isTTY ? "\r\x1b[K" : undefined;
+  return {
+    transient: (text) => void (erase && stderr.write(erase + text)),
+    done: (text) => void stderr.write(`${erase ?? ""}${text}\n`),
+  };
+}

@@ -1,0 +1,51 @@
+// `fetch`: fills the store with all that a config could load, so that later runs need no network.
+
+import { hasErrors, type Result } from "../core/result.ts";
+import { checkVersionIsFilled, isRemote, urlSources } from "../engine/load/library.ts";
+import type { Fetcher } from "../io/fetcher.ts";
+import { operatorOf } from "../operators/index.ts";
+import type { Config } from "../spec/config.ts";
+import type { Command } from "./command.ts";
+import { type Reply, reply, type System } from "./command.ts";
+import { CONFIG_OPTIONS, type Options, UsageError } from "./options.ts";
+import { InputReader } from "./run/inputs.ts";
+import { Session } from "./run/session.ts";
+
+export const fetchCommand: Command = {
+  usage: "fetch -c CONFIG",
+  summary: "download what the config loads into the store",
+  details:
+    "It gets the newest release that the config's version allows, and remote manifests whose sha256 is not pinned.",
+  options: CONFIG_OPTIONS,
+  run: fetchAll,
+};
+
+async function fetchAll(system: System, options: Options): Promise<Reply> {
+  if (options.configs.length === 0) throw new UsageError("fetch needs -c CONFIG");
+  const session = new Session(system, options);
+  const { sources, input } = await new InputReader(system).configFiles(options.configs);
+  const { configs, results: configResults } = session.configure(sources);
+  const results: Result[] = [...input.results, ...configResults];
+  for (const config of hasErrors(results) ? [] : configs)
+    results.push(...(await session.fetch((fetcher) => fetchFor(config, fetcher, session))));
+  if (!hasErrors(results))
+    results.push({
+      severity: "info",
+      code: "summary",
+      message: `${session.store.root} holds all that the config downloads`,
+    });
+  return reply(results, () => "");
+}
+
+async function fetchFor(config: Config, fetcher: Fetcher, session: Session): Promise<void> {
+  const plan = operatorOf(config)?.planFetch(config, session.library);
+  const version = plan?.release && (await fetcher.release(plan.release));
+  const sources = plan?.sources(version) ?? urlSources(config, "additionalManifests", undefined);
+  for (const source of sources) {
+    if (source.type === "url" && !isRemote(source.url)) continue;
+    // A pinned file cannot have changed; an unpinned one may have, and this command is how to refresh it.
+    if (source.type === "url" && source.sha256 && session.library.read(source, config)) continue;
+    checkVersionIsFilled(source, config);
+    await fetcher.fetch(source);
+  }
+}

@@ -1,0 +1,67 @@
+// The KRM function. Whatever happens, stdout is one ResourceList, and only success changes its items.
+import { apply } from "../apply.ts";
+import { errorResult, hasErrors, type Result } from "../core/result.ts";
+import type { Outcome } from "../engine/outcome.ts";
+import { decodeText, readToEnd } from "../io/text.ts";
+import { hasName } from "../k8s/names.ts";
+import { checkManifests } from "../kio/manifests.ts";
+import type { Manifest } from "../kio/resource.ts";
+import { type ResourceList, readResourceList, UNREADABLE_LIST } from "../kio/resource-list.ts";
+import { toKrmResult } from "../report/results.ts";
+import type { Command } from "./command.ts";
+import { attemptAsync, formatResults, type Reply, type System } from "./command.ts";
+import type { Options } from "./options.ts";
+import { SESSION_OPTIONS } from "./options.ts";
+import { Session } from "./run/session.ts";
+
+// kustomize and kpt write the config last, so a list that was cut short lacks it. Passing such a list on would
+// delete the files of the lost items.
+const NO_FUNCTION_CONFIG =
+  "the ResourceList has no functionConfig; give the function one (in a Kptfile: configPath or configMap), or check whether the input was cut short";
+
+export const krmFunction: Command = {
+  usage: "< RESOURCE_LIST",
+  summary: "the KRM function, for kustomize and kpt",
+  options: SESSION_OPTIONS,
+  run: runFunction,
+};
+
+async function readInput({ streams, observe }: System): Promise<ResourceList> {
+  const bytes = await readToEnd(streams.stdin, "stdin");
+  observe(bytes);
+  return readResourceList(decodeText(bytes, "stdin"));
+}
+
+async function runFunction(system: System, options: Options): Promise<Reply> {
+  const results: Result[] = [];
+  const list = await attemptAsync(results, () => readInput(system));
+  if (!list) return answer(UNREADABLE_LIST, [], results);
+
+  const session = new Session(system, options);
+  const { configs, results: configResults } = session.configure(list.functionConfig ? [list.functionConfig] : []);
+  const inputResults = checkManifests(list.items);
+  if (!list.functionConfig && configs.length === 0) inputResults.push(errorResult("invalid-input", NO_FUNCTION_CONFIG));
+  const usable = hasErrors(inputResults) ? [] : configs;
+  const outcome = await session.run((library) =>
+    apply(list.items, usable, { library, results: [...inputResults, ...configResults] }),
+  );
+  const nameless = namelessAdditions(outcome);
+  return nameless.length > 0 ? answer(list, list.items, nameless) : answer(list, outcome.resources, outcome.results);
+}
+
+function namelessAdditions({ histories }: Outcome): Result[] {
+  return histories.flatMap(({ before, after, changes }) => {
+    if (before || !after || (after.ref.name !== "" && hasName(after))) return [];
+    const message =
+      "kustomize and kpt refuse a resource with no metadata.name; give it one in its file or with patches, or drop it with remove";
+    return errorResult("invalid-input", message, { cause: changes[0]?.cause, resourceRef: after.ref });
+  });
+}
+
+function answer(list: ResourceList, items: readonly Manifest[], results: readonly Result[]): Reply {
+  return {
+    stdout: list.print(items, results.map(toKrmResult)),
+    stderr: formatResults(results.filter(({ severity }) => severity !== "info")),
+    status: hasErrors(results) ? 1 : 0,
+  };
+}

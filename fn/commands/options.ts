@@ -1,0 +1,95 @@
+// Reads the command line. A flag may stand before or after the command.
+import { parseArgs } from "node:util";
+import { suggest } from "../core/suggest.ts";
+import { parseSetting, type Setting } from "../spec/settings.ts";
+
+/** A wrong call: exit code 2. */
+export class UsageError extends Error {}
+
+/** Every flag of every command. `value` and `help` are what the help shows for it. */
+export const OPTIONS = {
+  config: {
+    type: "string",
+    short: "c",
+    value: "FILE",
+    help: "an Overrides, KnativeEventing or KnativeServing resource; repeatable",
+  },
+  output: { type: "string", short: "o", value: "FORMAT", help: "one of the command's formats" },
+  set: {
+    type: "string",
+    value: "PATH=VALUE",
+    help: "set a field of the spec, such as workloads.web.replicas=2; repeatable",
+  },
+  strict: { type: "boolean", help: "fail on an entry that matches nothing, and on an unknown field" },
+  "no-strict": { type: "boolean", help: "only warn of those" },
+  releases: { type: "string", value: "DIR", help: "the release store" },
+  fetch: { type: "boolean", help: "download what the store lacks" },
+  "exit-code": { type: "boolean", help: "say in the exit code whether there is anything to report" },
+  help: { type: "boolean", short: "h", help: "show this help" },
+  version: { type: "boolean", help: "show the version" },
+} as const;
+
+export type OptionName = keyof typeof OPTIONS;
+
+/** The flags of every command that applies configs, less the one that names them. */
+export const SESSION_OPTIONS: readonly OptionName[] = ["set", "strict", "no-strict", "releases", "fetch"];
+export const CONFIG_OPTIONS: readonly OptionName[] = ["config", ...SESSION_OPTIONS];
+
+export interface Options {
+  readonly command: string | undefined;
+  readonly paths: readonly string[];
+  readonly flags: ReadonlySet<OptionName>;
+  readonly configs: readonly string[];
+  readonly settings: readonly Setting[];
+  readonly strict: boolean | undefined;
+  readonly output: string | undefined;
+  readonly releases: string | undefined;
+}
+
+function isFlag(name: string): name is OptionName {
+  return Object.hasOwn(OPTIONS, name);
+}
+
+export function parseOptions(args: readonly string[]): Options {
+  const { tokens, positionals } = parseArgs({ args: [...args], options: OPTIONS, strict: false, tokens: true });
+  const given = tokens.flatMap((token) => {
+    if (token.kind !== "option") return [];
+    const { name, rawName, inlineValue } = token;
+    if (!isFlag(name))
+      throw new UsageError(
+        `unknown flag ${rawName}; ${suggest(
+          rawName,
+          Object.keys(OPTIONS).map((flag) => `--${flag}`),
+        )}`,
+      );
+    // `-c=FILE` is how Go's tools take it, and the one form that fits a single Helm post-renderer argument.
+    const value = inlineValue && !rawName.startsWith("--") ? token.value.replace(/^=/, "") : token.value;
+    const lacksValue = !value || (!inlineValue && /^-./.test(value));
+    if (OPTIONS[name].type === "string" && lacksValue) throw new UsageError(`${rawName} needs a value`);
+    if (OPTIONS[name].type === "boolean" && value !== undefined) throw new UsageError(`${rawName} takes no value`);
+    return [{ name, value: value ?? "" }];
+  });
+  const valuesOf = (flag: OptionName) => given.filter(({ name }) => name === flag).map(({ value }) => value);
+  const strictness = given.findLast(({ name }) => name.endsWith("strict"));
+  return {
+    command: positionals[0],
+    paths: positionals.slice(1),
+    flags: new Set(given.map(({ name }) => name)),
+    configs: valuesOf("config"),
+    settings: valuesOf("set").map((text) => {
+      const setting = parseSetting(text, { file: "--set" });
+      if (!setting) throw new UsageError("--set needs PATH=VALUE, such as workloads.web.replicas=2");
+      return setting;
+    }),
+    strict: strictness && strictness.name === "strict",
+    output: valuesOf("output").at(-1),
+    releases: valuesOf("releases").at(-1),
+  };
+}
+
+/** The format that `-o` names; the first is the default. */
+export function chooseFormat<Format>(formats: Readonly<Record<string, Format>>, { output }: Options): Format {
+  const chosen = Object.entries(formats).find(([name]) => output === undefined || name === output);
+  if (!chosen) throw new UsageError(`-o must be one of ${Object.keys(formats).join(", ")}`);
+  return chosen[1];
+}

@@ -1,0 +1,53 @@
+// Applies a command's configs to its plain manifests.
+
+import { isConfig } from "../../configs.ts";
+import { errorResult, hasErrors, type Result } from "../../core/result.ts";
+import type { Outcome } from "../../engine/outcome.ts";
+import { joinManifests, type Manifests } from "../../kio/manifests.ts";
+import { applyToManifests } from "../../render.ts";
+import type { Config } from "../../spec/config.ts";
+import type { System } from "../command.ts";
+import type { Options } from "../options.ts";
+import { type ConfigFiles, InputReader, inputPaths } from "./inputs.ts";
+import { Session } from "./session.ts";
+
+export interface Applied {
+  readonly outcome: Outcome;
+  readonly configs: readonly Config[];
+}
+
+/** With no config file, the configs are those among the input; `noConfig` is the error if there are none either. */
+export async function applyInputs(
+  session: Session,
+  reader: InputReader,
+  configFiles: ConfigFiles,
+  given: Manifests,
+  noConfig?: string,
+): Promise<Applied> {
+  const sources = configFiles.paths.length > 0 ? configFiles.sources : given.resources.filter(isConfig);
+  const { configs, results } = session.configure(sources);
+  const input = joinManifests([configFiles.input, reader.withoutLoaded(given, configs)]);
+  const lacking: Result[] =
+    noConfig && configs.length === 0 && !hasErrors([...results, ...input.results])
+      ? [errorResult("invalid-config", noConfig)]
+      : [];
+  const outcome = await session.run((library) =>
+    applyToManifests(input, configs, { library, results: [...results, ...lacking] }),
+  );
+  return { outcome, configs };
+}
+
+export const NO_CONFIG = "there is no config; name one with -c, or put an Overrides resource among the input";
+
+/** Applies the configs and paths of the command line, as `render`, `diff` and `images` do. */
+export async function applyOptions(system: System, options: Options, noConfig?: string): Promise<Applied> {
+  const reader = new InputReader(system);
+  const configFiles = await reader.configFiles(options.configs);
+  const given = await reader.manifests(inputPaths(system, options), configFiles);
+  return applyInputs(new Session(system, options), reader, configFiles, given, noConfig);
+}
+
+/** The results for a command whose own output says what happened. */
+export function withoutSummary({ results }: Outcome): Result[] {
+  return results.filter(({ code }) => code !== "summary");
+}

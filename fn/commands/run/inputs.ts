@@ -1,0 +1,120 @@
+// Gathers the configs and plain manifests of a command.
+import { createReadStream } from "node:fs";
+import { sep } from "node:path";
+import { splitConfigFile } from "../../configs.ts";
+import { MAX_INPUT_BYTES, tooLarge } from "../../core/limits.ts";
+import type { Result } from "../../core/result.ts";
+import { attempt } from "../../core/result.ts";
+import { type Guard, readBytes, realPath } from "../../io/files.ts";
+import { localPath } from "../../io/library.ts";
+import { type File, listFiles, parseFile } from "../../io/manifest-files.ts";
+import { readToEnd } from "../../io/text.ts";
+import { matchesGlob } from "../../k8s/names.ts";
+import { joinManifests, type Manifests } from "../../kio/manifests.ts";
+import type { Manifest } from "../../kio/resource.ts";
+import type { Config } from "../../spec/config.ts";
+import type { System } from "../command.ts";
+import { attemptAsync } from "../command.ts";
+import type { Options } from "../options.ts";
+
+export interface ConfigFiles {
+  readonly sources: readonly Manifest[];
+  /** The other documents in those files. */
+  readonly input: Manifests;
+  readonly paths: readonly string[];
+}
+
+/** Reads files and stdin, and keeps their total within the limit. */
+export class InputReader {
+  readonly #system: System;
+  readonly #guard: Guard | undefined;
+  /** The real paths of the files that were found in a folder, by the path that they were read under. */
+  readonly #found = new Map<string, string>();
+  #bytes = 0;
+
+  constructor(system: System, guard?: Guard) {
+    this.#system = system;
+    this.#guard = guard;
+  }
+
+  async configFiles(paths: readonly string[]): Promise<ConfigFiles> {
+    const files = [];
+    for (const path of paths) {
+      const read = await this.#readAll(() => {
+        if (path !== "-") this.#guard?.(path);
+        return [{ path, isFound: false }];
+      });
+      files.push(splitConfigFile(read, path));
+    }
+    return {
+      sources: files.flatMap(({ sources }) => sources),
+      input: joinManifests(files.map(({ input }) => input)),
+      paths,
+    };
+  }
+
+  /** Each path is a file, a folder or `-`. A file that is a config file, or is named twice, is read once. */
+  async manifests(paths: readonly string[], configFiles?: ConfigFiles): Promise<Manifests> {
+    const seen = new Set(configFiles?.paths.map(realPath));
+    const isFresh = ({ path }: File) => !seen.has(realPath(path)) && seen.add(realPath(path));
+    const parts = [];
+    for (const path of paths) {
+      const list = () => (path === "-" ? [{ path, isFound: false }] : listFiles(path, this.#guard));
+      parts.push(await this.#readAll(() => list().filter(isFresh)));
+    }
+    return joinManifests(parts);
+  }
+
+  /** The input less the files of a folder that a config loads itself, which would otherwise count twice. */
+  withoutLoaded({ resources, results }: Manifests, configs: readonly Config[]): Manifests {
+    const loaded = configs.flatMap((config) =>
+      [...(config.spec.manifests ?? []), ...(config.spec.additionalManifests ?? [])].flatMap(({ URL }) => {
+        const path = attempt([], () => localPath(URL, config));
+        return path === undefined ? [] : realPathOfPattern(path.replaceAll("${VERSION}", "*"));
+      }),
+    );
+    const isLoaded = (file: string | undefined) => {
+      const real = file && this.#found.get(file);
+      return Boolean(real && loaded.some((path) => matchesGlob(path, real) || matchesGlob(`${path}${sep}*`, real)));
+    };
+    return {
+      resources: resources.filter(({ document }) => !isLoaded(document.origin.file)),
+      results: results.filter(({ file }) => !isLoaded(file?.file)),
+    };
+  }
+
+  /** The manifests of some files, or the Failure that listing or reading them ends in. */
+  async #readAll(list: () => readonly File[]): Promise<Manifests> {
+    const results: Result[] = [];
+    const read = await attemptAsync(results, async () => {
+      const parts = [];
+      for (const file of list()) parts.push(await this.#read(file));
+      return joinManifests(parts);
+    });
+    return read ?? { resources: [], results };
+  }
+
+  /** A path that was named may be a pipe, as in `<(helm template .)`, so it is read as a stream. */
+  async #read({ path, isFound }: File): Promise<Manifests> {
+    const name = path === "-" ? "stdin" : path;
+    const open = () => (path === "-" ? this.#system.streams.stdin : createReadStream(path));
+    const bytes = isFound ? readBytes(path) : await readToEnd(open(), name);
+    this.#bytes += bytes.length;
+    if (this.#bytes > MAX_INPUT_BYTES) throw tooLarge(name);
+    if (isFound) this.#found.set(path, realPath(path));
+    this.#system.observe(bytes);
+    return parseFile({ path: name, isFound }, bytes);
+  }
+}
+
+/** Resolves the part of a path that comes before any `*`. */
+function realPathOfPattern(pattern: string): string {
+  const fixed = pattern.includes("*") ? pattern.slice(0, pattern.lastIndexOf(sep, pattern.indexOf("*")) + 1) : pattern;
+  const rest = pattern.slice(fixed.length);
+  return realPath(fixed || ".") + (rest && sep + rest);
+}
+
+/** With no path, stdin is the input, unless it is a terminal or holds the config. */
+export function inputPaths({ streams }: System, { paths, configs }: Options): readonly string[] {
+  return paths.length > 0 || configs.includes("-") || streams.stdin.isTTY ? paths : ["-"];
+}

@@ -1,0 +1,81 @@
+// What every host does between its input and the core: settings, the store, and fetching on request.
+
+import { emptyConfig, readConfigs } from "../../configs.ts";
+import { Failure, type Result } from "../../core/result.ts";
+import type { Library } from "../../engine/load/library.ts";
+import type { Outcome } from "../../engine/outcome.ts";
+import type { Fetcher } from "../../io/fetcher.ts";
+import type { Guard } from "../../io/files.ts";
+import { fileLibrary } from "../../io/library.ts";
+import { Store } from "../../io/store.ts";
+import type { Manifest } from "../../kio/resource.ts";
+import { LOADING_SECTIONS } from "../../operators/index.ts";
+import type { Config } from "../../spec/config.ts";
+import type { System } from "../command.ts";
+import { progressOn } from "../command.ts";
+import type { Options } from "../options.ts";
+import { allowsFetch, environmentSettings, storeFolder } from "./environment.ts";
+
+/** A release shows which parts are missing, so fetching takes a round more than one. */
+const FETCH_ROUNDS = 3;
+
+export class Session {
+  readonly store: Store;
+  readonly library: Library;
+  readonly mayFetch: boolean;
+  readonly #system: System;
+  readonly #options: Options;
+
+  constructor(system: System, options: Options, guard?: Guard) {
+    this.#system = system;
+    this.#options = options;
+    this.store = new Store(options.releases ?? storeFolder(system));
+    const loadSettings = options.settings.filter(({ path }) =>
+      LOADING_SECTIONS.some((section) => section === path.replace(/^spec\./, "").split(".")[0]),
+    );
+    const fetchFlags = [
+      ...(options.releases ? ["--releases", options.releases] : []),
+      ...loadSettings.flatMap(({ path, value }) => ["--set", `${path}=${value}`]),
+    ];
+    this.library = fileLibrary({ store: this.store, fetchFlags, guard, observe: system.observe });
+    this.mayFetch = options.flags.has("fetch") || allowsFetch(system);
+  }
+
+  /** The configs with all settings in them. With no source, settings alone make a config. */
+  configure(sources: readonly Manifest[]): { configs: Config[]; results: Result[] } {
+    const results: Result[] = [];
+    const settings = [...environmentSettings(this.#system, results), ...this.#options.settings];
+    const read = readConfigs(sources.length === 0 && settings.length > 0 ? [emptyConfig()] : sources, {
+      settings,
+      strict: this.#options.strict,
+    });
+    return { configs: read.configs, results: [...results, ...read.results] };
+  }
+
+  /** Runs the core; if it lacks something and fetching is allowed, fetches that and runs it again. */
+  async run(applyWith: (library: Library) => Outcome): Promise<Outcome> {
+    let outcome = applyWith(this.library);
+    for (let round = 0; this.mayFetch && outcome.missing.length > 0 && round < FETCH_ROUNDS; round++) {
+      const { missing, results } = outcome;
+      const faults = await this.fetch(async (fetcher) => {
+        for (const one of missing) await fetcher.fetch(one);
+      });
+      if (faults.length > 0)
+        return { ...outcome, results: [...faults, ...results.filter(({ code }) => code !== "not-in-store")] };
+      outcome = applyWith(this.library);
+    }
+    return outcome;
+  }
+
+  /** Downloads, with progress on stderr. Returns the fault that ended it, if any. */
+  async fetch(use: (fetcher: Fetcher) => Promise<void>): Promise<Result[]> {
+    const { withFetcher } = await import("../../io/fetcher.ts");
+    try {
+      await withFetcher(this.store, this.#system.env, progressOn(this.#system), use);
+      return [];
+    } catch (error) {
+      if (error instanceof Failure) return [error.result];
+      throw error;
+    }
+  }
+}

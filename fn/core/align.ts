@@ -1,0 +1,48 @@
+import { child, getIn, groupBy, isMap, type Json } from "./json.ts";
+
+/** One step from an old list to a new one. With only `before` the entry went, with only `after` it came. */
+export interface Aligned {
+  readonly before?: number;
+  readonly after?: number;
+}
+
+/** What a list entry is known by, if it has a name. */
+function nameOf(item: Json | undefined): string | undefined {
+  const name = child(item, "name") ?? getIn(item, ["metadata", "name"]);
+  if (typeof name !== "string") return undefined;
+  return JSON.stringify([name, child(item, "kind"), getIn(item, ["metadata", "namespace"])]);
+}
+
+function identity(item: Json | undefined): string {
+  return (isMap(item) && nameOf(item)) || JSON.stringify(item);
+}
+
+/**
+ * Pairs the entries of two lists in order: by name or equal content first, then nameless leftovers by position.
+ * Every index of both lists appears once, ascending.
+ */
+export function align(before: readonly Json[], after: readonly Json[]): Aligned[] {
+  const candidates = groupBy([...before.keys()].reverse(), (index) => identity(before[index]));
+  const steps: Aligned[] = [];
+  let [nextBefore, nextAfter] = [0, 0];
+
+  function fillGap(beforeEnd: number, afterEnd: number): void {
+    while (nextBefore < beforeEnd && nextAfter < afterEnd) {
+      if (nameOf(before[nextBefore]) || nameOf(after[nextAfter])) break;
+      steps.push({ before: nextBefore++, after: nextAfter++ });
+    }
+    while (nextBefore < beforeEnd) steps.push({ before: nextBefore++ });
+    while (nextAfter < afterEnd) steps.push({ after: nextAfter++ });
+  }
+
+  after.forEach((item, index) => {
+    const queue = candidates.get(identity(item)) ?? [];
+    let match = queue.pop();
+    while (match !== undefined && match < nextBefore) match = queue.pop();
+    if (match === undefined) return;
+    fillGap(match, index);
+    steps.push({ before: nextBefore++, after: nextAfter++ });
+  });
+  fillGap(before.length, after.length);
+  return steps;
+}

@@ -1,0 +1,127 @@
+// Plain data, treated as immutable. Every key is an ordinary key, `__proto__` and `constructor` included.
+
+export type Scalar = string | number | boolean | null;
+export type Json = Scalar | readonly Json[] | JsonMap;
+export interface JsonMap {
+  readonly [key: string]: Json;
+}
+export type Path = readonly (string | number)[];
+
+/** The key under which a map or list that is parsed on demand gives its text. */
+export const BLOCK_TEXT = Symbol("block text");
+
+export function blockTextOf(value: Json | undefined): string | undefined {
+  return typeof value === "object" && value !== null ? (value as { [BLOCK_TEXT]?: string })[BLOCK_TEXT] : undefined;
+}
+
+export function isList(value: unknown): value is readonly Json[] {
+  return Array.isArray(value);
+}
+
+export function isMap(value: unknown): value is JsonMap {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function asList(value: Json | undefined): readonly Json[] {
+  return isList(value) ? value : [];
+}
+
+export function asMap(value: Json | undefined): JsonMap {
+  return isMap(value) ? value : {};
+}
+
+export function asText(value: Json | undefined): string | undefined {
+  return typeof value === "string" ? value : undefined;
+}
+
+/** True for null, undefined, `{}` and `[]`. */
+export function isEmpty(value: unknown): boolean {
+  return value === undefined || value === null || (typeof value === "object" && Object.keys(value).length === 0);
+}
+
+export function child(value: Json | undefined, step: string | number): Json | undefined {
+  if (typeof step === "number") return isList(value) ? value[step] : undefined;
+  return isMap(value) && Object.hasOwn(value, step) ? value[step] : undefined;
+}
+
+export function getIn(value: Json | undefined, path: Path): Json | undefined {
+  return path.reduce(child, value);
+}
+
+/**
+ * A copy with `value` at `path`, sharing all else. Missing parents are made; `undefined` removes the key or
+ * list entry, and makes nothing.
+ */
+export function setIn(root: Json | undefined, path: Path, value: Json | undefined): Json | undefined {
+  const step = path[0];
+  if (step === undefined) return value;
+  const before = child(root, step);
+  const after = setIn(before, path.slice(1), value);
+  if (after === before) return root;
+  if (typeof step === "number") return asList(root).toSpliced(step, 1, ...(after === undefined ? [] : [after]));
+  return mergeKeys(asMap(root), [[step, after]]);
+}
+
+/** A copy with each key set in place or appended; `undefined` removes the key. */
+export function mergeKeys(map: JsonMap, updates: Iterable<readonly [string, Json | undefined]>): JsonMap {
+  const merged = { ...map };
+  for (const [key, value] of updates) {
+    if (value === undefined) delete merged[key];
+    else putKey(merged, key, value);
+  }
+  return merged;
+}
+
+/** Sets a key of a map that is still being built. */
+export function putKey(map: Record<string, Json>, key: string, value: Json): void {
+  if (key !== "__proto__") map[key] = value;
+  else Object.defineProperty(map, key, { value, enumerable: true, configurable: true, writable: true });
+}
+
+/** Equality of content; the order of keys does not count. */
+export function equal(a: Json | undefined, b: Json | undefined): boolean {
+  if (a === b) return true;
+  const text = blockTextOf(a);
+  if (text !== undefined && text === blockTextOf(b)) return true;
+  if (isList(a)) return isList(b) && a.length === b.length && a.every((item, index) => equal(item, b[index]));
+  if (!isMap(a) || !isMap(b)) return false;
+  const keys = Object.keys(a);
+  return keys.length === Object.keys(b).length && keys.every((key) => equal(a[key], child(b, key)));
+}
+
+export function startsWith(path: Path, prefix: Path): boolean {
+  return prefix.length <= path.length && prefix.every((step, index) => step === path[index]);
+}
+
+/** As `setIn` for many paths that exist, copying each parent once. */
+export function setEach(root: Json | undefined, writes: readonly (readonly [Path, Json])[], depth = 0): Json {
+  const whole = writes.find(([path]) => path.length === depth);
+  if (whole) return whole[1];
+  const below = groupBy(writes, ([path]) => path[depth] ?? "");
+  const updated = (step: string | number, own: typeof writes) => setEach(child(root, step), own, depth + 1);
+  if (isList(root))
+    return root.map((item, index) => (below.has(index) ? updated(index, below.get(index) ?? []) : item));
+  return mergeKeys(
+    asMap(root),
+    Array.from(below, ([key, own]) => [String(key), updated(key, own)]),
+  );
+}
+
+/** Groups items by a key, in order of first appearance. */
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** The value as ordinary objects and arrays, with every block that is parsed on demand parsed now. */
+export function plain<Value extends Json | undefined>(value: Value): Value;
+export function plain(value: Json | undefined): Json | undefined {
+  if (isList(value)) return Array.from(value, (item) => plain(item));
+  return isMap(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plain(item)])) : value;
+}

@@ -1,0 +1,84 @@
+// How manifests from outside the input reach the core. Hosts implement it over files; a test may use a map.
+import type { Path } from "../../core/json.ts";
+import { Failure, type Result } from "../../core/result.ts";
+import type { Manifest } from "../../kio/resource.ts";
+import type { Config } from "../../spec/config.ts";
+import type { Context } from "../context.ts";
+
+/** Something to load, and the place in the spec that asks for it. */
+export type Source = { readonly cause: Path } & (
+  | { readonly type: "store"; readonly folder: string }
+  | { readonly type: "url"; readonly url: string; readonly sha256?: string }
+);
+
+/** A release whose exact version may not be known yet. */
+export interface Release {
+  readonly type: "release";
+  readonly component: string;
+  readonly version: string;
+}
+
+/** What `fetch` would have to get. */
+export type Missing = Source | Release;
+
+export interface Library {
+  /** The names in a folder of the release store that hold any manifest. */
+  list(folder: string): readonly string[];
+  /** Undefined if the source must be fetched first. Never opens the network. */
+  read(
+    source: Source,
+    config: Config,
+  ): { readonly resources: readonly Manifest[]; readonly results: readonly Result[] } | undefined;
+  /** The command that downloads what the config needs. */
+  fetchCommand(config: Config): string;
+}
+
+/** What one config loads. */
+export interface LoadPlan {
+  readonly version?: string;
+  readonly sources: readonly Source[];
+  readonly missing: readonly Missing[];
+  readonly results: readonly Result[];
+  /** For the summary: the product and its version. */
+  readonly title?: string;
+  /** Fits the given resources to the config, before anything is loaded beside them. */
+  prepare?(context: Context): void;
+  /** Fits everything that was loaded to the config. */
+  adapt(loaded: readonly Loaded[], results: Result[]): Loaded[];
+}
+
+export interface Loaded {
+  readonly manifest: Manifest;
+  readonly cause: Path;
+}
+
+export function isAdditional({ cause }: Pick<Loaded, "cause">): boolean {
+  return cause[0] === "additionalManifests";
+}
+
+export function urlSources(
+  { spec }: Config,
+  section: "manifests" | "additionalManifests",
+  version: string | undefined,
+): Source[] {
+  return (spec[section] ?? []).map(({ URL, sha256 }, index) => {
+    const url = version === undefined ? URL : URL.replaceAll("${VERSION}", version);
+    return { type: "url", url, sha256: sha256?.toLowerCase(), cause: [section, index] };
+  });
+}
+
+/** Throws a Failure for a URL that wants a version from a config that has none. */
+export function checkVersionIsFilled(source: Source, config: Config): void {
+  if (source.type !== "url" || !source.url.includes("${VERSION}")) return;
+  const message = "holds ${VERSION}, but this config has no version; write the version out";
+  throw new Failure("invalid-config", message, { cause: config.causeAt(source.cause) });
+}
+
+export function isRemote(url: string): boolean {
+  return /^https?:\/\//i.test(url);
+}
+
+/** A URL fit for a message: a password or a signed query stays out of logs. */
+export function withoutSecrets(url: string): string {
+  return isRemote(url) ? url.replace(/\/\/[^/]*@/, "//").replace(/\?.*/, "?…") : url;
+}

@@ -1,0 +1,79 @@
+// Reads the sources of a plan through the library, into one list with no resource twice.
+
+import { describeRef, errorResult, type Result } from "../../core/result.ts";
+import { listSome } from "../../core/suggest.ts";
+import { isNamespace } from "../../k8s/kinds.ts";
+import { hasName } from "../../k8s/names.ts";
+import { isHostFile, isLocalConfig, withHostAnnotations } from "../../kio/bookkeeping.ts";
+import { identityOf } from "../../kio/resource.ts";
+import type { Config } from "../../spec/config.ts";
+import {
+  checkVersionIsFilled,
+  isAdditional,
+  type Library,
+  type Loaded,
+  type LoadPlan,
+  type Missing,
+  type Source,
+  withoutSecrets,
+} from "./library.ts";
+
+export function readSources(
+  plan: LoadPlan,
+  config: Config,
+  library: Library,
+): { loaded: Loaded[]; results: Result[]; missing: Missing[] } {
+  const results: Result[] = [];
+  const missing: Missing[] = [];
+  const all = plan.sources.flatMap((source) => {
+    const cause = config.causeAt(source.cause);
+    checkVersionIsFilled(source, config);
+    const read = library.read(source, config);
+    if (!read) {
+      missing.push(source);
+      const pinned = plan.version && !config.spec.version ? ` --set version=${plan.version}` : "";
+      results.push(
+        errorResult(
+          "not-in-store",
+          `the release store lacks ${describeSource(source)}; run: ${library.fetchCommand(config)}${pinned}`,
+          { cause },
+        ),
+      );
+      return [];
+    }
+    results.push(...read.results.map((result) => ({ cause, ...result })));
+    return read.resources
+      .filter((manifest) => !isHostFile(manifest) && !isLocalConfig(manifest) && manifest.ref.kind !== "Overrides")
+      .map((manifest) => ({ manifest: withHostAnnotations(manifest, {}), cause: source.cause }));
+  });
+  return { loaded: laterStays(plan.adapt(all, results), config, results), results, missing };
+}
+
+function describeSource(source: Source): string {
+  return source.type === "store" ? source.folder : withoutSecrets(source.url);
+}
+
+/** Of two with one identity the later stays, in the place of the earlier, so that CRDs and Namespaces stay early. */
+function laterStays(loaded: readonly Loaded[], config: Config, results: Result[]): Loaded[] {
+  const byIdentity = new Map<unknown, Loaded>();
+  const replaced: Loaded[] = [];
+  for (const one of loaded) {
+    const identity = hasName(one.manifest) ? identityOf(one.manifest) : one;
+    const earlier = byIdentity.get(identity)?.manifest;
+    // An ingress's own Namespace always lands on the component's; that is no news.
+    const isExpected = isNamespace(one.manifest) && !isAdditional(one);
+    if (earlier && !isExpected && !earlier.equals(one.manifest)) replaced.push(one);
+    byIdentity.set(identity, one);
+  }
+  const [first] = replaced;
+  if (first) {
+    const names = listSome(replaced.map(({ manifest }) => describeRef(manifest.ref)));
+    results.push({
+      severity: "info",
+      code: "replaced",
+      message: `loaded twice with different content, and the later stays: ${names}`,
+      cause: config.causeAt(first.cause),
+    });
+  }
+  return [...byIdentity.values()];
+}

@@ -1,0 +1,54 @@
+// What a config loaded or made in an earlier run is set aside and made afresh, in the same place and file.
+
+import { describeRef } from "../../core/result.ts";
+import { listSome } from "../../core/suggest.ts";
+import { hostAnnotations, hostOrigin, markOf, packageOf, withHostAnnotations } from "../../kio/bookkeeping.ts";
+import { identityOf, metadataText } from "../../kio/resource.ts";
+import type { Config } from "../../spec/config.ts";
+import type { Draft } from "../draft.ts";
+import type { Workspace } from "../workspace.ts";
+
+/** The config's own earlier output. That of a kpt subpackage is not, even if its config has the same name. */
+export function earlierOutput(drafts: readonly Draft[], config: Config): Draft[] {
+  const marked = drafts.filter((draft) => markOf(draft)?.owner === config.owner);
+  const packages = [config.source, ...drafts.filter(({ ref }) => ref.kind === "Kptfile")].flatMap(
+    (one) => packageOf(one) ?? [],
+  );
+  const [outermost] = packages.sort((a, b) => a.length - b.length);
+  return marked.filter((draft) => outermost === undefined || (packageOf(draft) ?? outermost) === outermost);
+}
+
+/** The drafts with each earlier one replaced by its successor, or removed; new ones come last. */
+export function withSuccessors(
+  drafts: readonly Draft[],
+  earlier: readonly Draft[],
+  workspace: Workspace,
+  config: Config,
+): Draft[] {
+  const fresh = new Set(workspace.added);
+  const byIdentity = new Map([...fresh].reverse().map((draft) => [identityOf(draft), draft]));
+  const successors = new Map<Draft, Draft>();
+  for (const old of earlier) {
+    const successor = byIdentity.get(identityOf(old));
+    if (!successor || !fresh.delete(successor)) continue;
+    successor.before = old.before;
+    successor.current = withHostAnnotations(successor.current, hostAnnotations(old));
+    successors.set(old, successor);
+  }
+  const dropped = earlier.filter((old) => !successors.has(old));
+  for (const old of dropped) workspace.remove(old, []);
+  // Under kpt this is routine. Elsewhere it points to a base and an overlay whose configs share a name.
+  if (
+    config.kind === "Overrides" &&
+    dropped.some((old) => metadataText(old, "annotations", "kustomize.config.k8s.io/id") || !hostOrigin(old))
+  ) {
+    const names = listSome(dropped.map(({ ref }) => describeRef(ref)));
+    workspace.report(
+      "warning",
+      "replaced",
+      `dropped what ${config.owner} made earlier and no longer makes: ${names}; if another config made it, give the two different names`,
+      [],
+    );
+  }
+  return [...drafts.map((draft) => successors.get(draft) ?? draft), ...fresh];
+}

@@ -1,0 +1,43 @@
+import type { Result } from "../core/result.ts";
+import type { Manifest } from "../kio/resource.ts";
+import type { Change } from "./context.ts";
+import type { Missing } from "./load/library.ts";
+
+/** One resource before and after a run. It lacks `before` if it was added, and `after` if it was removed. */
+export interface History {
+  readonly before?: Manifest;
+  readonly after?: Manifest;
+  /** Every write, in order; a later one may have undone an earlier one. */
+  readonly changes: readonly Change[];
+  /** Each image that was rewritten, with the references that it replaced. */
+  readonly moves: ReadonlyMap<string, ReadonlySet<string>>;
+}
+
+export interface Outcome {
+  /** After any error, the input as it was. */
+  readonly resources: readonly Manifest[];
+  readonly changes: readonly Change[];
+  /** Errors first. */
+  readonly results: readonly Result[];
+  readonly histories: readonly History[];
+  /** What `fetch` must get before the run can succeed. */
+  readonly missing: readonly Missing[];
+}
+
+export type Action = "added" | "removed" | "changed";
+
+/** Undefined if the resource ended as it began. */
+export function actionOf({ before, after }: History): Action | undefined {
+  if (before && after) return before.equals(after) ? undefined : "changed";
+  return after ? "added" : before && "removed";
+}
+
+/** Such as "2 changed, 1 added, 5 unchanged". */
+export function tally(histories: readonly History[]): string {
+  const actions = histories.map((history) => actionOf(history) ?? "unchanged");
+  return ["changed", "added", "removed", "unchanged"]
+    .map((action) => [actions.filter((one) => one === action).length, action] as const)
+    .filter(([count]) => count > 0)
+    .map((part) => part.join(" "))
+    .join(", ");
+}

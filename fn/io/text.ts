@@ -1,0 +1,41 @@
+// Gets bytes from a stream, and text from bytes.
+import type { Readable } from "node:stream";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { getStreamAsBuffer, MaxBufferError } from "get-stream";
+import { MAX_INPUT_BYTES, tooLarge } from "../core/limits.ts";
+import { Failure } from "../core/result.ts";
+import { originsIn } from "../yaml/read/lines.ts";
+import { fileFailure } from "./files.ts";
+
+/** Everything up to the end of a stream. Throws a Failure as soon as it passes the size limit. */
+export async function readToEnd(stream: Readable, file: string): Promise<Buffer> {
+  try {
+    return await getStreamAsBuffer(stream, { maxBuffer: MAX_INPUT_BYTES });
+  } catch (error) {
+    throw error instanceof MaxBufferError ? tooLarge(file) : fileFailure(file, error);
+  }
+}
+
+/** The text of a file in UTF-8, or in UTF-16 with a byte order mark. Throws a Failure rather than lose a byte. */
+export function decodeText(bytes: Uint8Array, file: string): string {
+  const encoding = getBOMEncoding(bytes) ?? "utf-8";
+  let text: string;
+  try {
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw unreadable(
+      `this is not valid ${encoding.toUpperCase()}`,
+      new TextDecoder(encoding).decode(bytes),
+      "\ufffd",
+      file,
+    );
+  }
+  if (text.includes("\0")) throw unreadable("this holds a NUL character, so it is not text", text, "\0", file);
+  return text;
+}
+
+/** The failure for the first place where `character` stands. */
+function unreadable(reason: string, text: string, character: string, file: string): Failure {
+  const place = originsIn(text, { file })(text.indexOf(character));
+  return new Failure("invalid-input", `${reason}; save the file as UTF-8`, { file: place });
+}

@@ -1,0 +1,30 @@
+// Tests for the built-in kinds that several parts of the function treat specially.
+import type { Resource } from "../kio/resource.ts";
+import { isKind } from "../kio/resource.ts";
+
+export function isService(resource: Resource): boolean {
+  return isKind(resource, "", "Service");
+}
+export function isConfigMap(resource: Resource): boolean {
+  return isKind(resource, "", "ConfigMap");
+}
+
+export function isNamespace(resource: Resource): boolean {
+  return isKind(resource, "", "Namespace");
+}
+
+export function isBudget(resource: Resource): boolean {
+  return resource.ref.kind === "PodDisruptionBudget";
+}
+
+export function isClusterServiceVersion(resource: Resource): boolean {
+  return resource.ref.kind === "ClusterServiceVersion";
+}
+
+export function isCrd(resource: Resource): boolean {
+  return resource.ref.kind === "CustomResourceDefinition";
+}
+
+export function isSecret(resource: Resource): boolean {
+  return isKind(resource, "", "Secret");
+}

@@ -1,0 +1,39 @@
+// The Knative operator: KnativeEventing and KnativeServing.
+
+import type { Transform } from "../../engine/context.ts";
+import type { Config } from "../../spec/config.ts";
+import type { Operator } from "../operator.ts";
+import { componentOf, namespaceOf } from "./components.ts";
+import { knativeConventions } from "./conventions.ts";
+import { brokerClass, sinkBindingSelectionMode } from "./eventing.ts";
+import { istio } from "./istio.ts";
+import { kourier } from "./kourier.ts";
+import { planKnative } from "./plan.ts";
+import { addressOf, planFetch } from "./releases.ts";
+import { EVENTING_SETTINGS, KNATIVE_KINDS } from "./schema.ts";
+import { belongsToOtherComponent } from "./scope.ts";
+import { customCerts, securityGuard } from "./serving.ts";
+
+function transforms(config: Config): Transform[] {
+  switch (config.kind) {
+    case "KnativeServing":
+      return [customCerts, securityGuard, istio, kourier(namespaceOf(config, componentOf(config)))];
+    case "KnativeEventing":
+      return [brokerClass(true), sinkBindingSelectionMode];
+    case "Overrides":
+      // These are the shared sections. Each runs only if the config sets it.
+      return [brokerClass(false), sinkBindingSelectionMode];
+  }
+}
+
+export const knative: Operator = {
+  kinds: KNATIVE_KINDS,
+  sharedSections: EVENTING_SETTINGS,
+  loadingSections: ["version", "manifests", "source", "ingress", "security"],
+  conventions: knativeConventions,
+  transforms,
+  isInScope: (resource, config) => !belongsToOtherComponent(resource, config, componentOf(config)),
+  plan: planKnative,
+  planFetch,
+  addressOf,
+};

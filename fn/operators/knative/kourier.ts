@@ -1,0 +1,110 @@
+// `ingress.kourier`, and the two places where Kourier names a namespace in text.
+
+import { asList, asMap, asText, child, getIn, type Path } from "../../core/json.ts";
+import { configMapsNamed } from "../../engine/config-maps.ts";
+import type { Context, Transform } from "../../engine/context.ts";
+import { upsertEnv } from "../../engine/merge.ts";
+import { selectWorkloads } from "../../engine/select.ts";
+import { containersOf } from "../../k8s/workloads.ts";
+import { CONFIG_NAMESPACE } from "../../spec/config.ts";
+import type { OverrideSpec } from "../../spec/schema.ts";
+import { selectNamed } from "./targets.ts";
+
+type Settings = NonNullable<NonNullable<OverrideSpec["ingress"]>["kourier"]>;
+
+const CAUSE = ["ingress", "kourier"];
+const GATEWAY = "3scale-kourier-gateway";
+const BOOTSTRAP = "kourier-bootstrap";
+const GATEWAY_NAMESPACE = "KOURIER_GATEWAY_NAMESPACE";
+const STOCK_NAMESPACE = /(?<![\w-])knative-serving(?![\w-])/g;
+
+export function kourier(namespace: string): Transform {
+  return {
+    sections: [],
+    run(spec, context) {
+      followNamespace(context, namespace);
+      const settings = spec.ingress?.kourier ?? {};
+      const hasSettings = Object.values(settings).some(Boolean);
+      if (hasSettings && !settings.enabled && !context.workloads.some(({ names }) => names.includes(GATEWAY))) {
+        context.report(
+          "warning",
+          "no-effect",
+          "Kourier is not installed, so its settings do nothing; add enabled: true",
+          CAUSE,
+        );
+        return;
+      }
+      setService(context, settings);
+      if (settings["bootstrap-configmap"]) replaceBootstrap(context, settings["bootstrap-configmap"]);
+    },
+  };
+}
+
+function followNamespace(context: Context, namespace: string): void {
+  const named = (name: string) => context.workloads.filter(({ names }) => names.includes(name));
+  // A given gateway may have stayed in its own namespace.
+  const gatewayMoved = named(GATEWAY).every(({ resource }) => resource.ref.namespace === namespace);
+  for (const container of named("net-kourier-controller").flatMap(containersOf)) {
+    const { resource } = container.workload;
+    const variable = asList(resource.get([...container.path, "env"])).find(
+      (one) => child(one, "name") === GATEWAY_NAMESPACE,
+    );
+    if (
+      variable &&
+      gatewayMoved &&
+      (context.journal.isLoaded(resource) || child(variable, "value") === "knative-serving")
+    ) {
+      upsertEnv(context, container, { name: GATEWAY_NAMESPACE, value: namespace }, CONFIG_NAMESPACE);
+    }
+  }
+  for (const bootstrap of configMapsNamed(context, BOOTSTRAP)) {
+    for (const [key, text] of Object.entries(asMap(bootstrap.get(["data"])))) {
+      if (typeof text === "string")
+        context.set(bootstrap, ["data", key], text.replace(STOCK_NAMESPACE, namespace), CONFIG_NAMESPACE);
+    }
+  }
+}
+
+function setService(context: Context, settings: Settings): void {
+  const given = (["service-type", "service-load-balancer-ip", "http-port", "https-port"] as const).filter(
+    (field) => settings[field],
+  );
+  for (const service of given.length > 0 ? selectNamed(context, "", "Service", "kourier", CAUSE) : []) {
+    const type = settings["service-type"] || (asText(service.get(["spec", "type"])) ?? "ClusterIP");
+    for (const field of given) {
+      const cause = [...CAUSE, field];
+      const set = (path: Path) => context.set(service, ["spec", ...path], settings[field], cause);
+      if (field === "service-type") set(["type"]);
+      else if (field === "service-load-balancer-ip") {
+        if (type === "LoadBalancer") set(["loadBalancerIP"]);
+        else
+          context.report("error", "invalid-config", `needs service-type: LoadBalancer, but the type is ${type}`, cause);
+      } else if (type !== "NodePort") {
+        context.report("warning", "no-effect", `needs service-type: NodePort, but the type is ${type}`, cause);
+      } else {
+        asList(service.get(["spec", "ports"])).forEach((port, index) => {
+          if ((child(port, "name") === "https") === (field === "https-port")) set(["ports", index, "nodePort"]);
+        });
+      }
+    }
+  }
+}
+
+function replaceBootstrap(context: Context, name: string): void {
+  const cause = [...CAUSE, "bootstrap-configmap"];
+  for (const { resource, podSpec } of selectWorkloads(context, { name: GATEWAY }, cause)) {
+    const volumes = asList(resource.get([...podSpec, "volumes"]));
+    const index = volumes.findIndex(
+      (volume) => child(volume, "name") === "config-volume" || getIn(volume, ["configMap", "name"]) === BOOTSTRAP,
+    );
+    if (index === -1)
+      context.unmatched("the gateway has no bootstrap volume; set it with workloads[].volumes", cause, { resource });
+    else
+      context.set(
+        resource,
+        [...podSpec, "volumes", index],
+        { name: child(volumes[index], "name") ?? null, configMap: { name } },
+        cause,
+      );
+  }
+}

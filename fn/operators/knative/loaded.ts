@@ -1,0 +1,68 @@
+// What the operator does to every resource that it loads: its label, its namespace, Job names, and TLS resources.
+
+import { asText } from "../../core/json.ts";
+import type { Result } from "../../core/result.ts";
+import { configuredValue } from "../../engine/config-maps.ts";
+import { isAdditional, type Loaded } from "../../engine/load/library.ts";
+import { NAME_LABEL } from "../../k8s/names.ts";
+import { clusterScopeTest, moveToNamespace } from "../../k8s/namespaces.ts";
+import { groupOf, isKind, type Manifest } from "../../kio/resource.ts";
+import type { Config } from "../../spec/config.ts";
+import { type Component, namespaceOf } from "./components.ts";
+import { configuredGatewayNamespace, ISTIO_NAMESPACE, isLocalGatewayService } from "./istio.ts";
+
+interface Install {
+  readonly config: Config;
+  readonly component: Component;
+  readonly version: string | undefined;
+  /** False beside a given base, where nothing is dropped. */
+  readonly loadsBase: boolean;
+}
+
+const SIDECAR_LABEL = ["spec", "template", "metadata", "labels", "sidecar.istio.io/inject"];
+
+export function adaptLoaded(loaded: readonly Loaded[], install: Install, results: Result[]): Loaded[] {
+  const { config, component } = install;
+  const isClusterScoped = clusterScopeTest(loaded.map(({ manifest }) => manifest));
+  return withoutUnusedTls(loaded, install, results).map(({ manifest, cause }) => {
+    const namespace = isLocalGatewayService(manifest)
+      ? (configuredGatewayNamespace(config.spec) ?? ISTIO_NAMESPACE)
+      : namespaceOf(config, component);
+    const labelled = manifest.with(["metadata", "labels", NAME_LABEL], component.name);
+    const moved = moveToNamespace(labelled, namespace, isClusterScoped(manifest));
+    return { manifest: isKind(moved, "batch", "Job") ? prepareJob(moved, install) : moved, cause };
+  });
+}
+
+/** They need cert-manager's CRDs, which a cluster without transport encryption need not have. */
+function withoutUnusedTls(
+  loaded: readonly Loaded[],
+  { config, component, loadsBase }: Install,
+  results: Result[],
+): readonly Loaded[] {
+  const encryption = configuredValue(config.spec, "features", "transport-encryption") ?? "";
+  if (component.short !== "eventing" || !loadsBase || /^(?:permissive|strict)$/i.test(encryption)) return loaded;
+  const isTls = ({ manifest }: Loaded) => /^(?:trust\.)?cert-manager\.io$/.test(groupOf(manifest));
+  for (const { manifest, cause } of loaded.filter(isTls).filter(isAdditional)) {
+    const message =
+      "is left out, as the operator leaves it out, because config.features.transport-encryption is off; give it as input instead";
+    results.push({
+      severity: "warning",
+      code: "no-effect",
+      message,
+      cause: config.causeAt(cause),
+      resourceRef: manifest.ref,
+    });
+  }
+  return loaded.filter((one) => !isTls(one));
+}
+
+/** A Job cannot be changed, so each version needs one of its own name; and a sidecar would keep it from ending. */
+function prepareJob(job: Manifest, { component, version }: Install): Manifest {
+  const name = asText(job.get(["metadata", "name"]));
+  const named = job.with(
+    ["metadata", "name"],
+    `${name ? `${name}-` : job.ref.name}${component.short}${version ? `-${version}` : ""}`,
+  );
+  return named.get(SIDECAR_LABEL) === undefined ? named.with(SIDECAR_LABEL, "false") : named;
+}

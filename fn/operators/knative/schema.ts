@@ -1,0 +1,126 @@
+// The fields that only KnativeEventing and KnativeServing have.
+import * as z from "zod";
+import { optional, patchBody, text } from "../../spec/fields.ts";
+import { manifestEntry } from "../../spec/resource-schema.ts";
+import type { ConfigKind } from "../../spec/schema.ts";
+import { list, SECTIONS, section } from "../../spec/schema.ts";
+
+function enabled() {
+  return optional(z.boolean(), "Load this part.");
+}
+
+function part(description: string) {
+  return optional(z.strictObject({ enabled: enabled() }), description);
+}
+
+function sourceSchema() {
+  return z.strictObject({
+    ceph: part("The Ceph source."),
+    github: part("The GitHub source."),
+    gitlab: part("The GitLab source."),
+    kafka: part("The Kafka source."),
+    rabbitmq: part("The RabbitMQ source."),
+    redis: part("The Redis source."),
+  });
+}
+
+function gateway(name: string) {
+  const schema = z.strictObject({
+    selector: optional(z.record(z.string(), text()), "Replaces the selector of the Gateway and of its Service."),
+    servers: optional(z.array(patchBody()), "Replaces the Gateway's servers."),
+  });
+  return optional(schema, `The Gateway \`${name}\`.`);
+}
+
+function ingressSchema() {
+  const port = (which: string) => optional(z.int().min(0).max(65535), `The node port for ${which}. NodePort only.`);
+  return z.strictObject({
+    istio: optional(
+      z.strictObject({
+        enabled: enabled(),
+        "knative-ingress-gateway": gateway("knative-ingress-gateway"),
+        "knative-local-gateway": gateway("knative-local-gateway"),
+      }),
+      "Istio: the default when `ingress` is absent.",
+    ),
+    contour: part("Contour."),
+    kourier: optional(
+      z.strictObject({
+        enabled: enabled(),
+        "service-type": optional(
+          z.enum(["", "ClusterIP", "NodePort", "LoadBalancer"]),
+          "Replaces the type of the `kourier` Service.",
+        ),
+        "service-load-balancer-ip": optional(z.string(), "Its address. LoadBalancer only."),
+        "http-port": port("HTTP"),
+        "https-port": port("HTTPS"),
+        "bootstrap-configmap": optional(z.string(), "Replaces the source of the gateway's bootstrap volume."),
+      }),
+      "Kourier.",
+    ),
+    "gateway-api": part("Gateway API."),
+  });
+}
+
+function securitySchema() {
+  return z.strictObject({ securityGuard: part("Security guard.") });
+}
+
+function customCertsSchema() {
+  return z
+    .strictObject({
+      type: optional(z.enum(["", "ConfigMap", "Secret"]), "What holds the certificates."),
+      name: optional(z.string(), "Its name."),
+    })
+    .refine(({ type, name }) => !type === !name, { error: "needs both type and name" });
+}
+
+/** An `Overrides` config takes these too, for Eventing's manifests that it is given. */
+export const EVENTING_SETTINGS = {
+  defaultBrokerClass: section(
+    () => z.string(),
+    "Sets `clusterDefault.brokerClass` in `config-br-defaults`, unless `config` names one there.",
+  ),
+  sinkBindingSelectionMode: section(
+    () => z.enum(["", "inclusion", "exclusion"]),
+    "Sets `SINK_BINDING_SELECTION_MODE` in `eventing-webhook`.",
+  ),
+};
+
+const RELEASE_SECTIONS = {
+  version: section(text, "The release to load: `1.23.0`, `1.23` or `latest`."),
+  manifests: section(list(manifestEntry), "Loaded, in order, in place of the release."),
+  clusterProfileRef: section(patchBody, "The operator's field. It has no meaning offline, and gives a warning."),
+};
+
+const SOURCE_SECTIONS = {
+  source: section(sourceSchema, "Event sources to load."),
+};
+
+const SERVING_SECTIONS = {
+  ingress: section(ingressSchema, "Ingresses to load. `{}` loads none."),
+  security: section(securitySchema, "Security parts to load."),
+  "controller-custom-certs": section(
+    customCertsSchema,
+    "Certificates for the controller to trust, mounted at `/custom-certs`.",
+  ),
+};
+
+const EVENTING = { ...EVENTING_SETTINGS, ...RELEASE_SECTIONS, ...SOURCE_SECTIONS };
+const SERVING = { ...RELEASE_SECTIONS, ...SERVING_SECTIONS };
+
+declare module "../../spec/schema.ts" {
+  interface OverrideSpec extends SpecOf<typeof EVENTING & typeof SERVING> {}
+  interface ConfigKinds {
+    KnativeEventing: ConfigKind;
+    KnativeServing: ConfigKind;
+  }
+}
+
+const apiVersions = ["operator.knative.dev/v1beta1", "operator.knative.dev/v1alpha1"];
+
+/** The operator ignores an entry that matches nothing, so its resources are not strict unless they say so. */
+export const KNATIVE_KINDS: readonly ConfigKind[] = [
+  { name: "KnativeEventing", apiVersions, sections: { ...SECTIONS, ...EVENTING }, isStrict: false },
+  { name: "KnativeServing", apiVersions, sections: { ...SECTIONS, ...SERVING }, isStrict: false },
+];

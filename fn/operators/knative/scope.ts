@@ -1,0 +1,59 @@
+// Which of the given resources are a Knative config's business, and how they follow it to its namespace.
+
+import type { Context } from "../../engine/context.ts";
+import { isNamespace } from "../../k8s/kinds.ts";
+import { NAME_LABEL, namesOf } from "../../k8s/names.ts";
+import { namespacePaths } from "../../k8s/namespaces.ts";
+import { markOf } from "../../kio/bookkeeping.ts";
+import { metadataText, type Resource } from "../../kio/resource.ts";
+import type { Config } from "../../spec/config.ts";
+import { CONFIG_NAMESPACE } from "../../spec/config.ts";
+import { COMPONENTS, type Component, namespaceOf } from "./components.ts";
+
+/** Whether the resource is the other component's, by its mark, else its label, else its namespace. */
+export function belongsToOtherComponent(resource: Resource, config: Config, component: Component): boolean {
+  const home = namespaceOf(config, component);
+  const namespace = isNamespace(resource) ? resource.ref.name : resource.ref.namespace;
+  if (isNamespace(resource) && namespace === home) return false;
+  const loader = markOf(resource)?.owner.split("/")[0];
+  const owner =
+    COMPONENTS.find(({ kind }) => kind === loader) ??
+    COMPONENTS.find(({ name }) => name === metadataText(resource, "labels", NAME_LABEL)) ??
+    COMPONENTS.find(({ name }) => name === namespace && name !== home);
+  return owner !== undefined && owner !== component;
+}
+
+export function findWorkload(resources: readonly Resource[], name: string): Resource | undefined {
+  return resources.find(
+    (resource) => /^(?:Deployment|StatefulSet)$/.test(resource.ref.kind) && namesOf(resource).includes(name),
+  );
+}
+
+/** Serving's is just called `controller`, so it must also be labelled or placed as Knative's. */
+export function findController(
+  resources: readonly Resource[],
+  config: Config,
+  component: Component,
+): Resource | undefined {
+  const homes = [component.name, namespaceOf(config, component)];
+  const isKnatives = (resource: Resource) =>
+    component.controller !== "controller" ||
+    homes.includes(resource.ref.namespace ?? "") ||
+    metadataText(resource, "labels", NAME_LABEL) === component.name;
+  return findWorkload(
+    resources.filter(({ ref }) => ref.kind === "Deployment").filter(isKnatives),
+    component.controller,
+  );
+}
+
+/** Moves given resources to the config's namespace, but only where they hold exactly the stock one. */
+export function moveGiven(context: Context, config: Config, component: Component): void {
+  const namespace = namespaceOf(config, component);
+  if (namespace === component.name) return;
+  const exists = context.resources.some((resource) => isNamespace(resource) && resource.ref.name === namespace);
+  for (const resource of context.resources.filter((one) => !(exists && isNamespace(one)))) {
+    for (const path of namespacePaths(resource)) {
+      if (resource.get(path) === component.name) context.set(resource, path, namespace, CONFIG_NAMESPACE);
+    }
+  }
+}

@@ -1,0 +1,37 @@
+import type { Transform } from "../engine/context.ts";
+import type { Config } from "../spec/config.ts";
+import { budgets } from "./budgets.ts";
+import { budgetCheck } from "./checks/budgets.ts";
+import { imageChecks } from "./checks/images.ts";
+import { podChecks } from "./checks/pods.ts";
+import { config as configMaps } from "./config.ts";
+import { env } from "./env.ts";
+import { highAvailability } from "./high-availability.ts";
+import { images } from "./images/index.ts";
+import { namespace } from "./namespace.ts";
+import { patches } from "./patches.ts";
+import { pullSecrets } from "./pull-secrets.ts";
+import { remove } from "./remove.ts";
+import { resources } from "./resources.ts";
+import { services } from "./services.ts";
+import { workloads } from "./workloads/index.ts";
+
+/** The transforms of a config, in the order in which they run. That order is part of the interface. */
+export function transformsFor(config: Config, ofOperators: readonly Transform[]): Transform[] {
+  // What is left of a faulty spec would fail the checks for no fault of its own.
+  const checks = config.faulty.size === 0 ? [podChecks, budgetCheck, imageChecks] : [];
+  const general = [
+    remove,
+    namespace,
+    highAvailability,
+    images,
+    pullSecrets,
+    configMaps,
+    resources,
+    env,
+    workloads,
+    services,
+    budgets,
+  ];
+  return [...general, ...ofOperators, patches, ...checks];
+}

@@ -1,0 +1,164 @@
+// One YAML document, parsed a top-level key at a time, and only when something reads that key.
+
+import { asMap, isEmpty, isMap, type Json, mergeKeys, type Path } from "../core/json.ts";
+import type { Origin } from "../core/result.ts";
+import { withDash, withoutDash } from "./read/cut-items.ts";
+import { textMayMention } from "./read/folded-node.ts";
+import { originsIn } from "./read/lines.ts";
+import { type Outline, outline, type Section } from "./read/outline.ts";
+import { parsePlainBlock, parseTree } from "./read/parse.ts";
+import { entryOf, type Node, nodeAt, repeatedKeys, type Tree } from "./tree.ts";
+import { indent, toYaml } from "./write/emit.ts";
+import { splice } from "./write/splice.ts";
+
+/** New values for top-level keys; `undefined` removes the key. */
+export type Edits = ReadonlyMap<string, Json | undefined>;
+
+/** The bytes around a document in its stream: markers, and comments that belong to no resource. */
+export interface Frame {
+  readonly lead: string;
+  readonly trail: string;
+  /** Whether the text is one item of a block list, from the start of its dash's line. */
+  readonly isItem?: boolean;
+}
+
+const NO_FRAME: Frame = { lead: "", trail: "" };
+
+export class Document {
+  readonly origin: Origin;
+  readonly frame: Frame;
+  readonly #raw: string;
+  readonly #text: string;
+  readonly #outline: Outline | undefined;
+  /** The sections by key if there is an outline, else the whole text under the empty key. */
+  readonly #sections: ReadonlyMap<string, Section>;
+  #trees: Map<Section, Tree> | undefined;
+  #origins: ((offset: number) => Origin) | undefined;
+
+  /** Throws a Failure if the text is not YAML. */
+  constructor(raw: string, origin: Origin, frame = NO_FRAME) {
+    this.origin = origin;
+    this.frame = frame;
+    this.#raw = raw;
+    const text = raw.includes("\r") ? raw.replace(/\r\n?/g, "\n") : raw;
+    this.#text = text;
+    this.#outline = outline(text, frame.isItem);
+    this.#sections = this.#outline?.sections ?? new Map([["", { start: 0, text }]]);
+    if (!this.#outline) this.#treeFor([]);
+  }
+
+  /** An identity field as the outline read it; undefined with no outline, and null if the field is absent. */
+  outlined(field: string): string | null | undefined {
+    return this.#outline && (this.#outline.identity.get(field) ?? null);
+  }
+
+  isMap(): boolean {
+    return this.#outline !== undefined || isMap(this.get([]));
+  }
+
+  keys(): string[] {
+    return this.#outline ? [...this.#sections.keys()] : Object.keys(asMap(this.get([])));
+  }
+
+  get(path: Path): Json | undefined {
+    if (this.#outline && path.length === 0) {
+      return Object.fromEntries(this.keys().map((key) => [key, this.get([key]) ?? null]));
+    }
+    return this.#nodeAt(path)?.value;
+  }
+
+  /** False only if the text under a top-level key certainly does not match. Never parses. */
+  mayMention(key: string, pattern: RegExp | string): boolean {
+    return !this.#outline || textMayMention(this.#sections.get(key)?.text ?? "", pattern);
+  }
+
+  /** Whether a top-level key is written alike in both documents, which spares a parse to compare them. */
+  sharesText(key: string, other: Document): boolean {
+    const text = this.#sections.get(key)?.text;
+    return key !== "" && text !== undefined && text === other.#sections.get(key)?.text;
+  }
+
+  /** The scalar at `path` as it was typed, before it became a number or boolean. */
+  spelling(path: Path): string | undefined {
+    const node = this.#nodeAt(path);
+    return node?.type === "scalar" ? node.spelling : undefined;
+  }
+
+  /** The value at `path` as a document of its own, with its scalars as they were typed. */
+  excerpt(path: Path): string {
+    return toYaml(this.get(path) ?? null, this.#nodeAt(path), this.#treeFor(path)?.text);
+  }
+
+  /** The line of `path`, or of its nearest parent that exists. */
+  locate(path: Path): Origin {
+    const section = this.#sectionFor(path);
+    let node = this.#treeFor(path)?.root;
+    let offset = node?.start ?? 0;
+    for (const step of path) {
+      const entry = entryOf(node, step);
+      offset = entry?.start ?? offset;
+      node = entry?.node;
+    }
+    return this.#originAt((section?.start ?? 0) + offset);
+  }
+
+  repeatsTopLevelKey(): boolean {
+    const root = this.#outline ? undefined : this.#nodeAt([]);
+    return root?.type === "map" && root.entries.length > root.byKey.size;
+  }
+
+  /** The keys under `path` that stand twice in their map. */
+  repeatedKeys(path: Path): { key: string; origin: Origin }[] {
+    if (this.#outline && path.length === 0) return this.keys().flatMap((key) => this.repeatedKeys([key]));
+    const node = this.#nodeAt(path);
+    const start = this.#sectionFor(path)?.start ?? 0;
+    const pairs = node ? [...repeatedKeys(node)] : [];
+    return pairs.map((pair) => ({ key: pair.key, origin: this.#originAt(start + pair.start) }));
+  }
+
+  /** The text with the edits in it; the very bytes that were read if they change nothing. */
+  print(edits: Edits): string {
+    if (edits.size === 0) return this.#raw;
+    let text = "";
+    for (const [key, section] of this.#sections) {
+      const own = [...edits].filter(([edited]) => !this.#outline || edited === key);
+      const tree = own.length > 0 && this.#parsed(section);
+      const value = tree && mergeKeys(asMap(tree.root.value), own);
+      if (!tree || !value) text += section.text;
+      else if (!isEmpty(value)) text += splice(tree, value);
+    }
+    const added = mergeKeys({}, this.#outline ? [...edits].filter(([key]) => !this.#sections.has(key)) : []);
+    if (!isEmpty(added)) text = text.replace(/(?<=[^\n])$/, "\n") + indent(toYaml(added), this.#outline?.column ?? 0);
+    if (this.frame.isItem) text = withDash(text, this.#text.indexOf("-"));
+    if (text === this.#text) return this.#raw;
+    return this.#raw.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;
+  }
+
+  #sectionFor(path: Path): Section | undefined {
+    return this.#sections.get(this.#outline ? String(path[0]) : "");
+  }
+
+  #treeFor(path: Path): Tree | undefined {
+    const section = this.#sectionFor(path);
+    return section && this.#parsed(section);
+  }
+
+  #nodeAt(path: Path): Node | undefined {
+    const tree = this.#treeFor(path);
+    return tree && nodeAt(tree.root, path);
+  }
+
+  #parsed(section: Section): Tree {
+    const known = this.#trees?.get(section);
+    if (known) return known;
+    const text = this.frame.isItem && section.start === 0 ? withoutDash(section.text) : section.text;
+    const tree = this.#outline ? parsePlainBlock(text, this.origin) : parseTree(text, this.origin);
+    this.#trees = (this.#trees ?? new Map()).set(section, tree);
+    return tree;
+  }
+
+  #originAt(offset: number): Origin {
+    this.#origins ??= originsIn(this.#text, this.origin);
+    return this.#origins(offset);
+  }
+}

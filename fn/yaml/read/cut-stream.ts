@@ -1,0 +1,35 @@
+// Cuts a stream into its documents without parsing it. A `---` or `...` at the start of a line ends a document,
+// whatever surrounds it.
+
+/** A marker line, or only the marker if the document starts on that line. */
+const MARKER = /(?<![^\r\n])\ufeff?(?:---|\.\.\.)(?:(?:[ \t]+#[^\r\n]*|[ \t]*)(?:\r\n?|\n|$)|[ \t]+)/g;
+
+const CONTENT = /(?<![^\r\n])(?!%)[ \t\ufeff]*[^\s#]/;
+
+/** kubectl and jq print several JSON objects with no marker between them. */
+const JSON_SEAM = /(?<=\}\r?\n)\{/g;
+
+const NULL_DOCUMENT = /^\s*(?:null|~|\{\})\s*$/;
+
+export interface Piece {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Where the documents of a stream stand, less those that hold nothing. */
+export function cutStream(text: string): Piece[] {
+  const pieces: Piece[] = [];
+  let start = 0;
+  function close(end: number): void {
+    const body = text.slice(start, end);
+    if (!CONTENT.test(body) || NULL_DOCUMENT.test(body)) return;
+    const seams = body.startsWith("{") ? Array.from(body.matchAll(JSON_SEAM), ({ index }) => start + index) : [];
+    [start, ...seams].forEach((from, index) => void pieces.push({ start: from, end: seams[index] ?? end }));
+  }
+  for (const marker of text.matchAll(MARKER)) {
+    close(marker.index);
+    start = marker.index + marker[0].length;
+  }
+  close(text.length);
+  return pieces;
+}

@@ -1,0 +1,33 @@
+import { LineCounter } from "yaml";
+import type { Origin } from "../../core/result.ts";
+
+/** Gives the origin of each offset in a text that starts at `origin`. The text is scanned once, on first use. */
+export function originsIn(text: string, origin: Origin): (offset: number) => Origin {
+  const firstLine = origin.line ?? 1;
+  const lines = new LineCounter();
+  return (offset) => {
+    if (offset === 0) return { ...origin, line: firstLine };
+    if (lines.lineStarts.length === 0) {
+      lines.addNewLine(0);
+      for (const { index } of text.matchAll(/\n/g)) lines.addNewLine(index + 1);
+    }
+    return { ...origin, line: firstLine + lines.linePos(offset).line - 1 };
+  };
+}
+
+/** The origin of an offset, for which lines are counted only if something asks. */
+export class DeferredOrigin implements Origin {
+  readonly file: string;
+  readonly #originAt: (offset: number) => Origin;
+  readonly #offset: number;
+
+  constructor(file: string, originAt: (offset: number) => Origin, offset: number) {
+    this.file = file;
+    this.#originAt = originAt;
+    this.#offset = offset;
+  }
+
+  get line(): number | undefined {
+    return this.#originAt(this.#offset).line;
+  }
+}

@@ -1,0 +1,79 @@
+// Finds the first syntax error of a document, and explains it. No message quotes the text, which may be a Secret.
+import { Composer, CST, type ErrorCode } from "yaml";
+import { Failure, type Origin } from "../../core/result.ts";
+import { originsIn } from "./lines.ts";
+
+const UNCLOSED = "a quote, bracket or colon is missing; the text may be cut short";
+const INDENTED = "the indentation does not fit the lines above, or a bracket is left open";
+const COLON = 'a value holds ": " and needs quotes, or the line is indented wrongly';
+
+const REASONS: Partial<Record<ErrorCode, string>> = {
+  BAD_DQ_ESCAPE: "a double-quoted string has an unknown escape; double the backslash, or use single quotes",
+  BAD_INDENT: INDENTED,
+  BAD_SCALAR_START: "a value starts with a reserved character; put it in quotes",
+  BLOCK_AS_IMPLICIT_KEY: COLON,
+  MISSING_CHAR: UNCLOSED,
+  MULTILINE_IMPLICIT_KEY: "a key lacks its colon, or the line is indented wrongly",
+  TAB_AS_INDENT: "the line is indented with a tab; YAML takes only spaces",
+};
+
+/** Causes that the parser's own complaint would hide. Each is looked for at the faulty line and the next. */
+const LIKELY_CAUSES: readonly (readonly [RegExp, string])[] = [
+  [
+    /^[ \t-]*(?:[\w./"-]+: +)?\{\{/m,
+    "this is an unrendered template ({{ … }}); pipe in the output of `helm template`, or quote the text",
+  ],
+  [/^ *\t/m, `not valid YAML: ${REASONS.TAB_AS_INDENT}`],
+  [/^```/m, "not valid YAML: this is a Markdown code fence; remove it"],
+  [/^(?:<{7}|={7}|>{7})/m, "not valid YAML: this is a merge conflict marker; resolve the conflict"],
+  [
+    /(?:^ *|[:-])\u00a0/m,
+    "not valid YAML: a no-break space stands where a space belongs, as text from a web page often has; retype it",
+  ],
+];
+
+export function reasonFor(code: ErrorCode): string {
+  return REASONS[code] ?? "unexpected text; check the indentation and quoting here";
+}
+
+/** The failure for a fault at `offset`, or for the likelier cause if the text shows one. */
+export function syntaxFailure(reason: string, text: string, offset: number, origin: Origin): Failure {
+  const lineStart = offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
+  const [line = "", next = ""] = text.slice(lineStart).split("\n", 2);
+  const at = (place: number) => ({ file: originsIn(text, origin)(place) });
+  for (const [pattern, message] of LIKELY_CAUSES) {
+    const found = pattern.exec(`${line}\n${next}`);
+    if (found) return new Failure("invalid-input", message, at(lineStart + found.index));
+  }
+  return new Failure("invalid-input", `not valid YAML: ${reason}`, at(offset));
+}
+
+export function limitFailure(message: string, text: string, offset: number, origin: Origin): Failure {
+  return new Failure("invalid-input", message, { file: originsIn(text, origin)(offset) });
+}
+
+/** Throws a Failure that names the line. */
+export function checkSyntax(tokens: CST.Token[], text: string, origin: Origin): void {
+  // Only the composer finds every syntax error. Its own check of keys is quadratic, so that is off.
+  const [document, second] = new Composer({ schema: "failsafe", uniqueKeys: false }).compose(tokens, true, text.length);
+  const [error] = document?.errors ?? [];
+  if (error) {
+    const [offset] = error.pos;
+    throw syntaxFailure(reasonFor(error.code), text, startOfStringEndingAt(tokens, offset) ?? offset, origin);
+  }
+  if (second) throw syntaxFailure("a second document starts where only one may stand", text, second.range[0], origin);
+}
+
+/** An open quote is reported where the string gives out, which may be far below the line to mend. */
+function startOfStringEndingAt(tokens: readonly CST.Token[], end: number): number | undefined {
+  let start: number | undefined;
+  for (const document of tokens.filter((token) => token.type === "document")) {
+    CST.visit(document, ({ key, value }) => {
+      const open = [key, value]
+        .filter(CST.isScalar)
+        .find(({ type, offset, source }) => type.includes("quoted") && offset + source.length === end);
+      start ??= open?.offset;
+    });
+  }
+  return start;
+}

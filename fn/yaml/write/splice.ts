@@ -1,0 +1,221 @@
+// Writes a changed value into the text that it was parsed from, leaving every other character alone.
+import { align } from "../../core/align.ts";
+import { child, equal, isEmpty, isList, isMap, type Json, type JsonMap } from "../../core/json.ts";
+import { type TextEdit, withEdits } from "../../core/text-edits.ts";
+import { outline } from "../read/outline.ts";
+import { parsePlainBlock, tryParseTree } from "../read/parse.ts";
+import { canBePlain, canBeSingleQuoted, doubleQuoted } from "../scalars.ts";
+import {
+  type Collection,
+  type Entry,
+  type ListNode,
+  type MapNode,
+  mergeSources,
+  type Node,
+  type ScalarNode,
+  type Tree,
+} from "../tree.ts";
+import { Emitter, type Style } from "./emit.ts";
+import { reword } from "./reword.ts";
+
+/**
+ * The tree's text, changed to read as `value`. Anything but a swap of one-line scalars is parsed again to prove
+ * it; if that fails, the document is written anew, which keeps its data and spelling but not its comments.
+ */
+export function splice(tree: Tree, value: Json): string {
+  const { text, root } = tree;
+  if (equal(root.value, value)) return text;
+  const style = styleOf(text);
+  for (const literals of [true, false]) {
+    const splicer = new Splicer(tree, { ...style, literals });
+    if (!splicer.editInside(root, value, false)) break;
+    const result = splicer.result();
+    if (splicer.isTrivial || equal(readBack(result), value)) return result;
+  }
+  const emitter = new Emitter(style);
+  const column = columnAt(text, root.start);
+  return `${" ".repeat(column)}${style.json ? emitter.flow(value, root) : emitter.block(value, column, root)}\n`;
+}
+
+/** The value of spliced text, by the cheapest reader that is sure of it. */
+function readBack(text: string): Json | undefined {
+  return (outline(text) ? parsePlainBlock(text) : tryParseTree(text))?.root.value;
+}
+
+function styleOf(text: string): Style {
+  const [, key, dash] = /^( *)[\w./-]+:\n( *)- /m.exec(text) ?? [];
+  return { source: text, json: /^\s*\{\s*"/.test(text), indentLists: key !== dash, literals: true };
+}
+
+function columnAt(text: string, offset: number): number {
+  return offset === 0 ? 0 : offset - text.lastIndexOf("\n", offset - 1) - 1;
+}
+
+/** What the splice does for one entry of a map or list: keep it with a value, drop it, or add this text. */
+type EntryEdit = { readonly keep: Entry; readonly value: Json } | { readonly drop: Entry } | { readonly add: string };
+
+class Splicer {
+  /** Whether every edit so far swapped one one-line scalar for another. */
+  isTrivial = true;
+  readonly #tree: Tree;
+  readonly #emitter: Emitter;
+  readonly #edits: TextEdit[] = [];
+  /** Nodes that no longer hold their old value, so an alias to them must be written out. */
+  readonly #stale = new Set<Node>();
+
+  constructor(tree: Tree, style: Style) {
+    this.#tree = tree;
+    this.#emitter = new Emitter(style);
+  }
+
+  result(): string {
+    return withEdits(this.#tree.text, this.#edits);
+  }
+
+  /** Edits a collection entry by entry. False, with nothing edited, if none of its entries would stay. */
+  editInside(node: Node, value: Json, inFlow: boolean): boolean {
+    if (node.type !== "map" && node.type !== "list") return false;
+    const flow = inFlow || node.flow;
+    const column = flow ? 0 : columnAt(this.#tree.text, node.start);
+    let plan: EntryEdit[] = [];
+    if (node.type === "map" && isMap(value)) plan = this.#planPairs(node, value, flow, column);
+    if (node.type === "list" && isList(value)) plan = this.#planItems(node, value, flow, column);
+    if (!plan.some((step) => "keep" in step)) return false;
+    this.#carryOut(plan, node, flow, column);
+    return true;
+  }
+
+  #planPairs(node: MapNode, map: JsonMap, flow: boolean, column: number): EntryEdit[] {
+    const write = (key: string): EntryEdit => {
+      const [value, model] = [child(map, key) ?? null, node.byKey.get(key)?.node];
+      return { add: flow ? this.#emitter.flowPair(key, value, model) : this.#emitter.pair(key, value, column, model) };
+    };
+    const unmerge = node.entries.some(({ merges, node: source }) => merges && this.#mustUnmerge(node, source, map));
+    const plan = node.entries.flatMap((pair): EntryEdit[] => {
+      if (!pair.merges) {
+        const value = child(map, pair.key);
+        const isShadowed = node.byKey.get(pair.key) !== pair && !equal(value, node.value[pair.key]);
+        if (value === undefined || isShadowed) return [{ drop: pair }];
+        return [{ keep: pair, value: node.byKey.get(pair.key) === pair ? value : pair.node.value }];
+      }
+      if (!unmerge) return [{ keep: pair, value: pair.node.value }];
+      const inherited = mergeSources(pair.node).flatMap((source) => [...source.byKey.values()]);
+      const used = new Set(
+        inherited.filter((from) => node.byKey.get(from.key) === from && Object.hasOwn(map, from.key)),
+      );
+      return [{ drop: pair }, ...[...used].map(({ key }) => write(key))];
+    });
+    const added = Object.keys(map).filter((key) => !node.byKey.has(key));
+    return plan.concat(added.map(write));
+  }
+
+  /** Readers disagree on a key that is both merged and written, so a change to a merged key writes them all out. */
+  #mustUnmerge(node: MapNode, source: Node, map: JsonMap): boolean {
+    return mergeSources(source).some((merged) =>
+      [...merged.byKey.keys()].some((key) => !equal(child(map, key), node.value[key])),
+    );
+  }
+
+  #planItems(node: ListNode, list: readonly Json[], flow: boolean, column: number): EntryEdit[] {
+    return align(node.value, list).map(({ before = -1, after = -1 }) => {
+      const [entry, value] = [node.entries[before], list[after]];
+      if (entry) return value === undefined ? { drop: entry } : { keep: entry, value };
+      const item = value ?? null;
+      return { add: flow ? this.#emitter.flow(item) : `-${this.#emitter.afterDash(item, column)}` };
+    });
+  }
+
+  #carryOut(plan: readonly EntryEdit[], node: Collection, flow: boolean, column: number): void {
+    const { text } = this.#tree;
+    const first = node.entries[0]?.start ?? node.start;
+    const flowGap = () => /\n[ \t]*$/.exec(text.slice(node.start, first))?.[0] ?? " ";
+    const separator = flow ? `,${flowGap()}` : `\n${" ".repeat(column)}`;
+    let leading = "";
+    let position: number | undefined;
+    for (const step of plan) {
+      if ("add" in step) {
+        if (position === undefined) leading += step.add + separator;
+        else this.#replace(position, position, separator + step.add);
+      } else if ("drop" in step) {
+        this.#markStale(step.drop.node);
+        if (position === undefined) continue;
+        const end = this.#endOf(step.drop, flow);
+        this.#replace(position, end, "");
+        position = end;
+      } else {
+        if (position === undefined && (leading || step.keep.start > first))
+          this.#replace(first, step.keep.start, leading);
+        this.#edit(step.keep, step.value, node.type === "map", flow, column);
+        position = this.#endOf(step.keep, flow);
+      }
+    }
+  }
+
+  #edit(entry: Entry, value: Json, isPair: boolean, flow: boolean, column: number): void {
+    const { node } = entry;
+    const isSame = equal(node.value, value);
+    if (isSame && !this.#tree.hasAliases) return;
+    if (isSame && (node.type === "alias" ? !this.#stale.has(node.target) : node.type === "scalar" || isEmpty(value)))
+      return;
+    if (!isSame) this.#stale.add(node);
+    if (node.type === "scalar" ? this.#swapScalar(node, value, flow, column) : this.editInside(node, value, flow))
+      return;
+    this.#markStale(node);
+    const keepsFlow = (node.type === "map" || node.type === "list") && node.flow && !isEmpty(node.value);
+    if (flow || keepsFlow) {
+      this.#replace(entry.valueStart, node.end, `${isPair || !flow ? " " : ""}${this.#emitter.flow(value, node)}`);
+      return;
+    }
+    const written = isPair
+      ? this.#emitter.afterColon(value, column, node)
+      : this.#emitter.afterDash(value, column, node);
+    // A comment after the old value stays on the key's line.
+    const end = this.#endOf(entry, false);
+    const comment = this.#tree.text.slice(node.end, end);
+    this.#replace(
+      entry.valueStart,
+      end,
+      written.replace(/(?=\n)|$/, () => comment),
+    );
+  }
+
+  /** Swaps a scalar in place, in the quotes that it has. False if the new value needs another form. */
+  #swapScalar(node: ScalarNode, value: Json, flow: boolean, column: number): boolean {
+    if (node.style === "tagged" || node.start === node.end || isMap(value) || isList(value)) return false;
+    const source = this.#tree.text.slice(node.start, node.end);
+    const isText = typeof value === "string";
+    let written: string | undefined;
+    if (isText && typeof node.value === "string" && /[\n\\]/.test(source) && !(flow && node.style === "plain")) {
+      written = reword(source, node.value, value, column);
+    }
+    if (written === undefined) {
+      if (node.style === "block" || (isText && value.includes("\n") && !flow)) return false;
+      if (!isText) written = String(value);
+      else if (node.style === "single" && canBeSingleQuoted(value)) written = `'${value.replaceAll("'", "''")}'`;
+      else if (node.style === "plain" && typeof node.value === "string" && canBePlain(value, flow)) written = value;
+      else if (node.style === "plain" && !flow && canBePlain(value, false)) written = value;
+      else written = doubleQuoted(value);
+    }
+    this.#edits.push({ start: node.start, end: node.end, text: written });
+    if (flow && node.style !== "double") this.isTrivial = false;
+    return true;
+  }
+
+  #replace(start: number, end: number, text: string): void {
+    this.isTrivial = false;
+    this.#edits.push({ start, end, text });
+  }
+
+  /** In block style an entry owns the rest of its last line. */
+  #endOf({ node }: Entry, flow: boolean): number {
+    if (flow) return node.end;
+    const lineEnd = this.#tree.text.indexOf("\n", node.end);
+    return lineEnd === -1 ? this.#tree.text.length : lineEnd;
+  }
+
+  #markStale(node: Node): void {
+    if (!this.#tree.hasAliases) return;
+    this.#stale.add(node);
+    if (node.type === "map" || node.type === "list") for (const entry of node.entries) this.#markStale(entry.node);
+  }
+}

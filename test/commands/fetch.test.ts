@@ -1,0 +1,159 @@
+import { createHash } from "node:crypto";
+import { describe, expect, test } from "vitest";
+import { COMMAND, cli, expectFailure, folder, snapshot, start } from "../support/command.ts";
+import { config, configMap } from "../support/manifests.ts";
+import { eventing } from "../support/releases.ts";
+import { reply, serve } from "../support/server.ts";
+import { toText } from "../support/yaml.ts";
+
+const EXTRA = toText(configMap("extra"));
+const RELEASE = eventing("1.23.2");
+const CORE = "/knative/eventing/releases/download/knative-v1.23.2/eventing-core.yaml";
+const ASSETS = {
+  [CORE]: RELEASE["knative-eventing/1.23.2/2-eventing-core.yaml"],
+  [CORE.replace("core", "post-install")]: RELEASE["knative-eventing/1.23.2/6-eventing-post-install.yaml"],
+  "/knative-extensions/eventing-kafka-broker/releases/download/knative-v1.23.5/eventing-kafka-controller.yaml":
+    RELEASE["eventing-source/1.23/kafka/eventing-kafka-controller.yaml"],
+};
+const tags = (...versions) => versions.map((version) => ({ tag_name: `knative-v${version}` }));
+
+function project(spec, kind, env = {}) {
+  const [cwd, store] = [folder({ "o.yaml": config(spec, kind) }), folder()];
+  const options = { cwd, env: { APPLY_OVERRIDES_RELEASES: store, ...env } };
+  return {
+    options,
+    stored: () => Object.keys(snapshot(store)),
+    run: (...args) => cli([...args, "-c", "o.yaml"], options),
+  };
+}
+
+async function github(spec, assets = (url) => ASSETS[url]) {
+  const downloads = await serve(assets);
+  const api = await serve((url, response) => {
+    if (url.includes("kafka")) return JSON.stringify(tags("1.24.0", "1.23.5"));
+    if (url.includes("page=2")) return JSON.stringify(tags("1.23.2"));
+    const first = [{ tag_name: "knative-v1.23.9", prerelease: true }, ...tags("1.23.0", "1.22.7")];
+    return reply(response, 200, { link: `<${api.url}/r?page=2>; rel="next"` }, JSON.stringify(first));
+  });
+  const env = {
+    APPLY_OVERRIDES_RELEASE_URL: downloads.url,
+    APPLY_OVERRIDES_RELEASE_API: api.url,
+    GITHUB_TOKEN: "token",
+  };
+  return { downloads, api, ...project(spec, "KnativeEventing", env) };
+}
+
+describe("a release", () => {
+  const spec = { version: "1.23", source: { kafka: { enabled: true } } };
+
+  test("is never downloaded unasked", async () => {
+    const { run, downloads, api } = await github(spec);
+    expectFailure(await run("render"), /not-in-store.*run: apply-overrides fetch -c o.yaml$/m);
+    expect([...downloads.requests, ...api.requests]).toEqual([]);
+  });
+
+  test("is fetched at its newest patch, with its parts, and the token goes to the API alone", async () => {
+    const { run, stored, downloads, api } = await github(spec);
+    expect(await run("fetch")).toMatchObject({ status: 0, stdout: "" });
+    expect(stored()).toEqual([
+      "eventing-source/1.23/kafka/eventing-kafka-controller.yaml",
+      "knative-eventing/1.23.2/2-eventing-core.yaml",
+      "knative-eventing/1.23.2/6-eventing-post-install.yaml",
+    ]);
+    expect(
+      [api, downloads].map(({ requests }) => [...new Set(requests.map(({ headers }) => headers.authorization))]),
+    ).toEqual([["Bearer token"], [undefined]]);
+    const before = downloads.requests.length;
+    expect((await run("render")).stdout).toContain("kafka-controller");
+    expect(downloads.requests).toHaveLength(before);
+  });
+
+  test("is fetched on the way with --fetch, also by several at once", async () => {
+    const { run, stored } = await github(spec);
+    const results = await Promise.all([1, 2, 3].map(() => run("render", "--fetch")));
+    expect(new Set(results.map(({ status, stdout }) => status + stdout)).size).toBe(1);
+    expect([results[0].status, stored().length]).toEqual([0, 3]);
+  });
+
+  test("that does not exist is an error", async () => {
+    expectFailure(await (await github({ version: "1.30" })).run("fetch"), /no release 1.30; its newest are 1.23.2/);
+    expectFailure(await (await github({ version: "1.30.0" })).run("fetch"), /eventing-core.yaml: HTTP 404/);
+  });
+
+  test("leaves nothing behind if a later file fails, or the process is killed", async () => {
+    const failing = await github(spec, (url, response) =>
+      url.includes("post-install") ? reply(response, 500) : ASSETS[url],
+    );
+    expectFailure(await failing.run("fetch"), /HTTP 500; gave up after 4 tries/);
+    const killed = await github(spec, (url) =>
+      url.includes("post-install") ? running.child.kill("SIGKILL") : ASSETS[url],
+    );
+    const running = start(process.execPath, [COMMAND, "fetch", "-c", "o.yaml"], killed.options);
+    expect([(await running.ended).signal, failing.stored(), killed.stored()]).toEqual(["SIGKILL", [], []]);
+  });
+});
+
+describe("a remote manifest", () => {
+  async function remote(answer, { sha256, env } = {}) {
+    const server = await serve(answer);
+    return {
+      server,
+      ...project({ additionalManifests: [{ URL: `${server.url}/a.yaml?signature=secret`, sha256 }] }, "Overrides", env),
+    };
+  }
+  function cut(response) {
+    response.writeHead(200, { "content-length": 1000 }).write(EXTRA, () => response.destroy());
+    return true;
+  }
+
+  test.each([
+    ["at once", () => EXTRA],
+    ["after a redirect", (url, response) => (url === "/moved" ? EXTRA : reply(response, 302, { location: "/moved" }))],
+    ["after a 429", (_, response, tries) => (tries > 1 ? EXTRA : reply(response, 429, { "retry-after": "0" }))],
+    ["after a 500", (_, response, tries) => (tries > 1 ? EXTRA : reply(response, 500))],
+    ["after a cut connection", (_, response, tries) => (tries > 1 ? EXTRA : cut(response))],
+  ])("arrives %s", async (_, answer) => {
+    const { run } = await remote(answer, { sha256: createHash("sha256").update(EXTRA).digest("hex") });
+    expect((await run("fetch")).status).toBe(0);
+    expect((await run("render")).stdout).toContain("name: extra");
+  });
+
+  const spent = { "x-ratelimit-remaining": "0", "x-ratelimit-reset": "99999999999" };
+  test.each([
+    ["a 404", () => undefined, /HTTP 404/],
+    ["a spent rate limit", (_, response) => reply(response, 403, spent), /rate limit.*try again in/],
+    ["a connection that is always cut", (_, response) => cut(response), /was cut/],
+    ["endless redirects", (url, response) => reply(response, 302, { location: `/x${url}` }), /redirects more than 5/],
+    ["a redirect loop", (url, response) => reply(response, 302, { location: url }), /redirects in a loop/],
+    ["an HTML page", () => "<!DOCTYPE html>\n<html>Sign in</html>\n", /HTML page/],
+    [
+      "a file that is too large",
+      (_, response) => reply(response, 200, { "content-length": 2 ** 30 }, "x"),
+      /larger than 64 MiB/,
+    ],
+    ["a wrong checksum", () => EXTRA, /has the sha256/, { sha256: "f".repeat(64) }],
+    ["silence", () => true, /did not answer in time/, { env: { APPLY_OVERRIDES_FETCH_TIMEOUT: "0.02" } }],
+  ])("is refused on %s", async (_, answer, message, options) => {
+    const { run, stored } = await remote(answer, options);
+    const result = await run("fetch");
+    expectFailure(result, message);
+    expect([stored(), result.stderr.includes("secret")]).toEqual([[], false]);
+  });
+
+  test("goes through the proxy that the environment names", async () => {
+    const proxy = await serve(() => EXTRA);
+    const { run, server } = await remote(() => undefined, { env: { http_proxy: proxy.url, no_proxy: "" } });
+    expect((await run("fetch")).status).toBe(0);
+    expect([proxy.requests.map(({ url }) => url), server.requests]).toEqual([
+      [`${server.url}/a.yaml?signature=secret`],
+      [],
+    ]);
+  });
+});
+
+test("the token does not follow the API's redirect to another host", async () => {
+  const other = await serve(() => "[]");
+  const api = await serve((_, response) => reply(response, 302, { location: other.url }));
+  await project({}, "KnativeEventing", { APPLY_OVERRIDES_RELEASE_API: api.url, GITHUB_TOKEN: "token" }).run("fetch");
+  expect([api, other].map(({ requests }) => requests[0].headers.authorization)).toEqual(["Bearer token", undefined]);
+});

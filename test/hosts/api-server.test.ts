@@ -1,0 +1,88 @@
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { startApiServer } from "../rigs/api-server.ts";
+import { folder, ok } from "../support/command.ts";
+import { exampleFolder, RUNNABLE_EXAMPLES } from "../support/examples.ts";
+import { renderExample } from "../support/hosts.ts";
+import { container, deployment, resource } from "../support/manifests.ts";
+import { parseAll, stream } from "../support/yaml.ts";
+
+let server;
+const accepted = { status: 0 };
+const apply = (text, ...flags) =>
+  server.kubectl(["apply", "--server-side", "--force-conflicts", "--validate=strict", "-f", "-", ...flags], text);
+
+// OLM's own definition is not at hand, so of a bundle only the envelope is checked here, and its deployments below.
+const BUNDLE_DEFINITION = resource(
+  "apiextensions.k8s.io/v1",
+  "CustomResourceDefinition",
+  "clusterserviceversions.operators.coreos.com",
+  {
+    spec: {
+      group: "operators.coreos.com",
+      scope: "Namespaced",
+      names: { kind: "ClusterServiceVersion", plural: "clusterserviceversions" },
+      versions: [
+        {
+          name: "v1alpha1",
+          served: true,
+          storage: true,
+          schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
+        },
+      ],
+    },
+  },
+);
+
+beforeAll(async () => {
+  server = await startApiServer();
+});
+afterAll(() => server?.stop());
+
+/** A dry run creates nothing, so namespaces and definitions are made for real first. */
+async function expectAccepted(text) {
+  const items = parseAll(text);
+  const namespaces = [...new Set(items.flatMap(({ metadata }) => metadata.namespace ?? []))].map((name) =>
+    resource("v1", "Namespace", name),
+  );
+  const definitions = [BUNDLE_DEFINITION, ...items.filter(({ kind }) => kind === "CustomResourceDefinition")];
+  expect(
+    await apply(JSON.stringify({ apiVersion: "v1", kind: "List", items: [...namespaces, ...definitions] })),
+  ).toMatchObject(accepted);
+  expect(await server.kubectl(["wait", "--for=condition=Established", "crd", "--all"])).toMatchObject(accepted);
+  const embedded = items
+    .flatMap(({ spec }) => spec?.install?.spec.deployments ?? [])
+    .map(({ name, spec }) => resource("apps/v1", "Deployment", name, { spec }));
+  const { status, stdout, stderr } = await apply(stream(text, embedded), "--dry-run=server");
+  expect([status, stdout.trim().split("\n").length], stderr).toEqual([0, items.length + embedded.length]);
+}
+
+test.each(RUNNABLE_EXAMPLES)("accepts the output of the %s example", async (name) =>
+  expectAccepted(await renderExample(name)),
+);
+
+test("accepts a repo-server with the sidecar patch", async () => {
+  const volumes = ["var-files", "plugins"].map((name) => ({ name, emptyDir: {} }));
+  const base = join(
+    folder({ "a.yaml": deployment("argocd-repo-server", [container("server")], { pod: { volumes } }) }),
+    "a.yaml",
+  );
+  await expectAccepted(
+    await ok("kubectl", [
+      "patch",
+      "--local",
+      "-f",
+      base,
+      "--patch-file",
+      join(exampleFolder("argocd"), "repo-server-patch.yaml"),
+      "-o",
+      "yaml",
+    ]),
+  );
+});
+
+test("does refuse an unknown field", async () => {
+  expect(await apply(stream(deployment("web", undefined, { spec: { replcas: 1 } })), "--dry-run=server")).toMatchObject(
+    { status: 1, stderr: expect.stringContaining("replcas") },
+  );
+});

@@ -1,0 +1,65 @@
+// A throwaway etcd and kube-apiserver on loopback, with no controllers and no webhooks.
+import { generateKeyPairSync, randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { exec, folder, write } from "../support/command.ts";
+import { daemon, freePorts, waitUntil } from "./daemons.ts";
+
+export async function startApiServer() {
+  const [client, peer, port] = await freePorts(3);
+  const token = randomUUID();
+  const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+  const cwd = folder({
+    "sa.key": privateKey.export({ type: "pkcs1", format: "pem" }),
+    "tokens.csv": `${token},admin,admin,system:masters\n`,
+  });
+  write(cwd, {
+    kubeconfig: {
+      "current-context": "test",
+      clusters: [
+        {
+          name: "test",
+          cluster: { server: `https://127.0.0.1:${port}`, "certificate-authority": "certs/apiserver.crt" },
+        },
+      ],
+      users: [{ name: "test", user: { token } }],
+      contexts: [{ name: "test", context: { cluster: "test", user: "test" } }],
+    },
+  });
+  const flags = (values) => Object.entries(values).map(([name, value]) => `--${name}=${value}`);
+  const [clientUrl, peerUrl] = [client, peer].map((number) => `http://127.0.0.1:${number}`);
+  const etcd = daemon(
+    "etcd",
+    flags({
+      "data-dir": "etcd",
+      "listen-client-urls": clientUrl,
+      "advertise-client-urls": clientUrl,
+      "listen-peer-urls": peerUrl,
+      "initial-advertise-peer-urls": peerUrl,
+      "initial-cluster": `default=${peerUrl}`,
+    }),
+    { cwd },
+  );
+  const server = daemon(
+    "kube-apiserver",
+    flags({
+      "etcd-servers": clientUrl,
+      "cert-dir": "certs",
+      "bind-address": "127.0.0.1",
+      "advertise-address": "127.0.0.1",
+      "secure-port": port,
+      "endpoint-reconciler-type": "none",
+      "service-cluster-ip-range": "10.96.0.0/16",
+      "service-account-issuer": "https://127.0.0.1",
+      "service-account-key-file": "sa.key",
+      "service-account-signing-key-file": "sa.key",
+      "token-auth-file": "tokens.csv",
+      "authorization-mode": "RBAC",
+      "disable-admission-plugins": "MutatingAdmissionWebhook,ValidatingAdmissionWebhook",
+    }),
+    { cwd },
+  );
+  const kubectl = (args, input) =>
+    exec("kubectl", [`--kubeconfig=${join(cwd, "kubeconfig")}`, `--cache-dir=${folder()}`, ...args], { input });
+  await waitUntil(async () => (await kubectl(["get", "--raw", "/readyz"])).status === 0, etcd, server);
+  return { kubectl, stop: () => Promise.all([server.stop(), etcd.stop()]) };
+}

@@ -1,0 +1,41 @@
+// Runs the pure core.
+import { expect } from "vitest";
+import { formatResult, render } from "../../fn/index.ts";
+import { config } from "./manifests.ts";
+import { parseAll, stream } from "./yaml.ts";
+
+export function outcomeOf(configText, input, options) {
+  const { text, results, ...rest } = render(configText, stream(input), options);
+  const items = parseAll(text);
+  const problems = results.filter(({ severity }) => severity !== "info");
+  return {
+    ...rest,
+    text,
+    results,
+    items,
+    /** Errors and warnings, as `SEVERITY CODE`. */
+    codes: problems.map(({ severity, code }) => `${severity} ${code}`),
+    report: problems.map(formatResult).join("\n"),
+    find: (kind, name) =>
+      items.find((item) => item.kind === kind && (name === undefined || item.metadata.name === name)),
+  };
+}
+
+export const attempt = (spec, ...input) => outcomeOf(config(spec), input.flat());
+
+/** Expects success, and that a second run changes nothing. */
+export function applied(configText, input, options) {
+  const first = outcomeOf(configText, input, options);
+  expect(first.report).not.toMatch(/^error/m);
+  expect(outcomeOf(configText, first.text, options).text).toBe(first.text);
+  return first;
+}
+
+export const override = (spec, ...input) => applied(config(spec), input.flat());
+
+/** As `override`, with no warning either; gives the resources. */
+export function cleanly(spec, ...input) {
+  const { report, items } = override(spec, ...input);
+  expect(report).toBe("");
+  return items;
+}

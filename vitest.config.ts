@@ -1,0 +1,18 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    projects: [
+      // Needs only Node.
+      {
+        test: {
+          name: "unit",
+          include: ["test/{unit,properties,commands}/**/*.test.ts"],
+          testTimeout: process.env.FUZZ_RUNS ? 0 : 60_000,
+        },
+      },
+      // Needs the real tools; see docs/development.md.
+      { test: { name: "hosts", include: ["test/hosts/**/*.test.ts"], testTimeout: 300_000, hookTimeout: 600_000 } },
+    ],
+  },
+});
