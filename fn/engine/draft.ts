@@ -38,7 +38,7 @@ export class Draft implements Resource {
     return this.current.spelling(path);
   }
 
-  locate(path: Path): Origin {
-    return this.current.locate(path);
+  locate(path: Path, offset?: number): Origin {
+    return this.current.locate(path, offset);
   }
 }

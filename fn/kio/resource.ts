@@ -34,8 +34,8 @@ export interface Resource {
   mayMention(key: string, pattern: RegExp | string): boolean;
   /** The scalar at `path` as it was typed: `1.10`, where its value is 1.1. */
   spelling(path: Path): string | undefined;
-  /** The file and line that `path` was read from. */
-  locate(path: Path): Origin;
+  /** The file and line that `path` was read from; with `offset`, the line of that character of the string there. */
+  locate(path: Path, offset?: number): Origin;
 }
 
 const WHOLE: Path = [];
@@ -109,8 +109,11 @@ export class Manifest implements Resource {
     return this.document.get(whole) === value ? this.document.spelling(whole) : String(value);
   }
 
-  locate(path: Path): Origin {
-    return this.document.locate([...this.base, ...(path.length === 0 ? ["kind"] : path)]);
+  locate(path: Path, offset?: number): Origin {
+    const whole = [...this.base, ...(path.length === 0 ? ["kind"] : path)];
+    if (offset === undefined) return this.document.locate(whole);
+    const [now, read] = [asText(this.peek(path)), asText(this.document.get(whole))];
+    return this.document.locate(whole, now && read ? offsetBeforeEdit(offset, now, read) : undefined);
   }
 
   /** A copy with `value` at `path`, which is not empty. `undefined` removes. */
@@ -141,6 +144,13 @@ export class Manifest implements Resource {
     if (outlined !== undefined) return outlined ?? "";
     return this.spelling(field ? [key, field] : [key]) ?? "";
   }
+}
+
+/** The start of the same word in a string as it was read. Edits swap words, such as images, and seldom add any. */
+function offsetBeforeEdit(offset: number, now: string, read: string): number {
+  if (now === read) return offset;
+  const words = now.slice(0, offset + 1).match(/\S+/g)?.length ?? 1;
+  return [...read.matchAll(/\S+/g)][words - 1]?.index ?? read.length;
 }
 
 export function groupOf({ ref }: Resource): string {

@@ -7,6 +7,7 @@ import { textMayMention } from "./read/folded-node.ts";
 import { originsIn } from "./read/lines.ts";
 import { type Outline, outline, type Section } from "./read/outline.ts";
 import { parsePlainBlock, parseTree } from "./read/parse.ts";
+import { linesBelow } from "./read/scalar-lines.ts";
 import { entryOf, type Node, nodeAt, repeatedKeys, type Tree } from "./tree.ts";
 import { indent, toYaml } from "./write/emit.ts";
 import { splice } from "./write/splice.ts";
@@ -89,17 +90,21 @@ export class Document {
     return toYaml(this.get(path) ?? null, this.#nodeAt(path), this.#treeFor(path)?.text);
   }
 
-  /** The line of `path`, or of its nearest parent that exists. */
-  locate(path: Path): Origin {
+  /** The line of `path`, or of its nearest parent that exists. With `offset`, the line of that character of its string. */
+  locate(path: Path, offset?: number): Origin {
     const section = this.#sectionFor(path);
-    let node = this.#treeFor(path)?.root;
-    let offset = node?.start ?? 0;
+    const tree = this.#treeFor(path);
+    let node = tree?.root;
+    let start = node?.start ?? 0;
     for (const step of path) {
       const entry = entryOf(node, step);
-      offset = entry?.start ?? offset;
+      start = entry?.start ?? start;
       node = entry?.node;
     }
-    return this.#originAt((section?.start ?? 0) + offset);
+    const base = section?.start ?? 0;
+    if (offset === undefined || !tree || node?.type !== "scalar") return this.#originAt(base + start);
+    const origin = this.#originAt(base + node.start);
+    return { ...origin, line: (origin.line ?? 1) + linesBelow(node, tree.text, offset) };
   }
 
   repeatsTopLevelKey(): boolean {
