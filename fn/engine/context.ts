@@ -15,6 +15,8 @@ export interface Change extends Difference {
 export interface ResourceField {
   readonly resource: Resource;
   readonly path?: Path;
+  /** Where in the string at `path`, so that the result gives the line inside a block. */
+  readonly offset?: number;
 }
 
 /** What an operator knows of its own product's resources, and the general transforms do not. */
