@@ -14,6 +14,8 @@ export const RESULT_CODES = [
   "image-left-behind",
   "image-not-allowed",
   "image-invalid",
+  "image-untagged",
+  "image-not-listed",
   "name-variable",
   "olm-mismatch",
   "request-above-limit",
