@@ -1,5 +1,5 @@
 // The only file that touches `process`. It never calls process.exit(), which can cut piped output short.
-import { pipeline } from "node:stream/promises";
+import { promisify } from "node:util";
 import { runCli } from "./commands/cli.ts";
 import { errorCode } from "./io/files.ts";
 import { tuneV8 } from "./io/tuning.ts";
@@ -23,9 +23,12 @@ async function main(): Promise<void> {
   });
   const tell = (text: string) => process.stderr.on("error", () => {}).write(text);
   if (stderr) tell(stderr);
+  // The stream is written to and never ended, because ending a socket also closes it for the caller's next command.
+  const print = promisify<string, void>(process.stdout.on("error", () => {}).write.bind(process.stdout));
   try {
     // Node does not notice a write to a file that a full disk cuts short, but the write after it fails.
-    await pipeline([stdout.slice(0, -1), stdout.slice(-1)], process.stdout);
+    await print(stdout.slice(0, -1));
+    await print(stdout.slice(-1));
     process.exitCode = status;
   } catch (error) {
     const code = errorCode(error) ?? "unknown";

@@ -1,7 +1,6 @@
 // Gets bytes from a stream, and text from bytes.
 import type { Readable } from "node:stream";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
-import { getStreamAsBuffer, MaxBufferError } from "get-stream";
 import { MAX_INPUT_BYTES, tooLarge } from "../core/limits.ts";
 import { Failure } from "../core/result.ts";
 import { originsIn } from "../yaml/read/lines.ts";
@@ -9,10 +8,15 @@ import { fileFailure } from "./files.ts";
 
 /** Everything up to the end of a stream. Throws a Failure as soon as it passes the size limit. */
 export async function readToEnd(stream: Readable, file: string): Promise<Buffer> {
+  let size = 0;
+  stream.on("data", (chunk: Buffer) => {
+    size += chunk.length;
+    if (size > MAX_INPUT_BYTES) stream.destroy(tooLarge(file));
+  });
   try {
-    return await getStreamAsBuffer(stream, { maxBuffer: MAX_INPUT_BYTES });
+    return Buffer.concat(await stream.toArray());
   } catch (error) {
-    throw error instanceof MaxBufferError ? tooLarge(file) : fileFailure(file, error);
+    throw error instanceof Failure ? error : fileFailure(file, error);
   }
 }
 

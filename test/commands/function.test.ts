@@ -158,6 +158,11 @@ describe("output larger than a pipe", () => {
     expect([await collect(child.stdout), (await ended).status]).toEqual([input, 0]);
   });
 
+  test("leaves a socket open for the caller's next command", async () => {
+    const { status, stdout } = await exec("sh", ["-c", "apply-overrides --version && echo next"]);
+    expect([status, stdout.split("\n")[1]]).toEqual([0, "next"]);
+  });
+
   test("to a closed pipe is a quiet failure", async () => {
     const { child, ended } = await writing();
     child.stdout.destroy();
