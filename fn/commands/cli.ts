@@ -1,6 +1,7 @@
 // Picks the command. Each loads its code only when it is called.
+import { printable } from "../core/printable.ts";
 import { errorResult, Failure } from "../core/result.ts";
-import { suggest } from "../core/suggest.ts";
+import { suggestOrList } from "../core/suggest.ts";
 import type { Command } from "./command.ts";
 import { type Reply, reply, type System } from "./command.ts";
 import { parseOptions, UsageError } from "./options.ts";
@@ -31,7 +32,7 @@ async function dispatch(system: System): Promise<Reply> {
   if (flags.has("help") || name === "help") return help(name === "help" ? paths[0] : name);
   if (flags.has("version")) return reply([], () => `${system.version}\n`);
   const command = await (name === undefined ? loadFunction : COMMANDS.get(name))?.();
-  if (!command) throw new UsageError(`unknown command "${name}"; ${suggest(name ?? "", COMMANDS.keys())}`);
+  if (!command) throw new UsageError(`unknown command "${name}"; ${suggestOrList(name ?? "", COMMANDS.keys())}`);
   const stray = [...flags].find((flag) => !command.options.includes(flag));
   if (stray)
     throw new UsageError(name ? `${name} does not take --${stray}` : `--${stray} needs a command, such as render`);
@@ -46,7 +47,11 @@ export async function runCli(system: System): Promise<Reply> {
     return await dispatch(system);
   } catch (error) {
     if (error instanceof UsageError)
-      return { stdout: "", stderr: `apply-overrides: ${error.message}\nSee apply-overrides --help.\n`, status: 2 };
+      return {
+        stdout: "",
+        stderr: `apply-overrides: ${printable(error.message)}\nSee apply-overrides --help.\n`,
+        status: 2,
+      };
     if (error instanceof Failure) return reply([error.result], () => "");
     const detail = system.env.APPLY_OVERRIDES_DEBUG && error instanceof Error ? error.stack : error;
     return reply(

@@ -1,6 +1,7 @@
 // Reads the command line. A flag may stand before or after the command.
+
 import { parseArgs } from "node:util";
-import { suggest } from "../core/suggest.ts";
+import { suggestOrList } from "../core/suggest.ts";
 import { parseSetting, type Setting } from "../spec/settings.ts";
 
 /** A wrong call: exit code 2. */
@@ -57,7 +58,7 @@ export function parseOptions(args: readonly string[]): Options {
     const { name, rawName, inlineValue } = token;
     if (!isFlag(name))
       throw new UsageError(
-        `unknown flag ${rawName}; ${suggest(
+        `unknown flag ${rawName}; ${suggestOrList(
           rawName,
           Object.keys(OPTIONS).map((flag) => `--${flag}`),
         )}`,

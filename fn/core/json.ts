@@ -125,3 +125,8 @@ export function plain(value: Json | undefined): Json | undefined {
   if (isList(value)) return Array.from(value, (item) => plain(item));
   return isMap(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plain(item)])) : value;
 }
+
+/** A map with the same keys, and each value converted. */
+export function mapValues(map: JsonMap, convert: (value: Json, key: string) => Json): JsonMap {
+  return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, convert(value, key)]));
+}

@@ -1,3 +1,4 @@
+// The ends of messages that say what was probably meant, or what is there.
 import leven from "leven";
 
 const MAX_LISTED = 6;
@@ -11,20 +12,62 @@ export function listSome(items: Iterable<string>, limit = MAX_LISTED): string {
   return all.slice(0, limit).join(", ") + more;
 }
 
-/** The end of a message: the near misses among the candidates, else the nearest that exist. */
-export function suggest(wanted: string, candidates: Iterable<string>): string {
-  const plain = wanted.replaceAll("*", "").toLowerCase().slice(0, MAX_COMPARED);
+/** Two neighbouring letters that were swapped are one slip, though they count as two edits. */
+function slipsBetween(a: string, b: string, most: number): number {
+  const edits = leven(a, b, { maxDistance: most + 2 });
+  return edits === 2 && [...a].sort().join("") === [...b].sort().join("") ? 1 : edits;
+}
+
+/** Whether one name is the other with whole words before or after it, as `web-ui` is to `web`. */
+function extendsByWords(a: string, b: string): boolean {
+  const [short, long] = a.length < b.length ? [a, b] : [b, a];
+  const isBreak = (at: number) => /[-_./:]/.test(long.charAt(at));
+  return (
+    short.length > 2 &&
+    ((long.startsWith(short) && isBreak(short.length)) ||
+      (long.endsWith(short) && isBreak(long.length - short.length - 1)))
+  );
+}
+
+/** The candidates that a slip of the keyboard could have turned into `wanted`. At most three, and often none. */
+export function typosOf(wanted: string, candidates: Iterable<string>): string[] {
+  const typed = wanted.replaceAll("*", "").toLowerCase().slice(0, MAX_COMPARED);
+  const most = Math.min(3, Math.floor((typed.length + 2) / 4));
   const ranked = [...new Set(candidates)]
-    .filter((name) => name !== "")
-    .map((name) => {
-      const other = name.toLowerCase().slice(0, MAX_COMPARED);
-      const overlaps = Math.min(plain.length, other.length) > 3 && (other.includes(plain) || plain.includes(other));
-      return { name, distance: Math.min(leven(plain, other), overlaps ? 2.5 : Number.POSITIVE_INFINITY) };
-    })
-    .sort((a, b) => a.distance - b.distance);
-  const best = ranked[0]?.distance;
-  if (best === undefined) return "there are none";
-  if (best > Math.max(2.5, plain.length / 4)) return `the nearest are ${listSome(ranked.map(({ name }) => name))}`;
-  const near = ranked.filter(({ distance }) => distance === best).slice(0, 3);
-  return `did you mean ${near.map(({ name }) => `"${name}"`).join(" or ")}?`;
+    .filter((name) => name !== "" && Math.abs(Math.min(name.length, MAX_COMPARED) - typed.length) <= most)
+    .map((name) => ({ name, slips: slipsBetween(typed, name.toLowerCase().slice(0, MAX_COMPARED), most) }))
+    .filter(({ slips }) => slips <= most)
+    .sort((a, b) => a.slips - b.slips);
+  return ranked
+    .filter(({ slips }) => slips === ranked[0]?.slips)
+    .slice(0, 3)
+    .map(({ name }) => name);
+}
+
+/** The candidates that are near `wanted`: by a slip, else by a word more or less. */
+export function nearTo(wanted: string, candidates: Iterable<string>): string[] {
+  const all = [...new Set(candidates)];
+  const typos = typosOf(wanted, all);
+  const typed = wanted.replace(/^[*-]+|[*-]+$/g, "").toLowerCase();
+  return typos.length > 0 ? typos : all.filter((name) => extendsByWords(typed, name.toLowerCase())).slice(0, 3);
+}
+
+export function didYouMean(names: readonly string[]): string {
+  return `did you mean ${names.map((name) => `"${name}"`).join(" or ")}?`;
+}
+
+/** Names the near candidates. If none is near, it suggests nothing. */
+export function suggest(wanted: string, candidates: Iterable<string>): string {
+  const all = [...candidates].filter((name) => name !== "");
+  const near = nearTo(wanted, all);
+  if (near.length > 0) return didYouMean(near);
+  return all.length === 0 ? "there are none" : "nothing there is named like it, so correct or drop the entry";
+}
+
+/** As `suggest`, for a closed set of choices, such as a pod's containers. If none is near, it says what is there. */
+export function suggestOrList(wanted: string, candidates: Iterable<string>): string {
+  const all = [...candidates].filter((name) => name !== "");
+  return all.length === 0 || nearTo(wanted, all).length > 0
+    ? suggest(wanted, all)
+    : `the choices are ${listSome(all, 12)}`;
 }

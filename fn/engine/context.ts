@@ -3,6 +3,7 @@ import type { Json, JsonMap, Path } from "../core/json.ts";
 import type { Cause, ResourceRef, ResultCode, Severity } from "../core/result.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
+import type { Config } from "../spec/config.ts";
 import type { OverrideSpec, SectionName } from "../spec/schema.ts";
 
 /** One effective write. Writing an equal value records nothing; an empty `field` means the whole resource. */
@@ -47,19 +48,26 @@ export interface Journal {
   /** Whether this run loaded the resource, rather than was given it. */
   isLoaded(target: Resource): boolean;
   isRemoved(target: Resource): boolean;
+  /** Whether a result already names this entry, or a part of it. */
+  isReported(cause: Path): boolean;
   /** Notes where an image came from, for `images -o pairs`. */
   noteMove(target: Resource, from: string, to: string): void;
 }
 
+/** A search for near names looks at every candidate, so it is given as a function, and only the first misses get it. */
+export type MissMessage = string | (() => string);
+
 /** A transform reads resources, writes them and reports through this. Each `cause` is a path in the spec. */
 export interface Context {
-  readonly spec: OverrideSpec;
+  readonly config: Config;
   /** The resources that the config may touch. Each always shows its present content. */
   readonly resources: readonly Resource[];
   readonly workloads: readonly Workload[];
   readonly conventions: Conventions;
   readonly journal: Journal;
-  /** Gives what `build` makes of the resources. It is built again only after one is added, renamed or moved. */
+  /** The resources that a name or glob may fit: all that do, and those that did before a rename. */
+  named(pattern: string | undefined): readonly Resource[];
+  /** Gives what `build` makes of the resources. It is built again after one is renamed, or the workloads change. */
   index<Index>(build: (context: Context) => Index): Index;
   /** `undefined` removes the key or list entry. */
   set(target: Resource, path: Path, value: Json | undefined, cause: Path): void;
@@ -67,7 +75,9 @@ export interface Context {
   remove(target: Resource, cause: Path): void;
   report(severity: Severity, code: ResultCode, message: string, cause?: Path, place?: ResourceField): void;
   /** Reports an entry that selects nothing: an error under `strict`, else a warning. */
-  unmatched(message: string, cause: Path, place?: ResourceField): void;
+  unmatched(message: MissMessage, cause: Path, place?: ResourceField): void;
+  /** Reports a removal that finds nothing. That is only a warning, since it is also what a second run finds. */
+  alreadyAbsent(message: MissMessage, cause: Path, place?: ResourceField): void;
 }
 
 /** Applies some sections of the spec. It must change nothing when it runs on its own output. */

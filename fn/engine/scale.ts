@@ -37,6 +37,8 @@ export function scaleTo(
     // If a patch then lowered the minimum again, the maximum would rise on every run.
     if (replicas <= min || patchedValues(context, resource, autoscaler.min).length > 0) continue;
     context.set(resource, autoscaler.min, replicas, cause);
-    if (max !== undefined) context.set(resource, autoscaler.max, max + replicas - min, cause);
+    // A maximum that is not written stays so, unless the new minimum would pass its default.
+    const ceiling = max ?? (replicas > (autoscaler.defaultMax ?? replicas) ? autoscaler.defaultMax : undefined);
+    if (ceiling !== undefined) context.set(resource, autoscaler.max, ceiling + replicas - min, cause);
   }
 }

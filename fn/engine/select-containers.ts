@@ -2,7 +2,7 @@
 
 import { asList, equal, groupBy, type Path } from "../core/json.ts";
 import { describeRef } from "../core/result.ts";
-import { listSome, suggest } from "../core/suggest.ts";
+import { listSome, suggest, suggestOrList } from "../core/suggest.ts";
 import { isGlob, selects } from "../k8s/names.ts";
 import { type Container, containersOf, type Workload } from "../k8s/workloads.ts";
 import type { Context } from "./context.ts";
@@ -29,17 +29,16 @@ export function selectContainers(
 ): Container[] {
   const candidates = workloads.flatMap(containersOf);
   const found = candidates.filter((container) => selectsContainer(context, name, container));
-  if (found.length === 0 && workloads.length > 0) {
+  function describe(): string {
     const where = listSome(
       workloads.map((workload) => workload.name),
       3,
     );
-    const nearest = suggest(
-      name ?? "",
-      candidates.map((container) => container.name || "(one with no name: leave container out)"),
-    );
-    context.unmatched(`no container in ${where} is named "${name ?? "*"}"; ${nearest}`, [...cause, "container"]);
+    const names = candidates.map((container) => container.name || "(one with no name: leave container out)");
+    const advice = workloads.length === 1 ? suggestOrList(name ?? "", names) : suggest(name ?? "", names);
+    return `no container in ${where} is named "${name ?? "*"}"; ${advice}`;
   }
+  if (found.length === 0 && workloads.length > 0) context.unmatched(describe, [...cause, "container"]);
   return found;
 }
 

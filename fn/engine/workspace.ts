@@ -1,15 +1,27 @@
 import { differences } from "../core/differences.ts";
 import { type Field, fieldAt, formatField, overlaps } from "../core/field.ts";
 import type { Json, JsonMap, Path } from "../core/json.ts";
-import { plain } from "../core/json.ts";
+import { plain, startsWith } from "../core/json.ts";
 import type { Cause, Result, ResultCode, Severity } from "../core/result.ts";
+import { autoscalersIn, targetOf } from "../k8s/autoscalers.ts";
+import { isConfigMap } from "../k8s/kinds.ts";
+import { namesOf } from "../k8s/names.ts";
 import { type Workload, workloadsIn } from "../k8s/workloads.ts";
 import { hostOrigin, withMark } from "../kio/bookkeeping.ts";
 import { Manifest, type Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
-import type { OverrideSpec } from "../spec/schema.ts";
-import type { Context, Conventions, Journal, ResourceField } from "./context.ts";
+import type { Context, Conventions, Journal, MissMessage, ResourceField } from "./context.ts";
 import { Draft } from "./draft.ts";
+import { NameIndex } from "./name-index.ts";
+
+/** The misses of one config that get a full explanation. */
+const MAX_EXPLAINED_MISSES = 100;
+
+/** What the lists and indexes know of a resource. They are built again only if a write changes it. */
+function layoutOf(resource: Resource): string {
+  const workloads = workloadsIn(resource).map(({ names, podSpec, replicas }) => [names, podSpec, replicas]);
+  return JSON.stringify([resource.ref, workloads, autoscalersIn([resource]).map(targetOf)]);
+}
 
 function asDraft(resource: Resource): Draft {
   if (resource instanceof Draft) return resource;
@@ -17,13 +29,12 @@ function asDraft(resource: Resource): Draft {
 }
 
 export class Workspace implements Context, Journal {
-  readonly spec: OverrideSpec;
+  readonly config: Config;
   readonly journal: Journal = this;
   readonly conventions: Conventions;
   readonly results: Result[] = [];
   /** What the config loaded or made, in order. */
   readonly added = new Set<Draft>();
-  readonly #config: Config;
   readonly #originals = new Map<Resource, Manifest>();
   readonly #causes = new Map<string, Cause>();
   /** The path behind each Cause of this config. An earlier config's changes are on the same drafts. */
@@ -31,11 +42,12 @@ export class Workspace implements Context, Journal {
   readonly #drafts: Draft[];
   #present: readonly Draft[] | undefined;
   #workloads: readonly Workload[] | undefined;
+  #byName: NameIndex<Draft> | undefined;
+  #misses = 0;
   readonly #indexes = new Map<unknown, unknown>();
 
   constructor(config: Config, given: readonly Draft[], conventions: Conventions) {
-    this.#config = config;
-    this.spec = config.spec;
+    this.config = config;
     this.#drafts = [...given];
     this.conventions = conventions;
   }
@@ -52,6 +64,12 @@ export class Workspace implements Context, Journal {
   get workloads(): readonly Workload[] {
     this.#workloads ??= this.resources.flatMap(workloadsIn);
     return this.#workloads;
+  }
+
+  named(pattern: string | undefined): readonly Draft[] {
+    if (pattern === undefined || pattern === "*") return this.resources;
+    this.#byName ??= this.#drafts.reduce((index, draft) => index.add(draft, namesOf(draft)), new NameIndex<Draft>());
+    return this.#byName.find(pattern).filter(({ isRemoved }) => !isRemoved);
   }
 
   index<Index>(build: (context: Context) => Index): Index {
@@ -71,18 +89,20 @@ export class Workspace implements Context, Journal {
     const field = fieldAt(path, (part) => (value === undefined ? before : after).peek(part));
     const found = [...differences(before.peek(path), value, field)];
     if (found.length === 0) return;
+    // Only a write near the top, or the loss of a list entry, can rename a resource or shift its workloads.
+    const mayReshape = path.length <= 2 || (value === undefined && typeof path.at(-1) === "number");
+    const layout = mayReshape && layoutOf(draft);
     draft.current = after;
+    if (layout && layout !== layoutOf(draft)) this.#reindex(draft);
     for (const one of found) {
       const values = { before: plain(one.before), after: plain(one.after) };
       draft.changes.push({ field: one.field, ...values, target: after.ref, cause: this.#cause(cause) });
     }
-    // A patch or removal may have shifted a ClusterServiceVersion's deployments, or renamed a workload.
-    if (path.length === 1 || (value === undefined && typeof path.at(-1) === "number")) this.#forgetLists();
   }
 
   add(resource: JsonMap, cause: Path): void {
-    const origin = this.#cause(cause).origin ?? { file: this.#config.owner };
-    this.load(withMark(Manifest.of(resource, origin), { owner: this.#config.owner }), cause);
+    const origin = this.#cause(cause).origin ?? { file: this.config.owner };
+    this.load(withMark(Manifest.of(resource, origin), { owner: this.config.owner }), cause);
   }
 
   /** Adds a manifest that already carries its mark. */
@@ -91,7 +111,10 @@ export class Workspace implements Context, Journal {
     draft.changes.push({ target: manifest.ref, field: [], cause: this.#cause(cause) });
     this.#drafts.push(draft);
     this.added.add(draft);
-    this.#forgetLists();
+    this.#present = undefined;
+    // Making a ConfigMap for each of many workloads must not cost an index of them all each time.
+    if (isConfigMap(draft)) this.#byName?.add(draft, namesOf(draft));
+    else this.#reindex(draft);
   }
 
   remove(target: Resource, cause: Path): void {
@@ -127,6 +150,10 @@ export class Workspace implements Context, Journal {
     return asDraft(target).isRemoved;
   }
 
+  isReported(entry: Path): boolean {
+    return this.results.some(({ cause }) => cause && startsWith(this.#paths.get(cause) ?? [], entry));
+  }
+
   isLoaded(target: Resource): boolean {
     return this.added.has(asDraft(target));
   }
@@ -138,17 +165,27 @@ export class Workspace implements Context, Journal {
     moves.set(to, new Set([...(moves.get(to) ?? []), ...(moves.get(from) ?? [from])]));
   }
 
-  report(severity: Severity, code: ResultCode, message: string, cause?: Path, spot?: ResourceField): void {
-    const place = spot && {
-      resourceRef: spot.resource.ref,
-      field: spot.path && formatField(this.#fieldOf(spot.resource, spot.path)),
-      file: hostOrigin(spot.resource) ?? spot.resource.locate(spot.path ?? []),
+  report(severity: Severity, code: ResultCode, message: string, cause?: Path, at?: ResourceField): void {
+    const place = at && {
+      resourceRef: at.resource.ref,
+      field: at.path && formatField(this.#fieldOf(at.resource, at.path)),
+      file: hostOrigin(at.resource) ?? at.resource.locate(at.path ?? [], at.offset),
     };
     this.results.push({ severity, code, message, ...(cause && { cause: this.#cause(cause) }), ...place });
   }
 
-  unmatched(message: string, cause: Path, spot?: ResourceField): void {
-    this.report(this.#config.strict ? "error" : "warning", "unmatched", message, cause, spot);
+  unmatched(message: MissMessage, cause: Path, place?: ResourceField): void {
+    this.#reportMiss(this.config.strict ? "error" : "warning", message, cause, place);
+  }
+
+  alreadyAbsent(message: MissMessage, cause: Path, place?: ResourceField): void {
+    this.#reportMiss("warning", message, cause, place);
+  }
+
+  #reportMiss(severity: Severity, message: MissMessage, cause: Path, place?: ResourceField): void {
+    let text = typeof message === "string" ? message : "matches nothing; correct or drop the entry";
+    if (typeof message === "function" && ++this.#misses <= MAX_EXPLAINED_MISSES) text = message();
+    this.report(severity, "unmatched", text, cause, place);
   }
 
   #fieldOf(resource: Resource, path: Path): Field {
@@ -157,14 +194,14 @@ export class Workspace implements Context, Journal {
 
   #cause(path: Path): Cause {
     const key = JSON.stringify(path);
-    const cause = this.#causes.get(key) ?? this.#config.causeAt(path);
+    const cause = this.#causes.get(key) ?? this.config.causeAt(path);
     this.#causes.set(key, cause);
     this.#paths.set(cause, path);
     return cause;
   }
 
-  #forgetLists(): void {
-    this.#present = undefined;
+  #reindex(draft: Draft): void {
+    this.#byName?.add(draft, namesOf(draft));
     this.#workloads = undefined;
     this.#indexes.clear();
   }

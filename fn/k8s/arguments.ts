@@ -5,10 +5,13 @@ export interface Flag {
   readonly name: string;
   /** The words of each use of the flag, as given. */
   readonly words: readonly string[];
+  /** Whether it certainly takes a value. One that is set to true, false, 0 or 1 may be a switch. */
   readonly hasValue: boolean;
+  readonly uses: number;
 }
 
-const BOOLEAN = /^(?:true|false)$/;
+/** What Go's flag packages accept as the value of a switch. */
+const BOOLEAN = /^(?:true|false|[01tf])$/i;
 
 function flagName(word: string | undefined): string | undefined {
   return /^--?([^\d\s=-][^\s=]*)(?:=|$)/.exec(word ?? "")?.[1];
@@ -36,6 +39,7 @@ export function readArguments(words: readonly string[]): { flags: Flag[]; positi
     flags.set(name, {
       name,
       words: [...(earlier?.words ?? []), ...use],
+      uses: (earlier?.uses ?? 0) + 1,
       hasValue: hasValue || earlier?.hasValue === true,
     });
   }
@@ -47,22 +51,35 @@ function endOfFlags(words: readonly string[]): number {
   return words.includes("--") ? words.indexOf("--") : words.length;
 }
 
+export interface Replacement {
+  readonly words: string[];
+  /** Each use of the flag that was there before, as one text. */
+  readonly replaced: string[];
+  /** A word after the old flag that may have been its value, and that stayed as an argument of its own. */
+  readonly doubtful?: string;
+}
+
 /** The words with the flag where it first stood, and its other uses gone; undefined if they lack the flag. */
-export function replaceFlag(words: readonly string[], flag: Flag): string[] | undefined {
+export function replaceFlag(words: readonly string[], flag: Flag): Replacement | undefined {
   const result: string[] = [];
+  const replaced: string[] = [];
   const end = endOfFlags(words);
-  let found = false;
+  let doubtful: string | undefined;
   for (let index = 0; index < words.length; index++) {
     if (index >= end || flagName(words[index]) !== flag.name) {
       result.push(words[index] ?? "");
       continue;
     }
+    const start = index;
+    const next = takesNextWord(words, index) ? words[index + 1] : undefined;
+    const isDigit = flag.words.some((word) => /=\d$/.test(word));
     // After a switch, the next word is a positional argument and stays.
-    if (takesNextWord(words, index) && (flag.hasValue || BOOLEAN.test(words[index + 1] ?? ""))) index++;
-    if (!found) result.push(...flag.words);
-    found = true;
+    if (next !== undefined && (flag.hasValue || BOOLEAN.test(next) || (isDigit && /^-?\d/.test(next)))) index++;
+    else if (isDigit) doubtful ??= next;
+    if (replaced.length === 0) result.push(...flag.words);
+    replaced.push(words.slice(start, index + 1).join(" "));
   }
-  return found ? result : undefined;
+  return replaced.length > 0 ? { words: result, replaced, doubtful } : undefined;
 }
 
 export function appendFlag(words: readonly string[], flag: Flag): string[] {

@@ -4,7 +4,7 @@ import { mayShareNamespace } from "./names.ts";
 import { fitsPods, podLabels, requiredLabels } from "./selectors.ts";
 import type { Workload } from "./workloads.ts";
 
-/** Gives the workloads whose pods a budget covers. It tries only those in reach of its rarest label or namespace. */
+/** Gives the workloads whose pods a budget or Service selects. It tries only those in reach of its rarest label or namespace. */
 export function coverageIndex(workloads: readonly Workload[]): (budget: Resource) => Workload[] {
   const labelled = groupBy(
     workloads.flatMap((workload) => Object.entries(podLabels(workload)).map((label) => ({ workload, label }))),

@@ -1,11 +1,11 @@
 // How a name in a config finds a resource.
 
 import { asText } from "../core/json.ts";
-import { previousNames } from "../kio/bookkeeping.ts";
+import { markOf, previousNames } from "../kio/bookkeeping.ts";
 import type { Resource } from "../kio/resource.ts";
 import { getRare } from "../kio/resource.ts";
 
-/** What loading a release appends to a Job's name: `-COMPONENT-VERSION`. */
+/** What loading a release appends to a Job's name: `-COMPONENT-VERSION`. Other Jobs may end alike by chance. */
 const JOB_SUFFIX = /-[a-z]+-v?\d+\.\d+[\w.-]*$/;
 
 export function isGlob(pattern: string | undefined): boolean {
@@ -35,7 +35,8 @@ export function selects(pattern: string | undefined, ...names: readonly (string 
 /** Every name that a resource answers to, its present one first. */
 export function namesOf(resource: Resource): string[] {
   const names = [resource.ref.name, ...previousNames(resource)];
-  if (resource.ref.kind === "Job") names.push(...names.map((name) => name.replace(JOB_SUFFIX, "")));
+  if (resource.ref.kind === "Job" && markOf(resource)?.version)
+    names.push(...names.map((name) => name.replace(JOB_SUFFIX, "")));
   const generateName = asText(getRare(resource, ["metadata", "generateName"]));
   if (generateName) names.push(generateName, generateName.replace(/-$/, ""));
   return [...new Set(names)];

@@ -1,56 +1,56 @@
 // Strategic merge patches, with the result that `kubectl patch --type strategic` gives.
+
+import type { Path } from "../core/json.ts";
 import { asList, asMap, child, groupBy, isList, isMap, type Json, type JsonMap, mergeKeys } from "../core/json.ts";
 import { Failure } from "../core/result.ts";
+import type { Resource } from "../kio/resource.ts";
+import { AS_SET, patchStrategyOf, REPLACE } from "./patch-strategies.ts";
+import { modelOf, typeBelow } from "./types.ts";
 
-/** The lists that Kubernetes merges, by `PARENT.FIELD` or `FIELD`, each with its key. It replaces all others. */
-const MERGE_KEYS = new Map([
-  ["spec.containers", "name"],
-  ["spec.initContainers", "name"],
-  ["spec.ephemeralContainers", "name"],
-  ["spec.volumes", "name"],
-  ["spec.imagePullSecrets", "name"],
-  ["spec.schedulingGates", "name"],
-  ["spec.resourceClaims", "name"],
-  ["spec.hostAliases", "ip"],
-  ["spec.topologySpreadConstraints", "topologyKey"],
-  ["spec.ports", "port"],
-  ["spec.variables", "name"],
-  ["containers.ports", "containerPort"],
-  ["initContainers.ports", "containerPort"],
-  ["ephemeralContainers.ports", "containerPort"],
-  ["metadata.ownerReferences", "uid"],
-  ["status.conditions", "type"],
-  ["ServiceAccount.secrets", "name"],
-  ["env", "name"],
-  ["volumeMounts", "mountPath"],
-  ["volumeDevices", "devicePath"],
-  ["webhooks", "name"],
-  ["matchConditions", "name"],
-]);
 const DELETE_VALUES = "$deleteFromPrimitiveList/";
 const DIRECTIVE = /^\$(?:patch$|retainKeys$|deleteFromPrimitiveList\/)/;
 
-export interface PatchTarget {
-  readonly kind: string;
-  readonly group: string;
+/** Where a value stands, and what Kubernetes knows of that place. */
+interface Place {
+  /** Undefined in a custom resource, but for its metadata and pod templates. */
+  readonly type: string | undefined;
+  /** What Kubernetes says of the field: its merge key, or another strategy. */
+  readonly strategy?: string;
+  /** The keys and indexes that lead to it in the patch. */
+  readonly path: Path;
+  /** Is told of each `$patch: delete` in a list, and whether it found its entry. */
+  onDelete(path: Path, isFound: boolean): void;
 }
 
-/** Where a value stands: the resource, and the keys that lead to it. */
-interface Place {
-  readonly isBuiltIn: boolean;
-  readonly keys: readonly string[];
+function placeBelow(place: Place, key: string, value: Json | undefined): Place {
+  const isPodSpec = key === "spec" && /template$/i.test(keyOf(place)) && isList(child(value, "containers"));
+  const type = typeBelow(place.type, key) ?? (isPodSpec ? "V1PodSpec" : undefined);
+  return { ...place, type, strategy: patchStrategyOf(place.type, key), path: [...place.path, key] };
+}
+
+function keyOf({ path }: Place): string {
+  return path.findLast((step) => typeof step === "string") ?? "";
 }
 
 /** The patched value of one top-level key; undefined if the patch removes it. Throws a Failure for a bad patch. */
-export function patchField(target: PatchTarget, key: string, before: Json | undefined, patch: Json): Json | undefined {
-  const isBuiltIn = !target.group.includes(".") || /^(?!gateway\.)[a-z.]+\.k8s\.io$/.test(target.group);
-  return merge(before, patch, { isBuiltIn, keys: [target.kind, key] });
+export function patchField(
+  resource: Resource,
+  key: string,
+  patch: Json,
+  onDelete: Place["onDelete"],
+): Json | undefined {
+  const root = { type: modelOf(resource.ref), path: [], onDelete };
+  const before = resource.get([key]);
+  const place = placeBelow(root, key, before);
+  return merge(before, patch, key === "metadata" ? { ...place, type: "V1ObjectMeta" } : place);
 }
 
 function merge(before: Json | undefined, patch: Json, place: Place): Json | undefined {
+  if (isList(patch)) return mergeList(asList(before), patch, place);
+  if (!isMap(patch)) return patch ?? undefined;
+  const merged = mergeMap(place.strategy === REPLACE ? {} : asMap(before), patch, place);
   // kubectl empties a map that `$patch: delete` stands in; only null removes its key.
-  if (isMap(patch)) return mergeMap(asMap(before), patch, place) ?? (place.isBuiltIn && isMap(before) ? {} : undefined);
-  return isList(patch) ? mergeList(asList(before), patch, place) : (patch ?? undefined);
+  return merged ?? (place.type && isMap(before) ? {} : undefined);
 }
 
 function directiveOf(patch: Json | undefined): Json | undefined {
@@ -69,7 +69,7 @@ function mergeMap(before: JsonMap, patch: JsonMap, place: Place): JsonMap | unde
       throw new Failure("invalid-config", "$setElementOrder is not supported; list the entries in the order you want");
     }
     if (!DIRECTIVE.test(key))
-      updates.set(key, merge(child(base, key), value, { ...place, keys: [...place.keys, key] }));
+      updates.set(key, merge(child(base, key), value, placeBelow(place, key, child(base, key) ?? value)));
   }
   for (const [key, values] of Object.entries(patch).filter(([name]) => name.startsWith(DELETE_VALUES))) {
     const field = key.slice(DELETE_VALUES.length);
@@ -87,22 +87,30 @@ function mergeMap(before: JsonMap, patch: JsonMap, place: Place): JsonMap | unde
   return mergeKeys(base, updates);
 }
 
-function mergeKeyOf(before: readonly Json[], patch: readonly Json[], { isBuiltIn, keys }: Place): string | undefined {
-  if (isBuiltIn) return MERGE_KEYS.get(keys.slice(-2).join(".")) ?? MERGE_KEYS.get(keys.at(-1) ?? "");
+function mergeKeyOf(before: readonly Json[], patch: readonly Json[], { type, strategy }: Place): string | undefined {
+  if (type) return strategy;
   const namesOnce = (list: readonly Json[]) =>
     new Set(list.map((item) => child(item, "name")).filter((name) => typeof name === "string")).size === list.length;
-  // Some custom resources let their main container go without a name, and it must survive a new sidecar.
-  const named = keys.at(-1) === "containers" ? before.filter((item) => child(item, "name") !== undefined) : before;
-  return patch.length > 0 && namesOnce(named) && namesOnce(patch) ? "name" : undefined;
+  return patch.length > 0 && namesOnce(before) && namesOnce(patch) ? "name" : undefined;
 }
 
 function mergeList(before: readonly Json[], patch: readonly Json[], place: Place): Json[] {
   const items = patch.filter((item) => directiveOf(item) !== "replace" || Object.keys(asMap(item)).length > 1);
   const replaces = items.length < patch.length;
-  if (!replaces && place.keys.slice(-2).join(".") === "metadata.finalizers")
-    return interleave(before, items, (item) => item);
+  if (items.some((item) => directiveOf(item) === "merge" && Object.keys(asMap(item)).length === 1))
+    throw new Failure(
+      "invalid-config",
+      `$patch: merge cannot work in ${keyOf(place)}, as in kubectl; list all the entries that it should have`,
+    );
+  if (!replaces && place.strategy === AS_SET) return interleave(before, items, (item) => item);
+  const placeOf = (item: Json): Place => ({
+    ...place,
+    type: typeBelow(place.type, 0),
+    strategy: undefined,
+    path: [...place.path, patch.indexOf(item)],
+  });
   const key = replaces ? undefined : mergeKeyOf(before, items, place);
-  if (key === undefined) return items.map((item) => (isMap(item) ? replacement(item, place, replaces) : item));
+  if (key === undefined) return items.map((item) => (isMap(item) ? replacement(item, placeOf(item), replaces) : item));
 
   // One port may be listed for TCP and for UDP. kubectl then patches the first, whichever was meant.
   const isShared = new Set(
@@ -116,14 +124,15 @@ function mergeList(before: readonly Json[], patch: readonly Json[], place: Place
   const merged = new Map<Json | undefined, Json>();
   for (const item of items) {
     const id = idOf(item);
-    if (id === undefined)
-      throw new Failure("invalid-config", `each entry of ${place.keys.at(-1)} needs ${key}, by which it is merged`);
-    const result = mergeMap(asMap(merged.get(id) ?? existing.get(id)?.[0]), asMap(item), place);
-    if (result === undefined) existing.delete(id);
+    // Some custom resources let their one container go without a name.
+    if (id === undefined && !(keyOf(place) === "containers" && existing.has(undefined)))
+      throw new Failure("invalid-config", `each entry of ${keyOf(place)} needs ${key}, by which it is merged`);
+    const result = mergeMap(asMap(merged.get(id) ?? existing.get(id)?.[0]), asMap(item), placeOf(item));
+    if (result === undefined) place.onDelete(placeOf(item).path, existing.delete(id));
     else merged.set(id, result);
   }
   const kept = before.filter((item) => existing.has(idOf(item)));
-  if (place.isBuiltIn) return interleave(kept, [...merged.values()], idOf);
+  if (place.type) return interleave(kept, [...merged.values()], idOf);
   const added = [...merged].filter(([id]) => !existing.has(id)).map(([, item]) => item);
   return [...kept.map((item) => merged.get(idOf(item)) ?? item), ...added];
 }
@@ -134,7 +143,7 @@ function replacement(item: JsonMap, place: Place, isAsked: boolean): Json {
   const reason = isAsked ? "is being replaced" : "has no merge key, so a patch replaces it whole";
   throw new Failure(
     "invalid-config",
-    `$patch: delete cannot work in ${place.keys.at(-1)}, which ${reason}; list the entries to keep`,
+    `$patch: delete cannot work in ${keyOf(place)}, which ${reason}; list the entries to keep`,
   );
 }
 

@@ -115,3 +115,11 @@ export function containersIn(resource: Resource): Container[] {
 export function describeContainer({ workload, name }: Container): string {
   return `${workload.name}/${name}`;
 }
+
+/** A probe has exactly one of these. */
+export const PROBE_HANDLERS = ["exec", "httpGet", "tcpSocket", "grpc"];
+
+/** Whether this is an init container that ends before the pod starts. Such a one may have no probes or hooks. */
+export function runsToCompletion({ isInit, workload, path }: Container): boolean {
+  return isInit && workload.resource.get([...path, "restartPolicy"]) !== "Always";
+}

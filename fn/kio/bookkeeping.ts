@@ -3,7 +3,7 @@ import { asMap, isEmpty, type Json, type JsonMap, mergeKeys, setIn } from "../co
 import type { Origin } from "../core/result.ts";
 import { type Manifest, metadataText, type Resource } from "./resource.ts";
 
-/** NodePrefix what the function loaded or made, as `KIND/NAME` or `KIND/NAME@VERSION`. */
+/** Marks what the function loaded or made, as `KIND/NAME` or `KIND/NAME@VERSION`. */
 export const SOURCE_MARK = "apply-overrides.dev/source";
 const ANNOTATIONS = ["metadata", "annotations"] as const;
 

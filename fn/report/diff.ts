@@ -4,6 +4,7 @@ import { structuredPatch } from "diff";
 import { formatField, formatPath } from "../core/field.ts";
 import type { Json } from "../core/json.ts";
 import { groupBy } from "../core/json.ts";
+import { printable, printableJson } from "../core/printable.ts";
 import { type Cause, describeRef } from "../core/result.ts";
 import { type History, tally } from "../engine/outcome.ts";
 import { toYaml } from "../yaml/write/emit.ts";
@@ -20,7 +21,7 @@ const MAX_SHOWN_LINES = 40;
 
 function paintLine(line: string, paint: Paint): string {
   if (line.startsWith("@@")) return paint("cyan", line);
-  return /^[-+]/.test(line) ? paint(line.startsWith("+") ? "green" : "red", line) : line;
+  return /^[-+]/.test(line) ? paint(line.startsWith("+") ? "green" : "red", line) : printable(line);
 }
 
 function hunks(before: string, after: string, context: number): { header: string; lines: string[] }[] {
@@ -95,7 +96,9 @@ function unified({ action, ref, cause, fields, texts }: Explanation, paint: Pain
     ...[...(cause ? [formatCause(cause)] : []), ...new Set(reasons)].map((reason) => paint("dim", `# ${reason}`)),
     paint("bold", `--- ${action === "added" ? "/dev/null" : `a/${name}`}`),
     paint("bold", `+++ ${action === "removed" ? "/dev/null" : `b/${name}`}`),
-    ...hunks(...texts(), 3).flatMap(({ header, lines }) => [header, ...lines].map((line) => paintLine(line, paint))),
+    ...hunks(...texts(), 3).flatMap(({ header, lines }) =>
+      [header, ...lines].map((line) => paintLine(line.replace(/\r$/, ""), paint)),
+    ),
     "",
   ];
 }
@@ -107,7 +110,9 @@ function summary(histories: readonly History[], explanations: readonly Explanati
 function textFormat(describe: (explanation: Explanation, paint: Paint) => string[]) {
   return (histories: readonly History[], paint: Paint): string => {
     const explanations = explain(histories);
-    const lines = explanations.flatMap((explanation) => describe(explanation, paint));
+    const lines = explanations.flatMap((explanation) =>
+      describe(explanation, (style, text) => paint(style, printable(text))),
+    );
     return `${[...lines, ...(lines.at(-1) ? [""] : []), summary(histories, explanations)].join("\n")}\n`;
   };
 }
@@ -130,7 +135,7 @@ function json(histories: readonly History[]): string {
       causes: causes.map(describeCause),
     })),
   }));
-  return `${JSON.stringify({ resources, summary: summary(histories, explanations) }, null, 2)}\n`;
+  return printableJson({ resources, summary: summary(histories, explanations) });
 }
 
 export const DIFF_FORMATS: Readonly<Record<string, (histories: readonly History[], paint: Paint) => string>> = {

@@ -2,12 +2,13 @@
 
 import { type Difference, differences } from "../core/differences.ts";
 import { type Field, fieldStep } from "../core/field.ts";
+import type { Json } from "../core/json.ts";
 import { groupBy } from "../core/json.ts";
 import type { Cause, ResourceRef } from "../core/result.ts";
 import type { Change } from "../engine/context.ts";
 import { type Action, actionOf, type History } from "../engine/outcome.ts";
-import { isKind, type Manifest } from "../kio/resource.ts";
-import { masked } from "./mask.ts";
+import type { Manifest } from "../kio/resource.ts";
+import { Masker } from "./mask.ts";
 
 export interface ExplainedField extends Difference {
   readonly causes: readonly Cause[];
@@ -25,20 +26,25 @@ export interface Explanation {
 }
 
 export function explain(histories: readonly History[]): Explanation[] {
-  return histories.flatMap((history) => explainOne(history) ?? []);
+  const masker = new Masker(histories.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()));
+  return histories.flatMap((history) => explainOne(history, masker) ?? []);
 }
 
-function explainOne(history: History): Explanation | undefined {
+function explainOne(history: History, masker: Masker): Explanation | undefined {
   const action = actionOf(history);
   const subject = history.after ?? history.before;
   if (!action || !subject) return undefined;
-  const isSecret = isKind(subject, "", "Secret");
-  const before = isSecret ? masked(history.before) : history.before;
-  const after = isSecret ? masked(history.after, history.before) : history.after;
+  const before = history.before && masker.manifest(history.before);
+  const after = history.after && masker.manifest(history.after, history.before);
   const cause = history.changes.findLast(({ field }) => field.length === 0)?.cause;
   const written = history.changes.filter(({ field }) => field.length > 0);
   const index = indexChanges(written);
-  let found: readonly Difference[] = after && !isSecret ? written : [];
+  // A single write does not show that it lies inside a Secret, so writes are listed only if the resource hides nothing.
+  const hide = (value: Json | undefined) => (value === undefined ? value : masker.value(value));
+  let found: readonly Difference[] =
+    after === history.after && after
+      ? written.map((one) => ({ ...one, before: hide(one.before), after: hide(one.after) }))
+      : [];
   if (before && after) found = netDifferences(before, after, (field) => index.below.has(field.join("")));
   const fields = found.map(({ field, before: old, after: now }) => {
     const causes = causesAt(field, index);
@@ -49,7 +55,7 @@ function explainOne(history: History): Explanation | undefined {
     ref: subject.ref,
     cause: action === "changed" ? undefined : cause,
     fields,
-    texts: () => [String(before ?? ""), String(after ?? "")],
+    texts: () => [masker.text(String(before ?? "")), masker.text(String(after ?? ""))],
   };
 }
 

@@ -1,6 +1,8 @@
 // Results as a line for people, and as the KRM function specification wants them.
+
 import { formatPath } from "../core/field.ts";
 import type { Json, JsonMap } from "../core/json.ts";
+import { printable } from "../core/printable.ts";
 import { type Cause, describeRef, type Origin, type Result } from "../core/result.ts";
 
 function formatOrigin({ file, line }: Origin): string {
@@ -14,9 +16,10 @@ export function formatCause({ path, origin }: Cause): string {
 /** One line: severity, code, the place in the config, the message, then the place in the manifests. */
 export function formatResult({ severity, code, message, cause, resourceRef, field, file }: Result): string {
   const source = file && formatOrigin(file);
-  const spot = [resourceRef && describeRef(resourceRef), field, source].filter(Boolean).join(", ");
+  const place = [resourceRef && describeRef(resourceRef), field, source].filter(Boolean).join(", ");
   const lead = cause ? formatCause(cause) : resourceRef ? undefined : source;
-  return `${severity} [${code}] ${lead ? `${lead}: ` : ""}${message}${spot && (cause || resourceRef) ? ` (in ${spot})` : ""}`;
+  const tail = place && (cause || resourceRef) ? ` (in ${place})` : "";
+  return printable(`${severity} [${code}] ${lead ? `${lead}: ` : ""}${message}${tail}`);
 }
 
 /** kpt shows neither tags nor file, so the message repeats the place in the config. */
@@ -26,10 +29,10 @@ export function toKrmResult({ severity, code, message, cause, resourceRef, field
   const origin = [file, cause?.origin].find((one) => one?.index !== undefined && one.line === undefined);
   const lead = spec ?? (file && !origin ? formatOrigin(file) : undefined);
   const fields: [string, Json | undefined][] = [
-    ["message", lead ? `${lead}: ${message}` : message],
+    ["message", printable(lead ? `${lead}: ${message}` : message)],
     ["severity", severity],
     ["resourceRef", resourceRef && { ...resourceRef }],
-    ["field", field ? { path: field } : undefined],
+    ["field", field ? { path: printable(field) } : undefined],
     ["file", origin && { path: origin.file, index: origin.index ?? 0 }],
     ["tags", spec ? { code, spec } : { code }],
   ];

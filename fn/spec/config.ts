@@ -2,7 +2,6 @@
 
 import { asMap, type JsonMap, type Path, startsWith } from "../core/json.ts";
 import { type Cause, errorResult, type Origin, type Result } from "../core/result.ts";
-import { suggest } from "../core/suggest.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
 import { hostOrigin } from "../kio/bookkeeping.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
@@ -10,6 +9,8 @@ import { conform } from "./conform.ts";
 import type { ConfigKind, ConfigKinds, OverrideSpec } from "./schema.ts";
 import { applySetting, type Setting } from "./settings.ts";
 import { specShape } from "./shape.ts";
+import type { UnknownField } from "./unknown-fields.ts";
+import { reportUnknownField, wouldWiden } from "./unknown-fields.ts";
 import { validate } from "./validate.ts";
 
 export interface Config {
@@ -54,15 +55,6 @@ function wrongKind(kinds: readonly ConfigKind[], source: Manifest): Result {
   return errorResult("invalid-config", message, { cause: { path: ["kind"], origin: locate(source, ["kind"]) } });
 }
 
-function unknownFieldMessage(kinds: readonly ConfigKind[], path: Path, known: readonly string[]): string {
-  const key = String(path.at(-1));
-  const owners = kinds.filter(({ sections }) => Object.hasOwn(sections, key)).map(({ name }) => name);
-  if (owners.length > 0 && path.length === 1) return `unknown field "${key}" here; indent it under spec`;
-  if (owners.length > 0 && path.length === 2)
-    return `unknown field "${key}" in this kind; it belongs to ${owners.join(" and ")}`;
-  return `unknown field "${key}"; ${known.length > 0 ? suggest(key, known) : "the path ends before it"}`;
-}
-
 function settingsIn(source: Manifest): Setting[] {
   return Object.keys(asMap(source.get(["data"]))).map((path) => ({
     path,
@@ -80,7 +72,7 @@ export function parseConfig(
   const kind = kindOf(kinds, source);
   if (!kind) return { results: [wrongKind(kinds, source)] };
   const holdsSettings = source.ref.kind === "ConfigMap";
-  const unknown: { cause: Cause; known: readonly string[] }[] = [];
+  const unknown: UnknownField[] = [];
   const unknownField = (path: Path, known: readonly string[]) =>
     unknown.push({ cause: { path, origin: locate(source, path) }, known });
   const topLevel = holdsSettings ? ["apiVersion", "kind", "metadata", "data", "immutable"] : TOP_LEVEL;
@@ -120,17 +112,11 @@ export function parseConfig(
         file: origin,
       }),
     ),
-    ...unknown.map(({ cause, known }): Result => {
-      return {
-        severity: strict ? "error" : "warning",
-        code: "unknown-field",
-        message: unknownFieldMessage(kinds, cause.path, known),
-        cause,
-      };
-    }),
+    ...unknown.map((field) => reportUnknownField(kinds, field, strict)),
     ...faults.map(({ path, message }) => errorResult("invalid-config", message, { cause: causeAt(path) })),
   ];
-  const faulty = new Set(faults.map(({ path }) => String(path[0])));
+  const widened = unknown.filter(wouldWiden).map(({ cause }) => cause.path.slice(1));
+  const faulty = new Set([...faults.map(({ path }) => path), ...widened].map(([section]) => String(section)));
   return {
     config: { kind: kind.name, source, owner: `${source.ref.kind}/${source.ref.name}`, spec, strict, faulty, causeAt },
     results,

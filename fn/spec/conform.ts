@@ -21,14 +21,14 @@ export function conform(shape: Shape, value: Json, path: Path, source: ValueSour
   const { manifest } = source;
   switch (shape.type) {
     case "object":
-      return mapValues(value, (item, key) => {
+      return conformValues(value, (item, key) => {
         const field = shape.field(key);
         if (field) return conform(shapeOf(field), item, [...path, key], source);
         source.unknownField([...path, key], shape.keys);
         return undefined;
       });
     case "record":
-      return mapValues(value, (item, key) => conform(shapeOf(shape.item), item, [...path, key], source));
+      return conformValues(value, (item, key) => conform(shapeOf(shape.item), item, [...path, key], source));
     case "array":
       if (!isList(value)) return value;
       return value.map((item, index) => conform(shapeOf(shape.item), item, [...path, index], source) ?? null);
@@ -46,7 +46,7 @@ export function conform(shape: Shape, value: Json, path: Path, source: ValueSour
   }
 }
 
-function mapValues(value: Json, convert: (item: Json, key: string) => Json | undefined): Json {
+function conformValues(value: Json, convert: (item: Json, key: string) => Json | undefined): Json {
   if (!isMap(value)) return value;
   const entries = Object.entries(value).map(([key, item]) => [key, convert(item, key)]);
   return Object.fromEntries(entries.filter(([, item]) => item !== undefined)) as JsonMap;
@@ -54,7 +54,7 @@ function mapValues(value: Json, convert: (item: Json, key: string) => Json | und
 
 function spellPatch(value: Json, path: Path, manifest: Manifest): Json {
   if (isList(value)) return value.map((item, index) => spellPatch(item, [...path, index], manifest));
-  if (isMap(value)) return mapValues(value, (item, key) => spellPatch(item, [...path, key], manifest));
+  if (isMap(value)) return conformValues(value, (item, key) => spellPatch(item, [...path, key], manifest));
   const [grandparent, parent, key] = [path.at(-3), String(path.at(-2)), path.at(-1)];
   const isText =
     typeof key === "number"

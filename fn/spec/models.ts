@@ -1,12 +1,15 @@
 // Schemas of Kubernetes' own types, built on demand from the generated shapes.
+
 import * as z from "zod";
 import type { JsonMap } from "../core/json.ts";
-import { MODELS, type ModelName } from "../k8s/models.generated.ts";
+import type { ModelName } from "../k8s/models.generated.ts";
+import { fieldsOf } from "../k8s/types.ts";
 import { intOrString, quantity, text } from "./fields.ts";
 
 const PRIMITIVES: Record<string, () => z.ZodType> = {
   string: text,
   integer: z.int,
+  number: z.number,
   boolean: z.boolean,
   "int-or-string": intOrString,
   quantity,
@@ -23,14 +26,14 @@ function schemaOf(type: string): z.ZodType {
 
 function modelShape(name: ModelName): Record<string, z.ZodType> {
   return Object.fromEntries(
-    Object.entries(MODELS[name]).map(([field, type]) => [
+    Array.from(fieldsOf(name), ([field, { type, isRequired }]) => [
       field,
-      type.endsWith("!") ? schemaOf(type.slice(0, -1)) : schemaOf(type).optional(),
+      isRequired ? schemaOf(type) : schemaOf(type).optional(),
     ]),
   );
 }
 
-/** A Kubernetes type by its model name, such as `V1Toleration`. A name that the build did not generate is a type error. */
+/** A Kubernetes type by its model name, such as `V1Toleration`. A name that Kubernetes lacks is a type error. */
 export function model(name: ModelName): z.ZodType<JsonMap> {
   function build(): z.ZodType {
     const schema = built.get(name) ?? z.strictObject(modelShape(name)).meta({ id: name });

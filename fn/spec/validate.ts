@@ -1,6 +1,8 @@
 // Checks each section against its schema, and says what is wrong in the words of a config's author.
+
 import type * as z from "zod";
-import { getIn, isList, isMap, type Json, type JsonMap, type Path, setIn } from "../core/json.ts";
+import { getIn, isMap, type Json, type JsonMap, type Path, setIn } from "../core/json.ts";
+import { describeValue } from "../k8s/check-types.ts";
 import type { OverrideSpec, Sections } from "./schema.ts";
 
 export interface SchemaViolation {
@@ -17,12 +19,6 @@ const EXPECTED: Record<string, string> = {
   number: "a number",
   boolean: "true or false",
 };
-
-function describeValue(value: Json): string {
-  if (value === null) return "empty";
-  if (isList(value) || isMap(value)) return isList(value) ? "a list" : "a map";
-  return typeof value === "string" ? "text" : String(value);
-}
 
 /** Never quotes text from the config, which may be secret. */
 function explain(issue: z.core.$ZodIssue, value: Json | undefined): string {

@@ -1,14 +1,14 @@
 // `config`: ConfigMap data, merged; null removes a key. A name is tried as written, then with `config-` before it.
 
-import { isEmpty } from "../core/json.ts";
+import { asText, equal, isEmpty } from "../core/json.ts";
 import { suggest } from "../core/suggest.ts";
 import { CONFIG_PREFIX, configMapsNamed } from "../engine/config-maps.ts";
-import type { Transform } from "../engine/context.ts";
+import type { Context, Transform } from "../engine/context.ts";
 import { mergeMap } from "../engine/merge.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
 import { isGlob } from "../k8s/names.ts";
-
-const VALID_KEY = /^[\w.-]{1,253}$/;
+import type { Resource } from "../kio/resource.ts";
+import { parseValue } from "../yaml/embedded.ts";
 
 export const config: Transform = {
   sections: ["config"],
@@ -22,24 +22,43 @@ export const config: Transform = {
         return { name, data, targets, rank: isGlob(name) ? 0 : exact.length > 0 ? 2 : 1 };
       });
     for (const { name, data, targets } of entries.sort((a, b) => a.rank - b.rank)) {
-      if (targets.length === 0) {
-        const names = context.resources.filter(isConfigMap).map(({ ref }) => ref.name);
-        const short = names.map((full) => (name.startsWith(CONFIG_PREFIX) ? full : full.replace(/^config-/, "")));
-        context.unmatched(
-          `no ConfigMap is named "${name}", with or without ${CONFIG_PREFIX}; ${suggest(name, short)}`,
-          ["config", name],
-        );
-      }
-      for (const key of Object.keys(data).filter(
-        (candidate) => data[candidate] !== null && !VALID_KEY.test(candidate),
-      )) {
-        context.report("error", "invalid-config", 'a ConfigMap key takes only letters, digits, "-", "_" and "."', [
-          "config",
-          name,
+      if (targets.length === 0) context.unmatched(() => describeConfigMiss(context, name), ["config", name]);
+      for (const target of targets) {
+        const values = Object.entries(data).map(([key, text]) => [
           key,
+          text && inFormatOf(context, target, name, key, text),
         ]);
+        mergeMap(context, target, ["data"], Object.fromEntries(values), ["config", name]);
       }
-      for (const target of targets) mergeMap(context, target, ["data"], data, ["config", name]);
     }
   },
 };
+
+function describeConfigMiss({ resources }: Context, name: string): string {
+  const names = resources.filter(isConfigMap).map(({ ref }) => ref.name);
+  const short = names.map((full) => (name.startsWith(CONFIG_PREFIX) ? full : full.replace(/^config-/, "")));
+  return `no ConfigMap is named "${name}", with or without ${CONFIG_PREFIX}; ${suggest(name, short)}`;
+}
+
+/** A map or list in the config is YAML text by now. Where the program reads JSON, it becomes JSON. */
+function inFormatOf(
+  { config: { source } }: Context,
+  target: Resource,
+  name: string,
+  key: string,
+  text: string,
+): string {
+  const written = source.get(["spec", "config", name, key]);
+  if (typeof written !== "object" || !equal(parseValue(text), written)) return text;
+  const shipped = asText(target.get(["data", key]));
+  if (!key.endsWith(".json") && (/\.ya?ml$/.test(key) || !isJsonText(shipped ?? ""))) return text;
+  return shipped && !shipped.includes("\n") ? JSON.stringify(written) : `${JSON.stringify(written, null, 2)}\n`;
+}
+
+function isJsonText(text: string): boolean {
+  try {
+    return /^\s*[[{]/.test(text) && JSON.parse(text) !== undefined;
+  } catch {
+    return false;
+  }
+}

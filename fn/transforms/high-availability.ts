@@ -1,8 +1,8 @@
 // `high-availability`: a replica count for every Deployment that has no count or minimum of its own in `workloads`.
+
 import type { Transform } from "../engine/context.ts";
-import { workloadEntries } from "../engine/entries.ts";
 import { autoscalersOf, scaleTo } from "../engine/scale.ts";
-import { selectsWorkload } from "../engine/select.ts";
+import { entriesByWorkload } from "../engine/select.ts";
 
 const CAUSE = ["high-availability", "replicas"];
 
@@ -13,9 +13,9 @@ export const highAvailability: Transform = {
     if (replicas === undefined) return;
     const deployments = context.workloads.filter(({ kind }) => kind === "Deployment");
     if (deployments.length === 0) context.unmatched("there is no Deployment", CAUSE);
-    const own = workloadEntries(spec).map(({ entry }) => entry);
+    const own = entriesByWorkload(context);
     for (const workload of deployments.filter((one) => !context.conventions.skipsHighAvailability(one))) {
-      const entries = own.filter((entry) => selectsWorkload(entry, workload));
+      const entries = own.get(workload) ?? [];
       const autoscalers = autoscalersOf(context, workload);
       const hasMinimum =
         autoscalers.length > 0 && entries.some(({ autoscaling }) => autoscaling?.minReplicas !== undefined);

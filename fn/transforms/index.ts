@@ -2,8 +2,12 @@ import type { Transform } from "../engine/context.ts";
 import type { Config } from "../spec/config.ts";
 import { budgets } from "./budgets.ts";
 import { budgetCheck } from "./checks/budgets.ts";
+import { hookCheck } from "./checks/hooks.ts";
+import { idleEntryCheck } from "./checks/idle-entries.ts";
 import { imageChecks } from "./checks/images.ts";
 import { podChecks } from "./checks/pods.ts";
+import { serviceCheck } from "./checks/services.ts";
+import { variableOrder, variableOrderCheck } from "./checks/variables.ts";
 import { config as configMaps } from "./config.ts";
 import { env } from "./env.ts";
 import { highAvailability } from "./high-availability.ts";
@@ -19,7 +23,10 @@ import { workloads } from "./workloads/index.ts";
 /** The transforms of a config, in the order in which they run. That order is part of the interface. */
 export function transformsFor(config: Config, ofOperators: readonly Transform[]): Transform[] {
   // What is left of a faulty spec would fail the checks for no fault of its own.
-  const checks = config.faulty.size === 0 ? [podChecks, budgetCheck, imageChecks] : [];
+  const checks =
+    config.faulty.size === 0
+      ? [idleEntryCheck, podChecks, variableOrderCheck, serviceCheck, hookCheck, budgetCheck, imageChecks]
+      : [];
   const general = [
     remove,
     namespace,
@@ -30,6 +37,7 @@ export function transformsFor(config: Config, ofOperators: readonly Transform[])
     resources,
     env,
     workloads,
+    variableOrder,
     services,
     budgets,
   ];

@@ -1,10 +1,11 @@
 // `remove`: drops resources. A workload takes its autoscaler along, and its budget unless another workload needs it.
 
 import type { Path } from "../core/json.ts";
+import { groupBy } from "../core/json.ts";
 import type { Context, Transform } from "../engine/context.ts";
 import { locate } from "../engine/entries.ts";
 import { autoscalersOf } from "../engine/scale.ts";
-import { describeMiss, selectsResource, selectsWorkload } from "../engine/select.ts";
+import { describeMiss, findResources, findWorkloads } from "../engine/select.ts";
 import { coverageIndex } from "../k8s/budgets.ts";
 import { isBudget } from "../k8s/kinds.ts";
 import type { Workload } from "../k8s/workloads.ts";
@@ -12,17 +13,17 @@ import type { Workload } from "../k8s/workloads.ts";
 export const remove: Transform = {
   sections: ["remove"],
   run(spec, context) {
+    const byResource = groupBy(context.workloads, ({ resource }) => resource);
     // Every entry is matched before anything goes, so that two entries may name the same resource.
     const plans = locate(spec.remove, ["remove"]).map(({ entry, cause }) => {
-      const resources = new Set(context.resources.filter((resource) => selectsResource(entry, resource)));
-      const workloads = context.workloads.filter(
-        (workload) => resources.has(workload.resource) || (isEmbedded(workload) && selectsWorkload(entry, workload)),
-      );
-      if (resources.size === 0 && workloads.length === 0) {
-        const candidates = context.resources.map(({ ref }) => ref);
-        // Only a warning: on a second run, what was removed cannot match.
-        context.report("warning", "unmatched", describeMiss("resource", entry, candidates), cause);
-      }
+      const resources = findResources(context, entry);
+      const workloads = [
+        ...resources.flatMap((resource) => byResource.get(resource) ?? []),
+        ...findWorkloads(context, entry).filter(isEmbedded),
+      ];
+      const candidates = () => context.resources.map(({ ref }) => ref);
+      if (resources.length === 0 && workloads.length === 0)
+        context.alreadyAbsent(() => describeMiss("resource", entry, candidates()), cause);
       return { resources, workloads, cause };
     });
     const gone = new Map(plans.flatMap(({ workloads, cause }) => workloads.map((one) => [one, cause] as const)));

@@ -3,40 +3,39 @@
 import { isEmpty } from "../core/json.ts";
 import { suggest } from "../core/suggest.ts";
 import type { Transform } from "../engine/context.ts";
-import { inOrderOf, workloadEntries } from "../engine/entries.ts";
+import { inOrderOf } from "../engine/entries.ts";
 import { mergeResources } from "../engine/merge.ts";
-import { selectsWorkload } from "../engine/select.ts";
+import { NameIndex } from "../engine/name-index.ts";
+import { entriesByWorkload } from "../engine/select.ts";
 import { containersByWorkloadName, selectsContainer } from "../engine/select-containers.ts";
+import type { Container } from "../k8s/workloads.ts";
 import { containersOf } from "../k8s/workloads.ts";
 
 export const resources: Transform = {
   sections: ["resources"],
   run(spec, context) {
     const containers = context.workloads.flatMap(containersOf);
-    const own = workloadEntries(spec).filter(({ entry }) => !isEmpty(entry.resources));
+    const index = new NameIndex<Container>();
+    for (const container of containers) index.add(container, [container.name, ...container.workload.names]);
+    const own = entriesByWorkload(context);
     for (const { entry, cause } of inOrderOf("container", spec.resources, ["resources"])) {
       const name = entry.container;
-      const byName = containers.filter((container) => selectsContainer(context, name, container));
+      const candidates = index.find(name);
+      const byName = candidates.filter((container) => selectsContainer(context, name, container));
       const byWorkload =
         name === undefined
           ? undefined
-          : containersByWorkloadName(context, containers, name, "set them under workloads", cause);
+          : containersByWorkloadName(context, candidates, name, "set them under workloads", cause);
       if (byName.length === 0 && !byWorkload?.named) {
-        const names = containers.flatMap((container) => [container.name, container.workload.name]);
-        context.unmatched(`no container or workload is named "${name ?? "*"}"; ${suggest(name ?? "", names)}`, [
-          ...cause,
-          "container",
-        ]);
+        const names = () => containers.flatMap((container) => [container.name, container.workload.name]);
+        const miss = () => `no container or workload is named "${name ?? "*"}"; ${suggest(name ?? "", names())}`;
+        context.unmatched(miss, [...cause, "container"]);
       }
       const found = [...new Set([...byName, ...(byWorkload?.found ?? [])])];
-      const free = found.filter(({ workload }) => !own.some((located) => selectsWorkload(located.entry, workload)));
+      const free = found.filter(({ workload }) => (own.get(workload) ?? []).every((one) => isEmpty(one.resources)));
       if (found.length > 0 && free.length === 0) {
-        context.report(
-          "warning",
-          "no-effect",
-          "each workload with this container has resources of its own under workloads; move these there",
-          cause,
-        );
+        const message = "each workload with this container has resources of its own under workloads; move these there";
+        context.report("warning", "no-effect", message, cause);
       }
       for (const container of free) mergeResources(context, container, entry, cause);
     }

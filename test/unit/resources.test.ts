@@ -95,7 +95,7 @@ describe("patches", () => {
     const containers = (list) => ({ template: { spec: { containers: list } } });
     const [main, side] = [{ image: "a:1" }, { name: "side", image: "b:1" }];
     expect(cleanly(patch({ spec: containers([side]) }), thing(containers([main])))[0].spec).toEqual(
-      containers([main, side]),
+      containers([side, main]),
     );
   });
 

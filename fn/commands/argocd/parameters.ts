@@ -2,7 +2,7 @@
 
 import { asMap, asText, isList } from "../../core/json.ts";
 import { Failure } from "../../core/result.ts";
-import { suggest } from "../../core/suggest.ts";
+import { suggestOrList } from "../../core/suggest.ts";
 import type { Setting } from "../../spec/settings.ts";
 import { parseValue } from "../../yaml/embedded.ts";
 
@@ -26,7 +26,7 @@ export function readParameters(json: string | undefined): Parameters {
     if (!type)
       throw new Failure(
         "unknown-field",
-        `the plugin has no parameter "${name}"; ${suggest(String(name), TYPES.keys())}`,
+        `the plugin has no parameter "${name}"; ${suggestOrList(String(name), TYPES.keys())}`,
       );
     if (Object.keys(values).some((key) => key !== type && values[key] !== null))
       throw new Failure("invalid-config", `the parameter "${name}" takes a ${type}`);

@@ -5,8 +5,10 @@ import { listSome } from "../../core/suggest.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { hasName } from "../../k8s/names.ts";
 import { isHostFile, isLocalConfig, withHostAnnotations } from "../../kio/bookkeeping.ts";
-import { identityOf } from "../../kio/resource.ts";
+import type { Resource } from "../../kio/resource.ts";
+import { groupOf, identityOf } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
+import { OVERRIDES_GROUP } from "../../spec/schema.ts";
 import {
   checkVersionIsFilled,
   isAdditional,
@@ -42,11 +44,19 @@ export function readSources(
       return [];
     }
     results.push(...read.results.map((result) => ({ cause, ...result })));
+    for (const { ref } of read.resources.filter(isOverridesConfig)) {
+      const message = `holds the config ${ref.name}, which is neither applied nor printed from here; run it as a config of its own`;
+      results.push({ severity: "warning", code: "no-effect", message, cause });
+    }
     return read.resources
-      .filter((manifest) => !isHostFile(manifest) && !isLocalConfig(manifest) && manifest.ref.kind !== "Overrides")
+      .filter((manifest) => !isHostFile(manifest) && !isLocalConfig(manifest) && !isOverridesConfig(manifest))
       .map((manifest) => ({ manifest: withHostAnnotations(manifest, {}), cause: source.cause }));
   });
   return { loaded: laterStays(plan.adapt(all, results), config, results), results, missing };
+}
+
+function isOverridesConfig(resource: Resource): boolean {
+  return groupOf(resource) === OVERRIDES_GROUP;
 }
 
 function describeSource(source: Source): string {

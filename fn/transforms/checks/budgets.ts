@@ -1,4 +1,4 @@
-// Warns of a budget that lets no pod be evicted, if the config changed it or lowered its pods' number.
+// Warns of a budget that lets no pod be evicted, if the config changed it or set its pods' number.
 
 import type { Json, Path } from "../../core/json.ts";
 import type { Context, Transform } from "../../engine/context.ts";
@@ -9,8 +9,7 @@ import type { Workload } from "../../k8s/workloads.ts";
 import type { Resource } from "../../kio/resource.ts";
 
 interface Count {
-  readonly now: number;
-  readonly before: number;
+  readonly pods: number;
   readonly cause?: Path;
 }
 
@@ -28,12 +27,10 @@ export const budgetCheck: Transform = {
     for (const budget of affected) {
       const ownCause = context.journal.causeOf(budget, ["spec"]);
       const counts = scaledUnder(budget).map((workload) => countOf(context, workload));
-      const [pods = 0, before = 0] = (["now", "before"] as const).map((when) =>
-        counts.reduce((sum, count) => sum + count[when], 0),
-      );
-      const cause = ownCause ?? (blocks(budget, before) ? undefined : counts.find((count) => count.cause)?.cause);
+      const pods = counts.reduce((sum, count) => sum + count.pods, 0);
+      const cause = ownCause ?? counts.find((count) => count.cause)?.cause;
       if (!cause || !blocks(budget, counts.length > 0 ? pods : Number.MAX_SAFE_INTEGER)) continue;
-      const message = `this budget allows no eviction${counts.length > 0 ? ` of its ${pods} pod(s)` : ""}, which blocks node drains; add replicas, or set maxUnavailable: 1`;
+      const message = `this budget allows no eviction${counts.length > 0 ? ` of its ${pods} pod(s)` : ""}, which blocks node drains; add replicas, or set maxUnavailable: 1 under podDisruptionBudgets`;
       context.report("warning", "budget-blocks-drain", message, cause, { resource: budget });
     }
   },
@@ -47,10 +44,7 @@ function countField(context: Context, workload: Workload): [Resource, Path] {
 
 function countOf(context: Context, workload: Workload): Count {
   const [resource, path] = countField(context, workload);
-  const [now = 1, before = 1] = [resource, context.journal.original(resource) ?? resource].map((one) =>
-    Number(one.get(path) ?? 1),
-  );
-  return { now, before, cause: context.journal.causeOf(resource, path) };
+  return { pods: Number(resource.get(path) ?? 1), cause: context.journal.causeOf(resource, path) };
 }
 
 /** Kubernetes rounds both percentages up. */

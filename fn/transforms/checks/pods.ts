@@ -1,9 +1,9 @@
-// Reports the faults that the config brought about, and none that the manifests came with.
+// Reports what the API server would refuse because of the config, and nothing that the manifests came with.
 
 import type { Path } from "../../core/json.ts";
 import type { Context, Transform } from "../../engine/context.ts";
+import { missingFieldRefusals, refusalsOf } from "../../k8s/validation/resources.ts";
 import type { Resource } from "../../kio/resource.ts";
-import { faultsOf } from "./faults.ts";
 
 /** A new image or pull secret brings none of these faults, and the checks would cost a parse. */
 function mayBringFault([section]: Path): boolean {
@@ -19,11 +19,21 @@ export const podChecks: Transform = {
 };
 
 function reportNewFaults(context: Context, resource: Resource): void {
-  const faults = faultsOf(resource);
-  const original = faults.length > 0 ? context.journal.original(resource) : undefined;
-  const shipped = new Set((original ? faultsOf(original) : []).map(({ message }) => message));
-  for (const { code, message, hint, paths } of faults.filter((fault) => !shipped.has(fault.message))) {
-    const cause = paths.map((path) => context.journal.causeOf(resource, path)).find((found) => found !== undefined);
+  const { journal } = context;
+  // The other sections have schemas, which hold them to Kubernetes' required fields already.
+  const isFreeForm = ([section]: Path) => section === "patches";
+  const patched = journal.causesIn(resource).some(isFreeForm)
+    ? resource.keys().filter((key) => journal.causeOf(resource, [key]))
+    : [];
+  const refusalsIn = (one: Resource) => [
+    ...refusalsOf(one),
+    ...patched.flatMap((key) => missingFieldRefusals(one, key)),
+  ];
+  const refusals = refusalsIn(resource);
+  const original = refusals.length > 0 ? journal.original(resource) : undefined;
+  const shipped = new Set((original ? refusalsIn(original) : []).map(({ message }) => message));
+  for (const { code, message, hint, paths } of refusals.filter((one) => !shipped.has(one.message))) {
+    const cause = paths.map((path) => journal.causeOf(resource, path)).find((found) => found !== undefined);
     context.report("error", code, `${message}; ${hint}`, cause, { resource, path: paths[0] });
   }
 }

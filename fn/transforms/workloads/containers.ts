@@ -1,14 +1,13 @@
 // Resources and probes are merged. Variables are replaced in place by name, else appended.
 
 import { asMap, isEmpty, type JsonMap, mergeKeys, type Path } from "../../core/json.ts";
+import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { locate } from "../../engine/entries.ts";
 import { mergeResources, upsertEnv } from "../../engine/merge.ts";
 import { isGlob } from "../../k8s/names.ts";
-import { type Container, describeContainer } from "../../k8s/workloads.ts";
-import { forEachContainer, type Selection } from "./selection.ts";
-
-const HANDLERS = ["exec", "httpGet", "tcpSocket", "grpc"];
+import { type Container, describeContainer, PROBE_HANDLERS, runsToCompletion } from "../../k8s/workloads.ts";
+import { containersByItem, forEachContainer, type Selection } from "./selection.ts";
 
 export function editContainers(context: Context, selection: Selection): void {
   const { entry } = selection;
@@ -20,37 +19,33 @@ export function editContainers(context: Context, selection: Selection): void {
       upsertEnv(context, container, variable.entry, variable.cause);
   });
   for (const field of ["readinessProbe", "livenessProbe"] as const) {
-    forEachContainer(
-      context,
-      selection,
-      `${field}s`,
-      entry[`${field}s`],
-      (container, { container: name, ...settings }, cause) => {
-        mergeProbe(context, container, field, settings, !isGlob(name) && !isGlob(entry.name), cause);
-      },
-    );
+    for (const { item, cause, containers } of containersByItem(context, selection, `${field}s`, entry[`${field}s`])) {
+      const { container: name, ...settings } = item;
+      const probed = containers.filter((container) => canProbe(container, field, settings, isGlob(name)));
+      for (const container of probed) mergeProbe(context, container, field, settings, cause);
+      if (probed.length > 0 || !containers[0]) continue;
+      const message = `${listSome(containers.map(describeContainer), 3)} has no ${field} to adjust, and one with no handler is refused by the API server; add one of ${PROBE_HANDLERS.join(", ")}`;
+      context.unmatched(message, cause, { resource: containers[0].workload.resource, path: containers[0].path });
+    }
   }
 }
 
+/** Settings with no handler only adjust a probe that exists, and a glob passes over an init container that ends. */
+function canProbe(container: Container, field: string, settings: JsonMap, byGlob: boolean): boolean {
+  if (byGlob && runsToCompletion(container)) return false;
+  const exists = !isEmpty(container.workload.resource.get([...container.path, field]));
+  return exists || isEmpty(settings) || PROBE_HANDLERS.some((name) => name in settings);
+}
+
 /** No settings remove the probe. A probe has one handler, so one of another type replaces the old one. */
-function mergeProbe(
-  context: Context,
-  container: Container,
-  field: string,
-  settings: JsonMap,
-  isNamed: boolean,
-  cause: Path,
-): void {
+function mergeProbe(context: Context, container: Container, field: string, settings: JsonMap, cause: Path): void {
   const { resource } = container.workload;
   const path = [...container.path, field];
   const before = asMap(resource.get(path));
-  const handler = HANDLERS.find((name) => name in settings);
-  if (isEmpty(before) && !isEmpty(settings) && !handler) {
-    if (!isNamed) return;
-    const message = `${describeContainer(container)} has no ${field} to adjust, and one with no handler is refused by the API server; add one of ${HANDLERS.join(", ")}`;
-    context.unmatched(message, cause, { resource, path: container.path });
-  }
-  const dropped = HANDLERS.filter((name) => handler && name !== handler).map((name) => [name, undefined] as const);
+  const handler = PROBE_HANDLERS.find((name) => name in settings);
+  const dropped = PROBE_HANDLERS.filter((name) => handler && name !== handler).map(
+    (name) => [name, undefined] as const,
+  );
   const merged = Object.entries(settings).map(
     ([key, value]) => [key, key === handler ? { ...asMap(before[key]), ...asMap(value) } : value] as const,
   );

@@ -22,7 +22,12 @@ export function editPods(context: Context, { entry, cause, workloads }: Selectio
     if (annotations) mergeMap(context, resource, annotations, entry.annotations, [...cause, "annotations"]);
     mergeMetadata(context, resource, podMetadata, entry, cause);
     for (const field of REPLACED) {
-      if (!isEmpty(entry[field])) context.set(resource, [...podSpec, field], entry[field], [...cause, field]);
+      const path = [...podSpec, field];
+      if (!isEmpty(entry[field])) context.set(resource, path, entry[field], [...cause, field]);
+      else if (entry[field] && !isEmpty(resource.get(path))) {
+        const message = `is empty, which counts as absent, so the shipped ${field} stays; to clear it, set it to null in a patch`;
+        context.report("warning", "no-effect", message, [...cause, field], { resource, path });
+      }
     }
     // On the host's network, the default policy cannot resolve Services.
     if (entry.hostNetwork)

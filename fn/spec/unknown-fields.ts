@@ -1,0 +1,65 @@
+// Explains a field that a config may not have, and says what to use for it.
+
+import { formatPath } from "../core/field.ts";
+import type { Path } from "../core/json.ts";
+import type { Cause, Result } from "../core/result.ts";
+import { suggestOrList, typosOf } from "../core/suggest.ts";
+import { fieldsOf } from "../k8s/types.ts";
+import type { ConfigKind } from "./schema.ts";
+
+export interface UnknownField {
+  readonly cause: Cause;
+  /** The fields that exist in its place. */
+  readonly known: readonly string[];
+}
+
+/** The fields that narrow an entry. If one were dropped as unknown, the entry would reach more than was meant. */
+const SELECTOR_FIELDS = ["kind", "namespace", "container", "workload", "labelSelector", "except"];
+/** Where every key is such a field. */
+const SELECTOR_PLACE = /^spec\.(?:remove\[\d+\]|registry\.(?:overrides|find)\[\d+\])$|\.target$|\.except\[\d+\]$/;
+
+/** What people write from habit, by the place and name that they give it, and what does that job here. */
+const ALTERNATIVES: readonly (readonly [RegExp, string])[] = [
+  [/^(?:images?|(?:workloads|deployments)\.images?)$/, "set images with registry.override or registry.overrides"],
+  [/^(?:(?:workloads|deployments)\.)?imagePullSecrets$/, "use registry.imagePullSecrets"],
+  [/^replicas$/, "use workloads[].replicas, or high-availability.replicas for all"],
+  [/^(?:nodeSelector|tolerations|affinity|priorityClassName)$/, 'put it into a workloads entry with name: "*"'],
+  [/^(?:configMaps?|configMapGenerator)$/, "change a ConfigMap with config, and make one with workloads[].configMaps"],
+  [/^patchesStrategicMerge$/, "use patches, with a target and a merge"],
+  [/^(?:workloads|deployments)\.env\.(?:name|value|valueFrom)$/, "a variable goes into this entry's envVars"],
+  [/^(?:workloads|deployments)\.(?:readiness|liveness)Probe$/, "add an s to its name, and make it a list"],
+];
+
+export function wouldWiden({ cause: { path }, known }: UnknownField): boolean {
+  const isSelector = (key: string) => path.length > 2 && SELECTOR_FIELDS.includes(key);
+  return SELECTOR_PLACE.test(formatPath(path.slice(0, -1))) || typosOf(String(path.at(-1)), known).some(isSelector);
+}
+
+function alternativeTo(path: Path): string | undefined {
+  const [, section, ...rest] = path.filter((step) => typeof step === "string");
+  const found = ALTERNATIVES.find(([pattern]) => pattern.test([section, ...rest].join(".")))?.[1];
+  const [key = "", deeper] = rest;
+  if (found || deeper !== undefined) return found;
+  const isWorkload = section === "workloads" || section === "deployments";
+  if (isWorkload && fieldsOf("V1PodSpec").has(key)) return "set this field of the pod with patches";
+  if (isWorkload && fieldsOf("V1Container").has(key)) return "set this field of a container with patches";
+  return section === "services" && fieldsOf("V1ServiceSpec").has(key)
+    ? "set this field of the Service with patches"
+    : undefined;
+}
+
+function explain(kinds: readonly ConfigKind[], { cause: { path }, known }: UnknownField): string {
+  const key = String(path.at(-1));
+  const owners = kinds.filter(({ sections }) => Object.hasOwn(sections, key)).map(({ name }) => name);
+  if (owners.length > 0 && path.length === 1) return `unknown field "${key}" here; indent it under spec`;
+  if (owners.length > 0 && path.length === 2)
+    return `unknown field "${key}" in this kind; it belongs to ${owners.join(" and ")}`;
+  const advice = alternativeTo(path) ?? (known.length > 0 ? suggestOrList(key, known) : "the path ends before it");
+  return `unknown field "${key}"; ${advice}`;
+}
+
+/** An error under `strict`, and always if leaving the field out would widen its entry. */
+export function reportUnknownField(kinds: readonly ConfigKind[], field: UnknownField, strict: boolean): Result {
+  const severity = strict || wouldWiden(field) ? "error" : "warning";
+  return { severity, code: "unknown-field", message: explain(kinds, field), cause: field.cause };
+}

@@ -1,0 +1,88 @@
+// Kubernetes expands `$(NAME)` only from a variable that stands earlier in the list, and otherwise leaves the text.
+
+import type { Json, Path } from "../../core/json.ts";
+import { asList, asText, child, equal } from "../../core/json.ts";
+import { listSome } from "../../core/suggest.ts";
+import type { Context, ResourceField, Transform } from "../../engine/context.ts";
+import { containersOf } from "../../k8s/workloads.ts";
+
+/** `$$` is an escaped dollar sign. */
+const REFERENCE = /\$\$|\$\(([^)]+)\)/g;
+
+function referencesOf(variable: Json): string[] {
+  return [...(asText(child(variable, "value")) ?? "").matchAll(REFERENCE)].flatMap(([, name]) => name ?? []);
+}
+
+/** The list with each variable moved up, if need be, to before one that the config wrote and that refers to it. */
+function inReferenceOrder(variables: readonly Json[], shipped: readonly Json[]): Json[] {
+  const byName = new Map(variables.map((variable) => [child(variable, "name"), variable]));
+  const shippedNames = new Set(shipped.map((variable) => child(variable, "name")));
+  const seen = new Set<Json>();
+  const ordered: Json[] = [];
+  function place(variable: Json): void {
+    if (seen.has(variable)) return;
+    seen.add(variable);
+    for (const name of referencesOf(variable)) {
+      const other = byName.get(name);
+      if (!other) continue;
+      // A shipped variable that refers to a later shipped one was never expanded, and stays so.
+      const isShippedPair = shippedNames.has(name) && shipped.some((one) => equal(one, variable));
+      if (!isShippedPair || variables.indexOf(other) < variables.indexOf(variable)) place(other);
+    }
+    ordered.push(variable);
+  }
+  for (const variable of variables) place(variable);
+  return ordered;
+}
+
+/** Calls `act` for each list of variables that the config has left with a reference to a later one. */
+function forEachDisorder(
+  context: Context,
+  act: (place: Required<Omit<ResourceField, "offset">>, ordered: Json[], cause: Path) => void,
+): void {
+  const written = context.workloads.filter(({ resource }) =>
+    context.journal.causesIn(resource).some(([section]) => section !== "registry"),
+  );
+  for (const {
+    workload: { resource },
+    path: container,
+  } of written.flatMap(containersOf)) {
+    const path = [...container, "env"];
+    const cause = context.journal.causeOf(resource, path);
+    const variables = cause ? asList(resource.get(path)) : [];
+    if (!cause || variables.every((variable) => referencesOf(variable).length === 0)) continue;
+    const name = resource.get([...container, "name"]);
+    const before = asList(context.journal.original(resource)?.get(container.slice(0, -1)));
+    const ordered = inReferenceOrder(
+      variables,
+      asList(
+        child(
+          before.find((one) => child(one, "name") === name),
+          "env",
+        ),
+      ),
+    );
+    if (ordered.length === variables.length && !equal(ordered, variables)) act({ resource, path }, ordered, cause);
+  }
+}
+
+/** Runs after `env` and `workloads`, which replace a variable where it stands. */
+export const variableOrder: Transform = {
+  sections: ["env", "envvar", "workloads", "deployments"],
+  run: (_, context) =>
+    forEachDisorder(context, ({ resource, path }, ordered, cause) => context.set(resource, path, ordered, cause)),
+};
+
+/** A patch orders its list as kubectl does, so there the fault is only reported. */
+export const variableOrderCheck: Transform = {
+  sections: ["patches"],
+  run: (_, context) =>
+    forEachDisorder(context, (place, ordered, cause) => {
+      const names = listSome(
+        ordered.map((variable) => String(child(variable, "name"))),
+        12,
+      );
+      const message = `a variable refers to one that stands after it, so $(…) is not expanded; set it with env, or list them in this order: ${names}`;
+      context.report("warning", "no-effect", message, cause, place);
+    }),
+};

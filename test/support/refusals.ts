@@ -1,0 +1,75 @@
+// Patches whose result the API server refuses. The unit tests expect our error, and the host tests the server's.
+import { autoscaler, budget, configMap, container, deployment, resource } from "./manifests.ts";
+
+const main = container("web", {
+  ports: [{ name: "http", containerPort: 80 }],
+  env: [{ name: "MODE", value: "a" }],
+  readinessProbe: { httpGet: { port: 80 } },
+  resources: { limits: { cpu: "1" } },
+});
+const web = deployment("web", [main], {
+  pod: { volumes: [{ name: "cache", emptyDir: {} }] },
+  spec: { strategy: { rollingUpdate: { maxSurge: 1 } } },
+});
+const service = resource("v1", "Service", "web", { spec: { ports: [{ name: "http", port: 80 }] } });
+const pod = (spec) => ({ spec: { template: { spec } } });
+const inMain = (fields) => pod({ containers: [{ name: "web", ...fields }] });
+
+/** Each row is the words of our message, the resource, and the patch. */
+export const REFUSED = [
+  ["has no image", web, pod({ containers: [{ name: "wbe", args: ["-v"] }] })],
+  ["no valid container name", web, pod({ containers: [container("side", { name: "Side_1" })] })],
+  ["has no container", web, pod({ containers: [{ name: "web", $patch: "delete" }] })],
+  ["two containers named web", web, pod({ initContainers: [container("web")] })],
+  ["two ports named http", web, inMain({ ports: [{ name: "http", containerPort: 81 }] })],
+  ["has the port 70000", web, inMain({ ports: [{ containerPort: 70_000 }] })],
+  [
+    "both value and valueFrom",
+    web,
+    inMain({ env: [{ name: "MODE", valueFrom: { fieldRef: { fieldPath: "metadata.name" } } }] }),
+  ],
+  ["several handlers", web, inMain({ readinessProbe: { tcpSocket: { port: 80 } } })],
+  ["has no handler", web, inMain({ livenessProbe: { periodSeconds: 5 } })],
+  [
+    "stands on an init container",
+    web,
+    pod({ initContainers: [container("wait", { livenessProbe: { tcpSocket: { port: 1 } } })] }),
+  ],
+  ["above its limit", web, inMain({ resources: { requests: { cpu: "2" } } })],
+  ["which is no resource", web, inMain({ resources: { requests: { memroy: "1Gi" } } })],
+  ["which its pod lacks", web, inMain({ volumeMounts: [{ name: "cahce", mountPath: "/c" }] })],
+  ["has several sources", web, pod({ volumes: [{ name: "cache", configMap: { name: "c" } }] })],
+  ["no valid volume name", web, pod({ volumes: [{ name: "ca.crt", emptyDir: {} }] })],
+  ["is privileged", web, inMain({ securityContext: { privileged: true, allowPrivilegeEscalation: false } })],
+  ["does not fit its operator", web, pod({ tolerations: [{ key: "a", operator: "Exists", value: "b" }] })],
+  ["no longer fit its selector", web, { spec: { template: { metadata: { labels: { app: "other" } } } } }],
+  ["has no valid value", web, { metadata: { labels: { owner: "a@example.com" } } }],
+  ["no valid label key", web, { metadata: { labels: { "cost centre": "a" } } }],
+  ["no valid annotation key", web, { metadata: { annotations: { "a/b/c": "a" } } }],
+  ["still has rollingUpdate", web, { spec: { strategy: { type: "Recreate" } } }],
+  ["whenUnsatisfiable is required", web, pod({ topologySpreadConstraints: [{ topologyKey: "zone", maxSkew: 1 }] })],
+  ["two ports named http", service, { spec: { ports: [{ name: "http", port: 81 }] } }],
+  ["has no name, and there are several", service, { spec: { ports: [{ port: 81 }] } }],
+  ["has a nodePort", service, { spec: { ports: [{ port: 80, nodePort: 30_080 }] } }],
+  ["is no valid key", configMap("c", {}), { data: { "a/b": "c" } }],
+  ["both data and binaryData", configMap("c", { a: "b" }), { binaryData: { a: "Yg==" } }],
+  ["is not base64", resource("v1", "Secret", "s"), { data: { a: "plain text" } }],
+  ["both minAvailable and maxUnavailable", budget("web"), { spec: { maxUnavailable: 1 } }],
+  ["is above its maximum", autoscaler("web", 1, 3), { spec: { minReplicas: 4 } }],
+  ["minReplicas cannot be 0", autoscaler("web", 1, 3), { spec: { minReplicas: 0 } }],
+];
+
+/** Patches that come close to those, and that the server accepts. */
+export const ACCEPTED = [
+  ["a second named port", service, { spec: { ports: [{ name: "tls", port: 443 }] } }],
+  ["a node port with its type", service, { spec: { type: "NodePort", ports: [{ port: 80, nodePort: 30_080 }] } }],
+  ["another handler in place of the old", web, inMain({ readinessProbe: { httpGet: null, tcpSocket: { port: 80 } } })],
+  ["an extended resource", web, inMain({ resources: { limits: { "example.com/gpu": 1 } } })],
+  ["a toleration of everything", web, pod({ tolerations: [{ operator: "Exists" }] })],
+  [
+    "a probe on a sidecar",
+    web,
+    pod({ initContainers: [container("log", { restartPolicy: "Always", livenessProbe: { tcpSocket: { port: 1 } } })] }),
+  ],
+  ["an empty label", web, { metadata: { labels: { "example.com/a_b.c": "" } } }],
+];
