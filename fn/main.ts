@@ -1,7 +1,9 @@
 // The only file that touches `process`. It never calls process.exit(), which can cut piped output short.
 import { promisify } from "node:util";
 import { runCli } from "./commands/cli.ts";
+import { reply } from "./commands/command.ts";
 import { errorCode } from "./io/files.ts";
+import { watchHeap } from "./io/heap.ts";
 import { tuneV8 } from "./io/tuning.ts";
 
 /** The package's version, which the build fills in. */
@@ -12,7 +14,8 @@ async function main(): Promise<void> {
   // Success is declared only once the last byte is out.
   process.exitCode = 1;
   const { argv, env, platform } = process;
-  const { stdout, stderr, status } = await runCli({
+  const refusal = watchHeap([env.NODE_OPTIONS, ...process.execArgv].join(" "));
+  const answer = await runCli({
     args: argv.slice(2),
     env,
     platform,
@@ -21,6 +24,9 @@ async function main(): Promise<void> {
     streams: process,
     observe,
   });
+  // A full heap is the cause, whatever error a command made of it. Only the KRM function still prints an answer.
+  const exhausted = answer.stdout === "" && refusal();
+  const { stdout, stderr, status } = exhausted ? reply([exhausted.result], () => "") : answer;
   const tell = (text: string) => process.stderr.on("error", () => {}).write(text);
   if (stderr) tell(stderr);
   // The stream is written to and never ended, because ending a socket also closes it for the caller's next command.

@@ -1,5 +1,6 @@
 // The KRM function. Whatever happens, stdout is one ResourceList, and only success changes its items.
 import { apply } from "../apply.ts";
+import { HeapExhausted } from "../core/heap.ts";
 import { errorResult, hasErrors, type Result } from "../core/result.ts";
 import type { Outcome } from "../engine/outcome.ts";
 import { decodeText, readToEnd } from "../io/text.ts";
@@ -23,7 +24,7 @@ export const krmFunction: Command = {
   usage: "< RESOURCE_LIST",
   summary: "the KRM function, for kustomize and kpt",
   options: SESSION_OPTIONS,
-  run: runFunction,
+  run: (system, options) => withinHeap(UNREADABLE_LIST, () => runFunction(system, options)),
 };
 
 async function readInput({ streams, observe }: System): Promise<ResourceList> {
@@ -35,8 +36,20 @@ async function readInput({ streams, observe }: System): Promise<ResourceList> {
 async function runFunction(system: System, options: Options): Promise<Reply> {
   const results: Result[] = [];
   const list = await attemptAsync(results, () => readInput(system));
-  if (!list) return answer(UNREADABLE_LIST, [], results);
+  return list ? withinHeap(list, () => applyTo(list, system, options)) : answer(UNREADABLE_LIST, [], results);
+}
 
+/** The step's reply, or the list as it came if the heap does not hold the step. */
+async function withinHeap(list: ResourceList, step: () => Promise<Reply>): Promise<Reply> {
+  try {
+    return await step();
+  } catch (error) {
+    if (error instanceof HeapExhausted) return answer(list, list.items, [error.result]);
+    throw error;
+  }
+}
+
+async function applyTo(list: ResourceList, system: System, options: Options): Promise<Reply> {
   const session = new Session(system, options);
   const { configs, results: configResults } = session.configure(list.functionConfig ? [list.functionConfig] : []);
   const inputResults = checkManifests(list.items);

@@ -1,7 +1,11 @@
+import { willAllocate } from "../core/heap.ts";
 import type { Json, Path } from "../core/json.ts";
 import type { Origin, ResourceRef } from "../core/result.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
 import type { Change } from "./context.ts";
+
+/** About what a run keeps for each resource. */
+const DRAFT_BYTES = 512;
 
 /** One resource through a whole run, over all configs. kio/resource.ts explains it beside Resource and Manifest. */
 export class Draft implements Resource {
@@ -14,6 +18,7 @@ export class Draft implements Resource {
   moves: Map<string, Set<string>> | undefined;
 
   constructor(current: Manifest, before?: Manifest) {
+    willAllocate(DRAFT_BYTES);
     this.current = current;
     this.before = before;
   }

@@ -1,12 +1,14 @@
 // The KRM function protocol: a ResourceList in, and the same one out with new items and results.
 
-import { asList, getIn, isList, type Json } from "../core/json.ts";
+import { joinOutput } from "../core/heap.ts";
+import { asList, asMap, getIn, isList, type Json } from "../core/json.ts";
 import { attempt, Failure, type Origin, RESULT_CODES } from "../core/result.ts";
 import { Document, type Edits, type Frame } from "../yaml/document.ts";
 import { type CutList, cutItems, withDash } from "../yaml/read/cut-items.ts";
 import { cutStream } from "../yaml/read/cut-stream.ts";
 import { DeferredOrigin, originsIn } from "../yaml/read/lines.ts";
 import { indent, toYaml } from "../yaml/write/emit.ts";
+import { portableJson } from "../yaml/write/portable-json.ts";
 import { itemsOf, printDocuments, resourcesIn } from "./lists.ts";
 import { Manifest } from "./resource.ts";
 
@@ -63,6 +65,11 @@ function resultEdits(envelope: Document, results: readonly Json[]): Edits {
   return new Map([["results", all.length > 0 ? all : undefined]]);
 }
 
+/** The value of a resource, with the type that it may have taken from its list. */
+function standalone(item: Manifest): Json {
+  return { apiVersion: item.ref.apiVersion, kind: item.ref.kind, ...asMap(item.get([])) };
+}
+
 function readWhole(text: string, origin: Origin): ResourceList {
   const envelope = new Document(text, origin);
   checkEnvelope(envelope);
@@ -71,7 +78,7 @@ function readWhole(text: string, origin: Origin): ResourceList {
     functionConfig: configOf(envelope),
     print(items, results) {
       const own = items.filter(({ document }) => document === envelope);
-      const added = items.filter(({ document }) => document !== envelope).map((item) => item.get([]) ?? null);
+      const added = items.filter(({ document }) => document !== envelope).map(standalone);
       const all = [...itemsOf(envelope, own), ...added];
       const kept = all.length === 0 && envelope.get(["items"]) === null ? null : all;
       return envelope.print(new Map([["items", kept], ...resultEdits(envelope, results)]));
@@ -100,13 +107,13 @@ function readCut(cut: CutList, text: string, origin: Origin): ResourceList | und
       const body = printDocuments(items).map(({ document, text: item }) => {
         const placed = document.frame.isItem
           ? item
-          : withDash(indent(withJoinedHeader(item), cut.column + 2), cut.column);
+          : withDash(indent(withJoinedHeader(portableJson(item)), cut.column + 2), cut.column);
         return placed.endsWith("\n") ? placed : `${placed}\n`;
       });
       const keepsShape = body.length > 0 === cut.items.length > 0;
       const itemsLine = keepsShape ? cut.itemsLine : body.length > 0 ? "items:\n" : NO_ITEMS;
       const [head = "", tail = ""] = envelope.print(resultEdits(envelope, results)).split(/(?<![^\n])items: \[\]\r?\n/);
-      return [head, itemsLine, ...body, tail].join("");
+      return joinOutput([head, itemsLine, ...body, tail]);
     },
   };
 }

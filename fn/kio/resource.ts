@@ -6,11 +6,13 @@
 // - A Draft (engine/draft.ts) is a Resource that follows one object through a run. It always shows the newest
 //   Manifest, and records each change with its cause.
 
+import { willAllocate } from "../core/heap.ts";
 import {
   asMap,
   asText,
   equal,
   getIn,
+  isMap,
   type Json,
   type JsonMap,
   mergeKeys,
@@ -39,6 +41,10 @@ export interface Resource {
 }
 
 const WHOLE: Path = [];
+/** About what a resource, or an edit of one, takes on the heap during a run. */
+const MANIFEST_BYTES = 1024;
+/** About what a transform keeps of a value that it reads. */
+const READ_BYTES = 128;
 const NO_EDITS: Edits = new Map();
 
 /** A resource as it was read, plus edits. It never changes: `with` returns another. */
@@ -50,6 +56,7 @@ export class Manifest implements Resource {
   #ref: ResourceRef | undefined;
 
   constructor(document: Document, base = WHOLE, edits = NO_EDITS) {
+    willAllocate(MANIFEST_BYTES);
     this.document = document;
     this.base = base;
     this.edits = edits;
@@ -62,9 +69,10 @@ export class Manifest implements Resource {
   get ref(): ResourceRef {
     if (!this.#ref) {
       const namespace = this.#identity("metadata", "namespace");
+      const implied = this.#impliedType();
       this.#ref = {
-        apiVersion: this.#identity("apiVersion"),
-        kind: this.#identity("kind"),
+        apiVersion: implied?.apiVersion ?? this.#identity("apiVersion"),
+        kind: implied?.kind ?? this.#identity("kind"),
         name: this.#identity("metadata", "name") || this.#identity("metadata", "generateName"),
         ...(namespace ? { namespace } : {}),
       };
@@ -87,6 +95,7 @@ export class Manifest implements Resource {
 
   /** As `get`, but a nested block may be a stand-in that is parsed when first read. Only the engine needs this. */
   peek(path: Path): Json | undefined {
+    willAllocate(READ_BYTES);
     const [key] = path;
     if (key === undefined) {
       const read = this.document.get(this.base);
@@ -136,7 +145,17 @@ export class Manifest implements Resource {
   /** Its text as a document of its own. */
   toString(): string {
     if (this.base.length === 0) return this.document.print(this.edits);
-    return new Document(this.document.excerpt(this.base), this.document.origin).print(this.edits);
+    const implied = this.#impliedType();
+    const excerpt = new Document(this.document.excerpt(this.base), this.document.origin);
+    return excerpt.print(new Map([...this.edits, ...Object.entries(implied ?? {})]));
+  }
+
+  /** An item of a typed list, such as a ConfigMapList, that has neither apiVersion nor kind takes both from the list. */
+  #impliedType(): { apiVersion: string; kind: string } | undefined {
+    if (this.base.at(-2) !== "items" || this.#identity("kind") || this.#identity("apiVersion")) return undefined;
+    const list = new Manifest(this.document, this.base.slice(0, -2)).ref;
+    if (list.kind === "ResourceList" || !isMap(this.peek([]))) return undefined;
+    return { apiVersion: list.apiVersion, kind: list.kind.replace(/List$/, "") };
   }
 
   #identity(key: string, field?: string): string {

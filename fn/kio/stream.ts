@@ -1,9 +1,11 @@
 // Plain streams of manifests, as kubectl reads them and `render` prints them.
 
+import { joinOutput, willAllocate } from "../core/heap.ts";
 import { attempt, type Result } from "../core/result.ts";
 import { Document } from "../yaml/document.ts";
 import { cutStream } from "../yaml/read/cut-stream.ts";
 import { originsIn } from "../yaml/read/lines.ts";
+import { portableJson } from "../yaml/write/portable-json.ts";
 import { printDocuments, resourcesIn } from "./lists.ts";
 import type { Manifest } from "./resource.ts";
 
@@ -25,23 +27,25 @@ export function readStream(text: string, file: string): { resources: Manifest[];
 export function printStream(resources: readonly Manifest[]): string {
   const documents = printDocuments(resources);
   const lineEnd = (text: string) => (text === "" || text.endsWith("\n") ? "" : "\n");
-  return documents
-    .flatMap(({ document, text }, index) => {
-      const [lead = "", trail = ""] = [
-        document.frame.lead,
-        index === documents.length - 1 ? document.frame.trail : "",
-      ].map(portable);
-      // kubectl cuts a stream only at a bare `---`, and takes one that starts with `{` for JSON.
-      const needsMarker = index > 0 || (documents.length > 1 && /^\s*\{/.test(lead || text));
-      return [needsMarker && !lead.startsWith("---") ? "---\n" : "", lead, text, lineEnd(text), trail, lineEnd(trail)];
-    })
-    .join("");
+  const pieces = documents.flatMap(({ document, text: own }, index) => {
+    willAllocate(256);
+    const text = documents.length > 1 ? portableJson(own) : own;
+    const [lead = "", trail = ""] = [
+      document.frame.lead,
+      index === documents.length - 1 ? document.frame.trail : "",
+    ].map(portable);
+    // kubectl cuts a stream only at a bare `---`, and takes one that starts with `{` for JSON.
+    const needsMarker = index > 0 || (documents.length > 1 && /^\s*\{/.test(lead || text));
+    return [needsMarker && !lead.startsWith("---") ? "---\n" : "", lead, text, lineEnd(text), trail, lineEnd(trail)];
+  });
+  return joinOutput(pieces);
 }
 
 /** The text between documents, less directives, end markers and byte order marks, which hosts stumble over. */
 function portable(between: string): string {
   return between
     .replaceAll("\ufeff", "")
+    .replace(/^---#/gm, "--- #")
     .replace(/^(?:%|\.\.\.).*(?:\r?\n|$)/gm, "")
     .replace(/^---[ \t]+$(?![\s\S])/m, "---\n");
 }

@@ -1,6 +1,7 @@
 // One YAML document, parsed a top-level key at a time, and only when something reads that key.
 
-import { asMap, isEmpty, isMap, type Json, mergeKeys, type Path } from "../core/json.ts";
+import { willAllocate } from "../core/heap.ts";
+import { asMap, isEmpty, type Json, mergeKeys, type Path } from "../core/json.ts";
 import type { Origin } from "../core/result.ts";
 import { withDash, withoutDash } from "./read/cut-items.ts";
 import { textMayMention } from "./read/folded-node.ts";
@@ -8,6 +9,7 @@ import { originsIn } from "./read/lines.ts";
 import { type Outline, outline, type Section } from "./read/outline.ts";
 import { parsePlainBlock, parseTree } from "./read/parse.ts";
 import { linesBelow } from "./read/scalar-lines.ts";
+import { noteTree } from "./recent-trees.ts";
 import { entryOf, type Node, nodeAt, repeatedKeys, type Tree } from "./tree.ts";
 import { indent, toYaml } from "./write/emit.ts";
 import { splice } from "./write/splice.ts";
@@ -24,6 +26,8 @@ export interface Frame {
 }
 
 const NO_FRAME: Frame = { lead: "", trail: "" };
+/** About what a document takes on the heap before it is parsed. */
+const DOCUMENT_BYTES = 2048;
 
 export class Document {
   readonly origin: Origin;
@@ -33,11 +37,14 @@ export class Document {
   readonly #outline: Outline | undefined;
   /** The sections by key if there is an outline, else the whole text under the empty key. */
   readonly #sections: ReadonlyMap<string, Section>;
+  /** With no outline, the top-level keys, which outlast the tree. Undefined if the document is no map. */
+  readonly #keys: readonly string[] | undefined;
   #trees: Map<Section, Tree> | undefined;
   #origins: ((offset: number) => Origin) | undefined;
 
   /** Throws a Failure if the text is not YAML. */
   constructor(raw: string, origin: Origin, frame = NO_FRAME) {
+    willAllocate(DOCUMENT_BYTES + (raw.includes("\r") ? 2 * raw.length : 0));
     this.origin = origin;
     this.frame = frame;
     this.#raw = raw;
@@ -45,7 +52,10 @@ export class Document {
     this.#text = text;
     this.#outline = outline(text, frame.isItem);
     this.#sections = this.#outline?.sections ?? new Map([["", { start: 0, text }]]);
-    if (!this.#outline) this.#treeFor([]);
+    if (!this.#outline) {
+      const root = this.#nodeAt([]);
+      this.#keys = root?.type === "map" ? Object.keys(root.value) : undefined;
+    }
   }
 
   /** An identity field as the outline read it; undefined with no outline, and null if the field is absent. */
@@ -54,11 +64,11 @@ export class Document {
   }
 
   isMap(): boolean {
-    return this.#outline !== undefined || isMap(this.get([]));
+    return this.#outline !== undefined || this.#keys !== undefined;
   }
 
   keys(): string[] {
-    return this.#outline ? [...this.#sections.keys()] : Object.keys(asMap(this.get([])));
+    return [...(this.#outline?.sections.keys() ?? this.#keys ?? [])];
   }
 
   get(path: Path): Json | undefined {
@@ -70,7 +80,9 @@ export class Document {
 
   /** False only if the text under a top-level key certainly does not match. Never parses. */
   mayMention(key: string, pattern: RegExp | string): boolean {
-    return !this.#outline || textMayMention(this.#sections.get(key)?.text ?? "", pattern);
+    if (this.#outline) return textMayMention(this.#sections.get(key)?.text ?? "", pattern);
+    // A pattern may rely on the layout of plain block YAML; a word is the same in any layout.
+    return typeof pattern !== "string" || this.#text.includes("!!binary") || textMayMention(this.#text, pattern);
   }
 
   /** Whether a top-level key is written alike in both documents, which spares a parse to compare them. */
@@ -124,6 +136,20 @@ export class Document {
   /** The text with the edits in it; the very bytes that were read if they change nothing. */
   print(edits: Edits): string {
     if (edits.size === 0) return this.#raw;
+    const removes = [...edits].some(([key, value]) => value === undefined && this.#outline?.sections.has(key));
+    let text = removes ? this.#spliceWhole(edits) : this.#spliceSections(edits);
+    if (this.frame.isItem) text = withDash(text, this.#text.indexOf("-"));
+    if (text === this.#text) return this.#raw;
+    return this.#raw.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;
+  }
+
+  /** The comment above a key ends the section before it, so a key is removed from the whole text. */
+  #spliceWhole(edits: Edits): string {
+    const tree = parsePlainBlock(this.frame.isItem ? withoutDash(this.#text) : this.#text, this.origin);
+    return splice(tree, mergeKeys(asMap(tree.root.value), edits));
+  }
+
+  #spliceSections(edits: Edits): string {
     let text = "";
     for (const [key, section] of this.#sections) {
       const own = [...edits].filter(([edited]) => !this.#outline || edited === key);
@@ -134,9 +160,7 @@ export class Document {
     }
     const added = mergeKeys({}, this.#outline ? [...edits].filter(([key]) => !this.#sections.has(key)) : []);
     if (!isEmpty(added)) text = text.replace(/(?<=[^\n])$/, "\n") + indent(toYaml(added), this.#outline?.column ?? 0);
-    if (this.frame.isItem) text = withDash(text, this.#text.indexOf("-"));
-    if (text === this.#text) return this.#raw;
-    return this.#raw.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;
+    return text;
   }
 
   #sectionFor(path: Path): Section | undefined {
@@ -159,6 +183,7 @@ export class Document {
     const text = this.frame.isItem && section.start === 0 ? withoutDash(section.text) : section.text;
     const tree = this.#outline ? parsePlainBlock(text, this.origin) : parseTree(text, this.origin);
     this.#trees = (this.#trees ?? new Map()).set(section, tree);
+    noteTree(this.#trees, text.length);
     return tree;
   }
 

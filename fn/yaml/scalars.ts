@@ -17,11 +17,13 @@ export function resolvePlain(text: string): Scalar {
 }
 
 function resolveNumber(text: string): number | undefined {
-  const digits = text.replaceAll("_", "").replace(/^[-+]/, "");
-  const sign = text.startsWith("-") ? -1 : 1;
-  if (/^0[0-7]+$/.test(digits)) return sign * Number.parseInt(digits, 8);
-  if (!PREFIXED_INTEGER.test(digits) && !DECIMAL.test(digits)) return undefined;
-  return Number.isFinite(Number(digits)) ? sign * Number(digits) : undefined;
+  if (text.startsWith("._")) return undefined;
+  // Go takes a sign after `0b` too.
+  const digits = text.replaceAll("_", "").replace(/^[-+]|(?<=^0b)[-+]/, "");
+  const sign = /^(?:0b)?-/.test(text) ? -1 : 1;
+  const integer = digits.replace(/^0(?=[0-7]+$)/, "0o");
+  if (PREFIXED_INTEGER.test(integer) && BigInt(integer) < 2n ** 64n) return sign * Number(integer);
+  return DECIMAL.test(digits) && Number.isFinite(Number(digits)) ? sign * Number(digits) : undefined;
 }
 
 /** Whatever some reader takes for a number, date, time, boolean, null or merge key. */

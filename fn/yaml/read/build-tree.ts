@@ -1,21 +1,16 @@
 // Builds a Tree from the tokens of a well-formed document. Of two equal keys the last wins, as in kubectl.
 import { CST } from "yaml";
-import { type Json, putKey } from "../../core/json.ts";
+import { willAllocate } from "../../core/heap.ts";
+import { equal, type Json, putKey } from "../../core/json.ts";
 import { MAX_ALIAS_NODES, MAX_DEPTH } from "../../core/limits.ts";
 import type { Origin } from "../../core/result.ts";
 import { resolvePlain } from "../scalars.ts";
 import { type Entry, mergeSources, type Node, type Pair, resolveAlias, type ScalarNode, type Tree } from "../tree.ts";
-import { limitFailure, reasonFor, syntaxFailure } from "./syntax-error.ts";
+import { unfoldPlain } from "./scan-scalar.ts";
+import { limitFailure, reasonFor, syntaxFailure, TOO_DEEP } from "./syntax-error.ts";
+import { TOKEN_BYTES, type Tokens } from "./tokenize.ts";
 
-export const TOO_DEEP = `nested more than ${MAX_DEPTH} levels deep; no manifest needs that, so check what produced it`;
 const TOO_MANY = `aliases expand to more than ${MAX_ALIAS_NODES} nodes; write the repeated parts out, or drop them`;
-
-const STYLES = {
-  scalar: "plain",
-  "single-quoted-scalar": "single",
-  "double-quoted-scalar": "double",
-  "block-scalar": "block",
-} as const;
 
 /** The indicators, anchor and tag that are written in front of a node, such as `- &name !!str` in `- &name !!str 1`. */
 interface NodePrefix {
@@ -56,6 +51,7 @@ function blockExtent(entries: readonly Entry[], at: number): Extent {
 export class TreeBuilder {
   readonly #text: string;
   readonly #origin: Origin;
+  readonly #tokens: Tokens;
   readonly #folded: ((valueStart: number) => Node | undefined) | undefined;
   readonly #anchors = new Map<string, { node: Node; size: number; height: number }>();
   #hasAliases = false;
@@ -65,14 +61,15 @@ export class TreeBuilder {
   #deepest = 0;
 
   /** `folded` gives the node of a value that was taken out of the text, by the offset after its colon. */
-  constructor(text: string, origin: Origin, folded?: (valueStart: number) => Node | undefined) {
+  constructor(text: string, origin: Origin, tokens: Tokens, folded?: (valueStart: number) => Node | undefined) {
     this.#folded = folded;
+    this.#tokens = tokens;
     this.#text = text;
     this.#origin = origin;
   }
 
-  tree(tokens: readonly CST.Token[]): Tree {
-    const document = tokens.find((token) => token.type === "document");
+  tree(): Tree {
+    const document = this.#tokens.tokens.find((token) => token.type === "document");
     const root = this.#node(document?.value, prefixOf(document?.start), 0, 0);
     return { text: this.#text, root, hasAliases: this.#hasAliases };
   }
@@ -86,6 +83,7 @@ export class TreeBuilder {
     holdsResources = false,
   ): Node {
     if (token?.type === "alias") return this.#alias(token, depth);
+    willAllocate(TOKEN_BYTES);
     const nodesBefore = this.#nodes++;
     const deepestBefore = this.#deepest;
     this.#deepest = depth;
@@ -115,17 +113,13 @@ export class TreeBuilder {
   }
 
   #scalar(token: CST.Token | null | undefined, { tag, end: prefixEnd }: NodePrefix, at: number): ScalarNode {
-    const written = CST.isScalar(token) && token.type !== "alias" ? STYLES[token.type] : "plain";
     const start = token?.offset ?? prefixEnd ?? at;
-    let spelling = "";
-    let end = start;
-    if (CST.isScalar(token)) {
-      // The composer takes an escaped quote at the end of an open string for its closing quote.
-      if (endsInEscapedQuote(token.source, written)) throw this.#malformed(reasonFor("MISSING_CHAR"), start);
-      const isWord = written === "plain" && !token.source.includes("\n");
-      spelling = isWord ? token.source : CST.resolveAsScalar(token, false, () => {}).value;
-      end += token.type === "block-scalar" ? blockLength(CST.stringify(token)) : token.source.length;
-    }
+    const source = CST.isScalar(token) ? token.source : "";
+    const scanned = token?.type === "double-quoted-scalar" ? this.#tokens.scalars.get(start) : undefined;
+    const written = scanned?.style ?? "plain";
+    const end = scanned?.end ?? start + source.length;
+    const text = scanned?.text ?? unfoldPlain(source);
+    const spelling = tag === "!!binary" ? decodeBinary(text) : text;
     const isTyped = tag ? /\b(?:int|float|bool|null)>?$/.test(tag) : written === "plain";
     return {
       type: "scalar",
@@ -193,7 +187,8 @@ export class TreeBuilder {
       this.#folded?.(valueStart) ??
       this.#node(value, prefix, valueStart, depth + 1, isRoot && name.spelling === "items");
     const merges = name.spelling === "<<" && (name.style === "plain" || name.style === "tagged");
-    if (merges && mergeSources(node).length === 0) throw this.#malformed("<< takes maps only", node.start);
+    if (merges && mergeSources(node).length === 0 && !equal(node.value, []))
+      throw this.#malformed("<< takes maps only", node.start);
     return { key: name.spelling, merges, start, valueStart, node };
   }
 
@@ -201,9 +196,11 @@ export class TreeBuilder {
     const byKey = new Map<string, Pair>();
     for (const pair of entries) {
       if (!pair.merges) byKey.set(pair.key, pair);
-      else
-        for (const merged of mergeSources(pair.node))
-          for (const [key, inherited] of merged.byKey) if (!byKey.has(key)) byKey.set(key, inherited);
+      else {
+        // A `<<` beats the keys above it, and within its own list the first map wins.
+        const inherited = mergeSources(pair.node).flatMap((merged) => [...merged.byKey.values()]);
+        for (const from of [...inherited, ...inherited.toReversed()]) byKey.set(from.key, from);
+      }
     }
     const value: Record<string, Json> = {};
     byKey.forEach(({ node }, key) => void putKey(value, key, node.value));
@@ -215,16 +212,7 @@ export class TreeBuilder {
   }
 }
 
-function endsInEscapedQuote(source: string, style: ScalarNode["style"]): boolean {
-  if (style !== "double" && style !== "single") return false;
-  const escaping = style === "double" ? "\\" : "'";
-  let count = 0;
-  // The first character is the opening quote.
-  while (count + 2 < source.length && source[source.length - 2 - count] === escaping) count++;
-  return count % 2 === 1;
-}
-
-/** Blank lines at the end of a block scalar belong to it only under `+`. */
-function blockLength(source: string): number {
-  return (/^[|>]\d?\+/.test(source) ? source.replace(/\n$/, "") : source.trimEnd()).length;
+/** The text that a `!!binary` scalar encodes. */
+function decodeBinary(base64: string): string {
+  return Buffer.from(base64, "base64").toString();
 }

@@ -1,4 +1,5 @@
 // Cuts the text of a ResourceList into its items without parsing it.
+import { willAllocate } from "../../core/heap.ts";
 
 export interface CutList {
   /** The text up to the `items:` line, that line with any comments below it, and the text after the last item. */
@@ -30,12 +31,14 @@ export function cutItems(text: string): CutList | undefined {
   if (margin === undefined) return { head, itemsLine, tail: text.slice(first), column: 0, items: [] };
   if (/^items: *\[/.test(itemsLine)) return undefined;
 
-  const boundary = new RegExp(`\\n {0,${margin.length}}[^ #\\r\\n]`, "g");
+  // Go prints the closing quote of a text that ends in a line break at column 0, which ends no item.
+  const boundary = new RegExp(`\\n {0,${margin.length}}(?!['"]\\s)[^ #\\]}\\r\\n]`, "g");
   const items = [];
   let start = first;
   while (text.startsWith(`${margin}-`, start) && /\s/.test(text.charAt(start + margin.length + 1))) {
     boundary.lastIndex = start;
     const end = (boundary.exec(text)?.index ?? text.length - 1) + 1;
+    willAllocate(128);
     items.push({ start, text: text.slice(start, end) });
     start = end;
   }

@@ -1,15 +1,18 @@
 // Cuts a stream into its documents without parsing it. A `---` or `...` at the start of a line ends a document,
 // whatever surrounds it.
+import { willAllocate } from "../../core/heap.ts";
+import { jsonSeams } from "./fold.ts";
+import { matchAt } from "./plain-block.ts";
 
 /** A marker line, or only the marker if the document starts on that line. */
-const MARKER = /(?<![^\r\n])\ufeff?(?:---|\.\.\.)(?:(?:[ \t]+#[^\r\n]*|[ \t]*)(?:\r\n?|\n|$)|[ \t]+)/g;
+const MARKER = /(?<![^\r\n])\ufeff?(?:---|\.\.\.)(?:(?:[ \t]*#[^\r\n]*|[ \t]*)(?:\r\n?|\n|$)|[ \t]+)/g;
 
 const CONTENT = /(?<![^\r\n])(?!%)[ \t\ufeff]*[^\s#]/;
 
 /** kubectl and jq print several JSON objects with no marker between them. */
-const JSON_SEAM = /(?<=\}\r?\n)\{/g;
+const JSON_SEAM = /\}\s*\{/;
 
-const NULL_DOCUMENT = /^\s*(?:null|~|\{\})\s*$/;
+const NULL_DOCUMENT = /(?:null|Null|NULL|~|\{\})(?:\s+#.*)*\s*$/y;
 
 export interface Piece {
   readonly start: number;
@@ -22,8 +25,10 @@ export function cutStream(text: string): Piece[] {
   let start = 0;
   function close(end: number): void {
     const body = text.slice(start, end);
-    if (!CONTENT.test(body) || NULL_DOCUMENT.test(body)) return;
-    const seams = body.startsWith("{") ? Array.from(body.matchAll(JSON_SEAM), ({ index }) => start + index) : [];
+    const content = CONTENT.exec(body);
+    if (!content || matchAt(NULL_DOCUMENT, body, content.index + content[0].length - 1)) return;
+    willAllocate(64);
+    const seams = /^\s*\{/.test(body) && JSON_SEAM.test(body) ? jsonSeams(body).map((at) => start + at) : [];
     [start, ...seams].forEach((from, index) => void pieces.push({ start: from, end: seams[index] ?? end }));
   }
   for (const marker of text.matchAll(MARKER)) {

@@ -42,6 +42,8 @@ export const blockFolds: FoldFinder = (text, offset) => {
     HEAD.lastIndex = end;
     // A comment further left may stand in mid-block, and under `|+` the blank lines at the end are content.
     if (end - start < MIN_LENGTH || matchAt(COMMENT, text, end) || /[|>]\+/.test(text.slice(start, end))) continue;
+    // Blanks at the end may be content too.
+    if (/[^\n]/.test(text.slice(start + text.slice(start, end).trimEnd().length, end))) continue;
     folds.push({ valueStart: offset + start - 1, start: offset + start, end: offset + end });
   }
   return folds;
@@ -62,6 +64,15 @@ function scanJson(text: string, visit: (mark: string, end: number, depth: number
       visit(mark, found.index + 1, depth);
     }
   }
+}
+
+/** Where each object after the first starts, in JSON objects that follow each other. */
+export function jsonSeams(text: string): number[] {
+  const starts: number[] = [];
+  scanJson(text, (mark, end, depth) => {
+    if (mark === "{" && depth === 1) starts.push(end - 1);
+  });
+  return starts.slice(1);
 }
 
 export function depthOfJson(text: string): number {

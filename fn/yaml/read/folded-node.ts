@@ -67,7 +67,7 @@ export function foldedNode(text: string, fold: Fold, parse: () => Collection): C
  * so text with an escape that could spell anything always passes.
  */
 export function textMayMention(text: string, pattern: RegExp | string): boolean {
-  if (text.includes("\\") && /\\[u/\n]/.test(text)) return true;
+  if (text.includes("\\") && /\\[xuU/\n]/.test(text)) return true;
   return typeof pattern === "string" ? text.includes(pattern) : pattern.test(text);
 }
 

@@ -1,4 +1,5 @@
 import { LineCounter } from "yaml";
+import { willAllocate } from "../../core/heap.ts";
 import type { Origin } from "../../core/result.ts";
 
 /** Gives the origin of each offset in a text that starts at `origin`. The text is scanned once, on first use. */
@@ -9,7 +10,10 @@ export function originsIn(text: string, origin: Origin): (offset: number) => Ori
     if (offset === 0) return { ...origin, line: firstLine };
     if (lines.lineStarts.length === 0) {
       lines.addNewLine(0);
-      for (const { index } of text.matchAll(/\n/g)) lines.addNewLine(index + 1);
+      for (const { index } of text.matchAll(/\n/g)) {
+        willAllocate(16);
+        lines.addNewLine(index + 1);
+      }
     }
     return { ...origin, line: firstLine + lines.linePos(offset).line - 1 };
   };

@@ -1,13 +1,13 @@
-// Parses text into a Tree, through the lexer and parser of the `yaml` package.
-import { type CST, Lexer, Parser } from "yaml";
+// Parses text into a Tree, in three steps: tokens, a check of their syntax, and nodes.
+import { willAllocate } from "../../core/heap.ts";
 import { MAX_DEPTH } from "../../core/limits.ts";
 import { attempt, type Origin } from "../../core/result.ts";
-import { withEdits } from "../../core/text-edits.ts";
 import type { Collection, Node, Tree } from "../tree.ts";
-import { TOO_DEEP, TreeBuilder } from "./build-tree.ts";
+import { TreeBuilder } from "./build-tree.ts";
 import { blockFolds, depthOfJson, type Fold, type FoldFinder, jsonFolds } from "./fold.ts";
 import { foldedNode } from "./folded-node.ts";
-import { checkSyntax, limitFailure } from "./syntax-error.ts";
+import { checkSyntax } from "./syntax-error.ts";
+import { TOKEN_BYTES, tokenize } from "./tokenize.ts";
 
 /** Each level of folding scans its text again, so the levels are few. */
 const MAX_FOLD_DEPTH = 6;
@@ -17,8 +17,9 @@ const UNNAMED: Origin = { file: "text" };
 export function parseTree(text: string, origin = UNNAMED): Tree {
   if (isJsonObject(text) && depthOfJson(text) < MAX_DEPTH) return parseOnDemand(text, origin, jsonFolds);
   const tokens = tokenize(text, origin);
-  checkSyntax(tokens, text, origin);
-  return new TreeBuilder(text, origin).tree(tokens);
+  willAllocate(tokens.count * TOKEN_BYTES);
+  checkSyntax(tokens.tokens, text, origin);
+  return new TreeBuilder(text, origin, tokens).tree();
 }
 
 /** The tree of text that may or may not be YAML. */
@@ -32,9 +33,11 @@ export function parsePlainBlock(text: string, origin = UNNAMED): Tree {
 }
 
 /** This proves the syntax at a hundredth of the composer's cost. */
-function isJsonObject(text: string): boolean {
+export function isJsonObject(text: string): boolean {
+  if (!/^\s*\{/.test(text)) return false;
+  willAllocate(3 * text.length);
   try {
-    return /^\s*\{/.test(text) && JSON.parse(text) !== undefined;
+    return JSON.parse(text) !== undefined;
   } catch {
     return false;
   }
@@ -52,27 +55,11 @@ function parseOnDemand(text: string, origin: Origin, findFolds: FoldFinder): Tre
       claimed++;
       return foldedNode(text, fold, () => parsePart(fold.start, fold.end, depth + 1) as Collection);
     }
-    const tree = attempt([], () => new TreeBuilder(text, origin, claim).tree(tokenize(part, origin, start, folds)));
+    const tokens = (left: readonly Fold[]) =>
+      tokenize(text, origin, { start, end, folds: left, isJson: findFolds === jsonFolds });
+    const tree = attempt([], () => new TreeBuilder(text, origin, tokens(folds), claim).tree());
     if (tree && claimed === folds.length) return tree.root;
-    return new TreeBuilder(text, origin).tree(tokenize(part, origin, start)).root;
+    return new TreeBuilder(text, origin, tokens([])).tree().root;
   }
   return { text, root: parsePart(0, text.length, 0), hasAliases: false };
-}
-
-/**
- * The tokens of text that stands at `offset`, with `folds` left out. Stops at deep nesting while reading, before it
- * costs memory or stack.
- */
-function tokenize(text: string, origin: Origin, offset = 0, folds: readonly Fold[] = []): CST.Token[] {
-  const parser = new Parser();
-  parser.offset = offset;
-  const tokens: CST.Token[] = [];
-  let passed = 0;
-  for (const lexeme of new Lexer().lex(withEdits(text, folds, offset))) {
-    for (const token of parser.next(lexeme)) tokens.push(token);
-    if (parser.stack.length > 2 * MAX_DEPTH) throw limitFailure(TOO_DEEP, text, parser.offset, origin);
-    if (passed < folds.length && parser.offset === folds[passed]?.start) parser.offset = folds[passed++]?.end ?? 0;
-  }
-  for (const token of parser.end()) tokens.push(token);
-  return tokens;
 }

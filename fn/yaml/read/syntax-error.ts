@@ -1,5 +1,6 @@
 // Finds the first syntax error of a document, and explains it. No message quotes the text, which may be a Secret.
-import { Composer, CST, type ErrorCode } from "yaml";
+import { Composer, type CST, type ErrorCode } from "yaml";
+import { MAX_DEPTH } from "../../core/limits.ts";
 import { Failure, type Origin } from "../../core/result.ts";
 import { originsIn } from "./lines.ts";
 
@@ -7,8 +8,17 @@ const UNCLOSED = "a quote, bracket or colon is missing; the text may be cut shor
 const INDENTED = "the indentation does not fit the lines above, or a bracket is left open";
 const COLON = 'a value holds ": " and needs quotes, or the line is indented wrongly';
 
+export const TOO_DEEP = `nested more than ${MAX_DEPTH} levels deep; no manifest needs that, so check what produced it`;
+
+/** The faults that show inside one token. */
+export const LEXICAL_FAULTS = {
+  "open-quote": UNCLOSED,
+  "open-bracket": UNCLOSED,
+  escape: "a double-quoted string has an unknown escape; double the backslash, or use single quotes",
+  header: "text follows the | or > that starts a block; move it to the next line, or put the value in quotes",
+} as const;
+
 const REASONS: Partial<Record<ErrorCode, string>> = {
-  BAD_DQ_ESCAPE: "a double-quoted string has an unknown escape; double the backslash, or use single quotes",
   BAD_INDENT: INDENTED,
   BAD_SCALAR_START: "a value starts with a reserved character; put it in quotes",
   BLOCK_AS_IMPLICIT_KEY: COLON,
@@ -57,23 +67,6 @@ export function checkSyntax(tokens: CST.Token[], text: string, origin: Origin): 
   // Only the composer finds every syntax error. Its own check of keys is quadratic, so that is off.
   const [document, second] = new Composer({ schema: "failsafe", uniqueKeys: false }).compose(tokens, true, text.length);
   const [error] = document?.errors ?? [];
-  if (error) {
-    const [offset] = error.pos;
-    throw syntaxFailure(reasonFor(error.code), text, startOfStringEndingAt(tokens, offset) ?? offset, origin);
-  }
+  if (error) throw syntaxFailure(reasonFor(error.code), text, error.pos[0], origin);
   if (second) throw syntaxFailure("a second document starts where only one may stand", text, second.range[0], origin);
-}
-
-/** An open quote is reported where the string gives out, which may be far below the line to mend. */
-function startOfStringEndingAt(tokens: readonly CST.Token[], end: number): number | undefined {
-  let start: number | undefined;
-  for (const document of tokens.filter((token) => token.type === "document")) {
-    CST.visit(document, ({ key, value }) => {
-      const open = [key, value]
-        .filter(CST.isScalar)
-        .find(({ type, offset, source }) => type.includes("quoted") && offset + source.length === end);
-      start ??= open?.offset;
-    });
-  }
-  return start;
 }

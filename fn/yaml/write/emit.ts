@@ -1,7 +1,8 @@
 // Values to YAML text that reads back the same in kubectl, kustomize and kpt.
+import { willAllocate } from "../../core/heap.ts";
 import { isEmpty, isList, isMap, type Json, type JsonMap, type Scalar } from "../../core/json.ts";
 import { canBeLiteral, canBePlain, doubleQuoted } from "../scalars.ts";
-import { entryOf, type Node, resolveAlias } from "../tree.ts";
+import { type Entry, entryOf, type Node, resolveAlias } from "../tree.ts";
 
 export interface Style {
   /** The text that model nodes point into. */
@@ -17,6 +18,8 @@ export interface Style {
 const KUBERNETES_STYLE: Style = { source: "", json: false, indentLists: false, literals: true };
 /** Go refuses a longer key unless it follows a question mark. */
 const MAX_IMPLICIT_KEY = 1000;
+/** A spelling that holds only where it stood: several lines, JSON's own escapes, or a colon at the end as in `[a:]`. */
+const UNPORTABLE = /[\n\r\x7f-\x9f\u2028\u2029]|\\\/|\\u[dD]|:$|^-$/;
 
 /** Writes values in one style. A `model` is the node that a value came from: it lends key order and spelling. */
 export class Emitter {
@@ -31,14 +34,14 @@ export class Emitter {
     if (isEmpty(value) || !(isMap(value) || isList(value))) return this.#inline(value, false, model);
     const lines = isList(value)
       ? value.map((item, index) => `-${this.afterDash(item, column, entryOf(model, index)?.node)}`)
-      : pairsOf(value, model).map(([key, item, node]) => this.pair(key, item, column, node));
+      : pairsOf(value, model).map(([key, item, entry]) => this.pair(key, item, column, entry));
     return lines.join(`\n${" ".repeat(column)}`);
   }
 
-  pair(key: string, value: Json, column: number, model?: Node): string {
-    const name = this.#inline(key, false);
+  pair(key: string, value: Json, column: number, model?: Entry): string {
+    const name = this.#key(key, false, model);
     const head = name.length > MAX_IMPLICIT_KEY ? `? ${name}\n${" ".repeat(column)}` : name;
-    return `${head}:${this.afterColon(value, column, model)}`;
+    return `${head}:${this.afterColon(value, column, model?.node)}`;
   }
 
   /** What follows the colon of a key that stands at `column`. */
@@ -66,11 +69,19 @@ export class Emitter {
       .join(", ")}}`;
   }
 
-  flowPair(key: string, value: Json, model?: Node): string {
-    return `${this.#inline(key, true)}: ${this.flow(value, model)}`;
+  flowPair(key: string, value: Json, model?: Entry): string {
+    const name = this.#key(key, true, model);
+    return `${name.length > MAX_IMPLICIT_KEY && !this.#style.json ? "? " : ""}${name}: ${this.flow(value, model?.node)}`;
+  }
+
+  /** A key such as `on` or `010` stays unquoted if it was, since kubectl reads it as `true` or `8`. */
+  #key(key: string, inFlow: boolean, model?: Entry): string {
+    const wasPlain = model && /^[\w.+-]+$/.test(key) && this.#style.source.startsWith(`${key}:`, model.start);
+    return wasPlain ? key : this.#inline(key, inFlow);
   }
 
   #inline(value: Json, inFlow: boolean, model?: Node): string {
+    willAllocate(typeof value === "string" ? 256 + 4 * value.length : 256);
     if (isMap(value) || isList(value)) return this.flow(value);
     const kept = model && this.#spelling(value, inFlow, resolveAlias(model));
     if (kept) return kept;
@@ -81,22 +92,20 @@ export class Emitter {
   #spelling(value: Scalar, inFlow: boolean, model: Node): string | undefined {
     if (model.type !== "scalar" || model.value !== value || model.style === "tagged") return undefined;
     const raw = this.#style.source.slice(model.start, model.end);
-    const unsafe = raw.includes("\n") || model.style === "block" || (inFlow && /^[^"'].*[,[\]{}?]/.test(raw));
+    const unsafe = UNPORTABLE.test(raw) || model.style === "block" || (inFlow && /^[^"'].*[,[\]{}?]/.test(raw));
     return unsafe ? undefined : raw;
   }
 }
 
-function pairsOf(map: JsonMap, model: Node | undefined): [string, Json, Node | undefined][] {
+function pairsOf(map: JsonMap, model: Node | undefined): [string, Json, Entry | undefined][] {
   const source = model && resolveAlias(model);
   const keys = new Set([...(source?.type === "map" ? source.byKey.keys() : []), ...Object.keys(map)]);
-  return [...keys]
-    .filter((key) => Object.hasOwn(map, key))
-    .map((key) => [key, map[key] ?? null, entryOf(source, key)?.node]);
+  return [...keys].filter((key) => Object.hasOwn(map, key)).map((key) => [key, map[key] ?? null, entryOf(source, key)]);
 }
 
-/** Indents every line that is not empty. Only a line feed ends a line. */
+/** Indents every line that is not empty. Lines end where Go's reader ends them. */
 export function indent(text: string, columns: number): string {
-  return text.replace(/(^|\n)(?=[^\r\n])/g, `$1${" ".repeat(columns)}`);
+  return text.replace(/(^|[\n\r\x85\u2028\u2029])(?=[^\n\r\x85\u2028\u2029])/g, `$1${" ".repeat(columns)}`);
 }
 
 /** A whole document in the usual Kubernetes look. `source` is the text of `model`. */

@@ -16,6 +16,7 @@ import {
   type Tree,
 } from "../tree.ts";
 import { Emitter, type Style } from "./emit.ts";
+import { columnAt, footOf, headOf, isCommentedByLine, lineEndAt, lineStartAt, startsLine } from "./entry-lines.ts";
 import { reword } from "./reword.ts";
 
 /**
@@ -47,8 +48,12 @@ function styleOf(text: string): Style {
   return { source: text, json: /^\s*\{\s*"/.test(text), indentLists: key !== dash, literals: true };
 }
 
-function columnAt(text: string, offset: number): number {
-  return offset === 0 ? 0 : offset - text.lastIndexOf("\n", offset - 1) - 1;
+/** The comment on a key's line where the value starts below it, as in `: &a # note` or `: | # note`. */
+const OPENING_COMMENT = /^(?:[ \t]+[&!|>][^\s#]*)*([ \t]*#.*)/;
+
+/** Whether nothing is written for the node, as after the colon in `{a: }`. */
+function isAbsent(node: Node): boolean {
+  return node.start === node.end;
 }
 
 /** What the splice does for one entry of a map or list: keep it with a value, drop it, or add this text. */
@@ -81,20 +86,21 @@ class Splicer {
     if (node.type === "map" && isMap(value)) plan = this.#planPairs(node, value, flow, column);
     if (node.type === "list" && isList(value)) plan = this.#planItems(node, value, flow, column);
     if (!plan.some((step) => "keep" in step)) return false;
-    this.#carryOut(plan, node, flow, column);
+    if (flow && !isCommentedByLine(this.#tree.text, node)) this.#editFlow(plan, node);
+    else this.#editLines(plan, node, flow, column);
     return true;
   }
 
   #planPairs(node: MapNode, map: JsonMap, flow: boolean, column: number): EntryEdit[] {
     const write = (key: string): EntryEdit => {
-      const [value, model] = [child(map, key) ?? null, node.byKey.get(key)?.node];
+      const [value, model] = [child(map, key) ?? null, node.byKey.get(key)];
       return { add: flow ? this.#emitter.flowPair(key, value, model) : this.#emitter.pair(key, value, column, model) };
     };
     const unmerge = node.entries.some(({ merges, node: source }) => merges && this.#mustUnmerge(node, source, map));
     const plan = node.entries.flatMap((pair): EntryEdit[] => {
       if (!pair.merges) {
         const value = child(map, pair.key);
-        const isShadowed = node.byKey.get(pair.key) !== pair && !equal(value, node.value[pair.key]);
+        const isShadowed = node.byKey.get(pair.key) !== pair && (unmerge || !equal(value, node.value[pair.key]));
         if (value === undefined || isShadowed) return [{ drop: pair }];
         return [{ keep: pair, value: node.byKey.get(pair.key) === pair ? value : pair.node.value }];
       }
@@ -125,28 +131,73 @@ class Splicer {
     });
   }
 
-  #carryOut(plan: readonly EntryEdit[], node: Collection, flow: boolean, column: number): void {
+  /** Carries out a plan whole lines at a time, so that each comment shares the fate of its entry. */
+  #editLines(plan: readonly EntryEdit[], node: Collection, flow: boolean, column: number): void {
+    const { text, root } = this.#tree;
+    const margin = " ".repeat(columnAt(text, node.entries[0]?.start ?? node.start));
+    const comma = flow ? "," : "";
+    /** The lines that go above the first entry that stays, and the start of what they replace. */
+    let leading: string | undefined = "";
+    let from: number | undefined;
+    let position = flow ? node.start : 0;
+    for (const [index, step] of plan.entries()) {
+      if ("add" in step) {
+        if (leading === undefined) this.#replace(position, position, `\n${margin}${step.add}${comma}`);
+        else leading += `${margin}${step.add}${comma}\n`;
+        continue;
+      }
+      const entry = "drop" in step ? step.drop : step.keep;
+      const foot = footOf(text, entry);
+      if ("drop" in step || (leading !== undefined && index > 0)) {
+        // The comments at the top of a document speak of all of it.
+        const head = entry === node.entries[0] && node === root ? entry.start : headOf(text, entry, position);
+        const start = startsLine(text, head) ? lineStartAt(text, head) : head;
+        const gap = entry === node.entries[0] ? "" : text.slice(position + 1, start);
+        const loose = gap.includes("#") ? gap : "";
+        from ??= start;
+        if (leading === undefined) this.#replace(loose ? start - 1 : position, foot, "");
+        else if ("drop" in step) leading += loose;
+        else {
+          const lines = leading + loose + (start === head ? margin : text.slice(start, head));
+          this.#replace(from, head, from === lineStartAt(text, from) ? lines : lines.trimStart());
+        }
+      }
+      if ("drop" in step) this.#markStale(entry.node);
+      else {
+        leading = undefined;
+        this.#edit(entry, step.value, node.type === "map", flow, column);
+        const next = plan[index + 1];
+        if (flow && next && "add" in next && !/^[ \t]*,/.test(text.slice(entry.node.end, foot)))
+          this.#replace(entry.node.end, entry.node.end, isAbsent(entry.node) ? " ," : ",");
+      }
+      position = foot;
+    }
+  }
+
+  /** Carries out a plan for a collection in brackets, from the end of one entry to the end of the next. */
+  #editFlow(plan: readonly EntryEdit[], node: Collection): void {
     const { text } = this.#tree;
     const first = node.entries[0]?.start ?? node.start;
-    const flowGap = () => /\n[ \t]*$/.exec(text.slice(node.start, first))?.[0] ?? " ";
-    const separator = flow ? `,${flowGap()}` : `\n${" ".repeat(column)}`;
+    const separator = `,${/\n[ \t]*$/.exec(text.slice(node.start, first))?.[0] ?? " "}`;
     let leading = "";
     let position: number | undefined;
-    for (const step of plan) {
+    for (const [index, step] of plan.entries()) {
       if ("add" in step) {
         if (position === undefined) leading += step.add + separator;
         else this.#replace(position, position, separator + step.add);
       } else if ("drop" in step) {
         this.#markStale(step.drop.node);
         if (position === undefined) continue;
-        const end = this.#endOf(step.drop, flow);
-        this.#replace(position, end, "");
-        position = end;
+        this.#replace(position, step.drop.node.end, "");
+        position = step.drop.node.end;
       } else {
-        if (position === undefined && (leading || step.keep.start > first))
-          this.#replace(first, step.keep.start, leading);
-        this.#edit(step.keep, step.value, node.type === "map", flow, column);
-        position = this.#endOf(step.keep, flow);
+        if (position === undefined && index > 0) this.#replace(first, step.keep.start, leading);
+        this.#edit(step.keep, step.value, node.type === "map", true, 0);
+        position = step.keep.node.end;
+        // Go reads `{a:, b}` with the key `a:`, so the blank after the colon must not go.
+        const next = plan[index + 1];
+        if (next && !("keep" in next) && isAbsent(step.keep.node) && step.value === null)
+          this.#replace(position, position, " ");
       }
     }
   }
@@ -169,9 +220,12 @@ class Splicer {
     const written = isPair
       ? this.#emitter.afterColon(value, column, node)
       : this.#emitter.afterDash(value, column, node);
-    // A comment after the old value stays on the key's line.
-    const end = this.#endOf(entry, false);
-    const comment = this.#tree.text.slice(node.end, end);
+    // The entry's own comment stays on the line of its key. Those of the entries inside it go with them.
+    const { text } = this.#tree;
+    const last = (node.type === "map" || node.type === "list") && !node.flow ? node.entries.at(-1) : undefined;
+    const end = last ? footOf(text, last) : lineEndAt(text, node.end);
+    const opening = OPENING_COMMENT.exec(text.slice(entry.valueStart, lineEndAt(text, entry.valueStart)))?.[1];
+    const comment = (opening ?? (last ? "" : text.slice(node.end, end))).replace(/^#/, " #");
     this.#replace(
       entry.valueStart,
       end,
@@ -196,6 +250,8 @@ class Splicer {
       else if (node.style === "plain" && !flow && canBePlain(value, false)) written = value;
       else written = doubleQuoted(value);
     }
+    // A comment may touch a closing quote, but not unquoted text.
+    if (this.#tree.text[node.end] === "#") written += " ";
     this.#edits.push({ start: node.start, end: node.end, text: written });
     if (flow && node.style !== "double") this.isTrivial = false;
     return true;
@@ -204,13 +260,6 @@ class Splicer {
   #replace(start: number, end: number, text: string): void {
     this.isTrivial = false;
     this.#edits.push({ start, end, text });
-  }
-
-  /** In block style an entry owns the rest of its last line. */
-  #endOf({ node }: Entry, flow: boolean): number {
-    if (flow) return node.end;
-    const lineEnd = this.#tree.text.indexOf("\n", node.end);
-    return lineEnd === -1 ? this.#tree.text.length : lineEnd;
   }
 
   #markStale(node: Node): void {

@@ -1,0 +1,16 @@
+import { isJsonObject } from "../read/parse.ts";
+import { doubleQuoted } from "../scalars.ts";
+
+/** A backslash pair, the two escapes of one character past U+FFFF, or a character that Go alters in YAML. */
+const SPECIAL = /\\ud[89ab]..\\ud[c-f]..|\\.|[\x7f-\x9f\u2028\u2029\ufffe\uffff]/gi;
+
+/**
+ * A document that may stand among others. Go reads JSON there as YAML, which lacks `\/` and escapes of half a
+ * character, so those are written another way. Any other text comes back as it is.
+ */
+export function portableJson(text: string): string {
+  if (!isJsonObject(text)) return text;
+  return text.replace(SPECIAL, (found) =>
+    found.length === 2 && found !== "\\/" ? found : doubleQuoted(JSON.parse(`"${found}"`)).slice(1, -1),
+  );
+}
