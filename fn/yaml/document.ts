@@ -12,6 +12,7 @@ import { linesBelow } from "./read/scalar-lines.ts";
 import { noteTree } from "./recent-trees.ts";
 import { entryOf, type Node, nodeAt, repeatedKeys, type Tree } from "./tree.ts";
 import { indent, toYaml } from "./write/emit.ts";
+import { indentRunOnLines } from "./write/run-on-lines.ts";
 import { splice } from "./write/splice.ts";
 
 /** New values for top-level keys; `undefined` removes the key. */
@@ -138,6 +139,8 @@ export class Document {
     if (edits.size === 0) return this.#raw;
     const removes = [...edits].some(([key, value]) => value === undefined && this.#outline?.sections.has(key));
     let text = removes ? this.#spliceWhole(edits) : this.#spliceSections(edits);
+    const whole = !this.#outline && this.#treeFor([]);
+    if (whole) text = indentRunOnLines(text, whole);
     if (this.frame.isItem) text = withDash(text, this.#text.indexOf("-"));
     if (text === this.#text) return this.#raw;
     return this.#raw.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;

@@ -2,15 +2,16 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { render } from "../../fn/index.ts";
-import { HAS_SHARED, RELEASES, SHARED, sharedTest } from "../support/command.ts";
+import { readManifests, render } from "../../fn/index.ts";
+import { folder, HAS_SHARED, RELEASES, SHARED, sharedTest } from "../support/command.ts";
+import { GO_PRINTERS, readByKubectl } from "../support/hosts.ts";
 import { config } from "../support/manifests.ts";
 import { parseAll } from "../support/yaml.ts";
 
-const below = (folder) =>
-  (HAS_SHARED ? readdirSync(folder, { recursive: true }) : [])
+const below = (root) =>
+  (HAS_SHARED ? readdirSync(root, { recursive: true }) : [])
     .filter((name) => name.endsWith(".yaml"))
-    .map((name) => [name, readFileSync(join(folder, name), "utf8")]);
+    .map((name) => [name, readFileSync(join(root, name), "utf8")]);
 const MIRROR = config({ strict: false, registry: { mirrors: { "*": "mirror.example" } } });
 
 /** Every string, less `_example` keys and CRD schemas. */
@@ -32,6 +33,20 @@ sharedTest.each([...below(RELEASES), ...below(join(SHARED, "images"))])(
     expect([after.length, render(MIRROR, mirrored).text === mirrored]).toEqual([before.length, true]);
   },
 );
+
+const asKubectlReads = (text) => readByKubectl(folder({ "all.yaml": text }));
+const PRINTED = below(join(SHARED, "images")).flatMap(([name, text]) =>
+  Object.keys(GO_PRINTERS).map((printer) => [name, printer, text]),
+);
+
+sharedTest.each(PRINTED)("%s, as %s prints it, is read as kubectl reads it and mirrored alike", async (_, by, text) => {
+  const printed = await GO_PRINTERS[by](text);
+  expect(render(config({}), printed).text === printed).toBe(true);
+  const read = await asKubectlReads(printed);
+  expect(readManifests(printed).map((manifest) => manifest.get([]))).toEqual(read);
+  const fromJson = readManifests(render(MIRROR, read.map((one) => JSON.stringify(one)).join("\n---\n")).text);
+  expect(await asKubectlReads(render(MIRROR, printed).text)).toEqual(fromJson.map((manifest) => manifest.get([])));
+});
 
 sharedTest.each(below(RELEASES))("%s: nothing points upstream after one mirror", (_, text) => {
   // By the hosts that Knative pulls from, which the finder does not know.

@@ -1,8 +1,9 @@
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { exec, folder, ok } from "../support/command.ts";
+import { describe, expect, test } from "vitest";
+import { exec, folder, ok, snapshot } from "../support/command.ts";
 import { exampleFolder } from "../support/examples.ts";
-import { mainOf, podOf } from "../support/manifests.ts";
+import { execWith, kptfile, readByKubectl, settle } from "../support/hosts.ts";
+import { config, mainOf, podOf } from "../support/manifests.ts";
 import { parseAll } from "../support/yaml.ts";
 
 const cwd = exampleFolder("helm");
@@ -49,4 +50,35 @@ test("the example gives its expected.diff", async () => {
     input: await ok("helm", ["template", "chart"], { cwd }),
   });
   await expect(diff).toMatchFileSnapshot(join(cwd, "expected.diff"));
+});
+
+describe("a chart with a quoted value of several lines, whose closing quote Go prints at column 0", () => {
+  const rules = (name) =>
+    `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\ndata:\n  expr: 'up == 0\n\n    '\n`;
+  const root = folder({
+    "chart/Chart.yaml": "apiVersion: v2\nname: rules\nversion: 1.0.0\n",
+    "chart/templates/rules.yaml": `${rules("changed")}---\n${rules("kept")}`,
+    "o.yaml": config({ config: { changed: { for: "5m" } } }),
+  });
+  const chart = join(root, "chart");
+  const WANTED = [{ expr: "up == 0\n", for: "5m" }, { expr: "up == 0\n" }];
+  const dataIn = async (text) => (await readByKubectl(folder({ "all.yaml": text }))).map(({ data }) => data);
+
+  test("renders under Helm 4", async () => {
+    const env = { HELM_DATA_HOME: folder() };
+    await ok("helm", ["plugin", "install", "./apply-overrides"], { cwd, env });
+    expect(await dataIn(await ok("helm", withArguments("--config=o.yaml"), { cwd: root, env }))).toEqual(WANTED);
+  });
+
+  test("renders under kpt, and settles", async () => {
+    const files = await settle(
+      folder({
+        Kptfile: kptfile(execWith("o.yaml")),
+        "o.yaml": snapshot(root)["o.yaml"],
+        "rules.yaml": await ok("helm", ["template", chart]),
+      }),
+    );
+    expect(files["rules.yaml"]).toMatch(/^'$/m);
+    expect(await dataIn(files["rules.yaml"])).toEqual(WANTED);
+  });
 });

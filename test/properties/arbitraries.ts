@@ -2,12 +2,14 @@
 import fc from "fast-check";
 import { Document, isCollection, isScalar, visit } from "yaml";
 
+const RUNS = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 300) };
+
 export function holds(...parts) {
-  fc.assert(fc.property(...parts), {
-    seed: Number(process.env.FUZZ_SEED ?? 1),
-    numRuns: Number(process.env.FUZZ_RUNS ?? 300),
-  });
+  fc.assert(fc.property(...parts), RUNS);
 }
+
+/** All the inputs of a run at once, for a judge that is too slow to start for each. */
+export const samples = (arbitrary) => fc.sample(arbitrary, RUNS);
 
 export const TRICKY = [
   ...[

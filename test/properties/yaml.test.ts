@@ -12,39 +12,10 @@ import { toYaml } from "../../fn/yaml/write/emit.ts";
 import { config } from "../support/manifests.ts";
 import { parse, resourceList } from "../support/yaml.ts";
 import { anyString, anyValue, blockLines, damaged, holds, manifestText } from "./arbitraries.ts";
+import { canonical, edited, edits } from "./edits.ts";
 
 const ORIGIN = { file: "test" };
 const wholeValue = (text) => parseTree(text).root.value;
-/** Compares through JSON with sorted keys, since `__proto__` is among the keys. */
-const canonical = (value) =>
-  JSON.stringify(value, (_, item) =>
-    item && typeof item === "object" && !Array.isArray(item)
-      ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : item,
-  );
-
-function pathsIn(value, path = []) {
-  if (value === null || typeof value !== "object") return [path];
-  const fresh = Array.isArray(value) ? value.length : "fresh";
-  return [
-    path,
-    [...path, fresh],
-    ...Object.entries(value).flatMap(([key, item]) =>
-      pathsIn(item, [...path, Array.isArray(value) ? Number(key) : key]),
-    ),
-  ];
-}
-
-const edits = fc.array(fc.tuple(fc.nat(), fc.option(anyValue, { nil: undefined })), { minLength: 1, maxLength: 4 });
-
-function edited(manifest, steps) {
-  return steps.reduce((result, [pick, value]) => {
-    const paths = pathsIn(result.get([])).filter(
-      ([key]) => key !== undefined && !/^(?:apiVersion|kind|metadata)$/.test(key),
-    );
-    return result.with(paths[pick % paths.length], value);
-  }, manifest);
-}
 
 test("any string that we write reads back the same, as a key or value, in block or flow style", () => {
   holds(
@@ -133,9 +104,10 @@ test("the tree holds what yaml's own composer makes of the same text", () => {
   holds(damaged(manifestText), (text) => {
     const tree = !/<<|\r/.test(text) && attempt([], () => parseTree(text));
     if (!tree) return;
-    const composed = parseDocument(text, { schema: "failsafe", uniqueKeys: false }).toJS({
-      reviver: (_, value) => value ?? "",
-    });
+    const document = parseDocument(text, { schema: "failsafe", uniqueKeys: false });
+    // Where Go's rules differ from that package's, test/hosts/dialect.test.ts asks kubectl.
+    if (document.errors.length > 0 || /:[,\]}]|[[{,]\s*[?:]|[|>]/.test(text)) return;
+    const composed = document.toJS({ reviver: (_, value) => value ?? "" });
     expect(canonical(spelled(tree.root))).toBe(canonical(composed));
   });
 });

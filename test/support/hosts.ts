@@ -70,3 +70,19 @@ export async function renderExample(name) {
     env: WITH_RELEASES,
   });
 }
+
+/** Go's two printers, each from a stream to a stream. They fold long text and pick quotes in their own ways. */
+export const GO_PRINTERS = {
+  async kubectl(input) {
+    const args = ["patch", "--local", "-f", "-", "--type=json", "-p", "[]", "-o", "yaml"];
+    return (await ok("kubectl", args, { input })).replace(/\n(?=apiVersion:)/g, "\n---\n");
+  },
+  /** Helm 4 prints with the same library. */
+  kpt: (input) => ok("kpt", ["fn", "source", "--output", "unwrap", folder({ "all.yaml": input })]),
+};
+
+/** The resources that kubectl reads at a path. It skips a file that it refuses. */
+export async function readByKubectl(path) {
+  const { stdout } = await exec("kubectl", ["patch", "--local", "-f", path, "--type=json", "-p", "[]", "-o", "json"]);
+  return stdout.split(/^(?=\{)/m).map((text) => JSON.parse(text));
+}

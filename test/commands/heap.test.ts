@@ -1,0 +1,37 @@
+// Input that is large for the heap renders, or is refused with the remedy. V8 never aborts.
+import { expect, test } from "vitest";
+import { cli, expectFailure, folder } from "../support/command.ts";
+import { config } from "../support/manifests.ts";
+import { parse, resourceList } from "../support/yaml.ts";
+
+const env = { NODE_OPTIONS: "--max-old-space-size=64" };
+const REMEDY = /heap of 64 MiB holds; raise it with NODE_OPTIONS=--max-old-space-size=256/;
+const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+const note = (index, body = "") => `apiVersion: v1\nkind: Note\nmetadata:\n  name: n${index}\n${body}`;
+const render = (input) => cli(["render", "-c", "c.yaml"], { input, env, cwd: folder({ "c.yaml": config({}) }) });
+
+test("the trees of finished resources are let go", async () => {
+  const body = `spec: &whole\n${times(100, (key) => `  k${key}: some text\n`).join("")}`;
+  const input = times(2000, (index) => note(index, body)).join("---\n");
+  const { status, stdout, stderr } = await render(input);
+  expect([status, stdout === input], stderr).toEqual([0, true]);
+});
+
+test.each([
+  ["many resources", () => times(200_000, (index) => note(index)).join("---\n")],
+  ["one large tree", () => note(0, `spec: &whole [${"a, ".repeat(1_000_000)}]\n`)],
+])("render refuses %s", async (_, input) => expectFailure(await render(input()), REMEDY));
+
+test("the KRM function refuses with a ResourceList", async () => {
+  const { status, stdout } = await cli([], {
+    input: resourceList(
+      config({}),
+      times(200_000, (index) => note(index)),
+    ),
+    env,
+  });
+  expect(status).toBe(1);
+  expect(parse(stdout.slice(stdout.indexOf("results:"))).results).toMatchObject([
+    { message: expect.stringMatching(REMEDY), tags: { code: "invalid-input" } },
+  ]);
+});
