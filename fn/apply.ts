@@ -1,6 +1,7 @@
 // The core: resources and configs in, an Outcome out. Synchronous, with no files, network, environment or clock.
 
 import { isConfig } from "./configs.ts";
+import { isEmpty } from "./core/json.ts";
 import { attempt, errorResult, hasErrors, type Result } from "./core/result.ts";
 import { Draft } from "./engine/draft.ts";
 import { addLoaded } from "./engine/load/add-loaded.ts";
@@ -9,10 +10,12 @@ import { readSources } from "./engine/load/read-sources.ts";
 import { earlierOutput, withSuccessors } from "./engine/load/regenerate.ts";
 import { actionOf, type History, type Outcome, tally } from "./engine/outcome.ts";
 import { Workspace } from "./engine/workspace.ts";
+import { findInOutput } from "./images/output.ts";
 import { isHostFile, isLocalConfig, markOf } from "./kio/bookkeeping.ts";
 import { identityOf, type Manifest, type Resource } from "./kio/resource.ts";
 import { conventionsFor, LOADING_SECTIONS, OPERATORS, operatorOf } from "./operators/index.ts";
 import type { Config } from "./spec/config.ts";
+import { checkAllowed } from "./transforms/checks/allow.ts";
 import { transformsFor } from "./transforms/index.ts";
 
 const SEVERITIES = ["error", "warning", "info"];
@@ -58,8 +61,11 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
     missing: [],
     titles: [],
   };
-  for (const config of configs)
-    attempt(run.results, () => applyConfig(run, config, configs, options.library ?? NO_LIBRARY));
+  const completed = configs.filter((config) =>
+    attempt(run.results, () => applyConfig(run, config, configs, options.library ?? NO_LIBRARY)),
+  );
+  // Where a config did only part of its work, images would be outside `allow` for no fault of their own.
+  if (completed.length === configs.length) attempt(run.results, () => checkOutput(run, configs));
   const { results, missing, titles } = run;
 
   const histories = run.drafts
@@ -103,8 +109,25 @@ function sorted(results: readonly Result[]): Result[] {
   return results.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
 }
 
-function applyConfig(run: Run, config: Config, configs: readonly Config[], library: Library): void {
-  if (LOADING_SECTIONS.some((section) => config.faulty.has(section))) return;
+function checkOutput(run: Run, configs: readonly Config[]): void {
+  const guards = configs.filter(({ spec }) => !isEmpty(spec.registry?.allow));
+  if (guards.length === 0) return;
+  const resources = run.drafts.filter((draft) => !draft.isRemoved && isOverridable(draft, configs));
+  const conventions = conventionsFor(undefined);
+  const search = findInOutput(
+    { resources, conventions },
+    configs.map(({ spec }) => spec),
+  );
+  for (const config of guards) {
+    const workspace = new Workspace(config, resources, conventions);
+    checkAllowed(search, workspace);
+    for (const result of workspace.results) run.results.push(result);
+  }
+}
+
+/** Returns whether the whole config was applied. */
+function applyConfig(run: Run, config: Config, configs: readonly Config[], library: Library): boolean {
+  if (LOADING_SECTIONS.some((section) => config.faulty.has(section))) return false;
   const operator = operatorOf(config);
   const present = run.drafts.filter(({ isRemoved }) => !isRemoved);
   const earlier = new Set(earlierOutput(present, config));
@@ -118,7 +141,7 @@ function applyConfig(run: Run, config: Config, configs: readonly Config[], libra
   const read = readSources(plan, config, library);
   run.results.push(...plan.results, ...read.results);
   run.missing.push(...plan.missing, ...read.missing);
-  if (hasErrors(plan.results) || hasErrors(read.results)) return;
+  if (hasErrors(plan.results) || hasErrors(read.results)) return false;
   if (plan.title) run.titles.push(plan.title);
 
   const workspace = new Workspace(config, [...given], conventionsFor(config));
@@ -139,6 +162,7 @@ function applyConfig(run: Run, config: Config, configs: readonly Config[], libra
   // What is left of a faulty spec may look pointless for no fault of its own.
   for (const result of workspace.results)
     if (config.faulty.size === 0 || result.code !== "no-effect") run.results.push(result);
+  return config.faulty.size === 0;
 }
 
 function planOverrides(config: Config): LoadPlan {

@@ -1,5 +1,6 @@
+import { hasErrors } from "../core/result.ts";
 import { IMAGE_FORMATS } from "../report/image-formats.ts";
-import { listImages } from "../report/images.ts";
+import { surveyImages } from "../report/images.ts";
 import type { Command } from "./command.ts";
 import { reply } from "./command.ts";
 import { CONFIG_OPTIONS, chooseFormat } from "./options.ts";
@@ -13,6 +14,9 @@ export const imagesCommand: Command = {
   async run(system, options) {
     const format = chooseFormat(IMAGE_FORMATS, options);
     const { outcome, configs } = await applyOptions(system, options);
-    return reply(withoutSummary(outcome), () => format(listImages(outcome, configs)));
+    if (hasErrors(outcome.results)) return reply(withoutSummary(outcome), () => "");
+    const survey = surveyImages(outcome, configs);
+    const { text, results } = format(survey.rows);
+    return reply([...withoutSummary(outcome), ...survey.results, ...results], () => text);
   },
 };

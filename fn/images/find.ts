@@ -2,6 +2,7 @@
 
 import { asText, type Path, startsWith } from "../core/json.ts";
 import type { Context } from "../engine/context.ts";
+import { Draft } from "../engine/draft.ts";
 import { selectsResource } from "../engine/select.ts";
 import { isCrd, isSecret } from "../k8s/kinds.ts";
 import { matchesGlob } from "../k8s/names.ts";
@@ -10,9 +11,12 @@ import { containersIn, specAsContainer } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Registry } from "../spec/schema.ts";
 import { valueMayMention } from "../yaml/read/folded-node.ts";
-import { isPlaceholder, KnownImages } from "./judge.ts";
-import { dottedForms, dottedPattern, matchesImage } from "./patterns.ts";
-import { type ImageMatch, type ImageSite, wholeValueSite } from "./site.ts";
+import { isPlaceholder } from "./judge.ts";
+import { KnownImages } from "./known.ts";
+import { dottedForms, dottedPattern, imageIndex } from "./patterns.ts";
+import { withPrefixes } from "./prefixes.ts";
+import { matchesInSecret } from "./secrets.ts";
+import { type ImageMatch, type ImageSite, nameBeforeVariable, wholeValueSite } from "./site.ts";
 import { hintOf, type SearchContext, walk } from "./walk.ts";
 
 export interface Search {
@@ -21,35 +25,39 @@ export interface Search {
   readonly ignored: ReadonlySet<ImageSite>;
   /** The indexes of the `find` entries that met an image. */
   readonly usedFinds: ReadonlySet<number>;
+  /** The certain images in Secrets, which are searched only on this call. No message may show their text. */
+  inSecrets(): ImageSite[];
 }
 
 /** Top-level keys that hold no image to pull. */
 const SKIPPED_SECTIONS = new Set(["apiVersion", "kind", "status", "binaryData", "webhooks"]);
 /** Any text in which the walk could find something, known hosts apart. */
-const MAY_HOLD_IMAGE = "image|img\\b|repo(?!rt)|registry|\\bhub\\b|oci:|@sha|\\w:\\w|docker|podman|FROM ";
+const MAY_HOLD_IMAGE = "image|img\\b|repo(?!rt)|registry|\\bhub\\b|oci:|@sha|\\w:\\w|docker|podman|FROM |cr\\.";
 const BUILT_AT_RUN_TIME = /\$[({\w]|\{\{/;
 
-/** `isEvidence` says which of the containers' images may vouch for a candidate elsewhere. */
+/**
+ * The containers' images vouch for candidates elsewhere, each as it was before this run moved it, so that every search
+ * of a run judges alike. `isEvidence` leaves out those that a config wrote.
+ */
 export function findImages(
   { resources, conventions }: Pick<Context, "resources" | "conventions">,
   rules: Pick<Registry, "find" | "ignore">,
-  isEvidence: (image: string) => boolean = () => true,
+  isEvidence: (image: string, site: ImageSite) => boolean = () => true,
 ): Search {
   const searched = resources.filter((resource) => !isSecret(resource));
   const pullers = searched.map((resource) =>
     (conventions.isImageCache(resource) ? [specAsContainer(resource)] : containersIn(resource)).map(containerSite),
   );
   const known = new KnownImages(
-    pullers
-      .flat()
-      .map(({ reference }) => reference)
-      .filter(isEvidence),
+    pullers.flat().flatMap((site) => originsOf(site).filter((image) => isEvidence(image, site))),
   );
-  const hosts = [...known.publishers].filter((host) => host.includes(".")).map((host) => host.replace(/\W/g, "\\$&"));
+  const hosts = [...new Set([...known.hosts, ...known.publishers])]
+    .filter((host) => host.includes("."))
+    .map((host) => host.replace(/\W/g, "\\$&"));
   const worthParsing = new RegExp([MAY_HOLD_IMAGE, ...hosts].join("|"), "i");
   const usedFinds = new Set<number>();
 
-  const sites = searched.flatMap((resource, index) => {
+  const all = searched.flatMap((resource, index) => {
     const own = pullers[index] ?? [];
     const finds = [...(rules.find ?? []).entries()]
       .filter(([, { kind, name }]) => selectsResource({ kind, name }, resource))
@@ -83,12 +91,25 @@ export function findImages(
       for (const place of split ? split.names.map((span) => span.path) : [path])
         for (const { rule } of findsAt(place)) usedFinds.add(rule);
     }
-    return [...own, ...found.map((match) => placed(match, resource, own))];
+    return [...own, ...withPrefixes(found, known).map((match) => placed(match, resource, own))];
   });
-  const ignored = new Set(
-    sites.filter(({ reference }) => rules.ignore?.some((pattern) => matchesImage(pattern, reference))),
-  );
-  return { sites, ignored, usedFinds };
+  const sites = all.filter((site) => !site.isSecret);
+  const inSecrets = () =>
+    [
+      ...all.filter((site) => site.isSecret),
+      ...resources
+        .filter(isSecret)
+        .flatMap((secret) => matchesInSecret(secret, known).map((match) => placed(match, secret, []))),
+    ].filter(({ certain }) => certain);
+  return { sites, ignored: ignoredAmong(sites, rules.ignore), usedFinds, inSecrets };
+}
+
+export function ignoredAmong(sites: readonly ImageSite[], patterns: readonly string[] = []): Set<ImageSite> {
+  return new Set(patterns.flatMap(imageIndex(sites)));
+}
+
+function originsOf({ resource, reference }: ImageSite): string[] {
+  return [...((resource instanceof Draft && resource.moves?.get(reference)) || [reference])];
 }
 
 function sectionsToSearch(resource: Resource): string[] {
@@ -104,6 +125,7 @@ function sectionHint(resource: Resource, key: string) {
 
 function containerSite(container: Container): ImageSite {
   const site = wholeValueSite(container.workload.resource, [...container.path, "image"], "is a container's image");
+  if (nameBeforeVariable(site.text)) return { ...site, container, isContainerImage: true, lacks: "tag" };
   const isOpen = site.text.trim() === "" || isPlaceholder(site.text) || BUILT_AT_RUN_TIME.test(site.text);
   const why = isOpen ? `${site.why}, to be filled in later` : site.why;
   return { ...site, container, isContainerImage: true, why, certain: !isOpen };

@@ -1,7 +1,9 @@
 // Decides whether text is an image, by weighing its shape with its context. A wrong yes damages a manifest, so
 // anything short of clear is only doubtful.
 import { type ImageReference, parseReference, qualify, repositoryOf } from "../k8s/image-reference.ts";
+import { type KnownImages, publisherOf, REGISTRY_HOST } from "./known.ts";
 import type { Naming } from "./naming.ts";
+import { judgePrefix } from "./prefixes.ts";
 import type { Verdict } from "./site.ts";
 
 /** What surrounds a candidate. */
@@ -13,24 +15,10 @@ export interface KeyHint {
   readonly isWholeValue: boolean;
   /** Whether the name is the `image` of something shaped like a container. */
   readonly inContainer?: boolean;
-}
-
-/** What the containers of the input run. */
-export class KnownImages {
-  readonly references = new Set<string>();
-  readonly repositories = new Set<string>();
-  /** Registry hosts, and accounts on Docker Hub. */
-  readonly publishers = new Set<string>();
-
-  constructor(images: Iterable<string>) {
-    for (const text of images) {
-      const reference = parseReference(text);
-      if (!reference) continue;
-      this.references.add(qualify(text));
-      this.repositories.add(repositoryOf(reference));
-      if (reference.name.includes("/")) this.publishers.add(publisherOf(reference));
-    }
-  }
+  /** Whether the field holds a whole reference by its type, as an image volume's does. */
+  readonly isTyped?: boolean;
+  /** Whether the map that holds the name is itself called an image. */
+  readonly isUnderImage?: boolean;
 }
 
 /** Words that stand where an image would, and tell a controller to choose one. */
@@ -45,16 +33,14 @@ const REAL_HOST = /(?:\.[a-z]{2,}|^localhost|^\d+(?:\.\d+){3}|\])(?::\d+)?$|^[a-
 const DOTTED_VERSION = /^v?\d+\.\d|^latest$/;
 const RELEASE_TAG =
   /^v\d|\d[.-]\d|[\da-f]{7}|^(?:latest|stable|main|master|edge|nightly|dev|devel|canary|release|alpine|slim|debug|nonroot)\b/;
+/** A duration or a size, such as `1h30m` or `512mb`. */
+const AMOUNT = /^(?:\d+(?:\.\d+)?(?:[num]?s|[mhdw]|[kmgt]i?b?))+$/;
 const PORT = /^\d{2,5}$/;
 
 export const SOURCE_CODE = /^(?:git|bitbucket)[^/:]*\.[^/:]*\/|\.git$/;
 
 export function isPlaceholder(text: string): boolean {
   return PLACEHOLDER.test(text);
-}
-
-function publisherOf({ host, path }: ImageReference): string {
-  return host ?? path.slice(0, path.indexOf("/"));
 }
 
 function sure(why: string): Verdict {
@@ -71,6 +57,7 @@ function isLookAlike({ name, host, path, tag }: ImageReference): boolean {
   return (
     FILE.test(path) ||
     MEDIA_TYPE.test(name) ||
+    AMOUNT.test(name) ||
     API_VERSION.test(name.slice(name.lastIndexOf("/") + 1)) ||
     isPlaceholder(name)
   );
@@ -78,8 +65,27 @@ function isLookAlike({ name, host, path, tag }: ImageReference): boolean {
 
 /** Undefined if the text is no image at all. */
 export function judge(text: string, hint: KeyHint, known: KnownImages): Verdict | undefined {
+  if (hint.naming === "prose") return undefined;
+  const verdict = judgePrefix(text, hint, known) ?? judgeReference(text, hint, known);
+  return verdict && hint.isTyped ? { ...verdict, isTyped: true } : verdict;
+}
+
+/** Judges the literal name before a tag that is a variable, as in `example.com/a:$(VERSION)`. */
+export function judgeRepository(reference: ImageReference, hint: KeyHint, known: KnownImages): Verdict | undefined {
+  const { name, host } = reference;
+  // In `example.com:$(PORT)` the variable is no tag.
+  if (isLookAlike(reference) || hint.naming === "prose" || (!name.includes("/") && REAL_HOST.test(name)))
+    return undefined;
+  const isNamed = hint.naming === "image" && hint.isWholeValue;
+  const isVouched =
+    hint.naming === "related" || known.publishers.has(publisherOf(reference)) || REGISTRY_HOST.test(host ?? "");
+  if (!isNamed && !(host && isVouched && !SOURCE_CODE.test(name))) return undefined;
+  return { ...sure("is a repository whose tag is a variable"), lacks: "tag", isTyped: hint.isTyped };
+}
+
+function judgeReference(text: string, hint: KeyHint, known: KnownImages): Verdict | undefined {
   const reference = parseReference(text);
-  if (!reference || hint.naming === "prose") return undefined;
+  if (!reference) return undefined;
   // `v1.2@sha256:…` is a pinned tag, with its repository somewhere else.
   const isPinnedTag =
     !/[/:].*@/.test(text) && (/^v?\d|^latest$/.test(reference.name) || /(?:tag|version)$/i.test(hint.name));
@@ -90,14 +96,22 @@ export function judge(text: string, hint: KeyHint, known: KnownImages): Verdict 
     isHinted: hint.naming === "image" || hint.naming === "related",
     isRun: known.repositories.has(repositoryOf(reference)),
     isFamiliar: known.publishers.has(publisherOf(reference)),
+    isAtRegistry: known.isRegistry(reference.host ?? ""),
   };
-  if (facts.isNamed && (reference.tag || reference.host || hint.inContainer || facts.isRun))
+  // Where a container runs `example.com/team/agent`, the bare word `agent` is more likely the end of that.
+  const isBareImage = hint.isTyped || (hint.inContainer && !known.programs.has(text));
+  if (facts.isNamed && (reference.tag || reference.host || isBareImage || facts.isRun))
     return sure(`named by ${hint.name}`);
   if (reference.host) return judgeHosted(reference, hint, facts);
   if (reference.tag) return judgeShort(reference, hint, facts, known.references.has(qualify(text)));
   if (hint.naming === "part" && hint.isWholeValue && reference.path.includes("/"))
     return doubtful(`may be part of a reference, by ${hint.name}`);
-  if (!facts.isNamed) return facts.isRun && facts.isHinted && hint.isWholeValue ? sure(SAME_REPOSITORY) : undefined;
+  if (!facts.isNamed) {
+    if (!facts.isHinted || !hint.isWholeValue) return undefined;
+    if (facts.isRun) return sure(SAME_REPOSITORY);
+    const mayBe = reference.path.split("/").length === 2 && /image./i.test(hint.name);
+    return mayBe ? doubtful(`is named by ${hint.name}, but has no host or tag`) : undefined;
+  }
   return reference.path.split("/").length === 2
     ? sure(`named by ${hint.name}`)
     : doubtful(`is named by ${hint.name}, but has no host or tag`);
@@ -113,19 +127,23 @@ interface Facts {
   readonly isRun: boolean;
   /** A container runs something from the same host or account. */
   readonly isFamiliar: boolean;
+  /** Its host serves images, by its name or by what containers run. */
+  readonly isAtRegistry: boolean;
 }
 
 /** `example.com/team` is a label key, a Go module or a URL at least as often as an image. */
 function judgeHosted(
   { name, host = "", path, tag }: ImageReference,
   hint: KeyHint,
-  { isHinted, isRun, isFamiliar }: Facts,
+  { isHinted, isRun, isFamiliar, isAtRegistry }: Facts,
 ) {
   if (isRun) return sure(SAME_REPOSITORY);
   const isDeep = path.includes("/");
   if (tag === undefined) {
     if (hint.naming === "related" && hint.isWholeValue && (isDeep || isFamiliar)) return sure(`named by ${hint.name}`);
-    const mayBe = (isFamiliar && isDeep) || (hint.isWholeValue && (isHinted || hint.naming === "part"));
+    const isSuggested =
+      isHinted || hint.naming === "part" || REGISTRY_HOST.test(host) || (isAtRegistry && /repo/i.test(hint.name));
+    const mayBe = (isAtRegistry && isDeep) || (hint.isWholeValue && isSuggested);
     return mayBe ? doubtful("has a registry host but no tag, so it may be a prefix") : undefined;
   }
   if (isHinted) return sure(`named by ${hint.name}`);

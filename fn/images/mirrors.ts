@@ -1,46 +1,68 @@
-import { completePrefix, isUnder, parseReference, repositoryOf, suffixOf, trimSlash } from "../k8s/image-reference.ts";
+// `registry.mirrors`, indexed by prefix, so that a look-up takes one step for each segment of the image's name.
+
+import { groupBy } from "../core/json.ts";
+import { completePrefix, parseReference, prefixesOf, suffixOf, trimSlash } from "../k8s/image-reference.ts";
+import { type ImageMatch, locationOf, nameBeforeVariable } from "./site.ts";
+
+type Movable = Pick<ImageMatch, "reference" | "lacks">;
 
 export interface Mirrored {
-  /** The keys of the rules that the image counts as a match for; the first decides. */
-  readonly sources: readonly string[];
+  /** The key of the rule that decides. */
+  readonly source: string;
   readonly image: string;
 }
 
-/** Gives an image's mirror. One that is under a target already stays, which makes a second run change nothing. */
-export function mirrorer(mirrors: Readonly<Record<string, string>>): (image: string) => Mirrored | undefined {
-  const rules = Object.entries(mirrors).map(([source, target]) => ({
-    source,
-    target: trimSlash(target),
-    home: completePrefix(target),
-  }));
-  const prefixes = rules
-    .flatMap((rule) => (rule.source === "*" ? [] : completePrefix(rule.source).map((prefix) => ({ ...rule, prefix }))))
-    .sort((a, b) => b.prefix.length - a.prefix.length);
-  const rest = rules.find(({ source }) => source === "*");
+export class Mirrors {
+  readonly #rest: string | undefined;
+  readonly #bySource;
+  readonly #byTarget;
 
-  return (image) => {
-    const reference = parseReference(image);
-    if (!reference) return undefined;
-    const repository = repositoryOf(reference);
-    const fitting = prefixes.filter(({ prefix }) => isUnder(repository, prefix));
-    // A rule that a longer one shadows did find its images, here or before they moved.
-    const withShadowed = (sources: readonly string[]) => [
-      ...sources,
-      ...prefixes
-        .filter(({ prefix }) => sources.some((source) => isUnder(completePrefix(source)[0] ?? "", prefix)))
-        .map(({ source }) => source),
-      "*",
-    ];
-    const homes = rules.filter(({ home }) => home.some((prefix) => isUnder(repository, prefix)));
-    if (homes.length > 0) return { sources: withShadowed([...homes, ...fitting].map(({ source }) => source)), image };
-    const [rule] = fitting;
-    if (rule)
-      return {
-        sources: withShadowed([rule.source]),
-        image: rule.target + repository.slice(rule.prefix.length) + suffixOf(reference),
-      };
-    return rest && { sources: ["*"], image: `${rest.target}/${hostAsPath(repository)}${suffixOf(reference)}` };
-  };
+  constructor(mirrors: Readonly<Record<string, string>> = {}) {
+    const rules = Object.entries(mirrors).map(([source, target]) => ({ source, target: trimSlash(target) }));
+    const indexBy = (side: "source" | "target") =>
+      groupBy(
+        rules
+          .filter((rule) => rule[side] !== "*")
+          .flatMap((rule) => completePrefix(rule[side]).map((prefix) => ({ ...rule, prefix }))),
+        ({ prefix }) => prefix,
+      );
+    this.#rest = rules.find(({ source }) => source === "*")?.target;
+    this.#bySource = indexBy("source");
+    this.#byTarget = indexBy("target");
+  }
+
+  /** An image that is under a target already stays, which makes a second run change nothing. */
+  move(match: Movable): Mirrored | undefined {
+    const ending = endingOf(match);
+    if (ending === undefined) return undefined;
+    const location = locationOf(match);
+    const prefixes = prefixesOf(location);
+    const [home] = prefixes.flatMap((prefix) => this.#byTarget.get(prefix)?.[0] ?? []);
+    if (home) return { source: home.source, image: match.reference };
+    const [rule] = prefixes.flatMap((prefix) => this.#bySource.get(prefix)?.[0] ?? []);
+    if (rule) return { source: rule.source, image: rule.target + location.slice(rule.prefix.length) + ending };
+    return this.#rest === undefined
+      ? undefined
+      : { source: "*", image: `${this.#rest}/${hostAsPath(location)}${ending}` };
+  }
+
+  /** The keys of the rules that found an image, here or before it moved. One that a longer rule shadows counts too. */
+  usedBy(matches: readonly Movable[]): Set<string> {
+    const locations = matches.filter((match) => endingOf(match) !== undefined).map(locationOf);
+    const prefixes = [...new Set(locations.flatMap(prefixesOf))];
+    const arrived = prefixes.flatMap((prefix) => this.#byTarget.get(prefix) ?? []).map(({ source }) => source);
+    const origins = new Set(arrived.flatMap((source) => prefixesOf(completePrefix(source)[0] ?? "")));
+    const fitting = [...prefixes, ...origins].flatMap((prefix) => this.#bySource.get(prefix) ?? []);
+    return new Set([...arrived, ...fitting.map(({ source }) => source), ...(locations.length > 0 ? ["*"] : [])]);
+  }
+}
+
+/** What follows the name, and stays as it is; undefined if the text is no reference. */
+function endingOf({ reference, lacks }: Movable): string | undefined {
+  if (lacks === "name") return reference.slice(trimSlash(reference).length);
+  if (lacks === "tag") return reference.slice((nameBeforeVariable(reference) ?? reference).length);
+  const parsed = parseReference(reference);
+  return parsed && suffixOf(parsed);
 }
 
 /** A path segment holds no colon or bracket: `host:5000` becomes `host-5000`. */

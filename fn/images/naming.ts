@@ -17,16 +17,21 @@ const MACHINE = /^(?:source|disk|boot|machine|os|vm)$/;
 const PROSE =
   /^(?:descriptions?|summary|message|documentation|docs?|readme|help|notes?|comments?|usage|changelog|examples?)(?:\.(?:md|txt))?$/i;
 
+/** The words of a name in any style, in lower case: `--sidecar-image`, `SIDECAR_IMAGE` and `sidecarImage` are alike. */
+export function wordsOf(name: string): string[] {
+  return name
+    .replace(/([a-z\d])([A-Z])/g, "$1 $2")
+    .toLowerCase()
+    .split(/[^a-z\d]+/)
+    .filter((word) => word !== "");
+}
+
 /** Only the part after a slash counts: the rest of `example.com/sidecar-image` says who owns the key. */
 export function namingOf(name: string): Naming {
   const own = name.slice(name.lastIndexOf("/") + 1);
   if (PROSE.test(own)) return "prose";
   if (!/ima?g/i.test(own)) return /registry|^hub$/i.test(own) ? "part" : "none";
-  const words = own
-    .replace(/([a-z\d])([A-Z])/g, "$1 $2")
-    .toLowerCase()
-    .split(/[^a-z\d]+/)
-    .filter((word) => word !== "");
+  const words = wordsOf(own);
   const at = words.findLastIndex((word) => IMAGE.test(word));
   if (at === -1) return "none";
   const after = words.slice(at + 1);

@@ -1,7 +1,7 @@
 // The patterns by which a config names images and fields.
 
 import { asText, child, type Path } from "../core/json.ts";
-import { parseReference, qualify, repositoryOfText, suffixOf } from "../k8s/image-reference.ts";
+import { parseReference, prefixesOf, qualify, repositoryOfText, suffixOf } from "../k8s/image-reference.ts";
 import { isGlob, matchesGlob } from "../k8s/names.ts";
 import type { Resource } from "../kio/resource.ts";
 
@@ -16,6 +16,34 @@ export function matchesImage(pattern: string, image: string): boolean {
     suffixOf(wanted) === "" ||
     ((wanted.tag ?? actual.tag) === actual.tag && (wanted.digest ?? actual.digest) === actual.digest)
   );
+}
+
+/** Gives the items under each of their keys. */
+export function indexBy<Item>(
+  items: Iterable<Item>,
+  keysOf: (item: Item) => readonly (string | undefined)[],
+): (key: string) => readonly Item[] {
+  const index = new Map<string | undefined, Item[]>();
+  for (const item of items) {
+    for (const key of new Set(keysOf(item))) {
+      const list = index.get(key) ?? [];
+      list.push(item);
+      index.set(key, list);
+    }
+  }
+  return (key) => index.get(key) ?? [];
+}
+
+/** Gives the items that fit a pattern, looking only at those under its repository or the fixed start of its glob. */
+export function imageIndex<Item extends { readonly reference: string }>(
+  items: readonly Item[],
+): (pattern: string) => Item[] {
+  let under: ((prefix: string) => readonly Item[]) | undefined;
+  return (pattern) => {
+    under ??= indexBy(items, ({ reference }) => [reference, repositoryOfText(reference)].flatMap(prefixesOf));
+    const start = isGlob(pattern) ? /^[^*]*(?=\/)/.exec(pattern)?.[0] : repositoryOfText(pattern);
+    return (start === undefined ? items : under(start)).filter(({ reference }) => matchesImage(pattern, reference));
+  };
 }
 
 /** `a.b[*]["c.d"]` and `a.b.c.d` are the same pattern. */

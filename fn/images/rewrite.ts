@@ -4,7 +4,7 @@ import { groupBy, type Path, setEach } from "../core/json.ts";
 import { type TextEdit, withEdits } from "../core/text-edits.ts";
 import type { Context } from "../engine/context.ts";
 import type { Resource } from "../kio/resource.ts";
-import type { ImageSite, Span } from "./site.ts";
+import { type ImageSite, placeOf, type Span } from "./site.ts";
 import { spreadOver } from "./spread.ts";
 
 export interface Rewrite {
@@ -27,7 +27,7 @@ export function rewriteImages(context: Context, rewrites: readonly Rewrite[]): v
     const parts = site.split ? spreadOver(site.split, image) : [[site, image] as const];
     if (!parts) {
       const message = `${reference} is split over fields that cannot hold ${image}; set them with patches`;
-      context.report("warning", "no-effect", message, cause, site);
+      context.report("warning", "no-effect", message, cause, placeOf(site));
       return [];
     }
     context.journal.noteMove(resource, reference, image);
@@ -46,7 +46,11 @@ function writeEdits(context: Context, resource: Resource, edits: readonly Edit[]
     const writes = [...groupBy(batch, keyOf)].flatMap(([key, own]): [Path, string][] => {
       const string = strings.get(key);
       if (!string || !own[0]) return [];
-      const spans = own.map(({ span: { start, text: old }, text }) => ({ start, end: start + old.length, text }));
+      const spans = own.map(({ span, text }) => ({
+        start: span.start,
+        end: span.start + (span.length ?? span.text.length),
+        text,
+      }));
       string.due = string.due.concat(spans).sort((a, b) => a.start - b.start);
       return [[own[0].span.path, withEdits(string.original, string.due)]];
     });

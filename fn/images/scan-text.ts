@@ -1,6 +1,7 @@
 // Finds references inside any text: lists, flags, scripts, templates. One pass, with a bounded look back.
-import { parseReference } from "../k8s/image-reference.ts";
-import { judge, type KeyHint, type KnownImages } from "./judge.ts";
+import { isPrefix, parseReference, suffixOf } from "../k8s/image-reference.ts";
+import { judge, judgeRepository, type KeyHint } from "./judge.ts";
+import type { KnownImages } from "./known.ts";
 import { namingOf } from "./naming.ts";
 import type { Verdict } from "./site.ts";
 
@@ -23,18 +24,23 @@ const COMMENT = /^[ \t]*(?:#|\/\/)|[ \t]#[ \t]/;
 const BUILT_BEFORE = /(?:[})$%*]|\$[({]|\{\{-? *)$/;
 const BUILT_AFTER = /^(?:[$*<%]|\{)/;
 
+/** A variable that supplies a tag. One that a slash follows supplies a port or a folder. */
+const TAG_VARIABLE = /^(?:\$\([^)]*\)|\$?\{+[^}]*\}+(?!\})|\$\w+\b|%[sv])(?!\/)/;
+/** A line with one of these words may hold a match with no colon or slash. */
+const SAYS_IMAGE = /image|registry|hub/i;
+
 /** The images in a string that stands under `outer`. In text of several lines, comments are passed over. */
 export function scanText(text: string, outer: KeyHint, known: KnownImages): TextMatch[] {
   const whole = judge(text, outer, known);
   if (whole) return [{ start: 0, text, ...whole }];
-  if (!/[:/]/.test(text) && !/image/i.test(text)) return [];
+  if (!/[:/]/.test(text) && !SAYS_IMAGE.test(text)) return [];
   const matches: TextMatch[] = [];
   const lines = text.split("\n");
   const hasContainers = /containers"?:/i.test(text);
   let lineStart = 0;
   for (const line of lines) {
     const code = lines.length > 1 ? line.slice(0, COMMENT.exec(line)?.index) : line;
-    const mentionsImage = /image/i.test(code);
+    const mentionsImage = SAYS_IMAGE.test(code);
     for (const { 0: token, index } of code.matchAll(TOKEN)) {
       if (!/[a-z]/.test(token) || (!mentionsImage && !/[:/]/.test(token))) continue;
       const before = code.slice(Math.max(0, index - LOOK_BACK), index);
@@ -44,7 +50,12 @@ export function scanText(text: string, outer: KeyHint, known: KnownImages): Text
         token,
         before,
         after,
-        { ...outer, isWholeValue: isAlone && outer.isWholeValue, inContainer: hasContainers },
+        {
+          ...outer,
+          isWholeValue: isAlone && outer.isWholeValue,
+          inContainer: hasContainers,
+          isTyped: outer.isTyped && lineStart + index === 0,
+        },
         known,
       );
       if (match) matches.push({ ...match, start: lineStart + index + match.start });
@@ -67,11 +78,15 @@ function scanToken(
   // What ends a sentence, or leads into a template, is not part of the reference.
   const text = token.slice(start).replace(isBuilt ? /[-.:/@_]$/ : /[.:]$/, "");
   const reference = parseReference(text);
-  if (!reference || BUILT_BEFORE.test(before)) return undefined;
+  if (!(reference || isPrefix(text)) || BUILT_BEFORE.test(before) || isCode(text, before, after)) return undefined;
   const isKey = token.endsWith(":") || /^\\?["']?[ \t]*[:=]/.test(after);
-  if (isKey && !isBuilt && !reference.tag && !reference.digest) return undefined;
-  const verdict = judge(text, start > 0 ? named(transport) : hintFor(before, after, isBuilt, outer), known);
-  if (!verdict || (isBuilt && !reference.host)) return undefined;
+  if (isKey && !isBuilt && !reference?.tag && !reference?.digest) return undefined;
+  const hint = start > 0 ? named(transport) : hintFor(before, after, isBuilt, outer);
+  const repository = TAG_VARIABLE.test(after) && transport !== "oci://" ? nameBeforeTag(token.slice(start)) : undefined;
+  const literal = repository && judgeRepository(repository, hint, known);
+  if (literal) return { start, text: repository.name, ...literal };
+  const verdict = judge(text, hint, known);
+  if (!verdict || (isBuilt && !reference?.host)) return undefined;
   if (transport === "oci://" && !isBuilt)
     return { start, text, why: "is in a registry, but may be a chart or other artifact", certain: false };
   return {
@@ -81,13 +96,25 @@ function scanToken(
   };
 }
 
+/** The reference in a token that stops where its tag or digest begins, or in the middle of that. */
+function nameBeforeTag(token: string) {
+  const reference = parseReference(`${token.replace(/@(?:sha256:)?$/, /:[^/]*@/.test(token) ? "" : ":")}0`);
+  return reference && suffixOf(reference) !== "" ? { ...reference, tag: undefined } : undefined;
+}
+
+/** Whether a word with no slash or tag is an expression of a program: `image = lookup(…)`, `image = self.name`. */
+function isCode(text: string, before: string, after: string): boolean {
+  if (/[:/]/.test(text) || /["']$/.test(before)) return false;
+  return /^(?:[([]|["'][\w{])/.test(after) || (/image\w* = $/i.test(before) && /_|\.[a-z]/.test(text));
+}
+
 function named(name: string): KeyHint {
   return { name, naming: "image", isWholeValue: true };
 }
 
 /** The nearest name wins if it says anything; else the name of the whole string hints from afar. */
 function hintFor(before: string, after: string, isBuilt: boolean, outer: KeyHint): KeyHint {
-  if (COMMAND_BEFORE.test(before)) return named("the command before it");
+  if (COMMAND_BEFORE.test(before)) return { ...named("the command before it"), isTyped: /^[\s;]|^$/.test(after) };
   const [, key, flag] = NAME_BEFORE.exec(before) ?? [];
   const name = key ?? flag;
   if (name === undefined)

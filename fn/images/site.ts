@@ -1,5 +1,6 @@
 import type { Path } from "../core/json.ts";
-import { parseReference } from "../k8s/image-reference.ts";
+import type { ResourceField } from "../engine/context.ts";
+import { completePrefix, parseReference, repositoryOfText } from "../k8s/image-reference.ts";
 import type { Container } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 
@@ -8,6 +9,8 @@ export interface Span {
   readonly path: Path;
   readonly start: number;
   readonly text: string;
+  /** How many characters spell the text, where escapes make that more than its own length. */
+  readonly length?: number;
 }
 
 /** The fields of a reference that is split. Its name is the `names` joined by slashes. */
@@ -25,12 +28,21 @@ export interface Verdict {
   readonly certain: boolean;
   /** Whether a template or variable supplies the rest of it, so that not even `registry.find` makes it certain. */
   readonly isIncomplete?: boolean;
+  /**
+   * `name`: it is a registry or prefix, to which a program adds the rest. `tag`: it is a repository whose tag is a
+   * variable. Only a mirror can move either, since it changes no more than the start.
+   */
+  readonly lacks?: "name" | "tag";
+  /** Whether the field's type says that it holds a whole reference, so that no prefix elsewhere belongs to it. */
+  readonly isTyped?: boolean;
 }
 
 /** Text that holds an image reference. For a split one, the span is that of its first field. */
 export interface ImageMatch extends Span, Verdict {
   readonly reference: string;
   readonly split?: Split;
+  /** Whether it stands in a Secret, and so may be neither shown nor changed. */
+  readonly isSecret?: boolean;
 }
 
 /**
@@ -49,6 +61,23 @@ export interface ImageSite extends ImageMatch {
   readonly isContainerImage: boolean;
   /** The environment variable that it stands in. */
   readonly variable?: string;
+}
+
+/** Where a result about the site points. */
+export function placeOf({ resource, path, start }: ImageSite): ResourceField {
+  return start > 0 ? { resource, path, offset: start } : { resource, path };
+}
+
+/** The repository in text whose tag or digest is a variable: `example.com/a` in `example.com/a:v$(VERSION)`. */
+export function nameBeforeVariable(text: string): string | undefined {
+  const [, name] = /^((?:[^/${]+\/)*[^/:@${]+)[:@][\w.:@-]*(?:\$[({\w]|\{\{)[^/]*$/.exec(text) ?? [];
+  return name !== undefined && parseReference(name) ? name : undefined;
+}
+
+/** The full name of a match's repository, or of the prefix that it is. */
+export function locationOf({ reference, lacks }: Pick<ImageMatch, "reference" | "lacks">): string {
+  if (lacks === "name") return completePrefix(reference)[0] ?? reference;
+  return repositoryOfText((lacks === "tag" && nameBeforeVariable(reference)) || reference);
 }
 
 /** The whole value at `path` as a certain site, whatever it holds now. */

@@ -1,8 +1,11 @@
-// Finds references that are spread over the fields of one map: `registry`, `repository`, `image`, `tag`, `version`.
+// Finds references that are spread over fields: `registry`, `repository`, `image`, `tag`, `version`. The fields are
+// the keys of a map, or variables or flags, and may share a stem, as `scanner.repository` and `scanner.tag` do.
 
-import { asMap, child, type JsonMap } from "../core/json.ts";
-import { isDigest, isTag, parseReference, suffixOf } from "../k8s/image-reference.ts";
+import { asMap, child, groupBy, type JsonMap } from "../core/json.ts";
+import { isDigest, isTag, parseReference, repositoryOf, suffixOf } from "../k8s/image-reference.ts";
 import { isPlaceholder, SOURCE_CODE } from "./judge.ts";
+import type { KnownImages } from "./known.ts";
+import { namingOf, wordsOf } from "./naming.ts";
 import type { ImageMatch, Span, Split } from "./site.ts";
 
 const REGISTRY = /^(?:default)?(?:image_?)?registry$|^hub$/i;
@@ -20,23 +23,75 @@ export function hasSharedRegistry(map: JsonMap): boolean {
 /** Text that could hold the keys above; the rest needs no parse. */
 export const MAY_HOLD_FIELDS = /image|repo/i;
 
-/**
- * The reference that a map's fields spell together. `spanOf` gives the text of a field, and `isImageMap` says
- * that the map's own key means an image.
- */
-export function findSplit(
+/** The last words of a name that say which part of a reference it holds. */
+const PART = /(?:^| )((?:image )?(?:registry|repository|repo|tag|version|digest)|image(?: name)?|hub)$/;
+const MAY_BE_PART = /(?:registry|repository|repo|tag|version|digest|image|name|hub)$/i;
+
+/** What the fields stand in. */
+export interface Holder {
+  /** Whether its own key means an image. */
+  readonly isImageMap: boolean;
+  /** Whether it is an entry of a list, where `name` is a label. */
+  readonly isEntry: boolean;
+  readonly known: KnownImages;
+}
+
+/** The references that fields spell together. `spanOf` gives the text of a field. */
+export function findSplits(
   keys: readonly string[],
   spanOf: (key: string) => Span | undefined,
-  isImageMap: boolean,
+  holder: Holder,
+): ImageMatch[] {
+  if (!holder.isImageMap && !keys.some((key) => MAY_HOLD_FIELDS.test(key))) return [];
+  const plain = findSplit(keys, spanOf, holder);
+  const stemmed = keys.flatMap((key) => {
+    const words = MAY_BE_PART.test(key) ? wordsOf(key).join(" ") : "";
+    const [ending, part] = PART.exec(words) ?? [];
+    const stem = ending ? words.slice(0, -ending.length) : "";
+    return part && stem ? { key, stem, part: part.replace(" ", "") } : [];
+  });
+  const others = [...groupBy(stemmed, ({ stem }) => stem).values()].flatMap((group) => {
+    // The image of a disk or a machine is none to pull.
+    if (group.length < 2 || group.some(({ key, part }) => part === "image" && namingOf(key) !== "image")) return [];
+    const keyOf = new Map(group.map(({ key, part }) => [part, key]));
+    return (
+      findSplit([...keyOf.keys()], (part) => spanOf(keyOf.get(part) ?? ""), { ...holder, isImageMap: false }) ?? []
+    );
+  });
+  // `defaultRegistry` is a field of the plain reference, and has a stem too.
+  const taken = new Set(plain?.split?.names.map(spanKey));
+  return [
+    ...(plain ? [plain] : []),
+    ...others.filter(({ split }) => !split?.names.some((span) => taken.has(spanKey(span)))),
+  ];
+}
+
+/** Equal for two spans exactly if they begin at one place. */
+export function spanKey({ path, start }: Span): string {
+  return JSON.stringify([path, start]);
+}
+
+/** Whether a key holds a part of a reference that has no stem. */
+export function isPartKey(key: string): boolean {
+  return [REGISTRY, REPOSITORY, TAG].some((pattern) => pattern.test(key));
+}
+
+function findSplit(
+  keys: readonly string[],
+  spanOf: (key: string) => Span | undefined,
+  { isImageMap, isEntry, known }: Holder,
 ): ImageMatch | undefined {
-  if (!isImageMap && !keys.some((key) => MAY_HOLD_FIELDS.test(key))) return undefined;
   function field(pattern: RegExp, accepts: (text: string) => boolean = (text) => text !== ""): Span | undefined {
     // A field that says "default" yields to its plain twin.
     const fitting = keys.filter((key) => pattern.test(key)).sort((a, b) => a.length - b.length);
     return fitting.map(spanOf).find((span) => span && accepts(span.text));
   }
   const repository = field(REPOSITORY);
-  const image = field(IMAGE) ?? (isImageMap ? field(/^name$/) : undefined);
+  // Between a registry and a name, a repository of one segment is the account.
+  const isAccount =
+    !isEntry && repository !== undefined && !repository.text.includes("/") && field(REGISTRY) !== undefined;
+  const image =
+    field(IMAGE) ?? field(/^name$/, (text) => text !== "" && (isImageMap || (isAccount && text !== repository.text)));
   const last = image ?? repository;
   const own = last && parseReference(last.text);
   if (!own || isPlaceholder(own.name)) return undefined;
@@ -66,7 +121,9 @@ export function findSplit(
   const saysImage = isImageMap || keys.some((key) => /image|pullPolicy/i.test(key));
   if (!saysImage && !tag && !reference.digest) return undefined;
   const isClear = saysImage
-    ? reference.name.includes("/") || (isImageMap ? !image : tag !== undefined)
+    ? reference.name.includes("/") ||
+      (isImageMap && !image && !known.programs.has(reference.name)) ||
+      known.repositories.has(repositoryOf(reference))
     : reference.host !== undefined || reference.digest !== undefined;
   const why = isClear ? "is split over several fields" : "may be split over several fields, but has no registry host";
   return { ...first, reference: text, split, why, certain: isClear };

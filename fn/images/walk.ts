@@ -1,14 +1,16 @@
 // Walks a value, and the YAML or JSON inside its strings, giving each string the context that it stands in.
 
 import { asText, isList, isMap, type Json, type JsonMap, type Path } from "../core/json.ts";
-import { parseReference } from "../k8s/image-reference.ts";
 import { isHostAnnotation, SOURCE_MARK } from "../kio/bookkeeping.ts";
 import { readEmbedded } from "../yaml/embedded.ts";
-import { judge, type KeyHint, type KnownImages } from "./judge.ts";
+import { searchUnescaped } from "./escapes.ts";
+import { judge, type KeyHint } from "./judge.ts";
+import type { KnownImages } from "./known.ts";
 import { namingOf } from "./naming.ts";
+import { belowSharedRegistry, judgePrefix } from "./prefixes.ts";
 import { scanText } from "./scan-text.ts";
 import type { ImageMatch, Span } from "./site.ts";
-import { findSplit, hasSharedRegistry, MAY_HOLD_FIELDS } from "./split.ts";
+import { findSplits, hasSharedRegistry, isPartKey, MAY_HOLD_FIELDS, spanKey } from "./split.ts";
 
 /** Schemas, records of the past, and text that selects or points rather than pulls. */
 const SKIPPED_KEY =
@@ -19,6 +21,8 @@ const CONTAINER_FIELD = /^(?:command|args|imagePullPolicy|env|volumeMounts|ports
 const DISK = /disks?$/i;
 /** The keys of a name-and-value pair that hold the value. */
 const VALUE_KEY = /^(?:value|default)$/;
+
+const FLAG = /^--?[a-z][\w.-]*$/i;
 
 export interface SearchContext {
   readonly known: KnownImages;
@@ -32,7 +36,6 @@ export interface SearchContext {
   isTaken(path: Path): boolean;
   /** Whether the value is itself inside a string. Only whole scalars are judged there; the text scan does the rest. */
   readonly isEmbedded: boolean;
-  readonly hasSharedRegistry?: boolean;
 }
 
 export function hintOf(name: string): KeyHint {
@@ -47,47 +50,95 @@ export function walk(
   search: SearchContext,
   found: ImageMatch[],
 ): void {
-  if (value === undefined || !(hint.naming === "image" || hint.naming === "related" || search.mayHoldImage(value)))
-    return;
+  if (value === undefined) return;
+  const isHinted = hint.naming !== "none" && hint.naming !== "prose";
+  if (!isHinted && !hint.isUnderImage && !search.mayHoldImage(value)) return;
   if (typeof value === "string") walkString(path, hint, search, found);
   else if (isMap(value)) walkMap(value, path, hint, search, found);
-  else if (isList(value)) {
-    value.forEach((item, index) => {
-      const previous = asText(value[index - 1]);
-      const isFlagValue = previous !== undefined && /^--?[a-z][\w.-]*$/i.test(previous);
-      walk(item, [...path, index], isFlagValue ? hintOf(previous) : hint, search, found);
-    });
-  }
+  else if (isList(value)) walkList(value, path, hint, search, found);
 }
 
-function walkMap(map: JsonMap, path: Path, outer: KeyHint, outerSearch: SearchContext, found: ImageMatch[]): void {
-  if (map.kind === "Secret" && "apiVersion" in map) return;
+function walkList(list: readonly Json[], path: Path, hint: KeyHint, search: SearchContext, found: ImageMatch[]): void {
+  const fields = new Map(list.flatMap((item, index) => fieldInList(item, list[index - 1], [...path, index], search)));
+  const splits = findSplits([...fields.keys()], (name) => fields.get(name)?.(), {
+    isImageMap: false,
+    isEntry: true,
+    known: search.known,
+  });
+  const inner: ImageMatch[] = [];
+  list.forEach((item, index) => {
+    const flag = flagOf(list[index - 1]);
+    walk(item, [...path, index], flag ? hintOf(flag) : hint, search, inner);
+  });
+  const isShared =
+    splits.some(({ split }) => split && split.names.length > 1) &&
+    [...fields.keys()].some((name) => /^(?:image_?)?registry$/i.test(name));
+  addAll(splits, inner, isShared, search, found);
+}
+
+function flagOf(item: Json | undefined): string | undefined {
+  return typeof item === "string" && FLAG.test(item) ? item : undefined;
+}
+
+/** A list entry as a name with a value: a variable or parameter, `--flag=value`, or the word after a flag. */
+function fieldInList(
+  item: Json,
+  previous: Json | undefined,
+  path: Path,
+  search: SearchContext,
+): [string, () => Span | undefined][] {
+  if (typeof item !== "string") {
+    const name = isMap(item) ? asText(item.name) : undefined;
+    return name ? [[name, () => search.spanAt([...path, "value"])]] : [];
+  }
+  const [lead = "", name = flagOf(previous)] = /^(--?[a-z][\w.-]*)=/i.exec(item) ?? [];
+  function span(): Span | undefined {
+    const whole = search.spanAt(path);
+    return whole && { ...whole, start: whole.start + lead.length, text: whole.text.slice(lead.length) };
+  }
+  return name && !flagOf(item) ? [[name.replace(/^-+/, ""), span]] : [];
+}
+
+function walkMap(map: JsonMap, path: Path, outer: KeyHint, search: SearchContext, found: ImageMatch[]): void {
   const keys = Object.keys(map).filter((key) => !isMatchKey(key, map));
-  const search = hasSharedRegistry(map) ? { ...outerSearch, hasSharedRegistry: true } : outerSearch;
   const spanOf = (key: string) => (search.isTaken([...path, key]) ? undefined : search.spanAt([...path, key]));
-  // In a list of images, `name` labels the entry.
-  const split = findSplit(keys, spanOf, outer.naming === "image" && typeof path.at(-1) !== "number");
-  if (split)
-    found.push(
-      weighSplit(
-        split,
-        keys.some((key) => search.isForced([...path, key])),
-        search,
-      ),
-    );
+  const isEntry = typeof path.at(-1) === "number";
+  const isImageMap = outer.naming === "image" && !isEntry;
+  const splits = findSplits(keys, spanOf, { isImageMap, isEntry, known: search.known });
+  const inner: ImageMatch[] = [];
   for (const key of keys) {
     const place = [...path, key];
     if (key === "_example" || isHostAnnotation(key) || key === SOURCE_MARK || search.isTaken(place)) continue;
     if (SKIPPED_KEY.test(key) && !search.isForced(place)) continue;
-    if (split?.split?.names.some((span) => isSameSpan(span, spanOf(key)))) continue;
-    walk(map[key], place, hintInMap(map, key, path, outer), search, found);
+    walk(map[key], place, hintInMap(map, key, path, outer), search, inner);
   }
+  if (map.kind === "Secret" && "apiVersion" in map) {
+    for (const match of [...splits, ...inner]) found.push({ ...match, isSecret: true });
+    return;
+  }
+  // A registry that completes the image beside it may complete the others here and below as well.
+  const isShared =
+    splits.some(({ split }) => split && split.names.length > 1) &&
+    keys.some((key) => /^(?:image_?)?registry$|^hub$/i.test(key));
+  addAll(splits, inner, isShared || hasSharedRegistry(map), search, found);
 }
 
-function weighSplit(split: ImageMatch, isForced: boolean, search: SearchContext): ImageMatch {
-  if (isForced) return { ...split, certain: true };
-  const lacksRegistry = search.hasSharedRegistry && !parseReference(split.reference)?.host;
-  return lacksRegistry ? { ...split, why: "takes its registry from a shared setting", certain: false } : split;
+/** Adds the split references of a map or list, and those matches inside it that are not one of their fields. */
+function addAll(
+  splits: readonly ImageMatch[],
+  inner: readonly ImageMatch[],
+  isShared: boolean,
+  search: SearchContext,
+  found: ImageMatch[],
+): void {
+  const fields = new Set(splits.flatMap(({ split }) => split?.names.map(spanKey) ?? []));
+  const weighed = splits.map((match) => {
+    const { names = [], version, digest } = match.split ?? {};
+    const isForced = [...names, version, digest].some((span) => span && search.isForced(span.path));
+    return isForced ? { ...match, certain: true, isTyped: true } : match;
+  });
+  const rest = fields.size === 0 ? inner : inner.filter((match) => !fields.has(spanKey(match)));
+  for (const match of [...weighed, ...rest]) found.push(isShared ? belowSharedRegistry(match, search.known) : match);
 }
 
 /** What a key says of its value. One that says nothing takes a weaker form of what its map stands under. */
@@ -95,22 +146,24 @@ function hintInMap(map: JsonMap, key: string, path: Path, outer: KeyHint): KeyHi
   const hint = hintOf((VALUE_KEY.test(key) && asText(map.name)) || key);
   if (key === "image") {
     if (path.some((step) => DISK.test(String(step)))) return { ...hint, naming: "related" };
-    const inContainer =
-      CONTAINER_LIST.test(outer.name) || Object.keys(map).some((other) => CONTAINER_FIELD.test(other));
-    return { ...hint, inContainer };
+    const others = Object.keys(map);
+    // A container has no field for a tag or a registry; a chart's settings for one do.
+    if (others.some(isPartKey)) return hint;
+    const isListed = CONTAINER_LIST.test(outer.name) || /^(?:volumes|relatedImages)$/.test(outer.name);
+    const inContainer = isListed || others.some((other) => CONTAINER_FIELD.test(other));
+    return { ...hint, inContainer, isTyped: isListed && typeof path.at(-1) === "number" };
   }
-  if (hint.naming !== "none") return hint;
-  if (outer.naming === "image") return /^ref(?:erence)?$/.test(key) ? outer : { ...outer, naming: "related" };
+  if (hint.name.startsWith("RELATED_IMAGE_")) return { ...hint, isTyped: true };
+  const isUnderImage = outer.naming === "image";
+  if (hint.naming !== "none") return { ...hint, isUnderImage };
+  if (isUnderImage && key === "prefix") return { ...hint, naming: "part", isUnderImage };
+  if (isUnderImage) return /^ref(?:erence)?$/.test(key) ? outer : { ...outer, naming: "related", isTyped: false };
   return outer.naming === "related" ? { ...outer, isWholeValue: false } : hint;
 }
 
 /** A rule that rewrites or redirects images names them as its own input spells them, so that name must stay. */
 function isMatchKey(key: string, map: JsonMap): boolean {
   return (key === "name" && ("newName" in map || "newTag" in map)) || (key === "source" && "mirrors" in map);
-}
-
-function isSameSpan(a: Span, b: Span | undefined): boolean {
-  return a.start === b?.start && a.path.at(-1) === b.path.at(-1);
 }
 
 function walkString(path: Path, hint: KeyHint, search: SearchContext, found: ImageMatch[]): void {
@@ -124,13 +177,20 @@ function walkString(path: Path, hint: KeyHint, search: SearchContext, found: Ima
   }
   const isForced = search.isForced(path);
   if (hint.naming === "prose" && !isForced) return;
-  const structured = matchesInside(span, search);
-  const claimed = new Set(structured.flatMap((one) => (one.split?.names ?? [one]).map(({ start }) => start)));
+  const prefix = isForced ? judgePrefix(span.text, hint, known, true) : undefined;
+  if (prefix) {
+    found.push({ ...span, ...prefix, reference: span.text });
+    return;
+  }
   const outer: KeyHint = isForced
-    ? { name: "registry.find", naming: "image", isWholeValue: true, inContainer: true }
+    ? { name: "registry.find", naming: "image", isWholeValue: true, isTyped: true }
     : hint;
-  const scanned = scanText(span.text, outer, known).filter(({ start }) => !claimed.has(start));
-  const all = [...structured, ...scanned.map((match) => ({ ...match, path, reference: match.text }))];
+  const all = searchUnescaped(span.text, (text) => {
+    const structured = matchesInside({ ...span, text }, search);
+    const claimed = new Set(structured.flatMap((one) => (one.split?.names ?? [one]).map(({ start }) => start)));
+    const scanned = scanText(text, outer, known).filter(({ start }) => !claimed.has(start));
+    return [...structured, ...scanned.map((match) => ({ ...match, path, reference: match.text }))];
+  });
   for (const one of all.sort((a, b) => a.start - b.start)) {
     found.push(isForced && !one.isIncomplete ? { ...one, certain: true } : one);
   }

@@ -11,14 +11,17 @@ export interface ImageReference {
 }
 
 const DOCKER_HUB = "docker.io";
-const MAX_NAME = 255;
+const MAX_PATH = 255;
 const HOST = /^(?:[a-z\d](?:[a-z\d-]*[a-z\d])?(?:\.[a-z\d](?:[a-z\d-]*[a-z\d])?)*|\[[\da-f:]+\])(?::\d+)?$/i;
 const PATH = /^[a-z\d]+(?:(?:[./]|__?|-+)[a-z\d]+)*$/;
 const TAG = /^\w[\w.-]{0,127}$/;
-const DIGEST = /^[a-z][a-z\d]*(?:[-_+.][a-z][a-z\d]*)*:[\da-f]{32,256}$/i;
+const DIGEST = /^(?:sha256:[\da-f]{64}|sha384:[\da-f]{96}|sha512:[\da-f]{128})$/;
+/** A runtime takes this for the ID of a local image. */
+const IMAGE_ID = /^[\da-f]{64}$/;
 
+/** A path holds no capital, so a first segment with one can only be a host. */
 function looksLikeHost(segment: string): boolean {
-  return /[.:]/.test(segment) || segment === "localhost";
+  return /[.:A-Z]/.test(segment) || segment === "localhost";
 }
 
 export function isTag(text: string): boolean {
@@ -30,16 +33,19 @@ export function isDigest(text: string): boolean {
 }
 
 export function parseReference(text: string): ImageReference | undefined {
-  if (text.length > 1024) return undefined;
+  if (text.length > 1024 || IMAGE_ID.test(text)) return undefined;
   const [tagged = "", digest, extra] = text.split("@");
   if (extra !== undefined || (digest !== undefined && !isDigest(digest))) return undefined;
   const colon = tagged.indexOf(":", tagged.lastIndexOf("/") + 1);
   const [name, tag] = colon === -1 ? [tagged] : [tagged.slice(0, colon), tagged.slice(colon + 1)];
-  if (name.length > MAX_NAME || (tag !== undefined && !isTag(tag))) return undefined;
+  if (tag !== undefined && !isTag(tag)) return undefined;
   const first = name.slice(0, Math.max(0, name.indexOf("/")));
   const host = looksLikeHost(first) ? first : undefined;
   const path = host ? name.slice(host.length + 1) : name;
-  return PATH.test(path) && (!host || HOST.test(host)) ? { name, host, path, tag, digest } : undefined;
+  if (!PATH.test(path) || (host && !HOST.test(host))) return undefined;
+  const reference = { name, host, path, tag, digest };
+  const repository = repositoryOf(reference);
+  return repository.length - repository.indexOf("/") - 1 > MAX_PATH ? undefined : reference;
 }
 
 function canonicalHost(host: string): string {
@@ -90,7 +96,8 @@ export function completePrefix(text: string): string[] {
   return mayBeOfficial ? [segments.join("/"), `${DOCKER_HUB}/library/${only}`] : [segments.join("/")];
 }
 
-/** Whether a repository is the full prefix, or lies below it at a path boundary. */
-export function isUnder(repository: string, prefix: string): boolean {
-  return repository === prefix || repository.startsWith(`${prefix}/`);
+/** A repository and every prefix that it lies under, the longest first: `a/b/c`, `a/b`, `a`. */
+export function prefixesOf(repository: string): string[] {
+  const segments = repository.split("/");
+  return segments.map((_, index) => segments.slice(0, segments.length - index).join("/"));
 }

@@ -1,12 +1,13 @@
 // The `images` command's view of an outcome.
 import { isOverridable } from "../apply.ts";
 import { fieldAt, formatField } from "../core/field.ts";
-import type { ResourceRef } from "../core/result.ts";
+import type { ResourceRef, Result } from "../core/result.ts";
 import { Draft } from "../engine/draft.ts";
-import type { History, Outcome } from "../engine/outcome.ts";
-import { findImages, listedSites } from "../images/find.ts";
+import type { Outcome } from "../engine/outcome.ts";
+import { ignoredAmong, listedSites } from "../images/find.ts";
+import { findInOutput } from "../images/output.ts";
+import type { ImageSite } from "../images/site.ts";
 import { parseReference } from "../k8s/image-reference.ts";
-import type { Resource } from "../kio/resource.ts";
 import { conventionsFor } from "../operators/index.ts";
 import type { Config } from "../spec/config.ts";
 
@@ -20,22 +21,75 @@ export interface ListedImage {
   readonly why: string;
   /** False for a doubtful candidate, which no rule rewrites. */
   readonly certain: boolean;
+  /** `name` for a registry or prefix on its own, and `tag` for a repository whose tag is a variable. */
+  readonly lacks?: "name" | "tag";
 }
 
-export function listImages({ resources, histories }: Outcome, configs: readonly Config[] = []): ListedImage[] {
+/** A listed image, with what only the text formats need. */
+export interface ImageRow {
+  readonly listed: ListedImage;
+  /** Whether the field holds a whole reference by its type, so that no tag can stand elsewhere. */
+  readonly isWhole: boolean;
+}
+
+export function listImages(outcome: Outcome, configs: readonly Config[] = []): ListedImage[] {
+  return surveyImages(outcome, configs).rows.map(({ listed }) => listed);
+}
+
+/** The images of the output, and a warning for each place in a Secret that holds one. */
+export function surveyImages(
+  { resources, histories }: Outcome,
+  configs: readonly Config[],
+): { rows: ImageRow[]; results: Result[] } {
   const movesOf = new Map(histories.map(({ after, moves }) => [after, moves]));
-  const drafts = resources.filter((one) => isOverridable(one, configs)).map((one) => new Draft(one));
-  const search = findImages(
-    { resources: drafts, conventions: conventionsFor(undefined) },
-    {
-      find: configs.flatMap(({ spec }) => spec.registry?.find ?? []),
-      ignore: configs.flatMap(({ spec }) => spec.registry?.ignore ?? []),
-    },
-  );
-  const moves = new Map<Resource, History["moves"] | undefined>(drafts.map((one) => [one, movesOf.get(one.current)]));
-  return listedSites(search).map(({ reference, resource, path, why, certain }) => {
-    const sources = [...(moves.get(resource)?.get(reference) ?? [])].filter((source) => parseReference(source));
-    const field = formatField(fieldAt(path, (part) => resource.get(part)));
-    return { image: reference, sources, resource: resource.ref, field, why, certain: certain || sources.length > 0 };
+  const drafts = resources
+    .filter((one) => isOverridable(one, configs))
+    .map((one) => {
+      const draft = new Draft(one);
+      draft.moves = new Map([...(movesOf.get(one) ?? [])].map(([image, sources]) => [image, new Set(sources)]));
+      return draft;
+    });
+  const specs = configs.map(({ spec }) => spec);
+  const search = findInOutput({ resources: drafts, conventions: conventionsFor(undefined) }, specs);
+  const rows = listedSites(search).map((site): ImageRow => {
+    const { reference, resource, why, certain, lacks } = site;
+    const replaced = (resource instanceof Draft && resource.moves?.get(reference)) || [];
+    const sources = [...replaced].filter((source) => lacks || parseReference(source));
+    return {
+      listed: {
+        image: reference,
+        sources,
+        resource: resource.ref,
+        field: fieldOf(site),
+        why,
+        certain: certain || sources.length > 0,
+        ...(lacks && { lacks }),
+      },
+      isWhole: site.isContainerImage || site.isTyped === true,
+    };
   });
+  const secret = search.inSecrets();
+  const ignored = ignoredAmong(
+    secret,
+    specs.flatMap(({ registry }) => registry?.ignore ?? []),
+  );
+  const places = secret
+    .filter((site) => !ignored.has(site))
+    .map((site) => ({ resourceRef: site.resource.ref, field: fieldOf(site) }));
+  const message =
+    "this Secret data names an image, which is not shown; copy it by hand, and list it in registry.ignore";
+  const distinct = new Map(places.map((place) => [JSON.stringify(place), place]));
+  return {
+    rows,
+    results: [...distinct.values()].map((place) => ({
+      severity: "warning",
+      code: "image-not-listed",
+      message,
+      ...place,
+    })),
+  };
+}
+
+function fieldOf({ resource, path }: ImageSite): string {
+  return formatField(fieldAt(path, (part) => resource.get(part)));
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { completePrefix, isPrefix, isUnder, trimSlash } from "../k8s/image-reference.ts";
+import { completePrefix, isPrefix, prefixesOf, trimSlash } from "../k8s/image-reference.ts";
 import { name, optional } from "./fields.ts";
 
 const NOT_A_PREFIX =
@@ -7,13 +7,16 @@ const NOT_A_PREFIX =
 
 function checkMirrors(mirrors: Record<string, string>, context: z.RefinementCtx): void {
   const rules = Object.entries(mirrors);
+  const byTarget = new Map(rules.toReversed().map((rule) => [completePrefix(rule[1])[0], rule]));
   for (const [source, target] of rules) {
     const refuse = (message: string) => context.addIssue({ code: "custom", path: [source], message });
     if (source !== "*" && !isPrefix(source)) refuse(`the source ${NOT_A_PREFIX}, unless it is "*" alone`);
     else if (!isPrefix(target)) refuse(`the target ${NOT_A_PREFIX}`);
     else if (source !== "*" && trimSlash(source) !== trimSlash(target)) {
       const [full = ""] = completePrefix(source);
-      const outer = rules.find(([, other]) => isUnder(full, completePrefix(other)[0] ?? ""));
+      const outer = prefixesOf(full)
+        .map((prefix) => byTarget.get(prefix))
+        .find((rule) => rule !== undefined);
       if (outer)
         refuse(
           `the source lies under ${outer[1]}, the target of "${outer[0]}", where images stay; map the first source straight to its final place`,
@@ -68,7 +71,7 @@ export function registrySchema() {
     patchServiceAccounts: optional(z.boolean(), "Add the pull secrets to every ServiceAccount too."),
     allow: optional(
       z.array(z.lazy(() => z.string().refine(isPrefix, { error: NOT_A_PREFIX }))),
-      "An image that ends outside these prefixes is an error.",
+      "An image outside these prefixes in the final output of the run is an error.",
     ),
     find: optional(
       z.array(

@@ -1,14 +1,15 @@
-// Judges the images as they finally stand, whichever entry put them there.
+// Judges the images as one config leaves them, whichever of its entries put them there.
 
 import { asText, isEmpty } from "../../core/json.ts";
 import type { Context, Transform } from "../../engine/context.ts";
 import { findImages, listedSites } from "../../images/find.ts";
-import { mirrorer } from "../../images/mirrors.ts";
+import { Mirrors } from "../../images/mirrors.ts";
 import { CONTAINER_IMAGE, imageOf, operatorContainer } from "../../images/olm.ts";
 import type { ImageSite } from "../../images/site.ts";
 import { isRuleOutput } from "../../images/targets.ts";
-import { completePrefix, isUnder, repositoryOfText } from "../../k8s/image-reference.ts";
+import { repositoryOfText } from "../../k8s/image-reference.ts";
 import { isClusterServiceVersion } from "../../k8s/kinds.ts";
+import { groupOf } from "../../kio/resource.ts";
 import type { Registry } from "../../spec/schema.ts";
 
 export const imageChecks: Transform = {
@@ -16,32 +17,33 @@ export const imageChecks: Transform = {
   run({ registry = {}, olm }, context) {
     if (!isEmpty(registry) || olm?.containerImage) warnOfAnnotationMismatch(context);
     const leavesSome = registry.default && (registry.scope ?? context.conventions.imageScope) === "containers";
-    if (!leavesSome && isEmpty(registry.allow)) return;
-    const sites = listedSites(findImages(context, registry));
-    if (leavesSome) warnOfLeftBehind(registry, sites, context);
-    if (!isEmpty(registry.allow)) checkAllowed(registry.allow ?? [], sites, context);
+    if (leavesSome) warnOfLeftBehind(registry, listedSites(findImages(context, registry)), context);
+    if (!registry.patchServiceAccounts) warnOfMissingPullSecrets(registry, context);
   },
 };
 
-function checkAllowed(allow: readonly string[], sites: readonly ImageSite[], context: Context): void {
-  const prefixes = allow.flatMap(completePrefix);
-  for (const site of sites) {
-    if (prefixes.some((prefix) => isUnder(repositoryOfText(site.reference), prefix))) continue;
-    const message = site.certain
-      ? `${site.reference} is outside ${allow.join(", ")}; move it with registry.mirrors, or list it in registry.ignore if it is not an image`
-      : `${site.reference} may be an image outside ${allow.join(", ")}: it ${site.why}; settle it with registry.find or registry.ignore`;
-    context.report(site.certain ? "error" : "warning", "image-not-allowed", message, ["registry", "allow"], site);
+/** A custom resource with no pod template has its own field for pull secrets, if any, and only its schema knows which. */
+function warnOfMissingPullSecrets({ imagePullSecrets = [] }: Registry, context: Context): void {
+  if (imagePullSecrets.length === 0) return;
+  const served = new Set(context.workloads.map(({ resource }) => resource));
+  for (const resource of context.resources) {
+    const group = groupOf(resource);
+    const isCustom = group.includes(".") && !/(?<!x-)k8s\.io$/.test(group);
+    if (!isCustom || served.has(resource) || context.conventions.isImageCache(resource)) continue;
+    if (!context.journal.causesIn(resource).some(([section]) => section === "registry")) continue;
+    const text = JSON.stringify(resource.get([]));
+    if (imagePullSecrets.some(({ name }) => text.includes(JSON.stringify(name)))) continue;
+    const message = `an image in ${resource.ref.kind} ${resource.ref.name} moved, but it has no pod template to take the pull secrets; set its own field for them with patches, or set registry.patchServiceAccounts`;
+    context.report("warning", "no-effect", message, ["registry", "imagePullSecrets"], { resource });
   }
 }
 
 function warnOfLeftBehind(registry: Registry, sites: readonly ImageSite[], context: Context): void {
-  const mirror = mirrorer(registry.mirrors ?? {});
+  const mirrors = new Mirrors(registry.mirrors);
   const isOutput = isRuleOutput(registry);
   const running = new Set(sites.filter((site) => site.isContainerImage).map((site) => site.reference));
   const left = sites
-    .filter(
-      ({ certain, reference }) => certain && !running.has(reference) && !mirror(reference) && !isOutput(reference),
-    )
+    .filter((site) => site.certain && !running.has(site.reference) && !mirrors.move(site) && !isOutput(site.reference))
     .filter(({ resource, path }) => !context.journal.causeOf(resource, path))
     .map(
       ({ resource: { ref }, variable, path, reference }) =>

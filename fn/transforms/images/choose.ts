@@ -3,7 +3,7 @@
 
 import { groupBy } from "../../core/json.ts";
 import type { Conventions } from "../../engine/context.ts";
-import { mirrorer } from "../../images/mirrors.ts";
+import { Mirrors } from "../../images/mirrors.ts";
 import { isRelatedImage } from "../../images/olm.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
 import { explicitTargets, fillTemplate, fitsTemplate, nameFromImage } from "../../images/targets.ts";
@@ -24,7 +24,7 @@ export function chooseImages(
 ): Map<ImageSite, Decision> {
   const reachesAll = (registry.scope ?? conventions.imageScope) === "all";
   const targets = explicitTargets(registry);
-  const mirror = mirrorer(registry.mirrors ?? {});
+  const mirrors = new Mirrors(registry.mirrors);
   const containers = groupBy(
     sites.filter(({ isContainerImage }) => isContainerImage),
     ({ resource }) => resource,
@@ -61,20 +61,22 @@ export function chooseImages(
       : undefined;
   }
 
+  function byMirror(site: ImageSite): Decision | undefined {
+    const mirrored = mirrors.move(site);
+    return mirrored && { rule: "mirrors", image: mirrored.image, cause: ["registry", "mirrors", mirrored.source] };
+  }
+
   function decide(site: ImageSite): Decision | undefined {
     const named = explicit.get(site);
     if (named) return { rule: "explicit", image: named.image, cause: named.cause };
     if (ignored.has(site) || !(site.certain || site.reference === "")) return undefined;
+    if (site.lacks) return byMirror(site);
     const leader = site.isContainerImage ? undefined : leaderOf(site);
     const led = leader && decisions.get(leader);
     if (led && led.rule !== "mirrors") return { ...led, rule: "copy" };
     if (formsOf(site).some((form) => targets.has(form)))
       return { rule: "settled", image: site.reference, cause: ["registry"] };
-    const templated = registry.default ? byDefault(site, registry.default) : undefined;
-    const mirrored = templated ? undefined : mirror(site.reference);
-    return mirrored
-      ? { rule: "mirrors", image: mirrored.image, cause: ["registry", "mirrors", mirrored.sources[0] ?? "*"] }
-      : templated;
+    return (registry.default ? byDefault(site, registry.default) : undefined) ?? byMirror(site);
   }
 
   // Leaders first, so that their copies can follow.

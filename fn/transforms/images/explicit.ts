@@ -5,7 +5,7 @@ import { suggest } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { type Located, locate } from "../../engine/entries.ts";
 import { containersByWorkloadName } from "../../engine/select-containers.ts";
-import { matchesImage } from "../../images/patterns.ts";
+import { imageIndex, indexBy, matchesImage } from "../../images/patterns.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
 import { explicitTargets } from "../../images/targets.ts";
 import { isGlob, selects } from "../../k8s/names.ts";
@@ -51,9 +51,29 @@ function sitesByContainer(sites: readonly ImageSite[]): Map<Container, ImageSite
   return new Map(sites.flatMap((site) => (site.isContainerImage && site.container ? [[site.container, site]] : [])));
 }
 
+/** Gives the items that a selector may fit: those of that name, or all for a glob or no selector. */
+function nameIndex<Item>(
+  items: readonly Item[],
+  namesOf: (item: Item) => readonly (string | undefined)[],
+): (pattern: string | undefined) => readonly Item[] {
+  let named: ((name: string) => readonly Item[]) | undefined;
+  return (pattern) => {
+    if (pattern === undefined || isGlob(pattern)) return items;
+    named ??= indexBy(items, namesOf);
+    return named(pattern);
+  };
+}
+
+function fewest<Item>(lists: readonly (readonly Item[])[]): readonly Item[] {
+  return lists.reduce((best, list) => (list.length < best.length ? list : best));
+}
+
 function overrideClaims({ override = {} }: Registry, sites: readonly ImageSite[], context: Context): Claim[] {
   const siteOf = sitesByContainer(sites);
   const containers = [...siteOf.keys()];
+  const inWorkload = nameIndex(containers, ({ workload }) => workload.names);
+  const called = nameIndex(containers, ({ name }) => [name]);
+  const inVariable = indexBy(sites, ({ variable }) => [variable]);
   const ranked = Object.entries(override).flatMap(([key, image]) => {
     const cause = ["registry", "override", key];
     const miss = () => {
@@ -73,15 +93,16 @@ function overrideClaims({ override = {} }: Registry, sites: readonly ImageSite[]
     if (name !== undefined) {
       return claim(
         2,
-        imagesOf(containers.filter((one) => selects(workload, ...one.workload.names) && selects(name, one.name))),
+        imagesOf(
+          fewest([inWorkload(workload), called(name)]).filter(
+            (one) => selects(workload, ...one.workload.names) && selects(name, one.name),
+          ),
+        ),
       );
     }
-    const byWorkload = containersByWorkloadName(context, containers, key, "use one of those as the key", cause);
-    const byName = imagesOf(containers.filter((container) => selects(key, container.name)));
-    return [
-      claim(0, [...byName, ...sites.filter(({ variable }) => variable === key)]),
-      claim(1, imagesOf(byWorkload.found), byWorkload.named),
-    ];
+    const byWorkload = containersByWorkloadName(context, inWorkload(key), key, "use one of those as the key", cause);
+    const byName = imagesOf(called(key).filter((container) => selects(key, container.name)));
+    return [claim(0, [...byName, ...inVariable(key)]), claim(1, imagesOf(byWorkload.found), byWorkload.named)];
   });
   return ranked.sort((a, b) => a.rank - b.rank);
 }
@@ -91,12 +112,31 @@ function overridesClaims(registry: Registry, sites: readonly ImageSite[]): Claim
   // Without this, `a` to `b` and `b` to `c` would move an image one step further on each run.
   const targets = explicitTargets(registry);
   const isSettled = (site: ImageSite) => formsOf(site).some((form) => targets.has(form));
+  if (entries.length === 0) return [];
+  const whole = sites.filter(({ certain, lacks }) => certain && !lacks);
+  const [fromImage, atImage] = [imageIndex(whole), indexBy(sites, formsOf)];
+  const inNamespace = nameIndex(sites, ({ resource }) => [resource.ref.namespace]);
+  const inWorkload = nameIndex(sites, ({ container }) => container?.workload.names ?? []);
+  const inContainer = nameIndex(sites, ({ container }) => [container?.name]);
+  const inVariable = nameIndex(sites, ({ variable }) => [variable]);
   return entries.map(({ entry, cause }: Located<OverridesEntry>) => {
     const { from, image } = entry;
-    const fitting = sites.filter(
+    const placed = fewest([
+      inNamespace(entry.namespace),
+      inWorkload(entry.deployment ?? entry.workload),
+      inContainer(entry.container),
+      inVariable(entry.env),
+    ]);
+    const candidates =
+      from === undefined || placed.length < sites.length
+        ? placed
+        : [...new Set([...fromImage(from), ...atImage(image)])];
+    const fitting = candidates.filter(
       (site) =>
         selectsSite(entry, site) &&
-        (from === undefined || formsOf(site).includes(image) || (site.certain && matchesImage(from, site.reference))),
+        (from === undefined ||
+          formsOf(site).includes(image) ||
+          (site.certain && !site.lacks && matchesImage(from, site.reference))),
     );
     const found = fitting.filter((site) => from === undefined || formsOf(site).includes(image) || !isSettled(site));
     return {

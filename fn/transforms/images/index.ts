@@ -2,7 +2,7 @@
 
 import { startsWith } from "../../core/json.ts";
 import type { Context, Transform } from "../../engine/context.ts";
-import { workloadEntries } from "../../engine/entries.ts";
+import { isBroughtBy } from "../../images/brought.ts";
 import { findImages } from "../../images/find.ts";
 import { CONTAINER_IMAGE } from "../../images/olm.ts";
 import { type Rewrite, rewriteImages } from "../../images/rewrite.ts";
@@ -14,7 +14,13 @@ import { explicitChoices } from "./explicit.ts";
 import { missReporter, reportUnmatchedRules } from "./misses.ts";
 import { annotationRewrites } from "./olm.ts";
 import { withNamedVariables } from "./variables.ts";
-import { warnOfCollisions, warnOfInvalidImages, warnOfNameVariable, warnOfUnmirrorable } from "./warnings.ts";
+import {
+  warnOfCollisions,
+  warnOfDroppedTags,
+  warnOfInvalidImages,
+  warnOfNameVariable,
+  warnOfUnmirrorable,
+} from "./warnings.ts";
 
 const RULES = ["mirrors", "default", "override", "overrides", "find", "ignore"] as const;
 
@@ -25,17 +31,9 @@ function run(spec: OverrideSpec, context: Context): void {
   if (!olm && !RULES.some((rule) => registry[rule])) return;
   // If an image that these rules write could vouch for other text, the next run would find more than this one.
   const isOutput = isRuleOutput(registry);
-  const search = findImages(context, registry, (image) => !isOutput(image));
-  // An argument that the spec itself adds is taken as written; if it moved, the next run would add it again.
-  const ownArguments = new Set(
-    workloadEntries(spec).flatMap(({ entry }) => entry.args?.flatMap(({ args }) => args) ?? []),
-  );
-  const isOwnArgument = ({ resource, path }: ImageSite) =>
-    path.at(-2) === "args" && ownArguments.has(resource.spelling(path) ?? "");
-  const sites = withNamedVariables(
-    registry,
-    search.sites.filter((site) => !isOwnArgument(site)),
-  );
+  const isBrought = isBroughtBy(spec);
+  const search = findImages(context, registry, (image, site) => !isOutput(image) && !isBrought(site));
+  const sites = withNamedVariables(registry, search.sites);
   const miss = missReporter(spec, search.sites, context);
   const explicit = explicitChoices(
     registry,
@@ -44,11 +42,12 @@ function run(spec: OverrideSpec, context: Context): void {
     miss,
   );
   const decisions = chooseImages(registry, sites, explicit, search.ignored, context.conventions);
-  const decided = [...decisions];
+  const decided = [...decisions].filter(([site]) => !isBrought(site));
 
   reportUnmatchedRules(registry, search, context, miss);
   warnOfCollisions(registry, decided, context);
   warnOfInvalidImages(decided, context);
+  warnOfDroppedTags(decided, context);
   warnOfNameVariable(registry, decided, context);
   if (registry.mirrors)
     warnOfUnmirrorable(

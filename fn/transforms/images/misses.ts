@@ -4,8 +4,8 @@ import type { Path } from "../../core/json.ts";
 import { suggest } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Search } from "../../images/find.ts";
-import { mirrorer } from "../../images/mirrors.ts";
-import { matchesImage } from "../../images/patterns.ts";
+import { Mirrors } from "../../images/mirrors.ts";
+import { imageIndex } from "../../images/patterns.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
 import { isRuleOutput } from "../../images/targets.ts";
 import { repositoryOfText } from "../../k8s/image-reference.ts";
@@ -23,8 +23,10 @@ export function missReporter(spec: OverrideSpec, sites: readonly ImageSite[], co
   const isOutput = isRuleOutput(registry);
   const wasWritten = (site: ImageSite) =>
     formsOf(site).some(isOutput) || (site.reference !== "" && brought.includes(site.reference));
+  let showsWork: boolean | undefined;
   return (message, cause) => {
-    if (!sites.some(wasWritten)) context.unmatched(message, cause);
+    showsWork ??= sites.some(wasWritten);
+    if (!showsWork) context.unmatched(message, cause);
     else
       context.report(
         "warning",
@@ -37,21 +39,22 @@ export function missReporter(spec: OverrideSpec, sites: readonly ImageSite[], co
 
 export function reportUnmatchedRules(
   registry: Registry,
-  { sites, ignored, usedFinds }: Search,
+  { sites, ignored, usedFinds, inSecrets }: Search,
   context: Context,
   miss: ReportMiss,
 ): void {
-  const images = sites.filter((site) => site.certain && !ignored.has(site)).map(({ reference }) => reference);
-  const mirror = mirrorer(registry.mirrors ?? {});
-  const used = new Set([...new Set(images)].flatMap((image) => mirror(image)?.sources ?? []));
+  const certain = sites.filter((site) => site.certain && !ignored.has(site));
+  const images = certain.map(({ reference }) => reference);
+  const used = registry.mirrors ? new Mirrors(registry.mirrors).usedBy(certain) : new Set();
   for (const source of Object.keys(registry.mirrors ?? {}).filter((key) => !used.has(key))) {
     const depth = source.replace(/\/$/, "").split("/").length;
     const prefixes = images.map((image) => repositoryOfText(image).split("/").slice(0, depth).join("/"));
     miss(`no image is under "${source}"; ${suggest(source, prefixes)}`, ["registry", "mirrors", source]);
   }
   if (registry.default && sites.length === 0) context.unmatched("the input holds no image", ["registry", "default"]);
+  const fitting = imageIndex(registry.ignore ? [...sites, ...inSecrets()] : []);
   registry.ignore?.forEach((pattern, index) => {
-    if (sites.some(({ reference }) => matchesImage(pattern, reference))) return;
+    if (fitting(pattern).length > 0) return;
     miss(`nothing that was found fits "${pattern}"; ${suggest(pattern, images)}`, ["registry", "ignore", index]);
   });
   registry.find?.forEach(({ kind = "resource", path }, index) => {

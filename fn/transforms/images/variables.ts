@@ -1,6 +1,6 @@
 // An environment variable that an entry names is an image site as a whole, whatever it holds now.
 
-import { asList, asText, child, groupBy, isEmpty } from "../../core/json.ts";
+import { asList, asText, child, groupBy, isEmpty, startsWith } from "../../core/json.ts";
 import { type ImageSite, wholeValueSite } from "../../images/site.ts";
 import { selects } from "../../k8s/names.ts";
 import type { Container } from "../../k8s/workloads.ts";
@@ -30,19 +30,23 @@ export function withNamedVariables(
 ): ImageSite[] {
   if (isEmpty(override) && overrides.length === 0) return [...sites];
   const byContainer = groupBy(sites, ({ container }) => container);
+  const byVariable = groupBy(overrides, ({ env }) => env);
   return [...byContainer].flatMap(([container, own]) => {
     if (!container) return own;
     const { resource } = container.workload;
     const isNamed = (name: string) =>
       Object.hasOwn(override, name) ||
-      overrides.some(
-        (entry) => entry.env === name && entry.from === undefined && selectsPlace(entry, resource, container),
+      (byVariable.get(name) ?? []).some(
+        (entry) => entry.from === undefined && selectsPlace(entry, resource, container),
       );
     const named = variablesOf(container).flatMap((variable, index): ImageSite[] => {
       if (!isNamed(variable)) return [];
       const path = [...container.path, "env", index, "value"];
       return [{ ...wholeValueSite(resource, path, "is named by the config"), container, variable }];
     });
-    return [...own.filter(({ variable }) => variable === undefined || !isNamed(variable)), ...named];
+    const isReplaced = ({ variable, split }: ImageSite) =>
+      (variable !== undefined && isNamed(variable)) ||
+      split?.names.some((span) => named.some(({ path }) => startsWith(span.path, path)));
+    return [...own.filter((site) => !isReplaced(site)), ...named];
   });
 }

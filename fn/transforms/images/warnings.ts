@@ -3,9 +3,9 @@
 import { groupBy } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
-import type { ImageSite } from "../../images/site.ts";
+import { type ImageSite, placeOf } from "../../images/site.ts";
 import { NAME_VARIABLE, nameFromImage } from "../../images/targets.ts";
-import { parseReference, repositoryOfText } from "../../k8s/image-reference.ts";
+import { parseReference, repositoryOfText, suffixOf } from "../../k8s/image-reference.ts";
 import { describeContainer } from "../../k8s/workloads.ts";
 import type { Registry } from "../../spec/schema.ts";
 import type { Decision } from "./choose.ts";
@@ -16,7 +16,13 @@ type Decided = readonly (readonly [ImageSite, Decision])[];
 export function warnOfCollisions(registry: Registry, decided: Decided, context: Context): void {
   const moved = decided.filter(([site, { rule, image, cause }]) => {
     const isMeant = cause[1] === "overrides" && registry.overrides?.[Number(cause[2])]?.from !== undefined;
-    return rule !== "copy" && !isMeant && image !== site.reference && parseReference(site.reference) !== undefined;
+    return (
+      rule !== "copy" &&
+      !isMeant &&
+      !site.lacks &&
+      image !== site.reference &&
+      parseReference(site.reference) !== undefined
+    );
   });
   const groups = groupBy(moved, ([, { rule, image, cause }]) =>
     rule === "explicit" ? JSON.stringify(cause) : `${rule} ${repositoryOfText(image)}`,
@@ -40,7 +46,10 @@ export function warnOfCollisions(registry: Registry, decided: Decided, context: 
 }
 
 export function warnOfInvalidImages(decided: Decided, context: Context): void {
-  const invalid = decided.filter(([site, { image }]) => image !== site.reference && !parseReference(image));
+  const invalid = decided.filter(
+    ([site, { rule, image }]) =>
+      image !== site.reference && !(site.lacks && rule === "mirrors") && !parseReference(image),
+  );
   for (const [first] of groupBy(invalid, ([, { cause }]) => JSON.stringify(cause)).values()) {
     if (!first) continue;
     const [, { image, cause }] = first;
@@ -49,10 +58,25 @@ export function warnOfInvalidImages(decided: Decided, context: Context): void {
   }
 }
 
+/** A target with no tag pulls `latest`. The tag field of a split reference stays, so nothing is lost there. */
+export function warnOfDroppedTags(decided: Decided, context: Context): void {
+  const dropped = decided.filter(([{ reference, split }, { rule, image }]) => {
+    if (rule === "mirrors" || split?.version || split?.digest) return false;
+    const [before, after] = [parseReference(reference), parseReference(image)];
+    return before && after && suffixOf(after) === "" && !["", ":latest"].includes(suffixOf(before));
+  });
+  for (const [first] of groupBy(dropped, ([, { cause }]) => JSON.stringify(cause)).values()) {
+    if (!first) continue;
+    const [site, { image, cause }] = first;
+    const message = `${image} has no tag, so it pulls latest in place of ${site.reference}; give it a tag, which may be :latest, or keep the version with registry.mirrors`;
+    context.report("warning", "image-untagged", message, cause, placeOf(site));
+  }
+}
+
 export function warnOfUnmirrorable(sites: readonly ImageSite[], context: Context): void {
-  for (const site of sites.filter(({ certain, reference }) => certain && !parseReference(reference))) {
+  for (const site of sites.filter(({ certain, lacks, reference }) => certain && !lacks && !parseReference(reference))) {
     const message = `"${site.reference}" is not a valid image reference, so no mirror can move it; set it with registry.override`;
-    context.report("warning", "image-invalid", message, ["registry", "mirrors"], site);
+    context.report("warning", "image-invalid", message, ["registry", "mirrors"], placeOf(site));
   }
 }
 

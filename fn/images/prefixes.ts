@@ -1,0 +1,85 @@
+// A registry or prefix that stands on its own, and the short names that a program may put after it.
+
+import { isPrefix, parseReference, repositoryOf, suffixOf, trimSlash } from "../k8s/image-reference.ts";
+import type { KeyHint } from "./judge.ts";
+import type { KnownImages } from "./known.ts";
+import { wordsOf } from "./naming.ts";
+import type { ImageMatch, Verdict } from "./site.ts";
+
+const MAY_NAME_PREFIX = /registry|hub|base|prefix|repo|org/i;
+const PREFIX_WORD = /^(?:registry|hub|base|prefix|org|organi[sz]ation)$/;
+const REPOSITORY_WORD = /^repo(?:sitory)?$/;
+/** A last word that adds nothing, as in `registryUrl`. */
+const FILLER = /^(?:url|host|name|path|override|domain|address|server)$/;
+/** Other things have registries too, such as schemas and packages. These words say that it is one of images. */
+const OF_IMAGES = /^(?:images?|img|containers?|docker|oci)$/;
+const OF_ANYTHING = /^(?:default|global|system|private)$/;
+const PUBLIC_HOST = /\.(?!(?:svc|local|ya?ml|json|conf|toml)\b)[a-z]{2,}(?::\d+)?$/;
+
+/** Whether the text is a registry or prefix. `isForced` says that `registry.find` names its field. */
+export function judgePrefix(text: string, hint: KeyHint, known: KnownImages, isForced = false): Verdict | undefined {
+  if (!hint.isWholeValue || !(isForced || MAY_NAME_PREFIX.test(hint.name)) || !isPrefix(text)) return undefined;
+  const [host = "", ...path] = trimSlash(text).split("/");
+  const words = wordsOf(hint.name);
+  const word = words.findLast((one) => !FILLER.test(one)) ?? "";
+  const isOpen = text.endsWith("/") || (path.length === 0 && PUBLIC_HOST.test(host));
+  const verdict = { why: `is a registry or prefix, by ${hint.name}`, certain: isForced, lacks: "name" } as const;
+  if (isForced)
+    return isOpen ||
+      (PREFIX_WORD.test(word) && word !== "base") ||
+      (word === "base" && path.length === 1 && PUBLIC_HOST.test(host))
+      ? verdict
+      : undefined;
+  if (!PUBLIC_HOST.test(host) || known.repositories.has(text)) return undefined;
+  if (!PREFIX_WORD.test(word) && !(REPOSITORY_WORD.test(word) && isOpen)) return undefined;
+  const isOfImages = hint.isUnderImage || words.some((one) => OF_IMAGES.test(one));
+  // `images.base` is an image to build on.
+  if (word === "base" && hint.naming === "related") return undefined;
+  const isPlain =
+    hint.naming === "part" && words.every((one) => one === word || OF_ANYTHING.test(one) || FILLER.test(one));
+  return isOfImages || isPlain || known.isRegistry(host) ? verdict : undefined;
+}
+
+/**
+ * Whether a match may be only the end of a reference. Completing such a name to Docker Hub would break it. One that a
+ * container runs as it stands is whole.
+ */
+function mayBeEnding(match: ImageMatch, known: KnownImages): boolean {
+  const reference = match.isTyped || match.lacks === "name" ? undefined : parseReference(match.reference);
+  return reference !== undefined && !reference.host && !known.repositories.has(repositoryOf(reference));
+}
+
+function hasOwnVersion({ split, reference }: ImageMatch): boolean {
+  const parsed = parseReference(reference);
+  return !split && parsed !== undefined && suffixOf(parsed) !== "";
+}
+
+/** The match as it counts where a registry is set for more images than one. */
+export function belowSharedRegistry(match: ImageMatch, known: KnownImages): ImageMatch {
+  return mayBeEnding(match, known)
+    ? { ...match, why: "may take its registry from a shared setting", certain: false }
+    : match;
+}
+
+/**
+ * The matches of one resource, with the short names made doubtful that a prefix among them may complete. A name with
+ * its own tag is more often whole, so it yields only to a prefix in the same text or in a plain field like its own,
+ * and only if the two fit together. Once `registry.find` moves the prefix, the names with no tag need nothing more.
+ */
+export function withPrefixes(matches: readonly ImageMatch[], known: KnownImages): ImageMatch[] {
+  const prefixes = matches.filter(({ lacks }) => lacks === "name");
+  if (prefixes.length === 0) return [...matches];
+  const isSettled = prefixes.every(({ certain }) => certain);
+  const scopeOf = ({ path, start }: ImageMatch) =>
+    start === 0 || typeof path.at(-1) === "number" ? "" : JSON.stringify(path);
+  const scopes = new Set(prefixes.map(scopeOf));
+  const takingAccounts = new Set(
+    prefixes.filter(({ certain, text }) => certain || !trimSlash(text).includes("/")).map(scopeOf),
+  );
+  return matches.flatMap((match) => {
+    if (!mayBeEnding(match, known)) return match;
+    if (!hasOwnVersion(match)) return isSettled ? [] : belowSharedRegistry(match, known);
+    const fits = (match.reference.includes("/") ? takingAccounts : scopes).has(scopeOf(match));
+    return fits ? belowSharedRegistry(match, known) : match;
+  });
+}
