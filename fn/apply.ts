@@ -31,12 +31,13 @@ const NO_LIBRARY: Library = {
   fetchCommand: () => "apply-overrides fetch -c CONFIG, and pass apply() a Library over the store",
 };
 
-/** Whether a resource is for the cluster. The others are never searched, matched or changed. */
-export function isOverridable(resource: Resource, configs: readonly Config[]): boolean {
-  if (isConfig(resource) || isHostFile(resource) || isLocalConfig(resource)) return false;
-  return !configs.some(
-    ({ source }) => source.ref.name === resource.ref.name && identityOf(source) === identityOf(resource),
-  );
+/** Tells the resources that are for the cluster. The others are never searched, matched or changed. */
+export function overridableTest(configs: readonly Config[]): (resource: Resource) => boolean {
+  const names = new Set(configs.map(({ source }) => source.ref.name));
+  const identities = new Set(configs.map(({ source }) => identityOf(source)));
+  return (resource) =>
+    !(isConfig(resource) || isHostFile(resource) || isLocalConfig(resource)) &&
+    !(names.has(resource.ref.name) && identities.has(identityOf(resource)));
 }
 
 export interface ApplyOptions {
@@ -51,6 +52,7 @@ interface Run {
   readonly results: Result[];
   readonly missing: Missing[];
   readonly titles: string[];
+  isOverridable(resource: Resource): boolean;
 }
 
 /** Applies the configs in order. All or nothing: after any error, the resources come back as they were. */
@@ -60,9 +62,10 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
     results: [...(options.results ?? [])],
     missing: [],
     titles: [],
+    isOverridable: overridableTest(configs),
   };
   const completed = configs.filter((config) =>
-    attempt(run.results, () => applyConfig(run, config, configs, options.library ?? NO_LIBRARY)),
+    attempt(run.results, () => applyConfig(run, config, options.library ?? NO_LIBRARY)),
   );
   // Where a config did only part of its work, images would be outside `allow` for no fault of their own.
   if (completed.length === configs.length) attempt(run.results, () => checkOutput(run, configs));
@@ -79,7 +82,7 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
       }),
     );
   const output = histories.flatMap(({ after }) => after ?? []);
-  if (resources.length > 0 && output.length === 0)
+  if (resources.length > 0 && output.length === 0 && completed.length === configs.length)
     results.push(
       errorResult(
         "no-resources",
@@ -89,7 +92,7 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
   if (hasErrors(results)) return { resources, changes: [], results: sorted(results), histories: [], missing };
 
   if (titles.length > 0 || histories.some(actionOf)) {
-    const counted = histories.filter(({ before }) => !before || isOverridable(before, configs));
+    const counted = histories.filter(({ before }) => !before || run.isOverridable(before));
     results.push({
       severity: "info",
       code: "summary",
@@ -112,7 +115,7 @@ function sorted(results: readonly Result[]): Result[] {
 function checkOutput(run: Run, configs: readonly Config[]): void {
   const guards = configs.filter(({ spec }) => !isEmpty(spec.registry?.allow));
   if (guards.length === 0) return;
-  const resources = run.drafts.filter((draft) => !draft.isRemoved && isOverridable(draft, configs));
+  const resources = run.drafts.filter((draft) => !draft.isRemoved && run.isOverridable(draft));
   const conventions = conventionsFor(undefined);
   const search = findInOutput(
     { resources, conventions },
@@ -126,14 +129,14 @@ function checkOutput(run: Run, configs: readonly Config[]): void {
 }
 
 /** Returns whether the whole config was applied. */
-function applyConfig(run: Run, config: Config, configs: readonly Config[], library: Library): boolean {
+function applyConfig(run: Run, config: Config, library: Library): boolean {
   if (LOADING_SECTIONS.some((section) => config.faulty.has(section))) return false;
   const operator = operatorOf(config);
   const present = run.drafts.filter(({ isRemoved }) => !isRemoved);
   const earlier = new Set(earlierOutput(present, config));
   const rest = present.filter((draft) => !earlier.has(draft));
   const given = new Set(
-    rest.filter((draft) => isOverridable(draft, configs) && (operator?.isInScope(draft, config) ?? true)),
+    rest.filter((draft) => run.isOverridable(draft) && (operator?.isInScope(draft, config) ?? true)),
   );
 
   const installed = [...earlier].map((draft) => markOf(draft)?.version).find((version) => version !== undefined);

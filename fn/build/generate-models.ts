@@ -9,7 +9,7 @@ const CREATE_CALL = /async create\w+\(.*?localVarPath = '\/apis?\/([^']+)'.*?ser
 
 /** The client calls a quantity a plain string, but `cpu: 1` is valid. These are the fields that hold quantities. */
 const QUANTITY_FIELD =
-  /\.(?:limits|requests|sizeLimit|divisor|overhead|podFixed|hard|used|allocatable|allocatedResources|averageValue)$|^V1LimitRangeItem\.(?!type)|^V2Metric\w+\.value$|^V1(?:PersistentVolume\w+|NodeStatus|CSIStorageCapacity)\.(?:capacity|maximumVolumeSize)$|(?:Counter|DeviceCapacity)\.value$|CapacityRequestPolicy\w*\.|\.consumedCapacity$/;
+  /Requirements\.requests$|HPAScalingRules\.tolerance$|\.(?:limits|sizeLimit|divisor|overhead|podFixed|hard|used|allocatable|allocatedResources|averageValue)$|^V1LimitRangeItem\.(?!type)|^V2Metric\w+\.value$|^V1(?:PersistentVolume\w+|NodeStatus|CSIStorageCapacity)\.(?:capacity|maximumVolumeSize)$|(?:Counter|DeviceCapacity)\.value$|CapacityRequestPolicy\w*\.|\.consumedCapacity$/;
 
 const PRIMITIVES: Record<string, string> = {
   string: "string",

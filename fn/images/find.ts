@@ -12,8 +12,8 @@ import type { Resource } from "../kio/resource.ts";
 import type { Registry } from "../spec/schema.ts";
 import { valueMayMention } from "../yaml/read/folded-node.ts";
 import { isPlaceholder } from "./judge.ts";
-import { KnownImages } from "./known.ts";
-import { dottedForms, dottedPattern, imageIndex } from "./patterns.ts";
+import { KnownImages, programOf } from "./known.ts";
+import { dottedForms, dottedPattern, imageIndex, indexBy } from "./patterns.ts";
 import { withPrefixes } from "./prefixes.ts";
 import { matchesInSecret } from "./secrets.ts";
 import { type ImageMatch, type ImageSite, nameBeforeVariable, wholeValueSite } from "./site.ts";
@@ -37,19 +37,23 @@ const BUILT_AT_RUN_TIME = /\$[({\w]|\{\{/;
 
 /**
  * The containers' images vouch for candidates elsewhere, each as it was before this run moved it, so that every search
- * of a run judges alike. `isEvidence` leaves out those that a config wrote.
+ * of a run judges alike. `isEvidence` leaves out those that a config wrote. `isReplaced` tells those that it is about
+ * to replace: they raise no doubt about other text, since the next run could not raise it again.
  */
 export function findImages(
   { resources, conventions }: Pick<Context, "resources" | "conventions">,
   rules: Pick<Registry, "find" | "ignore">,
   isEvidence: (image: string, site: ImageSite) => boolean = () => true,
+  isReplaced: (site: ImageSite) => boolean = () => false,
 ): Search {
   const searched = resources.filter((resource) => !isSecret(resource));
   const pullers = searched.map((resource) =>
     (conventions.isImageCache(resource) ? [specAsContainer(resource)] : containersIn(resource)).map(containerSite),
   );
+  const running = indexBy(pullers.flat(), (site) => originsOf(site).map(programOf));
   const known = new KnownImages(
     pullers.flat().flatMap((site) => originsOf(site).filter((image) => isEvidence(image, site))),
+    (word) => running(word).some((site) => !isReplaced(site)),
   );
   const hosts = [...new Set([...known.hosts, ...known.publishers])]
     .filter((host) => host.includes("."))

@@ -99,7 +99,7 @@ function judgeReference(text: string, hint: KeyHint, known: KnownImages): Verdic
     isAtRegistry: known.isRegistry(reference.host ?? ""),
   };
   // Where a container runs `example.com/team/agent`, the bare word `agent` is more likely the end of that.
-  const isBareImage = hint.isTyped || (hint.inContainer && !known.programs.has(text));
+  const isBareImage = hint.isTyped || (hint.inContainer && !known.isProgram(text));
   if (facts.isNamed && (reference.tag || reference.host || isBareImage || facts.isRun))
     return sure(`named by ${hint.name}`);
   if (reference.host) return judgeHosted(reference, hint, facts);

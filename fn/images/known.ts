@@ -16,10 +16,11 @@ export class KnownImages {
   readonly publishers = new Set<string>();
   /** Registry hosts, with those that a mirror has kept in a path. They raise a doubt, and never make a match certain. */
   readonly hosts = new Set<string>();
-  /** The last segments of the names that are not official images. */
-  readonly programs = new Set<string>();
+  /** Whether a container runs a name that ends in this word, and that is no official image. */
+  readonly isProgram: (word: string) => boolean;
 
-  constructor(images: Iterable<string>) {
+  constructor(images: Iterable<string>, isProgram: (word: string) => boolean) {
+    this.isProgram = isProgram;
     for (const text of images) {
       const reference = parseReference(text);
       if (!reference) continue;
@@ -27,7 +28,6 @@ export class KnownImages {
       this.references.add(qualify(text));
       this.repositories.add(repository);
       if (reference.name.includes("/")) this.publishers.add(publisherOf(reference));
-      if (!repository.includes("/library/")) this.programs.add(lastSegment(reference));
       for (const segment of reference.name.split("/").slice(0, -1)) if (segment.includes(".")) this.hosts.add(segment);
     }
   }
@@ -35,4 +35,10 @@ export class KnownImages {
   isRegistry(host: string): boolean {
     return this.hosts.has(host) || REGISTRY_HOST.test(host);
   }
+}
+
+/** The last segment of an image's name, unless it is an official image, whose bare name is whole. */
+export function programOf(image: string): string | undefined {
+  const reference = parseReference(image);
+  return reference && !repositoryOf(reference).includes("/library/") ? lastSegment(reference) : undefined;
 }

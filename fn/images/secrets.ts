@@ -1,19 +1,11 @@
 // Images in a Secret's data. They are reported by their place, and never shown or changed.
 
 import { asMap, asText } from "../core/json.ts";
+import { decodeSecretValue } from "../k8s/kinds.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { KnownImages } from "./known.ts";
 import type { ImageMatch } from "./site.ts";
 import { hintOf, walk } from "./walk.ts";
-
-/** Text that is not base64 is the API server's to refuse. */
-function decoded(text: string): string {
-  try {
-    return atob(text);
-  } catch {
-    return "";
-  }
-}
 
 export function matchesInSecret(secret: Resource, known: KnownImages): ImageMatch[] {
   const found: ImageMatch[] = [];
@@ -21,7 +13,7 @@ export function matchesInSecret(secret: Resource, known: KnownImages): ImageMatc
     const texts = new Map(
       Object.entries(asMap(secret.get([section]))).map(([key, value]) => {
         const text = asText(value) ?? "";
-        return [key, section === "data" ? decoded(text) : text];
+        return [key, section === "data" ? decodeSecretValue(text) : text];
       }),
     );
     const never = () => false;

@@ -122,7 +122,7 @@ function findSplit(
   if (!saysImage && !tag && !reference.digest) return undefined;
   const isClear = saysImage
     ? reference.name.includes("/") ||
-      (isImageMap && !image && !known.programs.has(reference.name)) ||
+      (isImageMap && !image && !known.isProgram(reference.name)) ||
       known.repositories.has(repositoryOf(reference))
     : reference.host !== undefined || reference.digest !== undefined;
   const why = isClear ? "is split over several fields" : "may be split over several fields, but has no registry host";

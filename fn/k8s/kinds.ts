@@ -28,3 +28,12 @@ export function isCrd(resource: Resource): boolean {
 export function isSecret(resource: Resource): boolean {
   return isKind(resource, "", "Secret");
 }
+
+/** A value of a Secret's `data` as a pod reads it. Text that is not base64 is the API server's to refuse. */
+export function decodeSecretValue(text: string): string {
+  try {
+    return atob(text);
+  } catch {
+    return "";
+  }
+}

@@ -1,7 +1,7 @@
 // The `images` command's four formats. A list and the pairs are fed to other programs, so they hold only valid
 // references, and whatever they leave out gets a result.
 
-import { printable } from "../core/printable.ts";
+import { printable, printableJson } from "../core/printable.ts";
 import { describeRef, type Result } from "../core/result.ts";
 import { parseReference, qualify, repositoryOf } from "../k8s/image-reference.ts";
 import type { ImageRow, ListedImage } from "./images.ts";
@@ -92,17 +92,9 @@ function pairOf(source: string, { listed, isWhole }: ImageRow): Entry {
   };
 }
 
-/** JSON escapes only the first 32 control characters. These others act on a terminal too. */
-const UNESCAPED_CONTROL = /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g;
-
-function json(images: readonly ListedImage[]): string {
-  const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return `${JSON.stringify(images, null, 2).replace(UNESCAPED_CONTROL, escaped)}\n`;
-}
-
 export const IMAGE_FORMATS: Readonly<Record<string, (rows: readonly ImageRow[]) => Formatted>> = {
   table: (rows) => ({ text: table(rows.map(({ listed }) => listed)), results: [] }),
   list: (rows) => lines(rows, ({ listed }) => (listed.certain ? [faultOf(listed) ?? { line: listed.image }] : [])),
   pairs: (rows) => lines(rows, (row) => row.listed.sources.map((source) => pairOf(source, row))),
-  json: (rows) => ({ text: json(rows.map(({ listed }) => listed)), results: [] }),
+  json: (rows) => ({ text: printableJson(rows.map(({ listed }) => listed)), results: [] }),
 };

@@ -1,5 +1,5 @@
 // The `images` command's view of an outcome.
-import { isOverridable } from "../apply.ts";
+import { overridableTest } from "../apply.ts";
 import { fieldAt, formatField } from "../core/field.ts";
 import type { ResourceRef, Result } from "../core/result.ts";
 import { Draft } from "../engine/draft.ts";
@@ -42,13 +42,11 @@ export function surveyImages(
   configs: readonly Config[],
 ): { rows: ImageRow[]; results: Result[] } {
   const movesOf = new Map(histories.map(({ after, moves }) => [after, moves]));
-  const drafts = resources
-    .filter((one) => isOverridable(one, configs))
-    .map((one) => {
-      const draft = new Draft(one);
-      draft.moves = new Map([...(movesOf.get(one) ?? [])].map(([image, sources]) => [image, new Set(sources)]));
-      return draft;
-    });
+  const drafts = resources.filter(overridableTest(configs)).map((one) => {
+    const draft = new Draft(one);
+    draft.moves = new Map([...(movesOf.get(one) ?? [])].map(([image, sources]) => [image, new Set(sources)]));
+    return draft;
+  });
   const specs = configs.map(({ spec }) => spec);
   const search = findInOutput({ resources: drafts, conventions: conventionsFor(undefined) }, specs);
   const rows = listedSites(search).map((site): ImageRow => {

@@ -3,7 +3,7 @@
 
 import type { Json, JsonMap } from "../core/json.ts";
 import { asMap, child, equal, getIn, isList, isMap, mapValues } from "../core/json.ts";
-import { isSecret } from "../k8s/kinds.ts";
+import { decodeSecretValue, isSecret } from "../k8s/kinds.ts";
 import { Manifest } from "../kio/resource.ts";
 
 const MASK = "(hidden)";
@@ -17,18 +17,12 @@ function isSecretValue(value: Json | undefined): value is JsonMap {
   return isMap(value) && value.kind === "Secret" && DATA_KEYS.some((key) => key in value);
 }
 
-function decoded(text: string): string {
-  try {
-    return atob(text);
-  } catch {
-    return "";
-  }
-}
-
 /** The values of a Secret, as they are written and as a pod reads them. */
 function valuesOf(secret: JsonMap): string[] {
   const [encoded = [], plain = []] = DATA_KEYS.map((key) => Object.values(asMap(secret[key])).map(String));
-  return [...encoded, ...encoded.map(decoded), ...plain].map((text) => text.trim()).filter((text) => text !== "");
+  return [...encoded, ...encoded.map(decodeSecretValue), ...plain]
+    .map((text) => text.trim())
+    .filter((text) => text !== "");
 }
 
 /** Hides the data of the Secrets among some resources, in whatever value or resource it is then shown. */

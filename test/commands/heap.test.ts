@@ -8,12 +8,13 @@ const env = { NODE_OPTIONS: "--max-old-space-size=64" };
 const REMEDY = /heap of 64 MiB holds; raise it with NODE_OPTIONS=--max-old-space-size=256/;
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const note = (index, body = "") => `apiVersion: v1\nkind: Note\nmetadata:\n  name: n${index}\n${body}`;
-const render = (input) => cli(["render", "-c", "c.yaml"], { input, env, cwd: folder({ "c.yaml": config({}) }) });
+const render = (input, own = env) =>
+  cli(["render", "-c", "c.yaml"], { input, env: own, cwd: folder({ "c.yaml": config({}) }) });
 
 test("the trees of finished resources are let go", async () => {
   const body = `spec: &whole\n${times(100, (key) => `  k${key}: some text\n`).join("")}`;
-  const input = times(2000, (index) => note(index, body)).join("---\n");
-  const { status, stdout, stderr } = await render(input);
+  const input = times(4000, (index) => note(index, body)).join("---\n");
+  const { status, stdout, stderr } = await render(input, { NODE_OPTIONS: "--max-old-space-size=160" });
   expect([status, stdout === input], stderr).toEqual([0, true]);
 });
 

@@ -43,9 +43,11 @@ sharedTest.each(PRINTED)("%s, as %s prints it, is read as kubectl reads it and m
   const printed = await GO_PRINTERS[by](text);
   expect(render(config({}), printed).text === printed).toBe(true);
   const read = await asKubectlReads(printed);
-  expect(readManifests(printed).map((manifest) => manifest.get([]))).toEqual(read);
+  expect(readManifests(printed).resources.map((manifest) => manifest.get([]))).toEqual(read);
   const fromJson = readManifests(render(MIRROR, read.map((one) => JSON.stringify(one)).join("\n---\n")).text);
-  expect(await asKubectlReads(render(MIRROR, printed).text)).toEqual(fromJson.map((manifest) => manifest.get([])));
+  expect(await asKubectlReads(render(MIRROR, printed).text)).toEqual(
+    fromJson.resources.map((manifest) => manifest.get([])),
+  );
 });
 
 sharedTest.each(below(RELEASES))("%s: nothing points upstream after one mirror", (_, text) => {

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { printableJson } from "../../fn/core/printable.ts";
 import { render } from "../../fn/index.ts";
 import { parseReference, suffixOf } from "../../fn/k8s/image-reference.ts";
 import { matchesGlob } from "../../fn/k8s/names.ts";
@@ -152,10 +153,10 @@ test("a resource that no entry names comes back byte for byte", () => {
 test("the reference parser agrees with the grammar written as one expression", () => {
   const label = "[a-zA-Z0-9](?:[a-zA-Z0-9-]*[a-zA-Z0-9])?";
   const segment = "[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*";
-  const host = `(?:localhost|${label}(?:\\.${label})+|${label}(?=:))(?::[0-9]+)?`;
+  const host = `(?:localhost|(?=[^/]*[A-Z])${label}|${label}(?:\\.${label})+|${label}(?=:))(?::[0-9]+)?`;
   const noHost = "(?![^/]*[.:][^/]*/)";
   const grammar = new RegExp(
-    `^(?:${host}/|${noHost})${segment}(?:/${segment})*(?::\\w[\\w.-]{0,127})?(?:@[A-Za-z][A-Za-z0-9]*:[0-9a-fA-F]{32,})?$`,
+    `^(?:${host}/|${noHost})${segment}(?:/${segment})*(?::\\w[\\w.-]{0,127})?(?:@sha256:[0-9a-f]{64})?$`,
   );
   holds(damaged(image), (text) => {
     const reference = parseReference(text);
@@ -194,7 +195,8 @@ test("a setting gives what the same field gives in a config", () => {
       const dataKey = name.replaceAll("/", "-");
       const paths = [`workloads.my.web.annotations.${name}`, `config.log.${dataKey}`];
       const settings = paths.map((path) => ({ path, value, origin: { file: "--set" } }));
-      const written = JSON.stringify({
+      // Go reads a raw U+0085 in quotes as a line break.
+      const written = printableJson({
         workloads: [{ name: "my.web", annotations: { [name]: value } }],
         config: { log: { [dataKey]: value } },
       });

@@ -90,7 +90,7 @@ test("where text is expected, a scalar is taken as typed, and under config a map
 });
 
 test("null and empty sections are absent ones", () => {
-  const input = deployment("web", undefined, { pod: { nodeSelector: { a: "b" } } });
+  const input = deployment("web");
   const spec =
     "registry:\nservices: []\nnamespace: {}\nconfig: {gone: {}, none: }\nworkloads: [{name: web, nodeSelector: {}, affinity: , env: []}]";
   expect(cleanly(spec, input)).toEqual([input]);
@@ -157,7 +157,10 @@ test("configs and host files are neither matched nor printed, but an unused Knat
   const unused = resource("operator.knative.dev/v1beta1", "KnativeServing", "s", {
     spec: { registry: { default: "example.com/a/b:1" } },
   });
-  const spec = { registry: { mirrors: { "*": "m.example" } }, patches: [{ target: { name: "*" }, merge: { x: 1 } }] };
+  const spec = {
+    registry: { mirrors: { "*": "m.example" } },
+    patches: [{ target: { name: "*" }, merge: { metadata: { labels: { x: "y" } } } }],
+  };
   const items = cleanly(spec, web, local, resource("kpt.dev/v1", "Kptfile", "k"), unused);
   expect(items.map(({ kind }) => kind)).toEqual(["Deployment", "KnativeServing"]);
   expect(items[1]).toEqual(unused);

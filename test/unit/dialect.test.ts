@@ -27,7 +27,7 @@ describe.each([
 
   test("comes back byte for byte, and keeps its value beside an edit", () => {
     expect(render(config({}), input).text).toBe(input);
-    const [edited] = readManifests(render(patch({ spec: { z: 1 } }), input).text);
+    const [edited] = readManifests(render(patch({ spec: { z: 1 } }), input).text).resources;
     expect(edited.get(["spec"])).toEqual({ a: value, z: 1 });
   });
 
@@ -73,7 +73,7 @@ test("the items of a typed list take their kind from it, and one that does not c
   const list = (value) =>
     `apiVersion: v1\nkind: ConfigMapList\nitems:\n- metadata: {name: a}\n  data: {k: ${value}}\n- metadata: {name: b}\n  data:\n    k: 'x\n\n'\n`;
   expect(render(config({ config: { a: { k: "w" } } }), list("v")).text).toBe(list("w"));
-  expect(readManifests(list("v"))[1].ref).toEqual({ apiVersion: "v1", kind: "ConfigMap", name: "b" });
+  expect(readManifests(list("v")).resources[1].ref).toEqual({ apiVersion: "v1", kind: "ConfigMap", name: "b" });
 });
 
 test("JSON among other documents loses the escapes that Go refuses there", () => {

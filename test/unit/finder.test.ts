@@ -99,9 +99,35 @@ describe("hiding places", () => {
       [`reg.example/a/b@${DIGEST}`],
     ],
     [
-      "a registry beside a whole image",
-      inSpec({ registry: "other.example", image: "reg.example/a/b:1" }),
-      ["reg.example/a/b:1"],
+      "dotted keys",
+      configMap("c", { "scan.repository": "reg.example/a/s", "scan.tag": "2.1" }),
+      ["reg.example/a/s:2.1"],
+    ],
+    [
+      "variables that spell one together",
+      deployment("d", [
+        container("c", {
+          env: [
+            { name: "AGENT_IMAGE_REPOSITORY", value: "reg.example/a/agent" },
+            { name: "AGENT_IMAGE_TAG", value: "v3" },
+          ],
+        }),
+      ]),
+      ["reg.example/a/agent:v3"],
+    ],
+    [
+      "a registry, an account and a name",
+      inSpec({ images: { log: { registry: "reg.example", repository: "a", name: "log", tag: "v2" } } }),
+      ["reg.example/a/log:v2"],
+    ],
+    ["a repository whose tag is a variable", inArgs("--image=reg.example/a/b:$(TAG)"), ["reg.example/a/b"]],
+    ["escaped slashes in JSON", inData("a", '{"image":"reg.example\\/a\\/b:1.0"}'), ["reg.example/a/b:1.0"]],
+    ["TOML", inData("a", '[jobs]\n  image = "debian:12"\n'), ["debian:12"]],
+    ["a bare related image", inEnv("RELATED_IMAGE_DB", "mariadb"), ["mariadb"]],
+    [
+      "an image volume",
+      deployment("d", [container("c")], { pod: { volumes: [{ name: "v", image: { reference: "models" } }] } }),
+      ["models"],
     ],
   ])("%s", (_, input, images) => {
     expect(found(input)).toEqual(images);
@@ -174,16 +200,12 @@ describe("doubtful text is listed, warned of, and not rewritten", () => {
     ["a short name that nothing names", inEnv("MODEL", "acme/model:1.5"), "acme/model:1.5"],
     ["a prefix", inEnv("IMAGE_REGISTRY", "reg.example/acme"), "reg.example/acme"],
     ["a tag that is no version", inEnv("X", "example.org/role:admin"), "example.org/role:admin"],
-    [
-      "a shared registry",
-      inSpec({ global: { imageRegistry: "reg.example" }, image: { repository: "a/b", tag: "v1" } }),
-      "a/b:v1",
-    ],
+    ["a registry on its own", inSpec({ image: { registry: "reg.example" } }), "reg.example"],
     ["a hub", inSpec({ hub: "reg.example/mesh", tag: "1.0" }), "reg.example/mesh"],
     ["an artifact", inSpec({ url: "oci://reg.example/a/b:1.0" }), "reg.example/a/b:1.0"],
     ["a pattern", inSpec({ imageReferences: ["reg.example/a/b:*"] }), "reg.example/a/b"],
     ["source code", inEnv("X", "git.example.org/a/b:v1.2.3"), "git.example.org/a/b:v1.2.3"],
-    ["a built reference", inArgs("--image=reg.example/a/b:$(TAG)"), "reg.example/a/b"],
+    ["a built reference", inArgs("--image=reg.example/a/b-$(ARCH)"), "reg.example/a/b"],
     ["a container's placeholder", deployment("d", [{ name: "c", image: "auto" }]), "auto"],
   ])("%s", (_, input, text) => {
     expect(found(input)).toEqual([`?${text}`]);
@@ -226,4 +248,17 @@ test("only the reference's own characters change", () => {
     'data:\n  a: "{\\"image\\": \\"acme/a:1\\",\\n\\\n    \\"b\\": 1}"\n  b: >\n    run   --image acme/b:2\n    now',
   );
   expect(override(MIRROR, text).text).toBe(text.replaceAll("acme/", "m.invalid/docker.io/acme/"));
+});
+
+test.each([
+  [
+    "a chart's global registry",
+    inSpec({ global: { imageRegistry: "reg.example" }, image: { repository: "a/b", tag: "v1" } }),
+  ],
+  ["a base", inData("a", "base: known.example/team\nparts:\n  api:\n    image: team-api\n    tag: v1\n")],
+  ["a container that runs the longer name", inSpec({ worker: { image: "app", env: [] } })],
+])("a short name is not completed to Docker Hub beside %s", (_, input) => {
+  const { text, codes } = override({ registry: { ...MIRROR.registry, allow: ["m.invalid"] } }, runner, input);
+  expect(text).not.toMatch(/docker.io\/(?:a\/b|library\/(?:team-api|app))/);
+  expect(codes).toContain("warning image-not-allowed");
 });

@@ -168,7 +168,7 @@ test("a given Job does not answer to its name less what looks like a release", (
 test.each([
   ["settings.json", "", '{\n  "a": [\n    1\n  ]\n}\n'],
   ["settings", '{"b":2}', '{"a":[1]}'],
-  ["settings.yaml", "{}", "a:\n  - 1\n"],
+  ["settings.yaml", "{}", "a:\n- 1\n"],
 ])("a map for the key %s is written in its format", (key, shipped, text) =>
   expect(cleanly({ config: { c: { [key]: { a: [1] } } } }, configMap("c", { [key]: shipped }))[0].data[key]).toBe(text),
 );

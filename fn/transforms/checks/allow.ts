@@ -11,7 +11,7 @@ const CAUSE = ["registry", "allow"];
 
 /** Any config's `ignore` settles a doubt. Only that of the config with the `allow` excuses a certain image. */
 export function checkAllowed(search: Search, context: Context): void {
-  const { allow = [], ignore } = context.spec.registry ?? {};
+  const { allow = [], ignore } = context.config.spec.registry ?? {};
   const allowed = new Set(allow.flatMap(completePrefix));
   const outside = `outside ${listSome(allow)}`;
   function offending(sites: readonly ImageSite[]): ImageSite[] {

@@ -181,3 +181,16 @@ function describeOverridesMiss(entry: OverridesEntry, sites: readonly ImageSite[
   }
   return `no image fits ${given.join(" and ")} together; \`apply-overrides images\` lists where each image stands`;
 }
+
+/** Whether `default` or an entry may give a container another image altogether. */
+export function mayBeReplaced(registry: Registry, site: ImageSite): boolean {
+  const { name = "", workload } = site.container ?? {};
+  const names = [name, ...(workload?.names ?? []).flatMap((own) => [own, `${own}/${name}`])];
+  return (
+    Boolean(registry.default) ||
+    Object.keys(registry.override ?? {}).some((key) => selects(key, ...names)) ||
+    (registry.overrides ?? []).some(
+      (entry) => selectsSite(entry, site) && (entry.from === undefined || matchesImage(entry.from, site.reference)),
+    )
+  );
+}

@@ -10,7 +10,7 @@ import type { ImageSite } from "../../images/site.ts";
 import { isRuleOutput } from "../../images/targets.ts";
 import type { OverrideSpec } from "../../spec/schema.ts";
 import { chooseImages } from "./choose.ts";
-import { explicitChoices } from "./explicit.ts";
+import { explicitChoices, mayBeReplaced } from "./explicit.ts";
 import { missReporter, reportUnmatchedRules } from "./misses.ts";
 import { annotationRewrites } from "./olm.ts";
 import { withNamedVariables } from "./variables.ts";
@@ -32,7 +32,12 @@ function run(spec: OverrideSpec, context: Context): void {
   // If an image that these rules write could vouch for other text, the next run would find more than this one.
   const isOutput = isRuleOutput(registry);
   const isBrought = isBroughtBy(spec);
-  const search = findImages(context, registry, (image, site) => !isOutput(image) && !isBrought(site));
+  const search = findImages(
+    context,
+    registry,
+    (image, site) => !isOutput(image) && !isBrought(site),
+    (site) => isOutput(site.reference) || mayBeReplaced(registry, site),
+  );
   const sites = withNamedVariables(registry, search.sites);
   const miss = missReporter(spec, search.sites, context);
   const explicit = explicitChoices(
