@@ -136,7 +136,7 @@ function applyConfig(run: Run, config: Config, library: Library): boolean {
   const earlier = new Set(earlierOutput(present, config));
   const rest = present.filter((draft) => !earlier.has(draft));
   const given = new Set(
-    rest.filter((draft) => run.isOverridable(draft) && (operator?.isInScope(draft, config) ?? true)),
+    rest.filter((draft) => draft.derived(run.isOverridable) && (operator?.isInScope(draft, config) ?? true)),
   );
 
   const installed = [...earlier].map((draft) => markOf(draft)?.version).find((version) => version !== undefined);

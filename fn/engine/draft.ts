@@ -5,7 +5,7 @@ import type { Manifest, Resource } from "../kio/resource.ts";
 import type { Change } from "./context.ts";
 
 /** About what a run keeps for each resource. */
-const DRAFT_BYTES = 512;
+const DRAFT_BYTES = 1024;
 
 /** One resource through a whole run, over all configs. kio/resource.ts explains it beside Resource and Manifest. */
 export class Draft implements Resource {
@@ -17,6 +17,8 @@ export class Draft implements Resource {
   /** The images that were rewritten: each new reference, with those that it replaced. */
   moves: Map<string, Set<string>> | undefined;
 
+  #derived: { readonly of: Manifest; readonly values: Map<unknown, unknown> } | undefined;
+
   constructor(current: Manifest, before?: Manifest) {
     willAllocate(DRAFT_BYTES);
     this.current = current;
@@ -25,6 +27,14 @@ export class Draft implements Resource {
 
   get ref(): ResourceRef {
     return this.current.ref;
+  }
+
+  /** What `derive` makes of the present content. It is kept until the next write, so that each config need not ask again. */
+  derived<Value>(derive: (resource: Resource) => Value): Value {
+    if (this.#derived?.of !== this.current) this.#derived = { of: this.current, values: new Map() };
+    const { values } = this.#derived;
+    if (!values.has(derive)) values.set(derive, derive(this));
+    return values.get(derive) as Value;
   }
 
   keys(): string[] {

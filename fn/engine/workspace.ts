@@ -62,7 +62,7 @@ export class Workspace implements Context, Journal {
   }
 
   get workloads(): readonly Workload[] {
-    this.#workloads ??= this.resources.flatMap(workloadsIn);
+    this.#workloads ??= this.resources.flatMap((draft) => draft.derived(workloadsIn));
     return this.#workloads;
   }
 
@@ -132,7 +132,7 @@ export class Workspace implements Context, Journal {
 
   causeOf(target: Resource, path: Path): Path | undefined {
     const { changes } = asDraft(target);
-    if (changes.length === 0) return undefined;
+    if (!changes.some(({ cause }) => this.#paths.has(cause))) return undefined;
     const field = this.#fieldOf(target, path);
     const change = changes.findLast(
       (one) => one.field.length > 0 && overlaps(one.field, field) && this.#paths.has(one.cause),

@@ -1,7 +1,7 @@
 // Each patch gives what `kubectl patch --local --type strategic` gives, order included.
 import { expect, test } from "vitest";
 import { ok } from "../support/command.ts";
-import { cleanly } from "../support/core.ts";
+import { override } from "../support/core.ts";
 import { container, deployment, resource } from "../support/manifests.ts";
 
 const variables = (...names) => names.map((name) => ({ name, value: name }));
@@ -123,5 +123,5 @@ test.each([
     ["patch", "--local", "--type=strategic", "-f", "-", "-p", JSON.stringify(merge), "-o", "json"],
     { input: JSON.stringify(input) },
   );
-  expect(cleanly({ patches: [{ target: { kind: input.kind }, merge }] }, input)).toEqual([JSON.parse(theirs)]);
+  expect(override({ patches: [{ target: { kind: input.kind }, merge }] }, input).items).toEqual([JSON.parse(theirs)]);
 });

@@ -10,7 +10,8 @@ import type { Workspace } from "../workspace.ts";
 
 /** The config's own earlier output. That of a kpt subpackage is not, even if its config has the same name. */
 export function earlierOutput(drafts: readonly Draft[], config: Config): Draft[] {
-  const marked = drafts.filter((draft) => markOf(draft)?.owner === config.owner);
+  const marked = drafts.filter((draft) => draft.derived(markOf)?.owner === config.owner);
+  if (marked.length === 0) return [];
   const packages = [config.source, ...drafts.filter(({ ref }) => ref.kind === "Kptfile")].flatMap(
     (one) => packageOf(one) ?? [],
   );

@@ -25,7 +25,7 @@ export const hookCheck: Transform = {
   sections: ["workloads", "deployments", "patches"],
   run(_, context) {
     for (const { resource, podSpec, name } of context.workloads) {
-      const hook = earlyHookOf(resource);
+      const hook = context.journal.causeOf(resource, podSpec) && earlyHookOf(resource);
       for (const [index, volume] of hook ? asList(resource.get([...podSpec, "volumes"])).entries() : []) {
         const path = [...podSpec, "volumes", index];
         const { name: wanted, optional } = asMap(child(volume, "configMap"));
