@@ -1,6 +1,6 @@
 # Targets: function (the default), with-releases and sidecar. See docs/containers.md.
 ARG BASE=node:22-slim
-# Any image with kustomize and helm in /usr/local/bin. Only the sidecar target reads it.
+# Any image with kustomize and helm in /usr/local/bin, and CA certificates. Only the sidecar target reads it.
 ARG TOOLS=quay.io/argoproj/argocd:v3.4.3
 
 FROM ${BASE} AS build
@@ -40,6 +40,8 @@ FROM ${TOOLS} AS tools
 
 FROM runtime AS sidecar
 COPY --from=tools /usr/local/bin/kustomize /usr/local/bin/helm /usr/local/bin/
+# Node brings its own CA certificates, and kustomize and Helm do not.
+COPY --from=tools /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY examples/argocd/plugin.yaml /home/argocd/cmp-server/config/plugin.yaml
 ENV HOME=/tmp
 USER 999:999

@@ -157,14 +157,18 @@ function applyConfig(run: Run, config: Config, library: Library): boolean {
   );
   workspace.takeOriginals();
   const ofOperators = OPERATORS.flatMap(({ transforms }) => transforms(config));
-  for (const { sections, run: transform } of transformsFor(config, ofOperators)) {
+  for (const { sections, run: transform } of transformsFor(config, ofOperators, operator?.checks(config) ?? [])) {
     if (sections.length === 0 || sections.some((section) => config.spec[section] !== undefined))
       transform(config.spec, workspace);
   }
   run.drafts = withSuccessors(run.drafts, [...earlier], workspace, config);
-  // What is left of a faulty spec may look pointless for no fault of its own.
-  for (const result of workspace.results)
-    if (config.faulty.size === 0 || result.code !== "no-effect") run.results.push(result);
+  // What is left of a faulty spec may look pointless for no fault of its own, and with no base so does every entry.
+  const lacksBase = plan.results.some(({ code }) => code === "no-base");
+  const isConsequence = ({ code, severity }: Result) =>
+    code === "no-effect"
+      ? lacksBase || config.faulty.size > 0
+      : lacksBase && code === "unmatched" && severity === "warning";
+  for (const result of workspace.results) if (!isConsequence(result)) run.results.push(result);
   return config.faulty.size === 0;
 }
 

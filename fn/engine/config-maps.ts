@@ -15,3 +15,9 @@ export function configuredValue({ config }: OverrideSpec, name: string, key: str
   const prefixed = config?.[CONFIG_PREFIX + name]?.[key];
   return prefixed === undefined ? config?.[name]?.[key] : prefixed;
 }
+
+/** The ConfigMaps that a key of `config` means: those of that name, else those with `config-` before it. */
+export function configMapsFor(context: Context, name: string): Resource[] {
+  const exact = configMapsNamed(context, name);
+  return exact.length > 0 ? exact : configMapsNamed(context, CONFIG_PREFIX + name);
+}

@@ -95,7 +95,11 @@ export class Fetcher {
       const url = assetUrl(this.#env, repository, tagOf(version), asset);
       const bytes = await this.#manifests(url, isRequired);
       if (bytes) contents.set(saveAs, bytes);
-      else if (isRequired) throw fetchFailure(url, `HTTP 404; check that ${repository} has a release ${version}`);
+      else if (isRequired)
+        throw fetchFailure(
+          url,
+          `HTTP 404; check that ${repository} has a release ${version}, and that a mirror of it holds every file`,
+        );
       else lacking.push(asset);
     }
     this.#store.putFolder(folderOf(version), contents);

@@ -34,7 +34,7 @@ export function onFile<Value>(path: string, step: () => Value): Value {
 
 /** The path with its symbolic links resolved; the path itself if it is not on a disk, as a pipe is not. */
 export function realPath(path: string): string {
-  return attempt([], () => onFile(path, () => realpathSync(path))) ?? path;
+  return attempt([], () => onFile(path, () => realpathSync.native(path))) ?? path;
 }
 
 /** The content of a file on disk. A pipe or device has no size to check first, so `readToEnd` reads those. */

@@ -1,21 +1,22 @@
 // kustomize reads any folder and downloads any URL that a kustomization names. This looks first.
+
 import { existsSync, statSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { join, resolve } from "node:path";
 import { isList, isMap, type Json } from "../core/json.ts";
 import { Failure } from "../core/result.ts";
-import { readStream } from "../kio/stream.ts";
+import { readUnambiguous } from "../yaml/unambiguous.ts";
 import { type Guard, readBytes, realPath } from "./files.ts";
 import { KUSTOMIZATION_FILES } from "./manifest-files.ts";
 import { decodeText } from "./text.ts";
 
-/** kustomize reads its keys in any case. */
+/** Go reads keys in any case, and folds U+017F to s and U+212A to k. With the `u` flag, so does a pattern. */
 const NAMES_FILES =
-  /^(?:resources|bases|components|crds|configurations|transformers|generators|validators|patchesStrategicMerge|paths?|files|envs?|targetFilePath)$/i;
+  /^(?:resources|bases|components|crds|configurations|transformers|generators|validators|patchesStrategicMerge|paths?|files|envs?|targetFilePath)$/iu;
 /** These name configs of built-in plugins, which name files in turn. */
-const NAMES_PLUGINS = /^(?:transformers|generators|validators)$/i;
+const NAMES_PLUGINS = /^(?:transformers|generators|validators)$/iu;
 /** Under these, `path` is a field of a resource. */
 const FIELD_SPECS =
-  /^(?:fieldSpecs|fields|target|targets|source|metadata|labels|annotations|commonLabels|commonAnnotations)$/i;
+  /^(?:fieldSpecs|fields|target|targets|source|metadata|labels|annotations|commonLabels|commonAnnotations)$/iu;
 const REMOTE = /^(?:[a-z][\w+.-]*:\/\/|git::|[\w.-]+@|github\.com[/:])/i;
 
 export interface Confinement {
@@ -27,14 +28,16 @@ export function kustomizationIn(folder: string): string | undefined {
   return KUSTOMIZATION_FILES.map((name) => join(folder, name)).find((path) => existsSync(path));
 }
 
-/** Throws a Failure if the kustomization in `folder`, or one that it uses, reaches beyond the confinement. */
-export function checkKustomization(folder: string, { guard, mayDownload }: Confinement): void {
+/**
+ * The files that the kustomization in `folder` reads, with those of every kustomization that it uses. Throws a Failure
+ * if one reaches beyond the confinement, or cannot be read exactly as kustomize will read it.
+ */
+export function checkKustomization(folder: string, { guard, mayDownload }: Confinement): Set<string> {
   const seen = new Set<string>();
+  const files = new Set<string>();
 
   function checkText(text: string, file: string, base: string, holdsPlugins: boolean): void {
-    const { resources, results } = readStream(text, file);
-    if (results[0]) throw new Failure("invalid-input", results[0].message, { file: results[0].file });
-    for (const resource of resources) checkValue(resource.get([]), "", base, holdsPlugins);
+    for (const value of readUnambiguous(text, { file })) checkValue(value, "", base, holdsPlugins);
   }
 
   function checkFile(file: string, base: string, holdsPlugins: boolean): void {
@@ -42,6 +45,7 @@ export function checkKustomization(folder: string, { guard, mayDownload }: Confi
     if (seen.has(key)) return;
     seen.add(key);
     guard(file);
+    files.add(file);
     checkText(decodeText(readBytes(file), file), file, base, holdsPlugins);
   }
 
@@ -59,31 +63,31 @@ export function checkKustomization(folder: string, { guard, mayDownload }: Confi
     }
     if (typeof value !== "string" || !NAMES_FILES.test(key)) return;
     const isPlugin = holdsPlugins || NAMES_PLUGINS.test(key);
-    if (/\n|^\s*\{/.test(value)) {
-      if (isPlugin) checkText(value, `inline ${key}`, base, true);
-      return;
-    }
+    // kustomize takes such text for a plugin's config if it is one, and else for a path, so it is checked as both.
+    if (isPlugin && /\n|^\s*[{[]|:\s/.test(value)) checkText(value, `inline ${key}`, base, true);
     checkTarget(
-      /^files$/i.test(key) ? value.slice(value.indexOf("=") + 1) : value,
+      /^files$/iu.test(key) ? value.slice(value.indexOf("=") + 1) : value,
       base,
-      isPlugin && !/^(?:files|envs?|paths?)$/i.test(key),
+      isPlugin && !/^(?:files|envs?|paths?)$/iu.test(key),
     );
   }
 
   function checkTarget(target: string, base: string, isPlugin: boolean): void {
     if (REMOTE.test(target)) {
-      if (mayDownload && !/^(?:git::)?file:/i.test(target)) return;
+      if (mayDownload && !/\bfile:/i.test(target)) return;
       throw new Failure(
         "load-failed",
         "the kustomization names a remote resource; vendor it, or set APPLY_OVERRIDES_FETCH=1 on the sidecar",
       );
     }
-    const path = isAbsolute(target) ? target : join(base, target);
+    const path = resolve(base, target);
     guard(path);
     if (!existsSync(path)) return;
-    if (statSync(path).isDirectory()) checkFolder(path, isPlugin);
+    if (statSync(path).isDirectory()) checkFolder(realPath(path), isPlugin);
     else if (isPlugin) checkFile(path, base, true);
+    else files.add(path);
   }
 
   checkFolder(folder, false);
+  return files;
 }

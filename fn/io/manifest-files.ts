@@ -13,22 +13,25 @@ export interface File {
   readonly isFound: boolean;
 }
 
-const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
+const MANIFEST_FILE = /^[^.].*\.(?:ya?ml|json)$/is;
 export const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
-/** The file itself, or the YAML and JSON files below a folder in name order, without dot entries. */
-export function listFiles(path: string, guard: Guard = () => {}): File[] {
+/** The file itself, or the wanted files below a folder in name order: by default YAML and JSON, without dot entries. */
+export function listFiles(
+  path: string,
+  guard: Guard = () => {},
+  isWanted = (name: string) => MANIFEST_FILE.test(name),
+): File[] {
   const seen = new Set<string>();
   function below(folder: string): File[] {
     if (seen.has(realPath(folder))) return [];
     seen.add(realPath(folder));
-    const names = onFile(folder, () => readdirSync(folder)).filter((name) => !name.startsWith("."));
+    const names = onFile(folder, () => readdirSync(folder)).filter((name) => !name.startsWith(".") || isWanted(name));
     return names.sort().flatMap((name) => {
       const entry = join(folder, name);
       const stats = onFile(entry, () => statSync(entry, { throwIfNoEntry: false }));
       // A dangling link with a manifest's name stays in, to be reported.
-      const isManifestFile =
-        MANIFEST_FILE.test(name) && !KUSTOMIZATION_FILES.includes(name) && (stats?.isFile() ?? true);
+      const isManifestFile = isWanted(name) && !KUSTOMIZATION_FILES.includes(name) && (stats?.isFile() ?? true);
       if (!stats?.isDirectory() && !isManifestFile) return [];
       guard(entry);
       return stats?.isDirectory() ? below(entry) : [{ path: entry, isFound: true }];

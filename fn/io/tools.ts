@@ -3,21 +3,27 @@ import { MAX_INPUT_BYTES, tooLarge } from "../core/limits.ts";
 import { Failure } from "../core/result.ts";
 import { errorCode } from "./files.ts";
 
+export interface ToolCall {
+  readonly program: string;
+  readonly args: readonly string[];
+  readonly env: Env;
+  readonly input?: string;
+  /** Makes the program's own words fit to be shown. */
+  redact(message: string): string;
+}
+
 /** What a program prints, run with no shell. Throws a Failure, with the program's own words, unless it succeeds. */
-export function runTool(program: string, args: readonly string[], env: Env): Buffer {
+export function runTool({ program, args, env, input = "", redact }: ToolCall): Buffer {
   const name = `${program} ${args[0]}`;
-  const { error, status, stdout, stderr } = spawnSync(program, args, {
-    env,
-    stdio: ["ignore", "pipe", "pipe"],
-    maxBuffer: MAX_INPUT_BYTES,
-  });
+  const { error, status, stdout, stderr } = spawnSync(program, args, { env, input, maxBuffer: MAX_INPUT_BYTES });
   if (errorCode(error) === "ENOBUFS") throw tooLarge(name);
-  if (error)
+  // A program that fails before it has read its input closes the pipe.
+  if (error && errorCode(error) !== "EPIPE")
     throw new Failure(
       "load-failed",
       `cannot run ${program} (${errorCode(error)}); use the sidecar image, which has it`,
     );
-  if (status !== 0) throw new Failure("load-failed", `${name} failed: ${stderr.toString().trim()}`);
+  if (status !== 0) throw new Failure("load-failed", `${name} failed: ${redact(stderr.toString().trim())}`);
   return stdout;
 }
 

@@ -42,6 +42,8 @@ export interface Operator {
   conventions(config: Config | undefined): Partial<Conventions>;
   /** Its transforms for a config of any kind. They run after the general ones, and before `patches`. */
   transforms(config: Config): Transform[];
+  /** Its checks of what one of its configs has made. They only report. */
+  checks(config: Config): Transform[];
   /** Whether a given resource is the business of one of its configs. */
   isInScope(resource: Resource, config: Config): boolean;
   plan(situation: Situation): LoadPlan;

@@ -61,3 +61,8 @@ export function optional<Schema extends z.ZodType>(schema: Schema, description: 
 export function containerName() {
   return optional(name(), "Container name or glob. Absent: every container but init containers.");
 }
+
+/** A field that the operator's schema has, and that neither the operator nor this function applies. */
+export function ignoredField<Schema extends z.ZodType>(schema: Schema) {
+  return optional(schema, "The operator accepts and ignores it. It gives a warning.");
+}

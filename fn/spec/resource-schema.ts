@@ -1,7 +1,9 @@
 // The entries that pick whole resources: to change, load, patch or remove them.
+
 import * as z from "zod";
 import { getIn } from "../core/json.ts";
-import { count, mergedMap, name, optional, patchBody, text } from "./fields.ts";
+import { count, ignoredField, mergedMap, name, optional, patchBody, text } from "./fields.ts";
+import { model } from "./models.ts";
 
 export function metadataFields() {
   return {
@@ -44,6 +46,8 @@ export function budgetEntry() {
       ...namedFields(),
       minAvailable: optional(amount, "Replaced; removes `maxUnavailable`."),
       maxUnavailable: optional(amount, "Replaced; removes `minAvailable`."),
+      selector: ignoredField(model("V1LabelSelector")),
+      unhealthyPodEvictionPolicy: ignoredField(text()),
     })
     .refine((entry) => entry.minAvailable === undefined || entry.maxUnavailable === undefined, {
       error: "has both minAvailable and maxUnavailable; a budget takes one",

@@ -99,6 +99,8 @@ export interface ConfigKind {
   /** The preferred one first. All are of one group. */
   readonly apiVersions: readonly string[];
   readonly sections: Sections;
+  /** Top-level fields of an earlier API version, each with the place that it has now. */
+  readonly movedFields?: Readonly<Record<string, string>>;
   /** The default of `spec.strict`. */
   readonly isStrict: boolean;
 }

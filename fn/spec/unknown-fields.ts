@@ -2,6 +2,7 @@
 
 import { formatPath } from "../core/field.ts";
 import type { Path } from "../core/json.ts";
+import { child } from "../core/json.ts";
 import type { Cause, Result } from "../core/result.ts";
 import { suggestOrList, typosOf } from "../core/suggest.ts";
 import { fieldsOf } from "../k8s/types.ts";
@@ -54,6 +55,8 @@ function explain(kinds: readonly ConfigKind[], { cause: { path }, known }: Unkno
   if (owners.length > 0 && path.length === 1) return `unknown field "${key}" here; indent it under spec`;
   if (owners.length > 0 && path.length === 2)
     return `unknown field "${key}" in this kind; it belongs to ${owners.join(" and ")}`;
+  const moved = kinds.map(({ movedFields }) => child(movedFields, key)).find((place) => place !== undefined);
+  if (moved && path.length === 2) return `unknown field "${key}" in this API version; it has moved to ${moved}`;
   const advice = alternativeTo(path) ?? (known.length > 0 ? suggestOrList(key, known) : "the path ends before it");
   return `unknown field "${key}"; ${advice}`;
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { containerName, count, mergedMap, name, optional, quantity, text } from "./fields.ts";
+import { containerName, count, ignoredField, mergedMap, name, optional, quantity, text } from "./fields.ts";
 import { extendedModel, model } from "./models.ts";
 
 const ONE_SOURCE = { error: "has both value and valueFrom; keep one" };
@@ -25,6 +25,7 @@ export function resourcesEntry() {
     container: containerName(),
     requests: optional(mergedMap(quantity()), "Merged; null removes a request."),
     limits: optional(mergedMap(quantity()), "Merged; null removes a limit."),
+    claims: ignoredField(z.array(model("CoreV1ResourceClaim"))),
   });
 }
 

@@ -2,7 +2,7 @@
 
 import { asText, equal, isEmpty } from "../core/json.ts";
 import { suggest } from "../core/suggest.ts";
-import { CONFIG_PREFIX, configMapsNamed } from "../engine/config-maps.ts";
+import { CONFIG_PREFIX, configMapsFor, configMapsNamed } from "../engine/config-maps.ts";
 import type { Context, Transform } from "../engine/context.ts";
 import { mergeMap } from "../engine/merge.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
@@ -16,10 +16,9 @@ export const config: Transform = {
     const entries = Object.entries(spec.config ?? {})
       .filter(([, data]) => !isEmpty(data))
       .map(([name, data]) => {
-        const exact = configMapsNamed(context, name);
-        const targets = exact.length > 0 ? exact : configMapsNamed(context, CONFIG_PREFIX + name);
+        const targets = configMapsFor(context, name);
         // A glob yields to a short name, and a short name to the full one.
-        return { name, data, targets, rank: isGlob(name) ? 0 : exact.length > 0 ? 2 : 1 };
+        return { name, data, targets, rank: isGlob(name) ? 0 : configMapsNamed(context, name).length > 0 ? 2 : 1 };
       });
     for (const { name, data, targets } of entries.sort((a, b) => a.rank - b.rank)) {
       if (targets.length === 0) context.unmatched(() => describeConfigMiss(context, name), ["config", name]);

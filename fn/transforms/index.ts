@@ -4,6 +4,7 @@ import { budgets } from "./budgets.ts";
 import { budgetCheck } from "./checks/budgets.ts";
 import { hookCheck } from "./checks/hooks.ts";
 import { idleEntryCheck } from "./checks/idle-entries.ts";
+import { ignoredFieldCheck } from "./checks/ignored-fields.ts";
 import { imageChecks } from "./checks/images.ts";
 import { podChecks } from "./checks/pods.ts";
 import { serviceCheck } from "./checks/services.ts";
@@ -21,11 +22,25 @@ import { services } from "./services.ts";
 import { workloads } from "./workloads/index.ts";
 
 /** The transforms of a config, in the order in which they run. That order is part of the interface. */
-export function transformsFor(config: Config, ofOperators: readonly Transform[]): Transform[] {
+export function transformsFor(
+  config: Config,
+  ofOperators: readonly Transform[],
+  operatorChecks: readonly Transform[],
+): Transform[] {
   // What is left of a faulty spec would fail the checks for no fault of its own.
   const checks =
     config.faulty.size === 0
-      ? [idleEntryCheck, podChecks, variableOrderCheck, serviceCheck, hookCheck, budgetCheck, imageChecks]
+      ? [
+          ignoredFieldCheck,
+          idleEntryCheck,
+          podChecks,
+          variableOrderCheck,
+          serviceCheck,
+          hookCheck,
+          budgetCheck,
+          imageChecks,
+          ...operatorChecks,
+        ]
       : [];
   const general = [
     remove,

@@ -1,13 +1,16 @@
 // The `argocd` command on its own. test/hosts/argocd.test.ts runs it under Argo CD.
-import { symlinkSync } from "node:fs";
+
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { cli, expectFailure, folder } from "../support/command.ts";
+import { PARAMETER_TYPES } from "../../fn/commands/argocd/parameters.ts";
+import { cli, expectFailure, folder, ROOT } from "../support/command.ts";
 import { config, configMap, deployment } from "../support/manifests.ts";
 import { serve } from "../support/server.ts";
 import { parseAll, toText } from "../support/yaml.ts";
 
 const scale = config({ workloads: [{ name: "web", replicas: 2 }] });
+const chart = { "overrides.yaml": config({}), "Chart.yaml": "name: c\n" };
 const parameters = (...list) => ({ ARGOCD_APP_PARAMETERS: JSON.stringify(list) });
 
 /** The application is `app` in the repository `repo`, beside a folder that is not in the repository. */
@@ -70,7 +73,59 @@ test.each([
     parameters({ name: "set", string: "a=b" }),
     /takes a map/,
   ],
+  ["Jsonnet", { "overrides.yaml": scale, "sub/a.jsonnet": "{}" }, {}, /would render sub\/a.jsonnet/],
+  [
+    "a chart's parameter for a plain folder",
+    { "overrides.yaml": scale },
+    parameters({ name: "values", string: "a: b" }),
+    /is for a chart/,
+  ],
+  [
+    "a template as the release name",
+    chart,
+    parameters({ name: "releaseName", string: '{{ env "HOME" }}' }),
+    /takes at most 53/,
+  ],
+  [
+    "a value file from another source",
+    chart,
+    parameters({ name: "valueFiles", array: ["$values/a.yaml"] }),
+    /another source/,
+  ],
+  [
+    "a value file that is missing",
+    chart,
+    parameters({ name: "valueFiles", array: ["no.yaml"] }),
+    /no.yaml: there is no such file/,
+  ],
+  [
+    "a switch that is neither true nor false",
+    chart,
+    parameters({ name: "skipCrds", string: "ja" }),
+    /"true" or "false"/,
+  ],
 ])("fails on %s", async (_, files, env, message) => expectFailure(await application(files).generate(env), message));
+
+test("applies several configs in order, reads dot files, and skips marked ones", async () => {
+  const { generate } = application({
+    "a.yaml": scale,
+    "b.yaml": config({ workloads: [{ name: "web", replicas: 3 }] }, "Overrides", { name: "b" }),
+    ".web.yaml": deployment("web"),
+    ".argocd-source.yaml": "plugin: {}\n",
+    "sample.yaml": `# +argocd:skip-file-rendering\n${toText(configMap("sample"))}`,
+    "lib.jsonnet": "// +argocd:skip-file-rendering\n",
+  });
+  const { stdout, stderr } = await generate(parameters({ name: "config", array: ["a.yaml", "b.yaml"] }));
+  expect([parseAll(stdout), stderr]).toEqual([
+    [deployment("web", undefined, { spec: { replicas: 3 } })],
+    expect.not.stringContaining("warning"),
+  ]);
+});
+
+test("the plugin's config announces every parameter", () => {
+  const [{ spec }] = parseAll(readFileSync(join(ROOT, "examples/argocd/plugin.yaml"), "utf8"));
+  expect(spec.parameters.static.map(({ name }) => name)).toEqual([...PARAMETER_TYPES.keys()]);
+});
 
 describe("reads only inside the repository", () => {
   const OUTSIDE = /is outside the repository/;
@@ -83,6 +138,57 @@ describe("reads only inside the repository", () => {
     expectFailure(await generate({ ARGOCD_ENV_APPLY_OVERRIDES_ROOTS: root }), OUTSIDE);
     expect((await generate({ APPLY_OVERRIDES_ROOTS: join(root, "outside") })).stdout).toContain("name: outside");
   });
+
+  test("which is the common folder when Argo CD hands over only that", async () => {
+    const env = { ARGOCD_APP_SOURCE_PATH: "teams/shop/app" };
+    expect((await loading("../common").generate(env)).stdout).toContain("name: common");
+    expectFailure(await loading("../../outside").generate(env), OUTSIDE);
+  });
+
+  test.each(["../../outside/a.yaml", "/../outside/a.yaml", "../../outside/../repo/link.yaml"])(
+    "for the value file %s",
+    async (file) => {
+      const { root, generate } = application(chart);
+      symlinkSync("../outside/a.yaml", join(root, "repo/link.yaml"));
+      expectFailure(await generate(parameters({ name: "valueFiles", array: [file] })), OUTSIDE);
+    },
+  );
+
+  describe.each([
+    ["a folder", {}],
+    ["a chart", chart],
+    ["a kustomization", { "kustomization.yaml": "resources: [link.yaml]" }],
+  ])("in %s", (_, files) => {
+    test.each([
+      ["a link, and then ..", "up/../outside/a.yaml"],
+      ["the same to a file that does not exist", "up/../outside/none.yaml"],
+      ["a link that leaves and comes back", "../../outside/../repo/common/a.yaml"],
+      ["a loop", "link.yaml"],
+    ])("past %s", async (_, target) => {
+      const { root, generate } = application({ "overrides.yaml": config({}), ...files });
+      symlinkSync("..", join(root, "repo/app/up"));
+      symlinkSync(target, join(root, "repo/app/link.yaml"));
+      expectFailure(await generate(), /outside the repository|form a loop/);
+    });
+  });
+
+  test.each([
+    ["a path with a newline", 'resources: ["a\\n/../../../outside"]', OUTSIDE],
+    ["a path that starts with a brace", 'resources: ["{/../../../outside"]', OUTSIDE],
+    ["a plugin's path with a newline", 'transformers: ["a\\n/../../../outside"]', OUTSIDE],
+    ["a plugin's config on one line", `transformers: ["path: ../../outside/a.yaml"]`, OUTSIDE],
+    ["a key that Go folds", "re\u017fources: [../../outside]", OUTSIDE],
+    ["a merge above a key", "<<: {resources: [../../outside]}\nnamePrefix: a", OUTSIDE],
+    ["a binary path", `resources: [!!binary ${btoa("../../outside")}]`, /holds a tag/],
+    ["a binary key", `!!binar%79 ${btoa("resources")}: [../../outside]`, /holds a tag/],
+    ["a merge below a key", "resources: []\n<<: {resources: [../../outside]}", /holds a << below/],
+    ["a quoted merge", '"<<": {resources: [../common]}', /holds a quoted/],
+    ["a repeated key", "resources: [../../outside]\nresources: []", /stands twice/],
+    ["a line break in a comment", "# a\u0085resources: [../../outside]", /unusual line break/],
+    ["a local repository", "resources: ['file:///srv/other.git']", /remote resource/],
+  ])("past %s in a kustomization", async (_, text, message) =>
+    expectFailure(await application({ "overrides.yaml": config({}), "kustomization.yaml": text }).generate(), message),
+  );
 
   test("for the config too", async () => {
     expectFailure(await loading("x").generate(parameters({ name: "config", string: "../../outside/a.yaml" })), OUTSIDE);

@@ -9,11 +9,19 @@ import { toText } from "../support/yaml.ts";
 const EXTRA = toText(configMap("extra"));
 const RELEASE = eventing("1.23.2");
 const CORE = "/knative/eventing/releases/download/knative-v1.23.2/eventing-core.yaml";
+const KAFKA = "/knative-extensions/eventing-kafka-broker/releases/download/knative-v1.23.5/eventing-kafka-";
+const FILLERS = [
+  ...["eventing-crds", "eventing-tls-networking", "in-memory-channel", "mt-channel-broker"].map((name) =>
+    CORE.replace("eventing-core", name),
+  ),
+  `${KAFKA}post-install.yaml`,
+  `${KAFKA}source.yaml`,
+];
 const ASSETS = {
+  ...Object.fromEntries(FILLERS.map((url) => [url, EXTRA])),
   [CORE]: RELEASE["knative-eventing/1.23.2/2-eventing-core.yaml"],
   [CORE.replace("core", "post-install")]: RELEASE["knative-eventing/1.23.2/6-eventing-post-install.yaml"],
-  "/knative-extensions/eventing-kafka-broker/releases/download/knative-v1.23.5/eventing-kafka-controller.yaml":
-    RELEASE["eventing-source/1.23/kafka/eventing-kafka-controller.yaml"],
+  [`${KAFKA}controller.yaml`]: RELEASE["eventing-source/1.23/kafka/eventing-kafka-controller.yaml"],
 };
 const tags = (...versions) => versions.map((version) => ({ tag_name: `knative-v${version}` }));
 
@@ -55,10 +63,12 @@ describe("a release", () => {
   test("is fetched at its newest patch, with its parts, and the token goes to the API alone", async () => {
     const { run, stored, downloads, api } = await github(spec);
     expect(await run("fetch")).toMatchObject({ status: 0, stdout: "" });
-    expect(stored()).toEqual([
-      "eventing-source/1.23/kafka/eventing-kafka-controller.yaml",
-      "knative-eventing/1.23.2/2-eventing-core.yaml",
-      "knative-eventing/1.23.2/6-eventing-post-install.yaml",
+    expect([stored().length, stored()]).toEqual([
+      9,
+      expect.arrayContaining([
+        "eventing-source/1.23/kafka/eventing-kafka-controller.yaml",
+        "knative-eventing/1.23.2/2-eventing-core.yaml",
+      ]),
     ]);
     expect(
       [api, downloads].map(({ requests }) => [...new Set(requests.map(({ headers }) => headers.authorization))]),
@@ -72,12 +82,12 @@ describe("a release", () => {
     const { run, stored } = await github(spec);
     const results = await Promise.all([1, 2, 3].map(() => run("render", "--fetch")));
     expect(new Set(results.map(({ status, stdout }) => status + stdout)).size).toBe(1);
-    expect([results[0].status, stored().length]).toEqual([0, 3]);
+    expect([results[0].status, stored().length]).toEqual([0, 9]);
   });
 
   test("that does not exist is an error", async () => {
     expectFailure(await (await github({ version: "1.30" })).run("fetch"), /no release 1.30; its newest are 1.23.2/);
-    expectFailure(await (await github({ version: "1.30.0" })).run("fetch"), /eventing-core.yaml: HTTP 404/);
+    expectFailure(await (await github({ version: "1.30.0" })).run("fetch"), /eventing-crds.yaml: HTTP 404/);
   });
 
   test("leaves nothing behind if a later file fails, or the process is killed", async () => {
@@ -156,4 +166,22 @@ test("the token does not follow the API's redirect to another host", async () =>
   const api = await serve((_, response) => reply(response, 302, { location: other.url }));
   await project({}, "KnativeEventing", { APPLY_OVERRIDES_RELEASE_API: api.url, GITHUB_TOKEN: "token" }).run("fetch");
   expect([api, other].map(({ requests }) => requests[0].headers.authorization)).toEqual(["Bearer token", undefined]);
+});
+
+test.each([
+  ["missing", undefined, /HTTP 404/],
+  ["empty", "# nothing\n", /it is empty/],
+])("a release with a %s file is not stored", async (_, body, message) => {
+  const { run, stored } = await github({ version: "1.23.2" }, (url) =>
+    url.includes("in-memory") ? body : ASSETS[url],
+  );
+  expectFailure(await run("fetch"), message);
+  expect(stored()).toEqual([]);
+});
+
+test("a release before 1.20 needs only its core file", async () => {
+  const { run, stored } = await github({ version: "1.19.0" }, (url) =>
+    url.includes("-core") ? ASSETS[CORE] : undefined,
+  );
+  expect([(await run("fetch")).status, stored()]).toEqual([0, ["knative-eventing/1.19.0/2-eventing-core.yaml"]]);
 });

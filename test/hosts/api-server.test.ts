@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startApiServer } from "../rigs/api-server.ts";
-import { folder, ok } from "../support/command.ts";
+import { folder, ok, sharedTest } from "../support/command.ts";
 import { exampleFolder, RUNNABLE_EXAMPLES } from "../support/examples.ts";
-import { renderExample } from "../support/hosts.ts";
+import { renderExample, WITH_RELEASES } from "../support/hosts.ts";
 import { container, deployment, resource } from "../support/manifests.ts";
 import { parseAll, stream } from "../support/yaml.ts";
 
@@ -85,4 +85,42 @@ test("does refuse an unknown field", async () => {
   expect(await apply(stream(deployment("web", undefined, { spec: { replcas: 1 } })), "--dry-run=server")).toMatchObject(
     { status: 1, stderr: expect.stringContaining("replcas") },
   );
+});
+
+sharedTest("applying Eventing again, as the manual says, keeps what its controllers have set", async () => {
+  const render = (...more) =>
+    ok("apply-overrides", ["render", "-c", "overrides.yaml", ...more], {
+      cwd: exampleFolder("knative-eventing"),
+      env: WITH_RELEASES,
+    });
+  const adapter = ["--namespace=knative-eventing", "deployment", "pingsource-mt-adapter"];
+  const role = ["clusterrole", "addressable-resolver"];
+  const read = async (what) => JSON.parse((await server.kubectl(["get", ...what, "-o", "json"])).stdout);
+  const first = await render();
+  await expectAccepted(first);
+  expect(await apply(first)).toMatchObject(accepted);
+
+  const env = [
+    "K_OBSERVABILITY_CONFIG",
+    "K_LOGGING_CONFIG",
+    "K_LEADER_ELECTION_CONFIG",
+    "K_NO_SHUTDOWN_AFTER",
+    "K_SINK_TIMEOUT",
+  ].map((name) => ({ name, value: "live" }));
+  const rules = [{ apiGroups: [""], resources: ["services"], verbs: ["get"] }];
+  for (const [what, patch] of [
+    [adapter, { spec: { replicas: 2, template: { spec: { containers: [{ name: "dispatcher", env }] } } } }],
+    [role, { rules }],
+  ])
+    expect(
+      await server.kubectl(["patch", ...what, "--field-manager=controller", "-p", JSON.stringify(patch)]),
+    ).toMatchObject(accepted);
+
+  expect(await apply(await render("-c", "reapply.yaml"))).toMatchObject(accepted);
+  const { spec } = await read(adapter);
+  expect([spec.replicas, spec.template.spec.containers[0].env, (await read(role)).rules]).toEqual([
+    2,
+    expect.arrayContaining(env),
+    rules,
+  ]);
 });

@@ -2,10 +2,10 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startArgoCd } from "../rigs/argocd.ts";
-import { folder, sharedTest } from "../support/command.ts";
+import { cli, expectFailure, folder, ok, sharedTest } from "../support/command.ts";
 import { exampleFolder } from "../support/examples.ts";
 import { WITH_RELEASES } from "../support/hosts.ts";
-import { config, deployment, mainOf, podOf } from "../support/manifests.ts";
+import { config, configMap, deployment, mainOf, podOf } from "../support/manifests.ts";
 import { parse } from "../support/yaml.ts";
 
 const shipped = (name) => join(exampleFolder("argocd"), name);
@@ -24,6 +24,16 @@ beforeAll(async () => {
     "knative/overrides.yaml": config({}, "KnativeEventing"),
     "bad/overrides.yaml": scale.replace("web", "wbe"),
     "bad/web.yaml": deployment("web"),
+    "shop/overrides.yaml": config({}),
+    "shop/Chart.yaml": { apiVersion: "v2", name: "shop", version: "1.0.0" },
+    "shop/values.yaml": { a: "chart", b: "chart", c: "chart", d: "chart" },
+    "shop/prod,eu.yaml": { b: "file" },
+    "shop/prod.yaml": { b: "file", c: "file", d: "file" },
+    "shared.yaml": { c: "root", d: "root" },
+    "shop/crds/a.yaml": configMap("from-crds"),
+    "shop/templates/a.yaml":
+      "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ .Release.Name }}, namespace: {{ .Release.Namespace }}}\ndata: {{ toJson .Values }}\n",
+    "shop/templates/test.yaml": configMap("a-test", {}, { annotations: { "helm.sh/hook": "test" } }),
   });
   cpSync(exampleFolder("air-gapped"), join(repository, "examples/air-gapped"), { recursive: true });
   cpSync(join(exampleFolder("helm"), "chart"), join(repository, "chart"), { recursive: true });
@@ -77,4 +87,101 @@ test("a bad config is the application's error, in our words", async () => {
   await expect(argo.generate(repository, { path: "bad" })).rejects.toThrow(
     /overrides.yaml:6 spec.workloads\[0\]: no workload is named "wbe"/,
   );
+});
+
+test.each([false, true])("a Helm application keeps its resources when it moves, with skipping %s", async (skip) => {
+  const helm = {
+    releaseName: "store",
+    valueFiles: ["prod.yaml", "/shared.yaml"],
+    values: "d: inline",
+    skipCrds: skip,
+    skipTests: skip,
+  };
+  const parameters = Object.entries(helm).map(([name, value]) =>
+    Array.isArray(value) ? { name, array: value } : { name, string: String(value) },
+  );
+  const native = await argo.generate(repository, { path: "shop", helm });
+  expect(await argo.generate(repository, { path: "shop", plugin: { name: "apply-overrides", parameters } })).toEqual(
+    native,
+  );
+  expect([native.length, native.find(({ metadata }) => metadata.name === "store").data]).toEqual([
+    skip ? 1 : 3,
+    { a: "chart", b: "file", c: "root", d: "inline" },
+  ]);
+});
+
+test("a comma in a value file's name starts no second path, and several configs are discovered", async () => {
+  const parameters = [{ name: "valueFiles", array: ["prod,eu.yaml"] }];
+  expect(
+    (await argo.generate(repository, { path: "shop", plugin: { parameters } })).map(({ data }) => data?.b),
+  ).toContain("file");
+  const [web] = await argo.generate(repository, {
+    path: "named",
+    plugin: { parameters: [{ name: "config", array: ["prod.yaml"] }] },
+  });
+  expect(web.spec.replicas).toBe(2);
+});
+
+test.each([
+  [
+    "a literal",
+    { "kustomization.yaml": { secretGenerator: [{ name: "s", literals: ["a=swordfish", "b"] }] } },
+    /literal/,
+  ],
+  [
+    "an environment file",
+    { "kustomization.yaml": { secretGenerator: [{ name: "s", envs: ["e"] }] }, e: "a=swordfish\na=swordfish\n" },
+    /repeats the key/,
+  ],
+  [
+    "a nameless Secret",
+    {
+      "kustomization.yaml": { resources: ["s.yaml"] },
+      "s.yaml": { apiVersion: "v1", kind: "Secret", stringData: { a: "swordfish" } },
+    },
+    /missing metadata.name/,
+  ],
+  [
+    "a patch",
+    { "kustomization.yaml": { patches: [{ patch: "kind: Secret\nstringData:\n  a: swordfish\n" }] } },
+    /kustomize build failed/,
+  ],
+  [
+    "a chart's value",
+    {
+      "Chart.yaml": { apiVersion: "v2", name: "c", version: "1.0.0" },
+      "values.yaml": "dsn: swordfish",
+      "templates/a.yaml": '{{ fail (print "too short: " .Values.dsn) }}',
+    },
+    /a.yaml.*too short/,
+  ],
+])("a tool's message does not show %s", async (_, files, message) => {
+  const failure = await cli(["argocd"], { cwd: folder({ ...files, "overrides.yaml": config({}) }) });
+  expectFailure(failure, message);
+  expect(failure.stderr).not.toContain("sword");
+});
+
+test("Argo CD takes the Eventing example's ignoreDifferences to mean the adapter's count and variables", async () => {
+  const [{ jqPathExpressions }] = parse(
+    readFileSync(join(exampleFolder("knative-eventing"), "application.yaml"), "utf8"),
+  ).spec.ignoreDifferences;
+  const env = [
+    { name: "K_SINK_TIMEOUT", value: "-1" },
+    { name: "OWN", value: "a" },
+  ];
+  const cwd = folder({
+    "cm.yaml": configMap("argocd-cm", {
+      "resource.customizations.ignoreDifferences.apps_Deployment": JSON.stringify({ jqPathExpressions }),
+    }),
+    "d.yaml": deployment("adapter", [{ name: "dispatcher", env }], { spec: { replicas: 0 } }),
+  });
+  const shown = await ok(
+    "argocd",
+    ["admin", "settings", "resource-overrides", "ignore-differences", "d.yaml", "--argocd-cm-path=cm.yaml"],
+    { cwd },
+  );
+  expect(shown.match(/^<.*(?:replicas|name).*/gm).map((line) => line.replace(/^[< -]+/, ""))).toEqual([
+    "replicas: 0",
+    "name: K_SINK_TIMEOUT",
+  ]);
 });

@@ -99,3 +99,7 @@ test.each([
   ];
   expect(parse(await podman.run(args)).spec.replicas).toBe(2);
 });
+
+test("the sidecar has CA certificates for kustomize and Helm", async () => {
+  expect(await podman.run([...SANDBOX, "--entrypoint=ls", SIDECAR, "/etc/ssl/certs"])).toBe("ca-certificates.crt\n");
+});

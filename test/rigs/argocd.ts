@@ -12,9 +12,14 @@ import { daemon, deadEnd, freePorts, waitUntil } from "./daemons.ts";
 const { root } = protobuf.parse(`syntax = "proto2";
   message Variable { optional string name = 1; optional string value = 2; }
   message StringMap { map<string, string> map = 1; }
-  message Parameter { optional string name = 1; optional StringMap map = 3; optional string string = 5; }
+  message StringList { repeated string array = 1; }
+  message Helm {
+    repeated string valueFiles = 1; optional string releaseName = 3; optional string values = 4;
+    optional bool skipCrds = 9; optional bool skipTests = 14;
+  }
+  message Parameter { optional string name = 1; optional StringMap map = 3; optional StringList array = 4; optional string string = 5; }
   message Plugin { optional string name = 1; repeated Variable env = 2; repeated Parameter parameters = 3; }
-  message Source { optional string path = 2; optional Plugin plugin = 11; }
+  message Source { optional string path = 2; optional Helm helm = 7; optional Plugin plugin = 11; }
   message Repository { optional string repo = 1; }
   message Request {
     optional Repository repo = 1; optional string appName = 5; optional string namespace = 8;
@@ -63,11 +68,21 @@ export async function startArgoCd(pluginFile, sidecarEnv) {
   });
 
   /** The manifests of an Application's `source` in a repository folder. Rejects with the application's error. */
-  function generate(repository, { path, plugin: { parameters = [], ...plugin } = {} }) {
+  function generate(repository, { path, helm, plugin: { parameters = [], ...plugin } = {} }) {
     const chunk = execFileSync("tar", ["-C", repository, "-cz", ...readdirSync(repository)]);
     const source = {
       path,
-      plugin: { ...plugin, parameters: parameters.map(({ map, ...rest }) => ({ ...rest, map: map && { map } })) },
+      helm,
+      plugin: helm
+        ? undefined
+        : {
+            ...plugin,
+            parameters: parameters.map(({ map, array, ...rest }) => ({
+              ...rest,
+              map: map && { map },
+              array: array && { array },
+            })),
+          },
     };
     return new Promise((resolve, reject) => {
       const done = (error, reply) => (error ? reject(error) : resolve(reply.manifests.map((text) => JSON.parse(text))));

@@ -1,5 +1,5 @@
 // Podman with private state, no registry and no Docker engine. Needs root and runc.
-import { chmodSync, cpSync, existsSync, mkdirSync, realpathSync, symlinkSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, mkdirSync, readFileSync, realpathSync, symlinkSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import { ENV, exec, folder, ok, write } from "../support/command.ts";
 
@@ -57,6 +57,7 @@ export async function startPodman() {
     CONTAINERS_CONF: join(state, "containers.conf"),
     CONTAINERS_STORAGE_CONF: join(state, "storage.conf"),
     KPT_FN_RUNTIME: "podman",
+    KRM_FN_RUNTIME: "podman",
     PATH: join(state, "bin") + delimiter + ENV.PATH,
   };
   const run = (args, options) => ok(podman, args, { env, ...options });
@@ -74,7 +75,7 @@ export async function startPodman() {
     ]);
     return name;
   }
-  const tools = folder();
+  const tools = folder({ "etc/ssl/certs/ca-certificates.crt": readFileSync(certificates) });
   await install(tools, "usr/local/bin", ["kustomize", "helm"]);
   const images = {
     BASE: await importRoot(await nodeRoot(), "localhost/node:stand-in"),

@@ -48,7 +48,12 @@ export function eventing(version) {
       ]),
       deployment("eventing-webhook"),
       autoscaler("eventing-webhook", 1, 5),
-      deployment("pingsource-mt-adapter", undefined, { spec: { replicas: 0 } }),
+      deployment(
+        "pingsource-mt-adapter",
+        [container("dispatcher", { env: [{ name: "K_LOGGING_CONFIG", value: "" }] })],
+        { spec: { replicas: 0 } },
+      ),
+      resource("rbac.authorization.k8s.io/v1", "ClusterRole", "resolver", { aggregationRule: {}, rules: [] }),
     ),
     [`knative-eventing/${version}/3-eventing-tls-networking.yaml`]: own(
       resource("cert-manager.io/v1", "Certificate", "tls"),
@@ -78,7 +83,9 @@ export function serving(version) {
       resource("caching.internal.knative.dev/v1alpha1", "Image", "queue-proxy", { spec: { image: queue } }),
       configMap("config-deployment", { "queue-sidecar-image": queue }),
       configMap("config-features", {}),
-      configMap("config-network", {}),
+      configMap("config-network", { _example: "ingress-class: istio\nhttp-protocol: Enabled\n" }),
+      configMap("config-autoscaler", { _example: "# The floor.\nmin-scale: 0\nstable-window: 60s\n" }),
+      configMap("config-tracing", { _example: "# This config is deprecated - use config-observability #\n" }),
     ),
     [`ingress/${minor}/istio/net-istio.yaml`]: own(
       deployment("net-istio-controller"),
@@ -113,7 +120,10 @@ export function serving(version) {
         "kourier-system",
       ),
     ),
-    "security-guard/0.6/guard-service.yaml": stream(deployment("guard-service")),
+    "security-guard/0.6/guard-service.yaml": stream(
+      deployment("guard-service"),
+      configMap("config-deployment", { "queue-sidecar-image": "example.com/guard/queue:1" }),
+    ),
   };
 }
 

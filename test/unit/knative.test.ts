@@ -286,7 +286,7 @@ describe("Serving", () => {
         [],
         options,
       ).codes,
-    ).toEqual(["error invalid-config", "warning no-effect"]);
+    ).toEqual(["error invalid-config", "warning no-effect", "warning no-effect"]);
   });
 
   test("Kourier settings without Kourier are a warning", () => {

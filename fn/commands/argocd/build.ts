@@ -1,11 +1,21 @@
-// Renders an application's kustomization or chart, within its confinement.
+// Renders an application's kustomization, chart or plain manifests, within its confinement.
+
 import { existsSync } from "node:fs";
+import { basename } from "node:path";
+import { isEmpty } from "../../core/json.ts";
+import { Failure } from "../../core/result.ts";
+import { listSome } from "../../core/suggest.ts";
+import type { Guard } from "../../io/files.ts";
+import { readBytes } from "../../io/files.ts";
 import { type Confinement, checkKustomization, kustomizationIn } from "../../io/kustomization.ts";
-import { parseFile } from "../../io/manifest-files.ts";
-import { guardLinks } from "../../io/repository.ts";
+import { type File, listFiles, parseFile } from "../../io/manifest-files.ts";
+import type { ToolCall } from "../../io/tools.ts";
 import { runTool } from "../../io/tools.ts";
 import type { Manifests } from "../../kio/manifests.ts";
 import type { System } from "../command.ts";
+import { helmCall } from "./helm.ts";
+import type { ChartParameters } from "./parameters.ts";
+import { redact, secretsInKustomizeFile } from "./redact.ts";
 
 /** No one listens on port 0: whatever the checks missed, a tool's download fails. */
 const NO_PROXY_AT_ALL = "http://127.0.0.1:0";
@@ -18,30 +28,46 @@ const OFFLINE = {
   GIT_ALLOW_PROTOCOL: "none",
 };
 
+const SKIP_MARKER = "+argocd:skip-file-rendering";
+
+function kustomizeCall(confinement: Confinement): Omit<ToolCall, "env"> {
+  const files = checkKustomization(".", confinement);
+  const secrets = () => [...files].flatMap((file) => secretsInKustomizeFile(readBytes(file).toString()));
+  return { program: "kustomize", args: ["build", "."], redact: (message) => redact(message, secrets()) };
+}
+
 /** The output of the folder's kustomization, else of its chart; undefined if it has neither. */
-export function buildApplication({ env, observe }: System, confinement: Confinement): Manifests | undefined {
-  const toolEnv = confinement.mayDownload ? env : { ...env, ...OFFLINE };
-  function outputOf(program: string, args: readonly string[]): Manifests {
-    const bytes = runTool(program, args, toolEnv);
-    observe(bytes);
-    return parseFile({ path: `${program} ${args[0]}`, isFound: false }, bytes);
-  }
-  if (kustomizationIn(".")) {
-    checkKustomization(".", confinement);
-    return outputOf("kustomize", ["build", "."]);
-  }
-  if (!existsSync("Chart.yaml")) return undefined;
-  guardLinks(".", confinement.guard);
-  // An application outside Argo CD's own namespace is named NAMESPACE_NAME.
-  const release = env.ARGOCD_APP_NAME?.split("_").at(-1);
-  const values = {
-    "name-template": release,
-    namespace: env.ARGOCD_APP_NAMESPACE,
-    "kube-version": env.KUBE_VERSION?.replace(/\+$/, ""),
-    "api-versions": env.KUBE_API_VERSIONS,
-  };
-  const flags = Object.entries(values).flatMap(([flag, value]) => (value ? [`--${flag}=${value}`] : []));
-  // A chart's schema can name any file or URL in a $ref, and Helm would read it.
-  const args = ["template", ".", "--include-crds", "--skip-schema-validation", ...flags];
-  return outputOf("helm", args);
+export function buildApplication(
+  { env, observe }: System,
+  chart: ChartParameters,
+  confinement: Confinement,
+): Manifests | undefined {
+  const isChart = !kustomizationIn(".") && existsSync("Chart.yaml");
+  const [unused] = Object.entries(chart).filter(([, value]) => !isChart && value && !isEmpty(value));
+  if (unused)
+    throw new Failure(
+      "invalid-config",
+      `the parameter "${unused[0]}" is for a chart, and this folder is not rendered as one; remove it`,
+    );
+  if (!isChart && !kustomizationIn(".")) return undefined;
+  const call = isChart ? helmCall(chart, env, confinement.guard) : kustomizeCall(confinement);
+  const bytes = runTool({ ...call, env: confinement.mayDownload ? env : { ...env, ...OFFLINE } });
+  observe(bytes);
+  return parseFile({ path: `${call.program} ${call.args[0]}`, isFound: false }, bytes);
+}
+
+/** The files of a plain folder that Argo CD would render. Throws a Failure for one that we cannot. */
+export function plainFiles(guard: Guard): File[] {
+  const files = listFiles(".", guard, (name) => /\.(?:ya?ml|json|jsonnet)$/i.test(name)).filter(({ path }) => {
+    const bytes = readBytes(path);
+    // A dot file is more often some tool's settings, which Argo CD passes over in silence too.
+    return (
+      !bytes.includes(SKIP_MARKER) &&
+      (!basename(path).startsWith(".") || /apiVersion|\.jsonnet$/.test(`${bytes}${path}`))
+    );
+  });
+  const jsonnet = files.filter(({ path }) => /\.jsonnet$/i.test(path)).map(({ path }) => path);
+  if (jsonnet.length === 0) return files;
+  const remedy = `commit the rendered YAML beside it, and put ${SKIP_MARKER} into a comment in the Jsonnet`;
+  throw new Failure("load-failed", `Argo CD would render ${listSome(jsonnet)}, and this plugin cannot; ${remedy}`);
 }

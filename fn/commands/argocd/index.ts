@@ -1,5 +1,6 @@
 // The `generate` command of an Argo CD config management plugin. An application is not trusted: only the
 // sidecar's own environment can widen what is read or allow a download.
+
 import { existsSync } from "node:fs";
 import { delimiter } from "node:path";
 import { attempt, errorResult, type Result } from "../../core/result.ts";
@@ -13,7 +14,7 @@ import { SESSION_OPTIONS } from "../options.ts";
 import { applyInputs } from "../run/apply-inputs.ts";
 import { InputReader } from "../run/inputs.ts";
 import { Session } from "../run/session.ts";
-import { buildApplication } from "./build.ts";
+import { buildApplication, plainFiles } from "./build.ts";
 import { readParameters } from "./parameters.ts";
 
 const DEFAULT_CONFIG = "overrides.yaml";
@@ -31,8 +32,8 @@ async function generate(system: System, options: Options): Promise<Reply> {
   const faults: Result[] = [];
   const parameters = attempt(faults, () => readParameters(env.ARGOCD_APP_PARAMETERS));
   if (!parameters) return reply(faults, () => "");
-  const path = parameters.config ?? DEFAULT_CONFIG;
-  if (!parameters.config && !existsSync(path)) {
+  const paths = parameters.configs.length > 0 ? parameters.configs : [DEFAULT_CONFIG];
+  if (parameters.configs.length === 0 && !existsSync(DEFAULT_CONFIG)) {
     const message = `the application's folder has no ${DEFAULT_CONFIG}; add it, or name another file in the plugin parameter "config"`;
     return reply([errorResult("invalid-config", message)], () => "");
   }
@@ -41,10 +42,14 @@ async function generate(system: System, options: Options): Promise<Reply> {
   const guard = confineTo([repositoryRoot(cwd, env.ARGOCD_APP_SOURCE_PATH), ...extraRoots]);
   const session = new Session(system, { ...options, settings: [...options.settings, ...parameters.settings] }, guard);
   const reader = new InputReader(system, guard);
-  const configFiles = await reader.configFiles([path]);
-  const built = attempt(faults, () => buildApplication(system, { guard, mayDownload: session.mayFetch }));
+  const configFiles = await reader.configFiles(paths);
+  const built = attempt(faults, () =>
+    buildApplication(system, parameters.chart, { guard, mayDownload: session.mayFetch }),
+  );
   const given =
-    faults.length > 0 ? { resources: [], results: faults } : (built ?? (await reader.manifests(["."], configFiles)));
+    faults.length > 0
+      ? { resources: [], results: faults }
+      : (built ?? (await reader.manifests(["."], configFiles, () => plainFiles(guard))));
   const { outcome } = await applyInputs(session, reader, configFiles, given);
   // Nobody sees a warning here, and an application that lost its install would be pruned.
   const results = outcome.results.map(

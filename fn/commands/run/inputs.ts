@@ -54,12 +54,16 @@ export class InputReader {
   }
 
   /** Each path is a file, a folder or `-`. A file that is a config file, or is named twice, is read once. */
-  async manifests(paths: readonly string[], configFiles?: ConfigFiles): Promise<Manifests> {
+  async manifests(
+    paths: readonly string[],
+    configFiles?: ConfigFiles,
+    filesAt = (path: string) => listFiles(path, this.#guard),
+  ): Promise<Manifests> {
     const seen = new Set(configFiles?.paths.map(realPath));
     const isFresh = ({ path }: File) => !seen.has(realPath(path)) && seen.add(realPath(path));
     const parts = [];
     for (const path of paths) {
-      const list = () => (path === "-" ? [{ path, isFound: false }] : listFiles(path, this.#guard));
+      const list = () => (path === "-" ? [{ path, isFound: false }] : filesAt(path));
       parts.push(await this.#readAll(() => list().filter(isFresh)));
     }
     return joinManifests(parts);

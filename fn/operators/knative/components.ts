@@ -10,7 +10,7 @@ export interface Component {
   readonly title: string;
   readonly controller: string;
   readonly repository: string;
-  /** In load order. Older releases lack some; only the core file is required. */
+  /** In load order. Releases before 1.20 lack some, and there only the core file is required. */
   readonly files: readonly string[];
 }
 
@@ -50,7 +50,7 @@ export interface Part {
   /** The workload that shows that it is among the given resources. */
   readonly controller: string;
   readonly repository: string;
-  /** Only the first is required. */
+  /** Before 1.20, only the first is required. */
   readonly files: readonly string[];
 }
 

@@ -4,6 +4,7 @@ import type { Transform } from "../../engine/context.ts";
 import type { Config } from "../../spec/config.ts";
 import type { Operator } from "../operator.ts";
 import { componentOf, namespaceOf } from "./components.ts";
+import { configKeyCheck } from "./config-keys.ts";
 import { knativeConventions } from "./conventions.ts";
 import { brokerClass, sinkBindingSelectionMode } from "./eventing.ts";
 import { istio } from "./istio.ts";
@@ -13,6 +14,7 @@ import { addressOf, planFetch } from "./releases.ts";
 import { EVENTING_SETTINGS, KNATIVE_KINDS } from "./schema.ts";
 import { belongsToOtherComponent } from "./scope.ts";
 import { customCerts, securityGuard } from "./serving.ts";
+import { SERVING_CHECKS } from "./serving-checks.ts";
 
 function transforms(config: Config): Transform[] {
   switch (config.kind) {
@@ -32,6 +34,7 @@ export const knative: Operator = {
   loadingSections: ["version", "manifests", "source", "ingress", "security"],
   conventions: knativeConventions,
   transforms,
+  checks: ({ kind }) => (kind === "KnativeServing" ? [configKeyCheck, ...SERVING_CHECKS] : [configKeyCheck]),
   isInScope: (resource, config) => !belongsToOtherComponent(resource, config, componentOf(config)),
   plan: planKnative,
   planFetch,

@@ -1,6 +1,6 @@
 // `ingress.istio`, and the namespace of the local gateway's Service, which must sit beside Istio's gateway pods.
 
-import { asList, asText, child, isEmpty, isList, isMap, type Json, type JsonMap } from "../../core/json.ts";
+import { asList, asMap, asText, child, isEmpty, isList, isMap, type Json, type JsonMap } from "../../core/json.ts";
 import { configuredValue } from "../../engine/config-maps.ts";
 import type { Context, Transform } from "../../engine/context.ts";
 import { isService } from "../../k8s/kinds.ts";
@@ -22,26 +22,36 @@ export function isLocalGatewayService(resource: Resource): boolean {
   return isServiceNamed(resource, LOCAL_GATEWAY);
 }
 
-export function configuredGatewayNamespace(spec: OverrideSpec): string | undefined {
+/** The local gateway's entry in `config.istio.local-gateways`; empty if there is none. */
+export function listedLocalGateway(spec: OverrideSpec): JsonMap {
   const gateways = asList(parseValue(configuredValue(spec, "istio", "local-gateways") ?? ""));
-  const listed = asText(
-    child(
-      gateways.find((gateway) => child(gateway, "name") === LOCAL_GATEWAY),
-      "namespace",
-    ),
-  );
+  return asMap(gateways.find((gateway) => child(gateway, "name") === LOCAL_GATEWAY));
+}
+
+export function configuredGatewayNamespace(spec: OverrideSpec): string | undefined {
+  const listed = asText(listedLocalGateway(spec).namespace);
   const key = Object.keys({ ...spec.config?.["config-istio"], ...spec.config?.istio }).find((name) =>
     LEGACY_KEY.test(name),
   );
   return listed || (key && configuredValue(spec, "istio", key)?.split(".")[1]) || undefined;
 }
 
-/** The operator's CRD spells one field as Istio's protocol buffers do. */
-function asIstio(value: Json): Json {
-  if (isList(value)) return value.map(asIstio);
-  if (!isMap(value)) return value;
+const TLS_VERSIONS = ["TLS_AUTO", "TLSV1_0", "TLSV1_1", "TLSV1_2", "TLSV1_3"];
+/** The names of Istio's enumerations, by their numbers. */
+const ENUMERATIONS = new Map([
+  ["minProtocolVersion", TLS_VERSIONS],
+  ["maxProtocolVersion", TLS_VERSIONS],
+  ["mode", ["PASSTHROUGH", "SIMPLE", "MUTUAL", "AUTO_PASSTHROUGH", "ISTIO_MUTUAL", "OPTIONAL_MUTUAL"]],
+]);
+
+/** The operator's schema follows Istio's protocol buffers: it spells one field their way, and numbers enumerations. */
+function asIstio(value: Json, key = ""): Json {
+  if (isList(value)) return value.map((item) => asIstio(item));
+  if (!isMap(value)) return (typeof value === "number" && ENUMERATIONS.get(key)?.[value]) || value;
   const entries = Object.entries(value).filter(([, item]) => item !== null);
-  return Object.fromEntries(entries.map(([key, item]) => [key === "target_port" ? "targetPort" : key, asIstio(item)]));
+  return Object.fromEntries(
+    entries.map(([name, item]) => [name === "target_port" ? "targetPort" : name, asIstio(item, name)]),
+  );
 }
 
 export const istio: Transform = {

@@ -10,6 +10,7 @@ import { groupOf, isKind, type Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
 import { type Component, namespaceOf } from "./components.ts";
 import { configuredGatewayNamespace, ISTIO_NAMESPACE, isLocalGatewayService } from "./istio.ts";
+import { withoutLiveFields } from "./live-fields.ts";
 
 interface Install {
   readonly config: Config;
@@ -28,7 +29,7 @@ export function adaptLoaded(loaded: readonly Loaded[], install: Install, results
     const namespace = isLocalGatewayService(manifest)
       ? (configuredGatewayNamespace(config.spec) ?? ISTIO_NAMESPACE)
       : namespaceOf(config, component);
-    const labelled = manifest.with(["metadata", "labels", NAME_LABEL], component.name);
+    const labelled = withoutLiveFields(manifest).with(["metadata", "labels", NAME_LABEL], component.name);
     const moved = moveToNamespace(labelled, namespace, isClusterScoped(manifest));
     return { manifest: isKind(moved, "batch", "Job") ? prepareJob(moved, install) : moved, cause };
   });

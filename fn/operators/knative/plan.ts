@@ -5,7 +5,7 @@ import { hasErrors, type Result, type ResultCode, type Severity } from "../../co
 import { type LoadPlan, type Missing, type Source, urlSources } from "../../engine/load/library.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { VERSION_LABEL } from "../../k8s/names.ts";
-import { metadataText, type Resource } from "../../kio/resource.ts";
+import { groupOf, isKind, metadataText, type Resource } from "../../kio/resource.ts";
 import type { Situation } from "../operator.ts";
 import { type Component, componentOf, enabledParts, GUARD, type Part } from "./components.ts";
 import { adaptLoaded } from "./loaded.ts";
@@ -48,10 +48,21 @@ class Planner {
     }
     if (controller) return this.#besideBase(controller);
     if (hasOwnManifests) return this.#ownManifests();
-    if (this.#wanted || installed || given.every(isNamespace)) return this.#release();
+    if (this.#wanted || installed || given.every(isNamespace) || this.#standsBesideOtherInput()) return this.#release();
     const message = `the input holds no Deployment ${component.controller}, so there is no ${component.title} to override; set spec.version to load a release beside the input`;
     this.#report("warning", "no-base", message);
     return this.#finish(undefined, []);
+  }
+
+  /** Whether the input is plainly no part of an install: it has no Deployment, and nothing of the newest release. */
+  #standsBesideOtherInput(): boolean {
+    const { config, component, given, library } = this.#situation;
+    const version = newest(library.list(component.name), "latest");
+    if (!version || given.some((resource) => isKind(resource, "apps", "Deployment"))) return false;
+    const release = library.read({ type: "store", folder: `${component.name}/${version}`, cause: ["version"] }, config);
+    const keyOf = (resource: Resource) => `${groupOf(resource)} ${resource.ref.kind} ${resource.ref.name}`;
+    const shipped = new Set(release?.resources.map(keyOf));
+    return given.every((resource) => isNamespace(resource) || !shipped.has(keyOf(resource)));
   }
 
   #besideBase(controller: Resource): LoadPlan {

@@ -6,9 +6,16 @@ import type { Library, Missing, Release } from "../../engine/load/library.ts";
 import { urlSources } from "../../engine/load/library.ts";
 import type { Config } from "../../spec/config.ts";
 import type { Operator, ReleaseAddress } from "../operator.ts";
-import { COMPONENTS, componentOf, enabledParts, PARTS } from "./components.ts";
+import { COMPONENTS, componentOf, enabledParts, GUARD, PARTS } from "./components.ts";
 import { NOT_A_VERSION, partSource } from "./plan.ts";
 import { compareVersions, isExact, isVersion, newest, normalise, satisfies } from "./versions.ts";
+
+/** From this version on, a release has every one of its files. */
+const FIRST_COMPLETE = "1.20";
+
+function isComplete(version: string): boolean {
+  return compareVersions(version, FIRST_COMPLETE) >= 0;
+}
 
 export function planFetch(config: Config, library: Library): ReturnType<Operator["planFetch"]> {
   const component = componentOf(config);
@@ -58,11 +65,11 @@ function componentAddress({ component: name, version: wanted }: Release): Releas
   return {
     ...releaseOf(component.repository, wanted),
     folderOf: (version) => `${name}/${version}`,
-    filesOf: () =>
+    filesOf: (version) =>
       component.files.map((file, index) => ({
         asset: `${file}.yaml`,
         saveAs: `${index + 1}-${file}.yaml`,
-        isRequired: file.endsWith("-core"),
+        isRequired: isComplete(version) || file.endsWith("-core"),
       })),
   };
 }
@@ -75,6 +82,10 @@ function partAddress(folder: string): ReleaseAddress | undefined {
     ...releaseOf(part.repository, minor),
     folderOf: () => folder,
     filesOf: () =>
-      part.files.map((file, index) => ({ asset: `${file}.yaml`, saveAs: `${file}.yaml`, isRequired: index === 0 })),
+      part.files.map((file, index) => ({
+        asset: `${file}.yaml`,
+        saveAs: `${file}.yaml`,
+        isRequired: index === 0 || isComplete(minor) || minor === GUARD.version,
+      })),
   };
 }

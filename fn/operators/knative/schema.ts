@@ -122,5 +122,14 @@ const apiVersions = ["operator.knative.dev/v1beta1", "operator.knative.dev/v1alp
 /** The operator ignores an entry that matches nothing, so its resources are not strict unless they say so. */
 export const KNATIVE_KINDS: readonly ConfigKind[] = [
   { name: "KnativeEventing", apiVersions, sections: { ...SECTIONS, ...EVENTING }, isStrict: false },
-  { name: "KnativeServing", apiVersions, sections: { ...SECTIONS, ...SERVING }, isStrict: false },
+  {
+    name: "KnativeServing",
+    apiVersions,
+    sections: { ...SECTIONS, ...SERVING },
+    movedFields: {
+      "knative-ingress-gateway": "ingress.istio.knative-ingress-gateway",
+      "cluster-local-gateway": "ingress.istio.knative-local-gateway",
+    },
+    isStrict: false,
+  },
 ];

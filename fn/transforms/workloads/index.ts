@@ -21,12 +21,6 @@ export const workloads: Transform = {
       replaceArguments(context, selection);
       mergeVolumes(context, selection);
       mountConfigMaps(context, selection);
-      if (selection.entry.version) {
-        context.report("warning", "no-effect", "has no meaning without the operator; remove it", [
-          ...selection.cause,
-          "version",
-        ]);
-      }
     }
   },
 };

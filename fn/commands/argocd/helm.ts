@@ -1,0 +1,64 @@
+// The call by which Argo CD itself would render a chart, from the plugin's parameters.
+
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { Failure } from "../../core/result.ts";
+import { withoutSecrets } from "../../engine/load/library.ts";
+import type { Guard } from "../../io/files.ts";
+import { readBytes } from "../../io/files.ts";
+import { guardLinks, segmentsOf } from "../../io/repository.ts";
+import type { Env, ToolCall } from "../../io/tools.ts";
+import type { ChartParameters } from "./parameters.ts";
+import { redact, scalarsOfText } from "./redact.ts";
+
+/** Helm's own rule. It also keeps a template out of `--name-template`, where one could read the sidecar's variables. */
+const RELEASE_NAME = /^[a-z\d](?:[-a-z\d.]{0,51}[a-z\d])?$/;
+
+/** As in Argo CD, a path starts at the chart, or with a slash at the repository's root. */
+function valueFilePath(file: string, env: Env, guard: Guard): string {
+  const refuse = (reason: string) => new Failure("invalid-config", `the value file ${withoutSecrets(file)} ${reason}`);
+  if (/^\$|^[a-z][\w+.-]*:\/\//i.test(file))
+    throw refuse("is in another source or at a URL, which a plugin cannot reach; move it into this repository");
+  if (/\p{Cc}/u.test(file)) throw refuse("has a control character in its name; rename it");
+  const toRoot = file.startsWith("/") ? segmentsOf(env.ARGOCD_APP_SOURCE_PATH).map(() => "..") : [];
+  const path = resolve(...toRoot, `./${file}`);
+  guard(path);
+  return path;
+}
+
+/** `helm template` for the chart in the working directory. Throws a Failure if it would read beyond the guard. */
+export function helmCall(parameters: ChartParameters, env: Env, guard: Guard): Omit<ToolCall, "env"> {
+  const { releaseName, valueFiles = [], values, skipCrds, skipTests } = parameters;
+  if (releaseName !== undefined && !RELEASE_NAME.test(releaseName))
+    throw new Failure(
+      "invalid-config",
+      'the parameter "releaseName" takes at most 53 lower-case letters, digits, "-" and "."',
+    );
+  guardLinks(".", guard);
+  const files = valueFiles.map((file) => valueFilePath(file, env, guard));
+  const valueTexts = [...(existsSync("values.yaml") ? ["values.yaml"] : []), ...files].map((file) =>
+    readBytes(file).toString(),
+  );
+  const settings = {
+    // An application outside Argo CD's own namespace is named NAMESPACE_NAME.
+    "name-template": releaseName ?? env.ARGOCD_APP_NAME?.split("_").at(-1),
+    namespace: env.ARGOCD_APP_NAMESPACE,
+    "kube-version": env.KUBE_VERSION?.replace(/\+$/, ""),
+    "api-versions": env.KUBE_API_VERSIONS,
+  };
+  const args = [
+    "template",
+    ".",
+    // A chart's schema can name any file or URL in a $ref, and Helm would read it.
+    "--skip-schema-validation",
+    ...(skipCrds ? [] : ["--include-crds"]),
+    ...(skipTests ? ["--skip-tests"] : []),
+    ...Object.entries(settings).flatMap(([flag, value]) => (value ? [`--${flag}=${value}`] : [])),
+    // Helm reads this flag as a line of CSV, where a bare comma would start a second path.
+    ...files.map((file) => `--values="${file.replaceAll('"', '""')}"`),
+    ...(values === undefined ? [] : ["--values=-"]),
+  ];
+  // Any value may end in a Secret.
+  const secrets = () => [...valueTexts, values ?? ""].flatMap(scalarsOfText);
+  return { program: "helm", args, input: values, redact: (message) => redact(message, secrets()) };
+}
