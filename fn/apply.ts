@@ -5,7 +5,7 @@ import { isEmpty } from "./core/json.ts";
 import { attempt, errorResult, hasErrors, type Result } from "./core/result.ts";
 import { Draft } from "./engine/draft.ts";
 import { addLoaded } from "./engine/load/add-loaded.ts";
-import { type Library, type LoadPlan, type Missing, urlSources } from "./engine/load/library.ts";
+import { type Library, type LoadPlan, listedSources, type Missing } from "./engine/load/library.ts";
 import { readSources } from "./engine/load/read-sources.ts";
 import { earlierOutput, withSuccessors } from "./engine/load/regenerate.ts";
 import { actionOf, type History, type Outcome, tally } from "./engine/outcome.ts";
@@ -16,6 +16,7 @@ import { identityOf, type Manifest, type Resource } from "./kio/resource.ts";
 import { conventionsFor, LOADING_SECTIONS, OPERATORS, operatorOf } from "./operators/index.ts";
 import type { Config } from "./spec/config.ts";
 import { checkAllowed } from "./transforms/checks/allow.ts";
+import { setChecksums } from "./transforms/checksums.ts";
 import { transformsFor } from "./transforms/index.ts";
 
 const SEVERITIES = ["error", "warning", "info"];
@@ -68,7 +69,7 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
     attempt(run.results, () => applyConfig(run, config, options.library ?? NO_LIBRARY)),
   );
   // Where a config did only part of its work, images would be outside `allow` for no fault of their own.
-  if (completed.length === configs.length) attempt(run.results, () => checkOutput(run, configs));
+  if (completed.length === configs.length) attempt(run.results, () => finishOutput(run, configs));
   const { results, missing, titles } = run;
 
   const histories = run.drafts
@@ -112,11 +113,15 @@ function sorted(results: readonly Result[]): Result[] {
   return results.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
 }
 
-function checkOutput(run: Run, configs: readonly Config[]): void {
+/** The steps that must see the output of all the configs. */
+function finishOutput(run: Run, configs: readonly Config[]): void {
+  const summing = configs.findLast(({ spec }) => spec.checksums);
   const guards = configs.filter(({ spec }) => !isEmpty(spec.registry?.allow));
-  if (guards.length === 0) return;
+  if (!summing && guards.length === 0) return;
   const resources = run.drafts.filter((draft) => !draft.isRemoved && run.isOverridable(draft));
   const conventions = conventionsFor(undefined);
+  if (summing) setChecksums(new Workspace(summing, resources, conventions));
+  if (guards.length === 0) return;
   const search = findInOutput(
     { resources, conventions },
     configs.map(({ spec }) => spec),
@@ -147,7 +152,7 @@ function applyConfig(run: Run, config: Config, library: Library): boolean {
   if (hasErrors(plan.results) || hasErrors(read.results)) return false;
   if (plan.title) run.titles.push(plan.title);
 
-  const workspace = new Workspace(config, [...given], conventionsFor(config));
+  const workspace = new Workspace(config, [...given], conventionsFor(config), [...earlier]);
   plan.prepare?.(workspace);
   addLoaded(
     workspace,
@@ -161,6 +166,7 @@ function applyConfig(run: Run, config: Config, library: Library): boolean {
     if (sections.length === 0 || sections.some((section) => config.spec[section] !== undefined))
       transform(config.spec, workspace);
   }
+  workspace.forgetNames();
   run.drafts = withSuccessors(run.drafts, [...earlier], workspace, config);
   // What is left of a faulty spec may look pointless for no fault of its own, and with no base so does every entry.
   const lacksBase = plan.results.some(({ code }) => code === "no-base");
@@ -174,7 +180,7 @@ function applyConfig(run: Run, config: Config, library: Library): boolean {
 
 function planOverrides(config: Config): LoadPlan {
   return {
-    sources: urlSources(config, "additionalManifests", undefined),
+    sources: listedSources(config, "additionalManifests", undefined),
     missing: [],
     results: [],
     adapt: (loaded) => [...loaded],

@@ -1,7 +1,9 @@
 // Which documents are configs, and what several configs may not do together.
 
 import type { JsonMap } from "./core/json.ts";
-import { errorResult, hasErrors, type Result } from "./core/result.ts";
+import { groupBy } from "./core/json.ts";
+import { attempt, errorResult, Failure, hasErrors, type Result } from "./core/result.ts";
+import { suggestOrList } from "./core/suggest.ts";
 import type { Manifests } from "./kio/manifests.ts";
 import type { Resource } from "./kio/resource.ts";
 import { groupOf, isKind, Manifest } from "./kio/resource.ts";
@@ -11,6 +13,7 @@ import { parseConfig } from "./spec/config.ts";
 import { jsonSchemaOf } from "./spec/json-schema.ts";
 import type { ConfigKind } from "./spec/schema.ts";
 import { OVERRIDES_API_VERSION, OVERRIDES_GROUP } from "./spec/schema.ts";
+import type { Setting } from "./spec/settings.ts";
 
 /** Whether this is a config rather than a manifest, even if it is not a valid one. */
 export function isConfig(resource: Resource): boolean {
@@ -38,7 +41,7 @@ export function splitConfigFile(
   if (only) return { sources: [only], input: { resources: resources.slice(1), results } };
   return {
     sources,
-    input: { resources, results: [errorResult("invalid-config", "the file holds no config", { file: { file } })] },
+    input: { resources, results: [errorResult("invalid-config", "there is no config here", { file: { file } })] },
   };
 }
 
@@ -55,18 +58,45 @@ export function emptyConfig(): Manifest {
   );
 }
 
+/** The config that a setting is for, by its `NAME:` or `KIND/NAME:`. Throws a Failure unless that is exactly one. */
+function address(setting: Setting, sources: readonly Manifest[]): Setting & { source: Manifest } {
+  const namesOf = ({ ref }: Manifest) => [ref.name, `${ref.kind}/${ref.name}`];
+  const [, prefix = "", rest = ""] = /^([^:]+):(.*)$/s.exec(setting.path) ?? [];
+  const named = sources.filter((source) => prefix !== "" && namesOf(source).includes(prefix));
+  // A key may hold a colon too, as in `registry.mirrors.localhost:5000`.
+  const isAddressed = named.length > 0 || (prefix !== "" && !prefix.includes("."));
+  const [source, second] = isAddressed ? named : sources;
+  if (source && !second) return { ...setting, path: isAddressed ? rest : setting.path, source };
+  const place = { file: setting.origin };
+  if (!source)
+    throw new Failure(
+      "unmatched",
+      `no config is named "${prefix}"; ${suggestOrList(
+        prefix,
+        sources.map(({ ref }) => ref.name),
+      )}`,
+      place,
+    );
+  const example = `${namesOf(source)[isAddressed ? 1 : 0]}:${isAddressed ? rest : setting.path}`;
+  throw new Failure(
+    "ambiguous",
+    `cannot set ${setting.path}: it could mean several configs; name one, as in ${example}`,
+    place,
+  );
+}
+
 export function readConfigs(
   sources: readonly Manifest[],
   options: ConfigOptions,
 ): { configs: Config[]; results: Result[] } {
-  const [setting] = options.settings ?? [];
-  const read = sources.map((source) => readConfig(source, sources.length > 1 ? { strict: options.strict } : options));
+  const faults: Result[] = [];
+  const addressed = ((sources.length > 0 && options.settings) || []).flatMap(
+    (setting) => attempt(faults, () => address(setting, sources)) ?? [],
+  );
+  const bySource = groupBy(addressed, ({ source }) => source);
+  const read = sources.map((source) => readConfig(source, { ...options, settings: bySource.get(source) }));
   const configs = read.flatMap(({ config }) => config ?? []);
-  const results = read.flatMap((one) => one.results);
-  if (setting && sources.length > 1) {
-    const message = `cannot set ${setting.path}: there are ${sources.length} configs, and it could mean any of them; write it into one`;
-    results.push(errorResult("ambiguous", message, { file: setting.origin }));
-  }
+  const results = [...read.flatMap((one) => one.results), ...faults];
   for (const { owner, source } of configs.filter(
     (config, index) => configs.findIndex((other) => other.owner === config.owner) < index,
   )) {

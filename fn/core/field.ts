@@ -6,7 +6,12 @@ export type Field = readonly string[];
 
 /** One printed step. `entry` is the value that the step leads to. */
 export function fieldStep(step: string | number, entry?: Json): string {
-  if (typeof step === "number") return `[${asText(child(entry, "name")) ?? step}]`;
+  if (typeof step === "number") {
+    const name = asText(child(entry, "name"));
+    if (name === undefined) return `[${step}]`;
+    // core/path.ts must read it back as a name, and not as an index or a condition.
+    return /^(?!\d+$|\*$)[^\]="']+$/.test(name) ? `[${name}]` : `[name=${JSON.stringify(name)}]`;
+  }
   return /^[\w-]+$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`;
 }
 

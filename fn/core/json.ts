@@ -130,3 +130,31 @@ export function plain(value: Json | undefined): Json | undefined {
 export function mapValues(map: JsonMap, convert: (value: Json, key: string) => Json): JsonMap {
   return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, convert(value, key)]));
 }
+
+/** Every string in a value, with its path. Nothing below a key that `skips` is read. */
+export function* stringsIn(
+  value: Json | undefined,
+  path: Path = [],
+  skips?: (key: string) => boolean,
+): Generator<[Path, string]> {
+  if (typeof value === "string") yield [path, value];
+  else if (isList(value)) for (const [index, item] of value.entries()) yield* stringsIn(item, [...path, index], skips);
+  else if (isMap(value))
+    for (const key of Object.keys(value)) if (!skips?.(key)) yield* stringsIn(value[key], [...path, key], skips);
+}
+
+/** JSON text that is the same for equal values, whatever the order of their keys. */
+export function canonical(value: Json | undefined): string {
+  if (isList(value)) return `[${value.map(canonical)}]`;
+  if (!isMap(value)) return JSON.stringify(value ?? null);
+  return `{${Object.keys(value)
+    .sort()
+    .map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`)}}`;
+}
+
+/** The list, and after it each of the entries that it lacks. */
+export function withMissing(list: readonly Json[], entries: readonly Json[]): Json[] {
+  const result = [...list];
+  for (const entry of entries) if (!result.some((one) => equal(one, entry))) result.push(entry);
+  return result;
+}

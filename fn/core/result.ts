@@ -21,6 +21,7 @@ export const RESULT_CODES = [
   "request-above-limit",
   "mount-without-volume",
   "selector-mismatch",
+  "dangling-reference",
   "replica-range",
   "budget-blocks-drain",
   "no-base",

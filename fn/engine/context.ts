@@ -48,6 +48,8 @@ export interface Journal {
   /** Whether this run loaded the resource, rather than was given it. */
   isLoaded(target: Resource): boolean;
   isRemoved(target: Resource): boolean;
+  /** What the config had loaded or made in an earlier run, and this one makes afresh. */
+  readonly earlier: readonly Resource[];
   /** Whether a result already names this entry, or a part of it. */
   isReported(cause: Path): boolean;
   /** Notes where an image came from, for `images -o pairs`. */
@@ -71,10 +73,12 @@ export interface Context {
   index<Index>(build: (context: Context) => Index): Index;
   /** `undefined` removes the key or list entry. */
   set(target: Resource, path: Path, value: Json | undefined, cause: Path): void;
+  /** Lets a resource answer to a name that it had, until the config ends. */
+  keepName(target: Resource, name: string): void;
   add(resource: JsonMap, cause: Path): void;
   remove(target: Resource, cause: Path): void;
   report(severity: Severity, code: ResultCode, message: string, cause?: Path, place?: ResourceField): void;
-  /** Reports an entry that selects nothing: an error under `strict`, else a warning. */
+  /** Reports an entry that selects nothing: an error under `strict`, else a warning, and nothing if it is `optional`. */
   unmatched(message: MissMessage, cause: Path, place?: ResourceField): void;
   /** Reports a removal that finds nothing. That is only a warning, since it is also what a second run finds. */
   alreadyAbsent(message: MissMessage, cause: Path, place?: ResourceField): void;

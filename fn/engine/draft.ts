@@ -19,6 +19,8 @@ export class Draft implements Resource {
 
   #derived: { readonly of: Manifest; readonly values: Map<unknown, unknown> } | undefined;
 
+  #formerNames: readonly string[] = [];
+
   constructor(current: Manifest, before?: Manifest) {
     willAllocate(DRAFT_BYTES);
     this.current = current;
@@ -27,6 +29,15 @@ export class Draft implements Resource {
 
   get ref(): ResourceRef {
     return this.current.ref;
+  }
+
+  get formerNames(): readonly string[] {
+    return this.#formerNames;
+  }
+
+  set formerNames(names: readonly string[]) {
+    this.#formerNames = names;
+    this.#derived = undefined;
   }
 
   /** What `derive` makes of the present content. It is kept until the next write, so that each config need not ask again. */

@@ -1,6 +1,7 @@
 // The entries of the spec's lists, in the order in which they apply.
 
-import type { Path } from "../core/json.ts";
+import type { Json, Path } from "../core/json.ts";
+import { getIn } from "../core/json.ts";
 import { isGlob } from "../k8s/names.ts";
 import type { OverrideSpec, WorkloadEntry } from "../spec/schema.ts";
 
@@ -35,4 +36,12 @@ export function inOrderOf<Key extends string, Entry extends { readonly [_ in Key
   list: Path,
 ): Located<Entry>[] {
   return weakestFirst(locate(entries, list), (entry) => [entry[key]]);
+}
+
+/** Whether the entry at `cause` may match nothing. Of the entries that hold it, the innermost that says so decides. */
+export function isOptional(spec: OverrideSpec, cause: Path): boolean {
+  const said = cause.map((step, index) =>
+    typeof step === "number" ? getIn(spec as Json, [...cause.slice(0, index + 1), "optional"]) : undefined,
+  );
+  return said.findLast((value) => typeof value === "boolean") ?? spec.optional ?? false;
 }

@@ -4,7 +4,7 @@ import type { Path } from "../core/json.ts";
 import { type Autoscaler, autoscalerIndex, rangeOf } from "../k8s/autoscalers.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import type { Context } from "./context.ts";
-import { patchedValues } from "./select.ts";
+import { patchedValues } from "./late-writes.ts";
 
 function indexAutoscalers({ resources }: Context) {
   return autoscalerIndex(resources);

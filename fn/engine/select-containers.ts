@@ -5,14 +5,21 @@ import { describeRef } from "../core/result.ts";
 import { listSome, suggest, suggestOrList } from "../core/suggest.ts";
 import { isGlob, selects } from "../k8s/names.ts";
 import { type Container, containersOf, type Workload } from "../k8s/workloads.ts";
+import type { WorkloadEntry } from "../spec/schema.ts";
 import type { Context } from "./context.ts";
-import { patchedValues } from "./select.ts";
+import { workloadEntries } from "./entries.ts";
+import { patchedValues } from "./late-writes.ts";
+import { selectsWorkload } from "./select.ts";
 
-/** Whether the container is exactly what a patch adds, and so is from an earlier run. */
+/** Whether the container is exactly what a patch or an edit adds, and so is from an earlier run. */
 function isFromPatch(context: Context, { workload: { resource }, path }: Container): boolean {
   return patchedValues(context, resource, path.slice(0, -1))
     .flatMap(asList)
     .some((added) => equal(added, resource.get(path)));
+}
+
+function entriesThatAddContainers({ config }: Context): WorkloadEntry[] {
+  return workloadEntries(config.spec).flatMap(({ entry }) => (entry.sidecars || entry.initContainers ? entry : []));
 }
 
 /** With no name, all but init containers. Patches come last, so a glob never reaches what they add, on any run. */
@@ -55,7 +62,11 @@ export function containersByWorkloadName(
 ): { found: Container[]; named: boolean } {
   const named = containers.filter(({ workload }) => selects(name, ...workload.names));
   const found = [...groupBy(named, ({ workload }) => workload)].flatMap(([workload, all]) => {
-    const shipped = all.filter((container) => !isFromPatch(context, container));
+    const entries = context.index(entriesThatAddContainers).filter((entry) => selectsWorkload(entry, workload));
+    const added = entries.flatMap(({ sidecars = [], initContainers = [] }) => [...sidecars, ...initContainers]);
+    const shipped = all.filter(
+      (container) => !isFromPatch(context, container) && !added.some((one) => one.name === container.name),
+    );
     const own = shipped.length > 0 ? shipped : all;
     const sameName = own.filter((container) => selects(name, container.name));
     if (sameName.length > 0 || isGlob(name) || own.length === 1) return own.length === 1 ? own : sameName;

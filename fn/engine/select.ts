@@ -1,8 +1,9 @@
 // Finds what an entry names. A miss is reported here, since having no changes may only mean "already applied".
 
-import type { Json, Path } from "../core/json.ts";
-import { getIn, groupBy } from "../core/json.ts";
-import { suggest, suggestOrList } from "../core/suggest.ts";
+import type { Path } from "../core/json.ts";
+import { asMap, groupBy } from "../core/json.ts";
+import { listSome, suggest, suggestOrList } from "../core/suggest.ts";
+import { parseLabelSelector } from "../k8s/label-selector.ts";
 import { namesOf, selects } from "../k8s/names.ts";
 import { type Workload, workloadsIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
@@ -16,20 +17,47 @@ export interface Selector {
   readonly kind?: string;
   readonly name?: string;
   readonly namespace?: string;
+  readonly labelSelector?: string;
+  readonly except?: readonly Selector[];
 }
 
-export function selectsWorkload({ kind, name, namespace }: Selector, workload: Workload): boolean {
+/** Whether the labels at `path` fit a selector. An absent one lets everything through. */
+export function fitsLabels(
+  labelSelector: string | undefined,
+  resource: Resource,
+  path: Path = ["metadata", "labels"],
+): boolean {
+  return labelSelector === undefined || parseLabelSelector(labelSelector)?.(asMap(resource.get(path))) === true;
+}
+
+export function selectsWorkload(
+  { apiVersion, kind, name, namespace, labelSelector, except = [] }: Selector,
+  workload: Workload,
+): boolean {
+  const { resource } = workload;
   return (
     selects(name, ...workload.names) &&
     selects(kind, workload.kind) &&
-    selects(namespace, workload.resource.ref.namespace)
+    selects(namespace, resource.ref.namespace) &&
+    selects(apiVersion, resource.ref.apiVersion, ...(workload.base.length > 0 ? ["apps/v1"] : [])) &&
+    fitsLabels(labelSelector, resource, workload.labels) &&
+    !except.some((one) => selectsWorkload(one, workload) || selectsResource(one, resource))
   );
 }
 
-export function selectsResource({ apiVersion, kind, name, namespace }: Selector, resource: Resource): boolean {
+export function selectsResource(
+  { apiVersion, kind, name, namespace, labelSelector, except = [] }: Selector,
+  resource: Resource,
+): boolean {
   const { ref } = resource;
-  const fits = selects(kind, ref.kind) && selects(apiVersion, ref.apiVersion) && selects(namespace, ref.namespace);
-  return fits && (name === undefined || selects(name, ...namesOf(resource)));
+  return (
+    selects(kind, ref.kind) &&
+    selects(apiVersion, ref.apiVersion) &&
+    selects(namespace, ref.namespace) &&
+    (name === undefined || selects(name, ...namesOf(resource))) &&
+    fitsLabels(labelSelector, resource) &&
+    !except.some((one) => selectsResource(one, resource))
+  );
 }
 
 /** Why a selector found nothing among the candidates: the field at fault, and the nearest values that it has. */
@@ -48,7 +76,10 @@ export function describeMiss(noun: string, selector: Selector, candidates: reado
     remaining = fitting;
     if (field === "kind" || field === "name") subject = field === "kind" ? wanted : `${subject} named "${wanted}"`;
   }
-  return `no ${noun} matches`;
+  const names = listSome(remaining.map(({ name = "" }) => name));
+  if (selector.labelSelector !== undefined)
+    return `no ${subject} has labels that fit "${selector.labelSelector}"${selector.except ? ", or except leaves each out" : ""}; check the labels of ${names}`;
+  return selector.except ? `except leaves out every ${subject}: ${names}` : `no ${noun} matches`;
 }
 
 function indexWorkloads({ workloads }: Context): NameIndex<Workload> {
@@ -68,8 +99,18 @@ export function findResources(context: Context, selector: Selector): Resource[] 
   return context.named(selector.name).filter((resource) => selectsResource(selector, resource));
 }
 
+/** An exception that fits nothing is most often misspelt, and then its entry reaches what it was to spare. */
+export function checkExceptions(context: Context, { except = [] }: Selector, cause: Path): void {
+  except.forEach((selector, index) => {
+    if (findResources(context, selector).length + findWorkloads(context, selector).length > 0) return;
+    const candidates = () => context.resources.map(({ ref }) => ref);
+    context.unmatched(() => describeMiss("resource", selector, candidates()), [...cause, "except", index]);
+  });
+}
+
 export function selectWorkloads(context: Context, selector: Selector, cause: Path): Workload[] {
   const found = findWorkloads(context, selector);
+  checkExceptions(context, selector, cause);
   if (found.length === 0) context.unmatched(() => describeWorkloadMiss(context, selector), cause);
   return found;
 }
@@ -91,6 +132,7 @@ export function selectResources(
 ): Resource[] {
   const found = findResources(context, selector).filter(among);
   const candidates = () => context.resources.filter(among).map(({ ref }) => ref);
+  checkExceptions(context, selector, cause);
   if (found.length === 0) context.unmatched(() => describeMiss(noun, selector, candidates()), cause);
   return found;
 }
@@ -102,17 +144,4 @@ export function entriesByWorkload(context: Context): Map<Workload, WorkloadEntry
   );
   const groups = groupBy(pairs, ({ workload }) => workload);
   return new Map(Array.from(groups, ([workload, own]) => [workload, own.map(({ entry }) => entry)]));
-}
-
-function indexPatches(context: Context) {
-  const pairs = (context.config.spec.patches ?? []).flatMap(({ target, merge }) =>
-    findResources(context, target).map((resource) => ({ resource, merge })),
-  );
-  return groupBy(pairs, ({ resource }) => resource);
-}
-
-/** What the config's patches, which come last, hold for a field. An earlier run may have written it already. */
-export function patchedValues(context: Context, target: Resource, path: Path): Json[] {
-  const patches = context.index(indexPatches).get(target) ?? [];
-  return patches.map(({ merge }) => getIn(merge, path)).filter((value) => value !== undefined);
 }

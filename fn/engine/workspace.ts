@@ -12,6 +12,7 @@ import { Manifest, type Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
 import type { Context, Conventions, Journal, MissMessage, ResourceField } from "./context.ts";
 import { Draft } from "./draft.ts";
+import { isOptional } from "./entries.ts";
 import { NameIndex } from "./name-index.ts";
 
 /** The misses of one config that get a full explanation. */
@@ -32,6 +33,7 @@ export class Workspace implements Context, Journal {
   readonly config: Config;
   readonly journal: Journal = this;
   readonly conventions: Conventions;
+  readonly earlier: readonly Resource[];
   readonly results: Result[] = [];
   /** What the config loaded or made, in order. */
   readonly added = new Set<Draft>();
@@ -46,7 +48,8 @@ export class Workspace implements Context, Journal {
   #misses = 0;
   readonly #indexes = new Map<unknown, unknown>();
 
-  constructor(config: Config, given: readonly Draft[], conventions: Conventions) {
+  constructor(config: Config, given: readonly Draft[], conventions: Conventions, earlier: readonly Resource[] = []) {
+    this.earlier = earlier;
     this.config = config;
     this.#drafts = [...given];
     this.conventions = conventions;
@@ -98,6 +101,17 @@ export class Workspace implements Context, Journal {
       const values = { before: plain(one.before), after: plain(one.after) };
       draft.changes.push({ field: one.field, ...values, target: after.ref, cause: this.#cause(cause) });
     }
+  }
+
+  keepName(target: Resource, name: string): void {
+    const draft = asDraft(target);
+    draft.formerNames = [...draft.formerNames, name];
+    this.#reindex(draft);
+  }
+
+  /** Called when the config ends. */
+  forgetNames(): void {
+    for (const draft of this.#drafts) if (draft.formerNames.length > 0) draft.formerNames = [];
   }
 
   add(resource: JsonMap, cause: Path): void {
@@ -166,6 +180,7 @@ export class Workspace implements Context, Journal {
   }
 
   report(severity: Severity, code: ResultCode, message: string, cause?: Path, at?: ResourceField): void {
+    if (code === "unmatched" && cause && isOptional(this.config.spec, cause)) return;
     const place = at && {
       resourceRef: at.resource.ref,
       field: at.path && formatField(this.#fieldOf(at.resource, at.path)),
@@ -183,6 +198,7 @@ export class Workspace implements Context, Journal {
   }
 
   #reportMiss(severity: Severity, message: MissMessage, cause: Path, place?: ResourceField): void {
+    if (isOptional(this.config.spec, cause)) return;
     let text = typeof message === "string" ? message : "matches nothing; correct or drop the entry";
     if (typeof message === "function" && ++this.#misses <= MAX_EXPLAINED_MISSES) text = message();
     this.report(severity, "unmatched", text, cause, place);

@@ -1,6 +1,6 @@
 // The image finder: every reference in a set of resources, with its exact place and the reason that it counts.
 
-import { asText, type Path, startsWith } from "../core/json.ts";
+import { asText, equal, type Path, startsWith } from "../core/json.ts";
 import type { Context } from "../engine/context.ts";
 import { Draft } from "../engine/draft.ts";
 import { selectsResource } from "../engine/select.ts";
@@ -13,10 +13,11 @@ import type { Registry } from "../spec/schema.ts";
 import { valueMayMention } from "../yaml/read/folded-node.ts";
 import { isPlaceholder } from "./judge.ts";
 import { KnownImages, programOf } from "./known.ts";
-import { dottedForms, dottedPattern, imageIndex, indexBy } from "./patterns.ts";
+import { dottedForms, dottedPattern, imageIndex, indexBy, matchInText, placesOf } from "./patterns.ts";
 import { withPrefixes } from "./prefixes.ts";
 import { matchesInSecret } from "./secrets.ts";
 import { type ImageMatch, type ImageSite, nameBeforeVariable, wholeValueSite } from "./site.ts";
+import { spanKey } from "./split.ts";
 import { hintOf, type SearchContext, walk } from "./walk.ts";
 
 export interface Search {
@@ -65,10 +66,14 @@ export function findImages(
     const own = pullers[index] ?? [];
     const finds = [...(rules.find ?? []).entries()]
       .filter(([, { kind, name }]) => selectsResource({ kind, name }, resource))
-      .map(([rule, { path }]) => ({ rule, pattern: dottedPattern(path) }));
+      .map(([rule, { path }]) => ({ rule, pattern: dottedPattern(path), places: placesOf(resource, path) }));
     function findsAt(path: Path) {
       const forms = finds.length > 0 ? dottedForms(resource, path) : [];
-      return finds.filter(({ pattern }) => forms.some((form) => matchesGlob(pattern, form)));
+      return finds.filter(
+        ({ pattern, places }) =>
+          forms.some((form) => matchesGlob(pattern, form)) ||
+          places.some(({ outer, inner }) => inner.length === 0 && equal(outer, path)),
+      );
     }
     const search: SearchContext = {
       known,
@@ -90,6 +95,17 @@ export function findImages(
     for (const key of sectionsToSearch(resource)) {
       if (finds.length > 0 || resource.mayMention(key, worthParsing))
         walk(resource.get([key]), [key], sectionHint(resource, key), search, found);
+    }
+    for (const { rule, places } of finds) {
+      for (const match of places.flatMap(({ outer, inner }) => matchInText(resource, outer, inner))) {
+        const twin = found.findIndex((one) => spanKey(one) === spanKey(match));
+        found.splice(
+          twin === -1 ? found.length : twin,
+          1,
+          found[twin]?.split ? { ...found[twin], certain: true } : match,
+        );
+        usedFinds.add(rule);
+      }
     }
     for (const { path, split } of [...own, ...found]) {
       for (const place of split ? split.names.map((span) => span.path) : [path])

@@ -1,7 +1,15 @@
 // `registry.mirrors`, indexed by prefix, so that a look-up takes one step for each segment of the image's name.
 
 import { groupBy } from "../core/json.ts";
-import { completePrefix, parseReference, prefixesOf, suffixOf, trimSlash } from "../k8s/image-reference.ts";
+import {
+  completePrefix,
+  depthOfPrefix,
+  parseReference,
+  prefixesOf,
+  suffixOf,
+  trimSlash,
+} from "../k8s/image-reference.ts";
+import type { Registry } from "../spec/schema.ts";
 import { type ImageMatch, locationOf, nameBeforeVariable } from "./site.ts";
 
 type Movable = Pick<ImageMatch, "reference" | "lacks">;
@@ -14,10 +22,12 @@ export interface Mirrored {
 
 export class Mirrors {
   readonly #rest: string | undefined;
+  readonly #maxDepth: number | undefined;
   readonly #bySource;
   readonly #byTarget;
 
-  constructor(mirrors: Readonly<Record<string, string>> = {}) {
+  constructor({ mirrors = {}, maxDepth }: Pick<Registry, "mirrors" | "maxDepth">) {
+    this.#maxDepth = maxDepth;
     const rules = Object.entries(mirrors).map(([source, target]) => ({ source, target: trimSlash(target) }));
     const indexBy = (side: "source" | "target") =>
       groupBy(
@@ -40,10 +50,23 @@ export class Mirrors {
     const [home] = prefixes.flatMap((prefix) => this.#byTarget.get(prefix)?.[0] ?? []);
     if (home) return { source: home.source, image: match.reference };
     const [rule] = prefixes.flatMap((prefix) => this.#bySource.get(prefix)?.[0] ?? []);
-    if (rule) return { source: rule.source, image: rule.target + location.slice(rule.prefix.length) + ending };
-    return this.#rest === undefined
-      ? undefined
-      : { source: "*", image: `${this.#rest}/${hostAsPath(location)}${ending}` };
+    const { source = "*", target = this.#rest } = rule ?? {};
+    // How deep the names below a prefix go is not known, so they cannot be kept within a depth.
+    if (target === undefined || (this.#maxDepth && match.lacks === "name")) return undefined;
+    const path = rule ? location.slice(rule.prefix.length) : `/${hostAsPath(location)}`;
+    return { source, image: target + this.#flattened(path, target) + ending };
+  }
+
+  /** A pattern for images as it reads once they have moved. */
+  movePattern(pattern: string): string {
+    const standIn = "0any0";
+    return this.move({ reference: pattern.replaceAll("*", standIn) })?.image.replaceAll(standIn, "*") ?? pattern;
+  }
+
+  /** The path below a target, with dashes for the slashes past the greatest depth. */
+  #flattened(path: string, target: string): string {
+    let room = (this.#maxDepth ?? Number.POSITIVE_INFINITY) - (this.#maxDepth ? depthOfPrefix(target) : 0);
+    return path.replaceAll("/", () => (room-- > 0 ? "/" : "-"));
   }
 
   /** The keys of the rules that found an image, here or before it moved. One that a longer rule shadows counts too. */

@@ -10,6 +10,8 @@ import { spreadOver } from "./spread.ts";
 export interface Rewrite {
   readonly site: ImageSite;
   readonly image: string;
+  /** What to copy to the new image, if that is not the old one. */
+  readonly source?: string;
   readonly cause: Path;
 }
 
@@ -21,16 +23,16 @@ interface Edit {
 }
 
 export function rewriteImages(context: Context, rewrites: readonly Rewrite[]): void {
-  const edits = rewrites.flatMap(({ site, image, cause }): Edit[] => {
+  const edits = rewrites.flatMap(({ site, image, source = site.reference, cause }): Edit[] => {
     const { resource, reference } = site;
     if (image === reference) return [];
     const parts = site.split ? spreadOver(site.split, image) : [[site, image] as const];
     if (!parts) {
-      const message = `${reference} is split over fields that cannot hold ${image}; set them with patches`;
+      const message = `${reference} is split over fields that cannot hold ${image}; set them with edits`;
       context.report("warning", "no-effect", message, cause, placeOf(site));
       return [];
     }
-    context.journal.noteMove(resource, reference, image);
+    if (source !== image) context.journal.noteMove(resource, source, image);
     return parts.filter(([span, text]) => span.text !== text).map(([span, text]) => ({ resource, span, text, cause }));
   });
   for (const [resource, own] of groupBy(edits, (edit) => edit.resource)) writeEdits(context, resource, own);

@@ -1,6 +1,6 @@
 // What the rules that name their target write: `override`, `overrides`, and `default`, which is a reference with
 // `${NAME}` in it.
-import { lastSegment, parseReference } from "../k8s/image-reference.ts";
+import { lastSegment, parseReference, repositoryOfText, suffixOf } from "../k8s/image-reference.ts";
 import type { Registry } from "../spec/schema.ts";
 import type { ImageSite } from "./site.ts";
 
@@ -26,13 +26,27 @@ export function nameFromImage({ reference, container, isContainerImage }: ImageS
   return parsed ? lastSegment(parsed) : reference.slice(reference.lastIndexOf("/") + 1).replace(/[:@].*/, "");
 }
 
-/** Every image that `override` and `overrides` write. */
-export function explicitTargets({ override = {}, overrides = [] }: Registry): Set<string> {
-  return new Set([...Object.values(override), ...overrides.map(({ image }) => image)]);
+/** Tells the images that `override` and `overrides` write, and those in a repository that they name. */
+export function explicitTargetTest({ override = {}, overrides = [] }: Registry): (image: string) => boolean {
+  const images = new Set([...Object.values(override), ...overrides.map(({ image }) => image)]);
+  const repositories = new Set(overrides.flatMap(({ repository }) => (repository ? repositoryOfText(repository) : [])));
+  return (image) => images.has(image) || (repositories.size > 0 && repositories.has(repositoryOfText(image)));
+}
+
+/** What an entry of `overrides` makes of an image; undefined if it keeps a part of text that is no reference. */
+export function overriddenImage(
+  { image, tag, repository }: NonNullable<Registry["overrides"]>[number],
+  old: string,
+): string | undefined {
+  if (image !== undefined) return image;
+  const reference = parseReference(old);
+  const name = repository ?? reference?.name;
+  const suffix = tag === undefined ? reference && suffixOf(reference) : `:${tag}`;
+  return name === undefined || suffix === undefined ? undefined : name + suffix;
 }
 
 /** Tells whether `override`, `overrides` or `default` could have written an image. */
 export function isRuleOutput(registry: Registry): (image: string) => boolean {
-  const targets = explicitTargets(registry);
-  return (image) => targets.has(image) || (Boolean(registry.default) && fitsTemplate(registry.default ?? "", image));
+  const isTarget = explicitTargetTest(registry);
+  return (image) => isTarget(image) || (Boolean(registry.default) && fitsTemplate(registry.default ?? "", image));
 }

@@ -85,3 +85,53 @@ export function replaceFlag(words: readonly string[], flag: Flag): Replacement |
 export function appendFlag(words: readonly string[], flag: Flag): string[] {
   return words.toSpliced(endOfFlags(words), 0, ...flag.words);
 }
+
+/** The words in groups: a flag with its value, or a word that is neither. */
+export function groupArguments(words: readonly string[]): string[][] {
+  const groups: string[][] = [];
+  for (let index = 0; index < words.length; index++) {
+    const hasValue = index < endOfFlags(words) && flagName(words[index]) !== undefined && takesNextWord(words, index);
+    groups.push(words.slice(index, (hasValue ? ++index : index) + 1));
+  }
+  return groups;
+}
+
+/** The words, and each flag or other word of `more` that they lack. A flag may then repeat, with another value. */
+export function addArguments(words: readonly string[], more: readonly string[]): string[] {
+  return groupArguments(more).reduce(
+    (result, group) => {
+      const isThere = result.some((_, start) => group.every((word, offset) => result[start + offset] === word));
+      return isThere ? result : result.toSpliced(flagName(group[0]) ? endOfFlags(result) : result.length, 0, ...group);
+    },
+    [...words],
+  );
+}
+
+/**
+ * The words less each use of a flag, with its value. `--flag=value` takes out only that use, in either form, and
+ * `--flag=true` a switch and not the word after it. `doubtful` is a word that went, and may have been no value.
+ */
+export function removeArgument(words: readonly string[], unwanted: string): { words: string[]; doubtful?: string } {
+  const name = flagName(unwanted);
+  const value = /[= ](.*)/s.exec(unwanted)?.[1];
+  const wanted = name ?? flagName(unwanted.split(" ")[0]);
+  if (wanted === undefined) return { words: words.filter((word) => word !== unwanted) };
+  const groups = groupArguments(words.slice(0, endOfFlags(words)));
+  let doubtful: string | undefined;
+  const kept = groups.flatMap((group, index) => {
+    const [flag = "", next] = group;
+    if (flagName(flag) !== wanted) return group;
+    const own = next ?? /=(.*)/s.exec(flag)?.[1];
+    if (value !== undefined) {
+      if (value === own) return [];
+      return value === "true" && !flag.includes("=") && !BOOLEAN.test(next ?? "") ? group.slice(1) : group;
+    }
+    // Where every other flag is joined to its value, a word after the last flag is as likely an argument.
+    const others = groups.filter((other) => other !== group && flagName(other[0]));
+    const isLast = groups.slice(index + 1).every(([word]) => !flagName(word));
+    const areJoined = others.some(([word]) => word?.includes("=")) && others.every((other) => other.length === 1);
+    if (next && isLast && areJoined && !/^\d|^(?:true|false)$/.test(next)) doubtful = next;
+    return [];
+  });
+  return { words: [...kept, ...words.slice(endOfFlags(words))], doubtful };
+}

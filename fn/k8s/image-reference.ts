@@ -101,3 +101,8 @@ export function prefixesOf(repository: string): string[] {
   const segments = repository.split("/");
   return segments.map((_, index) => segments.slice(0, segments.length - index).join("/"));
 }
+
+/** How many segments of a path a prefix takes up. The host is none. */
+export function depthOfPrefix(prefix: string): number {
+  return (completePrefix(prefix)[0] ?? "").split("/").length - 1;
+}

@@ -34,7 +34,7 @@ export function selects(pattern: string | undefined, ...names: readonly (string 
 
 /** Every name that a resource answers to, its present one first. */
 export function namesOf(resource: Resource): string[] {
-  const names = [resource.ref.name, ...previousNames(resource)];
+  const names = [resource.ref.name, ...(resource.formerNames ?? []), ...previousNames(resource)];
   if (resource.ref.kind === "Job" && markOf(resource)?.version)
     names.push(...names.map((name) => name.replace(JOB_SUFFIX, "")));
   const generateName = asText(getRare(resource, ["metadata", "generateName"]));

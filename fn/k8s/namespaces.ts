@@ -1,23 +1,24 @@
 // Where a resource names a namespace.
-import { asList, asText, type Path } from "../core/json.ts";
+
+import { asList, asText, groupBy, type Path } from "../core/json.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
-import { getRare } from "../kio/resource.ts";
+import { getRare, groupOf } from "../kio/resource.ts";
 import { isCrd, isNamespace } from "./kinds.ts";
+import { isNamespacedKind } from "./types.ts";
 
 const CLUSTER_SCOPED =
-  /^(?:Cluster[A-Z].*|APIService|Bundle|CSI(?:Driver|Node)|CertificateSigningRequest|CustomResourceDefinition|FlowSchema|(?:Gateway|Ingress|Priority|Runtime|Storage|VolumeSnapshot)Class|(?:Mutating|Validating)(?:WebhookConfiguration|AdmissionPolicy(?:Binding)?)|Namespace|Node|PersistentVolume|PodSecurityPolicy|PriorityLevelConfiguration|VolumeAttachment)$/;
+  /^(?:Cluster(?!ServiceVersion)[A-Z].*|APIService|Bundle|CSI(?:Driver|Node)|CertificateSigningRequest|CustomResourceDefinition|FlowSchema|(?:Gateway|Ingress|Priority|Runtime|Storage|VolumeSnapshot)Class|(?:Mutating|Validating)(?:WebhookConfiguration|AdmissionPolicy(?:Binding)?)|Namespace|Node|PersistentVolume|PodSecurityPolicy|PriorityLevelConfiguration|VolumeAttachment)$/;
 
-/** Tells cluster-scoped resources by their kind, or by a definition among `resources`. */
+/** Tells cluster-scoped resources: by Kubernetes' own kinds, by a definition among `resources`, else by their name. */
 export function clusterScopeTest(resources: readonly Resource[]): (resource: Resource) => boolean {
-  const definitions = resources.filter(isCrd);
-  return ({ ref }) =>
-    CLUSTER_SCOPED.test(ref.kind) ||
-    definitions.some(
-      (definition) =>
-        definition.ref.name.endsWith(`.${ref.apiVersion.split("/")[0]}`) &&
-        definition.get(["spec", "scope"]) === "Cluster" &&
-        definition.get(["spec", "names", "kind"]) === ref.kind,
-    );
+  const definitions = groupBy(resources.filter(isCrd), ({ ref }) => ref.name.slice(ref.name.indexOf(".") + 1));
+  return (resource) => {
+    const isNamespaced = isNamespacedKind(resource.ref);
+    if (isNamespaced !== undefined) return !isNamespaced;
+    const { kind } = resource.ref;
+    const definition = definitions.get(groupOf(resource))?.find((one) => one.get(["spec", "names", "kind"]) === kind);
+    return definition ? definition.get(["spec", "scope"]) === "Cluster" : CLUSTER_SCOPED.test(kind);
+  };
 }
 
 function candidatePaths(resource: Resource): Path[] {

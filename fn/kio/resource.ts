@@ -29,6 +29,8 @@ import { toYaml } from "../yaml/write/emit.ts";
 export interface Resource {
   /** A resource with only `generateName` has that as its name here. */
   readonly ref: ResourceRef;
+  /** The names that it had before the present config renamed it. */
+  readonly formerNames?: readonly string[];
   /** The top-level keys. */
   keys(): string[];
   get(path: Path): Json | undefined;

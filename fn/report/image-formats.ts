@@ -29,13 +29,9 @@ function table(images: readonly ListedImage[]): string {
   const rows = [
     ["RESOURCE", "FIELD", "WHY", "IMAGE", ...(hasMoves ? ["WAS"] : [])],
     ...images.map(({ resource, field, why, certain, image, sources }) =>
-      [
-        describeRef(resource),
-        field.replace(/^spec\.(?:.*\.)?template\.spec\./, ""),
-        certain ? why : `doubtful: ${why}`,
-        image,
-        sources.join(", "),
-      ].map((cell) => printable(cell)),
+      [describeRef(resource), field, certain ? why : `doubtful: ${why}`, image, sources.join(", ")].map((cell) =>
+        printable(cell),
+      ),
     ),
   ];
   const widths = rows.reduce<number[]>(

@@ -55,11 +55,16 @@ function conformValues(value: Json, convert: (item: Json, key: string) => Json |
 function spellPatch(value: Json, path: Path, manifest: Manifest): Json {
   if (isList(value)) return value.map((item, index) => spellPatch(item, [...path, index], manifest));
   if (isMap(value)) return conformValues(value, (item, key) => spellPatch(item, [...path, key], manifest));
+  // An edit may lead into embedded YAML, where these names mean nothing, so its values are spelt where they land.
+  const start = path.findIndex((step) => step === "merge" || step === "inline");
+  return path[1] !== "edits" && holdsText(path.slice(start + 1)) ? (manifest.spelling(path) ?? value) : value;
+}
+
+/** Whether a place in a resource is one where people leave the quotes off a number or boolean, and mean text. */
+export function holdsText(path: Path): boolean {
   const [grandparent, parent, key] = [path.at(-3), String(path.at(-2)), path.at(-1)];
-  const isText =
-    typeof key === "number"
-      ? TEXT_LIST.test(parent)
-      : (grandparent === "env" && key === "value") ||
-        (TEXT_MAP.test(parent) && (parent !== "data" || grandparent === "merge"));
-  return isText ? (manifest.spelling(path) ?? value) : value;
+  if (typeof key === "number") return TEXT_LIST.test(parent);
+  return (
+    (grandparent === "env" && key === "value") || (TEXT_MAP.test(parent) && (parent !== "data" || path.length === 2))
+  );
 }

@@ -32,6 +32,11 @@ export function patchBody() {
   return reading(z.record(z.string(), z.any() as z.ZodType<Json>), "patch") as z.ZodType<JsonMap>;
 }
 
+/** Any value that a resource may hold, with its nulls kept. */
+export function anyValue() {
+  return reading(z.any(), "patch") as z.ZodType<Json>;
+}
+
 export function name() {
   return z.string().min(1);
 }
@@ -58,8 +63,18 @@ export function optional<Schema extends z.ZodType>(schema: Schema, description: 
   return schema.optional().describe(description);
 }
 
-export function containerName() {
-  return optional(name(), "Container name or glob. Absent: every container but init containers.");
+export function optionalField() {
+  return {
+    optional: optional(z.boolean(), "Whether this entry may match nothing. It wins over the spec's `optional`."),
+  };
+}
+
+/** The fields by which an entry picks containers. */
+export function containerFields() {
+  return {
+    container: optional(name(), "Container name or glob. Absent: every container but init containers."),
+    ...optionalField(),
+  };
 }
 
 /** A field that the operator's schema has, and that neither the operator nor this function applies. */

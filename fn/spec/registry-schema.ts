@@ -1,6 +1,14 @@
 import * as z from "zod";
-import { completePrefix, isPrefix, prefixesOf, trimSlash } from "../k8s/image-reference.ts";
-import { name, optional } from "./fields.ts";
+import {
+  completePrefix,
+  depthOfPrefix,
+  isPrefix,
+  isTag,
+  parseReference,
+  prefixesOf,
+  trimSlash,
+} from "../k8s/image-reference.ts";
+import { name, optional, optionalField, text } from "./fields.ts";
 
 const NOT_A_PREFIX =
   "must be a registry host, with or without a path, such as registry.corp/mirror: no scheme, tag or *";
@@ -25,6 +33,20 @@ function checkMirrors(mirrors: Record<string, string>, context: z.RefinementCtx)
   }
 }
 
+function checkDepth(
+  { mirrors = {}, maxDepth }: { mirrors?: Record<string, string>; maxDepth?: number },
+  context: z.RefinementCtx,
+): void {
+  if (maxDepth === undefined) return;
+  const full = Object.values(mirrors).find((target) => depthOfPrefix(target) >= maxDepth);
+  if (full)
+    context.addIssue({
+      code: "custom",
+      path: ["maxDepth"],
+      message: `leaves no segment for an image below ${full}; raise it, or shorten that target`,
+    });
+}
+
 function overridesEntry() {
   return z
     .strictObject({
@@ -34,59 +56,83 @@ function overridesEntry() {
       container: optional(name(), "Only this container."),
       env: optional(name(), "This environment variable, in place of the container's image."),
       from: optional(name(), "Only this image: a repository, a whole reference, or a glob."),
-      image: name().describe("The new image."),
+      image: optional(name(), "The new image."),
+      tag: optional(
+        text().refine(isTag, { error: 'must be a tag: letters, digits, "_", "." and "-"' }),
+        "In place of `image`: only the tag changes, and a digest is dropped. With no `repository`, mirrors still apply.",
+      ),
+      repository: optional(
+        z.string().refine((text) => parseReference(text)?.name === text, {
+          error: "must be a repository, with no tag or digest",
+        }),
+        "In place of `image`: only the repository changes.",
+      ),
+      ...optionalField(),
     })
-    .refine((entry) => Object.keys(entry).length > 1, {
+    .refine(({ image, tag, repository }) => (image === undefined) !== (tag === undefined && repository === undefined), {
+      error: "needs either image, or one or both of tag and repository",
+    })
+    .refine((entry) => Object.keys(entry).some((key) => !/^(?:image|tag|repository|optional)$/.test(key)), {
       error: "needs a selector: namespace, deployment, container, env or from; for every image, use registry.default",
     });
 }
 
 export function registrySchema() {
-  return z.strictObject({
-    mirrors: optional(
-      z.record(z.string(), name()).superRefine(checkMirrors),
-      'Source prefix to target prefix, keeping path, tag and digest. The longest source wins. `"*"` takes the rest and keeps their host in the path.',
-    ),
-    default: optional(z.string(), "A template for every image in `scope`. `${NAME}` is filled in as `nameFrom` says."),
-    override: optional(
-      z.record(z.string(), name()),
-      "The image by `workload/container`, workload, container or environment variable name.",
-    ),
-    overrides: optional(
-      z.array(z.lazy(overridesEntry)),
-      "Images by selectors, all of which must match. The later entry wins, and all win over `override`.",
-    ),
-    nameFrom: optional(
-      z.enum(["container", "image"]),
-      "What `${NAME}` is: the container's name (the default), or the last path segment of the old image.",
-    ),
-    scope: optional(
-      z.enum(["all", "containers"]),
-      "How far `default` reaches. The default is `all`, but `containers` in the Knative kinds.",
-    ),
-    imagePullSecrets: optional(
-      z.array(z.lazy(() => z.strictObject({ name: name().describe("The Secret's name.") }))),
-      "Added, once each, to every workload and caching Image.",
-    ),
-    patchServiceAccounts: optional(z.boolean(), "Add the pull secrets to every ServiceAccount too."),
-    allow: optional(
-      z.array(z.lazy(() => z.string().refine(isPrefix, { error: NOT_A_PREFIX }))),
-      "An image outside these prefixes in the final output of the run is an error.",
-    ),
-    find: optional(
-      z.array(
-        z.lazy(() =>
-          z.strictObject({
-            kind: optional(name(), "Only resources of this kind."),
-            name: optional(name(), "Only resources of this name."),
-            path: name().describe("The field, dotted. Lists are entered by themselves, and `*` is any text."),
-          }),
-        ),
+  return z
+    .strictObject({
+      mirrors: optional(
+        z.record(z.string(), name()).superRefine(checkMirrors),
+        'Source prefix to target prefix, keeping path, tag and digest. The longest source wins. `"*"` takes the rest and keeps their host in the path.',
       ),
-      "Fields that hold images although the search does not take them for such.",
-    ),
-    ignore: optional(z.array(name()), "Text that is not an image: a repository, a whole reference, or a glob."),
-  });
+      maxDepth: optional(
+        z.int().min(1),
+        "The most segments in a mirrored path. The rest is joined with dashes: at 2, `a/b/c/d` becomes `a/b-c-d`.",
+      ),
+      default: optional(
+        z.string(),
+        "A template for every image in `scope`. `${NAME}` is filled in as `nameFrom` says.",
+      ),
+      override: optional(
+        z.record(z.string(), name()),
+        "The image by `workload/container`, workload, container or environment variable name.",
+      ),
+      overrides: optional(
+        z.array(z.lazy(overridesEntry)),
+        "Images by selectors, all of which must match. The later entry wins, and all win over `override`.",
+      ),
+      nameFrom: optional(
+        z.enum(["container", "image"]),
+        "What `${NAME}` is: the container's name (the default), or the last path segment of the old image.",
+      ),
+      scope: optional(
+        z.enum(["all", "containers"]),
+        "How far `default` reaches. The default is `all`, but `containers` in the Knative kinds.",
+      ),
+      imagePullSecrets: optional(
+        z.array(z.lazy(() => z.strictObject({ name: name().describe("The Secret's name.") }))),
+        "Added, once each, to every workload and caching Image.",
+      ),
+      patchServiceAccounts: optional(z.boolean(), "Add the pull secrets to every ServiceAccount too."),
+      allow: optional(
+        z.array(z.lazy(() => z.string().refine(isPrefix, { error: NOT_A_PREFIX }))),
+        "An image outside these prefixes in the final output of the run is an error.",
+      ),
+      find: optional(
+        z.array(
+          z.lazy(() =>
+            z.strictObject({
+              kind: optional(name(), "Only resources of this kind."),
+              name: optional(name(), "Only resources of this name."),
+              path: name().describe("The field, as in `edits`. Here lists may also be left out, and `*` is any text."),
+              ...optionalField(),
+            }),
+          ),
+        ),
+        "Fields that hold images although the search does not take them for such.",
+      ),
+      ignore: optional(z.array(name()), "Text that is not an image: a repository, a whole reference, or a glob."),
+    })
+    .superRefine(checkDepth);
 }
 
 export function olmSchema() {

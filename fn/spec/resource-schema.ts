@@ -1,11 +1,14 @@
 // The entries that pick whole resources: to change, load, patch or remove them.
 
 import * as z from "zod";
-import { getIn } from "../core/json.ts";
-import { count, ignoredField, mergedMap, name, optional, patchBody, text } from "./fields.ts";
+import type { JsonMap } from "../core/json.ts";
+import { asText, child, getIn, isEmpty } from "../core/json.ts";
+import { isDnsLabel } from "../k8s/validation/refusal.ts";
+import { count, ignoredField, mergedMap, name, optional, optionalField, patchBody, text } from "./fields.ts";
 import { model } from "./models.ts";
+import { narrowingFields, target } from "./selector-schema.ts";
 
-export function metadataFields() {
+function metadataFields() {
   return {
     labels: optional(mergedMap(text()), "Merged; null removes a key."),
     annotations: optional(mergedMap(text()), "Merged; null removes a key."),
@@ -13,21 +16,12 @@ export function metadataFields() {
 }
 
 function namedFields() {
-  return { name: name().describe("Name or glob."), namespace: optional(name(), "Only in this namespace.") };
-}
-
-export function target() {
-  const only = (what: string) => optional(name(), `Only ${what}.`);
-  return z
-    .strictObject({
-      apiVersion: only("this API version"),
-      kind: only("this kind"),
-      name: only("this name"),
-      namespace: only("in this namespace"),
-    })
-    .refine((selector) => Object.keys(selector).length > 0, {
-      error: 'needs a kind or a name; for every resource, use name: "*"',
-    });
+  return {
+    name: name().describe("Name or glob."),
+    namespace: optional(name(), "Only in this namespace."),
+    ...narrowingFields(),
+    ...optionalField(),
+  };
 }
 
 export function serviceEntry() {
@@ -54,14 +48,50 @@ export function budgetEntry() {
     });
 }
 
+export function namespaceSchema() {
+  const error = 'must be a namespace\'s name: at most 63 lower-case letters, digits and "-"';
+  const namespaceName = () => text().refine((value) => isDnsLabel(value), { error });
+  return z
+    .strictObject({
+      name: optional(
+        namespaceName(),
+        "Moves the resources in `from`, and namespaced ones that name none, here, with their references.",
+      ),
+      from: optional(
+        z.array(namespaceName()),
+        "The namespaces to move. The default is the one other namespace that holds workloads.",
+      ),
+      labels: optional(mergedMap(text()), "Merged into every Namespace resource; null removes a key."),
+      annotations: optional(mergedMap(text()), "Merged into every Namespace resource; null removes a key."),
+    })
+    .refine((entry) => entry.name !== undefined || isEmpty(entry.from), {
+      path: ["name"],
+      error: "is required beside from: the namespace to move to",
+    });
+}
+
+function isWholeResource({ apiVersion, kind, metadata }: JsonMap): boolean {
+  return [apiVersion, kind, child(metadata, "name") ?? child(metadata, "generateName")].every(asText);
+}
+
 export function manifestEntry() {
-  return z.strictObject({
-    URL: name().describe("A file, a folder, `file://` or `http(s)://`. `${VERSION}` is the version."),
-    sha256: optional(
-      z.string().regex(/^[\da-f]{64}$/i, { error: "must be 64 hexadecimal digits, as sha256sum prints them" }),
-      "The checksum of the file, or of a folder's files joined in name order.",
-    ),
-  });
+  return z
+    .strictObject({
+      URL: optional(name(), "A file, a folder, `file://` or `http(s)://`. `${VERSION}` is the version."),
+      sha256: optional(
+        z.string().regex(/^[\da-f]{64}$/i, { error: "must be 64 hexadecimal digits, as sha256sum prints them" }),
+        "The checksum of the file, or of a folder's files joined in name order.",
+      ),
+      inline: optional(
+        patchBody().refine(isWholeResource, {
+          error: "must be a whole resource, with apiVersion, kind and metadata.name",
+        }),
+        "A resource, in place of `URL`. It needs no file, so it works in a container.",
+      ),
+    })
+    .refine(({ URL, sha256, inline }) => (inline ? URL === undefined && sha256 === undefined : URL !== undefined), {
+      error: "needs either a URL, with or without sha256, or an inline resource",
+    });
 }
 
 export function patchEntry() {
@@ -69,6 +99,7 @@ export function patchEntry() {
     .strictObject({
       target: target().describe("The resources to patch. Each field may be a glob."),
       merge: patchBody().describe("A strategic merge patch. Null and `$patch: delete` remove."),
+      ...optionalField(),
     })
     .refine(({ merge }) => !Object.keys(merge).some((key) => key.startsWith("$")), {
       path: ["merge"],
@@ -76,12 +107,13 @@ export function patchEntry() {
     })
     .refine((patch) => !changesIdentity(patch), {
       path: ["merge"],
-      error: "changes what its target selects by, so a second run would not find the resource; leave that field out",
+      error:
+        "changes what its target selects by, so a second run would not find the resource; set that field with edits",
     });
 }
 
 function changesIdentity(patch: {
-  target: Record<string, string | undefined>;
+  target: Record<string, unknown>;
   merge: z.output<ReturnType<typeof patchBody>>;
 }): boolean {
   return [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"]].some((path) => {

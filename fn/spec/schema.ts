@@ -1,8 +1,11 @@
 // The override spec, a section at a time. A section's schema is built only if a config uses it.
+
 import * as z from "zod";
-import { count, mergedMap, optional, yamlText } from "./fields.ts";
+import { editEntry } from "./edit-schema.ts";
+import { count, mergedMap, optional, text, yamlText } from "./fields.ts";
 import { olmSchema, registrySchema } from "./registry-schema.ts";
-import { budgetEntry, manifestEntry, metadataFields, patchEntry, serviceEntry, target } from "./resource-schema.ts";
+import { budgetEntry, manifestEntry, namespaceSchema, patchEntry, serviceEntry } from "./resource-schema.ts";
+import { removeEntry } from "./selector-schema.ts";
 import { globalEnvEntry, resourcesEntry, workloadEntry } from "./workload-schema.ts";
 
 /** One top-level field of a spec. */
@@ -36,11 +39,15 @@ export const SECTIONS = {
     () => z.boolean(),
     "Whether `unmatched` and `unknown-field` are errors. The default is true, but false in the Knative kinds.",
   ),
+  optional: section(
+    () => z.boolean(),
+    "Whether an entry may match nothing, as in a policy for many applications. An unknown field is still a fault.",
+  ),
   registry: section(registrySchema, "Where images come from."),
   olm: section(olmSchema, "Settings for a ClusterServiceVersion."),
   config: section(
     () => z.record(z.string(), mergedMap(yamlText())),
-    "ConfigMap data by ConfigMap name, merged. The `config-` prefix is optional; null removes a key; a map or list is written as YAML text.",
+    "ConfigMap data by ConfigMap name, merged. The `config-` prefix is optional; null removes a key; a map or list is written as YAML text. To change one value inside a key, use `edits`.",
   ),
   env: section(
     list(globalEnvEntry),
@@ -65,14 +72,27 @@ export const SECTIONS = {
   deployments: section(list(sharedWorkloadEntry), "Another spelling of `workloads`, applied first."),
   services: section(list(serviceEntry), "Changes to Services."),
   podDisruptionBudgets: section(list(budgetEntry), "Changes to PodDisruptionBudgets."),
-  namespace: section(() => z.strictObject(metadataFields()), "Changes to every Namespace resource."),
+  namespace: section(namespaceSchema, "Moves the bundle to another namespace, and changes its Namespace resources."),
+  labels: section(
+    () => mergedMap(text()),
+    "Merged into every resource and pod template, and never a selector; null removes a key.",
+  ),
+  annotations: section(() => mergedMap(text()), "Merged into every resource and pod template; null removes a key."),
+  checksums: section(
+    () => z.boolean(),
+    "Annotates each pod template with a checksum of the ConfigMaps that it reads, so that its pods restart when they change.",
+  ),
   additionalManifests: section(
     list(manifestEntry),
     "Added before the overrides run. One with the identity of an existing resource replaces it.",
   ),
-  patches: section(list(patchEntry), "Strategic merge patches, applied last and in order."),
+  patches: section(
+    list(patchEntry),
+    "Strategic merge patches, in order. A list with no merge key is replaced; to add to one, use `edits`.",
+  ),
+  edits: section(list(editEntry), "One change at one path each, applied last and in order."),
   remove: section(
-    list(target),
+    list(removeEntry),
     "Resources to drop, a workload with its autoscaler and disruption budget. Each field may be a glob.",
   ),
 };
@@ -107,3 +127,5 @@ export interface ConfigKind {
 
 export const OVERRIDES_GROUP = "apply-overrides.dev";
 export const OVERRIDES_API_VERSION = `${OVERRIDES_GROUP}/v1alpha1`;
+
+export type Edit = NonNullable<OverrideSpec["edits"]>[number];

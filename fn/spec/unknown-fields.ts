@@ -19,6 +19,10 @@ const SELECTOR_FIELDS = ["kind", "namespace", "container", "workload", "labelSel
 /** Where every key is such a field. */
 const SELECTOR_PLACE = /^spec\.(?:remove\[\d+\]|registry\.(?:overrides|find)\[\d+\])$|\.target$|\.except\[\d+\]$/;
 
+export const NO_JSON_PATCH =
+  "JSON Patch is not supported, since its indexes break at the next release; use edits, or let `apply-overrides derive` write them";
+const JSON_PATCH_FIELD = /^(?:patchesJson6902|(?:patches|edits)\.(?:op|patch))$/;
+
 /** What people write from habit, by the place and name that they give it, and what does that job here. */
 const ALTERNATIVES: readonly (readonly [RegExp, string])[] = [
   [/^(?:images?|(?:workloads|deployments)\.images?)$/, "set images with registry.override or registry.overrides"],
@@ -26,26 +30,42 @@ const ALTERNATIVES: readonly (readonly [RegExp, string])[] = [
   [/^replicas$/, "use workloads[].replicas, or high-availability.replicas for all"],
   [/^(?:nodeSelector|tolerations|affinity|priorityClassName)$/, 'put it into a workloads entry with name: "*"'],
   [/^(?:configMaps?|configMapGenerator)$/, "change a ConfigMap with config, and make one with workloads[].configMaps"],
+  [JSON_PATCH_FIELD, NO_JSON_PATCH],
+  [/^edits\.value$/, "give the value under set, default or add"],
+  [/^commonLabels$/, "use labels, which leaves selectors alone"],
+  [/^commonAnnotations$/, "use annotations"],
+  [/^name(?:Prefix|Suffix)$/, "rename a resource with edits, at the path metadata.name"],
+  [/^registry\.overrides\.new(?:Name|Tag)$/, "use repository and tag"],
   [/^patchesStrategicMerge$/, "use patches, with a target and a merge"],
   [/^(?:workloads|deployments)\.env\.(?:name|value|valueFrom)$/, "a variable goes into this entry's envVars"],
   [/^(?:workloads|deployments)\.(?:readiness|liveness)Probe$/, "add an s to its name, and make it a list"],
 ];
 
+/** The path below `spec`, less its indexes. */
+function fieldNames(path: Path): string[] {
+  return path.filter((step) => typeof step === "string").slice(1);
+}
+
+/** Whether the entry would do more than was meant, or something else, if the field were left out. */
 export function wouldWiden({ cause: { path }, known }: UnknownField): boolean {
   const isSelector = (key: string) => path.length > 2 && SELECTOR_FIELDS.includes(key);
-  return SELECTOR_PLACE.test(formatPath(path.slice(0, -1))) || typosOf(String(path.at(-1)), known).some(isSelector);
+  return (
+    JSON_PATCH_FIELD.test(fieldNames(path).join(".")) ||
+    SELECTOR_PLACE.test(formatPath(path.slice(0, -1))) ||
+    typosOf(String(path.at(-1)), known).some(isSelector)
+  );
 }
 
 function alternativeTo(path: Path): string | undefined {
-  const [, section, ...rest] = path.filter((step) => typeof step === "string");
+  const [section, ...rest] = fieldNames(path);
   const found = ALTERNATIVES.find(([pattern]) => pattern.test([section, ...rest].join(".")))?.[1];
   const [key = "", deeper] = rest;
   if (found || deeper !== undefined) return found;
   const isWorkload = section === "workloads" || section === "deployments";
-  if (isWorkload && fieldsOf("V1PodSpec").has(key)) return "set this field of the pod with patches";
-  if (isWorkload && fieldsOf("V1Container").has(key)) return "set this field of a container with patches";
+  if (isWorkload && fieldsOf("V1PodSpec").has(key)) return "put this field of the pod under pod";
+  if (isWorkload && fieldsOf("V1Container").has(key)) return "put this field of a container under pod.containers";
   return section === "services" && fieldsOf("V1ServiceSpec").has(key)
-    ? "set this field of the Service with patches"
+    ? "set this field of the Service with edits or patches"
     : undefined;
 }
 

@@ -4,6 +4,7 @@ import type * as z from "zod";
 import { getIn, isMap, type Json, type JsonMap, type Path, setIn } from "../core/json.ts";
 import { describeValue } from "../k8s/check-types.ts";
 import type { OverrideSpec, Sections } from "./schema.ts";
+import { NO_JSON_PATCH } from "./unknown-fields.ts";
 
 export interface SchemaViolation {
   readonly path: Path;
@@ -24,6 +25,7 @@ const EXPECTED: Record<string, string> = {
 function explain(issue: z.core.$ZodIssue, value: Json | undefined): string {
   if (issue.code === "invalid_type") {
     if (value === undefined) return "is required; add it";
+    if (getIn(value, [0, "op"])) return `must be a map; ${NO_JSON_PATCH}`;
     let hint = "";
     if (issue.expected === "string" && isMap(value)) hint = "; text that starts with { needs quotes";
     if (issue.expected === "number" && typeof value === "string" && /^\d+$/.test(value)) hint = "; remove its quotes";
@@ -32,7 +34,9 @@ function explain(issue: z.core.$ZodIssue, value: Json | undefined): string {
   if (issue.code === "invalid_value")
     return `must be one of ${issue.values.filter((allowed) => allowed !== "").join(", ")}`;
   if (issue.code === "too_small")
-    return issue.origin === "string" ? "must not be empty" : `must be at least ${issue.minimum}`;
+    return issue.origin === "string" || issue.origin === "array"
+      ? "must not be empty"
+      : `must be at least ${issue.minimum}`;
   return issue.code === "too_big" ? `must be at most ${issue.maximum}` : issue.message;
 }
 

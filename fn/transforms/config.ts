@@ -8,7 +8,7 @@ import { mergeMap } from "../engine/merge.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
 import { isGlob } from "../k8s/names.ts";
 import type { Resource } from "../kio/resource.ts";
-import { parseValue } from "../yaml/embedded.ts";
+import { isJsonText, parseValue } from "../yaml/embedded.ts";
 
 export const config: Transform = {
   sections: ["config"],
@@ -52,12 +52,4 @@ function inFormatOf(
   const shipped = asText(target.get(["data", key]));
   if (!key.endsWith(".json") && (/\.ya?ml$/.test(key) || !isJsonText(shipped ?? ""))) return text;
   return shipped && !shipped.includes("\n") ? JSON.stringify(written) : `${JSON.stringify(written, null, 2)}\n`;
-}
-
-function isJsonText(text: string): boolean {
-  try {
-    return /^\s*[[{]/.test(text) && JSON.parse(text) !== undefined;
-  } catch {
-    return false;
-  }
 }

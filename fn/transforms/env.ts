@@ -14,7 +14,7 @@ export const env: Transform = {
     // Variables keep the order of the spec, since one may refer to an earlier one as $(NAME).
     for (const sameName of groupBy(entries, ({ entry }) => entry.name).values()) {
       for (const { entry, cause } of weakestFirst(sameName, ({ workload, container }) => [workload, container])) {
-        const { workload, container: name = "*", ...variable } = entry;
+        const { workload, container: name = "*", optional: _, ...variable } = entry;
         const workloads = selectWorkloads(context, { name: workload }, cause);
         for (const container of selectContainers(context, workloads, name, cause))
           upsertEnv(context, container, variable, cause);

@@ -3,58 +3,70 @@ import type { Config } from "../spec/config.ts";
 import { budgets } from "./budgets.ts";
 import { budgetCheck } from "./checks/budgets.ts";
 import { hookCheck } from "./checks/hooks.ts";
+import { identityCheck } from "./checks/identities.ts";
 import { idleEntryCheck } from "./checks/idle-entries.ts";
 import { ignoredFieldCheck } from "./checks/ignored-fields.ts";
 import { imageChecks } from "./checks/images.ts";
+import { labelSelectorCheck } from "./checks/label-selectors.ts";
 import { podChecks } from "./checks/pods.ts";
 import { serviceCheck } from "./checks/services.ts";
 import { variableOrder, variableOrderCheck } from "./checks/variables.ts";
-import { config as configMaps } from "./config.ts";
+import { config } from "./config.ts";
+import { edits, renames } from "./edits/index.ts";
 import { env } from "./env.ts";
 import { highAvailability } from "./high-availability.ts";
 import { images } from "./images/index.ts";
-import { namespace } from "./namespace.ts";
+import { commonMetadata, metadataOfNewResources } from "./metadata.ts";
+import { namespaceMetadata } from "./namespace/metadata.ts";
+import { namespaceMove } from "./namespace/move.ts";
 import { patches } from "./patches.ts";
 import { pullSecrets } from "./pull-secrets.ts";
 import { remove } from "./remove.ts";
 import { resources } from "./resources.ts";
 import { services } from "./services.ts";
+import { sidecars } from "./sidecars.ts";
 import { workloads } from "./workloads/index.ts";
+
+const GENERAL = [
+  namespaceMove,
+  renames,
+  commonMetadata,
+  remove,
+  namespaceMetadata,
+  highAvailability,
+  sidecars,
+  images,
+  pullSecrets,
+  config,
+  resources,
+  env,
+  workloads,
+  variableOrder,
+  services,
+  budgets,
+  metadataOfNewResources,
+];
+
+const CHECKS = [
+  ignoredFieldCheck,
+  idleEntryCheck,
+  labelSelectorCheck,
+  identityCheck,
+  podChecks,
+  variableOrderCheck,
+  serviceCheck,
+  hookCheck,
+  budgetCheck,
+  imageChecks,
+];
 
 /** The transforms of a config, in the order in which they run. That order is part of the interface. */
 export function transformsFor(
-  config: Config,
+  { faulty }: Config,
   ofOperators: readonly Transform[],
   operatorChecks: readonly Transform[],
 ): Transform[] {
   // What is left of a faulty spec would fail the checks for no fault of its own.
-  const checks =
-    config.faulty.size === 0
-      ? [
-          ignoredFieldCheck,
-          idleEntryCheck,
-          podChecks,
-          variableOrderCheck,
-          serviceCheck,
-          hookCheck,
-          budgetCheck,
-          imageChecks,
-          ...operatorChecks,
-        ]
-      : [];
-  const general = [
-    remove,
-    namespace,
-    highAvailability,
-    images,
-    pullSecrets,
-    configMaps,
-    resources,
-    env,
-    workloads,
-    variableOrder,
-    services,
-    budgets,
-  ];
-  return [...general, ...ofOperators, patches, ...checks];
+  const checks = faulty.size === 0 ? [...CHECKS, ...operatorChecks] : [];
+  return [...GENERAL, ...ofOperators, patches, edits, ...checks];
 }

@@ -5,10 +5,11 @@ import { groupBy } from "../core/json.ts";
 import type { Context, Transform } from "../engine/context.ts";
 import { locate } from "../engine/entries.ts";
 import { autoscalersOf } from "../engine/scale.ts";
-import { describeMiss, findResources, findWorkloads } from "../engine/select.ts";
+import { checkExceptions, describeMiss, findResources, findWorkloads, selectsResource } from "../engine/select.ts";
 import { coverageIndex } from "../k8s/budgets.ts";
 import { isBudget } from "../k8s/kinds.ts";
 import type { Workload } from "../k8s/workloads.ts";
+import type { Resource } from "../kio/resource.ts";
 
 export const remove: Transform = {
   sections: ["remove"],
@@ -21,6 +22,7 @@ export const remove: Transform = {
         ...resources.flatMap((resource) => byResource.get(resource) ?? []),
         ...findWorkloads(context, entry).filter(isEmbedded),
       ];
+      checkExceptions(context, entry, cause);
       const candidates = () => context.resources.map(({ ref }) => ref);
       if (resources.length === 0 && workloads.length === 0)
         context.alreadyAbsent(() => describeMiss("resource", entry, candidates()), cause);
@@ -28,7 +30,8 @@ export const remove: Transform = {
     });
     const gone = new Map(plans.flatMap(({ workloads, cause }) => workloads.map((one) => [one, cause] as const)));
     const embedded = context.workloads.filter((workload) => gone.has(workload) && isEmbedded(workload));
-    removeCompanions(context, gone);
+    const exceptions = (spec.remove ?? []).flatMap(({ except = [] }) => except);
+    removeCompanions(context, gone, (resource) => exceptions.some((one) => selectsResource(one, resource)));
     // The last first, so that the paths of the others hold.
     for (const workload of embedded.reverse())
       context.set(workload.resource, workload.base, undefined, gone.get(workload) ?? []);
@@ -41,13 +44,18 @@ function isEmbedded({ base }: Workload): boolean {
 }
 
 /** `gone` holds each workload that goes, with the entry that drops it. */
-function removeCompanions(context: Context, gone: ReadonlyMap<Workload, Path>): void {
+function removeCompanions(
+  context: Context,
+  gone: ReadonlyMap<Workload, Path>,
+  isSpared: (resource: Resource) => boolean,
+): void {
   const budgets = gone.size > 0 ? context.resources.filter(isBudget) : [];
   const coveredBy = coverageIndex(budgets.length > 0 ? context.workloads : []);
   for (const [workload, cause] of gone)
-    for (const { resource } of autoscalersOf(context, workload)) context.remove(resource, cause);
+    for (const { resource } of autoscalersOf(context, workload))
+      if (!isSpared(resource)) context.remove(resource, cause);
   for (const budget of budgets) {
     const causes = coveredBy(budget).map((workload) => gone.get(workload));
-    if (causes[0] && !causes.includes(undefined)) context.remove(budget, causes[0]);
+    if (causes[0] && !causes.includes(undefined) && !isSpared(budget)) context.remove(budget, causes[0]);
   }
 }

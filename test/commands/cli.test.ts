@@ -148,7 +148,7 @@ describe("images", () => {
 
   test("shows places, reasons and doubts in the table and in JSON", async () => {
     expect(await print("-o table")).toMatch(
-      /Deployment web +containers\[web\].env\[MODEL\].value +doubtful: .* acme\/model:1.5/,
+      /Deployment web +spec.template.spec.containers\[web\].env\[MODEL\].value +doubtful: .* acme\/model:1.5/,
     );
     expect(JSON.parse(await print("-c o.yaml -o json"))[1]).toMatchObject({
       sources: ["redis:7"],
@@ -262,4 +262,21 @@ describe("under a 512 MiB heap", () => {
     truncateSync(join(cwd, "a.yaml"), 257 * 2 ** 20);
     expectFailure(await cli(["render", "-c", "o.yaml", "a.yaml"], { cwd, env }), /invalid-input.*larger than 256 MiB/);
   });
+});
+
+test("-c takes a folder of configs in name order, and warns of another file there that nothing reads", async () => {
+  const scaling = (name, replicas) => config({ workloads: [{ name: "web", replicas }] }, "Overrides", { name });
+  const cwd = folder({
+    "c/2.yaml": scaling("a", 3),
+    "c/1.yaml": scaling("b", 2),
+    "c/web.yaml": deployment("web"),
+    "c/stray.yaml": "a: b\n",
+    "none/a.txt": "",
+  });
+  const { stdout, stderr } = await cli(["render", "-c", "c", "c/web.yaml"], { cwd });
+  expect([stdout, stderr.match(/^warning.*/gm)]).toEqual([
+    expect.stringContaining("replicas: 3"),
+    [expect.stringContaining("stray.yaml")],
+  ]);
+  expectFailure(await cli(["render", "-c", "none", "c/web.yaml"], { cwd }), /there is no config here/);
 });

@@ -24,7 +24,7 @@ const bundle = fc.array(image, { minLength: 8, maxLength: 8 }).map(([a, b, c, d,
       {
         name: "app",
         image: a,
-        args: [`--helper-image=${b}`, "--level", "info", "serve"],
+        args: [`--helper-image=${b}`, "--gone=1", "--level", "info", "serve"],
         env: [
           { name: "TOOL_IMAGE", value: c },
           { name: "SELF", value: a },
@@ -63,10 +63,53 @@ const registry = some({
   nameFrom: fc.constantFrom("container", "image"),
   scope: fc.constantFrom("all", "containers"),
   override: some({ app: image, "worker/side": image, web: image, TOOL_IMAGE: image }),
-  overrides: few(fc.record({ from: image, image, container: fc.constant("app") }, { requiredKeys: ["from", "image"] })),
+  overrides: fc.oneof(
+    few(fc.record({ from: image, image, container: fc.constant("app") }, { requiredKeys: ["from", "image"] })),
+    fc
+      .tuple(
+        fc.constantFrom("example.com/*", "redis", "acme/web:7"),
+        fc.constantFrom({ tag: "9" }, { repository: "own.example/a" }, { tag: "9", repository: "own.example/a" }),
+      )
+      .map(([from, part]) => [{ from, ...part }]),
+  ),
+  maxDepth: fc.constantFrom(2, 3),
   imagePullSecrets: fc.constant([{ name: "pull" }]),
 });
 
+const pod = some({
+  nodeSelector: some({ pool: fc.constantFrom("a", null) }),
+  tolerations: few(fc.constantFrom("a", "b").map((key) => ({ key, operator: "Exists" }))),
+  containers: few(
+    fc.record(
+      {
+        name: fc.constantFrom("*", "app"),
+        args: fc.constantFrom(["--source", "a"], ["--source=b", "--job-image=example.com/a/job:1"]),
+        env: image.map((value) => [{ name: "POD_IMAGE", value }]),
+        resources: fc.constant({ requests: { memory: "2Gi" } }),
+      },
+      { requiredKeys: ["name"] },
+    ),
+  ),
+});
+const edit = fc.oneof(
+  fc.constantFrom(
+    { target: { kind: "Deployment", name: "web" }, path: "metadata.name", set: "shop" },
+    {
+      target: { kind: "Deployment" },
+      path: "spec.template.spec.containers",
+      add: [{ name: "late", image: "example.com/a/late:1" }],
+    },
+    { target: { kind: "Deployment" }, path: "spec.template.spec.containers[app].env", remove: [{ name: "SELF" }] },
+    { target: { kind: "HorizontalPodAutoscaler" }, path: "spec.minReplicas", set: 1 },
+    {
+      target: { kind: "ConfigMap" },
+      path: 'data["job.yaml"].containers',
+      add: [{ name: "more", image: "example.com/a/more:1" }],
+    },
+    { target: { kind: "ConfigMap" }, path: 'data["job.yaml"]', replace: { from: "name: job", to: "name: job-2" } },
+  ),
+  anyString.map((value) => ({ target: { kind: "Runner" }, path: "spec.description", default: value })),
+);
 const workload = fc.record(
   {
     name: fc.constantFrom("web", "worker", "w*"),
@@ -84,11 +127,18 @@ const workload = fc.record(
         ["--helper-image", "example.com/a/b:1"],
         ["example.com/a/c:1"],
       ),
-    ).map((words) => [{ args: words.flat() }]),
+    ).map((words) => [{ args: words.flat(), remove: words.length > 2 ? ["--gone"] : undefined }]),
     configMaps: fc
       .boolean()
       .map((enabled) => [{ name: "extra", mountPath: "/extra", data: { image: "example.com/a/b:1" }, enabled }]),
     resources: fc.constant([{ limits: { memory: "1Gi", cpu: null } }]),
+    labelSelector: fc.constantFrom("!legacy", "cost=a"),
+    except: fc.constant([{ name: "worker" }]),
+    optional: fc.boolean(),
+    pod,
+    podDefaults: pod,
+    sidecars: image.map((value) => [{ name: "log", image: value, args: [`--job-image=${value}`] }]),
+    initContainers: image.map((value) => [{ name: "wait", image: value }]),
   },
   { requiredKeys: ["name"] },
 );
@@ -100,6 +150,13 @@ const spec = some({
   config: fc.record({ jobs: some({ note: anyString, IMAGES: fc.constant(null) }) }),
   env: fc.constant([{ name: "PROXY", value: "http://proxy:3128" }]),
   podDisruptionBudgets: fc.constant([{ name: "web", maxUnavailable: 1 }]),
+  optional: fc.boolean(),
+  namespace: fc.constant({ name: "apps" }),
+  labels: fc.constant({ cost: "a" }),
+  annotations: some({ note: anyString }),
+  checksums: fc.boolean(),
+  additionalManifests: image.map((value) => [{ inline: configMap("inline", { image: value }) }]),
+  edits: few(edit),
   remove: fc.constant([{ kind: "Deployment", name: "worker" }]),
   patches: fc.constant([
     {
@@ -130,7 +187,7 @@ test("a second run changes nothing, and does not fail", () => {
   holds(bundle, spec, fc.boolean(), (input, fields, strict) => {
     // The one stated limit: a config that removes the last image that its own rule moved then reports that miss.
     const isExcused = (error) => fields.config?.jobs.IMAGES === null && isImageMiss(error);
-    expectIdempotent(config(JSON.stringify({ ...fields, strict })), input, isExcused);
+    expectIdempotent(config(printableJson({ ...fields, strict })), input, isExcused);
   });
 });
 

@@ -1,12 +1,12 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { HAS_SHARED, ROOT } from "./command.ts";
 
 export const exampleFolder = (name) => join(ROOT, "examples", name);
 
-/** All but the folder that holds Argo CD's own files. */
+/** Those with one config at their top. The others have tests of their own. */
 export const EXAMPLES = readdirSync(exampleFolder(""), { withFileTypes: true })
-  .filter((entry) => entry.isDirectory() && entry.name !== "argocd")
+  .filter((entry) => entry.isDirectory() && existsSync(join(exampleFolder(entry.name), "overrides.yaml")))
   .map(({ name }) => name);
 
 export const isKnative = (name) => name.startsWith("knative-");

@@ -13,7 +13,7 @@ export function referencePage(schema) {
     const name = definitionOf(node);
     if (!name) return node;
     return name.startsWith("V1")
-      ? { ...node, model: name }
+      ? { ...node, model: name.replace(/Part$/, "") }
       : { ...schema.definitions[name], ...node, $ref: undefined, allOf: undefined };
   }
 

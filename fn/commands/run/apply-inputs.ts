@@ -32,7 +32,10 @@ export async function applyInputs(
       ? [errorResult("invalid-config", noConfig)]
       : [];
   const outcome = await session.run((library) =>
-    applyToManifests(input, configs, { library, results: [...results, ...lacking] }),
+    applyToManifests(input, configs, {
+      library,
+      results: [...results, ...lacking, ...reader.unused(configFiles, configs)],
+    }),
   );
   return { outcome, configs };
 }

@@ -1,7 +1,8 @@
 // Gathers the configs and plain manifests of a command.
+
 import { createReadStream } from "node:fs";
-import { sep } from "node:path";
-import { splitConfigFile } from "../../configs.ts";
+import { dirname, resolve, sep } from "node:path";
+import { isConfig, splitConfigFile } from "../../configs.ts";
 import { MAX_INPUT_BYTES, tooLarge } from "../../core/limits.ts";
 import type { Result } from "../../core/result.ts";
 import { attempt } from "../../core/result.ts";
@@ -22,6 +23,8 @@ export interface ConfigFiles {
   /** The other documents in those files. */
   readonly input: Manifests;
   readonly paths: readonly string[];
+  /** The files of a folder of configs that hold none. */
+  readonly others: readonly string[];
 }
 
 /** Reads files and stdin, and keeps their total within the limit. */
@@ -30,6 +33,8 @@ export class InputReader {
   readonly #guard: Guard | undefined;
   /** The real paths of the files that were found in a folder, by the path that they were read under. */
   readonly #found = new Map<string, string>();
+  /** The real paths of the files that were read as input. */
+  readonly #inputs = new Set<string>();
   #bytes = 0;
 
   constructor(system: System, guard?: Guard) {
@@ -37,20 +42,37 @@ export class InputReader {
     this.#guard = guard;
   }
 
+  /** Each path is a file, `-`, or a folder, which stands for the configs among its own files, in name order. */
   async configFiles(paths: readonly string[]): Promise<ConfigFiles> {
     const files = [];
+    const others: string[] = [];
     for (const path of paths) {
-      const read = await this.#readAll(() => {
-        if (path !== "-") this.#guard?.(path);
-        return [{ path, isFound: false }];
-      });
-      files.push(splitConfigFile(read, path));
+      const results: Result[] = [];
+      const listed = attempt(results, () => this.#configsAt(path)) ?? [];
+      const before = files.length;
+      for (const file of listed) {
+        const read = await this.#readAll(() => [file]);
+        const isOther =
+          file.path !== path &&
+          !read.resources.some(isConfig) &&
+          !/^kind:.*Overrides/m.test(String(readBytes(file.path)));
+        if (isOther) others.push(file.path);
+        else files.push({ path: file.path, ...splitConfigFile(read, file.path) });
+      }
+      if (files.length === before) files.push({ path, ...splitConfigFile({ resources: [], results }, path) });
     }
     return {
       sources: files.flatMap(({ sources }) => sources),
       input: joinManifests(files.map(({ input }) => input)),
-      paths,
+      paths: files.map(({ path }) => path),
+      others,
     };
+  }
+
+  #configsAt(path: string): File[] {
+    const files = path === "-" ? [{ path }] : listFiles(path, this.#guard);
+    const isOwn = (file: string) => file === path || resolve(dirname(file)) === resolve(path);
+    return files.filter((file) => isOwn(file.path)).map((file) => ({ path: file.path, isFound: false }));
   }
 
   /** Each path is a file, a folder or `-`. A file that is a config file, or is named twice, is read once. */
@@ -66,25 +88,27 @@ export class InputReader {
       const list = () => (path === "-" ? [{ path, isFound: false }] : filesAt(path));
       parts.push(await this.#readAll(() => list().filter(isFresh)));
     }
+    for (const path of seen) this.#inputs.add(path);
     return joinManifests(parts);
   }
 
   /** The input less the files of a folder that a config loads itself, which would otherwise count twice. */
   withoutLoaded({ resources, results }: Manifests, configs: readonly Config[]): Manifests {
-    const loaded = configs.flatMap((config) =>
-      [...(config.spec.manifests ?? []), ...(config.spec.additionalManifests ?? [])].flatMap(({ URL }) => {
-        const path = attempt([], () => localPath(URL, config));
-        return path === undefined ? [] : realPathOfPattern(path.replaceAll("${VERSION}", "*"));
-      }),
-    );
-    const isLoaded = (file: string | undefined) => {
-      const real = file && this.#found.get(file);
-      return Boolean(real && loaded.some((path) => matchesGlob(path, real) || matchesGlob(`${path}${sep}*`, real)));
-    };
+    const loads = loadedTest(configs);
+    const isLoaded = (file = "") => this.#found.has(file) && loads(this.#found.get(file) ?? "");
     return {
       resources: resources.filter(({ document }) => !isLoaded(document.origin.file)),
       results: results.filter(({ file }) => !isLoaded(file?.file)),
     };
+  }
+
+  /** A warning for each file in a folder of configs that is neither a config, nor input, nor loaded. */
+  unused({ others }: ConfigFiles, configs: readonly Config[]): Result[] {
+    const loads = loadedTest(configs);
+    const message = "this file holds no config, and is skipped; check its apiVersion and kind, or move it";
+    return others
+      .filter((file) => !this.#inputs.has(realPath(file)) && !loads(realPath(file)))
+      .map((file) => ({ severity: "warning", code: "skipped-file", message, file: { file } }));
   }
 
   /** The manifests of some files, or the Failure that listing or reading them ends in. */
@@ -109,6 +133,17 @@ export class InputReader {
     this.#system.observe(bytes);
     return parseFile({ path: name, isFound }, bytes);
   }
+}
+
+/** Tells the real paths that the configs load. */
+function loadedTest(configs: readonly Config[]): (real: string) => boolean {
+  const loaded = configs.flatMap((config) =>
+    [...(config.spec.manifests ?? []), ...(config.spec.additionalManifests ?? [])].flatMap(({ URL }) => {
+      const path = URL && attempt([], () => localPath(URL, config));
+      return path ? realPathOfPattern(path.replaceAll("${VERSION}", "*")) : [];
+    }),
+  );
+  return (real) => loaded.some((path) => matchesGlob(path, real) || matchesGlob(`${path}${sep}*`, real));
 }
 
 /** Resolves the part of a path that comes before any `*`. */

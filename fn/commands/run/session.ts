@@ -31,7 +31,7 @@ export class Session {
     this.#options = options;
     this.store = new Store(options.releases ?? storeFolder(system));
     const loadSettings = options.settings.filter(({ path }) =>
-      LOADING_SECTIONS.some((section) => section === path.replace(/^spec\./, "").split(".")[0]),
+      LOADING_SECTIONS.some((section) => section === path.replace(/^(?:[^.:]+:)?(?:spec\.)?/, "").split(".")[0]),
     );
     const fetchFlags = [
       ...(options.releases ? ["--releases", options.releases] : []),

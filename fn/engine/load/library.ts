@@ -1,5 +1,5 @@
 // How manifests from outside the input reach the core. Hosts implement it over files; a test may use a map.
-import type { Path } from "../../core/json.ts";
+import type { JsonMap, Path } from "../../core/json.ts";
 import { Failure, type Result } from "../../core/result.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
@@ -10,6 +10,13 @@ export type Source = { readonly cause: Path } & (
   | { readonly type: "store"; readonly folder: string }
   | { readonly type: "url"; readonly url: string; readonly sha256?: string }
 );
+
+/** A resource that stands in the config itself, and so needs no library. */
+export interface InlineSource {
+  readonly type: "inline";
+  readonly resource: JsonMap;
+  readonly cause: Path;
+}
 
 /** A release whose exact version may not be known yet. */
 export interface Release {
@@ -36,7 +43,7 @@ export interface Library {
 /** What one config loads. */
 export interface LoadPlan {
   readonly version?: string;
-  readonly sources: readonly Source[];
+  readonly sources: readonly (Source | InlineSource)[];
   readonly missing: readonly Missing[];
   readonly results: readonly Result[];
   /** For the summary: the product and its version. */
@@ -56,15 +63,25 @@ export function isAdditional({ cause }: Pick<Loaded, "cause">): boolean {
   return cause[0] === "additionalManifests";
 }
 
-export function urlSources(
+type ListingSection = "manifests" | "additionalManifests";
+
+/** What a section of the config lists, in order. */
+export function listedSources(
   { spec }: Config,
-  section: "manifests" | "additionalManifests",
+  section: ListingSection,
   version: string | undefined,
-): Source[] {
-  return (spec[section] ?? []).map(({ URL, sha256 }, index) => {
+): (Source | InlineSource)[] {
+  return (spec[section] ?? []).map(({ URL = "", sha256, inline }, index) => {
+    const cause = [section, index];
+    if (inline) return { type: "inline", resource: inline, cause };
     const url = version === undefined ? URL : URL.replaceAll("${VERSION}", version);
-    return { type: "url", url, sha256: sha256?.toLowerCase(), cause: [section, index] };
+    return { type: "url", url, sha256: sha256?.toLowerCase(), cause };
   });
+}
+
+/** Those that a library must read. */
+export function urlSources(config: Config, section: ListingSection, version: string | undefined): Source[] {
+  return listedSources(config, section, version).filter((source) => source.type !== "inline");
 }
 
 /** Throws a Failure for a URL that wants a version from a config that has none. */

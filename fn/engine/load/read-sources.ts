@@ -1,12 +1,13 @@
 // Reads the sources of a plan through the library, into one list with no resource twice.
 
+import type { Path } from "../../core/json.ts";
 import { describeRef, errorResult, type Result } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { hasName } from "../../k8s/names.ts";
 import { isHostFile, isLocalConfig, withHostAnnotations } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
-import { groupOf, identityOf } from "../../kio/resource.ts";
+import { groupOf, identityOf, Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
 import { OVERRIDES_GROUP } from "../../spec/schema.ts";
 import {
@@ -27,8 +28,19 @@ export function readSources(
 ): { loaded: Loaded[]; results: Result[]; missing: Missing[] } {
   const results: Result[] = [];
   const missing: Missing[] = [];
+  function loadable(resources: readonly Manifest[], cause: Path): Loaded[] {
+    for (const { ref } of resources.filter(isOverridesConfig)) {
+      const message = `holds the config ${ref.name}, which is neither applied nor printed from here; run it as a config of its own`;
+      results.push({ severity: "warning", code: "no-effect", message, cause: config.causeAt(cause) });
+    }
+    return resources
+      .filter((manifest) => !isHostFile(manifest) && !isLocalConfig(manifest) && !isOverridesConfig(manifest))
+      .map((manifest) => ({ manifest: withHostAnnotations(manifest, {}), cause }));
+  }
   const all = plan.sources.flatMap((source) => {
     const cause = config.causeAt(source.cause);
+    if (source.type === "inline")
+      return loadable([Manifest.of(source.resource, cause.origin ?? { file: config.owner })], source.cause);
     checkVersionIsFilled(source, config);
     const read = library.read(source, config);
     if (!read) {
@@ -44,13 +56,7 @@ export function readSources(
       return [];
     }
     results.push(...read.results.map((result) => ({ cause, ...result })));
-    for (const { ref } of read.resources.filter(isOverridesConfig)) {
-      const message = `holds the config ${ref.name}, which is neither applied nor printed from here; run it as a config of its own`;
-      results.push({ severity: "warning", code: "no-effect", message, cause });
-    }
-    return read.resources
-      .filter((manifest) => !isHostFile(manifest) && !isLocalConfig(manifest) && !isOverridesConfig(manifest))
-      .map((manifest) => ({ manifest: withHostAnnotations(manifest, {}), cause: source.cause }));
+    return loadable(read.resources, source.cause);
   });
   return { loaded: laterStays(plan.adapt(all, results), config, results), results, missing };
 }

@@ -171,7 +171,7 @@ function podRefusals({ resource, podSpec, name }: Workload, containers: readonly
     ...escalates.map((one) =>
       refusal(
         `container ${one.name} is privileged, so allowPrivilegeEscalation cannot be false`,
-        "leave it out of this entry",
+        "leave it out with except, or use podDefaults",
         [...one.path, "securityContext"],
       ),
     ),

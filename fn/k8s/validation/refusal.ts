@@ -51,7 +51,8 @@ export function labelRefusals(resource: Resource, path: Path): Refusal[] {
   return Object.entries(asMap(resource.get(path))).flatMap(([key, value]) => {
     if (!isQualifiedName(key))
       return refusal(`"${key}" is no valid label key`, `after any DNS prefix, use ${rule}`, [...path, key]);
-    return LABEL_VALUE.test(String(value))
+    // A variable such as ${ZONE} is for a later tool to fill in, as Flux and envsubst do.
+    return LABEL_VALUE.test(String(value).replace(/\$\w+|\$\{[^}]*\}|\$\([^)]*\)/g, "x"))
       ? []
       : refusal(`the label ${key} has no valid value`, `use ${rule}, or an annotation`, [...path, key]);
   });

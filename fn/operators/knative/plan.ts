@@ -2,7 +2,7 @@
 
 import { isEmpty, type Path } from "../../core/json.ts";
 import { hasErrors, type Result, type ResultCode, type Severity } from "../../core/result.ts";
-import { type LoadPlan, type Missing, type Source, urlSources } from "../../engine/load/library.ts";
+import { type LoadPlan, listedSources, type Missing, type Source } from "../../engine/load/library.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { VERSION_LABEL } from "../../k8s/names.ts";
 import { groupOf, isKind, metadataText, type Resource } from "../../kio/resource.ts";
@@ -42,6 +42,13 @@ class Planner {
         "clusterProfileRef",
       ]);
     }
+    if (config.spec.namespace?.name)
+      this.#report(
+        "error",
+        "invalid-config",
+        `in a ${config.kind}, metadata.namespace does the move; set that instead`,
+        ["namespace", "name"],
+      );
     if (this.#wanted && this.#wanted !== "latest" && !isVersion(this.#wanted) && !hasOwnManifests) {
       this.#report("error", "invalid-config", NOT_A_VERSION);
       return this.#finish(undefined, []);
@@ -114,7 +121,7 @@ class Planner {
     }
     return this.#finish(
       version,
-      [...urlSources(config, "manifests", version), ...this.#partSources(parts.filter(isStocked), version ?? "")],
+      [...listedSources(config, "manifests", version), ...this.#partSources(parts.filter(isStocked), version ?? "")],
       true,
     );
   }
@@ -173,11 +180,11 @@ class Planner {
       : "";
   }
 
-  #finish(version: string | undefined, sources: readonly Source[], loadsBase = false): LoadPlan {
+  #finish(version: string | undefined, sources: LoadPlan["sources"], loadsBase = false): LoadPlan {
     const { config, component } = this.#situation;
     return {
       version,
-      sources: hasErrors(this.#results) ? [] : [...sources, ...urlSources(config, "additionalManifests", version)],
+      sources: hasErrors(this.#results) ? [] : [...sources, ...listedSources(config, "additionalManifests", version)],
       missing: this.#missing,
       results: this.#results,
       title: loadsBase ? `${component.title} ${version ?? "from manifests"}` : undefined,

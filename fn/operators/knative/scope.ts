@@ -1,9 +1,9 @@
 // Which of the given resources are a Knative config's business, and how they follow it to its namespace.
 
 import type { Context } from "../../engine/context.ts";
+import { moveNamespaces } from "../../engine/move.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { NAME_LABEL, namesOf } from "../../k8s/names.ts";
-import { namespacePaths } from "../../k8s/namespaces.ts";
 import { markOf } from "../../kio/bookkeeping.ts";
 import { metadataText, type Resource } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
@@ -51,9 +51,6 @@ export function moveGiven(context: Context, config: Config, component: Component
   const namespace = namespaceOf(config, component);
   if (namespace === component.name) return;
   const exists = context.resources.some((resource) => isNamespace(resource) && resource.ref.name === namespace);
-  for (const resource of context.resources.filter((one) => !(exists && isNamespace(one)))) {
-    for (const path of namespacePaths(resource)) {
-      if (resource.get(path) === component.name) context.set(resource, path, namespace, CONFIG_NAMESPACE);
-    }
-  }
+  const moving = context.resources.filter((one) => !(exists && isNamespace(one)));
+  moveNamespaces(context, moving, [component.name], namespace, CONFIG_NAMESPACE);
 }

@@ -43,5 +43,5 @@ function describe({ reference, certain, lacks, why, isIncomplete }: ImageSite, o
     return `${reference} is ${outside}; move it with registry.mirrors, or list it in registry.ignore if it is not an image`;
   if (lacks === "name")
     return `${reference} ${why}, and is ${outside}; name its field in registry.find so that mirrors move it, or list it in registry.ignore`;
-  return `${reference} may be an image ${outside}: it ${why}; settle it with ${isIncomplete ? "patches" : "registry.find"} or registry.ignore`;
+  return `${reference} may be an image ${outside}: it ${why}; settle it with ${isIncomplete ? "edits" : "registry.find"} or registry.ignore`;
 }

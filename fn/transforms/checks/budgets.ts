@@ -14,7 +14,7 @@ interface Count {
 }
 
 export const budgetCheck: Transform = {
-  sections: ["podDisruptionBudgets", "workloads", "deployments", "high-availability", "patches"],
+  sections: ["podDisruptionBudgets", "workloads", "deployments", "high-availability", "patches", "edits"],
   run(_, context) {
     const budgets = context.resources.filter(isBudget);
     if (budgets.length === 0) return;

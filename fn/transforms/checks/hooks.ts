@@ -22,7 +22,7 @@ function earlyHookOf(resource: Resource): string | undefined {
 }
 
 export const hookCheck: Transform = {
-  sections: ["workloads", "deployments", "patches"],
+  sections: ["workloads", "deployments", "patches", "edits"],
   run(_, context) {
     for (const { resource, podSpec, name } of context.workloads) {
       const hook = context.journal.causeOf(resource, podSpec) && earlyHookOf(resource);

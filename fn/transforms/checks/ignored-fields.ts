@@ -17,7 +17,7 @@ export const ignoredFieldCheck: Transform = {
         for (const field of fields.filter((one) => entry[one] && !isEmpty(entry[one])))
           context.report("warning", "no-effect", advice, [...cause, field]);
     }
-    const ignored = "is ignored, as the operator ignores it; set it with patches";
+    const ignored = "is ignored, as the operator ignores it; set it with edits";
     const workloads = workloadEntries(spec);
     const resources = [
       ...locate(spec.resources, ["resources"]),

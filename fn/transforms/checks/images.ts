@@ -16,6 +16,11 @@ export const imageChecks: Transform = {
   sections: ["registry", "olm"],
   run({ registry = {}, olm }, context) {
     if (!isEmpty(registry) || olm?.containerImage) warnOfAnnotationMismatch(context);
+    if (registry.maxDepth && isEmpty(registry.mirrors))
+      context.report("warning", "no-effect", "applies only to registry.mirrors, and there are none; drop it", [
+        "registry",
+        "maxDepth",
+      ]);
     const leavesSome = registry.default && (registry.scope ?? context.conventions.imageScope) === "containers";
     if (leavesSome) warnOfLeftBehind(registry, listedSites(findImages(context, registry)), context);
     if (!registry.patchServiceAccounts) warnOfMissingPullSecrets(registry, context);
@@ -33,13 +38,13 @@ function warnOfMissingPullSecrets({ imagePullSecrets = [] }: Registry, context: 
     if (!context.journal.causesIn(resource).some(([section]) => section === "registry")) continue;
     const text = JSON.stringify(resource.get([]));
     if (imagePullSecrets.some(({ name }) => text.includes(JSON.stringify(name)))) continue;
-    const message = `an image in ${resource.ref.kind} ${resource.ref.name} moved, but it has no pod template to take the pull secrets; set its own field for them with patches, or set registry.patchServiceAccounts`;
+    const message = `an image in ${resource.ref.kind} ${resource.ref.name} moved, but it has no pod template to take the pull secrets; set its own field for them with edits, or set registry.patchServiceAccounts`;
     context.report("warning", "no-effect", message, ["registry", "imagePullSecrets"], { resource });
   }
 }
 
 function warnOfLeftBehind(registry: Registry, sites: readonly ImageSite[], context: Context): void {
-  const mirrors = new Mirrors(registry.mirrors);
+  const mirrors = new Mirrors(registry);
   const isOutput = isRuleOutput(registry);
   const running = new Set(sites.filter((site) => site.isContainerImage).map((site) => site.reference));
   const left = sites

@@ -21,7 +21,8 @@ export const podChecks: Transform = {
 function reportNewFaults(context: Context, resource: Resource): void {
   const { journal } = context;
   // The other sections have schemas, which hold them to Kubernetes' required fields already.
-  const isFreeForm = ([section]: Path) => section === "patches";
+  const isFreeForm = ([section, , field]: Path) =>
+    section === "patches" || section === "edits" || /^pod/.test(String(field));
   const patched = journal.causesIn(resource).some(isFreeForm)
     ? resource.keys().filter((key) => journal.causeOf(resource, [key]))
     : [];

@@ -7,7 +7,7 @@ import { isService } from "../../k8s/kinds.ts";
 import { fitsPods, podLabels } from "../../k8s/selectors.ts";
 
 export const serviceCheck: Transform = {
-  sections: ["services", "workloads", "deployments", "patches"],
+  sections: ["services", "workloads", "deployments", "labels", "patches", "edits"],
   run(_, context) {
     const { journal } = context;
     const selector = ["spec", "selector"];

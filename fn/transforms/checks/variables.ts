@@ -75,7 +75,7 @@ export const variableOrder: Transform = {
 
 /** A patch orders its list as kubectl does, so there the fault is only reported. */
 export const variableOrderCheck: Transform = {
-  sections: ["patches"],
+  sections: ["patches", "edits"],
   run: (_, context) =>
     forEachDisorder(context, (place, ordered, cause) => {
       const names = listSome(

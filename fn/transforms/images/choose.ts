@@ -6,13 +6,15 @@ import type { Conventions } from "../../engine/context.ts";
 import { Mirrors } from "../../images/mirrors.ts";
 import { isRelatedImage } from "../../images/olm.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
-import { explicitTargets, fillTemplate, fitsTemplate, nameFromImage } from "../../images/targets.ts";
+import { explicitTargetTest, fillTemplate, fitsTemplate, nameFromImage } from "../../images/targets.ts";
 import type { Registry } from "../../spec/schema.ts";
-import type { Choice } from "./explicit.ts";
+import type { Choice } from "./claims.ts";
 
 export interface Decision extends Choice {
   /** `settled`: it is at an entry's target already. `copy`: it follows a container. */
   readonly rule: "explicit" | "settled" | "copy" | "default" | "mirrors";
+  /** What to copy to the new image, if that is not the old one. */
+  readonly source?: string;
 }
 
 export function chooseImages(
@@ -23,8 +25,8 @@ export function chooseImages(
   conventions: Conventions,
 ): Map<ImageSite, Decision> {
   const reachesAll = (registry.scope ?? conventions.imageScope) === "all";
-  const targets = explicitTargets(registry);
-  const mirrors = new Mirrors(registry.mirrors);
+  const isTarget = explicitTargetTest(registry);
+  const mirrors = new Mirrors(registry);
   const containers = groupBy(
     sites.filter(({ isContainerImage }) => isContainerImage),
     ({ resource }) => resource,
@@ -68,14 +70,21 @@ export function chooseImages(
 
   function decide(site: ImageSite): Decision | undefined {
     const named = explicit.get(site);
+    // A new tag says nothing of where the image comes from, so a mirror still moves it.
+    if (named?.isRetag)
+      return {
+        rule: "explicit",
+        image: mirrors.move({ reference: named.image })?.image ?? named.image,
+        source: named.image,
+        cause: named.cause,
+      };
     if (named) return { rule: "explicit", image: named.image, cause: named.cause };
     if (ignored.has(site) || !(site.certain || site.reference === "")) return undefined;
     if (site.lacks) return byMirror(site);
     const leader = site.isContainerImage ? undefined : leaderOf(site);
     const led = leader && decisions.get(leader);
     if (led && led.rule !== "mirrors") return { ...led, rule: "copy" };
-    if (formsOf(site).some((form) => targets.has(form)))
-      return { rule: "settled", image: site.reference, cause: ["registry"] };
+    if (formsOf(site).some(isTarget)) return { rule: "settled", image: site.reference, cause: ["registry"] };
     return (registry.default ? byDefault(site, registry.default) : undefined) ?? byMirror(site);
   }
 

@@ -1,23 +1,18 @@
 // `registry.overrides` and `registry.override`: the entries that name what they change.
 
-import type { Path } from "../../core/json.ts";
 import { suggest } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
-import { type Located, locate } from "../../engine/entries.ts";
 import { containersByWorkloadName } from "../../engine/select-containers.ts";
-import { imageIndex, indexBy, matchesImage } from "../../images/patterns.ts";
-import { formsOf, type ImageSite } from "../../images/site.ts";
-import { explicitTargets } from "../../images/targets.ts";
+import { indexBy, matchesImage } from "../../images/patterns.ts";
+import type { ImageSite } from "../../images/site.ts";
 import { isGlob, selects } from "../../k8s/names.ts";
 import { type Container, describeContainer } from "../../k8s/workloads.ts";
 import type { Registry } from "../../spec/schema.ts";
+import type { Choice, Claim } from "./claims.ts";
+import { fewest, nameIndex, sitesByContainer } from "./claims.ts";
 import type { ReportMiss } from "./misses.ts";
-import { type OverridesEntry, selectsPlace, variablesOf } from "./variables.ts";
-
-export interface Choice {
-  readonly image: string;
-  readonly cause: Path;
-}
+import { overridesClaims, selectsSite } from "./overrides.ts";
+import { variablesOf } from "./variables.ts";
 
 /** Each site's winning entry. An entry that selects no site is reported. */
 export function explicitChoices(
@@ -29,7 +24,12 @@ export function explicitChoices(
   const choices = new Map<ImageSite, Choice>();
   // Weakest first: a later write wins.
   const claims = [...overrideClaims(registry, sites, context), ...overridesClaims(registry, sites)];
-  for (const claim of claims) for (const site of claim.sites) choices.set(site, claim);
+  for (const { sites: claimed, imageFor, cause, isRetag } of claims) {
+    for (const site of claimed) {
+      const image = imageFor(site);
+      if (image !== undefined) choices.set(site, { image, cause, isRetag });
+    }
+  }
   const matched = new Set(claims.filter((claim) => claim.isMatched).map(({ cause }) => cause));
   for (const { cause, miss, isByImage } of claims) {
     if (!matched.has(cause) && isByImage) reportMiss(miss(), cause);
@@ -37,35 +37,6 @@ export function explicitChoices(
     matched.add(cause);
   }
   return choices;
-}
-
-interface Claim extends Choice {
-  readonly sites: readonly ImageSite[];
-  readonly isMatched: boolean;
-  /** Whether it selects with `from`. */
-  readonly isByImage?: boolean;
-  miss(): string;
-}
-
-function sitesByContainer(sites: readonly ImageSite[]): Map<Container, ImageSite> {
-  return new Map(sites.flatMap((site) => (site.isContainerImage && site.container ? [[site.container, site]] : [])));
-}
-
-/** Gives the items that a selector may fit: those of that name, or all for a glob or no selector. */
-function nameIndex<Item>(
-  items: readonly Item[],
-  namesOf: (item: Item) => readonly (string | undefined)[],
-): (pattern: string | undefined) => readonly Item[] {
-  let named: ((name: string) => readonly Item[]) | undefined;
-  return (pattern) => {
-    if (pattern === undefined || isGlob(pattern)) return items;
-    named ??= indexBy(items, namesOf);
-    return named(pattern);
-  };
-}
-
-function fewest<Item>(lists: readonly (readonly Item[])[]): readonly Item[] {
-  return lists.reduce((best, list) => (list.length < best.length ? list : best));
 }
 
 function overrideClaims({ override = {} }: Registry, sites: readonly ImageSite[], context: Context): Claim[] {
@@ -86,7 +57,7 @@ function overrideClaims({ override = {} }: Registry, sites: readonly ImageSite[]
       return `no ${key.includes("/") ? "workload/container" : "container, workload or environment variable"} is named "${key}"; ${nearest}`;
     };
     const claim = (rank: number, found: readonly ImageSite[], isMatched = found.length > 0) => {
-      return { rank: rank + (isGlob(key) ? 0 : 3), image, cause, sites: found, isMatched, miss };
+      return { rank: rank + (isGlob(key) ? 0 : 3), imageFor: () => image, cause, sites: found, isMatched, miss };
     };
     const imagesOf = (found: readonly Container[]) => found.flatMap((container) => siteOf.get(container) ?? []);
     const [workload = "", name] = key.split("/");
@@ -105,81 +76,6 @@ function overrideClaims({ override = {} }: Registry, sites: readonly ImageSite[]
     return [claim(0, [...byName, ...inVariable(key)]), claim(1, imagesOf(byWorkload.found), byWorkload.named)];
   });
   return ranked.sort((a, b) => a.rank - b.rank);
-}
-
-function overridesClaims(registry: Registry, sites: readonly ImageSite[]): Claim[] {
-  const entries = locate(registry.overrides, ["registry", "overrides"]);
-  // Without this, `a` to `b` and `b` to `c` would move an image one step further on each run.
-  const targets = explicitTargets(registry);
-  const isSettled = (site: ImageSite) => formsOf(site).some((form) => targets.has(form));
-  if (entries.length === 0) return [];
-  const whole = sites.filter(({ certain, lacks }) => certain && !lacks);
-  const [fromImage, atImage] = [imageIndex(whole), indexBy(sites, formsOf)];
-  const inNamespace = nameIndex(sites, ({ resource }) => [resource.ref.namespace]);
-  const inWorkload = nameIndex(sites, ({ container }) => container?.workload.names ?? []);
-  const inContainer = nameIndex(sites, ({ container }) => [container?.name]);
-  const inVariable = nameIndex(sites, ({ variable }) => [variable]);
-  return entries.map(({ entry, cause }: Located<OverridesEntry>) => {
-    const { from, image } = entry;
-    const placed = fewest([
-      inNamespace(entry.namespace),
-      inWorkload(entry.deployment ?? entry.workload),
-      inContainer(entry.container),
-      inVariable(entry.env),
-    ]);
-    const candidates =
-      from === undefined || placed.length < sites.length
-        ? placed
-        : [...new Set([...fromImage(from), ...atImage(image)])];
-    const fitting = candidates.filter(
-      (site) =>
-        selectsSite(entry, site) &&
-        (from === undefined ||
-          formsOf(site).includes(image) ||
-          (site.certain && !site.lacks && matchesImage(from, site.reference))),
-    );
-    const found = fitting.filter((site) => from === undefined || formsOf(site).includes(image) || !isSettled(site));
-    return {
-      image,
-      cause,
-      sites: found,
-      isMatched: fitting.length > 0,
-      isByImage: from !== undefined,
-      miss: () => describeOverridesMiss(entry, sites),
-    };
-  });
-}
-
-/** Every selector but `from`. */
-function selectsSite(entry: OverridesEntry, site: ImageSite): boolean {
-  if (!selectsPlace(entry, site.resource, site.container)) return false;
-  if (entry.env !== undefined)
-    return site.variable !== undefined && selects(entry.env, site.variable) && (site.certain || !isGlob(entry.env));
-  return site.isContainerImage || entry.from !== undefined;
-}
-
-function describeOverridesMiss(entry: OverridesEntry, sites: readonly ImageSite[]): string {
-  const containers = [...sitesByContainer(sites).keys()];
-  const workloads = containers.flatMap(({ workload }) => workload.names);
-  const existing = {
-    namespace: sites.map(({ resource }) => resource.ref.namespace ?? ""),
-    deployment: workloads,
-    workload: workloads,
-    container: containers.map(({ name }) => name),
-    env: containers.flatMap(variablesOf),
-    from: sites.filter(({ certain }) => certain).map(({ reference }) => reference),
-  };
-  const given = (Object.keys(existing) as (keyof typeof existing)[]).filter(
-    (selector) => entry[selector] !== undefined,
-  );
-  for (const selector of given) {
-    const wanted = entry[selector] ?? "";
-    const fits = existing[selector].some((value) =>
-      selector === "from" ? matchesImage(wanted, value) : selects(wanted, value),
-    );
-    if (!fits) return `no image fits ${selector}: ${wanted}; ${suggest(wanted, existing[selector])}`;
-  }
-  return `no image fits ${given.join(" and ")} together; \`apply-overrides images\` lists where each image stands`;
 }
 
 /** Whether `default` or an entry may give a container another image altogether. */

@@ -63,7 +63,7 @@ function run(spec: OverrideSpec, context: Context): void {
   const annotations = annotationRewrites(olm?.containerImage, sites, decisions, context);
   const annotated = new Set(annotations.map(({ site }) => site.resource));
   const isAnnotated = ({ resource, path }: ImageSite) => annotated.has(resource) && startsWith(path, CONTAINER_IMAGE);
-  const rewrites = decided.map(([site, { image, cause }]): Rewrite => ({ site, image, cause }));
+  const rewrites = decided.map(([site, { image, source, cause }]): Rewrite => ({ site, image, source, cause }));
   rewriteImages(context, [...rewrites.filter(({ site }) => !isAnnotated(site)), ...annotations]);
   for (const { site, cause } of rewrites) {
     if (site.variable !== undefined)

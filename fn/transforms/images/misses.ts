@@ -18,8 +18,8 @@ export type ReportMiss = (message: string, cause: Path) => void;
  * the input shows such an entry's work, a miss is only a warning, and a second run does not fail.
  */
 export function missReporter(spec: OverrideSpec, sites: readonly ImageSite[], context: Context): ReportMiss {
-  const { registry = {}, config, env, envvar, workloads, deployments, patches } = spec;
-  const brought = JSON.stringify([config, env, envvar, workloads, deployments, patches]);
+  const { registry = {}, config, env, envvar, workloads, deployments, patches, edits } = spec;
+  const brought = JSON.stringify([config, env, envvar, workloads, deployments, patches, edits]);
   const isOutput = isRuleOutput(registry);
   const wasWritten = (site: ImageSite) =>
     formsOf(site).some(isOutput) || (site.reference !== "" && brought.includes(site.reference));
@@ -45,7 +45,7 @@ export function reportUnmatchedRules(
 ): void {
   const certain = sites.filter((site) => site.certain && !ignored.has(site));
   const images = certain.map(({ reference }) => reference);
-  const used = registry.mirrors ? new Mirrors(registry.mirrors).usedBy(certain) : new Set();
+  const used = registry.mirrors ? new Mirrors(registry).usedBy(certain) : new Set();
   for (const source of Object.keys(registry.mirrors ?? {}).filter((key) => !used.has(key))) {
     const depth = source.replace(/\/$/, "").split("/").length;
     const prefixes = images.map((image) => repositoryOfText(image).split("/").slice(0, depth).join("/"));

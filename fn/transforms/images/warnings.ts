@@ -25,7 +25,7 @@ export function warnOfCollisions(registry: Registry, decided: Decided, context: 
     );
   });
   const groups = groupBy(moved, ([, { rule, image, cause }]) =>
-    rule === "explicit" ? JSON.stringify(cause) : `${rule} ${repositoryOfText(image)}`,
+    rule === "explicit" ? JSON.stringify([cause, repositoryOfText(image)]) : `${rule} ${repositoryOfText(image)}`,
   );
   for (const group of groups.values()) {
     const sources = groupBy(group, ([site]) => repositoryOfText(site.reference));

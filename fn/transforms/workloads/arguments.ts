@@ -1,31 +1,60 @@
 // `args`: a flag replaces the same flag where it stands, in `args` or `command`, else is appended to `args`.
+// `remove` takes flags out first.
 
 import { asList, type Path } from "../../core/json.ts";
-import { listSome } from "../../core/suggest.ts";
+import { listSome, suggestOrList } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
+import type { Located } from "../../engine/entries.ts";
+import { locate } from "../../engine/entries.ts";
 import type { Flag, Replacement } from "../../k8s/arguments.ts";
-import { appendFlag, readArguments, replaceFlag } from "../../k8s/arguments.ts";
+import { appendFlag, readArguments, removeArgument, replaceFlag } from "../../k8s/arguments.ts";
 import { type Container, describeContainer } from "../../k8s/workloads.ts";
-import { forEachContainer, type Selection } from "./selection.ts";
+import { containersByItem, type Selection } from "./selection.ts";
 
-export function replaceArguments(context: Context, selection: Selection): void {
-  forEachContainer(context, selection, "args", selection.entry.args, (container, { args }, cause) =>
-    replace(context, container, args, cause),
+export function editArguments(context: Context, selection: Selection): void {
+  for (const { item, cause, containers } of containersByItem(context, selection, "args", selection.entry.args)) {
+    for (const unwanted of locate(item.remove, [...cause, "remove"])) remove(context, containers, unwanted);
+    for (const container of item.args ? containers : []) replace(context, container, item.args ?? [], cause);
+  }
+}
+
+function wordsOf({ workload: { resource }, path }: Container, field: string): string[] {
+  return asList(resource.get([...path, field])).map(
+    (word, index) => resource.spelling([...path, field, index]) ?? String(word),
   );
+}
+
+function remove(context: Context, containers: readonly Container[], { entry: unwanted, cause }: Located<string>): void {
+  const lists = containers.flatMap((container) =>
+    ["command", "args"].map((field) => ({ container, field, before: wordsOf(container, field) })),
+  );
+  let isFound = false;
+  for (const { container, field, before } of lists) {
+    const { words, doubtful } = removeArgument(before, unwanted);
+    if (words.length === before.length) continue;
+    isFound = true;
+    const place = { resource: container.workload.resource, path: [...container.path, field] };
+    context.set(place.resource, place.path, words.length > 0 ? words : undefined, cause);
+    if (doubtful === undefined) continue;
+    const message = `"${doubtful}" went too, as the value of ${unwanted}; if it is that, write ${unwanted}=${doubtful}, and if not, ${unwanted}=true`;
+    context.report("warning", "ambiguous", message, cause, place);
+  }
+  if (isFound || containers.length === 0) return;
+  const present = lists.flatMap(({ before }) =>
+    before.filter((word) => word.startsWith("-")).map((word) => word.replace(/=.*/s, "")),
+  );
+  context.alreadyAbsent(`there is no ${unwanted} to remove; ${suggestOrList(unwanted, present)}`, cause);
 }
 
 function replace(context: Context, container: Container, words: readonly string[], cause: Path): void {
   const { resource } = container.workload;
-  const read = (field: string) => {
-    const path = [...container.path, field];
-    return asList(resource.get(path)).map((word, index) => resource.spelling([...path, index]) ?? String(word));
-  };
+  const read = (field: string) => wordsOf(container, field);
   const write = (field: string, list: readonly string[]) =>
     context.set(resource, [...container.path, field], list, cause);
 
   const [program = "", option = "", script = ""] = [...read("command"), ...read("args")];
   if (/(?:^|\/)(?:ba|da|a)?sh$/.test(program) && /^-\w*c\w*$/.test(option) && !/\$\{?[@*\d]/.test(script)) {
-    const message = `${describeContainer(container)} runs a shell script that reads no arguments; replace the script with patches`;
+    const message = `${describeContainer(container)} runs a shell script that reads no arguments; change the script with edits`;
     context.report("warning", "no-effect", message, cause, { resource, path: container.path });
     return;
   }

@@ -20,7 +20,7 @@ export function editContainers(context: Context, selection: Selection): void {
   });
   for (const field of ["readinessProbe", "livenessProbe"] as const) {
     for (const { item, cause, containers } of containersByItem(context, selection, `${field}s`, entry[`${field}s`])) {
-      const { container: name, ...settings } = item;
+      const { container: name, optional: _, ...settings } = item;
       const probed = containers.filter((container) => canProbe(container, field, settings, isGlob(name)));
       for (const container of probed) mergeProbe(context, container, field, settings, cause);
       if (probed.length > 0 || !containers[0]) continue;

@@ -1,10 +1,12 @@
 // `workloads` and `deployments`. Entries for globs apply first, so that named ones win.
+
 import type { Transform } from "../../engine/context.ts";
 import { workloadEntries } from "../../engine/entries.ts";
 import { selectWorkloads } from "../../engine/select.ts";
-import { replaceArguments } from "./arguments.ts";
+import { editArguments } from "./arguments.ts";
 import { mountConfigMaps } from "./config-maps.ts";
 import { editContainers } from "./containers.ts";
+import { mergePod } from "./pod-spec.ts";
 import { editPods, mergeVolumes } from "./pods.ts";
 import { setReplicas } from "./replicas.ts";
 
@@ -18,9 +20,12 @@ export const workloads: Transform = {
     for (const selection of selections) {
       editPods(context, selection);
       editContainers(context, selection);
-      replaceArguments(context, selection);
+      editArguments(context, selection);
       mergeVolumes(context, selection);
       mountConfigMaps(context, selection);
+      mergePod(context, selection, "pod");
     }
+    // A default is written only once, so the strongest entry goes first.
+    for (const selection of selections.toReversed()) mergePod(context, selection, "podDefaults");
   },
 };

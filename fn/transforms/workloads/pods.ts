@@ -25,7 +25,7 @@ export function editPods(context: Context, { entry, cause, workloads }: Selectio
       const path = [...podSpec, field];
       if (!isEmpty(entry[field])) context.set(resource, path, entry[field], [...cause, field]);
       else if (entry[field] && !isEmpty(resource.get(path))) {
-        const message = `is empty, which counts as absent, so the shipped ${field} stays; to clear it, set it to null in a patch`;
+        const message = `is empty, which counts as absent, so the shipped ${field} stays; to clear it, set it to null under pod`;
         context.report("warning", "no-effect", message, [...cause, field], { resource, path });
       }
     }
@@ -46,6 +46,7 @@ export function mergeVolumes(context: Context, selection: Selection): void {
     selection,
     "volumeMounts",
     entry.volumeMounts,
-    (container, { container: _, ...mount }, itemCause) => mergeMount(context, container, mount, itemCause),
+    (container, { container: _, optional: _optional, ...mount }, itemCause) =>
+      mergeMount(context, container, mount, itemCause),
   );
 }

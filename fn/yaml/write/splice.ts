@@ -23,10 +23,10 @@ import { reword } from "./reword.ts";
  * The tree's text, changed to read as `value`. Anything but a swap of one-line scalars is parsed again to prove
  * it; if that fails, the document is written anew, which keeps its data and spelling but not its comments.
  */
-export function splice(tree: Tree, value: Json): string {
+export function splice(tree: Tree, value: Json, isJson = false): string {
   const { text, root } = tree;
   if (equal(root.value, value)) return text;
-  const style = styleOf(text);
+  const style = styleOf(text, isJson);
   for (const literals of [true, false]) {
     const splicer = new Splicer(tree, { ...style, literals });
     if (!splicer.editInside(root, value, false)) break;
@@ -43,9 +43,9 @@ function readBack(text: string): Json | undefined {
   return (outline(text) ? parsePlainBlock(text) : tryParseTree(text))?.root.value;
 }
 
-function styleOf(text: string): Style {
+function styleOf(text: string, isJson: boolean): Style {
   const [, key, dash] = /^( *)[\w./-]+:\n( *)- /m.exec(text) ?? [];
-  return { source: text, json: /^\s*\{\s*"/.test(text), indentLists: key !== dash, literals: true };
+  return { source: text, json: isJson || /^\s*\{\s*"/.test(text), indentLists: key !== dash, literals: true };
 }
 
 /** The comment on a key's line where the value starts below it, as in `: &a # note` or `: | # note`. */

@@ -1,11 +1,11 @@
-// `namespace`: labels and annotations, merged into every Namespace resource.
+// `namespace.labels` and `namespace.annotations`: merged into every Namespace resource.
 
-import { isEmpty } from "../core/json.ts";
-import type { Transform } from "../engine/context.ts";
-import { mergeMetadata } from "../engine/merge.ts";
-import { isNamespace } from "../k8s/kinds.ts";
+import { isEmpty } from "../../core/json.ts";
+import type { Transform } from "../../engine/context.ts";
+import { mergeMetadata } from "../../engine/merge.ts";
+import { isNamespace } from "../../k8s/kinds.ts";
 
-export const namespace: Transform = {
+export const namespaceMetadata: Transform = {
   sections: ["namespace"],
   run({ namespace: entry = {} }, context) {
     if (isEmpty(entry.labels) && isEmpty(entry.annotations)) return;

@@ -1,0 +1,5 @@
+resources:
+  - vendor/upstream.yaml
+transformers:
+  - overrides.yaml
+  - ../company

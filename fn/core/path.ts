@@ -1,0 +1,115 @@
+// The path language of `edits` and `registry.find`, which is also what `diff` and `images` print:
+// `spec.ports[http].port`, `data["app.json"].retries`, `rules[resources=pods].verbs`, `containers[*].args[0]`.
+
+import type { Json, Path } from "./json.ts";
+import { child, getIn, isList, isMap } from "./json.ts";
+import { MAX_DEPTH } from "./limits.ts";
+
+export type Step =
+  | { readonly type: "key"; readonly key: string }
+  | { readonly type: "index"; readonly index: number }
+  | { readonly type: "every" }
+  /** The entries of a list that have this name, or that are this text. */
+  | { readonly type: "name"; readonly name: string }
+  /** The entries whose field equals the value or, as a list, holds it. After another such step, it narrows that. */
+  | { readonly type: "where"; readonly field: readonly string[]; readonly value: string };
+
+const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'[^']*'`;
+const STEP = new RegExp(
+  String.raw`\.(?<key>[^.[\]"\s]+)|\[(?:(?<quoted>${QUOTED})|(?<field>\w[\w./-]*)=(?<value>${QUOTED}|[^\]"]*)|(?<word>[^\]"]+))\]`,
+  "y",
+);
+
+/** Undefined for a faulty escape. */
+function unquoted(text: string): string | undefined {
+  if (!text.startsWith('"')) return text.replace(/^'(.*)'$/s, "$1");
+  try {
+    return String(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
+
+function stepOf({ key, quoted, field, value = "", word = "" }: Record<string, string | undefined>): Step | undefined {
+  const text = key ?? unquoted(quoted ?? value);
+  if (text === undefined) return undefined;
+  if (key === "*" || word === "*") return { type: "every" };
+  if (key !== undefined || quoted !== undefined) return { type: "key", key: text };
+  if (field !== undefined) return { type: "where", field: field.split("."), value: text };
+  return /^\d+$/.test(word) ? { type: "index", index: Number(word) } : { type: "name", name: word };
+}
+
+/** The steps of a path; undefined if the text is none. */
+export function parsePath(text: string): Step[] | undefined {
+  const dotted = /^[.[]/.test(text) ? text : `.${text}`;
+  const steps: Step[] = [];
+  for (STEP.lastIndex = 0; STEP.lastIndex < dotted.length; ) {
+    const groups = STEP.exec(dotted)?.groups;
+    const step = groups && stepOf(groups);
+    if (!step || steps.length >= MAX_DEPTH) return undefined;
+    steps.push(step);
+  }
+  return steps;
+}
+
+/** What a list entry is called: its name, that in its metadata, or its own text. */
+export function entryName(entry: Json): string | undefined {
+  const name = typeof entry === "object" ? (child(entry, "name") ?? getIn(entry, ["metadata", "name"])) : entry;
+  return name === undefined || typeof name === "object" ? undefined : String(name);
+}
+
+/** The scalars that a `[key=value]` step compares in an entry. */
+export function valuesAt(entry: Json, field: readonly string[]): string[] {
+  const found = child(entry, field.join(".")) ?? getIn(entry, field);
+  return (isList(found) ? found : [found]).flatMap((one) =>
+    one === undefined || typeof one === "object" ? [] : String(one),
+  );
+}
+
+/** Whether a step picks this entry of a list. */
+export function picks(step: Step, entry: Json, index: number): boolean {
+  if (step.type === "every") return true;
+  if (step.type === "index") return index === step.index;
+  if (step.type === "where") return valuesAt(entry, step.field).includes(step.value);
+  return entryName(entry) === (step.type === "key" ? step.key : step.name);
+}
+
+/** Where a path has led: to its end, or to the value in which its step `stuckAt` found nothing. */
+export interface Arrival {
+  readonly path: Path;
+  readonly value: Json | undefined;
+  readonly stuckAt?: number;
+}
+
+/** The keys or indexes that a step leads to from a value. */
+function stepsInto(value: Json | undefined, step: Step): (string | number)[] {
+  if (isList(value)) return [...value.keys()].filter((index) => picks(step, value[index] ?? null, index));
+  if (!isMap(value) || step.type === "where") return [];
+  if (step.type === "every") return Object.keys(value);
+  const key = step.type === "key" ? step.key : String(step.type === "name" ? step.name : step.index);
+  return Object.hasOwn(value, key) ? [key] : [];
+}
+
+/** Follows a path down every branch that it picks. `open` gives the data that a string holds, if it holds any. */
+export function follow(
+  root: Json | undefined,
+  steps: readonly Step[],
+  open: (text: string) => Json | undefined,
+): Arrival[] {
+  function descend(given: Json | undefined, path: Path, at: number): Arrival[] {
+    const step = steps[at];
+    if (!step) return [{ path, value: given }];
+    const value = typeof given === "string" ? (open(given) ?? given) : given;
+    if (step.type === "where" && isMap(value) && picks(step, value, 0)) return descend(value, path, at + 1);
+    const next = stepsInto(value, step);
+    if (next.length === 0) return [{ path, value, stuckAt: at }];
+    return next.flatMap((one) => descend(child(value, one), [...path, one], at + 1));
+  }
+  return descend(root, [], 0);
+}
+
+/** Whether the steps could lead through a path, or to a place above it, whatever the lists on the way hold. */
+export function mayLeadAlong(steps: readonly Step[], path: Path): boolean {
+  const moving = steps.filter((step, index) => step.type !== "where" || steps[index - 1]?.type === "key");
+  return moving.slice(0, path.length).every((step, index) => step.type !== "key" || step.key === path[index]);
+}

@@ -1,0 +1,81 @@
+// Reports what a new name or namespace has left behind: references to the old one, and two resources that are now one.
+
+import type { Path } from "../../core/json.ts";
+import { groupBy } from "../../core/json.ts";
+import { describeRef } from "../../core/result.ts";
+import type { Context, Transform } from "../../engine/context.ts";
+import { findResources } from "../../engine/select.ts";
+import { isCrd } from "../../k8s/kinds.ts";
+import { hasName, mayShareNamespace } from "../../k8s/names.ts";
+import { isCalledNamespace, textsNaming } from "../../k8s/namespace-text.ts";
+import { referencesTo } from "../../k8s/references.ts";
+import type { Resource } from "../../kio/resource.ts";
+import { identityOf } from "../../kio/resource.ts";
+
+export const identityCheck: Transform = {
+  sections: ["namespace", "edits"],
+  run(_, context) {
+    const moved = context.resources.filter((resource) => {
+      const original = context.journal.causesIn(resource).length > 0 && context.journal.original(resource);
+      return original && identityOf(original) !== identityOf(resource);
+    });
+    if (moved.length > 0) reportCollisions(context, moved);
+    warnOfOldNamespaces(context, moved);
+    for (const resource of context.resources) warnOfOldNames(context, resource);
+  },
+};
+
+function causeOfIdentity({ journal }: Context, resource: Resource): Path | undefined {
+  return journal.causeOf(resource, ["metadata", "name"]) ?? journal.causeOf(resource, ["metadata", "namespace"]);
+}
+
+function reportCollisions(context: Context, moved: readonly Resource[]): void {
+  const byIdentity = groupBy(context.resources.filter(hasName), identityOf);
+  for (const [identity, [resource]] of groupBy(moved, identityOf)) {
+    if (!resource || (byIdentity.get(identity)?.length ?? 0) < 2) continue;
+    const message = `there are now two of ${describeRef(resource.ref)}; rename one with edits, or drop one with remove`;
+    context.report("error", "invalid-config", message, causeOfIdentity(context, resource), { resource });
+  }
+}
+
+function warnOfOldNamespaces(context: Context, moved: readonly Resource[]): void {
+  const left = moved
+    .filter((resource) => context.journal.causeOf(resource, ["metadata", "namespace"])?.[0] === "namespace")
+    .flatMap((resource) => context.journal.original(resource)?.ref.namespace ?? []);
+  const names = [...new Set(left)];
+  for (const resource of names.length > 0 ? context.resources : []) {
+    for (const [path, text] of textsNaming(resource, names)) {
+      const name = names.find((one) => isCalledNamespace(text, path, resource, one));
+      // What an entry has written is meant.
+      if (!name || (context.journal.causeOf(resource, path)?.[0] ?? "namespace") !== "namespace") continue;
+      const message = `this still names the namespace ${name}, which has moved; set it with edits, or with args or env`;
+      context.report("warning", "dangling-reference", message, ["namespace", "name"], { resource, path });
+    }
+  }
+}
+
+function warnOfOldNames(context: Context, renamed: Resource): void {
+  const { kind, name: now } = renamed.ref;
+  for (const old of renamed.formerNames ?? []) {
+    if (
+      findResources(context, { kind, name: old }).some((one) => one.ref.name === old && mayShareNamespace(one, renamed))
+    )
+      continue;
+    for (const resource of context.resources) {
+      const keys = resource
+        .keys()
+        .filter((key) => key !== "metadata" && !isCrd(resource) && resource.mayMention(key, old));
+      for (const [path] of keys
+        .flatMap((key) => referencesTo(kind, resource, [key]))
+        .filter(([, name]) => name === old)) {
+        const namespace = resource.get([...path.slice(0, -1), "namespace"]) ?? resource.ref.namespace;
+        if (namespace && renamed.ref.namespace && namespace !== renamed.ref.namespace) continue;
+        const message = `this still names the ${kind} ${old}, which is now ${now}; add an edit that sets it`;
+        context.report("warning", "dangling-reference", message, causeOfIdentity(context, renamed) ?? ["edits"], {
+          resource,
+          path,
+        });
+      }
+    }
+  }
+}

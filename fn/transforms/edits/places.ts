@@ -1,0 +1,122 @@
+// Where an edit lands in one resource, and why it finds nothing there.
+
+import { fieldAt, fieldStep, formatField } from "../../core/field.ts";
+import type { Json, Path } from "../../core/json.ts";
+import { asList, isEmpty, isList, isMap } from "../../core/json.ts";
+import type { Arrival, Step } from "../../core/path.ts";
+import { entryName, follow, picks, valuesAt } from "../../core/path.ts";
+import { nearTo, suggestOrList } from "../../core/suggest.ts";
+import { followIn, splitAtText } from "../../engine/follow.ts";
+import { isSecret } from "../../k8s/kinds.ts";
+import { fieldsOf, isModel, typeAt } from "../../k8s/types.ts";
+import type { Resource } from "../../kio/resource.ts";
+import type { Edit } from "../../spec/schema.ts";
+import { getThrough, openEmbedded } from "../../yaml/embedded.ts";
+import { isDone, isRemoval } from "./operations.ts";
+
+export interface Place {
+  readonly path: Path;
+  /** Undefined if the edit makes it. */
+  readonly value: Json | undefined;
+}
+
+interface Landing {
+  readonly places: readonly Place[];
+  readonly stuck: readonly Arrival[];
+  /** Whether the edit has changed what its path selects by, and its work is there. */
+  readonly isDone: boolean;
+}
+
+export function findPlaces(resource: Resource, edit: Edit, steps: readonly Step[]): Landing {
+  const arrivals = followIn(resource, steps);
+  const stuck = arrivals.filter(({ stuckAt }) => stuckAt !== undefined);
+  const undone = stuck.filter((arrival) => !showsWork(arrival, edit, steps));
+  const creates = !isRemoval(edit) && !edit.replace;
+  return {
+    places: [
+      ...arrivals.filter(({ stuckAt }) => stuckAt === undefined),
+      ...(creates ? undone.flatMap((arrival) => absentPlace(resource, arrival, edit, steps) ?? []) : []),
+    ],
+    stuck,
+    isDone: undone.length < stuck.length,
+  };
+}
+
+/** As `ports[port=80].port` does after it has been set to 81: the step finds nothing, but an entry holds the new value. */
+function showsWork({ value, stuckAt = 0 }: Arrival, edit: Edit, steps: readonly Step[]): boolean {
+  const step = steps[stuckAt];
+  if (step?.type !== "name" && step?.type !== "where") return false;
+  const rest = steps.slice(stuckAt + 1);
+  const next = rest.find(({ type }) => type !== "where");
+  const selectedBy = step.type === "where" ? [step.field[0]] : ["name", "metadata"];
+  if (next && !(next.type === "key" && selectedBy.includes(next.key))) return false;
+  const entries = isList(value) ? value : [value];
+  return entries
+    .flatMap((entry) => follow(entry, rest, openEmbedded))
+    .some((one) => one.stuckAt === undefined && isDone(edit, one.value));
+}
+
+/** The last step may be absent. Maps above it are made only where Kubernetes' types vouch for their names. */
+function absentPlace(
+  resource: Resource,
+  { path, value, stuckAt = 0 }: Arrival,
+  edit: Edit,
+  steps: readonly Step[],
+): Place | undefined {
+  const [missing, last] = [steps.slice(stuckAt, -1), steps.at(-1)];
+  let [parent, holder] = [path, value];
+  for (const step of missing) {
+    if (step.type !== "key" || !(isMap(holder) || isEmpty(holder)) || isList(holder)) return undefined;
+    if (!typeAt(resource, [...parent, step.key]) || typeAt(resource, parent)?.startsWith("{")) return undefined;
+    [parent, holder] = [[...parent, step.key], null];
+  }
+  const type = typeAt(resource, parent);
+  const isNewMap = holder === null && (type === undefined || type === "any" || isModel(type) || type.startsWith("{"));
+  if (last?.type === "key" && (isMap(holder) || isNewMap)) return { path: [...parent, last.key], value: undefined };
+  if (!last || !(isList(holder) || (holder === null && type?.startsWith("[")))) return undefined;
+  const index = asList(holder).length;
+  const entry = asEntry(edit.set ?? edit.default, last);
+  const isAppended = entry !== undefined && last.type !== "every" && picks(last, entry, index);
+  return isAppended ? { path: [...parent, index], value: undefined } : undefined;
+}
+
+/** A whole list entry may leave out the name by which its path picks it. */
+export function asEntry(value: Json | undefined, step: Step | undefined): Json | undefined {
+  return step?.type === "name" && isMap(value) && entryName(value) === undefined
+    ? { name: step.name, ...value }
+    : value;
+}
+
+/** Says which step found nothing, and what is there. It shows no value from a Secret. */
+export function describeStuck(
+  resource: Resource,
+  { path, value, stuckAt = 0 }: Arrival,
+  steps: readonly Step[],
+): string {
+  const step = steps[stuckAt];
+  const { outer } = splitAtText(resource, path);
+  const place =
+    formatField(fieldAt(path, (part) => getThrough(resource.get(outer.slice(0, 1)), part.slice(1)))) || "the resource";
+  if (typeof value === "string") return `${place} is text that holds no YAML or JSON map; change it with replace`;
+  if (!step || !(isMap(value) || isList(value)))
+    return `${place} is ${value === null ? "empty" : "neither a map nor a list"}, so the path cannot go on`;
+  const advise = (wanted: string, there: readonly string[]) =>
+    isSecret(resource) && path.length > 1 ? "check the path" : suggestOrList(wanted, there);
+  if (step.type === "every") return `${place} is empty`;
+  if (step.type === "index") return `${place} has no entry ${step.index}: there are ${asList(value).length}`;
+  if (step.type === "where") {
+    const there = (isList(value) ? value : [value]).flatMap((entry) => valuesAt(entry, step.field));
+    return `no entry of ${place} has ${step.field.join(".")}=${step.value}; ${advise(step.value, there)}`;
+  }
+  const wanted = step.type === "key" ? step.key : step.name;
+  if (isList(value)) {
+    const names = value.flatMap((entry) => entryName(entry) ?? []);
+    return `${place} has no entry named "${wanted}"; ${names.length > 0 || value.length === 0 ? advise(wanted, names) : "pick one with [key=value], or all with [*]"}`;
+  }
+  const dotted = Object.keys(value).find((key) => key.startsWith(`${wanted}.`));
+  const known = [
+    ...Object.keys(value),
+    ...(outer.length === path.length ? nearTo(wanted, fieldsOf(typeAt(resource, path) ?? "").keys()) : []),
+  ];
+  return `${place} has no key "${wanted}"; ${dotted ? `write a key with dots as ${fieldStep(dotted)}` : advise(wanted, known)}`;
+}

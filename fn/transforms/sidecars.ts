@@ -1,0 +1,29 @@
+// `sidecars` and `initContainers`: added last in their list, or merged by name. This comes before the image rules and
+// all else, which then reach the new containers. Their lists with no key are replaced, so each run starts them afresh.
+
+import type { JsonMap } from "../core/json.ts";
+import type { Transform } from "../engine/context.ts";
+import { locate, workloadEntries } from "../engine/entries.ts";
+import { upsertByKey } from "../engine/merge.ts";
+import { findWorkloads } from "../engine/select.ts";
+import { mergeModel } from "../k8s/pod-merge.ts";
+
+const LISTS = [
+  ["sidecars", "containers"],
+  ["initContainers", "initContainers"],
+] as const;
+
+export const sidecars: Transform = {
+  sections: ["workloads", "deployments"],
+  run(spec, context) {
+    for (const { entry, cause } of workloadEntries(spec)) {
+      for (const [field, list] of LISTS) {
+        for (const container of locate(entry[field], [...cause, field])) {
+          const merge = (existing: JsonMap) => mergeModel(existing, container.entry, "V1Container", "replace");
+          for (const { resource, podSpec } of findWorkloads(context, entry))
+            upsertByKey(context, resource, [...podSpec, list], "name", container.entry, container.cause, merge);
+        }
+      }
+    }
+  },
+};

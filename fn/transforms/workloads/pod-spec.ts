@@ -1,0 +1,80 @@
+// `pod` and `podDefaults`: any field of a pod, by the rules of k8s/pod-merge.ts. A container's name only selects.
+
+import type { Json, Path } from "../../core/json.ts";
+import { asMap, isEmpty, isList } from "../../core/json.ts";
+import { listSome, suggestOrList } from "../../core/suggest.ts";
+import type { Context } from "../../engine/context.ts";
+import { locate, weakestFirst } from "../../engine/entries.ts";
+import { selectsContainer } from "../../engine/select-containers.ts";
+import { isGlob } from "../../k8s/names.ts";
+import { mergeField } from "../../k8s/pod-merge.ts";
+import type { Container, Workload } from "../../k8s/workloads.ts";
+import { containersOf, runsToCompletion } from "../../k8s/workloads.ts";
+import type { Resource } from "../../kio/resource.ts";
+import type { Selection } from "./selection.ts";
+
+/** An init container that ends before the pod starts may have none of these. */
+const NOT_FOR_INIT = /^(?:lifecycle|resizePolicy|(?:liveness|readiness|startup)Probe)$/;
+
+export function mergePod(context: Context, { entry, cause, workloads }: Selection, field: "pod" | "podDefaults"): void {
+  const mode = field === "pod" ? "add" : "fill";
+  function merge(resource: Resource, base: Path, type: string, [key, value]: [string, Json], at: Path): void {
+    const path = [...base, key];
+    context.set(resource, path, mergeField(resource.get(path), value, type, key, mode), [...at, key]);
+  }
+  for (const [key, value] of Object.entries(entry[field] ?? {})) {
+    if (!isList(value) || (key !== "containers" && key !== "initContainers")) {
+      for (const { resource, podSpec } of workloads)
+        merge(resource, podSpec, "V1PodSpec", [key, value], [...cause, field]);
+      continue;
+    }
+    const items = weakestFirst(locate(value.map(asMap), [...cause, field, key]), ({ name }) => [String(name)]);
+    // A default is written only once, so there the strongest entry goes first.
+    for (const { entry: item, cause: at } of mode === "fill" ? items.reverse() : items) {
+      const { name, optional: _, ...fields } = item;
+      for (const container of selectInPods(context, workloads, key, String(name), at)) {
+        const allowed = Object.entries(fields).filter(
+          ([one]) => key === "initContainers" || !(NOT_FOR_INIT.test(one) && runsToCompletion(container)),
+        );
+        if (allowed.length === 0 && !isEmpty(fields) && !isGlob(String(name)))
+          context.report(
+            "warning",
+            "no-effect",
+            `${name} is an init container, which may have none of these fields; drop the entry`,
+            at,
+          );
+        for (const one of allowed) merge(container.workload.resource, container.path, "V1Container", one, at);
+      }
+    }
+  }
+}
+
+/** Under `containers`, a name reaches init containers too. A bare `*` never misses. */
+function selectInPods(
+  context: Context,
+  workloads: readonly Workload[],
+  list: string,
+  name: string,
+  cause: Path,
+): Container[] {
+  const candidates = workloads
+    .flatMap(containersOf)
+    .filter(({ path }) => path.at(-2) === "initContainers" || path.at(-2) === list);
+  const found = candidates.filter((container) => selectsContainer(context, name, container));
+  if (found.length > 0 || name === "*") return found;
+  const [noun, adder] =
+    list === "containers" ? ["container", "sidecars"] : ["init container", "the entry's own initContainers"];
+  const where = listSome(
+    workloads.map((workload) => workload.name),
+    3,
+  );
+  const advice = suggestOrList(
+    name,
+    candidates.map((container) => container.name),
+  );
+  context.unmatched(`no ${noun} in ${where} is named "${name}" (to add one, use ${adder}); ${advice}`, [
+    ...cause,
+    "name",
+  ]);
+  return [];
+}

@@ -1,0 +1,108 @@
+// One policy for two applications under every host, on other projects' bundles, and against a real API server.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { render } from "../../fn/index.ts";
+import { startApiServer } from "../rigs/api-server.ts";
+import { startArgoCd } from "../rigs/argocd.ts";
+import { checkout, folder, HAS_SHARED, ok, SHARED, sharedTest } from "../support/command.ts";
+import { applied } from "../support/core.ts";
+import { exampleFolder } from "../support/examples.ts";
+import { BUILD, comparable, resourcesIn, settle } from "../support/hosts.ts";
+import { config, resource } from "../support/manifests.ts";
+import { parseAll, stream } from "../support/yaml.ts";
+
+const cwd = exampleFolder("policy");
+const POLICY = readFileSync(join(cwd, "company/policy.yaml"), "utf8");
+const BUNDLES = (HAS_SHARED ? readdirSync(join(SHARED, "images")) : []).filter((name) => name.endsWith(".yaml"));
+const bundle = (name) => readFileSync(join(SHARED, "images", name), "utf8");
+let server;
+let wiki;
+let reports;
+
+beforeAll(async () => {
+  const rendered = async (name, input, ...paths) =>
+    parseAll(
+      await ok("apply-overrides", ["render", "-c", `${name}/overrides.yaml`, "-c", "company", ...paths], {
+        cwd,
+        input,
+      }),
+    );
+  wiki = await rendered("wiki", "", "wiki/vendor");
+  reports = await rendered("reports", await ok("helm", ["template", "reports/chart"], { cwd }));
+  server = await startApiServer();
+});
+afterAll(() => server?.stop());
+
+const apply = (items, ...flags) =>
+  server.kubectl(
+    ["apply", "--server-side", "--force-conflicts", "--validate=strict", "-f", "-", ...flags],
+    stream(items),
+  );
+
+/** No controller runs here, so each pod template is sent as the pod that it would become. */
+async function admitPods(items) {
+  const pods = items.flatMap(({ metadata, spec }) => {
+    const template = (spec?.jobTemplate?.spec ?? spec)?.template;
+    return template
+      ? resource("v1", "Pod", metadata.name, { metadata: { namespace: metadata.namespace }, spec: template.spec })
+      : [];
+  });
+  const accounts = pods.map(({ metadata: { namespace }, spec }) =>
+    resource("v1", "ServiceAccount", spec.serviceAccountName ?? "default", { metadata: { namespace } }),
+  );
+  await apply([...items.filter(({ kind }) => kind === "Namespace"), ...accounts]);
+  const { stdout, stderr } = await server.kubectl(["create", "--dry-run=server", "-f", "-"], stream(pods));
+  return { admitted: stdout.split("\n").length - 1, stderr };
+}
+
+test("kustomize gives what the command gives", async () =>
+  expect(comparable(parseAll(await ok("kustomize", [...BUILD, "wiki"], { cwd })))).toEqual(comparable(wiki)));
+
+test("so does kpt, and a second render changes no file", async () => {
+  const files = await settle(join(checkout(), "examples/policy"));
+  expect(comparable(resourcesIn({ "a.yaml": files["wiki/vendor/upstream.yaml"] }))).toEqual(comparable(wiki));
+});
+
+test("so does Argo CD, for both applications", async () => {
+  const argo = await startArgoCd(join(exampleFolder("argocd"), "plugin.yaml"));
+  const repository = folder();
+  await ok("cp", ["-r", exampleFolder(""), join(repository, "examples")]);
+  try {
+    const sources = parseAll(readFileSync(join(cwd, "applications.yaml"), "utf8")).map(({ spec }) => spec.source);
+    const generated = await Promise.all(sources.map((source) => argo.generate(repository, source)));
+    expect(generated.map(comparable)).toEqual([wiki, reports].map(comparable));
+  } finally {
+    await argo.stop();
+  }
+});
+
+test("restricted admits the example's pods, and not the vendor's own", async () => {
+  expect(await admitPods([...wiki, ...reports])).toEqual({ admitted: 2, stderr: "" });
+  const bare = applied(config({ namespace: { name: "docs" } }), [
+    readFileSync(join(cwd, "wiki/vendor/upstream.yaml"), "utf8"),
+  ]);
+  expect((await admitPods(bare.items.filter(({ kind }) => kind !== "Namespace"))).stderr).toContain(
+    'violates PodSecurity "restricted',
+  );
+});
+
+sharedTest.each(BUNDLES)("the policy fits %s, on a second run too", (name) => {
+  const first = render(POLICY, bundle(name));
+  expect(first.results.filter(({ severity, code }) => severity === "error" || code === "unmatched")).toEqual([]);
+  expect(render(POLICY, first.text).text === first.text).toBe(true);
+});
+
+sharedTest("cert-manager moves with every reference, is accepted, and its pods are restricted", async () => {
+  const move = config({ namespace: { name: "certificates" } });
+  const { items, report } = applied(stream(move, POLICY), [bundle("cert-manager.yaml")]);
+  const inSystem = (all) => all.filter(({ metadata }) => metadata.namespace === "kube-system").map(({ kind }) => kind);
+  expect([report, inSystem(items)]).toEqual(["", inSystem(parseAll(bundle("cert-manager.yaml")))]);
+  expect(inSystem(items)).toContain("Role");
+  const text = JSON.stringify(items.filter(({ kind }) => kind !== "CustomResourceDefinition"));
+  expect(
+    text.match(/namespace"?[:=]"?cert-manager|\.cert-manager(?:\.svc|[",])|inject-ca-from[\w-]*":"cert-manager\//gi),
+  ).toBe(null);
+  expect(await admitPods(items)).toEqual({ admitted: items.filter(({ spec }) => spec?.template).length, stderr: "" });
+  expect(await apply(items, "--dry-run=server")).toMatchObject({ status: 0 });
+});

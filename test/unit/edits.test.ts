@@ -1,0 +1,163 @@
+import { expect, test } from "vitest";
+import { formatField } from "../../fn/core/field.ts";
+import { listImages } from "../../fn/index.ts";
+import { attempt, cleanly, override } from "../support/core.ts";
+import { configMap, container, deployment, mainOf, podOf, resource } from "../support/manifests.ts";
+
+const target = { name: "*" };
+const edit = (path, operation) => ({ edits: [{ target, path, ...operation }] });
+const thing = (spec) => resource("example.com/v1", "Thing", "t", { spec });
+const jobs = [
+  { name: "a", on: ["x", "y"], n: 1 },
+  { name: "b", on: ["z"], n: 2 },
+];
+const web = deployment("web", [container("web", { env: [{ name: "A", value: "1" }] })]);
+const MAIN = "spec.template.spec.containers[web]";
+
+test.each([
+  ["spec.jobs[b].n", { set: 3 }, [jobs[0], { ...jobs[1], n: 3 }]],
+  ["spec.jobs[0].n", { set: null }, [{ name: "a", on: ["x", "y"] }, jobs[1]]],
+  ["spec.jobs[*].n", { default: 9 }, jobs],
+  ["spec.jobs[on=y].on", { add: ["y", "w"] }, [{ ...jobs[0], on: ["x", "y", "w"] }, jobs[1]]],
+  ["spec.jobs[on=z][n=2].name", { set: "c" }, [jobs[0], { ...jobs[1], name: "c" }]],
+  ["spec.jobs[a].name", { set: "c" }, [{ ...jobs[0], name: "c" }, jobs[1]]],
+  ["spec.jobs[a].on[x]", { set: "w" }, [{ ...jobs[0], on: ["w", "y"] }, jobs[1]]],
+  ["spec.jobs[*]", { set: null }, []],
+  ["spec.jobs[c]", { default: { n: 3 } }, [...jobs, { name: "c", n: 3 }]],
+  ["spec.jobs", { remove: [{ n: 1 }] }, [jobs[1]]],
+  ["spec.jobs[b].on", { replace: { from: "z", to: "zz" } }, [jobs[0], { ...jobs[1], on: ["zz"] }]],
+])("%s with %j", (path, operation, result) =>
+  expect(cleanly(edit(path, operation), thing({ jobs }))[0].spec.jobs).toEqual(result),
+);
+
+test.each([
+  ['[ {"a":1} ]', "[0].b", { set: "x" }, '[ {"a":1, "b": "x"} ]'],
+  ["{}", ".a", { set: ["on"] }, '{"a": ["on"]}'],
+  ['{\n  "a": [1]\n}\n', ".a", { add: [2] }, '{\n  "a": [1, 2]\n}\n'],
+  ["a: 1 # why\r\nb: 2\r\n", ".a", { set: "no" }, 'a: "no" # why\r\nb: 2\r\n'],
+  ["kind: A\n---\nkind: B\nm: 1\n", "[kind=B].m", { set: 2 }, "kind: A\n---\nkind: B\nm: 2\n"],
+  ['inner: |\n  {"a": 1}\n', ".inner.a", { set: 2 }, 'inner: |\n  {"a": 2}\n'],
+  ["labels:\n  a: 1", ".labels.a", { set: 2 }, "labels:\n  a: 2"],
+])("inside %j, only the value at %s changes", (text, path, operation, result) =>
+  expect(cleanly(edit(`data.k${path}`, operation), configMap("c", { k: text }))[0].data.k).toBe(result),
+);
+
+test("maps are made where the types vouch for them, and a number becomes text where text is expected", () => {
+  expect(
+    podOf(cleanly(edit("spec.template.spec.securityContext.runAsUser", { set: 1 }), web)[0]).securityContext,
+  ).toEqual({ runAsUser: 1 });
+  expect(
+    cleanly("edits: [{target: {name: web}, path: 'metadata.annotations[\"a.b/c\"]', set: 1.10}]", web)[0].metadata
+      .annotations,
+  ).toEqual({ "a.b/c": "1.10" });
+  expect(mainOf(cleanly(edit(`${MAIN}.ports[http]`, { set: { containerPort: 80 } }), web)[0]).ports).toEqual([
+    { name: "http", containerPort: 80 },
+  ]);
+});
+
+test.each([
+  [thing({ jobs }), "spec.other.a", { set: 1 }, /^error \[unmatched\].*spec has no key "other"; the choices are jobs/],
+  [thing({ jobs }), "spec.jobs[n=3].on", { set: 1 }, /^error \[unmatched\].*the choices are 1, 2/],
+  [thing({ jobs }), "spec.jobs[c]", { set: null }, /^warning \[unmatched\]/],
+  [thing({ jobs }), "spec.jobs", { remove: [{ n: 1 }, { n: 7 }] }, /^warning.*remove\[1\]/],
+  [thing({ jobs }), "spec.jobs[0]", { set: null }, /^error.*removal by index/],
+  [thing({ jobs }), "spec", { add: [1] }, /^error.*add needs a list/],
+  [thing({ jobs }), "/spec/jobs/0", { set: 1 }, /must be a path/],
+  [thing({ jobs }), "spec", { set: 1, add: [1] }, /exactly one of/],
+  [thing({ jobs }), "spec", { op: "add", set: 1 }, /^error.*JSON Patch.*derive/],
+  [configMap("c", { "a.conf": "x y" }), "data.a.conf", { replace: { from: "x", to: "z" } }, /as \["a.conf"\]/],
+  [configMap("c", { k: "x y" }), "data.k.x", { set: 1 }, /change it with replace/],
+  [configMap("c", { k: "x y" }), "data.k", { replace: { from: "q", to: "z" } }, /^error \[unmatched\]/],
+  [web, "spec.replicas", { set: "three" }, /^error \[invalid-config\].*whole number/],
+  [web, "spec.replcas", { set: 3 }, /^error \[unknown-field\].*did you mean "replicas"/],
+  [web, "spec.quantumMode", { set: 3 }, /^warning \[unknown-field\]/],
+  [web, "spec.template.spec.securityContxt.runAsUser", { set: 3 }, /^error.*did you mean "securityContext"/],
+  [web, `${MAIN}.env`, { add: [{ name: "A", value: "2" }] }, /^error.*another entry with name=A/],
+  [web, "metadata.name", { set: null }, /^error.*use remove/],
+  [
+    resource("v1", "Secret", "s", { stringData: { k: "users: [{pw: swordfish}]" } }),
+    "stringData.k.users[pw=x].a",
+    { set: 1 },
+    /^(?!.*sword).*check the path/,
+  ],
+])("%#: a fault at a path is reported with what is there", (input, path, operation, message) =>
+  expect(attempt(edit(path, operation), input).report).toMatch(message),
+);
+
+test("one hit among the targets is enough", () =>
+  expect(cleanly(edit("spec.jobs[a].n", { set: 2 }), thing({ jobs }), web)[1]).toEqual(web));
+
+test("a path can be copied from diff and images, whatever the names", () => {
+  const input = thing({
+    "a.b": ["7", "x=y", "*", "a]b"].map((name, index) => ({ name, image: `a.example/i:${index}` })),
+  });
+  const moved = attempt({ registry: { mirrors: { "*": "m.example" } } }, input);
+  const paths = moved.changes.map(({ field }) => formatField(field));
+  expect(listImages(moved).map(({ field }) => field)).toEqual(paths);
+  expect(
+    cleanly({ edits: paths.map((path, index) => ({ target, path, set: index })) }, input)[0].spec["a.b"].map(
+      ({ image }) => image,
+    ),
+  ).toEqual([0, 1, 2, 3]);
+});
+
+test("find takes the same paths, into embedded text too", () => {
+  const input = [
+    thing({
+      jobs: [
+        { kind: "a", run: "one" },
+        { kind: "b", run: "two" },
+      ],
+    }),
+    configMap("c", { k: "run: three\nother: four\n" }),
+  ];
+  const [first, second] = cleanly(
+    { registry: { mirrors: { "*": "m.example" }, find: [{ path: "spec.jobs[kind=b].run" }, { path: "data.k.run" }] } },
+    input,
+  );
+  expect([first.spec.jobs.map(({ run }) => run), second.data.k]).toEqual([
+    ["one", "m.example/docker.io/library/two"],
+    "run: m.example/docker.io/library/three\nother: four\n",
+  ]);
+});
+
+test.each([{ set: "shop" }, { replace: { from: "web", to: "shop" } }])(
+  "after %j, a resource answers to its old name on every run",
+  (operation) => {
+    const spec = {
+      workloads: [{ name: "web", replicas: 2 }],
+      edits: [{ target: { name: "web" }, path: "metadata.name", ...operation }],
+    };
+    expect(cleanly(spec, web)[0]).toMatchObject({ metadata: { name: "shop" }, spec: { replicas: 2 } });
+  },
+);
+
+test("a reference to the old name is a warning until an edit sets it, and two of one name are an error", () => {
+  const rename = { target: { name: "old" }, path: "metadata.name", set: "new" };
+  const input = [
+    configMap("old", {}),
+    deployment("web", undefined, { pod: { volumes: [{ name: "old", configMap: { name: "old" } }] } }),
+  ];
+  expect(override({ edits: [rename] }, input).report).toMatch(
+    /^warning \[dangling-reference\].*volumes\[old\].configMap.name[^\n]*$/,
+  );
+  cleanly({ edits: [rename, { target, path: "spec.template.spec.volumes[old].configMap.name", set: "new" }] }, input);
+  expect(attempt({ edits: [rename] }, input, configMap("new", {})).report).toMatch(/^error.*two of ConfigMap new/);
+});
+
+test("an edit that changes what its target selects by still matches", () => {
+  const input = configMap("c", {}, { namespace: "a" });
+  expect(
+    cleanly({ edits: [{ target: { namespace: "a" }, path: "metadata.namespace", set: "b" }] }, input)[0].metadata
+      .namespace,
+  ).toBe("b");
+});
+
+test("a container that an edit adds is taken as written, on a second run too", () => {
+  const spec = {
+    registry: { mirrors: { "*": "m.example" } },
+    env: [{ name: "B", value: "2" }],
+    ...edit("spec.template.spec.containers", { add: [container("log")] }),
+  };
+  expect(podOf(cleanly(spec, web)[0]).containers[1]).toEqual(container("log"));
+});
