@@ -17,7 +17,7 @@ import { conventionsFor, LOADING_SECTIONS, OPERATORS, operatorOf } from "./opera
 import type { Config } from "./spec/config.ts";
 import { checkAllowed } from "./transforms/checks/allow.ts";
 import { setChecksums } from "./transforms/checksums.ts";
-import { transformsFor } from "./transforms/index.ts";
+import { CHECKS, transformsWith } from "./transforms/index.ts";
 
 const SEVERITIES = ["error", "warning", "info"];
 
@@ -46,6 +46,8 @@ export interface ApplyOptions {
   readonly library?: Library;
   /** What went wrong while reading the resources and configs; an error among them fails the run too. */
   readonly results?: readonly Result[];
+  /** Leaves out the checks of the output, for a config that is not complete yet. */
+  readonly skipsChecks?: boolean;
 }
 
 interface Run {
@@ -65,9 +67,7 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
     titles: [],
     isOverridable: overridableTest(configs),
   };
-  const completed = configs.filter((config) =>
-    attempt(run.results, () => applyConfig(run, config, options.library ?? NO_LIBRARY)),
-  );
+  const completed = configs.filter((config) => attempt(run.results, () => applyConfig(run, config, options)));
   // Where a config did only part of its work, images would be outside `allow` for no fault of their own.
   if (completed.length === configs.length) attempt(run.results, () => finishOutput(run, configs));
   const { results, missing, titles } = run;
@@ -75,8 +75,9 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
   const histories = run.drafts
     .filter(({ before, isRemoved }) => before || !isRemoved)
     .map(
-      ({ before, current, isRemoved, changes, moves = NO_MOVES }): History => ({
+      ({ before, shipped, current, isRemoved, changes, moves = NO_MOVES }): History => ({
         before,
+        shipped,
         after: isRemoved ? undefined : current,
         changes,
         moves,
@@ -134,7 +135,7 @@ function finishOutput(run: Run, configs: readonly Config[]): void {
 }
 
 /** Returns whether the whole config was applied. */
-function applyConfig(run: Run, config: Config, library: Library): boolean {
+function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChecks }: ApplyOptions): boolean {
   if (LOADING_SECTIONS.some((section) => config.faulty.has(section))) return false;
   const operator = operatorOf(config);
   const present = run.drafts.filter(({ isRemoved }) => !isRemoved);
@@ -162,7 +163,9 @@ function applyConfig(run: Run, config: Config, library: Library): boolean {
   );
   workspace.takeOriginals();
   const ofOperators = OPERATORS.flatMap(({ transforms }) => transforms(config));
-  for (const { sections, run: transform } of transformsFor(config, ofOperators, operator?.checks(config) ?? [])) {
+  // What is left of a faulty spec would fail the checks for no fault of its own.
+  const checks = skipsChecks || config.faulty.size > 0 ? [] : [...CHECKS, ...(operator?.checks(config) ?? [])];
+  for (const { sections, run: transform } of [...transformsWith(ofOperators), ...checks]) {
     if (sections.length === 0 || sections.some((section) => config.spec[section] !== undefined))
       transform(config.spec, workspace);
   }

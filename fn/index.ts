@@ -11,6 +11,7 @@ export {
   type ResultCode,
   type Severity,
 } from "./core/result.ts";
+export { type Derived, type DeriveOptions, derive } from "./derive/index.ts";
 export type { Change } from "./engine/context.ts";
 export type { Library, Missing, Source } from "./engine/load/library.ts";
 export type { History, Outcome } from "./engine/outcome.ts";

@@ -11,7 +11,7 @@ import type { Config, ConfigOptions } from "./spec/config.ts";
 import { OVERRIDES_GROUP } from "./spec/schema.ts";
 
 /** What goes to a cluster. An operator's resource that is not in use as a config does. */
-function deployable(resources: readonly Manifest[], configs: readonly Config[]): Manifest[] {
+export function deployable(resources: readonly Manifest[], configs: readonly Config[]): Manifest[] {
   const inUse = new Set(configs.map(({ source }) => identityOf(source)));
   return resources.filter(
     (one) => !isHostFile(one) && !isLocalConfig(one) && groupOf(one) !== OVERRIDES_GROUP && !inUse.has(identityOf(one)),

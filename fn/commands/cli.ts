@@ -1,9 +1,11 @@
 // Picks the command. Each loads its code only when it is called.
+import { HeapExhausted } from "../core/heap.ts";
 import { printable } from "../core/printable.ts";
 import { errorResult, Failure } from "../core/result.ts";
 import { suggestOrList } from "../core/suggest.ts";
 import type { Command } from "./command.ts";
 import { type Reply, reply, type System } from "./command.ts";
+import type { Options } from "./options.ts";
 import { parseOptions, UsageError } from "./options.ts";
 
 const loadFunction = async () => (await import("./function.ts")).krmFunction;
@@ -12,6 +14,8 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["render", async () => (await import("./render.ts")).renderCommand],
   ["diff", async () => (await import("./diff.ts")).diffCommand],
   ["images", async () => (await import("./images.ts")).imagesCommand],
+  ["derive", async () => (await import("./derive.ts")).deriveCommand],
+  ["compare", async () => (await import("./compare.ts")).compareCommand],
   ["fetch", async () => (await import("./fetch.ts")).fetchCommand],
   ["argocd", async () => (await import("./argocd/index.ts")).argocdCommand],
   ["schema", async () => (await import("./schema.ts")).schemaCommand],
@@ -26,14 +30,13 @@ async function help(name: string | undefined): Promise<Reply> {
   return reply([], () => text);
 }
 
-async function dispatch(system: System): Promise<Reply> {
-  const options = parseOptions(system.args);
+async function dispatch(system: System, options: Options): Promise<Reply> {
   const { command: name, flags, paths } = options;
   if (flags.has("help") || name === "help") return help(name === "help" ? paths[0] : name);
   if (flags.has("version")) return reply([], () => `${system.version}\n`);
   const command = await (name === undefined ? loadFunction : COMMANDS.get(name))?.();
   if (!command) throw new UsageError(`unknown command "${name}"; ${suggestOrList(name ?? "", COMMANDS.keys())}`);
-  const stray = [...flags].find((flag) => !command.options.includes(flag));
+  const stray = [...flags].find((flag) => flag !== "results" && !command.options.includes(flag));
   if (stray)
     throw new UsageError(name ? `${name} does not take --${stray}` : `--${stray} needs a command, such as render`);
   if (paths.length > 0 && !command.takesPaths) throw new UsageError(`${name} takes no path`);
@@ -41,27 +44,26 @@ async function dispatch(system: System): Promise<Reply> {
   return command.run(system, options);
 }
 
+function replyToFault(error: unknown, { env }: System): Reply {
+  if (error instanceof UsageError) {
+    const stderr = `apply-overrides: ${printable(error.message)}\nSee apply-overrides --help.\n`;
+    return { stdout: "", stderr, status: 2, results: [errorResult("invalid-config", error.message)] };
+  }
+  if (error instanceof Failure || error instanceof HeapExhausted) return reply([error.result], () => "");
+  const detail = env.APPLY_OVERRIDES_DEBUG && error instanceof Error ? error.stack : error;
+  const message = `${detail}; this is a bug, so please report it with the trace that APPLY_OVERRIDES_DEBUG=1 gives`;
+  return reply([errorResult("internal-error", message)], () => "");
+}
+
 /** Never throws, and never shows a stack trace unless APPLY_OVERRIDES_DEBUG asks for it. */
 export async function runCli(system: System): Promise<Reply> {
   try {
-    return await dispatch(system);
+    const options = parseOptions(system.args);
+    const run = () => dispatch(system, options).catch((error) => replyToFault(error, system));
+    return await (options.flags.has("results")
+      ? (await import("./run/results-file.ts")).withResultsFile(options, run)
+      : run());
   } catch (error) {
-    if (error instanceof UsageError)
-      return {
-        stdout: "",
-        stderr: `apply-overrides: ${printable(error.message)}\nSee apply-overrides --help.\n`,
-        status: 2,
-      };
-    if (error instanceof Failure) return reply([error.result], () => "");
-    const detail = system.env.APPLY_OVERRIDES_DEBUG && error instanceof Error ? error.stack : error;
-    return reply(
-      [
-        errorResult(
-          "internal-error",
-          `${detail}; this is a bug, so please report it with the trace that APPLY_OVERRIDES_DEBUG=1 gives`,
-        ),
-      ],
-      () => "",
-    );
+    return replyToFault(error, system);
   }
 }

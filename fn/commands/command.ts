@@ -36,6 +36,8 @@ export interface Reply {
   readonly stderr: string;
   /** 0, 1 for an error result, 2 for a wrong call. */
   readonly status: number;
+  /** For `--results`. */
+  readonly results: readonly Result[];
 }
 
 export function formatResults(results: readonly Result[]): string {
@@ -45,7 +47,7 @@ export function formatResults(results: readonly Result[]): string {
 /** All or nothing: after an error, `output` is not even called. */
 export function reply(results: readonly Result[], output: () => string): Reply {
   const failed = hasErrors(results);
-  return { stdout: failed ? "" : output(), stderr: formatResults(results), status: failed ? 1 : 0 };
+  return { stdout: failed ? "" : output(), stderr: formatResults(results), status: failed ? 1 : 0, results };
 }
 
 /** As `attempt`, for a step that waits. */

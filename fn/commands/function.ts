@@ -76,5 +76,6 @@ function answer(list: ResourceList, items: readonly Manifest[], results: readonl
     stdout: list.print(items, results.map(toKrmResult)),
     stderr: formatResults(results.filter(({ severity }) => severity !== "info")),
     status: hasErrors(results) ? 1 : 0,
+    results,
   };
 }

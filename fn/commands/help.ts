@@ -24,7 +24,7 @@ export function commandHelp({ usage, summary, details, options, takesPaths }: Co
     `${summary.charAt(0).toUpperCase()}${summary.slice(1)}.\n`,
     details && `${details}\n`,
     takesPaths && usage.includes("PATH") && "PATH is a file, a folder, or - for stdin, which is the default.\n",
-    `Flags:\n${flagTable([...options, "help"])}`,
+    `Flags:\n${flagTable([...options, "results", "help"])}`,
   ];
   return paragraphs.filter(Boolean).join("\n");
 }
@@ -35,7 +35,7 @@ export function generalHelp(commands: readonly Command[]): string {
 Usage:
 ${columns(commands.map(({ usage, summary }) => [`apply-overrides ${usage}`, summary]))}
 "apply-overrides COMMAND --help" shows a command's own flags. These are common:
-${flagTable([...CONFIG_OPTIONS, "help", "version"])}
+${flagTable([...CONFIG_OPTIONS, "results", "help", "version"])}
 Environment:
   APPLY_OVERRIDES_SET        one PATH=VALUE a line; --set wins over it
   APPLY_OVERRIDES_RELEASES   as --releases
@@ -51,6 +51,6 @@ A config:
     workloads:
     - {name: web, replicas: 3}
 
-Exit codes: 0 success, 1 an error result, 2 a wrong call.
+Exit codes: 0 success, 1 an error result, 2 a wrong call, 3 a finding of compare --exit-code.
 `;
 }

@@ -26,6 +26,8 @@ export const OPTIONS = {
   releases: { type: "string", value: "DIR", help: "the release store" },
   fetch: { type: "boolean", help: "download what the store lacks" },
   "exit-code": { type: "boolean", help: "say in the exit code whether there is anything to report" },
+  extra: { type: "string", value: "FILE", help: "put the fork's new resources into this file" },
+  results: { type: "string", value: "FILE", help: "write the results there as JSON, also on failure" },
   help: { type: "boolean", short: "h", help: "show this help" },
   version: { type: "boolean", help: "show the version" },
 } as const;
@@ -45,6 +47,8 @@ export interface Options {
   readonly strict: boolean | undefined;
   readonly output: string | undefined;
   readonly releases: string | undefined;
+  /** The last value of any flag that takes one. */
+  lastValue(flag: OptionName): string | undefined;
 }
 
 function isFlag(name: string): name is OptionName {
@@ -85,6 +89,7 @@ export function parseOptions(args: readonly string[]): Options {
     strict: strictness && strictness.name === "strict",
     output: valuesOf("output").at(-1),
     releases: valuesOf("releases").at(-1),
+    lastValue: (flag) => valuesOf(flag).at(-1),
   };
 }
 
@@ -93,4 +98,13 @@ export function chooseFormat<Format>(formats: Readonly<Record<string, Format>>, 
   const chosen = Object.entries(formats).find(([name]) => output === undefined || name === output);
   if (!chosen) throw new UsageError(`-o must be one of ${Object.keys(formats).join(", ")}`);
   return chosen[1];
+}
+
+/** The two sides that a command compares. */
+export function twoSides({ command, paths }: Options, names: string): [string, string] {
+  const [first, second, more] = paths;
+  if (first === undefined || second === undefined || more !== undefined)
+    throw new UsageError(`${command} takes two sides: ${names}`);
+  if (first === "-" && second === "-") throw new UsageError("only one side can be stdin");
+  return [first, second];
 }

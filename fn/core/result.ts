@@ -31,6 +31,8 @@ export const RESULT_CODES = [
   "load-failed",
   "fetch-failed",
   "replaced",
+  "not-derivable",
+  "secret-in-config",
   "set-from-environment",
   "summary",
   "internal-error",

@@ -11,6 +11,7 @@ const DRAFT_BYTES = 1024;
 export class Draft implements Resource {
   /** What the input held in its place; undefined if it is new. */
   before: Manifest | undefined;
+  readonly shipped: Manifest;
   current: Manifest;
   isRemoved = false;
   readonly changes: Change[] = [];
@@ -23,6 +24,7 @@ export class Draft implements Resource {
 
   constructor(current: Manifest, before?: Manifest) {
     willAllocate(DRAFT_BYTES);
+    this.shipped = current;
     this.current = current;
     this.before = before;
   }

@@ -6,6 +6,8 @@ import type { Missing } from "./load/library.ts";
 /** One resource before and after a run. It lacks `before` if it was added, and `after` if it was removed. */
 export interface History {
   readonly before?: Manifest;
+  /** As it was given or loaded, before any entry changed it. */
+  readonly shipped?: Manifest;
   readonly after?: Manifest;
   /** Every write, in order; a later one may have undone an earlier one. */
   readonly changes: readonly Change[];

@@ -13,6 +13,7 @@ import type { Registry } from "../spec/schema.ts";
 import { valueMayMention } from "../yaml/read/folded-node.ts";
 import { isPlaceholder } from "./judge.ts";
 import { KnownImages, programOf } from "./known.ts";
+import { Mirrors } from "./mirrors.ts";
 import { dottedForms, dottedPattern, imageIndex, indexBy, matchInText, placesOf } from "./patterns.ts";
 import { withPrefixes } from "./prefixes.ts";
 import { matchesInSecret } from "./secrets.ts";
@@ -43,7 +44,7 @@ const BUILT_AT_RUN_TIME = /\$[({\w]|\{\{/;
  */
 export function findImages(
   { resources, conventions }: Pick<Context, "resources" | "conventions">,
-  rules: Pick<Registry, "find" | "ignore">,
+  rules: Pick<Registry, "find" | "ignore" | "mirrors">,
   isEvidence: (image: string, site: ImageSite) => boolean = () => true,
   isReplaced: (site: ImageSite) => boolean = () => false,
 ): Search {
@@ -54,6 +55,7 @@ export function findImages(
   const running = indexBy(pullers.flat(), (site) => originsOf(site).map(programOf));
   const known = new KnownImages(
     pullers.flat().flatMap((site) => originsOf(site).filter((image) => isEvidence(image, site))),
+    new Mirrors(rules),
     (word) => running(word).some((site) => !isReplaced(site)),
   );
   const hosts = [...new Set([...known.hosts, ...known.publishers])]

@@ -1,6 +1,7 @@
 // What the containers of the input say about other text.
 
 import { type ImageReference, lastSegment, parseReference, qualify, repositoryOf } from "../k8s/image-reference.ts";
+import type { Mirrors } from "./mirrors.ts";
 
 /** A host whose own name says that it serves images, such as `registry.example.com` or `cr.example.io`. */
 export const REGISTRY_HOST = /(?:^|[.-])(?:registry|docker|(?:[a-z]{0,2}|[a-z]{4,})cr)[.-]/;
@@ -14,12 +15,12 @@ export class KnownImages {
   readonly repositories = new Set<string>();
   /** Registry hosts, and accounts on Docker Hub. */
   readonly publishers = new Set<string>();
-  /** Registry hosts, with those that a mirror has kept in a path. They raise a doubt, and never make a match certain. */
+  /** Registry hosts, with those that the mirrors have moved images from. They raise a doubt, and never make a match certain. */
   readonly hosts = new Set<string>();
   /** Whether a container runs a name that ends in this word, and that is no official image. */
   readonly isProgram: (word: string) => boolean;
 
-  constructor(images: Iterable<string>, isProgram: (word: string) => boolean) {
+  constructor(images: Iterable<string>, mirrors: Mirrors, isProgram: (word: string) => boolean) {
     this.isProgram = isProgram;
     for (const text of images) {
       const reference = parseReference(text);
@@ -28,7 +29,7 @@ export class KnownImages {
       this.references.add(qualify(text));
       this.repositories.add(repository);
       if (reference.name.includes("/")) this.publishers.add(publisherOf(reference));
-      for (const segment of reference.name.split("/").slice(0, -1)) if (segment.includes(".")) this.hosts.add(segment);
+      for (const name of [text, ...mirrors.originsOf(text)]) this.hosts.add(parseReference(name)?.host ?? "docker.io");
     }
   }
 

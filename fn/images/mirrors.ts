@@ -6,6 +6,7 @@ import {
   depthOfPrefix,
   parseReference,
   prefixesOf,
+  repositoryOfText,
   suffixOf,
   trimSlash,
 } from "../k8s/image-reference.ts";
@@ -55,6 +56,19 @@ export class Mirrors {
     if (target === undefined || (this.#maxDepth && match.lacks === "name")) return undefined;
     const path = rule ? location.slice(rule.prefix.length) : `/${hostAsPath(location)}`;
     return { source, image: target + this.#flattened(path, target) + ending };
+  }
+
+  /** What a mirrored image may have been before it moved. A path that `maxDepth` has joined cannot be told. */
+  originsOf(image: string): string[] {
+    const [location, ending = ""] = [repositoryOfText(image), endingOf({ reference: image })];
+    return prefixesOf(location)
+      .flatMap((prefix) => this.#byTarget.get(prefix) ?? [])
+      .map(({ source, prefix }) => {
+        const path = location.slice(prefix.length);
+        return (
+          (source === "*" ? path.slice(1).replace(/^([^/]+)-(\d+)(?=\/)/, "$1:$2") : trimSlash(source) + path) + ending
+        );
+      });
   }
 
   /** A pattern for images as it reads once they have moved. */

@@ -16,6 +16,7 @@ export function findInOutput(
     output,
     {
       find: specs.flatMap(({ registry }) => registry?.find ?? []),
+      mirrors: Object.fromEntries(specs.flatMap(({ registry }) => Object.entries(registry?.mirrors ?? {}))),
       ignore: specs.flatMap(({ registry }) => registry?.ignore ?? []),
     },
     (image, site) => !writers.some(({ isOutput, isBrought }) => isOutput(image) || isBrought(site)),

@@ -13,7 +13,8 @@ export interface Flag {
 /** What Go's flag packages accept as the value of a switch. */
 const BOOLEAN = /^(?:true|false|[01tf])$/i;
 
-function flagName(word: string | undefined): string | undefined {
+/** The name of the flag that a word is; undefined for any other word. */
+export function flagName(word: string | undefined): string | undefined {
   return /^--?([^\d\s=-][^\s=]*)(?:=|$)/.exec(word ?? "")?.[1];
 }
 
@@ -134,4 +135,9 @@ export function removeArgument(words: readonly string[], unwanted: string): { wo
     return [];
   });
   return { words: [...kept, ...words.slice(endOfFlags(words))], doubtful };
+}
+
+/** Whether a command line runs a shell script that reads no arguments, so that a flag after it does nothing. */
+export function ignoresArguments([program = "", option = "", script = ""]: readonly string[]): boolean {
+  return /(?:^|\/)(?:ba|da|a)?sh$/.test(program) && /^-\w*c\w*$/.test(option) && !/\$\{?[@*\d]/.test(script);
 }

@@ -136,12 +136,13 @@ export class Manifest implements Resource {
 
   /** Whether both hold the same data. */
   equals(other: Manifest): boolean {
-    if (this === other) return true;
-    const isAsRead = (key: string) => [this, other].every(({ base, edits }) => base.length === 0 && !edits.has(key));
-    return [...new Set([...this.keys(), ...other.keys()])].every(
-      (key) =>
-        (isAsRead(key) && this.document.sharesText(key, other.document)) || equal(this.peek([key]), other.peek([key])),
-    );
+    return this === other || [...this.keys(), ...other.keys()].every((key) => this.agreesOn(key, other));
+  }
+
+  /** Whether both hold the same data under a top-level key. Text that is the same in both is not parsed. */
+  agreesOn(key: string, other: Manifest): boolean {
+    const isAsRead = [this, other].every(({ base, edits }) => base.length === 0 && !edits.has(key));
+    return (isAsRead && this.document.sharesText(key, other.document)) || equal(this.peek([key]), other.peek([key]));
   }
 
   /** Its text as a document of its own. */

@@ -1,71 +1,18 @@
-// The `diff` command's three formats.
+// The `diff` command's formats.
 
-import { structuredPatch } from "diff";
-import { formatField, formatPath } from "../core/field.ts";
-import type { Json } from "../core/json.ts";
+import { formatField } from "../core/field.ts";
 import { groupBy } from "../core/json.ts";
 import { printable, printableJson } from "../core/printable.ts";
 import { type Cause, describeRef } from "../core/result.ts";
 import { type History, tally } from "../engine/outcome.ts";
-import { toYaml } from "../yaml/write/emit.ts";
-import { type ExplainedField, type Explanation, explain } from "./explain.ts";
-import { formatCause } from "./results.ts";
-
-/** Gives text a terminal style, or leaves it as it is. */
-export type Paint = (style: "bold" | "dim" | "red" | "green" | "yellow" | "cyan", text: string) => string;
+import { type Explanation, explain } from "./explain.ts";
+import type { Paint } from "./lines.ts";
+import { hunks, linesOf, paintLine, valueLines } from "./lines.ts";
+import { fenced, folded, withinComment } from "./markdown.ts";
+import { describeCause, formatCause } from "./results.ts";
 
 const SIGNS = { added: ["+", "green"], removed: ["-", "red"], changed: ["~", "yellow"] } as const;
-/** Past this many differing lines, finding the shortest diff takes longer than anyone would read. */
-const MAX_EDITS = 5000;
 const MAX_SHOWN_LINES = 40;
-
-function paintLine(line: string, paint: Paint): string {
-  if (line.startsWith("@@")) return paint("cyan", line);
-  return /^[-+]/.test(line) ? paint(line.startsWith("+") ? "green" : "red", line) : printable(line);
-}
-
-function hunks(before: string, after: string, context: number): { header: string; lines: string[] }[] {
-  const sided = (sign: string, text: string) =>
-    text === ""
-      ? []
-      : text
-          .replace(/\n$/, "")
-          .split("\n")
-          .map((line) => sign + line);
-  const patch =
-    before && after ? structuredPatch("", "", before, after, "", "", { context, maxEditLength: MAX_EDITS }) : undefined;
-  const [gone, come] = [sided("-", before), sided("+", after)];
-  const whole = {
-    oldStart: Math.min(1, gone.length),
-    oldLines: gone.length,
-    newStart: Math.min(1, come.length),
-    newLines: come.length,
-    lines: [...gone, ...come],
-  };
-  return (patch?.hunks ?? [whole]).map(({ oldStart, oldLines, newStart, newLines, lines }) => ({
-    header: `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
-    lines,
-  }));
-}
-
-/** A value as the lines that show it. Text of several lines shows as it is. */
-function linesOf(value: Json | undefined): string[] {
-  if (value === undefined) return [];
-  const text = typeof value === "string" && value.includes("\n") ? value : toYaml(value);
-  return text.replace(/\n$/, "").split("\n");
-}
-
-function valueLines({ before, after }: ExplainedField): string[] {
-  const [old = "", now = ""] = [before, after].map((value) =>
-    linesOf(value)
-      .map((line) => `${line}\n`)
-      .join(""),
-  );
-  const parts = hunks(old, now, 1).map(({ lines }) =>
-    lines.map((line) => `${line.charAt(0)} ${line.slice(1)}`.trimEnd()),
-  );
-  return parts.flatMap((lines, index) => (index > 0 ? ["  …", ...lines] : lines));
-}
 
 /** Under each resource, each config entry; under each entry, the fields that it changed. */
 function fieldList({ action, ref, cause, fields, texts }: Explanation, paint: Paint): string[] {
@@ -117,13 +64,20 @@ function textFormat(describe: (explanation: Explanation, paint: Paint) => string
   };
 }
 
+function markdown(histories: readonly History[]): string {
+  const explanations = explain(histories);
+  const folds = explanations.map((explanation) => {
+    const [, ...body] = fieldList(explanation, (_, text) => printable(text));
+    const cause = explanation.cause ? [`# ${printable(formatCause(explanation.cause))}`] : [];
+    // A highlighter needs each sign at the start of its line.
+    const lines = [...cause, ...body.map((line) => line.replace(/^ {4}(?=[-+ ])/, ""))];
+    return folded(`${explanation.action}: ${describeRef(explanation.ref)}`, fenced(lines, "diff"));
+  });
+  return withinComment(`**${summary(histories, explanations)}**`, folds);
+}
+
 function json(histories: readonly History[]): string {
   const explanations = explain(histories);
-  const describeCause = ({ path, origin }: Cause) => ({
-    spec: formatPath(path),
-    file: origin?.file,
-    line: origin?.line,
-  });
   const resources = explanations.map(({ action, ref, cause, fields }) => ({
     action,
     resource: ref,
@@ -141,5 +95,6 @@ function json(histories: readonly History[]): string {
 export const DIFF_FORMATS: Readonly<Record<string, (histories: readonly History[], paint: Paint) => string>> = {
   fields: textFormat(fieldList),
   unified: textFormat(unified),
+  markdown,
   json,
 };

@@ -6,7 +6,7 @@ import { asMap, child, equal, getIn, isList, isMap, mapValues } from "../core/js
 import { decodeSecretValue, isSecret } from "../k8s/kinds.ts";
 import { Manifest } from "../kio/resource.ts";
 
-const MASK = "(hidden)";
+export const MASK = "(hidden)";
 const DATA_KEYS = ["data", "stringData"];
 /** Text that holds a Secret with its data, as YAML or JSON. */
 const EMBEDDED_SECRET = /^(?=.*\bkind\\*"?: *\\*["']?Secret\b)(?=.*\b(?:stringD|d)ata\\*"?:)/s;

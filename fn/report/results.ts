@@ -38,3 +38,8 @@ export function toKrmResult({ severity, code, message, cause, resourceRef, field
   ];
   return Object.fromEntries(fields.filter((entry): entry is [string, Json] => entry[1] !== undefined));
 }
+
+/** A cause as the JSON reports give it. */
+export function describeCause({ path, origin }: Cause): { spec: string; file?: string; line?: number } {
+  return { spec: formatPath(path), file: origin?.file, line: origin?.line };
+}

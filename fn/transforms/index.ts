@@ -1,5 +1,4 @@
 import type { Transform } from "../engine/context.ts";
-import type { Config } from "../spec/config.ts";
 import { budgets } from "./budgets.ts";
 import { budgetCheck } from "./checks/budgets.ts";
 import { hookCheck } from "./checks/hooks.ts";
@@ -10,7 +9,6 @@ import { imageChecks } from "./checks/images.ts";
 import { labelSelectorCheck } from "./checks/label-selectors.ts";
 import { podChecks } from "./checks/pods.ts";
 import { serviceCheck } from "./checks/services.ts";
-import { variableOrder, variableOrderCheck } from "./checks/variables.ts";
 import { config } from "./config.ts";
 import { edits, renames } from "./edits/index.ts";
 import { env } from "./env.ts";
@@ -25,6 +23,7 @@ import { remove } from "./remove.ts";
 import { resources } from "./resources.ts";
 import { services } from "./services.ts";
 import { sidecars } from "./sidecars.ts";
+import { variableOrder, variableOrderCheck } from "./variable-order.ts";
 import { workloads } from "./workloads/index.ts";
 
 const GENERAL = [
@@ -47,7 +46,8 @@ const GENERAL = [
   metadataOfNewResources,
 ];
 
-const CHECKS = [
+/** These run last, and only report. */
+export const CHECKS = [
   ignoredFieldCheck,
   idleEntryCheck,
   labelSelectorCheck,
@@ -61,12 +61,6 @@ const CHECKS = [
 ];
 
 /** The transforms of a config, in the order in which they run. That order is part of the interface. */
-export function transformsFor(
-  { faulty }: Config,
-  ofOperators: readonly Transform[],
-  operatorChecks: readonly Transform[],
-): Transform[] {
-  // What is left of a faulty spec would fail the checks for no fault of its own.
-  const checks = faulty.size === 0 ? [...CHECKS, ...operatorChecks] : [];
-  return [...GENERAL, ...ofOperators, patches, edits, ...checks];
+export function transformsWith(ofOperators: readonly Transform[]): Transform[] {
+  return [...GENERAL, ...ofOperators, patches, edits];
 }

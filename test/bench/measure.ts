@@ -28,3 +28,9 @@ export function medianOf(runs) {
 }
 
 export const cell = (result) => (result ? `${result.ms.toFixed(0)} ms, ${result.mib.toFixed(0)} MiB` : "not run");
+
+/** The median of each command, over rounds in which they take turns. A command that is false is not run. */
+export function alternate(commands, file, rounds) {
+  const runs = Array.from({ length: rounds }, () => commands.map((command) => command && measure(command, file)));
+  return commands.map((command, index) => command && medianOf(runs.map((run) => run[index])));
+}

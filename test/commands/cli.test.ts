@@ -3,7 +3,7 @@ import { readFileSync, statSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
-import { cli, expectFailure, folder, ok, ROOT } from "../support/command.ts";
+import { cli, expectFailure, folder, ok, ROOT, snapshot } from "../support/command.ts";
 import { config, configMap, container, deployment, mainOf, resource } from "../support/manifests.ts";
 import { STORE } from "../support/releases.ts";
 import { parse, parseAll, stream, toText } from "../support/yaml.ts";
@@ -279,4 +279,42 @@ test("-c takes a folder of configs in name order, and warns of another file ther
     [expect.stringContaining("stray.yaml")],
   ]);
   expectFailure(await cli(["render", "-c", "none", "c/web.yaml"], { cwd }), /there is no config here/);
+});
+
+describe("--results", () => {
+  const files = { "c.yaml": config({ workloads: [{ name: "wbe", replicas: 2 }] }), "in.yaml": deployment("web") };
+
+  test.each([["render", "-c", "c.yaml", "in.yaml"], ["derive", "in.yaml", "none.yaml"], ["compare", "in.yaml"], []])(
+    "is written when %s fails",
+    async (...args) => {
+      const cwd = folder(files);
+      const { status } = await cli([...args, "--results", "r.json"], { cwd });
+      expect([status > 0, JSON.parse(snapshot(cwd)["r.json"])[0]]).toMatchObject([
+        true,
+        { severity: "error", message: expect.any(String) },
+      ]);
+    },
+  );
+
+  test("names the config's line, and never overwrites an input", async () => {
+    const cwd = folder(files);
+    await cli(["diff", "--no-strict", "-c", "c.yaml", "in.yaml", "--results=r.json"], { cwd });
+    expect(JSON.parse(snapshot(cwd)["r.json"])).toMatchObject([
+      { code: "unmatched", cause: { spec: "spec.workloads[0]", file: "c.yaml", line: 6 } },
+    ]);
+    const before = snapshot(cwd);
+    expect([
+      (await cli(["render", "-c", "c.yaml", "in.yaml", "--results", "./in.yaml"], { cwd })).status,
+      snapshot(cwd),
+    ]).toEqual([2, before]);
+  });
+});
+
+test("derive reads a side from stdin and writes the extra file, which the config then loads", async () => {
+  const cwd = folder({ "up/web.yaml": deployment("web") });
+  const { stdout } = await cli(["derive", "up", "-", "--extra", "extra.yaml"], {
+    cwd,
+    input: stream(deployment("web"), deployment("more")),
+  });
+  expect((await cli(["render", "-c", "-", "up"], { cwd, input: stdout })).stdout).toContain("name: more");
 });

@@ -20,3 +20,15 @@ test.each(EXAMPLES.filter(isKnative))("%s, on a miniature release", async (name)
   });
   expect([status, stderr]).toEqual([0, expect.stringMatching(/^info \[summary\] loaded Knative \w+ 1.23.0.*\n$/)]);
 });
+
+test("the fork example's config is the derived one, and its next release gives the expected findings", async () => {
+  const cwd = exampleFolder("fork");
+  const derived = await cli(["derive", "upstream.yaml", "fork.yaml"], { cwd });
+  await expect(derived.stdout).toMatchFileSnapshot(join(cwd, "overrides.yaml"));
+  const { stdout, status } = await cli(
+    ["compare", "-c", "overrides.yaml", "upstream.yaml", "next.yaml", "--exit-code"],
+    { cwd },
+  );
+  await expect(stdout).toMatchFileSnapshot(join(cwd, "expected.compare"));
+  expect([derived.stderr, status]).toEqual(["", 3]);
+});

@@ -111,3 +111,14 @@ test.each([
 ])("by the distribution project's rules, %s is a reference: %s", (text, isValid) =>
   expect(parseReference(text) !== undefined).toBe(isValid),
 );
+
+test("a domain in an image's path is no registry", () => {
+  const input = deployment("web", [
+    {
+      name: "web",
+      image: "a.example/releases/vendor.dev/cmd:1",
+      env: [{ name: "METRICS_DOMAIN", value: "vendor.dev/internal/web" }],
+    },
+  ]);
+  expect(override({ registry }, input).report).toBe("");
+});

@@ -16,13 +16,20 @@ export interface Applied {
   readonly configs: readonly Config[];
 }
 
-/** With no config file, the configs are those among the input; `noConfig` is the error if there are none either. */
+export interface InputOptions {
+  /** The error if there is no config. */
+  readonly noConfig?: string;
+  /** Changes each config before it is applied. */
+  adjust?(config: Config): Config;
+}
+
+/** With no config file, the configs are those among the input. */
 export async function applyInputs(
   session: Session,
   reader: InputReader,
   configFiles: ConfigFiles,
   given: Manifests,
-  noConfig?: string,
+  { noConfig, adjust = (config) => config }: InputOptions = {},
 ): Promise<Applied> {
   const sources = configFiles.paths.length > 0 ? configFiles.sources : given.resources.filter(isConfig);
   const { configs, results } = session.configure(sources);
@@ -32,7 +39,7 @@ export async function applyInputs(
       ? [errorResult("invalid-config", noConfig)]
       : [];
   const outcome = await session.run((library) =>
-    applyToManifests(input, configs, {
+    applyToManifests(input, configs.map(adjust), {
       library,
       results: [...results, ...lacking, ...reader.unused(configFiles, configs)],
     }),
@@ -40,14 +47,16 @@ export async function applyInputs(
   return { outcome, configs };
 }
 
-export const NO_CONFIG = "there is no config; name one with -c, or put an Overrides resource among the input";
+export const NEEDS_CONFIG: InputOptions = {
+  noConfig: "there is no config; name one with -c, or put an Overrides resource among the input",
+};
 
 /** Applies the configs and paths of the command line, as `render`, `diff` and `images` do. */
-export async function applyOptions(system: System, options: Options, noConfig?: string): Promise<Applied> {
+export async function applyOptions(system: System, options: Options, inputOptions?: InputOptions): Promise<Applied> {
   const reader = new InputReader(system);
   const configFiles = await reader.configFiles(options.configs);
   const given = await reader.manifests(inputPaths(system, options), configFiles);
-  return applyInputs(new Session(system, options), reader, configFiles, given, noConfig);
+  return applyInputs(new Session(system, options), reader, configFiles, given, inputOptions);
 }
 
 /** The results for a command whose own output says what happened. */

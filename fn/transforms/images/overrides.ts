@@ -29,6 +29,9 @@ export function overridesClaims(registry: Registry, sites: readonly ImageSite[])
     ? whole.map((site) => ({ site, reference: mirrors.move(site)?.image ?? "" }))
     : [];
   const fromMirrored = imageIndex(moved);
+  const fromOrigin = imageIndex(
+    moved.flatMap(({ site }) => mirrors.originsOf(site.reference).map((reference) => ({ site, reference }))),
+  );
   const inNamespace = nameIndex(sites, ({ resource }) => [resource.ref.namespace]);
   const inWorkload = nameIndex(sites, ({ container }) => container?.workload.names ?? []);
   const inContainer = nameIndex(sites, ({ container }) => [container?.name]);
@@ -48,16 +51,19 @@ export function overridesClaims(registry: Registry, sites: readonly ImageSite[])
     // The next run sees an image where a mirror has put it, so if `from` fits it there, it must fit it now.
     const arriving = new Set(image === undefined && from ? fromMirrored(from).map(({ site }) => site) : []);
     const isSettled = (site: ImageSite) => formsOf(site).some(image === undefined ? isOutput : isTarget);
+    const arrived = new Set(isRetag && home ? fromOrigin(home).map(({ site }) => site) : []);
     const imageFor = (site: ImageSite) => overriddenImage(entry, site.reference);
     const isAtTarget = (site: ImageSite) =>
       image !== undefined
         ? formsOf(site).includes(image)
-        : homes.some((one) => matchesImage(one, site.reference)) &&
-          (home === from || !isRetag || parseReference(site.reference)?.tag === entry.tag);
+        : (arrived.has(site) || homes.some((one) => matchesImage(one, site.reference))) &&
+          ((home === from && !(registry.maxDepth && isGlob(from) && !arrived.has(site))) ||
+            !isRetag ||
+            parseReference(site.reference)?.tag === entry.tag);
     const candidates =
       from === undefined || placed.length < sites.length
         ? placed
-        : [...new Set([...[from, ...homes].flatMap(fromImage), ...atImage(image ?? ""), ...arriving])];
+        : [...new Set([...[from, ...homes].flatMap(fromImage), ...atImage(image ?? ""), ...arriving, ...arrived])];
     const fitting = candidates.filter(
       (site) =>
         selectsSite(entry, site) &&

@@ -7,7 +7,7 @@ import type { Context } from "../../engine/context.ts";
 import type { Located } from "../../engine/entries.ts";
 import { locate } from "../../engine/entries.ts";
 import type { Flag, Replacement } from "../../k8s/arguments.ts";
-import { appendFlag, readArguments, removeArgument, replaceFlag } from "../../k8s/arguments.ts";
+import { appendFlag, ignoresArguments, readArguments, removeArgument, replaceFlag } from "../../k8s/arguments.ts";
 import { type Container, describeContainer } from "../../k8s/workloads.ts";
 import { containersByItem, type Selection } from "./selection.ts";
 
@@ -52,8 +52,7 @@ function replace(context: Context, container: Container, words: readonly string[
   const write = (field: string, list: readonly string[]) =>
     context.set(resource, [...container.path, field], list, cause);
 
-  const [program = "", option = "", script = ""] = [...read("command"), ...read("args")];
-  if (/(?:^|\/)(?:ba|da|a)?sh$/.test(program) && /^-\w*c\w*$/.test(option) && !/\$\{?[@*\d]/.test(script)) {
+  if (ignoresArguments([...read("command"), ...read("args")])) {
     const message = `${describeContainer(container)} runs a shell script that reads no arguments; change the script with edits`;
     context.report("warning", "no-effect", message, cause, { resource, path: container.path });
     return;

@@ -13,6 +13,8 @@ export interface Style {
   readonly indentLists: boolean;
   /** Whether text of several lines may be a `|` block. */
   readonly literals: boolean;
+  /** Whether the value of a key goes on one line, in brackets. */
+  isCompact?(key: string, value: Json): boolean;
 }
 
 const KUBERNETES_STYLE: Style = { source: "", json: false, indentLists: false, literals: true };
@@ -41,6 +43,7 @@ export class Emitter {
   pair(key: string, value: Json, column: number, model?: Entry): string {
     const name = this.#key(key, false, model);
     const head = name.length > MAX_IMPLICIT_KEY ? `? ${name}\n${" ".repeat(column)}` : name;
+    if (this.#style.isCompact?.(key, value)) return `${head}: ${this.flow(value)}`;
     return `${head}:${this.afterColon(value, column, model?.node)}`;
   }
 
@@ -111,4 +114,9 @@ export function indent(text: string, columns: number): string {
 /** A whole document in the usual Kubernetes look. `source` is the text of `model`. */
 export function toYaml(value: Json, model?: Node, source = ""): string {
   return `${new Emitter({ ...KUBERNETES_STYLE, source }).block(value, 0, model)}\n`;
+}
+
+/** A document for people to read and keep: lists are indented, and what `isCompact` picks stands on one line. */
+export function toReadableYaml(value: Json, isCompact: Style["isCompact"]): string {
+  return `${new Emitter({ ...KUBERNETES_STYLE, indentLists: true, isCompact }).block(value, 0)}\n`;
 }

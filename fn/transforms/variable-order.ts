@@ -1,17 +1,11 @@
 // Kubernetes expands `$(NAME)` only from a variable that stands earlier in the list, and otherwise leaves the text.
 
-import type { Json, Path } from "../../core/json.ts";
-import { asList, asText, child, equal } from "../../core/json.ts";
-import { listSome } from "../../core/suggest.ts";
-import type { Context, ResourceField, Transform } from "../../engine/context.ts";
-import { containersOf } from "../../k8s/workloads.ts";
-
-/** `$$` is an escaped dollar sign. */
-const REFERENCE = /\$\$|\$\(([^)]+)\)/g;
-
-function referencesOf(variable: Json): string[] {
-  return [...(asText(child(variable, "value")) ?? "").matchAll(REFERENCE)].flatMap(([, name]) => name ?? []);
-}
+import type { Json, Path } from "../core/json.ts";
+import { asList, child, equal } from "../core/json.ts";
+import { listSome } from "../core/suggest.ts";
+import type { Context, ResourceField, Transform } from "../engine/context.ts";
+import { referencesOf } from "../k8s/variables.ts";
+import { containersOf } from "../k8s/workloads.ts";
 
 /** The list with each variable moved up, if need be, to before one that the config wrote and that refers to it. */
 function inReferenceOrder(variables: readonly Json[], shipped: readonly Json[]): Json[] {

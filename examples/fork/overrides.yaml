@@ -1,0 +1,29 @@
+apiVersion: apply-overrides.dev/v1alpha1
+kind: Overrides
+metadata:
+  name: derived
+spec:
+  namespace:
+    name: security
+  registry:
+    mirrors:
+      example.com: registry.corp
+  config:
+    scanner:
+      skipNamespaces: kube-system,sandbox
+  workloads:
+    - name: scanner
+      priorityClassName: low
+      args:
+        - container: scanner
+          args: [--offline]
+  edits:
+    - target: { kind: ClusterRole, name: scanner }
+      path: rules
+      add:
+        - apiGroups: [batch]
+          resources: [jobs]
+          verbs: [list]
+    - target: { kind: ConfigMap, name: scanner }
+      path: data["scanner.yaml"].report.format
+      set: json

@@ -1,0 +1,126 @@
+// `compare`: what a new release does to a config, from the recorded changes of a run on each release.
+
+import { formatField } from "../core/field.ts";
+import type { Json } from "../core/json.ts";
+import type { Cause, ResourceRef, Result } from "../core/result.ts";
+import { pairResources } from "../derive/pair-resources.ts";
+import type { History, Outcome } from "../engine/outcome.ts";
+import { immutableChanges } from "../k8s/immutable.ts";
+import { markOf, withMark } from "../kio/bookkeeping.ts";
+import { identityOf, type Manifest } from "../kio/resource.ts";
+import { listImages } from "../report/images.ts";
+import { MASK, Masker } from "../report/mask.ts";
+import { formatResult } from "../report/results.ts";
+import type { Config } from "../spec/config.ts";
+import { newMisses, redundantEntries, unmatchedEntries } from "./entries.ts";
+import { shadowsIn } from "./shadows.ts";
+
+export interface Comparison {
+  /** Upstream changed a value that the config replaces, so the change is lost. */
+  readonly shadowed: readonly {
+    resource: ResourceRef;
+    field: string;
+    old?: Json;
+    new?: Json;
+    yours?: Json;
+    cause: Cause;
+  }[];
+  /** Entries that matched the old release, and miss the new one. */
+  readonly unmatched: readonly { cause: Cause; message: string }[];
+  /** Entries that changed the old release, and whose value the new one ships itself. */
+  readonly redundant: readonly { cause: Cause }[];
+  /** Differences between the two outputs that the API server will refuse. */
+  readonly immutable: readonly { resource: ResourceRef; field: string }[];
+  readonly images: { readonly added: readonly string[]; readonly removed: readonly string[] };
+  readonly resources: Readonly<Record<"added" | "removed" | "changed", readonly ResourceRef[]>>;
+}
+
+/** The config as it is applied for a comparison, where a miss is a finding and no error. */
+export function lenient(config: Config): Config {
+  return { ...config, strict: false };
+}
+
+export function needsDecision({ shadowed, unmatched, immutable }: Comparison): boolean {
+  return shadowed.length + unmatched.length + immutable.length > 0;
+}
+
+/** The errors of both runs, and the warnings of the new one that are no findings. */
+export function resultsBeside(before: Outcome, after: Outcome): Result[] {
+  const findings = new Set(newMisses(before, after).map(({ cause }) => cause));
+  const all = [
+    ...before.results.filter(({ severity }) => severity === "error"),
+    ...after.results.filter(
+      ({ severity, code, cause }) => severity !== "info" && !(code === "unmatched" && cause && findings.has(cause)),
+    ),
+  ];
+  return [...new Map(all.map((result) => [formatResult(result), result])).values()];
+}
+
+/** Each resource of the old run with its history in the new one, also where upstream has renamed it. */
+function successorsOf(before: Outcome, after: Outcome): Map<History, History> {
+  const [old = new Map<Manifest, History>(), now = old] = [before, after].map(
+    ({ histories }) =>
+      new Map(histories.flatMap((history) => (history.shipped ? [[history.shipped, history] as const] : []))),
+  );
+  const { pairs } = pairResources([...old.keys()], [...now.keys()]);
+  return new Map(
+    [...pairs].flatMap(([a, b]) => {
+      const [first, second] = [old.get(a), now.get(b)];
+      return first && second ? [[first, second] as const] : [];
+    }),
+  );
+}
+
+export function compare(before: Outcome, after: Outcome, configs: readonly Config[]): Comparison {
+  const successors = successorsOf(before, after);
+  const masker = new Masker(
+    [before, after].flatMap(({ histories }) =>
+      histories.flatMap(({ shipped, after: output }) => [shipped ?? [], output ?? []].flat()),
+    ),
+  );
+  const shadowed = [...successors].flatMap(([old, now]) =>
+    shadowsIn(old, now).map(({ field, values, cause, isSecret }) => {
+      const [was, is, , yours] = values.map((value) =>
+        value === undefined ? value : isSecret ? MASK : masker.value(value),
+      );
+      return {
+        resource: (now.after ?? now.shipped)?.ref ?? { apiVersion: "", kind: "", name: "" },
+        field: formatField(field),
+        old: was,
+        new: is,
+        yours,
+        cause,
+      };
+    }),
+  );
+  const [old = new Map<string, Manifest>(), now = old] = [before, after].map(
+    ({ resources }) => new Map(resources.map((one) => [identityOf(one), one])),
+  );
+  const changed = [...now].flatMap(([identity, output]) => {
+    const earlier = old.get(identity);
+    return earlier && !withoutMark(earlier).equals(withoutMark(output)) ? { earlier, output } : [];
+  });
+  const [oldImages = [], images = []] = [before, after].map((outcome) =>
+    [...new Set(listImages(outcome, configs).flatMap(({ image, certain }) => (certain ? image : [])))].sort(),
+  );
+  const only = (own: typeof old, other: typeof old) =>
+    [...own].flatMap(([identity, { ref }]) => (other.has(identity) ? [] : ref));
+  return {
+    shadowed,
+    unmatched: unmatchedEntries(before, after, successors),
+    redundant: redundantEntries(before, after, successors),
+    immutable: changed.flatMap(({ earlier, output }) =>
+      immutableChanges(earlier, output).map((field) => ({ resource: output.ref, field })),
+    ),
+    images: {
+      added: images.filter((image) => !oldImages.includes(image)),
+      removed: oldImages.filter((image) => !images.includes(image)),
+    },
+    resources: { added: only(now, old), removed: only(old, now), changed: changed.map(({ output }) => output.ref) },
+  };
+}
+
+/** The source mark holds the version, which is no change of the resource's own. */
+function withoutMark(manifest: Manifest): Manifest {
+  return markOf(manifest)?.version ? withMark(manifest, { owner: "" }) : manifest;
+}

@@ -1,0 +1,190 @@
+// The differences between two values as operations at paths. This can express any difference.
+
+import type { Field } from "../core/field.ts";
+import { fieldStep } from "../core/field.ts";
+import type { Json } from "../core/json.ts";
+import {
+  asList,
+  asMap,
+  canonical,
+  child,
+  equal,
+  groupBy,
+  isEmpty,
+  isList,
+  isMap,
+  plain,
+  withMissing,
+} from "../core/json.ts";
+import { follow, parsePath } from "../core/path.ts";
+import { patchStrategyOf, REPLACE } from "../k8s/patch-strategies.ts";
+import { typeBelow } from "../k8s/types.ts";
+import type { Edit } from "../spec/schema.ts";
+import { operate } from "../transforms/edits/operations.ts";
+import { openEmbedded, setThrough } from "../yaml/embedded.ts";
+import { pairEntries, patternFor, stepTo } from "./list-entries.ts";
+import type { Position } from "./meaning.ts";
+import { isBlank, isSame, placeBelow } from "./meaning.ts";
+import { replacementsBetween } from "./replacements.ts";
+
+export interface PathChange {
+  readonly field: Field;
+  /** One of an edit's operations, with its value. */
+  readonly operation: Pick<Edit, "set" | "add" | "remove" | "replace">;
+  /** The keys that lead to it, if a patch can say it as well: by merging `operation.set` there. */
+  readonly keys?: readonly string[];
+  /** Whether only a patch can, since it makes maps above the place, or orders a list. */
+  readonly needsPatch?: boolean;
+}
+
+export interface Walk extends Position {
+  readonly field: Field;
+  /** Undefined below a list or inside text, and where no patch may be used. */
+  readonly keys?: readonly string[];
+  readonly type?: string;
+  readonly mergeKey?: string;
+  readonly isInNewMap?: boolean;
+  /** Whether a list or a text that differs is restated whole. */
+  readonly isCoarse?: boolean;
+}
+
+function walkBelow(walk: Walk, key: string, before: Json | undefined, after: Json | undefined): Walk {
+  return {
+    ...walk,
+    ...placeBelow(walk, key, after),
+    field: [...walk.field, fieldStep(key)],
+    keys:
+      key.startsWith("$") || patchStrategyOf(walk.type, key) === REPLACE ? undefined : walk.keys && [...walk.keys, key],
+    type: typeBelow(walk.type, key),
+    mergeKey: patchStrategyOf(walk.type, key),
+    // No type vouches for the maps of a custom resource, so if a release drops one, only a patch can still add to it.
+    isInNewMap: !isMap(before) || (!walk.type && walk.keys !== undefined && (child(before, key) ?? null) === null),
+  };
+}
+
+function setTo(value: Json, { field, keys, isInNewMap }: Walk): PathChange[] {
+  // A patch would merge a list or a map with the one that is there.
+  return [
+    {
+      field,
+      operation: { set: plain(value) },
+      keys: isInNewMap || typeof value !== "object" || value === null ? keys : undefined,
+      needsPatch: isInNewMap,
+    },
+  ];
+}
+
+export function changesBetween(before: Json | undefined, after: Json | undefined, walk: Walk): PathChange[] {
+  if (isSame(before, after, walk)) return [];
+  const isNew = before === undefined || before === null;
+  if (isList(before) && isBlank(after, walk.key) && before.every((entry) => child(entry, "name")))
+    return listChanges(before, [], walk);
+  // The keys of a map of labels go one by one, so that a label which upstream adds later stays.
+  const isEmptied = isMap(before) && walk.type?.startsWith("{") && isBlank(after, walk.key);
+  if (isEmptied)
+    return Object.keys(before).flatMap((key) =>
+      changesBetween(before[key], undefined, walkBelow(walk, key, before, undefined)),
+    );
+  if (after === undefined || isBlank(after, walk.key)) return setTo(null, walk);
+  if (
+    isMap(after) &&
+    (isMap(before) ||
+      (isNew && walk.keys && !isEmpty(after) && Object.keys(after).every((key) => !key.startsWith("$"))))
+  ) {
+    const keys = new Set([...Object.keys(asMap(before)), ...Object.keys(after)]);
+    return [...keys].flatMap((key) =>
+      changesBetween(child(before, key), child(after, key), walkBelow(walk, key, before, after)),
+    );
+  }
+  if (walk.isCoarse || walk.isInNewMap) return setTo(after, walk);
+  if (isList(after) && (isList(before) || isNew)) return listChanges(asList(before), after, walk);
+  const inText = typeof before === "string" && typeof after === "string" ? changesInText(before, after) : undefined;
+  return inText?.map(({ field, operation }) => ({ field: [...walk.field, ...field], operation })) ?? setTo(after, walk);
+}
+
+function listChanges(before: readonly Json[], after: readonly Json[], walk: Walk): PathChange[] {
+  const { field } = walk;
+  const { pairs, gone, added } = pairEntries(before, after, walk);
+  const inner = (step: string): Walk => ({
+    key: "",
+    isBuiltIn: walk.isBuiltIn,
+    field: [...field, step],
+    type: typeBelow(walk.type, 0),
+  });
+  const kept = pairs.map(([, now]) => now);
+  const inEach = pairs.map(([old, now]) =>
+    isSame(old, now, inner("")) ? [] : changesBetween(old, now, inner(stepTo(old, now, before, after))),
+  );
+  const changed = gone.length === 0 ? withCommonLifted(inEach, field.length) : inEach.flat();
+  const patterns = gone.map((entry) => patternFor(entry, after) ?? patternFor(entry, kept));
+  const remove = patterns.flatMap((pattern) => (pattern === undefined ? [] : [plain(pattern)]));
+  const removal = remove.length > 0 ? [{ field, operation: { remove: withMissing([], remove) } }] : [];
+  if (remove.length === gone.length && isSame(withMissing(kept, added), after, walk))
+    return [
+      ...changed,
+      ...removal,
+      ...(added.length > 0 ? [{ field, operation: { add: added.map((entry) => plain(entry)) } }] : []),
+    ];
+  const order = remove.length === gone.length ? orderingPatch(kept, added, after, walk) : undefined;
+  if (order) return [{ field, operation: { set: order }, keys: walk.keys, needsPatch: true }, ...changed, ...removal];
+  if (before.length !== after.length || [...before, ...after].some((entry) => typeof entry === "object"))
+    return setTo(after, walk);
+  // Words that have changed in their places.
+  return before.flatMap((word, index) => {
+    const isTelling =
+      /^[^\]="'\n]{1,80}$/.test(String(word)) &&
+      !/^\d+$|^\*$/.test(String(word)) &&
+      [...before, ...after].filter((one) => one === word).length === 1;
+    return changesBetween(word, after[index], inner(`[${isTelling ? word : index}]`));
+  });
+}
+
+/** A change that every entry of a list has is said once, for `[*]`. That is the step at `depth`. */
+function withCommonLifted(inEach: readonly PathChange[][], depth: number): PathChange[] {
+  const lifted = (change: PathChange) => ({ ...change, field: change.field.with(depth, "[*]") });
+  const keyOf = (change: PathChange) => canonical([lifted(change).field, { ...change.operation }]);
+  const counts = groupBy(inEach.flat(), keyOf);
+  const isCommon = (change: PathChange) => inEach.length > 1 && counts.get(keyOf(change))?.length === inEach.length;
+  return [...inEach.flat().filter((change) => !isCommon(change)), ...(inEach[0] ?? []).filter(isCommon).map(lifted)];
+}
+
+/** A patch puts the entries that it names first, in its own order. Those that are there need only their key. */
+function orderingPatch(
+  kept: readonly Json[],
+  added: readonly Json[],
+  after: readonly Json[],
+  { keys, mergeKey }: Walk,
+): Json[] | undefined {
+  if (!keys || mergeKey !== "name") return undefined;
+  const isInOrder = equal(
+    kept,
+    after.filter((entry) => !added.includes(entry)),
+  );
+  const listed = isInOrder ? after.slice(0, after.findLastIndex((entry) => added.includes(entry)) + 1) : after;
+  return listed.map((entry) => (added.includes(entry) ? plain(entry) : { name: child(entry, "name") ?? null }));
+}
+
+/** Changes inside a text, by its YAML or JSON if that gives the same characters, else by lines. Undefined if a new text says it better. */
+export function changesInText(before: string, after: string): PathChange[] | undefined {
+  const [old, now] = [before, after].map((text) => (/\n.|^\s*[[{]/.test(text) ? openEmbedded(text) : undefined));
+  const structural =
+    old && now && isMap(old) === isMap(now) ? changesBetween(old, now, { key: "", isBuiltIn: false, field: [] }) : [];
+  const size = JSON.stringify(structural.map(({ operation }) => Object.values(operation))).length;
+  const isExact =
+    structural.length > 0 &&
+    structural.every(({ field }) => field.length > 0) &&
+    structural.reduce<Json | undefined>(applyInText, before) === after;
+  if (isExact && size < after.length) return structural;
+  return replacementsBetween(before, after)?.map((replace) => ({ field: [], operation: { replace } }));
+}
+
+function applyInText(text: Json | undefined, { field, operation }: PathChange): Json | undefined {
+  const steps = parsePath(field.join("")) ?? [];
+  const [{ path, value, stuckAt } = { path: [], value: undefined, stuckAt: 0 }] = follow(text, steps, openEmbedded);
+  const last = steps.at(-1);
+  const edit = { target: {}, path: "", ...operation };
+  if (stuckAt === undefined) return setThrough(text, path, operate(edit, value).value);
+  return last?.type === "key" && stuckAt === steps.length - 1 && isMap(value)
+    ? setThrough(text, [...path, last.key], operate(edit, undefined).value)
+    : undefined;
+}

@@ -1,0 +1,57 @@
+// The difference between two command lines as flags that are set and flags that go.
+
+import { equal } from "../core/json.ts";
+import {
+  addArguments,
+  appendFlag,
+  flagName,
+  groupArguments,
+  readArguments,
+  removeArgument,
+  replaceFlag,
+} from "../k8s/arguments.ts";
+import { isSame } from "./meaning.ts";
+
+export interface FlagChanges {
+  /** Each replaces the flag of its name, or is appended. */
+  readonly set: readonly (readonly string[])[];
+  /** Each is one more use of a flag. */
+  readonly repeated: readonly (readonly string[])[];
+  readonly removed: readonly string[];
+}
+
+/** Undefined unless these changes give the new line, as `args` and `pod` would apply them. */
+export function flagChanges(before: readonly string[], after: readonly string[]): FlagChanges | undefined {
+  const [old, now] = [groupArguments(before), groupArguments(after)];
+  const usesOf = (groups: readonly string[][], [word]: readonly string[]) =>
+    groups.filter(([other]) => flagName(word) !== undefined && flagName(other) === flagName(word)).length;
+  const lacking = (groups: readonly string[][], others: readonly string[][]) =>
+    groups.filter((group) => !others.some((other) => equal(group, other)));
+  const isSingle = (group: readonly string[]) => usesOf(now, group) <= 1 && usesOf(old, group) <= 1;
+  // Nothing adds a use that is there already, so a flag that stands twice alike is set with all its uses.
+  const copies = (groups: readonly string[][], group: readonly string[]) =>
+    groups.filter((other) => equal(group, other)).length;
+  const doubled = now.filter((group) => flagName(group[0]) && copies(now, group) > Math.max(1, copies(old, group)));
+  const restated = now.filter((group) => usesOf(doubled, group) > 0);
+  const gained = lacking(now, old).filter((group) => !restated.includes(group));
+  const changes = {
+    set: [...gained.filter(isSingle), ...(restated.length > 0 ? [restated.flat()] : [])],
+    repeated: gained.filter((group) => !isSingle(group)),
+    removed: lacking(old, now).flatMap((group) => {
+      if (isSingle(group) && usesOf(now, group) === 1) return [];
+      return usesOf(now, group) === 0 && usesOf(old, group) === 1 && group.length === 1
+        ? (group[0] ?? "").replace(/=.*/s, "")
+        : group.join("=");
+    }),
+  };
+  const kept = changes.removed.reduce((words, flag) => removeArgument(words, flag).words, [...before]);
+  const { flags, positionals } = readArguments(changes.set.flat());
+  const set = flags.reduce(
+    (words, flag) => replaceFlag(words, flag)?.words ?? appendFlag(words, flag),
+    [...kept, ...positionals],
+  );
+  const isLong = [...changes.removed, ...gained.flat()].some((word) => word.includes("\n"));
+  return !isLong && isSame(addArguments(set, changes.repeated.flat()), after, { key: "args", isBuiltIn: true })
+    ? changes
+    : undefined;
+}

@@ -1,0 +1,123 @@
+// `derive`: the config that turns a vendor's manifests into a fork of them.
+
+import { apply } from "../apply.ts";
+import { readConfigs } from "../configs.ts";
+import type { Json } from "../core/json.ts";
+import { groupBy, isEmpty } from "../core/json.ts";
+import type { Result } from "../core/result.ts";
+import { describeRef, errorResult, hasErrors } from "../core/result.ts";
+import { isSecret } from "../k8s/kinds.ts";
+import { hasName } from "../k8s/names.ts";
+import type { Manifests } from "../kio/manifests.ts";
+import { readManifests } from "../kio/manifests.ts";
+import { identityOf, type Manifest } from "../kio/resource.ts";
+import { deployable } from "../render.ts";
+import { toYaml } from "../yaml/write/emit.ts";
+import type { Sides } from "./draft-spec.ts";
+import { broughtBy, draftSpec, libraryOf } from "./draft-spec.ts";
+import { differingKeys } from "./meaning.ts";
+import { pairResources } from "./pair-resources.ts";
+import { printConfig } from "./print.ts";
+import { DETAIL } from "./recogniser.ts";
+import { blame, wrongResources } from "./verify.ts";
+
+export interface DeriveOptions {
+  /** The file by which the config loads the fork's new resources. Without it, they stand in the config. */
+  readonly extra?: string;
+}
+
+export interface Derived {
+  /** The config; empty after an error. */
+  readonly text: string;
+  /** The content of the file that `extra` names; empty if the fork has nothing new. */
+  readonly extraText: string;
+  readonly results: readonly Result[];
+}
+
+/** A resource takes two more tries to end as a copy, and one that was right may go wrong beside it. */
+const MAX_TRIES = 5;
+
+function sideFaults({ resources, results }: Manifests, side: string): Result[] {
+  const twins = [...groupBy(resources.filter(hasName), identityOf).values()].flatMap(([first, second]) =>
+    second
+      ? errorResult(
+          "invalid-input",
+          `${side} holds ${describeRef(second.ref)} twice${first?.equals(second) ? "" : ", with different content"}; keep one`,
+          { file: second.locate([]) },
+        )
+      : [],
+  );
+  const isBare = resources.length === 0 && !hasErrors(results);
+  return [
+    ...results,
+    ...twins,
+    ...(isBare ? [errorResult("no-resources", `${side} holds no resources; name a file or folder of manifests`)] : []),
+  ];
+}
+
+/** Writes a config, reads it as a user's would be read, and applies it. `faults` are the fork's resources that come out wrong. */
+function tryOnce(sides: Sides, { extra }: DeriveOptions): Derived & { faults: ReadonlyMap<Manifest, Result> } {
+  const brought = broughtBy(sides).map(({ data }) => data);
+  const listed: Json[] = extra && brought.length > 0 ? [{ URL: extra }] : brought.map((inline) => ({ inline }));
+  const text = printConfig({ ...draftSpec(sides), additionalManifests: listed });
+  const extraText = extra ? brought.map((data) => toYaml(data)).join("---\n") : "";
+  const { configs, results } = readConfigs(readManifests(text, "the derived config").resources, {});
+  const outcome = apply(sides.upstream, configs, {
+    results,
+    library: libraryOf(readManifests(extraText, extra).resources),
+  });
+  const reported = outcome.results.filter(({ severity }) => severity !== "info");
+  const faults = hasErrors(reported) ? blame(reported, sides, configs[0]) : wrongResources(outcome, sides);
+  return { text, extraText, results: reported, faults };
+}
+
+function secretWarnings({ pairing }: Sides, { extra }: DeriveOptions): Result[] {
+  const holdsData = (keys: readonly string[], fork: Manifest) =>
+    isSecret(fork) && keys.some((key) => (key === "data" || key === "stringData") && !isEmpty(fork.get([key])));
+  const changed = [...pairing.pairs].flatMap(([upstream, fork]) =>
+    isSecret(fork) && holdsData(differingKeys(upstream, fork), fork) ? fork : [],
+  );
+  return [...changed, ...pairing.added.filter((fork) => holdsData(fork.keys(), fork))].map((secret) => ({
+    severity: "warning",
+    code: "secret-in-config",
+    message: `${extra && !changed.includes(secret) ? extra : "the config"} holds data of this Secret; take it out before you commit, and make the Secret some other way`,
+    resourceRef: secret.ref,
+  }));
+}
+
+/** As `derive`, for manifests that have been read. */
+export function deriveFrom(upstreamSide: Manifests, forkSide: Manifests, options: DeriveOptions = {}): Derived {
+  const [upstream = [], fork = []] = [upstreamSide, forkSide].map(({ resources }) => deployable(resources, []));
+  const read = [
+    ...sideFaults({ ...upstreamSide, resources: upstream }, "upstream"),
+    ...sideFaults({ ...forkSide, resources: fork }, "the fork"),
+  ];
+  const failure = (...results: Result[]) => ({ text: "", extraText: "", results: [...results, ...read] });
+  if (hasErrors(read)) return failure();
+  const pairing = pairResources(upstream, fork);
+  if (pairing.pairs.size === 0)
+    return failure(
+      errorResult(
+        "not-derivable",
+        "the two sides have no resource in common; check that the second is a fork of the first",
+      ),
+    );
+  const details = new Map<Manifest, number>();
+  const sides = { upstream, pairing, details };
+  for (let tries = 1; ; tries++) {
+    const { faults, results, ...derived } = tryOnce(sides, options);
+    if (faults.size === 0 && !hasErrors(results))
+      return { ...derived, results: [...read, ...secretWarnings(sides, options), ...results] };
+    const open = [...faults.keys()].filter((one) => details.get(one) !== DETAIL.copied);
+    if (open.length === 0 || tries === MAX_TRIES) return failure(...(faults.size > 0 ? faults.values() : results));
+    for (const one of open) details.set(one, (details.get(one) ?? DETAIL.fine) + 1);
+  }
+}
+
+/**
+ * `apply-overrides derive` as a function: two streams of manifests in, the text of one config out. That config has been
+ * applied to upstream, and gave the fork's data.
+ */
+export function derive(upstreamText: string, forkText: string, options: DeriveOptions = {}): Derived {
+  return deriveFrom(readManifests(upstreamText, "upstream"), readManifests(forkText, "fork"), options);
+}

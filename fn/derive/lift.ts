@@ -1,0 +1,104 @@
+// Chooses the selectors for a change. One that is made everywhere becomes one entry, so that it also reaches what the
+// next release adds.
+
+import type { JsonMap } from "../core/json.ts";
+import { asText, canonical, groupBy } from "../core/json.ts";
+import type { ResourceRef } from "../core/result.ts";
+import { indexBy } from "../images/patterns.ts";
+import { isGlob, namesOf } from "../k8s/names.ts";
+import type { Remainder, ResourcePair } from "./recogniser.ts";
+
+/** What a selector can tell a resource or workload by. */
+export interface Selectable extends ResourceRef {
+  /** The name that upstream gives it comes first. */
+  readonly names: readonly string[];
+}
+
+export function selectableOf({ upstream, current }: Pick<ResourcePair, "upstream" | "current">): Selectable {
+  return { ...current.ref, names: [...new Set([(upstream ?? current).ref.name, ...namesOf(current)])] };
+}
+
+/** A lifted entry lists at most one exception for this many members. */
+const MEMBERS_PER_EXCEPTION = 3;
+
+/** The items among which an entry selects. */
+export class Scope<Item> {
+  readonly #items: readonly Item[];
+  readonly #describe: (item: Item) => Selectable;
+  readonly #byName: (name: string) => readonly Item[];
+  /** A `target` says its kind, and the entries of a section need not. */
+  readonly #isTarget: boolean;
+
+  constructor(items: readonly Item[], describe: (item: Item) => Selectable, isTarget: boolean) {
+    const described = new Map(items.map((item) => [item, describe(item)]));
+    this.#items = items;
+    this.#describe = (item) => described.get(item) ?? describe(item);
+    this.#byName = indexBy(items, (item) => this.#describe(item).names);
+    this.#isTarget = isTarget;
+  }
+
+  /** The shortest selector that fits this item alone. */
+  only(item: Item): JsonMap {
+    const own = this.#describe(item);
+    const [name = ""] = own.names;
+    let rivals = this.#byName(name)
+      .filter((other) => other !== item)
+      .map(this.#describe);
+    let selector: JsonMap = this.#isTarget ? { kind: own.kind, name } : { name };
+    for (const field of ["kind", "namespace", "apiVersion"] as const) {
+      const left = rivals.filter((other) => other[field] === own[field]);
+      const value = own[field];
+      // No selector asks for an absent namespace, but an exception can rule out each that is present.
+      if (left.length < rivals.length && value === undefined)
+        selector = { ...selector, except: rivals.flatMap(({ namespace }) => (namespace ? { namespace } : [])) };
+      else if (left.length < rivals.length && value && (this.#isTarget || field !== "apiVersion"))
+        selector = { ...selector, [field]: value };
+      rivals = left;
+    }
+    return selector;
+  }
+
+  /** Selectors that fit all the members, and beyond them only items to which the change does no harm. */
+  cover(members: readonly Item[], isHarmless: (item: Item) => boolean): JsonMap[] {
+    const isMember = new Set(members);
+    const lifted = (own: readonly Item[], among: readonly Item[], selector: JsonMap): JsonMap | undefined => {
+      if (own.length < 2) return undefined;
+      const harmed = among.filter((item) => !isMember.has(item) && !isHarmless(item));
+      if (harmed.length * MEMBERS_PER_EXCEPTION > own.length) return undefined;
+      return harmed.length > 0 ? { ...selector, except: harmed.map((item) => this.only(item)) } : selector;
+    };
+    const byKind = groupBy(members, (item) => this.#describe(item).kind);
+    const isWide =
+      !this.#isTarget || (byKind.size > 1 && (members.length > 2 || 2 * members.length >= this.#items.length));
+    const everywhere = isWide && lifted(members, this.#items, { name: "*" });
+    if (everywhere) return [everywhere];
+    return [...byKind].flatMap<JsonMap>(([kind, own]) => {
+      const among = own.length > 1 ? this.#items.filter((item) => this.#describe(item).kind === kind) : [];
+      return lifted(own, among, this.#isTarget ? { kind } : { name: "*", kind }) ?? own.map((item) => this.only(item));
+    });
+  }
+
+  /** Gathers equal changes of several items, and gives each selector with the changes that it takes, in order. */
+  assign<Change>(
+    claims: readonly (readonly [Item, Change])[],
+    keyOf: (change: Change) => string,
+    isHarmless: (item: Item, change: Change) => boolean,
+  ): [JsonMap, Change[]][] {
+    const assigned = [...groupBy(claims, ([, change]) => keyOf(change)).values()].flatMap((group) => {
+      const [[, change] = []] = group;
+      if (change === undefined) return [];
+      const selectors = this.cover([...new Set(group.map(([item]) => item))], (item) => isHarmless(item, change));
+      return selectors.map((selector) => ({ selector, change }));
+    });
+    const isGeneral = ([selector]: [JsonMap, unknown]) => Number(isGlob(asText(selector.name)));
+    return Array.from(
+      groupBy(assigned, ({ selector }) => canonical(selector)).values(),
+      (group): [JsonMap, Change[]] => [group[0]?.selector ?? {}, group.map(({ change }) => change)],
+    ).sort((a, b) => isGeneral(b) - isGeneral(a));
+  }
+}
+
+/** Every resource that a `target` could reach. */
+export function targetScope({ pairs }: Remainder): Scope<ResourcePair> {
+  return new Scope(pairs, selectableOf, true);
+}

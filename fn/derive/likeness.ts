@@ -1,0 +1,55 @@
+// How alike two values are, by the leaves that they share.
+
+import type { Json } from "../core/json.ts";
+import { asText, child, groupBy, isList, isMap } from "../core/json.ts";
+
+/** Each scalar with the keys that lead to it. List entries go by their name, and else share their list's path. */
+export function leavesOf(value: Json | undefined, path = "", leaves = new Set<string>()): Set<string> {
+  if (isList(value))
+    for (const entry of value) leavesOf(entry, `${path}[${asText(child(entry, "name")) ?? ""}]`, leaves);
+  else if (isMap(value)) for (const [key, item] of Object.entries(value)) leavesOf(item, `${path}.${key}`, leaves);
+  else if (value !== undefined && value !== null) leaves.add(`${path}=${value}`);
+  return leaves;
+}
+
+/** From 0 for nothing in common to 1 for the same leaves. */
+export function likeness(a: ReadonlySet<string>, b: ReadonlySet<string>): number {
+  let shared = 0;
+  for (const leaf of a) if (b.has(leaf)) shared++;
+  return a.size + b.size === 0 ? 1 : (2 * shared) / (a.size + b.size);
+}
+
+/** Comparing each with each takes their product, so past this many pairs nothing is paired by likeness. */
+const MAX_COMPARISONS = 250_000;
+
+/** Pairs items of two sets, the best first, and takes them out of the sets. A score of 0 is no pair. */
+export function takeBestPairs<Item>(
+  left: Set<Item>,
+  right: Set<Item>,
+  score: (a: Item, b: Item) => number,
+): [Item, Item][] {
+  if (left.size * right.size > MAX_COMPARISONS) return [];
+  const scored = [...left].flatMap((a) =>
+    [...right].map((b) => ({ a, b, score: score(a, b) })).filter((one) => one.score > 0),
+  );
+  return scored
+    .sort((x, y) => y.score - x.score)
+    .flatMap(({ a, b }): [Item, Item][] => (left.has(a) && right.delete(b) && left.delete(a) ? [[a, b]] : []));
+}
+
+/** Pairs the items whose key each set has just once, and takes them out of the sets. */
+export function takePairsByKey<Item>(
+  left: Set<Item>,
+  right: Set<Item>,
+  leftKey: (item: Item) => string | undefined,
+  rightKey = leftKey,
+): [Item, Item][] {
+  const others = groupBy(right, rightKey);
+  return [...groupBy(left, leftKey)].flatMap(([key, [a, twin]]): [Item, Item][] => {
+    const [b, rival] = others.get(key) ?? [];
+    if (key === undefined || a === undefined || b === undefined || twin !== undefined || rival !== undefined) return [];
+    left.delete(a);
+    right.delete(b);
+    return [[a, b]];
+  });
+}

@@ -1,0 +1,53 @@
+// The differences between two pods that `pod` can add, each as a small part of a pod. What goes from a list, or changes
+// in a list with no key, is left to edits.
+
+import type { Json, JsonMap } from "../core/json.ts";
+import { asList, asMap, child, equal, isList, isMap } from "../core/json.ts";
+import { checkType } from "../k8s/check-types.ts";
+import { patchStrategyOf } from "../k8s/patch-strategies.ts";
+import { isModel, typeBelow } from "../k8s/types.ts";
+import { pairEntries } from "./list-entries.ts";
+import type { Position } from "./meaning.ts";
+import { isBlank, isSame, isUnordered } from "./meaning.ts";
+import { joinParts } from "./recogniser.ts";
+
+/** The parts that turn one value of a model into another, each holding one change. */
+export function partsBetween(before: JsonMap, after: JsonMap, type: string): JsonMap[] {
+  return [...new Set([...Object.keys(after), ...Object.keys(before)])].flatMap((key) => {
+    const [old, now, below] = [child(before, key), child(after, key), typeBelow(type, key)];
+    const place = { key, isBuiltIn: true };
+    if (below === undefined || isSame(old, now, place) || checkType(now ?? null, below, old).length > 0) return [];
+    const values =
+      isList(now) || isList(old) ? listParts(asList(old), asList(now), type, place) : valueParts(old, now, below, key);
+    return values.map((value) => ({ [key]: value }));
+  });
+}
+
+function valueParts(old: Json | undefined, now: Json | undefined, type: string, key: string): Json[] {
+  if (isBlank(now, key)) return [null];
+  // A new probe or affinity is one change. A new map of labels or requests is one for each key.
+  const isWhole =
+    isBlank(old, key) && isModel(type) && !/^V1(?:ResourceRequirements|(?:Pod)?SecurityContext)$/.test(type);
+  return isMap(now) && !isWhole ? partsBetween(asMap(old), now, type) : [now ?? null];
+}
+
+function listParts(old: readonly Json[], now: readonly Json[], parent: string, place: Position): Json[] {
+  if (place.key === "command") return old.length === 0 ? [now] : [];
+  const { pairs, added } = pairEntries(old, now, place);
+  const key = patchStrategyOf(parent, place.key);
+  const isAppended =
+    isUnordered(place) || added.every((entry, index) => now[now.length - added.length + index] === entry);
+  const isNew = (entry: Json) => old.every((one) => (key ? child(one, key) !== child(entry, key) : !equal(one, entry)));
+  const additions = isAppended ? added.filter(isNew).map((entry) => [entry]) : [];
+  if (!key) return additions;
+  const type = typeBelow(typeBelow(parent, place.key), 0) ?? "";
+  const isKeptByKey = ([a, b]: readonly [Json, Json]) =>
+    child(a, key) === child(b, key) && now.filter((one) => child(one, key) === child(b, key)).length === 1;
+  const changes = pairs.filter(isKeptByKey).flatMap(([a, b]) => {
+    const parts = partsBetween(asMap(a), asMap(b), type);
+    // A variable, a volume or a mount reads better whole.
+    const isWhole = type === "V1EnvVar" || child(a, "name") !== child(b, "name");
+    return parts.length === 0 ? [] : [[isWhole ? b : parts.reduce(joinParts, { [key]: child(b, key) ?? null })]];
+  });
+  return [...changes, ...additions];
+}

@@ -1,0 +1,39 @@
+// A derived spec as the text of a config.
+
+import type { Json, JsonMap } from "../core/json.ts";
+import { isEmpty, isList } from "../core/json.ts";
+import { OVERRIDES_API_VERSION } from "../spec/schema.ts";
+import { toReadableYaml } from "../yaml/write/emit.ts";
+
+/** The order in which a person would write the sections. */
+const SECTION_ORDER = [
+  "namespace",
+  "labels",
+  "annotations",
+  "remove",
+  "registry",
+  "config",
+  "workloads",
+  "services",
+  "podDisruptionBudgets",
+  "patches",
+  "edits",
+  "additionalManifests",
+];
+
+const COMPACT_WIDTH = 100;
+
+export function printConfig(spec: JsonMap): string {
+  const ordered = Object.fromEntries(
+    SECTION_ORDER.flatMap((section) => (isEmpty(spec[section]) ? [] : [[section, spec[section] ?? null]])),
+  );
+  const isFlat = (value: Json) => isList(value) && value.every((entry) => typeof entry !== "object");
+  const isCompact = (key: string, value: Json) =>
+    (key === "target" || isFlat(value)) &&
+    JSON.stringify(value).length <= COMPACT_WIDTH &&
+    !JSON.stringify(value).includes("\\n");
+  return toReadableYaml(
+    { apiVersion: OVERRIDES_API_VERSION, kind: "Overrides", metadata: { name: "derived" }, spec: ordered },
+    isCompact,
+  );
+}

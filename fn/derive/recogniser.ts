@@ -1,0 +1,59 @@
+// What a recogniser is given, and what it answers.
+
+import type { Json, JsonMap } from "../core/json.ts";
+import { asMap, child, isList, isMap, mergeKeys } from "../core/json.ts";
+import type { Manifest } from "../kio/resource.ts";
+
+/** How finely a resource's differences are told. One that does not come out right is tried again a level coarser. */
+export const DETAIL = { fine: 0, coarse: 1, copied: 2 } as const;
+
+/** One resource on both sides. */
+export interface ResourcePair {
+  /** Undefined for a resource that only the fork has. */
+  readonly upstream: Manifest | undefined;
+  /** What the spec so far makes of it. */
+  readonly current: Manifest;
+  readonly fork: Manifest;
+  /** The top-level keys under which the two still differ. */
+  readonly differing: readonly string[];
+  readonly detail: number;
+}
+
+export interface Remainder {
+  readonly pairs: readonly ResourcePair[];
+  /** What the spec so far leaves, and the fork lacks. */
+  readonly gone: readonly Pick<ResourcePair, "upstream" | "current">[];
+}
+
+/** Claims some of the differences, as a part of a spec. Its lists are appended to those of the spec so far. */
+export type Recogniser = (remainder: Remainder) => JsonMap;
+
+/** The pairs that still differ, and that may be described in detail. */
+export function openPairs({ pairs }: Remainder): ResourcePair[] {
+  return pairs.filter(({ differing, detail }) => differing.length > 0 && detail === DETAIL.fine);
+}
+
+/** Joins two parts of a spec. Maps merge, and lists are joined; entries for one container become one. */
+export function joinParts(a: JsonMap, b: JsonMap): JsonMap {
+  return mergeKeys(
+    a,
+    Object.entries(b).map(([key, value]) => [key, joinValues(child(a, key), value, key)]),
+  );
+}
+
+function joinValues(a: Json | undefined, b: Json, key: string): Json {
+  if (isMap(a) && isMap(b)) return joinParts(a, b);
+  if (!isList(a) || !isList(b)) return b;
+  const nameOf = (entry: Json) =>
+    child(entry, "container") ?? (/^(?:init)?containers$/i.test(key) ? child(entry, "name") : undefined);
+  const joined = [...a];
+  for (const entry of b) {
+    const index =
+      key === "overrides" || nameOf(entry) === undefined
+        ? -1
+        : joined.findIndex((one) => nameOf(one) === nameOf(entry));
+    if (index === -1) joined.push(entry);
+    else joined[index] = joinParts(asMap(joined[index]), asMap(entry));
+  }
+  return joined;
+}

@@ -1,0 +1,138 @@
+// What has happened to the bundle as a whole: a move, new names, resources that are gone, and labels on everything.
+
+import type { Json, JsonMap } from "../../core/json.ts";
+import { asMap, canonical, child, equal, groupBy } from "../../core/json.ts";
+import { autoscalerIndex } from "../../k8s/autoscalers.ts";
+import { coverageIndex } from "../../k8s/budgets.ts";
+import { isBudget } from "../../k8s/kinds.ts";
+import { clusterScopeTest } from "../../k8s/namespaces.ts";
+import { workloadsIn } from "../../k8s/workloads.ts";
+import { operate } from "../../transforms/edits/operations.ts";
+import { Scope, selectableOf, targetScope } from "../lift.ts";
+import { ownValue } from "../meaning.ts";
+import type { Recogniser, ResourcePair } from "../recogniser.ts";
+import { joinParts, openPairs } from "../recogniser.ts";
+
+export const recogniseMove: Recogniser = ({ pairs, gone }): JsonMap => {
+  const isClusterScoped = clusterScopeTest(pairs.map(({ fork }) => fork));
+  const shipped = pairs.filter(({ upstream, fork }) => upstream && !isClusterScoped(fork));
+  const moved = shipped.filter(
+    ({ current, fork }) => fork.ref.namespace && current.ref.namespace !== fork.ref.namespace,
+  );
+  const [[name, arrived] = [undefined, []]] = [...groupBy(moved, ({ fork }) => fork.ref.namespace)].sort(
+    (a, b) => b[1].length - a[1].length,
+  );
+  const origins = [...groupBy(shipped, ({ current }) => current.ref.namespace)].map(([origin, own]) => ({
+    origin,
+    hasMoved: 2 * own.filter(({ fork }) => fork.ref.namespace === name).length > own.length,
+  }));
+  // A move always takes the resources that name no namespace along.
+  if (
+    !name ||
+    origins.some(({ origin, hasMoved }) => !origin && !hasMoved) ||
+    (arrived.length < 2 && shipped.length > 1)
+  )
+    return {};
+  const from = origins.flatMap(({ origin, hasMoved }) => (origin && origin !== name && hasMoved ? origin : []));
+  const homes = [...pairs, ...gone].flatMap(
+    ({ current }) => (workloadsIn(current).length > 0 && current.ref.namespace) || [],
+  );
+  const isDefault =
+    equal(
+      [...new Set(homes)].filter((home) => home !== name),
+      from,
+    ) && from.length < 2;
+  if (isDefault && (from.length > 0 || origins.every(({ origin }) => !origin || origin === name) || homes.length > 0))
+    return { namespace: { name } };
+  return from.length > 0 ? { namespace: { name, from } } : {};
+};
+
+function commonPrefix(texts: readonly string[]): string {
+  return texts.reduce((prefix, text) =>
+    prefix.slice(0, prefix.split("").findIndex((letter, index) => letter !== text[index]) >>> 0),
+  );
+}
+
+export const recogniseRenames: Recogniser = (remainder): JsonMap => {
+  const { pairs, gone } = remainder;
+  const renamed = pairs.filter(({ current, fork }) => current.ref.name !== fork.ref.name);
+  const [first, second] = renamed;
+  if (!first) return {};
+  const path = "metadata.name";
+  // Names that all start alike, and all start otherwise in the fork, take one edit.
+  const from = commonPrefix(renamed.map(({ current }) => current.ref.name)).replace(/(?<=-)[^-]+$/, "");
+  const to = first.fork.ref.name.slice(0, first.fork.ref.name.length - first.current.ref.name.length + from.length);
+  const fits = ({ current: { ref }, fork }: ResourcePair) =>
+    fork.ref.name ===
+    (ref.name.startsWith(from) ? operate({ target: {}, path, replace: { from, to } }, ref.name).value : ref.name);
+  if (second && from.length > 2 && to && pairs.every(fits) && gone.length === 0)
+    return { edits: [{ target: { name: `${from}*` }, path, replace: { from, to } }] };
+  const scope = targetScope(remainder);
+  const namesakes = groupBy(pairs, ({ current }) => current.ref.name);
+  const edits = [...groupBy(renamed, ({ current }) => current.ref.name)].flatMap(([name, own]) => {
+    const [set = "", other] = new Set(namesakes.get(name)?.map(({ fork }) => fork.ref.name));
+    if (own.length > 1 && other === undefined && gone.every(({ current }) => current.ref.name !== name))
+      return { target: { name }, path, set };
+    return own.map((pair) => ({ target: scope.only(pair), path, set: pair.fork.ref.name }));
+  });
+  return { edits };
+};
+
+export const recogniseRemovals: Recogniser = ({ pairs, gone }): JsonMap => {
+  const scope = new Scope([...pairs, ...gone], selectableOf, true);
+  const entries = [...groupBy(gone, ({ current }) => current.ref.kind)].flatMap(([kind, own]) =>
+    own.length > 2 && pairs.every(({ current }) => current.ref.kind !== kind)
+      ? { kind }
+      : own.map((one) => scope.only(one)),
+  );
+  // A workload takes its autoscaler and its budget along, unless an exception spares them.
+  const workloads = gone.flatMap(({ current }) => workloadsIn(current));
+  const [covered, autoscalersOf] = [coverageIndex(workloads), autoscalerIndex(pairs.map(({ current }) => current))];
+  const scalers = new Set(workloads.flatMap(autoscalersOf).map(({ resource }) => resource));
+  const spared = pairs.filter(
+    ({ current }) => scalers.has(current) || (isBudget(current) && covered(current).length > 0),
+  );
+  const [first, ...rest] = entries;
+  if (!first) return {};
+  return {
+    remove: [spared.length > 0 ? joinParts(first, { except: spared.map((one) => scope.only(one)) }) : first, ...rest],
+  };
+};
+
+/** The keys that differ between two maps of text, each with its new value, or null if it is gone. */
+export function changedKeys(before: Json | undefined, after: Json | undefined): [string, string | null][] {
+  return [...new Set([...Object.keys(asMap(after)), ...Object.keys(asMap(before))])].flatMap(
+    (key): [string, string | null][] => {
+      const value = child(after, key) ?? null;
+      return value !== (child(before, key) ?? null) && (value === null || typeof value === "string")
+        ? [[key, value]]
+        : [];
+    },
+  );
+}
+
+export const recogniseCommonMetadata: Recogniser = (remainder): JsonMap => {
+  const open = openPairs(remainder).filter(({ differing }) => differing.includes("metadata"));
+  const sections = (["labels", "annotations"] as const).flatMap((map) => {
+    const changes = open.flatMap(({ current, fork }) =>
+      changedKeys(child(ownValue(current, "metadata"), map), child(ownValue(fork, "metadata"), map)),
+    );
+    const isEverywhere = ([key, value]: [string, string | null]) =>
+      remainder.pairs.every(({ fork }) =>
+        [["metadata"], ...workloadsIn(fork).map(({ podMetadata }) => podMetadata)].every(
+          (path) => (fork.get([...path, map, key]) ?? null) === value,
+        ),
+      );
+    const repeated = [...groupBy(changes, canonical).values()].flatMap(([change, again]) =>
+      change && again ? [change] : [],
+    );
+    // A key that a few resources have lost was not everywhere to begin with.
+    const common = repeated.filter(
+      ([key, value]) =>
+        isEverywhere([key, value]) &&
+        (value !== null || 2 * changes.filter(([other]) => other === key).length >= remainder.pairs.length),
+    );
+    return common.length > 0 ? [[map, Object.fromEntries(common)] as const] : [];
+  });
+  return Object.fromEntries(sections);
+};

@@ -1,0 +1,98 @@
+// Whatever is left, as edits. Where one selector sets several plain fields, they become one patch.
+
+import { formatField } from "../../core/field.ts";
+import type { Json, JsonMap } from "../../core/json.ts";
+import { canonical, equal, isList, mergeKeys, setIn } from "../../core/json.ts";
+import { parsePath } from "../../core/path.ts";
+import { modelOf } from "../../k8s/types.ts";
+import type { Edit } from "../../spec/schema.ts";
+import { operate } from "../../transforms/edits/operations.ts";
+import { findPlaces } from "../../transforms/edits/places.ts";
+import type { PathChange } from "../changes.ts";
+import { changesBetween } from "../changes.ts";
+import { targetScope } from "../lift.ts";
+import { isSame, ownValue, rootOf } from "../meaning.ts";
+import type { Recogniser, ResourcePair } from "../recogniser.ts";
+import { DETAIL } from "../recogniser.ts";
+
+/** From this many plain fields on, a patch is shorter than an edit for each. */
+const PATCH_FROM = 2;
+
+function editOf({ field, operation }: PathChange): Omit<Edit, "target"> {
+  return { path: formatField(field), ...operation };
+}
+
+/** Whether the change would leave a resource of the fork as it is. */
+function isHarmless({ fork }: ResourcePair, change: PathChange): boolean {
+  if (change.needsPatch || change.keys)
+    return isSame(fork.get(change.keys ?? []), change.operation.set, { key: "", isBuiltIn: false });
+  const edit = { target: {}, ...editOf(change) };
+  const { places } = findPlaces(fork, edit, parsePath(edit.path) ?? []);
+  return places.every(({ value }) => (!edit.add || isList(value)) && equal(operate(edit, value).value, value));
+}
+
+/** A new kind, API version or namespace. These come before the other edits, which then select by the new one. */
+export const recogniseIdentities: Recogniser = (remainder): JsonMap => {
+  const scope = targetScope(remainder);
+  const edits = remainder.pairs.flatMap((pair) => {
+    let target = scope.only(pair);
+    return (["namespace", "apiVersion", "kind"] as const).flatMap((field) => {
+      const set = pair.fork.ref[field] ?? null;
+      if (set === (pair.current.ref[field] ?? null)) return [];
+      const edit = { target, path: field === "namespace" ? "metadata.namespace" : field, set };
+      if (field in target) target = mergeKeys(target, [[field, set ?? undefined]]);
+      return edit;
+    });
+  });
+  return edits.length > 0 ? { edits } : {};
+};
+
+function changesOf(pair: ResourcePair): PathChange[] {
+  const { upstream, current, fork, differing, detail } = pair;
+  const [before = {}, after = {}] = [current, fork].map((side) =>
+    mergeKeys(
+      {},
+      differing.map((key) => [key, ownValue(side, key)]),
+    ),
+  );
+  // Patches come before the edits that change what a target selects by.
+  const mayPatch = detail === DETAIL.fine && (upstream ?? current).ref.kind === current.ref.kind;
+  const walk = {
+    ...rootOf(fork),
+    field: [],
+    keys: mayPatch ? [] : undefined,
+    type: modelOf(fork.ref),
+    isCoarse: detail !== DETAIL.fine,
+  };
+  return changesBetween(before, after, walk);
+}
+
+export const recogniseEdits: Recogniser = (remainder): JsonMap => {
+  const claims = remainder.pairs.flatMap((pair) => changesOf(pair).map((change) => [pair, change] as const));
+  const positions = new Map(remainder.pairs.map((pair, index) => [pair, index]));
+  // A coarse change is one resource's own, and is never lifted.
+  const owners = new Map(
+    claims.map(([pair, change]) => [change, pair.detail === DETAIL.fine ? "" : positions.get(pair)]),
+  );
+  const keyOf = (change: PathChange) =>
+    canonical([owners.get(change) ?? null, change.field, { ...change.operation }, Boolean(change.keys)]);
+  const needsPatch = new Set(claims.flatMap(([, change]) => (change.needsPatch ? keyOf(change) : [])));
+  const ranks = new Map(claims.map(([, change], index) => [keyOf(change), index]));
+  const patches: JsonMap[] = [];
+  const edits: { rank: number; edit: JsonMap }[] = [];
+  for (const [target, changes] of targetScope(remainder).assign(claims, keyOf, isHarmless)) {
+    const plain = changes.filter(({ keys }) => keys);
+    const patched = plain.length >= PATCH_FROM || plain.some((change) => needsPatch.has(keyOf(change))) ? plain : [];
+    const merge = patched.reduce<Json | undefined>(
+      (all, { keys = [], operation }) => setIn(all, keys, operation.set),
+      {},
+    );
+    if (patched.length > 0) patches.push({ target, merge: merge ?? null });
+    for (const change of changes.filter((one) => !patched.includes(one)))
+      edits.push({ rank: ranks.get(keyOf(change)) ?? 0, edit: { target, ...editOf(change) } });
+  }
+  return {
+    ...(patches.length > 0 && { patches }),
+    ...(edits.length > 0 && { edits: edits.sort((a, b) => a.rank - b.rank).map(({ edit }) => edit) }),
+  };
+};

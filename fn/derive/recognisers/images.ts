@@ -1,0 +1,133 @@
+// Images that have moved. One whose version is the same becomes a mirror or a `repository`, so that the next release's
+// version comes through.
+
+import type { Difference } from "../../core/differences.ts";
+import { differences } from "../../core/differences.ts";
+import { fieldAt, formatField } from "../../core/field.ts";
+import type { JsonMap } from "../../core/json.ts";
+import { equal, groupBy, isEmpty } from "../../core/json.ts";
+import { Draft } from "../../engine/draft.ts";
+import { findImages } from "../../images/find.ts";
+import { Mirrors } from "../../images/mirrors.ts";
+import { matchesImage } from "../../images/patterns.ts";
+import type { ImageSite } from "../../images/site.ts";
+import { overriddenImage } from "../../images/targets.ts";
+import type { ImageReference } from "../../k8s/image-reference.ts";
+import { parseReference, repositoryOf, suffixOf } from "../../k8s/image-reference.ts";
+import type { Manifest } from "../../kio/resource.ts";
+import { conventionsFor } from "../../operators/index.ts";
+import { registrySchema } from "../../spec/registry-schema.ts";
+import type { Recogniser, ResourcePair } from "../recogniser.ts";
+
+interface Move {
+  readonly site: ImageSite;
+  readonly from: ImageReference;
+  readonly to: ImageReference;
+}
+
+function sitesIn(manifests: readonly Manifest[]): ImageSite[] {
+  const drafts = manifests.map((manifest) => new Draft(manifest));
+  return findImages({ resources: drafts, conventions: conventionsFor(undefined) }, {}).sites.filter(
+    (site) => site.certain && !site.lacks,
+  );
+}
+
+/** Gives sites that stand at the same place of a pair the same key. Flags and list entries may have shifted. */
+function keysOf(sites: readonly ImageSite[], manifests: readonly Manifest[]): Map<string, ImageSite> {
+  const positions = new Map(manifests.map((manifest, index) => [manifest, index]));
+  const places = groupBy(sites, ({ resource, path, start }) => {
+    const lead = typeof path.at(-1) === "number" ? resource.spelling(path)?.slice(0, start) : "";
+    const field = formatField(fieldAt(path, (part) => resource.get(part))).replace(/\[\d+\]/g, "[]");
+    return `${resource instanceof Draft && positions.get(resource.current)} ${field} ${lead}`;
+  });
+  return new Map([...places].flatMap(([place, own]) => own.map((site, index) => [`${place} ${index}`, site] as const)));
+}
+
+function textOf(reference: ImageReference): string {
+  return reference.name + suffixOf(reference);
+}
+
+/** The rules that would turn one name into the other, the most general first. */
+function mirrorCandidates({ from, to }: Move): [string, string][] {
+  const [old, now] = [repositoryOf(from).split("/"), to.name.split("/")];
+  const candidates: [string, string][] = [];
+  for (let kept = 1; kept < now.length && kept <= old.length && old.at(-kept) === now.at(-kept); kept++)
+    candidates.unshift([old.slice(0, -kept).join("/") || "*", now.slice(0, -kept).join("/")]);
+  return candidates;
+}
+
+/** A rule fits if it moves none of the fork's own images, and takes no image elsewhere than the fork does. */
+function findMirrors(moves: readonly Move[], forkImages: readonly string[]): Record<string, string> {
+  let mirrors: Record<string, string> = {};
+  const movedBy = (rules: Record<string, string>) => {
+    const index = new Mirrors({ mirrors: rules });
+    return (reference: string) => index.move({ reference })?.image ?? reference;
+  };
+  const explained = (rules: Record<string, string>) => {
+    const move = movedBy(rules);
+    return moves.filter(({ from, to }) => move(from.name) === to.name);
+  };
+  for (const one of moves.filter(({ from, to }) => from.name !== to.name)) {
+    const before = explained(mirrors);
+    const rules = before.includes(one)
+      ? []
+      : mirrorCandidates(one).map(([source, target]) => ({ ...mirrors, [source]: target }));
+    const fitting = rules.find((candidate) => {
+      const [move, after] = [movedBy(candidate), explained(candidate)];
+      const repositories = new Set(after.filter((other) => !before.includes(other)).map(({ from }) => from.name));
+      const isWorthIt = repositories.size > 1 || suffixOf(one.from) === suffixOf(one.to);
+      return (
+        isWorthIt &&
+        [one, ...before].every((other) => after.includes(other)) &&
+        forkImages.every((image) => move(image) === image) &&
+        registrySchema().safeParse({ mirrors: candidate }).success
+      );
+    });
+    mirrors = fitting ?? mirrors;
+  }
+  return mirrors;
+}
+
+/** The least that an entry must say of a move. `name` is where the mirrors take the old repository. */
+function partsOf({ from, to }: Move, name: string): JsonMap {
+  if (suffixOf(from) === suffixOf(to)) return name === to.name ? {} : { repository: to.name };
+  return name === to.name && to.tag && !to.digest ? { tag: to.tag } : { image: textOf(to) };
+}
+
+export const recogniseImages: Recogniser = ({ pairs }): JsonMap => {
+  const [currents, forks] = [pairs.map(({ current }) => current), pairs.map(({ fork }) => fork)];
+  const changed = pairs.filter(({ differing }) => differing.some((key) => key !== "metadata"));
+  const namesImage = ({ field, before, after }: Difference) =>
+    typeof before === "string" &&
+    typeof after === "string" &&
+    (/[/:]/.test(before + after) || /image|repo|tag|version|registry/i.test(field.at(-1) ?? ""));
+  const mayHaveMoved = ({ current, fork, differing }: ResourcePair) =>
+    differing.some((key) => [...differences(current.peek([key]), fork.peek([key]), [])].some(namesImage));
+  if (!changed.some(mayHaveMoved)) return {};
+  const [before, after] = [keysOf(sitesIn(currents), currents), keysOf(sitesIn(forks), forks)];
+  const moves = [...before].flatMap(([key, site]): Move[] => {
+    const [from, to] = [parseReference(site.reference), parseReference(after.get(key)?.reference ?? "")];
+    return from && to ? [{ site, from, to }] : [];
+  });
+  const forkImages = [...new Set(Array.from(after.values(), ({ reference }) => reference))];
+  const mirrors = findMirrors(moves, forkImages);
+  const index = new Mirrors({ mirrors });
+  const needOf = (move: Move) => partsOf(move, index.move({ reference: move.from.name })?.image ?? move.from.name);
+  const overrides = [...groupBy(moves, ({ from }) => repositoryOf(from)).values()].flatMap((own): JsonMap[] => {
+    const [first] = own;
+    const needs = own.map(needOf);
+    if (!first || needs.every(isEmpty)) return [];
+    const whole = { from: first.from.name, ...needs[0] };
+    const sparesFork = forkImages.every(
+      (image) => !matchesImage(whole.from, image) || overriddenImage(whole, image) === image,
+    );
+    if (needs.every((need) => equal(need, needs[0])) && sparesFork) return [whole];
+    return own.flatMap(({ site: { container, isContainerImage } }, at) =>
+      container?.name && isContainerImage && !isEmpty(needs[at])
+        ? { workload: container.workload.name, container: container.name, ...needs[at] }
+        : [],
+    );
+  });
+  const registry = { ...(isEmpty(mirrors) ? {} : { mirrors }), ...(overrides.length > 0 ? { overrides } : {}) };
+  return isEmpty(registry) ? {} : { registry };
+};

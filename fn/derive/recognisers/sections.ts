@@ -1,0 +1,96 @@
+// The changes that have a section of their own: ConfigMap data, Services, budgets and the Namespace's metadata.
+
+import type { JsonMap, Path } from "../../core/json.ts";
+import { asText, canonical, child, getIn, mergeKeys } from "../../core/json.ts";
+import { indexBy } from "../../images/patterns.ts";
+import { isBudget, isConfigMap, isNamespace, isService } from "../../k8s/kinds.ts";
+import type { Manifest, Resource } from "../../kio/resource.ts";
+import { changesInText } from "../changes.ts";
+import { Scope, selectableOf } from "../lift.ts";
+import { ownValue } from "../meaning.ts";
+import type { Recogniser, Remainder } from "../recogniser.ts";
+import { joinParts, openPairs } from "../recogniser.ts";
+import { changedKeys } from "./bundle.ts";
+
+/** A value inside a longer text is left to an edit, so that upstream's changes to the rest come through. */
+export const recogniseConfig: Recogniser = (remainder): JsonMap => {
+  const byName = indexBy(
+    remainder.pairs.filter(({ current }) => isConfigMap(current)),
+    (pair) => selectableOf(pair).names,
+  );
+  const entries = openPairs(remainder).flatMap((pair) => {
+    const { current, fork, differing } = pair;
+    const [name = ""] = selectableOf(pair).names;
+    if (!isConfigMap(current) || !differing.includes("data") || byName(name).length > 1) return [];
+    const before = current.get(["data"]);
+    const whole = changedKeys(before, fork.get(["data"])).filter(
+      ([key, text]) => text === null || !changesInText(asText(child(before, key)) ?? "", text),
+    );
+    return whole.length > 0 ? [[name, Object.fromEntries(whole)] as const] : [];
+  });
+  return entries.length > 0 ? { config: Object.fromEntries(entries) } : {};
+};
+
+/** The entries of a section whose fields each merge into one map of text. */
+function mergedMaps(
+  remainder: Remainder,
+  isOwn: (resource: Resource) => boolean,
+  maps: Readonly<Record<string, Path>>,
+): JsonMap[] {
+  const read = (manifest: Manifest, [key, ...rest]: Path) => getIn(ownValue(manifest, String(key)), rest);
+  const claims = openPairs(remainder)
+    .filter(({ current }) => isOwn(current))
+    .flatMap((pair) =>
+      Object.entries(maps).flatMap(([field, path]) =>
+        changedKeys(read(pair.current, path), read(pair.fork, path)).map(
+          ([key, value]) => [pair, { field, path, key, value }] as const,
+        ),
+      ),
+    );
+  return new Scope(
+    remainder.pairs.filter(({ current }) => isOwn(current)),
+    selectableOf,
+    false,
+  )
+    .assign(claims, canonical, ({ fork }, { path, key, value }) => (fork.get([...path, key]) ?? null) === value)
+    .map(([selector, changes]) =>
+      changes.reduce(
+        (entry, { field, key, value }) => joinParts(entry, { [field]: { [key]: value } }),
+        mergeKeys(selector, [["kind", undefined]]),
+      ),
+    );
+}
+
+const METADATA = { labels: ["metadata", "labels"], annotations: ["metadata", "annotations"] };
+
+export const recogniseServices: Recogniser = (remainder): JsonMap => {
+  const services = mergedMaps(remainder, isService, { ...METADATA, selector: ["spec", "selector"] });
+  return services.length > 0 ? { services } : {};
+};
+
+export const recogniseNamespaceMetadata: Recogniser = (remainder): JsonMap => {
+  const [entry] =
+    remainder.pairs.filter(({ current }) => isNamespace(current)).length === 1
+      ? mergedMaps(remainder, isNamespace, METADATA)
+      : [];
+  return entry ? { namespace: mergeKeys(entry, [["name", undefined]]) } : {};
+};
+
+export const recogniseBudgets: Recogniser = (remainder): JsonMap => {
+  const scope = new Scope(
+    remainder.pairs.filter(({ current }) => isBudget(current)),
+    selectableOf,
+    false,
+  );
+  const entries = openPairs(remainder)
+    .filter(({ current }) => isBudget(current))
+    .flatMap((pair) =>
+      ["minAvailable", "maxUnavailable"].flatMap((bound) => {
+        const value = pair.fork.get(["spec", bound]) ?? null;
+        return value === null || value === pair.current.get(["spec", bound])
+          ? []
+          : { ...scope.only(pair), [bound]: value };
+      }),
+    );
+  return entries.length > 0 ? { podDisruptionBudgets: entries } : {};
+};

@@ -1,0 +1,213 @@
+// Changes to workloads, each in the most specific field that fits, and else in `pod`.
+
+import type { JsonMap } from "../../core/json.ts";
+import { asList, asMap, asText, canonical, child, equal, groupBy, isMap, mergeKeys } from "../../core/json.ts";
+import { ignoresArguments, removeArgument } from "../../k8s/arguments.ts";
+import { autoscalerIndex } from "../../k8s/autoscalers.ts";
+import { checkType } from "../../k8s/check-types.ts";
+import { selects } from "../../k8s/names.ts";
+import { mergeModel } from "../../k8s/pod-merge.ts";
+import type { Container, Workload } from "../../k8s/workloads.ts";
+import { containersOf, workloadsIn } from "../../k8s/workloads.ts";
+import { flagChanges } from "../flags.ts";
+import { Scope, selectableOf } from "../lift.ts";
+import { partsBetween } from "../pod-parts.ts";
+import type { Recogniser, ResourcePair } from "../recogniser.ts";
+import { joinParts, openPairs } from "../recogniser.ts";
+import { changedKeys } from "./bundle.ts";
+
+/** One workload on both sides. */
+interface Twin {
+  readonly pair: ResourcePair;
+  readonly current: Workload;
+  readonly fork: Workload;
+}
+
+/** One change, as a part of a `workloads` entry. */
+interface Claim {
+  readonly fields: JsonMap;
+  /** Whether a workload of the fork shows it, so that the entry may reach that one too. */
+  holdsIn(fork: Workload): boolean;
+}
+
+const LISTS = [
+  ["containers", "sidecars"],
+  ["initContainers", "initContainers"],
+] as const;
+
+function podOf({ resource, podSpec }: Workload): JsonMap {
+  return asMap(resource.get(podSpec));
+}
+
+function dataOf({ workload, path }: Container): JsonMap {
+  return asMap(workload.resource.get(path));
+}
+
+function isIn(value: JsonMap, part: JsonMap, type: string): boolean {
+  return equal(mergeModel(value, part, type, "add"), value);
+}
+
+function replicaClaims({ current, fork }: Twin, isScaled: (workload: Workload) => boolean): Claim[] {
+  const countOf = ({ resource, replicas }: Workload) => replicas && resource.get(replicas);
+  const replicas = countOf(fork);
+  if (typeof replicas !== "number" || replicas === countOf(current) || isScaled(current) || !current.replicas)
+    return [];
+  return [{ fields: { replicas }, holdsIn: (other) => countOf(other) === replicas && !isScaled(other) }];
+}
+
+/** An entry's labels and annotations go on both the workload and its pods. */
+function metadataClaims({ current, fork }: Twin): Claim[] {
+  return (["labels", "annotations"] as const).flatMap((map) => {
+    const path = (workload: Workload) => [...workload.podMetadata, map];
+    return changedKeys(current.resource.get(path(current)), fork.resource.get(path(fork)))
+      .map(([key, value]) => ({
+        fields: { [map]: { [key]: value } },
+        holdsIn: (other: Workload) =>
+          [other[map] ?? path(other), path(other)].every(
+            (place) => (other.resource.get([...place, key]) ?? null) === value,
+          ),
+      }))
+      .filter((claim) => claim.holdsIn(fork));
+  });
+}
+
+function podClaims({ current, fork }: Twin): Claim[] {
+  const [before, after] = [current, fork].map((workload) =>
+    mergeKeys(
+      podOf(workload),
+      LISTS.map(([list]) => [list, undefined]),
+    ),
+  );
+  return partsBetween(before ?? {}, after ?? {}, "V1PodSpec").map((pod) => ({
+    fields: typeof pod.priorityClassName === "string" ? pod : { pod },
+    holdsIn: (other) => isIn(podOf(other), pod, "V1PodSpec"),
+  }));
+}
+
+/** Init containers run in order, so one that does not come last is left to a patch. */
+function newContainerClaims({ current, fork }: Twin): Claim[] {
+  return LISTS.flatMap(([list, field]) => {
+    const shipped = containersOf(current).map(({ name }) => name);
+    const all = asList(podOf(fork)[list]);
+    const added = all.filter((one) => !shipped.includes(asText(child(one, "name")) ?? ""));
+    const isLast = list === "containers" || equal(all.slice(all.length - added.length), added);
+    return added
+      .filter((container) => isLast && checkType(container, "V1Container").length === 0)
+      .map((container) => ({
+        fields: { [field]: [container] },
+        holdsIn: (other: Workload) => asList(podOf(other)[list]).some((one) => equal(one, container)),
+      }));
+  });
+}
+
+/** The fields of an entry that say a part of a container. */
+function fieldsOfPart(container: string, part: JsonMap): JsonMap {
+  const { env, resources } = part;
+  if (env) return { env: [{ container, envVars: env }] };
+  const isAmounts =
+    isMap(resources) && Object.entries(resources).every(([key, value]) => key !== "claims" && isMap(value));
+  return isAmounts
+    ? { resources: [{ container, ...resources }] }
+    : { pod: { containers: [{ name: container, ...part }] } };
+}
+
+/** The changes to one container. Each is given the name or glob by which to select it. */
+function containerChanges(
+  before: JsonMap,
+  after: JsonMap,
+): { fieldsFor(name: string): JsonMap; holdsIn(container: JsonMap): boolean }[] {
+  const [old = {}, now = {}] = [before, after].map((one) => mergeKeys(one, [["args", undefined]]));
+  const parts = partsBetween(old, now, "V1Container").map((part) => ({
+    fieldsFor: (name: string) => fieldsOfPart(name, part),
+    holdsIn: (container: JsonMap) => isIn(container, part, "V1Container"),
+  }));
+  const words = (container: JsonMap, field = "args") => asList(container[field]).map(String);
+  const flags = ignoresArguments([...words(before, "command"), ...words(before)])
+    ? undefined
+    : flagChanges(words(before), words(after));
+  const hasGroup = (args: readonly string[]) => (container: JsonMap) => isIn(container, { args }, "V1Container");
+  return [
+    ...parts,
+    ...(flags?.set ?? []).map((args) => ({
+      fieldsFor: (container: string) => ({ args: [{ container, args }] }),
+      holdsIn: hasGroup(args),
+    })),
+    ...(flags?.repeated ?? []).map((args) => ({
+      fieldsFor: (name: string) => fieldsOfPart(name, { args }),
+      holdsIn: hasGroup(args),
+    })),
+    ...(flags?.removed ?? []).map((flag) => ({
+      fieldsFor: (container: string) => ({ args: [{ container, remove: [flag] }] }),
+      holdsIn: (container: JsonMap) =>
+        [words(container), words(container, "command")].every(
+          (line) => removeArgument(line, flag).words.length === line.length,
+        ),
+    })),
+  ];
+}
+
+/** A change that every container of a workload shows is said for `*`, if that spares an entry. */
+function containerClaims(twins: readonly Twin[], workloadCount: number): (readonly [Twin, Claim])[] {
+  const found = twins.flatMap((twin) => {
+    const forks = containersOf(twin.fork);
+    return containersOf(twin.current).flatMap((container) => {
+      const other = forks.find(({ name }) => name === container.name);
+      const changes = other && container.name ? containerChanges(dataOf(container), dataOf(other)) : [];
+      return changes.map((change) => ({
+        twin,
+        name: container.name,
+        change,
+        isInAll: forks.every((one) => change.holdsIn(dataOf(one))),
+      }));
+    });
+  });
+  const general = groupBy(
+    found.filter(({ isInAll }) => isInAll),
+    ({ change }) => canonical(change.fieldsFor("*")),
+  );
+  return found.map(({ twin, name: own, change, isInAll }) => {
+    const alike = (isInAll && general.get(canonical(change.fieldsFor("*")))) || [];
+    const isRepeated =
+      alike.filter((one) => one.twin === twin).length > 1 ||
+      (new Set(alike.map((one) => one.name)).size > 1 && 4 * alike.length >= 3 * workloadCount);
+    const name = isRepeated ? "*" : own;
+    const holdsIn = (other: Workload) =>
+      containersOf(other)
+        .filter((one) => selects(name, one.name))
+        .every((one) => change.holdsIn(dataOf(one)));
+    return [twin, { fields: change.fieldsFor(name), holdsIn }] as const;
+  });
+}
+
+export const recogniseWorkloads: Recogniser = (remainder): JsonMap => {
+  const twins = remainder.pairs.flatMap((pair) => {
+    const forks = workloadsIn(pair.fork);
+    return workloadsIn(pair.current).map((current) => ({
+      pair,
+      current,
+      fork: forks.find(({ base, name }) => base.length === 0 || name === current.name) ?? current,
+    }));
+  });
+  const open = new Set(openPairs(remainder));
+  const changed = twins.filter(({ pair }) => open.has(pair));
+  const autoscalersOf = autoscalerIndex(remainder.pairs.map(({ current }) => current));
+  const isScaled = (workload: Workload) => autoscalersOf(workload).length > 0;
+  const claims = [
+    ...changed.flatMap((twin) =>
+      [...replicaClaims(twin, isScaled), ...metadataClaims(twin), ...newContainerClaims(twin), ...podClaims(twin)].map(
+        (claim) => [twin, claim] as const,
+      ),
+    ),
+    ...containerClaims(changed, twins.length),
+  ];
+  const describe = ({ pair, current: { base, kind, names } }: Twin) =>
+    base.length === 0 ? selectableOf(pair) : { ...pair.current.ref, kind, names };
+  const workloads = new Scope(twins, describe, false)
+    .assign(
+      claims,
+      ({ fields }) => canonical(fields),
+      ({ fork }, claim) => claim.holdsIn(fork),
+    )
+    .map(([selector, own]) => own.map(({ fields }) => fields).reduce(joinParts, selector));
+  return workloads.length > 0 ? { workloads } : {};
+};

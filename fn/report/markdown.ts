@@ -1,0 +1,50 @@
+// Markdown for a pull request comment. Text from manifests stands only where it cannot be read as Markdown or HTML.
+
+import { printable } from "../core/printable.ts";
+
+/** GitHub takes 65,536 characters, and a workflow may add some of its own. */
+const MAX_COMMENT = 60_000;
+const MAX_BLOCK_LINES = 120;
+const MAX_LINE = 300;
+
+function backticksFor(text: string, least: number): string {
+  return "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+}
+
+function shortened(line: string): string {
+  return line.length > MAX_LINE ? `${line.slice(0, MAX_LINE)}…` : line;
+}
+
+export function codeSpan(text: string): string {
+  const line = shortened(printable(text));
+  const [fence, gap] = [backticksFor(line, 1), line.includes("`") ? " " : ""];
+  return fence + gap + line + gap + fence;
+}
+
+/** A code block of the first lines. */
+export function fenced(lines: readonly string[], language = "text"): string {
+  const more = lines.length > MAX_BLOCK_LINES ? [`… and ${lines.length - MAX_BLOCK_LINES} more lines`] : [];
+  const body = [...lines.slice(0, MAX_BLOCK_LINES), ...more]
+    .map((line) => shortened(printable(line)))
+    .join("\n")
+    .trimEnd();
+  const fence = backticksFor(body, 3);
+  return `${fence}${language}\n${body}\n${fence}`;
+}
+
+export function folded(title: string, body: string): string {
+  const escaped = shortened(printable(title)).replace(/[^\w ./:,-]/gu, (character) => `&#${character.codePointAt(0)};`);
+  return `<details><summary>${escaped}</summary>\n\n${body}\n\n</details>`;
+}
+
+/** The lead, and as many of the blocks as a comment holds. */
+export function withinComment(lead: string, blocks: readonly string[]): string {
+  let size = lead.length;
+  const kept = blocks.filter((block) => {
+    size += block.length + 2;
+    return size <= MAX_COMMENT;
+  });
+  const rest =
+    kept.length < blocks.length ? [`${blocks.length - kept.length} more did not fit; \`-o json\` has all.`] : [];
+  return `${[lead, ...kept, ...rest].join("\n\n")}\n`;
+}

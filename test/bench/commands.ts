@@ -1,0 +1,31 @@
+// `derive` and `compare` beside `diff`, on one fork, in one alternating run.
+//   npm run bench:commands -- FOLDER     which holds upstream.yaml, fork.yaml and next-upstream.yaml; needs GNU time
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { alternate, COMMAND, cell } from "./measure.ts";
+
+const [upstream, fork, next] = ["upstream", "fork", "next-upstream"].map((name) =>
+  join(process.argv[2] ?? ".", `${name}.yaml`),
+);
+const work = mkdtempSync(join(tmpdir(), "bench-"));
+const config = join(work, "overrides.yaml");
+try {
+  writeFileSync(config, execFileSync(process.execPath, [COMMAND, "derive", upstream, fork]));
+  const calls = [
+    ["diff", "-c", config, upstream],
+    ["derive", upstream, fork],
+    ["compare", "-c", config, upstream, next],
+  ];
+  const medians = alternate(
+    calls.map((args) => [process.execPath, COMMAND, ...args]),
+    config,
+    15,
+  );
+  console.log("| Command | Median | ÷ diff |\n| --- | --- | --- |");
+  for (const [index, median] of medians.entries())
+    console.log(`| \`${calls[index][0]}\` | ${cell(median)} | ${(median.ms / medians[0].ms).toFixed(1)} |`);
+} finally {
+  rmSync(work, { recursive: true });
+}

@@ -1,0 +1,198 @@
+import { expect, test } from "vitest";
+import { derive, formatResult } from "../../fn/index.ts";
+import { budget, configMap, container, deployment, resource } from "../support/manifests.ts";
+import { parse, parseAll, stream } from "../support/yaml.ts";
+
+function specOf(upstream, fork) {
+  const { text, results } = derive(stream(upstream), stream(fork));
+  expect(results.map(formatResult)).toEqual([]);
+  return parse(text).spec;
+}
+const report = (upstream, fork) => derive(stream(upstream), stream(fork)).results.map(formatResult).join("\n");
+const web = (main, pod, metadata) => deployment("web", [container("web", main)], { pod, metadata });
+const role = (...rules) => resource("rbac.authorization.k8s.io/v1", "ClusterRole", "r", { rules });
+const rule = (name, ...verbs) => ({ apiGroups: [""], resources: [name], verbs });
+const thing = (spec) => resource("example.com/v1", "Thing", "t", { spec });
+const [ROLE, MAP] = [
+  { kind: "ClusterRole", name: "r" },
+  { kind: "ConfigMap", name: "c" },
+];
+const fleet = (main) => ["a", "b"].map((name) => deployment(name, [container(name, main?.(name))]));
+
+test("equal sides give an empty spec, whatever a server has set and however lists are ordered", () => {
+  const live = {
+    ...web(
+      { args: ["-b", "-a"] },
+      { tolerations: [] },
+      { uid: "1", annotations: { "kubectl.kubernetes.io/last-applied-configuration": "{}" } },
+    ),
+    status: { replicas: 1 },
+  };
+  expect(
+    specOf(
+      [web({ args: ["-a", "-b"] }), role(rule("a", "get"), rule("b", "get"))],
+      [role(rule("b", "get"), rule("a", "get")), live],
+    ),
+  ).toEqual({});
+});
+
+test.each([
+  [
+    "a mirror",
+    fleet(),
+    fleet((name) => ({ image: `m.example/example.com/acme/${name}:1` })),
+    { registry: { mirrors: { "*": "m.example" } } },
+  ],
+  [
+    "a repository",
+    web(),
+    web({ image: "m.example/site:1" }),
+    { registry: { overrides: [{ from: "example.com/acme/web", repository: "m.example/site" }] } },
+  ],
+  [
+    "a tag",
+    web(),
+    web({ image: "example.com/acme/web:2" }),
+    { registry: { overrides: [{ from: "example.com/acme/web", tag: "2" }] } },
+  ],
+  ["a move", [web({}, {}, { namespace: "a" })], [web({}, {}, { namespace: "b" })], { namespace: { name: "b" } }],
+  [
+    "a label on everything",
+    [configMap("c", {}), role()],
+    [configMap("c", {}), role()].map((one) => ({ ...one, metadata: { ...one.metadata, labels: { a: "b" } } })),
+    { labels: { a: "b" } },
+  ],
+  [
+    "a field of every container",
+    fleet(),
+    fleet(() => ({ tty: true })),
+    { workloads: [{ name: "*", pod: { containers: [{ name: "*", tty: true }] } }] },
+  ],
+  [
+    "flags",
+    web({ args: ["--a=1", "--b", "--c=1"] }),
+    web({ args: ["--a=2", "--c=1", "--d"] }),
+    { workloads: [{ name: "web", args: [{ container: "web", args: ["--a=2", "--d"], remove: ["--b"] }] }] },
+  ],
+  [
+    "a toleration",
+    web({}, { tolerations: [{ key: "a" }] }),
+    web({}, { tolerations: [{ key: "a" }, { key: "b" }] }),
+    { workloads: [{ name: "web", pod: { tolerations: [{ key: "b" }] } }] },
+  ],
+  [
+    "a sidecar",
+    web(),
+    deployment("web", [container("web"), container("log")]),
+    { workloads: [{ name: "web", sidecars: [container("log")] }] },
+  ],
+  [
+    "a rule and a verb",
+    role(rule("pods", "get", "list")),
+    role(rule("jobs", "get"), rule("pods", "get")),
+    {
+      edits: [
+        { target: ROLE, path: "rules[resources=pods].verbs", remove: ["list"] },
+        { target: ROLE, path: "rules", add: [rule("jobs", "get")] },
+      ],
+    },
+  ],
+  [
+    "a value inside YAML",
+    configMap("c", { k: "a: 1 # why\nb: 2\n" }),
+    configMap("c", { k: "a: 3 # why\nb: 2\n" }),
+    { edits: [{ target: MAP, path: "data.k.a", set: 3 }] },
+  ],
+  [
+    "a line of text",
+    configMap("c", { k: "port 1\nbind lo\nsave 60\n" }),
+    configMap("c", { k: "port 2\nbind lo\nsave 60\n" }),
+    { edits: [{ target: MAP, path: "data.k", replace: { from: "port 1", to: "port 2" } }] },
+  ],
+  [
+    "a hash suffix",
+    configMap("c", { k: "v" }),
+    configMap("c-8kb68dgffh", { k: "v" }),
+    { edits: [{ target: MAP, path: "metadata.name", set: "c-8kb68dgffh" }] },
+  ],
+  [
+    "a release name",
+    ["demo-a", "demo-b"].map((name) => configMap(name, { name })),
+    ["a", "b"].map((name) => configMap(`prod-${name}`, { name: `demo-${name}` })),
+    { edits: [{ target: { name: "demo-*" }, path: "metadata.name", replace: { from: "demo-", to: "prod-" } }] },
+  ],
+  [
+    "every entry of a list",
+    thing({
+      jobs: [
+        { name: "a", v: 1 },
+        { name: "b", v: 1 },
+      ],
+    }),
+    thing({
+      jobs: [
+        { name: "a", v: 2 },
+        { name: "b", v: 2 },
+      ],
+    }),
+    { edits: [{ target: { kind: "Thing", name: "t" }, path: "spec.jobs[*].v", set: 2 }] },
+  ],
+  [
+    "an init container that comes first",
+    web({}, { initContainers: [container("b")] }),
+    web({}, { initContainers: [container("a"), container("b")] }),
+    {
+      patches: [
+        {
+          target: { kind: "Deployment", name: "web" },
+          merge: { spec: { template: { spec: { initContainers: [container("a")] } } } },
+        },
+      ],
+    },
+  ],
+  [
+    "a workload that goes, and leaves its budget",
+    [web(), budget("web")],
+    [budget("web")],
+    { remove: [{ kind: "Deployment", name: "web", except: [{ kind: "PodDisruptionBudget", name: "web" }] }] },
+  ],
+])("states the intent of %s", (_, upstream, fork, spec) => expect(specOf(upstream, fork)).toEqual(spec));
+
+test("what only looks alike is removed and added", () => {
+  const family = (name, ...more) => [
+    deployment(name),
+    resource("v1", "Service", name, { spec: { selector: { app: name } } }),
+    { ...role(rule("pods", "get", "list"), ...more), metadata: { name } },
+  ];
+  const others = ["a", "b", "c", "d"].map((name) => configMap(name, {}));
+  expect(
+    Object.keys(specOf([...others, ...family("redis")], [...others, ...family("redis-ha", rule("jobs", "get"))])),
+  ).toEqual(["remove", "additionalManifests"]);
+});
+
+test("a fork that the checks would refuse is copied", () => {
+  const broken = web({ volumeMounts: [{ name: "absent", mountPath: "/a" }] });
+  expect(specOf(web(), broken)).toEqual({ additionalManifests: [{ inline: broken }] });
+});
+
+test("new resources go into the extra file, and Secret data gives a warning", () => {
+  const secret = resource("v1", "Secret", "s", { stringData: { k: "swordfish" } });
+  const { text, extraText, results } = derive(stream(web()), stream(web(), secret), { extra: "extra.yaml" });
+  expect([parse(text).spec, parseAll(extraText), results.map(formatResult)]).toEqual([
+    { additionalManifests: [{ URL: "extra.yaml" }] },
+    [secret],
+    [expect.stringMatching(/^(?!.*sword)warning \[secret-in-config\] extra.yaml/)],
+  ]);
+});
+
+test.each([
+  ["unrelated sides", web(), role(), /no resource in common/],
+  ["an empty side", web(), "# nothing\n", /the fork holds no resources/],
+  ["a side that is no YAML", "a: [", web(), /^error \[invalid-input\] upstream:1/],
+  ["a resource that stands twice", web(), [web(), web({ tty: true })], /holds Deployment web twice/],
+  [
+    "a resource that no config changes",
+    ...[1, 2].map((a) => resource("operator.knative.dev/v1beta1", "KnativeServing", "s", { spec: { a } })),
+    /not-derivable.*KnativeServing s/,
+  ],
+])("fails on %s", (_, upstream, fork, message) => expect(report(upstream, fork)).toMatch(message));
