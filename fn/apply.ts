@@ -75,12 +75,13 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
   const histories = run.drafts
     .filter(({ before, isRemoved }) => before || !isRemoved)
     .map(
-      ({ before, shipped, current, isRemoved, changes, moves = NO_MOVES }): History => ({
+      ({ before, shipped, current, isRemoved, changes, images }): History => ({
         before,
         shipped,
         after: isRemoved ? undefined : current,
         changes,
-        moves,
+        moves: images?.moves ?? NO_MOVES,
+        pins: images?.pins,
       }),
     );
   const output = histories.flatMap(({ after }) => after ?? []);

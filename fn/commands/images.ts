@@ -1,10 +1,8 @@
-import { hasErrors } from "../core/result.ts";
 import { IMAGE_FORMATS } from "../report/image-formats.ts";
-import { surveyImages } from "../report/images.ts";
 import type { Command } from "./command.ts";
 import { reply } from "./command.ts";
 import { CONFIG_OPTIONS, chooseFormat } from "./options.ts";
-import { applyOptions, withoutSummary } from "./run/apply-inputs.ts";
+import { outputImages } from "./run/output-images.ts";
 export const imagesCommand: Command = {
   usage: "images [-c CONFIG] [PATH…]",
   summary: "list every image and where it stands",
@@ -13,10 +11,8 @@ export const imagesCommand: Command = {
   takesPaths: true,
   async run(system, options) {
     const format = chooseFormat(IMAGE_FORMATS, options);
-    const { outcome, configs } = await applyOptions(system, options);
-    if (hasErrors(outcome.results)) return reply(withoutSummary(outcome), () => "");
-    const survey = surveyImages(outcome, configs);
-    const { text, results } = format(survey.rows);
-    return reply([...withoutSummary(outcome), ...survey.results, ...results], () => text);
+    const { rows, results } = await outputImages(system, options);
+    const formatted = format(rows);
+    return reply([...results, ...formatted.results], () => formatted.text);
   },
 };

@@ -35,9 +35,9 @@ export interface Comparison {
   readonly resources: Readonly<Record<"added" | "removed" | "changed", readonly ResourceRef[]>>;
 }
 
-/** The config as it is applied for a comparison, where a miss is a finding and no error. */
+/** The config as it is applied for a comparison, where a miss is a finding, and a new image has no digest yet. */
 export function lenient(config: Config): Config {
-  return { ...config, strict: false };
+  return { ...config, strict: false, awaitsLock: true };
 }
 
 export function needsDecision({ shadowed, unmatched, immutable }: Comparison): boolean {

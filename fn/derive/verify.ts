@@ -26,7 +26,13 @@ export function wrongResources(outcome: Outcome, sides: Sides): Map<Manifest, Re
     ...pairs.flatMap(({ current, fork, differing: [key] }) => {
       if (key === undefined) return [];
       const [{ field } = { field: [] }] = differences(ownValue(current, key), ownValue(fork, key), [fieldStep(key)]);
-      return [fault(fork, "no config gives this value; keep the resource in a file of its own", formatField(field))];
+      return [
+        fault(
+          fork,
+          "no config gives this value; quote it if it is text, or keep the resource in a file of its own",
+          formatField(field),
+        ),
+      ];
     }),
   ]);
 }

@@ -5,6 +5,7 @@ import type { Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
 import type { OverrideSpec, SectionName } from "../spec/schema.ts";
+import type { ImageLog } from "./image-log.ts";
 
 /** One effective write. Writing an equal value records nothing; an empty `field` means the whole resource. */
 export interface Change extends Difference {
@@ -52,8 +53,8 @@ export interface Journal {
   readonly earlier: readonly Resource[];
   /** Whether a result already names this entry, or a part of it. */
   isReported(cause: Path): boolean;
-  /** Notes where an image came from, for `images -o pairs`. */
-  noteMove(target: Resource, from: string, to: string): void;
+  /** What the run has done with the resource's images. */
+  imagesOf(target: Resource): ImageLog;
 }
 
 /** A search for near names looks at every candidate, so it is given as a function, and only the first misses get it. */

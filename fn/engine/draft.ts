@@ -3,6 +3,7 @@ import type { Json, Path } from "../core/json.ts";
 import type { Origin, ResourceRef } from "../core/result.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
 import type { Change } from "./context.ts";
+import type { ImageLog } from "./image-log.ts";
 
 /** About what a run keeps for each resource. */
 const DRAFT_BYTES = 1024;
@@ -15,8 +16,8 @@ export class Draft implements Resource {
   current: Manifest;
   isRemoved = false;
   readonly changes: Change[] = [];
-  /** The images that were rewritten: each new reference, with those that it replaced. */
-  moves: Map<string, Set<string>> | undefined;
+  /** Undefined until one of its images is rewritten. */
+  images: ImageLog | undefined;
 
   #derived: { readonly of: Manifest; readonly values: Map<unknown, unknown> } | undefined;
 

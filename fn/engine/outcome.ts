@@ -1,6 +1,7 @@
 import type { Result } from "../core/result.ts";
 import type { Manifest } from "../kio/resource.ts";
 import type { Change } from "./context.ts";
+import type { PinUse } from "./image-log.ts";
 import type { Missing } from "./load/library.ts";
 
 /** One resource before and after a run. It lacks `before` if it was added, and `after` if it was removed. */
@@ -13,6 +14,8 @@ export interface History {
   readonly changes: readonly Change[];
   /** Each image that was rewritten, with the references that it replaced. */
   readonly moves: ReadonlyMap<string, ReadonlySet<string>>;
+  /** The images that the configs pin. */
+  readonly pins?: readonly PinUse[];
 }
 
 export interface Outcome {

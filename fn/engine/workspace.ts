@@ -13,6 +13,7 @@ import type { Config } from "../spec/config.ts";
 import type { Context, Conventions, Journal, MissMessage, ResourceField } from "./context.ts";
 import { Draft } from "./draft.ts";
 import { isOptional } from "./entries.ts";
+import { ImageLog } from "./image-log.ts";
 import { NameIndex } from "./name-index.ts";
 
 /** The misses of one config that get a full explanation. */
@@ -172,11 +173,10 @@ export class Workspace implements Context, Journal {
     return this.added.has(asDraft(target));
   }
 
-  noteMove(target: Resource, from: string, to: string): void {
+  imagesOf(target: Resource): ImageLog {
     const draft = asDraft(target);
-    draft.moves ??= new Map();
-    const { moves } = draft;
-    moves.set(to, new Set([...(moves.get(to) ?? []), ...(moves.get(from) ?? [from])]));
+    draft.images ??= new ImageLog();
+    return draft.images;
   }
 
   report(severity: Severity, code: ResultCode, message: string, cause?: Path, at?: ResourceField): void {

@@ -131,7 +131,7 @@ export function ignoredAmong(sites: readonly ImageSite[], patterns: readonly str
 }
 
 function originsOf({ resource, reference }: ImageSite): string[] {
-  return [...((resource instanceof Draft && resource.moves?.get(reference)) || [reference])];
+  return [...((resource instanceof Draft && resource.images?.moves.get(reference)) || [reference])];
 }
 
 function sectionsToSearch(resource: Resource): string[] {

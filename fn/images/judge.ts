@@ -1,6 +1,6 @@
 // Decides whether text is an image, by weighing its shape with its context. A wrong yes damages a manifest, so
 // anything short of clear is only doubtful.
-import { type ImageReference, parseReference, qualify, repositoryOf } from "../k8s/image-reference.ts";
+import { type ImageReference, isDigest, parseReference, qualify, repositoryOf } from "../k8s/image-reference.ts";
 import { type KnownImages, publisherOf, REGISTRY_HOST } from "./known.ts";
 import type { Naming } from "./naming.ts";
 import { judgePrefix } from "./prefixes.ts";
@@ -85,7 +85,8 @@ export function judgeRepository(reference: ImageReference, hint: KeyHint, known:
 
 function judgeReference(text: string, hint: KeyHint, known: KnownImages): Verdict | undefined {
   const reference = parseReference(text);
-  if (!reference) return undefined;
+  // A digest on its own parses as the repository `sha256` with a tag.
+  if (!reference || isDigest(text)) return undefined;
   // `v1.2@sha256:…` is a pinned tag, with its repository somewhere else.
   const isPinnedTag =
     !/[/:].*@/.test(text) && (/^v?\d|^latest$/.test(reference.name) || /(?:tag|version)$/i.test(hint.name));

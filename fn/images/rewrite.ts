@@ -10,8 +10,6 @@ import { spreadOver } from "./spread.ts";
 export interface Rewrite {
   readonly site: ImageSite;
   readonly image: string;
-  /** What to copy to the new image, if that is not the old one. */
-  readonly source?: string;
   readonly cause: Path;
 }
 
@@ -22,8 +20,11 @@ interface Edit {
   readonly cause: Path;
 }
 
-export function rewriteImages(context: Context, rewrites: readonly Rewrite[]): void {
-  const edits = rewrites.flatMap(({ site, image, source = site.reference, cause }): Edit[] => {
+/** Returns the rewrites that have changed something. */
+export function rewriteImages<One extends Rewrite>(context: Context, rewrites: readonly One[]): One[] {
+  const made: One[] = [];
+  const edits = rewrites.flatMap((rewrite): Edit[] => {
+    const { site, image, cause } = rewrite;
     const { resource, reference } = site;
     if (image === reference) return [];
     const parts = site.split ? spreadOver(site.split, image) : [[site, image] as const];
@@ -32,10 +33,11 @@ export function rewriteImages(context: Context, rewrites: readonly Rewrite[]): v
       context.report("warning", "no-effect", message, cause, placeOf(site));
       return [];
     }
-    if (source !== image) context.journal.noteMove(resource, source, image);
+    made.push(rewrite);
     return parts.filter(([span, text]) => span.text !== text).map(([span, text]) => ({ resource, span, text, cause }));
   });
   for (const [resource, own] of groupBy(edits, (edit) => edit.resource)) writeEdits(context, resource, own);
+  return made;
 }
 
 /** One write for each cause and top-level key, so that the work stays linear in a resource full of images. */

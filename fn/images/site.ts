@@ -1,3 +1,4 @@
+import { fieldAt, formatField } from "../core/field.ts";
 import type { Path } from "../core/json.ts";
 import type { ResourceField } from "../engine/context.ts";
 import { completePrefix, parseReference, repositoryOfText } from "../k8s/image-reference.ts";
@@ -18,6 +19,7 @@ export interface Split {
   readonly names: readonly Span[];
   /** A tag, a digest, or both. */
   readonly version?: Span;
+  /** It may be empty, and wait for one. */
   readonly digest?: Span;
 }
 
@@ -84,4 +86,9 @@ export function locationOf({ reference, lacks }: Pick<ImageMatch, "reference" | 
 export function wholeValueSite(resource: Resource, path: Path, why: string): ImageSite {
   const text = resource.spelling(path) ?? "";
   return { resource, path, start: 0, text, reference: text, isContainerImage: false, why, certain: true };
+}
+
+/** The site's field as `diff` and `images` print it. */
+export function printedFieldOf({ resource, path }: ImageSite): string {
+  return formatField(fieldAt(path, (part) => resource.get(part)));
 }

@@ -99,7 +99,9 @@ function findSplit(
   const hasSuffix = suffixOf(own) !== "";
   const tag = hasSuffix ? undefined : field(TAG, isVersion);
   const version = hasSuffix ? undefined : (tag ?? field(VERSION, isVersion));
-  const digest = hasSuffix ? undefined : field(DIGEST, isDigest);
+  const digest = hasSuffix
+    ? undefined
+    : field(DIGEST, (text) => isDigest(text) || (text === "" && version !== undefined && !isDigest(version.text)));
   const names = [last];
   for (const outer of [image && repository, field(REGISTRY)]) {
     const isComplete = parseReference(joinedName(names))?.host !== undefined;
@@ -140,5 +142,5 @@ export function joinedName(names: readonly Span[]): string {
 
 export function suffixIn({ version, digest }: Split): string {
   const first = version ? `${isDigest(version.text) ? "@" : ":"}${version.text}` : "";
-  return digest && !first.includes("@") ? `${first}@${digest.text}` : first;
+  return digest?.text && !first.includes("@") ? `${first}@${digest.text}` : first;
 }

@@ -48,5 +48,8 @@ export function overriddenImage(
 /** Tells whether `override`, `overrides` or `default` could have written an image. */
 export function isRuleOutput(registry: Registry): (image: string) => boolean {
   const isTarget = explicitTargetTest(registry);
-  return (image) => isTarget(image) || (Boolean(registry.default) && fitsTemplate(registry.default ?? "", image));
+  // A pin is added after these rules.
+  const fits = (image: string) =>
+    isTarget(image) || (Boolean(registry.default) && fitsTemplate(registry.default ?? "", image));
+  return (image) => fits(image) || (registry.pin === true && fits(image.replace(/@.*/, "")));
 }

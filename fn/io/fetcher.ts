@@ -1,4 +1,4 @@
-// Downloads releases, their parts and remote manifests into the store. Nothing else opens the network.
+// Downloads releases, their parts and remote manifests into the store. Rendering never opens the network.
 
 import { Failure, hasErrors } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";

@@ -1,5 +1,17 @@
 // File operations whose faults are results.
-import { readFileSync, realpathSync, statSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
 import { MAX_INPUT_BYTES, tooLarge } from "../core/limits.ts";
 import { attempt, Failure } from "../core/result.ts";
 
@@ -51,4 +63,28 @@ export function readBytes(path: string): Buffer {
 /** The code that Node or undici gives a fault, such as ENOENT. */
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
+}
+
+/** Gives `write` a folder beside the target. Its name starts with a dot, so no reader ever takes it for content. */
+export function staged(target: string, write: (stage: string) => void): void {
+  onFile(dirname(target), () => {
+    mkdirSync(dirname(target), { recursive: true });
+    const stage = mkdtempSync(join(dirname(target), ".partial-"));
+    try {
+      write(stage);
+    } finally {
+      rmSync(stage, { recursive: true, force: true });
+    }
+  });
+}
+
+/** The file has its old content or the new, whenever the process ends. It keeps its mode, and a link stays a link. */
+export function replaceFile(path: string, content: Uint8Array | string): void {
+  const target = realPath(path);
+  staged(target, (stage) => {
+    const file = join(stage, "new");
+    writeFileSync(file, content, { flush: true });
+    if (existsSync(target)) chmodSync(file, statSync(target).mode);
+    renameSync(file, target);
+  });
 }

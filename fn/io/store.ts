@@ -1,18 +1,9 @@
 // The release store: the operator's layout, and `manifests/` for remote manifests, each named by its URL's hash.
-import {
-  chmodSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname, join } from "node:path";
+
+import { chmodSync, existsSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { sha256 } from "./checksum.ts";
-import { errorCode, onFile } from "./files.ts";
+import { errorCode, onFile, replaceFile, staged } from "./files.ts";
 import { listFiles } from "./manifest-files.ts";
 
 export class Store {
@@ -54,27 +45,10 @@ export class Store {
   }
 
   putRemote(url: string, bytes: Uint8Array): void {
-    const target = this.remoteFile(url);
-    staged(target, (stage) => {
-      writeFileSync(join(stage, "download"), bytes, { flush: true });
-      renameSync(join(stage, "download"), target);
-    });
+    replaceFile(this.remoteFile(url), bytes);
   }
 }
 
 function isFolder(path: string): boolean {
   return existsSync(path) && statSync(path).isDirectory();
-}
-
-/** Gives `write` a folder beside the target. Its name starts with a dot, so no reader ever takes it for content. */
-function staged(target: string, write: (stage: string) => void): void {
-  onFile(dirname(target), () => {
-    mkdirSync(dirname(target), { recursive: true });
-    const stage = mkdtempSync(join(dirname(target), ".partial-"));
-    try {
-      write(stage);
-    } finally {
-      rmSync(stage, { recursive: true, force: true });
-    }
-  });
 }

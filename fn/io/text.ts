@@ -48,3 +48,10 @@ function unreadable(reason: string, text: string, character: string, file: strin
   const place = originsIn(text, { file })(text.indexOf(character));
   return new Failure("invalid-input", `${reason}; save the file as UTF-8`, { file: place });
 }
+
+/** The text in the encoding that `original` has, with its byte order mark if it has one. */
+export function encodeLike(original: Uint8Array, text: string): Buffer {
+  const encoding = getBOMEncoding(original);
+  const bytes = Buffer.from(encoding ? `\ufeff${text}` : text, encoding?.startsWith("utf-16") ? "utf16le" : "utf8");
+  return encoding === "utf-16be" ? bytes.swap16() : bytes;
+}

@@ -3,8 +3,8 @@
 
 import { printable, printableJson } from "../core/printable.ts";
 import { describeRef, type Result } from "../core/result.ts";
-import { parseReference, qualify, repositoryOf } from "../k8s/image-reference.ts";
 import type { ImageRow, ListedImage } from "./images.ts";
+import { faultOf, listingWarnings, planTransfer } from "./transfers.ts";
 
 export interface Formatted {
   readonly text: string;
@@ -50,42 +50,13 @@ function table(images: readonly ListedImage[]): string {
 }
 
 function lines(rows: readonly ImageRow[], entriesOf: (row: ImageRow) => Entry[]): Formatted {
-  const entries = rows.flatMap((row) => entriesOf(row).map((entry) => ({ ...entry, ...row.listed })));
-  const results = entries.flatMap(({ warning, resource, field }): Result[] =>
-    warning ? [{ severity: "warning", code: "image-not-listed", message: warning, resourceRef: resource, field }] : [],
-  );
-  const distinct = new Map(results.toReversed().map((result) => [result.message, result]));
-  return { text: distinctLines(entries.flatMap(({ line }) => line ?? [])), results: [...distinct.values()].reverse() };
+  const entries = rows.flatMap((row) => entriesOf(row).map((entry) => ({ ...entry, listed: row.listed })));
+  return { text: distinctLines(entries.flatMap(({ line }) => line ?? [])), results: listingWarnings(entries) };
 }
 
-/** Why the text names no one image, if so. */
-function faultOf({ image, lacks }: ListedImage): Entry | undefined {
-  if (lacks === "name") return { warning: `${image} is a prefix, so it is left out; copy the images below it by hand` };
-  if (lacks === "tag")
-    return { warning: `the tag of ${image} is a variable, so it is left out; copy the versions in use by hand` };
-  return parseReference(image)
-    ? undefined
-    : { warning: `${JSON.stringify(image)} is not a valid image reference, so it is left out; correct it` };
-}
-
-function pairOf(source: string, { listed, isWhole }: ImageRow): Entry {
-  const [from, to] = [parseReference(source), parseReference(listed.image)];
-  const fault = faultOf(listed);
-  if (fault || !from || !to) return fault ?? {};
-  const [fromTag, toTag] = [from, to].map(({ tag, digest }) => tag ?? (digest ? undefined : "latest"));
-  const differs = from.digest && to.digest ? from.digest !== to.digest : fromTag && toTag && fromTag !== toTag;
-  if (differs)
-    return {
-      warning: `${listed.image} is another version than ${source}, and a copy would overwrite it, so the pair is left out; put that image in place yourself`,
-    };
-  // A push by digest alone makes no tag.
-  const target = to.tag && from.digest ? `${repositoryOf(to)}:${to.tag}` : qualify(listed.image);
-  const line = `${qualify(source)} ${target}`;
-  if (isWhole || from.tag || from.digest) return { line };
-  return {
-    line,
-    warning: `${source} has no tag here, so its pair copies latest; if the tag stands elsewhere, copy that version too`,
-  };
+function pairOf(source: string, row: ImageRow): Entry {
+  const { transfer, warning } = planTransfer(source, row);
+  return { line: transfer && `${transfer.source} ${transfer.target}`, warning };
 }
 
 export const IMAGE_FORMATS: Readonly<Record<string, (rows: readonly ImageRow[]) => Formatted>> = {

@@ -1,12 +1,13 @@
 // The `images` command's view of an outcome.
+
 import { overridableTest } from "../apply.ts";
-import { fieldAt, formatField } from "../core/field.ts";
 import type { ResourceRef, Result } from "../core/result.ts";
 import { Draft } from "../engine/draft.ts";
+import { ImageLog } from "../engine/image-log.ts";
 import type { Outcome } from "../engine/outcome.ts";
 import { ignoredAmong, listedSites } from "../images/find.ts";
 import { findInOutput } from "../images/output.ts";
-import type { ImageSite } from "../images/site.ts";
+import { printedFieldOf } from "../images/site.ts";
 import { parseReference } from "../k8s/image-reference.ts";
 import { conventionsFor } from "../operators/index.ts";
 import type { Config } from "../spec/config.ts";
@@ -44,21 +45,21 @@ export function surveyImages(
   const movesOf = new Map(histories.map(({ after, moves }) => [after, moves]));
   const drafts = resources.filter(overridableTest(configs)).map((one) => {
     const draft = new Draft(one);
-    draft.moves = new Map([...(movesOf.get(one) ?? [])].map(([image, sources]) => [image, new Set(sources)]));
+    draft.images = new ImageLog(movesOf.get(one));
     return draft;
   });
   const specs = configs.map(({ spec }) => spec);
   const search = findInOutput({ resources: drafts, conventions: conventionsFor(undefined) }, specs);
   const rows = listedSites(search).map((site): ImageRow => {
     const { reference, resource, why, certain, lacks } = site;
-    const replaced = (resource instanceof Draft && resource.moves?.get(reference)) || [];
+    const replaced = (resource instanceof Draft && resource.images?.moves.get(reference)) || [];
     const sources = [...replaced].filter((source) => lacks || parseReference(source));
     return {
       listed: {
         image: reference,
         sources,
         resource: resource.ref,
-        field: fieldOf(site),
+        field: printedFieldOf(site),
         why,
         certain: certain || sources.length > 0,
         ...(lacks && { lacks }),
@@ -73,7 +74,7 @@ export function surveyImages(
   );
   const places = secret
     .filter((site) => !ignored.has(site))
-    .map((site) => ({ resourceRef: site.resource.ref, field: fieldOf(site) }));
+    .map((site) => ({ resourceRef: site.resource.ref, field: printedFieldOf(site) }));
   const message =
     "this Secret data names an image, which is not shown; copy it by hand, and list it in registry.ignore";
   const distinct = new Map(places.map((place) => [JSON.stringify(place), place]));
@@ -86,8 +87,4 @@ export function surveyImages(
       ...place,
     })),
   };
-}
-
-function fieldOf({ resource, path }: ImageSite): string {
-  return formatField(fieldAt(path, (part) => resource.get(part)));
 }

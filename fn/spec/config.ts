@@ -23,6 +23,8 @@ export interface Config {
   readonly strict: boolean;
   /** The sections that lost a faulty part; a run with any can only report. */
   readonly faulty: ReadonlySet<string>;
+  /** Whether an image may lack its entry in `registry.digests`, as it does while `lock` is at work. */
+  readonly awaitsLock?: boolean;
   /** Where a path in the spec was written. */
   causeAt(path: Path): Cause;
 }

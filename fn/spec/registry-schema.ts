@@ -2,6 +2,7 @@ import * as z from "zod";
 import {
   completePrefix,
   depthOfPrefix,
+  isDigest,
   isPrefix,
   isTag,
   parseReference,
@@ -116,6 +117,21 @@ export function registrySchema() {
       allow: optional(
         z.array(z.lazy(() => z.string().refine(isPrefix, { error: NOT_A_PREFIX }))),
         "An image outside these prefixes in the final output of the run is an error.",
+      ),
+      pin: optional(
+        z.boolean(),
+        "Writes each image as `tag@digest`. One with no digest and no entry in `digests` is an error.",
+      ),
+      unpinned: optional(
+        z.array(name()),
+        "Images that `pin` leaves alone: a repository, a whole reference, or a glob.",
+      ),
+      digests: optional(
+        z.record(
+          z.string(),
+          z.string().refine(isDigest, { error: "must be a digest such as sha256:…, with all its digits" }),
+        ),
+        "The digest of each image, by its full name before `mirrors`, or by an override's own target. `lock` writes this.",
       ),
       find: optional(
         z.array(

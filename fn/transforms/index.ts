@@ -18,6 +18,7 @@ import { commonMetadata, metadataOfNewResources } from "./metadata.ts";
 import { namespaceMetadata } from "./namespace/metadata.ts";
 import { namespaceMove } from "./namespace/move.ts";
 import { patches } from "./patches.ts";
+import { pin, unpin } from "./pins.ts";
 import { pullSecrets } from "./pull-secrets.ts";
 import { remove } from "./remove.ts";
 import { resources } from "./resources.ts";
@@ -27,6 +28,7 @@ import { variableOrder, variableOrderCheck } from "./variable-order.ts";
 import { workloads } from "./workloads/index.ts";
 
 const GENERAL = [
+  unpin,
   namespaceMove,
   renames,
   commonMetadata,
@@ -62,5 +64,5 @@ export const CHECKS = [
 
 /** The transforms of a config, in the order in which they run. That order is part of the interface. */
 export function transformsWith(ofOperators: readonly Transform[]): Transform[] {
-  return [...GENERAL, ...ofOperators, patches, edits];
+  return [...GENERAL, ...ofOperators, patches, edits, pin];
 }

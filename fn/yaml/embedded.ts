@@ -25,7 +25,8 @@ export function readEmbedded(text: string): Embedded[] {
       scalarAt(path) {
         const node = nodeAt(tree.root, path);
         if (node?.type !== "scalar" || node.value === null) return undefined;
-        const offset = tree.text.slice(node.start, node.end).indexOf(node.spelling);
+        // Empty text stands between its quotes.
+        const offset = node.spelling === "" ? 1 : tree.text.slice(node.start, node.end).indexOf(node.spelling);
         return offset === -1 ? undefined : { text: node.spelling, start: base + node.start + offset };
       },
     };

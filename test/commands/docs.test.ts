@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { configJsonSchema, RESULT_CODES, readConfig, readManifests } from "../../fn/index.ts";
 import { cli, ROOT } from "../support/command.ts";
-import { blocksOf, PAGES, readPage } from "../support/docs.ts";
+import { anchorsOf, blocksOf, PAGES, readPage } from "../support/docs.ts";
 import { config } from "../support/manifests.ts";
 import { referencePage } from "../support/reference.ts";
 
@@ -35,12 +35,12 @@ test.each(blocksOf("yaml").filter(([, text]) => !text.includes("kind: Kptfile"))
 test.each(PAGES)("the links in %s lead somewhere", (page) => {
   const isBroken = ([, file, anchor]) => {
     const target = file ? join(dirname(page), file) : page;
-    return (
-      !existsSync(join(ROOT, target)) ||
-      (anchor && !new RegExp(`^#+ ${anchor.replaceAll("-", ".")}$`, "im").test(readPage(target)))
-    );
+    return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor));
   };
-  expect([...readPage(page).matchAll(/\]\(([^)#]*)(?:#([^)]*))?\)/g)].filter(isBroken).map(([link]) => link)).toEqual(
-    [],
-  );
+  expect(
+    [...readPage(page).matchAll(/\]\(([^)#]*)(?:#([^)]*))?\)/g)]
+      .filter(([, file]) => !file.startsWith("https:"))
+      .filter(isBroken)
+      .map(([link]) => link),
+  ).toEqual([]);
 });

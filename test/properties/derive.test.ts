@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { printableJson } from "../../fn/core/printable.ts";
 import { derive, formatResult, render } from "../../fn/index.ts";
+import { holdsText } from "../../fn/spec/conform.ts";
 import { autoscaler, configMap, container, deployment, resource } from "../support/manifests.ts";
 import { parseAll } from "../support/yaml.ts";
 import { holds } from "./arbitraries.ts";
@@ -66,6 +67,14 @@ function placesIn(holder, depth = 0) {
   });
 }
 
+/** Whether a number or boolean stands where only text may. The API server refuses that, and a config cannot write it. */
+function hasUnquoted(data, path = []) {
+  if (typeof data !== "object") return typeof data !== "string" && holdsText(path);
+  return Object.entries(data).some(([name, item]) =>
+    hasUnquoted(item, [...path, Array.isArray(data) ? Number(name) : name]),
+  );
+}
+
 const EDITS = {
   retype: ([holder, name], { text }) =>
     Object.assign(holder, { [name]: { string: text, number: 7, boolean: true }[typeof holder[name]] ?? holder[name] }),
@@ -115,6 +124,7 @@ test("for random edits of a bundle, the derived config gives the fork back", () 
         const places = edited.flatMap((item) => placesIn(item));
         EDITS[one.how](places[(one.at * 7) % places.length], one);
       }
+      fc.pre(!edited.some((item) => hasUnquoted(item)));
       const fork = changes.reduce((all, name) => BUNDLE_EDITS[name](all), edited);
       const [before, after] = [upstream, fork].map((side) => side.map(printableJson).join("---\n"));
       const { text, results } = derive(before, after);

@@ -4,7 +4,7 @@ import { ROOT } from "./command.ts";
 
 export const PAGES = [
   "README.md",
-  ...readdirSync(join(ROOT, "docs"))
+  ...readdirSync(join(ROOT, "docs"), { recursive: true })
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
 ];
@@ -20,3 +20,12 @@ export function blocksOf(language) {
     ]),
   );
 }
+
+/** The anchors that GitHub gives the headings of a page. */
+export const anchorsOf = (page) =>
+  [...readPage(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );

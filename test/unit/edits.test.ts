@@ -161,3 +161,9 @@ test("a container that an edit adds is taken as written, on a second run too", (
   };
   expect(podOf(cleanly(spec, web)[0]).containers[1]).toEqual(container("log"));
 });
+
+test("a rename is not blamed for a fault that the workload came with", () => {
+  const broken = deployment("old");
+  broken.spec.template.metadata.labels = { other: "x" };
+  cleanly({ edits: [{ target: { name: "old" }, path: "metadata.name", set: "new" }] }, broken);
+});

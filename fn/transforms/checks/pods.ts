@@ -2,6 +2,7 @@
 
 import type { Path } from "../../core/json.ts";
 import type { Context, Transform } from "../../engine/context.ts";
+import type { Refusal } from "../../k8s/validation/refusal.ts";
 import { missingFieldRefusals, refusalsOf } from "../../k8s/validation/resources.ts";
 import type { Resource } from "../../kio/resource.ts";
 
@@ -32,8 +33,11 @@ function reportNewFaults(context: Context, resource: Resource): void {
   ];
   const refusals = refusalsIn(resource);
   const original = refusals.length > 0 ? journal.original(resource) : undefined;
-  const shipped = new Set((original ? refusalsIn(original) : []).map(({ message }) => message));
-  for (const { code, message, hint, paths } of refusals.filter((one) => !shipped.has(one.message))) {
+  // A message may name the resource, so after a rename a fault is told by its place and its remedy.
+  const keyOf = ({ message, hint, paths }: Refusal) =>
+    original?.ref.name === resource.ref.name ? message : JSON.stringify([hint, paths]);
+  const shipped = new Set((original ? refusalsIn(original) : []).map(keyOf));
+  for (const { code, message, hint, paths } of refusals.filter((one) => !shipped.has(keyOf(one)))) {
     const cause = paths.map((path) => journal.causeOf(resource, path)).find((found) => found !== undefined);
     context.report("error", code, `${message}; ${hint}`, cause, { resource, path: paths[0] });
   }

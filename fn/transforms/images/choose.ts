@@ -13,7 +13,7 @@ import type { Choice } from "./claims.ts";
 export interface Decision extends Choice {
   /** `settled`: it is at an entry's target already. `copy`: it follows a container. */
   readonly rule: "explicit" | "settled" | "copy" | "default" | "mirrors";
-  /** What to copy to the new image, if that is not the old one. */
+  /** For a new tag, the image before any mirror has moved it. */
   readonly source?: string;
 }
 

@@ -9,6 +9,7 @@ import { type Rewrite, rewriteImages } from "../../images/rewrite.ts";
 import type { ImageSite } from "../../images/site.ts";
 import { isRuleOutput } from "../../images/targets.ts";
 import type { OverrideSpec } from "../../spec/schema.ts";
+import type { Decision } from "./choose.ts";
 import { chooseImages } from "./choose.ts";
 import { explicitChoices, mayBeReplaced } from "./explicit.ts";
 import { missReporter, reportUnmatchedRules } from "./misses.ts";
@@ -63,8 +64,14 @@ function run(spec: OverrideSpec, context: Context): void {
   const annotations = annotationRewrites(olm?.containerImage, sites, decisions, context);
   const annotated = new Set(annotations.map(({ site }) => site.resource));
   const isAnnotated = ({ resource, path }: ImageSite) => annotated.has(resource) && startsWith(path, CONTAINER_IMAGE);
-  const rewrites = decided.map(([site, { image, source, cause }]): Rewrite => ({ site, image, source, cause }));
-  rewriteImages(context, [...rewrites.filter(({ site }) => !isAnnotated(site)), ...annotations]);
+  const rewrites = decided.map(([site, decision]) => ({ site, ...decision }));
+  const all: (Rewrite & Partial<Decision>)[] = [...rewrites.filter(({ site }) => !isAnnotated(site)), ...annotations];
+  for (const { site, image, rule, source } of rewriteImages(context, all)) {
+    if (source !== image)
+      context.journal
+        .imagesOf(site.resource)
+        .noteMove(source ?? site.reference, image, rule === "mirrors" || source !== undefined);
+  }
   for (const { site, cause } of rewrites) {
     if (site.variable !== undefined)
       context.set(site.resource, [...site.path.slice(0, -1), "valueFrom"], undefined, cause);

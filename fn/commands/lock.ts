@@ -1,0 +1,104 @@
+import { existsSync, statSync } from "node:fs";
+import type { JsonMap } from "../core/json.ts";
+import { child, equal, groupBy, isEmpty } from "../core/json.ts";
+import { errorResult, Failure, hasErrors } from "../core/result.ts";
+import type { PinUse } from "../engine/image-log.ts";
+import { Crane } from "../io/crane.ts";
+import { readBytes, replaceFile } from "../io/files.ts";
+import { decodeText, encodeLike } from "../io/text.ts";
+import { isConfigMap } from "../k8s/kinds.ts";
+import type { Manifest } from "../kio/resource.ts";
+import { checkLock, DIGESTS, lockStateOf, missingIn, unusedIn, updatedLock } from "../report/lock-state.ts";
+import type { Config } from "../spec/config.ts";
+import type { Command, Reply, System } from "./command.ts";
+import { reply } from "./command.ts";
+import type { Options } from "./options.ts";
+import { CONFIG_OPTIONS, UsageError } from "./options.ts";
+import { forEachImage, summary } from "./registry/each-image.ts";
+import { applyOptions, NEEDS_CONFIG, withoutSummary } from "./run/apply-inputs.ts";
+
+export const lockCommand: Command = {
+  usage: "lock -c CONFIG [PATH…]",
+  summary: "write the digest of each image into the config",
+  details:
+    "It resolves the missing entries of registry.digests, and drops unused ones. It needs crane, unless with --check.",
+  options: [...CONFIG_OPTIONS, "update", "check"],
+  takesPaths: true,
+  run: lockAll,
+};
+
+/** An override's target does not exist before `copy`, and then has the digest of its source. */
+async function resolve(crane: Crane, { key, source }: PinUse): Promise<string> {
+  const digest = (await crane.digestIfPresent(key)) ?? (source && (await crane.digestIfPresent(source)));
+  if (digest) return digest;
+  throw new Failure(
+    "image-missing",
+    `${key}: the registry does not have it; correct its name or tag, or list it in registry.unpinned`,
+  );
+}
+
+/** Changes only the characters of the locks. Throws a Failure if the file is no longer what was read. */
+function write(file: string, changes: readonly { source: Manifest; digests: JsonMap }[]): void {
+  const bytes = readBytes(file);
+  const text = changes.reduce(
+    (result, { source, digests }) => {
+      if (!result.includes(String(source)))
+        throw new Failure("load-failed", `${file} has changed since it was read; run lock again`);
+      return result.replace(String(source), () => String(source.with(DIGESTS, isEmpty(digests) ? undefined : digests)));
+    },
+    decodeText(bytes, file),
+  );
+  replaceFile(file, encodeLike(bytes, text));
+}
+
+function checkWritable({ source }: Config): void {
+  const { file } = source.document.origin;
+  if (!existsSync(file) || !statSync(file).isFile() || source.base.length > 0 || isConfigMap(source))
+    throw new UsageError(
+      "lock writes into the config, so that must be a document of its own in a file, and no ConfigMap",
+    );
+}
+
+async function lockAll(system: System, options: Options): Promise<Reply> {
+  const [isCheck, isUpdate] = [options.flags.has("check"), options.flags.has("update")];
+  if (isCheck && isUpdate) throw new UsageError("--check is offline, so it cannot go with --update");
+  const { outcome, configs } = await applyOptions(system, options, {
+    ...NEEDS_CONFIG,
+    adjust: (config) => ({ ...config, awaitsLock: true }),
+  });
+  const results = withoutSummary(outcome);
+  if (hasErrors(results)) return reply(results, () => "");
+  const states = configs.filter(({ spec }) => spec.registry?.pin).map((config) => lockStateOf(config, outcome));
+  if (states.length === 0)
+    return reply([errorResult("invalid-config", "no config pins its images; add registry.pin: true")], () => "");
+  if (isCheck) return reply([...states.flatMap(checkLock), ...results], () => "");
+  for (const { config } of states) checkWritable(config);
+
+  const wanted = [
+    ...new Map(
+      states.flatMap((state) => (isUpdate ? [...state.uses.values()] : missingIn(state))).map((use) => [use.key, use]),
+    ).values(),
+  ];
+  const digests = new Map<string, string>();
+  const crane = wanted.length > 0 ? await Crane.open(system.env) : undefined;
+  const failures = await forEachImage(
+    system,
+    "resolving",
+    wanted,
+    ({ resourceRef, field }) => ({ resourceRef, field }),
+    async (use) => {
+      if (crane) digests.set(use.key, await resolve(crane, use));
+    },
+  );
+  if (failures.length > 0) return reply([...failures, ...results], () => "");
+
+  const changes = states
+    .map((state) => ({ state, source: state.config.source, digests: updatedLock(state, digests) }))
+    .filter((one) => !equal(one.digests, one.state.written));
+  for (const [file, own] of groupBy(changes, ({ source }) => source.document.origin.file)) write(file, own);
+  const counts = changes.map(({ state, digests: now, source }) => {
+    const changed = Object.keys(state.written).filter((key) => child(now, key) && now[key] !== state.written[key]);
+    return `${source.document.origin.file}: ${missingIn(state).length} added, ${changed.length} changed, ${unusedIn(state).length} dropped`;
+  });
+  return reply([...results, summary(counts.join("; ") || "the lock is up to date")], () => "");
+}

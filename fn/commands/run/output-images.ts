@@ -1,0 +1,21 @@
+// The images of a command's output.
+
+import type { Result } from "../../core/result.ts";
+import { hasErrors } from "../../core/result.ts";
+import type { ImageRow } from "../../report/images.ts";
+import { surveyImages } from "../../report/images.ts";
+import type { System } from "../command.ts";
+import type { Options } from "../options.ts";
+import type { InputOptions } from "./apply-inputs.ts";
+import { applyOptions, withoutSummary } from "./apply-inputs.ts";
+
+/** The rows are empty after an error. */
+export async function outputImages(
+  system: System,
+  options: Options,
+  inputOptions?: InputOptions,
+): Promise<{ rows: ImageRow[]; results: Result[] }> {
+  const { outcome, configs } = await applyOptions(system, options, inputOptions);
+  const survey = hasErrors(outcome.results) ? { rows: [], results: [] } : surveyImages(outcome, configs);
+  return { rows: survey.rows, results: [...withoutSummary(outcome), ...survey.results] };
+}

@@ -1,0 +1,107 @@
+// What to copy where, for the images that the configs move.
+
+import { groupBy } from "../core/json.ts";
+import type { Result, ResultPlace } from "../core/result.ts";
+import { errorResult } from "../core/result.ts";
+import { listSome } from "../core/suggest.ts";
+import { lockKey } from "../images/pins.ts";
+import { parseReference, qualify, repositoryOf, repositoryOfText } from "../k8s/image-reference.ts";
+import type { ImageRow, ListedImage } from "./images.ts";
+
+export interface Transfer {
+  /** In full, with the digest that the output asks for, if it asks for one. */
+  readonly source: string;
+  /** In full. It has a tag unless the output names it by digest alone. */
+  readonly target: string;
+  readonly listed: ListedImage;
+}
+
+/** One source of a listed image: its transfer, a warning, or both. */
+export interface Planned {
+  readonly transfer?: Transfer;
+  readonly warning?: string;
+}
+
+/** Why the text names no one image, if so. */
+export function faultOf({ image, lacks }: ListedImage): { warning: string } | undefined {
+  if (lacks === "name") return { warning: `${image} is a prefix, so it is left out; copy the images below it by hand` };
+  if (lacks === "tag")
+    return { warning: `the tag of ${image} is a variable, so it is left out; copy the versions in use by hand` };
+  return parseReference(image)
+    ? undefined
+    : { warning: `${JSON.stringify(image)} is not a valid image reference, so it is left out; correct it` };
+}
+
+export function planTransfer(source: string, { listed, isWhole }: ImageRow): Planned {
+  const [from, to] = [parseReference(source), parseReference(listed.image)];
+  const fault = faultOf(listed);
+  if (fault || !from || !to) return fault ?? {};
+  const [fromTag, toTag] = [from, to].map(({ tag, digest }) => tag ?? (digest ? undefined : "latest"));
+  const differs = from.digest && to.digest ? from.digest !== to.digest : fromTag && toTag && fromTag !== toTag;
+  if (differs)
+    return {
+      warning: `${listed.image} is another version than ${source}, and a copy would overwrite it, so the pair is left out; put that image in place yourself`,
+    };
+  const digest = from.digest ?? to.digest;
+  // A push by digest alone makes no tag.
+  const target = to.tag ? `${repositoryOf(to)}:${to.tag}` : qualify(listed.image);
+  const transfer = { source: qualify(source) + (digest && !from.digest ? `@${digest}` : ""), target, listed };
+  if (isWhole || from.tag || digest) return { transfer };
+  return {
+    transfer,
+    warning: `${source} has no tag here, so its pair copies latest; if the tag stands elsewhere, copy that version too`,
+  };
+}
+
+/** Each warning once, at the first place that it is about. */
+export function listingWarnings(
+  entries: readonly { readonly warning?: string; readonly listed: ListedImage }[],
+): Result[] {
+  return [...groupBy(entries, ({ warning }) => warning)].flatMap(([message, [first]]): Result[] =>
+    message && first
+      ? [{ severity: "warning", code: "image-not-listed", message, ...placeOfListed(first.listed) }]
+      : [],
+  );
+}
+
+export function placeOfListed({ resource, field }: ListedImage): ResultPlace {
+  return { resourceRef: resource, field };
+}
+
+/**
+ * The tag of an image that has only a digest. A registry's garbage collection drops what has no tag, and `sha256-HEX`
+ * is reserved for the referrers of that digest.
+ */
+function keepingTag(source: string): string {
+  return `digest-${source.slice(source.lastIndexOf(":") + 1).slice(0, 64)}`;
+}
+
+/** The distinct transfers of the rows, each to a tag of its own, and a warning for what is left out. */
+export function planCopies(rows: readonly ImageRow[]): { transfers: Transfer[]; results: Result[] } {
+  const planned = rows.flatMap((row) =>
+    row.listed.sources.map((source) => ({ ...planTransfer(source, row), listed: row.listed })),
+  );
+  const byTarget = groupBy(
+    planned.flatMap(({ transfer }) => transfer ?? []),
+    ({ target }) => (target.includes("@") ? target : lockKey(target)),
+  );
+  const results = listingWarnings(planned);
+  const transfers = [...byTarget].flatMap(([target, own]) => {
+    const distinct = [
+      ...groupBy(own, ({ source }) => parseReference(source)?.digest ?? lockKey(source)).values(),
+    ].flatMap(([first]) => first ?? []);
+    // What is pulled by its tag needs the tag. A pinned image is found by its digest under any.
+    const unpinned = distinct.filter(({ source }) => !source.includes("@"));
+    const [holder = distinct[0], rival] = unpinned;
+    if (rival) {
+      const message = `${listSome(unpinned.map(({ source }) => source))} would all be copied to ${target}; give each a target of its own`;
+      results.push(errorResult("tag-conflict", message, placeOfListed(rival.listed)));
+    }
+    return distinct.map((one) => ({
+      ...one,
+      target:
+        one === holder && !target.includes("@") ? target : `${repositoryOfText(target)}:${keepingTag(one.source)}`,
+    }));
+  });
+  return { transfers, results };
+}

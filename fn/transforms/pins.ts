@@ -1,0 +1,147 @@
+// `registry.pin`: each image becomes `tag@digest`, by the lock in `registry.digests`. kpt renders in place, so the
+// pins of an earlier run are first taken off. Every other entry then sees what it saw in that run, and a new digest
+// replaces the old.
+
+import { groupBy, isEmpty } from "../core/json.ts";
+import { suggest } from "../core/suggest.ts";
+import type { Context, Transform } from "../engine/context.ts";
+import { locate } from "../engine/entries.ts";
+import { findImages, listedSites } from "../images/find.ts";
+import { matchesImage } from "../images/patterns.ts";
+import { Lock, lockKey } from "../images/pins.ts";
+import type { Rewrite } from "../images/rewrite.ts";
+import { rewriteImages } from "../images/rewrite.ts";
+import type { ImageSite } from "../images/site.ts";
+import { placeOf, printedFieldOf } from "../images/site.ts";
+import { isRuleOutput } from "../images/targets.ts";
+import { parseReference } from "../k8s/image-reference.ts";
+import type { Registry } from "../spec/schema.ts";
+
+const CAUSE = ["registry", "pin"];
+
+/** The certain images that are not ignored, each with its key and the entries of `unpinned` that name it. */
+function pinnable(
+  registry: Registry,
+  lock: Lock,
+  context: Context,
+): { site: ImageSite; key: string; excusedBy: number[] }[] {
+  const isOutput = isRuleOutput(registry);
+  const sites = listedSites(findImages(context, registry, (image) => !isOutput(image))).filter(
+    ({ certain }) => certain,
+  );
+  return sites.map((site) => {
+    const origin = context.journal.imagesOf(site.resource).mirroredFrom(site.reference);
+    const key = origin === undefined ? lock.keyOf(site.reference) : lockKey(origin);
+    const names = [site.reference, key, origin ?? key];
+    const excusedBy = (registry.unpinned ?? []).flatMap((pattern, index) =>
+      names.some((name) => matchesImage(pattern, name)) ? index : [],
+    );
+    return { site, key, excusedBy };
+  });
+}
+
+export const unpin: Transform = {
+  sections: ["registry"],
+  run({ registry = {} }, context) {
+    if (!registry.pin || isEmpty(registry.digests)) return;
+    const lock = new Lock(registry);
+    const locked = pinnable(registry, lock, context).filter(
+      ({ key, excusedBy }) => lock.entryOf(key) && excusedBy.length === 0,
+    );
+    const bare = new Set(locked.flatMap(({ site, key }) => (site.reference.includes("@") ? [] : key)));
+    const rewrites = locked.flatMap(({ site, key }): Rewrite[] => {
+      const { name, tag, digest } = parseReference(site.reference) ?? {};
+      const { written = key, digest: wanted } = lock.entryOf(key) ?? {};
+      if (!tag || !digest || (site.split && !site.split.digest?.text)) return [];
+      if (digest !== wanted && bare.has(key)) {
+        const message = `${key} stands here with a digest of its own, and elsewhere with none; the lock's digest replaces it, unless you list the image in registry.unpinned`;
+        context.report("warning", "ambiguous", message, ["registry", "digests", written], placeOf(site));
+      }
+      return [{ site, image: `${name}:${tag}`, cause: ["registry", "digests", written] }];
+    });
+    rewriteImages(context, rewrites);
+  },
+};
+
+export const pin: Transform = {
+  sections: ["registry"],
+  run({ registry = {} }, context) {
+    if (!registry.pin) {
+      const idle = (["digests", "unpinned"] as const).find(
+        (field) => registry.pin === undefined && !isEmpty(registry[field]),
+      );
+      if (idle)
+        context.report("warning", "no-effect", "does nothing without registry.pin; set that to true, or to false", [
+          "registry",
+          idle,
+        ]);
+      return;
+    }
+    const lock = new Lock(registry);
+    const all = pinnable(registry, lock, context);
+    const used = new Set(all.flatMap(({ excusedBy }) => excusedBy));
+    for (const { entry, cause } of locate(registry.unpinned, ["registry", "unpinned"]))
+      if (!used.has(Number(cause[2])))
+        context.unmatched(
+          `no image fits "${entry}"; ${suggest(
+            entry,
+            all.map(({ key }) => key),
+          )}`,
+          cause,
+        );
+    const open = all.filter(({ site, excusedBy }) => excusedBy.length === 0 && !site.reference.includes("@"));
+    const rewrites = [...groupBy(open, ({ key }) => key)].flatMap(([key, own]) =>
+      pinsFor(
+        key,
+        own.map(({ site }) => site),
+        lock,
+        context,
+      ),
+    );
+    for (const { site, image } of rewriteImages(context, rewrites))
+      context.journal.imagesOf(site.resource).notePin(site.reference, image);
+  },
+};
+
+/** Why no digest can be written at a site, if so. */
+function obstacleAt({ reference, lacks, split }: ImageSite): string | undefined {
+  if (lacks || !parseReference(reference)) return "is no whole reference";
+  // In a tag or version field, a digest breaks the programs that make a label or a version number of it.
+  return split && !split.digest ? "is split over fields, and none of them is for a digest" : undefined;
+}
+
+function pinsFor(key: string, sites: readonly ImageSite[], lock: Lock, context: Context): Rewrite[] {
+  const { config, journal } = context;
+  const entry = lock.entryOf(key);
+  const writable = sites.filter((site) => {
+    const obstacle = obstacleAt(site);
+    const images = journal.imagesOf(site.resource);
+    // The input was mirrored in an earlier run, and `copy` must still know from where.
+    if (key !== lockKey(site.reference) && !images.moves.has(site.reference))
+      images.noteMove(key, site.reference, true);
+    const source = [...(images.moves.get(site.reference) ?? [])]
+      .map(lockKey)
+      .find((one) => one !== key && one.endsWith(key.slice(key.lastIndexOf(":"))));
+    images.pins.push({ owner: config.owner, key, isWritten: !obstacle, source, field: printedFieldOf(site) });
+    if (obstacle)
+      context.report(
+        "warning",
+        "image-not-pinned",
+        `${site.reference} ${obstacle}, so it stays unpinned; list it in registry.unpinned`,
+        CAUSE,
+        placeOf(site),
+      );
+    return !obstacle;
+  });
+  if (!entry && writable[0] && !config.awaitsLock) {
+    const file = config.causeAt(CAUSE).origin?.file ?? "CONFIG";
+    const message = `${key} has no digest and no entry in registry.digests; run: apply-overrides lock -c ${/^[\w./][\w./-]*$/.test(file) ? file : "CONFIG"} MANIFESTS`;
+    context.report("error", "image-not-pinned", message, CAUSE, placeOf(writable[0]));
+  }
+  return writable.flatMap((site) => {
+    const { name, tag = "latest" } = parseReference(site.reference) ?? {};
+    return entry
+      ? { site, image: `${name}:${tag}@${entry.digest}`, cause: ["registry", "digests", entry.written] }
+      : [];
+  });
+}
