@@ -1,4 +1,5 @@
 // Builds dist/: the command with its code cache, and the library with its types. Run from the project's root.
+import { isAscii } from "node:buffer";
 import { type ExecFileSyncOptions, execFileSync } from "node:child_process";
 import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
@@ -33,6 +34,24 @@ async function bundle(entry: string, outfile: string, options: BuildOptions = {}
   return metafile;
 }
 
+/** The function runs on every build, so it has a bundle that holds no other command. */
+async function bundleProgram(name: "function" | "commands"): Promise<Metafile> {
+  const file = `dist/${name}.cjs`;
+  const metafile = await bundle("fn/main.ts", file, {
+    banner: { js: "(function (require) {" },
+    footer: { js: "})" },
+    define: { VERSION: JSON.stringify(version), IS_FUNCTION_BUNDLE: String(name === "function") },
+    // yaml's Node build reads process.env for every token; this is the same code without that.
+    alias: { yaml: "./node_modules/yaml/browser/index.js" },
+    // The launcher runs a plain script, which has require() but no import().
+    supported: { "dynamic-import": false },
+    plugins: [httpClientApart],
+  });
+  if (!isAscii(readFileSync(file)))
+    throw new Error(`${file} must be ASCII; write other characters in patterns as \\u escapes`);
+  return metafile;
+}
+
 const node = (args: string[], options: ExecFileSyncOptions = {}) =>
   execFileSync(process.execPath, args, { stdio: "inherit", ...options });
 
@@ -41,22 +60,18 @@ await generateModels("fn/k8s/models.generated.ts");
 // This comes first, since it also checks the types, and esbuild does not.
 node(["node_modules/typescript/bin/tsc", "-p", "fn/build"]);
 const metafiles = [
-  await bundle("fn/main.ts", "dist/main.cjs", {
-    define: { VERSION: JSON.stringify(version) },
-    // yaml's Node build reads process.env for every token; this is the same code without that.
-    alias: { yaml: "./node_modules/yaml/browser/index.js" },
-    // The launcher runs a plain script, which has require() but no import().
-    supported: { "dynamic-import": false },
-    plugins: [httpClientApart],
-  }),
+  await bundleProgram("function"),
+  await bundleProgram("commands"),
   await bundle("fn/io/http-client.ts", "dist/http-client.cjs"),
 ];
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", notices(metafiles));
 copyFileSync("fn/build/launcher.cjs", bin["apply-overrides"]);
 chmodSync(bin["apply-overrides"], 0o755);
 
-node(["fn/build/warm-cache.cjs"], {
-  input: readFileSync("fn/build/warm-up.yaml"),
-  stdio: ["pipe", "ignore", "inherit"],
-  env: {},
-});
+// One run of each bundle fills its code cache. Any argument makes the launcher pick the one with all commands.
+for (const args of [[], ["--strict"]])
+  node(["fn/build/warm-cache.cjs", ...args], {
+    input: readFileSync("fn/build/warm-up.yaml"),
+    stdio: ["pipe", "ignore", "inherit"],
+    env: {},
+  });

@@ -3,11 +3,10 @@ const { writeFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { setFlagsFromString } = require("node:v8");
 
-const dist = join(__dirname, "../../dist");
-/** @type {import("node:vm").Script} */
-const script = require(join(dist, "apply-overrides.cjs"));
+/** @type {{ bundle: string, script: import("node:vm").Script }} */
+const { bundle, script } = require(join(__dirname, "../../dist/apply-overrides.cjs"));
 process.on("exit", () => {
   // V8 refuses a cache that was made under other flags than those that it starts with.
-  setFlagsFromString("--opt --parallel-scavenge");
-  writeFileSync(join(dist, "main.cache"), script.createCachedData());
+  setFlagsFromString("--opt --parallel-scavenge --semi-space-growth-factor=2 --regexp-tier-up");
+  writeFileSync(`${bundle}.cache`, script.createCachedData());
 });

@@ -1,10 +1,9 @@
 // Picks the command. Each loads its code only when it is called.
-import { HeapExhausted } from "../core/heap.ts";
-import { printable } from "../core/printable.ts";
-import { errorResult, Failure } from "../core/result.ts";
+
 import { suggestOrList } from "../core/suggest.ts";
 import type { Command } from "./command.ts";
 import { type Reply, reply, type System } from "./command.ts";
+import { replyToFault } from "./faults.ts";
 import type { Options } from "./options.ts";
 import { parseOptions, UsageError } from "./options.ts";
 
@@ -47,18 +46,7 @@ async function dispatch(system: System, options: Options): Promise<Reply> {
   return command.run(system, options);
 }
 
-function replyToFault(error: unknown, { env }: System): Reply {
-  if (error instanceof UsageError) {
-    const stderr = `apply-overrides: ${printable(error.message)}\nSee apply-overrides --help.\n`;
-    return { stdout: "", stderr, status: 2, results: [errorResult("invalid-config", error.message)] };
-  }
-  if (error instanceof Failure || error instanceof HeapExhausted) return reply([error.result], () => "");
-  const detail = env.APPLY_OVERRIDES_DEBUG && error instanceof Error ? error.stack : error;
-  const message = `${detail}; this is a bug, so please report it with the trace that APPLY_OVERRIDES_DEBUG=1 gives`;
-  return reply([errorResult("internal-error", message)], () => "");
-}
-
-/** Never throws, and never shows a stack trace unless APPLY_OVERRIDES_DEBUG asks for it. */
+/** Runs the command that the arguments name. It never throws. */
 export async function runCli(system: System): Promise<Reply> {
   try {
     const options = parseOptions(system.args);

@@ -1,4 +1,5 @@
 // The KRM function. Whatever happens, stdout is one ResourceList, and only success changes its items.
+
 import { apply } from "../apply.ts";
 import { HeapExhausted } from "../core/heap.ts";
 import { errorResult, hasErrors, type Result } from "../core/result.ts";
@@ -11,8 +12,9 @@ import { type ResourceList, readResourceList, UNREADABLE_LIST } from "../kio/res
 import { toKrmResult } from "../report/results.ts";
 import type { Command } from "./command.ts";
 import { attemptAsync, formatResults, type Reply, type System } from "./command.ts";
+import { replyToFault } from "./faults.ts";
 import type { Options } from "./options.ts";
-import { SESSION_OPTIONS } from "./options.ts";
+import { parseOptions, SESSION_OPTIONS } from "./options.ts";
 import { Session } from "./run/session.ts";
 
 // kustomize and kpt write the config last, so a list that was cut short lacks it. Passing such a list on would
@@ -26,6 +28,11 @@ export const krmFunction: Command = {
   options: SESSION_OPTIONS,
   run: (system, options) => withinHeap(UNREADABLE_LIST, () => runFunction(system, options)),
 };
+
+/** As `runCli`, for a call with no arguments, which needs no other command. */
+export function runBareCall(system: System): Promise<Reply> {
+  return krmFunction.run(system, parseOptions([])).catch((error) => replyToFault(error, system));
+}
 
 async function readInput({ streams, observe }: System): Promise<ResourceList> {
   const bytes = await readToEnd(streams.stdin, "stdin");

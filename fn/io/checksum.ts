@@ -1,9 +1,8 @@
-import { createRequire } from "node:module";
 import { Failure, type ResultCode } from "../core/result.ts";
 
 /** Loading node:crypto takes several milliseconds, which only a run with a checksum or a remote manifest pays. */
 export function sha256(parts: readonly (Uint8Array | string)[]): string {
-  const crypto: typeof import("node:crypto") = createRequire("/")("node:crypto");
+  const crypto: typeof import("node:crypto") = require("node:crypto");
   return parts.reduce((hash, part) => hash.update(part), crypto.createHash("sha256")).digest("hex");
 }
 

@@ -7,8 +7,11 @@ const SHORT_RUN_WORKLOADS = 500;
 /** Larger resources, and JSON, are parsed in bulk, and there the optimiser pays at once. */
 const ORDINARY_RESOURCE_BYTES = 64 * 2 ** 10;
 
-/** On a small heap, waking the collector's helper threads takes longer than their work. */
-const SHORT_RUN_FLAGS = "--no-opt --no-parallel-scavenge";
+/**
+ * On a small heap, waking the collector's helper threads takes longer than their work. Most new objects last the whole
+ * run, so the young generation grows to its size in one step. The patterns all run often, so they are compiled at once.
+ */
+const SHORT_RUN_FLAGS = "--no-opt --no-parallel-scavenge --semi-space-growth-factor=16 --no-regexp-tier-up";
 /** With inlining, compiling the parser's generators takes longer than it saves. */
 const LONG_RUN_FLAGS = "--opt --no-turbo-inlining --parallel-scavenge";
 

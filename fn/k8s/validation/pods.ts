@@ -8,7 +8,7 @@ import { fitsPods } from "../selectors.ts";
 import type { Container, Workload } from "../workloads.ts";
 import { containersOf, PROBE_HANDLERS, runsToCompletion } from "../workloads.ts";
 import type { Refusal } from "./refusal.ts";
-import { isDnsLabel, isPortNumber, labelRefusals, metadataRefusals, refusal, repeatsIn } from "./refusal.ts";
+import { annotationRefusals, isDnsLabel, isPortNumber, labelRefusals, refusal, repeatsIn } from "./refusal.ts";
 
 /** The resources that need no domain in their name. */
 const STANDARD_RESOURCE = /^(?:cpu|memory|ephemeral-storage|hugepages-.+)$|\//;
@@ -29,7 +29,12 @@ export function workloadRefusals(workload: Workload): Refusal[] {
     ...containers.flatMap((container) => containerRules.flatMap((rule) => rule(container, containers))),
     ...podRefusals(workload, containers),
     ...selectorRefusals(workload),
-    ...(podMetadata.length > 1 ? metadataRefusals(resource, podMetadata) : []),
+    ...(podMetadata.length > 1
+      ? [
+          ...labelRefusals(resource, [...podMetadata, "labels"]),
+          ...annotationRefusals(resource, [...podMetadata, "annotations"]),
+        ]
+      : []),
     ...labelRefusals(resource, [...podSpec, "nodeSelector"]),
   ];
 }

@@ -58,18 +58,10 @@ export function labelRefusals(resource: Resource, path: Path): Refusal[] {
   });
 }
 
-export function metadataRefusals(resource: Resource, path: Path): Refusal[] {
-  const keys = Object.keys(asMap(resource.get([...path, "annotations"]))).filter(
-    (key) => !isQualifiedName(key.toLowerCase()),
-  );
-  return [
-    ...labelRefusals(resource, [...path, "labels"]),
-    ...keys.map((key) =>
-      refusal(`"${key}" is no valid annotation key`, "use a name such as example.com/owner", [
-        ...path,
-        "annotations",
-        key,
-      ]),
-    ),
-  ];
+export function annotationRefusals(resource: Resource, path: Path): Refusal[] {
+  return Object.keys(asMap(resource.get(path)))
+    .filter((key) => !isQualifiedName(key.toLowerCase()))
+    .map((key) =>
+      refusal(`"${key}" is no valid annotation key`, "use a name such as example.com/owner", [...path, key]),
+    );
 }

@@ -13,14 +13,16 @@ import { modelOf, typeBelow } from "../types.ts";
 import { workloadsIn } from "../workloads.ts";
 import { workloadRefusals } from "./pods.ts";
 import type { Refusal } from "./refusal.ts";
-import { isPortNumber, labelRefusals, metadataRefusals, refusal, repeatsIn } from "./refusal.ts";
+import { annotationRefusals, isPortNumber, labelRefusals, refusal, repeatsIn } from "./refusal.ts";
 
 const DATA_KEY = /^[\w.-]{1,253}$/;
 const BASE64 = /^[A-Za-z\d+/]*={0,2}$/;
 
-export function refusalsOf(resource: Resource): Refusal[] {
+/** `isChanged` spares a parse of the resource's own labels or annotations where they are as shipped. */
+export function refusalsOf(resource: Resource, isChanged: (path: Path) => boolean): Refusal[] {
   return [
-    ...metadataRefusals(resource, ["metadata"]),
+    ...(isChanged(["metadata", "labels"]) ? labelRefusals(resource, ["metadata", "labels"]) : []),
+    ...(isChanged(["metadata", "annotations"]) ? annotationRefusals(resource, ["metadata", "annotations"]) : []),
     ...autoscalersIn([resource]).flatMap(rangeRefusals),
     ...workloadsIn(resource).flatMap(workloadRefusals),
     ...(isService(resource) ? serviceRefusals(resource) : []),

@@ -27,8 +27,9 @@ function reportNewFaults(context: Context, resource: Resource): void {
   const patched = journal.causesIn(resource).some(isFreeForm)
     ? resource.keys().filter((key) => journal.causeOf(resource, [key]))
     : [];
+  const isChanged = (path: Path) => !journal.original(resource) || journal.causeOf(resource, path) !== undefined;
   const refusalsIn = (one: Resource) => [
-    ...refusalsOf(one),
+    ...refusalsOf(one, isChanged),
     ...patched.flatMap((key) => missingFieldRefusals(one, key)),
   ];
   const refusals = refusalsIn(resource);
