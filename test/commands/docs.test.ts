@@ -24,7 +24,7 @@ test("every flag and variable of the help is documented", async () => {
   expect(names.filter((name) => !readPage("docs/commands.md").includes(name))).toEqual([]);
 });
 
-test.each(blocksOf("yaml").filter(([, text]) => !text.includes("kind: Kptfile")))(
+test.each(blocksOf("yaml").filter(([, text]) => !/kind: Kptfile|^# (?:kustomization|Kptfile|Application)/.test(text)))(
   "a config in %s is valid",
   (_, text) => {
     const [source] = readManifests(text.includes("apiVersion: apply") ? text : config(text)).resources;

@@ -1,6 +1,7 @@
 // What the architecture page promises of the source itself.
 import { cpSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { Script } from "node:vm";
 import { expect, test } from "vitest";
 import { cli, exec, folder, ROOT, write } from "../support/command.ts";
 
@@ -39,4 +40,17 @@ test("each command has a help of its own, and its flags are documented", async (
     expect(stdout).toMatch(new RegExp(`^Usage: apply-overrides ${name}\\b`));
     expect(stdout.match(/--[\w-]+/g).filter((flag) => !manual.includes(flag))).toEqual([]);
   }
+});
+
+test("the KRM function's bundle holds no other command, and both bundles start from their code cache", () => {
+  const built = (name, encoding = "latin1") => readFileSync(join(ROOT, "dist", name), encoding);
+  const entryPoints = /\b(?:deriveFrom|\w+Command)\b(?=:\(\)=>|\()/g;
+  const namesIn = (bundle) => new Set(built(bundle).match(entryPoints));
+  const others = ["deriveFrom", "compareCommand", "lockCommand", "copyCommand", "verifyCommand", "renderCommand"];
+  expect(others.filter((name) => namesIn("commands.cjs").has(name))).toEqual(others);
+  expect(others.filter((name) => namesIn("function.cjs").has(name))).toEqual([]);
+  for (const name of ["function", "commands"])
+    expect(new Script(built(`${name}.cjs`), { cachedData: built(`${name}.cache`, null) }).cachedDataRejected).toBe(
+      false,
+    );
 });

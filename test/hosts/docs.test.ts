@@ -1,11 +1,11 @@
 // Runs the manual's commands as written, in a fresh copy, beginning with the README's own set-up.
 import { beforeAll, expect, test } from "vitest";
 import { exec, folder, HAS_SHARED, ok } from "../support/command.ts";
-import { blocksOf } from "../support/docs.ts";
+import { blocksOf, readPage, SCRIPTS } from "../support/docs.ts";
 import { freshCopy, WITH_RELEASES } from "../support/hosts.ts";
 
 const TESTS = "npm ci && npm test\n";
-const [[, firstCommand], ...rest] = blocksOf("sh");
+const [[, firstCommand, firstLines], ...rest] = SCRIPTS;
 const shell = (script, options) => [
   "bash",
   ["-euo", "pipefail", "-c", script],
@@ -19,18 +19,39 @@ beforeAll(async () => {
   firstOutput = await ok(...shell(firstCommand));
 });
 
-test("the README's first command shows a change and its cause", () => {
-  expect(firstOutput).toMatch(/overrides.yaml:\d+ spec.registry.mirrors.*\+ registry.corp\/mirror\//s);
+const missingFrom = (output, lines) => lines.filter((line) => !output.split("\n").includes(line));
+
+test("the README's first command prints what the README shows", () => {
+  expect([firstLines.length > 0, missingFrom(firstOutput, firstLines)]).toEqual([true, []]);
 });
 
 // .ci/run is what runs the README's test command.
 test.each(rest.filter(([, script]) => script !== TESTS && (HAS_SHARED || !script.includes("examples/knative-"))))(
   "%s: %s",
-  async (_, script) => {
-    const { status, stderr } = await exec(...shell(script));
-    expect([status, stderr]).toEqual([0, expect.not.stringMatching(/^(?:error|warning) \[/m)]);
+  async (_, script, lines) => {
+    // The block for Helm 3 is the one that names a command of ours in the post-renderer's arguments.
+    const { status, stdout, stderr } = await exec(
+      ...shell(script.includes("-args=render") ? script.replace("helm", "helm3") : script),
+    );
+    const errors = lines.filter((line) => line.startsWith("error ["));
+    expect([status, stderr.match(/^(?:error|warning) \[.*/gm) ?? []]).toEqual([errors.length > 0 ? 1 : 0, errors]);
+    expect(missingFrom(stdout + stderr, lines)).toEqual([]);
   },
 );
+
+test("the README's config works with its kustomization and its Kptfile", async () => {
+  const [config, kustomization, pipeline] = blocksOf("yaml").map(([, text]) => text);
+  const upstream = readPage("examples/air-gapped/upstream.yaml");
+  const given = { "overrides.yaml": config, "upstream.yaml": upstream };
+  const Kptfile = `apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata: {name: site}\n${pipeline}`;
+  const outputs = await Promise.all([
+    ok("kustomize", ["build", "--enable-alpha-plugins", "--enable-exec"], {
+      cwd: folder({ ...given, "kustomization.yaml": kustomization }),
+    }),
+    ok("kpt", ["fn", "render", "--allow-exec", "--output", "unwrap"], { cwd: folder({ ...given, Kptfile }) }),
+  ]);
+  for (const output of outputs) expect(output).toContain("registry.corp/mirror/docker.io/library/busybox:1.36");
+});
 
 test.each(blocksOf("ts"))("the program in %s runs", async (_, input) => {
   expect(await ok("node", ["--input-type=module"], { cwd, input })).toContain("replicas: 2");

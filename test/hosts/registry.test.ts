@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { loginFor, PASSWORD, startRegistry } from "../rigs/registry.ts";
-import { COMMAND, cli, expectFailure, folder, start, write } from "../support/command.ts";
+import { COMMAND, cli, expectFailure, folder, ok, start, write } from "../support/command.ts";
+import { blocksOf, readPage } from "../support/docs.ts";
 import { execWith, kptfile, settle } from "../support/hosts.ts";
 import { config, deployment, resource } from "../support/manifests.ts";
 import { serve } from "../support/server.ts";
@@ -243,4 +244,20 @@ test("under kpt, in place, an updated lock replaces our own pins, and further re
   await succeed("lock --check", "lock --update");
   expect(await image()).toBe(`${target}/kpt/app:1@${second}`);
   await succeed("copy", "verify");
+});
+
+test("the air-gap guide works as written, with registries that exist", async () => {
+  const local = (text) =>
+    text
+      .replaceAll("example.com", upstream.host)
+      .replace("busybox", `${upstream.host}/busybox`)
+      .replaceAll("registry.corp", mirror.host);
+  const names = ["busybox:1.36", ...["operator", "restore", "snapshot"].map((name) => `backup/${name}:3.1.0`)];
+  const [digest] = await Promise.all(names.map((name) => upstream.push(name)));
+  const cwd = folder({ "examples/air-gapped/upstream.yaml": local(readPage("examples/air-gapped/upstream.yaml")) });
+  const blocks = [...blocksOf("sh"), ...blocksOf("shell")].filter(([page]) => page.endsWith("air-gap.md"));
+  const script = local(blocks.map(([, text]) => text).join(""));
+  expect(await ok("bash", ["-euc", script], { cwd, env: mirror.env })).toContain(
+    `${mirror.host}/mirror/${upstream.host.replace(":", "-")}/busybox:1.36@${digest}`,
+  );
 });

@@ -29,3 +29,12 @@ export const anchorsOf = (page) =>
       .replace(/[^\w -]/g, "")
       .replaceAll(" ", "-"),
   );
+
+/** Each `sh` block, as `[page, script, lines]`: the lines of a `text output` block right below it, less its `…`. */
+export const SCRIPTS = PAGES.flatMap((page) =>
+  [...readPage(page).matchAll(/^```sh\n(.*?)^```\n(?:\n```text output\n(.*?)\n```)?/gms)].map(([, script, output]) => [
+    page,
+    script,
+    output?.split("\n").filter((line) => line !== "…") ?? [],
+  ]),
+);
