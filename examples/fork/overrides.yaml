@@ -18,12 +18,12 @@ spec:
         - container: scanner
           args: [--offline]
   edits:
-    - target: { kind: ClusterRole, name: scanner }
+    - target: {kind: ClusterRole, name: scanner}
       path: rules
       add:
         - apiGroups: [batch]
           resources: [jobs]
           verbs: [list]
-    - target: { kind: ConfigMap, name: scanner }
+    - target: {kind: ConfigMap, name: scanner}
       path: data["scanner.yaml"].report.format
       set: json

@@ -114,3 +114,16 @@ export function twoSides({ command, paths }: Options, names: string): [string, s
   if (first === "-" && second === "-") throw new UsageError("only one side can be stdin");
   return [first, second];
 }
+
+/** What `parseOptions` gives for no arguments, without loading Node's parser. */
+export const NO_OPTIONS: Options = {
+  command: undefined,
+  paths: [],
+  flags: new Set(),
+  configs: [],
+  settings: [],
+  strict: undefined,
+  output: undefined,
+  releases: undefined,
+  lastValue: () => undefined,
+};

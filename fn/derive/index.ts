@@ -55,6 +55,16 @@ function sideFaults({ resources, results }: Manifests, side: string): Result[] {
   ];
 }
 
+/** No config can take a resource's name away, so a nameless one passes only if upstream has its like. */
+function lostNames(upstream: readonly Manifest[], fork: readonly Manifest[]): Result[] {
+  const shipped = new Set(upstream.map(identityOf));
+  return fork
+    .filter((one) => one.ref.name === "" && hasName(one) && !shipped.has(identityOf(one)))
+    .map((one) =>
+      errorResult("invalid-input", `this ${one.ref.kind} has no metadata.name; give it one`, { file: one.locate([]) }),
+    );
+}
+
 /** Writes a config, reads it as a user's would be read, and applies it. `faults` are the fork's resources that come out wrong. */
 function tryOnce(sides: Sides, { extra }: DeriveOptions): Derived & { faults: ReadonlyMap<Manifest, Result> } {
   const brought = broughtBy(sides).map(({ data }) => data);
@@ -91,6 +101,7 @@ export function deriveFrom(upstreamSide: Manifests, forkSide: Manifests, options
   const read = [
     ...sideFaults({ ...upstreamSide, resources: upstream }, "upstream"),
     ...sideFaults({ ...forkSide, resources: fork }, "the fork"),
+    ...lostNames(upstream, fork),
   ];
   const failure = (...results: Result[]) => ({ text: "", extraText: "", results: [...results, ...read] });
   if (hasErrors(read)) return failure();

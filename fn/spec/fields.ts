@@ -17,10 +17,14 @@ function reading<Schema extends z.ZodType>(schema: Schema, how: Reading): Schema
   return schema;
 }
 
-/** A string; a number or boolean is taken as it was typed. */
-export function text() {
-  return reading(z.string(), "text");
+/** Schemas never change, and each costs start-up time to build, so the most used ones are built once. */
+function shared<Schema>(build: () => Schema): () => Schema {
+  let schema: Schema | undefined;
+  return () => (schema ??= build());
 }
+
+/** A string; a number or boolean is taken as it was typed. */
+export const text = shared(() => reading(z.string(), "text"));
 
 /** A string; a map or list is taken as YAML text. */
 export function yamlText() {
@@ -37,22 +41,18 @@ export function anyValue() {
   return reading(z.any(), "patch") as z.ZodType<Json>;
 }
 
-export function name() {
-  return z.string().min(1);
-}
+export const name = shared(() => z.string().min(1));
 
-export function count() {
-  return z.int().min(0);
-}
+export const count = shared(() => z.int().min(0));
 
-export function intOrString() {
-  return z.union([z.int(), z.string()], { error: "must be a whole number or a string" });
-}
+export const intOrString = shared(() =>
+  z.union([z.int(), z.string()], { error: "must be a whole number or a string" }),
+);
 
-export function quantity() {
+export const quantity = shared(() => {
   const error = "must be a quantity such as 250m, 2 or 512Mi";
   return z.union([z.number().min(0), z.string().regex(QUANTITY, { error })], { error });
-}
+});
 
 /** A map to merge: null removes its key. */
 export function mergedMap<Value extends z.ZodType>(value: Value) {
@@ -60,14 +60,15 @@ export function mergedMap<Value extends z.ZodType>(value: Value) {
 }
 
 export function optional<Schema extends z.ZodType>(schema: Schema, description: string) {
-  return schema.optional().describe(description);
+  const field = schema.optional();
+  // This is `describe` without its copy.
+  z.globalRegistry.add(field, { description });
+  return field;
 }
 
-export function optionalField() {
-  return {
-    optional: optional(z.boolean(), "Whether this entry may match nothing. It wins over the spec's `optional`."),
-  };
-}
+export const optionalField = shared(() => ({
+  optional: optional(z.boolean(), "Whether this entry may match nothing. It wins over the spec's `optional`."),
+}));
 
 /** The fields by which an entry picks containers. */
 export function containerFields() {

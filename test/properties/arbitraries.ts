@@ -252,7 +252,21 @@ const LONG_VALUE = ` ${"long enough to fold ".repeat(3)}`;
 const anyLine = fc.record({
   shift: fc.constantFrom(0, 0, 0, 0, 0, 0, 0, 0, 0, -2, -2, -4, 2, -1, 1),
   dash: fc.constantFrom("", "", "", "", "- ", "- ", "-   ", "-"),
-  key: fc.constantFrom("a:", "b:", "c:", "d:", "name:", "kind:", "metadata:", "'e':", '"f: g":', "", ""),
+  key: fc.constantFrom(
+    "a:",
+    "b:",
+    "c:",
+    "d:",
+    "name:",
+    "kind:",
+    "metadata:",
+    "a-*:",
+    "a *b:",
+    "'e':",
+    '"f: g":',
+    "",
+    "",
+  ),
   value: fc.oneof(fc.constantFrom("", "", " a", LONG_VALUE), fc.constantFrom(...LINE_VALUES)),
 });
 

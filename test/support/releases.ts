@@ -67,7 +67,7 @@ export function eventing(version) {
   };
 }
 
-export function serving(version) {
+function serving(version) {
   const own = (...resources) => labelled("knative-serving", version, ...resources);
   const minor = version.replace(/\.\d+$/, "");
   const queue = "example.com/cmd/queue:1";

@@ -196,3 +196,11 @@ test.each([
     /not-derivable.*KnativeServing s/,
   ],
 ])("fails on %s", (_, upstream, fork, message) => expect(report(upstream, fork)).toMatch(message));
+
+test("a resource that has lost its name in the fork is named by its line", () => {
+  const upstream = "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: a}\n";
+  const { results } = derive(upstream, upstream.replace("name: a", ""));
+  expect(results.map(formatResult)).toEqual([
+    expect.stringMatching(/fork:2: this ServiceAccount has no metadata.name/),
+  ]);
+});

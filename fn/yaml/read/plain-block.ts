@@ -19,8 +19,8 @@ export const LINE_END = raw` *(?:(?<= )#.*)?\n`;
 /** All the blank lines and comments that follow. */
 export const GAP = raw`(?: *(?:#.*)?\n)*(?! *[#\n])`;
 
-/** A key with its colon, such as `name:`, `app.io/x:`, `a b:` or `"a b":`. Go refuses a much longer key. */
-export const KEY = raw`(?:[\w$][\w./$ -]{0,511}(?<! )|"[^"\\\n]{1,512}"|'[^'\n]{1,512}'):`;
+/** A key with its colon, such as `name:`, `app.io/x:`, `a b:`, `a-*:` or `"a b":`. Go refuses a much longer key. */
+export const KEY = raw`(?:[\w$][\w./$* -]{0,511}(?<! )|"[^"\\\n]{1,512}"|'[^'\n]{1,512}'):`;
 /** Unquoted text up to a comment or the end of its line. It takes `http://a#b c`, and refuses `a: b`. */
 const WORDS = raw`[^\n\t:#]*(?:(?::(?=\S)|(?<! )#)[^\n\t:#]*)*(?=[#\n])`;
 /** Such text that starts with no indicator. It takes `-x` and `web`, and refuses `- x`, `*a` and `{a}`. */
