@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { printableJson } from "../../fn/core/printable.ts";
 import { TRICKY } from "../properties/arbitraries.ts";
 import { checkout, exec, folder, HAS_SHARED, ok, sharedTest } from "../support/command.ts";
 import { BUILD, comparable, EXEC_FUNCTION, eventingFiles, renderExample, WITH_RELEASES } from "../support/hosts.ts";
@@ -90,7 +91,8 @@ test.each(["data:\n  old: x\n", "data: {old: x}\n"])(
         ...["on", "y", "1", "0644", "1e3", "null"].map((key) => [key, key]),
       ]);
       const cwd = folder({
-        "o.yaml": config(JSON.stringify({ config: { c: values } })),
+        // Unescaped, U+0085 is a line break to Go's reader and to ours.
+        "o.yaml": config(printableJson({ config: { c: values } })),
         "in.yaml": stream(configMap("c")) + data,
       });
       const written = await ok("apply-overrides", ["render", "-c", "o.yaml", "in.yaml"], { cwd });
