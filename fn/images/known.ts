@@ -12,6 +12,7 @@ export function publisherOf({ host, path }: ImageReference): string {
 
 export class KnownImages {
   readonly references = new Set<string>();
+  /** With those that the mirrors have moved images from, so that a run on earlier output judges as the first did. */
   readonly repositories = new Set<string>();
   /** Registry hosts, and accounts on Docker Hub. */
   readonly publishers = new Set<string>();
@@ -29,7 +30,11 @@ export class KnownImages {
       this.references.add(qualify(text));
       this.repositories.add(repository);
       if (reference.name.includes("/")) this.publishers.add(publisherOf(reference));
-      for (const name of [text, ...mirrors.originsOf(text)]) this.hosts.add(parseReference(name)?.host ?? "docker.io");
+      for (const name of [text, ...mirrors.originsOf(text)]) {
+        const origin = parseReference(name);
+        this.hosts.add(origin?.host ?? "docker.io");
+        if (origin) this.repositories.add(repositoryOf(origin));
+      }
     }
   }
 

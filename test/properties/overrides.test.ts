@@ -155,10 +155,7 @@ const spec = some({
   labels: fc.constant({ cost: "a" }),
   annotations: some({ note: anyString }),
   checksums: fc.boolean(),
-  // A stated limit: a bare name in a resource that is made afresh is judged by containers that the first run has changed.
-  additionalManifests: image
-    .filter((value) => /[:@][^/]+$/.test(value))
-    .map((value) => [{ inline: configMap("inline", { image: value }) }]),
+  additionalManifests: image.map((value) => [{ inline: configMap("inline", { image: value }) }]),
   edits: few(edit),
   remove: fc.constant([{ kind: "Deployment", name: "worker" }]),
   patches: fc.constant([

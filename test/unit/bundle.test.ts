@@ -1,9 +1,9 @@
 // The fields for the whole bundle: `namespace.name`, `labels`, `checksums` and inline resources; and parts of an image.
 import { describe, expect, test } from "vitest";
-import { listImages } from "../../fn/index.ts";
+import { listImages, render } from "../../fn/index.ts";
 import { applied, attempt, cleanly, outcomeOf, override } from "../support/core.ts";
 import { config, configMap, container, DIGEST, deployment, mainOf, resource } from "../support/manifests.ts";
-import { stream } from "../support/yaml.ts";
+import { parseAll, stream } from "../support/yaml.ts";
 
 const RBAC = "rbac.authorization.k8s.io/v1";
 const MOVE = { namespace: { name: "new" } };
@@ -161,4 +161,15 @@ describe("parts of an image", () => {
     [{ overrides: [{ from: "a", repository: "b:1" }] }, /no tag or digest/],
     [{ mirrors: { "*": "m.example/a/b" }, maxDepth: 2 }, /leaves no segment/],
   ])("%j is an error", (registry, message) => expect(attempt({ registry }, web()).report).toMatch(message));
+});
+
+test("a bare name in an inline resource is mirrored on a second run too, when its container has moved", () => {
+  const spec = {
+    registry: { mirrors: { "docker.io": "m.example" } },
+    additionalManifests: [{ inline: configMap("jobs", { image: "redis" }) }],
+  };
+  for (const image of ["redis:7", "m.example/library/redis:7"]) {
+    const { text } = render(config(spec), stream(deployment("web", [{ name: "web", image }])));
+    expect(parseAll(text).at(-1).data).toEqual({ image: "m.example/library/redis" });
+  }
 });
