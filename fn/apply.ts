@@ -3,6 +3,7 @@
 import { isConfig } from "./configs.ts";
 import { isEmpty } from "./core/json.ts";
 import { attempt, errorResult, hasErrors, type Result } from "./core/result.ts";
+import { type Rendering, renderingOf } from "./engine/already-applied.ts";
 import { Draft } from "./engine/draft.ts";
 import { addLoaded } from "./engine/load/add-loaded.ts";
 import { type Library, type LoadPlan, listedSources, type Missing } from "./engine/load/library.ts";
@@ -48,6 +49,8 @@ export interface ApplyOptions {
   readonly results?: readonly Result[];
   /** Leaves out the checks of the output, for a config that is not complete yet. */
   readonly skipsChecks?: boolean;
+  /** Whether the resources may be earlier output. By default, a Kptfile or kpt's annotations among them say so. */
+  readonly rendering?: Rendering;
 }
 
 interface Run {
@@ -55,6 +58,7 @@ interface Run {
   readonly results: Result[];
   readonly missing: Missing[];
   readonly titles: string[];
+  readonly rendering: Rendering;
   isOverridable(resource: Resource): boolean;
 }
 
@@ -65,6 +69,7 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
     results: [...(options.results ?? [])],
     missing: [],
     titles: [],
+    rendering: options.rendering ?? renderingOf(resources),
     isOverridable: overridableTest(configs),
   };
   const completed = configs.filter((config) => attempt(run.results, () => applyConfig(run, config, options)));
@@ -122,14 +127,14 @@ function finishOutput(run: Run, configs: readonly Config[]): void {
   if (!summing && guards.length === 0) return;
   const resources = run.drafts.filter((draft) => !draft.isRemoved && run.isOverridable(draft));
   const conventions = conventionsFor(undefined);
-  if (summing) setChecksums(new Workspace(summing, resources, conventions));
+  if (summing) setChecksums(new Workspace(summing, resources, conventions, run.rendering));
   if (guards.length === 0) return;
   const search = findInOutput(
     { resources, conventions },
     configs.map(({ spec }) => spec),
   );
   for (const config of guards) {
-    const workspace = new Workspace(config, resources, conventions);
+    const workspace = new Workspace(config, resources, conventions, run.rendering);
     checkAllowed(search, workspace);
     for (const result of workspace.results) run.results.push(result);
   }
@@ -154,7 +159,7 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
   if (hasErrors(plan.results) || hasErrors(read.results)) return false;
   if (plan.title) run.titles.push(plan.title);
 
-  const workspace = new Workspace(config, [...given], conventionsFor(config), [...earlier]);
+  const workspace = new Workspace(config, [...given], conventionsFor(config), run.rendering, [...earlier]);
   plan.prepare?.(workspace);
   addLoaded(
     workspace,

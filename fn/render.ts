@@ -2,6 +2,7 @@
 import { type ApplyOptions, apply } from "./apply.ts";
 import { readConfigs, splitConfigFile } from "./configs.ts";
 import { errorResult, hasErrors } from "./core/result.ts";
+import { renderingOf } from "./engine/already-applied.ts";
 import type { Outcome } from "./engine/outcome.ts";
 import { isHostFile, isLocalConfig } from "./kio/bookkeeping.ts";
 import { joinManifests, type Manifests, readManifests } from "./kio/manifests.ts";
@@ -23,6 +24,7 @@ export function applyToManifests(input: Manifests, configs: readonly Config[], o
   // With a document unread, a miss would mean nothing.
   const usable = hasErrors(input.results) ? [] : configs;
   const outcome = apply(deployable(input.resources, configs), usable, {
+    rendering: renderingOf(input.resources),
     ...options,
     results: [...input.results, ...(options.results ?? [])],
   });

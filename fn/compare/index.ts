@@ -37,7 +37,7 @@ export interface Comparison {
 
 /** The config as it is applied for a comparison, where a miss is a finding, and a new image has no digest yet. */
 export function lenient(config: Config): Config {
-  return { ...config, strict: false, awaitsLock: true };
+  return { ...config, strict: false, awaitsLock: true, isCompared: true };
 }
 
 export function needsDecision({ shadowed, unmatched, immutable }: Comparison): boolean {

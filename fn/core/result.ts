@@ -74,6 +74,8 @@ export interface Result {
   /** The printed path inside the resource. */
   readonly field?: string;
   readonly file?: Origin;
+  /** Set on a warning that a right config gets whenever it is rendered in place again. `failOnWarnings` passes it. */
+  readonly isRoutine?: boolean;
 }
 
 export type ResultPlace = Omit<Result, "severity" | "code" | "message">;

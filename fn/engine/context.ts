@@ -5,6 +5,7 @@ import type { Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
 import type { OverrideSpec, SectionName } from "../spec/schema.ts";
+import type { Evidence, Past, Rendering } from "./already-applied.ts";
 import type { ImageLog } from "./image-log.ts";
 
 /** One effective write. Writing an equal value records nothing; an empty `field` means the whole resource. */
@@ -37,7 +38,7 @@ export interface Conventions {
 }
 
 /** What the config has done so far. The checks use it to tell a fault of the config from one that was shipped. */
-export interface Journal {
+export interface Journal extends Past {
   /** The resources that the config has removed. */
   readonly removed: readonly Resource[];
   /** The resource as it was before the transforms; undefined if one of them made it. */
@@ -68,6 +69,7 @@ export interface Context {
   readonly workloads: readonly Workload[];
   readonly conventions: Conventions;
   readonly journal: Journal;
+  readonly rendering: Rendering;
   /** The resources that a name or glob may fit: all that do, and those that did before a rename. */
   named(pattern: string | undefined): readonly Resource[];
   /** Gives what `build` makes of the resources. It is built again after one is renamed, or the workloads change. */
@@ -79,9 +81,12 @@ export interface Context {
   add(resource: JsonMap, cause: Path): void;
   remove(target: Resource, cause: Path): void;
   report(severity: Severity, code: ResultCode, message: string, cause?: Path, place?: ResourceField): void;
-  /** Reports an entry that selects nothing: an error under `strict`, else a warning, and nothing if it is `optional`. */
-  unmatched(message: MissMessage, cause: Path, place?: ResourceField): void;
-  /** Reports a removal that finds nothing. That is only a warning, since it is also what a second run finds. */
+  /**
+   * Reports an entry that selects nothing, unless it is `optional`. With no evidence from `evidenceIn`, that is an error
+   * under `strict`, else a warning. already-applied.ts decides the rest.
+   */
+  unmatched(message: MissMessage, cause: Path, place?: ResourceField, evidence?: Evidence): void;
+  /** Reports a removal that finds nothing: `unmatched`, with `absence` as its evidence. */
   alreadyAbsent(message: MissMessage, cause: Path, place?: ResourceField): void;
 }
 

@@ -2,7 +2,7 @@ import { differences } from "../core/differences.ts";
 import { type Field, fieldAt, formatField, overlaps } from "../core/field.ts";
 import type { Json, JsonMap, Path } from "../core/json.ts";
 import { plain, startsWith } from "../core/json.ts";
-import type { Cause, Result, ResultCode, Severity } from "../core/result.ts";
+import type { Cause, Result, ResultCode, ResultPlace, Severity } from "../core/result.ts";
 import { autoscalersIn, targetOf } from "../k8s/autoscalers.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
 import { namesOf } from "../k8s/names.ts";
@@ -10,6 +10,7 @@ import { type Workload, workloadsIn } from "../k8s/workloads.ts";
 import { hostOrigin, withMark } from "../kio/bookkeeping.ts";
 import { Manifest, type Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
+import { type Evidence, missReport, type Rendering } from "./already-applied.ts";
 import type { Context, Conventions, Journal, MissMessage, ResourceField } from "./context.ts";
 import { Draft } from "./draft.ts";
 import { isOptional } from "./entries.ts";
@@ -34,6 +35,7 @@ export class Workspace implements Context, Journal {
   readonly config: Config;
   readonly journal: Journal = this;
   readonly conventions: Conventions;
+  readonly rendering: Rendering;
   readonly earlier: readonly Resource[];
   readonly results: Result[] = [];
   /** What the config loaded or made, in order. */
@@ -49,7 +51,14 @@ export class Workspace implements Context, Journal {
   #misses = 0;
   readonly #indexes = new Map<unknown, unknown>();
 
-  constructor(config: Config, given: readonly Draft[], conventions: Conventions, earlier: readonly Resource[] = []) {
+  constructor(
+    config: Config,
+    given: readonly Draft[],
+    conventions: Conventions,
+    rendering: Rendering,
+    earlier: readonly Resource[] = [],
+  ) {
+    this.rendering = config.isCompared ? "upstream" : rendering;
     this.earlier = earlier;
     this.config = config;
     this.#drafts = [...given];
@@ -145,6 +154,16 @@ export class Workspace implements Context, Journal {
     return manifest && new Draft(manifest);
   }
 
+  given(target: Resource): Resource | undefined {
+    const { before, shipped } = asDraft(target);
+    // What an earlier config of this run has made afresh has a `before` too, but is not that.
+    return before === shipped ? new Draft(shipped) : undefined;
+  }
+
+  shipped(target: Resource): Resource {
+    return new Draft(asDraft(target).shipped);
+  }
+
   causeOf(target: Resource, path: Path): Path | undefined {
     const { changes } = asDraft(target);
     if (!changes.some(({ cause }) => this.#paths.has(cause))) return undefined;
@@ -181,27 +200,30 @@ export class Workspace implements Context, Journal {
 
   report(severity: Severity, code: ResultCode, message: string, cause?: Path, at?: ResourceField): void {
     if (code === "unmatched" && cause && isOptional(this.config.spec, cause)) return;
-    const place = at && {
+    this.results.push({ severity, code, message, ...this.#placeOf(cause, at) });
+  }
+
+  unmatched(message: MissMessage, cause: Path, at?: ResourceField, evidence: Evidence = "none"): void {
+    const report = missReport(evidence, this.rendering, this.config.strict);
+    if (!report || isOptional(this.config.spec, cause)) return;
+    let text = typeof message === "string" ? message : "matches nothing; correct or drop the entry";
+    if (typeof message === "function" && ++this.#misses <= MAX_EXPLAINED_MISSES) text = message();
+    const { severity, note, isRoutine } = report;
+    const place = this.#placeOf(cause, at);
+    this.results.push({ severity, code: "unmatched", message: text + note, ...place, ...(isRoutine && { isRoutine }) });
+  }
+
+  alreadyAbsent(message: MissMessage, cause: Path, at?: ResourceField): void {
+    this.unmatched(message, cause, at, "absence");
+  }
+
+  #placeOf(cause: Path | undefined, at: ResourceField | undefined): ResultPlace {
+    const inResource = at && {
       resourceRef: at.resource.ref,
       field: at.path && formatField(this.#fieldOf(at.resource, at.path)),
       file: hostOrigin(at.resource) ?? at.resource.locate(at.path ?? [], at.offset),
     };
-    this.results.push({ severity, code, message, ...(cause && { cause: this.#cause(cause) }), ...place });
-  }
-
-  unmatched(message: MissMessage, cause: Path, place?: ResourceField): void {
-    this.#reportMiss(this.config.strict ? "error" : "warning", message, cause, place);
-  }
-
-  alreadyAbsent(message: MissMessage, cause: Path, place?: ResourceField): void {
-    this.#reportMiss("warning", message, cause, place);
-  }
-
-  #reportMiss(severity: Severity, message: MissMessage, cause: Path, place?: ResourceField): void {
-    if (isOptional(this.config.spec, cause)) return;
-    let text = typeof message === "string" ? message : "matches nothing; correct or drop the entry";
-    if (typeof message === "function" && ++this.#misses <= MAX_EXPLAINED_MISSES) text = message();
-    this.report(severity, "unmatched", text, cause, place);
+    return { ...(cause && { cause: this.#cause(cause) }), ...inResource };
   }
 
   #fieldOf(resource: Resource, path: Path): Field {

@@ -57,6 +57,12 @@ export function packageOf(resource: Resource): string | undefined {
   return metadataText(resource, "annotations", "internal.config.kubernetes.io/package-path");
 }
 
+/** Whether kpt sent the resource. kustomize sets neither of these annotations. */
+export function isFromKpt(resource: Resource): boolean {
+  const indentation = metadataText(resource, "annotations", "internal.config.kubernetes.io/seqindent");
+  return indentation !== undefined || packageOf(resource) !== undefined;
+}
+
 export interface Mark {
   /** `KIND/NAME` of the config. */
   readonly owner: string;

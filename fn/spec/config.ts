@@ -25,6 +25,8 @@ export interface Config {
   readonly faulty: ReadonlySet<string>;
   /** Whether an image may lack its entry in `registry.digests`, as it does while `lock` is at work. */
   readonly awaitsLock?: boolean;
+  /** Whether `compare` applies it, whose input is never earlier output. */
+  readonly isCompared?: boolean;
   /** Where a path in the spec was written. */
   causeAt(path: Path): Cause;
 }
