@@ -1,5 +1,7 @@
 // Command lines as lists of flags, in either form: `--flag=value` or `--flag value`.
 
+import type { Json } from "../core/json.ts";
+
 export interface Flag {
   /** Without its dashes, since Go's flag package takes one or two. */
   readonly name: string;
@@ -48,7 +50,7 @@ export function readArguments(words: readonly string[]): { flags: Flag[]; positi
 }
 
 /** Flags end at a bare `--`. */
-function endOfFlags(words: readonly string[]): number {
+function endOfFlags(words: readonly Json[]): number {
   return words.includes("--") ? words.indexOf("--") : words.length;
 }
 
@@ -97,15 +99,35 @@ export function groupArguments(words: readonly string[]): string[][] {
   return groups;
 }
 
-/** The words, and each flag or other word of `more` that they lack. A flag may then repeat, with another value. */
-export function addArguments(words: readonly string[], more: readonly string[]): string[] {
-  return groupArguments(more).reduce(
-    (result, group) => {
-      const isThere = result.some((_, start) => group.every((word, offset) => result[start + offset] === word));
-      return isThere ? result : result.toSpliced(flagName(group[0]) ? endOfFlags(result) : result.length, 0, ...group);
-    },
-    [...words],
-  );
+/** How often a run of words stands in a line. */
+function countRuns(line: readonly Json[], run: readonly Json[]): number {
+  return line.filter((_, start) => run.every((word, offset) => String(line[start + offset]) === String(word))).length;
+}
+
+/**
+ * The line with each flag of `more` that it lacks, together with its value, and each other word that it lacks. A flag
+ * may then repeat with another value. A word is never left out because another flag has the same value, and what
+ * `more` says twice, such as `-v -v`, stands twice.
+ */
+export function addArguments<Word extends Json>(line: readonly Word[], more: readonly Word[]): Word[] {
+  const [end, endOfMore] = [endOfFlags(line), endOfFlags(more)];
+  const [head, tail] = [line.slice(0, end), line.slice(end)];
+  let [start, isInNewFlag] = [0, false];
+  for (const { length } of groupArguments(more.slice(0, endOfMore).map(String))) {
+    const group = more.slice(start, start + length);
+    start += length;
+    const isFlag = flagName(String(group[0])) !== undefined;
+    const isLacking = countRuns(isFlag ? head : [...head, ...tail], group) < countRuns(more.slice(0, start), group);
+    // The further words after a new flag may be further values, as in `--range 1 5`.
+    if (isFlag) isInNewFlag = isLacking;
+    if (isInNewFlag) head.push(...group);
+    else if (isLacking) (tail.length > 0 ? tail : head).push(...group);
+  }
+  // What follows `--` is another program's, and is added whole.
+  const passedOn = more.slice(endOfMore + 1);
+  if (endOfMore < more.length && tail.length === 0) tail.push(...more.slice(endOfMore));
+  else if (countRuns(tail, passedOn) === 0) tail.push(...passedOn);
+  return [...head, ...tail];
 }
 
 /**

@@ -4,7 +4,7 @@
 import type { Json, JsonMap } from "../core/json.ts";
 import { asList, asMap, child, isEmpty, isList, isMap, mergeKeys, withMissing } from "../core/json.ts";
 import { addArguments } from "./arguments.ts";
-import { patchStrategyOf } from "./patch-strategies.ts";
+import { type IdentifyingKeys, identifyingKeys, indexesOfEntry } from "./list-entries.ts";
 import { parseQuantity } from "./quantity.ts";
 import { fieldsOf, typeBelow } from "./types.ts";
 import { PROBE_HANDLERS } from "./workloads.ts";
@@ -64,14 +64,11 @@ export function mergeField(
   if (!isList(update)) return mode === "fill" && !isAbsent ? before : update;
   const list = asList(before);
   if (update.length === 0) return before;
-  const mergeKey = patchStrategyOf(parent, key);
-  if (mergeKey) return mergeByKey(list, update, mergeKey, typeBelow(type, 0) ?? "any", mode);
+  const keys = identifyingKeys(parent, key);
+  if (keys.length > 0) return mergeByKey(list, update, keys, typeBelow(type, 0) ?? "any", mode);
   if (mode === "fill") return list.length > 0 ? list : update;
   if (mode === "replace" || key === "command") return update;
-  if (key === "args")
-    return addArguments(list.map(String), update.map(String)).map(
-      (word) => list.find((one) => String(one) === word) ?? word,
-    );
+  if (key === "args") return addArguments(list, update);
   return withMissing(list, update);
 }
 
@@ -88,16 +85,13 @@ export function mergeModel(before: JsonMap, update: JsonMap, type: string, mode:
 function mergeByKey(
   before: readonly Json[],
   update: readonly Json[],
-  key: string,
+  keys: IdentifyingKeys,
   type: string,
   mode: MergeMode,
 ): Json[] {
-  // One port may be listed for TCP and for UDP.
-  const isSame = (a: JsonMap, b: JsonMap) =>
-    a[key] === b[key] && (a.protocol ?? "TCP") === (b.protocol ?? a.protocol ?? "TCP");
   const result = [...before];
   for (const entry of update.map(asMap)) {
-    const index = result.findLastIndex((one) => isSame(asMap(one), entry));
+    const index = indexesOfEntry(result, entry, keys).at(-1) ?? -1;
     const own = asMap(result[index]);
     // A `subPath` or `readOnly` that was meant for another volume does not carry over.
     const isOtherMount = type === "V1VolumeMount" && index !== -1 && (entry.name ?? own.name) !== own.name;

@@ -4,6 +4,7 @@ import type { Path } from "../core/json.ts";
 import { asList, asMap, child, groupBy, isList, isMap, type Json, type JsonMap, mergeKeys } from "../core/json.ts";
 import { Failure } from "../core/result.ts";
 import type { Resource } from "../kio/resource.ts";
+import { keyValue } from "./list-entries.ts";
 import { AS_SET, patchStrategyOf, REPLACE } from "./patch-strategies.ts";
 import { modelOf, typeBelow } from "./types.ts";
 
@@ -118,7 +119,7 @@ function mergeList(before: readonly Json[], patch: readonly Json[], place: Place
   );
   const idOf = (item: Json) => {
     const id = child(item, key);
-    return /port$/i.test(key) && isShared.has(id) ? `${id}/${child(item, "protocol") ?? "TCP"}` : id;
+    return /port$/i.test(key) && isShared.has(id) ? `${id}/${keyValue(item, "protocol")}` : id;
   };
   const existing = groupBy(before, idOf);
   const merged = new Map<Json | undefined, Json>();
