@@ -5,6 +5,7 @@ import { isEmpty } from "./core/json.ts";
 import { attempt, errorResult, hasErrors, type Result } from "./core/result.ts";
 import { type Rendering, renderingOf } from "./engine/already-applied.ts";
 import { Draft } from "./engine/draft.ts";
+import { finalResults } from "./engine/final-results.ts";
 import { addLoaded } from "./engine/load/add-loaded.ts";
 import { type Library, type LoadPlan, listedSources, type Missing } from "./engine/load/library.ts";
 import { readSources } from "./engine/load/read-sources.ts";
@@ -49,6 +50,10 @@ export interface ApplyOptions {
   readonly results?: readonly Result[];
   /** Leaves out the checks of the output, for a config that is not complete yet. */
   readonly skipsChecks?: boolean;
+  /** As `failOnWarnings: true` in a config. */
+  readonly failOnWarnings?: boolean;
+  /** Leaves `accept` and `failOnWarnings` to a command that has more warnings to add. */
+  readonly settlesLater?: boolean;
   /** Whether the resources may be earlier output. By default, a Kptfile or kpt's annotations among them say so. */
   readonly rendering?: Rendering;
 }
@@ -75,7 +80,7 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
   const completed = configs.filter((config) => attempt(run.results, () => applyConfig(run, config, options)));
   // Where a config did only part of its work, images would be outside `allow` for no fault of their own.
   if (completed.length === configs.length) attempt(run.results, () => finishOutput(run, configs));
-  const { results, missing, titles } = run;
+  const { missing, titles } = run;
 
   const histories = run.drafts
     .filter(({ before, isRemoved }) => before || !isRemoved)
@@ -91,12 +96,13 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
     );
   const output = histories.flatMap(({ after }) => after ?? []);
   if (resources.length > 0 && output.length === 0 && completed.length === configs.length)
-    results.push(
+    run.results.push(
       errorResult(
         "no-resources",
         "every resource was removed, and hosts would take that as an order to delete everything; narrow remove",
       ),
     );
+  const results = finalResults(run.results, { ...options, configs, histories });
   if (hasErrors(results)) return { resources, changes: [], results: sorted(results), histories: [], missing };
 
   if (titles.length > 0 || histories.some(actionOf)) {

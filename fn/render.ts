@@ -49,11 +49,15 @@ export interface Rendered extends Outcome {
 export function render(
   configText: string,
   manifestsText: string,
-  options: ConfigOptions & Pick<ApplyOptions, "library"> = {},
+  options: ConfigOptions & Pick<ApplyOptions, "library" | "failOnWarnings"> = {},
 ): Rendered {
   const { sources, input } = splitConfigFile(readManifests(configText, "config"), "config");
   const given = readManifests(manifestsText);
   const { configs, results } = readConfigs(sources, options);
-  const outcome = applyToManifests(joinManifests([input, given]), configs, { library: options.library, results });
+  const outcome = applyToManifests(joinManifests([input, given]), configs, {
+    library: options.library,
+    failOnWarnings: options.failOnWarnings,
+    results,
+  });
   return { ...outcome, text: hasErrors(outcome.results) ? "" : printStream(outcome.resources) };
 }

@@ -4,7 +4,7 @@ import { Failure, hasErrors, type Result } from "../core/result.ts";
 import type { Progress } from "../io/fetcher.ts";
 import type { Env } from "../io/tools.ts";
 import type { InputObserver } from "../io/tuning.ts";
-import { formatResult } from "../report/results.ts";
+import { formatResults } from "../report/results.ts";
 import type { OptionName, Options } from "./options.ts";
 
 export interface System {
@@ -38,10 +38,6 @@ export interface Reply {
   readonly status: number;
   /** For `--results`. */
   readonly results: readonly Result[];
-}
-
-export function formatResults(results: readonly Result[]): string {
-  return results.map((result) => `${formatResult(result)}\n`).join("");
 }
 
 /** All or nothing: after an error, `output` is not even called. */

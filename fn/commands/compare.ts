@@ -33,7 +33,7 @@ export const compareCommand: Command = {
     const configFiles = await new InputReader(system).configFiles(options.configs);
     const before = await applyToSide(system, options, configFiles, sides[0]);
     const after = await applyToSide(system, options, configFiles, sides[1]);
-    const results = resultsBeside(before.outcome, after.outcome);
+    const results = after.settle(resultsBeside(before.outcome, after.outcome));
     if (hasErrors(results)) return reply(results, () => "");
     const comparison = compare(before.outcome, after.outcome, after.configs);
     const answer = reply(results, () => format(comparison, painterFor(system)));
@@ -50,5 +50,5 @@ async function applyToSide(system: System, options: Options, configFiles: Config
   const reader = new InputReader(system);
   const given = await reader.manifests(settings.length > 0 ? [] : [side], configFiles);
   const session = new Session(system, { ...options, settings: [...options.settings, ...settings] });
-  return applyInputs(session, reader, { ...configFiles, others: [] }, given, { adjust: lenient });
+  return applyInputs(session, reader, { ...configFiles, others: [] }, given, { adjust: lenient, settlesLater: true });
 }

@@ -84,7 +84,7 @@ async function copyAll(system: System, options: Options): Promise<Reply> {
   if (to && from) throw new UsageError("copy takes --to or --from, one on each side of the air gap");
   const output = await outputImages(system, options, NEEDS_CONFIG);
   const { transfers, results: planned } = planCopies(output.rows);
-  const results = [...output.results, ...planned];
+  const results = output.settle([...output.results, ...planned]);
   if (hasErrors(results) || options.flags.has("dry-run"))
     return reply(results, () => transfers.map(({ source, target }) => `${source} ${target}\n`).join(""));
   const crane = await Crane.open(system.env);
@@ -106,7 +106,10 @@ async function copyAll(system: System, options: Options): Promise<Reply> {
   );
   const counts = `${copied} copied, ${transfers.length - copied - failures.length} already there, ${failures.length} failed`;
   return reply(
-    [...failures, ...results, summary(transfers.length > 0 ? `images: ${counts}` : "the config moves no image")],
+    [
+      ...output.settle([...failures, ...output.results, ...planned]),
+      summary(transfers.length > 0 ? `images: ${counts}` : "the config moves no image"),
+    ],
     () => "",
   );
 }

@@ -1,6 +1,7 @@
 // `fetch`: fills the store with all that a config could load, so that later runs need no network.
 
-import { hasErrors, type Result } from "../core/result.ts";
+import { hasErrors } from "../core/result.ts";
+import { finalResults } from "../engine/final-results.ts";
 import { checkVersionIsFilled, isRemote, urlSources } from "../engine/load/library.ts";
 import type { Fetcher } from "../io/fetcher.ts";
 import { operatorOf } from "../operators/index.ts";
@@ -25,7 +26,11 @@ async function fetchAll(system: System, options: Options): Promise<Reply> {
   const session = new Session(system, options);
   const { sources, input } = await new InputReader(system).configFiles(options.configs);
   const { configs, results: configResults } = session.configure(sources);
-  const results: Result[] = [...input.results, ...configResults];
+  const { failOnWarnings } = session;
+  // Most entries of `accept` are for a render, so it says nothing that they are idle here.
+  const results = finalResults([...input.results, ...configResults], { configs, histories: [], failOnWarnings }).filter(
+    ({ severity, code }) => severity !== "info" || code !== "no-effect",
+  );
   for (const config of hasErrors(results) ? [] : configs)
     results.push(...(await session.fetch((fetcher) => fetchFor(config, fetcher, session))));
   if (!hasErrors(results))

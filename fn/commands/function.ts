@@ -9,9 +9,9 @@ import { hasName } from "../k8s/names.ts";
 import { checkManifests } from "../kio/manifests.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { type ResourceList, readResourceList, UNREADABLE_LIST } from "../kio/resource-list.ts";
-import { toKrmResult } from "../report/results.ts";
+import { formatResults, toKrmResult } from "../report/results.ts";
 import type { Command } from "./command.ts";
-import { attemptAsync, formatResults, type Reply, type System } from "./command.ts";
+import { attemptAsync, type Reply, type System } from "./command.ts";
 import { replyToFault } from "./faults.ts";
 import type { Options } from "./options.ts";
 import { NO_OPTIONS, SESSION_OPTIONS } from "./options.ts";
@@ -63,7 +63,11 @@ async function applyTo(list: ResourceList, system: System, options: Options): Pr
   if (!list.functionConfig && configs.length === 0) inputResults.push(errorResult("invalid-input", NO_FUNCTION_CONFIG));
   const usable = hasErrors(inputResults) ? [] : configs;
   const outcome = await session.run((library) =>
-    apply(list.items, usable, { library, results: [...inputResults, ...configResults] }),
+    apply(list.items, usable, {
+      library,
+      failOnWarnings: session.failOnWarnings,
+      results: [...inputResults, ...configResults],
+    }),
   );
   const nameless = namelessAdditions(outcome);
   return nameless.length > 0 ? answer(list, list.items, nameless) : answer(list, outcome.resources, outcome.results);

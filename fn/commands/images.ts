@@ -11,8 +11,8 @@ export const imagesCommand: Command = {
   takesPaths: true,
   async run(system, options) {
     const format = chooseFormat(IMAGE_FORMATS, options);
-    const { rows, results } = await outputImages(system, options);
+    const { rows, results, settle } = await outputImages(system, options);
     const formatted = format(rows);
-    return reply([...results, ...formatted.results], () => formatted.text);
+    return reply(settle([...results, ...formatted.results]), () => formatted.text);
   },
 };

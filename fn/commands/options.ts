@@ -23,6 +23,7 @@ export const OPTIONS = {
   },
   strict: { type: "boolean", help: "fail on an entry that matches nothing, and on an unknown field" },
   "no-strict": { type: "boolean", help: "only warn of those" },
+  "fail-on-warnings": { type: "boolean", help: "fail on any warning that the configs do not accept" },
   releases: { type: "string", value: "DIR", help: "the release store" },
   fetch: { type: "boolean", help: "download what the store lacks" },
   "exit-code": { type: "boolean", help: "say in the exit code whether there is anything to report" },
@@ -41,7 +42,14 @@ export const OPTIONS = {
 export type OptionName = keyof typeof OPTIONS;
 
 /** The flags of every command that applies configs, less the one that names them. */
-export const SESSION_OPTIONS: readonly OptionName[] = ["set", "strict", "no-strict", "releases", "fetch"];
+export const SESSION_OPTIONS: readonly OptionName[] = [
+  "set",
+  "strict",
+  "no-strict",
+  "fail-on-warnings",
+  "releases",
+  "fetch",
+];
 export const CONFIG_OPTIONS: readonly OptionName[] = ["config", ...SESSION_OPTIONS];
 
 export interface Options {

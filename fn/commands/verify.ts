@@ -20,8 +20,8 @@ export const verifyCommand: Command = {
   options: CONFIG_OPTIONS,
   takesPaths: true,
   async run(system, options) {
-    const { rows, results } = await outputImages(system, options);
-    if (hasErrors(results)) return reply(results, () => "");
+    const { rows, results, settle } = await outputImages(system, options);
+    if (hasErrors(results)) return reply(settle(results), () => "");
     const crane = await Crane.open(system.env);
     const certain = rows.map(({ listed }) => ({ listed, ...faultOf(listed) })).filter(({ listed }) => listed.certain);
     const whole = groupBy(
@@ -41,9 +41,7 @@ export const verifyCommand: Command = {
     );
     return reply(
       [
-        ...failures,
-        ...results,
-        ...warnings,
+        ...settle([...failures, ...results, ...warnings]),
         summary(`${images.length - failures.length} of ${images.length} images can be pulled`),
       ],
       () => "",

@@ -37,6 +37,7 @@ export const RESULT_CODES = [
   "replaced",
   "not-derivable",
   "secret-in-config",
+  "warnings-remain",
   "set-from-environment",
   "summary",
   "internal-error",

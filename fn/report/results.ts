@@ -1,9 +1,12 @@
 // Results as a line for people, and as the KRM function specification wants them.
 
 import { formatPath } from "../core/field.ts";
-import type { Json, JsonMap } from "../core/json.ts";
+import { groupBy, type Json, type JsonMap } from "../core/json.ts";
 import { printable } from "../core/printable.ts";
 import { type Cause, describeRef, type Origin, type Result } from "../core/result.ts";
+
+/** From this many equal warnings on, they share a line, which names this many places. */
+const MANY = 3;
 
 function formatOrigin({ file, line }: Origin): string {
   return line === undefined ? file : `${file}:${line}`;
@@ -13,13 +16,39 @@ export function formatCause({ path, origin }: Cause): string {
   return origin ? `${formatOrigin(origin)} ${formatPath(path)}` : formatPath(path);
 }
 
+function formatPlace({ resourceRef, field, file }: Result): string {
+  return [resourceRef && describeRef(resourceRef), field, file && formatOrigin(file)].filter(Boolean).join(", ");
+}
+
 /** One line: severity, code, the place in the config, the message, then the place in the manifests. */
-export function formatResult({ severity, code, message, cause, resourceRef, field, file }: Result): string {
+export function formatResult(result: Result): string {
+  const { severity, code, message, cause, resourceRef, file } = result;
   const source = file && formatOrigin(file);
-  const place = [resourceRef && describeRef(resourceRef), field, source].filter(Boolean).join(", ");
+  const place = formatPlace(result);
   const lead = cause ? formatCause(cause) : resourceRef ? undefined : source;
   const tail = place && (cause || resourceRef) ? ` (in ${place})` : "";
   return printable(`${severity} [${code}] ${lead ? `${lead}: ` : ""}${message}${tail}`);
+}
+
+/** A line for each result, but one line with a count for many equal warnings from one entry. */
+export function formatResults(results: readonly Result[]): string {
+  const groups = groupBy(results, ({ severity, code, message, cause }) =>
+    severity === "warning" && cause ? `${code} ${formatCause(cause)} ${message}` : Symbol(),
+  );
+  return [...groups.values()]
+    .flatMap((group) => (group.length < MANY ? group.map(formatResult) : formatRepeated(group)))
+    .map((line) => `${line}\n`)
+    .join("");
+}
+
+function formatRepeated(group: readonly Result[]): string[] {
+  const places = group.slice(0, MANY).map(formatPlace).filter(Boolean);
+  const where = places.length > 0 ? `, in ${places.join("; ")}` : "";
+  const rest = places.length > 0 && group.length > MANY ? "; --results has the rest" : "";
+  const tail = printable(` (${group.length} times${where}${rest})`);
+  return group
+    .slice(0, 1)
+    .map(({ severity, code, message, cause }) => formatResult({ severity, code, message, cause }) + tail);
 }
 
 /** kpt shows neither tags nor file, so the message repeats the place in the config. */

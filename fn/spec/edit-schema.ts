@@ -10,15 +10,17 @@ export const OPERATIONS = ["set", "default", "add", "remove", "replace"] as cons
 
 const NOT_A_PATH = 'must be a path as diff prints it, such as spec.ports[http].port or data["app.json"].retries';
 
+export function pathText() {
+  return name().refine((path) => !path.startsWith("/") && parsePath(path) !== undefined, { error: NOT_A_PATH });
+}
+
 export function editEntry() {
   return z
     .strictObject({
       target: target().describe("The resources to edit. Each field may be a glob. One hit among them is enough."),
-      path: name()
-        .refine((path) => !path.startsWith("/") && parsePath(path) !== undefined, { error: NOT_A_PATH })
-        .describe(
-          '`[web]` is an entry by name, `[3]` by index, `["a.b"]` a key, `[*]` every entry, and `[key=value]` entries by content. It goes on into YAML or JSON in a string.',
-        ),
+      path: pathText().describe(
+        '`[web]` is an entry by name, `[3]` by index, `["a.b"]` a key, `[*]` every entry, and `[key=value]` entries by content. It goes on into YAML or JSON in a string.',
+      ),
       set: optional(anyValue().nullable(), "Replaces the value. Null removes the key or the list entry."),
       default: optional(anyValue(), "Sets the value where it is absent."),
       add: optional(z.array(anyValue()).min(1), "Appends the entries that the list lacks."),

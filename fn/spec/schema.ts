@@ -1,6 +1,7 @@
 // The override spec, a section at a time. A section's schema is built only if a config uses it.
 
 import * as z from "zod";
+import { acceptEntry } from "./accept-schema.ts";
 import { editEntry } from "./edit-schema.ts";
 import { count, mergedMap, optional, text, yamlText } from "./fields.ts";
 import { olmSchema, registrySchema } from "./registry-schema.ts";
@@ -95,6 +96,8 @@ export const SECTIONS = {
     list(removeEntry),
     "Resources to drop, a workload with its autoscaler and disruption budget. Each field may be a glob.",
   ),
+  accept: section(list(acceptEntry), "Warnings to silence, in the whole run. An error is never silenced."),
+  failOnWarnings: section(() => z.boolean(), "Whether the run fails for any warning that `accept` leaves."),
 };
 
 /** The validated form of some sections. */
@@ -106,6 +109,7 @@ export type SpecOf<Table extends Sections> = {
 export interface OverrideSpec extends SpecOf<typeof SECTIONS> {}
 export type SectionName = keyof OverrideSpec;
 export type Registry = NonNullable<OverrideSpec["registry"]>;
+export type AcceptEntry = NonNullable<OverrideSpec["accept"]>[number];
 export type WorkloadEntry = NonNullable<OverrideSpec["workloads"]>[number];
 
 /** The kinds of config, by name. Each operator adds its own to this interface. */

@@ -17,7 +17,8 @@ export interface UnknownField {
 /** The fields that narrow an entry. If one were dropped as unknown, the entry would reach more than was meant. */
 const SELECTOR_FIELDS = ["kind", "namespace", "container", "workload", "labelSelector", "except"];
 /** Where every key is such a field. */
-const SELECTOR_PLACE = /^spec\.(?:remove\[\d+\]|registry\.(?:overrides|find)\[\d+\])$|\.target$|\.except\[\d+\]$/;
+const SELECTOR_PLACE =
+  /^spec\.(?:(?:remove|accept)\[\d+\]|registry\.(?:overrides|find)\[\d+\])$|\.target$|\.except\[\d+\]$/;
 
 export const NO_JSON_PATCH =
   "JSON Patch is not supported, since its indexes break at the next release; use edits, or let `apply-overrides derive` write them";

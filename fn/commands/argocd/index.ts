@@ -50,10 +50,12 @@ async function generate(system: System, options: Options): Promise<Reply> {
     faults.length > 0
       ? { resources: [], results: faults }
       : (built ?? (await reader.manifests(["."], configFiles, () => plainFiles(guard))));
-  const { outcome } = await applyInputs(session, reader, configFiles, given);
+  const { outcome, settle } = await applyInputs(session, reader, configFiles, given, { settlesLater: true });
   // Nobody sees a warning here, and an application that lost its install would be pruned.
   const results = outcome.results.map(
     (result): Result => (result.code === "no-base" ? { ...result, severity: "error" } : result),
   );
-  return reply(results, () => printStream(outcome.resources.map((resource) => withHostAnnotations(resource, {}))));
+  return reply(settle(results), () =>
+    printStream(outcome.resources.map((resource) => withHostAnnotations(resource, {}))),
+  );
 }

@@ -2,6 +2,7 @@
 
 import { isConfig } from "../../configs.ts";
 import { errorResult, hasErrors, type Result } from "../../core/result.ts";
+import { finalResults } from "../../engine/final-results.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import { joinManifests, type Manifests } from "../../kio/manifests.ts";
 import { applyToManifests } from "../../render.ts";
@@ -14,6 +15,8 @@ import { Session } from "./session.ts";
 export interface Applied {
   readonly outcome: Outcome;
   readonly configs: readonly Config[];
+  /** Under `settlesLater`, what turns all of the command's results into those that it reports. */
+  settle(results: readonly Result[]): Result[];
 }
 
 export interface InputOptions {
@@ -21,6 +24,8 @@ export interface InputOptions {
   readonly noConfig?: string;
   /** Changes each config before it is applied. */
   adjust?(config: Config): Config;
+  /** Whether the command has warnings to add or to take out before `accept` and `failOnWarnings` apply. */
+  readonly settlesLater?: boolean;
 }
 
 /** With no config file, the configs are those among the input. */
@@ -29,7 +34,7 @@ export async function applyInputs(
   reader: InputReader,
   configFiles: ConfigFiles,
   given: Manifests,
-  { noConfig, adjust = (config) => config }: InputOptions = {},
+  { noConfig, settlesLater, adjust = (config) => config }: InputOptions = {},
 ): Promise<Applied> {
   const sources = configFiles.paths.length > 0 ? configFiles.sources : given.resources.filter(isConfig);
   const { configs, results } = session.configure(sources);
@@ -38,13 +43,17 @@ export async function applyInputs(
     noConfig && configs.length === 0 && !hasErrors([...results, ...input.results])
       ? [errorResult("invalid-config", noConfig)]
       : [];
+  const { failOnWarnings } = session;
   const outcome = await session.run((library) =>
     applyToManifests(input, configs.map(adjust), {
       library,
+      failOnWarnings,
+      settlesLater,
       results: [...results, ...lacking, ...reader.unused(configFiles, configs)],
     }),
   );
-  return { outcome, configs };
+  const run = { configs, histories: outcome.histories, failOnWarnings };
+  return { outcome, configs, settle: (all) => finalResults(all, run) };
 }
 
 export const NEEDS_CONFIG: InputOptions = {

@@ -6,16 +6,17 @@ import type { ImageRow } from "../../report/images.ts";
 import { surveyImages } from "../../report/images.ts";
 import type { System } from "../command.ts";
 import type { Options } from "../options.ts";
-import type { InputOptions } from "./apply-inputs.ts";
+import type { Applied, InputOptions } from "./apply-inputs.ts";
 import { applyOptions, withoutSummary } from "./apply-inputs.ts";
 
-/** The rows are empty after an error. */
+/** The rows are empty after an error. The caller adds its own results, and passes them all through `settle`. */
 export async function outputImages(
   system: System,
   options: Options,
   inputOptions?: InputOptions,
-): Promise<{ rows: ImageRow[]; results: Result[] }> {
-  const { outcome, configs } = await applyOptions(system, options, inputOptions);
+): Promise<{ rows: ImageRow[]; results: Result[] } & Applied> {
+  const applied = await applyOptions(system, options, { ...inputOptions, settlesLater: true });
+  const { outcome, configs } = applied;
   const survey = hasErrors(outcome.results) ? { rows: [], results: [] } : surveyImages(outcome, configs);
-  return { rows: survey.rows, results: [...withoutSummary(outcome), ...survey.results] };
+  return { ...applied, rows: survey.rows, results: [...withoutSummary(outcome), ...survey.results] };
 }

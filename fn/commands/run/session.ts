@@ -23,6 +23,7 @@ export class Session {
   readonly store: Store;
   readonly library: Library;
   readonly mayFetch: boolean;
+  readonly failOnWarnings: boolean;
   readonly #system: System;
   readonly #options: Options;
 
@@ -38,6 +39,7 @@ export class Session {
       ...loadSettings.flatMap(({ path, value }) => ["--set", `${path}=${value}`]),
     ];
     this.library = fileLibrary({ store: this.store, fetchFlags, guard, observe: system.observe });
+    this.failOnWarnings = options.flags.has("fail-on-warnings");
     this.mayFetch = options.flags.has("fetch") || allowsFetch(system);
   }
 

@@ -1,0 +1,161 @@
+// `accept` and `failOnWarnings`. Both hold for the whole run, whichever of its configs says them: a warning may come
+// from the input, or from a shared config that the team cannot edit.
+
+import { formatPath } from "../core/field.ts";
+import { equal, groupBy, startsWith } from "../core/json.ts";
+import { parsePath, type Step } from "../core/path.ts";
+import { attempt, type Cause, errorResult, hasErrors, type ResourceRef, type Result } from "../core/result.ts";
+import { isGlob, namesOf } from "../k8s/names.ts";
+import { Manifest } from "../kio/resource.ts";
+import type { Config } from "../spec/config.ts";
+import type { AcceptEntry } from "../spec/schema.ts";
+import { followIn } from "./follow.ts";
+import type { History } from "./outcome.ts";
+import { type Selector, selectsResource } from "./select.ts";
+
+/** What a run's results are judged against. */
+export interface RunRecord {
+  readonly configs: readonly Config[];
+  readonly histories: readonly History[];
+  /** Fails on warnings even if no config asks for it. */
+  readonly failOnWarnings?: boolean;
+}
+
+interface Acceptance extends Omit<AcceptEntry, "path"> {
+  readonly steps: readonly Step[] | undefined;
+  readonly config: Config;
+  readonly index: number;
+}
+
+/** A resource that a warning is about, as it came and as it ends, and the fields in it. */
+interface Subject {
+  readonly versions: readonly Manifest[];
+  readonly fields: readonly string[];
+}
+
+/** The results less the accepted warnings, with an info for each idle entry, and an error if the rest must fail. */
+export function settleWarnings(results: readonly Result[], run: RunRecord): Result[] {
+  const acceptances = run.configs.flatMap((config) =>
+    (config.spec.accept ?? []).map(
+      ({ path, ...entry }, index): Acceptance => ({
+        ...entry,
+        steps: path ? parsePath(path) : undefined,
+        config,
+        index,
+      }),
+    ),
+  );
+  const acceptancesOf = acceptances.length > 0 ? matcher(acceptances, run.histories) : () => [];
+  const used = new Set<Acceptance>();
+  const remaining = results.filter((result) => {
+    const matching = result.severity === "warning" ? acceptancesOf(result) : [];
+    for (const acceptance of matching) used.add(acceptance);
+    return matching.length === 0;
+  });
+  const errors = remaining.filter(({ severity }) => severity === "error");
+  const refused = new Set(errors.flatMap(acceptancesOf));
+  const idle = acceptances.flatMap((acceptance): Result[] => {
+    // A run that failed may have stopped before the warning that the entry is for.
+    if (used.has(acceptance) || (hasErrors(errors) && !refused.has(acceptance))) return [];
+    const message = refused.has(acceptance)
+      ? "silences nothing, since only a warning can be accepted; correct the error"
+      : "silences no warning in this run; if no other run needs it, correct or drop the entry";
+    const cause = acceptance.config.causeAt(["accept", acceptance.index]);
+    return [{ severity: "info", code: "no-effect", message, cause }];
+  });
+  return [...failureOver(remaining, run), ...remaining, ...idle];
+}
+
+function failureOver(results: readonly Result[], { configs, failOnWarnings }: RunRecord): Result[] {
+  const asking = configs.find(({ spec }) => spec.failOnWarnings);
+  const count = results.filter(({ severity }) => severity === "warning").length;
+  if (count === 0 || !(asking || failOnWarnings)) return [];
+  const advice = count === 1 ? "1 warning remains; correct it" : `${count} warnings remain; correct each`;
+  const place = asking ? { cause: asking.causeAt(["failOnWarnings"]) } : { file: { file: "--fail-on-warnings" } };
+  return [errorResult("warnings-remain", `${advice}, or list its code under accept`, place)];
+}
+
+/** Finds the entries that cover a result. Those that name one resource are looked up by that name. */
+function matcher(acceptances: readonly Acceptance[], histories: readonly History[]): (result: Result) => Acceptance[] {
+  const codes = new Set(acceptances.map(({ code }) => code));
+  const byName = groupBy(acceptances, ({ code, target }) => `${code} ${isGlob(target?.name) ? "*" : target?.name}`);
+  let subjectsOf: ReturnType<typeof subjectFinder> | undefined;
+  return (result) => {
+    if (!codes.has(result.code)) return [];
+    subjectsOf ??= subjectFinder(histories);
+    const subjects = subjectsOf(result);
+    const names = new Set(["*", ...(subjects[0]?.versions.flatMap(namesOf) ?? [])]);
+    const candidates = [...names].flatMap((name) => byName.get(`${result.code} ${name}`) ?? []);
+    // Input that cannot be parsed has an error of its own.
+    return candidates.filter((acceptance) => attempt([], () => covers(acceptance, result, subjects)));
+  };
+}
+
+function covers({ target, steps }: Acceptance, { resourceRef, cause }: Result, subjects: readonly Subject[]): boolean {
+  const fitsPath = ({ versions, fields }: Subject) =>
+    !steps || fields.some((field) => coversField(steps, parsePath(field) ?? [], versions));
+  const fitsTarget = ({ versions }: Subject) => !target || selectsAnyVersion(target, versions);
+  if (subjects.length > 0 && subjects.every((subject) => fitsTarget(subject) && fitsPath(subject))) return true;
+  return !target && !resourceRef && fitsPath({ versions: [], fields: cause ? [formatPath(cause.path)] : [] });
+}
+
+/** A result is about the resource that it names or, if it names none, about those that its entry has changed. */
+function subjectFinder(histories: readonly History[]): (result: Result) => Subject[] {
+  const refKey = ({ apiVersion, kind, namespace, name }: ResourceRef) => [apiVersion, kind, namespace, name].join("\0");
+  const entryKey = ({ origin, path }: Cause) => [origin?.file, ...path.slice(0, 3)].join("\0");
+  const byRef = new Map<string, Manifest[]>();
+  const writes = histories.flatMap(({ shipped, after, changes }) => {
+    const versions = [after ?? [], shipped ?? []].flat();
+    // A name that one resource ends with may be the one that another came with, and most warnings use the last.
+    for (const ref of [...versions.map((version) => version.ref), ...changes.map(({ target }) => target)])
+      if (ref === after?.ref || !byRef.has(refKey(ref))) byRef.set(refKey(ref), versions);
+    return changes.map((change) => ({ change, versions }));
+  });
+  const byEntry = groupBy(writes, ({ change }) => entryKey(change.cause));
+  return ({ resourceRef, field, cause }) => {
+    if (resourceRef)
+      return [{ versions: byRef.get(refKey(resourceRef)) ?? [standIn(resourceRef)], fields: field ? [field] : [] }];
+    const written = (cause && byEntry.get(entryKey(cause))) ?? [];
+    return Array.from(
+      groupBy(written, ({ versions }) => versions),
+      ([versions, own]) => ({ versions, fields: own.map(({ change }) => change.field.join("")) }),
+    );
+  };
+}
+
+/** For a resource that did not become part of the run, such as one that was loaded and replaced. */
+function standIn({ apiVersion, kind, ...metadata }: ResourceRef): Manifest {
+  return Manifest.of({ apiVersion, kind, metadata }, { file: "" });
+}
+
+/** Each field may fit another version, so that an old name may go with a new namespace. */
+function selectsAnyVersion({ except = [], ...fields }: Selector, versions: readonly Manifest[]): boolean {
+  return (
+    Object.entries(fields).every(([key, value]) =>
+      versions.some((version) => selectsResource({ [key]: value }, version)),
+    ) && !except.some((exception) => selectsAnyVersion(exception, versions))
+  );
+}
+
+/** Whether a field lies at or below a path: as both are written, or by where they lead, since `[0]` may be `[web]`. */
+function coversField(steps: readonly Step[], field: readonly Step[], versions: readonly Manifest[]): boolean {
+  if (leadsInto(steps, field)) return true;
+  return versions.some((version) => {
+    const places = followIn(version, field);
+    return followIn(version, steps).some(({ path, stuckAt }) =>
+      places.some((place) =>
+        stuckAt === undefined
+          ? startsWith(place.path, path)
+          : equal(place.path, path) && leadsInto(steps.slice(stuckAt), field.slice(place.stuckAt ?? field.length)),
+      ),
+    );
+  });
+}
+
+function leadsInto(steps: readonly Step[], field: readonly Step[]): boolean {
+  const nameOf = (step: Step) => (step.type === "key" ? step.key : step.type === "name" ? step.name : step);
+  return steps.every((step, index) => {
+    const other = field[index];
+    return other !== undefined && (step.type === "every" || equal(nameOf(step), nameOf(other)));
+  });
+}

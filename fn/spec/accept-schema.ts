@@ -1,0 +1,34 @@
+// An entry of `accept`: the warnings that a team has read, and means to live with.
+
+import * as z from "zod";
+import { RESULT_CODES } from "../core/result.ts";
+import { didYouMean, nearTo } from "../core/suggest.ts";
+import { pathText } from "./edit-schema.ts";
+import { optional, text } from "./fields.ts";
+import { target } from "./selector-schema.ts";
+
+function explainUnknownCode(code: string): string {
+  const near = nearTo(code, RESULT_CODES);
+  const advice = near.length > 0 ? didYouMean(near) : "use the word that the warning shows in brackets";
+  return `no result has the code "${code}"; ${advice}`;
+}
+
+export function acceptEntry() {
+  return z.strictObject({
+    code: z
+      .string()
+      .refine((code) => RESULT_CODES.some((known) => known === code), {
+        error: ({ input }) => explainUnknownCode(String(input)),
+      })
+      .meta({ enum: [...RESULT_CODES], description: "The code that the warning shows in brackets." }),
+    target: optional(
+      target(),
+      "Only warnings about these resources, by what they are called before or after the run. Each field may be a glob.",
+    ),
+    path: optional(
+      pathText(),
+      "Only warnings at or below this path, written as in `edits`. For a warning that names no resource, it may be the path in the config.",
+    ),
+    reason: optional(text(), "Why the warning is harmless, for whoever reads the config."),
+  });
+}
