@@ -1,6 +1,7 @@
 // The merge rules that several transforms share. Each writes through the context.
 
-import { asList, asMap, child, isEmpty, isMap, type Json, type JsonMap, mergeKeys, type Path } from "../core/json.ts";
+import { asList, asMap, isEmpty, type JsonMap, mergeKeys, type Path } from "../core/json.ts";
+import { type KeyedList, type MergeMode, mergeEntry } from "../k8s/pod-merge.ts";
 import type { Container, Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Context } from "./context.ts";
@@ -29,47 +30,31 @@ export function mergeMap(
   }
 }
 
-/** Appends an entry to a list, or gives `combine` each existing one that has the same `key`. */
-export function upsertByKey(
+/** Merges an entry into a list of the pod or container at `owner`, by the rules of k8s/pod-merge.ts. */
+export function upsertEntry(
   context: Context,
-  target: Resource,
-  path: Path,
-  key: string,
+  owner: { readonly resource: Resource; readonly path: Path },
+  list: KeyedList,
   entry: JsonMap,
+  mode: MergeMode,
   cause: Path,
-  combine: (existing: JsonMap) => JsonMap = () => entry,
 ): void {
-  const list = asList(target.get(path));
-  const matches = [...list.keys()].filter((index) => child(list[index], key) === entry[key]);
-  if (matches.length === 0) context.set(target, [...path, list.length], entry, cause);
-  for (const index of matches) context.set(target, [...path, index], combine(asMap(list[index])), cause);
-}
-
-function mergeDeep(existing: Json | undefined, update: Json): Json {
-  if (!isMap(existing) || !isMap(update)) return update;
-  return mergeKeys(
-    existing,
-    Object.entries(update).map(([key, value]) => [key, mergeDeep(child(existing, key), value)]),
-  );
+  const path = [...owner.path, list[1]];
+  for (const [index, merged] of mergeEntry(asList(owner.resource.get(path)), entry, list, mode))
+    context.set(owner.resource, [...path, index], merged, cause);
 }
 
 /** Replaces the variable where it stands, since later variables may refer to it. */
 export function upsertEnv(context: Context, { workload, path }: Container, variable: JsonMap, cause: Path): void {
-  upsertByKey(context, workload.resource, [...path, "env"], "name", variable, cause);
+  upsertEntry(context, { resource: workload.resource, path }, ["V1Container", "env"], variable, "overwrite", cause);
 }
 
-/** A volume has one source, so a source of another type replaces the old one. */
 export function mergeVolume(context: Context, { resource, podSpec }: Workload, volume: JsonMap, cause: Path): void {
-  upsertByKey(context, resource, [...podSpec, "volumes"], "name", volume, cause, (existing) =>
-    Object.keys(volume).every((key) => key in existing) ? asMap(mergeDeep(existing, volume)) : volume,
-  );
+  upsertEntry(context, { resource, path: podSpec }, ["V1PodSpec", "volumes"], volume, "replace", cause);
 }
 
-/** A `subPath` or `readOnly` that was meant for another volume does not carry over. */
 export function mergeMount(context: Context, { workload, path }: Container, mount: JsonMap, cause: Path): void {
-  upsertByKey(context, workload.resource, [...path, "volumeMounts"], "mountPath", mount, cause, (existing) =>
-    existing.name === mount.name ? { ...existing, ...mount } : mount,
-  );
+  upsertEntry(context, { resource: workload.resource, path }, ["V1Container", "volumeMounts"], mount, "replace", cause);
 }
 
 export function mergeResources(

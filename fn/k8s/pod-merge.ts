@@ -1,22 +1,29 @@
-// The merge rules of `pod`, `podDefaults` and `sidecars`, over Kubernetes' types. Maps merge, and so do lists that have
-// a merge key, with new entries last. They differ in what happens to a value that is there.
+// The one merge of a pod's fields, over Kubernetes' types. Maps merge, and so do lists that have a merge key, with new
+// entries last. The fields of a config differ only in their mode: what happens to a value that is there.
 
 import type { Json, JsonMap } from "../core/json.ts";
 import { asList, asMap, child, isEmpty, isList, isMap, mergeKeys, withMissing } from "../core/json.ts";
 import { addArguments } from "./arguments.ts";
-import { type IdentifyingKeys, identifyingKeys, indexesOfEntry } from "./list-entries.ts";
+import { identifyingKeys, indexesOfEntry, isSameEntry } from "./list-entries.ts";
 import { parseQuantity } from "./quantity.ts";
 import { fieldsOf, typeBelow } from "./types.ts";
 import { PROBE_HANDLERS } from "./workloads.ts";
 
-/**
- * `add`: null removes, a scalar or `command` is replaced, and any other list gains what it lacks.
- * `replace`: as `add`, but a list with no key is replaced. `fill`: only what is absent is written.
- */
-export type MergeMode = "add" | "replace" | "fill";
+export type MergeMode =
+  /** `pod`: null removes, a scalar or `command` is replaced, and any other list with no key gains what it lacks. */
+  | "add"
+  /** `sidecars`, `volumes`, `volumeMounts` and probes: as `add`, but a list with no key is replaced. */
+  | "replace"
+  /** `env` and pull secrets: as `replace`, but an entry of a list takes the place of the same entry, whole. */
+  | "overwrite"
+  /** `podDefaults`: only what is absent is written. */
+  | "fill";
+
+/** A list with a merge key, as the model that has it and the name of its field. */
+export type KeyedList = readonly [model: string, field: string];
 
 /** The fields of a model of which it may have only one. Setting one drops the others. */
-function rivalsOf(type: string, key: string): string[] {
+function mutuallyExclusiveFields(type: string, key: string): string[] {
   const all = [...fieldsOf(type).keys()];
   const groups: Record<string, readonly string[]> = {
     V1EnvVar: ["value", "valueFrom"],
@@ -29,7 +36,7 @@ function rivalsOf(type: string, key: string): string[] {
 }
 
 /** The defaults less those that the container's own values rule out. */
-function fitting(defaults: JsonMap, own: JsonMap, type: string): JsonMap {
+function compatibleDefaults(defaults: JsonMap, own: JsonMap, type: string): JsonMap {
   if (type === "V1SecurityContext" && own.privileged === true)
     return mergeKeys(defaults, [["allowPrivilegeEscalation", undefined]]);
   if (type !== "V1ResourceRequirements") return defaults;
@@ -57,46 +64,63 @@ export function mergeField(
   if (update === null) return mode === "fill" ? before : undefined;
   if (isMap(update)) {
     const merged = mergeModel(asMap(before), update, type, mode);
-    // An empty map says something only where it is written so, as in `emptyDir: {}`.
-    if (!isEmpty(merged) || (isEmpty(update) && parent === "V1Volume")) return merged;
+    // `emptyDir: {}` is a source, and `labelSelector: {}` selects every pod. Other empty maps add nothing.
+    const keepsEmpty = replacesLists(mode) || parent === "V1Volume" || type === "V1LabelSelector";
+    if (!isEmpty(merged) || (isEmpty(update) && keepsEmpty)) return merged;
     return isEmpty(before) ? before : undefined;
   }
   if (!isList(update)) return mode === "fill" && !isAbsent ? before : update;
-  const list = asList(before);
+  const isKeyed = identifyingKeys(parent, key).length > 0;
+  if (!isKeyed && replacesLists(mode)) return update;
   if (update.length === 0) return before;
-  const keys = identifyingKeys(parent, key);
-  if (keys.length > 0) return mergeByKey(list, update, keys, typeBelow(type, 0) ?? "any", mode);
+  const list = [...asList(before)];
+  if (isKeyed) {
+    for (const entry of update)
+      for (const [index, merged] of mergeEntry(list, asMap(entry), [parent, key], mode)) list[index] = merged;
+    return list;
+  }
   if (mode === "fill") return list.length > 0 ? list : update;
-  if (mode === "replace" || key === "command") return update;
-  if (key === "args") return addArguments(list, update);
-  return withMissing(list, update);
+  if (key === "command") return update;
+  return key === "args" ? addArguments(list, update) : withMissing(list, update);
+}
+
+function replacesLists(mode: MergeMode): boolean {
+  return mode === "replace" || mode === "overwrite";
 }
 
 export function mergeModel(before: JsonMap, update: JsonMap, type: string, mode: MergeMode): JsonMap {
-  const changes = Object.entries(mode === "fill" ? fitting(update, before, type) : update).flatMap(([key, value]) => {
-    const rivals = value === null ? [] : rivalsOf(type, key).filter((rival) => child(update, rival) === undefined);
-    if (mode === "fill" && rivals.some((rival) => child(before, rival))) return [];
-    const dropped = mode === "fill" ? [] : rivals.map((rival) => [rival, undefined] as const);
+  const fields = mode === "fill" ? compatibleDefaults(update, before, type) : update;
+  const changes = Object.entries(fields).flatMap(([key, value]) => {
+    const excluded = (value === null ? [] : mutuallyExclusiveFields(type, key)).filter(
+      (field) => child(update, field) === undefined,
+    );
+    if (mode === "fill" && excluded.some((field) => child(before, field))) return [];
+    const dropped = mode === "fill" ? [] : excluded.map((field) => [field, undefined] as const);
     return [...dropped, [key, mergeField(child(before, key), value, type, key, mode)] as const];
   });
   return mergeKeys(before, changes);
 }
 
-function mergeByKey(
-  before: readonly Json[],
-  update: readonly Json[],
-  keys: IdentifyingKeys,
-  type: string,
+/** What merging one entry writes into a list: each index, with its new value. A new entry goes last. */
+export function mergeEntry(
+  list: readonly Json[],
+  entry: JsonMap,
+  [model, field]: KeyedList,
   mode: MergeMode,
-): Json[] {
-  const result = [...before];
-  for (const entry of update.map(asMap)) {
-    const index = indexesOfEntry(result, entry, keys).at(-1) ?? -1;
-    const own = asMap(result[index]);
+): [index: number, value: JsonMap][] {
+  const keys = identifyingKeys(model, field);
+  const type = typeBelow(typeBelow(model, field), 0) ?? "any";
+  const fresh = () => (replacesLists(mode) ? entry : mergeModel({}, entry, type, mode));
+  const indexes = indexesOfEntry(list, entry, keys);
+  if (indexes.length === 0) return [[list.length, fresh()]];
+  return indexes.flatMap((index): [number, JsonMap][] => {
+    if (mode === "overwrite") return [[index, entry]];
+    const own = asMap(list[index]);
+    // Of a variable that is listed twice, the later one counts.
+    if (indexes.some((later) => later > index && isSameEntry(asMap(list[later]), own, keys))) return [];
     // A `subPath` or `readOnly` that was meant for another volume does not carry over.
-    const isOtherMount = type === "V1VolumeMount" && index !== -1 && (entry.name ?? own.name) !== own.name;
-    if (isOtherMount && mode === "fill") continue;
-    result[index === -1 ? result.length : index] = mergeModel(isOtherMount ? {} : own, entry, type, mode);
-  }
-  return result;
+    if (type === "V1VolumeMount" && (entry.name ?? own.name) !== own.name)
+      return mode === "fill" ? [] : [[index, fresh()]];
+    return [[index, mergeModel(own, entry, type, mode)]];
+  });
 }

@@ -1,7 +1,7 @@
 // `registry.imagePullSecrets`: appended once each. Unlike the operator, never again on a later run.
 import type { Transform } from "../engine/context.ts";
 import { locate } from "../engine/entries.ts";
-import { upsertByKey } from "../engine/merge.ts";
+import { upsertEntry } from "../engine/merge.ts";
 import { isKind } from "../kio/resource.ts";
 
 export const pullSecrets: Transform = {
@@ -26,9 +26,9 @@ export const pullSecrets: Transform = {
       context.unmatched("there is no workload to add them to", ["registry", "imagePullSecrets"]);
     else if (registry.patchServiceAccounts && accounts.length === 0)
       context.unmatched("there is no ServiceAccount", accountsCause);
-    for (const { resource, path } of holders) {
+    for (const holder of holders) {
       for (const { entry, cause } of secrets)
-        upsertByKey(context, resource, [...path, "imagePullSecrets"], "name", entry, cause);
+        upsertEntry(context, holder, ["V1PodSpec", "imagePullSecrets"], entry, "overwrite", cause);
     }
   },
 };

@@ -1,12 +1,10 @@
 // `sidecars` and `initContainers`: added last in their list, or merged by name. This comes before the image rules and
 // all else, which then reach the new containers. Their lists with no key are replaced, so each run starts them afresh.
 
-import type { JsonMap } from "../core/json.ts";
 import type { Transform } from "../engine/context.ts";
 import { locate, workloadEntries } from "../engine/entries.ts";
-import { upsertByKey } from "../engine/merge.ts";
+import { upsertEntry } from "../engine/merge.ts";
 import { findWorkloads } from "../engine/select.ts";
-import { mergeModel } from "../k8s/pod-merge.ts";
 
 const LISTS = [
   ["sidecars", "containers"],
@@ -19,9 +17,8 @@ export const sidecars: Transform = {
     for (const { entry, cause } of workloadEntries(spec)) {
       for (const [field, list] of LISTS) {
         for (const container of locate(entry[field], [...cause, field])) {
-          const merge = (existing: JsonMap) => mergeModel(existing, container.entry, "V1Container", "replace");
-          for (const { resource, podSpec } of findWorkloads(context, entry))
-            upsertByKey(context, resource, [...podSpec, list], "name", container.entry, container.cause, merge);
+          for (const { resource, podSpec: path } of findWorkloads(context, entry))
+            upsertEntry(context, { resource, path }, ["V1PodSpec", list], container.entry, "replace", container.cause);
         }
       }
     }

@@ -95,6 +95,38 @@ test.each([
   expect(onMain("podDefaults", update, shipped)).toEqual(container("web", result)),
 );
 
+test("a spread constraint is told by its whenUnsatisfiable too", () => {
+  const hard = { topologyKey: "zone", whenUnsatisfiable: "DoNotSchedule", maxSkew: 1 };
+  const soft = { ...hard, whenUnsatisfiable: "ScheduleAnyway", labelSelector: {} };
+  const spread = (update, ...shipped) =>
+    podOf(
+      cleanly(
+        entry({ pod: { topologySpreadConstraints: [update] } }),
+        web({}, { topologySpreadConstraints: shipped }),
+      )[0],
+    ).topologySpreadConstraints;
+  expect(spread(soft, hard)).toEqual([hard, soft]);
+  expect(spread({ ...hard, maxSkew: 2 }, hard, soft)).toEqual([{ ...hard, maxSkew: 2 }, soft]);
+  expect(spread({ topologyKey: "zone", maxSkew: 2 }, hard, soft).map(({ maxSkew }) => maxSkew)).toEqual([2, 2]);
+});
+
+test("env replaces a variable whole, and pod merges it", () => {
+  const shipped = { env: [{ name: "A", valueFrom: { secretKeyRef: { name: "old", key: "k", optional: true } } }] };
+  const variables = [{ name: "A", valueFrom: secret }];
+  expect(mainOf(cleanly(entry({ env: [{ envVars: variables }] }), web(shipped))[0]).env).toEqual(variables);
+  expect(onMain("pod", { env: variables }, shipped).env[0].valueFrom.secretKeyRef).toEqual({
+    ...secret.secretKeyRef,
+    optional: true,
+  });
+});
+
+test("an empty list replaces one with no key, in a volume and in a sidecar", () => {
+  const volume = (items) => ({ name: "v", configMap: { name: "c", items } });
+  const fields = { volumes: [volume([])], sidecars: [{ name: "web", args: [] }] };
+  const [item] = cleanly(entry(fields), web({ args: ["a"] }, { volumes: [volume([{ key: "k", path: "p" }])] }));
+  expect([podOf(item).volumes, mainOf(item).args]).toEqual([[volume([])], []]);
+});
+
 test("defaults come after every entry, and a named entry's win", () => {
   const workloads = [
     { name: "web", podDefaults: { priorityClassName: "own", schedulerName: "own" } },

@@ -1,11 +1,12 @@
 // Resources and probes are merged. Variables are replaced in place by name, else appended.
 
-import { asMap, isEmpty, type JsonMap, mergeKeys, type Path } from "../../core/json.ts";
+import { isEmpty, type JsonMap, type Path } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { locate } from "../../engine/entries.ts";
 import { mergeResources, upsertEnv } from "../../engine/merge.ts";
 import { isGlob } from "../../k8s/names.ts";
+import { mergeField } from "../../k8s/pod-merge.ts";
 import { type Container, describeContainer, PROBE_HANDLERS, runsToCompletion } from "../../k8s/workloads.ts";
 import { containersByItem, forEachContainer, type Selection } from "./selection.ts";
 
@@ -41,13 +42,8 @@ function canProbe(container: Container, field: string, settings: JsonMap, byGlob
 function mergeProbe(context: Context, container: Container, field: string, settings: JsonMap, cause: Path): void {
   const { resource } = container.workload;
   const path = [...container.path, field];
-  const before = asMap(resource.get(path));
-  const handler = PROBE_HANDLERS.find((name) => name in settings);
-  const dropped = PROBE_HANDLERS.filter((name) => handler && name !== handler).map(
-    (name) => [name, undefined] as const,
-  );
-  const merged = Object.entries(settings).map(
-    ([key, value]) => [key, key === handler ? { ...asMap(before[key]), ...asMap(value) } : value] as const,
-  );
-  context.set(resource, path, isEmpty(settings) ? undefined : mergeKeys(before, [...dropped, ...merged]), cause);
+  const merged = isEmpty(settings)
+    ? undefined
+    : mergeField(resource.get(path), settings, "V1Container", field, "replace");
+  context.set(resource, path, merged, cause);
 }
