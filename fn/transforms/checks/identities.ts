@@ -21,7 +21,7 @@ export const identityCheck: Transform = {
     });
     if (moved.length > 0) reportCollisions(context, moved);
     warnOfOldNamespaces(context, moved);
-    for (const resource of context.resources) warnOfOldNames(context, resource);
+    warnOfOldNames(context);
   },
 };
 
@@ -54,23 +54,29 @@ function warnOfOldNamespaces(context: Context, moved: readonly Resource[]): void
   }
 }
 
-function warnOfOldNames(context: Context, renamed: Resource): void {
-  const { kind, name: now } = renamed.ref;
-  for (const old of renamed.formerNames ?? []) {
-    if (
-      findResources(context, { kind, name: old }).some((one) => one.ref.name === old && mayShareNamespace(one, renamed))
-    )
-      continue;
-    for (const resource of context.resources) {
-      const keys = resource
-        .keys()
-        .filter((key) => key !== "metadata" && !isCrd(resource) && resource.mayMention(key, old));
-      for (const [path] of keys
-        .flatMap((key) => referencesTo(kind, resource, [key]))
-        .filter(([, name]) => name === old)) {
+function warnOfOldNames(context: Context): void {
+  const vacated = context.resources.flatMap((renamed) =>
+    (renamed.formerNames ?? [])
+      .filter(
+        (old) =>
+          !findResources(context, { kind: renamed.ref.kind, name: old }).some(
+            (other) => other.ref.name === old && mayShareNamespace(other, renamed),
+          ),
+      )
+      .map((old) => ({ renamed, old })),
+  );
+  for (const [kind, ofKind] of groupBy(vacated, ({ renamed }) => renamed.ref.kind)) {
+    const byName = groupBy(ofKind, ({ old }) => old);
+    for (const resource of context.resources.filter((candidate) => !isCrd(candidate))) {
+      const keys = resource.keys().filter((key) => key !== "metadata");
+      for (const [path, name] of keys.flatMap((key) => referencesTo(kind, resource, [key]))) {
         const namespace = resource.get([...path.slice(0, -1), "namespace"]) ?? resource.ref.namespace;
-        if (namespace && renamed.ref.namespace && namespace !== renamed.ref.namespace) continue;
-        const message = `this still names the ${kind} ${old}, which is now ${now}; add an edit that sets it`;
+        const { renamed } =
+          byName
+            .get(name)
+            ?.find(({ renamed: { ref } }) => !namespace || !ref.namespace || namespace === ref.namespace) ?? {};
+        if (!renamed) continue;
+        const message = `this still names the ${kind} ${name}, which is now ${renamed.ref.name}; add an edit that sets it`;
         context.report("warning", "dangling-reference", message, causeOfIdentity(context, renamed) ?? ["edits"], {
           resource,
           path,
