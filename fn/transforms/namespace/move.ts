@@ -1,9 +1,11 @@
 // `namespace.name`: moves a bundle with its references. It comes first, so other entries match as after it.
 
 import { asList, asMap, asText, isEmpty } from "../../core/json.ts";
-import { listSome, nearTo, suggestOrList } from "../../core/suggest.ts";
+import { listSome, suggestOrList, typosOf } from "../../core/suggest.ts";
+import { evidenceIn } from "../../engine/already-applied.ts";
 import type { Context, Transform } from "../../engine/context.ts";
 import { moveNamespaces } from "../../engine/move.ts";
+import { finalNames } from "../../engine/renames.ts";
 import { findResources } from "../../engine/select.ts";
 import { isNamespace, isService } from "../../k8s/kinds.ts";
 import { namesOf } from "../../k8s/names.ts";
@@ -36,25 +38,26 @@ function namespacesOf(resources: readonly Resource[]): string[] {
   return [...new Set(resources.flatMap((one) => (isNamespace(one) ? one.ref.name : (one.ref.namespace ?? []))))];
 }
 
-/** A namespace that holds nothing is a miss, unless the input shows that the move has been made. */
+/** The listed namespaces, each of which is a miss if nothing names it. */
 function checkedSources(context: Context, listed: readonly string[], to: string): string[] {
   const present = namespacesOf(context.resources);
-  const named = context.resources.flatMap((resource) => namespacePaths(resource).map((path) => resource.get(path)));
+  const namedBy = (resource: Resource) => namespacePaths(resource).map((path) => resource.get(path));
+  const named = new Set(context.resources.flatMap(namedBy));
   listed.forEach((name, index) => {
-    if (
-      named.includes(name) ||
-      (present.includes(to) &&
-        nearTo(
-          name,
-          present.filter((one) => one !== to),
-        ).length === 0)
-    )
-      return;
-    context.unmatched(`nothing is in the namespace "${name}"; ${suggestOrList(name, present)}`, [
-      "namespace",
-      "from",
-      index,
-    ]);
+    if (named.has(name)) return;
+    const evidence = evidenceIn(context.journal, context.resources, {
+      holdsSubject: (resource) => namedBy(resource).includes(name),
+      holdsWork: (resource) => namespacesOf([resource]).includes(to),
+    });
+    // After an earlier run, no namespace with so near a name would be left.
+    const isTypo = typosOf(name, present).some((near) => near !== to);
+    const message = `nothing is in the namespace "${name}"; ${suggestOrList(name, present)}`;
+    context.unmatched(
+      message,
+      ["namespace", "from", index],
+      undefined,
+      isTypo && evidence === "input" ? "absence" : evidence,
+    );
   });
   return listed.filter((name) => name !== to);
 }
@@ -67,7 +70,12 @@ function defaultSources(context: Context, to: string): string[] | undefined {
   const arrived = new Set(
     journal.earlier.filter(({ ref }) => ref.namespace === to).map(({ ref }) => `${ref.kind}/${ref.name}`),
   );
-  const returning = resources.filter((one) => journal.isLoaded(one) && arrived.has(`${one.ref.kind}/${one.ref.name}`));
+  const finalName = finalNames(context.config.spec);
+  const returning = resources.filter((resource) =>
+    journal.isLoaded(resource)
+      ? arrived.has(`${resource.ref.kind}/${finalName(resource)}`)
+      : journal.causeOf(resource, ["metadata"]) && namespacesOf([journal.shipped(resource)]).includes(to),
+  );
   const candidates = homes.length > 0 ? [...homes, ...namespacesOf(returning)] : impliedNamespaces(resources);
   const from = [...new Set(candidates)].filter((name) => name !== to);
   if (from.length <= 1) return from;
