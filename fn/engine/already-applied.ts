@@ -27,7 +27,7 @@ export function renderingOf(input: readonly Resource[]): Rendering {
 export type Evidence =
   /** Nothing does. */
   | "none"
-  /** What it looks for is gone. A second run finds that of every removal, but so does a typo, so it proves nothing. */
+  /** It removes, or a stronger entry has replaced its subject. A second run then finds nothing, but so does a typo. */
   | "absence"
   /** The input, as it came, holds the entry's work. */
   | "input"

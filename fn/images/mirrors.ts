@@ -83,14 +83,30 @@ export class Mirrors {
     return path.replaceAll("/", () => (room-- > 0 ? "/" : "-"));
   }
 
-  /** The keys of the rules that found an image, here or before it moved. One that a longer rule shadows counts too. */
+  /** The keys of the rules whose source holds one of the images. One that a longer rule shadows counts too. */
   usedBy(matches: readonly Movable[]): Set<string> {
-    const locations = matches.filter((match) => endingOf(match) !== undefined).map(locationOf);
-    const prefixes = [...new Set(locations.flatMap(prefixesOf))];
-    const arrived = prefixes.flatMap((prefix) => this.#byTarget.get(prefix) ?? []).map(({ source }) => source);
-    const origins = new Set(arrived.flatMap((source) => prefixesOf(completePrefix(source)[0] ?? "")));
-    const fitting = [...prefixes, ...origins].flatMap((prefix) => this.#bySource.get(prefix) ?? []);
-    return new Set([...arrived, ...fitting.map(({ source }) => source), ...(locations.length > 0 ? ["*"] : [])]);
+    const locations = new Set(matches.filter((match) => endingOf(match) !== undefined).map(locationOf));
+    const sources = [...locations].flatMap((location) => this.#sourcesAbove(location));
+    return new Set([...sources, ...(locations.size > 0 ? ["*"] : [])]);
+  }
+
+  /** For the key of each rule, the images that are under its target, or under that of a longer rule which shadows it. */
+  arrivalsAmong<Match extends Movable>(matches: readonly Match[]): Map<string, Match[]> {
+    const byTarget = groupBy(
+      matches.flatMap((match) => prefixesOf(locationOf(match)).map((prefix) => ({ match, prefix }))),
+      ({ prefix }) => prefix,
+    );
+    const arrivals = new Map<string, Match[]>();
+    for (const [prefix, rules] of this.#byTarget) {
+      const arrived = (byTarget.get(prefix) ?? []).map(({ match }) => match);
+      for (const { source } of arrived.length > 0 ? rules : [])
+        for (const key of this.#sourcesAbove(completePrefix(source)[0] ?? "")) arrivals.set(key, arrived);
+    }
+    return arrivals;
+  }
+
+  #sourcesAbove(location: string): string[] {
+    return prefixesOf(location).flatMap((prefix) => (this.#bySource.get(prefix) ?? []).map(({ source }) => source));
   }
 }
 

@@ -19,6 +19,8 @@ export interface Claim extends Omit<Choice, "image"> {
   readonly isMatched: boolean;
   /** Whether it selects with `from`. */
   readonly isByImage?: boolean;
+  /** The sites that hold what an entry with `from` writes. */
+  readonly atTarget?: readonly ImageSite[];
   miss(): string;
 }
 

@@ -23,7 +23,7 @@ export function explicitChoices(
 ): Map<ImageSite, Choice> {
   const choices = new Map<ImageSite, Choice>();
   // Weakest first: a later write wins.
-  const claims = [...overrideClaims(registry, sites, context), ...overridesClaims(registry, sites)];
+  const claims = [...overrideClaims(registry, sites, context), ...overridesClaims(registry, sites, context)];
   for (const { sites: claimed, imageFor, cause, isRetag } of claims) {
     for (const site of claimed) {
       const image = imageFor(site);
@@ -31,9 +31,9 @@ export function explicitChoices(
     }
   }
   const matched = new Set(claims.filter((claim) => claim.isMatched).map(({ cause }) => cause));
-  for (const { cause, miss, isByImage } of claims) {
-    if (!matched.has(cause) && isByImage) reportMiss(miss(), cause);
-    else if (!matched.has(cause)) context.unmatched(miss(), cause);
+  for (const { cause, miss, isByImage, atTarget } of claims) {
+    if (!matched.has(cause) && isByImage) reportMiss(miss, cause, atTarget);
+    else if (!matched.has(cause)) context.unmatched(miss, cause);
     matched.add(cause);
   }
   return choices;

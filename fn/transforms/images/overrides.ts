@@ -1,6 +1,7 @@
 // `registry.overrides`: images by selectors, all of which must match.
 
 import { suggest } from "../../core/suggest.ts";
+import type { Context } from "../../engine/context.ts";
 import type { Located } from "../../engine/entries.ts";
 import { locate } from "../../engine/entries.ts";
 import { Mirrors } from "../../images/mirrors.ts";
@@ -13,10 +14,11 @@ import { isGlob, selects } from "../../k8s/names.ts";
 import type { Registry } from "../../spec/schema.ts";
 import type { Claim } from "./claims.ts";
 import { fewest, nameIndex, sitesByContainer } from "./claims.ts";
+import { earlierReferences } from "./misses.ts";
 import type { OverridesEntry } from "./variables.ts";
 import { selectsPlace, variablesOf } from "./variables.ts";
 
-export function overridesClaims(registry: Registry, sites: readonly ImageSite[]): Claim[] {
+export function overridesClaims(registry: Registry, sites: readonly ImageSite[], context: Context): Claim[] {
   const entries = locate(registry.overrides, ["registry", "overrides"]);
   // Without this, `a` to `b` and `b` to `c` would move an image one step further on each run.
   const isTarget = explicitTargetTest(registry);
@@ -74,12 +76,18 @@ export function overridesClaims(registry: Registry, sites: readonly ImageSite[])
           (site.certain && !site.lacks && matchesImage(from, site.reference))),
     );
     const found = fitting.filter((site) => from === undefined || (isAtTarget(site) && !isRetag) || !isSettled(site));
+    const isSubject = (site: ImageSite) =>
+      from === undefined ||
+      arriving.has(site) ||
+      arrived.has(site) ||
+      [site.reference, ...earlierReferences(context, site)].some((reference) => matchesImage(from, reference));
     return {
       imageFor,
       isRetag,
       cause,
       sites: found,
-      isMatched: fitting.length > 0,
+      isMatched: fitting.some(isSubject),
+      atTarget: fitting,
       isByImage: from !== undefined,
       miss: () => describeOverridesMiss(entry, sites),
     };
