@@ -4,6 +4,7 @@ import { equal } from "../core/json.ts";
 import {
   addArguments,
   appendFlag,
+  conflictingFlags,
   flagName,
   groupArguments,
   readArguments,
@@ -52,6 +53,7 @@ export function flagChanges(before: readonly string[], after: readonly string[])
   );
   const isLong = [...changes.removed, ...gained.flat()].some((word) => word.includes("\n"));
   return !isLong && isSame(addArguments(set, changes.repeated.flat()), after, { key: "args", isBuiltIn: true })
-    ? changes
+    ? // `pod` warns of a second value, so that one is left to an edit.
+      { ...changes, repeated: changes.repeated.filter((group) => conflictingFlags(set, group).length === 0) }
     : undefined;
 }

@@ -1,6 +1,6 @@
 // Command lines as lists of flags, in either form: `--flag=value` or `--flag value`.
 
-import type { Json } from "../core/json.ts";
+import { equal, groupBy, type Json } from "../core/json.ts";
 
 export interface Flag {
   /** Without its dashes, since Go's flag package takes one or two. */
@@ -130,6 +130,64 @@ export function addArguments<Word extends Json>(line: readonly Word[], more: rea
   return [...head, ...tail];
 }
 
+/** The value of one use of a flag. A bare switch is true. */
+function flagValue([flag = "", next]: readonly string[]): string {
+  return next ?? /=(.*)/s.exec(flag)?.[1] ?? "true";
+}
+
+function usesByName(words: readonly string[]): Map<string | undefined, string[][]> {
+  return groupBy(groupArguments(words.slice(0, endOfFlags(words))), ([word]) => flagName(word));
+}
+
+/**
+ * The flags, as `more` spells them, to which `addArguments` would give a second value. One that either side lists
+ * several times is known to take several, and is left out.
+ */
+export function conflictingFlags(line: readonly string[], more: readonly string[]): string[] {
+  const present = usesByName(line);
+  return [...usesByName(more)].flatMap(([name, [use, ...further]]) => {
+    const [own, ...others] = present.get(name) ?? [];
+    if (name === undefined || !use || !own || further.length + others.length > 0) return [];
+    return countRuns(line, use) > 0 || flagValue(use) === flagValue(own) ? [] : (use[0] ?? "").replace(/=.*/s, "");
+  });
+}
+
+/**
+ * If one line is the other in a new order: the words that were passed where that may change the meaning. Flags of
+ * different names may pass each other freely. Undefined if the lines differ in more than order.
+ */
+export function overtakenWords(before: readonly string[], after: readonly string[]): string[] | undefined {
+  if (!equal(before.toSorted(), after.toSorted())) return undefined;
+  const groups = groupArguments(before).map((words) => ({
+    words,
+    name: flagName(words[0]),
+    place: after.findIndex((_, start) => words.every((word, offset) => after[start + offset] === word)),
+  }));
+  if (groups.some(({ place }) => place === -1)) return undefined;
+  return groups.flatMap(({ words, name, place }, index) => {
+    const passing = groups.slice(0, index).filter((earlier) => earlier.place > place);
+    return passing.some((earlier) => !name || !earlier.name || earlier.name === name) ? words : [];
+  });
+}
+
+/** Names that switches commonly have, and words that are commonly subcommands. */
+const SWITCH_NAME = /^(?:debug|verbose|quiet|insecure|dry-run|(?:enable|disable|no|skip|allow|use)-.+|.+[.-]enabled?)$/;
+const SUBCOMMAND = /^(?:serve|server|run|start|agent|controller|manager|operator|proxy|webhook|worker|daemon)$/;
+
+/** Whether the word after a flag may be an argument of its own. Only the program knows, so this reads the signs. */
+function mayBeSwitch(use: readonly string[], groups: readonly (readonly string[])[]): boolean {
+  const [flag, next] = use;
+  if (!next || BOOLEAN.test(next) || /^-?\d/.test(next)) return false;
+  const others = groups.filter((group) => group !== use && flagName(group[0]));
+  if (others.some(([word]) => flagName(word) === flagName(flag))) return false;
+  if (SWITCH_NAME.test(flagName(flag) ?? "") || SUBCOMMAND.test(next)) return true;
+  // The line's author gives other values as separate words.
+  if (others.some((group) => group.length > 1)) return false;
+  // A plain word may be a subcommand anywhere. A path or an address is an argument only after the last flag.
+  const isLast = groups.slice(groups.indexOf(use) + 1).every(([word]) => !flagName(word));
+  return /^[a-z][\w-]*$/i.test(next) || (isLast && others.some(([word]) => word?.includes("=")));
+}
+
 /**
  * The words less each use of a flag, with its value. `--flag=value` takes out only that use, in either form, and
  * `--flag=true` a switch and not the word after it. `doubtful` is a word that went, and may have been no value.
@@ -141,7 +199,7 @@ export function removeArgument(words: readonly string[], unwanted: string): { wo
   if (wanted === undefined) return { words: words.filter((word) => word !== unwanted) };
   const groups = groupArguments(words.slice(0, endOfFlags(words)));
   let doubtful: string | undefined;
-  const kept = groups.flatMap((group, index) => {
+  const kept = groups.flatMap((group) => {
     const [flag = "", next] = group;
     if (flagName(flag) !== wanted) return group;
     const own = next ?? /=(.*)/s.exec(flag)?.[1];
@@ -149,11 +207,7 @@ export function removeArgument(words: readonly string[], unwanted: string): { wo
       if (value === own) return [];
       return value === "true" && !flag.includes("=") && !BOOLEAN.test(next ?? "") ? group.slice(1) : group;
     }
-    // Where every other flag is joined to its value, a word after the last flag is as likely an argument.
-    const others = groups.filter((other) => other !== group && flagName(other[0]));
-    const isLast = groups.slice(index + 1).every(([word]) => !flagName(word));
-    const areJoined = others.some(([word]) => word?.includes("=")) && others.every((other) => other.length === 1);
-    if (next && isLast && areJoined && !/^\d|^(?:true|false)$/.test(next)) doubtful = next;
+    if (mayBeSwitch(group, groups)) doubtful = next;
     return [];
   });
   return { words: [...kept, ...words.slice(endOfFlags(words))], doubtful };

@@ -1,7 +1,7 @@
 // The one merge of a pod's fields, over Kubernetes' types. Maps merge, and so do lists that have a merge key, with new
 // entries last. The fields of a config differ only in their mode: what happens to a value that is there.
 
-import type { Json, JsonMap } from "../core/json.ts";
+import type { Json, JsonMap, Path } from "../core/json.ts";
 import { asList, asMap, child, isEmpty, isList, isMap, mergeKeys, withMissing } from "../core/json.ts";
 import { addArguments } from "./arguments.ts";
 import { identifyingKeys, indexesOfEntry, isSameEntry } from "./list-entries.ts";
@@ -122,5 +122,17 @@ export function mergeEntry(
     if (type === "V1VolumeMount" && (entry.name ?? own.name) !== own.name)
       return mode === "fill" ? [] : [[index, fresh()]];
     return [[index, mergeModel(own, entry, type, mode)]];
+  });
+}
+
+/** The paths of the empty lists in an update, which `add` and `fill` pass over. Entries with no key are written as given. */
+export function emptyListsIn(update: JsonMap, type: string): Path[] {
+  return Object.entries(update).flatMap(([key, value]): Path[] => {
+    const below = typeBelow(type, key) ?? "any";
+    if (isMap(value)) return emptyListsIn(value, below).map((path) => [key, ...path]);
+    if (isList(value) && value.length === 0) return [[key]];
+    return (identifyingKeys(type, key).length > 0 ? asList(value) : []).flatMap((entry, index) =>
+      emptyListsIn(asMap(entry), typeBelow(below, 0) ?? "any").map((path) => [key, index, ...path]),
+    );
   });
 }

@@ -25,6 +25,7 @@ import { resources } from "./resources.ts";
 import { services } from "./services.ts";
 import { sidecars } from "./sidecars.ts";
 import { variableOrder, variableOrderCheck } from "./variable-order.ts";
+import { argumentOrder } from "./workloads/argument-order.ts";
 import { workloads } from "./workloads/index.ts";
 
 const GENERAL = [
@@ -64,5 +65,5 @@ export const CHECKS = [
 
 /** The transforms of a config, in the order in which they run. That order is part of the interface. */
 export function transformsWith(ofOperators: readonly Transform[]): Transform[] {
-  return [...GENERAL, ...ofOperators, patches, edits, pin];
+  return [...GENERAL, ...ofOperators, patches, edits, pin, argumentOrder];
 }

@@ -202,3 +202,83 @@ test("a removal warns of a miss, and of a word that may have been no value", () 
     expect.stringMatching(/"serve" went too/),
   ]);
 });
+
+test.each([
+  ["--debug serve --port=80", "--debug", "serve"],
+  ["--debug serve --port 80", "--debug", "serve"],
+  ["--pprof migrate", "--pprof", "migrate"],
+  ["--pprof run --port 80", "--pprof", "run"],
+  ["--enable-tls /etc/app.yaml", "--enable-tls", "/etc/app.yaml"],
+  ["--port=80 --pprof /etc/app.yaml", "--pprof", "/etc/app.yaml"],
+  ["--debug serve --port=80", "--debug=true", undefined],
+  ["--level info --port=80", "--level=info", undefined],
+  ["--level info --port 80", "--level", undefined],
+  ["--config /etc/app.yaml --port=80", "--config", undefined],
+  ["--timeout 30s --port=80", "--timeout", undefined],
+])("in %s, removing %s doubts %s", (line, flag, word) => {
+  const { report } = override(entry({ args: [{ remove: [flag] }] }), web({ args: line.split(" ") }));
+  expect(report).toMatch(word ? `"${word}" went too` : /^$/);
+});
+
+test("a flag that an earlier entry has just removed is no miss", () => {
+  const workloads = ["*", "web"].map((name) => ({ name, args: [{ remove: ["--debug"] }] }));
+  expect(mainOf(cleanly({ workloads }, web({ args: ["--debug", "--a=1"] }))[0]).args).toEqual(["--a=1"]);
+});
+
+const podArgs = (args) => ({ pod: { containers: [{ name: "web", args }] } });
+
+test.each([
+  [{ args: ["--level=info"] }, ["--level=debug"], true],
+  [{ args: ["-level", "info"] }, ["--level", "debug"], true],
+  [{ command: ["tini", "--", "web", "--level=info"] }, ["--level=debug"], true],
+  [{ args: ["--level"] }, ["--level=false"], true],
+  [{ args: ["--level", "info"] }, ["--level=info"], false],
+  [{ args: ["--level", "serve"] }, ["--level"], false],
+  [{ args: ["--level=info"] }, ["--level=info", "--level=debug"], false],
+  [{ args: ["--level=a", "--level=b"] }, ["--level=c"], false],
+  [{ args: ["--", "--level=info"] }, ["--level=debug"], false],
+])("on %j, pod's %j warns of two values: %s", (shipped, args, warns) =>
+  expect(override(entry(podArgs(args)), web(shipped)).report).toMatch(warns ? /has --level with another value/ : /^$/),
+);
+
+test.each([
+  [{ pod: { tolerations: [] } }, /pod\.tolerations.*write null/],
+  [{ pod: { containers: [] } }, /pod\.containers.*drop it(?!,)/],
+  [
+    { pod: { containers: [{ name: "*", securityContext: { capabilities: { add: [] } } }] } },
+    /capabilities\.add.*empty/,
+  ],
+  [{ podDefaults: { volumes: [] } }, /podDefaults\.volumes.*drop it(?!,)/],
+])("the empty list in %j warns", (fields, message) => {
+  const { codes, report } = override(entry(fields), web());
+  expect([codes, report]).toEqual([["warning no-effect"], expect.stringMatching(message)]);
+});
+
+const REMOVE = { remove: ["--x"] };
+const adding = (add) => ({
+  edits: [{ target: { name: "web" }, path: "spec.template.spec.containers[web].args", add }],
+});
+
+test.each([
+  ["in one item", entry({ args: [{ ...REMOVE, args: ["--x=1", "--y"] }] }), "--a --x=1 --y"],
+  ["in two items", entry({ args: [REMOVE, { args: ["--x", "1"] }, { args: ["--y"] }] }), "--a --x 1 --y"],
+  [
+    "in two entries",
+    { workloads: [{ name: "*", args: [REMOVE] }, ...entry({ args: [{ args: ["--x=1", "--y"] }] }).workloads] },
+    "--a --x=1 --y",
+  ],
+  ["by pod", entry({ args: [REMOVE], ...podArgs(["--x=1", "--x=2", "--y=1", "file"]) }), "--a --x=1 --x=2 --y=1 file"],
+  ["as one of two uses", entry({ args: [{ remove: ["--x=0"] }], ...podArgs(["--x=0", "--x=1"]) }), "--a --x=0 --x=1"],
+  ["by an edit", { ...entry({ args: [REMOVE] }), ...adding(["--x=1", "--y"]) }, "--a --x=1 --y"],
+  ["as the only flag", entry({ args: [{ remove: ["--a", "--x"], args: ["--x=1"] }] }), "--x=1"],
+])("a flag that is removed and added again %s stands still on a second run", (_, spec, line) =>
+  expect(mainOf(cleanly(spec, web({ args: ["--x=0", "--a"], tty: true }))[0]).args.join(" ")).toBe(line),
+);
+
+test.each([
+  ["--x=1 serve", "serve --x=1"],
+  ["--x=1 --x=2", "--x=2 --x=1"],
+])("a flag that is removed and added again passes the vendor's words in %s", (shipped, line) => {
+  const spec = entry({ args: [{ remove: ["--x=1"] }], ...podArgs(["--x=1"]) });
+  expect(mainOf(override(spec, web({ args: shipped.split(" ") })).items[0]).args.join(" ")).toBe(line);
+});

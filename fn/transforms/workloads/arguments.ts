@@ -1,13 +1,20 @@
 // `args`: a flag replaces the same flag where it stands, in `args` or `command`, else is appended to `args`.
 // `remove` takes flags out first.
 
-import { asList, type Path } from "../../core/json.ts";
+import { asList, child, type Path } from "../../core/json.ts";
 import { listSome, suggestOrList } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Located } from "../../engine/entries.ts";
 import { locate } from "../../engine/entries.ts";
 import type { Flag, Replacement } from "../../k8s/arguments.ts";
-import { appendFlag, ignoresArguments, readArguments, removeArgument, replaceFlag } from "../../k8s/arguments.ts";
+import {
+  appendFlag,
+  conflictingFlags,
+  ignoresArguments,
+  readArguments,
+  removeArgument,
+  replaceFlag,
+} from "../../k8s/arguments.ts";
 import { type Container, describeContainer } from "../../k8s/workloads.ts";
 import { containersByItem, type Selection } from "./selection.ts";
 
@@ -18,6 +25,8 @@ export function editArguments(context: Context, selection: Selection): void {
   }
 }
 
+const LINES = ["command", "args"];
+
 function wordsOf({ workload: { resource }, path }: Container, field: string): string[] {
   return asList(resource.get([...path, field])).map(
     (word, index) => resource.spelling([...path, field, index]) ?? String(word),
@@ -26,7 +35,7 @@ function wordsOf({ workload: { resource }, path }: Container, field: string): st
 
 function remove(context: Context, containers: readonly Container[], { entry: unwanted, cause }: Located<string>): void {
   const lists = containers.flatMap((container) =>
-    ["command", "args"].map((field) => ({ container, field, before: wordsOf(container, field) })),
+    LINES.map((field) => ({ container, field, before: wordsOf(container, field) })),
   );
   let isFound = false;
   for (const { container, field, before } of lists) {
@@ -43,7 +52,29 @@ function remove(context: Context, containers: readonly Container[], { entry: unw
   const present = lists.flatMap(({ before }) =>
     before.filter((word) => word.startsWith("-")).map((word) => word.replace(/=.*/s, "")),
   );
-  context.alreadyAbsent(`there is no ${unwanted} to remove; ${suggestOrList(unwanted, present)}`, cause);
+  const message = `there is no ${unwanted} to remove; ${suggestOrList(unwanted, present)}`;
+  const isDone = containers.some((container) => wasRemovedInThisRun(context, container, unwanted));
+  context.unmatched(message, cause, undefined, isDone ? "this-run" : "absence");
+}
+
+/** Whether the container was shipped with a flag that it now lacks. An absence in the input proves nothing more. */
+function wasRemovedInThisRun({ journal }: Context, { workload, path, name }: Container, unwanted: string): boolean {
+  const shipped = asList(journal.shipped(workload.resource).get(path.slice(0, -1)));
+  const container = shipped.find((other) => (child(other, "name") ?? "") === name);
+  const lines = LINES.map((field) => asList(child(container, field)).map(String));
+  return lines.some((line) => removeArgument(line, unwanted).words.length < line.length);
+}
+
+/** Warns of each flag that `pod` is about to add beside the same flag with another value. */
+export function reportConflictingFlags(context: Context, container: Container, words: string[], cause: Path): void {
+  const place = { resource: container.workload.resource, path: [...container.path, "args"] };
+  // The flags of `args` go to the program that follows the last `--` of `command`, as in `tini -- server`.
+  const command = wordsOf(container, "command");
+  const line = [...command.slice(command.lastIndexOf("--") + 1), ...wordsOf(container, "args")];
+  for (const flag of conflictingFlags(line, words)) {
+    const message = `${describeContainer(container)} has ${flag} with another value, and now gets both; to replace it, use the entry's own args, and to keep both, list both here`;
+    context.report("warning", "ambiguous", message, cause, place);
+  }
 }
 
 function replace(context: Context, container: Container, words: readonly string[], cause: Path): void {
@@ -66,7 +97,7 @@ function replace(context: Context, container: Container, words: readonly string[
     const [inCommand, inArgs] = [replaceFlag(read("command"), flag), replaceFlag(read("args"), flag)];
     if (inCommand) write("command", inCommand.words);
     if (inArgs || !inCommand) write("args", inArgs?.words ?? appendFlag(read("args"), flag));
-    const doubt = [inCommand, inArgs].map((one) => one && doubtAbout(flag, one)).find(Boolean);
+    const doubt = [inCommand, inArgs].map((replacement) => replacement && doubtAbout(flag, replacement)).find(Boolean);
     if (doubt) context.report("warning", "ambiguous", doubt, cause, { resource, path: container.path });
   }
 }

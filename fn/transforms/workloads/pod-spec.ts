@@ -1,16 +1,17 @@
 // `pod` and `podDefaults`: any field of a pod, by the rules of k8s/pod-merge.ts. A container's name only selects.
 
 import type { Json, Path } from "../../core/json.ts";
-import { asMap, isEmpty, isList } from "../../core/json.ts";
+import { asList, asMap, isEmpty, isList } from "../../core/json.ts";
 import { listSome, suggestOrList } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { locate, weakestFirst } from "../../engine/entries.ts";
 import { selectsContainer } from "../../engine/select-containers.ts";
 import { isGlob } from "../../k8s/names.ts";
-import { mergeField } from "../../k8s/pod-merge.ts";
+import { emptyListsIn, mergeField } from "../../k8s/pod-merge.ts";
 import type { Container, Workload } from "../../k8s/workloads.ts";
 import { containersOf, runsToCompletion } from "../../k8s/workloads.ts";
 import type { Resource } from "../../kio/resource.ts";
+import { reportConflictingFlags } from "./arguments.ts";
 import type { Selection } from "./selection.ts";
 
 /** An init container that ends before the pod starts may have none of these. */
@@ -21,6 +22,12 @@ export function mergePod(context: Context, { entry, cause, workloads }: Selectio
   function merge(resource: Resource, base: Path, type: string, [key, value]: [string, Json], at: Path): void {
     const path = [...base, key];
     context.set(resource, path, mergeField(resource.get(path), value, type, key, mode), [...at, key]);
+  }
+  for (const path of emptyListsIn(entry[field] ?? {}, "V1PodSpec")) {
+    // A pod cannot do without its containers, and null clears nothing in a default.
+    const canClear = mode === "add" && path.at(-1) !== "containers";
+    const message = `is empty, so it adds nothing and clears nothing; drop it${canClear ? ", or write null to clear the list" : ""}`;
+    context.report("warning", "no-effect", message, [...cause, field, ...path]);
   }
   for (const [key, value] of Object.entries(entry[field] ?? {})) {
     if (!isList(value) || (key !== "containers" && key !== "initContainers")) {
@@ -34,7 +41,8 @@ export function mergePod(context: Context, { entry, cause, workloads }: Selectio
       const { name, optional: _, ...fields } = item;
       for (const container of selectInPods(context, workloads, key, String(name), at)) {
         const allowed = Object.entries(fields).filter(
-          ([one]) => key === "initContainers" || !(NOT_FOR_INIT.test(one) && runsToCompletion(container)),
+          ([containerField]) =>
+            key === "initContainers" || !(NOT_FOR_INIT.test(containerField) && runsToCompletion(container)),
         );
         if (allowed.length === 0 && !isEmpty(fields) && !isGlob(String(name)))
           context.report(
@@ -43,7 +51,11 @@ export function mergePod(context: Context, { entry, cause, workloads }: Selectio
             `${name} is an init container, which may have none of these fields; drop the entry`,
             at,
           );
-        for (const one of allowed) merge(container.workload.resource, container.path, "V1Container", one, at);
+        for (const update of allowed) {
+          if (mode === "add" && update[0] === "args")
+            reportConflictingFlags(context, container, asList(update[1]).map(String), [...at, "args"]);
+          merge(container.workload.resource, container.path, "V1Container", update, at);
+        }
       }
     }
   }
