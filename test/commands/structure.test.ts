@@ -1,14 +1,57 @@
 // What the architecture page promises of the source itself.
 import { cpSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { Script } from "node:vm";
 import { expect, test } from "vitest";
 import { cli, exec, folder, ROOT, write } from "../support/command.ts";
 
-test("outside fn/operators, only help text and schema descriptions name Knative", () => {
-  const sources = readdirSync(join(ROOT, "fn"), { recursive: true }).filter((file) =>
-    /^(?!operators).*\.ts$/.test(file),
+const SOURCES = readdirSync(join(ROOT, "fn"), { recursive: true }).filter((file) => file.endsWith(".ts"));
+
+/** The first column of the architecture page's first table: the folders and files of each layer, the lowest first. */
+const LAYERS = /^\| In `fn\/`.*\n.*\n((?:\|.*\n)+)/m
+  .exec(readFileSync(join(ROOT, "docs/architecture.md"), "utf8"))[1]
+  .trim()
+  .split("\n")
+  .map((row) => row.split("|")[1].match(/[\w.-]+/g))
+  .concat([["index.ts", "build"]]);
+
+const layerOf = (file) => LAYERS.findIndex((names) => names.includes(file.split("/")[0]));
+
+/** The rule that an import breaks, if any. `file` is relative to fn/. */
+function brokenRule(file, specifier) {
+  if (/^yaml(?:\/|$)/.test(specifier) && !file.startsWith("yaml/")) return "only fn/yaml uses this package";
+  if (!specifier.startsWith(".")) return undefined;
+  const target = posix.join(posix.dirname(file), specifier);
+  if (layerOf(target) > layerOf(file)) return "imports go one way";
+  if (/^operators\/[^/]+\//.test(target) && !file.startsWith("operators/")) return "go through operators/index.ts";
+  return undefined;
+}
+
+test("each source is in a layer of the architecture page, and imports only what its layer may", () => {
+  expect(SOURCES.filter((file) => layerOf(file) === -1)).toEqual([]);
+  const imports = SOURCES.flatMap((file) =>
+    Array.from(
+      readFileSync(join(ROOT, "fn", file), "utf8").matchAll(/\b(?:from |import[ (]|require\()\s*"([^"]+)"/g),
+      ([, specifier]) => [file, specifier],
+    ),
   );
+  expect(imports).toContainEqual(["k8s/pod-merge.ts", "../core/json.ts"]);
+  const faults = imports.map(([file, specifier]) => ({ file, specifier, rule: brokenRule(file, specifier) }));
+  expect(faults.filter(({ rule }) => rule)).toEqual([]);
+});
+
+test.each([
+  ["core/json.ts", "../yaml/tree.ts", "imports go one way"],
+  ["transforms/edits/index.ts", "../../apply.ts", "imports go one way"],
+  ["render.ts", "./report/diff.ts", "imports go one way"],
+  ["io/files.ts", "../commands/cli.ts", "imports go one way"],
+  ["commands/cli.ts", "../operators/knative/plan.ts", "go through operators/index.ts"],
+  ["kio/stream.ts", "yaml", "only fn/yaml uses this package"],
+  ["kio/stream.ts", "../yaml/tree.ts", undefined],
+])("in %s, an import of %s breaks: %s", (file, specifier, rule) => expect(brokenRule(file, specifier)).toBe(rule));
+
+test("outside fn/operators, only help text and schema descriptions name Knative", () => {
+  const sources = SOURCES.filter((file) => !file.startsWith("operators"));
   const lines = sources.flatMap((file) =>
     readFileSync(join(ROOT, "fn", file), "utf8")
       .split("\n")
