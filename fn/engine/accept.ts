@@ -68,7 +68,7 @@ export function settleWarnings(results: readonly Result[], run: RunRecord): Resu
 
 function failureOver(results: readonly Result[], { configs, failOnWarnings }: RunRecord): Result[] {
   const asking = configs.find(({ spec }) => spec.failOnWarnings);
-  const count = results.filter(({ severity }) => severity === "warning").length;
+  const count = results.filter(({ severity, isRoutine }) => severity === "warning" && !isRoutine).length;
   if (count === 0 || !(asking || failOnWarnings)) return [];
   const advice = count === 1 ? "1 warning remains; correct it" : `${count} warnings remain; correct each`;
   const place = asking ? { cause: asking.causeAt(["failOnWarnings"]) } : { file: { file: "--fail-on-warnings" } };
