@@ -1,8 +1,10 @@
 import { IMAGE_FORMATS } from "../report/image-formats.ts";
+import { maskRows } from "../report/images.ts";
 import type { Command } from "./command.ts";
 import { reply } from "./command.ts";
 import { CONFIG_OPTIONS, chooseFormat } from "./options.ts";
 import { outputImages } from "./run/output-images.ts";
+
 export const imagesCommand: Command = {
   usage: "images [-c CONFIG] [PATH…]",
   summary: "list every image and where it stands",
@@ -11,8 +13,8 @@ export const imagesCommand: Command = {
   takesPaths: true,
   async run(system, options) {
     const format = chooseFormat(IMAGE_FORMATS, options);
-    const { rows, results, settle } = await outputImages(system, options);
-    const formatted = format(rows);
+    const { rows, results, outcome, configs, settle } = await outputImages(system, options);
+    const formatted = format(maskRows(rows, outcome, configs));
     return reply(settle([...results, ...formatted.results]), () => formatted.text);
   },
 };

@@ -4,12 +4,12 @@ import { formatField } from "../core/field.ts";
 import type { Json } from "../core/json.ts";
 import type { Cause, ResourceRef, Result } from "../core/result.ts";
 import { pairResources } from "../derive/pair-resources.ts";
+import { MASK, Masker } from "../engine/mask.ts";
 import type { History, Outcome } from "../engine/outcome.ts";
 import { immutableChanges } from "../k8s/immutable.ts";
 import { markOf, withMark } from "../kio/bookkeeping.ts";
 import { identityOf, type Manifest } from "../kio/resource.ts";
 import { listImages } from "../report/images.ts";
-import { MASK, Masker } from "../report/mask.ts";
 import { formatResult } from "../report/results.ts";
 import type { Config } from "../spec/config.ts";
 import { newMisses, redundantEntries, unmatchedEntries } from "./entries.ts";
@@ -53,7 +53,8 @@ export function resultsBeside(before: Outcome, after: Outcome): Result[] {
       ({ severity, code, cause }) => severity !== "info" && !(code === "unmatched" && cause && findings.has(cause)),
     ),
   ];
-  return [...new Map(all.map((result) => [formatResult(result), result])).values()];
+  const masker = new Masker([...before.histories, ...after.histories]);
+  return [...new Map(all.map((result) => [formatResult(result), masker.result(result)])).values()];
 }
 
 /** Each resource of the old run with its history in the new one, also where upstream has renamed it. */
@@ -73,11 +74,11 @@ function successorsOf(before: Outcome, after: Outcome): Map<History, History> {
 
 export function compare(before: Outcome, after: Outcome, configs: readonly Config[]): Comparison {
   const successors = successorsOf(before, after);
-  const masker = new Masker(
-    [before, after].flatMap(({ histories }) =>
-      histories.flatMap(({ shipped, after: output }) => [shipped ?? [], output ?? []].flat()),
-    ),
+  const [oldImages = [], images = []] = [before, after].map((outcome) =>
+    [...new Set(listImages(outcome, configs).flatMap(({ image, certain }) => (certain ? image : [])))].sort(),
   );
+  // One release may repeat a value that only the other's Secrets hold.
+  const masker = new Masker([...before.histories, ...after.histories], configs, [...oldImages, ...images]);
   const shadowed = [...successors].flatMap(([old, now]) =>
     shadowsIn(old, now).map(({ field, values, cause, isSecret }) => {
       const [was, is, , yours] = values.map((value) =>
@@ -85,11 +86,11 @@ export function compare(before: Outcome, after: Outcome, configs: readonly Confi
       );
       return {
         resource: (now.after ?? now.shipped)?.ref ?? { apiVersion: "", kind: "", name: "" },
-        field: formatField(field),
+        field: masker.field(formatField(field), isSecret),
         old: was,
         new: is,
         yours,
-        cause,
+        cause: masker.cause(cause),
       };
     }),
   );
@@ -100,21 +101,21 @@ export function compare(before: Outcome, after: Outcome, configs: readonly Confi
     const earlier = old.get(identity);
     return earlier && !withoutMark(earlier).equals(withoutMark(output)) ? { earlier, output } : [];
   });
-  const [oldImages = [], images = []] = [before, after].map((outcome) =>
-    [...new Set(listImages(outcome, configs).flatMap(({ image, certain }) => (certain ? image : [])))].sort(),
-  );
   const only = (own: typeof old, other: typeof old) =>
     [...own].flatMap(([identity, { ref }]) => (other.has(identity) ? [] : ref));
   return {
     shadowed,
-    unmatched: unmatchedEntries(before, after, successors),
-    redundant: redundantEntries(before, after, successors),
+    unmatched: unmatchedEntries(before, after, successors).map(({ cause, message }) => ({
+      cause: masker.cause(cause),
+      message: masker.text(message),
+    })),
+    redundant: redundantEntries(before, after, successors).map(({ cause }) => ({ cause: masker.cause(cause) })),
     immutable: changed.flatMap(({ earlier, output }) =>
-      immutableChanges(earlier, output).map((field) => ({ resource: output.ref, field })),
+      immutableChanges(earlier, output).map((field) => ({ resource: output.ref, field: masker.text(field) })),
     ),
     images: {
-      added: images.filter((image) => !oldImages.includes(image)),
-      removed: oldImages.filter((image) => !images.includes(image)),
+      added: images.filter((image) => !oldImages.includes(image)).map((image) => masker.text(image)),
+      removed: oldImages.filter((image) => !images.includes(image)).map((image) => masker.text(image)),
     },
     resources: { added: only(now, old), removed: only(old, now), changed: changed.map(({ output }) => output.ref) },
   };

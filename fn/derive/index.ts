@@ -6,6 +6,7 @@ import type { Json } from "../core/json.ts";
 import { groupBy, isEmpty } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
 import { describeRef, errorResult, hasErrors } from "../core/result.ts";
+import { Masker } from "../engine/mask.ts";
 import { isSecret } from "../k8s/kinds.ts";
 import { hasName } from "../k8s/names.ts";
 import type { Manifests } from "../kio/manifests.ts";
@@ -97,6 +98,12 @@ function secretWarnings({ pairing }: Sides, { extra }: DeriveOptions): Result[] 
 
 /** As `derive`, for manifests that have been read. */
 export function deriveFrom(upstreamSide: Manifests, forkSide: Manifests, options: DeriveOptions = {}): Derived {
+  const derived = deriveUnmasked(upstreamSide, forkSide, options);
+  const masker = Masker.of([...upstreamSide.resources, ...forkSide.resources]);
+  return { ...derived, results: derived.results.map((result) => masker.result(result)) };
+}
+
+function deriveUnmasked(upstreamSide: Manifests, forkSide: Manifests, options: DeriveOptions): Derived {
   const [upstream = [], fork = []] = [upstreamSide, forkSide].map(({ resources }) => deployable(resources, []));
   const read = [
     ...sideFaults({ ...upstreamSide, resources: upstream }, "upstream"),

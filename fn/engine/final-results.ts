@@ -2,7 +2,11 @@
 
 import type { Result } from "../core/result.ts";
 import { type RunRecord, settleWarnings } from "./accept.ts";
+import { Masker } from "./mask.ts";
 
+/** Masks Secret data first, so that a path in `accept` can be copied from what is printed. */
 export function finalResults(results: readonly Result[], run: RunRecord & { settlesLater?: boolean }): Result[] {
-  return run.settlesLater ? [...results] : settleWarnings(results, run);
+  const masker = new Masker(run.histories, run.configs);
+  const masked = results.map((result) => masker.result(result));
+  return run.settlesLater ? masked : settleWarnings(masked, run);
 }

@@ -6,9 +6,9 @@ import type { Json } from "../core/json.ts";
 import { groupBy } from "../core/json.ts";
 import type { Cause, ResourceRef } from "../core/result.ts";
 import type { Change } from "../engine/context.ts";
+import { Masker } from "../engine/mask.ts";
 import { type Action, actionOf, type History } from "../engine/outcome.ts";
 import type { Manifest } from "../kio/resource.ts";
-import { Masker } from "./mask.ts";
 
 export interface ExplainedField extends Difference {
   readonly causes: readonly Cause[];
@@ -26,7 +26,7 @@ export interface Explanation {
 }
 
 export function explain(histories: readonly History[]): Explanation[] {
-  const masker = new Masker(histories.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()));
+  const masker = new Masker(histories);
   return histories.flatMap((history) => explainOne(history, masker) ?? []);
 }
 
@@ -37,7 +37,13 @@ function explainOne(history: History, masker: Masker): Explanation | undefined {
   const before = history.before && masker.manifest(history.before);
   const after = history.after && masker.manifest(history.after, history.before);
   const cause = history.changes.findLast(({ field }) => field.length === 0)?.cause;
-  const written = history.changes.filter(({ field }) => field.length > 0);
+  const written = history.changes
+    .filter(({ field }) => field.length > 0)
+    .map((change) => ({
+      ...change,
+      field: change.field.map((step) => masker.text(step)),
+      cause: masker.cause(change.cause),
+    }));
   const index = indexChanges(written);
   // A single write does not show that it lies inside a Secret, so writes are listed only if the resource hides nothing.
   const hide = (value: Json | undefined) => (value === undefined ? value : masker.value(value));

@@ -4,6 +4,7 @@ import { overridableTest } from "../apply.ts";
 import type { ResourceRef, Result } from "../core/result.ts";
 import { Draft } from "../engine/draft.ts";
 import { ImageLog } from "../engine/image-log.ts";
+import { Masker } from "../engine/mask.ts";
 import type { Outcome } from "../engine/outcome.ts";
 import { ignoredAmong, listedSites } from "../images/find.ts";
 import { findInOutput } from "../images/output.ts";
@@ -34,7 +35,23 @@ export interface ImageRow {
 }
 
 export function listImages(outcome: Outcome, configs: readonly Config[] = []): ListedImage[] {
-  return surveyImages(outcome, configs).rows.map(({ listed }) => listed);
+  return maskRows(surveyImages(outcome, configs).rows, outcome, configs).map(({ listed }) => listed);
+}
+
+/** The rows as a report shows them. `copy` and `verify` need them as they are. */
+export function maskRows(rows: readonly ImageRow[], { histories }: Outcome, configs: readonly Config[]): ImageRow[] {
+  const images = rows.flatMap(({ listed }) => (listed.certain ? [listed.image, ...listed.sources] : []));
+  const masker = new Masker(histories, configs, images);
+  return rows.map(({ listed, isWhole }) => ({
+    listed: {
+      ...listed,
+      image: masker.text(listed.image),
+      sources: listed.sources.map((source) => masker.text(source)),
+      field: masker.text(listed.field),
+      why: masker.text(listed.why),
+    },
+    isWhole,
+  }));
 }
 
 /** The images of the output, and a warning for each place in a Secret that holds one. */

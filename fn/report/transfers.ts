@@ -4,6 +4,7 @@ import { groupBy } from "../core/json.ts";
 import type { Result, ResultPlace } from "../core/result.ts";
 import { errorResult } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
+import { MASK } from "../engine/mask.ts";
 import { lockKey } from "../images/pins.ts";
 import { parseReference, qualify, repositoryOf, repositoryOfText } from "../k8s/image-reference.ts";
 import type { ImageRow, ListedImage } from "./images.ts";
@@ -24,6 +25,7 @@ export interface Planned {
 
 /** Why the text names no one image, if so. */
 export function faultOf({ image, lacks }: ListedImage): { warning: string } | undefined {
+  if (image.includes(MASK)) return { warning: `${image} holds Secret data, so it is left out; copy it by hand` };
   if (lacks === "name") return { warning: `${image} is a prefix, so it is left out; copy the images below it by hand` };
   if (lacks === "tag")
     return { warning: `the tag of ${image} is a variable, so it is left out; copy the versions in use by hand` };
@@ -34,7 +36,7 @@ export function faultOf({ image, lacks }: ListedImage): { warning: string } | un
 
 export function planTransfer(source: string, { listed, isWhole }: ImageRow): Planned {
   const [from, to] = [parseReference(source), parseReference(listed.image)];
-  const fault = faultOf(listed);
+  const fault = faultOf(source.includes(MASK) ? { ...listed, image: source } : listed);
   if (fault || !from || !to) return fault ?? {};
   const [fromTag, toTag] = [from, to].map(({ tag, digest }) => tag ?? (digest ? undefined : "latest"));
   const differs = from.digest && to.digest ? from.digest !== to.digest : fromTag && toTag && fromTag !== toTag;

@@ -1,10 +1,13 @@
 // kustomize and Helm quote their input when they fail, and Argo CD shows the message to all who can see the application.
+// No run has taken place then, so engine/mask.ts knows no Secrets, and whatever may end in one is hidden instead.
 
+import { Dictionary } from "../../core/dictionary.ts";
 import type { Json } from "../../core/json.ts";
 import { asMap, isList, isMap } from "../../core/json.ts";
+import { MASK } from "../../engine/mask.ts";
+import { spellingsOf } from "../../k8s/secret-values.ts";
 import { readEmbedded } from "../../yaml/embedded.ts";
 
-const HIDDEN = "(hidden)";
 /** What Go prints of a whole value: a list, a map, or the start of a scalar in backticks. It may span lines. */
 const DUMP = /(?:map)?[[{].*[\]}]|`.*`/gs;
 /** Fields that say what a thing is or where it goes, and hold none of its data. */
@@ -41,15 +44,13 @@ export function secretsInKustomizeFile(text: string): string[] {
   });
 }
 
-/** The message less what it dumps, and less each word of the secrets, as it is or in base64. */
+/** The message less what it dumps, and less each word of the secrets, in any of its spellings. */
 export function redact(message: string, secrets: readonly string[]): string {
   const wordsOf = (text: string) => text.split(/[\s=:,;'"\\<>()]+/);
-  const hidden = new Set(
-    secrets.flatMap((secret) => [secret, Buffer.from(secret).toString("base64")]).flatMap(wordsOf),
-  );
+  const hidden = new Set(secrets.flatMap(spellingsOf).flatMap(wordsOf));
   const isSecret = (word: string) =>
     word.length >= MIN_LENGTH && (hidden.has(word) || hidden.has(word.replace(/[.!?]+$/, "")));
-  const long = [...hidden].filter((word) => word.length >= 8 && /[^a-z/.]/i.test(word) && message.includes(word));
-  const text = message.replace(DUMP, HIDDEN).replace(/[^\s=:,;'"\\<>()]+/g, (word) => (isSecret(word) ? HIDDEN : word));
-  return long.reduce((result, word) => result.replaceAll(word, HIDDEN), text);
+  const long = [...hidden].filter((word) => word.length >= 8 && /[^a-z/.]/i.test(word));
+  const text = message.replace(DUMP, MASK).replace(/[^\s=:,;'"\\<>()]+/g, (word) => (isSecret(word) ? MASK : word));
+  return new Dictionary(long).replaceIn(text, MASK);
 }

@@ -1,0 +1,209 @@
+// Keeps Secret data out of results and reports, wherever a copy of it stands: in a Secret, in a Secret inside another
+// resource or inside its text, in a path into one, and in any other text that repeats one of the values.
+
+import { Dictionary } from "../core/dictionary.ts";
+import type { Json, JsonMap } from "../core/json.ts";
+import { asMap, asText, child, equal, getIn, groupBy, isList, isMap, mapValues } from "../core/json.ts";
+import { attempt, type Cause, type Result } from "../core/result.ts";
+import { qualify } from "../k8s/image-reference.ts";
+import { isSecret } from "../k8s/kinds.ts";
+import {
+  embedsSecret,
+  isCredential,
+  isSecretWithData,
+  SECRET_DATA_KEYS,
+  type SecretValue,
+  spellingsOf,
+  valuesOfSecret,
+} from "../k8s/secret-values.ts";
+import { containersIn } from "../k8s/workloads.ts";
+import { Manifest } from "../kio/resource.ts";
+import type { Config } from "../spec/config.ts";
+import type { History } from "./outcome.ts";
+import { secretValuesOf, versionsIn } from "./run-secrets.ts";
+
+export const MASK = "(hidden)";
+
+/** A shorter value stands in manifests for other reasons too. */
+const MIN_LENGTH = 8;
+/** Below this length, a value of lower-case letters is taken for a word of the language, such as `configuration`. */
+const MIN_WORD_LENGTH = 16;
+/** The same limits for a value whose key calls it a credential. `postgres` and `password` stay below the second. */
+const MIN_CREDENTIAL_LENGTH = 6;
+const MIN_CREDENTIAL_WORD_LENGTH = 9;
+/** What embedded settings share with any manifest: `IfNotPresent`, `apps/v1`, or one of Kubernetes' own labels. */
+const KUBERNETES_TERM = /^(?:[A-Z][a-z]+)+$|^[a-z.]+\/v\d\w*$|\b(?:kubernetes|k8s)\.io\//;
+/** The longest name of a resource. */
+const MAX_NAME_LENGTH = 253;
+
+const QUOTED = String.raw`"(?:[^"\\]|\\.)*"`;
+/** A printed path into the data of a Secret: the top-level key, the key below it, and the steps into that value. */
+const DATA_PATH = new RegExp(
+  String.raw`\b(stringData|data)(\.[\w-]+|\[${QUOTED}\])((?:\.[\w-]+|\[(?:${QUOTED}|[^[\]"])*\])+)`,
+  "g",
+);
+const BRACKETED_STEP = new RegExp(String.raw`\[(?:${QUOTED}|[^[\]"])*\]`, "g");
+/** A step in brackets that holds no value: an index, `*`, or a key. */
+const NAMELESS_STEP = new RegExp(String.raw`^\[(?:\d+|\*|${QUOTED})\]$`);
+
+/** Whether a copy of the value elsewhere is likely to be that value, and no coincidence. */
+function isDistinctive(value: SecretValue): boolean {
+  const { text, isPart } = value;
+  const isWord = /^[a-z]+$/.test(text);
+  if (isCredential(value) && value.key !== "key")
+    return text.length >= (isWord ? MIN_CREDENTIAL_WORD_LENGTH : MIN_CREDENTIAL_LENGTH);
+  return text.length >= (isWord ? MIN_WORD_LENGTH : MIN_LENGTH) && !(isPart && KUBERNETES_TERM.test(text));
+}
+
+function lazy<Value>(build: () => Value): () => Value {
+  let value: Value | undefined;
+  return () => (value ??= build());
+}
+
+/** What a run's output says openly: the names of its resources and containers, and its images and their parts. */
+function publicWords(resources: readonly Manifest[], listedImages: readonly string[]) {
+  const containers = resources.flatMap((resource) => attempt([], () => containersIn(resource)) ?? []);
+  const images = containers.flatMap(({ workload, path }) => asText(workload.resource.get([...path, "image"])) ?? []);
+  const imageParts = [...new Set([...images, ...listedImages])].flatMap((image) => {
+    // The segments, the tag and the digest stand at the even indexes, and what separates them at the odd ones.
+    const pieces = qualify(image).split(/([/:@])/, 32);
+    const starts = [...pieces.keys()].filter((index) => index % 2 === 0);
+    return starts.flatMap((start) => starts.map((end) => pieces.slice(start, end + 1).join("")));
+  });
+  const names = [...resources.flatMap(({ ref }) => Object.values(ref)), ...containers.map(({ name }) => name)];
+  return { names: new Set(names), imageParts: new Set(imageParts) };
+}
+
+/** Hides the Secret data of a run in whatever is then shown. It reads nothing until it is first asked. */
+export class Masker {
+  readonly #values: () => readonly SecretValue[];
+  /** The distinctive values, by each of their spellings. */
+  readonly #copies = lazy(() =>
+    groupBy(
+      this.#values()
+        .filter(isDistinctive)
+        .flatMap((value) => spellingsOf(value.text).map((spelling) => ({ spelling, value }))),
+      ({ spelling }) => spelling,
+    ),
+  );
+  readonly #dictionary = lazy(() => new Dictionary(this.#copies().keys()));
+  readonly #credentials = lazy(
+    () =>
+      new Set([...this.#copies()].flatMap(([text, own]) => (own.some(({ value }) => isCredential(value)) ? text : []))),
+  );
+  readonly #texts = lazy(() => new Set(this.#values().map(({ text }) => text)));
+  readonly #public: () => ReturnType<typeof publicWords>;
+
+  /** `images` are those that the report lists. A Secret that only repeats a part of one does not make that secret. */
+  constructor(histories: readonly History[], configs: readonly Config[] = [], images: readonly string[] = []) {
+    this.#values = lazy(() => secretValuesOf(histories, configs));
+    this.#public = lazy(() => publicWords(versionsIn(histories), images));
+  }
+
+  /** For resources that no run has changed. */
+  static of(resources: readonly Manifest[]): Masker {
+    return new Masker(resources.map((before) => ({ before, changes: [], moves: new Map() })));
+  }
+
+  result(result: Result): Result {
+    const { message, field, cause, resourceRef } = result;
+    const inSecret = resourceRef?.kind === "Secret";
+    // A message about a Secret that quotes one of its values means that value, however short it is.
+    const unquoted = inSecret
+      ? message.replace(/(?<!\[)"([^"[\]]*)"/g, (quoted, text) =>
+          this.#texts().has(text) && !this.#public().names.has(text) ? `"${MASK}"` : quoted,
+        )
+      : message;
+    return {
+      ...result,
+      message: this.field(unquoted, inSecret),
+      ...(field && { field: this.field(field, inSecret) }),
+      ...(cause && { cause: this.cause(cause) }),
+    };
+  }
+
+  /** The same object, unless a key of the config is Secret data. */
+  cause(cause: Cause): Cause {
+    const path = cause.path.map((step) => (typeof step === "string" ? this.text(step) : step));
+    return equal(path, cause.path) ? cause : { ...cause, path };
+  }
+
+  /** A printed path, or text that holds some. Inside a Secret's data, the name of a list entry is data too. */
+  field(text: string, inSecret: boolean): string {
+    const nameless = text.replace(DATA_PATH, (path, top: string, key: string, steps: string) =>
+      inSecret || top === "stringData"
+        ? top + key + steps.replace(BRACKETED_STEP, (step) => (NAMELESS_STEP.test(step) ? step : `[${MASK}]`))
+        : path,
+    );
+    return this.text(nameless);
+  }
+
+  text(text: string): string {
+    return this.#dictionary().replaceIn(text, MASK, (copy, at) => {
+      const { names, imageParts } = this.#public();
+      const isWord = /^[a-z]+$/.test(copy);
+      if (names.has(copy) || (imageParts.has(copy) && (isWord || !this.#credentials().has(copy)))) return false;
+      const word = wordAround(text, at, at + copy.length);
+      return !names.has(word) && !(isWord && /[a-z]/.test(text.charAt(at - 1) + text.charAt(at + copy.length)));
+    });
+  }
+
+  /** The value with Secret data hidden. What differs from the same place in `earlier` says that it has changed. */
+  value(value: Json, earlier?: Json): Json {
+    if (isList(value)) return value.map((item, index) => this.value(item, child(earlier, index)));
+    if (isSecretWithData(value)) return this.#secret(value, earlier);
+    if (isMap(value))
+      return Object.fromEntries(
+        Object.entries(value).map(([key, item]) => [this.text(key), this.value(item, child(earlier, key))]),
+      );
+    if (typeof value === "string") return embedsSecret(value) ? hidden(value, earlier) : this.text(value);
+    return typeof value === "number" && this.text(String(value)) === MASK ? MASK : value;
+  }
+
+  /** The resource with Secret data hidden. One that held any loses its comments too, which may hold more. */
+  manifest(manifest: Manifest, earlier?: Manifest): Manifest {
+    const text = String(manifest);
+    const mayHoldCopy = () => this.#dictionary().mayOccurIn(text) || (this.#copies().size > 0 && text.includes("\\"));
+    if (!text.includes("Secret") && !mayHoldCopy()) return manifest;
+    const value = manifest.get([]) ?? null;
+    const masked = this.value(value, earlier?.get([]));
+    return equal(masked, value) && !isSecret(manifest)
+      ? manifest
+      : Manifest.of(asMap(masked), manifest.document.origin);
+  }
+
+  #secret(secret: JsonMap, earlier: Json | undefined): Json {
+    // In a Secret's own annotations, even a short value is taken for a copy.
+    const own = lazy(() =>
+      [...valuesOfSecret(secret), ...valuesOfSecret(asMap(earlier))].filter(
+        ({ text, isPart }) => !isPart && text.length > 3,
+      ),
+    );
+    const isCopy = (annotation: Json) =>
+      /\b(?:stringD|d)ata\\*"?:/.test(String(annotation)) ||
+      own().some(({ text }) => String(annotation).includes(text));
+    return mapValues(secret, (item, key) => {
+      const before = child(earlier, key);
+      if (SECRET_DATA_KEYS.includes(key) && item !== null)
+        return isMap(item) ? mapValues(item, (data, name) => hidden(data, child(before, name))) : hidden(item, before);
+      const annotations = key === "metadata" ? child(item, "annotations") : undefined;
+      if (!isMap(annotations)) return this.value(item, before);
+      const masked = mapValues(annotations, (annotation, name) =>
+        isCopy(annotation) ? hidden(annotation, getIn(before, ["annotations", name])) : annotation,
+      );
+      return this.value({ ...asMap(item), annotations: masked }, before);
+    });
+  }
+}
+
+/** The part of the text from `start` to `end`, widened to the whole name that it may be a part of. */
+function wordAround(text: string, start: number, end: number): string {
+  let [from, to] = [start, end];
+  while (start - from < MAX_NAME_LENGTH && /[\w-]/.test(text.charAt(from - 1))) from--;
+  while (to - end < MAX_NAME_LENGTH && /[\w-]/.test(text.charAt(to))) to++;
+  return text.slice(from, to);
+}
+
+function hidden(value: Json, earlier: Json | undefined): string {
+  return earlier === undefined || equal(earlier, value) ? MASK : "(hidden, changed)";
+}
