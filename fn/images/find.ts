@@ -14,12 +14,13 @@ import { valueMayMention } from "../yaml/read/folded-node.ts";
 import { isPlaceholder } from "./judge.ts";
 import { KnownImages, programOf } from "./known.ts";
 import { Mirrors } from "./mirrors.ts";
+import { hintOf } from "./naming.ts";
 import { dottedForms, dottedPattern, imageIndex, indexBy, matchInText, placesOf } from "./patterns.ts";
 import { withPrefixes } from "./prefixes.ts";
 import { matchesInSecret } from "./secrets.ts";
 import { type ImageMatch, type ImageSite, nameBeforeVariable, wholeValueSite } from "./site.ts";
 import { spanKey } from "./split.ts";
-import { hintOf, type SearchContext, walk } from "./walk.ts";
+import { type SearchContext, walk } from "./walk.ts";
 
 export interface Search {
   /** Every container is here, even with no image or an ignored one, since an override can name it. */

@@ -2,24 +2,9 @@
 // anything short of clear is only doubtful.
 import { type ImageReference, isDigest, parseReference, qualify, repositoryOf } from "../k8s/image-reference.ts";
 import { type KnownImages, publisherOf, REGISTRY_HOST } from "./known.ts";
-import type { Naming } from "./naming.ts";
+import type { KeyHint } from "./naming.ts";
 import { judgePrefix } from "./prefixes.ts";
 import type { Verdict } from "./site.ts";
-
-/** What surrounds a candidate. */
-export interface KeyHint {
-  /** The key, flag or variable that it stands under. */
-  readonly name: string;
-  readonly naming: Naming;
-  /** Whether it is that name's whole value. */
-  readonly isWholeValue: boolean;
-  /** Whether the name is the `image` of something shaped like a container. */
-  readonly inContainer?: boolean;
-  /** Whether the field holds a whole reference by its type, as an image volume's does. */
-  readonly isTyped?: boolean;
-  /** Whether the map that holds the name is itself called an image. */
-  readonly isUnderImage?: boolean;
-}
 
 /** Words that stand where an image would, and tell a controller to choose one. */
 const PLACEHOLDER =

@@ -6,6 +6,21 @@
  */
 export type Naming = "image" | "related" | "part" | "prose" | "none";
 
+/** What surrounds a candidate. */
+export interface KeyHint {
+  /** The key, flag or variable that it stands under. */
+  readonly name: string;
+  readonly naming: Naming;
+  /** Whether it is that name's whole value. */
+  readonly isWholeValue: boolean;
+  /** Whether the name is the `image` of something shaped like a container. */
+  readonly inContainer?: boolean;
+  /** Whether the field holds a whole reference by its type, as an image volume's does. */
+  readonly isTyped?: boolean;
+  /** Whether the map that holds the name is itself called an image. */
+  readonly isUnderImage?: boolean;
+}
+
 const IMAGE = /^(?:images?|img)$|[a-z]{3}images?$/;
 const SAME_THING = /^(?:names?|refs?|references?|override|spec)$/;
 const PART = /^(?:repo|repos|repository|registry|prefix|base|hub)$/;
@@ -40,4 +55,9 @@ export function namingOf(name: string): Naming {
   if (words[at - 1] === "related") return "image";
   if (after.some((word) => PART.test(word))) return "part";
   return after.some((word) => ATTRIBUTE.test(word)) ? "none" : "related";
+}
+
+/** The hint for the whole value of a key, flag or variable. */
+export function hintOf(name: string): KeyHint {
+  return { name, naming: namingOf(name), isWholeValue: true };
 }

@@ -1,9 +1,8 @@
 // A registry or prefix that stands on its own, and the short names that a program may put after it.
 
 import { isPrefix, parseReference, repositoryOf, suffixOf, trimSlash } from "../k8s/image-reference.ts";
-import type { KeyHint } from "./judge.ts";
 import type { KnownImages } from "./known.ts";
-import { wordsOf } from "./naming.ts";
+import { type KeyHint, wordsOf } from "./naming.ts";
 import type { ImageMatch, Verdict } from "./site.ts";
 
 const MAY_NAME_PREFIX = /registry|hub|base|prefix|repo|org/i;

@@ -1,8 +1,8 @@
 // Finds references inside any text: lists, flags, scripts, templates. One pass, with a bounded look back.
 import { isPrefix, parseReference, suffixOf } from "../k8s/image-reference.ts";
-import { judge, judgeRepository, type KeyHint } from "./judge.ts";
+import { judge, judgeRepository } from "./judge.ts";
 import type { KnownImages } from "./known.ts";
-import { namingOf } from "./naming.ts";
+import { type KeyHint, namingOf } from "./naming.ts";
 import type { Verdict } from "./site.ts";
 
 export interface TextMatch extends Verdict {

@@ -4,8 +4,9 @@ import { asMap, asText } from "../core/json.ts";
 import { decodeSecretValue } from "../k8s/kinds.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { KnownImages } from "./known.ts";
+import { hintOf } from "./naming.ts";
 import type { ImageMatch } from "./site.ts";
-import { hintOf, walk } from "./walk.ts";
+import { walk } from "./walk.ts";
 
 export function matchesInSecret(secret: Resource, known: KnownImages): ImageMatch[] {
   const found: ImageMatch[] = [];

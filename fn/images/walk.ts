@@ -4,9 +4,9 @@ import { asText, isList, isMap, type Json, type JsonMap, type Path } from "../co
 import { isHostAnnotation, SOURCE_MARK } from "../kio/bookkeeping.ts";
 import { readEmbedded } from "../yaml/embedded.ts";
 import { searchUnescaped } from "./escapes.ts";
-import { judge, type KeyHint } from "./judge.ts";
+import { judge } from "./judge.ts";
 import type { KnownImages } from "./known.ts";
-import { namingOf } from "./naming.ts";
+import { hintOf, type KeyHint } from "./naming.ts";
 import { belowSharedRegistry, judgePrefix } from "./prefixes.ts";
 import { scanText } from "./scan-text.ts";
 import type { ImageMatch, Span } from "./site.ts";
@@ -36,10 +36,6 @@ export interface SearchContext {
   isTaken(path: Path): boolean;
   /** Whether the value is itself inside a string. Only whole scalars are judged there; the text scan does the rest. */
   readonly isEmbedded: boolean;
-}
-
-export function hintOf(name: string): KeyHint {
-  return { name, naming: namingOf(name), isWholeValue: true };
 }
 
 /** Adds to `found` every match in `value`, which stands at `path` under `hint`. */
