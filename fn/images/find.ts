@@ -11,14 +11,15 @@ import { containersIn, specAsContainer } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Registry } from "../spec/schema.ts";
 import { valueMayMention } from "../yaml/read/folded-node.ts";
+import { forcedInText } from "./forced.ts";
 import { isPlaceholder } from "./judge.ts";
 import { KnownImages, programOf } from "./known.ts";
 import { Mirrors } from "./mirrors.ts";
 import { hintOf } from "./naming.ts";
-import { dottedForms, dottedPattern, imageIndex, indexBy, matchInText, placesOf } from "./patterns.ts";
+import { dottedForms, dottedPattern, imageIndex, indexBy, placesOf } from "./patterns.ts";
 import { withPrefixes } from "./prefixes.ts";
 import { matchesInSecret } from "./secrets.ts";
-import { type ImageMatch, type ImageSite, nameBeforeVariable, wholeValueSite } from "./site.ts";
+import { type ImageMatch, type ImageSite, nameBeforeVariable, spansOf, wholeValueSite } from "./site.ts";
 import { spanKey } from "./split.ts";
 import { type SearchContext, walk } from "./walk.ts";
 
@@ -100,19 +101,14 @@ export function findImages(
         walk(resource.get([key]), [key], sectionHint(resource, key), search, found);
     }
     for (const { rule, places } of finds) {
-      for (const match of places.flatMap(({ outer, inner }) => matchInText(resource, outer, inner))) {
-        const twin = found.findIndex((one) => spanKey(one) === spanKey(match));
-        found.splice(
-          twin === -1 ? found.length : twin,
-          1,
-          found[twin]?.split ? { ...found[twin], certain: true } : match,
-        );
+      for (const match of places.flatMap((place) => forcedInText(resource, place, found, known))) {
+        const twin = found.findIndex((other) => spanKey(other) === spanKey(match));
+        found[twin === -1 ? found.length : twin] = match;
         usedFinds.add(rule);
       }
     }
-    for (const { path, split } of [...own, ...found]) {
-      for (const place of split ? split.names.map((span) => span.path) : [path])
-        for (const { rule } of findsAt(place)) usedFinds.add(rule);
+    for (const { path } of [...own, ...found].flatMap(spansOf)) {
+      for (const { rule } of findsAt(path)) usedFinds.add(rule);
     }
     return [...own, ...withPrefixes(found, known).map((match) => placed(match, resource, own))];
   });

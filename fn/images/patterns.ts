@@ -6,8 +6,6 @@ import { followIn, splitAtText } from "../engine/follow.ts";
 import { parseReference, prefixesOf, qualify, repositoryOfText, suffixOf } from "../k8s/image-reference.ts";
 import { isGlob, matchesGlob } from "../k8s/names.ts";
 import type { Resource } from "../kio/resource.ts";
-import { readEmbedded } from "../yaml/embedded.ts";
-import type { ImageMatch } from "./site.ts";
 
 /** Whether an image fits a glob, a repository, or a reference. A pattern's tag or digest must be the image's. */
 export function matchesImage(pattern: string, image: string): boolean {
@@ -70,15 +68,4 @@ export function dottedForms(resource: Resource, path: Path): string[] {
 export function placesOf(resource: Resource, path: string): { outer: Path; inner: Path }[] {
   const arrivals = followIn(resource, parsePath(path) ?? []);
   return arrivals.flatMap(({ path: found, stuckAt }) => (stuckAt === undefined ? splitAtText(resource, found) : []));
-}
-
-/** The reference that stands at `inner` in the YAML or JSON of a field, as a certain match. */
-export function matchInText(resource: Resource, outer: Path, inner: Path): ImageMatch[] {
-  const documents = inner.length > 0 ? readEmbedded(asText(resource.get(outer)) ?? "") : [];
-  const scalar =
-    documents.length > 1 ? documents[Number(inner[0])]?.scalarAt(inner.slice(1)) : documents[0]?.scalarAt(inner);
-  if (!scalar || !parseReference(scalar.text)) return [];
-  return [
-    { path: outer, ...scalar, reference: scalar.text, why: "named by registry.find", certain: true, isTyped: true },
-  ];
 }

@@ -14,6 +14,12 @@ const FILLER = /^(?:url|host|name|path|override|domain|address|server)$/;
 const OF_IMAGES = /^(?:images?|img|containers?|docker|oci)$/;
 const OF_ANYTHING = /^(?:default|global|system|private)$/;
 const PUBLIC_HOST = /\.(?!(?:svc|local|ya?ml|json|conf|toml)\b)[a-z]{2,}(?::\d+)?$/;
+const PRIVATE_HOST = /^(?:localhost|\d+(?:\.\d+){3}|[\w.-]+\.(?:svc|local))(?::\d+)?$/;
+
+/** Whether text that is known to be about images can only be the start of one: a host, or a path with a final slash. */
+export function isHostOrFolder(text: string): boolean {
+  return text.endsWith("/") || (!text.includes("/") && (PUBLIC_HOST.test(text) || PRIVATE_HOST.test(text)));
+}
 
 /** Whether the text is a registry or prefix. `isForced` says that `registry.find` names its field. */
 export function judgePrefix(text: string, hint: KeyHint, known: KnownImages, isForced = false): Verdict | undefined {
@@ -21,7 +27,7 @@ export function judgePrefix(text: string, hint: KeyHint, known: KnownImages, isF
   const [host = "", ...path] = trimSlash(text).split("/");
   const words = wordsOf(hint.name);
   const word = words.findLast((one) => !FILLER.test(one)) ?? "";
-  const isOpen = text.endsWith("/") || (path.length === 0 && PUBLIC_HOST.test(host));
+  const isOpen = isHostOrFolder(text);
   const verdict = { why: `is a registry or prefix, by ${hint.name}`, certain: isForced, lacks: "name" } as const;
   if (isForced)
     return isOpen ||

@@ -47,6 +47,12 @@ export interface ImageMatch extends Span, Verdict {
   readonly isSecret?: boolean;
 }
 
+/** Every piece of text that spells the match. */
+export function spansOf(match: ImageMatch): Span[] {
+  const { names = [match], version, digest } = match.split ?? {};
+  return [...names, version, digest].filter((span) => span !== undefined);
+}
+
 /**
  * The targets that a match counts as being at. A target with no tag leaves the tag field of a split reference
  * alone, so there the name alone counts too.

@@ -4,12 +4,13 @@ import { asText, isList, isMap, type Json, type JsonMap, type Path } from "../co
 import { isHostAnnotation, SOURCE_MARK } from "../kio/bookkeeping.ts";
 import { readEmbedded } from "../yaml/embedded.ts";
 import { searchUnescaped } from "./escapes.ts";
+import { asForced, FORCED, forcedPrefix } from "./forced.ts";
 import { judge } from "./judge.ts";
 import type { KnownImages } from "./known.ts";
 import { hintOf, type KeyHint } from "./naming.ts";
-import { belowSharedRegistry, judgePrefix } from "./prefixes.ts";
+import { belowSharedRegistry } from "./prefixes.ts";
 import { scanText } from "./scan-text.ts";
-import type { ImageMatch, Span } from "./site.ts";
+import { type ImageMatch, type Span, spansOf } from "./site.ts";
 import { findSplits, hasSharedRegistry, isPartKey, MAY_HOLD_FIELDS, spanKey } from "./split.ts";
 
 /** Schemas, records of the past, and text that selects or points rather than pulls. */
@@ -127,10 +128,9 @@ function addAll(
   search: SearchContext,
   found: ImageMatch[],
 ): void {
-  const fields = new Set(splits.flatMap(({ split }) => split?.names.map(spanKey) ?? []));
+  const fields = new Set(splits.flatMap(spansOf).map(spanKey));
   const weighed = splits.map((match) => {
-    const { names = [], version, digest } = match.split ?? {};
-    const isForced = [...names, version, digest].some((span) => span && search.isForced(span.path));
+    const isForced = spansOf(match).some((span) => search.isForced(span.path));
     return isForced ? { ...match, certain: true, isTyped: true } : match;
   });
   const rest = fields.size === 0 ? inner : inner.filter((match) => !fields.has(spanKey(match)));
@@ -173,23 +173,19 @@ function walkString(path: Path, hint: KeyHint, search: SearchContext, found: Ima
   }
   const isForced = search.isForced(path);
   if (hint.naming === "prose" && !isForced) return;
-  const prefix = isForced ? judgePrefix(span.text, hint, known, true) : undefined;
+  const prefix = isForced ? forcedPrefix(span, hint, known) : undefined;
   if (prefix) {
-    found.push({ ...span, ...prefix, reference: span.text });
+    found.push(prefix);
     return;
   }
-  const outer: KeyHint = isForced
-    ? { name: "registry.find", naming: "image", isWholeValue: true, isTyped: true }
-    : hint;
+  const outer = isForced ? FORCED : hint;
   const all = searchUnescaped(span.text, (text) => {
     const structured = matchesInside({ ...span, text }, search);
-    const claimed = new Set(structured.flatMap((one) => (one.split?.names ?? [one]).map(({ start }) => start)));
+    const claimed = new Set(structured.flatMap(spansOf).map(({ start }) => start));
     const scanned = scanText(text, outer, known).filter(({ start }) => !claimed.has(start));
     return [...structured, ...scanned.map((match) => ({ ...match, path, reference: match.text }))];
   });
-  for (const one of all.sort((a, b) => a.start - b.start)) {
-    found.push(isForced && !one.isIncomplete ? { ...one, certain: true } : one);
-  }
+  for (const match of all.sort((a, b) => a.start - b.start)) found.push(isForced ? asForced(match) : match);
 }
 
 /** What the structure of embedded YAML or JSON shows, and its text alone does not. */

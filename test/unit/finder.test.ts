@@ -262,3 +262,32 @@ test.each([
   expect(text).not.toMatch(/docker.io\/(?:a\/b|library\/(?:team-api|app))/);
   expect(codes).toContain("warning image-not-allowed");
 });
+
+describe("find reads a value inside a text as it reads a field", () => {
+  test.each([
+    ["container-registry", "images.example.com", "m.invalid/images.example.com"],
+    ["source", "images.example.com:5000", "m.invalid/images.example.com-5000"],
+    ["source", "images.example.com/team/", "m.invalid/images.example.com/team/"],
+    ["source", "localhost:5000", "m.invalid/localhost-5000"],
+    ["hub", "acme", "m.invalid/docker.io/acme"],
+    ["runner", "alpine", "m.invalid/docker.io/library/alpine"],
+    ["flag", "--image=images.example.com", "--image=m.invalid/images.example.com"],
+    ["url", "oci://reg.example/a:1", "oci://m.invalid/reg.example/a:1"],
+  ])("%s: %s", (key, before, after) => {
+    const find = [{ path: `spec.${key}` }, { path: `data.yaml.${key}` }, { path: `data.json.${key}` }];
+    const texts = (value) => ({ yaml: `a: 1\n${key}: ${value}\n`, json: JSON.stringify({ [key]: value }) });
+    const input = [inSpec({ [key]: before }), configMap("c", texts(before))];
+    const { items, report } = override({ registry: { ...MIRROR.registry, allow: ["m.invalid"], find } }, input);
+    expect([items[0].spec[key], items[1].data, report]).toEqual([after, texts(after), ""]);
+  });
+
+  test.each(["registry", "repository", "tag"])("the %s of a split reference stands for all of it", (key) => {
+    const image = (registry) => ({ registry, repository: "team/a", tag: "v1" });
+    const text = (registry) => JSON.stringify({ image: image(registry) });
+    const find = [{ path: `spec.image.${key}` }, { path: `data.k.image.${key}` }];
+    const input = [inSpec({ image: image("reg.example") }), inData("k", text("reg.example"))];
+    const { items } = override({ registry: { ...MIRROR.registry, find } }, input);
+    const moved = "m.invalid/reg.example";
+    expect([items[0].spec.image, items[1].data.k]).toEqual([image(moved), text(moved)]);
+  });
+});
