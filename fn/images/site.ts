@@ -20,7 +20,14 @@ export interface Split {
   /** A tag, a digest, or both. */
   readonly version?: Span;
   /** It may be empty, and wait for one. */
-  readonly digest?: Span;
+  readonly digest?: DigestField;
+}
+
+export interface DigestField extends Span {
+  /** Whether it holds only the digits, so that its reader supplies `sha256:`. */
+  readonly isBare?: boolean;
+  /** Whether only its value shows which form it takes, as under `sha`. Once it is empty, it cannot be filled again. */
+  readonly isKnownByValue?: boolean;
 }
 
 export interface Verdict {
@@ -43,6 +50,8 @@ export interface Verdict {
 export interface ImageMatch extends Span, Verdict {
   readonly reference: string;
   readonly split?: Split;
+  /** Digests in neighbouring fields that are not known to be part of it. No rule changes them. */
+  readonly digestsBeside?: readonly Span[];
   /** Whether it stands in a Secret, and so may be neither shown nor changed. */
   readonly isSecret?: boolean;
 }

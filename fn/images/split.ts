@@ -2,11 +2,19 @@
 // the keys of a map, or variables or flags, and may share a stem, as `scanner.repository` and `scanner.tag` do.
 
 import { asMap, child, groupBy, type JsonMap } from "../core/json.ts";
-import { isDigest, isTag, parseReference, repositoryOf, suffixOf } from "../k8s/image-reference.ts";
+import {
+  isBareDigest,
+  isDigest,
+  isTag,
+  parseReference,
+  repositoryOf,
+  SHA256,
+  suffixOf,
+} from "../k8s/image-reference.ts";
 import { isPlaceholder, SOURCE_CODE } from "./judge.ts";
 import type { KnownImages } from "./known.ts";
 import { namingOf, wordsOf } from "./naming.ts";
-import type { ImageMatch, Span, Split } from "./site.ts";
+import type { DigestField, ImageMatch, Span, Split } from "./site.ts";
 
 const REGISTRY = /^(?:default)?(?:image_?)?registry$|^hub$/i;
 const REPOSITORY = /^(?:image_?)?repo(?:sitory)?$/i;
@@ -14,6 +22,7 @@ const IMAGE = /^image(?:_?name)?$/i;
 const TAG = /^(?:default)?(?:image_?)?tag$/i;
 const VERSION = /^(?:default)?(?:image_?)?version$/i;
 const DIGEST = /^(?:image_?)?digest$/i;
+const SHA = /^(?:image_?)?(?:sha(?:256)?(?:sum)?|hash|checksum)$/i;
 
 /** Whether a map of settings names one registry for all the images in it, as many charts' values do. */
 export function hasSharedRegistry(map: JsonMap): boolean {
@@ -24,8 +33,8 @@ export function hasSharedRegistry(map: JsonMap): boolean {
 export const MAY_HOLD_FIELDS = /image|repo/i;
 
 /** The last words of a name that say which part of a reference it holds. */
-const PART = /(?:^| )((?:image )?(?:registry|repository|repo|tag|version|digest)|image(?: name)?|hub)$/;
-const MAY_BE_PART = /(?:registry|repository|repo|tag|version|digest|image|name|hub)$/i;
+const PART = /(?:^| )((?:image )?(?:registry|repository|repo|tag|version|digest|sha(?:256)?)|image(?: name)?|hub)$/;
+const MAY_BE_PART = /(?:registry|repository|repo|tag|version|digest|sha(?:256)?|image|name|hub)$/i;
 
 /** What the fields stand in. */
 export interface Holder {
@@ -99,9 +108,17 @@ function findSplit(
   const hasSuffix = suffixOf(own) !== "";
   const tag = hasSuffix ? undefined : field(TAG, isVersion);
   const version = hasSuffix ? undefined : (tag ?? field(VERSION, isVersion));
-  const digest = hasSuffix
-    ? undefined
-    : field(DIGEST, (text) => isDigest(text) || (text === "" && version !== undefined && !isDigest(version.text)));
+  const saysImage = isImageMap || keys.some((key) => /image|pullPolicy/i.test(key));
+  function digestField(): DigestField | undefined {
+    const full = field(DIGEST, isDigest);
+    if (full) return full;
+    // Files and commits have checksums too, so these count only beside what is clearly an image's version.
+    const isVersioned = tag !== undefined || isImageMap || (saysImage && version !== undefined);
+    const sha = isVersioned ? (field(DIGEST, isBareDigest) ?? field(SHA, isAnyDigest)) : undefined;
+    if (sha) return { ...sha, isBare: isBareDigest(sha.text), isKnownByValue: true };
+    return version && !isDigest(version.text) ? field(DIGEST, (text) => text === "") : undefined;
+  }
+  const digest = hasSuffix ? undefined : digestField();
   const names = [last];
   for (const outer of [image && repository, field(REGISTRY)]) {
     const isComplete = parseReference(joinedName(names))?.host !== undefined;
@@ -120,15 +137,23 @@ function findSplit(
     return undefined;
   if (hasSuffix && !reference.host) return undefined;
 
-  const saysImage = isImageMap || keys.some((key) => /image|pullPolicy/i.test(key));
   if (!saysImage && !tag && !reference.digest) return undefined;
   const isClear = saysImage
     ? reference.name.includes("/") ||
       (isImageMap && !image && !known.isProgram(reference.name)) ||
       known.repositories.has(repositoryOf(reference))
-    : reference.host !== undefined || reference.digest !== undefined;
+    : reference.host !== undefined || (reference.digest !== undefined && !digest?.isBare);
   const why = isClear ? "is split over several fields" : "may be split over several fields, but has no registry host";
   return { ...first, reference: text, split, why, certain: isClear };
+}
+
+function isAnyDigest(text: string): boolean {
+  return isDigest(text) || isBareDigest(text);
+}
+
+/** Whether a field beside an image may pin it, whatever it is called. */
+export function mayHoldDigest(key: string, text: string, isImageMap: boolean): boolean {
+  return isDigest(text) || (isBareDigest(text) && (isImageMap || /sha|digest/i.test(key)));
 }
 
 function isVersion(text: string): boolean {
@@ -142,5 +167,5 @@ export function joinedName(names: readonly Span[]): string {
 
 export function suffixIn({ version, digest }: Split): string {
   const first = version ? `${isDigest(version.text) ? "@" : ":"}${version.text}` : "";
-  return digest?.text && !first.includes("@") ? `${first}@${digest.text}` : first;
+  return digest?.text && !first.includes("@") ? `${first}@${digest.isBare ? SHA256 : ""}${digest.text}` : first;
 }

@@ -1,5 +1,5 @@
 // Writes a reference over the fields of a split one.
-import { isDigest, parseReference, repositoryOf, suffixOf } from "../k8s/image-reference.ts";
+import { isDigest, parseReference, repositoryOf, SHA256, suffixOf } from "../k8s/image-reference.ts";
 import type { Span, Split } from "./site.ts";
 import { joinedName, suffixIn } from "./split.ts";
 
@@ -24,7 +24,8 @@ export function spreadOver(split: Split, target: string): [Span, string][] | und
 
   const suffix = suffixOf(reference);
   if (inline || suffix === "" || suffix === suffixIn(split)) return edits;
-  if (digest) edits.push([digest, reference.digest ?? ""]);
+  if (digest?.isBare && reference.digest && !reference.digest.startsWith(SHA256)) return undefined;
+  if (digest) edits.push([digest, reference.digest?.slice(digest.isBare ? SHA256.length : 0) ?? ""]);
   const wanted = digest ? reference.tag : suffix.slice(1);
   if (wanted === undefined) return edits;
   // A field that held a tag is joined with a colon, so it cannot take a bare digest.

@@ -11,7 +11,7 @@ import { hintOf, type KeyHint } from "./naming.ts";
 import { belowSharedRegistry } from "./prefixes.ts";
 import { scanText } from "./scan-text.ts";
 import { type ImageMatch, type Span, spansOf } from "./site.ts";
-import { findSplits, hasSharedRegistry, isPartKey, MAY_HOLD_FIELDS, spanKey } from "./split.ts";
+import { findSplits, hasSharedRegistry, isPartKey, MAY_HOLD_FIELDS, mayHoldDigest, spanKey } from "./split.ts";
 
 /** Schemas, records of the past, and text that selects or points rather than pulls. */
 const SKIPPED_KEY =
@@ -109,6 +109,13 @@ function walkMap(map: JsonMap, path: Path, outer: KeyHint, search: SearchContext
     if (SKIPPED_KEY.test(key) && !search.isForced(place)) continue;
     walk(map[key], place, hintInMap(map, key, path, outer), search, inner);
   }
+  const digests = keys.filter((key) => mayHoldDigest(key, asText(map[key]) ?? "", isImageMap));
+  if (digests.length > 0)
+    noteDigests(
+      [splits, inner],
+      keys.flatMap((key) => spanOf(key) ?? []),
+      digests.flatMap((key) => spanOf(key) ?? []),
+    );
   if (map.kind === "Secret" && "apiVersion" in map) {
     for (const match of [...splits, ...inner]) found.push({ ...match, isSecret: true });
     return;
@@ -118,6 +125,17 @@ function walkMap(map: JsonMap, path: Path, outer: KeyHint, search: SearchContext
     splits.some(({ split }) => split && split.names.length > 1) &&
     keys.some((key) => /^(?:image_?)?registry$|^hub$/i.test(key));
   addAll(splits, inner, isShared || hasSharedRegistry(map), search, found);
+}
+
+/** Where a map's own fields hold just one image, tells it of the digests among them that are not its own. */
+function noteDigests(lists: readonly ImageMatch[][], fields: readonly Span[], digests: readonly Span[]): void {
+  const places = new Set(fields.map(spanKey));
+  const here = lists.flat().filter((match) => places.has(spanKey(match)));
+  const [match] = here;
+  const own = new Set(match && spansOf(match).map(spanKey));
+  if (!match || !here.every((other) => own.has(spanKey(other)))) return;
+  const digestsBeside = digests.filter((span) => !own.has(spanKey(span)));
+  for (const list of lists) if (list.includes(match)) list[list.indexOf(match)] = { ...match, digestsBeside };
 }
 
 /** Adds the split references of a map or list, and those matches inside it that are not one of their fields. */

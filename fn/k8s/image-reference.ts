@@ -10,6 +10,8 @@ export interface ImageReference {
   readonly digest?: string;
 }
 
+export const SHA256 = "sha256:";
+
 const DOCKER_HUB = "docker.io";
 const MAX_PATH = 255;
 const HOST = /^(?:[a-z\d](?:[a-z\d-]*[a-z\d])?(?:\.[a-z\d](?:[a-z\d-]*[a-z\d])?)*|\[[\da-f:]+\])(?::\d+)?$/i;
@@ -30,6 +32,11 @@ export function isTag(text: string): boolean {
 
 export function isDigest(text: string): boolean {
   return DIGEST.test(text);
+}
+
+/** Whether the text is a digest that lacks its `sha256:`. */
+export function isBareDigest(text: string): boolean {
+  return IMAGE_ID.test(text);
 }
 
 export function parseReference(text: string): ImageReference | undefined {

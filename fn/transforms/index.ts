@@ -9,6 +9,7 @@ import { imageChecks } from "./checks/images.ts";
 import { labelSelectorCheck } from "./checks/label-selectors.ts";
 import { podChecks } from "./checks/pods.ts";
 import { serviceCheck } from "./checks/services.ts";
+import { staleDigestCheck } from "./checks/stale-digests.ts";
 import { config } from "./config.ts";
 import { edits, renames } from "./edits/index.ts";
 import { env } from "./env.ts";
@@ -61,6 +62,7 @@ export const CHECKS = [
   hookCheck,
   budgetCheck,
   imageChecks,
+  staleDigestCheck,
 ];
 
 /** The transforms of a config, in the order in which they run. That order is part of the interface. */

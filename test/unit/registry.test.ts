@@ -283,3 +283,48 @@ describe("OLM", () => {
     });
   });
 });
+
+describe("a new tag and an old digest", () => {
+  const BARE = DIGEST.slice("sha256:".length);
+  const retag = { registry: { overrides: [{ from: "up.example/a", tag: "2.0" }] } };
+  const thing = (spec) => resource("example.com/v1", "Thing", "t", { spec });
+  const split = (more) => thing({ image: { repository: "up.example/a", tag: "1.0", ...more } });
+
+  test.each([
+    ["sha", BARE],
+    ["sha", DIGEST],
+    ["sha256", BARE],
+    ["imageSHA", BARE],
+    ["digest", BARE],
+    ["hash", DIGEST],
+  ])("%s: %s is cleared", (key, value) =>
+    expect(cleanly(retag, split({ [key]: value }))[0]).toEqual(split({ tag: "2.0", [key]: "" })),
+  );
+
+  test("so is one in dotted keys, and inside a text", () => {
+    const data = (tag, sha) => ({
+      "db.repository": "up.example/a",
+      "db.tag": tag,
+      "db.sha": sha,
+      values: `image:\n  repository: up.example/a\n  tag: "${tag}"\n  sha: "${sha}"\n`,
+    });
+    expect(cleanly(retag, configMap("c", data("1.0", BARE)))[0].data).toEqual(data("2.0", ""));
+  });
+
+  test("a mirror keeps it, and a commit's hash is none", () => {
+    expect(cleanly({ registry: { mirrors: { "up.example": "m.example" } } }, split({ sha: BARE }))[0]).toEqual(
+      split({ repository: "m.example/a", sha: BARE }),
+    );
+    expect(cleanly(retag, split({ sha: BARE.slice(0, 40) }))[0].spec.image.sha).toBe(BARE.slice(0, 40));
+  });
+
+  const setTag = { target: { kind: "Thing" }, path: "spec.image.tag", set: "2.0" };
+  test.each([
+    ["under another key", retag, split({ digestOfDebugBuild: DIGEST }), "spec.image.digestOfDebugBuild"],
+    ["beside a whole reference", retag, thing({ image: "up.example/a:1.0", sha: BARE }), "spec.sha"],
+    ["where an edit sets the tag", { edits: [setTag] }, split({ sha: BARE }), "spec.image.sha"],
+  ])("one that stays %s is a warning, until an edit clears it", (_, spec, input, path) => {
+    expect(override(spec, input).results[0]).toMatchObject({ severity: "warning", code: "no-effect", field: path });
+    cleanly({ ...spec, edits: [...(spec.edits ?? []), { target: { kind: "Thing" }, path, set: "" }] }, input);
+  });
+});
