@@ -40,6 +40,15 @@ function pinnable(
   });
 }
 
+/** Whether a site would still take a digest once its own is gone. If not, `pin` writes over the old one in place. */
+function canBePinnedAgain({ resource, split }: ImageSite): boolean {
+  if (!split) return true;
+  const { digest } = split;
+  if (!digest?.text || digest.isKnownByValue) return false;
+  // Inside YAML text, an empty value with no quotes is null.
+  return digest.start === 0 || /["'=]/.test(resource.spelling(digest.path)?.[digest.start - 1] ?? "");
+}
+
 export const unpin: Transform = {
   sections: ["registry"],
   run({ registry = {} }, context) {
@@ -52,11 +61,12 @@ export const unpin: Transform = {
     const rewrites = locked.flatMap(({ site, key }): Rewrite[] => {
       const { name, tag, digest } = parseReference(site.reference) ?? {};
       const { written = key, digest: wanted } = lock.entryOf(key) ?? {};
-      if (!tag || !digest || (site.split && !site.split.digest?.text)) return [];
+      if (!tag || !digest) return [];
       if (digest !== wanted && bare.has(key)) {
         const message = `${key} stands here with a digest of its own, and elsewhere with none; the lock's digest replaces it, unless you list the image in registry.unpinned`;
         context.report("warning", "ambiguous", message, ["registry", "digests", written], placeOf(site));
       }
+      if (!canBePinnedAgain(site)) return [];
       return [{ site, image: `${name}:${tag}`, cause: ["registry", "digests", written] }];
     });
     rewriteImages(context, rewrites);
@@ -89,7 +99,9 @@ export const pin: Transform = {
           )}`,
           cause,
         );
-    const open = all.filter(({ site, excusedBy }) => excusedBy.length === 0 && !site.reference.includes("@"));
+    const isOpen = (site: ImageSite, key: string) =>
+      !site.reference.includes("@") || Boolean(site.split && parseReference(site.reference)?.tag && lock.entryOf(key));
+    const open = all.filter(({ site, key, excusedBy }) => excusedBy.length === 0 && isOpen(site, key));
     const rewrites = [...groupBy(open, ({ key }) => key)].flatMap(([key, own]) =>
       pinsFor(
         key,
@@ -106,8 +118,11 @@ export const pin: Transform = {
 /** Why no digest can be written at a site, if so. */
 function obstacleAt({ reference, lacks, split }: ImageSite): string | undefined {
   if (lacks || !parseReference(reference)) return "is no whole reference";
-  // In a tag or version field, a digest breaks the programs that make a label or a version number of it.
-  return split && !split.digest ? "is split over fields, and none of them is for a digest" : undefined;
+  // In a tag or version field, a digest breaks the programs that make a label or a version number of it,
+  // unless one stands there already.
+  return split && !split.digest && !reference.includes("@")
+    ? "is split over fields, and none of them is for a digest"
+    : undefined;
 }
 
 function pinsFor(key: string, sites: readonly ImageSite[], lock: Lock, context: Context): Rewrite[] {

@@ -97,3 +97,19 @@ test("a digest in a field of its own is part of its reference, and no image itse
   const rows = rowsOf({}, resource("example.com/v1", "Thing", "t", { spec: { image, imageDigest: OTHER } }));
   expect(IMAGE_FORMATS.list(rows).text).toBe(`a.example/team/x:1@${DIGEST}\n`);
 });
+
+const digits = (digest) => digest.slice("sha256:".length);
+test.each([
+  ["in the tag field", (digest) => ({ image: { repository: "a.example/x", tag: `1@${digest}` } })],
+  ["in a version field", (digest) => ({ image: "a.example/x", version: `1@${digest}` })],
+  ["under sha", (digest) => ({ image: { repository: "a.example/x", tag: "1", sha: digest } })],
+  ["with no algorithm", (digest) => ({ image: { repository: "a.example/x", tag: "1", digest: digits(digest) } })],
+  ["in a tag inside a text", (digest) => ({ values: `image:\n  repository: a.example/x\n  tag: 1@${digest}\n` })],
+  ["unquoted inside a text", (digest) => ({ values: `image:\n  repo: a.example/x\n  tag: 1\n  digest: ${digest}\n` })],
+])("the lock wins over a digest %s, and with no entry that digest stays", (_, specWith) => {
+  const input = resource("example.com/v1", "Thing", "t", { spec: specWith(OTHER) });
+  expect(cleanly(pinning({ "a.example/x:1": DIGEST }), input)[0].spec).toEqual(specWith(DIGEST));
+  expect(cleanly(pinning({}), input)[0].spec).toEqual(specWith(OTHER));
+  const mirrored = cleanly(pinning({ "a.example/x:1": DIGEST }, { mirrors }), input)[0].spec;
+  expect(JSON.stringify(mirrored)).toBe(JSON.stringify(specWith(DIGEST)).replace("a.example", "m.example/a.example"));
+});
