@@ -27,6 +27,8 @@ export interface Search {
   /** Every container is here, even with no image or an ignored one, since an override can name it. */
   readonly sites: readonly ImageSite[];
   readonly ignored: ReadonlySet<ImageSite>;
+  /** The tags whose repository is not in their resource. */
+  readonly loneTags: readonly ImageSite[];
   /** The indexes of the `find` entries that met an image. */
   readonly usedFinds: ReadonlySet<number>;
   /** The certain images in Secrets, which are searched only on this call. No message may show their text. */
@@ -65,6 +67,7 @@ export function findImages(
     .map((host) => host.replace(/\W/g, "\\$&"));
   const worthParsing = new RegExp([MAY_HOLD_IMAGE, ...hosts].join("|"), "i");
   const usedFinds = new Set<number>();
+  const loneTags: ImageSite[] = [];
 
   const all = searched.flatMap((resource, index) => {
     const own = pullers[index] ?? [];
@@ -95,11 +98,12 @@ export function findImages(
         path.at(-1) === "image" && own.some((site) => site.path.length === path.length && startsWith(path, site.path)),
       isForced: (path) => findsAt(path).length > 0,
     };
-    const found: ImageMatch[] = [];
+    const walked: ImageMatch[] = [];
     for (const key of sectionsToSearch(resource)) {
       if (finds.length > 0 || resource.mayMention(key, worthParsing))
-        walk(resource.get([key]), [key], sectionHint(resource, key), search, found);
+        walk(resource.get([key]), [key], sectionHint(resource, key), search, walked);
     }
+    const found = walked.filter(({ isLoneTag }) => !isLoneTag);
     for (const { rule, places } of finds) {
       for (const match of places.flatMap((place) => forcedInText(resource, place, found, known))) {
         const twin = found.findIndex((other) => spanKey(other) === spanKey(match));
@@ -110,6 +114,9 @@ export function findImages(
     for (const { path } of [...own, ...found].flatMap(spansOf)) {
       for (const { rule } of findsAt(path)) usedFinds.add(rule);
     }
+    // A prefix, or a repository whose tag is a variable, may be the other half. It is judged in the tag's place.
+    if (![...own, ...found].some(({ lacks, isIncomplete }) => lacks || isIncomplete))
+      for (const tag of walked) if (tag.isLoneTag && !tag.isSecret) loneTags.push(placed(tag, resource, own));
     return [...own, ...withPrefixes(found, known).map((match) => placed(match, resource, own))];
   });
   const sites = all.filter((site) => !site.isSecret);
@@ -120,7 +127,7 @@ export function findImages(
         .filter(isSecret)
         .flatMap((secret) => matchesInSecret(secret, known).map((match) => placed(match, secret, []))),
     ].filter(({ certain }) => certain);
-  return { sites, ignored: ignoredAmong(sites, rules.ignore), usedFinds, inSecrets };
+  return { sites, ignored: ignoredAmong(sites, rules.ignore), loneTags, usedFinds, inSecrets };
 }
 
 export function ignoredAmong(sites: readonly ImageSite[], patterns: readonly string[] = []): Set<ImageSite> {

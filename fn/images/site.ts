@@ -52,6 +52,8 @@ export interface ImageMatch extends Span, Verdict {
   readonly split?: Split;
   /** Digests in neighbouring fields that are not known to be part of it. No rule changes them. */
   readonly digestsBeside?: readonly Span[];
+  /** Whether it is only a tag. Such a match is no site: no rule reaches it, and only `allow` speaks of it. */
+  readonly isLoneTag?: boolean;
   /** Whether it stands in a Secret, and so may be neither shown nor changed. */
   readonly isSecret?: boolean;
 }

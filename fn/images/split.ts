@@ -156,7 +156,8 @@ export function mayHoldDigest(key: string, text: string, isImageMap: boolean): b
   return isDigest(text) || (isBareDigest(text) && (isImageMap || /sha|digest/i.test(key)));
 }
 
-function isVersion(text: string): boolean {
+/** Whether the text is a tag, a digest, or both. */
+export function isVersion(text: string): boolean {
   const [tag = "", digest] = text.split("@");
   return isDigest(text) || (isTag(tag) && (digest === undefined || isDigest(digest)));
 }

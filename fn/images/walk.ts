@@ -7,6 +7,7 @@ import { searchUnescaped } from "./escapes.ts";
 import { asForced, FORCED, forcedPrefix } from "./forced.ts";
 import { judge } from "./judge.ts";
 import type { KnownImages } from "./known.ts";
+import { findLoneTags } from "./lone-tags.ts";
 import { hintOf, type KeyHint } from "./naming.ts";
 import { belowSharedRegistry } from "./prefixes.ts";
 import { scanText } from "./scan-text.ts";
@@ -71,6 +72,8 @@ function walkList(list: readonly Json[], path: Path, hint: KeyHint, search: Sear
     splits.some(({ split }) => split && split.names.length > 1) &&
     [...fields.keys()].some((name) => /^(?:image_?)?registry$/i.test(name));
   addAll(splits, inner, isShared, search, found);
+  for (const tag of findLoneTags([...fields.keys()], (name) => fields.get(name)?.(), false, [...splits, ...inner]))
+    found.push(tag);
 }
 
 function flagOf(item: Json | undefined): string | undefined {
@@ -125,6 +128,9 @@ function walkMap(map: JsonMap, path: Path, outer: KeyHint, search: SearchContext
     splits.some(({ split }) => split && split.names.length > 1) &&
     keys.some((key) => /^(?:image_?)?registry$|^hub$/i.test(key));
   addAll(splits, inner, isShared || hasSharedRegistry(map), search, found);
+  // An annotation records a version more often than it sets one.
+  if (path.at(-1) === "annotations") return;
+  for (const tag of findLoneTags(keys, spanOf, isImageMap, [...splits, ...inner])) found.push(tag);
 }
 
 /** Where a map's own fields hold just one image, tells it of the digests among them that are not its own. */

@@ -291,3 +291,41 @@ describe("find reads a value inside a text as it reads a field", () => {
     expect([items[0].spec.image, items[1].data.k]).toEqual([image(moved), text(moved)]);
   });
 });
+
+const GUARDED = { registry: { ...MIRROR.registry, allow: ["m.invalid"] } };
+
+describe("allow warns of a tag with no repository", () => {
+  test.each([
+    ["in an image's map", inSpec({ image: { tag: "v1.2", pullPolicy: "Always" } }), "spec.image.tag"],
+    ["as a number", inSpec({ sidecarImage: { repository: "", tag: 2 } }), "spec.sidecarImage.tag"],
+    ["as a version", inSpec({ image: { version: "1.2" } }), "spec.image.version"],
+    ["with its digest", inSpec({ image: { tag: "latest", digest: DIGEST } }), "spec.image.tag"],
+    ["in one key", inSpec({ imageTag: "v1.2" }), "spec.imageTag"],
+    ["beside another image", inSpec({ dbImage: "reg.example/db:1", webImageTag: "v1" }), "spec.webImageTag"],
+    ["in a variable", inEnv("AGENT_IMAGE_TAG", "v1.2"), "env[AGENT_IMAGE_TAG].value"],
+    ["in a flag", inArgs("--agent-image-tag=v1.2"), "args[0]"],
+    ["inside a text", inData("values", "agent:\n  image:\n    tag: v1.2\n"), "data.values"],
+  ])("%s", (_, input, field) => {
+    const { codes, results } = override(GUARDED, runner, input);
+    expect(codes).toEqual(["warning image-not-allowed"]);
+    expect(results[0].message).toContain("tag with no repository");
+    expect(results[0].field.slice(-field.length)).toBe(field);
+    expect(found(input).filter((image) => image.startsWith("?"))).toEqual([]);
+  });
+
+  test.each([
+    ["a repository", inSpec({ image: { repository: "reg.example/a", tag: "v1" } })],
+    ["a whole image", inSpec({ image: "reg.example/a:1", imageTag: "1" })],
+    ["an allowed registry", inSpec({ image: { registry: "m.invalid", tag: "v1" } })],
+    ["a variable's use", inSpec({ imageTag: "v1", steps: [{ image: "reg.example/a:$(imageTag)" }] })],
+    ["a Git tag", inSpec({ ref: { tag: "v1" } })],
+    ["a machine's image", inSpec({ image: { publisher: "acme", sku: "lts", version: "1.2" }, osImageVersion: "3" })],
+    ["an empty tag or a switch", inSpec({ image: { tag: "" }, useImageTag: true })],
+    ["an annotation", configMap("c", {}, { annotations: { "example.com/image-tag": "v1" } })],
+  ])("but not of %s", (_, input) => expect(override(GUARDED, runner, input).report).toBe(""));
+
+  test("until an edit gives it one", () => {
+    const edits = [{ target: { kind: "Thing" }, path: "spec.image.repository", set: "m.invalid/a" }];
+    expect(override({ ...GUARDED, edits }, runner, inSpec({ image: { tag: "v1" } })).report).toBe("");
+  });
+});

@@ -8,6 +8,7 @@ import { type ImageSite, locationOf, placeOf } from "../../images/site.ts";
 import { completePrefix, prefixesOf } from "../../k8s/image-reference.ts";
 
 const CAUSE = ["registry", "allow"];
+const ACCEPT = "list this warning under accept";
 
 /** Any config's `ignore` settles a doubt. Only that of the config with the `allow` excuses a certain image. */
 export function checkAllowed(search: Search, context: Context): void {
@@ -29,6 +30,10 @@ export function checkAllowed(search: Search, context: Context): void {
       CAUSE,
       placeOf(site),
     );
+  }
+  for (const site of search.loneTags) {
+    const message = `${site.reference} ${site.why}, so its image may come from ${outside}; set the repository or registry beside it with edits, or ${ACCEPT}`;
+    context.report("warning", "image-not-allowed", message, CAUSE, placeOf(site));
   }
   for (const inSecret of groupBy(offending(search.inSecrets()), ({ resource }) => resource).values()) {
     for (const [site] of groupBy(inSecret, ({ path }) => JSON.stringify(path)).values()) {
