@@ -329,3 +329,28 @@ describe("allow warns of a tag with no repository", () => {
     expect(override({ ...GUARDED, edits }, runner, inSpec({ image: { tag: "v1" } })).report).toBe("");
   });
 });
+
+describe("allow and what a controller installs", () => {
+  test.each([
+    ["helm.toolkit.fluxcd.io/v2", "HelmRelease", { chartRef: { kind: "OCIRepository", name: "db" } }, true],
+    ["kustomize.toolkit.fluxcd.io/v1", "Kustomization", { path: "./apps" }, true],
+    ["argoproj.io/v1alpha1", "Application", { source: { path: "apps" } }, true],
+    ["argoproj.io/v1alpha1", "ApplicationSet", { generators: [] }, true],
+    ["operators.coreos.com/v1alpha1", "Subscription", { channel: "stable" }, true],
+    ["helm.cattle.io/v1", "HelmChart", { chart: "db" }, true],
+    ["example.com/v1", "Release", { forProvider: { chart: { name: "db", version: "1" } } }, true],
+    ["example.com/v1", "Profile", { helmCharts: [{ chartName: "db" }] }, true],
+    ["source.toolkit.fluxcd.io/v1", "HelmChart", { chart: "db", version: "1" }, false],
+    ["app.k8s.io/v1beta1", "Application", { descriptor: { version: "1" } }, false],
+    ["messaging.knative.dev/v1", "Subscription", { channel: { name: "c" } }, false],
+    ["example.com/v1", "Dashboard", { panels: [{ chart: "line", title: "Load" }] }, false],
+    ["example.com/v1", "Monitor", { selector: { matchLabels: { chart: "db", release: "db" } } }, false],
+  ])("%s %s with %j warns: %s", (apiVersion, kind, spec, warns) => {
+    const input = resource(apiVersion, kind, "db", { spec });
+    const { report } = override(GUARDED, runner, input);
+    expect(report).toMatch(warns ? new RegExp(`^warning .*this ${kind} installs[^\n]*$`) : /^$/);
+    expect(override(MIRROR, runner, input).report).toBe("");
+    const accept = [{ code: "image-not-allowed", target: { kind } }];
+    expect(override({ ...GUARDED, accept, failOnWarnings: true }, runner, input).report).toBe("");
+  });
+});

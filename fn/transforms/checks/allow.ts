@@ -4,6 +4,7 @@ import { groupBy } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { ignoredAmong, type Search } from "../../images/find.ts";
+import { isInstaller } from "../../images/installers.ts";
 import { type ImageSite, locationOf, placeOf } from "../../images/site.ts";
 import { completePrefix, prefixesOf } from "../../k8s/image-reference.ts";
 
@@ -34,6 +35,10 @@ export function checkAllowed(search: Search, context: Context): void {
   for (const site of search.loneTags) {
     const message = `${site.reference} ${site.why}, so its image may come from ${outside}; set the repository or registry beside it with edits, or ${ACCEPT}`;
     context.report("warning", "image-not-allowed", message, CAUSE, placeOf(site));
+  }
+  for (const resource of context.resources.filter(isInstaller)) {
+    const message = `this ${resource.ref.kind} installs a chart or manifests that are not in the input, and their images may be ${outside}; check those where they are rendered, then ${ACCEPT}`;
+    context.report("warning", "image-not-allowed", message, CAUSE, { resource });
   }
   for (const inSecret of groupBy(offending(search.inSecrets()), ({ resource }) => resource).values()) {
     for (const [site] of groupBy(inSecret, ({ path }) => JSON.stringify(path)).values()) {
