@@ -211,13 +211,15 @@ test("pull secrets are added once, and to ServiceAccounts on request", () => {
 
 test("images that other sections bring are taken as written, and allow judges them where they stand", () => {
   const spec = { registry: { mirrors: { "*": "m.example" } }, config: { c: { image: "m.example.org/a:1" } } };
-  expect(cleanly(spec, pair, configMap("c", {}))[2].data.image).toBe("m.example.org/a:1");
+  const written = override(spec, pair, configMap("c", {}));
+  expect([written.items[2].data.image, written.codes]).toEqual(["m.example.org/a:1", ["warning image-left-behind"]]);
   const { report, codes } = attempt(
     { ...spec, registry: { ...spec.registry, allow: ["m.example"] } },
     pair,
     configMap("c", {}),
   );
-  expect([codes, report]).toEqual([["error image-not-allowed"], expect.stringContaining("in ConfigMap c, data.image")]);
+  expect(codes).toEqual(["error image-not-allowed", "warning image-left-behind"]);
+  expect(report).toMatch(/^error.*in ConfigMap c, data.image/);
 });
 
 describe("OLM", () => {
@@ -326,5 +328,48 @@ describe("a new tag and an old digest", () => {
   ])("one that stays %s is a warning, until an edit clears it", (_, spec, input, path) => {
     expect(override(spec, input).results[0]).toMatchObject({ severity: "warning", code: "no-effect", field: path });
     cleanly({ ...spec, edits: [...(spec.edits ?? []), { target: { kind: "Thing" }, path, set: "" }] }, input);
+  });
+});
+
+describe("an image that comes after the mirrors", () => {
+  const mirrors = { "up.example": "m.example" };
+  const input = [running("up.example/a:1"), configMap("c", { a: "b" })];
+  const target = { kind: "Deployment" };
+  const writers = {
+    edits: (image) => ({ edits: [{ target, path: "spec.template.spec.containers[c].image", set: image }] }),
+    patches: (image) => ({
+      patches: [{ target, merge: { spec: { template: { spec: { initContainers: [{ name: "i", image }] } } } } }],
+    }),
+    pod: (image) => ({ workloads: [{ name: "d", pod: { containers: [{ name: "c", image }] } }] }),
+    env: (value) => ({ workloads: [{ name: "d", env: [{ container: "c", envVars: [{ name: "X", value }] }] }] }),
+    args: (image) => ({ workloads: [{ name: "d", args: [{ args: [`--helper=${image}`] }] }] }),
+    config: (image) => ({ config: { c: { helper: image } } }),
+  };
+
+  test.each(Object.entries(writers))("by %s is a warning, the same on a second run", (_, write) => {
+    const spec = { registry: { mirrors }, ...write("up.example/late:v3") };
+    const first = override(spec, input);
+    expect(first.codes).toEqual(["warning image-left-behind"]);
+    expect(first.report).toMatch(/up.example\/late:v3 .* write m.example\/late:v3/);
+    const warnings = ({ results }) =>
+      results
+        .filter(({ code }) => code === "image-left-behind")
+        .map(({ message, field, cause }) => [message, field, cause]);
+    expect(warnings(attempt(spec, first.text))).toEqual(warnings(first));
+    cleanly({ registry: { mirrors }, ...write("m.example/late:v3") }, input);
+    cleanly({ registry: { mirrors }, ...write("other.example/late:v3") }, input);
+    cleanly(
+      { registry: { mirrors, ignore: ["up.example/late"] }, optional: true, ...write("up.example/late:v3") },
+      input,
+    );
+  });
+
+  test.each([
+    { override: { c: "up.example/own:2" } },
+    { overrides: [{ from: "up.example/a", repository: "up.example/own" }] },
+    { override: { c: "up.example/own" }, pin: true, digests: { "up.example/own": DIGEST }, unpinned: ["m.example/*"] },
+  ])("is not one that a stronger rule has set: %j", (rule) => {
+    const { codes } = override({ registry: { mirrors, ...rule }, ...writers.env("m.example/late:v3") }, input);
+    expect(codes).not.toContain("warning image-left-behind");
   });
 });

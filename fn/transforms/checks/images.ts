@@ -5,16 +5,19 @@ import type { Context, Transform } from "../../engine/context.ts";
 import { findImages, listedSites } from "../../images/find.ts";
 import { Mirrors } from "../../images/mirrors.ts";
 import { CONTAINER_IMAGE, imageOf, operatorContainer } from "../../images/olm.ts";
-import type { ImageSite } from "../../images/site.ts";
+import { findInOutput } from "../../images/output.ts";
+import { formsOf, type ImageSite, placeOf } from "../../images/site.ts";
+import { spreadOver } from "../../images/spread.ts";
 import { isRuleOutput } from "../../images/targets.ts";
 import { repositoryOfText } from "../../k8s/image-reference.ts";
 import { isClusterServiceVersion } from "../../k8s/kinds.ts";
 import { groupOf } from "../../kio/resource.ts";
-import type { Registry } from "../../spec/schema.ts";
+import type { OverrideSpec, Registry } from "../../spec/schema.ts";
 
 export const imageChecks: Transform = {
   sections: ["registry", "olm"],
-  run({ registry = {}, olm }, context) {
+  run(spec, context) {
+    const { registry = {}, olm } = spec;
     if (!isEmpty(registry) || olm?.containerImage) warnOfAnnotationMismatch(context);
     if (registry.maxDepth && isEmpty(registry.mirrors))
       context.report("warning", "no-effect", "applies only to registry.mirrors, and there are none; drop it", [
@@ -23,9 +26,53 @@ export const imageChecks: Transform = {
       ]);
     const leavesSome = registry.default && (registry.scope ?? context.conventions.imageScope) === "containers";
     if (leavesSome) warnOfLeftBehind(registry, listedSites(findImages(context, registry)), context);
+    if (!isEmpty(registry.mirrors) && mayWriteImagesLate(spec)) warnOfUnmirrored(spec, context);
     if (!registry.patchServiceAccounts) warnOfMissingPullSecrets(registry, context);
   },
 };
+
+/** The sections that run before the mirrors, or write nothing. */
+const EARLY_SECTIONS = new Set([
+  "registry",
+  "additionalManifests",
+  "namespace",
+  "labels",
+  "annotations",
+  "remove",
+  "accept",
+]);
+
+/** Spares a second search for a config that has nothing like an image to write after the mirrors. */
+function mayWriteImagesLate(spec: OverrideSpec): boolean {
+  const late = Object.entries(spec).filter(([section]) => !EARLY_SECTIONS.has(section));
+  return (
+    Boolean(spec.edits ?? spec.registry?.find) ||
+    /ima?g|repo|registry|hub|[\w)}][:/][\w$]|docker|podman|FROM /i.test(JSON.stringify(late))
+  );
+}
+
+/**
+ * An image that a mirror would still move must have come after the mirrors, unless a stronger rule wrote it. This looks
+ * only at the output, and not at who wrote what, so that a second run says the same.
+ */
+function warnOfUnmirrored(spec: OverrideSpec, context: Context): void {
+  const { registry = {}, olm } = spec;
+  const mirrors = new Mirrors(registry);
+  const isOutput = isRuleOutput(registry);
+  // A pin spells out the `latest` of a target that has no tag.
+  const isMeant = (image: string) =>
+    [image, image.replace(/(?::latest)?@.*/, ""), image.replace(/@.*/, "")].some(
+      (form) => isOutput(form) || form === olm?.containerImage,
+    );
+  for (const site of listedSites(findInOutput(context, [spec]))) {
+    const moved = site.certain ? mirrors.move(site) : undefined;
+    if (!moved || moved.image === site.reference || formsOf(site).some(isMeant)) continue;
+    // The mirror has said already that these fields cannot hold its name.
+    if (site.split && !spreadOver(site.split, moved.image)) continue;
+    const message = `${site.reference} is written after the mirrors have run, so it is not moved; write ${moved.image} in that entry, or list this warning under accept`;
+    context.report("warning", "image-left-behind", message, ["registry", "mirrors", moved.source], placeOf(site));
+  }
+}
 
 /** A custom resource with no pod template has its own field for pull secrets, if any, and only its schema knows which. */
 function warnOfMissingPullSecrets({ imagePullSecrets = [] }: Registry, context: Context): void {
