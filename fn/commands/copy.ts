@@ -1,7 +1,8 @@
 import type { JsonMap } from "../core/json.ts";
 import { Failure, hasErrors } from "../core/result.ts";
 import { Crane } from "../io/crane.ts";
-import { Layout } from "../io/oci-layout.ts";
+import { claimLayout, Layout } from "../io/oci-layout.ts";
+import { willRead } from "../io/outputs.ts";
 import { parseReference, repositoryOfText } from "../k8s/image-reference.ts";
 import type { Transfer } from "../report/transfers.ts";
 import { placeOfListed, planCopies } from "../report/transfers.ts";
@@ -82,6 +83,8 @@ async function copyOne(
 async function copyAll(system: System, options: Options): Promise<Reply> {
   const [to, from] = [options.lastValue("to"), options.lastValue("from")];
   if (to && from) throw new UsageError("copy takes --to or --from, one on each side of the air gap");
+  if (to) claimLayout(to, "--to");
+  if (from) willRead(from);
   const output = await outputImages(system, options, NEEDS_CONFIG);
   const { transfers, results: planned } = planCopies(output.rows);
   const results = output.settle([...output.results, ...planned]);

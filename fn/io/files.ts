@@ -1,6 +1,8 @@
 // File operations whose faults are results.
 import {
+  accessSync,
   chmodSync,
+  constants,
   existsSync,
   mkdirSync,
   mkdtempSync,
@@ -14,6 +16,7 @@ import {
 import { dirname, join } from "node:path";
 import { MAX_INPUT_BYTES, tooLarge } from "../core/limits.ts";
 import { attempt, Failure } from "../core/result.ts";
+import { claimOutput, willRead } from "./outputs.ts";
 
 /** Throws a Failure for a path that may not be read. */
 export type Guard = (path: string) => void;
@@ -51,6 +54,7 @@ export function realPath(path: string): string {
 
 /** The content of a file on disk. A pipe or device has no size to check first, so `readToEnd` reads those. */
 export function readBytes(path: string): Buffer {
+  willRead(path);
   return onFile(path, () => {
     const stats = statSync(path);
     if (stats.size > MAX_INPUT_BYTES) throw tooLarge(path);
@@ -58,6 +62,16 @@ export function readBytes(path: string): Buffer {
       throw new Failure("load-failed", `cannot use ${path}: this is a device; name a file`);
     return readFileSync(path);
   });
+}
+
+/** Claims a file as an output, and returns the function that writes it. Throws at once if it could not be written. */
+export function claimFile(path: string, flag: string, isEarlierOutput = false): (content: string) => void {
+  const checkClaim = claimOutput(path, flag, isEarlierOutput);
+  onFile(path, () => accessSync(existsSync(path) ? path : dirname(path), constants.W_OK));
+  return (content) => {
+    checkClaim();
+    onFile(path, () => writeFileSync(path, content));
+  };
 }
 
 /** The code that Node or undici gives a fault, such as ENOENT. */

@@ -5,6 +5,7 @@ import { attempt, type Result } from "../core/result.ts";
 import { joinManifests, type Manifests, orFailure, readManifests } from "../kio/manifests.ts";
 import { readStream } from "../kio/stream.ts";
 import { type Guard, onFile, readBytes, realPath } from "./files.ts";
+import { isEarlierOutput, willRead } from "./outputs.ts";
 import { decodeText } from "./text.ts";
 
 export interface File {
@@ -33,11 +34,14 @@ export function listFiles(
       // A dangling link with a manifest's name stays in, to be reported.
       const isManifestFile = isWanted(name) && !KUSTOMIZATION_FILES.includes(name) && (stats?.isFile() ?? true);
       if (!stats?.isDirectory() && !isManifestFile) return [];
+      if (isEarlierOutput(entry)) return [];
       guard(entry);
+      willRead(entry);
       return stats?.isDirectory() ? below(entry) : [{ path: entry, isFound: true }];
     });
   }
   guard(path);
+  willRead(path);
   return onFile(path, () => statSync(path)).isDirectory() ? below(path) : [{ path, isFound: false }];
 }
 

@@ -20,6 +20,7 @@ import { repositoryOfText } from "../k8s/image-reference.ts";
 import { parseValue } from "../yaml/embedded.ts";
 import type { Crane } from "./crane.ts";
 import { onFile, readBytes, replaceFile } from "./files.ts";
+import { claimOutput } from "./outputs.ts";
 import { decodeText } from "./text.ts";
 
 const NAME = "org.opencontainers.image.ref.name";
@@ -35,6 +36,12 @@ function descriptorsIn(folder: string): JsonMap[] {
   const manifests = child(parseValue(decodeText(readBytes(file), file)), "manifests");
   if (isList(manifests)) return manifests.map(asMap);
   throw new Failure("load-failed", `${file} is no OCI index; copy the folder again, or make it anew with copy --to`);
+}
+
+/** Claims the parts of the layout that a flag names. Other files may lie beside them. */
+export function claimLayout(folder: string, flag: string): void {
+  const isLayout = existsSync(join(folder, "oci-layout"));
+  for (const name of ["oci-layout", "index.json", "blobs"]) claimOutput(join(folder, name), flag, isLayout);
 }
 
 export class Layout {
