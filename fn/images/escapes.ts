@@ -4,6 +4,7 @@ import { parseReference } from "../k8s/image-reference.ts";
 import type { ImageMatch, Span } from "./site.ts";
 
 const ESCAPE = /\\(?:(\/)|u(00[2-7][\da-f])|\r?\n[ \t]*)/gi;
+/** A quoted string that is no longer than a reference may be. */
 const QUOTED = new RegExp(`"(?:[\\w./:@-]|${ESCAPE.source}){1,1024}"`, "gi");
 
 /**
@@ -23,13 +24,13 @@ export function searchUnescaped(text: string, search: (text: string) => ImageMat
     lengths.set(offset + 1, quoted.length - 2);
     return `"${value}"`.padEnd(quoted.length);
   });
-  const respelt = <One extends Span>(span: One): One => ({ ...span, length: lengths.get(span.start) });
+  const withSourceLength = <Found extends Span>(span: Found): Found => ({ ...span, length: lengths.get(span.start) });
   return search(plain).map(({ split, ...match }) => ({
-    ...respelt(match),
+    ...withSourceLength(match),
     split: split && {
-      names: split.names.map(respelt),
-      version: split.version && respelt(split.version),
-      digest: split.digest && respelt(split.digest),
+      names: split.names.map(withSourceLength),
+      version: split.version && withSourceLength(split.version),
+      digest: split.digest && withSourceLength(split.digest),
     },
   }));
 }

@@ -42,9 +42,11 @@ const MAY_HOLD_IMAGE = "image|img\\b|repo(?!rt)|registry|\\bhub\\b|oci:|@sha|\\w
 const BUILT_AT_RUN_TIME = /\$[({\w]|\{\{/;
 
 /**
- * The containers' images vouch for candidates elsewhere, each as it was before this run moved it, so that every search
- * of a run judges alike. `isEvidence` leaves out those that a config wrote. `isReplaced` tells those that it is about
- * to replace: they raise no doubt about other text, since the next run could not raise it again.
+ * Finds the containers' images, then uses them as evidence to judge all other text. Each counts under the name that it
+ * had before this run, so that every search of a run agrees.
+ *
+ * Two tests keep a second run in agreement too. `isEvidence` is false for an image that a config wrote, which the first
+ * run did not see. `isReplaced` is true for one that a config is about to replace, which the second run will not see.
  */
 export function findImages(
   { resources, conventions }: Pick<Context, "resources" | "conventions">,
@@ -53,12 +55,12 @@ export function findImages(
   isReplaced: (site: ImageSite) => boolean = () => false,
 ): Search {
   const searched = resources.filter((resource) => !isSecret(resource));
-  const pullers = searched.map((resource) =>
+  const containerSites = searched.map((resource) =>
     (conventions.isImageCache(resource) ? [specAsContainer(resource)] : containersIn(resource)).map(containerSite),
   );
-  const running = indexBy(pullers.flat(), (site) => originsOf(site).map(programOf));
+  const running = indexBy(containerSites.flat(), (site) => originsOf(site).map(programOf));
   const known = new KnownImages(
-    pullers.flat().flatMap((site) => originsOf(site).filter((image) => isEvidence(image, site))),
+    containerSites.flat().flatMap((site) => originsOf(site).filter((image) => isEvidence(image, site))),
     new Mirrors(rules),
     (word) => running(word).some((site) => !isReplaced(site)),
   );
@@ -70,7 +72,7 @@ export function findImages(
   const loneTags: ImageSite[] = [];
 
   const all = searched.flatMap((resource, index) => {
-    const own = pullers[index] ?? [];
+    const own = containerSites[index] ?? [];
     const finds = [...(rules.find ?? []).entries()]
       .filter(([, { kind, name }]) => selectsResource({ kind, name }, resource))
       .map(([rule, { path }]) => ({ rule, pattern: dottedPattern(path), places: placesOf(resource, path) }));
@@ -106,8 +108,8 @@ export function findImages(
     const found = walked.filter(({ isLoneTag }) => !isLoneTag);
     for (const { rule, places } of finds) {
       for (const match of places.flatMap((place) => forcedInText(resource, place, found, known))) {
-        const twin = found.findIndex((other) => spanKey(other) === spanKey(match));
-        found[twin === -1 ? found.length : twin] = match;
+        const duplicate = found.findIndex((other) => spanKey(other) === spanKey(match));
+        found[duplicate === -1 ? found.length : duplicate] = match;
         usedFinds.add(rule);
       }
     }
@@ -116,8 +118,8 @@ export function findImages(
     }
     // A prefix, or a repository whose tag is a variable, may be the other half. It is judged in the tag's place.
     if (![...own, ...found].some(({ lacks, isIncomplete }) => lacks || isIncomplete))
-      for (const tag of walked) if (tag.isLoneTag && !tag.isSecret) loneTags.push(placed(tag, resource, own));
-    return [...own, ...withPrefixes(found, known).map((match) => placed(match, resource, own))];
+      for (const tag of walked) if (tag.isLoneTag && !tag.isSecret) loneTags.push(siteOf(tag, resource, own));
+    return [...own, ...withPrefixes(found, known).map((match) => siteOf(match, resource, own))];
   });
   const sites = all.filter((site) => !site.isSecret);
   const inSecrets = () =>
@@ -125,7 +127,7 @@ export function findImages(
       ...all.filter((site) => site.isSecret),
       ...resources
         .filter(isSecret)
-        .flatMap((secret) => matchesInSecret(secret, known).map((match) => placed(match, secret, []))),
+        .flatMap((secret) => matchesInSecret(secret, known).map((match) => siteOf(match, secret, []))),
     ].filter(({ certain }) => certain);
   return { sites, ignored: ignoredAmong(sites, rules.ignore), loneTags, usedFinds, inSecrets };
 }
@@ -157,7 +159,7 @@ function containerSite(container: Container): ImageSite {
   return { ...site, container, isContainerImage: true, why, certain: !isOpen };
 }
 
-function placed(match: ImageMatch, resource: Resource, containers: readonly ImageSite[]): ImageSite {
+function siteOf(match: ImageMatch, resource: Resource, containers: readonly ImageSite[]): ImageSite {
   const container = containers.find((site) => startsWith(match.path, site.path.slice(0, -1)))?.container;
   const variable = container && variableAt(resource, container, match.path);
   return { ...match, resource, container, variable, isContainerImage: false };

@@ -14,12 +14,14 @@ const FILE =
 const MEDIA_TYPE = /^(?:image|text|application|audio|video)\/[^/]+$/;
 const API_VERSION = /^v\d+(?:(?:alpha|beta)\d+)?$/;
 const TAINT_EFFECT = /^(?:NoSchedule|PreferNoSchedule|NoExecute)/;
+/** A domain, an address, or a name with a port. The grammar alone takes any word with a dot for a host. */
 const REAL_HOST = /(?:\.[a-z]{2,}|^localhost|^\d+(?:\.\d+){3}|\])(?::\d+)?$|^[a-z][\w-]*:\d+$/i;
 const DOTTED_VERSION = /^v?\d+\.\d|^latest$/;
 const RELEASE_TAG =
   /^v\d|\d[.-]\d|[\da-f]{7}|^(?:latest|stable|main|master|edge|nightly|dev|devel|canary|release|alpine|slim|debug|nonroot)\b/;
 /** A duration or a size, such as `1h30m` or `512mb`. */
 const AMOUNT = /^(?:\d+(?:\.\d+)?(?:[num]?s|[mhdw]|[kmgt]i?b?))+$/;
+/** A port has two to five digits. A tag of one digit is a major version, and one of two may be either. */
 const PORT = /^\d{2,5}$/;
 
 export const SOURCE_CODE = /^(?:git|bitbucket)[^/:]*\.[^/:]*\/|\.git$/;
@@ -36,6 +38,7 @@ function doubtful(why: string): Verdict {
   return { why, certain: false };
 }
 
+/** Whether text that parses as a reference is plainly something else: a file, a media type, a taint or an amount. */
 function isLookAlike({ name, host, path, tag }: ImageReference): boolean {
   if (!/[a-z]/.test(path) || TAINT_EFFECT.test(tag ?? "") || (host !== undefined && !REAL_HOST.test(host))) return true;
   if (tag !== undefined) return FILE.test(path) && /^\d+$/.test(tag);
@@ -117,7 +120,7 @@ interface Facts {
   readonly isAtRegistry: boolean;
 }
 
-/** `example.com/team` is a label key, a Go module or a URL at least as often as an image. */
+/** Judges a reference with a host. `example.com/team` is as often a label key, a Go module or a URL as an image. */
 function judgeHosted(
   { name, host = "", path, tag }: ImageReference,
   hint: KeyHint,
@@ -142,7 +145,10 @@ function judgeHosted(
     : doubtful("has a host, but its tag is not like a version");
 }
 
-/** `redis:6379` is an address and `team/web:8080` a Service, even where a container runs `redis`. */
+/**
+ * Judges a reference that has a tag and no host. `redis:6379` is an address and `team/web:8080` a Service, even where a
+ * container runs `redis`.
+ */
 function judgeShort(
   { path, tag = "" }: ImageReference,
   hint: KeyHint,

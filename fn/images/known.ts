@@ -1,4 +1,4 @@
-// What the containers of the input say about other text.
+// The images that the input's containers run. They are the evidence by which other text is judged to be an image.
 
 import { type ImageReference, lastSegment, parseReference, qualify, repositoryOf } from "../k8s/image-reference.ts";
 import type { Mirrors } from "./mirrors.ts";
@@ -12,11 +12,11 @@ export function publisherOf({ host, path }: ImageReference): string {
 
 export class KnownImages {
   readonly references = new Set<string>();
-  /** With those that the mirrors have moved images from, so that a run on earlier output judges as the first did. */
+  /** Includes the names from before mirroring, so that a run on earlier output judges as the first did. */
   readonly repositories = new Set<string>();
   /** Registry hosts, and accounts on Docker Hub. */
   readonly publishers = new Set<string>();
-  /** Registry hosts, with those that the mirrors have moved images from. They raise a doubt, and never make a match certain. */
+  /** Registry hosts, also from before mirroring. They can make text doubtful, but never certain. */
   readonly hosts = new Set<string>();
   /** Whether a container runs a name that ends in this word, and that is no official image. */
   readonly isProgram: (word: string) => boolean;

@@ -13,9 +13,9 @@ export function lockKey(image: string): string {
 
 export class Lock {
   readonly #entries: ReadonlyMap<string, { readonly written: string; readonly digest: string }>;
-  /** Each key by the place to which the mirrors take it. */
+  /** The lock's keys, by their mirrored names. */
   readonly #byMirrored: ReadonlyMap<string, string>;
-  readonly #everything: Mirrors;
+  readonly #catchAll: Mirrors;
   readonly #isOwnTarget: (image: string) => boolean;
 
   constructor(registry: Registry) {
@@ -27,18 +27,18 @@ export class Lock {
     this.#byMirrored = new Map(
       [...this.#entries.keys()].map((key) => [lockKey(mirrors.move({ reference: key })?.image ?? key), key]),
     );
-    this.#everything = new Mirrors({ mirrors: rest && !registry.maxDepth ? { "*": rest } : {} });
+    this.#catchAll = new Mirrors({ mirrors: rest && !registry.maxDepth ? { "*": rest } : {} });
     this.#isOwnTarget = isRuleOutput(registry);
   }
 
   /**
-   * The key of an image that no mirror has moved in this run. It may have moved in an earlier one: then its entry
-   * tells, or else the host that the `"*"` mirror has kept in its path.
+   * The key of an image that no mirror has moved in this run. If an earlier run moved it, the key is the entry that
+   * mirrors to it, or else is read from the host that the `"*"` mirror keeps in the path.
    */
   keyOf(image: string): string {
     const own = lockKey(image);
     if (this.#entries.has(own) || this.#isOwnTarget(image)) return own;
-    const origin = this.#everything.originsOf(own).find((name) => parseReference(name)?.host);
+    const origin = this.#catchAll.originsOf(own).find((name) => parseReference(name)?.host);
     return this.#byMirrored.get(own) ?? origin ?? own;
   }
 

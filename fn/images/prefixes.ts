@@ -26,22 +26,22 @@ export function judgePrefix(text: string, hint: KeyHint, known: KnownImages, isF
   if (!hint.isWholeValue || !(isForced || MAY_NAME_PREFIX.test(hint.name)) || !isPrefix(text)) return undefined;
   const [host = "", ...path] = trimSlash(text).split("/");
   const words = wordsOf(hint.name);
-  const word = words.findLast((one) => !FILLER.test(one)) ?? "";
-  const isOpen = isHostOrFolder(text);
+  const word = words.findLast((part) => !FILLER.test(part)) ?? "";
+  const needsName = isHostOrFolder(text);
   const verdict = { why: `is a registry or prefix, by ${hint.name}`, certain: isForced, lacks: "name" } as const;
   if (isForced)
-    return isOpen ||
+    return needsName ||
       (PREFIX_WORD.test(word) && word !== "base") ||
       (word === "base" && path.length === 1 && PUBLIC_HOST.test(host))
       ? verdict
       : undefined;
   if (!PUBLIC_HOST.test(host) || known.repositories.has(text)) return undefined;
-  if (!PREFIX_WORD.test(word) && !(REPOSITORY_WORD.test(word) && isOpen)) return undefined;
-  const isOfImages = hint.isUnderImage || words.some((one) => OF_IMAGES.test(one));
+  if (!PREFIX_WORD.test(word) && !(REPOSITORY_WORD.test(word) && needsName)) return undefined;
+  const isOfImages = hint.isUnderImage || words.some((part) => OF_IMAGES.test(part));
   // `images.base` is an image to build on.
   if (word === "base" && hint.naming === "related") return undefined;
   const isPlain =
-    hint.naming === "part" && words.every((one) => one === word || OF_ANYTHING.test(one) || FILLER.test(one));
+    hint.naming === "part" && words.every((part) => part === word || OF_ANYTHING.test(part) || FILLER.test(part));
   return isOfImages || isPlain || known.isRegistry(host) ? verdict : undefined;
 }
 
@@ -49,7 +49,7 @@ export function judgePrefix(text: string, hint: KeyHint, known: KnownImages, isF
  * Whether a match may be only the end of a reference. Completing such a name to Docker Hub would break it. One that a
  * container runs as it stands is whole.
  */
-function mayBeEnding(match: ImageMatch, known: KnownImages): boolean {
+function mayFollowPrefix(match: ImageMatch, known: KnownImages): boolean {
   const reference = match.isTyped || match.lacks === "name" ? undefined : parseReference(match.reference);
   return reference !== undefined && !reference.host && !known.repositories.has(repositoryOf(reference));
 }
@@ -61,30 +61,32 @@ function hasOwnVersion({ split, reference }: ImageMatch): boolean {
 
 /** The match as it counts where a registry is set for more images than one. */
 export function belowSharedRegistry(match: ImageMatch, known: KnownImages): ImageMatch {
-  return mayBeEnding(match, known)
+  return mayFollowPrefix(match, known)
     ? { ...match, why: "may take its registry from a shared setting", certain: false }
     : match;
 }
 
 /**
- * The matches of one resource, with the short names made doubtful that a prefix among them may complete. A name with
- * its own tag is more often whole, so it yields only to a prefix in the same text or in a plain field like its own,
- * and only if the two fit together. Once `registry.find` moves the prefix, the names with no tag need nothing more.
+ * Marks as doubtful the short names in one resource that a prefix in it may complete, such as `pilot` beside a `hub`.
+ *
+ * A name with its own tag is usually whole. It becomes doubtful only if the prefix is in the same text, or both are
+ * plain fields, and if the two do not each have an account. Where `registry.find` names every prefix, the mirrors move
+ * those, so the short names with no tag are dropped.
  */
 export function withPrefixes(matches: readonly ImageMatch[], known: KnownImages): ImageMatch[] {
   const prefixes = matches.filter(({ lacks }) => lacks === "name");
   if (prefixes.length === 0) return [...matches];
-  const isSettled = prefixes.every(({ certain }) => certain);
+  const areAllForced = prefixes.every(({ certain }) => certain);
   const scopeOf = ({ path, start }: ImageMatch) =>
     start === 0 || typeof path.at(-1) === "number" ? "" : JSON.stringify(path);
   const scopes = new Set(prefixes.map(scopeOf));
-  const takingAccounts = new Set(
+  const scopesWithoutAccount = new Set(
     prefixes.filter(({ certain, text }) => certain || !trimSlash(text).includes("/")).map(scopeOf),
   );
   return matches.flatMap((match) => {
-    if (!mayBeEnding(match, known)) return match;
-    if (!hasOwnVersion(match)) return isSettled ? [] : belowSharedRegistry(match, known);
-    const fits = (match.reference.includes("/") ? takingAccounts : scopes).has(scopeOf(match));
+    if (!mayFollowPrefix(match, known)) return match;
+    if (!hasOwnVersion(match)) return areAllForced ? [] : belowSharedRegistry(match, known);
+    const fits = (match.reference.includes("/") ? scopesWithoutAccount : scopes).has(scopeOf(match));
     return fits ? belowSharedRegistry(match, known) : match;
   });
 }

@@ -21,8 +21,8 @@ interface Edit {
 }
 
 /** Returns the rewrites that have changed something. */
-export function rewriteImages<One extends Rewrite>(context: Context, rewrites: readonly One[]): One[] {
-  const made: One[] = [];
+export function rewriteImages<Planned extends Rewrite>(context: Context, rewrites: readonly Planned[]): Planned[] {
+  const made: Planned[] = [];
   const edits = rewrites.flatMap((rewrite): Edit[] => {
     const { site, image, cause } = rewrite;
     const { resource, reference } = site;
@@ -40,11 +40,14 @@ export function rewriteImages<One extends Rewrite>(context: Context, rewrites: r
   return made;
 }
 
-/** One write for each cause and top-level key, so that the work stays linear in a resource full of images. */
+/** Planned write for each cause and top-level key, so that the work stays linear in a resource full of images. */
 function writeEdits(context: Context, resource: Resource, edits: readonly Edit[]): void {
   const keyOf = ({ span }: Edit) => JSON.stringify(span.path);
   const strings = new Map(
-    edits.map((edit) => [keyOf(edit), { original: resource.spelling(edit.span.path) ?? "", due: [] as TextEdit[] }]),
+    edits.map((edit) => [
+      keyOf(edit),
+      { original: resource.spelling(edit.span.path) ?? "", pending: [] as TextEdit[] },
+    ]),
   );
   for (const batch of groupBy(edits, ({ cause, span }) => JSON.stringify([cause, span.path[0]])).values()) {
     const writes = [...groupBy(batch, keyOf)].flatMap(([key, own]): [Path, string][] => {
@@ -55,8 +58,8 @@ function writeEdits(context: Context, resource: Resource, edits: readonly Edit[]
         end: span.start + (span.length ?? span.text.length),
         text,
       }));
-      string.due = string.due.concat(spans).sort((a, b) => a.start - b.start);
-      return [[own[0].span.path, withEdits(string.original, string.due)]];
+      string.pending = string.pending.concat(spans).sort((a, b) => a.start - b.start);
+      return [[own[0].span.path, withEdits(string.original, string.pending)]];
     });
     const common = writes.map(([path]) => path).reduce(commonStart);
     context.set(resource, common, setEach(resource.get(common), writes, common.length), batch[0]?.cause ?? []);

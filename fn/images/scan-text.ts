@@ -10,8 +10,12 @@ export interface TextMatch extends Verdict {
   readonly text: string;
 }
 
-/** A run of the characters that a reference may hold. A backslash escape or a shell's `:-` ends it. */
+/**
+ * A run of the characters that a reference may hold. A backslash escape or a shell's `:-` ends it. The bound is
+ * twice the longest reference, so that a cut run cannot pass for one.
+ */
 const TOKEN = /\\[nrt]|:-|(?:\[[\da-f:]{2,39}\](?=[:/]))?(?:[\w./@+-]|:(?!-)){1,2048}/g;
+/** Room for a long key or a command with its flags. The bound keeps the scan of one long line linear. */
 const LOOK_BACK = 96;
 /** The name just before a value: `name=`, `name: `, `"name": "`, `--name ` or `${name:-`. */
 const NAME_BEFORE = /(?:([\w./-]+)\\?["']?[ \t]*(?:=|:-|:(?=[\s"'\\]))|(--?[a-z][\w.-]*)(?:[ \t]|",))[ \t]*\\?["']?$/i;
@@ -112,7 +116,7 @@ function named(name: string): KeyHint {
   return { name, naming: "image", isWholeValue: true };
 }
 
-/** The nearest name wins if it says anything; else the name of the whole string hints from afar. */
+/** The key or flag just before a token is its hint. If that says nothing of images, the whole string's key is a weak one. */
 function hintFor(before: string, after: string, isBuilt: boolean, outer: KeyHint): KeyHint {
   if (COMMAND_BEFORE.test(before)) return { ...named("the command before it"), isTyped: /^[\s;]|^$/.test(after) };
   const [, key, flag] = NAME_BEFORE.exec(before) ?? [];

@@ -65,8 +65,8 @@ export function spansOf(match: ImageMatch): Span[] {
 }
 
 /**
- * The targets that a match counts as being at. A target with no tag leaves the tag field of a split reference
- * alone, so there the name alone counts too.
+ * The forms in which a match is compared with a rule's target. A target with no tag does not change the tag field of a
+ * split reference, so such a reference is also compared by its name alone.
  */
 export function formsOf({ reference, split }: ImageMatch): string[] {
   const name = split?.version || split?.digest ? parseReference(reference)?.name : undefined;

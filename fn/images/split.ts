@@ -36,7 +36,7 @@ export const MAY_HOLD_FIELDS = /image|repo/i;
 const PART = /(?:^| )((?:image )?(?:registry|repository|repo|tag|version|digest|sha(?:256)?)|image(?: name)?|hub)$/;
 const MAY_BE_PART = /(?:registry|repository|repo|tag|version|digest|sha(?:256)?|image|name|hub)$/i;
 
-/** What the fields stand in. */
+/** The map or list that holds the fields. */
 export interface Holder {
   /** Whether its own key means an image. */
   readonly isImageMap: boolean;
@@ -91,9 +91,9 @@ function findSplit(
   { isImageMap, isEntry, known }: Holder,
 ): ImageMatch | undefined {
   function field(pattern: RegExp, accepts: (text: string) => boolean = (text) => text !== ""): Span | undefined {
-    // A field that says "default" yields to its plain twin.
-    const fitting = keys.filter((key) => pattern.test(key)).sort((a, b) => a.length - b.length);
-    return fitting.map(spanOf).find((span) => span && accepts(span.text));
+    // The shortest key comes first, so that `tag` wins over `defaultTag`.
+    const matching = keys.filter((key) => pattern.test(key)).sort((a, b) => a.length - b.length);
+    return matching.map(spanOf).find((span) => span && accepts(span.text));
   }
   const repository = field(REPOSITORY);
   // Between a registry and a name, a repository of one segment is the account.

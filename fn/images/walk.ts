@@ -34,7 +34,7 @@ export interface SearchContext {
   mayHoldImage(value: Json): boolean;
   /** Whether the user says that this field holds images. */
   isForced(path: Path): boolean;
-  /** Whether the caller has dealt with this field. */
+  /** Whether the field is a container's image, which the caller has listed already. */
   isTaken(path: Path): boolean;
   /** Whether the value is itself inside a string. Only whole scalars are judged there; the text scan does the rest. */
   readonly isEmbedded: boolean;
@@ -153,15 +153,15 @@ function addAll(
   found: ImageMatch[],
 ): void {
   const fields = new Set(splits.flatMap(spansOf).map(spanKey));
-  const weighed = splits.map((match) => {
+  const judged = splits.map((match) => {
     const isForced = spansOf(match).some((span) => search.isForced(span.path));
     return isForced ? { ...match, certain: true, isTyped: true } : match;
   });
   const rest = fields.size === 0 ? inner : inner.filter((match) => !fields.has(spanKey(match)));
-  for (const match of [...weighed, ...rest]) found.push(isShared ? belowSharedRegistry(match, search.known) : match);
+  for (const match of [...judged, ...rest]) found.push(isShared ? belowSharedRegistry(match, search.known) : match);
 }
 
-/** What a key says of its value. One that says nothing takes a weaker form of what its map stands under. */
+/** The hint that a key gives its value. A key that says nothing of images inherits its parent's hint, weakened. */
 function hintInMap(map: JsonMap, key: string, path: Path, outer: KeyHint): KeyHint {
   const hint = hintOf((VALUE_KEY.test(key) && asText(map.name)) || key);
   if (key === "image") {
@@ -212,7 +212,7 @@ function walkString(path: Path, hint: KeyHint, search: SearchContext, found: Ima
   for (const match of all.sort((a, b) => a.start - b.start)) found.push(isForced ? asForced(match) : match);
 }
 
-/** What the structure of embedded YAML or JSON shows, and its text alone does not. */
+/** The matches that take a parse of embedded YAML or JSON to find, such as split references. */
 function matchesInside({ path, text }: Span, { known, mayHoldImage }: SearchContext): ImageMatch[] {
   const found: ImageMatch[] = [];
   if (!/^\s*[[{]|\n./.test(text) || !MAY_HOLD_FIELDS.test(text)) return found;
@@ -232,5 +232,5 @@ function matchesInside({ path, text }: Span, { known, mayHoldImage }: SearchCont
     );
   }
   // An alias shows the same characters again.
-  return [...new Map(found.map((one) => [one.start, one])).values()];
+  return [...new Map(found.map((match) => [match.start, match])).values()];
 }

@@ -13,7 +13,10 @@ export interface ImageReference {
 export const SHA256 = "sha256:";
 
 const DOCKER_HUB = "docker.io";
+/** The distribution project's limit on a repository's path. */
 const MAX_PATH = 255;
+/** Room for the longest host, path, tag and digest together. Longer text is refused before any pattern runs. */
+const MAX_REFERENCE = 1024;
 const HOST = /^(?:[a-z\d](?:[a-z\d-]*[a-z\d])?(?:\.[a-z\d](?:[a-z\d-]*[a-z\d])?)*|\[[\da-f:]+\])(?::\d+)?$/i;
 const PATH = /^[a-z\d]+(?:(?:[./]|__?|-+)[a-z\d]+)*$/;
 const TAG = /^\w[\w.-]{0,127}$/;
@@ -40,7 +43,7 @@ export function isBareDigest(text: string): boolean {
 }
 
 export function parseReference(text: string): ImageReference | undefined {
-  if (text.length > 1024 || IMAGE_ID.test(text)) return undefined;
+  if (text.length > MAX_REFERENCE || IMAGE_ID.test(text)) return undefined;
   const [tagged = "", digest, extra] = text.split("@");
   if (extra !== undefined || (digest !== undefined && !isDigest(digest))) return undefined;
   const colon = tagged.indexOf(":", tagged.lastIndexOf("/") + 1);

@@ -136,7 +136,7 @@ function pinsFor(key: string, sites: readonly ImageSite[], lock: Lock, context: 
       images.noteMove(key, site.reference, true);
     const source = [...(images.moves.get(site.reference) ?? [])]
       .map(lockKey)
-      .find((one) => one !== key && one.endsWith(key.slice(key.lastIndexOf(":"))));
+      .find((earlier) => earlier !== key && earlier.endsWith(key.slice(key.lastIndexOf(":"))));
     images.pins.push({ owner: config.owner, key, isWritten: !obstacle, source, field: printedFieldOf(site) });
     if (obstacle)
       context.report(

@@ -8,10 +8,10 @@ import { isRelatedImage } from "../../images/olm.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
 import { explicitTargetTest, fillTemplate, fitsTemplate, nameFromImage } from "../../images/targets.ts";
 import type { Registry } from "../../spec/schema.ts";
-import type { Choice } from "./claims.ts";
+import type { Choice } from "./selection.ts";
 
 export interface Decision extends Choice {
-  /** `settled`: it is at an entry's target already. `copy`: it follows a container. */
+  /** `settled`: it already equals an entry's target. `copy`: it repeats a container's image, and follows it. */
   readonly rule: "explicit" | "settled" | "copy" | "default" | "mirrors";
   /** For a new tag, the image before any mirror has moved it. */
   readonly source?: string;
@@ -46,7 +46,7 @@ export function chooseImages(
     const variable =
       site.path[1] === "relatedImages" &&
       [...explicit.keys()].find(
-        (one) => one.resource === site.resource && one.variable && one.reference === site.reference,
+        (other) => other.resource === site.resource && other.variable && other.reference === site.reference,
       );
     const isSet = (leader: ImageSite) => (decisions.get(leader)?.rule ?? "mirrors") !== "mirrors";
     return same.find(({ container }) => container === site.container) ?? same.find(isSet) ?? (variable || undefined);

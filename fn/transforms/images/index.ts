@@ -30,7 +30,7 @@ export const images: Transform = { sections: ["registry", "olm"], run };
 function run(spec: OverrideSpec, context: Context): void {
   const { registry = {}, olm } = spec;
   if (!olm && !RULES.some((rule) => registry[rule])) return;
-  // If an image that these rules write could vouch for other text, the next run would find more than this one.
+  // If an image that these rules write were evidence about other text, the next run would find more than this one.
   const isOutput = isRuleOutput(registry);
   const isBrought = isBroughtBy(spec);
   const search = findImages(

@@ -28,7 +28,8 @@ export function annotationRewrites(
     if (setting && setting !== "follow") return [{ site, image: setting, cause: CAUSE }];
     const operator = operatorContainer(csv);
     const own =
-      operator && sitesOf.get(csv)?.find((one) => one.isContainerImage && startsWith(one.path, operator.path));
+      operator &&
+      sitesOf.get(csv)?.find((candidate) => candidate.isContainerImage && startsWith(candidate.path, operator.path));
     if (!own) {
       if (setting) reportNoOperator(csv, context);
       return [];

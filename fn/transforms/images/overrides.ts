@@ -12,13 +12,13 @@ import { explicitTargetTest, isRuleOutput, overriddenImage } from "../../images/
 import { parseReference } from "../../k8s/image-reference.ts";
 import { isGlob, selects } from "../../k8s/names.ts";
 import type { Registry } from "../../spec/schema.ts";
-import type { Claim } from "./claims.ts";
-import { fewest, nameIndex, sitesByContainer } from "./claims.ts";
 import { earlierReferences } from "./misses.ts";
+import type { Selection } from "./selection.ts";
+import { nameIndex, shortest, sitesByContainer } from "./selection.ts";
 import type { OverridesEntry } from "./variables.ts";
 import { selectsPlace, variablesOf } from "./variables.ts";
 
-export function overridesClaims(registry: Registry, sites: readonly ImageSite[], context: Context): Claim[] {
+export function selectByOverrides(registry: Registry, sites: readonly ImageSite[], context: Context): Selection[] {
   const entries = locate(registry.overrides, ["registry", "overrides"]);
   // Without this, `a` to `b` and `b` to `c` would move an image one step further on each run.
   const isTarget = explicitTargetTest(registry);
@@ -40,7 +40,7 @@ export function overridesClaims(registry: Registry, sites: readonly ImageSite[],
   const inVariable = nameIndex(sites, ({ variable }) => [variable]);
   return entries.map(({ entry, cause }: Located<OverridesEntry>) => {
     const { from, image } = entry;
-    const placed = fewest([
+    const inScope = shortest([
       inNamespace(entry.namespace),
       inWorkload(entry.deployment ?? entry.workload),
       inContainer(entry.container),
@@ -58,15 +58,15 @@ export function overridesClaims(registry: Registry, sites: readonly ImageSite[],
     const isAtTarget = (site: ImageSite) =>
       image !== undefined
         ? formsOf(site).includes(image)
-        : (arrived.has(site) || homes.some((one) => matchesImage(one, site.reference))) &&
+        : (arrived.has(site) || homes.some((pattern) => matchesImage(pattern, site.reference))) &&
           ((home === from && !(registry.maxDepth && isGlob(from) && !arrived.has(site))) ||
             !isRetag ||
             parseReference(site.reference)?.tag === entry.tag);
     const candidates =
-      from === undefined || placed.length < sites.length
-        ? placed
+      from === undefined || inScope.length < sites.length
+        ? inScope
         : [...new Set([...[from, ...homes].flatMap(fromImage), ...atImage(image ?? ""), ...arriving, ...arrived])];
-    const fitting = candidates.filter(
+    const selected = candidates.filter(
       (site) =>
         selectsSite(entry, site) &&
         imageFor(site) !== undefined &&
@@ -75,7 +75,7 @@ export function overridesClaims(registry: Registry, sites: readonly ImageSite[],
           arriving.has(site) ||
           (site.certain && !site.lacks && matchesImage(from, site.reference))),
     );
-    const found = fitting.filter((site) => from === undefined || (isAtTarget(site) && !isRetag) || !isSettled(site));
+    const found = selected.filter((site) => from === undefined || (isAtTarget(site) && !isRetag) || !isSettled(site));
     const isSubject = (site: ImageSite) =>
       from === undefined ||
       arriving.has(site) ||
@@ -86,8 +86,8 @@ export function overridesClaims(registry: Registry, sites: readonly ImageSite[],
       isRetag,
       cause,
       sites: found,
-      isMatched: fitting.some(isSubject),
-      atTarget: fitting,
+      isMatched: selected.some(isSubject),
+      atTarget: selected,
       isByImage: from !== undefined,
       miss: () => describeOverridesMiss(entry, sites),
     };

@@ -1,4 +1,4 @@
-// What an entry that names its images lays claim to, and the indexes by which it finds them.
+// The sites that an entry of `override` or `overrides` selects, and the indexes by which it finds them.
 
 import type { Path } from "../../core/json.ts";
 import { indexBy } from "../../images/patterns.ts";
@@ -13,7 +13,7 @@ export interface Choice {
   readonly isRetag?: boolean;
 }
 
-export interface Claim extends Omit<Choice, "image"> {
+export interface Selection extends Omit<Choice, "image"> {
   imageFor(site: ImageSite): string | undefined;
   readonly sites: readonly ImageSite[];
   readonly isMatched: boolean;
@@ -41,6 +41,7 @@ export function nameIndex<Item>(
   };
 }
 
-export function fewest<Item>(lists: readonly (readonly Item[])[]): readonly Item[] {
+/** The shortest of the lists. */
+export function shortest<Item>(lists: readonly (readonly Item[])[]): readonly Item[] {
   return lists.reduce((best, list) => (list.length < best.length ? list : best));
 }
