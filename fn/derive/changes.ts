@@ -24,14 +24,14 @@ import { operate } from "../transforms/edits/operations.ts";
 import { openEmbedded, setThrough } from "../yaml/embedded.ts";
 import { pairEntries, patternFor, stepTo } from "./list-entries.ts";
 import type { Position } from "./meaning.ts";
-import { isBlank, isSame, placeBelow } from "./meaning.ts";
+import { isBlank, isSame, positionBelow } from "./meaning.ts";
 import { replacementsBetween } from "./replacements.ts";
 
 export interface PathChange {
   readonly field: Field;
   /** One of an edit's operations, with its value. */
   readonly operation: Pick<Edit, "set" | "add" | "remove" | "replace">;
-  /** The keys that lead to it, if a patch can say it as well: by merging `operation.set` there. */
+  /** The keys that lead to it, if a patch can make the change too: by merging `operation.set` there. */
   readonly keys?: readonly string[];
   /** Whether only a patch can, since it makes maps above the place, or orders a list. */
   readonly needsPatch?: boolean;
@@ -51,13 +51,13 @@ export interface Walk extends Position {
 function walkBelow(walk: Walk, key: string, before: Json | undefined, after: Json | undefined): Walk {
   return {
     ...walk,
-    ...placeBelow(walk, key, after),
+    ...positionBelow(walk, key, after),
     field: [...walk.field, fieldStep(key)],
     keys:
       key.startsWith("$") || patchStrategyOf(walk.type, key) === REPLACE ? undefined : walk.keys && [...walk.keys, key],
     type: typeBelow(walk.type, key),
     mergeKey: patchStrategyOf(walk.type, key),
-    // No type vouches for the maps of a custom resource, so if a release drops one, only a patch can still add to it.
+    // An edit makes a missing map only where a Kubernetes type names it. In a custom resource, that takes a patch.
     isInNewMap: !isMap(before) || (!walk.type && walk.keys !== undefined && (child(before, key) ?? null) === null),
   };
 }
@@ -115,7 +115,7 @@ function listChanges(before: readonly Json[], after: readonly Json[], walk: Walk
   const inEach = pairs.map(([old, now]) =>
     isSame(old, now, inner("")) ? [] : changesBetween(old, now, inner(stepTo(old, now, before, after))),
   );
-  const changed = gone.length === 0 ? withCommonLifted(inEach, field.length) : inEach.flat();
+  const changed = gone.length === 0 ? withWildcard(inEach, field.length) : inEach.flat();
   const patterns = gone.map((entry) => patternFor(entry, after) ?? patternFor(entry, kept));
   const remove = patterns.flatMap((pattern) => (pattern === undefined ? [] : [plain(pattern)]));
   const removal = remove.length > 0 ? [{ field, operation: { remove: withMissing([], remove) } }] : [];
@@ -129,23 +129,26 @@ function listChanges(before: readonly Json[], after: readonly Json[], walk: Walk
   if (order) return [{ field, operation: { set: order }, keys: walk.keys, needsPatch: true }, ...changed, ...removal];
   if (before.length !== after.length || [...before, ...after].some((entry) => typeof entry === "object"))
     return setTo(after, walk);
-  // Words that have changed in their places.
+  // Both lists hold as many scalars, so each is set in place: by its text if that is short and unique, else by index.
   return before.flatMap((word, index) => {
-    const isTelling =
+    const isUsableAsKey =
       /^[^\]="'\n]{1,80}$/.test(String(word)) &&
       !/^\d+$|^\*$/.test(String(word)) &&
-      [...before, ...after].filter((one) => one === word).length === 1;
-    return changesBetween(word, after[index], inner(`[${isTelling ? word : index}]`));
+      [...before, ...after].filter((other) => other === word).length === 1;
+    return changesBetween(word, after[index], inner(`[${isUsableAsKey ? word : index}]`));
   });
 }
 
-/** A change that every entry of a list has is said once, for `[*]`. That is the step at `depth`. */
-function withCommonLifted(inEach: readonly PathChange[][], depth: number): PathChange[] {
-  const lifted = (change: PathChange) => ({ ...change, field: change.field.with(depth, "[*]") });
-  const keyOf = (change: PathChange) => canonical([lifted(change).field, { ...change.operation }]);
+/** A change that every entry of a list has is written once, for `[*]`. That is the step at `depth`. */
+function withWildcard(inEach: readonly PathChange[][], depth: number): PathChange[] {
+  const forEveryEntry = (change: PathChange) => ({ ...change, field: change.field.with(depth, "[*]") });
+  const keyOf = (change: PathChange) => canonical([forEveryEntry(change).field, { ...change.operation }]);
   const counts = groupBy(inEach.flat(), keyOf);
   const isCommon = (change: PathChange) => inEach.length > 1 && counts.get(keyOf(change))?.length === inEach.length;
-  return [...inEach.flat().filter((change) => !isCommon(change)), ...(inEach[0] ?? []).filter(isCommon).map(lifted)];
+  return [
+    ...inEach.flat().filter((change) => !isCommon(change)),
+    ...(inEach[0] ?? []).filter(isCommon).map(forEveryEntry),
+  ];
 }
 
 /** A patch puts the entries that it names first, in its own order. Those that are there need only their key. */
@@ -164,7 +167,10 @@ function orderingPatch(
   return listed.map((entry) => (added.includes(entry) ? plain(entry) : { name: child(entry, "name") ?? null }));
 }
 
-/** Changes inside a text, by its YAML or JSON if that gives the same characters, else by lines. Undefined if a new text says it better. */
+/**
+ * The changes inside a text: by path into its YAML or JSON if that gives exactly the new text, else by lines. Undefined
+ * if restating the whole text is shorter.
+ */
 export function changesInText(before: string, after: string): PathChange[] | undefined {
   const [old, now] = [before, after].map((text) => (/\n.|^\s*[[{]/.test(text) ? openEmbedded(text) : undefined));
   const structural =

@@ -27,7 +27,7 @@ import {
 } from "./recognisers/sections.ts";
 import { recogniseWorkloads } from "./recognisers/workloads.ts";
 
-/** The recognisers of one stage claim different fields, so they can share one look at the differences. */
+/** The recognisers of one stage handle different fields, so they can share one look at the differences. */
 const STAGES: readonly (readonly Recogniser[])[] = [
   [recogniseMove],
   [recogniseRenames],

@@ -35,11 +35,11 @@ export interface Derived {
   readonly results: readonly Result[];
 }
 
-/** A resource takes two more tries to end as a copy, and one that was right may go wrong beside it. */
+/** Three tries take a resource from fine detail to a copy. Two more do the same for one that this has upset. */
 const MAX_TRIES = 5;
 
 function sideFaults({ resources, results }: Manifests, side: string): Result[] {
-  const twins = [...groupBy(resources.filter(hasName), identityOf).values()].flatMap(([first, second]) =>
+  const duplicates = [...groupBy(resources.filter(hasName), identityOf).values()].flatMap(([first, second]) =>
     second
       ? errorResult(
           "invalid-input",
@@ -51,7 +51,7 @@ function sideFaults({ resources, results }: Manifests, side: string): Result[] {
   const isBare = resources.length === 0 && !hasErrors(results);
   return [
     ...results,
-    ...twins,
+    ...duplicates,
     ...(isBare ? [errorResult("no-resources", `${side} holds no resources; name a file or folder of manifests`)] : []),
   ];
 }
@@ -60,9 +60,11 @@ function sideFaults({ resources, results }: Manifests, side: string): Result[] {
 function lostNames(upstream: readonly Manifest[], fork: readonly Manifest[]): Result[] {
   const shipped = new Set(upstream.map(identityOf));
   return fork
-    .filter((one) => one.ref.name === "" && hasName(one) && !shipped.has(identityOf(one)))
-    .map((one) =>
-      errorResult("invalid-input", `this ${one.ref.kind} has no metadata.name; give it one`, { file: one.locate([]) }),
+    .filter((resource) => resource.ref.name === "" && hasName(resource) && !shipped.has(identityOf(resource)))
+    .map((resource) =>
+      errorResult("invalid-input", `this ${resource.ref.kind} has no metadata.name; give it one`, {
+        file: resource.locate([]),
+      }),
     );
 }
 
@@ -126,9 +128,9 @@ function deriveUnmasked(upstreamSide: Manifests, forkSide: Manifests, options: D
     const { faults, results, ...derived } = tryOnce(sides, options);
     if (faults.size === 0 && !hasErrors(results))
       return { ...derived, results: [...read, ...secretWarnings(sides, options), ...results] };
-    const open = [...faults.keys()].filter((one) => details.get(one) !== DETAIL.copied);
+    const open = [...faults.keys()].filter((resource) => details.get(resource) !== DETAIL.copied);
     if (open.length === 0 || tries === MAX_TRIES) return failure(...(faults.size > 0 ? faults.values() : results));
-    for (const one of open) details.set(one, (details.get(one) ?? DETAIL.fine) + 1);
+    for (const resource of open) details.set(resource, (details.get(resource) ?? DETAIL.fine) + 1);
   }
 }
 

@@ -8,7 +8,7 @@ import { indexBy } from "../images/patterns.ts";
 import { isGlob, namesOf } from "../k8s/names.ts";
 import type { Remainder, ResourcePair } from "./recogniser.ts";
 
-/** What a selector can tell a resource or workload by. */
+/** The fields by which a selector picks a resource or workload. */
 export interface Selectable extends ResourceRef {
   /** The name that upstream gives it comes first. */
   readonly names: readonly string[];
@@ -18,7 +18,7 @@ export function selectableOf({ upstream, current }: Pick<ResourcePair, "upstream
   return { ...current.ref, names: [...new Set([(upstream ?? current).ref.name, ...namesOf(current)])] };
 }
 
-/** A lifted entry lists at most one exception for this many members. */
+/** A wide selector may list one exception for this many members. With more, naming the members reads better. */
 const MEMBERS_PER_EXCEPTION = 3;
 
 /** The items among which an entry selects. */
@@ -41,19 +41,19 @@ export class Scope<Item> {
   only(item: Item): JsonMap {
     const own = this.#describe(item);
     const [name = ""] = own.names;
-    let rivals = this.#byName(name)
+    let namesakes = this.#byName(name)
       .filter((other) => other !== item)
       .map(this.#describe);
     let selector: JsonMap = this.#isTarget ? { kind: own.kind, name } : { name };
     for (const field of ["kind", "namespace", "apiVersion"] as const) {
-      const left = rivals.filter((other) => other[field] === own[field]);
+      const left = namesakes.filter((other) => other[field] === own[field]);
       const value = own[field];
       // No selector asks for an absent namespace, but an exception can rule out each that is present.
-      if (left.length < rivals.length && value === undefined)
-        selector = { ...selector, except: rivals.flatMap(({ namespace }) => (namespace ? { namespace } : [])) };
-      else if (left.length < rivals.length && value && (this.#isTarget || field !== "apiVersion"))
+      if (left.length < namesakes.length && value === undefined)
+        selector = { ...selector, except: namesakes.flatMap(({ namespace }) => (namespace ? { namespace } : [])) };
+      else if (left.length < namesakes.length && value && (this.#isTarget || field !== "apiVersion"))
         selector = { ...selector, [field]: value };
-      rivals = left;
+      namesakes = left;
     }
     return selector;
   }
@@ -68,6 +68,7 @@ export class Scope<Item> {
       return harmed.length > 0 ? { ...selector, except: harmed.map((item) => this.only(item)) } : selector;
     };
     const byKind = groupBy(members, (item) => this.#describe(item).kind);
+    // A target for every kind takes more than two resources, or half of all: two alone may be a coincidence.
     const isWide =
       !this.#isTarget || (byKind.size > 1 && (members.length > 2 || 2 * members.length >= this.#items.length));
     const everywhere = isWide && lifted(members, this.#items, { name: "*" });
@@ -80,11 +81,11 @@ export class Scope<Item> {
 
   /** Gathers equal changes of several items, and gives each selector with the changes that it takes, in order. */
   assign<Change>(
-    claims: readonly (readonly [Item, Change])[],
+    found: readonly (readonly [Item, Change])[],
     keyOf: (change: Change) => string,
     isHarmless: (item: Item, change: Change) => boolean,
   ): [JsonMap, Change[]][] {
-    const assigned = [...groupBy(claims, ([, change]) => keyOf(change)).values()].flatMap((group) => {
+    const assigned = [...groupBy(found, ([, change]) => keyOf(change)).values()].flatMap((group) => {
       const [[, change] = []] = group;
       if (change === undefined) return [];
       const selectors = this.cover([...new Set(group.map(([item]) => item))], (item) => isHarmless(item, change));

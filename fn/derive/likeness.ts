@@ -19,7 +19,7 @@ export function likeness(a: ReadonlySet<string>, b: ReadonlySet<string>): number
   return a.size + b.size === 0 ? 1 : (2 * shared) / (a.size + b.size);
 }
 
-/** Comparing each with each takes their product, so past this many pairs nothing is paired by likeness. */
+/** Scoring every pair takes quadratic time, so past 500 unpaired items a side nothing is paired by likeness. */
 const MAX_COMPARISONS = 250_000;
 
 /** Pairs items of two sets, the best first, and takes them out of the sets. A score of 0 is no pair. */
@@ -30,7 +30,7 @@ export function takeBestPairs<Item>(
 ): [Item, Item][] {
   if (left.size * right.size > MAX_COMPARISONS) return [];
   const scored = [...left].flatMap((a) =>
-    [...right].map((b) => ({ a, b, score: score(a, b) })).filter((one) => one.score > 0),
+    [...right].map((b) => ({ a, b, score: score(a, b) })).filter((pair) => pair.score > 0),
   );
   return scored
     .sort((x, y) => y.score - x.score)
@@ -45,9 +45,16 @@ export function takePairsByKey<Item>(
   rightKey = leftKey,
 ): [Item, Item][] {
   const others = groupBy(right, rightKey);
-  return [...groupBy(left, leftKey)].flatMap(([key, [a, twin]]): [Item, Item][] => {
-    const [b, rival] = others.get(key) ?? [];
-    if (key === undefined || a === undefined || b === undefined || twin !== undefined || rival !== undefined) return [];
+  return [...groupBy(left, leftKey)].flatMap(([key, [a, secondLeft]]): [Item, Item][] => {
+    const [b, secondRight] = others.get(key) ?? [];
+    if (
+      key === undefined ||
+      a === undefined ||
+      b === undefined ||
+      secondLeft !== undefined ||
+      secondRight !== undefined
+    )
+      return [];
     left.delete(a);
     right.delete(b);
     return [[a, b]];

@@ -8,7 +8,7 @@ import { isHostAnnotation, SOURCE_MARK } from "../kio/bookkeeping.ts";
 import type { Resource } from "../kio/resource.ts";
 import { groupOf, type Manifest } from "../kio/resource.ts";
 
-/** A place in a resource, as far as it decides what is the same. */
+/** Where a value stands, as far as that decides whether its order and its emptiness have a meaning. */
 export interface Position {
   readonly key: string;
   /** Whether Kubernetes' own rules hold here. In a custom resource, they hold only inside a pod. */
@@ -32,7 +32,7 @@ export function rootOf(resource: Resource): Position {
   };
 }
 
-export function placeBelow({ isBuiltIn }: Position, key: string, holder: Json | undefined): Position {
+export function positionBelow({ isBuiltIn }: Position, key: string, holder: Json | undefined): Position {
   return { key, isBuiltIn: isBuiltIn || isList(child(holder, "containers")) };
 }
 
@@ -66,17 +66,17 @@ function expansionsIn(variables: readonly Json[]): string[] {
   return expanded.sort();
 }
 
-export function isSame(a: Json | undefined, b: Json | undefined, place: Position): boolean {
-  if (equal(a, b) || (isBlank(a, place.key) && isBlank(b, place.key))) return true;
+export function isSame(a: Json | undefined, b: Json | undefined, position: Position): boolean {
+  if (equal(a, b) || (isBlank(a, position.key) && isBlank(b, position.key))) return true;
   if (isMap(a) && isMap(b))
     return [...Object.keys(a), ...Object.keys(b).filter((key) => !Object.hasOwn(a, key))].every((key) =>
-      isSame(child(a, key), child(b, key), placeBelow(place, key, a)),
+      isSame(child(a, key), child(b, key), positionBelow(position, key, a)),
     );
   if (!isList(a) || !isList(b) || a.length !== b.length) return false;
-  const inner = { ...place, key: "" };
-  if (place.isBuiltIn && /^(?:args|command)$/.test(place.key)) return equal(inFlagOrder(a), inFlagOrder(b));
-  if (!isUnordered(place)) return a.every((entry, index) => isSame(entry, b[index], inner));
-  if (place.key === "env" && !equal(expansionsIn(a), expansionsIn(b))) return false;
+  const inner = { ...position, key: "" };
+  if (position.isBuiltIn && /^(?:args|command)$/.test(position.key)) return equal(inFlagOrder(a), inFlagOrder(b));
+  if (!isUnordered(position)) return a.every((entry, index) => isSame(entry, b[index], inner));
+  if (position.key === "env" && !equal(expansionsIn(a), expansionsIn(b))) return false;
   const left = [...b];
   return a.every((entry) => {
     const index = left.findIndex((other) => isSame(entry, other, inner));

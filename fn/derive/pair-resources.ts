@@ -1,4 +1,4 @@
-// Finds which resource of one bundle has become which of another: across a namespace move, a prefix and a hash suffix,
+// Finds which resource of one bundle has partners which of another: across a namespace move, a prefix and a hash suffix,
 // and by content. What only looks alike stays unpaired.
 
 import { child, groupBy } from "../core/json.ts";
@@ -9,7 +9,7 @@ import { leavesOf, likeness, takeBestPairs, takePairsByKey } from "./likeness.ts
 import { ownData, rootOf } from "./meaning.ts";
 
 export interface Pairing {
-  /** Each resource of the first side that lives on, with what it has become. */
+  /** Each resource of the first side that lives on, with what it has partners. */
   readonly pairs: ReadonlyMap<Manifest, Manifest>;
   readonly gone: readonly Manifest[];
   readonly added: readonly Manifest[];
@@ -17,11 +17,20 @@ export interface Pairing {
 
 /** What kustomize appends to a generated name. */
 const HASH_SUFFIX = /-[245-9bcdfghkmt]{10}$/;
-/** How alike the content must be where the names are related, and where they are not. */
-const ALIKE_WITH_NAME = 0.75;
-const ALIKE = 0.85;
-/** A resource with fewer values is like too many others. */
+
+// The share of their values that two resources must have in common. These are judgements, not measurements: the less the
+// names say, the more the content must. They err high, since an unpaired resource only makes the config longer, while a
+// wrong pair would carry one resource's upgrades into another.
+/** With the same name in another namespace, it is enough that half is left. */
+const LIKENESS_IF_SAME_NAME = 0.5;
+/** With a name that contains the other, one value in four may differ. */
+const LIKENESS_IF_RELATED_NAME = 0.75;
+/** With unrelated names, the bar must clear the boilerplate that any two resources of one kind share. */
+const LIKENESS_IF_OTHER_NAME = 0.85;
+/** A resource with fewer values is like too many others to be paired by content alone. */
 const MIN_LEAVES = 4;
+/** Each name is compared with all of its kind. A common prefix shows in a sample, which keeps that linear. */
+const NAMES_SAMPLED = 200;
 
 function contentOf(manifest: Manifest): Set<string> {
   const { apiVersion: _, kind: _kind, metadata, ...body } = ownData(manifest);
@@ -32,7 +41,7 @@ function contentOf(manifest: Manifest): Set<string> {
   });
 }
 
-function stem({ ref }: Manifest): string {
+function unhashedName({ ref }: Manifest): string {
   return ref.name.replace(HASH_SUFFIX, "");
 }
 
@@ -43,9 +52,11 @@ function commonRenaming(
   kept: number,
 ): ((name: string) => string) | undefined {
   const byKind = groupBy(right, ({ ref }) => ref.kind);
-  const sample = [...left].slice(0, 200);
-  const votes = sample.flatMap((one) =>
-    (byKind.get(one.ref.kind) ?? []).flatMap((other) => changeOfName(stem(one), stem(other)) ?? []),
+  const sample = [...left].slice(0, NAMES_SAMPLED);
+  const votes = sample.flatMap((resource) =>
+    (byKind.get(resource.ref.kind) ?? []).flatMap(
+      (other) => changeOfName(unhashedName(resource), unhashedName(other)) ?? [],
+    ),
   );
   const [[change, count] = ["", []]] = [...groupBy(votes, String)].sort((a, b) => b[1].length - a[1].length);
   // A prefix reaches nearly everything. A few names that share an ending are more often a second set of resources.
@@ -65,21 +76,25 @@ function changeOfName(old: string, now: string): string | undefined {
 export function pairResources(before: readonly Manifest[], after: readonly Manifest[]): Pairing {
   const [left, right] = [new Set(before), new Set(after)];
   const contents = new Map<Manifest, Set<string>>();
-  const content = (one: Manifest) =>
-    contents.get(one) ?? contents.set(one, contentOf(one)).get(one) ?? new Set<string>();
+  const content = (resource: Manifest) =>
+    contents.get(resource) ?? contents.set(resource, contentOf(resource)).get(resource) ?? new Set<string>();
   const alike = (a: Manifest, b: Manifest) => likeness(content(a), content(b));
-  const byName = (name: (one: Manifest) => string) => (one: Manifest) => `${one.ref.kind} ${name(one)}`;
+  const byName = (name: (resource: Manifest) => string) => (resource: Manifest) =>
+    `${resource.ref.kind} ${name(resource)}`;
   const isRelated = (a: Manifest, b: Manifest) =>
     a.ref.kind === b.ref.kind && (groupOf(a) === groupOf(b) || rootOf(a).isBuiltIn);
 
   const pairs = takePairsByKey(left, right, identityOf);
-  // Under one name in another namespace, it has moved if its neighbours have, or if it still holds much the same.
-  const stayed = new Set(pairs.map(([one]) => one.ref.namespace));
+  // A namesake in another namespace is the same resource if its neighbours have moved too, or its content is alike.
+  const stayed = new Set(pairs.map(([resource]) => resource.ref.namespace));
   const hasMoved = (a: Manifest, b: Manifest) =>
-    a.ref.namespace === b.ref.namespace || !stayed.has(a.ref.namespace) || !a.ref.namespace || alike(a, b) >= 0.5;
-  const namesakes = groupBy([...left, ...right], byName(stem));
+    a.ref.namespace === b.ref.namespace ||
+    !stayed.has(a.ref.namespace) ||
+    !a.ref.namespace ||
+    alike(a, b) >= LIKENESS_IF_SAME_NAME;
+  const namesakes = groupBy([...left, ...right], byName(unhashedName));
   for (const group of namesakes.values()) {
-    const [own, others] = [left, right].map((side) => new Set(group.filter((one) => side.has(one))));
+    const [own, others] = [left, right].map((side) => new Set(group.filter((resource) => side.has(resource))));
     if (own && others)
       pairs.push(
         ...takeBestPairs(own, others, (a, b) =>
@@ -89,19 +104,23 @@ export function pairResources(before: readonly Manifest[], after: readonly Manif
   }
   for (const [a, b] of pairs) left.delete(a) && right.delete(b);
 
-  const renamed = commonRenaming(left, right, pairs.filter(([one]) => !isCrd(one) && !isNamespace(one)).length);
+  const renamed = commonRenaming(
+    left,
+    right,
+    pairs.filter(([resource]) => !isCrd(resource) && !isNamespace(resource)).length,
+  );
   if (renamed)
     pairs.push(
       ...takePairsByKey(
         left,
         right,
-        byName((one) => renamed(stem(one))),
-        byName(stem),
+        byName((resource) => renamed(unhashedName(resource))),
+        byName(unhashedName),
       ),
     );
   const moves = new Map(pairs.map(([a, b]) => [a.ref.namespace, b.ref.namespace] as const).filter(([a, b]) => a !== b));
-  const namespaceKey = (name: (one: Manifest) => string | undefined) => (one: Manifest) =>
-    isNamespace(one) ? name(one) : undefined;
+  const namespaceKey = (name: (resource: Manifest) => string | undefined) => (resource: Manifest) =>
+    isNamespace(resource) ? name(resource) : undefined;
   pairs.push(
     ...takePairsByKey(
       left,
@@ -111,29 +130,37 @@ export function pairResources(before: readonly Manifest[], after: readonly Manif
     ),
   );
 
-  const families = groupBy(left, stem);
+  const families = groupBy(left, unhashedName);
   const similar = takeBestPairs(new Set(left), new Set(right), (a, b) => {
-    // A Deployment may have become a DaemonSet.
-    const isRecast =
-      a.ref.name === b.ref.name && [a, b].every((one) => rootOf(one).isBuiltIn && workloadsIn(one).length > 0);
-    if ((!isRelated(a, b) && !isRecast) || isCrd(a) || isNamespace(a)) return 0;
-    const sharesName = changeOfName(stem(a), stem(b)) !== undefined || stem(a).includes(stem(b));
+    // A Deployment may have partners a DaemonSet.
+    const hasNewKind =
+      a.ref.name === b.ref.name &&
+      [a, b].every((resource) => rootOf(resource).isBuiltIn && workloadsIn(resource).length > 0);
+    if ((!isRelated(a, b) && !hasNewKind) || isCrd(a) || isNamespace(a)) return 0;
+    const sharesName =
+      changeOfName(unhashedName(a), unhashedName(b)) !== undefined || unhashedName(a).includes(unhashedName(b));
     const score = alike(a, b);
-    return score >= (sharesName ? ALIKE_WITH_NAME : ALIKE) && (sharesName || content(a).size >= MIN_LEAVES) ? score : 0;
+    return score >= (sharesName ? LIKENESS_IF_RELATED_NAME : LIKENESS_IF_OTHER_NAME) &&
+      (sharesName || content(a).size >= MIN_LEAVES)
+      ? score
+      : 0;
   });
-  // If a Deployment and its Service are simply gone, their Role is not the one that looks like it.
-  const found = groupBy(similar, ([a]) => stem(a));
+  // Resources that share a name are renamed together. If fewer than half of them found a partner, the rest were
+  // removed, and those partners only look alike.
+  const found = groupBy(similar, ([a]) => unhashedName(a));
   for (const [a, b] of similar) {
     if (
-      2 * (found.get(stem(a))?.length ?? 0) >= (families.get(stem(a))?.length ?? 0) &&
+      2 * (found.get(unhashedName(a))?.length ?? 0) >= (families.get(unhashedName(a))?.length ?? 0) &&
       left.delete(a) &&
       right.delete(b)
     )
       pairs.push([a, b]);
   }
-  const become = new Map(pairs);
+  const partners = new Map(pairs);
   return {
-    pairs: new Map(before.flatMap((one) => (become.has(one) ? [[one, become.get(one) ?? one]] : []))),
+    pairs: new Map(
+      before.flatMap((resource) => (partners.has(resource) ? [[resource, partners.get(resource) ?? resource]] : [])),
+    ),
     gone: [...left],
     added: [...right],
   };

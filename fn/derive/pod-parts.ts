@@ -15,10 +15,12 @@ import { joinParts } from "./recogniser.ts";
 export function partsBetween(before: JsonMap, after: JsonMap, type: string): JsonMap[] {
   return [...new Set([...Object.keys(after), ...Object.keys(before)])].flatMap((key) => {
     const [old, now, below] = [child(before, key), child(after, key), typeBelow(type, key)];
-    const place = { key, isBuiltIn: true };
-    if (below === undefined || isSame(old, now, place) || checkType(now ?? null, below, old).length > 0) return [];
+    const position = { key, isBuiltIn: true };
+    if (below === undefined || isSame(old, now, position) || checkType(now ?? null, below, old).length > 0) return [];
     const values =
-      isList(now) || isList(old) ? listParts(asList(old), asList(now), type, place) : valueParts(old, now, below, key);
+      isList(now) || isList(old)
+        ? listParts(asList(old), asList(now), type, position)
+        : valueParts(old, now, below, key);
     return values.map((value) => ({ [key]: value }));
   });
 }
@@ -31,18 +33,19 @@ function valueParts(old: Json | undefined, now: Json | undefined, type: string, 
   return isMap(now) && !isWhole ? partsBetween(asMap(old), now, type) : [now ?? null];
 }
 
-function listParts(old: readonly Json[], now: readonly Json[], parent: string, place: Position): Json[] {
-  if (place.key === "command") return old.length === 0 ? [now] : [];
-  const { pairs, added } = pairEntries(old, now, place);
-  const key = patchStrategyOf(parent, place.key);
+function listParts(old: readonly Json[], now: readonly Json[], parent: string, position: Position): Json[] {
+  if (position.key === "command") return old.length === 0 ? [now] : [];
+  const { pairs, added } = pairEntries(old, now, position);
+  const key = patchStrategyOf(parent, position.key);
   const isAppended =
-    isUnordered(place) || added.every((entry, index) => now[now.length - added.length + index] === entry);
-  const isNew = (entry: Json) => old.every((one) => (key ? child(one, key) !== child(entry, key) : !equal(one, entry)));
+    isUnordered(position) || added.every((entry, index) => now[now.length - added.length + index] === entry);
+  const isNew = (entry: Json) =>
+    old.every((other) => (key ? child(other, key) !== child(entry, key) : !equal(other, entry)));
   const additions = isAppended ? added.filter(isNew).map((entry) => [entry]) : [];
   if (!key) return additions;
-  const type = typeBelow(typeBelow(parent, place.key), 0) ?? "";
+  const type = typeBelow(typeBelow(parent, position.key), 0) ?? "";
   const isKeptByKey = ([a, b]: readonly [Json, Json]) =>
-    child(a, key) === child(b, key) && now.filter((one) => child(one, key) === child(b, key)).length === 1;
+    child(a, key) === child(b, key) && now.filter((other) => child(other, key) === child(b, key)).length === 1;
   const changes = pairs.filter(isKeptByKey).flatMap(([a, b]) => {
     const parts = partsBetween(asMap(a), asMap(b), type);
     // A variable, a volume or a mount reads better whole.

@@ -21,6 +21,7 @@ const SECTION_ORDER = [
   "additionalManifests",
 ];
 
+/** A target or a flat list up to this long is printed on one line, which still fits an editor with its indentation. */
 const COMPACT_WIDTH = 100;
 
 export function printConfig(spec: JsonMap): string {

@@ -4,7 +4,10 @@ import type { Json, JsonMap } from "../core/json.ts";
 import { asMap, child, isList, isMap, mergeKeys } from "../core/json.ts";
 import type { Manifest } from "../kio/resource.ts";
 
-/** How finely a resource's differences are told. One that does not come out right is tried again a level coarser. */
+/**
+ * How a resource's differences are written: field by field, with whole lists and texts, or as a copy of the resource.
+ * If the config gets a resource wrong, it is tried again at the next level.
+ */
 export const DETAIL = { fine: 0, coarse: 1, copied: 2 } as const;
 
 /** One resource on both sides. */
@@ -25,7 +28,7 @@ export interface Remainder {
   readonly gone: readonly Pick<ResourcePair, "upstream" | "current">[];
 }
 
-/** Claims some of the differences, as a part of a spec. Its lists are appended to those of the spec so far. */
+/** Expresses some of the differences as a part of a spec. Its lists are appended to those of the spec so far. */
 export type Recogniser = (remainder: Remainder) => JsonMap;
 
 /** The pairs that still differ, and that may be described in detail. */
@@ -51,7 +54,7 @@ function joinValues(a: Json | undefined, b: Json, key: string): Json {
     const index =
       key === "overrides" || nameOf(entry) === undefined
         ? -1
-        : joined.findIndex((one) => nameOf(one) === nameOf(entry));
+        : joined.findIndex((other) => nameOf(other) === nameOf(entry));
     if (index === -1) joined.push(entry);
     else joined[index] = joinParts(asMap(joined[index]), asMap(entry));
   }

@@ -65,6 +65,7 @@ export const recogniseRenames: Recogniser = (remainder): JsonMap => {
   const fits = ({ current: { ref }, fork }: ResourcePair) =>
     fork.ref.name ===
     (ref.name.startsWith(from) ? operate({ target: {}, path, replace: { from, to } }, ref.name).value : ref.name);
+  // A shared start of one or two letters is chance, and no prefix.
   if (second && from.length > 2 && to && pairs.every(fits) && gone.length === 0)
     return { edits: [{ target: { name: `${from}*` }, path, replace: { from, to } }] };
   const scope = targetScope(remainder);
@@ -80,10 +81,11 @@ export const recogniseRenames: Recogniser = (remainder): JsonMap => {
 
 export const recogniseRemovals: Recogniser = ({ pairs, gone }): JsonMap => {
   const scope = new Scope([...pairs, ...gone], selectableOf, true);
+  // A kind goes as a whole if three or more are gone and none is left. Fewer are as short to name.
   const entries = [...groupBy(gone, ({ current }) => current.ref.kind)].flatMap(([kind, own]) =>
     own.length > 2 && pairs.every(({ current }) => current.ref.kind !== kind)
       ? { kind }
-      : own.map((one) => scope.only(one)),
+      : own.map((pair) => scope.only(pair)),
   );
   // A workload takes its autoscaler and its budget along, unless an exception spares them.
   const workloads = gone.flatMap(({ current }) => workloadsIn(current));
@@ -95,7 +97,7 @@ export const recogniseRemovals: Recogniser = ({ pairs, gone }): JsonMap => {
   const [first, ...rest] = entries;
   if (!first) return {};
   return {
-    remove: [spared.length > 0 ? joinParts(first, { except: spared.map((one) => scope.only(one)) }) : first, ...rest],
+    remove: [spared.length > 0 ? joinParts(first, { except: spared.map((pair) => scope.only(pair)) }) : first, ...rest],
   };
 };
 
@@ -126,7 +128,7 @@ export const recogniseCommonMetadata: Recogniser = (remainder): JsonMap => {
     const repeated = [...groupBy(changes, canonical).values()].flatMap(([change, again]) =>
       change && again ? [change] : [],
     );
-    // A key that a few resources have lost was not everywhere to begin with.
+    // A key is removed everywhere only if at least half of the resources have lost it.
     const common = repeated.filter(
       ([key, value]) =>
         isEverywhere([key, value]) &&

@@ -68,19 +68,19 @@ function changesOf(pair: ResourcePair): PathChange[] {
 }
 
 export const recogniseEdits: Recogniser = (remainder): JsonMap => {
-  const claims = remainder.pairs.flatMap((pair) => changesOf(pair).map((change) => [pair, change] as const));
+  const found = remainder.pairs.flatMap((pair) => changesOf(pair).map((change) => [pair, change] as const));
   const positions = new Map(remainder.pairs.map((pair, index) => [pair, index]));
   // A coarse change is one resource's own, and is never lifted.
   const owners = new Map(
-    claims.map(([pair, change]) => [change, pair.detail === DETAIL.fine ? "" : positions.get(pair)]),
+    found.map(([pair, change]) => [change, pair.detail === DETAIL.fine ? "" : positions.get(pair)]),
   );
   const keyOf = (change: PathChange) =>
     canonical([owners.get(change) ?? null, change.field, { ...change.operation }, Boolean(change.keys)]);
-  const needsPatch = new Set(claims.flatMap(([, change]) => (change.needsPatch ? keyOf(change) : [])));
-  const ranks = new Map(claims.map(([, change], index) => [keyOf(change), index]));
+  const needsPatch = new Set(found.flatMap(([, change]) => (change.needsPatch ? keyOf(change) : [])));
+  const ranks = new Map(found.map(([, change], index) => [keyOf(change), index]));
   const patches: JsonMap[] = [];
   const edits: { rank: number; edit: JsonMap }[] = [];
-  for (const [target, changes] of targetScope(remainder).assign(claims, keyOf, isHarmless)) {
+  for (const [target, changes] of targetScope(remainder).assign(found, keyOf, isHarmless)) {
     const plain = changes.filter(({ keys }) => keys);
     const patched = plain.length >= PATCH_FROM || plain.some((change) => needsPatch.has(keyOf(change))) ? plain : [];
     const merge = patched.reduce<Json | undefined>(
@@ -88,7 +88,7 @@ export const recogniseEdits: Recogniser = (remainder): JsonMap => {
       {},
     );
     if (patched.length > 0) patches.push({ target, merge: merge ?? null });
-    for (const change of changes.filter((one) => !patched.includes(one)))
+    for (const change of changes.filter((change) => !patched.includes(change)))
       edits.push({ rank: ranks.get(keyOf(change)) ?? 0, edit: { target, ...editOf(change) } });
   }
   return {

@@ -67,28 +67,28 @@ function findMirrors(moves: readonly Move[], forkImages: readonly string[]): Rec
     const move = movedBy(rules);
     return moves.filter(({ from, to }) => move(from.name) === to.name);
   };
-  for (const one of moves.filter(({ from, to }) => from.name !== to.name)) {
+  for (const wanted of moves.filter(({ from, to }) => from.name !== to.name)) {
     const before = explained(mirrors);
-    const rules = before.includes(one)
+    const rules = before.includes(wanted)
       ? []
-      : mirrorCandidates(one).map(([source, target]) => ({ ...mirrors, [source]: target }));
-    const fitting = rules.find((candidate) => {
+      : mirrorCandidates(wanted).map(([source, target]) => ({ ...mirrors, [source]: target }));
+    const accepted = rules.find((candidate) => {
       const [move, after] = [movedBy(candidate), explained(candidate)];
       const repositories = new Set(after.filter((other) => !before.includes(other)).map(({ from }) => from.name));
-      const isWorthIt = repositories.size > 1 || suffixOf(one.from) === suffixOf(one.to);
+      const beatsOverride = repositories.size > 1 || suffixOf(wanted.from) === suffixOf(wanted.to);
       return (
-        isWorthIt &&
-        [one, ...before].every((other) => after.includes(other)) &&
+        beatsOverride &&
+        [wanted, ...before].every((other) => after.includes(other)) &&
         forkImages.every((image) => move(image) === image) &&
         registrySchema().safeParse({ mirrors: candidate }).success
       );
     });
-    mirrors = fitting ?? mirrors;
+    mirrors = accepted ?? mirrors;
   }
   return mirrors;
 }
 
-/** The least that an entry must say of a move. `name` is where the mirrors take the old repository. */
+/** The fields that an `overrides` entry needs for a move. `name` is where the mirrors take the old repository. */
 function partsOf({ from, to }: Move, name: string): JsonMap {
   if (suffixOf(from) === suffixOf(to)) return name === to.name ? {} : { repository: to.name };
   return name === to.name && to.tag && !to.digest ? { tag: to.tag } : { image: textOf(to) };

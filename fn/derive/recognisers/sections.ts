@@ -38,7 +38,7 @@ function mergedMaps(
   maps: Readonly<Record<string, Path>>,
 ): JsonMap[] {
   const read = (manifest: Manifest, [key, ...rest]: Path) => getIn(ownValue(manifest, String(key)), rest);
-  const claims = openPairs(remainder)
+  const found = openPairs(remainder)
     .filter(({ current }) => isOwn(current))
     .flatMap((pair) =>
       Object.entries(maps).flatMap(([field, path]) =>
@@ -52,7 +52,7 @@ function mergedMaps(
     selectableOf,
     false,
   )
-    .assign(claims, canonical, ({ fork }, { path, key, value }) => (fork.get([...path, key]) ?? null) === value)
+    .assign(found, canonical, ({ fork }, { path, key, value }) => (fork.get([...path, key]) ?? null) === value)
     .map(([selector, changes]) =>
       changes.reduce(
         (entry, { field, key, value }) => joinParts(entry, { [field]: { [key]: value } }),

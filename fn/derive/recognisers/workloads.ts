@@ -17,18 +17,24 @@ import { joinParts, openPairs } from "../recogniser.ts";
 import { changedKeys } from "./bundle.ts";
 
 /** One workload on both sides. */
-interface Twin {
+interface WorkloadPair {
   readonly pair: ResourcePair;
   readonly current: Workload;
   readonly fork: Workload;
 }
 
 /** One change, as a part of a `workloads` entry. */
-interface Claim {
+interface WorkloadChange {
   readonly fields: JsonMap;
-  /** Whether a workload of the fork shows it, so that the entry may reach that one too. */
+  /** Whether a workload of the fork already has this change, so that a wider selector would do it no harm. */
   holdsIn(fork: Workload): boolean;
 }
+
+/**
+ * Containers of different names share a `*` entry only if they number this share of the workloads. Below that, a `*`
+ * would more likely be a coincidence than a policy.
+ */
+const WILDCARD_SHARE = 0.75;
 
 const LISTS = [
   ["containers", "sidecars"],
@@ -47,7 +53,7 @@ function isIn(value: JsonMap, part: JsonMap, type: string): boolean {
   return equal(mergeModel(value, part, type, "add"), value);
 }
 
-function replicaClaims({ current, fork }: Twin, isScaled: (workload: Workload) => boolean): Claim[] {
+function replicaChanges({ current, fork }: WorkloadPair, isScaled: (workload: Workload) => boolean): WorkloadChange[] {
   const countOf = ({ resource, replicas }: Workload) => replicas && resource.get(replicas);
   const replicas = countOf(fork);
   if (typeof replicas !== "number" || replicas === countOf(current) || isScaled(current) || !current.replicas)
@@ -56,7 +62,7 @@ function replicaClaims({ current, fork }: Twin, isScaled: (workload: Workload) =
 }
 
 /** An entry's labels and annotations go on both the workload and its pods. */
-function metadataClaims({ current, fork }: Twin): Claim[] {
+function metadataChanges({ current, fork }: WorkloadPair): WorkloadChange[] {
   return (["labels", "annotations"] as const).flatMap((map) => {
     const path = (workload: Workload) => [...workload.podMetadata, map];
     return changedKeys(current.resource.get(path(current)), fork.resource.get(path(fork)))
@@ -67,11 +73,11 @@ function metadataClaims({ current, fork }: Twin): Claim[] {
             (place) => (other.resource.get([...place, key]) ?? null) === value,
           ),
       }))
-      .filter((claim) => claim.holdsIn(fork));
+      .filter((change) => change.holdsIn(fork));
   });
 }
 
-function podClaims({ current, fork }: Twin): Claim[] {
+function podChanges({ current, fork }: WorkloadPair): WorkloadChange[] {
   const [before, after] = [current, fork].map((workload) =>
     mergeKeys(
       podOf(workload),
@@ -85,22 +91,22 @@ function podClaims({ current, fork }: Twin): Claim[] {
 }
 
 /** Init containers run in order, so one that does not come last is left to a patch. */
-function newContainerClaims({ current, fork }: Twin): Claim[] {
+function addedContainers({ current, fork }: WorkloadPair): WorkloadChange[] {
   return LISTS.flatMap(([list, field]) => {
     const shipped = containersOf(current).map(({ name }) => name);
     const all = asList(podOf(fork)[list]);
-    const added = all.filter((one) => !shipped.includes(asText(child(one, "name")) ?? ""));
+    const added = all.filter((container) => !shipped.includes(asText(child(container, "name")) ?? ""));
     const isLast = list === "containers" || equal(all.slice(all.length - added.length), added);
     return added
       .filter((container) => isLast && checkType(container, "V1Container").length === 0)
       .map((container) => ({
         fields: { [field]: [container] },
-        holdsIn: (other: Workload) => asList(podOf(other)[list]).some((one) => equal(one, container)),
+        holdsIn: (other: Workload) => asList(podOf(other)[list]).some((entry) => equal(entry, container)),
       }));
   });
 }
 
-/** The fields of an entry that say a part of a container. */
+/** The fields of a `workloads` entry that write this part of a container. */
 function fieldsOfPart(container: string, part: JsonMap): JsonMap {
   const { env, resources } = part;
   if (env) return { env: [{ container, envVars: env }] };
@@ -112,11 +118,11 @@ function fieldsOfPart(container: string, part: JsonMap): JsonMap {
 }
 
 /** The changes to one container. Each is given the name or glob by which to select it. */
-function containerChanges(
+function changesInContainer(
   before: JsonMap,
   after: JsonMap,
 ): { fieldsFor(name: string): JsonMap; holdsIn(container: JsonMap): boolean }[] {
-  const [old = {}, now = {}] = [before, after].map((one) => mergeKeys(one, [["args", undefined]]));
+  const [old = {}, now = {}] = [before, after].map((container) => mergeKeys(container, [["args", undefined]]));
   const parts = partsBetween(old, now, "V1Container").map((part) => ({
     fieldsFor: (name: string) => fieldsOfPart(name, part),
     holdsIn: (container: JsonMap) => isIn(container, part, "V1Container"),
@@ -146,18 +152,21 @@ function containerChanges(
   ];
 }
 
-/** A change that every container of a workload shows is said for `*`, if that spares an entry. */
-function containerClaims(twins: readonly Twin[], workloadCount: number): (readonly [Twin, Claim])[] {
-  const found = twins.flatMap((twin) => {
-    const forks = containersOf(twin.fork);
-    return containersOf(twin.current).flatMap((container) => {
+/** A change that every container of a workload has is written once, for `*`, if that saves an entry. */
+function containerChanges(
+  workloadPairs: readonly WorkloadPair[],
+  workloadCount: number,
+): (readonly [WorkloadPair, WorkloadChange])[] {
+  const found = workloadPairs.flatMap((workloadPair) => {
+    const forks = containersOf(workloadPair.fork);
+    return containersOf(workloadPair.current).flatMap((container) => {
       const other = forks.find(({ name }) => name === container.name);
-      const changes = other && container.name ? containerChanges(dataOf(container), dataOf(other)) : [];
+      const changes = other && container.name ? changesInContainer(dataOf(container), dataOf(other)) : [];
       return changes.map((change) => ({
-        twin,
+        workloadPair,
         name: container.name,
         change,
-        isInAll: forks.every((one) => change.holdsIn(dataOf(one))),
+        isInAll: forks.every((forked) => change.holdsIn(dataOf(forked))),
       }));
     });
   });
@@ -165,22 +174,22 @@ function containerClaims(twins: readonly Twin[], workloadCount: number): (readon
     found.filter(({ isInAll }) => isInAll),
     ({ change }) => canonical(change.fieldsFor("*")),
   );
-  return found.map(({ twin, name: own, change, isInAll }) => {
+  return found.map(({ workloadPair, name: own, change, isInAll }) => {
     const alike = (isInAll && general.get(canonical(change.fieldsFor("*")))) || [];
     const isRepeated =
-      alike.filter((one) => one.twin === twin).length > 1 ||
-      (new Set(alike.map((one) => one.name)).size > 1 && 4 * alike.length >= 3 * workloadCount);
+      alike.filter((use) => use.workloadPair === workloadPair).length > 1 ||
+      (new Set(alike.map((use) => use.name)).size > 1 && alike.length >= WILDCARD_SHARE * workloadCount);
     const name = isRepeated ? "*" : own;
     const holdsIn = (other: Workload) =>
       containersOf(other)
-        .filter((one) => selects(name, one.name))
-        .every((one) => change.holdsIn(dataOf(one)));
-    return [twin, { fields: change.fieldsFor(name), holdsIn }] as const;
+        .filter((container) => selects(name, container.name))
+        .every((container) => change.holdsIn(dataOf(container)));
+    return [workloadPair, { fields: change.fieldsFor(name), holdsIn }] as const;
   });
 }
 
 export const recogniseWorkloads: Recogniser = (remainder): JsonMap => {
-  const twins = remainder.pairs.flatMap((pair) => {
+  const workloadPairs = remainder.pairs.flatMap((pair) => {
     const forks = workloadsIn(pair.fork);
     return workloadsIn(pair.current).map((current) => ({
       pair,
@@ -189,24 +198,27 @@ export const recogniseWorkloads: Recogniser = (remainder): JsonMap => {
     }));
   });
   const open = new Set(openPairs(remainder));
-  const changed = twins.filter(({ pair }) => open.has(pair));
+  const changed = workloadPairs.filter(({ pair }) => open.has(pair));
   const autoscalersOf = autoscalerIndex(remainder.pairs.map(({ current }) => current));
   const isScaled = (workload: Workload) => autoscalersOf(workload).length > 0;
-  const claims = [
-    ...changed.flatMap((twin) =>
-      [...replicaClaims(twin, isScaled), ...metadataClaims(twin), ...newContainerClaims(twin), ...podClaims(twin)].map(
-        (claim) => [twin, claim] as const,
-      ),
+  const changes = [
+    ...changed.flatMap((workloadPair) =>
+      [
+        ...replicaChanges(workloadPair, isScaled),
+        ...metadataChanges(workloadPair),
+        ...addedContainers(workloadPair),
+        ...podChanges(workloadPair),
+      ].map((change) => [workloadPair, change] as const),
     ),
-    ...containerClaims(changed, twins.length),
+    ...containerChanges(changed, workloadPairs.length),
   ];
-  const describe = ({ pair, current: { base, kind, names } }: Twin) =>
+  const describe = ({ pair, current: { base, kind, names } }: WorkloadPair) =>
     base.length === 0 ? selectableOf(pair) : { ...pair.current.ref, kind, names };
-  const workloads = new Scope(twins, describe, false)
+  const workloads = new Scope(workloadPairs, describe, false)
     .assign(
-      claims,
+      changes,
       ({ fields }) => canonical(fields),
-      ({ fork }, claim) => claim.holdsIn(fork),
+      ({ fork }, change) => change.holdsIn(fork),
     )
     .map(([selector, own]) => own.map(({ fields }) => fields).reduce(joinParts, selector));
   return workloads.length > 0 ? { workloads } : {};
