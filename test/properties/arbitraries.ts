@@ -117,8 +117,12 @@ export const anyString = fc.oneof(
   fc.string({ unit: "binary", maxLength: 6 }),
 );
 
+/** Longer than the 1,024 characters that YAML allows a key. */
+export const LONG_LINE = "longer than a key may be ".repeat(44).trim();
+
 /** Strings that `yaml` itself writes faithfully, for making input. */
 const tameString = fc.oneof(
+  word,
   word,
   fc.constantFrom(
     "on",
@@ -133,7 +137,9 @@ const tameString = fc.oneof(
     " a\nb",
     "it's",
     "long ".repeat(12).trim(),
+    `$\{STAGE}`,
   ),
+  fc.constantFrom(LONG_LINE, `${LONG_LINE}\n`, "one of many lines\n".repeat(60)),
 );
 const key = fc.constantFrom("a", "b", "c", "name", "kind", "items", "x.y/z", "__proto__", "two words");
 
@@ -158,7 +164,7 @@ const layout = fc.record({
   dice: fc.array(fc.nat(19), { minLength: 12, maxLength: 12 }),
 });
 
-/** A resource written in a random layout: flow style, quotes, comments, anchors and merge keys. */
+/** A resource written in a random layout: flow style, quotes, comments, tags, anchors and merge keys. */
 export const manifestText = fc
   .tuple(jsonOf(tameString), jsonOf(tameString), layout)
   .map(([spec, shared, { dice, ...options }]) => {
@@ -182,6 +188,10 @@ export const manifestText = fc
         node.type = roll % 2 ? "QUOTE_SINGLE" : "QUOTE_DOUBLE";
       if (isScalar(node) && position !== "key" && roll === 5) node.comment = " note";
       if (isScalar(node) && position === "key" && roll === 6) node.commentBefore = " above";
+      if (isScalar(node) && position !== "key" && roll === 7) node.comment = ` ${LONG_LINE}`;
+      if (isScalar(node) && position === "key" && roll === 8) node.commentBefore = ` ${LONG_LINE}`;
+      if (isScalar(node) && position === "value" && typeof node.value === "string" && roll === 9)
+        node.tag = "tag:yaml.org,2002:str";
     });
     return document.toString(options).replace("MERGE", "<<");
   });
@@ -248,6 +258,16 @@ const LINE_VALUES = [
   ...[' "a"', ' "a', ' a"', ' "a\\', " 'a'", " 'a", " a'", " |", " |-", " |+", " >", " | # c", " a\ta", " \u00a0"],
 ];
 const LONG_VALUE = ` ${"long enough to fold ".repeat(3)}`;
+/** Each kind of text that may be longer than a key. */
+const LONG_LINE_VALUES = [
+  ` ${LONG_LINE}`,
+  ` "${LONG_LINE}"`,
+  ` '${LONG_LINE}'`,
+  ` a # ${LONG_LINE}`,
+  ` # ${LONG_LINE}`,
+];
+/** Values that are not plain block YAML, and so have their whole document parsed. */
+const PARSED_VALUES = [" &x a", " !!str a", " [[a], {b: c}]", ` $\{STAGE}`, ` ["${LONG_LINE}", [a]]`];
 
 const anyLine = fc.record({
   shift: fc.constantFrom(0, 0, 0, 0, 0, 0, 0, 0, 0, -2, -2, -4, 2, -1, 1),
@@ -267,7 +287,11 @@ const anyLine = fc.record({
     "",
     "",
   ),
-  value: fc.oneof(fc.constantFrom("", "", " a", LONG_VALUE), fc.constantFrom(...LINE_VALUES)),
+  value: fc.oneof(
+    { weight: 2, arbitrary: fc.constantFrom("", "", " a", LONG_VALUE) },
+    { weight: 2, arbitrary: fc.constantFrom(...LINE_VALUES) },
+    fc.constantFrom(...LONG_LINE_VALUES, ...PARSED_VALUES),
+  ),
 });
 
 /** Lines of block YAML, each indented about where the one above leads. Many such texts are well-formed, or nearly. */

@@ -11,7 +11,7 @@ import { resolveAlias } from "../../fn/yaml/tree.ts";
 import { toYaml } from "../../fn/yaml/write/emit.ts";
 import { config } from "../support/manifests.ts";
 import { parse, resourceList } from "../support/yaml.ts";
-import { anyString, anyValue, blockLines, damaged, holds, manifestText } from "./arbitraries.ts";
+import { anyString, anyValue, blockLines, damaged, holds, LONG_LINE, manifestText } from "./arbitraries.ts";
 import { canonical, edited, edits } from "./edits.ts";
 
 const ORIGIN = { file: "test" };
@@ -109,6 +109,36 @@ test("the tree holds what yaml's own composer makes of the same text", () => {
     if (document.errors.length > 0 || /:[,\]}]|[[{,]\s*[?:]|[|>]/.test(text)) return;
     const composed = document.toJS({ reviver: (_, value) => value ?? "" });
     expect(canonical(spelled(tree.root))).toBe(canonical(composed));
+  });
+});
+
+/** Each way through the reader, as a function from the text of one resource to its value. */
+const READERS = {
+  "whole parse": wholeValue,
+  "outline and folds": (text) => new Document(text, ORIGIN).get([]),
+  "Windows line ends": (text) => wholeValue(text.replaceAll("\n", "\r\n")),
+  "stream cutter": (text) => readStream([text, text, text].join("---\n"), "test").resources[1]?.get([]),
+  "item cutter": (text) => readList(resourceList(config({}), text, text), false).items[0].get([]),
+  "uncut list": (text) => readList(resourceList(config({}), text, text), true).items[0].get([]),
+  "JSON folds": (text) => new Document(JSON.stringify(parse(text), null, 2), ORIGIN).get([]),
+};
+
+test.each(Object.keys(READERS))("a well-formed manifest reads as the independent reader has it: %s", (path) => {
+  holds(manifestText, fc.constantFrom("a", "&x a", "!!str a", "[[a]]"), (manifest, last) => {
+    const text = manifest.startsWith("{") ? manifest : `${manifest}last: ${last}\n`;
+    expect(canonical(READERS[path](text))).toBe(canonical(parse(text)));
+  });
+});
+
+test("the length of a scalar or comment changes neither what is read nor the line of an error", () => {
+  const outcome = (text) => {
+    const results = [];
+    const value = attempt(results, () => wholeValue(text));
+    return [JSON.stringify(value)?.replaceAll(LONG_LINE, "z"), results.map(({ file }) => file.line)];
+  };
+  holds(blockLines, (lines) => {
+    const text = `${lines}last: a\n`;
+    expect(outcome(text)).toEqual(outcome(text.replaceAll(LONG_LINE, "z")));
   });
 });
 

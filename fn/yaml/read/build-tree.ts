@@ -12,6 +12,10 @@ import { TOKEN_BYTES, type Tokens } from "./tokenize.ts";
 
 const TOO_MANY = `aliases expand to more than ${MAX_ALIAS_NODES} nodes; write the repeated parts out, or drop them`;
 
+/** How far YAML lets a colon stand from the start of its key in a block map, unless a `?` marks the key. */
+const MAX_KEY_LENGTH = 1024;
+const LONG_KEY = `a key is longer than ${MAX_KEY_LENGTH} characters; shorten it, or if the line is one value, quote it`;
+
 /** The indicators, anchor and tag that are written in front of a node, such as `- &name !!str` in `- &name !!str 1`. */
 interface NodePrefix {
   /** The offset of the first dash, question mark, anchor or tag. */
@@ -144,8 +148,12 @@ export class TreeBuilder {
       const prefix = prefixOf(item.start);
       // A trailing comma or comment is an item with nothing in it.
       if (prefix.start === undefined && !item.sep && !item.value) continue;
-      if (isMap) pairs.push(this.#pair(item, prefix, depth));
-      else if (holdsResources) items.push(this.#resource(item, prefix));
+      if (isMap) {
+        const pair = this.#pair(item, prefix, depth);
+        if (!isFlow && !prefix.isExplicitKey && pair.valueStart - 1 - pair.start > MAX_KEY_LENGTH)
+          throw this.#malformed(LONG_KEY, pair.start);
+        pairs.push(pair);
+      } else if (holdsResources) items.push(this.#resource(item, prefix));
       else items.push(this.#item(item, prefix, depth + 1));
     }
     const extent = isFlow

@@ -18,7 +18,7 @@ export function parseTree(text: string, origin = UNNAMED): Tree {
   if (isJsonObject(text) && depthOfJson(text) < MAX_DEPTH) return parseOnDemand(text, origin, jsonFolds);
   const tokens = tokenize(text, origin);
   willAllocate(tokens.count * TOKEN_BYTES);
-  checkSyntax(tokens.tokens, text, origin);
+  checkSyntax(tokens.tokens, tokens.starts, text, origin);
   return new TreeBuilder(text, origin, tokens).tree();
 }
 

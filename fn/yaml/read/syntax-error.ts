@@ -62,11 +62,20 @@ export function limitFailure(message: string, text: string, offset: number, orig
   return new Failure("invalid-input", message, { file: originsIn(text, origin)(offset) });
 }
 
-/** Throws a Failure that names the line. */
-export function checkSyntax(tokens: CST.Token[], text: string, origin: Origin): void {
+/**
+ * Throws a Failure that names the line. `starts` holds the offset of each token that is not blank.
+ *
+ * The composer finds where a node ends by adding up the lengths of its tokens, which leave out comments and the text of
+ * quoted and block scalars. Its ends fall short, so nothing here rests on them: an error is placed at the next token,
+ * and the tree builder measures keys.
+ */
+export function checkSyntax(tokens: CST.Token[], starts: readonly number[], text: string, origin: Origin): void {
   // Only the composer finds every syntax error. Its own check of keys is quadratic, so that is off.
   const [document, second] = new Composer({ schema: "failsafe", uniqueKeys: false }).compose(tokens, true, text.length);
-  const [error] = document?.errors ?? [];
-  if (error) throw syntaxFailure(reasonFor(error.code), text, error.pos[0], origin);
+  const error = document?.errors.find(({ code }) => code !== "KEY_OVER_1024_CHARS");
+  if (error) {
+    const [offset] = error.pos;
+    throw syntaxFailure(reasonFor(error.code), text, starts.find((start) => start >= offset) ?? offset, origin);
+  }
   if (second) throw syntaxFailure("a second document starts where only one may stand", text, second.range[0], origin);
 }

@@ -15,6 +15,8 @@ export interface Tokens {
   readonly count: number;
   /** The quoted and block scalars by their offset. Among the tokens, an empty string stands in for each. */
   readonly scalars: ReadonlyMap<number, Scanned>;
+  /** The offset of each token that is not blank, in order. */
+  readonly starts: readonly number[];
 }
 
 /** The part of a text to read, less its folds. */
@@ -65,6 +67,7 @@ class Tokenizer {
   readonly #parser = new Parser();
   readonly #tokens: CST.Token[] = [];
   readonly #scalars = new Map<number, Scanned>();
+  readonly #starts: number[] = [];
   /** The columns of the open block maps and lists, and the offsets of the open brackets. */
   readonly #columns: number[] = [];
   readonly #brackets: number[] = [];
@@ -96,7 +99,7 @@ class Tokenizer {
     }
     if (this.#brackets[0] !== undefined) this.#refuse("open-bracket", this.#brackets[0]);
     for (const token of this.#parser.end()) this.#tokens.push(token);
-    return { tokens: this.#tokens, count: this.#count, scalars: this.#scalars };
+    return { tokens: this.#tokens, count: this.#count, scalars: this.#scalars, starts: this.#starts };
   }
 
   /** Passes spaces, a comment or a line break. The parser is not shown comments. */
@@ -119,6 +122,7 @@ class Tokenizer {
   #token(): void {
     const first = this.#source.charAt(this.#at);
     const column = this.#at - this.#lineStart;
+    this.#starts.push(this.#part.start + this.#at);
     if (column === 0 && this.#documentMark(first)) return;
     if (!this.#isInDocument) this.#emit(CST.DOCUMENT, 0);
     this.#isInDocument = true;
