@@ -1,8 +1,8 @@
 // The only file that touches `process`. It never calls process.exit(), which can cut piped output short.
-import { promisify } from "node:util";
 import { reply } from "./commands/command.ts";
 import { errorCode } from "./io/files.ts";
 import { watchHeap } from "./io/heap.ts";
+import { writePieces } from "./io/text.ts";
 import { tuneV8 } from "./io/tuning.ts";
 
 /** The package's version, which the build fills in. */
@@ -34,12 +34,8 @@ async function main(): Promise<void> {
   const { stdout, stderr, status } = exhausted ? reply([exhausted.result], () => "") : answer;
   const tell = (text: string) => process.stderr.on("error", () => {}).write(text);
   if (stderr) tell(stderr);
-  // The stream is written to and never ended, because ending a socket also closes it for the caller's next command.
-  const print = promisify<string, void>(process.stdout.on("error", () => {}).write.bind(process.stdout));
   try {
-    // Node does not notice a write to a file that a full disk cuts short, but the write after it fails.
-    await print(stdout.slice(0, -1));
-    await print(stdout.slice(-1));
+    await writePieces(process.stdout, [stdout].flat());
     process.exitCode = status;
   } catch (error) {
     const code = errorCode(error) ?? "unknown";

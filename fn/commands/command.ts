@@ -32,7 +32,8 @@ export interface Command {
 }
 
 export interface Reply {
-  readonly stdout: string;
+  /** The text, or its pieces where joining them would copy a large input. */
+  readonly stdout: string | readonly string[];
   readonly stderr: string;
   /** 0, 1 for an error result, 2 for a wrong call. */
   readonly status: number;

@@ -34,15 +34,16 @@ export function runBareCall(system: System): Promise<Reply> {
   return krmFunction.run(system, NO_OPTIONS).catch((error) => replyToFault(error, system));
 }
 
-async function readInput({ streams, observe }: System): Promise<ResourceList> {
+/** The bytes do not outlast this call, so they can be freed while the text is parsed. */
+async function readInput({ streams, observe }: System): Promise<string> {
   const bytes = await readToEnd(streams.stdin, "stdin");
   observe(bytes);
-  return readResourceList(decodeText(bytes, "stdin"));
+  return decodeText(bytes, "stdin");
 }
 
 async function runFunction(system: System, options: Options): Promise<Reply> {
   const results: Result[] = [];
-  const list = await attemptAsync(results, () => readInput(system));
+  const list = await attemptAsync(results, () => readInput(system).then(readResourceList));
   return list ? withinHeap(list, () => applyTo(list, system, options)) : answer(UNREADABLE_LIST, [], results);
 }
 

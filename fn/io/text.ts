@@ -1,6 +1,7 @@
 // Gets bytes from a stream, and text from bytes.
 import { isAscii } from "node:buffer";
-import type { Readable } from "node:stream";
+import type { Readable, Writable } from "node:stream";
+import { promisify } from "node:util";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { willAllocate } from "../core/heap.ts";
 import { MAX_INPUT_BYTES, tooLarge } from "../core/limits.ts";
@@ -8,18 +9,48 @@ import { Failure } from "../core/result.ts";
 import { originsIn } from "../yaml/read/lines.ts";
 import { fileFailure } from "./files.ts";
 
+/** The room for input at first, and the characters that are written at a time. */
+const CHUNK_SIZE = 2 ** 20;
+
 /** Everything up to the end of a stream. Throws a Failure as soon as it passes the size limit. */
 export async function readToEnd(stream: Readable, file: string): Promise<Buffer> {
+  // Chunks that were kept to be joined would be a second copy, whose memory the allocator does not give back. Room that
+  // is never written to costs no memory, so the buffer grows in large steps.
+  let buffer = Buffer.allocUnsafe(0);
   let size = 0;
-  stream.on("data", (chunk: Buffer) => {
-    size += chunk.length;
-    if (size > MAX_INPUT_BYTES) stream.destroy(tooLarge(file));
-  });
   try {
-    return Buffer.concat(await stream.toArray());
+    for await (const chunk of stream as AsyncIterable<Buffer>) {
+      const needed = size + chunk.length;
+      if (needed > MAX_INPUT_BYTES) throw tooLarge(file);
+      if (needed > buffer.length) {
+        const larger = Buffer.allocUnsafe(Math.max(needed, CHUNK_SIZE, 4 * buffer.length));
+        buffer.copy(larger, 0, 0, size);
+        buffer = larger;
+      }
+      size += chunk.copy(buffer, size);
+    }
   } catch (error) {
     throw error instanceof Failure ? error : fileFailure(file, error);
   }
+  return buffer.subarray(0, size);
+}
+
+/** Writes the pieces a chunk at a time, so that a large output is never copied whole. Rejects if a write fails. */
+export async function writePieces(stream: Writable, pieces: readonly string[]): Promise<void> {
+  // The stream is never ended, because ending a socket also closes it for the caller's next command.
+  const write = promisify<Buffer, void>(stream.on("error", () => {}).write.bind(stream));
+  let chunk = "";
+  for (const piece of pieces) {
+    if (piece !== "" && chunk.length >= CHUNK_SIZE) {
+      await write(Buffer.from(chunk));
+      chunk = "";
+    }
+    chunk += piece;
+  }
+  // Node does not notice a write to a file that a full disk cuts short, but the write after it fails.
+  const last = Buffer.from(chunk);
+  await write(last.subarray(0, -1));
+  await write(last.subarray(-1));
 }
 
 /** The text of a file in UTF-8, or in UTF-16 with a byte order mark. Throws a Failure rather than lose a byte. */

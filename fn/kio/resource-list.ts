@@ -1,6 +1,5 @@
 // The KRM function protocol: a ResourceList in, and the same one out with new items and results.
 
-import { joinOutput } from "../core/heap.ts";
 import { asList, asMap, getIn, isList, type Json } from "../core/json.ts";
 import { attempt, Failure, type Origin, RESULT_CODES } from "../core/result.ts";
 import { Document, type Edits, type Frame } from "../yaml/document.ts";
@@ -19,15 +18,18 @@ const NO_ITEMS = "items: []\n";
 export interface ResourceList {
   readonly items: readonly Manifest[];
   readonly functionConfig: Manifest | undefined;
-  /** The list with these items and results. Everything else is as it came, other functions' results included. */
-  print(items: readonly Manifest[], results: readonly Json[]): string;
+  /**
+   * The text of the list with these items and results, in pieces, most of which are slices of the input. Everything
+   * else is as it came, other functions' results included.
+   */
+  print(items: readonly Manifest[], results: readonly Json[]): string[];
 }
 
 /** Stands in for input that could not be read, so that the host still gets a list with the results. */
 export const UNREADABLE_LIST: ResourceList = {
   items: [],
   functionConfig: undefined,
-  print: (_, results) => toYaml({ apiVersion: "config.kubernetes.io/v1", kind: "ResourceList", items: [], results }),
+  print: (_, results) => [toYaml({ apiVersion: "config.kubernetes.io/v1", kind: "ResourceList", items: [], results })],
 };
 
 /** Throws a Failure unless the text is one ResourceList. */
@@ -81,7 +83,7 @@ function readWhole(text: string, origin: Origin): ResourceList {
       const added = items.filter(({ document }) => document !== envelope).map(standalone);
       const all = [...itemsOf(envelope, own), ...added];
       const kept = all.length === 0 && envelope.get(["items"]) === null ? null : all;
-      return envelope.print(new Map([["items", kept], ...resultEdits(envelope, results)]));
+      return [envelope.print(new Map([["items", kept], ...resultEdits(envelope, results)]))];
     },
   };
 }
@@ -113,7 +115,7 @@ function readCut(cut: CutList, text: string, origin: Origin): ResourceList | und
       const keepsShape = body.length > 0 === cut.items.length > 0;
       const itemsLine = keepsShape ? cut.itemsLine : body.length > 0 ? "items:\n" : NO_ITEMS;
       const [head = "", tail = ""] = envelope.print(resultEdits(envelope, results)).split(/(?<![^\n])items: \[\]\r?\n/);
-      return joinOutput([head, itemsLine, ...body, tail]);
+      return [head, itemsLine, ...body, tail];
     },
   };
 }

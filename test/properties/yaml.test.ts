@@ -147,6 +147,7 @@ const readList = (text, isWhole) => readResourceList(`# ${isWhole ? "&" : "-"}\n
 const printList = (list) =>
   list
     .print(list.items, [])
+    .join("")
     .replace(/^# .\n/, "")
     .trimEnd();
 
@@ -166,7 +167,7 @@ test("a ResourceList reads back with its edits, its additions and its removals",
   holds(listText, manifestText, edits, fc.boolean(), (text, added, steps, whole) => {
     const list = readList(text, whole);
     const items = [...list.items.slice(1).map((item) => edited(item, steps)), ...readStream(added, "added").resources];
-    const printed = wholeValue(list.print(items, [{ message: "done" }]));
+    const printed = wholeValue(list.print(items, [{ message: "done" }]).join(""));
     expect(canonical(printed.items)).toBe(canonical(items.map((item) => item.get([]))));
     expect(printed.results).toEqual([{ message: "done" }]);
   });

@@ -35,7 +35,7 @@ describe.each([
     const item = `- ${HEAD.replaceAll("\n", "\n  ")}spec:\n${body.replace(/^ {2}/gm, "    ")}`;
     const list = readResourceList(LIST + item + item);
     expect(list.items.map((one) => one.get(["spec", "a"]))).toEqual([value, value]);
-    expect(list.print(list.items, [])).toBe(LIST + item + item);
+    expect(list.print(list.items, []).join("")).toBe(LIST + item + item);
   });
 });
 
