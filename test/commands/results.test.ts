@@ -4,14 +4,19 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cli, expectFailure, folder } from "../support/command.ts";
 import { config, container, deployment, resource } from "../support/manifests.ts";
-import { parseAll } from "../support/yaml.ts";
+import { parseAll, stream } from "../support/yaml.ts";
 
 const watcher = (name) =>
   deployment(name, [container(name, { args: ["--watch-namespace=vendor"] })], { metadata: { namespace: "vendor" } });
 const WATCHERS = ["a", "b", "c", "d"].map(watcher);
 const MOVE = { namespace: { name: "platform" } };
 const run = (call, spec, input, files = {}) => {
-  const cwd = folder({ "overrides.yaml": config(spec), "in/a.yaml": input, ...files });
+  // The plugin reads only the application's own folder.
+  const cwd = folder({
+    "overrides.yaml": config(spec),
+    [call.startsWith("argocd") ? "a.yaml" : "in/a.yaml"]: stream([input].flat()),
+    ...files,
+  });
   return cli(call.split(" "), { cwd }).then((answer) => ({ ...answer, cwd }));
 };
 const runFunction = (spec, items, ...args) => {
@@ -61,7 +66,7 @@ test("a warning that only images gives is settled like any other", async () => {
 test("a finding of compare is neither accepted nor a warning that fails", async () => {
   const spec = { workloads: [{ name: "a", replicas: 2 }], failOnWarnings: true, accept: [{ code: "unmatched" }] };
   const call = "compare --exit-code -c overrides.yaml in new.yaml";
-  const answer = await run(call, spec, WATCHERS, { "new.yaml": WATCHERS.slice(1) });
+  const answer = await run(call, spec, WATCHERS, { "new.yaml": stream(WATCHERS.slice(1)) });
   expect(answer).toMatchObject({ status: 3, stdout: expect.stringContaining("1 unmatched") });
 });
 

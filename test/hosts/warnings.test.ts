@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { folder, snapshot } from "../support/command.ts";
 import { execWith, kptfile, kptRender } from "../support/hosts.ts";
 import { config, configMap, container, deployment } from "../support/manifests.ts";
+import { stream } from "../support/yaml.ts";
 
 const metadata = { namespace: "vendor" };
 const args = ["--debug=true", "--watch-namespace=vendor"];
@@ -15,7 +16,7 @@ const packageWith = (spec) =>
   folder({
     Kptfile: kptfile(execWith("o.yaml")),
     "o.yaml": config({ ...spec, failOnWarnings: true }),
-    "upstream.yaml": MANIFESTS,
+    "upstream.yaml": stream(MANIFESTS),
   });
 const MOVE = { namespace: { name: "platform", from: ["vendor"] } };
 
