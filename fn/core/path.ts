@@ -61,8 +61,8 @@ export function entryName(entry: Json): string | undefined {
 /** The scalars that a `[key=value]` step compares in an entry. */
 export function valuesAt(entry: Json, field: readonly string[]): string[] {
   const found = child(entry, field.join(".")) ?? getIn(entry, field);
-  return (isList(found) ? found : [found]).flatMap((one) =>
-    one === undefined || typeof one === "object" ? [] : String(one),
+  return (isList(found) ? found : [found]).flatMap((value) =>
+    value === undefined || typeof value === "object" ? [] : String(value),
   );
 }
 
@@ -100,10 +100,13 @@ export function follow(
     const step = steps[at];
     if (!step) return [{ path, value: given }];
     const value = typeof given === "string" ? (open(given) ?? given) : given;
-    if (step.type === "where" && isMap(value) && picks(step, value, 0)) return descend(value, path, at + 1);
     const next = stepsInto(value, step);
+    // A lone document answers to the steps that would pick it among several.
+    const isDocument = typeof given === "string" && step.type !== "key" && step.type !== "every";
+    if (next.length === 0 && isMap(value) && (isDocument || step.type === "where") && picks(step, value, 0))
+      return descend(value, isDocument && at === steps.length - 1 ? [...path, 0] : path, at + 1);
     if (next.length === 0) return [{ path, value, stuckAt: at }];
-    return next.flatMap((one) => descend(child(value, one), [...path, one], at + 1));
+    return next.flatMap((key) => descend(child(value, key), [...path, key], at + 1));
   }
   return descend(root, [], 0);
 }

@@ -1,7 +1,6 @@
 // YAML and JSON that stand inside a string, such as a ConfigMap value.
 
-import { asList, child, isList, isMap, type Json, type Path, setIn } from "../core/json.ts";
-import { withEdits } from "../core/text-edits.ts";
+import { asList, asMap, child, groupBy, isList, isMap, type Json, mergeKeys, type Path, setIn } from "../core/json.ts";
 import type { Piece } from "./read/cut-stream.ts";
 import { cutStream } from "./read/cut-stream.ts";
 import { parseTree, tryParseTree } from "./read/parse.ts";
@@ -54,35 +53,66 @@ export function isJsonText(text: string): boolean {
   }
 }
 
-/** A stream has no use for an empty map, but here it is a document. */
-function piecesOf(text: string): Piece[] {
-  const pieces = cutStream(text);
-  return pieces.length > 0 ? pieces : [{ start: 0, end: text.length }];
+/** The documents in a string, and the way to write them back. */
+export interface Documents {
+  readonly values: readonly Json[];
+  /**
+   * The text with each document changed to the value at its index, or dropped where that is undefined. Further values
+   * are appended. Only the characters of what differs change, and JSON stays JSON.
+   */
+  rewrite(values: readonly (Json | undefined)[]): string;
+}
+
+/** Undefined unless every document in the text is a map or a list. Blank text has no documents. */
+export function openDocuments(text: string): Documents | undefined {
+  const cut = cutStream(text);
+  // A stream has no use for an empty map, but here it is a document.
+  const pieces = cut.length === 0 && isMap(parseValue(text)) ? [{ start: 0, end: text.length }] : cut;
+  const values = pieces.map(({ start, end }) => parseValue(text.slice(start, end)));
+  if (!values.every((value) => isMap(value) || isList(value))) return undefined;
+  return { values, rewrite: (changed) => rewriteDocuments(text, pieces, values, changed) };
+}
+
+/** The `---` line with which a text ends. */
+const FINAL_MARKER = /(?<![^\n])---(?:[ \t][^\n]*)?\r?\n?$/;
+
+function rewriteDocuments(
+  text: string,
+  pieces: readonly Piece[],
+  before: readonly Json[],
+  after: readonly (Json | undefined)[],
+): string {
+  const parts = pieces.map(({ start, end }, index) => {
+    const [lead, own, value] = [text.slice(pieces[index - 1]?.end ?? 0, start), text.slice(start, end), after[index]];
+    if (value === undefined) return lead.replace(FINAL_MARKER, "");
+    return lead + (value === before[index] ? own : rewriteDocument(own, value));
+  });
+  const joined = parts.join("") + text.slice(pieces.at(-1)?.end ?? 0);
+  // The marker that parted a dropped first document from the second has no use any more.
+  const kept = text.startsWith("---") ? joined : joined.replace(/^---\r?\n/, "");
+  const added = after.slice(pieces.length).filter((value) => value !== undefined);
+  if (added.length === 0) return kept;
+  const isJson = pieces.length > 0 && pieces.every(({ start, end }) => isJsonText(text.slice(start, end)));
+  const marker = isJson && !/^---/m.test(text) ? "" : "---\n";
+  const needsMarker = /^[ \t]*[^\s#]/m.test(kept) && !FINAL_MARKER.test(kept);
+  const appended =
+    (kept === "" || kept.endsWith("\n") ? "" : "\n") +
+    (needsMarker ? marker : "") +
+    added.map((value) => (isJson ? `${JSON.stringify(value)}\n` : toYaml(value))).join(marker);
+  return kept + (text.includes("\r\n") ? appended.replaceAll("\n", "\r\n") : appended);
+}
+
+function rewriteDocument(text: string, value: Json): string {
+  const isJson = isJsonText(text);
+  const written = splice(parseTree(text.replaceAll("\r\n", "\n")), value, isJson);
+  const ended = text.endsWith("\n") || !isJson ? written : written.replace(/\n$/, "");
+  return text.includes("\r\n") ? ended.replaceAll("\n", "\r\n") : ended;
 }
 
 /** The map or list that a string holds. Several documents read as a list of them. */
 export function openEmbedded(text: string): Json | undefined {
-  const values = piecesOf(text).map(({ start, end }) => parseValue(text.slice(start, end)));
-  const documents = values.filter((value) => isMap(value) || isList(value));
-  if (documents.length === 0 || documents.length < values.length) return undefined;
-  return documents.length === 1 ? documents[0] : documents;
-}
-
-/** The text that `openEmbedded` reads as `value`. Only the characters of what differs change, and JSON stays JSON. */
-function rewriteEmbedded(text: string, value: Json): string {
-  const pieces = piecesOf(text);
-  if (pieces.length > 1 && asList(value).length !== pieces.length)
-    return asList(value)
-      .map((document) => toYaml(document))
-      .join("---\n");
-  const edits = pieces.map(({ start, end }, index) => {
-    const own = text.slice(start, end);
-    const tree = parseTree(own.replaceAll("\r\n", "\n"));
-    const written = splice(tree, (pieces.length > 1 ? child(value, index) : value) ?? null, isJsonText(own));
-    const ended = own.endsWith("\n") || !isJsonText(own) ? written : written.replace(/\n$/, "");
-    return { start, end, text: own.includes("\r\n") ? ended.replaceAll("\n", "\r\n") : ended };
-  });
-  return withEdits(text, edits);
+  const values = openDocuments(text)?.values ?? [];
+  return values.length > 1 ? values : values[0];
 }
 
 /** As `getIn`, for a path that may go on into the YAML or JSON inside a string. */
@@ -90,10 +120,35 @@ export function getThrough(root: Json | undefined, path: Path): Json | undefined
   return path.reduce((value, step) => child(typeof value === "string" ? openEmbedded(value) : value, step), root);
 }
 
+/** A value for a path that may go on into a string. Undefined removes the key, the list entry or the document. */
+export type Write = readonly [path: Path, value: Json | undefined];
+
 /** As `setIn`, for such a path. */
 export function setThrough(root: Json | undefined, path: Path, value: Json | undefined): Json | undefined {
-  const [step, ...rest] = path;
-  if (step === undefined) return value;
-  if (typeof root === "string") return rewriteEmbedded(root, setThrough(openEmbedded(root), path, value) ?? null);
-  return setIn(root, [step], setThrough(child(root, step), rest, value));
+  return setAllThrough(root, [[path, value]]);
+}
+
+/** Makes many writes at once, and parses each string once. Indexes count the entries as they were before any write. */
+export function setAllThrough(root: Json | undefined, writes: readonly Write[], depth = 0): Json | undefined {
+  const whole = writes.find(([path]) => path.length === depth);
+  if (whole) return whole[1];
+  const byStep = groupBy(writes, ([path]) => path[depth] ?? "");
+  const hasIndexes = [...byStep.keys()].some((step) => typeof step === "number");
+  function setEntries(list: readonly Json[]): (Json | undefined)[] {
+    const entries: (Json | undefined)[] = [...list];
+    for (const [index, own] of byStep) entries[Number(index)] = setAllThrough(list[Number(index)], own, depth + 1);
+    return entries;
+  }
+  if (typeof root === "string") {
+    const documents = openDocuments(root);
+    const [only, second] = documents?.values ?? [];
+    // An index into a lone map can only mean that document itself.
+    const picksDocuments = second !== undefined || (hasIndexes && isMap(only));
+    return documents?.rewrite(picksDocuments ? setEntries(documents.values) : [setAllThrough(only, writes, depth)]);
+  }
+  if (hasIndexes) return setEntries(asList(root)).filter((entry) => entry !== undefined);
+  return mergeKeys(
+    asMap(root),
+    Array.from(byStep, ([key, own]) => [String(key), setAllThrough(child(root, key), own, depth + 1)]),
+  );
 }
