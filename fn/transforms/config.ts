@@ -8,7 +8,7 @@ import { mergeMap } from "../engine/merge.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
 import { isGlob } from "../k8s/names.ts";
 import type { Resource } from "../kio/resource.ts";
-import { isJsonText, parseValue } from "../yaml/embedded.ts";
+import { isJsonText, openDocuments, parseValue } from "../yaml/embedded.ts";
 
 export const config: Transform = {
   sections: ["config"],
@@ -39,17 +39,18 @@ function describeConfigMiss({ resources }: Context, name: string): string {
   return `no ConfigMap is named "${name}", with or without ${CONFIG_PREFIX}; ${suggest(name, short)}`;
 }
 
-/** A map or list in the config is YAML text by now. Where the program reads JSON, it becomes JSON. */
-function inFormatOf(
-  { config: { source } }: Context,
-  target: Resource,
-  name: string,
-  key: string,
-  text: string,
-): string {
-  const written = source.get(["spec", "config", name, key]);
+/**
+ * A map or list in the config is YAML text by now. Where the program reads JSON, it becomes JSON. Where it
+ * reads neither, such as an INI file, the user most likely expected a merge, and is warned.
+ */
+function inFormatOf(context: Context, target: Resource, name: string, key: string, text: string): string {
+  const written = context.config.source.get(["spec", "config", name, key]);
   if (typeof written !== "object" || !equal(parseValue(text), written)) return text;
   const shipped = asText(target.get(["data", key]));
+  if (shipped !== undefined && !openDocuments(shipped)) {
+    const message = `writes YAML or JSON over all of "${key}", which holds text of another format; change a part of it with replace, add or remove under edits, or give the whole new text as a string`;
+    context.report("warning", "replaced", message, ["config", name, key], { resource: target, path: ["data", key] });
+  }
   if (!key.endsWith(".json") && (/\.ya?ml$/.test(key) || !isJsonText(shipped ?? ""))) return text;
   return shipped && !shipped.includes("\n") ? JSON.stringify(written) : `${JSON.stringify(written, null, 2)}\n`;
 }
