@@ -1,10 +1,10 @@
 // Which entry of one list has become which of another, and the step by which a path can pick it.
 
 import { fieldStep } from "../core/field.ts";
+import { holds } from "../core/holds.ts";
 import type { Json } from "../core/json.ts";
 import { asMap, asText, child, isEmpty, isList, isMap } from "../core/json.ts";
 import { entryName, valuesAt } from "../core/path.ts";
-import { fitsPattern } from "../transforms/edits/operations.ts";
 import { leavesOf, likeness, takeBestPairs, takePairsByKey } from "./likeness.ts";
 import type { Position } from "./meaning.ts";
 import { isSame } from "./meaning.ts";
@@ -97,6 +97,6 @@ export function patternFor(entry: Json, kept: readonly Json[]): Json | undefined
     Object.entries(asMap(entry)).filter(([key]) => TELLING.test(key) || key === "apiGroups"),
   );
   return [name === undefined ? {} : { name }, telling, entry].find(
-    (pattern) => !isEmpty(pattern) && !kept.some((one) => fitsPattern(one, pattern)),
+    (pattern) => !isEmpty(pattern) && !kept.some((one) => holds(one, pattern)),
   );
 }

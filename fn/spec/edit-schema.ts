@@ -23,14 +23,17 @@ export function editEntry() {
       ),
       set: optional(anyValue().nullable(), "Replaces the value. Null removes the key or the list entry."),
       default: optional(anyValue(), "Sets the value where it is absent."),
-      add: optional(z.array(anyValue()).min(1), "Appends the entries that the list lacks."),
+      add: optional(
+        z.array(anyValue()).min(1),
+        "Appends the entries that the list lacks. In `args` and `command` a flag and its value are one entry. Text takes whole lines, or documents.",
+      ),
       remove: optional(
         z.array(anyValue().refine((entry) => !isEmpty(entry), { error: "is empty, and would fit every entry" })).min(1),
-        "Drops the entries that equal one of these or, for a map, that hold all its fields.",
+        "Drops the entries that equal one of these or, for a map, that hold all its fields. From text it drops whole lines, or documents.",
       ),
       replace: optional(
         z.strictObject({ from: text().min(1).describe("Literal text."), to: text().describe("What takes its place.") }),
-        "Replaces text each time it occurs, in every string at or below the path. Text that already reads `to` counts as done.",
+        "Replaces text each time it occurs, in every string at or below the path. Text that already reads `to` is left alone.",
       ),
       ...optionalField(),
     })

@@ -1,122 +1,107 @@
 // Carries out one edit on the resources of its target, and reports it if it finds nothing in any.
 
-import { formatPath } from "../../core/field.ts";
-import { asList, equal, isList, isMap, setIn } from "../../core/json.ts";
-import type { Step } from "../../core/path.ts";
 import { entryName, parsePath } from "../../core/path.ts";
 import { listSome } from "../../core/suggest.ts";
-import type { Context, ResourceField } from "../../engine/context.ts";
+import type { Evidence } from "../../engine/already-applied.ts";
+import { evidenceIn } from "../../engine/already-applied.ts";
+import type { Context } from "../../engine/context.ts";
 import type { Located } from "../../engine/entries.ts";
-import { splitAtText } from "../../engine/follow.ts";
 import { reportViolations } from "../../engine/type-check.ts";
-import type { TypeViolation } from "../../k8s/check-types.ts";
-import { describeValue } from "../../k8s/check-types.ts";
 import { isSecret } from "../../k8s/kinds.ts";
-import { keepBookkeeping } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema.ts";
-import { getThrough, setThrough } from "../../yaml/embedded.ts";
-import { fitsPattern, isRemoval, operate } from "./operations.ts";
+import { isAlreadyApplied, isRemoval } from "./operations.ts";
 import type { Place } from "./places.ts";
-import { asEntry, describeStuck, findPlaces } from "./places.ts";
-import { clashOf, typedEdit } from "./typed.ts";
+import { describeStuck, findPlaces, holdsEditedEntry } from "./places.ts";
+import type { EditPlan, ParsedEdit } from "./plan.ts";
+import { planEdit } from "./plan.ts";
+import { sequenceOf } from "./sequences.ts";
 
-interface Findings {
-  isHit: boolean;
-  readonly violations: TypeViolation[];
-  readonly faults: Map<string, ResourceField>;
-  /** The explanation of the miss that got furthest. */
-  miss?: { readonly depth: number; readonly resource: Resource; describe(): string };
-  /** The indexes of the entries of `remove` that have dropped something. */
-  readonly used: Set<number>;
+interface TargetPlan extends EditPlan {
+  readonly resource: Resource;
 }
 
 export function applyEdit(context: Context, located: Located<Edit>, targets: readonly Resource[]): void {
   const { entry, cause } = located;
-  const steps = parsePath(entry.path) ?? [];
-  const findings: Findings = { isHit: false, violations: [], faults: new Map(), used: new Set() };
-  for (const resource of targets) {
-    const { places, stuck, isDone } = findPlaces(resource, entry, steps);
-    findings.isHit ||= isDone;
-    for (const arrival of stuck)
-      noteMiss(findings, arrival.stuckAt ?? 0, resource, () => describeStuck(resource, arrival, steps));
-    // The last first, so that removing an entry leaves the paths of the others as they are.
-    for (const place of places.toReversed()) editPlace(context, located, steps, resource, place, findings);
-  }
-  reportViolations(context, findings.violations, cause);
-  for (const [message, place] of findings.faults) context.report("error", "invalid-config", message, cause, place);
-  const { miss } = findings;
-  if (!findings.isHit && miss) {
-    const report = isRemoval(entry) ? context.alreadyAbsent : context.unmatched;
-    report.call(context, miss.describe, [...cause, "path"], { resource: miss.resource });
-  }
-  entry.remove?.forEach((_, index) => {
-    if (findings.used.size > 0 && !findings.used.has(index))
-      context.alreadyAbsent("the list has no such entry; correct it, or drop it", [...cause, "remove", index]);
-  });
-}
+  const edit = { ...located, steps: parsePath(entry.path) ?? [] };
+  const plans = targets.map((resource) => ({ resource, ...planEdit(context.config, edit, resource) }));
+  for (const { resource, writes } of plans)
+    for (const [path, value] of writes) context.set(resource, path, value, cause);
 
-function noteMiss(findings: Findings, depth: number, resource: Resource, describe: () => string): void {
-  if (depth > (findings.miss?.depth ?? -1)) findings.miss = { depth, resource, describe };
-}
-
-/** Why the edit must not be made at this place. */
-function faultAt(edit: Edit, last: Step | undefined, resource: Resource, place: Place): string | undefined {
-  const { path, value } = place;
-  if ((edit.add || edit.remove) && value !== undefined && value !== null && !isList(value))
-    return `${edit.add ? "add" : "remove"} needs a list, and this is ${describeValue(isMap(value) ? value : "")}; use set, with null to remove a key`;
-  const length = asList(getThrough(resource.get(path.slice(0, 1)), path.slice(1, -1))).length;
-  if (edit.set === null && last?.type === "index" && last.index < length - 1)
-    return "a removal by index would take another entry on each run; pick the entry by [name] or [key=value], or use remove";
-  if (edit.set === null && /^(?:apiVersion|kind|metadata(?:\.name)?)$/.test(formatPath(path)))
-    return "removes the apiVersion, kind or name of a resource; to drop it, use remove";
-  const clash = clashOf(edit, resource, place);
-  return clash && `the list has another entry with ${clash}; change that one with set, at [${clash}]`;
-}
-
-function editPlace(
-  context: Context,
-  located: Located<Edit>,
-  steps: readonly Step[],
-  resource: Resource,
-  place: Place,
-  findings: Findings,
-): void {
-  const { outer, inner } = splitAtText(resource, place.path);
-  const { edit, violations } =
-    inner.length > 0 ? { edit: located.entry, violations: [] } : typedEdit(context, located, resource, place);
-  const fault = faultAt(edit, steps.at(-1), resource, place);
-  findings.violations.push(...violations);
-  if (fault) findings.faults.set(fault, { resource, path: outer });
-  const { value, isHit } = operate(edit, place.value);
-  const isRefused =
-    fault ||
-    violations.some(({ problem, path }) => problem === "wrong-type" || (problem === "misspelt" && path[0] === "path"));
-  findings.isHit ||= isHit || Boolean(isRefused);
-  if (!isHit) noteMiss(findings, steps.length, resource, () => describeAbsence(edit, resource, place));
-  edit.remove?.forEach((pattern, index) => {
-    if (asList(place.value).some((one) => fitsPattern(one, pattern))) findings.used.add(index);
-  });
-  if (isRefused || equal(value, place.value)) return;
-  const isEntry = typeof place.path.at(-1) === "number";
-  const written = setThrough(
-    resource.get(outer),
-    inner,
-    isEntry && entryName(place.value ?? { name: "" }) !== undefined ? asEntry(value, steps.at(-1)) : value,
+  reportViolations(
+    context,
+    plans.flatMap(({ violations }) => violations),
+    cause,
   );
-  // The annotations by which hosts track a resource survive any edit.
-  if (outer[0] === "metadata" && outer.length <= 2)
-    context.set(
-      resource,
-      ["metadata"],
-      keepBookkeeping(resource, setIn(resource.get(["metadata"]), outer.slice(1), written)),
-      located.cause,
-    );
-  else context.set(resource, outer, written, located.cause);
+  const refusals = plans.flatMap(({ resource, refusals }) =>
+    Array.from(refusals, ([message, path]) => [message, { resource, path }] as const),
+  );
+  for (const [message, place] of new Map(refusals)) context.report("error", "invalid-config", message, cause, place);
+  if (!plans.some(({ isMatch }) => isMatch)) reportMiss(context, edit, plans);
+  else if (refusals.length === 0) reportUnusedPatterns(context, edit, plans);
 }
 
-function describeAbsence({ replace }: Edit, resource: Resource, { value }: Place): string {
-  if (replace) return "the text there holds neither from nor to; check its spelling and its blanks";
-  const names = isSecret(resource) ? [] : asList(value).flatMap((entry) => entryName(entry) ?? []);
-  return `the list has no such entry${names.length > 0 ? `; it has ${listSome(names, 12)}` : ""}`;
+/** Explains the miss that got furthest along the path. */
+function reportMiss(context: Context, edit: ParsedEdit, plans: readonly TargetPlan[]): void {
+  const { entry, steps, cause } = edit;
+  const misses = plans.flatMap(({ resource, stuck, missed }) => [
+    ...stuck.map((arrival) => ({
+      resource,
+      depth: arrival.stuckAt ?? 0,
+      describe: () => describeStuck(resource, arrival, steps),
+    })),
+    ...missed.map((place) => ({
+      resource,
+      depth: steps.length,
+      describe: () => describeAbsence(entry, resource, place),
+    })),
+  ]);
+  if (misses.length === 0) return;
+  const { resource, describe } = misses.reduce((furthest, miss) => (miss.depth > furthest.depth ? miss : furthest));
+  const evidence = weigh(context, edit, plans, ({ isMatch }) => isMatch);
+  context.unmatched(describe, [...cause, "path"], { resource }, evidence);
+}
+
+function reportUnusedPatterns(context: Context, edit: ParsedEdit, plans: readonly TargetPlan[]): void {
+  edit.entry.remove?.forEach((_, index) => {
+    const isUsed = ({ matchedPatterns }: EditPlan) => matchedPatterns.has(index);
+    if (plans.some(isUsed)) return;
+    const message = "there is no such entry or line to remove; correct it, or drop it";
+    context.unmatched(message, [...edit.cause, "remove", index], undefined, weigh(context, edit, plans, isUsed));
+  });
+}
+
+/** What speaks for an edit, or for one pattern of it, that has found nothing in any target. */
+function weigh(
+  context: Context,
+  edit: ParsedEdit,
+  plans: readonly TargetPlan[],
+  matches: (plan: EditPlan) => boolean,
+): Evidence {
+  const { entry, steps } = edit;
+  const holdsSubject = (resource: Resource) => matches(planEdit(context.config, edit, resource));
+  function holdsWork(resource: Resource): boolean {
+    if (isRemoval(entry)) return true;
+    const { places, stuck } = findPlaces(resource, entry, steps);
+    return (
+      places.some(({ value }) => isAlreadyApplied(entry, value)) ||
+      stuck.some((arrival) => holdsEditedEntry(arrival, entry, steps))
+    );
+  }
+  const evidence = evidenceIn(
+    context.journal,
+    plans.map(({ resource }) => resource),
+    { holdsSubject, holdsWork },
+  );
+  return isRemoval(entry) && evidence !== "this-run" ? "absence" : evidence;
+}
+
+function describeAbsence(edit: Edit, resource: Resource, { value }: Place): string {
+  const wanted = isSecret(resource) ? "what from gives" : JSON.stringify(edit.replace?.from);
+  if (edit.replace) return `the text there does not hold ${wanted}; check its spelling and its blanks`;
+  const { noun = "entry", entries = [] } = sequenceOf(edit, value) ?? {};
+  if (noun === "line")
+    return "the text has no such line; give the whole line with its blanks, or change a part with replace";
+  const names = isSecret(resource) ? [] : entries.flatMap((entry) => entryName(entry) ?? []);
+  return `the ${noun === "entry" ? "list" : "text"} has no such ${noun}${names.length > 0 ? `; it has ${listSome(names, 12)}` : ""}`;
 }

@@ -12,7 +12,7 @@ import { selects } from "../../k8s/names.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema.ts";
 import { applyEdit } from "./apply-edit.ts";
-import { isDone } from "./operations.ts";
+import { isAlreadyApplied } from "./operations.ts";
 
 export const renames: Transform = {
   sections: ["edits"],
@@ -34,8 +34,8 @@ export const renames: Transform = {
 export const edits: Transform = {
   sections: ["edits"],
   run(spec, context) {
-    for (const edit of locate(spec.edits, ["edits"]))
-      if (!isRename(edit.entry)) applyEdit(context, edit, targetsOf(context, edit));
+    const others = locate(spec.edits, ["edits"]).filter(({ entry }) => !isRename(entry));
+    for (const edit of others) applyEdit(context, edit, targetsOf(context, edit));
   },
 };
 
@@ -73,7 +73,7 @@ function targetsOf(context: Context, { entry, cause }: Located<Edit>): Resource[
     holdsSubject: (resource) => selectsResource(target, resource),
     holdsWork: (resource) =>
       followIn(resource, parsePath(path) ?? []).some(({ value, stuckAt }) =>
-        stuckAt === undefined ? isDone(entry, value) : entry.set === null,
+        stuckAt === undefined ? isAlreadyApplied(entry, value) : entry.set === null,
       ),
   });
   const describe = () =>

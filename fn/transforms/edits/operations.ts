@@ -1,52 +1,55 @@
 // What each operation of an edit makes of one value.
 
 import type { Json } from "../../core/json.ts";
-import { asList, child, equal, isList, isMap, mapValues, stringsIn, withMissing } from "../../core/json.ts";
+import { equal, isList, isMap, mapValues, stringsIn } from "../../core/json.ts";
 import type { Edit } from "../../spec/schema.ts";
+import { sequenceOf } from "./sequences.ts";
 
-export interface Operated {
+export interface OperationResult {
   /** Undefined removes the key or the list entry. */
   readonly value: Json | undefined;
-  /** Whether it found what it is about, or found it done. */
-  readonly isHit: boolean;
+  /** Whether the value held what the edit looks for. An edit that only writes looks for nothing, and always matches. */
+  readonly isMatch: boolean;
+  /** The indexes of the patterns of `remove` that have dropped something. */
+  readonly matchedPatterns?: readonly number[];
 }
 
-/** A removal that finds nothing is only a warning, since that is also what a second run finds. */
+/** Whether the edit only takes something away, and so leaves nothing behind by which to recognise its work. */
 export function isRemoval({ set, remove, replace }: Edit): boolean {
   return set === null || remove !== undefined || replace?.to === "";
-}
-
-/** Whether an entry equals the pattern or, for a map, holds all its fields. */
-export function fitsPattern(entry: Json | undefined, pattern: Json): boolean {
-  if (!isMap(pattern) || !isMap(entry)) return equal(entry, pattern);
-  return Object.entries(pattern).every(([key, value]) => fitsPattern(child(entry, key) ?? null, value));
 }
 
 function replaceText(value: Json, from: string, to: string): Json {
   if (isList(value)) return value.map((item) => replaceText(item, from, to));
   if (isMap(value)) return mapValues(value, (item) => replaceText(item, from, to));
   if (typeof value !== "string") return value;
-  // Where `to` holds `from`, text that already reads `to` is done.
+  // If `to` contains `from`, text that already reads `to` is skipped, or it would grow on each run.
   return (to.includes(from) ? value.split(to) : [value]).map((part) => part.split(from).join(to)).join(to);
 }
 
-/** `before` is undefined where the last step is absent. For `add` and `remove`, it is otherwise a list or null. */
-export function operate(edit: Edit, before: Json | undefined): Operated {
+/** `before` is undefined where the last step is absent. A value that `add` or `remove` cannot work on stays as it is. */
+export function operate(edit: Edit, before: Json | undefined): OperationResult {
   const { set, add, remove, replace } = edit;
-  if (set !== undefined) return { value: set ?? undefined, isHit: set !== null || before !== undefined };
-  if (add) return { value: withMissing(asList(before), add), isHit: true };
+  if (set !== undefined) return { value: set ?? undefined, isMatch: set !== null || before !== undefined };
+  if (add) return { value: sequenceOf(edit, before)?.with(add) ?? before, isMatch: true };
   if (remove) {
-    const kept = asList(before).filter((entry) => !remove.some((pattern) => fitsPattern(entry, pattern)));
-    return kept.length < asList(before).length ? { value: kept, isHit: true } : { value: before, isHit: false };
+    const sequence = sequenceOf(edit, before);
+    const matches = sequence?.match(remove) ?? [];
+    const matchedPatterns = matches.flatMap((indexes, pattern) => (indexes.length > 0 ? pattern : []));
+    const isMatch = matchedPatterns.length > 0;
+    return { value: isMatch ? sequence?.without(new Set(matches.flat())) : before, isMatch, matchedPatterns };
   }
-  if (!replace) return { value: before ?? edit.default, isHit: true };
+  if (!replace) return { value: before ?? edit.default, isMatch: true };
   const value = before === undefined ? before : replaceText(before, replace.from, replace.to);
-  const isDone = replace.to !== "" && [...stringsIn(before)].some(([, text]) => text.includes(replace.to));
-  return { value, isHit: isDone || !equal(value, before) };
+  return { value, isMatch: !equal(value, before) || (replace.from === replace.to && containsText(before, replace.to)) };
 }
 
-/** Whether the value is what the edit leaves behind. */
-export function isDone(edit: Edit, value: Json | undefined): boolean {
-  const operated = operate(edit, value);
-  return value !== undefined && edit.default === undefined && operated.isHit && equal(operated.value, value);
+function containsText(value: Json | undefined, wanted: string): boolean {
+  return [...stringsIn(value)].some(([, text]) => text.includes(wanted));
+}
+
+/** Whether the value is what the edit leaves behind. That is evidence for engine/already-applied.ts, and no proof. */
+export function isAlreadyApplied(edit: Edit, value: Json | undefined): boolean {
+  if (value === undefined || edit.default !== undefined || isRemoval(edit)) return false;
+  return equal(operate(edit, value).value, value) && (!edit.replace || containsText(value, edit.replace.to));
 }

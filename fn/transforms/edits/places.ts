@@ -12,7 +12,7 @@ import { fieldsOf, isModel, typeAt } from "../../k8s/types.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema.ts";
 import { getThrough, openEmbedded } from "../../yaml/embedded.ts";
-import { isDone, isRemoval } from "./operations.ts";
+import { isAlreadyApplied, isRemoval } from "./operations.ts";
 
 export interface Place {
   readonly path: Path;
@@ -20,30 +20,27 @@ export interface Place {
   readonly value: Json | undefined;
 }
 
-interface Landing {
+interface PathSearch {
   readonly places: readonly Place[];
+  /** The branches of the path on which a step found nothing. */
   readonly stuck: readonly Arrival[];
-  /** Whether the edit has changed what its path selects by, and its work is there. */
-  readonly isDone: boolean;
 }
 
-export function findPlaces(resource: Resource, edit: Edit, steps: readonly Step[]): Landing {
+export function findPlaces(resource: Resource, edit: Edit, steps: readonly Step[]): PathSearch {
   const arrivals = followIn(resource, steps);
   const stuck = arrivals.filter(({ stuckAt }) => stuckAt !== undefined);
-  const undone = stuck.filter((arrival) => !showsWork(arrival, edit, steps));
-  const creates = !isRemoval(edit) && !edit.replace;
-  return {
-    places: [
-      ...arrivals.filter(({ stuckAt }) => stuckAt === undefined),
-      ...(creates ? undone.flatMap((arrival) => absentPlace(resource, arrival, edit, steps) ?? []) : []),
-    ],
-    stuck,
-    isDone: undone.length < stuck.length,
-  };
+  const mayCreate = !isRemoval(edit) && !edit.replace;
+  const created = (mayCreate ? stuck : [])
+    .filter((arrival) => !holdsEditedEntry(arrival, edit, steps))
+    .flatMap((arrival) => absentPlace(resource, arrival, edit, steps) ?? []);
+  return { places: [...arrivals.filter(({ stuckAt }) => stuckAt === undefined), ...created], stuck };
 }
 
-/** As `ports[port=80].port` does after it has been set to 81: the step finds nothing, but an entry holds the new value. */
-function showsWork({ value, stuckAt = 0 }: Arrival, edit: Edit, steps: readonly Step[]): boolean {
+/**
+ * Whether a step finds no entry because the edit has changed the field that the step selects by. After
+ * `ports[port=80].port` is set to 81, no entry has port 80, but one has port 81.
+ */
+export function holdsEditedEntry({ value, stuckAt = 0 }: Arrival, edit: Edit, steps: readonly Step[]): boolean {
   const step = steps[stuckAt];
   if (step?.type !== "name" && step?.type !== "where") return false;
   const rest = steps.slice(stuckAt + 1);
@@ -53,10 +50,13 @@ function showsWork({ value, stuckAt = 0 }: Arrival, edit: Edit, steps: readonly 
   const entries = isList(value) ? value : [value];
   return entries
     .flatMap((entry) => follow(entry, rest, openEmbedded))
-    .some((one) => one.stuckAt === undefined && isDone(edit, one.value));
+    .some((arrival) => arrival.stuckAt === undefined && isAlreadyApplied(edit, arrival.value));
 }
 
-/** The last step may be absent. Maps above it are made only where Kubernetes' types vouch for their names. */
+/**
+ * The place that an edit creates. The last step of a path may be absent. A missing map above it is created only if
+ * Kubernetes' types know its name, since otherwise a typo would create one too.
+ */
 function absentPlace(
   resource: Resource,
   { path, value, stuckAt = 0 }: Arrival,

@@ -1,0 +1,71 @@
+// The edits that must not be made, each with the reason that the user is given.
+
+import { formatPath } from "../../core/field.ts";
+import type { Json, Path } from "../../core/json.ts";
+import { asList, asMap, equal, getIn, isMap, setIn } from "../../core/json.ts";
+import type { Step } from "../../core/path.ts";
+import { followIn } from "../../engine/follow.ts";
+import { isSecret } from "../../k8s/kinds.ts";
+import { identifyingKeys, indexesOfEntry, stepsToEntry } from "../../k8s/list-entries.ts";
+import { isModel, typeAt } from "../../k8s/types.ts";
+import { isHostAnnotation } from "../../kio/bookkeeping.ts";
+import type { Resource } from "../../kio/resource.ts";
+import type { Edit } from "../../spec/schema.ts";
+import { isJsonText } from "../../yaml/embedded.ts";
+import { sequenceOf } from "./sequences.ts";
+
+/** Why the edit's path must not be followed in this resource. */
+export function refusalOfPath(edit: Edit, steps: readonly Step[], resource: Resource): string | undefined {
+  const keys = steps.map((step) => (step.type === "key" ? step.key : step.type === "name" ? step.name : ""));
+  const written = setIn({}, keys, edit.set ?? edit.default ?? null);
+  const reserved = Object.keys(asMap(getIn(written, ["metadata", "annotations"]))).find(isHostAnnotation);
+  if (reserved)
+    return `kustomize, kpt or Helm keeps the annotation ${reserved} for itself, and no edit may change it; leave it out`;
+  const last = steps.at(-1);
+  if (edit.set !== null || last?.type !== "index") return undefined;
+  const successors = followIn(resource, steps.with(-1, { type: "index", index: last.index + 1 }));
+  return successors.some(({ path, stuckAt }) => stuckAt === undefined && typeof path.at(-1) === "number")
+    ? "a removal by index would take another entry on each run; pick the entry by [name] or [key=value], or use remove"
+    : undefined;
+}
+
+/** Why the edit must not be made to the value at this path. */
+export function refusalAt(edit: Edit, resource: Resource, path: Path, value: Json | undefined): string | undefined {
+  if (edit.set === null && /^(?:apiVersion|kind|metadata(?:\.name)?)$/.test(formatPath(path)))
+    return "removes the apiVersion, kind or name of a resource; to drop it, use remove";
+  if (!edit.add && !edit.remove) return undefined;
+  const operation = edit.add ? "add" : "remove";
+  if (typeof value === "string") return refusalInText(operation, edit, resource, path, value);
+  if (!sequenceOf(edit, value))
+    return `${operation} needs a list or text, and this is ${isMap(value) ? "a map" : `a ${typeof value}`}; use set, with null to remove a key`;
+  const keys = identifyingKeys(typeAt(resource, path.slice(0, -1)), String(path.at(-1)));
+  const list = asList(value);
+  const conflicting = edit.add?.find(
+    (added) => !list.some((entry) => equal(entry, added)) && indexesOfEntry(list, added, keys).length > 0,
+  );
+  const steps = conflicting === undefined ? "" : stepsToEntry(conflicting, keys);
+  if (steps === "") return undefined;
+  return `the list has another entry with ${steps.slice(1, -1).replaceAll("][", " and ")}; change that one with set, at ${steps}`;
+}
+
+function refusalInText(
+  operation: string,
+  edit: Edit,
+  resource: Resource,
+  path: Path,
+  text: string,
+): string | undefined {
+  if (path[0] === "binaryData" || (path[0] === "data" && isSecret(resource)))
+    return `${operation} cannot change text that is in base64; use set`;
+  const sequence = sequenceOf(edit, text);
+  if (!sequence && isJsonText(text))
+    return `${operation} needs a list, and this text is a JSON map; let the path go on to a list inside it, or use set`;
+  if (!sequence)
+    return `${operation} takes either lines, or maps where the text holds YAML documents; put each line in quotes`;
+  // A field such as `image` is text too, but a second line would only break it.
+  const isOneLineField =
+    isModel(typeAt(resource, path.slice(0, -1))) && path.at(-1) !== "value" && !text.includes("\n");
+  return isOneLineField && sequence.noun === "line"
+    ? `${operation} needs a list or lines of text, and this field holds one value; use set or replace`
+    : undefined;
+}

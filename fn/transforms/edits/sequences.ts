@@ -1,0 +1,145 @@
+// What `add` and `remove` work on: a list, a command line, or the lines or documents of a text.
+
+import { holds } from "../../core/holds.ts";
+import type { Json } from "../../core/json.ts";
+import { asList, isList, isMap, withMissing } from "../../core/json.ts";
+import { addArguments, flagName } from "../../k8s/arguments.ts";
+import type { Edit } from "../../spec/schema.ts";
+import type { Documents } from "../../yaml/embedded.ts";
+import { isJsonText, openDocuments } from "../../yaml/embedded.ts";
+
+export interface Sequence {
+  /** What a message calls one of its entries. */
+  readonly noun: "entry" | "line" | "document";
+  readonly entries: readonly Json[];
+  /** The index at which `add` inserts. */
+  readonly end: number;
+  /** For each pattern of `remove`, the indexes of the entries that it drops. */
+  match(patterns: readonly Json[]): number[][];
+  /** The list or text with those of the entries that it lacks. */
+  with(added: readonly Json[]): Json;
+  /** The list or text without the entries at these indexes. */
+  without(indexes: ReadonlySet<number>): Json;
+}
+
+/** The value as a sequence; undefined if it cannot take the entries that the edit gives. */
+export function sequenceOf({ path, add, remove }: Edit, value: Json | undefined): Sequence | undefined {
+  const given = add ?? remove ?? [];
+  const areScalars = given.every((entry) => typeof entry !== "object");
+  if (typeof value === "string") return sequenceInText(value, given, areScalars);
+  if (value !== undefined && value !== null && !isList(value)) return undefined;
+  const isCommandLine = areScalars && /(?:^|\.|\[["']?)(?:args|command)(?:["']?\])?$/.test(path);
+  return isCommandLine ? commandLine(asList(value)) : list(asList(value));
+}
+
+function sequenceInText(text: string, given: readonly Json[], areScalars: boolean): Sequence | undefined {
+  const documents = openDocuments(text);
+  const [only, second] = documents?.values ?? [];
+  const areListLines = given.some((entry) => typeof entry === "string" && /^\s*- /.test(entry));
+  if (documents && isList(only) && second === undefined && (isJsonText(text) || !areListLines))
+    return embeddedList(only, documents);
+  // One more line or document would make it JSON no longer.
+  if (isJsonText(text)) return undefined;
+  if (areScalars) return lines(text);
+  return documents && given.every(isMap) ? documentList(documents) : undefined;
+}
+
+function indexesWhere<Entry>(entries: readonly Entry[], test: (entry: Entry, index: number) => boolean): number[] {
+  return entries.flatMap((entry, index) => (test(entry, index) ? index : []));
+}
+
+function list(entries: readonly Json[]): Sequence {
+  return {
+    noun: "entry",
+    entries,
+    end: entries.length,
+    match: (patterns) => patterns.map((pattern) => indexesWhere(entries, (entry) => holds(entry, pattern))),
+    with: (added) => withMissing(entries, added),
+    without: (indexes) => entries.filter((_, index) => !indexes.has(index)),
+  };
+}
+
+/** Whether a word is a flag whose value, if it has one, is the next word. */
+function isBareFlag(word: Json | undefined): word is string {
+  return typeof word === "string" && flagName(word) !== undefined && !word.includes("=");
+}
+
+function commandLine(words: readonly Json[]): Sequence {
+  const plain = list(words);
+  return {
+    ...plain,
+    end: words.includes("--") ? words.indexOf("--") : words.length,
+    with: (added) => addArguments(words, added),
+    match: (patterns) =>
+      plain.match(patterns).map((indexes, position) => {
+        const isValue = isBareFlag(patterns[position - 1]) && flagName(String(patterns[position])) === undefined;
+        // Removing `--min 1` must leave `--max 1` its value.
+        const followsKeptFlag = (index: number) =>
+          isBareFlag(words[index - 1]) && !patterns.includes(words[index - 1] ?? null);
+        return isValue ? indexes.filter((index) => !followsKeptFlag(index)) : indexes;
+      }),
+  };
+}
+
+function embeddedList(entries: readonly Json[], documents: Documents): Sequence {
+  const plain = list(entries);
+  return {
+    ...plain,
+    with: (added) => documents.rewrite([plain.with(added)]),
+    without: (indexes) => documents.rewrite([plain.without(indexes)]),
+  };
+}
+
+function documentList({ values, rewrite }: Documents): Sequence {
+  return {
+    ...list(values),
+    noun: "document",
+    with: (added) => rewrite(withMissing(values, added)),
+    without: (indexes) => rewrite(values.map((value, index) => (indexes.has(index) ? undefined : value))),
+  };
+}
+
+/** The lines of a text, without their line breaks. */
+export function linesOf(text: Json): string[] {
+  return String(text)
+    .replace(/\r?\n$/, "")
+    .split(/\r?\n/);
+}
+
+/** An entry of several lines is added, found and removed as one block. The text keeps its own line breaks. */
+function lines(text: string): Sequence {
+  const lineBreak = text.includes("\r\n") ? "\r\n" : "\n";
+  const isUnterminated = text !== "" && !text.endsWith("\n");
+  const terminated = isUnterminated ? text + lineBreak : text;
+  const endedAsBefore = (result: string) => (isUnterminated ? result.replace(/\r?\n$/, "") : result);
+  const entries = text === "" ? [] : linesOf(text);
+  const indexesOfBlock = (among: readonly string[], block: readonly string[]) =>
+    indexesWhere(among, (_, start) => block.every((line, offset) => among[start + offset] === line)).flatMap((start) =>
+      block.map((_, offset) => start + offset),
+    );
+  return {
+    noun: "line",
+    entries,
+    end: entries.length,
+    match: (patterns) => patterns.map((pattern) => indexesOfBlock(entries, linesOf(pattern))),
+    with(added) {
+      const all = added
+        .map(linesOf)
+        .reduce((result, block) => (indexesOfBlock(result, block).length > 0 ? result : result.concat(block)), entries);
+      return endedAsBefore(
+        terminated +
+          all
+            .slice(entries.length)
+            .map((line) => line + lineBreak)
+            .join(""),
+      );
+    },
+    without: (indexes) =>
+      endedAsBefore(
+        terminated
+          .split(/(?<=\n)/)
+          .filter((_, index) => !indexes.has(index))
+          .join(""),
+      ),
+  };
+}
