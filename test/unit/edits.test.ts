@@ -167,3 +167,135 @@ test("a rename is not blamed for a fault that the workload came with", () => {
   broken.spec.template.metadata.labels = { other: "x" };
   cleanly({ edits: [{ target: { name: "old" }, path: "metadata.name", set: "new" }] }, broken);
 });
+
+const withArgs = (args) => deployment("web", [container("web", { args })]);
+
+test.each([
+  [["--min", "1"], { add: ["--max", 1, "--set", "a=1", "--set", "b=2"] }, "--min 1 --max 1 --set a=1 --set b=2"],
+  [["--min", "1", "--", "run"], { add: ["--min", "1", "-v", "-v"] }, "--min 1 -v -v -- run"],
+  [["--min", "1", "--max", "1"], { remove: ["--min", 1] }, "--max 1"],
+])("the command line %j with %j", (args, operation, result) =>
+  expect(mainOf(cleanly(edit(`${MAIN}.args`, operation), withArgs(args))[0]).args).toEqual(result.split(" ")),
+);
+
+const HOST = "internal.config.kubernetes.io/path";
+const annotated = (annotations) => configMap("c", {}, { annotations: { [HOST]: "app.yaml", ...annotations } });
+
+test.each([
+  ["metadata.annotations[*]", { set: "x" }, { own: "x" }],
+  ["metadata.annotations[*]", { set: null }, {}],
+  ["metadata.annotations", { set: { other: "x" } }, { other: "x" }],
+  ["metadata", { replace: { from: "app", to: "shop" } }, { own: "shop" }],
+])("%s with %j passes over the host's annotations", (path, operation, rest) =>
+  expect(cleanly(edit(path, operation), annotated({ own: "app" }))[0].metadata.annotations).toEqual({
+    [HOST]: "app.yaml",
+    ...rest,
+  }),
+);
+
+test.each([
+  [`metadata.annotations["${HOST}"]`, { set: "x" }, /^error.*for itself/],
+  [`metadata.annotations["${HOST}"]`, { set: null }, /^error.*for itself/],
+  ["metadata.annotations", { set: { "config.kubernetes.io/index": "1" } }, /^error.*for itself/],
+  ["metadata.annotations", { replace: { from: "app", to: "x" } }, /^error \[unmatched\]/],
+])("%s with %j cannot reach the host's annotations", (path, operation, message) =>
+  expect(attempt(edit(path, operation), annotated({ own: "1" })).report).toMatch(message),
+);
+
+const TOLERATIONS = "spec.template.spec.tolerations";
+const editsOf = (...pairs) => pairs.map(([path, operation]) => ({ target, path, ...operation }));
+const tolerant = deployment("web", [container("web", { args: ["--a=1", "--b", "--", "run"] })], {
+  pod: { tolerations: [{ key: "v" }] },
+});
+const addToleration = [TOLERATIONS, { add: [{ key: "a" }] }];
+const setEffects = [`${TOLERATIONS}[*].effect`, { set: "NoSchedule" }];
+
+test.each([
+  [
+    [addToleration, setEffects],
+    ["v NoSchedule", "a NoSchedule"],
+  ],
+  [
+    [setEffects, addToleration],
+    ["v NoSchedule", "a"],
+  ],
+  [
+    [addToleration, [`${TOLERATIONS}[1].effect`, { set: "NoExecute" }]],
+    ["v", "a NoExecute"],
+  ],
+  [
+    [addToleration, [`${TOLERATIONS}[key=a].key`, { set: "b" }]],
+    ["v", "b"],
+  ],
+  [
+    [
+      [TOLERATIONS, { remove: [{ key: "v" }] }],
+      [TOLERATIONS, { add: [{ key: "v" }, { key: "a" }] }],
+    ],
+    ["v", "a"],
+  ],
+])("%#: edits of one list give the same list on a second run", (pairs, result) => {
+  const { tolerations } = podOf(cleanly({ edits: editsOf(...pairs) }, tolerant)[0]);
+  expect(tolerations.map((entry) => Object.values(entry).join(" "))).toEqual(result);
+});
+
+test("an entry that pod adds and an edit changes is added once", () => {
+  const spec = {
+    workloads: [{ name: "web", pod: { tolerations: [{ key: "p" }] } }],
+    edits: editsOf(addToleration, setEffects),
+  };
+  expect(podOf(cleanly(spec, tolerant)[0]).tolerations.map(({ key }) => key)).toEqual(["v", "p", "a"]);
+  expect(podOf(cleanly({ ...spec, edits: editsOf(setEffects) }, tolerant)[0]).tolerations).toHaveLength(2);
+});
+
+test("a variable that an edit adds and the next changes is no conflict on a second run", () => {
+  const edits = editsOf([`${MAIN}.env`, { add: [{ name: "B", value: "1" }] }], [`${MAIN}.env[B].value`, { set: "2" }]);
+  expect(mainOf(cleanly({ edits }, web)[0]).env.at(-1)).toEqual({ name: "B", value: "2" });
+});
+
+test("a flag that is removed and added again moves once", () => {
+  const add = [`${MAIN}.args`, { add: ["--a=1", "--c"] }];
+  for (const spec of [
+    { edits: editsOf([`${MAIN}.args`, { remove: ["--a=1"] }], add) },
+    { workloads: [{ name: "web", args: [{ remove: ["--a"] }] }], edits: editsOf(add) },
+  ])
+    expect(mainOf(cleanly(spec, tolerant)[0]).args).toEqual(["--b", "--a=1", "--c", "--", "run"]);
+});
+
+test.each([
+  ["x\n", ["data.k", { add: ["a=1"] }], ["data.k", { replace: { from: "=1", to: "=2" } }], "x\na=2\n"],
+  [
+    "l:\n- v: 1.10\n",
+    ["data.k.l", { add: [{ v: 2 }] }],
+    ["data.k.l[*].w", { set: 1 }],
+    "l:\n- v: 1.10\n  w: 1\n- v: 2\n  w: 1\n",
+  ],
+  ["name: a\n", ["data.k", { add: [{ name: "b" }] }], ["data.k[b].w", { set: 1 }], "name: a\n---\nname: b\nw: 1\n"],
+])("what is added to %j and then changed is added once", (k, first, second, result) =>
+  expect(cleanly({ edits: editsOf(first, second) }, configMap("c", { k }))[0].data.k).toBe(result),
+);
+
+const kptfile = resource("kpt.dev/v1", "Kptfile", "p");
+
+test.each([
+  [
+    configMap("c", { k: "level=debug\nfallback=info\n" }),
+    "data.k",
+    { replace: { from: "degub", to: "info" } },
+    /"degub"/,
+  ],
+  [thing({ jobs }), "spec.jobs[n=7].n", { set: 2 }, /n=7/],
+])("%#: a miss whose result stands in the input is silent only in place", (input, path, operation, message) => {
+  const { codes, report } = attempt(edit(path, operation), input);
+  expect(codes).toEqual(["warning unmatched"]);
+  expect(report).toMatch(message);
+  expect(attempt(edit(path, operation), input, kptfile).codes).toEqual([]);
+});
+
+test("what this run wrote excuses no miss, unless it did the edit's own work", () => {
+  const spec = (from) => ({ config: { c: { k: "info" } }, ...edit("data.k", { replace: { from, to: "info" } }) });
+  const input = configMap("c", { k: "debug" });
+  expect(attempt(spec("degub"), input, kptfile).codes).toEqual(["error unmatched"]);
+  expect(attempt(spec("debug"), input).codes).toEqual([]);
+  expect(attempt({ config: { c: { k: null } }, ...edit("data.k", { set: null }) }, input).codes).toEqual([]);
+});
