@@ -1,8 +1,8 @@
 // The entries of a config that a new release leaves with nothing to match, or with nothing to do.
 
 import { formatField, formatPath } from "../core/field.ts";
-import type { Json } from "../core/json.ts";
-import { asList, child, equal, groupBy, isList, isMap, startsWith } from "../core/json.ts";
+import { holds } from "../core/holds.ts";
+import { equal, groupBy, startsWith } from "../core/json.ts";
 import type { Step } from "../core/path.ts";
 import { parsePath } from "../core/path.ts";
 import type { Cause, Result } from "../core/result.ts";
@@ -47,12 +47,6 @@ export function unmatchedEntries(
   });
 }
 
-/** Whether a value has all of another: each of its keys, and each of its entries. */
-function holds(value: Json | undefined, part: Json): boolean {
-  if (isList(part)) return part.every((entry) => asList(value).some((one) => holds(one, entry)));
-  return isMap(part) ? Object.entries(part).every(([key, item]) => holds(child(value, key), item)) : value === part;
-}
-
 /** Whether a release ships what a change wrote into the one before it. */
 function ships(manifest: Manifest | undefined, { field, before, after, cause }: Change): boolean {
   // An entry of a list with no names may stand at another index now.
@@ -63,7 +57,7 @@ function ships(manifest: Manifest | undefined, { field, before, after, cause }: 
   if (after === undefined)
     return manifest !== undefined && !found.some(({ value }) => steps.at(-1)?.type !== "every" || equal(value, before));
   const isInText = cause.path[1] === "edits" && typeof before === "string" && /\n|^\s*[[{]/.test(before);
-  return found.some(({ value }) => isInText || holds(value, after));
+  return found.some(({ value }) => isInText || holds(value, after, "among"));
 }
 
 export function redundantEntries(

@@ -1,4 +1,5 @@
 import { child, getIn, groupBy, isMap, type Json } from "./json.ts";
+import { entryName } from "./path.ts";
 
 /** One step from an old list to a new one. With only `before` the entry went, with only `after` it came. */
 export interface Aligned {
@@ -6,15 +7,15 @@ export interface Aligned {
   readonly after?: number;
 }
 
-/** What a list entry is known by, if it has a name. */
+/** What a list entry is known by, if it has a name. No type is known here, so that is the name by which a path picks it. */
 function nameOf(item: Json | undefined): string | undefined {
-  const name = child(item, "name") ?? getIn(item, ["metadata", "name"]);
-  if (typeof name !== "string") return undefined;
+  const name = isMap(item) ? entryName(item) : undefined;
+  if (name === undefined) return undefined;
   return JSON.stringify([name, child(item, "kind"), getIn(item, ["metadata", "namespace"])]);
 }
 
 function identity(item: Json | undefined): string {
-  return (isMap(item) && nameOf(item)) || JSON.stringify(item);
+  return nameOf(item) ?? JSON.stringify(item);
 }
 
 /**

@@ -5,6 +5,7 @@ import { holds } from "../core/holds.ts";
 import type { Json } from "../core/json.ts";
 import { asMap, asText, child, isEmpty, isList, isMap } from "../core/json.ts";
 import { entryName, valuesAt } from "../core/path.ts";
+import { type IdentifyingKeys, isSameEntry } from "../k8s/list-entries.ts";
 import { leavesOf, likeness, takeBestPairs, takePairsByKey } from "./likeness.ts";
 import type { Position } from "./meaning.ts";
 import { isSame } from "./meaning.ts";
@@ -19,8 +20,16 @@ export interface EntryPairing {
 /** Entries with no name that share this much are one entry that has changed. */
 const ALIKE = 0.6;
 
-/** Pairs by equal content, then by name, then by likeness. Entries with different names are never one. */
-export function pairEntries(before: readonly Json[], after: readonly Json[], place: Position): EntryPairing {
+/**
+ * Pairs by equal content, then what Kubernetes counts as the same entry, then by name, then by likeness. Entries with
+ * different names are never one.
+ */
+export function pairEntries(
+  before: readonly Json[],
+  after: readonly Json[],
+  place: Position,
+  keys: IdentifyingKeys = [],
+): EntryPairing {
   const [old = [], now = []] = [before, after].map((list) =>
     list.map((value) => ({ value, name: isMap(value) ? entryName(value) : undefined })),
   );
@@ -33,6 +42,9 @@ export function pairEntries(before: readonly Json[], after: readonly Json[], pla
   });
   const become = new Map([
     ...found,
+    ...takeBestPairs(left, right, (a, b) =>
+      Number(keys.length > 0 && a.name === b.name && isSameEntry(a.value, b.value, keys)),
+    ),
     ...takePairsByKey(left, right, ({ name }) => name),
     ...takeBestPairs(left, right, (a, b) => {
       const score =
@@ -97,6 +109,6 @@ export function patternFor(entry: Json, kept: readonly Json[]): Json | undefined
     Object.entries(asMap(entry)).filter(([key]) => TELLING.test(key) || key === "apiGroups"),
   );
   return [name === undefined ? {} : { name }, telling, entry].find(
-    (pattern) => !isEmpty(pattern) && !kept.some((one) => holds(one, pattern)),
+    (pattern) => !isEmpty(pattern) && !kept.some((other) => holds(other, pattern)),
   );
 }

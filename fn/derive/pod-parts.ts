@@ -2,9 +2,9 @@
 // in a list with no key, is left to edits.
 
 import type { Json, JsonMap } from "../core/json.ts";
-import { asList, asMap, child, equal, isList, isMap } from "../core/json.ts";
+import { asList, asMap, child, isList, isMap } from "../core/json.ts";
 import { checkType } from "../k8s/check-types.ts";
-import { patchStrategyOf } from "../k8s/patch-strategies.ts";
+import { identifyingKeys, indexesOfEntry, isSameEntry } from "../k8s/list-entries.ts";
 import { isModel, typeBelow } from "../k8s/types.ts";
 import { pairEntries } from "./list-entries.ts";
 import type { Position } from "./meaning.ts";
@@ -35,22 +35,22 @@ function valueParts(old: Json | undefined, now: Json | undefined, type: string, 
 
 function listParts(old: readonly Json[], now: readonly Json[], parent: string, position: Position): Json[] {
   if (position.key === "command") return old.length === 0 ? [now] : [];
-  const { pairs, added } = pairEntries(old, now, position);
-  const key = patchStrategyOf(parent, position.key);
+  const keys = identifyingKeys(parent, position.key);
+  const { pairs, added } = pairEntries(old, now, position, keys);
   const isAppended =
     isUnordered(position) || added.every((entry, index) => now[now.length - added.length + index] === entry);
-  const isNew = (entry: Json) =>
-    old.every((other) => (key ? child(other, key) !== child(entry, key) : !equal(other, entry)));
+  const isNew = (entry: Json) => indexesOfEntry(old, entry, keys).length === 0;
   const additions = isAppended ? added.filter(isNew).map((entry) => [entry]) : [];
-  if (!key) return additions;
+  if (keys.length === 0) return additions;
   const type = typeBelow(typeBelow(parent, position.key), 0) ?? "";
   const isKeptByKey = ([a, b]: readonly [Json, Json]) =>
-    child(a, key) === child(b, key) && now.filter((other) => child(other, key) === child(b, key)).length === 1;
+    isSameEntry(a, b, keys) && indexesOfEntry(now, b, keys).length === 1;
   const changes = pairs.filter(isKeptByKey).flatMap(([a, b]) => {
     const parts = partsBetween(asMap(a), asMap(b), type);
     // A variable, a volume or a mount reads better whole.
     const isWhole = type === "V1EnvVar" || child(a, "name") !== child(b, "name");
-    return parts.length === 0 ? [] : [[isWhole ? b : parts.reduce(joinParts, { [key]: child(b, key) ?? null })]];
+    const identity = Object.fromEntries(Object.entries(asMap(b)).filter(([key]) => keys.includes(key)));
+    return parts.length === 0 ? [] : [[isWhole ? b : parts.reduce(joinParts, identity)]];
   });
   return [...changes, ...additions];
 }
