@@ -1,8 +1,13 @@
 // The rules that `pod`, `edits` and `derive` share: the same list entry, a part of a value, and words of a command line.
 import { expect, test } from "vitest";
 import { holds } from "../../fn/core/holds.ts";
+import { derive } from "../../fn/index.ts";
 import { addArguments } from "../../fn/k8s/arguments.ts";
 import { identifyingKeys, isSameEntry } from "../../fn/k8s/list-entries.ts";
+
+import { attempt } from "../support/core.ts";
+import { container, deployment } from "../support/manifests.ts";
+import { parse, stream } from "../support/yaml.ts";
 
 const zone = (whenUnsatisfiable) => ({ topologyKey: "zone", whenUnsatisfiable });
 
@@ -47,4 +52,26 @@ test.each([
 ])("%s gains %s, once", (line, more, result) => {
   const added = addArguments(line.split(" "), more.split(" "));
   expect([added.join(" "), addArguments(added, more.split(" "))]).toEqual([result, added]);
+});
+
+const spread = (...entries) => ({
+  pod: { topologySpreadConstraints: entries.map((entry) => ({ maxSkew: 1, ...entry })) },
+});
+const [hard, soft] = [zone("DoNotSchedule"), zone("ScheduleAnyway")];
+
+test.each([
+  ["a second value of a flag", [{ args: ["--to=a"] }], [{ args: ["--to=a", "--to=b"] }], "edits"],
+  [
+    "a third value of a flag",
+    [{ args: ["--to=a", "--to=b"] }],
+    [{ args: ["--to=a", "--to=b", "--to=c"] }],
+    "workloads",
+  ],
+  ["a second spread constraint", [{}, spread(hard)], [{}, spread(hard, soft)], "workloads"],
+  ["a change to one of two", [{}, spread(hard, soft)], [{}, spread({ ...hard, maxSkew: 2 }, soft)], "workloads"],
+])("derive gives a config for %s that applies with no warning", (_, before, after, section) => {
+  const [upstream, fork] = [before, after].map(([main, more]) => deployment("web", [container("web", main)], more));
+  const { spec } = parse(derive(stream([upstream]), stream([fork])).text);
+  const { items, report } = attempt(spec, upstream);
+  expect([Object.keys(spec), items, report]).toEqual([[section], [fork], ""]);
 });
