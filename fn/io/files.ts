@@ -1,4 +1,5 @@
 // File operations whose faults are results.
+import { isUtf8 } from "node:buffer";
 import {
   accessSync,
   chmodSync,
@@ -6,6 +7,7 @@ import {
   existsSync,
   mkdirSync,
   mkdtempSync,
+  readdirSync,
   readFileSync,
   realpathSync,
   renameSync,
@@ -50,6 +52,27 @@ export function onFile<Value>(path: string, step: () => Value): Value {
 /** The path with its symbolic links resolved; the path itself if it is not on a disk, as a pipe is not. */
 export function realPath(path: string): string {
   return attempt([], () => onFile(path, () => realpathSync.native(path))) ?? path;
+}
+
+export function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}
+
+/** A path that the system gave as bytes. Throws a Failure unless it is UTF-8, since its text would name another file. */
+export function pathText(bytes: Buffer, foundAt: string): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  throw new Failure("load-failed", `cannot use ${foundAt}: it leads to a name that is not UTF-8; rename that`);
+}
+
+/** The names of the wanted entries of a folder, in the order of their bytes. A link is no file here. */
+export function entriesIn(folder: string, isWanted: (name: string, isFile: boolean) => boolean): string[] {
+  // Node's types lack this form, in which each name is a Buffer.
+  const options = { withFileTypes: true, encoding: "buffer" as BufferEncoding } as const;
+  return onFile(folder, () => readdirSync(folder, options))
+    .filter((entry) => isWanted(String(entry.name), entry.isFile()))
+    .map(({ name }) => Buffer.from(name))
+    .sort(Buffer.compare)
+    .map((name) => pathText(name, join(folder, String(name))));
 }
 
 /** The content of a file on disk. A pipe or device has no size to check first, so `readToEnd` reads those. */

@@ -1,10 +1,10 @@
 // Manifests from files and folders.
-import { readdirSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { attempt, type Result } from "../core/result.ts";
 import { joinManifests, type Manifests, orFailure, readManifests } from "../kio/manifests.ts";
 import { readStream } from "../kio/stream.ts";
-import { type Guard, onFile, readBytes, realPath } from "./files.ts";
+import { entriesIn, type Guard, onFile, readBytes, realPath } from "./files.ts";
 import { isEarlierOutput, willRead } from "./outputs.ts";
 import { decodeText } from "./text.ts";
 
@@ -27,7 +27,7 @@ export function listFiles(
   function below(folder: string): File[] {
     if (seen.has(realPath(folder))) return [];
     seen.add(realPath(folder));
-    const names = onFile(folder, () => readdirSync(folder)).filter((name) => !name.startsWith(".") || isWanted(name));
+    const names = entriesIn(folder, (name, isFile) => isWanted(name) || (!isFile && !name.startsWith(".")));
     return names.sort().flatMap((name) => {
       const entry = join(folder, name);
       const stats = onFile(entry, () => statSync(entry, { throwIfNoEntry: false }));

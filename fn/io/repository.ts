@@ -1,11 +1,12 @@
 // Keeps an Argo CD application's reads inside its own repository. The sidecar serves other tenants too.
-import { existsSync, readdirSync, readlinkSync } from "node:fs";
-import { dirname, isAbsolute, join, normalize, relative, resolve, sep } from "node:path";
-import { attempt, Failure } from "../core/result.ts";
-import { type Guard, onFile, realPath } from "./files.ts";
+import { readlinkSync, realpathSync } from "node:fs";
+import { isAbsolute, join, normalize, resolve, sep } from "node:path";
+import { Failure } from "../core/result.ts";
+import { entriesIn, errorCode, fileFailure, type Guard, isFolder, onFile, pathText, realPath } from "./files.ts";
+import { contains, MAX_LINKS, willRead } from "./outputs.ts";
 
-/** Linux follows no more links than this for one path. */
-const MAX_LINKS = 40;
+/** The most bytes in one name of a path. */
+const MAX_NAME = 255;
 
 /** The folders from the repository's root down to the application. */
 export function segmentsOf(sourcePath: string | undefined): string[] {
@@ -25,8 +26,26 @@ export function repositoryRoot(cwd: string, sourcePath: string | undefined): str
   return ending ? cwd.slice(0, -ending.length) : cwd;
 }
 
-function contains(folder: string, path: string): boolean {
-  return relative(folder, path).split(sep)[0] !== "..";
+/** As `realPath`, but it throws a Failure where that would give a path that is only nearly right. */
+function exactRealPath(path: string): string {
+  return onFile(path, () => pathText(realpathSync.native(path, "buffer"), path));
+}
+
+/**
+ * What one step of a path is. Only the system's plain "no link" or "not there" counts: after any other fault, such as
+ * a path that is too long to ask about, the step may still be a link that a shorter spelling follows.
+ */
+function examine(folder: string, step: string): { target: string } | "no link" | "missing" {
+  if (Buffer.byteLength(step) > MAX_NAME) return "missing";
+  const path = join(folder, step);
+  try {
+    return { target: pathText(readlinkSync(path, "buffer"), path) };
+  } catch (error) {
+    const code = errorCode(error);
+    if (code === "EINVAL") return "no link";
+    if (code === "ENOENT" || code === "ENOTDIR") return "missing";
+    throw error instanceof Failure ? error : fileFailure(path, error);
+  }
 }
 
 /**
@@ -34,18 +53,21 @@ function contains(folder: string, path: string): boolean {
  * the link's target. The path need not exist. Undefined as soon as a step is not one that `mayPass`.
  */
 function follow(path: string, mayPass: (place: string) => boolean): string | undefined {
-  let here = isAbsolute(path) ? sep : realPath(".");
+  let here = isAbsolute(path) ? sep : exactRealPath(".");
   const steps = path.split(sep);
   let links = 0;
+  let isMissing = false;
   for (let step = steps.shift(); step !== undefined; step = steps.shift()) {
     const next = join(here, step);
     if (!mayPass(next)) return undefined;
-    const target = attempt([], () => onFile(next, () => readlinkSync(next)));
-    if (target === undefined) here = next;
+    // The system goes no further than a step that is missing, so the rest is only text.
+    const found: ReturnType<typeof examine> = isMissing ? "missing" : examine(here, step);
+    isMissing = found === "missing";
+    if (typeof found === "string") here = next;
     else if (++links > MAX_LINKS) return undefined;
     else {
-      here = isAbsolute(target) ? sep : dirname(next);
-      steps.unshift(...target.split(sep));
+      if (isAbsolute(found.target)) here = sep;
+      steps.unshift(...found.target.split(sep));
     }
   }
   return here;
@@ -66,14 +88,18 @@ export function confineTo(roots: readonly string[]): Guard {
   };
 }
 
-/** Guards every symbolic link below a folder that another program is about to read. */
-export function guardLinks(folder: string, guard: Guard, seen = new Set<string>()): void {
-  const real = realPath(folder);
-  if (seen.has(real)) return;
-  seen.add(real);
-  for (const entry of onFile(folder, () => readdirSync(folder, { withFileTypes: true }))) {
-    const path = join(folder, entry.name);
-    if (entry.isSymbolicLink()) guard(path);
-    if (!entry.isFile() && existsSync(`${path}${sep}.`)) guardLinks(path, guard, seen);
+/**
+ * Guards every symbolic link below a folder that another program is about to read. It goes by real paths, so that what
+ * it finds in a folder does not depend on the links by which it first came there.
+ */
+export function guardLinks(folder: string, guard: Guard): void {
+  const folders = new Set([exactRealPath(folder)]);
+  for (const real of folders) {
+    willRead(real);
+    for (const name of entriesIn(real, (_, isFile) => !isFile)) {
+      const path = join(real, name);
+      guard(path);
+      if (isFolder(path)) folders.add(exactRealPath(path));
+    }
   }
 }

@@ -1,9 +1,9 @@
 // The release store: the operator's layout, and `manifests/` for remote manifests, each named by its URL's hash.
 
-import { chmodSync, existsSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "./checksum.ts";
-import { errorCode, onFile, replaceFile, staged } from "./files.ts";
+import { errorCode, isFolder, onFile, replaceFile, staged } from "./files.ts";
 import { listFiles } from "./manifest-files.ts";
 
 export class Store {
@@ -47,8 +47,4 @@ export class Store {
   putRemote(url: string, bytes: Uint8Array): void {
     replaceFile(this.remoteFile(url), bytes);
   }
-}
-
-function isFolder(path: string): boolean {
-  return existsSync(path) && statSync(path).isDirectory();
 }
