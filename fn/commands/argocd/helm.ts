@@ -1,30 +1,17 @@
 // The call by which Argo CD itself would render a chart, from the plugin's parameters.
 
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import { Failure } from "../../core/result.ts";
-import { withoutSecrets } from "../../engine/load/library.ts";
 import type { Guard } from "../../io/files.ts";
 import { readBytes } from "../../io/files.ts";
-import { guardLinks, segmentsOf } from "../../io/repository.ts";
+import { guardLinks } from "../../io/repository.ts";
 import type { Env, ToolCall } from "../../io/tools.ts";
 import type { ChartParameters } from "./parameters.ts";
 import { redact, scalarsOfText } from "./redact.ts";
+import { resolveValueFiles } from "./value-files.ts";
 
 /** Helm's own rule. It also keeps a template out of `--name-template`, where one could read the sidecar's variables. */
 const RELEASE_NAME = /^[a-z\d](?:[-a-z\d.]{0,51}[a-z\d])?$/;
-
-/** As in Argo CD, a path starts at the chart, or with a slash at the repository's root. */
-function valueFilePath(file: string, env: Env, guard: Guard): string {
-  const refuse = (reason: string) => new Failure("invalid-config", `the value file ${withoutSecrets(file)} ${reason}`);
-  if (/^\$|^[a-z][\w+.-]*:\/\//i.test(file))
-    throw refuse("is in another source or at a URL, which a plugin cannot reach; move it into this repository");
-  if (/\p{Cc}/u.test(file)) throw refuse("has a control character in its name; rename it");
-  const toRoot = file.startsWith("/") ? segmentsOf(env.ARGOCD_APP_SOURCE_PATH).map(() => "..") : [];
-  const path = resolve(...toRoot, `./${file}`);
-  guard(path);
-  return path;
-}
 
 /** `helm template` for the chart in the working directory. Throws a Failure if it would read beyond the guard. */
 export function helmCall(parameters: ChartParameters, env: Env, guard: Guard): Omit<ToolCall, "env"> {
@@ -35,7 +22,7 @@ export function helmCall(parameters: ChartParameters, env: Env, guard: Guard): O
       'the parameter "releaseName" takes at most 53 lower-case letters, digits, "-" and "."',
     );
   guardLinks(".", guard);
-  const files = valueFiles.map((file) => valueFilePath(file, env, guard));
+  const files = resolveValueFiles(valueFiles, env, guard);
   const valueTexts = [...(existsSync("values.yaml") ? ["values.yaml"] : []), ...files].map((file) =>
     readBytes(file).toString(),
   );
