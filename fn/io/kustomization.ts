@@ -1,31 +1,62 @@
-// kustomize reads any folder and downloads any URL that a kustomization names. This looks first.
+// kustomize reads any folder and downloads any URL that a kustomization names. This looks first. It does not predict
+// kustomize's choices: where text can be read in two ways, both are checked, or the text is refused.
 
-import { existsSync, statSync } from "node:fs";
+import { existsSync, lstatSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { isList, isMap, type Json } from "../core/json.ts";
+import { asMap, isList, isMap, type Json } from "../core/json.ts";
 import { Failure } from "../core/result.ts";
 import { readUnambiguous } from "../yaml/unambiguous.ts";
-import { type Guard, readBytes, realPath } from "./files.ts";
+import { type Guard, isFolder, onFile, readBytes, realPath } from "./files.ts";
 import { KUSTOMIZATION_FILES } from "./manifest-files.ts";
+import { contains, willRead } from "./outputs.ts";
 import { decodeText } from "./text.ts";
 
 /** Go reads keys in any case, and folds U+017F to s and U+212A to k. With the `u` flag, so does a pattern. */
-const NAMES_FILES =
-  /^(?:resources|bases|components|crds|configurations|transformers|generators|validators|patchesStrategicMerge|paths?|files|envs?|targetFilePath)$/iu;
+const NAMES_FOLDERS = /^(?:resources|bases|components|transformers|generators|validators)$/iu;
+/** These name only files, which kustomize itself keeps inside the kustomization's folder unless they are URLs. */
+const NAMES_FILES = /^(?:crds|configurations|patchesStrategicMerge|paths?|files|envs?|targetFilePath)$/iu;
 /** These name configs of built-in plugins, which name files in turn. */
 const NAMES_PLUGINS = /^(?:transformers|generators|validators)$/iu;
 /** Under these, `path` is a field of a resource. */
 const FIELD_SPECS =
   /^(?:fieldSpecs|fields|target|targets|source|metadata|labels|annotations|commonLabels|commonAnnotations)$/iu;
-const REMOTE = /^(?:[a-z][\w+.-]*:\/\/|git::|[\w.-]+@|github\.com[/:])/i;
+/** The fields of a kustomization that change no more of a plugin's config than its metadata. */
+const KEEPS_PLUGINS =
+  /^(?:apiVersion|kind|metadata|resources|bases|namespace|namePrefix|nameSuffix|commonLabels|commonAnnotations)$/iu;
+const REMOTE_FILE = /^https?:/i;
+const REMOTE_FOLDER = /^(?:[a-z][\w+.-]*:\/\/|https?:|git::|[\w.-]+@|github\.com[/:])/i;
 
 export interface Confinement {
   readonly guard: Guard;
   readonly mayDownload: boolean;
 }
 
-export function kustomizationIn(folder: string): string | undefined {
-  return KUSTOMIZATION_FILES.map((name) => join(folder, name)).find((path) => existsSync(path));
+/** The entries of a folder that have a kustomization's name, whatever they are. */
+export function kustomizationsIn(folder: string): string[] {
+  return KUSTOMIZATION_FILES.map((name) => join(folder, name)).filter((path) =>
+    onFile(path, () => lstatSync(path, { throwIfNoEntry: false })),
+  );
+}
+
+/** kustomize passes over a name that it cannot load, and builds the next. So there must be one, and it must load. */
+function onlyKustomizationIn(folder: string, guard: Guard): string | undefined {
+  const paths = kustomizationsIn(folder);
+  for (const path of paths) guard(path);
+  const [file, second] = paths;
+  if (second) throw new Failure("invalid-input", `${file} and ${second} are both kustomizations; keep one`);
+  if (!file || (existsSync(file) && statSync(file).isFile() && contains(realPath(folder), realPath(file)))) return file;
+  throw new Failure("invalid-input", `kustomize cannot load ${file}; make it a file that lies in that folder`);
+}
+
+/** A patch could write a URL into a plugin's config after the check has read it. */
+function checkKeepsPlugins(kustomization: Json, file: string): void {
+  const field = Object.keys(asMap(kustomization)).find((key) => !KEEPS_PLUGINS.test(key));
+  if (field === undefined) return;
+  throw new Failure(
+    "invalid-input",
+    `"${field}" could change which files a transformer, generator or validator reads; write their configs out in full, or set APPLY_OVERRIDES_FETCH=1 on the sidecar`,
+    { file: { file } },
+  );
 }
 
 /**
@@ -36,56 +67,65 @@ export function checkKustomization(folder: string, { guard, mayDownload }: Confi
   const seen = new Set<string>();
   const files = new Set<string>();
 
-  function checkText(text: string, file: string, base: string, holdsPlugins: boolean): void {
-    for (const value of readUnambiguous(text, { file })) checkValue(value, "", base, holdsPlugins);
+  function checkText(text: string, file: string, base: string, holdsPlugins: boolean): Json[] {
+    const documents = readUnambiguous(text, { file });
+    for (const document of documents) checkValue(document, "", base, holdsPlugins);
+    return documents;
   }
 
-  function checkFile(file: string, base: string, holdsPlugins: boolean): void {
-    const key = JSON.stringify([realPath(file), base, holdsPlugins]);
-    if (seen.has(key)) return;
+  /** The file's documents, or none if it has been checked in this role. */
+  function checkFile(file: string, base: string, holdsPlugins: boolean, role: "kustomization" | "plugins"): Json[] {
+    const key = JSON.stringify([realPath(file), base, holdsPlugins, role]);
+    if (seen.has(key)) return [];
     seen.add(key);
-    guard(file);
     files.add(file);
-    checkText(decodeText(readBytes(file), file), file, base, holdsPlugins);
+    return checkText(decodeText(readBytes(file), file), file, base, holdsPlugins);
   }
 
   /** With `holdsPlugins`, the resources of this kustomization are plugin configs. */
   function checkFolder(path: string, holdsPlugins: boolean): void {
-    const file = kustomizationIn(path);
-    if (file) checkFile(file, realPath(path), holdsPlugins);
+    const file = onlyKustomizationIn(path, guard);
+    if (!file) return;
+    const documents = checkFile(file, realPath(path), holdsPlugins, "kustomization");
+    if (holdsPlugins && !mayDownload) for (const document of documents) checkKeepsPlugins(document, file);
   }
 
   function checkValue(value: Json | undefined, key: string, base: string, holdsPlugins: boolean): void {
     if (isList(value)) for (const item of value) checkValue(item, key, base, holdsPlugins);
-    if (isMap(value)) {
+    else if (isMap(value)) {
       for (const [name, item] of Object.entries(value))
         if (!FIELD_SPECS.test(name)) checkValue(item, name, base, holdsPlugins);
-    }
-    if (typeof value !== "string" || !NAMES_FILES.test(key)) return;
-    const isPlugin = holdsPlugins || NAMES_PLUGINS.test(key);
-    // kustomize takes such text for a plugin's config if it is one, and else for a path, so it is checked as both.
-    if (isPlugin && /\n|^\s*[{[]|:\s/.test(value)) checkText(value, `inline ${key}`, base, true);
-    checkTarget(
-      /^files$/iu.test(key) ? value.slice(value.indexOf("=") + 1) : value,
-      base,
-      isPlugin && !/^(?:files|envs?|paths?)$/iu.test(key),
-    );
+    } else if (NAMES_FOLDERS.test(key)) checkFolderEntry(value, key, base, holdsPlugins || NAMES_PLUGINS.test(key));
+    else if (NAMES_FILES.test(key) && typeof value === "string")
+      checkTarget(/^files$/iu.test(key) ? value.slice(value.indexOf("=") + 1) : value, base, REMOTE_FILE);
   }
 
-  function checkTarget(target: string, base: string, isPlugin: boolean): void {
-    if (REMOTE.test(target)) {
-      if (mayDownload && !/\bfile:/i.test(target)) return;
+  function checkFolderEntry(entry: Json | undefined, key: string, base: string, isPlugin: boolean): void {
+    if (entry === null || entry === undefined) return;
+    // Readers disagree on what is a number, so kustomize may see a path here.
+    if (typeof entry !== "string")
+      throw new Failure("invalid-input", `an entry of "${key}" in ${base} is not text; put it in quotes`);
+    // kustomize takes such text for a plugin's config if it is one, and else for a path, so it is checked as both.
+    if (isPlugin && /\n|^\s*[{[]|:\s/.test(entry)) checkText(entry, `inline ${key}`, base, true);
+    const path = checkTarget(entry, base, REMOTE_FOLDER);
+    if (isFolder(path)) checkFolder(realPath(path), isPlugin);
+    else if (isPlugin && existsSync(path)) checkFile(path, base, true, "plugins");
+  }
+
+  /** The target as a path. kustomize falls back on that reading if it cannot use a URL, so a URL is guarded too. */
+  function checkTarget(target: string, base: string, remote: RegExp): string {
+    if (remote.test(target) && (!mayDownload || /\bfile:/i.test(target)))
       throw new Failure(
         "load-failed",
         "the kustomization names a remote resource; vendor it, or set APPLY_OVERRIDES_FETCH=1 on the sidecar",
       );
-    }
     const path = resolve(base, target);
     guard(path);
-    if (!existsSync(path)) return;
-    if (statSync(path).isDirectory()) checkFolder(realPath(path), isPlugin);
-    else if (isPlugin) checkFile(path, base, true);
-    else files.add(path);
+    if (existsSync(path) && !isFolder(path)) {
+      willRead(path);
+      files.add(path);
+    }
+    return path;
   }
 
   checkFolder(folder, false);

@@ -1,10 +1,10 @@
 // The `argocd` command on its own. test/hosts/argocd.test.ts runs it under Argo CD.
 
-import { readFileSync, symlinkSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { PARAMETER_TYPES } from "../../fn/commands/argocd/parameters.ts";
-import { cli, expectFailure, folder, ROOT } from "../support/command.ts";
+import { cli, expectFailure, folder, ROOT, write } from "../support/command.ts";
 import { config, configMap, deployment } from "../support/manifests.ts";
 import { serve } from "../support/server.ts";
 import { parseAll, toText } from "../support/yaml.ts";
@@ -99,6 +99,19 @@ test.each([
     /no.yaml: there is no such file/,
   ],
   [
+    "a pattern that matches no value file",
+    chart,
+    parameters({ name: "valueFiles", array: ["envs/*.yaml"] }),
+    /envs\/\*.yaml is a pattern that matches no file/,
+  ],
+  ["a malformed pattern", chart, parameters({ name: "valueFiles", array: ["[a.yaml"] }), /is malformed/],
+  [
+    "a sidecar's variable in a value file, which is empty",
+    chart,
+    { ...parameters({ name: "valueFiles", array: ["a${TOKEN}$$.yaml"] }), TOKEN: "hidden" },
+    /\/a\$.yaml: there is no such file/,
+  ],
+  [
     "a switch that is neither true nor false",
     chart,
     parameters({ name: "skipCrds", string: "ja" }),
@@ -145,14 +158,22 @@ describe("reads only inside the repository", () => {
     expectFailure(await loading("../../outside").generate(env), OUTSIDE);
   });
 
-  test.each(["../../outside/a.yaml", "/../outside/a.yaml", "../../outside/../repo/link.yaml"])(
-    "for the value file %s",
-    async (file) => {
-      const { root, generate } = application(chart);
-      symlinkSync("../outside/a.yaml", join(root, "repo/link.yaml"));
-      expectFailure(await generate(parameters({ name: "valueFiles", array: [file] })), OUTSIDE);
-    },
-  );
+  test.each([
+    "../../outside/a.yaml",
+    "/../outside/a.yaml",
+    "../../outside/../repo/link.yaml",
+    "../../outside/*.yaml",
+    "../../outside/none*",
+    "../../*/a.yaml",
+    "/l*.yaml",
+    "/**/a.yaml",
+    "$ARGOCD_APP_SOURCE_PATH/../../../outside/a.yaml",
+    ".${NONE}./../outside/a.yaml",
+  ])("for the value file %s", async (file) => {
+    const { root, generate } = application(chart);
+    symlinkSync("../outside/a.yaml", join(root, "repo/link.yaml"));
+    expectFailure(await generate(parameters({ name: "valueFiles", array: [file] })), OUTSIDE);
+  });
 
   describe.each([
     ["a folder", {}],
@@ -185,10 +206,106 @@ describe("reads only inside the repository", () => {
     ["a quoted merge", '"<<": {resources: [../common]}', /holds a quoted/],
     ["a repeated key", "resources: [../../outside]\nresources: []", /stands twice/],
     ["a line break in a comment", "# a\u0085resources: [../../outside]", /unusual line break/],
+    ["a number for a folder", "resources: [1e3]", /is not text/],
     ["a local repository", "resources: ['file:///srv/other.git']", /remote resource/],
   ])("past %s in a kustomization", async (_, text, message) =>
     expectFailure(await application({ "overrides.yaml": config({}), "kustomization.yaml": text }).generate(), message),
   );
+
+  describe.each([".", "base"])("past a kustomization in %s that kustomize skips for the next name", (place) => {
+    test.each([
+      ["a link out of its folder", (path, root) => symlinkSync(join(root, "repo/common/a.yaml"), path)],
+      ["a dangling link", (path) => symlinkSync("none", path)],
+      ["a folder", (path) => mkdirSync(path)],
+    ])("%s", async (_, make) => {
+      const { root, generate } = application({
+        "overrides.yaml": config({}),
+        ...(place === "base" && { "kustomization.yaml": "resources: [base]" }),
+        [join(place, "kustomization.yml")]: `resources: [${place === "base" ? "../" : ""}../../outside]`,
+      });
+      make(join(root, "repo/app", place, "kustomization.yaml"), root);
+      expectFailure(await generate(), /are both kustomizations/);
+    });
+  });
+
+  test("past a lone kustomization that is a link out of its folder", async () => {
+    const { root, generate } = application({ "overrides.yaml": config({}) });
+    symlinkSync("../common/a.yaml", join(root, "repo/app/kustomization.yaml"));
+    expectFailure(await generate(), /kustomize cannot load kustomization.yaml/);
+  });
+
+  describe("past a name that is not UTF-8", () => {
+    const odd = (before, after = "") => Buffer.concat([Buffer.from(before), Buffer.of(0xff), Buffer.from(after)]);
+
+    test.each([
+      ["a folder", {}, "link.yaml"],
+      ["a chart", chart, "link.yaml"],
+      ["a kustomization", { "kustomization.yaml": "resources: [base]" }, "base"],
+    ])("as a link's target in %s", async (_, files, link) => {
+      const { root, generate } = application({ "overrides.yaml": config({}), ...files });
+      symlinkSync(link === "base" ? "../outside" : "../outside/a.yaml", odd(`${root}/repo/`));
+      symlinkSync(odd("../"), join(root, "repo/app", link));
+      expectFailure(await generate(), /not UTF-8/);
+    });
+
+    test.each([
+      ["a link", ""],
+      ["a folder that holds a link", "/a.yaml"],
+    ])("of %s in a chart", async (_, below) => {
+      const { root, generate } = application(chart);
+      if (below) mkdirSync(odd(`${root}/repo/app/`));
+      symlinkSync(join(root, "outside/a.yaml"), odd(`${root}/repo/app/`, below));
+      expectFailure(await generate(), /not UTF-8/);
+    });
+
+    test("of the application's own folder", async () => {
+      const root = folder({ "outside/a.yaml": config({}) });
+      mkdirSync(odd(`${root}/`));
+      symlinkSync("../outside/a.yaml", odd(`${root}/`, "/overrides.yaml"));
+      symlinkSync(odd(""), join(root, "app"));
+      expectFailure(await cli(["argocd"], { cwd: join(root, "app") }), /not UTF-8/);
+    });
+  });
+
+  test("past a link whose real path is too long to examine", async () => {
+    const { root, generate } = loading("../second/link.yaml");
+    // Each half is within the system's limit of 4,096 bytes for a path, and the whole is not.
+    const half = Array(10).fill("d".repeat(250)).join("/");
+    mkdirSync(join(root, "repo", half), { recursive: true });
+    symlinkSync(half, join(root, "repo/first"));
+    write(root, { [`repo/first/deep/${half}/keep`]: "" });
+    onTestFinished(() => renameSync(join(root, "repo/first/deep"), join(root, "deep")));
+    symlinkSync(`first/deep/${half}`, join(root, "repo/second"));
+    symlinkSync(join(root, "outside/a.yaml"), join(root, "repo/second/link.yaml"));
+    expectFailure(await generate(), /ENAMETOOLONG/);
+  });
+
+  test.each(["x://../../../outside", "git@/../../../outside"])(
+    "past %s, which only looks remote, where downloads are allowed",
+    async (entry) => {
+      const { generate } = application({ "overrides.yaml": config({}), "kustomization.yaml": { resources: [entry] } });
+      expectFailure(await generate({ APPLY_OVERRIDES_FETCH: "1" }), OUTSIDE);
+    },
+  );
+
+  test.each([
+    ...["bases", "components", "crds", "configurations", "generators", "validators", "patchesStrategicMerge"].map(
+      (field) => `${field}: [../../outside]`,
+    ),
+    ...["patches", "patchesJson6902", "replacements"].map((field) => `${field}: [{path: ../../outside/a.yaml}]`),
+    "openapi: {path: ../../outside/a.yaml}",
+    "secretGenerator: [{name: a, env: ../../outside/a.yaml}]",
+    "resources: []\nRESOURCES: [../../outside]",
+  ])("past %j", async (text) =>
+    expectFailure(await application({ "overrides.yaml": config({}), "kustomization.yaml": text }).generate(), OUTSIDE),
+  );
+
+  test("through a link in a chart's dependency, which is a link itself", async () => {
+    const { root, generate } = application({ ...chart, "charts/keep": "" });
+    symlinkSync("../../common", join(root, "repo/app/charts/common"));
+    symlinkSync("../../outside/a.yaml", join(root, "repo/common/values.yaml"));
+    expectFailure(await generate(), OUTSIDE);
+  });
 
   test("for the config too", async () => {
     expectFailure(await loading("x").generate(parameters({ name: "config", string: "../../outside/a.yaml" })), OUTSIDE);
@@ -237,4 +354,17 @@ test("downloads only if the sidecar allows it", async () => {
   expect((await generate({ APPLY_OVERRIDES_FETCH: "1", APPLY_OVERRIDES_RELEASES: folder() })).stdout).toContain(
     "name: remote",
   );
+});
+
+test("no patch can put a URL into a plugin's config", async () => {
+  const { url, requests } = await serve(() => toText(configMap("remote")));
+  const patch = JSON.stringify([{ op: "add", path: "/path", value: `${url}/a.yaml` }]);
+  const { generate } = application({
+    "overrides.yaml": config({}),
+    "kustomization.yaml": { transformers: ["plugins"] },
+    "plugins/kustomization.yaml": { resources: ["t.yaml"], patches: [{ target: { name: "t" }, patch }] },
+    "plugins/t.yaml": { apiVersion: "builtin", kind: "PatchTransformer", metadata: { name: "t" } },
+  });
+  expectFailure(await generate(), /"patches" could change which files/);
+  expect(requests).toEqual([]);
 });

@@ -29,6 +29,11 @@ beforeAll(async () => {
     "shop/values.yaml": { a: "chart", b: "chart", c: "chart", d: "chart" },
     "shop/prod,eu.yaml": { b: "file" },
     "shop/prod.yaml": { b: "file", c: "file", d: "file" },
+    "envs/z.yaml": { a: "z", b: "z", c: "z" },
+    "envs/a.yaml": { a: "a", b: "a", d: "a" },
+    "envs/.hidden.yaml": { e: "hidden" },
+    "envs/nested/c.yml": { b: "nested" },
+    "envs/destination/d.yaml": { b: "namespace", c: "namespace" },
     "shared.yaml": { c: "root", d: "root" },
     "shop/crds/a.yaml": configMap("from-crds"),
     "shop/templates/a.yaml":
@@ -108,6 +113,49 @@ test.each([false, true])("a Helm application keeps its resources when it moves, 
     skip ? 1 : 3,
     { a: "chart", b: "file", c: "root", d: "inline" },
   ]);
+});
+
+test.each([
+  [["../envs/*.yaml"], { a: "z", e: "hidden" }],
+  [["/envs/**/*.y*ml"], { b: "nested", c: "namespace" }],
+  [["/envs/**/*.{yaml,yml}"], { b: "z", c: "z" }],
+  [["/envs/?.yaml", "/envs/a.yaml"], { a: "a", c: "z" }],
+  [["/envs/z.yaml", "/envs/[a-z].yaml", "/envs/z.yaml"], { a: "a", c: "z" }],
+  [["/envs/[!a].yaml"], { a: "z", d: "chart" }],
+  [["/envs/$ARGOCD_APP_NAMESPACE/*.yaml"], { b: "namespace" }],
+  [["../${ARGOCD_APP_SOURCE_PATH}/prod$HOME.yaml"], { b: "file" }],
+])("the value files %j are those that Argo CD takes", async (valueFiles, values) => {
+  const plugin = { name: "apply-overrides", parameters: [{ name: "valueFiles", array: valueFiles }] };
+  const native = await argo.generate(repository, { path: "shop", helm: { valueFiles } });
+  expect(await argo.generate(repository, { path: "shop", plugin })).toEqual(native);
+  expect(native.find(({ data }) => data?.a).data).toMatchObject(values);
+});
+
+test("a kustomization may list a folder of plugins, and a file with @ in its name", async () => {
+  const cwd = folder({
+    "overrides.yaml": config({}),
+    "kustomization.yaml": { transformers: ["plugins"], configMapGenerator: [{ name: "a", files: ["k=logo@2x"] }] },
+    "logo@2x": "logo",
+    "plugins/kustomization.yaml": { resources: ["t.yaml"] },
+    "plugins/t.yaml": {
+      apiVersion: "builtin",
+      kind: "PrefixTransformer",
+      metadata: { name: "t" },
+      prefix: "team-",
+      fieldSpecs: [{ path: "metadata/name" }],
+    },
+  });
+  expect(await ok("apply-overrides", ["argocd"], { cwd })).toContain("name: team-a-");
+});
+
+test("a kustomization cannot have Helm read a chart", async () => {
+  const root = folder({
+    "outside/c/Chart.yaml": { apiVersion: "v2", name: "c", version: "1.0.0" },
+    "outside/c/templates/a.yaml": configMap("outside"),
+    "repo/overrides.yaml": config({}),
+    "repo/kustomization.yaml": { helmGlobals: { chartHome: "../outside" }, helmCharts: [{ name: "c" }] },
+  });
+  expectFailure(await cli(["argocd"], { cwd: join(root, "repo") }), /--enable-helm/);
 });
 
 test("a comma in a value file's name starts no second path, and several configs are discovered", async () => {

@@ -7,7 +7,7 @@ import { Failure } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Guard } from "../../io/files.ts";
 import { readBytes } from "../../io/files.ts";
-import { type Confinement, checkKustomization, kustomizationIn } from "../../io/kustomization.ts";
+import { type Confinement, checkKustomization, kustomizationsIn } from "../../io/kustomization.ts";
 import { type File, listFiles, parseFile } from "../../io/manifest-files.ts";
 import type { ToolCall } from "../../io/tools.ts";
 import { runTool } from "../../io/tools.ts";
@@ -17,7 +17,7 @@ import { helmCall } from "./helm.ts";
 import type { ChartParameters } from "./parameters.ts";
 import { redact, secretsInKustomizeFile } from "./redact.ts";
 
-/** No one listens on port 0: whatever the checks missed, a tool's download fails. */
+/** No one listens on port 0: whatever the checks missed, a download fails, unless it is from loopback. */
 const NO_PROXY_AT_ALL = "http://127.0.0.1:0";
 
 const OFFLINE = {
@@ -27,6 +27,9 @@ const OFFLINE = {
   no_proxy: "",
   GIT_ALLOW_PROTOCOL: "none",
 };
+
+/** A remote base is not checked, and could name another repository on this disk. */
+const ONLINE = { GIT_ALLOW_PROTOCOL: "https:http:ssh" };
 
 const SKIP_MARKER = "+argocd:skip-file-rendering";
 
@@ -42,16 +45,17 @@ export function buildApplication(
   chart: ChartParameters,
   confinement: Confinement,
 ): Manifests | undefined {
-  const isChart = !kustomizationIn(".") && existsSync("Chart.yaml");
+  const isKustomization = kustomizationsIn(".").length > 0;
+  const isChart = !isKustomization && existsSync("Chart.yaml");
   const [unused] = Object.entries(chart).filter(([, value]) => !isChart && value && !isEmpty(value));
   if (unused)
     throw new Failure(
       "invalid-config",
       `the parameter "${unused[0]}" is for a chart, and this folder is not rendered as one; remove it`,
     );
-  if (!isChart && !kustomizationIn(".")) return undefined;
+  if (!isChart && !isKustomization) return undefined;
   const call = isChart ? helmCall(chart, env, confinement.guard) : kustomizeCall(confinement);
-  const bytes = runTool({ ...call, env: confinement.mayDownload ? env : { ...env, ...OFFLINE } });
+  const bytes = runTool({ ...call, env: confinement.mayDownload ? { ...ONLINE, ...env } : { ...env, ...OFFLINE } });
   observe(bytes);
   return parseFile({ path: `${call.program} ${call.args[0]}`, isFound: false }, bytes);
 }
