@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { COMPARISON_FORMATS } from "../compare/formats.ts";
-import { compare, lenient, needsDecision, resultsBeside } from "../compare/index.ts";
+import { compare, lenient, needsDecision, resultsToReport } from "../compare/index.ts";
 import { isConfig } from "../configs.ts";
 import { hasErrors } from "../core/result.ts";
 import { groupOf } from "../kio/resource.ts";
@@ -33,7 +33,7 @@ export const compareCommand: Command = {
     const configFiles = await new InputReader(system).configFiles(options.configs);
     const before = await applyToSide(system, options, configFiles, sides[0]);
     const after = await applyToSide(system, options, configFiles, sides[1]);
-    const results = after.settle(resultsBeside(before.outcome, after.outcome));
+    const results = after.settle(resultsToReport(before.outcome, after.outcome));
     if (hasErrors(results)) return reply(results, () => "");
     const comparison = compare(before.outcome, after.outcome, after.configs);
     const answer = reply(results, () => format(comparison, painterFor(system)));

@@ -44,8 +44,8 @@ export function needsDecision({ shadowed, unmatched, immutable }: Comparison): b
   return shadowed.length + unmatched.length + immutable.length > 0;
 }
 
-/** The errors of both runs, and the warnings of the new one that are no findings. */
-export function resultsBeside(before: Outcome, after: Outcome): Result[] {
+/** The errors of both runs, and the warnings of the new one that the comparison does not show as findings. */
+export function resultsToReport(before: Outcome, after: Outcome): Result[] {
   const findings = new Set(newMisses(before, after).map(({ cause }) => cause));
   const all = [
     ...before.results.filter(({ severity }) => severity === "error"),
@@ -59,52 +59,35 @@ export function resultsBeside(before: Outcome, after: Outcome): Result[] {
 
 /** Each resource of the old run with its history in the new one, also where upstream has renamed it. */
 function successorsOf(before: Outcome, after: Outcome): Map<History, History> {
-  const [old = new Map<Manifest, History>(), now = old] = [before, after].map(
-    ({ histories }) =>
-      new Map(histories.flatMap((history) => (history.shipped ? [[history.shipped, history] as const] : []))),
-  );
-  const { pairs } = pairResources([...old.keys()], [...now.keys()]);
+  const byShipped = ({ histories }: Outcome) =>
+    new Map(histories.flatMap((history) => (history.shipped ? [[history.shipped, history] as const] : [])));
+  const [oldRuns, newRuns] = [byShipped(before), byShipped(after)];
+  const { pairs } = pairResources([...oldRuns.keys()], [...newRuns.keys()]);
   return new Map(
-    [...pairs].flatMap(([a, b]) => {
-      const [first, second] = [old.get(a), now.get(b)];
-      return first && second ? [[first, second] as const] : [];
+    [...pairs].flatMap(([oldResource, newResource]) => {
+      const [oldRun, newRun] = [oldRuns.get(oldResource), newRuns.get(newResource)];
+      return oldRun && newRun ? [[oldRun, newRun] as const] : [];
     }),
   );
 }
 
+/** Compares the runs of the same configs on the old release and on the new one. */
 export function compare(before: Outcome, after: Outcome, configs: readonly Config[]): Comparison {
   const successors = successorsOf(before, after);
-  const [oldImages = [], images = []] = [before, after].map((outcome) =>
-    [...new Set(listImages(outcome, configs).flatMap(({ image, certain }) => (certain ? image : [])))].sort(),
-  );
+  const [oldImages, newImages] = [certainImages(before, configs), certainImages(after, configs)];
   // One release may repeat a value that only the other's Secrets hold.
-  const masker = new Masker([...before.histories, ...after.histories], configs, [...oldImages, ...images]);
-  const shadowed = [...successors].flatMap(([old, now]) =>
-    shadowsIn(old, now).map(({ field, values, cause, isSecret }) => {
-      const [was, is, , yours] = values.map((value) =>
-        value === undefined ? value : isSecret ? MASK : masker.value(value),
-      );
-      return {
-        resource: (now.after ?? now.shipped)?.ref ?? { apiVersion: "", kind: "", name: "" },
-        field: masker.field(formatField(field), isSecret),
-        old: was,
-        new: is,
-        yours,
-        cause: masker.cause(cause),
-      };
-    }),
-  );
-  const [old = new Map<string, Manifest>(), now = old] = [before, after].map(
-    ({ resources }) => new Map(resources.map((one) => [identityOf(one), one])),
-  );
-  const changed = [...now].flatMap(([identity, output]) => {
-    const earlier = old.get(identity);
+  const masker = new Masker([...before.histories, ...after.histories], configs, [...oldImages, ...newImages]);
+  const [oldResources, newResources] = [byIdentity(before), byIdentity(after)];
+  const changed = [...newResources].flatMap(([identity, output]) => {
+    const earlier = oldResources.get(identity);
     return earlier && !withoutMark(earlier).equals(withoutMark(output)) ? { earlier, output } : [];
   });
-  const only = (own: typeof old, other: typeof old) =>
-    [...own].flatMap(([identity, { ref }]) => (other.has(identity) ? [] : ref));
+  const imagesOnlyIn = (images: ReadonlySet<string>, others: ReadonlySet<string>) =>
+    [...images].filter((image) => !others.has(image)).map((image) => masker.text(image));
+  const resourcesOnlyIn = (resources: ReadonlyMap<string, Manifest>, others: ReadonlyMap<string, Manifest>) =>
+    [...resources].flatMap(([identity, { ref }]) => (others.has(identity) ? [] : ref));
   return {
-    shadowed,
+    shadowed: [...successors].flatMap(([oldRun, newRun]) => shadowedIn(oldRun, newRun, masker)),
     unmatched: unmatchedEntries(before, after, successors).map(({ cause, message }) => ({
       cause: masker.cause(cause),
       message: masker.text(message),
@@ -113,12 +96,42 @@ export function compare(before: Outcome, after: Outcome, configs: readonly Confi
     immutable: changed.flatMap(({ earlier, output }) =>
       immutableChanges(earlier, output).map((field) => ({ resource: output.ref, field: masker.text(field) })),
     ),
-    images: {
-      added: images.filter((image) => !oldImages.includes(image)).map((image) => masker.text(image)),
-      removed: oldImages.filter((image) => !images.includes(image)).map((image) => masker.text(image)),
+    images: { added: imagesOnlyIn(newImages, oldImages), removed: imagesOnlyIn(oldImages, newImages) },
+    resources: {
+      added: resourcesOnlyIn(newResources, oldResources),
+      removed: resourcesOnlyIn(oldResources, newResources),
+      changed: changed.map(({ output }) => output.ref),
     },
-    resources: { added: only(now, old), removed: only(old, now), changed: changed.map(({ output }) => output.ref) },
   };
+}
+
+function shadowedIn(oldRun: History, newRun: History, masker: Masker): Comparison["shadowed"] {
+  const resource = newRun.after?.ref;
+  if (!resource) return [];
+  return shadowsIn(oldRun, newRun).map(({ field, values, cause, isSecret }) => {
+    const shown = (value: Json | undefined) => (value === undefined ? value : isSecret ? MASK : masker.value(value));
+    return {
+      resource,
+      field: masker.field(formatField(field), isSecret),
+      old: shown(values.oldUpstream),
+      new: shown(values.newUpstream),
+      yours: shown(values.newOutput),
+      cause: masker.cause(cause),
+    };
+  });
+}
+
+/** The references in the output that are known to be images, sorted. */
+function certainImages(outcome: Outcome, configs: readonly Config[]): Set<string> {
+  return new Set(
+    listImages(outcome, configs)
+      .flatMap(({ image, certain }) => (certain ? image : []))
+      .sort(),
+  );
+}
+
+function byIdentity({ resources }: Outcome): Map<string, Manifest> {
+  return new Map(resources.map((resource) => [identityOf(resource), resource]));
 }
 
 /** The source mark holds the version, which is no change of the resource's own. */

@@ -1,8 +1,8 @@
 // Finds the changes of a release that a config hides. Four values stand at each place: upstream's old and new one, and
-// what the config makes of each. A change is lost where upstream's value moves and the output does not.
+// what the config makes of each. A change is lost where upstream's value changes and the output does not.
 
 import type { Field } from "../core/field.ts";
-import { fieldStep, overlaps } from "../core/field.ts";
+import { fieldStep, isIndexStep, overlaps } from "../core/field.ts";
 import type { Json, JsonMap } from "../core/json.ts";
 import { asList, asMap, child, equal, groupBy, isList, isMap, plain } from "../core/json.ts";
 import type { Cause } from "../core/result.ts";
@@ -12,24 +12,34 @@ import { flagName, groupArguments } from "../k8s/arguments.ts";
 import { parseReference, suffixOf } from "../k8s/image-reference.ts";
 import { openEmbedded } from "../yaml/embedded.ts";
 
-/** Upstream's old and new value, and the output for each. */
-type Four = readonly [
-  old: Json | undefined,
-  now: Json | undefined,
-  oldOutput: Json | undefined,
-  output: Json | undefined,
-];
+/** What stands at one place in each release, and in the config's output for each. */
+interface Versions<Value = Json | undefined> {
+  readonly oldUpstream: Value;
+  readonly newUpstream: Value;
+  readonly oldOutput: Value;
+  readonly newOutput: Value;
+}
 
+/** A place where upstream's change does not reach the output, and the entry that is in its way. */
 export interface Shadow {
   readonly field: Field;
-  readonly values: Four;
+  readonly values: Versions;
   readonly cause: Cause;
   /** Whether it lies in the data of a Secret. */
   readonly isSecret: boolean;
 }
 
-/** These transform whatever upstream ships, or follow from it, so they replace nothing. */
-function isTransparent({ path: [, section, field] }: Cause): boolean {
+function mapVersions<From, To>(versions: Versions<From>, convert: (value: From) => To): Versions<To> {
+  return {
+    oldUpstream: convert(versions.oldUpstream),
+    newUpstream: convert(versions.newUpstream),
+    oldOutput: convert(versions.oldOutput),
+    newOutput: convert(versions.newOutput),
+  };
+}
+
+/** Whether the entry works on whatever upstream ships, as a mirror does, and so can hide none of its changes. */
+function followsUpstream({ path: [, section, field] }: Cause): boolean {
   return (
     section === "checksums" ||
     (section === "namespace" && field === "name") ||
@@ -37,113 +47,133 @@ function isTransparent({ path: [, section, field] }: Cause): boolean {
   );
 }
 
-/** Whether a word or an image's version has changed upstream, and the output keeps the config's. */
-function losesPart(values: Four): boolean {
-  if (!values.every((value) => typeof value === "string")) return false;
-  const [old = [], now = [], oldOutput = [], output = []] = values.map((text) => String(text).split(/[^\w./:@-]+/));
-  if (![old, oldOutput, output].every((words) => words.length === now.length)) return false;
-  const versionOf = (word = "") => {
-    const reference = /[/:]/.test(word) ? parseReference(word) : undefined;
-    return reference ? suffixOf(reference) : word;
-  };
-  return now.some(
-    (word, at) =>
-      versionOf(old[at]) !== versionOf(word) &&
-      versionOf(word) !== versionOf(output[at]) &&
-      versionOf(oldOutput[at]) === versionOf(output[at]),
+/** The tag and digest of a word that is an image, and any other word as it is. */
+function versionOrWord(word: string): string {
+  const reference = /[/:]/.test(word) ? parseReference(word) : undefined;
+  return reference ? suffixOf(reference) : word;
+}
+
+/** Whether upstream has changed one word of a text, or an image's version, while the output keeps the config's. */
+function hidesChangedWord(values: Versions): boolean {
+  if (!Object.values(values).every((value) => typeof value === "string")) return false;
+  const { oldUpstream, newUpstream, oldOutput, newOutput } = mapVersions(values, (text) =>
+    String(text)
+      .split(/[^\w./:@-]+/)
+      .map(versionOrWord),
+  );
+  // Words are compared by position, which says nothing once a word has come or gone.
+  if (![oldUpstream, oldOutput, newOutput].every((words) => words.length === newUpstream.length)) return false;
+  return newUpstream.some(
+    (word, at) => oldUpstream[at] !== word && word !== newOutput[at] && oldOutput[at] === newOutput[at],
   );
 }
 
-/** A command line by the names of its flags. */
-function byFlag(words: Json | undefined): JsonMap {
+/** A command line as a map, from the name of each flag to its words. */
+function argumentsByFlag(words: Json | undefined): JsonMap {
   const groups = groupBy(groupArguments(asList(words).map(String)), ([word]) => flagName(word) ?? "");
   return Object.fromEntries(Array.from(groups, ([name, uses]) => [name, uses.flat().join(" ")]));
 }
 
-/** The entries of four lists that are one entry, each with its step. */
-function entriesOf(lists: Four): [string, Four][] {
-  const [old = [], now = [], oldOutput = [], output = []] = lists.map(asList);
-  const follow = (from: readonly Json[], to: readonly Json[]) =>
+/** The versions of each of upstream's list entries, with the step that leads to it. */
+function versionsOfEntries(lists: Versions): { step: string; values: Versions }[] {
+  const { oldUpstream, newUpstream, oldOutput, newOutput } = mapVersions(lists, asList);
+  const pair = (from: readonly Json[], to: readonly Json[]) =>
     new Map(pairEntries(from, to, { key: "", isBuiltIn: false }).pairs);
-  const [earlier, written, writtenEarlier] = [follow(now, old), follow(now, output), follow(old, oldOutput)];
-  const kept = now.map((entry, index): [string, Four] => {
-    const before = earlier.get(entry);
-    return [
-      fieldStep(index, entry),
-      [
-        before,
-        entry,
-        before === undefined
-          ? output.find((one) => one === written.get(entry) && oldOutput.some((other) => equal(one, other)))
-          : writtenEarlier.get(before),
-        written.get(entry),
-      ],
-    ];
+  const predecessors = pair(newUpstream, oldUpstream);
+  const [inOldOutput, inNewOutput] = [pair(oldUpstream, oldOutput), pair(newUpstream, newOutput)];
+  const kept = newUpstream.map((entry, index) => {
+    const [predecessor, written] = [predecessors.get(entry), inNewOutput.get(entry)];
+    // An entry that is new upstream is in the old output too if the config was already adding it.
+    const earlier =
+      predecessor === undefined
+        ? oldOutput.find((candidate) => equal(candidate, written))
+        : inOldOutput.get(predecessor);
+    return {
+      step: fieldStep(index, entry),
+      values: { oldUpstream: predecessor, newUpstream: entry, oldOutput: earlier, newOutput: written },
+    };
   });
-  // An entry that upstream has dropped, and that the config still writes.
-  const dropped = old
-    .filter((entry) => ![...earlier.values()].includes(entry) && child(entry, "name") !== undefined)
-    .map((entry): [string, Four] => {
-      const named = (list: readonly Json[]) => list.find((one) => child(one, "name") === child(entry, "name"));
-      return [fieldStep(0, entry), [entry, undefined, named(oldOutput), named(output)]];
+  // The config may still write an entry that upstream has dropped.
+  const lasting = new Set(predecessors.values());
+  const dropped = oldUpstream
+    .filter((entry) => !lasting.has(entry) && child(entry, "name") !== undefined)
+    .map((entry) => {
+      const namesakeIn = (list: readonly Json[]) => list.find((other) => child(other, "name") === child(entry, "name"));
+      return {
+        step: fieldStep(0, entry),
+        values: {
+          oldUpstream: entry,
+          newUpstream: undefined,
+          oldOutput: namesakeIn(oldOutput),
+          newOutput: namesakeIn(newOutput),
+        },
+      };
     });
   return [...kept, ...dropped];
 }
 
-export function shadowsIn(before: History, after: History): Shadow[] {
-  const manifests = [before.shipped, after.shipped, before.after, after.after];
-  const causeAt = (field: Field): Cause | undefined => {
-    const fitting = after.changes.filter((change) => change.field.length > 0 && overlaps(change.field, field));
-    const found = (fitting.findLast(({ cause }) => !isTransparent(cause)) ?? fitting.at(-1))?.cause;
-    return (
-      found ??
-      (/^\[\d+\]$/.test(field.findLast((step) => step.startsWith("[")) ?? "") ? causeAt(field.slice(0, -1)) : undefined)
-    );
-  };
-  function walk(values: Four, field: Field, isSecret: boolean): Shadow[] {
-    const [old, now, oldOutput, output] = values;
-    if (equal(old, now) || equal(now, output)) return [];
-    const each = (convert: (value: Json | undefined) => Json | undefined): Four => [
-      convert(old),
-      convert(now),
-      convert(oldOutput),
-      convert(output),
-    ];
-    const inMap = (maps: Four, stepOf: (key: string) => Field) =>
-      Object.keys({ ...asMap(maps[0]), ...asMap(maps[1]) }).flatMap((key) => {
-        const inner: Four = [child(maps[0], key), child(maps[1], key), child(maps[2], key), child(maps[3], key)];
-        return walk(
-          inner,
-          [...field, ...stepOf(key)],
-          isSecret || (child(now, "kind") === "Secret" && key !== "metadata"),
-        );
-      });
-    if (isMap(now) && isMap(output)) return inMap(values, (key) => [fieldStep(key)]);
-    const isStill = equal(oldOutput, output);
-    if (isList(now) && isList(output)) {
-      if (/^\.(?:args|command)$/.test(field.at(-1) ?? "")) return inMap(each(byFlag), () => []);
-      const hasNames = [...now, ...output].every((entry) => child(entry, "name") !== undefined);
-      if (hasNames || !isStill)
-        return entriesOf(values).flatMap(([step, inner]) =>
-          typeof inner[1] === "string" ? [] : walk(inner, [...field, step], isSecret),
+/** The entry behind the output at a field. One that replaces a value is named before one that follows upstream. */
+function causeAt(history: History, field: Field): Cause | undefined {
+  const overlapping = history.changes.filter((change) => change.field.length > 0 && overlaps(change.field, field));
+  const change = overlapping.findLast(({ cause }) => !followsUpstream(cause)) ?? overlapping.at(-1);
+  if (change) return change.cause;
+  // An entry with no name may have been written at another index, so the search widens towards its list.
+  const isInNamelessEntry = isIndexStep(field.findLast((step) => step.startsWith("[")) ?? "");
+  return isInNamelessEntry ? causeAt(history, field.slice(0, -1)) : undefined;
+}
+
+/** The shadows in one resource, from its history in the run on each release. */
+export function shadowsIn(oldRun: History, newRun: History): Shadow[] {
+  function shadowsAt(values: Versions, field: Field, isSecret: boolean): Shadow[] {
+    const { oldUpstream, newUpstream, oldOutput, newOutput } = values;
+    if (equal(oldUpstream, newUpstream) || equal(newUpstream, newOutput)) return [];
+    const underEachKey = (maps: Versions, fieldOf: (key: string) => Field) =>
+      Object.keys({ ...asMap(maps.oldUpstream), ...asMap(maps.newUpstream) }).flatMap((key) =>
+        shadowsAt(
+          mapVersions(maps, (map) => child(map, key)),
+          fieldOf(key),
+          isSecret || (child(newUpstream, "kind") === "Secret" && key !== "metadata"),
+        ),
+      );
+    if (isMap(newUpstream) && isMap(newOutput)) return underEachKey(values, (key) => [...field, fieldStep(key)]);
+    const outputUnchanged = equal(oldOutput, newOutput);
+    if (isList(newUpstream) && isList(newOutput)) {
+      const isCommandLine = ["args", "command"].some((key) => field.at(-1) === fieldStep(key));
+      if (isCommandLine) return underEachKey(mapVersions(values, argumentsByFlag), () => field);
+      // A list with no names whose output has not changed was replaced whole, and is reported whole.
+      const hasNames = [...newUpstream, ...newOutput].every((entry) => child(entry, "name") !== undefined);
+      if (hasNames || !outputUnchanged)
+        return versionsOfEntries(values).flatMap(({ step, values: entry }) =>
+          typeof entry.newUpstream === "string" ? [] : shadowsAt(entry, [...field, step], isSecret),
         );
     }
-    const cause = causeAt(field);
-    if (!cause || isTransparent(cause)) return [];
-    // An edit inside a text hides only the value that it sets.
-    const opened =
-      cause.path[1] === "edits" ? each((text) => (typeof text === "string" ? openEmbedded(text) : undefined)) : [];
-    const inside =
-      opened[1] && opened[3] ? walk([opened[0], opened[1], opened[2], opened[3]], field, isSecret) : undefined;
-    if (inside && (!isStill || inside.length === 1)) return inside;
-    return isStill || losesPart(values) ? [{ field, values: each(plain), cause, isSecret }] : [];
+    const cause = causeAt(newRun, field);
+    if (!cause || followsUpstream(cause)) return [];
+    // An edit of embedded YAML or JSON hides only the value that it sets, and not the whole text.
+    const embedded = mapVersions(values, (text) =>
+      cause.path[1] === "edits" && typeof text === "string" ? openEmbedded(text) : undefined,
+    );
+    const inside = embedded.newUpstream && embedded.newOutput ? shadowsAt(embedded, field, isSecret) : undefined;
+    if (inside && (!outputUnchanged || inside.length === 1)) return inside;
+    const isHidden = outputUnchanged || hidesChangedWord(values);
+    return isHidden ? [{ field, values: mapVersions(values, (value) => plain(value)), cause, isSecret }] : [];
   }
-  const [old, now, , output] = manifests;
-  if (!old || !now || !output) return [];
-  return [...new Set([...old.keys(), ...now.keys()])]
-    .filter((key) => !now.agreesOn(key, output) && !old.agreesOn(key, now))
-    .flatMap((key) => {
-      const [a, b, c, d] = manifests.map((manifest) => manifest?.peek([key]));
-      return walk([a, b, c, d], [fieldStep(key)], now.ref.kind === "Secret" && key !== "metadata");
-    });
+
+  const manifests = {
+    oldUpstream: oldRun.shipped,
+    newUpstream: newRun.shipped,
+    oldOutput: oldRun.after,
+    newOutput: newRun.after,
+  };
+  const { oldUpstream, newUpstream, newOutput } = manifests;
+  if (!oldUpstream || !newUpstream || !newOutput) return [];
+  return [...new Set([...oldUpstream.keys(), ...newUpstream.keys()])]
+    .filter((key) => !newUpstream.agreesOn(key, newOutput) && !oldUpstream.agreesOn(key, newUpstream))
+    .flatMap((key) =>
+      shadowsAt(
+        mapVersions(manifests, (manifest) => manifest?.peek([key])),
+        [fieldStep(key)],
+        newUpstream.ref.kind === "Secret" && key !== "metadata",
+      ),
+    );
 }

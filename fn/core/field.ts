@@ -15,6 +15,11 @@ export function fieldStep(step: string | number, entry?: Json): string {
   return /^[\w-]+$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`;
 }
 
+/** Whether a printed step leads to a list entry that has no name. */
+export function isIndexStep(step: string): boolean {
+  return /^\[\d+\]$/.test(step);
+}
+
 /** The field at `path`, with list entries named by what `read` finds there. */
 export function fieldAt(path: Path, read?: (path: Path) => Json | undefined): Field {
   return path.map((step, index) =>
