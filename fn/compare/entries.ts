@@ -1,19 +1,17 @@
 // The entries of a config that a new release leaves with nothing to match, or with nothing to do.
 
-import { formatField, formatPath } from "../core/field.ts";
+import { type Field, fieldStep, formatPath, isIndexStep } from "../core/field.ts";
 import { holds } from "../core/holds.ts";
-import { equal, groupBy, startsWith } from "../core/json.ts";
-import type { Step } from "../core/path.ts";
-import { parsePath } from "../core/path.ts";
+import type { Json } from "../core/json.ts";
+import { asList, equal, groupBy, isList, isMap, startsWith } from "../core/json.ts";
 import type { Cause, Result } from "../core/result.ts";
 import { describeRef } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
 import type { Change } from "../engine/context.ts";
-import { followIn } from "../engine/follow.ts";
 import type { History, Outcome } from "../engine/outcome.ts";
 import type { Manifest } from "../kio/resource.ts";
 
-function keyOf({ path, origin }: Cause): string {
+function causeKey({ path, origin }: Cause): string {
   return `${origin?.file}:${origin?.line} ${formatPath(path)}`;
 }
 
@@ -22,15 +20,17 @@ function missesOf({ results }: Outcome): (Result & { cause: Cause })[] {
 }
 
 /** Whether one cause is the other, or lies inside it. */
-function touches(a: Cause, b: Cause): boolean {
+function causesOverlap(a: Cause, b: Cause): boolean {
   return a.origin?.file === b.origin?.file && (startsWith(a.path, b.path) || startsWith(b.path, a.path));
 }
 
+/** The misses in the new release of entries that matched the old one. */
 export function newMisses(before: Outcome, after: Outcome): (Result & { cause: Cause })[] {
-  const known = missesOf(before);
-  return missesOf(after).filter(({ cause }) => !known.some((one) => touches(one.cause, cause)));
+  const oldMisses = missesOf(before);
+  return missesOf(after).filter(({ cause }) => !oldMisses.some((miss) => causesOverlap(miss.cause, cause)));
 }
 
+/** The new misses, each with the renames that may explain it. */
 export function unmatchedEntries(
   before: Outcome,
   after: Outcome,
@@ -39,7 +39,7 @@ export function unmatchedEntries(
   return newMisses(before, after).map(({ cause, message }) => {
     const entry = { ...cause, path: cause.path.slice(0, 3) };
     const renames = [...successors].flatMap(([{ shipped: old, changes }, { shipped: now }]) =>
-      old && now && old.ref.name !== now.ref.name && changes.some((change) => touches(change.cause, entry))
+      old && now && old.ref.name !== now.ref.name && changes.some((change) => causesOverlap(change.cause, entry))
         ? `${describeRef(old.ref)} may have become ${now.ref.name}`
         : [],
     );
@@ -47,26 +47,49 @@ export function unmatchedEntries(
   });
 }
 
-/** Whether a release ships what a change wrote into the one before it. */
-function ships(manifest: Manifest | undefined, { field, before, after, cause }: Change): boolean {
-  // An entry of a list with no names may stand at another index now.
-  const steps = (parsePath(formatField(field)) ?? []).map(
-    (step): Step => (step.type === "index" ? { type: "every" } : step),
+/** What stands at a field. An entry with no name may be at another index in a new release, so every entry stands for it. */
+function valuesAt(manifest: Manifest, [top, ...steps]: Field): Json[] {
+  const roots = manifest.keys().flatMap((key) => (fieldStep(key) === top ? [manifest.peek([key]) ?? null] : []));
+  return steps.reduce(
+    (values, step) => values.flatMap((value) => (isIndexStep(step) ? asList(value) : childrenAt(value, step))),
+    roots,
   );
-  const found = manifest ? followIn(manifest, steps).filter(({ stuckAt }) => stuckAt === undefined) : [];
-  if (after === undefined)
-    return manifest !== undefined && !found.some(({ value }) => steps.at(-1)?.type !== "every" || equal(value, before));
-  const isInText = cause.path[1] === "edits" && typeof before === "string" && /\n|^\s*[[{]/.test(before);
-  return found.some(({ value }) => isInText || holds(value, after, "among"));
 }
 
+/** The children of each map and list by their steps, since many changes may lie in one large ConfigMap. */
+const childIndexes = new WeakMap<object, Map<string, (readonly [string, Json])[]>>();
+
+function childrenAt(parent: Json, step: string): Json[] {
+  if (!isList(parent) && !isMap(parent)) return [];
+  if (!childIndexes.has(parent)) {
+    const children = isList(parent)
+      ? parent.map((entry, index) => [fieldStep(index, entry), entry] as const)
+      : Object.entries(parent).map(([key, value]) => [fieldStep(key), value] as const);
+    childIndexes.set(
+      parent,
+      groupBy(children, ([ownStep]) => ownStep),
+    );
+  }
+  return (childIndexes.get(parent)?.get(step) ?? []).map(([, value]) => value);
+}
+
+/** Whether the new release ships what a change wrote into the old one, or lacks what it removed. */
+function shipsChange(manifest: Manifest, { field, before, after, cause }: Change): boolean {
+  const found = valuesAt(manifest, field);
+  if (after === undefined) return !found.some((value) => !isIndexStep(field.at(-1) ?? "") || equal(value, before));
+  // The rest of an embedded text may differ between releases. That the edit no longer changes it is proof enough.
+  const editsEmbeddedText = cause.path[1] === "edits" && typeof before === "string" && /\n|^\s*[[{]/.test(before);
+  return found.some((value) => editsEmbeddedText || holds(value, after, "among"));
+}
+
+/** The entries that changed the old release, and that change nothing in the new one because it ships their values. */
 export function redundantEntries(
   before: Outcome,
   after: Outcome,
   successors: ReadonlyMap<History, History>,
 ): { cause: Cause }[] {
-  const acting = new Set(after.changes.map(({ cause }) => keyOf(cause)));
-  // A miss is reported at the field that selects, and the changes at the fields beside it.
+  const stillChanging = new Set(after.changes.map(({ cause }) => causeKey(cause)));
+  // A miss stands at an entry's selecting field, such as `name`. Without that step, it overlaps the entry's changes.
   const misses = missesOf(after).map(({ cause }) => ({
     ...cause,
     path: cause.path.filter((step) => !/^(?:target|path|container|name)$/.test(String(step))),
@@ -74,13 +97,13 @@ export function redundantEntries(
   const written = before.histories.flatMap((history) =>
     history.changes.map((change) => ({ change, shipped: successors.get(history)?.shipped })),
   );
-  return [...groupBy(written, ({ change }) => keyOf(change.cause))].flatMap(([key, own]) => {
-    const cause = own[0]?.change.cause;
-    if (!cause || acting.has(key) || misses.some((miss) => touches(miss, cause))) return [];
-    const lasting = own.filter(({ shipped }) => shipped);
-    return lasting.length > 0 &&
-      lasting.every(({ change, shipped }) => change.field.length > 0 && ships(shipped, change))
-      ? { cause }
-      : [];
+  return [...groupBy(written, ({ change }) => causeKey(change.cause))].flatMap(([key, writes]) => {
+    const cause = writes[0]?.change.cause;
+    if (!cause || stillChanging.has(key) || misses.some((miss) => causesOverlap(miss, cause))) return [];
+    // A resource that the new release has dropped says nothing either way.
+    const verdicts = writes.flatMap(({ change, shipped }) =>
+      shipped ? change.field.length > 0 && shipsChange(shipped, change) : [],
+    );
+    return verdicts.length > 0 && verdicts.every(Boolean) ? { cause } : [];
   });
 }
