@@ -27,7 +27,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
 async function help(name: string | undefined): Promise<Reply> {
   const { commandHelp, generalHelp } = await import("./help.ts");
   const load = COMMANDS.get(name ?? "");
-  const all = () => Promise.all([loadFunction, ...COMMANDS.values()].map((one) => one()));
+  const all = () => Promise.all([loadFunction, ...COMMANDS.values()].map((loadCommand) => loadCommand()));
   const text = load ? commandHelp(await load()) : generalHelp(await all());
   return reply([], () => text);
 }

@@ -94,7 +94,7 @@ async function lockAll(system: System, options: Options): Promise<Reply> {
 
   const changes = states
     .map((state) => ({ state, source: state.config.source, digests: updatedLock(state, digests) }))
-    .filter((one) => !equal(one.digests, one.state.written));
+    .filter((change) => !equal(change.digests, change.state.written));
   for (const [file, own] of groupBy(changes, ({ source }) => source.document.origin.file)) write(file, own);
   const counts = changes.map(({ state, digests: now, source }) => {
     const changed = Object.keys(state.written).filter((key) => child(now, key) && now[key] !== state.written[key]);

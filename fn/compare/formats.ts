@@ -6,7 +6,7 @@ import type { Cause } from "../core/result.ts";
 import { describeRef } from "../core/result.ts";
 import type { Paint } from "../report/lines.ts";
 import { linesOf, paintLine, valueLines } from "../report/lines.ts";
-import { codeSpan, fenced, folded, withinComment } from "../report/markdown.ts";
+import { codeBlock, codeSpan, collapsible, fitIntoComment } from "../report/markdown.ts";
 import { describeCause, formatCause } from "../report/results.ts";
 import type { Comparison } from "./index.ts";
 import { needsDecision } from "./index.ts";
@@ -27,18 +27,18 @@ function firstLines(lines: readonly string[]): string[] {
     : [...lines];
 }
 
-/** The three values. Long ones show as upstream's change, and the start of what stands in its place. */
-function valuesOf({ old, new: now, yours }: Comparison["shadowed"][number]): string[] {
-  const [was = [], is = [], own = []] = [old, now, yours].map((value) =>
+/** Upstream's old and new value, and the config's. Values of several lines show as a diff, and the start of the config's. */
+function shadowLines({ old, new: now, yours }: Comparison["shadowed"][number]): string[] {
+  const [oldLines = [], newLines = [], yourLines = []] = [old, now, yours].map((value) =>
     value === undefined ? ["(absent)"] : linesOf(value),
   );
-  if ([was, is, own].every((lines) => lines.length === 1))
-    return [`old:   ${was[0]}`, `new:   ${is[0]}`, `yours: ${own[0]}`];
+  if ([oldLines, newLines, yourLines].every((lines) => lines.length === 1))
+    return [`old:   ${oldLines[0]}`, `new:   ${newLines[0]}`, `yours: ${yourLines[0]}`];
   return [
     "from old to new:",
     ...firstLines(valueLines({ before: old, after: now })),
     "yours:",
-    ...firstLines(own).map((line) => `  ${line}`),
+    ...firstLines(yourLines).map((line) => `  ${line}`),
   ];
 }
 
@@ -50,16 +50,18 @@ function sectionsOf({
 }: Comparison): { title: string; findings: Finding[] }[] {
   const placeOf = ({ resource, field }: Comparison["immutable"][number]) => `${describeRef(resource)} ${field}`;
   // One entry often hides the same change in many resources.
-  const hidden = [...groupBy(shadowed, (one) => [formatCause(one.cause), ...valuesOf(one)].join("\n")).values()];
+  const alike = [
+    ...groupBy(shadowed, (shadow) => [formatCause(shadow.cause), ...shadowLines(shadow)].join("\n")).values(),
+  ];
   const sections = [
     {
       title: "Shadowed: upstream changed a value that the config replaces",
-      findings: hidden.flatMap(([first, ...others]) =>
+      findings: alike.flatMap(([first, ...others]) =>
         first
           ? {
               place: placeOf(first) + (others.length > 0 ? `, and ${others.length} more like it` : ""),
               cause: formatCause(first.cause),
-              lines: valuesOf(first),
+              lines: shadowLines(first),
             }
           : [],
       ),
@@ -70,7 +72,7 @@ function sectionsOf({
     },
     {
       title: "Immutable: the API server will refuse the change, so the resource must be made afresh",
-      findings: immutable.map((one) => ({ place: placeOf(one), lines: [] })),
+      findings: immutable.map((change) => ({ place: placeOf(change), lines: [] })),
     },
     {
       title: "Redundant: upstream now ships the value, so the entry can go",
@@ -123,13 +125,15 @@ function markdown(comparison: Comparison): string {
     `### ${title}`,
     ...findings.map(
       ({ place, cause, lines }) =>
-        `${codeSpan(place)}${cause ? `, by ${codeSpan(cause)}` : ""}${lines.length > 0 ? `\n\n${fenced(lines, "diff")}` : ""}`,
+        `${codeSpan(place)}${cause ? `, by ${codeSpan(cause)}` : ""}${lines.length > 0 ? `\n\n${codeBlock(lines, "diff")}` : ""}`,
     ),
   ]);
   const inventory = inventoryOf(comparison);
   const details =
-    inventory.length > 0 ? [folded("New images, and resources that come and go", fenced(inventory, "diff"))] : [];
-  return withinComment(`**${summaryOf(comparison)}**`, [...blocks, ...details]);
+    inventory.length > 0
+      ? [collapsible("New images, and resources that come and go", codeBlock(inventory, "diff"))]
+      : [];
+  return fitIntoComment(`**${summaryOf(comparison)}**`, [...blocks, ...details]);
 }
 
 function json({ shadowed, unmatched, redundant, ...rest }: Comparison): string {
@@ -138,11 +142,11 @@ function json({ shadowed, unmatched, redundant, ...rest }: Comparison): string {
     cause: describeCause(finding.cause),
   });
   return printableJson({
-    shadowed: shadowed.map((one) => ({
-      ...described(one),
-      old: one.old ?? null,
-      new: one.new ?? null,
-      yours: one.yours ?? null,
+    shadowed: shadowed.map((shadow) => ({
+      ...described(shadow),
+      old: shadow.old ?? null,
+      new: shadow.new ?? null,
+      yours: shadow.yours ?? null,
     })),
     unmatched: unmatched.map(described),
     redundant: redundant.map(described),

@@ -8,7 +8,7 @@ import { type History, tally } from "../engine/outcome.ts";
 import { type Explanation, explain } from "./explain.ts";
 import type { Paint } from "./lines.ts";
 import { hunks, linesOf, paintLine, valueLines } from "./lines.ts";
-import { fenced, folded, withinComment } from "./markdown.ts";
+import { codeBlock, collapsible, fitIntoComment } from "./markdown.ts";
 import { describeCause, formatCause } from "./results.ts";
 
 const SIGNS = { added: ["+", "green"], removed: ["-", "red"], changed: ["~", "yellow"] } as const;
@@ -17,18 +17,19 @@ const MAX_SHOWN_LINES = 40;
 /** Under each resource, each config entry; under each entry, the fields that it changed. */
 function fieldList({ action, ref, cause, fields, texts }: Explanation, paint: Paint): string[] {
   const [sign, colour] = SIGNS[action];
-  const why = (causes: readonly Cause[]) => paint("dim", `# ${causes.map(formatCause).join(", ")}`);
-  const title = `${paint(colour, sign)} ${paint("bold", describeRef(ref))}${cause ? `  ${why([cause])}` : ""}`;
-  const body = [...groupBy(fields, ({ causes }) => why(causes))].flatMap(([comment, own]) => [
+  const causeComment = (causes: readonly Cause[]) => paint("dim", `# ${causes.map(formatCause).join(", ")}`);
+  const title = `${paint(colour, sign)} ${paint("bold", describeRef(ref))}${cause ? `  ${causeComment([cause])}` : ""}`;
+  const body = [...groupBy(fields, ({ causes }) => causeComment(causes))].flatMap(([comment, entryFields]) => [
     `  ${comment}`,
-    ...own.flatMap((field) => [
+    ...entryFields.flatMap((field) => [
       `  ${paint("cyan", formatField(field.field))}`,
       ...valueLines(field).map((line) => `    ${paintLine(line, paint)}`),
     ]),
   ]);
-  // A release is too long to read; what the config itself brings is not.
-  const isOwn = action === "added" && /^(?:workloads|deployments|additionalManifests)$/.test(String(cause?.path[1]));
-  const content = isOwn ? linesOf(texts()[1]) : [];
+  // A short resource that the config makes or brings is shown whole. Those of a loaded release are only named.
+  const comesFromConfig =
+    action === "added" && /^(?:workloads|deployments|additionalManifests)$/.test(String(cause?.path[1]));
+  const content = comesFromConfig ? linesOf(texts()[1]) : [];
   if (content.length > 0 && content.length <= MAX_SHOWN_LINES)
     return [title, ...content.map((line) => `    ${paintLine(`+ ${line}`, paint)}`), ""];
   return body.length > 0 ? [title, ...body, ""] : [title];
@@ -36,7 +37,7 @@ function fieldList({ action, ref, cause, fields, texts }: Explanation, paint: Pa
 
 function unified({ action, ref, cause, fields, texts }: Explanation, paint: Paint): string[] {
   const reasons = fields.flatMap(({ field, causes }) =>
-    causes.map((one) => `${formatCause(one)}: ${formatField(field)}`),
+    causes.map((entry) => `${formatCause(entry)}: ${formatField(field)}`),
   );
   const name = describeRef(ref).replace(" ", "/");
   return [
@@ -69,11 +70,11 @@ function markdown(histories: readonly History[]): string {
   const folds = explanations.map((explanation) => {
     const [, ...body] = fieldList(explanation, (_, text) => printable(text));
     const cause = explanation.cause ? [`# ${printable(formatCause(explanation.cause))}`] : [];
-    // A highlighter needs each sign at the start of its line.
+    // A diff is coloured only if each + and - stands at the start of its line.
     const lines = [...cause, ...body.map((line) => line.replace(/^ {4}(?=[-+ ])/, ""))];
-    return folded(`${explanation.action}: ${describeRef(explanation.ref)}`, fenced(lines, "diff"));
+    return collapsible(`${explanation.action}: ${describeRef(explanation.ref)}`, codeBlock(lines, "diff"));
   });
-  return withinComment(`**${summary(histories, explanations)}**`, folds);
+  return fitIntoComment(`**${summary(histories, explanations)}**`, folds);
 }
 
 function json(histories: readonly History[]): string {

@@ -27,10 +27,10 @@ export interface Explanation {
 
 export function explain(histories: readonly History[]): Explanation[] {
   const masker = new Masker(histories);
-  return histories.flatMap((history) => explainOne(history, masker) ?? []);
+  return histories.flatMap((history) => explainResource(history, masker) ?? []);
 }
 
-function explainOne(history: History, masker: Masker): Explanation | undefined {
+function explainResource(history: History, masker: Masker): Explanation | undefined {
   const action = actionOf(history);
   const subject = history.after ?? history.before;
   if (!action || !subject) return undefined;
@@ -45,11 +45,12 @@ function explainOne(history: History, masker: Masker): Explanation | undefined {
       cause: masker.cause(change.cause),
     }));
   const index = indexChanges(written);
-  // A single write does not show that it lies inside a Secret, so writes are listed only if the resource hides nothing.
+  // An added resource has no earlier text to compare with, so its writes are listed. A write alone does not show
+  // whether it lies inside a Secret, so they are left out if anything in the resource was masked.
   const hide = (value: Json | undefined) => (value === undefined ? value : masker.value(value));
   let found: readonly Difference[] =
     after === history.after && after
-      ? written.map((one) => ({ ...one, before: hide(one.before), after: hide(one.after) }))
+      ? written.map((change) => ({ ...change, before: hide(change.before), after: hide(change.after) }))
       : [];
   if (before && after) found = netDifferences(before, after, (field) => index.below.has(field.join("")));
   const fields = found.map(({ field, before: old, after: now }) => {
@@ -80,7 +81,7 @@ function causesAt(field: Field, { at, below }: ReturnType<typeof indexChanges>):
   return [...new Set(new Map(changes.map((change) => [change.field.join(""), change.cause])).values())];
 }
 
-/** The field and each that holds it, outermost first, as keys. */
+/** The field and each of its parents, outermost first, as keys for `indexChanges`. */
 function prefixesOf(field: Field): string[] {
   return field.map((_, index) => field.slice(0, index + 1).join(""));
 }

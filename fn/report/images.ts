@@ -60,9 +60,9 @@ export function surveyImages(
   configs: readonly Config[],
 ): { rows: ImageRow[]; results: Result[] } {
   const movesOf = new Map(histories.map(({ after, moves }) => [after, moves]));
-  const drafts = resources.filter(overridableTest(configs)).map((one) => {
-    const draft = new Draft(one);
-    draft.images = new ImageLog(movesOf.get(one));
+  const drafts = resources.filter(overridableTest(configs)).map((resource) => {
+    const draft = new Draft(resource);
+    draft.images = new ImageLog(movesOf.get(resource));
     return draft;
   });
   const specs = configs.map(({ spec }) => spec);

@@ -17,8 +17,9 @@ export function paintLine(line: string, paint: Paint): string {
   return /^[-+]/.test(line) ? paint(line.startsWith("+") ? "green" : "red", line) : printable(line);
 }
 
+/** The hunks of a unified diff. Texts that differ too much give one hunk that replaces everything. */
 export function hunks(before: string, after: string, context: number): { header: string; lines: string[] }[] {
-  const sided = (sign: string, text: string) =>
+  const signedLines = (sign: string, text: string) =>
     text === ""
       ? []
       : text
@@ -27,13 +28,13 @@ export function hunks(before: string, after: string, context: number): { header:
           .map((line) => sign + line);
   const patch =
     before && after ? structuredPatch("", "", before, after, "", "", { context, maxEditLength: MAX_EDITS }) : undefined;
-  const [gone, come] = [sided("-", before), sided("+", after)];
+  const [removed, added] = [signedLines("-", before), signedLines("+", after)];
   const whole = {
-    oldStart: Math.min(1, gone.length),
-    oldLines: gone.length,
-    newStart: Math.min(1, come.length),
-    newLines: come.length,
-    lines: [...gone, ...come],
+    oldStart: Math.min(1, removed.length),
+    oldLines: removed.length,
+    newStart: Math.min(1, added.length),
+    newLines: added.length,
+    lines: [...removed, ...added],
   };
   return (patch?.hunks ?? [whole]).map(({ oldStart, oldLines, newStart, newLines, lines }) => ({
     header: `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
@@ -48,6 +49,7 @@ export function linesOf(value: Json | undefined): string[] {
   return text.replace(/\n$/, "").split("\n");
 }
 
+/** The change of a value as lines of a diff, with one line of context. */
 export function valueLines({ before, after }: Pick<Difference, "before" | "after">): string[] {
   const [old = "", now = ""] = [before, after].map((value) =>
     linesOf(value)

@@ -21,8 +21,8 @@ export function codeSpan(text: string): string {
   return fence + gap + line + gap + fence;
 }
 
-/** A code block of the first lines. */
-export function fenced(lines: readonly string[], language = "text"): string {
+/** A fenced block, cut short if it is long. */
+export function codeBlock(lines: readonly string[], language = "text"): string {
   const more = lines.length > MAX_BLOCK_LINES ? [`… and ${lines.length - MAX_BLOCK_LINES} more lines`] : [];
   const body = [...lines.slice(0, MAX_BLOCK_LINES), ...more]
     .map((line) => shortened(printable(line)))
@@ -32,13 +32,14 @@ export function fenced(lines: readonly string[], language = "text"): string {
   return `${fence}${language}\n${body}\n${fence}`;
 }
 
-export function folded(title: string, body: string): string {
+/** A block that shows only its title until it is opened. */
+export function collapsible(title: string, body: string): string {
   const escaped = shortened(printable(title)).replace(/[^\w ./:,-]/gu, (character) => `&#${character.codePointAt(0)};`);
   return `<details><summary>${escaped}</summary>\n\n${body}\n\n</details>`;
 }
 
 /** The lead, and as many of the blocks as a comment holds. */
-export function withinComment(lead: string, blocks: readonly string[]): string {
+export function fitIntoComment(lead: string, blocks: readonly string[]): string {
   let size = lead.length;
   const kept = blocks.filter((block) => {
     size += block.length + 2;

@@ -55,7 +55,7 @@ function formatRepeated(group: readonly Result[]): string[] {
 export function toKrmResult({ severity, code, message, cause, resourceRef, field, file }: Result): JsonMap {
   const spec = cause && formatPath(cause.path);
   // Only kpt's own origins name a file of the package; they have an index and no line.
-  const origin = [file, cause?.origin].find((one) => one?.index !== undefined && one.line === undefined);
+  const origin = [file, cause?.origin].find((place) => place?.index !== undefined && place.line === undefined);
   const lead = spec ?? (file && !origin ? formatOrigin(file) : undefined);
   const fields: [string, Json | undefined][] = [
     ["message", printable(lead ? `${lead}: ${message}` : message)],

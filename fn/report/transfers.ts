@@ -23,7 +23,7 @@ export interface Planned {
   readonly warning?: string;
 }
 
-/** Why the text names no one image, if so. */
+/** A warning if the text does not name exactly one image, and so cannot be listed or copied. */
 export function faultOf({ image, lacks }: ListedImage): { warning: string } | undefined {
   if (image.includes(MASK)) return { warning: `${image} holds Secret data, so it is left out; copy it by hand` };
   if (lacks === "name") return { warning: `${image} is a prefix, so it is left out; copy the images below it by hand` };
@@ -45,7 +45,7 @@ export function planTransfer(source: string, { listed, isWhole }: ImageRow): Pla
       warning: `${listed.image} is another version than ${source}, and a copy would overwrite it, so the pair is left out; put that image in place yourself`,
     };
   const digest = from.digest ?? to.digest;
-  // A push by digest alone makes no tag.
+  // The target leaves out the digest, since a push by digest makes no tag.
   const target = to.tag ? `${repositoryOf(to)}:${to.tag}` : qualify(listed.image);
   const transfer = { source: qualify(source) + (digest && !from.digest ? `@${digest}` : ""), target, listed };
   if (isWhole || from.tag || digest) return { transfer };
@@ -74,7 +74,7 @@ export function placeOfListed({ resource, field }: ListedImage): ResultPlace {
  * The tag of an image that has only a digest. A registry's garbage collection drops what has no tag, and `sha256-HEX`
  * is reserved for the referrers of that digest.
  */
-function keepingTag(source: string): string {
+function digestTag(source: string): string {
   return `digest-${source.slice(source.lastIndexOf(":") + 1).slice(0, 64)}`;
 }
 
@@ -88,21 +88,23 @@ export function planCopies(rows: readonly ImageRow[]): { transfers: Transfer[]; 
     ({ target }) => (target.includes("@") ? target : lockKey(target)),
   );
   const results = listingWarnings(planned);
-  const transfers = [...byTarget].flatMap(([target, own]) => {
+  const transfers = [...byTarget].flatMap(([target, sameTarget]) => {
     const distinct = [
-      ...groupBy(own, ({ source }) => parseReference(source)?.digest ?? lockKey(source)).values(),
+      ...groupBy(sameTarget, ({ source }) => parseReference(source)?.digest ?? lockKey(source)).values(),
     ].flatMap(([first]) => first ?? []);
-    // What is pulled by its tag needs the tag. A pinned image is found by its digest under any.
+    // An image that is pulled by its tag must get that tag. A pinned one is found by its digest, so any tag will do.
     const unpinned = distinct.filter(({ source }) => !source.includes("@"));
-    const [holder = distinct[0], rival] = unpinned;
-    if (rival) {
+    const [tagOwner = distinct[0], conflicting] = unpinned;
+    if (conflicting) {
       const message = `${listSome(unpinned.map(({ source }) => source))} would all be copied to ${target}; give each a target of its own`;
-      results.push(errorResult("tag-conflict", message, placeOfListed(rival.listed)));
+      results.push(errorResult("tag-conflict", message, placeOfListed(conflicting.listed)));
     }
-    return distinct.map((one) => ({
-      ...one,
+    return distinct.map((transfer) => ({
+      ...transfer,
       target:
-        one === holder && !target.includes("@") ? target : `${repositoryOfText(target)}:${keepingTag(one.source)}`,
+        transfer === tagOwner && !target.includes("@")
+          ? target
+          : `${repositoryOfText(target)}:${digestTag(transfer.source)}`,
     }));
   });
   return { transfers, results };

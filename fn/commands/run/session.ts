@@ -60,7 +60,7 @@ export class Session {
     for (let round = 0; this.mayFetch && outcome.missing.length > 0 && round < FETCH_ROUNDS; round++) {
       const { missing, results } = outcome;
       const faults = await this.fetch(async (fetcher) => {
-        for (const one of missing) await fetcher.fetch(one);
+        for (const source of missing) await fetcher.fetch(source);
       });
       if (faults.length > 0)
         return { ...outcome, results: [...faults, ...results.filter(({ code }) => code !== "not-in-store")] };
