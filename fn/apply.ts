@@ -102,7 +102,7 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
         "every resource was removed, and hosts would take that as an order to delete everything; narrow remove",
       ),
     );
-  const results = finalResults(run.results, { ...options, configs, histories });
+  const results = finalResults(run.results, { ...options, configs, histories, rendering: run.rendering });
   if (hasErrors(results)) return { resources, changes: [], results: sorted(results), histories: [], missing };
 
   if (titles.length > 0 || histories.some(actionOf)) {

@@ -5,10 +5,11 @@ import { formatPath } from "../core/field.ts";
 import { equal, groupBy, startsWith } from "../core/json.ts";
 import { parsePath, type Step } from "../core/path.ts";
 import { attempt, type Cause, errorResult, hasErrors, type ResourceRef, type Result } from "../core/result.ts";
-import { isGlob, namesOf } from "../k8s/names.ts";
+import { isGlob, namesOf, selects } from "../k8s/names.ts";
 import { Manifest } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
-import type { AcceptEntry } from "../spec/schema.ts";
+import type { AcceptEntry, Edit } from "../spec/schema.ts";
+import type { Rendering } from "./already-applied.ts";
 import { followIn } from "./follow.ts";
 import type { History } from "./outcome.ts";
 import { type Selector, selectsResource } from "./select.ts";
@@ -19,6 +20,7 @@ export interface RunRecord {
   readonly histories: readonly History[];
   /** Fails on warnings even if no config asks for it. */
   readonly failOnWarnings?: boolean;
+  readonly rendering?: Rendering;
 }
 
 interface Acceptance extends Omit<AcceptEntry, "path"> {
@@ -45,7 +47,7 @@ export function settleWarnings(results: readonly Result[], run: RunRecord): Resu
       }),
     ),
   );
-  const acceptancesOf = acceptances.length > 0 ? matcher(acceptances, run.histories) : () => [];
+  const acceptancesOf = acceptances.length > 0 ? matcher(acceptances, run) : () => [];
   const used = new Set<Acceptance>();
   const remaining = results.filter((result) => {
     const matching = result.severity === "warning" ? acceptancesOf(result) : [];
@@ -76,13 +78,13 @@ function failureOver(results: readonly Result[], { configs, failOnWarnings }: Ru
 }
 
 /** Finds the entries that cover a result. Those that name one resource are looked up by that name. */
-function matcher(acceptances: readonly Acceptance[], histories: readonly History[]): (result: Result) => Acceptance[] {
+function matcher(acceptances: readonly Acceptance[], run: RunRecord): (result: Result) => Acceptance[] {
   const codes = new Set(acceptances.map(({ code }) => code));
   const byName = groupBy(acceptances, ({ code, target }) => `${code} ${isGlob(target?.name) ? "*" : target?.name}`);
   let subjectsOf: ReturnType<typeof subjectFinder> | undefined;
   return (result) => {
     if (!codes.has(result.code)) return [];
-    subjectsOf ??= subjectFinder(histories);
+    subjectsOf ??= subjectFinder(run);
     const subjects = subjectsOf(result);
     const names = new Set(["*", ...(subjects[0]?.versions.flatMap(namesOf) ?? [])]);
     const candidates = [...names].flatMap((name) => byName.get(`${result.code} ${name}`) ?? []);
@@ -100,10 +102,15 @@ function covers({ target, steps }: Acceptance, { resourceRef, cause }: Result, s
 }
 
 /** A result is about the resource that it names or, if it names none, about those that its entry has changed. */
-function subjectFinder(histories: readonly History[]): (result: Result) => Subject[] {
+function subjectFinder({ histories, configs, rendering }: RunRecord): (result: Result) => Subject[] {
   const refKey = ({ apiVersion, kind, namespace, name }: ResourceRef) => [apiVersion, kind, namespace, name].join("\0");
   const entryKey = ({ origin, path }: Cause) => [origin?.file, ...path.slice(0, 3)].join("\0");
   const byRef = new Map<string, Manifest[]>();
+  const formerRefsOf = rendering === "in-place" ? formerRefFinder(configs) : () => [];
+  const withFormer = (versions: readonly Manifest[]) => [
+    ...versions,
+    ...versions.slice(-1).flatMap(({ ref }) => formerRefsOf(ref).map(standIn)),
+  ];
   const writes = histories.flatMap(({ shipped, after, changes }) => {
     const versions = [after ?? [], shipped ?? []].flat();
     // A name that one resource ends with may be the one that another came with, and most warnings use the last.
@@ -114,16 +121,56 @@ function subjectFinder(histories: readonly History[]): (result: Result) => Subje
   const byEntry = groupBy(writes, ({ change }) => entryKey(change.cause));
   return ({ resourceRef, field, cause }) => {
     if (resourceRef)
-      return [{ versions: byRef.get(refKey(resourceRef)) ?? [standIn(resourceRef)], fields: field ? [field] : [] }];
+      return [
+        {
+          versions: withFormer(byRef.get(refKey(resourceRef)) ?? [standIn(resourceRef)]),
+          fields: field ? [field] : [],
+        },
+      ];
     const written = (cause && byEntry.get(entryKey(cause))) ?? [];
     return Array.from(
       groupBy(written, ({ versions }) => versions),
-      ([versions, own]) => ({ versions, fields: own.map(({ change }) => change.field.join("")) }),
+      ([versions, own]) => ({ versions: withFormer(versions), fields: own.map(({ change }) => change.field.join("")) }),
     );
   };
 }
 
-/** For a resource that did not become part of the run, such as one that was loaded and replaced. */
+/**
+ * What a resource may have been called before an earlier render in place, going by the configs' moves and renames. A
+ * target that fitted the first render by such a name must fit the second too.
+ */
+function formerRefFinder(configs: readonly Config[]): (ref: ResourceRef) => ResourceRef[] {
+  const specs = configs.map(({ spec }) => spec);
+  const edits = specs.flatMap((spec) => spec.edits ?? []);
+  const editsOf = (path: string) =>
+    groupBy(
+      edits.filter((edit) => edit.path === path),
+      ({ set }) => set,
+    );
+  const [renames, moves] = [editsOf("metadata.name"), editsOf("metadata.namespace")];
+  // A move that names no source may have come from any namespace that a target names.
+  const named = [
+    ...new Set(specs.flatMap(({ accept = [] }) => accept.flatMap(({ target }) => target?.namespace ?? []))),
+  ];
+  return (ref) => {
+    const targetsOf = (own: readonly Edit[] = []) =>
+      own.map(({ target }) => target).filter(({ kind }) => selects(kind, ref.kind));
+    const namespaces = [
+      ...specs.flatMap(({ namespace }) =>
+        ref.namespace && namespace?.name === ref.namespace ? (namespace.from ?? named) : [],
+      ),
+      ...targetsOf(moves.get(ref.namespace)).flatMap(({ name, namespace }) =>
+        selects(name, ref.name) ? (namespace ?? named) : [],
+      ),
+    ];
+    return [
+      ...targetsOf(renames.get(ref.name)).map(({ name = ref.name }) => ({ ...ref, name })),
+      ...namespaces.map((namespace) => ({ ...ref, namespace })),
+    ];
+  };
+}
+
+/** A resource of which only the identity is known. */
 function standIn({ apiVersion, kind, ...metadata }: ResourceRef): Manifest {
   return Manifest.of({ apiVersion, kind, metadata }, { file: "" });
 }

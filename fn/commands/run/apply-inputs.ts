@@ -2,6 +2,7 @@
 
 import { isConfig } from "../../configs.ts";
 import { errorResult, hasErrors, type Result } from "../../core/result.ts";
+import { renderingOf } from "../../engine/already-applied.ts";
 import { finalResults } from "../../engine/final-results.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import { joinManifests, type Manifests } from "../../kio/manifests.ts";
@@ -52,7 +53,7 @@ export async function applyInputs(
       results: [...results, ...lacking, ...reader.unused(configFiles, configs)],
     }),
   );
-  const run = { configs, histories: outcome.histories, failOnWarnings };
+  const run = { configs, histories: outcome.histories, failOnWarnings, rendering: renderingOf(input.resources) };
   return { outcome, configs, settle: (all) => finalResults(all, run) };
 }
 
