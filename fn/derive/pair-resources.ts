@@ -1,4 +1,4 @@
-// Finds which resource of one bundle has partners which of another: across a namespace move, a prefix and a hash suffix,
+// Finds which resource of one bundle has become which of another: across a namespace move, a prefix and a hash suffix,
 // and by content. What only looks alike stays unpaired.
 
 import { child, groupBy } from "../core/json.ts";
@@ -9,7 +9,7 @@ import { leavesOf, likeness, takeBestPairs, takePairsByKey } from "./likeness.ts
 import { ownData, rootOf } from "./meaning.ts";
 
 export interface Pairing {
-  /** Each resource of the first side that lives on, with what it has partners. */
+  /** Each resource of the first side that lives on, with what it has become. */
   readonly pairs: ReadonlyMap<Manifest, Manifest>;
   readonly gone: readonly Manifest[];
   readonly added: readonly Manifest[];
@@ -132,7 +132,7 @@ export function pairResources(before: readonly Manifest[], after: readonly Manif
 
   const families = groupBy(left, unhashedName);
   const similar = takeBestPairs(new Set(left), new Set(right), (a, b) => {
-    // A Deployment may have partners a DaemonSet.
+    // A Deployment may have become a DaemonSet.
     const hasNewKind =
       a.ref.name === b.ref.name &&
       [a, b].every((resource) => rootOf(resource).isBuiltIn && workloadsIn(resource).length > 0);
