@@ -8,7 +8,7 @@ const INSTALLING_KINDS: ReadonlyMap<string, readonly string[]> = new Map([
   ["kustomize.toolkit.fluxcd.io", ["Kustomization"]],
   ["fluxcd.controlplane.io", ["FluxInstance"]],
   ["argoproj.io", ["Application", "ApplicationSet"]],
-  ["fleet.cattle.io", ["GitRepo", "HelmOp", "Bundle"]],
+  ["fleet.cattle.io", ["GitRepo", "HelmOp"]],
   ["kappctrl.k14s.io", ["App"]],
   ["packaging.carvel.dev", ["PackageInstall"]],
   ["configsync.gke.io", ["RootSync", "RepoSync"]],
