@@ -14,6 +14,7 @@ import { valueMayMention } from "../yaml/read/folded-node.ts";
 import { forcedInText } from "./forced.ts";
 import { isPlaceholder } from "./judge.ts";
 import { KnownImages, programOf } from "./known.ts";
+import { stillLone } from "./lone-tags.ts";
 import { Mirrors } from "./mirrors.ts";
 import { hintOf } from "./naming.ts";
 import { dottedForms, dottedPattern, imageIndex, indexBy, placesOf } from "./patterns.ts";
@@ -116,9 +117,7 @@ export function findImages(
     for (const { path } of [...own, ...found].flatMap(spansOf)) {
       for (const { rule } of findsAt(path)) usedFinds.add(rule);
     }
-    // A prefix, or a repository whose tag is a variable, may be the other half. It is judged in the tag's place.
-    if (![...own, ...found].some(({ lacks, isIncomplete }) => lacks || isIncomplete))
-      for (const tag of walked) if (tag.isLoneTag && !tag.isSecret) loneTags.push(siteOf(tag, resource, own));
+    for (const tag of stillLone(walked, [...own, ...found])) loneTags.push(siteOf(tag, resource, own));
     return [...own, ...withPrefixes(found, known).map((match) => siteOf(match, resource, own))];
   });
   const sites = all.filter((site) => !site.isSecret);

@@ -1,6 +1,7 @@
 // A tag with no repository, such as `image: {tag: v1}`. Whatever reads it supplies the repository, so an image will be
 // pulled that the manifests do not name.
 
+import { type Path, startsWith } from "../core/json.ts";
 import { isPlaceholder } from "./judge.ts";
 import { namingOf, wordsOf } from "./naming.ts";
 import { type ImageMatch, type Span, spansOf } from "./site.ts";
@@ -37,6 +38,23 @@ export function findLoneTags(
     stems.add(stemOf(key));
     return { ...span, reference: span.text, why: "is a tag with no repository", certain: false, isLoneTag: true };
   });
+}
+
+/**
+ * The lone tags of one resource, less those whose other half may be among its images: a registry or prefix that is set
+ * at their level or above, or a repository whose tag is a variable. That half is judged in the tag's place.
+ */
+export function stillLone(matches: readonly ImageMatch[], images: readonly ImageMatch[]): ImageMatch[] {
+  const tags = matches.filter(({ isLoneTag, isSecret }) => isLoneTag && !isSecret);
+  if (tags.length === 0 || images.some(({ lacks, isIncomplete }) => lacks === "tag" || isIncomplete)) return [];
+  const reaches = images.filter(({ lacks }) => lacks === "name").map(({ path }) => reachOf(path));
+  return tags.filter(({ path }) => !reaches.some((reach) => startsWith(path, reach)));
+}
+
+/** The part of a resource for which the prefix at `path` is set: all that lies beside its `global`, `env` or `image`. */
+function reachOf(path: Path): Path {
+  const index = path.findIndex((step) => /^(?:global|defaults?|common|env|args|command|images?)$/.test(String(step)));
+  return path.slice(0, index);
 }
 
 function namesImageTag(key: string, keys: readonly string[], isImageMap: boolean): boolean {

@@ -302,6 +302,11 @@ describe("allow warns of a tag with no repository", () => {
     ["with its digest", inSpec({ image: { tag: "latest", digest: DIGEST } }), "spec.image.tag"],
     ["in one key", inSpec({ imageTag: "v1.2" }), "spec.imageTag"],
     ["beside another image", inSpec({ dbImage: "reg.example/db:1", webImageTag: "v1" }), "spec.webImageTag"],
+    [
+      "beside another part's registry",
+      inSpec({ db: { image: { registry: "m.invalid" } }, web: { image: { tag: "v1" } } }),
+      "spec.web.image.tag",
+    ],
     ["in a variable", inEnv("AGENT_IMAGE_TAG", "v1.2"), "env[AGENT_IMAGE_TAG].value"],
     ["in a flag", inArgs("--agent-image-tag=v1.2"), "args[0]"],
     ["inside a text", inData("values", "agent:\n  image:\n    tag: v1.2\n"), "data.values"],
@@ -310,13 +315,14 @@ describe("allow warns of a tag with no repository", () => {
     expect(codes).toEqual(["warning image-not-allowed"]);
     expect(results[0].message).toContain("tag with no repository");
     expect(results[0].field.slice(-field.length)).toBe(field);
-    expect(found(input).filter((image) => image.startsWith("?"))).toEqual([]);
+    expect(found(input).filter((image) => /^\??(?:v?\d|latest)/.test(image))).toEqual([]);
   });
 
   test.each([
     ["a repository", inSpec({ image: { repository: "reg.example/a", tag: "v1" } })],
     ["a whole image", inSpec({ image: "reg.example/a:1", imageTag: "1" })],
     ["an allowed registry", inSpec({ image: { registry: "m.invalid", tag: "v1" } })],
+    ["a global registry", inSpec({ global: { imageRegistry: "m.invalid" }, web: { image: { tag: "v1" } } })],
     ["a variable's use", inSpec({ imageTag: "v1", steps: [{ image: "reg.example/a:$(imageTag)" }] })],
     ["a Git tag", inSpec({ ref: { tag: "v1" } })],
     ["a machine's image", inSpec({ image: { publisher: "acme", sku: "lts", version: "1.2" }, osImageVersion: "3" })],
