@@ -22,7 +22,8 @@ export function findLoneTags(
   matches: readonly ImageMatch[],
 ): ImageMatch[] {
   const candidates = keys.filter((key) => namesImageTag(key, keys, isImageMap));
-  if (candidates.length === 0) return [];
+  // In an image's own map, the tag belongs to whatever repository stands there or below.
+  if (candidates.length === 0 || (isImageMap && matches.some(({ isLoneTag }) => !isLoneTag))) return [];
   const taken = new Set(matches.flatMap(spansOf).map(spanKey));
   const stems = new Set(
     keys.flatMap((key) => {
@@ -33,7 +34,7 @@ export function findLoneTags(
   return candidates.flatMap((key) => {
     const span = spanOf(key);
     if (!span || !isVersion(span.text) || (span.text !== "latest" && isPlaceholder(span.text))) return [];
-    if (stems.has(stemOf(key)) || stems.has("") || (isImageMap && stems.size > 0)) return [];
+    if (stems.has(stemOf(key)) || stems.has("")) return [];
     // A tag and a digest of one image are one finding.
     stems.add(stemOf(key));
     return { ...span, reference: span.text, why: "is a tag with no repository", certain: false, isLoneTag: true };

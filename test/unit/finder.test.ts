@@ -322,6 +322,7 @@ describe("allow warns of a tag with no repository", () => {
     ["a repository", inSpec({ image: { repository: "reg.example/a", tag: "v1" } })],
     ["a whole image", inSpec({ image: "reg.example/a:1", imageTag: "1" })],
     ["an allowed registry", inSpec({ image: { registry: "m.invalid", tag: "v1" } })],
+    ["a shared tag", inSpec({ image: { api: { repository: "m.invalid/a", tag: "v2" }, tag: "v1" } })],
     ["a global registry", inSpec({ global: { imageRegistry: "m.invalid" }, web: { image: { tag: "v1" } } })],
     ["a variable's use", inSpec({ imageTag: "v1", steps: [{ image: "reg.example/a:$(imageTag)" }] })],
     ["a Git tag", inSpec({ ref: { tag: "v1" } })],
