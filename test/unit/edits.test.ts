@@ -159,7 +159,8 @@ test("a container that an edit adds is taken as written, on a second run too", (
     env: [{ name: "B", value: "2" }],
     ...edit("spec.template.spec.containers", { add: [container("log")] }),
   };
-  expect(podOf(cleanly(spec, web)[0]).containers[1]).toEqual(container("log"));
+  const { items, codes } = override(spec, web);
+  expect([podOf(items[0]).containers[1], codes]).toEqual([container("log"), ["warning image-left-behind"]]);
 });
 
 test("a rename is not blamed for a fault that the workload came with", () => {

@@ -162,10 +162,11 @@ test("an image that pod or podDefaults brings is taken as written, on a second r
   const containers = [
     { name: "*", args: ["--job-image=a.example/job:1"], env: [{ name: "JOB_IMAGE", value: "a.example/job:1" }] },
   ];
-  for (const field of ["pod", "podDefaults"])
-    expect(mainOf(cleanly({ ...MIRROR, ...entry({ [field]: { containers } }) }, web())[0]).args).toEqual(
-      containers[0].args,
-    );
+  for (const field of ["pod", "podDefaults"]) {
+    const { items, codes } = override({ ...MIRROR, ...entry({ [field]: { containers } }) }, web());
+    expect(mainOf(items[0]).args).toEqual(containers[0].args);
+    expect(codes).toEqual(["warning image-left-behind", "warning image-left-behind"]);
+  }
 });
 
 test("a sidecar is mirrored once, and leaves a workload's name for its own container", () => {
