@@ -125,6 +125,16 @@ function obstacleAt({ reference, lacks, split }: ImageSite): string | undefined 
     : undefined;
 }
 
+const BARE_DIGEST_FIELD = /(?:^|digest\W{1,4})[\da-f]{64}/i;
+
+/** A new tag has emptied the digest field, so only the input still shows that its reader wants the digits alone. */
+function withShippedDigestForm(site: ImageSite, { journal }: Context): ImageSite {
+  const { resource, split } = site;
+  if (split?.digest?.text !== "") return site;
+  const isBare = BARE_DIGEST_FIELD.test(journal.original(resource)?.spelling(split.digest.path) ?? "");
+  return { ...site, split: { ...split, digest: { ...split.digest, isBare } } };
+}
+
 function pinsFor(key: string, sites: readonly ImageSite[], lock: Lock, context: Context): Rewrite[] {
   const { config, journal } = context;
   const entry = lock.entryOf(key);
@@ -156,7 +166,11 @@ function pinsFor(key: string, sites: readonly ImageSite[], lock: Lock, context: 
   return writable.flatMap((site) => {
     const { name, tag = "latest" } = parseReference(site.reference) ?? {};
     return entry
-      ? { site, image: `${name}:${tag}@${entry.digest}`, cause: ["registry", "digests", entry.written] }
+      ? {
+          site: withShippedDigestForm(site, context),
+          image: `${name}:${tag}@${entry.digest}`,
+          cause: ["registry", "digests", entry.written],
+        }
       : [];
   });
 }

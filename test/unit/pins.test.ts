@@ -113,3 +113,13 @@ test.each([
   const mirrored = cleanly(pinning({ "a.example/x:1": DIGEST }, { mirrors }), input)[0].spec;
   expect(JSON.stringify(mirrored)).toBe(JSON.stringify(specWith(DIGEST)).replace("a.example", "m.example/a.example"));
 });
+
+test("a digest field with no algorithm keeps that form under a new tag", () => {
+  const specWith = (tag, digest) => {
+    const image = { repository: "a.example/x", tag, digest: digits(digest) };
+    return { image, values: JSON.stringify({ image }) };
+  };
+  const spec = pinning({ "a.example/x:2": DIGEST }, { overrides: [{ from: "a.example/x", tag: "2" }] });
+  const input = resource("example.com/v1", "Thing", "t", { spec: specWith("1", OTHER) });
+  expect(cleanly(spec, input)[0].spec).toEqual(specWith("2", DIGEST));
+});
