@@ -300,3 +300,35 @@ test("what this run wrote excuses no miss, unless it did the edit's own work", (
   expect(attempt(spec("debug"), input).codes).toEqual([]);
   expect(attempt({ config: { c: { k: null } }, ...edit("data.k", { set: null }) }, input).codes).toEqual([]);
 });
+
+test("an added entry that the vendor ships too, and that a later edit changes, stays one", () => {
+  const input = deployment(
+    "web",
+    [container("web", { env: [{ name: "A", value: "1" }, { name: "Z" }], args: ["--a=1", "--z"] })],
+    {
+      pod: { tolerations: [{ key: "a" }, { key: "z" }] },
+    },
+  );
+  const edits = editsOf(
+    addToleration,
+    setEffects,
+    [`${MAIN}.env`, { add: [{ name: "A", value: "1" }] }],
+    [`${MAIN}.env[A].value`, { set: "2" }],
+    [`${MAIN}.args`, { add: ["--a=1"] }],
+    [`${MAIN}.args`, { replace: { from: "=1", to: "=2" } }],
+  );
+  const [result] = cleanly({ edits }, input);
+  expect(podOf(result).tolerations.map(({ key }) => key)).toEqual(["a", "z"]);
+  expect(mainOf(result)).toMatchObject({ env: [{ name: "A", value: "2" }, { name: "Z" }], args: ["--a=2", "--z"] });
+});
+
+test("of two entries that pod adds, the one that an edit changes is added once", () => {
+  const workloads = [{ name: "web", pod: { tolerations: [{ key: "p" }, { key: "q" }] } }];
+  const edits = editsOf([`${TOLERATIONS}[key=p].effect`, { set: "NoSchedule" }]);
+  expect(podOf(cleanly({ workloads, edits }, tolerant)[0]).tolerations.map(({ key }) => key)).toEqual(["v", "p", "q"]);
+});
+
+test("a word that add gives twice is not taken for earlier output", () => {
+  const edits = editsOf([`${MAIN}.args`, { add: ["-v", "-v"] }], [`${MAIN}.args`, { add: ["-v"] }]);
+  expect(mainOf(cleanly({ edits }, withArgs(["-v"]))[0]).args).toEqual(["-v", "-v"]);
+});

@@ -13,7 +13,7 @@ import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema.ts";
 import { applyEdit } from "./apply-edit.ts";
 import { isAlreadyApplied } from "./operations.ts";
-import { rewindOwnOutput } from "./rewind.ts";
+import { keepOwnOutput } from "./own-output.ts";
 
 export const renames: Transform = {
   sections: ["edits"],
@@ -36,8 +36,9 @@ export const edits: Transform = {
   sections: ["edits"],
   run(spec, context) {
     const others = locate(spec.edits, ["edits"]).filter(({ entry }) => !isRename(entry));
-    rewindOwnOutput(context, others);
-    for (const edit of others) applyEdit(context, edit, targetsOf(context, edit));
+    keepOwnOutput(context, others, () => {
+      for (const edit of others) applyEdit(context, edit, targetsOf(context, edit));
+    });
   },
 };
 

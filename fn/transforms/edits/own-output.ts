@@ -3,9 +3,11 @@
 // Each edit leaves its own output alone, but two together may not. If one adds an entry and the next changes it, a
 // second run finds the entry lacking and adds it again. If one removes what the next adds, the entry moves to the end.
 //
-// So the edits are tried out first. If they would change a list of the input, and yet would rebuild exactly that list
-// from its first entries, then the list is their own output. Its last entries are taken off, and the edits put them back.
+// So the edits are tried out first, to learn whether a list of the input is their own output. It is if they would only
+// repeat entries that it has, and then the repeats are dropped afterwards. It also is if they rebuild exactly that list
+// from an earlier state of it, and then they start from that state.
 
+import { formatPath } from "../../core/field.ts";
 import type { Json, Path } from "../../core/json.ts";
 import { equal, getIn, groupBy, isList, setIn } from "../../core/json.ts";
 import { mayLeadAlong, parsePath } from "../../core/path.ts";
@@ -13,12 +15,16 @@ import type { Context } from "../../engine/context.ts";
 import type { Located } from "../../engine/entries.ts";
 import { followIn, splitAtText } from "../../engine/follow.ts";
 import { findResources } from "../../engine/select.ts";
+import type { IdentifyingKeys } from "../../k8s/list-entries.ts";
+import { identifyingKeys, isSameEntry } from "../../k8s/list-entries.ts";
+import { typeAt } from "../../k8s/types.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema.ts";
 import type { Write } from "../../yaml/embedded.ts";
 import { getThrough, setThrough } from "../../yaml/embedded.ts";
 import type { ParsedEdit } from "./plan.ts";
 import { planEdit } from "./plan.ts";
+import type { Sequence } from "./sequences.ts";
 import { linesOf, sequenceOf } from "./sequences.ts";
 
 /**
@@ -32,6 +38,7 @@ const MAX_LISTS = 64;
 
 /** A list or text in a resource, and the edits that may change it. */
 interface EditedList {
+  readonly resource: Resource;
   readonly path: Path;
   readonly edits: readonly ParsedEdit[];
   /** Its value in the input, and its value after the steps that come before the edits. */
@@ -41,22 +48,34 @@ interface EditedList {
   outcomeFrom(start: Json): Json | undefined;
 }
 
-export function rewindOwnOutput(context: Context, edits: readonly Located<Edit>[]): void {
+/** Calls `applyEdits`, and sees to it that each list which these edits have made in an earlier run comes out the same. */
+export function keepOwnOutput(context: Context, edits: readonly Located<Edit>[], applyEdits: () => void): void {
   const targeted = edits.flatMap((located) => {
     const edit = { ...located, steps: parsePath(located.entry.path) ?? [] };
     return findResources(context, edit.entry.target).map((resource) => ({ resource, edit }));
   });
+  const write = ({ resource, path, edits: [first] }: EditedList, value: Json) =>
+    context.set(resource, ...writeOf(resource, path, value), first?.cause ?? []);
+  const repeating: { list: EditedList; outcome: Json | undefined }[] = [];
   for (const [resource, pairs] of groupBy(targeted, (pair) => pair.resource)) {
     for (const list of editedLists(
       context,
       resource,
       pairs.map(({ edit }) => edit),
     )) {
-      const start = startOfEarlierRun(list);
-      if (start !== undefined)
-        context.set(resource, ...writeOf(resource, list.path, start), list.edits[0]?.cause ?? []);
+      const outcome = list.outcomeFrom(list.current);
+      if (equal(outcome, list.given)) continue;
+      if (onlyRepeats(list, outcome)) {
+        repeating.push({ list, outcome });
+        continue;
+      }
+      const start = earlierStates(list).find((state) => equal(list.outcomeFrom(state), list.given));
+      if (start !== undefined) write(list, start);
     }
   }
+  applyEdits();
+  for (const { list, outcome } of repeating)
+    if (equal(valueAt(list.resource, list.path), outcome)) write(list, list.given);
 }
 
 /** The lists that an edit adds to, and those on an edit's path that an earlier step of this run may have added to. */
@@ -78,37 +97,55 @@ function* editedLists(context: Context, resource: Resource, edits: readonly Pars
     const [given, current] = [valueAt(input, path), valueAt(resource, path)];
     const own = edits.filter(({ steps }) => mayLeadAlong(steps, path));
     if (given === undefined || current === undefined || (own.length < 2 && equal(given, current))) continue;
-    yield { path, edits: own, given, current, outcomeFrom: (start) => tryEdits(context, own, resource, path, start) };
+    yield {
+      resource,
+      path,
+      edits: own,
+      given,
+      current,
+      outcomeFrom: (start) => tryEdits(context, own, resource, path, start),
+    };
   }
 }
 
-/** What the list must start as for the edits to give the input again; undefined if it is not their output, or needs no help. */
-function startOfEarlierRun(list: EditedList): Json | undefined {
-  const { edits, given, current, outcomeFrom } = list;
-  const outcome = outcomeFrom(current);
-  if (equal(outcome, given)) return undefined;
-  const start = isAddedAgain(list, outcome) ? given : current;
-  if (start !== current && equal(outcomeFrom(start), given)) return start;
+/** The value as the list's own kind of sequence: entries, words, lines or documents. */
+function asSequence({ path, edits }: EditedList, value: Json | undefined): Sequence | undefined {
+  return sequenceOf({ target: {}, path: formatPath(path), add: addedBy(edits) }, value);
+}
 
-  const adding = edits.filter(({ entry }) => entry.add);
-  const sequence = adding[0] && sequenceOf(adding[0].entry, start);
-  if (!sequence) return undefined;
-  const added = adding.flatMap(({ entry }) => entry.add ?? []);
+function addedBy(edits: readonly ParsedEdit[]): Json[] {
+  return edits.flatMap(({ entry }) => entry.add ?? []);
+}
+
+/** Whether all that this run adds to the list, by an edit or by `pod`, is edited into entries that the input has. */
+function onlyRepeats(list: EditedList, outcome: Json | undefined): boolean {
+  const [given, current, edited] = [list.given, list.current, outcome].map((value) => asSequence(list, value));
+  if (!given || !current || !edited || edited.end <= given.end) return false;
+  const extra = edited.entries.slice(given.end, edited.end);
+  const unedited = asSequence(list, current.with(addedBy(list.edits)))?.entries.slice(given.end) ?? [];
+  // A repeat that no edit has changed was asked for, as in `-v -v`.
+  if (extra.every((entry) => unedited.some((added) => equal(added, entry)))) return false;
+  return (
+    equal(edited.entries.toSpliced(given.end, extra.length), given.entries) && equal(given.with(extra), list.given)
+  );
+}
+
+/** What the list may have been before an earlier run: with the added entries as they are written, or without them. */
+function earlierStates(list: EditedList): Json[] {
+  const { resource, path, current } = list;
+  const sequence = asSequence(list, current);
+  const added = addedBy(list.edits);
+  if (!sequence || added.length === 0) return [];
+  const keys = identifyingKeys(typeAt(resource, path.slice(0, -1)), String(path.at(-1)));
+  const states: Json[] = keys.length > 0 ? [withEntriesAsAdded(sequence.entries, added, keys)] : [];
   const most = Math.min(sequence.end, (sequence.noun === "line" ? added.flatMap(linesOf) : added).length);
-  for (let count = Math.max(1, most - MAX_TRIALS + 1); count <= most; count++) {
-    const shortened = sequence.without(new Set(Array.from({ length: count }, (_, back) => sequence.end - 1 - back)));
-    if (equal(outcomeFrom(shortened), given)) return shortened;
-  }
-  return undefined;
+  for (let count = Math.max(1, most - MAX_TRIALS + 1); count <= most; count++)
+    states.push(sequence.without(new Set(Array.from({ length: count }, (_, back) => sequence.end - 1 - back))));
+  return states;
 }
 
-/** Whether an earlier step, such as `pod`, has appended entries that the edits turn into ones that the input has. */
-function isAddedAgain({ edits: [edit], given, current }: EditedList, outcome: Json | undefined): boolean {
-  if (!edit || !isList(given) || !isList(current) || !isList(outcome)) return false;
-  const [appended, edited] = [current.slice(given.length), outcome.slice(given.length)];
-  if (edited.length < appended.length || equal(appended, edited) || !equal(current.slice(0, given.length), given))
-    return false;
-  return appended.length > 0 && equal(sequenceOf({ ...edit.entry, add: edited }, given)?.with(edited), given);
+function withEntriesAsAdded(entries: readonly Json[], added: readonly Json[], keys: IdentifyingKeys): Json[] {
+  return entries.map((entry) => added.find((candidate) => isSameEntry(entry, candidate, keys)) ?? entry);
 }
 
 function tryEdits(
