@@ -332,3 +332,10 @@ test("a word that add gives twice is not taken for earlier output", () => {
   const edits = editsOf([`${MAIN}.args`, { add: ["-v", "-v"] }], [`${MAIN}.args`, { add: ["-v"] }]);
   expect(mainOf(cleanly({ edits }, withArgs(["-v"]))[0]).args).toEqual(["-v", "-v"]);
 });
+
+test("an edit is recognised in an entry that a later edit has renamed, but only by its own result", () => {
+  const edits = (n) => editsOf(["spec.jobs[a].n", { set: n }], ["spec.jobs[a].name", { set: "c" }]);
+  const [output] = cleanly({ edits: edits(5) }, thing({ jobs }));
+  expect(attempt({ edits: edits(5) }, output, kptfile).codes).toEqual([]);
+  expect(attempt({ edits: edits(6) }, output, kptfile).codes).toEqual(["error unmatched"]);
+});

@@ -31,26 +31,30 @@ export function findPlaces(resource: Resource, edit: Edit, steps: readonly Step[
   const stuck = arrivals.filter(({ stuckAt }) => stuckAt !== undefined);
   const mayCreate = !isRemoval(edit) && !edit.replace;
   const created = (mayCreate ? stuck : [])
-    .filter((arrival) => !holdsEditedEntry(arrival, edit, steps))
+    .filter((arrival) => entriesEditedAway(arrival, edit, steps).length === 0)
     .flatMap((arrival) => absentPlace(resource, arrival, edit, steps) ?? []);
   return { places: [...arrivals.filter(({ stuckAt }) => stuckAt === undefined), ...created], stuck };
 }
 
 /**
- * Whether a step finds no entry because the edit has changed the field that the step selects by. After
- * `ports[port=80].port` is set to 81, no entry has port 80, but one has port 81.
+ * The entries that a step no longer finds because the edit has changed the field that the step selects by. After
+ * `ports[port=80].port` is set to 81, no entry has port 80, and this gives the one with port 81.
  */
-export function holdsEditedEntry({ value, stuckAt = 0 }: Arrival, edit: Edit, steps: readonly Step[]): boolean {
+export function entriesEditedAway({ value, stuckAt = 0 }: Arrival, edit: Edit, steps: readonly Step[]): Json[] {
   const step = steps[stuckAt];
-  if (step?.type !== "name" && step?.type !== "where") return false;
+  if (step?.type !== "name" && step?.type !== "where") return [];
   const rest = steps.slice(stuckAt + 1);
   const next = rest.find(({ type }) => type !== "where");
   const selectedBy = step.type === "where" ? [step.field[0]] : ["name", "metadata"];
-  if (next && !(next.type === "key" && selectedBy.includes(next.key))) return false;
-  const entries = isList(value) ? value : [value];
-  return entries
-    .flatMap((entry) => follow(entry, rest, openEmbedded))
-    .some((arrival) => arrival.stuckAt === undefined && isAlreadyApplied(edit, arrival.value));
+  if (next && !(next.type === "key" && selectedBy.includes(next.key))) return [];
+  return (isList(value) ? value : [value ?? null]).filter((entry) => holdsResultAt(entry, rest, edit));
+}
+
+/** Whether the edit's result stands where these steps lead. */
+export function holdsResultAt(root: Json, steps: readonly Step[], edit: Edit): boolean {
+  return follow(root, steps, openEmbedded).some(
+    ({ stuckAt, value }) => stuckAt === undefined && isAlreadyApplied(edit, value),
+  );
 }
 
 /**
