@@ -139,15 +139,19 @@ function usesByName(words: readonly string[]): Map<string | undefined, string[][
   return groupBy(groupArguments(words.slice(0, endOfFlags(words))), ([word]) => flagName(word));
 }
 
+/** Flags that by convention collect their values, as in external-dns, Helm, Thanos and the config reloaders. */
+const REPEATABLE =
+  /^(?:source|set|values|header|label|include|exclude|domain-filter|rule-file|(?:watched|volume)-dir)$/;
+
 /**
- * The flags, as `more` spells them, to which `addArguments` would give a second value. One that either side lists
- * several times is known to take several, and is left out.
+ * The flags, as `more` spells them, to which `addArguments` would give a second value. One that is known to take
+ * several, by its name or because either side lists it several times, is left out.
  */
 export function conflictingFlags(line: readonly string[], more: readonly string[]): string[] {
   const present = usesByName(line);
   return [...usesByName(more)].flatMap(([name, [use, ...further]]) => {
     const [own, ...others] = present.get(name) ?? [];
-    if (name === undefined || !use || !own || further.length + others.length > 0) return [];
+    if (name === undefined || REPEATABLE.test(name) || !use || !own || further.length + others.length > 0) return [];
     return countRuns(line, use) > 0 || flagValue(use) === flagValue(own) ? [] : (use[0] ?? "").replace(/=.*/s, "");
   });
 }

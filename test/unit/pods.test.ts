@@ -237,6 +237,7 @@ test.each([
   [{ args: ["--level", "serve"] }, ["--level"], false],
   [{ args: ["--level=info"] }, ["--level=info", "--level=debug"], false],
   [{ args: ["--level=a", "--level=b"] }, ["--level=c"], false],
+  [{ args: ["--set", "a=1"] }, ["--set", "b=2"], false],
   [{ args: ["--", "--level=info"] }, ["--level=debug"], false],
 ])("on %j, pod's %j warns of two values: %s", (shipped, args, warns) =>
   expect(override(entry(podArgs(args)), web(shipped)).report).toMatch(warns ? /has --level with another value/ : /^$/),
