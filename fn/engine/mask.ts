@@ -3,7 +3,7 @@
 
 import { Dictionary } from "../core/dictionary.ts";
 import type { Json, JsonMap } from "../core/json.ts";
-import { asMap, asText, child, equal, getIn, groupBy, isList, isMap, mapValues } from "../core/json.ts";
+import { asMap, asText, child, equal, getIn, isList, isMap, mapValues } from "../core/json.ts";
 import { attempt, type Cause, type Result } from "../core/result.ts";
 import { qualify } from "../k8s/image-reference.ts";
 import { isSecret } from "../k8s/kinds.ts";
@@ -55,6 +55,10 @@ function isDistinctive(value: SecretValue): boolean {
   return text.length >= (isWord ? MIN_WORD_LENGTH : MIN_LENGTH) && !(isPart && KUBERNETES_TERM.test(text));
 }
 
+function distinctiveSpellings(values: readonly SecretValue[]): string[] {
+  return [...new Set(values.filter(isDistinctive).map(({ text }) => text))].flatMap(spellingsOf);
+}
+
 function lazy<Value>(build: () => Value): () => Value {
   let value: Value | undefined;
   return () => (value ??= build());
@@ -77,20 +81,8 @@ function publicWords(resources: readonly Manifest[], listedImages: readonly stri
 /** Hides the Secret data of a run in whatever is then shown. It reads nothing until it is first asked. */
 export class Masker {
   readonly #values: () => readonly SecretValue[];
-  /** The distinctive values, by each of their spellings. */
-  readonly #copies = lazy(() =>
-    groupBy(
-      this.#values()
-        .filter(isDistinctive)
-        .flatMap((value) => spellingsOf(value.text).map((spelling) => ({ spelling, value }))),
-      ({ spelling }) => spelling,
-    ),
-  );
-  readonly #dictionary = lazy(() => new Dictionary(this.#copies().keys()));
-  readonly #credentials = lazy(
-    () =>
-      new Set([...this.#copies()].flatMap(([text, own]) => (own.some(({ value }) => isCredential(value)) ? text : []))),
-  );
+  readonly #dictionary = lazy(() => new Dictionary(distinctiveSpellings(this.#values())));
+  readonly #credentials = lazy(() => new Set(distinctiveSpellings(this.#values().filter(isCredential))));
   readonly #texts = lazy(() => new Set(this.#values().map(({ text }) => text)));
   readonly #public: () => ReturnType<typeof publicWords>;
 
@@ -163,7 +155,7 @@ export class Masker {
   /** The resource with Secret data hidden. One that held any loses its comments too, which may hold more. */
   manifest(manifest: Manifest, earlier?: Manifest): Manifest {
     const text = String(manifest);
-    const mayHoldCopy = () => this.#dictionary().mayOccurIn(text) || (this.#copies().size > 0 && text.includes("\\"));
+    const mayHoldCopy = () => this.#dictionary().mayOccurIn(text) || (this.#values().length > 0 && text.includes("\\"));
     if (!text.includes("Secret") && !mayHoldCopy()) return manifest;
     const value = manifest.get([]) ?? null;
     const masked = this.value(value, earlier?.get([]));

@@ -82,18 +82,27 @@ function* partsOf(text: string, key: string, nesting: number): Generator<SecretV
   if (key === "auth") yield part(/:(.*)/s.exec(decoded(text) ?? "")?.[1], "password");
 }
 
+function isAscii(text: string): boolean {
+  return !/\P{ASCII}/u.test(text);
+}
+
 /** Undefined unless it is base64 of UTF-8 text. */
 function decoded(base64: string): string | undefined {
-  const bytes = Uint8Array.from(decodeSecretValue(base64), (character) => character.charCodeAt(0));
-  const text = new TextDecoder().decode(bytes);
+  const bytes = decodeSecretValue(base64);
+  const text = isAscii(bytes) ? bytes : new TextDecoder().decode(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0)));
   return text === "" || text.includes("\ufffd") ? undefined : text;
 }
 
 /** The text as it is, in base64, and as JSON, YAML and URLs escape it. */
 export function spellingsOf(text: string): string[] {
+  // Most values, such as the lines of a certificate, have nothing that JSON or YAML would escape.
+  if (/^[\w+/=.-]*$/.test(text)) return [...new Set([text, btoa(text), encodeURIComponent(text)])];
   const inJson = (plain: string) => JSON.stringify(plain).slice(1, -1);
-  const utf8 = new TextEncoder().encode(text);
-  const bytes = Array.from(utf8, (byte) => String.fromCharCode(byte)).join("");
+  // Half a surrogate pair has no bytes, and could not be encoded.
+  const inUrl = encodeURIComponent(text.replace(/\p{Surrogate}/gu, "\ufffd"));
+  const bytes = isAscii(text)
+    ? text
+    : Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join("");
   const unicodeEscape = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   const escaped = inJson(text);
   return [
@@ -106,7 +115,7 @@ export function spellingsOf(text: string): string[] {
       escaped.replace(/[<>&]/g, unicodeEscape),
       escaped.replace(/[^ -~]/g, unicodeEscape),
       text.replaceAll("'", "''"),
-      encodeURIComponent(new TextDecoder().decode(utf8)),
+      inUrl,
     ]),
   ];
 }
