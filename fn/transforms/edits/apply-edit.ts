@@ -3,7 +3,7 @@
 import { equal } from "../../core/json.ts";
 import type { Arrival } from "../../core/path.ts";
 import { entryName, parsePath } from "../../core/path.ts";
-import { listSome } from "../../core/suggest.ts";
+import { didYouMean, listSome } from "../../core/suggest.ts";
 import type { Evidence } from "../../engine/already-applied.ts";
 import { evidenceIn } from "../../engine/already-applied.ts";
 import type { Context } from "../../engine/context.ts";
@@ -13,9 +13,10 @@ import { reportViolations } from "../../engine/type-check.ts";
 import { isSecret } from "../../k8s/kinds.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema.ts";
+import { keyMeant } from "./misspelt-keys.ts";
 import { isAlreadyApplied, isRemoval } from "./operations.ts";
 import type { Place } from "./places.ts";
-import { describeStuck, entriesEditedAway, findPlaces, holdsResultAt } from "./places.ts";
+import { describeStuck, entriesEditedAway, findPlaces, holdsResultAt, isBase64 } from "./places.ts";
 import type { EditPlan, ParsedEdit } from "./plan.ts";
 import { planEdit } from "./plan.ts";
 import { sequenceOf } from "./sequences.ts";
@@ -28,6 +29,11 @@ export function applyEdit(context: Context, located: Located<Edit>, targets: rea
   const { entry, cause } = located;
   const edit = { ...located, steps: parsePath(entry.path) ?? [] };
   const plans = targets.map((resource) => ({ resource, ...planEdit(context.config, edit, resource) }));
+  const slip = !entry.optional && plans.some(({ writes }) => writes.length > 0) && keyMeant(targets, edit.steps);
+  if (slip) {
+    const message = `"${slip.written}" is written as a new key; ${didYouMean([slip.meant])} If it is new, make the entry optional`;
+    context.report("warning", "unmatched", message, [...cause, "path"], { resource: slip.resource });
+  }
   for (const { resource, writes } of plans)
     for (const [path, value] of writes) context.set(resource, path, value, cause);
 
@@ -121,7 +127,9 @@ function holdsResultInEditedEntry(
   });
 }
 
-function describeAbsence(edit: Edit, resource: Resource, { value }: Place): string {
+function describeAbsence(edit: Edit, resource: Resource, { path, value }: Place): string {
+  if (edit.replace && isBase64(resource, path))
+    return "replace cannot see into text that is in base64; set the whole value";
   const wanted = isSecret(resource) ? "what from gives" : JSON.stringify(edit.replace?.from);
   if (edit.replace) return `the text there does not hold ${wanted}; check its spelling and its blanks`;
   const { noun = "entry", entries = [] } = sequenceOf(edit, value) ?? {};

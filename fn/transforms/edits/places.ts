@@ -91,6 +91,11 @@ export function asEntry(value: Json | undefined, step: Step | undefined): Json |
     : value;
 }
 
+/** Whether the values at this path are held in base64, which no edit decodes. */
+export function isBase64(resource: Resource, path: Path): boolean {
+  return path[0] === "binaryData" || (path[0] === "data" && isSecret(resource));
+}
+
 /** Says which step found nothing, and what is there. It shows no value from a Secret. */
 export function describeStuck(
   resource: Resource,
@@ -101,6 +106,8 @@ export function describeStuck(
   const { outer } = splitAtText(resource, path);
   const place =
     formatField(fieldAt(path, (part) => getThrough(resource.get(outer.slice(0, 1)), part.slice(1)))) || "the resource";
+  if (typeof value === "string" && isBase64(resource, path))
+    return `${place} is in base64, so the path cannot go on; set the whole value`;
   if (typeof value === "string") return `${place} is text that holds no YAML or JSON map; change it with replace`;
   if (!step || !(isMap(value) || isList(value)))
     return `${place} is ${value === null ? "empty" : "neither a map nor a list"}, so the path cannot go on`;

@@ -5,13 +5,13 @@ import type { Json, Path } from "../../core/json.ts";
 import { asList, asMap, equal, getIn, isMap, setIn } from "../../core/json.ts";
 import type { Step } from "../../core/path.ts";
 import { followIn } from "../../engine/follow.ts";
-import { isSecret } from "../../k8s/kinds.ts";
 import { identifyingKeys, indexesOfEntry, stepsToEntry } from "../../k8s/list-entries.ts";
 import { isModel, typeAt } from "../../k8s/types.ts";
 import { isHostAnnotation } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema.ts";
 import { isJsonText } from "../../yaml/embedded.ts";
+import { isBase64 } from "./places.ts";
 import { sequenceOf } from "./sequences.ts";
 
 /** Why the edit's path must not be followed in this resource. */
@@ -55,8 +55,7 @@ function refusalInText(
   path: Path,
   text: string,
 ): string | undefined {
-  if (path[0] === "binaryData" || (path[0] === "data" && isSecret(resource)))
-    return `${operation} cannot change text that is in base64; use set`;
+  if (isBase64(resource, path)) return `${operation} cannot change text that is in base64; use set`;
   const sequence = sequenceOf(edit, text);
   if (!sequence && isJsonText(text))
     return `${operation} needs a list, and this text is a JSON map; let the path go on to a list inside it, or use set`;
