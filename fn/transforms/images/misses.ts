@@ -3,7 +3,7 @@
 import type { Path } from "../../core/json.ts";
 import { suggest } from "../../core/suggest.ts";
 import type { Evidence } from "../../engine/already-applied.ts";
-import type { Context, MissMessage } from "../../engine/context.ts";
+import type { Context } from "../../engine/context.ts";
 import { isBroughtBy } from "../../images/brought.ts";
 import type { Search } from "../../images/find.ts";
 import { Mirrors } from "../../images/mirrors.ts";
@@ -14,7 +14,7 @@ import { repositoryOfText } from "../../k8s/image-reference.ts";
 import type { OverrideSpec, Registry } from "../../spec/schema.ts";
 
 /** Reports a rule that fits no image. `atTarget` are the sites that hold what the rule writes. */
-export type ReportMiss = (message: MissMessage, cause: Path, atTarget?: readonly ImageSite[]) => void;
+export type ReportMiss = (message: () => string, cause: Path, atTarget?: readonly ImageSite[]) => void;
 
 /** The references that a site held before the earlier configs of this run moved it. */
 export function earlierReferences({ journal }: Context, { resource, reference }: ImageSite): string[] {
@@ -38,7 +38,9 @@ export function missReporter(spec: OverrideSpec, sites: readonly ImageSite[], co
   return (message, cause, atTarget = []) => {
     otherwise ??= sites.some(isReplaced) ? "absence" : "none";
     const evidence = atTarget.some((site) => wasGiven(context, site)) ? "input" : otherwise;
-    context.unmatched(message, cause, undefined, evidence);
+    const note =
+      evidence === "absence" ? " (or another entry replaced its images in an earlier run, and all is well)" : "";
+    context.unmatched(() => message() + note, cause, undefined, evidence);
   };
 }
 
