@@ -52,6 +52,22 @@ export function nearTo(wanted: string, candidates: Iterable<string>): string[] {
   return typos.length > 0 ? typos : all.filter((name) => extendsByWords(typed, name.toLowerCase())).slice(0, 3);
 }
 
+/**
+ * Whether two keys differ by swapped neighbours, a doubled letter, or a letter lost inside a word. Keys that are meant
+ * to differ mostly do so in other ways: `zone-a` and `zone-b`, `node1` and `node11`, `host` and `hosts`.
+ */
+export function isSlip(a: string, b: string): boolean {
+  const [short, long] = a.length < b.length ? [a, b] : [b, a];
+  if (long.length < 4 || long.length - short.length > 1) return false;
+  let at = 0;
+  while (at < short.length && short[at] === long[at]) at++;
+  const [previous, letter, next] = [long.charAt(at - 1), long.charAt(at), long.charAt(at + 1)];
+  if (short.length === long.length)
+    return /^[a-z]{2}$/i.test(letter + next) && short.slice(at) === next + letter + long.slice(at + 2);
+  const isInWord = /^[a-z]{3}$/i.test(previous + letter + (letter === previous ? letter : next));
+  return isInWord && short.slice(at) === long.slice(at + 1);
+}
+
 export function didYouMean(names: readonly string[]): string {
   return `did you mean ${names.map((name) => `"${name}"`).join(" or ")}?`;
 }

@@ -9,6 +9,7 @@ import { imageChecks } from "./checks/images.ts";
 import { labelSelectorCheck } from "./checks/label-selectors.ts";
 import { podChecks } from "./checks/pods.ts";
 import { serviceCheck } from "./checks/services.ts";
+import { slipCheck } from "./checks/slips.ts";
 import { staleDigestCheck } from "./checks/stale-digests.ts";
 import { config } from "./config.ts";
 import { edits, renames } from "./edits/index.ts";
@@ -54,6 +55,7 @@ const GENERAL = [
 export const CHECKS = [
   ignoredFieldCheck,
   idleEntryCheck,
+  slipCheck,
   labelSelectorCheck,
   identityCheck,
   podChecks,
