@@ -11,6 +11,7 @@ import { podChecks } from "./checks/pods.ts";
 import { serviceCheck } from "./checks/services.ts";
 import { slipCheck } from "./checks/slips.ts";
 import { staleDigestCheck } from "./checks/stale-digests.ts";
+import { strayValueCheck } from "./checks/stray-values.ts";
 import { config } from "./config.ts";
 import { edits, renames } from "./edits/index.ts";
 import { env } from "./env.ts";
@@ -56,6 +57,7 @@ export const CHECKS = [
   ignoredFieldCheck,
   idleEntryCheck,
   slipCheck,
+  strayValueCheck,
   labelSelectorCheck,
   identityCheck,
   podChecks,

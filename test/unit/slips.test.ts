@@ -37,3 +37,13 @@ test.each([
 
 test("a key that is like none that was shipped is quiet", () =>
   expect(attempt({ config: { app: { setups: "a", other: null } }, labels: { gone: null } }, input).report).toBe(""));
+
+test.each([
+  [["--address"], ["warning ambiguous"]],
+  [["--address", "0.0.0.0:80"], []],
+  [["--debug"], []],
+])("an edit that removes %j from a command line gives %j", (remove, codes) => {
+  const web = deployment("web", [container("web", { args: ["--address", "0.0.0.0:80", "--debug", "serve"] })]);
+  const edits = [{ target: { name: "web" }, path: "spec.template.spec.containers[web].args", remove }];
+  expect(attempt({ edits }, web).codes).toEqual(codes);
+});
