@@ -1,26 +1,19 @@
-import { asMap, groupBy } from "../core/json.ts";
+import { groupBy, isMap } from "../core/json.ts";
 import type { Resource } from "../kio/resource.ts";
-import { mayShareNamespace } from "./names.ts";
-import { fitsPods, podLabels, requiredLabels } from "./selectors.ts";
+import { labelIndex, podLabels } from "./selectors.ts";
 import type { Workload } from "./workloads.ts";
 
-/** Gives the workloads whose pods a budget or Service selects. It tries only those in reach of its rarest label or namespace. */
+/** Gives the workloads whose pods a budget selects. An absent namespace is decided at install time, so it fits any. */
 export function coverageIndex(workloads: readonly Workload[]): (budget: Resource) => Workload[] {
-  const labelled = groupBy(
-    workloads.flatMap((workload) => Object.entries(podLabels(workload)).map((label) => ({ workload, label }))),
-    ({ label }) => JSON.stringify(label),
+  const byNamespace = new Map(
+    Array.from(
+      groupBy(workloads, ({ resource }) => resource.ref.namespace),
+      ([namespace, own]) => [namespace, labelIndex(own, podLabels)],
+    ),
   );
-  const byLabel = new Map([...labelled].map(([label, own]) => [label, own.map(({ workload }) => workload)]));
-  const byNamespace = groupBy(workloads, ({ resource }) => resource.ref.namespace);
   return (budget) => {
-    const selector = budget.get(["spec", "selector"]);
-    const { namespace } = budget.ref;
-    const [candidates = workloads] = requiredLabels(asMap(selector))
-      .map((label) => byLabel.get(JSON.stringify(label)) ?? [])
-      .concat(namespace && !byNamespace.has(undefined) ? [byNamespace.get(namespace) ?? []] : [])
-      .sort((a, b) => a.length - b.length);
-    return candidates.filter(
-      (workload) => mayShareNamespace(budget, workload.resource) && fitsPods(selector, workload),
-    );
+    const [selector, { namespace }] = [budget.get(["spec", "selector"]), budget.ref];
+    const inReach = namespace ? [namespace, undefined] : [...byNamespace.keys()];
+    return isMap(selector) ? inReach.flatMap((name) => byNamespace.get(name)?.(selector) ?? []) : [];
   };
 }

@@ -4,7 +4,7 @@ import type { Json, Path } from "../../core/json.ts";
 import { asList, asMap, asText, child, getIn, isMap } from "../../core/json.ts";
 import { didYouMean, nearTo, suggestOrList } from "../../core/suggest.ts";
 import { parseQuantity } from "../quantity.ts";
-import { fitsPods } from "../selectors.ts";
+import { fitsSelector, podLabels } from "../selectors.ts";
 import type { Container, Workload } from "../workloads.ts";
 import { containersOf, PROBE_HANDLERS, runsToCompletion } from "../workloads.ts";
 import type { Refusal } from "./refusal.ts";
@@ -194,7 +194,7 @@ function podRefusals({ resource, podSpec, name }: Workload, containers: readonly
 
 function selectorRefusals(workload: Workload): Refusal[] {
   const selector = workload.selector && workload.resource.get(workload.selector);
-  if (!workload.selector || !isMap(selector) || fitsPods(selector, workload)) return [];
+  if (!workload.selector || !isMap(selector) || fitsSelector(selector, podLabels(workload))) return [];
   const message = `the pod labels of ${workload.name} no longer fit its selector ${JSON.stringify(selector)}`;
   const hint = "a selector cannot change after install, so use another label key";
   return [

@@ -4,7 +4,7 @@ import { isEmpty } from "../../core/json.ts";
 import type { Transform } from "../../engine/context.ts";
 import { coverageIndex } from "../../k8s/budgets.ts";
 import { isService } from "../../k8s/kinds.ts";
-import { fitsPods, podLabels } from "../../k8s/selectors.ts";
+import { fitsSelector, podLabels } from "../../k8s/selectors.ts";
 
 export const serviceCheck: Transform = {
   sections: ["services", "workloads", "deployments", "labels", "patches", "edits"],
@@ -15,7 +15,7 @@ export const serviceCheck: Transform = {
     const relabelled = context.workloads.filter((workload) => {
       const original =
         journal.causeOf(workload.resource, [...workload.podMetadata, "labels"]) && journal.original(workload.resource);
-      return original && !fitsPods(podLabels({ ...workload, resource: original }), workload);
+      return original && !fitsSelector(podLabels({ ...workload, resource: original }), podLabels(workload));
     });
     const services = context.resources.filter(
       (one) => isService(one) && (relabelled.length > 0 || journal.causeOf(one, selector)),
