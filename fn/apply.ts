@@ -18,6 +18,7 @@ import { identityOf, type Manifest, type Resource } from "./kio/resource.ts";
 import { conventionsFor, LOADING_SECTIONS, OPERATORS, operatorOf } from "./operators/index.ts";
 import type { Config } from "./spec/config.ts";
 import { checkAllowed } from "./transforms/checks/allow.ts";
+import { checkRelations } from "./transforms/checks/relations/index.ts";
 import { setChecksums } from "./transforms/checksums.ts";
 import { CHECKS, transformsWith } from "./transforms/index.ts";
 
@@ -80,6 +81,12 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
   const completed = configs.filter((config) => attempt(run.results, () => applyConfig(run, config, options)));
   // Where a config did only part of its work, images would be outside `allow` for no fault of their own.
   if (completed.length === configs.length) attempt(run.results, () => finishOutput(run, configs));
+  // After an error some entries have not been applied, and those may be the ones that mend a relation.
+  if (!options.skipsChecks && !hasErrors(run.results))
+    attempt(run.results, () => {
+      for (const result of checkRelations(run.drafts.filter((draft) => draft.derived(run.isOverridable))))
+        run.results.push(result);
+    });
   const { missing, titles } = run;
 
   const histories = run.drafts

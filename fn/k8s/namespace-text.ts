@@ -5,7 +5,7 @@ import { stringsIn } from "../core/json.ts";
 import { isHostAnnotation } from "../kio/bookkeeping.ts";
 import type { Resource } from "../kio/resource.ts";
 import { isSecret } from "./kinds.ts";
-import { holdsNoReference } from "./references.ts";
+import { holdsNoReference } from "./relations/references.ts";
 
 export interface NamespaceMove {
   readonly from: readonly string[];

@@ -6,7 +6,7 @@ import { asMap, canonical, equal, isEmpty, mergeKeys } from "../core/json.ts";
 import { configMapsNamed } from "../engine/config-maps.ts";
 import type { Context } from "../engine/context.ts";
 import { mayShareNamespace } from "../k8s/names.ts";
-import { referencesTo } from "../k8s/references.ts";
+import { namesBelow } from "../k8s/relations/references.ts";
 import type { Resource } from "../kio/resource.ts";
 
 const ANNOTATION = "apply-overrides.dev/checksum";
@@ -20,7 +20,9 @@ export function setChecksums(context: Context): void {
     return sums.get(configMap) ?? "";
   }
   for (const { resource, podSpec, podMetadata } of context.workloads) {
-    const names = new Set(referencesTo("ConfigMap", resource, podSpec).map(([, name]) => name));
+    const names = new Set(
+      namesBelow(resource, podSpec).flatMap(({ kind, name }) => (kind === "ConfigMap" ? name : [])),
+    );
     const read = [...names]
       .sort()
       .flatMap((name) => configMapsNamed(context, name))

@@ -8,7 +8,6 @@ import { ignoredFieldCheck } from "./checks/ignored-fields.ts";
 import { imageChecks } from "./checks/images.ts";
 import { labelSelectorCheck } from "./checks/label-selectors.ts";
 import { podChecks } from "./checks/pods.ts";
-import { serviceCheck } from "./checks/services.ts";
 import { slipCheck } from "./checks/slips.ts";
 import { staleDigestCheck } from "./checks/stale-digests.ts";
 import { strayValueCheck } from "./checks/stray-values.ts";
@@ -62,7 +61,6 @@ export const CHECKS = [
   identityCheck,
   podChecks,
   variableOrderCheck,
-  serviceCheck,
   hookCheck,
   budgetCheck,
   imageChecks,

@@ -150,13 +150,15 @@ test.each([
       ],
     },
   ],
-  [
-    "a workload that goes, and leaves its budget",
-    [web(), budget("web")],
-    [budget("web")],
-    { remove: [{ kind: "Deployment", name: "web", except: [{ kind: "PodDisruptionBudget", name: "web" }] }] },
-  ],
 ])("states the intent of %s", (_, upstream, fork, spec) => expect(specOf(upstream, fork)).toEqual(spec));
+
+test("a workload that goes may leave its budget, which then selects nothing", () => {
+  const { text, results } = derive(stream([web(), budget("web")]), stream([budget("web")]));
+  expect(parse(text).spec.remove).toEqual([
+    { kind: "Deployment", name: "web", except: [{ kind: "PodDisruptionBudget", name: "web" }] },
+  ]);
+  expect(results.map(({ code }) => code)).toEqual(["selector-mismatch"]);
+});
 
 test("what only looks alike is removed and added", () => {
   const family = (name, ...more) => [

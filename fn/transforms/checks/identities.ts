@@ -4,11 +4,8 @@ import type { Path } from "../../core/json.ts";
 import { groupBy } from "../../core/json.ts";
 import { describeRef } from "../../core/result.ts";
 import type { Context, Transform } from "../../engine/context.ts";
-import { findResources } from "../../engine/select.ts";
-import { isCrd } from "../../k8s/kinds.ts";
-import { hasName, mayShareNamespace } from "../../k8s/names.ts";
+import { hasName } from "../../k8s/names.ts";
 import { isCalledNamespace, textsNaming } from "../../k8s/namespace-text.ts";
-import { referencesTo } from "../../k8s/references.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { identityOf } from "../../kio/resource.ts";
 
@@ -21,7 +18,6 @@ export const identityCheck: Transform = {
     });
     if (moved.length > 0) reportCollisions(context, moved);
     warnOfOldNamespaces(context, moved);
-    warnOfOldNames(context);
   },
 };
 
@@ -50,38 +46,6 @@ function warnOfOldNamespaces(context: Context, moved: readonly Resource[]): void
       if (!name || (context.journal.causeOf(resource, path)?.[0] ?? "namespace") !== "namespace") continue;
       const message = `this still names the namespace ${name}, which has moved; set it with edits, or with args or env`;
       context.report("warning", "dangling-reference", message, ["namespace", "name"], { resource, path });
-    }
-  }
-}
-
-function warnOfOldNames(context: Context): void {
-  const vacated = context.resources.flatMap((renamed) =>
-    (renamed.formerNames ?? [])
-      .filter(
-        (old) =>
-          !findResources(context, { kind: renamed.ref.kind, name: old }).some(
-            (other) => other.ref.name === old && mayShareNamespace(other, renamed),
-          ),
-      )
-      .map((old) => ({ renamed, old })),
-  );
-  for (const [kind, ofKind] of groupBy(vacated, ({ renamed }) => renamed.ref.kind)) {
-    const byName = groupBy(ofKind, ({ old }) => old);
-    for (const resource of context.resources.filter((candidate) => !isCrd(candidate))) {
-      const keys = resource.keys().filter((key) => key !== "metadata");
-      for (const [path, name] of keys.flatMap((key) => referencesTo(kind, resource, [key]))) {
-        const namespace = resource.get([...path.slice(0, -1), "namespace"]) ?? resource.ref.namespace;
-        const { renamed } =
-          byName
-            .get(name)
-            ?.find(({ renamed: { ref } }) => !namespace || !ref.namespace || namespace === ref.namespace) ?? {};
-        if (!renamed) continue;
-        const message = `this still names the ${kind} ${name}, which is now ${renamed.ref.name}; add an edit that sets it`;
-        context.report("warning", "dangling-reference", message, causeOfIdentity(context, renamed) ?? ["edits"], {
-          resource,
-          path,
-        });
-      }
     }
   }
 }

@@ -1,0 +1,237 @@
+import { describe, expect, test } from "vitest";
+import { certifiedNames } from "../../fn/k8s/certificates.ts";
+import { CERTIFICATE } from "../support/certificate.ts";
+import { attempt, outcomeOf } from "../support/core.ts";
+import { autoscaler, budget, config, configMap, container, deployment, resource } from "../support/manifests.ts";
+
+const core = (kind, name, body) => resource("v1", kind, name, body);
+const custom = (kind, spec) => resource("example.com/v1", kind, "user", { spec });
+const pods = (fields, pod) => deployment("user", [container("user", fields)], { pod });
+const rbac = (kind, name, body) => resource("rbac.authorization.k8s.io/v1", kind, name, body);
+const service = core("Service", "web", {
+  metadata: { namespace: "vendor", labels: { part: "front" } },
+  spec: { selector: { app: "web" }, ports: [{ name: "http", port: 80, targetPort: "main" }] },
+});
+const web = {
+  ...deployment("web", [container("web", { ports: [{ name: "main", containerPort: 8080 }] })]),
+  metadata: { name: "web", namespace: "vendor" },
+};
+web.spec.template.metadata.labels.part = "front";
+const settings = configMap("app-settings", { level: "info", other: "a" });
+const secret = core("Secret", "app-keys", { stringData: { token: "made-up-1", other: "made-up-2" } });
+const backend = { service: { name: "web", port: { number: 80 } } };
+const ingress = resource("networking.k8s.io/v1", "Ingress", "user", { spec: { defaultBackend: backend } });
+const definition = resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "stores.example.com", {
+  spec: { group: "example.com", names: { kind: "Store" }, versions: [{ name: "v1", served: true }] },
+});
+const bystander = configMap("bystander", {});
+
+const targetOf = ({ kind, metadata }) => ({ kind, name: metadata.name });
+const edit = (target, path, set) => ({ edits: [{ target: targetOf(target), path, set }] });
+const warnings = (spec, ...input) =>
+  attempt(spec, bystander, ...input).results.filter(({ severity }) => severity !== "info");
+const warning = (code, message, more) => [
+  { severity: "warning", code, message: expect.stringMatching(message), ...more },
+];
+
+describe.each([
+  ["a volume", settings, pods({}, { volumes: [{ name: "v", configMap: { name: "app-settings" } }] })],
+  ["envFrom", secret, pods({ envFrom: [{ secretRef: { name: "app-keys" } }] })],
+  ["a pull secret", secret, pods({}, { imagePullSecrets: [{ name: "app-keys" }] })],
+  ["a flag", secret, pods({ args: ["--keys=app-keys"] })],
+  ["a variable", settings, pods({ env: [{ name: "SETTINGS", value: "app-settings" }] })],
+  ["a role", settings, rbac("Role", "user", { rules: [{ resourceNames: ["app-settings"] }] })],
+  ["an account", core("ServiceAccount", "runner"), pods({}, { serviceAccountName: "runner" })],
+  [
+    "a claim",
+    core("PersistentVolumeClaim", "data"),
+    pods({}, { volumes: [{ name: "v", persistentVolumeClaim: { claimName: "data" } }] }),
+  ],
+  ["a class", resource("scheduling.k8s.io/v1", "PriorityClass", "high"), pods({}, { priorityClassName: "high" })],
+  [
+    "roleRef",
+    rbac("ClusterRole", "reader"),
+    rbac("RoleBinding", "user", { roleRef: { kind: "ClusterRole", name: "reader" } }),
+  ],
+  [
+    "a subject",
+    core("ServiceAccount", "runner"),
+    rbac("RoleBinding", "user", { subjects: [{ kind: "ServiceAccount", name: "runner", namespace: "a" }] }),
+  ],
+  ["an Ingress", service, ingress],
+  ["a route", service, custom("HTTPRoute", { rules: [{ backendRefs: [{ name: "web", port: 80 }] }] })],
+  ["an APIService", service, custom("APIService", { service: { name: "web", namespace: "vendor" } })],
+  ["an address", service, configMap("user", { url: "http://web.vendor.svc:80" })],
+  ["a host", service, pods({ args: ["--backend=http://web:80"] })],
+  ["an address in a Secret", service, core("Secret", "user", { data: { url: btoa("pass@web.vendor.svc") } })],
+  ["a certificate", service, core("Secret", "user", { data: { "tls.crt": btoa(CERTIFICATE) } })],
+  ["an issuer", resource("cert-manager.io/v1", "Issuer", "ca"), custom("Certificate", { issuerRef: { name: "ca" } })],
+])("what %s names", (_, target, user) => {
+  const place = { resourceRef: { name: "user" } };
+
+  test("is missed after a rename", () =>
+    expect(warnings(edit(target, "metadata.name", "renamed"), target, user)).toMatchObject(
+      warning("dangling-reference", /which is now renamed/, { ...place, cause: { path: ["spec", "edits", 0] } }),
+    ));
+
+  test("is missed after a removal", () =>
+    expect(warnings({ remove: [targetOf(target)] }, target, user)).toMatchObject(
+      warning("dangling-reference", /which is gone/, { ...place, cause: { path: ["spec", "remove", 0] } }),
+    ));
+
+  test("is not missed where it was absent, or where its user goes too", () => {
+    expect(warnings({ remove: [{ name: "bystander" }], labels: { a: "b" } }, user)).toEqual([]);
+    expect(warnings({ remove: [targetOf(target), { name: "user" }] }, target, user)).toEqual([]);
+  });
+});
+
+test.each([
+  [
+    { config: { "app-settings": { level: null } } },
+    [settings, pods({ env: [{ name: "A", valueFrom: { configMapKeyRef: { name: "app-settings", key: "level" } } }] })],
+    /the key level of ConfigMap app-settings.*use one of other/,
+  ],
+  [
+    edit(secret, "stringData.token", null),
+    [
+      secret,
+      pods({}, { volumes: [{ name: "v", secret: { secretName: "app-keys", items: [{ key: "token", path: "t" }] } }] }),
+    ],
+    /the key token of Secret app-keys/,
+  ],
+  [edit(service, "spec.ports[http].port", 81), [service, ingress], /the port 80 of Service vendor\/web/],
+  [edit(ingress, "spec.defaultBackend.service.port.number", 81), [service, ingress], /the port 81 of Service/],
+  [
+    edit(ingress, "spec.defaultBackend.service.name", "wbe"),
+    [service, ingress],
+    /named the Service web, and now names wbe/,
+  ],
+  [
+    edit(web, "spec.template.spec.containers[web].ports[main].name", "http"),
+    [service, web],
+    /the port main of the pods/,
+  ],
+  [
+    edit(service, "spec.ports[http].name", "web"),
+    [
+      service,
+      custom("ServiceMonitor", {
+        selector: { matchLabels: { part: "front" } },
+        namespaceSelector: { any: true },
+        endpoints: [{ port: "http" }],
+      }),
+    ],
+    /the port http of Service/,
+  ],
+  [edit(definition, "spec.versions[v1].served", false), [definition, custom("Store", {})], /the version v1 of/],
+  [{ remove: [targetOf(definition)] }, [definition, custom("Store", {})], /stores.example.com, which is gone/],
+  [edit(web, "metadata.name", "shop"), [web, autoscaler("web", 1, 2)], /the Deployment web, which is now shop/],
+  [
+    edit(service, "metadata.namespace", "other"),
+    [service, custom("APIService", { service: { name: "web", namespace: "vendor" } })],
+    /is in other and not in vendor/,
+  ],
+  [
+    edit(custom("Certificate"), "spec.secretName", "other"),
+    [
+      custom("Certificate", { secretName: "tls" }),
+      pods({}, { volumes: [{ name: "v", secret: { secretName: "tls" } }] }),
+    ],
+    /the Secret tls, which is now other/,
+  ],
+])("%j breaks a reference", (spec, input, message) =>
+  expect(warnings(spec, ...input)).toMatchObject(warning("dangling-reference", message, { cause: expect.anything() })),
+);
+
+const front = { matchLabels: { part: "front" } };
+const spread = { maxSkew: 1, topologyKey: "zone", whenUnsatisfiable: "DoNotSchedule", labelSelector: front };
+
+test.each([
+  ["a budget", web, budget("user", { maxUnavailable: 1, selector: front })],
+  ["a NetworkPolicy", web, custom("NetworkPolicy", { podSelector: front })],
+  ["its peer", web, custom("NetworkPolicy", { ingress: [{ from: [{ podSelector: front }] }] })],
+  [
+    "an expression",
+    web,
+    custom("PodMonitor", { selector: { matchExpressions: [{ key: "part", operator: "In", values: ["front"] }] } }),
+  ],
+  ["a spread constraint", web, pods({}, { topologySpreadConstraints: [spread] })],
+  [
+    "an affinity",
+    web,
+    pods(
+      {},
+      { affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ labelSelector: front }] } } },
+    ),
+  ],
+  ["a monitor", service, custom("ServiceMonitor", { selector: front })],
+  [
+    "an aggregated role",
+    rbac("ClusterRole", "web", { metadata: { labels: { part: "front" } } }),
+    rbac("ClusterRole", "user", { aggregationRule: { clusterRoleSelectors: [front] } }),
+  ],
+])("a common label takes away what %s selects", (_, target, user) => {
+  expect(warnings({ labels: { part: "shop" } }, target, user)).toMatchObject(
+    warning("selector-mismatch", /no longer selects.*web/, { cause: { path: ["spec", "labels", "part"] } }),
+  );
+  expect(warnings({ labels: { team: "shop" } }, target, user)).toEqual([]);
+});
+
+test("pods that leave a policy are reported, though others stay in it", () => {
+  const api = { ...web, metadata: { name: "api" } };
+  const spec = { workloads: [{ name: "api", labels: { part: "back" } }] };
+  expect(warnings(spec, web, api, custom("NetworkPolicy", { podSelector: front }))).toMatchObject(
+    warning("selector-mismatch", /no longer selects the pods of Deployment api;/),
+  );
+  expect(warnings({ remove: [{ name: "api" }] }, web, api, custom("NetworkPolicy", { podSelector: front }))).toEqual(
+    [],
+  );
+});
+
+test("a new label can take pods out of a policy that asks for its absence", () => {
+  const podSelector = { matchExpressions: [{ key: "team", operator: "DoesNotExist" }] };
+  expect(warnings({ labels: { team: "a" } }, web, custom("NetworkPolicy", { podSelector }))).toMatchObject(
+    warning("selector-mismatch", /no longer selects/),
+  );
+});
+
+test("a Service that comes to select other pods as well is reported, and one that is pointed elsewhere is not", () => {
+  const job = resource("batch/v1", "Job", "migrate", {
+    spec: { template: { spec: { containers: [container("a")] } } },
+  });
+  expect(warnings({ labels: { app: "web" } }, web, service, job)).toMatchObject(
+    warning("selector-mismatch", /now also selects the pods of Job migrate/),
+  );
+  const api = deployment("api", [container("api", { ports: [{ name: "main", containerPort: 1 }] })]);
+  expect(warnings({ services: [{ name: "web", selector: { app: "api" } }] }, web, service, api)).toEqual([]);
+});
+
+test("an optional reference misses a renamed target, and not a removed one", () => {
+  const user = pods({ envFrom: [{ configMapRef: { name: "app-settings", optional: true } }] });
+  expect(warnings({ remove: [targetOf(settings)] }, settings, user)).toEqual([]);
+  expect(warnings(edit(settings, "metadata.name", "b"), settings, user)).toHaveLength(1);
+});
+
+test("a Secret that an operator will make stands in for one that is removed", () => {
+  const inline = resource("external-secrets.io/v1", "ExternalSecret", "app-keys", { spec: {} });
+  const user = pods({ env: [{ name: "A", valueFrom: { secretKeyRef: { name: "app-keys", key: "token" } } }] });
+  expect(warnings({ remove: [targetOf(secret)], additionalManifests: [{ inline }] }, secret, user)).toEqual([]);
+});
+
+test("a later config may mend what an earlier one broke", () => {
+  const rename = config(edit(service, "metadata.name", "shop"));
+  const mend = config(edit(ingress, "spec.defaultBackend.service.name", "shop"), "Overrides", { name: "mend" });
+  expect(outcomeOf(`${rename}---\n${mend}`, [service, ingress]).report).toBe("");
+});
+
+test("a reference that was loose is not blamed when the entry before it goes", () => {
+  const user = pods({ envFrom: [{ secretRef: { name: "app-keys" } }, { secretRef: { name: "elsewhere" } }] });
+  const path = "spec.template.spec.containers[user].envFrom";
+  const edits = [{ target: { name: "user" }, path, remove: [{ secretRef: { name: "app-keys" } }] }];
+  expect(warnings({ edits }, secret, user)).toEqual([]);
+});
+
+test("the names of a certificate are read from PEM and from its base64", () => {
+  for (const text of [CERTIFICATE, btoa(CERTIFICATE)])
+    expect(certifiedNames(text)).toEqual(["web.vendor.svc", "web.vendor.svc.cluster.local"]);
+});
