@@ -188,6 +188,7 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
     if (sections.length === 0 || sections.some((section) => config.spec[section] !== undefined))
       transform(config.spec, workspace);
   }
+  for (const check of checks.length > 0 ? workspace.laterChecks : []) check();
   workspace.forgetNames();
   run.drafts = withSuccessors(run.drafts, [...earlier], workspace, config);
   // What is left of a faulty spec may look pointless for no fault of its own, and with no base so does every entry.

@@ -80,6 +80,8 @@ export interface Context {
   keepName(target: Resource, name: string): void;
   add(resource: JsonMap, cause: Path): void;
   remove(target: Resource, cause: Path): void;
+  /** Runs a check once the config's last entry has been applied, unless the run leaves checks out. */
+  checkLater(check: () => void): void;
   report(severity: Severity, code: ResultCode, message: string, cause?: Path, place?: ResourceField): void;
   /**
    * Reports an entry that selects nothing, unless it is `optional`. With no evidence from `evidenceIn`, that is an error

@@ -1,4 +1,4 @@
-// The move to another namespace that `namespace.name` and the operators' kinds share.
+// The move of the operators' kinds, which changes only the fields that the operator itself does.
 
 import type { Path } from "../core/json.ts";
 import { namespacePaths } from "../k8s/namespaces.ts";

@@ -38,6 +38,8 @@ export class Workspace implements Context, Journal {
   readonly rendering: Rendering;
   readonly earlier: readonly Resource[];
   readonly results: Result[] = [];
+  /** What transforms have asked to check at the end. */
+  readonly laterChecks: (() => void)[] = [];
   /** What the config loaded or made, in order. */
   readonly added = new Set<Draft>();
   readonly #originals = new Map<Resource, Manifest>();
@@ -196,6 +198,10 @@ export class Workspace implements Context, Journal {
     const draft = asDraft(target);
     draft.images ??= new ImageLog();
     return draft.images;
+  }
+
+  checkLater(check: () => void): void {
+    this.laterChecks.push(check);
   }
 
   report(severity: Severity, code: ResultCode, message: string, cause?: Path, at?: ResourceField): void {

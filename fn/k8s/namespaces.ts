@@ -6,6 +6,9 @@ import { getRare, groupOf } from "../kio/resource.ts";
 import { isCrd, isNamespace } from "./kinds.ts";
 import { isNamespacedKind } from "./types.ts";
 
+/** The label that Kubernetes gives each Namespace, by which selectors name one. */
+export const NAME_OF_NAMESPACE = "kubernetes.io/metadata.name";
+
 const CLUSTER_SCOPED =
   /^(?:Cluster(?!ServiceVersion)[A-Z].*|APIService|Bundle|CSI(?:Driver|Node)|CertificateSigningRequest|CustomResourceDefinition|FlowSchema|(?:Gateway|Ingress|Priority|Runtime|Storage|VolumeSnapshot)Class|(?:Mutating|Validating)(?:WebhookConfiguration|AdmissionPolicy(?:Binding)?)|Namespace|Node|PersistentVolume|PodSecurityPolicy|PriorityLevelConfiguration|VolumeAttachment)$/;
 

@@ -61,12 +61,16 @@ export function namespaceSchema() {
         z.array(namespaceName()),
         "The namespaces to move. The default is the one other namespace that holds workloads.",
       ),
+      everywhere: optional(
+        z.boolean(),
+        "Also moves each use of the old name that would be reported, outside Secrets and certificates.",
+      ),
       labels: optional(mergedMap(text()), "Merged into every Namespace resource; null removes a key."),
       annotations: optional(mergedMap(text()), "Merged into every Namespace resource; null removes a key."),
     })
-    .refine((entry) => entry.name !== undefined || isEmpty(entry.from), {
+    .refine((entry) => entry.name !== undefined || (isEmpty(entry.from) && !entry.everywhere), {
       path: ["name"],
-      error: "is required beside from: the namespace to move to",
+      error: "is required beside from and everywhere: the namespace to move to",
     });
 }
 

@@ -9,24 +9,9 @@ const RBAC = "rbac.authorization.k8s.io/v1";
 const MOVE = { namespace: { name: "new" } };
 const old = { namespace: "old" };
 const web = (main, metadata = old) => deployment("web", [container("web", main)], { metadata });
-const service = resource("v1", "Service", "db", { metadata: old });
 const namespacesOf = (items) => items.map(({ metadata }) => metadata.namespace);
 
 describe("namespace.name", () => {
-  test.each([
-    ["db.old", "db.new"],
-    ["tcp://db-0.db.old.svc.cluster.local:5432", "tcp://db-0.db.new.svc.cluster.local:5432"],
-    ["system:serviceaccount:old:web", "system:serviceaccount:new:web"],
-    ["db.old.example.com", "db.old.example.com"],
-    ["other.old.svc", "other.old.svc"],
-    ["my-db.old", "my-db.old"],
-    ["db.older", "db.older"],
-  ])("turns %s into %s, outside Secrets", (before, after) => {
-    const secret = resource("v1", "Secret", "s", { stringData: { k: before } });
-    const [, , map, kept] = cleanly(MOVE, web(), service, configMap("c", { k: before }), secret);
-    expect([map.data.k, kept.stringData.k]).toEqual([after, before]);
-  });
-
   test("knows scope from built-in kinds and from definitions", () => {
     const definition = (kind, scope) =>
       resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", `${kind}s.example.com`, {
@@ -70,24 +55,10 @@ describe("namespace.name", () => {
       subjects: [{ kind: "ServiceAccount", name: "a", namespace: "default" }],
     });
     const policy = resource("example.com/v1", "Policy", "p", {
-      spec: { matchExpressions: [{ key: "kubernetes.io/metadata.name", values: ["default", "x"] }] },
+      spec: { matchExpressions: [{ key: "kubernetes.io/metadata.name", operator: "NotIn", values: ["default", "x"] }] },
     });
     const [, , moved, { spec }] = cleanly(MOVE, web({}, {}), resource("v1", "ServiceAccount", "a"), binding, policy);
-    expect([moved.subjects[0].namespace, spec.matchExpressions[0].values]).toEqual(["new", ["new", "x"]]);
-  });
-
-  test.each([
-    [{ args: ["--watch-namespace=old"] }],
-    [{ args: ["--namespace", "old"] }],
-    [{ env: [{ name: "WATCH_NAMESPACES", value: "a,old" }] }],
-    [{ env: [{ name: "CONFIG", value: "leader:\n  namespace: old\n" }] }],
-  ])("warns of %j", (main) => expect(override(MOVE, web(main)).codes).toEqual(["warning dangling-reference"]));
-
-  test("is quiet once an entry has set it, and of other uses of the word", () => {
-    const spec = { ...MOVE, workloads: [{ name: "web", namespace: "new", args: [{ args: ["--namespace=new"] }] }] };
-    expect(
-      mainOf(cleanly(spec, web({ args: ["--namespace=old", "--mode=old", "--namespace-file=old"] }))[0]).args[0],
-    ).toBe("--namespace=new");
+    expect([moved.subjects[0].namespace, spec.matchExpressions[0].values]).toEqual(["new", ["default", "x", "new"]]);
   });
 
   test("moves an inline resource on every run", () =>

@@ -5,13 +5,12 @@ import { describeRef } from "../../core/result.ts";
 import { previousNames } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { isCrd, isNamespace, isService } from "../kinds.ts";
+import { NAME_OF_NAMESPACE } from "../namespaces.ts";
 import { labelIndex } from "../selectors.ts";
 import { containersOf, type Workload, workloadsIn } from "../workloads.ts";
 import type { Reference } from "./references.ts";
 import { MAKERS, PODS } from "./table.ts";
 
-/** The label that Kubernetes gives each Namespace. */
-const NAME_OF_NAMESPACE = "kubernetes.io/metadata.name";
 const DATA_FIELDS = ["data", "binaryData", "stringData"];
 
 /** A resource, the pods of one of its workloads, or what a controller will make from it. */

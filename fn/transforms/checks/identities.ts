@@ -1,11 +1,10 @@
-// Reports what a new name or namespace has left behind: references to the old one, and two resources that are now one.
+// Reports two resources that a new name or namespace has made one.
 
 import type { Path } from "../../core/json.ts";
 import { groupBy } from "../../core/json.ts";
 import { describeRef } from "../../core/result.ts";
 import type { Context, Transform } from "../../engine/context.ts";
 import { hasName } from "../../k8s/names.ts";
-import { isCalledNamespace, textsNaming } from "../../k8s/namespace-text.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { identityOf } from "../../kio/resource.ts";
 
@@ -17,7 +16,6 @@ export const identityCheck: Transform = {
       return original && identityOf(original) !== identityOf(resource);
     });
     if (moved.length > 0) reportCollisions(context, moved);
-    warnOfOldNamespaces(context, moved);
   },
 };
 
@@ -31,21 +29,5 @@ function reportCollisions(context: Context, moved: readonly Resource[]): void {
     if (!resource || (byIdentity.get(identity)?.length ?? 0) < 2) continue;
     const message = `there are now two of ${describeRef(resource.ref)}; rename one with edits, or drop one with remove`;
     context.report("error", "invalid-config", message, causeOfIdentity(context, resource), { resource });
-  }
-}
-
-function warnOfOldNamespaces(context: Context, moved: readonly Resource[]): void {
-  const left = moved
-    .filter((resource) => context.journal.causeOf(resource, ["metadata", "namespace"])?.[0] === "namespace")
-    .flatMap((resource) => context.journal.original(resource)?.ref.namespace ?? []);
-  const names = [...new Set(left)];
-  for (const resource of names.length > 0 ? context.resources : []) {
-    for (const [path, text] of textsNaming(resource, names)) {
-      const name = names.find((one) => isCalledNamespace(text, path, resource, one));
-      // What an entry has written is meant.
-      if (!name || (context.journal.causeOf(resource, path)?.[0] ?? "namespace") !== "namespace") continue;
-      const message = `this still names the namespace ${name}, which has moved; set it with edits, or with args or env`;
-      context.report("warning", "dangling-reference", message, ["namespace", "name"], { resource, path });
-    }
   }
 }

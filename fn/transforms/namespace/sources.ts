@@ -1,0 +1,93 @@
+// Which namespaces a move leaves.
+
+import { asList, asMap, asText } from "../../core/json.ts";
+import { listSome, suggestOrList, typosOf } from "../../core/suggest.ts";
+import { evidenceIn } from "../../engine/already-applied.ts";
+import type { Context } from "../../engine/context.ts";
+import { finalNames } from "../../engine/renames.ts";
+import { isNamespace } from "../../k8s/kinds.ts";
+import { namespacePaths } from "../../k8s/namespaces.ts";
+import { namesBelow } from "../../k8s/relations/references.ts";
+import { Targets } from "../../k8s/relations/targets.ts";
+import type { Resource } from "../../kio/resource.ts";
+
+/** Undefined, with an error, if none is listed and several could be meant. */
+export function sourcesOf(context: Context, listed: readonly string[], to: string): string[] | undefined {
+  return listed.length > 0 ? checkedSources(context, listed, to) : defaultSources(context, to);
+}
+
+function namespacesOf(resources: readonly Resource[]): string[] {
+  return [...new Set(resources.flatMap((one) => (isNamespace(one) ? one.ref.name : (one.ref.namespace ?? []))))];
+}
+
+/** The listed namespaces, each of which is a miss if nothing names it. */
+function checkedSources(context: Context, listed: readonly string[], to: string): string[] {
+  const present = namespacesOf(context.resources);
+  const namedBy = (resource: Resource) => namespacePaths(resource).map((path) => resource.get(path));
+  const named = new Set(context.resources.flatMap(namedBy));
+  listed.forEach((name, index) => {
+    if (named.has(name)) return;
+    const evidence = evidenceIn(context.journal, context.resources, {
+      holdsSubject: (resource) => namedBy(resource).includes(name),
+      holdsWork: (resource) => namespacesOf([resource]).includes(to),
+    });
+    // After an earlier run, no namespace with so near a name would be left.
+    const isTypo = typosOf(name, present).some((near) => near !== to);
+    const message = `nothing is in the namespace "${name}"; ${suggestOrList(name, present)}`;
+    context.unmatched(
+      message,
+      ["namespace", "from", index],
+      undefined,
+      isTypo && evidence === "input" ? "absence" : evidence,
+    );
+  });
+  return listed.filter((name) => name !== to);
+}
+
+function defaultSources(context: Context, to: string): string[] | undefined {
+  const { resources, workloads, journal } = context;
+  const homes = namespacesOf(workloads.length > 0 ? workloads.map(({ resource }) => resource) : resources);
+  // What is loaded afresh starts in its old namespace again, although the rest has moved in an earlier run.
+  const arrived = new Set(
+    journal.earlier.filter(({ ref }) => ref.namespace === to).map(({ ref }) => `${ref.kind}/${ref.name}`),
+  );
+  const finalName = finalNames(context.config.spec);
+  const returning = resources.filter((resource) =>
+    journal.isLoaded(resource)
+      ? arrived.has(`${resource.ref.kind}/${finalName(resource)}`)
+      : journal.causeOf(resource, ["metadata"]) && namespacesOf([journal.shipped(resource)]).includes(to),
+  );
+  const candidates = homes.length > 0 ? [...homes, ...namespacesOf(returning)] : impliedNamespaces(context);
+  const from = [...new Set(candidates)].filter((name) => name !== to);
+  if (from.length <= 1) return from;
+  context.report(
+    "error",
+    "ambiguous",
+    `the bundle is in several namespaces (${listSome(from)}); list those to move under from`,
+    ["namespace", "name"],
+  );
+  return undefined;
+}
+
+/**
+ * Where resources that name no namespace were meant to go. What their pods need must be there, and bindings must name it
+ * for their ServiceAccounts.
+ */
+function impliedNamespaces({ resources, workloads }: Context): string[] {
+  const targets = new Targets(resources);
+  const needed = workloads
+    .flatMap(({ resource, podSpec }) => namesBelow(resource, podSpec))
+    .map((reference) => targets.of(reference).map(({ resource }) => resource))
+    .filter((found) => found.length === 1);
+  const accounts = new Set(
+    resources.filter(({ ref }) => ref.kind === "ServiceAccount" && !ref.namespace).map(({ ref }) => ref.name),
+  );
+  const bound = resources
+    .filter(({ ref }) => ref.kind.endsWith("RoleBinding"))
+    .flatMap((binding) => asList(binding.get(["subjects"])).map(asMap))
+    .flatMap(
+      ({ kind, name, namespace }) =>
+        (kind === "ServiceAccount" && accounts.has(String(name)) && asText(namespace)) || [],
+    );
+  return [...namespacesOf(needed.flat()), ...bound];
+}

@@ -1,0 +1,195 @@
+// A move accounts for every use of the old namespace: it is moved, reported, or plainly something else.
+import { describe, expect, test } from "vitest";
+import { CERTIFICATE } from "../support/certificate.ts";
+import { cleanly, override } from "../support/core.ts";
+import { configMap, container, deployment, mainOf, resource } from "../support/manifests.ts";
+
+const RBAC = "rbac.authorization.k8s.io/v1";
+const MOVE = { namespace: { name: "new" } };
+const EVERYWHERE = { namespace: { name: "new", everywhere: true } };
+const WARNED = ["warning dangling-reference"];
+
+/** A workload, its Service and its account. */
+function bundle(namespace, { main, name = "web", pod } = {}) {
+  const metadata = { namespace };
+  return [
+    deployment(name, [container("web", main)], { metadata, pod }),
+    resource("v1", "Service", "db", { metadata: { namespace, labels: { app: "db" } } }),
+    resource("v1", "ServiceAccount", "runner", { metadata }),
+  ];
+}
+
+const withText = (namespace, text, options) => [
+  configMap("notes", { k: text }, { namespace }),
+  ...bundle(namespace, options),
+];
+const custom = (apiVersion, kind, spec, namespace = "vendor") =>
+  resource(apiVersion, kind, "own", { metadata: { namespace }, spec });
+const moved = (value) => JSON.parse(JSON.stringify(value).replaceAll("vendor", "new"));
+
+describe.each([
+  ["a name of its own", "web"],
+  ["the product's name", "vendor-controller"],
+])("out of a namespace with %s", (_, name) => {
+  test.each([
+    "db.vendor",
+    "tcp://db-0.db.vendor.svc.cluster.local:5432",
+    "made-later.vendor.svc and *.vendor.svc",
+    "system:serviceaccount:vendor:web",
+    "system:serviceaccounts:vendor",
+    "spiffe://cluster.local/ns/vendor/sa/web",
+    "apps/namespaces/vendor/Deployment/web",
+    "--publish-service=vendor/db",
+  ])("%s moves, and in a Secret is only reported", (text) => {
+    expect(cleanly(MOVE, withText("vendor", text, { name }))[0].data.k).toBe(moved(text));
+    const secret = resource("v1", "Secret", "s", {
+      metadata: { namespace: "vendor" },
+      data: { k: btoa(`made-up-1 ${text}`) },
+    });
+    const { items, codes, report } = override(EVERYWHERE, secret, bundle("vendor", { name }));
+    expect([items[0].data, codes]).toEqual([secret.data, WARNED]);
+    expect(report).not.toContain("made-up");
+  });
+
+  test.each(["quay.io/vendor/db:1.0", "image: vendor/db", "--helper=vendor/db:v1", "my-vendor db.vendors"])(
+    "%s stays, with no word",
+    (text) => expect(cleanly(EVERYWHERE, withText("vendor", text, { name }))[0].data.k).toBe(text),
+  );
+
+  test.each([
+    [{ args: ["--watch-namespace=vendor"] }],
+    [{ args: ["--namespace", "vendor"] }],
+    [{ command: ["sh", "-c", "kubectl -n vendor get pods"] }],
+    [{ args: ["--skip=kube-system,vendor"] }],
+    [{ env: [{ name: "WATCH_NAMESPACES", value: "a,vendor" }] }],
+    [{ env: [{ name: "CONFIG", value: "leader:\n  namespace: vendor\n" }] }],
+    [{ env: [{ name: "CONFIG", value: '{"namespaces": ["a", "vendor"]}' }] }],
+  ])("%j is reported, and moves under everywhere", (main) => {
+    expect(override(MOVE, bundle("vendor", { main, name })).codes).toEqual(WARNED);
+    expect(mainOf(cleanly(EVERYWHERE, bundle("vendor", { main, name }))[0])).toMatchObject(moved(main));
+  });
+
+  test("a certificate is reported, also under everywhere", () => {
+    const webhook = resource("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "hook", {
+      webhooks: [{ name: "a.example.com", clientConfig: { caBundle: btoa(CERTIFICATE) } }],
+    });
+    expect(override(EVERYWHERE, webhook, bundle("vendor", { name })).report).toMatch(
+      /^warning \[dangling-reference\].*certificate is made out to.*caBundle.*$/,
+    );
+  });
+});
+
+test.each(["[Pod,vendor,*]", "--mode=vendor", "other.vendor", "db.vendor.example.com", "/etc/db.vendor"])(
+  "%s is reported, unless the word is the product's",
+  (text) => {
+    const { items, codes } = override(MOVE, withText("vendor", text));
+    expect([items[0].data.k, codes]).toEqual([text, WARNED]);
+    expect(cleanly(EVERYWHERE, withText("vendor", text, { name: "vendor" }))[0].data.k).toBe(text);
+  },
+);
+
+test.each([
+  ["monitoring.coreos.com/v1", "ServiceMonitor", { namespaceSelector: { matchNames: ["vendor", "other"] } }],
+  ["gateway.networking.k8s.io/v1", "ReferenceGrant", { from: [{ kind: "HTTPRoute", namespace: "vendor" }] }],
+  ["security.istio.io/v1", "AuthorizationPolicy", { rules: [{ from: [{ source: { namespaces: ["vendor"] } }] }] }],
+  ["example.com/v1", "Store", { backup: { name: "keys", namespace: "vendor" } }],
+])("the typed references of %s %s move", (apiVersion, kind, spec) =>
+  expect(cleanly(MOVE, custom(apiVersion, kind, spec), bundle("vendor"))[0].spec).toEqual(moved(spec)),
+);
+
+test.each([
+  [{ namespace: "vendor" }],
+  [{ quotas: { vendor: 5 } }],
+  [{ namespaceSelector: { matchLabels: { name: "vendor" } } }],
+])("%j in a kind that is not known is reported", (spec) =>
+  expect(override(MOVE, custom("example.com/v1", "Store", spec), bundle("vendor")).codes).toEqual(WARNED),
+);
+
+test("a resource's own name is no address", () => {
+  const main = { envFrom: [{ configMapRef: { name: "db.vendor" } }] };
+  const [settings, web] = cleanly(
+    EVERYWHERE,
+    configMap("db.vendor", {}, { namespace: "vendor" }),
+    bundle("vendor", { main }),
+  );
+  expect([settings.metadata.name, mainOf(web).envFrom]).toEqual(["db.vendor", main.envFrom]);
+});
+
+test("what an entry has written is meant, and an edit that mends one use does not hide another", () => {
+  const args = (words) => ({ ...MOVE, workloads: [{ name: "web", args: [{ args: words }] }] });
+  const input = bundle("vendor", { main: { args: ["--namespace=vendor"] } });
+  expect(mainOf(cleanly(args(["--namespace=new", "--also=vendor"]), input)[0]).args).toEqual([
+    "--namespace=new",
+    "--also=vendor",
+  ]);
+  const edits = [{ target: { name: "notes" }, path: "data.k", replace: { from: "a=vendor", to: "a=new" } }];
+  expect(override({ ...MOVE, edits }, withText("vendor", "a=vendor\nb=vendor\n")).codes).toEqual(WARNED);
+});
+
+describe.each(["kube-system", "default"])("out of %s", (home) => {
+  const subject = (name) => ({ kind: "ServiceAccount", name, namespace: home });
+  const binding = (role) =>
+    resource(RBAC, "RoleBinding", role, {
+      metadata: { namespace: home },
+      roleRef: { kind: "Role", name: role },
+      subjects: [subject("runner"), subject("of-the-cluster")],
+    });
+  const byName = (operator) => ({
+    matchExpressions: [{ key: "kubernetes.io/metadata.name", operator, values: [home] }],
+  });
+
+  test.each([MOVE, { namespace: { name: "new", from: [home] } }])(
+    "only what the bundle ships leaves, under %j",
+    (spec) => {
+      const role = resource(RBAC, "Role", "own", { metadata: { namespace: home } });
+      const bindings = cleanly(spec, binding("own"), binding("of-the-cluster"), role, bundle(home)).slice(0, 2);
+      expect(
+        bindings.map(({ metadata, subjects }) => [metadata.namespace, ...subjects.map(({ namespace }) => namespace)]),
+      ).toEqual([
+        ["new", "new", home],
+        [home, "new", home],
+      ]);
+    },
+  );
+
+  test("only the bundle's addresses move", () =>
+    expect(cleanly(EVERYWHERE, withText(home, `db.${home}.svc dns.${home}.svc --level=${home}`))[0].data.k).toBe(
+      `db.new.svc dns.${home}.svc --level=${home}`,
+    ));
+
+  test("a selector that spared it spares both", () => {
+    const policy = custom(
+      "networking.k8s.io/v1",
+      "NetworkPolicy",
+      { ingress: [{ from: [{ namespaceSelector: byName("NotIn") }] }] },
+      home,
+    );
+    const [{ spec }] = cleanly({ namespace: { name: "new", from: [home] }, optional: true }, policy, bundle(home));
+    expect(spec.ingress[0].from[0].namespaceSelector.matchExpressions[0].values).toEqual([home, "new"]);
+  });
+
+  test("a selector that lets traffic go there stays, with a warning", () => {
+    const spec = { egress: [{ to: [{ namespaceSelector: byName("In") }] }] };
+    const { items, report } = override(
+      EVERYWHERE,
+      custom("networking.k8s.io/v1", "NetworkPolicy", spec, home),
+      bundle(home),
+    );
+    expect([items[0].spec, report]).toEqual([spec, expect.stringMatching(/still picks the namespace/)]);
+  });
+
+  test.each([
+    ["db", "new"],
+    ["kubelet", home],
+  ])("a monitor of %s looks in %s", (app, wanted) => {
+    const spec = { selector: { matchLabels: { app } }, namespaceSelector: { matchNames: [home] } };
+    const [monitor] = cleanly(MOVE, custom("monitoring.coreos.com/v1", "ServiceMonitor", spec, home), bundle(home));
+    expect(monitor.spec.namespaceSelector.matchNames).toEqual([wanted]);
+  });
+});
+
+test("a pod that names no namespace takes its account along", () => {
+  const [web, , account] = bundle("default", { pod: { serviceAccountName: "runner" } });
+  delete web.metadata.namespace;
+  expect(cleanly(MOVE, web, account).map(({ metadata }) => metadata.namespace)).toEqual(["new", "new"]);
+});
