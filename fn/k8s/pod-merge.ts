@@ -5,7 +5,6 @@ import type { Json, JsonMap, Path } from "../core/json.ts";
 import { asList, asMap, child, isEmpty, isList, isMap, mergeKeys, withMissing } from "../core/json.ts";
 import { addArguments } from "./arguments.ts";
 import { identifyingKeys, indexesOfEntry, isSameEntry } from "./list-entries.ts";
-import { parseQuantity } from "./quantity.ts";
 import { fieldsOf, typeBelow } from "./types.ts";
 import { PROBE_HANDLERS } from "./workloads.ts";
 
@@ -35,20 +34,22 @@ function mutuallyExclusiveFields(type: string, key: string): string[] {
   return groups[type]?.includes(key) ? groups[type].filter((field) => field !== key) : [];
 }
 
-/** The defaults less those that the container's own values rule out. */
-function compatibleDefaults(defaults: JsonMap, own: JsonMap, type: string): JsonMap {
-  if (type === "V1SecurityContext" && own.privileged === true)
-    return mergeKeys(defaults, [["allowPrivilegeEscalation", undefined]]);
-  if (type !== "V1ResourceRequirements") return defaults;
-  const crosses = (request: Json | undefined, limit: Json | undefined) =>
-    (parseQuantity(request) ?? 0) > (parseQuantity(limit) ?? Number.POSITIVE_INFINITY);
-  const keep = (bound: string, fits: (name: string, amount: Json) => boolean) =>
-    Object.fromEntries(Object.entries(asMap(defaults[bound])).filter(([name, amount]) => fits(name, amount)));
-  return {
-    ...defaults,
-    requests: keep("requests", (name, amount) => !crosses(amount, child(own.limits, name))),
-    limits: keep("limits", (name, amount) => !crosses(child(own.requests, name), amount)),
-  };
+const PROFILES = ["V1SeccompProfile", "V1AppArmorProfile"];
+const ONE_VALUE = [
+  ...PROFILES,
+  "V1EnvVar",
+  "V1LabelSelector",
+  "V1LifecycleHandler",
+  "V1PodResourceClaim",
+  "V1Probe",
+  "V1SELinuxOptions",
+  "V1Volume",
+  "V1VolumeMount",
+];
+
+/** Whether the fields of a model mean something only together, so that a default is taken whole or not at all. */
+export function isOneValue(type: string): boolean {
+  return ONE_VALUE.includes(type);
 }
 
 /** The new value of one field of a model or map of the type `parent`; undefined if it is to be absent. */
@@ -63,6 +64,8 @@ export function mergeField(
   const type = typeBelow(parent, key) ?? "any";
   if (update === null) return mode === "fill" ? before : undefined;
   if (isMap(update)) {
+    // An empty selector is a choice too: it selects every pod.
+    if (mode === "fill" && !isAbsent && type === "V1LabelSelector") return before;
     const merged = mergeModel(asMap(before), update, type, mode);
     // `emptyDir: {}` is a source, and `labelSelector: {}` selects every pod. Other empty maps add nothing.
     const keepsEmpty = replacesLists(mode) || parent === "V1Volume" || type === "V1LabelSelector";
@@ -89,13 +92,14 @@ function replacesLists(mode: MergeMode): boolean {
 }
 
 export function mergeModel(before: JsonMap, update: JsonMap, type: string, mode: MergeMode): JsonMap {
-  const fields = mode === "fill" ? compatibleDefaults(update, before, type) : update;
-  const changes = Object.entries(fields).flatMap(([key, value]) => {
+  if (mode === "fill" && isOneValue(type) && !isEmpty(before)) return before;
+  const isNewProfile = PROFILES.includes(type) && before.type && update.type && update.type !== before.type;
+  if (isNewProfile) return mergeModel({}, update, type, mode);
+  const changes = Object.entries(update).flatMap(([key, value]) => {
     const excluded = (value === null ? [] : mutuallyExclusiveFields(type, key)).filter(
       (field) => child(update, field) === undefined,
     );
-    if (mode === "fill" && excluded.some((field) => child(before, field))) return [];
-    const dropped = mode === "fill" ? [] : excluded.map((field) => [field, undefined] as const);
+    const dropped = excluded.map((field) => [field, undefined] as const);
     return [...dropped, [key, mergeField(child(before, key), value, type, key, mode)] as const];
   });
   return mergeKeys(before, changes);
@@ -119,8 +123,7 @@ export function mergeEntry(
     // Of a variable that is listed twice, the later one counts.
     if (indexes.some((later) => later > index && isSameEntry(asMap(list[later]), own, keys))) return [];
     // A `subPath` or `readOnly` that was meant for another volume does not carry over.
-    if (type === "V1VolumeMount" && (entry.name ?? own.name) !== own.name)
-      return mode === "fill" ? [] : [[index, fresh()]];
+    if (mode !== "fill" && type === "V1VolumeMount" && (entry.name ?? own.name) !== own.name) return [[index, fresh()]];
     return [[index, mergeModel(own, entry, type, mode)]];
   });
 }

@@ -6,6 +6,7 @@ import { selectWorkloads } from "../../engine/select.ts";
 import { editArguments } from "./arguments.ts";
 import { mountConfigMaps } from "./config-maps.ts";
 import { editContainers } from "./containers.ts";
+import { fillDefaults } from "./defaults.ts";
 import { mergePod } from "./pod-spec.ts";
 import { editPods, mergeVolumes } from "./pods.ts";
 import { setReplicas } from "./replicas.ts";
@@ -23,9 +24,8 @@ export const workloads: Transform = {
       editArguments(context, selection);
       mergeVolumes(context, selection);
       mountConfigMaps(context, selection);
-      mergePod(context, selection, "pod");
+      mergePod(context, selection);
     }
-    // A default is written only once, so the strongest entry goes first.
-    for (const selection of selections.toReversed()) mergePod(context, selection, "podDefaults");
+    fillDefaults(context, selections);
   },
 };

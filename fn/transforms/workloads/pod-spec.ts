@@ -10,34 +10,54 @@ import { isGlob } from "../../k8s/names.ts";
 import { emptyListsIn, mergeField } from "../../k8s/pod-merge.ts";
 import type { Container, Workload } from "../../k8s/workloads.ts";
 import { containersOf, runsToCompletion } from "../../k8s/workloads.ts";
-import type { Resource } from "../../kio/resource.ts";
 import { reportConflictingFlags } from "./arguments.ts";
 import type { Selection } from "./selection.ts";
 
 /** An init container that ends before the pod starts may have none of these. */
 const NOT_FOR_INIT = /^(?:lifecycle|resizePolicy|(?:liveness|readiness|startup)Probe)$/;
 
-export function mergePod(context: Context, { entry, cause, workloads }: Selection, field: "pod" | "podDefaults"): void {
-  const mode = field === "pod" ? "add" : "fill";
-  function merge(resource: Resource, base: Path, type: string, [key, value]: [string, Json], at: Path): void {
-    const path = [...base, key];
-    context.set(resource, path, mergeField(resource.get(path), value, type, key, mode), [...at, key]);
+/** One field of `pod` or `podDefaults`, for one pod or container. */
+export interface PodUpdate {
+  readonly workload: Workload;
+  /** The path of the container in the pod's spec; empty for a field of the pod. */
+  readonly owner: Path;
+  readonly type: "V1PodSpec" | "V1Container";
+  readonly key: string;
+  readonly value: Json;
+  readonly cause: Path;
+  readonly container?: Container;
+}
+
+export function mergePod(context: Context, selection: Selection): void {
+  for (const { workload, owner, type, key, value, cause, container } of podUpdates(context, selection, "pod")) {
+    const { resource, podSpec } = workload;
+    const path = [...podSpec, ...owner, key];
+    if (container && key === "args") reportConflictingFlags(context, container, asList(value).map(String), cause);
+    context.set(resource, path, mergeField(resource.get(path), value, type, key, "add"), cause);
   }
+}
+
+/** The updates in the order in which to write them. Each sees the pod as the ones before it have left it. */
+export function* podUpdates(
+  context: Context,
+  { entry, cause, workloads }: Selection,
+  field: "pod" | "podDefaults",
+): Generator<PodUpdate> {
   for (const path of emptyListsIn(entry[field] ?? {}, "V1PodSpec")) {
     // A pod cannot do without its containers, and null clears nothing in a default.
-    const canClear = mode === "add" && path.at(-1) !== "containers";
+    const canClear = field === "pod" && path.at(-1) !== "containers";
     const message = `is empty, so it adds nothing and clears nothing; drop it${canClear ? ", or write null to clear the list" : ""}`;
     context.report("warning", "no-effect", message, [...cause, field, ...path]);
   }
   for (const [key, value] of Object.entries(entry[field] ?? {})) {
     if (!isList(value) || (key !== "containers" && key !== "initContainers")) {
-      for (const { resource, podSpec } of workloads)
-        merge(resource, podSpec, "V1PodSpec", [key, value], [...cause, field]);
+      for (const workload of workloads)
+        yield { workload, owner: [], type: "V1PodSpec", key, value, cause: [...cause, field, key] };
       continue;
     }
     const items = weakestFirst(locate(value.map(asMap), [...cause, field, key]), ({ name }) => [String(name)]);
     // A default is written only once, so there the strongest entry goes first.
-    for (const { entry: item, cause: at } of mode === "fill" ? items.reverse() : items) {
+    for (const { entry: item, cause: at } of field === "podDefaults" ? items.reverse() : items) {
       const { name, optional: _, ...fields } = item;
       for (const container of selectInPods(context, workloads, key, String(name), at)) {
         const allowed = Object.entries(fields).filter(
@@ -51,11 +71,9 @@ export function mergePod(context: Context, { entry, cause, workloads }: Selectio
             `${name} is an init container, which may have none of these fields; drop the entry`,
             at,
           );
-        for (const update of allowed) {
-          if (mode === "add" && update[0] === "args")
-            reportConflictingFlags(context, container, asList(update[1]).map(String), [...at, "args"]);
-          merge(container.workload.resource, container.path, "V1Container", update, at);
-        }
+        const { workload, path } = container;
+        for (const [key, value] of allowed)
+          yield { workload, container, owner: path.slice(-2), type: "V1Container", key, value, cause: [...at, key] };
       }
     }
   }

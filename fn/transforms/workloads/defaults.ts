@@ -1,0 +1,161 @@
+// `podDefaults`: each value is written only if the pod does not say it, by any field, and would still run with it.
+
+import type { Json, JsonMap, Path } from "../../core/json.ts";
+import { asList, asMap, asText, child, equal, getIn, groupBy, isList, isMap, setIn } from "../../core/json.ts";
+import type { Context } from "../../engine/context.ts";
+import { findResources } from "../../engine/select.ts";
+import { identifyingKeys } from "../../k8s/list-entries.ts";
+import { mayShareNamespace } from "../../k8s/names.ts";
+import { type DefaultValue, isSaidOtherwise, type PodTemplate, reasonToStop } from "../../k8s/pod-defaults.ts";
+import { isOneValue, mergeField } from "../../k8s/pod-merge.ts";
+import { typeBelow } from "../../k8s/types.ts";
+import { workloadRefusals } from "../../k8s/validation/pods.ts";
+import type { Refusal } from "../../k8s/validation/refusal.ts";
+import { type Workload, workloadsIn } from "../../k8s/workloads.ts";
+import { Manifest, type Resource } from "../../kio/resource.ts";
+import { type PodUpdate, podUpdates } from "./pod-spec.ts";
+import type { Selection } from "./selection.ts";
+
+interface Default extends DefaultValue {
+  readonly update: PodUpdate;
+}
+
+export function fillDefaults(context: Context, selections: readonly Selection[]): void {
+  // A default is written only once, so the strongest entry goes first.
+  const updates = selections.toReversed().flatMap((selection) => [...podUpdates(context, selection, "podDefaults")]);
+  for (const [workload, own] of groupBy(updates, (update) => update.workload)) {
+    const defaults = own.flatMap((update) => valuesOf(update, update.type, [update.key], update.value));
+    fillPod(context, workload, defaults);
+  }
+}
+
+/** Splits an update into the values that stand or fall on their own. */
+function valuesOf(update: PodUpdate, parent: string, keys: readonly string[], value: Json): Default[] {
+  const key = keys.at(-1) ?? "";
+  const type = typeBelow(parent, key) ?? "any";
+  if (isMap(value) && !isOneValue(type))
+    return Object.entries(value).flatMap(([below, part]) => valuesOf(update, type, [...keys, below], part));
+  const values = isList(value) && identifyingKeys(parent, key).length > 0 ? value.map((entry) => [entry]) : [value];
+  return values.map((part) => ({ update, owner: update.owner, keys, value: part }));
+}
+
+function withDefault(spec: JsonMap, { update: { type, key }, owner, keys, value }: Default): JsonMap {
+  const path = [...owner, key];
+  const nested = setIn(undefined, keys.slice(1), value) ?? null;
+  return asMap(setIn(spec, path, mergeField(getIn(spec, path), nested, type, key, "fill")));
+}
+
+function fillPod(context: Context, workload: Workload, defaults: readonly Default[]): void {
+  const { resource, podSpec } = workload;
+  const pod = templateOf(context, workload);
+  function leaveOut({ update, owner, keys }: Default, severity: "info" | "warning", reason: string): void {
+    const place = { resource, path: [...podSpec, ...owner, ...keys] };
+    context.report(severity, "no-effect", `is left out, since ${reason}`, [...update.cause, ...keys.slice(1)], place);
+  }
+  const absent = defaults.filter((given) => !equal(withDefault(pod.spec, given), pod.spec));
+  const wanted = absent.filter((given) => !isSaidOtherwise(pod, given));
+  const filled = wanted.reduce(withDefault, pod.spec);
+  const harmless = wanted.filter((given) => {
+    const reason = reasonToStop(filled, given);
+    if (reason) leaveOut(given, "info", reason);
+    return !reason;
+  });
+  if (harmless.length === 0) return;
+
+  const { accepted, refused } = admit(workload, pod.spec, harmless);
+  const ownFaults = refused.size > 0 ? faultsOnAnyPod(workload, pod.spec, defaults) : [];
+  for (const [given, { message, hint }] of refused) {
+    if (ownFaults.includes(message)) leaveOut(given, "warning", `no pod could have it: ${message}; ${hint}`);
+    else leaveOut(given, "info", `the API server would refuse the pod: ${message}`);
+  }
+  let { spec } = pod;
+  for (const [index, given] of accepted.entries()) {
+    const { owner, key, cause } = given.update;
+    spec = withDefault(spec, given);
+    if (accepted[index + 1]?.update !== given.update)
+      context.set(resource, [...podSpec, ...owner, key], getIn(spec, [...owner, key]), cause);
+  }
+}
+
+function templateOf(context: Context, { resource, podSpec, podMetadata }: Workload): PodTemplate {
+  function keysIn(kind: string, reference: Json | undefined): string[] {
+    const name = asText(child(reference, "name"));
+    return (name ? findResources(context, { apiVersion: "v1", kind, name }) : [])
+      .filter((source) => mayShareNamespace(source, resource))
+      .flatMap((source) => ["data", "stringData"].flatMap((key) => Object.keys(asMap(source.get([key])))));
+  }
+  return {
+    spec: asMap(resource.get(podSpec)),
+    annotations: asMap(resource.get([...podMetadata, "annotations"])),
+    keysOf: (source) => [
+      ...keysIn("ConfigMap", child(source, "configMapRef")),
+      ...keysIn("Secret", child(source, "secretRef")),
+    ],
+  };
+}
+
+/**
+ * Parts the defaults into those that the API server accepts, in the order in which to write them, and the rest. A
+ * batch that it refuses is halved, so a pod that takes them all is judged once.
+ */
+function admit(workload: Workload, shipped: JsonMap, defaults: readonly Default[]) {
+  const accepted: Default[] = [];
+  const refused = new Map<Default, Refusal>();
+  let spec = shipped;
+  let shippedFaults: Set<string> | undefined;
+  function isNew({ message }: Refusal): boolean {
+    shippedFaults ??= new Set(workloadRefusals(workload).map((fault) => fault.message));
+    return !shippedFaults.has(message);
+  }
+  function offer(batch: readonly Default[]): void {
+    const trial = batch.reduce(withDefault, spec);
+    const refusal = workloadRefusals(withPodSpec(workload, trial)).find(isNew);
+    if (!refusal) {
+      spec = trial;
+      for (const given of batch) accepted.push(given);
+    } else if (batch.length > 1) {
+      offer(batch.slice(0, batch.length >> 1));
+      offer(batch.slice(batch.length >> 1));
+    } else for (const given of batch) refused.set(given, refusal);
+  }
+  offer(defaults);
+  // One default may need a later one, as a mount needs its volume.
+  for (let count = 0; refused.size > 0 && count < accepted.length; ) {
+    count = accepted.length;
+    const again = [...refused.keys()];
+    refused.clear();
+    offer(again);
+  }
+  return { accepted, refused };
+}
+
+/** The workload as it would be with another pod spec. Nothing is written. */
+function withPodSpec(workload: Workload, spec: JsonMap): Workload {
+  const { resource, podSpec } = workload;
+  const [top = "", ...below] = podSpec;
+  const value = setIn(resource.get([top]), below, spec);
+  const get = (path: Path) => (path[0] === top ? getIn(value, path.slice(1)) : resource.get(path));
+  const view: Resource = {
+    ref: resource.ref,
+    get,
+    keys: () => resource.keys(),
+    mayMention: (key, pattern) => key === top || resource.mayMention(key, pattern),
+    spelling: (path) => (get(path) === resource.get(path) ? resource.spelling(path) : asText(get(path))),
+    locate: (path, offset) => resource.locate(path, offset),
+  };
+  return { ...workload, resource: view };
+}
+
+/** What the server refuses even in a pod that has nothing but these defaults. That is a slip in the config. */
+function faultsOnAnyPod({ name }: Workload, spec: JsonMap, defaults: readonly Default[]): string[] {
+  const stripped = (list: Json | undefined) =>
+    asList(list)
+      .map(asMap)
+      .map(({ name = "", restartPolicy }) => ({ name, image: "image", ...(restartPolicy ? { restartPolicy } : {}) }));
+  const bare: JsonMap = { containers: stripped(spec.containers), initContainers: stripped(spec.initContainers) };
+  const pod = { apiVersion: "v1", kind: "Pod", metadata: { name }, spec: defaults.reduce(withDefault, bare) };
+  // The faults with a code of their own depend on the pod, such as a mount of a volume that only some have.
+  return workloadsIn(Manifest.of(pod, { file: "" }))
+    .flatMap((workload) => workloadRefusals(workload))
+    .flatMap(({ code, message }) => (code === "invalid-config" ? message : []));
+}
