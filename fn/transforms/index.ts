@@ -29,6 +29,7 @@ import { sidecars } from "./sidecars.ts";
 import { variableOrder, variableOrderCheck } from "./variable-order.ts";
 import { argumentOrder } from "./workloads/argument-order.ts";
 import { workloads } from "./workloads/index.ts";
+import { schedulingCheck } from "./workloads/scheduling.ts";
 
 const GENERAL = [
   unpin,
@@ -61,6 +62,7 @@ export const CHECKS = [
   identityCheck,
   podChecks,
   variableOrderCheck,
+  schedulingCheck,
   hookCheck,
   budgetCheck,
   imageChecks,

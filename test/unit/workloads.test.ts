@@ -353,3 +353,19 @@ describe("checks on what we changed", () => {
     );
   });
 });
+
+const PREFERRED = { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 1, preference: {} }] };
+
+test.each([
+  ["nodeSelector", { os: "linux" }, { pool: "a" }, true],
+  ["nodeSelector", { pool: "b" }, { pool: "a" }, false],
+  ["tolerations", [{ key: "a" }], [{ key: "b" }], true],
+  ["tolerations", [{ key: "a", effect: "NoSchedule" }], [{ operator: "Exists" }], false],
+  ["affinity", { nodeAffinity: PREFERRED }, { podAffinity: {} }, true],
+  ["affinity", { podAffinity: {} }, { nodeAffinity: PREFERRED }, false],
+])("a glob that replaces the %s %j by %j warns: %s", (field, shipped, value, warns) => {
+  const input = deployment("web", undefined, { pod: { [field]: shipped } });
+  const reportOf = (...names) => override({ workloads: names.map((name) => ({ name, [field]: value })) }, input).report;
+  expect(reportOf("*")).toMatch(warns ? new RegExp(`^warning .replaced.*write pod.${field}`) : /^$/);
+  expect(reportOf("*", "web")).toBe("");
+});
