@@ -28,6 +28,7 @@ export const RESULT_CODES = [
   "dangling-reference",
   "replica-range",
   "budget-blocks-drain",
+  "sidecar-blocks-job",
   "no-base",
   "not-in-store",
   "version-mismatch",

@@ -97,6 +97,12 @@ function autoscaling() {
   });
 }
 
+function addedContainer() {
+  return extendedModel("V1Container", () => ({
+    before: optional(name(), "Places it before the first container in its list that has this name, or fits this glob."),
+  }));
+}
+
 function podPart() {
   const container = () => modelPart("V1Container", () => ({ name: name(), ...optionalField() }));
   return modelPart("V1PodSpec", () => ({
@@ -139,18 +145,18 @@ export function workloadEntry() {
     volumes: optional(z.array(model("V1Volume")), "Merged by name. A source of another type replaces the old one."),
     volumeMounts: listOf(mountEntry, "Merged by `mountPath`. A mount of another volume replaces the old one."),
     configMaps: listOf(configMapEntry, "A volume and its mount in one, merged as those are."),
-    sidecars: optional(
-      z.array(model("V1Container")),
-      "Added last among the containers, or merged by name. The other rules then reach them.",
+    sidecars: listOf(
+      addedContainer,
+      "Added last among the containers, or merged by name. With `restartPolicy: Always`, among the init containers. The other rules then reach them.",
     ),
-    initContainers: optional(z.array(model("V1Container")), "As `sidecars`, among the init containers."),
+    initContainers: listOf(addedContainer, "As `sidecars`, among the init containers."),
     pod: optional(
       podPart(),
       "Any field of the pod, added after the entry's other fields. Maps merge, and null removes. Lists merge by Kubernetes' key, or gain what they lack; only `command` is replaced. A container's `name` is a name or glob that only selects.",
     ),
     podDefaults: optional(
       podPart(),
-      "As `pod`, but fills only what is absent, after all entries. A request or limit that would cross the container's own is left out.",
+      "As `pod`, but fills only what the pod does not say by any field, after all entries. A default that would stop the pod is left out, with an info.",
     ),
     version: optional(text(), "The operator's field. It has no meaning offline, and gives a warning."),
   });
