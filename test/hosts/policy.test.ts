@@ -40,7 +40,7 @@ const apply = (items, ...flags) =>
     stream(items),
   );
 
-/** No controller runs here, so each pod template is sent as the pod that it would become. */
+/** No controller runs here, so each pod template is sent as the pod that it would become, under `restricted`. */
 async function admitPods(items) {
   const pods = items.flatMap(({ metadata, spec }) => {
     const template = (spec?.jobTemplate?.spec ?? spec)?.template;
@@ -52,6 +52,8 @@ async function admitPods(items) {
     resource("v1", "ServiceAccount", spec.serviceAccountName ?? "default", { metadata: { namespace } }),
   );
   await apply([...items.filter(({ kind }) => kind === "Namespace"), ...accounts]);
+  for (const namespace of new Set(pods.map(({ metadata }) => metadata.namespace)))
+    await server.kubectl(["label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted"]);
   const { stdout, stderr } = await server.kubectl(["create", "--dry-run=server", "-f", "-"], stream(pods));
   return { admitted: stdout.split("\n").length - 1, stderr };
 }

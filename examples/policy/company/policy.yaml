@@ -18,29 +18,36 @@ spec:
   labels:
     cost-centre: "4711"
   namespace:
+    # These only report. To enforce a level would stop the pods that do not meet it, so that is each application's step.
     labels:
-      pod-security.kubernetes.io/enforce: restricted
-  env:
-    - { name: HTTPS_PROXY, value: "http://proxy.corp:3128" }
-    - { name: NO_PROXY, value: ".svc,.cluster.local,.corp,10.0.0.0/8" }
-    - { name: SSL_CERT_DIR, value: "/etc/ssl/certs:/etc/ssl/corp" }
+      pod-security.kubernetes.io/warn: restricted
+      pod-security.kubernetes.io/audit: restricted
   workloads:
+    # For every pod. What a vendor has set stays, such as its own NO_PROXY.
     - name: "*"
       pod:
         tolerations: [{ key: platform, operator: Exists }]
+      podDefaults:
         volumes: [{ name: corp-ca, configMap: { name: corp-ca, optional: true } }]
         containers:
           - name: "*"
+            env:
+              - { name: HTTPS_PROXY, value: "http://proxy.corp:3128" }
+              - { name: NO_PROXY, value: "localhost,127.0.0.1,.svc,.cluster.local,.corp,10.0.0.0/8" }
+              - { name: SSL_CERT_DIR, value: "/etc/ssl/certs:/etc/ssl/corp" }
             volumeMounts: [{ name: corp-ca, mountPath: /etc/ssl/corp, readOnly: true }]
-            securityContext:
-              capabilities: { drop: [ALL] }
-      # A vendor's own choice stays. If it is not restricted, the cluster refuses the pod, and someone must decide.
+            resources:
+              requests: { cpu: 50m, memory: 64Mi }
+    # A manifest does not show which user an image runs as. So this is only for the workloads that an application's own
+    # config has labelled, once someone has looked at their images.
+    - name: "*"
+      labelSelector: policy.corp/non-root=true
       podDefaults:
         securityContext:
-          runAsNonRoot: true
           seccompProfile: { type: RuntimeDefault }
         containers:
           - name: "*"
-            securityContext: { allowPrivilegeEscalation: false }
-            resources:
-              requests: { cpu: 50m, memory: 64Mi }
+            securityContext:
+              runAsNonRoot: true
+              allowPrivilegeEscalation: false
+              capabilities: { drop: [ALL] }

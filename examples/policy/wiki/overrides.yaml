@@ -13,6 +13,7 @@ spec:
   checksums: true
   workloads:
     - name: wiki
+      labels: { policy.corp/non-root: "true" }
       args: [{ remove: [--telemetry] }]
       sidecars: [{ name: backup, image: "example.com/wiki/backup:2.4.0" }]
   edits:
