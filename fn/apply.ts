@@ -19,7 +19,7 @@ import { conventionsFor, LOADING_SECTIONS, OPERATORS, operatorOf } from "./opera
 import type { Config } from "./spec/config.ts";
 import { checkAllowed } from "./transforms/checks/allow.ts";
 import { checkRelations } from "./transforms/checks/relations/index.ts";
-import { setChecksums } from "./transforms/checksums.ts";
+import { renewChecksums, setChecksums } from "./transforms/checksums.ts";
 import { CHECKS, transformsWith } from "./transforms/index.ts";
 
 const SEVERITIES = ["error", "warning", "info"];
@@ -137,10 +137,17 @@ function sorted(results: readonly Result[]): Result[] {
 function finishOutput(run: Run, configs: readonly Config[]): void {
   const summing = configs.findLast(({ spec }) => spec.checksums);
   const guards = configs.filter(({ spec }) => !isEmpty(spec.registry?.allow));
-  if (!summing && guards.length === 0) return;
-  const resources = run.drafts.filter((draft) => !draft.isRemoved && run.isOverridable(draft));
+  const resources = run.drafts.filter((draft) => !draft.isRemoved && draft.derived(run.isOverridable));
   const conventions = conventionsFor(undefined);
-  if (summing) setChecksums(new Workspace(summing, resources, conventions, run.rendering));
+  const last = configs.at(-1);
+  if (summing) {
+    const workspace = new Workspace(summing, resources, conventions, run.rendering);
+    setChecksums(workspace);
+    for (const result of workspace.results) run.results.push(result);
+  } else if (last) {
+    const input = () => run.drafts.flatMap(({ before }) => before ?? []).filter(run.isOverridable);
+    renewChecksums(new Workspace(last, resources, conventions, run.rendering), input);
+  }
   if (guards.length === 0) return;
   const search = findInOutput(
     { resources, conventions },

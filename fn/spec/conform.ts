@@ -18,6 +18,7 @@ export interface ValueSource {
 /** `path` leads to the value in the source. Undefined means absent. A value of the wrong type is left for zod. */
 export function conform(shape: Shape, value: Json, path: Path, source: ValueSource): Json | undefined {
   if (value === null) return shape.nullable ? null : undefined;
+  if (shape.mayBeBoolean && !isMap(value)) return conform({ type: "boolean", nullable: false }, value, path, source);
   const { manifest } = source;
   switch (shape.type) {
     case "object":

@@ -7,7 +7,7 @@ import { count, mergedMap, optional, text, yamlText } from "./fields.ts";
 import { olmSchema, registrySchema } from "./registry-schema.ts";
 import { budgetEntry, manifestEntry, namespaceSchema, patchEntry, serviceEntry } from "./resource-schema.ts";
 import { removeEntry } from "./selector-schema.ts";
-import { globalEnvEntry, resourcesEntry, workloadEntry } from "./workload-schema.ts";
+import { checksumsSchema, globalEnvEntry, resourcesEntry, workloadEntry } from "./workload-schema.ts";
 
 /** One top-level field of a spec. */
 export interface Section<Schema extends z.ZodType = z.ZodType> {
@@ -80,8 +80,8 @@ export const SECTIONS = {
   ),
   annotations: section(() => mergedMap(text()), "Merged into every resource and pod template; null removes a key."),
   checksums: section(
-    () => z.boolean(),
-    "Annotates each pod template with a checksum of the ConfigMaps that it reads, so that its pods restart when they change.",
+    checksumsSchema,
+    "Annotates each pod template with a checksum of the ConfigMaps that it reads, so that its pods restart when they change. Jobs are left alone.",
   ),
   additionalManifests: section(
     list(manifestEntry),

@@ -5,7 +5,7 @@ import type { Sections } from "./schema.ts";
 
 export type Schema = z.core.$ZodType;
 
-export type Shape = { readonly nullable: boolean } & (
+export type Shape = { readonly nullable: boolean; readonly mayBeBoolean?: boolean } & (
   | { readonly type: "object"; readonly keys: readonly string[]; field(key: string): Schema | undefined }
   | { readonly type: "record" | "array"; readonly item: Schema }
   | { readonly type: Reading | "boolean" | "other" }
@@ -17,6 +17,9 @@ export function shapeOf(schema: Schema, nullable = false): Shape {
   if (schema instanceof z.ZodNullable) return shapeOf(schema.unwrap(), true);
   if (schema instanceof z.ZodOptional) return shapeOf(schema.unwrap(), nullable);
   if (schema instanceof z.ZodLazy) return shapeOf(schema._zod.innerType, nullable);
+  // A switch that may be a map of settings instead.
+  if (schema instanceof z.ZodUnion && schema.options[0] instanceof z.ZodBoolean && schema.options[1])
+    return { ...shapeOf(schema.options[1], nullable), mayBeBoolean: true };
   if (schema instanceof z.ZodArray) return { type: "array", item: schema.element, nullable };
   if (schema instanceof z.ZodRecord) return { type: "record", item: schema.valueType, nullable };
   if (schema instanceof z.ZodObject) {

@@ -111,6 +111,16 @@ function podPart() {
   }));
 }
 
+export function checksumsSchema() {
+  const settings = z.strictObject({
+    secrets: optional(z.boolean(), "Whether the checksum covers the Secrets that the pod reads too."),
+    except: narrowingFields().except,
+  });
+  return z.union([z.boolean(), settings], {
+    error: "must be true, false, or a map such as {secrets: true, except: [{name: web}]}",
+  });
+}
+
 export function workloadEntry() {
   return z.strictObject({
     name: name().describe("Workload name or glob. Named entries win over globs, and later over earlier."),

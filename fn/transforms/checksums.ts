@@ -1,37 +1,94 @@
-// `checksums`: a pod template's annotation follows the data of the ConfigMaps that it reads, and nothing else.
+// `checksums`: a pod template's annotation follows the data of the ConfigMaps that it reads, and on request of the
+// Secrets. A checksum that covers a Secret has a prefix, so that a later run with no such setting renews it in kind.
 
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
-import { asMap, canonical, equal, isEmpty, mergeKeys } from "../core/json.ts";
-import { configMapsNamed } from "../engine/config-maps.ts";
+import { asMap, asText, canonical, groupBy, isEmpty, mergeKeys, type Path } from "../core/json.ts";
 import type { Context } from "../engine/context.ts";
-import { mayShareNamespace } from "../k8s/names.ts";
+import { checkExceptions, selectsWorkload } from "../engine/select.ts";
+import { isConfigMap, isSecret } from "../k8s/kinds.ts";
+import { mayShareNamespace, namesOf } from "../k8s/names.ts";
 import { namesBelow } from "../k8s/relations/references.ts";
-import type { Resource } from "../kio/resource.ts";
+import type { Workload } from "../k8s/workloads.ts";
+import { getRare, isKind, type Resource } from "../kio/resource.ts";
 
 const ANNOTATION = "apply-overrides.dev/checksum";
+const WITH_SECRETS = "secrets-";
+
+/** Undefined if the pod reads nothing that is at hand. */
+type Checksum = (workload: Workload, coversSecrets: boolean) => string | undefined;
 
 /** It runs once, after every config, since a later one may still change the data. */
 export function setChecksums(context: Context): void {
+  const { checksums } = context.config.spec;
+  const { secrets = false, except } = typeof checksums === "object" ? checksums : {};
+  const checksumOf = checksumsOver(context.resources);
+  checkExceptions(context, { except }, ["checksums"]);
+  for (const workload of context.workloads.filter(hasMutableTemplate))
+    write(context, workload, selectsWorkload({ except }, workload) ? checksumOf(workload, secrets) : undefined);
+}
+
+/**
+ * For a run with no `checksums`: renews those of an earlier run. It does so only where this run has changed what one
+ * covers, since the input may lack a ConfigMap that the earlier run had.
+ */
+export function renewChecksums(context: Context, input: () => readonly Resource[]): void {
+  let checksums: readonly [before: Checksum, after: Checksum] | undefined;
+  for (const workload of context.workloads) {
+    const given = context.journal.given(workload.resource);
+    // The resource as it came still has its text, which is searched without a parse.
+    if (!given || !getRare(given, pathOf(workload)) || !hasMutableTemplate(workload)) continue;
+    const standing = asText(workload.resource.get(pathOf(workload)));
+    if (standing === undefined) continue;
+    checksums ??= [checksumsOver(input()), checksumsOver(context.resources)];
+    const [before, after] = checksums;
+    const coversSecrets = standing.startsWith(WITH_SECRETS);
+    const checksum = after(workload, coversSecrets);
+    if (checksum !== before({ ...workload, resource: given }, coversSecrets)) write(context, workload, checksum);
+  }
+}
+
+/** The API server refuses any change to a Job's template. A CronJob's may change. */
+function hasMutableTemplate({ resource }: Workload): boolean {
+  return !isKind(resource, "batch", "Job");
+}
+
+function pathOf({ podMetadata }: Workload): Path {
+  return [...podMetadata, "annotations", ANNOTATION];
+}
+
+function write(context: Context, workload: Workload, checksum: string | undefined): void {
+  const { resource } = workload;
+  const path = pathOf(workload);
+  const rest = mergeKeys(asMap(resource.get(path.slice(0, -1))), [[ANNOTATION, undefined]]);
+  const emptiesMap = checksum === undefined && isEmpty(rest) && resource.get(path) !== undefined;
+  context.set(resource, emptiesMap ? path.slice(0, -1) : path, checksum, ["checksums"]);
+}
+
+/** A change to any value that this gives would restart its users' pods. */
+function checksumsOver(resources: readonly Resource[]): Checksum {
+  const sources = groupBy(
+    resources
+      .filter((resource) => isConfigMap(resource) || isSecret(resource))
+      .flatMap((source) => namesOf(source).map((name) => ({ source, name }))),
+    ({ source, name }) => `${source.ref.kind}/${name}`,
+  );
   const sums = new Map<Resource, string>();
-  function sumOf(configMap: Resource): string {
-    const data = ["data", "binaryData"].map((key) => asMap(configMap.get([key])));
-    if (!sums.has(configMap)) sums.set(configMap, bytesToHex(sha256(canonical(data))));
-    return sums.get(configMap) ?? "";
+  function sumOf(source: Resource): string {
+    const data = ["data", isSecret(source) ? "stringData" : "binaryData"].map((key) => asMap(source.get([key])));
+    if (!sums.has(source)) sums.set(source, bytesToHex(sha256(canonical(data))));
+    return sums.get(source) ?? "";
   }
-  for (const { resource, podSpec, podMetadata } of context.workloads) {
-    const names = new Set(
-      namesBelow(resource, podSpec).flatMap(({ kind, name }) => (kind === "ConfigMap" ? name : [])),
-    );
-    const read = [...names]
+  return ({ resource, podSpec }, coversSecrets) => {
+    // A running pod has no more use for its pull secrets.
+    const names = namesBelow(resource, podSpec)
+      .filter(({ kind, path }) => (kind === "Secret" ? coversSecrets && !path.includes("imagePullSecrets") : true))
+      .map(({ kind, name }) => `${kind}/${name}`);
+    const read = [...new Set(names)]
       .sort()
-      .flatMap((name) => configMapsNamed(context, name))
-      .filter((one) => mayShareNamespace(one, resource));
-    const checksum = read.length > 0 ? bytesToHex(sha256(read.map(sumOf).join())) : null;
-    const path = [...podMetadata, "annotations"];
-    const annotations = mergeKeys(asMap(resource.get(path)), [[ANNOTATION, checksum ?? undefined]]);
-    if (checksum) context.set(resource, [...path, ANNOTATION], checksum, ["checksums"]);
-    else if (!equal(annotations, asMap(resource.get(path))))
-      context.set(resource, path, isEmpty(annotations) ? undefined : annotations, ["checksums"]);
-  }
+      .flatMap((name) => sources.get(name) ?? [])
+      .flatMap(({ source }) => (mayShareNamespace(source, resource) ? source : []));
+    if (read.length === 0) return undefined;
+    return (read.some(isSecret) ? WITH_SECRETS : "") + bytesToHex(sha256(read.map(sumOf).join()));
+  };
 }

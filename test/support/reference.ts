@@ -36,6 +36,7 @@ export function referencePage(schema) {
   function rows(given, path) {
     const node = resolve(given);
     if (node.items) return rows(node.items, `${path}[]`);
+    if (node.anyOf) return node.anyOf.flatMap((choice) => rows(choice, path));
     return Object.entries(node.properties ?? {}).flatMap(([key, field]) => {
       const { description } = resolve(field);
       const name = `${path}.${key}`;
