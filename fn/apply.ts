@@ -13,6 +13,7 @@ import { earlierOutput, withSuccessors } from "./engine/load/regenerate.ts";
 import { actionOf, type History, type Outcome, tally } from "./engine/outcome.ts";
 import { Workspace } from "./engine/workspace.ts";
 import { findInOutput } from "./images/output.ts";
+import { isCrd } from "./k8s/kinds.ts";
 import { isHostFile, isLocalConfig, markOf } from "./kio/bookkeeping.ts";
 import { identityOf, type Manifest, type Resource } from "./kio/resource.ts";
 import { conventionsFor, LOADING_SECTIONS, OPERATORS, operatorOf } from "./operators/index.ts";
@@ -47,6 +48,8 @@ export function overridableTest(configs: readonly Config[]): (resource: Resource
 export interface ApplyOptions {
   /** Holds what the configs load. */
   readonly library?: Library;
+  /** More CRDs to check custom resources against. They are no part of the output. */
+  readonly crds?: readonly Manifest[];
   /** What went wrong while reading the resources and configs; an error among them fails the run too. */
   readonly results?: readonly Result[];
   /** Leaves out the checks of the output, for a config that is not complete yet. */
@@ -64,6 +67,8 @@ interface Run {
   readonly results: Result[];
   readonly missing: Missing[];
   readonly titles: string[];
+  /** The CRDs that are at hand, and are not among the drafts. */
+  readonly crds: Manifest[];
   readonly rendering: Rendering;
   isOverridable(resource: Resource): boolean;
 }
@@ -75,6 +80,7 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
     results: [...(options.results ?? [])],
     missing: [],
     titles: [],
+    crds: [...(options.crds ?? [])],
     rendering: options.rendering ?? renderingOf(resources),
     isOverridable: overridableTest(configs),
   };
@@ -180,6 +186,8 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
   if (plan.title) run.titles.push(plan.title);
 
   const workspace = new Workspace(config, [...given], conventionsFor(config), run.rendering, [...earlier]);
+  run.crds.unshift(...read.localCrds);
+  workspace.otherCrds = [...run.drafts.filter((draft) => !earlier.has(draft) && isCrd(draft)), ...run.crds];
   plan.prepare?.(workspace);
   addLoaded(
     workspace,

@@ -1,9 +1,11 @@
 // Applies configs to plain manifests, as `render` and `argocd` do.
+
 import { type ApplyOptions, apply } from "./apply.ts";
 import { readConfigs, splitConfigFile } from "./configs.ts";
 import { errorResult, hasErrors } from "./core/result.ts";
 import { renderingOf } from "./engine/already-applied.ts";
 import type { Outcome } from "./engine/outcome.ts";
+import { isCrd } from "./k8s/kinds.ts";
 import { isHostFile, isLocalConfig } from "./kio/bookkeeping.ts";
 import { joinManifests, type Manifests, readManifests } from "./kio/manifests.ts";
 import { groupOf, identityOf, type Manifest } from "./kio/resource.ts";
@@ -26,6 +28,10 @@ export function applyToManifests(input: Manifests, configs: readonly Config[], o
   const outcome = apply(deployable(input.resources, configs), usable, {
     rendering: renderingOf(input.resources),
     ...options,
+    crds: [
+      ...input.resources.filter((resource) => isCrd(resource) && isLocalConfig(resource)),
+      ...(options.crds ?? []),
+    ],
     results: [...input.results, ...(options.results ?? [])],
   });
   if (
@@ -49,13 +55,14 @@ export interface Rendered extends Outcome {
 export function render(
   configText: string,
   manifestsText: string,
-  options: ConfigOptions & Pick<ApplyOptions, "library" | "failOnWarnings"> = {},
+  options: ConfigOptions & Pick<ApplyOptions, "library" | "failOnWarnings" | "crds"> = {},
 ): Rendered {
   const { sources, input } = splitConfigFile(readManifests(configText, "config"), "config");
   const given = readManifests(manifestsText);
   const { configs, results } = readConfigs(sources, options);
   const outcome = applyToManifests(joinManifests([input, given]), configs, {
     library: options.library,
+    crds: options.crds,
     failOnWarnings: options.failOnWarnings,
     results,
   });

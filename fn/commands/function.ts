@@ -63,11 +63,13 @@ async function applyTo(list: ResourceList, system: System, options: Options): Pr
   const inputResults = checkManifests(list.items);
   if (!list.functionConfig && configs.length === 0) inputResults.push(errorResult("invalid-input", NO_FUNCTION_CONFIG));
   const usable = hasErrors(inputResults) ? [] : configs;
+  const crds = session.crds();
   const outcome = await session.run((library) =>
     apply(list.items, usable, {
       library,
+      crds: crds.resources,
       failOnWarnings: session.failOnWarnings,
-      results: [...inputResults, ...configResults],
+      results: [...inputResults, ...configResults, ...crds.results],
     }),
   );
   const nameless = namelessAdditions(outcome);

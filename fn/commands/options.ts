@@ -24,6 +24,11 @@ export const OPTIONS = {
   strict: { type: "boolean", help: "fail on an entry that matches nothing, and on an unknown field" },
   "no-strict": { type: "boolean", help: "only warn of those" },
   "fail-on-warnings": { type: "boolean", help: "fail on any warning that the configs do not accept" },
+  crds: {
+    type: "string",
+    value: "PATH",
+    help: "a file or folder of CRDs to check custom resources against; repeatable",
+  },
   releases: { type: "string", value: "DIR", help: "the release store" },
   fetch: { type: "boolean", help: "download what the store lacks" },
   "exit-code": { type: "boolean", help: "say in the exit code whether there is anything to report" },
@@ -47,6 +52,7 @@ export const SESSION_OPTIONS: readonly OptionName[] = [
   "strict",
   "no-strict",
   "fail-on-warnings",
+  "crds",
   "releases",
   "fetch",
 ];
@@ -57,6 +63,7 @@ export interface Options {
   readonly paths: readonly string[];
   readonly flags: ReadonlySet<OptionName>;
   readonly configs: readonly string[];
+  readonly crds: readonly string[];
   readonly settings: readonly Setting[];
   readonly strict: boolean | undefined;
   readonly output: string | undefined;
@@ -95,6 +102,7 @@ export function parseOptions(args: readonly string[]): Options {
     paths: positionals.slice(1),
     flags: new Set(given.map(({ name }) => name)),
     configs: valuesOf("config"),
+    crds: valuesOf("crds"),
     settings: valuesOf("set").map((text) => {
       const setting = parseSetting(text, { file: "--set" });
       if (!setting) throw new UsageError("--set needs PATH=VALUE, such as workloads.web.replicas=2");
@@ -129,6 +137,7 @@ export const NO_OPTIONS: Options = {
   paths: [],
   flags: new Set(),
   configs: [],
+  crds: [],
   settings: [],
   strict: undefined,
   output: undefined,

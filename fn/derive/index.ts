@@ -69,10 +69,14 @@ function lostNames(upstream: readonly Manifest[], fork: readonly Manifest[]): Re
 }
 
 /** Writes a config, reads it as a user's would be read, and applies it. `faults` are the fork's resources that come out wrong. */
-function tryOnce(sides: Sides, { extra }: DeriveOptions): Derived & { faults: ReadonlyMap<Manifest, Result> } {
+function tryOnce(
+  sides: Sides,
+  { extra }: DeriveOptions,
+  lenience: { strict?: false } = {},
+): Derived & { faults: ReadonlyMap<Manifest, Result> } {
   const brought = broughtBy(sides).map(({ data }) => data);
   const listed: Json[] = extra && brought.length > 0 ? [{ URL: extra }] : brought.map((inline) => ({ inline }));
-  const text = printConfig({ ...draftSpec(sides), additionalManifests: listed });
+  const text = printConfig({ ...lenience, ...draftSpec(sides), additionalManifests: listed });
   const extraText = extra ? brought.map((data) => toYaml(data)).join("---\n") : "";
   const { configs, results } = readConfigs(readManifests(text, "the derived config").resources, {});
   const outcome = apply(sides.upstream, configs, {
@@ -80,6 +84,10 @@ function tryOnce(sides: Sides, { extra }: DeriveOptions): Derived & { faults: Re
     library: libraryOf(readManifests(extraText, extra).resources),
   });
   const reported = outcome.results.filter(({ severity }) => severity !== "info");
+  // The fork's own faults stay in its copies, where only `strict` makes errors of them.
+  const errors = reported.filter(({ severity }) => severity === "error");
+  if (lenience.strict === undefined && errors.length > 0 && errors.every(({ cause }) => cause?.path[3] === "inline"))
+    return tryOnce(sides, { extra }, { strict: false });
   const faults = hasErrors(reported) ? blame(reported, sides, configs[0]) : wrongResources(outcome, sides);
   return { text, extraText, results: reported, faults };
 }

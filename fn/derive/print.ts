@@ -7,6 +7,7 @@ import { toReadableYaml } from "../yaml/write/emit.ts";
 
 /** The order in which a person would write the sections. */
 const SECTION_ORDER = [
+  "strict",
   "namespace",
   "labels",
   "annotations",

@@ -1,6 +1,7 @@
 import type { Difference } from "../core/differences.ts";
 import type { Json, JsonMap, Path } from "../core/json.ts";
 import type { Cause, ResourceRef, ResultCode, Severity } from "../core/result.ts";
+import type { ResourceTypes } from "../k8s/resource-types.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
@@ -50,6 +51,8 @@ export interface Journal extends Past {
   /** Whether this run loaded the resource, rather than was given it. */
   isLoaded(target: Resource): boolean;
   isRemoved(target: Resource): boolean;
+  /** The resources that the config gives `inline`, each with its place in the spec. */
+  readonly inline: ReadonlyMap<Resource, Path>;
   /** What the config had loaded or made in an earlier run, and this one makes afresh. */
   readonly earlier: readonly Resource[];
   /** Whether a result already names this entry, or a part of it. */
@@ -69,6 +72,7 @@ export interface Context {
   readonly workloads: readonly Workload[];
   readonly conventions: Conventions;
   readonly journal: Journal;
+  readonly types: ResourceTypes;
   readonly rendering: Rendering;
   /** The resources that a name or glob may fit: all that do, and those that did before a rename. */
   named(pattern: string | undefined): readonly Resource[];

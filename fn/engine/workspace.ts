@@ -6,6 +6,7 @@ import type { Cause, Result, ResultCode, ResultPlace, Severity } from "../core/r
 import { autoscalersIn, targetOf } from "../k8s/autoscalers.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
 import { namesOf } from "../k8s/names.ts";
+import { ResourceTypes } from "../k8s/resource-types.ts";
 import { type Workload, workloadsIn } from "../k8s/workloads.ts";
 import { hostOrigin, withMark } from "../kio/bookkeeping.ts";
 import { Manifest, type Resource } from "../kio/resource.ts";
@@ -42,6 +43,10 @@ export class Workspace implements Context, Journal {
   readonly laterChecks: (() => void)[] = [];
   /** What the config loaded or made, in order. */
   readonly added = new Set<Draft>();
+  readonly inline = new Map<Resource, Path>();
+  /** The CRDs that are at hand beside the config's own resources. */
+  otherCrds: readonly Resource[] = [];
+  readonly types = new ResourceTypes(() => [...this.resources, ...this.removed, ...this.otherCrds]);
   readonly #originals = new Map<Resource, Manifest>();
   readonly #causes = new Map<string, Cause>();
   /** The path behind each Cause of this config. An earlier config's changes are on the same drafts. */
@@ -132,7 +137,7 @@ export class Workspace implements Context, Journal {
   }
 
   /** Adds a manifest that already carries its mark. */
-  load(manifest: Manifest, cause: Path): void {
+  load(manifest: Manifest, cause: Path): Draft {
     const draft = new Draft(manifest);
     draft.changes.push({ target: manifest.ref, field: [], cause: this.#cause(cause) });
     this.#drafts.push(draft);
@@ -141,6 +146,7 @@ export class Workspace implements Context, Journal {
     // Making a ConfigMap for each of many workloads must not cost an index of them all each time.
     if (isConfigMap(draft)) this.#byName?.add(draft, namesOf(draft));
     else this.#reindex(draft);
+    return draft;
   }
 
   remove(target: Resource, cause: Path): void {

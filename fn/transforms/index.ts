@@ -1,11 +1,13 @@
 import type { Transform } from "../engine/context.ts";
 import { budgets } from "./budgets.ts";
 import { budgetCheck } from "./checks/budgets.ts";
+import { customResourceCheck } from "./checks/custom-resources.ts";
 import { hookCheck } from "./checks/hooks.ts";
 import { identityCheck } from "./checks/identities.ts";
 import { idleEntryCheck } from "./checks/idle-entries.ts";
 import { ignoredFieldCheck } from "./checks/ignored-fields.ts";
 import { imageChecks } from "./checks/images.ts";
+import { inlineCheck } from "./checks/inline.ts";
 import { labelSelectorCheck } from "./checks/label-selectors.ts";
 import { podChecks } from "./checks/pods.ts";
 import { slipCheck } from "./checks/slips.ts";
@@ -61,6 +63,8 @@ export const CHECKS = [
   labelSelectorCheck,
   identityCheck,
   podChecks,
+  customResourceCheck,
+  inlineCheck,
   variableOrderCheck,
   schedulingCheck,
   hookCheck,

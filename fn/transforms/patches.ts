@@ -2,17 +2,20 @@
 
 import { formatPath } from "../core/field.ts";
 import type { JsonMap, Path } from "../core/json.ts";
-import { asMap } from "../core/json.ts";
+import { asMap, asText } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
 import { attempt, Failure } from "../core/result.ts";
+import { listSome } from "../core/suggest.ts";
 import type { Context, Transform } from "../engine/context.ts";
 import { locate } from "../engine/entries.ts";
 import { selectResources } from "../engine/select.ts";
-import { reportViolations, withoutMisspelt } from "../engine/type-check.ts";
+import { fitToSchema, reportViolations, withoutMisspelt } from "../engine/type-check.ts";
 import type { TypeViolation } from "../k8s/check-types.ts";
 import { checkType } from "../k8s/check-types.ts";
+import { droppedEntries } from "../k8s/dropped-entries.ts";
 import { patchField } from "../k8s/strategic-merge.ts";
-import { modelOf } from "../k8s/types.ts";
+import type { Type } from "../k8s/types.ts";
+import { typeBelow } from "../k8s/types.ts";
 import { keepBookkeeping } from "../kio/bookkeeping.ts";
 import type { Resource } from "../kio/resource.ts";
 
@@ -26,17 +29,33 @@ export const patches: Transform = {
   },
 };
 
-function violationsOf(resource: Resource, merge: JsonMap): TypeViolation[] {
+interface CheckedPatch {
+  readonly resource: Resource;
+  readonly type: Type | undefined;
+  /** The patch as it fits the resource's type. */
+  readonly fitted: JsonMap;
+  readonly violations: readonly TypeViolation[];
+}
+
+function checkPatch({ config, types }: Context, resource: Resource, merge: JsonMap, cause: Path): CheckedPatch {
+  const { apiVersion, kind } = resource.ref;
+  const type = types.of({ apiVersion: asText(merge.apiVersion) ?? apiVersion, kind: asText(merge.kind) ?? kind });
+  const fitted = asMap(fitToSchema(config, merge, type, cause));
   const shipped = Object.fromEntries(
     Object.keys(merge)
       .map((key) => [key, resource.get([key])])
       .filter(([, value]) => value !== undefined),
   );
-  return checkType(merge, modelOf(resource.ref), shipped);
+  return { resource, type, fitted, violations: checkType(fitted, type, shipped) };
+}
+
+function reportDropped(context: Context, resource: Resource, entries: readonly string[], cause: Path): void {
+  const message = `this replaces the whole list, and so drops ${listSome(entries)}; change one entry with an edit, or add the entry {$patch: replace} if that is meant`;
+  context.report("warning", "replaced", message, cause, { resource });
 }
 
 function patchAll(context: Context, targets: readonly Resource[], merge: JsonMap, cause: Path): void {
-  const checked = targets.map((resource) => ({ resource, violations: violationsOf(resource, merge) }));
+  const checked = targets.map((resource) => checkPatch(context, resource, merge, cause));
   if (
     !reportViolations(
       context,
@@ -51,10 +70,14 @@ function patchAll(context: Context, targets: readonly Resource[], merge: JsonMap
   function onDelete(path: Path, isFound: boolean): void {
     if (!deletions.get(formatPath(path))?.isFound) deletions.set(formatPath(path), { path, isFound });
   }
-  for (const { resource, violations } of checked) {
+  for (const { resource, type, fitted, violations } of checked) {
     attempt(failures, () => {
-      for (const [key, value] of Object.entries(asMap(withoutMisspelt(merge, violations)))) {
+      for (const [key, value] of Object.entries(asMap(withoutMisspelt(fitted, violations)))) {
         const patched = patchField(resource, key, value, onDelete);
+        for (const { path, entries } of droppedEntries(value, resource.get([key]), patched, typeBelow(type, key), [
+          key,
+        ]))
+          reportDropped(context, resource, entries, [...cause, ...path]);
         context.set(resource, [key], key === "metadata" ? keepBookkeeping(resource, patched) : patched, [
           ...cause,
           key,

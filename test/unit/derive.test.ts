@@ -174,7 +174,9 @@ test("what only looks alike is removed and added", () => {
 
 test("a fork that the checks would refuse is copied", () => {
   const broken = web({ volumeMounts: [{ name: "absent", mountPath: "/a" }] });
-  expect(specOf(web(), broken)).toEqual({ additionalManifests: [{ inline: broken }] });
+  const { text, results } = derive(stream(web()), stream(broken));
+  expect(parse(text).spec).toEqual({ strict: false, additionalManifests: [{ inline: broken }] });
+  expect(results.map(formatResult)).toEqual([expect.stringMatching(/^warning \[mount-without-volume\].*absent/s)]);
 });
 
 test("new resources go into the extra file, and Secret data gives a warning", () => {

@@ -45,12 +45,14 @@ export async function applyInputs(
       ? [errorResult("invalid-config", noConfig)]
       : [];
   const { failOnWarnings } = session;
+  const crds = session.crds();
   const outcome = await session.run((library) =>
     applyToManifests(input, configs.map(adjust), {
       library,
+      crds: crds.resources,
       failOnWarnings,
       settlesLater,
-      results: [...results, ...lacking, ...reader.unused(configFiles, configs)],
+      results: [...results, ...lacking, ...crds.results, ...reader.unused(configFiles, configs)],
     }),
   );
   const run = { configs, histories: outcome.histories, failOnWarnings, rendering: renderingOf(input.resources) };

@@ -33,9 +33,9 @@ function holdsResults(text: string): boolean {
 }
 
 /** A run that failed may have ended before it read its inputs. Throws if the file may be one of them. */
-function checkUnreadInputs(file: string, { configs, paths }: Options, otherText: string | undefined): void {
+function checkUnreadInputs(file: string, { configs, crds, paths }: Options, otherText: string | undefined): void {
   // Listing a path announces its files.
-  for (const path of [...configs, ...paths]) if (path !== "-") attempt([], () => listFiles(path));
+  for (const path of [...configs, ...crds, ...paths]) if (path !== "-") attempt([], () => listFiles(path));
   // A config that could not be read has not told which files it loads.
   if (otherText && /\bkind["']?\s*:/.test(otherText))
     throw new OverwriteError(`--results ${file} would overwrite manifests; name another path`);

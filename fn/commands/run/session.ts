@@ -1,13 +1,16 @@
 // What every host does between its input and the core: settings, the store, and fetching on request.
 
 import { emptyConfig, readConfigs } from "../../configs.ts";
-import { Failure, type Result } from "../../core/result.ts";
+import { errorResult, Failure, hasErrors, type Result } from "../../core/result.ts";
 import type { Library } from "../../engine/load/library.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import type { Fetcher } from "../../io/fetcher.ts";
 import type { Guard } from "../../io/files.ts";
 import { fileLibrary } from "../../io/library.ts";
+import { listFiles, readFiles } from "../../io/manifest-files.ts";
 import { Store } from "../../io/store.ts";
+import { isCrd } from "../../k8s/kinds.ts";
+import { joinManifests, type Manifests, orFailure } from "../../kio/manifests.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import { LOADING_SECTIONS } from "../../operators/index.ts";
 import type { Config } from "../../spec/config.ts";
@@ -52,6 +55,20 @@ export class Session {
       strict: this.#options.strict,
     });
     return { configs: read.configs, results: [...results, ...read.results] };
+  }
+
+  /** The CRDs of `--crds`. Only the caller can name them, so no guard applies. Other resources there are passed over. */
+  crds(): Manifests {
+    return joinManifests(
+      this.#options.crds.map((path) => {
+        const read = orFailure(() => readFiles(listFiles(path)));
+        const resources = read.resources.filter(isCrd);
+        const results = read.results.filter(({ code }) => code !== "skipped-file");
+        if (resources.length > 0 || hasErrors(results)) return { resources, results };
+        const message = "this holds no CustomResourceDefinition; give --crds a file or folder that does";
+        return { resources, results: [errorResult("invalid-input", message, { file: { file: path } })] };
+      }),
+    );
   }
 
   /** Runs the core; if it lacks something and fetching is allowed, fetches that and runs it again. */

@@ -6,11 +6,13 @@ import { listSome } from "../../core/suggest.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { hasName, VERSION_LABEL } from "../../k8s/names.ts";
 import { clusterScopeTest } from "../../k8s/namespaces.ts";
+import { ResourceTypes } from "../../k8s/resource-types.ts";
 import { keepBookkeeping, type Mark, withMark } from "../../kio/bookkeeping.ts";
 import { identityOf, type Manifest } from "../../kio/resource.ts";
 import type { Draft } from "../draft.ts";
 import { finalNames } from "../renames.ts";
 import type { Workspace } from "../workspace.ts";
+import { checkInline, inlinePath } from "./inline.ts";
 import { isAdditional, type Loaded } from "./library.ts";
 
 /** `others` are the resources outside the config's scope: a loaded copy of one of them is left out. */
@@ -20,14 +22,23 @@ export function addLoaded(workspace: Workspace, loaded: readonly Loaded[], other
   const taken = new Set(others.map(identityOf));
   const finalIdentity = finalIdentities(workspace);
   const yielded: Loaded[] = [];
-  for (const one of loaded) {
+  // The workspace's own types must not be asked yet, since they would miss the CRDs that are about to be loaded.
+  const types = new ResourceTypes(() => [
+    ...loaded.map(({ manifest }) => manifest),
+    ...workspace.resources,
+    ...workspace.otherCrds,
+  ]);
+  for (const one of checkInline(workspace, loaded, types)) {
     const { manifest, cause } = one;
     const identities = [identityOf(manifest), ...(isAdditional(one) ? [finalIdentity(manifest)] : [])];
     const [existing] = hasName(manifest) ? identities.flatMap((identity) => given.get(identity) ?? []) : [];
-    if (existing && isAdditional(one)) replaceInPlace(workspace, existing, one);
+    let written: Draft | undefined;
+    if (existing && isAdditional(one)) written = replaceInPlace(workspace, existing, one);
     else if (existing && isNamespace(existing)) mergeNamespace(workspace, existing, one);
     else if (existing || taken.has(identityOf(manifest))) yielded.push(one);
-    else workspace.load(withMark(manifest, mark), cause);
+    else written = workspace.load(withMark(manifest, mark), cause);
+    const inline = inlinePath(workspace.config, one);
+    if (written && inline) workspace.inline.set(written, inline);
   }
   const names = listSome(yielded.map(({ manifest }) => describeRef(manifest.ref)));
   if (yielded[0])
@@ -58,11 +69,12 @@ function finalIdentities({ config: { spec }, workloads, resources }: Workspace):
   };
 }
 
-function replaceInPlace(workspace: Workspace, existing: Draft, { manifest, cause }: Loaded): void {
+function replaceInPlace(workspace: Workspace, existing: Draft, { manifest, cause }: Loaded): Draft {
   for (const key of new Set([...existing.keys(), ...manifest.keys()])) {
     const value = manifest.get([key]);
     workspace.set(existing, [key], key === "metadata" ? keepBookkeeping(existing, value) : value, cause);
   }
+  return existing;
 }
 
 /** The given values win, but for the version label, which would go stale at the next upgrade. */

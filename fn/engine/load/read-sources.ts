@@ -3,7 +3,7 @@
 import type { Path } from "../../core/json.ts";
 import { describeRef, errorResult, type Result } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
-import { isNamespace } from "../../k8s/kinds.ts";
+import { isCrd, isNamespace } from "../../k8s/kinds.ts";
 import { hasName } from "../../k8s/names.ts";
 import { isHostFile, isLocalConfig, withHostAnnotations } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
@@ -25,10 +25,12 @@ export function readSources(
   plan: LoadPlan,
   config: Config,
   library: Library,
-): { loaded: Loaded[]; results: Result[]; missing: Missing[] } {
+): { loaded: Loaded[]; results: Result[]; missing: Missing[]; localCrds: Manifest[] } {
   const results: Result[] = [];
   const missing: Missing[] = [];
+  const localCrds: Manifest[] = [];
   function loadable(resources: readonly Manifest[], cause: Path): Loaded[] {
+    localCrds.push(...resources.filter((manifest) => isCrd(manifest) && isLocalConfig(manifest)));
     for (const { ref } of resources.filter(isOverridesConfig)) {
       const message = `holds the config ${ref.name}, which is neither applied nor printed from here; run it as a config of its own`;
       results.push({ severity: "warning", code: "no-effect", message, cause: config.causeAt(cause) });
@@ -58,7 +60,7 @@ export function readSources(
     results.push(...read.results.map((result) => ({ cause, ...result })));
     return loadable(read.resources, source.cause);
   });
-  return { loaded: laterStays(plan.adapt(all, results), config, results), results, missing };
+  return { loaded: laterStays(plan.adapt(all, results), config, results), results, missing, localCrds };
 }
 
 function isOverridesConfig(resource: Resource): boolean {

@@ -34,10 +34,12 @@ export function refusalsOf(resource: Resource, isChanged: (path: Path) => boolea
 /** The required fields that a built-in kind lacks. This reads all of it, so it is for what a patch has written. */
 export function missingFieldRefusals(resource: Resource, key: string): Refusal[] {
   const missing = missingFields(resource.get([key]), typeBelow(modelOf(resource.ref), key), [key]);
-  return Array.from(missing, (path) => {
-    const field = formatField(fieldAt(path, (part) => resource.get(part)));
-    return refusal(`${field} is required`, "add it, or check the name of the entry that was meant", path);
-  });
+  return Array.from(missing, (path) => missingFieldRefusal(resource, path));
+}
+
+export function missingFieldRefusal(resource: Resource, path: Path): Refusal {
+  const field = formatField(fieldAt(path, (part) => resource.get(part)));
+  return refusal(`${field} is required`, "add it, or check the name of the entry that was meant", path);
 }
 
 function rangeRefusals(autoscaler: Autoscaler): Refusal[] {

@@ -28,8 +28,9 @@ interface TargetPlan extends EditPlan {
 export function applyEdit(context: Context, located: Located<Edit>, targets: readonly Resource[]): void {
   const { entry, cause } = located;
   const edit = { ...located, steps: parsePath(entry.path) ?? [] };
-  const plans = targets.map((resource) => ({ resource, ...planEdit(context.config, edit, resource) }));
-  const slip = !entry.optional && plans.some(({ writes }) => writes.length > 0) && keyMeant(targets, edit.steps);
+  const plans = targets.map((resource) => ({ resource, ...planEdit(context, edit, resource) }));
+  const slip =
+    !entry.optional && plans.some(({ writes }) => writes.length > 0) && keyMeant(targets, edit.steps, context.types);
   if (slip) {
     const message = `"${slip.written}" is written as a new key; ${didYouMean([slip.meant])} If it is new, make the entry optional`;
     context.report("warning", "unmatched", message, [...cause, "path"], { resource: slip.resource });
@@ -57,7 +58,7 @@ function reportMiss(context: Context, edit: ParsedEdit, plans: readonly TargetPl
     ...stuck.map((arrival) => ({
       resource,
       depth: arrival.stuckAt ?? 0,
-      describe: () => describeStuck(resource, arrival, steps),
+      describe: () => describeStuck(resource, arrival, steps, context.types),
     })),
     ...missed.map((place) => ({
       resource,
@@ -88,10 +89,10 @@ function weigh(
   matches: (plan: EditPlan) => boolean,
 ): Evidence {
   const { entry, steps } = edit;
-  const holdsSubject = (resource: Resource) => matches(planEdit(context.config, edit, resource));
+  const holdsSubject = (resource: Resource) => matches(planEdit(context, edit, resource));
   function holdsWork(resource: Resource): boolean {
     if (isRemoval(entry)) return true;
-    const { places, stuck } = findPlaces(resource, entry, steps);
+    const { places, stuck } = findPlaces(resource, entry, steps, context.types);
     return (
       places.some(({ value }) => isAlreadyApplied(entry, value)) ||
       stuck.some((arrival) => holdsResultInEditedEntry(context, edit, resource, arrival))

@@ -5,11 +5,12 @@ import type { Step } from "../../core/path.ts";
 import { isSlip } from "../../core/suggest.ts";
 import { followIn, splitAtText } from "../../engine/follow.ts";
 import { isSecret } from "../../k8s/kinds.ts";
-import { isModel, typeAt } from "../../k8s/types.ts";
+import type { ResourceTypes } from "../../k8s/resource-types.ts";
+import { isModel, isOpen, typeBelow } from "../../k8s/types.ts";
 import type { Resource } from "../../kio/resource.ts";
 
 /** The key that the last step probably means. There is none if any target has the key as it is written. */
-export function keyMeant(targets: readonly Resource[], steps: readonly Step[]) {
+export function keyMeant(targets: readonly Resource[], steps: readonly Step[], types: ResourceTypes) {
   const last = steps.at(-1);
   if (last?.type !== "key") return undefined;
   const arrivals = targets.flatMap((resource) =>
@@ -17,7 +18,9 @@ export function keyMeant(targets: readonly Resource[], steps: readonly Step[]) {
   );
   if (arrivals.some(({ stuckAt }) => stuckAt === undefined)) return undefined;
   for (const { resource, path, value, stuckAt } of arrivals) {
-    if (stuckAt !== steps.length - 1 || !isMap(value) || isModel(typeAt(resource, path))) continue;
+    if (stuckAt !== steps.length - 1 || !isMap(value)) continue;
+    const type = types.at(resource, path);
+    if (type && isModel(type) && (!isOpen(type) || typeBelow(type, last.key))) continue;
     if (isSecret(resource) && splitAtText(resource, [...path, last.key]).inner.length > 0) continue;
     const meant = Object.keys(value).find((key) => isSlip(key, last.key));
     if (meant) return { resource, written: last.key, meant };

@@ -168,7 +168,7 @@ function tryEdits(
   };
   set(writeOf(resource, path, start));
   for (const edit of edits) {
-    const { writes, refusals } = planEdit(context.config, edit, trial);
+    const { writes, refusals } = planEdit(context, edit, trial);
     if (refusals.size > 0) return undefined;
     writes.forEach(set);
   }

@@ -8,7 +8,8 @@ import { entryName, follow, picks, valuesAt } from "../../core/path.ts";
 import { nearTo, suggestOrList } from "../../core/suggest.ts";
 import { followIn, splitAtText } from "../../engine/follow.ts";
 import { isSecret } from "../../k8s/kinds.ts";
-import { fieldsOf, isModel, typeAt } from "../../k8s/types.ts";
+import { ResourceTypes } from "../../k8s/resource-types.ts";
+import { fieldNamesOf, formOf } from "../../k8s/types.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema.ts";
 import { getThrough, openEmbedded } from "../../yaml/embedded.ts";
@@ -26,13 +27,18 @@ interface PathSearch {
   readonly stuck: readonly Arrival[];
 }
 
-export function findPlaces(resource: Resource, edit: Edit, steps: readonly Step[]): PathSearch {
+export function findPlaces(
+  resource: Resource,
+  edit: Edit,
+  steps: readonly Step[],
+  types = new ResourceTypes(),
+): PathSearch {
   const arrivals = followIn(resource, steps);
   const stuck = arrivals.filter(({ stuckAt }) => stuckAt !== undefined);
   const mayCreate = !isRemoval(edit) && !edit.replace;
   const created = (mayCreate ? stuck : [])
     .filter((arrival) => entriesEditedAway(arrival, edit, steps).length === 0)
-    .flatMap((arrival) => absentPlace(resource, arrival, edit, steps) ?? []);
+    .flatMap((arrival) => absentPlace(resource, arrival, edit, steps, types) ?? []);
   return { places: [...arrivals.filter(({ stuckAt }) => stuckAt === undefined), ...created], stuck };
 }
 
@@ -59,25 +65,26 @@ export function holdsResultAt(root: Json, steps: readonly Step[], edit: Edit): b
 
 /**
  * The place that an edit creates. The last step of a path may be absent. A missing map above it is created only if
- * Kubernetes' types know its name, since otherwise a typo would create one too.
+ * Kubernetes' types or the CRD know its name, since otherwise a typo would create one too.
  */
 function absentPlace(
   resource: Resource,
   { path, value, stuckAt = 0 }: Arrival,
   edit: Edit,
   steps: readonly Step[],
+  types: ResourceTypes,
 ): Place | undefined {
   const [missing, last] = [steps.slice(stuckAt, -1), steps.at(-1)];
   let [parent, holder] = [path, value];
   for (const step of missing) {
     if (step.type !== "key" || !(isMap(holder) || isEmpty(holder)) || isList(holder)) return undefined;
-    if (!typeAt(resource, [...parent, step.key]) || typeAt(resource, parent)?.startsWith("{")) return undefined;
+    if (!types.at(resource, [...parent, step.key]) || formOf(types.at(resource, parent)) === "map") return undefined;
     [parent, holder] = [[...parent, step.key], null];
   }
-  const type = typeAt(resource, parent);
-  const isNewMap = holder === null && (type === undefined || type === "any" || isModel(type) || type.startsWith("{"));
+  const form = formOf(types.at(resource, parent));
+  const isNewMap = holder === null && (form === "any" || form === "model" || form === "map");
   if (last?.type === "key" && (isMap(holder) || isNewMap)) return { path: [...parent, last.key], value: undefined };
-  if (!last || !(isList(holder) || (holder === null && type?.startsWith("[")))) return undefined;
+  if (!last || !(isList(holder) || (holder === null && form === "list"))) return undefined;
   const index = asList(holder).length;
   const entry = asEntry(edit.set ?? edit.default, last);
   const isAppended = entry !== undefined && last.type !== "every" && picks(last, entry, index);
@@ -101,6 +108,7 @@ export function describeStuck(
   resource: Resource,
   { path, value, stuckAt = 0 }: Arrival,
   steps: readonly Step[],
+  types: ResourceTypes,
 ): string {
   const step = steps[stuckAt];
   const { outer } = splitAtText(resource, path);
@@ -127,7 +135,7 @@ export function describeStuck(
   const dotted = Object.keys(value).find((key) => key.startsWith(`${wanted}.`));
   const known = [
     ...Object.keys(value),
-    ...(outer.length === path.length ? nearTo(wanted, fieldsOf(typeAt(resource, path) ?? "").keys()) : []),
+    ...(outer.length === path.length ? nearTo(wanted, fieldNamesOf(types.at(resource, path))) : []),
   ];
   return `${place} has no key "${wanted}"; ${dotted ? `write a key with dots as ${fieldStep(dotted)}` : advise(wanted, known)}`;
 }

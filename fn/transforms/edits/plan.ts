@@ -4,12 +4,12 @@ import type { Json, Path } from "../../core/json.ts";
 import { equal, getIn, groupBy, setIn } from "../../core/json.ts";
 import type { Arrival, Step } from "../../core/path.ts";
 import { entryName } from "../../core/path.ts";
+import type { Context } from "../../engine/context.ts";
 import type { Located } from "../../engine/entries.ts";
 import { splitAtText } from "../../engine/follow.ts";
 import type { TypeViolation } from "../../k8s/check-types.ts";
 import { keepBookkeeping } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
-import type { Config } from "../../spec/config.ts";
 import type { Edit } from "../../spec/schema.ts";
 import type { Write } from "../../yaml/embedded.ts";
 import { setAllThrough } from "../../yaml/embedded.ts";
@@ -39,10 +39,10 @@ export interface EditPlan {
   readonly missed: Place[];
 }
 
-export function planEdit(config: Config, parsed: ParsedEdit, resource: Resource): EditPlan {
+export function planEdit(context: Context, parsed: ParsedEdit, resource: Resource): EditPlan {
   const { entry, steps } = parsed;
   const refusal = refusalOfPath(entry, steps, resource);
-  const { places, stuck } = refusal ? { places: [], stuck: [] } : findPlaces(resource, entry, steps);
+  const { places, stuck } = refusal ? { places: [], stuck: [] } : findPlaces(resource, entry, steps, context.types);
   const plan: EditPlan = {
     writes: [],
     isMatch: refusal !== undefined,
@@ -54,7 +54,7 @@ export function planEdit(config: Config, parsed: ParsedEdit, resource: Resource)
   };
   const changes = places.flatMap((place) => {
     const { outer, inner } = splitAtText(resource, place.path);
-    const { edit, before, violations } = typedEdit(config, parsed, resource, place, inner.length > 0);
+    const { edit, before, violations } = typedEdit(context, parsed, resource, place, inner.length > 0);
     const reason = refusalAt(edit, resource, place.path, before);
     const { value, isMatch, matchedPatterns = [] } = operate(edit, before);
     const isRefused = reason !== undefined || violations.some(forbidsWrite);

@@ -2,13 +2,13 @@
 
 import type { Json, Path } from "../../core/json.ts";
 import { child, isList, isMap, mapValues } from "../../core/json.ts";
+import type { Context } from "../../engine/context.ts";
 import type { Located } from "../../engine/entries.ts";
-import { withoutMisspelt } from "../../engine/type-check.ts";
+import { fitToSchema, withoutMisspelt } from "../../engine/type-check.ts";
 import type { TypeViolation } from "../../k8s/check-types.ts";
 import { checkType, unknownField } from "../../k8s/check-types.ts";
-import { isModel, typeAt, typeBelow } from "../../k8s/types.ts";
+import { formOf, isModel, isOpen, typeBelow } from "../../k8s/types.ts";
 import type { Resource } from "../../kio/resource.ts";
-import type { Config } from "../../spec/config.ts";
 import { holdsText } from "../../spec/conform.ts";
 import { OPERATIONS } from "../../spec/edit-schema.ts";
 import type { Edit } from "../../spec/schema.ts";
@@ -51,7 +51,7 @@ function hasTextAt(value: Json | undefined, [step, ...rest]: Path): boolean {
 
 /** Embedded YAML and JSON have no Kubernetes type, so there the value that stands at the place is the model. */
 export function typedEdit(
-  config: Config,
+  { config, types }: Context,
   { entry, cause }: Located<Edit>,
   resource: Resource,
   { path, value: shipped }: Place,
@@ -67,8 +67,8 @@ export function typedEdit(
     before,
     violations: [],
   });
-  const type = isEmbedded ? undefined : typeAt(resource, path);
-  const text = shipped ?? (type === "string" ? "" : undefined);
+  const type = isEmbedded ? undefined : types.at(resource, path);
+  const text = shipped ?? (formOf(type) === "string" ? "" : undefined);
   if ((entry.add || entry.remove) && typeof text === "string") {
     const sequence = sequenceOf(entry, text);
     return unchecked(
@@ -78,9 +78,11 @@ export function typedEdit(
   }
   if (isEmbedded) return unchecked(converted((below) => hasTextAt(shipped, below)));
 
-  const value = converted((below) => holdsText([...path, ...below]));
-  const [parent = "", key] = [typeAt(resource, path.slice(0, -1)), path.at(-1)];
-  const isUnknown = shipped === undefined && typeof key === "string" && isModel(parent) && !typeBelow(parent, key);
+  const guessed = converted((below) => holdsText([...path, ...below]));
+  const value = fitToSchema(config, guessed, type, [...cause, operation]);
+  const [parent = "", key] = [types.at(resource, path.slice(0, -1)), path.at(-1)];
+  const isUnknown =
+    shipped === undefined && typeof key === "string" && isModel(parent) && !isOpen(parent) && !typeBelow(parent, key);
   const found = operation === "remove" ? [] : checkType(value, type, shipped);
   const violations = found.map((violation) => ({ ...violation, path: [operation, ...violation.path] }));
   return {
