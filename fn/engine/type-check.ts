@@ -5,6 +5,7 @@ import { isList, isMap, mapValues, setIn } from "../core/json.ts";
 import type { TypeViolation } from "../k8s/check-types.ts";
 import { isSchema } from "../k8s/schema-type.ts";
 import type { Type } from "../k8s/types.ts";
+import { formOf, typeBelow } from "../k8s/types.ts";
 import type { Config } from "../spec/config.ts";
 import { resolvePlain } from "../yaml/scalars.ts";
 import type { Context, ResourceField } from "./context.ts";
@@ -35,22 +36,23 @@ export function reportViolation(
 }
 
 /**
- * The value that stands at `cause` in the spec, as a CRD wants it: a number becomes the text that was typed where the
- * schema takes only that. The CRD also overrules the guess that a field such as `args` holds text.
+ * The value that stands at `cause` in the spec, as its type wants it. A number becomes the text that was typed where a
+ * CRD takes only text. Any type overrules the guess, from a name such as `args` or `labels`, that a field holds text.
  */
-export function fitToSchema(config: Config, value: Json, type: Type | undefined, cause: Path): Json {
-  if (!isSchema(type) || value === null) return value;
-  const fit = (item: Json, step: string | number) => fitToSchema(config, item, type.below(step), [...cause, step]);
+export function fitToType(config: Config, value: Json, type: Type | undefined, cause: Path): Json {
+  if (type === undefined || value === null) return value;
+  const fit = (item: Json, step: string | number) =>
+    fitToType(config, item, type === "any" ? type : typeBelow(type, step), [...cause, step]);
   if (isList(value)) return value.map(fit);
   if (isMap(value)) return mapValues(value, fit);
-  const { form } = type;
+  const form = formOf(type);
   const path = ["spec", ...cause];
   if (typeof value === "string") {
-    const typed = /^(?:integer|number|boolean)$/.test(form) ? config.source.get(path) : undefined;
+    const typed = type === "any" || /^(?:integer|number|boolean)$/.test(form) ? config.source.get(path) : undefined;
     return typed !== undefined && typed === resolvePlain(value) ? typed : value;
   }
   const wantsText = form === "string" || (form === "int-or-string" && !Number.isInteger(value));
-  if (typeof value !== "number" || !wantsText) return value;
+  if (typeof value !== "number" || !wantsText || !isSchema(type)) return value;
   const spelling = config.source.spelling(path);
   return spelling !== undefined && resolvePlain(spelling) === value ? spelling : String(value);
 }

@@ -9,7 +9,7 @@ import { listSome } from "../core/suggest.ts";
 import type { Context, Transform } from "../engine/context.ts";
 import { locate } from "../engine/entries.ts";
 import { selectResources } from "../engine/select.ts";
-import { fitToSchema, reportViolations, withoutMisspelt } from "../engine/type-check.ts";
+import { fitToType, reportViolations, withoutMisspelt } from "../engine/type-check.ts";
 import type { TypeViolation } from "../k8s/check-types.ts";
 import { checkType } from "../k8s/check-types.ts";
 import { droppedEntries } from "../k8s/dropped-entries.ts";
@@ -40,7 +40,7 @@ interface CheckedPatch {
 function checkPatch({ config, types }: Context, resource: Resource, merge: JsonMap, cause: Path): CheckedPatch {
   const { apiVersion, kind } = resource.ref;
   const type = types.of({ apiVersion: asText(merge.apiVersion) ?? apiVersion, kind: asText(merge.kind) ?? kind });
-  const fitted = asMap(fitToSchema(config, merge, type, cause));
+  const fitted = asMap(fitToType(config, merge, type, cause));
   const shipped = Object.fromEntries(
     Object.keys(merge)
       .map((key) => [key, resource.get([key])])

@@ -184,3 +184,10 @@ test("a derived config applies, though the fork breaks its CRD", () => {
   const { text: derived } = derive(stream(upstream), stream(crd, queue({ size: 0, teir: "gold" })));
   expect(outcomeOf(derived, upstream).find("Queue").spec).toEqual({ size: 0, teir: "gold" });
 });
+
+test("an inline CRD may have a field named labels", () => {
+  const labels = { type: "object", nullable: true, maxProperties: 3 };
+  const versions = [{ ...version("v1", object({ labels, parts: list(object({ labels })) })), storage: true }];
+  const written = { ...crd, spec: { ...crd.spec, versions } };
+  expect(cleanly(inline(written), queue())[1].spec).toEqual(written.spec);
+});

@@ -8,7 +8,7 @@ import type { ResourceTypes } from "../../k8s/resource-types.ts";
 import { identityOf } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
 import type { Context } from "../context.ts";
-import { fitToSchema, reportViolation } from "../type-check.ts";
+import { fitToType, reportViolation } from "../type-check.ts";
 import type { Loaded } from "./library.ts";
 
 /** Where the resource of a source stands in the spec; undefined unless it is inline. */
@@ -26,7 +26,7 @@ export function checkInline(context: Context, loaded: readonly Loaded[], types: 
     let { manifest } = source;
     const type = types.of(manifest.ref);
     const written = asMap(manifest.get([]));
-    const value = fitToSchema(context.config, written, type, cause);
+    const value = fitToType(context.config, written, type, cause);
     const replaced = context.named(manifest.ref.name).find((given) => identityOf(given) === identityOf(manifest));
     const violations = type
       ? checkType(value, type, replaced?.get([]))

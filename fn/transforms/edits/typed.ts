@@ -4,7 +4,7 @@ import type { Json, Path } from "../../core/json.ts";
 import { child, isList, isMap, mapValues } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Located } from "../../engine/entries.ts";
-import { fitToSchema, withoutMisspelt } from "../../engine/type-check.ts";
+import { fitToType, withoutMisspelt } from "../../engine/type-check.ts";
 import type { TypeViolation } from "../../k8s/check-types.ts";
 import { checkType, unknownField } from "../../k8s/check-types.ts";
 import { formOf, isModel, isOpen, typeBelow } from "../../k8s/types.ts";
@@ -79,7 +79,7 @@ export function typedEdit(
   if (isEmbedded) return unchecked(converted((below) => hasTextAt(shipped, below)));
 
   const guessed = converted((below) => holdsText([...path, ...below]));
-  const value = fitToSchema(config, guessed, type, [...cause, operation]);
+  const value = fitToType(config, guessed, type, [...cause, operation]);
   const [parent = "", key] = [types.at(resource, path.slice(0, -1)), path.at(-1)];
   const isUnknown =
     shipped === undefined && typeof key === "string" && isModel(parent) && !isOpen(parent) && !typeBelow(parent, key);
