@@ -1,5 +1,5 @@
 // An entry's own `nodeSelector`, `tolerations` and `affinity` replace what was shipped. Whoever writes one for a glob
-// has seldom read every pod that it reaches, so a loss there is a warning. The Knative kinds keep the operator's silence.
+// has seldom read every pod that it reaches, so a loss there is a warning. An operator's kinds stay as quiet as it is.
 
 import { asList, asMap, child, equal, isEmpty, isList, isMap, type Json, type Path } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
