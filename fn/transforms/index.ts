@@ -30,6 +30,7 @@ import { services } from "./services.ts";
 import { sidecars } from "./sidecars.ts";
 import { variableOrder, variableOrderCheck } from "./variable-order.ts";
 import { argumentOrder } from "./workloads/argument-order.ts";
+import { reviseDefaults } from "./workloads/defaults.ts";
 import { workloads } from "./workloads/index.ts";
 import { schedulingCheck } from "./workloads/scheduling.ts";
 
@@ -75,5 +76,5 @@ export const CHECKS = [
 
 /** The transforms of a config, in the order in which they run. That order is part of the interface. */
 export function transformsWith(ofOperators: readonly Transform[]): Transform[] {
-  return [...GENERAL, ...ofOperators, patches, edits, pin, argumentOrder];
+  return [...GENERAL, ...ofOperators, patches, edits, reviseDefaults, pin, argumentOrder];
 }

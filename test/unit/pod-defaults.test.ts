@@ -110,3 +110,42 @@ test.each([
   const [item] = cleanly({ workloads: [{ name: "web", pod: secure({ seccompProfile: update }) }] }, input);
   expect(podOf(item).securityContext.seccompProfile).toEqual(result);
 });
+
+const REQUEST = { resources: { requests: { cpu: 1 } } };
+
+test.each([
+  ["makes it root", NON_ROOT, {}, secure({ runAsUser: 0 }), secure({ runAsUser: 0 })],
+  [
+    "makes it privileged",
+    secure({ allowPrivilegeEscalation: false }),
+    {},
+    secure({ privileged: true }),
+    secure({ privileged: true }),
+  ],
+  [
+    "gives it a user",
+    NON_ROOT,
+    secure({ runAsUser: 0 }),
+    secure({ runAsUser: 1 }),
+    secure({ runAsUser: 1, runAsNonRoot: true }),
+  ],
+  [
+    "drops its limit",
+    REQUEST,
+    { resources: { limits: { cpu: 2, memory: "1Gi" } } },
+    { resources: { limits: { cpu: null } } },
+    { resources: { limits: { memory: "1Gi" }, requests: { cpu: 1 } } },
+  ],
+  ["removes the default", { tty: true }, { stdin: true }, { tty: null }, { stdin: true }],
+])("a container's default follows a patch that %s", (_, given, shipped, patch, result) => {
+  const merge = { spec: { template: { spec: { containers: [{ name: "web", ...patch }] } } } };
+  const spec = { ...defaults(each(given)), patches: [{ target: { name: "web" }, merge }] };
+  expect(mainOf(cleanly(spec, web(shipped))[0])).toEqual(container("web", result));
+});
+
+test("a pod's default is taken back whole when an edit makes a container root", () => {
+  const edits = [
+    { target: { name: "web" }, path: "spec.template.spec.containers[web].securityContext.runAsUser", set: 0 },
+  ];
+  expect(cleanly({ ...defaults(NON_ROOT), edits }, web())).toEqual([web(secure({ runAsUser: 0 }))]);
+});

@@ -2,8 +2,10 @@
 
 import type { Json, JsonMap, Path } from "../../core/json.ts";
 import { asList, asMap, asText, child, equal, getIn, groupBy, isList, isMap, setIn } from "../../core/json.ts";
-import type { Context } from "../../engine/context.ts";
-import { findResources } from "../../engine/select.ts";
+import type { Context, Transform } from "../../engine/context.ts";
+import { workloadEntries } from "../../engine/entries.ts";
+import { patchedValues } from "../../engine/late-writes.ts";
+import { findResources, findWorkloads } from "../../engine/select.ts";
 import { identifyingKeys } from "../../k8s/list-entries.ts";
 import { mayShareNamespace } from "../../k8s/names.ts";
 import { type DefaultValue, isSaidOtherwise, type PodTemplate, reasonToStop } from "../../k8s/pod-defaults.ts";
@@ -11,9 +13,9 @@ import { isOneValue, mergeField } from "../../k8s/pod-merge.ts";
 import { typeBelow } from "../../k8s/types.ts";
 import { workloadRefusals } from "../../k8s/validation/pods.ts";
 import type { Refusal } from "../../k8s/validation/refusal.ts";
-import { type Workload, workloadsIn } from "../../k8s/workloads.ts";
+import { containersOf, type Workload, workloadsIn } from "../../k8s/workloads.ts";
 import { Manifest, type Resource } from "../../kio/resource.ts";
-import { type PodUpdate, podUpdates } from "./pod-spec.ts";
+import { type PodUpdate, podUpdates, type Reporter } from "./pod-spec.ts";
 import type { Selection } from "./selection.ts";
 
 interface Default extends DefaultValue {
@@ -21,12 +23,82 @@ interface Default extends DefaultValue {
 }
 
 export function fillDefaults(context: Context, selections: readonly Selection[]): void {
+  for (const [workload, defaults] of defaultsByWorkload(context, selections, context))
+    fillPod(context, context, workload, defaults);
+}
+
+const ALREADY_REPORTED: Reporter = { report() {}, unmatched() {} };
+
+/**
+ * Patches and edits come after the defaults, and may make a container root or take away what a default yielded to. So
+ * the pods that they have changed are judged again, as a second run would judge them.
+ */
+export const reviseDefaults: Transform = {
+  sections: ["patches", "edits"],
+  run(spec, context) {
+    const { journal } = context;
+    const isLate = ([section]: Path = []) => section === "patches" || section === "edits";
+    const selections = workloadEntries(spec)
+      .filter(({ entry }) => entry.podDefaults)
+      .map(({ entry, cause }) => ({
+        entry,
+        cause,
+        workloads: findWorkloads(context, entry).filter(({ resource }) => journal.causesIn(resource).some(isLate)),
+      }));
+    for (const [workload, defaults] of defaultsByWorkload(context, selections, ALREADY_REPORTED)) {
+      const { resource } = workload;
+      // A patch or an edit of the default's own field has the last word.
+      const untouched = defaults.filter(
+        (given) =>
+          !isLate(journal.causeOf(resource, pathOf(given))) &&
+          patchedValues(context, resource, pathOf(given)).length === 0,
+      );
+      for (const given of untouched) withdrawIfHarmful(context, given);
+      fillPod(context, ALREADY_REPORTED, workload, untouched);
+    }
+  },
+};
+
+function defaultsByWorkload(context: Context, selections: readonly Selection[], reporter: Reporter) {
   // A default is written only once, so the strongest entry goes first.
-  const updates = selections.toReversed().flatMap((selection) => [...podUpdates(context, selection, "podDefaults")]);
-  for (const [workload, own] of groupBy(updates, (update) => update.workload)) {
-    const defaults = own.flatMap((update) => valuesOf(update, update.type, [update.key], update.value));
-    fillPod(context, workload, defaults);
-  }
+  const defaults = selections
+    .toReversed()
+    .flatMap((selection) => [...podUpdates(context, selection, "podDefaults", reporter)])
+    .flatMap((update) => valuesOf(update, update.type, [update.key], update.value));
+  return groupBy(defaults, ({ update }) => update.workload);
+}
+
+function pathOf({ update, owner, keys }: Default): Path {
+  return [...update.workload.podSpec, ...owner, ...keys];
+}
+
+function reportLeftOut(reporter: Reporter, given: Default, severity: "info" | "warning", reason: string): void {
+  const { cause, workload } = given.update;
+  const place = { resource: workload.resource, path: pathOf(given) };
+  reporter.report(severity, "no-effect", `is left out, since ${reason}`, [...cause, ...given.keys.slice(1)], place);
+}
+
+/** Takes back a default that this run wrote and that would now stop the pod, with the maps that held only it. */
+function withdrawIfHarmful(context: Context, given: Default): void {
+  const { workload, cause } = given.update;
+  const { resource, podSpec } = workload;
+  const reason = reasonToStop(asMap(resource.get(podSpec)), given);
+  let path = pathOf(given);
+  if (!reason || !equal(resource.get(path), given.value) || wasShipped(context, given)) return;
+  if (!equal(context.journal.causeOf(resource, path), cause)) return;
+  for (const _ of given.keys.slice(1))
+    if (Object.keys(asMap(resource.get(path.slice(0, -1)))).length === 1) path = path.slice(0, -1);
+  context.set(resource, path, undefined, cause);
+  reportLeftOut(context, given, "info", reason);
+}
+
+function wasShipped({ journal }: Context, { update: { workload, container }, keys }: Default): boolean {
+  const original = journal.original(workload.resource);
+  if (!original) return false;
+  const path = container
+    ? containersOf({ ...workload, resource: original }).find(({ name }) => name === container.name)?.path
+    : workload.podSpec;
+  return path !== undefined && original.get([...path, ...keys]) !== undefined;
 }
 
 /** Splits an update into the values that stand or fall on their own. */
@@ -45,19 +117,15 @@ function withDefault(spec: JsonMap, { update: { type, key }, owner, keys, value 
   return asMap(setIn(spec, path, mergeField(getIn(spec, path), nested, type, key, "fill")));
 }
 
-function fillPod(context: Context, workload: Workload, defaults: readonly Default[]): void {
+function fillPod(context: Context, reporter: Reporter, workload: Workload, defaults: readonly Default[]): void {
   const { resource, podSpec } = workload;
   const pod = templateOf(context, workload);
-  function leaveOut({ update, owner, keys }: Default, severity: "info" | "warning", reason: string): void {
-    const place = { resource, path: [...podSpec, ...owner, ...keys] };
-    context.report(severity, "no-effect", `is left out, since ${reason}`, [...update.cause, ...keys.slice(1)], place);
-  }
   const absent = defaults.filter((given) => !equal(withDefault(pod.spec, given), pod.spec));
   const wanted = absent.filter((given) => !isSaidOtherwise(pod, given));
   const filled = wanted.reduce(withDefault, pod.spec);
   const harmless = wanted.filter((given) => {
     const reason = reasonToStop(filled, given);
-    if (reason) leaveOut(given, "info", reason);
+    if (reason) reportLeftOut(reporter, given, "info", reason);
     return !reason;
   });
   if (harmless.length === 0) return;
@@ -65,8 +133,9 @@ function fillPod(context: Context, workload: Workload, defaults: readonly Defaul
   const { accepted, refused } = admit(workload, pod.spec, harmless);
   const ownFaults = refused.size > 0 ? faultsOnAnyPod(workload, pod.spec, defaults) : [];
   for (const [given, { message, hint }] of refused) {
-    if (ownFaults.includes(message)) leaveOut(given, "warning", `no pod could have it: ${message}; ${hint}`);
-    else leaveOut(given, "info", `the API server would refuse the pod: ${message}`);
+    if (ownFaults.includes(message))
+      reportLeftOut(reporter, given, "warning", `no pod could have it: ${message}; ${hint}`);
+    else reportLeftOut(reporter, given, "info", `the API server would refuse the pod: ${message}`);
   }
   let { spec } = pod;
   for (const [index, given] of accepted.entries()) {

@@ -37,17 +37,21 @@ export function mergePod(context: Context, selection: Selection): void {
   }
 }
 
+/** Takes what is wrong with an entry. */
+export type Reporter = Pick<Context, "report" | "unmatched">;
+
 /** The updates in the order in which to write them. Each sees the pod as the ones before it have left it. */
 export function* podUpdates(
   context: Context,
   { entry, cause, workloads }: Selection,
   field: "pod" | "podDefaults",
+  reporter: Reporter = context,
 ): Generator<PodUpdate> {
   for (const path of emptyListsIn(entry[field] ?? {}, "V1PodSpec")) {
     // A pod cannot do without its containers, and null clears nothing in a default.
     const canClear = field === "pod" && path.at(-1) !== "containers";
     const message = `is empty, so it adds nothing and clears nothing; drop it${canClear ? ", or write null to clear the list" : ""}`;
-    context.report("warning", "no-effect", message, [...cause, field, ...path]);
+    reporter.report("warning", "no-effect", message, [...cause, field, ...path]);
   }
   for (const [key, value] of Object.entries(entry[field] ?? {})) {
     if (!isList(value) || (key !== "containers" && key !== "initContainers")) {
@@ -59,13 +63,13 @@ export function* podUpdates(
     // A default is written only once, so there the strongest entry goes first.
     for (const { entry: item, cause: at } of field === "podDefaults" ? items.reverse() : items) {
       const { name, optional: _, ...fields } = item;
-      for (const container of selectInPods(context, workloads, key, String(name), at)) {
+      for (const container of selectInPods(context, reporter, workloads, key, String(name), at)) {
         const allowed = Object.entries(fields).filter(
           ([containerField]) =>
             key === "initContainers" || !(NOT_FOR_INIT.test(containerField) && runsToCompletion(container)),
         );
         if (allowed.length === 0 && !isEmpty(fields) && !isGlob(String(name)))
-          context.report(
+          reporter.report(
             "warning",
             "no-effect",
             `${name} is an init container, which may have none of these fields; drop the entry`,
@@ -82,6 +86,7 @@ export function* podUpdates(
 /** Under `containers`, a name reaches init containers too. A bare `*` never misses. */
 function selectInPods(
   context: Context,
+  reporter: Reporter,
   workloads: readonly Workload[],
   list: string,
   name: string,
@@ -102,7 +107,7 @@ function selectInPods(
     name,
     candidates.map((container) => container.name),
   );
-  context.unmatched(`no ${noun} in ${where} is named "${name}" (to add one, use ${adder}); ${advice}`, [
+  reporter.unmatched(`no ${noun} in ${where} is named "${name}" (to add one, use ${adder}); ${advice}`, [
     ...cause,
     "name",
   ]);
