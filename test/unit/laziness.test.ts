@@ -63,3 +63,10 @@ test("the values that the library hands out are plain data", () => {
   expect(structuredClone(resource.get(["spec", "template", "spec"]))).toEqual(web.spec.template.spec);
   expect(structuredClone(before)).toEqual(web.spec.template);
 });
+
+test("each field of a CRD's spec is parsed on demand", () => {
+  const spec = { type: "object", properties: { size: { type: "integer", description: LONG } } };
+  const versions = [{ name: "v1", schema: { openAPIV3Schema: { properties: { spec } } } }];
+  const [{ schema }] = parsePlainBlock(stream({ spec: { versions } })).root.value.spec.versions;
+  expect(blockTextOf(schema.openAPIV3Schema.properties.spec.properties.size)).toContain("integer");
+});

@@ -9,8 +9,8 @@ import { foldedNode } from "./folded-node.ts";
 import { checkSyntax } from "./syntax-error.ts";
 import { TOKEN_BYTES, tokenize } from "./tokenize.ts";
 
-/** Each level of folding scans its text again, so the levels are few. */
-const MAX_FOLD_DEPTH = 6;
+/** Each level of folding scans its text again, so the levels are few. These reach each field of a CRD's `spec`. */
+const MAX_FOLD_DEPTH = 7;
 const UNNAMED: Origin = { file: "text" };
 
 /** Parses one document. Throws a Failure that names the line. */
