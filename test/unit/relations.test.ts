@@ -24,6 +24,14 @@ const ingress = resource("networking.k8s.io/v1", "Ingress", "user", { spec: { de
 const definition = resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "stores.example.com", {
   spec: { group: "example.com", names: { kind: "Store" }, versions: [{ name: "v1", served: true }] },
 });
+const api = core("Service", "web-api", { metadata: { namespace: "vendor" }, spec: service.spec });
+const runner = core("ServiceAccount", "runner");
+const inVendor = (text) => configMap("user", { text }, { namespace: "vendor" });
+const mounting = (mount, args) =>
+  pods(
+    { args, volumeMounts: [{ name: "v", mountPath: "/etc/app", ...mount }] },
+    { volumes: [{ name: "v", configMap: { name: "app-settings" } }] },
+  );
 const bystander = configMap("bystander", {});
 
 const targetOf = ({ kind, metadata }) => ({ kind, name: metadata.name });
@@ -63,6 +71,25 @@ describe.each([
   ["an APIService", service, custom("APIService", { service: { name: "web", namespace: "vendor" } })],
   ["an address", service, configMap("user", { url: "http://web.vendor.svc:80" })],
   ["a host", service, pods({ args: ["--backend=http://web:80"] })],
+  ["a host with a dash", api, pods({ args: ["--backend=http://web-api:80/v1"] })],
+  ["a host with its namespace", service, inVendor("web.vendor")],
+  ["a host with a port", service, inVendor("backend: web:80")],
+  ["a host with a variable", service, inVendor("web.$(NAMESPACE).svc.cluster.local")],
+  ["a pod's host", api, inVendor("https://$(HOSTNAME).web-api:8201")],
+  ["a URL in any field", service, custom("Probe", { url: "postgres://me:made-up@web/db" })],
+  ["a word after its namespace", settings, pods({ args: ["--tcp=$(POD_NAMESPACE)/app-settings"] })],
+  ["a flag that says its kind", runner, pods({ args: ["--service-account", "runner"] })],
+  ["an identity", runner, configMap("user", { admin: "system:serviceaccount:vendor:runner" })],
+  [
+    "a role for tokens",
+    runner,
+    rbac("Role", "user", { rules: [{ resources: ["serviceaccounts/token"], resourceNames: ["runner"] }] }),
+  ],
+  [
+    "a token",
+    runner,
+    core("Secret", "user", { metadata: { annotations: { "kubernetes.io/service-account.name": "runner" } } }),
+  ],
   ["an address in a Secret", service, core("Secret", "user", { data: { url: btoa("pass@web.vendor.svc") } })],
   ["a certificate", service, core("Secret", "user", { data: { "tls.crt": btoa(CERTIFICATE) } })],
   ["an issuer", resource("cert-manager.io/v1", "Issuer", "ca"), custom("Certificate", { issuerRef: { name: "ca" } })],
@@ -98,6 +125,22 @@ test.each([
       pods({}, { volumes: [{ name: "v", secret: { secretName: "app-keys", items: [{ key: "token", path: "t" }] } }] }),
     ],
     /the key token of Secret app-keys/,
+  ],
+  ...[mounting({ subPath: "level" }), mounting({}, ["--level-file=/etc/app/level"])].map((user) => [
+    { config: { "app-settings": { level: null } } },
+    [settings, user],
+    /the key level of ConfigMap app-settings/,
+  ]),
+  ...[
+    inVendor("web:80"),
+    inVendor("http://web/start"),
+    inVendor("web.vendor.svc:9 web.vendor.svc.cluster.local:80"),
+    core("Secret", "user", { data: { url: btoa("web.vendor.svc:80") } }),
+  ].map((user) => [edit(service, "spec.ports[http].port", 81), [service, user], /the port 80 of Service vendor\/web/]),
+  [
+    edit(settings, "metadata.name", "renamed"),
+    [settings, core("Service", "app-settings"), pods({ args: ["--configmap=app-settings"] })],
+    /the ConfigMap app-settings, which is now renamed/,
   ],
   [edit(service, "spec.ports[http].port", 81), [service, ingress], /the port 80 of Service vendor\/web/],
   [edit(ingress, "spec.defaultBackend.service.port.number", 81), [service, ingress], /the port 81 of Service/],
@@ -142,6 +185,56 @@ test.each([
 ])("%j breaks a reference", (spec, input, message) =>
   expect(warnings(spec, ...input)).toMatchObject(warning("dangling-reference", message, { cause: expect.anything() })),
 );
+
+test.each([
+  [
+    "a link, an image or a title",
+    { remove: [targetOf(service)] },
+    [service, inVendor("https://web.io web:7 SERVICE_NAME=web")],
+  ],
+  [
+    "another kind in a role",
+    { remove: [targetOf(settings)] },
+    [settings, rbac("Role", "user", { rules: [{ resources: ["leases"], resourceNames: ["app-settings"] }] })],
+  ],
+  [
+    "a namesake elsewhere",
+    edit(service, "spec.ports[http].name", "a"),
+    [service, inVendor("web.vendor.svc web.other.svc")],
+  ],
+  [
+    "an address that now leads out of the bundle",
+    { remove: [targetOf(service)], config: { user: { text: "web.shared.svc" } } },
+    [service, inVendor("web.vendor.svc")],
+  ],
+  [
+    "the port of a headless Service",
+    edit(service, "spec.ports[http].port", 81),
+    [{ ...service, spec: { ...service.spec, clusterIP: "None" } }, inVendor("web:80")],
+  ],
+  [
+    "a key that no file needs",
+    { config: { "app-settings": { other: null } } },
+    [settings, mounting({}, ["/etc/app/level"])],
+  ],
+  [
+    "a selector that only rules some out",
+    { remove: [{ kind: "Namespace", name: "vendor" }] },
+    [
+      core("Namespace", "vendor"),
+      resource("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "user", {
+        webhooks: [
+          { name: "vendor", namespaceSelector: { matchExpressions: [{ key: "skip", operator: "DoesNotExist" }] } },
+        ],
+      }),
+    ],
+  ],
+])("%s is no broken relation", (_, spec, input) => expect(warnings(spec, ...input)).toEqual([]));
+
+test("an address that moves with its user misses a Service that is removed", () =>
+  expect(
+    warnings({ namespace: { name: "new" }, remove: [targetOf(service)] }, service, inVendor("web.vendor.svc")),
+  ).toMatchObject(warning("dangling-reference", /address of the Service web, which is gone/)));
 
 const front = { matchLabels: { part: "front" } };
 const spread = { maxSkew: 1, topologyKey: "zone", whenUnsatisfiable: "DoNotSchedule", labelSelector: front };

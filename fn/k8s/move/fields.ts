@@ -4,9 +4,9 @@ import { asMap, asText } from "../../core/json.ts";
 import { groupOf } from "../../kio/resource.ts";
 import { isConfigMap, isNamespace, isSecret } from "../kinds.ts";
 import { NAME_OF_NAMESPACE } from "../namespaces.ts";
+import { type Text, titleOf } from "../relations/texts.ts";
 import { typeAt } from "../types.ts";
 import { isClusterNamespace, type MovePlan } from "./plan.ts";
-import { type Text, titleOf } from "./texts.ts";
 import type { Verdict } from "./words.ts";
 
 const NAMESPACE_FIELD = /^(?:namespaces?|notNamespaces|matchNames|exportTo|(?:target|storage)Namespaces?)$/;

@@ -1,9 +1,9 @@
 // Accounts for every use of a namespace's name in a resource. Known forms decide what moves. What is left is doubtful,
 // unless it is plainly something else.
 
+import { type Text, titleOf } from "../relations/texts.ts";
 import { fieldVerdict } from "./fields.ts";
 import type { MovePlan } from "./plan.ts";
-import { type Text, titleOf } from "./texts.ts";
 import { type Verdict, wordVerdict } from "./words.ts";
 
 export interface Use {

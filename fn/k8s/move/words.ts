@@ -3,7 +3,7 @@
 import { asList } from "../../core/json.ts";
 import { parseReference, suffixOf } from "../image-reference.ts";
 import { isClusterNamespace, type MovePlan } from "./plan.ts";
-import type { Text } from "./texts.ts";
+import type { Text } from "../relations/texts.ts";
 
 export type Verdict =
   /** It certainly means the namespace, and what it means there is moving. */

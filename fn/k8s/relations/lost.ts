@@ -5,9 +5,8 @@ import { canonical, equal, groupBy, type Path } from "../../core/json.ts";
 import { describeRef } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Resource } from "../../kio/resource.ts";
-import { labelKeysOf } from "../selectors.ts";
+import { fitsSelector, labelKeysOf } from "../selectors.ts";
 import { type LabelReference, type NameReference, type Reference, referencesOf } from "./references.ts";
-import { MENTIONED_KINDS } from "./table.ts";
 import { describeTarget, labelsPathOf, partsOf, type Target, Targets } from "./targets.ts";
 
 /** Two states of a bundle: before and after a run, or the outputs for two releases. */
@@ -28,7 +27,7 @@ export interface LostRelation {
   readonly target: Resource;
   /** The fields of the target whose change would explain the loss. */
   readonly targetPaths: readonly Path[];
-  /** What is wrong, with both ends. It shows no text of a Secret but a Service's name. */
+  /** What is wrong, with both ends. It shows no text of a Secret but a resource's name or port. */
   readonly problem: string;
   /** What mends it. */
   readonly remedy: string;
@@ -60,7 +59,8 @@ export function lostRelations(
     const lost = references.flatMap((now): LostRelation[] => {
       const old = predecessorOf(now);
       const found = old ? oldTargets.of(old) : [];
-      if (!old || found.length === 0 || isStillMentioned(now, newTargets)) return [];
+      if (!old || found.length === 0 || isMentionOfAnother(now, newTargets)) return [];
+      if (isPointedElsewhere({ old, now, found, successors }, earlier, source)) return [];
       const ends = { found, finds: newTargets.of(now), successors };
       let losses: Loss[] = [];
       if (old.by === "label" && now.by === "label") losses = lossesByLabel({ old, now, ...ends });
@@ -80,19 +80,37 @@ function predecessorsAmong(earlier: Resource, references: readonly Reference[], 
   const subjectOf = (reference: Reference) =>
     canonical([reference.by, reference.kind, reference.by === "label" ? reference.selector : reference.name]);
   const bySubject = groupBy(references, subjectOf);
+  const wordingOf = (reference: Reference, namespaces: readonly string[]) =>
+    canonical([subjectOf(reference), namespaces, reference.parts.map(({ value }) => value)]);
+  const byWording = groupBy(references, (reference) => wordingOf(reference, reference.namespaces));
+  const byParts = groupBy(references, (reference) => wordingOf(reference, []));
   const byField = groupBy(
     references.filter(({ by }) => by === "name" || by === "label"),
     (reference) => fieldOf(earlier, reference),
   );
   return (now: Reference): Reference | undefined => {
     const [same = [], atField = []] = [bySubject.get(subjectOf(now)), byField.get(fieldOf(source, now))];
-    return atField.find((old) => subjectOf(old) === subjectOf(now)) ?? same[0] ?? atField[0];
+    const [closest] = byWording.get(wordingOf(now, now.namespaces)) ?? byParts.get(wordingOf(now, [])) ?? same;
+    return atField.find((old) => subjectOf(old) === subjectOf(now)) ?? closest ?? atField[0];
   };
 }
 
-/** A word does not say which kind it means, so any of them that still has the name will do. */
-function isStillMentioned(reference: Reference, targets: Targets): boolean {
-  return reference.by === "mention" && MENTIONED_KINDS.some((kind) => targets.of({ ...reference, kind }).length > 0);
+/** A word may not say which kind it means, and then any of them that still has the name will do. */
+function isMentionOfAnother(reference: Reference, targets: Targets): boolean {
+  const kinds = reference.by === "mention" ? (reference.kinds ?? []) : [];
+  return kinds.some((kind) => kind !== reference.kind && targets.of({ ...reference, kind }).length > 0);
+}
+
+/** An address that has been given a namespace to which neither end has moved means something outside the bundle. */
+function isPointedElsewhere(
+  { old, now, found, successors }: Omit<Pair<Reference>, "finds">,
+  earlier: Resource,
+  source: Resource,
+): boolean {
+  if (now.by === "name" || now.by === "label" || equal(old.namespaces, now.namespaces)) return false;
+  const homes = found.map(({ resource }) => successors.get(resource)?.ref.namespace);
+  if (earlier.ref.namespace !== source.ref.namespace) homes.push(source.ref.namespace);
+  return !now.namespaces.some((namespace) => homes.includes(namespace));
 }
 
 function lossesByName({ old, now, found: [target], finds, successors }: Pair<NameReference>): Loss[] {
@@ -106,7 +124,11 @@ function lossesByName({ old, now, found: [target], finds, successors }: Pair<Nam
     return [{ ...ends, problem, remedy: "correct the name, or accept this if the cluster has it" }];
   }
   const name = now.path[0] === "kind" ? resource.ref.name : now.name;
-  const verb = { name: "this still names", address: "this holds the address of", mention: "this may still name" };
+  const verb = {
+    name: "this still names",
+    address: kind === "Service" ? "this holds the address of" : "this still names",
+    mention: "this may still name",
+  };
   const subject = `${now.by === "certificate" ? "this certificate is made out to" : verb[now.by]} the ${kind} ${name}`;
   if (!successor) {
     const remedy = "keep it, drop what needs it, or accept this if the cluster has it";
@@ -131,8 +153,9 @@ function lossesByLabel({ old, now, found, finds, successors }: Pair<LabelReferen
   const kept = new Set(found.map(successorOf));
   const survives = ({ resource, workload }: Target) => successors.has(resource) && !workload?.base.length;
   // A selector that was itself changed is meant to select others, and a target that is gone needs no selecting.
+  // One that only rules some out is still of use when none is left.
   const dropped =
-    finds.length === 0
+    finds.length === 0 && !fitsSelector(now.selector, {})
       ? found
       : found.filter((target) => equal(old.selector, now.selector) && survives(target) && !successorOf(target));
   const gained = now.rule.isExclusive && found.some(successorOf) ? finds.filter((target) => !kept.has(target)) : [];
@@ -156,6 +179,11 @@ function lossesByLabel({ old, now, found, finds, successors }: Pair<LabelReferen
   return losses;
 }
 
+/** The name of a headless Service, or of an alias, leads straight to the other end, whatever ports it lists. */
+function forwardsPorts(service: Resource): boolean {
+  return service.get(["spec", "clusterIP"]) !== "None" && service.get(["spec", "type"]) !== "ExternalName";
+}
+
 /** The keys, ports and versions that a reference found in its targets, and finds in none of them now. */
 function lostParts({ old, now, found, finds }: Pair<Reference>): Loss[] {
   const [present] = finds;
@@ -163,8 +191,10 @@ function lostParts({ old, now, found, finds }: Pair<Reference>): Loss[] {
   const offered = finds.map(partsOf);
   const missing = now.parts.filter(({ value }) => offered.every((parts) => parts && !parts.has(value)));
   const oldParts = missing.length > 0 ? found.map((target) => ({ target, parts: partsOf(target) })) : [];
-  return missing.flatMap(({ noun, value, path }) => {
-    const asked = old.parts.find((part) => part.value === value) ?? old.parts.find((part) => equal(part.path, path));
+  return missing.flatMap(({ noun, value, path, isInText }) => {
+    if (isInText && noun === "port" && !forwardsPorts(present.resource)) return [];
+    const asked =
+      old.parts.find((part) => part.value === value) ?? old.parts.find((part) => !isInText && equal(part.path, path));
     const { target, parts } = oldParts.find((entry) => asked && entry.parts?.has(asked.value)) ?? {};
     const targetPath = asked && parts?.get(asked.value);
     // A pod need not declare the ports that it listens on, so a new number may well be right.

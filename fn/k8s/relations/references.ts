@@ -5,9 +5,11 @@ import { follow, parsePath } from "../../core/path.ts";
 import { isHostAnnotation } from "../../kio/bookkeeping.ts";
 import { groupOf, type Resource } from "../../kio/resource.ts";
 import { certifiedNames } from "../certificates.ts";
-import { decodeSecretValue, isConfigMap, isCrd, isSecret } from "../kinds.ts";
+import { decodeSecretValue, isCrd, isSecret } from "../kinds.ts";
 import { workloadsIn } from "../workloads.ts";
-import { LABEL_RULES, type LabelRule, MENTIONED_KINDS, NAME_RULES, type PartNoun, PODS } from "./table.ts";
+import { mountedKeys } from "./mounts.ts";
+import { LABEL_RULES, type LabelRule, NAME_RULES, type PartNoun, PODS } from "./table.ts";
+import { addressesIn, type NameInText, namesInText } from "./texts.ts";
 
 interface Base {
   /** Where the resource says it. */
@@ -24,12 +26,16 @@ export interface Part {
   readonly noun: PartNoun;
   readonly value: string;
   readonly path: Path;
+  /** Whether it is only a piece of the string at `path`. */
+  readonly isInText?: boolean;
 }
 
 export interface NameReference extends Base {
-  /** An `address` is `NAME.NAMESPACE.svc` in a text. A `mention` is only a word that may be meant as a name. */
+  /** An `address` is `NAME.NAMESPACE.svc` or an identity.  A `mention` is only a word that may be meant as a name. */
   readonly by: "name" | "address" | "certificate" | "mention";
   readonly name: string;
+  /** Every kind that a name in a text may mean. */
+  readonly kinds?: readonly string[];
   /** Whether a pod starts without the target. */
   readonly isOptional?: boolean;
 }
@@ -42,11 +48,6 @@ export interface LabelReference extends Base {
 
 export type Reference = NameReference | LabelReference;
 
-const SERVICE_ADDRESS = /(?<![\w-])([a-z\d-]+)\.([a-z\d-]+)\.svc\b/g;
-/** A word with a dash or dot in it is seldom a name by chance, as `metrics` or `default` may be. */
-const NAME_LIKE_WORD = /(?<![\w./-])[a-z\d]+(?:[.-][a-z\d]+)+(?![\w-]|\.\w)/g;
-const NAME_AFTER_SCHEME = /(?<=:\/\/)[a-z\d]+(?=[:/]|$)/g;
-
 /** Keys below which nothing is a reference. */
 export function holdsNoReference(key: string): boolean {
   return /^(?:openAPIV3Schema|managedFields|status|kubectl\.kubernetes\.io\/last-applied-configuration)$/.test(key);
@@ -55,7 +56,12 @@ export function holdsNoReference(key: string): boolean {
 export function referencesOf(resource: Resource): Reference[] {
   const texts = textsOf(resource);
   return [
-    ...texts.flatMap(([path, text]) => namedAt(resource, path, text) ?? referencesInText(resource, path, text)),
+    ...texts.flatMap(([path, text]) => {
+      const named = namedAt(resource, path, text);
+      if (!named) return referencesInText(resource, path, text);
+      const files = mountedKeys(resource, path).map((key): Part => ({ noun: "key", ...key }));
+      return { ...named, parts: [...named.parts, ...files] };
+    }),
     ...definitionOf(resource),
     ...LABEL_RULES.flatMap((rule) => selectorsOf(resource, rule)),
   ];
@@ -122,30 +128,16 @@ function partsAt(resource: Resource, base: Path, pathText: string, noun: PartNou
 
 function referencesInText(resource: Resource, path: Path, written: string): NameReference[] {
   const text = isSecret(resource) && path[0] === "data" ? decodeSecretValue(written) : written;
-  const addresses = (by: "address" | "certificate", within: string) =>
-    Array.from(
-      within.matchAll(SERVICE_ADDRESS),
-      ([, name = "", namespace = ""]): NameReference => ({
-        by,
-        path,
-        kind: "Service",
-        name,
-        namespaces: [namespace],
-        parts: [],
-      }),
-    );
-  const certified = addresses("certificate", certifiedNames(text).join(" "));
-  const takesWords =
-    (isConfigMap(resource) && path[0] === "data") ||
-    /^(?:args|command|resourceNames)$/.test(String(path.at(-2))) ||
-    (path.at(-3) === "env" && path.at(-1) === "value");
-  const words = takesWords ? [NAME_LIKE_WORD, NAME_AFTER_SCHEME].flatMap((word) => text.match(word) ?? []) : [];
-  const mentions = [...new Set(words)].flatMap((name) =>
-    MENTIONED_KINDS.map(
-      (kind): NameReference => ({ by: "mention", path, kind, name, namespaces: ownNamespace(resource), parts: [] }),
-    ),
-  );
-  return [...certified, ...addresses(path.includes("dnsNames") ? "certificate" : "address", text), ...mentions];
+  const referencesTo = (by: NameReference["by"], { name, kinds, namespace, port }: NameInText) => {
+    const namespaces = namespace ? [namespace] : ownNamespace(resource);
+    const parts: Part[] = port ? [{ noun: "port", value: port, path, isInText: true }] : [];
+    return kinds.map((kind): NameReference => ({ by, path, kind, kinds, name, namespaces, parts }));
+  };
+  const by = path.includes("dnsNames") ? "certificate" : "address";
+  return [
+    ...addressesIn(certifiedNames(text).join(" ")).flatMap((found) => referencesTo("certificate", found)),
+    ...namesInText({ resource, path, text }).flatMap((found) => referencesTo(found.namespace ? by : "mention", found)),
+  ];
 }
 
 /** A custom resource asks for its definition, which answers to `GROUP/KIND`, and for a version that it serves. */

@@ -27,7 +27,7 @@ export const NAME_RULES: readonly NameRule[] = [
   { field: /(?:existing|tls|imagePull)Secrets?$|\.credentialName$/, kind: "Secret" },
   { field: /\.claimName$/, kind: "PersistentVolumeClaim" },
   { field: /^spec\.volumeName$/, kind: "PersistentVolume" },
-  { field: /\.serviceAccount$|serviceAccountName$/i, kind: "ServiceAccount" },
+  { field: /\.serviceAccount$|serviceAccountName$|kubernetes\.io\/service-account\.name$/i, kind: "ServiceAccount" },
   // Webhooks, APIServices, conversions, Ingresses, and the routes of Gateway API, OpenShift, Traefik and Contour.
   { field: /^(?:services?|backendRefs?)\.name$|\.serviceName$/, kind: "Service", parts: PORTS },
   { field: /^parentRefs\.name$/, kind: "Gateway" },
@@ -56,6 +56,14 @@ export const MAKERS: readonly { readonly from: string; readonly kind: string; re
 
 /** The kinds whose names programs also take as plain words, in a flag, a variable, their config or a role. */
 export const MENTIONED_KINDS = ["ConfigMap", "Secret", "Service"];
+
+/** How a flag, variable or key says which kind its value names. Each word is a regular expression, in any case. */
+export const KIND_WORDS = [
+  { kind: "ConfigMap", word: "config[-_]?map" },
+  { kind: "Secret", word: "secret" },
+  { kind: "Service", word: "service" },
+  { kind: "ServiceAccount", word: "service[-_]?account" },
+] as const;
 
 /** Stands for the pod templates of workloads, where a rule takes a kind. */
 export const PODS = "pods";

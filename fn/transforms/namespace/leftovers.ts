@@ -6,8 +6,9 @@ import { lateWritesOf } from "../../engine/late-writes.ts";
 import { certifiedNames, MAY_HOLD_CERTIFICATE } from "../../k8s/certificates.ts";
 import { decodeSecretValue, isCrd, isSecret } from "../../k8s/kinds.ts";
 import type { MovePlan } from "../../k8s/move/plan.ts";
-import { type Text, textsIn } from "../../k8s/move/texts.ts";
+import { textsIn } from "../../k8s/move/texts.ts";
 import { type Use, usesIn } from "../../k8s/move/uses.ts";
+import type { Text } from "../../k8s/relations/texts.ts";
 import type { Resource } from "../../kio/resource.ts";
 
 const CAUSE = ["namespace", "name"];

@@ -24,10 +24,13 @@ export function checkRelations(drafts: readonly Draft[]): Result[] {
 
   return lostRelations(change, (earlier) => suspects.has(successors.get(earlier))).flatMap((relation) => {
     const { code, source, path, target, targetPaths, problem, remedy } = relation;
-    const cause =
-      causeAt(draftOf.get(source), [path]) ??
-      causeAt(draftOf.get(target), targetPaths) ??
-      causeAt(draftOf.get(source), [["metadata", "namespace"]]);
+    const causes = [
+      causeAt(draftOf.get(source), [path]),
+      causeAt(draftOf.get(target), targetPaths),
+      causeAt(draftOf.get(source), [["metadata", "namespace"]]),
+    ].filter((cause) => cause !== undefined);
+    // A move keeps both ends together, so any other entry is the likelier cause.
+    const cause = causes.find((other) => !isMove(other)) ?? causes[0];
     if (isLeftToMove(relation, cause)) return [];
     return {
       severity: "warning",
@@ -43,7 +46,11 @@ export function checkRelations(drafts: readonly Draft[]): Result[] {
 
 /** The move reports each text that still holds the old namespace, whether or not it was the address of a Service. */
 function isLeftToMove({ by }: LostRelation, cause: Cause | undefined): boolean {
-  return (by === "address" || by === "certificate") && cause?.path[1] === "namespace";
+  return (by === "address" || by === "certificate") && isMove(cause);
+}
+
+function isMove(cause: Cause | undefined): boolean {
+  return cause?.path[1] === "namespace";
 }
 
 /** The entry that removed the resource, or that last changed one of the fields, of which the first counts most. */

@@ -1,11 +1,11 @@
 // Tells from a run's recorded changes which resources may have lost a relation, so that the others are never parsed for
 // it. A config that changes no name, label, port or key has no suspects, and the check then costs nothing.
 
-import { asMap, isMap } from "../../../core/json.ts";
+import { asMap, isMap, stringsIn } from "../../../core/json.ts";
 import type { Change } from "../../../engine/context.ts";
 import { Draft } from "../../../engine/draft.ts";
 import { MAY_HOLD_CERTIFICATE } from "../../../k8s/certificates.ts";
-import { isCrd, isSecret, isService } from "../../../k8s/kinds.ts";
+import { isCrd, isSecret } from "../../../k8s/kinds.ts";
 import { MAKERS } from "../../../k8s/relations/table.ts";
 import { podLabels } from "../../../k8s/selectors.ts";
 import { workloadsIn } from "../../../k8s/workloads.ts";
@@ -15,13 +15,13 @@ import type { Resource } from "../../../kio/resource.ts";
 const MAX_SEARCHED_WORDS = 64;
 /** The fields in which another value makes a resource refer to something else. */
 const REFERRING_FIELD =
-  /(?:name|key|port|number|secrets?|account|kind|apiVersion|inject-ca-from.*)"?\]?$|selector|namespace/i;
+  /(?:name|key|port|number|secrets?|account|kind|subPath|apiVersion|inject-ca-from.*)"?\]?$|selector|namespace/i;
 /** The fields in which a new value can do so: it narrows a selector, or sends a name to another namespace. */
 const NARROWING_FIELD = /(?<!node)selector|\.namespaces?\b/i;
 const DATA_FIELD = /^\.(?:data|binaryData|stringData)\b/;
 /** Ports and what holds them, the versions of a definition, and the names that a controller gives to what it makes. */
 const OFFERING_FIELD =
-  /\.ports\b|(?:ontainers|\.deployments)(?:\[[^\]]*\])?$|^\.spec\.(?:versions|names|secretName|target)\b/;
+  /\.ports\b|(?:ontainers|\.deployments|\.spec|\.template|\.jobTemplate)(?:\[[^\]]*\])?$|^\.spec\.(?:versions|names|secretName|target)\b/;
 
 /** The drafts whose references must be looked at. */
 export function suspectsAmong(drafts: readonly Draft[]): Set<Draft> {
@@ -32,23 +32,24 @@ export function suspectsAmong(drafts: readonly Draft[]): Set<Draft> {
   if (words.size === 0) return new Set(referring);
 
   const pattern = new RegExp([...words].map((word) => word.replace(/\W/g, "\\$&")).join("|"));
-  const hasLostService = changed.some((draft) => isService(draft.shipped) && hasLeft(draft));
+  const hasLostAddress = changed.some(
+    (draft) =>
+      /^Service(?:Account)?$/.test(draft.shipped.ref.kind) && (hasLeft(draft) || draft.changes.some(mayLosePart)),
+  );
   // The address in a certificate or a Secret is encoded, so no search for a word finds it.
   const mayHideAddress = (resource: Resource) => isSecret(resource) || mayMention(resource, MAY_HOLD_CERTIFICATE);
   const mentioning = drafts.filter(
-    ({ shipped }) => mayMention(shipped, pattern) || (hasLostService && mayHideAddress(shipped)),
+    ({ shipped }) => mayMention(shipped, pattern) || (hasLostAddress && mayHideAddress(shipped)),
   );
   return new Set([...referring, ...mentioning]);
 }
 
-/** Every resource has labels, and they refer to nothing, so its metadata counts only with annotations. */
+/** Every resource has labels, and they refer to nothing, so of its metadata only the annotations count. */
 function mayMention(resource: Resource, pattern: RegExp): boolean {
-  return resource
-    .keys()
-    .some(
-      (key) =>
-        resource.mayMention(key, pattern) && (key !== "metadata" || resource.mayMention(key, /inject-ca-from|\.svc/)),
-    );
+  const isInAnnotations = () =>
+    resource.mayMention("metadata", "annotations") &&
+    [...stringsIn(resource.get(["metadata", "annotations"]))].some(([, text]) => pattern.test(text));
+  return resource.keys().some((key) => resource.mayMention(key, pattern) && (key !== "metadata" || isInAnnotations()));
 }
 
 function changesReference({ field, before, after }: Change): boolean {
@@ -90,5 +91,7 @@ function wordsAtRisk(draft: Draft): string[] {
   const made = MAKERS.filter(({ from }) => from === kind).flatMap(({ at }) =>
     at.flatMap((path) => earlier.spelling(path) ?? []),
   );
-  return [name, ...made, ...labelKeys, ...labels.flatMap(Object.keys)];
+  // A selector that only rules some out holds no word of what it selects.
+  const operators = earlier.ref.namespace === draft.ref.namespace ? [] : ["NotIn", "DoesNotExist"];
+  return [name, ...made, ...operators, ...labelKeys, ...labels.flatMap(Object.keys)];
 }
