@@ -105,6 +105,33 @@ test.each([
   expect(override(MOVE, custom("example.com/v1", "Store", spec), bundle("vendor")).codes).toEqual(WARNED),
 );
 
+test.each(["--tls-secret=vendor/made-later", "db-api.vendor.identity", "identity.vendor.cluster.local"])(
+  "%s is shaped like a namespace, even if the word is the product's",
+  (text) => {
+    const account = resource("v1", "ServiceAccount", "db-api", { metadata: { namespace: "vendor" } });
+    const input = [...withText("vendor", text, { name: "vendor" }), account];
+    expect(override(MOVE, input).codes).toEqual(WARNED);
+    expect(cleanly(EVERYWHERE, input)[0].data.k).toBe(moved(text));
+  },
+);
+
+test.each([
+  ["vendor.org https://docs.vendor.io/start", {}],
+  ["METRIC_NAMESPACE=vendor", { name: "vendor" }],
+  [
+    "--config=/etc/vendor/a.yaml /var/tmp/vendor",
+    { main: { volumeMounts: [{ name: "a", mountPath: "/etc/vendor" }] } },
+  ],
+])("%s is something else", (text, options) =>
+  expect(cleanly(EVERYWHERE, withText("vendor", text, options))[0].data.k).toBe(text),
+);
+
+test("a label that holds the namespace does not make it the product's name", () => {
+  const input = withText("vendor", "regex: ^proxy;vendor$");
+  input[1].spec.template.metadata.labels["example.com/control-plane-ns"] = "vendor";
+  expect(cleanly(EVERYWHERE, input)[0].data.k).toBe("regex: ^proxy;new$");
+});
+
 test("a resource's own name is no address", () => {
   const main = { envFrom: [{ configMapRef: { name: "db.vendor" } }] };
   const [settings, web] = cleanly(
@@ -155,6 +182,11 @@ describe.each(["kube-system", "default"])("out of %s", (home) => {
   test("only the bundle's addresses move", () =>
     expect(cleanly(EVERYWHERE, withText(home, `db.${home}.svc dns.${home}.svc --level=${home}`))[0].data.k).toBe(
       `db.new.svc dns.${home}.svc --level=${home}`,
+    ));
+
+  test("only the bundle's identities move", () =>
+    expect(cleanly(MOVE, withText(home, `/ns/${home}/runner /ns/${home}/sa/other`))[0].data.k).toBe(
+      `/ns/new/runner /ns/${home}/sa/other`,
     ));
 
   test("a selector that spared it spares both", () => {

@@ -1,18 +1,20 @@
 // What a move to another namespace knows of the bundle before it changes anything.
 
-import { asMap, asText, type Path, startsWith } from "../../core/json.ts";
+import { asList, asMap, asText, type Path, startsWith } from "../../core/json.ts";
 import { groupOf, type Resource } from "../../kio/resource.ts";
 import { isCrd, isNamespace, isService } from "../kinds.ts";
 import { namesOf } from "../names.ts";
 import { referencesOf } from "../relations/references.ts";
 import { Targets } from "../relations/targets.ts";
 import { podLabels } from "../selectors.ts";
-import { workloadsIn } from "../workloads.ts";
+import { containersOf, workloadsIn } from "../workloads.ts";
 
 /** The cluster keeps things of its own in these, so only what the bundle ships may leave them. */
 const CLUSTER_NAMESPACES = ["kube-system", "default"];
 /** Labels that charts fill from the namespace or the release, and that say nothing of the product's name. */
-const INSTANCE_LABEL = /instance|namespace/i;
+const INSTANCE_LABEL = /instance|namespace|(?:^|[-_./])ns$/i;
+/** A folder in which a program keeps its own files, under its own name. */
+const PROGRAM_FOLDER = /^\/(?:etc|opt|usr\/(?:share|lib|local))\/([\w-]+)(?:\/|$)/;
 
 export function isClusterNamespace(name: string): boolean {
   return CLUSTER_NAMESPACES.includes(name);
@@ -62,7 +64,14 @@ export class MovePlan {
         ),
       ]),
     ].map((title) => `-${title.replace(/[._]/g, "-")}-`);
-    this.#productNames = new Set(from.filter((name) => titles.some((title) => title.includes(`-${name}-`))));
+    const folders = workloads
+      .flatMap((workload) =>
+        containersOf(workload).flatMap(({ path }) => asList(workload.resource.get([...path, "volumeMounts"]))),
+      )
+      .map((mount) => PROGRAM_FOLDER.exec(String(asMap(mount).mountPath))?.[1]);
+    this.#productNames = new Set(
+      from.filter((name) => folders.includes(name) || titles.some((title) => title.includes(`-${name}-`))),
+    );
   }
 
   /** Whether an old namespace's name is also the product's, or an everyday word, so that a bare use proves nothing. */

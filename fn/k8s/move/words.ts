@@ -2,8 +2,8 @@
 
 import { asList } from "../../core/json.ts";
 import { parseReference, suffixOf } from "../image-reference.ts";
-import { isClusterNamespace, type MovePlan } from "./plan.ts";
 import type { Text } from "../relations/texts.ts";
+import { isClusterNamespace, type MovePlan } from "./plan.ts";
 
 export type Verdict =
   /** It certainly means the namespace, and what it means there is moving. */
@@ -34,6 +34,11 @@ interface Surroundings {
 const REACH = 200;
 const SAYS_NAMESPACE =
   /name[-_]?spaces?(?:[-_.]?(?:names?|list|selector|override|regex))?["']?$|^NAMESPACES?_|(?:^|[-_.])ns$|^-n$/i;
+/** The prefix of a metric's name is called a namespace too. */
+const SAYS_METRIC_PREFIX = /metrics?[-_.]?namespace$/i;
+/** What a value of the form `NAMESPACE/NAME` is given to. */
+const SAYS_KIND = /(?:secret|config[-_]?map|service|account|certificate)s?(?:[-_.]?names?)?$/i;
+const PUBLIC_DOMAIN = /\.(?:com|org|net|io|dev|sh)$/;
 const SAYS_IMAGE = /image|repo(?!rt)|registry|chart/i;
 const SAYS_PROSE = /^(?:description|summary|message|displayName|notes?)$|\/description$/i;
 /** The key or flag that a value is given to in a text, with any values of the same list between them. */
@@ -51,9 +56,14 @@ export function wordVerdict(word: Word, plan: MovePlan): Verdict {
 
   const known = isLabel ? undefined : knownForm(name, { before, after }, title, plan);
   if (known) return known;
+  // `vendor.org` is somebody's domain, as in an API group or a link.
+  if (PUBLIC_DOMAIN.test(dotted) && /^\.\w+(?![\w-]|\.\w)/.test(after)) return "stays";
   // A word that a dot or a slash joins to more is part of a host or a path, whatever the text is called.
   const standsAlone = dotted === name && !before.endsWith("/") && !after.startsWith("/");
-  if (standsAlone && (SAYS_NAMESPACE.test(title) || standsBesideNamespace(word, before + after))) return "doubtful";
+  const saysNamespace = SAYS_NAMESPACE.test(title) && !SAYS_METRIC_PREFIX.test(title);
+  if (standsAlone && (saysNamespace || standsBesideNamespace(word, before + after))) return "doubtful";
+  const mayQualify = !isLabel && !isClusterNamespace(name) && !PUBLIC_DOMAIN.test(dotted);
+  if (mayQualify && qualifiesName({ before, after }, title, plan)) return "doubtful";
   if (isLabel || plan.isCommonWord(name) || isClusterNamespace(name)) return "stays";
   const isName = path.at(-1) === "name" || (text === name && plan.names.has(name));
   return isName || SAYS_PROSE.test(word.title) || isImage(name, { before, after }, title) ? "stays" : "doubtful";
@@ -73,7 +83,7 @@ function knownForm(name: string, { before, after }: Surroundings, title: string,
   // `system:serviceaccount:vendor:web`, and a mesh's `/ns/vendor/sa/web`.
   if (/\bsystem:serviceaccounts?:$/.test(before)) return ifShipped(plan.accounts, /^:([\w.*-]+)/.exec(after)?.[1]);
   if (before.endsWith("/ns/") && /^(?:\/|$)/.test(after))
-    return ifShipped(plan.accounts, /^\/sa\/([\w.*-]+)/.exec(after)?.[1]);
+    return ifShipped(plan.accounts, /^\/(?:sa\/)?([\w.*-]+)/.exec(after)?.[1]);
   // A path of the API, or kpt's `apps/namespaces/vendor/Deployment/web`.
   if (before.endsWith("/namespaces/") && after.startsWith("/"))
     return ifShipped(plan.movingNames, /^\/\w+\/([\w.-]+)/.exec(after)?.[1]);
@@ -83,6 +93,14 @@ function knownForm(name: string, { before, after }: Surroundings, title: string,
   if (/^cert-manager\.io\/inject-ca-from/.test(title)) return ifShipped(plan.movingNames, item);
   const endsAsName = next === "" || (next.length > 1 && !plan.isCommonWord(name));
   return endsAsName && plan.movingNames.has(item) ? "moves" : undefined;
+}
+
+/** Whether the word says where something is, as in `--tls-secret=vendor/made-later` or `web-api.vendor.identity`. */
+function qualifiesName({ before, after }: Surroundings, title: string, plan: MovePlan): boolean {
+  const host = /(?<![\w./-])([a-z\d]+-[a-z\d-]+)\.$/.exec(before)?.[1] ?? "";
+  if (plan.services.has(host) || plan.accounts.has(host) || after.startsWith(".cluster.local")) return true;
+  const isPair = !/[\w./-]$/.test(before) && /^\/[a-z\d.-]+(?![\w./:@-])/.test(after);
+  return isPair && SAYS_KIND.test(title) && !SAYS_IMAGE.test(title);
 }
 
 /** Whether the same line or list also names `kube-system`, as lists of namespaces to skip do. */
