@@ -3,12 +3,12 @@
 import { formatField } from "../core/field.ts";
 import type { Json } from "../core/json.ts";
 import type { Cause, ResourceRef, Result } from "../core/result.ts";
-import { pairResources } from "../derive/pair-resources.ts";
 import { MASK, Masker } from "../engine/mask.ts";
 import type { History, Outcome } from "../engine/outcome.ts";
 import { immutableChanges } from "../k8s/immutable.ts";
 import { markOf, withMark } from "../kio/bookkeeping.ts";
 import { identityOf, type Manifest } from "../kio/resource.ts";
+import { pairResources } from "../pairing/pair-resources.ts";
 import { listImages } from "../report/images.ts";
 import { formatResult } from "../report/results.ts";
 import type { Config } from "../spec/config.ts";

@@ -6,10 +6,10 @@ import { fieldStep, isIndexStep, overlaps } from "../core/field.ts";
 import type { Json, JsonMap } from "../core/json.ts";
 import { asList, asMap, child, equal, groupBy, isList, isMap, plain } from "../core/json.ts";
 import type { Cause } from "../core/result.ts";
-import { pairEntries } from "../derive/list-entries.ts";
 import type { History } from "../engine/outcome.ts";
 import { flagName, groupArguments } from "../k8s/arguments.ts";
 import { parseReference, suffixOf } from "../k8s/image-reference.ts";
+import { pairEntries } from "../pairing/pair-entries.ts";
 import { openEmbedded } from "../yaml/embedded.ts";
 
 /** What stands at one place in each release, and in the config's output for each. */

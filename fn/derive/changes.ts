@@ -19,12 +19,13 @@ import {
 import { follow, parsePath } from "../core/path.ts";
 import { patchStrategyOf, REPLACE } from "../k8s/patch-strategies.ts";
 import { typeBelow } from "../k8s/types.ts";
+import type { Position } from "../pairing/meaning.ts";
+import { isBlank, isSame, positionBelow } from "../pairing/meaning.ts";
+import { pairEntries } from "../pairing/pair-entries.ts";
 import type { Edit } from "../spec/schema.ts";
 import { operate } from "../transforms/edits/operations.ts";
 import { openEmbedded, setThrough } from "../yaml/embedded.ts";
-import { pairEntries, patternFor, stepTo } from "./list-entries.ts";
-import type { Position } from "./meaning.ts";
-import { isBlank, isSame, positionBelow } from "./meaning.ts";
+import { patternFor, stepTo } from "./list-entries.ts";
 import { replacementsBetween } from "./replacements.ts";
 
 export interface PathChange {

@@ -11,7 +11,7 @@ import {
   removeArgument,
   replaceFlag,
 } from "../k8s/arguments.ts";
-import { isSame } from "./meaning.ts";
+import { isSame } from "../pairing/meaning.ts";
 
 export interface FlagChanges {
   /** Each replaces the flag of its name, or is appended. */

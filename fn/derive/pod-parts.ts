@@ -6,9 +6,9 @@ import { asList, asMap, child, isList, isMap } from "../core/json.ts";
 import { checkType } from "../k8s/check-types.ts";
 import { identifyingKeys, indexesOfEntry, isSameEntry } from "../k8s/list-entries.ts";
 import { isModel, typeBelow } from "../k8s/types.ts";
-import { pairEntries } from "./list-entries.ts";
-import type { Position } from "./meaning.ts";
-import { isBlank, isSame, isUnordered } from "./meaning.ts";
+import type { Position } from "../pairing/meaning.ts";
+import { isBlank, isSame, isUnordered } from "../pairing/meaning.ts";
+import { pairEntries } from "../pairing/pair-entries.ts";
 import { joinParts } from "./recogniser.ts";
 
 /** The parts that turn one value of a model into another, each holding one change. */

@@ -8,10 +8,10 @@ import { errorResult } from "../core/result.ts";
 import type { Outcome } from "../engine/outcome.ts";
 import { selects } from "../k8s/names.ts";
 import type { Manifest } from "../kio/resource.ts";
+import { differingKeys, ownValue } from "../pairing/meaning.ts";
 import type { Config } from "../spec/config.ts";
 import type { Sides } from "./draft-spec.ts";
 import { remainderAfter } from "./draft-spec.ts";
-import { differingKeys, ownValue } from "./meaning.ts";
 
 export function wrongResources(outcome: Outcome, sides: Sides): Map<Manifest, Result> {
   const { pairs, gone } = remainderAfter(outcome, sides);

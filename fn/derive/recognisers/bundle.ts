@@ -7,9 +7,9 @@ import { coverageIndex } from "../../k8s/budgets.ts";
 import { isBudget } from "../../k8s/kinds.ts";
 import { clusterScopeTest } from "../../k8s/namespaces.ts";
 import { workloadsIn } from "../../k8s/workloads.ts";
+import { ownValue } from "../../pairing/meaning.ts";
 import { operate } from "../../transforms/edits/operations.ts";
 import { Scope, selectableOf, targetScope } from "../lift.ts";
-import { ownValue } from "../meaning.ts";
 import type { Recogniser, ResourcePair } from "../recogniser.ts";
 import { joinParts, openPairs } from "../recogniser.ts";
 

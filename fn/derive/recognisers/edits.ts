@@ -5,13 +5,13 @@ import type { Json, JsonMap } from "../../core/json.ts";
 import { canonical, equal, isList, mergeKeys, setIn } from "../../core/json.ts";
 import { parsePath } from "../../core/path.ts";
 import { modelOf } from "../../k8s/types.ts";
+import { isSame, ownValue, rootOf } from "../../pairing/meaning.ts";
 import type { Edit } from "../../spec/schema.ts";
 import { operate } from "../../transforms/edits/operations.ts";
 import { findPlaces } from "../../transforms/edits/places.ts";
 import type { PathChange } from "../changes.ts";
 import { changesBetween } from "../changes.ts";
 import { targetScope } from "../lift.ts";
-import { isSame, ownValue, rootOf } from "../meaning.ts";
 import type { Recogniser, ResourcePair } from "../recogniser.ts";
 import { DETAIL } from "../recogniser.ts";
 
