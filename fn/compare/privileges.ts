@@ -1,0 +1,157 @@
+// What a release may do in the cluster that the one before it could not.
+
+import { asList, asText, getIn, groupBy } from "../core/json.ts";
+import { describeRef, type ResourceRef } from "../core/result.ts";
+import { isNamespace } from "../k8s/kinds.ts";
+import type { BundleChange } from "../k8s/relations/lost.ts";
+import { aggregatedGains, type PolicyChange, rightsGained } from "../k8s/rights/gains.ts";
+import { describeGain } from "../k8s/rights/phrases.ts";
+import { podPrivilegesGained } from "../k8s/rights/pods.ts";
+import { isBinding, Policy } from "../k8s/rights/policy.ts";
+import { account, RBAC, readSubject } from "../k8s/rights/subjects.ts";
+import { containersOf, type Workload, workloadsIn } from "../k8s/workloads.ts";
+import { isKind, type Resource } from "../kio/resource.ts";
+
+/** One entry for each subject, role of the cluster's, or workload that gains something, with its gravest gain first. */
+export function privilegesGained(change: BundleChange): { resource: ResourceRef; gains: string[] }[] {
+  const home = impliedNamespace(change);
+  const policies: PolicyChange = {
+    before: new Policy(change.before, home),
+    after: new Policy(change.after, home),
+    formerNamespaces: new Map(
+      [...change.successors].flatMap(([old, now]) => (isNamespace(old) ? [[now.ref.name, old.ref.name] as const] : [])),
+    ),
+  };
+  const workloads = pairWorkloads(change);
+  const formerSelf = formerSelves(change, workloads, policies, home);
+  const ofSubjects = policies.after.subjects().map((subject) => ({
+    resource: subject,
+    gains: describeGain(rightsGained(policies, subject, formerSelf(subject)), policies.after),
+  }));
+  const ofRoles = aggregatedGains(policies).map(({ role, gain }) => ({
+    resource: { apiVersion: `${RBAC}/v1`, kind: "ClusterRole", name: role },
+    gains: describeGain(gain, policies.after, "").map((phrase, index) =>
+      index === 0 ? `whoever holds this role of the cluster's ${phrase}` : phrase,
+    ),
+  }));
+  const accounts = accountsIn(change.after, home);
+  const accountSwitch = (earlier: Workload, workload: Workload) => {
+    const [old, now] = [accountOf(earlier, home), accountOf(workload, home)];
+    if (describeRef(formerSelf(now)) === describeRef(old) || !hasToken(workload, accounts.get(describeRef(now))))
+      return [];
+    const gains = describeGain(rightsGained(policies, now, old), policies.after);
+    return gains.map((phrase, index) =>
+      index === 0 ? `now runs as the ${describeRef(now)}, which ${phrase}` : phrase,
+    );
+  };
+  const ofWorkloads = [...workloads].map(([workload, earlier]) => ({
+    resource: refOf(workload),
+    gains: [...podPrivilegesGained(earlier, workload), ...(earlier ? accountSwitch(earlier, workload) : [])],
+  }));
+  return [...ofSubjects, ...ofWorkloads, ...ofRoles].filter(({ gains }) => gains.length > 0);
+}
+
+function refOf({ resource: { ref }, base, kind, name }: Workload): ResourceRef {
+  return base.length > 0 ? { ...ref, apiVersion: "apps/v1", kind, name } : ref;
+}
+
+function accountsIn(resources: readonly Resource[], home: string): Map<string, Resource> {
+  const accounts = resources.filter((resource) => isKind(resource, "", "ServiceAccount"));
+  return new Map(accounts.map((resource) => [describeRef(subjectOf(resource, home)), resource]));
+}
+
+function subjectOf({ ref }: Resource, home: string): ResourceRef {
+  return account(ref.namespace ?? home, ref.name);
+}
+
+function accountOf({ resource, podSpec }: Workload, home: string): ResourceRef {
+  const named = (field: string) => asText(resource.get([...podSpec, field]));
+  return account(resource.ref.namespace ?? home, named("serviceAccountName") || named("serviceAccount") || "default");
+}
+
+function hasToken({ resource, podSpec }: Workload, serviceAccount: Resource | undefined): boolean {
+  const field = "automountServiceAccountToken";
+  if ((resource.get([...podSpec, field]) ?? serviceAccount?.get([field])) !== false) return true;
+  return asList(resource.get([...podSpec, "volumes"]))
+    .flatMap((volume) => asList(getIn(volume, ["projected", "sources"])))
+    .some((source) => getIn(source, ["serviceAccountToken"]) !== undefined);
+}
+
+/**
+ * The namespace of the resources that name none, or "". Charts leave it out of an account and spell it out in the
+ * account's bindings, and a release may start or stop writing it.
+ */
+function impliedNamespace({ before, after, successors }: BundleChange): string {
+  const bound = [before, after].flatMap((resources) => {
+    const accounts = accountsIn(resources, "");
+    return resources
+      .filter(isBinding)
+      .flatMap((binding) => asList(binding.get(["subjects"])).flatMap((subject) => readSubject(subject, "") ?? []))
+      .filter((subject) => !accounts.has(describeRef(subject)) && accounts.has(describeRef(account("", subject.name))))
+      .flatMap(({ namespace }) => namespace ?? []);
+  });
+  const written = [...successors].flatMap(([{ ref: old }, { ref: now }]) =>
+    old.kind === now.kind && !old.kind.startsWith("Cluster") && !(old.namespace && now.namespace)
+      ? (old.namespace ?? now.namespace ?? [])
+      : [],
+  );
+  const [only = "", ...others] = new Set(bound.length > 0 ? bound : written);
+  return others.length === 0 ? only : "";
+}
+
+/** Each new workload with the old one that it continues, also where its kind or its operator's version has changed. */
+function pairWorkloads({ before, after, successors }: BundleChange): Map<Workload, Workload | undefined> {
+  const pairs = new Map(
+    after.flatMap(workloadsIn).map((workload): [Workload, Workload | undefined] => [workload, undefined]),
+  );
+  const unpaired = new Set(before.flatMap(workloadsIn));
+  const positions = new Map(after.map((resource, index) => [resource, index]));
+  const placeOf = ({ resource }: Workload) => positions.get(resource);
+  const nextPlaceOf = ({ resource }: Workload) => positions.get(successors.get(resource) ?? resource);
+  const pairBy = (oldKey: (workload: Workload) => string, newKey = oldKey) => {
+    const candidates = groupBy([...unpaired].reverse(), oldKey);
+    for (const [workload, known] of pairs) {
+      const earlier = known ? undefined : candidates.get(newKey(workload))?.pop();
+      if (earlier && unpaired.delete(earlier)) pairs.set(workload, earlier);
+    }
+  };
+  pairBy(
+    (old) => `${nextPlaceOf(old)} ${old.name}`,
+    (now) => `${placeOf(now)} ${now.name}`,
+  );
+  pairBy(
+    (old) => `${nextPlaceOf(old)}`,
+    (now) => `${placeOf(now)}`,
+  );
+  pairBy(({ resource, name }) => `${resource.ref.namespace} ${name}`);
+  pairBy((workload) => `${workload.resource.ref.namespace} ${repositoriesOf(workload)}`);
+  return pairs;
+}
+
+function repositoriesOf(workload: Workload): string[] {
+  const images = containersOf(workload).map(({ path }) => asText(workload.resource.get([...path, "image"])) ?? "");
+  return images.map((image) => image.replace(/(?::[\w.-]+)?(?:@.*)?$/, "")).sort();
+}
+
+/** An account has few fields to be known by, so a new one also continues one that is gone if it runs the same workload. */
+function formerSelves(
+  { before, after, successors }: BundleChange,
+  workloads: ReadonlyMap<Workload, Workload | undefined>,
+  policies: PolicyChange,
+  home: string,
+): (subject: ResourceRef) => ResourceRef {
+  const [oldAccounts, newAccounts] = [accountsIn(before, home), accountsIn(after, home)];
+  const former = new Map<string, ResourceRef>();
+  for (const resource of oldAccounts.values()) {
+    const successor = successors.get(resource);
+    if (successor) former.set(describeRef(subjectOf(successor, home)), subjectOf(resource, home));
+  }
+  for (const [workload, earlier] of workloads) {
+    if (!earlier) continue;
+    const [old, now] = [accountOf(earlier, home), accountOf(workload, home)];
+    const isGone = !newAccounts.has(describeRef(old)) && policies.after.grantsOf(old).length === 0;
+    const isNew = !oldAccounts.has(describeRef(now)) && policies.before.grantsOf(now).length === 0;
+    if (isGone && isNew) former.set(describeRef(now), old);
+  }
+  return (subject) => former.get(describeRef(subject)) ?? subject;
+}
