@@ -13,26 +13,26 @@ import { fileFailure } from "./files.ts";
 const CHUNK_SIZE = 2 ** 20;
 
 /** Everything up to the end of a stream. Throws a Failure as soon as it passes the size limit. */
-export async function readToEnd(stream: Readable, file: string): Promise<Buffer> {
+export function readToEnd(stream: Readable, file: string): Promise<Buffer> {
   // Chunks that were kept to be joined would be a second copy, whose memory the allocator does not give back. Room that
   // is never written to costs no memory, so the buffer grows in large steps.
   let buffer = Buffer.allocUnsafe(0);
   let size = 0;
-  try {
-    for await (const chunk of stream as AsyncIterable<Buffer>) {
+  // Events spare Node compiling its async iterator, which costs a short run some milliseconds.
+  return new Promise((resolve, reject) => {
+    stream.on("error", (error) => reject(error instanceof Failure ? error : fileFailure(file, error)));
+    stream.on("end", () => resolve(buffer.subarray(0, size)));
+    stream.on("data", (chunk: Buffer) => {
       const needed = size + chunk.length;
-      if (needed > MAX_INPUT_BYTES) throw tooLarge(file);
+      if (needed > MAX_INPUT_BYTES) return void stream.destroy(tooLarge(file));
       if (needed > buffer.length) {
         const larger = Buffer.allocUnsafe(Math.max(needed, CHUNK_SIZE, 4 * buffer.length));
         buffer.copy(larger, 0, 0, size);
         buffer = larger;
       }
       size += chunk.copy(buffer, size);
-    }
-  } catch (error) {
-    throw error instanceof Failure ? error : fileFailure(file, error);
-  }
-  return buffer.subarray(0, size);
+    });
+  });
 }
 
 /** Writes the pieces a chunk at a time, so that a large output is never copied whole. Rejects if a write fails. */
