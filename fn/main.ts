@@ -1,4 +1,5 @@
 // The only file that touches `process`. It never calls process.exit(), which can cut piped output short.
+import { runCli } from "./commands/cli.ts";
 import { reply } from "./commands/command.ts";
 import { errorCode } from "./io/files.ts";
 import { watchHeap } from "./io/heap.ts";
@@ -8,19 +9,13 @@ import { tuneV8 } from "./io/tuning.ts";
 /** The package's version, which the build fills in. */
 declare const VERSION: string;
 
-/** Whether this is the bundle for a call with no arguments, from which the build drops all other commands. */
-declare const IS_FUNCTION_BUNDLE: boolean;
-
 async function main(): Promise<void> {
   const observe = tuneV8();
   // Success is declared only once the last byte is out.
   process.exitCode = 1;
   const { argv, env, platform } = process;
   const refusal = watchHeap([env.NODE_OPTIONS, ...process.execArgv].join(" "));
-  const run = IS_FUNCTION_BUNDLE
-    ? (await import("./commands/function.ts")).runBareCall
-    : (await import("./commands/cli.ts")).runCli;
-  const answer = await run({
+  const answer = await runCli({
     args: argv.slice(2),
     env,
     platform,

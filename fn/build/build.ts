@@ -17,6 +17,19 @@ const httpClientApart: Plugin = {
     bundler.onResolve({ filter: /^\.\/http-client\.ts$/ }, () => ({ path: "./http-client.cjs", external: true })),
 };
 
+/**
+ * Puts the KRM function in the place of the whole command line. A dynamic import would do that too, but esbuild then wraps
+ * every module in a function of its own, and keeps code that nothing uses.
+ */
+const functionAlone: Plugin = {
+  name: "function-alone",
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /commands[\\/]cli\.ts$/ }, () => ({
+      contents: 'export { runBareCall as runCli } from "./function.ts";',
+      loader: "ts",
+    })),
+};
+
 async function bundle(entry: string, outfile: string, options: BuildOptions = {}): Promise<Metafile> {
   const { metafile } = await build({
     entryPoints: [entry],
@@ -40,12 +53,12 @@ async function bundleProgram(name: "function" | "commands"): Promise<Metafile> {
   const metafile = await bundle("fn/main.ts", file, {
     banner: { js: "(function (require) {" },
     footer: { js: "})" },
-    define: { VERSION: JSON.stringify(version), IS_FUNCTION_BUNDLE: String(name === "function") },
+    define: { VERSION: JSON.stringify(version) },
     // yaml's Node build reads process.env for every token; this is the same code without that.
     alias: { yaml: "./node_modules/yaml/browser/index.js" },
     // The launcher runs a plain script, which has require() but no import().
     supported: { "dynamic-import": false },
-    plugins: [httpClientApart],
+    plugins: name === "function" ? [httpClientApart, functionAlone] : [httpClientApart],
   });
   if (!isAscii(readFileSync(file)))
     throw new Error(`${file} must be ASCII; write other characters in patterns as \\u escapes`);

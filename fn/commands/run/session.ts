@@ -4,7 +4,7 @@ import { emptyConfig, readConfigs } from "../../configs.ts";
 import { errorResult, Failure, hasErrors, type Result } from "../../core/result.ts";
 import type { Library } from "../../engine/load/library.ts";
 import type { Outcome } from "../../engine/outcome.ts";
-import type { Fetcher } from "../../io/fetcher.ts";
+import { type Fetcher, withFetcher } from "../../io/fetcher.ts";
 import type { Guard } from "../../io/files.ts";
 import { fileLibrary } from "../../io/library.ts";
 import { listFiles, readFiles } from "../../io/manifest-files.ts";
@@ -88,7 +88,6 @@ export class Session {
 
   /** Downloads, with progress on stderr. Returns the fault that ended it, if any. */
   async fetch(use: (fetcher: Fetcher) => Promise<void>): Promise<Result[]> {
-    const { withFetcher } = await import("../../io/fetcher.ts");
     try {
       await withFetcher(this.store, this.#system.env, progressOn(this.#system), use);
       return [];
