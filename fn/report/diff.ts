@@ -77,9 +77,9 @@ function markdown(histories: readonly History[]): string {
   return fitIntoComment(`**${summary(histories, explanations)}**`, folds);
 }
 
-function json(histories: readonly History[]): string {
-  const explanations = explain(histories);
-  const resources = explanations.map(({ action, ref, cause, fields }) => ({
+/** A resource's changes, as `-o json` has them. */
+export function describeExplanation({ action, ref, cause, fields }: Explanation) {
+  return {
     action,
     resource: ref,
     cause: cause && describeCause(cause),
@@ -89,8 +89,12 @@ function json(histories: readonly History[]): string {
       after,
       causes: causes.map(describeCause),
     })),
-  }));
-  return printableJson({ resources, summary: summary(histories, explanations) });
+  };
+}
+
+function json(histories: readonly History[]): string {
+  const explanations = explain(histories);
+  return printableJson({ resources: explanations.map(describeExplanation), summary: summary(histories, explanations) });
 }
 
 export const DIFF_FORMATS: Readonly<Record<string, (histories: readonly History[], paint: Paint) => string>> = {

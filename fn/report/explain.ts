@@ -3,7 +3,7 @@
 import { type Difference, differences } from "../core/differences.ts";
 import { type Field, fieldStep } from "../core/field.ts";
 import type { Json } from "../core/json.ts";
-import { groupBy } from "../core/json.ts";
+import { groupBy, plain } from "../core/json.ts";
 import type { Cause, ResourceRef } from "../core/result.ts";
 import type { Change } from "../engine/context.ts";
 import { Masker } from "../engine/mask.ts";
@@ -25,8 +25,7 @@ export interface Explanation {
   texts(): readonly [string, string];
 }
 
-export function explain(histories: readonly History[]): Explanation[] {
-  const masker = new Masker(histories);
+export function explain(histories: readonly History[], masker = new Masker(histories)): Explanation[] {
   return histories.flatMap((history) => explainResource(history, masker) ?? []);
 }
 
@@ -67,9 +66,11 @@ function explainResource(history: History, masker: Masker): Explanation | undefi
 }
 
 function netDifferences(before: Manifest, after: Manifest, isWrittenInParts: (field: Field) => boolean): Difference[] {
-  return [...new Set([...before.keys(), ...after.keys()])].flatMap((key) => [
-    ...differences(before.get([key]), after.get([key]), [fieldStep(key)], isWrittenInParts),
-  ]);
+  // Blocks whose text is the same on both sides are never parsed.
+  return [...new Set([...before.keys(), ...after.keys()])]
+    .filter((key) => !before.agreesOn(key, after))
+    .flatMap((key) => [...differences(before.peek([key]), after.peek([key]), [fieldStep(key)], isWrittenInParts)])
+    .map(({ field, before: old, after: now }) => ({ field, before: plain(old), after: plain(now) }));
 }
 
 /** The entries that wrote at, above or below a field. Of writes to one field, only the last shows. */

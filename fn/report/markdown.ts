@@ -21,6 +21,20 @@ export function codeSpan(text: string): string {
   return fence + gap + line + gap + fence;
 }
 
+/** A word of letters, with the punctuation of a sentence around it. Nothing in it can start a link, a mention or a tag. */
+const PLAIN_WORD = /^\(?[a-z]+(?:['-][a-z]+)*\)?[,.;:]?$|^\(?\d+\)?[,;:]?$/i;
+
+/** A sentence that may hold text from manifests. Each word that is not a plain one stands in a code span. */
+export function prose(text: string): string {
+  return printable(text)
+    .split(" ")
+    .map((word) => {
+      const [, core = "", end = ""] = /^(.*?)([,.;:]?)$/.exec(word) ?? [];
+      return core === "" || PLAIN_WORD.test(word) ? word : codeSpan(core) + end;
+    })
+    .join(" ");
+}
+
 /** A fenced block, cut short if it is long. */
 export function codeBlock(lines: readonly string[], language = "text"): string {
   const more = lines.length > MAX_BLOCK_LINES ? [`… and ${lines.length - MAX_BLOCK_LINES} more lines`] : [];
@@ -38,14 +52,24 @@ export function collapsible(title: string, body: string): string {
   return `<details><summary>${escaped}</summary>\n\n${body}\n\n</details>`;
 }
 
-/** The lead, and as many of the blocks as a comment holds. */
-export function fitIntoComment(lead: string, blocks: readonly string[]): string {
-  let size = lead.length;
+/** As many of the blocks as fit into so many characters, in order, and then a line that counts the rest. */
+export function fitBlocks(blocks: readonly string[], room: number): string[] {
+  let size = 0;
   const kept = blocks.filter((block) => {
     size += block.length + 2;
-    return size <= MAX_COMMENT;
+    return size <= room;
   });
   const rest =
     kept.length < blocks.length ? [`${blocks.length - kept.length} more did not fit; \`-o json\` has all.`] : [];
-  return `${[lead, ...kept, ...rest].join("\n\n")}\n`;
+  return [...kept, ...rest];
+}
+
+/** The room that a comment has left after a text. */
+export function roomAfter(text: string): number {
+  return MAX_COMMENT - text.length;
+}
+
+/** The lead, and as many of the blocks as a comment holds. */
+export function fitIntoComment(lead: string, blocks: readonly string[]): string {
+  return `${[lead, ...fitBlocks(blocks, roomAfter(lead))].join("\n\n")}\n`;
 }
