@@ -1,0 +1,86 @@
+// What held together in the old output, and does not in the new one.
+
+import { fieldAt, formatField, overlaps } from "../core/field.ts";
+import { asList, asMap, groupBy, type Path } from "../core/json.ts";
+import type { ResourceRef } from "../core/result.ts";
+import type { History } from "../engine/outcome.ts";
+import { type LostRelation, lostRelations } from "../k8s/relations/lost.ts";
+import { removalOf } from "../k8s/removed-apis.ts";
+import { containersOf, runsToCompletion, workloadsIn } from "../k8s/workloads.ts";
+import type { Resource } from "../kio/resource.ts";
+import type { Outputs } from "./outputs.ts";
+
+export interface Break {
+  readonly resource: ResourceRef;
+  readonly field: string;
+  readonly message: string;
+}
+
+/** `histories` are those of the run on the new release. */
+export function breaksIn(outputs: Outputs, histories: readonly History[]): Break[] {
+  const historyOf = new Map<Resource | undefined, History>(histories.map((history) => [history.after, history]));
+  const relations = lostRelations(outputs)
+    // A word that only looks like a name is upstream's own affair, unless the config wrote it.
+    .filter((relation) => relation.by !== "mention" || isWrittenByConfig(relation, historyOf.get(relation.source)))
+    .map((relation) => ({
+      resource: relation.source.ref,
+      field: formatField(fieldOf(relation)),
+      message: `${relation.problem}; ${relation.remedy}`,
+    }));
+  return [...relations, ...portClashes(outputs), ...removedApis(outputs)];
+}
+
+function fieldOf({ source, path }: Pick<LostRelation, "source" | "path">) {
+  return fieldAt(path, (part) => source.get(part));
+}
+
+function isWrittenByConfig(relation: LostRelation, history: History | undefined): boolean {
+  return (history?.changes ?? []).some(({ field, cause }) =>
+    field.length === 0 ? cause.path[1] === "additionalManifests" : overlaps(field, fieldOf(relation)),
+  );
+}
+
+/** The ports that two containers of one pod both declare, each with the second one's path. */
+function sharedPorts(resource: Resource): { key: string; port: string; names: string[]; path: Path }[] {
+  return workloadsIn(resource).flatMap((workload) => {
+    const declared = containersOf(workload)
+      .filter((container) => !runsToCompletion(container))
+      .flatMap(({ name, path }) =>
+        asList(resource.get([...path, "ports"])).map((entry, index) => {
+          const { containerPort, protocol = "TCP" } = asMap(entry);
+          return { name, port: `${containerPort}/${protocol}`, path: [...path, "ports", index] };
+        }),
+      );
+    return [...groupBy(declared, ({ port }) => port)].flatMap(([port, users]) => {
+      const names = [...new Set(users.map(({ name }) => name))];
+      const path = users.at(-1)?.path;
+      return names.length > 1 && path ? { key: `${workload.name} ${port}`, port, names, path } : [];
+    });
+  });
+}
+
+/** Upstream may come to listen where a sidecar of the config does. The API server accepts that, and one of them then fails. */
+function portClashes({ changed }: Outputs): Break[] {
+  return changed.flatMap(({ earlier, output }) => {
+    const clashes = sharedPorts(output);
+    const known = new Set((clashes.length > 0 ? sharedPorts(earlier) : []).map(({ key }) => key));
+    return clashes
+      .filter(({ key }) => !known.has(key))
+      .map(({ port, names, path }) => ({
+        resource: output.ref,
+        field: formatField(fieldOf({ source: output, path })),
+        message: `the containers ${names.join(" and ")} now both take the port ${port}, and only one can listen on it; drop one, or give it another port`,
+      }));
+  });
+}
+
+/** A resource that had such a version in the old output too was broken before, or the cluster still serves it. */
+function removedApis({ added, changed }: Outputs): Break[] {
+  const upgraded = changed.filter(({ earlier, output }) => earlier.ref.apiVersion !== output.ref.apiVersion);
+  return [...added, ...upgraded.map(({ output }) => output)].flatMap(({ ref }) => {
+    const { release, successor } = removalOf(ref) ?? {};
+    const remedy = successor ? `move it to ${successor} with edits` : "drop it with remove";
+    const message = `Kubernetes ${release} removed the ${ref.kind} of ${ref.apiVersion}; ${remedy}, or accept this for an older cluster`;
+    return release ? { resource: ref, field: "apiVersion", message } : [];
+  });
+}
