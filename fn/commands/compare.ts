@@ -1,13 +1,23 @@
 import { existsSync } from "node:fs";
+import {
+  type Comparison,
+  DECISION_KINDS,
+  FINDING_KINDS,
+  type FindingKind,
+  openFindings,
+  REVIEW_KINDS,
+  withAccepted,
+} from "../compare/findings.ts";
 import { COMPARISON_FORMATS } from "../compare/formats.ts";
-import { compare, lenient, needsDecision, resultsToReport } from "../compare/index.ts";
+import { compare, lenient, resultsToReport } from "../compare/index.ts";
 import { isConfig } from "../configs.ts";
-import { hasErrors } from "../core/result.ts";
+import { hasErrors, type Result } from "../core/result.ts";
+import { listSome, suggestOrList } from "../core/suggest.ts";
 import { groupOf } from "../kio/resource.ts";
 import { OVERRIDES_GROUP } from "../spec/schema.ts";
 import type { Command, System } from "./command.ts";
 import { reply } from "./command.ts";
-import type { Options } from "./options.ts";
+import type { OptionName, Options } from "./options.ts";
 import { CONFIG_OPTIONS, chooseFormat, twoSides, UsageError } from "./options.ts";
 import type { Applied } from "./run/apply-inputs.ts";
 import { applyInputs } from "./run/apply-inputs.ts";
@@ -20,26 +30,57 @@ import { Session } from "./run/session.ts";
 const FINDING = 3;
 
 export const compareCommand: Command = {
-  usage: "compare -c CONFIG OLD NEW",
-  summary: "show what a new release does to a config",
-  details:
-    "Each side is a file, a folder, or for a Knative config a version in the store. Formats: text (the default), markdown, json. With --exit-code, a shadowed, unmatched or immutable finding exits with 3.",
-  options: [...CONFIG_OPTIONS, "output", "exit-code"],
+  usage: "compare [-c CONFIG] OLD NEW",
+  summary: "show what a new release breaks, risks, may do and changes",
+  details: `Each side is a file, a folder, or for a Knative config a version in the store. Formats: text (the default), markdown, json. With --exit-code, an open finding of these kinds exits with 3: ${DECISION_KINDS.join(", ")}. --fail-on also takes ${REVIEW_KINDS.join(", ")}.`,
+  options: [...CONFIG_OPTIONS, "old-config", "output", "exit-code", "fail-on", "accept"],
   takesPaths: true,
   async run(system, options) {
     const format = chooseFormat(COMPARISON_FORMATS, options);
-    const sides = twoSides(options, "OLD NEW");
-    if (options.configs.length === 0 && options.settings.length === 0) throw new UsageError("compare needs -c CONFIG");
+    const [oldSide, newSide] = twoSides(options, "OLD NEW");
+    const failingKinds = kindsToFailOn(options);
+    const oldPaths = options.valuesOf("old-config");
+    if (oldSide === "-" && oldPaths.length > 0)
+      throw new UsageError("with --old-config, OLD is read twice and cannot be stdin");
     const configFiles = await new InputReader(system).configFiles(options.configs);
-    const before = await applyToSide(system, options, configFiles, sides[0]);
-    const after = await applyToSide(system, options, configFiles, sides[1]);
+    const baseline = await applyToSide(system, options, configFiles, oldSide);
+    const before =
+      oldPaths.length > 0
+        ? await applyToSide(system, options, await new InputReader(system).configFiles(oldPaths), oldSide)
+        : baseline;
+    const after = await applyToSide(system, options, configFiles, newSide);
     const results = after.settle(resultsToReport(before.outcome, after.outcome));
     if (hasErrors(results)) return reply(results, () => "");
-    const comparison = compare(before.outcome, after.outcome, after.configs);
-    const answer = reply(results, () => format(comparison, painterFor(system)));
-    return options.flags.has("exit-code") && needsDecision(comparison) ? { ...answer, status: FINDING } : answer;
+
+    const accepted = new Set(listed(options, "accept"));
+    const found = compare(before.outcome, after.outcome, after.configs, { baseline: baseline.outcome, results });
+    const comparison = withAccepted(found, accepted);
+    const answer = reply([...results, ...staleIds(found, accepted)], () => format(comparison, painterFor(system)));
+    return openFindings(comparison, failingKinds).length > 0 ? { ...answer, status: FINDING } : answer;
   },
 };
+
+/** The values of a flag that may be repeated, and may hold a list. */
+function listed(options: Options, flag: OptionName): string[] {
+  return options.valuesOf(flag).flatMap((value) => value.split(/[\s,]+/).filter(Boolean));
+}
+
+function kindsToFailOn(options: Options): readonly FindingKind[] {
+  const names = listed(options, "fail-on");
+  if (names.length === 0) return options.flags.has("exit-code") ? DECISION_KINDS : [];
+  return names.map((name) => {
+    const kind = FINDING_KINDS.find((known) => known.toLowerCase() === name.toLowerCase().replaceAll("-", ""));
+    if (!kind) throw new UsageError(`--fail-on knows no kind "${name}"; ${suggestOrList(name, FINDING_KINDS)}`);
+    return kind;
+  });
+}
+
+function staleIds(comparison: Comparison, accepted: ReadonlySet<string>): Result[] {
+  const known = new Set([...openFindings(comparison, FINDING_KINDS), ...comparison.redundant].map(({ id }) => id));
+  const stale = [...accepted].filter((id) => !known.has(id));
+  const message = `--accept names no finding with ${listSome(stale)}; if it is from an earlier upgrade, drop it`;
+  return stale.length > 0 ? [{ severity: "info", code: "no-effect", message }] : [];
+}
 
 /** A side that is no path is the version of each operator's resource among the configs. */
 async function applyToSide(system: System, options: Options, configFiles: ConfigFiles, side: string): Promise<Applied> {

@@ -32,6 +32,9 @@ export const OPTIONS = {
   releases: { type: "string", value: "DIR", help: "the release store" },
   fetch: { type: "boolean", help: "download what the store lacks" },
   "exit-code": { type: "boolean", help: "say in the exit code whether there is anything to report" },
+  "old-config": { type: "string", value: "FILE", help: "the config as it was, which is applied to OLD; repeatable" },
+  "fail-on": { type: "string", value: "KIND,…", help: "exit with 3 for an open finding of these kinds" },
+  accept: { type: "string", value: "ID,…", help: "take these findings as decided; repeatable" },
   extra: { type: "string", value: "FILE", help: "put the fork's new resources into this file" },
   update: { type: "boolean", help: "resolve every entry again" },
   check: { type: "boolean", help: "open no network, and fail if the lock would change" },
@@ -70,6 +73,8 @@ export interface Options {
   readonly releases: string | undefined;
   /** The last value of any flag that takes one. */
   lastValue(flag: OptionName): string | undefined;
+  /** Every value of a flag that may be repeated. */
+  valuesOf(flag: OptionName): readonly string[];
 }
 
 function isFlag(name: string): name is OptionName {
@@ -112,6 +117,7 @@ export function parseOptions(args: readonly string[]): Options {
     output: valuesOf("output").at(-1),
     releases: valuesOf("releases").at(-1),
     lastValue: (flag) => valuesOf(flag).at(-1),
+    valuesOf,
   };
 }
 
@@ -143,4 +149,5 @@ export const NO_OPTIONS: Options = {
   output: undefined,
   releases: undefined,
   lastValue: () => undefined,
+  valuesOf: () => [],
 };

@@ -27,7 +27,16 @@ function causesOverlap(a: Cause, b: Cause): boolean {
 /** The misses in the new release of entries that matched the old one. */
 export function newMisses(before: Outcome, after: Outcome): (Result & { cause: Cause })[] {
   const oldMisses = missesOf(before);
-  return missesOf(after).filter(({ cause }) => !oldMisses.some((miss) => causesOverlap(miss.cause, cause)));
+  // In the config as it was, the same entry stands in another file, and perhaps at another index.
+  const subjectOf = ({ cause, message }: Result & { cause: Cause }) => `${cause.path[1]} ${message.split(";")[0]}`;
+  return missesOf(after).filter(
+    (miss) =>
+      !oldMisses.some((old) =>
+        old.cause.origin?.file === miss.cause.origin?.file
+          ? causesOverlap(old.cause, miss.cause)
+          : subjectOf(old) === subjectOf(miss),
+      ),
+  );
 }
 
 /** The new misses, each with the renames that may explain it. */

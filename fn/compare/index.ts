@@ -1,50 +1,31 @@
-// `compare`: what a new release does to a config, from the recorded changes of a run on each release.
+// `compare`: what a new release does to a config and to the cluster, from a run on each release.
 
-import { formatField } from "../core/field.ts";
+import { formatField, formatPath } from "../core/field.ts";
 import type { Json } from "../core/json.ts";
-import type { Cause, ResourceRef, Result } from "../core/result.ts";
+import type { Result } from "../core/result.ts";
 import { MASK, Masker } from "../engine/mask.ts";
 import type { History, Outcome } from "../engine/outcome.ts";
 import { immutableChanges } from "../k8s/immutable.ts";
-import { markOf, withMark } from "../kio/bookkeeping.ts";
-import { identityOf, type Manifest } from "../kio/resource.ts";
-import { pairResources } from "../pairing/pair-resources.ts";
+import { explain } from "../report/explain.ts";
 import { listImages } from "../report/images.ts";
 import { formatResult } from "../report/results.ts";
 import type { Config } from "../spec/config.ts";
+import { breaksIn } from "./broken.ts";
+import { adviceOnRefusal, dataLosses } from "./data.ts";
 import { newMisses, redundantEntries, unmatchedEntries } from "./entries.ts";
+import { type Comparison, type Findings, findingId } from "./findings.ts";
+import { type Outputs, pairHistories, pairOutputs, withoutVersionMark } from "./outputs.ts";
+import { privilegesGained } from "./privileges.ts";
+import { reachedResources } from "./reached.ts";
+import { routineNounOf } from "./routine.ts";
 import { shadowsIn } from "./shadows.ts";
-
-export interface Comparison {
-  /** Upstream changed a value that the config replaces, so the change is lost. */
-  readonly shadowed: readonly {
-    resource: ResourceRef;
-    field: string;
-    old?: Json;
-    new?: Json;
-    yours?: Json;
-    cause: Cause;
-  }[];
-  /** Entries that matched the old release, and miss the new one. */
-  readonly unmatched: readonly { cause: Cause; message: string }[];
-  /** Entries that changed the old release, and whose value the new one ships itself. */
-  readonly redundant: readonly { cause: Cause }[];
-  /** Differences between the two outputs that the API server will refuse. */
-  readonly immutable: readonly { resource: ResourceRef; field: string }[];
-  readonly images: { readonly added: readonly string[]; readonly removed: readonly string[] };
-  readonly resources: Readonly<Record<"added" | "removed" | "changed", readonly ResourceRef[]>>;
-}
 
 /** The config as it is applied for a comparison, where a miss is a finding, and a new image has no digest yet. */
 export function lenient(config: Config): Config {
   return { ...config, strict: false, awaitsLock: true, isCompared: true };
 }
 
-export function needsDecision({ shadowed, unmatched, immutable }: Comparison): boolean {
-  return shadowed.length + unmatched.length + immutable.length > 0;
-}
-
-/** The errors of both runs, and the warnings of the new one that the comparison does not show as findings. */
+/** The errors of both runs, and the warnings of the new one but for its new misses. */
 export function resultsToReport(before: Outcome, after: Outcome): Result[] {
   const findings = new Set(newMisses(before, after).map(({ cause }) => cause));
   const all = [
@@ -57,60 +38,133 @@ export function resultsToReport(before: Outcome, after: Outcome): Result[] {
   return [...new Map(all.map((result) => [formatResult(result), masker.result(result)])).values()];
 }
 
-/** Each resource of the old run with its history in the new one, also where upstream has renamed it. */
-function successorsOf(before: Outcome, after: Outcome): Map<History, History> {
-  const byShipped = ({ histories }: Outcome) =>
-    new Map(histories.flatMap((history) => (history.shipped ? [[history.shipped, history] as const] : [])));
-  const [oldRuns, newRuns] = [byShipped(before), byShipped(after)];
-  const { pairs } = pairResources([...oldRuns.keys()], [...newRuns.keys()]);
-  return new Map(
-    [...pairs].flatMap(([oldResource, newResource]) => {
-      const [oldRun, newRun] = [oldRuns.get(oldResource), newRuns.get(newResource)];
-      return oldRun && newRun ? [[oldRun, newRun] as const] : [];
-    }),
-  );
+export interface CompareOptions {
+  /** The run of today's configs on the old release, if `before` is one of earlier configs. */
+  readonly baseline?: Outcome;
+  /** The results of the new run, once `accept` has had its turn. */
+  readonly results?: readonly Result[];
 }
 
-/** Compares the runs of the same configs on the old release and on the new one. */
-export function compare(before: Outcome, after: Outcome, configs: readonly Config[]): Comparison {
-  const successors = successorsOf(before, after);
+/** Compares a run on the old release with one on the new. `configs` are those of the new run. */
+export function compare(
+  before: Outcome,
+  after: Outcome,
+  configs: readonly Config[],
+  { baseline = before, results = resultsToReport(before, after) }: CompareOptions = {},
+): Comparison {
+  const histories = pairHistories(before, after);
+  const outputs = pairOutputs(before, after, histories);
   const [oldImages, newImages] = [certainImages(before, configs), certainImages(after, configs)];
   // One release may repeat a value that only the other's Secrets hold.
   const masker = new Masker([...before.histories, ...after.histories], configs, [...oldImages, ...newImages]);
-  const [oldResources, newResources] = [byIdentity(before), byIdentity(after)];
-  const changed = [...newResources].flatMap(([identity, output]) => {
-    const earlier = oldResources.get(identity);
-    return earlier && !withoutMark(earlier).equals(withoutMark(output)) ? { earlier, output } : [];
-  });
   const imagesOnlyIn = (images: ReadonlySet<string>, others: ReadonlySet<string>) =>
     [...images].filter((image) => !others.has(image)).map((image) => masker.text(image));
-  const resourcesOnlyIn = (resources: ReadonlyMap<string, Manifest>, others: ReadonlyMap<string, Manifest>) =>
-    [...resources].flatMap(([identity, { ref }]) => (others.has(identity) ? [] : ref));
+  const inCluster = findingsInCluster(outputs, after, masker);
+  const redundant = redundantEntries(baseline, after, baseline === before ? histories : pairHistories(baseline, after));
   return {
-    shadowed: [...successors].flatMap(([oldRun, newRun]) => shadowedIn(oldRun, newRun, masker)),
-    unmatched: unmatchedEntries(before, after, successors).map(({ cause, message }) => ({
+    ...inCluster,
+    unmatched: unmatchedEntries(before, after, histories).map(({ cause, message }) => ({
+      // The advice after the semicolon names whatever else the release holds.
+      id: findingId(
+        "unmatched",
+        undefined,
+        cause.path.filter((step) => typeof step === "string"),
+        masker.text(message).split(";")[0],
+      ),
       cause: masker.cause(cause),
       message: masker.text(message),
     })),
-    redundant: redundantEntries(before, after, successors).map(({ cause }) => ({ cause: masker.cause(cause) })),
-    immutable: changed.flatMap(({ earlier, output }) =>
-      immutableChanges(earlier, output).map((field) => ({ resource: output.ref, field: masker.text(field) })),
-    ),
+    shadowed: [...histories].flatMap(([oldRun, newRun]) => shadowedIn(oldRun, newRun, masker)),
+    reached: reachedResources(after, histories, configs).map(({ resource, cause, entry }) => ({
+      id: findingId("reached", resource, masker.value(entry)),
+      resource,
+      cause: masker.cause(cause),
+    })),
+    warnings: newWarnings(before, results, inCluster.broken),
+    redundant: redundant.map(({ cause }) => ({
+      id: findingId("redundant", undefined, formatPath(masker.cause(cause).path)),
+      cause: masker.cause(cause),
+    })),
     images: { added: imagesOnlyIn(newImages, oldImages), removed: imagesOnlyIn(oldImages, newImages) },
     resources: {
-      added: resourcesOnlyIn(newResources, oldResources),
-      removed: resourcesOnlyIn(oldResources, newResources),
-      changed: changed.map(({ output }) => output.ref),
+      added: outputs.added.map(({ ref }) => ref),
+      removed: outputs.removed.map(({ ref }) => ref),
+      changed: outputs.changed.map(({ output }) => output.ref),
     },
+    changes: () => explain(asHistories(outputs), masker),
   };
+}
+
+/** What applying the new output over the old one would do, whatever config made the two. */
+function findingsInCluster(outputs: Outputs, after: Outcome, masker: Masker) {
+  const dataLoss = dataLosses(outputs).map((loss) => ({
+    id: findingId("dataLoss", loss.resource, loss.field),
+    ...loss,
+  }));
+  const refused = outputs.changed.flatMap(({ earlier, output }) =>
+    immutableChanges(earlier, output).map((field) => {
+      const values = [earlier, output].map((side) => masker.manifest(side).get(field.split(".")));
+      // A stored version that a definition drops is one finding, in both lists.
+      const loss = dataLoss.find((candidate) => candidate.resource === output.ref && candidate.field === field);
+      return {
+        id: loss?.id ?? findingId("immutable", output.ref, field, ...values),
+        resource: output.ref,
+        field: masker.text(field),
+        message: loss?.message ?? adviceOnRefusal(output.ref),
+      };
+    }),
+  );
+  return {
+    dataLoss: dataLoss.map(({ id, resource, message }) => ({ id, resource, message })),
+    broken: breaksIn(outputs, after.histories).map(({ resource, field, message }) => {
+      const shown = { field: masker.field(field, resource.kind === "Secret"), message: masker.text(message) };
+      return { id: findingId("broken", resource, shown.field, shown.message.split(";")[0]), resource, ...shown };
+    }),
+    immutable: refused,
+    privileges: privilegesGained(outputs).map(({ resource, gains: found }) => {
+      const gains = found.map((gain) => masker.text(gain));
+      return { id: findingId("privileges", resource, gains), resource, message: gains.join("; "), gains };
+    }),
+  };
+}
+
+/** The warnings that the old run did not give, less those that are `broken` too. */
+function newWarnings(before: Outcome, results: readonly Result[], broken: Findings["broken"]): Findings["warnings"] {
+  const idOf = ({ code, resourceRef, field, cause }: Result) =>
+    findingId("warnings", resourceRef, code, field, resourceRef ? null : formatPath(cause?.path ?? []));
+  const known = new Set(before.results.map(idOf));
+  const brokenPlaces = new Set(broken.map(({ resource, field }) => findingId("", resource, field)));
+  return results
+    .filter((result) => result.severity === "warning" && result.code !== "unmatched" && !known.has(idOf(result)))
+    .filter(({ resourceRef, field }) => !brokenPlaces.has(findingId("", resourceRef, field)))
+    .map((result) => {
+      const { code, message, resourceRef: resource, field, cause } = result;
+      return { id: idOf(result), code, message, resource, field, cause };
+    });
+}
+
+/** The way from the old output to the new, in the form that `diff` explains. */
+function asHistories({ changed, added, removed }: Outputs): History[] {
+  return [
+    ...changed.map(({ earlier, output }) => ({
+      before: withoutVersionMark(earlier),
+      after: withoutVersionMark(output),
+    })),
+    ...added.map((after) => ({ after })),
+    ...removed.map((before) => ({ before })),
+  ].map((ends) => ({ ...ends, changes: [], moves: new Map() }));
 }
 
 function shadowedIn(oldRun: History, newRun: History, masker: Masker): Comparison["shadowed"] {
   const resource = newRun.after?.ref;
   if (!resource) return [];
-  return shadowsIn(oldRun, newRun).map(({ field, values, cause, isSecret }) => {
+  // A config that drops a version label hides nothing that its author would want.
+  const shadows = shadowsIn(oldRun, newRun).filter(
+    ({ field, values }) => values.newOutput !== undefined || !routineNounOf(field),
+  );
+  return shadows.map(({ field, values, cause, isSecret }) => {
     const shown = (value: Json | undefined) => (value === undefined ? value : isSecret ? MASK : masker.value(value));
-    return {
+    const finding = {
       resource,
       field: masker.field(formatField(field), isSecret),
       old: shown(values.oldUpstream),
@@ -118,6 +172,8 @@ function shadowedIn(oldRun: History, newRun: History, masker: Masker): Compariso
       yours: shown(values.newOutput),
       cause: masker.cause(cause),
     };
+    // The id is made of what is shown, since a short hash of a Secret's value would help to guess that.
+    return { id: findingId("shadowed", resource, finding.field, finding.old, finding.new, finding.yours), ...finding };
   });
 }
 
@@ -128,13 +184,4 @@ function certainImages(outcome: Outcome, configs: readonly Config[]): Set<string
       .flatMap(({ image, certain }) => (certain ? image : []))
       .sort(),
   );
-}
-
-function byIdentity({ resources }: Outcome): Map<string, Manifest> {
-  return new Map(resources.map((resource) => [identityOf(resource), resource]));
-}
-
-/** The source mark holds the version, which is no change of the resource's own. */
-function withoutMark(manifest: Manifest): Manifest {
-  return markOf(manifest)?.version ? withMark(manifest, { owner: "" }) : manifest;
 }

@@ -59,7 +59,7 @@ test("outside fn/operators, only help text and schema descriptions name Knative"
       .map((line) => `${file}: ${line.trim()}`),
   );
   expect(
-    lines.filter((line) => !/^(?:spec|commands)\/\S+ (?:(?:help|description|details): )?".*",$/.test(line)),
+    lines.filter((line) => !/^(?:spec|commands)\/\S+ (?:(?:help|description|details): )?["`].*["`],$/.test(line)),
   ).toEqual([]);
 });
 

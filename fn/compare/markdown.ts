@@ -1,0 +1,102 @@
+// A comparison as a pull request comment: the verdict and the findings in the open, and all else folded.
+
+import { formatField } from "../core/field.ts";
+import { groupBy } from "../core/json.ts";
+import { describeRef } from "../core/result.ts";
+import { listSome } from "../core/suggest.ts";
+import type { Explanation } from "../report/explain.ts";
+import { valueLines } from "../report/lines.ts";
+import { codeBlock, codeSpan, collapsible, fitBlocks, prose, roomAfter } from "../report/markdown.ts";
+import { type Comparison, DECISION_KINDS, openFindings } from "./findings.ts";
+import { routineNounOf, VERSION_LABELS } from "./routine.ts";
+import {
+  acceptedLines,
+  describeOthers,
+  INVENTORY_TITLE,
+  type Item,
+  inventoryOf,
+  sectionsOf,
+  summaryOf,
+} from "./sections.ts";
+
+/** A finding with more lines than this folds them, so that the first screen holds every finding. */
+const MAX_OPEN_LINES = 4;
+/** The room that the fold's own tags and title take. */
+const FOLD_SIZE = 200;
+
+function indent(block: string): string {
+  return block.replace(/^(?=.)/gm, "  ");
+}
+
+function bullet(item: Item): string {
+  const { ids, place, cause, message, lines = [], points = [] } = item;
+  const others = describeOthers(item);
+  const head = [
+    `- ${codeSpan(place)}`,
+    others && ` (${prose(others)})`,
+    cause && `, by ${codeSpan(cause)}`,
+    message && `: ${prose(message)}.`,
+    ids.length > 0 && ` <sub>${ids.join(",")}</sub>`,
+  ]
+    .filter(Boolean)
+    .join("");
+  const list = (some: readonly string[]) => some.map((point) => `- ${prose(point)}`).join("\n");
+  const [open, folded] =
+    points.length > MAX_OPEN_LINES
+      ? [points.slice(0, MAX_OPEN_LINES - 1), points.slice(MAX_OPEN_LINES - 1)]
+      : [points, []];
+  const values = lines.length > 0 && codeBlock(lines, "diff");
+  const nested = [list(open), folded.length > 0 && `\n${collapsible(`${folded.length} more`, list(folded))}`];
+  const text = [head, ...nested.flatMap((block) => (block ? indent(block) : []))].join("\n");
+  // Values stand outside the list, where no line of theirs can be taken for a part of it.
+  return values ? `${text}\n\n${lines.length > MAX_OPEN_LINES ? collapsible("The values", values) : values}` : text;
+}
+
+function resourceCount(count: number): string {
+  return `${count} ${count === 1 ? "resource" : "resources"}`;
+}
+
+/** One sentence for the changes that every release brings. */
+function routineLine(changes: readonly Explanation[]): string[] {
+  const routine = changes.flatMap(({ ref, fields }) =>
+    fields.map((field) => ({ ref, field, noun: routineNounOf(field.field) })),
+  );
+  const parts = [...groupBy(routine, ({ noun }) => noun)].flatMap(([noun, own]) => {
+    const steps = own.map(({ field: { before, after } }) => `${before ?? "(none)"} to ${after ?? "(none)"}`);
+    const values = noun === VERSION_LABELS ? `, from ${listSome(steps, 3)}` : "";
+    return noun ? `${noun} in ${resourceCount(new Set(own.map(({ ref }) => ref)).size)}${values}` : [];
+  });
+  return parts.length > 0 ? [`Not listed: ${prose(parts.join("; "))}.`] : [];
+}
+
+function changeBlock({ ref, fields }: Explanation): string[] {
+  const lines = fields
+    .filter((field) => !routineNounOf(field.field))
+    .flatMap((field) => [`@@ ${formatField(field.field)}`, ...valueLines(field)]);
+  return lines.length > 0 ? [`${codeSpan(describeRef(ref))}\n${codeBlock(lines, "diff")}`] : [];
+}
+
+/** Definitions come last, since they are long, and the first to be left out of a full comment. */
+function changesFold(comparison: Comparison, room: number): string[] {
+  const isDefinition = ({ ref }: Explanation) => Number(ref.kind === "CustomResourceDefinition");
+  const changed = comparison.changes().filter(({ action }) => action === "changed");
+  const blocks = changed.toSorted((a, b) => isDefinition(a) - isDefinition(b)).flatMap(changeBlock);
+  const body = fitBlocks([...routineLine(changed), ...blocks], room - FOLD_SIZE);
+  return changed.length > 0 ? [collapsible(`All changes, in ${resourceCount(changed.length)}`, body.join("\n\n"))] : [];
+}
+
+export function markdown(comparison: Comparison): string {
+  const findings = sectionsOf(comparison).flatMap(({ title, items }) => [`### ${title}`, ...items.map(bullet)]);
+  const hint = "Mend each finding, or pass the id beside it to `--accept`.";
+  const fold = (title: string, lines: readonly string[]) =>
+    lines.length > 0 ? [collapsible(title, codeBlock(lines, "diff"))] : [];
+  const lead = `**${summaryOf(comparison)}**`;
+  const blocks = [
+    ...findings,
+    ...(openFindings(comparison, DECISION_KINDS).length > 0 ? [hint] : []),
+    ...fold("Accepted", acceptedLines(comparison)),
+    ...fold(INVENTORY_TITLE, inventoryOf(comparison)),
+  ];
+  const head = [lead, ...fitBlocks(blocks, roomAfter(lead) - FOLD_SIZE)].join("\n\n");
+  return `${[head, ...changesFold(comparison, roomAfter(head))].join("\n\n")}\n`;
+}
