@@ -24,13 +24,12 @@ test("every flag and variable of the help is documented", async () => {
   expect(names.filter((name) => !readPage("docs/commands.md").includes(name))).toEqual([]);
 });
 
-test.each(blocksOf("yaml").filter(([, text]) => !/kind: Kptfile|^# (?:kustomization|Kptfile|Application)/.test(text)))(
-  "a config in %s is valid",
-  (_, text) => {
-    const [source] = readManifests(text.includes("apiVersion: apply") ? text : config(text)).resources;
-    expect(readConfig(source).results).toEqual([]);
-  },
-);
+test.each(
+  blocksOf("yaml").filter(([, text]) => !/kind: Kptfile|^# (?:kustomization|Kptfile|Application|\.github)/.test(text)),
+)("a config in %s is valid", (_, text) => {
+  const [source] = readManifests(text.includes("apiVersion: apply") ? text : config(text)).resources;
+  expect(readConfig(source).results).toEqual([]);
+});
 
 test.each(PAGES)("the links in %s lead somewhere", (page) => {
   const isBroken = ([, file, anchor]) => {

@@ -1,0 +1,81 @@
+// `compare` as a gate: its flags, and the job of the upgrade guide.
+import { chmodSync, cpSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { COMMAND, cli, exec, folder, ROOT, write } from "../support/command.ts";
+
+const EXAMPLE = join(ROOT, "examples/upgrade");
+const read = (name) => readFileSync(join(EXAMPLE, name), "utf8");
+const compare = (...args) => cli(["compare", "upstream.yaml", "next.yaml", ...args], { cwd: EXAMPLE });
+
+test("the example gives its comment", async () => {
+  const { stdout, status } = await compare("-c", "overrides.yaml", "-o", "markdown");
+  await expect(stdout).toMatchFileSnapshot(join(EXAMPLE, "expected.md"));
+  expect(status).toBe(0);
+});
+
+test.each([
+  [["--exit-code"], 3],
+  [["--fail-on", "privileges"], 3],
+  [["--fail-on", "broken,shadowed"], 0],
+  [["--exit-code", "--fail-on", "immutable"], 0],
+  [["--fail-on", "datalos"], 2],
+])("with no config, %j exits with %d", async (args, status) => expect((await compare(...args)).status).toBe(status));
+
+test("an accepted finding stays in the JSON, and a stale id is an info", async () => {
+  const [{ id }] = JSON.parse((await compare("-o", "json")).stdout).dataLoss;
+  const { stdout, stderr, status } = await compare("-o", "json", "--exit-code", "--accept", `${id},00000000`);
+  expect([status, JSON.parse(stdout).dataLoss]).toMatchObject([0, [{ id, accepted: true }]]);
+  expect(stderr).toMatch(/^info .*00000000/);
+});
+
+test("with one release on both sides, the report shows what a change of config does", async () => {
+  const changed = read("overrides.yaml").replace(
+    "  config:",
+    "  remove: [{kind: PersistentVolumeClaim}]\n  workloads: [{name: achive, replicas: 2}]\n  config:",
+  );
+  const cwd = folder({
+    "upstream.yaml": read("upstream.yaml"),
+    "was.yaml": read("overrides.yaml"),
+    "is.yaml": changed,
+  });
+  const { stdout } = await cli(
+    ["compare", "--old-config", "was.yaml", "-c", "is.yaml", "upstream.yaml", "upstream.yaml", "-o", "json"],
+    { cwd },
+  );
+  const { dataLoss, broken, unmatched, warnings, redundant } = JSON.parse(stdout);
+  expect([dataLoss, broken, unmatched, warnings, redundant].map(({ length }) => length)).toEqual([1, 1, 1, 0, 0]);
+});
+
+test("the guide's job posts the report, and turns green once its findings are decided", async () => {
+  expect(readFileSync(join(ROOT, "docs/guides/upgrade.md"), "utf8")).toContain(read("compare.sh"));
+  const tools = folder({
+    gh: '#!/bin/sh\nfor last; do :; done\ncat "$last"\n',
+    "apply-overrides": `#!/bin/sh\nexec "${process.execPath}" "${COMMAND}" "$@"\n`,
+  });
+  for (const name of ["gh", "apply-overrides"]) chmodSync(join(tools, name), 0o755);
+  const cwd = folder({ "vendor/all.yaml": read("upstream.yaml"), "overrides.yaml": read("overrides.yaml") });
+  cpSync(join(EXAMPLE, "compare.sh"), join(cwd, "compare.sh"));
+  await exec(
+    "sh",
+    ["-c", "git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm old"],
+    { cwd },
+  );
+  const job = () =>
+    exec("./compare.sh", [], { cwd, env: { PATH: `${tools}:${process.env.PATH}`, BASE: "HEAD", PULL_REQUEST: "1" } });
+
+  write(cwd, { "vendor/all.yaml": read("next.yaml") });
+  const red = await job();
+  expect([red.status, red.stdout]).toEqual([
+    3,
+    expect.stringContaining("To decide: 1 dataLoss, 1 broken, 1 shadowed."),
+  ]);
+
+  const [, id] = /PersistentVolumeClaim.*<sub>(\w+)/.exec(red.stdout);
+  const mended = read("overrides.yaml")
+    .replace("service: { name: archive,", "service: { name: archive-web,")
+    .replace("sandbox", "kube-node-lease,sandbox");
+  write(cwd, { "overrides.yaml": mended, "accepted.txt": `${id} # the index is rebuilt at start\n` });
+  const green = await job();
+  expect([green.status, green.stdout]).toEqual([0, expect.stringContaining("Accepted: 1.")]);
+});
