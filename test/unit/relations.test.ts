@@ -32,6 +32,8 @@ const mounting = (mount, args) =>
     { args, volumeMounts: [{ name: "v", mountPath: "/etc/app", ...mount }] },
     { volumes: [{ name: "v", configMap: { name: "app-settings" } }] },
   );
+const hook = resource("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "web-hook");
+const rightTo = (plural, name) => rbac("Role", "user", { rules: [{ resources: [plural], resourceNames: [name] }] });
 const bystander = configMap("bystander", {});
 
 const targetOf = ({ kind, metadata }) => ({ kind, name: metadata.name });
@@ -92,6 +94,12 @@ describe.each([
   ],
   ["an address in a Secret", service, core("Secret", "user", { data: { url: btoa("pass@web.vendor.svc") } })],
   ["a certificate", service, core("Secret", "user", { data: { "tls.crt": btoa(CERTIFICATE) } })],
+  ["a role for Secrets", secret, rightTo("secrets", "app-keys")],
+  ["a word after its kind", web, pods({ args: ["--target=Deployment/web"] })],
+  ["a script", web, pods({ command: ["sh", "-c", "kubectl rollout restart deployments.apps/web && sleep 1"] })],
+  ["a flag for a webhook", hook, pods({ args: ["--webhook-name=web-hook"] })],
+  ["a short DNS name", service, custom("Certificate", { dnsNames: ["web"] })],
+  ["a DNS name for pods", service, custom("Certificate", { dnsNames: ["*.web"] })],
   ["an issuer", resource("cert-manager.io/v1", "Issuer", "ca"), custom("Certificate", { issuerRef: { name: "ca" } })],
 ])("what %s names", (_, target, user) => {
   const place = { resourceRef: { name: "user" } };
@@ -197,6 +205,14 @@ test.each([
     { remove: [targetOf(settings)] },
     [settings, rbac("Role", "user", { rules: [{ resources: ["leases"], resourceNames: ["app-settings"] }] })],
   ],
+  [
+    "a Service with the name of a role's Secret",
+    edit(api, "metadata.name", "renamed"),
+    [api, core("Secret", "web-api"), rightTo("secrets", "web-api")],
+  ],
+  ["a host's name in a role", { remove: [targetOf(service)] }, [service, rightTo("leases", "web.$(NAMESPACE)")]],
+  ["a path or an image", { remove: [targetOf(web)] }, [web, inVendor("/deployment/web deployment/web:1 job/web")]],
+  ["the other webhook", { remove: [targetOf(hook)] }, [hook, pods({ args: ["--validating-webhook=web-hook"] })]],
   [
     "a namesake elsewhere",
     edit(service, "spec.ports[http].name", "a"),
@@ -327,4 +343,17 @@ test("a reference that was loose is not blamed when the entry before it goes", (
 test("the names of a certificate are read from PEM and from its base64", () => {
   for (const text of [CERTIFICATE, btoa(CERTIFICATE)])
     expect(certifiedNames(text)).toEqual(["web.vendor.svc", "web.vendor.svc.cluster.local"]);
+});
+
+test.each([
+  ["mutatingwebhookconfigurations", hook],
+  ["deployments/scale", web],
+  ["priorityclasses", resource("scheduling.k8s.io/v1", "PriorityClass", "high")],
+  ["podsecuritypolicies", resource("policy/v1beta1", "PodSecurityPolicy", "strict")],
+])("a right to one of the %s is lost by a rename, and only unused after a removal", (plural, target) => {
+  const role = rightTo(plural, target.metadata.name);
+  expect(warnings(edit(target, "metadata.name", "renamed"), target, role)).toMatchObject(
+    warning("dangling-reference", `the ${target.kind} .*which is now renamed`),
+  );
+  expect(warnings({ remove: [targetOf(target)] }, target, role)).toEqual([]);
 });

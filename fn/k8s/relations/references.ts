@@ -36,7 +36,7 @@ export interface NameReference extends Base {
   readonly name: string;
   /** Every kind that a name in a text may mean. */
   readonly kinds?: readonly string[];
-  /** Whether a pod starts without the target. */
+  /** Whether the resource works without the target, as a pod does without an optional volume. */
   readonly isOptional?: boolean;
 }
 
@@ -128,10 +128,10 @@ function partsAt(resource: Resource, base: Path, pathText: string, noun: PartNou
 
 function referencesInText(resource: Resource, path: Path, written: string): NameReference[] {
   const text = isSecret(resource) && path[0] === "data" ? decodeSecretValue(written) : written;
-  const referencesTo = (by: NameReference["by"], { name, kinds, namespace, port }: NameInText) => {
+  const referencesTo = (by: NameReference["by"], { name, kinds, namespace, port, isOptional }: NameInText) => {
     const namespaces = namespace ? [namespace] : ownNamespace(resource);
     const parts: Part[] = port ? [{ noun: "port", value: port, path, isInText: true }] : [];
-    return kinds.map((kind): NameReference => ({ by, path, kind, kinds, name, namespaces, parts }));
+    return kinds.map((kind): NameReference => ({ by, path, kind, kinds, name, namespaces, parts, isOptional }));
   };
   const by = path.includes("dnsNames") ? "certificate" : "address";
   return [

@@ -57,12 +57,22 @@ export const MAKERS: readonly { readonly from: string; readonly kind: string; re
 /** The kinds whose names programs also take as plain words, in a flag, a variable, their config or a role. */
 export const MENTIONED_KINDS = ["ConfigMap", "Secret", "Service"];
 
+/** The kinds that a role names because its holder needs them. A right to any other that is removed is merely unused. */
+export const NEEDED_KINDS = [...MENTIONED_KINDS, "ServiceAccount"];
+
+/** The kinds that a command may name as `KIND/NAME`. */
+export const PREFIXED_KINDS = [...MENTIONED_KINDS, "Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob"];
+
+const WEBHOOK_WORD = "webhook(?:[-_]?config(?:uration)?)?";
+
 /** How a flag, variable or key says which kind its value names. Each word is a regular expression, in any case. */
 export const KIND_WORDS = [
   { kind: "ConfigMap", word: "config[-_]?map" },
   { kind: "Secret", word: "secret" },
   { kind: "Service", word: "service" },
   { kind: "ServiceAccount", word: "service[-_]?account" },
+  { kind: "MutatingWebhookConfiguration", word: `(?<!validating[-_]?)${WEBHOOK_WORD}` },
+  { kind: "ValidatingWebhookConfiguration", word: `(?<!mutating[-_]?)${WEBHOOK_WORD}` },
 ] as const;
 
 /** Stands for the pod templates of workloads, where a rule takes a kind. */

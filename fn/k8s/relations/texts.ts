@@ -3,7 +3,7 @@
 import { asList, asMap, asText, type Path } from "../../core/json.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { isConfigMap } from "../kinds.ts";
-import { KIND_WORDS, MENTIONED_KINDS } from "./table.ts";
+import { KIND_WORDS, MENTIONED_KINDS, NEEDED_KINDS, PREFIXED_KINDS } from "./table.ts";
 
 /** A string of a resource. */
 export interface Text {
@@ -19,6 +19,8 @@ export interface NameInText {
   /** Set if the form is one that can mean nothing else. */
   readonly namespace?: string;
   readonly port?: string;
+  /** Whether nothing breaks if it is removed. */
+  readonly isOptional?: boolean;
 }
 
 const VARIABLE = String.raw`\$[({]\w+[)}]`;
@@ -44,6 +46,13 @@ const TYPED_WORDS = KIND_WORDS.map(({ kind, word }) => ({
     "gi",
   ),
 }));
+/** `deployment/web` or `statefulsets.apps/db`, as kubectl takes them. */
+const PREFIXED_NAME = new RegExp(
+  String.raw`(?<![\w./-])(${PREFIXED_KINDS.join("|")})s?(?:\.apps|\.batch)?/([a-z\d]+(?:[.-][a-z\d]+)*)${END}(?![/:@])`,
+  "gi",
+);
+/** `web`, `web.vendor` or `*.web`, among the names that a certificate is to have. */
+const SHORT_DNS_NAME = /^(?:\*\.)?([a-z\d-]+)(?:\.([a-z\d-]+))?$/;
 const SCHEME_PORTS = [
   ["http://", "80"],
   ["https://", "443"],
@@ -63,13 +72,17 @@ export function titleOf({ resource, path }: Text): string {
 /** Each name comes in its surest form only: an address, else a host, else a word with a kind, else any word. */
 export function namesInText(place: Text): NameInText[] {
   const { resource, path, text } = place;
+  const certain = [...addressesIn(text), ...identitiesIn(text)];
+  const permitted = permittedKinds(place);
+  if (permitted) return [...certain, ...permitted.map((kind) => permissionFor(kind, text))];
   const takesWords =
     (isConfigMap(resource) && path[0] === "data") ||
     /^(?:args|command|resourceNames)$/.test(String(path.at(-2))) ||
     (path.at(-3) === "env" && path.at(-1) === "value");
-  const forms = [[...addressesIn(text), ...identitiesIn(text)]];
+  const forms = [certain];
   if (takesWords || text.includes("://")) forms.push(hostsIn(place, takesWords));
-  if (takesWords) forms.push(...(permittedBy(place) ?? [typedWordsIn(place), wordsIn(place)]));
+  if (takesWords) forms.push(prefixedNamesIn(text), typedWordsIn(place), wordsIn(place));
+  if (path.at(-2) === "dnsNames") forms.push(shortDnsNamesIn(place));
   const seen = new Set<string>();
   const keysOf = ({ name, kinds, port }: NameInText) => kinds.map((kind) => `${kind}/${name}:${port ?? ""}`);
   return forms.flatMap((names) => {
@@ -121,13 +134,29 @@ function hostsIn({ resource, text }: Text, takesWords: boolean): NameInText[] {
   );
 }
 
-/** A role's `resourceNames` are of the kinds in its `resources`. Undefined for any other string. */
-function permittedBy({ resource, path, text }: Text): NameInText[][] | undefined {
+/** A role's `resourceNames` are of the kinds in its `resources`, here in lower case. Undefined for any other string. */
+export function permittedKinds({ resource, path }: Text): string[] | undefined {
   const listed = path.at(-2) === "resourceNames" ? asList(resource.get([...path.slice(0, -2), "resources"])) : [];
   if (listed.length === 0 || listed.includes("*")) return undefined;
-  const plurals = listed.map((entry) => String(entry).split("/")[0]);
-  const kinds = KIND_WORDS.map(({ kind }) => kind).filter((kind) => plurals.includes(`${kind.toLowerCase()}s`));
-  return [[{ name: text, kinds }]];
+  const singularOf = (plural: string) => plural.replace(/ies$/, "y").replace(/(?<=ss)es$|s$/, "");
+  return [...new Set(listed.map((entry) => singularOf(String(entry).replace(/\/.*/, ""))))];
+}
+
+function permissionFor(kind: string, name: string): NameInText {
+  const needed = NEEDED_KINDS.find((other) => other.toLowerCase() === kind);
+  return { name, kinds: [needed ?? kind], isOptional: needed === undefined };
+}
+
+function prefixedNamesIn(text: string): NameInText[] {
+  return Array.from(text.matchAll(PREFIXED_NAME), ([, prefix = "", name = ""]) => ({
+    name,
+    kinds: PREFIXED_KINDS.filter((kind) => kind.toLowerCase() === prefix.toLowerCase()),
+  }));
+}
+
+function shortDnsNamesIn({ resource, text }: Text): NameInText[] {
+  const [, name, namespace] = SHORT_DNS_NAME.exec(text) ?? [];
+  return name && isNearby(resource, namespace) ? [{ name, kinds: ["Service"] }] : [];
 }
 
 function typedWordsIn(place: Text): NameInText[] {
