@@ -60,6 +60,10 @@ describe.each([
     [{ args: ["--watch-namespace=vendor"] }],
     [{ args: ["--namespace", "vendor"] }],
     [{ command: ["sh", "-c", "kubectl -n vendor get pods"] }],
+    [{ args: ["label", "ns", "vendor", "team=a"] }],
+    [{ command: ["kubectl", "annotate", "namespace", "vendor", "team=a"] }],
+    [{ command: ["sh", "-c", "kubectl wait namespace/vendor --for=create"] }],
+    [{ env: [{ name: "CONFIG", value: '{"publicGateway": "vendor/made-later"}' }] }],
     [{ args: ["--skip=kube-system,vendor"] }],
     [{ env: [{ name: "WATCH_NAMESPACES", value: "a,vendor" }] }],
     [{ env: [{ name: "CONFIG", value: "leader:\n  namespace: vendor\n" }] }],
@@ -67,6 +71,12 @@ describe.each([
   ])("%j is reported, and moves under everywhere", (main) => {
     expect(override(MOVE, bundle("vendor", { main, name })).codes).toEqual(WARNED);
     expect(mainOf(cleanly(EVERYWHERE, bundle("vendor", { main, name }))[0])).toMatchObject(moved(main));
+  });
+
+  test.each(["namespaces", "namespaces/finalizers"])("a role's right to its own %s moves", (resources) => {
+    const rules = [{ resources: [resources], resourceNames: ["vendor", "other"] }];
+    const [role] = cleanly(MOVE, resource(RBAC, "ClusterRole", "own", { rules }), bundle("vendor", { name }));
+    expect(role.rules).toEqual(moved(rules));
   });
 
   test("a certificate is reported, also under everywhere", () => {
@@ -178,6 +188,12 @@ describe.each(["kube-system", "default"])("out of %s", (home) => {
       ]);
     },
   );
+
+  test("a role's right to the Namespace stays, with a warning", () => {
+    const rules = [{ resources: ["namespaces"], resourceNames: [home] }];
+    const { items, codes } = override(EVERYWHERE, resource(RBAC, "ClusterRole", "own", { rules }), bundle(home));
+    expect([items[0].rules, codes]).toEqual([rules, WARNED]);
+  });
 
   test("only the bundle's addresses move", () =>
     expect(cleanly(EVERYWHERE, withText(home, `db.${home}.svc dns.${home}.svc --level=${home}`))[0].data.k).toBe(

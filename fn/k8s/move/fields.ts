@@ -4,7 +4,7 @@ import { asMap, asText } from "../../core/json.ts";
 import { groupOf } from "../../kio/resource.ts";
 import { isConfigMap, isNamespace, isSecret } from "../kinds.ts";
 import { NAME_OF_NAMESPACE } from "../namespaces.ts";
-import { type Text, titleOf } from "../relations/texts.ts";
+import { permittedKinds, type Text, titleOf } from "../relations/texts.ts";
 import { typeAt } from "../types.ts";
 import { isClusterNamespace, type MovePlan } from "./plan.ts";
 import type { Verdict } from "./words.ts";
@@ -26,6 +26,7 @@ export function fieldVerdict(place: Text, plan: MovePlan): Verdict | undefined {
   )
     return plan.staysBehind(resource) ? "stays" : "moves";
   if (title === RELEASE_NAMESPACE) return "moves";
+  if (permittedKinds(place)?.includes("namespace")) return isClusterNamespace(name) ? "shared" : "moves";
   if (title === NAME_OF_NAMESPACE) {
     if (!isClusterNamespace(name) || path[0] === "metadata") return "moves";
     return holder.operator === "NotIn" ? "spares" : "shared";

@@ -37,7 +37,7 @@ const SAYS_NAMESPACE =
 /** The prefix of a metric's name is called a namespace too. */
 const SAYS_METRIC_PREFIX = /metrics?[-_.]?namespace$/i;
 /** What a value of the form `NAMESPACE/NAME` is given to. */
-const SAYS_KIND = /(?:secret|config[-_]?map|service|account|certificate)s?(?:[-_.]?names?)?$/i;
+const SAYS_KIND = /(?:secret|config[-_]?map|service|account|certificate|issuer|gateway)s?(?:[-_.]?names?)?$/i;
 const PUBLIC_DOMAIN = /\.(?:com|org|net|io|dev|sh)$/;
 const SAYS_IMAGE = /image|repo(?!rt)|registry|chart/i;
 const SAYS_PROSE = /^(?:description|summary|message|displayName|notes?)$|\/description$/i;
@@ -62,6 +62,7 @@ export function wordVerdict(word: Word, plan: MovePlan): Verdict {
   const standsAlone = dotted === name && !before.endsWith("/") && !after.startsWith("/");
   const saysNamespace = SAYS_NAMESPACE.test(title) && !SAYS_METRIC_PREFIX.test(title);
   if (standsAlone && (saysNamespace || standsBesideNamespace(word, before + after))) return "doubtful";
+  if (!isLabel && dotted === name && followsItsKind(word, { before, after })) return "doubtful";
   const mayQualify = !isLabel && !isClusterNamespace(name) && !PUBLIC_DOMAIN.test(dotted);
   if (mayQualify && qualifiesName({ before, after }, title, plan)) return "doubtful";
   if (isLabel || plan.isCommonWord(name) || isClusterNamespace(name)) return "stays";
@@ -101,6 +102,14 @@ function qualifiesName({ before, after }: Surroundings, title: string, plan: Mov
   if (plan.services.has(host) || plan.accounts.has(host) || after.startsWith(".cluster.local")) return true;
   const isPair = !/[\w./-]$/.test(before) && /^\/[a-z\d.-]+(?![\w./:@-])/.test(after);
   return isPair && SAYS_KIND.test(title) && !SAYS_IMAGE.test(title);
+}
+
+/** Whether a command gives the word as a Namespace: as `namespace/vendor`, or as the argument after `ns`. */
+function followsItsKind({ resource, path, text, name }: Word, { before, after }: Surroundings): boolean {
+  const index = path.at(-1);
+  const isArgument = text === name && typeof index === "number" && /^(?:args|command)$/.test(String(path.at(-2)));
+  const lead = isArgument ? `${resource.get([...path.slice(0, -1), index - 1])}/` : before;
+  return /(?<![\w./-])(?:ns|namespaces?)\/$/i.test(lead) && !/^[/:@]/.test(after);
 }
 
 /** Whether the same line or list also names `kube-system`, as lists of namespaces to skip do. */
