@@ -1,7 +1,7 @@
 // A move accounts for every use of the old namespace: it is moved, reported, or plainly something else.
 import { describe, expect, test } from "vitest";
 import { CERTIFICATE } from "../support/certificate.ts";
-import { cleanly, override } from "../support/core.ts";
+import { attempt, cleanly, override } from "../support/core.ts";
 import { configMap, container, deployment, mainOf, resource } from "../support/manifests.ts";
 
 const RBAC = "rbac.authorization.k8s.io/v1";
@@ -240,4 +240,11 @@ test("a pod that names no namespace takes its account along", () => {
   const [web, , account] = bundle("default", { pod: { serviceAccountName: "runner" } });
   delete web.metadata.namespace;
   expect(cleanly(MOVE, web, account).map(({ metadata }) => metadata.namespace)).toEqual(["new", "new"]);
+});
+
+test("a move answers for the namesakes that it makes, and not for those of the input", () => {
+  const twins = (...namespaces) => namespaces.map((namespace, n) => configMap("notes", { n: `${n}` }, { namespace }));
+  expect(cleanly(MOVE, twins("vendor", "vendor")).map(({ metadata }) => metadata.namespace)).toEqual(["new", "new"]);
+  const both = { namespace: { name: "new", from: ["vendor", "other"] } };
+  expect(attempt(both, twins("vendor", "other")).codes).toEqual(["error invalid-config"]);
 });

@@ -26,7 +26,9 @@ function causeOfIdentity({ journal }: Context, resource: Resource): Path | undef
 function reportCollisions(context: Context, moved: readonly Resource[]): void {
   const byIdentity = groupBy(context.resources.filter(hasName), identityOf);
   for (const [identity, [resource]] of groupBy(moved, identityOf)) {
-    if (!resource || (byIdentity.get(identity)?.length ?? 0) < 2) continue;
+    // Two that came with one identity were not made one by this config.
+    const origins = new Set(byIdentity.get(identity)?.map((one) => identityOf(context.journal.original(one) ?? one)));
+    if (!resource || origins.size < 2) continue;
     const message = `there are now two of ${describeRef(resource.ref)}; rename one with edits, or drop one with remove`;
     context.report("error", "invalid-config", message, causeOfIdentity(context, resource), { resource });
   }
