@@ -104,7 +104,7 @@ function rewriteDocuments(
 
 function rewriteDocument(text: string, value: Json): string {
   const isJson = isJsonText(text);
-  const written = splice(parseTree(text.replaceAll("\r\n", "\n")), value, isJson);
+  const written = splice(parseTree(text.replaceAll("\r\n", "\n")), value, isJson, true);
   const ended = text.endsWith("\n") || !isJson ? written : written.replace(/\n$/, "");
   return text.includes("\r\n") ? ended.replaceAll("\n", "\r\n") : ended;
 }

@@ -22,13 +22,14 @@ import { reword } from "./reword.ts";
 /**
  * The tree's text, changed to read as `value`. Anything but a swap of one-line scalars is parsed again to prove
  * it; if that fails, the document is written anew, which keeps its data and spelling but not its comments.
+ * A new key goes last. With `keepsSorted`, one in a map whose keys are sorted goes where it sorts.
  */
-export function splice(tree: Tree, value: Json, isJson = false): string {
+export function splice(tree: Tree, value: Json, isJson = false, keepsSorted = false): string {
   const { text, root } = tree;
   if (equal(root.value, value)) return text;
   const style = styleOf(text, isJson);
   for (const literals of [true, false]) {
-    const splicer = new Splicer(tree, { ...style, literals });
+    const splicer = new Splicer(tree, { ...style, literals }, keepsSorted);
     if (!splicer.editInside(root, value, false)) break;
     const result = splicer.result();
     if (splicer.isTrivial || equal(readBack(result), value)) return result;
@@ -56,6 +57,17 @@ function isAbsent(node: Node): boolean {
   return node.start === node.end;
 }
 
+/** Fewer keys are often in order by chance. */
+const MIN_SORTED_KEYS = 4;
+
+/** Whether a program has sorted the map, as Helm's `toYaml` does. */
+function isSorted({ entries }: MapNode): boolean {
+  return (
+    entries.length >= MIN_SORTED_KEYS &&
+    entries.every(({ key, merges }, index) => !merges && (index === 0 || (entries[index - 1]?.key ?? "") < key))
+  );
+}
+
 /** What the splice does for one entry of a map or list: keep it with a value, drop it, or add this text. */
 type EntryEdit = { readonly keep: Entry; readonly value: Json } | { readonly drop: Entry } | { readonly add: string };
 
@@ -68,7 +80,10 @@ class Splicer {
   /** Nodes that no longer hold their old value, so an alias to them must be written out. */
   readonly #stale = new Set<Node>();
 
-  constructor(tree: Tree, style: Style) {
+  readonly #keepsSorted: boolean;
+
+  constructor(tree: Tree, style: Style, keepsSorted: boolean) {
+    this.#keepsSorted = keepsSorted;
     this.#tree = tree;
     this.#emitter = new Emitter(style);
   }
@@ -112,7 +127,10 @@ class Splicer {
       return [{ drop: pair }, ...[...used].map(({ key }) => write(key))];
     });
     const added = Object.keys(map).filter((key) => !node.byKey.has(key));
-    return plan.concat(added.map(write));
+    if (added.length === 0 || !this.#keepsSorted || !isSorted(node)) return plan.concat(added.map(write));
+    // With no merge key, the plan has one step for each entry.
+    const steps = new Map(node.entries.map(({ key }, index) => [key, plan[index]]));
+    return [...steps.keys(), ...added].sort().map((key) => steps.get(key) ?? write(key));
   }
 
   /** Readers disagree on a key that is both merged and written, so a change to a merged key writes them all out. */
