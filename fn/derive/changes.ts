@@ -25,8 +25,9 @@ import { pairEntries } from "../pairing/pair-entries.ts";
 import type { Edit } from "../spec/schema.ts";
 import { operate } from "../transforms/edits/operations.ts";
 import { openEmbedded, setThrough } from "../yaml/embedded.ts";
+import { dataIn } from "./data-text.ts";
 import { patternFor, stepTo } from "./list-entries.ts";
-import { replacementsBetween } from "./replacements.ts";
+import { lineChanges } from "./replacements.ts";
 
 export interface PathChange {
   readonly field: Field;
@@ -169,24 +170,37 @@ function orderingPatch(
 }
 
 /**
- * The changes inside a text: by path into its YAML or JSON if that gives exactly the new text, else by lines. Undefined
- * if restating the whole text is shorter.
+ * The changes inside a text: by path if it holds YAML or JSON, else by lines. Undefined if the text is to be restated,
+ * as is another file altogether, or one that differs only in comments and layout.
  */
 export function changesInText(before: string, after: string): PathChange[] | undefined {
-  const [old, now] = [before, after].map((text) => (/\n.|^\s*[[{]/.test(text) ? openEmbedded(text) : undefined));
-  const structural =
-    old && now && isMap(old) === isMap(now) ? changesBetween(old, now, { key: "", isBuiltIn: false, field: [] }) : [];
-  const size = JSON.stringify(structural.map(({ operation }) => Object.values(operation))).length;
-  const isExact =
-    structural.length > 0 &&
-    structural.every(({ field }) => field.length > 0) &&
-    structural.reduce<Json | undefined>(applyInText, before) === after;
-  if (isExact && size < after.length) return structural;
-  return replacementsBetween(before, after)?.map((replace) => ({ field: [], operation: { replace } }));
+  const [old, now] = [before, after].map(dataIn);
+  if (!old && !now) return lineChanges(before, after)?.map((operation) => ({ field: [], operation }));
+  const isOtherFile = isMap(old) && !isEmpty(old) && Object.keys(old).every((key) => child(now, key) === undefined);
+  const changes = old && now && !isOtherFile ? changesInData(old, now) : [];
+  return changes.length > 0 && changes.every(({ field, operation }) => field.length > 0 || !("set" in operation))
+    ? changes
+    : undefined;
+}
+
+/** Only the program that reads the data knows what an empty value or an order means there, so each counts. */
+function changesInData(before: Json | undefined, after: Json | undefined): PathChange[] {
+  if (equal(before, after)) return [];
+  // An edit cannot set a key to null, but it can set the map that holds it.
+  if (isMap(before) && isMap(after) && Object.keys(after).every((key) => after[key] !== null || before[key] === null))
+    return [...new Set([...Object.keys(before), ...Object.keys(after)])].flatMap((key) =>
+      changesInData(child(before, key), child(after, key)).map((change) => ({
+        ...change,
+        field: [fieldStep(key), ...change.field],
+      })),
+    );
+  const inParts = changesBetween(before, after, { key: "", isBuiltIn: false, field: [] });
+  const isExact = !isMap(after) && equal(inParts.reduce<Json | undefined>(applyInText, before), after);
+  return isExact ? inParts : [{ field: [], operation: { set: plain(after) ?? null } }];
 }
 
 function applyInText(text: Json | undefined, { field, operation }: PathChange): Json | undefined {
-  const steps = parsePath(field.join("")) ?? [];
+  const steps = field.length > 0 ? (parsePath(field.join("")) ?? []) : [];
   const [{ path, value, stuckAt } = { path: [], value: undefined, stuckAt: 0 }] = follow(text, steps, openEmbedded);
   const last = steps.at(-1);
   const edit = { target: {}, path: "", ...operation };

@@ -16,6 +16,7 @@ import { differingKeys } from "../pairing/meaning.ts";
 import { pairResources } from "../pairing/pair-resources.ts";
 import { deployable } from "../render.ts";
 import { toYaml } from "../yaml/write/emit.ts";
+import { inLayoutOf } from "./data-text.ts";
 import type { Sides } from "./draft-spec.ts";
 import { broughtBy, draftSpec, libraryOf } from "./draft-spec.ts";
 import { printConfig } from "./print.ts";
@@ -88,7 +89,9 @@ function tryOnce(
   const errors = reported.filter(({ severity }) => severity === "error");
   if (lenience.strict === undefined && errors.length > 0 && errors.every(({ cause }) => cause?.path[3] === "inline"))
     return tryOnce(sides, { extra }, { strict: false });
-  const faults = hasErrors(reported) ? blame(reported, sides, configs[0]) : wrongResources(outcome, sides);
+  const faults = hasErrors(reported)
+    ? blame(reported, sides, configs[0])
+    : wrongResources(inLayoutOf(sides.pairing.pairs, outcome), sides);
   return { text, extraText, results: reported, faults };
 }
 

@@ -1,6 +1,7 @@
-// The difference between two texts as literal replacements of lines.
+// The difference between two texts as edits: lines that are appended, and short literal replacements.
 
 import { diffLines } from "diff";
+import type { Edit } from "../spec/schema.ts";
 import { operate } from "../transforms/edits/operations.ts";
 
 /** A shorter text is as quick to read whole as a replacement in it is. */
@@ -11,11 +12,17 @@ const MAX_REPLACEMENTS = 8;
 const MAX_SHARE = 0.7;
 /** Bounds the line diff, whose time grows with the square of the changed lines. */
 const MAX_CHANGED_LINES = 1000;
-/** If this many lines around a hunk do not make it unique, the text repeats itself and is better restated. */
-const MAX_CONTEXT_LINES = 12;
+/** The more that a replacement looks for, the sooner a release breaks it, and the less a reader sees what it changes. */
+const MAX_FROM_LINES = 4;
+const MAX_FROM_LENGTH = 240;
+/** In a longer line, a replacement names only the words around the change. */
+const MAX_WHOLE_LINE = 80;
+const CONTEXT_WORDS = 2;
 
-/** Each replaces text that occurs once. Undefined if they would not be much shorter than the new text. */
-export function replacementsBetween(before: string, after: string): { from: string; to: string }[] | undefined {
+type LineChange = Pick<Edit, "add" | "replace">;
+
+/** Each replacement is of text that occurs once. Undefined if they would not be much shorter than the new text. */
+export function lineChanges(before: string, after: string): LineChange[] | undefined {
   const lines = before.split(/(?<=\n)/);
   const parts = lines.length >= MIN_LINES ? diffLines(before, after, { maxEditLength: MAX_CHANGED_LINES }) : undefined;
   const hunks: { start: number; end: number; text: string }[] = [];
@@ -32,18 +39,39 @@ export function replacementsBetween(before: string, after: string): { from: stri
     if (!added) line += count;
   }
   let text = before;
-  const replacements = hunks.map((hunk) => {
-    const replace = withContext(lines, hunk, text);
-    text = String(operate({ target: {}, path: "", replace }, text).value);
-    return replace;
+  const applied = (change: LineChange) => String(operate({ target: {}, path: "", ...change }, text).value);
+  const changes = hunks.map((hunk): LineChange => {
+    const append = { add: [hunk.text.replace(/\r?\n$/, "")] };
+    const isAppended = hunk.start === lines.length && applied(append) === after;
+    const change = isAppended ? append : { replace: narrowed(withContext(lines, hunk, text), text) };
+    text = applied(change);
+    return change;
   });
+  const replacements = changes.flatMap(({ replace }) => replace ?? []);
   const size = replacements.reduce((sum, { from, to }) => sum + Math.max(from.length, to.length), 0);
+  const isShort = ({ from }: { from: string }) =>
+    from.length <= MAX_FROM_LENGTH && from.trimEnd().split("\n").length <= MAX_FROM_LINES;
   return text === after &&
     parts &&
     replacements.length <= MAX_REPLACEMENTS &&
+    replacements.every(isShort) &&
     size < MAX_SHARE * Math.max(before.length, after.length)
-    ? replacements
+    ? changes
     : undefined;
+}
+
+/** A long replacement without the words that both sides start and end with, if the rest is still unique. */
+function narrowed(replacement: { from: string; to: string }, whole: string) {
+  if (replacement.from.length <= MAX_WHOLE_LINE) return replacement;
+  const [old = [], now = []] = [replacement.from, replacement.to].map((side) => side.split(/(?<=[\s,;])(?=\S)/));
+  const shared = Math.min(old.length, now.length);
+  let [head, tail] = [0, 0];
+  while (head < shared && old[head] === now[head]) head++;
+  while (head + tail < shared && old.at(-1 - tail) === now.at(-1 - tail)) tail++;
+  const [from = "", to = ""] = [old, now].map((words) =>
+    words.slice(Math.max(0, head - CONTEXT_WORDS), words.length - Math.max(0, tail - CONTEXT_WORDS)).join(""),
+  );
+  return whole.indexOf(from) === whole.lastIndexOf(from) ? { from, to } : replacement;
 }
 
 /** A hunk with as many lines around it as it takes to be unique in the text. */
@@ -57,7 +85,7 @@ function withContext(
     const trail = lines.slice(end, end + Math.floor(reach / 2)).join("");
     const [from, to] = [lead + lines.slice(start, end).join("") + trail, lead + text + trail];
     const isUnique = from.trim() !== "" && whole.indexOf(from) === whole.lastIndexOf(from);
-    if ((isUnique && to !== "") || reach >= MAX_CONTEXT_LINES) {
+    if ((isUnique && to !== "") || reach >= MAX_FROM_LINES) {
       // The line ends and the indentation that both share only make the entry harder to read.
       const margin = /^[ \t]*/.exec(from)?.[0] ?? "";
       const [trimmedFrom, trimmedTo] = [from, to].map((side) => side.slice(margin.length).replace(/\n$/, ""));

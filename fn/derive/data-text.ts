@@ -1,0 +1,36 @@
+// Text that holds YAML or JSON. It is changed by path, which gives the fork's data in upstream's layout.
+
+import type { Json } from "../core/json.ts";
+import { asMap, canonical, isMap, stringsIn } from "../core/json.ts";
+import type { Outcome } from "../engine/outcome.ts";
+import type { Manifest } from "../kio/resource.ts";
+import { isJsonText, openEmbedded } from "../yaml/embedded.ts";
+
+/** The map or list in a text. A script or a sentence may parse as a map by chance, and then has blanks in its keys. */
+export function dataIn(text: string): Json | undefined {
+  if (!/\n|^\s*[[{]/.test(text) || text.startsWith("#!")) return undefined;
+  const data = openEmbedded(text);
+  const isProse = isMap(data) && !isJsonText(text) && Object.keys(asMap(data)).some((key) => /\s/.test(key));
+  return isProse ? undefined : data;
+}
+
+/** The output with each text spelt as the fork spells the same data, so that a comparison passes over the layout. */
+export function inLayoutOf(forks: ReadonlyMap<Manifest, Manifest>, outcome: Outcome): Outcome {
+  const histories = outcome.histories.map((history) => {
+    const { before, after } = history;
+    const fork = before && forks.get(before);
+    return fork && after && after !== before ? { ...history, after: withTextsOf(fork, after) } : history;
+  });
+  return { ...outcome, histories };
+}
+
+function withTextsOf(fork: Manifest, output: Manifest): Manifest {
+  const keys = output.keys().filter((key) => !output.agreesOn(key, fork));
+  const textsIn = (manifest: Manifest) => keys.flatMap((key) => [...stringsIn(manifest.get([key]), [key])]);
+  const forkTexts = new Set(textsIn(fork).map(([, text]) => text));
+  return textsIn(output).reduce((result, [path, text]) => {
+    const data = forkTexts.has(text) ? undefined : dataIn(text);
+    const twin = data && [...forkTexts].find((other) => canonical(dataIn(other)) === canonical(data));
+    return twin ? result.with(path, twin) : result;
+  }, output);
+}
