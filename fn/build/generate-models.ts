@@ -11,6 +11,9 @@ const CREATE_CALL = /async create\w+\(.*?localVarPath = '\/apis?\/([^']+)'.*?ser
 const QUANTITY_FIELD =
   /Requirements\.requests$|HPAScalingRules\.tolerance$|\.(?:limits|sizeLimit|divisor|overhead|podFixed|hard|used|allocatable|allocatedResources|averageValue)$|^V1LimitRangeItem\.(?!type)|^V2Metric\w+\.value$|^V1(?:PersistentVolume\w+|NodeStatus|CSIStorageCapacity)\.(?:capacity|maximumVolumeSize)$|(?:Counter|DeviceCapacity)\.value$|CapacityRequestPolicy\w*\.|\.consumedCapacity$/;
 
+/** The client calls these required, but the API server gives them a default. */
+const DEFAULTED_FIELDS = ["V1RoleRef.apiGroup"];
+
 const PRIMITIVES: Record<string, string> = {
   string: "string",
   number: "integer",
@@ -72,8 +75,9 @@ export async function generateModels(file: string): Promise<void> {
     const declaration = readFileSync(new URL(`models/${model}.d.ts`, CLIENT), "utf8");
     shapes[model] = attributeTypeMap
       .map(({ name, baseName, type, format }) => {
-        const mark = declaration.includes(`'${name}':`) ? "!" : "";
-        return `${baseName}:${typeName(type, `${model}.${baseName}`, format, queue)}${mark}`;
+        const place = `${model}.${baseName}`;
+        const mark = declaration.includes(`'${name}':`) && !DEFAULTED_FIELDS.includes(place) ? "!" : "";
+        return `${baseName}:${typeName(type, place, format, queue)}${mark}`;
       })
       .join(" ");
   }
