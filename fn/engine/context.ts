@@ -15,6 +15,11 @@ export interface Change extends Difference {
   readonly cause: Cause;
 }
 
+/** A change by the present config, with the path of its entry in the spec. */
+export interface FieldChange extends Difference {
+  readonly cause: Path;
+}
+
 /** A place in a resource, for a result. */
 export interface ResourceField {
   readonly resource: Resource;
@@ -48,6 +53,8 @@ export interface Journal extends Past {
   causeOf(target: Resource, path: Path): Path | undefined;
   /** The entries that have changed a field of the resource. */
   causesIn(target: Resource): Path[];
+  /** The changes to fields of the resource, in order. */
+  changesIn(target: Resource): FieldChange[];
   /** Whether this run loaded the resource, rather than was given it. */
   isLoaded(target: Resource): boolean;
   isRemoved(target: Resource): boolean;

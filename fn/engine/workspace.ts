@@ -12,7 +12,7 @@ import { hostOrigin, withMark } from "../kio/bookkeeping.ts";
 import { Manifest, type Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
 import { type Evidence, missReport, type Rendering } from "./already-applied.ts";
-import type { Context, Conventions, Journal, MissMessage, ResourceField } from "./context.ts";
+import type { Context, Conventions, FieldChange, Journal, MissMessage, ResourceField } from "./context.ts";
 import { Draft } from "./draft.ts";
 import { isOptional } from "./entries.ts";
 import { ImageLog } from "./image-log.ts";
@@ -186,6 +186,13 @@ export class Workspace implements Context, Journal {
     return asDraft(target)
       .changes.map(({ field, cause }) => (field.length > 0 ? this.#paths.get(cause) : undefined))
       .filter((path) => path !== undefined);
+  }
+
+  changesIn(target: Resource): FieldChange[] {
+    return asDraft(target).changes.flatMap((change) => {
+      const cause = change.field.length > 0 && this.#paths.get(change.cause);
+      return cause ? { ...change, cause } : [];
+    });
   }
 
   isRemoved(target: Resource): boolean {
