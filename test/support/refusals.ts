@@ -11,6 +11,10 @@ const web = deployment("web", [main], {
   pod: { volumes: [{ name: "cache", emptyDir: {} }] },
   spec: { strategy: { rollingUpdate: { maxSurge: 1 } } },
 });
+const mount = { name: "cache", mountPath: "/c", mountPropagation: "Bidirectional" };
+const driver = deployment("web", [container("web", { securityContext: { privileged: true }, volumeMounts: [mount] })], {
+  pod: { volumes: [{ name: "cache", emptyDir: {} }] },
+});
 const service = resource("v1", "Service", "web", { spec: { ports: [{ name: "http", port: 80 }] } });
 const pod = (spec) => ({ spec: { template: { spec } } });
 const inMain = (fields) => pod({ containers: [{ name: "web", ...fields }] });
@@ -56,6 +60,11 @@ export const REFUSED = [
   ["is not base64", resource("v1", "Secret", "s"), { data: { a: "plain text" } }],
   ["both minAvailable and maxUnavailable", budget("web"), { spec: { maxUnavailable: 1 } }],
   ["is above its maximum", autoscaler("web", 1, 3), { spec: { minReplicas: 4 } }],
+  ["at most 15", web, inMain({ ports: [{ name: "prometheus-metrics", containerPort: 81 }] })],
+  ["no valid name for a ConfigMap", configMap("c", {}), { metadata: { name: "My_Config" } }],
+  ["keep the container privileged", driver, inMain({ securityContext: { privileged: false } })],
+  ['did you mean "Always"', web, inMain({ imagePullPolicy: "always" })],
+  ["where os.name is windows", web, pod({ os: { name: "windows" }, securityContext: { runAsUser: 1 } })],
   ["minReplicas cannot be 0", autoscaler("web", 1, 3), { spec: { minReplicas: 0 } }],
 ];
 

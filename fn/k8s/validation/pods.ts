@@ -3,40 +3,70 @@
 import type { Json, Path } from "../../core/json.ts";
 import { asList, asMap, asText, child, getIn, isMap } from "../../core/json.ts";
 import { didYouMean, nearTo, suggestOrList } from "../../core/suggest.ts";
+import type { Resource } from "../../kio/resource.ts";
 import { parseQuantity } from "../quantity.ts";
 import { fitsSelector, podLabels } from "../selectors.ts";
+import { modelOf } from "../types.ts";
 import type { Container, Workload } from "../workloads.ts";
 import { containersOf, PROBE_HANDLERS, runsToCompletion } from "../workloads.ts";
+import { dnsLabel } from "./formats.ts";
 import type { Refusal } from "./refusal.ts";
-import { annotationRefusals, isDnsLabel, isPortNumber, labelRefusals, refusal, repeatsIn } from "./refusal.ts";
+import {
+  ALL_CHANGED,
+  annotationRefusals,
+  fitsFormat,
+  holdsVariable,
+  isPortNumber,
+  labelRefusals,
+  refusal,
+  repeatsIn,
+} from "./refusal.ts";
+import { ruleRefusals } from "./walk.ts";
 
 /** The resources that need no domain in their name. */
 const STANDARD_RESOURCE = /^(?:cpu|memory|ephemeral-storage|hugepages-.+)$|\//;
 const PROBES = ["readinessProbe", "livenessProbe", "startupProbe"];
 
-export function workloadRefusals(workload: Workload): Refusal[] {
-  const { resource, podMetadata, podSpec } = workload;
-  const containers = containersOf(workload);
-  const containerRules = [
-    identityRefusals,
-    requestRefusals,
-    variableRefusals,
-    portRefusals,
-    probeRefusals,
-    mountRefusals,
+/** With `shipped`, the tables of rules pass over every part that it has too. */
+export function workloadRefusals(workload: Workload, shipped?: Resource, isChanged = ALL_CHANGED): Refusal[] {
+  const { resource, base, podMetadata, podSpec, selector } = workload;
+  const [labels, annotations, nodeSelector] = [
+    [...podMetadata, "labels"],
+    [...podMetadata, "annotations"],
+    [...podSpec, "nodeSelector"],
+  ];
+  const hasOwnMetadata = podMetadata.length > 1;
+  const containerParts = [
+    ...["containers", "initContainers", "ephemeralContainers", "volumes"].map((key) => [...podSpec, key]),
+    [...base, "spec", "volumeClaimTemplates"],
   ];
   return [
-    ...containers.flatMap((container) => containerRules.flatMap((rule) => rule(container, containers))),
-    ...podRefusals(workload, containers),
-    ...selectorRefusals(workload),
-    ...(podMetadata.length > 1
-      ? [
-          ...labelRefusals(resource, [...podMetadata, "labels"]),
-          ...annotationRefusals(resource, [...podMetadata, "annotations"]),
-        ]
-      : []),
-    ...labelRefusals(resource, [...podSpec, "nodeSelector"]),
+    ...(containerParts.some((path) => isChanged(path)) ? containerRefusals(workload) : []),
+    ...(isChanged([...podSpec, "tolerations"]) ? tolerationRefusals(workload) : []),
+    ...(selector && (isChanged(selector) || isChanged(labels)) ? selectorRefusals(workload) : []),
+    ...(hasOwnMetadata && isChanged(labels) ? labelRefusals(resource, labels) : []),
+    ...(hasOwnMetadata && isChanged(annotations) ? annotationRefusals(resource, annotations) : []),
+    ...(isChanged(nodeSelector) ? labelRefusals(resource, nodeSelector) : []),
+    ...(isChanged(podSpec.slice(0, 1), podMetadata) ? specRefusals(workload, shipped) : []),
   ];
+}
+
+function containerRefusals(workload: Workload): Refusal[] {
+  const containers = containersOf(workload);
+  const rules = [identityRefusals, requestRefusals, variableRefusals, portRefusals, probeRefusals, mountRefusals];
+  return [
+    ...containers.flatMap((container) => rules.flatMap((rule) => rule(container, containers))),
+    ...podRefusals(workload, containers),
+  ];
+}
+
+/** In a custom resource, only the pod has a model. */
+function specRefusals({ resource, podSpec }: Workload, shipped?: Resource): Refusal[] {
+  const model = modelOf(resource.ref);
+  if (!model) return ruleRefusals(resource, podSpec, "V1PodSpec", resource.get(podSpec), shipped?.get(podSpec));
+  const key = String(podSpec[0]);
+  const bodyOf = (from: Resource) => ({ [key]: from.get([key]) ?? null });
+  return ruleRefusals(resource, [], model, bodyOf(resource), shipped && bodyOf(shipped));
 }
 
 function read({ workload, path }: Container, ...steps: Path): Json | undefined {
@@ -46,7 +76,7 @@ function read({ workload, path }: Container, ...steps: Path): Json | undefined {
 /** A container with no image is what a patch leaves when it misspells a container's name. */
 function identityRefusals(container: Container, all: readonly Container[]): Refusal[] {
   const { name, path } = container;
-  if (name !== "" && !isDnsLabel(name))
+  if (name !== "" && !fitsFormat(name, dnsLabel()))
     return [refusal(`"${name}" is no valid container name`, 'use lower-case letters, digits and "-"', path)];
   if (read(container, "image")) return [];
   const near = nearTo(
@@ -127,7 +157,7 @@ function mountRefusals(container: Container): Refusal[] {
   ].map(String);
   const unbacked = mounts.flatMap((mount, index): Refusal[] => {
     const volume = asText(child(mount, "name")) ?? "";
-    if (volumes.includes(volume)) return [];
+    if (volumes.includes(volume) || holdsVariable(volume)) return [];
     const message = `container ${name} mounts the volume "${volume}", which its pod lacks`;
     const hint = `add it under volumes${volumes.length > 0 ? `; ${suggestOrList(volume, volumes)}` : ""}`;
     const paths = [
@@ -152,7 +182,6 @@ function podRefusals({ resource, podSpec, name }: Workload, containers: readonly
     const { privileged, allowPrivilegeEscalation } = asMap(read(one, "securityContext"));
     return privileged === true && allowPrivilegeEscalation === false;
   });
-  const tolerations = asList(resource.get(at("tolerations"))).map(asMap);
   return [
     ...(containers.every(({ isInit }) => isInit)
       ? [refusal(`${name} has no container`, "keep one, or drop the workload with remove", at("containers"))]
@@ -169,7 +198,7 @@ function podRefusals({ resource, podSpec, name }: Workload, containers: readonly
         refusal(`the volume ${volume.name} has several sources`, "set the old one to null", at("volumes")),
       ),
     ...volumes
-      .filter((volume) => !isDnsLabel(volume.name))
+      .filter((volume) => volume.name && !fitsFormat(volume.name, dnsLabel()))
       .map((volume) =>
         refusal(`"${volume.name}" is no valid volume name`, 'use lower-case letters, digits and "-"', at("volumes")),
       ),
@@ -180,16 +209,21 @@ function podRefusals({ resource, podSpec, name }: Workload, containers: readonly
         [...one.path, "securityContext"],
       ),
     ),
-    ...tolerations
-      .filter(({ key, operator, value }) => (operator === "Exists" ? value : !key))
-      .map(({ key = "no key" }) =>
-        refusal(
-          `the toleration for ${key} does not fit its operator`,
-          "Exists takes no value, and Equal needs a key",
-          at("tolerations"),
-        ),
-      ),
   ];
+}
+
+function tolerationRefusals({ resource, podSpec }: Workload): Refusal[] {
+  const path = [...podSpec, "tolerations"];
+  return asList(resource.get(path))
+    .map(asMap)
+    .filter(({ key, operator, value }) => (operator === "Exists" ? value : !key && !holdsVariable(operator)))
+    .map(({ key = "no key" }) =>
+      refusal(
+        `the toleration for ${key} does not fit its operator`,
+        "Exists takes no value, and Equal needs a key",
+        path,
+      ),
+    );
 }
 
 function selectorRefusals(workload: Workload): Refusal[] {

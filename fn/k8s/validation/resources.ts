@@ -4,36 +4,90 @@ import { fieldAt, formatField } from "../../core/field.ts";
 import type { Json, Path } from "../../core/json.ts";
 import { asList, asMap, child } from "../../core/json.ts";
 import type { Resource } from "../../kio/resource.ts";
-import { isKind } from "../../kio/resource.ts";
+import { groupOf, isKind } from "../../kio/resource.ts";
 import type { Autoscaler } from "../autoscalers.ts";
 import { autoscalersIn, rangeOf } from "../autoscalers.ts";
 import { missingFields } from "../check-types.ts";
-import { isBudget, isConfigMap, isSecret, isService } from "../kinds.ts";
+import { isBudget, isConfigMap, isCrd, isSecret, isService } from "../kinds.ts";
 import { modelOf, typeBelow } from "../types.ts";
 import { workloadsIn } from "../workloads.ts";
+import type { Format } from "./formats.ts";
+import { dataKey, dnsLabel, dnsSubdomain, pathSegment, serviceName } from "./formats.ts";
 import { workloadRefusals } from "./pods.ts";
-import type { Refusal } from "./refusal.ts";
-import { annotationRefusals, isPortNumber, labelRefusals, refusal, repeatsIn } from "./refusal.ts";
+import type { IsChanged, Refusal } from "./refusal.ts";
+import {
+  ALL_CHANGED,
+  annotationRefusals,
+  fitsFormat,
+  holdsVariable,
+  isPortNumber,
+  labelRefusals,
+  refusal,
+  repeatsIn,
+} from "./refusal.ts";
+import { ruleRefusals } from "./walk.ts";
 
-const DATA_KEY = /^[\w.-]{1,253}$/;
+const FREELY_NAMED =
+  /Role(?:Binding)?$|^(?:PodDisruptionBudget|APIService|CertificateSigningRequest|ClusterTrustBundle|CSIDriver|Event|IPAddress)$/;
 const BASE64 = /^[A-Za-z\d+/]*={0,2}$/;
 
-/** `isChanged` spares a parse of the resource's own labels or annotations where they are as shipped. */
-export function refusalsOf(resource: Resource, isChanged: (path: Path) => boolean): Refusal[] {
+/** With `shipped`, the tables of rules pass over every part that it has too. */
+export function refusalsOf(resource: Resource, isChanged = ALL_CHANGED, shipped?: Resource): Refusal[] {
+  const body = resource.keys().filter((key) => !/^(?:apiVersion|kind|metadata|status)$/.test(key));
   return [
+    ...(resource.ref.name !== shipped?.ref.name && isChanged(["metadata", "name"]) ? nameRefusals(resource) : []),
     ...(isChanged(["metadata", "labels"]) ? labelRefusals(resource, ["metadata", "labels"]) : []),
     ...(isChanged(["metadata", "annotations"]) ? annotationRefusals(resource, ["metadata", "annotations"]) : []),
-    ...autoscalersIn([resource]).flatMap(rangeRefusals),
-    ...workloadsIn(resource).flatMap(workloadRefusals),
-    ...(isService(resource) ? serviceRefusals(resource) : []),
-    ...(isConfigMap(resource) || isSecret(resource) ? dataRefusals(resource) : []),
-    ...exclusionRefusals(resource),
+    ...(body.some((key) => isChanged([key])) ? bodyRefusals(resource, body, isChanged, shipped) : []),
   ];
 }
 
-/** The required fields that a built-in kind lacks. This reads all of it, so it is for what a patch has written. */
-export function missingFieldRefusals(resource: Resource, key: string): Refusal[] {
-  const missing = missingFields(resource.get([key]), typeBelow(modelOf(resource.ref), key), [key]);
+function bodyRefusals(resource: Resource, keys: string[], isChanged: IsChanged, shipped?: Resource): Refusal[] {
+  const workloads = workloadsIn(resource);
+  return [
+    ...autoscalersIn([resource]).flatMap(rangeRefusals),
+    ...workloads.flatMap((workload) => workloadRefusals(workload, shipped, isChanged)),
+    ...(isService(resource) ? serviceRefusals(resource) : []),
+    ...(isConfigMap(resource) || isSecret(resource) ? dataRefusals(resource) : []),
+    ...exclusionRefusals(resource),
+    ...(workloads.length === 0 ? modelRefusals(resource, keys, shipped) : []),
+  ];
+}
+
+/** The faults of a built-in kind that runs no pods. */
+function modelRefusals(resource: Resource, keys: string[], shipped?: Resource): Refusal[] {
+  // The tables have nothing on these, and a CRD's schema is costly to parse.
+  if (isCrd(resource) || isConfigMap(resource) || isSecret(resource)) return [];
+  const model = modelOf(resource.ref);
+  const bodyOf = (from: Resource) => Object.fromEntries(keys.map((key) => [key, from.get([key]) ?? null]));
+  return model ? ruleRefusals(resource, [], model, bodyOf(resource), shipped && bodyOf(shipped)) : [];
+}
+
+function nameFormat(resource: Resource): Format {
+  const { kind } = resource.ref;
+  // OpenShift serves its kinds itself, by rules of its own.
+  if (groupOf(resource).endsWith(".openshift.io")) return pathSegment();
+  if (!modelOf(resource.ref)) return /Role(?:Binding)?$/.test(kind) ? pathSegment() : dnsSubdomain();
+  if (kind === "Service") return serviceName();
+  if (kind === "Namespace" || kind === "StatefulSet") return dnsLabel();
+  // A Job's name becomes a label, and a CronJob adds 11 characters to name its Jobs.
+  if (kind === "Job" && resource.get(["spec", "manualSelector"]) !== true) return dnsSubdomain(63);
+  if (kind === "CronJob") return dnsSubdomain(52);
+  return FREELY_NAMED.test(kind) ? pathSegment() : dnsSubdomain();
+}
+
+function nameRefusals(resource: Resource): Refusal[] {
+  const [path, format] = [["metadata", "name"], nameFormat(resource)];
+  const name = resource.get(path);
+  return !name || fitsFormat(name, format)
+    ? []
+    : [refusal(`"${name}" is no valid name for a ${resource.ref.kind}`, `use ${format.wanted}`, path)];
+}
+
+/** The required fields that a built-in kind lacks. The parts that `shipped` has too are passed over. */
+export function missingFieldRefusals(resource: Resource, key: string, shipped?: Resource): Refusal[] {
+  const type = typeBelow(modelOf(resource.ref), key);
+  const missing = missingFields(resource.get([key]), type, [key], shipped?.get([key]));
   return Array.from(missing, (path) => missingFieldRefusal(resource, path));
 }
 
@@ -98,21 +152,15 @@ function dataRefusals(resource: Resource): Refusal[] {
   const [text, binary] = isSecret(resource) ? ["stringData", "data"] : ["data", "binaryData"];
   const encoded = asMap(resource.get([binary]));
   const keys = Object.keys(asMap(resource.get([text])));
+  const format = dataKey();
   const isBase64 = (value: Json) => {
     const compact = String(value ?? "").replace(/[\r\n]/g, "");
     return compact.length % 4 === 0 && BASE64.test(compact);
   };
   return [
     ...[...keys, ...Object.keys(encoded)]
-      .filter((key) => !DATA_KEY.test(key))
-      .map((key) =>
-        refusal(
-          `"${key}" is no valid key`,
-          'a key takes only letters, digits, "-", "_" and "."',
-          [text, key],
-          [binary, key],
-        ),
-      ),
+      .filter((key) => !fitsFormat(key, format))
+      .map((key) => refusal(`"${key}" is no valid key`, `a key takes ${format.wanted}`, [text, key], [binary, key])),
     ...keys
       .filter((key) => isConfigMap(resource) && Object.hasOwn(encoded, key))
       .map((key) =>
@@ -124,7 +172,7 @@ function dataRefusals(resource: Resource): Refusal[] {
         ),
       ),
     ...Object.entries(encoded)
-      .filter(([, value]) => !isBase64(value))
+      .filter(([, value]) => !isBase64(value) && !holdsVariable(value))
       .map(([key]) =>
         refusal(`the value of ${key} is not base64`, `encode it, or put it under ${text}`, [binary, key]),
       ),

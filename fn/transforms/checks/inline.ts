@@ -18,19 +18,18 @@ export const inlineCheck: Transform = {
       if (found.length === 0) continue;
       const written = messagesIn(journal.original(resource));
       const shipped = messagesIn(journal.isLoaded(resource) ? undefined : journal.shipped(resource));
-      for (const { code, message, hint, paths } of found)
-        if (written.has(message) && !shipped.has(message))
-          context.report(context.config.strict ? "error" : "warning", code, `${message}; ${hint}`, cause, {
-            resource,
-            path: paths[0],
-          });
+      for (const { code, message, hint, paths, mayBeNewer } of found) {
+        if (!written.has(message) || shipped.has(message)) continue;
+        const severity = context.config.strict && !mayBeNewer ? "error" : "warning";
+        context.report(severity, code, `${message}; ${hint}`, cause, { resource, path: paths[0] });
+      }
     }
   },
 };
 
 function refusalsIn({ types }: Context, resource: Resource): Refusal[] {
   return [
-    ...refusalsOf(resource, () => true),
+    ...refusalsOf(resource),
     ...resource.keys().flatMap((key) => (key === "status" ? [] : missingFieldRefusals(resource, key))),
     ...customRefusals(resource, types),
   ];

@@ -178,7 +178,7 @@ function admit(workload: Workload, shipped: JsonMap, defaults: readonly Default[
   }
   function offer(batch: readonly Default[]): void {
     const trial = batch.reduce(withDefault, spec);
-    const refusal = workloadRefusals(withPodSpec(workload, trial)).find(isNew);
+    const refusal = workloadRefusals(withPodSpec(workload, trial), workload.resource).find(isNew);
     if (!refusal) {
       spec = trial;
       for (const given of batch) accepted.push(given);
