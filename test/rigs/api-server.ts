@@ -1,6 +1,8 @@
 // A throwaway etcd and kube-apiserver on loopback, with no controllers and no webhooks.
 import { generateKeyPairSync, randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { Pool } from "undici";
 import { exec, folder, write } from "../support/command.ts";
 import { daemon, freePorts, waitUntil } from "./daemons.ts";
 
@@ -54,12 +56,28 @@ export async function startApiServer() {
       "service-account-signing-key-file": "sa.key",
       "token-auth-file": "tokens.csv",
       "authorization-mode": "RBAC",
-      "disable-admission-plugins": "MutatingAdmissionWebhook,ValidatingAdmissionWebhook",
+      "allow-privileged": true,
+      // The last three ask for objects that a cluster's controllers and owners would have made.
+      "disable-admission-plugins":
+        "MutatingAdmissionWebhook,ValidatingAdmissionWebhook,ServiceAccount,Priority,RuntimeClass",
     }),
     { cwd },
   );
   const kubectl = (args, input) =>
     exec("kubectl", [`--kubeconfig=${join(cwd, "kubeconfig")}`, `--cache-dir=${folder()}`, ...args], { input });
   await waitUntil(async () => (await kubectl(["get", "--raw", "/readyz"])).status === 0, etcd, server);
-  return { kubectl, stop: () => Promise.all([server.stop(), etcd.stop()]) };
+  const ca = readFileSync(join(cwd, "certs/apiserver.crt"));
+  const pool = new Pool(`https://127.0.0.1:${port}`, { connect: { ca }, connections: 4 });
+  /** Gives the server's reason to refuse the resource, or undefined. `collection` is a path such as /api/v1/namespaces. */
+  async function dryRun(collection, resource) {
+    const { statusCode, body } = await pool.request({
+      method: "POST",
+      path: `${collection}?dryRun=All&fieldValidation=Strict`,
+      headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+      body: JSON.stringify(resource),
+    });
+    const { message } = await body.json();
+    return statusCode === 201 ? undefined : `${statusCode} ${message}`;
+  }
+  return { kubectl, dryRun, stop: () => pool.close().then(() => Promise.all([server.stop(), etcd.stop()])) };
 }
