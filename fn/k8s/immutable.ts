@@ -1,46 +1,223 @@
-// The fields that the API server will not change in place. test/hosts/immutable.test.ts holds them against a real one.
+// The fields that the API server will not change in place, when one manifest is applied over another.
+// test/hosts/immutable.test.ts holds them against a real one, with generated changes.
 
-import type { Json } from "../core/json.ts";
-import { asList, asMap, child, equal, mergeKeys } from "../core/json.ts";
+import type { Json, JsonMap } from "../core/json.ts";
+import { asList, asMap, child, equal, getIn, mapValues, setIn } from "../core/json.ts";
 import type { Resource } from "../kio/resource.ts";
 import { metadataText } from "../kio/resource.ts";
-import { isConfigMap, isCrd, isSecret } from "./kinds.ts";
+import { decodeSecretValue, isCrd } from "./kinds.ts";
 import { hasName } from "./names.ts";
-import { modelOf } from "./types.ts";
+import { storedForm } from "./stored-form.ts";
+import { fixedFieldChanges } from "./transition-rules.ts";
+import { fieldNamesOf, modelOf } from "./types.ts";
 
-/** By kind, each field with the value that it has when it is absent. */
-const FIELDS: Readonly<Record<string, Readonly<Record<string, Json>>>> = {
-  Deployment: { "spec.selector": null },
-  ReplicaSet: { "spec.selector": null },
-  DaemonSet: { "spec.selector": null },
-  StatefulSet: {
-    "spec.selector": null,
-    "spec.serviceName": "",
-    "spec.podManagementPolicy": "OrderedReady",
-    "spec.volumeClaimTemplates": [],
-  },
-  Job: {
-    "spec.selector": null,
-    "spec.template": null,
-    "spec.completions": 1,
-    "spec.completionMode": "NonIndexed",
-    "spec.podFailurePolicy": null,
-  },
-  RoleBinding: { "roleRef.kind": null, "roleRef.name": null },
-  ClusterRoleBinding: { "roleRef.name": null },
-  Secret: { type: "Opaque" },
-  PersistentVolumeClaim: {
-    "spec.accessModes": null,
-    "spec.storageClassName": null,
-    "spec.volumeMode": "Filesystem",
-    "spec.selector": null,
-  },
-  StorageClass: { provisioner: null, parameters: {}, reclaimPolicy: "Delete", volumeBindingMode: "Immediate" },
-  CSIDriver: { "spec.attachRequired": true, "spec.volumeLifecycleModes": ["Persistent"] },
-  PriorityClass: { value: 0, preemptionPolicy: "PreemptLowerPriority" },
-  IngressClass: { "spec.controller": null },
-  RuntimeClass: { handler: null },
-  CustomResourceDefinition: { "spec.scope": null, "spec.names.kind": null },
+type Value = Json | undefined;
+
+/** One side of a change: its value of the field at hand, and its whole resource, both in their stored form. */
+interface Side {
+  readonly value: Value;
+  readonly whole: JsonMap;
+  readonly spec: JsonMap;
+}
+
+/** Whether the server refuses the change of one field. */
+type Rule = (before: Side, after: Side) => boolean;
+
+const fixed: Rule = (before, after) => !equal(before.value, after.value);
+const fixedOnceSet: Rule = (before, after) => before.value !== undefined && fixed(before, after);
+const neverUnset: Rule = (before, after) => Boolean(before.value) && !after.value;
+const fixedMembers: Rule = (before, after) =>
+  !isAmong(before.value, after.value) || !isAmong(after.value, before.value);
+/** A value that the new side leaves out is kept, and one that the old side left out was given by the cluster. */
+const allocated: Rule = (before, after) => after.value !== undefined && fixed(before, after);
+const frozen: Rule = (before, after) => before.whole.immutable === true && fixed(before, after);
+
+function isAmong(entries: Value, list: Value): boolean {
+  return asList(entries).every((entry) => asList(list).some((other) => equal(entry, other)));
+}
+
+function without(value: Value, fields: readonly string[]): Value {
+  return fields.reduce((rest, field) => setIn(rest, field.split("."), undefined), value);
+}
+
+/** The rule, where the specs of both sides meet a condition. */
+function when(condition: (spec: JsonMap) => boolean, rule: Rule): Rule {
+  return (before, after) => condition(before.spec) && condition(after.spec) && rule(before, after);
+}
+
+/** Every field of a spec's model is fixed, but for those named. */
+function fixedExcept(model: string, ...mutable: string[]): Record<string, Rule> {
+  const fields = fieldNamesOf(model).filter((field) => !mutable.includes(field));
+  return Object.fromEntries(fields.map((field) => [`spec.${field}`, fixed]));
+}
+
+const hasAddress = ({ type }: JsonMap) => type !== "ExternalName";
+const isBalanced = ({ type }: JsonMap) => type === "LoadBalancer";
+
+/** A headless Service stays headless if the field is left out, and then cannot take a type that needs an address. */
+const clusterIp: Rule = (before, after) => {
+  const [old, wanted] = [before, after].map(({ spec }) => spec.clusterIP ?? child(spec.clusterIPs, 0));
+  if (wanted !== undefined) return wanted !== old;
+  return old === "None" && (isBalanced(after.spec) || after.spec.type === "NodePort");
+};
+
+const primaryFamily: Rule = (before, after) => {
+  const [old, wanted] = [child(before.value, 0), child(after.value, 0)];
+  return old !== undefined && wanted !== undefined && old !== wanted;
+};
+
+/** `stringData` is written over `data`, and a key that leaves `stringData` stays in the Secret. */
+function secretData(field: string): Rule {
+  const bytesOf = (text: Json) =>
+    Array.from(new TextEncoder().encode(String(text)), (byte) => String.fromCharCode(byte)).join("");
+  const contentOf = ({ whole }: Side): JsonMap => ({
+    ...mapValues(asMap(whole.data), (text) => decodeSecretValue(String(text))),
+    ...mapValues(asMap(whole.stringData), bytesOf),
+  });
+  return (before, after) => {
+    if (before.whole.immutable !== true) return false;
+    const [old, wanted] = [contentOf(before), contentOf(after)];
+    const keys = Object.keys({ ...(field === "data" && asMap(before.value)), ...asMap(after.value) });
+    return keys.some((key) => child(old, key) !== child(wanted, key));
+  };
+}
+
+/** Whether a claim may grow is up to its class, so only a claim that says it has none is known not to. */
+const claimSize: Rule = (before, after) =>
+  Number(after.value) < Number(before.value) || (before.spec.storageClassName === "" && fixed(before, after));
+
+const csiSource: Rule = (before, after) => {
+  const mutable = child(before.value, "controllerExpandSecretRef") ? [] : ["controllerExpandSecretRef"];
+  return !equal(before.value, without(after.value, mutable));
+};
+
+/** Completions default to 1 only while there is no parallelism. An Indexed Job may change the two together. */
+const completions: Rule = (before, after) => {
+  const [hadParallelism, hasParallelism] = [before, after].map(({ spec }) => spec.parallelism !== undefined);
+  const defaulted = before.value === undefined && !hadParallelism ? 1 : undefined;
+  const wanted = after.value ?? defaulted ?? (hadParallelism && !hasParallelism ? 1 : undefined);
+  if (wanted === (before.value ?? defaulted)) return false;
+  return after.spec.completionMode !== "Indexed" || wanted !== (after.spec.parallelism ?? 1);
+};
+
+const PLACEMENT = ["nodeSelector", "affinity.nodeAffinity", "tolerations", "schedulingGates"];
+
+/** A Job that ships suspended may still be told where to run. */
+const jobTemplate: Rule = (before, after) => {
+  if (before.spec.suspend !== true) return fixed(before, after);
+  const [old, wanted] = [before, after].map(({ value }) => ({
+    affinity: {},
+    ...asMap(without(child(value, "spec"), PLACEMENT)),
+  }));
+  return !equal(old, wanted);
+};
+
+/** What the server and its admission plugins give a pod, and do not give a template. */
+const POD_DEFAULTS = {
+  enableServiceLinks: true,
+  preemptionPolicy: "PreemptLowerPriority",
+  priority: 0,
+  serviceAccount: "default",
+  serviceAccountName: "default",
+};
+
+/** A pod's spec with its defaults, and without what may change. */
+function podLayout(spec: JsonMap, isGated: boolean): Value {
+  const layoutOf = (container: Json) => {
+    const { limits, requests } = asMap(child(container, "resources"));
+    const filled = setIn(container, ["resources", "requests"], { ...asMap(limits), ...asMap(requests) });
+    return without(filled, ["image", "imagePullPolicy"]) ?? null;
+  };
+  const layout = {
+    ...POD_DEFAULTS,
+    ...(isGated && { affinity: {} }),
+    ...spec,
+    containers: asList(spec.containers).map(layoutOf),
+    initContainers: asList(spec.initContainers).map(layoutOf),
+  };
+  return without(layout, ["activeDeadlineSeconds", ...(isGated ? PLACEMENT : ["tolerations", "schedulingGates"])]);
+}
+
+/** A pod takes new images, more tolerations, an earlier deadline and fewer gates. */
+const podSpec: Rule = ({ spec: old }, { spec: wanted }) => {
+  const isGated = old.schedulingGates !== undefined;
+  const tolerated = (spec: JsonMap) =>
+    asList(spec.tolerations).map((entry) => without(entry, ["tolerationSeconds"]) ?? {});
+  const deadlineOf = (spec: JsonMap) => Number(spec.activeDeadlineSeconds ?? Infinity);
+  // A new image may imply another pull policy, but the pod keeps the one that it was given.
+  const changesPolicy = (container: Json, index: number) => {
+    const earlier = getIn(old, ["containers", index]);
+    const differs = (field: string) => child(earlier, field) !== child(container, field);
+    return differs("imagePullPolicy") && !differs("image");
+  };
+  return (
+    !equal(podLayout(old, isGated), podLayout(wanted, isGated)) ||
+    asList(wanted.containers).some(changesPolicy) ||
+    !isAmong(tolerated(old), tolerated(wanted)) ||
+    !isAmong(wanted.schedulingGates, old.schedulingGates) ||
+    deadlineOf(wanted) > deadlineOf(old)
+  );
+};
+
+const SELECTOR = { "spec.selector": fixed };
+
+/** By kind, the rule for each field. It is made on demand, since it reads the models. */
+const RULES: Readonly<Record<string, () => Readonly<Record<string, Rule>>>> = {
+  CSIDriver: () => ({ "spec.attachRequired": fixed, "spec.volumeLifecycleModes": fixed }),
+  ClusterRoleBinding: () => ({ "roleRef.name": fixed }),
+  ConfigMap: () => ({ data: frozen, binaryData: frozen, immutable: frozen }),
+  DaemonSet: () => SELECTOR,
+  Deployment: () => SELECTOR,
+  EndpointSlice: () => ({ addressType: fixed }),
+  IngressClass: () => ({ "spec.controller": fixed }),
+  Job: () => ({
+    ...SELECTOR,
+    "spec.template": jobTemplate,
+    "spec.completions": completions,
+    "spec.completionMode": fixed,
+    "spec.podFailurePolicy": fixed,
+    "spec.successPolicy": fixed,
+    "spec.backoffLimitPerIndex": fixed,
+    "spec.managedBy": fixed,
+  }),
+  PersistentVolume: () => ({
+    ...fixedExcept(
+      "V1PersistentVolumeSpec",
+      ...["accessModes", "capacity", "claimRef", "mountOptions", "persistentVolumeReclaimPolicy", "storageClassName"],
+    ),
+    "spec.csi": csiSource,
+    "spec.nodeAffinity": fixedOnceSet,
+    "spec.volumeAttributesClassName": neverUnset,
+  }),
+  PersistentVolumeClaim: () => ({
+    ...fixedExcept("V1PersistentVolumeClaimSpec", "resources"),
+    "spec.resources.limits": fixed,
+    "spec.resources.requests.storage": claimSize,
+    "spec.storageClassName": fixedOnceSet,
+    "spec.volumeAttributesClassName": neverUnset,
+    "spec.volumeName": fixedOnceSet,
+  }),
+  Pod: () => ({ spec: podSpec }),
+  PriorityClass: () => ({ value: fixed, preemptionPolicy: fixed }),
+  ReplicaSet: () => SELECTOR,
+  ResourceQuota: () => ({ "spec.scopes": fixedMembers }),
+  RoleBinding: () => ({ "roleRef.kind": fixed, "roleRef.name": fixed }),
+  RuntimeClass: () => ({ handler: fixed }),
+  Secret: () => ({ type: fixed, data: secretData("data"), stringData: secretData("stringData"), immutable: frozen }),
+  Service: () => ({
+    "spec.clusterIP": when(hasAddress, clusterIp),
+    "spec.ipFamilies": when((spec) => hasAddress(spec) && spec.clusterIP !== "None", primaryFamily),
+    "spec.loadBalancerClass": when(isBalanced, fixed),
+    "spec.healthCheckNodePort": when((spec) => isBalanced(spec) && spec.externalTrafficPolicy === "Local", allocated),
+  }),
+  StatefulSet: () => ({
+    ...SELECTOR,
+    "spec.serviceName": fixed,
+    "spec.podManagementPolicy": fixed,
+    "spec.volumeClaimTemplates": fixed,
+  }),
+  StorageClass: () => ({ provisioner: fixed, parameters: fixed, reclaimPolicy: fixed, volumeBindingMode: fixed }),
+  VolumeAttributesClass: () => ({ driverName: fixed, parameters: fixed }),
 };
 
 const HOOKS = ["helm.sh/hook", "argocd.argoproj.io/hook"];
@@ -49,46 +226,38 @@ const DAY = 86_400;
 /** A hook is deleted and made afresh, and a Job that cleans up after itself is gone by the next release. */
 function isRecreated(resource: Resource): boolean {
   const lifetime = resource.ref.kind === "Job" ? resource.get(["spec", "ttlSecondsAfterFinished"]) : undefined;
-  return (
-    !hasName(resource) || HOOKS.some((key) => metadataText(resource, "annotations", key)) || Number(lifetime) < DAY
-  );
+  const isShortLived = typeof lifetime === "number" && lifetime < DAY;
+  return !hasName(resource) || isShortLived || HOOKS.some((key) => metadataText(resource, "annotations", key));
 }
 
-/** A running pod takes new images, and nothing else in its containers. */
-function podLayout(pod: Resource): Json {
-  const spec = asMap(pod.get(["spec"]));
-  const withoutImages = (list: Json | undefined) =>
-    asList(list).map((container) => mergeKeys(asMap(container), [["image", undefined]]));
-  return {
-    ...spec,
-    tolerations: null,
-    activeDeadlineSeconds: null,
-    containers: withoutImages(spec.containers),
-    initContainers: withoutImages(spec.initContainers),
-  };
+/** A definition's schemas are large and may change freely, so it is not put in its stored form. */
+function definitionChanges(before: Resource, after: Resource): string[] {
+  const differs = (field: string) => !equal(before.get(field.split(".")), after.get(field.split(".")));
+  const versionsOf = (definition: Resource) => asList(definition.get(["spec", "versions"])).map(asMap);
+  const stored = versionsOf(before).find(({ storage }) => storage === true)?.name;
+  const isDropped = stored && !versionsOf(after).some(({ name }) => name === stored);
+  return [...["spec.scope", "spec.names.kind"].filter(differs), ...(isDropped ? [`spec.versions[${stored}]`] : [])];
 }
 
-/** The fields for which the API server refuses to turn one resource into the other. */
-export function immutableChanges(before: Resource, after: Resource): string[] {
-  const { kind } = after.ref;
-  if (!modelOf(after.ref) || isRecreated(after)) return [];
-  const isFrozen = (isConfigMap(before) || isSecret(before)) && before.get(["immutable"]) === true;
-  const fields = { ...FIELDS[kind], ...(isFrozen && { data: {}, binaryData: {}, stringData: {}, immutable: false }) };
-  const differs = (field: string, absent: Json) =>
-    !equal(before.get(field.split(".")) ?? absent, after.get(field.split(".")) ?? absent);
-  const found = Object.entries(fields).flatMap(([field, absent]) => (differs(field, absent) ? field : []));
-  // An address that the new resource leaves out is kept, and one that the old left out was given by the cluster.
-  if (kind === "Service" && after.get(["spec", "clusterIP"]) && differs("spec.clusterIP", ""))
-    found.push("spec.clusterIP");
-  if (kind === "Pod" && !equal(podLayout(before), podLayout(after))) found.push("spec");
-  if (isCrd(after)) {
-    const versions = (definition: Resource) => asList(definition.get(["spec", "versions"]));
-    const stored = child(
-      versions(before).find((version) => child(version, "storage") === true),
-      "name",
-    );
-    if (stored && !versions(after).some((version) => child(version, "name") === stored))
-      found.push(`spec.versions[${stored}]`);
-  }
-  return found;
+/**
+ * The dotted fields for which the API server refuses to turn one resource into the other.
+ * For a custom resource, `crd` is its definition as it will be after the change.
+ */
+export function immutableChanges(before: Resource, after: Resource, crd?: Resource): string[] {
+  if (isRecreated(after)) return [];
+  const model = modelOf(after.ref);
+  if (!model) return crd ? fixedFieldChanges(before, after, crd) : [];
+  if (isCrd(after)) return definitionChanges(before, after);
+  const rules = RULES[after.ref.kind]?.();
+  if (!rules) return [];
+  const stored = (resource: Resource) => asMap(storedForm(resource.get([]) ?? null, model));
+  const [old, wanted] = [stored(before), stored(after)];
+  return Object.entries(rules).flatMap(([field, refuses]) => {
+    const sideOf = (whole: JsonMap): Side => ({
+      whole,
+      spec: asMap(whole.spec),
+      value: getIn(whole, field.split(".")),
+    });
+    return refuses(sideOf(old), sideOf(wanted)) ? field : [];
+  });
 }
