@@ -2,32 +2,70 @@
 
 import { fieldAt, formatField, overlaps } from "../core/field.ts";
 import { asList, asMap, groupBy, type Path } from "../core/json.ts";
-import type { ResourceRef } from "../core/result.ts";
+import type { Cause, ResourceRef } from "../core/result.ts";
+import { listSome } from "../core/suggest.ts";
 import type { History } from "../engine/outcome.ts";
-import { type LostRelation, lostRelations } from "../k8s/relations/lost.ts";
+import { type BundleChange, type LostRelation, lostRelations } from "../k8s/relations/lost.ts";
 import { removalOf } from "../k8s/removed-apis.ts";
 import { containersOf, runsToCompletion, workloadsIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
-import type { Outputs } from "./outputs.ts";
+import { isConfigsOwn, type Outputs } from "./outputs.ts";
 
 export interface Break {
   readonly resource: ResourceRef;
   readonly field: string;
   readonly message: string;
+  /** The entry that brings the resource, if it is the config's own. */
+  readonly cause?: Cause;
 }
 
 /** `histories` are those of the run on the new release. */
 export function breaksIn(outputs: Outputs, histories: readonly History[]): Break[] {
   const historyOf = new Map<Resource | undefined, History>(histories.map((history) => [history.after, history]));
+  const renamed = new Set(outputs.renamed.map(({ output }) => output));
+  const newcomers = groupBy(
+    outputs.added.filter((resource) => !renamed.has(resource)),
+    familyOf,
+  );
   const relations = lostRelations(outputs)
     // A word that only looks like a name is upstream's own affair, unless the config wrote it.
     .filter((relation) => relation.by !== "mention" || isWrittenByConfig(relation, historyOf.get(relation.source)))
-    .map((relation) => ({
-      resource: relation.source.ref,
-      field: formatField(fieldOf(relation)),
-      message: `${relation.problem}; ${relation.remedy}`,
-    }));
+    .map((relation) => {
+      const history = historyOf.get(relation.source);
+      const cause = history && isConfigsOwn(history) ? history.changes[0]?.cause : undefined;
+      return {
+        resource: relation.source.ref,
+        field: formatField(fieldOf(relation)),
+        message: `${relation.problem}; ${remedyFor(relation, outputs, newcomers, cause !== undefined)}`,
+        cause,
+      };
+    });
   return [...relations, ...portClashes(outputs), ...removedApis(outputs)];
+}
+
+/** The resources of one family can take each other's place. */
+function familyOf(resource: Resource): string {
+  return workloadsIn(resource).length > 0 ? "workload" : resource.ref.kind;
+}
+
+/** A relation's own remedy supposes that its target was changed on purpose. Here upstream did that, and the source must follow. */
+function remedyFor(
+  { source, target, remedy }: LostRelation,
+  { successors }: BundleChange,
+  newcomers: ReadonlyMap<string, readonly Resource[]>,
+  isOwn: boolean,
+): string {
+  const successor = successors.get(target);
+  if (!successor) {
+    const names = (newcomers.get(familyOf(target)) ?? []).map(({ ref }) => ref.name);
+    return names.length > 0
+      ? `point it at whatever takes that place (the release adds ${listSome(names, 5)}), or accept this if nothing does`
+      : remedy;
+  }
+  const home = successor.ref.namespace;
+  if (isOwn && home && source.ref.namespace === target.ref.namespace && source.ref.namespace !== home)
+    return `move this to the namespace ${home} too`;
+  return isOwn ? remedy.replace("add an edit that sets it", "set it in your manifest") : remedy;
 }
 
 function fieldOf({ source, path }: Pick<LostRelation, "source" | "path">) {

@@ -1,10 +1,13 @@
 // What an upgrade may do to data, and how to make a change that the API server refuses. No advice here loses any data.
 
-import { asList, asText, child } from "../core/json.ts";
+import { asList } from "../core/json.ts";
 import { describeRef, type ResourceRef } from "../core/result.ts";
 import { isCrd } from "../k8s/kinds.ts";
-import { modelOf } from "../k8s/types.ts";
+import { namespacePaths } from "../k8s/namespaces.ts";
+import { removalOf } from "../k8s/removed-apis.ts";
+import { isNamespacedKind, modelOf } from "../k8s/types.ts";
 import type { Resource } from "../kio/resource.ts";
+import { storedVersionOf, versionsOf } from "./definitions.ts";
 import type { Outputs } from "./outputs.ts";
 
 const KEEP = "keep it under additionalManifests";
@@ -34,10 +37,21 @@ const ON_REFUSAL: Readonly<Record<string, string>> = {
   Pod: "copy what it keeps in its own volumes, then replace it",
 };
 const WORKLOAD = /^(?:Deployment|DaemonSet|ReplicaSet)$/;
+const KEEP_SELECTOR = "keep the old selector, and its labels on the pods, with edits";
 
-export function adviceOnRefusal({ kind }: ResourceRef): string {
-  const cost = WORKLOAD.test(kind) ? ", which stops its pods until the new ones start" : "";
-  return ON_REFUSAL[kind] ?? `${KEEP_VALUE}, or delete it and apply again${cost}`;
+/** Another API group may have a kind of the same name. */
+function isBuiltIn({ ref }: Resource): boolean {
+  return modelOf(ref) !== undefined || removalOf(ref) !== undefined;
+}
+
+export function adviceOnRefusal(resource: Resource, field: string): string {
+  const { kind } = resource.ref;
+  if (!isBuiltIn(resource)) return `${COPY_DATA}; its operator may delete whatever it has made for this one`;
+  if (WORKLOAD.test(kind))
+    return `${KEEP_SELECTOR}, or delete it and apply again, which stops its pods until the new ones start`;
+  if (kind === "StatefulSet" && field === "spec.selector")
+    return `${KEEP_SELECTOR}, or run kubectl delete --cascade=orphan on it, give its pods the new labels and apply again, which keeps its pods and claims`;
+  return ON_REFUSAL[kind] ?? `${KEEP_VALUE}, or delete it and apply again`;
 }
 
 export interface DataLoss {
@@ -47,34 +61,49 @@ export interface DataLoss {
   readonly message: string;
 }
 
-export function dataLosses({ removed, changed, successors }: Outputs): DataLoss[] {
-  const leaving = removed.flatMap((resource): DataLoss[] => {
-    // Another API group may have a kind of the same name.
-    const consequence =
-      modelOf(resource.ref) || isCrd(resource) || resource.ref.apiVersion.startsWith("apps/")
-        ? ON_LEAVING[resource.ref.kind]
-        : undefined;
-    const successor = successors.get(resource);
+/** What pruning deletes with a resource. A StatefulSet whose pods get no claims holds no more than a Deployment. */
+function consequenceOfLeaving(resource: Resource): string | undefined {
+  const spec = (field: string) => resource.get(["spec", field]);
+  if (resource.ref.kind === "StatefulSet" && spec("template") && asList(spec("volumeClaimTemplates")).length === 0)
+    return undefined;
+  return isBuiltIn(resource) ? ON_LEAVING[resource.ref.kind] : undefined;
+}
+
+export function dataLosses(outputs: Outputs): DataLoss[] {
+  const leaving = outputs.removed.flatMap((resource): DataLoss[] => {
+    const consequence = consequenceOfLeaving(resource);
+    const successor = outputs.successors.get(resource);
     const fate = successor ? `becomes ${describeRef(successor.ref)}, which is another object` : "leaves the output";
     return consequence ? [{ resource: resource.ref, message: `${fate}: ${consequence}` }] : [];
   });
   return [
     ...leaving,
-    ...changed.flatMap(({ earlier, output }) => (isCrd(output) ? droppedVersion(earlier, output) : [])),
+    ...possibleMoves(outputs),
+    ...outputs.changed.flatMap(({ earlier, output }) => (isCrd(output) ? droppedVersion(earlier, output) : [])),
   ];
 }
 
+/** A holder of data that names its namespace in one release only may have moved, unless the other names just that one. */
+function possibleMoves({ before, after, changed }: Outputs): DataLoss[] {
+  const namespacesIn = (side: readonly Resource[]) =>
+    new Set(side.flatMap((resource) => namespacePaths(resource).map((path) => resource.get(path))));
+  const holders = changed.filter(
+    ({ earlier, output }) =>
+      earlier.ref.namespace !== output.ref.namespace && consequenceOfLeaving(earlier) && isNamespacedKind(output.ref),
+  );
+  if (holders.length === 0) return [];
+  const [oldNamespaces, newNamespaces] = [namespacesIn(before), namespacesIn(after)];
+  return holders.flatMap(({ earlier, output }) => {
+    const namespace = earlier.ref.namespace ?? output.ref.namespace;
+    const [side, named] = earlier.ref.namespace ? ["new", newNamespaces] : ["old", oldNamespaces];
+    const message = `names no namespace in the ${side} release; accept this if you apply that to ${namespace}. Otherwise it becomes another object: ${consequenceOfLeaving(earlier)}`;
+    return named.size === 1 && named.has(namespace) ? [] : { resource: earlier.ref, message };
+  });
+}
+
 function droppedVersion(before: Resource, after: Resource): DataLoss[] {
-  const versionsOf = (definition: Resource) => asList(definition.get(["spec", "versions"]));
-  const storedIn = (definition: Resource) =>
-    asText(
-      child(
-        versionsOf(definition).find((version) => child(version, "storage") === true),
-        "name",
-      ),
-    );
-  const stored = storedIn(before);
-  if (!stored || versionsOf(after).some((version) => child(version, "name") === stored)) return [];
-  const message = `drops ${stored}, in which its custom resources are stored, so the API server will refuse it. Never delete the definition, which deletes them all. Apply one that has both versions, migrate the stored objects to ${storedIn(after) ?? "the new version"}, take ${stored} out of status.storedVersions, and then upgrade`;
+  const stored = storedVersionOf(before);
+  if (!stored || versionsOf(after).some(({ name }) => name === stored)) return [];
+  const message = `drops ${stored}, in which its custom resources are stored, so the API server will refuse it. Never delete the definition, which deletes them all. Back them up, go through a release that has both versions and converts between them, migrate the stored objects, take ${stored} out of status.storedVersions, and then upgrade`;
   return [{ resource: after.ref, field: `spec.versions[${stored}]`, message }];
 }

@@ -52,6 +52,12 @@ export function unmatchedEntries(
         ? `${describeRef(old.ref)} may have become ${now.ref.name}`
         : [],
     );
+    const isObsolete =
+      cause.path[1] === "remove" &&
+      before.histories.every(
+        (history) => !successors.has(history) || !history.changes.some((change) => causesOverlap(change.cause, entry)),
+      );
+    if (isObsolete) return { cause, message: `${message} (if upstream has dropped it too, delete the entry)` };
     return { cause, message: renames.length > 0 ? `${message} (${listSome(renames)})` : message };
   });
 }

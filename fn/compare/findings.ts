@@ -25,7 +25,7 @@ export interface Findings {
   /** Something that holds data leaves the output, or can no longer be read. */
   readonly dataLoss: readonly ResourceFinding[];
   /** A relation that held in the old output and not in the new, or an API version that Kubernetes has removed. */
-  readonly broken: readonly (ResourceFinding & { readonly field: string })[];
+  readonly broken: readonly (ResourceFinding & { readonly field: string; readonly cause?: Cause })[];
   /** A difference between the two outputs that the API server will refuse. */
   readonly immutable: readonly (ResourceFinding & { readonly field: string })[];
   /** An entry that matched the old release, and misses the new one. */
@@ -43,7 +43,7 @@ export interface Findings {
   readonly privileges: readonly (ResourceFinding & { readonly gains: readonly string[] })[];
   /** A resource that is new upstream, and that a glob changes or removes. */
   readonly reached: readonly (Finding & { readonly resource: ResourceRef; readonly cause: Cause })[];
-  /** A warning that the config gives on the new release, and did not give on the old one. */
+  /** A warning that the config gives on the new release, and did not give on the old one, or a version that a CRD retires. */
   readonly warnings: readonly (Finding & {
     readonly code: string;
     readonly message: string;
@@ -58,8 +58,12 @@ export interface Comparison extends Findings {
   readonly redundant: readonly (Finding & { readonly cause: Cause })[];
   readonly images: { readonly added: readonly string[]; readonly removed: readonly string[] };
   readonly resources: Readonly<Record<"added" | "removed" | "changed", readonly ResourceRef[]>>;
+  /** Those among the removed and added resources that are one resource under two names, or in two namespaces. */
+  readonly renamed: readonly { readonly from: ResourceRef; readonly to: ResourceRef }[];
   /** Every difference between the two outputs. It parses whatever differs, so only a format that shows it asks. */
   changes(): readonly Explanation[];
+  /** The differences within the resources that stay, and within those that are renamed. */
+  changesInPairs(): readonly Explanation[];
 }
 
 export type FindingKind = keyof Findings;

@@ -7,7 +7,15 @@ import { type Paint, paintLine } from "../report/lines.ts";
 import { describeCause } from "../report/results.ts";
 import type { Comparison } from "./findings.ts";
 import { markdown } from "./markdown.ts";
-import { describeOthers, INVENTORY_TITLE, type Item, inventoryOf, sectionsOf, summaryOf } from "./sections.ts";
+import {
+  describeLostAddresses,
+  describeOthers,
+  INVENTORY_TITLE,
+  type Item,
+  inventoryOf,
+  sectionsOf,
+  summaryOf,
+} from "./sections.ts";
 
 const MAX_LISTED = 20;
 
@@ -22,7 +30,7 @@ function itemLines(item: Item, paint: Paint): string[] {
   ];
 }
 
-/** With no finding, it is the one line of the summary. */
+/** With no finding and no Service that goes, it is the one line of the summary. */
 function text(comparison: Comparison, paint: Paint): string {
   const sections = sectionsOf(comparison).flatMap(({ title, items }) => [
     paint("bold", title),
@@ -33,10 +41,13 @@ function text(comparison: Comparison, paint: Paint): string {
   const more = inventory.length > MAX_LISTED ? [`… and ${inventory.length - MAX_LISTED} more; -o json has all`] : [];
   const listed = [...inventory.slice(0, MAX_LISTED), ...more].map((line) => `  ${paintLine(printable(line), paint)}`);
   const rest = listed.length > 0 ? [paint("bold", INVENTORY_TITLE), ...listed, ""] : [];
-  return `${[...sections, ...rest, summaryOf(comparison)].join("\n")}\n`;
+  const lost = describeLostAddresses(comparison);
+  const note = lost ? [`${printable(lost)}.`] : [];
+  return `${[...sections, ...rest, ...note, summaryOf(comparison)].join("\n")}\n`;
 }
 
-function json({ shadowed, unmatched, redundant, reached, warnings, changes, ...rest }: Comparison): string {
+function json(comparison: Comparison): string {
+  const { broken, shadowed, unmatched, redundant, reached, warnings, changes, changesInPairs: _, ...rest } = comparison;
   const described = <Finding extends { cause?: Cause }>(finding: Finding) => ({
     ...finding,
     cause: finding.cause && describeCause(finding.cause),
@@ -52,6 +63,7 @@ function json({ shadowed, unmatched, redundant, reached, warnings, changes, ...r
     redundant: redundant.map(described),
     reached: reached.map(described),
     warnings: warnings.map(described),
+    broken: broken.map(described),
     ...rest,
     changes: changes().map(describeExplanation),
   });

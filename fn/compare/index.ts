@@ -5,18 +5,19 @@ import type { Json } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
 import { MASK, Masker } from "../engine/mask.ts";
 import type { History, Outcome } from "../engine/outcome.ts";
-import { immutableChanges } from "../k8s/immutable.ts";
 import { explain } from "../report/explain.ts";
 import { listImages } from "../report/images.ts";
 import { formatResult } from "../report/results.ts";
 import type { Config } from "../spec/config.ts";
 import { breaksIn } from "./broken.ts";
 import { adviceOnRefusal, dataLosses } from "./data.ts";
+import { retiredVersions } from "./definitions.ts";
 import { newMisses, redundantEntries, unmatchedEntries } from "./entries.ts";
 import { type Comparison, type Findings, findingId } from "./findings.ts";
 import { type Outputs, pairHistories, pairOutputs, withoutVersionMark } from "./outputs.ts";
 import { privilegesGained } from "./privileges.ts";
 import { reachedResources } from "./reached.ts";
+import { refusedChanges } from "./refused.ts";
 import { routineNounOf } from "./routine.ts";
 import { shadowsIn } from "./shadows.ts";
 
@@ -80,7 +81,14 @@ export function compare(
       resource,
       cause: masker.cause(cause),
     })),
-    warnings: newWarnings(before, results, inCluster.broken),
+    warnings: [
+      ...retiredVersions(outputs).map((retired) => ({
+        id: findingId("warnings", retired.resource, retired.field, retired.message),
+        code: "retired-version",
+        ...retired,
+      })),
+      ...newWarnings(before, results, inCluster.broken),
+    ],
     redundant: redundant.map(({ cause }) => ({
       id: findingId("redundant", undefined, formatPath(masker.cause(cause).path)),
       cause: masker.cause(cause),
@@ -91,7 +99,10 @@ export function compare(
       removed: outputs.removed.map(({ ref }) => ref),
       changed: outputs.changed.map(({ output }) => output.ref),
     },
+    renamed: outputs.renamed.map(({ earlier, output }) => ({ from: earlier.ref, to: output.ref })),
     changes: () => explain(asHistories(outputs), masker),
+    changesInPairs: () =>
+      explain(asHistories({ changed: [...outputs.changed, ...outputs.renamed], added: [], removed: [] }), masker),
   };
 }
 
@@ -101,24 +112,23 @@ function findingsInCluster(outputs: Outputs, after: Outcome, masker: Masker) {
     id: findingId("dataLoss", loss.resource, loss.field),
     ...loss,
   }));
-  const refused = outputs.changed.flatMap(({ earlier, output }) =>
-    immutableChanges(earlier, output).map((field) => {
-      const values = [earlier, output].map((side) => masker.manifest(side).get(field.split(".")));
-      // A stored version that a definition drops is one finding, in both lists.
-      const loss = dataLoss.find((candidate) => candidate.resource === output.ref && candidate.field === field);
-      return {
-        id: loss?.id ?? findingId("immutable", output.ref, field, ...values),
-        resource: output.ref,
-        field: masker.text(field),
-        message: loss?.message ?? adviceOnRefusal(output.ref),
-      };
-    }),
-  );
+  const refused = refusedChanges(outputs).map(({ earlier, output, field }) => {
+    const values = [earlier, output].map((side) => masker.manifest(side).get(field.split(".")));
+    // A stored version that a definition drops is one finding, in both lists.
+    const loss = dataLoss.find((candidate) => candidate.resource === output.ref && candidate.field === field);
+    return {
+      id: loss?.id ?? findingId("immutable", output.ref, field, ...values),
+      resource: output.ref,
+      field: masker.text(field),
+      message: loss?.message ?? adviceOnRefusal(output, field),
+    };
+  });
   return {
     dataLoss: dataLoss.map(({ id, resource, message }) => ({ id, resource, message })),
-    broken: breaksIn(outputs, after.histories).map(({ resource, field, message }) => {
+    broken: breaksIn(outputs, after.histories).map(({ resource, field, message, cause }) => {
       const shown = { field: masker.field(field, resource.kind === "Secret"), message: masker.text(message) };
-      return { id: findingId("broken", resource, shown.field, shown.message.split(";")[0]), resource, ...shown };
+      const id = findingId("broken", resource, shown.field, shown.message.split(";")[0]);
+      return { id, resource, ...shown, ...(cause && { cause: masker.cause(cause) }) };
     }),
     immutable: refused,
     privileges: privilegesGained(outputs).map(({ resource, gains: found }) => {
@@ -144,7 +154,7 @@ function newWarnings(before: Outcome, results: readonly Result[], broken: Findin
 }
 
 /** The way from the old output to the new, in the form that `diff` explains. */
-function asHistories({ changed, added, removed }: Outputs): History[] {
+function asHistories({ changed, added, removed }: Pick<Outputs, "changed" | "added" | "removed">): History[] {
   return [
     ...changed.map(({ earlier, output }) => ({
       before: withoutVersionMark(earlier),

@@ -11,6 +11,7 @@ import { type Comparison, DECISION_KINDS, openFindings } from "./findings.ts";
 import { routineNounOf, VERSION_LABELS } from "./routine.ts";
 import {
   acceptedLines,
+  describeLostAddresses,
   describeOthers,
   INVENTORY_TITLE,
   type Item,
@@ -35,7 +36,7 @@ function bullet(item: Item): string {
     `- ${codeSpan(place)}`,
     others && ` (${prose(others)})`,
     cause && `, by ${codeSpan(cause)}`,
-    message && `: ${prose(message)}.`,
+    message && `: ${prose(message.replace(/\?$/, ""))}${message.endsWith("?") ? "?" : "."}`,
     ids.length > 0 && ` <sub>${ids.join(",")}</sub>`,
   ]
     .filter(Boolean)
@@ -79,7 +80,7 @@ function changeBlock({ ref, fields }: Explanation): string[] {
 /** Definitions come last, since they are long, and the first to be left out of a full comment. */
 function changesFold(comparison: Comparison, room: number): string[] {
   const isDefinition = ({ ref }: Explanation) => Number(ref.kind === "CustomResourceDefinition");
-  const changed = comparison.changes().filter(({ action }) => action === "changed");
+  const changed = comparison.changesInPairs();
   const blocks = changed.toSorted((a, b) => isDefinition(a) - isDefinition(b)).flatMap(changeBlock);
   const body = fitBlocks([...routineLine(changed), ...blocks], room - FOLD_SIZE);
   return changed.length > 0 ? [collapsible(`All changes, in ${resourceCount(changed.length)}`, body.join("\n\n"))] : [];
@@ -91,9 +92,11 @@ export function markdown(comparison: Comparison): string {
   const fold = (title: string, lines: readonly string[]) =>
     lines.length > 0 ? [collapsible(title, codeBlock(lines, "diff"))] : [];
   const lead = `**${summaryOf(comparison)}**`;
+  const lost = describeLostAddresses(comparison);
   const blocks = [
     ...findings,
     ...(openFindings(comparison, DECISION_KINDS).length > 0 ? [hint] : []),
+    ...(lost ? [`${prose(lost)}.`] : []),
     ...fold("Accepted", acceptedLines(comparison)),
     ...fold(INVENTORY_TITLE, inventoryOf(comparison)),
   ];

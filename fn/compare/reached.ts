@@ -5,6 +5,7 @@ import type { Cause, ResourceRef } from "../core/result.ts";
 import type { History, Outcome } from "../engine/outcome.ts";
 import { isGlob } from "../k8s/names.ts";
 import type { Config } from "../spec/config.ts";
+import { isConfigsOwn } from "./outputs.ts";
 
 /** For each section whose entries select, the path in an entry to the name by which it does. */
 const NAME_IN_ENTRY: Readonly<Record<string, readonly string[]>> = {
@@ -34,11 +35,6 @@ export function reachedResources(
         first && resource ? { resource, ...first } : [],
       );
     });
-}
-
-/** Whether the config brought or made the resource. A release that it loads is upstream's. */
-function isConfigsOwn({ before, changes: [first] }: History): boolean {
-  return !before && /^(?:additionalManifests|workloads|deployments)$/.test(String(first?.cause.path[1]));
 }
 
 /** The entry that holds a cause, if it selects by a glob or by no name at all. */

@@ -85,12 +85,15 @@ function shownFindings(comparison: Comparison): Record<FindingKind, Shown[]> {
   const losses = new Set(dataLoss.map(({ id }) => id));
   return {
     dataLoss: dataLoss.map(atPlace),
-    broken: broken.map(atPlace),
+    broken: broken.map(({ cause, ...finding }) => ({ ...atPlace(finding), cause: cause && formatCause(cause) })),
     immutable: immutable.filter(({ id }) => !losses.has(id)).map(atPlace),
     unmatched: unmatched.map(({ cause, ...finding }) => ({ ...finding, place: formatCause(cause) })),
     shadowed: shadowed.map((shadow) => ({
       ...atPlace(shadow),
       cause: formatCause(shadow.cause),
+      message: shadow.field
+        ? undefined
+        : "upstream now ships this resource too, and yours replaces it; rename or drop yours, or accept this",
       lines: shadowLines(shadow),
     })),
     privileges: privileges.map(({ message: _, gains, ...finding }) => ({ ...atPlace(finding), points: gains })),
@@ -165,11 +168,23 @@ export function summaryOf(comparison: Comparison): string {
 
 export const INVENTORY_TITLE = "New images, and resources that come and go";
 
-export function inventoryOf({ images, resources }: Comparison): string[] {
-  const signed = (sign: string, items: readonly string[]) => items.map((item) => `${sign} ${item}`);
+/** What leaves comes first, since a long list is cut short. */
+export function inventoryOf({ images, resources, renamed }: Comparison): string[] {
+  const paired = new Set(renamed.flatMap(({ from, to }) => [from, to]));
+  const signed = (sign: string, refs: readonly ResourceRef[]) =>
+    refs.flatMap((ref) => (paired.has(ref) ? [] : `${sign} ${describeRef(ref)}`));
   return [
-    ...signed("+", images.added),
-    ...signed("+", resources.added.map(describeRef)),
-    ...signed("-", resources.removed.map(describeRef)),
+    ...signed("-", resources.removed),
+    ...renamed.map(({ from, to }) => `! ${describeRef(from)} becomes ${describeRef(to)}`),
+    ...images.added.map((image) => `+ ${image}`),
+    ...signed("+", resources.added),
   ];
+}
+
+/** Callers in other bundles know a Service by its name, and no finding can see them. */
+export function describeLostAddresses({ resources }: Comparison): string | undefined {
+  const services = resources.removed.filter(({ apiVersion, kind }) => apiVersion === "v1" && kind === "Service");
+  return services.length > 0
+    ? `Callers outside these manifests will no longer find ${listSome(services.map(describeRef), 5)}`
+    : undefined;
 }

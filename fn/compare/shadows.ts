@@ -11,6 +11,7 @@ import { flagName, groupArguments } from "../k8s/arguments.ts";
 import { parseReference, suffixOf } from "../k8s/image-reference.ts";
 import { pairEntries } from "../pairing/pair-entries.ts";
 import { openEmbedded } from "../yaml/embedded.ts";
+import { isConfigsOwn } from "./outputs.ts";
 
 /** What stands at one place in each release, and in the config's output for each. */
 interface Versions<Value = Json | undefined> {
@@ -122,6 +123,15 @@ function causeAt(history: History, field: Field): Cause | undefined {
   return isInNamelessEntry ? causeAt(history, field.slice(0, -1)) : undefined;
 }
 
+/** A resource that the config used to add, and that upstream now ships too, is one shadow: it has no old value to go by. */
+function shadowOfWhole({ shipped, after, changes }: History): Shadow[] {
+  const cause = changes.find((change) => change.cause.path[1] === "additionalManifests")?.cause;
+  if (!cause || !shipped || !after) return [];
+  const [newUpstream, newOutput] = [plain(shipped.get([])), plain(after.get([]))];
+  const values = { oldUpstream: undefined, oldOutput: undefined, newUpstream, newOutput };
+  return equal(newUpstream, newOutput) ? [] : [{ field: [], values, cause, isSecret: shipped.ref.kind === "Secret" }];
+}
+
 /** The shadows in one resource, from its history in the run on each release. */
 export function shadowsIn(oldRun: History, newRun: History): Shadow[] {
   function shadowsAt(values: Versions, field: Field, isSecret: boolean): Shadow[] {
@@ -159,6 +169,7 @@ export function shadowsIn(oldRun: History, newRun: History): Shadow[] {
     return isHidden ? [{ field, values: mapVersions(values, (value) => plain(value)), cause, isSecret }] : [];
   }
 
+  if (isConfigsOwn(oldRun) && !isConfigsOwn(newRun)) return shadowOfWhole(newRun);
   const manifests = {
     oldUpstream: oldRun.shipped,
     newUpstream: newRun.shipped,

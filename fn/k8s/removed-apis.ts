@@ -1,6 +1,7 @@
 // The API versions that Kubernetes no longer serves, after its own migration guide.
 
 import type { ResourceRef } from "../core/result.ts";
+import { groupOf, type Resource } from "../kio/resource.ts";
 
 /** The API version, the kinds (all, if none is listed), the release that removed it, and what took its place. */
 const REMOVED: readonly (readonly [
@@ -49,4 +50,9 @@ export function removalOf({ apiVersion, kind }: ResourceRef): { release: string;
     ([version, kinds]) => version === apiVersion && (kinds.length === 0 || kinds.includes(kind)),
   );
   return row && { release: row[2], successor: row[3] };
+}
+
+/** The group that serves the resource today. The kinds of `extensions` moved to others, and their objects with them. */
+export function currentGroupOf(resource: Resource): string {
+  return removalOf(resource.ref)?.successor?.split("/")[0] ?? groupOf(resource);
 }

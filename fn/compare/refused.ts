@@ -1,0 +1,26 @@
+// The changes between two outputs that the API server will refuse.
+
+import { groupBy } from "../core/json.ts";
+import { immutableChanges } from "../k8s/immutable.ts";
+import { isCrd } from "../k8s/kinds.ts";
+import { removalOf } from "../k8s/removed-apis.ts";
+import { groupOf, type Manifest } from "../kio/resource.ts";
+import type { Outputs } from "./outputs.ts";
+
+/** The API versions before `apps/v1` made a workload's selector from the labels of its pods, if it had none. */
+function withImpliedSelector(manifest: Manifest): Manifest {
+  const isImplied = removalOf(manifest.ref)?.successor === "apps/v1" && !manifest.get(["spec", "selector"]);
+  const matchLabels = isImplied ? manifest.get(["spec", "template", "metadata", "labels"]) : undefined;
+  return matchLabels ? manifest.with(["spec", "selector"], { matchLabels }) : manifest;
+}
+
+export function refusedChanges({ after, changed }: Outputs): { earlier: Manifest; output: Manifest; field: string }[] {
+  const definitions = groupBy(after.filter(isCrd), ({ ref }) => ref.name.slice(ref.name.indexOf(".") + 1));
+  return changed.flatMap(({ earlier, output }) => {
+    const definition = definitions
+      .get(groupOf(output))
+      ?.find((candidate) => candidate.get(["spec", "names", "kind"]) === output.ref.kind);
+    const fields = immutableChanges(withImpliedSelector(earlier), output, definition);
+    return fields.map((field) => ({ earlier, output, field }));
+  });
+}
