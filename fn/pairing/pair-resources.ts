@@ -16,7 +16,7 @@ export interface Pairing {
 }
 
 /** What kustomize appends to a generated name. */
-const HASH_SUFFIX = /-[245-9bcdfghkmt]{10}$/;
+export const HASH_SUFFIX = /-[245-9bcdfghkmt]{10}$/;
 
 // The share of their values that two resources must have in common. These are judgements, not measurements: the less the
 // names say, the more the content must. They err high, since an unpaired resource only makes the config longer, while a
