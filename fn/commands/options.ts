@@ -35,6 +35,7 @@ export const OPTIONS = {
   "old-config": { type: "string", value: "FILE", help: "the config as it was, which is applied to OLD; repeatable" },
   "fail-on": { type: "string", value: "KIND,…", help: "exit with 3 for an open finding of these kinds" },
   accept: { type: "string", value: "ID,…", help: "take these findings as decided; repeatable" },
+  name: { type: "string", value: "NAME", help: "the name of the config" },
   extra: { type: "string", value: "FILE", help: "put the fork's new resources into this file" },
   update: { type: "boolean", help: "resolve every entry again" },
   check: { type: "boolean", help: "open no network, and fail if the lock would change" },

@@ -24,6 +24,8 @@ import { DETAIL } from "./recogniser.ts";
 import { blame, wrongResources } from "./verify.ts";
 
 export interface DeriveOptions {
+  /** The config's `metadata.name`; `derived` by default. */
+  readonly name?: string;
   /** The file by which the config loads the fork's new resources. Without it, they stand in the config. */
   readonly extra?: string;
 }
@@ -72,12 +74,12 @@ function lostNames(upstream: readonly Manifest[], fork: readonly Manifest[]): Re
 /** Writes a config, reads it as a user's would be read, and applies it. `faults` are the fork's resources that come out wrong. */
 function tryOnce(
   sides: Sides,
-  { extra }: DeriveOptions,
+  { name = "derived", extra }: DeriveOptions,
   lenience: { strict?: false } = {},
 ): Derived & { faults: ReadonlyMap<Manifest, Result> } {
   const brought = broughtBy(sides).map(({ data }) => data);
   const listed: Json[] = extra && brought.length > 0 ? [{ URL: extra }] : brought.map((inline) => ({ inline }));
-  const text = printConfig({ ...lenience, ...draftSpec(sides), additionalManifests: listed });
+  const text = printConfig(name, { ...lenience, ...draftSpec(sides), additionalManifests: listed });
   const extraText = extra ? brought.map((data) => toYaml(data)).join("---\n") : "";
   const { configs, results } = readConfigs(readManifests(text, "the derived config").resources, {});
   const outcome = apply(sides.upstream, configs, {
@@ -88,7 +90,7 @@ function tryOnce(
   // The fork's own faults stay in its copies, where only `strict` makes errors of them.
   const errors = reported.filter(({ severity }) => severity === "error");
   if (lenience.strict === undefined && errors.length > 0 && errors.every(({ cause }) => cause?.path[3] === "inline"))
-    return tryOnce(sides, { extra }, { strict: false });
+    return tryOnce(sides, { name, extra }, { strict: false });
   const faults = hasErrors(reported)
     ? blame(reported, sides, configs[0])
     : wrongResources(inLayoutOf(sides.pairing.pairs, outcome), sides);

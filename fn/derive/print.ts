@@ -25,7 +25,10 @@ const SECTION_ORDER = [
 /** A target or a flat list up to this long is printed on one line, which still fits an editor with its indentation. */
 const COMPACT_WIDTH = 100;
 
-export function printConfig(spec: JsonMap): string {
+/** Without it, kustomize does not know which program the config is for. */
+const FUNCTION_ANNOTATION = { "config.kubernetes.io/function": "exec: {path: apply-overrides}" };
+
+export function printConfig(name: string, spec: JsonMap): string {
   const ordered = Object.fromEntries(
     SECTION_ORDER.flatMap((section) => (isEmpty(spec[section]) ? [] : [[section, spec[section] ?? null]])),
   );
@@ -35,7 +38,12 @@ export function printConfig(spec: JsonMap): string {
     JSON.stringify(value).length <= COMPACT_WIDTH &&
     !JSON.stringify(value).includes("\\n");
   return toReadableYaml(
-    { apiVersion: OVERRIDES_API_VERSION, kind: "Overrides", metadata: { name: "derived" }, spec: ordered },
+    {
+      apiVersion: OVERRIDES_API_VERSION,
+      kind: "Overrides",
+      metadata: { name, annotations: FUNCTION_ANNOTATION },
+      spec: ordered,
+    },
     isCompact,
   );
 }
