@@ -18,6 +18,9 @@ export function selectableOf({ upstream, current }: Pick<ResourcePair, "upstream
   return { ...current.ref, names: [...new Set([(upstream ?? current).ref.name, ...namesOf(current)])] };
 }
 
+/** Two that share a change may be a coincidence, and are no rule for what the next release adds. */
+export const MIN_MEMBERS = 3;
+
 /** A wide selector may list one exception for this many members. With more, naming the members reads better. */
 const MEMBERS_PER_EXCEPTION = 3;
 
@@ -62,33 +65,39 @@ export class Scope<Item> {
   cover(members: readonly Item[], isHarmless: (item: Item) => boolean): JsonMap[] {
     const isMember = new Set(members);
     const lifted = (own: readonly Item[], among: readonly Item[], selector: JsonMap): JsonMap | undefined => {
-      if (own.length < 2) return undefined;
+      // A change to a named container does no harm to a workload that lacks it, but is no rule for that workload.
+      if (own.length < MIN_MEMBERS || (!this.#isTarget && 2 * own.length < among.length)) return undefined;
       const harmed = among.filter((item) => !isMember.has(item) && !isHarmless(item));
       if (harmed.length * MEMBERS_PER_EXCEPTION > own.length) return undefined;
       return harmed.length > 0 ? { ...selector, except: harmed.map((item) => this.only(item)) } : selector;
     };
     const byKind = groupBy(members, (item) => this.#describe(item).kind);
-    // A target for every kind takes more than two resources, or half of all: two alone may be a coincidence.
-    const isWide =
-      !this.#isTarget || (byKind.size > 1 && (members.length > 2 || 2 * members.length >= this.#items.length));
+    const isWide = !this.#isTarget || byKind.size > 1;
     const everywhere = isWide && lifted(members, this.#items, { name: "*" });
     if (everywhere) return [everywhere];
     return [...byKind].flatMap<JsonMap>(([kind, own]) => {
-      const among = own.length > 1 ? this.#items.filter((item) => this.#describe(item).kind === kind) : [];
+      const among = own.length >= MIN_MEMBERS ? this.#items.filter((item) => this.#describe(item).kind === kind) : [];
       return lifted(own, among, this.#isTarget ? { kind } : { name: "*", kind }) ?? own.map((item) => this.only(item));
     });
   }
 
-  /** Gathers equal changes of several items, and gives each selector with the changes that it takes, in order. */
+  /**
+   * Gathers equal changes of several items, and gives each selector with the changes that it takes, in order. A change
+   * that `isOwn` picks is written for each item by name.
+   */
   assign<Change>(
     found: readonly (readonly [Item, Change])[],
     keyOf: (change: Change) => string,
     isHarmless: (item: Item, change: Change) => boolean,
+    isOwn: (change: Change) => boolean = () => false,
   ): [JsonMap, Change[]][] {
     const assigned = [...groupBy(found, ([, change]) => keyOf(change)).values()].flatMap((group) => {
       const [[, change] = []] = group;
       if (change === undefined) return [];
-      const selectors = this.cover([...new Set(group.map(([item]) => item))], (item) => isHarmless(item, change));
+      const members = [...new Set(group.map(([item]) => item))];
+      const selectors = isOwn(change)
+        ? members.map((item) => this.only(item))
+        : this.cover(members, (item) => isHarmless(item, change));
       return selectors.map((selector) => ({ selector, change }));
     });
     const isGeneral = ([selector]: [JsonMap, unknown]) => Number(isGlob(asText(selector.name)));

@@ -31,6 +31,11 @@ function isHarmless({ fork }: ResourcePair, change: PathChange): boolean {
   return places.every(({ value }) => (!edit.add || isList(value)) && equal(operate(edit, value).value, value));
 }
 
+/** A workload that the next release adds may be one that must run alone. */
+function setsReplicas({ field }: PathChange): boolean {
+  return /^\.(?:replicas|minReplicas|maxReplicas)$/.test(field.at(-1) ?? "");
+}
+
 /** A new kind, API version or namespace. These come before the other edits, which then select by the new one. */
 export const recogniseIdentities: Recogniser = (remainder): JsonMap => {
   const scope = targetScope(remainder);
@@ -80,7 +85,7 @@ export const recogniseEdits: Recogniser = (remainder): JsonMap => {
   const ranks = new Map(found.map(([, change], index) => [keyOf(change), index]));
   const patches: JsonMap[] = [];
   const edits: { rank: number; edit: JsonMap }[] = [];
-  for (const [target, changes] of targetScope(remainder).assign(found, keyOf, isHarmless)) {
+  for (const [target, changes] of targetScope(remainder).assign(found, keyOf, isHarmless, setsReplicas)) {
     const plain = changes.filter(({ keys }) => keys);
     const patched = plain.length >= PATCH_FROM || plain.some((change) => needsPatch.has(keyOf(change))) ? plain : [];
     const merge = patched.reduce<Json | undefined>(

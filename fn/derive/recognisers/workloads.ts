@@ -10,7 +10,7 @@ import { mergeModel } from "../../k8s/pod-merge.ts";
 import type { Container, Workload } from "../../k8s/workloads.ts";
 import { containersOf, workloadsIn } from "../../k8s/workloads.ts";
 import { flagChanges } from "../flags.ts";
-import { Scope, selectableOf } from "../lift.ts";
+import { MIN_MEMBERS, Scope, selectableOf } from "../lift.ts";
 import { partsBetween } from "../pod-parts.ts";
 import type { Recogniser, ResourcePair } from "../recogniser.ts";
 import { joinParts, openPairs } from "../recogniser.ts";
@@ -176,9 +176,11 @@ function containerChanges(
   );
   return found.map(({ workloadPair, name: own, change, isInAll }) => {
     const alike = (isInAll && general.get(canonical(change.fieldsFor("*")))) || [];
+    const workloads = new Set(alike.map((use) => use.workloadPair)).size;
     const isRepeated =
-      alike.filter((use) => use.workloadPair === workloadPair).length > 1 ||
-      (new Set(alike.map((use) => use.name)).size > 1 && alike.length >= WILDCARD_SHARE * workloadCount);
+      alike.filter((use) => use.workloadPair === workloadPair).length >= MIN_MEMBERS ||
+      (new Set(alike.map((use) => use.name)).size > 1 &&
+        workloads >= Math.max(MIN_MEMBERS, WILDCARD_SHARE * workloadCount));
     const name = isRepeated ? "*" : own;
     const holdsIn = (other: Workload) =>
       containersOf(other)
@@ -219,6 +221,8 @@ export const recogniseWorkloads: Recogniser = (remainder): JsonMap => {
       changes,
       ({ fields }) => canonical(fields),
       ({ fork }, change) => change.holdsIn(fork),
+      // A new workload may be one that must run alone.
+      ({ fields }) => "replicas" in fields,
     )
     .map(([selector, own]) => own.map(({ fields }) => fields).reduce(joinParts, selector));
   return workloads.length > 0 ? { workloads } : {};
