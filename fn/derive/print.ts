@@ -1,7 +1,7 @@
 // A derived spec as the text of a config.
 
 import type { Json, JsonMap } from "../core/json.ts";
-import { isEmpty, isList } from "../core/json.ts";
+import { asList, asMap, isEmpty, isList, isMap, mapValues } from "../core/json.ts";
 import { OVERRIDES_API_VERSION } from "../spec/schema.ts";
 import { toReadableYaml } from "../yaml/write/emit.ts";
 
@@ -22,13 +22,29 @@ const SECTION_ORDER = [
   "additionalManifests",
 ];
 
+/** The same for the fields of a `workloads` entry. */
+const WORKLOAD_ORDER = ["name", "kind", "namespace", "except", "replicas", "labels", "annotations", "pod", "args"];
+
+function withFirst(keys: readonly string[], map: JsonMap): JsonMap {
+  return { ...Object.fromEntries(keys.flatMap((key) => (key in map ? [[key, map[key] ?? null]] : []))), ...map };
+}
+
+/** Tools sort keys, which buries the name that tells a reader what a container or a volume is. */
+function withNamesFirst(value: Json): Json {
+  if (isList(value))
+    return value.map((entry) => (isMap(entry) ? withFirst(["name"], entry) : entry)).map(withNamesFirst);
+  return isMap(value) ? mapValues(value, withNamesFirst) : value;
+}
+
 /** A target or a flat list up to this long is printed on one line, which still fits an editor with its indentation. */
 const COMPACT_WIDTH = 100;
 
 /** Without it, kustomize does not know which program the config is for. */
 const FUNCTION_ANNOTATION = { "config.kubernetes.io/function": "exec: {path: apply-overrides}" };
 
-export function printConfig(name: string, spec: JsonMap): string {
+export function printConfig(name: string, drafted: JsonMap): string {
+  const workloads = asList(drafted.workloads).map((entry) => withNamesFirst(withFirst(WORKLOAD_ORDER, asMap(entry))));
+  const spec: JsonMap = { ...drafted, workloads };
   const ordered = Object.fromEntries(
     SECTION_ORDER.flatMap((section) => (isEmpty(spec[section]) ? [] : [[section, spec[section] ?? null]])),
   );

@@ -1,34 +1,38 @@
-// Whatever is left, as edits. Where one selector sets several plain fields, they become one patch.
+// Whatever is left, as edits. A patch makes only what no edit can: a new map in a custom resource, and the order of a
+// list.
 
 import { formatField } from "../../core/field.ts";
 import type { Json, JsonMap } from "../../core/json.ts";
 import { canonical, equal, isList, mergeKeys, setIn } from "../../core/json.ts";
 import { parsePath } from "../../core/path.ts";
 import { modelOf } from "../../k8s/types.ts";
+import type { Manifest } from "../../kio/resource.ts";
 import { isSame, ownValue, rootOf } from "../../pairing/meaning.ts";
 import type { Edit } from "../../spec/schema.ts";
 import { operate } from "../../transforms/edits/operations.ts";
-import { findPlaces } from "../../transforms/edits/places.ts";
+import { findPlaces, type Place } from "../../transforms/edits/places.ts";
 import type { PathChange } from "../changes.ts";
 import { changesBetween } from "../changes.ts";
 import { targetScope } from "../lift.ts";
 import type { Recogniser, ResourcePair } from "../recogniser.ts";
 import { DETAIL } from "../recogniser.ts";
 
-/** From this many plain fields on, a patch is shorter than an edit for each. */
-const PATCH_FROM = 2;
-
 function editOf({ field, operation }: PathChange): Omit<Edit, "target"> {
   return { path: formatField(field), ...operation };
 }
 
+function placesOf(resource: Manifest, change: PathChange): readonly Place[] {
+  const edit = { target: {}, ...editOf(change) };
+  return findPlaces(resource, edit, parsePath(edit.path) ?? []).places;
+}
+
 /** Whether the change would leave a resource of the fork as it is. */
 function isHarmless({ fork }: ResourcePair, change: PathChange): boolean {
-  if (change.needsPatch || change.keys)
-    return isSame(fork.get(change.keys ?? []), change.operation.set, { key: "", isBuiltIn: false });
+  if (change.keys) return isSame(fork.get(change.keys), change.operation.set, { key: "", isBuiltIn: false });
   const edit = { target: {}, ...editOf(change) };
-  const { places } = findPlaces(fork, edit, parsePath(edit.path) ?? []);
-  return places.every(({ value }) => (!edit.add || isList(value)) && equal(operate(edit, value).value, value));
+  return placesOf(fork, change).every(
+    ({ value }) => (!edit.add || isList(value)) && equal(operate(edit, value).value, value),
+  );
 }
 
 /** A workload that the next release adds may be one that must run alone. */
@@ -69,7 +73,13 @@ function changesOf(pair: ResourcePair): PathChange[] {
     type: modelOf(fork.ref),
     isCoarse: detail !== DETAIL.fine,
   };
-  return changesBetween(before, after, walk);
+  return changesBetween(before, after, walk).map((change) => ({ ...change, needsPatch: needsPatch(current, change) }));
+}
+
+function needsPatch(current: Manifest, change: PathChange): boolean {
+  if (!change.needsPatch || !change.keys) return false;
+  const ordersList = isList(current.get(change.keys));
+  return ordersList || placesOf(current, change).length === 0;
 }
 
 export const recogniseEdits: Recogniser = (remainder): JsonMap => {
@@ -81,13 +91,12 @@ export const recogniseEdits: Recogniser = (remainder): JsonMap => {
   );
   const keyOf = (change: PathChange) =>
     canonical([owners.get(change) ?? null, change.field, { ...change.operation }, Boolean(change.keys)]);
-  const needsPatch = new Set(found.flatMap(([, change]) => (change.needsPatch ? keyOf(change) : [])));
+  const patchKeys = new Set(found.flatMap(([, change]) => (change.needsPatch ? keyOf(change) : [])));
   const ranks = new Map(found.map(([, change], index) => [keyOf(change), index]));
   const patches: JsonMap[] = [];
   const edits: { rank: number; edit: JsonMap }[] = [];
   for (const [target, changes] of targetScope(remainder).assign(found, keyOf, isHarmless, setsReplicas)) {
-    const plain = changes.filter(({ keys }) => keys);
-    const patched = plain.length >= PATCH_FROM || plain.some((change) => needsPatch.has(keyOf(change))) ? plain : [];
+    const patched = changes.filter((change) => patchKeys.has(keyOf(change)));
     const merge = patched.reduce<Json | undefined>(
       (all, { keys = [], operation }) => setIn(all, keys, operation.set),
       {},

@@ -1,7 +1,8 @@
-// Changes to workloads, each in the most specific field that fits, and else in `pod`.
+// Changes to workloads. All that `pod` can say stands there. Flags stand in `args`, since `pod` cannot replace or
+// remove one.
 
 import type { JsonMap } from "../../core/json.ts";
-import { asList, asMap, asText, canonical, child, equal, groupBy, isMap, mergeKeys } from "../../core/json.ts";
+import { asList, asMap, asText, canonical, child, equal, groupBy, mergeKeys } from "../../core/json.ts";
 import { ignoresArguments, removeArgument } from "../../k8s/arguments.ts";
 import { autoscalerIndex } from "../../k8s/autoscalers.ts";
 import { checkType } from "../../k8s/check-types.ts";
@@ -9,6 +10,7 @@ import { selects } from "../../k8s/names.ts";
 import { mergeModel } from "../../k8s/pod-merge.ts";
 import type { Container, Workload } from "../../k8s/workloads.ts";
 import { containersOf, workloadsIn } from "../../k8s/workloads.ts";
+import { dataIn } from "../data-text.ts";
 import { flagChanges } from "../flags.ts";
 import { MIN_MEMBERS, Scope, selectableOf } from "../lift.ts";
 import { partsBetween } from "../pod-parts.ts";
@@ -85,7 +87,7 @@ function podChanges({ current, fork }: WorkloadPair): WorkloadChange[] {
     ),
   );
   return partsBetween(before ?? {}, after ?? {}, "V1PodSpec").map((pod) => ({
-    fields: typeof pod.priorityClassName === "string" ? pod : { pod },
+    fields: { pod },
     holdsIn: (other) => isIn(podOf(other), pod, "V1PodSpec"),
   }));
 }
@@ -108,13 +110,15 @@ function addedContainers({ current, fork }: WorkloadPair): WorkloadChange[] {
 
 /** The fields of a `workloads` entry that write this part of a container. */
 function fieldsOfPart(container: string, part: JsonMap): JsonMap {
-  const { env, resources } = part;
-  if (env) return { env: [{ container, envVars: env }] };
-  const isAmounts =
-    isMap(resources) && Object.entries(resources).every(([key, value]) => key !== "claims" && isMap(value));
-  return isAmounts
-    ? { resources: [{ container, ...resources }] }
-    : { pod: { containers: [{ name: container, ...part }] } };
+  return { pod: { containers: [{ name: container, ...part }] } };
+}
+
+/** Whether the part changes YAML or JSON in a variable. That is left to an edit, which goes by path. */
+function changesDataIn(container: JsonMap, part: JsonMap): boolean {
+  return asList(part.env).some((variable) => {
+    const shipped = asList(container.env).find((other) => child(other, "name") === child(variable, "name"));
+    return [shipped, variable].every((side) => dataIn(asText(child(side, "value")) ?? ""));
+  });
 }
 
 /** The changes to one container. Each is given the name or glob by which to select it. */
@@ -123,10 +127,12 @@ function changesInContainer(
   after: JsonMap,
 ): { fieldsFor(name: string): JsonMap; holdsIn(container: JsonMap): boolean }[] {
   const [old = {}, now = {}] = [before, after].map((container) => mergeKeys(container, [["args", undefined]]));
-  const parts = partsBetween(old, now, "V1Container").map((part) => ({
-    fieldsFor: (name: string) => fieldsOfPart(name, part),
-    holdsIn: (container: JsonMap) => isIn(container, part, "V1Container"),
-  }));
+  const parts = partsBetween(old, now, "V1Container")
+    .filter((part) => !changesDataIn(old, part))
+    .map((part) => ({
+      fieldsFor: (name: string) => fieldsOfPart(name, part),
+      holdsIn: (container: JsonMap) => isIn(container, part, "V1Container"),
+    }));
   const words = (container: JsonMap, field = "args") => asList(container[field]).map(String);
   const flags = ignoresArguments([...words(before, "command"), ...words(before)])
     ? undefined
