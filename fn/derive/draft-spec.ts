@@ -3,7 +3,7 @@
 
 import { apply } from "../apply.ts";
 import { emptyConfig } from "../configs.ts";
-import type { JsonMap } from "../core/json.ts";
+import type { Json, JsonMap } from "../core/json.ts";
 import { asMap, isEmpty, setIn } from "../core/json.ts";
 import { hasErrors } from "../core/result.ts";
 import type { Library } from "../engine/load/library.ts";
@@ -42,6 +42,8 @@ export interface Sides {
   readonly pairing: Pairing;
   /** By the fork's resource. One that is absent has the finest. */
   readonly details: ReadonlyMap<Manifest, number>;
+  /** The section that stands in for the fork's own checksums and hashes. */
+  readonly checksums?: Json;
 }
 
 /** The resources that the config must bring: the new ones, and a copy of each that no change describes. */

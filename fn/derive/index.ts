@@ -13,12 +13,13 @@ import type { Manifests } from "../kio/manifests.ts";
 import { readManifests } from "../kio/manifests.ts";
 import { identityOf, type Manifest } from "../kio/resource.ts";
 import { differingKeys } from "../pairing/meaning.ts";
-import { pairResources } from "../pairing/pair-resources.ts";
+import { type Pairing, pairResources } from "../pairing/pair-resources.ts";
 import { deployable } from "../render.ts";
 import { toYaml } from "../yaml/write/emit.ts";
 import { inLayoutOf } from "./data-text.ts";
 import type { Sides } from "./draft-spec.ts";
 import { broughtBy, draftSpec, libraryOf } from "./draft-spec.ts";
+import { hashedNamesIn, withoutOwnHashes } from "./hashes.ts";
 import { printConfig } from "./print.ts";
 import { DETAIL } from "./recogniser.ts";
 import { blame, wrongResources } from "./verify.ts";
@@ -79,10 +80,17 @@ function tryOnce(
 ): Derived & { faults: ReadonlyMap<Manifest, Result> } {
   const brought = broughtBy(sides).map(({ data }) => data);
   const listed: Json[] = extra && brought.length > 0 ? [{ URL: extra }] : brought.map((inline) => ({ inline }));
-  const text = printConfig(name, { ...lenience, ...draftSpec(sides), additionalManifests: listed });
+  const text = printConfig(name, {
+    ...lenience,
+    ...draftSpec(sides),
+    checksums: sides.checksums ?? null,
+    additionalManifests: listed,
+  });
   const extraText = extra ? brought.map((data) => toYaml(data)).join("---\n") : "";
   const { configs, results } = readConfigs(readManifests(text, "the derived config").resources, {});
-  const outcome = apply(sides.upstream, configs, {
+  // `checksums` only adds an annotation of ours, which no fork has.
+  const proven = configs.map((config) => ({ ...config, spec: { ...config.spec, checksums: undefined } }));
+  const outcome = apply(sides.upstream, proven, {
     results,
     library: libraryOf(readManifests(extraText, extra).resources),
   });
@@ -135,14 +143,30 @@ function deriveUnmasked(upstreamSide: Manifests, forkSide: Manifests, options: D
         "the two sides have no resource in common; check that the second is a fork of the first",
       ),
     );
+  const keepingHashes = configFor(upstream, pairing, new Set(), options);
+  const stated = new Set(hashedNamesIn([keepingHashes.text, keepingHashes.extraText]));
+  const statesHash = upstream.some(({ ref }) => stated.has(ref.name));
+  const derived = statesHash ? configFor(upstream, pairing, stated, options) : keepingHashes;
+  return derived.text ? { ...derived, results: [...read, ...derived.results] } : failure(...derived.results);
+}
+
+/** Tries coarser and coarser configs until one gives the fork. `stated` is as for `withoutOwnHashes`. */
+function configFor(
+  upstream: readonly Manifest[],
+  paired: Pairing,
+  stated: ReadonlySet<string>,
+  options: DeriveOptions,
+): Derived {
+  const { pairing, checksums } = withoutOwnHashes(paired, stated);
   const details = new Map<Manifest, number>();
-  const sides = { upstream, pairing, details };
+  const sides = { upstream, pairing, details, checksums };
   for (let tries = 1; ; tries++) {
     const { faults, results, ...derived } = tryOnce(sides, options);
     if (faults.size === 0 && !hasErrors(results))
-      return { ...derived, results: [...read, ...secretWarnings(sides, options), ...results] };
+      return { ...derived, results: [...secretWarnings(sides, options), ...results] };
     const open = [...faults.keys()].filter((resource) => details.get(resource) !== DETAIL.copied);
-    if (open.length === 0 || tries === MAX_TRIES) return failure(...(faults.size > 0 ? faults.values() : results));
+    if (open.length === 0 || tries === MAX_TRIES)
+      return { text: "", extraText: "", results: faults.size > 0 ? [...faults.values()] : results };
     for (const resource of open) details.set(resource, (details.get(resource) ?? DETAIL.fine) + 1);
   }
 }

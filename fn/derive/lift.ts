@@ -2,20 +2,25 @@
 // next release adds.
 
 import type { JsonMap } from "../core/json.ts";
-import { asText, canonical, groupBy } from "../core/json.ts";
+import { asList, asText, canonical, groupBy } from "../core/json.ts";
 import type { ResourceRef } from "../core/result.ts";
 import { indexBy } from "../images/patterns.ts";
 import { isGlob, namesOf } from "../k8s/names.ts";
+import { stemOf } from "./hashes.ts";
 import type { Remainder, ResourcePair } from "./recogniser.ts";
 
 /** The fields by which a selector picks a resource or workload. */
 export interface Selectable extends ResourceRef {
   /** The name that upstream gives it comes first. */
   readonly names: readonly string[];
+  /** For a generated name, the glob that fits it with any hash. */
+  readonly glob?: string;
 }
 
 export function selectableOf({ upstream, current }: Pick<ResourcePair, "upstream" | "current">): Selectable {
-  return { ...current.ref, names: [...new Set([(upstream ?? current).ref.name, ...namesOf(current)])] };
+  const stem = upstream && stemOf(upstream);
+  const names = [...new Set([(upstream ?? current).ref.name, ...namesOf(current)])];
+  return { ...current.ref, names, glob: stem && `${stem}-*` };
 }
 
 /** Two that share a change may be a coincidence, and are no rule for what the next release adds. */
@@ -29,6 +34,7 @@ export class Scope<Item> {
   readonly #items: readonly Item[];
   readonly #describe: (item: Item) => Selectable;
   readonly #byName: (name: string) => readonly Item[];
+  #byGlob: ((glob: string) => readonly Item[]) | undefined;
   /** A `target` says its kind, and the entries of a section need not. */
   readonly #isTarget: boolean;
 
@@ -43,10 +49,15 @@ export class Scope<Item> {
   /** The shortest selector that fits this item alone. */
   only(item: Item): JsonMap {
     const own = this.#describe(item);
-    const [name = ""] = own.names;
-    let namesakes = this.#byName(name)
+    const [shipped = ""] = own.names;
+    const name = own.glob ?? shipped;
+    const alike = (own.glob ? this.#fitting(own.glob) : this.#byName(name))
       .filter((other) => other !== item)
       .map(this.#describe);
+    // A glob may also fit a longer name, which an exception then rules out.
+    const isLonger = (other: Selectable) => own.glob !== undefined && other.glob !== own.glob;
+    const longer = alike.filter((other) => isLonger(other) && other.kind === own.kind);
+    let namesakes = alike.filter((other) => !isLonger(other));
     let selector: JsonMap = this.#isTarget ? { kind: own.kind, name } : { name };
     for (const field of ["kind", "namespace", "apiVersion"] as const) {
       const left = namesakes.filter((other) => other[field] === own[field]);
@@ -58,7 +69,22 @@ export class Scope<Item> {
         selector = { ...selector, [field]: value };
       namesakes = left;
     }
-    return selector;
+    // Only their hashes tell two generated resources of one name apart.
+    if (own.glob && namesakes.length > 0) return { ...selector, name: shipped };
+    const except = [...asList(selector.except), ...longer.map(({ glob, names }) => ({ name: glob ?? names[0] ?? "" }))];
+    return except.length > 0 ? { ...selector, except } : selector;
+  }
+
+  /** The items that a glob of the form `STEM-*` fits. */
+  #fitting(glob: string): readonly Item[] {
+    this.#byGlob ??= indexBy(this.#items, (item) => [
+      ...new Set(
+        this.#describe(item).names.flatMap((name) =>
+          Array.from(name.matchAll(/-/g), ({ index }) => `${name.slice(0, index)}-*`),
+        ),
+      ),
+    ]);
+    return this.#byGlob(glob);
   }
 
   /** Selectors that fit all the members, and beyond them only items to which the change does no harm. */

@@ -14,6 +14,7 @@ const SECTION_ORDER = [
   "remove",
   "registry",
   "config",
+  "checksums",
   "workloads",
   "services",
   "podDisruptionBudgets",

@@ -3,7 +3,7 @@
 
 import { formatField } from "../../core/field.ts";
 import type { Json, JsonMap } from "../../core/json.ts";
-import { canonical, equal, isList, mergeKeys, setIn } from "../../core/json.ts";
+import { canonical, equal, isList, mergeKeys, plain, setIn, startsWith } from "../../core/json.ts";
 import { parsePath } from "../../core/path.ts";
 import { modelOf } from "../../k8s/types.ts";
 import type { Manifest } from "../../kio/resource.ts";
@@ -13,6 +13,7 @@ import { operate } from "../../transforms/edits/operations.ts";
 import { findPlaces, type Place } from "../../transforms/edits/places.ts";
 import type { PathChange } from "../changes.ts";
 import { changesBetween } from "../changes.ts";
+import { hashedNamesIn } from "../hashes.ts";
 import { targetScope } from "../lift.ts";
 import type { Recogniser, ResourcePair } from "../recogniser.ts";
 import { DETAIL } from "../recogniser.ts";
@@ -73,7 +74,19 @@ function changesOf(pair: ResourcePair): PathChange[] {
     type: modelOf(fork.ref),
     isCoarse: detail !== DETAIL.fine,
   };
-  return changesBetween(before, after, walk).map((change) => ({ ...change, needsPatch: needsPatch(current, change) }));
+  return withoutHashedPatterns(changesBetween(before, after, walk), fork).map((change) => ({
+    ...change,
+    needsPatch: needsPatch(current, change),
+  }));
+}
+
+/** A pattern that holds a generated name would miss at the next release, so its list is restated. */
+function withoutHashedPatterns(changes: readonly PathChange[], fork: Manifest): PathChange[] {
+  const lists = changes.filter(({ operation }) => hashedNamesIn(operation.remove).length > 0);
+  return [
+    ...changes.filter(({ field }) => !lists.some((list) => startsWith(field, list.field))),
+    ...lists.map((list) => ({ field: list.field, operation: { set: plain(placesOf(fork, list)[0]?.value) ?? null } })),
+  ];
 }
 
 function needsPatch(current: Manifest, change: PathChange): boolean {

@@ -1,8 +1,7 @@
 // The changes that have a section of their own: ConfigMap data, Services, budgets and the Namespace's metadata.
 
 import type { JsonMap, Path } from "../../core/json.ts";
-import { asText, canonical, child, getIn, mergeKeys } from "../../core/json.ts";
-import { indexBy } from "../../images/patterns.ts";
+import { asText, canonical, child, getIn, isEmpty, mergeKeys } from "../../core/json.ts";
 import { isBudget, isConfigMap, isNamespace, isService } from "../../k8s/kinds.ts";
 import type { Manifest, Resource } from "../../kio/resource.ts";
 import { ownValue } from "../../pairing/meaning.ts";
@@ -14,19 +13,22 @@ import { changedKeys } from "./bundle.ts";
 
 /** A value inside a longer text is left to an edit, so that upstream's changes to the rest come through. */
 export const recogniseConfig: Recogniser = (remainder): JsonMap => {
-  const byName = indexBy(
+  const scope = new Scope(
     remainder.pairs.filter(({ current }) => isConfigMap(current)),
-    (pair) => selectableOf(pair).names,
+    selectableOf,
+    false,
   );
   const entries = openPairs(remainder).flatMap((pair) => {
     const { current, fork, differing } = pair;
-    const [name = ""] = selectableOf(pair).names;
-    if (!isConfigMap(current) || !differing.includes("data") || byName(name).length > 1) return [];
+    if (!isConfigMap(current) || !differing.includes("data")) return [];
+    // `config` selects by name alone.
+    const { name, ...more } = scope.only(pair);
+    if (!isEmpty(more)) return [];
     const before = current.get(["data"]);
     const whole = changedKeys(before, fork.get(["data"])).filter(
       ([key, text]) => text === null || !changesInText(asText(child(before, key)) ?? "", text),
     );
-    return whole.length > 0 ? [[name, Object.fromEntries(whole)] as const] : [];
+    return whole.length > 0 ? [[String(name), Object.fromEntries(whole)] as const] : [];
   });
   return entries.length > 0 ? { config: Object.fromEntries(entries) } : {};
 };

@@ -1,0 +1,107 @@
+// What a tool has computed from a ConfigMap or Secret: a chart's checksum annotations and a generator's name hashes. A
+// config that stated one would be wrong as soon as the data changes, so the fork is read without them.
+
+import type { Json, JsonMap, Path } from "../core/json.ts";
+import { asMap, groupBy, isEmpty, mergeKeys, stringsIn } from "../core/json.ts";
+import { isConfigMap, isSecret } from "../k8s/kinds.ts";
+import { workloadsIn } from "../k8s/workloads.ts";
+import type { Manifest, Resource } from "../kio/resource.ts";
+import type { Pairing } from "../pairing/pair-resources.ts";
+import { HASH_SUFFIX } from "../pairing/pair-resources.ts";
+
+const DIGEST = /^(?:\w+[:-])?[\da-f]{8,}$/i;
+/** A whole name that ends as a generated one does. */
+const HASHED_NAME = new RegExp(String.raw`(?<![\w.-])[\w.-]+${HASH_SUFFIX.source.replace(/\$$/, "")}(?![\w-])`, "g");
+
+/** The name of a generated ConfigMap or Secret without its hash; undefined for any other resource. */
+export function stemOf(resource: Resource): string | undefined {
+  const { name } = resource.ref;
+  return (isConfigMap(resource) || isSecret(resource)) && HASH_SUFFIX.test(name)
+    ? name.replace(HASH_SUFFIX, "")
+    : undefined;
+}
+
+/** The words of a value that may be generated names. */
+export function hashedNamesIn(value: Json | undefined): string[] {
+  return [...stringsIn(value)].flatMap(([, text]) => text.match(HASHED_NAME) ?? []);
+}
+
+export interface Unhashed {
+  readonly pairing: Pairing;
+  /** The section that restarts pods as the checksums and hashes did; undefined if none differs. */
+  readonly checksums: Json | undefined;
+}
+
+/**
+ * The pairing with a fork that has upstream's checksums and hashes, and none of its own. A generated resource whose
+ * upstream name is in `stated` loses its hash too, since the config must write that name somewhere.
+ */
+export function withoutOwnHashes({ pairs, gone, added }: Pairing, stated: ReadonlySet<string>): Unhashed {
+  const upstreamOf = new Map(Array.from(pairs, ([upstream, fork]) => [fork, upstream]));
+  const forks = [...upstreamOf.keys(), ...added];
+  const stemKey = (fork: Manifest) => `${fork.ref.kind} ${fork.ref.namespace} ${stemOf(fork) ?? fork.ref.name}`;
+  const namesakes = groupBy(forks, stemKey);
+  const renamed = forks.flatMap((fork) => {
+    const [stem, upstream] = [stemOf(fork), upstreamOf.get(fork)];
+    // Two resources that only their hashes tell apart must keep them.
+    if (!stem || namesakes.get(stemKey(fork))?.length !== 1) return [];
+    const name = upstream && stemOf(upstream) === stem && !stated.has(upstream.ref.name) ? upstream.ref.name : stem;
+    return name === fork.ref.name ? [] : { fork, name };
+  });
+  const names = new Map(renamed.map(({ fork, name }) => [fork.ref.name, name]));
+  const checksums = new Map(forks.map((fork) => [fork, differingChecksums(fork, upstreamOf.get(fork))]));
+  const plain = (fork: Manifest) =>
+    (checksums.get(fork) ?? []).reduce(withChecksum, names.size > 0 ? withNames(fork, names) : fork);
+  const pairing = {
+    pairs: new Map(Array.from(pairs, ([upstream, fork]) => [upstream, plain(fork)])),
+    gone,
+    added: added.map(plain),
+  };
+  const keys = [...checksums.values()].flat().map(({ key }) => key);
+  if (keys.length === 0 && renamed.length === 0) return { pairing, checksums: undefined };
+  const secrets = keys.some((key) => /secret/i.test(key)) || renamed.some(({ fork }) => isSecret(fork));
+  // A fork that takes a workload's checksums away does not want it restarted.
+  const except = [...pairs].flatMap(([upstream, fork]) =>
+    checksumsIn(upstream).length > 0 && checksumsIn(fork).length === 0 ? { name: fork.ref.name } : [],
+  );
+  const options: JsonMap = { ...(secrets && { secrets }), ...(except.length > 0 && { except }) };
+  return { pairing, checksums: isEmpty(options) || options };
+}
+
+function withNames(fork: Manifest, names: ReadonlyMap<string, string>): Manifest {
+  const keys = fork.keys().filter((key) => fork.mayMention(key, /-[245-9bcdfghkmt]{10}\b/));
+  return keys
+    .flatMap((key) => [...stringsIn(fork.get([key]), [key])])
+    .reduce((result, [path, text]) => {
+      const plain = text.replace(HASHED_NAME, (name) => names.get(name) ?? name);
+      return plain === text ? result : result.with(path, plain);
+    }, fork);
+}
+
+interface Checksum {
+  /** The map of annotations that holds it. */
+  readonly path: Path;
+  readonly key: string;
+  readonly value: Json | undefined;
+}
+
+function checksumsIn(resource: Manifest): Checksum[] {
+  if (!resource.keys().some((key) => resource.mayMention(key, /checksum/i))) return [];
+  return workloadsIn(resource)
+    .flatMap(({ annotations, podMetadata }) => [[...podMetadata, "annotations"], ...(annotations ? [annotations] : [])])
+    .flatMap((path) => Object.entries(asMap(resource.get(path))).map(([key, value]) => ({ path, key, value })))
+    .filter(({ key, value }) => /checksum/i.test(key) && DIGEST.test(String(value)));
+}
+
+/** The fork's checksums that upstream does not share, each with upstream's value. */
+function differingChecksums(fork: Manifest, upstream: Manifest | undefined): Checksum[] {
+  return checksumsIn(fork).flatMap(({ path, key, value }) => {
+    const shipped = upstream?.get([...path, key]);
+    return shipped === value ? [] : { path, key, value: shipped };
+  });
+}
+
+function withChecksum(fork: Manifest, { path, key, value }: Checksum): Manifest {
+  const annotations = mergeKeys(asMap(fork.get(path)), [[key, value]]);
+  return fork.with(path, isEmpty(annotations) ? undefined : annotations);
+}
