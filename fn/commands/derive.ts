@@ -1,9 +1,18 @@
+import { basename, dirname, isAbsolute } from "node:path";
+import type { Result } from "../core/result.ts";
 import { deriveFrom } from "../derive/index.ts";
 import { claimFile } from "../io/files.ts";
 import type { Command } from "./command.ts";
 import { reply } from "./command.ts";
 import { twoSides } from "./options.ts";
 import { InputReader } from "./run/inputs.ts";
+
+/** The config goes to stdout, so only the user knows its folder, which is where a relative path starts. */
+function whereToSave(extra: string): Result[] {
+  if (isAbsolute(extra) || dirname(extra) === ".") return [];
+  const message = `the config loads ${extra} from its own folder, so save it in the working directory; to keep both in ${dirname(extra)}, run derive there with --extra ${basename(extra)}`;
+  return [{ severity: "info", code: "summary", message }];
+}
 
 export const deriveCommand: Command = {
   usage: "derive UPSTREAM FORK",
@@ -19,6 +28,6 @@ export const deriveCommand: Command = {
     const read = (path: string) => new InputReader(system).manifests([path]);
     const { text, extraText, results } = deriveFrom(await read(upstream), await read(fork), { name, extra });
     if (extraText) writeExtra?.(extraText);
-    return reply(results, () => text);
+    return reply([...results, ...(extra && extraText ? whereToSave(extra) : [])], () => text);
   },
 };

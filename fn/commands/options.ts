@@ -36,7 +36,11 @@ export const OPTIONS = {
   "fail-on": { type: "string", value: "KIND,…", help: "exit with 3 for an open finding of these kinds" },
   accept: { type: "string", value: "ID,…", help: "take these findings as decided; repeatable" },
   name: { type: "string", value: "NAME", help: "the name of the config" },
-  extra: { type: "string", value: "FILE", help: "put the fork's new resources into this file" },
+  extra: {
+    type: "string",
+    value: "FILE",
+    help: "put the fork's new resources and changed Secrets into this file, named as from the config's folder",
+  },
   update: { type: "boolean", help: "resolve every entry again" },
   check: { type: "boolean", help: "open no network, and fail if the lock would change" },
   to: { type: "string", value: "DIR", help: "copy into this folder, as an OCI layout" },

@@ -3,31 +3,30 @@
 import { apply } from "../apply.ts";
 import { readConfigs } from "../configs.ts";
 import type { Json } from "../core/json.ts";
-import { groupBy, isEmpty } from "../core/json.ts";
+import { groupBy } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
 import { describeRef, errorResult, hasErrors } from "../core/result.ts";
 import { Masker } from "../engine/mask.ts";
-import { isSecret } from "../k8s/kinds.ts";
 import { hasName } from "../k8s/names.ts";
 import type { Manifests } from "../kio/manifests.ts";
 import { readManifests } from "../kio/manifests.ts";
 import { identityOf, type Manifest } from "../kio/resource.ts";
-import { differingKeys } from "../pairing/meaning.ts";
 import { type Pairing, pairResources } from "../pairing/pair-resources.ts";
 import { deployable } from "../render.ts";
 import { toYaml } from "../yaml/write/emit.ts";
 import { inLayoutOf } from "./data-text.ts";
 import type { Sides } from "./draft-spec.ts";
 import { broughtBy, draftSpec, libraryOf } from "./draft-spec.ts";
-import { hashedNamesIn, withoutOwnHashes } from "./hashes.ts";
+import { hashedNamesIn, stemOf, withoutOwnHashes } from "./hashes.ts";
 import { printConfig } from "./print.ts";
 import { DETAIL } from "./recogniser.ts";
+import { hasOwnSecretData, secretWarnings } from "./secrets.ts";
 import { blame, wrongResources } from "./verify.ts";
 
 export interface DeriveOptions {
   /** The config's `metadata.name`; `derived` by default. */
   readonly name?: string;
-  /** The file by which the config loads the fork's new resources. Without it, they stand in the config. */
+  /** The file by which the config loads the fork's new resources and its changed Secrets. Without it, they stand in the config. */
   readonly extra?: string;
 }
 
@@ -105,18 +104,24 @@ function tryOnce(
   return { text, extraText, results: reported, faults };
 }
 
-function secretWarnings({ pairing }: Sides, { extra }: DeriveOptions): Result[] {
-  const holdsData = (keys: readonly string[], fork: Manifest) =>
-    isSecret(fork) && keys.some((key) => (key === "data" || key === "stringData") && !isEmpty(fork.get([key])));
-  const changed = [...pairing.pairs].flatMap(([upstream, fork]) =>
-    isSecret(fork) && holdsData(differingKeys(upstream, fork), fork) ? fork : [],
-  );
-  return [...changed, ...pairing.added.filter((fork) => holdsData(fork.keys(), fork))].map((secret) => ({
-    severity: "warning",
-    code: "secret-in-config",
-    message: `${extra && !changed.includes(secret) ? extra : "the config"} holds data of this Secret; take it out before you commit, and make the Secret some other way`,
-    resourceRef: secret.ref,
-  }));
+/** The pairs whose Secret `--extra` must take whole, since a change to it would put its data into the config. */
+function secretsFor({ pairs }: Pairing, { extra }: DeriveOptions): [upstream: Manifest, fork: Manifest][] {
+  return extra ? [...pairs].filter(([upstream, fork]) => hasOwnSecretData(fork, upstream)) : [];
+}
+
+/** A copy replaces upstream's resource by its name. So a generated Secret is removed and added, and its hash is not stated. */
+function withoutGeneratedSecrets(pairing: Pairing, options: DeriveOptions): Pairing {
+  const parted = new Map(secretsFor(pairing, options).filter(([upstream]) => stemOf(upstream)));
+  return {
+    pairs: new Map([...pairing.pairs].filter(([upstream]) => !parted.has(upstream))),
+    gone: [...pairing.gone, ...parted.keys()],
+    added: [...pairing.added, ...parted.values()],
+  };
+}
+
+function warningsOfSecrets(sides: Sides, { extra }: DeriveOptions): Result[] {
+  const brought = new Set(broughtBy(sides).map(({ fork }) => fork));
+  return secretWarnings(sides.pairing, (fork) => (extra && brought.has(fork) ? extra : "the config"));
 }
 
 /** As `derive`, for manifests that have been read. */
@@ -157,13 +162,13 @@ function configFor(
   stated: ReadonlySet<string>,
   options: DeriveOptions,
 ): Derived {
-  const { pairing, checksums } = withoutOwnHashes(paired, stated);
-  const details = new Map<Manifest, number>();
+  const { pairing, checksums } = withoutOwnHashes(withoutGeneratedSecrets(paired, options), stated);
+  const details = new Map<Manifest, number>(secretsFor(pairing, options).map(([, fork]) => [fork, DETAIL.copied]));
   const sides = { upstream, pairing, details, checksums };
   for (let tries = 1; ; tries++) {
     const { faults, results, ...derived } = tryOnce(sides, options);
     if (faults.size === 0 && !hasErrors(results))
-      return { ...derived, results: [...secretWarnings(sides, options), ...results] };
+      return { ...derived, results: [...warningsOfSecrets(sides, options), ...results] };
     const open = [...faults.keys()].filter((resource) => details.get(resource) !== DETAIL.copied);
     if (open.length === 0 || tries === MAX_TRIES)
       return { text: "", extraText: "", results: faults.size > 0 ? [...faults.values()] : results };
