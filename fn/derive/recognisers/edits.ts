@@ -5,10 +5,12 @@ import { formatField } from "../../core/field.ts";
 import type { Json, JsonMap } from "../../core/json.ts";
 import { canonical, equal, isList, mergeKeys, plain, setIn, startsWith } from "../../core/json.ts";
 import { parsePath } from "../../core/path.ts";
+import { ResourceTypes } from "../../k8s/resource-types.ts";
 import { modelOf } from "../../k8s/types.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import { isSame, ownValue, rootOf } from "../../pairing/meaning.ts";
 import type { Edit } from "../../spec/schema.ts";
+import { keyMeant } from "../../transforms/edits/misspelt-keys.ts";
 import { operate } from "../../transforms/edits/operations.ts";
 import { findPlaces, type Place } from "../../transforms/edits/places.ts";
 import type { PathChange } from "../changes.ts";
@@ -34,6 +36,12 @@ function isHarmless({ fork }: ResourcePair, change: PathChange): boolean {
   return placesOf(fork, change).every(
     ({ value }) => (!edit.add || isList(value)) && equal(operate(edit, value).value, value),
   );
+}
+
+/** Whether the change makes a key so like its neighbour that the edit must say that it is meant. */
+function looksLikeSlip({ current }: ResourcePair, { field, operation }: PathChange): boolean {
+  const steps = parsePath(formatField(field)) ?? [];
+  return (operation.set ?? null) !== null && keyMeant([current], steps, new ResourceTypes()) !== undefined;
 }
 
 /** A workload that the next release adds may be one that must run alone. */
@@ -105,6 +113,7 @@ export const recogniseEdits: Recogniser = (remainder): JsonMap => {
   const keyOf = (change: PathChange) =>
     canonical([owners.get(change) ?? null, change.field, { ...change.operation }, Boolean(change.keys)]);
   const patchKeys = new Set(found.flatMap(([, change]) => (change.needsPatch ? keyOf(change) : [])));
+  const meantKeys = new Set(found.flatMap(([pair, change]) => (looksLikeSlip(pair, change) ? keyOf(change) : [])));
   const ranks = new Map(found.map(([, change], index) => [keyOf(change), index]));
   const patches: JsonMap[] = [];
   const edits: { rank: number; edit: JsonMap }[] = [];
@@ -116,7 +125,10 @@ export const recogniseEdits: Recogniser = (remainder): JsonMap => {
     );
     if (patched.length > 0) patches.push({ target, merge: merge ?? null });
     for (const change of changes.filter((change) => !patched.includes(change)))
-      edits.push({ rank: ranks.get(keyOf(change)) ?? 0, edit: { target, ...editOf(change) } });
+      edits.push({
+        rank: ranks.get(keyOf(change)) ?? 0,
+        edit: { target, ...editOf(change), ...(meantKeys.has(keyOf(change)) && { optional: true }) },
+      });
   }
   return {
     ...(patches.length > 0 && { patches }),
