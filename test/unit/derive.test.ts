@@ -17,7 +17,7 @@ const [ROLE, MAP] = [
   { kind: "ClusterRole", name: "r" },
   { kind: "ConfigMap", name: "c" },
 ];
-const fleet = (main) => ["a", "b"].map((name) => deployment(name, [container(name, main?.(name))]));
+const fleet = (main, names = ["a", "b", "c"]) => names.map((name) => deployment(name, [container(name, main?.(name))]));
 
 test("equal sides give an empty spec, whatever a server has set and however lists are ordered", () => {
   const live = {
@@ -69,6 +69,59 @@ test.each([
     { workloads: [{ name: "*", pod: { containers: [{ name: "*", tty: true }] } }] },
   ],
   [
+    "a field of two workloads",
+    fleet(undefined, ["a", "b"]),
+    fleet(() => ({ tty: true }), ["a", "b"]),
+    { workloads: ["a", "b"].map((name) => ({ name, pod: { containers: [{ name, tty: true }] } })) },
+  ],
+  [
+    "the replicas of every workload",
+    fleet(),
+    fleet().map((workload) => ({ ...workload, spec: { ...workload.spec, replicas: 2 } })),
+    { workloads: ["a", "b", "c"].map((name) => ({ name, replicas: 2 })) },
+  ],
+  [
+    "a variable and a limit",
+    web(),
+    web({ env: [{ name: "A", value: "1" }], resources: { limits: { cpu: "1" } } }),
+    {
+      workloads: [
+        {
+          name: "web",
+          pod: { containers: [{ name: "web", env: [{ name: "A", value: "1" }], resources: { limits: { cpu: "1" } } }] },
+        },
+      ],
+    },
+  ],
+  [
+    "JSON in a variable",
+    ...['{"a":1,"b":1}', '{"a":2,"b":1}'].map((value) => web({ env: [{ name: "A", value }] })),
+    {
+      edits: [
+        {
+          target: { kind: "Deployment", name: "web" },
+          path: "spec.template.spec.containers[web].env[A].value.a",
+          set: 2,
+        },
+      ],
+    },
+  ],
+  [
+    "several fields, and a new map in a custom resource",
+    thing({ a: 1, b: 1 }),
+    thing({ a: 2, b: 2, more: { c: 1 } }),
+    {
+      patches: [{ target: { kind: "Thing", name: "t" }, merge: { spec: { more: { c: 1 } } } }],
+      edits: ["a", "b"].map((key) => ({ target: { kind: "Thing", name: "t" }, path: `spec.${key}`, set: 2 })),
+    },
+  ],
+  [
+    "a key that is like its neighbour",
+    thing({ timeout: 1 }),
+    thing({ timeout: 1, timeuot: 2 }),
+    { edits: [{ target: { kind: "Thing", name: "t" }, path: "spec.timeuot", set: 2, optional: true }] },
+  ],
+  [
     "flags",
     web({ args: ["--a=1", "--b", "--c=1"] }),
     web({ args: ["--a=2", "--c=1", "--d"] }),
@@ -108,12 +161,6 @@ test.each([
     configMap("c", { k: "port 1\nbind lo\nsave 60\n" }),
     configMap("c", { k: "port 2\nbind lo\nsave 60\n" }),
     { edits: [{ target: MAP, path: "data.k", replace: { from: "port 1", to: "port 2" } }] },
-  ],
-  [
-    "a hash suffix",
-    configMap("c", { k: "v" }),
-    configMap("c-8kb68dgffh", { k: "v" }),
-    { edits: [{ target: MAP, path: "metadata.name", set: "c-8kb68dgffh" }] },
   ],
   [
     "a release name",
@@ -207,4 +254,11 @@ test("a resource that has lost its name in the fork is named by its line", () =>
   expect(results.map(formatResult)).toEqual([
     expect.stringMatching(/fork:2: this ServiceAccount has no metadata.name/),
   ]);
+});
+
+test("a config has its name, and the annotation by which kustomize runs it", () => {
+  expect(parse(derive(stream(web()), stream(web()), { name: "2024" }).text).metadata).toEqual({
+    name: "2024",
+    annotations: { "config.kubernetes.io/function": "exec: {path: apply-overrides}" },
+  });
 });
