@@ -223,11 +223,11 @@ const RULES: Readonly<Record<string, () => Readonly<Record<string, Rule>>>> = {
 const HOOKS = ["helm.sh/hook", "argocd.argoproj.io/hook"];
 const DAY = 86_400;
 
-/** A hook is deleted and made afresh, and a Job that cleans up after itself is gone by the next release. */
-function isRecreated(resource: Resource): boolean {
-  const lifetime = resource.ref.kind === "Job" ? resource.get(["spec", "ttlSecondsAfterFinished"]) : undefined;
+/** A hook is deleted and made afresh. A Job is gone by the next release if it cleaned up after itself in the old one. */
+function isRecreated(before: Resource, after: Resource): boolean {
+  const lifetime = before.ref.kind === "Job" ? before.get(["spec", "ttlSecondsAfterFinished"]) : undefined;
   const isShortLived = typeof lifetime === "number" && lifetime < DAY;
-  return !hasName(resource) || isShortLived || HOOKS.some((key) => metadataText(resource, "annotations", key));
+  return !hasName(after) || isShortLived || HOOKS.some((key) => metadataText(after, "annotations", key));
 }
 
 /** A definition's schemas are large and may change freely, so it is not put in its stored form. */
@@ -244,7 +244,7 @@ function definitionChanges(before: Resource, after: Resource): string[] {
  * For a custom resource, `crd` is its definition as it will be after the change.
  */
 export function immutableChanges(before: Resource, after: Resource, crd?: Resource): string[] {
-  if (isRecreated(after)) return [];
+  if (isRecreated(before, after)) return [];
   const model = modelOf(after.ref);
   if (!model) return crd ? fixedFieldChanges(before, after, crd) : [];
   if (isCrd(after)) return definitionChanges(before, after);

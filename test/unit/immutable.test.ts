@@ -56,3 +56,13 @@ test("a custom resource's field is fixed only by its definition's rule", () => {
   const [a, b] = ["a", "b"].map((name) => resource("example.com/v1", "Widget", "a", { spec: { zone: name, name } }));
   expect([changes(a, b, crd), changes(a, b)]).toEqual([["spec.zone"], []]);
 });
+
+test.each([
+  [{ ttlSecondsAfterFinished: 0 }, {}, []],
+  [{}, { ttlSecondsAfterFinished: 0 }, ["spec.template"]],
+  [{ ttlSecondsAfterFinished: 604_800 }, { ttlSecondsAfterFinished: 0 }, ["spec.template"]],
+])("whether a Job is still there depends on its old lifetime: %j to %j", (old, now, fields) => {
+  const running = (name, spec) =>
+    resource("batch/v1", "Job", "a", { spec: { ...spec, template: { spec: { containers: [container(name)] } } } });
+  expect(changes(running("a", old), running("b", now))).toEqual(fields);
+});
