@@ -113,7 +113,9 @@ function findingsInCluster(outputs: Outputs, after: Outcome, masker: Masker) {
     ...loss,
   }));
   const refused = refusedChanges(outputs).map(({ earlier, output, field }) => {
-    const values = [earlier, output].map((side) => masker.manifest(side).get(field.split(".")));
+    // A field inside a list counts by the whole list.
+    const path = field.replace(/\[.*/s, "").split(".");
+    const values = [earlier, output].map((side) => masker.manifest(side).get(path));
     // A stored version that a definition drops is one finding, in both lists.
     const loss = dataLoss.find((candidate) => candidate.resource === output.ref && candidate.field === field);
     return {

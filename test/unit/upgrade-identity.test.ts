@@ -152,3 +152,17 @@ test("a question in Markdown ends with its question mark alone", () => {
   const [old, now] = ["basket", "baskets"].map((name) => configMap(name, { [name]: name }));
   expect(report("markdown", old, now, { config: { basket: { a: "b" } } })).toMatch(/did you mean `"baskets"`\? <sub>/);
 });
+
+test("a field that a CRD fixes is immutable, with an id that follows its value, and advice that keeps the data", () => {
+  const size = { type: "integer", "x-kubernetes-validations": [{ rule: "self == oldSelf" }] };
+  const drawers = { type: "array", "x-kubernetes-list-map-keys": ["name"], items: { properties: { size } } };
+  const schema = { openAPIV3Schema: { properties: { spec: { properties: { drawers } } } } };
+  const release = (value) => [
+    definition({ versions: [{ ...STORED, schema }] }),
+    resource("example.com/v2", "Till", "front", { spec: { drawers: [{ name: "coins", size: value }] } }),
+  ];
+  const [[found], [other]] = [2, 3].map((value) => compared(release(1), release(value)).immutable);
+  expect(found).toMatchObject({ field: "spec.drawers[coins].size", message: expect.stringContaining("copy the data") });
+  expect(found.message).not.toContain("delete it");
+  expect(found.id).not.toBe(other.id);
+});
