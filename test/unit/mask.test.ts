@@ -107,7 +107,7 @@ test.each(Object.keys(DIFF_FORMATS))("diff -o %s hides a copy in a key, a name o
   const web = deployment("web", [container("web", { env: [{ name: VALUE, value: "a" }] })]);
   const edits = [
     { target: { name: "web" }, path: "spec.template.spec.containers[web].env[0].value", set: "b" },
-    { target: { name: "web" }, path: "spec.minReadySeconds", set: 80417263 },
+    { target: { name: "web" }, path: "spec.revisionHistoryLimit", set: 80417263 },
   ];
   const input = [plain({ "a.yaml": `a: ${VALUE}\npin: 80417263\n` }), web, configMap("c", {})];
   const text = DIFF_FORMATS[format](attempt({ edits, config: { c: { [VALUE]: "1" } } }, input).histories, unpainted);
