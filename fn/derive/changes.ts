@@ -79,26 +79,28 @@ function setTo(value: Json, { field, keys, isInNewMap }: Walk): PathChange[] {
 export function changesBetween(before: Json | undefined, after: Json | undefined, walk: Walk): PathChange[] {
   if (isSame(before, after, walk)) return [];
   const isNew = before === undefined || before === null;
-  if (isList(before) && isBlank(after, walk.key) && before.every((entry) => child(entry, "name")))
+  if (isList(before) && isBlank(after, walk) && isBlank([], walk) && before.every((entry) => child(entry, "name")))
     return listChanges(before, [], walk);
   // The keys of a map of labels go one by one, so that a label which upstream adds later stays.
-  const isEmptied = isMap(before) && walk.type?.startsWith("{") && isBlank(after, walk.key);
+  const isEmptied = isMap(before) && walk.type?.startsWith("{") && isBlank(after, walk);
   if (isEmptied)
     return Object.keys(before).flatMap((key) =>
       changesBetween(before[key], undefined, walkBelow(walk, key, before, undefined)),
     );
-  if (after === undefined || isBlank(after, walk.key)) return setTo(null, walk);
+  if (after === undefined || isBlank(after, walk)) return setTo(null, walk);
   if (
     isMap(after) &&
     (isMap(before) ||
       (isNew && walk.keys && !isEmpty(after) && Object.keys(after).every((key) => !key.startsWith("$"))))
   ) {
     const keys = new Set([...Object.keys(asMap(before)), ...Object.keys(after)]);
-    return [...keys].flatMap((key) =>
+    const changes = [...keys].flatMap((key) =>
       changesBetween(child(before, key), child(after, key), walkBelow(walk, key, before, after)),
     );
+    // A new map may say something by being there, as a selector with no labels does.
+    return changes.length > 0 ? changes : setTo(after, walk);
   }
-  if (walk.isCoarse || walk.isInNewMap) return setTo(after, walk);
+  if (walk.isCoarse || walk.isInNewMap || (isNew && isEmpty(after))) return setTo(after, walk);
   if (isList(after) && (isList(before) || isNew)) return listChanges(asList(before), after, walk);
   const inText = typeof before === "string" && typeof after === "string" ? changesInText(before, after) : undefined;
   return inText?.map(({ field, operation }) => ({ field: [...walk.field, ...field], operation })) ?? setTo(after, walk);
@@ -110,6 +112,7 @@ function listChanges(before: readonly Json[], after: readonly Json[], walk: Walk
   const inner = (step: string): Walk => ({
     key: "",
     isBuiltIn: walk.isBuiltIn,
+    isLiteral: walk.isLiteral,
     field: [...field, step],
     type: typeBelow(walk.type, 0),
   });
@@ -161,6 +164,8 @@ function orderingPatch(
   { keys, mergeKey }: Walk,
 ): Json[] | undefined {
   if (!keys || mergeKey !== "name") return undefined;
+  const names = after.map((entry) => child(entry, "name"));
+  if (new Set(names).size < names.length) return undefined;
   const isInOrder = equal(
     kept,
     after.filter((entry) => !added.includes(entry)),

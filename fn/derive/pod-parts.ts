@@ -20,16 +20,16 @@ export function partsBetween(before: JsonMap, after: JsonMap, type: string): Jso
     const values =
       isList(now) || isList(old)
         ? listParts(asList(old), asList(now), type, position)
-        : valueParts(old, now, below, key);
+        : valueParts(old, now, below, position);
     return values.map((value) => ({ [key]: value }));
   });
 }
 
-function valueParts(old: Json | undefined, now: Json | undefined, type: string, key: string): Json[] {
-  if (isBlank(now, key)) return [null];
+function valueParts(old: Json | undefined, now: Json | undefined, type: string, position: Position): Json[] {
+  if (isBlank(now, position)) return [null];
   // A new probe or affinity is one change. A new map of labels or requests is one for each key.
   const isWhole =
-    isBlank(old, key) && isModel(type) && !/^V1(?:ResourceRequirements|(?:Pod)?SecurityContext)$/.test(type);
+    isBlank(old, position) && isModel(type) && !/^V1(?:ResourceRequirements|(?:Pod)?SecurityContext)$/.test(type);
   return isMap(now) && !isWhole ? partsBetween(asMap(old), now, type) : [now ?? null];
 }
 

@@ -193,6 +193,22 @@ function mayBeSwitch(use: readonly string[], groups: readonly (readonly string[]
 }
 
 /**
+ * The line in runs of flags, each flag with its value. A word that is or may be an operand is a run of its own, with the
+ * flag before it if it may be that flag's value. So is all from `--` on.
+ */
+export function splitAtOperands(words: readonly string[]): string[][][] {
+  const groups = groupArguments(words.slice(0, endOfFlags(words)));
+  const runs: string[][][] = [[]];
+  for (const group of groups) {
+    const [flag = "", next] = group;
+    const isScript = next !== undefined && /^-[a-z]{0,3}c$/.test(flag);
+    if (flagName(flag) === undefined || isScript || mayBeSwitch(group, groups)) runs.push([group], []);
+    else runs.at(-1)?.push(group);
+  }
+  return [...runs, [words.slice(endOfFlags(words))]];
+}
+
+/**
  * The words less each use of a flag, with its value. `--flag=value` takes out only that use, in either form, and
  * `--flag=true` a switch and not the word after it. `doubtful` is a word that went, and may have been no value.
  */

@@ -2,72 +2,84 @@
 // has no meaning.
 
 import type { Json, JsonMap } from "../core/json.ts";
-import { asMap, child, equal, isEmpty, isList, isMap, mergeKeys, plain } from "../core/json.ts";
+import { asMap, canonical, child, equal, groupBy, isList, isMap, mergeKeys, plain } from "../core/json.ts";
+import { flagName, splitAtOperands } from "../k8s/arguments.ts";
+import { modelOf, typeBelow } from "../k8s/types.ts";
 import { referencesOf } from "../k8s/variables.ts";
 import { isHostAnnotation, SOURCE_MARK } from "../kio/bookkeeping.ts";
-import type { Resource } from "../kio/resource.ts";
-import { groupOf, type Manifest } from "../kio/resource.ts";
+import type { Manifest, Resource } from "../kio/resource.ts";
 
 /** Where a value stands, as far as that decides whether its order and its emptiness have a meaning. */
 export interface Position {
   readonly key: string;
-  /** Whether Kubernetes' own rules hold here. In a custom resource, they hold only inside a pod. */
+  /** Whether Kubernetes' own rules hold here. In a custom resource, they hold only in metadata and pods. */
   readonly isBuiltIn: boolean;
+  /** Whether every order and every empty value counts, here and all the way down. */
+  readonly isLiteral?: boolean;
 }
 
 const SERVER_FIELDS = ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"];
 const SERVER_ANNOTATION =
   /^(?:kubectl\.kubernetes\.io\/last-applied-configuration|deployment\.kubernetes\.io\/revision)$/;
+/** `containers` is among them, since kustomize moves each that it patches to the front. `initContainers` is not. */
 const UNORDERED =
   /^(?:containers|env|ports|volumes|volumeMounts|tolerations|imagePullSecrets|rules|subjects|verbs|resources|apiGroups|resourceNames)$/;
 /** Under these keys an empty map says nothing. Elsewhere it may, as `emptyDir: {}` and `podSelector: {}` do. */
 const PLAIN_MAP =
-  /^(?:metadata|labels|annotations|matchLabels|data|binaryData|stringData|spec|resources|requests|limits|properties|nodeSelector|affinity|securityContext|capabilities|strategy|updateStrategy|status)$/;
+  /^(?:metadata|labels|annotations|matchLabels|data|binaryData|stringData|spec|resources|requests|limits|nodeSelector|affinity|securityContext|capabilities|strategy|updateStrategy|status)$/;
+/** The parts of built-in kinds in which the keys above mean something else, as in `subresources: {status: {}}`. */
+const LITERAL = /^(?:openAPIV3Schema|subresources|exec|podFailurePolicy|successPolicy)$/;
 
-export function rootOf(resource: Resource): Position {
-  // The rules of an Ingress or a route are tried in order.
-  return {
-    key: "",
-    isBuiltIn: /^(?:\w*|(?!.*networking)[\w.]+\.k8s\.io)$/.test(groupOf(resource)) && resource.ref.kind !== "Ingress",
-  };
+export function rootOf({ ref }: Resource): Position {
+  // The rules of an Ingress are tried in order.
+  return { key: "", isBuiltIn: modelOf(ref) !== undefined && ref.kind !== "Ingress" };
 }
 
-export function positionBelow({ isBuiltIn }: Position, key: string, holder: Json | undefined): Position {
-  return { key, isBuiltIn: isBuiltIn || isList(child(holder, "containers")) };
+export function positionBelow(above: Position, key: string, holder: Json | undefined): Position {
+  if (above.isLiteral || (above.isBuiltIn && LITERAL.test(key))) return { key, isBuiltIn: false, isLiteral: true };
+  const isInPod = () => isList(child(holder, "containers")) && typeBelow("V1PodSpec", key) !== undefined;
+  return { key, isBuiltIn: above.isBuiltIn || key === "metadata" || isInPod() };
 }
 
 export function isUnordered({ key, isBuiltIn }: Position): boolean {
   return isBuiltIn && UNORDERED.test(key);
 }
 
-export function isBlank(value: Json | undefined, key: string): boolean {
-  if (!isMap(value)) return isEmpty(value);
-  return (PLAIN_MAP.test(key) || !isEmpty(value)) && Object.keys(value).every((name) => isBlank(value[name], name));
-}
-
-/** Leading words keep their place, and so do the uses of one flag. Different flags may stand in any order. */
-function inFlagOrder(words: readonly Json[]): Json[] {
-  const groups: Json[][] = [[]];
-  for (const [index, word] of words.entries()) {
-    if (String(word).startsWith("-") && !words.slice(0, index).includes("--")) groups.push([word]);
-    else groups.at(-1)?.push(word);
-  }
-  const rank = ([flag]: Json[]) => (flag === "--" ? "~" : String(flag).replace(/=.*/s, ""));
-  const [leading = [], ...flags] = groups;
-  return [leading, ...flags.sort((a, b) => Number(rank(a) > rank(b)) - Number(rank(a) < rank(b)))].flat();
-}
-
-/** A variable is expanded only from an earlier one, and that is all that their order means. */
-function expansionsIn(variables: readonly Json[]): string[] {
-  const names = variables.map((variable) => child(variable, "name"));
-  const expanded = variables.flatMap((variable, index) =>
-    referencesOf(variable).flatMap((name) => (names.slice(0, index).includes(name) ? `${names[index]} ${name}` : [])),
+/** Whether a value says no more than its absence. In a custom resource, even `[]` keeps a default from applying. */
+export function isBlank(value: Json | undefined, position: Position): boolean {
+  if (value === undefined || value === null) return true;
+  if (!position.isBuiltIn) return false;
+  if (!isMap(value)) return isList(value) && value.length === 0;
+  return (
+    PLAIN_MAP.test(position.key) &&
+    Object.keys(value).every((key) => isBlank(value[key], positionBelow(position, key, value)))
   );
-  return expanded.sort();
+}
+
+/** Different flags may stand in any order. None passes an operand, another use of itself, or its `--no-` form. */
+function inFlagOrder(words: readonly Json[]): string[] {
+  const rank = ([flag]: readonly string[]) => flagName(flag)?.replace(/^no-/, "") ?? "";
+  return splitAtOperands(words.map(String)).flatMap((run) =>
+    run.toSorted((a, b) => Number(rank(a) > rank(b)) - Number(rank(a) < rank(b))).flat(),
+  );
+}
+
+/** What the order of variables decides: which of a repeated name is the last, and which one each `$(NAME)` reads. */
+function orderEffects(variables: readonly Json[]): string[] {
+  const byName = groupBy(variables, (variable) => child(variable, "name"));
+  const seen = new Map<Json | undefined, number>();
+  const effects = variables.map((variable) => {
+    const name = child(variable, "name");
+    const earlier = seen.get(name) ?? 0;
+    const read = referencesOf(variable).map((other) => seen.get(other) ?? 0);
+    seen.set(name, earlier + 1);
+    return canonical([name ?? null, earlier, read, byName.get(name)?.length === 1 ? null : variable]);
+  });
+  return effects.sort();
 }
 
 export function isSame(a: Json | undefined, b: Json | undefined, position: Position): boolean {
-  if (equal(a, b) || (isBlank(a, position.key) && isBlank(b, position.key))) return true;
+  if (equal(a, b) || (isBlank(a, position) && isBlank(b, position))) return true;
   if (isMap(a) && isMap(b))
     return [...Object.keys(a), ...Object.keys(b).filter((key) => !Object.hasOwn(a, key))].every((key) =>
       isSame(child(a, key), child(b, key), positionBelow(position, key, a)),
@@ -76,7 +88,7 @@ export function isSame(a: Json | undefined, b: Json | undefined, position: Posit
   const inner = { ...position, key: "" };
   if (position.isBuiltIn && /^(?:args|command)$/.test(position.key)) return equal(inFlagOrder(a), inFlagOrder(b));
   if (!isUnordered(position)) return a.every((entry, index) => isSame(entry, b[index], inner));
-  if (position.key === "env" && !equal(expansionsIn(a), expansionsIn(b))) return false;
+  if (position.key === "env" && !equal(orderEffects(a), orderEffects(b))) return false;
   const left = [...b];
   return a.every((entry) => {
     const index = left.findIndex((other) => isSame(entry, other, inner));
@@ -110,6 +122,8 @@ export function ownData(manifest: Manifest): JsonMap {
 export function differingKeys(a: Manifest, b: Manifest): string[] {
   return [...new Set([...a.keys(), ...b.keys()])].filter(
     (key) =>
-      key !== "status" && !a.agreesOn(key, b) && !isSame(ownValue(a, key), ownValue(b, key), { ...rootOf(b), key }),
+      key !== "status" &&
+      !a.agreesOn(key, b) &&
+      !isSame(ownValue(a, key), ownValue(b, key), positionBelow(rootOf(b), key, undefined)),
   );
 }
