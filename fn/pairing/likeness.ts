@@ -19,18 +19,44 @@ export function likeness(a: ReadonlySet<string>, b: ReadonlySet<string>): number
   return a.size + b.size === 0 ? 1 : (2 * shared) / (a.size + b.size);
 }
 
-/** Scoring every pair takes quadratic time, so past 500 unpaired items a side nothing is paired by likeness. */
+/** Scoring every pair takes quadratic time, so with no traits to go by, sets of over 500 items a side stay unpaired. */
 const MAX_COMPARISONS = 250_000;
+/** Up to 100 items a side, to score every pair is about as quick as to look for rare traits. */
+const FEW_COMPARISONS = 10_000;
+/** A trait that more items have than this does not tell which of them is meant. */
+const RARE = 8;
 
-/** Pairs items of two sets, the best first, and takes them out of the sets. A score of 0 is no pair. */
+/** For an item, those of `among` with which it shares a rare trait. */
+function candidateFinder<Item>(among: Set<Item>, traitsOf: (item: Item) => readonly string[]): (item: Item) => Item[] {
+  const holders = groupBy(
+    [...among].flatMap((item) => traitsOf(item).map((trait) => ({ item, trait }))),
+    ({ trait }) => trait,
+  );
+  return (item) => {
+    const rare = traitsOf(item)
+      .map((trait) => holders.get(trait) ?? [])
+      .filter(({ length }) => length <= RARE);
+    return [...new Set(rare.flat().map((holder) => holder.item))];
+  };
+}
+
+/**
+ * Pairs items of two sets, the best first, and takes them out of the sets. A score of 0 is no pair. In large sets, only
+ * items that share a rare trait are scored.
+ */
 export function takeBestPairs<Item>(
   left: Set<Item>,
   right: Set<Item>,
   score: (a: Item, b: Item) => number,
+  traitsOf?: (item: Item) => readonly string[],
 ): [Item, Item][] {
-  if (left.size * right.size > MAX_COMPARISONS) return [];
+  const comparisons = left.size * right.size;
+  if (!traitsOf && comparisons > MAX_COMPARISONS) return [];
+  const candidatesOf = traitsOf && comparisons > FEW_COMPARISONS ? candidateFinder(right, traitsOf) : () => [...right];
   const scored = [...left].flatMap((a) =>
-    [...right].map((b) => ({ a, b, score: score(a, b) })).filter((pair) => pair.score > 0),
+    candidatesOf(a)
+      .map((b) => ({ a, b, score: score(a, b) }))
+      .filter((pair) => pair.score > 0),
   );
   return scored
     .sort((x, y) => y.score - x.score)

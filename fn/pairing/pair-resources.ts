@@ -6,7 +6,7 @@ import { isCrd, isNamespace } from "../k8s/kinds.ts";
 import { workloadsIn } from "../k8s/workloads.ts";
 import { groupOf, identityOf, type Manifest } from "../kio/resource.ts";
 import { leavesOf, likeness, takeBestPairs, takePairsByKey } from "./likeness.ts";
-import { ownData, rootOf } from "./meaning.ts";
+import { ownData } from "./meaning.ts";
 
 export interface Pairing {
   /** Each resource of the first side that lives on, with what it has become. */
@@ -30,7 +30,14 @@ const LIKENESS_IF_OTHER_NAME = 0.85;
 /** A resource with fewer values is like too many others to be paired by content alone. */
 const MIN_LEAVES = 4;
 /** Each name is compared with all of its kind. A common prefix shows in a sample, which keeps that linear. */
-const NAMES_SAMPLED = 200;
+const NAMES_SAMPLED = 32;
+/** A bundle that takes no more comparisons of names than this is not sampled. */
+const NAMES_COMPARED = 40_000;
+
+/** Whether the group is one of Kubernetes' own, between which kinds have moved. */
+function isBuiltIn(resource: Manifest): boolean {
+  return /^(?:\w*|(?!.*networking)[\w.]+\.k8s\.io)$/.test(groupOf(resource)) && resource.ref.kind !== "Ingress";
+}
 
 function contentOf(manifest: Manifest): Set<string> {
   const { apiVersion: _, kind: _kind, metadata, ...body } = ownData(manifest);
@@ -52,7 +59,8 @@ function commonRenaming(
   kept: number,
 ): ((name: string) => string) | undefined {
   const byKind = groupBy(right, ({ ref }) => ref.kind);
-  const sample = [...left].slice(0, NAMES_SAMPLED);
+  const stride = left.size * right.size > NAMES_COMPARED ? Math.ceil(left.size / NAMES_SAMPLED) : 1;
+  const sample = [...left].filter((_, index) => index % stride === 0);
   const votes = sample.flatMap((resource) =>
     (byKind.get(resource.ref.kind) ?? []).flatMap(
       (other) => changeOfName(unhashedName(resource), unhashedName(other)) ?? [],
@@ -82,7 +90,7 @@ export function pairResources(before: readonly Manifest[], after: readonly Manif
   const byName = (name: (resource: Manifest) => string) => (resource: Manifest) =>
     `${resource.ref.kind} ${name(resource)}`;
   const isRelated = (a: Manifest, b: Manifest) =>
-    a.ref.kind === b.ref.kind && (groupOf(a) === groupOf(b) || rootOf(a).isBuiltIn);
+    a.ref.kind === b.ref.kind && (groupOf(a) === groupOf(b) || isBuiltIn(a));
 
   const pairs = takePairsByKey(left, right, identityOf);
   // A namesake in another namespace is the same resource if its neighbours have moved too, or its content is alike.
@@ -131,11 +139,10 @@ export function pairResources(before: readonly Manifest[], after: readonly Manif
   );
 
   const families = groupBy(left, unhashedName);
-  const similar = takeBestPairs(new Set(left), new Set(right), (a, b) => {
+  const scoreOf = (a: Manifest, b: Manifest) => {
     // A Deployment may have become a DaemonSet.
     const hasNewKind =
-      a.ref.name === b.ref.name &&
-      [a, b].every((resource) => rootOf(resource).isBuiltIn && workloadsIn(resource).length > 0);
+      a.ref.name === b.ref.name && [a, b].every((resource) => isBuiltIn(resource) && workloadsIn(resource).length > 0);
     if ((!isRelated(a, b) && !hasNewKind) || isCrd(a) || isNamespace(a)) return 0;
     const sharesName =
       changeOfName(unhashedName(a), unhashedName(b)) !== undefined || unhashedName(a).includes(unhashedName(b));
@@ -144,7 +151,12 @@ export function pairResources(before: readonly Manifest[], after: readonly Manif
       (sharesName || content(a).size >= MIN_LEAVES)
       ? score
       : 0;
-  });
+  };
+  const traitsOf = (resource: Manifest) => [
+    unhashedName(resource),
+    ...Array.from(content(resource), (leaf) => `${resource.ref.kind} ${leaf}`),
+  ];
+  const similar = takeBestPairs(new Set(left), new Set(right), scoreOf, traitsOf);
   // Resources that share a name are renamed together. If fewer than half of them found a partner, the rest were
   // removed, and those partners only look alike.
   const found = groupBy(similar, ([a]) => unhashedName(a));
@@ -163,5 +175,15 @@ export function pairResources(before: readonly Manifest[], after: readonly Manif
     ),
     gone: [...left],
     added: [...right],
+  };
+}
+
+/** The pairing in which each of these pairs is one resource that has gone and another that has come. */
+export function withoutPairs({ pairs, gone, added }: Pairing, parted: readonly [Manifest, Manifest][]): Pairing {
+  const partners = new Map(parted);
+  return {
+    pairs: new Map([...pairs].filter(([resource]) => !partners.has(resource))),
+    gone: [...gone, ...partners.keys()],
+    added: [...added, ...partners.values()],
   };
 }
