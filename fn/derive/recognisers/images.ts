@@ -9,7 +9,7 @@ import { equal, groupBy, isEmpty } from "../../core/json.ts";
 import { Draft } from "../../engine/draft.ts";
 import { findImages } from "../../images/find.ts";
 import { Mirrors } from "../../images/mirrors.ts";
-import { matchesImage } from "../../images/patterns.ts";
+import { imageIndex } from "../../images/patterns.ts";
 import type { ImageSite } from "../../images/site.ts";
 import { overriddenImage } from "../../images/targets.ts";
 import type { ImageReference } from "../../k8s/image-reference.ts";
@@ -56,34 +56,34 @@ function mirrorCandidates({ from, to }: Move): [string, string][] {
   return candidates;
 }
 
+/** Each rule is tried on every image, so only this many are. The moves that none of them explains become overrides. */
+const MAX_RULES_TRIED = 100;
+
 /** A rule fits if it moves none of the fork's own images, and takes no image elsewhere than the fork does. */
 function findMirrors(moves: readonly Move[], forkImages: readonly string[]): Record<string, string> {
   let mirrors: Record<string, string> = {};
-  const movedBy = (rules: Record<string, string>) => {
-    const index = new Mirrors({ mirrors: rules });
-    return (reference: string) => index.move({ reference })?.image ?? reference;
-  };
-  const explained = (rules: Record<string, string>) => {
-    const move = movedBy(rules);
-    return moves.filter(({ from, to }) => move(from.name) === to.name);
-  };
-  for (const wanted of moves.filter(({ from, to }) => from.name !== to.name)) {
-    const before = explained(mirrors);
-    const rules = before.includes(wanted)
-      ? []
-      : mirrorCandidates(wanted).map(([source, target]) => ({ ...mirrors, [source]: target }));
-    const accepted = rules.find((candidate) => {
-      const [move, after] = [movedBy(candidate), explained(candidate)];
-      const repositories = new Set(after.filter((other) => !before.includes(other)).map(({ from }) => from.name));
-      const beatsOverride = repositories.size > 1 || suffixOf(wanted.from) === suffixOf(wanted.to);
-      return (
-        beatsOverride &&
-        [wanted, ...before].every((other) => after.includes(other)) &&
-        forkImages.every((image) => move(image) === image) &&
-        registrySchema().safeParse({ mirrors: candidate }).success
-      );
-    });
-    mirrors = accepted ?? mirrors;
+  let explained = new Set(moves.filter(({ from, to }) => from.name === to.name));
+  let rulesLeft = MAX_RULES_TRIED;
+  const unfit = new Set<string>();
+  for (const wanted of moves) {
+    for (const [source, target] of mirrorCandidates(wanted)) {
+      const trial = `${source} ${target} ${suffixOf(wanted.from) === suffixOf(wanted.to)}`;
+      if (explained.has(wanted) || unfit.has(trial) || rulesLeft-- <= 0) continue;
+      const candidate = { ...mirrors, [source]: target };
+      const index = new Mirrors({ mirrors: candidate });
+      const move = (reference: string) => index.move({ reference })?.image ?? reference;
+      const isExplained = ({ from, to }: Move) => move(from.name) === to.name;
+      if (!isExplained(wanted)) continue;
+      const keepsRest = [...explained].every(isExplained) && forkImages.every((image) => move(image) === image);
+      const gained = keepsRest ? moves.filter((other) => !explained.has(other) && isExplained(other)) : [];
+      const beatsOverride =
+        new Set(gained.map(({ from }) => from.name)).size > 1 || suffixOf(wanted.from) === suffixOf(wanted.to);
+      if (keepsRest && beatsOverride && registrySchema().safeParse({ mirrors: candidate }).success) {
+        [mirrors, explained] = [candidate, new Set([...explained, ...gained])];
+        // Beside a longer rule, a shorter one may fit that did not before.
+        unfit.clear();
+      } else unfit.add(trial);
+    }
   }
   return mirrors;
 }
@@ -110,6 +110,7 @@ export const recogniseImages: Recogniser = ({ pairs }): JsonMap => {
     return from && to ? [{ site, from, to }] : [];
   });
   const forkImages = [...new Set(Array.from(after.values(), ({ reference }) => reference))];
+  const inFork = imageIndex(forkImages.map((reference) => ({ reference })));
   const mirrors = findMirrors(moves, forkImages);
   const index = new Mirrors({ mirrors });
   const needOf = (move: Move) => partsOf(move, index.move({ reference: move.from.name })?.image ?? move.from.name);
@@ -118,9 +119,7 @@ export const recogniseImages: Recogniser = ({ pairs }): JsonMap => {
     const needs = own.map(needOf);
     if (!first || needs.every(isEmpty)) return [];
     const whole = { from: first.from.name, ...needs[0] };
-    const sparesFork = forkImages.every(
-      (image) => !matchesImage(whole.from, image) || overriddenImage(whole, image) === image,
-    );
+    const sparesFork = inFork(whole.from).every(({ reference }) => overriddenImage(whole, reference) === reference);
     if (needs.every((need) => equal(need, needs[0])) && sparesFork) return [whole];
     return own.flatMap(({ site: { container, isContainerImage } }, at) =>
       container?.name && isContainerImage && !isEmpty(needs[at])
