@@ -5,6 +5,7 @@ import type { JsonMap } from "../core/json.ts";
 import { asList, asText, canonical, groupBy } from "../core/json.ts";
 import type { ResourceRef } from "../core/result.ts";
 import { indexBy } from "../images/patterns.ts";
+import { isNamespace } from "../k8s/kinds.ts";
 import { isGlob, namesOf } from "../k8s/names.ts";
 import { stemOf } from "./hashes.ts";
 import type { Remainder, ResourcePair } from "./recogniser.ts";
@@ -19,7 +20,9 @@ export interface Selectable extends ResourceRef {
 
 export function selectableOf({ upstream, current }: Pick<ResourcePair, "upstream" | "current">): Selectable {
   const stem = upstream && stemOf(upstream);
-  const names = [...new Set([(upstream ?? current).ref.name, ...namesOf(current)])];
+  // A Namespace that has moved answers only to its new name.
+  const shipped = upstream && !isNamespace(current) ? upstream : current;
+  const names = [...new Set([shipped.ref.name, ...namesOf(current)])];
   return { ...current.ref, names, glob: stem && `${stem}-*` };
 }
 

@@ -1,10 +1,14 @@
 // What has happened to the bundle as a whole: a move, new names, resources that are gone, and labels on everything.
 
 import type { Json, JsonMap } from "../../core/json.ts";
-import { asMap, canonical, child, equal, groupBy } from "../../core/json.ts";
+import { asMap, asText, canonical, child, equal, groupBy, stringsIn } from "../../core/json.ts";
+import { withEdits } from "../../core/text-edits.ts";
 import { autoscalerIndex } from "../../k8s/autoscalers.ts";
 import { coverageIndex } from "../../k8s/budgets.ts";
-import { isBudget } from "../../k8s/kinds.ts";
+import { isBudget, isNamespace, isSecret } from "../../k8s/kinds.ts";
+import { MovePlan } from "../../k8s/move/plan.ts";
+import { textsIn } from "../../k8s/move/texts.ts";
+import { usesIn } from "../../k8s/move/uses.ts";
 import { clusterScopeTest } from "../../k8s/namespaces.ts";
 import { workloadsIn } from "../../k8s/workloads.ts";
 import { ownValue } from "../../pairing/meaning.ts";
@@ -34,18 +38,51 @@ export const recogniseMove: Recogniser = ({ pairs, gone }): JsonMap => {
   )
     return {};
   const from = origins.flatMap(({ origin, hasMoved }) => (origin && origin !== name && hasMoved ? origin : []));
+  // A move would make one Namespace of the old and the new, where the fork has both.
+  const namespaces = pairs.flatMap(({ fork }) => (isNamespace(fork) ? fork.ref.name : []));
+  if (namespaces.includes(name) && from.some((origin) => namespaces.includes(origin))) return {};
   const homes = [...pairs, ...gone].flatMap(
     ({ current }) => (workloadsIn(current).length > 0 && current.ref.namespace) || [],
   );
+  const everywhere = (): JsonMap => {
+    const resources = [...pairs, ...gone].map(({ current }) => current);
+    const namespaced = resources.filter((resource) => !isClusterScoped(resource));
+    return from.length > 0 && hasMovedDoubtfulUses(pairs, new MovePlan(resources, namespaced, from, name))
+      ? { everywhere: true }
+      : {};
+  };
   const isDefault =
     equal(
       [...new Set(homes)].filter((home) => home !== name),
       from,
     ) && from.length < 2;
   if (isDefault && (from.length > 0 || origins.every(({ origin }) => !origin || origin === name) || homes.length > 0))
-    return { namespace: { name } };
-  return from.length > 0 ? { namespace: { name, from } } : {};
+    return { namespace: { name, ...everywhere() } };
+  return from.length > 0 ? { namespace: { name, from, ...everywhere() } } : {};
 };
+
+/** Whether the fork has moved a use of the old name that a move only reports, and has left none of them. */
+function hasMovedDoubtfulUses(pairs: readonly ResourcePair[], plan: MovePlan): boolean {
+  const outcomes = pairs.flatMap(({ current, fork }) => {
+    const mayHold = (key: string) => !isSecret(current) && plan.from.some((name) => current.mayMention(key, name));
+    return textsIn(current, mayHold).flatMap((place) => {
+      const uses = usesIn(place, plan).filter(({ verdict }) => verdict === "moves" || verdict === "doubtful");
+      if (uses.every(({ verdict }) => verdict === "moves")) return [];
+      const moved = withEdits(
+        place.text,
+        uses.map(({ name, start }) => ({ start, end: start + name.length, text: plan.to })),
+      );
+      // The fork may have shifted a list, so the text is looked for in all of the field that holds the list.
+      const depth = place.path.findIndex((step) => typeof step === "number");
+      const field = fork.get(depth === -1 ? place.path : place.path.slice(0, depth));
+      const texts = Array.from(stringsIn(field), ([, text]) => text);
+      const mentions = (text: string) => plan.from.flatMap((name) => text.split(name)).length;
+      const isLeft = texts.includes(place.text) || mentions(asText(fork.get(place.path)) ?? "") > mentions(moved);
+      return { isMoved: texts.includes(moved), isLeft };
+    });
+  });
+  return outcomes.some(({ isMoved }) => isMoved) && !outcomes.some(({ isLeft }) => isLeft);
+}
 
 function commonPrefix(texts: readonly string[]): string {
   return texts.reduce((prefix, text) =>
@@ -70,10 +107,10 @@ export const recogniseRenames: Recogniser = (remainder): JsonMap => {
     return { edits: [{ target: { name: `${from}*` }, path, replace: { from, to } }] };
   const scope = targetScope(remainder);
   const namesakes = groupBy(pairs, ({ current }) => current.ref.name);
+  const goneNames = new Set(gone.map(({ current }) => current.ref.name));
   const edits = [...groupBy(renamed, ({ current }) => current.ref.name)].flatMap(([name, own]) => {
     const [set = "", other] = new Set(namesakes.get(name)?.map(({ fork }) => fork.ref.name));
-    if (own.length > 1 && other === undefined && gone.every(({ current }) => current.ref.name !== name))
-      return { target: { name }, path, set };
+    if (own.length > 1 && other === undefined && !goneNames.has(name)) return { target: { name }, path, set };
     return own.map((pair) => ({ target: scope.only(pair), path, set: pair.fork.ref.name }));
   });
   return { edits };
@@ -129,10 +166,10 @@ export const recogniseCommonMetadata: Recogniser = (remainder): JsonMap => {
       change && again ? [change] : [],
     );
     // A key is removed everywhere only if at least half of the resources have lost it.
+    const byKey = groupBy(changes, ([key]) => key);
     const common = repeated.filter(
       ([key, value]) =>
-        isEverywhere([key, value]) &&
-        (value !== null || 2 * changes.filter(([other]) => other === key).length >= remainder.pairs.length),
+        (value !== null || 2 * (byKey.get(key)?.length ?? 0) >= remainder.pairs.length) && isEverywhere([key, value]),
     );
     return common.length > 0 ? [[map, Object.fromEntries(common)] as const] : [];
   });
