@@ -11,17 +11,18 @@ import { hasName } from "../k8s/names.ts";
 import type { Manifests } from "../kio/manifests.ts";
 import { readManifests } from "../kio/manifests.ts";
 import { identityOf, type Manifest } from "../kio/resource.ts";
-import { type Pairing, pairResources } from "../pairing/pair-resources.ts";
+import { type Pairing, pairResources, withoutPairs } from "../pairing/pair-resources.ts";
 import { deployable } from "../render.ts";
 import { toYaml } from "../yaml/write/emit.ts";
+import { acceptancesOf, asAccepted, isAboutFork } from "./acceptances.ts";
 import { inLayoutOf } from "./data-text.ts";
 import type { Sides } from "./draft-spec.ts";
-import { broughtBy, draftSpec, libraryOf } from "./draft-spec.ts";
+import { broughtBy, draftSpec, libraryOf, remainderAfter } from "./draft-spec.ts";
 import { hashedNamesIn, stemOf, withoutOwnHashes } from "./hashes.ts";
 import { printConfig } from "./print.ts";
 import { DETAIL } from "./recogniser.ts";
 import { hasOwnSecretData, secretWarnings } from "./secrets.ts";
-import { blame, wrongResources } from "./verify.ts";
+import { blame, unsteadyResources, wrongResources } from "./verify.ts";
 
 export interface DeriveOptions {
   /** The config's `metadata.name`; `derived` by default. */
@@ -38,8 +39,8 @@ export interface Derived {
   readonly results: readonly Result[];
 }
 
-/** Three tries take a resource from fine detail to a copy. Two more do the same for one that this has upset. */
-const MAX_TRIES = 5;
+/** Four tries take a resource from fine detail to a new one. Three more do the same for one that this has upset. */
+const MAX_TRIES = 7;
 
 function sideFaults({ resources, results }: Manifests, side: string): Result[] {
   const duplicates = [...groupBy(resources.filter(hasName), identityOf).values()].flatMap(([first, second]) =>
@@ -71,17 +72,19 @@ function lostNames(upstream: readonly Manifest[], fork: readonly Manifest[]): Re
     );
 }
 
-/** Writes a config, reads it as a user's would be read, and applies it. `faults` are the fork's resources that come out wrong. */
+/**
+ * Writes a config, reads it as a user's would be read, and applies it to upstream and then to its own output. `faults`
+ * are the fork's resources that come out wrong.
+ */
 function tryOnce(
   sides: Sides,
   { name = "derived", extra }: DeriveOptions,
-  lenience: { strict?: false } = {},
+  spec = draftSpec(sides),
 ): Derived & { faults: ReadonlyMap<Manifest, Result> } {
   const brought = broughtBy(sides).map(({ data }) => data);
   const listed: Json[] = extra && brought.length > 0 ? [{ URL: extra }] : brought.map((inline) => ({ inline }));
   const text = printConfig(name, {
-    ...lenience,
-    ...draftSpec(sides),
+    ...spec,
     checksums: sides.checksums ?? null,
     additionalManifests: listed,
   });
@@ -89,19 +92,25 @@ function tryOnce(
   const { configs, results } = readConfigs(readManifests(text, "the derived config").resources, {});
   // `checksums` only adds an annotation of ours, which no fork has.
   const proven = configs.map((config) => ({ ...config, spec: { ...config.spec, checksums: undefined } }));
-  const outcome = apply(sides.upstream, proven, {
-    results,
-    library: libraryOf(readManifests(extraText, extra).resources),
-  });
+  const library = libraryOf(readManifests(extraText, extra).resources);
+  const outcome = apply(sides.upstream, proven, { results, library });
   const reported = outcome.results.filter(({ severity }) => severity !== "info");
   // The fork's own faults stay in its copies, where only `strict` makes errors of them.
   const errors = reported.filter(({ severity }) => severity === "error");
-  if (lenience.strict === undefined && errors.length > 0 && errors.every(({ cause }) => cause?.path[3] === "inline"))
-    return tryOnce(sides, { name, extra }, { strict: false });
+  if (spec.strict === undefined && errors.length > 0 && errors.every(({ cause }) => cause?.path[3] === "inline"))
+    return tryOnce(sides, { name, extra }, { ...spec, strict: false });
   const faults = hasErrors(reported)
     ? blame(reported, sides, configs[0])
     : wrongResources(inLayoutOf(sides.pairing.pairs, outcome), sides);
-  return { text, extraText, results: reported, faults };
+  if (faults.size > 0 || errors.length > 0) return { text, extraText, results: reported, faults };
+  const warnings = spec.accept ? [] : reported.filter(isAboutFork);
+  if (warnings.length > 0) {
+    const accept = acceptancesOf(warnings, remainderAfter(outcome, sides));
+    const quiet = tryOnce(sides, { name, extra }, { ...spec, accept });
+    return { ...quiet, results: [...quiet.results, ...warnings.map(asAccepted)] };
+  }
+  const second = apply(outcome.resources, proven, { library, rendering: "in-place", skipsChecks: true });
+  return { text, extraText, results: reported, faults: unsteadyResources(second, sides, configs[0]) };
 }
 
 /** The pairs whose Secret `--extra` must take whole, since a change to it would put its data into the config. */
@@ -111,12 +120,10 @@ function secretsFor({ pairs }: Pairing, { extra }: DeriveOptions): [upstream: Ma
 
 /** A copy replaces upstream's resource by its name. So a generated Secret is removed and added, and its hash is not stated. */
 function withoutGeneratedSecrets(pairing: Pairing, options: DeriveOptions): Pairing {
-  const parted = new Map(secretsFor(pairing, options).filter(([upstream]) => stemOf(upstream)));
-  return {
-    pairs: new Map([...pairing.pairs].filter(([upstream]) => !parted.has(upstream))),
-    gone: [...pairing.gone, ...parted.keys()],
-    added: [...pairing.added, ...parted.values()],
-  };
+  return withoutPairs(
+    pairing,
+    secretsFor(pairing, options).filter(([upstream]) => stemOf(upstream)),
+  );
 }
 
 function warningsOfSecrets(sides: Sides, { extra }: DeriveOptions): Result[] {
@@ -164,14 +171,19 @@ function configFor(
 ): Derived {
   const { pairing, checksums } = withoutOwnHashes(withoutGeneratedSecrets(paired, options), stated);
   const details = new Map<Manifest, number>(secretsFor(pairing, options).map(([, fork]) => [fork, DETAIL.copied]));
-  const sides = { upstream, pairing, details, checksums };
+  let sides = { upstream, pairing, details, checksums };
   for (let tries = 1; ; tries++) {
     const { faults, results, ...derived } = tryOnce(sides, options);
     if (faults.size === 0 && !hasErrors(results))
       return { ...derived, results: [...warningsOfSecrets(sides, options), ...results] };
     const open = [...faults.keys()].filter((resource) => details.get(resource) !== DETAIL.copied);
-    if (open.length === 0 || tries === MAX_TRIES)
+    // A copy stands in for upstream's resource, which a second run cannot find once an edit has moved it.
+    const parted = [...sides.pairing.pairs].filter(
+      ([old, now]) => faults.has(now) && details.get(now) === DETAIL.copied && identityOf(old) !== identityOf(now),
+    );
+    if (open.length + parted.length === 0 || tries === MAX_TRIES)
       return { text: "", extraText: "", results: faults.size > 0 ? [...faults.values()] : results };
+    sides = { ...sides, pairing: withoutPairs(sides.pairing, parted) };
     for (const resource of open) details.set(resource, (details.get(resource) ?? DETAIL.fine) + 1);
   }
 }

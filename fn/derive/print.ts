@@ -21,6 +21,7 @@ const SECTION_ORDER = [
   "patches",
   "edits",
   "additionalManifests",
+  "accept",
 ];
 
 /** The same for the fields of a `workloads` entry. */

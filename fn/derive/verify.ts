@@ -2,39 +2,70 @@
 
 import { differences } from "../core/differences.ts";
 import { fieldStep, formatField } from "../core/field.ts";
-import { asMap, asText } from "../core/json.ts";
+import { asMap, asText, equal, groupBy } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
-import { errorResult } from "../core/result.ts";
-import type { Outcome } from "../engine/outcome.ts";
-import { selects } from "../k8s/names.ts";
-import type { Manifest } from "../kio/resource.ts";
-import { differingKeys, ownValue } from "../pairing/meaning.ts";
+import { errorResult, hasErrors } from "../core/result.ts";
+import { actionOf, type History, type Outcome } from "../engine/outcome.ts";
+import { isGlob, selects } from "../k8s/names.ts";
+import { modelOf } from "../k8s/types.ts";
+import { identityOf, type Manifest } from "../kio/resource.ts";
+import { ownValue } from "../pairing/meaning.ts";
 import type { Config } from "../spec/config.ts";
 import type { Sides } from "./draft-spec.ts";
-import { remainderAfter } from "./draft-spec.ts";
+import { fieldType, normalForm } from "./normal-form.ts";
 
-export function wrongResources(outcome: Outcome, sides: Sides): Map<Manifest, Result> {
-  const { pairs, gone } = remainderAfter(outcome, sides);
-  const fault = (fork: Manifest, message: string, field?: string) =>
-    [fork, errorResult("not-derivable", message, { resourceRef: fork.ref, field, file: fork.locate([]) })] as const;
-  const made = new Set(pairs.map(({ fork }) => fork));
+function fault(fork: Manifest, message: string, field?: string): [Manifest, Result] {
+  return [fork, errorResult("not-derivable", message, { resourceRef: fork.ref, field, file: fork.locate([]) })];
+}
+
+/** Finds the resource of the fork that one of a run is to equal. */
+function forkFinder({ pairing }: Sides): (history: History) => Manifest | undefined {
+  const added = new Map(pairing.added.map((fork) => [identityOf(fork), fork]));
+  return ({ before, shipped }) => (before ? pairing.pairs.get(before) : shipped && added.get(identityOf(shipped)));
+}
+
+/** The first field in which two resources differ in meaning. */
+function wrongField(made: Manifest, fork: Manifest): string | undefined {
+  for (const key of new Set([...made.keys(), ...fork.keys()])) {
+    if (key === "status" || made.agreesOn(key, fork)) continue;
+    const type = fieldType(modelOf(fork.ref), key);
+    const [actual, wanted] = [ownValue(made, key), ownValue(fork, key)];
+    if (equal(normalForm(actual, type), normalForm(wanted, type))) continue;
+    const [difference] = differences(actual, wanted, [fieldStep(key)]);
+    return formatField(difference?.field ?? [fieldStep(key)]);
+  }
+  return undefined;
+}
+
+export function wrongResources({ histories }: Outcome, sides: Sides): Map<Manifest, Result> {
+  const forkOf = forkFinder(sides);
+  const missing = new Set([...sides.pairing.pairs.values(), ...sides.pairing.added]);
+  const faults = histories.flatMap((history) => {
+    const [made, fork] = [history.after, forkOf(history)];
+    if (!made) return [];
+    if (!fork) return [fault(made, "no config drops this resource; take it out of upstream's files")];
+    missing.delete(fork);
+    const field = wrongField(made, fork);
+    const message = "no config gives this value; quote it if it is text, or keep the resource in a file of its own";
+    return field === undefined ? [] : [fault(fork, message, field)];
+  });
   return new Map([
-    ...[...sides.pairing.pairs.values(), ...sides.pairing.added]
-      .filter((fork) => !made.has(fork))
-      .map((fork) => fault(fork, "no config gives this resource; keep it in a file of its own")),
-    ...gone.map(({ current }) => fault(current, "no config drops this resource; take it out of upstream's files")),
-    ...pairs.flatMap(({ current, fork, differing: [key] }) => {
-      if (key === undefined) return [];
-      const [{ field } = { field: [] }] = differences(ownValue(current, key), ownValue(fork, key), [fieldStep(key)]);
-      return [
-        fault(
-          fork,
-          "no config gives this value; quote it if it is text, or keep the resource in a file of its own",
-          formatField(field),
-        ),
-      ];
-    }),
+    ...Array.from(missing, (fork) => fault(fork, "no config gives this resource; keep it in a file of its own")),
+    ...faults,
   ]);
+}
+
+/** The resources for which `second`, a run on the config's own output, fails or changes something. */
+export function unsteadyResources(second: Outcome, sides: Sides, config: Config | undefined): Map<Manifest, Result> {
+  if (hasErrors(second.results)) return blame(second.results, sides, config);
+  const forks = new Map([...sides.pairing.pairs.values(), ...sides.pairing.added].map((one) => [identityOf(one), one]));
+  const message = "a second run of any config for this resource changes it again; keep it in a file of its own";
+  return new Map(
+    second.histories.flatMap((history) => {
+      const resource = actionOf(history) && (history.before ?? history.after);
+      return resource ? [fault(forks.get(identityOf(resource)) ?? resource, message)] : [];
+    }),
+  );
 }
 
 /** The resources that errors name, or that the entries behind them select. */
@@ -43,15 +74,20 @@ export function blame(
   { pairing }: Sides,
   config: Config | undefined,
 ): Map<Manifest, Result> {
+  const changed = [...pairing.pairs].filter(([upstream, fork]) => !upstream.equals(fork));
+  const byName = groupBy(
+    changed.flatMap((pair) => pair.map(({ ref }) => ({ name: ref.name, pair }))),
+    ({ name }) => name,
+  );
+  const named = (name: string | undefined) =>
+    name === undefined || isGlob(name) ? changed : (byName.get(name) ?? []).map(({ pair }) => pair);
   const faults = results
     .filter(({ severity }) => severity === "error")
     .flatMap((result) => {
       const entry = asMap(config?.source.get(result.cause?.path.slice(0, 3) ?? []));
       const { kind, name } = result.resourceRef ?? asMap(entry.target ?? entry);
       const isMeant = ({ ref }: Manifest) => selects(asText(kind), ref.kind) && selects(asText(name), ref.name);
-      const meant = [...pairing.pairs].filter(
-        ([upstream, fork]) => (isMeant(upstream) || isMeant(fork)) && differingKeys(upstream, fork).length > 0,
-      );
+      const meant = named(asText(name)).filter((pair) => pair.some(isMeant));
       const message = `the config for this fails: ${result.message}`;
       return meant.map(
         ([, fork]) =>

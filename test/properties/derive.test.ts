@@ -1,4 +1,4 @@
-// Deriving a config and then rendering with it gives the fork back.
+// Deriving a config and then rendering with it gives the fork back, with no warning. A second run changes nothing.
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { printableJson } from "../../fn/core/printable.ts";
@@ -129,7 +129,11 @@ test("for random edits of a bundle, the derived config gives the fork back", () 
       const [before, after] = [upstream, fork].map((side) => side.map(printableJson).join("---\n"));
       const { text, results } = derive(before, after);
       expect(results.filter(({ severity }) => severity === "error").map(formatResult)).toEqual([]);
-      expect(plainly(parseAll(render(text, before).text))).toEqual(plainly(fork));
+      const first = render(text, before);
+      expect(first.results.filter(({ severity }) => severity !== "info").map(formatResult)).toEqual([]);
+      expect(plainly(parseAll(first.text))).toEqual(plainly(fork));
+      const second = render(text, `${first.text}---\n${printableJson(resource("kpt.dev/v1", "Kptfile", "p"))}`);
+      expect(parseAll(second.text).filter(({ kind }) => kind !== "Kptfile")).toEqual(parseAll(first.text));
     },
   );
 });

@@ -222,8 +222,8 @@ test("what only looks alike is removed and added", () => {
 test("a fork that the checks would refuse is copied", () => {
   const broken = web({ volumeMounts: [{ name: "absent", mountPath: "/a" }] });
   const { text, results } = derive(stream(web()), stream(broken));
-  expect(parse(text).spec).toEqual({ strict: false, additionalManifests: [{ inline: broken }] });
-  expect(results.map(formatResult)).toEqual([expect.stringMatching(/^warning \[mount-without-volume\].*absent/s)]);
+  expect(parse(text).spec).toMatchObject({ strict: false, additionalManifests: [{ inline: broken }] });
+  expect(results.map(formatResult)).toEqual([expect.stringMatching(/^info \[mount-without-volume\].*absent/s)]);
 });
 
 test("new resources go into the extra file, and Secret data gives a warning", () => {

@@ -1,0 +1,32 @@
+// A derived config gives the fork, so what a run warns of is what the fork has too. The config accepts each such
+// warning, and `derive` tells of it once.
+
+import { formatPath } from "../core/field.ts";
+import type { JsonMap } from "../core/json.ts";
+import { canonical } from "../core/json.ts";
+import type { Result } from "../core/result.ts";
+import { describeRef } from "../core/result.ts";
+import { targetScope } from "./lift.ts";
+import type { Remainder } from "./recogniser.ts";
+
+/** An entry that finds nothing is the config's own fault. */
+export function isAboutFork({ severity, code }: Result): boolean {
+  return severity === "warning" && code !== "unmatched";
+}
+
+/** The narrowest `accept` entry for each warning, so that the like of it in a later release is still reported. */
+export function acceptancesOf(warnings: readonly Result[], output: Remainder): JsonMap[] {
+  const scope = targetScope(output);
+  const pairs = new Map(output.pairs.map((pair) => [describeRef(pair.current.ref), pair]));
+  const entries = warnings.map(({ code, resourceRef, field, cause }): JsonMap => {
+    const pair = resourceRef && pairs.get(describeRef(resourceRef));
+    const target = pair ? scope.only(pair) : resourceRef && { kind: resourceRef.kind, name: resourceRef.name };
+    const path = resourceRef ? field : cause && formatPath(cause.path);
+    return { code, ...(target && { target }), ...(path && { path }), reason: "as in the fork" };
+  });
+  return [...new Map(entries.map((entry) => [canonical(entry), entry])).values()];
+}
+
+export function asAccepted(warning: Result): Result {
+  return { ...warning, severity: "info", message: `the config accepts this, as the fork has it: ${warning.message}` };
+}
