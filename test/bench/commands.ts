@@ -1,11 +1,14 @@
-// `derive` and `compare` beside `diff`, on one fork, in one alternating run.
+// `derive` and `compare` beside `diff`, on one fork, in one alternating run. Then `derive` on large generated forks.
 //   npm run bench:commands -- FOLDER     which holds upstream.yaml, fork.yaml and next-upstream.yaml; needs GNU time
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { stream } from "../support/yaml.ts";
+import { LARGE_FORKS } from "./large-forks.ts";
 import { alternate, COMMAND, cell } from "./measure.ts";
 
+const COUNTS = [1000, 4000];
 const [upstream, fork, next] = ["upstream", "fork", "next-upstream"].map((name) =>
   join(process.argv[2] ?? ".", `${name}.yaml`),
 );
@@ -26,6 +29,20 @@ try {
   console.log("| Command | Median | ÷ diff |\n| --- | --- | --- |");
   for (const [index, median] of medians.entries())
     console.log(`| \`${calls[index][0]}\` | ${cell(median)} | ${(median.ms / medians[0].ms).toFixed(1)} |`);
+
+  console.log(`\n| \`derive\` | ${COUNTS.join(" | ")} | Growth |\n| --- | --- | --- | --- |`);
+  for (const [title, make] of Object.entries(LARGE_FORKS)) {
+    const commands = COUNTS.map((count) => {
+      const files = make(count).map((resources, side) => {
+        const file = join(work, `${count}-${side}.yaml`);
+        writeFileSync(file, stream(resources));
+        return file;
+      });
+      return [process.execPath, COMMAND, "derive", ...files];
+    });
+    const [small, large] = alternate(commands, config, 3);
+    console.log(`| ${title} | ${cell(small)} | ${cell(large)} | ${(large.ms / small.ms).toFixed(1)} |`);
+  }
 } finally {
   rmSync(work, { recursive: true });
 }
