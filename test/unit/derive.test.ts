@@ -210,7 +210,7 @@ test("a workload that goes may leave its budget, which then selects nothing", ()
 test("what only looks alike is removed and added", () => {
   const family = (name, ...more) => [
     deployment(name),
-    resource("v1", "Service", name, { spec: { selector: { app: name } } }),
+    resource("v1", "Service", name, { spec: { selector: { app: name }, ports: [{ port: 80 }] } }),
     { ...role(rule("pods", "get", "list"), ...more), metadata: { name } },
   ];
   const others = ["a", "b", "c", "d"].map((name) => configMap(name, {}));
