@@ -61,11 +61,11 @@ export interface DataLoss {
   readonly message: string;
 }
 
-/** What pruning deletes with a resource. A StatefulSet whose pods get no claims holds no more than a Deployment. */
+/** What pruning deletes with a resource. */
 function consequenceOfLeaving(resource: Resource): string | undefined {
   const spec = (field: string) => resource.get(["spec", field]);
   if (resource.ref.kind === "StatefulSet" && spec("template") && asList(spec("volumeClaimTemplates")).length === 0)
-    return undefined;
+    return `it has no claim templates, so only what its pods keep in their own volumes goes with it; if that matters, ${KEEP} until it is copied`;
   return isBuiltIn(resource) ? ON_LEAVING[resource.ref.kind] : undefined;
 }
 

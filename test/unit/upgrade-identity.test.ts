@@ -65,10 +65,10 @@ test("the namespace of a cluster-scoped resource counts for nothing", () => {
   expect(compared(placed("a", crd), crd).dataLoss).toEqual([]);
 });
 
-test("a StatefulSet that leaves puts data at risk only if its pods get claims", () => {
+test("a StatefulSet that leaves is told to have claims only if it does", () => {
   const lossesOf = (spec) => compared(workload("apps/v1", "StatefulSet", "db", spec), service("other")).dataLoss;
-  expect(lossesOf({})).toEqual([]);
-  expect(lossesOf({ volumeClaimTemplates: [{ metadata: { name: "data" } }] })).toHaveLength(1);
+  expect(lossesOf({})[0].message).toContain("it has no claim templates");
+  expect(lossesOf({ volumeClaimTemplates: [{ metadata: { name: "data" } }] })[0].message).toContain("its claims");
 });
 
 test("an old definition's `spec.version` is its stored version", () => {
