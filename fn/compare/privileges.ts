@@ -10,9 +10,9 @@ import { podPrivilegesGained } from "../k8s/rights/pods.ts";
 import { isBinding, Policy } from "../k8s/rights/policy.ts";
 import { account, RBAC, readSubject } from "../k8s/rights/subjects.ts";
 import { containersOf, type Workload, workloadsIn } from "../k8s/workloads.ts";
-import { isKind, type Resource } from "../kio/resource.ts";
+import { isKind, metadataText, type Resource } from "../kio/resource.ts";
 
-/** One entry for each subject, role of the cluster's, or workload that gains something, with its gravest gain first. */
+/** One entry for each subject, built-in role, workload or Namespace that gains something, with its gravest gain first. */
 export function privilegesGained(change: BundleChange): { resource: ResourceRef; gains: string[] }[] {
   const home = impliedNamespace(change);
   const policies: PolicyChange = {
@@ -31,7 +31,7 @@ export function privilegesGained(change: BundleChange): { resource: ResourceRef;
   const ofRoles = aggregatedGains(policies).map(({ role, gain }) => ({
     resource: { apiVersion: `${RBAC}/v1`, kind: "ClusterRole", name: role },
     gains: describeGain(gain, policies.after, "").map((phrase, index) =>
-      index === 0 ? `whoever holds this role of the cluster's ${phrase}` : phrase,
+      index === 0 ? `anyone with this role ${phrase}` : phrase,
     ),
   }));
   const accounts = accountsIn(change.after, home);
@@ -48,7 +48,27 @@ export function privilegesGained(change: BundleChange): { resource: ResourceRef;
     resource: refOf(workload),
     gains: [...podPrivilegesGained(earlier, workload), ...(earlier ? accountSwitch(earlier, workload) : [])],
   }));
-  return [...ofSubjects, ...ofWorkloads, ...ofRoles].filter(({ gains }) => gains.length > 0);
+  return [...ofSubjects, ...ofWorkloads, ...ofRoles, ...loosenedNamespaces(change)].filter(
+    ({ gains }) => gains.length > 0,
+  );
+}
+
+/** The levels of Pod Security admission, the strictest first. With no label, the cluster's own default holds. */
+const SECURITY_LEVELS = ["restricted", "baseline", undefined, "privileged"];
+const ENFORCE_LABEL = "pod-security.kubernetes.io/enforce";
+
+function loosenedNamespaces({ after, successors }: BundleChange): { resource: ResourceRef; gains: string[] }[] {
+  const earlier = new Map([...successors].map(([old, now]) => [now, old]));
+  const levelOf = (namespace: Resource | undefined) => namespace && metadataText(namespace, "labels", ENFORCE_LABEL);
+  return after.filter(isNamespace).flatMap((namespace) => {
+    const [old, now] = [levelOf(earlier.get(namespace)), levelOf(namespace)];
+    if (SECURITY_LEVELS.indexOf(now) <= SECURITY_LEVELS.indexOf(old)) return [];
+    const describe = (level: string | undefined) => level ?? "the cluster's default";
+    return {
+      resource: namespace.ref,
+      gains: [`admits pods at the level ${describe(now)}, and no longer ${describe(old)}`],
+    };
+  });
 }
 
 function refOf({ resource: { ref }, base, kind, name }: Workload): ResourceRef {

@@ -95,7 +95,7 @@ describe("rights", () => {
     const old = [rbac("ClusterRole", "all", { aggregationRule }), bound("all")];
     expect(gained(old, [...old, rbac("ClusterRole", "part", { metadata: { labels }, rules: [SECRETS] })])).toEqual([
       "ServiceAccount shop/web: may get secrets in all namespaces",
-      "ClusterRole edit: whoever holds this role of the cluster's may get secrets; the cluster's ClusterRole edit may have allowed some of this already",
+      "ClusterRole edit: anyone with this role may get secrets; the cluster's ClusterRole edit may have allowed some of this already",
     ]);
   });
 
@@ -154,4 +154,22 @@ describe("pods", () => {
   ])("not gained: %s", (_, old, now) => {
     expect(gained(old, now)).toEqual([]);
   });
+});
+
+test.each([
+  [
+    undefined,
+    "privileged",
+    ["Namespace shop: admits pods at the level privileged, and no longer the cluster's default"],
+  ],
+  ["restricted", "baseline", ["Namespace shop: admits pods at the level baseline, and no longer restricted"]],
+  [undefined, "restricted", []],
+  ["privileged", "privileged", []],
+])("a Namespace whose Pod Security level goes from %s to %s", (old, now, expected) => {
+  const namespace = (level) => ({
+    apiVersion: "v1",
+    kind: "Namespace",
+    metadata: { name: "shop", labels: level ? { "pod-security.kubernetes.io/enforce": level } : {} },
+  });
+  expect(gained([namespace(old)], [namespace(now)])).toEqual(expected);
 });
