@@ -107,13 +107,16 @@ test.each([
     },
   ],
   [
-    "several fields, and a new map in a custom resource",
+    "several fields",
     thing({ a: 1, b: 1 }),
-    thing({ a: 2, b: 2, more: { c: 1 } }),
-    {
-      patches: [{ target: { kind: "Thing", name: "t" }, merge: { spec: { more: { c: 1 } } } }],
-      edits: ["a", "b"].map((key) => ({ target: { kind: "Thing", name: "t" }, path: `spec.${key}`, set: 2 })),
-    },
+    thing({ a: 2, b: 2 }),
+    { edits: ["a", "b"].map((key) => ({ target: { kind: "Thing", name: "t" }, path: `spec.${key}`, set: 2 })) },
+  ],
+  [
+    "a field and a new map in a custom resource",
+    thing({ a: 1 }),
+    thing({ a: 2, more: { c: 1 } }),
+    { patches: [{ target: { kind: "Thing", name: "t" }, merge: { spec: { a: 2, more: { c: 1 } } } }] },
   ],
   [
     "a key that is like its neighbour",

@@ -1,5 +1,5 @@
-// Whatever is left, as edits. A patch makes only what no edit can: a new map in a custom resource, and the order of a
-// list.
+// Whatever is left, as edits. A patch is for a target that needs what no edit can make: a new map in a custom resource,
+// or the order of a list.
 
 import { formatField } from "../../core/field.ts";
 import type { Json, JsonMap } from "../../core/json.ts";
@@ -118,7 +118,8 @@ export const recogniseEdits: Recogniser = (remainder): JsonMap => {
   const patches: JsonMap[] = [];
   const edits: { rank: number; edit: JsonMap }[] = [];
   for (const [target, changes] of targetScope(remainder).assign(found, keyOf, isHarmless, setsReplicas)) {
-    const patched = changes.filter((change) => patchKeys.has(keyOf(change)));
+    // A target that needs a patch has its other plain fields there too, so that a reader finds them in one place.
+    const patched = changes.some((change) => patchKeys.has(keyOf(change))) ? changes.filter(({ keys }) => keys) : [];
     const merge = patched.reduce<Json | undefined>(
       (all, { keys = [], operation }) => setIn(all, keys, operation.set),
       {},
