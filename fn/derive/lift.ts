@@ -37,6 +37,7 @@ export class Scope<Item> {
   readonly #items: readonly Item[];
   readonly #describe: (item: Item) => Selectable;
   readonly #byName: (name: string) => readonly Item[];
+  readonly #byKind: (kind: string) => readonly Item[];
   #byGlob: ((glob: string) => readonly Item[]) | undefined;
   /** A `target` says its kind, and the entries of a section need not. */
   readonly #isTarget: boolean;
@@ -46,6 +47,7 @@ export class Scope<Item> {
     this.#items = items;
     this.#describe = (item) => described.get(item) ?? describe(item);
     this.#byName = indexBy(items, (item) => this.#describe(item).names);
+    this.#byKind = indexBy(items, (item) => [this.#describe(item).kind]);
     this.#isTarget = isTarget;
   }
 
@@ -96,8 +98,11 @@ export class Scope<Item> {
     const lifted = (own: readonly Item[], among: readonly Item[], selector: JsonMap): JsonMap | undefined => {
       // A change to a named container does no harm to a workload that lacks it, but is no rule for that workload.
       if (own.length < MIN_MEMBERS || (!this.#isTarget && 2 * own.length < among.length)) return undefined;
-      const harmed = among.filter((item) => !isMember.has(item) && !isHarmless(item));
-      if (harmed.length * MEMBERS_PER_EXCEPTION > own.length) return undefined;
+      const harmed: Item[] = [];
+      for (const item of among) {
+        if (!isMember.has(item) && !isHarmless(item)) harmed.push(item);
+        if (harmed.length * MEMBERS_PER_EXCEPTION > own.length) return undefined;
+      }
       return harmed.length > 0 ? { ...selector, except: harmed.map((item) => this.only(item)) } : selector;
     };
     const byKind = groupBy(members, (item) => this.#describe(item).kind);
@@ -105,7 +110,7 @@ export class Scope<Item> {
     const everywhere = isWide && lifted(members, this.#items, { name: "*" });
     if (everywhere) return [everywhere];
     return [...byKind].flatMap<JsonMap>(([kind, own]) => {
-      const among = own.length >= MIN_MEMBERS ? this.#items.filter((item) => this.#describe(item).kind === kind) : [];
+      const among = this.#byKind(kind);
       return lifted(own, among, this.#isTarget ? { kind } : { name: "*", kind }) ?? own.map((item) => this.only(item));
     });
   }

@@ -17,7 +17,7 @@ export const LARGE_FORKS = {
           args: ["--level=debug"],
           env: [{ name: "SHARD", value: `${index}` }],
         },
-        { replicas: 2 + (index % 3), minReadySeconds: index + 1 },
+        { replicas: 2 + (index % 3), revisionHistoryLimit: index + 1 },
       ),
     ),
   ],

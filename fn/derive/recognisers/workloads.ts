@@ -180,14 +180,18 @@ function containerChanges(
     found.filter(({ isInAll }) => isInAll),
     ({ change }) => canonical(change.fieldsFor("*")),
   );
-  return found.map(({ workloadPair, name: own, change, isInAll }) => {
-    const alike = (isInAll && general.get(canonical(change.fieldsFor("*")))) || [];
-    const workloads = new Set(alike.map((use) => use.workloadPair)).size;
-    const isRepeated =
-      alike.filter((use) => use.workloadPair === workloadPair).length >= MIN_MEMBERS ||
-      (new Set(alike.map((use) => use.name)).size > 1 &&
-        workloads >= Math.max(MIN_MEMBERS, WILDCARD_SHARE * workloadCount));
-    const name = isRepeated ? "*" : own;
+  const repeated = new Set(
+    [...general.values()].flatMap((alike) => {
+      const byWorkload = groupBy(alike, ({ workloadPair }) => workloadPair);
+      const isWidespread =
+        new Set(alike.map(({ name }) => name)).size > 1 &&
+        byWorkload.size >= Math.max(MIN_MEMBERS, WILDCARD_SHARE * workloadCount);
+      return isWidespread ? alike : [...byWorkload.values()].filter(({ length }) => length >= MIN_MEMBERS).flat();
+    }),
+  );
+  return found.map((use) => {
+    const { workloadPair, change } = use;
+    const name = repeated.has(use) ? "*" : use.name;
     const holdsIn = (other: Workload) =>
       containersOf(other)
         .filter((container) => selects(name, container.name))
