@@ -8,6 +8,11 @@ export function holds(...parts) {
   fc.assert(fc.property(...parts), RUNS);
 }
 
+/** As `holds`, with a third of the runs, for a property that applies a config many times in each. */
+export function holdsInFewerRuns(...parts) {
+  fc.assert(fc.property(...parts), { ...RUNS, numRuns: Math.ceil(RUNS.numRuns / 3) });
+}
+
 /** All the inputs of a run at once, for a judge that is too slow to start for each. */
 export const samples = (arbitrary) => fc.sample(arbitrary, RUNS);
 

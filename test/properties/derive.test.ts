@@ -6,7 +6,7 @@ import { derive, formatResult, render } from "../../fn/index.ts";
 import { holdsText } from "../../fn/spec/conform.ts";
 import { autoscaler, configMap, container, deployment, resource } from "../support/manifests.ts";
 import { parseAll } from "../support/yaml.ts";
-import { holds } from "./arbitraries.ts";
+import { holdsInFewerRuns } from "./arbitraries.ts";
 
 const word = fc.constantFrom(
   "a",
@@ -114,7 +114,7 @@ function plainly(data) {
 }
 
 test("for random edits of a bundle, the derived config gives the fork back", () => {
-  holds(
+  holdsInFewerRuns(
     bundle,
     fc.array(edit, { maxLength: 5 }),
     fc.subarray(Object.keys(BUNDLE_EDITS)),

@@ -111,6 +111,13 @@ describe("a fork in another namespace", () => {
     expect(names(output)).toEqual(names(fork));
   });
 
+  test("may hold a resource that only a copy gives, and that only an edit moves", () => {
+    const unmoved = configMap("shared", { a: "b" });
+    const broken = web({ volumeMounts: [{ name: "absent", mountPath: "/a" }] }, {}, { namespace: "own" });
+    const { output } = roundTrip([unmoved, web({}, {}, { namespace: "vendor" })], [unmoved, broken]);
+    expect(output).toMatchObject([unmoved, broken]);
+  });
+
   const upstream = bundle("vendor", { a: "vendor", b: "watch vendor" });
 
   test("moves everywhere if it has left no use of the old name", () => {
