@@ -68,7 +68,8 @@ function environmentOf(variables: readonly Json[]): Json {
 
 /** For each stretch between two operands, the uses of each flag in order. */
 function normalLine(words: readonly Json[]): Json {
-  return splitAtOperands(words.map(String)).map((run) => {
+  if (!words.every((word) => typeof word === "string")) return words;
+  return splitAtOperands(words).map((run) => {
     const uses = new Map<string, string[][]>();
     for (const use of run) {
       const name = flagName(use[0]?.replace(/^--no-/, "--")) ?? "";

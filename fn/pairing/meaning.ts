@@ -57,9 +57,10 @@ export function isBlank(value: Json | undefined, position: Position): boolean {
 }
 
 /** Different flags may stand in any order. None passes an operand, another use of itself, or its `--no-` form. */
-function inFlagOrder(words: readonly Json[]): string[] {
+function inFlagOrder(words: readonly Json[]): readonly Json[] {
+  if (!words.every((word) => typeof word === "string")) return words;
   const rank = ([flag]: readonly string[]) => flagName(flag)?.replace(/^no-/, "") ?? "";
-  return splitAtOperands(words.map(String)).flatMap((run) =>
+  return splitAtOperands(words).flatMap((run) =>
     run.toSorted((a, b) => Number(rank(a) > rank(b)) - Number(rank(a) < rank(b))).flat(),
   );
 }

@@ -151,6 +151,11 @@ test.each([
   expect(roundTrip(upstream, fork).output).toEqual([fork].flat()),
 );
 
+test("an argument that YAML reads as a map is not taken for text", () => {
+  const fork = web({ args: ["serve", { "--header=a": "c" }] });
+  expect(roundTrip(web({ args: ["serve", { "--header=a": "b" }] }), fork).output).toEqual([fork]);
+});
+
 test("resources are paired by content however many have new names", () => {
   const side = (name) =>
     Array.from({ length: 520 }, (_, id) => configMap(name(id), { id: `${id}`, a: "1", b: "2", c: "3" }));
