@@ -52,16 +52,23 @@ function setsReplicas({ field }: PathChange): boolean {
 /** A new kind, API version or namespace. These come before the other edits, which then select by the new one. */
 export const recogniseIdentities: Recogniser = (remainder): JsonMap => {
   const scope = targetScope(remainder);
-  const edits = remainder.pairs.flatMap((pair) => {
+  const isUnplaced = ({ fork }: ResourcePair) => fork.ref.namespace === undefined;
+  // A fork that leaves the namespace to whoever installs it means that for the next release's resources too.
+  const unplaced = new Set(remainder.pairs.filter((pair) => isUnplaced(pair) && pair.current.ref.namespace));
+  const unplacing = scope
+    .cover([...unplaced], isUnplaced)
+    .map((target) => ({ target, path: "metadata.namespace", set: null }));
+  const others = remainder.pairs.flatMap((pair) => {
     let target = scope.only(pair);
     return (["namespace", "apiVersion", "kind"] as const).flatMap((field) => {
       const set = pair.fork.ref[field] ?? null;
       if (set === (pair.current.ref[field] ?? null)) return [];
       const edit = { target, path: field === "namespace" ? "metadata.namespace" : field, set };
       if (field in target) target = mergeKeys(target, [[field, set ?? undefined]]);
-      return edit;
+      return field === "namespace" && unplaced.has(pair) ? [] : edit;
     });
   });
+  const edits = [...unplacing, ...others];
   return edits.length > 0 ? { edits } : {};
 };
 

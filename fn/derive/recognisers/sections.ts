@@ -6,8 +6,8 @@ import { isBudget, isConfigMap, isNamespace, isService } from "../../k8s/kinds.t
 import type { Manifest, Resource } from "../../kio/resource.ts";
 import { ownValue } from "../../pairing/meaning.ts";
 import { changesInText } from "../changes.ts";
-import { Scope, selectableOf } from "../lift.ts";
-import type { Recogniser, Remainder } from "../recogniser.ts";
+import { Scope, selectableOf, targetScope } from "../lift.ts";
+import type { Recogniser, Remainder, ResourcePair } from "../recogniser.ts";
 import { joinParts, openPairs } from "../recogniser.ts";
 import { changedKeys } from "./bundle.ts";
 
@@ -33,28 +33,61 @@ export const recogniseConfig: Recogniser = (remainder): JsonMap => {
   return entries.length > 0 ? { config: Object.fromEntries(entries) } : {};
 };
 
+const METADATA = { labels: ["metadata", "labels"], annotations: ["metadata", "annotations"] };
+
+/** One key of a map of text, with its new value, or null if it is gone. */
+interface KeyChange {
+  readonly field: string;
+  readonly path: Path;
+  readonly key: string;
+  readonly value: string | null;
+}
+
+function keyChanges(pairs: readonly ResourcePair[], maps: Readonly<Record<string, Path>>): [ResourcePair, KeyChange][] {
+  const read = (manifest: Manifest, [key, ...rest]: Path) => getIn(ownValue(manifest, String(key)), rest);
+  return pairs.flatMap((pair) =>
+    Object.entries(maps).flatMap(([field, path]) =>
+      changedKeys(read(pair.current, path), read(pair.fork, path)).map(([key, value]): [ResourcePair, KeyChange] => [
+        pair,
+        { field, path, key, value },
+      ]),
+    ),
+  );
+}
+
+function keyOf(change: KeyChange): string {
+  return canonical({ ...change });
+}
+
+function holdsIn({ fork }: ResourcePair, { path, key, value }: KeyChange): boolean {
+  return (fork.get([...path, key]) ?? null) === value;
+}
+
+/** The labels and annotations that one edit makes on resources of every kind, so that no section need repeat them. */
+function madeEverywhere(remainder: Remainder): Set<string> {
+  const assigned = targetScope(remainder).assign(keyChanges(openPairs(remainder), METADATA), keyOf, holdsIn);
+  return new Set(assigned.flatMap(([{ name }, changes]) => (name === "*" ? changes.map(keyOf) : [])));
+}
+
 /** The entries of a section whose fields each merge into one map of text. */
 function mergedMaps(
   remainder: Remainder,
   isOwn: (resource: Resource) => boolean,
   maps: Readonly<Record<string, Path>>,
 ): JsonMap[] {
-  const read = (manifest: Manifest, [key, ...rest]: Path) => getIn(ownValue(manifest, String(key)), rest);
-  const found = openPairs(remainder)
-    .filter(({ current }) => isOwn(current))
-    .flatMap((pair) =>
-      Object.entries(maps).flatMap(([field, path]) =>
-        changedKeys(read(pair.current, path), read(pair.fork, path)).map(
-          ([key, value]) => [pair, { field, path, key, value }] as const,
-        ),
-      ),
-    );
+  const own = keyChanges(
+    openPairs(remainder).filter(({ current }) => isOwn(current)),
+    maps,
+  );
+  if (own.length === 0) return [];
+  const general = madeEverywhere(remainder);
+  const found = own.filter(([, change]) => !general.has(keyOf(change)));
   return new Scope(
     remainder.pairs.filter(({ current }) => isOwn(current)),
     selectableOf,
     false,
   )
-    .assign(found, canonical, ({ fork }, { path, key, value }) => (fork.get([...path, key]) ?? null) === value)
+    .assign(found, keyOf, holdsIn)
     .map(([selector, changes]) =>
       changes.reduce(
         (entry, { field, key, value }) => joinParts(entry, { [field]: { [key]: value } }),
@@ -62,8 +95,6 @@ function mergedMaps(
       ),
     );
 }
-
-const METADATA = { labels: ["metadata", "labels"], annotations: ["metadata", "annotations"] };
 
 export const recogniseServices: Recogniser = (remainder): JsonMap => {
   const services = mergedMaps(remainder, isService, { ...METADATA, selector: ["spec", "selector"] });
