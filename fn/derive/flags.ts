@@ -33,13 +33,18 @@ export function flagChanges(before: readonly string[], after: readonly string[])
   const copies = (groups: readonly string[][], group: readonly string[]) =>
     groups.filter((other) => equal(group, other)).length;
   const doubled = now.filter((group) => flagName(group[0]) && copies(now, group) > Math.max(1, copies(old, group)));
-  const restated = now.filter((group) => usesOf(doubled, group) > 0);
+  // So is a repeated flag that keeps none of its old uses.
+  const keptUses = old.filter((group) => copies(now, group) > 0);
+  const isReplaced = (group: readonly string[]) =>
+    !isSingle(group) && usesOf(old, group) > 0 && usesOf(keptUses, group) === 0;
+  const restated = now.filter((group) => usesOf(doubled, group) > 0 || isReplaced(group));
   const gained = lacking(now, old).filter((group) => !restated.includes(group));
   const changes = {
     set: [...gained.filter(isSingle), ...(restated.length > 0 ? [restated.flat()] : [])],
     repeated: gained.filter((group) => !isSingle(group)),
     removed: lacking(old, now).flatMap((group) => {
-      if (isSingle(group) && usesOf(now, group) === 1) return [];
+      // A flag that is set replaces its one old use. To replace several is ambiguous, so those are removed by name.
+      if (usesOf(old, group) === 1 && (usesOf(restated, group) > 0 || usesOf(now, group) === 1)) return [];
       return usesOf(now, group) === 0 && usesOf(old, group) === 1 && group.length === 1
         ? (group[0] ?? "").replace(/=.*/s, "")
         : group.join("=");
