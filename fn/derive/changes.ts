@@ -182,10 +182,31 @@ export function changesInText(before: string, after: string): PathChange[] | und
   const [old, now] = [before, after].map(dataIn);
   if (!old && !now) return lineChanges(before, after)?.map((operation) => ({ field: [], operation }));
   const isOtherFile = isMap(old) && !isEmpty(old) && Object.keys(old).every((key) => child(now, key) === undefined);
-  const changes = old && now && !isOtherFile ? changesInData(old, now) : [];
+  const changes = old && now && !isOtherFile ? withNewTypes(changesInData(old, now), old) : [];
   return changes.length > 0 && changes.every(({ field, operation }) => field.length > 0 || !("set" in operation))
     ? changes
     : undefined;
+}
+
+/**
+ * An edit writes a number or boolean as text where text stands, so such a key is removed and then set. That puts it last
+ * in its map. These changes come last, or a second run would move the key again.
+ */
+function withNewTypes(changes: readonly PathChange[], before: Json): PathChange[] {
+  const retyping = changes.filter(({ field, operation: { set } }) => {
+    if (typeof set !== "number" && typeof set !== "boolean") return false;
+    const steps = parsePath(field.join("")) ?? [];
+    return (
+      steps.at(-1)?.type === "key" &&
+      follow(before, steps, openEmbedded).some(
+        ({ value, stuckAt }) => stuckAt === undefined && typeof value === "string",
+      )
+    );
+  });
+  return [
+    ...changes.filter((change) => !retyping.includes(change)),
+    ...retyping.flatMap((change) => [{ field: change.field, operation: { set: null } }, change]),
+  ];
 }
 
 /** Only the program that reads the data knows what an empty value or an order means there, so each counts. */
