@@ -21,7 +21,8 @@ export function acceptancesOf(warnings: readonly Result[], output: Remainder): J
   const entries = warnings.map(({ code, resourceRef, field, cause }): JsonMap => {
     const pair = resourceRef && pairs.get(describeRef(resourceRef));
     const target = pair ? scope.only(pair) : resourceRef && { kind: resourceRef.kind, name: resourceRef.name };
-    const path = resourceRef ? field : cause && formatPath(cause.path);
+    // A word of a command line shifts when a release adds a flag, so the entry names the line.
+    const path = resourceRef ? field?.replace(/(?<=\.(?:args|command))\[\d+\]$/, "") : cause && formatPath(cause.path);
     return { code, ...(target && { target }), ...(path && { path }), reason: "as in the fork" };
   });
   return [...new Map(entries.map((entry) => [canonical(entry), entry])).values()];
