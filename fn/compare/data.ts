@@ -4,8 +4,8 @@ import { asList } from "../core/json.ts";
 import { describeRef, type ResourceRef } from "../core/result.ts";
 import { isCrd } from "../k8s/kinds.ts";
 import { namespacePaths } from "../k8s/namespaces.ts";
-import { removalOf } from "../k8s/removed-apis.ts";
-import { isNamespacedKind, modelOf } from "../k8s/types.ts";
+import { isOrWasBuiltIn } from "../k8s/removed-apis.ts";
+import { isNamespacedKind } from "../k8s/types.ts";
 import type { Resource } from "../kio/resource.ts";
 import { storedVersionOf, versionsOf } from "./definitions.ts";
 import type { Outputs } from "./outputs.ts";
@@ -39,14 +39,9 @@ const ON_REFUSAL: Readonly<Record<string, string>> = {
 const WORKLOAD = /^(?:Deployment|DaemonSet|ReplicaSet)$/;
 const KEEP_SELECTOR = "keep the old selector, and its labels on the pods, with edits";
 
-/** Another API group may have a kind of the same name. */
-function isBuiltIn({ ref }: Resource): boolean {
-  return modelOf(ref) !== undefined || removalOf(ref) !== undefined;
-}
-
 export function adviceOnRefusal(resource: Resource, field: string): string {
   const { kind } = resource.ref;
-  if (!isBuiltIn(resource)) return `${COPY_DATA}; its operator may delete whatever it has made for this one`;
+  if (!isOrWasBuiltIn(resource)) return `${COPY_DATA}; its operator may delete whatever it has made for this one`;
   if (WORKLOAD.test(kind))
     return `${KEEP_SELECTOR}, or delete it and apply again, which stops its pods until the new ones start`;
   if (kind === "StatefulSet" && field === "spec.selector")
@@ -66,7 +61,7 @@ function consequenceOfLeaving(resource: Resource): string | undefined {
   const spec = (field: string) => resource.get(["spec", field]);
   if (resource.ref.kind === "StatefulSet" && spec("template") && asList(spec("volumeClaimTemplates")).length === 0)
     return `it has no claim templates, so only what its pods keep in their own volumes goes with it; if that matters, ${KEEP} until it is copied`;
-  return isBuiltIn(resource) ? ON_LEAVING[resource.ref.kind] : undefined;
+  return isOrWasBuiltIn(resource) ? ON_LEAVING[resource.ref.kind] : undefined;
 }
 
 export function dataLosses(outputs: Outputs): DataLoss[] {

@@ -17,3 +17,8 @@ export function printableJson(value: unknown): string {
   const text = JSON.stringify(value, null, 2);
   return `${text.replace(UNPRINTABLE, (character) => (character === "\n" ? character : unicodeEscape(character)))}\n`;
 }
+
+/** A word of a command that is shown, so that a shell reads it back as it is. */
+export function shellWord(word: string): string {
+  return /^[\w./=:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

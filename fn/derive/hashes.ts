@@ -3,23 +3,15 @@
 
 import type { Json, JsonMap, Path } from "../core/json.ts";
 import { asMap, groupBy, isEmpty, mergeKeys, stringsIn } from "../core/json.ts";
-import { isConfigMap, isSecret } from "../k8s/kinds.ts";
+import { isSecret } from "../k8s/kinds.ts";
+import { generatedStemOf, HASH_SUFFIX } from "../k8s/names.ts";
 import { workloadsIn } from "../k8s/workloads.ts";
-import type { Manifest, Resource } from "../kio/resource.ts";
+import type { Manifest } from "../kio/resource.ts";
 import type { Pairing } from "../pairing/pair-resources.ts";
-import { HASH_SUFFIX } from "../pairing/pair-resources.ts";
 
 const DIGEST = /^(?:\w+[:-])?[\da-f]{8,}$/i;
 /** A whole name that ends as a generated one does. */
 const HASHED_NAME = new RegExp(String.raw`(?<![\w.-])[\w.-]+${HASH_SUFFIX.source.replace(/\$$/, "")}(?![\w-])`, "g");
-
-/** The name of a generated ConfigMap or Secret without its hash; undefined for any other resource. */
-export function stemOf(resource: Resource): string | undefined {
-  const { name } = resource.ref;
-  return (isConfigMap(resource) || isSecret(resource)) && HASH_SUFFIX.test(name)
-    ? name.replace(HASH_SUFFIX, "")
-    : undefined;
-}
 
 /** The words of a value that may be generated names. */
 export function hashedNamesIn(value: Json | undefined): string[] {
@@ -39,13 +31,15 @@ export interface Unhashed {
 export function withoutOwnHashes({ pairs, gone, added }: Pairing, stated: ReadonlySet<string>): Unhashed {
   const upstreamOf = new Map(Array.from(pairs, ([upstream, fork]) => [fork, upstream]));
   const forks = [...upstreamOf.keys(), ...added];
-  const stemKey = (fork: Manifest) => `${fork.ref.kind} ${fork.ref.namespace} ${stemOf(fork) ?? fork.ref.name}`;
+  const stemKey = (fork: Manifest) =>
+    `${fork.ref.kind} ${fork.ref.namespace} ${generatedStemOf(fork) ?? fork.ref.name}`;
   const namesakes = groupBy(forks, stemKey);
   const renamed = forks.flatMap((fork) => {
-    const [stem, upstream] = [stemOf(fork), upstreamOf.get(fork)];
+    const [stem, upstream] = [generatedStemOf(fork), upstreamOf.get(fork)];
     // Two resources that only their hashes tell apart must keep them.
     if (!stem || namesakes.get(stemKey(fork))?.length !== 1) return [];
-    const name = upstream && stemOf(upstream) === stem && !stated.has(upstream.ref.name) ? upstream.ref.name : stem;
+    const name =
+      upstream && generatedStemOf(upstream) === stem && !stated.has(upstream.ref.name) ? upstream.ref.name : stem;
     return name === fork.ref.name ? [] : { fork, name };
   });
   const names = new Map(renamed.map(({ fork, name }) => [fork.ref.name, name]));

@@ -7,7 +7,7 @@ import { groupBy } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
 import { describeRef, errorResult, hasErrors } from "../core/result.ts";
 import { Masker } from "../engine/mask.ts";
-import { hasName } from "../k8s/names.ts";
+import { generatedStemOf, hasName } from "../k8s/names.ts";
 import type { Manifests } from "../kio/manifests.ts";
 import { readManifests } from "../kio/manifests.ts";
 import { identityOf, type Manifest } from "../kio/resource.ts";
@@ -18,7 +18,7 @@ import { acceptancesOf, asAccepted, isAboutFork } from "./acceptances.ts";
 import { inLayoutOf } from "./data-text.ts";
 import type { Sides } from "./draft-spec.ts";
 import { broughtBy, draftSpec, libraryOf, remainderAfter } from "./draft-spec.ts";
-import { hashedNamesIn, stemOf, withoutOwnHashes } from "./hashes.ts";
+import { hashedNamesIn, withoutOwnHashes } from "./hashes.ts";
 import { printConfig } from "./print.ts";
 import { DETAIL } from "./recogniser.ts";
 import { hasOwnSecretData, secretWarnings } from "./secrets.ts";
@@ -122,7 +122,7 @@ function secretsFor({ pairs }: Pairing, { extra }: DeriveOptions): [upstream: Ma
 function withoutGeneratedSecrets(pairing: Pairing, options: DeriveOptions): Pairing {
   return withoutPairs(
     pairing,
-    secretsFor(pairing, options).filter(([upstream]) => stemOf(upstream)),
+    secretsFor(pairing, options).filter(([upstream]) => generatedStemOf(upstream)),
   );
 }
 

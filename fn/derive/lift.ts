@@ -6,8 +6,7 @@ import { asList, asText, canonical, groupBy } from "../core/json.ts";
 import type { ResourceRef } from "../core/result.ts";
 import { indexBy } from "../images/patterns.ts";
 import { isNamespace } from "../k8s/kinds.ts";
-import { isGlob, namesOf } from "../k8s/names.ts";
-import { stemOf } from "./hashes.ts";
+import { generatedStemOf, isGlob, namesOf } from "../k8s/names.ts";
 import type { Remainder, ResourcePair } from "./recogniser.ts";
 
 /** The fields by which a selector picks a resource or workload. */
@@ -19,7 +18,7 @@ export interface Selectable extends ResourceRef {
 }
 
 export function selectableOf({ upstream, current }: Pick<ResourcePair, "upstream" | "current">): Selectable {
-  const stem = upstream && stemOf(upstream);
+  const stem = upstream && generatedStemOf(upstream);
   // A Namespace that has moved answers only to its new name.
   const shipped = upstream && !isNamespace(current) ? upstream : current;
   const names = [...new Set([shipped.ref.name, ...namesOf(current)])];

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { shellWord } from "../core/printable.ts";
 import { Failure } from "../core/result.ts";
 import type { Library } from "../engine/load/library.ts";
 import { isRemote } from "../engine/load/library.ts";
@@ -35,10 +36,6 @@ export function localPath(url: string, config: Config): string {
   if (/^[a-z][a-z\d+.-]*:\/\//i.test(path))
     throw new Failure("invalid-config", "must be a path, or start with file://, http:// or https://");
   return isAbsolute(path) ? path : join(dirname(fileOf(config) ?? ""), path);
-}
-
-function shellWord(word: string): string {
-  return /^[\w./=:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 export function fileLibrary({ store, fetchFlags, guard, observe }: LibraryOptions): Library {

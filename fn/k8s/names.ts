@@ -4,9 +4,21 @@ import { asText } from "../core/json.ts";
 import { markOf, previousNames } from "../kio/bookkeeping.ts";
 import type { Resource } from "../kio/resource.ts";
 import { getRare } from "../kio/resource.ts";
+import { isConfigMap, isSecret } from "./kinds.ts";
 
 /** What loading a release appends to a Job's name: `-COMPONENT-VERSION`. Other Jobs may end alike by chance. */
 const JOB_SUFFIX = /-[a-z]+-v?\d+\.\d+[\w.-]*$/;
+
+/** What kustomize appends to a generated name. */
+export const HASH_SUFFIX = /-[245-9bcdfghkmt]{10}$/;
+
+/** The name of a generated ConfigMap or Secret without its hash; undefined for any other resource. */
+export function generatedStemOf(resource: Resource): string | undefined {
+  const { name } = resource.ref;
+  return (isConfigMap(resource) || isSecret(resource)) && HASH_SUFFIX.test(name)
+    ? name.replace(HASH_SUFFIX, "")
+    : undefined;
+}
 
 export function isGlob(pattern: string | undefined): boolean {
   return pattern === undefined || pattern.includes("*");

@@ -2,6 +2,7 @@
 
 import type { ResourceRef } from "../core/result.ts";
 import { groupOf, type Resource } from "../kio/resource.ts";
+import { modelOf } from "./types.ts";
 
 /** The API version, the kinds (all, if none is listed), the release that removed it, and what took its place. */
 const REMOVED: readonly (readonly [
@@ -55,4 +56,9 @@ export function removalOf({ apiVersion, kind }: ResourceRef): { release: string;
 /** The group that serves the resource today. The kinds of `extensions` moved to others, and their objects with them. */
 export function currentGroupOf(resource: Resource): string {
   return removalOf(resource.ref)?.successor?.split("/")[0] ?? groupOf(resource);
+}
+
+/** Whether the kind is one of Kubernetes' own, today or in the past. Another API group may have one of the same name. */
+export function isOrWasBuiltIn({ ref }: { readonly ref: ResourceRef }): boolean {
+  return modelOf(ref) !== undefined || removalOf(ref) !== undefined;
 }

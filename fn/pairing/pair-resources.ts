@@ -3,6 +3,7 @@
 
 import { child, groupBy } from "../core/json.ts";
 import { isCrd, isNamespace } from "../k8s/kinds.ts";
+import { HASH_SUFFIX } from "../k8s/names.ts";
 import { workloadsIn } from "../k8s/workloads.ts";
 import { groupOf, identityOf, type Manifest } from "../kio/resource.ts";
 import { leavesOf, likeness, takeBestPairs, takePairsByKey } from "./likeness.ts";
@@ -14,9 +15,6 @@ export interface Pairing {
   readonly gone: readonly Manifest[];
   readonly added: readonly Manifest[];
 }
-
-/** What kustomize appends to a generated name. */
-export const HASH_SUFFIX = /-[245-9bcdfghkmt]{10}$/;
 
 // The share of their values that two resources must have in common. These are judgements, not measurements: the less the
 // names say, the more the content must. They err high, since an unpaired resource only makes the config longer, while a
