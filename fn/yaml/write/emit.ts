@@ -13,6 +13,8 @@ export interface Style {
   readonly indentLists: boolean;
   /** Whether text of several lines may be a `|` block. */
   readonly literals: boolean;
+  /** Whether to spell `${` and `$$` so that a tool which fills in variables passes over them. */
+  readonly escapesVariables?: boolean;
   /** Whether the value of a key goes on one line, in brackets. */
   isCompact?(key: string, value: Json): boolean;
 }
@@ -56,7 +58,7 @@ export class Emitter {
 
   /** What follows a dash that stands at `column`. */
   afterDash(value: Json, column: number, model?: Node): string {
-    if (typeof value !== "string" || !this.#style.literals || !canBeLiteral(value)) {
+    if (typeof value !== "string" || !this.#style.literals || !canBeLiteral(value) || this.#hasVariable(value)) {
       return ` ${this.block(value, column + 2, model)}`;
     }
     const body = value.replace(/\n$/, "");
@@ -89,7 +91,12 @@ export class Emitter {
     const kept = model && this.#spelling(value, inFlow, resolveAlias(model));
     if (kept) return kept;
     if (typeof value !== "string") return String(value);
+    if (this.#hasVariable(value)) return doubleQuoted(value).replaceAll("$", "\\x24");
     return !this.#style.json && canBePlain(value, inFlow) ? value : doubleQuoted(value);
+  }
+
+  #hasVariable(text: string): boolean {
+    return this.#style.escapesVariables === true && /\$[${]/.test(text);
   }
 
   #spelling(value: Scalar, inFlow: boolean, model: Node): string | undefined {

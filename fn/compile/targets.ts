@@ -1,0 +1,61 @@
+// How a patch picks its resources. Each field of a target is a regular expression, which kustomize anchors.
+
+import { groupBy } from "../core/json.ts";
+import { generatedStemOf } from "../k8s/names.ts";
+import { clusterScopeTest } from "../k8s/namespaces.ts";
+import { groupOf, type Resource } from "../kio/resource.ts";
+
+export type Target = Readonly<
+  Partial<Record<"group" | "version" | "kind" | "namespace" | "name" | "annotationSelector", string>>
+>;
+
+/** A pattern that matches only this text. */
+export function literally(text: string): string {
+  return text.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&");
+}
+
+/** kustomize gives a generated resource its hash only after all patches, so a patch may meet the name with or without. */
+export function namePattern(resource: Resource): string {
+  const { name } = resource.ref;
+  const stem = generatedStemOf(resource);
+  return stem === undefined ? literally(name) : `${literally(stem)}(${name.slice(stem.length)})?`;
+}
+
+/** Targets for the resources of one bundle. */
+export class Targets {
+  readonly isClusterScoped: (resource: Resource) => boolean;
+  readonly #namesakes: ReadonlyMap<string, readonly (readonly Resource[])[]>;
+
+  /** `bundle` has the states of each resource, since kustomize matches a renamed one by its old name and its new. */
+  constructor(bundle: readonly (readonly Resource[])[]) {
+    this.isClusterScoped = clusterScopeTest(bundle.flat());
+    const names = bundle.flatMap((states) => [...new Set(states.map(kindAndName))].map((key) => ({ key, states })));
+    const groups = [...groupBy(names, ({ key }) => key)];
+    this.#namesakes = new Map(groups.map(([key, own]) => [key, own.map(({ states }) => states)]));
+  }
+
+  /** kustomize matches no namespace on a kind that it knows to have none, even if the manifest states one. */
+  namespaceOf(resource: Resource): string | undefined {
+    return this.isClusterScoped(resource) ? undefined : resource.ref.namespace;
+  }
+
+  /** The API version is left out where it is not needed, so that the patch goes on to meet its resource under a new one. */
+  of(resource: Resource): Target {
+    const { apiVersion, kind } = resource.ref;
+    const isAmbiguous = (this.#namesakes.get(kindAndName(resource))?.length ?? 0) > 1;
+    // A field that is left out matches everything, and kustomize takes an absent namespace for `default`.
+    const group = literally(groupOf(resource)) || (isAmbiguous ? "^$" : undefined);
+    const namespace = this.namespaceOf(resource) ?? (isAmbiguous && !this.isClusterScoped(resource) && "default");
+    return {
+      ...(group && { group }),
+      ...(isAmbiguous && { version: literally(apiVersion.slice(apiVersion.indexOf("/") + 1)) }),
+      kind: literally(kind),
+      ...(namespace && { namespace: literally(namespace) }),
+      name: namePattern(resource),
+    };
+  }
+}
+
+function kindAndName({ ref }: Resource): string {
+  return `${ref.kind}/${ref.name}`;
+}
