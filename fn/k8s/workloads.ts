@@ -42,6 +42,7 @@ const KINDS = new Map<string, { template: Path; scales: boolean }>([
   ["Pod", { template: [], scales: false }],
   ["PodTemplate", { template: ["template"], scales: false }],
 ]);
+export const WORKLOAD_KINDS: readonly string[] = [...KINDS.keys()];
 const BUILT_IN_GROUPS = new Set(["", "apps", "batch", "extensions"]);
 const CSV_DEPLOYMENTS = ["spec", "install", "spec", "deployments"];
 

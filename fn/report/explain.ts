@@ -73,6 +73,12 @@ function netDifferences(before: Manifest, after: Manifest, isWrittenInParts: (fi
     .map(({ field, before: old, after: now }) => ({ field, before: plain(old), after: plain(now) }));
 }
 
+/** Tells, for any field of one resource, which of its changes stand behind it. */
+export function causeFinder(changes: readonly Change[]): (field: Field) => Cause[] {
+  const index = indexChanges(changes.filter(({ field }) => field.length > 0));
+  return (field) => causesAt(field, index);
+}
+
 /** The entries that wrote at, above or below a field. Of writes to one field, only the last shows. */
 function causesAt(field: Field, { at, below }: ReturnType<typeof indexChanges>): Cause[] {
   const changes = [

@@ -1,0 +1,91 @@
+// What kustomize would refuse, or would build otherwise than `render` does.
+
+import { fieldAt, formatField } from "../core/field.ts";
+import { groupBy, isList, isMap, type Json, type Path } from "../core/json.ts";
+import { describeRef, errorResult, type Result } from "../core/result.ts";
+import { isCrd } from "../k8s/kinds.ts";
+import { hasName } from "../k8s/names.ts";
+import { clusterScopeTest } from "../k8s/namespaces.ts";
+import { lostRelations } from "../k8s/relations/lost.ts";
+import { modelOf } from "../k8s/types.ts";
+import { identityOf, type Manifest, type Resource } from "../kio/resource.ts";
+import type { Steps } from "./plan.ts";
+import { rollCallKinds } from "./roll-call.ts";
+
+const WAY_ROUND = "write plain files with render --to";
+/** Every integer that a double cannot hold has at least this many digits. */
+const LONG_NUMBER = /\d{16}/;
+
+export function obstaclesTo(steps: Steps): Result[] {
+  const { removed, changed, added, unchanged } = steps;
+  const shipped = [...removed.map(({ resource }) => resource), ...changed.map(({ before }) => before), ...unchanged];
+  const output = [...changed.map(({ after }) => after), ...added.map(({ resource }) => resource), ...unchanged];
+  const patchedKinds = rollCallKinds(steps);
+  return [
+    ...refusals([...shipped, ...added.map(({ resource }) => resource)]),
+    ...output.filter(({ ref }) => patchedKinds.has(ref.kind)).flatMap(roundedNumbers),
+    ...followedReferences(steps, shipped, output),
+  ];
+}
+
+function obstacle(resource: Resource, message: string, path: Path = []): Result {
+  const field = formatField(fieldAt(path, (part) => resource.get(part))) || undefined;
+  return errorResult("not-compilable", message, { resourceRef: resource.ref, field, file: resource.locate(path) });
+}
+
+/** kustomize reads all resources before any patch runs, so no patch can mend these. */
+function refusals(resources: readonly Manifest[]): Result[] {
+  const isClusterScoped = clusterScopeTest(resources);
+  const byIdentity = groupBy(resources.filter(hasName), (resource) => {
+    const { apiVersion, kind, name, namespace = "default" } = resource.ref;
+    return [apiVersion, kind, name, isClusterScoped(resource) ? "" : namespace].join(" ");
+  });
+  return [
+    ...resources
+      .filter((resource) => !hasName(resource))
+      .map((resource) => obstacle(resource, `kustomize refuses a resource that has only generateName; ${WAY_ROUND}`)),
+    ...[...byIdentity.values()].flatMap(([, second]) =>
+      second
+        ? obstacle(second, "kustomize refuses two resources of one name; take one of them out of upstream's files")
+        : [],
+    ),
+  ];
+}
+
+/** In a definition such numbers are the bounds of a schema, which the API server reads as doubles too. */
+function roundedNumbers(resource: Manifest): Result[] {
+  if (isCrd(resource) || !resource.keys().some((key) => resource.mayMention(key, LONG_NUMBER))) return [];
+  return [...unsafeIntegersIn(resource.peek([]), [])]
+    .filter((path) => /^-?\d+$/.test(resource.spelling(path) ?? ""))
+    .map((path) => obstacle(resource, `a JSON Patch would round this number, which is past 2^53; ${WAY_ROUND}`, path));
+}
+
+function* unsafeIntegersIn(value: Json | undefined, path: Path): Generator<Path> {
+  if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) yield path;
+  else if (isList(value)) for (const [index, item] of value.entries()) yield* unsafeIntegersIn(item, [...path, index]);
+  else if (isMap(value)) for (const key of Object.keys(value)) yield* unsafeIntegersIn(value[key], [...path, key]);
+}
+
+/** After a rename, kustomize points the references of built-in kinds at the new name, also those that the config has left. */
+function followedReferences({ changed, unchanged }: Steps, before: Manifest[], after: Manifest[]): Result[] {
+  const renamed = new Set<Resource>(
+    changed.flatMap((step) => (identityOf(step.before) === identityOf(step.after) ? [] : step.before)),
+  );
+  if (renamed.size === 0) return [];
+  const successors = new Map<Resource, Resource>([
+    ...changed.map((step) => [step.before, step.after] as const),
+    ...unchanged.map((resource) => [resource, resource] as const),
+  ]);
+  return lostRelations({ before, after, successors }, ({ ref }) => modelOf(ref) !== undefined)
+    .filter(({ by, target, source, path }) => {
+      const isLeft = source.get(path) === target.ref.name && successors.get(target)?.ref.name !== target.ref.name;
+      return by === "name" && renamed.has(target) && isLeft && !path.includes("annotations");
+    })
+    .map(({ source, path, target }) =>
+      obstacle(
+        source,
+        `the config renames the ${describeRef(target.ref)} and leaves this reference, which kustomize would follow; set it with an edit, or ${WAY_ROUND}`,
+        path,
+      ),
+    );
+}

@@ -1,0 +1,97 @@
+// `compile`: what a run has done, as steps that kustomize can take with no plugin.
+
+import type { Cause, Result } from "../core/result.ts";
+import { Masker } from "../engine/mask.ts";
+import type { History } from "../engine/outcome.ts";
+import { isSecret } from "../k8s/kinds.ts";
+import { SECRET_DATA_KEYS } from "../k8s/secret-values.ts";
+import { identityOf, type Manifest } from "../kio/resource.ts";
+import { causeFinder } from "../report/explain.ts";
+import type { Guard } from "./guards.ts";
+import { obstaclesTo } from "./obstacles.ts";
+import { operationsBetween, type Write } from "./operations.ts";
+
+/** A resource that comes or goes whole, with the entry behind that. */
+export interface WholeResource {
+  readonly resource: Manifest;
+  readonly cause?: Cause;
+}
+
+export interface ChangedResource {
+  readonly before: Manifest;
+  readonly after: Manifest;
+  readonly guards: readonly Guard[];
+  readonly writes: readonly (Write & { readonly causes: readonly Cause[] })[];
+}
+
+export interface Steps {
+  readonly removed: readonly WholeResource[];
+  readonly changed: readonly ChangedResource[];
+  readonly added: readonly WholeResource[];
+  readonly unchanged: readonly Manifest[];
+}
+
+export interface Plan extends Steps {
+  /** An error for each thing that no kustomize patch can do, on any host. */
+  readonly results: readonly Result[];
+}
+
+export function planOf(histories: readonly History[]): Plan {
+  const masker = new Masker(histories);
+  const predecessors = predecessorsIn(histories);
+  const continued = new Set(predecessors.values());
+  const removed: WholeResource[] = [];
+  const changed: ChangedResource[] = [];
+  const added: WholeResource[] = [];
+  const unchanged: Manifest[] = [];
+  for (const history of histories) {
+    const { after, changes } = history;
+    const whole = changes.findLast(({ field }) => field.length === 0) ?? changes.at(-1);
+    const cause = whole && masker.cause(whole.cause);
+    if (history.before && !continued.has(history.before)) removed.push({ resource: history.before, cause });
+    if (!after) continue;
+    const before = predecessors.get(history);
+    const { guards = [], writes = [] } = before && before !== after ? operationsBetween(before, after) : {};
+    if (!before) added.push({ resource: after, cause });
+    else if (writes.length === 0) unchanged.push(before);
+    else {
+      const causesAt = causeFinder(changes);
+      const explained = writes.map((write) => {
+        const causes = causesAt(write.field).map((found) => masker.cause(found));
+        return { ...write, causes: causes.length === 0 && cause ? [cause] : causes };
+      });
+      changed.push({ before, after, guards, writes: explained });
+    }
+  }
+  const steps = { removed, changed, added, unchanged };
+  return { ...steps, results: obstaclesTo(steps).map((result) => masker.result(result)) };
+}
+
+/**
+ * The resource of the input that each one of the output is made from. kustomize never holds two resources of one
+ * identity, so one that takes the name of another is made from that other.
+ */
+function predecessorsIn(histories: readonly History[]): Map<History, Manifest> {
+  const keepsIdentity = ({ before, after }: History) => before && after && identityOf(before) === identityOf(after);
+  const vacated = new Map(
+    histories.flatMap((history) =>
+      history.before && !keepsIdentity(history) ? [[identityOf(history.before), history.before] as const] : [],
+    ),
+  );
+  const namesakeOf = ({ after }: History) => after && vacated.get(identityOf(after));
+  const taken = new Set(histories.map(namesakeOf));
+  return new Map(
+    histories.flatMap((history) => {
+      const own = history.after && !taken.has(history.before) ? history.before : undefined;
+      const predecessor = namesakeOf(history) ?? own;
+      return predecessor ? [[history, predecessor] as const] : [];
+    }),
+  );
+}
+
+/** The changed resources whose patch holds a Secret's data, be it the new value or the guard of the old one. */
+export function secretChangesIn({ changed }: Steps): ChangedResource[] {
+  return changed.filter(
+    ({ before, writes }) => isSecret(before) && writes.some(({ path }) => SECRET_DATA_KEYS.includes(String(path[0]))),
+  );
+}

@@ -1,0 +1,62 @@
+// Patches that fail the build on a resource which was not there when they were compiled.
+//
+// A target that matches nothing passes, so a new or renamed resource would escape the config in silence. The known
+// resources therefore get a mark, those without it get a test that fails, and the marks come off again.
+
+import { groupBy } from "../core/json.ts";
+import { WORKLOAD_KINDS, workloadsIn } from "../k8s/workloads.ts";
+import type { Manifest } from "../kio/resource.ts";
+import { commentLine, operationText, type Patch } from "./patch-text.ts";
+import type { Steps } from "./plan.ts";
+import { literally, namePattern, type Targets } from "./targets.ts";
+
+const MARK = "apply-overrides.dev/known";
+const MARK_PATH = ["metadata", "annotations", MARK];
+/** No resource has this key. kustomize prints the path of a test that fails. */
+const FAILING_PATH = ["a resource is new or renamed, so run apply-overrides compile again"];
+
+function presentIn({ changed, added, unchanged }: Steps): Manifest[] {
+  return [...changed.map(({ before }) => before), ...added.map(({ resource }) => resource), ...unchanged];
+}
+
+/** The kinds that run pods, and every other kind of which the config changes a resource. */
+export function rollCallKinds(steps: Steps): Set<string> {
+  const workloads = presentIn(steps).filter((resource) => workloadsIn(resource).length > 0);
+  const changed = steps.changed.map(({ before }) => before);
+  return new Set([...WORKLOAD_KINDS, ...[...workloads, ...changed].map(({ ref }) => ref.kind).sort()]);
+}
+
+/** They run before any rename. `exemptions` are annotation selectors, which a resource must meet to be called. */
+export function rollCall(steps: Steps, targets: Targets, exemptions: readonly string[]): Patch[] {
+  const kinds = rollCallKinds(steps);
+  const known = groupBy(
+    presentIn(steps).filter(({ ref }) => kinds.has(ref.kind)),
+    (resource) => `${resource.ref.kind} ${targets.namespaceOf(resource) ?? ""}`,
+  );
+  const marks = [...known.keys()].sort().flatMap((key): Patch[] => {
+    const resources = known.get(key) ?? [];
+    const [first] = resources;
+    if (!first) return [];
+    const namespace = targets.namespaceOf(first);
+    const target = {
+      kind: literally(first.ref.kind),
+      ...(namespace && { namespace: literally(namespace) }),
+      name: [...new Set(resources.map(namePattern))].sort().join("|"),
+    };
+    const text = commentLine("Mark what upstream had when this was compiled.") + operationText("add", MARK_PATH, "");
+    return [{ target, text }];
+  });
+  const unknown = {
+    kind: [...kinds].map(literally).join("|"),
+    // kustomize drops local config from its output, and so does `render`.
+    annotationSelector: [`!${MARK}`, "!config.kubernetes.io/local-config", ...exemptions].join(","),
+  };
+  return [
+    ...marks,
+    { target: unknown, text: commentLine("Fail on anything else.") + operationText("test", FAILING_PATH, true) },
+    {
+      target: { annotationSelector: MARK },
+      text: commentLine("Take the marks off.") + operationText("remove", MARK_PATH),
+    },
+  ];
+}
