@@ -42,8 +42,8 @@ export const OPTIONS = {
     help: "put the fork's new resources and changed Secrets into this file, named as from the config's folder",
   },
   update: { type: "boolean", help: "resolve every entry again" },
-  check: { type: "boolean", help: "open no network, and fail if the lock would change" },
-  to: { type: "string", value: "DIR", help: "copy into this folder, as an OCI layout" },
+  check: { type: "boolean", help: "write nothing, and fail if a file would change" },
+  to: { type: "string", value: "DIR", help: "the folder to write into" },
   from: { type: "string", value: "DIR", help: "copy from such a folder" },
   force: { type: "boolean", help: "move a tag that exists with other content" },
   "dry-run": { type: "boolean", help: "only list SOURCE TARGET for each image" },
@@ -70,6 +70,8 @@ export interface Options {
   readonly command: string | undefined;
   readonly paths: readonly string[];
   readonly flags: ReadonlySet<OptionName>;
+  /** Each flag in its order, with its value if it takes one. */
+  readonly given: readonly { readonly name: OptionName; readonly value: string }[];
   readonly configs: readonly string[];
   readonly crds: readonly string[];
   readonly settings: readonly Setting[];
@@ -111,6 +113,7 @@ export function parseOptions(args: readonly string[]): Options {
     command: positionals[0],
     paths: positionals.slice(1),
     flags: new Set(given.map(({ name }) => name)),
+    given,
     configs: valuesOf("config"),
     crds: valuesOf("crds"),
     settings: valuesOf("set").map((text) => {
@@ -147,6 +150,7 @@ export const NO_OPTIONS: Options = {
   command: undefined,
   paths: [],
   flags: new Set(),
+  given: [],
   configs: [],
   crds: [],
   settings: [],

@@ -1,0 +1,67 @@
+// What `render --to` and `compile` share: the line that marks their output, and keeping a folder fresh.
+
+import { join } from "node:path";
+import { commentLine } from "../../compile/patch-text.ts";
+import type { GeneratedFiles } from "../../compile/resource-files.ts";
+import { shellWord } from "../../core/printable.ts";
+import { errorResult, hasErrors, type Result } from "../../core/result.ts";
+import { withoutSecrets } from "../../engine/load/library.ts";
+import type { Outcome } from "../../engine/outcome.ts";
+import { GeneratedFolder } from "../../io/generated-folder.ts";
+import { type Reply, reply, type System } from "../command.ts";
+import type { OptionName, Options } from "../options.ts";
+import { applyOptions, NEEDS_CONFIG, withoutSummary } from "./apply-inputs.ts";
+
+/** Flags that do not change what is written. */
+const PASSING_FLAGS: readonly OptionName[] = ["check", "results"];
+
+/** How the first line of a command's output starts. */
+export function markOf({ command }: Options): string {
+  return `# Generated, so do not edit. To refresh it, run: apply-overrides ${command} `;
+}
+
+/** The comment that marks a command's output, with the call that writes it. The value of a setting may be secret. */
+export function firstLineOf(options: Options): string {
+  const flags = options.given
+    .filter(({ name }) => !PASSING_FLAGS.includes(name))
+    .flatMap(({ name, value }) => [
+      name === "config" ? "-c" : `--${name}`,
+      ...(value === "" ? [] : [name === "set" ? value.replace(/=.*/s, "=VALUE") : value]),
+    ]);
+  const words = [...options.paths, ...flags].map((word) => shellWord(word.replace(/https?:\/\/\S+/g, withoutSecrets)));
+  return markOf(options) + commentLine(words.join(" ")).slice("# ".length, -1);
+}
+
+/** Applies the configs, and makes the folder hold the files that `generate` gives. With `--check` it only compares. */
+export async function generateInto(
+  system: System,
+  options: Options,
+  { path, subfolders }: { path: string; subfolders?: readonly string[] },
+  generate: (outcome: Outcome) => GeneratedFiles,
+): Promise<Reply> {
+  const folder = new GeneratedFolder(path, "--to", markOf(options), subfolders);
+  const { outcome, settle } = await applyOptions(system, options, { ...NEEDS_CONFIG, settlesLater: true });
+  if (hasErrors(outcome.results)) return reply(settle(outcome.results), () => "");
+  const { files, results: found } = generate(outcome);
+  const results = settle([...found, ...withoutSummary(outcome)]);
+  if (hasErrors(results)) return reply(results, () => "");
+
+  const stale = folder.staleAgainst(files);
+  if (options.flags.has("check")) {
+    const errors = (names: readonly string[], state: string) => names.map((name) => staleFile(join(path, name), state));
+    const all = [
+      ...errors(stale.missing, "is missing"),
+      ...errors(stale.outdated, "is out of date"),
+      ...errors(stale.unwanted, "is no longer needed"),
+    ];
+    return reply([...all, ...results], () => "");
+  }
+  folder.update(files, firstLineOf(options), stale);
+  const written = stale.missing.length + stale.outdated.length;
+  const message = `${path}: ${written} written, ${stale.unwanted.length} removed, ${files.size - written} unchanged`;
+  return reply([...results, { severity: "info", code: "summary", message }], () => "");
+}
+
+export function staleFile(file: string, state: string): Result {
+  return errorResult("stale-file", `this file ${state}; run the same command without --check`, { file: { file } });
+}
