@@ -13,17 +13,26 @@ import type { Steps } from "./plan.ts";
 import { rollCallKinds } from "./roll-call.ts";
 
 const WAY_ROUND = "write plain files with render --to";
-/** Every integer that a double cannot hold has at least this many digits. */
-const LONG_NUMBER = /\d{16}/;
+/** The text of any value that a JSON Patch spoils: it has a tab, or as many digits as 2^53. */
+const SUSPECT_TEXT = /\t|\\t|\d{16}/;
 
 export function obstaclesTo(steps: Steps): Result[] {
   const { removed, changed, added, unchanged } = steps;
   const shipped = [...removed.map(({ resource }) => resource), ...changed.map(({ before }) => before), ...unchanged];
   const output = [...changed.map(({ after }) => after), ...added.map(({ resource }) => resource), ...unchanged];
   const patchedKinds = rollCallKinds(steps);
+  const patched = [...changed.map(({ before }) => before), ...added.map(({ resource }) => resource), ...unchanged];
   return [
     ...refusals([...shipped, ...added.map(({ resource }) => resource)]),
-    ...output.filter(({ ref }) => patchedKinds.has(ref.kind)).flatMap(roundedNumbers),
+    ...patched
+      .filter(({ ref }) => patchedKinds.has(ref.kind))
+      .flatMap((resource) =>
+        resource
+          .keys()
+          .filter((key) => resource.mayMention(key, SUSPECT_TEXT))
+          .flatMap((key) => spoiltValues(resource, resource.peek([key]), [key])),
+      ),
+    ...changed.flatMap(({ after, writes }) => writes.flatMap(({ value, path }) => spoiltValues(after, value, path))),
     ...followedReferences(steps, shipped, output),
   ];
 }
@@ -52,18 +61,23 @@ function refusals(resources: readonly Manifest[]): Result[] {
   ];
 }
 
-/** In a definition such numbers are the bounds of a schema, which the API server reads as doubles too. */
-function roundedNumbers(resource: Manifest): Result[] {
-  if (isCrd(resource) || !resource.keys().some((key) => resource.mayMention(key, LONG_NUMBER))) return [];
-  return [...unsafeIntegersIn(resource.peek([]), [])]
-    .filter((path) => /^-?\d+$/.test(resource.spelling(path) ?? ""))
-    .map((path) => obstacle(resource, `a JSON Patch would round this number, which is past 2^53; ${WAY_ROUND}`, path));
-}
-
-function* unsafeIntegersIn(value: Json | undefined, path: Path): Generator<Path> {
-  if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) yield path;
-  else if (isList(value)) for (const [index, item] of value.entries()) yield* unsafeIntegersIn(item, [...path, index]);
-  else if (isMap(value)) for (const key of Object.keys(value)) yield* unsafeIntegersIn(value[key], [...path, key]);
+/** A JSON Patch takes its whole resource through JSON and back, which these values do not survive. */
+function spoiltValues(resource: Manifest, value: Json | undefined, path: Path): Result[] {
+  if (isList(value)) return value.flatMap((item, index) => spoiltValues(resource, item, [...path, index]));
+  if (isMap(value)) return Object.keys(value).flatMap((key) => spoiltValues(resource, value[key], [...path, key]));
+  if (typeof value === "string" && value.startsWith("\t") && value.includes("\n"))
+    return [
+      obstacle(resource, `kustomize cannot patch beside lines of text that start with a tab; ${WAY_ROUND}`, path),
+    ];
+  // In a definition such numbers are the bounds of a schema, which the API server reads as doubles too.
+  const isRounded =
+    typeof value === "number" &&
+    Math.abs(value) > Number.MAX_SAFE_INTEGER &&
+    !isCrd(resource) &&
+    !/[.eE]/.test(resource.spelling(path) ?? "");
+  return isRounded
+    ? [obstacle(resource, `a JSON Patch would round this number, which is past 2^53; ${WAY_ROUND}`, path)]
+    : [];
 }
 
 /** After a rename, kustomize points the references of built-in kinds at the new name, also those that the config has left. */
