@@ -21,7 +21,7 @@ export function runTool({ program, args, env, input = "", redact }: ToolCall): B
   if (error && errorCode(error) !== "EPIPE")
     throw new Failure(
       "load-failed",
-      `cannot run ${program} (${errorCode(error)}); use the sidecar image, which has it`,
+      `cannot run ${program} (${errorCode(error)}); put it on PATH, or use the sidecar image, which has it`,
     );
   if (status !== 0) throw new Failure("load-failed", `${name} failed: ${redact(stderr.toString().trim())}`);
   return stdout;

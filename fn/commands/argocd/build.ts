@@ -13,9 +13,9 @@ import type { ToolCall } from "../../io/tools.ts";
 import { runTool } from "../../io/tools.ts";
 import type { Manifests } from "../../kio/manifests.ts";
 import type { System } from "../command.ts";
+import { redact, secretsInKustomizeFile } from "../run/redact.ts";
 import { helmCall } from "./helm.ts";
 import type { ChartParameters } from "./parameters.ts";
-import { redact, secretsInKustomizeFile } from "./redact.ts";
 
 /** No one listens on port 0: whatever the checks missed, a download fails, unless it is from loopback. */
 const NO_PROXY_AT_ALL = "http://127.0.0.1:0";

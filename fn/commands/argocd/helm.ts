@@ -4,10 +4,11 @@ import { existsSync } from "node:fs";
 import { Failure } from "../../core/result.ts";
 import type { Guard } from "../../io/files.ts";
 import { readBytes } from "../../io/files.ts";
+import { helmTemplate } from "../../io/helm.ts";
 import { guardLinks } from "../../io/repository.ts";
 import type { Env, ToolCall } from "../../io/tools.ts";
+import { redact, scalarsOfText } from "../run/redact.ts";
 import type { ChartParameters } from "./parameters.ts";
-import { redact, scalarsOfText } from "./redact.ts";
 import { resolveValueFiles } from "./value-files.ts";
 
 /** Helm's own rule. It also keeps a template out of `--name-template`, where one could read the sidecar's variables. */
@@ -26,26 +27,19 @@ export function helmCall(parameters: ChartParameters, env: Env, guard: Guard): O
   const valueTexts = [...(existsSync("values.yaml") ? ["values.yaml"] : []), ...files].map((file) =>
     readBytes(file).toString(),
   );
-  const settings = {
+  const call = helmTemplate({
+    chart: ".",
     // An application outside Argo CD's own namespace is named NAMESPACE_NAME.
-    "name-template": releaseName ?? env.ARGOCD_APP_NAME?.split("_").at(-1),
+    releaseName: releaseName ?? env.ARGOCD_APP_NAME?.split("_").at(-1),
     namespace: env.ARGOCD_APP_NAMESPACE,
-    "kube-version": env.KUBE_VERSION?.replace(/\+$/, ""),
-    "api-versions": env.KUBE_API_VERSIONS,
-  };
-  const args = [
-    "template",
-    ".",
-    // A chart's schema can name any file or URL in a $ref, and Helm would read it.
-    "--skip-schema-validation",
-    ...(skipCrds ? [] : ["--include-crds"]),
-    ...(skipTests ? ["--skip-tests"] : []),
-    ...Object.entries(settings).flatMap(([flag, value]) => (value ? [`--${flag}=${value}`] : [])),
-    // Helm reads this flag as a line of CSV, where a bare comma would start a second path.
-    ...files.map((file) => `--values="${file.replaceAll('"', '""')}"`),
-    ...(values === undefined ? [] : ["--values=-"]),
-  ];
+    kubeVersion: env.KUBE_VERSION?.replace(/\+$/, ""),
+    apiVersions: env.KUBE_API_VERSIONS,
+    valueFiles: files,
+    values,
+    skipCrds,
+    skipTests,
+  });
   // Any value may end in a Secret.
   const secrets = () => [...valueTexts, values ?? ""].flatMap(scalarsOfText);
-  return { program: "helm", args, input: values, redact: (message) => redact(message, secrets()) };
+  return { ...call, redact: (message) => redact(message, secrets()) };
 }
