@@ -1,13 +1,10 @@
 import { existsSync, statSync } from "node:fs";
-import type { JsonMap } from "../core/json.ts";
 import { child, equal, groupBy, isEmpty } from "../core/json.ts";
 import { errorResult, Failure, hasErrors } from "../core/result.ts";
 import type { PinUse } from "../engine/image-log.ts";
 import { Crane } from "../io/crane.ts";
-import { readBytes, replaceFile } from "../io/files.ts";
-import { decodeText, encodeLike } from "../io/text.ts";
+import { rewriteDocuments } from "../io/rewrite.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
-import type { Manifest } from "../kio/resource.ts";
 import { checkLock, DIGESTS, lockStateOf, missingIn, unusedIn, updatedLock } from "../report/lock-state.ts";
 import type { Config } from "../spec/config.ts";
 import type { Command, Reply, System } from "./command.ts";
@@ -35,20 +32,6 @@ async function resolve(crane: Crane, { key, source }: PinUse): Promise<string> {
     "image-missing",
     `${key}: the registry does not have it; correct its name or tag, or list it in registry.unpinned`,
   );
-}
-
-/** Changes only the characters of the locks. Throws a Failure if the file is no longer what was read. */
-function write(file: string, changes: readonly { source: Manifest; digests: JsonMap }[]): void {
-  const bytes = readBytes(file);
-  const text = changes.reduce(
-    (result, { source, digests }) => {
-      if (!result.includes(String(source)))
-        throw new Failure("load-failed", `${file} has changed since it was read; run lock again`);
-      return result.replace(String(source), () => String(source.with(DIGESTS, isEmpty(digests) ? undefined : digests)));
-    },
-    decodeText(bytes, file),
-  );
-  replaceFile(file, encodeLike(bytes, text));
 }
 
 function checkWritable({ source }: Config): void {
@@ -95,7 +78,12 @@ async function lockAll(system: System, options: Options): Promise<Reply> {
   const changes = states
     .map((state) => ({ state, source: state.config.source, digests: updatedLock(state, digests) }))
     .filter((change) => !equal(change.digests, change.state.written));
-  for (const [file, own] of groupBy(changes, ({ source }) => source.document.origin.file)) write(file, own);
+  for (const [file, own] of groupBy(changes, ({ source }) => source.document.origin.file))
+    rewriteDocuments(
+      file,
+      own.map(({ source, digests: now }) => source.with(DIGESTS, isEmpty(now) ? undefined : now)),
+      "lock",
+    );
   const counts = changes.map(({ state, digests: now, source }) => {
     const changed = Object.keys(state.written).filter((key) => child(now, key) && now[key] !== state.written[key]);
     return `${source.document.origin.file}: ${missingIn(state).length} added, ${changed.length} changed, ${unusedIn(state).length} dropped`;
