@@ -12,7 +12,7 @@ const loadFunction = async () => (await import("./function.ts")).krmFunction;
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ["render", async () => (await import("./render.ts")).renderCommand],
   ["diff", async () => (await import("./diff.ts")).diffCommand],
-  ["compile", async () => (await import("./compile.ts")).compileCommand],
+  ["compile", async () => (await import("./compile/index.ts")).compileCommand],
   ["images", async () => (await import("./images.ts")).imagesCommand],
   ["derive", async () => (await import("./derive.ts")).deriveCommand],
   ["compare", async () => (await import("./compare.ts")).compareCommand],

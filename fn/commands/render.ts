@@ -15,7 +15,7 @@ export const renderCommand: Command = {
   takesPaths: true,
   async run(system, options) {
     const path = options.lastValue("to");
-    if (path) return generateInto(system, options, { path }, ({ resources }) => resourceFiles(resources));
+    if (path) return generateInto(system, options, { path }, ({ outcome }) => resourceFiles(outcome.resources));
     if (options.flags.has("check")) throw new UsageError("--check compares a folder, so it needs --to DIR");
     const { outcome } = await applyOptions(system, options, NEEDS_CONFIG);
     return reply(outcome.results, () => printStream(outcome.resources));

@@ -12,7 +12,7 @@ import type { Target } from "./targets.ts";
 export interface Patch {
   /** The resource that it changes or removes, as upstream ships it. The patches of the roll call have none. */
   readonly subject?: Manifest;
-  /** A patch that removes a resource has none, since it then fails if the resource is gone. */
+  /** A patch that removes a resource may have none, since it then fails if the resource is gone. */
   readonly target?: Target;
   readonly text: string;
 }

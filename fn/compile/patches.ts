@@ -1,32 +1,50 @@
 // A plan as a list of kustomize patches, in the order in which they must run.
 
+import type { Resource } from "../kio/resource.ts";
 import { causeLine, commentLine, documentText, operationText, type Patch } from "./patch-text.ts";
 import type { ChangedResource, Steps, WholeResource } from "./plan.ts";
-import { rollCall } from "./roll-call.ts";
-import { Targets } from "./targets.ts";
+import { rollCall, rollCallKinds } from "./roll-call.ts";
+import { type Target, Targets } from "./targets.ts";
 
 /** kustomize then reports: testing value (upstream changed, compile again) /spec/replicas failed. */
 const GUARD_NOTE = "(upstream changed, compile again) ";
 
-/** `exemptions` are annotation selectors. A resource that does not meet one of them may come and go. */
-export function patchesOf(steps: Steps, exemptions: readonly string[] = []): Patch[] {
-  const targets = new Targets([
-    ...steps.changed.map(({ before, after }) => [before, after]),
-    ...steps.added.map(({ resource }) => [resource]),
-    ...steps.unchanged.map((resource) => [resource]),
-  ]);
+/** How the resources that the patches will meet may differ from those that they are compiled from. */
+export interface Leeway {
+  /** Annotation selectors. A resource that does not meet one of them may come and go. */
+  readonly exemptions?: readonly string[];
+  readonly namePatterns?: ReadonlyMap<Resource, string>;
+  /** Whether the patches must also pass on a part of the resources. */
+  readonly mayLackResources?: boolean;
+}
+
+export function patchesOf(steps: Steps, { exemptions = [], namePatterns, mayLackResources }: Leeway = {}): Patch[] {
+  // A removal with a target passes where its resource is absent, so the roll call must notice if that was renamed.
+  const targeted = mayLackResources ? steps.removed.map(({ resource }) => resource) : [];
+  const kinds = new Set([...rollCallKinds(steps), ...targeted.map(({ ref }) => ref.kind).sort()]);
+  const targets = new Targets(
+    [
+      ...steps.changed.map(({ before, after }) => [before, after]),
+      ...[...steps.added.map(({ resource }) => resource), ...steps.unchanged, ...targeted].map((resource) => [
+        resource,
+      ]),
+    ],
+    namePatterns,
+  );
   return [
-    ...steps.removed.map(removal),
-    ...rollCall(steps, targets, exemptions),
+    ...steps.removed.map((step) => removal(step, mayLackResources ? targets.of(step.resource) : undefined)),
+    ...rollCall(steps, kinds, targets, exemptions),
     ...steps.changed.map((step) => ({ subject: step.before, target: targets.of(step.before), text: changeText(step) })),
   ];
 }
 
-function removal({ resource, cause }: WholeResource): Patch {
+function removal({ resource, cause }: WholeResource, target: Target | undefined): Patch {
   const { apiVersion, kind, name, namespace } = resource.ref;
-  const document = { $patch: "delete", apiVersion, kind, metadata: { name, ...(namespace && { namespace }) } };
-  const hint = commentLine("If kustomize finds no such resource, upstream has changed: compile again.");
-  return { subject: resource, text: (cause ? causeLine(cause) : "") + hint + documentText(document) };
+  // Beside a target kustomize needs a name, but does not read it.
+  const metadata = target ? { name: "any" } : { name, ...(namespace && { namespace }) };
+  const hint = target ? "" : commentLine("If kustomize finds no such resource, upstream has changed: compile again.");
+  const text = (cause ? causeLine(cause) : "") + hint + documentText({ $patch: "delete", apiVersion, kind, metadata });
+  return { subject: resource, target, text };
 }
 
 function changeText({ guards, writes }: ChangedResource): string {

@@ -36,6 +36,14 @@ export interface Plan extends Steps {
   readonly results: readonly Result[];
 }
 
+/** The histories as if the run had added these resources, which the host will not have among upstream's. */
+export function asAdded(histories: readonly History[], resources: readonly Manifest[]): History[] {
+  const own = new Set(resources);
+  return histories.map((history) =>
+    history.before && own.has(history.before) ? { ...history, before: undefined } : history,
+  );
+}
+
 export function planOf(histories: readonly History[]): Plan {
   const masker = new Masker(histories);
   const predecessors = predecessorsIn(histories);

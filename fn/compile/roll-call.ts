@@ -8,9 +8,9 @@ import { WORKLOAD_KINDS, workloadsIn } from "../k8s/workloads.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { commentLine, operationText, type Patch } from "./patch-text.ts";
 import type { Steps } from "./plan.ts";
-import { literally, namePattern, type Targets } from "./targets.ts";
+import { literally, type Targets } from "./targets.ts";
 
-const MARK = "apply-overrides.dev/known";
+export const MARK = "apply-overrides.dev/known";
 const MARK_PATH = ["metadata", "annotations", MARK];
 /** No resource has this key. kustomize prints the path of a test that fails. */
 const FAILING_PATH = ["a resource is new or renamed, so run apply-overrides compile again"];
@@ -26,9 +26,16 @@ export function rollCallKinds(steps: Steps): Set<string> {
   return new Set([...WORKLOAD_KINDS, ...[...workloads, ...changed].map(({ ref }) => ref.kind).sort()]);
 }
 
-/** They run before any rename. `exemptions` are annotation selectors, which a resource must meet to be called. */
-export function rollCall(steps: Steps, targets: Targets, exemptions: readonly string[]): Patch[] {
-  const kinds = rollCallKinds(steps);
+/**
+ * They run after the removals and before any rename. `exemptions` are annotation selectors, which a resource must meet to
+ * be called.
+ */
+export function rollCall(
+  steps: Steps,
+  kinds: ReadonlySet<string>,
+  targets: Targets,
+  exemptions: readonly string[],
+): Patch[] {
   const known = groupBy(
     presentIn(steps).filter(({ ref }) => kinds.has(ref.kind)),
     (resource) => `${resource.ref.kind} ${targets.namespaceOf(resource) ?? ""}`,
@@ -41,7 +48,7 @@ export function rollCall(steps: Steps, targets: Targets, exemptions: readonly st
     const target = {
       kind: literally(first.ref.kind),
       ...(namespace && { namespace: literally(namespace) }),
-      name: [...new Set(resources.map(namePattern))].sort().join("|"),
+      name: [...new Set(resources.map((resource) => targets.nameOf(resource)))].sort().join("|"),
     };
     const text = commentLine("Mark what upstream had when this was compiled.") + operationText("add", MARK_PATH, "");
     return [{ target, text }];

@@ -14,24 +14,30 @@ export function literally(text: string): string {
   return text.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&");
 }
 
-/** kustomize gives a generated resource its hash only after all patches, so a patch may meet the name with or without. */
-export function namePattern(resource: Resource): string {
-  const { name } = resource.ref;
-  const stem = generatedStemOf(resource);
-  return stem === undefined ? literally(name) : `${literally(stem)}(${name.slice(stem.length)})?`;
-}
-
 /** Targets for the resources of one bundle. */
 export class Targets {
   readonly isClusterScoped: (resource: Resource) => boolean;
+  readonly #namePatterns: ReadonlyMap<Resource, string>;
   readonly #namesakes: ReadonlyMap<string, readonly (readonly Resource[])[]>;
 
-  /** `bundle` has the states of each resource, since kustomize matches a renamed one by its old name and its new. */
-  constructor(bundle: readonly (readonly Resource[])[]) {
+  /**
+   * `bundle` has the states of each resource, since kustomize matches a renamed one by its old name and its new.
+   * `namePatterns` are for resources whose names vary.
+   */
+  constructor(bundle: readonly (readonly Resource[])[], namePatterns: ReadonlyMap<Resource, string> = new Map()) {
+    this.#namePatterns = namePatterns;
     this.isClusterScoped = clusterScopeTest(bundle.flat());
     const names = bundle.flatMap((states) => [...new Set(states.map(kindAndName))].map((key) => ({ key, states })));
     const groups = [...groupBy(names, ({ key }) => key)];
     this.#namesakes = new Map(groups.map(([key, own]) => [key, own.map(({ states }) => states)]));
+  }
+
+  /** kustomize gives a generated resource its hash only after all patches, so a patch may meet the name with or without. */
+  nameOf(resource: Resource): string {
+    const { name } = resource.ref;
+    const stem = generatedStemOf(resource);
+    const pattern = stem === undefined ? literally(name) : `${literally(stem)}(${name.slice(stem.length)})?`;
+    return this.#namePatterns.get(resource) ?? pattern;
   }
 
   /** kustomize matches no namespace on a kind that it knows to have none, even if the manifest states one. */
@@ -51,7 +57,7 @@ export class Targets {
       ...(isAmbiguous && { version: literally(apiVersion.slice(apiVersion.indexOf("/") + 1)) }),
       kind: literally(kind),
       ...(namespace && { namespace: literally(namespace) }),
-      name: namePattern(resource),
+      name: this.nameOf(resource),
     };
   }
 }

@@ -38,6 +38,7 @@ export const RESULT_CODES = [
   "replaced",
   "not-derivable",
   "not-compilable",
+  "hook-not-patched",
   "stale-file",
   "secret-in-file",
   "secret-in-config",

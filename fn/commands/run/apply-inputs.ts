@@ -6,6 +6,7 @@ import { renderingOf } from "../../engine/already-applied.ts";
 import { finalResults } from "../../engine/final-results.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import { joinManifests, type Manifests } from "../../kio/manifests.ts";
+import type { Manifest } from "../../kio/resource.ts";
 import { applyToManifests } from "../../render.ts";
 import type { Config } from "../../spec/config.ts";
 import type { System } from "../command.ts";
@@ -16,6 +17,8 @@ import { Session } from "./session.ts";
 export interface Applied {
   readonly outcome: Outcome;
   readonly configs: readonly Config[];
+  /** The resources that came from the config files alone, and from no PATH. */
+  readonly besideConfigs: readonly Manifest[];
   /** Under `settlesLater`, what turns all of the command's results into those that it reports. */
   settle(results: readonly Result[]): Result[];
 }
@@ -56,7 +59,10 @@ export async function applyInputs(
     }),
   );
   const run = { configs, histories: outcome.histories, failOnWarnings, rendering: renderingOf(input.resources) };
-  return { outcome, configs, settle: (all) => finalResults(all, run) };
+  const besideConfigs = configFiles.input.resources.filter(
+    ({ document }) => !reader.isAmongPaths(document.origin.file),
+  );
+  return { outcome, configs, besideConfigs, settle: (all) => finalResults(all, run) };
 }
 
 export const NEEDS_CONFIG: InputOptions = {

@@ -6,11 +6,10 @@ import type { GeneratedFiles } from "../../compile/resource-files.ts";
 import { shellWord } from "../../core/printable.ts";
 import { errorResult, hasErrors, type Result } from "../../core/result.ts";
 import { withoutSecrets } from "../../engine/load/library.ts";
-import type { Outcome } from "../../engine/outcome.ts";
 import { GeneratedFolder } from "../../io/generated-folder.ts";
 import { type Reply, reply, type System } from "../command.ts";
 import type { OptionName, Options } from "../options.ts";
-import { applyOptions, NEEDS_CONFIG, withoutSummary } from "./apply-inputs.ts";
+import { type Applied, applyOptions, NEEDS_CONFIG, withoutSummary } from "./apply-inputs.ts";
 
 /** Flags that do not change what is written. */
 const PASSING_FLAGS: readonly OptionName[] = ["check", "results"];
@@ -37,12 +36,13 @@ export async function generateInto(
   system: System,
   options: Options,
   { path, subfolders }: { path: string; subfolders?: readonly string[] },
-  generate: (outcome: Outcome) => GeneratedFiles,
+  generate: (applied: Applied) => GeneratedFiles,
 ): Promise<Reply> {
   const folder = new GeneratedFolder(path, "--to", markOf(options), subfolders);
-  const { outcome, settle } = await applyOptions(system, options, { ...NEEDS_CONFIG, settlesLater: true });
+  const applied = await applyOptions(system, options, { ...NEEDS_CONFIG, settlesLater: true });
+  const { outcome, settle } = applied;
   if (hasErrors(outcome.results)) return reply(settle(outcome.results), () => "");
-  const { files, results: found } = generate(outcome);
+  const { files, results: found } = generate(applied);
   const results = settle([...found, ...withoutSummary(outcome)]);
   if (hasErrors(results)) return reply(results, () => "");
 

@@ -35,6 +35,8 @@ export class InputReader {
   readonly #found = new Map<string, string>();
   /** The real paths of the files that were read as input. */
   readonly #inputs = new Set<string>();
+  /** The real paths of the files that the paths of the call stand for, config files too. */
+  readonly #listed = new Set<string>();
   #bytes = 0;
 
   constructor(system: System, guard?: Guard) {
@@ -82,7 +84,11 @@ export class InputReader {
     filesAt = (path: string) => listFiles(path, this.#guard),
   ): Promise<Manifests> {
     const seen = new Set(configFiles?.paths.map(realPath));
-    const isFresh = ({ path }: File) => !seen.has(realPath(path)) && seen.add(realPath(path));
+    const isFresh = ({ path }: File) => {
+      const real = realPath(path);
+      this.#listed.add(real);
+      return !seen.has(real) && seen.add(real);
+    };
     const parts = [];
     for (const path of paths) {
       const list = () => (path === "-" ? [{ path, isFound: false }] : filesAt(path));
@@ -90,6 +96,10 @@ export class InputReader {
     }
     for (const path of seen) this.#inputs.add(path);
     return joinManifests(parts);
+  }
+
+  isAmongPaths(file: string): boolean {
+    return this.#listed.has(realPath(file));
   }
 
   /** The input less the files of a folder that a config loads itself, which would otherwise count twice. */

@@ -1,0 +1,123 @@
+// A chart need not render alike twice: it may draw random values, and may tell an upgrade from an install. Its patches must
+// fit every rendering, so the configs are applied to two, and only what holds in both is compiled.
+
+import { formatField } from "../core/field.ts";
+import { child, equal, groupBy, isList, isMap, type Json, type Path } from "../core/json.ts";
+import { errorResult, type Result } from "../core/result.ts";
+import { identityOf, type Manifest, type Resource } from "../kio/resource.ts";
+import type { Guard } from "./guards.ts";
+import type { ChangedResource, Steps } from "./plan.ts";
+import { literally } from "./targets.ts";
+
+type Rendering = readonly Manifest[];
+
+/** Each resource that the release may have, with another rendering of it, in which all that can vary has varied. One that never varies is its own twin. */
+export type Twins = ReadonlyMap<Manifest, Manifest>;
+
+/** Takes two renderings of an install and two of an upgrade. Those of the upgrade are empty if the chart refuses one. */
+export function twinsIn(installs: readonly [Rendering, Rendering], upgrades: readonly [Rendering, Rendering]): Twins {
+  const [onInstall, onUpgrade] = [pairUp(...installs), pairUp(...upgrades)];
+  const keyOf = ([resource, twin]: readonly [Manifest, Manifest]) =>
+    `${resource.ref.kind} ${resource.ref.namespace} ${namePatternOf(resource, twin)}`;
+  const upgraded = new Map(onUpgrade.map((pair) => [keyOf(pair), pair[1]]));
+  const installed = new Set(onInstall.map(keyOf));
+  const pairs = [
+    ...onInstall.map((pair) => [pair[0], upgraded.get(keyOf(pair)) ?? pair[1]] as const),
+    ...onUpgrade.filter((pair) => !installed.has(keyOf(pair))),
+  ];
+  return new Map(pairs.map(([resource, twin]) => [resource, resource.equals(twin) ? resource : twin]));
+}
+
+/** Pairs by identity, and those with random names by their kind and order. One that has no partner stands for itself. */
+function pairUp(first: Rendering, second: Rendering): [Manifest, Manifest][] {
+  const [inFirst, inSecond] = [new Set(first.map(identityOf)), new Set(second.map(identityOf))];
+  const keyOf = (resource: Manifest) => {
+    const identity = identityOf(resource);
+    return inFirst.has(identity) && inSecond.has(identity) ? identity : resource.ref.kind;
+  };
+  const partners = groupBy(second, keyOf);
+  return first.map((resource) => [resource, partners.get(keyOf(resource))?.shift() ?? resource]);
+}
+
+/** A pattern for both names, in which a word that differs stands for any word of its length. */
+function namePatternOf(resource: Resource, twin: Resource): string {
+  const others = twin.ref.name.split("-");
+  const words = resource.ref.name.split("-").map((word, index) => {
+    if (word === others[index]) return literally(word);
+    return word.length === others[index]?.length ? `[^-]{${word.length}}` : ".+";
+  });
+  return words.join("-");
+}
+
+export interface SteadySteps {
+  readonly steps: Steps;
+  /** For the resources whose names vary. */
+  readonly namePatterns: ReadonlyMap<Resource, string>;
+  readonly results: readonly Result[];
+}
+
+/** The steps less each guard of a value that varies, with an error for each write that would freeze such a value. */
+export function steadySteps(steps: Steps, onTwins: Steps, twins: Twins): SteadySteps {
+  const twinWrites = new Map(onTwins.changed.map(({ before, writes }) => [before, writes]));
+  const results: Result[] = [];
+  const changed = steps.changed.map((step): ChangedResource => {
+    const twin = twins.get(step.before) ?? step.before;
+    results.push(...frozenWrite(step, twinWrites.get(twin) ?? []));
+    return { ...step, guards: step.guards.flatMap((guard) => steadyParts(guard, valueAt(twin, guard.path))) };
+  });
+  const renamed = [...twins].filter(([resource, twin]) => resource.ref.name !== twin.ref.name);
+  const namePatterns = new Map(renamed.map(([resource, twin]) => [resource, namePatternOf(resource, twin)]));
+  const touched = [...changed.map(({ before }) => before), ...steps.removed.map(({ resource }) => resource)];
+  for (const resource of touched) results.push(...confusion(resource, namePatterns.get(resource), [...twins.keys()]));
+  return { steps: { ...steps, changed }, namePatterns, results };
+}
+
+function valueAt(resource: Manifest, [key, ...rest]: Path): Json | undefined {
+  return rest.reduce(
+    (value, step) => (isList(value) ? value.at(Number(step)) : child(value, step)),
+    resource.get([String(key)]),
+  );
+}
+
+/** The guard itself if it holds for the other value too, else guards for those of its parts that do. */
+function steadyParts({ path, value }: Guard, other: Json | undefined): Guard[] {
+  if (equal(value, other ?? null)) return [{ path, value }];
+  if (isMap(value))
+    return Object.entries(value).flatMap(([key, item]) =>
+      steadyParts({ path: [...path, key], value: item }, child(other, key)),
+    );
+  if (!isList(value) || !isList(other)) return [];
+  // An entry that holds at its place from the start and from the end guards the length too.
+  return [...value.keys(), -1].flatMap((index) =>
+    steadyParts({ path: [...path, index], value: value.at(index) ?? null }, other.at(index)),
+  );
+}
+
+function frozenWrite({ before, writes }: ChangedResource, others: ChangedResource["writes"]): Result[] {
+  const [longer, shorter] = writes.length < others.length ? [others, writes] : [writes, others];
+  const varying = longer.find(({ op, path, value }, index) => {
+    const other = shorter[index];
+    return op !== other?.op || !equal(path, other.path) || !equal(value, other.value);
+  });
+  if (!varying) return [];
+  const message =
+    "a patch would freeze this, but it varies with a random value, a ${variable} in spec.values, or an upgrade; set it through spec.values, or leave it out of the config";
+  return [
+    errorResult("not-compilable", message, {
+      resourceRef: before.ref,
+      field: formatField(varying.field),
+      cause: varying.causes[0],
+    }),
+  ];
+}
+
+function confusion(resource: Manifest, pattern: string | undefined, all: readonly Manifest[]): Result[] {
+  if (pattern === undefined) return [];
+  const matcher = new RegExp(`^${pattern}$`);
+  const rival = all.find(
+    (other) => other !== resource && other.ref.kind === resource.ref.kind && matcher.test(other.ref.name),
+  );
+  if (!rival) return [];
+  const message = `the chart draws this name at random, so no patch can tell it from ${rival.ref.name}; fix the name through spec.values, or leave the resource out of the config`;
+  return [errorResult("not-compilable", message, { resourceRef: resource.ref })];
+}
