@@ -89,9 +89,18 @@ test("the KRM function's bundle holds no other command, and both bundles start f
   const built = (name, encoding = "latin1") => readFileSync(join(ROOT, "dist", name), encoding);
   const entryPoints = /\b(?:deriveFrom|\w+Command)\b(?=:\(\)=>|\()/g;
   const namesIn = (bundle) => new Set(built(bundle).match(entryPoints));
-  const others = ["deriveFrom", "compareCommand", "lockCommand", "copyCommand", "verifyCommand", "renderCommand"];
+  const others = [
+    "deriveFrom",
+    "compareCommand",
+    "lockCommand",
+    "copyCommand",
+    "verifyCommand",
+    "renderCommand",
+    "compileCommand",
+  ];
   expect(others.filter((name) => namesIn("commands.cjs").has(name))).toEqual(others);
   expect(others.filter((name) => namesIn("function.cjs").has(name))).toEqual([]);
+  expect(["commands.cjs", "function.cjs"].map((name) => built(name).includes("compile again"))).toEqual([true, false]);
   for (const name of ["function", "commands"])
     expect(new Script(built(`${name}.cjs`), { cachedData: built(`${name}.cache`, null) }).cachedDataRejected).toBe(
       false,
