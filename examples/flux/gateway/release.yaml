@@ -1,0 +1,52 @@
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata:
+  name: gateway
+  namespace: gateway
+spec:
+  interval: 1h
+  chart:
+    spec:
+      chart: gateway-operator
+      version: 0.3.0
+      sourceRef: { kind: HelmRepository, name: vendor }
+  values:
+    image: example.com/gateway/operator # The chart's default, which the config mirrors.
+  postRenderers:
+    - kustomize:
+        patches:
+          - target:
+              kind: Deployment
+              namespace: gateway
+              name: gateway-operator
+            patch: |
+              # Generated, so do not edit. To refresh it, run: apply-overrides compile ../helm/chart -c gateway/overrides.yaml --into gateway/release.yaml --kube-version 1.34.0
+              # Mark what upstream had when this was compiled.
+              - {op: add, path: /metadata/annotations/apply-overrides.dev~1known, value: ""}
+          - target:
+              kind: Deployment|StatefulSet|ReplicaSet|ReplicationController|Rollout|DaemonSet|Job|CronJob|Pod|PodTemplate
+              annotationSelector: "!apply-overrides.dev/known,!config.kubernetes.io/local-config,helm.sh/hook notin (test,test-success,test-failure)"
+            patch: |
+              # Fail on anything else.
+              - {op: test, path: "/a resource is new or renamed, so run apply-overrides compile again", value: true}
+          - target:
+              annotationSelector: apply-overrides.dev/known
+            patch: |
+              # Take the marks off.
+              - {op: remove, path: /metadata/annotations/apply-overrides.dev~1known}
+          - target:
+              group: apps
+              kind: Deployment
+              namespace: gateway
+              name: gateway-operator
+            patch: |
+              # Guards, which fail the build on a release that this does not fit
+              - {op: test, path: "(upstream changed, compile again) /spec/template/spec/containers/0/name", value: operator}
+              - {op: test, path: "(upstream changed, compile again) /spec/template/spec/containers/-1/name", value: operator}
+              - {op: test, path: "(upstream changed, compile again) /spec/template/spec/containers/0/image", value: example.com/gateway/operator:0.3.0}
+              - {op: test, path: "(upstream changed, compile again) /spec/template/spec/priorityClassName", value: null}
+              - {op: test, path: "(upstream changed, compile again) /spec/template/spec/initContainers", value: null}
+              # overrides.yaml:7 spec.registry.mirrors["*"]
+              - {op: replace, path: /spec/template/spec/containers/0/image, value: registry.corp/mirror/example.com/gateway/operator:0.3.0}
+              # overrides.yaml:11 spec.workloads[0].priorityClassName
+              - {op: add, path: /spec/template/spec/priorityClassName, value: platform-critical}
