@@ -1,4 +1,5 @@
-// `derive` and `compare` beside `diff`, on one fork, in one alternating run. Then `derive` on large generated forks.
+// `derive` and `compare` beside `diff`, on one fork, in one alternating run. Then `compile` beside `render`, and
+// `derive` on large generated forks.
 //   npm run bench:commands -- FOLDER     which holds upstream.yaml, fork.yaml and next-upstream.yaml; needs GNU time
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -29,6 +30,22 @@ try {
   console.log("| Command | Median | ÷ diff |\n| --- | --- | --- |");
   for (const [index, median] of medians.entries())
     console.log(`| \`${calls[index][0]}\` | ${cell(median)} | ${(median.ms / medians[0].ms).toFixed(1)} |`);
+
+  console.log("\n| Config | `render` | `compile --to` | ÷ render |\n| --- | --- | --- | --- |");
+  for (const [title, file] of [
+    ["The fork's", config],
+    ["Policy", "examples/policy/company/policy.yaml"],
+  ]) {
+    const call = (...args) => [process.execPath, COMMAND, ...args, "-c", file, upstream];
+    // The folder is removed before each run, so that every file is written.
+    const fresh = ["sh", "-c", 'rm -rf "$0"; exec "$@"', join(work, "site")];
+    const [render, compile] = alternate(
+      [call("render"), call("compile", "--to", fresh[3])].map((args) => [...fresh, ...args]),
+      config,
+      15,
+    );
+    console.log(`| ${title} | ${cell(render)} | ${cell(compile)} | ${(compile.ms / render.ms).toFixed(1)} |`);
+  }
 
   console.log(`\n| \`derive\` | ${COUNTS.join(" | ")} | Growth |\n| --- | --- | --- | --- |`);
   for (const [title, make] of Object.entries(LARGE_FORKS)) {
