@@ -20,7 +20,7 @@ import { follow, parsePath } from "../core/path.ts";
 import { patchStrategyOf, REPLACE } from "../k8s/patch-strategies.ts";
 import { typeBelow } from "../k8s/types.ts";
 import type { Position } from "../pairing/meaning.ts";
-import { isBlank, isSame, positionBelow } from "../pairing/meaning.ts";
+import { isBlank, isSame, isUnordered, positionBelow } from "../pairing/meaning.ts";
 import { pairEntries } from "../pairing/pair-entries.ts";
 import type { Edit } from "../spec/schema.ts";
 import { operate } from "../transforms/edits/operations.ts";
@@ -37,6 +37,8 @@ export interface PathChange {
   readonly keys?: readonly string[];
   /** Whether only a patch can, since it makes maps above the place, or orders a list. */
   readonly needsPatch?: boolean;
+  /** Where a list both loses and gains entries, the other of those two operations. Neither is right alone. */
+  readonly counterpart?: PathChange["operation"];
 }
 
 export interface Walk extends Position {
@@ -109,6 +111,10 @@ export function changesBetween(before: Json | undefined, after: Json | undefined
 function listChanges(before: readonly Json[], after: readonly Json[], walk: Walk): PathChange[] {
   const { field } = walk;
   const { pairs, gone, added } = pairEntries(before, after, walk);
+  // `add` appends, so a new program would stand behind whatever the next release adds to the old one's line.
+  const keepsNothing = pairs.length === 0 && gone.length > 0 && added.length > 0;
+  if (keepsNothing && !isUnordered(walk) && [...before, ...after].every((entry) => typeof entry !== "object"))
+    return setTo(after, walk);
   const inner = (step: string): Walk => ({
     key: "",
     isBuiltIn: walk.isBuiltIn,
@@ -124,12 +130,14 @@ function listChanges(before: readonly Json[], after: readonly Json[], walk: Walk
   const patterns = gone.map((entry) => patternFor(entry, after) ?? patternFor(entry, kept));
   const remove = patterns.flatMap((pattern) => (pattern === undefined ? [] : [plain(pattern)]));
   const removal = remove.length > 0 ? [{ field, operation: { remove: withMissing([], remove) } }] : [];
-  if (remove.length === gone.length && isSame(withMissing(kept, added), after, walk))
+  if (remove.length === gone.length && isSame(withMissing(kept, added), after, walk)) {
+    const addition = added.length > 0 ? [{ field, operation: { add: added.map((entry) => plain(entry)) } }] : [];
     return [
       ...changed,
-      ...removal,
-      ...(added.length > 0 ? [{ field, operation: { add: added.map((entry) => plain(entry)) } }] : []),
+      ...removal.map((change) => ({ ...change, counterpart: addition[0]?.operation })),
+      ...addition.map((change) => ({ ...change, counterpart: removal[0]?.operation })),
     ];
+  }
   const order = remove.length === gone.length ? orderingPatch(kept, added, after, walk) : undefined;
   if (order) return [{ field, operation: { set: order }, keys: walk.keys, needsPatch: true }, ...changed, ...removal];
   if (before.length !== after.length || [...before, ...after].some((entry) => typeof entry === "object"))

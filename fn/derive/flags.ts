@@ -23,6 +23,9 @@ export interface FlagChanges {
 
 /** Undefined unless these changes give the new line, as `args` and `pod` would apply them. */
 export function flagChanges(before: readonly string[], after: readonly string[]): FlagChanges | undefined {
+  // `args` appends, so a new subcommand would stand behind the flags that the next release adds.
+  const startsWithOperand = ([first]: readonly string[]) => first !== undefined && flagName(first) === undefined;
+  if (startsWithOperand(before) && startsWithOperand(after) && before[0] !== after[0]) return undefined;
   const [old, now] = [groupArguments(before), groupArguments(after)];
   const usesOf = (groups: readonly string[][], [word]: readonly string[]) =>
     groups.filter(([other]) => flagName(word) !== undefined && flagName(other) === flagName(word)).length;

@@ -30,7 +30,9 @@ function placesOf(resource: Manifest, change: PathChange): readonly Place[] {
 }
 
 /** Whether the change would leave a resource of the fork as it is. */
-function isHarmless({ fork }: ResourcePair, change: PathChange): boolean {
+function isHarmless(pair: ResourcePair, { counterpart, ...change }: PathChange): boolean {
+  if (counterpart) return isHarmless(pair, change) && isHarmless(pair, { ...change, operation: counterpart });
+  const { fork } = pair;
   if (change.keys) return isSame(fork.get(change.keys), change.operation.set, { key: "", isBuiltIn: false });
   const edit = { target: {}, ...editOf(change) };
   return placesOf(fork, change).every(
@@ -118,7 +120,13 @@ export const recogniseEdits: Recogniser = (remainder): JsonMap => {
     found.map(([pair, change]) => [change, pair.detail === DETAIL.fine ? "" : positions.get(pair)]),
   );
   const keyOf = (change: PathChange) =>
-    canonical([owners.get(change) ?? null, change.field, { ...change.operation }, Boolean(change.keys)]);
+    canonical([
+      owners.get(change) ?? null,
+      change.field,
+      { ...change.operation, ...change.counterpart },
+      "add" in change.operation,
+      Boolean(change.keys),
+    ]);
   const patchKeys = new Set(found.flatMap(([, change]) => (change.needsPatch ? keyOf(change) : [])));
   const meantKeys = new Set(found.flatMap(([pair, change]) => (looksLikeSlip(pair, change) ? keyOf(change) : [])));
   const ranks = new Map(found.map(([, change], index) => [keyOf(change), index]));
