@@ -42,6 +42,7 @@ export const RESULT_CODES = [
   "stale-file",
   "secret-in-file",
   "secret-in-config",
+  "tied-to-release",
   "warnings-remain",
   "set-from-environment",
   "summary",

@@ -21,6 +21,7 @@ import { broughtBy, draftSpec, libraryOf, remainderAfter } from "./draft-spec.ts
 import { hashedNamesIn, withoutOwnHashes } from "./hashes.ts";
 import { printConfig } from "./print.ts";
 import { DETAIL } from "./recogniser.ts";
+import { tiesToRelease } from "./release-ties.ts";
 import { hasOwnSecretData, secretWarnings } from "./secrets.ts";
 import { blame, unsteadyResources, wrongResources } from "./verify.ts";
 
@@ -175,7 +176,10 @@ function configFor(
   for (let tries = 1; ; tries++) {
     const { faults, results, ...derived } = tryOnce(sides, options);
     if (faults.size === 0 && !hasErrors(results))
-      return { ...derived, results: [...warningsOfSecrets(sides, options), ...results] };
+      return {
+        ...derived,
+        results: [...warningsOfSecrets(sides, options), ...results, ...tiesToRelease(sides.pairing)],
+      };
     const open = [...faults.keys()].filter((resource) => details.get(resource) !== DETAIL.copied);
     // A copy stands in for upstream's resource, which a second run cannot find once an edit has moved it.
     const parted = [...sides.pairing.pairs].filter(

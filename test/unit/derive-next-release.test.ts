@@ -1,6 +1,6 @@
 // A derived config does what the fork meant on the next release too, or says where it will not.
 import { expect, test } from "vitest";
-import { derive } from "../../fn/index.ts";
+import { derive, formatResult } from "../../fn/index.ts";
 import { configMap, container, deployment, resource } from "../support/manifests.ts";
 import { parse, stream } from "../support/yaml.ts";
 
@@ -53,4 +53,34 @@ test("a replacement in every resource of a kind stays general", () => {
     { kind: "RoleBinding" },
     { kind: "RoleBinding" },
   ]);
+});
+
+const tiesOf = (upstream, fork) =>
+  derive(stream(upstream), stream(fork))
+    .results.filter(({ code }) => code === "tied-to-release")
+    .map(formatResult);
+const versioned = (name, version) => configMap(name, { name }, { labels: { "app.kubernetes.io/version": version } });
+const again = container("again", { image: container("web").image });
+
+test.each([
+  ["a new workload", [web(), deployment("worker", [again])], /image example.com\/acme\/web:1.*Deployment worker/],
+  [
+    "a new container",
+    [deployment("web", undefined, { pod: { initContainers: [again] } })],
+    /acme\/web:1.*Deployment web/,
+  ],
+  ["a version label", [web(), versioned("more", "v1")], /version: v1.*ConfigMap more/],
+])("%s that repeats upstream's release is told of", (_, fork, message) => {
+  const base = versioned("base", "v1");
+  expect(tiesOf([base, web()], [base, ...fork])).toEqual([expect.stringMatching(message)]);
+});
+
+test("the fork's own images and versions are not", () => {
+  const upstream = [web(), versioned("base", "v1")];
+  expect(tiesOf(upstream, [...upstream, deployment("mine"), versioned("more", "v7")])).toEqual([]);
+});
+
+test("a prefix on most names is told of once", () => {
+  const side = (prefix) => ["one", "two", "three"].map((name) => configMap(prefix + name, { name }));
+  expect(tiesOf(side(""), side("team-"))).toEqual([expect.stringContaining("3 resources to team-NAME")]);
 });
