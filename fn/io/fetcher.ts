@@ -124,10 +124,12 @@ export class Fetcher {
     if (!bytes) return undefined;
     const { resources, results } = parseFile({ path: url, isFound: false }, bytes);
     if (!hasErrors(results) && (resources.length > 0 || !isRequired)) return bytes;
-    const isPage = /^\s*</.test(new TextDecoder().decode(bytes.subarray(0, 256)));
-    const reason = isPage
+    const start = Buffer.from(bytes.subarray(0, 256)).toString("latin1");
+    const reason = /^\s*</.test(start)
       ? "the answer is an HTML page, not YAML; use the address of the raw file, and check for a proxy's login page"
-      : `the answer is not Kubernetes manifests (${results[0]?.message ?? "it is empty"})`;
+      : start.startsWith("\x1f\x8b")
+        ? "this is a gzip file; use the address of the plain YAML, or unpack it yourself and name the file"
+        : `the answer is not Kubernetes manifests (${results[0]?.message ?? "it is empty"})`;
     throw fetchFailure(url, reason);
   }
 }

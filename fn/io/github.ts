@@ -17,7 +17,11 @@ export function assetUrl(env: Env, repository: string, tag: string, file: string
 /** The tags of a repository's published releases. The API lists them by date, so every page counts. */
 export async function publishedTags(client: Client, env: Env, repository: string): Promise<string[]> {
   const api = base(env.APPLY_OVERRIDES_RELEASE_API, "https://api.github.com");
-  const credentials = env.GITHUB_TOKEN ? { trusted: api, authorization: `Bearer ${env.GITHUB_TOKEN}` } : undefined;
+  // A token that was read from a file often ends in a newline.
+  const token = env.GITHUB_TOKEN?.trim();
+  if (token && !/^[ -~]+$/.test(token))
+    throw fetchFailure(api, "GITHUB_TOKEN holds a line break or another character that no token has; set it again");
+  const credentials = token ? { trusted: api, authorization: `Bearer ${token}` } : undefined;
   const releases: Json[] = [];
   let url: string | undefined = `${api}/repos/${repository}/releases?per_page=100`;
   for (let pages = 0; url && pages < MAX_PAGES; pages++) {

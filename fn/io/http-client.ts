@@ -1,18 +1,30 @@
-// The only user of undici. It is bundled apart, and loaded only to download.
-import { type Dispatcher, EnvHttpProxyAgent, interceptors, request } from "undici";
+// The only user of undici. It is bundled apart, and loaded only by a command that opens the network.
+import type { Readable } from "node:stream";
+import type { ConnectionOptions } from "node:tls";
+import { Agent, type Dispatcher, EnvHttpProxyAgent, interceptors, Pool, ProxyAgent, request } from "undici";
 import type { Env } from "./tools.ts";
+
+export interface Request {
+  readonly method?: "GET" | "HEAD" | "POST" | "PUT";
+  readonly headers: Record<string, string>;
+  readonly body?: Uint8Array | Readable;
+  /** The most time for the headers and the body together. */
+  readonly totalMs?: number;
+}
 
 export interface Response {
   readonly status: number;
-  readonly headers: Readonly<Record<string, string | string[] | undefined>>;
   readonly body: AsyncIterable<Uint8Array>;
+  header(name: string): string | undefined;
   /** Gives up on the body. */
   discard(): void;
 }
 
 export interface Client {
   /** Follows redirects. The `authorization` header never follows one to another origin. */
-  get(url: URL, headers: Record<string, string>): Promise<Response>;
+  send(url: URL, request: Request): Promise<Response>;
+  /** How long a server may be silent. */
+  readonly idleMs: number;
   close(): Promise<void>;
 }
 
@@ -31,9 +43,7 @@ function refuseDowngrade(): Dispatcher.DispatcherComposeInterceptor {
   };
 }
 
-/** One request, headers and body, may take this many times the idle time-out. */
-const TOTAL_FACTOR = 20;
-
+/** A client with Node's trusted certificates, and the proxy that the usual variables name. */
 export function createClient(env: Env, idleMs: number): Client {
   const variable = (name: string) => env[name.toLowerCase()] ?? env[name] ?? "";
   const agent = new EnvHttpProxyAgent({
@@ -44,16 +54,46 @@ export function createClient(env: Env, idleMs: number): Client {
     proxyTunnel: false,
     connectTimeout: idleMs,
   });
+  return clientOver(agent, idleMs);
+}
+
+/** A client whose caller decides on the proxy for each origin, and on the certificates to trust. */
+export function createRoutedClient(
+  proxyFor: (origin: URL) => string | undefined,
+  tls: Pick<ConnectionOptions, "secureContext">,
+  idleMs: number,
+): Client {
+  const connect = { ...tls, timeout: idleMs };
+  const factory = (origin: string | URL) => {
+    const uri = proxyFor(new URL(origin));
+    return uri
+      ? new ProxyAgent({ uri, proxyTunnel: false, requestTls: connect, proxyTls: connect })
+      : new Pool(origin, { connect });
+  };
+  return clientOver(new Agent({ factory }), idleMs);
+}
+
+function clientOver(agent: Dispatcher, idleMs: number): Client {
   return {
-    async get(url, headers) {
-      const dispatcher = agent.compose(refuseDowngrade(), interceptors.redirect({ maxRedirections: MAX_REDIRECTS }));
-      const signal = AbortSignal.timeout(idleMs * TOTAL_FACTOR);
-      const {
-        statusCode,
-        headers: received,
+    idleMs,
+    async send(url, { totalMs, ...message }) {
+      const response = await request(url, {
+        ...message,
+        dispatcher: agent.compose(refuseDowngrade(), interceptors.redirect({ maxRedirections: MAX_REDIRECTS })),
+        signal: totalMs === undefined ? undefined : AbortSignal.timeout(totalMs),
+        headersTimeout: idleMs,
+        bodyTimeout: idleMs,
+        // undici closes the connection after a HEAD unless it is told not to.
+        reset: false,
+      });
+      const { statusCode: status, headers, body } = response;
+      return {
+        status,
         body,
-      } = await request(url, { dispatcher, headers, signal, headersTimeout: idleMs, bodyTimeout: idleMs });
-      return { status: statusCode, headers: received, body, discard: () => body.on("error", () => {}).destroy() };
+        header: (name) => [headers[name] ?? []].flat().join(", ") || undefined,
+        // A short body is read to its end, which keeps the connection for the next request.
+        discard: () => void body.dump().catch(() => {}),
+      };
     },
     close: () => agent.destroy(),
   };

@@ -1,10 +1,10 @@
 // Downloads a URL with bounded retries and a size cap, and says in plain words why one failed.
-import { setTimeout as sleep } from "node:timers/promises";
-import pRetry from "p-retry";
+import { gunzipSync } from "node:zlib";
 import { Failure } from "../core/result.ts";
 import { withoutSecrets } from "../engine/load/library.ts";
 import { errorCode } from "./files.ts";
 import type { Client, Response } from "./http-client.ts";
+import { MAX_PAUSE_MS, pauseOf, RetryableError, retrying } from "./retry.ts";
 
 export interface Download {
   readonly bytes: Uint8Array;
@@ -19,20 +19,10 @@ export interface GetOptions {
   onProgress?(received: number, total: number | undefined): void;
 }
 
-const ATTEMPTS = 4;
 const FIRST_PAUSE_MS = 250;
-const MAX_PAUSE_MS = 60_000;
+/** One request, headers and body, may take this many times the idle time-out. */
+const TOTAL_FACTOR = 20;
 const MAX_DOWNLOAD_BYTES = 64 * 2 ** 20;
-
-/** A failed try that is worth repeating. `pauseMs` is how long the server asked us to wait, if it did. */
-class RetryableError extends Error {
-  readonly pauseMs: number | undefined;
-
-  constructor(message: string, pauseMs?: number) {
-    super(message);
-    this.pauseMs = pauseMs;
-  }
-}
 
 export function fetchFailure(url: string, reason: string): Failure {
   return new Failure("fetch-failed", `cannot download ${withoutSecrets(url)}: ${reason}`);
@@ -41,25 +31,26 @@ export function fetchFailure(url: string, reason: string): Failure {
 /** Undefined if the server has no such thing. Throws a Failure for every other fault. */
 export async function download(client: Client, url: string, options: GetOptions = {}): Promise<Download | undefined> {
   if (!URL.canParse(url)) throw fetchFailure(url, "this is not a valid URL");
-  return pRetry(() => get(client, url, options).catch((error) => Promise.reject(classified(error, url))), {
-    retries: ATTEMPTS - 1,
-    minTimeout: FIRST_PAUSE_MS,
-    // What this throws ends the retries.
-    async onFailedAttempt({ error, retriesLeft }) {
-      if (!(error instanceof RetryableError)) throw error;
-      const { message, pauseMs = 0 } = error;
-      if (pauseMs > MAX_PAUSE_MS)
-        throw fetchFailure(url, `${message}; try again in ${Math.ceil(pauseMs / 60_000)} minutes`);
-      if (retriesLeft === 0) throw fetchFailure(url, `${message}; gave up after ${ATTEMPTS} tries`);
-      await sleep(pauseMs);
-    },
-  });
+  const once = () => get(client, url, options).catch((error) => Promise.reject(classified(error, url)));
+  return retrying(once, FIRST_PAUSE_MS, (reason) => fetchFailure(url, reason));
+}
+
+/** What a proxy's refusal means, if the error is one. undici tells of it only in words. */
+export function proxyRefusalIn(error: unknown): string | undefined {
+  const [, status] = /^Proxy [\w ]+\((\d+)\)/.exec(error instanceof Error ? error.message : "") ?? [];
+  if (status === "407")
+    return "the proxy wants a login (HTTP 407); put it into the proxy's URL, as in HTTPS_PROXY=http://USER:PASSWORD@HOST:PORT";
+  return status?.startsWith("4")
+    ? `the proxy refuses this host (HTTP ${status}); have it allowed, or list it in NO_PROXY`
+    : undefined;
 }
 
 /** Sorts whatever a try threw into what is final and what is worth repeating. */
 function classified(error: unknown, url: string): Failure | RetryableError {
   if (error instanceof Failure || error instanceof RetryableError) return error;
   const code = errorCode(error) ?? "no code";
+  const proxyRefusal = proxyRefusalIn(error);
+  if (proxyRefusal) return fetchFailure(url, proxyRefusal);
   if (code === "UND_ERR_INVALID_ARG")
     return fetchFailure(url, "it redirects in a loop, or to an address that is not HTTP");
   if (code === "INSECURE_REDIRECT") return fetchFailure(url, "it redirects to http://, which is less safe");
@@ -72,20 +63,16 @@ function classified(error: unknown, url: string): Failure | RetryableError {
   );
 }
 
-function header({ headers }: Response, name: string): string | undefined {
-  return [headers[name] ?? []].flat().join(", ") || undefined;
-}
-
 async function get(client: Client, address: string, options: GetOptions): Promise<Download | undefined> {
   const url = new URL(address);
-  const response = await client.get(url, headersFor(url, options));
+  const response = await client.send(url, { headers: headersFor(url, options), totalMs: client.idleMs * TOTAL_FACTOR });
   if (response.status === 200) {
-    const [, next] = /<([^>]+)>;\s*rel="next"/.exec(header(response, "link") ?? "") ?? [];
+    const [, next] = /<([^>]+)>;\s*rel="next"/.exec(response.header("link") ?? "") ?? [];
     return { bytes: await readBody(response, address, options), next: next && new URL(next, url).href };
   }
   response.discard();
   if (response.status === 404) return undefined;
-  if (response.status < 400 && header(response, "location"))
+  if (response.status < 400 && response.header("location"))
     throw fetchFailure(address, "it redirects more than 5 times");
   throw refusal(response, url, address);
 }
@@ -98,17 +85,11 @@ function headersFor(url: URL, { credentials, accept = "*/*" }: GetOptions): Reco
   return { "user-agent": "apply-overrides", accept, ...(authorization ? { authorization } : {}) };
 }
 
-/** `Retry-After` holds seconds or a date. */
-function timeOf(retryAfter: string): number {
-  return /^\d+$/.test(retryAfter) ? Date.now() + 1000 * Number(retryAfter) : Date.parse(retryAfter);
-}
-
 function refusal(response: Response, url: URL, start: string): Error {
   const { status } = response;
-  const retryAfter = header(response, "retry-after");
-  const reset = header(response, "x-ratelimit-remaining") === "0" ? header(response, "x-ratelimit-reset") : undefined;
-  const until = retryAfter ? timeOf(retryAfter) : 1000 * Number(reset);
-  const pauseMs = Number.isNaN(until) ? undefined : Math.max(0, until - Date.now());
+  const retryAfter = response.header("retry-after");
+  const reset = response.header("x-ratelimit-remaining") === "0" ? response.header("x-ratelimit-reset") : undefined;
+  const pauseMs = pauseOf(retryAfter ?? new Date(1000 * Number(reset)).toUTCString());
   if (status === 429 || (status === 403 && (retryAfter || reset))) {
     // GitHub asks for more than a minute's pause when it names no time.
     const unnamed = url.hostname === "api.github.com" ? MAX_PAUSE_MS + 1 : undefined;
@@ -125,7 +106,7 @@ function refusal(response: Response, url: URL, start: string): Error {
 }
 
 async function readBody(response: Response, url: string, { onProgress }: GetOptions): Promise<Uint8Array> {
-  const total = Number(header(response, "content-length")) || undefined;
+  const total = Number(response.header("content-length")) || undefined;
   const refuse = () => {
     response.discard();
     return fetchFailure(
@@ -142,5 +123,16 @@ async function readBody(response: Response, url: string, { onProgress }: GetOpti
     chunks.push(chunk);
     onProgress?.(received, total);
   }
-  return Buffer.concat(chunks);
+  const bytes = Buffer.concat(chunks);
+  // An object store answers so unasked, if the file was uploaded that way.
+  const encoding = response.header("content-encoding")?.toLowerCase() ?? "identity";
+  if (encoding === "identity") return bytes;
+  if (!encoding.endsWith("gzip"))
+    throw fetchFailure(url, `the answer is compressed with ${encoding}; download it yourself and name the file`);
+  try {
+    return gunzipSync(bytes, { maxOutputLength: MAX_DOWNLOAD_BYTES });
+  } catch (error) {
+    if (errorCode(error) === "ERR_BUFFER_TOO_LARGE") throw refuse();
+    throw fetchFailure(url, "the answer is gzip data that is cut or damaged; check the file on the server");
+  }
 }

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { COMMAND, cli, expectFailure, folder, snapshot, start } from "../support/command.ts";
 import { config, configMap } from "../support/manifests.ts";
@@ -184,4 +185,34 @@ test("a release before 1.20 needs only its core file", async () => {
     url.includes("-core") ? ASSETS[CORE] : undefined,
   );
   expect([(await run("fetch")).status, stored()]).toEqual([0, ["knative-eventing/1.19.0/2-eventing-core.yaml"]]);
+});
+
+describe("what stands between us and the server", () => {
+  const remote = (URL, env) => project({ additionalManifests: [{ URL }] }, "Overrides", env);
+
+  test.each(["http", "https"])("a proxy that wants a login for %s is named", async (scheme) => {
+    const proxy = await serve((_, response) => reply(response, 407));
+    const env = { http_proxy: proxy.url, https_proxy: proxy.url, no_proxy: "" };
+    expectFailure(await remote(`${scheme}://127.0.0.1:9/a.yaml`, env).run("fetch"), /the proxy wants a login/);
+  });
+
+  test("a gzipped answer is unpacked, within the size limit, and a gzip file is named", async () => {
+    const bodies = { "/a.yaml": gzipSync(EXTRA), "/bomb.yaml": gzipSync(Buffer.alloc(65 << 20)), "/cut.yaml": "x" };
+    const { url } = await serve((path, response) =>
+      bodies[path] ? reply(response, 200, { "content-encoding": "gzip" }, bodies[path]) : gzipSync(EXTRA),
+    );
+    expect((await remote(`${url}/a.yaml`).run("render", "--fetch")).stdout).toContain("name: extra");
+    expectFailure(await remote(`${url}/bomb.yaml`).run("fetch"), /larger than 64 MiB/);
+    expectFailure(await remote(`${url}/cut.yaml`).run("fetch"), /cut or damaged/);
+    expectFailure(await remote(`${url}/a.yaml.gz`).run("fetch"), /this is a gzip file/);
+  });
+
+  test("a token may end in a newline, and one with a line break inside is named and not shown", async () => {
+    const { api, options } = await github({ version: "1.23" });
+    const run = (GITHUB_TOKEN) => cli(["fetch", "-c", "o.yaml"], { ...options, env: { ...options.env, GITHUB_TOKEN } });
+    const refused = await run("first\nsecond");
+    expectFailure(refused, /GITHUB_TOKEN holds a line break/);
+    expect(refused.stderr).not.toContain("second");
+    expect([(await run("token\r\n")).status, api.requests[0].headers.authorization]).toEqual([0, "Bearer token"]);
+  });
 });

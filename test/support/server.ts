@@ -10,6 +10,8 @@ export async function serve(answer) {
     const body = answer(request.url, response, requests.filter(({ url }) => url === request.url).length);
     if (body !== true) response.writeHead(body === undefined ? 404 : 200).end(body);
   });
+  // As a proxy it opens no tunnel, and wants a login.
+  server.on("connect", (_, socket) => socket.on("error", () => {}).end("HTTP/1.1 407 Login\r\n\r\n"));
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => {
     server.closeAllConnections();
