@@ -5,6 +5,7 @@ import type { PinUse } from "../engine/image-log.ts";
 import { Crane } from "../io/crane.ts";
 import { rewriteDocuments } from "../io/rewrite.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
+import { extraImages } from "../report/extra-images.ts";
 import { checkLock, DIGESTS, lockStateOf, missingIn, unusedIn, updatedLock } from "../report/lock-state.ts";
 import type { Config } from "../spec/config.ts";
 import type { Command, Reply, System } from "./command.ts";
@@ -13,13 +14,14 @@ import type { Options } from "./options.ts";
 import { CONFIG_OPTIONS, UsageError } from "./options.ts";
 import { forEachImage, summary } from "./registry/each-image.ts";
 import { applyOptions, NEEDS_CONFIG, withoutSummary } from "./run/apply-inputs.ts";
+import { renderingAt } from "./run/inputs.ts";
 
 export const lockCommand: Command = {
   usage: "lock -c CONFIG [PATH…]",
   summary: "write the digest of each image into the config",
   details:
-    "It resolves the missing entries of registry.digests, and drops unused ones. It needs crane, unless with --check.",
-  options: [...CONFIG_OPTIONS, "update", "check"],
+    "It resolves the missing entries of registry.digests, and drops unused ones unless the config is optional, and so shared. It needs crane, unless with --check.",
+  options: [...CONFIG_OPTIONS, "update", "prune", "check"],
   takesPaths: true,
   run: lockAll,
 };
@@ -47,11 +49,15 @@ async function lockAll(system: System, options: Options): Promise<Reply> {
   if (isCheck && isUpdate) throw new UsageError("--check is offline, so it cannot go with --update");
   const { outcome, configs } = await applyOptions(system, options, {
     ...NEEDS_CONFIG,
+    rendering: renderingAt(options),
     adjust: (config) => ({ ...config, awaitsLock: true }),
   });
   const results = withoutSummary(outcome);
   if (hasErrors(results)) return reply(results, () => "");
-  const states = configs.filter(({ spec }) => spec.registry?.pin).map((config) => lockStateOf(config, outcome));
+  const extras = extraImages(configs);
+  const states = configs
+    .filter(({ spec }) => spec.registry?.pin)
+    .map((config) => lockStateOf(config, outcome, extras, options.flags.has("prune") || !config.spec.optional));
   if (states.length === 0)
     return reply([errorResult("invalid-config", "no config pins its images; add registry.pin: true")], () => "");
   if (isCheck) return reply([...states.flatMap(checkLock), ...results], () => "");

@@ -42,6 +42,7 @@ export const OPTIONS = {
     help: "put the fork's new resources and changed Secrets into this file, named as from the config's folder",
   },
   update: { type: "boolean", help: "resolve every entry again" },
+  prune: { type: "boolean", help: "drop unused entries from an optional config too" },
   check: { type: "boolean", help: "write nothing, and fail if a file would change" },
   to: { type: "string", value: "DIR", help: "the folder to write into" },
   into: { type: "string", value: "FILE", help: "the file of the Flux HelmRelease to write into" },

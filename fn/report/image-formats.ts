@@ -4,7 +4,7 @@
 import { printable, printableJson } from "../core/printable.ts";
 import { describeRef, type Result } from "../core/result.ts";
 import type { ImageRow, ListedImage } from "./images.ts";
-import { faultOf, listingWarnings, planTransfer } from "./transfers.ts";
+import { faultOf, listingWarnings, type Planned, planTransfers } from "./transfers.ts";
 
 export interface Formatted {
   readonly text: string;
@@ -54,14 +54,13 @@ function lines(rows: readonly ImageRow[], entriesOf: (row: ImageRow) => Entry[])
   return { text: distinctLines(entries.flatMap(({ line }) => line ?? [])), results: listingWarnings(entries) };
 }
 
-function pairOf(source: string, row: ImageRow): Entry {
-  const { transfer, warning } = planTransfer(source, row);
+function pairOf({ transfer, warning }: Planned): Entry {
   return { line: transfer && `${transfer.source} ${transfer.target}`, warning };
 }
 
 export const IMAGE_FORMATS: Readonly<Record<string, (rows: readonly ImageRow[]) => Formatted>> = {
   table: (rows) => ({ text: table(rows.map(({ listed }) => listed)), results: [] }),
   list: (rows) => lines(rows, ({ listed }) => (listed.certain ? [faultOf(listed) ?? { line: listed.image }] : [])),
-  pairs: (rows) => lines(rows, (row) => row.listed.sources.map((source) => pairOf(source, row))),
+  pairs: (rows) => lines(rows, (row) => planTransfers(row).map(pairOf)),
   json: (rows) => ({ text: printableJson(rows.map(({ listed }) => listed)), results: [] }),
 };

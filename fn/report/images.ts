@@ -2,6 +2,7 @@
 
 import { overridableTest } from "../apply.ts";
 import type { ResourceRef, Result } from "../core/result.ts";
+import type { Rendering } from "../engine/already-applied.ts";
 import { Draft } from "../engine/draft.ts";
 import { ImageLog } from "../engine/image-log.ts";
 import { Masker } from "../engine/mask.ts";
@@ -12,6 +13,8 @@ import { printedFieldOf } from "../images/site.ts";
 import { parseReference } from "../k8s/image-reference.ts";
 import { conventionsFor } from "../operators/index.ts";
 import type { Config } from "../spec/config.ts";
+import { earlierMoveFinder } from "./earlier-moves.ts";
+import { checkExtraImage, type ExtraImage, extraImages } from "./extra-images.ts";
 
 export interface ListedImage {
   /** The reference after the configs. */
@@ -32,6 +35,8 @@ export interface ImageRow {
   readonly listed: ListedImage;
   /** Whether the field holds a whole reference by its type, so that no tag can stand elsewhere. */
   readonly isWhole: boolean;
+  /** Set if an earlier run seems to have moved the image. Its source, if it has one, is read from its name. */
+  readonly wasMovedEarlier?: boolean;
 }
 
 export function listImages(outcome: Outcome, configs: readonly Config[] = []): ListedImage[] {
@@ -42,7 +47,8 @@ export function listImages(outcome: Outcome, configs: readonly Config[] = []): L
 export function maskRows(rows: readonly ImageRow[], { histories }: Outcome, configs: readonly Config[]): ImageRow[] {
   const images = rows.flatMap(({ listed }) => (listed.certain ? [listed.image, ...listed.sources] : []));
   const masker = new Masker(histories, configs, images);
-  return rows.map(({ listed, isWhole }) => ({
+  return rows.map(({ listed, ...row }) => ({
+    ...row,
     listed: {
       ...listed,
       image: masker.text(listed.image),
@@ -50,14 +56,14 @@ export function maskRows(rows: readonly ImageRow[], { histories }: Outcome, conf
       field: masker.text(listed.field),
       why: masker.text(listed.why),
     },
-    isWhole,
   }));
 }
 
-/** The images of the output, and a warning for each place in a Secret that holds one. */
+/** The images of the output and of `registry.extra`, and a warning for each place in a Secret that holds one. */
 export function surveyImages(
   { resources, histories }: Outcome,
   configs: readonly Config[],
+  rendering: Rendering = "upstream",
 ): { rows: ImageRow[]; results: Result[] } {
   const movesOf = new Map(histories.map(({ after, moves }) => [after, moves]));
   const drafts = resources.filter(overridableTest(configs)).map((resource) => {
@@ -67,14 +73,19 @@ export function surveyImages(
   });
   const specs = configs.map(({ spec }) => spec);
   const search = findInOutput({ resources: drafts, conventions: conventionsFor(undefined) }, specs);
+  const earlierMoveOf = earlierMoveFinder(configs);
   const rows = listedSites(search).map((site): ImageRow => {
     const { reference, resource, why, certain, lacks } = site;
     const replaced = (resource instanceof Draft && resource.images?.moves.get(reference)) || [];
     const sources = [...replaced].filter((source) => lacks || parseReference(source));
+    // A digest names the same content wherever it is read from, so a wrong guess at its source can do no harm.
+    const mayBeOutput = rendering === "in-place" || (rendering === "separate" && reference.includes("@"));
+    const earlier = sources.length === 0 && certain && !lacks && mayBeOutput ? earlierMoveOf(reference) : undefined;
     return {
+      wasMovedEarlier: earlier !== undefined,
       listed: {
         image: reference,
-        sources,
+        sources: earlier?.source ? [earlier.source] : sources,
         resource: resource.ref,
         field: printedFieldOf(site),
         why,
@@ -95,13 +106,19 @@ export function surveyImages(
   const message =
     "this Secret data names an image, which is not shown; copy it by hand, and list it in registry.ignore";
   const distinct = new Map(places.map((place) => [JSON.stringify(place), place]));
+  const extras = extraImages(configs);
   return {
-    rows,
-    results: [...distinct.values()].map((place) => ({
-      severity: "warning",
-      code: "image-not-listed",
-      message,
-      ...place,
-    })),
+    rows: [...rows, ...extras.map(rowOfExtra)],
+    results: [
+      ...extras.flatMap((extra) => checkExtraImage(extra, configs)),
+      ...[...distinct.values()].map(
+        (place): Result => ({ severity: "warning", code: "image-not-listed", message, ...place }),
+      ),
+    ],
   };
+}
+
+function rowOfExtra({ source, image, isMoved, resource, field }: ExtraImage): ImageRow {
+  const sources = isMoved ? [source] : [];
+  return { listed: { image, sources, resource, field, why: "the config lists it", certain: true }, isWhole: true };
 }

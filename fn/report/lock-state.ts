@@ -8,26 +8,33 @@ import type { PinUse } from "../engine/image-log.ts";
 import type { Outcome } from "../engine/outcome.ts";
 import { lockKey } from "../images/pins.ts";
 import type { Config } from "../spec/config.ts";
+import type { ExtraImage } from "./extra-images.ts";
 
 /** One config's lock as it is written, and the images that it is for. */
 export interface LockState {
   readonly config: Config;
   readonly written: JsonMap;
   readonly uses: ReadonlyMap<string, PinUse & ResultPlace>;
+  /** Whether an entry that no image uses must go. In a shared config, it may be another application's. */
+  readonly prunes: boolean;
 }
 
 export const DIGESTS = ["spec", "registry", "digests"];
 
-export function lockStateOf(config: Config, { histories }: Outcome): LockState {
+export function lockStateOf(
+  config: Config,
+  { histories }: Outcome,
+  extras: readonly ExtraImage[],
+  prunes: boolean,
+): LockState {
   const written = asMap(config.source.get(DIGESTS));
   const keys = new Set(Object.keys(written).map(lockKey));
-  // An image that can take no digest needs no entry, and keeps one that it has.
-  const uses = histories.flatMap(({ pins = [], after }) =>
-    pins
-      .filter(({ owner, key, isWritten }) => owner === config.owner && (isWritten || keys.has(key)))
-      .map((use) => ({ ...use, resourceRef: after?.ref })),
-  );
-  return { config, written, uses: new Map(uses.reverse().map((use) => [use.key, use])) };
+  const uses = [
+    ...histories.flatMap(({ pins = [], after }) => pins.map((use) => ({ ...use, resourceRef: after?.ref }))),
+    ...extras.flatMap(({ pin, resource }) => (pin ? { ...pin, resourceRef: resource } : [])),
+    // An image that can take no digest needs no entry, and keeps one that it has.
+  ].filter(({ owner, key, isWritten }) => owner === config.owner && (isWritten || keys.has(key)));
+  return { config, written, uses: new Map(uses.reverse().map((use) => [use.key, use])), prunes };
 }
 
 export function missingIn({ written, uses }: LockState): (PinUse & ResultPlace)[] {
@@ -35,8 +42,9 @@ export function missingIn({ written, uses }: LockState): (PinUse & ResultPlace)[
   return [...uses.values()].filter(({ key }) => !keys.has(key));
 }
 
-export function unusedIn({ written, uses }: LockState): string[] {
-  return Object.keys(written).filter((key) => !uses.has(lockKey(key)));
+/** The entries to drop. */
+export function unusedIn({ written, uses, prunes }: LockState): string[] {
+  return Object.keys(written).filter((key) => prunes && !uses.has(lockKey(key)));
 }
 
 export function checkLock(state: LockState): Result[] {
@@ -59,9 +67,10 @@ export function checkLock(state: LockState): Result[] {
 
 /** The entries in their order, with new ones last and sorted. */
 export function updatedLock(state: LockState, digests: ReadonlyMap<string, string>): JsonMap {
-  const kept = Object.entries(state.written).map(
-    ([key, digest]) => [key, state.uses.has(lockKey(key)) ? (digests.get(lockKey(key)) ?? digest) : undefined] as const,
-  );
+  const unused = new Set(unusedIn(state));
+  const kept = Object.entries(state.written)
+    .filter(([key]) => !unused.has(key))
+    .map(([key, digest]) => [key, (state.uses.has(lockKey(key)) && digests.get(lockKey(key))) || digest] as const);
   const added = missingIn(state)
     .map(({ key }) => key)
     .sort()

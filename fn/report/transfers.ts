@@ -15,6 +15,8 @@ export interface Transfer {
   /** In full. It has a tag unless the output names it by digest alone. */
   readonly target: string;
   readonly listed: ListedImage;
+  /** Whether the source is read from the target's name. The image may then be the user's own, and have no source. */
+  readonly isGuessed?: boolean;
 }
 
 /** One source of a listed image: its transfer, a warning, or both. */
@@ -34,7 +36,18 @@ export function faultOf({ image, lacks }: ListedImage): { warning: string } | un
     : { warning: `${JSON.stringify(image)} is not a valid image reference, so it is left out; correct it` };
 }
 
-export function planTransfer(source: string, { listed, isWhole }: ImageRow): Planned {
+/** What to do for each source of an image. */
+export function planTransfers(row: ImageRow): Planned[] {
+  const { image, sources } = row.listed;
+  if (sources.length > 0 || !row.wasMovedEarlier) return sources.map((source) => planTransfer(source, row));
+  return [
+    {
+      warning: `${image} is moved already, and its name does not tell where it came from, so it is left out; run this on upstream's own manifests, and check the mirror with verify`,
+    },
+  ];
+}
+
+function planTransfer(source: string, { listed, isWhole, wasMovedEarlier }: ImageRow): Planned {
   const [from, to] = [parseReference(source), parseReference(listed.image)];
   const fault = faultOf(source.includes(MASK) ? { ...listed, image: source } : listed);
   if (fault || !from || !to) return fault ?? {};
@@ -47,7 +60,12 @@ export function planTransfer(source: string, { listed, isWhole }: ImageRow): Pla
   const digest = from.digest ?? to.digest;
   // The target leaves out the digest, since a push by digest makes no tag.
   const target = to.tag ? `${repositoryOf(to)}:${to.tag}` : qualify(listed.image);
-  const transfer = { source: qualify(source) + (digest && !from.digest ? `@${digest}` : ""), target, listed };
+  const transfer = {
+    source: qualify(source) + (digest && !from.digest ? `@${digest}` : ""),
+    target,
+    listed,
+    isGuessed: wasMovedEarlier,
+  };
   if (isWhole || from.tag || digest) return { transfer };
   return {
     transfer,
@@ -74,15 +92,13 @@ export function placeOfListed({ resource, field }: ListedImage): ResultPlace {
  * The tag of an image that has only a digest. A registry's garbage collection drops what has no tag, and `sha256-HEX`
  * is reserved for the referrers of that digest.
  */
-function digestTag(source: string): string {
+export function digestTag(source: string): string {
   return `digest-${source.slice(source.lastIndexOf(":") + 1).slice(0, 64)}`;
 }
 
 /** The distinct transfers of the rows, each to a tag of its own, and a warning for what is left out. */
 export function planCopies(rows: readonly ImageRow[]): { transfers: Transfer[]; results: Result[] } {
-  const planned = rows.flatMap((row) =>
-    row.listed.sources.map((source) => ({ ...planTransfer(source, row), listed: row.listed })),
-  );
+  const planned = rows.flatMap((row) => planTransfers(row).map((plan) => ({ ...plan, listed: row.listed })));
   const byTarget = groupBy(
     planned.flatMap(({ transfer }) => transfer ?? []),
     ({ target }) => (target.includes("@") ? target : lockKey(target)),

@@ -133,6 +133,16 @@ export function registrySchema() {
         ),
         "The digest of each image, by its full name before `mirrors`, or by an override's own target. `lock` writes this.",
       ),
+      extra: optional(
+        z.array(
+          z.lazy(() =>
+            z.string().refine((text) => parseReference(text) !== undefined, {
+              error: "must be a whole image reference, such as example.com/tool:1.2",
+            }),
+          ),
+        ),
+        "Images that no manifest names, such as those compiled into a controller. They are listed, locked, copied and verified like the rest.",
+      ),
       find: optional(
         z.array(
           z.lazy(() =>

@@ -91,7 +91,10 @@ export const pin: Transform = {
     const all = pinnable(registry, lock, context);
     const used = new Set(all.flatMap(({ excusedBy }) => excusedBy));
     for (const { entry, cause } of locate(registry.unpinned, ["registry", "unpinned"]))
-      if (!used.has(Number(cause[2])))
+      if (
+        !used.has(Number(cause[2])) &&
+        !registry.extra?.some((image) => [image, lockKey(image)].some((name) => matchesImage(entry, name)))
+      )
         context.unmatched(
           `no image fits "${entry}"; ${suggest(
             entry,

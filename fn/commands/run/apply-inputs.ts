@@ -2,7 +2,7 @@
 
 import { isConfig } from "../../configs.ts";
 import { errorResult, hasErrors, type Result } from "../../core/result.ts";
-import { renderingOf } from "../../engine/already-applied.ts";
+import { type Rendering, renderingOf } from "../../engine/already-applied.ts";
 import { finalResults } from "../../engine/final-results.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import { joinManifests, type Manifests } from "../../kio/manifests.ts";
@@ -17,6 +17,7 @@ import { Session } from "./session.ts";
 export interface Applied {
   readonly outcome: Outcome;
   readonly configs: readonly Config[];
+  readonly rendering: Rendering;
   /** The resources that came from the config files alone, and from no PATH. */
   readonly besideConfigs: readonly Manifest[];
   /** Under `settlesLater`, what turns all of the command's results into those that it reports. */
@@ -30,6 +31,8 @@ export interface InputOptions {
   adjust?(config: Config): Config;
   /** Whether the command has warnings to add or to take out before `accept` and `failOnWarnings` apply. */
   readonly settlesLater?: boolean;
+  /** By default, the input itself tells. */
+  readonly rendering?: Rendering;
 }
 
 /** With no config file, the configs are those among the input. */
@@ -38,7 +41,7 @@ export async function applyInputs(
   reader: InputReader,
   configFiles: ConfigFiles,
   given: Manifests,
-  { noConfig, settlesLater, adjust = (config) => config }: InputOptions = {},
+  { noConfig, settlesLater, rendering: known, adjust = (config) => config }: InputOptions = {},
 ): Promise<Applied> {
   const sources = configFiles.paths.length > 0 ? configFiles.sources : given.resources.filter(isConfig);
   const { configs, results } = session.configure(sources);
@@ -48,6 +51,7 @@ export async function applyInputs(
       ? [errorResult("invalid-config", noConfig)]
       : [];
   const { failOnWarnings } = session;
+  const rendering = known ?? renderingOf(input.resources);
   const crds = session.crds();
   const outcome = await session.run((library) =>
     applyToManifests(input, configs.map(adjust), {
@@ -55,14 +59,15 @@ export async function applyInputs(
       crds: crds.resources,
       failOnWarnings,
       settlesLater,
+      rendering,
       results: [...results, ...lacking, ...crds.results, ...reader.unused(configFiles, configs)],
     }),
   );
-  const run = { configs, histories: outcome.histories, failOnWarnings, rendering: renderingOf(input.resources) };
+  const run = { configs, histories: outcome.histories, failOnWarnings, rendering };
   const besideConfigs = configFiles.input.resources.filter(
     ({ document }) => !reader.isAmongPaths(document.origin.file),
   );
-  return { outcome, configs, besideConfigs, settle: (all) => finalResults(all, run) };
+  return { outcome, configs, rendering, besideConfigs, settle: (all) => finalResults(all, run) };
 }
 
 export const NEEDS_CONFIG: InputOptions = {

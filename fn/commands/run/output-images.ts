@@ -8,6 +8,7 @@ import type { System } from "../command.ts";
 import type { Options } from "../options.ts";
 import type { Applied, InputOptions } from "./apply-inputs.ts";
 import { applyOptions, withoutSummary } from "./apply-inputs.ts";
+import { renderingAt } from "./inputs.ts";
 
 /** The rows are empty after an error. The caller adds its own results, and passes them all through `settle`. */
 export async function outputImages(
@@ -15,8 +16,12 @@ export async function outputImages(
   options: Options,
   inputOptions?: InputOptions,
 ): Promise<{ rows: ImageRow[]; results: Result[] } & Applied> {
-  const applied = await applyOptions(system, options, { ...inputOptions, settlesLater: true });
-  const { outcome, configs } = applied;
-  const survey = hasErrors(outcome.results) ? { rows: [], results: [] } : surveyImages(outcome, configs);
+  const applied = await applyOptions(system, options, {
+    ...inputOptions,
+    settlesLater: true,
+    rendering: renderingAt(options),
+  });
+  const { outcome, configs, rendering } = applied;
+  const survey = hasErrors(outcome.results) ? { rows: [], results: [] } : surveyImages(outcome, configs, rendering);
   return { ...applied, rows: survey.rows, results: [...withoutSummary(outcome), ...survey.results] };
 }

@@ -77,7 +77,7 @@ function reportUnmatchedMirrors(
   const earlier = sites.flatMap((site) =>
     earlierReferences(context, site).map((reference) => ({ ...site, reference })),
   );
-  const used = mirrors.usedBy([...sites, ...earlier]);
+  const used = mirrors.usedBy([...sites, ...earlier, ...(registry.extra ?? []).map((reference) => ({ reference }))]);
   const unused = Object.keys(registry.mirrors ?? {}).filter((source) => !used.has(source));
   const arrivals = mirrors.arrivalsAmong(unused.length > 0 ? sites : []);
   for (const source of unused) {
