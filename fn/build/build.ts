@@ -10,11 +10,11 @@ const { version, bin }: { version: string; bin: { "apply-overrides": string } } 
   readFileSync("package.json", "utf8"),
 );
 
-/** undici is larger than all the rest, and only `fetch` needs it. */
+/** undici is larger than all the rest, and only the commands that open the network need it. */
 const httpClientApart: Plugin = {
   name: "http-client-apart",
   setup: (bundler) =>
-    bundler.onResolve({ filter: /^\.\/http-client\.ts$/ }, () => ({ path: "./http-client.cjs", external: true })),
+    bundler.onResolve({ filter: /^\.\.?\/http-client\.ts$/ }, () => ({ path: "./http-client.cjs", external: true })),
 };
 
 /**

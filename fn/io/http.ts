@@ -63,11 +63,16 @@ function classified(error: unknown, url: string): Failure | RetryableError {
   );
 }
 
+/** The address that the `Link` header gives, which may be relative. */
+export function nextPageOf(response: Response): string | undefined {
+  return /<([^>]+)>;\s*rel="?next/.exec(response.header("link") ?? "")?.[1];
+}
+
 async function get(client: Client, address: string, options: GetOptions): Promise<Download | undefined> {
   const url = new URL(address);
   const response = await client.send(url, { headers: headersFor(url, options), totalMs: client.idleMs * TOTAL_FACTOR });
   if (response.status === 200) {
-    const [, next] = /<([^>]+)>;\s*rel="next"/.exec(response.header("link") ?? "") ?? [];
+    const next = nextPageOf(response);
     return { bytes: await readBody(response, address, options), next: next && new URL(next, url).href };
   }
   response.discard();
