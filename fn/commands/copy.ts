@@ -1,118 +1,125 @@
-import type { JsonMap } from "../core/json.ts";
-import { Failure, hasErrors } from "../core/result.ts";
-import { Crane } from "../io/crane.ts";
-import { claimLayout, Layout } from "../io/oci-layout.ts";
+import { hasErrors, type Result } from "../core/result.ts";
+import { readBytes } from "../io/files.ts";
 import { willRead } from "../io/outputs.ts";
-import { parseReference, repositoryOfText } from "../k8s/image-reference.ts";
-import type { Transfer } from "../report/transfers.ts";
-import { placeOfListed, planCopies } from "../report/transfers.ts";
-import type { Command, Reply, System } from "./command.ts";
-import { reply } from "./command.ts";
-import type { Options } from "./options.ts";
-import { CONFIG_OPTIONS, UsageError } from "./options.ts";
-import { forEachImage, summary } from "./registry/each-image.ts";
-import { lostParts, refuseLost } from "./registry/lost-parts.ts";
+import { claimLayout, Layout } from "../io/registry/layout.ts";
+import { type Registries, withRegistries } from "../io/registry/registries.ts";
+import type { Meter } from "../io/registry/source.ts";
+import { Turns } from "../io/registry/turns.ts";
+import { decodeText } from "../io/text.ts";
+import { repositoryOfText } from "../k8s/image-reference.ts";
+import { listedTest, placeOfListed, planCopies, type Transfer } from "../report/transfers.ts";
+import { type Command, type Reply, reply, type System } from "./command.ts";
+import { CONFIG_OPTIONS, type Options, UsageError } from "./options.ts";
+import { forEachImage, formatBytes, summary } from "./registry/each-image.ts";
+import { copyToFolder } from "./registry/folder.ts";
+import { MirrorCopy, type Sent } from "./registry/mirror.ts";
+import { folderOrigin, type Origin, registryOrigin } from "./registry/origin.ts";
+import { partsToMove } from "./registry/size.ts";
 import { NEEDS_CONFIG } from "./run/apply-inputs.ts";
 import { outputImages } from "./run/output-images.ts";
 
 export const copyCommand: Command = {
   usage: "copy -c CONFIG [PATH…]",
   summary: "copy the images that the config moves, and verify them",
-  details: "It copies all platforms, always to a tag, and skips what is there. It needs crane.",
-  options: [...CONFIG_OPTIONS, "to", "from", "force", "dry-run"],
+  details:
+    "It copies all platforms, always to a tag, with their signatures, attestations and SBOMs. It skips what is there, and mends what is damaged. It needs crane.",
+  options: [...CONFIG_OPTIONS, "to", "from", "since", "force", "no-attachments", "insecure", "dry-run", "size"],
   takesPaths: true,
   run: copyAll,
 };
 
-/** Where the images come from: their registries, or a folder. */
-interface ImageSource {
-  digestOf(source: string): Promise<string>;
-  /** Puts an image, or one part of it, at the target. */
-  send(source: string, descriptor: JsonMap, target: string): Promise<void>;
-}
-
-function registries(crane: Crane): ImageSource {
-  return {
-    digestOf: async (source) => parseReference(source)?.digest ?? crane.digest(source),
-    send: (source, { digest }, target) => crane.copy(`${repositoryOfText(source)}@${digest}`, target),
-  };
-}
-
-function folder(crane: Crane, path: string): ImageSource {
-  const layout = new Layout(path);
-  function descriptorOf(source: string): JsonMap {
-    const found = layout.find(source);
-    if (found) return found;
-    throw new Failure(
-      "image-missing",
-      `${source}: ${path} does not hold it; run copy --to with this config and these manifests`,
-    );
-  }
-  return {
-    digestOf: async (source) => String(descriptorOf(source).digest),
-    send: (source, descriptor, target) =>
-      layout.push(descriptor.mediaType ? descriptor : descriptorOf(source), target, crane),
-  };
-}
-
-/** Returns whether anything had to be sent. */
-async function copyOne(
-  crane: Crane,
-  origin: ImageSource,
-  { source, target }: Transfer,
-  mayMoveTag: boolean,
-): Promise<boolean> {
-  const digest = await origin.digestOf(source);
-  const present = await crane.digestIfPresent(target);
-  if (present && present !== digest && !mayMoveTag)
-    throw new Failure(
-      "tag-conflict",
-      `${target} exists with other content (${present}) than ${source}; if nothing needs that, run copy --force`,
-    );
-  if (present !== digest) await origin.send(source, { digest }, target);
-  const repository = repositoryOfText(target);
-  let lost = await lostParts(crane, repository, { digest });
-  const mendable = lost.filter(({ hasManifest }) => !hasManifest);
-  // crane takes an index that is there for complete, so each lost child goes by its own digest.
-  for (const { descriptor } of mendable) await origin.send(source, descriptor, `${repository}@${descriptor.digest}`);
-  if (mendable.length > 0) lost = await lostParts(crane, repository, { digest });
-  refuseLost(target, lost, "check that the registry keeps what it is sent");
-  return present !== digest || mendable.length > 0;
+/** What the flags make of a copy. */
+interface Job {
+  readonly system: System;
+  readonly options: Options;
+  readonly transfers: readonly Transfer[];
+  readonly registries: Registries;
+  /** The folders of `--to` and `--from`. */
+  readonly to?: Layout;
+  readonly from?: Layout;
 }
 
 async function copyAll(system: System, options: Options): Promise<Reply> {
-  const [to, from] = [options.lastValue("to"), options.lastValue("from")];
+  const [to, from, since] = [options.lastValue("to"), options.lastValue("from"), options.lastValue("since")];
+  const [isDry, wantsSize] = [options.flags.has("dry-run"), options.flags.has("size")];
   if (to && from) throw new UsageError("copy takes --to or --from, one on each side of the air gap");
+  if (since && !to) throw new UsageError("--since leaves images out of a folder, so it needs --to DIR");
+  if (wantsSize && !isDry) throw new UsageError("--size needs --dry-run; a real copy says what it has moved");
   if (to) claimLayout(to, "--to");
   if (from) willRead(from);
+  const wasCarried = since ? listedTest(decodeText(readBytes(since), since), since) : () => false;
   const output = await outputImages(system, options, NEEDS_CONFIG);
-  const { transfers, results: planned } = planCopies(output.rows);
-  const results = output.settle([...output.results, ...planned]);
-  if (hasErrors(results) || options.flags.has("dry-run"))
-    return reply(results, () => transfers.map(({ source, target }) => `${source} ${target}\n`).join(""));
-  const crane = await Crane.open(system.env);
-  const layout = to ? Layout.create(to) : undefined;
-  const origin = from ? folder(crane, from) : registries(crane);
-  let copied = 0;
-  const failures = await forEachImage(
+  const plan = planCopies(output.rows);
+  const transfers = plan.transfers.filter((transfer) => !wasCarried(transfer));
+  const leftOut = plan.transfers.filter(wasCarried).map(({ source }) => source);
+  const settled = (failures: readonly Result[]) => output.settle([...failures, ...output.results, ...plan.results]);
+  const print = () => (isDry ? transfers.map(({ source, target }) => `${source} ${target}\n`).join("") : "");
+  if (hasErrors(settled([])) || (isDry && !wantsSize)) return reply(settled([]), print);
+
+  const { failures, message } = await withRegistries(system.env, options.flags.has("insecure"), (registries) => {
+    const folders = { to: to ? Layout.toWrite(to) : undefined, from: from ? Layout.read(from) : undefined };
+    if (!isDry) folders.to?.begin(leftOut);
+    return (isDry ? measure : send)({ system, options, transfers, registries, ...folders });
+  });
+  const tail = since ? `; ${leftOut.length} images left out, which ${since} lists` : "";
+  return reply(
+    [...settled(failures), summary(plan.transfers.length > 0 ? message + tail : "the config moves no image")],
+    print,
+  );
+}
+
+function forEachTransfer(
+  { system, transfers, registries, from }: Job,
+  verb: string,
+  step: (transfer: Transfer, origin: Origin, meter: Meter) => Promise<void>,
+) {
+  return forEachImage(
     system,
-    "copying",
+    verb,
     transfers,
     ({ listed }) => placeOfListed(listed),
-    async (transfer) => {
-      const { source } = transfer;
-      const isNew = await (layout
-        ? layout.add(source, await origin.digestOf(source), crane)
-        : copyOne(crane, origin, transfer, options.flags.has("force")));
-      if (isNew) copied++;
+    async (transfer, meter) => {
+      const origin = from ? folderOrigin(registries, from, transfer) : await registryOrigin(registries, transfer);
+      await step(transfer, origin, meter);
     },
   );
-  const counts = `${copied} copied, ${transfers.length - copied - failures.length} already there, ${failures.length} failed`;
-  return reply(
-    [
-      ...output.settle([...failures, ...output.results, ...planned]),
-      summary(transfers.length > 0 ? `images: ${counts}` : "the config moves no image"),
-    ],
-    () => "",
-  );
+}
+
+async function send(job: Job): Promise<{ failures: Result[]; message: string }> {
+  const { options, registries, to } = job;
+  const withAttachments = !options.flags.has("no-attachments");
+  const mirrorOptions = { withAttachments, mayMoveTag: options.flags.has("force"), turns: new Turns() };
+  const sent: Sent[] = [];
+  const { failures, bytes } = await forEachTransfer(job, "copying", async (transfer, origin, meter) => {
+    const { source, target } = transfer;
+    sent.push(
+      await (to
+        ? copyToFolder(to, source, origin, withAttachments, meter)
+        : new MirrorCopy(origin, registries.repositoryOf(target, "the mirror"), meter).run(transfer, mirrorOptions)),
+    );
+  });
+  const copied = sent.filter(({ isNew }) => isNew).length;
+  const parts = [
+    `images: ${copied} copied, ${sent.length - copied} already there, ${failures.length} failed`,
+    withAttachments && `attachments: ${sent.reduce((sum, { attachments }) => sum + attachments, 0)} copied`,
+    `${formatBytes(bytes)} moved`,
+  ];
+  return { failures, message: parts.filter(Boolean).join("; ") };
+}
+
+async function measure(job: Job): Promise<{ failures: Result[]; message: string }> {
+  const { options, registries, to } = job;
+  const sizes = new Map<string, number>();
+  const { failures } = await forEachTransfer(job, "measuring", async ({ target }, origin) => {
+    const destination = to ?? registries.repositoryOf(target, "the mirror");
+    // A folder holds a shared layer once, but each repository of a mirror is sent its own.
+    for (const { digest, size = 0 } of await partsToMove(origin, destination, !options.flags.has("no-attachments")))
+      sizes.set(to ? digest : `${repositoryOfText(target)}@${digest}`, size);
+  });
+  const bytes = [...sizes.values()].reduce((sum, size) => sum + size, 0);
+  const amount = bytes < 1000 ? formatBytes(bytes) : `${bytes} bytes (${formatBytes(bytes)})`;
+  return {
+    failures,
+    message: `${amount} would move${failures.length > 0 ? ", apart from the images that failed" : ""}`,
+  };
 }

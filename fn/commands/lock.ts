@@ -2,9 +2,11 @@ import { existsSync, statSync } from "node:fs";
 import { child, equal, groupBy, isEmpty } from "../core/json.ts";
 import { errorResult, Failure, hasErrors } from "../core/result.ts";
 import type { PinUse } from "../engine/image-log.ts";
-import { Crane } from "../io/crane.ts";
+import { type Registries, withRegistries } from "../io/registry/registries.ts";
 import { rewriteDocuments } from "../io/rewrite.ts";
+import { parseReference } from "../k8s/image-reference.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
+import { absentIfRefused } from "../oci/faults.ts";
 import { extraImages } from "../report/extra-images.ts";
 import { checkLock, DIGESTS, lockStateOf, missingIn, unusedIn, updatedLock } from "../report/lock-state.ts";
 import type { Config } from "../spec/config.ts";
@@ -21,14 +23,16 @@ export const lockCommand: Command = {
   summary: "write the digest of each image into the config",
   details:
     "It resolves the missing entries of registry.digests, and drops unused ones unless the config is optional, and so shared. It needs crane, unless with --check.",
-  options: [...CONFIG_OPTIONS, "update", "prune", "check"],
+  options: [...CONFIG_OPTIONS, "update", "prune", "check", "insecure"],
   takesPaths: true,
   run: lockAll,
 };
 
 /** An override's target does not exist before `copy`, and then has the digest of its source. */
-async function resolve(crane: Crane, { key, source }: PinUse): Promise<string> {
-  const digest = (await crane.digestIfPresent(key)) ?? (source && (await crane.digestIfPresent(source)));
+async function resolve(registries: Registries, { key, source }: PinUse): Promise<string> {
+  const ask = (image: string) =>
+    registries.repositoryOf(image, "the registry").resolve(parseReference(image)?.tag ?? "latest");
+  const digest = source ? ((await ask(key).catch(absentIfRefused)) ?? (await ask(source))) : await ask(key);
   if (digest) return digest;
   throw new Failure(
     "image-missing",
@@ -69,16 +73,18 @@ async function lockAll(system: System, options: Options): Promise<Reply> {
     ).values(),
   ];
   const digests = new Map<string, string>();
-  const crane = wanted.length > 0 ? await Crane.open(system.env) : undefined;
-  const failures = await forEachImage(
-    system,
-    "resolving",
-    wanted,
-    ({ resourceRef, field }) => ({ resourceRef, field }),
-    async (use) => {
-      if (crane) digests.set(use.key, await resolve(crane, use));
-    },
-  );
+  const resolveAll = (registries: Registries) =>
+    forEachImage(
+      system,
+      "resolving",
+      wanted,
+      ({ resourceRef, field }) => ({ resourceRef, field }),
+      async (use) => {
+        digests.set(use.key, await resolve(registries, use));
+      },
+    );
+  const { failures = [] } =
+    wanted.length > 0 ? await withRegistries(system.env, options.flags.has("insecure"), resolveAll) : {};
   if (failures.length > 0) return reply([...failures, ...results], () => "");
 
   const changes = states

@@ -1,75 +1,93 @@
 import { groupBy } from "../core/json.ts";
-import type { Result } from "../core/result.ts";
-import { Failure, hasErrors } from "../core/result.ts";
-import { lockKey } from "../images/pins.ts";
-import { Crane } from "../io/crane.ts";
-import { parseReference, qualify, repositoryOfText } from "../k8s/image-reference.ts";
+import { Failure, hasErrors, type Result } from "../core/result.ts";
+import { withRegistries } from "../io/registry/registries.ts";
+import type { Repository } from "../io/registry/repository.ts";
+import { parseReference, qualify } from "../k8s/image-reference.ts";
+import { describeParts, lostParts } from "../oci/contents.ts";
+import { isForeign } from "../oci/manifest.ts";
 import type { ListedImage } from "../report/images.ts";
-import { faultOf, listingWarnings, placeOfListed, planCopies } from "../report/transfers.ts";
-import type { Command } from "./command.ts";
-import { reply } from "./command.ts";
-import { CONFIG_OPTIONS } from "./options.ts";
+import { digestTag, faultOf, listingWarnings, placeOfListed } from "../report/transfers.ts";
+import { type Command, type Reply, reply, type System } from "./command.ts";
+import { CONFIG_OPTIONS, type Options } from "./options.ts";
 import { forEachImage, summary } from "./registry/each-image.ts";
-import { lostParts, refuseLost } from "./registry/lost-parts.ts";
+import { verifyFolder } from "./registry/verify-folder.ts";
 import { outputImages } from "./run/output-images.ts";
 
 export const verifyCommand: Command = {
   usage: "verify [-c CONFIG] [PATH…]",
   summary: "check that every image of the output can be pulled",
-  details: "It checks each tag and digest, and each platform's manifest and layers. It needs crane.",
-  options: CONFIG_OPTIONS,
+  details: `It checks each platform's manifest and layers, and downloads no layer. It needs crane.
+With --from, it checks every byte of a folder that copy --to has written, and needs neither crane nor a network.`,
+  options: [...CONFIG_OPTIONS, "from", "insecure"],
   takesPaths: true,
-  async run(system, options) {
-    const { rows, results, settle } = await outputImages(system, options);
-    if (hasErrors(results)) return reply(settle(results), () => "");
-    const crane = await Crane.open(system.env);
-    const certain = rows.map(({ listed }) => ({ listed, ...faultOf(listed) })).filter(({ listed }) => listed.certain);
-    const whole = groupBy(
-      certain.filter(({ warning }) => !warning),
-      ({ listed }) => qualify(listed.image),
-    );
-    const images = [...whole.values()].flatMap(([first]) => first?.listed ?? []);
-    // `copy` gives such an image a tag of its own, since another needs the one that it names.
-    const untagged = new Set(
-      planCopies(rows).transfers.flatMap(({ target, listed }) =>
-        target === lockKey(listed.image) ? [] : listed.image,
-      ),
-    );
-    const warnings = listingWarnings(certain);
-    const failures = await forEachImage(system, "verifying", images, placeOfListed, (listed) =>
-      verify(crane, listed, !untagged.has(listed.image), warnings),
-    );
-    return reply(
-      [
-        ...settle([...failures, ...results, ...warnings]),
-        summary(`${images.length - failures.length} of ${images.length} images can be pulled`),
-      ],
-      () => "",
-    );
+  run(system, options) {
+    const folder = options.lastValue("from");
+    return folder ? verifyFolder(system, options, folder) : verifyAll(system, options);
   },
 };
 
-async function verify(crane: Crane, listed: ListedImage, hasOwnTag: boolean, warnings: Result[]): Promise<void> {
+async function verifyAll(system: System, options: Options): Promise<Reply> {
+  const { rows, results, settle } = await outputImages(system, options);
+  if (hasErrors(results)) return reply(settle(results), () => "");
+  const certain = rows.map(({ listed }) => ({ listed, ...faultOf(listed) })).filter(({ listed }) => listed.certain);
+  const whole = groupBy(
+    certain.filter(({ warning }) => !warning),
+    ({ listed }) => qualify(listed.image),
+  );
+  const images = [...whole.values()].flatMap(([first]) => first?.listed ?? []);
+  const verdicts = new Map<ListedImage, Verdict>();
+  return withRegistries(system.env, options.flags.has("insecure"), async (registries) => {
+    const { failures } = await forEachImage(system, "verifying", images, placeOfListed, async (listed) => {
+      const repository = registries.repositoryOf(
+        listed.image,
+        listed.sources.length > 0 ? "the mirror" : "the registry",
+      );
+      verdicts.set(listed, await verify(repository, listed));
+    });
+    const warnings = [...listingWarnings(certain), ...images.flatMap((listed) => verdicts.get(listed)?.warning ?? [])];
+    const shallow = [...verdicts.values()].filter(({ isShallow }) => isShallow).length;
+    const parts = [
+      `${verdicts.size} of ${images.length} images can be pulled`,
+      `${registries.pulls} manifests were read`,
+      shallow > 0 && `the platforms and layers of ${shallow} were not checked, since their registry counts pulls`,
+    ];
+    return reply(
+      [...settle([...failures, ...results, ...warnings]), summary(parts.filter(Boolean).join("; "))],
+      () => "",
+    );
+  });
+}
+
+interface Verdict {
+  /** Whether only its tag or digest was looked up. */
+  readonly isShallow: boolean;
+  readonly warning?: Result;
+}
+
+/** Throws a Failure unless the image can be pulled. */
+async function verify(repository: Repository, listed: ListedImage): Promise<Verdict> {
   const image = qualify(listed.image);
   const { tag, digest: pinned } = parseReference(image) ?? {};
   const isMoved = listed.sources.length > 0;
   const remedy = isMoved ? "run apply-overrides copy" : "correct its name, or put it there";
-  const checksTag = !pinned || (tag !== undefined && hasOwnTag);
-  const tagged = checksTag ? await crane.digestIfPresent(lockKey(image)) : undefined;
-  const digest = pinned ?? tagged;
-  if (!digest) throw new Failure("image-missing", `${image}: the registry does not have it; ${remedy}`);
-  refuseLost(image, await lostParts(crane, repositoryOfText(image), { digest }), remedy);
-  if (!checksTag || tagged === digest) return;
-  const state = tagged ? `stands for ${tagged}` : "is gone";
+  const digest = await repository.resolve(pinned ?? tag ?? "latest");
+  if (!digest) throw new Failure("image-missing", `${image}: ${repository.side} does not have it; ${remedy}`);
+
+  // It is mirrors that lose parts of an image. A public registry is not worth a pull for each platform.
+  const isShallow = !isMoved && repository.connection.countsPulls;
+  const lost = isShallow ? [] : await lostParts(repository, digest);
+  // A foreign layer is pulled from its own address, which an air gap cannot reach.
+  const needed = lost.filter(({ descriptor }) => isMoved || !isForeign(descriptor));
+  if (needed.length > 0)
+    throw new Failure("image-missing", `${image}: ${repository.side} lacks ${describeParts(needed)}; ${remedy}`);
+
+  if (!pinned || !tag) return { isShallow };
+  const tagged = await repository.resolve(tag);
+  if (tagged === digest || (await repository.resolve(digestTag(digest))) === digest) return { isShallow };
   // A vendor may move a tag. In a mirror, an image with no tag is the next garbage collection's.
   const fix = isMoved
-    ? `a garbage collection may delete it, so run apply-overrides copy${tagged ? " --force" : ""}`
+    ? "a garbage collection may delete it, so run apply-overrides copy, which gives it a tag"
     : "to follow it, run apply-overrides lock --update";
-  const failure = new Failure(
-    "tag-conflict",
-    `${image} can be pulled, but its tag ${state}; ${fix}`,
-    placeOfListed(listed),
-  );
-  if (isMoved) throw failure;
-  warnings.push({ ...failure.result, severity: "warning" });
+  const message = `${image} can be pulled, but its tag ${tagged ? `stands for ${tagged}` : "is gone"}; ${fix}`;
+  return { isShallow, warning: { severity: "warning", code: "tag-conflict", message, ...placeOfListed(listed) } };
 }

@@ -2,7 +2,7 @@
 
 import { groupBy } from "../core/json.ts";
 import type { Result, ResultPlace } from "../core/result.ts";
-import { errorResult } from "../core/result.ts";
+import { errorResult, Failure } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
 import { MASK } from "../engine/mask.ts";
 import { lockKey } from "../images/pins.ts";
@@ -124,4 +124,19 @@ export function planCopies(rows: readonly ImageRow[]): { transfers: Transfer[]; 
     }));
   });
   return { transfers, results };
+}
+
+/** Tells the transfers that an earlier `images -o pairs` has listed. Throws a Failure for a line that is no pair. */
+export function listedTest(text: string, file: string): (transfer: Transfer) => boolean {
+  const keyOf = (source: string, target: string) => `${qualify(source)} ${repositoryOfText(target)}`;
+  const keys = text.split(/\r\n?|\n/).flatMap((line, index) => {
+    const [source = "", target = "", more] = line.replace(/#.*/, "").trim().split(/\s+/);
+    if (source === "") return [];
+    if (parseReference(source) && parseReference(target) && !more) return keyOf(source, target);
+    const message =
+      "each line must be SOURCE TARGET; write this file with images -o pairs, on the release that the mirror has";
+    throw new Failure("invalid-input", message, { file: { file, line: index + 1 } });
+  });
+  const listed = new Set(keys);
+  return ({ source, target }) => listed.has(keyOf(source, target));
 }

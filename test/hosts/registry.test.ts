@@ -4,44 +4,22 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { loginFor, PASSWORD, startRegistry } from "../rigs/registry.ts";
-import { COMMAND, cli, expectFailure, folder, ok, start, write } from "../support/command.ts";
+import { FILES, mirrorProject, running } from "../support/air-gap.ts";
+import { COMMAND, expectFailure, folder, ok, start, write } from "../support/command.ts";
 import { blocksOf, readPage } from "../support/docs.ts";
 import { execWith, kptfile, settle } from "../support/hosts.ts";
-import { config, deployment, resource } from "../support/manifests.ts";
+import { resource } from "../support/manifests.ts";
 import { serve } from "../support/server.ts";
-import { parse, stream } from "../support/yaml.ts";
+import { parse } from "../support/yaml.ts";
 
 let upstream;
 let mirror;
-let projects = 0;
 beforeAll(async () => {
   [upstream, mirror] = await Promise.all([startRegistry(folder()), startRegistry(folder(), { isSecure: true })]);
 });
 afterAll(() => Promise.all([upstream?.stop(), mirror?.stop()]));
 
-const running = (...images) =>
-  deployment(
-    "web",
-    images.map((image, index) => ({ name: `c${index}`, image })),
-  );
-const FILES = ["-c", "overrides.yaml", "upstream.yaml"];
-
-/** A config that pins, and mirrors a registry to a place of its own in the mirror. */
-function project(input, source = upstream, more = {}) {
-  const target = `${mirror.host}/p${++projects}`;
-  const text = `# Kept.\n${config({ registry: { mirrors: { [source.host]: target }, pin: true, ...more } })}`;
-  const cwd = folder({ "overrides.yaml": text, "upstream.yaml": stream(input) });
-  const run = (args, env) => cli([...args.split(" "), ...FILES], { cwd, env: { ...mirror.env, ...env } });
-  async function succeed(...calls) {
-    let last;
-    for (const args of calls) {
-      last = await run(args);
-      expect([last.status, last.stderr], args).toEqual([0, expect.not.stringMatching(/^warning/m)]);
-    }
-    return last;
-  }
-  return { cwd, target, text, run, succeed, config: () => readFileSync(join(cwd, "overrides.yaml"), "utf8") };
-}
+const project = (input, source = upstream, more = {}) => mirrorProject(input, source, mirror, more);
 
 test.each(["directly", "through a folder"])("a bundle is locked, copied %s, verified and rendered", async (way) => {
   const source = await startRegistry(folder());
@@ -103,7 +81,7 @@ test("a wrong login and an unknown CA are named, and no credential is printed", 
   const { succeed, run } = project(running(`${upstream.host}/login/app:1`));
   await succeed("lock");
   const refused = await run("copy", { DOCKER_CONFIG: loginFor(folder(), mirror.host, "wrong-horse") });
-  expectFailure(refused, /registry-failed.*login\/app:1: the registry refuses the login.*containers\[c0\].image/);
+  expectFailure(refused, /registry-failed.*login\/app:1: the mirror refuses the login.*containers\[c0\].image/);
   expect(refused.stderr).not.toMatch(new RegExp(`horse|${btoa("tester:wrong-horse")}|${PASSWORD}`));
   expectFailure(await run("verify", { SSL_CERT_FILE: "/dev/null" }), /SSL_CERT_FILE/);
 });
@@ -121,15 +99,32 @@ test("a missing image fails lock with the config as it was, and copy after the g
 
 test("a tag that moves upstream is copied as locked; after an update, only --force moves the mirror's", async () => {
   const first = await upstream.push("moving/app:1", "first");
-  const { succeed, run, target } = project(running(`${upstream.host}/moving/app:1`));
+  const { cwd, succeed, run, target, config } = project(running(`${upstream.host}/moving/app:1`));
   const mirrored = () => mirror.crane("digest", `${target}/moving/app:1`);
   await succeed("lock");
-  const second = await upstream.push("moving/app:1", "second");
+  const [inProduction, second] = [config(), await upstream.push("moving/app:1", "second")];
   await succeed("lock", "copy", "verify", "lock --update");
   expectFailure(await run("copy"), /tag-conflict.*exists with other content.*--force/);
   expect(await mirrored()).toBe(first);
   await succeed("copy --force", "verify");
   expect(await mirrored()).toBe(second);
+
+  // Production still runs the first, so it must outlast a garbage collection.
+  await mirror.collectGarbage();
+  write(cwd, { "overrides.yaml": inProduction });
+  await succeed("verify", "copy");
+  expect(await mirrored()).toBe(second);
+  await mirror.crane("validate", "--fast", "--remote", `${target}/moving/app@${first}`);
+});
+
+test("a pinned image that has lost its tag passes verify with a warning, which copy settles", async () => {
+  await upstream.push("untagged/app:1");
+  const { succeed, run, target } = project(running(`${upstream.host}/untagged/app:1`));
+  await succeed("lock", "copy");
+  const other = await mirror.push(`${target.split("/")[1]}/untagged/app:1`, "other");
+  expect(await run("verify")).toMatchObject({ status: 0, stderr: expect.stringMatching(/^warning \[tag-conflict\]/) });
+  await succeed("copy", "verify");
+  expect(await mirror.crane("digest", `${target}/untagged/app:1`)).toBe(other);
 });
 
 test.each(["copy", "copy --from images"])(
@@ -145,15 +140,16 @@ test.each(["copy", "copy --from images"])(
   },
 );
 
-test("verify finds a lost layer", async () => {
+test.each(["copy", "copy --from images"])("verify finds a lost layer, and %s mends it", async (mend) => {
   await upstream.push("layer/app:1", "a layer of its own");
   const { succeed, run, target } = project(running(`${upstream.host}/layer/app:1`));
-  await succeed("lock", "copy");
+  await succeed("lock", "copy --to images", "copy");
   const [{ digest }] = JSON.parse(await mirror.crane("manifest", `${target}/layer/app:1`)).layers;
   rmSync(join(mirror.storage, "docker/registry/v2/blobs/sha256", digest.slice(7, 9), digest.slice(7)), {
     recursive: true,
   });
-  expectFailure(await run("verify"), /image-missing.*lacks a layer/);
+  expectFailure(await run("verify"), /image-missing.*lacks a layer.*run apply-overrides copy/);
+  await succeed(mend, "verify");
 });
 
 test("an override's target is locked from its source, and one with another version is not copied", async () => {
@@ -244,6 +240,15 @@ test("under kpt, in place, an updated lock replaces our own pins, and further re
   await succeed("lock --check", "lock --update");
   expect(await image()).toBe(`${target}/kpt/app:1@${second}`);
   await succeed("copy", "verify");
+});
+
+test("after kpt has rendered in place, an image with only a digest is copied, and so is an extra one", async () => {
+  const [bare, extra] = [await upstream.push("kn/queue:1"), await upstream.push("kn/hidden:1")];
+  const more = { extra: [`${upstream.host}/kn/hidden:1`] };
+  const { cwd, succeed, target } = project(running(`${upstream.host}/kn/queue@${bare}`), upstream, more);
+  await settle(write(cwd, { Kptfile: kptfile(execWith("overrides.yaml")) }));
+  expect((await succeed("lock", "copy", "verify")).stderr).toContain("2 of 2 images");
+  expect(await mirror.crane("digest", `${target}/kn/hidden:1`)).toBe(extra);
 });
 
 test("the air-gap guide works as written, with registries that exist", async () => {

@@ -34,6 +34,8 @@ export async function startRegistry(root, { isSecure = false } = {}) {
     log: { level: "error", accesslog: { disabled: true } },
     storage: { filesystem: { rootdirectory: storage }, delete: { enabled: true } },
     http: { addr: host },
+    // This lets a manifest name foreign layers.
+    validation: { disabled: true },
   };
   const env = { DOCKER_CONFIG: loginFor(cwd, host, PASSWORD), SSL_CERT_FILE: join(cwd, "tls.crt") };
   if (isSecure) {
@@ -98,5 +100,16 @@ export async function startRegistry(root, { isSecure = false } = {}) {
     return [await crane("digest", `${host}/${name}`), ...children];
   }
 
-  return { host, env, storage, crane, push, pushIndex, stop: () => (child.kill("SIGKILL") ? ended : undefined) };
+  const collectGarbage = () => run("docker-registry", ["garbage-collect", "--delete-untagged", "config.yml"], { cwd });
+
+  return {
+    host,
+    env,
+    storage,
+    crane,
+    collectGarbage,
+    push,
+    pushIndex,
+    stop: () => (child.kill("SIGKILL") ? ended : undefined),
+  };
 }

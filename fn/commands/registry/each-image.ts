@@ -1,32 +1,60 @@
 // Works through a list of images, several at a time, and goes on past a failure.
 
-import { Readable } from "node:stream";
 import type { Result, ResultPlace } from "../../core/result.ts";
+import type { Meter } from "../../io/registry/source.ts";
 import type { System } from "../command.ts";
 import { attemptAsync, progressOn } from "../command.ts";
 
 const PARALLEL_IMAGES = 8;
 
-/** Gives one result for each item whose step fails, at the item's place, in the order of the items. */
+/** Gives one result for each item whose step fails, at the item's place and in their order, and the bytes that have moved. */
 export async function forEachImage<Item>(
   system: System,
   verb: string,
   items: readonly Item[],
   placeOf: (item: Item) => ResultPlace,
-  step: (item: Item) => Promise<void>,
-): Promise<Result[]> {
+  step: (item: Item, meter: Meter) => Promise<void>,
+): Promise<{ failures: Result[]; bytes: number }> {
   const progress = progressOn(system);
   const failures: Result[][] = [];
-  let done = 0;
+  let [done, bytes, shown] = [0, 0, ""];
+  function advance(moreBytes: number): void {
+    bytes += moreBytes;
+    const line = `${verb}: ${done} of ${items.length} images${bytes > 0 ? `, ${formatBytes(bytes)}` : ""}`;
+    if (line !== shown) progress.transient(line);
+    shown = line;
+  }
   async function work([index, item]: [number, Item]): Promise<void> {
     const results: Result[] = [];
-    await attemptAsync(results, () => step(item));
+    await attemptAsync(results, () => step(item, advance));
     failures[index] = results.map((result) => ({ ...placeOf(item), ...result }));
-    progress.transient(`${verb}: ${++done} of ${items.length} images`);
+    done++;
+    advance(0);
   }
-  await Readable.from([...items.entries()]).forEach(work, { concurrency: PARALLEL_IMAGES });
+  await inParallel([...items.entries()], PARALLEL_IMAGES, work);
   progress.transient("");
-  return failures.flat();
+  return { failures: failures.flat(), bytes };
+}
+
+/** Runs every step to its end, and then throws the first error. A slow step holds up no other. */
+export async function inParallel<Item>(
+  items: readonly Item[],
+  count: number,
+  step: (item: Item) => Promise<void>,
+): Promise<void> {
+  const queue = items.values();
+  const errors: unknown[] = [];
+  async function work(): Promise<void> {
+    for (const item of queue) await step(item).catch((error) => errors.push(error));
+  }
+  await Promise.all(Array.from({ length: count }, work));
+  if (errors.length > 0) throw errors[0];
+}
+
+/** In the decimal units that registries use, such as "12.3 MB". */
+export function formatBytes(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  return power === 0 ? `${bytes} bytes` : `${(bytes / 1000 ** power).toFixed(1)} ${"kMGT"[power - 1]}B`;
 }
 
 export function summary(message: string): Result {

@@ -1,0 +1,30 @@
+// `copy --dry-run --size`: the manifests and blobs that a copy would move.
+
+import { type ImageStore, lackedBy } from "../../oci/contents.ts";
+import { absentIfRefused } from "../../oci/faults.ts";
+import type { Descriptor } from "../../oci/manifest.ts";
+import { contentsVia } from "./folder.ts";
+import { attachmentsBelow, type Origin } from "./origin.ts";
+
+export async function partsToMove(origin: Origin, given: ImageStore, withAttachments: boolean): Promise<Descriptor[]> {
+  if (!origin.digest) return [];
+  const destination: ImageStore = {
+    manifest: (digest) => given.manifest(digest).catch(absentIfRefused),
+    holds: async (blob) => (await given.holds(blob).catch(absentIfRefused)) ?? false,
+  };
+  const image = await contentsVia(destination, origin, origin.digest);
+  if (image.manifests.length === 0) throw origin.lacks();
+  const subjects = withAttachments ? image.manifests.map(({ descriptor }) => descriptor.digest) : [];
+  const all = [image];
+  for (const { descriptor } of await attachmentsBelow(origin.store, subjects))
+    all.push(await contentsVia(destination, origin, descriptor.digest));
+  const parts = (
+    await lackedBy(
+      destination,
+      all.flatMap(({ blobs }) => blobs),
+    )
+  ).map(({ descriptor }) => descriptor);
+  for (const { descriptor } of all.flatMap(({ manifests }) => manifests))
+    if (!(await destination.manifest(descriptor.digest))) parts.push(descriptor);
+  return parts;
+}
