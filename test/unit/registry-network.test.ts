@@ -1,0 +1,46 @@
+// The rules by which a request to a registry finds its way. Nothing here opens a connection.
+import { expect, test } from "vitest";
+import { isLocal, mayFetchLayerFrom, proxyFor } from "../../fn/io/registry/network.ts";
+
+test.each([
+  ["https://a.example", "", true],
+  ["http://a.example", "", false],
+  ["https://127.0.0.2:5000", "", false],
+  ["https://a.corp.example", "corp.example", false],
+  ["https://corp.example", ".corp.example", true],
+  ["https://acorp.example", "corp.example", true],
+  ["https://a.corp.example", "x, *.corp.example", false],
+  ["https://a.example:5000", "a.example:5000", false],
+  ["https://a.example", "a.example:5000", true],
+  ["https://10.1.2.3", "10.0.0.0/8", false],
+  ["https://11.1.2.3", "10.0.0.0/8,10.0.0.0/99", true],
+  ["https://a.example", "*", false],
+])("%s under HTTPS_PROXY and NO_PROXY=%s goes through the proxy: %s", (url, no_proxy, isProxied) => {
+  expect(proxyFor({ HTTPS_PROXY: "proxy:3128", no_proxy }, new URL(url))).toBe(
+    isProxied ? "http://proxy:3128" : undefined,
+  );
+});
+
+test("plain HTTP needs no flag for the hosts that crane allows it for", () => {
+  const hosts = [
+    "localhost:5000",
+    "a.localhost",
+    "127.0.0.1",
+    "[::1]:5000",
+    "192.168.1.1:80",
+    "172.32.0.1",
+    "a.example",
+  ];
+  expect(hosts.filter((host) => !isLocal(host))).toEqual(["172.32.0.1", "a.example"]);
+});
+
+test.each([
+  ["https://cdn.example/layer", "public.example", true],
+  ["http://10.0.0.1/layer", "public.example", false],
+  ["http://localhost/layer", "public.example", false],
+  ["http://10.0.0.1/layer", "10.0.0.2:5000", true],
+  ["http://169.254.0.1/layer", "10.0.0.2:5000", false],
+  ["file:///layer", "10.0.0.2:5000", false],
+])("the foreign layer %s of %s may be fetched: %s", (url, host, verdict) => {
+  expect(mayFetchLayerFrom(url, host)).toBe(verdict);
+});
