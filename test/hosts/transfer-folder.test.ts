@@ -1,0 +1,108 @@
+// The folder of `copy --to`: damage, shared layers, upgrades, and what an earlier release wrote.
+import { existsSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { digestOf, startFront } from "../rigs/front.ts";
+import { startRegistry } from "../rigs/registry.ts";
+import { mirrorProject, putImage, running } from "../support/air-gap.ts";
+import { cli, expectFailure, folder, ok, snapshot, write } from "../support/command.ts";
+
+const BASE = "a layer that all images share ".repeat(100);
+const NAMES = ["a", "b", "c", "d"];
+let [upstream, inside] = [];
+beforeAll(async () => {
+  [upstream, inside] = await Promise.all([startRegistry(folder()), startRegistry(folder())]);
+  for (const name of NAMES) await putImage(upstream, `lib/${name}:1`, [BASE, name]);
+});
+afterAll(() => Promise.all([upstream?.stop(), inside?.stop()]));
+
+const imagesAt = ({ host }, names) => running(...names.map((name) => `${host}/lib/${name}:1`));
+const project = (names, more) => mirrorProject(imagesAt(upstream, names), upstream, inside, more);
+const blobFile = (cwd, digest) => join(cwd, "images/blobs", digest.replace(":", "/"));
+
+test("each blob is downloaded once, and --size has said how much that is", async () => {
+  const source = await startFront(upstream);
+  const { cwd, succeed } = mirrorProject(imagesAt(source, NAMES), source, inside);
+  const size = async (flags) => Number(/(\d+) bytes/.exec((await succeed(`copy --dry-run --size${flags}`)).stderr)[1]);
+  await succeed("lock");
+  const [direct, carried] = [await size(""), await size(" --to images")];
+  expect([direct - carried, existsSync(join(cwd, "images"))]).toEqual([3 * BASE.length, false]);
+  await succeed("copy --to images", "copy --to images");
+  const downloads = source.requests.filter((line) => /^GET .*blobs/.test(line)).map((line) => line.split("/").at(-1));
+  expect([downloads.length, new Set(downloads).size]).toEqual([9, 9]);
+  expect(Object.values(snapshot(join(cwd, "images/blobs"))).join("").length).toBe(carried);
+  await succeed("copy --from images");
+  expect([await size(""), await size(" --to images")]).toEqual([0, 0]);
+});
+
+test.each([
+  ["a cut layer", (file) => truncateSync(file, 10)],
+  ["an altered layer", (file) => writeFileSync(file, BASE.toUpperCase())],
+  ["a missing layer", (file) => rmSync(file)],
+  ["an altered manifest", (_, manifest) => writeFileSync(manifest, `${readFileSync(manifest)} `)],
+])("%s is found offline, is never pushed, and is mended", async (_, damage) => {
+  const { cwd, run, succeed } = project(["a"]);
+  await succeed("lock", "copy --to images");
+  const [{ digest }] = JSON.parse(readFileSync(join(cwd, "images/index.json"))).manifests;
+  damage(blobFile(cwd, digestOf(BASE)), blobFile(cwd, digest));
+  const message = /lib\/a:1.*missing or damaged; run copy --to/;
+  expectFailure(await cli(["verify", "--from", "images"], { cwd, env: { PATH: folder() } }), message);
+  expectFailure(await run("copy --from images"), message);
+  expect((await succeed("copy --to images")).stderr).toContain("1 copied");
+  await succeed("verify --from images", "copy --from images", "verify");
+});
+
+test("a cut index is named, and is mended with no layer downloaded", async () => {
+  const { cwd, run, succeed } = project(["a"]);
+  await succeed("lock", "copy --to images");
+  truncateSync(join(cwd, "images/index.json"), 40);
+  expectFailure(await run("verify --from images"), /index.json is no OCI index/);
+  expect((await succeed("copy --to images")).stderr).toContain("0 bytes moved");
+  await succeed("verify --from images");
+});
+
+test.each([true, false])("an upgrade carries only what is new, with pin: %s", async (pin) => {
+  const { cwd, run, succeed } = project(["a", "b"], { pin });
+  const lock = pin ? ["lock"] : [];
+  write(cwd, {
+    "old.txt": (await succeed(...lock, "copy --to old", "images -o pairs")).stdout.replaceAll("\n", "\r\n"),
+  });
+  write(cwd, { "upstream.yaml": imagesAt(upstream, ["b", "c"]) });
+  expect((await succeed(...lock, "copy --to new --since old.txt")).stderr).toMatch(/1 copied.*1 images left out/);
+  expect(readFileSync(join(cwd, "new/index.json"), "utf8").match(/ref.name": "\S+lib\/\w/g)).toHaveLength(1);
+  await succeed("verify --from new");
+  expectFailure(await run("verify --from old"), /lib\/c:1\S* old does not hold it/);
+  expectFailure(
+    await run("copy --from new"),
+    /lib\/b:1\S* --since has left it out of new, but the mirror lacks it too/,
+  );
+  await succeed("copy --from old", "copy --from new", "verify");
+});
+
+test("--since refuses a list that is no pairs", async () => {
+  const { cwd, run } = project(["a"], { pin: false });
+  write(cwd, { "old.txt": "# release 1\na.example/a:1\n" });
+  expectFailure(await run("copy --to new --since old.txt"), /old.txt:2: each line must be SOURCE TARGET/);
+});
+
+test("a terminal is shown the bytes as they move", async () => {
+  const { cwd } = project(["a"], { pin: false });
+  for (const flags of ["", "--to images"]) {
+    const command = `apply-overrides copy -c overrides.yaml upstream.yaml ${flags}`;
+    expect(await ok("script", ["-qec", command, "/dev/null"], { cwd })).toMatch(/copying: 0 of 1 images, [\d.]+ kB/);
+  }
+});
+
+test("a lock and a folder that the release 54ec920 wrote still work", async () => {
+  const release = folder();
+  await ok("bash", ["-c", 'git archive 54ec920 | tar -x -C "$0" && cd "$0" && npm ci --no-audit --no-fund', release]);
+  const [, bare] = await upstream.pushIndex("lib/multi:1");
+  const input = running(...["a:1", "b:1", "multi:1", `multi@${bare}`].map((name) => `${upstream.host}/lib/${name}`));
+  const { cwd, succeed, config } = mirrorProject(input, upstream, inside, { unpinned: ["*/b"] });
+  for (const call of [["lock"], ["copy", "--to", "images"]])
+    await ok(join(release, "dist/apply-overrides.cjs"), [...call, "-c", "overrides.yaml", "upstream.yaml"], { cwd });
+  const locked = config();
+  await succeed("lock --check", "lock", "verify --from images", "copy --from images", "verify");
+  expect((await succeed("copy --to images")).stderr).toContain("0 copied, 4 already there");
+  expect(config()).toBe(locked);
+});
