@@ -1,5 +1,5 @@
-// A chart need not render alike twice: it may draw random values, and may tell an upgrade from an install. Its patches must
-// fit every rendering, so the configs are applied to two, and only what holds in both is compiled.
+// A chart need not render alike twice: it may draw random values, print the time or the revision, and tell an upgrade from an
+// install. Its patches must fit every rendering, so the configs are applied to two, and only what holds in both is compiled.
 
 import { formatField } from "../core/field.ts";
 import { child, equal, groupBy, isList, isMap, type Json, type Path } from "../core/json.ts";
@@ -10,6 +10,10 @@ import type { ChangedResource, Steps } from "./plan.ts";
 import { literally } from "./targets.ts";
 
 type Rendering = readonly Manifest[];
+type Pair = readonly [Manifest, Manifest];
+
+/** A number in a name. A date or a time counts as one, even if it has several parts. */
+const NUMBER = /(20\d\d+(?:[-.t]\d+)*|\d+)/;
 
 /** Each resource that the release may have, with another rendering of it, in which all that can vary has varied. One that never varies is its own twin. */
 export type Twins = ReadonlyMap<Manifest, Manifest>;
@@ -17,19 +21,24 @@ export type Twins = ReadonlyMap<Manifest, Manifest>;
 /** Takes two renderings of an install and two of an upgrade. Those of the upgrade are empty if the chart refuses one. */
 export function twinsIn(installs: readonly [Rendering, Rendering], upgrades: readonly [Rendering, Rendering]): Twins {
   const [onInstall, onUpgrade] = [pairUp(...installs), pairUp(...upgrades)];
-  const keyOf = ([resource, twin]: readonly [Manifest, Manifest]) =>
-    `${resource.ref.kind} ${resource.ref.namespace} ${namePatternOf(resource, twin)}`;
-  const upgraded = new Map(onUpgrade.map((pair) => [keyOf(pair), pair[1]]));
-  const installed = new Set(onInstall.map(keyOf));
-  const pairs = [
-    ...onInstall.map((pair) => [pair[0], upgraded.get(keyOf(pair)) ?? pair[1]] as const),
-    ...onUpgrade.filter((pair) => !installed.has(keyOf(pair))),
-  ];
+  const placeOf = ([{ ref }]: Pair) => `${ref.kind} ${ref.namespace}`;
+  const keyOf = (pair: Pair) => `${placeOf(pair)} ${namePatternOf(...pair)}`;
+  const [upgraded, installed] = [groupBy(onUpgrade, keyOf), new Set(onInstall.map(keyOf))];
+  const upgradeOnly = new Set(onUpgrade.filter((pair) => !installed.has(keyOf(pair))));
+  const installPairs = onInstall.map((pair): Pair => {
+    // Each install is revision 1, so only the upgrades show that a name holds the revision.
+    const fits = (other: Pair) =>
+      placeOf(other) === placeOf(pair) && new RegExp(`^${namePatternOf(...other)}$`).test(pair[0].ref.name);
+    const match = upgraded.get(keyOf(pair))?.shift() ?? [...upgradeOnly].find(fits);
+    if (match) upgradeOnly.delete(match);
+    return [pair[0], (match ?? pair)[1]];
+  });
+  const pairs = [...installPairs, ...upgradeOnly];
   return new Map(pairs.map(([resource, twin]) => [resource, resource.equals(twin) ? resource : twin]));
 }
 
 /** Pairs by identity, and those with random names by their kind and order. One that has no partner stands for itself. */
-function pairUp(first: Rendering, second: Rendering): [Manifest, Manifest][] {
+function pairUp(first: Rendering, second: Rendering): Pair[] {
   const [inFirst, inSecond] = [new Set(first.map(identityOf)), new Set(second.map(identityOf))];
   const keyOf = (resource: Manifest) => {
     const identity = identityOf(resource);
@@ -39,8 +48,14 @@ function pairUp(first: Rendering, second: Rendering): [Manifest, Manifest][] {
   return first.map((resource) => [resource, partners.get(keyOf(resource))?.shift() ?? resource]);
 }
 
-/** A pattern for both names, in which a word that differs stands for any word of its length. */
+/** A pattern for both names. A number that differs stands for any number, and another word for any word of its length. */
 function namePatternOf(resource: Resource, twin: Resource): string {
+  // The numbers are at the odd places.
+  const [parts, twinParts] = [resource.ref.name.split(NUMBER), twin.ref.name.split(NUMBER)];
+  if (parts.length === twinParts.length && parts.every((part, index) => index % 2 === 1 || part === twinParts[index]))
+    return parts
+      .map((part, index) => (part === twinParts[index] ? literally(part) : literally(part).replace(/\d+/g, "[0-9]+")))
+      .join("");
   const others = twin.ref.name.split("-");
   const words = resource.ref.name.split("-").map((word, index) => {
     if (word === others[index]) return literally(word);
@@ -101,7 +116,7 @@ function frozenWrite({ before, writes }: ChangedResource, others: ChangedResourc
   });
   if (!varying) return [];
   const message =
-    "a patch would freeze this, but it varies with a random value, a ${variable} in spec.values, or an upgrade; set it through spec.values, or leave it out of the config";
+    "a patch would freeze this, but it varies with a random value, the time, a ${variable} in spec.values, or an upgrade; set it through spec.values, or leave it out of the config";
   return [
     errorResult("not-compilable", message, {
       resourceRef: before.ref,
@@ -118,6 +133,6 @@ function confusion(resource: Manifest, pattern: string | undefined, all: readonl
     (other) => other !== resource && other.ref.kind === resource.ref.kind && matcher.test(other.ref.name),
   );
   if (!rival) return [];
-  const message = `the chart draws this name at random, so no patch can tell it from ${rival.ref.name}; fix the name through spec.values, or leave the resource out of the config`;
+  const message = `this name varies between releases, so no patch can tell it from ${rival.ref.name}; fix the name through spec.values, or leave the resource out of the config`;
   return [errorResult("not-compilable", message, { resourceRef: resource.ref })];
 }

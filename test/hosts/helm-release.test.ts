@@ -97,6 +97,40 @@ test("random values and names are never tested, so the patches fit every renderi
   expect(JSON.stringify(resources)).toContain("--image=m.example/");
 });
 
+test.each([
+  ["{{ .Release.Revision }}", "migrate-7"],
+  ["r{{ .Release.Revision }}-db", "migrate-r1024-db"],
+  ["{{ now | date `2006-01-02` }}", "migrate-2051-07-31"],
+  ["{{ now | date `20060102-1504` }}", "migrate-20510731-0900"],
+  ["{{ now | unixEpoch }}", "migrate-2574400000"],
+])("the Job migrate-%s is patched as %s too", async (suffix, later) => {
+  const { cwd, compile, install } = project({
+    chart: {
+      "charts/db/Chart.yaml": { apiVersion: "v2", name: "db", version: "1.0.0" },
+      "charts/db/templates/job.yaml": job(`migrate-${suffix}`),
+      "templates/other.yaml": job("migrate-other"),
+    },
+  });
+  await compile();
+  expect((await compile("--check")).status).toBe(0);
+  write(cwd, { "chart/charts/db/templates/job.yaml": job(later) });
+  expect(imagesOf(await install()).map((image) => image.split("/")[0])).toEqual(Array(3).fill("m.example"));
+});
+
+test("the revision is never tested, even if the chart refuses an upgrade with no cluster", async () => {
+  const web = (revision) => deployment("web", [container("web", { args: [`--revision=${revision}`] })]);
+  const { cwd, compile, install } = project({
+    chart: {
+      "templates/web.yaml": web("{{ .Release.Revision }}"),
+      "templates/check.yaml": '{{ if .Release.IsUpgrade }}{{ fail "give the old password" }}{{ end }}',
+    },
+    spec: { workloads: [{ name: "web", args: [{ container: "web", args: ["--new"] }] }] },
+  });
+  await compile();
+  write(cwd, { "chart/templates/web.yaml": web(2) });
+  expect(mainOf((await install())[0]).args).toEqual(["--revision=2", "--new"]);
+});
+
 test("what only an upgrade or only an install has is patched too, or removed", async () => {
   const only = (phase, name) => `{{ if .Release.${phase} }}\n${toText(job(name))}{{ end }}`;
   const { compile, install } = project({

@@ -2,9 +2,11 @@
 
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import type { ReleaseSettings } from "../../compile/helm-release.ts";
 import { type Twins, twinsIn } from "../../compile/renderings.ts";
 import { attempt, Failure } from "../../core/result.ts";
+import { atRevision } from "../../io/chart-revision.ts";
 import { readBytes } from "../../io/files.ts";
 import { type HelmTemplate, helmTemplate } from "../../io/helm.ts";
 import { parseFile } from "../../io/manifest-files.ts";
@@ -17,6 +19,13 @@ import { readStream } from "../../kio/stream.ts";
 import type { System } from "../command.ts";
 import type { Options } from "../options.ts";
 import { redact, scalarsOfText } from "../run/redact.ts";
+
+/** These are 26 hours apart, so even a date without a time differs between them. */
+const [EARLY_ZONE, LATE_ZONE] = ["Etc/GMT+12", "Etc/GMT-14"];
+/** Those of the two upgrades. They differ in length, from each other and from an install's 1. */
+const REVISIONS = [23, 456] as const;
+
+type Rendering = Partial<HelmTemplate> & { readonly timeZone: string };
 
 export interface RenderedChart {
   /** The resources of its `crds/` folders. */
@@ -58,14 +67,17 @@ export class Chart {
   }
 
   /** Renders it four times, to learn what varies. Throws a Failure if Helm cannot render an install. */
-  render(settings: ReleaseSettings): RenderedChart {
-    const again = { ...settings, values: settings.substitutedValues, skipCrds: true };
-    const { resources, results } = this.#render(settings);
-    // A chart may refuse our stand-in for a variable, and many refuse an upgrade that finds no passwords in a cluster.
-    const tried = (template: Partial<HelmTemplate>) => attempt([], () => this.#render(template).resources);
-    const second = tried(again) ?? this.#render({ ...settings, skipCrds: true }).resources;
-    const upgrade = tried({ ...settings, skipCrds: true, isUpgrade: true }) ?? [];
-    const secondUpgrade = (upgrade.length > 0 && tried({ ...again, isUpgrade: true })) || upgrade;
+  async render(settings: ReleaseSettings): Promise<RenderedChart> {
+    const first = { ...settings, skipCrds: true, timeZone: EARLY_ZONE };
+    const later = { ...first, timeZone: LATE_ZONE };
+    const substituted = { ...later, values: settings.substitutedValues };
+    const { resources, results } = this.#render({ ...first, skipCrds: settings.skipCrds });
+    const upgrade = this.#upgrade(REVISIONS[0], [first]) ?? [];
+    // From here on, a time that the chart prints is another.
+    await setTimeout(1000 - (Date.now() % 1000) + 1);
+    // A chart may refuse our stand-in for a variable.
+    const second = this.#tried(substituted) ?? this.#render(later).resources;
+    const secondUpgrade = (upgrade.length > 0 && this.#upgrade(REVISIONS[1], [substituted, later])) || upgrade;
     // Helm prints what is under crds/ first.
     const crdCount = settings.skipCrds ? 0 : Math.max(0, resources.length - second.length);
     return {
@@ -75,8 +87,25 @@ export class Chart {
     };
   }
 
-  #render(template: Partial<HelmTemplate>): Manifests {
-    const { env, observe } = this.#system;
+  /** The first of these that Helm can render. Many charts refuse an upgrade that finds no passwords in a cluster. */
+  #upgrade(revision: number, choices: readonly Rendering[]): readonly Manifest[] | undefined {
+    return atRevision(this.#template.chart, revision, this.#system.env, (chart) => {
+      for (const isUpgrade of [true, false])
+        for (const choice of choices) {
+          const resources = this.#tried({ ...choice, chart, isUpgrade });
+          if (resources) return resources;
+        }
+      return undefined;
+    });
+  }
+
+  #tried(rendering: Rendering): readonly Manifest[] | undefined {
+    return attempt([], () => this.#render(rendering).resources);
+  }
+
+  #render({ timeZone, ...template }: Rendering): Manifests {
+    const { observe } = this.#system;
+    const env = { ...this.#system.env, TZ: timeZone };
     // Only the files stand for Secrets. The values of the HelmRelease itself are in Git for all to read.
     const hide = (message: string) => (this.fileValues.length > 0 ? redact(message, this.fileValues) : message);
     const bytes = runTool({ ...helmTemplate({ ...this.#template, ...template }), env, redact: hide });

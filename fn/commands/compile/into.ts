@@ -30,7 +30,7 @@ export async function compileInto(system: System, options: Options, file: string
   const settings = releaseSettingsOf(release, options.flags.has("values"));
   const chart = new Chart(system, options, path);
   checkChartVersion(release, () => chart.version());
-  const { crds, twins, results: unread } = chart.render(settings);
+  const { crds, twins, results: unread } = await chart.render(settings);
 
   const [reader, session] = [new InputReader(system), new Session(system, options)];
   const configFiles = await reader.configFiles(options.configs);
