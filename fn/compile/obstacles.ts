@@ -1,7 +1,7 @@
 // What kustomize would refuse, or would build otherwise than `render` does.
 
 import { fieldAt, formatField } from "../core/field.ts";
-import { groupBy, isList, isMap, type Json, type Path } from "../core/json.ts";
+import { asList, child, groupBy, isList, isMap, type Json, type Path } from "../core/json.ts";
 import { describeRef, errorResult, type Result } from "../core/result.ts";
 import { isCrd } from "../k8s/kinds.ts";
 import { hasName } from "../k8s/names.ts";
@@ -80,7 +80,7 @@ function spoiltValues(resource: Manifest, value: Json | undefined, path: Path): 
     : [];
 }
 
-/** After a rename, kustomize points the references of built-in kinds at the new name, also those that the config has left. */
+/** After a rename or a move, kustomize updates the references of built-in kinds, also those that the config has left. */
 function followedReferences({ changed, unchanged }: Steps, before: Manifest[], after: Manifest[]): Result[] {
   const renamed = new Set<Resource>(
     changed.flatMap((step) => (identityOf(step.before) === identityOf(step.after) ? [] : step.before)),
@@ -92,14 +92,27 @@ function followedReferences({ changed, unchanged }: Steps, before: Manifest[], a
   ]);
   return lostRelations({ before, after, successors }, ({ ref }) => modelOf(ref) !== undefined)
     .filter(({ by, target, source, path }) => {
-      const isLeft = source.get(path) === target.ref.name && successors.get(target)?.ref.name !== target.ref.name;
+      const { name, namespace } = (successors.get(target) ?? target).ref;
+      const isLeftBehind =
+        namespace !== target.ref.namespace &&
+        source.get([...path.slice(0, -1), "namespace"]) === target.ref.namespace &&
+        followsInto(source, namespace);
+      const isLeft = source.get(path) === target.ref.name && (name !== target.ref.name || isLeftBehind);
       return by === "name" && renamed.has(target) && isLeft && !path.includes("annotations");
     })
     .map(({ source, path, target }) =>
       obstacle(
         source,
-        `the config renames the ${describeRef(target.ref)} and leaves this reference, which kustomize would follow; set it with an edit, or ${WAY_ROUND}`,
+        `the config renames or moves the ${describeRef(target.ref)} and leaves this reference, which kustomize would follow; set it with an edit, or ${WAY_ROUND}`,
         path,
       ),
     );
+}
+
+/** Whether kustomize would write this namespace into a reference. A RoleBinding sees only the namespaces that it names. */
+function followsInto(source: Resource, namespace: string | undefined): boolean {
+  const { kind } = source.ref;
+  if (kind !== "RoleBinding") return kind === "ClusterRoleBinding" || kind.endsWith("WebhookConfiguration");
+  const ofSubjects = asList(source.get(["subjects"])).map((subject) => child(subject, "namespace"));
+  return [source.ref.namespace, ...ofSubjects].includes(namespace);
 }

@@ -5,7 +5,7 @@ import { patchesOf } from "../../fn/compile/patches.ts";
 import { planOf } from "../../fn/compile/plan.ts";
 import { formatResult } from "../../fn/index.ts";
 import { attempt } from "../support/core.ts";
-import { configMap, container, deployment } from "../support/manifests.ts";
+import { configMap, container, deployment, resource } from "../support/manifests.ts";
 import { parse } from "../support/yaml.ts";
 
 const plan = (spec, ...input) => planOf(attempt(spec, ...input).histories);
@@ -47,8 +47,30 @@ test.each([
   [/start with a tab.*data\.a/, { config: { a: { a: "\tone\n" } } }, [configMap("a", { a: "one" })]],
   [/^$/, { config: { a: { b: "c" } } }, [widget("9223372036854775807"), configMap("a")]],
   [
-    /renames the ConfigMap old and leaves this reference/,
+    /renames or moves the ConfigMap old and leaves this reference/,
     { patches: [{ target: { kind: "ConfigMap" }, merge: { metadata: { name: "new" } } }] },
     [configMap("old"), reader],
   ],
 ])("what kustomize cannot do is an error: %s", (message, spec, input) => expect(refusal(spec, input)).toMatch(message));
+
+const ROBOT = { name: "robot", namespace: "a" };
+const binding = (kind, namespace) =>
+  resource("rbac.authorization.k8s.io/v1", kind, "b", {
+    metadata: namespace && { namespace },
+    subjects: [{ kind: "ServiceAccount", ...ROBOT }],
+  });
+const webhook = resource("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "w", {
+  webhooks: [{ name: "w", clientConfig: { service: ROBOT } }],
+});
+
+test.each([
+  ["a ClusterRoleBinding", true, binding("ClusterRoleBinding")],
+  ["a RoleBinding in the new namespace", true, binding("RoleBinding", "b")],
+  ["a RoleBinding in the old namespace", false, binding("RoleBinding", "a")],
+  ["a webhook", true, webhook],
+  ["an APIService", false, resource("apiregistration.k8s.io/v1", "APIService", "s", { spec: { service: ROBOT } })],
+])("a move that leaves %s behind is refused only if kustomize would follow it: %s", (_, isFollowed, source) => {
+  const ends = ["ServiceAccount", "Service"].map((kind) => resource("v1", kind, "robot", { metadata: ROBOT }));
+  const edits = ends.map(({ kind }) => ({ target: { kind }, path: "metadata.namespace", set: "b" }));
+  expect(refusal({ edits }, [...ends, source])).toMatch(isFollowed ? /renames or moves the Service/ : /^$/);
+});
