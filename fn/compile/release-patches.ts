@@ -72,7 +72,7 @@ function secretResults(steps: Steps): Result[] {
 
 function crdResult({ before, changes }: History): Result {
   const message =
-    "this is under the chart's crds/, which no post-renderer sees; leave it out of the config, or set spec.install.crds and spec.upgrade.crds to Skip and write the CRDs with render --to";
+    "this is under the chart's crds/, which no post-renderer sees; leave it out of the config, or set spec.install.crds and spec.upgrade.crds to Skip and write the CRDs under Helm 4 with helm show crds CHART | apply-overrides render -c CONFIG --no-strict --to DIR";
   return errorResult("not-compilable", message, { resourceRef: before?.ref, cause: changes[0]?.cause });
 }
 

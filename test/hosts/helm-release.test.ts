@@ -175,7 +175,11 @@ const withImage = (image) => ({ "templates/web.yaml": deployment("web", [{ name:
 test.each([
   ["an added resource", { spec: { additionalManifests: [{ inline: configMap("new") }] } }, /cannot add a resource/],
   ["a resource beside the config", { files: { "c.yaml": stream(config(MIRROR), configMap("new")) } }, /cannot add/],
-  ["a change under crds/", { chart: { "crds/a.yaml": CRD }, spec: LABELS }, /under the chart's crds.*tanks.acme.io/],
+  [
+    "a change under crds/",
+    { chart: { "crds/a.yaml": CRD }, spec: LABELS },
+    /under the chart's crds.*show crds.*--no-strict.*tanks.acme.io/,
+  ],
   [
     "a Secret's data",
     {
