@@ -88,5 +88,7 @@ export function trustedCertificates(env: Env): tls.SecureContext {
   const builtIn = [...(bundle ? [] : tls.rootCertificates), ...(runtime.getCACertificates?.("system") ?? [])];
   // A folder of certificates often repeats the bundle, and reading each takes its time.
   const text = [...builtIn, ...files.map((file) => onFile(file, () => readFileSync(file, "utf8")))].join("\n");
-  return tls.createSecureContext({ ca: [...new Set(text.match(/-----BEGIN [A-Z ]*CERTIFICATE-----[^-]+-----END [A-Z ]+-----/g))] });
+  return tls.createSecureContext({
+    ca: [...new Set(text.match(/-----BEGIN [A-Z ]*CERTIFICATE-----[^-]+-----END [A-Z ]+-----/g))],
+  });
 }
