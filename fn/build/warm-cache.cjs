@@ -8,5 +8,6 @@ const { bundle, script } = require(join(__dirname, "../../dist/apply-overrides.c
 process.on("exit", () => {
   // V8 refuses a cache that was made under other flags than those that it starts with.
   setFlagsFromString("--opt --parallel-scavenge --semi-space-growth-factor=2 --regexp-tier-up");
+  setFlagsFromString("--wasm-dynamic-tiering --wasm-tier-up");
   writeFileSync(`${bundle}.cache`, script.createCachedData());
 });

@@ -12,6 +12,8 @@ const ORDINARY_RESOURCE_BYTES = 64 * 2 ** 10;
  * run, so the young generation grows to its size in one step. The patterns all run often, so they are compiled at once.
  */
 const SHORT_RUN_FLAGS = "--no-opt --no-parallel-scavenge --semi-space-growth-factor=16 --no-regexp-tier-up";
+/** The HTTP client parses in WebAssembly. Optimising that costs 35 MiB, and more time than a transfer wins back. */
+const WASM_FLAGS = "--no-wasm-dynamic-tiering --no-wasm-tier-up";
 /** With inlining, compiling the parser's generators takes longer than it saves. */
 const LONG_RUN_FLAGS = "--opt --no-turbo-inlining --parallel-scavenge";
 
@@ -31,7 +33,7 @@ export type InputObserver = (bytes: Buffer) => void;
 export function tuneV8(): InputObserver {
   let total = 0;
   let isLongRun = false;
-  setFlagsFromString(SHORT_RUN_FLAGS);
+  setFlagsFromString(`${SHORT_RUN_FLAGS} ${WASM_FLAGS}`);
   return (bytes) => {
     if (isLongRun) return;
     total += bytes.length;
