@@ -10,6 +10,7 @@ import { stream } from "../support/yaml.ts";
 import { COMMAND } from "./measure.ts";
 
 const COUNT = 87;
+/** A multiple of the number of ways to copy, since each round starts with another. */
 const ROUNDS = 3;
 const cwd = mkdtempSync(join(tmpdir(), "bench-"));
 const [upstream, mirror] = await Promise.all([startRegistry(cwd), startRegistry(cwd, { isSecure: true })]);
@@ -45,7 +46,16 @@ try {
       ours("copy", `a${round}`),
       ours("copy --no-attachments", `b${round}`),
     ];
-    return [...copies, ...copies, ours("verify", `a${round}`), ours(`copy --to folder${round}`, "unused")].map(timed);
+    const inTurn = () => {
+      const times = [];
+      for (const step of copies.keys()) {
+        const index = (step + round) % copies.length;
+        times[index] = timed(copies[index]);
+      }
+      return times;
+    };
+    const others = [ours("verify", `a${round}`), ours(`copy --to folder${round}`, "unused")];
+    return [...inTurn(), ...inTurn(), ...others.map(timed)];
   });
   const times = rounds[0].map((_, column) => median(rounds.map((round) => round[column])));
   console.log("| | `xargs -P8 crane copy` | `copy` | `copy --no-attachments` |\n| --- | --- | --- | --- |");

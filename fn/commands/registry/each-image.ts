@@ -1,11 +1,13 @@
 // Works through a list of images, several at a time, and goes on past a failure.
 
+import pLimit from "p-limit";
 import type { Result, ResultPlace } from "../../core/result.ts";
 import type { Meter } from "../../io/registry/source.ts";
 import type { System } from "../command.ts";
 import { attemptAsync, progressOn } from "../command.ts";
 
-const PARALLEL_IMAGES = 8;
+/** This is twice as many as crane moves at once, so that it never waits for the questions before and after a transfer. */
+const PARALLEL_IMAGES = 16;
 
 /** Gives one result for each item whose step fails, at the item's place and in their order, and the bytes that have moved. */
 export async function forEachImage<Item>(
@@ -42,13 +44,9 @@ export async function inParallel<Item>(
   count: number,
   step: (item: Item) => Promise<void>,
 ): Promise<void> {
-  const queue = items.values();
-  const errors: unknown[] = [];
-  async function work(): Promise<void> {
-    for (const item of queue) await step(item).catch((error) => errors.push(error));
-  }
-  await Promise.all(Array.from({ length: count }, work));
-  if (errors.length > 0) throw errors[0];
+  const inTurn = pLimit(count);
+  const outcomes = await Promise.allSettled(items.map((item) => inTurn(step, item)));
+  for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
 }
 
 /** In the decimal units that registries use, such as "12.3 MB". */

@@ -2,6 +2,7 @@
 
 import { type ExecFileException, execFile } from "node:child_process";
 import { createInterface } from "node:readline";
+import pLimit from "p-limit";
 import { asMap, asText } from "../../core/json.ts";
 import { Failure } from "../../core/result.ts";
 import { parseValue } from "../../yaml/embedded.ts";
@@ -10,6 +11,7 @@ import type { Env } from "../tools.ts";
 /** A credential helper may wait for a browser. A copy may take as long as it needs. */
 const LOGIN_TIMEOUT_MS = 120_000;
 const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
+const PARALLEL_TRANSFERS = 8;
 const NOT_INSTALLED =
   "this command needs crane on the PATH; get it from the releases of github.com/google/go-containerregistry, or with brew install crane";
 
@@ -28,6 +30,7 @@ export interface CraneError {
 
 export class Crane {
   readonly #env: Env;
+  readonly #inTurn = pLimit(PARALLEL_TRANSFERS);
 
   private constructor(env: Env) {
     this.#env = env;
@@ -61,10 +64,11 @@ export class Crane {
 
   /** Runs `copy` or `push`. */
   async transfer(args: readonly string[], onPushed: (digest: string) => void): Promise<CraneError | undefined> {
-    const { error, stderr } = await this.#run(args, 0, (line) => {
+    const onLine = (line: string) => {
       const [, digest] = /^[\d/: ]+ pushed blob: (\w+:[\da-f]+)$/.exec(line) ?? [];
       if (digest) onPushed(digest);
-    });
+    };
+    const { error, stderr } = await this.#inTurn(() => this.#run(args, 0, onLine));
     if (!error) return undefined;
     // A call logs refusals that it gets past, and a server's body may hold "Error: " too.
     const text = stderr.slice(Math.max(0, stderr.search(/^Error: /m))).replace(/^Error: /, "");
