@@ -27,6 +27,9 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
+        with:
+          # One test builds a released commit.
+          fetch-depth: 0
       - uses: ./.github/actions/tools
       - run: npm ci --engine-strict
       - run: sudo env "PATH=$PATH" .ci/tools "$RUNNER_TEMP/tools"
