@@ -1,7 +1,7 @@
 # Targets: function (the default), with-releases and sidecar. See docs/containers.md.
-ARG BASE=node:22-slim
+ARG BASE=node:24-slim
 # Any image with kustomize and helm in /usr/local/bin, and CA certificates. Only the sidecar target reads it.
-ARG TOOLS=quay.io/argoproj/argocd:v3.4.3
+ARG TOOLS=quay.io/argoproj/argocd:v3.5.6
 
 FROM ${BASE} AS build
 WORKDIR /src
@@ -11,7 +11,7 @@ COPY fn fn
 RUN npm run build && rm -r dist/lib
 
 FROM ${BASE} AS runtime
-ARG VERSION=0.1.0
+ARG VERSION=0.2.0
 ARG REVISION=unknown
 ARG SOURCE=""
 LABEL org.opencontainers.image.title="apply-overrides" \

@@ -2,7 +2,7 @@
 import { isAscii } from "node:buffer";
 import { type ExecFileSyncOptions, execFileSync } from "node:child_process";
 import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { type BuildOptions, build, type Metafile, type Plugin } from "esbuild";
+import { build, type Metafile, type Plugin } from "esbuild";
 import { generateModels } from "./generate-models.ts";
 import { notices } from "./notices.ts";
 
@@ -30,7 +30,9 @@ const functionAlone: Plugin = {
     })),
 };
 
-async function bundle(entry: string, outfile: string, options: BuildOptions = {}): Promise<Metafile> {
+/** Writes dist/NAME.cjs in the form that the launcher runs: one function, in ASCII. */
+async function bundle(entry: string, name: string, plugins: Plugin[] = []): Promise<Metafile> {
+  const outfile = `dist/${name}.cjs`;
   const { metafile } = await build({
     entryPoints: [entry],
     outfile,
@@ -41,27 +43,18 @@ async function bundle(entry: string, outfile: string, options: BuildOptions = {}
     minifySyntax: true,
     minifyWhitespace: true,
     legalComments: "none",
-    ...options,
-    metafile: true,
-  });
-  return metafile;
-}
-
-/** The function runs on every build, so it has a bundle that holds no other command. */
-async function bundleProgram(name: "function" | "commands"): Promise<Metafile> {
-  const file = `dist/${name}.cjs`;
-  const metafile = await bundle("fn/main.ts", file, {
-    banner: { js: "(function (require) {" },
+    banner: { js: "(function (require, module) {" },
     footer: { js: "})" },
     define: { VERSION: JSON.stringify(version) },
     // yaml's Node build reads process.env for every token; this is the same code without that.
     alias: { yaml: "./node_modules/yaml/browser/index.js" },
     // The launcher runs a plain script, which has require() but no import().
     supported: { "dynamic-import": false },
-    plugins: name === "function" ? [httpClientApart, functionAlone] : [httpClientApart],
+    plugins,
+    metafile: true,
   });
-  if (!isAscii(readFileSync(file)))
-    throw new Error(`${file} must be ASCII; write other characters in patterns as \\u escapes`);
+  if (!isAscii(readFileSync(outfile)))
+    throw new Error(`${outfile} must be ASCII; write other characters in patterns as \\u escapes`);
   return metafile;
 }
 
@@ -73,9 +66,10 @@ await generateModels("fn/k8s/models.generated.ts");
 // This comes first, since it also checks the types, and esbuild does not.
 node(["node_modules/typescript/bin/tsc", "-p", "fn/build"]);
 const metafiles = [
-  await bundleProgram("function"),
-  await bundleProgram("commands"),
-  await bundle("fn/io/http-client.ts", "dist/http-client.cjs"),
+  // The function runs on every build, so it has a bundle that holds no other command.
+  await bundle("fn/main.ts", "function", [httpClientApart, functionAlone]),
+  await bundle("fn/main.ts", "commands", [httpClientApart]),
+  await bundle("fn/io/http-client.ts", "http-client"),
 ];
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", notices(metafiles));
 copyFileSync("fn/build/launcher.cjs", bin["apply-overrides"]);

@@ -1,0 +1,22 @@
+// Packs build/apply-overrides as a post-renderer for Helm 4, which must be on PATH. Run from the project's root.
+import { execFileSync } from "node:child_process";
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
+import { parse, stringify } from "yaml";
+
+const FOLDER = "build/helm-plugin";
+/** Further arguments name more files to pack, such as Node's licence. */
+const FILES = ["build/apply-overrides", "LICENSE", "dist/THIRD-PARTY-NOTICES.txt", ...process.argv.slice(2)];
+
+// The example is the same plugin, except that it runs the command on PATH.
+const plugin: { runtimeConfig: { platformCommand: { command: string }[] } } = parse(
+  readFileSync("examples/helm/apply-overrides/plugin.yaml", "utf8"),
+);
+for (const entry of plugin.runtimeConfig.platformCommand) entry.command = `\${HELM_PLUGIN_DIR}/${entry.command}`;
+
+rmSync(FOLDER, { recursive: true, force: true });
+mkdirSync(FOLDER);
+writeFileSync(`${FOLDER}/plugin.yaml`, stringify(plugin));
+for (const file of FILES) copyFileSync(file, `${FOLDER}/${basename(file)}`);
+execFileSync("helm", ["plugin", "package", FOLDER, "--sign=false", "--destination", "build"], { stdio: "inherit" });
+rmSync(FOLDER, { recursive: true });
