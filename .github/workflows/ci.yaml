@@ -14,10 +14,10 @@ jobs:
     runs-on: ubuntu-24.04
     strategy:
       matrix:
-        node: [20, 22, 24]
+        node: [20, 22, 24, 26]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: ${{ matrix.node }}
       - run: npm ci --engine-strict
@@ -26,7 +26,7 @@ jobs:
   real-tools:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           # One test builds a released commit.
           fetch-depth: 0
@@ -40,11 +40,11 @@ jobs:
     if: vars.SHARED_DATA_REPOSITORY != ''
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           # The compatibility check builds the released commit.
           fetch-depth: 0
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           repository: ${{ vars.SHARED_DATA_REPOSITORY }}
           path: shared
@@ -52,39 +52,75 @@ jobs:
       - uses: ./.github/actions/tools
       - run: sudo env "PATH=$PATH" CI=true .ci/run
 
-  publish:
+  release-settings:
     if: startsWith(github.ref, 'refs/tags/v')
-    needs: [check, real-tools, shared-data]
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v7
+      - name: Check the tag against the package
+        run: |
+          wanted=v$(jq -r .version package.json)
+          [ "$GITHUB_REF_NAME" = "$wanted" ] || { echo "::error::package.json is at $wanted"; exit 1; }
+      - if: vars.IMAGE_REGISTRY == ''
+        run: |
+          echo "::error::Set the variable IMAGE_REGISTRY; see docs/development.md"
+          exit 1
+      - if: vars.SHARED_DATA_REPOSITORY == ''
+        run: echo "::warning::SHARED_DATA_REPOSITORY is not set, so this release goes without the acceptance checks"
+
+  executables:
+    needs: release-settings
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
+        with:
+          node-version: 24
+      - uses: azure/setup-helm@v5
+        with:
+          version: v4.2.0
+      - run: npm ci --engine-strict
+      - run: .ci/package "$RUNNER_TEMP/files"
+      - uses: actions/upload-artifact@v7
+        with:
+          name: files-${{ matrix.runner }}
+          path: ${{ runner.temp }}/files
+
+  publish:
+    needs: [check, real-tools, shared-data, executables]
+    # By default, a skipped job would skip this one too.
+    if: >-
+      !cancelled() && needs.check.result == 'success' && needs.real-tools.result == 'success' &&
+      needs.executables.result == 'success' && contains(fromJSON('["success", "skipped"]'), needs.shared-data.result)
     runs-on: ubuntu-24.04
     permissions:
-      contents: read
+      contents: write
       packages: write
+      # npm trusts this workflow by its identity, and signs the provenance with that.
+      id-token: write
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
-          node-version: 22
-      - name: Check the tag against the package
-        run: test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
-      - name: Publish the images
+          # Trusted publishing needs npm 11.5.1 or later, which comes with this.
+          node-version: 24
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: files-*
+          merge-multiple: true
+          path: ${{ runner.temp }}/files
+      - uses: docker/setup-qemu-action@v4
+      - uses: docker/setup-buildx-action@v4
+      - uses: docker/login-action@v4
+        with:
+          registry: ${{ vars.IMAGE_REGISTRY }}
+          username: ${{ vars.IMAGE_REGISTRY_USER || github.actor }}
+          password: ${{ secrets.IMAGE_REGISTRY_TOKEN || github.token }}
+      - run: npm ci --engine-strict
+      - run: .ci/publish "$RUNNER_TEMP/files"
         env:
-          REGISTRY: ${{ vars.IMAGE_REGISTRY }}
-          PASSWORD: ${{ secrets.IMAGE_REGISTRY_TOKEN || github.token }}
-        run: |
-          version=${GITHUB_REF_NAME#v}
-          echo "$PASSWORD" | docker login "$REGISTRY" --username "$GITHUB_ACTOR" --password-stdin
-          for target in function sidecar; do
-            image="$REGISTRY/${GITHUB_REPOSITORY,,}:$version"
-            [ "$target" = function ] || image="$image-$target"
-            docker build --target "$target" --tag "$image" --build-arg "VERSION=$version" \
-              --build-arg "REVISION=$GITHUB_SHA" --build-arg "SOURCE=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .
-            docker push "$image"
-          done
-      - name: Publish the package
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
-        run: |
-          npm ci
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
-          npm publish
+          GH_TOKEN: ${{ github.token }}
+          IMAGE_REGISTRY: ${{ vars.IMAGE_REGISTRY }}

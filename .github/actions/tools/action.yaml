@@ -3,10 +3,10 @@ description: Puts Node, micromamba and kpt on PATH, which .ci/tools needs.
 runs:
   using: composite
   steps:
-    - uses: actions/setup-node@v4
+    - uses: actions/setup-node@v7
       with:
-        node-version: 22
-    - uses: mamba-org/setup-micromamba@v2
+        node-version: 24
+    - uses: mamba-org/setup-micromamba@v3
       with:
         micromamba-binary-path: ${{ runner.temp }}/bin/micromamba
         init-shell: none
