@@ -29,6 +29,18 @@ export function workloadEntries(spec: OverrideSpec): Located<WorkloadEntry>[] {
   return weakestFirst(entries, ({ name }) => [name]);
 }
 
+type EnvEntry = NonNullable<OverrideSpec["env"]>[number];
+
+export function envEntries(spec: OverrideSpec): Located<EnvEntry>[] {
+  return [...locate(spec.envvar?.overrides, ["envvar", "overrides"]), ...locate(spec.env, ["env"])];
+}
+
+/** In an entry of `env`, `name` is the variable's, so the workload's name stands under `workload`. */
+export function partsOfEnvEntry(entry: EnvEntry) {
+  const { workload, kind, namespace, labelSelector, except, container = "*", optional: _, ...variable } = entry;
+  return { selector: { name: workload, kind, namespace, labelSelector, except }, container, variable };
+}
+
 /** The entries of a list that select by one name or glob, in the order in which to apply them. */
 export function inOrderOf<Key extends string, Entry extends { readonly [_ in Key]?: string }>(
   key: Key,

@@ -12,7 +12,7 @@ import type { Resource } from "../kio/resource.ts";
 import type { Edit, OverrideSpec, WorkloadEntry } from "../spec/schema.ts";
 import { CONFIG_PREFIX } from "./config-maps.ts";
 import type { Context } from "./context.ts";
-import { workloadEntries } from "./entries.ts";
+import { envEntries, partsOfEnvEntry, workloadEntries } from "./entries.ts";
 import { type Selector, selectsResource, selectsWorkload } from "./select.ts";
 
 /** One entry of the config, as the values that it holds for a field. */
@@ -27,13 +27,13 @@ export type LateWrites = (resource: Resource, path: Path) => Json[];
 
 /** The values of every section that comes after the image rules. */
 export function lateWritesOf(spec: OverrideSpec): LateWrites {
-  const variables = [...(spec.envvar?.overrides ?? []), ...(spec.env ?? [])];
+  const variables = envEntries(spec).map(({ entry }) => partsOfEnvEntry(entry));
   return indexWriters([
     ...Object.entries(spec.config ?? {}).flatMap(([name, data]) =>
       [name, CONFIG_PREFIX + name].map((full) => configWriter(full, data)),
     ),
-    ...variables.map(({ workload, container = "*", name, value }) =>
-      podWriter({ name: workload }, { containers: [{ name: container, env: [{ name, value: value ?? null }] }] }),
+    ...variables.map(({ selector, container, variable: { name, value } }) =>
+      podWriter(selector, { containers: [{ name: container, env: [{ name, value: value ?? null }] }] }),
     ),
     ...workloadEntries(spec).flatMap(({ entry }) => podsWrittenBy(entry).map((pod) => podWriter(entry, pod))),
     ...patchAndEditWriters(spec),

@@ -10,6 +10,7 @@ import {
   trimSlash,
 } from "../k8s/image-reference.ts";
 import { name, optional, optionalField, text } from "./fields.ts";
+import { narrowingFields } from "./selector-schema.ts";
 
 const NOT_A_PREFIX =
   "must be a registry host, with or without a path, such as registry.corp/mirror: no scheme, tag or *";
@@ -51,9 +52,11 @@ function checkDepth(
 function overridesEntry() {
   return z
     .strictObject({
+      workload: optional(name(), "Only in workloads of this name or glob."),
+      deployment: optional(name(), "Another spelling of `workload`."),
+      kind: optional(name(), "Only in workloads, or other resources, of this kind."),
       namespace: optional(name(), "Only in this namespace."),
-      deployment: optional(name(), "Only in this workload, of any kind."),
-      workload: optional(name(), "Another spelling of `deployment`."),
+      ...narrowingFields(),
       container: optional(name(), "Only this container."),
       env: optional(name(), "This environment variable, in place of the container's image."),
       from: optional(name(), "Only this image: a repository, a whole reference, or a glob."),
@@ -73,8 +76,9 @@ function overridesEntry() {
     .refine(({ image, tag, repository }) => (image === undefined) !== (tag === undefined && repository === undefined), {
       error: "needs either image, or one or both of tag and repository",
     })
-    .refine((entry) => Object.keys(entry).some((key) => !/^(?:image|tag|repository|optional)$/.test(key)), {
-      error: "needs a selector: namespace, deployment, container, env or from; for every image, use registry.default",
+    .refine((entry) => Object.keys(entry).some((key) => !/^(?:image|tag|repository|optional|except)$/.test(key)), {
+      error:
+        'needs a selector: from, workload, container, env, kind, namespace or labelSelector; for every container, use workload: "*"',
     });
 }
 

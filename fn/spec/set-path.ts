@@ -20,10 +20,17 @@ const MAX_SEGMENTS = 64;
 const ENTRY_KEYS = ["name", "container"];
 
 export function resolveSetPath(root: Shape, spec: Json, dotted: string): Resolved | Unresolved {
-  const segments = dotted.split(/(?<!\\)\./).map((segment) => segment.replaceAll("\\.", "."));
+  const segments = withoutBrackets(dotted)
+    .split(/(?<!\\)\./)
+    .map((segment) => segment.replaceAll("\\.", "."));
   if (segments[0] === "spec" && segments.length > 1) segments.shift();
   if (segments.length > MAX_SEGMENTS || segments.includes("")) return { path: [dotted], known: keysOf(root) };
   return resolve({ path: [], shape: root, created: [] }, spec, segments);
+}
+
+/** Results print a config's paths as `workloads[0]` and `mirrors["quay.io"]`, and users copy them from there. */
+function withoutBrackets(path: string): string {
+  return path.replace(/\[(["']?)([^[\]"']+)\1\]/g, (_, _quote, step: string) => `.${step.replaceAll(".", "\\.")}`);
 }
 
 function keysOf(shape: Shape): readonly string[] {

@@ -26,8 +26,11 @@ function listOf<Item extends z.ZodType>(item: () => Item, description: string) {
 export function globalEnvEntry() {
   return extendedModel("V1EnvVar", () => ({
     name: name().describe("The variable's name."),
-    container: optional(name(), "Only containers of this name."),
-    workload: optional(name(), "Only workloads of this name."),
+    container: optional(name(), "Only containers of this name or glob. If absent, all, and init containers too."),
+    workload: optional(name(), "Only workloads of this name or glob."),
+    kind: optional(name(), "Only workloads of this kind."),
+    namespace: optional(name(), "Only in this namespace."),
+    ...narrowingFields(),
     ...optionalField(),
   })).refine(hasOneSource, ONE_SOURCE);
 }

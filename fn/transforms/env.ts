@@ -2,7 +2,7 @@
 
 import { groupBy } from "../core/json.ts";
 import type { Transform } from "../engine/context.ts";
-import { locate, weakestFirst } from "../engine/entries.ts";
+import { envEntries, partsOfEnvEntry, weakestFirst } from "../engine/entries.ts";
 import { upsertEnv } from "../engine/merge.ts";
 import { selectWorkloads } from "../engine/select.ts";
 import { selectContainers } from "../engine/select-containers.ts";
@@ -10,12 +10,12 @@ import { selectContainers } from "../engine/select-containers.ts";
 export const env: Transform = {
   sections: ["env", "envvar"],
   run(spec, context) {
-    const entries = [...locate(spec.envvar?.overrides, ["envvar", "overrides"]), ...locate(spec.env, ["env"])];
+    const entries = envEntries(spec);
     // Variables keep the order of the spec, since one may refer to an earlier one as $(NAME).
     for (const sameName of groupBy(entries, ({ entry }) => entry.name).values()) {
       for (const { entry, cause } of weakestFirst(sameName, ({ workload, container }) => [workload, container])) {
-        const { workload, container: name = "*", optional: _, ...variable } = entry;
-        const workloads = selectWorkloads(context, { name: workload }, cause);
+        const { selector, container: name, variable } = partsOfEnvEntry(entry);
+        const workloads = selectWorkloads(context, selector, cause);
         for (const container of selectContainers(context, workloads, name, cause))
           upsertEnv(context, container, variable, cause);
       }

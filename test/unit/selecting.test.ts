@@ -1,8 +1,8 @@
 // Label selectors, exceptions, optional entries, and settings for one of several configs.
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { parseLabelSelector } from "../../fn/k8s/label-selector.ts";
 import { attempt, cleanly, outcomeOf, override } from "../support/core.ts";
-import { autoscaler, config, configMap, deployment } from "../support/manifests.ts";
+import { autoscaler, config, configMap, deployment, mainOf } from "../support/manifests.ts";
 import { stream } from "../support/yaml.ts";
 
 const labelled = (name, labels) => deployment(name, undefined, { metadata: { labels } });
@@ -128,4 +128,55 @@ test("the new fields work as settings", () => {
       },
     },
   ]);
+});
+
+const scoped = [
+  deployment("a", undefined, { metadata: { namespace: "one", labels: { tier: "web" } } }),
+  { ...deployment("b", undefined, { metadata: { namespace: "one" } }), kind: "DaemonSet" },
+  deployment("c", undefined, { metadata: { namespace: "two", labels: { tier: "web" } } }),
+];
+
+describe.each([
+  ["env", (selector) => ({ env: [{ name: "NEW", value: "new", ...selector }] })],
+  ["registry.overrides", (selector) => ({ registry: { overrides: [{ workload: "*", tag: "new", ...selector }] } })],
+])("%s takes the selectors of other sections", (_, specWith) => {
+  test.each([
+    [{ kind: "DaemonSet" }, "b"],
+    [{ namespace: "one" }, "ab"],
+    [{ labelSelector: "tier=web" }, "ac"],
+    [{ except: [{ name: "a" }] }, "bc"],
+    [{ kind: "Deployment", except: [{ namespace: "two" }] }, "a"],
+  ])("%j picks %s", (selector, names) => {
+    const changed = cleanly(specWith(selector), scoped).filter((item) => JSON.stringify(item).includes("new"));
+    expect(changed.map(({ metadata }) => metadata.name).join("")).toBe(names);
+    expect(JSON.stringify(changed.map(mainOf))).not.toMatch(/kind|namespace|labelSelector|except/);
+  });
+
+  test.each([
+    [{ kind: "DeamonSet" }, /^error .unmatched.*"DaemonSet"/],
+    [{ labelSelector: "tier=db" }, /^error .unmatched.*(?:tier=db|labelSelector)/],
+    [{ except: [{ name: "aa" }] }, /^error .unmatched.*except\[0\]/],
+    [{ labelSelecter: "tier=web" }, /^error .unknown-field.*"labelSelector"/],
+  ])("%j is reported", (selector, message) => expect(attempt(specWith(selector), scoped).report).toMatch(message));
+
+  test("a label that the config changes is a warning", () => {
+    const spec = { ...specWith({ labelSelector: "tier=web" }), workloads: [{ name: "b", labels: { tier: "web" } }] };
+    expect(attempt(spec, scoped).codes).toEqual(["warning ambiguous"]);
+  });
+});
+
+test("an image outside a container is selected by its resource", () => {
+  const input = [deployment("a"), ...["x", "y"].map((name) => configMap(name, { image: "example.com/acme/a:1" }))];
+  const overrides = [{ from: "example.com/acme/a", kind: "ConfigMap", except: [{ name: "y" }], tag: "2" }];
+  const [a, x, y] = cleanly({ registry: { overrides } }, input);
+  expect([mainOf(a).image, x.data.image, y.data.image].map((image) => image.at(-1))).toEqual(["1", "2", "1"]);
+});
+
+test("a setting may be written as results print it", () => {
+  const settings = ['registry.mirrors["example.com"]', "spec.workloads[0].replicas", "workloads[b].replicas"].map(
+    (path, index) => ({ path, value: index === 0 ? "corp.io" : "7", origin: { file: "--set" } }),
+  );
+  const { items, report } = outcomeOf(config({ workloads: [{ name: "a" }] }), fleet, { settings });
+  expect([report, mainOf(items[0]).image]).toEqual(["", "corp.io/acme/a:1"]);
+  expect(items.map(({ spec }) => spec.replicas)).toEqual([7, 7, undefined]);
 });

@@ -3,7 +3,7 @@
 import { formatPath } from "../../core/field.ts";
 import { asMap, mergeKeys, startsWith } from "../../core/json.ts";
 import type { Transform } from "../../engine/context.ts";
-import { locate } from "../../engine/entries.ts";
+import { envEntries, locate, partsOfEnvEntry } from "../../engine/entries.ts";
 import type { Selector } from "../../engine/select.ts";
 import { fitsLabels, selectsResource } from "../../engine/select.ts";
 import { parseLabelSelector } from "../../k8s/label-selector.ts";
@@ -12,16 +12,25 @@ export const labelSelectorCheck: Transform = {
   sections: ["workloads", "deployments", "services", "patches", "edits"],
   run(spec, context) {
     const { journal } = context;
-    const selectors = (
-      ["workloads", "deployments", "services", "podDisruptionBudgets", "remove", "patches", "edits"] as const
-    )
-      .flatMap((section) => locate<Selector | { target: Selector }>(spec[section], [section]))
-      .flatMap(({ entry, cause }) => {
-        const selector = "target" in entry ? entry.target : entry;
-        return [selector, ...(selector.except ?? [])].some(({ labelSelector }) => labelSelector)
-          ? { selector, cause }
-          : [];
-      });
+    const sections = [
+      "workloads",
+      "deployments",
+      "services",
+      "podDisruptionBudgets",
+      "remove",
+      "patches",
+      "edits",
+    ] as const;
+    const selectors = [
+      ...sections
+        .flatMap((section) => locate<Selector | { target: Selector }>(spec[section], [section]))
+        .map(({ entry, cause }) => ({ selector: "target" in entry ? entry.target : entry, cause })),
+      ...envEntries(spec).map(({ entry, cause }) => ({ selector: partsOfEnvEntry(entry).selector, cause })),
+      ...locate(spec.registry?.overrides, ["registry", "overrides"]).map(({ entry, cause }) => ({
+        selector: { ...entry, name: entry.workload ?? entry.deployment },
+        cause,
+      })),
+    ].filter(({ selector }) => [selector, ...(selector.except ?? [])].some(({ labelSelector }) => labelSelector));
     for (const resource of selectors.length > 0 ? context.resources : []) {
       const writer = journal.causeOf(resource, ["metadata", "labels"]);
       const original = writer && writer[0] !== "labels" && journal.original(resource);

@@ -4,6 +4,7 @@ import { suggest } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Located } from "../../engine/entries.ts";
 import { locate } from "../../engine/entries.ts";
+import { checkExceptions } from "../../engine/select.ts";
 import { Mirrors } from "../../images/mirrors.ts";
 import { imageIndex, indexBy, matchesImage } from "../../images/patterns.ts";
 import type { ImageSite } from "../../images/site.ts";
@@ -40,6 +41,7 @@ export function selectByOverrides(registry: Registry, sites: readonly ImageSite[
   const inVariable = nameIndex(sites, ({ variable }) => [variable]);
   return entries.map(({ entry, cause }: Located<OverridesEntry>) => {
     const { from, image } = entry;
+    checkExceptions(context, entry, cause);
     const inScope = shortest([
       inNamespace(entry.namespace),
       inWorkload(entry.deployment ?? entry.workload),
@@ -107,6 +109,7 @@ function describeOverridesMiss(entry: OverridesEntry, sites: readonly ImageSite[
   const workloads = containers.flatMap(({ workload }) => workload.names);
   const existing = {
     namespace: sites.map(({ resource }) => resource.ref.namespace ?? ""),
+    kind: sites.map(({ container, resource }) => container?.workload.kind ?? resource.ref.kind),
     deployment: workloads,
     workload: workloads,
     container: containers.map(({ name }) => name),
@@ -123,5 +126,6 @@ function describeOverridesMiss(entry: OverridesEntry, sites: readonly ImageSite[
     );
     if (!fits) return `no image fits ${selector}: ${wanted}; ${suggest(wanted, existing[selector])}`;
   }
-  return `no image fits ${given.join(" and ")} together; \`apply-overrides images\` lists where each image stands`;
+  const all = [...given, ...(["labelSelector", "except"] as const).filter((selector) => entry[selector])];
+  return `no image fits ${all.join(" and ")}${all.length > 1 ? " together" : ""}; \`apply-overrides images\` lists where each image stands`;
 }

@@ -1,6 +1,7 @@
 // An environment variable that an entry names is an image site as a whole, whatever it holds now.
 
 import { asList, asText, child, groupBy, isEmpty, startsWith } from "../../core/json.ts";
+import { selectsResource, selectsWorkload } from "../../engine/select.ts";
 import { type ImageSite, wholeValueSite } from "../../images/site.ts";
 import { selects } from "../../k8s/names.ts";
 import type { Container } from "../../k8s/workloads.ts";
@@ -13,11 +14,13 @@ export function variablesOf({ workload, path }: Container): string[] {
   return asList(workload.resource.get([...path, "env"])).map((variable) => asText(child(variable, "name")) ?? "");
 }
 
-/** The selectors of an entry that say where: namespace, workload and container. */
+/** The selectors of an entry that say where. An image outside a container is judged by its resource. */
 export function selectsPlace(entry: OverridesEntry, resource: Resource, container: Container | undefined): boolean {
+  const { kind, namespace, labelSelector, except } = entry;
+  const selector = { kind, namespace, labelSelector, except };
   const workloadNames = container?.workload.names ?? [];
   return (
-    selects(entry.namespace, resource.ref.namespace) &&
+    (container ? selectsWorkload(selector, container.workload) : selectsResource(selector, resource)) &&
     [entry.deployment, entry.workload].every((pattern) => selects(pattern, ...workloadNames)) &&
     selects(entry.container, ...(container ? [container.name] : []))
   );
