@@ -51,7 +51,8 @@ function notAList(reason: string): Failure {
 function checkEnvelope(envelope: Document): void {
   if (envelope.get(["kind"]) !== "ResourceList") throw notAList("the input is not of kind ResourceList");
   const items = envelope.get(["items"]);
-  if (envelope.repeatsTopLevelKey()) throw notAList("the ResourceList has a key twice, as if two lists were joined");
+  if (envelope.repeatedTopLevelKeys().length > 0)
+    throw notAList("the ResourceList has a key twice, as if two lists were joined");
   if (items !== null && !isList(items)) throw notAList("the ResourceList has no list of items, and may be cut short");
 }
 

@@ -18,9 +18,23 @@ export function readStream(text: string, file: string): { resources: Manifest[];
     const lead = text.slice(pieces[index - 1]?.end ?? 0, start);
     const frame = { lead, trail: index === pieces.length - 1 ? text.slice(end) : "" };
     const body = text.slice(start, end).replace(/^\ufeff/, "");
-    return attempt(results, () => resourcesIn(new Document(body, { ...originAt(start), index }, frame))) ?? [];
+    const read = () => {
+      const document = new Document(body, { ...originAt(start), index }, frame);
+      results.push(...joinedDocuments(document));
+      return resourcesIn(document);
+    };
+    return attempt(results, read) ?? [];
   });
   return { resources, results };
+}
+
+/** Two resources with no `---` between them read as one, here and in kubectl, and the first is lost. */
+function joinedDocuments(document: Document): Result[] {
+  const repeated = document.repeatedTopLevelKeys();
+  if (!repeated.includes("kind") || !repeated.includes("metadata")) return [];
+  const message =
+    "this document has kind and metadata twice, so only the last resource in it counts; put --- between the resources";
+  return [{ severity: "warning", code: "invalid-input", message, file: document.origin }];
 }
 
 /** One stream of all the resources. Those that were read from a stream keep their markers and comments. */

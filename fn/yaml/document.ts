@@ -120,9 +120,10 @@ export class Document {
     return { ...origin, line: (origin.line ?? 1) + linesBelow(node, tree.text, offset) };
   }
 
-  repeatsTopLevelKey(): boolean {
+  repeatedTopLevelKeys(): string[] {
     const root = this.#outline ? undefined : this.#nodeAt([]);
-    return root?.type === "map" && root.entries.length > root.byKey.size;
+    if (root?.type !== "map") return [];
+    return root.entries.filter((entry) => root.byKey.get(entry.key) !== entry).map(({ key }) => key);
   }
 
   /** The keys under `path` that stand twice in their map. */

@@ -1,5 +1,6 @@
 // Only what was asked, and text stays text.
 import { describe, expect, test } from "vitest";
+import { readManifests } from "../../fn/index.ts";
 import { resolvePlain } from "../../fn/yaml/scalars.ts";
 import { attempt, cleanly, override } from "../support/core.ts";
 import { configMap, deployment, mainOf, resource } from "../support/manifests.ts";
@@ -199,4 +200,11 @@ describe("bad input is refused with its line and cause", () => {
       expect(report).not.toContain("hunter2");
     }
   });
+});
+
+test("two resources with no marker between them are a warning, and a key that one of them repeats is none", () => {
+  const map = (name) => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n`;
+  const resultsOf = (text) => readManifests(text).results.map(({ severity, file }) => [severity, file.line]);
+  expect(resultsOf(`${map("a")}---\n${map("b")}${map("c")}`)).toEqual([["warning", 6]]);
+  expect(resultsOf(`${map("a")}kind: ConfigMap\n`)).toEqual([]);
 });
