@@ -6,6 +6,7 @@ import { isConfigMap } from "../k8s/kinds.ts";
 import { hostOrigin } from "../kio/bookkeeping.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
 import { conform } from "./conform.ts";
+import { withRightLines } from "./right-lines.ts";
 import type { ConfigKind, ConfigKinds, OverrideSpec } from "./schema.ts";
 import { applySetting, type Setting } from "./settings.ts";
 import { specShape } from "./shape.ts";
@@ -116,8 +117,10 @@ export function parseConfig(
         file: origin,
       }),
     ),
-    ...unknown.map((field) => reportUnknownField(kinds, field, strict)),
-    ...faults.map(({ path, message }) => errorResult("invalid-config", message, { cause: causeAt(path) })),
+    ...withRightLines(source, [
+      ...unknown.map((field) => reportUnknownField(kinds, field, strict)),
+      ...faults.map(({ path, message }) => errorResult("invalid-config", message, { cause: causeAt(path) })),
+    ]),
   ];
   const widened = unknown.filter(wouldWiden).map(({ cause }) => cause.path.slice(1));
   const faulty = new Set([...faults.map(({ path }) => path), ...widened].map(([section]) => String(section)));

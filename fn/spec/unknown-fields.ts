@@ -26,10 +26,14 @@ const JSON_PATCH_FIELD = /^(?:patchesJson6902|(?:patches|edits)\.(?:op|patch))$/
 
 /** What people write from habit, by the place and name that they give it, and what does that job here. */
 const ALTERNATIVES: readonly (readonly [RegExp, string])[] = [
-  [/^(?:images?|(?:workloads|deployments)\.images?)$/, "set images with registry.override or registry.overrides"],
+  [/^(?:images?|(?:workloads|deployments)\.images?)$/, "set images with registry.overrides"],
   [/^(?:(?:workloads|deployments)\.)?imagePullSecrets$/, "use registry.imagePullSecrets"],
-  [/^replicas$/, "use workloads[].replicas, or high-availability.replicas for all"],
-  [/^(?:nodeSelector|tolerations|affinity|priorityClassName)$/, 'put it into a workloads entry with name: "*"'],
+  [/^replicas$/, 'use workloads[].replicas, with name: "*" for all'],
+  [
+    /^(?:nodeSelector|tolerations|affinity|priorityClassName)$/,
+    'put it under pod, in a workloads entry with name: "*"',
+  ],
+  [/^(?:workloads|deployments)\.selector$/, "to pick workloads by their labels, use labelSelector"],
   [/^(?:configMaps?|configMapGenerator)$/, "change a ConfigMap with config, and make one with workloads[].configMaps"],
   [JSON_PATCH_FIELD, NO_JSON_PATCH],
   [/^edits\.value$/, "give the value under set, default or add"],
@@ -39,7 +43,6 @@ const ALTERNATIVES: readonly (readonly [RegExp, string])[] = [
   [/^registry\.overrides\.new(?:Name|Tag)$/, "use repository and tag"],
   [/^patchesStrategicMerge$/, "use patches, with a target and a merge"],
   [/^(?:workloads|deployments)\.env\.(?:name|value|valueFrom)$/, "a variable goes into this entry's envVars"],
-  [/^(?:workloads|deployments)\.(?:readiness|liveness)Probe$/, "add an s to its name, and make it a list"],
 ];
 
 /** The path below `spec`, less its indexes. */

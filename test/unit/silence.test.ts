@@ -119,7 +119,7 @@ describe("a field that cannot act says so", () => {
       [web({ env: [{ name: "A", value: "a" }] })],
       /in this order: A, B/,
     ],
-    ["a field from habit", onWeb({ image: "a.example/b:1" }), [web()], /registry.override/],
+    ["a field from habit", onWeb({ image: "a.example/b:1" }), [web()], /registry: .overrides: /],
   ])("%s", (_, spec, input, report) => {
     const outcome = attempt(spec, input);
     expect([outcome.codes.length, outcome.report]).toEqual([1, expect.stringMatching(report)]);

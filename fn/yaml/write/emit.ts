@@ -123,6 +123,11 @@ export function toYaml(value: Json, model?: Node, source = ""): string {
   return `${new Emitter({ ...KUBERNETES_STYLE, source }).block(value, 0, model)}\n`;
 }
 
+/** A value on one line, in brackets. */
+export function toFlowYaml(value: Json): string {
+  return new Emitter(KUBERNETES_STYLE).flow(value);
+}
+
 /** A document for people to read and keep: lists are indented, and what `isCompact` picks stands on one line. */
 export function toReadableYaml(value: Json, isCompact: Style["isCompact"]): string {
   return `${new Emitter({ ...KUBERNETES_STYLE, indentLists: true, isCompact }).block(value, 0)}\n`;

@@ -1,0 +1,70 @@
+// Turns the faults of a guessed field into one result that shows what to write in its place.
+
+import { asMap, getIn, isList, isMap, type Json, mapValues, type Path, setIn } from "../core/json.ts";
+import type { Result } from "../core/result.ts";
+import { findCredentials } from "../k8s/credentials.ts";
+import type { Manifest } from "../kio/resource.ts";
+import { toFlowYaml } from "../yaml/write/emit.ts";
+import { CONTAINER, type Correction, correctionOf } from "./guesses.ts";
+
+/** A longer correction would bury the other results, so the plain message stays. */
+const MAX_LENGTH = 600;
+/** Fields that exist, but take another shape than people expect. */
+const TWO_SHAPES = /^(?:args|env|resources|namespace|registry|workloads|services|imagePullSecrets)$/;
+
+/** A value as the user typed it: `1.10` stays that, and does not become 1.1. An octal mode keeps its meaning. */
+function asTyped(source: Manifest, path: Path): Json {
+  const value = source.get(path) ?? null;
+  if (isList(value)) return value.map((_, index) => asTyped(source, [...path, index]));
+  if (isMap(value)) return mapValues(value, (_, key) => asTyped(source, [...path, key]));
+  const spelling = value === null ? undefined : source.spelling(path);
+  return spelling && spelling !== String(value) && !/^0\w/.test(spelling) ? spelling : value;
+}
+
+function withoutCredentials(fields: Json): Json {
+  return findCredentials(fields).reduce(
+    (shown, { path, value }) => setIn(shown, path, String(getIn(shown, path)).replaceAll(value, "(hidden)")) ?? null,
+    fields,
+  );
+}
+
+function advice({ fields, isTopLevel }: Correction): string {
+  const lines = toFlowYaml(withoutCredentials(fields)).slice(1, -1);
+  const name = lines.includes(CONTAINER) ? `, with the container's name for ${CONTAINER}` : "";
+  return `write this ${isTopLevel ? "under spec" : "in its place"}${name}: ${lines}`;
+}
+
+/** The outermost field on the way to a fault that is a known guess, and what to say of it. */
+function guessAbove(
+  source: Manifest,
+  { code, cause, message: plain }: Result,
+): { path: Path; message: string } | undefined {
+  const fault = cause?.path ?? [];
+  // A setting may fault a path that the config itself has right, or lacks.
+  if (fault[0] !== "spec" || source.get(fault) === undefined) return undefined;
+  for (const [depth, key] of fault.entries()) {
+    const [place, path] = [fault.slice(0, depth), fault.slice(0, depth + 1)];
+    const isAtFault = depth === fault.length - 1;
+    const isUnknown = isAtFault && code === "unknown-field";
+    if (depth === 0 || typeof key !== "string" || !(isUnknown || TWO_SHAPES.test(key))) continue;
+    const guess = { key, value: asTyped(source, path), holder: asMap(source.get(place)) };
+    const correction = correctionOf(place.slice(1), guess);
+    if (!correction) continue;
+    const shape = isAtFault && key in correction.fields ? plain : "has another shape here";
+    const message = `${isUnknown ? `unknown field "${key}"` : shape}; ${advice(correction)}`;
+    if (message.length <= MAX_LENGTH) return { path, message };
+  }
+  return undefined;
+}
+
+export function withRightLines(source: Manifest, results: readonly Result[]): Result[] {
+  const said = new Set<string>();
+  return results.flatMap((result) => {
+    const guess = guessAbove(source, result);
+    if (!guess) return result;
+    const key = `${result.severity} ${guess.path.join(".")}`;
+    if (said.has(key)) return [];
+    said.add(key);
+    return { ...result, message: guess.message, cause: { ...result.cause, path: guess.path } };
+  });
+}
