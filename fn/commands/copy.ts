@@ -58,10 +58,13 @@ async function copyAll(system: System, options: Options): Promise<Reply> {
 
   const { failures, message } = await withRegistries(system.env, options.flags.has("insecure"), (registries) => {
     const folders = { to: to ? Layout.toWrite(to) : undefined, from: from ? Layout.read(from) : undefined };
-    if (!isDry) folders.to?.begin(leftOut);
-    return (isDry ? measure : send)({ system, options, transfers, registries, ...folders });
+    const job = { system, options, transfers, registries, ...folders };
+    if (isDry) return measure(job);
+    return folders.to ? folders.to.writing(leftOut, () => send(job)) : send(job);
   });
-  const tail = since ? `; ${leftOut.length} images left out, which ${since} lists` : "";
+  const unpinned = leftOut.filter((source) => !source.includes("@")).length;
+  const caveat = unpinned > 0 ? ` (${unpinned} by tag alone, which may have moved since)` : "";
+  const tail = since ? `; ${leftOut.length} images left out, which ${since} lists${caveat}` : "";
   return reply(
     [...settled(failures), summary(plan.transfers.length > 0 ? message + tail : "the config moves no image")],
     print,

@@ -54,7 +54,10 @@ export class MirrorCopy {
     return { isNew, attachments };
   }
 
-  async #image({ source, target }: Transfer, mayMoveTag: boolean): Promise<{ digest: string; isNew: boolean }> {
+  async #image(
+    { source, target, isPulledByTag }: Transfer,
+    mayMoveTag: boolean,
+  ): Promise<{ digest: string; isNew: boolean }> {
     const tag = parseReference(target)?.tag ?? "latest";
     const pinned = parseReference(source)?.digest;
     const present = await this.#resolve(tag);
@@ -62,7 +65,7 @@ export class MirrorCopy {
     if (!digest) throw this.#origin.lacks();
     if (!present || present === digest || mayMoveTag) return { digest, isNew: await this.#place(digest, tag, present) };
     // A pinned image is pulled by its digest. One that an upgrade has displaced stays under a tag of its own.
-    if (pinned && (await this.#resolve(digest))) {
+    if (pinned && !isPulledByTag && (await this.#resolve(digest))) {
       const ownTag = digestTag(digest);
       return { digest, isNew: await this.#place(digest, ownTag, await this.#resolve(ownTag)) };
     }
@@ -139,8 +142,8 @@ export class MirrorCopy {
   }
 
   async #referrer({ subject, descriptor }: Attachment): Promise<boolean> {
-    // A source may go on listing a referrer that it has deleted.
-    if (!(await this.#resolve(descriptor.digest)) && !(await this.#origin.store.manifest(descriptor.digest)))
+    const { mayListDeleted, store } = this.#origin;
+    if (mayListDeleted && !(await this.#resolve(descriptor.digest)) && !(await store.manifest(descriptor.digest)))
       return false;
     const isNew = await this.#mend(descriptor.digest);
     if (await this.#mirror.referrersByApi(subject)) return isNew;

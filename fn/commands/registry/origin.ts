@@ -15,6 +15,8 @@ export interface Origin {
   readonly store: ImageSource;
   /** Undefined if it lacks the image, and it will do if the mirror has that. Otherwise that is a Failure. */
   readonly digest: string | undefined;
+  /** A registry may go on listing a referrer that it has deleted. A folder that lists one and lacks it is damaged. */
+  readonly mayListDeleted: boolean;
   /** The Failure for an image that is needed from here, and is not here. */
   lacks(): Failure;
   /** Puts a manifest, with all that it names, under a tag or its own digest. */
@@ -29,7 +31,7 @@ export async function registryOrigin(registries: Registries, { source, isGuessed
     ? await store.resolve(pinned ?? tag).catch(absentIfRefused)
     : (pinned ?? (await store.resolve(tag)));
   if (!digest && !isGuessed) throw lacks();
-  return { store, digest, lacks, send: (...args) => registries.copy(store, ...args) };
+  return { store, digest, mayListDeleted: true, lacks, send: (...args) => registries.copy(store, ...args) };
 }
 
 export function folderOrigin(registries: Registries, layout: Layout, { source }: Transfer): Origin {
@@ -42,7 +44,7 @@ export function folderOrigin(registries: Registries, layout: Layout, { source }:
     if (lost.length > 0 || !manifests[0]) throw damagedInFolder(layout, source, describeParts(lost));
     await layout.withView(manifests[0].descriptor, (view) => registries.push(view, digest, target, reference, meter));
   }
-  return { store: layout.sourceFor(source), digest: layout.find(source), lacks, send };
+  return { store: layout.sourceFor(source), digest: layout.find(source), mayListDeleted: false, lacks, send };
 }
 
 export function lackedByFolder(layout: Layout, source: string): Failure {

@@ -16,14 +16,14 @@ import {
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { printableJson } from "../../core/printable.ts";
-import { Failure } from "../../core/result.ts";
+import { attempt, Failure } from "../../core/result.ts";
 import { parseReference, repositoryOfText } from "../../k8s/image-reference.ts";
 import type { Attachment } from "../../oci/attachments.ts";
 import type { ImageStore } from "../../oci/contents.ts";
 import { type Descriptor, type ImageManifest, OCI_INDEX, parseContent } from "../../oci/manifest.ts";
-import { onFile, replaceFile } from "../files.ts";
+import { isFolder, onFile } from "../files.ts";
 import { claimOutput } from "../outputs.ts";
 import { decodeText } from "../text.ts";
 import { checkedManifest, fileHolds } from "./digests.ts";
@@ -37,7 +37,7 @@ const LEFT_OUT = "dev.apply-overrides.left-out";
 const MARKER = JSON.stringify({ imageLayoutVersion: "1.0.0" });
 const STAGE = ".partial-";
 
-export const MEND_FOLDER = "run copy --to on it again, which mends it";
+export const MEND_FOLDER = "run copy --to on it again with the same manifests, which mends it";
 
 function indexText(manifests: readonly Descriptor[], leftOut: ReadonlySet<string> = new Set()): string {
   const annotations = leftOut.size > 0 ? { [LEFT_OUT]: [...leftOut].sort().join(" ") } : undefined;
@@ -53,10 +53,19 @@ export function nameOfEntry({ annotations, digest }: Descriptor): string {
   return annotations?.[NAME] ?? digest;
 }
 
+/** A folder that has lost its marker is still known by its blobs. */
+function isLayout(folder: string): boolean {
+  return existsSync(join(folder, "oci-layout")) || isFolder(join(folder, "blobs", "sha256"));
+}
+
+function checkIsNoFile(folder: string): void {
+  if (existsSync(folder) && !isFolder(folder))
+    throw new Failure("load-failed", `${folder} is a file; name a folder, and unpack an archive first`);
+}
+
 /** Claims the parts of the layout that a flag names. Other files may lie beside them. */
 export function claimLayout(folder: string, flag: string): void {
-  const isLayout = existsSync(join(folder, "oci-layout"));
-  for (const name of ["oci-layout", "index.json", "blobs"]) claimOutput(join(folder, name), flag, isLayout);
+  for (const name of ["oci-layout", "index.json", "blobs"]) claimOutput(join(folder, name), flag, isLayout(folder));
 }
 
 export class Layout implements ImageStore {
@@ -64,6 +73,8 @@ export class Layout implements ImageStore {
   readonly folder: string;
   #entries: readonly Descriptor[] = [];
   #leftOut = new Set<string>();
+  /** Where this run writes each file before it gives the file its place. The run that has a stage is the only writer. */
+  #stage = "";
   readonly #intact = new Set<string>();
   readonly #turns = new Turns();
 
@@ -73,45 +84,84 @@ export class Layout implements ImageStore {
 
   /** Throws a Failure unless the folder is a layout. */
   static read(folder: string): Layout {
-    const layout = new Layout(folder);
+    checkIsNoFile(folder);
+    const [layout, file] = [new Layout(folder), join(folder, "index.json")];
     if (layout.#readIndex()) return layout;
+    const isThere = existsSync(file);
+    if (!isThere && !isLayout(folder))
+      throw new Failure("load-failed", `${file} is missing; name the folder that copy --to has made`);
     throw new Failure(
       "load-failed",
-      `${join(folder, "index.json")} is no OCI index; carry the folder across again, or ${MEND_FOLDER}`,
+      `${file} is ${isThere ? "no OCI index" : "missing"}; carry the folder across again, or ${MEND_FOLDER}`,
     );
   }
 
-  /** The layout in a folder that is one already, or is empty or absent. A lost or damaged index counts as empty. */
+  /** The layout in a folder that is one already, or is empty or absent. */
   static toWrite(folder: string): Layout {
+    checkIsNoFile(folder);
     const names = existsSync(folder) ? onFile(folder, () => readdirSync(folder)) : [];
-    if (names.length > 0 && !names.includes("oci-layout"))
+    if (names.length > 0 && !isLayout(folder))
       throw new Failure(
         "load-failed",
         `${folder} holds other files; name an empty folder, or one that copy --to has made`,
       );
-    const layout = new Layout(folder);
-    if (names.includes("index.json")) layout.#readIndex();
-    return layout;
+    return new Layout(folder);
   }
 
   #readIndex(): boolean {
     const file = join(this.folder, "index.json");
-    const index = parseContent(Buffer.from(decodeText(readOwn(file), file)));
+    const bytes = existsSync(file) ? readOwn(file) : Buffer.alloc(0);
+    const index = parseContent(Buffer.from(attempt([], () => decodeText(bytes, file)) ?? ""));
     this.#entries = index?.manifests ?? [];
     this.#leftOut = new Set(index?.annotations?.[LEFT_OUT]?.split(" "));
     return Boolean(index?.manifests);
   }
 
-  /** Makes the folder, and takes out what an interrupted run has left there. `leftOut` are sources that it need not hold. */
-  begin(leftOut: readonly string[]): void {
+  /**
+   * Makes the folder, and runs `write` as its only writer. A lost or damaged index counts as empty. `leftOut` are sources
+   * that the folder need not hold.
+   */
+  async writing<Value>(leftOut: readonly string[], write: () => Promise<Value>): Promise<Value> {
     onFile(this.folder, () => {
       mkdirSync(this.folder, { recursive: true });
       writeFileSync(join(this.folder, "oci-layout"), MARKER);
-      for (const name of readdirSync(this.folder).filter((entry) => entry.startsWith(STAGE)))
-        rmSync(join(this.folder, name), { recursive: true });
+      this.#stage = mkdtempSync(join(this.folder, STAGE));
     });
-    for (const source of leftOut) this.#leftOut.add(source);
-    this.#writeIndex();
+    try {
+      this.#onStage(() => this.#dropOtherStages());
+      this.#readIndex();
+      for (const source of leftOut) this.#leftOut.add(source);
+      this.#writeIndex();
+      return await write();
+    } finally {
+      rmSync(this.#stage, { recursive: true, force: true });
+    }
+  }
+
+  /** A run that was killed cannot be told from one that goes on. The second fails at its next write, and so loses no entry. */
+  #dropOtherStages(): void {
+    const taken = join(this.#stage, "taken");
+    for (const name of readdirSync(this.folder)) {
+      if (!name.startsWith(STAGE) || name === basename(this.#stage)) continue;
+      renameSync(join(this.folder, name), taken);
+      rmSync(taken, { recursive: true });
+    }
+  }
+
+  #onStage<Value>(step: () => Value): Value {
+    try {
+      return onFile(this.folder, step);
+    } catch (error) {
+      throw this.#explained(error);
+    }
+  }
+
+  #explained(error: unknown): unknown {
+    if (existsSync(this.#stage)) return error;
+    return new Failure(
+      "load-failed",
+      `another copy --to has begun to write to ${this.folder}; run this again when that has ended`,
+    );
   }
 
   get entries(): readonly Descriptor[] {
@@ -140,7 +190,7 @@ export class Layout implements ImageStore {
   keep({ digest }: Descriptor, write: (file: string) => Promise<void>): Promise<boolean> {
     return this.#turns.take(digest, async () => {
       if (await this.#isIntact(digest)) return false;
-      const stage = onFile(this.folder, () => mkdtempSync(join(this.folder, STAGE)));
+      const stage = this.#onStage(() => mkdtempSync(join(this.#stage, "blob-")));
       try {
         await write(join(stage, "blob"));
         onFile(this.folder, () => {
@@ -149,6 +199,8 @@ export class Layout implements ImageStore {
         });
         this.#intact.add(digest);
         return true;
+      } catch (error) {
+        throw this.#explained(error);
       } finally {
         rmSync(stage, { recursive: true, force: true });
       }
@@ -217,7 +269,10 @@ export class Layout implements ImageStore {
   }
 
   #writeIndex(): void {
-    replaceFile(join(this.folder, "index.json"), indexText(this.#entries, this.#leftOut));
+    this.#onStage(() => {
+      writeFileSync(join(this.#stage, "index.json"), indexText(this.#entries, this.#leftOut), { flush: true });
+      renameSync(join(this.#stage, "index.json"), join(this.folder, "index.json"));
+    });
   }
 }
 
