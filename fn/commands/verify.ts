@@ -35,6 +35,11 @@ async function verifyAll(system: System, options: Options): Promise<Reply> {
     ({ listed }) => qualify(listed.image),
   );
   const images = [...whole.values()].flatMap(([first]) => first?.listed ?? []);
+  const pulledByTag = new Set(
+    rows.flatMap(({ listed, isPulledByTag }) => (isPulledByTag ? qualify(listed.image) : [])),
+  );
+  // Where a manifest names the same tag with no digest, `copy` makes that tag follow upstream, and not the lock.
+  for (const image of pulledByTag) if (whole.has(image.replace(/@.*/, ""))) pulledByTag.delete(image);
   const verdicts = new Map<ListedImage, Verdict>();
   return withRegistries(system.env, options.flags.has("insecure"), async (registries) => {
     const { failures } = await forEachImage(system, "verifying", images, placeOfListed, async (listed) => {
@@ -42,7 +47,7 @@ async function verifyAll(system: System, options: Options): Promise<Reply> {
         listed.image,
         listed.sources.length > 0 ? "the mirror" : "the registry",
       );
-      verdicts.set(listed, await verify(repository, listed));
+      verdicts.set(listed, await verify(repository, listed, pulledByTag.has(qualify(listed.image))));
     });
     const warnings = [...listingWarnings(certain), ...images.flatMap((listed) => verdicts.get(listed)?.warning ?? [])];
     const shallow = [...verdicts.values()].filter(({ isShallow }) => isShallow).length;
@@ -65,7 +70,7 @@ interface Verdict {
 }
 
 /** Throws a Failure unless the image can be pulled. */
-async function verify(repository: Repository, listed: ListedImage): Promise<Verdict> {
+async function verify(repository: Repository, listed: ListedImage, isPulledByTag: boolean): Promise<Verdict> {
   const image = qualify(listed.image);
   const { tag, digest: pinned } = parseReference(image) ?? {};
   const isMoved = listed.sources.length > 0;
@@ -83,11 +88,19 @@ async function verify(repository: Repository, listed: ListedImage): Promise<Verd
 
   if (!pinned || !tag) return { isShallow };
   const tagged = await repository.resolve(tag);
+  const tagState = tagged ? `stands for ${tagged}` : "is gone";
+  if (isPulledByTag && isMoved && tagged !== digest) {
+    const fix = `run apply-overrides copy${tagged ? " --force" : ""}`;
+    throw new Failure(
+      tagged ? "tag-conflict" : "image-missing",
+      `${image}: an image of registry.extra is pulled by its tag, which ${tagState}; ${fix}`,
+    );
+  }
   if (tagged === digest || (await repository.resolve(digestTag(digest))) === digest) return { isShallow };
   // A vendor may move a tag. In a mirror, an image with no tag is the next garbage collection's.
   const fix = isMoved
     ? "a garbage collection may delete it, so run apply-overrides copy, which gives it a tag"
     : "to follow it, run apply-overrides lock --update";
-  const message = `${image} can be pulled, but its tag ${tagged ? `stands for ${tagged}` : "is gone"}; ${fix}`;
+  const message = `${image} can be pulled, but its tag ${tagState}; ${fix}`;
   return { isShallow, warning: { severity: "warning", code: "tag-conflict", message, ...placeOfListed(listed) } };
 }

@@ -37,6 +37,8 @@ export interface ImageRow {
   readonly isWhole: boolean;
   /** Set if an earlier run seems to have moved the image. Its source, if it has one, is read from its name. */
   readonly wasMovedEarlier?: boolean;
+  /** Set if the lock's digest reaches no manifest, so that the cluster asks for the tag all the same. */
+  readonly isPulledByTag?: boolean;
 }
 
 export function listImages(outcome: Outcome, configs: readonly Config[] = []): ListedImage[] {
@@ -120,5 +122,9 @@ export function surveyImages(
 
 function rowOfExtra({ source, image, isMoved, resource, field }: ExtraImage): ImageRow {
   const sources = isMoved ? [source] : [];
-  return { listed: { image, sources, resource, field, why: "the config lists it", certain: true }, isWhole: true };
+  return {
+    listed: { image, sources, resource, field, why: "the config lists it", certain: true },
+    isWhole: true,
+    isPulledByTag: !source.includes("@"),
+  };
 }

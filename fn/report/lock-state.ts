@@ -49,6 +49,7 @@ export function unusedIn({ written, uses, prunes }: LockState): string[] {
 
 export function checkLock(state: LockState): Result[] {
   const causeAt = (...path: Path) => state.config.causeAt(["registry", ...path]);
+  const pruning = state.config.spec.optional ? "lock --prune" : "lock";
   return [
     ...missingIn(state).map(({ key, resourceRef, field }) =>
       errorResult("image-not-pinned", `${key} has no entry in registry.digests; run lock without --check`, {
@@ -58,7 +59,7 @@ export function checkLock(state: LockState): Result[] {
       }),
     ),
     ...unusedIn(state).map((key) =>
-      errorResult("unmatched", "no image uses this entry; run lock without --check", {
+      errorResult("unmatched", `no image uses this entry; run ${pruning} without --check`, {
         cause: causeAt("digests", key),
       }),
     ),

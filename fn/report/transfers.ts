@@ -17,6 +17,8 @@ export interface Transfer {
   readonly listed: ListedImage;
   /** Whether the source is read from the target's name. The image may then be the user's own, and have no source. */
   readonly isGuessed?: boolean;
+  /** Whether the cluster asks for the tag even if the source has a digest. */
+  readonly isPulledByTag?: boolean;
 }
 
 /** One source of a listed image: its transfer, a warning, or both. */
@@ -47,7 +49,7 @@ export function planTransfers(row: ImageRow): Planned[] {
   ];
 }
 
-function planTransfer(source: string, { listed, isWhole, wasMovedEarlier }: ImageRow): Planned {
+function planTransfer(source: string, { listed, isWhole, wasMovedEarlier, isPulledByTag }: ImageRow): Planned {
   const [from, to] = [parseReference(source), parseReference(listed.image)];
   const fault = faultOf(source.includes(MASK) ? { ...listed, image: source } : listed);
   if (fault || !from || !to) return fault ?? {};
@@ -65,6 +67,7 @@ function planTransfer(source: string, { listed, isWhole, wasMovedEarlier }: Imag
     target,
     listed,
     isGuessed: wasMovedEarlier,
+    isPulledByTag,
   };
   if (isWhole || from.tag || digest) return { transfer };
   return {
@@ -107,10 +110,10 @@ export function planCopies(rows: readonly ImageRow[]): { transfers: Transfer[]; 
   const transfers = [...byTarget].flatMap(([target, sameTarget]) => {
     const distinct = [
       ...groupBy(sameTarget, ({ source }) => parseReference(source)?.digest ?? lockKey(source)).values(),
-    ].flatMap(([first]) => first ?? []);
+    ].flatMap((same) => same.find(({ isPulledByTag }) => isPulledByTag) ?? same[0] ?? []);
     // An image that is pulled by its tag must get that tag. A pinned one is found by its digest, so any tag will do.
     const unpinned = distinct.filter(({ source }) => !source.includes("@"));
-    const [tagOwner = distinct[0], conflicting] = unpinned;
+    const [tagOwner = distinct.find(({ isPulledByTag }) => isPulledByTag) ?? distinct[0], conflicting] = unpinned;
     if (conflicting) {
       const message = `${listSome(unpinned.map(({ source }) => source))} would all be copied to ${target}; give each a target of its own`;
       results.push(errorResult("tag-conflict", message, placeOfListed(conflicting.listed)));
