@@ -2,6 +2,7 @@
 
 import { Failure } from "../core/result.ts";
 import type { Manifest } from "../kio/resource.ts";
+import { cutStream } from "../yaml/read/cut-stream.ts";
 import { readBytes, replaceFile } from "./files.ts";
 import { decodeText, encodeLike } from "./text.ts";
 
@@ -14,9 +15,10 @@ export function rewriteDocuments(file: string, edited: readonly Manifest[], comm
   const text = edited.reduce(
     (result, resource) => {
       const asRead = resource.document.print(new Map());
-      if (!result.includes(asRead))
-        throw new Failure("load-failed", `${file} has changed since it was read; run ${command} again`);
-      return result.replace(asRead, () => String(resource));
+      // A document that has grown still holds its old text, so the whole of it must be equal.
+      const piece = cutStream(result).find(({ start, end }) => result.slice(start, end).replace(/^\ufeff/, "") === asRead);
+      if (!piece) throw new Failure("load-failed", `${file} has changed since it was read; run ${command} again`);
+      return result.slice(0, piece.end - asRead.length) + String(resource) + result.slice(piece.end);
     },
     decodeText(bytes, file),
   );
