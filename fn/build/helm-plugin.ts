@@ -2,21 +2,19 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
-import { parse, stringify } from "yaml";
 
 const FOLDER = "build/helm-plugin";
 /** Further arguments name more files to pack, such as Node's licence. */
 const FILES = ["build/apply-overrides", "LICENSE", "dist/THIRD-PARTY-NOTICES.txt", ...process.argv.slice(2)];
 
 // The example is the same plugin, except that it runs the command on PATH.
-const plugin: { runtimeConfig: { platformCommand: { command: string }[] } } = parse(
-  readFileSync("examples/helm/apply-overrides/plugin.yaml", "utf8"),
-);
-for (const entry of plugin.runtimeConfig.platformCommand) entry.command = `\${HELM_PLUGIN_DIR}/${entry.command}`;
+const plugin = readFileSync("examples/helm/apply-overrides/plugin.yaml", "utf8")
+  .replace(/^#.*\n/, "")
+  .replace("command: apply-overrides", () => "command: ${HELM_PLUGIN_DIR}/apply-overrides");
 
 rmSync(FOLDER, { recursive: true, force: true });
 mkdirSync(FOLDER);
-writeFileSync(`${FOLDER}/plugin.yaml`, stringify(plugin));
+writeFileSync(`${FOLDER}/plugin.yaml`, plugin);
 for (const file of FILES) copyFileSync(file, `${FOLDER}/${basename(file)}`);
 execFileSync("helm", ["plugin", "package", FOLDER, "--sign=false", "--destination", "build"], { stdio: "inherit" });
 rmSync(FOLDER, { recursive: true });
