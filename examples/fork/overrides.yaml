@@ -2,6 +2,8 @@ apiVersion: apply-overrides.dev/v1alpha1
 kind: Overrides
 metadata:
   name: derived
+  annotations:
+    config.kubernetes.io/function: "exec: {path: apply-overrides}"
 spec:
   namespace:
     name: security
@@ -13,7 +15,8 @@ spec:
       skipNamespaces: kube-system,sandbox
   workloads:
     - name: scanner
-      priorityClassName: low
+      pod:
+        priorityClassName: low
       args:
         - container: scanner
           args: [--offline]

@@ -5,7 +5,7 @@ metadata:
 spec:
   workloads:
     - name: gateway-operator
-      priorityClassName: platform-critical
+      pod: { priorityClassName: platform-critical }
       args:
         - { container: operator, args: [--log-level=debug] }
       configMaps:
@@ -20,8 +20,7 @@ spec:
           enabled: false
           data:
             endpoint: collector.corp:4317
-  patches:
+  edits:
     - target: { kind: Deployment, name: gateway-operator }
-      merge:
-        spec:
-          revisionHistoryLimit: 3
+      path: spec.revisionHistoryLimit
+      set: 3

@@ -8,16 +8,17 @@ spec:
   config:
     relay:
       log-level: debug
-  env:
-    - name: HTTPS_PROXY
-      value: http://proxy.corp:3128
   workloads:
+    - name: "*"
+      pod:
+        containers:
+          - name: "*"
+            env: [{ name: HTTPS_PROXY, value: "http://proxy.corp:3128" }]
     - name: relay
       replicas: 2
       labels:
         team: messaging
-      env:
-        - container: relay
-          envVars:
-            - name: QUEUE_SIZE
-              value: 500
+      pod:
+        containers:
+          - name: relay
+            env: [{ name: QUEUE_SIZE, value: "500" }]

@@ -9,13 +9,16 @@ metadata:
         path: ../../dist/apply-overrides.cjs
 spec:
   registry:
-    override:
-      storefront/server: registry.corp/shop/storefront:2.4.0-fips
-  high-availability:
-    replicas: 3
-  resources:
-    - container: server
-      limits: { cpu: null, memory: 256Mi }
+    overrides:
+      - { workload: storefront, container: server, image: "registry.corp/shop/storefront:2.4.0-fips" }
+  workloads:
+    - name: storefront
+      replicas: 3
+      pod:
+        containers:
+          - name: server
+            resources:
+              limits: { cpu: null, memory: 256Mi }
   services:
     - name: storefront
       annotations: { example.com/internal: "true" }

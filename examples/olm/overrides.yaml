@@ -4,8 +4,8 @@ metadata:
   name: release
 spec:
   registry:
-    override:
-      queue-operator/manager: registry.corp/queue/operator:0.9.0-1
+    overrides:
+      - { workload: queue-operator, container: manager, image: "registry.corp/queue/operator:0.9.0-1" }
     mirrors:
       example.com/queue: registry.corp/queue
   olm:

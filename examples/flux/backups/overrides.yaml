@@ -9,5 +9,7 @@ spec:
   workloads:
     - name: backup-operator
       replicas: 2
-  env:
-    - { name: CLUSTER, value: "${CLUSTER}" }
+      pod:
+        containers:
+          - name: "*"
+            env: [{ name: CLUSTER, value: "${CLUSTER}" }]

@@ -8,4 +8,4 @@ spec:
     allow: [registry.corp]
   workloads:
     - name: gateway-operator
-      priorityClassName: platform-critical
+      pod: { priorityClassName: platform-critical }

@@ -48,5 +48,5 @@ spec:
               - {op: test, path: "(upstream changed, compile again) /spec/template/spec/initContainers", value: null}
               # overrides.yaml:7 spec.registry.mirrors["*"]
               - {op: replace, path: /spec/template/spec/containers/0/image, value: registry.corp/mirror/example.com/gateway/operator:0.3.0}
-              # overrides.yaml:11 spec.workloads[0].priorityClassName
+              # overrides.yaml:11 spec.workloads[0].pod.priorityClassName
               - {op: add, path: /spec/template/spec/priorityClassName, value: platform-critical}

@@ -10,7 +10,7 @@
 # overrides.yaml:7 spec.registry.mirrors["*"]
 - {op: replace, path: /spec/template/spec/containers/0/image, value: registry.corp/mirror/example.com/backup/operator:3.1.0}
 - {op: replace, path: /spec/template/spec/containers/0/args/0, value: --snapshot-image=registry.corp/mirror/example.com/backup/snapshot:3.1.0}
-# overrides.yaml:13 spec.env[0]
+# overrides.yaml:15 spec.workloads[0].pod.containers[0].env
 - {op: add, path: /spec/template/spec/containers/0/env, value: [{name: CLUSTER, value: "\x24{CLUSTER}"}]}
 # overrides.yaml:11 spec.workloads[0].replicas
 - {op: add, path: /spec/replicas, value: 2}
