@@ -67,18 +67,18 @@ export function optional<Schema extends z.ZodType>(schema: Schema, description: 
 }
 
 export const optionalField = shared(() => ({
-  optional: optional(z.boolean(), "Whether this entry may match nothing. It wins over the spec's `optional`."),
+  optional: optional(z.boolean(), "If true, this entry may match nothing. It wins over the spec's `optional`."),
 }));
 
 /** The fields by which an entry picks containers. */
 export function containerFields() {
   return {
-    container: optional(name(), "Container name or glob. Absent: every container but init containers."),
+    container: optional(name(), "The container's name, or a glob. If absent, every container except init containers."),
     ...optionalField(),
   };
 }
 
 /** A field that the operator's schema has, and that neither the operator nor this function applies. */
 export function ignoredField<Schema extends z.ZodType>(schema: Schema) {
-  return optional(schema, "The operator accepts and ignores it. It gives a warning.");
+  return optional(schema, "Knative's operator accepts this field and ignores it. Here it gives a warning.");
 }

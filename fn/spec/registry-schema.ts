@@ -53,23 +53,23 @@ function overridesEntry() {
   return z
     .strictObject({
       workload: optional(name(), "Only in workloads of this name or glob."),
-      deployment: optional(name(), "Another spelling of `workload`."),
+      deployment: optional(name(), "Knative's spelling of `workload`."),
       kind: optional(name(), "Only in workloads, or other resources, of this kind."),
       namespace: optional(name(), "Only in this namespace."),
       ...narrowingFields(),
       container: optional(name(), "Only this container."),
-      env: optional(name(), "This environment variable, in place of the container's image."),
+      env: optional(name(), "Changes the value of this variable, and not the container's image."),
       from: optional(name(), "Only this image: a repository, a whole reference, or a glob."),
       image: optional(name(), "The new image."),
       tag: optional(
         text().refine(isTag, { error: 'must be a tag: letters, digits, "_", "." and "-"' }),
-        "In place of `image`: only the tag changes, and a digest is dropped. With no `repository`, mirrors still apply.",
+        "The new tag, in place of `image`. The old digest is dropped. Unless you also give `repository`, mirrors still move the image.",
       ),
       repository: optional(
         z.string().refine((text) => parseReference(text)?.name === text, {
           error: "must be a repository, with no tag or digest",
         }),
-        "In place of `image`: only the repository changes.",
+        "The new repository, in place of `image`. The tag and digest stay.",
       ),
       ...optionalField(),
     })
@@ -87,7 +87,7 @@ export function registrySchema() {
     .strictObject({
       mirrors: optional(
         z.record(z.string(), name()).superRefine(checkMirrors),
-        'Source prefix to target prefix, keeping path, tag and digest. The longest source wins. `"*"` takes the rest and keeps their host in the path.',
+        'Moves the images under each prefix to another prefix. The rest of the path, the tag and the digest stay. The longest prefix wins. `"*"` moves all other images, and keeps their host in the path.',
       ),
       maxDepth: optional(
         z.int().min(1),
@@ -95,32 +95,32 @@ export function registrySchema() {
       ),
       default: optional(
         z.string(),
-        "A template for every image in `scope`. `${NAME}` is filled in as `nameFrom` says.",
+        "Knative's way to rename every image, by a template such as `registry.corp/${NAME}:1.0`. Prefer `mirrors`, which keeps tags and digests.",
       ),
       override: optional(
         z.record(z.string(), name()),
-        "The image by `workload/container`, workload, container or environment variable name.",
+        "Knative's way to set single images. A key is `workload/container`, or the name of a workload, container or variable. Prefer `overrides`.",
       ),
       overrides: optional(
         z.array(z.lazy(overridesEntry)),
-        "Images by selectors, all of which must match. The later entry wins, and all win over `override`.",
+        "Changes single images. An entry applies where all of its selectors fit, and a later entry wins.",
       ),
       nameFrom: optional(
         z.enum(["container", "image"]),
-        "What `${NAME}` is: the container's name (the default), or the last path segment of the old image.",
+        "Knative's `default` fills `${NAME}` with the container's name, or with `image` the last part of the old image's path.",
       ),
       scope: optional(
         z.enum(["all", "containers"]),
-        "How far `default` reaches. The default is `all`, but `containers` in the Knative kinds.",
+        "Knative's `default` renames `all` images that are found, or only those of `containers`. The latter is the default in the Knative kinds.",
       ),
       imagePullSecrets: optional(
         z.array(z.lazy(() => z.strictObject({ name: name().describe("The Secret's name.") }))),
-        "Added, once each, to every workload and caching Image.",
+        "Pull secrets to add to every workload, and to every caching Image.",
       ),
       patchServiceAccounts: optional(z.boolean(), "Add the pull secrets to every ServiceAccount too."),
       allow: optional(
         z.array(z.lazy(() => z.string().refine(isPrefix, { error: NOT_A_PREFIX }))),
-        "An image outside these prefixes in the final output of the run is an error.",
+        "The prefixes that images may have. Any other image in the output fails the run.",
       ),
       pin: optional(
         z.boolean(),
@@ -158,7 +158,7 @@ export function registrySchema() {
             }),
           ),
         ),
-        "Fields that hold images although the search does not take them for such.",
+        "Fields that hold an image which the search does not recognise.",
       ),
       ignore: optional(z.array(name()), "Text that is not an image: a repository, a whole reference, or a glob."),
     })

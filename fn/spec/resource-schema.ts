@@ -10,8 +10,8 @@ import { narrowingFields, target } from "./selector-schema.ts";
 
 function metadataFields() {
   return {
-    labels: optional(mergedMap(text()), "Merged; null removes a key."),
-    annotations: optional(mergedMap(text()), "Merged; null removes a key."),
+    labels: optional(mergedMap(text()), "Sets labels. Null removes one."),
+    annotations: optional(mergedMap(text()), "Sets annotations. Null removes one."),
   };
 }
 
@@ -28,7 +28,7 @@ export function serviceEntry() {
   return z.strictObject({
     ...namedFields(),
     ...metadataFields(),
-    selector: optional(mergedMap(text()), "Merged; null removes a key."),
+    selector: optional(mergedMap(text()), "Sets keys of the selector. Null removes one."),
   });
 }
 
@@ -38,8 +38,8 @@ export function budgetEntry() {
   return z
     .strictObject({
       ...namedFields(),
-      minAvailable: optional(amount, "Replaced; removes `maxUnavailable`."),
-      maxUnavailable: optional(amount, "Replaced; removes `minAvailable`."),
+      minAvailable: optional(amount, "Sets this, and removes `maxUnavailable`."),
+      maxUnavailable: optional(amount, "Sets this, and removes `minAvailable`."),
       selector: ignoredField(model("V1LabelSelector")),
       unhealthyPodEvictionPolicy: ignoredField(text()),
     })
@@ -55,7 +55,7 @@ export function namespaceSchema() {
     .strictObject({
       name: optional(
         namespaceName(),
-        "Moves the resources in `from`, and namespaced ones that name none, here, with their references.",
+        "The namespace to move to. References to the old namespace follow, and resources that name none move too.",
       ),
       from: optional(
         z.array(namespaceName()),
@@ -63,10 +63,10 @@ export function namespaceSchema() {
       ),
       everywhere: optional(
         z.boolean(),
-        "Also moves each use of the old name that would be reported, outside Secrets and certificates.",
+        "If true, also replaces the old name wherever a move would only warn of it, except in Secrets and certificates.",
       ),
-      labels: optional(mergedMap(text()), "Merged into every Namespace resource; null removes a key."),
-      annotations: optional(mergedMap(text()), "Merged into every Namespace resource; null removes a key."),
+      labels: optional(mergedMap(text()), "Sets labels on every Namespace resource. Null removes one."),
+      annotations: optional(mergedMap(text()), "Sets annotations on every Namespace resource. Null removes one."),
     })
     .refine((entry) => entry.name !== undefined || (isEmpty(entry.from) && !entry.everywhere), {
       path: ["name"],

@@ -38,54 +38,57 @@ function sharedWorkloadEntry() {
 export const SECTIONS = {
   strict: section(
     () => z.boolean(),
-    "Whether `unmatched` and `unknown-field` are errors. The default is true, but false in the Knative kinds.",
+    "If true, an entry that matches nothing and an unknown field are errors. If false, they are warnings. The default is true, except in the Knative kinds.",
   ),
   optional: section(
     () => z.boolean(),
-    "Whether an entry may match nothing, as in a policy for many applications. An unknown field is still a fault.",
+    "If true, any entry may match nothing, as in a policy for many applications. An unknown field is still reported.",
   ),
   registry: section(registrySchema, "Where images come from."),
   olm: section(olmSchema, "Settings for a ClusterServiceVersion."),
   config: section(
     () => z.record(z.string(), mergedMap(yamlText())),
-    "ConfigMap data by ConfigMap name, merged. The `config-` prefix is optional; null removes a key; a map or list is written as YAML text. To change one value inside a key, use `edits`.",
+    "Sets keys of ConfigMaps, by the ConfigMap's name. Other keys stay, and null removes one. A map or list is written as YAML text. To change one value inside such text, use `edits`.",
   ),
   env: section(
     list(globalEnvEntry),
-    "Variables for every container unless narrowed, replaced in place by name, else appended.",
+    "A short way to set variables in many workloads at once. A variable that exists gets the new value, and any other is added last.",
   ),
   envvar: section(
     () =>
       z.strictObject({
         overrides: optional(z.array(globalEnvEntry()), "The same entries as in `env`, applied first."),
       }),
-    "Another spelling of `env`.",
+    "Knative's spelling of `env`.",
   ),
   resources: section(
     list(resourcesEntry),
-    "Requests and limits by container name in every workload, merged. `container` may name a workload with one container.",
+    "Knative's way to set requests and limits by container name, in every workload. `container` may also name a workload that has one container. Prefer `workloads[].pod`.",
   ),
   "high-availability": section(
     () => z.strictObject({ replicas: optional(count(), "As `workloads[].replicas`.") }),
-    "Replicas for every Deployment that has no `replicas` entry of its own.",
+    "Knative's way to set the replicas of every Deployment that has no `replicas` entry of its own. Prefer `workloads[].replicas`.",
   ),
   workloads: section(list(sharedWorkloadEntry), "Changes to anything with a pod template."),
-  deployments: section(list(sharedWorkloadEntry), "Another spelling of `workloads`, applied first."),
+  deployments: section(list(sharedWorkloadEntry), "Knative's older spelling of `workloads`. Its entries apply first."),
   services: section(list(serviceEntry), "Changes to Services."),
   podDisruptionBudgets: section(list(budgetEntry), "Changes to PodDisruptionBudgets."),
   namespace: section(namespaceSchema, "Moves the bundle to another namespace, and changes its Namespace resources."),
   labels: section(
     () => mergedMap(text()),
-    "Merged into every resource and pod template, and never a selector; null removes a key.",
+    "Sets labels on every resource and pod template. Selectors never change. Null removes a label.",
   ),
-  annotations: section(() => mergedMap(text()), "Merged into every resource and pod template; null removes a key."),
+  annotations: section(
+    () => mergedMap(text()),
+    "Sets annotations on every resource and pod template. Null removes one.",
+  ),
   checksums: section(
     checksumsSchema,
     "Annotates each pod template with a checksum of the ConfigMaps that it reads, so that its pods restart when they change. Jobs are left alone.",
   ),
   additionalManifests: section(
     list(manifestEntry),
-    "Added before the overrides run. One with the identity of an existing resource replaces it.",
+    "Resources to add. The rest of the config reaches them too. One with the same kind, name and namespace as an existing resource replaces it.",
   ),
   patches: section(
     list(patchEntry),

@@ -46,7 +46,7 @@ export function narrowingFields() {
     labelSelector: labelSelector(),
     except: optional(
       z.array(z.lazy(() => (exception ??= buildException()))),
-      "Leaves out what any of these selectors fits.",
+      "Leaves out whatever fits one of these selectors.",
     ),
   };
 }

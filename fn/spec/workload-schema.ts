@@ -38,8 +38,8 @@ export function globalEnvEntry() {
 export function resourcesEntry() {
   return z.strictObject({
     ...containerFields(),
-    requests: optional(mergedMap(quantity()), "Merged; null removes a request."),
-    limits: optional(mergedMap(quantity()), "Merged; null removes a limit."),
+    requests: optional(mergedMap(quantity()), "The requests to set. Others stay, and null removes one."),
+    limits: optional(mergedMap(quantity()), "The limits to set. Others stay, and null removes one."),
     claims: ignoredField(z.array(model("CoreV1ResourceClaim"))),
   });
 }
@@ -49,7 +49,7 @@ function envEntry() {
     ...containerFields(),
     envVars: optional(
       z.array(model("V1EnvVar").refine(hasOneSource, ONE_SOURCE)),
-      "Replaced in place by name, else appended.",
+      "A variable that exists gets the new value, and any other is added last.",
     ),
   });
 }
@@ -58,7 +58,10 @@ function argsEntry() {
   return z
     .strictObject({
       ...containerFields(),
-      args: optional(z.array(text()), "`--flag=value` or `--flag value`. Other words are appended if absent."),
+      args: optional(
+        z.array(text()),
+        "The flags to set, as `--flag=value` or as two words. Any other word is added last, unless it is there.",
+      ),
       remove: optional(
         z.array(text()),
         "`--flag` takes out each use of the flag with its value, and `--flag=value` only that one.",
@@ -84,7 +87,10 @@ function configMapEntry() {
       name: name().describe("The ConfigMap's name. The volume is named after it."),
       mountPath: optional(name(), "Where to mount it. Required unless it is disabled."),
       ...containerFields(),
-      data: optional(z.record(z.string(), text()), "Makes the ConfigMap too, or is merged into a given one."),
+      data: optional(
+        z.record(z.string(), text()),
+        "The ConfigMap's data. If the manifests have no such ConfigMap, it is made.",
+      ),
       enabled: optional(z.boolean(), "False leaves out the volume, the mount and the ConfigMap."),
     })
     .refine(({ mountPath, enabled }) => mountPath !== undefined || enabled === false, {
@@ -126,51 +132,77 @@ export function checksumsSchema() {
 
 export function workloadEntry() {
   return z.strictObject({
-    name: name().describe("Workload name or glob. Named entries win over globs, and later over earlier."),
+    name: name().describe(
+      "The workload's name, or a glob. An entry with a name wins over one with a glob, and a later entry over an earlier one.",
+    ),
     kind: optional(name(), "Only workloads of this kind."),
     namespace: optional(name(), "Only in this namespace."),
     ...narrowingFields(),
     ...optionalField(),
-    replicas: optional(count(), "Replaced. With an autoscaler, raises its minimum instead; 0 removes the autoscaler."),
-    autoscaling: optional(z.lazy(autoscaling), "Sets the range of the workload's autoscaler outright."),
-    labels: optional(mergedMap(text()), "Merged, on the workload and its pods; null removes a key."),
-    annotations: optional(mergedMap(text()), "Merged, on the workload and its pods; null removes a key."),
-    nodeSelector: optional(z.record(z.string(), text()), "Replaced. To add a key, use `pod.nodeSelector`."),
-    tolerations: optional(z.array(model("V1Toleration")), "Replaced. To add one, use `pod.tolerations`."),
-    affinity: optional(model("V1Affinity"), "Replaced. To add to it, use `pod.affinity`."),
+    replicas: optional(
+      count(),
+      "The number of pods. If the workload has an autoscaler, this raises its minimum instead, and 0 removes it.",
+    ),
+    autoscaling: optional(z.lazy(autoscaling), "Sets the minimum and maximum of the workload's autoscaler."),
+    labels: optional(mergedMap(text()), "Sets labels on the workload and its pods. Null removes one."),
+    annotations: optional(mergedMap(text()), "Sets annotations on the workload and its pods. Null removes one."),
+    nodeSelector: optional(
+      z.record(z.string(), text()),
+      "Knative's field, which replaces the whole node selector. To add a key, use `pod.nodeSelector`.",
+    ),
+    tolerations: optional(
+      z.array(model("V1Toleration")),
+      "Knative's field, which replaces all tolerations. To add one, use `pod.tolerations`.",
+    ),
+    affinity: optional(
+      model("V1Affinity"),
+      "Knative's field, which replaces the whole affinity. To add to it, use `pod.affinity`.",
+    ),
     topologySpreadConstraints: optional(
       z.array(model("V1TopologySpreadConstraint")),
-      "Replaced. To add one, use `pod.topologySpreadConstraints`.",
+      "Knative's field, which replaces all constraints. To add one, use `pod.topologySpreadConstraints`.",
     ),
-    priorityClassName: optional(name(), "Replaced."),
-    hostNetwork: optional(z.boolean(), "Replaced. True also sets `dnsPolicy: ClusterFirstWithHostNet`."),
+    priorityClassName: optional(name(), "The same as `pod.priorityClassName`."),
+    hostNetwork: optional(
+      z.boolean(),
+      "Knative's spelling of `pod.hostNetwork`. True also sets `dnsPolicy: ClusterFirstWithHostNet`.",
+    ),
     resources: listOf(
       resourcesEntry,
-      "Merged. The workload then takes nothing from the top-level `resources`. To fill only gaps, use `podDefaults`.",
+      "Knative's spelling of `pod.containers[].resources`. The workload then takes nothing from the top-level `resources`.",
     ),
-    env: listOf(envEntry, "Variables are replaced in place by name, else appended."),
+    env: listOf(envEntry, "Knative's spelling of `pod.containers[].env`."),
     args: listOf(
       argsEntry,
-      "A flag replaces the same flag, in `args` or `command`, else is appended. To repeat a flag, use `pod`.",
+      "Sets and removes flags. A flag replaces the same flag in `args` or `command`, and is otherwise added last. To repeat a flag, use `pod`.",
     ),
-    readinessProbes: listOf(probeEntry, "Merged. An entry with only `container` removes the probe."),
-    livenessProbes: listOf(probeEntry, "Merged. An entry with only `container` removes the probe."),
-    volumes: optional(z.array(model("V1Volume")), "Merged by name. A source of another type replaces the old one."),
-    volumeMounts: listOf(mountEntry, "Merged by `mountPath`. A mount of another volume replaces the old one."),
-    configMaps: listOf(configMapEntry, "A volume and its mount in one, merged as those are."),
+    readinessProbes: listOf(
+      probeEntry,
+      "Knative's spelling of `pod.containers[].readinessProbe`. An entry with only `container` removes the probe.",
+    ),
+    livenessProbes: listOf(
+      probeEntry,
+      "Knative's spelling of `pod.containers[].livenessProbe`. An entry with only `container` removes the probe.",
+    ),
+    volumes: optional(z.array(model("V1Volume")), "Knative's spelling of `pod.volumes`."),
+    volumeMounts: listOf(
+      mountEntry,
+      "Knative's spelling of `pod.containers[].volumeMounts`. A mount of another volume at the same path replaces the old one.",
+    ),
+    configMaps: listOf(configMapEntry, "Mounts ConfigMaps. Each entry makes a volume and its mount."),
     sidecars: listOf(
       addedContainer,
-      "Added last among the containers, or merged by name. With `restartPolicy: Always`, among the init containers. The other rules then reach them.",
+      "Containers to add. One whose name exists is merged into that container. With `restartPolicy: Always`, it goes among the init containers.",
     ),
-    initContainers: listOf(addedContainer, "As `sidecars`, among the init containers."),
+    initContainers: listOf(addedContainer, "Init containers to add, by the same rules as `sidecars`."),
     pod: optional(
       podPart(),
-      "Any field of the pod, added after the entry's other fields. Maps merge, and null removes. Lists merge by Kubernetes' key, or gain what they lack; only `command` is replaced. A container's `name` is a name or glob that only selects.",
+      "Any field of the pod, in Kubernetes' own shape. What the vendor ships stays unless you name it, and null removes it. Lists gain your entries; only `command` is replaced. A container's `name` picks containers that exist, and may be a glob.",
     ),
     podDefaults: optional(
       podPart(),
-      "As `pod`, but fills only what the pod does not say by any field, after all entries. A default that would stop the pod is left out, with an info.",
+      "The same fields as `pod`, but a value is only used where the pod has none. A default that would stop the pod is left out, with an info.",
     ),
-    version: optional(text(), "The operator's field. It has no meaning offline, and gives a warning."),
+    version: optional(text(), "Knative's field. It has no meaning without a cluster, and gives a warning."),
   });
 }

@@ -55,7 +55,7 @@ test("outside fn/operators, only help text and schema descriptions name Knative"
   const lines = sources.flatMap((file) =>
     readFileSync(join(ROOT, "fn", file), "utf8")
       .split("\n")
-      .filter((line) => /knative/i.test(line))
+      .filter((line) => /knative/i.test(file.startsWith("spec/") ? line.replace(/"Knative's [^"]*"/, "") : line))
       .map((line) => `${file}: ${line.trim()}`),
   );
   expect(

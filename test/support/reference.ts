@@ -2,9 +2,24 @@
 
 const PREAMBLE = `# Reference
 
-Every field of \`spec\`, with its merge rule. [Configs](configs.md) has the rules that they share. A \`V1…\` type is
-Kubernetes' own. This page is generated from the schema in \`fn/spec\`.
+Every field of \`spec\`. To choose among them, start at [Which field?](which-field.md). A \`V1…\` type is Kubernetes' own,
+and a glob is a name in which \`*\` stands for any text. This page is generated from the schema in \`fn/spec\`.
+
+[Knative's spellings](#knatives-spellings) and [its own settings](#settings-of-knative-itself) stand at the end. You need
+them only to read or write a resource of the Knative operator.
 `;
+const ALIASES = `## Knative's spellings
+
+These fields work in every kind of config, and stay supported. They are the Knative operator's names for jobs that the
+fields above also do.
+`;
+/** A description that starts this way sets its field apart. */
+const isAlias = (description) => description.startsWith("Knative's ");
+/** What \`except\` holds is said once, and not under each section. */
+const SELECTOR = `A **selector**, as in \`except\`, has any of \`apiVersion\`, \`kind\`, \`name\`, \`namespace\` and \`labelSelector\`.
+`;
+const table = (rows) =>
+  rows.length > 0 ? ["", "| Field | Type | Meaning |", "| --- | --- | --- |", ...rows.map(({ text }) => text)] : [];
 const WORDS = { string: "text", integer: "whole number", array: "list", object: "map" };
 
 export function referencePage(schema) {
@@ -18,6 +33,7 @@ export function referencePage(schema) {
   }
 
   function typeOf(given) {
+    if (definitionOf(given) === "Selector") return "selector";
     const node = resolve(given);
     if (node.model) return `\`${node.model}\``;
     if (node.enum)
@@ -33,28 +49,53 @@ export function referencePage(schema) {
   }
 
   /** Kubernetes' own fields have no description here, and get no row. */
-  function rows(given, path) {
+  function rows(given, path, isBelowAlias) {
+    if (definitionOf(given) === "Selector") return [];
     const node = resolve(given);
-    if (node.items) return rows(node.items, `${path}[]`);
-    if (node.anyOf) return node.anyOf.flatMap((choice) => rows(choice, path));
-    return Object.entries(node.properties ?? {}).flatMap(([key, field]) => {
-      const { description } = resolve(field);
-      const name = `${path}.${key}`;
-      const required = node.required?.includes(key) ? ", required" : "";
-      return description
-        ? [`| \`${name}\` | ${typeOf(field)}${required} | ${description} |`, ...rows(field, name)]
-        : [];
-    });
+    if (node.items) return rows(node.items, `${path}[]`, isBelowAlias);
+    if (node.anyOf) return node.anyOf.flatMap((choice) => rows(choice, path, isBelowAlias));
+    return Object.entries(node.properties ?? {}).flatMap(([key, field]) =>
+      rowsOf(`${path}.${key}`, field, isBelowAlias, node.required?.includes(key)),
+    );
+  }
+
+  function rowsOf(name, field, isBelowAlias, isRequired) {
+    const { description } = resolve(field);
+    if (!description) return [];
+    const alias = isBelowAlias || isAlias(description);
+    const text = `| \`${name}\` | ${typeOf(field)}${isRequired ? ", required" : ""} | ${description} |`;
+    // These two hold the same entries as the sections that they stand for.
+    return [{ text, alias }, ...(["deployments", "envvar.overrides"].includes(name) ? [] : rows(field, name, alias))];
   }
 
   const sections = Object.entries(schema.properties.spec.properties).map(([name, section]) => {
     const kinds = schema.allOf
       .filter(({ then }) => then.properties.spec.propertyNames.enum.includes(name))
       .map((rule) => `\`${rule.if.properties.kind.const}\``);
-    const fields = name === "deployments" ? [] : rows(section, name);
-    const table = fields.length > 0 ? ["", "| Field | Type | Meaning |", "| --- | --- | --- |", ...fields] : [];
-    const scope = kinds.length < schema.allOf.length ? ` Only in ${kinds.join(" and ")}.` : "";
-    return [`## ${name}`, "", section.description, "", `Type: ${typeOf(section)}.${scope}`, ...table, ""].join("\n");
+    const isCommon = kinds.length === schema.allOf.length;
+    const [own, ...fields] = rowsOf(name, section, false);
+    const scope = isCommon ? "" : ` Only in ${kinds.join(" and ")}.`;
+    const lines = [
+      `${isCommon ? "##" : "###"} ${name}`,
+      "",
+      section.description,
+      "",
+      `Type: ${typeOf(section)}.${scope}`,
+    ];
+    const text = [...lines, ...table(fields.filter(({ alias }) => !alias || !isCommon)), ""].join("\n");
+    return {
+      isCommon,
+      text: own.alias ? [] : text,
+      aliases: isCommon ? [own, ...fields].filter(({ alias }) => alias) : [],
+    };
   });
-  return [PREAMBLE, ...sections].join("\n");
+  const textsOf = (isCommon) => sections.filter((section) => section.isCommon === isCommon).flatMap(({ text }) => text);
+  return [
+    PREAMBLE,
+    SELECTOR,
+    ...textsOf(true),
+    `${ALIASES}${table(sections.flatMap(({ aliases }) => aliases)).join("\n")}\n`,
+    "## Settings of Knative itself\n",
+    ...textsOf(false),
+  ].join("\n");
 }
