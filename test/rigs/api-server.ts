@@ -79,5 +79,10 @@ export async function startApiServer() {
     const { message } = await body.json();
     return statusCode === 201 ? undefined : `${statusCode} ${message}`;
   }
-  return { kubectl, dryRun, stop: () => pool.close().then(() => Promise.all([server.stop(), etcd.stop()])) };
+  return {
+    kubectl,
+    kubeconfig: join(cwd, "kubeconfig"),
+    dryRun,
+    stop: () => pool.close().then(() => Promise.all([server.stop(), etcd.stop()])),
+  };
 }
