@@ -16,7 +16,9 @@ export function rewriteDocuments(file: string, edited: readonly Manifest[], comm
     (result, resource) => {
       const asRead = resource.document.print(new Map());
       // A document that has grown still holds its old text, so the whole of it must be equal.
-      const piece = cutStream(result).find(({ start, end }) => result.slice(start, end).replace(/^\ufeff/, "") === asRead);
+      const piece = cutStream(result).find(
+        ({ start, end }) => result.slice(start, end).replace(/^\ufeff/, "") === asRead,
+      );
       if (!piece) throw new Failure("load-failed", `${file} has changed since it was read; run ${command} again`);
       return result.slice(0, piece.end - asRead.length) + String(resource) + result.slice(piece.end);
     },

@@ -68,10 +68,12 @@ test("a release has its checksums and its repository, and is never replaced", as
 test.each([
   "Dockerfile",
   "docs/containers.md",
+  "docs/helm.md",
+  "docs/install.md",
   "docs/kustomize.md",
   "examples/argocd/repo-server-patch.yaml",
   "examples/helm/apply-overrides/plugin.yaml",
 ])("%s names the package's version", (file) => {
-  const named = readPage(file).match(/(?<=apply-overrides:|VERSION=|^version: )\d+\.\d+\.\d+/gm);
+  const named = readPage(file).match(/(?<=apply-overrides[:-]|#v|VERSION=|^version: )\d+\.\d+\.\d+/gm);
   expect([...new Set(named)]).toEqual([version]);
 });
