@@ -8,7 +8,8 @@ const [CONFIG, BLOB] = ["build/sea.json", "build/sea.blob"];
 /** Node's executable holds this marker, and looks for a program inside itself once the marker is set. */
 const FUSE = "NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2";
 
-const run = (program: string, ...args: string[]) => execFileSync(program, args, { stdio: "inherit" });
+/** The tools warn of harmless things, so their output shows only in the error of a failure. */
+const run = (program: string, ...args: string[]) => execFileSync(program, args, { stdio: "pipe", encoding: "utf8" });
 
 function buildBinary(): void {
   const bundles = readdirSync("dist").filter((name) => /\.(?:cjs|cache)$/.test(name) && name !== LAUNCHER);
@@ -31,7 +32,7 @@ function buildBinary(): void {
   run(process.execPath, "node_modules/postject/dist/cli.js", BINARY, "NODE_SEA_BLOB", BLOB, ...flags);
   if (isMac) run("codesign", "--sign", "-", BINARY);
   for (const file of [CONFIG, BLOB]) rmSync(file);
-  run(BINARY, "--version");
+  process.stdout.write(`${BINARY} ${run(BINARY, "--version")}`);
 }
 
 if (Reflect.get(process.config.variables, "node_shared")) {

@@ -5,12 +5,15 @@ import type { Result } from "../core/result.ts";
 import { findCredentials } from "../k8s/credentials.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { toFlowYaml } from "../yaml/write/emit.ts";
-import { CONTAINER, type Correction, correctionOf } from "./guesses.ts";
+import { CONTAINER, type Correction, correctionOf, type Guess } from "./guesses.ts";
 
 /** A longer correction would bury the other results, so the plain message stays. */
 const MAX_LENGTH = 600;
 /** Fields that exist, but take another shape than people expect. */
-const TWO_SHAPES = /^(?:args|env|resources|namespace|registry|workloads|services|imagePullSecrets)$/;
+const TWO_SHAPES =
+  /^(?:args|env|resources|namespace|registry|workloads|services|imagePullSecrets|mirrors|labelSelector|path)$/;
+
+const SELECTS = /^(?:name|kind|namespace|container|target)$/;
 
 /** A value as the user typed it: `1.10` stays that, and does not become 1.1. An octal mode keeps its meaning. */
 function asTyped(source: Manifest, path: Path): Json {
@@ -28,10 +31,14 @@ function withoutCredentials(fields: Json): Json {
   );
 }
 
-function advice({ fields, isTopLevel }: Correction): string {
+function advice({ fields, isTopLevel, note }: Correction, { key, holder }: Guess): string {
   const lines = toFlowYaml(withoutCredentials(fields)).slice(1, -1);
-  const name = lines.includes(CONTAINER) ? `, with the container's name for ${CONTAINER}` : "";
-  return `write this ${isTopLevel ? "under spec" : "in its place"}${name}: ${lines}`;
+  const isWholeEntry = Object.keys(holder).every((own) => own === key || SELECTS.test(own));
+  const step = isTopLevel
+    ? `drop this ${isWholeEntry ? "entry" : "field"}, and write this under spec`
+    : "write this in its place";
+  const name = lines.includes(CONTAINER) && `with the container's name for ${CONTAINER}`;
+  return `${[step, name, note].filter(Boolean).join(", ")}: ${lines}`;
 }
 
 /** The outermost field on the way to a fault that is a known guess, and what to say of it. */
@@ -50,8 +57,8 @@ function guessAbove(
     const guess = { key, value: asTyped(source, path), holder: asMap(source.get(place)) };
     const correction = correctionOf(place.slice(1), guess);
     if (!correction) continue;
-    const shape = isAtFault && key in correction.fields ? plain : "has another shape here";
-    const message = `${isUnknown ? `unknown field "${key}"` : shape}; ${advice(correction)}`;
+    const shape = isAtFault && key in correction.fields && key !== "labelSelector" ? plain : "has another shape here";
+    const message = `${isUnknown ? `unknown field "${key}"` : shape}; ${advice(correction, guess)}`;
     if (message.length <= MAX_LENGTH) return { path, message };
   }
   return undefined;

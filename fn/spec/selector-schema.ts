@@ -4,7 +4,7 @@ import * as z from "zod";
 import { parseLabelSelector } from "../k8s/label-selector.ts";
 import { name, optional, optionalField } from "./fields.ts";
 
-const NEEDS_SELECTOR = 'needs a kind, a name or a labelSelector; for every resource, use name: "*"';
+const NEEDS_SELECTOR = 'needs a kind, a name, a namespace or a labelSelector; for every resource, use name: "*"';
 
 function only(what: string) {
   return optional(name(), `Only ${what}.`);

@@ -36,6 +36,8 @@ const ALTERNATIVES: readonly (readonly [RegExp, string])[] = [
   [/^(?:workloads|deployments)\.selector$/, "to pick workloads by their labels, use labelSelector"],
   [/^(?:configMaps?|configMapGenerator)$/, "change a ConfigMap with config, and make one with workloads[].configMaps"],
   [JSON_PATCH_FIELD, NO_JSON_PATCH],
+  [/\.except\.(?:workload|deployment)$/, "inside except, a workload's name stands under name"],
+  [/\.except\.container$/, "except leaves out whole resources; to spare a container, name the others"],
   [/^edits\.value$/, "give the value under set, default or add"],
   [/^commonLabels$/, "use labels, which leaves selectors alone"],
   [/^commonAnnotations$/, "use annotations"],

@@ -1,6 +1,7 @@
 // Checks each section against its schema, and says what is wrong in the words of a config's author.
 
 import type * as z from "zod";
+import { formatPath } from "../core/field.ts";
 import { getIn, isMap, type Json, type JsonMap, type Path, setIn } from "../core/json.ts";
 import { describeValue } from "../k8s/check-types.ts";
 import type { OverrideSpec, Sections } from "./schema.ts";
@@ -21,10 +22,14 @@ const EXPECTED: Record<string, string> = {
   boolean: "true or false",
 };
 
+/** Where a name picks resources or containers, and may be a glob. */
+const NAME_PLACE =
+  /^(?:workloads|deployments|services|podDisruptionBudgets)\[\d+\](?:\.pod\w*\.containers\[\d+\])?\.name$/;
+
 /** Never quotes text from the config, which may be secret. */
-function explain(issue: z.core.$ZodIssue, value: Json | undefined): string {
+function explain(issue: z.core.$ZodIssue, path: Path, value: Json | undefined): string {
   if (issue.code === "invalid_type") {
-    if (value === undefined) return "is required; add it";
+    if (value === undefined) return `is required; add it${NAME_PLACE.test(formatPath(path)) ? ', as "*" for all' : ""}`;
     if (getIn(value, [0, "op"])) return `must be a map; ${NO_JSON_PATCH}`;
     let hint = "";
     if (issue.expected === "string" && isMap(value)) hint = "; text that starts with { needs quotes";
@@ -47,7 +52,7 @@ function faultsIn(sections: Sections, section: string, spec: Json | undefined): 
   const issues = sections[section]?.schema().safeParse(value, { jitless: true }).error?.issues ?? [];
   return issues.map((issue) => {
     const path = [section, ...issue.path.map((step) => (typeof step === "number" ? step : String(step)))];
-    return { path, message: explain(issue, getIn(spec, path)) };
+    return { path, message: explain(issue, path, getIn(spec, path)) };
   });
 }
 

@@ -73,6 +73,7 @@ test.each([
 test.each([
   ["namespace: shop", (web) => web.metadata.namespace, "shop"],
   ["replicas: 2", (web) => web.spec.replicas, 2],
+  ["global: {imageRegistry: corp.io}", (web) => mainOf(web).image, "corp.io/example.com/web:1"],
   ["registry: corp.io", (web) => mainOf(web).image, "corp.io/example.com/web:1"],
   ["images: [{name: example.com/web, newName: corp.io/w, newTag: v2}]", (web) => mainOf(web).image, "corp.io/w:v2"],
   ["imagePullSecrets: [pull]", (web) => podOf(web).imagePullSecrets, [{ name: "pull" }]],
@@ -95,3 +96,31 @@ test("in a Knative kind, an unknown field stays a warning", () => {
     /^warning \[unknown-field\].*registry: \{overrides: \[\{workload: web/m,
   );
 });
+
+test.each([
+  [
+    "registry: {FIELDS}",
+    "mirrors: corp.io",
+    { template: { spec: { containers: [{ image: "corp.io/example.com/web:1" }] } } },
+  ],
+  ["edits: [{target: {kind: Deployment}, set: 2, FIELDS}]", "path: /spec/replicas", { replicas: 2 }],
+])("%s with %s", (frame, guess, wanted) => {
+  expect(followed((fields) => frame.replace("FIELDS", fields), guess)[0].spec).toMatchObject(wanted);
+});
+
+test.each([
+  ["[{op: replace, path: /spec/replicas, value: 2}]", "edits: [{target: {name: web}, path: spec.replicas, set: 2}]"],
+  ['"- {op: add, path: /a/0/b~1c/-, value: x}"', 'edits: [{target: {name: web}, path: "a[0][\\"b/c\\"]", add: [x]}]'],
+  ['"spec: {replicas: 2}"', "patches: [{target: {name: web}, merge: {spec: {replicas: 2}}}]"],
+  ["[{op: add, path: /a/0, value: x}]", "JSON Patch is not supported"],
+])("kustomize's patch: %s", (patch, lines) => {
+  expect(attempt(`patches: [{target: {name: web}, patch: ${patch}}]`, INPUT).report).toContain(lines);
+});
+
+test.each([
+  ["workloads: [{name: web, labelSelector: {matchLabels: {a: b, c: d}}}]", 'in its place: labelSelector: "a=b,c=d"'],
+  ["workloads: [{namespace: shop, replicas: 1}]", 'name: is required; add it, as "*" for all'],
+  ["env: [{name: A, except: [{workload: web}]}]", "a workload's name stands under name"],
+  ["services: [{name: web, type: NodePort}]", "drop this entry"],
+  ["services: [{name: web, labels: {a: b}, type: NodePort}]", "drop this field"],
+])("%s says: %s", (spec, message) => expect(attempt(spec, INPUT).report).toContain(message));

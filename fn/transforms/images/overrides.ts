@@ -126,6 +126,7 @@ function describeOverridesMiss(entry: OverridesEntry, sites: readonly ImageSite[
     );
     if (!fits) return `no image fits ${selector}: ${wanted}; ${suggest(wanted, existing[selector])}`;
   }
-  const all = [...given, ...(["labelSelector", "except"] as const).filter((selector) => entry[selector])];
+  const { labelSelector, except } = entry;
+  const all = [...given, labelSelector && `labelSelector: ${labelSelector}`, except && "except"].filter(Boolean);
   return `no image fits ${all.join(" and ")}${all.length > 1 ? " together" : ""}; \`apply-overrides images\` lists where each image stands`;
 }
