@@ -16,7 +16,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { printableJson } from "../../core/printable.ts";
 import { attempt, Failure } from "../../core/result.ts";
 import { parseReference, repositoryOfText } from "../../k8s/image-reference.ts";
@@ -28,6 +28,7 @@ import { claimOutput } from "../outputs.ts";
 import { decodeText } from "../text.ts";
 import { checkedManifest, fileHolds } from "./digests.ts";
 import type { ImageSource } from "./source.ts";
+import { Stage } from "./stage.ts";
 import { Turns } from "./turns.ts";
 
 const NAME = "org.opencontainers.image.ref.name";
@@ -35,7 +36,6 @@ const SUBJECT = "dev.apply-overrides.subject";
 /** An annotation of the index: the sources that `--since` has left out, separated by spaces. */
 const LEFT_OUT = "dev.apply-overrides.left-out";
 const MARKER = JSON.stringify({ imageLayoutVersion: "1.0.0" });
-const STAGE = ".partial-";
 
 export const MEND_FOLDER = "run copy --to on it again with the same manifests, which mends it";
 
@@ -73,8 +73,7 @@ export class Layout implements ImageStore {
   readonly folder: string;
   #entries: readonly Descriptor[] = [];
   #leftOut = new Set<string>();
-  /** Where this run writes each file before it gives the file its place. The run that has a stage is the only writer. */
-  #stage = "";
+  #openStage: Stage | undefined;
   readonly #intact = new Set<string>();
   readonly #turns = new Turns();
 
@@ -125,43 +124,22 @@ export class Layout implements ImageStore {
     onFile(this.folder, () => {
       mkdirSync(this.folder, { recursive: true });
       writeFileSync(join(this.folder, "oci-layout"), MARKER);
-      this.#stage = mkdtempSync(join(this.folder, STAGE));
     });
+    this.#openStage = new Stage(this.folder);
     try {
-      this.#onStage(() => this.#dropOtherStages());
+      this.#stage.dropOthers();
       this.#readIndex();
       for (const source of leftOut) this.#leftOut.add(source);
       this.#writeIndex();
       return await write();
     } finally {
-      rmSync(this.#stage, { recursive: true, force: true });
+      this.#stage.remove();
     }
   }
 
-  /** A run that was killed cannot be told from one that goes on. The second fails at its next write, and so loses no entry. */
-  #dropOtherStages(): void {
-    const taken = join(this.#stage, "taken");
-    for (const name of readdirSync(this.folder)) {
-      if (!name.startsWith(STAGE) || name === basename(this.#stage)) continue;
-      renameSync(join(this.folder, name), taken);
-      rmSync(taken, { recursive: true });
-    }
-  }
-
-  #onStage<Value>(step: () => Value): Value {
-    try {
-      return onFile(this.folder, step);
-    } catch (error) {
-      throw this.#explained(error);
-    }
-  }
-
-  #explained(error: unknown): unknown {
-    if (existsSync(this.#stage)) return error;
-    return new Failure(
-      "load-failed",
-      `another copy --to has begun to write to ${this.folder}; run this again when that has ended`,
-    );
+  get #stage(): Stage {
+    if (this.#openStage) return this.#openStage;
+    throw new Error("a layout is written only inside writing()");
   }
 
   get entries(): readonly Descriptor[] {
@@ -190,7 +168,7 @@ export class Layout implements ImageStore {
   keep({ digest }: Descriptor, write: (file: string) => Promise<void>): Promise<boolean> {
     return this.#turns.take(digest, async () => {
       if (await this.#isIntact(digest)) return false;
-      const stage = this.#onStage(() => mkdtempSync(join(this.#stage, "blob-")));
+      const stage = this.#stage.run((path) => mkdtempSync(join(path, "blob-")));
       try {
         await write(join(stage, "blob"));
         onFile(this.folder, () => {
@@ -200,7 +178,7 @@ export class Layout implements ImageStore {
         this.#intact.add(digest);
         return true;
       } catch (error) {
-        throw this.#explained(error);
+        throw this.#stage.explained(error);
       } finally {
         rmSync(stage, { recursive: true, force: true });
       }
@@ -269,9 +247,9 @@ export class Layout implements ImageStore {
   }
 
   #writeIndex(): void {
-    this.#onStage(() => {
-      writeFileSync(join(this.#stage, "index.json"), indexText(this.#entries, this.#leftOut), { flush: true });
-      renameSync(join(this.#stage, "index.json"), join(this.folder, "index.json"));
+    this.#stage.run((path) => {
+      writeFileSync(join(path, "index.json"), indexText(this.#entries, this.#leftOut), { flush: true });
+      renameSync(join(path, "index.json"), join(this.folder, "index.json"));
     });
   }
 }
