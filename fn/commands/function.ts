@@ -4,7 +4,7 @@ import { apply } from "../apply.ts";
 import { HeapExhausted } from "../core/heap.ts";
 import { errorResult, hasErrors, type Result } from "../core/result.ts";
 import type { Outcome } from "../engine/outcome.ts";
-import { decodeText, readToEnd } from "../io/text.ts";
+import { decodeText, readToEnd, release } from "../io/text.ts";
 import { hasName } from "../k8s/names.ts";
 import { checkManifests } from "../kio/manifests.ts";
 import type { Manifest } from "../kio/resource.ts";
@@ -34,11 +34,12 @@ export function runBareCall(system: System): Promise<Reply> {
   return krmFunction.run(system, NO_OPTIONS).catch((error) => replyToFault(error, system));
 }
 
-/** The bytes do not outlast this call, so they can be freed while the text is parsed. */
 async function readInput({ streams, observe }: System): Promise<string> {
   const bytes = await readToEnd(streams.stdin, "stdin");
   observe(bytes);
-  return decodeText(bytes, "stdin");
+  const text = decodeText(bytes, "stdin");
+  release(bytes);
+  return text;
 }
 
 async function runFunction(system: System, options: Options): Promise<Reply> {

@@ -35,6 +35,14 @@ export function readToEnd(stream: Readable, file: string): Promise<Buffer> {
   });
 }
 
+/**
+ * Frees what `readToEnd` has returned, which must not be used afterwards. A buffer that has lived long would wait for a full
+ * garbage collection. This hands its memory to a new one, which the next small collection takes.
+ */
+export function release({ buffer }: Buffer): void {
+  if (buffer instanceof ArrayBuffer && buffer.byteLength > CHUNK_SIZE) structuredClone(buffer, { transfer: [buffer] });
+}
+
 /** Writes the pieces a chunk at a time, so that a large output is never copied whole. Rejects if a write fails. */
 export async function writePieces(stream: Writable, pieces: readonly string[]): Promise<void> {
   // The stream is never ended, because ending a socket also closes it for the caller's next command.
