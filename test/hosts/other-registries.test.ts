@@ -1,5 +1,5 @@
 // What other registries answer, played by a front before a real one.
-import { chmodSync } from "node:fs";
+import { chmodSync, readdirSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { refusal, startFront } from "../rigs/front.ts";
 import { loginFor, PASSWORD, startRegistry } from "../rigs/registry.ts";
@@ -204,4 +204,13 @@ test("plain HTTP needs --insecure, unless the host is local", async () => {
   const { run, succeed } = await fronted("lib/app:1", { address: "127.0.0.2" });
   expectFailure(await run("copy"), /the mirror does not speak HTTPS.*--insecure/);
   await succeed("copy --insecure", "verify --insecure");
+});
+
+test("a copy leaves nothing in the temporary folder, and needs none", async () => {
+  const scratch = folder();
+  for (const TMPDIR of [scratch, `${scratch}/absent`]) {
+    const { status, stderr } = await (await fronted()).run("copy", { TMPDIR });
+    expect([status, stderr]).toEqual([0, expect.stringContaining("1 copied")]);
+  }
+  expect(readdirSync(scratch)).toEqual([]);
 });

@@ -1,6 +1,8 @@
 // The rules by which a request to a registry finds its way. Nothing here opens a connection.
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { isLocal, mayFetchLayerFrom, proxyFor } from "../../fn/io/registry/network.ts";
+import { isLocal, mayFetchLayerFrom, proxyFor, trustedCertificates } from "../../fn/io/registry/network.ts";
+import { folder } from "../support/command.ts";
 
 test.each([
   ["https://a.example", "", true],
@@ -43,4 +45,12 @@ test.each([
   ["file:///layer", "10.0.0.2:5000", false],
 ])("the foreign layer %s of %s may be fetched: %s", (url, host, verdict) => {
   expect(mayFetchLayerFrom(url, host)).toBe(verdict);
+});
+
+test("each certificate counts once, a folder may hold other things, and both variables together replace the system's", () => {
+  const [a, b] = ["YQ==", "Yg=="].map((body) => `-----BEGIN CERTIFICATE-----\n${body}\n-----END CERTIFICATE-----`);
+  const root = folder({ "own.pem": `${a}\n`, "more/both.pem": `${a}\n${b}\n`, "more/notes": "x", "more/below/c": "" });
+  const [SSL_CERT_FILE, SSL_CERT_DIR] = [join(root, "own.pem"), `${join(root, "more")}:${join(root, "absent")}`];
+  expect(trustedCertificates({ SSL_CERT_FILE, SSL_CERT_DIR })).toEqual([a, b]);
+  expect(new Set(trustedCertificates({ SSL_CERT_FILE }))).toEqual(new Set([...trustedCertificates({}), a]));
 });

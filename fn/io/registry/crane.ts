@@ -1,11 +1,15 @@
 // `crane` moves the images, and knows the user's logins and credential helpers.
 
 import { type ExecFileException, execFile } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import pLimit from "p-limit";
 import { asMap, asText } from "../../core/json.ts";
-import { Failure } from "../../core/result.ts";
+import { attempt, Failure } from "../../core/result.ts";
 import { parseValue } from "../../yaml/embedded.ts";
+import { onFile } from "../files.ts";
 import type { Env } from "../tools.ts";
 
 /** A credential helper may wait for a browser. A copy may take as long as it needs. */
@@ -32,15 +36,24 @@ export class Crane {
   readonly #env: Env;
   readonly #inTurn = pLimit(PARALLEL_TRANSFERS);
 
-  private constructor(env: Env) {
+  readonly #certificates: readonly string[];
+  #transferEnv: Env | undefined;
+  #scratch: string | undefined;
+
+  private constructor(env: Env, certificates: readonly string[]) {
     this.#env = env;
+    this.#certificates = certificates;
   }
 
-  /** Throws a Failure that says how to get crane, if it is missing. */
-  static async open(env: Env): Promise<Crane> {
-    const crane = new Crane(env);
+  /** Throws a Failure that says how to get crane, if it is missing. Its transfers trust `certificates`. */
+  static async open(env: Env, certificates: readonly string[]): Promise<Crane> {
+    const crane = new Crane(env, certificates);
     if ((await crane.#run(["version"])).error) throw new Failure("registry-failed", NOT_INSTALLED);
     return crane;
+  }
+
+  close(): void {
+    if (this.#scratch) rmSync(this.#scratch, { recursive: true, force: true });
   }
 
   /** Undefined if the user has none for the host. Throws a Failure if it cannot be read. */
@@ -68,7 +81,8 @@ export class Crane {
       const [, digest] = /^[\d/: ]+ pushed blob: (\w+:[\da-f]+)$/.exec(line) ?? [];
       if (digest) onPushed(digest);
     };
-    const { error, stderr } = await this.#inTurn(() => this.#run(args, 0, onLine));
+    this.#transferEnv ??= { ...this.#env, ...this.#certificateVariables() };
+    const { error, stderr } = await this.#inTurn(() => this.#run(args, 0, onLine, this.#transferEnv));
     if (!error) return undefined;
     // A call logs refusals that it gets past, and a server's body may hold "Error: " too.
     const text = stderr.slice(Math.max(0, stderr.search(/^Error: /m))).replace(/^Error: /, "");
@@ -83,10 +97,25 @@ export class Crane {
     };
   }
 
+  /**
+   * Each start of crane reads the system's certificates from a bundle, and again from hundreds of files, which is nearly half
+   * of its work on a small image. These variables point it at one file. With no room for that file, it finds its own.
+   */
+  #certificateVariables(): Env | undefined {
+    const write = () => {
+      this.#scratch = mkdtempSync(join(tmpdir(), "apply-overrides-"));
+      const [file, folder] = [join(this.#scratch, "trusted.pem"), join(this.#scratch, "empty")];
+      writeFileSync(file, this.#certificates.join("\n"));
+      mkdirSync(folder);
+      return { SSL_CERT_FILE: file, SSL_CERT_DIR: folder };
+    };
+    return attempt([], () => onFile(tmpdir(), write));
+  }
+
   /** References go as arguments, and never through a shell. */
-  #run(args: readonly string[], timeout = 0, onLine?: (line: string) => void) {
+  #run(args: readonly string[], timeout = 0, onLine?: (line: string) => void, env = this.#env) {
     return new Promise<{ error: ExecFileException | null; stdout: string; stderr: string }>((resolve) => {
-      const options = { env: this.#env, timeout, maxBuffer: MAX_OUTPUT_BYTES };
+      const options = { env, timeout, maxBuffer: MAX_OUTPUT_BYTES };
       const child = execFile("crane", args, options, (error, stdout, stderr) => resolve({ error, stdout, stderr }));
       if (onLine && child.stderr) createInterface(child.stderr).on("line", onLine);
     });

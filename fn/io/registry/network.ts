@@ -4,8 +4,8 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { BlockList, isIP } from "node:net";
 import { delimiter, join } from "node:path";
 import tls from "node:tls";
-import { Failure } from "../../core/result.ts";
-import { isFolder, onFile } from "../files.ts";
+import { attempt, Failure } from "../../core/result.ts";
+import { onFile } from "../files.ts";
 import type { Env } from "../tools.ts";
 
 /** Where the common Linux systems, and then macOS, keep their trusted certificates. */
@@ -15,6 +15,7 @@ const SYSTEM_BUNDLES = [
   "/etc/ssl/ca-bundle.pem",
   "/etc/ssl/cert.pem",
 ];
+const SYSTEM_FOLDERS = ["/etc/ssl/certs", "/etc/pki/tls/certs"];
 const PRIVATE_NETWORKS = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 
 function isWithin(address: string, network: string): boolean {
@@ -73,22 +74,27 @@ export function proxyFor(env: Env, origin: URL): string | undefined {
   throw new Failure("registry-failed", `${name} must be a URL such as http://proxy.example:3128`);
 }
 
-/** The system's certificates, and those of SSL_CERT_FILE and SSL_CERT_DIR. */
-export function trustedCertificates(env: Env): tls.SecureContext {
+/** The certificates in a file. Like Go, it passes over what it cannot read, such as a private key beside them. */
+function certificatesIn(file: string): string[] {
+  const text = attempt([], () => onFile(file, () => (statSync(file).isFile() ? readFileSync(file, "latin1") : "")));
+  return text?.match(/-----BEGIN [A-Z ]*CERTIFICATE-----[^-]+-----END [A-Z ]+-----/g) ?? [];
+}
+
+function systemCertificates(): string[] {
   const bundle = SYSTEM_BUNDLES.find(existsSync);
-  const folders = (env.SSL_CERT_DIR ?? "").split(delimiter).filter(isFolder);
-  const inFolders = folders.flatMap((folder) =>
-    onFile(folder, () => readdirSync(folder)).map((name) => join(folder, name)),
-  );
-  const files = [bundle ?? "", env.SSL_CERT_FILE ?? "", ...inFolders].filter(
-    (file) => existsSync(file) && statSync(file).isFile(),
-  );
   // From Node 22.15, this also reads the keychain of macOS and the store of Windows.
   const runtime: typeof tls & { getCACertificates?(source: "system"): string[] } = tls;
-  const builtIn = [...(bundle ? [] : tls.rootCertificates), ...(runtime.getCACertificates?.("system") ?? [])];
-  // A folder of certificates often repeats the bundle, and reading each takes its time.
-  const text = [...builtIn, ...files.map((file) => onFile(file, () => readFileSync(file, "utf8")))].join("\n");
-  return tls.createSecureContext({
-    ca: [...new Set(text.match(/-----BEGIN [A-Z ]*CERTIFICATE-----[^-]+-----END [A-Z ]+-----/g))],
-  });
+  return [
+    ...(bundle ? certificatesIn(bundle) : tls.rootCertificates),
+    ...(runtime.getCACertificates?.("system") ?? []),
+  ];
+}
+
+/** Each trusted certificate once, as PEM: those of SSL_CERT_FILE and SSL_CERT_DIR, and unless both are set, the system's. */
+export function trustedCertificates({ SSL_CERT_FILE: file, SSL_CERT_DIR: folders }: Env): string[] {
+  const inFolders = (folders ? folders.split(delimiter) : SYSTEM_FOLDERS).flatMap(
+    (folder) => attempt([], () => onFile(folder, () => readdirSync(folder)))?.map((name) => join(folder, name)) ?? [],
+  );
+  const own = [...(file ? [file] : []), ...inFolders].flatMap(certificatesIn);
+  return [...new Set([...(file && folders ? [] : systemCertificates()), ...own].map((text) => text.trim()))];
 }

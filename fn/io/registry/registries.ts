@@ -1,5 +1,6 @@
 // The registries of one command. We ask them questions over HTTP, and crane moves the images between them.
 
+import { createSecureContext } from "node:tls";
 import { parseReference, repositoryOfText } from "../../k8s/image-reference.ts";
 import { contentsOf } from "../../oci/contents.ts";
 import { type Fault, type Side, shownReason } from "../../oci/faults.ts";
@@ -25,15 +26,17 @@ export async function withRegistries<Value>(
   isInsecure: boolean,
   use: (registries: Registries) => Promise<Value>,
 ): Promise<Value> {
-  const [crane, { createRoutedClient }] = await Promise.all([Crane.open(env), import("../http-client.ts")]);
-  const client = createRoutedClient(
-    (origin) => proxyFor(env, origin),
-    { secureContext: trustedCertificates(env) },
-    IDLE_MS,
-  );
+  const certificates = trustedCertificates(env);
+  const [crane, { createRoutedClient }] = await Promise.all([
+    Crane.open(env, certificates),
+    import("../http-client.ts"),
+  ]);
+  const secureContext = createSecureContext({ ca: certificates });
+  const client = createRoutedClient((origin) => proxyFor(env, origin), { secureContext }, IDLE_MS);
   try {
     return await use(new Registries(client, crane, isInsecure));
   } finally {
+    crane.close();
     await client.close();
   }
 }
