@@ -3,8 +3,8 @@
 import { formatField, formatPath } from "../core/field.ts";
 import type { Json } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
-import { MASK, Masker } from "../engine/mask.ts";
 import type { History, Outcome } from "../engine/outcome.ts";
+import { MASK, Masker } from "../redaction/mask.ts";
 import { explain } from "../report/explain.ts";
 import { listImages } from "../report/images.ts";
 import { formatResult } from "../report/results.ts";

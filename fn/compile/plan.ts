@@ -1,11 +1,11 @@
 // `compile`: what a run has done, as steps that kustomize can take with no plugin.
 
 import type { Cause, Result } from "../core/result.ts";
-import { Masker } from "../engine/mask.ts";
 import type { History } from "../engine/outcome.ts";
 import { isSecret } from "../k8s/kinds.ts";
-import { SECRET_DATA_KEYS } from "../k8s/secret-values.ts";
 import { identityOf, type Manifest } from "../kio/resource.ts";
+import { Masker } from "../redaction/mask.ts";
+import { SECRET_DATA_KEYS } from "../redaction/secret-values.ts";
 import { causeFinder } from "../report/explain.ts";
 import type { Guard } from "./guards.ts";
 import { obstaclesTo } from "./obstacles.ts";

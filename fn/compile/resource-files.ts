@@ -3,8 +3,8 @@
 import { isEmpty } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
 import { isSecret } from "../k8s/kinds.ts";
-import { SECRET_DATA_KEYS } from "../k8s/secret-values.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
+import { SECRET_DATA_KEYS } from "../redaction/secret-values.ts";
 import { portableJson } from "../yaml/write/portable-json.ts";
 import { fileNamer } from "./file-names.ts";
 

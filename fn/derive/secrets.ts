@@ -3,11 +3,11 @@
 import { fieldAt, formatField } from "../core/field.ts";
 import { asMap } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
-import { type Credential, findCredentials } from "../k8s/credentials.ts";
 import { isCrd, isSecret } from "../k8s/kinds.ts";
-import { SECRET_DATA_KEYS } from "../k8s/secret-values.ts";
 import type { Manifest } from "../kio/resource.ts";
 import type { Pairing } from "../pairing/pair-resources.ts";
+import { type Credential, findCredentials } from "../redaction/credentials.ts";
+import { SECRET_DATA_KEYS } from "../redaction/secret-values.ts";
 
 function credentialsIn(resource: Manifest, keys: readonly string[]): Credential[] {
   return findCredentials(Object.fromEntries(keys.map((key) => [key, resource.get([key]) ?? null])));

@@ -1,8 +1,8 @@
 // The last step of every run: what its results go through before any host, command or caller sees them.
 
 import type { Result } from "../core/result.ts";
+import { Masker } from "../redaction/mask.ts";
 import { type RunRecord, settleWarnings } from "./accept.ts";
-import { Masker } from "./mask.ts";
 
 /** Masks Secret data first, so that a path in `accept` can be copied from what is printed. */
 export function finalResults(results: readonly Result[], run: RunRecord & { settlesLater?: boolean }): Result[] {

@@ -6,9 +6,9 @@ import type { Json } from "../core/json.ts";
 import { groupBy, plain } from "../core/json.ts";
 import type { Cause, ResourceRef } from "../core/result.ts";
 import type { Change } from "../engine/context.ts";
-import { Masker } from "../engine/mask.ts";
 import { type Action, actionOf, type History } from "../engine/outcome.ts";
 import type { Manifest } from "../kio/resource.ts";
+import { Masker } from "../redaction/mask.ts";
 
 export interface ExplainedField extends Difference {
   readonly causes: readonly Cause[];

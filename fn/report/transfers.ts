@@ -4,9 +4,9 @@ import { groupBy } from "../core/json.ts";
 import type { Result, ResultPlace } from "../core/result.ts";
 import { errorResult, Failure } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
-import { MASK } from "../engine/mask.ts";
 import { lockKey } from "../images/pins.ts";
 import { parseReference, qualify, repositoryOf, repositoryOfText } from "../k8s/image-reference.ts";
+import { MASK } from "../redaction/mask.ts";
 import type { ImageRow, ListedImage } from "./images.ts";
 
 export interface Transfer {

@@ -2,8 +2,8 @@
 
 import { asMap, getIn, isList, isMap, type Json, mapValues, type Path, setIn } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
-import { findCredentials } from "../k8s/credentials.ts";
 import type { Manifest } from "../kio/resource.ts";
+import { findCredentials } from "../redaction/credentials.ts";
 import { toFlowYaml } from "../yaml/write/emit.ts";
 import { CONTAINER, type Correction, correctionOf, type Guess } from "./guesses.ts";
 

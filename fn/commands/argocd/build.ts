@@ -12,8 +12,8 @@ import { type File, listFiles, parseFile } from "../../io/manifest-files.ts";
 import type { ToolCall } from "../../io/tools.ts";
 import { runTool } from "../../io/tools.ts";
 import type { Manifests } from "../../kio/manifests.ts";
+import { redact, secretsInKustomizeFile } from "../../redaction/tool-errors.ts";
 import type { System } from "../command.ts";
-import { redact, secretsInKustomizeFile } from "../run/redact.ts";
 import { helmCall } from "./helm.ts";
 import type { ChartParameters } from "./parameters.ts";
 

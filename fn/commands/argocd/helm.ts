@@ -7,7 +7,7 @@ import { readBytes } from "../../io/files.ts";
 import { helmTemplate } from "../../io/helm.ts";
 import { guardLinks } from "../../io/repository.ts";
 import type { Env, ToolCall } from "../../io/tools.ts";
-import { redact, scalarsOfText } from "../run/redact.ts";
+import { redact, scalarsOfText } from "../../redaction/tool-errors.ts";
 import type { ChartParameters } from "./parameters.ts";
 import { resolveValueFiles } from "./value-files.ts";
 

@@ -16,9 +16,9 @@ import { runTool } from "../../io/tools.ts";
 import type { Manifests } from "../../kio/manifests.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import { readStream } from "../../kio/stream.ts";
+import { redact, scalarsOfText } from "../../redaction/tool-errors.ts";
 import type { System } from "../command.ts";
 import type { Options } from "../options.ts";
-import { redact, scalarsOfText } from "../run/redact.ts";
 
 /** These are 26 hours apart, so even a date without a time differs between them. */
 const [EARLY_ZONE, LATE_ZONE] = ["Etc/GMT+12", "Etc/GMT-14"];

@@ -1,8 +1,8 @@
 // What counts as the data of a Secret, and the spellings under which a copy of it may turn up.
 
 import { asMap, isList, isMap, type Json, type JsonMap } from "../core/json.ts";
+import { decodeSecretValue } from "../k8s/kinds.ts";
 import { openEmbedded } from "../yaml/embedded.ts";
-import { decodeSecretValue } from "./kinds.ts";
 
 export const SECRET_DATA_KEYS = ["data", "stringData"];
 

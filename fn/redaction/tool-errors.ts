@@ -1,12 +1,12 @@
 // kustomize and Helm quote their input when they fail, and Argo CD shows the message to all who can see the application.
-// No run has taken place then, so engine/mask.ts knows no Secrets, and whatever may end in one is hidden instead.
+// No run has taken place then, so redaction/mask.ts knows no Secrets, and whatever may end in one is hidden instead.
 
-import { Dictionary } from "../../core/dictionary.ts";
-import type { Json } from "../../core/json.ts";
-import { asMap, isList, isMap } from "../../core/json.ts";
-import { MASK } from "../../engine/mask.ts";
-import { spellingsOf } from "../../k8s/secret-values.ts";
-import { readEmbedded } from "../../yaml/embedded.ts";
+import { Dictionary } from "../core/dictionary.ts";
+import type { Json } from "../core/json.ts";
+import { asMap, isList, isMap } from "../core/json.ts";
+import { readEmbedded } from "../yaml/embedded.ts";
+import { MASK } from "./mask.ts";
+import { spellingsOf } from "./secret-values.ts";
 
 /** What Go prints of a whole value: a list, a map, or the start of a scalar in backticks. It may span lines. */
 const DUMP = /(?:map)?[[{].*[\]}]|`.*`/gs;

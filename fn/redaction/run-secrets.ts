@@ -1,22 +1,38 @@
 // The Secret data of a run: what its resources hold or held, and what its configs mean to write.
 
+import type { Difference } from "../core/differences.ts";
 import { child, type Json } from "../core/json.ts";
 import { parsePath, type Step } from "../core/path.ts";
 import { attempt } from "../core/result.ts";
 import { isCrd, isSecret } from "../k8s/kinds.ts";
 import { isGlob, namesOf, selects } from "../k8s/names.ts";
-import {
-  SECRET_DATA_KEYS,
-  type SecretValue,
-  valuesIn,
-  valuesOfSecret,
-  valuesOfSecretsIn,
-} from "../k8s/secret-values.ts";
 import type { Manifest } from "../kio/resource.ts";
-import type { Config } from "../spec/config.ts";
-import type { Change } from "./context.ts";
-import type { History } from "./outcome.ts";
-import type { Selector } from "./select.ts";
+import { SECRET_DATA_KEYS, type SecretValue, valuesIn, valuesOfSecret, valuesOfSecretsIn } from "./secret-values.ts";
+
+/** The parts of the engine's history of a resource that may hold Secret data. */
+export interface History {
+  readonly before?: Manifest;
+  readonly shipped?: Manifest;
+  readonly after?: Manifest;
+  readonly changes: readonly Change[];
+}
+
+/** The parts of a config that may hold Secret data. */
+export interface Config {
+  readonly spec: {
+    readonly additionalManifests?: readonly { inline?: Json }[];
+    readonly patches?: readonly { target: Selector; merge?: Json }[];
+    readonly edits?: readonly Edit[];
+  };
+}
+
+type Change = Difference & { readonly target: Selector };
+type Selector = { readonly kind?: string; readonly name?: string };
+type Edit = Partial<Record<"set" | "default" | "add" | "remove", Json>> & {
+  readonly target: Selector;
+  readonly path: string;
+  readonly replace?: { from: Json; to: Json };
+};
 
 export function secretValuesOf(histories: readonly History[], configs: readonly Config[]): SecretValue[] {
   const secrets = versionsIn(histories).filter(isSecret);

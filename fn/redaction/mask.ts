@@ -7,6 +7,9 @@ import { asMap, asText, child, equal, getIn, isList, isMap, mapValues } from "..
 import { attempt, type Cause, type Result } from "../core/result.ts";
 import { qualify } from "../k8s/image-reference.ts";
 import { isSecret } from "../k8s/kinds.ts";
+import { containersIn } from "../k8s/workloads.ts";
+import { Manifest } from "../kio/resource.ts";
+import { type Config, type History, secretValuesOf, versionsIn } from "./run-secrets.ts";
 import {
   embedsSecret,
   isCredential,
@@ -15,12 +18,7 @@ import {
   type SecretValue,
   spellingsOf,
   valuesOfSecret,
-} from "../k8s/secret-values.ts";
-import { containersIn } from "../k8s/workloads.ts";
-import { Manifest } from "../kio/resource.ts";
-import type { Config } from "../spec/config.ts";
-import type { History } from "./outcome.ts";
-import { secretValuesOf, versionsIn } from "./run-secrets.ts";
+} from "./secret-values.ts";
 
 export const MASK = "(hidden)";
 
@@ -94,7 +92,7 @@ export class Masker {
 
   /** For resources that no run has changed. */
   static of(resources: readonly Manifest[]): Masker {
-    return new Masker(resources.map((before) => ({ before, changes: [], moves: new Map() })));
+    return new Masker(resources.map((before) => ({ before, changes: [] })));
   }
 
   result(result: Result): Result {
