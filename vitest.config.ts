@@ -1,7 +1,9 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
+    globalSetup: "test/support/test-data.ts",
     projects: [
       // Needs only Node.
       {
@@ -13,6 +15,16 @@ export default defineConfig({
       },
       // Needs the real tools; see docs/development.md.
       { test: { name: "hosts", include: ["test/hosts/**/*.test.ts"], testTimeout: 300_000, hookTimeout: 600_000 } },
+      // Needs some of those tools, and in part other projects' manifests.
+      {
+        test: {
+          name: "acceptance",
+          include: ["test/acceptance/**/*.test.ts"],
+          maxConcurrency: availableParallelism(),
+          testTimeout: 600_000,
+          hookTimeout: 600_000,
+        },
+      },
     ],
   },
 });

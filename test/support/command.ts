@@ -1,29 +1,15 @@
 // Runs the built command and other programs, in folders that go away after the tests.
 import { spawn } from "node:child_process";
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, expect, test } from "vitest";
+import { TEST_DATA } from "./test-data.ts";
 import { toText } from "./yaml.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const COMMAND = join(ROOT, "dist/apply-overrides.cjs");
-export const SHARED = join(ROOT, "../shared");
-export const RELEASES = join(SHARED, "knative/releases");
-export const HAS_SHARED = existsSync(SHARED);
-/** A test that reads other projects' manifests. It runs where they are at hand, and `.ci/run` insists on that. */
-export const sharedTest = test.runIf(HAS_SHARED);
 
 const scratch = mkdtempSync(join(tmpdir(), "ao-"));
 afterAll(() => rmSync(scratch, { recursive: true, force: true }), 120_000);
@@ -37,6 +23,13 @@ export function write(root, files) {
 }
 
 export const folder = (files = {}) => write(mkdtempSync(join(scratch, "t")), files);
+
+export const HAS_SHARED = TEST_DATA !== undefined;
+/** The folder of other projects' manifests, or an empty one. */
+export const SHARED = TEST_DATA ?? folder();
+export const RELEASES = join(SHARED, "knative/releases");
+/** A test that reads other projects' manifests, and is skipped without them. */
+export const sharedTest = test.runIf(HAS_SHARED);
 
 /** The text of every file below a folder, by its path. */
 export function snapshot(root) {
@@ -72,8 +65,8 @@ export const ENV = {
   no_proxy: "127.0.0.1",
 };
 
-export function start(program, args, { env, cwd = ROOT } = {}) {
-  const child = spawn(program, args, { cwd, env: { ...ENV, ...env } });
+export function start(program, args, { env, cwd = ROOT, timeout } = {}) {
+  const child = spawn(program, args, { cwd, timeout, env: { ...ENV, ...env } });
   child.stdin.on("error", () => {});
   const ended = new Promise((resolve, reject) =>
     child.on("error", reject).on("close", (status, signal) => resolve({ status, signal })),
