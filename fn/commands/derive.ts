@@ -18,7 +18,7 @@ export const deriveCommand: Command = {
   usage: "derive UPSTREAM FORK",
   summary: "print the config that turns upstream into a fork",
   details: "Each side is a file, a folder, or - for stdin. The config has been applied, and gave the fork's data.",
-  options: ["name", "extra"],
+  options: ["name", "extra", "strict", "no-strict"],
   takesPaths: true,
   async run(system, options) {
     const [upstream, fork] = twoSides(options, "UPSTREAM FORK");
@@ -26,7 +26,11 @@ export const deriveCommand: Command = {
     const extra = options.lastValue("extra");
     const writeExtra = extra ? claimFile(extra, "--extra") : undefined;
     const read = (path: string) => new InputReader(system).manifests([path]);
-    const { text, extraText, results } = deriveFrom(await read(upstream), await read(fork), { name, extra });
+    const { text, extraText, results } = deriveFrom(await read(upstream), await read(fork), {
+      name,
+      extra,
+      strict: options.strict,
+    });
     if (extraText) writeExtra?.(extraText);
     return reply([...results, ...(extra && extraText ? whereToSave(extra) : [])], () => text);
   },

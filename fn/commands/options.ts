@@ -21,7 +21,10 @@ export const OPTIONS = {
     value: "PATH=VALUE",
     help: "set a field of the spec, such as workloads.web.replicas=2; NAME:PATH picks a config",
   },
-  strict: { type: "boolean", help: "fail on an entry that matches nothing, and on an unknown field" },
+  strict: {
+    type: "boolean",
+    help: "fail on an entry that matches nothing, an unknown field, or Secret data in a file",
+  },
   "no-strict": { type: "boolean", help: "only warn of those" },
   "fail-on-warnings": { type: "boolean", help: "fail on any warning that the configs do not accept" },
   crds: {

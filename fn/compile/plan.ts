@@ -1,10 +1,12 @@
 // `compile`: what a run has done, as steps that kustomize can take with no plugin.
 
+import type { Path } from "../core/json.ts";
 import type { Cause, Result } from "../core/result.ts";
 import type { History } from "../engine/outcome.ts";
 import { isSecret } from "../k8s/kinds.ts";
 import { identityOf, type Manifest } from "../kio/resource.ts";
 import { Masker } from "../redaction/mask.ts";
+import { holdsSecretData, secretDataIn } from "../redaction/secret-files.ts";
 import { SECRET_DATA_KEYS } from "../redaction/secret-values.ts";
 import { causeFinder } from "../report/explain.ts";
 import type { Guard } from "./guards.ts";
@@ -99,7 +101,12 @@ function predecessorsIn(histories: readonly History[]): Map<History, Manifest> {
 
 /** The changed resources whose patch holds a Secret's data, be it the new value or the guard of the old one. */
 export function secretChangesIn({ changed }: Steps): ChangedResource[] {
-  return changed.filter(
-    ({ before, writes }) => isSecret(before) && writes.some(({ path }) => SECRET_DATA_KEYS.includes(String(path[0]))),
-  );
+  return changed.filter(({ before, after, guards, writes }) => {
+    const data = [before, after].flatMap(secretDataIn);
+    const mayBeData = (path: Path) => !isSecret(before) || SECRET_DATA_KEYS.includes(String(path[0]));
+    return (
+      data.length > 0 &&
+      [...guards, ...writes].some(({ path, value }) => mayBeData(path) && holdsSecretData(value, data))
+    );
+  });
 }

@@ -1,10 +1,8 @@
 // `render --to`: one file for each resource.
 
-import { isEmpty } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
-import { isSecret } from "../k8s/kinds.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
-import { SECRET_DATA_KEYS } from "../redaction/secret-values.ts";
+import { secretDataIn } from "../redaction/secret-files.ts";
 import { portableJson } from "../yaml/write/portable-json.ts";
 import { fileNamer } from "./file-names.ts";
 
@@ -19,11 +17,10 @@ export interface GeneratedFiles {
 export function resourceFiles(resources: readonly Manifest[], folder = ""): GeneratedFiles {
   const nameOf = fileNamer();
   const named = resources.map((resource) => [folder + nameOf(resource), resource] as const);
-  const hasData = (secret: Resource) => SECRET_DATA_KEYS.some((key) => !isEmpty(secret.get([key])));
   return {
     files: new Map(named.map(([path, resource]) => [path, textOf(resource)])),
     results: named.flatMap(([path, resource]) =>
-      isSecret(resource) && hasData(resource) ? secretWarning(resource, path) : [],
+      secretDataIn(resource).length > 0 ? secretWarning(resource, path) : [],
     ),
   };
 }
@@ -34,6 +31,6 @@ function textOf(resource: Manifest): string {
 }
 
 export function secretWarning({ ref }: Resource, path: string): Result {
-  const message = `${path} holds this Secret's data; before you commit it, drop the Secret with remove and supply it another way, or accept this if the data is not secret`;
+  const message = `${path} would hold Secret data; drop the Secret with remove and supply it another way`;
   return { severity: "warning", code: "secret-in-file", message, resourceRef: ref };
 }

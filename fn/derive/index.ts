@@ -22,7 +22,7 @@ import { hashedNamesIn, withoutOwnHashes } from "./hashes.ts";
 import { printConfig } from "./print.ts";
 import { DETAIL } from "./recogniser.ts";
 import { tiesToRelease } from "./release-ties.ts";
-import { hasOwnSecretData, secretWarnings } from "./secrets.ts";
+import { hasOwnSecretData, secretResults } from "./secrets.ts";
 import { blame, unsteadyResources, wrongResources } from "./verify.ts";
 
 export interface DeriveOptions {
@@ -30,6 +30,8 @@ export interface DeriveOptions {
   readonly name?: string;
   /** The file by which the config loads the fork's new resources and its changed Secrets. Without it, they stand in the config. */
   readonly extra?: string;
+  /** With `false`, Secret data in the config or in that file is a warning, and no error. */
+  readonly strict?: boolean;
 }
 
 export interface Derived {
@@ -127,9 +129,9 @@ function withoutGeneratedSecrets(pairing: Pairing, options: DeriveOptions): Pair
   );
 }
 
-function warningsOfSecrets(sides: Sides, { extra }: DeriveOptions): Result[] {
+function secretsWritten(sides: Sides, { extra, strict = true }: DeriveOptions): Result[] {
   const brought = new Set(broughtBy(sides).map(({ fork }) => fork));
-  return secretWarnings(sides.pairing, (fork) => (extra && brought.has(fork) ? extra : "the config"));
+  return secretResults(sides.pairing, (fork) => (extra && brought.has(fork) ? extra : "the config"), strict);
 }
 
 /** As `derive`, for manifests that have been read. */
@@ -160,7 +162,9 @@ function deriveUnmasked(upstreamSide: Manifests, forkSide: Manifests, options: D
   const stated = new Set(hashedNamesIn([keepingHashes.text, keepingHashes.extraText]));
   const statesHash = upstream.some(({ ref }) => stated.has(ref.name));
   const derived = statesHash ? configFor(upstream, pairing, stated, options) : keepingHashes;
-  return derived.text ? { ...derived, results: [...read, ...derived.results] } : failure(...derived.results);
+  if (!derived.text) return failure(...derived.results);
+  const stops = derived.results.filter(({ severity }) => severity === "error");
+  return stops.length > 0 ? failure(...stops) : { ...derived, results: [...read, ...derived.results] };
 }
 
 /** Tries coarser and coarser configs until one gives the fork. `stated` is as for `withoutOwnHashes`. */
@@ -178,7 +182,7 @@ function configFor(
     if (faults.size === 0 && !hasErrors(results))
       return {
         ...derived,
-        results: [...warningsOfSecrets(sides, options), ...results, ...tiesToRelease(sides.pairing)],
+        results: [...secretsWritten(sides, options), ...results, ...tiesToRelease(sides.pairing)],
       };
     const open = [...faults.keys()].filter((resource) => details.get(resource) !== DETAIL.copied);
     // A copy stands in for upstream's resource, which a second run cannot find once an edit has moved it.

@@ -78,12 +78,41 @@ describe.each([
     expect((await call()).stderr).toMatch(/^info \[summary\] out: 0 written, 0 removed/);
   });
 
-  test("warns of Secret data", async () => {
-    const cwd = project({
-      "up.yaml": resource("v1", "Secret", "login", { stringData: { user: "a" } }),
-      "c.yaml": config({ edits: [{ target: { kind: "Secret" }, path: "stringData.user", set: "b" }] }),
+  const withSecret = (value, spec = {}, kind = undefined) =>
+    project({
+      "up.yaml": resource("v1", "Secret", "login", { stringData: { user: "" } }),
+      "c.yaml": config({ edits: [{ target: { kind: "Secret" }, path: "stringData.user", set: value }], ...spec }, kind),
     });
-    expect((await run(cwd)).stderr).toMatch(/warning \[secret-in-file\].*secret_login.yaml/);
+
+  test.each(["Overrides", "KnativeServing"])("under %s, stops before it writes Secret data", async (kind) => {
+    const spec = kind === "Overrides" ? {} : { manifests: [{ URL: "other.yaml" }] };
+    const cwd = withSecret("swordfish", spec, kind);
+    write(cwd, { "other.yaml": configMap("other") });
+    const before = snapshot(cwd);
+    expectFailure(await run(cwd), /^error \[secret-in-file\](?!.*swordfish).*secret_login.yaml/);
+    expect(snapshot(cwd)).toEqual(before);
+  });
+
+  test("writes Secret data with the accept entry that it prints, or with strict off", async () => {
+    const { accept } = parse(/accept: \[.*\]/.exec((await run(withSecret("b"))).stderr)[0]);
+    expect(await run(withSecret("b", { accept }))).toMatchObject({ status: 0, stderr: expect.stringMatching(/^info/) });
+    const warned = { status: 0, stderr: expect.stringMatching(/^warning \[secret-in-file\]/) };
+    expect(await run(withSecret("b"), "--no-strict")).toMatchObject(warned);
+    expect(await run(withSecret("b", { strict: false }))).toMatchObject(warned);
+    expectFailure(await run(withSecret("b", { strict: false }), "--strict"), /secret-in-file/);
+  });
+
+  test.each([
+    [0, resource("v1", "Secret", "certs")],
+    [0, resource("v1", "Secret", "certs", { data: { "tls.crt": "" } })],
+    [0, resource("v1", "Secret", "s", { stringData: { a: "${PASSWORD}", b: "ENC[AES256_GCM,data:Zg==,type:str]" } })],
+    [
+      1,
+      resource("acme.io/v1", "Bundle", "b", { objects: [resource("v1", "Secret", "s", { stringData: { a: "b" } })] }),
+    ],
+  ])("exits with %i on adding %j", async (status, added) => {
+    const cwd = project({ "c.yaml": config({ additionalManifests: [{ URL: "s.yaml" }] }), "s.yaml": added });
+    expect((await run(cwd)).status).toBe(status);
   });
 });
 

@@ -15,7 +15,7 @@ function annotated(name, annotations) {
 }
 function derived(upstream, fork, options = {}) {
   const { text, extraText, results } = derive(stream(upstream), stream(fork), options);
-  expect(results.filter(({ code }) => code !== "secret-in-config").map(formatResult)).toEqual([]);
+  expect(results.filter(({ code }) => code !== "secret-in-file").map(formatResult)).toEqual([]);
   expect(text + extraText).not.toMatch(new RegExp(`${OLD}|${OWN}|2e2e`));
   return { text, extraText, spec: parse(text).spec };
 }
@@ -87,7 +87,10 @@ test("a generated Secret goes into the extra file without its hash", () => {
     resource("v1", "Secret", `app-${hash}`, { stringData: { k } }),
     deployment("web", undefined, { pod: { volumes: [{ name: "v", secret: { secretName: `app-${hash}` } }] } }),
   ];
-  const { text, extraText, spec } = derived(side(OLD, "a"), side(OWN, "swordfish"), { extra: "extra.yaml" });
+  const { text, extraText, spec } = derived(side(OLD, "a"), side(OWN, "swordfish"), {
+    extra: "extra.yaml",
+    strict: false,
+  });
   expect([text.includes("swordfish"), parse(extraText).metadata.name, spec.checksums]).toEqual([
     false,
     "app",

@@ -43,10 +43,24 @@ test("is quiet about a password that upstream ships", () => {
 
 test("a changed Secret goes into the extra file whole", () => {
   const secret = (k) => resource("v1", "Secret", "s", { stringData: { k, user: "app" } });
-  const { text, extraText, results } = derive(stream(secret("")), stream(secret("swordfish")), { extra: "extra.yaml" });
+  const { text, extraText, results } = derive(stream(secret("")), stream(secret("swordfish")), {
+    extra: "extra.yaml",
+    strict: false,
+  });
   expect([parse(text).spec, parseAll(extraText), results.map(formatResult)]).toEqual([
     { additionalManifests: [{ URL: "extra.yaml" }] },
     [secret("swordfish")],
-    [expect.stringMatching(/^warning \[secret-in-config\] extra.yaml/)],
+    [expect.stringMatching(/^warning \[secret-in-file\] extra.yaml/)],
   ]);
+});
+
+test.each([undefined, "extra.yaml"])("Secret data stops it, with the extra file %s", (extra) => {
+  const secret = (stringData) => resource("v1", "Secret", "s", { stringData });
+  const { text, extraText, results } = derive(stream(web()), stream(web(), secret({ k: "swordfish" })), { extra });
+  expect([text, extraText, results.map(formatResult)]).toEqual([
+    "",
+    "",
+    [expect.stringMatching(/^(?!.*swordfish)error \[secret-in-file\].*pass --no-strict \(in Secret s\)$/)],
+  ]);
+  expect(derive(stream(web()), stream(web(), secret({ k: "" })), { extra }).results).toEqual([]);
 });

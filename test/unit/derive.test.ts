@@ -231,11 +231,14 @@ test("a fork that the checks would refuse is copied", () => {
 
 test("new resources go into the extra file, and Secret data gives a warning", () => {
   const secret = resource("v1", "Secret", "s", { stringData: { k: "swordfish" } });
-  const { text, extraText, results } = derive(stream(web()), stream(web(), secret), { extra: "extra.yaml" });
+  const { text, extraText, results } = derive(stream(web()), stream(web(), secret), {
+    extra: "extra.yaml",
+    strict: false,
+  });
   expect([parse(text).spec, parseAll(extraText), results.map(formatResult)]).toEqual([
     { additionalManifests: [{ URL: "extra.yaml" }] },
     [secret],
-    [expect.stringMatching(/^(?!.*sword)warning \[secret-in-config\] extra.yaml/)],
+    [expect.stringMatching(/^(?!.*sword)warning \[secret-in-file\] extra.yaml/)],
   ]);
 });
 

@@ -7,6 +7,7 @@ import { finalResults } from "../../engine/final-results.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import { joinManifests, type Manifests } from "../../kio/manifests.ts";
 import type { Manifest } from "../../kio/resource.ts";
+import { stopOnSecrets } from "../../redaction/secret-files.ts";
 import { applyToManifests } from "../../render.ts";
 import type { Config } from "../../spec/config.ts";
 import type { System } from "../command.ts";
@@ -31,6 +32,8 @@ export interface InputOptions {
   adjust?(config: Config): Config;
   /** Whether the command has warnings to add or to take out before `accept` and `failOnWarnings` apply. */
   readonly settlesLater?: boolean;
+  /** For a run of which only the writes count. */
+  readonly skipsChecks?: boolean;
   /** By default, the input itself tells. */
   readonly rendering?: Rendering;
 }
@@ -41,7 +44,7 @@ export async function applyInputs(
   reader: InputReader,
   configFiles: ConfigFiles,
   given: Manifests,
-  { noConfig, settlesLater, rendering: known, adjust = (config) => config }: InputOptions = {},
+  { noConfig, settlesLater, skipsChecks, rendering: known, adjust = (config) => config }: InputOptions = {},
 ): Promise<Applied> {
   const sources = configFiles.paths.length > 0 ? configFiles.sources : given.resources.filter(isConfig);
   const { configs, results } = session.configure(sources);
@@ -59,6 +62,7 @@ export async function applyInputs(
       crds: crds.resources,
       failOnWarnings,
       settlesLater,
+      skipsChecks,
       rendering,
       results: [...results, ...lacking, ...crds.results, ...reader.unused(configFiles, configs)],
     }),
@@ -67,7 +71,10 @@ export async function applyInputs(
   const besideConfigs = configFiles.input.resources.filter(
     ({ document }) => !reader.isAmongPaths(document.origin.file),
   );
-  return { outcome, configs, rendering, besideConfigs, settle: (all) => finalResults(all, run) };
+  // A kind that is not strict by default does not let a secret pass for that alone.
+  const isLenient = session.strict === undefined ? configs.every(({ spec }) => spec.strict === false) : !session.strict;
+  const settle = (all: readonly Result[]) => stopOnSecrets(finalResults(all, run), isLenient);
+  return { outcome, configs, rendering, besideConfigs, settle };
 }
 
 export const NEEDS_CONFIG: InputOptions = {

@@ -27,6 +27,8 @@ export class Session {
   readonly library: Library;
   readonly mayFetch: boolean;
   readonly failOnWarnings: boolean;
+  /** What `--strict` or `--no-strict` says. */
+  readonly strict: boolean | undefined;
   readonly #system: System;
   readonly #options: Options;
 
@@ -43,6 +45,7 @@ export class Session {
     ];
     this.library = fileLibrary({ store: this.store, fetchFlags, guard, observe: system.observe });
     this.failOnWarnings = options.flags.has("fail-on-warnings");
+    this.strict = options.strict;
     this.mayFetch = options.flags.has("fetch") || allowsFetch(system);
   }
 
@@ -52,7 +55,7 @@ export class Session {
     const settings = [...environmentSettings(this.#system, results), ...this.#options.settings];
     const read = readConfigs(sources.length === 0 && settings.length > 0 ? [emptyConfig()] : sources, {
       settings,
-      strict: this.#options.strict,
+      strict: this.strict,
     });
     return { configs: read.configs, results: [...results, ...read.results] };
   }
