@@ -2,13 +2,14 @@ import { HeapExhausted } from "../core/heap.ts";
 import { printable } from "../core/printable.ts";
 import { errorResult, Failure } from "../core/result.ts";
 import { OverwriteError } from "../io/outputs.ts";
+import { hideInMessage } from "../redaction/credentials.ts";
 import { type Reply, reply, type System } from "./command.ts";
 import { UsageError } from "./options.ts";
 
 /** The reply to whatever a command threw. It shows no stack trace unless APPLY_OVERRIDES_DEBUG asks for one. */
 export function replyToFault(error: unknown, { env }: System): Reply {
   if (error instanceof UsageError || error instanceof OverwriteError) {
-    const stderr = `apply-overrides: ${printable(error.message)}\nSee apply-overrides --help.\n`;
+    const stderr = `apply-overrides: ${printable(hideInMessage(error.message))}\nSee apply-overrides --help.\n`;
     return { stdout: "", stderr, status: 2, results: [errorResult("invalid-config", error.message)] };
   }
   if (error instanceof Failure || error instanceof HeapExhausted) return reply([error.result], () => "");

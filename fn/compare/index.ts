@@ -4,7 +4,8 @@ import { formatField, formatPath } from "../core/field.ts";
 import type { Json } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
 import type { History, Outcome } from "../engine/outcome.ts";
-import { MASK, Masker } from "../redaction/mask.ts";
+import { MASK } from "../redaction/credentials.ts";
+import { Masker } from "../redaction/mask.ts";
 import { explain } from "../report/explain.ts";
 import { listImages } from "../report/images.ts";
 import { formatResult } from "../report/results.ts";
@@ -175,7 +176,8 @@ function shadowedIn(oldRun: History, newRun: History, masker: Masker): Compariso
     ({ field, values }) => values.newOutput !== undefined || !routineNounOf(field),
   );
   return shadows.map(({ field, values, cause, isSecret }) => {
-    const shown = (value: Json | undefined) => (value === undefined ? value : isSecret ? MASK : masker.value(value));
+    const shown = (value: Json | undefined) =>
+      value === undefined ? value : isSecret ? MASK : masker.valueAt(field, value);
     const finding = {
       resource,
       field: masker.field(formatField(field), isSecret),

@@ -1,14 +1,25 @@
 // Keeps Secret data out of results and reports, wherever a copy of it stands: in a Secret, in a Secret inside another
 // resource or inside its text, in a path into one, and in any other text that repeats one of the values.
+// Passwords and tokens outside Secrets are hidden where they stand.
 
 import { Dictionary } from "../core/dictionary.ts";
+import { type Field, fieldAt, isIndexStep } from "../core/field.ts";
 import type { Json, JsonMap } from "../core/json.ts";
-import { asMap, asText, child, equal, getIn, isList, isMap, mapValues } from "../core/json.ts";
+import { asMap, asText, child, equal, getIn, groupBy, isList, isMap, mapValues } from "../core/json.ts";
 import { attempt, type Cause, type Result } from "../core/result.ts";
 import { qualify } from "../k8s/image-reference.ts";
-import { isSecret } from "../k8s/kinds.ts";
+import { isCrd, isSecret } from "../k8s/kinds.ts";
 import { containersIn } from "../k8s/workloads.ts";
 import { Manifest } from "../kio/resource.ts";
+import {
+  type Credential,
+  findCredentials,
+  hideCredentials,
+  hideInMessage,
+  hideInText,
+  MASK,
+  MAY_HOLD_CREDENTIAL,
+} from "./credentials.ts";
 import { type Config, type History, secretValuesOf, versionsIn } from "./run-secrets.ts";
 import {
   embedsSecret,
@@ -20,7 +31,7 @@ import {
   valuesOfSecret,
 } from "./secret-values.ts";
 
-export const MASK = "(hidden)";
+const CHANGED = "(hidden, changed)";
 
 /** A shorter value stands in manifests for other reasons too. */
 const MIN_LENGTH = 8;
@@ -106,7 +117,7 @@ export class Masker {
       : message;
     return {
       ...result,
-      message: this.field(unquoted, inSecret),
+      message: hideInMessage(this.field(unquoted, inSecret)),
       ...(field && { field: this.field(field, inSecret) }),
       ...(cause && { cause: this.cause(cause) }),
     };
@@ -129,13 +140,20 @@ export class Masker {
   }
 
   text(text: string): string {
-    return this.#dictionary().replaceIn(text, MASK, (copy, at) => {
+    const shown = this.#dictionary().replaceIn(text, MASK, (copy, at) => {
       const { names, imageParts } = this.#public();
       const isWord = /^[a-z]+$/.test(copy);
       if (names.has(copy) || (imageParts.has(copy) && (isWord || !this.#credentials().has(copy)))) return false;
       const word = wordAround(text, at, at + copy.length);
       return !names.has(word) && !(isWord && /[a-z]/.test(text.charAt(at - 1) + text.charAt(at + copy.length)));
     });
+    return hideInText(shown);
+  }
+
+  /** The value of a field. Its last name, be it a key or a variable's, may say that it is a credential. */
+  valueAt(field: Field, value: Json): Json {
+    const name = field.findLast((step) => step !== ".value")?.replace(/^\W+|\W+$/g, "");
+    return this.value(hideCredentials(value, findCredentials(value, name)));
   }
 
   /** The value with Secret data hidden. What differs from the same place in `earlier` says that it has changed. */
@@ -154,9 +172,12 @@ export class Masker {
   manifest(manifest: Manifest, earlier?: Manifest): Manifest {
     const text = String(manifest);
     const mayHoldCopy = () => this.#dictionary().mayOccurIn(text) || (this.#values().length > 0 && text.includes("\\"));
-    if (!text.includes("Secret") && !mayHoldCopy()) return manifest;
-    const value = manifest.get([]) ?? null;
-    const masked = this.value(value, earlier?.get([]));
+    const mayHoldCredential = !isCrd(manifest) && !isSecret(manifest) && MAY_HOLD_CREDENTIAL.test(text);
+    if (!mayHoldCredential && !text.includes("Secret") && !mayHoldCopy()) return manifest;
+    const [value, before] = [manifest.get([]) ?? null, earlier?.get([])];
+    const masked = mayHoldCredential
+      ? this.value(withoutCredentials(value, before), before && hideCredentials(before))
+      : this.value(value, before);
     return equal(masked, value) && !isSecret(manifest)
       ? manifest
       : Manifest.of(asMap(masked), manifest.document.origin);
@@ -186,6 +207,16 @@ export class Masker {
   }
 }
 
+/** A credential that `earlier` has with another value says that it has changed, wherever its list entry has moved. */
+function withoutCredentials(value: Json, earlier: Json | undefined): Json {
+  const placeIn = (root: Json | undefined, { path, label }: Credential) =>
+    label + fieldAt(path, (part) => getIn(root, part)).filter((step) => !isIndexStep(step));
+  const known = groupBy(findCredentials(earlier), (credential) => placeIn(earlier, credential));
+  return hideCredentials(value, undefined, (credential) =>
+    known.get(placeIn(value, credential))?.every((old) => old.value !== credential.value) ? CHANGED : MASK,
+  );
+}
+
 /** The part of the text from `start` to `end`, widened to the whole name that it may be a part of. */
 function wordAround(text: string, start: number, end: number): string {
   let [from, to] = [start, end];
@@ -195,5 +226,5 @@ function wordAround(text: string, start: number, end: number): string {
 }
 
 function hidden(value: Json, earlier: Json | undefined): string {
-  return earlier === undefined || equal(earlier, value) ? MASK : "(hidden, changed)";
+  return earlier === undefined || equal(earlier, value) ? MASK : CHANGED;
 }

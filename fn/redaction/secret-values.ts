@@ -1,6 +1,6 @@
 // What counts as the data of a Secret, and the spellings under which a copy of it may turn up.
 
-import { asMap, isList, isMap, type Json, type JsonMap } from "../core/json.ts";
+import { asMap, asText, isList, isMap, type Json, type JsonMap } from "../core/json.ts";
 import { decodeSecretValue } from "../k8s/kinds.ts";
 import { openEmbedded } from "../yaml/embedded.ts";
 
@@ -58,7 +58,9 @@ export function* valuesOfSecret({ data, stringData }: JsonMap): Generator<Secret
 /** Each scalar of some Secret data, and the parts of each. */
 export function* valuesIn(value: Json | undefined, key: string, nesting = 0): Generator<SecretValue> {
   if (isList(value)) for (const item of value) yield* valuesIn(item, key, nesting);
-  else if (isMap(value)) for (const [name, item] of Object.entries(value)) yield* valuesIn(item, name, nesting);
+  else if (isMap(value))
+    for (const [name, item] of Object.entries(value))
+      yield* valuesIn(item, (name === "value" && asText(value.name)) || name, nesting);
   else if (value !== null && value !== undefined) {
     const text = String(value);
     for (const form of new Set([text, text.trim()])) yield { text: form, key, isPart: nesting > 0 };
@@ -87,7 +89,7 @@ function isAscii(text: string): boolean {
 }
 
 /** Undefined unless it is base64 of UTF-8 text. */
-function decoded(base64: string): string | undefined {
+export function decoded(base64: string): string | undefined {
   const bytes = decodeSecretValue(base64);
   const text = isAscii(bytes) ? bytes : new TextDecoder().decode(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0)));
   return text === "" || text.includes("\ufffd") ? undefined : text;
@@ -95,6 +97,15 @@ function decoded(base64: string): string | undefined {
 
 /** The text as it is, in base64, and as JSON, YAML and URLs escape it. */
 export function spellingsOf(text: string): string[] {
+  // Helm reads every number as a float, and Go prints a long one with an exponent.
+  if (/^\d{7,21}$/.test(text))
+    return [
+      text,
+      btoa(text),
+      Number(text)
+        .toExponential()
+        .replace(/\+(\d)$/, "+0$1"),
+    ];
   // Most values, such as the lines of a certificate, have nothing that JSON or YAML would escape.
   if (/^[\w+/=.-]*$/.test(text)) return [...new Set([text, btoa(text), encodeURIComponent(text)])];
   const inJson = (plain: string) => JSON.stringify(plain).slice(1, -1);

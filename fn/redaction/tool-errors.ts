@@ -5,7 +5,7 @@ import { Dictionary } from "../core/dictionary.ts";
 import type { Json } from "../core/json.ts";
 import { asMap, isList, isMap } from "../core/json.ts";
 import { readEmbedded } from "../yaml/embedded.ts";
-import { MASK } from "./mask.ts";
+import { MASK } from "./credentials.ts";
 import { spellingsOf } from "./secret-values.ts";
 
 /** What Go prints of a whole value: a list, a map, or the start of a scalar in backticks. It may span lines. */

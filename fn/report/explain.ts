@@ -46,10 +46,14 @@ function explainResource(history: History, masker: Masker): Explanation | undefi
   const index = indexChanges(written);
   // An added resource has no earlier text to compare with, so its writes are listed. A write alone does not show
   // whether it lies inside a Secret, so they are left out if anything in the resource was masked.
-  const hide = (value: Json | undefined) => (value === undefined ? value : masker.value(value));
+  const hide = (field: Field, value: Json | undefined) => (value === undefined ? value : masker.valueAt(field, value));
   let found: readonly Difference[] =
     after === history.after && after
-      ? written.map((change) => ({ ...change, before: hide(change.before), after: hide(change.after) }))
+      ? written.map((change) => ({
+          ...change,
+          before: hide(change.field, change.before),
+          after: hide(change.field, change.after),
+        }))
       : [];
   if (before && after) found = netDifferences(before, after, (field) => index.below.has(field.join("")));
   const fields = found.map(({ field, before: old, after: now }) => {

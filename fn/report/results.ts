@@ -4,6 +4,7 @@ import { formatPath } from "../core/field.ts";
 import { groupBy, type Json, type JsonMap } from "../core/json.ts";
 import { printable } from "../core/printable.ts";
 import { type Cause, describeRef, type Origin, type Result } from "../core/result.ts";
+import { hideInMessage } from "../redaction/credentials.ts";
 
 /** From this many equal warnings on, they share a line, which names this many places. */
 const MANY = 3;
@@ -27,7 +28,7 @@ export function formatResult(result: Result): string {
   const place = formatPlace(result);
   const lead = cause ? formatCause(cause) : resourceRef ? undefined : source;
   const tail = place && (cause || resourceRef) ? ` (in ${place})` : "";
-  return printable(`${severity} [${code}] ${lead ? `${lead}: ` : ""}${message}${tail}`);
+  return printable(hideInMessage(`${severity} [${code}] ${lead ? `${lead}: ` : ""}${message}${tail}`));
 }
 
 /** A line for each result, but one line with a count for many equal warnings from one entry. */
@@ -58,7 +59,7 @@ export function toKrmResult({ severity, code, message, cause, resourceRef, field
   const origin = [file, cause?.origin].find((place) => place?.index !== undefined && place.line === undefined);
   const lead = spec ?? (file && !origin ? formatOrigin(file) : undefined);
   const fields: [string, Json | undefined][] = [
-    ["message", printable(lead ? `${lead}: ${message}` : message)],
+    ["message", printable(hideInMessage(lead ? `${lead}: ${message}` : message))],
     ["severity", severity],
     ["resourceRef", resourceRef && { ...resourceRef }],
     ["field", field ? { path: printable(field) } : undefined],

@@ -6,7 +6,7 @@ import { errorResult, Failure } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
 import { lockKey } from "../images/pins.ts";
 import { parseReference, qualify, repositoryOf, repositoryOfText } from "../k8s/image-reference.ts";
-import { MASK } from "../redaction/mask.ts";
+import { MASK } from "../redaction/credentials.ts";
 import type { ImageRow, ListedImage } from "./images.ts";
 
 export interface Transfer {

@@ -1,9 +1,9 @@
 // Turns the faults of a guessed field into one result that shows what to write in its place.
 
-import { asMap, getIn, isList, isMap, type Json, mapValues, type Path, setIn } from "../core/json.ts";
+import { asMap, isList, isMap, type Json, mapValues, type Path } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
 import type { Manifest } from "../kio/resource.ts";
-import { findCredentials } from "../redaction/credentials.ts";
+import { hideCredentials } from "../redaction/credentials.ts";
 import { toFlowYaml } from "../yaml/write/emit.ts";
 import { CONTAINER, type Correction, correctionOf, type Guess } from "./guesses.ts";
 
@@ -24,15 +24,8 @@ function asTyped(source: Manifest, path: Path): Json {
   return spelling && spelling !== String(value) && !/^0\w/.test(spelling) ? spelling : value;
 }
 
-function withoutCredentials(fields: Json): Json {
-  return findCredentials(fields).reduce(
-    (shown, { path, value }) => setIn(shown, path, String(getIn(shown, path)).replaceAll(value, "(hidden)")) ?? null,
-    fields,
-  );
-}
-
 function advice({ fields, isTopLevel, note }: Correction, { key, holder }: Guess): string {
-  const lines = toFlowYaml(withoutCredentials(fields)).slice(1, -1);
+  const lines = toFlowYaml(hideCredentials(fields)).slice(1, -1);
   const isWholeEntry = Object.keys(holder).every((own) => own === key || SELECTS.test(own));
   const step = isTopLevel
     ? `drop this ${isWholeEntry ? "entry" : "field"}, and write this under spec`

@@ -4,7 +4,7 @@ import { COMPARISON_FORMATS } from "../../fn/compare/formats.ts";
 import { compare } from "../../fn/compare/index.ts";
 import { Dictionary } from "../../fn/core/dictionary.ts";
 import { finalResults } from "../../fn/engine/final-results.ts";
-import { listImages, readManifests } from "../../fn/index.ts";
+import { formatResult, listImages, readManifests } from "../../fn/index.ts";
 import { Masker } from "../../fn/redaction/mask.ts";
 import { DIFF_FORMATS } from "../../fn/report/diff.ts";
 import { attempt } from "../support/core.ts";
@@ -125,6 +125,78 @@ test("the list of images hides a token, and keeps a registry that a Secret also 
     "registry.example.com/a:1",
     "registry.example.com/(hidden)/b:1",
   ]);
+});
+
+describe("a credential outside a Secret", () => {
+  const web = (main) => deployment("web", [container("web", main)]);
+  const variable = (name, value) => web({ env: [{ name, value }] });
+  const file = (text) => configMap("c", { file: text });
+  const formatsOf = (comparison) =>
+    [COMPARISON_FORMATS.markdown, COMPARISON_FORMATS.json].map((format) => format(comparison, unpainted));
+
+  test.each([
+    ["DB_PASSWORD", (word) => variable("DB_PASSWORD", word)],
+    ["DB_PASSWORD", (word) => variable("DB_PASSWORD", `$1 ${word}`)],
+    ["--token=", (word) => web({ args: [`--token=a;b,${word}`] })],
+    ["args", (word) => web({ args: ["--api-key", word] })],
+    ["--password ", (word) => web({ command: ["sh", "-c", `login --password '${word} ${word}' && run`] })],
+    ["@db/app", (word) => variable("DB", `postgres://app:a@${word}@db/app`)],
+    ["@db/app", (word) => variable("DB", `postgres://app:${word}/a@db/app`)],
+    ["@git.example", (word) => variable("REPO", `https://${word}:x-oauth-basic@git.example/a`)],
+    ["X-Amz-Signature", (word) => variable("FILE", `https://s3.example/a?X-Amz-Signature=${word}&v=1`)],
+    ["password:", (word) => file(`db:\n  password: two ${word}\n  host: a\n`)],
+    ["DB_PASSWORD", (word) => file(`env:\n- name: DB_PASSWORD\n  value: ${word}\n`)],
+    ["PRIVATE KEY", (word) => file(`-----BEGIN PRIVATE KEY-----\n${word}\n-----END PRIVATE KEY-----\n`)],
+    ["spec.password", (word) => resource("acme.io/v1", "Db", "d", { spec: { password: word.length * 1111 } })],
+  ])("%# is hidden in compare, which still names %s", (name, make) => {
+    for (const text of formatsOf(compare(attempt({}, make("sword")), attempt({}, make("swordfish")), []))) {
+      expect(text).toContain(name);
+      expect(text).toContain("(hidden, changed)");
+      expect(text).not.toMatch(/sword(?<!password)|5555|9999/i);
+    }
+  });
+
+  const setting = {
+    workloads: [{ name: "web", env: [{ container: "web", envVars: [{ name: "DB_PASSWORD", value: "fish-3" }] }] }],
+  };
+
+  test.each(Object.keys(DIFF_FORMATS))("is hidden in diff -o %s", (format) => {
+    const text = DIFF_FORMATS[format](attempt(setting, variable("DB_PASSWORD", "fish-1")).histories, unpainted);
+    expect(text).toMatch(/^(?!.*fish).*DB_PASSWORD/s);
+  });
+
+  test("is hidden in a finding about a value that the config shadows", () => {
+    const comparison = compare(
+      ...["fish-1", "fish-2"].map((word) => attempt(setting, variable("DB_PASSWORD", word))),
+      [],
+    );
+    expect(comparison.shadowed).toHaveLength(1);
+    for (const text of formatsOf(comparison)) expect(text).toMatch(/^(?!.*fish).*DB_PASSWORD/s);
+  });
+
+  test("is no change if it only moves in its list", () => {
+    const env = [
+      { name: "A_TOKEN", value: "fish-1" },
+      { name: "B_TOKEN", value: "fish-2" },
+    ];
+    const [after, before] = [[{ name: "NEW", value: "a" }, ...env], env].map((list) => attempt({}, web({ env: list })));
+    expect(compare(before, after, []).changes()[0].fields).toHaveLength(1);
+  });
+
+  test.each([
+    [
+      "run: fetch --set 'a.URL=https://bob:fish@h.example/a.yaml?s=fish'",
+      "run: fetch --set 'a.URL=https://(hidden)@h.example/a.yaml?…'",
+    ],
+    [
+      "cannot read https://fish@h.example/a?fish: no such file",
+      "cannot read https://(hidden)@h.example/a?…: no such file",
+    ],
+    ["the choices are --token=fish, --port=80", "the choices are --token=(hidden), --port=80"],
+    ["token: must be text; pass --password too, as in http://USER:PASSWORD@HOST:PORT or docker://a:1@sha256:0f"],
+  ])("in the message %s", (message, shown = message) =>
+    expect(formatResult({ severity: "error", code: "load-failed", message })).toBe(`error [load-failed] ${shown}`),
+  );
 });
 
 test("no resource is read if there is nothing to print", () => {
