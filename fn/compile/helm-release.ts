@@ -124,6 +124,9 @@ export function checkChartVersion(release: Manifest, versionAtHand: () => string
     );
 }
 
+/** Whether `--values` may be secret: always, unless the HelmRelease takes values only from ConfigMaps or the chart's files. */
 export function takesSecretValues(release: Manifest): boolean {
-  return asList(release.get(["spec", "valuesFrom"])).some((source) => asText(child(source, "kind")) === "Secret");
+  const sources = asList(release.get(["spec", "valuesFrom"]));
+  if (sources.length > 0) return sources.some((source) => asText(child(source, "kind")) !== "ConfigMap");
+  return isEmpty(release.get(["spec", "chart", "spec", "valuesFiles"]));
 }

@@ -12,6 +12,7 @@ import { patchesOf } from "./patches.ts";
 import { planOf, type Steps, secretChangesIn } from "./plan.ts";
 import { ownEntryIn } from "./post-renderer.ts";
 import { steadySteps, type Twins } from "./renderings.ts";
+import { type StandIns, withoutSecretValues } from "./secret-values.ts";
 
 const HOOK = "helm.sh/hook";
 /** Helm hands a chart's tests to the post-renderer even where Flux will never run them. */
@@ -27,6 +28,8 @@ export interface ChartRun {
   readonly histories: readonly History[];
   /** The same for their twins, unless nothing varies. */
   readonly twinHistories?: readonly History[];
+  /** Absent unless the chart gets values that may be secret. */
+  readonly standIns?: StandIns & { readonly histories: readonly History[] };
 }
 
 export function releasePatches(run: ChartRun): { patches: Patch[]; results: Result[] } {
@@ -34,9 +37,15 @@ export function releasePatches(run: ChartRun): { patches: Patch[]; results: Resu
   const isTemplated = ({ before }: History) => !before || !crds.has(before);
   const plan = planOf(histories.filter(isTemplated));
   const onTwins = run.twinHistories ? planOf(run.twinHistories.filter(isTemplated)) : plan;
-  const { steps, namePatterns, results } = steadySteps(plan, onTwins, run.twins);
-  const secrets = secretResults(steps);
+  const { standIns } = run;
+  const steady = steadySteps(plan, onTwins, run.twins, standIns?.twins);
+  const { namePatterns, results } = steady;
+  const { steps, results: leaks } = standIns
+    ? withoutSecretValues(steady.steps, planOf(standIns.histories.filter(isTemplated)), standIns)
+    : { ...steady, results: [] };
+  const secrets = secretResults(plan);
   const isRefused = new Set(secrets.map(({ resourceRef }) => resourceRef));
+  const isFrozen = new Set(results.map(({ resourceRef }) => resourceRef));
   return {
     // A hook, or a resource of an upgrade, is not in every stream that the post-renderer gets.
     patches: patchesOf(steps, { exemptions: run.skipTests ? [NOT_A_TEST] : [], namePatterns, mayLackResources: true }),
@@ -44,6 +53,7 @@ export function releasePatches(run: ChartRun): { patches: Patch[]; results: Resu
       ...plan.results,
       ...results.filter(({ resourceRef }) => !isRefused.has(resourceRef)),
       ...secrets,
+      ...leaks.filter(({ resourceRef }) => !isRefused.has(resourceRef) && !isFrozen.has(resourceRef)),
       ...additionResults(steps),
       ...histories.filter((history) => !isTemplated(history) && actionOf(history)).map(crdResult),
       ...hookResults(steps, release),

@@ -37,6 +37,15 @@ export function twinsIn(installs: readonly [Rendering, Rendering], upgrades: rea
   return new Map(pairs.map(([resource, twin]) => [resource, resource.equals(twin) ? resource : twin]));
 }
 
+/** Whether two renderings differ in their scalars alone: they have the same resources, with as many keys and entries. */
+export function haveOneShape(first: Rendering, second: Rendering): boolean {
+  const shapeOf = (value: Json | undefined): string =>
+    isList(value) || isMap(value) ? `[${Object.values(value).map(shapeOf).sort()}]` : "0";
+  const fits = ([one, other]: Pair) =>
+    one !== other && (one.equals(other) || shapeOf(one.peek([])) === shapeOf(other.peek([])));
+  return first.length === second.length && pairUp(first, second).every(fits);
+}
+
 /** Pairs by identity, and those with random names by their kind and order. One that has no partner stands for itself. */
 function pairUp(first: Rendering, second: Rendering): Pair[] {
   const [inFirst, inSecond] = [new Set(first.map(identityOf)), new Set(second.map(identityOf))];
@@ -71,8 +80,11 @@ export interface SteadySteps {
   readonly results: readonly Result[];
 }
 
-/** The steps less each guard of a value that varies, with an error for each write that would freeze such a value. */
-export function steadySteps(steps: Steps, onTwins: Steps, twins: Twins): SteadySteps {
+/**
+ * The steps less each guard of a value that varies, with an error for each write that would freeze such a value.
+ * `nameTwins` show how the names vary.
+ */
+export function steadySteps(steps: Steps, onTwins: Steps, twins: Twins, nameTwins = twins): SteadySteps {
   const twinWrites = new Map(onTwins.changed.map(({ before, writes }) => [before, writes]));
   const results: Result[] = [];
   const changed = steps.changed.map((step): ChangedResource => {
@@ -80,14 +92,14 @@ export function steadySteps(steps: Steps, onTwins: Steps, twins: Twins): SteadyS
     results.push(...frozenWrite(step, twinWrites.get(twin) ?? []));
     return { ...step, guards: step.guards.flatMap((guard) => steadyParts(guard, valueAt(twin, guard.path))) };
   });
-  const renamed = [...twins].filter(([resource, twin]) => resource.ref.name !== twin.ref.name);
+  const renamed = [...nameTwins].filter(([resource, twin]) => resource.ref.name !== twin.ref.name);
   const namePatterns = new Map(renamed.map(([resource, twin]) => [resource, namePatternOf(resource, twin)]));
   const touched = [...changed.map(({ before }) => before), ...steps.removed.map(({ resource }) => resource)];
   for (const resource of touched) results.push(...confusion(resource, namePatterns.get(resource), [...twins.keys()]));
   return { steps: { ...steps, changed }, namePatterns, results };
 }
 
-function valueAt(resource: Manifest, [key, ...rest]: Path): Json | undefined {
+export function valueAt(resource: Manifest, [key, ...rest]: Path): Json | undefined {
   return rest.reduce(
     (value, step) => (isList(value) ? value.at(Number(step)) : child(value, step)),
     resource.get([String(key)]),
@@ -95,7 +107,7 @@ function valueAt(resource: Manifest, [key, ...rest]: Path): Json | undefined {
 }
 
 /** The guard itself if it holds for the other value too, else guards for those of its parts that do. */
-function steadyParts({ path, value }: Guard, other: Json | undefined): Guard[] {
+export function steadyParts({ path, value }: Guard, other: Json | undefined): Guard[] {
   if (equal(value, other ?? null)) return [{ path, value }];
   if (isMap(value))
     return Object.entries(value).flatMap(([key, item]) =>

@@ -1,56 +1,95 @@
 // kustomize and Helm quote their input when they fail, and Argo CD shows the message to all who can see the application.
-// No run has taken place then, so redaction/mask.ts knows no Secrets, and whatever may end in one is hidden instead.
+// No run has taken place then, so the values that may end in a Secret are read from the input files.
 
 import { Dictionary } from "../core/dictionary.ts";
-import type { Json } from "../core/json.ts";
-import { asMap, isList, isMap } from "../core/json.ts";
-import { readEmbedded } from "../yaml/embedded.ts";
-import { MASK } from "./credentials.ts";
-import { spellingsOf } from "./secret-values.ts";
+import { asMap, getIn, type Json, stringsIn } from "../core/json.ts";
+import { openDocuments } from "../yaml/embedded.ts";
+import { findCredentials, MASK } from "./credentials.ts";
+import { isCredential, type SecretValue, spellingsOf, valuesIn, valuesOfSecretsIn } from "./secret-values.ts";
 
-/** What Go prints of a whole value: a list, a map, or the start of a scalar in backticks. It may span lines. */
-const DUMP = /(?:map)?[[{].*[\]}]|`.*`/gs;
+/** What Go prints of a whole map or object. It may span lines. */
+const DUMP = /(?:map\[|\{\\*").*[\]}]/s;
+/** What no search for a value finds: its bytes as numbers, and its start as a YAML error quotes it. */
+const PARTIAL_DUMP = /\[\d+(?: \d+){3,}\]|\{0x[\dxa-f, ]+\}|`[^`]{1,10}\.\.\.`/g;
 /** Fields that say what a thing is or where it goes, and hold none of its data. */
-const DESCRIBING_KEY = /^(?:apiVersion|kind|name|namespace|type|op|path|files|envs?|behavior)$/;
-/** A shorter word would hide parts of the message's own words. */
+const DESCRIBING_KEY = /^(?:apiVersion|kind|name|namespace|type|op|path)$/;
+/** A word, a number, a path or a field. A line number stays with its file. */
+const TOKEN = /\\[nrt]|[\p{L}\d_]+(?:(?:[-./]|:(?=\d))[\p{L}\d_]+)*/gu;
+/** Words of Helm's and kustomize's own messages that are also everyday values. */
+const TOOL_WORDS = `true false null nil not and for the map key int bool string list error debug default required template
+  include value values file files directory path name type kind object resource resources patch target external plugins
+  enabled disabled load local found failed invalid missing line yaml json chart version install release secret data`;
+/** A shorter value stands in any message by chance. */
 const MIN_LENGTH = 3;
 
-/** Every scalar of a value, and of the YAML or JSON inside its strings. */
-function scalarsIn(value: Json): string[] {
-  if (isList(value)) return value.flatMap(scalarsIn);
-  if (!isMap(value)) return [String(value)];
-  return Object.entries(value).flatMap(([key, item]) => {
-    if (key === "patch" && typeof item === "string") return scalarsOfText(item);
-    return DESCRIBING_KEY.test(key) && !isMap(item) ? [] : scalarsIn(item);
-  });
+/** Every value in a file, of which any may end in a Secret: a chart's values, a JSON Patch or a generator's input. */
+export function valuesInFile(text: string): SecretValue[] {
+  const values = [...valuesIn(text, "")].filter(({ key }) => !DESCRIBING_KEY.test(key));
+  return [...values, ...credentialsIn(text)];
 }
 
-/** The values in YAML text. Other text, such as an environment file or a key, is all value. */
-export function scalarsOfText(text: string): string[] {
-  const documents = readEmbedded(text).map(({ value }) => value);
-  return documents.length > 0 ? documents.flatMap(scalarsIn) : [text];
+function credentialsIn(root: Json): SecretValue[] {
+  return findCredentials(root).map(({ value }) => ({ text: value, key: "password", isPart: true }));
 }
 
-/** What may be Secret data in a file that kustomize reads. */
-export function secretsInKustomizeFile(text: string): string[] {
-  const documents = readEmbedded(text).map(({ value }) => asMap(value));
-  // A patch or a generator's file does not say whether it ends in a Secret.
-  if (!documents.some(({ kind, resources, secretGenerator }) => kind ?? resources ?? secretGenerator)) return [text];
-  return documents.flatMap((document) => {
-    if (/^Secret|List$/.test(String(document.kind))) return scalarsIn(document);
-    return Object.values(document).flatMap((field) =>
-      field === document.secretGenerator || /Secret/.test(JSON.stringify(field)) ? scalarsIn(field) : [],
-    );
-  });
+/** What may be secret in a file that kustomize reads. */
+export function secretsInKustomizeFile(text: string, isKustomization = false): SecretValue[] {
+  const documents = openDocuments(text)?.values;
+  if (!documents?.every((document) => isKustomization || asMap(document).kind)) return valuesInFile(text);
+  return documents.flatMap((document) => [
+    ...valuesOfSecretsIn(document),
+    ...credentialsIn(document),
+    ...[...stringsIn(document)].flatMap(([path, item]) => {
+      if (path.includes("literals") && (path[0] === "secretGenerator" || asMap(document).kind === "SecretGenerator")) {
+        const [, key = "", value = item] = /^([^=]*)=["']?(.*?)["']?$/s.exec(item) ?? [];
+        return [...valuesIn(value, key)];
+      }
+      if (getIn(document, [...path.slice(0, -1), "target", "kind"]) === "Secret") return valuesInFile(item);
+      const isInline = path.at(-1) === "patch" || (isKustomization && path.length === 2 && /:\s/.test(item));
+      return isInline ? secretsInKustomizeFile(item) : [];
+    }),
+  ]);
 }
 
-/** The message less what it dumps, and less each word of the secrets, in any of its spellings. */
-export function redact(message: string, secrets: readonly string[]): string {
-  const wordsOf = (text: string) => text.split(/[\s=:,;'"\\<>()]+/);
-  const hidden = new Set(secrets.flatMap(spellingsOf).flatMap(wordsOf));
-  const isSecret = (word: string) =>
-    word.length >= MIN_LENGTH && (hidden.has(word) || hidden.has(word.replace(/[.!?]+$/, "")));
-  const long = [...hidden].filter((word) => word.length >= 8 && /[^a-z/.]/i.test(word));
-  const text = message.replace(DUMP, MASK).replace(/[^\s=:,;'"\\<>()]+/g, (word) => (isSecret(word) ? MASK : word));
-  return new Dictionary(long).replaceIn(text, MASK);
+/**
+ * Hides each copy of the values in a text. One that looks like a word or a number is hidden only where it stands alone,
+ * and not if it is a word of `publicText` or of the tools themselves, unless its key calls it a credential.
+ */
+export function hiderOf(values: readonly SecretValue[], publicText = ""): (text: string) => string {
+  const publicWords = new Set(`${TOOL_WORDS} ${publicText}`.toLowerCase().match(/[a-z]+/g));
+  const secrets = values.filter(
+    (value) => value.text.length >= MIN_LENGTH && (isCredential(value) || !publicWords.has(value.text.toLowerCase())),
+  );
+  const isUnusual = (word: string) => word.length >= 8 && /\d|.[A-Z]/.test(word);
+  const spellings = new Set(
+    secrets.flatMap(({ text }) => [...spellingsOf(text), ...text.split(/[\s=:,;'"]+/).filter(isUnusual)]),
+  );
+  const isWord = (text: string) => /^[a-z]+$/.test(text);
+  const anywhere = new Dictionary([...spellings].filter((text) => !isWord(text)));
+  const shortOnes = [...spellings].filter((text) => text.length < 6 && /\W/.test(text));
+  const credentialWords = new Dictionary(secrets.filter(isCredential).map(({ text }) => text));
+  return (text) =>
+    shortOnes
+      .reduce(
+        (shown, short) => shown.replaceAll(short, MASK),
+        credentialWords.replaceIn(anywhere.replaceIn(text, MASK), MASK),
+      )
+      .replace(TOKEN, (token) => {
+        if (spellings.has(token)) return MASK;
+        // As in USER:PIN, which is no file and line.
+        const [, head, tail = ""] = /^([\w-]+):(.*)/.exec(token) ?? [];
+        return head ? [head, tail].map((part) => (spellings.has(part) ? MASK : part)).join(":") : token;
+      });
+}
+
+/** A tool's message less the values, and less any dump of a Secret or of a map that holds one of them. */
+export function redact(message: string, values: readonly SecretValue[], publicText = ""): string {
+  const hide = hiderOf(values, publicText);
+  const withoutDumps = message.replace(DUMP, (dump) => (/\bSecret\b/.test(dump) || hide(dump) !== dump ? MASK : dump));
+  return hide(withoutDumps.replace(PARTIAL_DUMP, MASK));
+}
+
+/** The keys in a chart's values, as text. A message names them, so a value that repeats one is no secret. */
+export function keysIn(text: string): string {
+  return String(text.match(/\b\w+(?="?:\s)/g) ?? "");
 }

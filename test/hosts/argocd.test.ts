@@ -170,6 +170,46 @@ test("a comma in a value file's name starts no second path, and several configs 
   expect(web.spec.replicas).toBe(2);
 });
 
+const chart = (values, template) => ({
+  "Chart.yaml": { apiVersion: "v2", name: "shop", version: "1.0.0" },
+  "values.yaml": values,
+  "templates/a.yaml": template,
+});
+
+test.each([
+  [
+    {
+      "kustomization.yaml": { resources: ["c.yaml"], transformers: ["overrides.yaml"] },
+      "c.yaml": configMap("notes", { a: "Put it in a Secret. All external plugins load later." }),
+    },
+    /external plugins disabled; unable to load external plugin/,
+  ],
+  [
+    {
+      "kustomization.yaml": {
+        resources: ["web.yaml"],
+        patches: [{ path: "p.yaml" }],
+        secretGenerator: [{ name: "s", literals: ["a=failed"] }],
+      },
+      "web.yaml": deployment("web"),
+      "p.yaml": deployment("wbe"),
+    },
+    /Deployment.v1.apps\/wbe.\[noNs\]/,
+  ],
+  [
+    chart({ app: "shop", note: "a nil pointer", n: 1 }, "{{ .Values.image.tag }}"),
+    /shop\/templates\/a.yaml:1:.*<.Values.image.tag>.*nil pointer evaluating interface \{\}.tag/s,
+  ],
+  [
+    chart({ storage: "memory" }, '{{ fail "storage [memory] needs one replica" }}'),
+    /storage \[memory\] needs one replica/,
+  ],
+])("a tool's message stays readable: %#", async (files, message) => {
+  const failure = await cli(["argocd"], { cwd: folder({ ...files, "overrides.yaml": config({}) }) });
+  expectFailure(failure, message);
+  expect(failure.stderr).not.toContain("(hidden)");
+});
+
 test.each([
   [
     "a literal",
@@ -203,6 +243,13 @@ test.each([
     },
     /a.yaml.*too short/,
   ],
+  ...[{ env: [{ name: "A", value: "swordfish" }] }, { env: [{ name: "A", value: 47110815 }] }].map((values) => [
+    `the variable ${values.env[0].value}`,
+    chart(values, '{{ range .Values.env }}{{ fail (print .name " is " .value) }}{{ end }}'),
+    /a.yaml.*A is \(hidden\)/,
+  ]),
+  ["a dump of values", chart({ db: { pin: 12, dsn: "swordfish" } }, "{{ fail (print .Values.db) }}"), /\): \(hidden\)/],
+  ["a value in base64", chart({ a: "swordfish" }, "{{ fail (b64enc .Values.a) }}"), /\): \(hidden\)/],
 ])("a tool's message does not show %s", async (_, files, message) => {
   const failure = await cli(["argocd"], { cwd: folder({ ...files, "overrides.yaml": config({}) }) });
   expectFailure(failure, message);

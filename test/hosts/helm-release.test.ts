@@ -1,7 +1,7 @@
 // `compile --into`, on small charts under real Helm and kustomize.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { cli, expectFailure, folder, ok, write } from "../support/command.ts";
 import { helmRelease, templateRelease } from "../support/flux.ts";
 import { config, configMap, container, deployment, mainOf, resource } from "../support/manifests.ts";
@@ -231,7 +231,7 @@ test("CRDs that Flux skips are no obstacle, and --name picks a release from an a
   expect(parseAll(text()).map(({ spec }) => spec.postRenderers?.length)).toEqual([undefined, 1]);
 });
 
-test("--values lies under spec.values, the cluster's versions reach Helm, and a repeated secret is a warning", async () => {
+test("--values lies under spec.values, and the cluster's versions reach Helm", async () => {
   const args = [
     "{{ .Values.a }}",
     "{{ .Values.b }}",
@@ -240,13 +240,103 @@ test("--values lies under spec.values, the cluster's versions reach Helm, and a 
   ];
   const { compile, text } = project({
     chart: { "templates/web.yaml": deployment("web", [container("web", { args })]) },
-    release: helmRelease({ values: { b: "inline" }, valuesFrom: [{ kind: "Secret", name: "a" }] }),
+    release: helmRelease({ values: { b: "inline" }, valuesFrom: [{ kind: "ConfigMap", name: "a" }] }),
     spec: { workloads: [{ name: "web", args: [{ container: "web", args: ["--new"] }] }] },
-    files: { "v.yaml": { a: "from-a-secret", b: "file" } },
+    files: { "v.yaml": { a: "from-a-map", b: "file" } },
   });
-  const { stderr } = await compile("--values", "v.yaml", "--kube-version", "1.31.0", "--api-versions", "x.io/v1");
-  expect(text()).toContain('[from-a-secret, inline, "31", "true"]');
-  expect(stderr).toMatch(/^warning \[secret-in-file\].*Deployment web/);
+  await compile("--values", "v.yaml", "--kube-version", "1.31.0", "--api-versions", "x.io/v1");
+  expect(text()).toContain('[from-a-map, inline, "31", "true"]');
+});
+
+describe("values from a Secret", () => {
+  const NEW_FLAG = { workloads: [{ name: "web", args: [{ container: "web", args: ["--level=debug"] }] }] };
+  const IN_TEXT = { edits: [{ target: { kind: "ConfigMap" }, path: 'data["a.yaml"].level', set: "debug" }] };
+  const release = helmRelease({ valuesFrom: [{ kind: "Secret", name: "a" }] });
+  /** The chart prints the expression in a flag of `web`, and in the text of a ConfigMap. */
+  const printing = (expression, values, spec, more = {}) =>
+    project({
+      release,
+      spec,
+      files: { "v.yaml": values },
+      chart: {
+        "templates/web.yaml": toText(
+          deployment("web", [container("web", { args: ["--level=info", "FLAG", "--last"] })]),
+        ).replace("FLAG", `{{ print "--x=" (${expression}) | quote }}`),
+        "templates/c.yaml": `${toText(configMap("c"))}data:\n  a.yaml: |\n    level: info\n    x: {{ ${expression} | quote }}\n`,
+        ...more,
+      },
+    });
+  const CASES = [
+    ["dollar signs", ".Values.a", { a: "pa$$word${X}" }],
+    ["backslashes", ".Values.a", { a: "pa\\ss\\word" }],
+    ["no letter", ".Values.a", { a: "$$%!" }],
+    ["base64", "b64enc .Values.a", { a: "swordfish" }],
+    ["a value that the chart decodes", "b64dec .Values.a", { a: btoa("swordfish") }],
+    ["a hash", "sha256sum .Values.a", { a: "swordfish" }],
+    ["a list named env", "(first .Values.env).value", { env: [{ name: "A", value: "swordfish" }] }],
+    ["a name in a list", "(first .Values.users).name", { users: [{ name: "swordfish" }] }],
+    ["a number", ".Values.pin", { pin: 4711 }],
+    ["one letter", ".Values.a", { a: "q" }],
+    [
+      "a text that the chart parses",
+      "(fromYaml .Values.a).login | required `none` | b64enc",
+      { a: "login: swordfish" },
+    ],
+    [
+      "a value that the chart checks",
+      'ternary .Values.a "" (hasPrefix "key-" .Values.a) | required `bad`',
+      { a: "key-swordfish" },
+    ],
+  ];
+
+  test.each(CASES)("with %s are not tested, and the patches fit", async (_, expression, values) => {
+    const { cwd, compile, text, install } = printing(expression, values, NEW_FLAG);
+    expect(await compile("--values", "v.yaml")).toMatchObject({ status: 0, stderr: expect.stringMatching(/^info/) });
+    expect(text()).not.toContain("--x=");
+    expect(text()).toContain("--level=info");
+    const web = (await install("--values", join(cwd, "v.yaml"))).find(({ kind }) => kind === "Deployment");
+    expect(mainOf(web).args).toEqual(["--level=debug", expect.stringMatching(/^--x=./), "--last"]);
+  });
+
+  test.each(CASES)("with %s are not written", async (_, expression, values) => {
+    const { compile, text } = printing(expression, values, IN_TEXT);
+    const before = text();
+    expectFailure(await compile("--values", "v.yaml"), /^error \[secret-in-file\](?!.*swordfish).*accept: .*ConfigMap/);
+    expect(text()).toBe(before);
+  });
+
+  test("are written if the user says so", async () => {
+    const accept = [{ code: "secret-in-file", target: { kind: "ConfigMap", name: "c" } }];
+    for (const [spec, flags] of [
+      [{ ...IN_TEXT, accept }, []],
+      [IN_TEXT, ["--no-strict"]],
+    ]) {
+      const { compile, text } = printing(".Values.a", { a: "no-secret" }, spec);
+      expect((await compile("--values", "v.yaml", ...flags)).status).toBe(0);
+      expect(text()).toContain("no-secret");
+    }
+  });
+
+  test("that switch a part on, name the resources or pass allow stop nothing, and hide no other secret", async () => {
+    const values = { mode: "cluster", fullnameOverride: "shop", host: "r.example", a: "swordfish" };
+    const api = deployment("{{ .Values.fullnameOverride }}-api", [{ name: "api", image: "{{ .Values.host }}/api:1" }]);
+    const more = { "templates/api.yaml": `{{ if eq .Values.mode "cluster" }}\n${toText(api)}{{ end }}` };
+    const spec = {
+      registry: { allow: ["r.example", "example.com"] },
+      workloads: [...NEW_FLAG.workloads, { name: "shop-api", replicas: 2 }],
+    };
+    const { compile, text } = printing("sha1sum .Values.a", values, spec, more);
+    expect(await compile("--values", "v.yaml")).toMatchObject({ status: 0, stderr: expect.stringMatching(/^info/) });
+    expect(text()).toContain("shop-api");
+    expect(text()).not.toContain("--x=");
+  });
+
+  test("leave no hash in a name", async () => {
+    const more = { "templates/job.yaml": job("setup-{{ sha256sum .Values.a | trunc 8 }}") };
+    const { compile, text } = printing(".Values.a", { a: "swordfish" }, MIRROR, more);
+    expect(await compile("--values", "v.yaml")).toMatchObject({ status: 0, stderr: expect.stringMatching(/^info/) });
+    expect(text()).toContain("setup-[^-]{8}");
+  });
 });
 
 test("another post-renderer must come later, and is told when it loses its image", async () => {

@@ -35,7 +35,10 @@ const SKIP_MARKER = "+argocd:skip-file-rendering";
 
 function kustomizeCall(confinement: Confinement): Omit<ToolCall, "env"> {
   const files = checkKustomization(".", confinement);
-  const secrets = () => [...files].flatMap((file) => secretsInKustomizeFile(readBytes(file).toString()));
+  const secrets = () =>
+    [...files].flatMap((file) =>
+      secretsInKustomizeFile(readBytes(file).toString(), /^kustomization(?:\.ya?ml)?$/i.test(basename(file))),
+    );
   return { program: "kustomize", args: ["build", "."], redact: (message) => redact(message, secrets()) };
 }
 

@@ -5,9 +5,10 @@ import { Failure } from "../../core/result.ts";
 import type { Guard } from "../../io/files.ts";
 import { readBytes } from "../../io/files.ts";
 import { helmTemplate } from "../../io/helm.ts";
+import { listFiles } from "../../io/manifest-files.ts";
 import { guardLinks } from "../../io/repository.ts";
 import type { Env, ToolCall } from "../../io/tools.ts";
-import { redact, scalarsOfText } from "../../redaction/tool-errors.ts";
+import { keysIn, redact, valuesInFile } from "../../redaction/tool-errors.ts";
 import type { ChartParameters } from "./parameters.ts";
 import { resolveValueFiles } from "./value-files.ts";
 
@@ -39,7 +40,15 @@ export function helmCall(parameters: ChartParameters, env: Env, guard: Guard): O
     skipCrds,
     skipTests,
   });
+  const texts = [...valueTexts, values ?? ""];
   // Any value may end in a Secret.
-  const secrets = () => [...valueTexts, values ?? ""].flatMap(scalarsOfText);
-  return { ...call, redact: (message) => redact(message, secrets()) };
+  const hide = (message: string) =>
+    redact(message, texts.flatMap(valuesInFile), `${texts.map(keysIn)} ${templateText(guard)}`);
+  return { ...call, redact: hide };
+}
+
+/** The chart's own words, which its messages are made of. */
+function templateText(guard: Guard): string {
+  const files = existsSync("templates") ? listFiles("templates", guard, () => true) : [];
+  return files.map(({ path }) => readBytes(path)).join("\n");
 }

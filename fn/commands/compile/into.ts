@@ -1,7 +1,6 @@
 // `compile --into`: keeps our post-renderer in a HelmRelease fresh, and every other byte of its file as it is.
 
 import { checkChartVersion, helmReleaseIn, releaseSettingsOf, takesSecretValues } from "../../compile/helm-release.ts";
-import type { Patch } from "../../compile/patch-text.ts";
 import { asAdded } from "../../compile/plan.ts";
 import { withPatches } from "../../compile/post-renderer.ts";
 import { releasePatches } from "../../compile/release-patches.ts";
@@ -10,16 +9,20 @@ import { readBytes } from "../../io/files.ts";
 import { parseFile } from "../../io/manifest-files.ts";
 import { rewriteDocuments } from "../../io/rewrite.ts";
 import type { Manifest } from "../../kio/resource.ts";
+import type { Config } from "../../spec/config.ts";
 import { type Reply, reply, type System } from "../command.ts";
 import { type Options, UsageError } from "../options.ts";
-import { applyInputs, NEEDS_CONFIG, withoutSummary } from "../run/apply-inputs.ts";
+import { applyInputs, type InputOptions, NEEDS_CONFIG, withoutSummary } from "../run/apply-inputs.ts";
 import { firstLineOf, staleFile } from "../run/generated.ts";
 import { InputReader } from "../run/inputs.ts";
 import { Session } from "../run/session.ts";
 import { Chart } from "./chart.ts";
 
-/** A shorter value would be found in the patches by chance. */
-const MIN_SECRET_LENGTH = 8;
+/** The config for a run on stand-ins, of which only the writes count. */
+function unchecked({ spec, ...config }: Config): Config {
+  const registry = spec.registry && { ...spec.registry, allow: undefined };
+  return { ...config, spec: { ...spec, registry }, strict: false, awaitsLock: true };
+}
 
 export async function compileInto(system: System, options: Options, file: string): Promise<Reply> {
   const [path, more] = options.paths;
@@ -28,21 +31,25 @@ export async function compileInto(system: System, options: Options, file: string
   if (hasErrors(documents.results)) return reply(documents.results, () => "");
   const release = helmReleaseIn(documents.resources, file, options.lastValue("name"));
   const settings = releaseSettingsOf(release, options.flags.has("values"));
-  const chart = new Chart(system, options, path);
+  const chart = new Chart(system, options, path, takesSecretValues(release));
   checkChartVersion(release, () => chart.version());
-  const { crds, twins, results: unread } = await chart.render(settings);
+  const { crds, twins, standIns, results: unread } = await chart.render(settings);
 
   const [reader, session] = [new InputReader(system), new Session(system, options)];
   const configFiles = await reader.configFiles(options.configs);
-  const applyTo = (templated: Iterable<Manifest>) => {
+  const applyTo = (templated: Iterable<Manifest>, more?: InputOptions) => {
     const given = { resources: [...crds, ...templated], results: unread };
-    return applyInputs(session, reader, configFiles, given, { ...NEEDS_CONFIG, settlesLater: true });
+    return applyInputs(session, reader, configFiles, given, { ...NEEDS_CONFIG, settlesLater: true, ...more });
   };
-  const { outcome, settle } = await applyTo(twins.keys());
+  const { outcome, ...run } = await applyTo(twins.keys());
+  // A message may quote a value. Its plain words are our own.
+  const hidden = (result: Result) => ({ ...result, message: chart.hide(result.message, result.message) });
+  const settle = (results: readonly Result[]) => run.settle(results.map(hidden));
   if (hasErrors(outcome.results)) return reply(settle(outcome.results), () => "");
   const varies = [...twins].some(([resource, twin]) => resource !== twin);
   const onTwins = varies ? (await applyTo(twins.values())).outcome : undefined;
   if (onTwins && hasErrors(onTwins.results)) return reply(settle(onTwins.results), () => "");
+  const onStandIns = standIns && (await applyTo(standIns.twins.values(), { skipsChecks: true, adjust: unchecked }));
 
   const { patches, results: found } = releasePatches({
     release,
@@ -51,9 +58,9 @@ export async function compileInto(system: System, options: Options, file: string
     twins,
     histories: asAdded(outcome.histories, configFiles.input.resources),
     twinHistories: onTwins?.histories,
+    standIns: onStandIns && { ...standIns, histories: onStandIns.outcome.histories },
   });
-  const leaks = takesSecretValues(release) ? leaksOf(chart.fileValues, patches, file) : [];
-  const results = settle([...found, ...leaks, ...withoutSummary(outcome)]);
+  const results = settle([...found, ...withoutSummary(outcome)]);
   if (hasErrors(results)) return reply(results, () => "");
 
   const compiled = withPatches(release, patches, firstLineOf(options));
@@ -63,13 +70,4 @@ export async function compileInto(system: System, options: Options, file: string
   if (isStale) rewriteDocuments(file, [compiled], "compile");
   const message = `${file}: ${patches.length} patches, ${isStale ? "written" : "unchanged"}`;
   return reply([...results, { severity: "info", code: "summary", message }], () => "");
-}
-
-/** A warning for each patch that repeats a value which the cluster takes from a Secret. */
-function leaksOf(values: readonly string[], patches: readonly Patch[], file: string): Result[] {
-  const secrets = values.filter((value) => value.length >= MIN_SECRET_LENGTH);
-  const message = `its patch in ${file} repeats a value of --values, which stands for a Secret; before you commit it, leave that field out of the config, or accept this if the value is not secret`;
-  return patches
-    .filter(({ subject, text }) => subject && secrets.some((secret) => text.includes(secret)))
-    .map(({ subject }) => ({ severity: "warning", code: "secret-in-file", message, resourceRef: subject?.ref }));
 }

@@ -1,0 +1,98 @@
+// Other values in place of a chart's secret ones. A template may quote, encode or hash a value, so no search of its
+// output finds every copy. What differs when the chart is rendered with stand-ins depends on a secret.
+
+import { sha256 } from "@noble/hashes/sha2";
+import { bytesToHex } from "@noble/hashes/utils";
+import { child, isList, isMap, type Json, type Path, setIn } from "../core/json.ts";
+import { decoded, type SecretValue, valuesIn } from "./secret-values.ts";
+
+export interface Scalar {
+  readonly path: Path;
+  readonly value: string | number;
+}
+
+/** As Helm merges files of values: maps by key, and anything else whole. */
+export function mergeValues(base: Json | undefined, over: Json): Json {
+  if (!isMap(base) || !isMap(over)) return over;
+  return {
+    ...base,
+    ...Object.fromEntries(Object.entries(over).map(([key, item]) => [key, mergeValues(child(base, key), item)])),
+  };
+}
+
+/** Each text and number, less those that `open` overrides, and the names of variables. */
+export function secretScalars(value: Json, open: Json | undefined, path: Path = []): Scalar[] {
+  if (open !== undefined && !(isMap(open) && isMap(value))) return [];
+  if (isList(value)) return value.flatMap((item, index) => secretScalars(item, undefined, [...path, index]));
+  if (!isMap(value)) return typeof value === "number" || (typeof value === "string" && value) ? [{ path, value }] : [];
+  const isVariable = typeof path.at(-1) === "number" && ("value" in value || "valueFrom" in value);
+  return Object.entries(value).flatMap(([key, item]) =>
+    isVariable && key === "name" ? [] : secretScalars(item, child(open, key), [...path, key]),
+  );
+}
+
+/** Each letter and digit becomes another of its kind, so that the text still passes for hex, a URL or a number. */
+function shifted(text: string): string {
+  const rings = ["123456789", "abcdef", "ghijklmnopqrstuvwxyz", "ABCDEF", "GHIJKLMNOPQRSTUVWXYZ"];
+  const other = text.replace(/[\p{L}\p{N}]/gu, (character) => {
+    const ring = rings.find((letters) => letters.includes(character));
+    return ring ? ring.charAt((ring.indexOf(character) + 1) % ring.length) : character === "0" ? "1" : "x";
+  });
+  return other === text ? "x".repeat(text.length) : other;
+}
+
+/** The ways to make a stand-in, the most thorough first. The others are for a text that the chart decodes, parses or checks. */
+const STAND_INS: readonly ((text: string) => string)[] = [
+  (text) => {
+    const inner = /^[\w+/]{4,}={0,2}$/.test(text) ? decoded(text) : undefined;
+    return inner && /^[ -~\s]+$/.test(inner) ? btoa(shifted(inner)) : shifted(text);
+  },
+  // Keys and the scheme of a URL stay.
+  (text) =>
+    text.replace(/[\p{L}\p{N}_.-]+("?:\s|":|:\/\/|=(?=[^=]))?/gu, (word, separator) =>
+      separator ? word : shifted(word),
+    ),
+];
+
+export interface Variation<Rendering> {
+  /** The values, with every stand-in that the chart takes. */
+  readonly values: Json;
+  readonly rendering?: Rendering;
+  /** The scalars for which it takes none, such as one of a few fixed words. */
+  readonly unvaried: readonly Scalar[];
+}
+
+/** Puts in as many stand-ins as it can. `render` gives undefined for values that the chart does not take. */
+export function vary<Rendering>(
+  values: Json,
+  scalars: readonly Scalar[],
+  render: (values: Json) => Rendering | undefined,
+): Variation<Rendering> {
+  let variation: Variation<Rendering> = { values, unvaried: [] };
+  function takes(some: readonly Scalar[], standIn: (text: string) => string): boolean {
+    let next = variation.values;
+    for (const { path, value } of some) {
+      const other = typeof value === "number" ? Number(String(value).replace(/\d+/, shifted)) : standIn(value);
+      if (other === value) return false;
+      next = setIn(next, path, other) ?? null;
+    }
+    const rendering = render(next);
+    if (rendering) variation = { ...variation, values: next, rendering };
+    return rendering !== undefined;
+  }
+  function bisect(some: readonly Scalar[]): void {
+    if (STAND_INS.slice(0, some.length > 1 ? 1 : undefined).some((standIn) => takes(some, standIn))) return;
+    if (some.length === 1) variation = { ...variation, unvaried: [...variation.unvaried, ...some] };
+    else for (const half of [some.slice(0, some.length >> 1), some.slice(some.length >> 1)]) bisect(half);
+  }
+  if (scalars.length > 0) bisect(scalars);
+  return variation;
+}
+
+/** What to search a text for, where stand-ins cannot tell. */
+export function valuesOfScalars(scalars: readonly Scalar[]): SecretValue[] {
+  return scalars.flatMap(({ path, value }) => {
+    const key = String(path.at(-1));
+    return [...valuesIn(value, key), { text: bytesToHex(sha256(String(value))), key, isPart: true }];
+  });
+}
