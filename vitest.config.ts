@@ -1,9 +1,10 @@
-import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
     globalSetup: "test/support/test-data.ts",
+    // By default one core is left idle, which on two cores is half.
+    maxWorkers: "100%",
     projects: [
       // Needs only Node.
       {
@@ -20,7 +21,9 @@ export default defineConfig({
         test: {
           name: "acceptance",
           include: ["test/acceptance/**/*.test.ts"],
-          maxConcurrency: availableParallelism(),
+          maxConcurrency: 2,
+          // Node itself loads a built library, as it does for users.
+          server: { deps: { external: [/\/dist\/lib\//] } },
           testTimeout: 600_000,
           hookTimeout: 600_000,
         },

@@ -1,4 +1,5 @@
 // The built command, as the acceptance checks call it.
+import { expect } from "vitest";
 import { cli, RELEASES } from "../../support/command.ts";
 
 /** A run that hangs is ended after this many milliseconds, and then has no exit code. */
@@ -15,4 +16,10 @@ export async function runLeniently(args, options) {
   if (outcome.status !== 1) return outcome;
   const lenient = await run([...args, "--no-strict"], options);
   return lenient.status === 0 ? lenient : outcome;
+}
+
+/** Expects that a run ended with exit code 0, and gives its stdout. */
+export function outputOf({ status, stdout, stderr }) {
+  expect(status, `the exit code, after\n${stderr}`).toBe(0);
+  return stdout;
 }
