@@ -28,12 +28,13 @@ jobs:
     steps:
       - uses: actions/checkout@v7
         with:
-          # One test builds a released commit.
+          # The checks of compatibility build the released commits.
           fetch-depth: 0
       - uses: ./.github/actions/tools
       - run: npm ci --engine-strict
       - run: sudo env "PATH=$PATH" .ci/tools "$RUNNER_TEMP/tools"
       - run: sudo env "PATH=$RUNNER_TEMP/tools/main/bin:$PATH" CI=true npm run test:hosts
+      - run: sudo env "PATH=$RUNNER_TEMP/tools/main/bin:$PATH" CI=true npm run test:acceptance
 
   # Other projects' releases and bundles are not in this repository, so a fork skips this; see docs/development.md.
   shared-data:
@@ -42,15 +43,15 @@ jobs:
     steps:
       - uses: actions/checkout@v7
         with:
-          # The compatibility check builds the released commit.
+          # The checks of compatibility build the released commits.
           fetch-depth: 0
       - uses: actions/checkout@v7
         with:
           repository: ${{ vars.SHARED_DATA_REPOSITORY }}
-          path: shared
-      - run: mv shared ../shared
+          path: test-data
+      - run: mv test-data "$RUNNER_TEMP/test-data"
       - uses: ./.github/actions/tools
-      - run: sudo env "PATH=$PATH" CI=true .ci/run
+      - run: sudo env "PATH=$PATH" CI=true "APPLY_OVERRIDES_TEST_DATA=$RUNNER_TEMP/test-data" .ci/run
 
   release-settings:
     if: startsWith(github.ref, 'refs/tags/v')
@@ -66,7 +67,7 @@ jobs:
           echo "::error::Set the variable IMAGE_REGISTRY; see docs/development.md"
           exit 1
       - if: vars.SHARED_DATA_REPOSITORY == ''
-        run: echo "::warning::SHARED_DATA_REPOSITORY is not set, so this release goes without the acceptance checks"
+        run: echo "::warning::SHARED_DATA_REPOSITORY is not set, so this release goes without the checks on other projects' manifests"
 
   executables:
     needs: release-settings
