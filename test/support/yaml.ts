@@ -5,6 +5,7 @@ import { parseAllDocuments, stringify } from "yaml";
 const DIALECT = {
   version: "1.1",
   uniqueKeys: false,
+  logLevel: "error",
   customTags: (tags) => tags.filter(({ format, tag }) => format !== "TIME" && !tag?.endsWith(":timestamp")),
 };
 
