@@ -4,6 +4,7 @@ import { Failure, hasErrors, type Result } from "../core/result.ts";
 import type { Progress } from "../io/fetcher.ts";
 import type { Env } from "../io/tools.ts";
 import type { InputObserver } from "../io/tuning.ts";
+import { hideInMessage } from "../redaction/credentials.ts";
 import { formatResults } from "../report/results.ts";
 import type { OptionName, Options } from "./options.ts";
 
@@ -44,7 +45,8 @@ export interface Reply {
 /** All or nothing: after an error, `output` is not even called. */
 export function reply(results: readonly Result[], output: () => string): Reply {
   const failed = hasErrors(results);
-  return { stdout: failed ? "" : output(), stderr: formatResults(results), status: failed ? 1 : 0, results };
+  const shown = results.map((result) => ({ ...result, message: hideInMessage(result.message) }));
+  return { stdout: failed ? "" : output(), stderr: formatResults(results), status: failed ? 1 : 0, results: shown };
 }
 
 /** As `attempt`, for a step that waits. */

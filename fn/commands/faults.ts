@@ -9,8 +9,9 @@ import { UsageError } from "./options.ts";
 /** The reply to whatever a command threw. It shows no stack trace unless APPLY_OVERRIDES_DEBUG asks for one. */
 export function replyToFault(error: unknown, { env }: System): Reply {
   if (error instanceof UsageError || error instanceof OverwriteError) {
-    const stderr = `apply-overrides: ${printable(hideInMessage(error.message))}\nSee apply-overrides --help.\n`;
-    return { stdout: "", stderr, status: 2, results: [errorResult("invalid-config", error.message)] };
+    const message = hideInMessage(error.message);
+    const stderr = `apply-overrides: ${printable(message)}\nSee apply-overrides --help.\n`;
+    return { stdout: "", stderr, status: 2, results: [errorResult("invalid-config", message)] };
   }
   if (error instanceof Failure || error instanceof HeapExhausted) return reply([error.result], () => "");
   const detail = env.APPLY_OVERRIDES_DEBUG && error instanceof Error ? error.stack : error;

@@ -34,7 +34,7 @@ const FORMS: readonly (readonly [RegExp, string])[] = [
   [/:\/\/([^\s:/@"[]*:([^\s/"]+|(?!\d+[/?#])[^\s@"]{1,256}))@(?!sha\d+:)/dg, "the login in an address"],
   [/:\/\/([\w-]{20,}):?@(?!sha\d+:)/dg, "the login in an address"],
   [/(?<![\w.-])[\w.-]+:([^\s:/@]+)@(?:tcp|unix)\(/dg, "the login in an address"],
-  [/[?&](?:sig|key|code|[\w-]*(?:signature|credential))=([^\s"'&]+)/dgi, "the signature in an address"],
+  [/[?&](?:sig|key|code|[\w-]*(?:signature|credential))=([^\s"'&;,]+)/dgi, "the signature in an address"],
   [/\bBearer +([\w.~+/=-]{16,})/dg, "a bearer token"],
   [/\bBasic +((?=[a-z]*[A-Z\d][a-z]*[A-Z\d])[\w+/]{8,}=*)/dg, "a login in a header"],
   [/-----BEGIN [A-Z ]*PRIVATE KEY-----\s*([^-]*[^\s-])/dg, "a private key"],
@@ -127,7 +127,7 @@ export function hideInText(text: string): string {
 
 /** As `hideInText`, and no URL keeps its user or its query, since any parameter may be what signs it. */
 export function hideInMessage(message: string): string {
-  return hideInText(message).replace(/\bhttps?:\/\/[^\s"']*[^\s"',.:;)\]}]/gi, (url) =>
+  return hideInText(message).replace(/\bhttps?:\/\/[^\s"]*(?:[^\s"',.:;)\]}]|(?<=\(hidden)\))/gi, (url) =>
     url.replace(/\/\/(?!USER:)[^/]*@/, `//${MASK}@`).replace(/\?.+/, "?…"),
   );
 }

@@ -1,7 +1,7 @@
 // kustomize and Helm quote their input when they fail, and Argo CD shows the message to all who can see the application.
 // No run has taken place then, so the values that may end in a Secret are read from the input files.
 
-import { Dictionary } from "../core/dictionary.ts";
+import { Dictionary, MIN_ENTRY_LENGTH } from "../core/dictionary.ts";
 import { asMap, getIn, type Json, stringsIn } from "../core/json.ts";
 import { openDocuments } from "../yaml/embedded.ts";
 import { findCredentials, MASK } from "./credentials.ts";
@@ -9,22 +9,28 @@ import { isCredential, type SecretValue, spellingsOf, valuesIn, valuesOfSecretsI
 
 /** What Go prints of a whole map or object. It may span lines. */
 const DUMP = /(?:map\[|\{\\*").*[\]}]/s;
-/** What no search for a value finds: its bytes as numbers, and its start as a YAML error quotes it. */
-const PARTIAL_DUMP = /\[\d+(?: \d+){3,}\]|\{0x[\dxa-f, ]+\}|`[^`]{1,10}\.\.\.`/g;
+/** What no search for a value need find: its bytes as numbers, and a part of it where Go quotes one. */
+const PARTIAL_DUMP =
+  /\[\d+(?: \d+){3,}\]|\{0x[\dxa-f, ]+\}|`[^`]{1,10}\.\.\.`|(?<=unknown anchor ')[^']+|(?<=range can't iterate over ).+/g;
 /** Fields that say what a thing is or where it goes, and hold none of its data. */
 const DESCRIBING_KEY = /^(?:apiVersion|kind|name|namespace|type|op|path)$/;
+/** What such a field holds: a resource's name, a path, a variable or a kind. */
+const IDENTIFIER = /^(?:[a-z\d.-]+|[\w.-]*\/[\w./~-]*|[A-Z][A-Z\d_]*|[A-Za-z]+)$/;
 /** A word, a number, a path or a field. A line number stays with its file. */
 const TOKEN = /\\[nrt]|[\p{L}\d_]+(?:(?:[-./]|:(?=\d))[\p{L}\d_]+)*/gu;
 /** Words of Helm's and kustomize's own messages that are also everyday values. */
 const TOOL_WORDS = `true false null nil not and for the map key int bool string list error debug default required template
   include value values file files directory path name type kind object resource resources patch target external plugins
-  enabled disabled load local found failed invalid missing line yaml json chart version install release secret data`;
+  enabled disabled load local found failed invalid missing line yaml json chart version install release secret data
+  add remove replace test over such`;
 /** A shorter value stands in any message by chance. */
 const MIN_LENGTH = 3;
 
 /** Every value in a file, of which any may end in a Secret: a chart's values, a JSON Patch or a generator's input. */
 export function valuesInFile(text: string): SecretValue[] {
-  const values = [...valuesIn(text, "")].filter(({ key }) => !DESCRIBING_KEY.test(key));
+  const values = [...valuesIn(text, "")].filter(
+    ({ key, text }) => !(DESCRIBING_KEY.test(key) && IDENTIFIER.test(text)),
+  );
   return [...values, ...credentialsIn(text)];
 }
 
@@ -57,17 +63,25 @@ export function secretsInKustomizeFile(text: string, isKustomization = false): S
  */
 export function hiderOf(values: readonly SecretValue[], publicText = ""): (text: string) => string {
   const publicWords = new Set(`${TOOL_WORDS} ${publicText}`.toLowerCase().match(/[a-z]+/g));
+  const isNamedSecret = (value: SecretValue) =>
+    isCredential(value) && value.key !== "key" && !/^(?:true|false|[01]?)$/.test(value.text);
   const secrets = values.filter(
-    (value) => value.text.length >= MIN_LENGTH && (isCredential(value) || !publicWords.has(value.text.toLowerCase())),
+    (value) => isNamedSecret(value) || (value.text.length >= MIN_LENGTH && !publicWords.has(value.text.toLowerCase())),
   );
+  const credentials = secrets
+    .filter(isNamedSecret)
+    .flatMap(({ text }) => [text, text.toUpperCase(), text.toLowerCase()]);
   const isUnusual = (word: string) => word.length >= 8 && /\d|.[A-Z]/.test(word);
-  const spellings = new Set(
-    secrets.flatMap(({ text }) => [...spellingsOf(text), ...text.split(/[\s=:,;'"]+/).filter(isUnusual)]),
-  );
+  const spellings = new Set([
+    ...credentials,
+    ...secrets.flatMap(({ text }) => [...spellingsOf(text), ...text.split(/[\s=:,;'"]+/).filter(isUnusual)]),
+  ]);
   const isWord = (text: string) => /^[a-z]+$/.test(text);
   const anywhere = new Dictionary([...spellings].filter((text) => !isWord(text)));
-  const shortOnes = [...spellings].filter((text) => text.length < 6 && /\W/.test(text));
-  const credentialWords = new Dictionary(secrets.filter(isCredential).map(({ text }) => text));
+  const shortOnes = [...spellings].filter(
+    (text) => text.length >= MIN_LENGTH && text.length < MIN_ENTRY_LENGTH && /[^\w./-]/.test(text),
+  );
+  const credentialWords = new Dictionary(credentials);
   return (text) =>
     shortOnes
       .reduce(

@@ -249,6 +249,18 @@ test.each([
     /a.yaml.*A is \(hidden\)/,
   ]),
   ["a dump of values", chart({ db: { pin: 12, dsn: "swordfish" } }, "{{ fail (print .Values.db) }}"), /\): \(hidden\)/],
+  ["a password in capitals", chart({ password: "swordfish" }, "{{ fail (upper .Values.password) }}"), /\): \(hidden\)/],
+  ["a short password", chart({ password: 12 }, "{{ fail (print .Values.password) }}"), /\): \(hidden\)/],
+  ["a value that YAML takes for an alias", chart({ a: "*swordfish" }, "a: {{ .Values.a }}"), /unknown anchor/],
+  [
+    "a subchart's value",
+    {
+      ...chart({}, "{{ fail .Values.db.dsn }}"),
+      "charts/db/Chart.yaml": { apiVersion: "v2", name: "db", version: "1.0.0" },
+      "charts/db/values.yaml": { dsn: "swordfish" },
+    },
+    /\): \(hidden\)/,
+  ],
   ["a value in base64", chart({ a: "swordfish" }, "{{ fail (b64enc .Values.a) }}"), /\): \(hidden\)/],
 ])("a tool's message does not show %s", async (_, files, message) => {
   const failure = await cli(["argocd"], { cwd: folder({ ...files, "overrides.yaml": config({}) }) });

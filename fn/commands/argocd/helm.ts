@@ -41,14 +41,17 @@ export function helmCall(parameters: ChartParameters, env: Env, guard: Guard): O
     skipTests,
   });
   const texts = [...valueTexts, values ?? ""];
-  // Any value may end in a Secret.
+  // Any value may end in a Secret, a subchart's too. The keys and the templates are what a message is made of.
   const hide = (message: string) =>
-    redact(message, texts.flatMap(valuesInFile), `${texts.map(keysIn)} ${templateText(guard)}`);
+    redact(
+      message,
+      [...texts, ...textsIn("charts", guard, /^values\.yaml$/)].flatMap(valuesInFile),
+      `${texts.map(keysIn)} ${textsIn("templates", guard, /./)}`,
+    );
   return { ...call, redact: hide };
 }
 
-/** The chart's own words, which its messages are made of. */
-function templateText(guard: Guard): string {
-  const files = existsSync("templates") ? listFiles("templates", guard, () => true) : [];
-  return files.map(({ path }) => readBytes(path)).join("\n");
+function textsIn(folder: string, guard: Guard, names: RegExp): string[] {
+  const files = existsSync(folder) ? listFiles(folder, guard, (name) => names.test(name)) : [];
+  return files.map(({ path }) => readBytes(path).toString());
 }
