@@ -3,11 +3,11 @@
 import { lstatSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { attempt, Failure } from "../../core/result.ts";
-import { withoutSecrets } from "../../engine/load/library.ts";
 import { type Guard, onFile, realPath } from "../../io/files.ts";
 import { expandGlob, isGlob } from "../../io/glob.ts";
 import { segmentsOf } from "../../io/repository.ts";
 import type { Env } from "../../io/tools.ts";
+import { withoutSecrets } from "../../redaction/credentials.ts";
 
 /** Argo CD's build environment. Any other variable is empty, as it is there, so none of the sidecar's can be read. */
 const BUILD_VARIABLE =

@@ -8,6 +8,7 @@ import { hasName } from "../../k8s/names.ts";
 import { isHostFile, isLocalConfig, withHostAnnotations } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { groupOf, identityOf, Manifest } from "../../kio/resource.ts";
+import { withoutSecrets } from "../../redaction/credentials.ts";
 import type { Config } from "../../spec/config.ts";
 import { OVERRIDES_GROUP } from "../../spec/schema.ts";
 import {
@@ -18,7 +19,6 @@ import {
   type LoadPlan,
   type Missing,
   type Source,
-  withoutSecrets,
 } from "./library.ts";
 
 export function readSources(
