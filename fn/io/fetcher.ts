@@ -8,8 +8,9 @@ import { OPERATORS } from "../operators/index.ts";
 import type { ReleaseAddress } from "../operators/operator.ts";
 import { verifyChecksum } from "./checksum.ts";
 import { assetUrl, publishedTags } from "./github.ts";
-import { download, fetchFailure } from "./http.ts";
+import { showingWaits, withClient } from "./http.ts";
 import type { Client } from "./http-client.ts";
+import { download, fetchFailure } from "./http-download.ts";
 import { parseFile } from "./manifest-files.ts";
 import type { Store } from "./store.ts";
 import type { Env } from "./tools.ts";
@@ -20,29 +21,15 @@ export interface Progress {
   done(text: string): void;
 }
 
-const DEFAULT_TIMEOUT_SECONDS = 30;
-
 /** Runs `use` with a Fetcher, and closes its connections afterwards. */
-export async function withFetcher<Value>(
+export function withFetcher<Value>(
   store: Store,
   env: Env,
   progress: Progress,
   use: (fetcher: Fetcher) => Promise<Value>,
 ): Promise<Value> {
-  const seconds = Number(env.APPLY_OVERRIDES_FETCH_TIMEOUT || DEFAULT_TIMEOUT_SECONDS);
-  if (!(seconds > 0 && seconds <= 86_400))
-    throw new Failure("fetch-failed", "APPLY_OVERRIDES_FETCH_TIMEOUT must be a number of seconds, up to a day");
-  const proxy = ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"].find(
-    (name) => env[name] && !(URL.canParse(env[name] ?? "") && /^(?:https?|socks5?):/i.test(env[name] ?? "")),
-  );
-  if (proxy) throw new Failure("fetch-failed", `${proxy} must be a URL such as http://proxy.example:3128`);
-  const client = (await import("./http-client.ts")).createClient(env, Math.ceil(seconds * 1000));
-  try {
-    return await use(new Fetcher(store, env, client, progress));
-  } finally {
-    progress.transient("");
-    await client.close();
-  }
+  const run = () => withClient(env, (client) => use(new Fetcher(store, env, client, progress)));
+  return showingWaits(progress.done, run).finally(() => progress.transient(""));
 }
 
 export class Fetcher {

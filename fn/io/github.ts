@@ -1,7 +1,7 @@
 // GitHub's releases: the list of them from its API, and the addresses of their files.
 import { asMap, isList, type Json } from "../core/json.ts";
-import { download, fetchFailure } from "./http.ts";
 import type { Client } from "./http-client.ts";
+import { type Download, download, fetchFailure } from "./http-download.ts";
 import type { Env } from "./tools.ts";
 
 const MAX_PAGES = 20;
@@ -24,8 +24,13 @@ export async function publishedTags(client: Client, env: Env, repository: string
   const credentials = token ? { trusted: api, authorization: `Bearer ${token}` } : undefined;
   const releases: Json[] = [];
   let url: string | undefined = `${api}/repos/${repository}/releases?per_page=100`;
-  for (let pages = 0; url && pages < MAX_PAGES; pages++) {
-    const page = await download(client, url, { credentials, accept: "application/vnd.github+json" });
+  for (let pages = 0; url; pages++) {
+    if (pages === MAX_PAGES)
+      throw fetchFailure(url, `the list of releases has more than ${MAX_PAGES} pages; name an exact version`);
+    const page: Download | undefined = await download(client, url, {
+      credentials,
+      accept: "application/vnd.github+json",
+    });
     const listed = page && parseJson(page.bytes);
     if (!isList(listed))
       throw fetchFailure(
@@ -33,7 +38,7 @@ export async function publishedTags(client: Client, env: Env, repository: string
         `${page ? "the answer is not a list of releases" : "HTTP 404"}; check APPLY_OVERRIDES_RELEASE_API`,
       );
     releases.push(...listed);
-    url = page?.next;
+    url = page?.nextPage();
   }
   return releases
     .map(asMap)

@@ -1,143 +1,117 @@
-// Downloads a URL with bounded retries and a size cap, and says in plain words why one failed.
-import { gunzipSync } from "node:zlib";
+// What downloads and registries share: opening the client, further tries, and the words for a request that got no answer.
+
 import { Failure } from "../core/result.ts";
-import { withoutSecrets } from "../engine/load/library.ts";
 import { errorCode } from "./files.ts";
 import type { Client, Response } from "./http-client.ts";
-import { MAX_PAUSE_MS, pauseOf, RetryableError, retrying } from "./retry.ts";
+import { RetryableError, retrying } from "./retry.ts";
+import type { Env } from "./tools.ts";
 
-export interface Download {
-  readonly bytes: Uint8Array;
-  /** The next page, from the `Link` header. */
-  readonly next?: string;
+const DEFAULT_TIMEOUT_SECONDS = 30;
+/** A pause from this length on is worth a word. */
+const LONG_PAUSE_MS = 5000;
+
+/** The other end of a request, as a message names it. */
+export interface Peer {
+  /** Such as "the mirror". */
+  readonly name: string;
+  readonly host: string;
+  /** What the user does to reach it by plain HTTP. */
+  readonly plainHttpAdvice: string;
+  fail(reason: string): Failure;
 }
 
-export interface GetOptions {
-  /** Sent only to the origin of `trusted`, and never after a redirect to another. */
-  readonly credentials?: { readonly trusted: string; readonly authorization: string };
-  readonly accept?: string;
-  onProgress?(received: number, total: number | undefined): void;
+const listeners = new Set<(line: string) => void>();
+
+/** Tells the user why nothing seems to happen. */
+export function announceWait(line: string): void {
+  for (const listener of listeners) listener(line);
 }
 
-const FIRST_PAUSE_MS = 250;
-/** One request, headers and body, may take this many times the idle time-out. */
-const TOTAL_FACTOR = 20;
-const MAX_DOWNLOAD_BYTES = 64 * 2 ** 20;
-
-export function fetchFailure(url: string, reason: string): Failure {
-  return new Failure("fetch-failed", `cannot download ${withoutSecrets(url)}: ${reason}`);
+/** Runs `step`, and shows each wait that is announced meanwhile, once. */
+export async function showingWaits<Value>(show: (line: string) => void, step: () => Promise<Value>): Promise<Value> {
+  const shown = new Set<string>();
+  const listener = (line: string) => !shown.has(line) && shown.add(line) && show(line);
+  listeners.add(listener);
+  return step().finally(() => listeners.delete(listener));
 }
 
-/** Undefined if the server has no such thing. Throws a Failure for every other fault. */
-export async function download(client: Client, url: string, options: GetOptions = {}): Promise<Download | undefined> {
-  if (!URL.canParse(url)) throw fetchFailure(url, "this is not a valid URL");
-  const once = () => get(client, url, options).catch((error) => Promise.reject(classified(error, url)));
-  return retrying(once, FIRST_PAUSE_MS, (reason) => fetchFailure(url, reason));
+/** Runs `use` with the client, and closes its connections afterwards. */
+export async function withClient<Value>(env: Env, use: (client: Client) => Promise<Value>): Promise<Value> {
+  const seconds = Number(env.APPLY_OVERRIDES_FETCH_TIMEOUT || DEFAULT_TIMEOUT_SECONDS);
+  if (!(seconds > 0 && seconds <= 86_400))
+    throw new Failure("fetch-failed", "APPLY_OVERRIDES_FETCH_TIMEOUT must be a number of seconds, up to a day");
+  const { Client } = await import("./http-client.ts");
+  const client = new Client(env, Math.ceil(seconds * 1000), (host) =>
+    announceWait(`waiting for ${host}, which is slow to answer; a try ends after ${seconds} s of silence`),
+  );
+  return use(client).finally(() => client.close());
 }
 
-/** What a proxy's refusal means, if the error is one. undici tells of it only in words. */
-export function proxyRefusalIn(error: unknown): string | undefined {
-  const [, status] = /^Proxy [\w ]+\((\d+)\)/.exec(error instanceof Error ? error.message : "") ?? [];
-  if (status === "407")
-    return "the proxy wants a login (HTTP 407); put it into the proxy's URL, as in HTTPS_PROXY=http://USER:PASSWORD@HOST:PORT";
-  return status?.startsWith("4")
-    ? `the proxy refuses this host (HTTP ${status}); have it allowed, or list it in NO_PROXY`
-    : undefined;
+/** Runs a step that makes requests, and again after a passing failure. Throws a Failure in the end. */
+export function requesting<Value>(peer: Peer, step: () => Promise<Value>): Promise<Value> {
+  const once = () => step().catch((error) => Promise.reject(explained(error, peer)));
+  return retrying(once, peer.fail, (_, pauseMs) => {
+    if (pauseMs >= LONG_PAUSE_MS) announceWait(`waiting for ${peer.host}, which asks for a pause`);
+  });
+}
+
+export function isCertificateError(error: unknown): boolean {
+  return /CERT|SIGNATURE|UNABLE_TO_/.test(errorCode(error) ?? "");
+}
+
+export function isTimeout(error: unknown): boolean {
+  return /TIMEOUT|ETIMEDOUT|TOO_SLOW/.test(errorCode(error) ?? "");
+}
+
+export function timeoutReason(name: string): string {
+  return `${name} did not answer in time; if it is only slow, raise APPLY_OVERRIDES_FETCH_TIMEOUT`;
 }
 
 /** Sorts whatever a try threw into what is final and what is worth repeating. */
-function classified(error: unknown, url: string): Failure | RetryableError {
-  if (error instanceof Failure || error instanceof RetryableError) return error;
-  const code = errorCode(error) ?? "no code";
-  const proxyRefusal = proxyRefusalIn(error);
-  if (proxyRefusal) return fetchFailure(url, proxyRefusal);
-  if (code === "UND_ERR_INVALID_ARG")
-    return fetchFailure(url, "it redirects in a loop, or to an address that is not HTTP");
-  if (code === "INSECURE_REDIRECT") return fetchFailure(url, "it redirects to http://, which is less safe");
-  if (/TIMEOUT/.test(code) || (error instanceof Error && error.name === "TimeoutError"))
-    return new RetryableError("the server did not answer in time; see APPLY_OVERRIDES_FETCH_TIMEOUT");
-  if (/CERT|SIGNATURE/.test(code))
-    return new RetryableError(`its certificate is not trusted (${code}); name your CA in NODE_EXTRA_CA_CERTS`);
-  return new RetryableError(
-    `the connection failed or was cut (${code}); check the address, and HTTPS_PROXY if you need a proxy`,
-  );
-}
-
-/** The address that the `Link` header gives, which may be relative. */
-export function nextPageOf(response: Response): string | undefined {
-  return /<([^>]+)>;\s*rel="?next/.exec(response.header("link") ?? "")?.[1];
-}
-
-async function get(client: Client, address: string, options: GetOptions): Promise<Download | undefined> {
-  const url = new URL(address);
-  const response = await client.send(url, { headers: headersFor(url, options), totalMs: client.idleMs * TOTAL_FACTOR });
-  if (response.status === 200) {
-    const next = nextPageOf(response);
-    return { bytes: await readBody(response, address, options), next: next && new URL(next, url).href };
-  }
-  response.discard();
-  if (response.status === 404) return undefined;
-  if (response.status < 400 && response.header("location"))
-    throw fetchFailure(address, "it redirects more than 5 times");
-  throw refusal(response, url, address);
-}
-
-function headersFor(url: URL, { credentials, accept = "*/*" }: GetOptions): Record<string, string> {
-  const login =
-    url.username && `Basic ${Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString("base64")}`;
-  const token = credentials && new URL(credentials.trusted).origin === url.origin && credentials.authorization;
-  const authorization = token || login;
-  return { "user-agent": "apply-overrides", accept, ...(authorization ? { authorization } : {}) };
-}
-
-function refusal(response: Response, url: URL, start: string): Error {
-  const { status } = response;
-  const retryAfter = response.header("retry-after");
-  const reset = response.header("x-ratelimit-remaining") === "0" ? response.header("x-ratelimit-reset") : undefined;
-  const pauseMs = pauseOf(retryAfter ?? new Date(1000 * Number(reset)).toUTCString());
-  if (status === 429 || (status === 403 && (retryAfter || reset))) {
-    // GitHub asks for more than a minute's pause when it names no time.
-    const unnamed = url.hostname === "api.github.com" ? MAX_PAUSE_MS + 1 : undefined;
-    return new RetryableError(
-      `the rate limit is reached (HTTP ${status}); for GitHub's API, GITHUB_TOKEN raises it`,
-      pauseMs ?? unnamed,
+function explained(error: unknown, { name, plainHttpAdvice, fail }: Peer): unknown {
+  const code = errorCode(error);
+  if (!(error instanceof Error) || error instanceof Failure || code === undefined) return error;
+  const unreachable = (reason: string) => fail(`${name} cannot be reached: ${reason}`);
+  // undici tells of a proxy's refusal only in words.
+  const [, proxyStatus] = /^Proxy [\w ]+\((4\d\d)\)/.exec(error.message) ?? [];
+  if (proxyStatus === "407")
+    return unreachable(
+      "the proxy wants a login (HTTP 407); put it into the proxy's URL, as in HTTPS_PROXY=http://USER:PASSWORD@HOST:PORT",
     );
-  }
-  if (status >= 500 || status === 408) return new RetryableError(`the server answered HTTP ${status}`, pauseMs);
-  return fetchFailure(
-    start,
-    `the server answered HTTP ${status}${status === 401 || status === 403 ? "; check your access, and GITHUB_TOKEN if it is set" : ""}`,
-  );
+  if (proxyStatus)
+    return unreachable(`the proxy refuses this host (HTTP ${proxyStatus}); have it allowed, or list it in NO_PROXY`);
+  if (code === "UND_ERR_DESTROYED") return fail("the command has ended");
+  if (code === "BAD_PROXY") return unreachable(error.message);
+  if (code === "BAD_REDIRECT") return fail(`${name} ${error.message}`);
+  if (isCertificateError(error))
+    return fail(
+      `the certificate of ${name} is not trusted (${code}); name its CA in SSL_CERT_FILE or NODE_EXTRA_CA_CERTS`,
+    );
+  if (/^ERR_SSL_(?:WRONG_VERSION|PACKET_LENGTH)|^EPROTO$/.test(code))
+    return fail(`${name} does not speak HTTPS; if plain HTTP is what you want, ${plainHttpAdvice}`);
+  if (/^E(?:CONNREFUSED|NOTFOUND|HOSTUNREACH|NETUNREACH)$/.test(code))
+    return fail(`${name} cannot be reached (${code}); check its name, and HTTPS_PROXY if you need a proxy`);
+  if (isTimeout(error)) return new RetryableError(timeoutReason(name), { tries: 2 });
+  return new RetryableError(`the connection to ${name} failed or was cut (${code}); run this again`);
 }
 
-async function readBody(response: Response, url: string, { onProgress }: GetOptions): Promise<Uint8Array> {
-  const total = Number(response.header("content-length")) || undefined;
-  const refuse = () => {
-    response.discard();
-    return fetchFailure(
-      url,
-      `it is larger than ${MAX_DOWNLOAD_BYTES >> 20} MiB; download it yourself and name the file`,
-    );
+/** For a `catch` around reading a body: one that passes its size limit becomes this Failure. */
+export function ifTooLarge(failure: () => Failure): (error: unknown) => never {
+  return (error) => {
+    throw /TOO_LARGE$/.test(errorCode(error) ?? "") ? failure() : error;
   };
-  if ((total ?? 0) > MAX_DOWNLOAD_BYTES) throw refuse();
-  const chunks: Uint8Array[] = [];
-  let received = 0;
-  for await (const chunk of response.body) {
-    received += chunk.length;
-    if (received > MAX_DOWNLOAD_BYTES) throw refuse();
-    chunks.push(chunk);
-    onProgress?.(received, total);
-  }
-  const bytes = Buffer.concat(chunks);
-  // An object store answers so unasked, if the file was uploaded that way.
-  const encoding = response.header("content-encoding")?.toLowerCase() ?? "identity";
-  if (encoding === "identity") return bytes;
-  if (!encoding.endsWith("gzip"))
-    throw fetchFailure(url, `the answer is compressed with ${encoding}; download it yourself and name the file`);
-  try {
-    return gunzipSync(bytes, { maxOutputLength: MAX_DOWNLOAD_BYTES });
-  } catch (error) {
-    if (errorCode(error) === "ERR_BUFFER_TOO_LARGE") throw refuse();
-    throw fetchFailure(url, "the answer is gzip data that is cut or damaged; check the file on the server");
-  }
+}
+
+/** The next page by the `Link` header, which is relative to the URL that answered. */
+export function nextPageOf({ header, url }: Response, fail: Peer["fail"]): URL | undefined {
+  const isNext = (text: string) => /;\s*rel\s*=\s*(?:"[^"]*?)?\bnext\b/i.test(text);
+  const links = header("link") ?? "";
+  if (!isNext(links)) return undefined;
+  const [, target] =
+    [...links.matchAll(/<([^<>]*)>([^<]*)/g)].find(([, , parameters = ""]) => isNext(parameters)) ?? [];
+  if (target === undefined || !URL.canParse(target, url.href))
+    throw fail(`the link to the next page is broken; tell those who run ${url.host}`);
+  const next = new URL(target, url);
+  if (next.protocol === url.protocol || next.protocol === "https:") return next;
+  throw fail(`the link to the next page is not HTTPS; tell those who run ${url.host}`);
 }

@@ -4,16 +4,19 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pRetry from "p-retry";
 import type { Failure } from "../core/result.ts";
 
-const ATTEMPTS = 4;
+const FIRST_PAUSE_MS = 500;
 export const MAX_PAUSE_MS = 60_000;
 
 /** A failed try that is worth repeating. `pauseMs` is how long the server asked us to wait, if it did. */
 export class RetryableError extends Error {
-  readonly pauseMs: number | undefined;
+  readonly pauseMs: number;
+  /** The number of tries after which to give up. */
+  readonly tries: number;
 
-  constructor(message: string, pauseMs?: number) {
+  constructor(message: string, { pauseMs = 0, tries = 4 }: { pauseMs?: number; tries?: number } = {}) {
     super(message);
     this.pauseMs = pauseMs;
+    this.tries = tries;
   }
 }
 
@@ -28,18 +31,18 @@ export function pauseOf(retryAfter: string | undefined): number | undefined {
 /** Any error of `step` but a RetryableError is final. `giveUp` makes the Failure from the last reason. */
 export function retrying<Value>(
   step: () => Promise<Value>,
-  firstPauseMs: number,
   giveUp: (reason: string) => Failure,
+  onPause?: (reason: string, pauseMs: number) => void,
 ): Promise<Value> {
   return pRetry(step, {
-    retries: ATTEMPTS - 1,
-    minTimeout: firstPauseMs,
+    minTimeout: FIRST_PAUSE_MS,
     // What this throws ends the retries.
-    async onFailedAttempt({ error, retriesLeft }) {
+    async onFailedAttempt({ error, attemptNumber }) {
       if (!(error instanceof RetryableError)) throw error;
-      const { message, pauseMs = 0 } = error;
+      const { message, pauseMs, tries } = error;
       if (pauseMs > MAX_PAUSE_MS) throw giveUp(`${message}; try again in ${Math.ceil(pauseMs / 60_000)} minutes`);
-      if (retriesLeft === 0) throw giveUp(`${message}; gave up after ${ATTEMPTS} tries`);
+      if (attemptNumber >= tries) throw giveUp(`${message}; gave up after ${attemptNumber} tries`);
+      onPause?.(message, pauseMs);
       await sleep(pauseMs);
     },
   });

@@ -151,14 +151,14 @@ describe("a remote manifest", () => {
     expect([stored(), result.stderr.includes("secret")]).toEqual([[], false]);
   });
 
-  test("goes through the proxy that the environment names", async () => {
+  test("goes through the proxy that the environment names, by the rules of Go", async () => {
     const proxy = await serve(() => EXTRA);
-    const { run, server } = await remote(() => undefined, { env: { http_proxy: proxy.url, no_proxy: "" } });
+    const env = { HTTP_PROXY: proxy.url.replace("http://", ""), NO_PROXY: "other.example" };
+    const URL = "http://files.localhost:0/a.yaml";
+    expect((await project({ additionalManifests: [{ URL }] }, "Overrides", env).run("fetch")).status).toBe(0);
+    const { run, server } = await remote(() => EXTRA, { env });
     expect((await run("fetch")).status).toBe(0);
-    expect([proxy.requests.map(({ url }) => url), server.requests]).toEqual([
-      [`${server.url}/a.yaml?signature=secret`],
-      [],
-    ]);
+    expect([proxy.requests.map(({ url }) => url), server.requests.length]).toEqual([[URL], 1]);
   });
 });
 
@@ -192,8 +192,8 @@ describe("what stands between us and the server", () => {
 
   test.each(["http", "https"])("a proxy that wants a login for %s is named", async (scheme) => {
     const proxy = await serve((_, response) => reply(response, 407));
-    const env = { http_proxy: proxy.url, https_proxy: proxy.url, no_proxy: "" };
-    expectFailure(await remote(`${scheme}://127.0.0.1:9/a.yaml`, env).run("fetch"), /the proxy wants a login/);
+    const env = { HTTP_PROXY: proxy.url, HTTPS_PROXY: proxy.url, NO_PROXY: "other.example" };
+    expectFailure(await remote(`${scheme}://files.localhost:0/a.yaml`, env).run("fetch"), /the proxy wants a login/);
   });
 
   test("a gzipped answer is unpacked, within the size limit, and a gzip file is named", async () => {

@@ -16,12 +16,12 @@ export const refusal = (status, code, message, headers) => ({
 });
 
 /**
- * Lives for one test. `front.answer({method, url, headers})` may be set at any time, and gives `{status, headers, body}` in
+ * Lives for one test. `front.answer({method, url, headers}, body)` may be set at any time, and gives `{status, headers, body}` in
  * place of the registry's answer, or a promise of that. `front.requests` has each as "METHOD URL".
  */
 export async function startFront(registry, { hasReferrers = false, hasTokens = false, address = "127.0.0.1" } = {}) {
   const referrers = new Map();
-  const front = { requests: [], token: "token-of-the-front", moreHeaders: {} };
+  const front = { requests: [], connections: 0, token: "token-of-the-front", moreHeaders: {} };
 
   function tokenAnswer({ url, headers }, body) {
     const isKnown =
@@ -71,7 +71,7 @@ export async function startFront(registry, { hasReferrers = false, hasTokens = f
     const [body, more] = [await buffer(request), { ...front.moreHeaders }];
     const own =
       (hasTokens && tokenAnswer(request, body)) ||
-      (await front.answer?.(request)) ||
+      (await front.answer?.(request, body)) ||
       (hasReferrers && referrersAnswer(request, body, more));
     if (own) return response.writeHead(own.status, own.headers).end(own.body);
     const { "transfer-encoding": _, ...passed } = headers;
@@ -84,6 +84,7 @@ export async function startFront(registry, { hasReferrers = false, hasTokens = f
   }
 
   const server = createServer((request, response) => handle(request, response).catch(() => response.destroy()));
+  server.on("connection", () => front.connections++);
   await once(server.listen(0, address), "listening");
   onTestFinished(() => {
     server.closeAllConnections();

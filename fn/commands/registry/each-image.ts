@@ -2,6 +2,7 @@
 
 import pLimit from "p-limit";
 import type { Result, ResultPlace } from "../../core/result.ts";
+import { showingWaits } from "../../io/http.ts";
 import type { Meter } from "../../io/registry/source.ts";
 import type { System } from "../command.ts";
 import { attemptAsync, progressOn } from "../command.ts";
@@ -33,7 +34,7 @@ export async function forEachImage<Item>(
     done++;
     advance(0);
   }
-  await inParallel([...items.entries()], PARALLEL_IMAGES, work);
+  await showingWaits(progress.done, () => inParallel([...items.entries()], PARALLEL_IMAGES, work));
   progress.transient("");
   return { failures: failures.flat(), bytes };
 }

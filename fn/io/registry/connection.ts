@@ -1,26 +1,22 @@
-// Requests to one registry: its scheme, its logins, and further tries.
+// Requests to one registry: its scheme, its logins, and how many run at once.
 
-import type { Readable } from "node:stream";
+import pLimit from "p-limit";
 import type { Side } from "../../oci/faults.ts";
+import { isCertificateError, isTimeout, requesting, timeoutReason } from "../http.ts";
+import { isLocal } from "../http-addresses.ts";
 import type { Client, Request, Response } from "../http-client.ts";
-import { pauseOf, retrying } from "../retry.ts";
-import { type Blame, connectionError, errorOf, failure, faultIn, isCertificateError } from "./answers.ts";
+import { failure, refusalIn } from "./answers.ts";
 import type { Crane } from "./crane.ts";
 import { Logins } from "./logins.ts";
-import { isLocal } from "./network.ts";
 
-const FIRST_PAUSE_MS = 500;
-const USER_AGENT = { "user-agent": "apply-overrides" };
+/** This bounds the connections too, since each is used again. */
+const PARALLEL_REQUESTS = 16;
 
-export interface Call {
-  readonly method: NonNullable<Request["method"]>;
+export interface Call extends Omit<Request, "authorization"> {
   /** The repository, without its host. */
   readonly path: string;
   /** Relative to the repository's URL, or an address that the registry has given. */
   readonly url: string;
-  readonly headers?: Record<string, string>;
-  /** Is called for each try. */
-  body?(): Uint8Array | Readable;
   readonly subject: string;
   readonly side: Side;
   /** The answers that mean that there is no such thing. By default that is a 404 to a read. */
@@ -35,7 +31,9 @@ export class Connection {
   lacksReferrersApi = false;
   readonly #client: Client;
   readonly #mayBePlain: boolean;
+  readonly #inTurn = pLimit(PARALLEL_REQUESTS);
   #origin: Promise<URL> | undefined;
+  #timeoutsInARow = 0;
 
   constructor(host: string, client: Client, crane: Crane, isInsecure: boolean) {
     this.host = host;
@@ -45,54 +43,53 @@ export class Connection {
     this.#mayBePlain = isInsecure || isLocal(host);
   }
 
-  /** Whether crane needs `--insecure` to reach it. */
-  async needsInsecure(subject: string, side: Side): Promise<boolean> {
-    const blame = { subject, side, secrets: this.logins.secrets };
-    return (await this.#retrying(blame, () => this.#reach())).protocol === "http:" && !isLocal(this.host);
+  /** The flags that crane needs to reach a repository. Throws a Failure if crane must not try. */
+  async craneFlags(path: string, side: Side): Promise<string[]> {
+    const blame = { subject: `${this.host}/${path}`, side };
+    const { protocol } = await this.#requesting(blame, () => this.#reach());
+    await this.logins.checkSafeForCrane(path, blame);
+    return protocol === "http:" && !isLocal(this.host) ? ["--insecure"] : [];
   }
 
-  /** What `read` makes of a good answer; undefined for an absence. A fault while reading starts the call again. */
+  /** What `read` makes of a good answer; undefined for an absence. An error while reading starts the call again. */
   request<Value>(call: Call, read: (response: Response) => Promise<Value>): Promise<Value | undefined> {
-    const blame = { subject: call.subject, side: call.side, secrets: this.logins.secrets };
-    const isWrite = call.method === "POST" || call.method === "PUT";
+    const { method, path, subject, side } = call;
+    const isWrite = method === "POST" || method === "PUT";
     const { isAbsence = ({ status }: Response) => status === 404 && !isWrite } = call;
-    return this.#retrying(blame, async () => {
+    const isGood = (response: Response) => response.status < 300 || isAbsence(response);
+    const send = async (url: URL, authorization: string | undefined) => {
+      const response = await this.#client.send(url, { ...call, authorization });
+      if (method !== "HEAD" || isGood(response)) return response;
+      // Only the answer to a GET has the reason. Some stores also refuse a HEAD for an address that they signed for a GET.
+      response.discard();
+      return this.#client.send(url, { ...call, method: "GET", authorization });
+    };
+    const once = async () => {
       const origin = await this.#reach();
-      const url = new URL(call.url, new URL(`/v2/${call.path}/`, origin));
-      const isGood = (response: Response) => response.status < 300 || isAbsence(response);
-      const send = (method: Call["method"], authorization: string | undefined) => {
-        const login = authorization && url.origin === origin.origin && { authorization };
-        return this.#client.send(url, {
-          method,
-          headers: { ...USER_AGENT, ...call.headers, ...login },
-          body: call.body?.(),
-        });
-      };
-      let refusal: Error | undefined;
-      const isOwn = url.origin === origin.origin;
-      for await (const authorization of isOwn
-        ? this.logins.candidates({ path: call.path, isWrite }, origin, blame)
-        : [undefined]) {
-        let response = await send(call.method, authorization);
-        // Only the answer to a GET has the reason. Some stores also refuse a HEAD for an address that they signed for a GET.
-        if (call.method === "HEAD" && !isGood(response)) {
-          response.discard();
-          response = await send("GET", authorization);
-        }
-        if (response.header("ratelimit-remaining") !== undefined) this.countsPulls = true;
-        if (response.status < 300) return read(response);
-        if (isGood(response)) return void response.discard();
-        refusal = errorOf(await faultIn(response, isWrite), blame, pauseOf(response.header("retry-after")));
-        if (response.status !== 401) break;
-        if (isOwn) this.logins.challengedBy(response.header("www-authenticate"));
-      }
-      throw refusal;
-    });
+      const access = { origin, path, isWrite, subject, side, secrets: this.logins.secrets };
+      const base = new URL(`/v2/${path}/`, origin);
+      if (!URL.canParse(call.url, base.href)) throw failure(call, `${side} names an address that is no URL`);
+      const response = await this.logins.authorized(new URL(call.url, base), access, send);
+      if (response.header("ratelimit-remaining") !== undefined) this.countsPulls = true;
+      if (response.status < 300) return read(response);
+      if (isGood(response)) return void response.discard();
+      throw await refusalIn(response, access, isWrite);
+    };
+    return this.#inTurn(() => this.#requesting(call, once));
   }
 
-  #retrying<Value>(blame: Blame, step: () => Promise<Value>): Promise<Value> {
-    const once = () => step().catch((error) => Promise.reject(connectionError(error, blame)));
-    return retrying(once, FIRST_PAUSE_MS, (reason) => failure(blame, reason));
+  /** Once a whole round of requests has met only silence, the others fail at once, and do not each wait in turn. */
+  #requesting<Value>(blame: Pick<Call, "subject" | "side">, step: () => Promise<Value>): Promise<Value> {
+    const fail = (reason: string) => failure(blame, reason);
+    return requesting({ name: blame.side, host: this.host, plainHttpAdvice: "pass --insecure", fail }, async () => {
+      if (this.#timeoutsInARow > PARALLEL_REQUESTS) throw fail(timeoutReason(blame.side));
+      const value = await step().catch((error) => {
+        if (isTimeout(error)) this.#timeoutsInARow++;
+        throw error;
+      });
+      this.#timeoutsInARow = 0;
+      return value;
+    });
   }
 
   /** The origin, which all calls share once it has answered. */
@@ -108,9 +105,9 @@ export class Connection {
 
   async #ping(scheme: string): Promise<URL> {
     const url = new URL(`${scheme}://${this.host === "docker.io" ? "index.docker.io" : this.host}/v2/`);
-    const response = await this.#client.send(url, { headers: USER_AGENT });
+    const response = await this.#client.send(url, {});
     response.discard();
-    if (response.status === 401) this.logins.challengedBy(response.header("www-authenticate"));
+    this.logins.pinged(response, url);
     return url;
   }
 }

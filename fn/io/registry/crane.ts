@@ -10,20 +10,18 @@ import { asMap, asText } from "../../core/json.ts";
 import { attempt, Failure } from "../../core/result.ts";
 import { parseValue } from "../../yaml/embedded.ts";
 import { onFile } from "../files.ts";
+import { announceWait } from "../http.ts";
 import type { Env } from "../tools.ts";
+import { basicOf, type Login, storedLogins } from "./docker-config.ts";
 
 /** A credential helper may wait for a browser. A copy may take as long as it needs. */
 const LOGIN_TIMEOUT_MS = 120_000;
+/** crane is silent during a layer, so a stall cannot be told from a large one. */
+const LONG_TRANSFER_MS = 30_000;
 const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
 const PARALLEL_TRANSFERS = 8;
 const NOT_INSTALLED =
   "this command needs crane on the PATH; get it from the releases of github.com/google/go-containerregistry, or with brew install crane";
-
-export interface Login {
-  /** It is `<token>` if the secret is an identity token. */
-  readonly username: string;
-  readonly secret: string;
-}
 
 /** Why crane failed: the request that it names last, and what follows that. */
 export interface CraneError {
@@ -37,7 +35,9 @@ export class Crane {
   readonly #inTurn = pLimit(PARALLEL_TRANSFERS);
 
   readonly #certificates: readonly string[];
-  #transferEnv: Env | undefined;
+  readonly #hostLogins = new Map<string, Promise<Login>>();
+  #storedLogins: Map<string, Login> | undefined;
+  #trustingEnv: Env | undefined;
   #scratch: string | undefined;
 
   private constructor(env: Env, certificates: readonly string[]) {
@@ -45,7 +45,7 @@ export class Crane {
     this.#certificates = certificates;
   }
 
-  /** Throws a Failure that says how to get crane, if it is missing. Its transfers trust `certificates`. */
+  /** Throws a Failure that says how to get crane, if it is missing. Its requests trust `certificates`. */
   static async open(env: Env, certificates: readonly string[]): Promise<Crane> {
     const crane = new Crane(env, certificates);
     if ((await crane.#run(["version"])).error) throw new Failure("registry-failed", NOT_INSTALLED);
@@ -56,22 +56,34 @@ export class Crane {
     if (this.#scratch) rmSync(this.#scratch, { recursive: true, force: true });
   }
 
-  /** Undefined if the user has none for the host. Throws a Failure if it cannot be read. */
-  async loginFor(host: string): Promise<Login | undefined> {
+  /** Empty if the user has none for the repository or its host. Throws a Failure if it cannot be read. */
+  async loginFor(host: string, path: string): Promise<Login> {
+    this.#storedLogins ??= storedLogins(this.#env);
+    const own = this.#storedLogins.get(`${host}/${path}`);
+    if (own && Object.values(own).some(Boolean)) return own;
+    const login = this.#hostLogins.get(host) ?? this.#askForLogin(host);
+    this.#hostLogins.set(host, login);
+    return { ...this.#storedLogins.get(host), ...(await login) };
+  }
+
+  async #askForLogin(host: string): Promise<Login> {
     const { error, stdout, stderr } = await this.#run(["auth", "get", host], LOGIN_TIMEOUT_MS);
-    if (error && /credentials not found/.test(stdout + stderr)) return undefined;
+    if (error && /credentials not found/.test(stdout + stderr)) return {};
     if (error)
       throw new Failure(
         "registry-failed",
         `${host}: the login cannot be read; check your Docker config, and that its credential helper is installed`,
       );
     const { Username, Secret } = asMap(parseValue(stdout));
-    return Secret ? { username: asText(Username) ?? "", secret: String(Secret) } : undefined;
+    if (!Secret) return {};
+    if (Username === "<token>") return { identityToken: String(Secret) };
+    return { basic: basicOf(asText(Username) ?? "", String(Secret)), identityToken: undefined };
   }
 
-  /** The header that crane itself would send, if it gets a token. It also knows logins that are for one repository. */
+  /** The header that crane itself would send, if it gets a token. It also knows a helper's login for one repository. */
   async authorizationFor(repository: string, flags: readonly string[]): Promise<string | undefined> {
-    const { stdout } = await this.#run(["auth", "token", "--header", ...flags, repository], LOGIN_TIMEOUT_MS);
+    const args = ["auth", "token", "--header", ...flags, repository];
+    const { stdout } = await this.#run(args, LOGIN_TIMEOUT_MS, undefined, this.#networkEnv());
     return /^Authorization: (Bearer \S+)/.exec(stdout)?.[1];
   }
 
@@ -81,8 +93,11 @@ export class Crane {
       const [, digest] = /^[\d/: ]+ pushed blob: (\w+:[\da-f]+)$/.exec(line) ?? [];
       if (digest) onPushed(digest);
     };
-    this.#transferEnv ??= { ...this.#env, ...this.#certificateVariables() };
-    const { error, stderr } = await this.#inTurn(() => this.#run(args, 0, onLine, this.#transferEnv));
+    const { error, stderr } = await this.#inTurn(() => {
+      const line = `waiting for crane, which is still copying to ${args[2]}`;
+      const notice = setTimeout(announceWait, LONG_TRANSFER_MS, line);
+      return this.#run(args, 0, onLine, this.#networkEnv()).finally(() => clearTimeout(notice));
+    });
     if (!error) return undefined;
     // A call logs refusals that it gets past, and a server's body may hold "Error: " too.
     const text = stderr.slice(Math.max(0, stderr.search(/^Error: /m))).replace(/^Error: /, "");
@@ -101,7 +116,7 @@ export class Crane {
    * Each start of crane reads the system's certificates from a bundle, and again from hundreds of files, which is nearly half
    * of its work on a small image. These variables point it at one file. With no room for that file, it finds its own.
    */
-  #certificateVariables(): Env | undefined {
+  #networkEnv(): Env {
     const write = () => {
       this.#scratch = mkdtempSync(join(tmpdir(), "apply-overrides-"));
       const [file, folder] = [join(this.#scratch, "trusted.pem"), join(this.#scratch, "empty")];
@@ -109,7 +124,8 @@ export class Crane {
       mkdirSync(folder);
       return { SSL_CERT_FILE: file, SSL_CERT_DIR: folder };
     };
-    return attempt([], () => onFile(tmpdir(), write));
+    this.#trustingEnv ??= { ...this.#env, ...attempt([], () => onFile(tmpdir(), write)) };
+    return this.#trustingEnv;
   }
 
   /** References go as arguments, and never through a shell. */

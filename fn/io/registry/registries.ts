@@ -1,44 +1,35 @@
 // The registries of one command. We ask them questions over HTTP, and crane moves the images between them.
 
-import { createSecureContext } from "node:tls";
 import { parseReference, repositoryOfText } from "../../k8s/image-reference.ts";
 import { contentsOf } from "../../oci/contents.ts";
 import { type Fault, type Side, shownReason } from "../../oci/faults.ts";
+import { withClient } from "../http.ts";
 import type { Client } from "../http-client.ts";
 import { RetryableError, retrying } from "../retry.ts";
 import type { Env } from "../tools.ts";
 import { errorOf, failure } from "./answers.ts";
 import { Connection } from "./connection.ts";
 import { Crane, type CraneError } from "./crane.ts";
-import { proxyFor, trustedCertificates } from "./network.ts";
 import { Repository } from "./repository.ts";
 import type { Meter } from "./source.ts";
 
-const IDLE_MS = 120_000;
-/** crane repeats a request itself for some seconds. Further tries are of its whole call. */
-const FIRST_PAUSE_MS = 1000;
 /** From this time on, a copy is worth one request for the size of each blob, so that its progress shows before it ends. */
 const SLOW_COPY_MS = 2000;
 
 /** Runs `use`, and closes the connections afterwards. Throws a Failure that says how to get crane, if it is missing. */
-export async function withRegistries<Value>(
+export function withRegistries<Value>(
   env: Env,
   isInsecure: boolean,
   use: (registries: Registries) => Promise<Value>,
 ): Promise<Value> {
-  const certificates = trustedCertificates(env);
-  const [crane, { createRoutedClient }] = await Promise.all([
-    Crane.open(env, certificates),
-    import("../http-client.ts"),
-  ]);
-  const secureContext = createSecureContext({ ca: certificates });
-  const client = createRoutedClient((origin) => proxyFor(env, origin), { secureContext }, IDLE_MS);
-  try {
-    return await use(new Registries(client, crane, isInsecure));
-  } finally {
-    crane.close();
-    await client.close();
-  }
+  return withClient(env, async (client) => {
+    const crane = await Crane.open(env, client.certificates);
+    try {
+      return await use(new Registries(client, crane, isInsecure));
+    } finally {
+      crane.close();
+    }
+  });
 }
 
 export class Registries {
@@ -88,8 +79,8 @@ export class Registries {
     meter: Meter,
   ) {
     const sides = source ? [source, target] : [target];
-    const needs = await Promise.all(sides.map(({ connection, name, side }) => connection.needsInsecure(name, side)));
-    const args = [...start, target.at(reference), ...(needs.includes(true) ? ["--insecure"] : [])];
+    const flags = await Promise.all(sides.map(({ connection, path, side }) => connection.craneFlags(path, side)));
+    const args = [...start, target.at(reference), ...new Set(flags.flat())];
     const subject = source ? `${source.name} to ${target.at(reference)}` : target.at(reference);
     const begun = Date.now();
     const sizes = new Map<string, Promise<number | undefined> | undefined>();
@@ -113,7 +104,8 @@ export class Registries {
       const secrets = sides.flatMap(({ connection }) => [...connection.logins.secrets]);
       if (error) throw explained(error, subject, sideOf(error, source, target), secrets);
     };
-    await retrying(once, FIRST_PAUSE_MS, (reason) => failure({ subject }, reason));
+    // crane repeats a request itself for some seconds. Further tries are of its whole call.
+    await retrying(once, (reason) => failure({ subject }, reason));
     // crane names the blobs that it pushes, but not their sizes. The check after the copy reads these manifests anyway.
     for (const { descriptor } of (await contentsOf(target, digest)).blobs)
       if (sizes.has(descriptor.digest) && (await sizes.get(descriptor.digest)) === undefined)

@@ -8,17 +8,21 @@ import { type Attachment, cosignTags, referrersTag } from "../../oci/attachments
 import type { Side } from "../../oci/faults.ts";
 import { type Descriptor, type ImageManifest, MANIFEST_TYPES, OCI_INDEX, parseContent } from "../../oci/manifest.ts";
 import { fileFailure } from "../files.ts";
-import { nextPageOf } from "../http.ts";
+import { ifTooLarge, nextPageOf } from "../http.ts";
+import { mayFetchLayerFrom } from "../http-addresses.ts";
 import type { Response } from "../http-client.ts";
 import { RetryableError } from "../retry.ts";
 import { failure, readDocument } from "./answers.ts";
 import type { Call, Connection } from "./connection.ts";
 import { checkedManifest, digestOf, fileHolds } from "./digests.ts";
-import { mayFetchLayerFrom } from "./network.ts";
 import type { ImageSource, Meter } from "./source.ts";
 
 const ACCEPT = { accept: MANIFEST_TYPES.join(", ") };
-const MAX_REFERRER_PAGES = 100;
+const MAX_REFERRER_PAGES = 1000;
+/** Docker's schema 1 names no sizes. This bounds such a layer if its answer names none either. */
+const MAX_UNSIZED_BYTES = 2 ** 30;
+/** Each registry with no referrers API says so in its own way. */
+const NO_SUCH_API = [400, 404, 405, 406, 501];
 
 async function headersOnly(response: Response): Promise<Response> {
   response.discard();
@@ -66,10 +70,17 @@ export class Repository implements ImageSource {
     return this.#manifests.get(digest) ?? this.#fetchManifest(digest);
   }
 
+  /** A manifest that the registry has just said that it has. */
+  async promised(digest: string): Promise<ImageManifest> {
+    const manifest = await this.manifest(digest);
+    if (manifest) return manifest;
+    throw this.#failure(`${this.side} names the manifest ${digest}, and then does not have it; run this again later`);
+  }
+
   #fetchManifest(reference: string): Promise<ImageManifest | undefined> {
     const call = this.#call("GET", `manifests/${reference}`, { headers: ACCEPT, subject: this.at(reference) });
     return this.connection.request(call, async (response) => {
-      const bytes = await readDocument(response);
+      const bytes = await readDocument(response, call);
       const digest = isDigest(reference) ? reference : digestOf(bytes);
       const manifest = checkedManifest(digest, bytes, response.header("content-type"));
       if (!manifest)
@@ -104,12 +115,12 @@ export class Repository implements ImageSource {
   }
 
   /** A foreign layer that the registry lacks is taken from its own addresses. */
-  async download({ digest, urls }: Descriptor, file: string, meter: Meter): Promise<void> {
-    const save = async ({ body }: Response) => {
+  async download({ digest, size, urls }: Descriptor, file: string, meter: Meter): Promise<void> {
+    const save = async ({ chunks, header }: Response) => {
       const onDisk = <Value>(step: Promise<Value>) => step.catch((error) => Promise.reject(fileFailure(file, error)));
       const handle = await onDisk(open(file, "w"));
       try {
-        for await (const chunk of body) {
+        for await (const chunk of chunks(size ?? Number(header("content-length") ?? MAX_UNSIZED_BYTES))) {
           await onDisk(handle.writeFile(chunk));
           meter(chunk.length);
         }
@@ -119,9 +130,12 @@ export class Repository implements ImageSource {
       if (await fileHolds(file, digest)) return true;
       throw new RetryableError(`${this.side} sends other bytes than those of the layer ${digest}`);
     };
-    const foreign = (urls ?? []).filter((url) => mayFetchLayerFrom(url, this.connection.host));
-    for (const url of [`blobs/${digest}`, ...foreign])
-      if (await this.connection.request(this.#call("GET", url), save)) return;
+    const tooLarge = () =>
+      this.#failure(`${this.side} sends more bytes than the layer ${digest} has; tell those who run it`);
+    const mayFetch = (url: string | URL) => mayFetchLayerFrom(String(url), this.connection.host);
+    const foreign = (urls ?? []).filter(mayFetch).map((url) => this.#call("GET", url, { mayRedirectTo: mayFetch }));
+    for (const call of [this.#call("GET", `blobs/${digest}`), ...foreign])
+      if (await this.connection.request(call, (response) => save(response).catch(ifTooLarge(tooLarge)))) return;
     throw new Failure(
       "image-missing",
       `${this.name}: ${this.side} lacks the layer ${digest}; tell those who publish the image`,
@@ -142,39 +156,49 @@ export class Repository implements ImageSource {
       const digest = await this.resolve(tag);
       return digest ? [{ subject, tag, descriptor: { digest } }] : [];
     });
-    const referring = async () => {
-      const referrers = (await this.referrersByApi(subject)) ?? (await this.referrersByTag(subject));
-      return referrers.map((descriptor) => ({ subject, descriptor }));
-    };
-    return (await Promise.all([...tagged, referring()])).flat();
+    const referring = this.referrersOf(subject).then((all) => all.map((descriptor) => ({ subject, descriptor })));
+    return (await Promise.all([...tagged, referring])).flat();
   }
 
-  /** Undefined if the registry has no such API, for which each has an error of its own. */
+  async referrersOf(subject: string): Promise<Descriptor[]> {
+    return (await this.referrersByApi(subject)) ?? this.referrersByTag(subject);
+  }
+
+  /** Undefined if the registry has no such API, which only the first page can say. */
   async referrersByApi(subject: string): Promise<Descriptor[] | undefined> {
-    const isAbsence = ({ status, header }: Response) => {
+    if (this.connection.lacksReferrersApi) return undefined;
+    const lacksApi = ({ status, header }: Response) => {
       // An answer in JSON may be about this one repository. A plain 404 says that there is no such route.
       if (status === 404 && header("content-type")?.startsWith("text/plain")) this.connection.lacksReferrersApi = true;
-      return [400, 403, 404, 405, 406, 501].includes(status);
+      return NO_SUCH_API.includes(status);
     };
-    if (this.connection.lacksReferrersApi) return undefined;
+    const broken = (how: string) => this.#failure(`${this.side} sends a list of referrers that ${how}`);
     const referrers: Descriptor[] = [];
-    let url: string | undefined = `referrers/${subject}`;
-    for (let pages = 0; url && pages < MAX_REFERRER_PAGES; pages++) {
+    const asked = new Set<string>();
+    for (let url: string | undefined = `referrers/${subject}`; url; ) {
+      if (asked.has(url) || asked.size === MAX_REFERRER_PAGES) throw broken("never ends");
+      const isAbsence = asked.size === 0 ? lacksApi : () => false;
+      asked.add(url);
       const call = this.#call("GET", url, { headers: { accept: OCI_INDEX }, isAbsence });
-      const page = await this.connection.request(call, async (response) => ({
-        content: parseContent(await readDocument(response)),
-        next: nextPageOf(response),
-      }));
-      if (!page?.content) return undefined;
-      referrers.push(...(page.content.manifests ?? []));
-      url = page.next;
+      const page = await this.connection.request(call, async (response) => {
+        const content = parseContent(await readDocument(response, call));
+        if (content?.manifests === undefined && content?.mediaType !== OCI_INDEX) throw broken("is no OCI index");
+        return { listed: content.manifests ?? [], next: nextPageOf(response, (reason) => this.#failure(reason)) };
+      });
+      if (!page) return undefined;
+      referrers.push(...page.listed);
+      url = page.next?.href;
     }
     return referrers;
   }
 
   async referrersByTag(subject: string): Promise<Descriptor[]> {
     const digest = await this.resolve(referrersTag(subject));
-    return (digest && (await this.manifest(digest))?.content.manifests) || [];
+    return (digest && (await this.promised(digest)).content.manifests) || [];
+  }
+
+  #failure(message: string): Failure {
+    return failure({ subject: this.name }, message);
   }
 
   #call(method: Call["method"], url: string, more: Partial<Call> = {}): Call {

@@ -1,7 +1,10 @@
-// The rules by which a request to a registry finds its way. Nothing here opens a connection.
+// The rules by which a request finds its way. Nothing here opens a connection.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { isLocal, mayFetchLayerFrom, proxyFor, trustedCertificates } from "../../fn/io/registry/network.ts";
+import { isLocal, isSafeRealm, mayFetchLayerFrom } from "../../fn/io/http-addresses.ts";
+import { proxyFor } from "../../fn/io/http-proxy.ts";
+import { trustedCertificates } from "../../fn/io/http-trust.ts";
+import { challengeIn } from "../../fn/oci/challenge.ts";
 import { folder } from "../support/command.ts";
 
 test.each([
@@ -47,10 +50,31 @@ test.each([
   expect(mayFetchLayerFrom(url, host)).toBe(verdict);
 });
 
+test.each([
+  ["https://auth.example/token", "https://a.example", true],
+  ["http://auth.example/token", "https://a.example", false],
+  ["https://10.0.0.2:5000/token", "https://10.0.0.2:5000", true],
+  ["https://10.0.0.2:5001/token", "https://10.0.0.2:5000", false],
+  ["https://[fd00::1]/token", "https://a.example", false],
+  ["https://[::ffff:127.0.0.1]/token", "https://a.example", false],
+  ["file:///token", "http://a.example", false],
+])("the token service %s of %s is safe: %s", (realm, registry, verdict) => {
+  expect(isSafeRealm(new URL(realm), new URL(registry))).toBe(verdict);
+});
+
+test.each([
+  ['Basic realm="a, Bearer b", BEARER Realm=r, scope="x:pull,push"', "bearer", { realm: "r", scope: "x:pull,push" }],
+  ['Negotiate, Bearer realm="r",service="s", Basic realm="other"', "bearer", { realm: "r", service: "s" }],
+  ['Basic realm="Bearer"', "basic", { realm: "Bearer" }],
+])("the challenge in %s is read", (header, scheme, parameters) => {
+  expect(challengeIn(header)).toEqual({ scheme, parameters: new Map(Object.entries(parameters)) });
+});
+
 test("each certificate counts once, a folder may hold other things, and both variables together replace the system's", () => {
   const [a, b] = ["YQ==", "Yg=="].map((body) => `-----BEGIN CERTIFICATE-----\n${body}\n-----END CERTIFICATE-----`);
   const root = folder({ "own.pem": `${a}\n`, "more/both.pem": `${a}\n${b}\n`, "more/notes": "x", "more/below/c": "" });
   const [SSL_CERT_FILE, SSL_CERT_DIR] = [join(root, "own.pem"), `${join(root, "more")}:${join(root, "absent")}`];
   expect(trustedCertificates({ SSL_CERT_FILE, SSL_CERT_DIR })).toEqual([a, b]);
+  expect(trustedCertificates({ NODE_EXTRA_CA_CERTS: SSL_CERT_FILE })).toEqual(trustedCertificates({ SSL_CERT_FILE }));
   expect(new Set(trustedCertificates({ SSL_CERT_FILE }))).toEqual(new Set([...trustedCertificates({}), a]));
 });
