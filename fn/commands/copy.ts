@@ -98,7 +98,7 @@ async function send(job: Job): Promise<{ failures: Result[]; message: string }> 
     sent.push(
       await (to
         ? copyToFolder(to, source, origin, withAttachments, meter)
-        : new MirrorCopy(origin, registries.repositoryOf(target, "the mirror"), meter).run(transfer, mirrorOptions)),
+        : new MirrorCopy(origin, registries.repositoryOf(target, "the mirror"), meter, mirrorOptions).run(transfer)),
     );
   });
   const copied = sent.filter(({ isNew }) => isNew).length;
@@ -113,16 +113,25 @@ async function send(job: Job): Promise<{ failures: Result[]; message: string }> 
 async function measure(job: Job): Promise<{ failures: Result[]; message: string }> {
   const { options, registries, to } = job;
   const sizes = new Map<string, number>();
+  let caveat = "";
+  const onRefusal = () => {
+    caveat = " at most, since the mirror refuses to say what it has";
+  };
   const { failures } = await forEachTransfer(job, "measuring", async ({ target }, origin) => {
     const destination = to ?? registries.repositoryOf(target, "the mirror");
     // A folder holds a shared layer once, but each repository of a mirror is sent its own.
-    for (const { digest, size = 0 } of await partsToMove(origin, destination, !options.flags.has("no-attachments")))
+    for (const { digest, size = 0 } of await partsToMove(
+      origin,
+      destination,
+      !options.flags.has("no-attachments"),
+      onRefusal,
+    ))
       sizes.set(to ? digest : `${repositoryOfText(target)}@${digest}`, size);
   });
   const bytes = [...sizes.values()].reduce((sum, size) => sum + size, 0);
   const amount = bytes < 1000 ? formatBytes(bytes) : `${bytes} bytes (${formatBytes(bytes)})`;
   return {
     failures,
-    message: `${amount} would move${failures.length > 0 ? ", apart from the images that failed" : ""}`,
+    message: `${amount} would move${caveat}${failures.length > 0 ? ", apart from the images that failed" : ""}`,
   };
 }

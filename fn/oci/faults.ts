@@ -35,6 +35,10 @@ function isRefusal({ status, code }: Fault): boolean {
   return status === 401 || status === 403 || code === "UNAUTHORIZED" || code === "DENIED";
 }
 
+function isBadLogin({ status, code }: Fault): boolean {
+  return code === "UNAUTHORIZED" || (status === 401 && code !== "DENIED");
+}
+
 /** What the side does, and what the user can do, by the first test that holds. */
 const MEANINGS: readonly [(fault: Fault) => boolean, string, string][] = [
   [isRateLimit, "has reached its rate limit", "log in, or run this again later"],
@@ -50,7 +54,7 @@ const MEANINGS: readonly [(fault: Fault) => boolean, string, string][] = [
     "raise its quota or size limit",
   ],
   [
-    ({ status, code }) => code === "UNAUTHORIZED" || (status === 401 && code !== "DENIED"),
+    isBadLogin,
     "refuses the login",
     "run crane auth login for it, and check that the repository exists and that you may use it",
   ],
@@ -87,18 +91,24 @@ export function describeFault(side: Side, fault: Fault, secrets: Iterable<string
 }
 
 export class RegistryFailure extends Failure {
-  /** Some registries refuse a request for a repository that does not exist yet. */
   readonly isRefusal: boolean;
+  readonly isBadLogin: boolean;
+  readonly side: Side;
 
   constructor(subject: string, side: Side, fault: Fault, secrets: Iterable<string>) {
     const isMissing = !fault.isWrite && isAbsence(fault);
     super(isMissing ? "image-missing" : "registry-failed", `${subject}: ${describeFault(side, fault, secrets)}`);
     this.isRefusal = isRefusal(fault);
+    this.isBadLogin = isBadLogin(fault);
+    this.side = side;
   }
 }
 
-/** For a `catch`: a refusal counts as absence, and any other error stays one. */
+/**
+ * For a `catch`. Quay and others refuse to tell of a mirror's repository before its first push, so there a refusal may be an
+ * absence. The caller must lose nothing if it is not. Any other error stays one.
+ */
 export function absentIfRefused(error: unknown): undefined {
-  if (error instanceof RegistryFailure && error.isRefusal) return undefined;
+  if (error instanceof RegistryFailure && error.isRefusal && error.side === "the mirror") return undefined;
   throw error;
 }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { startFront } from "../rigs/front.ts";
 import { startRegistry } from "../rigs/registry.ts";
-import { FILES, mirrorProject, NO_INTERNET, putImage, running } from "../support/air-gap.ts";
+import { earlierRelease, FILES, mirrorProject, NO_INTERNET, putImage, running } from "../support/air-gap.ts";
 import { COMMAND, exec, folder, ok, start } from "../support/command.ts";
 
 const keys = folder({ "predicate.json": '{"scanned": true}' });
@@ -56,6 +56,8 @@ async function signedProject(programs, sourceHasApi, mirrorHasApi) {
     mirror,
     signed,
     mirrored: mirrored(index),
+    /** Downloads and checks every layer of each platform. */
+    pull: () => inside.crane("validate", "--remote", mirrored(index)),
     verdicts,
     all: programs.flatMap(() => [true, true, true, true]),
   };
@@ -72,18 +74,51 @@ describe.each([
     ["cosign2", "through a folder"],
     ["cosign", "directly"],
     ["cosign", "through a folder"],
-  ])("%s verifies what was copied %s", async (program, way) => {
-    const { succeed, verdicts, all, source } = await signedProject([program], sourceHasApi, mirrorHasApi);
+  ])("%s verifies what was copied %s, after a garbage collection", async (program, way) => {
+    const { succeed, verdicts, all, source, pull } = await signedProject([program], sourceHasApi, mirrorHasApi);
     if (way !== "directly") {
       await succeed("copy --to images", "verify --from images");
       source.answer = () => ({ status: 418 });
     }
     const call = way === "directly" ? "copy" : "copy --from images";
     expect((await succeed(call)).stderr).toContain("attachments: 4 copied");
+    await inside.collectGarbage();
+    await pull();
     expect(await verdicts()).toEqual(all);
     expect((await succeed(call)).stderr).toContain(
       "0 copied, 1 already there, 0 failed; attachments: 0 copied; 0 bytes",
     );
+  });
+});
+
+describe("what the release 4c1d909 wrote", () => {
+  let release;
+  beforeAll(async () => {
+    release = await earlierRelease("4c1d909");
+  }, 300_000);
+
+  test.each([
+    ["a folder", "copy --to images", ["verify --from images", "copy --from images"]],
+    ["a mirror", "copy", ["verify", "copy"]],
+  ])("%s still works, and after a copy the mirror outlasts a garbage collection", async (_, earlier, calls) => {
+    const { cwd, succeed, verdicts, all, pull } = await signedProject(["cosign2", "cosign"], false, false);
+    await release(earlier, cwd);
+    await succeed(...calls);
+    await inside.collectGarbage();
+    await pull();
+    expect(await verdicts()).toEqual(all);
+    expect((await succeed("verify", "copy")).stderr).toContain("0 copied, 1 already there");
+  });
+
+  test("an image that --force displaces keeps its platforms, and all its signatures", async () => {
+    const { cwd, succeed, verdicts, all, pull, mirrored } = await signedProject(["cosign"], false, false);
+    await release("copy", cwd);
+    await write("cosign", "sign", "corp", mirrored);
+    await upstream.push(`signed/app${images}:1`, "the next");
+    await succeed("lock --update", "copy --force");
+    await inside.collectGarbage();
+    await pull();
+    expect([await verdicts(), await passes("cosign", "verify", mirrored, "corp")]).toEqual([all, true]);
   });
 });
 

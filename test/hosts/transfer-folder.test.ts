@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { digestOf, startFront } from "../rigs/front.ts";
 import { startRegistry } from "../rigs/registry.ts";
-import { mirrorProject, putImage, putManifest, running } from "../support/air-gap.ts";
+import { earlierRelease, mirrorProject, putImage, putManifest, running } from "../support/air-gap.ts";
 import { cli, expectFailure, folder, ok, snapshot, write } from "../support/command.ts";
 
 const BASE = "a layer that all images share ".repeat(100);
@@ -168,13 +168,11 @@ test("a terminal is shown the bytes as they move", async () => {
 });
 
 test("a lock and a folder that the release 54ec920 wrote still work", async () => {
-  const release = folder();
-  await ok("bash", ["-c", 'git archive 54ec920 | tar -x -C "$0" && cd "$0" && npm ci --no-audit --no-fund', release]);
+  const release = await earlierRelease("54ec920");
   const [, bare] = await upstream.pushIndex("lib/multi:1");
   const input = running(...["a:1", "b:1", "multi:1", `multi@${bare}`].map((name) => `${upstream.host}/lib/${name}`));
   const { cwd, succeed, config } = mirrorProject(input, upstream, inside, { unpinned: ["*/b"] });
-  for (const call of [["lock"], ["copy", "--to", "images"]])
-    await ok(join(release, "dist/apply-overrides.cjs"), [...call, "-c", "overrides.yaml", "upstream.yaml"], { cwd });
+  for (const call of ["lock", "copy --to images"]) await release(call, cwd);
   const locked = config();
   await succeed("lock --check", "lock", "verify --from images", "copy --from images", "verify");
   expect((await succeed("copy --to images")).stderr).toContain("0 copied, 4 already there");

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { digestOf } from "../rigs/front.ts";
-import { cli, folder } from "./command.ts";
+import { cli, folder, ok } from "./command.ts";
 import { config, deployment } from "./manifests.ts";
 import { stream } from "./yaml.ts";
 
@@ -43,6 +43,14 @@ export function mirrorProject(input, source, mirror, more = {}) {
     return last;
   }
   return { cwd, target, text, run, succeed, config: () => readFileSync(join(cwd, "overrides.yaml"), "utf8") };
+}
+
+/** Builds an earlier release from the history, and gives a function that runs it on a project's files. */
+export async function earlierRelease(commit) {
+  const root = folder();
+  await ok("bash", ["-c", 'git archive "$1" | tar -x -C "$0" && cd "$0" && npm ci --no-audit --no-fund', root, commit]);
+  return (args, cwd) =>
+    ok(join(root, "dist/apply-overrides.cjs"), [...args.split(" "), ...FILES], { cwd, env: NO_INTERNET });
 }
 
 export const OCI = "application/vnd.oci.image";

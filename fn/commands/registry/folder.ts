@@ -51,6 +51,11 @@ export async function copyToFolder(
   let count = 0;
   for (const attachment of await attachmentsBelow(origin.store, subjects)) {
     const kept = await keep(attachment.descriptor.digest);
+    if (!kept && attachment.tag)
+      throw new Failure(
+        "image-missing",
+        `${source}: the source has the tag ${attachment.tag}, but not its manifest; run this again later, or pass --no-attachments`,
+      );
     if (kept) attachments.push({ ...attachment, descriptor: { ...attachment.descriptor, ...kept.top } });
     if (kept?.isNew) count++;
   }

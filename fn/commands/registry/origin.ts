@@ -27,9 +27,7 @@ export async function registryOrigin(registries: Registries, { source, isGuessed
   const store = registries.repositoryOf(source, "the source");
   const { tag = "latest", digest: pinned } = parseReference(source) ?? {};
   const lacks = () => new Failure("image-missing", `${source}: the source does not have it; correct its name or tag`);
-  const digest = isGuessed
-    ? await store.resolve(pinned ?? tag).catch(absentIfRefused)
-    : (pinned ?? (await store.resolve(tag)));
+  const digest = pinned && !isGuessed ? pinned : await store.resolve(pinned ?? tag);
   if (!digest && !isGuessed) throw lacks();
   return { store, digest, mayListDeleted: true, lacks, send: (...args) => registries.copy(store, ...args) };
 }
@@ -58,15 +56,18 @@ export function damagedInFolder({ folder }: Layout, image: string, parts: string
   return new Failure("image-missing", `${image}: in ${folder}, ${parts} is missing or damaged; ${MEND_FOLDER}`);
 }
 
+/** For a `catch` around a question about attachments: adds the way around it. */
+export function aboutAttachments(error: unknown): never {
+  if (!(error instanceof Failure)) throw error;
+  throw new Failure(error.result.code, `${error.message}; to go without signatures, pass --no-attachments`);
+}
+
 /** The attachments of some manifests, and those of the attachments, as a signed SBOM has. */
 export async function attachmentsBelow(store: ImageSource, subjects: readonly string[]): Promise<Attachment[]> {
   const seen = new Set(subjects);
   const all: Attachment[] = [];
   for (let level = subjects; level.length > 0; ) {
-    const found = await Promise.all(level.map((subject) => store.attachmentsOf(subject))).catch((error) => {
-      if (!(error instanceof Failure)) throw error;
-      throw new Failure(error.result.code, `${error.message}; to go without signatures, pass --no-attachments`);
-    });
+    const found = await Promise.all(level.map((subject) => store.attachmentsOf(subject))).catch(aboutAttachments);
     all.push(...found.flat());
     level = found.flat().flatMap(({ descriptor: { digest } }) => (!seen.has(digest) && seen.add(digest) ? digest : []));
   }

@@ -6,11 +6,18 @@ import type { Descriptor } from "../../oci/manifest.ts";
 import { contentsVia } from "./folder.ts";
 import { attachmentsBelow, type Origin } from "./origin.ts";
 
-export async function partsToMove(origin: Origin, given: ImageStore, withAttachments: boolean): Promise<Descriptor[]> {
+/** What a mirror refuses to tell of counts in full, after a call of `onRefusal`. */
+export async function partsToMove(
+  origin: Origin,
+  given: ImageStore,
+  withAttachments: boolean,
+  onRefusal: () => void,
+): Promise<Descriptor[]> {
   if (!origin.digest) return [];
+  const refused = (error: unknown) => absentIfRefused(error) ?? void onRefusal();
   const destination: ImageStore = {
-    manifest: (digest) => given.manifest(digest).catch(absentIfRefused),
-    holds: async (blob) => (await given.holds(blob).catch(absentIfRefused)) ?? false,
+    manifest: (digest) => given.manifest(digest).catch(refused),
+    holds: async (blob) => (await given.holds(blob).catch(refused)) ?? false,
   };
   const image = await contentsVia(destination, origin, origin.digest);
   if (image.manifests.length === 0) throw origin.lacks();
