@@ -17,6 +17,24 @@ const httpClientApart: Plugin = {
     bundler.onResolve({ filter: /^\.\.?\/http-client\.ts$/ }, () => ({ path: "./http-client.cjs", external: true })),
 };
 
+/** Packages that few runs need, each with the one export that we use. */
+const LAZY_PACKAGES: Record<string, string> = { re2js: "RE2JS", "proper-lockfile": "lockSync" };
+
+/** Leaves each of those to a bundle of its own, which is loaded when the export is first used. */
+const lazyPackages: Plugin = {
+  name: "lazy-packages",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^/, namespace: "lazy" }, ({ path }) => ({ path, external: true }));
+    bundler.onResolve({ filter: /^[\w-]+$/ }, ({ path }) =>
+      path in LAZY_PACKAGES ? { path, namespace: "lazy" } : undefined,
+    );
+    bundler.onLoad({ filter: /^/, namespace: "lazy" }, ({ path }) => ({
+      contents: `let loaded;
+        module.exports = { get ${LAZY_PACKAGES[path]}() { return (loaded ??= require("./${path}.cjs")).${LAZY_PACKAGES[path]}; } };`,
+    }));
+  },
+};
+
 /**
  * Puts the KRM function in the place of the whole command line. A dynamic import would do that too, but esbuild then wraps
  * every module in a function of its own, and keeps code that nothing uses.
@@ -67,9 +85,10 @@ await generateModels("fn/k8s/models.generated.ts");
 node(["node_modules/typescript/bin/tsc", "-p", "fn/build"]);
 const metafiles = [
   // The function runs on every build, so it has a bundle that holds no other command.
-  await bundle("fn/main.ts", "function", [httpClientApart, functionAlone]),
-  await bundle("fn/main.ts", "commands", [httpClientApart]),
+  await bundle("fn/main.ts", "function", [lazyPackages, httpClientApart, functionAlone]),
+  await bundle("fn/main.ts", "commands", [lazyPackages, httpClientApart]),
   await bundle("fn/io/http-client.ts", "http-client"),
+  ...(await Promise.all(Object.keys(LAZY_PACKAGES).map((name) => bundle(name, name)))),
 ];
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", notices(metafiles));
 copyFileSync("fn/build/launcher.cjs", bin["apply-overrides"]);

@@ -2,6 +2,7 @@
 // install. Its patches must fit every rendering, so the configs are applied to two, and only what holds in both is compiled.
 
 import { formatField } from "../core/field.ts";
+import { goPattern } from "../core/go-pattern.ts";
 import { child, equal, groupBy, isList, isMap, type Json, type Path } from "../core/json.ts";
 import { errorResult, type Result } from "../core/result.ts";
 import { identityOf, type Manifest, type Resource } from "../kio/resource.ts";
@@ -28,7 +29,7 @@ export function twinsIn(installs: readonly [Rendering, Rendering], upgrades: rea
   const installPairs = onInstall.map((pair): Pair => {
     // Each install is revision 1, so only the upgrades show that a name holds the revision.
     const fits = (other: Pair) =>
-      placeOf(other) === placeOf(pair) && new RegExp(`^${namePatternOf(...other)}$`).test(pair[0].ref.name);
+      placeOf(other) === placeOf(pair) && goPattern(`^${namePatternOf(...other)}$`)?.(pair[0].ref.name);
     const match = upgraded.get(keyOf(pair))?.shift() ?? [...upgradeOnly].find(fits);
     if (match) upgradeOnly.delete(match);
     return [pair[0], (match ?? pair)[1]];
@@ -140,9 +141,9 @@ function frozenWrite({ before, writes }: ChangedResource, others: ChangedResourc
 
 function confusion(resource: Manifest, pattern: string | undefined, all: readonly Manifest[]): Result[] {
   if (pattern === undefined) return [];
-  const matcher = new RegExp(`^${pattern}$`);
+  const matches = goPattern(`^${pattern}$`);
   const rival = all.find(
-    (other) => other !== resource && other.ref.kind === resource.ref.kind && matcher.test(other.ref.name),
+    (other) => other !== resource && other.ref.kind === resource.ref.kind && matches?.(other.ref.name),
   );
   if (!rival) return [];
   const message = `this name varies between releases, so no patch can tell it from ${rival.ref.name}; fix the name through spec.values, or leave the resource out of the config`;

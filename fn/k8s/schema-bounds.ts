@@ -1,5 +1,6 @@
 // The limits that a CRD sets on one text, number or boolean.
 
+import { goPattern } from "../core/go-pattern.ts";
 import type { Json } from "../core/json.ts";
 import { asList, asText } from "../core/json.ts";
 import { didYouMean, listSome, typosOf } from "../core/suggest.ts";
@@ -7,28 +8,6 @@ import type { SchemaType } from "./schema-type.ts";
 
 /** A variable such as ${ZONE} is for a later tool to fill in, as Flux and envsubst do. */
 const VARIABLE = /\$\{[^}]*\}/;
-
-/** The syntax of Go's patterns that JavaScript would accept with another meaning. */
-const GO_ONLY = /\[:\^?[a-z]+:\]|\\[AzQC]|\\x\{|\[\^?\]/;
-
-/** Undefined for a pattern that JavaScript cannot read as Go does, which is left to the API server. */
-function compile(pattern: string): RegExp | undefined {
-  if (GO_ONLY.test(pattern)) return undefined;
-  const [prefix = "", flags = ""] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
-  // Go lets any punctuation be escaped, and a Unicode pattern in JavaScript does not.
-  const source = pattern
-    .slice(prefix.length)
-    .replace(/\\([^a-zA-Z\d])/g, (_, mark: string) => `\\u{${mark.charCodeAt(0).toString(16)}}`);
-  const plain = /\\p/i.test(pattern) ? [] : [[pattern.slice(prefix.length), flags] as const];
-  for (const [text, allFlags] of [[source, `${flags}u`] as const, ...plain]) {
-    try {
-      return new RegExp(text, allFlags);
-    } catch {
-      // The next reading may do.
-    }
-  }
-  return undefined;
-}
 
 /** Says how a count breaks a pair of keywords such as `minItems` and `maxItems`. */
 export function brokenCount(type: SchemaType, keyword: string, count: number, noun: string): string | undefined {
@@ -41,7 +20,7 @@ function brokenByText(type: SchemaType, text: string): string | undefined {
   const pattern = asText(type.keyword("pattern"));
   return (
     brokenCount(type, "Length", [...text].length, "characters") ??
-    (pattern && compile(pattern)?.test(text) === false ? `must match the pattern ${pattern}` : undefined)
+    (pattern && goPattern(pattern)?.(text) === false ? `must match the pattern ${pattern}` : undefined)
   );
 }
 

@@ -85,6 +85,14 @@ test("each command has a help of its own, and its flags are documented", async (
   }
 });
 
+test("packages that few runs need are in bundles of their own", () => {
+  const holders = (mark) =>
+    readdirSync(join(ROOT, "dist")).filter(
+      (name) => name.endsWith(".cjs") && readFileSync(join(ROOT, "dist", name), "latin1").includes(mark),
+    );
+  expect(["RE2JSSyntaxException", "ECOMPROMISED"].map(holders)).toEqual([["re2js.cjs"], ["proper-lockfile.cjs"]]);
+});
+
 test("the KRM function's bundle holds no other command, and both bundles start from their code cache", () => {
   const built = (name, encoding = "latin1") => readFileSync(join(ROOT, "dist", name), encoding);
   const entryPoints = /\b(?:deriveFrom|\w+Command)\b(?=:\(\)=>|\()/g;

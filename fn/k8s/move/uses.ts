@@ -21,7 +21,7 @@ export function usesIn(place: Text, plan: MovePlan): Use[] {
       const whole = place.text === name ? fieldVerdict(place, plan) : undefined;
       if (whole) return [{ name, start: 0, verdict: whole }];
       // In escaped JSON, the name may follow a `\n`.
-      const word = new RegExp(String.raw`(?<=^|[^\w-]|\\n)${name}(?![\w-])`, "g");
+      const word = new RegExp(String.raw`(?<=^|[^\w-]|\\n)${name.replace(/\W/g, "\\$&")}(?![\w-])`, "g");
       const title = titleOf(place);
       return Array.from(place.text.matchAll(word), ({ index: start }) => ({
         name,
