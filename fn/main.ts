@@ -13,6 +13,8 @@ async function main(): Promise<void> {
   const observe = tuneV8();
   // Success is declared only once the last byte is out.
   process.exitCode = 1;
+  // A write past `ulimit -f` then fails with an error. The lock's library would let the signal end the process.
+  process.on("SIGXFSZ", () => {});
   const { argv, env, platform } = process;
   const refusal = watchHeap([env.NODE_OPTIONS, ...process.execArgv].join(" "));
   const answer = await runCli({

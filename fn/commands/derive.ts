@@ -1,7 +1,7 @@
 import { basename, dirname, isAbsolute } from "node:path";
 import type { Result } from "../core/result.ts";
 import { deriveFrom } from "../derive/index.ts";
-import { claimFile } from "../io/files.ts";
+import { claimFile } from "../io/writer.ts";
 import type { Command } from "./command.ts";
 import { reply } from "./command.ts";
 import { twoSides } from "./options.ts";

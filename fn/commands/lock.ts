@@ -1,14 +1,23 @@
 import { existsSync, statSync } from "node:fs";
-import { child, equal, groupBy, isEmpty } from "../core/json.ts";
+import { asMap, child, equal, groupBy, isEmpty, type JsonMap, mergeKeys } from "../core/json.ts";
 import { errorResult, Failure, hasErrors } from "../core/result.ts";
 import type { PinUse } from "../engine/image-log.ts";
 import { type Registries, withRegistries } from "../io/registry/registries.ts";
-import { rewriteDocuments } from "../io/rewrite.ts";
+import { type Rewrite, rewriteDocuments } from "../io/rewrite.ts";
+import { removeLeftovers } from "../io/writer.ts";
 import { parseReference } from "../k8s/image-reference.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
 import { absentIfRefused } from "../oci/faults.ts";
 import { extraImages } from "../report/extra-images.ts";
-import { checkLock, DIGESTS, lockStateOf, missingIn, unusedIn, updatedLock } from "../report/lock-state.ts";
+import {
+  checkLock,
+  DIGESTS,
+  type LockState,
+  lockStateOf,
+  missingIn,
+  unusedIn,
+  updatedLock,
+} from "../report/lock-state.ts";
 import type { Config } from "../spec/config.ts";
 import type { Command, Reply, System } from "./command.ts";
 import { reply } from "./command.ts";
@@ -46,6 +55,22 @@ function checkWritable({ source }: Config): void {
     throw new UsageError(
       "lock writes into the config, so that must be a document of its own in a file, and no ConfigMap",
     );
+}
+
+/** Writes only the entries that this run adds, changes or drops, so that those of a run beside it stay. */
+function lockRewrite({ config, written }: LockState, updated: JsonMap): Rewrite {
+  const keys = Object.keys({ ...written, ...updated }).filter((key) => child(written, key) !== child(updated, key));
+  return {
+    read: config.source,
+    field: DIGESTS,
+    edit(current) {
+      const merged = mergeKeys(
+        asMap(current.get(DIGESTS)),
+        keys.map((key) => [key, child(updated, key)] as const),
+      );
+      return current.with(DIGESTS, isEmpty(merged) ? undefined : merged);
+    },
+  };
 }
 
 async function lockAll(system: System, options: Options): Promise<Reply> {
@@ -93,9 +118,10 @@ async function lockAll(system: System, options: Options): Promise<Reply> {
   for (const [file, own] of groupBy(changes, ({ source }) => source.document.origin.file))
     rewriteDocuments(
       file,
-      own.map(({ source, digests: now }) => source.with(DIGESTS, isEmpty(now) ? undefined : now)),
+      own.map(({ state, digests: now }) => lockRewrite(state, now)),
       "lock",
     );
+  for (const { config } of states) removeLeftovers(config.source.document.origin.file);
   const counts = changes.map(({ state, digests: now, source }) => {
     const changed = Object.keys(state.written).filter((key) => child(now, key) && now[key] !== state.written[key]);
     return `${source.document.origin.file}: ${missingIn(state).length} added, ${changed.length} changed, ${unusedIn(state).length} dropped`;

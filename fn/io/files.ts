@@ -1,36 +1,28 @@
 // File operations whose faults are results.
 import { isUtf8 } from "node:buffer";
-import {
-  accessSync,
-  chmodSync,
-  constants,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { MAX_INPUT_BYTES, tooLarge } from "../core/limits.ts";
 import { attempt, Failure } from "../core/result.ts";
-import { claimOutput, willRead } from "./outputs.ts";
+import { willRead } from "./outputs.ts";
 
 /** Throws a Failure for a path that may not be read. */
 export type Guard = (path: string) => void;
 
 const REASONS: Record<string, string> = {
   ENOENT: "there is no such file or folder; check the path",
-  ENOTDIR: "there is no such file or folder; check the path",
+  ENOTDIR: "a part of this path is a file, not a folder; check the path",
+  EEXIST: "a file stands where a folder must go; check the path",
+  ENAMETOOLONG: "the name is too long",
+  EPERM: "permission is denied; check the file's owner and mode",
   EACCES: "permission is denied; check the file's owner and mode",
   EISDIR: "this is a folder; name a file in it",
   ELOOP: "its symbolic links form a loop",
   EROFS: "the file system is read-only",
   ENOSPC: "the disk is full",
+  EDQUOT: "the disk quota is used up",
+  EFBIG: "the file would pass the limit on a file's size",
+  EBUSY: "it is in use, or is a mount of its own; mount its folder instead",
 };
 
 /** The system's refusal of a file operation as a Failure. Any other error comes back as it is. */
@@ -87,41 +79,7 @@ export function readBytes(path: string): Buffer {
   });
 }
 
-/** Claims a file as an output, and returns the function that writes it. Throws at once if it could not be written. */
-export function claimFile(path: string, flag: string, isEarlierOutput = false): (content: string) => void {
-  const checkClaim = claimOutput(path, flag, isEarlierOutput);
-  onFile(path, () => accessSync(existsSync(path) ? path : dirname(path), constants.W_OK));
-  return (content) => {
-    checkClaim();
-    onFile(path, () => writeFileSync(path, content));
-  };
-}
-
 /** The code that Node or undici gives a fault, such as ENOENT. */
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
-}
-
-/** Gives `write` a folder beside the target. Its name starts with a dot, so no reader ever takes it for content. */
-export function staged(target: string, write: (stage: string) => void): void {
-  onFile(dirname(target), () => {
-    mkdirSync(dirname(target), { recursive: true });
-    const stage = mkdtempSync(join(dirname(target), ".partial-"));
-    try {
-      write(stage);
-    } finally {
-      rmSync(stage, { recursive: true, force: true });
-    }
-  });
-}
-
-/** The file has its old content or the new, whenever the process ends. It keeps its mode, and a link stays a link. */
-export function replaceFile(path: string, content: Uint8Array | string): void {
-  const target = realPath(path);
-  staged(target, (stage) => {
-    const file = join(stage, "new");
-    writeFileSync(file, content, { flush: true });
-    if (existsSync(target)) chmodSync(file, statSync(target).mode);
-    renameSync(file, target);
-  });
 }

@@ -1,10 +1,12 @@
 // A folder of files that one command writes, keeps fresh and prunes. Only a file with that command's first line is its own.
 
-import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmdirSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { GeneratedFile } from "../compile/removals.ts";
 import { Failure } from "../core/result.ts";
-import { entriesIn, onFile, staged } from "./files.ts";
+import { entriesIn, onFile } from "./files.ts";
 import { claimOutput } from "./outputs.ts";
+import { removeLeftovers, withLock, writeReplacement } from "./writer.ts";
 
 /** The paths in the folder that are not as they should be. */
 export interface StaleFiles {
@@ -15,9 +17,9 @@ export interface StaleFiles {
 
 export class GeneratedFolder {
   readonly path: string;
+  readonly #mark: string;
   readonly #subfolders: readonly string[];
-  /** The text of each of the command's own files, below its first line. */
-  readonly #own = new Map<string, string>();
+  readonly #own = new Map<string, GeneratedFile>();
   readonly #checkClaim: () => void;
 
   /**
@@ -26,15 +28,29 @@ export class GeneratedFolder {
    */
   constructor(path: string, flag: string, mark: string, subfolders: readonly string[] = []) {
     this.path = path;
+    this.#mark = mark;
     this.#subfolders = subfolders;
-    let holdsOthers = false;
-    for (const file of ["", ...subfolders].flatMap((folder) => this.#manifestsIn(folder))) {
-      // Git may have changed the line ends on checkout.
-      const text = new TextDecoder().decode(onFile(join(path, file), () => readFileSync(join(path, file))));
-      if (text.startsWith(mark)) this.#own.set(file, text.slice(text.indexOf("\n") + 1).replaceAll("\r\n", "\n"));
-      else holdsOthers = true;
-    }
+    const holdsOthers = this.#read().length > this.#own.size;
     this.#checkClaim = claimOutput(path, flag, !holdsOthers);
+  }
+
+  /** The command's own files, by their path in the folder. */
+  get own(): ReadonlyMap<string, GeneratedFile> {
+    return this.#own;
+  }
+
+  /** Reads the own files anew, and returns the paths of all manifest files. */
+  #read(): string[] {
+    this.#own.clear();
+    const files = onFile(this.path, () => ["", ...this.#subfolders].flatMap((folder) => this.#manifestsIn(folder)));
+    for (const file of files) {
+      const path = join(this.path, file);
+      // Git may have changed the line ends on checkout.
+      const text = new TextDecoder().decode(onFile(path, () => readFileSync(path))).replaceAll("\r\n", "\n");
+      const [firstLine = ""] = text.split("\n", 1);
+      if (text.startsWith(this.#mark)) this.#own.set(file, { firstLine, text: text.slice(firstLine.length + 1) });
+    }
+    return files;
   }
 
   #manifestsIn(folder: string): string[] {
@@ -57,7 +73,7 @@ export class GeneratedFolder {
     const missing = [...files.keys()].filter((file) => !this.#own.has(file));
     const foreign = missing
       .map((file) => join(this.path, file))
-      .find((path) => lstatSync(path, { throwIfNoEntry: false }));
+      .find((path) => onFile(path, () => lstatSync(path, { throwIfNoEntry: false })));
     if (foreign)
       throw new Failure(
         "load-failed",
@@ -65,44 +81,68 @@ export class GeneratedFolder {
       );
     return {
       missing,
-      outdated: [...files].flatMap(([file, text]) => ((this.#own.get(file) ?? text) === text ? [] : file)),
+      outdated: [...files].flatMap(([file, text]) => ((this.#own.get(file)?.text ?? text) === text ? [] : file)),
       unwanted: [...this.#own.keys()].filter((file) => !files.has(file)),
     };
   }
 
-  /** Writes all new text aside first, and then only renames. If any step fails, those before it are undone. */
-  update(files: ReadonlyMap<string, string>, firstLine: string, { missing, outdated, unwanted }: StaleFiles): void {
+  /**
+   * Makes the folder hold these files, unless `mayChange` refuses. That is asked under the lock, about the folder as it
+   * then is. Returns what was stale.
+   */
+  update(files: ReadonlyMap<string, string>, firstLine: string, mayChange: () => boolean): StaleFiles {
     this.#checkClaim();
-    const written = [...missing, ...outdated];
-    if (written.length + unwanted.length === 0) return;
-    const undoings: (() => void)[] = [];
-    const move = (from: string, to: string) => {
-      renameSync(from, to);
-      undoings.push(() => renameSync(to, from));
-    };
-    const makeFolder = (folder: string) => {
-      if (existsSync(folder)) return;
-      makeFolder(dirname(folder));
-      mkdirSync(folder);
-      undoings.push(() => rmdirSync(folder));
-    };
     // The stage must share a disk with the folder, which may be a mount of its own.
-    staged(existsSync(this.path) ? join(this.path, "files") : this.path, (stage) => {
-      for (const [index, file] of written.entries())
-        writeFileSync(join(stage, `new-${index}`), `${firstLine}\n${files.get(file)}`);
-      try {
-        for (const [index, file] of [...outdated, ...unwanted].entries())
-          move(join(this.path, file), join(stage, `old-${index}`));
-        for (const [index, file] of written.entries()) {
-          makeFolder(dirname(join(this.path, file)));
-          move(join(stage, `new-${index}`), join(this.path, file));
-        }
-      } catch (error) {
-        for (const undo of undoings.reverse()) undo();
-        throw error;
+    const inside = join(this.path, "files");
+    const known = this.staleAgainst(files);
+    if (Object.values(known).flat().length === 0) {
+      removeLeftovers(inside);
+      return known;
+    }
+    const write = (stage: string) => {
+      this.#read();
+      const stale = this.staleAgainst(files);
+      if (mayChange()) this.#replace(stage, stale, (file) => `${firstLine}\n${files.get(file)}`);
+      return stale;
+    };
+    return withLock(inside, write, this.path);
+  }
+
+  /**
+   * Writes all new text aside, then renames it over the old, and removes files last. So no file that stays is missing at any
+   * moment. If a step fails, those before it are undone.
+   */
+  #replace(stage: string, { missing, outdated, unwanted }: StaleFiles, textOf: (file: string) => string): void {
+    const written = [...missing, ...outdated];
+    const prepare = (name: string, file: string, text: string) => {
+      // These files can be made again, and thousands of flushes would take seconds.
+      writeReplacement(join(stage, name), join(this.path, file), text, { flush: false });
+      return () => {
+        mkdirSync(dirname(join(this.path, file)), { recursive: true });
+        renameSync(join(stage, name), join(this.path, file));
+      };
+    };
+    const steps = [
+      ...written.map((file, index) => ({ file, run: prepare(`new-${index}`, file, textOf(file)) })),
+      ...unwanted.map((file) => ({ file, run: () => renameSync(join(this.path, file), join(stage, "removed")) })),
+    ];
+    const done: string[] = [];
+    try {
+      for (const { file, run } of steps) {
+        run();
+        done.push(file);
       }
-    });
-    for (const folder of this.#subfolders.map((name) => join(this.path, name)))
-      if (existsSync(folder) && entriesIn(folder, () => true).length === 0) onFile(folder, () => rmdirSync(folder));
+    } catch (error) {
+      // With the stage gone, the folder is another run's.
+      for (const file of existsSync(stage) ? done : []) {
+        const old = this.#own.get(file);
+        if (old) prepare("old", file, `${old.firstLine}\n${old.text}`)();
+        else rmSync(join(this.path, file));
+      }
+      throw error;
+    } finally {
+      for (const folder of this.#subfolders.map((name) => join(this.path, name)))
+        if (existsSync(folder) && entriesIn(folder, () => true).length === 0) rmdirSync(folder);
+    }
   }
 }

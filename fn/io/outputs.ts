@@ -39,7 +39,7 @@ function orUndefined<Value>(step: () => Value): Value | undefined {
 }
 
 /** Where a write to the path would land. A write through a dangling link creates the link's target. */
-function destination(path: string, links = 0): string {
+export function destination(path: string, links = 0): string {
   const real = orUndefined(() => realpathSync.native(path));
   if (real !== undefined || dirname(path) === path) return real ?? path;
   const folder = destination(dirname(path), links);

@@ -1,10 +1,12 @@
 // The release store: the operator's layout, and `manifests/` for remote manifests, each named by its URL's hash.
 
-import { chmodSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "./checksum.ts";
-import { errorCode, isFolder, onFile, replaceFile, staged } from "./files.ts";
-import { listFiles } from "./manifest-files.ts";
+import { isFolder, onFile } from "./files.ts";
+import { type File, listFiles } from "./manifest-files.ts";
+import { destination } from "./outputs.ts";
+import { updateFile, withLock } from "./writer.ts";
 
 export class Store {
   readonly root: string;
@@ -17,6 +19,12 @@ export class Store {
   has(folder: string): boolean {
     const path = join(this.root, folder);
     return isFolder(path) && listFiles(path).length > 0;
+  }
+
+  /** An old release may have an empty file, which is no failed download. */
+  files(folder: string): File[] {
+    const isEmpty = ({ path }: File) => statSync(path, { throwIfNoEntry: false })?.size === 0;
+    return listFiles(join(this.root, folder)).filter((file) => !isEmpty(file));
   }
 
   list(folder: string): string[] {
@@ -32,19 +40,18 @@ export class Store {
   /** The folder appears whole or not at all. If another fetch got there first, its copy stays. */
   putFolder(folder: string, files: ReadonlyMap<string, Uint8Array>): void {
     const target = join(this.root, folder);
-    staged(target, (stage) => {
-      for (const [name, bytes] of files) writeFileSync(join(stage, name), bytes, { flush: true });
-      // A temporary folder is private, but a container reads the store as another user.
-      chmodSync(stage, 0o755);
-      try {
-        renameSync(stage, target);
-      } catch (error) {
-        if (!/^(?:ENOTEMPTY|EEXIST|EPERM)$/.test(errorCode(error) ?? "") || !this.has(folder)) throw error;
-      }
+    withLock(target, (stage) => {
+      if (this.has(folder)) return;
+      const fresh = join(stage, "new");
+      mkdirSync(fresh);
+      for (const [name, bytes] of files) writeFileSync(join(fresh, name), bytes, { flush: true });
+      // A container reads the store as another user.
+      chmodSync(fresh, 0o755);
+      renameSync(fresh, destination(target));
     });
   }
 
   putRemote(url: string, bytes: Uint8Array): void {
-    replaceFile(this.remoteFile(url), bytes);
+    updateFile(this.remoteFile(url), () => bytes);
   }
 }

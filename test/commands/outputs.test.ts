@@ -45,6 +45,8 @@ test.each([
   "render -c broken.yaml vendor --results loaded.yaml",
   "render -c notes.txt vendor --results loaded.yaml",
   "render -c c.yaml vendor --check --results vendor/README.md",
+  "render -c c.yaml --results fork/web.yaml vendor",
+  "render -c c.yaml vendor --results notes.txt",
   "render -c c.yaml new.yaml --results new.yaml",
   "render -c c.yaml vendor --check --results vendor/web.yaml",
   "compare -c c.yaml vendor fork --results fork/web.yaml",
@@ -72,7 +74,7 @@ test.each([
   expect([status, snapshot(cwd)]).toEqual([2, before]);
 });
 
-test.each(["vendor/results.json", "more/results.json", "notes.txt", "/dev/null"])(
+test.each(["vendor/results.json", "more/results.json", "results.txt", "/dev/null"])(
   "a second run with --results %s is the same as the first",
   async (file) => {
     const cwd = project();

@@ -1,6 +1,12 @@
 // `compile --into`: keeps our post-renderer in a HelmRelease fresh, and every other byte of its file as it is.
 
-import { checkChartVersion, helmReleaseIn, releaseSettingsOf, takesSecretValues } from "../../compile/helm-release.ts";
+import {
+  checkChartVersion,
+  helmReleaseIn,
+  POST_RENDERERS,
+  releaseSettingsOf,
+  takesSecretValues,
+} from "../../compile/helm-release.ts";
 import { asAdded } from "../../compile/plan.ts";
 import { withPatches } from "../../compile/post-renderer.ts";
 import { releasePatches } from "../../compile/release-patches.ts";
@@ -8,6 +14,7 @@ import { hasErrors, type Result } from "../../core/result.ts";
 import { readBytes } from "../../io/files.ts";
 import { parseFile } from "../../io/manifest-files.ts";
 import { rewriteDocuments } from "../../io/rewrite.ts";
+import { removeLeftovers } from "../../io/writer.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
 import { type Reply, reply, type System } from "../command.ts";
@@ -63,11 +70,12 @@ export async function compileInto(system: System, options: Options, file: string
   const results = settle([...found, ...withoutSummary(outcome)]);
   if (hasErrors(results)) return reply(results, () => "");
 
-  const compiled = withPatches(release, patches, firstLineOf(options));
-  const isStale = compiled !== release;
+  const edit = (current: Manifest) => withPatches(current, patches, firstLineOf(options));
+  const isStale = edit(release) !== release;
   if (options.flags.has("check"))
     return reply([...(isStale ? [staleFile(file, "is out of date")] : []), ...results], () => "");
-  if (isStale) rewriteDocuments(file, [compiled], "compile");
+  if (isStale) rewriteDocuments(file, [{ read: release, field: POST_RENDERERS, edit }], "compile");
+  else removeLeftovers(file);
   const message = `${file}: ${patches.length} patches, ${isStale ? "written" : "unchanged"}`;
   return reply([...results, { severity: "info", code: "summary", message }], () => "");
 }

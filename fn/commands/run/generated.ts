@@ -2,9 +2,12 @@
 
 import { join } from "node:path";
 import { commentLine } from "../../compile/patch-text.ts";
+import { dataHolderIn } from "../../compile/removals.ts";
 import type { GeneratedFiles } from "../../compile/resource-files.ts";
+import { type Generation, isSameApplication } from "../../compile/same-application.ts";
 import { shellWord } from "../../core/printable.ts";
 import { errorResult, hasErrors, type Result } from "../../core/result.ts";
+import { listSome } from "../../core/suggest.ts";
 import { withoutSecrets } from "../../engine/load/library.ts";
 import { GeneratedFolder } from "../../io/generated-folder.ts";
 import { type Reply, reply, type System } from "../command.ts";
@@ -46,8 +49,11 @@ export async function generateInto(
   const results = settle([...found, ...withoutSummary(outcome)]);
   if (hasErrors(results)) return reply(results, () => "");
 
-  const stale = folder.staleAgainst(files);
+  const now = { firstLine: firstLineOf(options), files: [...files.keys()], histories: outcome.histories };
+  let refusals = refusedRemovals(folder, files, now);
+  if (refusals.length > 0) return reply([...refusals, ...results], () => "");
   if (options.flags.has("check")) {
+    const stale = folder.staleAgainst(files);
     const errors = (names: readonly string[], state: string) => names.map((name) => staleFile(join(path, name), state));
     const all = [
       ...errors(stale.missing, "is missing"),
@@ -56,10 +62,32 @@ export async function generateInto(
     ];
     return reply([...all, ...results], () => "");
   }
-  folder.update(files, firstLineOf(options), stale);
+  // Another run may have written the folder since it was read.
+  const stale = folder.update(files, now.firstLine, () => {
+    refusals = refusedRemovals(folder, files, now);
+    return refusals.length === 0;
+  });
+  if (refusals.length > 0) return reply([...refusals, ...results], () => "");
   const written = stale.missing.length + stale.outdated.length;
   const message = `${path}: ${written} written, ${stale.unwanted.length} removed, ${files.size - written} unchanged`;
   return reply([...results, { severity: "info", code: "summary", message }], () => "");
+}
+
+/** An error for the files that would go, if they are another application's or hold data. Only the user may delete those. */
+function refusedRemovals({ path, own }: GeneratedFolder, files: GeneratedFiles["files"], now: Generation): Result[] {
+  const leaving = [...own].filter(([file]) => !files.has(file));
+  const [first] = leaving;
+  if (first && !isSameApplication(own, now)) {
+    const names = listSome(leaving.map(([file]) => file));
+    const call = first[1].firstLine.replace(/^.*?run: /, "");
+    const message = `this folder seems to be another application's, from "${call}", and this run would delete ${names}; give each application a folder of its own with --to, or delete those files if they are no longer needed`;
+    return [errorResult("stale-file", message, { file: { file: path } })];
+  }
+  return leaving.flatMap(([name, { text }]) => {
+    const [file, holder] = [join(path, name), dataHolderIn(name, text, files)];
+    const message = `${holder} is no longer in the output, and a host that prunes would delete it with its data; keep it with additionalManifests, or if it may go, run: rm ${shellWord(file)}`;
+    return holder ? errorResult("stale-file", message, { file: { file } }) : [];
+  });
 }
 
 export function staleFile(file: string, state: string): Result {

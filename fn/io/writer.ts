@@ -1,0 +1,132 @@
+// The one way to write a file. New content is written aside and then renamed, so a file has its old content or the new,
+// whenever the process ends. Runs that write the same file take turns.
+
+import {
+  accessSync,
+  chmodSync,
+  chownSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { lockSync } from "proper-lockfile";
+import { attempt, Failure } from "../core/result.ts";
+import { errorCode, onFile } from "./files.ts";
+import { claimOutput, destination } from "./outputs.ts";
+
+type Content = Uint8Array | string;
+
+/** A lock of this age is taken for that of a killed run. */
+const STALE_MS = 5_000;
+const RETRY_MS = 25;
+const MAX_WAIT_MS = 60_000;
+
+/** A name for a file that is open already, such as /dev/stderr. */
+const DESCRIPTOR = /^\/(?:dev\/(?:std|fd\/)|proc\/)/;
+
+/** Runs a step that nothing depends on. Returns whether the system allowed it. */
+function tryTo(step: () => unknown): boolean {
+  return attempt([], () => onFile("", () => [step()])) !== undefined;
+}
+
+/** How the paths of a target's lock and stages start. With the dot, no reader takes them for content. */
+function prefixOf(target: string): string {
+  return join(dirname(target), `.${basename(target).slice(0, 50)}.apply-overrides-`);
+}
+
+function locksAndStages(prefix: string): string[] {
+  const paths = readdirSync(dirname(prefix)).map((name) => join(dirname(prefix), name));
+  return paths.filter((path) => path.startsWith(prefix));
+}
+
+/** Waits for the lock, and returns the function that releases it. */
+function acquire(target: string, lockfilePath: string): () => void {
+  for (let waited = 0; waited < MAX_WAIT_MS; waited += RETRY_MS) {
+    try {
+      return lockSync(target, { lockfilePath, realpath: false, stale: STALE_MS, onCompromised: () => {} });
+    } catch (error) {
+      if (errorCode(error) !== "ELOCKED") throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MS);
+    }
+  }
+  throw new Failure("load-failed", `${target} stays locked; if no other run is writing it, delete ${lockfilePath}`);
+}
+
+/**
+ * Runs `step` as the only writer of `path`, and gives it a stage: an empty folder beside the file that the path leads to.
+ * Failures are reported for `shown`.
+ */
+export function withLock<Value>(path: string, step: (stage: string) => Value, shown = path): Value {
+  const target = destination(path);
+  const prefix = prefixOf(target);
+  const lock = `${prefix}lock`;
+  return onFile(shown, () => {
+    mkdirSync(dirname(target), { recursive: true });
+    const release = acquire(target, lock);
+    let stage = "";
+    try {
+      stage = mkdtempSync(prefix);
+      // Any other stage is a killed run's, or that of a run so slow that it lost the lock. That one now cannot write.
+      for (const other of locksAndStages(prefix))
+        if (other !== lock && other !== stage) tryTo(() => rmSync(other, { recursive: true }));
+      return step(stage);
+    } catch (error) {
+      if (stage === "" || existsSync(stage)) throw error;
+      throw new Failure("load-failed", `another run has begun to write ${shown}; run this again when that has ended`);
+    } finally {
+      tryTo(() => rmSync(stage, { recursive: true }));
+      tryTo(release);
+    }
+  });
+}
+
+/** For a run that has nothing to write to `path`: clears away what a killed run has left there. */
+export function removeLeftovers(path: string): void {
+  tryTo(() => locksAndStages(prefixOf(destination(path))).length > 0 && withLock(path, () => {}));
+}
+
+/** Writes the file that will replace `target`, with that one's mode and, as far as this user may, its owner and group. */
+export function writeReplacement(file: string, target: string, content: Content, { flush = true } = {}): void {
+  writeFileSync(file, content, { flush });
+  const old = statSync(target, { throwIfNoEntry: false });
+  if (!old) return;
+  if (!tryTo(() => chownSync(file, old.uid, old.gid))) tryTo(() => chownSync(file, -1, old.gid));
+  chmodSync(file, old.mode);
+}
+
+/** Replaces a file with what `content` returns, which may read the file: no other run writes it meanwhile. A link stays a link. */
+export function updateFile(path: string, content: () => Content): void {
+  withLock(path, (stage) => {
+    const [file, target] = [join(stage, "new"), destination(path)];
+    writeReplacement(file, target, content());
+    renameSync(file, target);
+  });
+}
+
+/** Whether a write to the path goes to a pipe, a device or an open descriptor, and so replaces nothing. */
+export function isStream(path: string): boolean {
+  const stats = onFile(path, () => statSync(path, { throwIfNoEntry: false }));
+  return stats !== undefined && (DESCRIPTOR.test(path) || !(stats.isFile() || stats.isDirectory()));
+}
+
+/** Claims a file as an output, and returns the function that writes it. Throws at once if it could not be written. */
+export function claimFile(path: string, flag: string, isEarlierOutput = false): (content: string) => void {
+  const checkClaim = claimOutput(path, flag, isEarlierOutput);
+  const folder = dirname(destination(path));
+  onFile(path, () => accessSync(existsSync(path) ? path : folder, constants.W_OK));
+  // A container may be given this one file to write, and not its folder.
+  const isFixed = () =>
+    existsSync(path) &&
+    (statSync(path).dev !== statSync(folder).dev || !tryTo(() => accessSync(folder, constants.W_OK)));
+  return (content) => {
+    checkClaim();
+    onFile(path, () => (isStream(path) || isFixed() ? writeFileSync(path, content) : updateFile(path, () => content)));
+  };
+}
