@@ -56,6 +56,8 @@ export interface ApplyOptions {
   readonly skipsChecks?: boolean;
   /** As `failOnWarnings: true` in a config. */
   readonly failOnWarnings?: boolean;
+  /** As `--strict` or `--no-strict`, for the `results` of reading. */
+  readonly strict?: boolean;
   /** Leaves `accept` and `failOnWarnings` to a command that has more warnings to add. */
   readonly settlesLater?: boolean;
   /** Whether the resources may be earlier output. By default, a Kptfile or kpt's annotations among them say so. */

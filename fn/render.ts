@@ -63,6 +63,7 @@ export function render(
   const outcome = applyToManifests(joinManifests([input, given]), configs, {
     library: options.library,
     crds: options.crds,
+    strict: options.strict,
     failOnWarnings: options.failOnWarnings,
     results,
   });

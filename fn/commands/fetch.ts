@@ -26,11 +26,14 @@ async function fetchAll(system: System, options: Options): Promise<Reply> {
   const session = new Session(system, options);
   const { sources, input } = await new InputReader(system).configFiles(options.configs);
   const { configs, results: configResults } = session.configure(sources);
-  const { failOnWarnings } = session;
+  const { failOnWarnings, strict } = session;
   // Most entries of `accept` are for a render, so it says nothing that they are idle here.
-  const results = finalResults([...input.results, ...configResults], { configs, histories: [], failOnWarnings }).filter(
-    ({ severity, code }) => severity !== "info" || code !== "no-effect",
-  );
+  const results = finalResults([...input.results, ...configResults], {
+    configs,
+    histories: [],
+    failOnWarnings,
+    strict,
+  }).filter(({ severity, code }) => severity !== "info" || code !== "no-effect");
   for (const config of hasErrors(results) ? [] : configs)
     results.push(...(await session.fetch((fetcher) => fetchFor(config, fetcher, session))));
   if (!hasErrors(results))

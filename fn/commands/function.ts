@@ -70,6 +70,7 @@ async function applyTo(list: ResourceList, system: System, options: Options): Pr
       library,
       crds: crds.resources,
       failOnWarnings: session.failOnWarnings,
+      strict: options.strict,
       results: [...inputResults, ...configResults, ...crds.results],
     }),
   );

@@ -83,6 +83,8 @@ export interface Result {
   readonly file?: Origin;
   /** Set on a warning that a right config gets whenever it is rendered in place again. `failOnWarnings` passes it. */
   readonly isRoutine?: boolean;
+  /** Set on a warning that resources may be lost. It becomes an error, unless it is accepted or `strict` is switched off. */
+  readonly isStop?: boolean;
 }
 
 export type ResultPlace = Omit<Result, "severity" | "code" | "message">;

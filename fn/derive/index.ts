@@ -30,7 +30,7 @@ export interface DeriveOptions {
   readonly name?: string;
   /** The file by which the config loads the fork's new resources and its changed Secrets. Without it, they stand in the config. */
   readonly extra?: string;
-  /** With `false`, Secret data in the config or in that file is a warning, and no error. */
+  /** With `false`, Secret data in the config or in that file is a warning, and no error. So is input that has lost a part. */
   readonly strict?: boolean;
 }
 
@@ -45,7 +45,7 @@ export interface Derived {
 /** Four tries take a resource from fine detail to a new one. Three more do the same for one that this has upset. */
 const MAX_TRIES = 7;
 
-function sideFaults({ resources, results }: Manifests, side: string): Result[] {
+function sideFaults({ resources, results }: Manifests, side: string, isStrict: boolean): Result[] {
   const duplicates = [...groupBy(resources.filter(hasName), identityOf).values()].flatMap(([first, second]) =>
     second
       ? errorResult(
@@ -57,7 +57,7 @@ function sideFaults({ resources, results }: Manifests, side: string): Result[] {
   );
   const isBare = resources.length === 0 && !hasErrors(results);
   return [
-    ...results,
+    ...results.map((result): Result => (result.isStop && isStrict ? { ...result, severity: "error" } : result)),
     ...duplicates,
     ...(isBare ? [errorResult("no-resources", `${side} holds no resources; name a file or folder of manifests`)] : []),
   ];
@@ -144,8 +144,8 @@ export function deriveFrom(upstreamSide: Manifests, forkSide: Manifests, options
 function deriveUnmasked(upstreamSide: Manifests, forkSide: Manifests, options: DeriveOptions): Derived {
   const [upstream = [], fork = []] = [upstreamSide, forkSide].map(({ resources }) => deployable(resources, []));
   const read = [
-    ...sideFaults({ ...upstreamSide, resources: upstream }, "upstream"),
-    ...sideFaults({ ...forkSide, resources: fork }, "the fork"),
+    ...sideFaults({ ...upstreamSide, resources: upstream }, "upstream", options.strict ?? true),
+    ...sideFaults({ ...forkSide, resources: fork }, "the fork", options.strict ?? true),
     ...lostNames(upstream, fork),
   ];
   const failure = (...results: Result[]) => ({ text: "", extraText: "", results: [...results, ...read] });

@@ -20,6 +20,8 @@ export interface RunRecord {
   readonly histories: readonly History[];
   /** Fails on warnings even if no config asks for it. */
   readonly failOnWarnings?: boolean;
+  /** `--strict` or `--no-strict`, which win over the configs. */
+  readonly strict?: boolean;
   readonly rendering?: Rendering;
 }
 
@@ -49,11 +51,12 @@ export function settleWarnings(results: readonly Result[], run: RunRecord): Resu
   );
   const acceptancesOf = acceptances.length > 0 ? matcher(acceptances, run) : () => [];
   const used = new Set<Acceptance>();
-  const remaining = results.filter((result) => {
+  const unaccepted = results.filter((result) => {
     const matching = result.severity === "warning" ? acceptancesOf(result) : [];
     for (const acceptance of matching) used.add(acceptance);
     return matching.length === 0;
   });
+  const remaining = unaccepted.map((result) => (result.isStop && isStrict(run) ? asStop(result) : result));
   const errors = remaining.filter(({ severity }) => severity === "error");
   const refused = new Set(errors.flatMap(acceptancesOf));
   const idle = acceptances.flatMap((acceptance): Result[] => {
@@ -66,6 +69,16 @@ export function settleWarnings(results: readonly Result[], run: RunRecord): Resu
     return [{ severity: "info", code: "no-effect", message, cause }];
   });
   return [...failureOver(remaining, run), ...remaining, ...idle];
+}
+
+/** A kind that is not strict by default does not lose resources or leak a secret for that alone. */
+export function isStrict({ strict, configs }: RunRecord): boolean {
+  return strict ?? (configs.length === 0 || configs.some(({ spec }) => spec.strict !== false));
+}
+
+function asStop({ isStop: _, ...result }: Result): Result {
+  const message = `${result.message}, or write this under spec: accept: [{code: ${result.code}}]`;
+  return { ...result, severity: "error", message };
 }
 
 function failureOver(results: readonly Result[], { configs, failOnWarnings }: RunRecord): Result[] {

@@ -66,8 +66,7 @@ export function fileLibrary({ store, fetchFlags, guard, observe }: LibraryOption
   return {
     list: (folder) => store.list(folder),
     read(source, config) {
-      if (source.type === "store")
-        return store.has(source.folder) ? readFiles(listFiles(join(store.root, source.folder))) : undefined;
+      if (source.type === "store") return store.has(source.folder) ? readFiles(store.files(source.folder)) : undefined;
       if (isRemote(source.url)) return readRemote(source.url, source.sha256);
       return orFailure(() => readLocal(localPath(source.url, config), source.sha256));
     },

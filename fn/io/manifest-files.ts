@@ -7,6 +7,7 @@ import { readStream } from "../kio/stream.ts";
 import { entriesIn, type Guard, onFile, readBytes, realPath } from "./files.ts";
 import { isEarlierOutput, willRead } from "./outputs.ts";
 import { decodeText } from "./text.ts";
+import { isToolFile } from "./tool-files.ts";
 
 export interface File {
   readonly path: string;
@@ -45,21 +46,25 @@ export function listFiles(
   return onFile(path, () => statSync(path)).isDirectory() ? below(path) : [{ path, isFound: false }];
 }
 
-/** A file that was only found, and in which nothing claims to be a resource, is skipped with a warning. */
+/** A file that was only found may be some tool's. Any other that holds no resource may be a download that failed. */
 export function parseFile({ path, isFound }: File, bytes: Uint8Array): Manifests {
   const results: Result[] = [];
-  const text = attempt(results, () => decodeText(bytes, path)) ?? "";
+  const text = attempt(results, () => decodeText(bytes, path));
+  if (text === undefined) return { resources: [], results };
   const read = readManifests(text, path);
-  const claimsKind = () => readStream(text, path).resources.some(({ ref }) => ref.kind !== "");
-  const isOther =
-    isFound &&
-    read.resources.length === 0 &&
-    read.results.length > 0 &&
-    !/^["']?kind["']?:/m.test(text) &&
-    !claimsKind();
-  if (!isOther) return { resources: read.resources, results: [...results, ...read.results] };
-  const message = `${basename(path)} holds no Kubernetes resource, and is skipped`;
-  return { resources: [], results: [{ severity: "warning", code: "skipped-file", message, file: { file: path } }] };
+  if (!isFound || read.resources.length > 0) return read;
+  const isEmpty = text.trim() === "";
+  // Only comments, or a list with no items.
+  if (read.results.length === 0 && !isEmpty) return read;
+  const hasKey = (key: string) => new RegExp(`^["']?${key}["']?:`, "m").test(text);
+  if (isToolFile(path) && !(hasKey("kind") && hasKey("apiVersion"))) return { resources: [], results: [] };
+  if (hasKey("kind") || readStream(text, path).resources.some(({ ref }) => ref.kind !== "")) return read;
+  const state = isEmpty ? "is empty" : "holds no Kubernetes resource";
+  const message = `${basename(path)} ${state}; if a download failed, get it again; if it is no manifest, move it out of the folder`;
+  return {
+    resources: [],
+    results: [{ severity: "warning", isStop: true, code: "skipped-file", message, file: { file: path } }],
+  };
 }
 
 export function readFiles(files: readonly File[]): Manifests {

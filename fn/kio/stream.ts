@@ -31,10 +31,10 @@ export function readStream(text: string, file: string): { resources: Manifest[];
 /** Two resources with no `---` between them read as one, here and in kubectl, and the first is lost. */
 function joinedDocuments(document: Document): Result[] {
   const repeated = document.repeatedTopLevelKeys();
-  if (!repeated.includes("kind") || !repeated.includes("metadata")) return [];
+  if (!repeated.includes("kind") || !repeated.some((key) => key !== "kind" && key !== "apiVersion")) return [];
   const message =
-    "this document has kind and metadata twice, so only the last resource in it counts; put --- between the resources";
-  return [{ severity: "warning", code: "invalid-input", message, file: document.origin }];
+    "this document has kind twice, so all but the last resource in it would be lost; put a line with --- between the resources";
+  return [{ severity: "warning", isStop: true, code: "invalid-input", message, file: document.origin }];
 }
 
 /** One stream of all the resources. Those that were read from a stream keep their markers and comments. */

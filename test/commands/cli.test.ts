@@ -43,7 +43,7 @@ describe("render", () => {
     };
     const result = await run(files, "render -c o.yaml in -", { input: toText(deployment("web")) });
     expect(names(result)).toEqual(["ns", "a", "b", "web"]);
-    expect(result.stderr).toMatch(/warning \[skipped-file\] in\/values.yaml/);
+    expect(result.stderr).not.toContain("values.yaml");
   });
 
   test("takes the configs among the input, and does not count what they load as given", async () => {

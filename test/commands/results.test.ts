@@ -49,10 +49,10 @@ test("the function returns its items as they were, with each warning, and prints
 });
 
 test("a warning from reading the input can be accepted, and fails a run with no config", async () => {
-  const files = { "in/values.yaml": "replicas: 2\n" };
+  const files = { "in/notes.yaml": "replicas: 2\n" };
   const spec = { failOnWarnings: true, accept: [{ code: "skipped-file" }] };
   expect(await run("render -c overrides.yaml in", spec, WATCHERS, files)).toMatchObject({ status: 0, stderr: "" });
-  expectFailure(await run("images --fail-on-warnings in", {}, WATCHERS, files), /skipped-file/);
+  expectFailure(await run("images --no-strict --fail-on-warnings in", {}, WATCHERS, files), /skipped-file/);
 });
 
 test("a warning that only images gives is settled like any other", async () => {

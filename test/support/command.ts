@@ -65,9 +65,9 @@ export const ENV = {
   no_proxy: "127.0.0.1",
 };
 
-export function start(program, args, { env, cwd = ROOT, timeout } = {}) {
-  const child = spawn(program, args, { cwd, timeout, env: { ...ENV, ...env } });
-  child.stdin.on("error", () => {});
+export function start(program, args, { env, cwd = ROOT, stdin = "pipe" } = {}) {
+  const child = spawn(program, args, { cwd, env: { ...ENV, ...env }, stdio: [stdin, "pipe", "pipe"] });
+  child.stdin?.on("error", () => {});
   const ended = new Promise((resolve, reject) =>
     child.on("error", reject).on("close", (status, signal) => resolve({ status, signal })),
   );
@@ -80,10 +80,10 @@ export async function collect(stream) {
   return Buffer.concat(chunks).toString();
 }
 
-/** Rejects if the program is missing. */
-export async function exec(program, args, { input = "", ...options } = {}) {
-  const { child, ended } = start(program, args, options);
-  child.stdin.end(input);
+/** Rejects if the program is missing. With no `input`, stdin is /dev/null. */
+export async function exec(program, args, { input, ...options } = {}) {
+  const { child, ended } = start(program, args, { ...options, stdin: input === undefined ? "ignore" : "pipe" });
+  child.stdin?.end(input);
   const [stdout, stderr, { status }] = await Promise.all([collect(child.stdout), collect(child.stderr), ended]);
   return { status, stdout, stderr };
 }

@@ -14,6 +14,7 @@ import { runTool } from "../../io/tools.ts";
 import type { Manifests } from "../../kio/manifests.ts";
 import { redact, secretsInKustomizeFile } from "../../redaction/tool-errors.ts";
 import type { System } from "../command.ts";
+import { requireResources } from "../run/inputs.ts";
 import { helmCall } from "./helm.ts";
 import type { ChartParameters } from "./parameters.ts";
 
@@ -60,7 +61,11 @@ export function buildApplication(
   const call = isChart ? helmCall(chart, env, confinement.guard) : kustomizeCall(confinement);
   const bytes = runTool({ ...call, env: confinement.mayDownload ? { ...ONLINE, ...env } : { ...env, ...OFFLINE } });
   observe(bytes);
-  return parseFile({ path: `${call.program} ${call.args[0]}`, isFound: false }, bytes);
+  const source = `${call.program} ${call.args[0]}`;
+  const advice = isChart
+    ? "check the chart's values"
+    : "list the manifests under resources, or delete the kustomization";
+  return requireResources(source, parseFile({ path: source, isFound: false }, bytes), advice);
 }
 
 /** The files of a plain folder that Argo CD would render. Throws a Failure for one that we cannot. */

@@ -21,7 +21,7 @@ import { type Reply, reply, type System } from "../command.ts";
 import { type Options, UsageError } from "../options.ts";
 import { applyInputs, type InputOptions, NEEDS_CONFIG, withoutSummary } from "../run/apply-inputs.ts";
 import { firstLineOf, staleFile } from "../run/generated.ts";
-import { InputReader } from "../run/inputs.ts";
+import { InputReader, requireResources } from "../run/inputs.ts";
 import { Session } from "../run/session.ts";
 import { Chart } from "./chart.ts";
 
@@ -45,7 +45,8 @@ export async function compileInto(system: System, options: Options, file: string
   const [reader, session] = [new InputReader(system), new Session(system, options)];
   const configFiles = await reader.configFiles(options.configs);
   const applyTo = (templated: Iterable<Manifest>, more?: InputOptions) => {
-    const given = { resources: [...crds, ...templated], results: unread };
+    const rendered = { resources: [...crds, ...templated], results: unread };
+    const given = requireResources(path, rendered, "check the chart's values");
     return applyInputs(session, reader, configFiles, given, { ...NEEDS_CONFIG, settlesLater: true, ...more });
   };
   const { outcome, ...run } = await applyTo(twins.keys());

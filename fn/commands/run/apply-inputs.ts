@@ -2,11 +2,13 @@
 
 import { isConfig } from "../../configs.ts";
 import { errorResult, hasErrors, type Result } from "../../core/result.ts";
+import { isStrict } from "../../engine/accept.ts";
 import { type Rendering, renderingOf } from "../../engine/already-applied.ts";
 import { finalResults } from "../../engine/final-results.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import { joinManifests, type Manifests } from "../../kio/manifests.ts";
 import type { Manifest } from "../../kio/resource.ts";
+import { operatorOf } from "../../operators/index.ts";
 import { stopOnSecrets } from "../../redaction/secret-files.ts";
 import { applyToManifests } from "../../render.ts";
 import type { Config } from "../../spec/config.ts";
@@ -49,16 +51,20 @@ export async function applyInputs(
   const sources = configFiles.paths.length > 0 ? configFiles.sources : given.resources.filter(isConfig);
   const { configs, results } = session.configure(sources);
   const input = joinManifests([configFiles.input, reader.withoutLoaded(given, configs)]);
+  const readResults = input.results.filter(({ code }) => code !== "no-resources");
+  // An operator's config loads its own release.
+  const needsInput = !configs.some(operatorOf);
   const lacking: Result[] =
-    noConfig && configs.length === 0 && !hasErrors([...results, ...input.results])
+    noConfig && configs.length === 0 && !hasErrors([...results, ...readResults])
       ? [errorResult("invalid-config", noConfig)]
       : [];
-  const { failOnWarnings } = session;
+  const { failOnWarnings, strict } = session;
   const rendering = known ?? renderingOf(input.resources);
   const crds = session.crds();
   const outcome = await session.run((library) =>
-    applyToManifests(input, configs.map(adjust), {
+    applyToManifests(needsInput ? input : { ...input, results: readResults }, configs.map(adjust), {
       library,
+      strict,
       crds: crds.resources,
       failOnWarnings,
       settlesLater,
@@ -67,13 +73,11 @@ export async function applyInputs(
       results: [...results, ...lacking, ...crds.results, ...reader.unused(configFiles, configs)],
     }),
   );
-  const run = { configs, histories: outcome.histories, failOnWarnings, rendering };
+  const run = { configs, histories: outcome.histories, failOnWarnings, strict, rendering };
   const besideConfigs = configFiles.input.resources.filter(
     ({ document }) => !reader.isAmongPaths(document.origin.file),
   );
-  // A kind that is not strict by default does not let a secret pass for that alone.
-  const isLenient = session.strict === undefined ? configs.every(({ spec }) => spec.strict === false) : !session.strict;
-  const settle = (all: readonly Result[]) => stopOnSecrets(finalResults(all, run), isLenient);
+  const settle = (all: readonly Result[]) => stopOnSecrets(finalResults(all, run), !isStrict(run));
   return { outcome, configs, rendering, besideConfigs, settle };
 }
 

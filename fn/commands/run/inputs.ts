@@ -1,17 +1,18 @@
 // Gathers the configs and plain manifests of a command.
 
-import { createReadStream, existsSync } from "node:fs";
+import { createReadStream, existsSync, fstatSync, statSync } from "node:fs";
 import { dirname, join, resolve, sep } from "node:path";
 import { isConfig, splitConfigFile } from "../../configs.ts";
 import { MAX_INPUT_BYTES, tooLarge } from "../../core/limits.ts";
 import type { Result } from "../../core/result.ts";
-import { attempt } from "../../core/result.ts";
+import { attempt, errorResult, hasErrors } from "../../core/result.ts";
 import type { Rendering } from "../../engine/already-applied.ts";
-import { type Guard, isFolder, readBytes, realPath } from "../../io/files.ts";
+import { type Guard, isFolder, onFile, readBytes, realPath } from "../../io/files.ts";
 import { localPath } from "../../io/library.ts";
 import { type File, listFiles, parseFile } from "../../io/manifest-files.ts";
 import { readToEnd } from "../../io/text.ts";
 import { matchesGlob } from "../../k8s/names.ts";
+import { isHostFile, isLocalConfig } from "../../kio/bookkeeping.ts";
 import { joinManifests, type Manifests } from "../../kio/manifests.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
@@ -85,15 +86,20 @@ export class InputReader {
     filesAt = (path: string) => listFiles(path, this.#guard),
   ): Promise<Manifests> {
     const seen = new Set(configFiles?.paths.map(realPath));
-    const isFresh = ({ path }: File) => {
-      const real = realPath(path);
-      this.#listed.add(real);
-      return !seen.has(real) && seen.add(real);
-    };
     const parts = [];
     for (const path of paths) {
+      let isReadElsewhere = false;
+      const isFresh = (file: File) => {
+        const real = realPath(file.path);
+        this.#listed.add(real);
+        isReadElsewhere ||= seen.has(real);
+        return !seen.has(real) && seen.add(real);
+      };
       const list = () => (path === "-" ? [{ path, isFound: false }] : filesAt(path));
-      parts.push(await this.#readAll(() => list().filter(isFresh)));
+      const read = await this.#readAll(() => list().filter(isFresh));
+      // Beside other paths, one may hold only a kustomization, or CRDs to check against.
+      const isEnough = isReadElsewhere || (paths.length > 1 && read.resources.length > 0);
+      parts.push(isEnough ? read : requireResourcesAt(path, read));
     }
     for (const path of seen) this.#inputs.add(path);
     return joinManifests(parts);
@@ -144,6 +150,27 @@ export class InputReader {
     this.#system.observe(bytes);
     return parseFile({ path: name, isFound }, bytes);
   }
+}
+
+/** What a source gave, with an error if that is nothing for a cluster, and no config. */
+export function requireResources(source: string, read: Manifests, advice: string): Manifests {
+  const counts = (resource: Manifest) => isConfig(resource) || !(isHostFile(resource) || isLocalConfig(resource));
+  if (hasErrors(read.results) || read.resources.some(counts)) return read;
+  const message = `this gives no resources, and a host that prunes would delete those that it gave before; ${advice}`;
+  return { ...read, results: [...read.results, errorResult("no-resources", message, { file: { file: source } })] };
+}
+
+/** A device, such as /dev/null or a terminal, means "no input". A pipe does not, nor a socket, which some callers use as one. */
+function requireResourcesAt(path: string, read: Manifests): Manifests {
+  const stats = attempt([], () => onFile(path, () => (path === "-" ? fstatSync(0) : statSync(path))));
+  if (stats?.isCharacterDevice()) return read;
+  return path === "-"
+    ? requireResources(
+        "stdin",
+        read,
+        "check the command that writes it, or if there is no input, end the call with </dev/null",
+      )
+    : requireResources(path, read, "check what should have written it, or leave it out");
 }
 
 /** Tells the real paths that the configs load. */
