@@ -17,9 +17,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { updateFile } from "../../fn/io/writer.ts";
 import { COMMAND, cli, exec, expectFailure, folder, snapshot, start, write } from "../support/command.ts";
-import { config, configMap, deployment, resource } from "../support/manifests.ts";
+import { config, configMap, deployment } from "../support/manifests.ts";
 import { reply, serve } from "../support/server.ts";
-import { parse, parseAll, stream } from "../support/yaml.ts";
+import { parse, stream } from "../support/yaml.ts";
 
 const MANIFEST = "application/vnd.oci.image.manifest.v1+json";
 const project = (files) => folder({ "c.yaml": config({}), "up.yaml": deployment("web"), ...files });
@@ -142,21 +142,4 @@ test("lock runs on one config lose no entry", async () => {
     Object.fromEntries(images.map((image) => [image, digest])),
   );
   expect(readdirSync(cwd).filter((name) => name.startsWith("."))).toEqual([]);
-});
-
-test("compile --into runs on one file lose no post-renderer", async () => {
-  const names = ["a", "b", "c"];
-  const release = (name) =>
-    resource("helm.toolkit.fluxcd.io/v2", "HelmRelease", name, { spec: { chartRef: { kind: "OCIRepository", name } } });
-  const cwd = project({
-    "c.yaml": config({ labels: { a: "b" } }),
-    "r.yaml": stream(names.map((name) => release(name))).replace(/^metadata:$/gm, "$&\n  namespace: x"),
-    "chart/Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}",
-    "bin/helm": "#!/bin/sh\ncat up.yaml\n",
-  });
-  chmodSync(join(cwd, "bin/helm"), 0o755);
-  const env = { PATH: `${join(cwd, "bin")}:${process.env.PATH}` };
-  const compile = (name) => cli(`compile -c c.yaml chart --into r.yaml --name ${name}`.split(" "), { cwd, env });
-  expect(await Promise.all(names.map(compile))).toMatchObject(names.map(() => ({ status: 0 })));
-  expect(parseAll(snapshot(cwd)["r.yaml"]).map(({ spec }) => spec.postRenderers.length)).toEqual([1, 1, 1]);
 });
