@@ -277,7 +277,7 @@ describe("reads only inside the repository", () => {
     onTestFinished(() => renameSync(join(root, "repo/first/deep"), join(root, "deep")));
     symlinkSync(`first/deep/${half}`, join(root, "repo/second"));
     symlinkSync(join(root, "outside/a.yaml"), join(root, "repo/second/link.yaml"));
-    expectFailure(await generate(), /ENAMETOOLONG/);
+    expectFailure(await generate(), /the name is too long/);
   });
 
   test.each(["x://../../../outside", "git@/../../../outside"])(
