@@ -1,0 +1,228 @@
+// What a render changed in one resource, and the three-way merge that takes it back. A value that is no longer what the
+// render wrote is upstream's or the user's, and stays.
+
+import { applyPatch, diffArrays, formatPatch, OMIT_HEADERS, parsePatch, reversePatch, structuredPatch } from "diff";
+import { type Field, fieldStep, formatField } from "../../core/field.ts";
+import { holds } from "../../core/holds.ts";
+import type { Json } from "../../core/json.ts";
+import {
+  asList,
+  asMap,
+  asText,
+  canonical,
+  child,
+  equal,
+  groupBy,
+  isEmpty,
+  isList,
+  isMap,
+  mergeKeys,
+  plain,
+} from "../../core/json.ts";
+import { parsePath } from "../../core/path.ts";
+
+/** It lacks `was` if the value was added, and `now` if it was removed. */
+export type FieldChange = {
+  readonly path: string;
+  /** Set if `was` and `now` are one entry of the list at `path`: its place in the written list. */
+  readonly index?: number;
+  /** For a removed entry with no name: the length of the written list. */
+  readonly length?: number;
+  readonly was?: Json;
+  readonly now?: Json;
+  /** In place of `was` and `now`, for text of several lines: a unified diff. */
+  readonly patch?: string;
+};
+
+/** A list or text with more edits than this is recorded whole, since a diff of it would take quadratic time. */
+const MAX_EDITS = 1000;
+
+/** A new map or list is recorded value by value, so that others may add to it. The order of keys plays no part. */
+export function* fieldChanges(was: Json | undefined, now: Json | undefined, field: Field): Generator<FieldChange> {
+  if (equal(was, now)) return;
+  const path = formatField(field);
+  const isNew = (was ?? null) === null && !isEmpty(now);
+  const parts = isList(now) && (isList(was) || isNew) && entryChanges(asList(was), now, field);
+  if (parts || (isMap(now) && (isMap(was) || isNew))) {
+    // Undoing drops a map or list that it empties, so one that came empty is recorded.
+    if (was !== undefined && isEmpty(was)) yield { path, was };
+    if (parts) yield* parts;
+    else
+      for (const key of Object.keys({ ...asMap(was), ...asMap(now) }).sort())
+        yield* fieldChanges(child(was, key), child(now, key), [...field, fieldStep(key)]);
+    return;
+  }
+  const patch = typeof was === "string" && typeof now === "string" && linePatch(was, now);
+  yield patch ? { path, patch } : { path, ...sides(was, now) };
+}
+
+function sides(was: Json | undefined, now: Json | undefined) {
+  return { ...(was !== undefined && { was: plain(was) }), ...(now !== undefined && { now: plain(now) }) };
+}
+
+function nameOf(entry: Json | undefined): string | undefined {
+  return asText(child(entry, "name"));
+}
+
+function hasUniqueNames(list: readonly Json[]): boolean {
+  const names = new Set(list.map(nameOf));
+  return names.size === list.length && !names.has(undefined);
+}
+
+function entryChanges(was: readonly Json[], now: readonly Json[], field: Field): FieldChange[] | undefined {
+  const isNamed = hasUniqueNames(was) && hasUniqueNames(now);
+  const keyOf = isNamed ? nameOf : canonical;
+  const runs = diffArrays(was.map(keyOf), now.map(keyOf), { maxEditLength: MAX_EDITS });
+  const path = formatField(field);
+  let [old, index] = [0, 0];
+  /** How many entries of an added run have taken the place of a removed one. */
+  let replaced = 0;
+  return runs?.flatMap(({ added, removed, count }, at) => {
+    const next = runs[at + 1];
+    const length = added ? count - replaced : count;
+    replaced = removed && next?.added && !isNamed ? Math.min(count, next.count) : 0;
+    return Array.from({ length }, (_, offset): FieldChange[] => {
+      if (added || offset < replaced) return [{ path, index, ...sides(added ? undefined : was[old++], now[index++]) }];
+      if (removed) return [{ path, index, ...(!isNamed && { length: now.length }), ...sides(was[old++], undefined) }];
+      return [...fieldChanges(was[old++], now[index], [...field, fieldStep(index, now[index++])])];
+    }).flat();
+  });
+}
+
+function linePatch(was: string, now: string): string | undefined {
+  if (!was.includes("\n") || !now.includes("\n")) return undefined;
+  const diff = structuredPatch("", "", was, now, "", "", { context: 2, maxEditLength: MAX_EDITS });
+  const patch = diff && formatPatch(diff, OMIT_HEADERS);
+  return patch && undoPatch(now, patch, false) === was ? patch : undefined;
+}
+
+/** Whether `undoChanges` can read a change. */
+export function isWellFormed({ path, index, was, now, patch }: FieldChange): boolean {
+  try {
+    if (patch !== undefined) return parsePath(path) !== undefined && Boolean(parsePatch(patch)[0]?.hunks.length);
+    return parsePath(path) !== undefined && (was !== undefined || now !== undefined) && (index ?? 0) >= 0;
+  } catch {
+    return false;
+  }
+}
+
+/** A change, with the keys and entry names that lead to it. */
+interface Located extends FieldChange {
+  readonly steps: readonly string[];
+}
+
+function located(change: FieldChange): Located {
+  const steps = (change.path === "" ? [] : (parsePath(change.path) ?? [])).map((step) =>
+    step.type === "key" ? step.key : step.type === "name" ? step.name : step.type === "where" ? step.value : "",
+  );
+  return { ...change, steps };
+}
+
+/**
+ * The top-level keys that the changes touch, each with its value from before them. `isUpdated` says that `kpt pkg update`
+ * has run since. It replaces a text, or a list with no keys, as a whole, so a mere likeness then proves nothing.
+ */
+export function undoChanges(
+  read: (key: string) => Json | undefined,
+  changes: readonly FieldChange[],
+  isUpdated: boolean,
+): [string, Json | undefined][] {
+  const byKey = groupBy(changes.map(located), ({ steps }) => steps[0] ?? "");
+  return Array.from(byKey, ([key, own]) => [key, undo(read(key), own, 1, isUpdated)]);
+}
+
+function undo(current: Json | undefined, changes: readonly Located[], depth: number, isUpdated: boolean) {
+  const here = changes.filter(({ steps }) => steps.length === depth);
+  const below = groupBy(
+    changes.filter(({ steps }) => steps.length > depth),
+    ({ steps }) => steps[depth] ?? "",
+  );
+  const undoBelow = (value: Json | undefined, step: string | undefined): Json | undefined => {
+    const own = step === undefined ? undefined : below.get(step);
+    return own ? undo(value, own, depth + 1, isUpdated) : value;
+  };
+  let value = current;
+  if (isMap(current) && below.size > 0)
+    value = mergeKeys(
+      current,
+      Array.from(below.keys(), (key) => [key, undoBelow(child(current, key), key)]),
+    );
+  if (isList(current)) {
+    const entries = current.map((entry) => undoBelow(entry, nameOf(entry)) ?? entry);
+    const ofEntries = here.filter(({ index }) => index !== undefined);
+    value = undoEntries(entries, ofEntries, isUpdated);
+  }
+  if (isEmpty(value) && !isEmpty(current)) value = undefined;
+  const whole = here.find(({ index }) => index === undefined);
+  return whole ? undoValue(value, whole, isUpdated) : value;
+}
+
+function undoValue(current: Json | undefined, { was, now, patch }: FieldChange, isUpdated: boolean): Json | undefined {
+  if (patch !== undefined) return typeof current === "string" ? undoPatch(current, patch, isUpdated) : current;
+  if (equal(current, now)) return was;
+  if (now !== undefined || !isMap(was) || !isMap(current)) return current;
+  // An update brings back the parts of a removed map that upstream has changed, and anyone may add a label.
+  const isMapOfText = Object.values(was).every((value) => typeof value === "string");
+  return isUpdated || isMapOfText ? withMissingKeys(current, was) : current;
+}
+
+function withMissingKeys(current: Json | undefined, was: Json): Json {
+  if (!isMap(current) || !isMap(was)) return current === undefined ? was : current;
+  return mergeKeys(
+    current,
+    Object.entries(was).map(([key, value]) => [key, withMissingKeys(child(current, key), value)]),
+  );
+}
+
+function undoPatch(text: string, patch: string, isUpdated: boolean): string {
+  const [diff] = reversePatch(parsePatch(patch));
+  const options = { fuzzFactor: isUpdated ? 0 : 1, autoConvertLineEndings: false };
+  return (diff?.hunks ?? []).reduceRight((result, hunk) => {
+    const undone = diff && applyPatch(result, { ...diff, hunks: [hunk] }, options);
+    return typeof undone === "string" ? undone : result;
+  }, text);
+}
+
+function undoEntries(list: readonly Json[], changes: readonly FieldChange[], isUpdated: boolean): Json[] {
+  const entries: (Json | undefined)[] = [...list];
+  const open = new Set(list.keys());
+  for (const change of changes.filter(({ now }) => now !== undefined)) {
+    const at = findWritten(list, open, change, isUpdated);
+    if (at === undefined) continue;
+    open.delete(at);
+    const inside = [...fieldChanges(change.was, change.now, [])].map(located);
+    entries[at] = change.was === undefined ? undefined : undo(list[at], inside, 0, isUpdated);
+  }
+  const removed = changes.filter((change) => {
+    const { was = null, now, length } = change;
+    if (now !== undefined) return false;
+    if (length !== undefined) {
+      const [isAsWritten, isAbsent] = [length === list.length, !entries.some((entry) => equal(entry, was))];
+      return isUpdated ? isAsWritten && isAbsent : isAsWritten || isAbsent;
+    }
+    const at = entries.findIndex((entry) => nameOf(entry) === nameOf(was));
+    if (at !== -1) entries[at] = undoValue(entries[at], change, isUpdated);
+    return at === -1;
+  });
+  const before = groupBy(removed, ({ index = 0 }) => Math.min(index, list.length));
+  return [...entries, undefined]
+    .flatMap((entry, at) => [...(before.get(at) ?? []).map(({ was }) => was), entry])
+    .filter((entry) => entry !== undefined);
+}
+
+/** Where a written entry stands now. A changed map is found also after someone has changed it further. */
+function findWritten(
+  list: readonly Json[],
+  open: ReadonlySet<number>,
+  { index = 0, was, now = null }: FieldChange,
+  isUpdated: boolean,
+): number | undefined {
+  if (open.has(index) && equal(list[index], now)) return index;
+  if (isUpdated && !isMap(now)) return undefined;
+  const nearest = [...open].sort((a, b) => Math.abs(a - index) - Math.abs(b - index));
+  const same = nearest.find((at) => equal(list[at], now));
+  if (same !== undefined || !isMap(was) || !isMap(now)) return same;
+  const kept = Object.keys(now).filter((key) => equal(child(was, key), now[key]));
+  const isEdited = !isUpdated && open.has(index) && kept.some((key) => equal(child(list[index], key), now[key]));
+  return nearest.find((at) => holds(list[at], now)) ?? (isEdited ? index : undefined);
+}
