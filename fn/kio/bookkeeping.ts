@@ -7,9 +7,9 @@ import { type Manifest, metadataText, type Resource } from "./resource.ts";
 export const SOURCE_MARK = "apply-overrides.dev/source";
 const ANNOTATIONS = ["metadata", "annotations"] as const;
 
-/** Set by a host for the length of one run; a user's own `config.kubernetes.io/depends-on` is not among them. */
+/** Set by a host to keep track of a resource; a user's own `config.kubernetes.io/depends-on` is not among them. */
 const HOST_KEY =
-  /^(?:internal\.config\.(?:kubernetes|k8s)\.io\/|(?:kustomize\.)?config\.k8s\.io\/id$|config\.kubernetes\.io\/(?:path|index)$|postrenderer\.helm\.sh\/)/;
+  /^(?:internal\.(?:config\.(?:kubernetes|k8s)\.io|kpt\.dev)\/|(?:kustomize\.)?config\.k8s\.io\/id$|config\.kubernetes\.io\/(?:path|index)$|postrenderer\.helm\.sh\/)/;
 
 export function isHostAnnotation(key: string): boolean {
   return HOST_KEY.test(key);
@@ -50,17 +50,6 @@ export function hostOrigin(resource: Resource): Origin | undefined {
     metadataText(resource, "annotations", `config.kubernetes.io/${name}`);
   const file = read("path");
   return file === undefined ? undefined : { file, index: Number(read("index")) || 0 };
-}
-
-/** The folder of the kpt package that holds the resource. */
-export function packageOf(resource: Resource): string | undefined {
-  return metadataText(resource, "annotations", "internal.config.kubernetes.io/package-path");
-}
-
-/** Whether kpt sent the resource. kustomize sets neither of these annotations. */
-export function isFromKpt(resource: Resource): boolean {
-  const indentation = metadataText(resource, "annotations", "internal.config.kubernetes.io/seqindent");
-  return indentation !== undefined || packageOf(resource) !== undefined;
 }
 
 export interface Mark {

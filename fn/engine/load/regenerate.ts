@@ -2,7 +2,8 @@
 
 import { describeRef } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
-import { hostAnnotations, hostOrigin, markOf, packageOf, withHostAnnotations } from "../../kio/bookkeeping.ts";
+import { hostAnnotations, hostOrigin, markOf, withHostAnnotations } from "../../kio/bookkeeping.ts";
+import { packageOf } from "../../kio/kpt.ts";
 import { identityOf, metadataText } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
 import type { Draft } from "../draft.ts";
