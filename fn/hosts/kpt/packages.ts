@@ -1,0 +1,103 @@
+// The kpt packages among a run's resources, each with its pipeline and its record.
+
+import { sha256 } from "@noble/hashes/sha2";
+import { bytesToHex } from "@noble/hashes/utils";
+import { holds } from "../../core/holds.ts";
+import { asList, asMap, asText, canonical, child, type JsonMap, mapValues, type Path } from "../../core/json.ts";
+import { fileOf, isKptfile, isRecord } from "../../kio/kpt.ts";
+import type { Manifest } from "../../kio/resource.ts";
+import { damaged, type Layer, readRecord } from "./record.ts";
+
+/** One function under `pipeline.mutators`. */
+export interface Step {
+  /** Its `configPath`, or a hash of its `configMap`. Undefined if it has no config. */
+  readonly id: string | undefined;
+  readonly index: number;
+  /** Its `exec` or `image`. */
+  readonly program: string | undefined;
+  readonly selectors: readonly JsonMap[];
+  readonly exclude: readonly JsonMap[];
+}
+
+export interface Package {
+  /** Empty, or ends in a slash. */
+  readonly folder: string;
+  readonly kptfile: Manifest | undefined;
+  readonly steps: readonly Step[];
+  /** The commit that `kpt pkg get` or `kpt pkg update` last fetched. */
+  readonly upstream: string | undefined;
+  record?: Manifest;
+  layers: Layer[];
+}
+
+function folderOf(resource: Manifest): string {
+  return fileOf(resource).replace(/[^/]*$/, "");
+}
+
+/** The id of a step whose settings stand at `path`. A step's index would not outlast a change of the pipeline. */
+export function settingsId(holder: Manifest, path: Path): string {
+  const settings = mapValues(asMap(holder.get(path)), (_, key) => holder.spelling([...path, key]) ?? "");
+  return `configMap-${bytesToHex(sha256(canonical(settings))).slice(0, 8)}`;
+}
+
+function stepsOf(kptfile: Manifest): Step[] {
+  return asList(kptfile.get(["pipeline", "mutators"])).map((step, index) => ({
+    id: child(step, "configMap")
+      ? settingsId(kptfile, ["pipeline", "mutators", index, "configMap"])
+      : asText(child(step, "configPath"))?.replace(/(?<![^/])\.?\//g, ""),
+    index,
+    program: asText(child(step, "exec") ?? child(step, "image")),
+    selectors: asList(child(step, "selectors")).map(asMap),
+    exclude: asList(child(step, "exclude")).map(asMap),
+  }));
+}
+
+/** The outermost package comes first. Throws a Failure for a record that cannot be read. */
+export function packagesIn(resources: readonly Manifest[]): Package[] {
+  const packages = resources.filter(isKptfile).map(
+    (kptfile): Package => ({
+      folder: folderOf(kptfile),
+      kptfile,
+      steps: stepsOf(kptfile),
+      upstream: kptfile.spelling(["upstreamLock", "git", "commit"]),
+      layers: [],
+    }),
+  );
+  for (const record of resources.filter(isRecord)) {
+    const layers = readRecord(record);
+    const owner = packages.find(({ folder }) => folder === folderOf(record));
+    if (owner?.record) throw damaged(record, "the package holds two");
+    if (owner) Object.assign(owner, { record, layers });
+    else
+      packages.push({ folder: folderOf(record), kptfile: undefined, steps: [], upstream: undefined, record, layers });
+  }
+  return packages.sort((a, b) => a.folder.length - b.folder.length);
+}
+
+export function packageHolding(packages: readonly Package[], file: string): Package | undefined {
+  return packages.findLast(({ folder }) => file.startsWith(folder));
+}
+
+/** A step of one package, as the record of that package or of one inside it names it. */
+export function stepIn(inner: Package, outer: Package, { id }: Step): string {
+  return inner.folder.slice(outer.folder.length).replace(/[^/]+/g, "..") + id;
+}
+
+export function hasSelectors({ selectors, exclude }: Step): boolean {
+  return selectors.length + exclude.length > 0;
+}
+
+/** Whether kpt sends the resource to the step. */
+export function selects({ selectors, exclude }: Step, resource: Manifest): boolean {
+  const fields = { ...asMap(resource.get(["metadata"])), ...resource.ref };
+  const fits = (selector: JsonMap) => holds(fields, selector);
+  return (selectors.length === 0 || selectors.some(fits)) && !exclude.some(fits);
+}
+
+/** Whether kpt sends the step every resource of a kind. */
+export function selectsAllOf({ selectors, exclude }: Step, kind: string): boolean {
+  return (
+    (selectors.length === 0 || selectors.some((selector) => holds({ kind }, selector))) &&
+    exclude.every((selector) => selector.kind !== undefined && selector.kind !== kind)
+  );
+}

@@ -1,0 +1,52 @@
+// The start of a step: takes back every layer that no step before it has written in this render.
+
+import { markOf } from "../../kio/bookkeeping.ts";
+import type { Manifest } from "../../kio/resource.ts";
+import { type Files, kindIn } from "./files.ts";
+import { type Package, type Step, selects, selectsAllOf, stepIn } from "./packages.ts";
+import type { Layer } from "./record.ts";
+
+/** The ids, as `owner` records them, of the steps that kpt runs before this one. Subpackages come first. */
+function earlierSteps(packages: readonly Package[], owner: Package, step: Step): Set<string> {
+  const [root] = packages;
+  const above = packages.filter(({ folder }) => owner.folder.startsWith(folder));
+  return new Set(
+    above.flatMap((outer) =>
+      (outer === root ? outer.steps.slice(0, step.index) : outer.steps).map((one) => stepIn(owner, outer, one)),
+    ),
+  );
+}
+
+/** Each layer that is taken back becomes a pending one, which holds what a step still has to deal with. */
+export function takeBack(packages: readonly Package[], files: Files, step: Step): void {
+  for (const owner of packages) {
+    const earlier = earlierSteps(packages, owner, step);
+    const undo = (layer: Layer): Layer => {
+      const { changed, removed } = files.undo(owner, layer, (resource) => selects(step, resource));
+      // A removed resource gets no updates.
+      const returned = (layer.removed ?? [])
+        .filter((entry) => !removed.includes(entry))
+        .flatMap(({ resource, file, upstream }) =>
+          upstream && upstream !== owner.upstream ? { resource, file, upstream } : [],
+        );
+      return {
+        ...layer,
+        pending: true,
+        // One that the step would have got, and did not, has been deleted.
+        changed: changed.filter(({ resource }) => !selectsAllOf(step, kindIn(resource))),
+        removed,
+        returned: [...(layer.returned ?? []), ...returned],
+      };
+    };
+    owner.layers = owner.layers
+      .toReversed()
+      .map((layer) => (layer.pending || !earlier.has(layer.step) ? undo(layer) : layer))
+      .reverse();
+  }
+}
+
+/** The layer of the config that loaded or made a resource, and that makes it afresh in each render. */
+export function makerOf({ layers }: Package, resource: Manifest): Layer | undefined {
+  const config = markOf(resource)?.owner;
+  return config === undefined ? undefined : layers.find((layer) => layer.config === config);
+}
