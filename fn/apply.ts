@@ -3,7 +3,6 @@
 import { isConfig } from "./configs.ts";
 import { isEmpty } from "./core/json.ts";
 import { attempt, errorResult, hasErrors, type Result } from "./core/result.ts";
-import { type Rendering, renderingOf } from "./engine/already-applied.ts";
 import { Draft } from "./engine/draft.ts";
 import { finalResults } from "./engine/final-results.ts";
 import { addLoaded } from "./engine/load/add-loaded.ts";
@@ -22,8 +21,6 @@ import { checkAllowed } from "./transforms/checks/allow.ts";
 import { checkRelations } from "./transforms/checks/relations/index.ts";
 import { renewChecksums, setChecksums } from "./transforms/checksums.ts";
 import { CHECKS, transformsWith } from "./transforms/index.ts";
-
-const SEVERITIES = ["error", "warning", "info"];
 
 const NO_MOVES: History["moves"] = new Map();
 
@@ -60,8 +57,6 @@ export interface ApplyOptions {
   readonly strict?: boolean;
   /** Leaves `accept` and `failOnWarnings` to a command that has more warnings to add. */
   readonly settlesLater?: boolean;
-  /** Whether the resources may be earlier output. By default, a Kptfile or kpt's annotations among them say so. */
-  readonly rendering?: Rendering;
 }
 
 interface Run {
@@ -71,7 +66,6 @@ interface Run {
   readonly titles: string[];
   /** The CRDs that are at hand, and are not among the drafts. */
   readonly crds: Manifest[];
-  readonly rendering: Rendering;
   isOverridable(resource: Resource): boolean;
 }
 
@@ -83,7 +77,6 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
     missing: [],
     titles: [],
     crds: [...(options.crds ?? [])],
-    rendering: options.rendering ?? renderingOf(resources),
     isOverridable: overridableTest(configs),
   };
   const completed = configs.filter((config) => attempt(run.results, () => applyConfig(run, config, options)));
@@ -117,11 +110,14 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
         "every resource was removed, and hosts would take that as an order to delete everything; narrow remove",
       ),
     );
-  const results = finalResults(run.results, { ...options, configs, histories, rendering: run.rendering });
-  if (hasErrors(results)) return { resources, changes: [], results: sorted(results), histories: [], missing };
+  const results = finalResults(run.results, { ...options, configs, histories });
+  if (hasErrors(results)) return { resources, changes: [], results, histories: [], missing };
 
   if (titles.length > 0 || histories.some(actionOf)) {
-    const counted = histories.filter(({ before }) => !before || run.isOverridable(before));
+    // What is made afresh counts as added, so that each render of a kpt package has the same summary.
+    const counted = histories
+      .filter(({ shipped, after }) => shipped && run.isOverridable(shipped) && (after || !markOf(shipped)))
+      .map((history) => (history.before === history.shipped ? history : { ...history, before: undefined }));
     results.push({
       severity: "info",
       code: "summary",
@@ -131,14 +127,10 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
   return {
     resources: output,
     changes: histories.flatMap(({ changes }) => changes),
-    results: sorted(results),
+    results,
     histories,
     missing,
   };
-}
-
-function sorted(results: readonly Result[]): Result[] {
-  return results.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
 }
 
 /** The steps that must see the output of all the configs. */
@@ -149,12 +141,12 @@ function finishOutput(run: Run, configs: readonly Config[]): void {
   const conventions = conventionsFor(undefined);
   const last = configs.at(-1);
   if (summing) {
-    const workspace = new Workspace(summing, resources, conventions, run.rendering);
+    const workspace = new Workspace(summing, resources, conventions);
     setChecksums(workspace);
     for (const result of workspace.results) run.results.push(result);
   } else if (last) {
     const input = () => run.drafts.flatMap(({ before }) => before ?? []).filter(run.isOverridable);
-    renewChecksums(new Workspace(last, resources, conventions, run.rendering), input);
+    renewChecksums(new Workspace(last, resources, conventions), input);
   }
   if (guards.length === 0) return;
   const search = findInOutput(
@@ -162,7 +154,7 @@ function finishOutput(run: Run, configs: readonly Config[]): void {
     configs.map(({ spec }) => spec),
   );
   for (const config of guards) {
-    const workspace = new Workspace(config, resources, conventions, run.rendering);
+    const workspace = new Workspace(config, resources, conventions);
     checkAllowed(search, workspace);
     for (const result of workspace.results) run.results.push(result);
   }
@@ -187,7 +179,7 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
   if (hasErrors(plan.results) || hasErrors(read.results)) return false;
   if (plan.title) run.titles.push(plan.title);
 
-  const workspace = new Workspace(config, [...given], conventionsFor(config), run.rendering, [...earlier]);
+  const workspace = new Workspace(config, [...given], conventionsFor(config));
   run.crds.unshift(...read.localCrds);
   workspace.otherCrds = [...run.drafts.filter((draft) => !earlier.has(draft) && isCrd(draft)), ...run.crds];
   plan.prepare?.(workspace);

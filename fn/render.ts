@@ -3,7 +3,6 @@
 import { type ApplyOptions, apply } from "./apply.ts";
 import { readConfigs, splitConfigFile } from "./configs.ts";
 import { errorResult, hasErrors } from "./core/result.ts";
-import { renderingOf } from "./engine/already-applied.ts";
 import type { Outcome } from "./engine/outcome.ts";
 import { isCrd } from "./k8s/kinds.ts";
 import { isHostFile, isLocalConfig } from "./kio/bookkeeping.ts";
@@ -26,7 +25,6 @@ export function applyToManifests(input: Manifests, configs: readonly Config[], o
   // With a document unread, a miss would mean nothing.
   const usable = hasErrors(input.results) ? [] : configs;
   const outcome = apply(deployable(input.resources, configs), usable, {
-    rendering: renderingOf(input.resources),
     ...options,
     crds: [
       ...input.resources.filter((resource) => isCrd(resource) && isLocalConfig(resource)),

@@ -16,7 +16,7 @@ import { MirrorCopy, type Sent } from "./registry/mirror.ts";
 import { folderOrigin, type Origin, registryOrigin } from "./registry/origin.ts";
 import { partsToMove } from "./registry/size.ts";
 import { NEEDS_CONFIG } from "./run/apply-inputs.ts";
-import { outputImages } from "./run/output-images.ts";
+import { lostSources, outputImages } from "./run/output-images.ts";
 
 export const copyCommand: Command = {
   usage: "copy -c CONFIG [PATH…]",
@@ -52,7 +52,8 @@ async function copyAll(system: System, options: Options): Promise<Reply> {
   const plan = planCopies(output.rows);
   const transfers = plan.transfers.filter((transfer) => !wasCarried(transfer));
   const leftOut = plan.transfers.filter(wasCarried).map(({ source }) => source);
-  const settled = (failures: readonly Result[]) => output.settle([...failures, ...output.results, ...plan.results]);
+  const settled = (failures: readonly Result[]) =>
+    output.settle([...failures, ...output.results, ...lostSources(output), ...plan.results]);
   const print = () => (isDry ? transfers.map(({ source, target }) => `${source} ${target}\n`).join("") : "");
   if (hasErrors(settled([])) || (isDry && !wantsSize)) return reply(settled([]), print);
 

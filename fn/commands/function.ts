@@ -6,6 +6,7 @@ import { errorResult, hasErrors, type Result } from "../core/result.ts";
 import type { Outcome } from "../engine/outcome.ts";
 import { decodeText, readToEnd, release } from "../io/text.ts";
 import { hasName } from "../k8s/names.ts";
+import { isFromKpt, isKptfile } from "../kio/kpt.ts";
 import { checkManifests } from "../kio/manifests.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { type ResourceList, readResourceList, UNREADABLE_LIST } from "../kio/resource-list.ts";
@@ -65,15 +66,21 @@ async function applyTo(list: ResourceList, system: System, options: Options): Pr
   if (!list.functionConfig && configs.length === 0) inputResults.push(errorResult("invalid-input", NO_FUNCTION_CONFIG));
   const usable = hasErrors(inputResults) ? [] : configs;
   const crds = session.crds();
-  const outcome = await session.run((library) =>
-    apply(list.items, usable, {
+  const [config] = usable;
+  const isKpt = list.items.some(isKptfile) || list.items.slice(0, 1).some(isFromKpt);
+  const kpt = isKpt && config ? await import("../hosts/kpt/render-step.ts") : undefined;
+  const outcome = await session.run((library) => {
+    const applyOptions = {
       library,
       crds: crds.resources,
       failOnWarnings: session.failOnWarnings,
       strict: options.strict,
       results: [...inputResults, ...configResults, ...crds.results],
-    }),
-  );
+    };
+    return kpt && config
+      ? kpt.applyUnderKpt(list.items, config, applyOptions)
+      : apply(list.items, usable, applyOptions);
+  });
   const nameless = namelessAdditions(outcome);
   return nameless.length > 0 ? answer(list, list.items, nameless) : answer(list, outcome.resources, outcome.results);
 }
@@ -88,9 +95,11 @@ function namelessAdditions({ histories }: Outcome): Result[] {
 }
 
 function answer(list: ResourceList, items: readonly Manifest[], results: readonly Result[]): Reply {
+  // kustomize shows only stderr. kpt shows the results too, so there stderr only says why the function failed.
+  const shown = list.items.slice(0, 1).some(isFromKpt) ? ["error"] : ["error", "warning"];
   return {
     stdout: list.print(items, results.map(toKrmResult)),
-    stderr: formatResults(results.filter(({ severity }) => severity !== "info")),
+    stderr: formatResults(results.filter(({ severity }) => shown.includes(severity))),
     status: hasErrors(results) ? 1 : 0,
     results,
   };

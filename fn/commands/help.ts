@@ -51,6 +51,10 @@ A config:
     workloads:
     - {name: web, replicas: 3}
 
+With kpt, as a step of the Kptfile's pipeline, or once:
+  kpt fn eval PACKAGE --image IMAGE -- workloads.web.replicas=3
+  kpt fn eval PACKAGE --image IMAGE --fn-config overrides.yaml
+
 Exit codes: 0 success, 1 an error result, 2 a wrong call, 3 a finding of compare --exit-code.
 `;
 }

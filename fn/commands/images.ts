@@ -3,7 +3,7 @@ import { maskRows } from "../report/images.ts";
 import type { Command } from "./command.ts";
 import { reply } from "./command.ts";
 import { CONFIG_OPTIONS, chooseFormat } from "./options.ts";
-import { outputImages } from "./run/output-images.ts";
+import { lostSources, outputImages } from "./run/output-images.ts";
 
 export const imagesCommand: Command = {
   usage: "images [-c CONFIG] [PATH…]",
@@ -13,7 +13,9 @@ export const imagesCommand: Command = {
   takesPaths: true,
   async run(system, options) {
     const format = chooseFormat(IMAGE_FORMATS, options);
-    const { rows, results, outcome, configs, settle } = await outputImages(system, options);
+    const output = await outputImages(system, options);
+    const { rows, outcome, configs, settle } = output;
+    const results = [...output.results, ...(format === IMAGE_FORMATS.pairs ? lostSources(output) : [])];
     const formatted = format(maskRows(rows, outcome, configs));
     return reply(settle([...results, ...formatted.results]), () => formatted.text);
   },

@@ -25,7 +25,6 @@ import type { Options } from "./options.ts";
 import { CONFIG_OPTIONS, UsageError } from "./options.ts";
 import { forEachImage, summary } from "./registry/each-image.ts";
 import { applyOptions, NEEDS_CONFIG, withoutSummary } from "./run/apply-inputs.ts";
-import { renderingAt } from "./run/inputs.ts";
 
 export const lockCommand: Command = {
   usage: "lock -c CONFIG [PATH…]",
@@ -78,7 +77,6 @@ async function lockAll(system: System, options: Options): Promise<Reply> {
   if (isCheck && isUpdate) throw new UsageError("--check is offline, so it cannot go with --update");
   const { outcome, configs } = await applyOptions(system, options, {
     ...NEEDS_CONFIG,
-    rendering: renderingAt(options),
     adjust: (config) => ({ ...config, awaitsLock: true }),
   });
   const results = withoutSummary(outcome);

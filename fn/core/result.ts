@@ -30,6 +30,7 @@ export const RESULT_CODES = [
   "budget-blocks-drain",
   "sidecar-blocks-job",
   "no-base",
+  "no-record",
   "not-in-store",
   "version-mismatch",
   "upgrade-too-far",
@@ -70,6 +71,8 @@ export interface Origin {
 export interface Cause {
   readonly path: Path;
   readonly origin?: Origin;
+  /** `KIND/NAME` of the config. */
+  readonly config?: string;
 }
 
 export interface Result {
@@ -81,10 +84,10 @@ export interface Result {
   /** The printed path inside the resource. */
   readonly field?: string;
   readonly file?: Origin;
-  /** Set on a warning that a right config gets whenever it is rendered in place again. `failOnWarnings` passes it. */
-  readonly isRoutine?: boolean;
   /** Set on a warning that resources may be lost. It becomes an error, unless it is accepted or `strict` is switched off. */
   readonly isStop?: boolean;
+  /** Set on the miss of an entry whose result the input already holds. */
+  readonly isHeld?: boolean;
 }
 
 export type ResultPlace = Omit<Result, "severity" | "code" | "message">;

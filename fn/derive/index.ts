@@ -23,7 +23,7 @@ import { printConfig } from "./print.ts";
 import { DETAIL } from "./recogniser.ts";
 import { tiesToRelease } from "./release-ties.ts";
 import { hasOwnSecretData, secretResults } from "./secrets.ts";
-import { blame, unsteadyResources, wrongResources } from "./verify.ts";
+import { blame, wrongResources } from "./verify.ts";
 
 export interface DeriveOptions {
   /** The config's `metadata.name`; `derived` by default. */
@@ -76,7 +76,7 @@ function lostNames(upstream: readonly Manifest[], fork: readonly Manifest[]): Re
 }
 
 /**
- * Writes a config, reads it as a user's would be read, and applies it to upstream and then to its own output. `faults`
+ * Writes a config, reads it as a user's would be read, and applies it to upstream. `faults`
  * are the fork's resources that come out wrong.
  */
 function tryOnce(
@@ -112,8 +112,7 @@ function tryOnce(
     const quiet = tryOnce(sides, { name, extra }, { ...spec, accept });
     return { ...quiet, results: [...quiet.results, ...warnings.map(asAccepted)] };
   }
-  const second = apply(outcome.resources, proven, { library, rendering: "in-place", skipsChecks: true });
-  return { text, extraText, results: reported, faults: unsteadyResources(second, sides, configs[0]) };
+  return { text, extraText, results: reported, faults };
 }
 
 /** The pairs whose Secret `--extra` must take whole, since a change to it would put its data into the config. */

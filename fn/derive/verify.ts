@@ -4,8 +4,8 @@ import { differences } from "../core/differences.ts";
 import { fieldStep, formatField } from "../core/field.ts";
 import { asMap, asText, equal, groupBy } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
-import { errorResult, hasErrors } from "../core/result.ts";
-import { actionOf, type History, type Outcome } from "../engine/outcome.ts";
+import { errorResult } from "../core/result.ts";
+import type { History, Outcome } from "../engine/outcome.ts";
 import { isGlob, selects } from "../k8s/names.ts";
 import { modelOf } from "../k8s/types.ts";
 import { identityOf, type Manifest } from "../kio/resource.ts";
@@ -53,19 +53,6 @@ export function wrongResources({ histories }: Outcome, sides: Sides): Map<Manife
     ...Array.from(missing, (fork) => fault(fork, "no config gives this resource; keep it in a file of its own")),
     ...faults,
   ]);
-}
-
-/** The resources for which `second`, a run on the config's own output, fails or changes something. */
-export function unsteadyResources(second: Outcome, sides: Sides, config: Config | undefined): Map<Manifest, Result> {
-  if (hasErrors(second.results)) return blame(second.results, sides, config);
-  const forks = new Map([...sides.pairing.pairs.values(), ...sides.pairing.added].map((one) => [identityOf(one), one]));
-  const message = "a second run of any config for this resource changes it again; keep it in a file of its own";
-  return new Map(
-    second.histories.flatMap((history) => {
-      const resource = actionOf(history) && (history.before ?? history.after);
-      return resource ? [fault(forks.get(identityOf(resource)) ?? resource, message)] : [];
-    }),
-  );
 }
 
 /** The resources that errors name, or that the entries behind them select. */

@@ -5,11 +5,10 @@ import { formatPath } from "../core/field.ts";
 import { equal, groupBy, startsWith } from "../core/json.ts";
 import { parsePath, type Step } from "../core/path.ts";
 import { attempt, type Cause, errorResult, hasErrors, type ResourceRef, type Result } from "../core/result.ts";
-import { isGlob, namesOf, selects } from "../k8s/names.ts";
+import { isGlob, namesOf } from "../k8s/names.ts";
 import { Manifest } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
-import type { AcceptEntry, Edit } from "../spec/schema.ts";
-import type { Rendering } from "./already-applied.ts";
+import type { AcceptEntry } from "../spec/schema.ts";
 import { followIn } from "./follow.ts";
 import type { History } from "./outcome.ts";
 import { type Selector, selectsResource } from "./select.ts";
@@ -22,7 +21,6 @@ export interface RunRecord {
   readonly failOnWarnings?: boolean;
   /** `--strict` or `--no-strict`, which win over the configs. */
   readonly strict?: boolean;
-  readonly rendering?: Rendering;
 }
 
 interface Acceptance extends Omit<AcceptEntry, "path"> {
@@ -83,7 +81,7 @@ function asStop({ isStop: _, ...result }: Result): Result {
 
 function failureOver(results: readonly Result[], { configs, failOnWarnings }: RunRecord): Result[] {
   const asking = configs.find(({ spec }) => spec.failOnWarnings);
-  const count = results.filter(({ severity, isRoutine }) => severity === "warning" && !isRoutine).length;
+  const count = results.filter(({ severity }) => severity === "warning").length;
   if (count === 0 || !(asking || failOnWarnings)) return [];
   const advice = count === 1 ? "1 warning remains; correct it" : `${count} warnings remain; correct each`;
   const place = asking ? { cause: asking.causeAt(["failOnWarnings"]) } : { file: { file: "--fail-on-warnings" } };
@@ -115,15 +113,10 @@ function covers({ target, steps }: Acceptance, { resourceRef, cause }: Result, s
 }
 
 /** A result is about the resource that it names or, if it names none, about those that its entry has changed. */
-function subjectFinder({ histories, configs, rendering }: RunRecord): (result: Result) => Subject[] {
+function subjectFinder({ histories }: RunRecord): (result: Result) => Subject[] {
   const refKey = ({ apiVersion, kind, namespace, name }: ResourceRef) => [apiVersion, kind, namespace, name].join("\0");
   const entryKey = ({ origin, path }: Cause) => [origin?.file, ...path.slice(0, 3)].join("\0");
   const byRef = new Map<string, Manifest[]>();
-  const formerRefsOf = rendering === "in-place" ? formerRefFinder(configs) : () => [];
-  const withFormer = (versions: readonly Manifest[]) => [
-    ...versions,
-    ...versions.slice(-1).flatMap(({ ref }) => formerRefsOf(ref).map(standIn)),
-  ];
   const writes = histories.flatMap(({ shipped, after, changes }) => {
     const versions = [after ?? [], shipped ?? []].flat();
     // A name that one resource ends with may be the one that another came with, and most warnings use the last.
@@ -136,50 +129,15 @@ function subjectFinder({ histories, configs, rendering }: RunRecord): (result: R
     if (resourceRef)
       return [
         {
-          versions: withFormer(byRef.get(refKey(resourceRef)) ?? [standIn(resourceRef)]),
+          versions: byRef.get(refKey(resourceRef)) ?? [standIn(resourceRef)],
           fields: field ? [field] : [],
         },
       ];
     const written = (cause && byEntry.get(entryKey(cause))) ?? [];
     return Array.from(
       groupBy(written, ({ versions }) => versions),
-      ([versions, own]) => ({ versions: withFormer(versions), fields: own.map(({ change }) => change.field.join("")) }),
+      ([versions, own]) => ({ versions, fields: own.map(({ change }) => change.field.join("")) }),
     );
-  };
-}
-
-/**
- * What a resource may have been called before an earlier render in place, going by the configs' moves and renames. A
- * target that fitted the first render by such a name must fit the second too.
- */
-function formerRefFinder(configs: readonly Config[]): (ref: ResourceRef) => ResourceRef[] {
-  const specs = configs.map(({ spec }) => spec);
-  const edits = specs.flatMap((spec) => spec.edits ?? []);
-  const editsOf = (path: string) =>
-    groupBy(
-      edits.filter((edit) => edit.path === path),
-      ({ set }) => set,
-    );
-  const [renames, moves] = [editsOf("metadata.name"), editsOf("metadata.namespace")];
-  // A move that names no source may have come from any namespace that a target names.
-  const named = [
-    ...new Set(specs.flatMap(({ accept = [] }) => accept.flatMap(({ target }) => target?.namespace ?? []))),
-  ];
-  return (ref) => {
-    const targetsOf = (own: readonly Edit[] = []) =>
-      own.map(({ target }) => target).filter(({ kind }) => selects(kind, ref.kind));
-    const namespaces = [
-      ...specs.flatMap(({ namespace }) =>
-        ref.namespace && namespace?.name === ref.namespace ? (namespace.from ?? named) : [],
-      ),
-      ...targetsOf(moves.get(ref.namespace)).flatMap(({ name, namespace }) =>
-        selects(name, ref.name) ? (namespace ?? named) : [],
-      ),
-    ];
-    return [
-      ...targetsOf(renames.get(ref.name)).map(({ name = ref.name }) => ({ ...ref, name })),
-      ...namespaces.map((namespace) => ({ ...ref, namespace })),
-    ];
   };
 }
 

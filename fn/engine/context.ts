@@ -6,7 +6,7 @@ import type { Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
 import type { OverrideSpec, SectionName } from "../spec/schema.ts";
-import type { Evidence, Past, Rendering } from "./already-applied.ts";
+import type { Evidence, Past } from "./already-applied.ts";
 import type { ImageLog } from "./image-log.ts";
 
 /** One effective write. Writing an equal value records nothing; an empty `field` means the whole resource. */
@@ -60,8 +60,6 @@ export interface Journal extends Past {
   isRemoved(target: Resource): boolean;
   /** The resources that the config gives `inline`, each with its place in the spec. */
   readonly inline: ReadonlyMap<Resource, Path>;
-  /** What the config had loaded or made in an earlier run, and this one makes afresh. */
-  readonly earlier: readonly Resource[];
   /** Whether a result already names this entry, or a part of it. */
   isReported(cause: Path): boolean;
   /** What the run has done with the resource's images. */
@@ -80,7 +78,6 @@ export interface Context {
   readonly conventions: Conventions;
   readonly journal: Journal;
   readonly types: ResourceTypes;
-  readonly rendering: Rendering;
   /** The resources that a name or glob may fit: all that do, and those that did before a rename. */
   named(pattern: string | undefined): readonly Resource[];
   /** Gives what `build` makes of the resources. It is built again after one is renamed, or the workloads change. */
@@ -94,16 +91,13 @@ export interface Context {
   /** Runs a check once the config's last entry has been applied, unless the run leaves checks out. */
   checkLater(check: () => void): void;
   report(severity: Severity, code: ResultCode, message: string, cause?: Path, place?: ResourceField): void;
-  /**
-   * Reports an entry that selects nothing, unless it is `optional`. With no evidence from `evidenceIn`, that is an error
-   * under `strict`, else a warning. already-applied.ts decides the rest.
-   */
+  /** Reports an entry that selects nothing, unless it is `optional`. With no evidence, that is an error under `strict`. */
   unmatched(message: MissMessage, cause: Path, place?: ResourceField, evidence?: Evidence): void;
   /** Reports a removal that finds nothing: `unmatched`, with `absence` as its evidence. */
   alreadyAbsent(message: MissMessage, cause: Path, place?: ResourceField): void;
 }
 
-/** Applies some sections of the spec. It must change nothing when it runs on its own output. */
+/** Applies some sections of the spec. Each entry must leave its own result alone. */
 export interface Transform {
   /** It runs only if the spec has one of these; with none, always. */
   readonly sections: readonly SectionName[];

@@ -4,9 +4,12 @@ import type { Result } from "../core/result.ts";
 import { Masker } from "../redaction/mask.ts";
 import { type RunRecord, settleWarnings } from "./accept.ts";
 
-/** Masks Secret data first, so that a path in `accept` can be copied from what is printed. */
+const SEVERITIES = ["error", "warning", "info"];
+
+/** Errors come first. Masks Secret data first, so that a path in `accept` can be copied from what is printed. */
 export function finalResults(results: readonly Result[], run: RunRecord & { settlesLater?: boolean }): Result[] {
   const masker = new Masker(run.histories, run.configs);
   const masked = results.map((result) => masker.result(result));
-  return run.settlesLater ? masked : settleWarnings(masked, run);
+  const settled = run.settlesLater ? masked : settleWarnings(masked, run);
+  return settled.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
 }

@@ -35,10 +35,10 @@ export class ImageLog {
     return this.#mirrored.has(image) ? [...(this.moves.get(image) ?? [])][0] : undefined;
   }
 
-  /** An image keeps its sources when it gains a digest. */
+  /** An image keeps its sources when it gains a digest, which replaces any that they had. */
   notePin(image: string, pinned: string): void {
     const sources = this.moves.get(image);
-    if (sources) this.moves.set(pinned, sources);
+    if (sources) this.moves.set(pinned, new Set(Array.from(sources, (source) => source.replace(/@.*/, ""))));
     if (this.#mirrored.has(image)) this.#mirrored.add(pinned);
   }
 }

@@ -4,7 +4,6 @@ import type { Path } from "../core/json.ts";
 import { type Autoscaler, autoscalerIndex, rangeOf } from "../k8s/autoscalers.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import type { Context } from "./context.ts";
-import { patchedValues } from "./late-writes.ts";
 
 function indexAutoscalers({ resources }: Context) {
   return autoscalerIndex(resources);
@@ -34,8 +33,7 @@ export function scaleTo(
     const { resource } = autoscaler;
     const { min, max } = rangeOf(autoscaler);
     if (replicas === 0) context.remove(resource, cause);
-    // If a patch then lowered the minimum again, the maximum would rise on every run.
-    if (replicas <= min || patchedValues(context, resource, autoscaler.min).length > 0) continue;
+    if (replicas <= min) continue;
     context.set(resource, autoscaler.min, replicas, cause);
     // A maximum that is not written stays so, unless the new minimum would pass its default.
     const ceiling = max ?? (replicas > (autoscaler.defaultMax ?? replicas) ? autoscaler.defaultMax : undefined);

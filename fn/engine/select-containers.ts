@@ -1,6 +1,6 @@
 // Finds the containers that an entry names, and reports a miss.
 
-import { asList, equal, groupBy, type Path } from "../core/json.ts";
+import { groupBy, type Path } from "../core/json.ts";
 import { describeRef } from "../core/result.ts";
 import { listSome, suggest, suggestOrList } from "../core/suggest.ts";
 import { isGlob, selects } from "../k8s/names.ts";
@@ -8,24 +8,15 @@ import { type Container, containersOf, type Workload } from "../k8s/workloads.ts
 import type { WorkloadEntry } from "../spec/schema.ts";
 import type { Context } from "./context.ts";
 import { workloadEntries } from "./entries.ts";
-import { patchedValues } from "./late-writes.ts";
 import { selectsWorkload } from "./select.ts";
-
-/** Whether the container is exactly what a patch or an edit adds, and so is from an earlier run. */
-function isFromPatch(context: Context, { workload: { resource }, path }: Container): boolean {
-  return patchedValues(context, resource, path.slice(0, -1))
-    .flatMap(asList)
-    .some((added) => equal(added, resource.get(path)));
-}
 
 function entriesThatAddContainers({ config }: Context): WorkloadEntry[] {
   return workloadEntries(config.spec).flatMap(({ entry }) => (entry.sidecars || entry.initContainers ? entry : []));
 }
 
-/** With no name, all but init containers. Patches come last, so a glob never reaches what they add, on any run. */
-export function selectsContainer(context: Context, name: string | undefined, container: Container): boolean {
-  const fits = name === undefined ? !container.isInit : selects(name, container.name);
-  return fits && !(isGlob(name) && isFromPatch(context, container));
+/** With no name, all but init containers. */
+export function selectsContainer(name: string | undefined, container: Container): boolean {
+  return name === undefined ? !container.isInit : selects(name, container.name);
 }
 
 export function selectContainers(
@@ -35,7 +26,7 @@ export function selectContainers(
   cause: Path,
 ): Container[] {
   const candidates = workloads.flatMap(containersOf);
-  const found = candidates.filter((container) => selectsContainer(context, name, container));
+  const found = candidates.filter((container) => selectsContainer(name, container));
   function describe(): string {
     const where = listSome(
       workloads.map((workload) => workload.name),
@@ -64,9 +55,7 @@ export function containersByWorkloadName(
   const found = [...groupBy(named, ({ workload }) => workload)].flatMap(([workload, all]) => {
     const entries = context.index(entriesThatAddContainers).filter((entry) => selectsWorkload(entry, workload));
     const added = entries.flatMap(({ sidecars = [], initContainers = [] }) => [...sidecars, ...initContainers]);
-    const shipped = all.filter(
-      (container) => !isFromPatch(context, container) && !added.some((one) => one.name === container.name),
-    );
+    const shipped = all.filter((container) => !added.some((one) => one.name === container.name));
     const own = shipped.length > 0 ? shipped : all;
     const sameName = own.filter((container) => selects(name, container.name));
     if (sameName.length > 0 || isGlob(name) || own.length === 1) return own.length === 1 ? own : sameName;

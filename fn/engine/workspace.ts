@@ -11,7 +11,7 @@ import { type Workload, workloadsIn } from "../k8s/workloads.ts";
 import { hostOrigin, withMark } from "../kio/bookkeeping.ts";
 import { Manifest, type Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
-import { type Evidence, missReport, type Rendering } from "./already-applied.ts";
+import type { Evidence } from "./already-applied.ts";
 import type { Context, Conventions, FieldChange, Journal, MissMessage, ResourceField } from "./context.ts";
 import { Draft } from "./draft.ts";
 import { isOptional } from "./entries.ts";
@@ -20,6 +20,7 @@ import { NameIndex } from "./name-index.ts";
 
 /** The misses of one config that get a full explanation. */
 const MAX_EXPLAINED_MISSES = 100;
+const IS_HELD = " (the input already holds what this entry writes; if that is meant, make the entry optional)";
 
 /** What the lists and indexes know of a resource. They are built again only if a write changes it. */
 function layoutOf(resource: Resource): string {
@@ -36,8 +37,6 @@ export class Workspace implements Context, Journal {
   readonly config: Config;
   readonly journal: Journal = this;
   readonly conventions: Conventions;
-  readonly rendering: Rendering;
-  readonly earlier: readonly Resource[];
   readonly results: Result[] = [];
   /** What transforms have asked to check at the end. */
   readonly laterChecks: (() => void)[] = [];
@@ -58,15 +57,7 @@ export class Workspace implements Context, Journal {
   #misses = 0;
   readonly #indexes = new Map<unknown, unknown>();
 
-  constructor(
-    config: Config,
-    given: readonly Draft[],
-    conventions: Conventions,
-    rendering: Rendering,
-    earlier: readonly Resource[] = [],
-  ) {
-    this.rendering = config.isCompared ? "upstream" : rendering;
-    this.earlier = earlier;
+  constructor(config: Config, given: readonly Draft[], conventions: Conventions) {
     this.config = config;
     this.#drafts = [...given];
     this.conventions = conventions;
@@ -223,13 +214,17 @@ export class Workspace implements Context, Journal {
   }
 
   unmatched(message: MissMessage, cause: Path, at?: ResourceField, evidence: Evidence = "none"): void {
-    const report = missReport(evidence, this.rendering, this.config.strict);
-    if (!report || isOptional(this.config.spec, cause)) return;
+    const { spec, strict, isCompared, isReapplied } = this.config;
+    const isExcused =
+      evidence === "this-run" ||
+      (isReapplied && (evidence !== "none" || cause[1] === "mirrors" || cause[1] === "ignore"));
+    if (isExcused || isOptional(spec, cause)) return;
     let text = typeof message === "string" ? message : "matches nothing; correct or drop the entry";
     if (typeof message === "function" && ++this.#misses <= MAX_EXPLAINED_MISSES) text = message();
-    const { severity, note, isRoutine } = report;
-    const place = this.#placeOf(cause, at);
-    this.results.push({ severity, code: "unmatched", message: text + note, ...place, ...(isRoutine && { isRoutine }) });
+    const miss = { code: "unmatched", message: text, ...this.#placeOf(cause, at) } as const;
+    if (evidence === "input" && !isCompared)
+      this.results.push({ ...miss, severity: "warning", message: text + IS_HELD, isHeld: true });
+    else this.results.push({ ...miss, severity: strict && evidence !== "absence" ? "error" : "warning" });
   }
 
   alreadyAbsent(message: MissMessage, cause: Path, at?: ResourceField): void {

@@ -13,11 +13,11 @@ import type { Registry } from "../spec/schema.ts";
 import { valueMayMention } from "../yaml/read/folded-node.ts";
 import { forcedInText } from "./forced.ts";
 import { isPlaceholder } from "./judge.ts";
-import { KnownImages, programOf } from "./known.ts";
+import { KnownImages } from "./known.ts";
 import { stillLone } from "./lone-tags.ts";
 import { Mirrors } from "./mirrors.ts";
 import { hintOf } from "./naming.ts";
-import { dottedForms, dottedPattern, imageIndex, indexBy, placesOf } from "./patterns.ts";
+import { dottedForms, dottedPattern, imageIndex, placesOf } from "./patterns.ts";
 import { withPrefixes } from "./prefixes.ts";
 import { matchesInSecret } from "./secrets.ts";
 import { type ImageMatch, type ImageSite, nameBeforeVariable, spansOf, wholeValueSite } from "./site.ts";
@@ -45,26 +45,16 @@ const BUILT_AT_RUN_TIME = /\$[({\w]|\{\{/;
 /**
  * Finds the containers' images, then uses them as evidence to judge all other text. Each counts under the name that it
  * had before this run, so that every search of a run agrees.
- *
- * Two tests keep a second run in agreement too. `isEvidence` is false for an image that a config wrote, which the first
- * run did not see. `isReplaced` is true for one that a config is about to replace, which the second run will not see.
  */
 export function findImages(
   { resources, conventions }: Pick<Context, "resources" | "conventions">,
   rules: Pick<Registry, "find" | "ignore" | "mirrors">,
-  isEvidence: (image: string, site: ImageSite) => boolean = () => true,
-  isReplaced: (site: ImageSite) => boolean = () => false,
 ): Search {
   const searched = resources.filter((resource) => !isSecret(resource));
   const containerSites = searched.map((resource) =>
     (conventions.isImageCache(resource) ? [specAsContainer(resource)] : containersIn(resource)).map(containerSite),
   );
-  const running = indexBy(containerSites.flat(), (site) => originsOf(site).map(programOf));
-  const known = new KnownImages(
-    containerSites.flat().flatMap((site) => originsOf(site).filter((image) => isEvidence(image, site))),
-    new Mirrors(rules),
-    (word) => running(word).some((site) => !isReplaced(site)),
-  );
+  const known = new KnownImages(containerSites.flat().flatMap(originsOf), new Mirrors(rules));
   const hosts = [...new Set([...known.hosts, ...known.publishers])]
     .filter((host) => host.includes("."))
     .map((host) => host.replace(/\W/g, "\\$&"));

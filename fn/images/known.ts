@@ -12,23 +12,22 @@ export function publisherOf({ host, path }: ImageReference): string {
 
 export class KnownImages {
   readonly references = new Set<string>();
-  /** Includes the names from before mirroring, so that a run on earlier output judges as the first did. */
+  /** Includes the names from before mirroring, as in input that a base has mirrored. */
   readonly repositories = new Set<string>();
   /** Registry hosts, and accounts on Docker Hub. */
   readonly publishers = new Set<string>();
   /** Registry hosts, also from before mirroring. They can make text doubtful, but never certain. */
   readonly hosts = new Set<string>();
-  /** Whether a container runs a name that ends in this word, and that is no official image. */
-  readonly isProgram: (word: string) => boolean;
+  readonly #programs = new Set<string>();
 
-  constructor(images: Iterable<string>, mirrors: Mirrors, isProgram: (word: string) => boolean) {
-    this.isProgram = isProgram;
+  constructor(images: Iterable<string>, mirrors: Mirrors) {
     for (const text of images) {
       const reference = parseReference(text);
       if (!reference) continue;
       const repository = repositoryOf(reference);
       this.references.add(qualify(text));
       this.repositories.add(repository);
+      if (!repository.includes("/library/")) this.#programs.add(lastSegment(reference));
       if (reference.name.includes("/")) this.publishers.add(publisherOf(reference));
       for (const name of [text, ...mirrors.originsOf(text)]) {
         const origin = parseReference(name);
@@ -38,13 +37,12 @@ export class KnownImages {
     }
   }
 
+  /** Whether a container runs a name that ends in this word, and that is no official image. */
+  isProgram(word: string): boolean {
+    return this.#programs.has(word);
+  }
+
   isRegistry(host: string): boolean {
     return this.hosts.has(host) || REGISTRY_HOST.test(host);
   }
-}
-
-/** The last segment of an image's name, unless it is an official image, whose bare name is whole. */
-export function programOf(image: string): string | undefined {
-  const reference = parseReference(image);
-  return reference && !repositoryOf(reference).includes("/library/") ? lastSegment(reference) : undefined;
 }

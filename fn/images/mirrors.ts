@@ -42,7 +42,7 @@ export class Mirrors {
     this.#byTarget = indexBy("target");
   }
 
-  /** An image that is under a target already stays, which makes a second run change nothing. */
+  /** An image that is under a target already stays. */
   move(match: Movable): Mirrored | undefined {
     const ending = endingOf(match);
     if (ending === undefined) return undefined;
@@ -69,12 +69,6 @@ export class Mirrors {
           (source === "*" ? path.slice(1).replace(/^([^/]+)-(\d+)(?=\/)/, "$1:$2") : trimSlash(source) + path) + ending
         );
       });
-  }
-
-  /** A pattern for images as it reads once they have moved. */
-  movePattern(pattern: string): string {
-    const standIn = "0any0";
-    return this.move({ reference: pattern.replaceAll("*", standIn) })?.image.replaceAll(standIn, "*") ?? pattern;
   }
 
   /** The path below a target, with dashes for the slashes past the greatest depth. */

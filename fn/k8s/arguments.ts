@@ -1,6 +1,6 @@
 // Command lines as lists of flags, in either form: `--flag=value` or `--flag value`.
 
-import { equal, groupBy, type Json } from "../core/json.ts";
+import { groupBy, type Json } from "../core/json.ts";
 
 export interface Flag {
   /** Without its dashes, since Go's flag package takes one or two. */
@@ -153,24 +153,6 @@ export function conflictingFlags(line: readonly string[], more: readonly string[
     const [own, ...others] = present.get(name) ?? [];
     if (name === undefined || REPEATABLE.test(name) || !use || !own || further.length + others.length > 0) return [];
     return countRuns(line, use) > 0 || flagValue(use) === flagValue(own) ? [] : (use[0] ?? "").replace(/=.*/s, "");
-  });
-}
-
-/**
- * If one line is the other in a new order: the words that were passed where that may change the meaning. Flags of
- * different names may pass each other freely. Undefined if the lines differ in more than order.
- */
-export function overtakenWords(before: readonly string[], after: readonly string[]): string[] | undefined {
-  if (!equal(before.toSorted(), after.toSorted())) return undefined;
-  const groups = groupArguments(before).map((words) => ({
-    words,
-    name: flagName(words[0]),
-    place: after.findIndex((_, start) => words.every((word, offset) => after[start + offset] === word)),
-  }));
-  if (groups.some(({ place }) => place === -1)) return undefined;
-  return groups.flatMap(({ words, name, place }, index) => {
-    const passing = groups.slice(0, index).filter((earlier) => earlier.place > place);
-    return passing.some((earlier) => !name || !earlier.name || earlier.name === name) ? words : [];
   });
 }
 

@@ -2,7 +2,6 @@
 
 import { overridableTest } from "../apply.ts";
 import type { ResourceRef, Result } from "../core/result.ts";
-import type { Rendering } from "../engine/already-applied.ts";
 import { Draft } from "../engine/draft.ts";
 import { ImageLog } from "../engine/image-log.ts";
 import type { Outcome } from "../engine/outcome.ts";
@@ -13,7 +12,6 @@ import { parseReference } from "../k8s/image-reference.ts";
 import { conventionsFor } from "../operators/index.ts";
 import { Masker } from "../redaction/mask.ts";
 import type { Config } from "../spec/config.ts";
-import { earlierMoveFinder } from "./earlier-moves.ts";
 import { checkExtraImage, type ExtraImage, extraImages } from "./extra-images.ts";
 
 export interface ListedImage {
@@ -35,8 +33,6 @@ export interface ImageRow {
   readonly listed: ListedImage;
   /** Whether the field holds a whole reference by its type, so that no tag can stand elsewhere. */
   readonly isWhole: boolean;
-  /** Set if an earlier run seems to have moved the image. Its source, if it has one, is read from its name. */
-  readonly wasMovedEarlier?: boolean;
   /** Set if the lock's digest reaches no manifest, so that the cluster asks for the tag all the same. */
   readonly isPulledByTag?: boolean;
 }
@@ -65,7 +61,6 @@ export function maskRows(rows: readonly ImageRow[], { histories }: Outcome, conf
 export function surveyImages(
   { resources, histories }: Outcome,
   configs: readonly Config[],
-  rendering: Rendering = "upstream",
 ): { rows: ImageRow[]; results: Result[] } {
   const movesOf = new Map(histories.map(({ after, moves }) => [after, moves]));
   const drafts = resources.filter(overridableTest(configs)).map((resource) => {
@@ -75,19 +70,14 @@ export function surveyImages(
   });
   const specs = configs.map(({ spec }) => spec);
   const search = findInOutput({ resources: drafts, conventions: conventionsFor(undefined) }, specs);
-  const earlierMoveOf = earlierMoveFinder(configs);
   const rows = listedSites(search).map((site): ImageRow => {
     const { reference, resource, why, certain, lacks } = site;
     const replaced = (resource instanceof Draft && resource.images?.moves.get(reference)) || [];
     const sources = [...replaced].filter((source) => lacks || parseReference(source));
-    // A digest names the same content wherever it is read from, so a wrong guess at its source can do no harm.
-    const mayBeOutput = rendering === "in-place" || (rendering === "separate" && reference.includes("@"));
-    const earlier = sources.length === 0 && certain && !lacks && mayBeOutput ? earlierMoveOf(reference) : undefined;
     return {
-      wasMovedEarlier: earlier !== undefined,
       listed: {
         image: reference,
-        sources: earlier?.source ? [earlier.source] : sources,
+        sources,
         resource: resource.ref,
         field: printedFieldOf(site),
         why,

@@ -15,8 +15,6 @@ export interface Transfer {
   /** In full. It has a tag unless the output names it by digest alone. */
   readonly target: string;
   readonly listed: ListedImage;
-  /** Whether the source is read from the target's name. The image may then be the user's own, and have no source. */
-  readonly isGuessed?: boolean;
   /** Whether the cluster asks for the tag even if the source has a digest. */
   readonly isPulledByTag?: boolean;
 }
@@ -40,16 +38,10 @@ export function faultOf({ image, lacks }: ListedImage): { warning: string } | un
 
 /** What to do for each source of an image. */
 export function planTransfers(row: ImageRow): Planned[] {
-  const { image, sources } = row.listed;
-  if (sources.length > 0 || !row.wasMovedEarlier) return sources.map((source) => planTransfer(source, row));
-  return [
-    {
-      warning: `${image} is moved already, and its name does not tell where it came from, so it is left out; run this on upstream's own manifests, and check the mirror with verify`,
-    },
-  ];
+  return row.listed.sources.map((source) => planTransfer(source, row));
 }
 
-function planTransfer(source: string, { listed, isWhole, wasMovedEarlier, isPulledByTag }: ImageRow): Planned {
+function planTransfer(source: string, { listed, isWhole, isPulledByTag }: ImageRow): Planned {
   const [from, to] = [parseReference(source), parseReference(listed.image)];
   const fault = faultOf(source.includes(MASK) ? { ...listed, image: source } : listed);
   if (fault || !from || !to) return fault ?? {};
@@ -66,7 +58,6 @@ function planTransfer(source: string, { listed, isWhole, wasMovedEarlier, isPull
     source: qualify(source) + (digest && !from.digest ? `@${digest}` : ""),
     target,
     listed,
-    isGuessed: wasMovedEarlier,
     isPulledByTag,
   };
   if (isWhole || from.tag || digest) return { transfer };

@@ -28,6 +28,8 @@ export interface Config {
   readonly awaitsLock?: boolean;
   /** Whether `compare` applies it, whose input is never earlier output. */
   readonly isCompared?: boolean;
+  /** Whether the input is taken for its own output, in which a removal, or a mirror that an override beat, finds nothing. */
+  readonly isReapplied?: boolean;
   /** Where a path in the spec was written. */
   causeAt(path: Path): Cause;
 }
@@ -98,13 +100,14 @@ export function parseConfig(
     setAt.push(...applied.written.map((path) => ({ path, origin })));
   }
 
+  const owner = `${source.ref.kind}/${source.ref.name}`;
   function causeAt(path: Path): Cause {
-    if (startsWith(path, CONFIG_NAMESPACE)) return { path, origin: locate(source, path) };
+    if (startsWith(path, CONFIG_NAMESPACE)) return { path, origin: locate(source, path), config: owner };
     const setting = setAt.findLast(
       (set) =>
         startsWith(path, set.path) || (startsWith(set.path, path) && source.get(["spec", ...path]) === undefined),
     );
-    return { path: ["spec", ...path], origin: setting?.origin ?? locate(source, ["spec", ...path]) };
+    return { path: ["spec", ...path], origin: setting?.origin ?? locate(source, ["spec", ...path]), config: owner };
   }
 
   const { spec, faults } = validate(kind.sections, conformed);
@@ -125,7 +128,7 @@ export function parseConfig(
   const widened = unknown.filter(wouldWiden).map(({ cause }) => cause.path.slice(1));
   const faulty = new Set([...faults.map(({ path }) => path), ...widened].map(([section]) => String(section)));
   return {
-    config: { kind: kind.name, source, owner: `${source.ref.kind}/${source.ref.name}`, spec, strict, faulty, causeAt },
+    config: { kind: kind.name, source, owner, spec, strict, faulty, causeAt },
     results,
   };
 }

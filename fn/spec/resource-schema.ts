@@ -111,8 +111,7 @@ export function patchEntry() {
     })
     .refine((patch) => !changesIdentity(patch), {
       path: ["merge"],
-      error:
-        "changes what its target selects by, so a second run would not find the resource; set that field with edits",
+      error: "changes what its target selects by; set that field with edits",
     });
 }
 

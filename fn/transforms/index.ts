@@ -8,7 +8,6 @@ import { idleEntryCheck } from "./checks/idle-entries.ts";
 import { ignoredFieldCheck } from "./checks/ignored-fields.ts";
 import { imageChecks } from "./checks/images.ts";
 import { inlineCheck } from "./checks/inline.ts";
-import { labelSelectorCheck } from "./checks/label-selectors.ts";
 import { podChecks } from "./checks/pods.ts";
 import { slipCheck } from "./checks/slips.ts";
 import { staleDigestCheck } from "./checks/stale-digests.ts";
@@ -22,20 +21,18 @@ import { commonMetadata, metadataOfNewResources } from "./metadata.ts";
 import { namespaceMetadata } from "./namespace/metadata.ts";
 import { namespaceMove } from "./namespace/move.ts";
 import { patches } from "./patches.ts";
-import { pin, unpin } from "./pins.ts";
+import { pin } from "./pins.ts";
 import { pullSecrets } from "./pull-secrets.ts";
 import { remove } from "./remove.ts";
 import { resources } from "./resources.ts";
 import { services } from "./services.ts";
 import { sidecars } from "./sidecars.ts";
 import { variableOrder, variableOrderCheck } from "./variable-order.ts";
-import { argumentOrder } from "./workloads/argument-order.ts";
 import { reviseDefaults } from "./workloads/defaults.ts";
 import { workloads } from "./workloads/index.ts";
 import { schedulingCheck } from "./workloads/scheduling.ts";
 
 const GENERAL = [
-  unpin,
   namespaceMove,
   renames,
   commonMetadata,
@@ -61,7 +58,6 @@ export const CHECKS = [
   idleEntryCheck,
   slipCheck,
   strayValueCheck,
-  labelSelectorCheck,
   identityCheck,
   podChecks,
   customResourceCheck,
@@ -76,5 +72,5 @@ export const CHECKS = [
 
 /** The transforms of a config, in the order in which they run. That order is part of the interface. */
 export function transformsWith(ofOperators: readonly Transform[]): Transform[] {
-  return [...GENERAL, ...ofOperators, patches, edits, reviseDefaults, pin, argumentOrder];
+  return [...GENERAL, ...ofOperators, patches, edits, reviseDefaults, pin];
 }

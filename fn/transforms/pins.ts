@@ -1,6 +1,5 @@
-// `registry.pin`: each image becomes `tag@digest`, by the lock in `registry.digests`. kpt renders in place, so the
-// pins of an earlier run are first taken off. Every other entry then sees what it saw in that run, and a new digest
-// replaces the old.
+// `registry.pin`: each image becomes `tag@digest`, by the lock in `registry.digests`. The lock wins over a digest that
+// stands beside the same tag.
 
 import { groupBy, isEmpty } from "../core/json.ts";
 import { suggest } from "../core/suggest.ts";
@@ -13,7 +12,6 @@ import type { Rewrite } from "../images/rewrite.ts";
 import { rewriteImages } from "../images/rewrite.ts";
 import type { ImageSite } from "../images/site.ts";
 import { placeOf, printedFieldOf } from "../images/site.ts";
-import { isRuleOutput } from "../images/targets.ts";
 import { parseReference } from "../k8s/image-reference.ts";
 import type { Registry } from "../spec/schema.ts";
 
@@ -25,10 +23,7 @@ function pinnable(
   lock: Lock,
   context: Context,
 ): { site: ImageSite; key: string; excusedBy: number[] }[] {
-  const isOutput = isRuleOutput(registry);
-  const sites = listedSites(findImages(context, registry, (image) => !isOutput(image))).filter(
-    ({ certain }) => certain,
-  );
+  const sites = listedSites(findImages(context, registry)).filter(({ certain }) => certain);
   return sites.map((site) => {
     const origin = context.journal.imagesOf(site.resource).mirroredFrom(site.reference);
     const key = origin === undefined ? lock.keyOf(site.reference) : lockKey(origin);
@@ -39,39 +34,6 @@ function pinnable(
     return { site, key, excusedBy };
   });
 }
-
-/** Whether a site would still take a digest once its own is gone. If not, `pin` writes over the old one in place. */
-function canBePinnedAgain({ resource, split }: ImageSite): boolean {
-  if (!split) return true;
-  const { digest } = split;
-  if (!digest?.text || digest.isKnownByValue) return false;
-  // Inside YAML text, an empty value with no quotes is null.
-  return digest.start === 0 || /["'=]/.test(resource.spelling(digest.path)?.[digest.start - 1] ?? "");
-}
-
-export const unpin: Transform = {
-  sections: ["registry"],
-  run({ registry = {} }, context) {
-    if (!registry.pin || isEmpty(registry.digests)) return;
-    const lock = new Lock(registry);
-    const locked = pinnable(registry, lock, context).filter(
-      ({ key, excusedBy }) => lock.entryOf(key) && excusedBy.length === 0,
-    );
-    const bare = new Set(locked.flatMap(({ site, key }) => (site.reference.includes("@") ? [] : key)));
-    const rewrites = locked.flatMap(({ site, key }): Rewrite[] => {
-      const { name, tag, digest } = parseReference(site.reference) ?? {};
-      const { written = key, digest: wanted } = lock.entryOf(key) ?? {};
-      if (!tag || !digest) return [];
-      if (digest !== wanted && bare.has(key)) {
-        const message = `${key} stands here with a digest of its own, and elsewhere with none; the lock's digest replaces it, unless you list the image in registry.unpinned`;
-        context.report("warning", "ambiguous", message, ["registry", "digests", written], placeOf(site));
-      }
-      if (!canBePinnedAgain(site)) return [];
-      return [{ site, image: `${name}:${tag}`, cause: ["registry", "digests", written] }];
-    });
-    rewriteImages(context, rewrites);
-  },
-};
 
 export const pin: Transform = {
   sections: ["registry"],
@@ -103,7 +65,7 @@ export const pin: Transform = {
           cause,
         );
     const isOpen = (site: ImageSite, key: string) =>
-      !site.reference.includes("@") || Boolean(site.split && parseReference(site.reference)?.tag && lock.entryOf(key));
+      !site.reference.includes("@") || Boolean(parseReference(site.reference)?.tag && lock.entryOf(key));
     const open = all.filter(({ site, key, excusedBy }) => excusedBy.length === 0 && isOpen(site, key));
     const rewrites = [...groupBy(open, ({ key }) => key)].flatMap(([key, own]) =>
       pinsFor(
@@ -144,9 +106,6 @@ function pinsFor(key: string, sites: readonly ImageSite[], lock: Lock, context: 
   const writable = sites.filter((site) => {
     const obstacle = obstacleAt(site);
     const images = journal.imagesOf(site.resource);
-    // The input was mirrored in an earlier run, and `copy` must still know from where.
-    if (key !== lockKey(site.reference) && !images.moves.has(site.reference))
-      images.noteMove(key, site.reference, true);
     const source = [...(images.moves.get(site.reference) ?? [])]
       .map(lockKey)
       .find((earlier) => earlier !== key && earlier.endsWith(key.slice(key.lastIndexOf(":"))));
@@ -167,7 +126,11 @@ function pinsFor(key: string, sites: readonly ImageSite[], lock: Lock, context: 
     context.report("error", "image-not-pinned", message, CAUSE, placeOf(writable[0]));
   }
   return writable.flatMap((site) => {
-    const { name, tag = "latest" } = parseReference(site.reference) ?? {};
+    const { name, tag = "latest", digest } = parseReference(site.reference) ?? {};
+    if (entry && digest && digest !== entry.digest && sites.some(({ reference }) => !reference.includes("@"))) {
+      const message = `${key} stands here with a digest of its own, and elsewhere with none; the lock's digest replaces it, unless you list the image in registry.unpinned`;
+      context.report("warning", "ambiguous", message, ["registry", "digests", entry.written], placeOf(site));
+    }
     return entry
       ? {
           site: withShippedDigestForm(site, context),

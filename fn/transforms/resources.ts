@@ -21,7 +21,7 @@ export const resources: Transform = {
     for (const { entry, cause } of inOrderOf("container", spec.resources, ["resources"])) {
       const name = entry.container;
       const candidates = index.find(name);
-      const byName = candidates.filter((container) => selectsContainer(context, name, container));
+      const byName = candidates.filter((container) => selectsContainer(name, container));
       const byWorkload =
         name === undefined
           ? undefined

@@ -1,5 +1,5 @@
 // `sidecars` and `initContainers`: added last in their list, or merged by name. This comes before the image rules and
-// all else, which then reach the new containers. Their lists with no key are replaced, so each run starts them afresh.
+// all else, which then reach the new containers. Their lists with no key are replaced.
 // A sidecar with `restartPolicy: Always` is a native one, which Kubernetes keeps among the init containers.
 
 import { asList, asMap, child, groupBy, type JsonMap, type Path } from "../core/json.ts";
@@ -72,7 +72,7 @@ function reportMissedAnchor(context: Context, additions: readonly Addition[]): v
     const isInit = containerOf(addition)?.isInit;
     return containersOf(addition.workload).filter((other) => other.name !== name && (isInit || !other.isInit));
   });
-  if (candidates.some((container) => selectsContainer(context, before, container))) return;
+  if (candidates.some((container) => selectsContainer(before, container))) return;
   const names = candidates.map((container) => container.name);
   const message = `no container that ${name} could stand before is named "${before}"; ${suggestOrList(before, names)}`;
   context.unmatched(message, [...cause, "before"]);
@@ -80,7 +80,7 @@ function reportMissedAnchor(context: Context, additions: readonly Addition[]): v
 
 /**
  * Puts each container right before the first that its `before` fits. A glob passes over the containers that have a
- * `before` themselves, so that those keep the order of the config, and a second run finds the same places.
+ * `before` themselves, so that those keep the order of the config.
  */
 function reorder(context: Context, workload: Workload, list: string, additions: readonly Addition[]): void {
   const { resource, podSpec } = workload;
@@ -89,8 +89,7 @@ function reorder(context: Context, workload: Workload, list: string, additions: 
   const moves = [...winners.values()].flatMap(({ name, before, cause }) => {
     const container = containers.find((other) => other.name === name);
     const anchor = containers.find(
-      (other) =>
-        other !== container && !(isGlob(before) && winners.has(other.name)) && selectsContainer(context, before, other),
+      (other) => other !== container && !(isGlob(before) && winners.has(other.name)) && selectsContainer(before, other),
     );
     return container && anchor ? { container, anchor, cause: [...cause, "before"] } : [];
   });

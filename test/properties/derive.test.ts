@@ -1,4 +1,4 @@
-// Deriving a config and then rendering with it gives the fork back, with no warning. A second run changes nothing.
+// Deriving a config and then rendering with it gives the fork back, with no warning.
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { printableJson } from "../../fn/core/printable.ts";
@@ -132,8 +132,6 @@ test("for random edits of a bundle, the derived config gives the fork back", () 
       const first = render(text, before);
       expect(first.results.filter(({ severity }) => severity !== "info").map(formatResult)).toEqual([]);
       expect(plainly(parseAll(first.text))).toEqual(plainly(fork));
-      const second = render(text, `${first.text}---\n${printableJson(resource("kpt.dev/v1", "Kptfile", "p"))}`);
-      expect(parseAll(second.text).filter(({ kind }) => kind !== "Kptfile")).toEqual(parseAll(first.text));
     },
   );
 });

@@ -1,6 +1,8 @@
 // Runs the pure core.
+
 import { expect } from "vitest";
 import { formatResult, render } from "../../fn/index.ts";
+import { renderPackage } from "./kpt.ts";
 import { config } from "./manifests.ts";
 import { parseAll, stream } from "./yaml.ts";
 
@@ -36,6 +38,23 @@ export const override = (spec, ...input) => applied(config(spec), input.flat());
 /** As `override`, with no warning either; gives the resources. */
 export function cleanly(spec, ...input) {
   const { report, items } = override(spec, ...input);
+  expect(report).toBe("");
+  return items;
+}
+
+/** As `override`, for entries that work on each other's results. The second run is a render in place, as under kpt. */
+export function together(spec, ...input) {
+  const first = attempt(spec, ...input);
+  expect(first.report).not.toMatch(/^error/m);
+  const once = renderPackage({ "all.yaml": input.flat() }, { test: spec });
+  expect(Object.values(once.manifests).flat()).toEqual(first.items);
+  expect(renderPackage(once.files, { test: spec })).toMatchObject({ failed: false, files: once.files });
+  return first;
+}
+
+/** As `together`, with no warning either; gives the resources. */
+export function cleanlyTogether(spec, ...input) {
+  const { report, items } = together(spec, ...input);
   expect(report).toBe("");
   return items;
 }

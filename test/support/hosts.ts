@@ -31,7 +31,7 @@ export async function settle(path, options) {
 }
 
 export const resourcesIn = (files) =>
-  Object.entries(files).flatMap(([name, text]) => (name.endsWith(".yaml") ? parseAll(text) : []));
+  Object.entries(files).flatMap(([name, text]) => (/(?<!-record)\.yaml$/.test(name) ? parseAll(text) : []));
 
 /** Eventing 1.23's core, in-memory channel and broker. */
 export function eventingFiles() {

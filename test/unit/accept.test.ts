@@ -2,7 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { formatResults } from "../../fn/report/results.ts";
 import { attempt, outcomeOf } from "../support/core.ts";
-import { config, container, deployment, resource } from "../support/manifests.ts";
+import { config, container, deployment } from "../support/manifests.ts";
 
 const code = "dangling-reference";
 const watcher = (name) =>
@@ -69,20 +69,6 @@ test("the warnings that remain fail the run, and the resources come back as they
   expect(attempt({ ...MOVE, failOnWarnings: true, accept: [{ code }, { code: "ambiguous" }] }, INPUT).codes).toEqual(
     [],
   );
-});
-
-test("in place, a target with the old name and namespace fits a second render too", () => {
-  const kptfile = resource("kpt.dev/v1", "Kptfile", "package");
-  const registry = { mirrors: { "*": "m.example" }, allow: ["m.example", "example.com"] };
-  const doubtful = (name) =>
-    deployment(name, [container(name, { env: [{ name: "HELPER", value: "acme/helper:1.2" }] })], {
-      metadata: { namespace: "vendor" },
-    });
-  const first = attempt({ ...MOVE, registry }, kptfile, doubtful("web"), doubtful("api"));
-  const again = (target) =>
-    attempt({ ...MOVE, registry, accept: [{ code: "image-not-allowed", target }] }, kptfile, first.items);
-  expect(warned(again({ name: "other" }))).toEqual(["front", "api"]);
-  expect(warned(again({ name: "web", namespace: "vendor" }))).toEqual(["api"]);
 });
 
 test("an error cannot be accepted", () => {

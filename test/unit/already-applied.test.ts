@@ -1,8 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { attempt, outcomeOf, override } from "../support/core.ts";
-import { config, configMap, container, deployment, mainOf, resource } from "../support/manifests.ts";
+import { attempt, outcomeOf, override, together } from "../support/core.ts";
+import { config, configMap, deployment } from "../support/manifests.ts";
 
-const kptfile = resource("kpt.dev/v1", "Kptfile", "package");
 const vendor = { metadata: { namespace: "vendor" } };
 const web = deployment("web", undefined, vendor);
 const input = [web, configMap("settings", { a: "1" }, { namespace: "vendor", labels: { tier: "a" } })];
@@ -16,11 +15,9 @@ describe.each([
   ["a rename", { edits: [{ target: { name: "settings" }, path: "metadata.name", set: "app" }] }],
   ["a relabelling", { edits: [{ target: { labelSelector: "tier=a" }, path: "metadata.labels.tier", set: "b" }] }],
 ])("%s", (_, spec) => {
-  const second = (...extra) => outcomeOf(config(spec), [...override(spec, input).items, ...extra]);
+  const second = () => outcomeOf(config(spec), override(spec, input).items);
 
-  test("is silent on its own output where rendering is in place", () => expect(second(kptfile).report).toBe(""));
-
-  test("warns on its own output elsewhere", () => {
+  test("warns on its own output", () => {
     expect(second().codes).toEqual(["warning unmatched"]);
     expect(second().report).toMatch(/already holds what this entry writes/);
   });
@@ -47,9 +44,7 @@ describe.each([
       { overrides: [{ from: "old.example/web", repository: "m.example/patched" }] },
     ],
     ["a pattern to ignore", { ignore: ["old.example/*"] }],
-  ])("%s, also in place", (_name, registry) =>
-    expect(attempt({ ...extra, registry }, input, kptfile).codes).toContain("error unmatched"),
-  );
+  ])("%s", (_name, registry) => expect(attempt({ ...extra, registry }, input).codes).toContain("error unmatched"));
 });
 
 test("what the config adds in the new namespace, or under the new name, excuses nothing", () => {
@@ -57,41 +52,17 @@ test("what the config adds in the new namespace, or under the new name, excuses 
   const move = { namespace: { name: "platform", from: ["other"] } };
   const rename = { edits: [{ target: { name: "setings" }, path: "metadata.name", set: "app" }] };
   for (const spec of [move, rename])
-    expect(attempt({ ...spec, additionalManifests }, input, kptfile).codes).toEqual(["error unmatched"]);
+    expect(attempt({ ...spec, additionalManifests }, input).codes).toEqual(["error unmatched"]);
 });
 
-test("a misspelt source namespace is reported in place, though the target holds a resource", () => {
-  const given = [web, configMap("app", {}, { namespace: "platform" }), kptfile];
+test("a misspelt source namespace is reported, though the target holds a resource", () => {
+  const given = [web, configMap("app", {}, { namespace: "platform" })];
   expect(attempt({ namespace: { name: "platform", from: ["vendro"] } }, given).report).toMatch(/did you mean "vendor"/);
 });
 
-test.each([
-  ["an override", { registry: { override: { web: "other.example/web:2" } } }],
-  [
-    "an edit",
-    {
-      edits: [
-        { target: { name: "web" }, path: "spec.template.spec.containers[web].image", set: "other.example/web:2" },
-      ],
-    },
-  ],
-])("a mirror whose only image %s has replaced does not fail a second run", (_, spec) => {
-  const whole = { ...spec, registry: { ...spec.registry, mirrors: { "example.com": "m.example" } } };
-  const { items } = override(whole, input);
-  expect(mainOf(items[0]).image).toBe("other.example/web:2");
-  expect(attempt(whole, items, kptfile).results.filter(({ code }) => code === "unmatched")).toMatchObject([
-    { severity: "warning", isRoutine: true },
-  ]);
-});
-
-test("a removal that finds nothing is a warning in place too, since a typo looks the same", () => {
-  expect(attempt({ remove: [{ name: "wbe" }] }, input, kptfile).report).toMatch(/warning.*did you mean "web"/);
-});
-
-test("kpt's annotations tell a run in place where selectors keep the Kptfile back", () => {
-  const annotations = { "internal.config.kubernetes.io/seqindent": "compact" };
-  const moved = deployment("web", [container("web", { image: "m.example/acme/web:1" })], { metadata: { annotations } });
-  expect(attempt({ registry: { mirrors: { "example.com": "m.example" } } }, moved).report).toBe("");
+test("a misspelt rename is an error, though a resource has the new name", () => {
+  const edits = [{ target: { name: "setings" }, path: "metadata.name", set: "web" }];
+  expect(attempt({ edits }, input).report).toMatch(/^error.*did you mean "settings"/);
 });
 
 describe.each([
@@ -112,7 +83,7 @@ describe.each([
     ["where it replaces one", input],
     ["where it is new", [web]],
   ])("%s", (_name, given) => {
-    const found = override({ ...spec, additionalManifests }, given).items.filter(({ kind }) => kind === "ConfigMap");
+    const found = together({ ...spec, additionalManifests }, given).items.filter(({ kind }) => kind === "ConfigMap");
     expect(found.map(({ metadata, data }) => `${metadata.namespace}/${metadata.name} ${data.a}`)).toEqual([
       `${place} mine`,
     ]);

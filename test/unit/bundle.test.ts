@@ -1,7 +1,7 @@
 // The fields for the whole bundle: `namespace.name`, `labels`, `checksums` and inline resources; and parts of an image.
 import { describe, expect, test } from "vitest";
 import { listImages, render } from "../../fn/index.ts";
-import { applied, attempt, cleanly, outcomeOf, override } from "../support/core.ts";
+import { applied, attempt, cleanly, cleanlyTogether, outcomeOf, override } from "../support/core.ts";
 import { config, configMap, container, DIGEST, deployment, mainOf, resource } from "../support/manifests.ts";
 import { parseAll, stream } from "../support/yaml.ts";
 
@@ -63,7 +63,7 @@ describe("namespace.name", () => {
 
   test("moves an inline resource on every run", () =>
     expect(
-      namespacesOf(cleanly({ ...MOVE, additionalManifests: [{ inline: configMap("c", {}, old) }] }, web())),
+      namespacesOf(cleanlyTogether({ ...MOVE, additionalManifests: [{ inline: configMap("c", {}, old) }] }, web())),
     ).toEqual(["new", "new"]));
 
   test("is an error in a Knative kind", () =>
@@ -119,7 +119,7 @@ describe("parts of an image", () => {
     [{ overrides: [{ container: "web", repository: "b.example/y", tag: "2" }] }, "b.example/y:2"],
     [{ mirrors: { "a.example": "m.example/p" }, maxDepth: 2 }, `m.example/p/x-y:1@${DIGEST}`],
   ])("%j gives %s", (registry, image) =>
-    expect(mainOf(cleanly({ registry }, web({ image: `a.example/x/y:1@${DIGEST}` }))[0]).image).toBe(image),
+    expect(mainOf(cleanlyTogether({ registry }, web({ image: `a.example/x/y:1@${DIGEST}` }))[0]).image).toBe(image),
   );
 
   test("a new tag behind a mirror is copied from that tag", () =>

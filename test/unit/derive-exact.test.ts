@@ -7,7 +7,6 @@ import { configMap, container, deployment, resource } from "../support/manifests
 import { parse, parseAll, stream } from "../support/yaml.ts";
 
 const complaints = ({ results }) => results.filter(({ severity }) => severity !== "info").map(formatResult);
-const KPTFILE = stream(resource("kpt.dev/v1", "Kptfile", "package"));
 
 /** The derived spec, and what it makes of upstream. */
 function roundTrip(upstream, fork) {
@@ -15,8 +14,6 @@ function roundTrip(upstream, fork) {
   expect(complaints(derived)).toEqual([]);
   const first = render(derived.text, stream(upstream));
   expect(complaints(first)).toEqual([]);
-  const second = render(derived.text, stream(first.text, KPTFILE));
-  expect(parseAll(second.text).filter(({ kind }) => kind !== "Kptfile")).toEqual(parseAll(first.text));
   return { spec: parse(derived.text).spec, output: parseAll(first.text), notes: derived.results };
 }
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { formatField } from "../../fn/core/field.ts";
 import { listImages } from "../../fn/index.ts";
-import { attempt, cleanly, override } from "../support/core.ts";
+import { attempt, cleanly, cleanlyTogether, override, together } from "../support/core.ts";
 import { configMap, container, deployment, mainOf, podOf, resource } from "../support/manifests.ts";
 
 const target = { name: "*" };
@@ -128,7 +128,7 @@ test.each([{ set: "shop" }, { replace: { from: "web", to: "shop" } }])(
       workloads: [{ name: "web", replicas: 2 }],
       edits: [{ target: { name: "web" }, path: "metadata.name", ...operation }],
     };
-    expect(cleanly(spec, web)[0]).toMatchObject({ metadata: { name: "shop" }, spec: { replicas: 2 } });
+    expect(cleanlyTogether(spec, web)[0]).toMatchObject({ metadata: { name: "shop" }, spec: { replicas: 2 } });
   },
 );
 
@@ -159,7 +159,7 @@ test("a container that an edit adds is taken as written, on a second run too", (
     env: [{ name: "B", value: "2" }],
     ...edit("spec.template.spec.containers", { add: [container("log")] }),
   };
-  const { items, codes } = override(spec, web);
+  const { items, codes } = together(spec, web);
   expect([podOf(items[0]).containers[1], codes]).toEqual([container("log"), ["warning image-left-behind"]]);
 });
 
@@ -236,7 +236,7 @@ test.each([
     ["v", "a"],
   ],
 ])("%#: edits of one list give the same list on a second run", (pairs, result) => {
-  const { tolerations } = podOf(cleanly({ edits: editsOf(...pairs) }, tolerant)[0]);
+  const { tolerations } = podOf(cleanlyTogether({ edits: editsOf(...pairs) }, tolerant)[0]);
   expect(tolerations.map((entry) => Object.values(entry).join(" "))).toEqual(result);
 });
 
@@ -245,13 +245,13 @@ test("an entry that pod adds and an edit changes is added once", () => {
     workloads: [{ name: "web", pod: { tolerations: [{ key: "p" }] } }],
     edits: editsOf(addToleration, setEffects),
   };
-  expect(podOf(cleanly(spec, tolerant)[0]).tolerations.map(({ key }) => key)).toEqual(["v", "p", "a"]);
-  expect(podOf(cleanly({ ...spec, edits: editsOf(setEffects) }, tolerant)[0]).tolerations).toHaveLength(2);
+  expect(podOf(cleanlyTogether(spec, tolerant)[0]).tolerations.map(({ key }) => key)).toEqual(["v", "p", "a"]);
+  expect(podOf(cleanlyTogether({ ...spec, edits: editsOf(setEffects) }, tolerant)[0]).tolerations).toHaveLength(2);
 });
 
 test("a variable that an edit adds and the next changes is no conflict on a second run", () => {
   const edits = editsOf([`${MAIN}.env`, { add: [{ name: "B", value: "1" }] }], [`${MAIN}.env[B].value`, { set: "2" }]);
-  expect(mainOf(cleanly({ edits }, web)[0]).env.at(-1)).toEqual({ name: "B", value: "2" });
+  expect(mainOf(cleanlyTogether({ edits }, web)[0]).env.at(-1)).toEqual({ name: "B", value: "2" });
 });
 
 test("a flag that is removed and added again moves once", () => {
@@ -260,7 +260,7 @@ test("a flag that is removed and added again moves once", () => {
     { edits: editsOf([`${MAIN}.args`, { remove: ["--a=1"] }], add) },
     { workloads: [{ name: "web", args: [{ remove: ["--a"] }] }], edits: editsOf(add) },
   ])
-    expect(mainOf(cleanly(spec, tolerant)[0]).args).toEqual(["--b", "--a=1", "--c", "--", "run"]);
+    expect(mainOf(cleanlyTogether(spec, tolerant)[0]).args).toEqual(["--b", "--a=1", "--c", "--", "run"]);
 });
 
 test.each([
@@ -273,30 +273,23 @@ test.each([
   ],
   ["name: a\n", ["data.k", { add: [{ name: "b" }] }], ["data.k[b].w", { set: 1 }], "name: a\n---\nname: b\nw: 1\n"],
 ])("what is added to %j and then changed is added once", (k, first, second, result) =>
-  expect(cleanly({ edits: editsOf(first, second) }, configMap("c", { k }))[0].data.k).toBe(result),
+  expect(cleanlyTogether({ edits: editsOf(first, second) }, configMap("c", { k }))[0].data.k).toBe(result),
 );
 
-const kptfile = resource("kpt.dev/v1", "Kptfile", "p");
-
 test.each([
-  [
-    configMap("c", { k: "level=debug\nfallback=info\n" }),
-    "data.k",
-    { replace: { from: "degub", to: "info" } },
-    /"degub"/,
-  ],
-  [thing({ jobs }), "spec.jobs[n=7].n", { set: 2 }, /n=7/],
-])("%#: a miss whose result stands in the input is silent only in place", (input, path, operation, message) => {
-  const { codes, report } = attempt(edit(path, operation), input);
-  expect(codes).toEqual(["warning unmatched"]);
-  expect(report).toMatch(message);
-  expect(attempt(edit(path, operation), input, kptfile).codes).toEqual([]);
-});
+  [configMap("c", { k: "level=info\n" }), "data.k", { replace: { from: "debug", to: "info" } }, "warning"],
+  [configMap("c", { k: "a=debug\nb=info\n" }), "data.k", { replace: { from: "degub", to: "info" } }, "error"],
+  [thing({ jobs }), "spec.jobs[n=7].n", { set: 2 }, "warning"],
+])(
+  "%#: a miss whose result stands in the input is a warning, unless it is a typo",
+  (input, path, operation, severity) =>
+    expect(attempt(edit(path, operation), input).codes).toEqual([`${severity} unmatched`]),
+);
 
 test("what this run wrote excuses no miss, unless it did the edit's own work", () => {
   const spec = (from) => ({ config: { c: { k: "info" } }, ...edit("data.k", { replace: { from, to: "info" } }) });
   const input = configMap("c", { k: "debug" });
-  expect(attempt(spec("degub"), input, kptfile).codes).toEqual(["error unmatched"]);
+  expect(attempt(spec("degub"), input).codes).toEqual(["error unmatched"]);
   expect(attempt(spec("debug"), input).codes).toEqual([]);
   expect(attempt({ config: { c: { k: null } }, ...edit("data.k", { set: null }) }, input).codes).toEqual([]);
 });
@@ -317,7 +310,7 @@ test("an added entry that the vendor ships too, and that a later edit changes, s
     [`${MAIN}.args`, { add: ["--a=1"] }],
     [`${MAIN}.args`, { replace: { from: "=1", to: "=2" } }],
   );
-  const [result] = cleanly({ edits }, input);
+  const [result] = cleanlyTogether({ edits }, input);
   expect(podOf(result).tolerations.map(({ key }) => key)).toEqual(["a", "z"]);
   expect(mainOf(result)).toMatchObject({ env: [{ name: "A", value: "2" }, { name: "Z" }], args: ["--a=2", "--z"] });
 });
@@ -325,17 +318,14 @@ test("an added entry that the vendor ships too, and that a later edit changes, s
 test("of two entries that pod adds, the one that an edit changes is added once", () => {
   const workloads = [{ name: "web", pod: { tolerations: [{ key: "p" }, { key: "q" }] } }];
   const edits = editsOf([`${TOLERATIONS}[key=p].effect`, { set: "NoSchedule" }]);
-  expect(podOf(cleanly({ workloads, edits }, tolerant)[0]).tolerations.map(({ key }) => key)).toEqual(["v", "p", "q"]);
+  expect(podOf(cleanlyTogether({ workloads, edits }, tolerant)[0]).tolerations.map(({ key }) => key)).toEqual([
+    "v",
+    "p",
+    "q",
+  ]);
 });
 
 test("a word that add gives twice is not taken for earlier output", () => {
   const edits = editsOf([`${MAIN}.args`, { add: ["-v", "-v"] }], [`${MAIN}.args`, { add: ["-v"] }]);
   expect(mainOf(cleanly({ edits }, withArgs(["-v"]))[0]).args).toEqual(["-v", "-v"]);
-});
-
-test("an edit is recognised in an entry that a later edit has renamed, but only by its own result", () => {
-  const edits = (n) => editsOf(["spec.jobs[a].n", { set: n }], ["spec.jobs[a].name", { set: "c" }]);
-  const [output] = cleanly({ edits: edits(5) }, thing({ jobs }));
-  expect(attempt({ edits: edits(5) }, output, kptfile).codes).toEqual([]);
-  expect(attempt({ edits: edits(6) }, output, kptfile).codes).toEqual(["error unmatched"]);
 });

@@ -4,7 +4,7 @@ import { readConfig, readManifests } from "../../fn/index.ts";
 import { IMAGE_FORMATS } from "../../fn/report/image-formats.ts";
 import { surveyImages } from "../../fn/report/images.ts";
 import { planCopies } from "../../fn/report/transfers.ts";
-import { attempt, cleanly, override } from "../support/core.ts";
+import { attempt, cleanly, cleanlyTogether, override } from "../support/core.ts";
 import { config, configMap, DIGEST, deployment, mainOf, resource } from "../support/manifests.ts";
 
 const OTHER = `sha256:${"cd34".repeat(16)}`;
@@ -50,7 +50,9 @@ test("an image that an entry adds is pinned, and added once", () => {
     ...pinning({ "a.example/job:1": DIGEST }),
     workloads: [{ name: "web", pod: { containers: [{ name: "*", args: ["--job-image=a.example/job:1"] }] } }],
   };
-  expect(mainOf(cleanly(spec, running(`a@${OTHER}`))[0]).args).toEqual([`--job-image=a.example/job:1@${DIGEST}`]);
+  expect(mainOf(cleanlyTogether(spec, running(`a@${OTHER}`))[0]).args).toEqual([
+    `--job-image=a.example/job:1@${DIGEST}`,
+  ]);
 });
 
 test("a split reference takes a digest only in a field of its own, inside text too", () => {
@@ -69,9 +71,9 @@ test.each([
   [{ pin: true, unpinned: ["a", "b"] }, /^error \[unmatched\].*unpinned\[1\]/],
 ])("%j is reported", (registry, message) => expect(attempt({ registry }, running("a:1")).report).toMatch(message));
 
-test("a pair copies the locked digest to the tag, also from input that is mirrored and pinned already", () => {
+test("a pair copies the locked digest to the tag, also where upstream has pinned it", () => {
   const spec = pinning({ "a.example/x:1": DIGEST }, { mirrors });
-  for (const image of ["a.example/x:1", `m.example/a.example/x:1@${DIGEST}`])
+  for (const image of ["a.example/x:1", `a.example/x:1@${OTHER}`])
     expect(IMAGE_FORMATS.pairs(rowsOf(spec, running(image))).text).toBe(
       `a.example/x:1@${DIGEST} m.example/a.example/x:1\n`,
     );

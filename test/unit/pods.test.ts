@@ -1,6 +1,6 @@
 // `pod`, `podDefaults`, `sidecars`, `initContainers` and `args[].remove`.
 import { expect, test } from "vitest";
-import { attempt, cleanly, override } from "../support/core.ts";
+import { attempt, cleanly, cleanlyTogether, override, together } from "../support/core.ts";
 import { container, deployment, mainOf, podOf, resource } from "../support/manifests.ts";
 
 const web = (main = {}, pod = {}) => deployment("web", [container("web", main)], { pod });
@@ -163,7 +163,7 @@ test("an image that pod or podDefaults brings is taken as written, on a second r
     { name: "*", args: ["--job-image=a.example/job:1"], env: [{ name: "JOB_IMAGE", value: "a.example/job:1" }] },
   ];
   for (const field of ["pod", "podDefaults"]) {
-    const { items, codes } = override({ ...MIRROR, ...entry({ [field]: { containers } }) }, web());
+    const { items, codes } = together({ ...MIRROR, ...entry({ [field]: { containers } }) }, web());
     expect(mainOf(items[0]).args).toEqual(containers[0].args);
     expect(codes).toEqual(["warning image-left-behind", "warning image-left-behind"]);
   }
@@ -274,7 +274,7 @@ test.each([
   ["by an edit", { ...entry({ args: [REMOVE] }), ...adding(["--x=1", "--y"]) }, "--a --x=1 --y"],
   ["as the only flag", entry({ args: [{ remove: ["--a", "--x"], args: ["--x=1"] }] }), "--x=1"],
 ])("a flag that is removed and added again %s stands still on a second run", (_, spec, line) =>
-  expect(mainOf(cleanly(spec, web({ args: ["--x=0", "--a"], tty: true }))[0]).args.join(" ")).toBe(line),
+  expect(mainOf(cleanlyTogether(spec, web({ args: ["--x=0", "--a"], tty: true }))[0]).args.join(" ")).toBe(line),
 );
 
 test.each([

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { attempt, cleanly, override } from "../support/core.ts";
+import { attempt, cleanly, cleanlyTogether, override, together } from "../support/core.ts";
 import { configMap, container, DIGEST, deployment, mainOf, podOf, resource } from "../support/manifests.ts";
 
 const imagesOf = (items) =>
@@ -137,7 +137,7 @@ describe("overrides", () => {
       { from: "r.example/b", image: "r.example/c:1" },
     ];
     expect(
-      imagesOf(override({ strict: false, registry: { overrides, mirrors: { "*": "m.example" } } }, pair[0]).items),
+      imagesOf(together({ strict: false, registry: { overrides, mirrors: { "*": "m.example" } } }, pair[0]).items),
     ).toEqual(["r.example/b:1"]);
   });
 
@@ -346,19 +346,14 @@ describe("an image that comes after the mirrors", () => {
     config: (image) => ({ config: { c: { helper: image } } }),
   };
 
-  test.each(Object.entries(writers))("by %s is a warning, the same on a second run", (_, write) => {
+  test.each(Object.entries(writers))("by %s is a warning", (_, write) => {
     const spec = { registry: { mirrors }, ...write("up.example/late:v3") };
-    const first = override(spec, input);
+    const first = together(spec, input);
     expect(first.codes).toEqual(["warning image-left-behind"]);
     expect(first.report).toMatch(/up.example\/late:v3 .* write m.example\/late:v3/);
-    const warnings = ({ results }) =>
-      results
-        .filter(({ code }) => code === "image-left-behind")
-        .map(({ message, field, cause }) => [message, field, cause]);
-    expect(warnings(attempt(spec, first.text))).toEqual(warnings(first));
-    cleanly({ registry: { mirrors }, ...write("m.example/late:v3") }, input);
-    cleanly({ registry: { mirrors }, ...write("other.example/late:v3") }, input);
-    cleanly(
+    cleanlyTogether({ registry: { mirrors }, ...write("m.example/late:v3") }, input);
+    cleanlyTogether({ registry: { mirrors }, ...write("other.example/late:v3") }, input);
+    cleanlyTogether(
       { registry: { mirrors, ignore: ["up.example/late"] }, optional: true, ...write("up.example/late:v3") },
       input,
     );

@@ -1,6 +1,6 @@
 // The sections that work on whole resources.
 import { describe, expect, test } from "vitest";
-import { applied, attempt, cleanly, outcomeOf, override } from "../support/core.ts";
+import { applied, attempt, cleanly, cleanlyTogether, outcomeOf, override } from "../support/core.ts";
 import { autoscaler, budget, config, configMap, deployment, resource } from "../support/manifests.ts";
 import { libraryOf } from "../support/releases.ts";
 import { stream } from "../support/yaml.ts";
@@ -121,12 +121,12 @@ describe("patches", () => {
       registry: { override: { web: "r.example/a:1" } },
       "high-availability": { replicas: 3 },
     };
-    const [workload, scaler] = cleanly(
+    const [workload, scaler] = cleanlyTogether(
       spec,
       deployment("web", [{ name: "app", image: "a:1" }]),
       autoscaler("web", 2, 5),
     );
-    expect([workload.spec.template.spec.initContainers, scaler.spec.maxReplicas]).toEqual([[side], 5]);
+    expect([workload.spec.template.spec.initContainers, scaler.spec.maxReplicas]).toEqual([[side], 6]);
   });
 
   test.each([
@@ -148,7 +148,7 @@ describe("patches", () => {
   });
 
   test.each([
-    [{ kind: "Other" }, /second run would not find/],
+    [{ kind: "Other" }, /changes what its target selects by/],
     [{ $patch: "delete" }, /use remove/],
     [{ spec: { $patch: "drop" } }, /must be delete, replace or merge/],
     [{ metadata: null }, /removes the apiVersion, kind or name/],

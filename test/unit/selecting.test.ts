@@ -82,14 +82,6 @@ test("under optional, no section reports a miss", () => {
   expect(cleanly(spec, configMap("c", {}))).toHaveLength(1);
 });
 
-test("a config that changes the label that it selects by gets a warning", () => {
-  const workloads = [
-    { name: "c", labels: { tier: "web" } },
-    { name: "*", labelSelector: "tier=web", replicas: 2 },
-  ];
-  expect(attempt({ workloads }, fleet).report).toMatch(/^warning \[ambiguous\].*second run/);
-});
-
 test("a setting names one of several configs", () => {
   const configs = stream(["app", "policy"].map((name) => config({}, "Overrides", { name })));
   const setting = (path) => outcomeOf(configs, fleet, { settings: [{ path, value: "2", origin: { file: "--set" } }] });
@@ -158,11 +150,6 @@ describe.each([
     [{ except: [{ name: "aa" }] }, /^error .unmatched.*except\[0\]/],
     [{ labelSelecter: "tier=web" }, /^error .unknown-field.*"labelSelector"/],
   ])("%j is reported", (selector, message) => expect(attempt(specWith(selector), scoped).report).toMatch(message));
-
-  test("a label that the config changes is a warning", () => {
-    const spec = { ...specWith({ labelSelector: "tier=web" }), workloads: [{ name: "b", labels: { tier: "web" } }] };
-    expect(attempt(spec, scoped).codes).toEqual(["warning ambiguous"]);
-  });
 });
 
 test("an image outside a container is selected by its resource", () => {

@@ -23,12 +23,12 @@ export interface Origin {
   send(digest: string, target: Repository, reference: string, meter: Meter): Promise<void>;
 }
 
-export async function registryOrigin(registries: Registries, { source, isGuessed }: Transfer): Promise<Origin> {
+export async function registryOrigin(registries: Registries, { source }: Transfer): Promise<Origin> {
   const store = registries.repositoryOf(source, "the source");
   const { tag = "latest", digest: pinned } = parseReference(source) ?? {};
   const lacks = () => new Failure("image-missing", `${source}: the source does not have it; correct its name or tag`);
-  const digest = pinned && !isGuessed ? pinned : await store.resolve(pinned ?? tag);
-  if (!digest && !isGuessed) throw lacks();
+  const digest = pinned ?? (await store.resolve(tag));
+  if (!digest) throw lacks();
   return { store, digest, mayListDeleted: true, lacks, send: (...args) => registries.copy(store, ...args) };
 }
 

@@ -1,11 +1,13 @@
 // Applies a command's configs to its plain manifests.
 
 import { isConfig } from "../../configs.ts";
-import { errorResult, hasErrors, type Result } from "../../core/result.ts";
+import { attempt, errorResult, hasErrors, type Result } from "../../core/result.ts";
 import { isStrict } from "../../engine/accept.ts";
-import { type Rendering, renderingOf } from "../../engine/already-applied.ts";
 import { finalResults } from "../../engine/final-results.ts";
 import type { Outcome } from "../../engine/outcome.ts";
+import { beforeRender } from "../../hosts/kpt/rendered.ts";
+import { readFiles } from "../../io/manifest-files.ts";
+import { isKptfile, isRecord } from "../../kio/kpt.ts";
 import { joinManifests, type Manifests } from "../../kio/manifests.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import { operatorOf } from "../../operators/index.ts";
@@ -15,12 +17,14 @@ import type { Config } from "../../spec/config.ts";
 import type { System } from "../command.ts";
 import type { Options } from "../options.ts";
 import { type ConfigFiles, InputReader, inputPaths } from "./inputs.ts";
+import { packageFiles } from "./kpt-package.ts";
 import { Session } from "./session.ts";
 
 export interface Applied {
   readonly outcome: Outcome;
   readonly configs: readonly Config[];
-  readonly rendering: Rendering;
+  /** Whether the input is a kpt package with no record, which may be a rendered one all the same. */
+  readonly lacksRecord: boolean;
   /** The resources that came from the config files alone, and from no PATH. */
   readonly besideConfigs: readonly Manifest[];
   /** Under `settlesLater`, what turns all of the command's results into those that it reports. */
@@ -36,8 +40,6 @@ export interface InputOptions {
   readonly settlesLater?: boolean;
   /** For a run of which only the writes count. */
   readonly skipsChecks?: boolean;
-  /** By default, the input itself tells. */
-  readonly rendering?: Rendering;
 }
 
 /** With no config file, the configs are those among the input. */
@@ -46,11 +48,16 @@ export async function applyInputs(
   reader: InputReader,
   configFiles: ConfigFiles,
   given: Manifests,
-  { noConfig, settlesLater, skipsChecks, rendering: known, adjust = (config) => config }: InputOptions = {},
+  { noConfig, settlesLater, skipsChecks, adjust = (config) => config }: InputOptions = {},
 ): Promise<Applied> {
   const sources = configFiles.paths.length > 0 ? configFiles.sources : given.resources.filter(isConfig);
-  const { configs, results } = session.configure(sources);
-  const input = joinManifests([configFiles.input, reader.withoutLoaded(given, configs)]);
+  const { configs: listed, results } = session.configure(sources);
+  const read = joinManifests([configFiles.input, reader.withoutLoaded(given, listed)]);
+  const hasRecord = read.resources.some(isRecord);
+  const lacksRecord = !hasRecord && read.resources.some(isKptfile);
+  const upstream = hasRecord ? attempt(results, () => beforeRender(read.resources, listed)) : undefined;
+  const input = { ...read, resources: upstream?.resources ?? read.resources };
+  const configs = (configFiles.paths.length === 0 && upstream?.inPipelineOrder) || listed;
   const readResults = input.results.filter(({ code }) => code !== "no-resources");
   // An operator's config loads its own release.
   const needsInput = !configs.some(operatorOf);
@@ -59,7 +66,6 @@ export async function applyInputs(
       ? [errorResult("invalid-config", noConfig)]
       : [];
   const { failOnWarnings, strict } = session;
-  const rendering = known ?? renderingOf(input.resources);
   const crds = session.crds();
   const outcome = await session.run((library) =>
     applyToManifests(needsInput ? input : { ...input, results: readResults }, configs.map(adjust), {
@@ -69,16 +75,15 @@ export async function applyInputs(
       failOnWarnings,
       settlesLater,
       skipsChecks,
-      rendering,
       results: [...results, ...lacking, ...crds.results, ...reader.unused(configFiles, configs)],
     }),
   );
-  const run = { configs, histories: outcome.histories, failOnWarnings, strict, rendering };
+  const run = { configs, histories: outcome.histories, failOnWarnings, strict };
   const besideConfigs = configFiles.input.resources.filter(
     ({ document }) => !reader.isAmongPaths(document.origin.file),
   );
   const settle = (all: readonly Result[]) => stopOnSecrets(finalResults(all, run), !isStrict(run));
-  return { outcome, configs, rendering, besideConfigs, settle };
+  return { outcome, configs, lacksRecord, besideConfigs, settle };
 }
 
 export const NEEDS_CONFIG: InputOptions = {
@@ -89,7 +94,8 @@ export const NEEDS_CONFIG: InputOptions = {
 export async function applyOptions(system: System, options: Options, inputOptions?: InputOptions): Promise<Applied> {
   const reader = new InputReader(system);
   const configFiles = await reader.configFiles(options.configs);
-  const given = await reader.manifests(inputPaths(system, options), configFiles);
+  const named = await reader.manifests(inputPaths(system, options), configFiles);
+  const given = joinManifests([named, readFiles(packageFiles(options.paths, named.resources))]);
   return applyInputs(new Session(system, options), reader, configFiles, given, inputOptions);
 }
 

@@ -1,13 +1,12 @@
 // Gathers the configs and plain manifests of a command.
 
-import { createReadStream, existsSync, fstatSync, statSync } from "node:fs";
-import { dirname, join, resolve, sep } from "node:path";
+import { createReadStream, fstatSync, statSync } from "node:fs";
+import { dirname, resolve, sep } from "node:path";
 import { isConfig, splitConfigFile } from "../../configs.ts";
 import { MAX_INPUT_BYTES, tooLarge } from "../../core/limits.ts";
 import type { Result } from "../../core/result.ts";
 import { attempt, errorResult, hasErrors } from "../../core/result.ts";
-import type { Rendering } from "../../engine/already-applied.ts";
-import { type Guard, isFolder, onFile, readBytes, realPath } from "../../io/files.ts";
+import { type Guard, onFile, readBytes, realPath } from "../../io/files.ts";
 import { localPath } from "../../io/library.ts";
 import { type File, listFiles, parseFile } from "../../io/manifest-files.ts";
 import { readToEnd } from "../../io/text.ts";
@@ -194,10 +193,4 @@ function realPathOfPattern(pattern: string): string {
 /** With no path, stdin is the input, unless it is a terminal or holds the config. */
 export function inputPaths({ streams }: System, { paths, configs }: Options): readonly string[] {
   return paths.length > 0 || configs.includes("-") || streams.stdin.isTTY ? paths : ["-"];
-}
-
-/** A Kptfile is no manifest file, so it is never read from a folder. Yet it shows that kpt renders there in place. */
-export function renderingAt({ paths }: Options): Rendering | undefined {
-  const isPackage = (path: string) => existsSync(join(isFolder(path) ? path : dirname(path), "Kptfile"));
-  return paths.some((path) => path !== "-" && isPackage(path)) ? "in-place" : undefined;
 }

@@ -2,13 +2,13 @@
 
 import type { Result } from "../../core/result.ts";
 import { hasErrors } from "../../core/result.ts";
+import { earlierRenderStops } from "../../hosts/kpt/unrecorded.ts";
 import type { ImageRow } from "../../report/images.ts";
 import { surveyImages } from "../../report/images.ts";
 import type { System } from "../command.ts";
 import type { Options } from "../options.ts";
 import type { Applied, InputOptions } from "./apply-inputs.ts";
 import { applyOptions, withoutSummary } from "./apply-inputs.ts";
-import { renderingAt } from "./inputs.ts";
 
 /** The rows are empty after an error. The caller adds its own results, and passes them all through `settle`. */
 export async function outputImages(
@@ -19,9 +19,15 @@ export async function outputImages(
   const applied = await applyOptions(system, options, {
     ...inputOptions,
     settlesLater: true,
-    rendering: renderingAt(options),
   });
-  const { outcome, configs, rendering } = applied;
-  const survey = hasErrors(outcome.results) ? { rows: [], results: [] } : surveyImages(outcome, configs, rendering);
+  const { outcome, configs } = applied;
+  const survey = hasErrors(outcome.results) ? { rows: [], results: [] } : surveyImages(outcome, configs);
   return { ...applied, rows: survey.rows, results: [...withoutSummary(outcome), ...survey.results] };
+}
+
+/** A stop if the input is a kpt package that has lost its images' sources, which pairs and `copy` need. */
+export function lostSources({ lacksRecord, outcome, configs }: Applied): Result[] {
+  const input = outcome.histories.flatMap(({ before }) => before ?? []);
+  const movers = configs.filter(({ spec }) => spec.registry);
+  return lacksRecord && movers.length > 0 ? earlierRenderStops(input, movers, outcome.results) : [];
 }

@@ -5,12 +5,10 @@ import { describeRef } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { hasName, VERSION_LABEL } from "../../k8s/names.ts";
-import { clusterScopeTest } from "../../k8s/namespaces.ts";
 import { ResourceTypes } from "../../k8s/resource-types.ts";
 import { keepBookkeeping, type Mark, withMark } from "../../kio/bookkeeping.ts";
-import { identityOf, type Manifest } from "../../kio/resource.ts";
+import { identityOf } from "../../kio/resource.ts";
 import type { Draft } from "../draft.ts";
-import { finalNames } from "../renames.ts";
 import type { Workspace } from "../workspace.ts";
 import { checkInline, inlinePath } from "./inline.ts";
 import { isAdditional, type Loaded } from "./library.ts";
@@ -20,7 +18,6 @@ export function addLoaded(workspace: Workspace, loaded: readonly Loaded[], other
   if (loaded.length === 0) return;
   const given = new Map(workspace.resources.map((draft) => [identityOf(draft), draft]));
   const taken = new Set(others.map(identityOf));
-  const finalIdentity = finalIdentities(workspace);
   const yielded: Loaded[] = [];
   // The workspace's own types must not be asked yet, since they would miss the CRDs that are about to be loaded.
   const types = new ResourceTypes(() => [
@@ -30,8 +27,7 @@ export function addLoaded(workspace: Workspace, loaded: readonly Loaded[], other
   ]);
   for (const one of checkInline(workspace, loaded, types)) {
     const { manifest, cause } = one;
-    const identities = [identityOf(manifest), ...(isAdditional(one) ? [finalIdentity(manifest)] : [])];
-    const [existing] = hasName(manifest) ? identities.flatMap((identity) => given.get(identity) ?? []) : [];
+    const existing = hasName(manifest) ? given.get(identityOf(manifest)) : undefined;
     let written: Draft | undefined;
     if (existing && isAdditional(one)) written = replaceInPlace(workspace, existing, one);
     else if (existing && isNamespace(existing)) mergeNamespace(workspace, existing, one);
@@ -48,25 +44,6 @@ export function addLoaded(workspace: Workspace, loaded: readonly Loaded[], other
       `the input's own copy stays in place of the loaded one: ${names}`,
       yielded[0].cause,
     );
-}
-
-/**
- * Gives the identity that a manifest will have after the config's move and renames. An earlier run has left the resource
- * that the manifest replaced under that identity.
- */
-function finalIdentities({ config: { spec }, workloads, resources }: Workspace): (manifest: Manifest) => string {
-  const finalName = finalNames(spec);
-  const isClusterScoped = clusterScopeTest(resources);
-  const { name: to, from = [] } = spec.namespace ?? {};
-  // With no `from`, the workloads' namespace is the one that moves, so it has moved once they are all in the new one.
-  const hasMoved = from.length === 0 && workloads.every(({ resource }) => resource.ref.namespace === to);
-  const movedTo = (namespace = "") => (to && (hasMoved || !namespace || from.includes(namespace)) ? to : namespace);
-  return (manifest) => {
-    const name = isNamespace(manifest) ? movedTo(manifest.ref.name) : finalName(manifest);
-    const renamed = manifest.with(["metadata", "name"], name);
-    if (!to || isClusterScoped(manifest)) return identityOf(renamed);
-    return identityOf(renamed.with(["metadata", "namespace"], movedTo(manifest.ref.namespace)));
-  };
 }
 
 function replaceInPlace(workspace: Workspace, existing: Draft, { manifest, cause }: Loaded): Draft {

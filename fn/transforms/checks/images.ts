@@ -52,8 +52,7 @@ function mayWriteImagesLate(spec: OverrideSpec): boolean {
 }
 
 /**
- * An image that a mirror would still move must have come after the mirrors, unless a stronger rule wrote it. This looks
- * only at the output, and not at who wrote what, so that a second run says the same.
+ * An image that a mirror would still move must have come after the mirrors, unless a stronger rule wrote it.
  */
 function warnOfUnmirrored(spec: OverrideSpec, context: Context): void {
   const { registry = {}, olm } = spec;

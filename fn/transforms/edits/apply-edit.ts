@@ -1,14 +1,11 @@
 // Carries out one edit on the resources of its target, and reports it if it finds nothing in any.
 
-import { equal } from "../../core/json.ts";
-import type { Arrival } from "../../core/path.ts";
 import { entryName, parsePath } from "../../core/path.ts";
 import { didYouMean, listSome } from "../../core/suggest.ts";
 import type { Evidence } from "../../engine/already-applied.ts";
 import { evidenceIn } from "../../engine/already-applied.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Located } from "../../engine/entries.ts";
-import { selectsResource } from "../../engine/select.ts";
 import { reportViolations } from "../../engine/type-check.ts";
 import { isSecret } from "../../k8s/kinds.ts";
 import type { Resource } from "../../kio/resource.ts";
@@ -16,7 +13,7 @@ import type { Edit } from "../../spec/schema.ts";
 import { keyMeant } from "./misspelt-keys.ts";
 import { isAlreadyApplied, isRemoval } from "./operations.ts";
 import type { Place } from "./places.ts";
-import { describeStuck, entriesEditedAway, findPlaces, holdsResultAt, isBase64 } from "./places.ts";
+import { describeStuck, entriesEditedAway, findPlaces, isBase64 } from "./places.ts";
 import type { EditPlan, ParsedEdit } from "./plan.ts";
 import { planEdit } from "./plan.ts";
 import { sequenceOf } from "./sequences.ts";
@@ -95,7 +92,7 @@ function weigh(
     const { places, stuck } = findPlaces(resource, entry, steps, context.types);
     return (
       places.some(({ value }) => isAlreadyApplied(entry, value)) ||
-      stuck.some((arrival) => holdsResultInEditedEntry(context, edit, resource, arrival))
+      stuck.some((arrival) => entriesEditedAway(arrival, entry, steps).length > 0)
     );
   }
   const evidence = evidenceIn(
@@ -104,28 +101,6 @@ function weigh(
     { holdsSubject, holdsWork },
   );
   return isRemoval(entry) && evidence !== "this-run" ? "absence" : evidence;
-}
-
-/**
- * Whether the edit's result stands in an entry that its path no longer picks, because this edit or a later one through
- * the same steps has changed the field that picks it.
- */
-function holdsResultInEditedEntry(
-  context: Context,
-  { entry, steps }: ParsedEdit,
-  resource: Resource,
-  arrival: Arrival,
-): boolean {
-  const depth = (arrival.stuckAt ?? 0) + 1;
-  const { edits = [] } = context.config.spec;
-  return edits.slice(edits.indexOf(entry)).some((later) => {
-    if (later !== entry && !selectsResource(later.target, resource)) return false;
-    const laterSteps = parsePath(later.path) ?? [];
-    if (!equal(laterSteps.slice(0, depth), steps.slice(0, depth))) return false;
-    return entriesEditedAway(arrival, later, laterSteps).some((edited) =>
-      holdsResultAt(edited, steps.slice(depth), entry),
-    );
-  });
 }
 
 function describeAbsence(edit: Edit, resource: Resource, { path, value }: Place): string {

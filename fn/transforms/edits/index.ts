@@ -1,33 +1,29 @@
 // `edits`: one change at one path, in the order given. A rename is made before all other entries, and the resource
-// keeps answering to its old name, so that they find it under both names on every run.
+// keeps answering to its old name, so that they find it under both names.
 
 import { parsePath } from "../../core/path.ts";
+import { typosOf } from "../../core/suggest.ts";
 import { evidenceIn } from "../../engine/already-applied.ts";
 import type { Context, Transform } from "../../engine/context.ts";
 import { type Located, locate } from "../../engine/entries.ts";
 import { followIn } from "../../engine/follow.ts";
-import { isRename } from "../../engine/renames.ts";
 import { checkExceptions, describeMiss, findResources, type Selector, selectsResource } from "../../engine/select.ts";
-import { selects } from "../../k8s/names.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema.ts";
 import { applyEdit } from "./apply-edit.ts";
 import { isAlreadyApplied } from "./operations.ts";
-import { keepOwnOutput } from "./own-output.ts";
 
 export const renames: Transform = {
   sections: ["edits"],
   run(spec, context) {
     for (const edit of locate(spec.edits, ["edits"]).filter(({ entry }) => isRename(entry))) {
       const targets = targetsOf(context, edit).map((resource) => ({ resource, old: resource.ref.name }));
-      const renamedEarlier = context.rendering === "upstream" ? [] : findRenamedEarlier(context, edit.entry);
       applyEdit(
         context,
         edit,
         targets.map(({ resource }) => resource),
       );
-      for (const { resource, old } of [...targets, ...renamedEarlier])
-        if (resource.ref.name !== old) context.keepName(resource, old);
+      for (const { resource, old } of targets) if (resource.ref.name !== old) context.keepName(resource, old);
     }
   },
 };
@@ -35,21 +31,13 @@ export const renames: Transform = {
 export const edits: Transform = {
   sections: ["edits"],
   run(spec, context) {
-    const others = locate(spec.edits, ["edits"]).filter(({ entry }) => !isRename(entry));
-    keepOwnOutput(context, others, () => {
-      for (const edit of others) applyEdit(context, edit, targetsOf(context, edit));
-    });
+    for (const edit of locate(spec.edits, ["edits"]).filter(({ entry }) => !isRename(entry)))
+      applyEdit(context, edit, targetsOf(context, edit));
   },
 };
 
-/** The resources that already have the name which a rename gives, each with the name that it must have had. */
-function findRenamedEarlier(context: Context, edit: Edit): { resource: Resource; old: string }[] {
-  const { target, set, replace } = edit;
-  return findResources(context, { ...target, name: replace ? undefined : String(set) }).flatMap((resource) => {
-    const { name } = resource.ref;
-    const old = replace ? replace.to && name.split(replace.to).join(replace.from) : target.name;
-    return old && old !== name && old !== "*" && selects(target.name, old) ? { resource, old } : [];
-  });
+function isRename({ path, set, replace }: Edit): boolean {
+  return (typeof set === "string" || replace !== undefined) && selectorFieldAt(path) === "name";
 }
 
 /** The field of a selector that an edit at this path may change. */
@@ -69,9 +57,8 @@ function targetsOf(context: Context, { entry, cause }: Located<Edit>): Resource[
   if (found.length > 0) return found;
 
   const field = selectorFieldAt(path);
-  let candidates: Resource[] = [];
-  if (isRename(entry)) candidates = findRenamedEarlier(context, entry).map(({ resource }) => resource);
-  else if (field && target[field] !== undefined) candidates = findResources(context, { ...target, [field]: undefined });
+  const candidates =
+    field && target[field] !== undefined ? findResources(context, { ...target, [field]: undefined }) : [];
   const evidence = evidenceIn(context.journal, candidates, {
     holdsSubject: (resource) => selectsResource(target, resource),
     holdsWork: (resource) =>
@@ -85,6 +72,13 @@ function targetsOf(context: Context, { entry, cause }: Located<Edit>): Resource[
       target,
       context.resources.map(({ ref }) => ref),
     );
-  context.unmatched(describe, [...cause, "target"], undefined, evidence);
+  const isTypo =
+    evidence === "input" &&
+    field === "name" &&
+    typosOf(
+      target.name ?? "",
+      candidates.map(({ ref }) => ref.name).filter((name) => name !== entry.set),
+    ).length > 0;
+  context.unmatched(describe, [...cause, "target"], undefined, isTypo ? "none" : evidence);
   return [];
 }

@@ -2,6 +2,7 @@
 
 import type { Json } from "../../core/json.ts";
 import { equal, isList, isMap, mapValues, stringsIn } from "../../core/json.ts";
+import { typosOf } from "../../core/suggest.ts";
 import type { Edit } from "../../spec/schema.ts";
 import { sequenceOf } from "./sequences.ts";
 
@@ -51,5 +52,8 @@ function containsText(value: Json | undefined, wanted: string): boolean {
 /** Whether the value is what the edit leaves behind. That is evidence for engine/already-applied.ts, and no proof. */
 export function isAlreadyApplied(edit: Edit, value: Json | undefined): boolean {
   if (value === undefined || edit.default !== undefined || isRemoval(edit)) return false;
-  return equal(operate(edit, value).value, value) && (!edit.replace || containsText(value, edit.replace.to));
+  const { from, to } = edit.replace ?? {};
+  const words = from === undefined ? [] : [...stringsIn(value)].flatMap(([, text]) => text.split(/[^\w.-]+/));
+  const isTypo = typosOf(from ?? "", words).some((word) => word !== to && word !== from);
+  return equal(operate(edit, value).value, value) && (to === undefined || (containsText(value, to) && !isTypo));
 }

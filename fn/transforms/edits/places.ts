@@ -57,7 +57,7 @@ export function entriesEditedAway({ value, stuckAt = 0 }: Arrival, edit: Edit, s
 }
 
 /** Whether the edit's result stands where these steps lead. */
-export function holdsResultAt(root: Json, steps: readonly Step[], edit: Edit): boolean {
+function holdsResultAt(root: Json, steps: readonly Step[], edit: Edit): boolean {
   return follow(root, steps, openEmbedded).some(
     ({ stuckAt, value }) => stuckAt === undefined && isAlreadyApplied(edit, value),
   );

@@ -84,7 +84,8 @@ export function chooseImages(
     const leader = site.isContainerImage ? undefined : leaderOf(site);
     const led = leader && decisions.get(leader);
     if (led && led.rule !== "mirrors") return { ...led, rule: "copy" };
-    if (formsOf(site).some(isTarget)) return { rule: "settled", image: site.reference, cause: ["registry"] };
+    const forms = [...formsOf(site), ...(registry.pin ? [site.reference.replace(/@.*/, "")] : [])];
+    if (forms.some(isTarget)) return { rule: "settled", image: site.reference, cause: ["registry"] };
     return (registry.default ? byDefault(site, registry.default) : undefined) ?? byMirror(site);
   }
 

@@ -3,13 +3,13 @@
 import { suggest } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { containersByWorkloadName } from "../../engine/select-containers.ts";
-import { indexBy, matchesImage } from "../../images/patterns.ts";
+import { indexBy } from "../../images/patterns.ts";
 import type { ImageSite } from "../../images/site.ts";
 import { isGlob, selects } from "../../k8s/names.ts";
 import { type Container, describeContainer } from "../../k8s/workloads.ts";
 import type { Registry } from "../../spec/schema.ts";
-import type { ReportMiss } from "./misses.ts";
-import { selectByOverrides, selectsSite } from "./overrides.ts";
+import { evidenceAt } from "./misses.ts";
+import { selectByOverrides } from "./overrides.ts";
 import type { Choice, Selection } from "./selection.ts";
 import { nameIndex, shortest, sitesByContainer } from "./selection.ts";
 import { variablesOf } from "./variables.ts";
@@ -19,7 +19,6 @@ export function explicitChoices(
   registry: Registry,
   sites: readonly ImageSite[],
   context: Context,
-  reportMiss: ReportMiss,
 ): Map<ImageSite, Choice> {
   const choices = new Map<ImageSite, Choice>();
   // Weakest first: a later write wins.
@@ -31,9 +30,8 @@ export function explicitChoices(
     }
   }
   const matched = new Set(selections.filter((selection) => selection.isMatched).map(({ cause }) => cause));
-  for (const { cause, miss, isByImage, atTarget } of selections) {
-    if (!matched.has(cause) && isByImage) reportMiss(miss, cause, atTarget);
-    else if (!matched.has(cause)) context.unmatched(miss, cause);
+  for (const { cause, miss, atTarget } of selections) {
+    if (!matched.has(cause)) context.unmatched(miss, cause, undefined, evidenceAt(context, atTarget));
     matched.add(cause);
   }
   return choices;
@@ -77,17 +75,4 @@ function selectByOverride({ override = {} }: Registry, sites: readonly ImageSite
     return [selection(0, [...byName, ...inVariable(key)]), selection(1, imagesOf(byWorkload.found), byWorkload.named)];
   });
   return ranked.sort((a, b) => a.rank - b.rank);
-}
-
-/** Whether `default` or an entry may give a container another image altogether. */
-export function mayBeReplaced(registry: Registry, site: ImageSite): boolean {
-  const { name = "", workload } = site.container ?? {};
-  const names = [name, ...(workload?.names ?? []).flatMap((own) => [own, `${own}/${name}`])];
-  return (
-    Boolean(registry.default) ||
-    Object.keys(registry.override ?? {}).some((key) => selects(key, ...names)) ||
-    (registry.overrides ?? []).some(
-      (entry) => selectsSite(entry, site) && (entry.from === undefined || matchesImage(entry.from, site.reference)),
-    )
-  );
 }

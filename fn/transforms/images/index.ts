@@ -2,17 +2,15 @@
 
 import { startsWith } from "../../core/json.ts";
 import type { Context, Transform } from "../../engine/context.ts";
-import { isBroughtBy } from "../../images/brought.ts";
 import { findImages } from "../../images/find.ts";
 import { CONTAINER_IMAGE } from "../../images/olm.ts";
 import { type Rewrite, rewriteImages } from "../../images/rewrite.ts";
 import type { ImageSite } from "../../images/site.ts";
-import { isRuleOutput } from "../../images/targets.ts";
 import type { OverrideSpec } from "../../spec/schema.ts";
 import type { Decision } from "./choose.ts";
 import { chooseImages } from "./choose.ts";
-import { explicitChoices, mayBeReplaced } from "./explicit.ts";
-import { missReporter, reportUnmatchedRules } from "./misses.ts";
+import { explicitChoices } from "./explicit.ts";
+import { reportUnmatchedRules } from "./misses.ts";
 import { annotationRewrites } from "./olm.ts";
 import { withNamedVariables } from "./variables.ts";
 import {
@@ -30,27 +28,17 @@ export const images: Transform = { sections: ["registry", "olm"], run };
 function run(spec: OverrideSpec, context: Context): void {
   const { registry = {}, olm } = spec;
   if (!olm && !RULES.some((rule) => registry[rule])) return;
-  // If an image that these rules write were evidence about other text, the next run would find more than this one.
-  const isOutput = isRuleOutput(registry);
-  const isBrought = isBroughtBy(spec);
-  const search = findImages(
-    context,
-    registry,
-    (image, site) => !isOutput(image) && !isBrought(site),
-    (site) => isOutput(site.reference) || mayBeReplaced(registry, site),
-  );
+  const search = findImages(context, registry);
   const sites = withNamedVariables(registry, search.sites);
-  const miss = missReporter(spec, search.sites, context);
   const explicit = explicitChoices(
     registry,
     sites.filter((site) => site.isContainerImage || !search.ignored.has(site)),
     context,
-    miss,
   );
   const decisions = chooseImages(registry, sites, explicit, search.ignored, context.conventions);
-  const decided = [...decisions].filter(([site]) => !isBrought(site));
+  const decided = [...decisions];
 
-  reportUnmatchedRules(registry, search, context, miss);
+  reportUnmatchedRules(registry, search, context);
   warnOfCollisions(registry, decided, context);
   warnOfInvalidImages(decided, context);
   warnOfDroppedTags(decided, context);

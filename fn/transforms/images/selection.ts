@@ -17,8 +17,6 @@ export interface Selection extends Omit<Choice, "image"> {
   imageFor(site: ImageSite): string | undefined;
   readonly sites: readonly ImageSite[];
   readonly isMatched: boolean;
-  /** Whether it selects with `from`. */
-  readonly isByImage?: boolean;
   /** The sites that hold what an entry with `from` writes. */
   readonly atTarget?: readonly ImageSite[];
   miss(): string;

@@ -1,8 +1,8 @@
 // Reports each use of the old namespace that is still there when the config ends, and that is not plainly something else.
 
-import { isList, isMap, type Json, type Path, stringsIn } from "../../core/json.ts";
+import { fieldAt, overlaps } from "../../core/field.ts";
+import { isList, isMap, type Json, type Path } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
-import { lateWritesOf } from "../../engine/late-writes.ts";
 import { certifiedNames, MAY_HOLD_CERTIFICATE } from "../../k8s/certificates.ts";
 import { decodeSecretValue, isCrd, isSecret } from "../../k8s/kinds.ts";
 import type { MovePlan } from "../../k8s/move/plan.ts";
@@ -14,16 +14,13 @@ import type { Resource } from "../../kio/resource.ts";
 const CAUSE = ["namespace", "name"];
 
 export function reportLeftovers(context: Context, plan: MovePlan): void {
-  const writtenAt = lateWritesOf(context.config.spec);
   for (const resource of context.resources) {
     const mayHold = (key: string) =>
       isSecret(resource) || [...plan.from, MAY_HOLD_CERTIFICATE].some((sign) => resource.mayMention(key, sign));
     for (const place of textsIn(resource, mayHold)) {
       const { path } = place;
       const { use, message } = leftoverIn(place, plan) ?? {};
-      // What an entry has written is meant.
-      if (!use || !message || [...stringsIn(writtenAt(resource, path))].some(([, text]) => text.includes(use.name)))
-        continue;
+      if (!use || !message || isWritten(context, place, use)) continue;
       const offset = use.start > 0 && !isSecret(resource) ? use.start : undefined;
       context.report("warning", "dangling-reference", message, CAUSE, { resource, path, offset });
     }
@@ -32,6 +29,22 @@ export function reportLeftovers(context: Context, plan: MovePlan): void {
       context.report("warning", "dangling-reference", message, CAUSE, { resource, path });
     }
   }
+}
+
+/** What another entry has written is meant. */
+function isWritten({ journal }: Context, { resource, path }: Text, { name }: Use): boolean {
+  const [section] = journal.causeOf(resource, path) ?? ["namespace"];
+  if (section === "namespace" || section === "registry") return false;
+  const [field, uses] = [
+    fieldAt(path, (part) => resource.get(part)),
+    (value?: Json) => JSON.stringify(value ?? "").split(name).length,
+  ];
+  return journal
+    .changesIn(resource)
+    .some(
+      (change) =>
+        change.cause[0] === section && overlaps(change.field, field) && uses(change.after) > uses(change.before),
+    );
 }
 
 function leftoverIn(place: Text, plan: MovePlan): { use: Use; message: string } | undefined {

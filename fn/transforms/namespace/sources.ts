@@ -4,7 +4,6 @@ import { asList, asMap, asText } from "../../core/json.ts";
 import { listSome, suggestOrList, typosOf } from "../../core/suggest.ts";
 import { evidenceIn } from "../../engine/already-applied.ts";
 import type { Context } from "../../engine/context.ts";
-import { finalNames } from "../../engine/renames.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { namespacePaths } from "../../k8s/namespaces.ts";
 import { namesBelow } from "../../k8s/relations/references.ts";
@@ -38,26 +37,16 @@ function checkedSources(context: Context, listed: readonly string[], to: string)
       message,
       ["namespace", "from", index],
       undefined,
-      isTypo && evidence === "input" ? "absence" : evidence,
+      isTypo && evidence === "input" ? "none" : evidence,
     );
   });
   return listed.filter((name) => name !== to);
 }
 
 function defaultSources(context: Context, to: string): string[] | undefined {
-  const { resources, workloads, journal } = context;
+  const { resources, workloads } = context;
   const homes = namespacesOf(workloads.length > 0 ? workloads.map(({ resource }) => resource) : resources);
-  // What is loaded afresh starts in its old namespace again, although the rest has moved in an earlier run.
-  const arrived = new Set(
-    journal.earlier.filter(({ ref }) => ref.namespace === to).map(({ ref }) => `${ref.kind}/${ref.name}`),
-  );
-  const finalName = finalNames(context.config.spec);
-  const returning = resources.filter((resource) =>
-    journal.isLoaded(resource)
-      ? arrived.has(`${resource.ref.kind}/${finalName(resource)}`)
-      : journal.causeOf(resource, ["metadata"]) && namespacesOf([journal.shipped(resource)]).includes(to),
-  );
-  const candidates = homes.length > 0 ? [...homes, ...namespacesOf(returning)] : impliedNamespaces(context);
+  const candidates = homes.length > 0 ? homes : impliedNamespaces(context);
   const from = [...new Set(candidates)].filter((name) => name !== to);
   if (from.length <= 1) return from;
   context.report(

@@ -4,7 +4,6 @@ import type { Json, JsonMap, Path } from "../../core/json.ts";
 import { asList, asMap, asText, child, equal, getIn, groupBy, isList, isMap, setIn } from "../../core/json.ts";
 import type { Context, Transform } from "../../engine/context.ts";
 import { workloadEntries } from "../../engine/entries.ts";
-import { patchedValues } from "../../engine/late-writes.ts";
 import { findResources, findWorkloads } from "../../engine/select.ts";
 import { identifyingKeys } from "../../k8s/list-entries.ts";
 import { mayShareNamespace } from "../../k8s/names.ts";
@@ -31,7 +30,7 @@ const ALREADY_REPORTED: Reporter = { report() {}, unmatched() {} };
 
 /**
  * Patches and edits come after the defaults, and may make a container root or take away what a default yielded to. So
- * the pods that they have changed are judged again, as a second run would judge them.
+ * the pods that they have changed are judged again.
  */
 export const reviseDefaults: Transform = {
   sections: ["patches", "edits"],
@@ -48,11 +47,7 @@ export const reviseDefaults: Transform = {
     for (const [workload, defaults] of defaultsByWorkload(context, selections, ALREADY_REPORTED)) {
       const { resource } = workload;
       // A patch or an edit of the default's own field has the last word.
-      const untouched = defaults.filter(
-        (given) =>
-          !isLate(journal.causeOf(resource, pathOf(given))) &&
-          patchedValues(context, resource, pathOf(given)).length === 0,
-      );
+      const untouched = defaults.filter((given) => !isLate(journal.causeOf(resource, pathOf(given))));
       for (const given of untouched) withdrawIfHarmful(context, given);
       fillPod(context, ALREADY_REPORTED, workload, untouched);
     }

@@ -63,7 +63,7 @@ export function* podUpdates(
     // A default is written only once, so there the strongest entry goes first.
     for (const { entry: item, cause: at } of field === "podDefaults" ? items.reverse() : items) {
       const { name, optional: _, ...fields } = item;
-      for (const container of selectInPods(context, reporter, workloads, key, String(name), at)) {
+      for (const container of selectInPods(reporter, workloads, key, String(name), at)) {
         const allowed = Object.entries(fields).filter(
           ([containerField]) =>
             key === "initContainers" || !(NOT_FOR_INIT.test(containerField) && runsToCompletion(container)),
@@ -85,7 +85,6 @@ export function* podUpdates(
 
 /** Under `containers`, a name reaches init containers too. A bare `*` never misses. */
 function selectInPods(
-  context: Context,
   reporter: Reporter,
   workloads: readonly Workload[],
   list: string,
@@ -95,7 +94,7 @@ function selectInPods(
   const candidates = workloads
     .flatMap(containersOf)
     .filter(({ path }) => path.at(-2) === "initContainers" || path.at(-2) === list);
-  const found = candidates.filter((container) => selectsContainer(context, name, container));
+  const found = candidates.filter((container) => selectsContainer(name, container));
   if (found.length > 0 || name === "*") return found;
   const [noun, adder] =
     list === "containers" ? ["container", "sidecars"] : ["init container", "the entry's own initContainers"];

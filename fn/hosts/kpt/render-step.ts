@@ -1,0 +1,159 @@
+// One step of `kpt fn render`. kpt writes the output over the input, so a step takes back what the last render did,
+// applies its config to what is left, and records what that has changed.
+
+import { type ApplyOptions, apply } from "../../apply.ts";
+import { isEmpty } from "../../core/json.ts";
+import { attempt, errorResult, hasErrors, type Result } from "../../core/result.ts";
+import { listSome } from "../../core/suggest.ts";
+import { finalResults } from "../../engine/final-results.ts";
+import type { Outcome } from "../../engine/outcome.ts";
+import { markOf } from "../../kio/bookkeeping.ts";
+import { isRecord, RECORD_FILE } from "../../kio/kpt.ts";
+import type { Manifest } from "../../kio/resource.ts";
+import type { Config } from "../../spec/config.ts";
+import { changesBetween, describeKey, Files, keyOf, placeIn, textOf, withIndexes } from "./files.ts";
+import { findStep } from "./find-step.ts";
+import { hasSelectors, type Package, packageHolding, packagesIn, type Step, selects, stepIn } from "./packages.ts";
+import { damaged, type Layer, printRecord } from "./record.ts";
+import { makerOf, takeBack } from "./take-back.ts";
+import { judgeUnrecorded, pipelineConfigs, type StepConfig } from "./unrecorded.ts";
+
+/** As `apply`. A config that is not in the pipeline is an edit by hand, and is not recorded. */
+export function applyUnderKpt(items: readonly Manifest[], config: Config, options: ApplyOptions): Outcome {
+  const results: Result[] = [];
+  const outcome = attempt(results, () => {
+    const packages = packagesIn(items);
+    const root = packages.find(({ kptfile }) => kptfile);
+    const step = findStep(items, root, config.source);
+    if (!root || !step) return apply(items, [config], options);
+    const stray = packages.find(({ kptfile }) => !kptfile);
+    if (stray) throw damaged(stray.record, "it does not stand beside a Kptfile");
+    return renderStep(items, { packages, root, step, config }, options);
+  }) ?? { results, missing: [] };
+  if ("resources" in outcome && !hasErrors(outcome.results)) return outcome;
+  return { resources: items, changes: [], histories: [], results: outcome.results, missing: outcome.missing };
+}
+
+interface Render {
+  readonly packages: readonly Package[];
+  /** The package whose pipeline runs. */
+  readonly root: Package;
+  readonly step: Step;
+  readonly config: Config;
+}
+
+function renderStep(items: readonly Manifest[], render: Render, options: ApplyOptions): Outcome {
+  const { packages, root, step, config } = render;
+  const files = new Files(
+    items.filter((item) => !isRecord(item)),
+    true,
+  );
+  takeBack(packages, files, step);
+  const places = files.list().map((place) => ({ ...place, owner: packageHolding(packages, place.path) ?? root }));
+  const later = root.steps.slice(step.index + 1);
+  const isAwaited = (owner: Package, layer: Layer) =>
+    later.some((one) => stepIn(owner, root, one) === layer.step) ||
+    layer.step.startsWith(stepIn(owner, root, { ...step, id: "../" }));
+
+  const configs = pipelineConfigs(items, root, step, config);
+
+  // What another config has made is not for this one to see. It waits for its step, or goes if there is none.
+  const [input, waiting]: [Manifest[], Manifest[]] = [[], []];
+  for (const { resource, owner } of places) {
+    const maker = makerOf(owner, resource);
+    const isLater = (other: StepConfig) =>
+      other.step.index > step.index && other.config.owner === markOf(resource)?.owner;
+    if (owner === root && markOf(resource)?.owner !== config.owner && configs.some(isLater)) waiting.push(resource);
+    else if (!maker?.pending || (owner === root && maker.config === config.owner)) input.push(resource);
+    else if (isAwaited(owner, maker)) waiting.push(resource);
+  }
+
+  const applied = apply(input, [config], { ...options, settlesLater: true });
+  const unrecorded = packages.some(({ record }) => record)
+    ? []
+    : judgeUnrecorded([...input, ...waiting], configs, applied, options);
+  if (!Array.isArray(unrecorded)) return { ...unrecorded, resources: items };
+
+  const placeOf = new Map(places.map((place) => [place.resource, place]));
+  const layers = new Map(
+    packages.map((owner) => {
+      const layer = { step: stepIn(owner, root, step), config: config.owner, upstream: owner.upstream };
+      return [owner, { ...layer, changed: [], removed: [] } satisfies Layer as Layer];
+    }),
+  );
+  for (const { before, shipped, after } of applied.histories) {
+    const place = before === shipped && before && before !== after && placeOf.get(before);
+    if (!place || makerOf(place.owner, before)) continue;
+    const { owner, path, position } = place;
+    const [layer, file] = [layers.get(owner), path.slice(owner.folder.length)];
+    const fields = after && changesBetween(before, after);
+    if (after && fields && fields.length > 0) layer?.changed?.push({ resource: keyOf(after), file, fields });
+    if (after) continue;
+    const resource = keyOf(before);
+    const earlier = owner.layers.flatMap(({ returned = [] }) => returned).find((entry) => entry.resource === resource);
+    layer?.removed?.push({
+      resource,
+      file,
+      position,
+      upstream: earlier?.upstream ?? owner.upstream,
+      text: textOf(before),
+    });
+    for (const pending of owner.layers) pending.returned = pending.returned?.filter((entry) => entry !== earlier);
+  }
+
+  const results = [...unrecorded, ...applied.results, ...changedSelections(render, applied)];
+  const isMaker = applied.resources.some((resource) => markOf(resource)?.owner === config.owner);
+  const isLast = !later.some((one) => one.program === step.program || configs.some((other) => other.step === one));
+  const records = [...layers].flatMap(([owner, layer]) => {
+    const kept = owner.layers.flatMap((old): Layer[] => {
+      if (!old.pending) return [old];
+      const isKept = isAwaited(owner, old);
+      if (!isKept) results.push(...(old.returned ?? []).map(staleCopy));
+      if (isLast && !isEmpty(old.changed)) results.push(unreached(old));
+      const rest = isKept ? old : { ...old, returned: [] };
+      const isOwnStep = later.some((one) => stepIn(owner, root, one) === old.step);
+      return isOwnStep || hasEntries(rest) ? [rest] : [];
+    });
+    const all = [...kept, ...(hasEntries(layer) || (isMaker && owner === root) ? [layer] : [])].map(withoutEmptyLists);
+    // It goes out as a new resource. kpt would copy the old one's comments over, and fails where a value has a new type.
+    return all.length > 0 ? printRecord(all, placeIn(owner, RECORD_FILE)) : [];
+  });
+  return {
+    ...applied,
+    resources: withIndexes([...applied.resources, ...waiting, ...records], !hasSelectors(step)),
+    results: finalResults(results, { ...options, configs: [config], histories: applied.histories }),
+  };
+}
+
+function hasEntries({ changed, removed, returned }: Layer): boolean {
+  return ![changed, removed, returned].every(isEmpty);
+}
+
+function withoutEmptyLists({ changed, removed, returned, ...layer }: Layer): Layer {
+  const listed = <Entry>(entries?: Entry[]) => (isEmpty(entries) ? undefined : entries);
+  return { ...layer, changed: listed(changed), removed: listed(removed), returned: listed(returned) };
+}
+
+function staleCopy({ resource, file, upstream }: NonNullable<Layer["returned"]>[number]): Result {
+  const message = `${describeKey(resource)} is back as it was when it was removed, at upstream's commit ${upstream.slice(0, 12)}, and the package has been updated since; compare it with the release that the package has now`;
+  return { severity: "warning", code: "tied-to-release", message, file: { file, index: 0 } };
+}
+
+function unreached({ step, changed = [] }: Layer): Result {
+  const message = `selectors keep ${listSome(changed.map(({ resource }) => describeKey(resource)))} from every step, so what ${step} changed there cannot be taken back; select it for one render, or delete its entry from ${RECORD_FILE} if it is gone`;
+  return { severity: "warning", code: "stale-file", message, isStop: true };
+}
+
+/** kpt selects among the last render's output, so a selector that this config turns on or off would pick otherwise next time. */
+function changedSelections({ root, step }: Render, { histories }: Outcome): Result[] {
+  const isOurs = (other: Step) => other === step || root.layers.some((layer) => layer.step === other.id);
+  return root.steps
+    .filter((other) => other.index <= step.index && hasSelectors(other) && isOurs(other))
+    .flatMap((other) => {
+      const flipped = histories.find(
+        ({ before, after }) => before && after && selects(other, before) !== selects(other, after),
+      );
+      const message = `this config changes what the selectors of pipeline.mutators[${other.index}] go by, so the next render would give that step other resources; select by kind, or use the config's own selectors`;
+      return flipped?.after ? errorResult("invalid-input", message, { resourceRef: flipped.after.ref }) : [];
+    });
+}

@@ -1,0 +1,29 @@
+// For a command that is given a rendered package: the manifests as its configs first met them.
+
+import { fileOf, isRecord } from "../../kio/kpt.ts";
+import type { Manifest } from "../../kio/resource.ts";
+import type { Config } from "../../spec/config.ts";
+import { Files } from "./files.ts";
+import { packagesIn } from "./packages.ts";
+
+/**
+ * Takes back what these configs did, and all that came after it. Other configs start from the package as it stands. The
+ * configs come back in the pipeline's order. Throws a Failure for a record that cannot be read.
+ */
+export function beforeRender(resources: readonly Manifest[], configs: readonly Config[]) {
+  const packages = packagesIn(resources);
+  const files = new Files(
+    resources.filter((resource) => !isRecord(resource)),
+    false,
+  );
+  for (const owner of packages) {
+    const first = owner.layers.findIndex(({ config }) => configs.some(({ owner }) => owner === config));
+    for (const layer of first === -1 ? [] : owner.layers.slice(first).reverse()) files.undo(owner, layer, () => true);
+  }
+  const order = packages.toReversed().flatMap(({ folder, steps }) => steps.map(({ id }) => folder + id));
+  const rank = ({ source }: Config) => order.indexOf(fileOf(source)) >>> 0;
+  return {
+    resources: files.list().map(({ resource }) => resource),
+    inPipelineOrder: configs.toSorted((a, b) => rank(a) - rank(b)),
+  };
+}

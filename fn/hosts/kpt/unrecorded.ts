@@ -1,0 +1,150 @@
+// A package with no record is either upstream's, or the output of a release that kept none. That output cannot be taken
+// back: it may stay as it is, but a changed config must not be applied on top of it.
+
+import { type ApplyOptions, apply, overridableTest } from "../../apply.ts";
+import { isConfig, readConfig } from "../../configs.ts";
+import { asText, child, equal, isList, isMap, type Json, mapValues, withMissing } from "../../core/json.ts";
+import { hasErrors, type Result } from "../../core/result.ts";
+import { finalResults } from "../../engine/final-results.ts";
+import { actionOf, type History, type Outcome } from "../../engine/outcome.ts";
+import { containersIn } from "../../k8s/workloads.ts";
+import { markOf } from "../../kio/bookkeeping.ts";
+import { fileOf, UPSTREAM_IDENTIFIER } from "../../kio/kpt.ts";
+import { type Manifest, metadataText } from "../../kio/resource.ts";
+import type { Config } from "../../spec/config.ts";
+import type { OverrideSpec } from "../../spec/schema.ts";
+import type { Package, Step } from "./packages.ts";
+
+/** `HOST/…/HOST/NAME`, as a `"*"` mirror writes it. On the public registries, vendors name their own images so. */
+const MIRRORED =
+  /^(?!(?:[\w-]+\.)*(?:docker\.io|gcr\.io|ghcr\.io|quay\.io|k8s\.io|ecr\.aws|pkg\.dev|gitlab\.com)\/)[^/]+[.:][^/]+\/(?:[^/]+\/)*[a-z][\w.-]*\.[a-z]{2,}(?:-\d+)?\//;
+/** The keys of a spec that select, remove or switch, or whose work shows as a miss. */
+const WRITES_NOTHING =
+  /^(?:apiVersion|kind|name|namespace|labelSelector|except|container|target|path|from|replace|ignore|remove|\$patch|optional|strict|accept|failOnWarnings)$/;
+
+export interface StepConfig {
+  readonly step: Step;
+  readonly config: Config;
+  readonly isBefore: boolean;
+}
+
+/** This step's config, and those of the other steps whose files are at hand. */
+export function pipelineConfigs(items: readonly Manifest[], root: Package, own: Step, config: Config): StepConfig[] {
+  const sources = new Map(items.filter(isConfig).map((item) => [fileOf(item), item]));
+  return root.steps.flatMap((step) => {
+    const source = sources.get(root.folder + step.id);
+    const found = step === own ? config : source && readConfig(source).config;
+    return found ? { step, config: found, isBefore: step.index < own.index } : [];
+  });
+}
+
+/** The outcome if the package is the output of these very configs. Else a stop, if it is the output of others. */
+export function judgeUnrecorded(
+  input: readonly Manifest[],
+  pipeline: readonly StepConfig[],
+  applied: Outcome,
+  options: ApplyOptions,
+): Outcome | Result[] {
+  const all = pipeline.map(({ config }) => config);
+  const left = namespacesLeft(input, applied, pipeline.find(({ isBefore }) => !isBefore)?.config);
+  const stops = left.length > 0 ? [noRecord("it has moved already")] : earlierRenderStops(input, all, applied.results);
+  // After a rename, the entries that use the old name find nothing.
+  const isLenient = applied.results.some(({ isHeld }) => isHeld);
+  const rest = pipeline
+    .flatMap(({ config, isBefore }) => (isBefore ? [] : config))
+    .map(({ spec, ...config }, index) => ({
+      ...config,
+      spec: index === 0 && left.length > 0 ? { ...spec, namespace: { ...spec.namespace, from: left } } : spec,
+      strict: config.strict && !isLenient,
+      isReapplied: true,
+    }));
+  const isFinal = rest.length === 1 && left.length === 0 && !applied.histories.every(onlyRepeats);
+  if (isFinal || (stops.length === 0 && !all.some(({ spec }) => spec.namespace || writesValue(spec as Json))))
+    return stops;
+  const again = apply(input, rest, { ...options, settlesLater: true });
+  if (hasErrors(again.results) || !again.histories.every(onlyRepeats)) return stops;
+  // Each later step reports for itself.
+  const isOwn = ({ code, cause }: Result) => code !== "summary" && (cause?.config ?? rest[0]?.owner) === rest[0]?.owner;
+  const results = finalResults(again.results.filter(isOwn), {
+    ...options,
+    configs: rest.slice(0, 1),
+    histories: again.histories,
+  });
+  return { ...again, results };
+}
+
+/** Where the resources that the config adds stay behind, although the input has their like in the namespace of its move. */
+function namespacesLeft(input: readonly Manifest[], { histories }: Outcome, config: Config | undefined): string[] {
+  const to = config?.spec.namespace?.name;
+  const hasMoved = ({ ref }: Manifest) => ref.namespace === to || ref.namespace === undefined;
+  if (!to || histories.some(({ before, after }) => before && after && !hasMoved(before) && hasMoved(after))) return [];
+  const moved = new Set(input.flatMap(({ ref }) => (ref.namespace === to ? `${ref.kind}/${ref.name}` : [])));
+  return histories.flatMap(({ before, after }) =>
+    !before && after && !hasMoved(after) && moved.has(`${after.ref.kind}/${after.ref.name}`)
+      ? (after.ref.namespace ?? [])
+      : [],
+  );
+}
+
+/** Whether a run changes nothing, or only adds list entries that are there, as when an edit adds what the next one changes. */
+function onlyRepeats(history: History): boolean {
+  const { before, after } = history;
+  if (!before || !after || before.equals(after)) return actionOf(history) === undefined;
+  const distinct = (value: Json): Json => {
+    if (isMap(value)) return mapValues(value, distinct);
+    return isList(value) ? (value.every(isMap) ? withMissing([], value.map(distinct)) : value) : value;
+  };
+  return (
+    after
+      .keys()
+      .every((key) => after.agreesOn(key, before) || equal(before.get([key]), distinct(after.get([key]) ?? null))) &&
+    before.keys().every((key) => after.keys().includes(key))
+  );
+}
+
+/** A config that only removes leaves nothing behind, so its output cannot be told from a typo. */
+function writesValue(value: Json): boolean {
+  if (isList(value)) return value.some(writesValue);
+  if (!isMap(value)) return value !== null;
+  return Object.entries(value).some(([key, part]) =>
+    key === "mirrors" ? child(part, "*") : !WRITES_NOTHING.test(key) && writesValue(part),
+  );
+}
+
+/** A stop, if the resources hold what no vendor ships by chance. `results` are those of applying a config to them. */
+export function earlierRenderStops(
+  input: readonly Manifest[],
+  configs: readonly Config[],
+  results: readonly Result[] = [],
+): Result[] {
+  const isOverridable = overridableTest(configs);
+  const resources = input.filter((resource) => isOverridable(resource) && !markOf(resource));
+  const sign = results.some(({ isHeld }) => isHeld)
+    ? "it already holds what an entry writes"
+    : configs.map(({ spec }) => signOfRender(resources, spec)).find(Boolean);
+  return sign ? [noRecord(sign)] : [];
+}
+
+function noRecord(sign: string): Result {
+  const message = `this package has no record of its earlier renders, and ${sign}; restore upstream's own manifests, from Git or with kpt pkg get, and render again, as the changelog of 0.3.0 shows`;
+  return { severity: "warning", code: "no-record", message, isStop: true };
+}
+
+function signOfRender(resources: readonly Manifest[], spec: OverrideSpec): string | undefined {
+  const mirrored = (spec.registry?.mirrors ? resources.flatMap(containersIn) : [])
+    .map(({ workload, path }) => asText(workload.resource.get([...path, "image"])) ?? "")
+    .find((image) => MIRRORED.test(image));
+  if (mirrored) return `${mirrored} is in a mirror already`;
+  const hasMoved = (resource: Manifest) => {
+    const [, , upstream = "default"] = metadataText(resource, "annotations", UPSTREAM_IDENTIFIER)?.split("|") ?? [];
+    return resource.ref.namespace === spec.namespace?.name && !["default", resource.ref.namespace].includes(upstream);
+  };
+  if (spec.namespace?.name && resources.some(hasMoved)) return `it has moved to ${spec.namespace.name} already`;
+  for (const map of ["labels", "annotations"] as const) {
+    const written = Object.entries(spec[map] ?? {}).filter(([, value]) => value !== null);
+    const hasAll = (resource: Manifest) => written.every(([key, value]) => metadataText(resource, map, key) === value);
+    if (written.length > 0 && resources.filter(hasAll).length > resources.length / 2)
+      return `it has the config's ${map} already`;
+  }
+  return undefined;
+}
