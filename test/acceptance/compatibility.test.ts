@@ -1,12 +1,15 @@
 // Holds this build against each released commit: its interface, its examples, and what it wrote.
 // COMPAT_COMMIT names one commit instead. COMPAT_SAME_BYTES=1 also wants equal output on every bundle, which only a
 // pure refactoring keeps; it takes the last release unless a commit is named.
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { COMMAND, exec, folder, ok, ROOT, sharedTest, snapshot } from "../support/command.ts";
-import { resourcesIn } from "../support/hosts.ts";
-import { config, resource } from "../support/manifests.ts";
+import { COMMAND, exec, folder, ok, ROOT, sharedTest, snapshot, write } from "../support/command.ts";
+import { kptfile, kptRender, resourcesIn, settle } from "../support/hosts.ts";
+import { RECORD } from "../support/kpt.ts";
+import { config, configMap, container, deployment, resource } from "../support/manifests.ts";
+import { stream } from "../support/yaml.ts";
 import { bundles, dataPath, namesIn, testEach } from "./support/data.ts";
 import { expectSame, isObject } from "./support/differences.ts";
 import { normaliseInstall } from "./support/knative.ts";
@@ -148,6 +151,57 @@ function testKptPackage({ oldCommand }) {
   });
 }
 
+function testRenderedInPlace({ oldCommand }) {
+  const configs = (mirror) => ({
+    "app.yaml": config(
+      {
+        namespace: { name: "apps" },
+        remove: [{ kind: "ConfigMap", name: "demo" }],
+        workloads: [
+          {
+            name: "web",
+            sidecars: [{ name: "log", image: "example.com/log:1" }],
+            args: [{ container: "web", remove: ["--v"] }],
+          },
+        ],
+      },
+      "Overrides",
+      { name: "app" },
+    ),
+    "policy.yaml": config({ registry: { mirrors: { "*": mirror } }, labels: { team: "a" } }),
+  });
+  const pipeline = (command, names) => ({
+    Kptfile: kptfile(...names.map((configPath) => ({ exec: `${process.execPath} ${command}`, configPath }))),
+  });
+  const upstream = {
+    "all.yaml": stream(
+      deployment("web", [container("web", { args: ["--v=2", "--a"] })], { metadata: { namespace: "vendor" } }),
+      configMap("demo", {}, { namespace: "vendor" }),
+    ),
+  };
+
+  test("a package that the release rendered stays as it is, and the changelog's step gives it a record", async () => {
+    // The first release has no move, sidecars or labels.
+    const knowsAll = (await ok(process.execPath, [oldCommand, "schema"])).includes('"sidecars"');
+    const own = knowsAll
+      ? configs
+      : (mirror) => ({ "app.yaml": config({ remove: [{ name: "demo" }], registry: { mirrors: { "*": mirror } } }) });
+    const names = Object.keys(own(""));
+    const path = folder({ ...upstream, ...own("old.example"), ...pipeline(oldCommand, names) });
+    await settle(path);
+    const rendered = snapshot(write(path, pipeline(COMMAND, names)));
+    expect({ ...(await settle(path)), Kptfile: "" }).toEqual({ ...rendered, Kptfile: "" });
+
+    const changed = snapshot(write(path, own("new.example")));
+    expect(await kptRender(path)).toMatchObject({ status: 1, stderr: expect.stringContaining("changelog") });
+    expect(snapshot(path)).toEqual(changed);
+
+    const fresh = await settle(folder({ ...upstream, ...own("new.example"), ...pipeline(COMMAND, names) }));
+    expect(await settle(write(path, upstream))).toEqual(fresh);
+    expect(fresh).toHaveProperty([RECORD]);
+  });
+}
+
 /** What came with `derive` and `compare`, which the first release lacks. */
 function testLaterCommands({ old, both, expectSameOutput }) {
   test("compare's report", async () => {
@@ -202,6 +256,7 @@ for (const commit of COMMITS) {
     testLibrary(release);
     testCommands(release);
     testKptPackage(release);
+    testRenderedInPlace(release);
     if (await ok("git", ["ls-tree", commit, "examples/fork"])) testLaterCommands(release);
     if (COMPAT_SAME_BYTES) testSameBytes(release);
   });
