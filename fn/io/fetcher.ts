@@ -3,9 +3,10 @@
 import { Failure, hasErrors } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
 import type { Missing } from "../engine/load/library.ts";
-import { isRemote, withoutSecrets } from "../engine/load/library.ts";
+import { isRemote } from "../engine/load/library.ts";
 import { OPERATORS } from "../operators/index.ts";
 import type { ReleaseAddress } from "../operators/operator.ts";
+import { withoutSecrets } from "../redaction/credentials.ts";
 import { verifyChecksum } from "./checksum.ts";
 import { assetUrl, publishedTags } from "./github.ts";
 import { showingWaits, withClient } from "./http.ts";

@@ -3,7 +3,7 @@ import { unescape as decodePercents } from "node:querystring";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { Failure } from "../core/result.ts";
-import { withoutSecrets } from "../engine/load/library.ts";
+import { withoutSecrets } from "../redaction/credentials.ts";
 import { errorCode } from "./files.ts";
 import { ifTooLarge, nextPageOf, requesting } from "./http.ts";
 import type { Client, Response } from "./http-client.ts";

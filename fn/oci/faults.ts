@@ -1,7 +1,7 @@
 // What a registry's refusal means for the user, with the registry's own reason.
 
 import { Failure } from "../core/result.ts";
-import { withoutSecrets } from "../engine/load/library.ts";
+import { withoutSecrets } from "../redaction/credentials.ts";
 
 /** The part that a registry plays in a command. */
 export type Side = "the source" | "the mirror" | "the registry";

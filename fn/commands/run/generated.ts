@@ -8,8 +8,8 @@ import { type Generation, isSameApplication } from "../../compile/same-applicati
 import { shellWord } from "../../core/printable.ts";
 import { errorResult, hasErrors, type Result } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
-import { withoutSecrets } from "../../engine/load/library.ts";
 import { GeneratedFolder } from "../../io/generated-folder.ts";
+import { withoutSecrets } from "../../redaction/credentials.ts";
 import { type Reply, reply, type System } from "../command.ts";
 import type { OptionName, Options } from "../options.ts";
 import { type Applied, applyOptions, NEEDS_CONFIG, withoutSummary } from "./apply-inputs.ts";

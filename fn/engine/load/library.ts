@@ -94,5 +94,3 @@ export function checkVersionIsFilled(source: Source, config: Config): void {
 export function isRemote(url: string): boolean {
   return /^https?:\/\//i.test(url);
 }
-
-export { withoutSecrets } from "../../redaction/credentials.ts";
