@@ -269,3 +269,10 @@ test("each variable for a CA serves fetch, our requests to a registry, and crane
     expect(result.stderr).not.toContain(PASSWORD);
   }
 });
+
+test("copy --dry-run shows no login of an image that is written as a URL", async () => {
+  const input = running(`https://bob:${PASSWORD}@${upstream.host}/lib/app:1`, `${upstream.host}/lib/app:1`);
+  const { stdout, stderr } = await mirrorProject(input, upstream, inside, { pin: false }).run("copy --dry-run");
+  expect(stdout + stderr).toContain("lib/app:1");
+  expect(stdout + stderr).not.toContain(PASSWORD);
+});
