@@ -130,7 +130,7 @@ function withoutGeneratedSecrets(pairing: Pairing, options: DeriveOptions): Pair
 
 function secretsWritten(sides: Sides, { extra, strict = true }: DeriveOptions): Result[] {
   const brought = new Set(broughtBy(sides).map(({ fork }) => fork));
-  return secretResults(sides.pairing, (fork) => (extra && brought.has(fork) ? extra : "the config"), strict);
+  return secretResults(sides.pairing, (fork) => (brought.has(fork) ? extra : undefined), strict);
 }
 
 /** As `derive`, for manifests that have been read. */

@@ -7,29 +7,49 @@ import type { Manifest } from "../kio/resource.ts";
 import type { Pairing } from "../pairing/pair-resources.ts";
 import { type Credential, findCredentials } from "../redaction/credentials.ts";
 import { secretDataIn } from "../redaction/secret-files.ts";
+import { decoded, isCredential, type SecretValue } from "../redaction/secret-values.ts";
 
 function credentialsIn(resource: Manifest, keys: readonly string[]): Credential[] {
   return findCredentials(Object.fromEntries(keys.map((key) => [key, resource.get([key]) ?? null])));
 }
 
-/** Whether the fork's resource has Secret data that upstream does not ship. */
-export function hasOwnSecretData(fork: Manifest, upstream: Manifest | undefined): boolean {
-  const idsIn = (resource: Manifest | undefined) => secretDataIn(resource).map(({ key, text }) => `${key}=${text}`);
-  const shipped = new Set(idsIn(upstream));
-  return idsIn(fork).some((id) => !shipped.has(id));
+/** The Secret data of the fork's resource that upstream does not ship. */
+function ownSecretData(fork: Manifest, upstream: Manifest | undefined): SecretValue[] {
+  const idOf = ({ key, text }: SecretValue) => `${key}=${text}`;
+  const shipped = new Set(secretDataIn(upstream).map(idOf));
+  return secretDataIn(fork).filter((value) => !shipped.has(idOf(value)));
 }
 
-/** `homeOf` names the file that holds what the fork has made of a resource. No message quotes a value. */
+export function hasOwnSecretData(fork: Manifest, upstream: Manifest | undefined): boolean {
+  return ownSecretData(fork, upstream).length > 0;
+}
+
+/** A short word, such as `changeme`, only holds a password's place. */
+function isPassword(value: SecretValue): boolean {
+  return isCredential(value) && !/^(?:.{0,5}|[a-z]{0,8})$/s.test(decoded(value.text) ?? value.text);
+}
+
+/** `fileOf` names the file that holds a resource of the fork, unless the config does. No message quotes a value. */
 export function secretResults(
   { pairs, added }: Pairing,
-  homeOf: (fork: Manifest) => string,
+  fileOf: (fork: Manifest) => string | undefined,
   strict: boolean,
 ): Result[] {
   return [...pairs, ...added.map((fork) => [undefined, fork] as const)].flatMap(([upstream, fork]): Result[] => {
     const warning = { severity: "warning", code: "secret-in-config", resourceRef: fork.ref } as const;
-    if (hasOwnSecretData(fork, upstream)) {
-      const message = `${homeOf(fork)} would hold Secret data; take the Secret out of both sides and supply it another way${strict ? "; if it is not secret, pass --no-strict" : ""}`;
-      return [{ severity: strict ? "error" : "warning", code: "secret-in-file", message, resourceRef: fork.ref }];
+    const [home, data] = [fileOf(fork) ?? "the config", ownSecretData(fork, upstream)];
+    if (data.length > 0) {
+      // The config goes to stdout, and so into logs. No flag lets a password go there.
+      const isPrinted = fileOf(fork) === undefined && data.some(isPassword);
+      const way = isPrinted
+        ? "; to write it into a file of its own, pass --extra FILE and --no-strict"
+        : strict
+          ? "; if it is not secret, pass --no-strict"
+          : "";
+      const message = `${home} would hold Secret data; take the Secret out of both sides and supply it another way${way}`;
+      return [
+        { severity: strict || isPrinted ? "error" : "warning", code: "secret-in-file", message, resourceRef: fork.ref },
+      ];
     }
     if (isSecret(fork) || isCrd(fork)) return [];
     const keys = fork.keys().filter((key) => key !== "status" && !upstream?.agreesOn(key, fork));
@@ -39,7 +59,7 @@ export function secretResults(
       .filter(({ value }) => !shipped.has(value) && shipped.add(value))
       .map(({ path, label }) => ({
         ...warning,
-        message: `${homeOf(fork)} holds ${label}, which looks like a password or token; before you commit, move it into a Secret and refer to that`,
+        message: `${home} holds ${label}, which looks like a password or token; before you commit, move it into a Secret and refer to that`,
         field: formatField(fieldAt(path, (part) => fork.get(part))),
       }));
   });

@@ -64,3 +64,12 @@ test.each([undefined, "extra.yaml"])("Secret data stops it, with the extra file 
   ]);
   expect(derive(stream(web()), stream(web(), secret({ k: "" })), { extra }).results).toEqual([]);
 });
+
+test.each([
+  [{ password: "Hunter-Two-22" }, "error"],
+  [{ password: "changeme", host: "db.example.com" }, "warning"],
+])("with strict off, a Secret with %j in the config is an %s", (stringData, severity) => {
+  const fork = stream(web(), resource("v1", "Secret", "s", { stringData }));
+  const { text, results } = derive(stream(web()), fork, { strict: false });
+  expect([results[0].severity, text === ""]).toEqual([severity, severity === "error"]);
+});
