@@ -110,9 +110,3 @@ export function follow(
   }
   return descend(root, [], 0);
 }
-
-/** Whether the steps could lead through a path, or to a place above it, whatever the lists on the way hold. */
-export function mayLeadAlong(steps: readonly Step[], path: Path): boolean {
-  const moving = steps.filter((step, index) => step.type !== "where" || steps[index - 1]?.type === "key");
-  return moving.slice(0, path.length).every((step, index) => step.type !== "key" || step.key === path[index]);
-}

@@ -16,7 +16,7 @@ import {
   plain,
   withMissing,
 } from "../core/json.ts";
-import { follow, parsePath } from "../core/path.ts";
+import { type Arrival, follow, parsePath } from "../core/path.ts";
 import { patchStrategyOf, REPLACE } from "../k8s/patch-strategies.ts";
 import { typeBelow } from "../k8s/types.ts";
 import type { Position } from "../pairing/meaning.ts";
@@ -196,25 +196,15 @@ export function changesInText(before: string, after: string): PathChange[] | und
     : undefined;
 }
 
-/**
- * An edit writes a number or boolean as text where text stands, so such a key is removed and then set. That puts it last
- * in its map. These changes come last, or a second run would move the key again.
- */
+/** An edit writes a number or boolean as text where text stands, so such a key is removed and then set. */
 function withNewTypes(changes: readonly PathChange[], before: Json): PathChange[] {
-  const retyping = changes.filter(({ field, operation: { set } }) => {
-    if (typeof set !== "number" && typeof set !== "boolean") return false;
-    const steps = parsePath(field.join("")) ?? [];
-    return (
-      steps.at(-1)?.type === "key" &&
-      follow(before, steps, openEmbedded).some(
-        ({ value, stuckAt }) => stuckAt === undefined && typeof value === "string",
-      )
-    );
+  return changes.flatMap((change) => {
+    const { field, operation } = change;
+    const steps = /^(?:number|boolean)$/.test(typeof operation.set) ? (parsePath(field.join("")) ?? []) : [];
+    const isText = ({ value, stuckAt }: Arrival) => stuckAt === undefined && typeof value === "string";
+    const isRetyped = steps.at(-1)?.type === "key" && follow(before, steps, openEmbedded).some(isText);
+    return isRetyped ? [{ field, operation: { set: null } }, change] : change;
   });
-  return [
-    ...changes.filter((change) => !retyping.includes(change)),
-    ...retyping.flatMap((change) => [{ field: change.field, operation: { set: null } }, change]),
-  ];
 }
 
 /** Only the program that reads the data knows what an empty value or an order means there, so each counts. */

@@ -175,7 +175,7 @@ function configFor(
 ): Derived {
   const { pairing, checksums } = withoutOwnHashes(withoutGeneratedSecrets(paired, options), stated);
   const details = new Map<Manifest, number>(secretsFor(pairing, options).map(([, fork]) => [fork, DETAIL.copied]));
-  let sides = { upstream, pairing, details, checksums };
+  const sides = { upstream, pairing, details, checksums };
   for (let tries = 1; ; tries++) {
     const { faults, results, ...derived } = tryOnce(sides, options);
     if (faults.size === 0 && !hasErrors(results))
@@ -184,13 +184,8 @@ function configFor(
         results: [...secretsWritten(sides, options), ...results, ...tiesToRelease(sides.pairing)],
       };
     const open = [...faults.keys()].filter((resource) => details.get(resource) !== DETAIL.copied);
-    // A copy stands in for upstream's resource, which a second run cannot find once an edit has moved it.
-    const parted = [...sides.pairing.pairs].filter(
-      ([old, now]) => faults.has(now) && details.get(now) === DETAIL.copied && identityOf(old) !== identityOf(now),
-    );
-    if (open.length + parted.length === 0 || tries === MAX_TRIES)
+    if (open.length === 0 || tries === MAX_TRIES)
       return { text: "", extraText: "", results: faults.size > 0 ? [...faults.values()] : results };
-    sides = { ...sides, pairing: withoutPairs(sides.pairing, parted) };
     for (const resource of open) details.set(resource, (details.get(resource) ?? DETAIL.fine) + 1);
   }
 }

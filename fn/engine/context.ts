@@ -93,8 +93,6 @@ export interface Context {
   report(severity: Severity, code: ResultCode, message: string, cause?: Path, place?: ResourceField): void;
   /** Reports an entry that selects nothing, unless it is `optional`. With no evidence, that is an error under `strict`. */
   unmatched(message: MissMessage, cause: Path, place?: ResourceField, evidence?: Evidence): void;
-  /** Reports a removal that finds nothing: `unmatched`, with `absence` as its evidence. */
-  alreadyAbsent(message: MissMessage, cause: Path, place?: ResourceField): void;
 }
 
 /** Applies some sections of the spec. Each entry must leave its own result alone. */

@@ -5,14 +5,7 @@ import { describeRef } from "../core/result.ts";
 import { listSome, suggest, suggestOrList } from "../core/suggest.ts";
 import { isGlob, selects } from "../k8s/names.ts";
 import { type Container, containersOf, type Workload } from "../k8s/workloads.ts";
-import type { WorkloadEntry } from "../spec/schema.ts";
 import type { Context } from "./context.ts";
-import { workloadEntries } from "./entries.ts";
-import { selectsWorkload } from "./select.ts";
-
-function entriesThatAddContainers({ config }: Context): WorkloadEntry[] {
-  return workloadEntries(config.spec).flatMap(({ entry }) => (entry.sidecars || entry.initContainers ? entry : []));
-}
 
 /** With no name, all but init containers. */
 export function selectsContainer(name: string | undefined, container: Container): boolean {
@@ -53,9 +46,9 @@ export function containersByWorkloadName(
 ): { found: Container[]; named: boolean } {
   const named = containers.filter(({ workload }) => selects(name, ...workload.names));
   const found = [...groupBy(named, ({ workload }) => workload)].flatMap(([workload, all]) => {
-    const entries = context.index(entriesThatAddContainers).filter((entry) => selectsWorkload(entry, workload));
-    const added = entries.flatMap(({ sidecars = [], initContainers = [] }) => [...sidecars, ...initContainers]);
-    const shipped = all.filter((container) => !added.some((one) => one.name === container.name));
+    const original = context.journal.original(workload.resource);
+    const names = original ? containersOf({ ...workload, resource: original }).map((one) => one.name) : [];
+    const shipped = all.filter((container) => names.includes(container.name));
     const own = shipped.length > 0 ? shipped : all;
     const sameName = own.filter((container) => selects(name, container.name));
     if (sameName.length > 0 || isGlob(name) || own.length === 1) return own.length === 1 ? own : sameName;

@@ -227,10 +227,6 @@ export class Workspace implements Context, Journal {
     else this.results.push({ ...miss, severity: strict && evidence !== "absence" ? "error" : "warning" });
   }
 
-  alreadyAbsent(message: MissMessage, cause: Path, at?: ResourceField): void {
-    this.unmatched(message, cause, at, "absence");
-  }
-
   #placeOf(cause: Path | undefined, at: ResourceField | undefined): ResultPlace {
     const inResource = at && {
       resourceRef: at.resource.ref,

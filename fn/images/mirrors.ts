@@ -84,21 +84,6 @@ export class Mirrors {
     return new Set([...sources, ...(locations.size > 0 ? ["*"] : [])]);
   }
 
-  /** For the key of each rule, the images that are under its target, or under that of a longer rule which shadows it. */
-  arrivalsAmong<Match extends Movable>(matches: readonly Match[]): Map<string, Match[]> {
-    const byTarget = groupBy(
-      matches.flatMap((match) => prefixesOf(locationOf(match)).map((prefix) => ({ match, prefix }))),
-      ({ prefix }) => prefix,
-    );
-    const arrivals = new Map<string, Match[]>();
-    for (const [prefix, rules] of this.#byTarget) {
-      const arrived = (byTarget.get(prefix) ?? []).map(({ match }) => match);
-      for (const { source } of arrived.length > 0 ? rules : [])
-        for (const key of this.#sourcesAbove(completePrefix(source)[0] ?? "")) arrivals.set(key, arrived);
-    }
-    return arrivals;
-  }
-
   #sourcesAbove(location: string): string[] {
     return prefixesOf(location).flatMap((prefix) => (this.#bySource.get(prefix) ?? []).map(({ source }) => source));
   }

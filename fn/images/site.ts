@@ -26,8 +26,6 @@ export interface Split {
 export interface DigestField extends Span {
   /** Whether it holds only the digits, so that its reader supplies `sha256:`. */
   readonly isBare?: boolean;
-  /** Whether only its value shows which form it takes, as under `sha`. Once it is empty, it cannot be filled again. */
-  readonly isKnownByValue?: boolean;
 }
 
 export interface Verdict {

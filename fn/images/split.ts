@@ -115,7 +115,7 @@ function findSplit(
     // Files and commits have checksums too, so these count only beside what is clearly an image's version.
     const isVersioned = tag !== undefined || isImageMap || (saysImage && version !== undefined);
     const sha = isVersioned ? (field(DIGEST, isBareDigest) ?? field(SHA, isAnyDigest)) : undefined;
-    if (sha) return { ...sha, isBare: isBareDigest(sha.text), isKnownByValue: true };
+    if (sha) return { ...sha, isBare: isBareDigest(sha.text) };
     return version && !isDigest(version.text) ? field(DIGEST, (text) => text === "") : undefined;
   }
   const digest = hasSuffix ? undefined : digestField();

@@ -108,19 +108,5 @@ export function patchEntry() {
     .refine(({ merge }) => !Object.keys(merge).some((key) => key.startsWith("$")), {
       path: ["merge"],
       error: "cannot hold a directive at its top; to drop a whole resource, use remove",
-    })
-    .refine((patch) => !changesIdentity(patch), {
-      path: ["merge"],
-      error: "changes what its target selects by; set that field with edits",
     });
-}
-
-function changesIdentity(patch: {
-  target: Record<string, unknown>;
-  merge: z.output<ReturnType<typeof patchBody>>;
-}): boolean {
-  return [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"]].some((path) => {
-    const [value, selector] = [getIn(patch.merge, path), patch.target[path.at(-1) ?? ""]];
-    return value !== undefined && selector !== undefined && selector !== "*" && value !== selector;
-  });
 }

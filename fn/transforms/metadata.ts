@@ -13,7 +13,7 @@ function mergeInto(resources: readonly Resource[], spec: OverrideSpec, context: 
   }
 }
 
-/** It comes early, so that a `labelSelector` sees the same labels on every run, and entries for one resource win. */
+/** It comes early, so that a `labelSelector` sees these labels, and entries for one resource win. */
 export const commonMetadata: Transform = {
   sections: ["labels", "annotations"],
   run: (spec, context) => mergeInto(context.resources, spec, context),

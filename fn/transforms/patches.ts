@@ -95,5 +95,10 @@ function patchAll(context: Context, targets: readonly Resource[], merge: JsonMap
     context.report("error", "invalid-config", message, cause);
   for (const { path, isFound } of deletions.values())
     if (!isFound)
-      context.alreadyAbsent("there is no such entry to delete; correct its key, or drop it", [...cause, ...path]);
+      context.unmatched(
+        "there is no such entry to delete; correct its key, or drop it",
+        [...cause, ...path],
+        undefined,
+        "absence",
+      );
 }

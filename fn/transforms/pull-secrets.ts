@@ -1,4 +1,4 @@
-// `registry.imagePullSecrets`: appended once each. Unlike the operator, never again on a later run.
+// `registry.imagePullSecrets`: appended once each. The operator appends them again each time.
 import type { Transform } from "../engine/context.ts";
 import { locate } from "../engine/entries.ts";
 import { upsertEntry } from "../engine/merge.ts";

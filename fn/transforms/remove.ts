@@ -25,7 +25,7 @@ export const remove: Transform = {
       checkExceptions(context, entry, cause);
       const candidates = () => context.resources.map(({ ref }) => ref);
       if (resources.length === 0 && workloads.length === 0)
-        context.alreadyAbsent(() => describeMiss("resource", entry, candidates()), cause);
+        context.unmatched(() => describeMiss("resource", entry, candidates()), cause, undefined, "absence");
       return { resources, workloads, cause };
     });
     const gone = new Map(plans.flatMap(({ workloads, cause }) => workloads.map((one) => [one, cause] as const)));

@@ -148,7 +148,6 @@ describe("patches", () => {
   });
 
   test.each([
-    [{ kind: "Other" }, /changes what its target selects by/],
     [{ $patch: "delete" }, /use remove/],
     [{ spec: { $patch: "drop" } }, /must be delete, replace or merge/],
     [{ metadata: null }, /removes the apiVersion, kind or name/],

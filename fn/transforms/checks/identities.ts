@@ -9,7 +9,7 @@ import type { Resource } from "../../kio/resource.ts";
 import { identityOf } from "../../kio/resource.ts";
 
 export const identityCheck: Transform = {
-  sections: ["namespace", "edits"],
+  sections: ["namespace", "patches", "edits"],
   run(_, context) {
     const moved = context.resources.filter((resource) => {
       const original = context.journal.causesIn(resource).length > 0 && context.journal.original(resource);

@@ -1,4 +1,4 @@
-// Works out what one edit would do to one resource. It writes and reports nothing, so an edit can also be tried out.
+// Works out what one edit would do to one resource. It writes and reports nothing.
 
 import type { Json, Path } from "../../core/json.ts";
 import { equal, getIn, groupBy, setIn } from "../../core/json.ts";

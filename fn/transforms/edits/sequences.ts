@@ -12,8 +12,6 @@ export interface Sequence {
   /** What a message calls one of its entries. */
   readonly noun: "entry" | "line" | "document";
   readonly entries: readonly Json[];
-  /** The index at which `add` inserts. */
-  readonly end: number;
   /** For each pattern of `remove`, the indexes of the entries that it drops. */
   match(patterns: readonly Json[]): number[][];
   /** The list or text with those of the entries that it lacks. */
@@ -52,7 +50,6 @@ function list(entries: readonly Json[]): Sequence {
   return {
     noun: "entry",
     entries,
-    end: entries.length,
     match: (patterns) => patterns.map((pattern) => indexesWhere(entries, (entry) => holds(entry, pattern))),
     with: (added) => withMissing(entries, added),
     without: (indexes) => entries.filter((_, index) => !indexes.has(index)),
@@ -68,7 +65,6 @@ function commandLine(words: readonly Json[]): Sequence {
   const plain = list(words);
   return {
     ...plain,
-    end: words.includes("--") ? words.indexOf("--") : words.length,
     with: (added) => addArguments(words, added),
     match: (patterns) =>
       plain.match(patterns).map((indexes, position) => {
@@ -100,7 +96,7 @@ function documentList({ values, rewrite }: Documents): Sequence {
 }
 
 /** The lines of a text, without their line breaks. */
-export function linesOf(text: Json): string[] {
+function linesOf(text: Json): string[] {
   return String(text)
     .replace(/\r?\n$/, "")
     .split(/\r?\n/);
@@ -120,7 +116,6 @@ function lines(text: string): Sequence {
   return {
     noun: "line",
     entries,
-    end: entries.length,
     match: (patterns) => patterns.map((pattern) => indexesOfBlock(entries, linesOf(pattern))),
     with(added) {
       const all = added

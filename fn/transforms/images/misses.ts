@@ -54,12 +54,12 @@ function reportUnmatchedMirrors(registry: Registry, sites: readonly ImageSite[],
   );
   const used = mirrors.usedBy([...sites, ...earlier, ...(registry.extra ?? []).map((reference) => ({ reference }))]);
   const unused = Object.keys(registry.mirrors ?? {}).filter((source) => !used.has(source));
-  const arrivals = mirrors.arrivalsAmong(unused.length > 0 ? sites : []);
   for (const source of unused) {
     const depth = source.replace(/\/$/, "").split("/").length;
+    const arrived = sites.filter((site) => mirrors.move(site)?.source === source);
     const prefixes = () =>
       sites.map(({ reference }) => repositoryOfText(reference).split("/").slice(0, depth).join("/"));
     const describe = () => `no image is under "${source}"; ${suggest(source, prefixes())}`;
-    context.unmatched(describe, ["registry", "mirrors", source], undefined, evidenceAt(context, arrivals.get(source)));
+    context.unmatched(describe, ["registry", "mirrors", source], undefined, evidenceAt(context, arrived));
   }
 }

@@ -30,7 +30,6 @@ function checkedSources(context: Context, listed: readonly string[], to: string)
       holdsSubject: (resource) => namedBy(resource).includes(name),
       holdsWork: (resource) => namespacesOf([resource]).includes(to),
     });
-    // After an earlier run, no namespace with so near a name would be left.
     const isTypo = typosOf(name, present).some((near) => near !== to);
     const message = `nothing is in the namespace "${name}"; ${suggestOrList(name, present)}`;
     context.unmatched(

@@ -16,9 +16,7 @@ const BOUNDS = [
 
 export function setReplicas(context: Context, selections: readonly Selection[]): void {
   const scaling = selections.filter(({ entry }) => entry.replicas !== undefined || !isEmpty(entry.autoscaling));
-  // A workload at zero has lost its autoscaler, in this run or an earlier one.
-  const atZero = new Set(scaling.flatMap(({ entry, workloads }) => (entry.replicas === 0 ? workloads : [])));
-  for (const selection of scaling) reportMisses(context, selection, atZero);
+  for (const selection of scaling) reportMisses(context, selection);
   const pairs = scaling.flatMap((selection) => selection.workloads.map((workload) => ({ workload, selection })));
   for (const [workload, own] of groupBy(pairs, (pair) => pair.workload))
     scale(
@@ -28,15 +26,12 @@ export function setReplicas(context: Context, selections: readonly Selection[]):
     );
 }
 
-function reportMisses(context: Context, { entry, cause, workloads }: Selection, atZero: ReadonlySet<Workload>): void {
+function reportMisses(context: Context, { entry, cause, workloads }: Selection): void {
   const names = listSome(workloads.map(({ kind, name }) => `${kind} ${name}`));
   if (entry.replicas !== undefined && workloads.every(({ replicas }) => !replicas)) {
     context.report("warning", "no-effect", `${names} has no replica count; remove this field`, [...cause, "replicas"]);
   }
-  if (
-    !isEmpty(entry.autoscaling) &&
-    workloads.every((workload) => !atZero.has(workload) && autoscalersOf(context, workload).length === 0)
-  ) {
+  if (!isEmpty(entry.autoscaling) && workloads.every((workload) => autoscalersOf(context, workload).length === 0)) {
     const scaled = context.workloads
       .filter((workload) => autoscalersOf(context, workload).length > 0)
       .map(({ name }) => name);
