@@ -10,7 +10,7 @@ import { isFromKpt, isKptfile } from "../kio/kpt.ts";
 import { checkManifests } from "../kio/manifests.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { type ResourceList, readResourceList, UNREADABLE_LIST } from "../kio/resource-list.ts";
-import { formatResults, toKrmResult } from "../report/results.ts";
+import { formatResults, toKrmResults } from "../report/results.ts";
 import type { Command } from "./command.ts";
 import { attemptAsync, type Reply, type System } from "./command.ts";
 import { replyToFault } from "./faults.ts";
@@ -94,11 +94,15 @@ function namelessAdditions({ histories }: Outcome): Result[] {
   });
 }
 
-function answer(list: ResourceList, items: readonly Manifest[], results: readonly Result[]): Reply {
+function answer(list: ResourceList, items: readonly Manifest[], found: readonly Result[]): Reply {
+  // The user never sees the list that a host sends, so its lines are no help beside a resource's name.
+  const results = found.map((one) =>
+    one.resourceRef && one.file?.file === "stdin" ? { ...one, file: undefined } : one,
+  );
   // kustomize shows only stderr. kpt shows the results too, so there stderr only says why the function failed.
   const shown = list.items.slice(0, 1).some(isFromKpt) ? ["error"] : ["error", "warning"];
   return {
-    stdout: list.print(items, results.map(toKrmResult)),
+    stdout: list.print(items, toKrmResults(results)),
     stderr: formatResults(results.filter(({ severity }) => shown.includes(severity))),
     status: hasErrors(results) ? 1 : 0,
     results,

@@ -32,5 +32,5 @@ function textOf(resource: Manifest): string {
 
 export function secretWarning({ ref }: Resource, path: string): Result {
   const message = `${path} would hold Secret data; drop the Secret with remove and supply it another way`;
-  return { severity: "warning", code: "secret-in-file", message, resourceRef: ref };
+  return { severity: "warning", level: "hazard", code: "secret-in-file", message, resourceRef: ref };
 }

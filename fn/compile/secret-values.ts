@@ -38,7 +38,7 @@ export function withoutSecretValues(
     );
     for (const { field, causes } of leaks) {
       const place = { resourceRef: step.before.ref, field: formatField(field), cause: causes[0] };
-      results.push({ severity: "warning", code: "secret-in-file", message, ...place });
+      results.push({ severity: "warning", level: "hazard", code: "secret-in-file", message, ...place });
     }
     // If the user accepts such a write, its guard must stay, or the patch would undo a later change of the value.
     const guards = step.guards.flatMap((guard) =>

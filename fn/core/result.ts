@@ -1,4 +1,4 @@
-import type { Path } from "./json.ts";
+import type { JsonMap, Path } from "./json.ts";
 
 /** Stable: scripts may rely on them. Each has a row in docs/results.md. */
 export const RESULT_CODES = [
@@ -53,6 +53,16 @@ export const RESULT_CODES = [
 export type ResultCode = (typeof RESULT_CODES)[number];
 export type Severity = "error" | "warning" | "info";
 
+/**
+ * What a check says of its finding.
+ * - `error`: nothing settles it, as for an invalid config.
+ * - `stop`: the output would be wrong, and only the user knows what is meant. Under `strict` that is an error, which
+ *   `accept` settles.
+ * - `hazard`: a stop that holds in a kind that is not strict too, such as lost data or a leak.
+ * - `warning`: advice about an output that is right.
+ */
+export type Level = Severity | "stop" | "hazard";
+
 export interface ResourceRef {
   readonly apiVersion: string;
   readonly kind: string;
@@ -84,13 +94,24 @@ export interface Result {
   /** The printed path inside the resource. */
   readonly field?: string;
   readonly file?: Origin;
-  /** Set on a warning that resources may be lost. It becomes an error, unless it is accepted or `strict` is switched off. */
-  readonly isStop?: boolean;
+  /** Set on a warning until engine/final-results.ts has decided whether it stops the run. */
+  readonly level?: "stop" | "hazard";
+  /** Set on an error that this entry of `accept` would settle. */
+  readonly accept?: JsonMap;
   /** Set on the miss of an entry whose result the input already holds. */
   readonly isHeld?: boolean;
 }
 
 export type ResultPlace = Omit<Result, "severity" | "code" | "message">;
+
+export function resultAt(level: Level, code: ResultCode, message: string, place: ResultPlace = {}): Result {
+  return {
+    ...(level === "stop" || level === "hazard" ? { severity: "warning", level } : { severity: level }),
+    code,
+    message,
+    ...place,
+  };
+}
 
 export function errorResult(code: ResultCode, message: string, place: ResultPlace = {}): Result {
   return { severity: "error", code, message, ...place };

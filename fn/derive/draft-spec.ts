@@ -103,6 +103,7 @@ export function draftSpec(sides: Sides): JsonMap {
         owner: "Overrides/derived",
         spec: whole,
         strict: false,
+        isLenient: true,
         faulty: new Set(),
         causeAt: (path) => ({ path }),
       };

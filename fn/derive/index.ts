@@ -57,7 +57,7 @@ function sideFaults({ resources, results }: Manifests, side: string, isStrict: b
   );
   const isBare = resources.length === 0 && !hasErrors(results);
   return [
-    ...results.map((result): Result => (result.isStop && isStrict ? { ...result, severity: "error" } : result)),
+    ...results.map((result): Result => (result.level && isStrict ? { ...result, severity: "error" } : result)),
     ...duplicates,
     ...(isBare ? [errorResult("no-resources", `${side} holds no resources; name a file or folder of manifests`)] : []),
   ];

@@ -1,11 +1,11 @@
-// `accept` and `failOnWarnings`. Both hold for the whole run, whichever of its configs says them: a warning may come
-// from the input, or from a shared config that the team cannot edit.
+// `accept`. It holds for the whole run, whichever of its configs says it: a result may come from the input, or from a
+// shared config that the team cannot edit.
 
 import { formatPath } from "../core/field.ts";
-import { equal, groupBy, startsWith } from "../core/json.ts";
+import { equal, groupBy, type JsonMap, mergeKeys, startsWith } from "../core/json.ts";
 import { parsePath, type Step } from "../core/path.ts";
-import { attempt, type Cause, errorResult, hasErrors, type ResourceRef, type Result } from "../core/result.ts";
-import { isGlob, namesOf } from "../k8s/names.ts";
+import { attempt, type Cause, type ResourceRef, type Result } from "../core/result.ts";
+import { isGlob, namesOf, selects } from "../k8s/names.ts";
 import { Manifest } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
 import type { AcceptEntry } from "../spec/schema.ts";
@@ -19,7 +19,7 @@ export interface RunRecord {
   readonly histories: readonly History[];
   /** Fails on warnings even if no config asks for it. */
   readonly failOnWarnings?: boolean;
-  /** `--strict` or `--no-strict`, which win over the configs. */
+  /** `--strict` or `--no-strict`, for a run with no config. */
   readonly strict?: boolean;
 }
 
@@ -35,8 +35,8 @@ interface Subject {
   readonly fields: readonly string[];
 }
 
-/** The results less the accepted warnings, with an info for each idle entry, and an error if the rest must fail. */
-export function settleWarnings(results: readonly Result[], run: RunRecord): Result[] {
+/** The results less the accepted ones. `idle` gives an info for each entry that has settled nothing. */
+export function withoutAccepted(results: readonly Result[], run: RunRecord) {
   const acceptances = run.configs.flatMap((config) =>
     (config.spec.accept ?? []).map(
       ({ path, ...entry }, index): Acceptance => ({
@@ -49,43 +49,37 @@ export function settleWarnings(results: readonly Result[], run: RunRecord): Resu
   );
   const acceptancesOf = acceptances.length > 0 ? matcher(acceptances, run) : () => [];
   const used = new Set<Acceptance>();
-  const unaccepted = results.filter((result) => {
+  const remaining = results.filter((result) => {
     const matching = result.severity === "warning" ? acceptancesOf(result) : [];
     for (const acceptance of matching) used.add(acceptance);
     return matching.length === 0;
   });
-  const remaining = unaccepted.map((result) => (result.isStop && isStrict(run) ? asStop(result) : result));
   const errors = remaining.filter(({ severity }) => severity === "error");
   const refused = new Set(errors.flatMap(acceptancesOf));
   const idle = acceptances.flatMap((acceptance): Result[] => {
-    // A run that failed may have stopped before the warning that the entry is for.
-    if (used.has(acceptance) || (hasErrors(errors) && !refused.has(acceptance))) return [];
+    // A run that failed may have ended before the result that the entry is for.
+    if (used.has(acceptance) || (errors.length > 0 && !refused.has(acceptance))) return [];
     const message = refused.has(acceptance)
-      ? "silences nothing, since only a warning can be accepted; correct the error"
-      : "silences no warning in this run; if no other run needs it, correct or drop the entry";
+      ? "settles nothing, since this error cannot be accepted; correct it"
+      : "settles nothing in this run; if no other run needs it, correct or drop the entry";
     const cause = acceptance.config.causeAt(["accept", acceptance.index]);
     return [{ severity: "info", code: "no-effect", message, cause }];
   });
-  return [...failureOver(remaining, run), ...remaining, ...idle];
+  return { remaining, idle };
 }
 
-/** A kind that is not strict by default does not lose resources or leak a secret for that alone. */
-export function isStrict({ strict, configs }: RunRecord): boolean {
-  return strict ?? (configs.length === 0 || configs.some(({ spec }) => spec.strict !== false));
-}
-
-function asStop({ isStop: _, ...result }: Result): Result {
-  const message = `${result.message}, or write this under spec: accept: [{code: ${result.code}}]`;
-  return { ...result, severity: "error", message };
-}
-
-function failureOver(results: readonly Result[], { configs, failOnWarnings }: RunRecord): Result[] {
-  const asking = configs.find(({ spec }) => spec.failOnWarnings);
-  const count = results.filter(({ severity }) => severity === "warning").length;
-  if (count === 0 || !(asking || failOnWarnings)) return [];
-  const advice = count === 1 ? "1 warning remains; correct it" : `${count} warnings remain; correct each`;
-  const place = asking ? { cause: asking.causeAt(["failOnWarnings"]) } : { file: { file: "--fail-on-warnings" } };
-  return [errorResult("warnings-remain", `${advice}, or list its code under accept`, place)];
+/** The narrowest entry that settles all of some equal results. */
+export function acceptanceOf(group: readonly Result[]): JsonMap {
+  function common(read: (result: Result) => string | undefined): string | undefined {
+    const [value, ...others] = new Set(group.map(read));
+    return others.length === 0 && value ? value : undefined;
+  }
+  const [kind, name] = [common(({ resourceRef }) => resourceRef?.kind), common(({ resourceRef }) => resourceRef?.name)];
+  const field = common(({ field }) => (field && parsePath(field) ? field : undefined));
+  const entry = common(({ cause }) => cause && formatPath(cause.path));
+  const file = kind || entry ? undefined : common(({ file }) => file?.file);
+  const target = kind || name ? mergeKeys({}, Object.entries({ kind, name })) : undefined;
+  return mergeKeys({}, Object.entries({ code: group[0]?.code, target, path: field ?? entry, file }));
 }
 
 /** Finds the entries that cover a result. Those that name one resource are looked up by that name. */
@@ -104,12 +98,14 @@ function matcher(acceptances: readonly Acceptance[], run: RunRecord): (result: R
   };
 }
 
-function covers({ target, steps }: Acceptance, { resourceRef, cause }: Result, subjects: readonly Subject[]): boolean {
-  const fitsPath = ({ versions, fields }: Subject) =>
-    !steps || fields.some((field) => coversField(steps, parsePath(field) ?? [], versions));
-  const fitsTarget = ({ versions }: Subject) => !target || selectsAnyVersion(target, versions);
-  if (subjects.length > 0 && subjects.every((subject) => fitsTarget(subject) && fitsPath(subject))) return true;
-  return !target && !resourceRef && fitsPath({ versions: [], fields: cause ? [formatPath(cause.path)] : [] });
+function covers({ target, steps, file }: Acceptance, result: Result, subjects: readonly Subject[]): boolean {
+  if (!selects(file, result.file?.file)) return false;
+  const isInEntry = !steps || leadsInto(steps, parsePath(formatPath(result.cause?.path ?? [])) ?? []);
+  if (!target && isInEntry) return true;
+  const fits = ({ versions, fields }: Subject) =>
+    (!target || selectsAnyVersion(target, versions)) &&
+    (isInEntry || fields.some((field) => coversField(steps ?? [], parsePath(field) ?? [], versions)));
+  return subjects.length > 0 && subjects.every(fits);
 }
 
 /** A result is about the resource that it names or, if it names none, about those that its entry has changed. */

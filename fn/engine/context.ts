@@ -1,6 +1,6 @@
 import type { Difference } from "../core/differences.ts";
 import type { Json, JsonMap, Path } from "../core/json.ts";
-import type { Cause, ResourceRef, ResultCode, Severity } from "../core/result.ts";
+import type { Cause, Level, ResourceRef, ResultCode } from "../core/result.ts";
 import type { ResourceTypes } from "../k8s/resource-types.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
@@ -90,7 +90,7 @@ export interface Context {
   remove(target: Resource, cause: Path): void;
   /** Runs a check once the config's last entry has been applied, unless the run leaves checks out. */
   checkLater(check: () => void): void;
-  report(severity: Severity, code: ResultCode, message: string, cause?: Path, place?: ResourceField): void;
+  report(level: Level, code: ResultCode, message: string, cause?: Path, place?: ResourceField): void;
   /** Reports an entry that selects nothing, unless it is `optional`. With no evidence, that is an error under `strict`. */
   unmatched(message: MissMessage, cause: Path, place?: ResourceField, evidence?: Evidence): void;
 }

@@ -1,8 +1,9 @@
 // The last step of every run: what its results go through before any host, command or caller sees them.
 
-import type { Result } from "../core/result.ts";
+import { groupBy } from "../core/json.ts";
+import { errorResult, type Result } from "../core/result.ts";
 import { Masker } from "../redaction/mask.ts";
-import { type RunRecord, settleWarnings } from "./accept.ts";
+import { acceptanceOf, type RunRecord, withoutAccepted } from "./accept.ts";
 
 const SEVERITIES = ["error", "warning", "info"];
 
@@ -10,6 +11,50 @@ const SEVERITIES = ["error", "warning", "info"];
 export function finalResults(results: readonly Result[], run: RunRecord & { settlesLater?: boolean }): Result[] {
   const masker = new Masker(run.histories, run.configs);
   const masked = results.map((result) => masker.result(result));
-  const settled = run.settlesLater ? masked : settleWarnings(masked, run);
+  const settled = run.settlesLater ? masked : settle(masked, run);
   return settled.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+}
+
+/** Drops what is accepted, and turns each stop that is left into an error, with the entry that would settle it. */
+function settle(results: readonly Result[], run: RunRecord): Result[] {
+  const { remaining, idle } = withoutAccepted(results, run);
+  const stops = remaining.filter((result) => stopsRun(result, run));
+  const entries = new Map(Array.from(groupBy(stops, sameness), ([key, group]) => [key, acceptanceOf(group)]));
+  const errors = stops.map(
+    ({ level: _, ...stop }): Result => ({ ...stop, severity: "error", accept: entries.get(sameness(stop)) }),
+  );
+  const others = remaining.filter((result) => !stopsRun(result, run)).map(({ level: _, ...result }) => result);
+  const settled = withoutEchoes([...errors, ...others]);
+  return [...failureOverWarnings(settled, run), ...settled, ...idle];
+}
+
+/** The config that a result comes from decides. For one about the input, any config that is strict does. */
+function stopsRun({ level, cause }: Result, { configs, strict = true }: RunRecord): boolean {
+  if (level === undefined || configs.length === 0) return level !== undefined && strict;
+  const own = configs.filter(({ owner }) => owner === cause?.config);
+  return (own.length > 0 ? own : configs).some((config) => (level === "stop" ? config.strict : !config.isLenient));
+}
+
+/** Equal for the results that one entry gives with one message, wherever they point. */
+export function sameness({ severity, code, message, cause, file }: Result): string {
+  return JSON.stringify([severity, code, message, cause ?? file?.file]);
+}
+
+/** Of what several configs say in the same words about the same place, only the first config's stays. */
+function withoutEchoes(results: readonly Result[]): Result[] {
+  const speakers = new Map<string, string | undefined>();
+  return results.filter(({ code, message, resourceRef, field, cause }) => {
+    const key = JSON.stringify([code, message, resourceRef, field]);
+    if (!speakers.has(key)) speakers.set(key, cause?.config);
+    return !resourceRef || speakers.get(key) === cause?.config;
+  });
+}
+
+function failureOverWarnings(results: readonly Result[], { configs, failOnWarnings }: RunRecord): Result[] {
+  const asking = configs.find(({ spec }) => spec.failOnWarnings);
+  const count = results.filter(({ severity }) => severity === "warning").length;
+  if (count === 0 || !(asking || failOnWarnings)) return [];
+  const advice = count === 1 ? "1 warning remains; correct it" : `${count} warnings remain; correct each`;
+  const place = asking ? { cause: asking.causeAt(["failOnWarnings"]) } : { file: { file: "--fail-on-warnings" } };
+  return [errorResult("warnings-remain", `${advice}, or list its code under accept`, place)];
 }

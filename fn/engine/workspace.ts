@@ -2,7 +2,7 @@ import { differences } from "../core/differences.ts";
 import { type Field, fieldAt, formatField, overlaps } from "../core/field.ts";
 import type { Json, JsonMap, Path } from "../core/json.ts";
 import { plain, startsWith } from "../core/json.ts";
-import type { Cause, Result, ResultCode, ResultPlace, Severity } from "../core/result.ts";
+import { type Cause, type Level, type Result, type ResultCode, type ResultPlace, resultAt } from "../core/result.ts";
 import { autoscalersIn, targetOf } from "../k8s/autoscalers.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
 import { namesOf } from "../k8s/names.ts";
@@ -208,9 +208,9 @@ export class Workspace implements Context, Journal {
     this.laterChecks.push(check);
   }
 
-  report(severity: Severity, code: ResultCode, message: string, cause?: Path, at?: ResourceField): void {
+  report(level: Level, code: ResultCode, message: string, cause?: Path, at?: ResourceField): void {
     if (code === "unmatched" && cause && isOptional(this.config.spec, cause)) return;
-    this.results.push({ severity, code, message, ...this.#placeOf(cause, at) });
+    this.results.push(resultAt(level, code, message, this.#placeOf(cause, at)));
   }
 
   unmatched(message: MissMessage, cause: Path, at?: ResourceField, evidence: Evidence = "none"): void {

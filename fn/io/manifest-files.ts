@@ -63,7 +63,7 @@ export function parseFile({ path, isFound }: File, bytes: Uint8Array): Manifests
   const message = `${basename(path)} ${state}; if a download failed, get it again; if it is no manifest, move it out of the folder`;
   return {
     resources: [],
-    results: [{ severity: "warning", isStop: true, code: "skipped-file", message, file: { file: path } }],
+    results: [{ severity: "warning", level: "hazard", code: "skipped-file", message, file: { file: path } }],
   };
 }
 

@@ -34,7 +34,7 @@ function joinedDocuments(document: Document): Result[] {
   if (!repeated.includes("kind") || !repeated.some((key) => key !== "kind" && key !== "apiVersion")) return [];
   const message =
     "this document has kind twice, so all but the last resource in it would be lost; put a line with --- between the resources";
-  return [{ severity: "warning", isStop: true, code: "invalid-input", message, file: document.origin }];
+  return [{ severity: "warning", level: "hazard", code: "invalid-input", message, file: document.origin }];
 }
 
 /** One stream of all the resources. Those that were read from a stream keep their markers and comments. */

@@ -33,7 +33,7 @@ const IN_MESSAGES = [new RegExp(String.raw`(?<![\w.-])([\w.-]+)=(?=${VALUE}|([^\
 const FORMS: readonly (readonly [RegExp, string])[] = [
   [/:\/\/([^\s:/@"[]*:([^\s/"]+|(?!\d+[/?#])[^\s@"]{1,256}))@(?!sha\d+:)/dg, "the login in an address"],
   [/:\/\/([\w-]{20,}):?@(?!sha\d+:)/dg, "the login in an address"],
-  [/(?<![\w.-])[\w.-]+:([^\s:/@]+)@(?:tcp|unix)\(/dg, "the login in an address"],
+  [/(?<![\w.-])[\w.-]+:([^\s:/@]+)@(?:tcp\(|unix\(|(?!sha\d+:)[\w.-]+(?::\d+)?\/)/dg, "the login in an address"],
   [/[?&](?:sig|key|code|[\w-]*(?:signature|credential))=([^\s"'&;,]+)/dgi, "the signature in an address"],
   [/\bBearer +([\w.~+/=-]{16,})/dg, "a bearer token"],
   [/\bBasic +((?=[a-z]*[A-Z\d][a-z]*[A-Z\d])[\w+/]{8,}=*)/dg, "a login in a header"],

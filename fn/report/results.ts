@@ -4,10 +4,12 @@ import { formatPath } from "../core/field.ts";
 import { groupBy, type Json, type JsonMap } from "../core/json.ts";
 import { printable } from "../core/printable.ts";
 import { type Cause, describeRef, type Origin, type Result } from "../core/result.ts";
+import { sameness } from "../engine/final-results.ts";
 import { hideInMessage } from "../redaction/credentials.ts";
+import { toFlowYaml } from "../yaml/write/emit.ts";
 
-/** From this many equal warnings on, they share a line, which names this many places. */
-const MANY = 3;
+/** How many places the line of equal results names. */
+const MAX_PLACES = 5;
 
 function formatOrigin({ file, line }: Origin): string {
   return line === undefined ? file : `${file}:${line}`;
@@ -21,39 +23,52 @@ function formatPlace({ resourceRef, field, file }: Result): string {
   return [resourceRef && describeRef(resourceRef), field, file && formatOrigin(file)].filter(Boolean).join(", ");
 }
 
-/** One line: severity, code, the place in the config, the message, then the place in the manifests. */
+/** Severity, code, the place in the config, the message and the place in the manifests; then any entry that settles it. */
 export function formatResult(result: Result): string {
-  const { severity, code, message, cause, resourceRef, file } = result;
-  const source = file && formatOrigin(file);
-  const place = formatPlace(result);
-  const lead = cause ? formatCause(cause) : resourceRef ? undefined : source;
-  const tail = place && (cause || resourceRef) ? ` (in ${place})` : "";
-  return printable(hideInMessage(`${severity} [${code}] ${lead ? `${lead}: ` : ""}${message}${tail}`));
+  return formatGroup([result]);
 }
 
-/** A line for each result, but one line with a count for many equal warnings from one entry. */
+/** As `formatResult`, with equal results from one entry on one line. */
 export function formatResults(results: readonly Result[]): string {
-  const groups = groupBy(results, ({ severity, code, message, cause }) =>
-    severity === "warning" && cause ? `${code} ${formatCause(cause)} ${message}` : Symbol(),
-  );
-  return [...groups.values()]
-    .flatMap((group) => (group.length < MANY ? group.map(formatResult) : formatRepeated(group)))
-    .map((line) => `${line}\n`)
-    .join("");
+  return Array.from(groupBy(results, sameness).values(), (group) => `${formatGroup(group)}\n`).join("");
 }
 
-function formatRepeated(group: readonly Result[]): string[] {
-  const places = group.slice(0, MANY).map(formatPlace).filter(Boolean);
-  const where = places.length > 0 ? `, in ${places.join("; ")}` : "";
-  const rest = places.length > 0 && group.length > MANY ? "; --results has the rest" : "";
-  const tail = printable(` (${group.length} times${where}${rest})`);
-  return group
-    .slice(0, 1)
-    .map(({ severity, code, message, cause }) => formatResult({ severity, code, message, cause }) + tail);
+function formatGroup(group: readonly Result[]): string {
+  const [first] = group;
+  if (!first) return "";
+  const { severity, code, message, cause, resourceRef, file, accept } = first;
+  const lead = cause ? formatCause(cause) : resourceRef ? undefined : file && formatOrigin(file);
+  const tail = cause || resourceRef || group.length > 1 ? formatPlaces(group) : "";
+  const line = printable(hideInMessage(`${severity} [${code}] ${lead ? `${lead}: ` : ""}${message}${tail}`));
+  return accept ? `${line}${SETTLES}\n  ${formatAcceptance(accept)}` : line;
+}
+
+function formatPlaces(group: readonly Result[]): string {
+  const places = [...new Set(group.map(formatPlace).filter(Boolean))];
+  const more = places.length > MAX_PLACES ? `; and ${places.length - MAX_PLACES} more` : "";
+  const count = places.length > 1 ? `${places.length} times, ` : "";
+  return places.length > 0 ? ` (${count}in ${places.slice(0, MAX_PLACES).join("; ")}${more})` : "";
+}
+
+const SETTLES = "; if it is meant, add this under spec:";
+
+function formatAcceptance(entry: JsonMap): string {
+  return printable(`accept: ${toFlowYaml([entry])}`);
+}
+
+/** Equal errors from one entry are one result, since kpt shows only the first few. */
+export function toKrmResults(results: readonly Result[]): JsonMap[] {
+  const groups = groupBy(results, (result) => (result.severity === "error" ? sameness(result) : Symbol()));
+  return [...groups.values()].flatMap(([first, ...others]): JsonMap[] => {
+    if (!first) return [];
+    const settles = first.accept ? `${SETTLES} ${formatAcceptance(first.accept)}` : "";
+    const places = others.length > 0 ? formatPlaces([first, ...others]) : "";
+    return [toKrmResult({ ...first, message: first.message + places + settles })];
+  });
 }
 
 /** kpt shows neither tags nor file, so the message repeats the place in the config. */
-export function toKrmResult({ severity, code, message, cause, resourceRef, field, file }: Result): JsonMap {
+function toKrmResult({ severity, code, message, cause, resourceRef, field, file }: Result): JsonMap {
   const spec = cause && formatPath(cause.path);
   // Only kpt's own origins name a file of the package; they have an index and no line.
   const origin = [file, cause?.origin].find((place) => place?.index !== undefined && place.line === undefined);

@@ -1,4 +1,4 @@
-// An entry of `accept`: the warnings that a team has read, and means to live with.
+// An entry of `accept`: the stops and warnings that a team has read, and means to live with.
 
 import * as z from "zod";
 import { RESULT_CODES } from "../core/result.ts";
@@ -9,7 +9,7 @@ import { target } from "./selector-schema.ts";
 
 function explainUnknownCode(code: string): string {
   const near = nearTo(code, RESULT_CODES);
-  const advice = near.length > 0 ? didYouMean(near) : "use the word that the warning shows in brackets";
+  const advice = near.length > 0 ? didYouMean(near) : "use the word that the message shows in brackets";
   return `no result has the code "${code}"; ${advice}`;
 }
 
@@ -20,15 +20,16 @@ export function acceptEntry() {
       .refine((code) => RESULT_CODES.some((known) => known === code), {
         error: ({ input }) => explainUnknownCode(String(input)),
       })
-      .meta({ enum: [...RESULT_CODES], description: "The code that the warning shows in brackets." }),
+      .meta({ enum: [...RESULT_CODES], description: "The code that the message shows in brackets." }),
     target: optional(
       target(),
-      "Only warnings about these resources, by what they are called before or after the run. Each field may be a glob.",
+      "Only results about these resources, by what they are called before or after the run. Each field may be a glob.",
     ),
     path: optional(
       pathText(),
-      "Only warnings at or below this path, written as in `edits`. For a warning that names no resource, it may be the path in the config.",
+      "Only results at or below this path: a field of the resource, written as in `edits`, or an entry of the config.",
     ),
-    reason: optional(text(), "Why the warning is harmless, for whoever reads the config."),
+    file: optional(text(), "Only results about this file of the input. It may be a glob."),
+    reason: optional(text(), "Why it is harmless, for whoever reads the config."),
   });
 }

@@ -22,6 +22,8 @@ export interface Config {
   readonly owner: string;
   readonly spec: OverrideSpec;
   readonly strict: boolean;
+  /** Whether the user has turned `strict` off, and not just the kind. */
+  readonly isLenient: boolean;
   /** The sections that lost a faulty part; a run with any can only report. */
   readonly faulty: ReadonlySet<string>;
   /** Whether an image may lack its entry in `registry.digests`, as it does while `lock` is at work. */
@@ -51,9 +53,11 @@ function kindOf(kinds: readonly ConfigKind[], source: Resource): ConfigKind | un
   return kinds.find(({ name, apiVersions }) => name === source.ref.kind && apiVersions.includes(source.ref.apiVersion));
 }
 
-/** Where a path of the config stands. Inside a ResourceList, lines mean nothing, but kpt names the file. */
-function locate(source: Manifest, path: Path): Origin | undefined {
-  return source.base[0] === "functionConfig" ? hostOrigin(source) : source.locate(path);
+/** Where a path of the config stands. Inside a ResourceList, lines mean nothing, so it is kpt's file, or else the config's name. */
+function locate(source: Manifest, path: Path): Origin {
+  return source.base[0] === "functionConfig"
+    ? (hostOrigin(source) ?? { file: `${source.ref.kind}/${source.ref.name}` })
+    : source.locate(path);
 }
 
 function wrongKind(kinds: readonly ConfigKind[], source: Manifest): Result {
@@ -66,7 +70,7 @@ function settingsIn(source: Manifest): Setting[] {
   return Object.keys(asMap(source.get(["data"]))).map((path) => ({
     path,
     value: source.spelling(["data", path]) ?? source.document.excerpt([...source.base, "data", path]).trimEnd(),
-    origin: locate(source, ["data", path]) ?? { file: `ConfigMap ${source.ref.name}` },
+    origin: locate(source, ["data", path]),
   }));
 }
 
@@ -114,6 +118,7 @@ export function parseConfig(
   if (asMap(written) !== written)
     faults.push({ path: [], message: "must be a map of sections, such as registry and workloads" });
   const strict = options.strict ?? spec.strict ?? kind.isStrict;
+  const isLenient = (options.strict ?? spec.strict) === false;
   const results: Result[] = [
     ...source.document.repeatedKeys(holdsSettings ? [...source.base, "data"] : source.base).map(({ key, origin }) =>
       errorResult("invalid-config", `the key "${key}" stands twice, and only the last would count; join the two`, {
@@ -128,7 +133,7 @@ export function parseConfig(
   const widened = unknown.filter(wouldWiden).map(({ cause }) => cause.path.slice(1));
   const faulty = new Set([...faults.map(({ path }) => path), ...widened].map(([section]) => String(section)));
   return {
-    config: { kind: kind.name, source, owner, spec, strict, faulty, causeAt },
+    config: { kind: kind.name, source, owner, spec, strict, isLenient, faulty, causeAt },
     results,
   };
 }

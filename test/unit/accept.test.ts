@@ -43,7 +43,7 @@ describe("an entry leaves the warnings that it does not cover", () => {
     { code, target: { kind: "Service" } },
     { code, path: "spec.temp" },
     { code, path: `${CONTAINERS}[*].env` },
-    { code, path: "spec.namespace" },
+    { code, path: "spec.edits" },
   ])("%j silences nothing, and says so", (entry) => {
     const outcome = attempt({ ...MOVE, accept: [entry] }, INPUT);
     expect(warned(outcome)).toEqual(["front", "api"]);
@@ -74,7 +74,7 @@ test("the warnings that remain fail the run, and the resources come back as they
 test("an error cannot be accepted", () => {
   const outcome = attempt({ workloads: [{ name: "wbe", replicas: 2 }], accept: [{ code: "unmatched" }] }, INPUT);
   expect(outcome.codes).toEqual(["error unmatched"]);
-  expect(idle(outcome)[0].message).toContain("only a warning");
+  expect(idle(outcome)[0].message).toContain("cannot be accepted");
 });
 
 test.each([
@@ -111,8 +111,6 @@ test("many equal warnings from one entry are printed as one", () => {
     expect(warnings).toHaveLength(count);
     return formatResults(warnings).trimEnd().split("\n");
   };
-  expect(lines(2)).toHaveLength(2);
-  expect(lines(40)).toEqual([
-    expect.stringMatching(/\(40 times, in Deployment platform\/w0, .*--results has the rest\)$/),
-  ]);
+  expect(lines(2)).toHaveLength(1);
+  expect(lines(40)).toEqual([expect.stringMatching(/\(40 times, in Deployment platform\/w0, .*and 35 more\)$/)]);
 });

@@ -60,9 +60,9 @@ test("text that becomes a number inside a file is changed by path", () => {
     specOf(file("pool:\n  size: auto\n  idle: 1\n"), file("pool:\n  size: 8\n  idle: 1\n  wait: 2\n")).edits,
   ).toEqual(
     [
-      { path: "data.k.pool.wait", set: 2 },
       { path: "data.k.pool.size", set: null },
       { path: "data.k.pool.size", set: 8 },
+      { path: "data.k.pool.wait", set: 2 },
     ].map((edit) => ({ target: { kind: "ConfigMap", name: "c" }, ...edit })),
   );
 });

@@ -194,6 +194,7 @@ describe("a credential outside a Secret", () => {
     ],
     ["--set 'a=https://h.example/a?sig=fi'\\''sh'", "--set 'a=https://h.example/a?…'"],
     ["lacks https://h.example/a?sig=fish; run it", "lacks https://h.example/a?…; run it"],
+    ["bob:fish@h.example/a:1 is not valid", "bob:(hidden)@h.example/a:1 is not valid"],
     ["the choices are --token=fish, --port=80", "the choices are --token=(hidden), --port=80"],
     ["token: must be text; pass --password too, as in http://USER:PASSWORD@HOST:PORT or docker://a:1@sha256:0f"],
   ])("in the message %s", (message, shown = message) =>

@@ -1,7 +1,7 @@
 // A move accounts for every use of the old namespace: it is moved, reported, or plainly something else.
 import { describe, expect, test } from "vitest";
 import { CERTIFICATE } from "../support/certificate.ts";
-import { attempt, cleanly, override } from "../support/core.ts";
+import { attempt, cleanly, override, together } from "../support/core.ts";
 import { configMap, container, deployment, mainOf, resource } from "../support/manifests.ts";
 
 const RBAC = "rbac.authorization.k8s.io/v1";
@@ -160,7 +160,7 @@ test("what an entry has written is meant, and an edit that mends one use does no
     "--also=vendor",
   ]);
   const edits = [{ target: { name: "notes" }, path: "data.k", replace: { from: "a=vendor", to: "a=new" } }];
-  expect(override({ ...MOVE, edits }, withText("vendor", "a=vendor\nb=vendor\n")).codes).toEqual(WARNED);
+  expect(together({ ...MOVE, edits }, withText("vendor", "a=vendor\nb=vendor\n")).codes).toEqual(WARNED);
 });
 
 describe.each(["kube-system", "default"])("out of %s", (home) => {

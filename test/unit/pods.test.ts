@@ -177,7 +177,7 @@ test("a sidecar is mirrored once, and leaves a workload's name for its own conta
       initContainers: [container("wait")],
     }),
   };
-  const { containers, initContainers } = podOf(cleanly(spec, deployment("web", [container("app")]))[0]);
+  const { containers, initContainers } = podOf(cleanlyTogether(spec, deployment("web", [container("app")]))[0]);
   expect([containers.map(({ image }) => image), containers[1].args, initContainers.length]).toEqual([
     ["m.example/web:2", "m.example/example.com/acme/log:1"],
     ["--job-image=m.example/a.example/job:1"],

@@ -2,7 +2,6 @@
 
 import { isConfig } from "../../configs.ts";
 import { attempt, errorResult, hasErrors, type Result } from "../../core/result.ts";
-import { isStrict } from "../../engine/accept.ts";
 import { finalResults } from "../../engine/final-results.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import { beforeRender } from "../../hosts/kpt/rendered.ts";
@@ -11,7 +10,6 @@ import { isKptfile, isRecord } from "../../kio/kpt.ts";
 import { joinManifests, type Manifests } from "../../kio/manifests.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import { operatorOf } from "../../operators/index.ts";
-import { stopOnSecrets } from "../../redaction/secret-files.ts";
 import { applyToManifests } from "../../render.ts";
 import type { Config } from "../../spec/config.ts";
 import type { System } from "../command.ts";
@@ -78,11 +76,11 @@ export async function applyInputs(
       results: [...results, ...lacking, ...crds.results, ...reader.unused(configFiles, configs)],
     }),
   );
-  const run = { configs, histories: outcome.histories, failOnWarnings, strict };
+  const run = { configs: configs.map(adjust), histories: outcome.histories, failOnWarnings, strict };
   const besideConfigs = configFiles.input.resources.filter(
     ({ document }) => !reader.isAmongPaths(document.origin.file),
   );
-  const settle = (all: readonly Result[]) => stopOnSecrets(finalResults(all, run), !isStrict(run));
+  const settle = (all: readonly Result[]) => finalResults(all, run);
   return { outcome, configs, lacksRecord, besideConfigs, settle };
 }
 

@@ -141,7 +141,7 @@ function staleCopy({ resource, file, upstream }: NonNullable<Layer["returned"]>[
 
 function unreached({ step, changed = [] }: Layer): Result {
   const message = `selectors keep ${listSome(changed.map(({ resource }) => describeKey(resource)))} from every step, so what ${step} changed there cannot be taken back; select it for one render, or delete its entry from ${RECORD_FILE} if it is gone`;
-  return { severity: "warning", code: "stale-file", message, isStop: true };
+  return { severity: "warning", code: "stale-file", message, level: "hazard" };
 }
 
 /** kpt selects among the last render's output, so a selector that this config turns on or off would pick otherwise next time. */
