@@ -7,7 +7,6 @@ import { type Rewrite, rewriteDocuments } from "../io/rewrite.ts";
 import { removeLeftovers } from "../io/writer.ts";
 import { parseReference } from "../k8s/image-reference.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
-import { absentIfRefused } from "../oci/faults.ts";
 import { extraImages } from "../report/extra-images.ts";
 import {
   checkLock,
@@ -40,7 +39,7 @@ export const lockCommand: Command = {
 async function resolve(registries: Registries, { key, source }: PinUse): Promise<string> {
   const ask = (image: string) =>
     registries.repositoryOf(image, "the registry").resolve(parseReference(image)?.tag ?? "latest");
-  const digest = source ? ((await ask(key).catch(absentIfRefused)) ?? (await ask(source))) : await ask(key);
+  const digest = (await ask(key)) ?? (source && (await ask(source)));
   if (digest) return digest;
   throw new Failure(
     "image-missing",
