@@ -4,11 +4,11 @@ import { fieldStep } from "../../core/field.ts";
 import { groupBy, type JsonMap } from "../../core/json.ts";
 import { describeRef } from "../../core/result.ts";
 import { hostAnnotations, withHostAnnotations } from "../../kio/bookkeeping.ts";
-import { fileOf, LIST_INDENTATION, PACKAGE_PATH, packageOf, UPSTREAM_IDENTIFIER } from "../../kio/kpt.ts";
+import { fileOf, isRecord, LIST_INDENTATION, PACKAGE_PATH, packageOf, UPSTREAM_IDENTIFIER } from "../../kio/kpt.ts";
 import { readManifests } from "../../kio/manifests.ts";
 import { groupOf, type Manifest, metadataText } from "../../kio/resource.ts";
 import { withoutDash } from "../../yaml/read/cut-items.ts";
-import { fieldChanges, undoChanges } from "./field-changes.ts";
+import { type FieldChange, fieldChanges, undoChanges } from "./field-changes.ts";
 import type { Package } from "./packages.ts";
 import { type Changed, damaged, type Layer, type Removed } from "./record.ts";
 
@@ -29,7 +29,7 @@ export function describeKey(key: string): string {
   return describeRef({ apiVersion: "", kind, namespace, name });
 }
 
-export function changesBetween(before: Manifest, after: Manifest): Changed["fields"] {
+export function changesBetween(before: Manifest, after: Manifest): FieldChange[] {
   return [...new Set([...before.keys(), ...after.keys()])]
     .sort()
     .filter((key) => !before.agreesOn(key, after))
@@ -55,45 +55,40 @@ export function placeIn({ folder, kptfile }: Package, file: string): JsonMap {
   return packagePath === undefined ? paths : { ...paths, [PACKAGE_PATH]: packagePath };
 }
 
+export type Place = { resource: Manifest; path: string; position: number };
+
 export class Files {
   readonly #byPath: Map<string, Manifest[]>;
   /** Whether the resources go back to kpt, which must be told the file of one that returns. */
   readonly #isForKpt: boolean;
 
   constructor(resources: readonly Manifest[], isForKpt: boolean) {
-    this.#byPath = groupBy(resources, fileOf);
+    const manifests = resources.filter((resource) => !isRecord(resource));
+    this.#byPath = groupBy(manifests, fileOf);
     this.#isForKpt = isForKpt;
   }
 
   /** Each resource with its place, in an order that does not depend on which of them an earlier render removed. */
-  list(): { resource: Manifest; path: string; position: number }[] {
+  list(): Place[] {
     return [...this.#byPath]
       .sort(([a], [b]) => (a < b ? -1 : 1))
       .flatMap(([path, resources]) => resources.map((resource, position) => ({ resource, path, position })));
   }
 
   /** Takes a layer back. Gives the changed resources that are not at hand, and the removed ones that `isWanted` refuses. */
-  undo(
-    owner: Package,
-    layer: Layer,
-    isWanted: (resource: Manifest) => boolean,
-  ): { changed: Changed[]; removed: Removed[] } {
+  undo(owner: Package, layer: Layer, isWanted = (_: Manifest) => true) {
     const isUpdated = layer.upstream !== owner.upstream;
-    const undone = (resource: Manifest, fields: Changed["fields"]) =>
+    const undone = (resource: Manifest, fields: FieldChange[]) =>
       undoChanges((key) => resource.peek([key]), fields, isUpdated).reduce(
         (result, [key, value]) => result.with([key], value),
         resource,
       );
-    const holdsWork = (resource: Manifest, { fields }: Changed) =>
-      !undone(
-        resource,
-        fields.filter(({ was, now }) => now !== undefined || was === undefined),
-      ).equals(resource);
+    const isWrite = ({ was, now }: FieldChange) => now !== undefined || was === undefined;
+    const holdsWork = (one: Manifest, { fields }: Changed) => !undone(one, fields.filter(isWrite)).equals(one);
 
     const open = new Set(this.list().filter(({ path }) => path.startsWith(owner.folder)));
     const byKey = groupBy(open, ({ resource }) => keyOf(resource));
     const byFile = groupBy(open, ({ path, resource }) => `${path} ${resource.ref.kind}`);
-    type Place = ReturnType<Files["list"]>[number];
     const sameKey = (entry: Changed) => {
       const found = (byKey.get(entry.resource) ?? []).filter((place) => open.has(place));
       const inFile = found.filter(({ path }) => path === owner.folder + entry.file);
@@ -127,11 +122,7 @@ export class Files {
     return { changed, removed: absent.filter((entry) => !this.#putBack(owner, entry, isWanted)) };
   }
 
-  #putBack(
-    owner: Package,
-    { resource: key, file, position, text }: Removed,
-    isWanted: (resource: Manifest) => boolean,
-  ) {
+  #putBack(owner: Package, { resource: key, file, position, text }: Removed, isWanted: (one: Manifest) => boolean) {
     const path = owner.folder + file;
     const { resources, results } = readManifests(text, path);
     const [resource] = resources;

@@ -79,7 +79,7 @@ export function packageHolding(packages: readonly Package[], file: string): Pack
 }
 
 /** A step of one package, as the record of that package or of one inside it names it. */
-export function stepIn(inner: Package, outer: Package, { id }: Step): string {
+export function stepIn(inner: Package, outer: Package, { id }: Pick<Step, "id">): string {
   return inner.folder.slice(outer.folder.length).replace(/[^/]+/g, "..") + id;
 }
 

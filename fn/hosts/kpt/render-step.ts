@@ -8,13 +8,13 @@ import { listSome } from "../../core/suggest.ts";
 import { finalResults } from "../../engine/final-results.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import { markOf } from "../../kio/bookkeeping.ts";
-import { isRecord, RECORD_FILE } from "../../kio/kpt.ts";
+import { RECORD_FILE } from "../../kio/kpt.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
-import { changesBetween, describeKey, Files, keyOf, placeIn, textOf, withIndexes } from "./files.ts";
+import { changesBetween, describeKey, Files, keyOf, type Place, placeIn, textOf, withIndexes } from "./files.ts";
 import { findStep } from "./find-step.ts";
 import { hasSelectors, type Package, packageHolding, packagesIn, type Step, selects, stepIn } from "./packages.ts";
-import { damaged, type Layer, printRecord } from "./record.ts";
+import { type Changed, damaged, type Layer, printRecord, type Removed } from "./record.ts";
 import { makerOf, takeBack } from "./take-back.ts";
 import { judgeUnrecorded, pipelineConfigs, type StepConfig } from "./unrecorded.ts";
 
@@ -28,7 +28,8 @@ export function applyUnderKpt(items: readonly Manifest[], config: Config, option
     if (!root || !step) return apply(items, [config], options);
     const stray = packages.find(({ kptfile }) => !kptfile);
     if (stray) throw damaged(stray.record, "it does not stand beside a Kptfile");
-    return renderStep(items, { packages, root, step, config }, options);
+    const configs = pipelineConfigs(items, root, step, config);
+    return renderStep(items, { packages, root, step, config, configs }, options);
   }) ?? { results, missing: [] };
   if ("resources" in outcome && !hasErrors(outcome.results)) return outcome;
   return { resources: items, changes: [], histories: [], results: outcome.results, missing: outcome.missing };
@@ -40,89 +41,93 @@ interface Render {
   readonly root: Package;
   readonly step: Step;
   readonly config: Config;
+  readonly configs: readonly StepConfig[];
 }
 
+type OwnedPlace = Place & { readonly owner: Package };
+
 function renderStep(items: readonly Manifest[], render: Render, options: ApplyOptions): Outcome {
-  const { packages, root, step, config } = render;
-  const files = new Files(
-    items.filter((item) => !isRecord(item)),
-    true,
-  );
+  const { packages, root, step, config, configs } = render;
+  const files = new Files(items, true);
   takeBack(packages, files, step);
   const places = files.list().map((place) => ({ ...place, owner: packageHolding(packages, place.path) ?? root }));
-  const later = root.steps.slice(step.index + 1);
-  const isAwaited = (owner: Package, layer: Layer) =>
-    later.some((one) => stepIn(owner, root, one) === layer.step) ||
-    layer.step.startsWith(stepIn(owner, root, { ...step, id: "../" }));
-
-  const configs = pipelineConfigs(items, root, step, config);
-
-  // What another config has made is not for this one to see. It waits for its step, or goes if there is none.
-  const [input, waiting]: [Manifest[], Manifest[]] = [[], []];
-  for (const { resource, owner } of places) {
-    const maker = makerOf(owner, resource);
-    const isLater = (other: StepConfig) =>
-      other.step.index > step.index && other.config.owner === markOf(resource)?.owner;
-    if (owner === root && markOf(resource)?.owner !== config.owner && configs.some(isLater)) waiting.push(resource);
-    else if (!maker?.pending || (owner === root && maker.config === config.owner)) input.push(resource);
-    else if (isAwaited(owner, maker)) waiting.push(resource);
-  }
-
+  const { input, waiting } = inputOf(render, places);
   const applied = apply(input, [config], { ...options, settlesLater: true });
-  const unrecorded = packages.some(({ record }) => record)
-    ? []
-    : judgeUnrecorded([...input, ...waiting], configs, applied, options);
+  const hasRecord = packages.some(({ record }) => record);
+  const unrecorded = hasRecord ? [] : judgeUnrecorded([...input, ...waiting], configs, applied, options);
   if (!Array.isArray(unrecorded)) return { ...unrecorded, resources: items };
-
-  const placeOf = new Map(places.map((place) => [place.resource, place]));
-  const layers = new Map(
-    packages.map((owner) => {
-      const layer = { step: stepIn(owner, root, step), config: config.owner, upstream: owner.upstream };
-      return [owner, { ...layer, changed: [], removed: [] } satisfies Layer as Layer];
-    }),
-  );
-  for (const { before, shipped, after } of applied.histories) {
-    const place = before === shipped && before && before !== after && placeOf.get(before);
-    if (!place || makerOf(place.owner, before)) continue;
-    const { owner, path, position } = place;
-    const [layer, file] = [layers.get(owner), path.slice(owner.folder.length)];
-    const fields = after && changesBetween(before, after);
-    if (after && fields && fields.length > 0) layer?.changed?.push({ resource: keyOf(after), file, fields });
-    if (after) continue;
-    const resource = keyOf(before);
-    const earlier = owner.layers.flatMap(({ returned = [] }) => returned).find((entry) => entry.resource === resource);
-    layer?.removed?.push({
-      resource,
-      file,
-      position,
-      upstream: earlier?.upstream ?? owner.upstream,
-      text: textOf(before),
-    });
-    for (const pending of owner.layers) pending.returned = pending.returned?.filter((entry) => entry !== earlier);
-  }
 
   const results = [...unrecorded, ...applied.results, ...changedSelections(render, applied)];
   const isMaker = applied.resources.some((resource) => markOf(resource)?.owner === config.owner);
-  const isLast = !later.some((one) => one.program === step.program || configs.some((other) => other.step === one));
-  const records = [...layers].flatMap(([owner, layer]) => {
-    const kept = owner.layers.flatMap((old): Layer[] => {
-      if (!old.pending) return [old];
-      const isKept = isAwaited(owner, old);
-      if (!isKept) results.push(...(old.returned ?? []).map(staleCopy));
-      if (isLast && !isEmpty(old.changed)) results.push(unreached(old));
-      const rest = isKept ? old : { ...old, returned: [] };
-      const isOwnStep = later.some((one) => stepIn(owner, root, one) === old.step);
-      return isOwnStep || hasEntries(rest) ? [rest] : [];
-    });
-    const all = [...kept, ...(hasEntries(layer) || (isMaker && owner === root) ? [layer] : [])].map(withoutEmptyLists);
+  const records = packages.flatMap((owner) => {
+    const layer = newLayer(render, owner, places, applied);
+    const layers = keptLayers(render, owner, results);
+    if (hasEntries(layer) || (isMaker && owner === root)) layers.push(layer);
     // It goes out as a new resource. kpt would copy the old one's comments over, and fails where a value has a new type.
-    return all.length > 0 ? printRecord(all, placeIn(owner, RECORD_FILE)) : [];
+    return layers.length > 0 ? printRecord(layers.map(withoutEmptyLists), placeIn(owner, RECORD_FILE)) : [];
   });
   return {
     ...applied,
     resources: withIndexes([...applied.resources, ...waiting, ...records], !hasSelectors(step)),
     results: finalResults(results, { ...options, configs: [config], histories: applied.histories }),
   };
+}
+
+function isOfLaterStep({ root, step }: Render, owner: Package, layer: Layer): boolean {
+  return root.steps.slice(step.index + 1).some((later) => stepIn(owner, root, later) === layer.step);
+}
+
+/** Whether the layer's step is still to come, in this pipeline or in a parent package's. */
+function isAwaited(render: Render, owner: Package, layer: Layer): boolean {
+  return isOfLaterStep(render, owner, layer) || layer.step.startsWith(stepIn(owner, render.root, { id: "../" }));
+}
+
+/** What another config has made is not for this one to see. It waits for its step, or goes if there is none. */
+function inputOf(render: Render, places: readonly OwnedPlace[]) {
+  const { root, step, config, configs } = render;
+  const later = configs.filter((other) => other.step.index > step.index).map((other) => other.config.owner);
+  const [input, waiting]: [Manifest[], Manifest[]] = [[], []];
+  for (const { resource, owner } of places) {
+    const [madeBy = config.owner, maker] = [markOf(resource)?.owner, makerOf(owner, resource)];
+    if (owner === root && madeBy !== config.owner && later.includes(madeBy)) waiting.push(resource);
+    else if (!maker?.pending || (owner === root && maker.config === config.owner)) input.push(resource);
+    else if (isAwaited(render, owner, maker)) waiting.push(resource);
+  }
+  return { input, waiting };
+}
+
+/** What the step has done to one package's files. */
+function newLayer({ root, step, config }: Render, owner: Package, places: OwnedPlace[], { histories }: Outcome): Layer {
+  const placeOf = new Map(places.map((place) => [place.resource, place]));
+  const [changed, removed]: [Changed[], Removed[]] = [[], []];
+  for (const { before, shipped, after } of histories) {
+    const place = before === shipped && before && before !== after && placeOf.get(before);
+    if (!place || place.owner !== owner || makerOf(owner, before)) continue;
+    const [resource, file] = [keyOf(after ?? before), place.path.slice(owner.folder.length)];
+    const fields = after ? changesBetween(before, after) : [];
+    if (fields.length > 0) changed.push({ resource, file, fields });
+    if (after) continue;
+    const earlier = owner.layers.flatMap(({ returned = [] }) => returned).find((entry) => entry.resource === resource);
+    const upstream = earlier?.upstream ?? owner.upstream;
+    removed.push({ resource, file, position: place.position, upstream, text: textOf(before) });
+    for (const pending of owner.layers) pending.returned = pending.returned?.filter((entry) => entry !== earlier);
+  }
+  return { step: stepIn(owner, root, step), config: config.owner, upstream: owner.upstream, changed, removed };
+}
+
+/** The layers of earlier steps, and the pending ones that a later step needs. Reports what no step has dealt with. */
+function keptLayers(render: Render, owner: Package, results: Result[]): Layer[] {
+  const { root, step, configs } = render;
+  const isOurs = (one: Step) => one.program === step.program || configs.some((other) => other.step === one);
+  const isLast = !root.steps.slice(step.index + 1).some(isOurs);
+  return owner.layers.flatMap((old) => {
+    if (!old.pending) return old;
+    const isKept = isAwaited(render, owner, old);
+    if (!isKept) results.push(...(old.returned ?? []).map(staleCopy));
+    if (isLast && !isEmpty(old.changed)) results.push(unreached(old));
+    const rest = isKept ? old : { ...old, returned: [] };
+    return isOfLaterStep(render, owner, old) || hasEntries(rest) ? rest : [];
+  });
 }
 
 function hasEntries({ changed, removed, returned }: Layer): boolean {

@@ -1,6 +1,6 @@
 // For a command that is given a rendered package: the manifests as its configs first met them.
 
-import { fileOf, isRecord } from "../../kio/kpt.ts";
+import { fileOf } from "../../kio/kpt.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
 import { Files } from "./files.ts";
@@ -12,13 +12,10 @@ import { packagesIn } from "./packages.ts";
  */
 export function beforeRender(resources: readonly Manifest[], configs: readonly Config[]) {
   const packages = packagesIn(resources);
-  const files = new Files(
-    resources.filter((resource) => !isRecord(resource)),
-    false,
-  );
+  const files = new Files(resources, false);
   for (const owner of packages) {
     const first = owner.layers.findIndex(({ config }) => configs.some(({ owner }) => owner === config));
-    for (const layer of first === -1 ? [] : owner.layers.slice(first).reverse()) files.undo(owner, layer, () => true);
+    for (const layer of first === -1 ? [] : owner.layers.slice(first).reverse()) files.undo(owner, layer);
   }
   const order = packages.toReversed().flatMap(({ folder, steps }) => steps.map(({ id }) => folder + id));
   const rank = ({ source }: Config) => order.indexOf(fileOf(source)) >>> 0;
