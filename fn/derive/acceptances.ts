@@ -1,5 +1,5 @@
-// A derived config gives the fork, so what a run warns of is what the fork has too. The config accepts each such
-// warning, and `derive` tells of it once.
+// A derived config gives the fork, so what a run stops at or warns of is what the fork has too. The config accepts
+// each such finding, and `derive` tells of it once.
 
 import { formatPath } from "../core/field.ts";
 import type { JsonMap } from "../core/json.ts";
@@ -9,9 +9,9 @@ import { describeRef } from "../core/result.ts";
 import { targetScope } from "./lift.ts";
 import type { Remainder } from "./recogniser.ts";
 
-/** An entry that finds nothing is the config's own fault. */
-export function isAboutFork({ severity, code }: Result): boolean {
-  return severity === "warning" && code !== "unmatched";
+/** An entry that finds nothing is the config's own error. A likely typo, which is a stop, is the fork's. */
+export function isAboutFork({ severity, code, level }: Result): boolean {
+  return severity === "warning" && (code !== "unmatched" || level !== undefined);
 }
 
 /** The narrowest `accept` entry for each warning, so that the like of it in a later release is still reported. */
@@ -28,6 +28,6 @@ export function acceptancesOf(warnings: readonly Result[], output: Remainder): J
   return [...new Map(entries.map((entry) => [canonical(entry), entry])).values()];
 }
 
-export function asAccepted(warning: Result): Result {
+export function asAccepted({ level: _, ...warning }: Result): Result {
   return { ...warning, severity: "info", message: `the config accepts this, as the fork has it: ${warning.message}` };
 }

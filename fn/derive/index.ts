@@ -96,7 +96,8 @@ function tryOnce(
   // `checksums` only adds an annotation of ours, which no fork has.
   const proven = configs.map((config) => ({ ...config, spec: { ...config.spec, checksums: undefined } }));
   const library = libraryOf(readManifests(extraText, extra).resources);
-  const outcome = apply(sides.upstream, proven, { results, library });
+  // Until the config has its `accept` entries, a stop must not keep the output from us.
+  const outcome = apply(sides.upstream, proven, { results, library, settlesLater: !spec.accept });
   const reported = outcome.results.filter(({ severity }) => severity !== "info");
   // The fork's own faults stay in its copies, where only `strict` makes errors of them.
   const errors = reported.filter(({ severity }) => severity === "error");
