@@ -70,41 +70,24 @@ describe("registry.extra", () => {
   });
 });
 
-describe("after kpt has rendered in place", () => {
-  const IN_PLACE = { "app/Kptfile": kptfile() };
-  const sources = [`gcr.example/knative/cmd/queue@${DIGEST}`, "redis:7", "host.example:5000/a/b:1"];
+describe("a kpt package with no record", () => {
+  const KPTFILE = { "app/Kptfile": kptfile() };
 
   test.each([
-    [{ mirrors: ALL }],
-    [{ mirrors: { "gcr.example/knative": "m.example/kn", "docker.io": "m.example/hub", ...ALL } }],
-    [{ mirrors: ALL, maxDepth: 9 }],
-  ])("copy plans what it planned before, under %j", async (registry) => {
-    const before = project({ registry }, sources);
-    const rendered = { ...IN_PLACE, "app/up.yaml": (await before.run("render")).stdout };
-    const [first, second] = [
-      await before.run("copy --dry-run"),
-      await project({ registry }, [], rendered).run("copy --dry-run"),
-    ];
-    expect(first.stdout.split("\n")).toHaveLength(4);
-    expect(second).toEqual(first);
+    [{ mirrors: ALL }, ["m.example/all/a.example/web:1", "a.example/new:1"]],
+    [{ mirrors: ALL, maxDepth: 2 }, [`m.example/all/a.example-web@${DIGEST}`]],
+    [{ mirrors: { "a.example": "m.example" } }, ["m.example/web:1"]],
+    [{ overrides: [{ container: "c0", repository: "m.example/web" }] }, ["m.example/web:1"]],
+  ])("has lost its images' sources once it is rendered under %j", async (registry, images) => {
+    for (const call of ["copy --dry-run", "images -o pairs"])
+      expectFailure(await project({ registry }, images, KPTFILE).run(call), /no-record.*changelog/);
   });
 
-  test("an image with only a digest is planned even where the Kptfile is not among the input", async () => {
-    const { run } = project({ registry: { mirrors: ALL } }, [`m.example/all/a.example/web@${DIGEST}`]);
-    expect((await run("copy --dry-run")).stdout).toMatch(`a.example/web@${DIGEST} m.example/all/a.example/web:digest-`);
-  });
-
-  test.each([
-    [{ mirrors: ALL, maxDepth: 2 }, `m.example/all/a.example-web@${DIGEST}`],
-    [{ mirrors: { "a.example": "m.example", "b.example": "m.example" } }, `m.example/web@${DIGEST}`],
-    [{ overrides: [{ container: "c0", repository: "m.example/web" }] }, `m.example/web@${DIGEST}`],
-  ])("an image whose source cannot be told is a warning, under %j", async (registry, image) => {
-    const { stdout, stderr } = await project({ registry }, [image], IN_PLACE).run("copy --dry-run");
-    expect([stdout, stderr]).toEqual(["", expect.stringMatching(/image-not-listed.*does not tell where it came from/)]);
-  });
-
-  test("the user's own image in the mirror is left alone", async () => {
-    const { run } = project({ registry: { mirrors: ALL } }, ["m.example/all/team/app:1"], IN_PLACE);
-    expect(await run("copy --dry-run")).toEqual({ status: 0, stdout: "", stderr: "" });
+  test("is copied from before its first render, apart from the user's own image in the mirror", async () => {
+    const { run } = project({ registry: { mirrors: ALL } }, ["m.example/all/team/app:1", "a.example/web:1"], KPTFILE);
+    expect(await run("copy --dry-run")).toMatchObject({
+      status: 0,
+      stdout: "a.example/web:1 m.example/all/a.example/web:1\n",
+    });
   });
 });

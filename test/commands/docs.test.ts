@@ -20,7 +20,7 @@ test("every result code has its row, and no other does", () => {
 });
 
 test("every flag and variable of the help is documented", async () => {
-  const names = (await cli(["--help"])).stdout.match(/--(?!help|version)[\w-]+|APPLY_\w+/g);
+  const names = (await cli(["--help"])).stdout.replace(/^ +kpt .*/gm, "").match(/--(?!help|version)[\w-]+|APPLY_\w+/g);
   expect(names.filter((name) => !readPage("docs/commands.md").includes(name))).toEqual([]);
 });
 

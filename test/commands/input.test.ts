@@ -70,7 +70,7 @@ describe("a file in a folder that holds no resource", () => {
     async (text) =>
       expectFailure(
         await run("render v", vendor("crds.yaml", text)),
-        /error \[skipped-file\] v\/crds.yaml.*accept: \[\{code: skipped-file\}\]\n/,
+        /error \[skipped-file\] v\/crds.yaml.*\n {2}accept: \[\{code: skipped-file, file: v\/crds.yaml\}\]\n/,
       ),
   );
 

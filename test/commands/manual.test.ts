@@ -3,7 +3,7 @@
 // A `diff` block below a config is both its input and its result. Each `# KIND NAME, at PATH` line starts a part of one resource.
 // A `text result` block below that is the error to expect, with `…` for what it leaves out.
 import { expect, test } from "vitest";
-import { attempt, cleanly } from "../support/core.ts";
+import { attempt, cleanly, cleanlyTogether } from "../support/core.ts";
 import { PAGES, readPage } from "../support/docs.ts";
 import { configMap, deployment, resource } from "../support/manifests.ts";
 import { parse } from "../support/yaml.ts";
@@ -36,7 +36,7 @@ test("every diff block is an example that runs", () => {
 test.each(EXAMPLES)("$page: $spec", ({ spec, diff, result }) => {
   const [before, after] = ["-", "+"].map((sign) => resourcesIn(diff, sign));
   if (result) for (const part of result.split(" … ")) expect(attempt(spec, before).report).toContain(part);
-  else expect(cleanly(spec, before)).toEqual(after);
+  else expect(cleanlyTogether(spec, before)).toEqual(after);
 });
 
 const BUNDLE = [

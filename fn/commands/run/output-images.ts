@@ -2,7 +2,7 @@
 
 import type { Result } from "../../core/result.ts";
 import { hasErrors } from "../../core/result.ts";
-import { earlierRenderStops } from "../../hosts/kpt/unrecorded.ts";
+import { earlierRenderStops, noRecord } from "../../hosts/kpt/unrecorded.ts";
 import type { ImageRow } from "../../report/images.ts";
 import { surveyImages } from "../../report/images.ts";
 import type { System } from "../command.ts";
@@ -29,5 +29,9 @@ export async function outputImages(
 export function lostSources({ lacksRecord, outcome, configs }: Applied): Result[] {
   const input = outcome.histories.flatMap(({ before }) => before ?? []);
   const movers = configs.filter(({ spec }) => spec.registry);
-  return lacksRecord && movers.length > 0 ? earlierRenderStops(input, movers, outcome.results) : [];
+  if (!lacksRecord || movers.length === 0 || hasErrors(outcome.results)) return [];
+  const isMoving = outcome.histories.some(({ moves }) => moves.size > 0);
+  return isMoving
+    ? earlierRenderStops(input, movers, outcome.results)
+    : [noRecord("the config moves none of its images")];
 }

@@ -125,7 +125,7 @@ export function earlierRenderStops(
   return sign ? [noRecord(sign)] : [];
 }
 
-function noRecord(sign: string): Result {
+export function noRecord(sign: string): Result {
   const message = `this package has no record of its earlier renders, and ${sign}; restore upstream's own manifests, from Git or with kpt pkg get, and render again, as the changelog of 0.3.0 shows`;
   return { severity: "warning", code: "no-record", message, level: "hazard" };
 }
