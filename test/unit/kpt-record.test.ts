@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { RECORD, renderPackage, settled } from "../support/kpt.ts";
 import { autoscaler, configMap, container, deployment, mainOf, podOf, resource } from "../support/manifests.ts";
 
+const DIGEST = `sha256:${"a".repeat(64)}`;
 const web = (fields, pod) => deployment("web", [container("web", fields)], { pod, metadata: { namespace: "vendor" } });
 const mirror = (target) => ({ registry: { mirrors: { "*": target } } });
 const tolerate = (key) => ({ workloads: [{ name: "web", pod: { tolerations: [{ key, operator: "Exists" }] } }] });
@@ -97,6 +98,21 @@ describe("an edit by hand", () => {
     const again = settled(files, { app: spec });
     expect(mainOf(first(again)).image).toBe("m.example/other.example/web:2");
     expect(mainOf(first(settled(again.files, { app: {} }))).image).toBe("other.example/web:2");
+  });
+
+  test.each([
+    ["m.example/example.com/acme/web:2", "new.example/example.com/acme/web:2"],
+    [`m.example/example.com/acme/web@${DIGEST}`, `new.example/example.com/acme/web@${DIGEST}`],
+  ])("of the version alone, to %s, follows a new mirror", (image, expected) => {
+    const files = edited(rendered, (one) => Object.assign(mainOf(one), { image }));
+    expect(mainOf(first(settled(files, { app: mirror("new.example") }))).image).toBe(expected);
+  });
+
+  test("of a tag does not keep the digest that pin gave the old one", () => {
+    const registry = { pin: true, digests: { "example.com/acme/web:1": DIGEST } };
+    const pinned = settled({ "a.yaml": [web()] }, { app: { registry } });
+    const files = edited(pinned, (one) => Object.assign(mainOf(one), { image: `example.com/acme/web:2@${DIGEST}` }));
+    expect(renderPackage(files, { app: { registry } }).report).toMatch(/image-not-pinned.*web:2/);
   });
 
   test("may rename a resource", () => {

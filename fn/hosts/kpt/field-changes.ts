@@ -20,6 +20,7 @@ import {
   plain,
 } from "../../core/json.ts";
 import { parsePath } from "../../core/path.ts";
+import { parseReference } from "../../k8s/image-reference.ts";
 
 /** It lacks `was` if the value was added, and `now` if it was removed. */
 export type FieldChange = {
@@ -160,10 +161,20 @@ function undo(current: Json | undefined, changes: readonly Located[], depth: num
 function undoValue(current: Json | undefined, { was, now, patch }: FieldChange, isUpdated: boolean): Json | undefined {
   if (patch !== undefined) return typeof current === "string" ? undoPatch(current, patch, isUpdated) : current;
   if (equal(current, now)) return was;
+  if (typeof current === "string") return undoMirror(current, asText(was), asText(now), isUpdated);
   if (now !== undefined || !isMap(was) || !isMap(current)) return current;
   // An update brings back the parts of a removed map that upstream has changed, and anyone may add a label.
   const isMapOfText = Object.values(was).every((value) => typeof value === "string");
   return isUpdated || isMapOfText ? withMissingKeys(current, was) : current;
+}
+
+/** An image that has only got another tag or digest since, as from set-image, keeps that and leaves the mirror. */
+function undoMirror(text: string, was = "", now = "", isUpdated = false): string {
+  const [image, old, written] = [text, was, now].map(parseReference);
+  if (!image || !old || image.name !== written?.name) return text;
+  const isMirrored = image.name.endsWith(isUpdated ? old.name : old.name.replace(/.*\//, ""));
+  const pin = written.digest === old.digest ? "" : `@${written.digest}`;
+  return isMirrored ? old.name + text.slice(image.name.length).replace(pin, "") : text;
 }
 
 function withMissingKeys(current: Json | undefined, was: Json): Json {
