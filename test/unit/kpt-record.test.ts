@@ -115,6 +115,13 @@ describe("an edit by hand", () => {
     expect(renderPackage(files, { app: { registry } }).report).toMatch(/image-not-pinned.*web:2/);
   });
 
+  test("of a list leaves a removed flag its place, and does not part another from its value", () => {
+    const args = ["--port", "80", "--debug", "--level", "1"];
+    const app = { workloads: [{ name: "web", args: [{ remove: ["--debug"] }] }] };
+    const files = edited(settled({ "a.yaml": [web({ args })] }, { app }), (one) => mainOf(one).args.unshift("--mine"));
+    expect(mainOf(first(settled(files, { app: {} }))).args).toEqual(["--mine", ...args]);
+  });
+
   test("may rename a resource", () => {
     const files = edited(rendered, (one) => Object.assign(one.metadata, { name: "shop" }));
     expect(mainOf(first(settled(files, { app: {} }))).image).toBe("example.com/acme/web:1");

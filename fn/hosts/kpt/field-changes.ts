@@ -29,6 +29,8 @@ export type FieldChange = {
   readonly index?: number;
   /** For a removed entry with no name: the length of the written list. */
   readonly length?: number;
+  /** For a removed entry: the name or text of the one before it in the written list. */
+  readonly after?: string;
   readonly was?: Json;
   readonly now?: Json;
   /** In place of `was` and `now`, for text of several lines: a unified diff. */
@@ -65,6 +67,8 @@ function nameOf(entry: Json | undefined): string | undefined {
   return asText(child(entry, "name"));
 }
 
+const labelOf = (entry: Json | undefined) => nameOf(entry) ?? asText(entry);
+
 function hasUniqueNames(list: readonly Json[]): boolean {
   const names = new Set(list.map(nameOf));
   return names.size === list.length && !names.has(undefined);
@@ -84,7 +88,8 @@ function entryChanges(was: readonly Json[], now: readonly Json[], field: Field):
     replaced = removed && next?.added && !isNamed ? Math.min(count, next.count) : 0;
     return Array.from({ length }, (_, offset): FieldChange[] => {
       if (added || offset < replaced) return [{ path, index, ...sides(added ? undefined : was[old++], now[index++]) }];
-      if (removed) return [{ path, index, ...(!isNamed && { length: now.length }), ...sides(was[old++], undefined) }];
+      const place = { ...(!isNamed && { length: now.length }), after: labelOf(now[index - 1]) };
+      if (removed) return [{ path, index, ...place, ...sides(was[old++], undefined) }];
       return [...fieldChanges(was[old++], now[index], [...field, fieldStep(index, now[index++])])];
     }).flat();
   });
@@ -215,11 +220,17 @@ function undoEntries(list: readonly Json[], changes: readonly FieldChange[], isU
     if (at !== -1) entries[at] = undoValue(entries[at], change, isUpdated);
     return at === -1;
   });
-  const before = groupBy(removed, ({ index = 0 }) => Math.min(index, list.length));
+  const before = groupBy(removed, ({ index = 0, after }) => {
+    const hasShifted = after !== undefined && labelOf(list[index - 1]) !== after;
+    const at = hasShifted ? nearestTo(index - 1, list.keys()).find((at) => labelOf(list[at]) === after) : undefined;
+    return at === undefined ? Math.min(index, list.length) : at + 1;
+  });
   return [...entries, undefined]
     .flatMap((entry, at) => [...(before.get(at) ?? []).map(({ was }) => was), entry])
     .filter((entry) => entry !== undefined);
 }
+
+const nearestTo = (at: number, all: Iterable<number>) => [...all].sort((a, b) => Math.abs(a - at) - Math.abs(b - at));
 
 /** Where a written entry stands now. A changed map is found also after someone has changed it further. */
 function findWritten(
@@ -230,7 +241,7 @@ function findWritten(
 ): number | undefined {
   if (open.has(index) && equal(list[index], now)) return index;
   if (isUpdated && !isMap(now)) return undefined;
-  const nearest = [...open].sort((a, b) => Math.abs(a - index) - Math.abs(b - index));
+  const nearest = nearestTo(index, open);
   const same = nearest.find((at) => equal(list[at], now));
   if (same !== undefined || !isMap(was) || !isMap(now)) return same;
   const kept = Object.keys(now).filter((key) => equal(child(was, key), now[key]));

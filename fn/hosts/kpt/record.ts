@@ -21,6 +21,7 @@ const fieldChange = z
     path: z.string(),
     index: count.optional(),
     length: count.optional(),
+    after: z.string().optional(),
     was: value,
     now: value,
     patch: z.string().optional(),
