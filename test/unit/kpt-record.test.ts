@@ -148,6 +148,33 @@ test("another function between two steps keeps its work, and the record stays as
   );
 });
 
+describe("a sidecar that others have added fields to", () => {
+  const sidecar = (name, tag = 1) => ({
+    workloads: [{ name: "web", sidecars: [{ name, image: `example.com/log:${tag}` }] }],
+  });
+  const upstream = { "a.yaml": [web()] };
+
+  test("goes when the config drops it", () => {
+    function other(one) {
+      for (const each of podOf(one).containers) each.imagePullPolicy = "Always";
+      return one;
+    }
+    const pipeline = (name) => ({ app: sidecar(name), policy: mirror(`${name}.example`), other });
+    expect(settled(settled(upstream, pipeline("one")).files, pipeline("two")).manifests).toEqual(
+      settled(upstream, pipeline("two")).manifests,
+    );
+  });
+
+  test("keeps them while the config has it", () => {
+    const pipeline = (tag) => ({ policy: { labels: { a: "b" } }, app: sidecar("log", tag) });
+    const mine = { args: ["--mine"], resources: { limits: { memory: "1Gi" } } };
+    const files = edited(settled(upstream, pipeline(1)), (one) => Object.assign(podOf(one).containers[1], mine));
+    const again = settled(files, pipeline(2));
+    expect(podOf(first(again)).containers[1]).toEqual({ name: "log", image: "example.com/log:2", ...mine });
+    expect(settled(again.files, { app: {} }).files).toEqual(upstream);
+  });
+});
+
 describe("after an update", () => {
   test("a list that upstream has replaced is upstream's", () => {
     const spec = { workloads: [{ name: "web", args: [{ remove: ["--v"], args: ["--level", "4"] }] }] };

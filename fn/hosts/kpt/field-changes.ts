@@ -137,6 +137,17 @@ export function undoChanges(
   return Array.from(byKey, ([key, own]) => [key, undo(read(key), own, 1, isUpdated)]);
 }
 
+/** The change that takes from an added entry, such as a sidecar, the fields that others have added to it since. */
+export function trimming(read: (key: string) => Json | undefined, change: FieldChange): FieldChange[] {
+  const { was, now = null } = change;
+  if (was !== undefined || !nameOf(now)) return [];
+  const [key = "", ...steps] = [...located(change).steps, nameOf(now) ?? ""];
+  const below = (value: Json | undefined, step: string) =>
+    isList(value) ? value.find((entry) => nameOf(entry) === step) : child(value, step);
+  const entry = steps.reduce(below, read(key));
+  return holds(entry, now, "among") && !equal(entry, now) ? [{ ...change, was: now, now: entry }] : [];
+}
+
 function undo(current: Json | undefined, changes: readonly Located[], depth: number, isUpdated: boolean) {
   const here = changes.filter(({ steps }) => steps.length === depth);
   const below = groupBy(

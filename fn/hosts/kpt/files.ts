@@ -8,7 +8,7 @@ import { fileOf, isRecord, LIST_INDENTATION, PACKAGE_PATH, packageOf, UPSTREAM_I
 import { readManifests } from "../../kio/manifests.ts";
 import { groupOf, type Manifest, metadataText } from "../../kio/resource.ts";
 import { withoutDash } from "../../yaml/read/cut-items.ts";
-import { type FieldChange, fieldChanges, undoChanges } from "./field-changes.ts";
+import { type FieldChange, fieldChanges, trimming, undoChanges } from "./field-changes.ts";
 import type { Package } from "./packages.ts";
 import { type Changed, damaged, type Layer, type Removed } from "./record.ts";
 
@@ -75,7 +75,7 @@ export class Files {
       .flatMap(([path, resources]) => resources.map((resource, position) => ({ resource, path, position })));
   }
 
-  /** Takes a layer back. Gives the changed resources that are not at hand, and the removed ones that `isWanted` refuses. */
+  /** Takes a layer back. Gives its `extras`, the changed resources not at hand, and those that `isWanted` refuses. */
   undo(owner: Package, layer: Layer, isWanted = (_: Manifest) => true) {
     const isUpdated = layer.upstream !== owner.upstream;
     const undone = (resource: Manifest, fields: FieldChange[]) =>
@@ -107,19 +107,23 @@ export class Files {
       alike.sort((a, b) => a.resource.ref.name.length - b.resource.ref.name.length);
       return alike[0] ?? (found.length === 1 ? found[0] : undefined);
     };
+    const extras: Changed[] = [];
     const undoWhereFound = (entries: readonly Changed[], find: (entry: Changed) => Place | undefined) =>
       entries.filter((entry) => {
         const place = find(entry);
         if (!place) return true;
         open.delete(place);
-        this.#byPath.get(place.path)?.splice(place.position, 1, undone(place.resource, entry.fields));
+        const trimmings = entry.fields.flatMap((field) => trimming((key) => place.resource.peek([key]), field));
+        const trimmed = undone(place.resource, trimmings);
+        if (trimmings.length > 0) extras.push({ ...entry, fields: changesBetween(place.resource, trimmed) });
+        this.#byPath.get(place.path)?.splice(place.position, 1, undone(trimmed, entry.fields));
         return false;
       });
 
     const changed = undoWhereFound(undoWhereFound(layer.changed ?? [], sameKey), renamed);
     // A resource that the user or an update has put back is theirs.
     const absent = (layer.removed ?? []).filter(({ resource }) => !byKey.get(resource)?.some((one) => open.has(one)));
-    return { changed, removed: absent.filter((entry) => !this.#putBack(owner, entry, isWanted)) };
+    return { changed, extras, removed: absent.filter((entry) => !this.#putBack(owner, entry, isWanted)) };
   }
 
   #putBack(owner: Package, { resource: key, file, position, text }: Removed, isWanted: (one: Manifest) => boolean) {

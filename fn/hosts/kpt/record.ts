@@ -3,7 +3,7 @@
 
 import * as z from "zod";
 import { formatPath } from "../../core/field.ts";
-import type { Json, JsonMap } from "../../core/json.ts";
+import { isEmpty, type Json, type JsonMap } from "../../core/json.ts";
 import { Failure } from "../../core/result.ts";
 import { fileOf, RECORD_FILE, RECORD_GROUP } from "../../kio/kpt.ts";
 import { groupOf, Manifest } from "../../kio/resource.ts";
@@ -38,6 +38,8 @@ const layer = z.strictObject({
   upstream: z.string().optional(),
   pending: z.literal(true).optional(),
   changed: z.array(changed).optional(),
+  /** What others had added to the list entries of a pending layer. Undoing these changes adds it again. */
+  extras: z.array(changed).optional(),
   removed: z.array(removed).optional(),
   returned: z.array(z.strictObject({ ...place, upstream: z.string() })).optional(),
 });
@@ -77,7 +79,8 @@ export function printRecord(layers: readonly Layer[], annotations: JsonMap): Man
     name: "apply-overrides",
     annotations: { "config.kubernetes.io/local-config": "true", ...annotations },
   };
-  const steps: Json = JSON.parse(JSON.stringify(layers));
+  const written: JsonMap[] = JSON.parse(JSON.stringify(layers));
+  const steps = written.map((one) => Object.fromEntries(Object.entries(one).filter(([, part]) => !isEmpty(part))));
   const text = toYaml({ apiVersion: RECORD_API_VERSION, kind: RECORD_KIND, metadata, steps });
   return new Manifest(new Document(HEADER + text, { file: RECORD_FILE }));
 }

@@ -15,7 +15,7 @@ import { changesBetween, describeKey, Files, keyOf, type Place, placeIn, textOf,
 import { findStep } from "./find-step.ts";
 import { hasSelectors, type Package, packageHolding, packagesIn, type Step, selects, stepIn } from "./packages.ts";
 import { type Changed, damaged, type Layer, printRecord, type Removed } from "./record.ts";
-import { makerOf, takeBack } from "./take-back.ts";
+import { makerOf, takeBack, withExtras } from "./take-back.ts";
 import { judgeUnrecorded, pipelineConfigs, type StepConfig } from "./unrecorded.ts";
 
 /** As `apply`. A config that is not in the pipeline is an edit by hand, and is not recorded. */
@@ -64,11 +64,11 @@ function renderStep(items: readonly Manifest[], render: Render, options: ApplyOp
     const layers = keptLayers(render, owner, results);
     if (hasEntries(layer) || (isMaker && owner === root)) layers.push(layer);
     // It goes out as a new resource. kpt would copy the old one's comments over, and fails where a value has a new type.
-    return layers.length > 0 ? printRecord(layers.map(withoutEmptyLists), placeIn(owner, RECORD_FILE)) : [];
+    return layers.length > 0 ? printRecord(layers, placeIn(owner, RECORD_FILE)) : [];
   });
   return {
     ...applied,
-    resources: withIndexes([...applied.resources, ...waiting, ...records], !hasSelectors(step)),
+    resources: withIndexes([...withExtras(packages, applied.resources), ...waiting, ...records], !hasSelectors(step)),
     results: finalResults(results, { ...options, configs: [config], histories: applied.histories }),
   };
 }
@@ -125,18 +125,13 @@ function keptLayers(render: Render, owner: Package, results: Result[]): Layer[] 
     const isKept = isAwaited(render, owner, old);
     if (!isKept) results.push(...(old.returned ?? []).map(staleCopy));
     if (isLast && !isEmpty(old.changed)) results.push(unreached(old));
-    const rest = isKept ? old : { ...old, returned: [] };
+    const rest = isKept ? old : { ...old, returned: [], extras: [] };
     return isOfLaterStep(render, owner, old) || hasEntries(rest) ? rest : [];
   });
 }
 
-function hasEntries({ changed, removed, returned }: Layer): boolean {
-  return ![changed, removed, returned].every(isEmpty);
-}
-
-function withoutEmptyLists({ changed, removed, returned, ...layer }: Layer): Layer {
-  const listed = <Entry>(entries?: Entry[]) => (isEmpty(entries) ? undefined : entries);
-  return { ...layer, changed: listed(changed), removed: listed(removed), returned: listed(returned) };
+function hasEntries({ changed, removed, returned, extras }: Layer): boolean {
+  return ![changed, removed, returned, extras].every(isEmpty);
 }
 
 function staleCopy({ resource, file, upstream }: NonNullable<Layer["returned"]>[number]): Result {

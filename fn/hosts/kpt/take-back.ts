@@ -2,7 +2,7 @@
 
 import { markOf } from "../../kio/bookkeeping.ts";
 import type { Manifest } from "../../kio/resource.ts";
-import { type Files, kindIn } from "./files.ts";
+import { Files, kindIn } from "./files.ts";
 import { type Package, type Step, selects, selectsAllOf, stepIn } from "./packages.ts";
 import type { Layer } from "./record.ts";
 
@@ -22,7 +22,7 @@ export function takeBack(packages: readonly Package[], files: Files, step: Step)
   for (const owner of packages) {
     const earlier = earlierSteps(packages, owner, step);
     const undo = (layer: Layer): Layer => {
-      const { changed, removed } = files.undo(owner, layer, (resource) => selects(step, resource));
+      const { changed, extras, removed } = files.undo(owner, layer, (resource) => selects(step, resource));
       // A removed resource gets no updates.
       const returned = (layer.removed ?? [])
         .filter((entry) => !removed.includes(entry))
@@ -34,6 +34,7 @@ export function takeBack(packages: readonly Package[], files: Files, step: Step)
         pending: true,
         // One that the step would have got, and did not, has been deleted.
         changed: changed.filter(({ resource }) => !selectsAllOf(step, kindIn(resource))),
+        extras: [...(layer.extras ?? []), ...extras],
         removed,
         returned: [...(layer.returned ?? []), ...returned],
       };
@@ -43,6 +44,15 @@ export function takeBack(packages: readonly Package[], files: Files, step: Step)
       .map((layer) => (layer.pending || !earlier.has(layer.step) ? undo(layer) : layer))
       .reverse();
   }
+}
+
+/** What others had added to a list entry of ours, such as a sidecar, returns if a config has added that entry again. */
+export function withExtras(packages: readonly Package[], resources: readonly Manifest[]): readonly Manifest[] {
+  if (!packages.some(({ layers }) => layers.some(({ extras }) => extras?.length))) return resources;
+  const files = new Files(resources, true);
+  for (const owner of packages)
+    for (const layer of owner.layers) files.undo(owner, { ...layer, changed: layer.extras, removed: [] });
+  return files.list().map(({ resource }) => resource);
 }
 
 /** The layer of the config that loaded or made a resource, and that makes it afresh in each render. */
