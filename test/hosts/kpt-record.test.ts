@@ -138,6 +138,18 @@ describe("a command on a rendered package", () => {
     expect(await cli(["lock", "--check", "-c", "o.yaml", "."], { cwd })).toMatchObject({ status: 0, stderr: "" });
   });
 
+  test("shows what a config adds as added, wherever a later step has moved it", async () => {
+    const cwd = folder({
+      ...files,
+      Kptfile: kptfile(execWith("o.yaml"), execWith("p.yaml")),
+      "o.yaml": config({ additionalManifests: [{ inline: resource("v1", "ConfigMap", "mine") }] }),
+      "p.yaml": config({ namespace: { name: "team" } }, "Overrides", { name: "policy" }),
+    });
+    await settle(cwd);
+    const { stdout, stderr } = await cli(["diff", "."], { cwd });
+    expect([stdout, stderr]).toEqual([expect.stringContaining("+ ConfigMap team/mine"), ""]);
+  });
+
   test("with another config starts from the package as it stands", async () => {
     const cwd = folder(files);
     await settle(cwd);

@@ -1,8 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { RECORD, renderPackage, settled } from "../support/kpt.ts";
-import { autoscaler, configMap, container, deployment, mainOf, podOf, resource } from "../support/manifests.ts";
+import { autoscaler, configMap, container, DIGEST, deployment, mainOf, podOf, resource } from "../support/manifests.ts";
 
-const DIGEST = `sha256:${"a".repeat(64)}`;
 const web = (fields, pod) => deployment("web", [container("web", fields)], { pod, metadata: { namespace: "vendor" } });
 const mirror = (target) => ({ registry: { mirrors: { "*": target } } });
 const tolerate = (key) => ({ workloads: [{ name: "web", pod: { tolerations: [{ key, operator: "Exists" }] } }] });

@@ -1,5 +1,6 @@
 // For a command that is given a rendered package: the manifests as its configs first met them.
 
+import { type Mark, markOf } from "../../kio/bookkeeping.ts";
 import { fileOf } from "../../kio/kpt.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
@@ -19,8 +20,8 @@ export function beforeRender(resources: readonly Manifest[], configs: readonly C
   }
   const order = packages.toReversed().flatMap(({ folder, steps }) => steps.map(({ id }) => folder + id));
   const rank = ({ source }: Config) => order.indexOf(fileOf(source)) >>> 0;
-  return {
-    resources: files.list().map(({ resource }) => resource),
-    inPipelineOrder: configs.toSorted((a, b) => rank(a) - rank(b)),
-  };
+  // A loaded release stays, since an upgrade is checked against its version.
+  const isAdded = (mark?: Mark) => !mark?.version && configs.some(({ owner }) => owner === mark?.owner);
+  const upstream = files.list().flatMap(({ resource }) => (isAdded(markOf(resource)) ? [] : resource));
+  return { resources: upstream, inPipelineOrder: configs.toSorted((a, b) => rank(a) - rank(b)) };
 }
