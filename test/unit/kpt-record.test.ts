@@ -164,6 +164,12 @@ describe("a sidecar that others have added fields to", () => {
     );
   });
 
+  test("is upstream's if they came with an update", () => {
+    const once = settled(upstream, { app: sidecar("log") }, at("a"));
+    const files = edited(once, (one) => Object.assign(podOf(one).containers[1], { args: ["--theirs"] }));
+    expect(settled(files, { app: {} }, at("b")).manifests["a.yaml"]).toEqual(files["a.yaml"]);
+  });
+
   test("keeps them while the config has it", () => {
     const pipeline = (tag) => ({ policy: { labels: { a: "b" } }, app: sidecar("log", tag) });
     const mine = { args: ["--mine"], resources: { limits: { memory: "1Gi" } } };

@@ -124,21 +124,19 @@ function located(change: FieldChange): Located {
   return { ...change, steps };
 }
 
+type Reader = (key: string) => Json | undefined;
+
 /**
  * The top-level keys that the changes touch, each with its value from before them. `isUpdated` says that `kpt pkg update`
  * has run since. It replaces a text, or a list with no keys, as a whole, so a mere likeness then proves nothing.
  */
-export function undoChanges(
-  read: (key: string) => Json | undefined,
-  changes: readonly FieldChange[],
-  isUpdated: boolean,
-): [string, Json | undefined][] {
+export function undoChanges(read: Reader, changes: readonly FieldChange[], isUpdated: boolean) {
   const byKey = groupBy(changes.map(located), ({ steps }) => steps[0] ?? "");
-  return Array.from(byKey, ([key, own]) => [key, undo(read(key), own, 1, isUpdated)]);
+  return Array.from(byKey, ([key, own]) => [key, undo(read(key), own, 1, isUpdated)] as const);
 }
 
 /** The change that takes from an added entry, such as a sidecar, the fields that others have added to it since. */
-export function trimming(read: (key: string) => Json | undefined, change: FieldChange): FieldChange[] {
+export function trimming(read: Reader, change: FieldChange): FieldChange[] {
   const { was, now = null } = change;
   if (was !== undefined || !nameOf(now)) return [];
   const [key = "", ...steps] = [...located(change).steps, nameOf(now) ?? ""];

@@ -78,11 +78,9 @@ export class Files {
   /** Takes a layer back. Gives its `extras`, the changed resources not at hand, and those that `isWanted` refuses. */
   undo(owner: Package, layer: Layer, isWanted = (_: Manifest) => true) {
     const isUpdated = layer.upstream !== owner.upstream;
-    const undone = (resource: Manifest, fields: FieldChange[]) =>
-      undoChanges((key) => resource.peek([key]), fields, isUpdated).reduce(
-        (result, [key, value]) => result.with([key], value),
-        resource,
-      );
+    const readerOf = (resource: Manifest) => (key: string) => resource.peek([key]);
+    const undone = (one: Manifest, fields: FieldChange[]) =>
+      undoChanges(readerOf(one), fields, isUpdated).reduce((result, [key, value]) => result.with([key], value), one);
     const isWrite = ({ was, now }: FieldChange) => now !== undefined || was === undefined;
     const holdsWork = (one: Manifest, { fields }: Changed) => !undone(one, fields.filter(isWrite)).equals(one);
 
@@ -107,13 +105,15 @@ export class Files {
       alike.sort((a, b) => a.resource.ref.name.length - b.resource.ref.name.length);
       return alike[0] ?? (found.length === 1 ? found[0] : undefined);
     };
+    // After an update, an entry that has grown is upstream's, unless another function can have done that.
+    const isTrimmed = !isUpdated || new Set(owner.steps.map(({ program }) => program)).size > 1;
     const extras: Changed[] = [];
     const undoWhereFound = (entries: readonly Changed[], find: (entry: Changed) => Place | undefined) =>
       entries.filter((entry) => {
         const place = find(entry);
         if (!place) return true;
         open.delete(place);
-        const trimmings = entry.fields.flatMap((field) => trimming((key) => place.resource.peek([key]), field));
+        const trimmings = isTrimmed ? entry.fields.flatMap((field) => trimming(readerOf(place.resource), field)) : [];
         const trimmed = undone(place.resource, trimmings);
         if (trimmings.length > 0) extras.push({ ...entry, fields: changesBetween(place.resource, trimmed) });
         this.#byPath.get(place.path)?.splice(place.position, 1, undone(trimmed, entry.fields));
