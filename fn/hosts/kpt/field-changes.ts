@@ -2,6 +2,7 @@
 // render wrote is upstream's or the user's, and stays.
 
 import { applyPatch, diffArrays, formatPatch, OMIT_HEADERS, parsePatch, reversePatch, structuredPatch } from "diff";
+import * as z from "zod";
 import { type Field, fieldStep, formatField } from "../../core/field.ts";
 import { holds } from "../../core/holds.ts";
 import type { Json } from "../../core/json.ts";
@@ -22,20 +23,22 @@ import {
 import { parsePath } from "../../core/path.ts";
 import { parseReference } from "../../k8s/image-reference.ts";
 
+const [count, value] = [z.int().nonnegative().optional(), z.custom<Json>().optional()];
 /** It lacks `was` if the value was added, and `now` if it was removed. */
-export type FieldChange = {
-  readonly path: string;
+export const fieldChange = z.strictObject({
+  path: z.string(),
   /** Set if `was` and `now` are one entry of the list at `path`: its place in the written list. */
-  readonly index?: number;
+  index: count,
   /** For a removed entry with no name: the length of the written list. */
-  readonly length?: number;
+  length: count,
   /** For a removed entry: the name or text of the one before it in the written list. */
-  readonly after?: string;
-  readonly was?: Json;
-  readonly now?: Json;
+  after: z.string().optional(),
+  was: value,
+  now: value,
   /** In place of `was` and `now`, for text of several lines: a unified diff. */
-  readonly patch?: string;
-};
+  patch: z.string().optional(),
+});
+export type FieldChange = z.output<typeof fieldChange>;
 
 /** A list or text with more edits than this is recorded whole, since a diff of it would take quadratic time. */
 const MAX_EDITS = 1000;
@@ -103,10 +106,10 @@ function linePatch(was: string, now: string): string | undefined {
 }
 
 /** Whether `undoChanges` can read a change. */
-export function isWellFormed({ path, index, was, now, patch }: FieldChange): boolean {
+export function isWellFormed({ path, was, now, patch }: FieldChange): boolean {
   try {
     if (patch !== undefined) return parsePath(path) !== undefined && Boolean(parsePatch(patch)[0]?.hunks.length);
-    return parsePath(path) !== undefined && (was !== undefined || now !== undefined) && (index ?? 0) >= 0;
+    return parsePath(path) !== undefined && (was !== undefined || now !== undefined);
   } catch {
     return false;
   }

@@ -54,22 +54,17 @@ function stepsOf(kptfile: Manifest): Step[] {
 
 /** The outermost package comes first. Throws a Failure for a record that cannot be read. */
 export function packagesIn(resources: readonly Manifest[]): Package[] {
-  const packages = resources.filter(isKptfile).map(
-    (kptfile): Package => ({
-      folder: folderOf(kptfile),
-      kptfile,
-      steps: stepsOf(kptfile),
-      upstream: kptfile.spelling(["upstreamLock", "git", "commit"]),
-      layers: [],
-    }),
-  );
+  const packageOfFile = (file: Manifest, kptfile?: Manifest): Package => {
+    const upstream = kptfile?.spelling(["upstreamLock", "git", "commit"]);
+    return { folder: folderOf(file), kptfile, steps: kptfile ? stepsOf(kptfile) : [], upstream, layers: [] };
+  };
+  const packages = resources.filter(isKptfile).map((kptfile) => packageOfFile(kptfile, kptfile));
   for (const record of resources.filter(isRecord)) {
     const layers = readRecord(record);
     const owner = packages.find(({ folder }) => folder === folderOf(record));
     if (owner?.record) throw damaged(record, "the package holds two");
     if (owner) Object.assign(owner, { record, layers });
-    else
-      packages.push({ folder: folderOf(record), kptfile: undefined, steps: [], upstream: undefined, record, layers });
+    else packages.push({ ...packageOfFile(record), record, layers });
   }
   return packages.sort((a, b) => a.folder.length - b.folder.length);
 }

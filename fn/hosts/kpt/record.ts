@@ -3,35 +3,22 @@
 
 import * as z from "zod";
 import { formatPath } from "../../core/field.ts";
-import { isEmpty, type Json, type JsonMap } from "../../core/json.ts";
+import { isEmpty, type JsonMap } from "../../core/json.ts";
 import { Failure } from "../../core/result.ts";
 import { fileOf, RECORD_FILE, RECORD_GROUP } from "../../kio/kpt.ts";
 import { groupOf, Manifest } from "../../kio/resource.ts";
 import { Document } from "../../yaml/document.ts";
 import { toYaml } from "../../yaml/write/emit.ts";
-import { isWellFormed } from "./field-changes.ts";
+import { fieldChange, isWellFormed } from "./field-changes.ts";
 
 const RECORD_API_VERSION = `${RECORD_GROUP}/v1`;
 export const RECORD_KIND = "RenderRecord";
 
-const value = z.custom<Json>().optional();
-const count = z.int().nonnegative();
-const fieldChange = z
-  .strictObject({
-    path: z.string(),
-    index: count.optional(),
-    length: count.optional(),
-    after: z.string().optional(),
-    was: value,
-    now: value,
-    patch: z.string().optional(),
-  })
-  .refine(isWellFormed);
-
 /** A resource's key, and its file, which cannot lie outside the package. */
 const place = { resource: z.string(), file: z.string().regex(/^(?!\/|(?:.*\/)?\.\.\/)./) };
-const changed = z.strictObject({ ...place, fields: z.array(fieldChange) });
-const removed = z.strictObject({ ...place, position: count, upstream: z.string().optional(), text: z.string() });
+const changed = z.strictObject({ ...place, fields: z.array(fieldChange.refine(isWellFormed)) });
+const position = z.int().nonnegative();
+const removed = z.strictObject({ ...place, position, upstream: z.string().optional(), text: z.string() });
 const layer = z.strictObject({
   step: z.string(),
   config: z.string(),
