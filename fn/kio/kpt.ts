@@ -14,6 +14,11 @@ export function isKptfile({ ref }: Resource): boolean {
   return ref.kind === "Kptfile";
 }
 
+/** Whether a Kptfile has kpt render a package before its subpackages, and not after them. */
+export function isTopDown(kptfile: Resource): boolean {
+  return metadataText(kptfile, "annotations", "kpt.dev/bfs-rendering")?.toLowerCase() === "true";
+}
+
 /** The folder of the package that holds the resource. `kpt fn render` gives it, and `kpt fn eval` does not. */
 export function packageOf(resource: Resource): string | undefined {
   return metadataText(resource, "annotations", PACKAGE_PATH);

@@ -37,10 +37,16 @@ function filesOf(items) {
   return files;
 }
 
-/** Renders with a pipeline of specs, by file name. A function in place of a spec is another function's step. */
-export function renderPackage(given, pipeline, kptfile = {}) {
+/**
+ * Renders with a pipeline of specs, by file name. A function in place of a spec is another function's step. Newer versions
+ * of kpt find a config by `sends: "configRef"`, or keep it out of its own step's items, as with `sends: "others"`.
+ */
+export function renderPackage(given, pipeline, { sends = "all", ...kptfile } = {}) {
   const steps = Object.entries(pipeline);
-  const mutators = steps.map(([name]) => ({ exec: name, configPath: `${name}.yaml` }));
+  const mutators = steps.map(([name]) => ({
+    exec: name,
+    ...(sends === "configRef" ? { configRef: { kind: "Overrides", name } } : { configPath: `${name}.yaml` }),
+  }));
   const configs = steps
     .filter(([, spec]) => typeof spec !== "function")
     .map(([name, spec]) => [`${name}.yaml`, [parse(config(spec, "Overrides", { name }))]]);
@@ -58,12 +64,14 @@ export function renderPackage(given, pipeline, kptfile = {}) {
       continue;
     }
     const functionConfig = items.find(({ metadata }) => metadata.annotations[PATH] === `${name}.yaml`);
-    const list = readResourceList(toYaml({ kind: "ResourceList", items, functionConfig }));
+    const held = sends === "others" ? [functionConfig] : [];
+    const sent = items.filter((item) => !held.includes(item));
+    const list = readResourceList(toYaml({ kind: "ResourceList", items: sent, functionConfig }));
     const read = readConfigs([list.functionConfig], {});
     const outcome = applyUnderKpt(list.items, read.configs[0], { results: read.results });
     results.push(...outcome.results);
     if (outcome.results.some(({ severity }) => severity === "error")) return summarise(given, results, true);
-    files = filesOf(parse(list.print(outcome.resources, []).join("")).items);
+    files = filesOf([...parse(list.print(outcome.resources, []).join("")).items, ...held]);
   }
   const isInput = ([name]) => name === "Kptfile" || configs.some(([file]) => file === name);
   return summarise(Object.fromEntries(Object.entries(files).filter((file) => !isInput(file))), results, false);

@@ -180,6 +180,29 @@ describe("a sidecar that others have added fields to", () => {
   });
 });
 
+describe("a newer kpt", () => {
+  const upstream = { "a.yaml": [web()] };
+
+  test.each(["configRef", "others"])("that sends %s gets fresh renders, and its render status stays", (sends) => {
+    const kptfile = { sends, status: { renderStatus: { mutationSteps: [{ image: "example.com/fn:1" }] } } };
+    const pipeline = (word) => ({ app: tolerate(word), policy: mirror(`${word}.example`) });
+    const changed = settled(settled(upstream, pipeline("one")).files, pipeline("two"), kptfile);
+    expect(changed.manifests).toEqual(settled(upstream, pipeline("two")).manifests);
+    expect(JSON.stringify(changed.record)).not.toContain("Kptfile");
+    expect(settled(changed.files, { app: {} }, kptfile).files).toEqual(upstream);
+  });
+
+  test("that renders a package first is stopped only by a subpackage with a step of ours", () => {
+    const topDown = { metadata: { annotations: { "kpt.dev/bfs-rendering": "true" } } };
+    const withStep = (exec) => ({
+      ...upstream,
+      "sub/Kptfile": [resource("kpt.dev/v1", "Kptfile", "sub", { pipeline: { mutators: [{ exec }] } })],
+    });
+    expect(renderPackage(withStep("app"), { app: tolerate("a") }, topDown).report).toMatch(/^error.*bfs-rendering/);
+    expect(renderPackage(withStep("other"), { app: tolerate("a") }, topDown).report).toBe("");
+  });
+});
+
 describe("after an update", () => {
   test("a list that upstream has replaced is upstream's", () => {
     const spec = { workloads: [{ name: "web", args: [{ remove: ["--v"], args: ["--level", "4"] }] }] };

@@ -116,9 +116,7 @@ export function isWellFormed({ path, was, now, patch }: FieldChange): boolean {
 }
 
 /** A change, with the keys and entry names that lead to it. */
-interface Located extends FieldChange {
-  readonly steps: readonly string[];
-}
+type Located = FieldChange & { readonly steps: readonly string[] };
 
 function located(change: FieldChange): Located {
   const steps = (change.path === "" ? [] : (parsePath(change.path) ?? [])).map((step) =>

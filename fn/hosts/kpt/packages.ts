@@ -4,13 +4,13 @@ import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
 import { holds } from "../../core/holds.ts";
 import { asList, asMap, asText, canonical, child, type JsonMap, mapValues, type Path } from "../../core/json.ts";
-import { fileOf, isKptfile, isRecord } from "../../kio/kpt.ts";
+import { fileOf, isKptfile, isRecord, packageOf } from "../../kio/kpt.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import { damaged, type Layer, readRecord } from "./record.ts";
 
 /** One function under `pipeline.mutators`. */
 export interface Step {
-  /** Its `configPath`, or a hash of its `configMap`. Undefined if it has no config. */
+  /** Its `configPath`, the `KIND/NAME` of its `configRef`, or a hash of its `configMap`. Undefined if it has no config. */
   readonly id: string | undefined;
   readonly index: number;
   /** Its `exec` or `image`. */
@@ -41,10 +41,11 @@ export function settingsId(holder: Manifest, path: Path): string {
 }
 
 function stepsOf(kptfile: Manifest): Step[] {
+  const refId = ({ kind, name }: JsonMap) => (kind ? `${kind}/${name}` : undefined);
   return asList(kptfile.get(["pipeline", "mutators"])).map((step, index) => ({
     id: child(step, "configMap")
       ? settingsId(kptfile, ["pipeline", "mutators", index, "configMap"])
-      : asText(child(step, "configPath"))?.replace(/(?<![^/])\.?\//g, ""),
+      : (asText(child(step, "configPath"))?.replace(/(?<![^/])\.?\//g, "") ?? refId(asMap(child(step, "configRef")))),
     index,
     program: asText(child(step, "exec") ?? child(step, "image")),
     selectors: asList(child(step, "selectors")).map(asMap),
@@ -67,6 +68,12 @@ export function packagesIn(resources: readonly Manifest[]): Package[] {
     else packages.push({ ...packageOfFile(record), record, layers });
   }
   return packages.sort((a, b) => a.folder.length - b.folder.length);
+}
+
+/** Whether the step names this resource as its config, by file or by reference. */
+export function isConfigOf({ folder, kptfile }: Package, { id }: Step, resource: Manifest): boolean {
+  if (id !== `${resource.ref.kind}/${resource.ref.name}`) return fileOf(resource) === folder + id;
+  return packageOf(resource) === (kptfile && packageOf(kptfile));
 }
 
 export function packageHolding(packages: readonly Package[], file: string): Package | undefined {

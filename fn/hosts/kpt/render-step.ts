@@ -23,8 +23,8 @@ export function applyUnderKpt(items: readonly Manifest[], config: Config, option
   const results: Result[] = [];
   const outcome = attempt(results, () => {
     const packages = packagesIn(items);
-    const root = packages.find(({ kptfile }) => kptfile);
-    const step = findStep(items, root, config.source);
+    const withKptfile = packages.filter(({ kptfile }) => kptfile);
+    const [[root], step] = [withKptfile, findStep(items, withKptfile, config.source)];
     if (!root || !step) return apply(items, [config], options);
     const stray = packages.find(({ kptfile }) => !kptfile);
     if (stray) throw damaged(stray.record, "it does not stand beside a Kptfile");

@@ -9,11 +9,11 @@ import { finalResults } from "../../engine/final-results.ts";
 import { actionOf, type History, type Outcome } from "../../engine/outcome.ts";
 import { containersIn } from "../../k8s/workloads.ts";
 import { markOf } from "../../kio/bookkeeping.ts";
-import { fileOf, UPSTREAM_IDENTIFIER } from "../../kio/kpt.ts";
+import { UPSTREAM_IDENTIFIER } from "../../kio/kpt.ts";
 import { type Manifest, metadataText } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
 import type { OverrideSpec } from "../../spec/schema.ts";
-import type { Package, Step } from "./packages.ts";
+import { isConfigOf, type Package, type Step } from "./packages.ts";
 
 /** `HOST/…/HOST/NAME`, as a `"*"` mirror writes it. On the public registries, vendors name their own images so. */
 const MIRRORED =
@@ -30,9 +30,8 @@ export interface StepConfig {
 
 /** This step's config, and those of the other steps whose files are at hand. */
 export function pipelineConfigs(items: readonly Manifest[], root: Package, own: Step, config: Config): StepConfig[] {
-  const sources = new Map(items.filter(isConfig).map((item) => [fileOf(item), item]));
   return root.steps.flatMap((step) => {
-    const source = sources.get(root.folder + step.id);
+    const source = items.find((item) => isConfig(item) && isConfigOf(root, step, item));
     const found = step === own ? config : source && readConfig(source).config;
     return found ? { step, config: found, isBefore: step.index < own.index } : [];
   });
