@@ -1,6 +1,6 @@
 // `config`: ConfigMap data, merged; null removes a key. A name is tried as written, then with `config-` before it.
 
-import { asText, equal, isEmpty } from "../core/json.ts";
+import { asText, equal, isEmpty, isList, isMap, type Json, type Path } from "../core/json.ts";
 import { suggest } from "../core/suggest.ts";
 import { CONFIG_PREFIX, configMapsFor, configMapsNamed } from "../engine/config-maps.ts";
 import type { Context, Transform } from "../engine/context.ts";
@@ -9,6 +9,11 @@ import { isConfigMap } from "../k8s/kinds.ts";
 import { isGlob } from "../k8s/names.ts";
 import type { Resource } from "../kio/resource.ts";
 import { isJsonText, openDocuments, parseValue } from "../yaml/embedded.ts";
+import { mergeMaps, mergeText } from "../yaml/merge-text.ts";
+import { toYaml } from "../yaml/write/emit.ts";
+
+/** The files that take neither YAML nor JSON, even if they are blank, or parse as YAML by chance. */
+const OTHER_FORMAT = /\.(?:ini|toml|properties|env|xml|sh)$/;
 
 export const config: Transform = {
   sections: ["config"],
@@ -25,7 +30,7 @@ export const config: Transform = {
       for (const target of targets) {
         const values = Object.entries(data).map(([key, text]) => [
           key,
-          text && inFormatOf(context, target, name, key, text),
+          text && newText(context, target, ["config", name, key], text),
         ]);
         mergeMap(context, target, ["data"], Object.fromEntries(values), ["config", name]);
       }
@@ -39,18 +44,35 @@ function describeConfigMiss({ resources }: Context, name: string): string {
   return `no ConfigMap is named "${name}", with or without ${CONFIG_PREFIX}; ${suggest(name, short)}`;
 }
 
-/**
- * A map or list in the config is YAML text by now. Where the program reads JSON, it becomes JSON. Where it
- * reads neither, such as an INI file, the user most likely expected a merge, and is warned.
- */
-function inFormatOf(context: Context, target: Resource, name: string, key: string, text: string): string {
-  const written = context.config.source.get(["spec", "config", name, key]);
-  if (typeof written !== "object" || !equal(parseValue(text), written)) return text;
-  const shipped = asText(target.get(["data", key]));
-  if (shipped !== undefined && !openDocuments(shipped)) {
-    const message = `writes YAML or JSON over all of "${key}", which holds text of another format; change a part of it with replace, add or remove under edits, or give the whole new text as a string`;
-    context.report("warning", "replaced", message, ["config", name, key], { resource: target, path: ["data", key] });
+/** The map or list that the config gives for a key. The spec has only its YAML text, and a setting may have replaced that. */
+export function writtenData({ config }: Context, cause: Path, text: string): Json | undefined {
+  const written = config.source.get(["spec", ...cause]);
+  return typeof written === "object" && equal(parseValue(text), written) ? written : undefined;
+}
+
+/** A string replaces the key's text, a map merges into its map, and a list replaces its list. Null leaves the key absent. */
+function newText(context: Context, target: Resource, cause: Path, text: string): string | null {
+  const written = writtenData(context, cause, text);
+  if (written === undefined) return text;
+  const key = String(cause.at(-1));
+  const before = asText(target.get(["data", key]));
+  const spelling = (path: Path) => context.config.source.spelling(["spec", ...cause, ...path]);
+  const isOtherFormat = OTHER_FORMAT.test(key) || before?.startsWith("#!");
+  const merged = before && isMap(written) && !isOtherFormat ? mergeText(before, written, spelling) : undefined;
+  if (merged !== undefined) return merged;
+
+  const documents = openDocuments(before ?? "")?.values;
+  const losesNothing = documents?.length === 0 || (documents?.length === 1 && isList(documents[0]) && isList(written));
+  if (!losesNothing || isOtherFormat) {
+    const shape =
+      documents && documents.length > 1 ? "several documents" : `no YAML or JSON ${isMap(written) ? "map" : "list"}`;
+    const message = `would write over all of "${key}", which holds ${shape}; change a part of it under edits, or give the whole new text as a string`;
+    context.report("stop", "replaced", message, cause, { resource: target, path: ["data", key] });
   }
-  if (!key.endsWith(".json") && (/\.ya?ml$/.test(key) || !isJsonText(shipped ?? ""))) return text;
-  return shipped && !shipped.includes("\n") ? JSON.stringify(written) : `${JSON.stringify(written, null, 2)}\n`;
+  const value = isMap(written) ? mergeMaps({}, written, spelling) : written;
+  if (isEmpty(value) && !isEmpty(written)) return before ?? null;
+  if (key.endsWith(".json") || (!/\.ya?ml$/.test(key) && isJsonText(before ?? "")))
+    return before && !before.includes("\n") ? JSON.stringify(value) : `${JSON.stringify(value, null, 2)}\n`;
+  const comments = documents?.length === 0 && before?.trim() ? before.replace(/\n?$/, "\n") : "";
+  return comments + (equal(value, written) ? text : toYaml(value));
 }

@@ -31,7 +31,7 @@ test.each([
 ])("%s is quiet, and %s is a slip (%#)", (right, wrong, specFor) => {
   expect(attempt(specFor(right), input).report).toBe("");
   const { codes, report } = attempt(specFor(wrong), input);
-  expect([codes, report]).toEqual([["warning unmatched"], expect.stringContaining(`did you mean "${right}"`)]);
+  expect([codes, report]).toEqual([["error unmatched"], expect.stringContaining(`did you mean "${right}"`)]);
   expect(attempt({ ...specFor(wrong), optional: true }, input).report).toBe("");
 });
 
@@ -39,7 +39,7 @@ test("a key that is like none that was shipped is quiet", () =>
   expect(attempt({ config: { app: { setups: "a", other: null } }, labels: { gone: null } }, input).report).toBe(""));
 
 test.each([
-  [["--address"], ["warning ambiguous"]],
+  [["--address"], ["error ambiguous"]],
   [["--address", "0.0.0.0:80"], []],
   [["--debug"], []],
 ])("an edit that removes %j from a command line gives %j", (remove, codes) => {

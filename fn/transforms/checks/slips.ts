@@ -1,5 +1,5 @@
-// A merge takes any key, so a misspelt one removes nothing, or is written beside the one that was meant. This warns where
-// such a key, or a new flag, differs by a slip from one that was shipped.
+// A merge takes any key, so a misspelt one removes nothing, or is written beside the one that was meant. This stops where
+// such a key, or a new flag, is a likely typo of an upstream one.
 
 import { asList, asMap, asText, child, isList, isMap, type Json, type Path } from "../../core/json.ts";
 import { didYouMean, isSlip } from "../../core/suggest.ts";
@@ -11,6 +11,8 @@ import { flagName } from "../../k8s/arguments.ts";
 import { selects } from "../../k8s/names.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { WorkloadEntry } from "../../spec/schema.ts";
+import { openEmbedded } from "../../yaml/embedded.ts";
+import { writtenData } from "../config.ts";
 
 /** What the targets of an entry came with at one place. It is read only if it is needed. */
 type Shipped = () => readonly (Json | undefined)[];
@@ -24,14 +26,15 @@ export const slipCheck: Transform = {
         resources().map((resource) => context.journal.original(resource)?.get(path));
     // An operator's kinds check the keys of `config` against what the product reads.
     const checksNewKeys = context.config.kind === "Overrides";
-    for (const [name, data] of Object.entries(spec.config ?? {}))
-      checkKeys(
-        context,
-        data,
-        shippedAt(() => configMapsFor(context, name), ["data"]),
-        ["config", name],
-        checksNewKeys,
-      );
+    for (const [name, data] of Object.entries(spec.config ?? {})) {
+      const shipped = shippedAt(() => configMapsFor(context, name), ["data"]);
+      checkKeys(context, data, shipped, ["config", name], checksNewKeys);
+      for (const [key, text] of Object.entries(data)) {
+        const written = text ? writtenData(context, ["config", name, key], text) : undefined;
+        const files = () => below(shipped, key)().map((file) => openEmbedded(asText(file) ?? ""));
+        if (isMap(written)) checkKeys(context, written, files, ["config", name, key], true);
+      }
+    }
     for (const map of ["labels", "annotations"] as const) {
       checkKeys(
         context,
@@ -78,7 +81,7 @@ function checkWorkloadEntry(context: Context, entry: WorkloadEntry, cause: Path)
       .flatMap((container) => [...asList(child(container, "command")), ...asList(child(container, "args"))])
       .flatMap((word) => flagName(String(word)) ?? []);
     for (const { entry: word, cause: at } of locate(item.entry.args, [...item.cause, "args"]))
-      warnOfSlip(context, flagName(word), flags, "is added as a new flag", at);
+      reportTypo(context, flagName(word), flags, "is added as a new flag", at);
   }
 }
 
@@ -106,19 +109,17 @@ function checkKeys(
       checkKeys(context, entry, named(shipped, asText(child(entry, "name"))), [...cause, index]);
   let keys: string[] | undefined;
   for (const [key, value] of Object.entries(isMap(written) ? written : {})) {
-    if (value !== null && !checksNewKeys) {
-      checkKeys(context, value, below(shipped, key), [...cause, key]);
-      continue;
-    }
+    if (isMap(value) || !checksNewKeys) checkKeys(context, value, below(shipped, key), [...cause, key], checksNewKeys);
+    if (value !== null && !checksNewKeys) continue;
     keys ??= [...new Set(shipped().flatMap((map) => Object.keys(asMap(map))))];
-    warnOfSlip(context, key, keys, value === null ? "is not there to remove" : "is written as a new key", [
+    reportTypo(context, key, keys, value === null ? "is not there to remove" : "is written as a new key", [
       ...cause,
       key,
     ]);
   }
 }
 
-function warnOfSlip(
+function reportTypo(
   context: Context,
   name: string | undefined,
   shipped: readonly string[],
@@ -126,11 +127,5 @@ function warnOfSlip(
   cause: Path,
 ): void {
   const meant = name === undefined || shipped.includes(name) ? undefined : shipped.find((other) => isSlip(name, other));
-  if (meant)
-    context.report(
-      "warning",
-      "unmatched",
-      `"${name}" ${effect}; ${didYouMean([meant])} If not, make the entry optional`,
-      cause,
-    );
+  if (meant) context.report("stop", "unmatched", `"${name}" ${effect}; ${didYouMean([meant])}`, cause);
 }
