@@ -1,51 +1,31 @@
-// Finds the entries that a patch drops by replacing a list which a CRD keys. Its author may have expected a merge.
+// The upstream entries that a patch loses by replacing a list. Its author may have expected a merge.
 
-import type { Json, Path } from "../core/json.ts";
-import { asList, canonical, child, isList, isMap } from "../core/json.ts";
-import { isSameEntry, stepsToEntry } from "./list-entries.ts";
-import { isSchema } from "./schema-type.ts";
-import type { Type } from "./types.ts";
+import { holds } from "../core/holds.ts";
+import { canonical, child, equal, isMap, type Json } from "../core/json.ts";
+import { flagName } from "./arguments.ts";
 
-export interface DroppedEntries {
-  /** The list's place in the patch. */
-  readonly path: Path;
-  /** Each entry as a step of a path, such as `[host=b]`. */
-  readonly entries: readonly string[];
-}
+/** The fields by which a reader tells the entries of a list apart, where no schema says so. The first one present counts. */
+const NAMING_FIELDS = ["name", "key", "host", "resources", "path", "port", "type"];
 
-/** What `$patch` asks for is not among them. */
-export function droppedEntries(
-  patch: Json,
-  before: Json | undefined,
-  after: Json | undefined,
-  type: Type | undefined,
-  path: Path,
-): DroppedEntries[] {
-  if (!isSchema(type) || before === undefined) return [];
-  if (isMap(patch) && (patch.$patch ?? "merge") === "merge")
-    return Object.entries(patch).flatMap(([key, item]) =>
-      droppedEntries(item, child(before, key), child(after, key), type.below(key), [...path, key]),
-    );
-  if (!isList(patch) || patch.some((item) => canonical(item) === canonical({ $patch: "replace" }))) return [];
-  const identityOf = (entry: Json) =>
-    canonical(type.listKeys.length > 0 ? type.keyValuesOf(entry) : (child(entry, "name") ?? entry));
-  const [old, kept] = [before, after].map((list) => new Map(asList(list).map((entry) => [identityOf(entry), entry])));
-  const deletions = patch.filter((item) => child(item, "$patch") === "delete");
-  const entries = (type.listKeys.length > 0 ? asList(before) : [])
-    .filter((entry) => !kept?.has(identityOf(entry)))
-    .filter(
-      (entry) =>
-        !deletions.some((item) =>
-          isSameEntry(
-            entry,
-            item,
-            Object.keys(item ?? {}).filter((key) => key !== "$patch"),
-          ),
-        ),
-    )
-    .map((entry) => stepsToEntry(entry, type.listKeys));
-  const nested = patch.flatMap((item, index) =>
-    droppedEntries(item, old?.get(identityOf(item)), kept?.get(identityOf(item)), type.below(0), [...path, index]),
-  );
-  return entries.length > 0 ? [{ path, entries }, ...nested] : nested;
+/**
+ * Each lost entry as a step of a path, such as `[host=b]`. One that the new list restates with other values is not lost.
+ * A list of plain values is one value, as `accessModes` is, unless it holds flags.
+ */
+export function droppedEntries(before: readonly Json[], after: readonly Json[]): string[] {
+  const flagOf = (word: Json) => (typeof word === "string" ? flagName(word) : undefined);
+  const [old, kept, flags] = [
+    new Set(before.map(canonical)),
+    new Set(after.map(canonical)),
+    new Set(after.map(flagOf)),
+  ];
+  const added = after.filter((entry) => !old.has(canonical(entry)));
+  return before.flatMap((entry, index) => {
+    if (!isMap(entry)) return flagOf(entry) && !flags.has(flagOf(entry)) ? String(entry).replace(/[=\s].*/s, "") : [];
+    if (kept.has(canonical(entry))) return [];
+    const field = NAMING_FIELDS.find((name) => child(entry, name) !== undefined);
+    const restates = (other: Json) => (field ? equal(child(other, field), entry[field]) : holds(other, entry, "among"));
+    if (added.some(restates)) return [];
+    const name = field && [entry[field]].flat()[0];
+    return name && typeof name !== "object" ? `[${field}=${name}]` : `[${index}]`;
+  });
 }

@@ -2,7 +2,7 @@
 
 import { formatPath } from "../core/field.ts";
 import type { JsonMap, Path } from "../core/json.ts";
-import { asMap, asText } from "../core/json.ts";
+import { asMap, asText, getIn } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
 import { attempt, Failure } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
@@ -13,11 +13,12 @@ import { fitToType, reportViolations, withoutMisspelt } from "../engine/type-che
 import type { TypeViolation } from "../k8s/check-types.ts";
 import { checkType } from "../k8s/check-types.ts";
 import { droppedEntries } from "../k8s/dropped-entries.ts";
-import { patchField } from "../k8s/strategic-merge.ts";
+import { isSchema } from "../k8s/schema-type.ts";
+import { type PatchListener, patchField } from "../k8s/strategic-merge.ts";
 import type { Type } from "../k8s/types.ts";
-import { typeBelow } from "../k8s/types.ts";
 import { keepBookkeeping } from "../kio/bookkeeping.ts";
 import type { Resource } from "../kio/resource.ts";
+import { guardingAccess } from "./checks/open-lists.ts";
 
 export const patches: Transform = {
   sections: ["patches"],
@@ -49,9 +50,26 @@ function checkPatch({ config, types }: Context, resource: Resource, merge: JsonM
   return { resource, type, fitted, violations: checkType(fitted, type, shipped) };
 }
 
-function reportDropped(context: Context, resource: Resource, entries: readonly string[], cause: Path): void {
-  const message = `this replaces the whole list, and so drops ${listSome(entries)}; change one entry with an edit, or add the entry {$patch: replace} if that is meant`;
-  context.report("warning", "replaced", message, cause, { resource });
+/** Reports what a patch does to the lists of one resource, where its author may expect otherwise. */
+function listReporter(
+  context: Context,
+  resource: Resource,
+  merge: JsonMap,
+  cause: Path,
+): Omit<PatchListener, "onDelete"> {
+  return {
+    onReplace(path, before, after) {
+      // An empty list can only mean to clear, and a new command has no use for the old one's flags.
+      const isNewCommand = /^(?:args|command)$/.test(String(path.at(-1))) && getIn(merge, path.with(-1, "command"));
+      const entries = after.length === 0 || isNewCommand ? [] : droppedEntries(before, after);
+      const message = `this replaces the whole list, and so drops ${listSome(entries)}; to keep upstream's entries, use add under edits; to replace them, add the entry {$patch: replace}`;
+      if (entries.length > 0) context.report("stop", "replaced", message, [...cause, ...path], { resource });
+    },
+    onKeep(path, keys) {
+      const message = `is merged by ${keys.join(" and ")}, as its CRD declares; to replace the list, add the entry {$patch: replace}`;
+      context.report("info", "replaced", message, [...cause, ...path], { resource });
+    },
+  };
 }
 
 function patchAll(context: Context, targets: readonly Resource[], merge: JsonMap, cause: Path): void {
@@ -71,18 +89,23 @@ function patchAll(context: Context, targets: readonly Resource[], merge: JsonMap
     if (!deletions.get(formatPath(path))?.isFound) deletions.set(formatPath(path), { path, isFound });
   }
   for (const { resource, type, fitted, violations } of checked) {
+    const schema = isSchema(type) ? type : undefined;
+    const fields = Object.entries(asMap(withoutMisspelt(fitted, violations)));
+    const listener = { ...listReporter(context, resource, merge, cause), onDelete };
     attempt(failures, () => {
-      for (const [key, value] of Object.entries(asMap(withoutMisspelt(fitted, violations)))) {
-        const patched = patchField(resource, key, value, onDelete);
-        for (const { path, entries } of droppedEntries(value, resource.get([key]), patched, typeBelow(type, key), [
-          key,
-        ]))
-          reportDropped(context, resource, entries, [...cause, ...path]);
-        context.set(resource, [key], key === "metadata" ? keepBookkeeping(resource, patched) : patched, [
-          ...cause,
-          key,
-        ]);
-      }
+      guardingAccess(context, resource, cause, () => {
+        for (const [key, value] of fields) {
+          const patched = patchField(resource, key, value, schema, listener);
+          context.set(resource, [key], key === "metadata" ? keepBookkeeping(resource, patched) : patched, [
+            ...cause,
+            key,
+          ]);
+        }
+      });
+      // An earlier entry of this run may have deleted the same entry.
+      if ([...deletions.values()].some(({ isFound }) => !isFound))
+        for (const [key, value] of fields)
+          attempt([], () => patchField(context.journal.shipped(resource), key, value, schema, { onDelete }));
       const { apiVersion, kind, name } = resource.ref;
       if (!apiVersion || !kind || !name)
         throw new Failure(

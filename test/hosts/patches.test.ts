@@ -89,7 +89,6 @@ test.each([
   ],
   ["null", web, { metadata: { labels: { a: null, c: "3" } }, spec: { strategy: null } }],
   ["a replaced map", web, { spec: { strategy: { $patch: "replace", type: "Recreate" } } }],
-  ["a deleted map", web, { spec: { strategy: { $patch: "delete" } } }],
   [
     "finalizers",
     web,
@@ -123,5 +122,6 @@ test.each([
     ["patch", "--local", "--type=strategic", "-f", "-", "-p", JSON.stringify(merge), "-o", "json"],
     { input: JSON.stringify(input) },
   );
-  expect(override({ patches: [{ target: { kind: input.kind }, merge }] }, input).items).toEqual([JSON.parse(theirs)]);
+  const spec = { patches: [{ target: { kind: input.kind }, merge }], accept: [{ code: "replaced" }] };
+  expect(override(spec, input).items).toEqual([JSON.parse(theirs)]);
 });

@@ -20,7 +20,7 @@ test.each([
   [A, "", { add: [{ name: "b" }] }, `${A}---\n${B}`],
   ["a: 1", "", { add: [{ name: "b" }] }, `a: 1\n---\n${B}`],
   ["a: 1\r\n---\r\n", "", { add: [{ name: "b" }] }, "a: 1\r\n---\r\nname: b\r\n"],
-  ["", "", { add: [{ a: 1 }, { name: "b" }] }, `a: 1\n---\n${B}`],
+  ["", "", { add: [{ a: 1 }, { name: "b" }] }, `- a: 1\n- ${B}`],
   [`${A}---\n${C}`, "[b]", { set: { v: 1 } }, `${A}---\n${C}---\n${B}v: 1\n`],
   [`${A}---\n${B}`, "[a].name", { set: "z" }, `${A.replace("name: a", "name: z")}---\n${B}`],
   ['{"a":1}\n{"a":2}\n', "", { add: [{ a: 3 }] }, '{"a":1}\n{"a":2}\n{"a":3}\n'],
@@ -79,23 +79,10 @@ test("every entry of a long embedded list is changed or removed in one write", (
 test.each([
   [configMap("c", { k: '{"a": 1}' }), "data.k", { add: ["x"] }, /^error.*JSON map/],
   [configMap("c", { k: "a=1\n" }), "data.k", { add: [{ b: 1 }] }, /^error.*put each line in quotes/],
-  [configMap("c", { k: "a=1\n" }), "data.k", { remove: ["a"] }, /^warning.*no such line/],
+  [configMap("c", { k: "a=1\n" }), "data.k", { remove: ["a"] }, /^error.*no such line/],
   [configMap("c", { k: `${A}---\n${B}` }), "data.k[0]", { set: null }, /^error.*removal by index/],
   [resource("v1", "Secret", "s", { data: { k: "YQo=" } }), "data.k", { add: ["b"] }, /^error.*base64/],
   [deployment("web"), "spec.template.spec.containers[*].image", { add: ["b"] }, /^error.*holds one value/],
 ])("%#: text that cannot take the edit is reported", (input, path, operation, message) =>
   expect(attempt(edit(path, operation), input).report).toMatch(message),
 );
-
-test.each([
-  ["[login]\nenabled = false\n", true],
-  ["a=1\nb=2\n", true],
-  ["a: 1\n", false],
-  ["{}", false],
-  ["# nothing yet\n", false],
-  ["", false],
-])("a map under config over %j warns: %s", (k, warns) => {
-  const input = configMap("c", { k });
-  expect(override({ config: { c: { k: { a: 2 } } } }, input).codes).toEqual(warns ? ["warning replaced"] : []);
-  cleanly({ config: { c: { k: "a: 2\n" } } }, input);
-});

@@ -10,6 +10,7 @@ import { reportViolations } from "../../engine/type-check.ts";
 import { isSecret } from "../../k8s/kinds.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema.ts";
+import { guardingAccess } from "../checks/open-lists.ts";
 import { keyMeant } from "./misspelt-keys.ts";
 import { isAlreadyApplied, isRemoval } from "./operations.ts";
 import type { Place } from "./places.ts";
@@ -29,11 +30,13 @@ export function applyEdit(context: Context, located: Located<Edit>, targets: rea
   const slip =
     !entry.optional && plans.some(({ writes }) => writes.length > 0) && keyMeant(targets, edit.steps, context.types);
   if (slip) {
-    const message = `"${slip.written}" is written as a new key; ${didYouMean([slip.meant])} If it is new, make the entry optional`;
-    context.report("warning", "unmatched", message, [...cause, "path"], { resource: slip.resource });
+    const message = `"${slip.written}" is written as a new key; ${didYouMean([slip.meant])}`;
+    context.report("stop", "unmatched", message, [...cause, "path"], { resource: slip.resource });
   }
   for (const { resource, writes } of plans)
-    for (const [path, value] of writes) context.set(resource, path, value, cause);
+    guardingAccess(context, resource, cause, () => {
+      for (const [path, value] of writes) context.set(resource, path, value, cause);
+    });
 
   reportViolations(
     context,

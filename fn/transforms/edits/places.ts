@@ -9,7 +9,7 @@ import { nearTo, suggestOrList } from "../../core/suggest.ts";
 import { followIn, splitAtText } from "../../engine/follow.ts";
 import { isSecret } from "../../k8s/kinds.ts";
 import { ResourceTypes } from "../../k8s/resource-types.ts";
-import { fieldNamesOf, formOf } from "../../k8s/types.ts";
+import { fieldNamesOf, formOf, typeBelow } from "../../k8s/types.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema.ts";
 import { getThrough, openEmbedded } from "../../yaml/embedded.ts";
@@ -132,10 +132,14 @@ export function describeStuck(
     const names = value.flatMap((entry) => entryName(entry) ?? []);
     return `${place} has no entry named "${wanted}"; ${names.length > 0 || value.length === 0 ? advise(wanted, names) : "pick one with [key=value], or all with [*]"}`;
   }
+  const type = outer.length === path.length ? types.at(resource, path) : undefined;
   const dotted = Object.keys(value).find((key) => key.startsWith(`${wanted}.`));
-  const known = [
-    ...Object.keys(value),
-    ...(outer.length === path.length ? nearTo(wanted, fieldNamesOf(types.at(resource, path))) : []),
-  ];
-  return `${place} has no key "${wanted}"; ${dotted ? `write a key with dots as ${fieldStep(dotted)}` : advise(wanted, known)}`;
+  const lacks = `${place} has no key "${wanted}"`;
+  if (dotted) return `${lacks}; write a key with dots as ${fieldStep(dotted)}`;
+  if (!fieldNamesOf(type).includes(wanted))
+    return `${lacks}; ${advise(wanted, [...Object.keys(value), ...nearTo(wanted, fieldNamesOf(type))])}`;
+  // The name is right, so it is the rest of the path that cannot be made.
+  const rest = steps.slice(stuckAt + 1).map((next) => (next.type === "key" ? next.key : undefined));
+  const isDotted = typeBelow(type, wanted) === "{string}" && rest.length > 1 && !rest.includes(undefined);
+  return `${lacks}; ${isDotted ? `write a key with dots as ${wanted}${fieldStep(rest.join("."))}` : "set it as a whole, or drop the entry"}`;
 }

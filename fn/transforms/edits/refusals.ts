@@ -40,9 +40,11 @@ export function refusalAt(edit: Edit, resource: Resource, path: Path, value: Jso
     return `${operation} needs a list or text, and this is ${isMap(value) ? "a map" : `a ${typeof value}`}; use set, with null to remove a key`;
   const keys = identifyingKeys(typeAt(resource, path.slice(0, -1)), String(path.at(-1)));
   const list = asList(value);
-  const conflicting = edit.add?.find(
-    (added) => !list.some((entry) => equal(entry, added)) && indexesOfEntry(list, added, keys).length > 0,
-  );
+  const conflicting = edit.add?.find((added) => {
+    const same = indexesOfEntry(list, added, keys).map((index) => list[index]);
+    // Of a variable that stands twice, the last counts.
+    return same.length > 0 && !(path.at(-1) === "env" ? same.slice(-1) : same).some((entry) => equal(entry, added));
+  });
   const steps = conflicting === undefined ? "" : stepsToEntry(conflicting, keys);
   if (steps === "") return undefined;
   return `the list has another entry with ${steps.slice(1, -1).replaceAll("][", " and ")}; change that one with set, at ${steps}`;

@@ -24,10 +24,20 @@ export interface Sequence {
 export function sequenceOf({ path, add, remove }: Edit, value: Json | undefined): Sequence | undefined {
   const given = add ?? remove ?? [];
   const areScalars = given.every((entry) => typeof entry !== "object");
-  if (typeof value === "string") return sequenceInText(value, given, areScalars);
+  if (typeof value === "string") return newList(value, path, given) ?? sequenceInText(value, given, areScalars);
   if (value !== undefined && value !== null && !isList(value)) return undefined;
   const isCommandLine = areScalars && /(?:^|\.|\[["']?)(?:args|command)(?:["']?\])?$/.test(path);
   return isCommandLine ? commandLine(asList(value)) : list(asList(value));
+}
+
+/** Text with no data yet becomes a list if it is a JSON file, or if it is given maps that are no resources. */
+function newList(text: string, path: string, given: readonly Json[]): Sequence | undefined {
+  const documents = openDocuments(text);
+  if (documents?.values.length !== 0) return undefined;
+  if (/\.json["']\]$/.test(path) && text.trim() === "")
+    return { ...list([]), with: (added) => `${JSON.stringify(withMissing([], added), null, 2)}\n` };
+  const areEntries = given.every((entry) => isMap(entry) && !(entry.apiVersion && entry.kind));
+  return areEntries ? embeddedList([], documents) : undefined;
 }
 
 function sequenceInText(text: string, given: readonly Json[], areScalars: boolean): Sequence | undefined {
