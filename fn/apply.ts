@@ -180,6 +180,7 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
   if (plan.title) run.titles.push(plan.title);
 
   const workspace = new Workspace(config, [...given], conventionsFor(config));
+  workspace.removedEarlier = run.drafts.filter(({ isRemoved }) => isRemoved);
   run.crds.unshift(...read.localCrds);
   workspace.otherCrds = [...run.drafts.filter((draft) => !earlier.has(draft) && isCrd(draft)), ...run.crds];
   plan.prepare?.(workspace);

@@ -2,6 +2,7 @@
 
 import { isEmpty } from "../core/json.ts";
 import { describeRef } from "../core/result.ts";
+import { DATA_KINDS } from "../k8s/kinds.ts";
 import { readStream } from "../kio/stream.ts";
 
 /** A file that an earlier run wrote. */
@@ -11,16 +12,6 @@ export interface GeneratedFile {
   /** All that follows it. */
   readonly text: string;
 }
-
-/** The kinds that take data with them when they are deleted. */
-const DATA_KINDS = [
-  "PersistentVolumeClaim",
-  "PersistentVolume",
-  "VolumeSnapshot",
-  "VolumeSnapshotContent",
-  "CustomResourceDefinition",
-  "Namespace",
-];
 
 /** The resource in a file that is to go, if it holds data. `kept` has the files that stay. */
 export function dataHolderIn(file: string, text: string, kept: ReadonlyMap<string, unknown>): string | undefined {

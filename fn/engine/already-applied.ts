@@ -4,7 +4,7 @@ import type { Resource } from "../kio/resource.ts";
 
 export type Evidence =
   | "none"
-  /** It removes. What it names may have gone earlier, but a typo finds nothing too. */
+  /** It removes. What it names may have gone earlier, but a typo finds nothing too. That is a stop. */
   | "absence"
   /** The input, as it came, already holds what the entry writes. */
   | "input"

@@ -47,6 +47,8 @@ export interface Conventions {
 export interface Journal extends Past {
   /** The resources that the config has removed. */
   readonly removed: readonly Resource[];
+  /** Those that earlier configs of the run have removed. */
+  readonly removedEarlier: readonly Resource[];
   /** The resource as it was before the transforms; undefined if one of them made it. */
   original(target: Resource): Resource | undefined;
   /** The entry behind the last change at, above or below `path`; undefined if nothing changed there. */
@@ -60,8 +62,6 @@ export interface Journal extends Past {
   isRemoved(target: Resource): boolean;
   /** The resources that the config gives `inline`, each with its place in the spec. */
   readonly inline: ReadonlyMap<Resource, Path>;
-  /** Whether a result already names this entry, or a part of it. */
-  isReported(cause: Path): boolean;
   /** What the run has done with the resource's images. */
   imagesOf(target: Resource): ImageLog;
 }

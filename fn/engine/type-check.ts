@@ -32,7 +32,7 @@ export function reportViolation(
 ): void {
   const isError = problem === "wrong-type" || (problem === "misspelt" && context.config.strict);
   const code = problem === "wrong-type" ? "invalid-config" : "unknown-field";
-  context.report(isError && mayFail ? "error" : "warning", code, message, cause, place);
+  context.report(isError && mayFail ? "error" : "stop", code, message, cause, place);
 }
 
 /**

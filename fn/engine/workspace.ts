@@ -1,7 +1,7 @@
 import { differences } from "../core/differences.ts";
 import { type Field, fieldAt, formatField, overlaps } from "../core/field.ts";
 import type { Json, JsonMap, Path } from "../core/json.ts";
-import { plain, startsWith } from "../core/json.ts";
+import { plain } from "../core/json.ts";
 import { type Cause, type Level, type Result, type ResultCode, type ResultPlace, resultAt } from "../core/result.ts";
 import { autoscalersIn, targetOf } from "../k8s/autoscalers.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
@@ -45,6 +45,7 @@ export class Workspace implements Context, Journal {
   readonly inline = new Map<Resource, Path>();
   /** The CRDs that are at hand beside the config's own resources. */
   otherCrds: readonly Resource[] = [];
+  removedEarlier: readonly Resource[] = [];
   readonly types = new ResourceTypes(() => [...this.resources, ...this.removed, ...this.otherCrds]);
   readonly #originals = new Map<Resource, Manifest>();
   readonly #causes = new Map<string, Cause>();
@@ -190,10 +191,6 @@ export class Workspace implements Context, Journal {
     return asDraft(target).isRemoved;
   }
 
-  isReported(entry: Path): boolean {
-    return this.results.some(({ cause }) => cause && startsWith(this.#paths.get(cause) ?? [], entry));
-  }
-
   isLoaded(target: Resource): boolean {
     return this.added.has(asDraft(target));
   }
@@ -224,7 +221,8 @@ export class Workspace implements Context, Journal {
     const miss = { code: "unmatched", message: text, ...this.#placeOf(cause, at) } as const;
     if (evidence === "input" && !isCompared)
       this.results.push({ ...miss, severity: "warning", message: text + IS_HELD, isHeld: true });
-    else this.results.push({ ...miss, severity: strict && evidence !== "absence" ? "error" : "warning" });
+    else if (evidence === "absence") this.report("stop", "unmatched", text, cause, at);
+    else this.results.push({ ...miss, severity: strict ? "error" : "warning" });
   }
 
   #placeOf(cause: Path | undefined, at: ResourceField | undefined): ResultPlace {

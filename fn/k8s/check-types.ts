@@ -81,7 +81,7 @@ export function unknownField(model: Type, key: string, path: Path): TypeViolatio
   return {
     path,
     problem: "unknown",
-    message: `${name} has no field "${key}" in ${source}, and it is written as given; ${advice}`,
+    message: `${name} has no field "${key}" in ${source}; ${advice}`,
   };
 }
 

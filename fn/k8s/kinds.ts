@@ -37,3 +37,13 @@ export function decodeSecretValue(text: string): string {
     return "";
   }
 }
+
+/** The kinds that take data with them when they are deleted. */
+export const DATA_KINDS = [
+  "PersistentVolumeClaim",
+  "PersistentVolume",
+  "VolumeSnapshot",
+  "VolumeSnapshotContent",
+  "CustomResourceDefinition",
+  "Namespace",
+];

@@ -1,7 +1,7 @@
 // A config resource, with its settings, read into a validated spec.
 
-import { asMap, type JsonMap, type Path, startsWith } from "../core/json.ts";
-import { type Cause, errorResult, type Origin, type Result } from "../core/result.ts";
+import { asMap, getIn, type JsonMap, type Path, startsWith } from "../core/json.ts";
+import { type Cause, errorResult, type Origin, type Result, resultAt } from "../core/result.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
 import { hostOrigin } from "../kio/bookkeeping.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
@@ -45,6 +45,8 @@ export interface ConfigOptions {
 
 /** The cause of changes that follow from the config's own namespace, which lies outside its spec. */
 export const CONFIG_NAMESPACE: Path = ["metadata", "namespace"];
+
+const BLANK = "is blank, and so selects everything; give it a value, or drop the field";
 
 const TOP_LEVEL = ["apiVersion", "kind", "metadata", "spec", "status"];
 
@@ -90,9 +92,11 @@ export function parseConfig(
   for (const key of source.keys()) if (!topLevel.includes(key)) unknownField([key], topLevel);
 
   const root = specShape(kind.sections);
+  const blanks: Path[] = [];
+  const blankSelector = (path: Path) => blanks.push(path.slice(1));
   const written = holdsSettings
     ? {}
-    : (conform(root, source.get(["spec"]) ?? null, ["spec"], { manifest: source, unknownField }) ?? {});
+    : (conform(root, source.get(["spec"]) ?? null, ["spec"], { manifest: source, unknownField, blankSelector }) ?? {});
   let conformed: JsonMap = asMap(written);
   const setAt: { path: Path; origin: Origin }[] = [];
   for (const setting of [...(holdsSettings ? settingsIn(source) : []), ...(options.settings ?? [])]) {
@@ -129,6 +133,11 @@ export function parseConfig(
       ...unknown.map((field) => reportUnknownField(kinds, field, strict)),
       ...faults.map(({ path, message }) => errorResult("invalid-config", message, { cause: causeAt(path) })),
     ]),
+    ...blanks
+      .filter((path) => getIn(conformed, path) === undefined && !faults.some((fault) => startsWith(path, fault.path)))
+      .map((path) =>
+        resultAt(path[0] === "remove" ? "hazard" : "stop", "invalid-config", BLANK, { cause: causeAt(path) }),
+      ),
   ];
   const widened = unknown.filter(wouldWiden).map(({ cause }) => cause.path.slice(1));
   const faulty = new Set([...faults.map(({ path }) => path), ...widened].map(([section]) => String(section)));

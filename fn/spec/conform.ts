@@ -13,6 +13,15 @@ export interface ValueSource {
   /** What the value was read from, for the spelling of its scalars. */
   readonly manifest: Manifest;
   unknownField(path: Path, known: readonly string[]): void;
+  blankSelector?(path: Path): void;
+}
+
+const SELECTOR = /^(?:apiVersion|kind|name|namespace|labelSelector|container|workload|deployment|from|env|path|file)$/;
+
+/** Whether leaving a field out makes its entry reach more. Each entry that selects has one of the three other fields. */
+function isSelector(keys: readonly string[], key: string, field: Shape): boolean {
+  const selects = ["optional", "labelSelector", "reason"].some((other) => keys.includes(other));
+  return selects && (key === "target" || (SELECTOR.test(key) && field.type === "text"));
 }
 
 /** `path` leads to the value in the source. Undefined means absent. A value of the wrong type is left for zod. */
@@ -24,6 +33,8 @@ export function conform(shape: Shape, value: Json, path: Path, source: ValueSour
     case "object":
       return conformValues(value, (item, key) => {
         const field = shape.field(key);
+        if (field && item === null && isSelector(shape.keys, key, shapeOf(field)))
+          source.blankSelector?.([...path, key]);
         if (field) return conform(shapeOf(field), item, [...path, key], source);
         source.unknownField([...path, key], shape.keys);
         return undefined;

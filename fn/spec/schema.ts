@@ -38,7 +38,7 @@ function sharedWorkloadEntry() {
 export const SECTIONS = {
   strict: section(
     () => z.boolean(),
-    "If true, an entry that matches nothing and an unknown field are errors. If false, they are warnings. The default is true, except in the Knative kinds.",
+    "If true, a stop, an entry that matches nothing and an unknown field are errors. If false, they are warnings. The default is true, except in the Knative kinds.",
   ),
   optional: section(
     () => z.boolean(),
@@ -48,7 +48,7 @@ export const SECTIONS = {
   olm: section(olmSchema, "Settings for a ClusterServiceVersion."),
   config: section(
     () => z.record(z.string(), mergedMap(yamlText())),
-    "Sets keys of ConfigMaps, by the ConfigMap's name. Other keys stay, and null removes one. A map or list is written as YAML text. To change one value inside such text, use `edits`.",
+    "Sets keys of ConfigMaps, by the ConfigMap's name. Other keys stay, and null removes one. A map merges into the YAML or JSON that the key holds. A string or a list replaces it.",
   ),
   env: section(
     list(globalEnvEntry),
@@ -84,7 +84,7 @@ export const SECTIONS = {
   ),
   checksums: section(
     checksumsSchema,
-    "Annotates each pod template with a checksum of the ConfigMaps that it reads, so that its pods restart when they change. Jobs are left alone.",
+    "Annotates each pod template with a checksum of the ConfigMaps that it reads, so that its pods restart when they change. Jobs are left alone. By default, only a pod with its chart's own checksum gets one, if the config changes a ConfigMap that it reads.",
   ),
   additionalManifests: section(
     list(manifestEntry),
@@ -92,14 +92,14 @@ export const SECTIONS = {
   ),
   patches: section(
     list(patchEntry),
-    "Strategic merge patches, in order. A list with no merge key is replaced; to add to one, use `edits`.",
+    "Strategic merge patches, in order. A list with no merge key is replaced, which stops if it loses entries; to add to one, use `edits`.",
   ),
   edits: section(list(editEntry), "One change at one path each, applied last and in order."),
   remove: section(
     list(removeEntry),
-    "Resources to drop, a workload with its autoscaler and disruption budget. Each field may be a glob.",
+    "Resources to drop, a workload with its autoscaler and disruption budget. Each field may be a glob. What holds data goes only by an entry that names its kind.",
   ),
-  accept: section(list(acceptEntry), "Warnings to silence, in the whole run. An error is never silenced."),
+  accept: section(list(acceptEntry), "Stops and warnings to settle, in the whole run. No other error is settled."),
   failOnWarnings: section(() => z.boolean(), "Whether the run fails for any warning that `accept` leaves."),
 };
 

@@ -4,7 +4,6 @@ import { budgetCheck } from "./checks/budgets.ts";
 import { customResourceCheck } from "./checks/custom-resources.ts";
 import { hookCheck } from "./checks/hooks.ts";
 import { identityCheck } from "./checks/identities.ts";
-import { idleEntryCheck } from "./checks/idle-entries.ts";
 import { ignoredFieldCheck } from "./checks/ignored-fields.ts";
 import { imageChecks } from "./checks/images.ts";
 import { inlineCheck } from "./checks/inline.ts";
@@ -55,7 +54,6 @@ const GENERAL = [
 /** These run last, and only report. */
 export const CHECKS = [
   ignoredFieldCheck,
-  idleEntryCheck,
   slipCheck,
   strayValueCheck,
   identityCheck,

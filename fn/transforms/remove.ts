@@ -7,7 +7,8 @@ import { locate } from "../engine/entries.ts";
 import { autoscalersOf } from "../engine/scale.ts";
 import { checkExceptions, describeMiss, findResources, findWorkloads, selectsResource } from "../engine/select.ts";
 import { coverageIndex } from "../k8s/budgets.ts";
-import { isBudget } from "../k8s/kinds.ts";
+import { DATA_KINDS, isBudget } from "../k8s/kinds.ts";
+import { isGlob } from "../k8s/names.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 
@@ -24,10 +25,14 @@ export const remove: Transform = {
       ];
       checkExceptions(context, entry, cause);
       const candidates = () => context.resources.map(({ ref }) => ref);
-      if (resources.length === 0 && workloads.length === 0)
+      const isDone = () => context.journal.removedEarlier.some((resource) => selectsResource(entry, resource));
+      if (resources.length === 0 && workloads.length === 0 && !isDone())
         context.unmatched(() => describeMiss("resource", entry, candidates()), cause, undefined, "absence");
-      return { resources, workloads, cause };
+      return { resources, workloads, cause, namesKind: !isGlob(entry.kind) };
     });
+    const named = new Set(plans.flatMap(({ resources, namesKind }) => (namesKind ? resources : [])));
+    for (const { resources, cause } of plans)
+      for (const resource of resources) if (!named.has(resource)) guardData(context, resource, cause);
     const gone = new Map(plans.flatMap(({ workloads, cause }) => workloads.map((one) => [one, cause] as const)));
     const embedded = context.workloads.filter((workload) => gone.has(workload) && isEmbedded(workload));
     const exceptions = (spec.remove ?? []).flatMap(({ except = [] }) => except);
@@ -38,6 +43,14 @@ export const remove: Transform = {
     for (const { resources, cause } of plans) for (const resource of resources) context.remove(resource, cause);
   },
 };
+
+/** A host that prunes deletes the data too, so such a resource goes only by an entry that names its kind. */
+function guardData(context: Context, resource: Resource, cause: Path): void {
+  const { kind } = resource.ref;
+  if (!DATA_KINDS.includes(kind) && !kind.endsWith("StatefulSet")) return;
+  const message = `this reaches a ${kind}, whose data may go with it; to keep it, add except: [{kind: ${kind}}], and to remove it, add an entry with kind: ${kind}`;
+  context.report("hazard", "ambiguous", message, cause, { resource });
+}
 
 function isEmbedded({ base }: Workload): boolean {
   return base.length > 0;

@@ -29,7 +29,13 @@ export const attempt = (spec, ...input) => outcomeOf(config(spec), input.flat())
 export function applied(configText, input, options) {
   const first = outcomeOf(configText, input, options);
   expect(first.report).not.toMatch(/^error/m);
-  expect(outcomeOf(configText, first.text, options).text).toBe(first.text);
+  const second = outcomeOf(configText, first.text, options);
+  // A removal finds nothing in its own output, which is a stop.
+  const errors = second.results.filter(({ severity }) => severity === "error");
+  const onlyAbsent = errors.length > 0 && errors.every(({ code, accept }) => code === "unmatched" && accept);
+  expect((onlyAbsent ? outcomeOf(configText, first.text, { ...options, strict: false }) : second).text).toBe(
+    first.text,
+  );
   return first;
 }
 

@@ -57,7 +57,7 @@ test("a warning that names no resource is narrowed by what its entry wrote, or b
   for (const entry of [{ target: { name: "web" }, path: "spec.futureField" }, { path: "spec.patches[0]" }])
     expect(codes(entry)).toEqual([]);
   for (const entry of [{ target: { name: "api" } }, { path: "spec.patches[1]" }])
-    expect(codes(entry)).toEqual(["warning unknown-field"]);
+    expect(codes(entry)).toEqual(["error unknown-field"]);
 });
 
 test("the warnings that remain fail the run, and the resources come back as they were", () => {

@@ -103,7 +103,7 @@ test("an inline resource keeps its text as typed, goes with its entry, and must 
     "additionalManifests: [{inline: {apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {v: 1.10}}}]",
     web(),
   );
-  expect([first.items[1].data, attempt({}, first.text).items.length]).toEqual([{ v: "1.10" }, 1]);
+  expect([first.items[1].data, attempt({ strict: false }, first.text).items.length]).toEqual([{ v: "1.10" }, 1]);
   expect(attempt({ additionalManifests: [{ inline: { kind: "A" } }] }, web()).report).toMatch(
     /must be a whole resource/,
   );

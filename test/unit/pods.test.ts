@@ -197,9 +197,9 @@ test.each([
 
 test("a removal warns of a miss, and of a word that may have been no value", () => {
   const removing = (flag) =>
-    override(entry({ args: [{ remove: [flag] }] }), web({ args: ["--a=1", "--debug", "serve"] })).report;
+    attempt(entry({ args: [{ remove: [flag] }] }), web({ args: ["--a=1", "--debug", "serve"] })).report;
   expect([removing("--debgu"), removing("--debug")]).toEqual([
-    expect.stringMatching(/^warning.*did you mean "--debug"/),
+    expect.stringMatching(/^error.*did you mean "--debug"/),
     expect.stringMatching(/"serve" went too/),
   ]);
 });

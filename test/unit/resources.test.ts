@@ -68,8 +68,8 @@ describe("remove", () => {
     expect(attempt({ ...spec, workloads: [{ name: "web" }] }, input).report).toContain("remove has dropped");
   });
 
-  test("only warns of a miss, and never empties the output", () => {
-    expect(attempt(spec, deployment("api")).codes).toEqual(["warning unmatched"]);
+  test("stops at a miss, and never empties the output", () => {
+    expect(attempt(spec, deployment("api")).codes).toEqual(["error unmatched"]);
     expect(attempt(spec, deployment("web")).codes).toEqual(["error no-resources"]);
   });
 });
@@ -170,7 +170,8 @@ describe("additionalManifests", () => {
   });
 
   test("go when their entry goes, but only for the config that made them", () => {
-    const { items, codes } = outcomeOf(config({}), first().text);
+    expect(outcomeOf(config({}), first().text).codes).toEqual(["error replaced"]);
+    const { items, codes } = outcomeOf(config({ strict: false }), first().text);
     expect([names(items), codes]).toEqual([["ConfigMap given", "ConfigMap other"], ["warning replaced"]]);
     expect(outcomeOf(config({}, "Overrides", { name: "another" }), first().text).text).toBe(first().text);
   });

@@ -9,9 +9,9 @@ const onPod = (pod) => ({ workloads: [{ name: "web", pod }] });
 const edit = (path, set) => ({ edits: [{ target: { name: "web" }, path, set }] });
 const variable = (name) => `\${${name}}`;
 
-test("a choice that a newer Kubernetes may have is a warning, and a slip an error", () => {
+test("a choice that a newer Kubernetes may have is a stop, and a typo an invalid config", () => {
   const tolerating = (operator) => attempt(onPod({ tolerations: [{ key: "a", operator }] }), deployment("web")).codes;
-  expect(tolerating("Gt")).toEqual(["warning unknown-field"]);
+  expect(tolerating("Gt")).toEqual(["error unknown-field"]);
   expect(tolerating("exists")).toEqual(["error invalid-config"]);
 });
 

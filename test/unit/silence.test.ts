@@ -40,9 +40,9 @@ describe("a patch", () => {
     [pod({ tolerations: { key: "a" } }), /^error .*must be a list/],
     [pod({ containers: [{ name: "web", resources: { limits: { cpu: "lots" } } }] }), /^error .*must be a quantity/],
     [pod({ containers: [{ name: "web", imagePulPolicy: "Always" }] }), /^error .unknown-field.*"imagePullPolicy"/],
-    [{ spec: { tolerations: [] } }, /^warning .unknown-field.*at template.spec.tolerations/],
+    [{ spec: { tolerations: [] } }, /^error .unknown-field.*at template.spec.tolerations/],
     [pod({ tolerations: [{ $patch: "merge" }] }), /^error .*merge cannot work in tolerations/],
-    [pod({ containers: [{ name: "gone", $patch: "delete" }] }), /^warning .unmatched.*no such entry to delete/],
+    [pod({ containers: [{ name: "gone", $patch: "delete" }] }), /^error .unmatched.*no such entry to delete/],
   ])("%j is reported", (merge, report) => expect(attempt(patch(merge), web()).report).toMatch(report));
 
   test("may change a field that is newer than our types, if the vendor ships it", () =>
@@ -70,7 +70,6 @@ describe("a field that cannot act says so", () => {
   const hook = web({}, { metadata: { annotations: { "argocd.argoproj.io/hook": "PreSync" } } });
   const later = pod({ containers: [{ name: "web", env: [{ name: "B", value: "$(A)" }] }] });
   test.each([
-    ["an entry that only selects", onWeb({}), [web()], /no-effect.*sets nothing/],
     [
       "an empty replacement",
       onWeb({ tolerations: [] }),
@@ -130,7 +129,7 @@ describe("a field that cannot act says so", () => {
     const { report, items } = outcomeOf(config({ additionalManifests: [{ URL: "policy.yaml" }] }), [web()], {
       library,
     });
-    expect([report, items]).toEqual([expect.stringMatching(/no-effect.*config policy/), [web()]]);
+    expect([report, items]).toEqual([expect.stringMatching(/^error .no-effect.*config policy/), []]);
   });
 });
 
@@ -167,8 +166,8 @@ test("a given Job does not answer to its name less what looks like a release", (
 
 test.each([
   ["settings.json", "", '{\n  "a": [\n    1\n  ]\n}\n'],
-  ["settings", '{"b":2}', '{"a":[1]}'],
-  ["settings.yaml", "{}", "a:\n- 1\n"],
+  ["settings", '{"b":2}', '{"b":2, "a": [1]}'],
+  ["settings.yaml", "", "a:\n- 1\n"],
 ])("a map for the key %s is written in its format", (key, shipped, text) =>
   expect(cleanly({ config: { c: { [key]: { a: [1] } } } }, configMap("c", { [key]: shipped }))[0].data[key]).toBe(text),
 );

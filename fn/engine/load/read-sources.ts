@@ -1,7 +1,7 @@
 // Reads the sources of a plan through the library, into one list with no resource twice.
 
 import type { Path } from "../../core/json.ts";
-import { describeRef, errorResult, type Result } from "../../core/result.ts";
+import { describeRef, errorResult, type Result, resultAt } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { isCrd, isNamespace } from "../../k8s/kinds.ts";
 import { hasName } from "../../k8s/names.ts";
@@ -32,8 +32,8 @@ export function readSources(
   function loadable(resources: readonly Manifest[], cause: Path): Loaded[] {
     localCrds.push(...resources.filter((manifest) => isCrd(manifest) && isLocalConfig(manifest)));
     for (const { ref } of resources.filter(isOverridesConfig)) {
-      const message = `holds the config ${ref.name}, which is neither applied nor printed from here; run it as a config of its own`;
-      results.push({ severity: "warning", code: "no-effect", message, cause: config.causeAt(cause) });
+      const message = `holds the config ${ref.name}, which is neither applied nor printed from here; run it as a config of its own, with -c or as one more transformer`;
+      results.push(resultAt("stop", "no-effect", message, { cause: config.causeAt(cause) }));
     }
     return resources
       .filter((manifest) => !isHostFile(manifest) && !isLocalConfig(manifest) && !isOverridesConfig(manifest))

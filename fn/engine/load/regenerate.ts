@@ -46,9 +46,9 @@ export function withSuccessors(
   ) {
     const names = listSome(dropped.map(({ ref }) => describeRef(ref)));
     workspace.report(
-      "warning",
+      "hazard",
       "replaced",
-      `dropped what ${config.owner} made earlier and no longer makes: ${names}; if another config made it, give the two different names`,
+      `this drops what ${config.owner} made earlier and no longer makes: ${names}; if another config made it, give the two different names`,
       [],
     );
   }

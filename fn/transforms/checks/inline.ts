@@ -20,8 +20,8 @@ export const inlineCheck: Transform = {
       const shipped = messagesIn(journal.isLoaded(resource) ? undefined : journal.shipped(resource));
       for (const { code, message, hint, paths, mayBeNewer } of found) {
         if (!written.has(message) || shipped.has(message)) continue;
-        const severity = context.config.strict && !mayBeNewer ? "error" : "warning";
-        context.report(severity, code, `${message}; ${hint}`, cause, { resource, path: paths[0] });
+        const level = context.config.strict && !mayBeNewer ? "error" : "stop";
+        context.report(level, code, `${message}; ${hint}`, cause, { resource, path: paths[0] });
       }
     }
   },

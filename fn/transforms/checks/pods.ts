@@ -66,6 +66,6 @@ function reportNewFaults(context: Context, resource: Resource, changes: readonly
     if (shipped.has(keyOf(refusal)) || reported.has(identity)) continue;
     reported.add(identity);
     const cause = paths.map((path) => journal.causeOf(resource, path)).find((found) => found !== undefined);
-    context.report(mayBeNewer ? "warning" : "error", code, `${message}; ${hint}`, cause, { resource, path: paths[0] });
+    context.report(mayBeNewer ? "stop" : "error", code, `${message}; ${hint}`, cause, { resource, path: paths[0] });
   }
 }
