@@ -19,7 +19,7 @@ import { conventionsFor, LOADING_SECTIONS, OPERATORS, operatorOf } from "./opera
 import type { Config } from "./spec/config.ts";
 import { checkAllowed } from "./transforms/checks/allow.ts";
 import { checkRelations } from "./transforms/checks/relations/index.ts";
-import { renewChecksums, setChecksums } from "./transforms/checksums.ts";
+import { followChartChecksums, renewChecksums, setChecksums } from "./transforms/checksums.ts";
 import { CHECKS, transformsWith } from "./transforms/index.ts";
 
 const NO_MOVES: History["moves"] = new Map();
@@ -146,7 +146,10 @@ function finishOutput(run: Run, configs: readonly Config[]): void {
     for (const result of workspace.results) run.results.push(result);
   } else if (last) {
     const input = () => run.drafts.flatMap(({ before }) => before ?? []).filter(run.isOverridable);
-    renewChecksums(new Workspace(last, resources, conventions), input);
+    const workspace = new Workspace(last, resources, conventions);
+    renewChecksums(workspace, input);
+    if (configs.some(({ kind }) => kind === "Overrides") && configs.every(({ spec }) => spec.checksums !== false))
+      followChartChecksums(workspace);
   }
   if (guards.length === 0) return;
   const search = findInOutput(

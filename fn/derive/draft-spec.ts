@@ -96,7 +96,11 @@ export function draftSpec(sides: Sides): JsonMap {
   let isStale = true;
   for (const stage of STAGES) {
     if (isStale) {
-      const whole = { ...spec, additionalManifests: brought.length > 0 ? [{ URL: "brought" }] : [] } as OverrideSpec;
+      const whole = {
+        ...spec,
+        checksums: false,
+        additionalManifests: brought.length > 0 ? [{ URL: "brought" }] : [],
+      } as OverrideSpec;
       const config: Config = {
         kind: "Overrides",
         source,

@@ -88,16 +88,25 @@ function tryOnce(
   const listed: Json[] = extra && brought.length > 0 ? [{ URL: extra }] : brought.map((inline) => ({ inline }));
   const text = printConfig(name, {
     ...spec,
-    checksums: sides.checksums ?? null,
+    checksums: sides.checksums ?? spec.checksums ?? null,
     additionalManifests: listed,
   });
   const extraText = extra ? brought.map((data) => toYaml(data)).join("---\n") : "";
   const { configs, results } = readConfigs(readManifests(text, "the derived config").resources, {});
   // `checksums` only adds an annotation of ours, which no fork has.
-  const proven = configs.map((config) => ({ ...config, spec: { ...config.spec, checksums: undefined } }));
+  const proven = configs.map((config) =>
+    sides.checksums ? { ...config, spec: { ...config.spec, checksums: false } } : config,
+  );
   const library = libraryOf(readManifests(extraText, extra).resources);
   // Until the config has its `accept` entries, a stop must not keep the output from us.
   const outcome = apply(sides.upstream, proven, { results, library, settlesLater: !spec.accept });
+  // The fork has changed a ConfigMap, and has left its chart's checksum as it was.
+  if (
+    !sides.checksums &&
+    spec.checksums === undefined &&
+    outcome.changes.some(({ cause }) => cause.path[1] === "checksums")
+  )
+    return tryOnce(sides, { name, extra }, { ...spec, checksums: false });
   const reported = outcome.results.filter(({ severity }) => severity !== "info");
   // The fork's own faults stay in its copies, where only `strict` makes errors of them.
   const errors = reported.filter(({ severity }) => severity === "error");

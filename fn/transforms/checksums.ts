@@ -3,7 +3,7 @@
 
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
-import { asMap, asText, canonical, groupBy, isEmpty, mergeKeys, type Path } from "../core/json.ts";
+import { asMap, asText, canonical, equal, groupBy, isEmpty, mergeKeys, type Path } from "../core/json.ts";
 import type { Context } from "../engine/context.ts";
 import { checkExceptions, selectsWorkload } from "../engine/select.ts";
 import { isConfigMap, isSecret } from "../k8s/kinds.ts";
@@ -46,6 +46,34 @@ export function renewChecksums(context: Context, input: () => readonly Resource[
     const checksum = after(workload, coversSecrets);
     if (checksum !== before({ ...workload, resource: given }, coversSecrets)) write(context, workload, checksum);
   }
+}
+
+/**
+ * For a run with no `checksums`. A chart's own checksum was taken before the config changed the ConfigMap, so its pod gets
+ * ours too, and restarts as the chart meant.
+ */
+export function followChartChecksums(context: Context): void {
+  const { journal } = context;
+  const workloads = context.workloads.filter(
+    (workload) => hasMutableTemplate(workload) && lacksOnlyOurs(context, workload),
+  );
+  if (workloads.length === 0) return;
+  const isChanged = (source: Resource) =>
+    ["data", "binaryData"].some((key) => !equal(asMap(source.get([key])), asMap(journal.shipped(source).get([key]))));
+  const changedChecksumOf = checksumsOver(context.resources.filter(isConfigMap).filter(isChanged));
+  const checksumOf = checksumsOver(context.resources);
+  for (const workload of workloads)
+    if (changedChecksumOf(workload, false)) write(context, workload, checksumOf(workload, false));
+}
+
+/** Whether the pod template has its chart's checksum, and none of ours. */
+function lacksOnlyOurs({ journal }: Context, { resource, podMetadata }: Workload): boolean {
+  // The resource as it came still has its text, which is searched without a parse.
+  if (!journal.shipped(resource).mayMention(String(podMetadata[0]), /checksum|hash/i)) return false;
+  const annotations = asMap(resource.get([...podMetadata, "annotations"]));
+  const isChecksum = ([key, value]: [string, unknown]) =>
+    /checksum/i.test(key) || (/hash/i.test(key) && /^(?:\w+[:-])?[\da-f]{8,}$/i.test(String(value)));
+  return !(ANNOTATION in annotations) && Object.entries(annotations).some(isChecksum);
 }
 
 /** The API server refuses any change to a Job's template. A CronJob's may change. */

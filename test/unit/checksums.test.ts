@@ -1,7 +1,9 @@
 // What `checksums` covers and spares, and how a later run renews one.
 import { expect, test } from "vitest";
+import { derive } from "../../fn/index.ts";
 import { attempt, cleanly } from "../support/core.ts";
 import { configMap, container, deployment, resource } from "../support/manifests.ts";
+import { parse, stream } from "../support/yaml.ts";
 
 const envFrom = [{ configMapRef: { name: "c" } }, { secretRef: { name: "s" } }];
 const web = deployment("web", [container("web", { envFrom })], { pod: { imagePullSecrets: [{ name: "pull" }] } });
@@ -53,3 +55,22 @@ test.each([
   ["sometimes", /must be true, false, or a map/],
   ["yes", /^$/],
 ])("checksums: %j reports %s", (checksums, message) => expect(attempt({ checksums }, INPUT).report).toMatch(message));
+
+test.each([
+  [{ "checksum/config": "abc" }, IN_CONFIG_MAP, true],
+  [{ "example.com/config-hash": "0123abcd" }, { edits: [{ target: { name: "c" }, path: "data.b", set: "1" }] }, true],
+  [{ "example.com/hash-by": "cookie" }, IN_CONFIG_MAP, false],
+  [{ "checksum/config": "abc" }, { ...IN_CONFIG_MAP, checksums: false }, false],
+  [{ "checksum/config": "abc" }, { config: { c: { a: "1" }, unread: { a: "2" } }, labels: { a: "b" } }, false],
+])("a pod with %j, after %j, gets our checksum: %s", (annotations, spec, gets) => {
+  const input = [structuredClone(web), ...INPUT.slice(1), configMap("unread", {})];
+  input[0].spec.template.metadata.annotations = annotations;
+  expect(sumOf(cleanly(spec, input))).toBe(gets ? sumOf(cleanly({ ...spec, checksums: true }, input)) : undefined);
+});
+
+test("derive switches that off for a fork that has kept its chart's checksum", () => {
+  const summed = structuredClone(web);
+  summed.spec.template.metadata.annotations = { "checksum/config": "0123abcd" };
+  const [upstream, fork] = ["1", "2"].map((a) => stream([summed, configMap("c", { a })]));
+  expect(parse(derive(upstream, fork).text).spec).toEqual({ ...IN_CONFIG_MAP, checksums: false });
+});
