@@ -14,16 +14,6 @@ const WORDS = Array.from({ length: 30 }, (_, index) => `word${index}`).join(" ")
 
 test.each([
   [
-    "keys that stand in another order",
-    "server:\n  address: a\nzone: a\n",
-    "audit: stdout\nserver:\n  tls: strict\n  address: a\n  labels: {}\nzone: a\n",
-    [
-      { path: "data.k.server.tls", set: "strict" },
-      { path: "data.k.server.labels", set: {} },
-      { path: "data.k.audit", set: "stdout" },
-    ],
-  ],
-  [
     "a key with no value",
     "a:\n  b: 1\nc: 1\n",
     "a:\n  b: 1\n  d:\nc: 1\n",
@@ -48,6 +38,13 @@ test.each([
 ])("edits %s", (_, before, after, edits) =>
   expect(parse(derived(before, after)).spec.edits.map(({ target, ...edit }) => edit)).toEqual(edits),
 );
+
+test("merges keys that stand in another order, since that is shorter than an edit for each", () => {
+  const after = "audit: stdout\nserver:\n  tls: strict\n  address: a\n  labels: {}\nzone: a\n";
+  expect(parse(derived("server:\n  address: a\nzone: a\n", after)).spec).toEqual({
+    config: { c: { k: { server: { tls: "strict", labels: {} }, audit: "stdout" } } },
+  });
+});
 
 test.each([
   ["another file", "a: 1\nb: 2\n", "c: 1\nd: 2\n"],

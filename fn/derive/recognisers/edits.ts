@@ -19,6 +19,7 @@ import { hashedNamesIn } from "../hashes.ts";
 import { targetScope } from "../lift.ts";
 import type { Recogniser, ResourcePair } from "../recogniser.ts";
 import { DETAIL } from "../recogniser.ts";
+import { withConfigMerges } from "./config-merges.ts";
 
 function editOf({ field, operation }: PathChange): Omit<Edit, "target"> {
   return { path: formatField(field), ...operation };
@@ -148,6 +149,9 @@ export const recogniseEdits: Recogniser = (remainder): JsonMap => {
   }
   return {
     ...(patches.length > 0 && { patches }),
-    ...(edits.length > 0 && { edits: edits.sort((a, b) => a.rank - b.rank).map(({ edit }) => edit) }),
+    ...withConfigMerges(
+      edits.sort((a, b) => a.rank - b.rank).map(({ edit }) => edit),
+      remainder,
+    ),
   };
 };
