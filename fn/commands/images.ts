@@ -15,7 +15,12 @@ export const imagesCommand: Command = {
     const format = chooseFormat(IMAGE_FORMATS, options);
     const output = await outputImages(system, options);
     const { rows, outcome, configs, settle } = output;
-    const results = [...output.results, ...(format === IMAGE_FORMATS.pairs ? lostSources(output) : [])];
+    // The table and the JSON are for reading, and no program copies by them.
+    const isFeed = format === IMAGE_FORMATS.pairs || format === IMAGE_FORMATS.list;
+    const found = output.results.map((one) =>
+      isFeed || one.code !== "image-not-listed" ? one : { ...one, level: undefined },
+    );
+    const results = [...found, ...(format === IMAGE_FORMATS.pairs ? lostSources(output) : [])];
     const formatted = format(maskRows(rows, outcome, configs));
     return reply(settle([...results, ...formatted.results]), () => formatted.text);
   },

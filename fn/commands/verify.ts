@@ -6,7 +6,7 @@ import { parseReference, qualify } from "../k8s/image-reference.ts";
 import { describeParts, lostParts } from "../oci/contents.ts";
 import { isForeign } from "../oci/manifest.ts";
 import type { ListedImage } from "../report/images.ts";
-import { digestTag, faultOf, listingWarnings, placeOfListed } from "../report/transfers.ts";
+import { digestTag, faultOf, listingResults, placeOfListed } from "../report/transfers.ts";
 import { type Command, type Reply, reply, type System } from "./command.ts";
 import { CONFIG_OPTIONS, type Options } from "./options.ts";
 import { forEachImage, summary } from "./registry/each-image.ts";
@@ -28,7 +28,7 @@ With --from, it checks every byte of a folder that copy --to has written, and ne
 
 async function verifyAll(system: System, options: Options): Promise<Reply> {
   const { rows, results, settle } = await outputImages(system, options);
-  if (hasErrors(results)) return reply(settle(results), () => "");
+  if (hasErrors(settle(results))) return reply(settle(results), () => "");
   const certain = rows.map(({ listed }) => ({ listed, ...faultOf(listed) })).filter(({ listed }) => listed.certain);
   const whole = groupBy(
     certain.filter(({ warning }) => !warning),
@@ -49,7 +49,7 @@ async function verifyAll(system: System, options: Options): Promise<Reply> {
       );
       verdicts.set(listed, await verify(repository, listed, pulledByTag.has(qualify(listed.image))));
     });
-    const warnings = [...listingWarnings(certain), ...images.flatMap((listed) => verdicts.get(listed)?.warning ?? [])];
+    const warnings = [...listingResults(certain), ...images.flatMap((listed) => verdicts.get(listed)?.warning ?? [])];
     const shallow = [...verdicts.values()].filter(({ isShallow }) => isShallow).length;
     const parts = [
       `${verdicts.size} of ${images.length} images can be pulled`,

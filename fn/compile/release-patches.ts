@@ -2,7 +2,7 @@
 
 import { formatField } from "../core/field.ts";
 import { asList, asText, child, getIn } from "../core/json.ts";
-import { errorResult, type Result } from "../core/result.ts";
+import { errorResult, type Result, resultAt } from "../core/result.ts";
 import { actionOf, type History } from "../engine/outcome.ts";
 import { type Manifest, metadataText } from "../kio/resource.ts";
 import { SECRET_DATA_KEYS } from "../redaction/secret-values.ts";
@@ -120,7 +120,7 @@ function neighbourResults(release: Manifest, histories: readonly History[]): Res
       const [moved] = moves.find(([target, sources]) => !isNamed(target) && [...sources].some(isNamed)) ?? [];
       if (!moved) return [];
       const message = `this entry no longer finds ${name}, which the config has made ${moved} by then; say the same in registry.overrides, and drop it`;
-      return [{ severity: "warning", code: "no-effect", message, ...placeOf(index, "kustomize", "images", position) }];
+      return [resultAt("stop", "no-effect", message, placeOf(index, "kustomize", "images", position))];
     }),
   );
 }

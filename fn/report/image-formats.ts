@@ -4,7 +4,7 @@
 import { printable, printableJson } from "../core/printable.ts";
 import { describeRef, type Result } from "../core/result.ts";
 import type { ImageRow, ListedImage } from "./images.ts";
-import { faultOf, listingWarnings, type Planned, planTransfers } from "./transfers.ts";
+import { faultOf, listingResults, type Planned, planTransfers } from "./transfers.ts";
 
 export interface Formatted {
   readonly text: string;
@@ -12,9 +12,8 @@ export interface Formatted {
 }
 
 /** What one image adds to a list: a line, a warning, or both. */
-interface Entry {
+interface Entry extends Planned {
   readonly line?: string;
-  readonly warning?: string;
 }
 
 function distinctLines(lines: readonly string[]): string {
@@ -51,11 +50,11 @@ function table(images: readonly ListedImage[]): string {
 
 function lines(rows: readonly ImageRow[], entriesOf: (row: ImageRow) => Entry[]): Formatted {
   const entries = rows.flatMap((row) => entriesOf(row).map((entry) => ({ ...entry, listed: row.listed })));
-  return { text: distinctLines(entries.flatMap(({ line }) => line ?? [])), results: listingWarnings(entries) };
+  return { text: distinctLines(entries.flatMap(({ line }) => line ?? [])), results: listingResults(entries) };
 }
 
-function pairOf({ transfer, warning }: Planned): Entry {
-  return { line: transfer && `${transfer.source} ${transfer.target}`, warning };
+function pairOf({ transfer, ...rest }: Planned): Entry {
+  return { line: transfer && `${transfer.source} ${transfer.target}`, ...rest };
 }
 
 export const IMAGE_FORMATS: Readonly<Record<string, (rows: readonly ImageRow[]) => Formatted>> = {

@@ -1,7 +1,7 @@
 // The `images` command's view of an outcome.
 
 import { overridableTest } from "../apply.ts";
-import type { ResourceRef, Result } from "../core/result.ts";
+import { type ResourceRef, type Result, resultAt } from "../core/result.ts";
 import { Draft } from "../engine/draft.ts";
 import { ImageLog } from "../engine/image-log.ts";
 import type { Outcome } from "../engine/outcome.ts";
@@ -57,7 +57,7 @@ export function maskRows(rows: readonly ImageRow[], { histories }: Outcome, conf
   }));
 }
 
-/** The images of the output and of `registry.extra`, and a warning for each place in a Secret that holds one. */
+/** The images of the output and of `registry.extra`, and a stop for each place in a Secret that holds one. */
 export function surveyImages(
   { resources, histories }: Outcome,
   configs: readonly Config[],
@@ -103,9 +103,7 @@ export function surveyImages(
     rows: [...rows, ...extras.map(rowOfExtra)],
     results: [
       ...extras.flatMap((extra) => checkExtraImage(extra, configs)),
-      ...[...distinct.values()].map(
-        (place): Result => ({ severity: "warning", code: "image-not-listed", message, ...place }),
-      ),
+      ...[...distinct.values()].map((place) => resultAt("stop", "image-not-listed", message, place)),
     ],
   };
 }

@@ -2,7 +2,7 @@
 
 import { groupBy } from "../core/json.ts";
 import type { Result, ResultPlace } from "../core/result.ts";
-import { errorResult, Failure } from "../core/result.ts";
+import { errorResult, Failure, resultAt } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
 import { lockKey } from "../images/pins.ts";
 import { parseReference, qualify, repositoryOf, repositoryOfText } from "../k8s/image-reference.ts";
@@ -23,6 +23,8 @@ export interface Transfer {
 export interface Planned {
   readonly transfer?: Transfer;
   readonly warning?: string;
+  /** Set if the warning is only advice. Any other stops the command, since its list lacks an image. */
+  readonly isAdvice?: boolean;
 }
 
 /** A warning if the text does not name exactly one image, and so cannot be listed or copied. */
@@ -50,6 +52,7 @@ function planTransfer(source: string, { listed, isWhole, isPulledByTag }: ImageR
   if (differs)
     return {
       warning: `${listed.image} is another version than ${source}, and a copy would overwrite it, so the pair is left out; put that image in place yourself`,
+      isAdvice: true,
     };
   const digest = from.digest ?? to.digest;
   // The target leaves out the digest, since a push by digest makes no tag.
@@ -68,12 +71,10 @@ function planTransfer(source: string, { listed, isWhole, isPulledByTag }: ImageR
 }
 
 /** Each warning once, at the first place that it is about. */
-export function listingWarnings(
-  entries: readonly { readonly warning?: string; readonly listed: ListedImage }[],
-): Result[] {
-  return [...groupBy(entries, ({ warning }) => warning)].flatMap(([message, [first]]): Result[] =>
+export function listingResults(entries: readonly (Planned & { readonly listed: ListedImage })[]): Result[] {
+  return [...groupBy(entries, ({ warning }) => warning)].flatMap(([message, [first]]) =>
     message && first
-      ? [{ severity: "warning", code: "image-not-listed", message, ...placeOfListed(first.listed) }]
+      ? resultAt(first.isAdvice ? "warning" : "stop", "image-not-listed", message, placeOfListed(first.listed))
       : [],
   );
 }
@@ -97,7 +98,7 @@ export function planCopies(rows: readonly ImageRow[]): { transfers: Transfer[]; 
     planned.flatMap(({ transfer }) => transfer ?? []),
     ({ target }) => (target.includes("@") ? target : lockKey(target)),
   );
-  const results = listingWarnings(planned);
+  const results = listingResults(planned);
   const transfers = [...byTarget].flatMap(([target, sameTarget]) => {
     const distinct = [
       ...groupBy(sameTarget, ({ source }) => parseReference(source)?.digest ?? lockKey(source)).values(),

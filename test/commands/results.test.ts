@@ -55,10 +55,10 @@ test("a warning from reading the input can be accepted, and fails a run with no 
   expectFailure(await run("images --no-strict --fail-on-warnings in", {}, WATCHERS, files), /skipped-file/);
 });
 
-test("a warning that only images gives is settled like any other", async () => {
+test("a stop that only images gives is settled like any other", async () => {
   const input = deployment("web", [{ name: "web", image: "example.com/web:$(TAG)" }]);
   const call = "images -o list -c overrides.yaml in";
-  expectFailure(await run(call, { failOnWarnings: true }, input), /image-not-listed/);
+  expectFailure(await run(call, {}, input), /image-not-listed/);
   const accept = [{ code: "image-not-listed", target: { name: "web" } }];
   expect(await run(call, { failOnWarnings: true, accept }, input)).toMatchObject({ status: 0, stderr: "" });
 });

@@ -20,7 +20,7 @@ export async function verifyFolder(system: System, options: Options, folder: str
   const plan = planCopies(output?.rows ?? []);
   const results = [...(output?.results ?? []), ...plan.results];
   const settle = output?.settle ?? ((all) => [...all]);
-  if (hasErrors(results)) return reply(settle(results), () => "");
+  if (hasErrors(settle(results))) return reply(settle(results), () => "");
 
   const layout = Layout.read(folder);
   const absent = plan.transfers.filter(({ source }) => !layout.find(source));
