@@ -7,6 +7,7 @@ import { hostOrigin } from "../kio/bookkeeping.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
 import { conform } from "./conform.ts";
 import { withRightLines } from "./right-lines.ts";
+import { roundedNumbers } from "./rounded-numbers.ts";
 import type { ConfigKind, ConfigKinds, OverrideSpec } from "./schema.ts";
 import { applySetting, type Setting } from "./settings.ts";
 import { specShape } from "./shape.ts";
@@ -130,7 +131,9 @@ export function parseConfig(
       }),
     ),
     ...withRightLines(source, [
-      ...unknown.map((field) => reportUnknownField(kinds, field, strict)),
+      ...unknown.map((field) =>
+        reportUnknownField(kinds, kind, { ...field, cause: { ...field.cause, config: owner } }, strict),
+      ),
       ...faults.map(({ path, message }) => errorResult("invalid-config", message, { cause: causeAt(path) })),
     ]),
     ...blanks
@@ -138,6 +141,7 @@ export function parseConfig(
       .map((path) =>
         resultAt(path[0] === "remove" ? "hazard" : "stop", "invalid-config", BLANK, { cause: causeAt(path) }),
       ),
+    ...roundedNumbers(source, conformed, causeAt),
   ];
   const widened = unknown.filter(wouldWiden).map(({ cause }) => cause.path.slice(1));
   const faulty = new Set([...faults.map(({ path }) => path), ...widened].map(([section]) => String(section)));

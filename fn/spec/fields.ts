@@ -80,5 +80,5 @@ export function containerFields() {
 
 /** A field that the operator's schema has, and that neither the operator nor this function applies. */
 export function ignoredField<Schema extends z.ZodType>(schema: Schema) {
-  return optional(schema, "Knative's operator accepts this field and ignores it. Here it gives a warning.");
+  return optional(schema, "Knative's operator accepts this field and ignores it. Here it is reported.");
 }

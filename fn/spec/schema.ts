@@ -128,6 +128,8 @@ export interface ConfigKind {
   readonly sections: Sections;
   /** Top-level fields of an earlier API version, each with the place that it has now. */
   readonly movedFields?: Readonly<Record<string, string>>;
+  /** The fields that its operator has, as words, for `spec` and for each section to which we have added some. */
+  readonly operatorFields?: Readonly<Record<string, string>>;
   /** The default of `spec.strict`. */
   readonly isStrict: boolean;
 }

@@ -3,7 +3,7 @@
 import { formatPath } from "../core/field.ts";
 import type { Path } from "../core/json.ts";
 import { child } from "../core/json.ts";
-import type { Cause, Result } from "../core/result.ts";
+import { type Cause, type Result, resultAt } from "../core/result.ts";
 import { suggestOrList, typosOf } from "../core/suggest.ts";
 import { fieldsOf } from "../k8s/types.ts";
 import type { ConfigKind } from "./schema.ts";
@@ -87,8 +87,28 @@ function explain(kinds: readonly ConfigKind[], { cause: { path }, known }: Unkno
   return `unknown field "${key}"; ${advice}`;
 }
 
+/** Whether it is a near miss of a field that the kind's operator lacks. Only we could have been meant to read it. */
+function isTypoOfOurs({ operatorFields = {} }: ConfigKind, { cause: { path }, known }: UnknownField): boolean {
+  const isOperators = (place: string, field: string | undefined) =>
+    field === undefined || (operatorFields[place]?.split(" ").includes(field) ?? true);
+  const meant = path.length > 1 ? typosOf(String(path.at(-1)), known) : [];
+  return (
+    meant.length > 0 &&
+    meant.every((key) => {
+      const [section = "", field] = fieldNames([...path.slice(0, -1), key]);
+      return !isOperators("spec", section) || !isOperators(section, field);
+    })
+  );
+}
+
 /** An error under `strict`, and always if leaving the field out would widen its entry. */
-export function reportUnknownField(kinds: readonly ConfigKind[], field: UnknownField, strict: boolean): Result {
-  const severity = strict || wouldWiden(field) ? "error" : "warning";
-  return { severity, code: "unknown-field", message: explain(kinds, field), cause: field.cause };
+export function reportUnknownField(
+  kinds: readonly ConfigKind[],
+  kind: ConfigKind,
+  field: UnknownField,
+  strict: boolean,
+): Result {
+  const lenient = isTypoOfOurs(kind, field) ? "hazard" : "warning";
+  const level = strict || wouldWiden(field) ? "error" : lenient;
+  return resultAt(level, "unknown-field", explain(kinds, field), { cause: field.cause });
 }

@@ -1,6 +1,6 @@
 // Knative after the first render: what controllers own, and settings that do nothing.
 import { expect, test } from "vitest";
-import { applied } from "../support/core.ts";
+import { applied, outcomeOf } from "../support/core.ts";
 import { config, configMap, deployment, mainOf, resource } from "../support/manifests.ts";
 import { libraryOf, STORE } from "../support/releases.ts";
 
@@ -76,6 +76,34 @@ test.each([
   ["a Deployment", [deployment("app")], STORE],
   ["a part of the release", [configMap("config-logging", {})], STORE],
   ["an empty store", [broker], {}],
-])("with %s, no-base is the only warning", (_, input, store) =>
-  expect(eventing(scaling, input, store).codes).toEqual(["warning no-base"]),
+])("with %s, no-base is the only result", (_, input, store) =>
+  expect(outcomeOf(config(scaling, "KnativeEventing"), input, { library: libraryOf(store) }).codes).toEqual([
+    "error no-base",
+  ]),
 );
+
+const tryEventing = (spec, input = []) =>
+  outcomeOf(config(spec, "KnativeEventing"), input, { library: libraryOf(STORE) });
+
+test("no-base is only a warning if the config changes something", () =>
+  expect(tryEventing({ labels: { a: "b" } }, [deployment("app")]).codes).toEqual(["warning no-base"]));
+
+test.each([
+  [{ registry: { mirror: { "*": "m.example" } } }, "error"],
+  [{ patchs: [] }, "error"],
+  [{ workloads: [{ name: "eventing-controller", podDefault: {} }] }, "error"],
+  [{ strict: false, patchs: [] }, "warning"],
+  [{ registry: { overide: {} } }, "warning"],
+  [{ workloads: [{ name: "eventing-controller", replica: 2 }] }, "warning"],
+  [{ somethingNew: true }, "warning"],
+])("the unknown field in %j gives: %s", (spec, severity) =>
+  expect(tryEventing(spec).codes).toEqual([`${severity} unknown-field`]),
+);
+
+test("two programs that ${NAME} makes one image are an error, unless nameFrom says so", () => {
+  const own = deployment("own", [{ name: "eventing-controller", image: "example.com/own:1" }]);
+  const codes = (rest) =>
+    tryEventing({ version: "1.23", registry: { default: "r.example/${NAME}:1", ...rest } }, [own]).codes;
+  expect(codes({})).toContain("error image-collision");
+  expect(codes({ nameFrom: "container" })).toContain("warning image-collision");
+});

@@ -39,7 +39,7 @@ describe("versions", () => {
 
   test("one that the store lacks lists those that it has, and the command", () => {
     expect(tryEventing("version: 1.2").report).toMatch(
-      /not-in-store.*1.21.4, 1.22.1, 1.22.10, 1.23.0.*fetch -c config.yaml.*unquoted 1.20/,
+      /not-in-store.*1.21.4, 1.22.1, 1.22.10, 1.23.0.*fetch -c config.yaml/,
     );
     expect(tryEventing("version: newest").codes).toEqual(["error invalid-config"]);
   });
@@ -62,11 +62,11 @@ describe("versions", () => {
     ["1.9.0", "1.10.1", undefined],
   ])("from %s to %s the step is %s", (from, to, step) => expect(stepBetween(from, to)).toBe(step));
 
-  test("a resource as kubectl prints it works, and a jump from its status is a warning", () => {
+  test("a resource as kubectl prints it works, and a jump from its status stops the run", () => {
     const printed = `${config({ version: "1.23", source: { natss: { enabled: false } }, registry: null }, "KnativeEventing", { name: "k", managedFields: [{ manager: "x" }] })}status: {version: 1.21.4}\n`;
-    expect(applied(printed.replace("v1beta1", "v1alpha1"), [], options).codes).toEqual([
+    expect(outcomeOf(printed.replace("v1beta1", "v1alpha1"), [], options).codes).toEqual([
+      "error upgrade-too-far",
       "warning unknown-field",
-      "warning upgrade-too-far",
     ]);
   });
 });
@@ -94,7 +94,7 @@ describe("the base", () => {
   });
 
   test("is missing beside other input, unless a version is set", () => {
-    expect(eventing({}, [deployment("app")]).codes).toEqual(["warning no-base"]);
+    expect(tryEventing({}, [deployment("app")]).codes).toEqual(["error no-base"]);
     expect(
       eventing({ version: "1.23", "high-availability": { replicas: 2 } }, [deployment("app")]).items[0].spec.replicas,
     ).toBe(2);

@@ -1,4 +1,4 @@
-// Warns of keys under `config` that Knative will not read. Its ConfigMaps list their keys in an `_example`.
+// Reports keys under `config` that Knative will not read. Its ConfigMaps list their keys in an `_example`.
 
 import type { JsonMap } from "../../core/json.ts";
 import { asMap, asText, child } from "../../core/json.ts";
@@ -47,11 +47,11 @@ export const configKeyCheck: Transform = {
       for (const resource of keys.length > 0 ? configMapsFor(context, name) : []) {
         const data = asMap(resource.get(["data"]));
         const example = asText(data._example) ?? "";
-        const warn = (message: string, ...key: string[]) =>
-          context.report("warning", "no-effect", message, ["config", name, ...key], { resource });
+        const report = (message: string, ...key: string[]) =>
+          context.report("stop", "no-effect", message, ["config", name, ...key], { resource });
         const deprecation = DEPRECATION.exec(example)?.[0].trim();
         if (deprecation) {
-          warn(`this ConfigMap says "${deprecation}"; move the settings there, under that one's keys`);
+          report(`this ConfigMap says "${deprecation}"; move the settings there, under that one's keys`);
           continue;
         }
         const shipped = Object.keys(asMap(context.journal.original(resource)?.get(["data"])));
@@ -59,7 +59,7 @@ export const configKeyCheck: Transform = {
         const ownName = namesOf(resource).find((one) => one.startsWith(CONFIG_PREFIX)) ?? resource.ref.name;
         for (const key of keys) {
           const doubt = doubtAbout(key, ownName, known, data);
-          if (doubt) warn(doubt, key);
+          if (doubt) report(doubt, key);
         }
       }
     }

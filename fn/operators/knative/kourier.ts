@@ -27,7 +27,7 @@ export function kourier(namespace: string): Transform {
       const hasSettings = Object.values(settings).some(Boolean);
       if (hasSettings && !settings.enabled && !context.workloads.some(({ names }) => names.includes(GATEWAY))) {
         context.report(
-          "warning",
+          "stop",
           "no-effect",
           "Kourier is not installed, so its settings do nothing; add enabled: true",
           CAUSE,
@@ -80,7 +80,7 @@ function setService(context: Context, settings: Settings): void {
         else
           context.report("error", "invalid-config", `needs service-type: LoadBalancer, but the type is ${type}`, cause);
       } else if (type !== "NodePort") {
-        context.report("warning", "no-effect", `needs service-type: NodePort, but the type is ${type}`, cause);
+        context.report("stop", "no-effect", `needs service-type: NodePort, but the type is ${type}`, cause);
       } else {
         asList(service.get(["spec", "ports"])).forEach((port, index) => {
           if ((child(port, "name") === "https") === (field === "https-port")) set(["ports", index, "nodePort"]);

@@ -1,7 +1,7 @@
 // What the operator does to every resource that it loads: its label, its namespace, Job names, and TLS resources.
 
 import { asText } from "../../core/json.ts";
-import type { Result } from "../../core/result.ts";
+import { type Result, resultAt } from "../../core/result.ts";
 import { configuredValue } from "../../engine/config-maps.ts";
 import { isAdditional, type Loaded } from "../../engine/load/library.ts";
 import { NAME_LABEL } from "../../k8s/names.ts";
@@ -47,13 +47,7 @@ function withoutUnusedTls(
   for (const { manifest, cause } of loaded.filter(isTls).filter(isAdditional)) {
     const message =
       "is left out, as the operator leaves it out, because config.features.transport-encryption is off; give it as input instead";
-    results.push({
-      severity: "warning",
-      code: "no-effect",
-      message,
-      cause: config.causeAt(cause),
-      resourceRef: manifest.ref,
-    });
+    results.push(resultAt("stop", "no-effect", message, { cause: config.causeAt(cause), resourceRef: manifest.ref }));
   }
   return loaded.filter((one) => !isTls(one));
 }

@@ -1,7 +1,7 @@
 // Decides what a Knative config loads: the release, its own `manifests`, or only parts beside a given base.
 
 import { isEmpty, type Path } from "../../core/json.ts";
-import { hasErrors, type Result, type ResultCode, type Severity } from "../../core/result.ts";
+import { hasErrors, type Level, type Result, type ResultCode, resultAt } from "../../core/result.ts";
 import { type LoadPlan, listedSources, type Missing, type Source } from "../../engine/load/library.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { VERSION_LABEL } from "../../k8s/names.ts";
@@ -77,7 +77,7 @@ class Planner {
     const labelled = normalise(metadataText(controller, "labels", VERSION_LABEL));
     const wanted = this.#wanted === "latest" ? undefined : this.#wanted;
     if (labelled && wanted && !satisfies(labelled, wanted)) {
-      const message = `is ${wanted}, but the given manifests are ${labelled}; change one of the two, or leave the manifests out to load ${wanted}${this.#quotingHint()}`;
+      const message = `is ${wanted}, but the given manifests are ${labelled}; change one of the two, or leave the manifests out to load ${wanted}`;
       this.#report("error", "version-mismatch", message);
     } else if (!labelled && wanted) {
       this.#report(
@@ -87,7 +87,7 @@ class Planner {
       );
     }
     if (!isEmpty(config.spec.manifests))
-      this.#report("warning", "no-effect", `is not loaded, because the input already holds ${component.title}`, [
+      this.#report("stop", "no-effect", `is not loaded, because the input already holds ${component.title}`, [
         "manifests",
       ]);
     const parts = enabledParts(config, false).filter((part) => !findWorkload(given, part.controller));
@@ -113,7 +113,7 @@ class Planner {
     const parts = enabledParts(config, true);
     for (const { setting } of enabledParts(config, false).filter((part) => !isStocked(part))) {
       this.#report(
-        "warning",
+        "stop",
         "no-effect",
         `is not loaded, because the store has none for version ${version ?? "(not set)"}; list its file in manifests`,
         setting,
@@ -142,7 +142,7 @@ class Planner {
       this.#report(
         "error",
         "not-in-store",
-        `the release store lacks ${component.title} ${wanted} (${held}); run: ${command}${this.#quotingHint()}`,
+        `the release store lacks ${component.title} ${wanted} (${held}); run: ${command}`,
       );
       this.#missing.push({ type: "release", component: component.name, version: wanted });
     }
@@ -168,16 +168,8 @@ class Planner {
     const from = installed ?? normalise(config.source.spelling(["status", "version"]));
     const step = from && stepBetween(from, version);
     if (!step) return;
-    const message = `${installed ? "the install" : "status.version"} is ${from}, and Knative moves one minor version at a time; go to ${step} and apply that before ${version}${this.#quotingHint()}`;
-    this.#report(installed ? "error" : "warning", "upgrade-too-far", message);
-  }
-
-  #quotingHint(): string {
-    const wanted = this.#wanted ?? "";
-    const isNumber = typeof this.#situation.config.source.get(["spec", "version"]) === "number";
-    return /^\d+\.\d$/.test(wanted) && isNumber
-      ? ` (kustomize reads an unquoted ${wanted}0 as ${wanted}; write "${wanted}0" in quotes)`
-      : "";
+    const message = `${installed ? "the install" : "status.version"} is ${from}, and Knative moves one minor version at a time; go to ${step} and apply that before ${version}`;
+    this.#report(installed ? "error" : "hazard", "upgrade-too-far", message);
   }
 
   #finish(version: string | undefined, sources: LoadPlan["sources"], loadsBase = false): LoadPlan {
@@ -193,7 +185,7 @@ class Planner {
     };
   }
 
-  #report(severity: Severity, code: ResultCode, message: string, path: Path = ["version"]): void {
-    this.#results.push({ severity, code, message, cause: this.#situation.config.causeAt(path) });
+  #report(level: Level, code: ResultCode, message: string, path: Path = ["version"]): void {
+    this.#results.push(resultAt(level, code, message, { cause: this.#situation.config.causeAt(path) }));
   }
 }

@@ -119,9 +119,22 @@ declare module "../../spec/schema.ts" {
 
 const apiVersions = ["operator.knative.dev/v1beta1", "operator.knative.dev/v1alpha1"];
 
+const WORKLOAD_FIELDS =
+  "name labels annotations replicas nodeSelector tolerations affinity topologySpreadConstraints resources env readinessProbes livenessProbes hostNetwork version volumeMounts";
+
+const operatorFields = {
+  spec: `config registry deployments workloads services podDisruptionBudgets resources high-availability namespace additionalManifests ${Object.keys({ ...EVENTING, ...SERVING }).join(" ")}`,
+  registry: "default override imagePullSecrets",
+  workloads: WORKLOAD_FIELDS,
+  deployments: WORKLOAD_FIELDS,
+  services: "name labels annotations selector",
+  podDisruptionBudgets: "name minAvailable maxUnavailable selector unhealthyPodEvictionPolicy",
+  namespace: "labels annotations",
+};
+
 /** The operator ignores an entry that matches nothing, so its resources are not strict unless they say so. */
 export const KNATIVE_KINDS: readonly ConfigKind[] = [
-  { name: "KnativeEventing", apiVersions, sections: { ...SECTIONS, ...EVENTING }, isStrict: false },
+  { name: "KnativeEventing", apiVersions, sections: { ...SECTIONS, ...EVENTING }, operatorFields, isStrict: false },
   {
     name: "KnativeServing",
     apiVersions,
@@ -130,6 +143,7 @@ export const KNATIVE_KINDS: readonly ConfigKind[] = [
       "knative-ingress-gateway": "ingress.istio.knative-ingress-gateway",
       "cluster-local-gateway": "ingress.istio.knative-local-gateway",
     },
+    operatorFields,
     isStrict: false,
   },
 ];

@@ -1,4 +1,4 @@
-// Warns of settings of Serving that are each valid, and together do not do what they seem to.
+// Reports settings of Serving that are each valid, and together do not do what they seem to.
 
 import { asMap, asText } from "../../core/json.ts";
 import { configMapsNamed } from "../../engine/config-maps.ts";
@@ -23,7 +23,7 @@ const ingressClassCheck: Transform = {
       const used = asText(data["ingress-class"] ?? data["ingress.class"]) || `istio${CLASS_SUFFIX}`;
       if (classes.includes(used)) continue;
       const message = `the ingress class is ${used}, which no ingress here serves, so routes stay unready unless you install that one yourself; set config.network.ingress-class to ${classes.join(" or ")}, or change what ingress enables`;
-      context.report("warning", "no-effect", message, context.journal.causeOf(resource, ["data"]) ?? ["ingress"], {
+      context.report("stop", "no-effect", message, context.journal.causeOf(resource, ["data"]) ?? ["ingress"], {
         resource,
       });
     }
@@ -39,7 +39,7 @@ const localGatewayCheck: Transform = {
       if (!namespace || name !== resource.ref.name || namespace === resource.ref.namespace) continue;
       const message = `its address names the Service in ${namespace}, but as with the operator the Service goes to ${resource.ref.namespace}; drop this key if it repeats the default, or set the Service's metadata.namespace with a patch`;
       const cause = ["config", spec.config?.istio ? "istio" : "config-istio", "local-gateways"];
-      context.report("warning", "no-effect", message, cause, { resource });
+      context.report("stop", "no-effect", message, cause, { resource });
     }
   },
 };
@@ -58,7 +58,7 @@ const sidecarImageCheck: Transform = {
         const writer = context.journal.causeOf(resource, path);
         if (!sidecar || sidecar === cache.get(["spec", "image"]) || (writer && writer[1] !== "mirrors")) continue;
         const message = `changes only the Image that warms the nodes; the sidecar is still ${repositoryOfText(sidecar)}, so set config.deployment.queue-sidecar-image too`;
-        context.report("warning", "no-effect", message, cause, { resource, path });
+        context.report("stop", "no-effect", message, cause, { resource, path });
       }
     }
   },

@@ -1,6 +1,7 @@
-// Warns of the fields that an operator's schema accepts and that have no effect, there or here.
+// Reports the fields that an operator's schema accepts and that have no effect, there or here.
 
 import { isEmpty } from "../../core/json.ts";
+import type { Level } from "../../core/result.ts";
 import type { Transform } from "../../engine/context.ts";
 import type { Located } from "../../engine/entries.ts";
 import { locate, workloadEntries } from "../../engine/entries.ts";
@@ -12,10 +13,11 @@ export const ignoredFieldCheck: Transform = {
       entries: readonly Located<Entry>[],
       fields: readonly (keyof Entry & string)[],
       advice: string,
+      level: Level = "stop",
     ): void {
       for (const { entry, cause } of entries)
         for (const field of fields.filter((one) => entry[one] && !isEmpty(entry[one])))
-          context.report("warning", "no-effect", advice, [...cause, field]);
+          context.report(level, "no-effect", advice, [...cause, field]);
     }
     const ignored = "is ignored, as the operator ignores it; set it with edits";
     const workloads = workloadEntries(spec);
@@ -29,6 +31,6 @@ export const ignoredFieldCheck: Transform = {
       ignored,
     );
     check(resources, ["claims"], ignored);
-    check(workloads, ["version"], "has no meaning without the operator; remove it");
+    check(workloads, ["version"], "has no meaning without the operator; remove it", "warning");
   },
 };

@@ -1,0 +1,45 @@
+// kustomize prints a config afresh before it hands it over, so `tag: 1.20` arrives as 1.2, and `tag: 7.0` as 7.
+
+import { asText, child, getIn, isList, isMap, type Json, type JsonMap, type Path } from "../core/json.ts";
+import { type Cause, type Result, resultAt } from "../core/result.ts";
+import { hostOrigin } from "../kio/bookkeeping.ts";
+import { type Manifest, metadataText } from "../kio/resource.ts";
+
+/** kustomize runs a config by one of these annotations. kpt keeps the spelling, and says which file it is from. */
+function isFromKustomize(source: Manifest): boolean {
+  return (
+    source.base[0] === "functionConfig" &&
+    !hostOrigin(source) &&
+    ["config.kubernetes.io/function", "config.k8s.io/function"].some((key) => metadataText(source, "annotations", key))
+  );
+}
+
+/** Each number, with what names it: its key, its variable, or the path of its edit. */
+function* numbersIn(value: Json | undefined, path: Path, name: string): Generator<[number, Path, string]> {
+  if (typeof value === "number") yield [value, path, name];
+  else if (isList(value)) for (const [index, item] of value.entries()) yield* numbersIn(item, [...path, index], "");
+  else if (isMap(value)) {
+    for (const [key, item] of Object.entries(value)) {
+      const beside = key === "value" ? "name" : /^(?:set|default)$/.test(key) && "path";
+      yield* numbersIn(item, [...path, key], (beside && asText(child(value, beside))) || key);
+    }
+  }
+}
+
+/** A stop for each tag or version that may have lost a zero. `spec` is conformed, and so shows where text is expected. */
+export function roundedNumbers(source: Manifest, spec: JsonMap, causeAt: (path: Path) => Cause): Result[] {
+  if (!isFromKustomize(source)) return [];
+  return [...numbersIn(source.get(["spec"]), [], "")].flatMap(([number, path, name]) => {
+    const [, word] = /(tag|version)(?:"?\])?(?:\.value)?$/i.exec(name) ?? [];
+    const taken = getIn(spec, path);
+    const isText = taken === source.spelling(["spec", ...path]);
+    // A whole number may be just what a custom resource wants as its version.
+    const mayBeText = isText || (taken === number && (word?.toLowerCase() === "tag" || !Number.isInteger(number)));
+    const isRelease = path.length === 1;
+    // No release has a minor version of three digits.
+    if (!word || !mayBeText || (isRelease && /\.\d\d$/.test(String(number)))) return [];
+    const longer = `${number}${Number.isInteger(number) ? ".0" : "0"}`;
+    const message = `kustomize hands this over as the number ${number}, whether you wrote ${number} or ${longer}; put it in quotes`;
+    return resultAt(isRelease ? "hazard" : "stop", "ambiguous", message, { cause: causeAt(path) });
+  });
+}
