@@ -64,6 +64,8 @@ interface Run {
   readonly results: Result[];
   readonly missing: Missing[];
   readonly titles: string[];
+  /** The configs that have been applied so far. */
+  readonly applied: Config[];
   /** The CRDs that are at hand, and are not among the drafts. */
   readonly crds: Manifest[];
   isOverridable(resource: Resource): boolean;
@@ -76,6 +78,7 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
     results: [...(options.results ?? [])],
     missing: [],
     titles: [],
+    applied: [],
     crds: [...(options.crds ?? [])],
     isOverridable: overridableTest(configs),
   };
@@ -184,6 +187,8 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
 
   const workspace = new Workspace(config, [...given], conventionsFor(config));
   workspace.removedEarlier = run.drafts.filter(({ isRemoved }) => isRemoved);
+  workspace.earlier = [...run.applied];
+  run.applied.push(config);
   run.crds.unshift(...read.localCrds);
   workspace.otherCrds = [...run.drafts.filter((draft) => !earlier.has(draft) && isCrd(draft)), ...run.crds];
   plan.prepare?.(workspace);
@@ -205,7 +210,9 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
   workspace.forgetNames();
   run.drafts = withSuccessors(run.drafts, [...earlier], workspace, config);
   // What is left of a faulty spec may look pointless for no fault of its own, and with no base so does every entry.
-  const lacksBase = plan.results.some(({ code }) => code === "no-base");
+  const lacksBase = plan.results.find(({ code }) => code === "no-base");
+  if (lacksBase && !run.drafts.some(({ changes }) => changes.some(({ cause }) => cause.config === config.owner)))
+    run.results[run.results.indexOf(lacksBase)] = { ...lacksBase, level: "hazard" };
   const isConsequence = ({ code, severity }: Result) =>
     code === "no-effect"
       ? lacksBase || config.faulty.size > 0

@@ -72,6 +72,8 @@ export type MissMessage = string | (() => string);
 /** A transform reads resources, writes them and reports through this. Each `cause` is a path in the spec. */
 export interface Context {
   readonly config: Config;
+  /** The configs that this run has applied before it. */
+  readonly earlier: readonly Config[];
   /** The resources that the config may touch. Each always shows its present content. */
   readonly resources: readonly Resource[];
   readonly workloads: readonly Workload[];

@@ -35,6 +35,7 @@ function asDraft(resource: Resource): Draft {
 
 export class Workspace implements Context, Journal {
   readonly config: Config;
+  earlier: readonly Config[] = [];
   readonly journal: Journal = this;
   readonly conventions: Conventions;
   readonly results: Result[] = [];

@@ -4,6 +4,7 @@ import { groupBy } from "../core/json.ts";
 import {
   completePrefix,
   depthOfPrefix,
+  isSamePrefix,
   parseReference,
   prefixesOf,
   repositoryOfText,
@@ -24,16 +25,22 @@ export interface Mirrored {
 export class Mirrors {
   readonly #rest: string | undefined;
   readonly #maxDepth: number | undefined;
+  readonly #allowed: ReadonlySet<string>;
   readonly #bySource;
   readonly #byTarget;
 
-  constructor({ mirrors = {}, maxDepth }: Pick<Registry, "mirrors" | "maxDepth">) {
+  constructor({ mirrors = {}, maxDepth, allow = [] }: Pick<Registry, "mirrors" | "maxDepth" | "allow">) {
     this.#maxDepth = maxDepth;
-    const rules = Object.entries(mirrors).map(([source, target]) => ({ source, target: trimSlash(target) }));
+    this.#allowed = new Set(allow.flatMap(completePrefix));
+    const rules = Object.entries(mirrors).map(([source, target]) => ({
+      source,
+      target: trimSlash(target),
+      keeps: isSamePrefix(source, target),
+    }));
     const indexBy = (side: "source" | "target") =>
       groupBy(
         rules
-          .filter((rule) => rule[side] !== "*")
+          .filter((rule) => rule[side] !== "*" && !(side === "target" && rule.keeps))
           .flatMap((rule) => completePrefix(rule[side]).map((prefix) => ({ ...rule, prefix }))),
         ({ prefix }) => prefix,
       );
@@ -42,8 +49,11 @@ export class Mirrors {
     this.#byTarget = indexBy("target");
   }
 
-  /** An image that is under a target already stays. */
-  move(match: Movable): Mirrored | undefined {
+  /**
+   * An image stays if it is under a target already, or its prefix maps to itself. `"*"` also spares one on its
+   * target's host that `allow` covers, or that a config wrote.
+   */
+  move(match: Movable, isWritten?: () => boolean): Mirrored | undefined {
     const ending = endingOf(match);
     if (ending === undefined) return undefined;
     const location = locationOf(match);
@@ -52,6 +62,9 @@ export class Mirrors {
     if (home) return { source: home.source, image: match.reference };
     const [rule] = prefixes.flatMap((prefix) => this.#bySource.get(prefix)?.[0] ?? []);
     const { source = "*", target = this.#rest } = rule ?? {};
+    const isOnOwnHost = !rule && target !== undefined && completePrefix(target)[0]?.split("/")[0] === prefixes.at(-1);
+    if (rule?.keeps || (isOnOwnHost && (prefixes.some((prefix) => this.#allowed.has(prefix)) || isWritten?.())))
+      return { source, image: match.reference };
     // How deep the names below a prefix go is not known, so they cannot be kept within a depth.
     if (target === undefined || (this.#maxDepth && match.lacks === "name")) return undefined;
     const path = rule ? location.slice(rule.prefix.length) : `/${hostAsPath(location)}`;

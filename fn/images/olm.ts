@@ -22,6 +22,15 @@ export function operatorContainer(csv: Resource): Container | undefined {
   return among.find(({ name }) => name === "manager") ?? (named.length > 0 || main.length === 1 ? among[0] : undefined);
 }
 
+/** The present image of the container that was the operator's in an earlier state of the resource. */
+export function operatorImage(csv: Resource, earlier: Resource): string | undefined {
+  const was = operatorContainer(earlier);
+  const operator =
+    containersIn(csv).find(({ name, workload }) => name === was?.name && workload.name === was.workload.name) ??
+    operatorContainer(csv);
+  return operator && imageOf(operator);
+}
+
 /** Whether OLM reads this site as an image that the operator needs. */
 export function isRelatedImage({ path, variable }: ImageSite): boolean {
   return path[1] === "relatedImages" || variable?.startsWith("RELATED_IMAGE_") === true;

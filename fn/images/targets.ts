@@ -45,6 +45,10 @@ export function overriddenImage(
   return name === undefined || suffix === undefined ? undefined : name + suffix;
 }
 
+export function describeInvalid(image: string): string {
+  return `"${image}" is not a valid image reference; write [HOST/]PATH[:TAG][@DIGEST], with the path in lower case`;
+}
+
 /** Tells whether `override`, `overrides` or `default` could have written an image. */
 export function isRuleOutput(registry: Registry): (image: string) => boolean {
   const isTarget = explicitTargetTest(registry);

@@ -106,6 +106,10 @@ export function completePrefix(text: string): string[] {
   return mayBeOfficial ? [segments.join("/"), `${DOCKER_HUB}/library/${only}`] : [segments.join("/")];
 }
 
+export function isSamePrefix(a: string, b: string): boolean {
+  return completePrefix(a)[0] === completePrefix(b)[0];
+}
+
 /** A repository and every prefix that it lies under, the longest first: `a/b/c`, `a/b`, `a`. */
 export function prefixesOf(repository: string): string[] {
   const segments = repository.split("/");

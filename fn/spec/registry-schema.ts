@@ -4,10 +4,10 @@ import {
   depthOfPrefix,
   isDigest,
   isPrefix,
+  isSamePrefix,
   isTag,
   parseReference,
   prefixesOf,
-  trimSlash,
 } from "../k8s/image-reference.ts";
 import { name, optional, optionalField, text } from "./fields.ts";
 import { narrowingFields } from "./selector-schema.ts";
@@ -15,14 +15,22 @@ import { narrowingFields } from "./selector-schema.ts";
 const NOT_A_PREFIX =
   "must be a registry host, with or without a path, such as registry.corp/mirror: no scheme, tag or *";
 
+/** The rules that move something. A prefix that maps to itself only keeps its images out of the others. */
+function movingRules(mirrors: Record<string, string>): [string, string][] {
+  return Object.entries(mirrors).filter(([source, target]) => !isSamePrefix(source, target));
+}
+
 function checkMirrors(mirrors: Record<string, string>, context: z.RefinementCtx): void {
-  const rules = Object.entries(mirrors);
-  const byTarget = new Map(rules.toReversed().map((rule) => [completePrefix(rule[1])[0], rule]));
-  for (const [source, target] of rules) {
+  const byTarget = new Map(
+    movingRules(mirrors)
+      .toReversed()
+      .map((rule) => [completePrefix(rule[1])[0], rule]),
+  );
+  for (const [source, target] of Object.entries(mirrors)) {
     const refuse = (message: string) => context.addIssue({ code: "custom", path: [source], message });
     if (source !== "*" && !isPrefix(source)) refuse(`the source ${NOT_A_PREFIX}, unless it is "*" alone`);
     else if (!isPrefix(target)) refuse(`the target ${NOT_A_PREFIX}`);
-    else if (source !== "*" && trimSlash(source) !== trimSlash(target)) {
+    else if (source !== "*" && !isSamePrefix(source, target)) {
       const [full = ""] = completePrefix(source);
       const outer = prefixesOf(full)
         .map((prefix) => byTarget.get(prefix))
@@ -40,7 +48,7 @@ function checkDepth(
   context: z.RefinementCtx,
 ): void {
   if (maxDepth === undefined) return;
-  const full = Object.values(mirrors).find((target) => depthOfPrefix(target) >= maxDepth);
+  const [, full] = movingRules(mirrors).find(([, target]) => depthOfPrefix(target) >= maxDepth) ?? [];
   if (full)
     context.addIssue({
       code: "custom",
@@ -87,7 +95,7 @@ export function registrySchema() {
     .strictObject({
       mirrors: optional(
         z.record(z.string(), name()).superRefine(checkMirrors),
-        'Moves the images under each prefix to another prefix. The rest of the path, the tag and the digest stay. The longest prefix wins. `"*"` moves all other images, and keeps their host in the path.',
+        'Moves the images under each prefix to another prefix. The rest of the path, the tag and the digest stay. The longest prefix wins. `"*"` moves all other images, and keeps their host in the path. A prefix that maps to itself stays. Mirrors also move what other entries write.',
       ),
       maxDepth: optional(
         z.int().min(1),

@@ -15,13 +15,13 @@ import { config } from "./config.ts";
 import { edits, renames } from "./edits/index.ts";
 import { env } from "./env.ts";
 import { highAvailability } from "./high-availability.ts";
-import { images } from "./images/index.ts";
+import { imagePasses } from "./images/index.ts";
 import { commonMetadata, metadataOfNewResources } from "./metadata.ts";
 import { namespaceMetadata } from "./namespace/metadata.ts";
 import { namespaceMove } from "./namespace/move.ts";
 import { patches } from "./patches.ts";
 import { pin } from "./pins.ts";
-import { pullSecrets } from "./pull-secrets.ts";
+import { accountPullSecrets, pullSecrets } from "./pull-secrets.ts";
 import { remove } from "./remove.ts";
 import { resources } from "./resources.ts";
 import { services } from "./services.ts";
@@ -31,20 +31,15 @@ import { reviseDefaults } from "./workloads/defaults.ts";
 import { workloads } from "./workloads/index.ts";
 import { schedulingCheck } from "./workloads/scheduling.ts";
 
-const GENERAL = [
-  namespaceMove,
-  renames,
-  commonMetadata,
-  remove,
-  namespaceMetadata,
-  highAvailability,
-  sidecars,
-  images,
+const BEFORE_IMAGES = [namespaceMove, renames, commonMetadata, remove, namespaceMetadata, highAvailability, sidecars];
+
+const AFTER_IMAGES = [
   pullSecrets,
   config,
   resources,
   env,
   workloads,
+  accountPullSecrets,
   variableOrder,
   services,
   budgets,
@@ -70,5 +65,16 @@ export const CHECKS = [
 
 /** The transforms of a config, in the order in which they run. That order is part of the interface. */
 export function transformsWith(ofOperators: readonly Transform[]): Transform[] {
-  return [...GENERAL, ...ofOperators, patches, edits, reviseDefaults, pin];
+  const { imageRules, lateMirrors } = imagePasses();
+  return [
+    ...BEFORE_IMAGES,
+    imageRules,
+    ...AFTER_IMAGES,
+    ...ofOperators,
+    patches,
+    edits,
+    reviseDefaults,
+    lateMirrors,
+    pin,
+  ];
 }

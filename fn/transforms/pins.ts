@@ -10,8 +10,9 @@ import { matchesImage } from "../images/patterns.ts";
 import { Lock, lockKey } from "../images/pins.ts";
 import type { Rewrite } from "../images/rewrite.ts";
 import { rewriteImages } from "../images/rewrite.ts";
+import { registryInRun } from "../images/run-rules.ts";
 import type { ImageSite } from "../images/site.ts";
-import { placeOf, printedFieldOf } from "../images/site.ts";
+import { locationOf, placeOf, printedFieldOf } from "../images/site.ts";
 import { parseReference } from "../k8s/image-reference.ts";
 import type { Registry } from "../spec/schema.ts";
 
@@ -23,11 +24,12 @@ function pinnable(
   lock: Lock,
   context: Context,
 ): { site: ImageSite; key: string; excusedBy: number[] }[] {
-  const sites = listedSites(findImages(context, registry)).filter(({ certain }) => certain);
+  const sites = listedSites(findImages(context, registryInRun(context))).filter(({ certain }) => certain);
   return sites.map((site) => {
     const origin = context.journal.imagesOf(site.resource).mirroredFrom(site.reference);
     const key = origin === undefined ? lock.keyOf(site.reference) : lockKey(origin);
     const names = [site.reference, key, origin ?? key];
+    if (site.lacks) names.push(locationOf(site));
     const excusedBy = (registry.unpinned ?? []).flatMap((pattern, index) =>
       names.some((name) => matchesImage(pattern, name)) ? index : [],
     );
@@ -43,7 +45,7 @@ export const pin: Transform = {
         (field) => registry.pin === undefined && !isEmpty(registry[field]),
       );
       if (idle)
-        context.report("warning", "no-effect", "does nothing without registry.pin; set that to true, or to false", [
+        context.report("stop", "no-effect", "does nothing without registry.pin; set that to true, or to false", [
           "registry",
           idle,
         ]);
@@ -112,9 +114,9 @@ function pinsFor(key: string, sites: readonly ImageSite[], lock: Lock, context: 
     images.pins.push({ owner: config.owner, key, isWritten: !obstacle, source, field: printedFieldOf(site) });
     if (obstacle)
       context.report(
-        "warning",
+        config.awaitsLock ? "warning" : "stop",
         "image-not-pinned",
-        `${site.reference} ${obstacle}, so it stays unpinned; list it in registry.unpinned`,
+        `${site.reference} ${obstacle}, so it cannot be pinned; add "${locationOf(site)}" to registry.unpinned`,
         CAUSE,
         placeOf(site),
       );

@@ -1,4 +1,5 @@
 // `registry.imagePullSecrets`: appended once each. The operator appends them again each time.
+import { asList, asText, child, groupBy, isEmpty } from "../core/json.ts";
 import type { Transform } from "../engine/context.ts";
 import { locate } from "../engine/entries.ts";
 import { upsertEntry } from "../engine/merge.ts";
@@ -11,7 +12,12 @@ export const pullSecrets: Transform = {
     const accountsCause = ["registry", "patchServiceAccounts"];
     if (secrets.length === 0) {
       if (registry.patchServiceAccounts)
-        context.report("warning", "no-effect", "there are no registry.imagePullSecrets to add", accountsCause);
+        context.report(
+          "stop",
+          "no-effect",
+          "there are no registry.imagePullSecrets to add; list some, or drop it",
+          accountsCause,
+        );
       return;
     }
     const accounts = context.resources.filter(
@@ -29,6 +35,34 @@ export const pullSecrets: Transform = {
     for (const holder of holders) {
       for (const { entry, cause } of secrets)
         upsertEntry(context, holder, ["V1PodSpec", "imagePullSecrets"], entry, "overwrite", cause);
+    }
+  },
+};
+
+/** A pod gets its ServiceAccount's pull secrets only if it has none itself, so its first one brings those along. */
+export const accountPullSecrets: Transform = {
+  sections: ["registry", "workloads", "deployments"],
+  run(_, context) {
+    const { config, journal } = context;
+    const accounts = groupBy(
+      context.resources.filter((resource) => isKind(resource, "", "ServiceAccount")),
+      ({ ref }) => ref.name,
+    );
+    for (const { resource, podSpec } of accounts.size > 0 ? context.workloads : []) {
+      const path = [...podSpec, "imagePullSecrets"];
+      const own = asList(resource.get(path));
+      const cause = own.length > 0 && isEmpty(journal.original(resource)?.get(path)) && journal.causeOf(resource, path);
+      // An operator's own field keeps the operator's result.
+      if (!cause || (config.kind !== "Overrides" && cause[0] === "registry")) continue;
+      const read = (field: string) => asText(resource.get([...podSpec, field]));
+      const named = accounts.get(read("serviceAccountName") || read("serviceAccount") || "default") ?? [];
+      const { namespace } = resource.ref;
+      const account =
+        named.find(({ ref }) => ref.namespace === namespace) ?? named.find(({ ref }) => !ref.namespace || !namespace);
+      const hidden = asList(account?.get(["imagePullSecrets"])).filter(
+        (secret) => !own.some((one) => child(one, "name") === child(secret, "name")),
+      );
+      if (hidden.length > 0) context.set(resource, path, [...hidden, ...own], cause);
     }
   },
 };

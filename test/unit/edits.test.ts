@@ -153,14 +153,14 @@ test("an edit that changes what its target selects by still matches", () => {
   ).toBe("b");
 });
 
-test("a container that an edit adds is taken as written, on a second run too", () => {
+test("a container that an edit adds is mirrored, on a second run too", () => {
   const spec = {
     registry: { mirrors: { "*": "m.example" } },
     env: [{ name: "B", value: "2" }],
     ...edit("spec.template.spec.containers", { add: [container("log")] }),
   };
   const { items, codes } = together(spec, web);
-  expect([podOf(items[0]).containers[1], codes]).toEqual([container("log"), ["warning image-left-behind"]]);
+  expect([podOf(items[0]).containers[1].image, codes]).toEqual(["m.example/example.com/acme/log:1", []]);
 });
 
 test("a rename is not blamed for a fault that the workload came with", () => {

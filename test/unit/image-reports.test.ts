@@ -60,15 +60,15 @@ test("a result gives the line inside a block", () => {
   expect(attempt({ registry: { allow: ["m.example"] } }, input).report).toMatch(/input:8\)$/);
 });
 
-test("a container that a patch adds is left as written, on the next run too", () => {
+test("a container that a patch adds is mirrored, on the next run too", () => {
   const merge = { spec: { template: { spec: { containers: [container("side")] } } } };
   const spec = { registry: { mirrors: registry.mirrors }, patches: [{ target: { name: "web" }, merge }] };
-  expect(override(spec, deployment("web")).text).toContain("image: example.com/acme/side:1");
+  expect(override(spec, deployment("web")).text).toContain("image: m.example/example.com/acme/side:1");
 });
 
-test("a target with no tag is a warning", () => {
-  expect(override({ registry: { override: { web: "m.example/web" } } }, deployment("web")).codes).toEqual([
-    "warning image-untagged",
+test("a target with no tag stops the run", () => {
+  expect(attempt({ registry: { override: { web: "m.example/web" } } }, deployment("web")).codes).toEqual([
+    "error image-untagged",
   ]);
 });
 

@@ -61,12 +61,12 @@ test("a split reference takes a digest only in a field of its own, inside text t
     configMap("c", { k: `image:\n  repository: a.example/x\n  tag: "1"\n  digest: "${digest}"\n` });
   expect(cleanly(spec, values(""))).toEqual([values(DIGEST)]);
   const bare = resource("example.com/v1", "Thing", "t", { spec: { image: { repository: "a.example/x", tag: "1" } } });
-  expect(override(spec, bare)).toMatchObject({ items: [bare], codes: ["warning image-not-pinned"] });
+  expect(attempt(spec, bare).codes).toEqual(["error image-not-pinned"]);
   cleanly(pinning({}, { unpinned: ["a.example/x"] }), bare);
 });
 
 test.each([
-  [{ digests: { "a:1": DIGEST } }, /^warning \[no-effect\].*without registry.pin/],
+  [{ digests: { "a:1": DIGEST } }, /^error \[no-effect\].*without registry.pin/],
   [{ pin: true, digests: { "a:1": "sha256:ab" } }, /must be a digest/],
   [{ pin: true, unpinned: ["a", "b"] }, /^error \[unmatched\].*unpinned\[1\]/],
 ])("%j is reported", (registry, message) => expect(attempt({ registry }, running("a:1")).report).toMatch(message));

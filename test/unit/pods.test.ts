@@ -158,14 +158,14 @@ test.each([
   [{ initContainers: [{ name: "web", tty: true }] }, /unmatched.*no init container/],
 ])("pod: %j is an error", (pod, message) => expect(attempt(entry({ pod }), web()).report).toMatch(message));
 
-test("an image that pod or podDefaults brings is taken as written, on a second run too", () => {
+test("an image that pod or podDefaults brings is mirrored, on a second run too", () => {
   const containers = [
     { name: "*", args: ["--job-image=a.example/job:1"], env: [{ name: "JOB_IMAGE", value: "a.example/job:1" }] },
   ];
   for (const field of ["pod", "podDefaults"]) {
     const { items, codes } = together({ ...MIRROR, ...entry({ [field]: { containers } }) }, web());
-    expect(mainOf(items[0]).args).toEqual(containers[0].args);
-    expect(codes).toEqual(["warning image-left-behind", "warning image-left-behind"]);
+    expect(mainOf(items[0]).args).toEqual(["--job-image=m.example/a.example/job:1"]);
+    expect(codes).toEqual([]);
   }
 });
 

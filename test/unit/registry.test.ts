@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { attempt, cleanly, cleanlyTogether, override, together } from "../support/core.ts";
+import { attempt, cleanly, override, together } from "../support/core.ts";
 import { configMap, container, DIGEST, deployment, mainOf, podOf, resource } from "../support/manifests.ts";
 
 const imagesOf = (items) =>
@@ -100,9 +100,9 @@ describe("override", () => {
       "different repositories",
       { main: "r.example/a:1" },
       pair,
-      /warning \[image-collision\].*one \(a\/main\).*two \(b\/main\)/,
+      /error \[image-collision\].*one \(a\/main\).*two \(b\/main\)/,
     ],
-    ["a target that is no reference", { a: "<PLACEHOLDER>" }, pair, /warning \[image-invalid\]/],
+    ["a target that is no reference", { a: "<PLACEHOLDER>" }, pair, /error \[image-invalid\]/],
     ["a typo", { "a/mian": "r.example/a:1" }, pair, /error \[unmatched\].*did you mean "a\/main"/],
   ])("reports %s", (_, rules, input, message) =>
     expect(attempt({ registry: { override: rules } }, input).report).toMatch(message),
@@ -182,8 +182,8 @@ describe("default", () => {
     expect(result({ scope: "containers", mirrors: { "*": "m.example" } })[1]).toBe("");
   });
 
-  test("warns when two programs get one image", () => {
-    expect(override({ registry: { default: "r.example/${NAME}:2" } }, pair).codes).toEqual(["warning image-collision"]);
+  test("stops when two programs get one image", () => {
+    expect(attempt({ registry: { default: "r.example/${NAME}:2" } }, pair).codes).toEqual(["error image-collision"]);
   });
 
   test("spreads over the fields of a split reference", () => {
@@ -209,17 +209,11 @@ test("pull secrets are added once, and to ServiceAccounts on request", () => {
   expect([podOf(workload).imagePullSecrets, account.imagePullSecrets]).toEqual([imagePullSecrets, imagePullSecrets]);
 });
 
-test("images that other sections bring are taken as written, and allow judges them where they stand", () => {
-  const spec = { registry: { mirrors: { "*": "m.example" } }, config: { c: { image: "m.example.org/a:1" } } };
-  const written = override(spec, pair, configMap("c", {}));
-  expect([written.items[2].data.image, written.codes]).toEqual(["m.example.org/a:1", ["warning image-left-behind"]]);
-  const { report, codes } = attempt(
-    { ...spec, registry: { ...spec.registry, allow: ["m.example"] } },
-    pair,
-    configMap("c", {}),
+test("allow judges an image that another section brings where it stands", () => {
+  const spec = { registry: { allow: ["up.example"] }, config: { c: { image: "up.example.org/a:1" } } };
+  expect(attempt(spec, pair, configMap("c", {})).report).toMatch(
+    /^error .image-not-allowed.*in ConfigMap c, data.image/,
   );
-  expect(codes).toEqual(["error image-not-allowed", "warning image-left-behind"]);
-  expect(report).toMatch(/^error.*in ConfigMap c, data.image/);
 });
 
 describe("OLM", () => {
@@ -264,10 +258,16 @@ describe("OLM", () => {
     ).toEqual([OPERATOR, OPERATOR, "r.example/self:1", "r.example/self:1"]);
   });
 
-  test("a mismatch that remains is a warning", () => {
-    expect(override({ registry: { mirrors: { "*": "m.example" } } }, stale).codes).toEqual(["warning olm-mismatch"]);
-    const outright = override({ olm: { containerImage: "r.example/other:1" } }, stale);
-    expect([places(outright.items)[0], outright.codes]).toEqual(["r.example/other:1", ["warning olm-mismatch"]]);
+  test("a mismatch that upstream has, or that the config asks for, is not reported", () => {
+    cleanly({ registry: { mirrors: { "*": "m.example" } } }, stale);
+    expect(places(cleanly({ olm: { containerImage: "r.example/other:1" } }, stale))[0]).toBe("r.example/other:1");
+  });
+
+  test("a mismatch that an entry causes stops the run, and follow settles it", () => {
+    const workloads = [{ name: "op", pod: { containers: [{ name: "manager", image: "r.example/new:3" }] } }];
+    expect(attempt({ workloads }, bundle(OPERATOR)).codes).toEqual(["error olm-mismatch"]);
+    const items = cleanly({ workloads, olm: { containerImage: "follow" } }, bundle(OPERATOR));
+    expect(places(items).slice(0, 2)).toEqual(["r.example/new:3", "r.example/new:3"]);
   });
 
   test("follow needs a bundle whose operator can be told", () => {
@@ -328,43 +328,5 @@ describe("a new tag and an old digest", () => {
   ])("one that stays %s is a warning, until an edit clears it", (_, spec, input, path) => {
     expect(override(spec, input).results[0]).toMatchObject({ severity: "warning", code: "no-effect", field: path });
     cleanly({ ...spec, edits: [...(spec.edits ?? []), { target: { kind: "Thing" }, path, set: "" }] }, input);
-  });
-});
-
-describe("an image that comes after the mirrors", () => {
-  const mirrors = { "up.example": "m.example" };
-  const input = [running("up.example/a:1"), configMap("c", { a: "b" })];
-  const target = { kind: "Deployment" };
-  const writers = {
-    edits: (image) => ({ edits: [{ target, path: "spec.template.spec.containers[c].image", set: image }] }),
-    patches: (image) => ({
-      patches: [{ target, merge: { spec: { template: { spec: { initContainers: [{ name: "i", image }] } } } } }],
-    }),
-    pod: (image) => ({ workloads: [{ name: "d", pod: { containers: [{ name: "c", image }] } }] }),
-    env: (value) => ({ workloads: [{ name: "d", env: [{ container: "c", envVars: [{ name: "X", value }] }] }] }),
-    args: (image) => ({ workloads: [{ name: "d", args: [{ args: [`--helper=${image}`] }] }] }),
-    config: (image) => ({ config: { c: { helper: image } } }),
-  };
-
-  test.each(Object.entries(writers))("by %s is a warning", (_, write) => {
-    const spec = { registry: { mirrors }, ...write("up.example/late:v3") };
-    const first = together(spec, input);
-    expect(first.codes).toEqual(["warning image-left-behind"]);
-    expect(first.report).toMatch(/up.example\/late:v3 .* write m.example\/late:v3/);
-    cleanlyTogether({ registry: { mirrors }, ...write("m.example/late:v3") }, input);
-    cleanlyTogether({ registry: { mirrors }, ...write("other.example/late:v3") }, input);
-    cleanlyTogether(
-      { registry: { mirrors, ignore: ["up.example/late"] }, optional: true, ...write("up.example/late:v3") },
-      input,
-    );
-  });
-
-  test.each([
-    { override: { c: "up.example/own:2" } },
-    { overrides: [{ from: "up.example/a", repository: "up.example/own" }] },
-    { override: { c: "up.example/own" }, pin: true, digests: { "up.example/own": DIGEST }, unpinned: ["m.example/*"] },
-  ])("is not one that a stronger rule has set: %j", (rule) => {
-    const { codes } = override({ registry: { mirrors, ...rule }, ...writers.env("m.example/late:v3") }, input);
-    expect(codes).not.toContain("warning image-left-behind");
   });
 });

@@ -10,7 +10,7 @@ import { Draft } from "../../engine/draft.ts";
 import { findImages } from "../../images/find.ts";
 import { Mirrors } from "../../images/mirrors.ts";
 import { imageIndex } from "../../images/patterns.ts";
-import type { ImageSite } from "../../images/site.ts";
+import { type ImageSite, locationOf } from "../../images/site.ts";
 import { overriddenImage } from "../../images/targets.ts";
 import type { ImageReference } from "../../k8s/image-reference.ts";
 import { parseReference, repositoryOf, suffixOf } from "../../k8s/image-reference.ts";
@@ -25,11 +25,14 @@ interface Move {
   readonly to: ImageReference;
 }
 
+function certainSites(manifests: readonly Manifest[], mirrors: Record<string, string> = {}): ImageSite[] {
+  const resources = manifests.map((manifest) => new Draft(manifest));
+  const { sites } = findImages({ resources, conventions: conventionsFor(undefined) }, { mirrors });
+  return sites.filter(({ certain }) => certain);
+}
+
 function sitesIn(manifests: readonly Manifest[]): ImageSite[] {
-  const drafts = manifests.map((manifest) => new Draft(manifest));
-  return findImages({ resources: drafts, conventions: conventionsFor(undefined) }, {}).sites.filter(
-    (site) => site.certain && !site.lacks,
-  );
+  return certainSites(manifests).filter(({ lacks }) => !lacks);
 }
 
 /** Gives sites that stand at the same place of a pair the same key. Flags and list entries may have shifted. */
@@ -88,6 +91,22 @@ function findMirrors(moves: readonly Move[], forkImages: readonly string[]): Rec
   return mirrors;
 }
 
+/** Mirrors apply last, so no edit could put back what they move. Some text counts as an image only beside them. */
+function exactMirrors(
+  moves: readonly Move[],
+  kept: readonly string[],
+  forks: readonly Manifest[],
+): Record<string, string> {
+  const mirrors = findMirrors(moves, kept);
+  if (isEmpty(mirrors)) return mirrors;
+  const index = new Mirrors({ mirrors });
+  const moved = certainSites(forks, mirrors)
+    .filter((site) => (index.move(site)?.image ?? site.reference) !== site.reference)
+    .map(locationOf);
+  if (moved.length === 0) return mirrors;
+  return moved.every((image) => kept.includes(image)) ? {} : exactMirrors(moves, [...kept, ...moved], forks);
+}
+
 /** The fields that an `overrides` entry needs for a move. `name` is where the mirrors take the old repository. */
 function partsOf({ from, to }: Move, name: string): JsonMap {
   if (suffixOf(from) === suffixOf(to)) return name === to.name ? {} : { repository: to.name };
@@ -111,7 +130,7 @@ export const recogniseImages: Recogniser = ({ pairs }): JsonMap => {
   });
   const forkImages = [...new Set(Array.from(after.values(), ({ reference }) => reference))];
   const inFork = imageIndex(forkImages.map((reference) => ({ reference })));
-  const mirrors = findMirrors(moves, forkImages);
+  const mirrors = exactMirrors(moves, forkImages, forks);
   const index = new Mirrors({ mirrors });
   const needOf = (move: Move) => partsOf(move, index.move({ reference: move.from.name })?.image ?? move.from.name);
   const overrides = [...groupBy(moves, ({ from }) => repositoryOf(from)).values()].flatMap((own): JsonMap[] => {

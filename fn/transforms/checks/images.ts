@@ -4,88 +4,74 @@ import { asText, isEmpty } from "../../core/json.ts";
 import type { Context, Transform } from "../../engine/context.ts";
 import { findImages, listedSites } from "../../images/find.ts";
 import { Mirrors } from "../../images/mirrors.ts";
-import { CONTAINER_IMAGE, imageOf, operatorContainer } from "../../images/olm.ts";
-import { findInOutput } from "../../images/output.ts";
-import { formsOf, type ImageSite, placeOf } from "../../images/site.ts";
-import { spreadOver } from "../../images/spread.ts";
-import { isRuleOutput } from "../../images/targets.ts";
-import { repositoryOfText } from "../../k8s/image-reference.ts";
+import { CONTAINER_IMAGE, imageOf, operatorImage } from "../../images/olm.ts";
+import { registryInRun } from "../../images/run-rules.ts";
+import type { ImageSite } from "../../images/site.ts";
+import { describeInvalid, isRuleOutput } from "../../images/targets.ts";
+import { isSamePrefix, parseReference, repositoryOfText, trimSlash } from "../../k8s/image-reference.ts";
 import { isClusterServiceVersion } from "../../k8s/kinds.ts";
+import { containersIn } from "../../k8s/workloads.ts";
 import { groupOf } from "../../kio/resource.ts";
-import type { OverrideSpec, Registry } from "../../spec/schema.ts";
+import type { Registry } from "../../spec/schema.ts";
 
 export const imageChecks: Transform = {
-  sections: ["registry", "olm"],
-  run(spec, context) {
-    const { registry = {}, olm } = spec;
-    if (!isEmpty(registry) || olm?.containerImage) warnOfAnnotationMismatch(context);
-    if (registry.maxDepth && isEmpty(registry.mirrors))
-      context.report("warning", "no-effect", "applies only to registry.mirrors, and there are none; drop it", [
-        "registry",
-        "maxDepth",
-      ]);
+  sections: ["registry", "workloads", "deployments", "patches", "edits"],
+  run({ registry = {}, olm }, context) {
+    if (!olm?.containerImage) checkAnnotations(context);
+    checkWrittenNames(context);
+    if (registry.maxDepth && isEmpty(registry.mirrors)) {
+      const message = "applies only to registry.mirrors, and there are none; drop it";
+      context.report("stop", "no-effect", message, ["registry", "maxDepth"]);
+    }
+    if (
+      isEmpty(registry.allow) &&
+      (registry.allow || context.config.source.get(["spec", "registry", "allow"]) === null)
+    ) {
+      const message = "an empty list checks nothing, so every image would pass; list your registries, or drop it";
+      context.report("stop", "no-effect", message, ["registry", "allow"]);
+    }
     const leavesSome = registry.default && (registry.scope ?? context.conventions.imageScope) === "containers";
-    if (leavesSome) warnOfLeftBehind(registry, listedSites(findImages(context, registry)), context);
-    if (!isEmpty(registry.mirrors) && mayWriteImagesLate(spec)) warnOfUnmirrored(spec, context);
-    if (!registry.patchServiceAccounts) warnOfMissingPullSecrets(registry, context);
+    if (leavesSome) warnOfLeftBehind(registry, listedSites(findImages(context, registryInRun(context))), context);
+    if (!registry.patchServiceAccounts) checkPullSecrets(registry, context);
   },
 };
 
-/** The sections that run before the mirrors, or write nothing. */
-const EARLY_SECTIONS = new Set([
-  "registry",
-  "additionalManifests",
-  "namespace",
-  "labels",
-  "annotations",
-  "remove",
-  "accept",
-]);
-
-/** Spares a second search for a config that has nothing like an image to write after the mirrors. */
-function mayWriteImagesLate(spec: OverrideSpec): boolean {
-  const late = Object.entries(spec).filter(([section]) => !EARLY_SECTIONS.has(section));
-  return (
-    Boolean(spec.edits ?? spec.registry?.find) ||
-    /ima?g|repo|registry|hub|[\w)}][:/][\w$]|docker|podman|FROM /i.test(JSON.stringify(late))
-  );
-}
-
-/**
- * An image that a mirror would still move must have come after the mirrors, unless a stronger rule wrote it.
- */
-function warnOfUnmirrored(spec: OverrideSpec, context: Context): void {
-  const { registry = {}, olm } = spec;
-  const mirrors = new Mirrors(registry);
-  const isOutput = isRuleOutput(registry);
-  // A pin spells out the `latest` of a target that has no tag.
-  const isMeant = (image: string) =>
-    [image, image.replace(/(?::latest)?@.*/, ""), image.replace(/@.*/, "")].some(
-      (form) => isOutput(form) || form === olm?.containerImage,
-    );
-  for (const site of listedSites(findInOutput(context, [spec]))) {
-    const moved = site.certain ? mirrors.move(site) : undefined;
-    if (!moved || moved.image === site.reference || formsOf(site).some(isMeant)) continue;
-    // The mirror has said already that these fields cannot hold its name.
-    if (site.split && !spreadOver(site.split, moved.image)) continue;
-    const message = `${site.reference} is written after the mirrors have run, so it is not moved; write ${moved.image} in that entry, or list this warning under accept`;
-    context.report("warning", "image-left-behind", message, ["registry", "mirrors", moved.source], placeOf(site));
+/** The image rules judge their own targets. A variable or a template is filled in later. */
+function checkWrittenNames(context: Context): void {
+  const { journal } = context;
+  for (const resource of new Set(context.workloads.map((workload) => workload.resource))) {
+    for (const container of journal.causesIn(resource).length > 0 ? containersIn(resource) : []) {
+      const [image, path] = [imageOf(container), [...container.path, "image"]];
+      if (!image?.trim() || parseReference(image) || /[${]/.test(image)) continue;
+      const cause = journal.causeOf(resource, path);
+      const isUpstreams = containersIn(journal.original(resource) ?? resource).some((one) => imageOf(one) === image);
+      if (cause && cause[0] !== "registry" && !isUpstreams)
+        context.report("stop", "image-invalid", describeInvalid(image), cause, { resource, path });
+    }
   }
 }
 
 /** A custom resource with no pod template has its own field for pull secrets, if any, and only its schema knows which. */
-function warnOfMissingPullSecrets({ imagePullSecrets = [] }: Registry, context: Context): void {
+function checkPullSecrets({ imagePullSecrets = [], mirrors = {} }: Registry, context: Context): void {
   if (imagePullSecrets.length === 0) return;
+  // Where a host runs each config on its own, only the name shows that an earlier one has moved an image.
+  const targets = Object.entries(mirrors).flatMap(([from, to]) => (isSamePrefix(from, to) ? [] : `${trimSlash(to)}/`));
   const served = new Set(context.workloads.map(({ resource }) => resource));
   for (const resource of context.resources) {
     const group = groupOf(resource);
     const isCustom = group.includes(".") && !/(?<!x-)k8s\.io$/.test(group);
     if (!isCustom || served.has(resource) || context.conventions.isImageCache(resource)) continue;
-    if (!context.journal.causesIn(resource).some(([section]) => section === "registry")) continue;
+    const isMoved = context.journal.imagesOf(resource).moves.size > 0;
+    if (!isMoved && !targets.some((target) => resource.mayMention("spec", target))) continue;
     const text = JSON.stringify(resource.get([]));
     if (imagePullSecrets.some(({ name }) => text.includes(JSON.stringify(name)))) continue;
-    const message = `an image in ${resource.ref.kind} ${resource.ref.name} moved, but it has no pod template to take the pull secrets; set its own field for them with edits, or set registry.patchServiceAccounts`;
-    context.report("warning", "no-effect", message, ["registry", "imagePullSecrets"], { resource });
+    const isInMirror = ({ certain, reference }: ImageSite) =>
+      certain && targets.some((target) => reference.startsWith(target));
+    const search = () =>
+      findImages({ resources: [resource], conventions: context.conventions }, registryInRun(context));
+    if (!isMoved && !listedSites(search()).some(isInMirror)) continue;
+    const message = `an image in this ${resource.ref.kind} has moved, but the pull secrets do not reach its pods; set its own field for them with edits, or set registry.patchServiceAccounts: true`;
+    context.report("stop", "no-effect", message, ["registry", "imagePullSecrets"], { resource });
   }
 }
 
@@ -105,22 +91,18 @@ function warnOfLeftBehind(registry: Registry, sites: readonly ImageSite[], conte
   context.report("warning", "image-left-behind", message, ["registry", "default"]);
 }
 
-function warnOfAnnotationMismatch(context: Context): void {
+/** A mismatch that upstream has already is not the config's, and neither is an annotation that an entry sets. */
+function checkAnnotations(context: Context): void {
+  const { journal } = context;
   for (const resource of context.resources.filter(isClusterServiceVersion)) {
-    const annotated = asText(resource.get(CONTAINER_IMAGE));
-    const operator = operatorContainer(resource);
-    const running = operator && imageOf(operator);
-    if (annotated === undefined || annotated === running) continue;
-    const message = `the containerImage annotation says ${annotated}, but ${running ? `the operator runs ${running}` : "no container runs that"}; set olm.containerImage: follow`;
-    context.report(
-      "warning",
-      "olm-mismatch",
-      message,
-      context.journal.causeOf(resource, CONTAINER_IMAGE) ?? ["registry"],
-      {
-        resource,
-        path: CONTAINER_IMAGE,
-      },
-    );
+    const original = journal.original(resource);
+    if (!original || original.get(CONTAINER_IMAGE) !== operatorImage(original, original)) continue;
+    const [annotated, running] = [asText(resource.get(CONTAINER_IMAGE)), operatorImage(resource, original)];
+    const writer = journal.causeOf(resource, CONTAINER_IMAGE);
+    if (!annotated || !running || annotated === running || (writer && writer[0] !== "registry")) continue;
+    const container = containersIn(resource).find((one) => imageOf(one) === running);
+    const cause = (container && journal.causeOf(resource, [...container.path, "image"])) ?? writer;
+    const message = `the containerImage annotation says ${annotated}, but the operator now runs ${running}; add olm: {containerImage: follow}`;
+    context.report("stop", "olm-mismatch", message, cause, { resource, path: CONTAINER_IMAGE });
   }
 }

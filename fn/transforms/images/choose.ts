@@ -2,9 +2,10 @@
 // site copies, `default`, `mirrors`.
 
 import { groupBy } from "../../core/json.ts";
-import type { Conventions } from "../../engine/context.ts";
+import type { Context } from "../../engine/context.ts";
 import { Mirrors } from "../../images/mirrors.ts";
 import { isRelatedImage } from "../../images/olm.ts";
+import { writtenTest } from "../../images/run-rules.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
 import { explicitTargetTest, fillTemplate, fitsTemplate, nameFromImage } from "../../images/targets.ts";
 import type { Registry } from "../../spec/schema.ts";
@@ -17,16 +18,28 @@ export interface Decision extends Choice {
   readonly source?: string;
 }
 
+export type Decided = readonly (readonly [ImageSite, Decision])[];
+
+export function mirrorChooser(registry: Registry, context: Context): (site: ImageSite) => Decision | undefined {
+  const mirrors = new Mirrors(registry);
+  const isWritten = writtenTest(context);
+  return (site) => {
+    const mirrored = mirrors.move(site, () => isWritten(site));
+    return mirrored && { rule: "mirrors", image: mirrored.image, cause: ["registry", "mirrors", mirrored.source] };
+  };
+}
+
 export function chooseImages(
   registry: Registry,
   sites: readonly ImageSite[],
   explicit: ReadonlyMap<ImageSite, Choice>,
   ignored: ReadonlySet<ImageSite>,
-  conventions: Conventions,
+  context: Context,
 ): Map<ImageSite, Decision> {
+  const { conventions } = context;
   const reachesAll = (registry.scope ?? conventions.imageScope) === "all";
   const isTarget = explicitTargetTest(registry);
-  const mirrors = new Mirrors(registry);
+  const byMirror = mirrorChooser(registry, context);
   const containers = groupBy(
     sites.filter(({ isContainerImage }) => isContainerImage),
     ({ resource }) => resource,
@@ -63,18 +76,13 @@ export function chooseImages(
       : undefined;
   }
 
-  function byMirror(site: ImageSite): Decision | undefined {
-    const mirrored = mirrors.move(site);
-    return mirrored && { rule: "mirrors", image: mirrored.image, cause: ["registry", "mirrors", mirrored.source] };
-  }
-
   function decide(site: ImageSite): Decision | undefined {
     const named = explicit.get(site);
     // A new tag says nothing of where the image comes from, so a mirror still moves it.
     if (named?.isRetag)
       return {
         rule: "explicit",
-        image: mirrors.move({ reference: named.image })?.image ?? named.image,
+        image: byMirror({ ...site, reference: named.image, lacks: undefined })?.image ?? named.image,
         source: named.image,
         cause: named.cause,
       };

@@ -22,16 +22,16 @@ export function evidenceAt({ journal }: Context, atTarget: readonly ImageSite[] 
     : "none";
 }
 
-export function reportUnmatchedRules(
-  registry: Registry,
-  { sites, ignored, usedFinds, inSecrets }: Search,
-  context: Context,
-): void {
-  const certain = sites.filter((site) => site.certain && !ignored.has(site));
+/** A rule has matched if it fits what any of the searches found. */
+export function reportUnmatchedRules(registry: Registry, searches: readonly Search[], context: Context): void {
+  const sites = searches.flatMap((search) => search.sites);
+  const certain = searches.flatMap(({ sites, ignored }) => sites.filter((site) => site.certain && !ignored.has(site)));
   const images = certain.map(({ reference }) => reference);
   if (registry.mirrors) reportUnmatchedMirrors(registry, certain, context);
   if (registry.default && sites.length === 0) context.unmatched("the input holds no image", ["registry", "default"]);
-  const sitesMatching = imageIndex(registry.ignore ? [...sites, ...inSecrets()] : []);
+  const sitesMatching = imageIndex(
+    registry.ignore ? [...sites, ...searches.flatMap(({ inSecrets }) => inSecrets())] : [],
+  );
   registry.ignore?.forEach((pattern, index) => {
     if (sitesMatching(pattern).length > 0) return;
     context.unmatched(
@@ -40,7 +40,7 @@ export function reportUnmatchedRules(
     );
   });
   registry.find?.forEach(({ kind = "resource", path }, index) => {
-    if (usedFinds.has(index)) return;
+    if (searches.some(({ usedFinds }) => usedFinds.has(index))) return;
     const kinds = context.resources.map(({ ref }) => ref.kind);
     const hint = kind === "resource" || kinds.includes(kind) ? "check the path and the name" : suggest(kind, kinds);
     context.unmatched(`no ${kind} has an image reference at ${path}; ${hint}`, ["registry", "find", index]);

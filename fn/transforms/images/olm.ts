@@ -3,7 +3,7 @@
 import { groupBy, startsWith } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
-import { CONTAINER_IMAGE, operatorContainer } from "../../images/olm.ts";
+import { CONTAINER_IMAGE, operatorContainer, operatorImage } from "../../images/olm.ts";
 import type { Rewrite } from "../../images/rewrite.ts";
 import { type ImageSite, wholeValueSite } from "../../images/site.ts";
 import { isClusterServiceVersion } from "../../k8s/kinds.ts";
@@ -39,6 +39,14 @@ export function annotationRewrites(
     const isSet = decision?.rule === "explicit" || decision?.rule === "default";
     return isSet && site.reference !== "" ? [{ site, image: decision.image, cause: decision.cause }] : [];
   });
+}
+
+/** `follow` holds for an image that a later entry writes too. */
+export function followOperator(context: Context): void {
+  for (const csv of context.resources.filter(isClusterServiceVersion)) {
+    const image = operatorImage(csv, context.journal.original(csv) ?? csv);
+    if (image) context.set(csv, CONTAINER_IMAGE, image, CAUSE);
+  }
 }
 
 function reportNoOperator(csv: Resource, context: Context): void {

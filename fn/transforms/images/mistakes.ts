@@ -1,21 +1,29 @@
 // What the image rules may have done against their author's intent.
 
-import { groupBy } from "../../core/json.ts";
+import { groupBy, type Path } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
+import { lockKey } from "../../images/pins.ts";
 import { type ImageSite, placeOf } from "../../images/site.ts";
-import { NAME_VARIABLE, nameFromImage } from "../../images/targets.ts";
+import { describeInvalid, NAME_VARIABLE, nameFromImage } from "../../images/targets.ts";
 import { parseReference, repositoryOfText, suffixOf } from "../../k8s/image-reference.ts";
 import { describeContainer } from "../../k8s/workloads.ts";
 import type { Registry } from "../../spec/schema.ts";
-import type { Decision } from "./choose.ts";
+import type { Decided } from "./choose.ts";
 
-type Decided = readonly (readonly [ImageSite, Decision])[];
+export function reportMistakes(registry: Registry, decided: Decided, context: Context): void {
+  reportCollisions(registry, decided, context);
+  reportSharedTags(registry, decided, context);
+  reportInvalidImages(decided, context);
+  reportDroppedTags(decided, context);
+  warnOfNameVariable(registry, decided, context);
+}
 
 /** Different programs that would all get one image. A rule with `from` names its sources, so it is meant. */
-export function warnOfCollisions(registry: Registry, decided: Decided, context: Context): void {
+function reportCollisions(registry: Registry, decided: Decided, context: Context): void {
   const moved = decided.filter(([site, { rule, image, cause }]) => {
-    const isMeant = cause[1] === "overrides" && registry.overrides?.[Number(cause[2])]?.from !== undefined;
+    // Under a mirror, a digest still pulls its own content.
+    const isMeant = entryAt(registry, cause)?.from !== undefined || (rule === "mirrors" && image.includes("@"));
     return (
       rule !== "copy" &&
       !isMeant &&
@@ -25,19 +33,21 @@ export function warnOfCollisions(registry: Registry, decided: Decided, context: 
     );
   });
   const groups = groupBy(moved, ([, { rule, image, cause }]) =>
-    rule === "explicit" ? JSON.stringify([cause, repositoryOfText(image)]) : `${rule} ${repositoryOfText(image)}`,
+    rule === "explicit" ? JSON.stringify([cause, repositoryOfText(image)]) : `${rule} ${lockKey(image)}`,
   );
   for (const group of groups.values()) {
     const sources = groupBy(group, ([site]) => repositoryOfText(site.reference));
     const decision = group[0]?.[1];
     if (!decision || sources.size < 2) continue;
     const named = [...sources].map(([repository, [first]]) => `${repository} (${first ? describeSite(first[0]) : ""})`);
-    const fix =
-      decision.rule === "explicit"
-        ? "name each as workload/container"
-        : "tell them apart with registry.override, or keep their paths with registry.mirrors";
+    const isByName = decision.rule === "default" && !registry.nameFrom && registry.default?.includes(NAME_VARIABLE);
+    let fix = "tell them apart with registry.override, or keep their paths with registry.mirrors";
+    if (isByName) fix = `set registry.nameFrom: image, ${fix}`;
+    if (decision.rule === "mirrors") fix = "give each source a target of its own";
+    if (decision.rule === "explicit")
+      fix = decision.cause[1] === "override" ? "name each as workload/container" : "add container or from to the entry";
     context.report(
-      "warning",
+      isByName ? "hazard" : "stop",
       "image-collision",
       `different images all become ${decision.image}: ${listSome(named)}; ${fix}`,
       decision.cause,
@@ -45,7 +55,26 @@ export function warnOfCollisions(registry: Registry, decided: Decided, context: 
   }
 }
 
-export function warnOfInvalidImages(decided: Decided, context: Context): void {
+/** One tag for the different programs of a pod, from an entry that names none of them. */
+function reportSharedTags(registry: Registry, decided: Decided, context: Context): void {
+  const retagged = decided.filter(([, { source, cause }]) => {
+    const { container, from, env } = entryAt(registry, cause) ?? {};
+    return source !== undefined && (container ?? from ?? env) === undefined;
+  });
+  for (const ofEntry of groupBy(retagged, ([, { cause }]) => cause[2]).values()) {
+    for (const ofResource of groupBy(ofEntry, ([{ resource }]) => resource).values()) {
+      for (const pod of groupBy(ofResource, ([{ container }]) => String(container?.workload.podSpec)).values()) {
+        if (!pod[0] || groupBy(pod, ([{ reference }]) => repositoryOfText(reference)).size < 2) continue;
+        const [{ resource }, { cause }] = pod[0];
+        const names = listSome(pod.map(([{ container }]) => container?.name ?? ""));
+        const message = `this tag would go to the different images of the containers ${names}; add container: with one of them, or "*" for all`;
+        context.report("stop", "ambiguous", message, cause, { resource });
+      }
+    }
+  }
+}
+
+function reportInvalidImages(decided: Decided, context: Context): void {
   const invalid = decided.filter(
     ([site, { rule, image }]) =>
       image !== site.reference && !(site.lacks && rule === "mirrors") && !parseReference(image),
@@ -53,13 +82,12 @@ export function warnOfInvalidImages(decided: Decided, context: Context): void {
   for (const [first] of groupBy(invalid, ([, { cause }]) => JSON.stringify(cause)).values()) {
     if (!first) continue;
     const [, { image, cause }] = first;
-    const message = `"${image}" is not a valid image reference, and is written as given; a reference is [HOST/]PATH[:TAG][@DIGEST], with the path in lower case`;
-    context.report("warning", "image-invalid", message, cause);
+    context.report("stop", "image-invalid", describeInvalid(image), cause);
   }
 }
 
 /** A target with no tag pulls `latest`. The tag field of a split reference stays, so nothing is lost there. */
-export function warnOfDroppedTags(decided: Decided, context: Context): void {
+function reportDroppedTags(decided: Decided, context: Context): void {
   const dropped = decided.filter(([{ reference, split }, { rule, image }]) => {
     if (rule === "mirrors" || split?.version || split?.digest) return false;
     const [before, after] = [parseReference(reference), parseReference(image)];
@@ -68,8 +96,9 @@ export function warnOfDroppedTags(decided: Decided, context: Context): void {
   for (const [first] of groupBy(dropped, ([, { cause }]) => JSON.stringify(cause)).values()) {
     if (!first) continue;
     const [site, { image, cause }] = first;
-    const message = `${image} has no tag, so it pulls latest in place of ${site.reference}; give it a tag, which may be :latest, or keep the version with registry.mirrors`;
-    context.report("warning", "image-untagged", message, cause, placeOf(site));
+    const keep = cause[1] === "overrides" ? "write repository in place of image" : "use registry.mirrors";
+    const message = `${image} has no tag, so it pulls latest in place of ${site.reference}; give it a tag, which may be :latest, or ${keep} to keep the version`;
+    context.report("stop", "image-untagged", message, cause, placeOf(site));
   }
 }
 
@@ -80,7 +109,7 @@ export function warnOfUnmirrorable(sites: readonly ImageSite[], context: Context
   }
 }
 
-export function warnOfNameVariable(registry: Registry, decided: Decided, context: Context): void {
+function warnOfNameVariable(registry: Registry, decided: Decided, context: Context): void {
   if (!context.conventions.warnsOfNameVariable || registry.nameFrom || !registry.default?.includes(NAME_VARIABLE))
     return;
   const differing = decided
@@ -90,6 +119,10 @@ export function warnOfNameVariable(registry: Registry, decided: Decided, context
   if (differing.length === 0) return;
   const message = `${NAME_VARIABLE} is the container's name here, but the operator uses the last segment of the image, and they differ for ${differing.join(", ")}; set registry.nameFrom to image for the operator's result, or to container to keep this one`;
   context.report("warning", "name-variable", message, ["registry", "default"]);
+}
+
+function entryAt({ overrides }: Registry, cause: Path) {
+  return cause[1] === "overrides" ? overrides?.[Number(cause[2])] : undefined;
 }
 
 function describeSite({ container, resource }: ImageSite): string {

@@ -1,0 +1,40 @@
+// What the earlier configs of a run mean for the images of a later one.
+
+import type { Context } from "../engine/context.ts";
+import type { Resource } from "../kio/resource.ts";
+import type { Config } from "../spec/config.ts";
+import type { Registry } from "../spec/schema.ts";
+import { type ImageSite, spansOf } from "./site.ts";
+
+/** A config's `registry`, with the `find`, `ignore` and `allow` of the earlier ones. Its own entries keep their indexes. */
+export function registryInRun({ config, earlier }: Pick<Context, "config" | "earlier">): Registry {
+  const all = [config, ...earlier].map(({ spec }) => spec.registry ?? {});
+  return {
+    ...config.spec.registry,
+    find: all.flatMap(({ find = [] }) => find),
+    ignore: all.flatMap(({ ignore = [] }) => ignore),
+    allow: all.flatMap(({ allow = [] }) => allow),
+  };
+}
+
+/** Tells an image that a config of the run wrote: upstream's resource lacks it, or an entry spells it. */
+export function writtenTest({ config, earlier, journal }: Context): (site: ImageSite) => boolean {
+  const upstream = new Map<Resource, string>();
+  let entries: string | undefined;
+  return (site) => {
+    const text = upstream.get(site.resource) ?? JSON.stringify(journal.shipped(site.resource).get([]));
+    upstream.set(site.resource, text);
+    entries ??= [config, ...earlier].map(writingEntries).join();
+    const parts = spansOf(site).flatMap((span) => (span === site.split?.digest ? [] : withoutDigest(span.text)));
+    return parts.some((part) => !text.includes(part)) || entries.includes(withoutDigest(site.reference));
+  };
+}
+
+/** `registry` is left out, since its selectors and its lock name upstream's images. */
+function writingEntries({ spec }: Config): string {
+  return JSON.stringify({ ...spec, registry: undefined, accept: undefined });
+}
+
+function withoutDigest(text: string): string {
+  return text.replace(/@.*/, "");
+}
