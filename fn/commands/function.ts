@@ -4,6 +4,7 @@ import { apply } from "../apply.ts";
 import { HeapExhausted } from "../core/heap.ts";
 import { errorResult, hasErrors, type Result } from "../core/result.ts";
 import type { Outcome } from "../engine/outcome.ts";
+import { applyUnderKpt } from "../hosts/kpt/render-step.ts";
 import { decodeText, readToEnd, release } from "../io/text.ts";
 import { hasName } from "../k8s/names.ts";
 import { isFromKpt, isKptfile } from "../kio/kpt.ts";
@@ -68,7 +69,6 @@ async function applyTo(list: ResourceList, system: System, options: Options): Pr
   const crds = session.crds();
   const [config] = usable;
   const isKpt = list.items.some(isKptfile) || list.items.slice(0, 1).some(isFromKpt);
-  const kpt = isKpt && config ? await import("../hosts/kpt/render-step.ts") : undefined;
   const outcome = await session.run((library) => {
     const applyOptions = {
       library,
@@ -77,9 +77,7 @@ async function applyTo(list: ResourceList, system: System, options: Options): Pr
       strict: options.strict,
       results: [...inputResults, ...configResults, ...crds.results],
     };
-    return kpt && config
-      ? kpt.applyUnderKpt(list.items, config, applyOptions)
-      : apply(list.items, usable, applyOptions);
+    return isKpt && config ? applyUnderKpt(list.items, config, applyOptions) : apply(list.items, usable, applyOptions);
   });
   const nameless = namelessAdditions(outcome);
   return nameless.length > 0 ? answer(list, list.items, nameless) : answer(list, outcome.resources, outcome.results);

@@ -8,9 +8,9 @@ export function holds(...parts) {
   fc.assert(fc.property(...parts), RUNS);
 }
 
-/** As `holds`, with a third of the runs, for a property that applies a config many times in each. Shrinking would take minutes. */
-export function holdsInFewerRuns(...parts) {
-  fc.assert(fc.property(...parts), { ...RUNS, numRuns: Math.ceil(RUNS.numRuns / 3), endOnFailure: true });
+/** As `holds`, with a part of the runs, for a property that applies a config many times in each. Shrinking would take minutes. */
+export function holdsInFewerRuns(divisor, ...parts) {
+  fc.assert(fc.property(...parts), { ...RUNS, numRuns: Math.ceil(RUNS.numRuns / divisor), endOnFailure: true });
 }
 
 /** All the inputs of a run at once, for a judge that is too slow to start for each. */

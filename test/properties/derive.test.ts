@@ -115,6 +115,7 @@ function plainly(data) {
 
 test("for random edits of a bundle, the derived config gives the fork back", () => {
   holdsInFewerRuns(
+    3,
     bundle,
     fc.array(edit, { maxLength: 5 }),
     fc.subarray(Object.keys(BUNDLE_EDITS)),

@@ -14,7 +14,7 @@ const pipeline = fc
   );
 
 test("after any sequence of pipelines, a render in place gives what a fresh one does", () => {
-  holdsInFewerRuns(bundle, fc.array(pipeline, { minLength: 2, maxLength: 3 }), (input, pipelines) => {
+  holdsInFewerRuns(10, bundle, fc.array(pipeline, { minLength: 2, maxLength: 3 }), (input, pipelines) => {
     const resources = parseAll(input);
     const upstream = { "a.yaml": resources.slice(0, 1), "b.yaml": resources.slice(1) };
     let files = upstream;

@@ -23,22 +23,24 @@ import {
 import { parsePath } from "../../core/path.ts";
 import { parseReference } from "../../k8s/image-reference.ts";
 
-const [count, value] = [z.int().nonnegative().optional(), z.custom<Json>().optional()];
 /** It lacks `was` if the value was added, and `now` if it was removed. */
-export const fieldChange = z.strictObject({
-  path: z.string(),
-  /** Set if `was` and `now` are one entry of the list at `path`: its place in the written list. */
-  index: count,
-  /** For a removed entry with no name: the length of the written list. */
-  length: count,
-  /** For a removed entry: the name or text of the one before it in the written list. */
-  after: z.string().optional(),
-  was: value,
-  now: value,
-  /** In place of `was` and `now`, for text of several lines: a unified diff. */
-  patch: z.string().optional(),
-});
-export type FieldChange = z.output<typeof fieldChange>;
+export function fieldChange() {
+  const [count, value] = [z.int().nonnegative().optional(), z.custom<Json>().optional()];
+  return z.strictObject({
+    path: z.string(),
+    /** Set if `was` and `now` are one entry of the list at `path`: its place in the written list. */
+    index: count,
+    /** For a removed entry with no name: the length of the written list. */
+    length: count,
+    /** For a removed entry: the name or text of the one before it in the written list. */
+    after: z.string().optional(),
+    was: value,
+    now: value,
+    /** In place of `was` and `now`, for text of several lines: a unified diff. */
+    patch: z.string().optional(),
+  });
+}
+export type FieldChange = z.output<ReturnType<typeof fieldChange>>;
 
 /** A list or text with more edits than this is recorded whole, since a diff of it would take quadratic time. */
 const MAX_EDITS = 1000;

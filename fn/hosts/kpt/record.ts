@@ -14,28 +14,30 @@ import { fieldChange, isWellFormed } from "./field-changes.ts";
 const RECORD_API_VERSION = `${RECORD_GROUP}/v1`;
 export const RECORD_KIND = "RenderRecord";
 
-/** A resource's key, and its file, which cannot lie outside the package. */
-const place = { resource: z.string(), file: z.string().regex(/^(?!\/|(?:.*\/)?\.\.\/)./) };
-const changed = z.strictObject({ ...place, fields: z.array(fieldChange.refine(isWellFormed)) });
-const position = z.int().nonnegative();
-const removed = z.strictObject({ ...place, position, upstream: z.string().optional(), text: z.string() });
-const layer = z.strictObject({
-  step: z.string(),
-  config: z.string(),
-  upstream: z.string().optional(),
-  pending: z.literal(true).optional(),
-  changed: z.array(changed).optional(),
-  /** What others had added to the list entries of a pending layer. Undoing these changes adds it again. */
-  extras: z.array(changed).optional(),
-  removed: z.array(removed).optional(),
-  returned: z.array(z.strictObject({ ...place, upstream: z.string() })).optional(),
-});
-const record = z.object({ steps: z.array(layer) });
+/** A function, so that a run with no record does not pay for building it. */
+function layerSchema() {
+  // A resource's key, and its file, which cannot lie outside the package.
+  const place = { resource: z.string(), file: z.string().regex(/^(?!\/|(?:.*\/)?\.\.\/)./) };
+  const changed = z.strictObject({ ...place, fields: z.array(fieldChange().refine(isWellFormed)) });
+  const position = z.int().nonnegative();
+  const removed = z.strictObject({ ...place, position, upstream: z.string().optional(), text: z.string() });
+  return z.strictObject({
+    step: z.string(),
+    config: z.string(),
+    upstream: z.string().optional(),
+    pending: z.literal(true).optional(),
+    changed: z.array(changed).optional(),
+    /** What others had added to the list entries of a pending layer. Undoing these changes adds it again. */
+    extras: z.array(changed).optional(),
+    removed: z.array(removed).optional(),
+    returned: z.array(z.strictObject({ ...place, upstream: z.string() })).optional(),
+  });
+}
 
 /** What one step of the pipeline has done. A pending layer is of an earlier render, and waits for a later step. */
-export type Layer = z.output<typeof layer>;
-export type Changed = z.output<typeof changed>;
-export type Removed = z.output<typeof removed>;
+export type Layer = z.output<ReturnType<typeof layerSchema>>;
+export type Changed = NonNullable<Layer["changed"]>[number];
+export type Removed = NonNullable<Layer["removed"]>[number];
 
 /** It quotes no value, since the record may hold Secret data. */
 export function damaged(source: Manifest | undefined, reason: string): Failure {
@@ -51,7 +53,7 @@ export function readRecord(source: Manifest): Layer[] {
     const message = `this record has the format ${source.ref.apiVersion}, and this release reads ${RECORD_API_VERSION}; use the release that wrote it, or a newer one`;
     throw new Failure("invalid-input", message, { file: { file: fileOf(source) } });
   }
-  const { data, error } = record.safeParse({ steps: source.get(["steps"]) });
+  const { data, error } = z.object({ steps: z.array(layerSchema()) }).safeParse({ steps: source.get(["steps"]) });
   if (data) return data.steps;
   const path = (error.issues[0]?.path ?? []).filter((step) => typeof step !== "symbol");
   throw damaged(source, `${formatPath(path)} is missing or not valid`);
