@@ -34,6 +34,8 @@ export interface Conventions {
   readonly imageScope: "all" | "containers";
   /** Whether `${NAME}` may surprise, because that operator fills it differently. */
   readonly warnsOfNameVariable: boolean;
+  /** Whether a field that the operator has too gives the operator's result, where `Overrides` gives another. */
+  readonly keepsOperatorResults: boolean;
   /** Whether the resource only pulls an image onto nodes. Its `spec` is then both its pod and its container. */
   isImageCache(resource: Resource): boolean;
   /** The name of the image cache whose image this field repeats. */

@@ -3,6 +3,9 @@ import type { Resource } from "../kio/resource.ts";
 import { labelIndex, podLabels } from "./selectors.ts";
 import type { Workload } from "./workloads.ts";
 
+/** A budget has one of these. */
+export const BOUNDS = ["minAvailable", "maxUnavailable"] as const;
+
 /** Gives the workloads whose pods a budget selects. An absent namespace is decided at install time, so it fits any. */
 export function coverageIndex(workloads: readonly Workload[]): (budget: Resource) => Workload[] {
   const byNamespace = new Map(

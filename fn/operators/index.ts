@@ -35,6 +35,7 @@ export function operatorOf(config: Config): Operator | undefined {
 const NO_CONVENTIONS: Conventions = {
   imageScope: "all",
   warnsOfNameVariable: false,
+  keepsOperatorResults: false,
   isImageCache: () => false,
   imageLeader: () => undefined,
   scalesItself: () => false,

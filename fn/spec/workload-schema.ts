@@ -58,6 +58,10 @@ function argsEntry() {
   return z
     .strictObject({
       ...containerFields(),
+      container: optional(
+        name(),
+        "The container's name, or a glob. If absent, the pod's only container, or the only one that has these flags.",
+      ),
       args: optional(
         z.array(text()),
         "The flags to set, as `--flag=value` or as two words. Any other word is added last, unless it is there.",
@@ -140,8 +144,8 @@ export function workloadEntry() {
     ...narrowingFields(),
     ...optionalField(),
     replicas: optional(
-      count(),
-      "The number of pods. If the workload has an autoscaler, this raises its minimum instead, and 0 removes it.",
+      count().nullable(),
+      "The number of pods; null removes the field. If the workload has an autoscaler, this is its minimum instead, and 0 removes it.",
     ),
     autoscaling: optional(z.lazy(autoscaling), "Sets the minimum and maximum of the workload's autoscaler."),
     labels: optional(mergedMap(text()), "Sets labels on the workload and its pods. Null removes one."),
@@ -169,7 +173,7 @@ export function workloadEntry() {
     ),
     resources: listOf(
       resourcesEntry,
-      "Knative's spelling of `pod.containers[].resources`. The workload then takes nothing from the top-level `resources`.",
+      "Knative's spelling of `pod.containers[].resources`. In a Knative kind, the workload then takes nothing from the top-level `resources`.",
     ),
     env: listOf(envEntry, "Knative's spelling of `pod.containers[].env`."),
     args: listOf(
@@ -192,12 +196,12 @@ export function workloadEntry() {
     configMaps: listOf(configMapEntry, "Mounts ConfigMaps. Each entry makes a volume and its mount."),
     sidecars: listOf(
       addedContainer,
-      "Containers to add. One whose name exists is merged into that container. With `restartPolicy: Always`, it goes among the init containers.",
+      "Containers to add. One whose name exists is merged into that container. With `restartPolicy: Always`, and in a Job, it goes among the init containers.",
     ),
     initContainers: listOf(addedContainer, "Init containers to add, by the same rules as `sidecars`."),
     pod: optional(
       podPart(),
-      "Any field of the pod, in Kubernetes' own shape. What the vendor ships stays unless you name it, and null removes it. Lists gain your entries; only `command` is replaced. A container's `name` picks containers that exist, and may be a glob.",
+      "Any field of the pod, in Kubernetes' own shape. What the vendor ships stays unless you name it, and null removes it. Lists gain your entries, and one about the same thing, such as a flag or a taint, replaces the vendor's. `command` is replaced, and so are the `args` beside it. A container's `name` picks containers that exist, and may be a glob.",
     ),
     podDefaults: optional(
       podPart(),

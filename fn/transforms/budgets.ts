@@ -2,9 +2,8 @@
 import type { Transform } from "../engine/context.ts";
 import { inOrderOf } from "../engine/entries.ts";
 import { selectResources } from "../engine/select.ts";
+import { BOUNDS } from "../k8s/budgets.ts";
 import { isBudget } from "../k8s/kinds.ts";
-
-const BOUNDS = ["minAvailable", "maxUnavailable"] as const;
 
 export const budgets: Transform = {
   sections: ["podDisruptionBudgets"],
@@ -13,7 +12,7 @@ export const budgets: Transform = {
       const found = selectResources(context, "PodDisruptionBudget", isBudget, entry, cause);
       const given = BOUNDS.find((bound) => entry[bound] !== undefined);
       if (!given) {
-        context.report("warning", "no-effect", "sets nothing; add minAvailable or maxUnavailable", cause);
+        context.report("stop", "no-effect", "sets nothing; add minAvailable or maxUnavailable", cause);
         continue;
       }
       for (const budget of found) {

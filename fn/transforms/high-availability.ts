@@ -1,7 +1,7 @@
 // `high-availability`: a replica count for every Deployment that has no count or minimum of its own in `workloads`.
 
 import type { Transform } from "../engine/context.ts";
-import { autoscalersOf, scaleTo } from "../engine/scale.ts";
+import { autoscalersOf, replicasOf, scaleTo } from "../engine/scale.ts";
 import { entriesByWorkload } from "../engine/select.ts";
 
 const CAUSE = ["high-availability", "replicas"];
@@ -19,7 +19,7 @@ export const highAvailability: Transform = {
       const autoscalers = autoscalersOf(context, workload);
       const hasMinimum =
         autoscalers.length > 0 && entries.some(({ autoscaling }) => autoscaling?.minReplicas !== undefined);
-      if (!hasMinimum && entries.every((entry) => entry.replicas === undefined))
+      if (!hasMinimum && entries.every((entry) => replicasOf(context, entry) === undefined))
         scaleTo(context, workload, autoscalers, replicas, CAUSE);
     }
   },

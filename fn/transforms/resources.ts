@@ -1,4 +1,4 @@
-// The top-level `resources`: merged by container name. A workload with `resources` of its own takes none of them.
+// The top-level `resources`: merged by container name. An operator gives none to a workload that has its own.
 
 import { isEmpty } from "../core/json.ts";
 import { suggest } from "../core/suggest.ts";
@@ -17,7 +17,7 @@ export const resources: Transform = {
     const containers = context.workloads.flatMap(containersOf);
     const index = new NameIndex<Container>();
     for (const container of containers) index.add(container, [container.name, ...container.workload.names]);
-    const own = entriesByWorkload(context);
+    const own = context.conventions.keepsOperatorResults ? entriesByWorkload(context) : undefined;
     for (const { entry, cause } of inOrderOf("container", spec.resources, ["resources"])) {
       const name = entry.container;
       const candidates = index.find(name);
@@ -32,10 +32,10 @@ export const resources: Transform = {
         context.unmatched(miss, [...cause, "container"]);
       }
       const found = [...new Set([...byName, ...(byWorkload?.found ?? [])])];
-      const free = found.filter(({ workload }) => (own.get(workload) ?? []).every((one) => isEmpty(one.resources)));
+      const free = found.filter(({ workload }) => (own?.get(workload) ?? []).every((one) => isEmpty(one.resources)));
       if (found.length > 0 && free.length === 0) {
         const message = "each workload with this container has resources of its own under workloads; move these there";
-        context.report("warning", "no-effect", message, cause);
+        context.report("stop", "no-effect", message, cause);
       }
       for (const container of free) mergeResources(context, container, entry, cause);
     }

@@ -126,7 +126,7 @@ describe("patches", () => {
       deployment("web", [{ name: "app", image: "a:1" }]),
       autoscaler("web", 2, 5),
     );
-    expect([workload.spec.template.spec.initContainers, scaler.spec.maxReplicas]).toEqual([[side], 6]);
+    expect([workload.spec.template.spec.initContainers, scaler.spec.maxReplicas]).toEqual([[side], 5]);
   });
 
   test.each([

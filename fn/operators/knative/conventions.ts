@@ -24,6 +24,7 @@ export function knativeConventions(config: Config | undefined): Partial<Conventi
     ...RESOURCE_CONVENTIONS,
     imageScope: "containers",
     warnsOfNameVariable: true,
+    keepsOperatorResults: true,
     scalesItself: ({ kind, names }) => isEventing && kind === "StatefulSet" && selects("kafka-*-dispatcher", ...names),
     // The controller scales it up from zero when the first PingSource appears.
     skipsHighAvailability: ({ names }) => isEventing && names.includes("pingsource-mt-adapter"),

@@ -1,9 +1,11 @@
 // `configMaps`: a volume and its mount in one, merged as those are. With `data`, the ConfigMap is made too.
 
-import { isEmpty, type JsonMap, type Path } from "../../core/json.ts";
+import { asList, asMap, child, isEmpty, type JsonMap, type Path } from "../../core/json.ts";
 import { configMapsNamed } from "../../engine/config-maps.ts";
 import type { Context } from "../../engine/context.ts";
 import { mergeMap, mergeMount, mergeVolume } from "../../engine/merge.ts";
+import { containersOf, type Workload } from "../../k8s/workloads.ts";
+import { claimTemplatesOf, guardClaims } from "./claims.ts";
 import { containersByItem, type Selection } from "./selection.ts";
 
 export function mountConfigMaps(context: Context, selection: Selection): void {
@@ -17,13 +19,41 @@ export function mountConfigMaps(context: Context, selection: Selection): void {
     const volume = { name: volumeName(name), configMap: { name } };
     const mount = { name: volume.name, mountPath };
     if (!enabled) continue;
-    for (const container of containers) {
-      mergeVolume(context, container.workload, volume, cause);
-      mergeMount(context, container, mount, cause);
-    }
-    const namespaces = new Set(containers.map(({ workload }) => workload.resource.ref.namespace));
+    const workloads = [...new Set(containers.map(({ workload }) => workload))];
+    for (const workload of workloads) reportTakenName(context, workload, name, mountPath, cause);
+    guardClaims(context, workloads, "choose another name or mountPath", () => {
+      for (const workload of workloads) mergeVolume(context, workload, volume, cause);
+      for (const container of containers) mergeMount(context, container, mount, cause);
+    });
+    const namespaces = new Set(workloads.map(({ resource }) => resource.ref.namespace));
     if (data && !isEmpty(data)) provide(context, namespaces, name, data, cause);
   }
+}
+
+/** Stops if the pod uses a volume of that name for something else. A claim's volume is left to `guardClaims`. */
+function reportTakenName(
+  context: Context,
+  workload: Workload,
+  configMap: string,
+  mountPath: string,
+  cause: Path,
+): void {
+  const { resource, podSpec } = workload;
+  const name = volumeName(configMap);
+  const entriesAt = (path: Path) =>
+    asList(resource.get(path))
+      .map(asMap)
+      .filter((entry) => entry.name === name);
+  const [volume] = entriesAt([...podSpec, "volumes"]);
+  const isTemplate = claimTemplatesOf(workload).includes(name);
+  const isOther = volume && !volume.persistentVolumeClaim && child(volume.configMap, "name") !== configMap;
+  const mounts = isOther ? containersOf(workload).flatMap(({ path }) => entriesAt([...path, "volumeMounts"])) : [];
+  if (!isTemplate && mounts.every((mount) => mount.mountPath === mountPath)) return;
+  const message = `the pod already has a ${isTemplate ? "claim" : "volume"} named ${name}; write the volume and its mount under pod, with another name`;
+  context.report(isTemplate ? "hazard" : "stop", "replaced", message, cause, {
+    resource,
+    path: [...podSpec, "volumes"],
+  });
 }
 
 /** A ConfigMap's name may hold dots and 253 characters; a volume's may not. */

@@ -3,13 +3,17 @@
 import type { Transform } from "../../engine/context.ts";
 import { workloadEntries } from "../../engine/entries.ts";
 import { selectWorkloads } from "../../engine/select.ts";
+import { isGlob } from "../../k8s/names.ts";
 import { editArguments } from "./arguments.ts";
+import { guardClaims } from "./claims.ts";
 import { mountConfigMaps } from "./config-maps.ts";
 import { editContainers } from "./containers.ts";
 import { fillDefaults } from "./defaults.ts";
 import { mergePod } from "./pod-spec.ts";
 import { editPods, mergeVolumes } from "./pods.ts";
 import { setReplicas } from "./replicas.ts";
+
+const NAME_IT = "leave the workload out with except, or give it an entry with its name";
 
 export const workloads: Transform = {
   sections: ["workloads", "deployments"],
@@ -22,9 +26,11 @@ export const workloads: Transform = {
       editPods(context, selection);
       editContainers(context, selection);
       editArguments(context, selection);
-      mergeVolumes(context, selection);
+      const { name, volumes, volumeMounts, pod } = selection.entry;
+      const guarded = isGlob(name) && (volumes || volumeMounts || pod) ? selection.workloads : [];
+      guardClaims(context, guarded, NAME_IT, () => mergeVolumes(context, selection));
       mountConfigMaps(context, selection);
-      mergePod(context, selection);
+      guardClaims(context, guarded, NAME_IT, () => mergePod(context, selection));
     }
     fillDefaults(context, selections);
   },

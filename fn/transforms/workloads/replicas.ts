@@ -1,12 +1,14 @@
 // `replicas` and `autoscaling`. Raising an autoscaler cannot be undone, so only the winning count is applied.
 
-import { groupBy, isEmpty } from "../../core/json.ts";
+import { groupBy, isEmpty, startsWith } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
-import { autoscalersOf, scaleTo } from "../../engine/scale.ts";
+import { isOptional } from "../../engine/entries.ts";
+import { autoscalersOf, floorField, floorsOf, replicasOf, scaleTo } from "../../engine/scale.ts";
 import { rangeOf } from "../../k8s/autoscalers.ts";
 import { isGlob } from "../../k8s/names.ts";
 import type { Workload } from "../../k8s/workloads.ts";
+import { claimTemplatesOf } from "./claims.ts";
 import type { Selection } from "./selection.ts";
 
 const BOUNDS = [
@@ -28,8 +30,9 @@ export function setReplicas(context: Context, selections: readonly Selection[]):
 
 function reportMisses(context: Context, { entry, cause, workloads }: Selection): void {
   const names = listSome(workloads.map(({ kind, name }) => `${kind} ${name}`));
-  if (entry.replicas !== undefined && workloads.every(({ replicas }) => !replicas)) {
-    context.report("warning", "no-effect", `${names} has no replica count; remove this field`, [...cause, "replicas"]);
+  const mayMiss = isGlob(entry.name) && isOptional(context.config.spec, cause);
+  if (typeof entry.replicas === "number" && !mayMiss && workloads.every(({ replicas }) => !replicas)) {
+    context.report("stop", "no-effect", `${names} has no replica count; remove this field`, [...cause, "replicas"]);
   }
   if (!isEmpty(entry.autoscaling) && workloads.every((workload) => autoscalersOf(context, workload).length === 0)) {
     const scaled = context.workloads
@@ -47,7 +50,7 @@ function scale(context: Context, workload: Workload, selections: readonly Select
   const autoscalers = autoscalersOf(context, workload);
   const hasMinimum =
     autoscalers.length > 0 && selections.some(({ entry }) => entry.autoscaling?.minReplicas !== undefined);
-  const counted = selections.findLast(({ entry }) => entry.replicas !== undefined);
+  const counted = selections.findLast(({ entry }) => replicasOf(context, entry) !== undefined);
   if (counted) setCount(context, workload, counted, hasMinimum);
   for (const [bound, field] of BOUNDS) {
     const winner = selections.findLast(({ entry }) => entry.autoscaling?.[field] !== undefined);
@@ -56,23 +59,39 @@ function scale(context: Context, workload: Workload, selections: readonly Select
     for (const autoscaler of autoscalers)
       context.set(autoscaler.resource, autoscaler[bound], winner.entry.autoscaling?.[field], cause);
   }
+  if (workload.kind === "StatefulSet") context.checkLater(() => reportDeletedClaims(context, workload, selections));
+}
+
+/** Whoever writes a glob may not know that one of its StatefulSets deletes the claims of the pods that it loses. */
+function reportDeletedClaims(context: Context, workload: Workload, selections: readonly Selection[]): void {
+  const path = ["spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"];
+  if (workload.resource.get(path) !== "Delete" || claimTemplatesOf(workload).length === 0) return;
+  const cause = context.journal.causeOf(...floorField(context, workload)) ?? [];
+  const isByGlob = selections.some((one) => isGlob(one.entry.name) && startsWith(cause, one.cause));
+  const { now, before } = floorsOf(context, workload);
+  if (!isByGlob || now >= before) return;
+  const message =
+    "scales down a StatefulSet with whenScaled: Delete, which then deletes its claims; leave it out with except, or give it an entry with its name";
+  context.report("hazard", "ambiguous", message, cause, { resource: workload.resource, path });
 }
 
 /** With `hasMinimum`, `autoscaling` sets the autoscaler's minimum outright, and only zero still counts. */
 function setCount(context: Context, workload: Workload, selection: Selection, hasMinimum: boolean): void {
   const { name, replicas = 0, autoscaling } = selection.entry;
   const cause = [...selection.cause, "replicas"];
-  const warn = (message: string) => isGlob(name) || context.report("warning", "no-effect", message, cause, workload);
-  if (replicas === 0 && !isEmpty(autoscaling)) {
+  const stop = (message: string) => isGlob(name) || context.report("stop", "no-effect", message, cause, workload);
+  if (replicas === null) {
+    if (workload.replicas) context.set(workload.resource, workload.replicas, undefined, cause);
+  } else if (replicas === 0 && !isEmpty(autoscaling)) {
     const message = "0 removes the autoscaler that autoscaling sets; keep one of the two";
     context.report("error", "invalid-config", message, cause);
   } else if (context.conventions.scalesItself(workload)) {
-    warn("this workload sets its own replica count at run time; remove this field");
+    stop("this workload sets its own replica count at run time; remove this field");
   } else if (replicas === 0 || !hasMinimum) {
     const autoscalers = autoscalersOf(context, workload);
     const floor = Math.max(0, ...autoscalers.map((autoscaler) => rangeOf(autoscaler).min));
-    if (replicas > 0 && replicas < floor)
-      warn(`its autoscaler keeps at least ${floor}; to go lower, set autoscaling.minReplicas`);
+    if (replicas > 0 && replicas < floor && context.conventions.keepsOperatorResults)
+      stop(`its autoscaler keeps at least ${floor}; to go lower, set autoscaling.minReplicas`);
     scaleTo(context, workload, autoscalers, replicas, cause);
   }
 }
