@@ -4,12 +4,12 @@ import { equal } from "../core/json.ts";
 import {
   addArguments,
   appendFlag,
-  conflictingFlags,
   flagName,
   groupArguments,
   readArguments,
   removeArgument,
   replaceFlag,
+  singleValuedFlags,
 } from "../k8s/arguments.ts";
 import { isSame } from "../pairing/meaning.ts";
 
@@ -61,7 +61,7 @@ export function flagChanges(before: readonly string[], after: readonly string[])
   );
   const isLong = [...changes.removed, ...gained.flat()].some((word) => word.includes("\n"));
   return !isLong && isSame(addArguments(set, changes.repeated.flat()), after, { key: "args", isBuiltIn: true })
-    ? // `pod` warns of a second value, so that one is left to an edit.
-      { ...changes, repeated: changes.repeated.filter((group) => conflictingFlags(set, group).length === 0) }
+    ? // `pod` would replace the first value, so a second one is left to an edit.
+      { ...changes, repeated: changes.repeated.filter((group) => singleValuedFlags(set, group).length === 0) }
     : undefined;
 }

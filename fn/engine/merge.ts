@@ -40,7 +40,9 @@ export function upsertEntry(
   cause: Path,
 ): void {
   const path = [...owner.path, list[1]];
-  for (const [index, merged] of mergeEntry(asList(owner.resource.get(path)), entry, list, mode))
+  // An operator sets each copy of a variable that is listed twice.
+  const copy = mode === "overwrite" && context.conventions.keepsOperatorResults ? entry : undefined;
+  for (const [index, merged = copy] of mergeEntry(asList(owner.resource.get(path)), entry, list, mode))
     context.set(owner.resource, [...path, index], merged, cause);
 }
 

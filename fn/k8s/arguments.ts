@@ -141,24 +141,29 @@ function usesByName(words: readonly string[]): Map<string | undefined, string[][
 
 /** Flags that by convention collect their values, as in external-dns, Helm, Thanos and the config reloaders. */
 const REPEATABLE =
-  /^(?:source|set|values|header|label|include|exclude|domain-filter|rule-file|(?:watched|volume)-dir)$/;
+  /^(?:source|set|values|header|label|include|exclude|exclude-domains|(?:domain|zone-id)-filter|rule-file|(?:watched|volume)-dir)$/;
 
 /**
- * The flags, as `more` spells them, to which `addArguments` would give a second value. One that is known to take
- * several, by its name or because either side lists it several times, is left out.
+ * The flags of `more` that the line has too, and that take one value. A flag repeats if its name says so, if either
+ * side lists it several times, or if the two values set different keys, as in `--env A=1` and `--env B=2`.
  */
-export function conflictingFlags(line: readonly string[], more: readonly string[]): string[] {
+export function singleValuedFlags(line: readonly string[], more: readonly string[]): Flag[] {
   const present = usesByName(line);
-  return [...usesByName(more)].flatMap(([name, [use, ...further]]) => {
+  const keyOf = (use: readonly string[]) => /^([\w./-]+)=/.exec(flagValue(use))?.[1];
+  return readArguments(more.slice(0, endOfFlags(more))).flags.filter(({ name, words, uses }) => {
     const [own, ...others] = present.get(name) ?? [];
-    if (name === undefined || REPEATABLE.test(name) || !use || !own || further.length + others.length > 0) return [];
-    return countRuns(line, use) > 0 || flagValue(use) === flagValue(own) ? [] : (use[0] ?? "").replace(/=.*/s, "");
+    if (!own || others.length > 0 || uses > 1 || REPEATABLE.test(name)) return false;
+    return !keyOf(own) || !keyOf(words) || keyOf(own) === keyOf(words);
   });
 }
 
 /** Names that switches commonly have, and words that are commonly subcommands. */
 const SWITCH_NAME = /^(?:debug|verbose|quiet|insecure|dry-run|(?:enable|disable|no|skip|allow|use)-.+|.+[.-]enabled?)$/;
 const SUBCOMMAND = /^(?:serve|server|run|start|agent|controller|manager|operator|proxy|webhook|worker|daemon)$/;
+
+/** Names that say what their value is. */
+const VALUE_NAME =
+  /^(?!(?:show|print|list|ask|with)-)(?:.+[._-])?(?:token|password|key|level|format|mode|name|namespace|class|file|path|dir|url|address)$/;
 
 /** Whether the word after a flag may be an argument of its own. Only the program knows, so this reads the signs. */
 function mayBeSwitch(use: readonly string[], groups: readonly (readonly string[])[]): boolean {
@@ -167,6 +172,7 @@ function mayBeSwitch(use: readonly string[], groups: readonly (readonly string[]
   const others = groups.filter((group) => group !== use && flagName(group[0]));
   if (others.some(([word]) => flagName(word) === flagName(flag))) return false;
   if (SWITCH_NAME.test(flagName(flag) ?? "") || SUBCOMMAND.test(next)) return true;
+  if (VALUE_NAME.test(flagName(flag) ?? "")) return false;
   // The line's author gives other values as separate words.
   if (others.some((group) => group.length > 1)) return false;
   // A plain word may be a subcommand anywhere. A path or an address is an argument only after the last flag.
@@ -215,7 +221,33 @@ export function removeArgument(words: readonly string[], unwanted: string): { wo
   return { words: [...kept, ...words.slice(endOfFlags(words))], doubtful };
 }
 
+const SHELL = /(?:^|\/)(?:ba|da|a|k|z)?sh$/;
+const PYTHON = /(?:^|\/)python[\d.]*$/;
+
+/** Where the script stands in a line such as `tini -- bash -euo pipefail -c SCRIPT`; undefined if it runs none. */
+export function scriptIndex(line: readonly string[], interpreters = [SHELL, PYTHON]): number | undefined {
+  const start = line.findIndex((word) => interpreters.some((name) => name.test(word)));
+  if (start === -1 || flagName(line[start]) || flagName(line[start - 1])) return undefined;
+  let [index, hasScript] = [start + 1, false];
+  for (; /^(?:[-+][a-z]+|--(?:login|norc|noprofile|posix)?)$/i.test(line[index] ?? ""); index++) {
+    hasScript ||= /^-[a-z]*c/.test(line[index] ?? "");
+    if (/^[-+][a-z]*o$/.test(line[index] ?? "")) index++;
+  }
+  return hasScript ? index : undefined;
+}
+
 /** Whether a command line runs a shell script that reads no arguments, so that a flag after it does nothing. */
-export function ignoresArguments([program = "", option = "", script = ""]: readonly string[]): boolean {
-  return /(?:^|\/)(?:ba|da|a)?sh$/.test(program) && /^-\w*c\w*$/.test(option) && !/\$\{?[@*\d]/.test(script);
+export function ignoresArguments(line: readonly string[]): boolean {
+  const index = scriptIndex(line, [SHELL]);
+  return index !== undefined && !/\$\{?[@*\d]/.test(line[index] ?? "");
+}
+
+/** Whether `more` holds a script to run in the place of the one in `args`. One word may be an argument for the old one. */
+export function bringsScript(command: readonly string[], args: readonly string[], more: readonly string[]): boolean {
+  const line = [...command, ...args];
+  const newLine = [...command, ...more];
+  const [old = -1, index = -1] = [scriptIndex(line), scriptIndex(newLine)];
+  const script = newLine[index];
+  if (script === undefined || index < command.length || script.startsWith("-")) return false;
+  return index > command.length || line[old] === undefined || /\s/.test(script) || ignoresArguments(line);
 }

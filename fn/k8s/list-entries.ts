@@ -1,7 +1,7 @@
 // When two entries of a list are the same entry. Kubernetes says so for the lists that have a merge key. In any other
-// list, an entry is the same only as an equal one.
+// list, an entry is the same only as an equal one, though it may supersede another.
 
-import { child, equal, isMap, type Json } from "../core/json.ts";
+import { asMap, child, equal, isMap, type Json } from "../core/json.ts";
 import { AS_SET, patchStrategyOf, REPLACE } from "./patch-strategies.ts";
 
 /** The fields that tell the entries of a list apart, its merge key first. Empty if it has none. */
@@ -39,6 +39,28 @@ export function isSameEntry(entry: Json, given: Json, keys: IdentifyingKeys): bo
 /** The indexes of the entries that `given` is the same as. A vendor may list a variable twice. */
 export function indexesOfEntry(list: readonly Json[], given: Json, keys: IdentifyingKeys): number[] {
   return list.flatMap((entry, index) => (isSameEntry(entry, given, keys) ? index : []));
+}
+
+/** For the models of lists with no merge key, the field that says what an entry is about. */
+const SUBJECTS: Readonly<Record<string, string>> = {
+  V1ContainerResizePolicy: "resourceName",
+  V1DownwardAPIVolumeFile: "path",
+  V1HTTPHeader: "name",
+  V1KeyToPath: "path",
+  V1PodDNSConfigOption: "name",
+  V1PreferredSchedulingTerm: "preference",
+  V1Sysctl: "name",
+  V1WeightedPodAffinityTerm: "podAffinityTerm",
+};
+
+/** Whether `given` is about the same thing as an entry of a list with no merge key, so that only one of them can hold. */
+export function supersedes(given: Json, entry: Json, model: string | undefined): boolean {
+  const [ours, theirs] = [asMap(given), asMap(entry)];
+  const agreeOn = (key: string) => equal(ours[key] ?? "", theirs[key] ?? "");
+  if (model === "V1Toleration")
+    return agreeOn("key") && agreeOn("effect") && (ours.operator === "Exists" || agreeOn("value"));
+  const subject = SUBJECTS[model ?? ""];
+  return subject !== undefined && agreeOn(subject);
 }
 
 /** The path steps that pick an entry by the identifying keys that it states: `[port=53][protocol=UDP]`. */

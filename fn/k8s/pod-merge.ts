@@ -2,14 +2,15 @@
 // entries last. The fields of a config differ only in their mode: what happens to a value that is there.
 
 import type { Json, JsonMap, Path } from "../core/json.ts";
-import { asList, asMap, child, isEmpty, isList, isMap, mergeKeys, withMissing } from "../core/json.ts";
+import { asList, asMap, child, equal, isEmpty, isList, isMap, mergeKeys, withMissing } from "../core/json.ts";
 import { addArguments } from "./arguments.ts";
-import { identifyingKeys, indexesOfEntry, isSameEntry } from "./list-entries.ts";
+import { identifyingKeys, indexesOfEntry, isSameEntry, supersedes } from "./list-entries.ts";
+import { intersectNodeTerms } from "./scheduling.ts";
 import { fieldsOf, typeBelow } from "./types.ts";
 import { PROBE_HANDLERS } from "./workloads.ts";
 
 export type MergeMode =
-  /** `pod`: null removes, a scalar or `command` is replaced, and any other list with no key gains what it lacks. */
+  /** `pod`: null removes, a scalar or `command` is replaced, node terms are ANDed, and other lists gain entries. */
   | "add"
   /** `sidecars`, `volumes`, `volumeMounts` and probes: as `add`, but a list with no key is replaced. */
   | "replace"
@@ -79,12 +80,26 @@ export function mergeField(
   const list = [...asList(before)];
   if (isKeyed) {
     for (const entry of update)
-      for (const [index, merged] of mergeEntry(list, asMap(entry), [parent, key], mode)) list[index] = merged;
+      for (const [index, merged] of mergeEntry(list, asMap(entry), [parent, key], mode))
+        list.splice(index, 1, ...(merged ? [merged] : []));
     return list;
   }
   if (mode === "fill") return list.length > 0 ? list : update;
   if (key === "command") return update;
-  return key === "args" ? addArguments(list, update) : withMissing(list, update);
+  if (key === "nodeSelectorTerms") return intersectNodeTerms(list, update);
+  return key === "args" ? addArguments(list, update) : addEntries(list, update, typeBelow(type, 0));
+}
+
+/** Each new entry stands in the place of those that it supersedes, or else last. */
+function addEntries(list: readonly Json[], entries: readonly Json[], model: string | undefined): Json[] {
+  const has = (among: readonly Json[], entry: Json) => among.some((one) => equal(one, entry));
+  const result: Json[] = [];
+  for (const old of list) {
+    const successor = has(entries, old) ? undefined : entries.find((entry) => supersedes(entry, old, model));
+    if (successor === undefined) result.push(old);
+    else if (!has(list, successor) && !has(result, successor)) result.push(successor);
+  }
+  return withMissing(result, entries);
 }
 
 function replacesLists(mode: MergeMode): boolean {
@@ -105,37 +120,49 @@ export function mergeModel(before: JsonMap, update: JsonMap, type: string, mode:
   return mergeKeys(before, changes);
 }
 
-/** What merging one entry writes into a list: each index, with its new value. A new entry goes last. */
+/** What merging one entry writes into a list: each index, with its new value, or none to remove it. A new entry goes last. */
 export function mergeEntry(
   list: readonly Json[],
   entry: JsonMap,
   [model, field]: KeyedList,
   mode: MergeMode,
-): [index: number, value: JsonMap][] {
+): [index: number, value?: JsonMap][] {
   const keys = identifyingKeys(model, field);
   const type = typeBelow(typeBelow(model, field), 0) ?? "any";
   const fresh = () => (replacesLists(mode) ? entry : mergeModel({}, entry, type, mode));
-  const indexes = indexesOfEntry(list, entry, keys);
-  if (indexes.length === 0) return [[list.length, fresh()]];
-  return indexes.flatMap((index): [number, JsonMap][] => {
-    if (mode === "overwrite") return [[index, entry]];
+  const named =
+    type === "V1ContainerPort" && mode !== "fill" && entry.name ? indexesOfEntry(list, entry, ["name"]) : [];
+  const indexes = named.length > 0 ? named : indexesOfEntry(list, entry, keys);
+  const [first, ...others] = indexes;
+  if (first === undefined) return [[list.length, fresh()]];
+  function merge(index: number): JsonMap {
     const own = asMap(list[index]);
-    // Of a variable that is listed twice, the later one counts.
-    if (indexes.some((later) => later > index && isSameEntry(asMap(list[later]), own, keys))) return [];
+    if (mode === "overwrite") return entry;
     // A `subPath` or `readOnly` that was meant for another volume does not carry over.
-    if (mode !== "fill" && type === "V1VolumeMount" && (entry.name ?? own.name) !== own.name) return [[index, fresh()]];
-    return [[index, mergeModel(own, entry, type, mode)]];
-  });
+    const isOtherVolume = mode !== "fill" && type === "V1VolumeMount" && (entry.name ?? own.name) !== own.name;
+    return isOtherVolume ? fresh() : mergeModel(own, entry, type, mode);
+  }
+  // Of an entry that is listed twice, the later one counts. A variable keeps the first place, where all can refer to it.
+  if (type === "V1EnvVar" && mode !== "fill")
+    return [[first, merge(others.at(-1) ?? first)], ...others.toReversed().map((index): [number] => [index])];
+  const counts = (index: number) =>
+    mode === "overwrite" ||
+    !indexes.some((later) => later > index && isSameEntry(asMap(list[later]), asMap(list[index]), keys));
+  return indexes.filter(counts).map((index) => [index, merge(index)]);
 }
 
-/** The paths of the empty lists in an update, which `add` and `fill` pass over. Entries with no key are written as given. */
-export function emptyListsIn(update: JsonMap, type: string): Path[] {
-  return Object.entries(update).flatMap(([key, value]): Path[] => {
-    const below = typeBelow(type, key) ?? "any";
-    if (isMap(value)) return emptyListsIn(value, below).map((path) => [key, ...path]);
-    if (isList(value) && value.length === 0) return [[key]];
-    return (identifyingKeys(type, key).length > 0 ? asList(value) : []).flatMap((entry, index) =>
-      emptyListsIn(asMap(entry), typeBelow(below, 0) ?? "any").map((path) => [key, index, ...path]),
+/** The paths of the empty lists in the update of a field that meet a list with entries, which `add` leaves as it is. */
+export function unclearedLists(before: Json | undefined, update: Json, parent: string, key: string): Path[] {
+  const type = typeBelow(parent, key) ?? "any";
+  const inModel = (old: Json | undefined, part: Json, model: string) =>
+    Object.entries(asMap(part)).flatMap(([field, value]) =>
+      unclearedLists(child(old, field), value, model, field).map((path) => [field, ...path]),
     );
+  if (!isList(update)) return inModel(before, update, type);
+  if (update.length === 0) return isEmpty(before) ? [] : [[]];
+  const keys = identifyingKeys(parent, key);
+  return (keys.length > 0 ? update : []).flatMap((entry, index) => {
+    const old = asList(before).findLast((other) => isSameEntry(other, entry, keys));
+    return inModel(old, entry, typeBelow(type, 0) ?? "any").map((path) => [index, ...path]);
   });
 }

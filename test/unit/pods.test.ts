@@ -1,7 +1,8 @@
 // `pod`, `podDefaults`, `sidecars`, `initContainers` and `args[].remove`.
 import { expect, test } from "vitest";
 import { attempt, cleanly, cleanlyTogether, override, together } from "../support/core.ts";
-import { container, deployment, mainOf, podOf, resource } from "../support/manifests.ts";
+import { configMap, container, deployment, mainOf, podOf, resource } from "../support/manifests.ts";
+import { parse } from "../support/yaml.ts";
 
 const web = (main = {}, pod = {}) => deployment("web", [container("web", main)], { pod });
 const entry = (fields) => ({ workloads: [{ name: "web", ...fields }] });
@@ -96,7 +97,12 @@ test.each([
 );
 
 test("a spread constraint is told by its whenUnsatisfiable too", () => {
-  const hard = { topologyKey: "zone", whenUnsatisfiable: "DoNotSchedule", maxSkew: 1 };
+  const hard = {
+    topologyKey: "zone",
+    whenUnsatisfiable: "DoNotSchedule",
+    maxSkew: 1,
+    labelSelector: { matchLabels: { a: "b" } },
+  };
   const soft = { ...hard, whenUnsatisfiable: "ScheduleAnyway", labelSelector: {} };
   const spread = (update, ...shipped) =>
     podOf(
@@ -195,7 +201,7 @@ test.each([
   expect(mainOf(cleanly(entry({ args: [{ remove: [flag] }] }), web({ args }))[0]).args).toEqual(left),
 );
 
-test("a removal warns of a miss, and of a word that may have been no value", () => {
+test("a removal reports a miss, and a word that may have been no value", () => {
   const removing = (flag) =>
     attempt(entry({ args: [{ remove: [flag] }] }), web({ args: ["--a=1", "--debug", "serve"] })).report;
   expect([removing("--debgu"), removing("--debug")]).toEqual([
@@ -215,9 +221,10 @@ test.each([
   ["--level info --port=80", "--level=info", undefined],
   ["--level info --port 80", "--level", undefined],
   ["--config /etc/app.yaml --port=80", "--config", undefined],
+  ["--log-level info --port=80", "--log-level", undefined],
   ["--timeout 30s --port=80", "--timeout", undefined],
 ])("in %s, removing %s doubts %s", (line, flag, word) => {
-  const { report } = override(entry({ args: [{ remove: [flag] }] }), web({ args: line.split(" ") }));
+  const { report } = attempt(entry({ args: [{ remove: [flag] }] }), web({ args: line.split(" ") }));
   expect(report).toMatch(word ? `"${word}" went too` : /^$/);
 });
 
@@ -228,32 +235,101 @@ test("a flag that an earlier entry has just removed is no miss", () => {
 
 const podArgs = (args) => ({ pod: { containers: [{ name: "web", args }] } });
 
+const SH = ["sh", "-c"];
+
 test.each([
-  [{ args: ["--level=info"] }, ["--level=debug"], true],
-  [{ args: ["-level", "info"] }, ["--level", "debug"], true],
-  [{ command: ["tini", "--", "web", "--level=info"] }, ["--level=debug"], true],
-  [{ args: ["--level"] }, ["--level=false"], true],
-  [{ args: ["--level", "info"] }, ["--level=info"], false],
-  [{ args: ["--level", "serve"] }, ["--level"], false],
-  [{ args: ["--level=info"] }, ["--level=info", "--level=debug"], false],
-  [{ args: ["--level=a", "--level=b"] }, ["--level=c"], false],
-  [{ args: ["--set", "a=1"] }, ["--set", "b=2"], false],
-  [{ args: ["--", "--level=info"] }, ["--level=debug"], false],
-])("on %j, pod's %j warns of two values: %s", (shipped, args, warns) =>
-  expect(override(entry(podArgs(args)), web(shipped)).report).toMatch(warns ? /has --level with another value/ : /^$/),
+  [{ args: ["--level=info", "serve"] }, ["--level=debug", "--new"], { args: ["--level=debug", "serve", "--new"] }],
+  [{ args: ["-level", "info"] }, ["--level", "debug"], { args: ["--level", "debug"] }],
+  [{ command: ["tini", "--", "web", "--v=1"] }, ["--v=2"], { command: ["tini", "--", "web", "--v=2"] }],
+  [{ args: ["--level"] }, ["--level=false"], { args: ["--level=false"] }],
+  [{ args: ["--level", "serve"] }, ["--level"], {}],
+  [{ args: ["--level=info"] }, ["--level=info", "--level=debug"], { args: ["--level=info", "--level=debug"] }],
+  [{ args: ["--level=a", "--level=b"] }, ["--level=c"], { args: ["--level=a", "--level=b", "--level=c"] }],
+  [{ args: ["--source=a"] }, ["--source=b"], { args: ["--source=a", "--source=b"] }],
+  [{ args: ["--env", "A=1"] }, ["--env", "B=2"], { args: ["--env", "A=1", "--env", "B=2"] }],
+  [{ args: ["--env", "A=1"] }, ["--env", "A=2"], { args: ["--env", "A=2"] }],
+  [{ args: ["--", "--level=info"] }, ["--level=debug"], { args: ["--level=debug", "--", "--level=info"] }],
+  [{ command: SH, args: ["exec old"] }, ["exec new"], { args: ["exec new"] }],
+  [{ command: ["bash"], args: ["-c", "old"] }, ["-ec", "new"], { args: ["-ec", "new"] }],
+  [{ args: [...SH, "old"] }, [...SH, "new"], { args: [...SH, "new"] }],
+  [{ command: ["python3", "-c"], args: ["import a"] }, ["import b"], { args: ["import b"] }],
+  [{ command: SH, args: ['app "$@"', "app"] }, ["serve"], { args: ['app "$@"', "app", "serve"] }],
+  [{ command: [...SH, 'app "$@"', "app"] }, ["-c", "a.yaml"], { args: ["-c", "a.yaml"] }],
+])("on %j, pod's %j gives %j", (upstream, args, changed) =>
+  expect(onMain("pod", { args }, upstream)).toEqual(container("web", { ...upstream, ...changed })),
 );
 
 test.each([
-  [{ pod: { tolerations: [] } }, /pod\.tolerations.*write null/],
-  [{ pod: { containers: [] } }, /pod\.containers.*drop it(?!,)/],
   [
-    { pod: { containers: [{ name: "*", securityContext: { capabilities: { add: [] } } }] } },
-    /capabilities\.add.*empty/,
+    { command: ["b"], args: ["--y"] },
+    { command: ["b"], args: ["--y"] },
   ],
-  [{ podDefaults: { volumes: [] } }, /podDefaults\.volumes.*drop it(?!,)/],
-])("the empty list in %j warns", (fields, message) => {
-  const { codes, report } = override(entry(fields), web());
-  expect([codes, report]).toEqual([["warning no-effect"], expect.stringMatching(message)]);
+  [{ args: [], command: ["b"] }, { command: ["b"] }],
+  [{ command: null, args: ["--y"] }, { args: ["--y"] }],
+])("beside a command, args replace the old: %j", (update, result) =>
+  expect(onMain("pod", update, { command: ["a"], args: ["--x"] })).toEqual(container("web", result)),
+);
+
+test.each([
+  [{ command: [...SH, "exec app"] }],
+  [{ command: SH, args: ["exec app"] }],
+  [{ command: ["tini", "--", "/bin/bash", "-euo", "pipefail", "-c", "exec app"] }],
+])("a flag for the script in %j stops", (upstream) => {
+  for (const fields of [podArgs(["--debug"]), { args: [{ args: ["--debug"] }] }])
+    expect(attempt(entry(fields), web(upstream)).report).toMatch(/^error .no-effect.*script/);
+});
+
+test("a flag with no container goes to the only one that can be meant, or stops", () => {
+  const pair = deployment("web", [
+    container("proxy", { args: ["--v=1"] }),
+    container("web", { args: ["--v=1", "--a=1"] }),
+  ]);
+  const setting = (args, more?) => entry({ args: [{ args }], ...more });
+  const linesOf = ([item]) => podOf(item).containers.map(({ args = [] }) => args.join(" "));
+  expect(linesOf(cleanly(setting(["--a=2", "--b"]), pair))).toEqual(["--v=1", "--v=1 --a=2 --b"]);
+  expect(linesOf(cleanly(setting(["--b"], { sidecars: [container("log")] }), web()))).toEqual(["--b", ""]);
+  for (const flag of ["--v=2", "--b"])
+    expect(attempt(setting([flag]), pair).report).toMatch(/^error .ambiguous.*could mean proxy, web/);
+});
+
+test.each([
+  { tolerations: [] },
+  { initContainers: [] },
+  { containers: [{ name: "*", securityContext: { capabilities: { add: [] } } }] },
+])("the empty list in %j stops only where the vendor has entries", (pod) => {
+  const full = web(
+    { securityContext: { capabilities: { add: ["A"] } } },
+    { tolerations: [{ key: "a" }], initContainers: [container("wait")] },
+  );
+  expect(attempt(entry({ pod }), full).report).toMatch(/^error .no-effect.*write null/);
+  expect(cleanly(entry({ pod }), web())).toEqual([web()]);
+});
+
+test("a port of the same name gets the new number, and a variable that is set stands once", () => {
+  const variable = (name, value) => ({ name, value });
+  const upstream = {
+    ports: [{ name: "dns", containerPort: 53, protocol: "UDP" }],
+    env: [variable("A", "1"), variable("B", "$(A)"), variable("A", "2")],
+  };
+  const update = { ports: [{ name: "dns", containerPort: 5353 }], env: [variable("A", "3")] };
+  const env = [variable("A", "3"), variable("B", "$(A)")];
+  expect(onMain("pod", update, upstream)).toMatchObject({ ports: [{ containerPort: 5353, protocol: "UDP" }], env });
+  expect(mainOf(cleanly({ env: update.env }, web(upstream))[0]).env).toEqual(env);
+});
+
+test.each([
+  [{ name: "APP_HOST" }, true],
+  [{ name: "APP_HOST", value: "corp" }, false],
+  [{ name: "APP_HOST", value: "$(APP_HOST):25" }, false],
+  [{ name: "HOST", value: "other" }, false],
+])("the vendor's variable %j hides a key of an added envFrom: %s", (variable, hides) => {
+  const spec = entry({
+    pod: { containers: [{ name: "web", envFrom: [{ prefix: "APP_", configMapRef: { name: "mail" } }] }] },
+  });
+  const input = [web({ env: [variable] }), configMap("mail", { HOST: "corp" })];
+  const fix = /^error .*add this under spec: (edits: .*?null\}\])/.exec(attempt(spec, input).report)?.[1];
+  expect(fix !== undefined).toBe(hides);
+  expect(attempt({ ...spec, ...parse(fix ?? "{}") }, input).report).toBe("");
 });
 
 const REMOVE = { remove: ["--x"] };

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { attempt, cleanly, override } from "../support/core.ts";
+import { attempt, cleanly } from "../support/core.ts";
 import { autoscaler, budget, configMap, container, deployment, mainOf, podOf, resource } from "../support/manifests.ts";
 
 const web = (fields, rest) => deployment("web", [container("web", fields)], rest);
@@ -50,8 +50,14 @@ test("named entries win over globs, later over earlier, and workloads over deplo
 });
 
 test("scheduling fields are replaced, and labels merged", () => {
-  const pod = { nodeSelector: { a: "1" }, tolerations: [{ key: "a" }], affinity: { podAffinity: {} } };
-  const topologySpreadConstraints = [{ maxSkew: 1, topologyKey: "zone", whenUnsatisfiable: "DoNotSchedule" }];
+  const pod = {
+    nodeSelector: { b: "1" },
+    tolerations: [{ key: "b", effect: "NoSchedule" }],
+    affinity: { podAffinity: {} },
+  };
+  const topologySpreadConstraints = [
+    { maxSkew: 1, topologyKey: "zone", whenUnsatisfiable: "DoNotSchedule", labelSelector: {} },
+  ];
   const fields = {
     nodeSelector: { b: "2" },
     tolerations: [{ key: "b" }],
@@ -69,15 +75,18 @@ test("scheduling fields are replaced, and labels merged", () => {
 });
 
 describe("replicas", () => {
-  test("with an autoscaler, raise its range and leave the count", () => {
-    const [item, scaler] = edit({ replicas: 4 }, web(), autoscaler("web", 2, 5));
-    expect([item.spec.replicas, range(scaler)]).toEqual([undefined, [4, 7]]);
+  test.each([
+    [1, [1, 5]],
+    [4, [4, 5]],
+    [8, [8, 8]],
+  ])("of %i under an autoscaler from 2 to 5 give %j, and leave the count", (replicas, bounds) => {
+    const [item, scaler] = edit({ replicas }, web(), autoscaler("web", 2, 5));
+    expect([item.spec.replicas, range(scaler)]).toEqual([undefined, bounds]);
   });
 
-  test("below the autoscaler's minimum, warn", () => {
-    expect(override({ workloads: [{ name: "web", replicas: 1 }] }, web(), autoscaler("web", 2, 5)).codes).toEqual([
-      "warning no-effect",
-    ]);
+  test("of null remove the field, and leave the autoscaler", () => {
+    const scaler = autoscaler("web", 2, 5);
+    expect(edit({ replicas: null }, web({}, { spec: { replicas: 3 } }), scaler)).toEqual([web(), scaler]);
   });
 
   test("of zero remove the autoscaler", () => {
@@ -93,7 +102,7 @@ describe("replicas", () => {
       ],
     };
     const [, scaler, api] = cleanly(spec, web(), autoscaler("web", 1, 5), deployment("api"));
-    expect([range(scaler), api.spec.replicas]).toEqual([[3, 7], 9]);
+    expect([range(scaler), api.spec.replicas]).toEqual([[3, 5], 9]);
   });
 
   test("yield to autoscaling, which sets the range outright", () => {
@@ -105,14 +114,14 @@ describe("replicas", () => {
   });
 
   test("read an autoscaler's numbers in quotes too", () => {
-    expect(range(edit({ replicas: 4 }, web(), autoscaler("web", "2", "5"))[1])).toEqual([4, 7]);
+    expect(range(edit({ replicas: 7 }, web(), autoscaler("web", "2", "5"))[1])).toEqual([7, 7]);
   });
 
   test("raise a ScaledObject too", () => {
     const scaled = resource("keda.sh/v1alpha1", "ScaledObject", "s", {
       spec: { scaleTargetRef: { name: "web" }, maxReplicaCount: 4 },
     });
-    expect(edit({ replicas: 2 }, web(), scaled)[1].spec).toMatchObject({ minReplicaCount: 2, maxReplicaCount: 6 });
+    expect(edit({ replicas: 2 }, web(), scaled)[1].spec).toMatchObject({ minReplicaCount: 2, maxReplicaCount: 4 });
   });
 });
 
@@ -145,7 +154,7 @@ describe("containers", () => {
     ]);
   });
 
-  test("resources merge, null removes, and a workload's own entry shuts out the top-level one", () => {
+  test("resources merge, null removes, and a workload's own entry adds to the top-level one", () => {
     const resources = { requests: { cpu: "1m" }, limits: { cpu: 1 } };
     const spec = {
       resources: [
@@ -160,7 +169,7 @@ describe("containers", () => {
     ];
     expect(cleanly(spec, input).map((item) => mainOf(item).resources)).toEqual([
       { requests: { cpu: "1m" }, limits: { memory: "1Gi" } },
-      { requests: { cpu: "1m", memory: "1Mi" }, limits: { cpu: 1 } },
+      { requests: { cpu: "1m", memory: "1Mi" }, limits: { memory: "1Gi" } },
       { requests: { cpu: 2 } },
     ]);
   });
@@ -325,7 +334,7 @@ describe("checks on what we changed", () => {
     [{ labels: { app: "other" } }, ["error selector-mismatch"]],
     [{ labels: { app: null } }, ["error selector-mismatch"]],
     [{ name: "api", autoscaling: { minReplicas: 4 } }, ["error replica-range"]],
-    [{ replicas: 4 }, ["warning budget-blocks-drain"]],
+    [{ replicas: 4 }, ["error budget-blocks-drain"]],
     [{ replicas: 0 }, []],
   ])("%j gives %j", (entry, codes) =>
     expect(attempt({ workloads: [{ name: "web", ...entry }] }, input).codes).toEqual(codes),
@@ -342,7 +351,7 @@ describe("checks on what we changed", () => {
 
   test("a budget that we set is checked", () => {
     expect(attempt({ podDisruptionBudgets: [{ name: "web", maxUnavailable: 0 }] }, input).codes).toEqual([
-      "warning budget-blocks-drain",
+      "error budget-blocks-drain",
     ]);
   });
 
@@ -353,18 +362,54 @@ describe("checks on what we changed", () => {
   });
 });
 
-const PREFERRED = { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 1, preference: {} }] };
+describe("claims", () => {
+  const volumeMounts = [{ name: "data", mountPath: "/data" }];
+  const claiming = web(
+    { volumeMounts },
+    { pod: { volumes: [{ name: "data", persistentVolumeClaim: { claimName: "a" } }] } },
+  );
+  const stateful = (whenScaled) => ({
+    ...web(
+      { volumeMounts },
+      {
+        spec: {
+          replicas: 3,
+          persistentVolumeClaimRetentionPolicy: { whenScaled },
+          volumeClaimTemplates: [{ metadata: { name: "data" } }],
+        },
+      },
+    ),
+    kind: "StatefulSet",
+  });
+  const scratch = { volumes: [{ name: "tmp", emptyDir: {} }], volumeMounts: [{ name: "tmp", mountPath: "/data" }] };
+  const codesOf = (name, fields, input) => attempt({ workloads: [{ name, ...fields }] }, input).codes;
 
-test.each([
-  ["nodeSelector", { os: "linux" }, { pool: "a" }, true],
-  ["nodeSelector", { pool: "b" }, { pool: "a" }, false],
-  ["tolerations", [{ key: "a" }], [{ key: "b" }], true],
-  ["tolerations", [{ key: "a", effect: "NoSchedule" }], [{ operator: "Exists" }], false],
-  ["affinity", { nodeAffinity: PREFERRED }, { podAffinity: {} }, true],
-  ["affinity", { podAffinity: {} }, { nodeAffinity: PREFERRED }, false],
-])("a glob that replaces the %s %j by %j warns: %s", (field, shipped, value, warns) => {
-  const input = deployment("web", undefined, { pod: { [field]: shipped } });
-  const reportOf = (...names) => override({ workloads: names.map((name) => ({ name, [field]: value })) }, input).report;
-  expect(reportOf("*")).toMatch(warns ? new RegExp(`^warning .replaced.*write pod.${field}`) : /^$/);
-  expect(reportOf("*", "web")).toBe("");
+  test.each([
+    [{ volumes: [{ name: "data", emptyDir: {} }] }, claiming, "replaced"],
+    [{ pod: { volumes: [{ name: "data", persistentVolumeClaim: { claimName: "b" } }] } }, claiming, "replaced"],
+    [scratch, claiming, "replaced"],
+    [scratch, stateful("Retain"), "replaced"],
+    [{ replicas: 2 }, stateful("Delete"), "ambiguous"],
+    [{ replicas: null }, stateful("Delete"), "ambiguous"],
+  ])("%j stops under a glob, and not under a name (%#)", (fields, input, code) =>
+    expect([codesOf("*", fields, input), codesOf("web", fields, input)]).toEqual([[`error ${code}`], []]),
+  );
+
+  test("a glob may scale up, or down where the claims stay", () =>
+    expect([
+      codesOf("*", { replicas: 4 }, stateful("Delete")),
+      codesOf("*", { replicas: 1 }, stateful("Retain")),
+    ]).toEqual([[], []]));
+
+  test.each([
+    [{ name: "data", mountPath: "/other" }, claiming],
+    [{ name: "other", mountPath: "/data" }, claiming],
+    [{ name: "data", mountPath: "/other" }, stateful("Retain")],
+    [
+      { name: "data", mountPath: "/other" },
+      web({ volumeMounts }, { pod: { volumes: [{ name: "data", emptyDir: {} }] } }),
+    ],
+  ])("the ConfigMap %j does not take a volume's place (%#)", (mounted, input) =>
+    expect(codesOf("web", { configMaps: [mounted] }, input)).toEqual(["error replaced"]),
+  );
 });

@@ -1,28 +1,62 @@
 // `args`: a flag replaces the same flag where it stands, in `args` or `command`, else is appended to `args`.
-// `remove` takes flags out first.
+// `remove` takes flags out first. Under `pod`, a flag that repeats is added beside the old ones.
 
-import { asList, child, type Path } from "../../core/json.ts";
+import { asList, child, equal, groupBy, type Path } from "../../core/json.ts";
 import { listSome, suggestOrList } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Located } from "../../engine/entries.ts";
 import { locate } from "../../engine/entries.ts";
+import { vendorContainer } from "../../engine/select-containers.ts";
 import type { Flag, Replacement } from "../../k8s/arguments.ts";
 import {
+  addArguments,
   appendFlag,
-  conflictingFlags,
+  bringsScript,
+  flagName,
+  groupArguments,
   ignoresArguments,
   readArguments,
   removeArgument,
   replaceFlag,
+  scriptIndex,
+  singleValuedFlags,
 } from "../../k8s/arguments.ts";
-import { type Container, describeContainer } from "../../k8s/workloads.ts";
+import type { Container } from "../../k8s/workloads.ts";
 import { containersByItem, type Selection } from "./selection.ts";
 
 export function editArguments(context: Context, selection: Selection): void {
-  for (const { item, cause, containers } of containersByItem(context, selection, "args", selection.entry.args)) {
+  for (const { item, cause, containers: all } of containersByItem(context, selection, "args", selection.entry.args)) {
+    const pods = [...groupBy(all, ({ workload }) => workload).values()];
+    const containers = item.container ? all : pods.flatMap((own) => containersMeant(context, own, item, cause));
     for (const unwanted of locate(item.remove, [...cause, "remove"])) remove(context, containers, unwanted);
     for (const container of item.args ? containers : []) replace(context, container, item.args ?? [], cause);
   }
+}
+
+/** Of a pod's containers, the one that an item with no `container` means: the vendor's only one, or the only one with its flags. */
+function containersMeant(
+  context: Context,
+  containers: Container[],
+  { args = [], remove = [] }: { args?: string[]; remove?: string[] },
+  cause: Path,
+): Container[] {
+  const { flags, positionals } = readArguments(args);
+  const words = [...remove, ...positionals, ...flags.map(({ name }) => `--${name}`)];
+  const holders = containers.filter((container) =>
+    LINES.map((field) => wordsOf(container, field)).some((line) => words.some((word) => holds(line, word))),
+  );
+  const candidates = holders.length > 0 ? holders : containers;
+  const vendors = candidates.filter((container) => vendorContainer(context, container));
+  if (vendors.length === 1) return vendors;
+  const [first, second] = candidates;
+  if (!first || !second || (holders.length === 0 && args.length === 0)) return candidates;
+  const message = `names no container, and could mean ${listSome(candidates.map(({ name }) => name))}; add one, as in container: ${first.name}`;
+  context.report("stop", "ambiguous", message, cause, { resource: first.workload.resource });
+  return containers;
+}
+
+function holds(line: readonly string[], word: string): boolean {
+  return removeArgument(line, word).words.length < line.length;
 }
 
 const LINES = ["command", "args"];
@@ -46,7 +80,7 @@ function remove(context: Context, containers: readonly Container[], { entry: unw
     context.set(place.resource, place.path, words.length > 0 ? words : undefined, cause);
     if (doubtful === undefined) continue;
     const message = `"${doubtful}" went too, as the value of ${unwanted}; if it is that, write ${unwanted}=${doubtful}, and if not, ${unwanted}=true`;
-    context.report("warning", "ambiguous", message, cause, place);
+    context.report("stop", "ambiguous", message, cause, place);
   }
   if (isFound || containers.length === 0) return;
   const present = lists.flatMap(({ before }) =>
@@ -58,48 +92,71 @@ function remove(context: Context, containers: readonly Container[], { entry: unw
 }
 
 /** Whether the container was shipped with a flag that it now lacks. An absence in the input proves nothing more. */
-function wasRemovedInThisRun({ journal }: Context, { workload, path, name }: Container, unwanted: string): boolean {
-  const shipped = asList(journal.shipped(workload.resource).get(path.slice(0, -1)));
-  const container = shipped.find((other) => (child(other, "name") ?? "") === name);
-  const lines = LINES.map((field) => asList(child(container, field)).map(String));
-  return lines.some((line) => removeArgument(line, unwanted).words.length < line.length);
+function wasRemovedInThisRun(context: Context, container: Container, unwanted: string): boolean {
+  const upstream = vendorContainer(context, container);
+  return LINES.some((field) => holds(asList(child(upstream, field)).map(String), unwanted));
 }
 
-/** Warns of each flag that `pod` is about to add beside the same flag with another value. */
-export function reportConflictingFlags(context: Context, container: Container, words: string[], cause: Path): void {
-  const place = { resource: container.workload.resource, path: [...container.path, "args"] };
-  // The flags of `args` go to the program that follows the last `--` of `command`, as in `tini -- server`.
-  const command = wordsOf(container, "command");
-  const line = [...command.slice(command.lastIndexOf("--") + 1), ...wordsOf(container, "args")];
-  for (const flag of conflictingFlags(line, words)) {
-    const message = `${describeContainer(container)} has ${flag} with another value, and now gets both; to replace it, use the entry's own args, and to keep both, list both here`;
-    context.report("warning", "ambiguous", message, cause, place);
+function write(context: Context, { workload, path }: Container, field: string, words: readonly string[], cause: Path) {
+  context.set(workload.resource, [...path, field], words, cause);
+}
+
+/** Stops, and gives true, if the container would never see a new argument. */
+function reportDeafScript(context: Context, container: Container, cause: Path): boolean {
+  if (!ignoresArguments(LINES.flatMap((field) => wordsOf(container, field)))) return false;
+  const message =
+    "the container runs a shell script that reads no arguments; change the script with edits, or give a new command and args under pod";
+  context.report("stop", "no-effect", message, cause, { resource: container.workload.resource, path: container.path });
+  return true;
+}
+
+/** `args` under `pod`. A new script replaces the old list, a flag that takes one value the same flag, and the rest is added. */
+export function mergeArguments(context: Context, container: Container, words: readonly string[], cause: Path): void {
+  const [command, args] = [wordsOf(container, "command"), wordsOf(container, "args")];
+  if (bringsScript(command, args, words)) {
+    write(context, container, "args", words, cause);
+    return;
   }
+  if (equal(addArguments(args, words), args) || reportDeafScript(context, container, cause)) return;
+  const upstream = asList(child(vendorContainer(context, container), "args")).map(String);
+  const flags = singleValuedFlags([...command.slice(startOfProgram(command)), ...args], words).filter(
+    ({ name }) => upstream.filter((word) => flagName(word) === name).length < 2,
+  );
+  for (const flag of flags) setFlag(context, container, flag, cause);
+  const end = words.includes("--") ? words.indexOf("--") : words.length;
+  const others = groupArguments(words.slice(0, end)).filter(
+    ([word]) => !flags.some(({ name }) => name === flagName(word)),
+  );
+  const rest = [...others.flat(), ...words.slice(end)];
+  if (rest.length > 0) write(context, container, "args", addArguments(wordsOf(container, "args"), rest), cause);
+}
+
+/** Where the program that gets `args` starts in `command`: after a script, or after the last `--`, as in `tini -- server`. */
+function startOfProgram(command: readonly string[]): number {
+  return Math.max(command.lastIndexOf("--"), scriptIndex(command) ?? -1) + 1;
 }
 
 function replace(context: Context, container: Container, words: readonly string[], cause: Path): void {
-  const { resource } = container.workload;
-  const read = (field: string) => wordsOf(container, field);
-  const write = (field: string, list: readonly string[]) =>
-    context.set(resource, [...container.path, field], list, cause);
-
-  if (ignoresArguments([...read("command"), ...read("args")])) {
-    const message = `${describeContainer(container)} runs a shell script that reads no arguments; change the script with edits`;
-    context.report("warning", "no-effect", message, cause, { resource, path: container.path });
-    return;
-  }
+  if (reportDeafScript(context, container, cause)) return;
   const { flags, positionals } = readArguments(words);
   // Before the flags: after a switch, a later run would read such a word as the switch's value.
   for (const word of positionals) {
-    if (![...read("command"), ...read("args")].includes(word)) write("args", [...read("args"), word]);
+    if (!LINES.some((field) => wordsOf(container, field).includes(word)))
+      write(context, container, "args", [...wordsOf(container, "args"), word], cause);
   }
-  for (const flag of flags) {
-    const [inCommand, inArgs] = [replaceFlag(read("command"), flag), replaceFlag(read("args"), flag)];
-    if (inCommand) write("command", inCommand.words);
-    if (inArgs || !inCommand) write("args", inArgs?.words ?? appendFlag(read("args"), flag));
-    const doubt = [inCommand, inArgs].map((replacement) => replacement && doubtAbout(flag, replacement)).find(Boolean);
-    if (doubt) context.report("warning", "ambiguous", doubt, cause, { resource, path: container.path });
-  }
+  for (const flag of flags) setFlag(context, container, flag, cause);
+}
+
+function setFlag(context: Context, container: Container, flag: Flag, cause: Path): void {
+  const [command, args] = [wordsOf(container, "command"), wordsOf(container, "args")];
+  const starts = [startOfProgram(command), (scriptIndex(command) ?? -1) + 1];
+  const start = starts.find((index) => replaceFlag(command.slice(index), flag)) ?? command.length;
+  const [inCommand, inArgs] = [replaceFlag(command.slice(start), flag), replaceFlag(args, flag)];
+  if (inCommand) write(context, container, "command", [...command.slice(0, start), ...inCommand.words], cause);
+  if (inArgs || !inCommand) write(context, container, "args", inArgs?.words ?? appendFlag(args, flag), cause);
+  const doubt = [inCommand, inArgs].map((replacement) => replacement && doubtAbout(flag, replacement)).find(Boolean);
+  const place = { resource: container.workload.resource, path: container.path };
+  if (doubt) context.report("stop", "ambiguous", doubt, cause, place);
 }
 
 /** What the replacement may have done against its author's intent. */

@@ -1,16 +1,17 @@
 // `pod` and `podDefaults`: any field of a pod, by the rules of k8s/pod-merge.ts. A container's name only selects.
 
 import type { Json, Path } from "../../core/json.ts";
-import { asList, asMap, isEmpty, isList } from "../../core/json.ts";
+import { asMap, isEmpty, isList } from "../../core/json.ts";
 import { listSome, suggestOrList } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { locate, weakestFirst } from "../../engine/entries.ts";
 import { selectsContainer } from "../../engine/select-containers.ts";
 import { isGlob } from "../../k8s/names.ts";
-import { emptyListsIn, mergeField } from "../../k8s/pod-merge.ts";
+import { mergeField, unclearedLists } from "../../k8s/pod-merge.ts";
+import { withOwnSelectors } from "../../k8s/scheduling.ts";
 import type { Container, Workload } from "../../k8s/workloads.ts";
 import { containersOf, runsToCompletion } from "../../k8s/workloads.ts";
-import { reportConflictingFlags } from "./arguments.ts";
+import { mergeArguments } from "./arguments.ts";
 import type { Selection } from "./selection.ts";
 
 /** An init container that ends before the pod starts may have none of these. */
@@ -26,14 +27,32 @@ export interface PodUpdate {
   readonly value: Json;
   readonly cause: Path;
   readonly container?: Container;
+  /** Set on `args` beside a `command`, for which the old arguments were not meant. */
+  readonly isWhole?: boolean;
 }
 
 export function mergePod(context: Context, selection: Selection): void {
-  for (const { workload, owner, type, key, value, cause, container } of podUpdates(context, selection, "pod")) {
+  for (const { workload, owner, type, key, value, cause, container, isWhole } of podUpdates(
+    context,
+    selection,
+    "pod",
+  )) {
     const { resource, podSpec } = workload;
     const path = [...podSpec, ...owner, key];
-    if (container && key === "args") reportConflictingFlags(context, container, asList(value).map(String), cause);
-    context.set(resource, path, mergeField(resource.get(path), value, type, key, "add"), cause);
+    const before = isWhole ? undefined : resource.get(path);
+    for (const below of unclearedLists(before, value, type, key)) {
+      const message = "is empty, so the vendor's entries stay; write null to clear the list, or drop it";
+      context.report("stop", "no-effect", message, [...cause, ...below], { resource, path });
+    }
+    if (container && key === "args" && !isWhole && isList(value))
+      mergeArguments(context, container, value.map(String), cause);
+    else
+      context.set(
+        resource,
+        path,
+        isWhole && !isEmpty(value) ? value : mergeField(before, value, type, key, "add"),
+        cause,
+      );
   }
 }
 
@@ -47,16 +66,12 @@ export function* podUpdates(
   field: "pod" | "podDefaults",
   reporter: Reporter = context,
 ): Generator<PodUpdate> {
-  for (const path of emptyListsIn(entry[field] ?? {}, "V1PodSpec")) {
-    // A pod cannot do without its containers, and null clears nothing in a default.
-    const canClear = field === "pod" && path.at(-1) !== "containers";
-    const message = `is empty, so it adds nothing and clears nothing; drop it${canClear ? ", or write null to clear the list" : ""}`;
-    reporter.report("warning", "no-effect", message, [...cause, field, ...path]);
-  }
   for (const [key, value] of Object.entries(entry[field] ?? {})) {
-    if (!isList(value) || (key !== "containers" && key !== "initContainers")) {
-      for (const workload of workloads)
-        yield { workload, owner: [], type: "V1PodSpec", key, value, cause: [...cause, field, key] };
+    if (!isList(value) || (key !== "containers" && (key !== "initContainers" || value.length === 0))) {
+      for (const workload of workloads) {
+        const filled = withOwnSelectors(workload, key, value, workload.resource.get([...workload.podSpec, key]));
+        yield { workload, owner: [], type: "V1PodSpec", key, value: filled, cause: [...cause, field, key] };
+      }
       continue;
     }
     const items = weakestFirst(locate(value.map(asMap), [...cause, field, key]), ({ name }) => [String(name)]);
@@ -70,14 +85,17 @@ export function* podUpdates(
         );
         if (allowed.length === 0 && !isEmpty(fields) && !isGlob(String(name)))
           reporter.report(
-            "warning",
+            "stop",
             "no-effect",
             `${name} is an init container, which may have none of these fields; drop the entry`,
             at,
           );
         const { workload, path } = container;
-        for (const [key, value] of allowed)
-          yield { workload, container, owner: path.slice(-2), type: "V1Container", key, value, cause: [...at, key] };
+        const hasCommand = fields.command === null || !isEmpty(fields.command);
+        for (const [key, value] of allowed) {
+          const [owner, isWhole] = [path.slice(-2), key === "args" && hasCommand];
+          yield { workload, container, owner, type: "V1Container", key, value, cause: [...at, key], isWhole };
+        }
       }
     }
   }

@@ -4,6 +4,7 @@ import { isEmpty } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
 import { locate } from "../../engine/entries.ts";
 import { mergeMap, mergeMetadata, mergeMount, mergeVolume } from "../../engine/merge.ts";
+import { withOwnSelectors } from "../../k8s/scheduling.ts";
 import type { Selection } from "./selection.ts";
 import { forEachContainer } from "./selection.ts";
 
@@ -17,16 +18,20 @@ const REPLACED = [
 ] as const;
 
 export function editPods(context: Context, { entry, cause, workloads }: Selection): void {
-  for (const { resource, labels, annotations, podMetadata, podSpec } of workloads) {
+  for (const workload of workloads) {
+    const { resource, labels, annotations, podMetadata, podSpec } = workload;
     mergeMap(context, resource, labels, entry.labels, [...cause, "labels"]);
     if (annotations) mergeMap(context, resource, annotations, entry.annotations, [...cause, "annotations"]);
     mergeMetadata(context, resource, podMetadata, entry, cause);
     for (const field of REPLACED) {
       const path = [...podSpec, field];
-      if (!isEmpty(entry[field])) context.set(resource, path, entry[field], [...cause, field]);
-      else if (entry[field] && !isEmpty(resource.get(path))) {
-        const message = `is empty, which counts as absent, so the shipped ${field} stays; to clear it, set it to null under pod`;
-        context.report("warning", "no-effect", message, [...cause, field], { resource, path });
+      const value = entry[field] ?? null;
+      if (!isEmpty(value)) {
+        const filled = context.conventions.keepsOperatorResults ? value : withOwnSelectors(workload, field, value);
+        context.set(resource, path, filled, [...cause, field]);
+      } else if (value && !isEmpty(resource.get(path))) {
+        const message = `is empty, which counts as absent, so the vendor's ${field} stays; to clear it, write pod: {${field}: null}`;
+        context.report("stop", "no-effect", message, [...cause, field], { resource, path });
       }
     }
     // On the host's network, the default policy cannot resolve Services.

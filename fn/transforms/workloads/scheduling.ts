@@ -1,53 +1,83 @@
-// An entry's own `nodeSelector`, `tolerations` and `affinity` replace what was shipped. Whoever writes one for a glob
-// has seldom read every pod that it reaches, so a loss there is a warning. An operator's kinds stay as quiet as it is.
+// Stops where an entry's own scheduling fields, which replace, lose the vendor's entries, and where no node can fit a pod.
 
-import { asList, asMap, child, equal, isEmpty, isList, isMap, type Json, type Path } from "../../core/json.ts";
+import { asList, asMap, child, isEmpty, isList, isMap, type Json, type Path } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context, Transform } from "../../engine/context.ts";
 import { workloadEntries } from "../../engine/entries.ts";
 import { findWorkloads } from "../../engine/select.ts";
-import { isGlob } from "../../k8s/names.ts";
+import { contradictedLabel } from "../../k8s/scheduling.ts";
 import type { Workload } from "../../k8s/workloads.ts";
+import { toFlowYaml } from "../../yaml/write/emit.ts";
 
-const FIELDS = ["nodeSelector", "tolerations", "affinity"] as const;
+/** For each field that replaces, what of the old value the new one lacks. */
+const LOSSES = {
+  nodeSelector: lostKeys,
+  tolerations: lostTolerations,
+  affinity: lostKeys,
+  topologySpreadConstraints: lostConstraints,
+};
+type ReplacingField = keyof typeof LOSSES;
 
 export const schedulingCheck: Transform = {
   sections: ["workloads", "deployments"],
   run(spec, context) {
-    if (context.config.source.ref.kind !== "Overrides") return;
-    for (const field of FIELDS) {
-      const replacing = workloadEntries(spec).filter(({ entry }) => !isEmpty(entry[field]));
+    const entries = workloadEntries(spec);
+    const placing = entries.filter(({ entry }) => entry.pod?.affinity || entry.pod?.nodeSelector);
+    for (const workload of new Set(placing.flatMap(({ entry }) => findWorkloads(context, entry))))
+      reportContradiction(context, workload);
+    if (context.conventions.keepsOperatorResults) return;
+    for (const field of Object.keys(LOSSES) as ReplacingField[]) {
+      const replacing = entries.filter(({ entry }) => !isEmpty(entry[field]));
       const winners = new Map(
         replacing.flatMap((located) => findWorkloads(context, located.entry).map((workload) => [workload, located])),
       );
       for (const [workload, { entry, cause }] of winners)
-        if (isGlob(entry.name)) reportLoss(context, workload, field, [...cause, field]);
+        reportLoss(context, workload, field, entry[field] ?? null, [...cause, field]);
     }
   },
 };
 
-function reportLoss(context: Context, { resource, podSpec }: Workload, field: string, cause: Path): void {
+function reportContradiction(context: Context, { resource, podSpec }: Workload): void {
+  const label = contradictedLabel(asMap(resource.get(podSpec)));
+  if (!label || contradictedLabel(asMap(context.journal.original(resource)?.get(podSpec)))) return;
+  const path = [...podSpec, "affinity", "nodeAffinity"];
+  const cause =
+    context.journal.causeOf(resource, path) ?? context.journal.causeOf(resource, [...podSpec, "nodeSelector"]);
+  const message = `no node can meet all that the pod now asks of the label ${label}; leave the workload out with except, or change the vendor's rule with edits`;
+  context.report("stop", "selector-mismatch", message, cause, { resource, path });
+}
+
+function reportLoss(context: Context, workload: Workload, field: ReplacingField, value: Json, cause: Path): void {
+  const { resource, podSpec } = workload;
   const path = [...podSpec, field];
-  const [shipped, now] = [context.journal.original(resource)?.get(path), resource.get(path)];
-  const lost = field === "tolerations" ? lostTolerations(shipped, now) : lostKeys(shipped, now);
+  const lost = LOSSES[field](context.journal.original(resource)?.get(path), resource.get(path));
   if (lost.length === 0) return;
-  const message = `replaces the shipped ${field}, which drops ${listSome(lost)}; to keep that, write pod.${field} instead`;
-  context.report("warning", "replaced", message, cause, { resource, path });
+  const message = `replaces the vendor's ${field}, which drops ${listSome(lost)}; to keep that, write pod.${field} instead: pod: ${toFlowYaml({ [field]: value })}`;
+  context.report("stop", "replaced", message, cause, { resource, path });
 }
 
-/** The keys under which something is gone. A new value for a key is what was asked for. */
-function lostKeys(shipped: Json | undefined, now: Json | undefined): string[] {
-  return Object.entries(asMap(shipped)).flatMap(([key, value]) => {
-    const kept = child(now, key);
-    if (isMap(value)) return lostKeys(value, kept).length > 0 ? key : [];
-    if (isList(value)) return value.every((term) => asList(kept).some((other) => equal(term, other))) ? [] : key;
-    return value !== null && kept === undefined ? key : [];
-  });
+function lostKeys(old: Json | undefined, now: Json | undefined): string[] {
+  return Object.entries(asMap(old)).flatMap(([key, value]) => (isKept(value, child(now, key), key) ? [] : key));
 }
 
-function lostTolerations(shipped: Json | undefined, now: Json | undefined): string[] {
+/** Whether all that the old value is about is still there. A new value for a label is what was asked for. */
+function isKept(old: Json, now: Json | undefined, key: string): boolean {
+  if (isMap(old)) return lostKeys(old, now).length === 0;
+  if (old === null || key === "values") return true;
+  if (isList(old)) return old.every((term) => asList(now).some((other) => isKept(term, other, key)));
+  return key === "key" || key === "topologyKey" ? old === now : now !== undefined;
+}
+
+function lostConstraints(old: Json | undefined, now: Json | undefined): string[] {
+  const keysOf = (list: Json | undefined) => asList(list).map((constraint) => child(constraint, "topologyKey"));
+  const count = (keys: readonly unknown[], key: unknown) => keys.filter((other) => other === key).length;
+  const lost = keysOf(old).filter((key, _, all) => count(all, key) > count(keysOf(now), key));
+  return [...new Set(lost)].map((key) => `the one for ${key}`);
+}
+
+function lostTolerations(before: Json | undefined, now: Json | undefined): string[] {
   const kept = asList(now).map(asMap);
-  return asList(shipped)
+  return asList(before)
     .map(asMap)
     .filter(
       (old) =>
