@@ -2,7 +2,7 @@
 // or the server would accept the pod and it still would not run.
 
 import type { Json, JsonMap, Path } from "../core/json.ts";
-import { asList, asMap, asText, child, getIn, isEmpty } from "../core/json.ts";
+import { asList, asMap, child, getIn, isEmpty } from "../core/json.ts";
 
 /** One value of a default. An entry of a keyed list is a list of that entry alone. */
 export interface DefaultValue {
@@ -16,8 +16,8 @@ export interface DefaultValue {
 export interface PodTemplate {
   readonly spec: JsonMap;
   readonly annotations: JsonMap;
-  /** The keys of the ConfigMap or Secret that an entry of `envFrom` names; none if that is not at hand. */
-  keysOf(source: Json): readonly string[];
+  /** The names that an entry of `envFrom` gives; none if its ConfigMap or Secret is not at hand. */
+  variablesFrom(source: Json): readonly string[];
 }
 
 /** The fields of a pod that it should not have side by side, since one is the other's older spelling or follows from it. */
@@ -83,14 +83,11 @@ function hasResource(spec: JsonMap, { owner, keys: [, bound, name = ""] }: Defau
 }
 
 /** `env` beats `envFrom`, and programs read the proxy variables in either case. */
-function hasVariable({ spec, keysOf }: PodTemplate, { owner, value }: DefaultValue): boolean {
+function hasVariable({ spec, variablesFrom }: PodTemplate, { owner, value }: DefaultValue): boolean {
   const { env, envFrom } = asMap(getIn(spec, owner));
   const fold = (name: Json | undefined) =>
     String(name).replace(/^(?:https?|all|no)_proxy$/, (all) => all.toUpperCase());
-  const names = [
-    ...asList(env).map((variable) => child(variable, "name")),
-    ...asList(envFrom).flatMap((source) => keysOf(source).map((key) => (asText(child(source, "prefix")) ?? "") + key)),
-  ];
+  const names = [...asList(env).map((variable) => child(variable, "name")), ...asList(envFrom).flatMap(variablesFrom)];
   return names.map(fold).includes(fold(getIn(value, [0, "name"])));
 }
 

@@ -117,6 +117,13 @@ export function describeContainer({ workload, name }: Container): string {
   return `${workload.name}/${name}`;
 }
 
+/** Whether the pod is done once its containers have ended. Native sidecars do not count. */
+export function isMeantToEnd({ resource, podSpec, kind }: Workload): boolean {
+  return (
+    /^(?:Cron)?Job$/.test(kind) || /^(?:Never|OnFailure)$/.test(String(resource.get([...podSpec, "restartPolicy"])))
+  );
+}
+
 /** A probe has exactly one of these. */
 export const PROBE_HANDLERS = ["exec", "httpGet", "tcpSocket", "grpc"];
 

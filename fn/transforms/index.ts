@@ -2,6 +2,7 @@ import type { Transform } from "../engine/context.ts";
 import { budgets } from "./budgets.ts";
 import { budgetCheck } from "./checks/budgets.ts";
 import { customResourceCheck } from "./checks/custom-resources.ts";
+import { hiddenVariableCheck } from "./checks/hidden-variables.ts";
 import { hookCheck } from "./checks/hooks.ts";
 import { identityCheck } from "./checks/identities.ts";
 import { ignoredFieldCheck } from "./checks/ignored-fields.ts";
@@ -57,6 +58,7 @@ export const CHECKS = [
   inlineCheck,
   variableOrderCheck,
   schedulingCheck,
+  hiddenVariableCheck,
   hookCheck,
   budgetCheck,
   imageChecks,

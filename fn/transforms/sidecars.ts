@@ -1,16 +1,18 @@
 // `sidecars` and `initContainers`: added last in their list, or merged by name. This comes before the image rules and
 // all else, which then reach the new containers. Their lists with no key are replaced.
 // A sidecar with `restartPolicy: Always` is a native one, which Kubernetes keeps among the init containers.
+// A new sidecar of a Job is always one, since the Job could not finish while a plain one runs.
 
-import { asList, asMap, child, groupBy, type JsonMap, type Path } from "../core/json.ts";
+import { asMap, asText, child, groupBy, type JsonMap, type Path } from "../core/json.ts";
 import { suggestOrList } from "../core/suggest.ts";
 import type { Context, Transform } from "../engine/context.ts";
 import { locate, workloadEntries } from "../engine/entries.ts";
 import { upsertEntry } from "../engine/merge.ts";
 import { findWorkloads } from "../engine/select.ts";
-import { selectsContainer } from "../engine/select-containers.ts";
+import { selectsContainer, vendorContainer } from "../engine/select-containers.ts";
+import { lastSegment, parseReference } from "../k8s/image-reference.ts";
 import { isGlob } from "../k8s/names.ts";
-import { type Container, containersOf, runsToCompletion, type Workload } from "../k8s/workloads.ts";
+import { type Container, containersOf, isMeantToEnd, runsToCompletion, type Workload } from "../k8s/workloads.ts";
 
 /** One entry of either list, for one workload. */
 interface Addition {
@@ -39,7 +41,6 @@ export const sidecars: Transform = {
     for (const sameEntry of groupBy(ordered, ({ cause }) => cause).values()) reportMissedAnchor(context, sameEntry);
     for (const [workload, own] of groupBy(ordered, (addition) => addition.workload))
       for (const list of ["containers", "initContainers"]) reorder(context, workload, list, own);
-    for (const addition of additions) reportEndlessPod(context, addition);
   },
 };
 
@@ -48,11 +49,18 @@ function containerOf({ workload, name }: Addition): Container | undefined {
 }
 
 function add(context: Context, addition: Addition): void {
-  const { workload, fields, isSidecar, cause } = addition;
+  const { workload, isSidecar, cause } = addition;
   const { resource, podSpec: path } = workload;
   const upsert = (list: string, container: JsonMap) =>
     upsertEntry(context, { resource, path }, ["V1PodSpec", list], container, "replace", cause);
   const present = containerOf(addition);
+  if (present) reportOtherProgram(context, present, addition);
+  const wouldBlock = isSidecar && !present && !addition.fields.restartPolicy && isMeantToEnd(workload);
+  const fields = wouldBlock ? { ...addition.fields, restartPolicy: "Always" } : addition.fields;
+  if (wouldBlock) {
+    const message = "is added as a native sidecar, since the pod could not finish while a plain one runs";
+    context.report("info", "sidecar-blocks-job", message, cause, { resource });
+  }
   const becomesNative = isSidecar && fields.restartPolicy === "Always";
   if (becomesNative && present && !present.isInit) {
     const moved = asMap(resource.get(present.path));
@@ -108,16 +116,13 @@ function reorder(context: Context, workload: Workload, list: string, additions: 
   }
 }
 
-/** A pod that is not restarted is done only when all its containers have ended. Native sidecars do not count. */
-function reportEndlessPod(context: Context, addition: Addition): void {
-  const { workload, name, isSidecar, cause } = addition;
-  const { resource, podSpec, kind } = workload;
-  const isMeantToEnd =
-    /^(?:Cron)?Job$/.test(kind) || /^(?:Never|OnFailure)$/.test(String(resource.get([...podSpec, "restartPolicy"])));
-  const container = isSidecar && isMeantToEnd ? containerOf(addition) : undefined;
-  if (!container || container.isInit) return;
-  const shipped = asList(context.journal.original(resource)?.get([...podSpec, "containers"]));
-  if (shipped.some((other) => child(other, "name") === name)) return;
-  const message = `the ${kind} cannot finish while ${name} runs; give the sidecar restartPolicy: Always, or leave the ${kind} out with except`;
-  context.report("warning", "sidecar-blocks-job", message, cause, { resource, path: container.path });
+/** A program is told by the last part of its repository, which a new tag or a mirror leaves as it is. */
+function reportOtherProgram(context: Context, container: Container, { name, fields, cause }: Addition): void {
+  const [theirs, ours] = [child(vendorContainer(context, container), "image"), fields.image].map((image) => {
+    const reference = parseReference(asText(image) ?? "");
+    return reference && lastSegment(reference);
+  });
+  if (!theirs || !ours || theirs === ours) return;
+  const message = `the vendor has a container named ${name}, which runs ${theirs}, and this would replace it; give yours another name, or change the vendor's under pod.containers`;
+  context.report("stop", "ambiguous", message, cause, { resource: container.workload.resource, path: container.path });
 }

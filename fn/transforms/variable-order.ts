@@ -67,7 +67,7 @@ export const variableOrder: Transform = {
     forEachDisorder(context, ({ resource, path }, ordered, cause) => context.set(resource, path, ordered, cause)),
 };
 
-/** A patch orders its list as kubectl does, so there the fault is only reported. */
+/** A patch orders its list as kubectl does, so there the run stops. */
 export const variableOrderCheck: Transform = {
   sections: ["patches", "edits"],
   run: (_, context) =>
@@ -77,6 +77,6 @@ export const variableOrderCheck: Transform = {
         12,
       );
       const message = `a variable refers to one that stands after it, so $(…) is not expanded; set it with env, or list them in this order: ${names}`;
-      context.report("warning", "no-effect", message, cause, place);
+      context.report("stop", "no-effect", message, cause, place);
     }),
 };

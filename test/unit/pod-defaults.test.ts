@@ -1,6 +1,6 @@
 // What a default yields to, and when it is left out.
 import { expect, test } from "vitest";
-import { cleanly, override } from "../support/core.ts";
+import { attempt, cleanly, override } from "../support/core.ts";
 import { configMap, container, deployment, mainOf, podOf } from "../support/manifests.ts";
 
 const web = (main = {}, pod = {}) => deployment("web", [container("web", main)], { pod });
@@ -97,9 +97,9 @@ test("only the container that is root goes without its default", () => {
   expect(podOf(item)).toEqual({ containers: [container("web", NON_ROOT)], initContainers });
 });
 
-test("a default that no pod could have is a warning", () =>
-  expect(override(defaults(each({ resources: { requests: { memroy: "1Gi" } } })), web()).report).toMatch(
-    /^warning .no-effect.*did you mean "memory"/,
+test("a default that no pod could have stops", () =>
+  expect(attempt(defaults(each({ resources: { requests: { memroy: "1Gi" } } })), web()).report).toMatch(
+    /^error .no-effect.*did you mean "memory"/,
   ));
 
 test.each([

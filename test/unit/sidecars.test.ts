@@ -1,6 +1,6 @@
 // Native sidecars, `before`, and sidecars on Jobs.
 import { expect, test } from "vitest";
-import { attempt, cleanly, override } from "../support/core.ts";
+import { attempt, cleanly } from "../support/core.ts";
 import { container, deployment, podOf, resource } from "../support/manifests.ts";
 
 const web = deployment("web", [container("web"), container("log")], {
@@ -39,7 +39,25 @@ test.each([
   [[native("a", "b"), native("b", "a")], /^error .*each stand before the other/],
 ])("%j is an error", (sidecars, message) => expect(attempt(adding(...sidecars), web).report).toMatch(message));
 
-test("a plain sidecar on a Job warns, but a change to the Job's own container does not", () => {
-  expect(override(adding(container("a")), job, web).codes).toEqual(["warning sidecar-blocks-job"]);
-  expect(override(adding({ name: "once", tty: true }), job).codes).toEqual([]);
+test("a new sidecar of a Job or a CronJob is a native one, and the Job's own container stays plain", () => {
+  const cron = resource("batch/v1", "CronJob", "daily", { spec: { jobTemplate: { spec: job.spec } } });
+  const [once, daily, served] = cleanly(adding(container("a"), { name: "once", image: "once:2" }), job, cron, web);
+  const pod = {
+    restartPolicy: "Never",
+    containers: [{ name: "once", image: "once:2" }],
+    initContainers: [native("a")],
+  };
+  expect([podOf(once), podOf(daily.spec.jobTemplate), names(podOf(served).containers)]).toEqual([
+    pod,
+    pod,
+    "web log a once",
+  ]);
 });
+
+test.each([
+  ["example.com/envoy:1", ["error ambiguous"]],
+  ["m.example/acme/log:2", []],
+  [undefined, []],
+])("a sidecar with the name of the vendor's container and the image %s gives %j", (image, codes) =>
+  expect(attempt(adding({ name: "log", image, tty: true }), web).codes).toEqual(codes),
+);

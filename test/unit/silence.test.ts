@@ -74,7 +74,7 @@ describe("a field that cannot act says so", () => {
       "an empty replacement",
       onWeb({ tolerations: [] }),
       [web({}, { pod: { tolerations: [{ key: "a" }] } })],
-      /shipped tolerations stays/,
+      /vendor's tolerations stays/,
     ],
     [
       "settings for no probe",
@@ -110,7 +110,7 @@ describe("a field that cannot act says so", () => {
       "a hook's mount",
       onWeb({ configMaps: [{ name: "ca", mountPath: "/ca", data: { a: "b" } }] }),
       [hook],
-      /is a hook that runs before/,
+      /the hook runs before/,
     ],
     [
       "a reference to a later variable",
@@ -152,7 +152,7 @@ test("a variable moves up to before one that the config makes refer to it", () =
 
 test.each([
   [5, undefined],
-  [150, 250],
+  [150, 150],
 ])("KEDA's maximum follows its default at %i replicas", (replicas, maximum) => {
   const scaler = resource("keda.sh/v1alpha1", "ScaledObject", "s", { spec: { scaleTargetRef: { name: "web" } } });
   const { spec } = cleanly(onWeb({ replicas }), web(), scaler)[1];

@@ -1,5 +1,5 @@
 // A hook that runs before the install starts when no plain resource exists yet, so its pod would wait for ever for a
-// ConfigMap that is one. This warns of each such mount that the config added.
+// ConfigMap that is one. This stops at each such mount that the config added.
 import { asList, asMap, asText, child } from "../../core/json.ts";
 import { configMapsNamed } from "../../engine/config-maps.ts";
 import type { Transform } from "../../engine/context.ts";
@@ -24,7 +24,7 @@ function earlyHookOf(resource: Resource): string | undefined {
 export const hookCheck: Transform = {
   sections: ["workloads", "deployments", "patches", "edits"],
   run(_, context) {
-    for (const { resource, podSpec, name } of context.workloads) {
+    for (const { resource, podSpec } of context.workloads) {
       const hook = context.journal.causeOf(resource, podSpec) && earlyHookOf(resource);
       for (const [index, volume] of hook ? asList(resource.get([...podSpec, "volumes"])).entries() : []) {
         const path = [...podSpec, "volumes", index];
@@ -34,8 +34,8 @@ export const hookCheck: Transform = {
           mayShareNamespace(one, resource),
         );
         if (!cause || optional || sources.length === 0 || sources.some(earlyHookOf)) continue;
-        const message = `${name} is a hook that runs before the ConfigMap ${wanted} exists; leave the hook out of this entry, or give the ConfigMap the annotation ${hook} with a patch`;
-        context.report("warning", "no-effect", message, cause, { resource, path });
+        const message = `the hook runs before the ConfigMap ${wanted} exists; leave it out with except, or give the ConfigMap the annotation ${hook} with a patch`;
+        context.report("stop", "no-effect", message, cause, { resource, path });
       }
     }
   },

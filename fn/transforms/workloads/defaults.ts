@@ -1,12 +1,12 @@
 // `podDefaults`: each value is written only if the pod does not say it, by any field, and would still run with it.
 
 import type { Json, JsonMap, Path } from "../../core/json.ts";
-import { asList, asMap, asText, child, equal, getIn, groupBy, isList, isMap, setIn } from "../../core/json.ts";
+import { asList, asMap, asText, equal, getIn, groupBy, isList, isMap, setIn } from "../../core/json.ts";
 import type { Context, Transform } from "../../engine/context.ts";
 import { workloadEntries } from "../../engine/entries.ts";
-import { findResources, findWorkloads } from "../../engine/select.ts";
+import { variablesFrom } from "../../engine/env-from.ts";
+import { findWorkloads } from "../../engine/select.ts";
 import { identifyingKeys } from "../../k8s/list-entries.ts";
-import { mayShareNamespace } from "../../k8s/names.ts";
 import { type DefaultValue, isSaidOtherwise, type PodTemplate, reasonToStop } from "../../k8s/pod-defaults.ts";
 import { isOneValue, mergeField } from "../../k8s/pod-merge.ts";
 import { typeBelow } from "../../k8s/types.ts";
@@ -67,10 +67,10 @@ function pathOf({ update, owner, keys }: Default): Path {
   return [...update.workload.podSpec, ...owner, ...keys];
 }
 
-function reportLeftOut(reporter: Reporter, given: Default, severity: "info" | "warning", reason: string): void {
+function reportLeftOut(reporter: Reporter, given: Default, level: "info" | "stop", reason: string): void {
   const { cause, workload } = given.update;
   const place = { resource: workload.resource, path: pathOf(given) };
-  reporter.report(severity, "no-effect", `is left out, since ${reason}`, [...cause, ...given.keys.slice(1)], place);
+  reporter.report(level, "no-effect", `is left out, since ${reason}`, [...cause, ...given.keys.slice(1)], place);
 }
 
 /** Takes back a default that this run wrote and that would now stop the pod, with the maps that held only it. */
@@ -129,7 +129,7 @@ function fillPod(context: Context, reporter: Reporter, workload: Workload, defau
   const ownFaults = refused.size > 0 ? faultsOnAnyPod(workload, pod.spec, defaults) : [];
   for (const [given, { message, hint }] of refused) {
     if (ownFaults.includes(message))
-      reportLeftOut(reporter, given, "warning", `no pod could have it: ${message}; ${hint}`);
+      reportLeftOut(reporter, given, "stop", `no pod could have it: ${message}; ${hint}`);
     else reportLeftOut(reporter, given, "info", `the API server would refuse the pod: ${message}`);
   }
   let { spec } = pod;
@@ -142,19 +142,10 @@ function fillPod(context: Context, reporter: Reporter, workload: Workload, defau
 }
 
 function templateOf(context: Context, { resource, podSpec, podMetadata }: Workload): PodTemplate {
-  function keysIn(kind: string, reference: Json | undefined): string[] {
-    const name = asText(child(reference, "name"));
-    return (name ? findResources(context, { apiVersion: "v1", kind, name }) : [])
-      .filter((source) => mayShareNamespace(source, resource))
-      .flatMap((source) => ["data", "stringData"].flatMap((key) => Object.keys(asMap(source.get([key])))));
-  }
   return {
     spec: asMap(resource.get(podSpec)),
     annotations: asMap(resource.get([...podMetadata, "annotations"])),
-    keysOf: (source) => [
-      ...keysIn("ConfigMap", child(source, "configMapRef")),
-      ...keysIn("Secret", child(source, "secretRef")),
-    ],
+    variablesFrom: (source) => [...variablesFrom(context, resource, source).keys()],
   };
 }
 
