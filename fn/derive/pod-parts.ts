@@ -1,10 +1,11 @@
-// The differences between two pods that `pod` can add, each as a small part of a pod. What goes from a list, or changes
-// in a list with no key, is left to edits.
+// The differences between two pods that `pod` can add, each as a small part of a pod. What goes from a list is left to
+// edits.
 
 import type { Json, JsonMap } from "../core/json.ts";
-import { asList, asMap, child, isList, isMap } from "../core/json.ts";
+import { asList, asMap, child, equal, isList, isMap } from "../core/json.ts";
 import { checkType } from "../k8s/check-types.ts";
-import { identifyingKeys, indexesOfEntry, isSameEntry } from "../k8s/list-entries.ts";
+import { identifyingKeys, indexesOfEntry, isSameEntry, supersedes } from "../k8s/list-entries.ts";
+import { intersectNodeTerms } from "../k8s/scheduling.ts";
 import { isModel, typeBelow } from "../k8s/types.ts";
 import type { Position } from "../pairing/meaning.ts";
 import { isBlank, isSame, isUnordered } from "../pairing/meaning.ts";
@@ -35,14 +36,23 @@ function valueParts(old: Json | undefined, now: Json | undefined, type: string, 
 
 function listParts(old: readonly Json[], now: readonly Json[], parent: string, position: Position): Json[] {
   if (position.key === "command") return old.length === 0 ? [now] : [];
+  if (position.key === "nodeSelectorTerms") return nodeTermParts(old, now);
   const keys = identifyingKeys(parent, position.key);
+  const type = typeBelow(typeBelow(parent, position.key), 0) ?? "";
   const { pairs, added } = pairEntries(old, now, position, keys);
   const isAppended =
     isUnordered(position) || added.every((entry, index) => now[now.length - added.length + index] === entry);
-  const isNew = (entry: Json) => indexesOfEntry(old, entry, keys).length === 0;
+  const has = (list: readonly Json[], entry: Json) => list.some((one) => equal(one, entry));
+  const isSameName = (a: Json, b: Json) =>
+    type === "V1ContainerPort" && child(a, "name") !== undefined && child(a, "name") === child(b, "name");
+  const predecessors = (entry: Json) => old.filter((one) => supersedes(entry, one, type) || isSameName(entry, one));
+  const isNew = (entry: Json) => indexesOfEntry(old, entry, keys).length + predecessors(entry).length === 0;
   const additions = isAppended ? added.filter(isNew).map((entry) => [entry]) : [];
-  if (keys.length === 0) return additions;
-  const type = typeBelow(typeBelow(parent, position.key), 0) ?? "";
+  const successors = now.filter((entry) => {
+    const replaced = indexesOfEntry(old, entry, keys).length === 0 ? predecessors(entry) : [];
+    return replaced.length > 0 && !replaced.some((one) => has(now, one));
+  });
+  if (keys.length === 0) return [...successors.map((entry) => [entry]), ...additions];
   const isKeptByKey = ([a, b]: readonly [Json, Json]) =>
     isSameEntry(a, b, keys) && indexesOfEntry(now, b, keys).length === 1;
   const changes = pairs.filter(isKeptByKey).flatMap(([a, b]) => {
@@ -52,5 +62,13 @@ function listParts(old: readonly Json[], now: readonly Json[], parent: string, p
     const identity = Object.fromEntries(Object.entries(asMap(b)).filter(([key]) => keys.includes(key)));
     return parts.length === 0 ? [] : [[isWhole ? b : parts.reduce(joinParts, identity)]];
   });
-  return [...changes, ...additions];
+  return [...changes, ...successors.map((entry) => [entry]), ...additions];
+}
+
+/** `pod` ANDs its terms into the old ones, so it can only say what every term has gained. */
+function nodeTermParts(old: readonly Json[], now: readonly Json[]): Json[] {
+  const expressionsOf = (terms: readonly Json[]) => asList(child(terms[0], "matchExpressions"));
+  const matchExpressions = expressionsOf(now).slice(expressionsOf(old).length);
+  const terms = old.length === 0 ? now : [{ matchExpressions }];
+  return equal(intersectNodeTerms(old, terms), now) ? [terms] : [];
 }

@@ -39,5 +39,13 @@ export function config(spec, kind = "Overrides", metadata = { name: "test" }) {
   return `apiVersion: ${apiVersion}\nkind: ${kind}\nmetadata: ${JSON.stringify(metadata)}\nspec:\n${indent(toText(spec)).trimEnd()}\n`;
 }
 
+/** A required node affinity, with one term for each map of labels. */
+export function nodeAffinity(...terms) {
+  const nodeSelectorTerms = terms.map((labels) => ({
+    matchExpressions: Object.entries(labels).map(([key, value]) => ({ key, operator: "In", values: [value] })),
+  }));
+  return { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } };
+}
+
 export const podOf = (workload) => workload.spec.template.spec;
 export const mainOf = (workload) => podOf(workload).containers[0];

@@ -55,7 +55,7 @@ test.each([
 });
 
 const spread = (...entries) => ({
-  pod: { topologySpreadConstraints: entries.map((entry) => ({ maxSkew: 1, ...entry })) },
+  pod: { topologySpreadConstraints: entries.map((entry) => ({ maxSkew: 1, labelSelector: {}, ...entry })) },
 });
 const [hard, soft] = [zone("DoNotSchedule"), zone("ScheduleAnyway")];
 
@@ -66,6 +66,12 @@ test.each([
     [{ args: ["--to=a", "--to=b"] }],
     [{ args: ["--to=a", "--to=b", "--to=c"] }],
     "workloads",
+  ],
+  [
+    "a constraint with no selector",
+    [{}],
+    [{}, { pod: { topologySpreadConstraints: [{ ...hard, maxSkew: 1 }] } }],
+    "edits",
   ],
   ["a second spread constraint", [{}, spread(hard)], [{}, spread(hard, soft)], "workloads"],
   ["a change to one of two", [{}, spread(hard, soft)], [{}, spread({ ...hard, maxSkew: 2 }, soft)], "workloads"],

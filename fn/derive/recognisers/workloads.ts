@@ -1,5 +1,5 @@
-// Changes to workloads. All that `pod` can say stands there. Flags stand in `args`, since `pod` cannot replace or
-// remove one.
+// Changes to workloads. All that `pod` can say stands there. Flags stand in `args`, which can remove one too,
+// and replaces one whatever its name.
 
 import type { JsonMap } from "../../core/json.ts";
 import { asList, asMap, asText, canonical, child, equal, groupBy, mergeKeys } from "../../core/json.ts";
@@ -8,8 +8,9 @@ import { autoscalerIndex } from "../../k8s/autoscalers.ts";
 import { checkType } from "../../k8s/check-types.ts";
 import { selects } from "../../k8s/names.ts";
 import { mergeModel } from "../../k8s/pod-merge.ts";
+import { withOwnSelectors } from "../../k8s/scheduling.ts";
 import type { Container, Workload } from "../../k8s/workloads.ts";
-import { containersOf, workloadsIn } from "../../k8s/workloads.ts";
+import { containersOf, isMeantToEnd, workloadsIn } from "../../k8s/workloads.ts";
 import { dataIn } from "../data-text.ts";
 import { flagChanges } from "../flags.ts";
 import { MIN_MEMBERS, Scope, selectableOf } from "../lift.ts";
@@ -56,11 +57,12 @@ function isIn(value: JsonMap, part: JsonMap, type: string): boolean {
 }
 
 function replicaChanges({ current, fork }: WorkloadPair, isScaled: (workload: Workload) => boolean): WorkloadChange[] {
-  const countOf = ({ resource, replicas }: Workload) => replicas && resource.get(replicas);
+  const countOf = ({ resource, replicas }: Workload) => (replicas && resource.get(replicas)) ?? null;
   const replicas = countOf(fork);
-  if (typeof replicas !== "number" || replicas === countOf(current) || isScaled(current) || !current.replicas)
-    return [];
-  return [{ fields: { replicas }, holdsIn: (other) => countOf(other) === replicas && !isScaled(other) }];
+  // Under an autoscaler, a number would be its minimum.
+  const canSet = (workload: Workload) => replicas === null || (typeof replicas === "number" && !isScaled(workload));
+  if (replicas === countOf(current) || !canSet(current) || !current.replicas) return [];
+  return [{ fields: { replicas }, holdsIn: (other) => countOf(other) === replicas && canSet(other) }];
 }
 
 /** An entry's labels and annotations go on both the workload and its pods. */
@@ -86,24 +88,33 @@ function podChanges({ current, fork }: WorkloadPair): WorkloadChange[] {
       LISTS.map(([list]) => [list, undefined]),
     ),
   );
-  return partsBetween(before ?? {}, after ?? {}, "V1PodSpec").map((pod) => ({
-    fields: { pod },
-    holdsIn: (other) => isIn(podOf(other), pod, "V1PodSpec"),
-  }));
+  // A constraint that the fork leaves with no selector would get one.
+  const staysAsWritten = (pod: JsonMap, workload: Workload) =>
+    Object.entries(pod).every(([key, value]) =>
+      equal(withOwnSelectors(workload, key, value, podOf(workload)[key]), value),
+    );
+  return partsBetween(before ?? {}, after ?? {}, "V1PodSpec")
+    .filter((pod) => staysAsWritten(pod, current))
+    .map((pod) => ({
+      fields: { pod },
+      holdsIn: (other) => isIn(podOf(other), pod, "V1PodSpec") && staysAsWritten(pod, other),
+    }));
 }
 
-/** Init containers run in order, so one that does not come last is left to a patch. */
+/** Init containers run in order, so one that does not come last is left to a patch. So is a Job's plain sidecar. */
 function addedContainers({ current, fork }: WorkloadPair): WorkloadChange[] {
   return LISTS.flatMap(([list, field]) => {
     const shipped = containersOf(current).map(({ name }) => name);
     const all = asList(podOf(fork)[list]);
     const added = all.filter((container) => !shipped.includes(asText(child(container, "name")) ?? ""));
     const isLast = list === "containers" || equal(all.slice(all.length - added.length), added);
+    const staysInList = (workload: Workload) => list !== "containers" || !isMeantToEnd(workload);
     return added
-      .filter((container) => isLast && checkType(container, "V1Container").length === 0)
+      .filter((container) => isLast && staysInList(current) && checkType(container, "V1Container").length === 0)
       .map((container) => ({
         fields: { [field]: [container] },
-        holdsIn: (other: Workload) => asList(podOf(other)[list]).some((entry) => equal(entry, container)),
+        holdsIn: (other: Workload) =>
+          staysInList(other) && asList(podOf(other)[list]).some((entry) => equal(entry, container)),
       }));
   });
 }
@@ -144,7 +155,8 @@ function changesInContainer(
       fieldsFor: (container: string) => ({ args: [{ container, args }] }),
       holdsIn: hasGroup(args),
     })),
-    ...(flags?.repeated ?? []).map((args) => ({
+    // Beside a `command`, they would replace the old arguments.
+    ...(equal(old.command, now.command) ? (flags?.repeated ?? []) : []).map((args) => ({
       fieldsFor: (name: string) => fieldsOfPart(name, { args }),
       holdsIn: hasGroup(args),
     })),
