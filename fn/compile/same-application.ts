@@ -20,6 +20,8 @@ interface Call {
 }
 
 const WORKLOAD_FILE = /^(?:deployment|statefulset|daemonset|cronjob)_/;
+/** The last part of an image's repository, in a manifest or a patch. */
+const IMAGE_NAME = /\bimage"?(?:, value)?: *["']?(?:[^\s"',]*\/)?([\w.-]+)/g;
 
 function callIn(firstLine: string): Call {
   const [, call = ""] = /apply-overrides \w+ (.*)/.exec(firstLine) ?? [];
@@ -45,6 +47,17 @@ function withoutNamespace(name: string): string {
   return name.replace(/_.*_/, "_").replace(/\+\w+\.yaml$/, ".yaml");
 }
 
+function withoutVersions(paths: string | undefined): string | undefined {
+  return paths?.replace(/(?<![a-z\d])v?\d+(?:\.\d+)*/gi, "0");
+}
+
+/** Whether a workload's old file names images, and the workload now has none of them under any registry or tag. */
+function runsOtherImages(oldText: string, { before, after }: History): boolean {
+  const namesIn = (text: string) => [...text.matchAll(IMAGE_NAME)].map(([, name]) => name);
+  const [old, current] = [namesIn(oldText), namesIn(`${before}\n${after}`)];
+  return old.length > 0 && current.length > 0 && !old.some((name) => current.includes(name));
+}
+
 export function isSameApplication(earlier: ReadonlyMap<string, GeneratedFile>, now: Generation): boolean {
   const call = callIn(now.firstLine);
   const calls = [...new Set([...earlier.values()].map(({ firstLine }) => firstLine))].map(callIn);
@@ -53,6 +66,8 @@ export function isSameApplication(earlier: ReadonlyMap<string, GeneratedFile>, n
   const hasSameConfigs = calls.some((other) => isWithin(other, call) || isWithin(call, other));
   const hasSameInput = calls.some(({ input }) => input !== undefined && input === call.input);
   if (hasSameConfigs && hasSameInput) return true;
+  const isNextRelease =
+    hasSameConfigs && calls.some(({ input }) => input && withoutVersions(input) === withoutVersions(call.input));
 
   const nameOf = (resource: History["after"]) => (resource ? [fileNamer()(resource)] : []);
   const isMoved = now.histories.some(
@@ -60,7 +75,16 @@ export function isSameApplication(earlier: ReadonlyMap<string, GeneratedFile>, n
   );
   const keyOf = (name: string) => (hasSameConfigs && isMoved ? withoutNamespace(name) : name);
   const [old, written] = [tellingNames([...earlier.keys()]), tellingNames(now.files)];
-  const oldNames = new Set(old);
+  // Many applications have a workload named `web`.
+  const namesakes = new Set(
+    now.histories.flatMap((history) =>
+      nameOf(history.after).filter((name) => {
+        const file = earlier.get(name) ?? earlier.get(`patches/${name}`);
+        return !hasSameInput && file && WORKLOAD_FILE.test(name) && runsOtherImages(file.text, history);
+      }),
+    ),
+  );
+  const oldNames = new Set(old.filter((name) => !namesakes.has(name)));
   const bringsNothing = written.every((name) => oldNames.has(name));
   if (old.length === 0 || (bringsNothing && (written.length > 0 || hasSameConfigs))) return true;
 
@@ -73,9 +97,13 @@ export function isSameApplication(earlier: ReadonlyMap<string, GeneratedFile>, n
       .map(keyOf),
   );
   const own = old.filter((name) => !added.has(name));
-  const kept = own.filter((name) => known.has(keyOf(name)));
-  const keepsMost = 2 * kept.length > own.length;
-  const workloadsOf = (names: readonly string[]) => names.filter((name) => WORKLOAD_FILE.test(name));
-  const keepsProgram = workloadsOf(own).length > 0 ? workloadsOf(kept).length > 0 : kept.length > 0;
-  return hasSameConfigs || hasSameInput ? keepsMost || keepsProgram : keepsMost && keepsProgram;
+  // A release may stop naming its namespace.
+  const isKnown = (name: string) => known.has(keyOf(name)) || (isNextRelease && known.has(withoutNamespace(name)));
+  const isKept = (name: string) => isKnown(name) && !namesakes.has(name);
+  const keepsMostOf = (names: readonly string[]) => 2 * names.filter(isKept).length > names.length;
+  const workloads = own.filter((name) => WORKLOAD_FILE.test(name));
+  const program = workloads.length > 0 ? workloads : own;
+  if (hasSameInput || isNextRelease) return keepsMostOf(own) || program.some(isKept);
+  // The configs may be a policy for all, and a workload such as `redis` may be in both.
+  return keepsMostOf(program) && (hasSameConfigs || keepsMostOf(own));
 }

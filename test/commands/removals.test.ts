@@ -60,6 +60,12 @@ describe("a folder that has been written", () => {
     "app2.yaml": stream(namespace, configMap("common"), db),
     "east.yaml": inNamespace(web, "east"),
     "west.yaml": inNamespace(web, "west"),
+    "shop-3.yaml": stream(web, api, db),
+    "blog.yaml": stream(web, db),
+    "wiki.yaml": stream(deployment("web", [{ name: "web", image: "corp.example/wiki:1" }])),
+    "mirror.yaml": config({ registry: { mirrors: { "*": "m.example" } } }, "Overrides", { name: "mirror" }),
+    "v1.0/up.yaml": inNamespace(web, "east"),
+    "v1.1/up.yaml": web,
     "one/up.yaml": web,
     "two/up.yaml": db,
   };
@@ -77,6 +83,10 @@ describe("a folder that has been written", () => {
     ["render -c policy.yaml app1.yaml", "render -c policy.yaml app2.yaml"],
     ["render -c policy.yaml < one/up.yaml", "render -c policy.yaml < two/up.yaml"],
     ["render -c a.yaml east.yaml", "render -c a.yaml west.yaml"],
+    ["render -c policy.yaml shop-1.yaml", "render -c policy.yaml blog.yaml"],
+    ["render -c policy.yaml < shop-1.yaml", "render -c policy.yaml < blog.yaml"],
+    ["render -c policy.yaml < app1.yaml", "render -c policy.yaml < wiki.yaml"],
+    ["compile -c mirror.yaml shop-1.yaml", "compile -c mirror.yaml wiki.yaml"],
     ["cd one; render -c ../a.yaml up.yaml --to ../out", "cd two; render -c ../a.yaml up.yaml --to ../out"],
   ])("by `%s` is not emptied by `%s`", async (first, next) => {
     const { result, before, after } = await second(first, next);
@@ -87,7 +97,9 @@ describe("a folder that has been written", () => {
   test.each([
     ["render -c a.yaml shop-1.yaml", "render -c a.yaml shop-2.yaml"],
     ["compile -c a.yaml shop-1.yaml", "compile -c a.yaml shop-2.yaml"],
-    ["render -c a.yaml < shop-1.yaml", "render -c a.yaml -c policy.yaml < shop-2.yaml"],
+    ["render -c a.yaml < shop-1.yaml", "render -c a.yaml -c policy.yaml < shop-3.yaml"],
+    ["render -c a.yaml v1.0", "render -c a.yaml v1.1"],
+    ["render -c a.yaml < shop-1.yaml", "render -c a.yaml -c mirror.yaml < shop-3.yaml"],
     ["render -c a.yaml -c policy.yaml shop-1.yaml", "render -c a.yaml shop-1.yaml"],
     ["render -c a.yaml shop-1.yaml", "cp shop-2.yaml shop-1.yaml; render -c b.yaml shop-1.yaml"],
     ["render -c a.yaml shop-1.yaml", "render -c b.yaml one/up.yaml"],
