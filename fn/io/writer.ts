@@ -59,29 +59,57 @@ function acquire(target: string, lockfilePath: string): () => void {
   throw new Failure("load-failed", `${target} stays locked; if no other run is writing it, delete ${lockfilePath}`);
 }
 
-/**
- * Runs `step` as the only writer of `path`, and gives it a stage: an empty folder beside the file that the path leads to.
- * Failures are reported for `shown`.
- */
+/** An empty folder beside a file, where new content is written before it gets its place. Failures are reported for `shown`. */
+export class Stage {
+  readonly path: string;
+  readonly #shown: string;
+
+  /** Removes every other stage of `target`: a killed run's, or that of a run which then cannot write, and so undoes nothing. */
+  constructor(target: string, shown: string) {
+    const prefix = prefixOf(target);
+    this.#shown = shown;
+    this.path = onFile(shown, () => mkdtempSync(prefix));
+    for (const other of this.run(() => locksAndStages(prefix))) {
+      if (other === `${prefix}lock` || other === this.path) continue;
+      const taken = join(this.path, basename(other));
+      if (tryTo(() => renameSync(other, taken))) tryTo(() => rmSync(taken, { recursive: true }));
+    }
+  }
+
+  run<Value>(step: (path: string) => Value): Value {
+    try {
+      return onFile(this.#shown, () => step(this.path));
+    } catch (error) {
+      throw this.explained(error);
+    }
+  }
+
+  /** The error of a write, or its real cause if another run has taken this stage away. */
+  explained(error: unknown): unknown {
+    if (existsSync(this.path)) return error;
+    return new Failure(
+      "load-failed",
+      `another run has begun to write ${this.#shown}; run this again when that has ended`,
+    );
+  }
+
+  remove(): void {
+    tryTo(() => rmSync(this.path, { recursive: true }));
+  }
+}
+
+/** Runs `step` as the only writer of the file that `path` leads to, and gives it a stage. Failures are reported for `shown`. */
 export function withLock<Value>(path: string, step: (stage: string) => Value, shown = path): Value {
   const target = destination(path);
-  const prefix = prefixOf(target);
-  const lock = `${prefix}lock`;
   return onFile(shown, () => {
     mkdirSync(dirname(target), { recursive: true });
-    const release = acquire(target, lock);
-    let stage = "";
+    const release = acquire(target, `${prefixOf(target)}lock`);
+    let stage: Stage | undefined;
     try {
-      stage = mkdtempSync(prefix);
-      // Any other stage is a killed run's, or that of a run so slow that it lost the lock. That one now cannot write.
-      for (const other of locksAndStages(prefix))
-        if (other !== lock && other !== stage) tryTo(() => rmSync(other, { recursive: true }));
-      return step(stage);
-    } catch (error) {
-      if (stage === "" || existsSync(stage)) throw error;
-      throw new Failure("load-failed", `another run has begun to write ${shown}; run this again when that has ended`);
+      stage = new Stage(target, shown);
+      return stage.run(step);
     } finally {
-      tryTo(() => rmSync(stage, { recursive: true }));
+      stage?.remove();
       tryTo(release);
     }
   });
@@ -101,13 +129,15 @@ export function writeReplacement(file: string, target: string, content: Content,
   chmodSync(file, old.mode);
 }
 
+/** Gives a file new content in one step. */
+export function replaceFile(stage: string, target: string, content: Content): void {
+  writeReplacement(join(stage, "new"), target, content);
+  renameSync(join(stage, "new"), target);
+}
+
 /** Replaces a file with what `content` returns, which may read the file: no other run writes it meanwhile. A link stays a link. */
 export function updateFile(path: string, content: () => Content): void {
-  withLock(path, (stage) => {
-    const [file, target] = [join(stage, "new"), destination(path)];
-    writeReplacement(file, target, content());
-    renameSync(file, target);
-  });
+  withLock(path, (stage) => replaceFile(stage, destination(path), content()));
 }
 
 /** Whether a write to the path goes to a pipe, a device or an open descriptor, and so replaces nothing. */

@@ -107,7 +107,7 @@ test("of two copies into one folder, the earlier fails, and the later loses noth
   write(cwd, { "upstream.yaml": imagesAt(source, ["b"]) });
   await succeed("copy --to images");
   release();
-  expectFailure(await earlier, /another copy --to has begun to write to images/);
+  expectFailure(await earlier, /another run has begun to write images/);
   await succeed("verify --from images");
 });
 

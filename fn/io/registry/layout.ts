@@ -26,9 +26,9 @@ import { type Descriptor, type ImageManifest, OCI_INDEX, parseContent } from "..
 import { isFolder, onFile } from "../files.ts";
 import { claimOutput } from "../outputs.ts";
 import { decodeText } from "../text.ts";
+import { replaceFile, Stage } from "../writer.ts";
 import { checkedManifest, fileHolds } from "./digests.ts";
 import type { ImageSource } from "./source.ts";
-import { Stage } from "./stage.ts";
 import { Turns } from "./turns.ts";
 
 const NAME = "org.opencontainers.image.ref.name";
@@ -125,9 +125,8 @@ export class Layout implements ImageStore {
       mkdirSync(this.folder, { recursive: true });
       writeFileSync(join(this.folder, "oci-layout"), MARKER);
     });
-    this.#openStage = new Stage(this.folder);
+    this.#openStage = new Stage(join(this.folder, "index.json"), this.folder);
     try {
-      this.#stage.dropOthers();
       this.#readIndex();
       for (const source of leftOut) this.#leftOut.add(source);
       this.#writeIndex();
@@ -247,10 +246,8 @@ export class Layout implements ImageStore {
   }
 
   #writeIndex(): void {
-    this.#stage.run((path) => {
-      writeFileSync(join(path, "index.json"), indexText(this.#entries, this.#leftOut), { flush: true });
-      renameSync(join(path, "index.json"), join(this.folder, "index.json"));
-    });
+    const text = indexText(this.#entries, this.#leftOut);
+    this.#stage.run((stage) => replaceFile(stage, join(this.folder, "index.json"), text));
   }
 }
 
