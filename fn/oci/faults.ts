@@ -1,7 +1,7 @@
 // What a registry's refusal means for the user, with the registry's own reason.
 
 import { Failure } from "../core/result.ts";
-import { withoutSecrets } from "../redaction/credentials.ts";
+import { hideCredentials, hideInMessage, MASK } from "../redaction/credentials.ts";
 
 /** The part that a registry plays in a command. */
 export type Side = "the source" | "the mirror" | "the registry";
@@ -71,13 +71,10 @@ const MEANINGS: readonly [(fault: Fault) => boolean, string, string][] = [
 
 /** One short line, less anything that may be a credential. `secrets` are those that we know of. */
 export function shownReason(reason: string, secrets: Iterable<string>): string {
-  const line = [...secrets]
-    .reduce((text, secret) => (secret ? text.replaceAll(secret, "(hidden)") : text), reason.slice(0, 2 ** 16))
-    .replace(/<\/?[a-z!][^<>]*>/gi, " ")
-    .replace(/https?:\/\/[^\s"]+/g, withoutSecrets)
-    .replace(/\b(Bearer|Basic) +[\w+/=.~-]{8,}/gi, "$1 (hidden)")
-    .replace(/\b((?:\w*token|password|secret|signature)"?[=:] ?"?)[^\s"&,]+/gi, "$1(hidden)")
-    .replace(/\beyJ[\w.-]{16,}/g, "(hidden)")
+  const text = [...secrets]
+    .reduce((text, secret) => (secret ? text.replaceAll(secret, MASK) : text), reason.slice(0, 2 ** 16))
+    .replace(/<\/?[a-z!][^<>]*>/gi, " ");
+  const line = hideInMessage(String(hideCredentials(text)))
     .replace(/\s+/g, " ")
     .trim();
   return line.length > MAX_REASON_LENGTH ? `${line.slice(0, MAX_REASON_LENGTH)}…` : line;

@@ -6,7 +6,7 @@ export const MASK = "(hidden)";
 
 /** A name says so by its last word: `TOKEN_FILE` and `secretName` only point to a secret. */
 const CREDENTIAL_NAME =
-  /(?:password|passwd|passphrase|pwd|(?:^|[-_.])pass|token|(?:api|access|account|private|license|encryption|signing|master)[-_.]?key|secret[-_.]key(?:[-_.]base)?|(?:client|app|api|jwt|shared|session|cookie|signing|hmac|auth)[-_.]?secret)(?:[-_.]?(?:\d+|hash|b64|base64))?$/i;
+  /(?:password|passwd|passphrase|pwd|(?:^|[-_.])pass|[-_.]pw|token|erlang[-_.]?cookie|httpHeaderValue|(?:api|access|account|private|license|encryption|signing|master|routing)[-_.]?key|secret[-_.]key(?:[-_.]base)?|(?:client|app|api|jwt|shared|session|cookie|signing|hmac|auth)[-_.]?secret)(?:[-_.]?(?:\d+|hash|b64|base64))?$/i;
 /** Under a name that merely ends in `secret`, these are the name of a Secret. */
 const RESOURCE_NAME = /^(?![\da-f]{16,}$|[a-z\d]{24,}$)[a-z\d][a-z\d./-]*$/;
 /** A switch, a path, a URL or the next flag. */
@@ -37,11 +37,17 @@ const FORMS: readonly (readonly [RegExp, string])[] = [
   [/[?&](?:sig|key|code|[\w-]*(?:signature|credential))=([^\s"'&;,]+)/dgi, "the signature in an address"],
   [/\bBearer +([\w.~+/=-]{16,})/dg, "a bearer token"],
   [/\bBasic +((?=[a-z]*[A-Z\d][a-z]*[A-Z\d])[\w+/]{8,}=*)/dg, "a login in a header"],
+  [/(?<![\w-])(eyJ[\w-]{8,}\.[\w.-]{8,}|(?:gh[pousr]_|github_pat_|glpat-|xox[abp]-)[\w-]{20,})/dg, "a token"],
+  [
+    /(?:hooks\.slack\.com\/services|\/api\/webhooks\/\d+|\.office\.com\/webhookb2)\/([\w@/-]{20,})/dg,
+    "a webhook's address",
+  ],
   [/-----BEGIN [A-Z ]*PRIVATE KEY-----\s*([^-]*[^\s-])/dg, "a private key"],
 ];
 
 /** Text with none of these words or forms holds no credential. */
-export const MAY_HOLD_CREDENTIAL = /pass|pwd|token|key|secret|bearer|basic|@|[?&][\w-]+=/i;
+export const MAY_HOLD_CREDENTIAL =
+  /pass|pw|token|key|secret|cookie|HeaderValue|bearer|basic|eyJ|\b(?:gh._|github_pat|glpat|xox)|slack|webhook[sb]|@|[?&][\w-]+=/i;
 
 /** Where a credential stands in a text. */
 interface Span {

@@ -137,6 +137,12 @@ describe("a credential outside a Secret", () => {
   test.each([
     ["DB_PASSWORD", (word) => variable("DB_PASSWORD", word)],
     ["DB_PASSWORD", (word) => variable("DB_PASSWORD", `$1 ${word}`)],
+    ["REPL_PW", (word) => variable("REPL_PW", word)],
+    ["RABBITMQ_ERLANG_COOKIE", (word) => variable("RABBITMQ_ERLANG_COOKIE", word)],
+    ["httpHeaderValue1", (word) => file(`secureJsonData:\n  httpHeaderValue1: ${word}\n`)],
+    ["hooks.slack.com", (word) => variable("HOOK", `https://hooks.slack.com/services/T0000000/B0000000/${word}`)],
+    ["ANON", (word) => variable("ANON", `eyJhbGciOiJub25lIn0.e30.${word}`)],
+    ["CI", (word) => variable("CI", `glpat-${word.repeat(4)}`)],
     ["--token=", (word) => web({ args: [`--token=a;b,${word}`] })],
     ["args", (word) => web({ args: ["--api-key", word] })],
     ["--password ", (word) => web({ command: ["sh", "-c", `login --password '${word} ${word}' && run`] })],
