@@ -23,8 +23,15 @@ export function runTool({ program, args, env, input = "", redact }: ToolCall): B
       "load-failed",
       `cannot run ${program} (${errorCode(error)}); put it on PATH, or use the sidecar image, which has it`,
     );
-  if (status !== 0) throw new Failure("load-failed", `${name} failed: ${redact(stderr.toString().trim())}`);
-  return stdout;
+  if (status === 0) return stdout;
+  // A result is one line, and Helm's flag is none that our user can pass.
+  const words = redact(
+    stderr
+      .toString()
+      .replace(/^Use --debug flag.*/m, "")
+      .trim(),
+  );
+  throw new Failure("load-failed", `${name} failed: ${words.replace(/\n\s*/g, " ")}`);
 }
 
 /** The variables of the process. */

@@ -14,7 +14,9 @@ const PARTIAL_DUMP =
   /\[\d+(?: \d+){3,}\]|\{0x[\dxa-f, ]+\}|`[^`]{1,10}\.\.\.`|(?<=unknown anchor ')[^']+|(?<=range can't iterate over ).+/g;
 /** Fields that say what a thing is or where it goes, and hold none of its data. */
 const DESCRIBING_KEY = /^(?:apiVersion|kind|name|namespace|type|op|path)$/;
-/** What such a field holds: a resource's name, a path, a variable or a kind. */
+/** Fields that sound like a credential, and name a Secret or one of its keys. */
+const POINTING_KEY = /^key$|^existing\w*Secret|(?:password|token|user(?:name)?)Key$/i;
+/** What a describing field holds: a resource's name, a path, a variable or a kind. */
 const IDENTIFIER = /^(?:[a-z\d.-]+|[\w.-]*\/[\w./~-]*|[A-Z][A-Z\d_]*|[A-Za-z]+)$/;
 /** A word, a number, a path or a field. A line number stays with its file. */
 const TOKEN = /\\[nrt]|[\p{L}\d_]+(?:(?:[-./]|:(?=\d))[\p{L}\d_]+)*/gu;
@@ -64,14 +66,16 @@ export function secretsInKustomizeFile(text: string, isKustomization = false): S
 export function hiderOf(values: readonly SecretValue[], publicText = ""): (text: string) => string {
   const publicWords = new Set(`${TOOL_WORDS} ${publicText}`.toLowerCase().match(/[a-z]+/g));
   const isNamedSecret = (value: SecretValue) =>
-    isCredential(value) && value.key !== "key" && !/^(?:true|false|[01]?)$/.test(value.text);
+    isCredential(value) && !POINTING_KEY.test(value.key) && !/^(?:true|false|[01]?)$/.test(value.text);
   const secrets = values.filter(
     (value) => isNamedSecret(value) || (value.text.length >= MIN_LENGTH && !publicWords.has(value.text.toLowerCase())),
   );
   const credentials = secrets
     .filter(isNamedSecret)
     .flatMap(({ text }) => [text, text.toUpperCase(), text.toLowerCase()]);
-  const isUnusual = (word: string) => word.length >= 8 && /\d|.[A-Z]/.test(word);
+  // A key such as `imagePullSecrets` and a template's `.Values.x` are what a message must name.
+  const isName = (word: string) => publicWords.has(word.toLowerCase()) || /^[($]*\.(?:Values|Release)\./.test(word);
+  const isUnusual = (word: string) => word.length >= 8 && /\d|.[A-Z]/.test(word) && !isName(word);
   const spellings = new Set([
     ...credentials,
     ...secrets.flatMap(({ text }) => [...spellingsOf(text), ...text.split(/[\s=:,;'"]+/).filter(isUnusual)]),

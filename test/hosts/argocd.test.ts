@@ -204,10 +204,15 @@ test.each([
     chart({ storage: "memory" }, '{{ fail "storage [memory] needs one replica" }}'),
     /storage \[memory\] needs one replica/,
   ],
+  [chart({ imagePullSecrets: 5 }, "{{ .Values.imagePullSecrets.name }}"), /<.Values.imagePullSecrets.name>/],
+  [
+    chart({ passwordKey: "password", existingSecret: "database" }, '{{ fail "set database.password" }}'),
+    /set database.password/,
+  ],
 ])("a tool's message stays readable: %#", async (files, message) => {
   const failure = await cli(["argocd"], { cwd: folder({ ...files, "overrides.yaml": config({}) }) });
   expectFailure(failure, message);
-  expect(failure.stderr).not.toContain("(hidden)");
+  expect(failure.stderr).not.toMatch(/\(hidden\)|\\n|--debug/);
 });
 
 test.each([
