@@ -222,6 +222,15 @@ describe("limits", () => {
     expect(readdirSync(join(cwd, "images")).sort()).toEqual(["index.json", "oci-layout"]);
   });
 
+  test.runIf(process.platform === "linux")("a transfer by crane that stalls is ended, and tried again", async () => {
+    const { mirror, run } = await fronted();
+    const env = { APPLY_OVERRIDES_FETCH_TIMEOUT: "1" };
+    mirror.answer = ({ method }) => method === "POST" && new Promise(() => {});
+    expectFailure(await run("copy", env), /the source or the mirror did not answer in time.*after 2 tries/);
+    mirror.answer = () => undefined;
+    expect((await run("copy", env)).status).toBe(0);
+  });
+
   test("a registry that stalls is named once while lock waits, and is not asked for every image", async () => {
     const { source, run, cwd } = await fronted({ pin: true });
     write(cwd, { "upstream.yaml": running(...Array.from({ length: 100 }, (_, n) => `${source.host}/lib/app:${n}`)) });

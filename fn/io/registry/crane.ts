@@ -1,7 +1,7 @@
 // `crane` moves the images, and knows the user's logins and credential helpers.
 
-import { type ExecFileException, execFile } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { type ChildProcess, type ExecFileException, execFile } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -14,10 +14,13 @@ import { announceWait } from "../http.ts";
 import type { Env } from "../tools.ts";
 import { basicOf, type Login, storedLogins } from "./docker-config.ts";
 
-/** A credential helper may wait for a browser. A copy may take as long as it needs. */
+/** A credential helper may wait for a browser. */
 const LOGIN_TIMEOUT_MS = 120_000;
-/** crane is silent during a layer, so a stall cannot be told from a large one. */
 const LONG_TRANSFER_MS = 30_000;
+/** A registry checks a whole layer before it answers the upload, so it may be silent for this many timeouts. */
+const STALLED_ROUNDS = 4;
+/** Go's timers read and write a few bytes in an idle process too. */
+const IDLE_BYTES = 512;
 const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
 const PARALLEL_TRANSFERS = 8;
 const NOT_INSTALLED =
@@ -28,6 +31,29 @@ export interface CraneError {
   readonly method?: string;
   readonly url?: string;
   readonly text: string;
+  readonly isStall?: boolean;
+}
+
+/**
+ * How many bytes a process has read and written. crane prints nothing during a layer, so only this tells a stall from a
+ * large one. NaN if that is unknown: outside Linux, or while a wrapper or a credential helper has the work in a child.
+ */
+function bytesMovedBy({ pid }: ChildProcess): number {
+  const read = (name: string) => attempt([], () => onFile(name, () => readFileSync(`/proc/${pid}/${name}`, "utf8")));
+  const [, received, sent] = /rchar: (\d+)\nwchar: (\d+)/.exec(read("io") ?? "") ?? [];
+  return read(`task/${pid}/children`) ? Number.NaN : Number(received) + Number(sent);
+}
+
+/** Ends the process once it has moved nothing for some rounds of `idleMs`. */
+function endIfStalled(child: ChildProcess, idleMs: number): void {
+  let [moved, rounds] = [0, 0];
+  const watch = setInterval(() => {
+    const earlier = moved;
+    moved = bytesMovedBy(child);
+    rounds = moved - earlier < IDLE_BYTES ? rounds + 1 : 0;
+    if (rounds === STALLED_ROUNDS) child.kill("SIGKILL");
+  }, idleMs);
+  child.on("close", () => clearInterval(watch));
 }
 
 export class Crane {
@@ -87,18 +113,27 @@ export class Crane {
     return /^Authorization: (Bearer \S+)/.exec(stdout)?.[1];
   }
 
-  /** Runs `copy` or `push`. */
-  async transfer(args: readonly string[], onPushed: (digest: string) => void): Promise<CraneError | undefined> {
+  /** Runs `copy` or `push`, for as long as bytes move. */
+  async transfer(
+    args: readonly string[],
+    idleMs: number,
+    onPushed: (digest: string) => void,
+  ): Promise<CraneError | undefined> {
     const onLine = (line: string) => {
       const [, digest] = /^[\d/: ]+ pushed blob: (\w+:[\da-f]+)$/.exec(line) ?? [];
       if (digest) onPushed(digest);
     };
+    const watch = (child: ChildProcess) => {
+      if (child.stderr) createInterface(child.stderr).on("line", onLine);
+      endIfStalled(child, idleMs);
+    };
     const { error, stderr } = await this.#inTurn(() => {
       const line = `waiting for crane, which is still copying to ${args[2]}`;
       const notice = setTimeout(announceWait, LONG_TRANSFER_MS, line);
-      return this.#run(args, 0, onLine, this.#networkEnv()).finally(() => clearTimeout(notice));
+      return this.#run(args, 0, watch, this.#networkEnv()).finally(() => clearTimeout(notice));
     });
     if (!error) return undefined;
+    if (error.killed) return { text: "", isStall: true };
     // A call logs refusals that it gets past, and a server's body may hold "Error: " too.
     const text = stderr.slice(Math.max(0, stderr.search(/^Error: /m))).replace(/^Error: /, "");
     const [firstLine = ""] = text.split("\n");
@@ -129,11 +164,11 @@ export class Crane {
   }
 
   /** References go as arguments, and never through a shell. */
-  #run(args: readonly string[], timeout = 0, onLine?: (line: string) => void, env = this.#env) {
+  #run(args: readonly string[], timeout = 0, watch?: (child: ChildProcess) => void, env = this.#env) {
     return new Promise<{ error: ExecFileException | null; stdout: string; stderr: string }>((resolve) => {
       const options = { env, timeout, maxBuffer: MAX_OUTPUT_BYTES };
       const child = execFile("crane", args, options, (error, stdout, stderr) => resolve({ error, stdout, stderr }));
-      if (onLine && child.stderr) createInterface(child.stderr).on("line", onLine);
+      watch?.(child);
     });
   }
 }

@@ -3,7 +3,7 @@
 import { parseReference, repositoryOfText } from "../../k8s/image-reference.ts";
 import { contentsOf } from "../../oci/contents.ts";
 import { type Fault, type Side, shownReason } from "../../oci/faults.ts";
-import { withClient } from "../http.ts";
+import { timeoutReason, withClient } from "../http.ts";
 import type { Client } from "../http-client.ts";
 import { RetryableError, retrying } from "../retry.ts";
 import type { Env } from "../tools.ts";
@@ -96,11 +96,16 @@ export class Registries {
         );
       sizes.set(blob, Date.now() - begun > SLOW_COPY_MS ? ask() : undefined);
     };
+    const transfer = (...more: string[]) => this.#crane.transfer([...args, ...more], this.#client.idleMs, onPushed);
     const once = async () => {
       // Foreign layers go too, since an air gap cannot reach them. crane fetches none from a private address, even for a
       // private source. It then copies the rest, and those are mended like any lost layer, under `mayFetchLayerFrom`.
-      let error = await this.#crane.transfer([...args, "--allow-nondistributable-artifacts"], onPushed);
-      if (error?.text.includes("foreign layer URL")) error = await this.#crane.transfer(args, onPushed);
+      let error = await transfer("--allow-nondistributable-artifacts");
+      if (error?.text.includes("foreign layer URL")) error = await transfer();
+      if (error?.isStall)
+        throw new RetryableError(timeoutReason(source ? `${source.side} or ${target.side}` : target.side), {
+          tries: 2,
+        });
       const secrets = sides.flatMap(({ connection }) => [...connection.logins.secrets]);
       if (error) throw explained(error, subject, sideOf(error, source, target), secrets);
     };
