@@ -74,7 +74,8 @@ export function hiderOf(values: readonly SecretValue[], publicText = ""): (text:
     .filter(isNamedSecret)
     .flatMap(({ text }) => [text, text.toUpperCase(), text.toLowerCase()]);
   // A key such as `imagePullSecrets` and a template's `.Values.x` are what a message must name.
-  const isName = (word: string) => publicWords.has(word.toLowerCase()) || /^[($]*\.(?:Values|Release)\./.test(word);
+  const isName = (word: string) =>
+    word.split("_").every((part) => publicWords.has(part.toLowerCase())) || /^[($]*\.(?:Values|Release)\./.test(word);
   const isUnusual = (word: string) => word.length >= 8 && /\d|.[A-Z]/.test(word) && !isName(word);
   const spellings = new Set([
     ...credentials,

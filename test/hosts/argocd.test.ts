@@ -205,6 +205,7 @@ test.each([
     /storage \[memory\] needs one replica/,
   ],
   [chart({ imagePullSecrets: 5 }, "{{ .Values.imagePullSecrets.name }}"), /<.Values.imagePullSecrets.name>/],
+  [chart({ DATABASE_URL: 5 }, "{{ .Values.DATABASE_URL.host }}"), /<.Values.DATABASE_URL.host>/],
   [
     chart({ passwordKey: "password", existingSecret: "database" }, '{{ fail "set database.password" }}'),
     /set database.password/,
