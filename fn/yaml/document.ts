@@ -12,7 +12,6 @@ import { linesBelow } from "./read/scalar-lines.ts";
 import { noteTree } from "./recent-trees.ts";
 import { entryOf, type Node, nodeAt, repeatedKeys, type Tree } from "./tree.ts";
 import { indent, toYaml } from "./write/emit.ts";
-import { indentRunOnLines } from "./write/run-on-lines.ts";
 import { splice } from "./write/splice.ts";
 
 /** New values for top-level keys; `undefined` removes the key. */
@@ -49,7 +48,8 @@ export class Document {
     this.origin = origin;
     this.frame = frame;
     this.#raw = raw;
-    const text = raw.includes("\r") ? raw.replace(/\r\n?/g, "\n") : raw;
+    // kubectl and kustomize drop a CR before each line feed first, so line ends that were converted twice count once.
+    const text = raw.includes("\r") ? raw.replace(/\r\r\n|\r\n?/g, "\n") : raw;
     this.#text = text;
     this.#outline = outline(text, frame.isItem);
     this.#sections = this.#outline?.sections ?? new Map([["", { start: 0, text }]]);
@@ -140,8 +140,6 @@ export class Document {
     if (edits.size === 0) return this.#raw;
     const removes = [...edits].some(([key, value]) => value === undefined && this.#outline?.sections.has(key));
     let text = removes ? this.#spliceWhole(edits) : this.#spliceSections(edits);
-    const whole = !this.#outline && this.#treeFor([]);
-    if (whole) text = indentRunOnLines(text, whole);
     if (this.frame.isItem) text = withDash(text, this.#text.indexOf("-"));
     if (text === this.#text) return this.#raw;
     return this.#raw.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;

@@ -62,8 +62,8 @@ test.each([
     { l: [{ name: "a", $patch: "delete" }] },
     "  l:\n  # of b\n  - name: b\n",
   ],
-  ["a quote at column 0 beside an edit", "  a: 'x\n\n'\n", { z: 1 }, "  a: 'x\n\n    '\n  z: 1\n"],
-  ["brackets at their key's column beside an edit", "  a: [\n  x\n  ]\n", { z: 1 }, "  a: [\n    x\n  ]\n  z: 1\n"],
+  ["a quote at column 0 beside an edit", "  a: 'x\n\n'\n", { z: 1 }, "  a: 'x\n\n'\n  z: 1\n"],
+  ["brackets at their key's column beside an edit", "  a: [\n  x\n  ]\n", { z: 1 }, "  a: [\n  x\n  ]\n  z: 1\n"],
 ])("what we write: %s", (_, body, spec, wanted) => {
   const text = render(patch({ spec }), `${HEAD}spec:\n${body}`).text.slice(`${HEAD}spec:\n`.length);
   expect(text).toEqual(typeof wanted === "string" ? wanted : expect.stringMatching(wanted));
@@ -79,4 +79,10 @@ test("the items of a typed list take their kind from it, and one that does not c
 test("JSON among other documents loses the escapes that Go refuses there", () => {
   const json = String.raw`{"apiVersion": "v1", "kind": "Note", "metadata": {"name": "n"}, "text": "a\/b \ud83d\ude00"}`;
   expect(render(config({}), `${HEAD}---\n${json}\n`).text).toContain('"text": "a/b 😀"');
+});
+
+test("line ends that were converted twice count once, as they do for kubectl", () => {
+  const input = `${HEAD}spec:\n  a: |\n    x\n    y\n`;
+  const written = (text) => render(patch({ spec: { z: 1 } }), text).text;
+  expect(written(input.replaceAll("\n", "\r\r\n"))).toBe(written(input).replaceAll("\n", "\r\n"));
 });
