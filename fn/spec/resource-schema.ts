@@ -63,7 +63,7 @@ export function namespaceSchema() {
       ),
       everywhere: optional(
         z.boolean(),
-        "If true, also replaces the old name wherever a move would only warn of it, except in Secrets and certificates.",
+        "If true, also replaces the old name wherever a move would stop on it, except in Secrets and certificates.",
       ),
       labels: optional(mergedMap(text()), "Sets labels on every Namespace resource. Null removes one."),
       annotations: optional(mergedMap(text()), "Sets annotations on every Namespace resource. Null removes one."),

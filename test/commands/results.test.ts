@@ -7,9 +7,9 @@ import { config, container, deployment, resource } from "../support/manifests.ts
 import { parseAll, stream } from "../support/yaml.ts";
 
 const watcher = (name) =>
-  deployment(name, [container(name, { args: ["--watch-namespace=vendor"] })], { metadata: { namespace: "vendor" } });
+  deployment(name, [container(name, { args: ["--watch=vendor"] })], { metadata: { namespace: "vendor" } });
 const WATCHERS = ["a", "b", "c", "d"].map(watcher);
-const MOVE = { namespace: { name: "platform" } };
+const MOVE = { strict: false, namespace: { name: "platform" } };
 const run = (call, spec, input, files = {}) => {
   // The plugin reads only the application's own folder.
   const cwd = folder({

@@ -6,7 +6,7 @@ import { config, configMap, container, deployment } from "../support/manifests.t
 import { stream } from "../support/yaml.ts";
 
 const metadata = { namespace: "vendor" };
-const args = ["--debug=true", "--watch-namespace=vendor"];
+const args = ["--debug=true", "--watch=vendor"];
 const MANIFESTS = [
   deployment("web", [container("web", { args, env: [{ name: "OLD", value: "1" }] }), container("side")], { metadata }),
   configMap("app", { a: "1", b: "old text" }, metadata),
@@ -49,7 +49,7 @@ test("a config that removes, renames and moves passes a second render", async ()
 });
 
 test("a warning that remains fails the render, and changes no manifest", async () => {
-  const path = packageWith(MOVE);
+  const path = packageWith({ ...MOVE, strict: false });
   const before = snapshot(path)["upstream.yaml"];
   expect(await kptRender(path)).toMatchObject({ status: 1, stderr: expect.stringContaining("1 warning remains") });
   expect(snapshot(path)["upstream.yaml"]).toBe(before);

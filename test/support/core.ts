@@ -64,3 +64,12 @@ export function cleanlyTogether(spec, ...input) {
   expect(report).toBe("");
   return items;
 }
+
+/** Expects stops, and that the entries of `edits` which they print settle them all; gives the resources. */
+export function withPrintedEdits(spec, ...input) {
+  const printed = attempt(spec, ...input).results.flatMap(
+    ({ message }) => /add this entry to edits: (.*)$/.exec(message)?.[1] ?? [],
+  );
+  expect(printed).not.toEqual([]);
+  return cleanlyTogether({ ...spec, edits: [...(spec.edits ?? []), ...printed.flatMap(parseAll)] }, ...input);
+}

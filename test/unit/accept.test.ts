@@ -6,11 +6,12 @@ import { config, container, deployment } from "../support/manifests.ts";
 
 const code = "dangling-reference";
 const watcher = (name) =>
-  deployment(name, [container(name, { args: ["--watch-namespace=vendor"] })], {
+  deployment(name, [container(name, { args: ["--watch=vendor"] })], {
     metadata: { namespace: "vendor", labels: { tier: name } },
   });
 const INPUT = [watcher("web"), watcher("api")];
 const MOVE = {
+  strict: false,
   namespace: { name: "platform" },
   edits: [{ target: { name: "web" }, path: "metadata.name", set: "front" }],
 };
@@ -30,7 +31,7 @@ describe("an entry leaves the warnings that it does not cover", () => {
     [{ target: { kind: "Deployment", except: [{ name: "web" }] } }, ["front"]],
     [{ path: "spec.template" }, []],
     [{ path: `${CONTAINERS}[*].args` }, []],
-    [{ path: `${CONTAINERS}[0].args["--watch-namespace=vendor"]`, target: { name: "api" } }, ["front"]],
+    [{ path: `${CONTAINERS}[0].args["--watch=vendor"]`, target: { name: "api" } }, ["front"]],
     [{ path: `${CONTAINERS}[web]` }, ["api"]],
     [{ path: `${CONTAINERS}[image=example.com/acme/api:1].args[0]` }, ["front"]],
   ])("%j", (entry, left) => {
@@ -107,7 +108,9 @@ test("both fields hold for all configs of a run, in any order", () => {
 test("many equal warnings from one entry are printed as one", () => {
   const lines = (count) => {
     const input = Array.from({ length: count }, (_, index) => watcher(`w${index}`));
-    const warnings = attempt({ namespace: MOVE.namespace }, input).results.filter((result) => result.code === code);
+    const warnings = attempt({ strict: false, namespace: MOVE.namespace }, input).results.filter(
+      (result) => result.code === code,
+    );
     expect(warnings).toHaveLength(count);
     return formatResults(warnings).trimEnd().split("\n");
   };

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { formatField } from "../../fn/core/field.ts";
 import { listImages } from "../../fn/index.ts";
-import { attempt, cleanly, cleanlyTogether, override, together } from "../support/core.ts";
+import { attempt, cleanly, cleanlyTogether, together } from "../support/core.ts";
 import { configMap, container, deployment, mainOf, podOf, resource } from "../support/manifests.ts";
 
 const target = { name: "*" };
@@ -132,14 +132,14 @@ test.each([{ set: "shop" }, { replace: { from: "web", to: "shop" } }])(
   },
 );
 
-test("a reference to the old name is a warning until an edit sets it, and two of one name are an error", () => {
+test("a reference to the old name stops the run until an edit sets it, and two of one name are an error", () => {
   const rename = { target: { name: "old" }, path: "metadata.name", set: "new" };
   const input = [
     configMap("old", {}),
     deployment("web", undefined, { pod: { volumes: [{ name: "old", configMap: { name: "old" } }] } }),
   ];
-  expect(override({ edits: [rename] }, input).report).toMatch(
-    /^warning \[dangling-reference\].*volumes\[old\].configMap.name[^\n]*$/,
+  expect(attempt({ edits: [rename] }, input).report).toMatch(
+    /^error \[dangling-reference\].*volumes\[old\].configMap.name.*\n {2}accept: .*$/,
   );
   cleanly({ edits: [rename, { target, path: "spec.template.spec.volumes[old].configMap.name", set: "new" }] }, input);
   expect(attempt({ edits: [rename] }, input, configMap("new", {})).report).toMatch(/^error.*two of ConfigMap new/);

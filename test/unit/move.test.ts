@@ -1,13 +1,18 @@
-// A move accounts for every use of the old namespace: it is moved, reported, or plainly something else.
+// A move accounts for every use of the old namespace: it is moved, stops the run, or is plainly something else.
 import { describe, expect, test } from "vitest";
 import { CERTIFICATE } from "../support/certificate.ts";
-import { attempt, cleanly, override, together } from "../support/core.ts";
+import { attempt, cleanly, override, withPrintedEdits } from "../support/core.ts";
 import { configMap, container, deployment, mainOf, resource } from "../support/manifests.ts";
 
 const RBAC = "rbac.authorization.k8s.io/v1";
 const MOVE = { namespace: { name: "new" } };
 const EVERYWHERE = { namespace: { name: "new", everywhere: true } };
-const WARNED = ["warning dangling-reference"];
+const STOPPED = ["error dangling-reference"];
+/** What a run that stops would have written, and its stops. */
+const stopped = (spec, ...input) => ({
+  ...attempt(spec, ...input),
+  items: override({ ...spec, strict: false }, ...input).items,
+});
 
 /** A workload, its Service and its account. */
 function bundle(namespace, { main, name = "web", pod } = {}) {
@@ -40,20 +45,26 @@ describe.each([
     "spiffe://cluster.local/ns/vendor/sa/web",
     "apps/namespaces/vendor/Deployment/web",
     "--publish-service=vendor/db",
-  ])("%s moves, and in a Secret is only reported", (text) => {
+    "vendor-db-80@kubernetescrd",
+    "runner.vendor.serviceaccount.identity.linkerd.cluster.local",
+  ])("%s moves, and in a Secret stops the run", (text) => {
     expect(cleanly(MOVE, withText("vendor", text, { name }))[0].data.k).toBe(moved(text));
     const secret = resource("v1", "Secret", "s", {
       metadata: { namespace: "vendor" },
       data: { k: btoa(`made-up-1 ${text}`) },
     });
-    const { items, codes, report } = override(EVERYWHERE, secret, bundle("vendor", { name }));
-    expect([items[0].data, codes]).toEqual([secret.data, WARNED]);
+    const { items, codes, report } = stopped(EVERYWHERE, secret, bundle("vendor", { name }));
+    expect([items[0].data, codes]).toEqual([secret.data, STOPPED]);
     expect(report).not.toContain("made-up");
   });
 
-  test.each(["quay.io/vendor/db:1.0", "image: vendor/db", "--helper=vendor/db:v1", "my-vendor db.vendors"])(
-    "%s stays, with no word",
-    (text) => expect(cleanly(EVERYWHERE, withText("vendor", text, { name }))[0].data.k).toBe(text),
+  test.each([
+    "quay.io/vendor/db:1.0",
+    "image: vendor/db",
+    "--helper=vendor/db:v1",
+    "my-vendor db.vendors vendor-db-tls vendor_other",
+  ])("%s stays, with no word", (text) =>
+    expect(cleanly(EVERYWHERE, withText("vendor", text, { name }))[0].data.k).toBe(text),
   );
 
   test.each([
@@ -63,14 +74,38 @@ describe.each([
     [{ args: ["label", "ns", "vendor", "team=a"] }],
     [{ command: ["kubectl", "annotate", "namespace", "vendor", "team=a"] }],
     [{ command: ["sh", "-c", "kubectl wait namespace/vendor --for=create"] }],
-    [{ env: [{ name: "CONFIG", value: '{"publicGateway": "vendor/made-later"}' }] }],
+    [{ env: [{ name: "CONFIG", value: "watch:\n  namespaces:\n  - a\n  - vendor\n" }] }],
+    [{ env: [{ name: "QUERY", value: 'up{namespace!="vendor"}' }] }],
+    [{ env: [{ name: "SKIP", value: '{"key":"kubernetes.io/metadata.name","values":["vendor"]}' }] }],
     [{ args: ["--skip=kube-system,vendor"] }],
     [{ env: [{ name: "WATCH_NAMESPACES", value: "a,vendor" }] }],
     [{ env: [{ name: "CONFIG", value: "leader:\n  namespace: vendor\n" }] }],
     [{ env: [{ name: "CONFIG", value: '{"namespaces": ["a", "vendor"]}' }] }],
-  ])("%j is reported, and moves under everywhere", (main) => {
-    expect(override(MOVE, bundle("vendor", { main, name })).codes).toEqual(WARNED);
-    expect(mainOf(cleanly(EVERYWHERE, bundle("vendor", { main, name }))[0])).toMatchObject(moved(main));
+  ])("%j moves", (main) =>
+    expect(mainOf(cleanly(MOVE, bundle("vendor", { main, name }))[0])).toMatchObject(moved(main)),
+  );
+
+  test.each([
+    '{"publicGateway": "vendor/made-later"}',
+    "VAULT_NAMESPACE=vendor",
+    "vault:\n  namespace: vendor\n",
+    "echo -n vendor",
+    ...["-", "_", "__", ":", ";", ",", "|"].map((separator) => `regex: vendor${separator}db`),
+    "db@vendor",
+    "db_vendor",
+  ])("%j stops the run, and moves under everywhere", (text) => {
+    expect(attempt(MOVE, withText("vendor", text, { name })).codes).toEqual(STOPPED);
+    expect(cleanly(EVERYWHERE, withText("vendor", text, { name }))[0].data.k).toBe(moved(text));
+  });
+
+  test("Kyverno's filters move, but for a name in them", () => {
+    const filters = (home) => ({ resourceFilters: `[*/*,${home},*] [Service,${home},db] [ClusterRole,*,vendor:view]` });
+    const [settings] = cleanly(
+      MOVE,
+      configMap("c", filters("vendor"), { namespace: "vendor" }),
+      bundle("vendor", { name }),
+    );
+    expect(settings.data).toEqual(filters("new"));
   });
 
   test.each(["namespaces", "namespaces/finalizers"])("a role's right to its own %s moves", (resources) => {
@@ -79,21 +114,21 @@ describe.each([
     expect(role.rules).toEqual(moved(rules));
   });
 
-  test("a certificate is reported, also under everywhere", () => {
+  test("a certificate stops the run, also under everywhere", () => {
     const webhook = resource("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "hook", {
       webhooks: [{ name: "a.example.com", clientConfig: { caBundle: btoa(CERTIFICATE) } }],
     });
-    expect(override(EVERYWHERE, webhook, bundle("vendor", { name })).report).toMatch(
-      /^warning \[dangling-reference\].*certificate is made out to.*caBundle.*$/,
+    expect(stopped(EVERYWHERE, webhook, bundle("vendor", { name })).report).toMatch(
+      /^error \[dangling-reference\].*certificate is made out to.*caBundle.*\n {2}accept: .*$/,
     );
   });
 });
 
 test.each(["[Pod,vendor,*]", "--mode=vendor", "other.vendor", "db.vendor.example.com", "/etc/db.vendor"])(
-  "%s is reported, unless the word is the product's",
+  "%s stops the run, unless the word is the product's",
   (text) => {
-    const { items, codes } = override(MOVE, withText("vendor", text));
-    expect([items[0].data.k, codes]).toEqual([text, WARNED]);
+    const { items, codes } = stopped(MOVE, withText("vendor", text));
+    expect([items[0].data.k, codes]).toEqual([text, STOPPED]);
     expect(cleanly(EVERYWHERE, withText("vendor", text, { name: "vendor" }))[0].data.k).toBe(text);
   },
 );
@@ -103,16 +138,17 @@ test.each([
   ["gateway.networking.k8s.io/v1", "ReferenceGrant", { from: [{ kind: "HTTPRoute", namespace: "vendor" }] }],
   ["security.istio.io/v1", "AuthorizationPolicy", { rules: [{ from: [{ source: { namespaces: ["vendor"] } }] }] }],
   ["example.com/v1", "Store", { backup: { name: "keys", namespace: "vendor" } }],
+  ["example.com/v1", "Store", { namespace: "vendor", namespaces: { vendor: { quota: 5 } } }],
 ])("the typed references of %s %s move", (apiVersion, kind, spec) =>
   expect(cleanly(MOVE, custom(apiVersion, kind, spec), bundle("vendor"))[0].spec).toEqual(moved(spec)),
 );
 
 test.each([
-  [{ namespace: "vendor" }],
+  [{ vault: { namespace: "vendor" } }],
   [{ quotas: { vendor: 5 } }],
   [{ namespaceSelector: { matchLabels: { name: "vendor" } } }],
-])("%j in a kind that is not known is reported", (spec) =>
-  expect(override(MOVE, custom("example.com/v1", "Store", spec), bundle("vendor")).codes).toEqual(WARNED),
+])("%j in a kind that is not known stops the run", (spec) =>
+  expect(stopped(MOVE, custom("example.com/v1", "Store", spec), bundle("vendor")).codes).toEqual(STOPPED),
 );
 
 test.each(["--tls-secret=vendor/made-later", "db-api.vendor.identity", "identity.vendor.cluster.local"])(
@@ -120,7 +156,7 @@ test.each(["--tls-secret=vendor/made-later", "db-api.vendor.identity", "identity
   (text) => {
     const account = resource("v1", "ServiceAccount", "db-api", { metadata: { namespace: "vendor" } });
     const input = [...withText("vendor", text, { name: "vendor" }), account];
-    expect(override(MOVE, input).codes).toEqual(WARNED);
+    expect(stopped(MOVE, input).codes).toEqual(STOPPED);
     expect(cleanly(EVERYWHERE, input)[0].data.k).toBe(moved(text));
   },
 );
@@ -128,6 +164,7 @@ test.each(["--tls-secret=vendor/made-later", "db-api.vendor.identity", "identity
 test.each([
   ["vendor.org https://docs.vendor.io/start", {}],
   ["METRIC_NAMESPACE=vendor", { name: "vendor" }],
+  ["# as vendor ships it\na: b\n", {}],
   [
     "--config=/etc/vendor/a.yaml /var/tmp/vendor",
     { main: { volumeMounts: [{ name: "a", mountPath: "/etc/vendor" }] } },
@@ -160,7 +197,7 @@ test("what an entry has written is meant, and an edit that mends one use does no
     "--also=vendor",
   ]);
   const edits = [{ target: { name: "notes" }, path: "data.k", replace: { from: "a=vendor", to: "a=new" } }];
-  expect(together({ ...MOVE, edits }, withText("vendor", "a=vendor\nb=vendor\n")).codes).toEqual(WARNED);
+  expect(attempt({ ...MOVE, edits }, withText("vendor", "a=vendor\nb=vendor\n")).codes).toEqual(STOPPED);
 });
 
 describe.each(["kube-system", "default"])("out of %s", (home) => {
@@ -189,10 +226,18 @@ describe.each(["kube-system", "default"])("out of %s", (home) => {
     },
   );
 
-  test("a role's right to the Namespace stays, with a warning", () => {
+  test("a role's right to the Namespace stays, and stops the run", () => {
     const rules = [{ resources: ["namespaces"], resourceNames: [home] }];
-    const { items, codes } = override(EVERYWHERE, resource(RBAC, "ClusterRole", "own", { rules }), bundle(home));
-    expect([items[0].rules, codes]).toEqual([rules, WARNED]);
+    const { items, codes } = stopped(EVERYWHERE, resource(RBAC, "ClusterRole", "own", { rules }), bundle(home));
+    expect([items[0].rules, codes]).toEqual([rules, STOPPED]);
+  });
+
+  test("a flag for its own lease moves, and one that may be about the cluster's pods stops the run", () => {
+    const flagged = (flag) => bundle(home, { main: { args: [`${flag}=${home}`] } });
+    expect(mainOf(cleanly(MOVE, flagged("--leader-election-namespace"))[0]).args).toEqual([
+      "--leader-election-namespace=new",
+    ]);
+    expect(attempt(MOVE, flagged("--exclude-namespace")).codes).toEqual(STOPPED);
   });
 
   test("only the bundle's addresses move", () =>
@@ -216,14 +261,16 @@ describe.each(["kube-system", "default"])("out of %s", (home) => {
     expect(spec.ingress[0].from[0].namespaceSelector.matchExpressions[0].values).toEqual([home, "new"]);
   });
 
-  test("a selector that lets traffic go there stays, with a warning", () => {
+  test("a selector that lets traffic go there stays, and stops the run", () => {
     const spec = { egress: [{ to: [{ namespaceSelector: byName("In") }] }] };
-    const { items, report } = override(
+    const { items, report } = stopped(
       EVERYWHERE,
       custom("networking.k8s.io/v1", "NetworkPolicy", spec, home),
       bundle(home),
     );
     expect([items[0].spec, report]).toEqual([spec, expect.stringMatching(/still picks the namespace/)]);
+    const [fixed] = withPrintedEdits(MOVE, custom("networking.k8s.io/v1", "NetworkPolicy", spec, home), bundle(home));
+    expect(fixed.spec.egress[0].to[0].namespaceSelector.matchExpressions[0].values).toEqual([home, "new"]);
   });
 
   test.each([
@@ -247,4 +294,40 @@ test("a move answers for the namesakes that it makes, and not for those of the i
   expect(cleanly(MOVE, twins("vendor", "vendor")).map(({ metadata }) => metadata.namespace)).toEqual(["new", "new"]);
   const both = { namespace: { name: "new", from: ["vendor", "other"] } };
   expect(attempt(both, twins("vendor", "other")).codes).toEqual(["error invalid-config"]);
+});
+
+test("the edit that a Secret's stop prints settles it", () => {
+  const secret = resource("v1", "Secret", "s", {
+    metadata: { namespace: "vendor" },
+    stringData: { url: "vendor1@db.vendor.svc" },
+  });
+  expect(withPrintedEdits(MOVE, secret, bundle("vendor"))[0].stringData.url).toBe("vendor1@db.new.svc");
+});
+
+test("everywhere moves a key", () =>
+  expect(
+    cleanly(EVERYWHERE, custom("example.com/v1", "Store", { quotas: { vendor: 5 } }), bundle("vendor"))[0].spec,
+  ).toEqual({ quotas: { new: 5 } }));
+
+test("a new name that holds the old one is no use of it", () => {
+  const [notes] = cleanly({ namespace: { name: "vendor-db" } }, withText("vendor", "db.vendor.svc --namespace=vendor"));
+  expect(notes.data.k).toBe("db.vendor-db.svc --namespace=vendor-db");
+});
+
+describe.each(["kube-system", "default"])("into %s", (name) => {
+  const labels = { "kubernetes.io/metadata.name": "vendor", tier: "own" };
+  const home = resource("v1", "Namespace", "vendor", { metadata: { labels } });
+  const policy = (matchLabels) =>
+    custom("networking.k8s.io/v1", "NetworkPolicy", { ingress: [{ from: [{ namespaceSelector: { matchLabels } }] }] });
+
+  test("the vendor's Namespace keeps its name, and a selector by name follows the pods", () => {
+    const byName = (value) => policy({ "kubernetes.io/metadata.name": value });
+    const [kept, guard, web] = cleanly({ namespace: { name } }, home, byName("vendor"), bundle("vendor"));
+    expect([kept, guard.spec, web.metadata.namespace]).toEqual([home, byName(name).spec, name]);
+  });
+
+  test("a selector by that Namespace's labels stops the run", () =>
+    expect(attempt({ namespace: { name } }, home, policy({ tier: "own" }), bundle("vendor")).codes).toEqual([
+      "error selector-mismatch",
+    ]));
 });

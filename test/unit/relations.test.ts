@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { certifiedNames } from "../../fn/k8s/certificates.ts";
 import { CERTIFICATE } from "../support/certificate.ts";
-import { attempt, outcomeOf } from "../support/core.ts";
+import { attempt, outcomeOf, withPrintedEdits } from "../support/core.ts";
 import { autoscaler, budget, config, configMap, container, deployment, resource } from "../support/manifests.ts";
 
 const core = (kind, name, body) => resource("v1", kind, name, body);
@@ -38,10 +38,10 @@ const bystander = configMap("bystander", {});
 
 const targetOf = ({ kind, metadata }) => ({ kind, name: metadata.name });
 const edit = (target, path, set) => ({ edits: [{ target: targetOf(target), path, set }] });
-const warnings = (spec, ...input) =>
+const stops = (spec, ...input) =>
   attempt(spec, bystander, ...input).results.filter(({ severity }) => severity !== "info");
-const warning = (code, message, more) => [
-  { severity: "warning", code, message: expect.stringMatching(message), ...more },
+const stop = (code, message, more) => [
+  { severity: "error", accept: { code }, code, message: expect.stringMatching(message), ...more },
 ];
 
 describe.each([
@@ -105,18 +105,18 @@ describe.each([
   const place = { resourceRef: { name: "user" } };
 
   test("is missed after a rename", () =>
-    expect(warnings(edit(target, "metadata.name", "renamed"), target, user)).toMatchObject(
-      warning("dangling-reference", /which is now renamed/, { ...place, cause: { path: ["spec", "edits", 0] } }),
+    expect(stops(edit(target, "metadata.name", "renamed"), target, user)).toMatchObject(
+      stop("dangling-reference", /which is now renamed/, { ...place, cause: { path: ["spec", "edits", 0] } }),
     ));
 
   test("is missed after a removal", () =>
-    expect(warnings({ remove: [targetOf(target)] }, target, user)).toMatchObject(
-      warning("dangling-reference", /which is gone/, { ...place, cause: { path: ["spec", "remove", 0] } }),
+    expect(stops({ remove: [targetOf(target)] }, target, user)).toMatchObject(
+      stop("dangling-reference", /which is gone/, { ...place, cause: { path: ["spec", "remove", 0] } }),
     ));
 
   test("is not missed where it was absent, or where its user goes too", () => {
-    expect(warnings({ remove: [{ name: "bystander" }], labels: { a: "b" } }, user)).toEqual([]);
-    expect(warnings({ remove: [targetOf(target), { name: "user" }] }, target, user)).toEqual([]);
+    expect(stops({ remove: [{ name: "bystander" }], labels: { a: "b" } }, user)).toEqual([]);
+    expect(stops({ remove: [targetOf(target), { name: "user" }] }, target, user)).toEqual([]);
   });
 });
 
@@ -191,7 +191,7 @@ test.each([
     /the Secret tls, which is now other/,
   ],
 ])("%j breaks a reference", (spec, input, message) =>
-  expect(warnings(spec, ...input)).toMatchObject(warning("dangling-reference", message, { cause: expect.anything() })),
+  expect(stops(spec, ...input)).toMatchObject(stop("dangling-reference", message, { cause: expect.anything() })),
 );
 
 test.each([
@@ -245,12 +245,12 @@ test.each([
       }),
     ],
   ],
-])("%s is no broken relation", (_, spec, input) => expect(warnings(spec, ...input)).toEqual([]));
+])("%s is no broken relation", (_, spec, input) => expect(stops(spec, ...input)).toEqual([]));
 
 test("an address that moves with its user misses a Service that is removed", () =>
   expect(
-    warnings({ namespace: { name: "new" }, remove: [targetOf(service)] }, service, inVendor("web.vendor.svc")),
-  ).toMatchObject(warning("dangling-reference", /address of the Service web, which is gone/)));
+    stops({ namespace: { name: "new" }, remove: [targetOf(service)] }, service, inVendor("web.vendor.svc")),
+  ).toMatchObject(stop("dangling-reference", /address of the Service web, which is gone/)));
 
 const front = { matchLabels: { part: "front" } };
 const spread = { maxSkew: 1, topologyKey: "zone", whenUnsatisfiable: "DoNotSchedule", labelSelector: front };
@@ -280,27 +280,25 @@ test.each([
     rbac("ClusterRole", "user", { aggregationRule: { clusterRoleSelectors: [front] } }),
   ],
 ])("a common label takes away what %s selects", (_, target, user) => {
-  expect(warnings({ labels: { part: "shop" } }, target, user)).toMatchObject(
-    warning("selector-mismatch", /no longer selects.*web/, { cause: { path: ["spec", "labels", "part"] } }),
+  expect(stops({ labels: { part: "shop" } }, target, user)).toMatchObject(
+    stop("selector-mismatch", /no longer selects.*web/, { cause: { path: ["spec", "labels", "part"] } }),
   );
-  expect(warnings({ labels: { team: "shop" } }, target, user)).toEqual([]);
+  expect(stops({ labels: { team: "shop" } }, target, user)).toEqual([]);
 });
 
 test("pods that leave a policy are reported, though others stay in it", () => {
   const api = { ...web, metadata: { name: "api" } };
   const spec = { workloads: [{ name: "api", labels: { part: "back" } }] };
-  expect(warnings(spec, web, api, custom("NetworkPolicy", { podSelector: front }))).toMatchObject(
-    warning("selector-mismatch", /no longer selects the pods of Deployment api;/),
+  expect(stops(spec, web, api, custom("NetworkPolicy", { podSelector: front }))).toMatchObject(
+    stop("selector-mismatch", /no longer selects the pods of Deployment api;/),
   );
-  expect(warnings({ remove: [{ name: "api" }] }, web, api, custom("NetworkPolicy", { podSelector: front }))).toEqual(
-    [],
-  );
+  expect(stops({ remove: [{ name: "api" }] }, web, api, custom("NetworkPolicy", { podSelector: front }))).toEqual([]);
 });
 
 test("a new label can take pods out of a policy that asks for its absence", () => {
   const podSelector = { matchExpressions: [{ key: "team", operator: "DoesNotExist" }] };
-  expect(warnings({ labels: { team: "a" } }, web, custom("NetworkPolicy", { podSelector }))).toMatchObject(
-    warning("selector-mismatch", /no longer selects/),
+  expect(stops({ labels: { team: "a" } }, web, custom("NetworkPolicy", { podSelector }))).toMatchObject(
+    stop("selector-mismatch", /no longer selects/),
   );
 });
 
@@ -308,23 +306,23 @@ test("a Service that comes to select other pods as well is reported, and one tha
   const job = resource("batch/v1", "Job", "migrate", {
     spec: { template: { spec: { containers: [container("a")] } } },
   });
-  expect(warnings({ labels: { app: "web" } }, web, service, job)).toMatchObject(
-    warning("selector-mismatch", /now also selects the pods of Job migrate/),
+  expect(stops({ labels: { app: "web" } }, web, service, job)).toMatchObject(
+    stop("selector-mismatch", /now also selects the pods of Job migrate/),
   );
   const api = deployment("api", [container("api", { ports: [{ name: "main", containerPort: 1 }] })]);
-  expect(warnings({ services: [{ name: "web", selector: { app: "api" } }] }, web, service, api)).toEqual([]);
+  expect(stops({ services: [{ name: "web", selector: { app: "api" } }] }, web, service, api)).toEqual([]);
 });
 
 test("an optional reference misses a renamed target, and not a removed one", () => {
   const user = pods({ envFrom: [{ configMapRef: { name: "app-settings", optional: true } }] });
-  expect(warnings({ remove: [targetOf(settings)] }, settings, user)).toEqual([]);
-  expect(warnings(edit(settings, "metadata.name", "b"), settings, user)).toHaveLength(1);
+  expect(stops({ remove: [targetOf(settings)] }, settings, user)).toEqual([]);
+  expect(stops(edit(settings, "metadata.name", "b"), settings, user)).toHaveLength(1);
 });
 
 test("a Secret that an operator will make stands in for one that is removed", () => {
   const inline = resource("external-secrets.io/v1", "ExternalSecret", "app-keys", { spec: {} });
   const user = pods({ env: [{ name: "A", valueFrom: { secretKeyRef: { name: "app-keys", key: "token" } } }] });
-  expect(warnings({ remove: [targetOf(secret)], additionalManifests: [{ inline }] }, secret, user)).toEqual([]);
+  expect(stops({ remove: [targetOf(secret)], additionalManifests: [{ inline }] }, secret, user)).toEqual([]);
 });
 
 test("a later config may mend what an earlier one broke", () => {
@@ -337,7 +335,7 @@ test("a reference that was loose is not blamed when the entry before it goes", (
   const user = pods({ envFrom: [{ secretRef: { name: "app-keys" } }, { secretRef: { name: "elsewhere" } }] });
   const path = "spec.template.spec.containers[user].envFrom";
   const edits = [{ target: { name: "user" }, path, remove: [{ secretRef: { name: "app-keys" } }] }];
-  expect(warnings({ edits }, secret, user)).toEqual([]);
+  expect(stops({ edits }, secret, user)).toEqual([]);
 });
 
 test("the names of a certificate are read from PEM and from its base64", () => {
@@ -352,8 +350,41 @@ test.each([
   ["podsecuritypolicies", resource("policy/v1beta1", "PodSecurityPolicy", "strict")],
 ])("a right to one of the %s is lost by a rename, and only unused after a removal", (plural, target) => {
   const role = rightTo(plural, target.metadata.name);
-  expect(warnings(edit(target, "metadata.name", "renamed"), target, role)).toMatchObject(
-    warning("dangling-reference", `the ${target.kind} .*which is now renamed`),
+  expect(stops(edit(target, "metadata.name", "renamed"), target, role)).toMatchObject(
+    stop("dangling-reference", `the ${target.kind} .*which is now renamed`),
   );
-  expect(warnings({ remove: [targetOf(target)] }, target, role)).toEqual([]);
+  expect(stops({ remove: [targetOf(target)] }, target, role)).toEqual([]);
 });
+
+describe("a probe's port", () => {
+  const PORT = "spec.template.spec.containers[user].ports[health]";
+  const probed = (port, more) =>
+    pods({ ports: [{ name: "health", containerPort: 8081 }], livenessProbe: { httpGet: { port } }, ...more });
+
+  test.each([
+    [8081, `${PORT}.containerPort`, 9090],
+    ["health", `${PORT}.name`, "live"],
+  ])("%s is missed, and the printed edit sets it", (port, path, value) => {
+    const [user, spec] = [probed(port), edit(probed(port), path, value)];
+    expect(stops(spec, user)).toMatchObject(stop("dangling-reference", /this probe asks for the port/));
+    const [fixed] = withPrintedEdits(spec, user);
+    expect(fixed.spec.template.spec.containers[0].livenessProbe.httpGet.port).toBe(value);
+  });
+
+  test.each([
+    ["health", `${PORT}.containerPort`, 9090],
+    [8081, `${PORT}.name`, "live"],
+    [7000, `${PORT}.containerPort`, 9090],
+  ])("%s is not touched by %s", (port, path, value) =>
+    expect(stops(edit(probed(port), path, value), probed(port))).toEqual([]),
+  );
+});
+
+test.each([
+  [edit(service, "metadata.name", "shop"), [service, ingress, inVendor("http://web.vendor.svc:80")]],
+  [edit(service, "spec.ports[http].port", 81), [service, ingress]],
+  [edit(secret, "metadata.name", "keys"), [secret, pods({ args: ["--keys=app-keys"] })]],
+  [edit(web, "spec.template.spec.containers[web].ports[main].name", "http"), [service, web]],
+])("the edits that the stops of %j print settle them", (spec, input) =>
+  expect(withPrintedEdits(spec, input)).toHaveLength(input.length),
+);

@@ -7,6 +7,7 @@ import { NAME_OF_NAMESPACE } from "../namespaces.ts";
 import { permittedKinds, type Text, titleOf } from "../relations/texts.ts";
 import { typeAt } from "../types.ts";
 import { isClusterNamespace, type MovePlan } from "./plan.ts";
+import { saysNamespace } from "./titles.ts";
 import type { Verdict } from "./words.ts";
 
 const NAMESPACE_FIELD = /^(?:namespaces?|notNamespaces|matchNames|exportTo|(?:target|storage)Namespaces?)$/;
@@ -31,7 +32,7 @@ export function fieldVerdict(place: Text, plan: MovePlan): Verdict | undefined {
     if (!isClusterNamespace(name) || path[0] === "metadata") return "moves";
     return holder.operator === "NotIn" ? "spares" : "shared";
   }
-  if (path.includes("namespaceSelector") && title !== "matchNames")
+  if (path.includes("namespaceSelector") && title !== "matchNames" && !saysNamespace(title))
     return plan.isNamespaceLabel(title) || isClusterNamespace(name) ? "stays" : "doubtful";
 
   const isFreeText =

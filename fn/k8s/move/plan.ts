@@ -23,6 +23,8 @@ export function isClusterNamespace(name: string): boolean {
 export class MovePlan {
   readonly from: readonly string[];
   readonly to: string;
+  /** The vendor's Namespace must not become one of the cluster's own, which would get its labels and be pruned with it. */
+  readonly keepsNamespaces: boolean;
   /** The names of all resources but Namespaces. */
   readonly names: ReadonlySet<string>;
   /** The names of the resources that end up in the new namespace. */
@@ -46,6 +48,7 @@ export class MovePlan {
       : [];
     this.from = from;
     this.to = to;
+    this.keepsNamespaces = isClusterNamespace(to);
     this.names = namesAmong(resources.filter((resource) => !isNamespace(resource)));
     this.movingNames = namesAmong(moving);
     this.services = namesAmong(moving.filter(isService));

@@ -1,11 +1,13 @@
 // The relations that hold in one state of a bundle, and not in a later one. What was loose already is not among them.
 
 import { fieldAt, formatField } from "../../core/field.ts";
-import { canonical, equal, groupBy, type Path } from "../../core/json.ts";
+import { asMap, canonical, equal, groupBy, type Json, type JsonMap, type Path } from "../../core/json.ts";
 import { describeRef } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Resource } from "../../kio/resource.ts";
+import { isSecret } from "../kinds.ts";
 import { fitsSelector, labelKeysOf } from "../selectors.ts";
+import { followPort, lostProbePorts } from "./probes.ts";
 import { type LabelReference, type NameReference, type Reference, referencesOf } from "./references.ts";
 import { describeTarget, labelsPathOf, partsOf, type Target, Targets } from "./targets.ts";
 
@@ -29,8 +31,10 @@ export interface LostRelation {
   readonly targetPaths: readonly Path[];
   /** What is wrong, with both ends. It shows no text of a Secret but a resource's name or port. */
   readonly problem: string;
-  /** What mends it. */
+  /** The fix, in words. */
   readonly remedy: string;
+  /** The operation of an edit at `path` that is the fix, if one is known. */
+  readonly edit?: JsonMap;
 }
 
 type Loss = Omit<LostRelation, "by" | "code" | "source" | "path"> & { readonly path?: Path };
@@ -64,12 +68,13 @@ export function lostRelations(
       const ends = { found, finds: newTargets.of(now), successors };
       let losses: Loss[] = [];
       if (old.by === "label" && now.by === "label") losses = lossesByLabel({ old, now, ...ends });
-      else if (old.by !== "label" && now.by !== "label") losses = lossesByName({ old, now, ...ends });
+      else if (old.by !== "label" && now.by !== "label") losses = lossesByName({ old, now, ...ends }, source);
       const code = now.by === "label" && losses.length > 0 ? "selector-mismatch" : "dangling-reference";
       if (losses.length === 0) losses = lostParts({ old, now, ...ends });
       return losses.map((loss) => ({ by: now.by, code, source, path: now.path, ...loss }));
     });
-    return [...new Map(lost.map((loss) => [canonical([loss.path, loss.problem]), loss])).values()];
+    const distinct = new Map(lost.map((loss) => [canonical([loss.path, loss.problem]), loss]));
+    return [...distinct.values(), ...lostProbePorts(earlier, source)];
   });
 }
 
@@ -113,7 +118,7 @@ function isPointedElsewhere(
   return !now.namespaces.some((namespace) => homes.includes(namespace));
 }
 
-function lossesByName({ old, now, found: [target], finds, successors }: Pair<NameReference>): Loss[] {
+function lossesByName({ old, now, found: [target], finds, successors }: Pair<NameReference>, source: Resource): Loss[] {
   if (!target || finds.length > 0) return [];
   const { resource, madeAt } = target;
   const successor = successors.get(resource);
@@ -121,7 +126,7 @@ function lossesByName({ old, now, found: [target], finds, successors }: Pair<Nam
   const kind = madeAt ? now.kind : resource.ref.kind;
   if (now.name !== old.name || now.kind !== old.kind) {
     const problem = `this named the ${kind} ${old.name}, and now names ${now.kind === old.kind ? "" : `the ${now.kind} `}${now.name}, which the output lacks`;
-    return [{ ...ends, problem, remedy: "correct the name, or accept this if the cluster has it" }];
+    return [{ ...ends, problem, remedy: "correct the name, unless the cluster has it" }];
   }
   const name = now.path[0] === "kind" ? resource.ref.name : now.name;
   const verb = {
@@ -131,7 +136,7 @@ function lossesByName({ old, now, found: [target], finds, successors }: Pair<Nam
   };
   const subject = `${now.by === "certificate" ? "this certificate is made out to" : verb[now.by]} the ${kind} ${name}`;
   if (!successor) {
-    const remedy = "keep it, drop what needs it, or accept this if the cluster has it";
+    const remedy = "keep it or drop what needs it, unless the cluster has it";
     return now.isOptional ? [] : [{ ...ends, problem: `${subject}, which is gone`, remedy }];
   }
   const newName = String(madeAt ? successor.get(madeAt) : successor.ref.name);
@@ -139,7 +144,16 @@ function lossesByName({ old, now, found: [target], finds, successors }: Pair<Nam
   if (successor.ref.kind !== resource.ref.kind) fate = `is now ${describeRef(successor.ref)}`;
   else if (newName === name) fate = `is in ${successor.ref.namespace} and not in ${listSome(now.namespaces)}`;
   const remedy = now.by === "certificate" ? "have it issued for the new address" : "add an edit that sets it";
-  return [{ ...ends, problem: `${subject}, which ${fate}`, remedy }];
+  const isSecretData = isSecret(source) && now.path[0] === "data";
+  const isRenamed = newName !== name && successor.ref.kind === resource.ref.kind && now.by !== "certificate";
+  const edit = isRenamed && !isSecretData ? renaming(source.get(now.path), name, newName) : undefined;
+  return [{ ...ends, problem: `${subject}, which ${fate}`, remedy, edit }];
+}
+
+/** Undefined if the text holds the name twice, since the other may be a part of some other word. */
+function renaming(text: Json | undefined, from: string, to: string): JsonMap | undefined {
+  if (text === from) return { set: to };
+  return String(text).split(from).length === 2 ? { replace: { from, to } } : undefined;
 }
 
 function lossesByLabel({ old, now, found, finds, successors }: Pair<LabelReference>): Loss[] {
@@ -168,7 +182,7 @@ function lossesByLabel({ old, now, found, finds, successors }: Pair<LabelReferen
     const problem = `this no longer selects ${listSome(dropped.map(describeTarget), 3)}${finds.length === 0 ? ", or any other of the input" : ""}`;
     const remedy = dropped.some(({ resource }) => successors.has(resource))
       ? `keep the labels that it asks for (${listSome(labelKeysOf(now.selector))}), or change the selector too`
-      : "remove this too, or accept this if the cluster has others";
+      : "remove this too, unless the cluster has others";
     losses.push({ ...endsOf(dropped[0], dropped[0].resource), problem, remedy });
   }
   if (gained[0]) {
@@ -202,6 +216,14 @@ function lostParts({ old, now, found, finds }: Pair<Reference>): Loss[] {
     const problem = `this asks for the ${noun} ${value} of ${describeTarget(present)}, and there is none now`;
     const choices = listSome(offered.flatMap((others) => [...(others?.keys() ?? [])]));
     const remedy = choices ? `keep that ${noun}, or use one of ${choices}` : `keep that ${noun}`;
-    return { path, target: target.resource, targetPaths: [targetPath, targetPath.slice(0, -1)], problem, remedy };
+    const targetPaths = [targetPath, targetPath.slice(0, -1)];
+    const edit = noun === "port" && !isInText ? portEdit(value, target.resource.get(targetPath), present) : undefined;
+    return { path, target: target.resource, targetPaths, problem, remedy, edit };
   });
+}
+
+/** Points a reference at the port that has kept its name or its number. */
+function portEdit(asked: string, old: Json | undefined, target: Target): JsonMap | undefined {
+  const ports = Array.from(partsOf(target)?.values() ?? [], (path) => target.resource.get(path));
+  return followPort(asked, asMap(old), ports.map(asMap));
 }

@@ -1,17 +1,24 @@
-// Reports each use of the old namespace that is still there when the config ends, and that is not plainly something else.
+// Stops on each use of the old namespace that is still there when the config ends, and that is not plainly something else.
 
 import { fieldAt, overlaps } from "../../core/field.ts";
-import { isList, isMap, type Json, type Path } from "../../core/json.ts";
+import { asList, type Json } from "../../core/json.ts";
+import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
+import { addToEdits } from "../../engine/edit-entry.ts";
 import { certifiedNames, MAY_HOLD_CERTIFICATE } from "../../k8s/certificates.ts";
-import { decodeSecretValue, isCrd, isSecret } from "../../k8s/kinds.ts";
+import { decodeSecretValue, isNamespace, isSecret } from "../../k8s/kinds.ts";
 import type { MovePlan } from "../../k8s/move/plan.ts";
 import { textsIn } from "../../k8s/move/texts.ts";
-import { type Use, usesIn } from "../../k8s/move/uses.ts";
+import { keysIn, type Use, usesIn } from "../../k8s/move/uses.ts";
+import { NAME_OF_NAMESPACE } from "../../k8s/namespaces.ts";
+import { referencesOf } from "../../k8s/relations/references.ts";
+import { labelsOf } from "../../k8s/relations/targets.ts";
 import type { Text } from "../../k8s/relations/texts.ts";
+import { fitsSelector, labelKeysOf } from "../../k8s/selectors.ts";
 import type { Resource } from "../../kio/resource.ts";
 
 const CAUSE = ["namespace", "name"];
+const MOVE_ALL = "to move every such word, add this under namespace: everywhere: true";
 
 export function reportLeftovers(context: Context, plan: MovePlan): void {
   for (const resource of context.resources) {
@@ -22,13 +29,14 @@ export function reportLeftovers(context: Context, plan: MovePlan): void {
       const { use, message } = leftoverIn(place, plan) ?? {};
       if (!use || !message || isWritten(context, place, use)) continue;
       const offset = use.start > 0 && !isSecret(resource) ? use.start : undefined;
-      context.report("warning", "dangling-reference", message, CAUSE, { resource, path, offset });
+      context.report("stop", "dangling-reference", message, CAUSE, { resource, path, offset });
     }
-    for (const path of keysNaming(resource, plan)) {
-      const message = `this key is the name of the namespace ${path.at(-1)}, which has moved; set the new key and remove this one with edits, or accept it`;
-      context.report("warning", "dangling-reference", message, CAUSE, { resource, path });
+    for (const { path } of keysIn(resource, plan)) {
+      const message = `this key is the name of the namespace ${path.at(-1)}, which has moved; ${MOVE_ALL}`;
+      context.report("stop", "dangling-reference", message, CAUSE, { resource, path });
     }
   }
+  if (plan.keepsNamespaces) reportSelectors(context, plan);
 }
 
 /** What another entry has written is meant. */
@@ -61,35 +69,46 @@ function leftoverIn(place: Text, plan: MovePlan): { use: Use; message: string } 
   }
   const use = openUseIn(text);
   if (!use) return undefined;
-  const { name, verdict } = use;
-  if (isSecretData)
+  const { name, start, verdict } = use;
+  if (isSecretData) {
+    const from = /^\.svc\b/.test(text.slice(start + name.length)) && text[start - 1] === "." ? `.${name}.svc` : name;
+    const edit =
+      path[0] === "stringData" && addToEdits(resource, path, { replace: { from, to: from.replace(name, plan.to) } });
+    const fix = edit || `set it where the Secret is made, as Helm does with --namespace ${plan.to}`;
     return {
       use,
-      message: `this Secret data names the namespace ${name}, which has moved; no move changes a Secret, so set it where the Secret is made`,
+      message: `this Secret data names the namespace ${name}, which has moved, and no move changes a Secret; ${fix}`,
     };
-  if (verdict === "shared")
-    return {
-      use,
-      message: `this still picks the namespace ${name}, which the bundle has left and the cluster's own pods have not; if it is for the bundle's, add ${plan.to} with edits, else accept it`,
-    };
+  }
+  if (verdict !== "shared")
+    return { use, message: `this still names the namespace ${name}, which has moved; ${MOVE_ALL}` };
+  const list = typeof path.at(-1) === "number" ? path.slice(0, -1) : undefined;
+  if (list && asList(resource.get(list)).includes(plan.to)) return undefined;
+  const fix = addToEdits(resource, list ?? path, list ? { add: [plan.to] } : { set: plan.to });
   return {
     use,
-    message: `this still names the namespace ${name}, which has moved; set it with edits or with namespace.everywhere: true, or accept it if it means something else`,
+    message: `this still picks the namespace ${name}, which the bundle has left and the cluster's own pods have not; if it is for the bundle's, ${fix}`,
   };
 }
 
-/** The keys that are an old namespace's name, as in a map of settings by namespace. */
-function keysNaming(resource: Resource, plan: MovePlan): Path[] {
-  const names = isCrd(resource) ? [] : plan.from.filter((name) => !plan.isCommonWord(name));
-  function search(value: Json | undefined, path: Path): Path[] {
-    if (isList(value)) return value.flatMap((item, index) => search(item, [...path, index]));
-    if (!isMap(value)) return [];
-    return Object.keys(value).flatMap((key) =>
-      names.includes(key) ? [[...path, key]] : search(value[key], [...path, key]),
-    );
+/** A selector by the labels of a Namespace that has stayed behind, and that picks the new one otherwise. */
+function reportSelectors(context: Context, plan: MovePlan): void {
+  const left = context.resources.filter((one) => isNamespace(one) && plan.from.includes(one.ref.name));
+  const own = context.resources.find((one) => isNamespace(one) && one.ref.name === plan.to);
+  const labels = own ? labelsOf({ resource: own }) : { [NAME_OF_NAMESPACE]: plan.to };
+  for (const resource of context.resources) {
+    if (!resource.keys().some((key) => resource.mayMention(key, "namespaceSelector"))) continue;
+    for (const reference of referencesOf(resource)) {
+      if (reference.by !== "label" || reference.kind !== "Namespace") continue;
+      const { selector, path } = reference;
+      const keys = labelKeysOf(selector).filter((key) => key !== NAME_OF_NAMESPACE);
+      const differs = (old: Resource) =>
+        fitsSelector(selector, { ...labelsOf({ resource: old }), [NAME_OF_NAMESPACE]: plan.to }) !==
+        fitsSelector(selector, labels);
+      const old = left.find(differs);
+      if (!old) continue;
+      const message = `this goes by labels of the Namespace ${old.ref.name} (${listSome(keys)}), and no Namespace is renamed to ${plan.to}; move to a namespace of its own, or label ${plan.to} yourself`;
+      context.report("stop", "selector-mismatch", message, CAUSE, { resource, path });
+    }
   }
-  return resource
-    .keys()
-    .filter((key) => !/^(?:metadata|status)$/.test(key) && names.some((name) => resource.mayMention(key, name)))
-    .flatMap((key) => search(resource.get([key]), [key]));
 }

@@ -7,7 +7,7 @@ import { findResources } from "../../engine/select.ts";
 import { isNamespace, isSecret } from "../../k8s/kinds.ts";
 import { MovePlan } from "../../k8s/move/plan.ts";
 import { textsIn } from "../../k8s/move/texts.ts";
-import { usesIn } from "../../k8s/move/uses.ts";
+import { keysIn, usesIn } from "../../k8s/move/uses.ts";
 import { clusterScopeTest } from "../../k8s/namespaces.ts";
 import { isHostAnnotation, SOURCE_MARK } from "../../kio/bookkeeping.ts";
 import { reportLeftovers } from "./leftovers.ts";
@@ -25,6 +25,7 @@ export const namespaceMove: Transform = {
     if (from.length > 0) {
       const plan = new MovePlan(context.resources, namespaced, from, to);
       moveUses(context, plan, everywhere);
+      moveKeys(context, plan, everywhere);
       context.checkLater(() => reportLeftovers(context, plan));
     }
     for (const resource of namespaced.filter(({ ref }) => !ref.namespace))
@@ -52,6 +53,17 @@ function moveUses(context: Context, plan: MovePlan, everywhere: boolean): void {
     if (uses[0]?.verdict !== "spares") continue;
     const spared = asList(resource.get(path.slice(0, -1)));
     if (!spared.includes(to)) context.set(resource, [...path.slice(0, -1), spared.length], to, CAUSE);
+  }
+}
+
+function moveKeys(context: Context, plan: MovePlan, everywhere: boolean): void {
+  for (const resource of context.resources) {
+    for (const { path, verdict } of keysIn(resource, plan)) {
+      const map = asMap(resource.get(path.slice(0, -1)));
+      if ((verdict !== "moves" && !everywhere) || Object.hasOwn(map, plan.to)) continue;
+      const entries = Object.entries(map).map(([key, value]) => [key === path.at(-1) ? plan.to : key, value]);
+      context.set(resource, path.slice(0, -1), Object.fromEntries(entries), CAUSE);
+    }
   }
 }
 

@@ -9,6 +9,7 @@ import { namespacePaths } from "../../k8s/namespaces.ts";
 import { namesBelow } from "../../k8s/relations/references.ts";
 import { Targets } from "../../k8s/relations/targets.ts";
 import type { Resource } from "../../kio/resource.ts";
+import { toFlowYaml } from "../../yaml/write/emit.ts";
 
 /** Undefined, with an error, if none is listed and several could be meant. */
 export function sourcesOf(context: Context, listed: readonly string[], to: string): string[] | undefined {
@@ -51,7 +52,7 @@ function defaultSources(context: Context, to: string): string[] | undefined {
   context.report(
     "error",
     "ambiguous",
-    `the bundle is in several namespaces (${listSome(from)}); list those to move under from`,
+    `the bundle is in several namespaces (${listSome(from)}); list those to move under namespace, as in from: ${toFlowYaml(from)}`,
     ["namespace", "name"],
   );
   return undefined;

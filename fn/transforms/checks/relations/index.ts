@@ -3,8 +3,10 @@
 
 import { fieldAt, formatField, overlaps } from "../../../core/field.ts";
 import type { Path } from "../../../core/json.ts";
-import type { Cause, Result } from "../../../core/result.ts";
+import { type Cause, type Result, resultAt } from "../../../core/result.ts";
 import { Draft } from "../../../engine/draft.ts";
+import { addToEdits } from "../../../engine/edit-entry.ts";
+import { isNamespace } from "../../../k8s/kinds.ts";
 import { type LostRelation, lostRelations } from "../../../k8s/relations/lost.ts";
 import { hostOrigin } from "../../../kio/bookkeeping.ts";
 import type { Resource } from "../../../kio/resource.ts";
@@ -23,7 +25,7 @@ export function checkRelations(drafts: readonly Draft[]): Result[] {
   const draftOf = new Map<Resource, Draft>([...earlierStates, ...drafts.map((draft) => [draft, draft] as const)]);
 
   return lostRelations(change, (earlier) => suspects.has(successors.get(earlier))).flatMap((relation) => {
-    const { code, source, path, target, targetPaths, problem, remedy } = relation;
+    const { code, source, path, target, targetPaths, problem, remedy, edit } = relation;
     const causes = [
       causeAt(draftOf.get(source), [path]),
       causeAt(draftOf.get(target), targetPaths),
@@ -32,20 +34,18 @@ export function checkRelations(drafts: readonly Draft[]): Result[] {
     // A move keeps both ends together, so any other entry is the likelier cause.
     const cause = causes.find((other) => !isMove(other)) ?? causes[0];
     if (isLeftToMove(relation, cause)) return [];
-    return {
-      severity: "warning",
-      code,
-      message: `${problem}; ${remedy}`,
+    return resultAt("stop", code, `${problem}; ${edit ? addToEdits(source, path, edit) : remedy}`, {
       cause,
       resourceRef: source.ref,
       field: formatField(fieldAt(path, (part) => source.get(part))),
       file: hostOrigin(source) ?? source.locate(path),
-    };
+    });
   });
 }
 
-/** The move reports each text that still holds the old namespace, whether or not it was the address of a Service. */
-function isLeftToMove({ by }: LostRelation, cause: Cause | undefined): boolean {
+/** The move reports each text that still holds the old namespace, and knows which Namespace the cluster provides. */
+function isLeftToMove({ by, target }: LostRelation, cause: Cause | undefined): boolean {
+  if (isNamespace(target)) return isMove(cause) && cause?.path[2] === "name";
   return (by === "address" || by === "certificate") && isMove(cause);
 }
 

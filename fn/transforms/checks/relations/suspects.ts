@@ -28,7 +28,7 @@ export function suspectsAmong(drafts: readonly Draft[]): Set<Draft> {
   const changed = drafts.filter(({ changes }) => changes.length > 0);
   const words = new Set(changed.flatMap(wordsAtRisk));
   if (words.size > MAX_SEARCHED_WORDS) return new Set(drafts);
-  const referring = changed.filter(({ changes }) => changes.some(changesReference));
+  const referring = changed.filter(({ changes }) => changes.some(changesReference) || changes.some(mayLosePart));
   if (words.size === 0) return new Set(referring);
 
   const pattern = new RegExp([...words].map((word) => word.replace(/\W/g, "\\$&")).join("|"));
