@@ -42,11 +42,11 @@ export const compareCommand: Command = {
     const oldPaths = options.valuesOf("old-config");
     if (oldSide === "-" && oldPaths.length > 0)
       throw new UsageError("with --old-config, OLD is read twice and cannot be stdin");
-    const configFiles = await new InputReader(system).configFiles(options.configs);
+    const configFiles = await new InputReader(system, options).configFiles(options.configs);
     const baseline = await applyToSide(system, options, configFiles, oldSide);
     const before =
       oldPaths.length > 0
-        ? await applyToSide(system, options, await new InputReader(system).configFiles(oldPaths), oldSide)
+        ? await applyToSide(system, options, await new InputReader(system, options).configFiles(oldPaths), oldSide)
         : baseline;
     const after = await applyToSide(system, options, configFiles, newSide);
     const results = after.settle(resultsToReport(before.outcome, after.outcome));
@@ -88,7 +88,7 @@ async function applyToSide(system: System, options: Options, configFiles: Config
   const settings = configFiles.sources
     .filter((source) => !isPath && isConfig(source) && groupOf(source) !== OVERRIDES_GROUP)
     .map(({ ref }) => ({ path: `${ref.kind}/${ref.name}:version`, value: side, origin: { file: "the command line" } }));
-  const reader = new InputReader(system);
+  const reader = new InputReader(system, options);
   const given = await reader.manifests(settings.length > 0 ? [] : [side], configFiles);
   const session = new Session(system, { ...options, settings: [...options.settings, ...settings] });
   return applyInputs(session, reader, { ...configFiles, others: [] }, given, { adjust: lenient, settlesLater: true });

@@ -1,7 +1,13 @@
 import { basename, dirname, isAbsolute } from "node:path";
-import type { Result } from "../core/result.ts";
+import { shellWord } from "../core/printable.ts";
+import { type Result, resultAt } from "../core/result.ts";
 import { deriveFrom } from "../derive/index.ts";
+import { isFolder } from "../io/files.ts";
+import { kustomizationsIn } from "../io/kustomization.ts";
 import { claimFile } from "../io/writer.ts";
+import type { Manifests } from "../kio/manifests.ts";
+import { groupOf } from "../kio/resource.ts";
+import { OVERRIDES_GROUP } from "../spec/schema.ts";
 import type { Command } from "./command.ts";
 import { reply } from "./command.ts";
 import { twoSides } from "./options.ts";
@@ -14,18 +20,26 @@ function whereToSave(extra: string): Result[] {
   return [{ severity: "info", code: "summary", message }];
 }
 
+/** derive runs no config, so it cannot know what a kustomization with one builds. */
+function withoutPlugins(path: string, read: Manifests): Manifests {
+  const hasConfig = read.resources.some((one) => groupOf(one) === OVERRIDES_GROUP);
+  if (!hasConfig || !isFolder(path) || kustomizationsIn(path).length === 0) return read;
+  const message = `this kustomization has a config, which derive would never run; give derive the output of: apply-overrides render ${shellWord(path)}`;
+  return { ...read, results: [...read.results, resultAt("stop", "no-effect", message, { file: { file: path } })] };
+}
+
 export const deriveCommand: Command = {
   usage: "derive UPSTREAM FORK",
   summary: "print the config that turns upstream into a fork",
   details: "Each side is a file, a folder, or - for stdin. The config has been applied, and gave the fork's data.",
-  options: ["name", "extra", "strict", "no-strict"],
+  options: ["name", "extra", "strict", "no-strict", "fetch"],
   takesPaths: true,
   async run(system, options) {
     const [upstream, fork] = twoSides(options, "UPSTREAM FORK");
     const name = options.lastValue("name");
     const extra = options.lastValue("extra");
     const writeExtra = extra ? claimFile(extra, "--extra") : undefined;
-    const read = (path: string) => new InputReader(system).manifests([path]);
+    const read = async (path: string) => withoutPlugins(path, await new InputReader(system, options).manifests([path]));
     const { text, extraText, results } = deriveFrom(await read(upstream), await read(fork), {
       name,
       extra,

@@ -24,7 +24,7 @@ export const fetchCommand: Command = {
 async function fetchAll(system: System, options: Options): Promise<Reply> {
   if (options.configs.length === 0) throw new UsageError("fetch needs -c CONFIG");
   const session = new Session(system, options);
-  const { sources, input } = await new InputReader(system).configFiles(options.configs);
+  const { sources, input } = await new InputReader(system, options).configFiles(options.configs);
   const { configs, results: configResults } = session.configure(sources);
   const { failOnWarnings, strict } = session;
   // Most entries of `accept` are for a render, so it says nothing that they are idle here.

@@ -33,7 +33,7 @@ export const OPTIONS = {
     help: "a file or folder of CRDs to check custom resources against; repeatable",
   },
   releases: { type: "string", value: "DIR", help: "the release store" },
-  fetch: { type: "boolean", help: "download what the store lacks" },
+  fetch: { type: "boolean", help: "download what the store lacks, and a kustomization's remote bases" },
   "exit-code": { type: "boolean", help: "say in the exit code whether there is anything to report" },
   "old-config": { type: "string", value: "FILE", help: "the config as it was, which is applied to OLD; repeatable" },
   "fail-on": { type: "string", value: "KIND,…", help: "exit with 3 for an open finding of these kinds" },

@@ -31,7 +31,7 @@ export function lenient(config: Config): Config {
 export function resultsToReport(before: Outcome, after: Outcome): Result[] {
   const findings = new Set(newMisses(before, after).map(({ cause }) => cause));
   const all = [
-    ...before.results.filter(({ severity, level, cause }) => severity === "error" || (level && !cause)),
+    ...before.results.filter(({ severity, level, cause }) => severity === "error" || (level === "hazard" && !cause)),
     ...after.results.filter(
       ({ severity, code, cause }) => severity !== "info" && !(code === "unmatched" && cause && findings.has(cause)),
     ),

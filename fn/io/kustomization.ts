@@ -23,6 +23,7 @@ const FIELD_SPECS =
 /** The fields of a kustomization that change no more of a plugin's config than its metadata. */
 const KEEPS_PLUGINS =
   /^(?:apiVersion|kind|metadata|resources|bases|namespace|namePrefix|nameSuffix|commonLabels|commonAnnotations)$/iu;
+const ALLOW_DOWNLOADS = "pass --fetch; under Argo CD, set APPLY_OVERRIDES_FETCH=1 on the sidecar";
 const REMOTE_FILE = /^https?:/i;
 const REMOTE_FOLDER = /^(?:[a-z][\w+.-]*:\/\/|https?:|git::|[\w.-]+@|github\.com[/:])/i;
 
@@ -39,7 +40,7 @@ export function kustomizationsIn(folder: string): string[] {
 }
 
 /** kustomize passes over a name that it cannot load, and builds the next. So there must be one, and it must load. */
-function onlyKustomizationIn(folder: string, guard: Guard): string | undefined {
+export function onlyKustomizationIn(folder: string, guard: Guard = () => {}): string | undefined {
   const paths = kustomizationsIn(folder);
   for (const path of paths) guard(path);
   const [file, second] = paths;
@@ -54,7 +55,7 @@ function checkKeepsPlugins(kustomization: Json, file: string): void {
   if (field === undefined) return;
   throw new Failure(
     "invalid-input",
-    `"${field}" could change which files a transformer, generator or validator reads; write their configs out in full, or set APPLY_OVERRIDES_FETCH=1 on the sidecar`,
+    `"${field}" could change which files a transformer, generator or validator reads; write their configs out in full, or ${ALLOW_DOWNLOADS}`,
     { file: { file } },
   );
 }
@@ -115,10 +116,7 @@ export function checkKustomization(folder: string, { guard, mayDownload }: Confi
   /** The target as a path. kustomize falls back on that reading if it cannot use a URL, so a URL is guarded too. */
   function checkTarget(target: string, base: string, remote: RegExp): string {
     if (remote.test(target) && (!mayDownload || /\bfile:/i.test(target)))
-      throw new Failure(
-        "load-failed",
-        "the kustomization names a remote resource; vendor it, or set APPLY_OVERRIDES_FETCH=1 on the sidecar",
-      );
+      throw new Failure("load-failed", `the kustomization names a remote resource; vendor it, or ${ALLOW_DOWNLOADS}`);
     const path = resolve(base, target);
     guard(path);
     if (existsSync(path) && !isFolder(path)) {

@@ -18,11 +18,15 @@ export interface File {
 const MANIFEST_FILE = /^[^.].*\.(?:ya?ml|json)$/is;
 export const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
-/** The file itself, or the wanted files below a folder in name order: by default YAML and JSON, without dot entries. */
+/**
+ * The file itself, or the wanted files below a folder in name order: by default YAML and JSON, without dot entries.
+ * A subfolder that passes `isWhole` is listed in the place of its files.
+ */
 export function listFiles(
   path: string,
   guard: Guard = () => {},
   isWanted = (name: string) => MANIFEST_FILE.test(name),
+  isWhole: (folder: string) => boolean = () => false,
 ): File[] {
   const seen = new Set<string>();
   function below(folder: string): File[] {
@@ -38,7 +42,7 @@ export function listFiles(
       if (isEarlierOutput(entry)) return [];
       guard(entry);
       willRead(entry);
-      return stats?.isDirectory() ? below(entry) : [{ path: entry, isFound: true }];
+      return stats?.isDirectory() && !isWhole(entry) ? below(entry) : [{ path: entry, isFound: true }];
     });
   }
   guard(path);

@@ -12,6 +12,25 @@ export interface ToolCall {
   redact(message: string): string;
 }
 
+/** No one listens on port 0: whatever the checks missed, a download fails, unless it is from loopback. */
+const NO_PROXY_AT_ALL = "http://127.0.0.1:0";
+
+const OFFLINE = {
+  HTTP_PROXY: NO_PROXY_AT_ALL,
+  HTTPS_PROXY: NO_PROXY_AT_ALL,
+  NO_PROXY: "",
+  no_proxy: "",
+  GIT_ALLOW_PROTOCOL: "none",
+};
+
+/** A remote base is not checked, and could name another repository on this disk. */
+const ONLINE = { GIT_ALLOW_PROTOCOL: "https:http:ssh" };
+
+/** The variables for kustomize or Helm, with the network open or shut. */
+export function withDownloads(env: Env, mayDownload: boolean): Env {
+  return mayDownload ? { ...ONLINE, ...env } : { ...env, ...OFFLINE };
+}
+
 /** What a program prints, run with no shell. Throws a Failure, with the program's own words, unless it succeeds. */
 export function runTool({ program, args, env, input = "", redact }: ToolCall): Buffer {
   const name = `${program} ${args[0]}`;

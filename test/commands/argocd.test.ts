@@ -42,7 +42,7 @@ test("prints only real manifests, with parameters over plugin.env over the confi
   const replicas = (count) => [deployment("web", undefined, { spec: { replicas: count } })];
   const prod = { name: "config", string: "prod.yaml" };
   const viaEnv = { ARGOCD_ENV_APPLY_OVERRIDES_SET: "workloads.web.replicas=3" };
-  expect(parseAll((await generate({ ARGOCD_APP_PARAMETERS: "null" })).stdout)).toEqual([deployment("web")]);
+  expectFailure(await generate({ ARGOCD_APP_PARAMETERS: "null" }), /would never run.*list prod.yaml in the plugin/);
   expect(parseAll((await generate({ ...parameters(prod), ...viaEnv })).stdout)).toEqual(replicas(3));
   expect(
     parseAll(

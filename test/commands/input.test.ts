@@ -117,3 +117,37 @@ describe("two resources with no marker between them", () => {
     expectFailure(await run(call, project({ "two.yaml": joined }, spec), { input }), /error \[invalid-input\].*---/),
   );
 });
+
+describe("a config among the input, beside -c", () => {
+  const files = { "policy.yaml": config({ labels: { a: "b" } }, "Overrides", { name: "policy" }) };
+
+  test("stops the run, until it is named or accepted", async () => {
+    expectFailure(await run("render .", project(files)), /\[no-effect\].*add -c policy.yaml.*file: policy.yaml/s);
+    expect((await run("render . -c policy.yaml", project(files))).status).toBe(0);
+    const accept = [{ code: "no-effect", file: "policy.yaml" }];
+    expect((await run("render .", project(files, { accept }))).status).toBe(0);
+  });
+
+  test("is a kpt package's own affair", async () => {
+    const Kptfile = "{apiVersion: kpt.dev/v1, kind: Kptfile, metadata: {name: a}}";
+    expect((await run("render .", project({ ...files, Kptfile }))).status).toBe(0);
+  });
+});
+
+test("compare prints its report where the config would stop a render", async () => {
+  const cwd = project(
+    {
+      "old.yaml": deployment("web", undefined, { metadata: { namespace: "vendor" } }),
+      "new.yaml": toText(
+        deployment("web", undefined, { metadata: { namespace: "vendor", annotations: { watch: "vendor" } } }),
+      ),
+    },
+    { namespace: { name: "platform" } },
+  );
+  expectFailure(await run("render new.yaml", cwd), /error \[dangling-reference\]/);
+  expect(await run("compare --strict old.yaml new.yaml", cwd)).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("web"),
+    stderr: expect.stringContaining("warning [dangling-reference]"),
+  });
+});

@@ -8,40 +8,16 @@ import { listSome } from "../../core/suggest.ts";
 import type { Guard } from "../../io/files.ts";
 import { readBytes } from "../../io/files.ts";
 import { type Confinement, checkKustomization, kustomizationsIn } from "../../io/kustomization.ts";
+import { kustomizeCall } from "../../io/kustomize.ts";
 import { type File, listFiles, parseFile } from "../../io/manifest-files.ts";
-import type { ToolCall } from "../../io/tools.ts";
-import { runTool } from "../../io/tools.ts";
+import { runTool, withDownloads } from "../../io/tools.ts";
 import type { Manifests } from "../../kio/manifests.ts";
-import { redact, secretsInKustomizeFile } from "../../redaction/tool-errors.ts";
 import type { System } from "../command.ts";
 import { requireResources } from "../run/inputs.ts";
 import { helmCall } from "./helm.ts";
 import type { ChartParameters } from "./parameters.ts";
 
-/** No one listens on port 0: whatever the checks missed, a download fails, unless it is from loopback. */
-const NO_PROXY_AT_ALL = "http://127.0.0.1:0";
-
-const OFFLINE = {
-  HTTP_PROXY: NO_PROXY_AT_ALL,
-  HTTPS_PROXY: NO_PROXY_AT_ALL,
-  NO_PROXY: "",
-  no_proxy: "",
-  GIT_ALLOW_PROTOCOL: "none",
-};
-
-/** A remote base is not checked, and could name another repository on this disk. */
-const ONLINE = { GIT_ALLOW_PROTOCOL: "https:http:ssh" };
-
 const SKIP_MARKER = "+argocd:skip-file-rendering";
-
-function kustomizeCall(confinement: Confinement): Omit<ToolCall, "env"> {
-  const files = checkKustomization(".", confinement);
-  const secrets = () =>
-    [...files].flatMap((file) =>
-      secretsInKustomizeFile(readBytes(file).toString(), /^kustomization(?:\.ya?ml)?$/i.test(basename(file))),
-    );
-  return { program: "kustomize", args: ["build", "."], redact: (message) => redact(message, secrets()) };
-}
 
 /** The output of the folder's kustomization, else of its chart; undefined if it has neither. */
 export function buildApplication(
@@ -58,8 +34,10 @@ export function buildApplication(
       `the parameter "${unused[0]}" is for a chart, and this folder is not rendered as one; remove it`,
     );
   if (!isChart && !isKustomization) return undefined;
-  const call = isChart ? helmCall(chart, env, confinement.guard) : kustomizeCall(confinement);
-  const bytes = runTool({ ...call, env: confinement.mayDownload ? { ...ONLINE, ...env } : { ...env, ...OFFLINE } });
+  const call = isChart
+    ? helmCall(chart, env, confinement.guard)
+    : kustomizeCall(".", checkKustomization(".", confinement));
+  const bytes = runTool({ ...call, env: withDownloads(env, confinement.mayDownload) });
   observe(bytes);
   const source = `${call.program} ${call.args[0]}`;
   const advice = isChart

@@ -41,7 +41,7 @@ async function generate(system: System, options: Options): Promise<Reply> {
   const extraRoots = (env.APPLY_OVERRIDES_ROOTS ?? "").split(delimiter).filter((root) => root !== "");
   const guard = confineTo([repositoryRoot(cwd, env.ARGOCD_APP_SOURCE_PATH), ...extraRoots]);
   const session = new Session(system, { ...options, settings: [...options.settings, ...parameters.settings] }, guard);
-  const reader = new InputReader(system, guard);
+  const reader = new InputReader(system, options, guard);
   const configFiles = await reader.configFiles(paths);
   const built = attempt(faults, () =>
     buildApplication(system, parameters.chart, { guard, mayDownload: session.mayFetch }),
@@ -50,7 +50,11 @@ async function generate(system: System, options: Options): Promise<Reply> {
     faults.length > 0
       ? { resources: [], results: faults }
       : (built ?? (await reader.manifests(["."], configFiles, () => plainFiles(guard))));
-  const { outcome, settle } = await applyInputs(session, reader, configFiles, given, { settlesLater: true });
+  const { outcome, settle } = await applyInputs(session, reader, configFiles, given, {
+    settlesLater: true,
+    // The parameter stands in the place of the default config.
+    howToRun: (file) => (file === DEFAULT_CONFIG ? undefined : `list ${file} in the plugin parameter "config"`),
+  });
   // Nobody sees a warning here, and an application that lost its install would be pruned.
   const results = outcome.results.map(
     (result): Result => (result.code === "no-base" ? { ...result, severity: "error" } : result),

@@ -42,7 +42,7 @@ export async function compileInto(system: System, options: Options, file: string
   checkChartVersion(release, () => chart.version());
   const { crds, twins, standIns, results: unread } = await chart.render(settings);
 
-  const [reader, session] = [new InputReader(system), new Session(system, options)];
+  const [reader, session] = [new InputReader(system, options), new Session(system, options)];
   const configFiles = await reader.configFiles(options.configs);
   const applyTo = (templated: Iterable<Manifest>, more?: InputOptions) => {
     const rendered = { resources: [...crds, ...templated], results: unread };

@@ -1,17 +1,21 @@
 // Applies a command's configs to its plain manifests.
 
+import { existsSync } from "node:fs";
 import { isConfig } from "../../configs.ts";
-import { attempt, errorResult, hasErrors, type Result } from "../../core/result.ts";
+import { equal } from "../../core/json.ts";
+import { shellWord } from "../../core/printable.ts";
+import { attempt, errorResult, hasErrors, type Result, resultAt } from "../../core/result.ts";
 import { finalResults } from "../../engine/final-results.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import { beforeRender } from "../../hosts/kpt/rendered.ts";
 import { readFiles } from "../../io/manifest-files.ts";
 import { isKptfile, isRecord } from "../../kio/kpt.ts";
 import { joinManifests, type Manifests } from "../../kio/manifests.ts";
-import type { Manifest } from "../../kio/resource.ts";
+import { groupOf, type Manifest } from "../../kio/resource.ts";
 import { operatorOf } from "../../operators/index.ts";
 import { applyToManifests } from "../../render.ts";
 import type { Config } from "../../spec/config.ts";
+import { OVERRIDES_GROUP } from "../../spec/schema.ts";
 import type { System } from "../command.ts";
 import type { Options } from "../options.ts";
 import { type ConfigFiles, InputReader, inputPaths } from "./inputs.ts";
@@ -36,6 +40,8 @@ export interface InputOptions {
   adjust?(config: Config): Config;
   /** Whether the command has warnings to add or to take out before `accept` and `failOnWarnings` apply. */
   readonly settlesLater?: boolean;
+  /** How to name the config in a file, so that it runs. Undefined for a file that is known to be left out. */
+  howToRun?(file: string): string | undefined;
   /** For a run of which only the writes count. */
   readonly skipsChecks?: boolean;
 }
@@ -46,7 +52,7 @@ export async function applyInputs(
   reader: InputReader,
   configFiles: ConfigFiles,
   given: Manifests,
-  { noConfig, settlesLater, skipsChecks, adjust = (config) => config }: InputOptions = {},
+  { noConfig, settlesLater, skipsChecks, howToRun = withFlag, adjust = (config) => config }: InputOptions = {},
 ): Promise<Applied> {
   const sources = configFiles.paths.length > 0 ? configFiles.sources : given.resources.filter(isConfig);
   const { configs: listed, results } = session.configure(sources);
@@ -73,7 +79,13 @@ export async function applyInputs(
       failOnWarnings,
       settlesLater,
       skipsChecks,
-      results: [...results, ...lacking, ...crds.results, ...reader.unused(configFiles, configs)],
+      results: [
+        ...results,
+        ...lacking,
+        ...crds.results,
+        ...reader.unused(configFiles, configs),
+        ...passedOver(read.resources, sources, howToRun),
+      ],
     }),
   );
   const run = { configs: configs.map(adjust), histories: outcome.histories, failOnWarnings, strict };
@@ -84,13 +96,34 @@ export async function applyInputs(
   return { outcome, configs, lacksRecord, besideConfigs, settle };
 }
 
+function withFlag(file: string): string {
+  return `add -c ${existsSync(file) ? shellWord(file) : "FILE"}`;
+}
+
+/** A stop for each `Overrides` of the input that is not among the configs in use. A kpt package runs its own. */
+function passedOver(
+  input: readonly Manifest[],
+  sources: readonly Manifest[],
+  howToRun: (file: string) => string | undefined,
+): Result[] {
+  if (input.some(isKptfile)) return [];
+  const isInUse = (one: Manifest) => sources.some((source) => equal(source.get(["spec"]), one.get(["spec"])));
+  return input
+    .filter((one) => groupOf(one) === OVERRIDES_GROUP && !isInUse(one))
+    .flatMap(({ ref, document: { origin } }) => {
+      const fix = howToRun(origin.file);
+      const message = `the config ${ref.name} is among the input, and would never run, since only those that are named do; ${fix}, or take it out of the input`;
+      return fix ? resultAt("stop", "no-effect", message, { file: origin }) : [];
+    });
+}
+
 export const NEEDS_CONFIG: InputOptions = {
   noConfig: "there is no config; name one with -c, or put an Overrides resource among the input",
 };
 
 /** Applies the configs and paths of the command line, as `render`, `diff` and `images` do. */
 export async function applyOptions(system: System, options: Options, inputOptions?: InputOptions): Promise<Applied> {
-  const reader = new InputReader(system);
+  const reader = new InputReader(system, options);
   const configFiles = await reader.configFiles(options.configs);
   const named = await reader.manifests(inputPaths(system, options), configFiles);
   const given = joinManifests([named, readFiles(packageFiles(options.paths, named.resources))]);

@@ -5,8 +5,10 @@ import { dirname, resolve, sep } from "node:path";
 import { isConfig, splitConfigFile } from "../../configs.ts";
 import { MAX_INPUT_BYTES, tooLarge } from "../../core/limits.ts";
 import type { Result } from "../../core/result.ts";
-import { attempt, errorResult, hasErrors } from "../../core/result.ts";
-import { type Guard, onFile, readBytes, realPath } from "../../io/files.ts";
+import { attempt, errorResult, hasErrors, resultAt } from "../../core/result.ts";
+import { type Guard, isFolder, onFile, readBytes, realPath } from "../../io/files.ts";
+import { type Build, sourcesAt } from "../../io/input-folder.ts";
+import { buildKustomization } from "../../io/kustomize.ts";
 import { localPath } from "../../io/library.ts";
 import { type File, listFiles, parseFile } from "../../io/manifest-files.ts";
 import { readToEnd } from "../../io/text.ts";
@@ -18,6 +20,7 @@ import type { Config } from "../../spec/config.ts";
 import type { System } from "../command.ts";
 import { attemptAsync } from "../command.ts";
 import type { Options } from "../options.ts";
+import { allowsFetch } from "./environment.ts";
 
 export interface ConfigFiles {
   readonly sources: readonly Manifest[];
@@ -32,6 +35,7 @@ export interface ConfigFiles {
 export class InputReader {
   readonly #system: System;
   readonly #guard: Guard | undefined;
+  readonly #mayDownload: boolean;
   /** The real paths of the files that were found in a folder, by the path that they were read under. */
   readonly #found = new Map<string, string>();
   /** The real paths of the files that were read as input. */
@@ -40,7 +44,8 @@ export class InputReader {
   readonly #listed = new Set<string>();
   #bytes = 0;
 
-  constructor(system: System, guard?: Guard) {
+  constructor(system: System, { flags }: Options, guard?: Guard) {
+    this.#mayDownload = allowsFetch(system) || flags.has("fetch");
     this.#system = system;
     this.#guard = guard;
   }
@@ -82,13 +87,14 @@ export class InputReader {
   async manifests(
     paths: readonly string[],
     configFiles?: ConfigFiles,
-    filesAt = (path: string) => listFiles(path, this.#guard),
+    filesAt = (path: string) => sourcesAt(path, this.#mayDownload),
   ): Promise<Manifests> {
-    const seen = new Set(configFiles?.paths.map(realPath));
+    const seen = new Set(configFiles?.paths.filter((path) => !isFolder(path)).map(realPath));
     const parts = [];
     for (const path of paths) {
       let isReadElsewhere = false;
-      const isFresh = (file: File) => {
+      const isFresh = (file: File | Build) => {
+        if ("reads" in file) for (const read of file.reads) this.#inputs.add(realPath(read));
         const real = realPath(file.path);
         this.#listed.add(real);
         isReadElsewhere ||= seen.has(real);
@@ -118,21 +124,22 @@ export class InputReader {
     };
   }
 
-  /** A warning for each file in a folder of configs that is neither a config, nor input, nor loaded. */
+  /** A stop for each file in a folder of configs that is neither a config, nor input, nor loaded. */
   unused({ others }: ConfigFiles, configs: readonly Config[]): Result[] {
     const loads = loadedTest(configs);
-    const message = "this file holds no config, and is skipped; check its apiVersion and kind, or move it";
+    const message =
+      "this file holds no config, so it would never run; correct its apiVersion and kind, or move it out of the folder";
     return others
       .filter((file) => !this.#inputs.has(realPath(file)) && !loads(realPath(file)))
-      .map((file) => ({ severity: "warning", code: "skipped-file", message, file: { file } }));
+      .map((file) => resultAt("stop", "skipped-file", message, { file: { file } }));
   }
 
   /** The manifests of some files, or the Failure that listing or reading them ends in. */
-  async #readAll(list: () => readonly File[]): Promise<Manifests> {
+  async #readAll(list: () => readonly (File | Build)[]): Promise<Manifests> {
     const results: Result[] = [];
     const read = await attemptAsync(results, async () => {
       const parts = [];
-      for (const file of list()) parts.push(await this.#read(file));
+      for (const file of list()) parts.push("reads" in file ? this.#build(file) : await this.#read(file));
       return joinManifests(parts);
     });
     return read ?? { resources: [], results };
@@ -143,11 +150,22 @@ export class InputReader {
     const name = path === "-" ? "stdin" : path;
     const open = () => (path === "-" ? this.#system.streams.stdin : createReadStream(path));
     const bytes = isFound ? readBytes(path) : await readToEnd(open(), name);
-    this.#bytes += bytes.length;
-    if (this.#bytes > MAX_INPUT_BYTES) throw tooLarge(name);
     if (isFound) this.#found.set(path, realPath(path));
+    return this.#parse({ path: name, isFound }, bytes);
+  }
+
+  #build({ path, reads }: Build): Manifests {
+    const name = `kustomize build ${path}`;
+    const bytes = buildKustomization(path, reads, this.#system.env, this.#mayDownload);
+    this.#found.set(name, realPath(path));
+    return this.#parse({ path: name, isFound: false }, bytes);
+  }
+
+  #parse(file: File, bytes: Buffer): Manifests {
+    this.#bytes += bytes.length;
+    if (this.#bytes > MAX_INPUT_BYTES) throw tooLarge(file.path);
     this.#system.observe(bytes);
-    return parseFile({ path: name, isFound }, bytes);
+    return parseFile(file, bytes);
   }
 }
 
