@@ -164,6 +164,8 @@ test.each(["--tls-secret=vendor/made-later", "db-api.vendor.identity", "identity
 test.each([
   ["vendor.org https://docs.vendor.io/start", {}],
   ["METRIC_NAMESPACE=vendor", { name: "vendor" }],
+  ["hub: quay.io/vendor/db", { name: "vendor" }],
+  ["namespace vendor { int a; }", { name: "vendor" }],
   ["# as vendor ships it\na: b\n", {}],
   [
     "--config=/etc/vendor/a.yaml /var/tmp/vendor",

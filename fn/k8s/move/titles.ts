@@ -37,6 +37,8 @@ export function titleVerdict(
   if (title === "-n") return isForKubernetes(word, before) && !isClusterNamespace(name) ? "moves" : "doubtful";
   if (!saysNamespace(title) && !selectsByName(word, title))
     return MENTIONS_NAMESPACE.test(title) ? "doubtful" : undefined;
+  // With only a blank between, it may be a sentence, or a line of C++.
+  if (!isItem && !title.startsWith("-") && /\w\s+$/.test(before) && !isForKubernetes(word, before)) return undefined;
   const fullTitle = title === "namespace" ? `${parent} ${title}` : title;
   if (METRICS.test(fullTitle)) return plan.isCommonWord(name) ? "stays" : "doubtful";
   if (OTHER_SYSTEM.test(fullTitle)) return isClusterNamespace(name) ? "stays" : "doubtful";

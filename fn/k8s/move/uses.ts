@@ -3,7 +3,7 @@
 
 import { isList, isMap, type Json, type Path } from "../../core/json.ts";
 import type { Resource } from "../../kio/resource.ts";
-import { isCrd, isNamespace } from "../kinds.ts";
+import { isCrd, isNamespace, isSecret } from "../kinds.ts";
 import { type Text, titleOf } from "../relations/texts.ts";
 import { fieldVerdict } from "./fields.ts";
 import { isClusterNamespace, type MovePlan } from "./plan.ts";
@@ -43,10 +43,10 @@ function standsAt(text: string, word: string, start: number): boolean {
 
 /** The keys that are an old namespace's name, as in a map of settings by namespace. */
 export function keysIn(resource: Resource, plan: MovePlan): { path: Path; verdict: Verdict }[] {
-  const names = isCrd(resource) ? [] : plan.from.filter((name) => name !== "default");
+  const names = isCrd(resource) || isSecret(resource) ? [] : plan.from.filter((name) => name !== "default");
   function search(value: Json | undefined, path: Path): { path: Path; verdict: Verdict }[] {
     if (isList(value)) return value.flatMap((item, index) => search(item, [...path, index]));
-    if (!isMap(value)) return [];
+    if (!isMap(value) || /(?:labels|selector|annotations)$/i.test(String(path.at(-1)))) return [];
     return Object.keys(value).flatMap((key) => {
       const below = search(value[key], [...path, key]);
       const isTitled = saysNamespace(String(path.at(-1)));

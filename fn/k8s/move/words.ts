@@ -46,7 +46,7 @@ export function wordVerdict(word: Word, plan: MovePlan): Verdict {
   const before = text.slice(Math.max(0, start - REACH), start).replace(/^.*\n/s, "");
   const after = text.slice(start + name.length, start + name.length + REACH).replace(/\n.*/s, "");
   const isOwnName = path[0] === "metadata" && /^(?:name|generateName)$/.test(String(path[1]));
-  // Knative's ConfigMaps hold their own manual under `_example`.
+  // Some ConfigMaps hold their own manual under `_example`.
   if (isOwnName || path.at(-1) === "_example") return "stays";
   const isJoined = (/[_-]$/.test(before) || /^[_-]/.test(after)) && !/^-[\w-]+@kubernetes/.test(after);
   const verdict = (isJoined ? joinedVerdict : wholeWordVerdict)(word, { before, after }, plan);
@@ -90,7 +90,6 @@ function wholeWordVerdict(word: Word, around: Surroundings, plan: MovePlan): Ver
 /** `vendor_web`, `vendor;web` or `web@vendor`. It may as well name a database or a bucket, so only the user can move it. */
 function joinedVerdict(word: Word, around: Surroundings, plan: MovePlan): Verdict {
   const [{ name, path }, { before, after }] = [word, around];
-  const title = ASSIGNMENT.exec(before)?.[1] ?? word.title;
   const [head = "", tail = ""] = [
     /[a-z\d-]*[^\w\s"'=]{1,2}$|[a-z\d-]*_{1,2}$/i.exec(before)?.[0],
     /^(?:[^\w\s"'=]{1,2}|_{1,2})[a-z\d-]*/i.exec(after)?.[0],
@@ -109,7 +108,9 @@ function joinedVerdict(word: Word, around: Surroundings, plan: MovePlan): Verdic
   const isName = /name$/i.test(String(path.at(-1))) || (whole !== name && plan.names.has(whole));
   // A program's own files and links are full of its name.
   const isPath = plan.isCommonWord(name) && /(?:^|[^\w.-]|\/)\/[\w./-]*$/.test(before);
-  const isOther = isInLabel(word) || SAYS_PROSE.test(word.title) || isImage(name, around, title);
+  const followsHost = /\.[a-z]+(?::\d+)?\/(?:[\w.-]+\/)*$/.test(before);
+  const title = ASSIGNMENT.exec(before)?.[1] ?? word.title;
+  const isOther = followsHost || isInLabel(word) || SAYS_PROSE.test(word.title) || isImage(name, around, title);
   return isName || isPath || isOther ? "stays" : "doubtful";
 }
 
