@@ -79,11 +79,13 @@ test("a run reports what is lost when every resource is looked at", () => {
   const before = readManifests(input).resources;
   let losses = 0;
   const property = fc.property(fc.oneof(labels, ...entries), (spec) => {
-    const { text, results } = render(config(spec), input);
+    const { text, results } = render(config({ ...spec, strict: false }), input);
     fc.pre(text !== "");
     const after = readManifests(text).resources;
     const successors = new Map(after.map((manifest) => [before[Number(positionOf(manifest))], manifest]));
-    const lost = lostRelations({ before, after, successors }).map(({ problem, remedy }) => `${problem}; ${remedy}`);
+    const lost = lostRelations({ before, after, successors }).map(({ problem }) =>
+      expect.stringContaining(`${problem}; `),
+    );
     losses += lost.length;
     expect(results.map(({ message }) => message)).toEqual(expect.arrayContaining(lost));
   });

@@ -77,6 +77,7 @@ describe.each([
     [{ env: [{ name: "CONFIG", value: "watch:\n  namespaces:\n  - a\n  - vendor\n" }] }],
     [{ env: [{ name: "QUERY", value: 'up{namespace!="vendor"}' }] }],
     [{ env: [{ name: "SKIP", value: '{"key":"kubernetes.io/metadata.name","values":["vendor"]}' }] }],
+    [{ env: [{ name: "CONFIG", value: "[INPUT]\n  Namespace  vendor\n" }] }],
     [{ args: ["--skip=kube-system,vendor"] }],
     [{ env: [{ name: "WATCH_NAMESPACES", value: "a,vendor" }] }],
     [{ env: [{ name: "CONFIG", value: "leader:\n  namespace: vendor\n" }] }],

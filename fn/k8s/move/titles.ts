@@ -2,7 +2,7 @@
 
 import { NAME_OF_NAMESPACE } from "../namespaces.ts";
 import { isClusterNamespace, type MovePlan } from "./plan.ts";
-import type { Verdict, Word } from "./words.ts";
+import type { Surroundings, Verdict, Word } from "./words.ts";
 
 const SAYS_NAMESPACE =
   /name[-_]?spaces?(?:[-_.]?(?:names?|list|selector|override|regex|to[-_]?\w+|(?:in|ex)clude\w*))?$|(?:^|[-_.])ns$/i;
@@ -26,7 +26,7 @@ export function saysNamespace(title: string): boolean {
 export function titleVerdict(
   word: Word,
   assigned: string | undefined,
-  before: string,
+  { before, after }: Surroundings,
   plan: MovePlan,
 ): Verdict | undefined {
   const { name, path } = word;
@@ -38,7 +38,9 @@ export function titleVerdict(
   if (!saysNamespace(title) && !selectsByName(word, title))
     return MENTIONS_NAMESPACE.test(title) ? "doubtful" : undefined;
   // With only a blank between, it may be a sentence, or a line of C++.
-  if (!isItem && !title.startsWith("-") && /\w\s+$/.test(before) && !isForKubernetes(word, before)) return undefined;
+  const mayBeProse = !isItem && !title.startsWith("-") && /\w\s+$/.test(before);
+  const fillsLine = before.trim() === title && /^;?$/.test(after.trim());
+  if (mayBeProse && !fillsLine && !isForKubernetes(word, before)) return undefined;
   const fullTitle = title === "namespace" ? `${parent} ${title}` : title;
   if (METRICS.test(fullTitle)) return plan.isCommonWord(name) ? "stays" : "doubtful";
   if (OTHER_SYSTEM.test(fullTitle)) return isClusterNamespace(name) ? "stays" : "doubtful";

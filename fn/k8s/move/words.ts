@@ -26,7 +26,7 @@ export interface Word extends Text {
 }
 
 /** The word with what stands around it in its line. */
-interface Surroundings {
+export interface Surroundings {
   readonly before: string;
   readonly after: string;
 }
@@ -73,7 +73,7 @@ function wholeWordVerdict(word: Word, around: Surroundings, plan: MovePlan): Ver
   if (PUBLIC_DOMAIN.test(dotted) && /^\.\w+(?![\w-]|\.\w)/.test(after)) return "stays";
   // A word that a dot or a slash joins to more is part of a host or a path, whatever the text is called.
   const standsAlone = dotted === name && !before.endsWith("/") && !after.startsWith("/");
-  const titled = standsAlone ? titleVerdict(word, assigned, before, plan) : undefined;
+  const titled = standsAlone ? titleVerdict(word, assigned, around, plan) : undefined;
   if (titled) return titled;
   const isListed = standsAlone && isListedWithKubeSystem(word, around);
   if (isListed || (!isLabel && dotted === name && followsItsKind(word, around)))
