@@ -28,6 +28,7 @@ export function searchUnescaped(text: string, search: (text: string) => ImageMat
   return search(plain).map(({ split, ...match }) => ({
     ...withSourceLength(match),
     split: split && {
+      ...split,
       names: split.names.map(withSourceLength),
       version: split.version && withSourceLength(split.version),
       digest: split.digest && withSourceLength(split.digest),

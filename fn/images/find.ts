@@ -108,7 +108,11 @@ export function findImages(
       for (const { rule } of findsAt(path)) usedFinds.add(rule);
     }
     for (const tag of stillLone(walked, [...own, ...found])) loneTags.push(siteOf(tag, resource, own));
-    return [...own, ...withPrefixes(found, known).map((match) => siteOf(match, resource, own))];
+    const containers = own.map(
+      (site): ImageSite =>
+        site.isIncomplete && findsAt(site.path).length > 0 ? { ...site, certain: true, lacks: "name" } : site,
+    );
+    return [...containers, ...withPrefixes(found, known).map((match) => siteOf(match, resource, own))];
   });
   const sites = all.filter((site) => !site.isSecret);
   const inSecrets = () =>
@@ -144,8 +148,9 @@ function containerSite(container: Container): ImageSite {
   const site = wholeValueSite(container.workload.resource, [...container.path, "image"], "is a container's image");
   if (nameBeforeVariable(site.text)) return { ...site, container, isContainerImage: true, lacks: "tag" };
   const isOpen = site.text.trim() === "" || isPlaceholder(site.text) || BUILT_AT_RUN_TIME.test(site.text);
+  const isIncomplete = isOpen && /^[\w.:-]+\//.test(site.text);
   const why = isOpen ? `${site.why}, to be filled in later` : site.why;
-  return { ...site, container, isContainerImage: true, why, certain: !isOpen };
+  return { ...site, container, isContainerImage: true, why, certain: !isOpen, isIncomplete };
 }
 
 function siteOf(match: ImageMatch, resource: Resource, containers: readonly ImageSite[]): ImageSite {

@@ -20,7 +20,9 @@ export function forcedPrefix(span: Span, hint: KeyHint, known: KnownImages): Ima
 
 /** Makes a match certain. A host on its own also parses as a Docker Hub name, but is a registry. */
 export function asForced(match: ImageMatch): ImageMatch {
-  if (match.isIncomplete || match.isLoneTag) return match;
+  if (match.isLoneTag) return match;
+  const { literalPrefix: text } = match;
+  if (text) return { ...match, text, reference: text, certain: true, lacks: "name" };
   const isRegistry = !match.split && !match.lacks && isHostOrFolder(match.text);
   return { ...match, certain: true, ...(isRegistry && { lacks: "name" }) };
 }

@@ -1,6 +1,13 @@
 // The images that the input's containers run. They are the evidence by which other text is judged to be an image.
 
-import { type ImageReference, lastSegment, parseReference, qualify, repositoryOf } from "../k8s/image-reference.ts";
+import {
+  type ImageReference,
+  lastSegment,
+  parseReference,
+  qualify,
+  repositoryOf,
+  trimSlash,
+} from "../k8s/image-reference.ts";
 import type { Mirrors } from "./mirrors.ts";
 
 /** A host whose own name says that it serves images, such as `registry.example.com` or `cr.example.io`. */
@@ -19,8 +26,10 @@ export class KnownImages {
   /** Registry hosts, also from before mirroring. They can make text doubtful, but never certain. */
   readonly hosts = new Set<string>();
   readonly #programs = new Set<string>();
+  readonly #mirrors: Mirrors;
 
   constructor(images: Iterable<string>, mirrors: Mirrors) {
+    this.#mirrors = mirrors;
     for (const text of images) {
       const reference = parseReference(text);
       if (!reference) continue;
@@ -40,6 +49,10 @@ export class KnownImages {
   /** Whether a container runs a name that ends in this word, and that is no official image. */
   isProgram(word: string): boolean {
     return this.#programs.has(word);
+  }
+
+  isInMirror(prefix: string): boolean {
+    return this.#mirrors.originsOf(`${trimSlash(prefix)}/x`).length > 0;
   }
 
   isRegistry(host: string): boolean {

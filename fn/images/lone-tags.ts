@@ -3,7 +3,7 @@
 
 import { type Path, startsWith } from "../core/json.ts";
 import { isPlaceholder } from "./judge.ts";
-import { namingOf, wordsOf } from "./naming.ts";
+import { namingOf, stemOf, wordsOf } from "./naming.ts";
 import { type ImageMatch, type Span, spansOf } from "./site.ts";
 import { isVersion, spanKey } from "./split.ts";
 
@@ -64,11 +64,4 @@ function namesImageTag(key: string, keys: readonly string[], isImageMap: boolean
   if (words.length > 1) return namingOf(words.slice(0, -1).join("-")) === "image";
   if (!isImageMap) return words[0] === "imagetag";
   return words[0] === "version" ? keys.every((other) => IMAGE_SETTING.test(other)) : /^(?:tag|digest)$/i.test(key);
-}
-
-/** What a key is about, less the words for an image and its parts: `db` in `DB_IMAGE_TAG`. */
-function stemOf(key: string): string {
-  return wordsOf(key)
-    .filter((word) => !/^(?:images?|img|tag|version|digest|repo|repository|registry|name|default)$/.test(word))
-    .join(" ");
 }

@@ -61,3 +61,10 @@ export function namingOf(name: string): Naming {
 export function hintOf(name: string): KeyHint {
   return { name, naming: namingOf(name), isWholeValue: true };
 }
+
+/** What a key is about, less the words for an image and its parts: `db` in `DB_IMAGE_TAG`. */
+export function stemOf(key: string): string {
+  return wordsOf(key)
+    .filter((word) => !/^(?:images?|img|tag|version|digest|repo|repository|registry|name|default)$/.test(word))
+    .join(" ");
+}

@@ -29,8 +29,10 @@ export function rewriteImages<Planned extends Rewrite>(context: Context, rewrite
     if (image === reference) return [];
     const parts = site.split ? spreadOver(site.split, image) : [[site, image] as const];
     if (!parts) {
-      const message = `${reference} is split over fields that cannot hold ${image}; set them with edits`;
-      context.report("warning", "no-effect", message, cause, placeOf(site));
+      const message = site.split?.takesNoTag
+        ? `${reference} is a repository whose tag is set elsewhere, so it cannot hold ${image}; set the repository and the tag with edits`
+        : `${reference} is split over fields that cannot hold ${image}; set them with edits`;
+      context.report("stop", "no-effect", message, cause, placeOf(site));
       return [];
     }
     made.push(rewrite);

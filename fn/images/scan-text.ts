@@ -4,6 +4,7 @@ import { judge, judgeRepository } from "./judge.ts";
 import type { KnownImages } from "./known.ts";
 import { type KeyHint, namingOf } from "./naming.ts";
 import type { Verdict } from "./site.ts";
+import { isMemberAccess, isSettings, listsContainers } from "./source-code.ts";
 
 export interface TextMatch extends Verdict {
   readonly start: number;
@@ -17,8 +18,9 @@ export interface TextMatch extends Verdict {
 const TOKEN = /\\[nrt]|:-|(?:\[[\da-f:]{2,39}\](?=[:/]))?(?:[\w./@+-]|:(?!-)){1,2048}/g;
 /** Room for a long key or a command with its flags. The bound keeps the scan of one long line linear. */
 const LOOK_BACK = 96;
-/** The name just before a value: `name=`, `name: `, `"name": "`, `--name ` or `${name:-`. */
-const NAME_BEFORE = /(?:([\w./-]+)\\?["']?[ \t]*(?:=|:-|:(?=[\s"'\\]))|(--?[a-z][\w.-]*)(?:[ \t]|",))[ \t]*\\?["']?$/i;
+/** The name just before a value: `name=`, `name: `, `"name": "`, `--name `, `${name:-` or CUE's `name: *"`. */
+const NAME_BEFORE =
+  /(?:([\w./-]+)\\?["']?[ \t]*(?:=|:-|:(?=[\s"'\\]))|(--?[a-z][\w.-]*)(?:[ \t]|",))[ \t]*(?:(?:string \| )?\*)?\\?["']?$/i;
 /** A script line that runs or copies an image. */
 const COMMAND_BEFORE =
   /\b(?:docker|podman|nerdctl|buildah|crictl|ctr|crane|skopeo) (?:image |images )?(?:pull|run|copy|cp)(?: --[\w-]+=\S+| --rm| --quiet| -[itdq]+)* $|^FROM $/;
@@ -26,10 +28,10 @@ const VALUE_ENDS = /^\\?["']?[ \t]*(?:$|[,;}\]#]|\\n|-)/;
 const TRANSPORT = /^(?:docker|oci):\/\//;
 const COMMENT = /^[ \t]*(?:#|\/\/)|[ \t]#[ \t]/;
 const BUILT_BEFORE = /(?:[})$%*]|\$[({]|\{\{-? *)$/;
-const BUILT_AFTER = /^(?:[$*<%]|\{)/;
+const BUILT_AFTER = /^(?:[$<%{]|\\\(|["'] *\+)/;
 
 /** A variable that supplies a tag. One that a slash follows supplies a port or a folder. */
-const TAG_VARIABLE = /^(?:\$\([^)]*\)|\$?\{+[^}]*\}+(?!\})|\$\w+\b|%[sv])(?!\/)/;
+const TAG_VARIABLE = /^(?:\$\([^)]*\)|\$?\{+[^}]*\}+(?!\})|\$\w+\b|%[sv]|%\(\w+\)s|\\\([^)]*\)|["'] *\+)(?!\/)/;
 /** A line with one of these words may hold a match with no colon or slash. */
 const SAYS_IMAGE = /image|registry|hub/i;
 
@@ -40,7 +42,7 @@ export function scanText(text: string, outer: KeyHint, known: KnownImages): Text
   if (!/[:/]/.test(text) && !SAYS_IMAGE.test(text)) return [];
   const matches: TextMatch[] = [];
   const lines = text.split("\n");
-  const hasContainers = /containers"?:/i.test(text);
+  const syntax = syntaxOf(text);
   let lineStart = 0;
   for (const line of lines) {
     const code = lines.length > 1 ? line.slice(0, COMMENT.exec(line)?.index) : line;
@@ -57,9 +59,10 @@ export function scanText(text: string, outer: KeyHint, known: KnownImages): Text
         {
           ...outer,
           isWholeValue: isAlone && outer.isWholeValue,
-          inContainer: hasContainers,
+          inContainer: false,
           isTyped: outer.isTyped && lineStart + index === 0,
         },
+        syntax,
         known,
       );
       if (match) matches.push({ ...match, start: lineStart + index + match.start });
@@ -69,11 +72,20 @@ export function scanText(text: string, outer: KeyHint, known: KnownImages): Text
   return matches;
 }
 
+/** `settings` and a single command need no quotes around a value. `yaml` may be a template, and may not parse. */
+type Syntax = "settings" | "yaml" | "code";
+
+function syntaxOf(text: string): Syntax {
+  if (!/\n.|[({]/.test(text) || isSettings(text)) return "settings";
+  return listsContainers(text) ? "yaml" : "code";
+}
+
 function scanToken(
   token: string,
   before: string,
   after: string,
   outer: KeyHint,
+  syntax: Syntax,
   known: KnownImages,
 ): TextMatch | undefined {
   const [transport = ""] = TRANSPORT.exec(token) ?? [];
@@ -82,7 +94,11 @@ function scanToken(
   // What ends a sentence, or leads into a template, is not part of the reference.
   const text = token.slice(start).replace(isBuilt ? /[-.:/@_]$/ : /[.:]$/, "");
   const reference = parseReference(text);
-  if (!(reference || isPrefix(text)) || BUILT_BEFORE.test(before) || isCode(text, before, after)) return undefined;
+  if (!(reference || isPrefix(text)) || BUILT_BEFORE.test(before)) return undefined;
+  // A glob selects images, and nothing is pulled by it.
+  if (after.startsWith("*")) return undefined;
+  const isWord = !/[:/]/.test(token.replace(/:$/, ""));
+  if (isWord && !isBuilt && isCode(text, before, after, syntax)) return undefined;
   const isKey = token.endsWith(":") || /^\\?["']?[ \t]*[:=]/.test(after);
   if (isKey && !isBuilt && !reference?.tag && !reference?.digest) return undefined;
   const hint = start > 0 ? named(transport) : hintFor(before, after, isBuilt, outer);
@@ -90,14 +106,26 @@ function scanToken(
   const literal = repository && judgeRepository(repository, hint, known);
   if (literal) return { start, text: repository.name, ...literal };
   const verdict = judge(text, hint, known);
-  if (!verdict || (isBuilt && !reference?.host)) return undefined;
-  if (transport === "oci://" && !isBuilt)
+  if (isBuilt) {
+    const literalPrefix = token.slice(start, Math.max(start, token.lastIndexOf("/")));
+    const isNamed = hint.naming === "image" && hint.isWholeValue && !/\.\w{3,4}["']?\s*$/.test(after);
+    return literalPrefix && (reference?.host ? verdict : isNamed)
+      ? {
+          start,
+          text,
+          why: "is completed by a template or variable",
+          certain: false,
+          isIncomplete: true,
+          literalPrefix,
+        }
+      : undefined;
+  }
+  if (!verdict) return undefined;
+  if (transport === "oci://")
     return { start, text, why: "is in a registry, but may be a chart or other artifact", certain: false };
-  return {
-    start,
-    text,
-    ...(isBuilt ? { why: "is completed by a template or variable", certain: false, isIncomplete: true } : verdict),
-  };
+  if (isWord && verdict.certain && syntax !== "settings" && !hint.name.startsWith("-"))
+    return { start, text, why: "is a bare word in a script, template or program", certain: false };
+  return { start, text, ...verdict };
 }
 
 /** The reference in a token that stops where its tag or digest begins, or in the middle of that. */
@@ -106,10 +134,18 @@ function nameBeforeTag(token: string) {
   return reference && suffixOf(reference) !== "" ? { ...reference, tag: undefined } : undefined;
 }
 
-/** Whether a word with no slash or tag is an expression of a program: `image = lookup(…)`, `image = self.name`. */
-function isCode(text: string, before: string, after: string): boolean {
-  if (/[:/]/.test(text) || /["']$/.test(before)) return false;
-  return /^(?:[([]|["'][\w{])/.test(after) || (/image\w* = $/i.test(before) && /_|\.[a-z]/.test(text));
+/** Whether a word with no slash or tag is an expression of a program: `image = lookup(…)`, `image: input.image`. */
+function isCode(word: string, before: string, after: string, syntax: Syntax): boolean {
+  if (word === "string") return true;
+  if (/["']$/.test(before)) return false;
+  if (/^(?:[([]|["'][\w{])/.test(after) || isMemberAccess(word)) return true;
+  if (syntax === "settings") return /image\w* = $/i.test(before) && word.includes("_");
+  // A host, a shell's assignment, a flag's value and a line of YAML are literal.
+  const isLiteral =
+    word.includes(".") ||
+    (/(?:\w=|:-|(?:^|\s)--?[a-z][\w.-]* )$/i.test(before) && !/^[,)]/.test(after)) ||
+    (syntax === "yaml" && /^[\s-]*[\w.-]+:\s+$/.test(before) && after.trim() === "");
+  return !isLiteral;
 }
 
 function named(name: string): KeyHint {
@@ -121,12 +157,11 @@ function hintFor(before: string, after: string, isBuilt: boolean, outer: KeyHint
   if (COMMAND_BEFORE.test(before)) return { ...named("the command before it"), isTyped: /^[\s;]|^$/.test(after) };
   const [, key, flag] = NAME_BEFORE.exec(before) ?? [];
   const name = key ?? flag;
-  if (name === undefined)
-    return { ...outer, isWholeValue: outer.isWholeValue || (isBuilt && before === ""), inContainer: false };
+  if (name === undefined) return { ...outer, isWholeValue: outer.isWholeValue || (isBuilt && before === "") };
   const naming = namingOf(name);
   const isWholeValue =
     isBuilt || VALUE_ENDS.test(after) || !/^[\s\w]/.test(after) || flag !== undefined || before.endsWith("=");
-  if (naming !== "none") return { name, naming, isWholeValue, inContainer: outer.inContainer && name === "image" };
+  if (naming !== "none") return { name, naming, isWholeValue };
   const isHinted = outer.naming === "image" || outer.naming === "related";
   return isHinted ? { name: outer.name, naming: "related", isWholeValue: false } : { name, naming, isWholeValue };
 }

@@ -21,6 +21,8 @@ export interface Split {
   readonly version?: Span;
   /** It may be empty, and wait for one. */
   readonly digest?: DigestField;
+  /** Whether its reader adds a tag from somewhere that is not known, so that the name must stay without one. */
+  readonly takesNoTag?: boolean;
 }
 
 export interface DigestField extends Span {
@@ -33,8 +35,10 @@ export interface Verdict {
   readonly why: string;
   /** A doubtful candidate is listed, and never rewritten by `mirrors` or `default`. */
   readonly certain: boolean;
-  /** Whether a template or variable supplies the rest of it, so that not even `registry.find` makes it certain. */
+  /** Whether a template or variable supplies the rest of it. `registry.find` makes a prefix of its literal start. */
   readonly isIncomplete?: boolean;
+  /** That start, up to its last slash. */
+  readonly literalPrefix?: string;
   /**
    * `name`: it is a registry or prefix, to which a program adds the rest. `tag`: it is a repository whose tag is a
    * variable. Only a mirror can move either, since it changes no more than the start.
@@ -50,6 +54,12 @@ export interface ImageMatch extends Span, Verdict {
   readonly split?: Split;
   /** Digests in neighbouring fields that are not known to be part of it. No rule changes them. */
   readonly digestsBeside?: readonly Span[];
+  /** The tags and versions in neighbouring fields that are not known to be part of it. */
+  readonly versionsBeside?: readonly Span[];
+  /** Whether it is a short name with no tag of its own, which a registry that is set elsewhere may complete. */
+  readonly needsPrefix?: boolean;
+  /** Whether it is the registry of a `global` or `defaults` section, which is set for every image around it. */
+  readonly isSharedRegistry?: boolean;
   /** Whether it is only a tag. Such a match is no site: no rule reaches it, and only `allow` speaks of it. */
   readonly isLoneTag?: boolean;
   /** Whether it stands in a Secret, and so may be neither shown nor changed. */

@@ -5,9 +5,11 @@ import { asMap, child, groupBy, type JsonMap } from "../core/json.ts";
 import {
   isBareDigest,
   isDigest,
+  isPrefix,
   isTag,
   parseReference,
-  repositoryOf,
+  qualify,
+  repositoryOfText,
   SHA256,
   suffixOf,
 } from "../k8s/image-reference.ts";
@@ -18,7 +20,7 @@ import type { DigestField, ImageMatch, Span, Split } from "./site.ts";
 
 const REGISTRY = /^(?:default)?(?:image_?)?registry$|^hub$/i;
 const REPOSITORY = /^(?:image_?)?repo(?:sitory)?$/i;
-const IMAGE = /^image(?:_?name)?$/i;
+const IMAGE = /^(?:base_?)?image(?:_?name)?$/i;
 const TAG = /^(?:default)?(?:image_?)?tag$/i;
 const VERSION = /^(?:default)?(?:image_?)?version$/i;
 const DIGEST = /^(?:image_?)?digest$/i;
@@ -36,12 +38,18 @@ export const MAY_HOLD_FIELDS = /image|repo/i;
 const PART = /(?:^| )((?:image )?(?:registry|repository|repo|tag|version|digest|sha(?:256)?)|image(?: name)?|hub)$/;
 const MAY_BE_PART = /(?:registry|repository|repo|tag|version|digest|sha(?:256)?|image|name|hub)$/i;
 
-/** The map or list that holds the fields. */
+/** Stems that say what a repository holds. */
+const OF_CONTAINERS = /\b(?:container|docker)$/;
+const OF_OTHER_THINGS = /\b(?:git|github|gitlab|source|helm|chart)$/;
+
+/** The map, list or section that holds the fields. */
 export interface Holder {
   /** Whether its own key means an image. */
   readonly isImageMap: boolean;
   /** Whether it is an entry of a list, where `name` is a label. */
   readonly isEntry: boolean;
+  /** Whether the stem of the fields means a container. */
+  readonly isOfContainer?: boolean;
   readonly known: KnownImages;
 }
 
@@ -57,15 +65,16 @@ export function findSplits(
     const words = MAY_BE_PART.test(key) ? wordsOf(key).join(" ") : "";
     const [ending, part] = PART.exec(words) ?? [];
     const stem = ending ? words.slice(0, -ending.length) : "";
-    return part && stem ? { key, stem, part: part.replace(" ", "") } : [];
+    return part && stem && !(OF_OTHER_THINGS.test(stem) && !part.startsWith("image"))
+      ? { key, stem, part: part.replace(" ", "") }
+      : [];
   });
-  const others = [...groupBy(stemmed, ({ stem }) => stem).values()].flatMap((group) => {
+  const others = [...groupBy(stemmed, ({ stem }) => stem)].flatMap(([stem, group]) => {
     // The image of a disk or a machine is none to pull.
     if (group.length < 2 || group.some(({ key, part }) => part === "image" && namingOf(key) !== "image")) return [];
     const keyOf = new Map(group.map(({ key, part }) => [part, key]));
-    return (
-      findSplit([...keyOf.keys()], (part) => spanOf(keyOf.get(part) ?? ""), { ...holder, isImageMap: false }) ?? []
-    );
+    const inner = { ...holder, isImageMap: false, isOfContainer: OF_CONTAINERS.test(stem) };
+    return findSplit([...keyOf.keys()], (part) => spanOf(keyOf.get(part) ?? ""), inner) ?? [];
   });
   // `defaultRegistry` is a field of the plain reference, and has a stem too.
   const taken = new Set(plain?.split?.names.map(spanKey));
@@ -88,7 +97,7 @@ export function isPartKey(key: string): boolean {
 function findSplit(
   keys: readonly string[],
   spanOf: (key: string) => Span | undefined,
-  { isImageMap, isEntry, known }: Holder,
+  { isImageMap, isEntry, isOfContainer, known }: Holder,
 ): ImageMatch | undefined {
   function field(pattern: RegExp, accepts: (text: string) => boolean = (text) => text !== ""): Span | undefined {
     // The shortest key comes first, so that `tag` wins over `defaultTag`.
@@ -96,11 +105,17 @@ function findSplit(
     return matching.map(spanOf).find((span) => span && accepts(span.text));
   }
   const repository = field(REPOSITORY);
-  // Between a registry and a name, a repository of one segment is the account.
-  const isAccount =
-    !isEntry && repository !== undefined && !repository.text.includes("/") && field(REGISTRY) !== undefined;
-  const image =
-    field(IMAGE) ?? field(/^name$/, (text) => text !== "" && (isImageMap || (isAccount && text !== repository.text)));
+  const isRun = (name: string) => known.repositories.has(repositoryOfText(name));
+  /** Whether `name` is the end of the image's name, with the repository as its account, and no mere label. */
+  function endsName(name: string): boolean {
+    if (name === "" || isImageMap) return name !== "";
+    if (!repository || name === repository.text) return false;
+    if (isRun(`${repository.text}/${name}`)) return true;
+    if (isEntry || repository.text.includes("/")) return false;
+    return field(REGISTRY) !== undefined || (field(TAG) !== undefined && !isRun(repository.text) && isPrefix(name));
+  }
+  const named = field(IMAGE);
+  const image = named ?? field(/^name$/, endsName);
   const last = image ?? repository;
   const own = last && parseReference(last.text);
   if (!own || isPlaceholder(own.name)) return undefined;
@@ -108,7 +123,7 @@ function findSplit(
   const hasSuffix = suffixOf(own) !== "";
   const tag = hasSuffix ? undefined : field(TAG, isVersion);
   const version = hasSuffix ? undefined : (tag ?? field(VERSION, isVersion));
-  const saysImage = isImageMap || keys.some((key) => /image|pullPolicy/i.test(key));
+  const saysImage = isImageMap || isOfContainer || keys.some((key) => /image|pullPolicy/i.test(key));
   function digestField(): DigestField | undefined {
     const full = field(DIGEST, isDigest);
     if (full) return full;
@@ -137,12 +152,14 @@ function findSplit(
     return undefined;
   if (hasSuffix && !reference.host) return undefined;
 
-  if (!saysImage && !tag && !reference.digest) return undefined;
-  const isClear = saysImage
-    ? reference.name.includes("/") ||
-      (isImageMap && !image && !known.isProgram(reference.name)) ||
-      known.repositories.has(repositoryOf(reference))
-    : reference.host !== undefined || (reference.digest !== undefined && !digest?.isBare);
+  if (!saysImage && !tag && !reference.digest && !known.references.has(qualify(text))) return undefined;
+  // With no registry beside them, `repository: redis` and `name: cache` may as well be an image and its label.
+  const hasPath = (image && !named && !isImageMap ? joinedName(names.slice(1)) : reference.name).includes("/");
+  const isClear =
+    isRun(reference.name) ||
+    (saysImage
+      ? hasPath || reference.host !== undefined || (isImageMap && !image && !known.isProgram(reference.name))
+      : reference.host !== undefined || (reference.digest !== undefined && !digest?.isBare));
   const why = isClear ? "is split over several fields" : "may be split over several fields, but has no registry host";
   return { ...first, reference: text, split, why, certain: isClear };
 }

@@ -10,6 +10,7 @@ export function spreadOver(split: Split, target: string): [Span, string][] | und
   if (!reference || !head) return undefined;
   const { version, digest } = split;
   const inline = version || digest ? "" : suffixOf(reference);
+  if (inline && split.takesNoTag) return undefined;
   const tail = rest.length > 0 ? `/${joinedName(rest)}` : "";
   const edits: [Span, string][] = [];
   if ((reference.name + inline).endsWith(tail)) {

@@ -3,16 +3,19 @@
 import { asText, isList, isMap, type Json, type JsonMap, type Path } from "../core/json.ts";
 import { isHostAnnotation, SOURCE_MARK } from "../kio/bookkeeping.ts";
 import { readEmbedded } from "../yaml/embedded.ts";
+import { readAssignments } from "./assignments.ts";
 import { searchUnescaped } from "./escapes.ts";
 import { asForced, FORCED, forcedPrefix } from "./forced.ts";
 import { judge } from "./judge.ts";
 import type { KnownImages } from "./known.ts";
 import { findLoneTags } from "./lone-tags.ts";
 import { hintOf, type KeyHint } from "./naming.ts";
+import { withNeighbours } from "./neighbours.ts";
 import { belowSharedRegistry } from "./prefixes.ts";
 import { scanText } from "./scan-text.ts";
 import { type ImageMatch, type Span, spansOf } from "./site.ts";
-import { findSplits, hasSharedRegistry, isPartKey, MAY_HOLD_FIELDS, mayHoldDigest, spanKey } from "./split.ts";
+import { isExpression } from "./source-code.ts";
+import { findSplits, hasSharedRegistry, isPartKey, MAY_HOLD_FIELDS, spanKey } from "./split.ts";
 
 /** Schemas, records of the past, and text that selects or points rather than pulls. */
 const SKIPPED_KEY =
@@ -24,6 +27,8 @@ const DISK = /disks?$/i;
 /** The keys of a name-and-value pair that hold the value. */
 const VALUE_KEY = /^(?:value|default)$/;
 
+const SHARED_SECTION = /^(?:global|defaults?)$/;
+const REGISTRY_KEY = /^(?:image_?)?registry$|^hub$/i;
 const FLAG = /^--?[a-z][\w.-]*$/i;
 
 export interface SearchContext {
@@ -58,11 +63,8 @@ export function walk(
 
 function walkList(list: readonly Json[], path: Path, hint: KeyHint, search: SearchContext, found: ImageMatch[]): void {
   const fields = new Map(list.flatMap((item, index) => fieldInList(item, list[index - 1], [...path, index], search)));
-  const splits = findSplits([...fields.keys()], (name) => fields.get(name)?.(), {
-    isImageMap: false,
-    isEntry: true,
-    known: search.known,
-  });
+  const [names, spanOf] = [[...fields.keys()], (name: string) => fields.get(name)?.()];
+  const splits = findSplits(names, spanOf, { isImageMap: false, isEntry: true, known: search.known });
   const inner: ImageMatch[] = [];
   list.forEach((item, index) => {
     const flag = flagOf(list[index - 1]);
@@ -70,10 +72,9 @@ function walkList(list: readonly Json[], path: Path, hint: KeyHint, search: Sear
   });
   const isShared =
     splits.some(({ split }) => split && split.names.length > 1) &&
-    [...fields.keys()].some((name) => /^(?:image_?)?registry$/i.test(name));
-  addAll(splits, inner, isShared, search, found);
-  for (const tag of findLoneTags([...fields.keys()], (name) => fields.get(name)?.(), false, [...splits, ...inner]))
-    found.push(tag);
+    names.some((name) => /^(?:image_?)?registry$/i.test(name));
+  addAll(withNeighbours(merged(splits, inner, search), names, spanOf, false), isShared, search, found);
+  for (const tag of findLoneTags(names, spanOf, false, [...splits, ...inner])) found.push(tag);
 }
 
 function flagOf(item: Json | undefined): string | undefined {
@@ -110,55 +111,39 @@ function walkMap(map: JsonMap, path: Path, outer: KeyHint, search: SearchContext
     const place = [...path, key];
     if (key === "_example" || isHostAnnotation(key) || key === SOURCE_MARK || search.isTaken(place)) continue;
     if (SKIPPED_KEY.test(key) && !search.isForced(place)) continue;
+    const count = inner.length;
     walk(map[key], place, hintInMap(map, key, path, outer), search, inner);
+    const match = inner[count];
+    if (match?.lacks === "name" && SHARED_SECTION.test(outer.name) && REGISTRY_KEY.test(key))
+      inner[count] = { ...match, isSharedRegistry: true };
   }
-  const digests = keys.filter((key) => mayHoldDigest(key, asText(map[key]) ?? "", isImageMap));
-  if (digests.length > 0)
-    noteDigests(
-      [splits, inner],
-      keys.flatMap((key) => spanOf(key) ?? []),
-      digests.flatMap((key) => spanOf(key) ?? []),
-    );
   if (map.kind === "Secret" && "apiVersion" in map) {
     for (const match of [...splits, ...inner]) found.push({ ...match, isSecret: true });
     return;
   }
   // A registry that completes the image beside it may complete the others here and below as well.
   const isShared =
-    splits.some(({ split }) => split && split.names.length > 1) &&
-    keys.some((key) => /^(?:image_?)?registry$|^hub$/i.test(key));
-  addAll(splits, inner, isShared || hasSharedRegistry(map), search, found);
+    splits.some(({ split }) => split && split.names.length > 1) && keys.some((key) => REGISTRY_KEY.test(key));
+  const matches = withNeighbours(merged(splits, inner, search), keys, spanOf, isImageMap);
+  addAll(matches, isShared || hasSharedRegistry(map), search, found);
   // An annotation records a version more often than it sets one.
   if (path.at(-1) === "annotations") return;
   for (const tag of findLoneTags(keys, spanOf, isImageMap, [...splits, ...inner])) found.push(tag);
 }
 
-/** Where a map's own fields hold just one image, tells it of the digests among them that are not its own. */
-function noteDigests(lists: readonly ImageMatch[][], fields: readonly Span[], digests: readonly Span[]): void {
-  const places = new Set(fields.map(spanKey));
-  const here = lists.flat().filter((match) => places.has(spanKey(match)));
-  const [match] = here;
-  const own = new Set(match && spansOf(match).map(spanKey));
-  if (!match || !here.every((other) => own.has(spanKey(other)))) return;
-  const digestsBeside = digests.filter((span) => !own.has(spanKey(span)));
-  for (const list of lists) if (list.includes(match)) list[list.indexOf(match)] = { ...match, digestsBeside };
+function addAll(matches: readonly ImageMatch[], isShared: boolean, search: SearchContext, found: ImageMatch[]): void {
+  for (const match of matches) found.push(isShared ? belowSharedRegistry(match, search.known) : match);
 }
 
-/** Adds the split references of a map or list, and those matches inside it that are not one of their fields. */
-function addAll(
-  splits: readonly ImageMatch[],
-  inner: readonly ImageMatch[],
-  isShared: boolean,
-  search: SearchContext,
-  found: ImageMatch[],
-): void {
+/** The split references of a map or list, and those matches inside it that are not one of their fields. */
+function merged(splits: readonly ImageMatch[], inner: readonly ImageMatch[], search: SearchContext): ImageMatch[] {
   const fields = new Set(splits.flatMap(spansOf).map(spanKey));
   const judged = splits.map((match) => {
     const isForced = spansOf(match).some((span) => search.isForced(span.path));
     return isForced ? { ...match, certain: true, isTyped: true } : match;
   });
   const rest = fields.size === 0 ? inner : inner.filter((match) => !fields.has(spanKey(match)));
-  for (const match of [...judged, ...rest]) found.push(isShared ? belowSharedRegistry(match, search.known) : match);
+  return [...judged, ...rest];
 }
 
 /** The hint that a key gives its value. A key that says nothing of images inherits its parent's hint, weakened. */
@@ -204,23 +189,40 @@ function walkString(path: Path, hint: KeyHint, search: SearchContext, found: Ima
   }
   const outer = isForced ? FORCED : hint;
   const all = searchUnescaped(span.text, (text) => {
-    const structured = matchesInside({ ...span, text }, search);
-    const claimed = new Set(structured.flatMap(spansOf).map(({ start }) => start));
-    const scanned = scanText(text, outer, known).filter(({ start }) => !claimed.has(start));
-    return [...structured, ...scanned.map((match) => ({ ...match, path, reference: match.text }))];
+    const parsed = matchesInside({ ...span, text }, hint.name, search);
+    const scanned = scanText(text, outer, known).map((match) => ({ ...match, path, reference: match.text }));
+    const unparsed = withAssignments({ ...span, text }, scanned, parsed !== undefined, known);
+    const claimed = new Set(parsed?.flatMap(spansOf).map(({ start }) => start));
+    return [...(parsed ?? []), ...unparsed.filter((match) => !spansOf(match).some(({ start }) => claimed.has(start)))];
   });
   for (const match of all.sort((a, b) => a.start - b.start)) found.push(isForced ? asForced(match) : match);
 }
 
-/** The matches that take a parse of embedded YAML or JSON to find, such as split references. */
-function matchesInside({ path, text }: Span, { known, mayHoldImage }: SearchContext): ImageMatch[] {
+/** The matches of a text's scan, with the references that its assignments spell together in place of their parts. */
+function withAssignments(span: Span, scanned: ImageMatch[], isYaml: boolean, known: KnownImages): ImageMatch[] {
+  if (!MAY_HOLD_FIELDS.test(span.text) || !/[\s=]/.test(span.text)) return scanned;
+  const byStart = new Map(scanned.map((match) => [match.start, match]));
+  for (const fields of readAssignments(span, isYaml)) {
+    const [names, spanOf] = [[...fields.keys()], (name: string) => fields.get(name)];
+    const splits = findSplits(names, spanOf, { isImageMap: false, isEntry: false, known });
+    for (const { start } of splits.flatMap(spansOf)) byStart.delete(start);
+    const whole = [...fields.values()].flatMap((field) => (field && byStart.get(field.start)) ?? []);
+    for (const match of withNeighbours([...splits, ...whole], names, spanOf, false)) byStart.set(match.start, match);
+  }
+  return [...byStart.values()];
+}
+
+/** The matches that take a parse of embedded YAML or JSON to find; undefined if the text was not read as such. */
+function matchesInside({ path, text }: Span, key: string, search: SearchContext): ImageMatch[] | undefined {
+  const { known, mayHoldImage } = search;
+  if (!/^\s*[[{]|\n./.test(text) || !MAY_HOLD_FIELDS.test(text)) return undefined;
+  const documents = readEmbedded(text).filter(({ value }) => typeof value === "object");
+  if (documents.length === 0) return undefined;
   const found: ImageMatch[] = [];
-  if (!/^\s*[[{]|\n./.test(text) || !MAY_HOLD_FIELDS.test(text)) return found;
-  for (const embedded of readEmbedded(text)) {
-    if (typeof embedded.value !== "object") continue;
+  for (const embedded of documents) {
     const spanAt = (inner: Path) => {
       const scalar = embedded.scalarAt(inner);
-      return scalar && { path, ...scalar };
+      return scalar && !isExpression(scalar.text, scalar.start, text, key) ? { path, ...scalar } : undefined;
     };
     const never = () => false;
     walk(
