@@ -11,13 +11,13 @@ import { readSources } from "./engine/load/read-sources.ts";
 import { earlierOutput, withSuccessors } from "./engine/load/regenerate.ts";
 import { actionOf, type History, type Outcome, tally } from "./engine/outcome.ts";
 import { Workspace } from "./engine/workspace.ts";
-import { findInOutput } from "./images/output.ts";
+import { findInOutput, mirrorsOf } from "./images/output.ts";
 import { isCrd } from "./k8s/kinds.ts";
 import { isHostFile, isLocalConfig, markOf } from "./kio/bookkeeping.ts";
 import { identityOf, type Manifest, type Resource } from "./kio/resource.ts";
 import { conventionsFor, LOADING_SECTIONS, OPERATORS, operatorOf } from "./operators/index.ts";
 import type { Config } from "./spec/config.ts";
-import { checkAllowed } from "./transforms/checks/allow.ts";
+import { checkAllowed, checkMirrored } from "./transforms/checks/allow.ts";
 import { checkRelations } from "./transforms/checks/relations/index.ts";
 import { followChartChecksums, renewChecksums, setChecksums } from "./transforms/checksums.ts";
 import { CHECKS, transformsWith } from "./transforms/index.ts";
@@ -84,7 +84,7 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
   };
   const completed = configs.filter((config) => attempt(run.results, () => applyConfig(run, config, options)));
   // Where a config did only part of its work, images would be outside `allow` for no fault of their own.
-  if (completed.length === configs.length) attempt(run.results, () => finishOutput(run, configs));
+  if (completed.length === configs.length) attempt(run.results, () => finishOutput(run, configs, options));
   // After an error some entries have not been applied, and those may be the ones that mend a relation.
   if (!options.skipsChecks && !hasErrors(run.results))
     attempt(run.results, () => {
@@ -137,7 +137,7 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
 }
 
 /** The steps that must see the output of all the configs. */
-function finishOutput(run: Run, configs: readonly Config[]): void {
+function finishOutput(run: Run, configs: readonly Config[], { skipsChecks }: ApplyOptions): void {
   const summing = configs.findLast(({ spec }) => spec.checksums);
   const guards = configs.filter(({ spec }) => !isEmpty(spec.registry?.allow));
   const resources = run.drafts.filter((draft) => !draft.isRemoved && draft.derived(run.isOverridable));
@@ -154,14 +154,16 @@ function finishOutput(run: Run, configs: readonly Config[]): void {
     if (configs.some(({ kind }) => kind === "Overrides") && configs.every(({ spec }) => spec.checksums !== false))
       followChartChecksums(workspace);
   }
-  if (guards.length === 0) return;
-  const search = findInOutput(
-    { resources, conventions },
-    configs.map(({ spec }) => spec),
-  );
-  for (const config of guards) {
+  // `allow` says where images may stay, so beside it a mirror has nothing to add.
+  const mirroring = skipsChecks ? [] : configs.filter(({ spec }) => spec.registry?.mirrors?.["*"]).slice(-1);
+  const judges = guards.length > 0 ? guards : mirroring;
+  if (judges.length === 0) return;
+  const specs = configs.map(({ spec }) => spec);
+  const search = findInOutput({ resources, conventions }, specs);
+  for (const config of judges) {
     const workspace = new Workspace(config, resources, conventions);
-    checkAllowed(search, workspace);
+    if (guards.length > 0) checkAllowed(search, workspace);
+    else checkMirrored(search, mirrorsOf(specs), workspace);
     for (const result of workspace.results) run.results.push(result);
   }
 }

@@ -3,6 +3,7 @@
 import type { Context } from "../engine/context.ts";
 import type { OverrideSpec } from "../spec/schema.ts";
 import { findImages, type Search } from "./find.ts";
+import { Mirrors } from "./mirrors.ts";
 
 /** Searches with every config's `find` and `ignore`. */
 export function findInOutput(
@@ -11,7 +12,16 @@ export function findInOutput(
 ): Search {
   return findImages(output, {
     find: specs.flatMap(({ registry }) => registry?.find ?? []),
-    mirrors: Object.fromEntries(specs.flatMap(({ registry }) => Object.entries(registry?.mirrors ?? {}))),
+    mirrors: allMirrors(specs),
     ignore: specs.flatMap(({ registry }) => registry?.ignore ?? []),
   });
+}
+
+/** The mirrors of all the configs, as one. */
+export function mirrorsOf(specs: readonly OverrideSpec[]): Mirrors {
+  return new Mirrors({ mirrors: allMirrors(specs), maxDepth: specs.at(-1)?.registry?.maxDepth });
+}
+
+function allMirrors(specs: readonly OverrideSpec[]): Record<string, string> {
+  return Object.fromEntries(specs.flatMap(({ registry }) => Object.entries(registry?.mirrors ?? {})));
 }

@@ -1,12 +1,12 @@
 // Mirrors each labelled bundle with one rule. Every labelled image must be reached, and no other text changed.
 import { basename } from "node:path";
-import { expect } from "vitest";
-import { folder } from "../support/command.ts";
+import { expect, test } from "vitest";
+import { folder, HAS_SHARED } from "../support/command.ts";
 import { config } from "../support/manifests.ts";
 import { parseAll } from "../support/yaml.ts";
 import { bundles, dataPath, readData, testEach } from "./support/data.ts";
 import { brief, differences, expectNone } from "./support/differences.ts";
-import { outputOf, runLeniently } from "./support/run.ts";
+import { outputOf, run, runLeniently } from "./support/run.ts";
 
 const MIRROR = "mirror.example/";
 const INSERTED = /^mirror\.example\/(docker\.io\/(library\/)?)?/;
@@ -62,4 +62,13 @@ testEach("one mirror reaches every image, and changes nothing else", bundles(), 
     Array.from(missed, ({ kind, name, path, ref }) => `${kind}/${name} ${path.join(".")}: ${ref}`),
     "missed",
   );
+});
+
+test.skipIf(!HAS_SHARED)("one mirror alone stops on at most two bundles", { timeout: 300_000 }, async () => {
+  const stops = [];
+  for (const file of bundles()) {
+    const { status, stderr } = await run(["render", "-c", "overrides.yaml", dataPath("images", file)], { cwd });
+    if (status !== 0) stops.push(`${file}: ${stderr}`);
+  }
+  expect(stops.length, stops.join("\n")).toBeLessThanOrEqual(2);
 });

@@ -63,9 +63,9 @@ describe("hiding places", () => {
       "a template",
       inData(
         "a",
-        'containers:\n{{- if .X }}\n- image: busybox\n{{- end }}\n- image: {{ .Y | default "reg.example/a/b:1.0" }}\n',
+        'containers:\n{{- if .X }}\n- image: busybox:1\n{{- end }}\n- image: {{ .Y | default "reg.example/a/b:1.0" }}\n',
       ),
-      ["busybox", "reg.example/a/b:1.0"],
+      ["busybox:1", "reg.example/a/b:1.0"],
     ],
     ["properties", inData("a.properties", "job.image=acme/job:3\njob.port=8080\n"), ["acme/job:3"]],
     ["a ConfigMap of images", configMap("tool-images", { lint: "acme/lint:2" }), ["acme/lint:2"]],
@@ -172,6 +172,9 @@ describe("look-alikes stay as they are", () => {
   test.each([
     ...values.map((value) => [value, inEnv("SETTING", value)]),
     ["a pull secret", inArgs("--image-pull-secret=team/secret", "--image-server=images:8080", "--use-image=true")],
+    ["a pattern", inSpec({ imageReferences: ["reg.example/a/b:*", "reg.example/a/*"] })],
+    ["an annotation's prefix", inData("a", 'package p\ncontainer_key_prefix := "container.example.io/"\n')],
+    ["a registry to push to", inEnv("PUSH_REGISTRY", "registry.example.com")],
     ["a picture", inSpec({ image: "assets/logo.png", logo: { image: "cdn.example.com/logo.svg" } })],
     ["source code", inSpec({ repository: "github.com/acme/app", tag: "v1.0" })],
     ["a chart", inSpec({ repository: "charts.example.com/stable", version: "1.2.3" })],
@@ -194,7 +197,7 @@ describe("look-alikes stay as they are", () => {
   ])("%s", (_, input) => expect(found(input)).toEqual([]));
 });
 
-describe("doubtful text is listed, warned of, and not rewritten", () => {
+describe("doubtful text is listed, stops the run, and is not rewritten", () => {
   test.each([
     ["a bare word", inSpec({ image: "ubuntu-22.04" }), "ubuntu-22.04"],
     ["a short name that nothing names", inEnv("MODEL", "acme/model:1.5"), "acme/model:1.5"],
@@ -203,15 +206,19 @@ describe("doubtful text is listed, warned of, and not rewritten", () => {
     ["a registry on its own", inSpec({ image: { registry: "reg.example" } }), "reg.example"],
     ["a hub", inSpec({ hub: "reg.example/mesh", tag: "1.0" }), "reg.example/mesh"],
     ["an artifact", inSpec({ url: "oci://reg.example/a/b:1.0" }), "reg.example/a/b:1.0"],
-    ["a pattern", inSpec({ imageReferences: ["reg.example/a/b:*"] }), "reg.example/a/b"],
+    ["a bare word in a template", inData("a", "containers:\n{{- if .X }}\n- image: busybox\n{{- end }}\n"), "busybox"],
+    ["a bare word in a program", inData("a", 'containers: [{\n  name: x.name\n  image: "busybox"\n}]\n'), "busybox"],
+    ["a bare word in a script", inData("a", 'set -e\nIMAGE=nginx\nrun "$IMAGE"\n'), "nginx"],
+    ["a host before a variable", inArgs("--image=reg.example/$(NAME)"), "reg.example"],
     ["source code", inEnv("X", "git.example.org/a/b:v1.2.3"), "git.example.org/a/b:v1.2.3"],
     ["a built reference", inArgs("--image=reg.example/a/b-$(ARCH)"), "reg.example/a/b"],
     ["a container's placeholder", deployment("d", [{ name: "c", image: "auto" }]), "auto"],
   ])("%s", (_, input, text) => {
     expect(found(input)).toEqual([`?${text}`]);
-    const result = override({ registry: { ...MIRROR.registry, allow: ["m.invalid"] } }, runner, input);
-    expect(result.codes).toEqual(["warning image-not-allowed"]);
-    expect(result.text).not.toMatch(new RegExp(`m\\.invalid\\S*${text}`));
+    const registry = { ...MIRROR.registry, allow: ["m.invalid"] };
+    expect(attempt({ registry }, runner, input).codes).toEqual(["error image-not-allowed"]);
+    expect(attempt(MIRROR, runner, input).codes).toEqual(text === "auto" ? [] : ["error image-left-behind"]);
+    expect(override({ registry, strict: false }, runner, input).text).not.toMatch(new RegExp(`m\\.invalid\\S*${text}`));
   });
 });
 
@@ -251,14 +258,14 @@ test("only the reference's own characters change", () => {
 });
 
 test.each([
-  [
-    "a chart's global registry",
-    inSpec({ global: { imageRegistry: "reg.example" }, image: { repository: "a/b", tag: "v1" } }),
-  ],
   ["a base", inData("a", "base: known.example/team\nparts:\n  api:\n    image: team-api\n    tag: v1\n")],
   ["a container that runs the longer name", inSpec({ worker: { image: "app", env: [] } })],
 ])("a short name is not completed to Docker Hub beside %s", (_, input) => {
-  const { text, codes } = override({ registry: { ...MIRROR.registry, allow: ["m.invalid"] } }, runner, input);
+  const { text, codes } = override(
+    { registry: { ...MIRROR.registry, allow: ["m.invalid"] }, strict: false },
+    runner,
+    input,
+  );
   expect(text).not.toMatch(/docker.io\/(?:a\/b|library\/(?:team-api|app))/);
   expect(codes).toContain("warning image-not-allowed");
 });
@@ -294,7 +301,7 @@ describe("find reads a value inside a text as it reads a field", () => {
 
 const GUARDED = { registry: { ...MIRROR.registry, allow: ["m.invalid"] } };
 
-describe("allow warns of a tag with no repository", () => {
+describe("allow stops on a tag with no repository", () => {
   test.each([
     ["in an image's map", inSpec({ image: { tag: "v1.2", pullPolicy: "Always" } }), "spec.image.tag"],
     ["as a number", inSpec({ sidecarImage: { repository: "", tag: 2 } }), "spec.sidecarImage.tag"],
@@ -311,8 +318,8 @@ describe("allow warns of a tag with no repository", () => {
     ["in a flag", inArgs("--agent-image-tag=v1.2"), "args[0]"],
     ["inside a text", inData("values", "agent:\n  image:\n    tag: v1.2\n"), "data.values"],
   ])("%s", (_, input, field) => {
-    const { codes, results } = override(GUARDED, runner, input);
-    expect(codes).toEqual(["warning image-not-allowed"]);
+    const { codes, results } = attempt(GUARDED, runner, input);
+    expect(codes).toEqual(["error image-not-allowed"]);
     expect(results[0].message).toContain("tag with no repository");
     expect(results[0].field.slice(-field.length)).toBe(field);
     expect(found(input).filter((image) => /^\??(?:v?\d|latest)/.test(image))).toEqual([]);
@@ -352,10 +359,10 @@ describe("allow and what a controller installs", () => {
     ["messaging.knative.dev/v1", "Subscription", { channel: { name: "c" } }, false],
     ["example.com/v1", "Dashboard", { panels: [{ chart: "line", title: "Load" }] }, false],
     ["example.com/v1", "Monitor", { selector: { matchLabels: { chart: "db", release: "db" } } }, false],
-  ])("%s %s with %j warns: %s", (apiVersion, kind, spec, warns) => {
+  ])("%s %s with %j stops: %s", (apiVersion, kind, spec, stops) => {
     const input = resource(apiVersion, kind, "db", { spec });
-    const { report } = override(GUARDED, runner, input);
-    expect(report).toMatch(warns ? new RegExp(`^warning .*this ${kind} installs[^\n]*$`) : /^$/);
+    const { report } = attempt(GUARDED, runner, input);
+    expect(report).toMatch(stops ? new RegExp(`^error .*this ${kind} installs`) : /^$/);
     expect(override(MIRROR, runner, input).report).toBe("");
     const accept = [{ code: "image-not-allowed", target: { kind } }];
     expect(override({ ...GUARDED, accept, failOnWarnings: true }, runner, input).report).toBe("");

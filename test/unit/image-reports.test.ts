@@ -28,7 +28,7 @@ test("allow judges what a later config writes", () => {
 
 test("a doubt stays once the images that raised it have moved, on the next run too", () => {
   const first = override(
-    { registry },
+    { registry, strict: false },
     running("own.example/a/web:1"),
     configMap("c", { dbRepository: "own.example/a/db" }),
   );
@@ -49,7 +49,8 @@ test.each([
   ["data", { data: { image: btoa("reg.example/a/private:1") } }],
 ])("an image in a Secret's %s is reported by its place alone", (_, body) => {
   const secret = resource("v1", "Secret", "s", body);
-  const { report, find } = override({ registry }, deployment("web"), secret);
+  const { report, find } = override({ registry, strict: false }, deployment("web"), secret);
+  expect(attempt({ registry }, deployment("web"), secret).codes).toEqual(["error image-not-allowed"]);
   expect(report).toMatch(/^warning \[image-not-allowed\].*Secret s/);
   expect([report.includes("private"), find("Secret")]).toEqual([false, secret]);
 });

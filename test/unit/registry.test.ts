@@ -325,8 +325,8 @@ describe("a new tag and an old digest", () => {
     ["under another key", retag, split({ digestOfDebugBuild: DIGEST }), "spec.image.digestOfDebugBuild"],
     ["beside a whole reference", retag, thing({ image: "up.example/a:1.0", sha: BARE }), "spec.sha"],
     ["where an edit sets the tag", { edits: [setTag] }, split({ sha: BARE }), "spec.image.sha"],
-  ])("one that stays %s is a warning, until an edit clears it", (_, spec, input, path) => {
-    expect(override(spec, input).results[0]).toMatchObject({ severity: "warning", code: "no-effect", field: path });
+  ])("one that stays %s stops the run, until an edit clears it", (_, spec, input, path) => {
+    expect(attempt(spec, input).results[0]).toMatchObject({ severity: "error", code: "no-effect", field: path });
     cleanly({ ...spec, edits: [...(spec.edits ?? []), { target: { kind: "Thing" }, path, set: "" }] }, input);
   });
 });
