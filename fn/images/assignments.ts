@@ -1,21 +1,26 @@
 // The names and literal values in text that is not YAML or JSON: a settings file, a script, a template or a program.
 
+import { namingOf } from "./naming.ts";
 import type { Span } from "./site.ts";
-import { isMemberAccess, isSettings } from "./source-code.ts";
+import { isMemberAccess, isSettings, SECTION } from "./source-code.ts";
 
 /** `name=value`, `name = "value"`, `name: value` or `--name value`; or else what opens or closes a block or section. */
 const ASSIGNMENT =
   /(?<![\w.$/-])(?:(?:--?)?([a-z][\w.-]{0,127})["']?([ \t]{0,64}:?=[ \t]{0,64}|:[ \t]{1,64})|--?([a-z][\w.-]{0,127})[ \t]+(?=["'\w]))(["']?)([\w./:@-]{0,1024})|^\s*\[|(?<![${])\{\s*$|^\s*\}/gi;
 const COMMENT = /^[ \t]*(?:[#;]|\/\/)|[ \t]#[ \t]/;
 
-/**
- * The fields of each section or block. A name has no span if its value is a variable or an expression. `isYaml` leaves
- * out `name: value`, which a parser has read already.
- */
-export function readAssignments({ path, text }: Span, isYaml: boolean): Map<string, Span | undefined>[] {
+export interface Block {
+  /** A name has no span if its value is a variable or an expression. */
+  readonly fields: Map<string, Span | undefined>;
+  /** Whether it is a section whose own name means an image. */
+  readonly isImageMap: boolean;
+}
+
+/** The fields of each section or block. `isYaml` leaves out `name: value`, which a parser has read already. */
+export function readAssignments({ path, text }: Span, isYaml: boolean): Block[] {
   const needsNoQuotes = isSettings(text);
   let fields = new Map<string, Span | undefined>();
-  const blocks = [fields];
+  const blocks = [{ fields, isImageMap: false }];
   let [lineStart, column] = [0, 0];
   for (const line of text.split("\n")) {
     const code = line.slice(0, COMMENT.exec(line)?.index);
@@ -29,7 +34,7 @@ export function readAssignments({ path, text }: Span, isYaml: boolean): Map<stri
       if (leavesMap) column = match.index;
       if (name === undefined || leavesMap || fields.has(name)) {
         fields = new Map();
-        blocks.push(fields);
+        blocks.push({ fields, isImageMap: name === undefined && namingOf(SECTION.exec(code)?.[1] ?? "") === "image" });
       }
       if (name === undefined) continue;
       const end = match.index + whole.length;
@@ -42,5 +47,5 @@ export function readAssignments({ path, text }: Span, isYaml: boolean): Map<stri
     }
     lineStart += line.length + 1;
   }
-  return blocks.filter(({ size }) => size > 0);
+  return blocks.filter((block) => block.fields.size > 0);
 }

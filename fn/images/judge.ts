@@ -139,7 +139,7 @@ function judgeHosted(
   if (SOURCE_CODE.test(name) || /model/i.test(hint.name))
     return doubtful("has a host and a tag, but may be source code or a model");
   const isRegistry = isFamiliar || /regist|:\d+$/.test(host);
-  const isVersion = RELEASE_TAG.test(tag) || (isDeep && /\d/.test(tag));
+  const isVersion = RELEASE_TAG.test(tag) || (isDeep ? /\d/ : /^\d(?:-|$)/).test(tag);
   return isRegistry || isVersion
     ? sure("has a registry host and a tag")
     : doubtful("has a host, but its tag is not like a version");

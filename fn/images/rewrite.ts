@@ -1,6 +1,7 @@
 // Writes new references over old ones. Only the reference's own characters change.
 
-import { groupBy, type Path, setEach } from "../core/json.ts";
+import { fieldAt } from "../core/field.ts";
+import { groupBy, type Path, setEach, startsWith } from "../core/json.ts";
 import { type TextEdit, withEdits } from "../core/text-edits.ts";
 import type { Context } from "../engine/context.ts";
 import type { Resource } from "../kio/resource.ts";
@@ -32,7 +33,9 @@ export function rewriteImages<Planned extends Rewrite>(context: Context, rewrite
       const message = site.split?.takesNoTag
         ? `${reference} is a repository whose tag is set elsewhere, so it cannot hold ${image}; set the repository and the tag with edits`
         : `${reference} is split over fields that cannot hold ${image}; set them with edits`;
-      context.report("stop", "no-effect", message, cause, placeOf(site));
+      context.checkLater(() => {
+        if (!isEditedBeside(site, context)) context.report("stop", "no-effect", message, cause, placeOf(site));
+      });
       return [];
     }
     made.push(rewrite);
@@ -42,7 +45,18 @@ export function rewriteImages<Planned extends Rewrite>(context: Context, rewrite
   return made;
 }
 
-/** Planned write for each cause and top-level key, so that the work stays linear in a resource full of images. */
+/** Whether an entry other than an image rule has set a tag or version beside a split reference. */
+function isEditedBeside({ resource, path, start, variable }: ImageSite, { journal }: Context): boolean {
+  const isInText = start > 0 && typeof path.at(-1) === "string";
+  const depth = isInText ? path.length : path.length - (variable === undefined ? 1 : 2);
+  const holder = fieldAt(path.slice(0, depth), (part) => resource.get(part));
+  return journal.changesIn(resource).some(({ field, after, cause }) => {
+    const written = JSON.stringify([field.slice(holder.length), after]);
+    return cause[0] !== "registry" && startsWith(field, holder) && /tag|version|digest/i.test(written);
+  });
+}
+
+/** One write for each cause and top-level key, so that the work stays linear in a resource full of images. */
 function writeEdits(context: Context, resource: Resource, edits: readonly Edit[]): void {
   const keyOf = ({ span }: Edit) => JSON.stringify(span.path);
   const strings = new Map(

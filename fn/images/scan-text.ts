@@ -72,12 +72,16 @@ export function scanText(text: string, outer: KeyHint, known: KnownImages): Text
   return matches;
 }
 
-/** `settings` and a single command need no quotes around a value. `yaml` may be a template, and may not parse. */
-type Syntax = "settings" | "yaml" | "code";
+/**
+ * `settings` and a single command need no quotes around a value. `yaml` may be a template, and may not parse.
+ * `code` speaks of containers, and `other` does not.
+ */
+type Syntax = "settings" | "yaml" | "code" | "other";
 
 function syntaxOf(text: string): Syntax {
   if (!/\n.|[({]/.test(text) || isSettings(text)) return "settings";
-  return listsContainers(text) ? "yaml" : "code";
+  if (listsContainers(text)) return "yaml";
+  return /container|docker|pod|kube/i.test(text) ? "code" : "other";
 }
 
 function scanToken(
@@ -121,6 +125,10 @@ function scanToken(
       : undefined;
   }
   if (!verdict) return undefined;
+  const isShort = !reference?.host && !reference?.tag && !reference?.digest && !verdict.lacks;
+  // `image = a/b` divides, and a program that never speaks of containers means a picture by `image = "logo"`.
+  if (isShort && syntax !== "settings" && before.endsWith(" = ")) return undefined;
+  if (isShort && isWord && syntax === "other" && /^[a-z]/.test(hint.name)) return undefined;
   if (transport === "oci://")
     return { start, text, why: "is in a registry, but may be a chart or other artifact", certain: false };
   if (isWord && verdict.certain && syntax !== "settings" && !hint.name.startsWith("-"))

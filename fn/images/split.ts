@@ -71,7 +71,11 @@ export function findSplits(
   });
   const others = [...groupBy(stemmed, ({ stem }) => stem)].flatMap(([stem, group]) => {
     // The image of a disk or a machine is none to pull.
-    if (group.length < 2 || group.some(({ key, part }) => part === "image" && namingOf(key) !== "image")) return [];
+    if (
+      (group.length < 2 && !OF_CONTAINERS.test(stem)) ||
+      group.some(({ key, part }) => part === "image" && namingOf(key) !== "image")
+    )
+      return [];
     const keyOf = new Map(group.map(({ key, part }) => [part, key]));
     const inner = { ...holder, isImageMap: false, isOfContainer: OF_CONTAINERS.test(stem) };
     return findSplit([...keyOf.keys()], (part) => spanOf(keyOf.get(part) ?? ""), inner) ?? [];
@@ -144,15 +148,15 @@ function findSplit(
   const text = joinedName(names) + suffixIn(split);
   const reference = parseReference(text);
   const [first = last] = names;
-  if (
-    !reference ||
-    SOURCE_CODE.test(reference.name) ||
-    (names.length === 1 && !version && !digest && (image || !isImageMap))
-  )
-    return undefined;
-  if (hasSuffix && !reference.host) return undefined;
-
-  if (!saysImage && !tag && !reference.digest && !known.references.has(qualify(text))) return undefined;
+  if (!reference || SOURCE_CODE.test(reference.name) || (hasSuffix && !reference.host)) return undefined;
+  const isRunHere = !image && isRun(reference.name) && (isOfContainer || keys.some((key) => TAG.test(key)));
+  if (names.length === 1 && !version && !digest && (image || !isImageMap) && !isRunHere) return undefined;
+  if (!saysImage && !tag && !reference.digest && !isRunHere && !known.references.has(qualify(text))) {
+    const why = "is a repository that a container runs, but its version may be that of source code or a chart";
+    return isRun(reference.name) && !reference.host && reference.name.includes("/")
+      ? { ...first, reference: text, split, why, certain: false }
+      : undefined;
+  }
   // With no registry beside them, `repository: redis` and `name: cache` may as well be an image and its label.
   const hasPath = (image && !named && !isImageMap ? joinedName(names.slice(1)) : reference.name).includes("/");
   const isClear =

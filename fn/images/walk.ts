@@ -1,6 +1,7 @@
 // Walks a value, and the YAML or JSON inside its strings, giving each string the context that it stands in.
 
 import { asText, isList, isMap, type Json, type JsonMap, type Path } from "../core/json.ts";
+import { parseReference } from "../k8s/image-reference.ts";
 import { isHostAnnotation, SOURCE_MARK } from "../kio/bookkeeping.ts";
 import { readEmbedded } from "../yaml/embedded.ts";
 import { readAssignments } from "./assignments.ts";
@@ -14,7 +15,7 @@ import { withNeighbours } from "./neighbours.ts";
 import { belowSharedRegistry } from "./prefixes.ts";
 import { scanText } from "./scan-text.ts";
 import { type ImageMatch, type Span, spansOf } from "./site.ts";
-import { isExpression } from "./source-code.ts";
+import { expressionTest, isSettings } from "./source-code.ts";
 import { findSplits, hasSharedRegistry, isPartKey, MAY_HOLD_FIELDS, spanKey } from "./split.ts";
 
 /** Schemas, records of the past, and text that selects or points rather than pulls. */
@@ -202,12 +203,19 @@ function walkString(path: Path, hint: KeyHint, search: SearchContext, found: Ima
 function withAssignments(span: Span, scanned: ImageMatch[], isYaml: boolean, known: KnownImages): ImageMatch[] {
   if (!MAY_HOLD_FIELDS.test(span.text) || !/[\s=]/.test(span.text)) return scanned;
   const byStart = new Map(scanned.map((match) => [match.start, match]));
-  for (const fields of readAssignments(span, isYaml)) {
+  const isOfSettings = isSettings(span.text);
+  // A script's `repo`, `image` and `tag` may have nothing to do with each other.
+  const isCredible = ({ reference, certain, split }: ImageMatch) =>
+    isOfSettings
+      ? certain || reference.includes("/")
+      : certain && (split?.names.length === 1 || parseReference(reference)?.host !== undefined);
+  for (const { fields, isImageMap } of readAssignments(span, isYaml)) {
     const [names, spanOf] = [[...fields.keys()], (name: string) => fields.get(name)];
-    const splits = findSplits(names, spanOf, { isImageMap: false, isEntry: false, known });
+    const splits = findSplits(names, spanOf, { isImageMap, isEntry: false, known }).filter(isCredible);
     for (const { start } of splits.flatMap(spansOf)) byStart.delete(start);
     const whole = [...fields.values()].flatMap((field) => (field && byStart.get(field.start)) ?? []);
-    for (const match of withNeighbours([...splits, ...whole], names, spanOf, false)) byStart.set(match.start, match);
+    for (const match of withNeighbours([...splits, ...whole], names, spanOf, isImageMap))
+      byStart.set(match.start, match);
   }
   return [...byStart.values()];
 }
@@ -219,10 +227,11 @@ function matchesInside({ path, text }: Span, key: string, search: SearchContext)
   const documents = readEmbedded(text).filter(({ value }) => typeof value === "object");
   if (documents.length === 0) return undefined;
   const found: ImageMatch[] = [];
+  const isExpression = expressionTest(text, key);
   for (const embedded of documents) {
     const spanAt = (inner: Path) => {
       const scalar = embedded.scalarAt(inner);
-      return scalar && !isExpression(scalar.text, scalar.start, text, key) ? { path, ...scalar } : undefined;
+      return scalar && !isExpression(scalar.text, scalar.start) ? { path, ...scalar } : undefined;
     };
     const never = () => false;
     walk(

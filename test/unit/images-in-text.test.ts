@@ -25,6 +25,8 @@ describe("a mirror changes only whole references in source code", () => {
     ["Jsonnet", "local img = std.extVar('i');\n{ containers: [{ name: 'a', image: img }] }\n"],
     ["Jsonnet that parses as YAML", "{ local img = x, containers: [{ name: 'a', image: img }] }\n"],
     ["Python", "run(containers=all, image=redis, tag=tag)\nimage = redis\nregistry = args.registry\n"],
+    ["a script's unrelated variables", "set -e\nrepo=origin\nimage=logo\ntag=v1\nREPO=acme/tool\nTAG=v1\n"],
+    ["JavaScript", 'show(1);\nvar image = "logo";\nimage = total/count;\n'],
     ["a template", "containers:\n{{- range .All }}\n- image: {{ .image }}\n{{- end }}\n"],
   ])("%s", (_, code) => {
     const text = (prefix) => `${code}\n// \nhelper: "${prefix}reg.example/a/b:1.0"\n`;
@@ -51,6 +53,7 @@ describe("a repository whose tag stands beside it", () => {
     INI: (name, tag) =>
       file(`[a]\ntag = x\n[b]\nworker_container_repository = ${name}\nworker_container_tag = ${tag}\n`),
     "INI with colons": (name, tag) => file(`[b]\nrepository: ${name}\ntag: ${tag}\n`),
+    "a TOML table": (name, tag) => file(`[job.image]\nname = "${name}"\ntag = "${tag}"\n`),
     TOML: (name, tag) => file(`[job]\nimage = "${name}" # ours\ntag = "${tag}"\n[web]\ntag = "x"\n`),
     properties: (name, tag) => file(`job.image.repository=${name}\r\njob.image.tag=${tag}\r\n`),
     "an env file": (name, tag) => file(`export JOB_TAG=${tag}\nexport JOB_REPO=${name}\n`),
@@ -79,6 +82,7 @@ describe("a repository whose tag stands beside it", () => {
   test.each([
     ["is empty", thing({ image: "acme/flow", tag: "" })],
     ["is left to a chart", thing({ image: { repository: "acme/flow" } })],
+    ["is blank in a file", file("[a]\njob_repository = acme/flow\njob_tag =\n")],
     ["is a variable", variables({ JOB_IMAGE: "acme/flow", JOB_IMAGE_TAG: "$(V)" })],
     ["is a script's variable", file('set -e\nIMAGE=acme/flow\nTAG="$1"\n')],
   ])("stops a new tag where its own %s", (_, input) => {
@@ -86,6 +90,17 @@ describe("a repository whose tag stands beside it", () => {
     expect(JSON.stringify(cleanly({ registry: { mirrors } }, runner, input)[1])).toContain(
       "m.example/docker.io/acme/flow",
     );
+  });
+
+  test("takes its tag from an edit, and from no edit of another field", () => {
+    const input = thing({ image: { repository: "acme/flow" } });
+    const setting = (key) => ({
+      registry: { ...retag, mirrors },
+      edits: [{ target: { kind: "Thing" }, path: `spec.image.${key}`, set: "2.10.0" }],
+    });
+    expect(attempt(setting("note"), runner, input).codes).toEqual(["error no-effect"]);
+    const { items, report } = attempt(setting("tag"), runner, input);
+    expect([items[1].spec.image, report]).toEqual([{ repository: "m.example/docker.io/acme/flow", tag: "2.10.0" }, ""]);
   });
 
   test("is no image if it is one of Git", () => {

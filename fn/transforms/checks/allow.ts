@@ -5,15 +5,13 @@ import { groupBy } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { ignoredAmong, type Search } from "../../images/find.ts";
-import { findEntryOf } from "../../images/find-entry.ts";
+import { findEntryWriter } from "../../images/find-entry.ts";
 import { isInstaller } from "../../images/installers.ts";
 import type { Mirrors } from "../../images/mirrors.ts";
 import { type ImageSite, locationOf, placeOf } from "../../images/site.ts";
 import { completePrefix, prefixesOf } from "../../k8s/image-reference.ts";
 
 const CAUSE = ["registry", "allow"];
-/** A message about more sites than this offers no `find` entry for the rest, since each takes a parse of its text. */
-const MAX_FIND_ENTRIES = 50;
 
 /** Any config's `ignore` settles a doubt. Only that of the config with the `allow` excuses a certain image. */
 export function checkAllowed(search: Search, context: Context): void {
@@ -33,8 +31,8 @@ export function checkAllowed(search: Search, context: Context): void {
     const message = `${site.reference} is ${outside}; move it with registry.mirrors, or list it in registry.ignore if it is not an image`;
     context.report(site.lacks === "name" ? "stop" : "error", "image-not-allowed", message, CAUSE, placeOf(site));
   }
-  for (const [index, site] of offending(doubtsIn(search)).entries())
-    stop(describeDoubt(site, index, `is ${outside}`), site);
+  const entryOf = findEntryWriter();
+  for (const site of offending(doubtsIn(search))) stop(describeDoubt(site, entryOf(site), `is ${outside}`), site);
   for (const site of search.loneTags)
     stop(
       `${site.reference} ${site.why}, so its image may come from ${outside}; set the repository or registry beside it with edits`,
@@ -63,7 +61,8 @@ export function checkMirrored(search: Search, mirrors: Mirrors, context: Context
   const doubts = doubtsIn(search).filter((site) => !site.isContainerImage || site.isIncomplete);
   const stop = (message: string, site: ImageSite) =>
     context.report("stop", "image-left-behind", message, ["registry", "mirrors", "*"], placeOf(site));
-  for (const [index, site] of doubts.filter(isLeft).entries()) stop(describeDoubt(site, index, "was not moved"), site);
+  const entryOf = findEntryWriter();
+  for (const site of doubts.filter(isLeft)) stop(describeDoubt(site, entryOf(site), "was not moved"), site);
   for (const site of search.sites) {
     if (site.certain && site.lacks === "name" && !search.ignored.has(site) && !mirrors.move(site))
       stop(`${site.reference} is a prefix, and the names below it may pass registry.maxDepth; set it with edits`, site);
@@ -77,9 +76,11 @@ function doubtsIn({ sites, ignored }: Search): ImageSite[] {
   return open.filter((site) => !site.certain && !(site.needsPrefix && withPrefix.has(site.resource)));
 }
 
-function describeDoubt(site: ImageSite, index: number, finding: string): string {
+function describeDoubt(site: ImageSite, entry: string, finding: string): string {
   const { reference, why, isContainerImage, isIncomplete } = site;
-  const find = index < MAX_FIND_ENTRIES ? `add ${findEntryOf(site)} to registry.find` : "name it in registry.find";
-  const fix = isContainerImage && !isIncomplete ? "set it with registry.overrides" : `${find}, so that mirrors move it`;
+  const fix =
+    isContainerImage && !isIncomplete
+      ? "set it with registry.overrides"
+      : `add ${entry} to registry.find, so that mirrors move it`;
   return `${reference} ${why}, and ${finding}; if images are pulled by it, ${fix}; if not, add ${JSON.stringify(reference)} to registry.ignore`;
 }
