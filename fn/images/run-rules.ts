@@ -20,19 +20,19 @@ export function registryInRun({ config, earlier }: Pick<Context, "config" | "ear
 /** Tells an image that a config of the run wrote: upstream's resource lacks it, or an entry spells it. */
 export function writtenTest({ config, earlier, journal }: Context): (site: ImageSite) => boolean {
   const upstream = new Map<Resource, string>();
-  let entries: string | undefined;
+  let spelled: ReadonlySet<string> | undefined;
   return (site) => {
     const text = upstream.get(site.resource) ?? JSON.stringify(journal.shipped(site.resource).get([]));
     upstream.set(site.resource, text);
-    entries ??= [config, ...earlier].map(writingEntries).join();
+    spelled ??= new Set([config, ...earlier].flatMap(wordsOf));
     const parts = spansOf(site).flatMap((span) => (span === site.split?.digest ? [] : withoutDigest(span.text)));
-    return parts.some((part) => !text.includes(part)) || entries.includes(withoutDigest(site.reference));
+    return parts.some((part) => !text.includes(part)) || spelled.has(withoutDigest(site.reference));
   };
 }
 
 /** `registry` is left out, since its selectors and its lock name upstream's images. */
-function writingEntries({ spec }: Config): string {
-  return JSON.stringify({ ...spec, registry: undefined, accept: undefined });
+function wordsOf({ spec }: Config): string[] {
+  return JSON.stringify({ ...spec, registry: undefined, accept: undefined }).split(/\\.|[^\w.:/-]/);
 }
 
 function withoutDigest(text: string): string {

@@ -342,7 +342,8 @@ describe("values from a Secret", () => {
 test("another post-renderer must come later, and is told when it loses its image", async () => {
   const images = [{ name: "example.com/acme/web", newTag: "2" }];
   const { cwd, compile, text } = project({ release: helmRelease({ postRenderers: [{ kustomize: { images } }] }) });
-  expect((await compile()).stderr).toMatch(/^warning \[no-effect\].*no longer finds example.com\/acme\/web/);
+  expectFailure(await compile(), /no-effect.*no longer finds example.com\/acme\/web/);
+  expect((await compile("--no-strict")).status).toBe(0);
   write(cwd, { "release.yaml": helmRelease({ postRenderers: parse(text()).spec.postRenderers.reverse() }) });
   expectFailure(await compile(), /move it to the top/);
 });

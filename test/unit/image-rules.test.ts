@@ -2,10 +2,11 @@
 import { describe, expect, test } from "vitest";
 import { apply } from "../../fn/apply.ts";
 import { readConfigs } from "../../fn/configs.ts";
+import { derive } from "../../fn/index.ts";
 import { readResourceList } from "../../fn/kio/resource-list.ts";
 import { attempt, cleanly, cleanlyTogether, outcomeOf } from "../support/core.ts";
 import { config, configMap, container, DIGEST, deployment, mainOf, podOf, resource } from "../support/manifests.ts";
-import { resourceList } from "../support/yaml.ts";
+import { resourceList, stream } from "../support/yaml.ts";
 
 const running = (image, rest?) => deployment("d", [{ name: "c", image, ...rest }]);
 const inOrder = (specs, ...input) =>
@@ -98,6 +99,15 @@ test("find and ignore hold for the later configs", () => {
   const { find, report } = inOrder([says, { registry: { mirrors: STAR } }], input[0], configMap("c", data));
   expect([find("ConfigMap").data, report]).toEqual([{ ...data, hub: "corp.example/mirror/up.example/mesh" }, ""]);
 });
+
+test.each(["up.example/a:1", "up.example/go:$(V)"])(
+  "derive writes no mirror that would move the fork's %s",
+  (image) => {
+    const bundle = (own) => [running(own), configMap("c", { helper: image })];
+    const derived = derive(stream(bundle("up.example/a:1")), stream(bundle("m.example/a:1")));
+    expect(outcomeOf(derived.text, bundle("up.example/a:1")).items).toEqual(bundle("m.example/a:1"));
+  },
+);
 
 describe("stops", () => {
   const pod = deployment("d", [container("a"), container("b")]);

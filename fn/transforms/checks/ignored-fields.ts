@@ -9,11 +9,13 @@ import { locate, workloadEntries } from "../../engine/entries.ts";
 export const ignoredFieldCheck: Transform = {
   sections: ["podDisruptionBudgets", "resources", "workloads", "deployments"],
   run(spec, context) {
+    // The operator's own kinds keep its result, even under `strict`.
+    const ignoredLevel = context.config.kind === "Overrides" ? "stop" : "warning";
     function check<Entry>(
       entries: readonly Located<Entry>[],
       fields: readonly (keyof Entry & string)[],
       advice: string,
-      level: Level = "stop",
+      level: Level = ignoredLevel,
     ): void {
       for (const { entry, cause } of entries)
         for (const field of fields.filter((one) => entry[one] && !isEmpty(entry[one])))
