@@ -66,8 +66,8 @@ function listReporter(
       if (entries.length > 0) context.report("stop", "replaced", message, [...cause, ...path], { resource });
     },
     onKeep(path, keys) {
-      const message = `is merged by ${keys.join(" and ")}, as its CRD declares; to replace the list, add the entry {$patch: replace}`;
-      context.report("info", "replaced", message, [...cause, ...path], { resource });
+      const message = `is merged by ${keys.join(" and ")}, as its CRD declares, where kustomize would replace it; to replace the list, add the entry {$patch: replace}`;
+      context.report("warning", "replaced", message, [...cause, ...path], { resource });
     },
   };
 }

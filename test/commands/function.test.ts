@@ -56,7 +56,11 @@ test("JSON is answered in JSON", async () => {
 
 test("an error returns the items as they were, with results that kpt can place", async () => {
   const items = [deployment("web", undefined, { metadata: fromFile("web.yaml") })];
-  const spec = { remove: [{ name: "none" }], workloads: [{ name: "web", replicas: 2, labels: { app: "x" } }] };
+  const spec = {
+    strict: false,
+    remove: [{ name: "none" }],
+    workloads: [{ name: "web", replicas: 2, labels: { app: "x" } }],
+  };
   const { status, stdout, stderr } = await call(resourceList(config(spec), items));
   expect([status, parse(stdout).items]).toEqual([1, items]);
   expect(parse(stdout).results).toMatchObject([

@@ -153,11 +153,12 @@ test("a pod template has the fields that its CRD gives it", () => {
 });
 
 test("a patch merges a list by the keys that its CRD declares, unless it asks to replace it", () => {
-  const patched = (list) => cleanly(patch({ routes: list }), crd, queue({ routes }))[1].spec.routes;
+  const patched = (list) => attempt(patch({ routes: list }), crd, queue({ routes })).items[1].spec.routes;
   expect(patched([{ host: "c" }, { host: "a" }])).toEqual([...routes, { host: "c" }]);
   expect(
     attempt(patch({ routes: [{ host: "a", $patch: "delete" }] }), crd, queue({ routes })).items[1].spec.routes,
   ).toEqual(routes.slice(1));
+  expect(attempt(patch({ routes: [{ host: "a" }] }), crd, queue({ routes })).codes).toEqual(["warning replaced"]);
   cleanly(patch({ routes: [{ host: "a" }, { $patch: "replace" }] }), crd, queue({ routes }));
   cleanly(patch({ routes: [...routes, { host: "c" }] }), crd, queue({ routes }));
 });
