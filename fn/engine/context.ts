@@ -59,6 +59,8 @@ export interface Journal extends Past {
   causesIn(target: Resource): Path[];
   /** The changes to fields of the resource, in order. */
   changesIn(target: Resource): FieldChange[];
+  /** The changes by all configs of the run. */
+  historyOf(target: Resource): readonly Change[];
   /** Whether this run loaded the resource, rather than was given it. */
   isLoaded(target: Resource): boolean;
   isRemoved(target: Resource): boolean;

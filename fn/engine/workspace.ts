@@ -12,7 +12,7 @@ import { hostOrigin, withMark } from "../kio/bookkeeping.ts";
 import { Manifest, type Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
 import type { Evidence } from "./already-applied.ts";
-import type { Context, Conventions, FieldChange, Journal, MissMessage, ResourceField } from "./context.ts";
+import type { Change, Context, Conventions, FieldChange, Journal, MissMessage, ResourceField } from "./context.ts";
 import { Draft } from "./draft.ts";
 import { isOptional } from "./entries.ts";
 import { ImageLog } from "./image-log.ts";
@@ -186,6 +186,10 @@ export class Workspace implements Context, Journal {
       const cause = change.field.length > 0 && this.#paths.get(change.cause);
       return cause ? { ...change, cause } : [];
     });
+  }
+
+  historyOf(target: Resource): readonly Change[] {
+    return asDraft(target).changes;
   }
 
   isRemoved(target: Resource): boolean {

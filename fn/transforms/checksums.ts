@@ -3,8 +3,8 @@
 
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
-import { asMap, asText, canonical, equal, groupBy, isEmpty, mergeKeys, type Path } from "../core/json.ts";
-import type { Context } from "../engine/context.ts";
+import { asMap, asText, canonical, groupBy, isEmpty, mergeKeys, type Path } from "../core/json.ts";
+import type { Change, Context } from "../engine/context.ts";
 import { checkExceptions, selectsWorkload } from "../engine/select.ts";
 import { isConfigMap, isSecret } from "../k8s/kinds.ts";
 import { mayShareNamespace, namesOf } from "../k8s/names.ts";
@@ -58,12 +58,27 @@ export function followChartChecksums(context: Context): void {
     (workload) => hasMutableTemplate(workload) && lacksOnlyOurs(context, workload),
   );
   if (workloads.length === 0) return;
-  const isChanged = (source: Resource) =>
-    ["data", "binaryData"].some((key) => !equal(asMap(source.get([key])), asMap(journal.shipped(source).get([key]))));
-  const changedChecksumOf = checksumsOver(context.resources.filter(isConfigMap).filter(isChanged));
+  const changed = context.resources.filter(isConfigMap).flatMap((source) => {
+    const changes = journal.historyOf(source).filter(({ field }) => /^\.(?:data|binaryData)$/.test(field[0] ?? ""));
+    return changes.length > 0 ? { source, entries: changes.map(entryOf) } : [];
+  });
   const checksumOf = checksumsOver(context.resources);
-  for (const workload of workloads)
-    if (changedChecksumOf(workload, false)) write(context, workload, checksumOf(workload, false));
+  for (const workload of workloads) {
+    const restarting = new Set(journal.historyOf(workload.resource).filter(restartsAnyway).map(entryOf));
+    const unseen = changed.flatMap(({ source, entries }) =>
+      entries.every((one) => restarting.has(one)) ? [] : source,
+    );
+    if (checksumsOver(unseen)(workload, false)) write(context, workload, checksumOf(workload, false));
+  }
+}
+
+function entryOf({ cause }: Change): string {
+  return JSON.stringify([cause.config, cause.path]);
+}
+
+/** A mirror or a move that reaches the pod too writes the same name in both places, so the two change together. */
+function restartsAnyway({ cause: { path } }: Change): boolean {
+  return path[1] === "namespace" || path[2] === "mirrors";
 }
 
 /** Whether the pod template has its chart's checksum, and none of ours. */

@@ -122,6 +122,9 @@ test.each([
     ["patch", "--local", "--type=strategic", "-f", "-", "-p", JSON.stringify(merge), "-o", "json"],
     { input: JSON.stringify(input) },
   );
-  const spec = { patches: [{ target: { kind: input.kind }, merge }], accept: [{ code: "replaced" }] };
+  const spec = {
+    patches: [{ target: { kind: input.kind }, merge }],
+    accept: [{ code: "replaced" }, { code: "unmatched" }],
+  };
   expect(override(spec, input).items).toEqual([JSON.parse(theirs)]);
 });

@@ -21,7 +21,7 @@ test("a checksum keeps its value from release to release", () =>
 test.each([
   [true, IN_CONFIG_MAP, true],
   [true, inSecret("s"), false],
-  [true, { remove: [{ kind: "ConfigMap" }] }, true],
+  [true, { remove: [{ kind: "ConfigMap" }], accept: [{ code: "dangling-reference" }] }, true],
   [{ secrets: true }, IN_CONFIG_MAP, true],
   [{ secrets: true }, inSecret("s"), true],
   [{ secrets: true }, inSecret("pull"), false],
@@ -66,6 +66,15 @@ test.each([
   const input = [structuredClone(web), ...INPUT.slice(1), configMap("unread", {})];
   input[0].spec.template.metadata.annotations = annotations;
   expect(sumOf(cleanly(spec, input))).toBe(gets ? sumOf(cleanly({ ...spec, checksums: true }, input)) : undefined);
+});
+
+test.each([
+  ["*", false],
+  ["quay.io", true],
+])("a mirror for %s changes the ConfigMap, and the pod needs our checksum: %s", (source, needs) => {
+  const input = [structuredClone(web), configMap("c", { image: "quay.io/acme/job:1" })];
+  input[0].spec.template.metadata.annotations = { "checksum/config": "abc" };
+  expect(sumOf(cleanly({ registry: { mirrors: { [source]: "m.example" } } }, input)) !== undefined).toBe(needs);
 });
 
 test("derive switches that off for a fork that has kept its chart's checksum", () => {
