@@ -7,6 +7,7 @@ import { fieldAt, formatField } from "../../core/field.ts";
 import type { JsonMap } from "../../core/json.ts";
 import { equal, groupBy, isEmpty } from "../../core/json.ts";
 import { Draft } from "../../engine/draft.ts";
+import { ImageLog } from "../../engine/image-log.ts";
 import { findImages } from "../../images/find.ts";
 import { Mirrors } from "../../images/mirrors.ts";
 import { imageIndex } from "../../images/patterns.ts";
@@ -25,8 +26,15 @@ interface Move {
   readonly to: ImageReference;
 }
 
-function certainSites(manifests: readonly Manifest[], mirrors: Record<string, string> = {}): ImageSite[] {
-  const resources = manifests.map((manifest) => new Draft(manifest));
+/** `moves` let the search judge text by the containers' old images, as that of a run does. */
+function certainSites(
+  manifests: readonly Manifest[],
+  mirrors: Record<string, string> = {},
+  moves: readonly Move[] = [],
+): ImageSite[] {
+  const images = new ImageLog();
+  for (const { from, to } of moves) images.noteMove(textOf(from), textOf(to), false);
+  const resources = manifests.map((manifest) => Object.assign(new Draft(manifest), { images }));
   const { sites } = findImages({ resources, conventions: conventionsFor(undefined) }, { mirrors });
   return sites.filter(({ certain }) => certain);
 }
@@ -100,7 +108,7 @@ function exactMirrors(
   const mirrors = findMirrors(moves, kept);
   if (isEmpty(mirrors)) return mirrors;
   const index = new Mirrors({ mirrors });
-  const moved = certainSites(forks, mirrors)
+  const moved = certainSites(forks, mirrors, moves)
     .filter((site) => (index.move(site)?.image ?? site.reference) !== site.reference)
     .map(locationOf);
   if (moved.length === 0) return mirrors;
