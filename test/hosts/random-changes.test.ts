@@ -24,9 +24,15 @@ function refusalOf(resource) {
 
 function run({ spec, shipped }) {
   const crds = JSON.stringify([spec, shipped]).includes('"Widget"') ? [WIDGET_CRD] : [];
-  const { report, items } = attempt(spec, crds, shipped ?? []);
-  const hasError = /^error/m.test(report);
-  return { report, hasError, result: hasError ? undefined : items.find(({ kind }) => kind !== WIDGET_CRD.kind) };
+  const { report, items, results } = attempt(spec, crds, shipped ?? []);
+  const errors = results.filter(({ severity }) => severity === "error");
+  // A stop, which `accept` settles, does not claim that the server would refuse.
+  const hasError = errors.some(({ accept }) => !accept);
+  return {
+    report,
+    hasError,
+    result: errors.length > 0 ? undefined : items.find(({ kind }) => kind !== WIDGET_CRD.kind),
+  };
 }
 
 /** What a config that we refuse would have made. Undefined if it fails before anything is written. */
