@@ -10,7 +10,12 @@ import { outputOf, run, runLeniently } from "./support/run.ts";
 
 const MIRROR = "mirror.example/";
 const INSERTED = /^mirror\.example\/(docker\.io\/(library\/)?)?/;
-const cwd = folder({ "overrides.yaml": config({ registry: { mirrors: { "*": "mirror.example" } } }) });
+const registry = { mirrors: { "*": "mirror.example" } };
+const cwd = folder({
+  "alone.yaml": config({ registry }),
+  // A moved image in a ConfigMap would add a checksum to the pods that read it.
+  "overrides.yaml": config({ registry, checksums: false }),
+});
 
 function mirrored(reference) {
   const [first, ...rest] = reference.split("/");
@@ -67,7 +72,7 @@ testEach("one mirror reaches every image, and changes nothing else", bundles(), 
 test.skipIf(!HAS_SHARED)("one mirror alone stops on at most two bundles", { timeout: 300_000 }, async () => {
   const stops = [];
   for (const file of bundles()) {
-    const { status, stderr } = await run(["render", "-c", "overrides.yaml", dataPath("images", file)], { cwd });
+    const { status, stderr } = await run(["render", "-c", "alone.yaml", dataPath("images", file)], { cwd });
     if (status !== 0) stops.push(`${file}: ${stderr}`);
   }
   expect(stops.length, stops.join("\n")).toBeLessThanOrEqual(2);
