@@ -38,7 +38,6 @@ describe("render", () => {
       "in/a/deep.json": JSON.stringify(configMap("a")),
       "in/.hidden.yaml": configMap("hidden"),
       "in/README.md": "# no manifest",
-      "in/kustomization.yaml": "resources: []\n",
       "in/values.yaml": "replicas: 1\n",
     };
     const result = await run(files, "render -c o.yaml in -", { input: toText(deployment("web")) });
@@ -264,7 +263,7 @@ describe("under a 512 MiB heap", () => {
   });
 });
 
-test("-c takes a folder of configs in name order, and warns of another file there that nothing reads", async () => {
+test("-c takes a folder of configs in name order, and stops at another file there that nothing reads", async () => {
   const scaling = (name, replicas) => config({ workloads: [{ name: "web", replicas }] }, "Overrides", { name });
   const cwd = folder({
     "c/2.yaml": scaling("a", 3),
@@ -273,7 +272,8 @@ test("-c takes a folder of configs in name order, and warns of another file ther
     "c/stray.yaml": "a: b\n",
     "none/a.txt": "",
   });
-  const { stdout, stderr } = await cli(["render", "-c", "c", "c/web.yaml"], { cwd });
+  expectFailure(await cli(["render", "-c", "c", "c/web.yaml"], { cwd }), /error \[skipped-file\] c\/stray.yaml/);
+  const { stdout, stderr } = await cli(["render", "--no-strict", "-c", "c", "c/web.yaml"], { cwd });
   expect([stdout, stderr.match(/^warning.*/gm)]).toEqual([
     expect.stringContaining("replicas: 3"),
     [expect.stringContaining("stray.yaml")],
