@@ -40,7 +40,7 @@ function formatGroup(group: readonly Result[]): string {
   const lead = cause ? formatCause(cause) : resourceRef ? undefined : file && formatOrigin(file);
   const tail = cause || resourceRef || group.length > 1 ? formatPlaces(group) : "";
   const line = printable(hideInMessage(`${severity} [${code}] ${lead ? `${lead}: ` : ""}${message}${tail}`));
-  return accept ? `${line}${SETTLES}\n  ${formatAcceptance(accept)}` : line;
+  return accept ? `${withLeadIn(line)}\n  ${formatAcceptance(accept)}` : line;
 }
 
 function formatPlaces(group: readonly Result[]): string {
@@ -50,7 +50,9 @@ function formatPlaces(group: readonly Result[]): string {
   return places.length > 0 ? ` (${count}in ${places.slice(0, MAX_PLACES).join("; ")}${more})` : "";
 }
 
-const SETTLES = "; if it is meant, add this under spec:";
+function withLeadIn(text: string): string {
+  return `${text}${text.endsWith("?") ? " If" : "; if"} it is meant, add this under spec:`;
+}
 
 function formatAcceptance(entry: JsonMap): string {
   return printable(`accept: ${toFlowYaml([entry])}`);
@@ -61,9 +63,9 @@ export function toKrmResults(results: readonly Result[]): JsonMap[] {
   const groups = groupBy(results, (result) => (result.severity === "error" ? sameness(result) : Symbol()));
   return [...groups.values()].flatMap(([first, ...others]): JsonMap[] => {
     if (!first) return [];
-    const settles = first.accept ? `${SETTLES} ${formatAcceptance(first.accept)}` : "";
-    const places = others.length > 0 ? formatPlaces([first, ...others]) : "";
-    return [toKrmResult({ ...first, message: first.message + places + settles })];
+    const text = first.message + (others.length > 0 ? formatPlaces([first, ...others]) : "");
+    const message = first.accept ? `${withLeadIn(text)} ${formatAcceptance(first.accept)}` : text;
+    return [toKrmResult({ ...first, message })];
   });
 }
 
