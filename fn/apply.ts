@@ -18,9 +18,10 @@ import { identityOf, type Manifest, type Resource } from "./kio/resource.ts";
 import { conventionsFor, LOADING_SECTIONS, OPERATORS, operatorOf } from "./operators/index.ts";
 import type { Config } from "./spec/config.ts";
 import { checkAllowed, checkMirrored } from "./transforms/checks/allow.ts";
+import { CHECKS } from "./transforms/checks/index.ts";
 import { checkRelations } from "./transforms/checks/relations/index.ts";
 import { followChartChecksums, renewChecksums, setChecksums } from "./transforms/checksums.ts";
-import { CHECKS, transformsWith } from "./transforms/index.ts";
+import { transformsWith } from "./transforms/index.ts";
 
 const NO_MOVES: History["moves"] = new Map();
 

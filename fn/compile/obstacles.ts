@@ -9,8 +9,8 @@ import { clusterScopeTest } from "../k8s/namespaces.ts";
 import { lostRelations } from "../k8s/relations/lost.ts";
 import { modelOf } from "../k8s/types.ts";
 import { identityOf, type Manifest, type Resource } from "../kio/resource.ts";
-import type { Steps } from "./plan.ts";
 import { rollCallKinds } from "./roll-call.ts";
+import type { Steps } from "./steps.ts";
 
 const WAY_ROUND = "write plain files with render --to";
 /** The text of any value that a JSON Patch spoils: it has a tab, or as many digits as 2^53. */

@@ -2,8 +2,8 @@
 
 import type { Resource } from "../kio/resource.ts";
 import { causeLine, commentLine, documentText, operationText, type Patch } from "./patch-text.ts";
-import type { ChangedResource, Steps, WholeResource } from "./plan.ts";
 import { rollCall, rollCallKinds } from "./roll-call.ts";
+import type { ChangedResource, Steps, WholeResource } from "./steps.ts";
 import { type Target, Targets } from "./targets.ts";
 
 /** kustomize then reports: testing value (upstream changed, compile again) /spec/replicas failed. */

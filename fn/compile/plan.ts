@@ -1,7 +1,7 @@
 // `compile`: what a run has done, as steps that kustomize can take with no plugin.
 
 import type { Path } from "../core/json.ts";
-import type { Cause, Result } from "../core/result.ts";
+import type { Result } from "../core/result.ts";
 import type { History } from "../engine/outcome.ts";
 import { isSecret } from "../k8s/kinds.ts";
 import { identityOf, type Manifest } from "../kio/resource.ts";
@@ -9,29 +9,9 @@ import { Masker } from "../redaction/mask.ts";
 import { holdsSecretData, secretDataIn } from "../redaction/secret-files.ts";
 import { SECRET_DATA_KEYS } from "../redaction/secret-values.ts";
 import { causeFinder } from "../report/explain.ts";
-import type { Guard } from "./guards.ts";
 import { obstaclesTo } from "./obstacles.ts";
-import { operationsBetween, type Write } from "./operations.ts";
-
-/** A resource that comes or goes whole, with the entry behind that. */
-export interface WholeResource {
-  readonly resource: Manifest;
-  readonly cause?: Cause;
-}
-
-export interface ChangedResource {
-  readonly before: Manifest;
-  readonly after: Manifest;
-  readonly guards: readonly Guard[];
-  readonly writes: readonly (Write & { readonly causes: readonly Cause[] })[];
-}
-
-export interface Steps {
-  readonly removed: readonly WholeResource[];
-  readonly changed: readonly ChangedResource[];
-  readonly added: readonly WholeResource[];
-  readonly unchanged: readonly Manifest[];
-}
+import { operationsBetween } from "./operations.ts";
+import type { ChangedResource, Steps, WholeResource } from "./steps.ts";
 
 export interface Plan extends Steps {
   /** An error for each thing that no kustomize patch can do, on any host. */

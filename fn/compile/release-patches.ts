@@ -9,10 +9,11 @@ import { SECRET_DATA_KEYS } from "../redaction/secret-values.ts";
 import { POST_RENDERERS } from "./helm-release.ts";
 import type { Patch } from "./patch-text.ts";
 import { patchesOf } from "./patches.ts";
-import { planOf, type Steps, secretChangesIn } from "./plan.ts";
+import { planOf, secretChangesIn } from "./plan.ts";
 import { ownEntryIn } from "./post-renderer.ts";
 import { steadySteps, type Twins } from "./renderings.ts";
 import { type StandIns, withoutSecretValues } from "./secret-values.ts";
+import type { Steps } from "./steps.ts";
 
 const HOOK = "helm.sh/hook";
 /** Helm hands a chart's tests to the post-renderer even where Flux will never run them. */

@@ -7,7 +7,7 @@ import { child, equal, groupBy, isList, isMap, type Json, type Path } from "../c
 import { errorResult, type Result } from "../core/result.ts";
 import { identityOf, type Manifest, type Resource } from "../kio/resource.ts";
 import type { Guard } from "./guards.ts";
-import type { ChangedResource, Steps } from "./plan.ts";
+import type { ChangedResource, Steps } from "./steps.ts";
 import { literally } from "./targets.ts";
 
 type Rendering = readonly Manifest[];

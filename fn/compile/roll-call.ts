@@ -7,7 +7,7 @@ import { groupBy } from "../core/json.ts";
 import { WORKLOAD_KINDS, workloadsIn } from "../k8s/workloads.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { commentLine, operationText, type Patch } from "./patch-text.ts";
-import type { Steps } from "./plan.ts";
+import type { Steps } from "./steps.ts";
 import { literally, type Targets } from "./targets.ts";
 
 export const MARK = "apply-overrides.dev/known";

@@ -3,8 +3,8 @@
 import { formatField } from "../core/field.ts";
 import { equal, isList, isMap, type Json, mapValues } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
-import type { ChangedResource, Steps } from "./plan.ts";
 import { steadyParts, type Twins, valueAt } from "./renderings.ts";
+import type { ChangedResource, Steps } from "./steps.ts";
 
 export interface StandIns {
   /** Each resource, as it is rendered with other values in place of the secret ones. */

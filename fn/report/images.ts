@@ -1,7 +1,7 @@
 // The `images` command's view of an outcome.
 
-import { overridableTest } from "../apply.ts";
 import { type ResourceRef, type Result, resultAt } from "../core/result.ts";
+import type { Conventions } from "../engine/context.ts";
 import { Draft } from "../engine/draft.ts";
 import { ImageLog } from "../engine/image-log.ts";
 import type { Outcome } from "../engine/outcome.ts";
@@ -9,7 +9,7 @@ import { ignoredAmong, listedSites } from "../images/find.ts";
 import { findInOutput } from "../images/output.ts";
 import { printedFieldOf } from "../images/site.ts";
 import { parseReference } from "../k8s/image-reference.ts";
-import { conventionsFor } from "../operators/index.ts";
+import type { Resource } from "../kio/resource.ts";
 import { Masker } from "../redaction/mask.ts";
 import type { Config } from "../spec/config.ts";
 import { checkExtraImage, type ExtraImage, extraImages } from "./extra-images.ts";
@@ -37,10 +37,6 @@ export interface ImageRow {
   readonly isPulledByTag?: boolean;
 }
 
-export function listImages(outcome: Outcome, configs: readonly Config[] = []): ListedImage[] {
-  return maskRows(surveyImages(outcome, configs).rows, outcome, configs).map(({ listed }) => listed);
-}
-
 /** The rows as a report shows them. `copy` and `verify` need them as they are. */
 export function maskRows(rows: readonly ImageRow[], { histories }: Outcome, configs: readonly Config[]): ImageRow[] {
   const images = rows.flatMap(({ listed }) => (listed.certain ? [listed.image, ...listed.sources] : []));
@@ -61,15 +57,17 @@ export function maskRows(rows: readonly ImageRow[], { histories }: Outcome, conf
 export function surveyImages(
   { resources, histories }: Outcome,
   configs: readonly Config[],
+  isOverridable: (resource: Resource) => boolean,
+  conventions: Conventions,
 ): { rows: ImageRow[]; results: Result[] } {
   const movesOf = new Map(histories.map(({ after, moves }) => [after, moves]));
-  const drafts = resources.filter(overridableTest(configs)).map((resource) => {
+  const drafts = resources.filter(isOverridable).map((resource) => {
     const draft = new Draft(resource);
     draft.images = new ImageLog(movesOf.get(resource));
     return draft;
   });
   const specs = configs.map(({ spec }) => spec);
-  const search = findInOutput({ resources: drafts, conventions: conventionsFor(undefined) }, specs);
+  const search = findInOutput({ resources: drafts, conventions }, specs);
   const rows = listedSites(search).map((site): ImageRow => {
     const { reference, resource, why, certain, lacks } = site;
     const replaced = (resource instanceof Draft && resource.images?.moves.get(reference)) || [];

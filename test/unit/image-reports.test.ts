@@ -2,8 +2,8 @@
 import { expect, test } from "vitest";
 import { readConfig, readManifests } from "../../fn/index.ts";
 import { parseReference } from "../../fn/k8s/image-reference.ts";
+import { inventoryOf } from "../../fn/list-images.ts";
 import { IMAGE_FORMATS } from "../../fn/report/image-formats.ts";
-import { surveyImages } from "../../fn/report/images.ts";
 import { attempt, cleanly, outcomeOf, override } from "../support/core.ts";
 import { config, configMap, container, DIGEST, deployment, resource } from "../support/manifests.ts";
 import { stream } from "../support/yaml.ts";
@@ -14,7 +14,7 @@ const thing = (spec) => resource("example.com/v1", "Thing", "t", { spec });
 
 function listing(format, spec, ...input) {
   const configs = [readConfig(readManifests(config(spec)).resources[0]).config];
-  const { text, results } = IMAGE_FORMATS[format](surveyImages(attempt(spec, input), configs).rows);
+  const { text, results } = IMAGE_FORMATS[format](inventoryOf(attempt(spec, input), configs).rows);
   return [text, results.map(({ code }) => code)];
 }
 

@@ -1,8 +1,8 @@
 // `registry.pin` in the core. test/hosts/registry.test.ts has lock, copy and verify against real registries.
 import { expect, test } from "vitest";
 import { readConfig, readManifests } from "../../fn/index.ts";
+import { inventoryOf } from "../../fn/list-images.ts";
 import { IMAGE_FORMATS } from "../../fn/report/image-formats.ts";
-import { surveyImages } from "../../fn/report/images.ts";
 import { planCopies } from "../../fn/report/transfers.ts";
 import { attempt, cleanly, cleanlyTogether, override } from "../support/core.ts";
 import { config, configMap, DIGEST, deployment, mainOf, resource } from "../support/manifests.ts";
@@ -16,7 +16,7 @@ const running = (...images) =>
   );
 const pinning = (digests, more) => ({ registry: { pin: true, digests, ...more } });
 const rowsOf = (spec, input) =>
-  surveyImages(attempt(spec, input), [readConfig(readManifests(config(spec)).resources[0]).config]).rows;
+  inventoryOf(attempt(spec, input), [readConfig(readManifests(config(spec)).resources[0]).config]).rows;
 
 test.each([
   ["redis:7", { "docker.io/library/redis:7": DIGEST }, {}, "redis:7"],

@@ -3,8 +3,8 @@
 import type { Result } from "../../core/result.ts";
 import { hasErrors } from "../../core/result.ts";
 import { earlierRenderStops, noRecord } from "../../hosts/kpt/unrecorded.ts";
+import { inventoryOf } from "../../list-images.ts";
 import type { ImageRow } from "../../report/images.ts";
-import { surveyImages } from "../../report/images.ts";
 import type { System } from "../command.ts";
 import type { Options } from "../options.ts";
 import type { Applied, InputOptions } from "./apply-inputs.ts";
@@ -21,7 +21,7 @@ export async function outputImages(
     settlesLater: true,
   });
   const { outcome, configs } = applied;
-  const survey = hasErrors(outcome.results) ? { rows: [], results: [] } : surveyImages(outcome, configs);
+  const survey = hasErrors(outcome.results) ? { rows: [], results: [] } : inventoryOf(outcome, configs);
   return { ...applied, rows: survey.rows, results: [...withoutSummary(outcome), ...survey.results] };
 }
 

@@ -1,0 +1,15 @@
+// The images of a run's output.
+
+import { overridableTest } from "./apply.ts";
+import type { Outcome } from "./engine/outcome.ts";
+import { conventionsFor } from "./operators/index.ts";
+import { type ListedImage, maskRows, surveyImages } from "./report/images.ts";
+import type { Config } from "./spec/config.ts";
+
+export function inventoryOf(outcome: Outcome, configs: readonly Config[]): ReturnType<typeof surveyImages> {
+  return surveyImages(outcome, configs, overridableTest(configs), conventionsFor(undefined));
+}
+
+export function listImages(outcome: Outcome, configs: readonly Config[] = []): ListedImage[] {
+  return maskRows(inventoryOf(outcome, configs).rows, outcome, configs).map(({ listed }) => listed);
+}
