@@ -5,11 +5,11 @@ import { asList, asMap, groupBy, type Path } from "../core/json.ts";
 import type { Cause, ResourceRef } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
 import type { History } from "../engine/outcome.ts";
-import { type BundleChange, type LostRelation, lostRelations } from "../k8s/relations/lost.ts";
-import { removalOf } from "../k8s/removed-apis.ts";
 import { containersOf, runsToCompletion, workloadsIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
+import { type BundleChange, type LostRelation, lostRelations } from "../relations/lost.ts";
 import { isConfigsOwn, type Outputs } from "./outputs.ts";
+import { removalOf } from "./removed-apis.ts";
 
 export interface Break {
   readonly resource: ResourceRef;

@@ -4,11 +4,11 @@ import { asList } from "../core/json.ts";
 import { describeRef, type ResourceRef } from "../core/result.ts";
 import { isCrd } from "../k8s/kinds.ts";
 import { namespacePaths } from "../k8s/namespaces.ts";
-import { isOrWasBuiltIn } from "../k8s/removed-apis.ts";
-import { isNamespacedKind } from "../k8s/types.ts";
+import { isNamespacedKind } from "../k8s/types/index.ts";
 import type { Resource } from "../kio/resource.ts";
 import { storedVersionOf, versionsOf } from "./definitions.ts";
 import type { Outputs } from "./outputs.ts";
+import { isOrWasBuiltIn } from "./removed-apis.ts";
 
 const KEEP = "keep it under additionalManifests";
 

@@ -3,11 +3,11 @@
 import { groupBy } from "../core/json.ts";
 import type { History, Outcome } from "../engine/outcome.ts";
 import { clusterScopeTest } from "../k8s/namespaces.ts";
-import { currentGroupOf } from "../k8s/removed-apis.ts";
 import { markOf, withMark } from "../kio/bookkeeping.ts";
 import { identityOf, type Manifest } from "../kio/resource.ts";
 import { takePairsByKey } from "../pairing/likeness.ts";
 import { pairResources } from "../pairing/pair-resources.ts";
+import { currentGroupOf } from "./removed-apis.ts";
 
 export interface Outputs {
   readonly before: readonly Manifest[];

@@ -3,14 +3,14 @@
 import { asList, asText, getIn, groupBy } from "../core/json.ts";
 import { describeRef, type ResourceRef } from "../core/result.ts";
 import { isNamespace } from "../k8s/kinds.ts";
-import type { BundleChange } from "../k8s/relations/lost.ts";
-import { aggregatedGains, type PolicyChange, rightsGained } from "../k8s/rights/gains.ts";
-import { describeGain } from "../k8s/rights/phrases.ts";
-import { podPrivilegesGained } from "../k8s/rights/pods.ts";
-import { isBinding, Policy } from "../k8s/rights/policy.ts";
-import { account, RBAC, readSubject } from "../k8s/rights/subjects.ts";
 import { containersOf, type Workload, workloadsIn } from "../k8s/workloads.ts";
 import { isKind, metadataText, type Resource } from "../kio/resource.ts";
+import type { BundleChange } from "../relations/lost.ts";
+import { podPrivilegesGained } from "./pod-privileges.ts";
+import { aggregatedGains, type PolicyChange, rightsGained } from "./rbac/gains.ts";
+import { describeGain } from "./rbac/phrases.ts";
+import { isBinding, Policy } from "./rbac/policy.ts";
+import { account, RBAC, readSubject } from "./rbac/subjects.ts";
 
 /** One entry for each subject, built-in role, workload or Namespace that gains something, with its gravest gain first. */
 export function privilegesGained(change: BundleChange): { resource: ResourceRef; gains: string[] }[] {

@@ -1,11 +1,11 @@
 // The changes between two outputs that the API server will refuse.
 
 import { groupBy } from "../core/json.ts";
-import { immutableChanges } from "../k8s/immutable.ts";
 import { isCrd } from "../k8s/kinds.ts";
-import { removalOf } from "../k8s/removed-apis.ts";
 import { groupOf, type Manifest } from "../kio/resource.ts";
+import { immutableChanges } from "./immutable/fields.ts";
 import type { Outputs } from "./outputs.ts";
+import { removalOf } from "./removed-apis.ts";
 
 /** The API versions before `apps/v1` made a workload's selector from the labels of its pods, if it had none. */
 function withImpliedSelector(manifest: Manifest): Manifest {

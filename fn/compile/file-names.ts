@@ -2,8 +2,8 @@
 
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
+import { isOrWasBuiltIn } from "../compare/removed-apis.ts";
 import { isCrd, isNamespace } from "../k8s/kinds.ts";
-import { isOrWasBuiltIn } from "../k8s/removed-apis.ts";
 import { groupOf, type Resource } from "../kio/resource.ts";
 
 /** This leaves room for a checkout's folders within the 260 characters that Windows allows a path. */

@@ -6,9 +6,9 @@ import { describeRef, errorResult, type Result } from "../core/result.ts";
 import { isCrd } from "../k8s/kinds.ts";
 import { hasName } from "../k8s/names.ts";
 import { clusterScopeTest } from "../k8s/namespaces.ts";
-import { lostRelations } from "../k8s/relations/lost.ts";
-import { modelOf } from "../k8s/types.ts";
+import { modelOf } from "../k8s/types/index.ts";
 import { identityOf, type Manifest, type Resource } from "../kio/resource.ts";
+import { lostRelations } from "../relations/lost.ts";
 import { rollCallKinds } from "./roll-call.ts";
 import type { Steps } from "./steps.ts";
 

@@ -17,8 +17,8 @@ import {
   withMissing,
 } from "../core/json.ts";
 import { type Arrival, follow, parsePath } from "../core/path.ts";
-import { patchStrategyOf, REPLACE } from "../k8s/patch-strategies.ts";
-import { typeBelow } from "../k8s/types.ts";
+import { patchStrategyOf, REPLACE } from "../k8s/merge/patch-strategies.ts";
+import { typeBelow } from "../k8s/types/index.ts";
 import type { Position } from "../pairing/meaning.ts";
 import { isBlank, isSame, isUnordered, positionBelow } from "../pairing/meaning.ts";
 import { pairEntries } from "../pairing/pair-entries.ts";

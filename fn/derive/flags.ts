@@ -10,7 +10,7 @@ import {
   removeArgument,
   replaceFlag,
   singleValuedFlags,
-} from "../k8s/arguments.ts";
+} from "../k8s/merge/arguments.ts";
 import { isSame } from "../pairing/meaning.ts";
 
 export interface FlagChanges {

@@ -5,8 +5,8 @@
 
 import type { Json } from "../core/json.ts";
 import { asText, canonical, child, isEmpty, isList, isMap } from "../core/json.ts";
-import { flagName, splitAtOperands } from "../k8s/arguments.ts";
-import { formOf, typeBelow } from "../k8s/types.ts";
+import { flagName, splitAtOperands } from "../k8s/merge/arguments.ts";
+import { formOf, typeBelow } from "../k8s/types/index.ts";
 
 /** The models that do nothing when they are empty. Any other may: an empty selector selects everything. */
 const IDLE_WHEN_EMPTY =

@@ -3,10 +3,10 @@
 
 import type { Json, JsonMap } from "../core/json.ts";
 import { asList, asMap, child, equal, isList, isMap } from "../core/json.ts";
-import { checkType } from "../k8s/check-types.ts";
-import { identifyingKeys, indexesOfEntry, isSameEntry, supersedes } from "../k8s/list-entries.ts";
-import { intersectNodeTerms } from "../k8s/scheduling.ts";
-import { isModel, typeBelow } from "../k8s/types.ts";
+import { identifyingKeys, indexesOfEntry, isSameEntry, supersedes } from "../k8s/merge/list-entries.ts";
+import { intersectNodeTerms } from "../k8s/merge/scheduling.ts";
+import { checkType } from "../k8s/types/check-types.ts";
+import { isModel, typeBelow } from "../k8s/types/index.ts";
 import type { Position } from "../pairing/meaning.ts";
 import { isBlank, isSame, isUnordered } from "../pairing/meaning.ts";
 import { pairEntries } from "../pairing/pair-entries.ts";

@@ -7,7 +7,7 @@ import type { Result } from "../core/result.ts";
 import { errorResult } from "../core/result.ts";
 import type { History, Outcome } from "../engine/outcome.ts";
 import { isGlob, selects } from "../k8s/names.ts";
-import { modelOf } from "../k8s/types.ts";
+import { modelOf } from "../k8s/types/index.ts";
 import { identityOf, type Manifest } from "../kio/resource.ts";
 import { ownValue } from "../pairing/meaning.ts";
 import type { Config } from "../spec/config.ts";

@@ -1,7 +1,7 @@
 import type { Difference } from "../core/differences.ts";
 import type { Json, JsonMap, Path } from "../core/json.ts";
 import type { Cause, Level, ResourceRef, ResultCode } from "../core/result.ts";
-import type { ResourceTypes } from "../k8s/resource-types.ts";
+import type { ResourceTypes } from "../k8s/types/resource-types.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";

@@ -1,7 +1,7 @@
 // The merge rules that several transforms share. Each writes through the context.
 
 import { asList, asMap, isEmpty, type JsonMap, mergeKeys, type Path } from "../core/json.ts";
-import { type KeyedList, type MergeMode, mergeEntry } from "../k8s/pod-merge.ts";
+import { type KeyedList, type MergeMode, mergeEntry } from "../k8s/merge/pod-merge.ts";
 import type { Container, Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Context } from "./context.ts";
@@ -30,7 +30,7 @@ export function mergeMap(
   }
 }
 
-/** Merges an entry into a list of the pod or container at `owner`, by the rules of k8s/pod-merge.ts. */
+/** Merges an entry into a list of the pod or container at `owner`, by the rules of k8s/merge/pod-merge.ts. */
 export function upsertEntry(
   context: Context,
   owner: { readonly resource: Resource; readonly path: Path },

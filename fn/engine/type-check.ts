@@ -2,10 +2,10 @@
 
 import type { Json, Path } from "../core/json.ts";
 import { isList, isMap, mapValues, setIn } from "../core/json.ts";
-import type { TypeViolation } from "../k8s/check-types.ts";
-import { isSchema } from "../k8s/schema-type.ts";
-import type { Type } from "../k8s/types.ts";
-import { formOf, typeBelow } from "../k8s/types.ts";
+import type { TypeViolation } from "../k8s/types/check-types.ts";
+import type { Type } from "../k8s/types/index.ts";
+import { formOf, typeBelow } from "../k8s/types/index.ts";
+import { isSchema } from "../k8s/types/schema-type.ts";
 import type { Config } from "../spec/config.ts";
 import { resolvePlain } from "../yaml/scalars.ts";
 import type { Context, ResourceField } from "./context.ts";

@@ -6,7 +6,7 @@ import { type Cause, type Level, type Result, type ResultCode, type ResultPlace,
 import { autoscalersIn, targetOf } from "../k8s/autoscalers.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
 import { namesOf } from "../k8s/names.ts";
-import { ResourceTypes } from "../k8s/resource-types.ts";
+import { ResourceTypes } from "../k8s/types/resource-types.ts";
 import { type Workload, workloadsIn } from "../k8s/workloads.ts";
 import { hostOrigin, withMark } from "../kio/bookkeeping.ts";
 import { Manifest, type Resource } from "../kio/resource.ts";

@@ -4,7 +4,7 @@ import { asList, asText, groupBy, type Path } from "../core/json.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
 import { getRare, groupOf } from "../kio/resource.ts";
 import { isCrd, isNamespace } from "./kinds.ts";
-import { isNamespacedKind } from "./types.ts";
+import { isNamespacedKind } from "./types/index.ts";
 
 /** The label that Kubernetes gives each Namespace, by which selectors name one. */
 export const NAME_OF_NAMESPACE = "kubernetes.io/metadata.name";

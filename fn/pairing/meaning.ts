@@ -3,8 +3,8 @@
 
 import type { Json, JsonMap } from "../core/json.ts";
 import { asMap, canonical, child, equal, groupBy, isList, isMap, mergeKeys, plain } from "../core/json.ts";
-import { flagName, splitAtOperands } from "../k8s/arguments.ts";
-import { modelOf, typeBelow } from "../k8s/types.ts";
+import { flagName, splitAtOperands } from "../k8s/merge/arguments.ts";
+import { modelOf, typeBelow } from "../k8s/types/index.ts";
 import { referencesOf } from "../k8s/variables.ts";
 import { isHostAnnotation, SOURCE_MARK } from "../kio/bookkeeping.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";

@@ -3,7 +3,7 @@
 import type { Json } from "../core/json.ts";
 import { child, isMap } from "../core/json.ts";
 import { entryName } from "../core/path.ts";
-import { type IdentifyingKeys, isSameEntry } from "../k8s/list-entries.ts";
+import { type IdentifyingKeys, isSameEntry } from "../k8s/merge/list-entries.ts";
 import { leavesOf, likeness, takeBestPairs, takePairsByKey } from "./likeness.ts";
 import type { Position } from "./meaning.ts";
 import { isSame } from "./meaning.ts";

@@ -1,7 +1,7 @@
 // The building blocks of the spec's schema. It only validates: reading and coercion happen in conform.ts.
 import * as z from "zod";
 import type { Json, JsonMap } from "../core/json.ts";
-import { QUANTITY } from "../k8s/quantity.ts";
+import { QUANTITY } from "../k8s/types/quantity.ts";
 
 /** How a field reads what its type would refuse. */
 export type Reading = "text" | "yaml" | "patch";

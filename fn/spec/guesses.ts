@@ -2,7 +2,7 @@
 
 import { formatPath } from "../core/field.ts";
 import { asList, asMap, asText, child, isList, isMap, type Json, type JsonMap, type Path } from "../core/json.ts";
-import { fieldsOf } from "../k8s/types.ts";
+import { fieldsOf } from "../k8s/types/index.ts";
 import { parseValue } from "../yaml/embedded.ts";
 
 /** Stands for a name that the guess does not give. */

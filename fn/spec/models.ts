@@ -2,9 +2,9 @@
 
 import * as z from "zod";
 import type { JsonMap } from "../core/json.ts";
+import { patchStrategyOf } from "../k8s/merge/patch-strategies.ts";
 import type { ModelName } from "../k8s/models.generated.ts";
-import { patchStrategyOf } from "../k8s/patch-strategies.ts";
-import { fieldsOf, isModel } from "../k8s/types.ts";
+import { fieldsOf, isModel } from "../k8s/types/index.ts";
 import { intOrString, mergedMap, quantity, text } from "./fields.ts";
 
 const PRIMITIVES: Record<string, () => z.ZodType> = {

@@ -3,7 +3,7 @@
 import * as z from "zod";
 import type { JsonMap } from "../core/json.ts";
 import { asText, child, isEmpty } from "../core/json.ts";
-import { isDnsLabel } from "../k8s/validation/refusal.ts";
+import { isDnsLabel } from "../validation/refusal.ts";
 import { count, ignoredField, mergedMap, name, optional, optionalField, patchBody, text } from "./fields.ts";
 import { model } from "./models.ts";
 import { narrowingFields, target } from "./selector-schema.ts";

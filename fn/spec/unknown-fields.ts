@@ -5,7 +5,7 @@ import type { Path } from "../core/json.ts";
 import { child } from "../core/json.ts";
 import { type Cause, type Result, resultAt } from "../core/result.ts";
 import { suggestOrList, typosOf } from "../core/suggest.ts";
-import { fieldsOf } from "../k8s/types.ts";
+import { fieldsOf } from "../k8s/types/index.ts";
 import type { ConfigKind } from "./schema.ts";
 
 export interface UnknownField {

@@ -8,9 +8,9 @@ import type { Change, Context } from "../engine/context.ts";
 import { checkExceptions, selectsWorkload } from "../engine/select.ts";
 import { isConfigMap, isSecret } from "../k8s/kinds.ts";
 import { mayShareNamespace, namesOf } from "../k8s/names.ts";
-import { namesBelow } from "../k8s/relations/references.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import { getRare, isKind, type Resource } from "../kio/resource.ts";
+import { namesBelow } from "../relations/references.ts";
 
 const ANNOTATION = "apply-overrides.dev/checksum";
 const WITH_SECRETS = "secrets-";

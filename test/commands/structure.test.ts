@@ -35,7 +35,7 @@ test("each source is in a layer of the architecture page, and imports only what 
       ([, specifier]) => [file, specifier],
     ),
   );
-  expect(imports).toContainEqual(["k8s/pod-merge.ts", "../core/json.ts"]);
+  expect(imports).toContainEqual(["k8s/merge/pod-merge.ts", "../core/json.ts"]);
   const faults = imports.map(([file, specifier]) => ({ file, specifier, rule: brokenRule(file, specifier) }));
   expect(faults.filter(({ rule }) => rule)).toEqual([]);
 });

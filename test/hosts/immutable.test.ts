@@ -1,11 +1,11 @@
 // What `compare` calls immutable, against a real API server. FUZZ_RUNS tries more of the changes deep in a resource.
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { immutableChanges } from "../../fn/compare/immutable/fields.ts";
 import { equal, getIn, isEmpty, isList, isMap, setIn } from "../../fn/core/json.ts";
 import { readManifests } from "../../fn/index.ts";
-import { immutableChanges } from "../../fn/k8s/immutable.ts";
-import { parseQuantity } from "../../fn/k8s/quantity.ts";
-import { fieldsOf, formOf, isModel, modelOf, typeBelow } from "../../fn/k8s/types.ts";
+import { fieldsOf, formOf, isModel, modelOf, typeBelow } from "../../fn/k8s/types/index.ts";
+import { parseQuantity } from "../../fn/k8s/types/quantity.ts";
 import { startApiServer } from "../rigs/api-server.ts";
 import { connectApplier } from "../rigs/applier.ts";
 import { resource } from "../support/manifests.ts";

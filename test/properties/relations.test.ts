@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readManifests, render } from "../../fn/index.ts";
-import { lostRelations } from "../../fn/k8s/relations/lost.ts";
+import { lostRelations } from "../../fn/relations/lost.ts";
 import { config, configMap, container, deployment, resource } from "../support/manifests.ts";
 import { stream } from "../support/yaml.ts";
 

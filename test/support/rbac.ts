@@ -1,5 +1,5 @@
 // Roles and bindings to build test input from.
-import { RBAC } from "../../fn/k8s/rights/subjects.ts";
+import { RBAC } from "../../fn/compare/rbac/subjects.ts";
 import { resource } from "./manifests.ts";
 
 export const rbac = (kind, name, body) => resource(`${RBAC}/v1`, kind, name, body);

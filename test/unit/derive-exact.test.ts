@@ -2,7 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { normalForm } from "../../fn/derive/normal-form.ts";
 import { derive, formatResult, render } from "../../fn/index.ts";
-import { modelOf } from "../../fn/k8s/types.ts";
+import { modelOf } from "../../fn/k8s/types/index.ts";
 import { configMap, container, deployment, resource } from "../support/manifests.ts";
 import { parse, parseAll, stream } from "../support/yaml.ts";
 

@@ -1,8 +1,8 @@
 // The changes that the API server refuses. test/hosts/immutable.test.ts holds the same table against a real one.
 import { expect, test } from "vitest";
+import { immutableChanges } from "../../fn/compare/immutable/fields.ts";
 import { setIn } from "../../fn/core/json.ts";
 import { readManifests } from "../../fn/index.ts";
-import { immutableChanges } from "../../fn/k8s/immutable.ts";
 import { container, resource } from "../support/manifests.ts";
 import { definition } from "../support/shipped.ts";
 

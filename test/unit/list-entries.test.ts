@@ -2,8 +2,8 @@
 import { expect, test } from "vitest";
 import { holds } from "../../fn/core/holds.ts";
 import { derive } from "../../fn/index.ts";
-import { addArguments } from "../../fn/k8s/arguments.ts";
-import { identifyingKeys, isSameEntry } from "../../fn/k8s/list-entries.ts";
+import { addArguments } from "../../fn/k8s/merge/arguments.ts";
+import { identifyingKeys, isSameEntry } from "../../fn/k8s/merge/list-entries.ts";
 
 import { attempt } from "../support/core.ts";
 import { container, deployment } from "../support/manifests.ts";

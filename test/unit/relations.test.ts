@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { certifiedNames } from "../../fn/k8s/certificates.ts";
+import { certifiedNames } from "../../fn/relations/certificates.ts";
 import { CERTIFICATE } from "../support/certificate.ts";
 import { attempt, outcomeOf, withPrintedEdits } from "../support/core.ts";
 import { autoscaler, budget, config, configMap, container, deployment, resource } from "../support/manifests.ts";

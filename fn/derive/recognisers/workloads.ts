@@ -3,12 +3,12 @@
 
 import type { JsonMap } from "../../core/json.ts";
 import { asList, asMap, asText, canonical, child, equal, groupBy, mergeKeys } from "../../core/json.ts";
-import { ignoresArguments, removeArgument } from "../../k8s/arguments.ts";
 import { autoscalerIndex } from "../../k8s/autoscalers.ts";
-import { checkType } from "../../k8s/check-types.ts";
+import { ignoresArguments, removeArgument } from "../../k8s/merge/arguments.ts";
+import { mergeModel } from "../../k8s/merge/pod-merge.ts";
+import { withOwnSelectors } from "../../k8s/merge/scheduling.ts";
 import { selects } from "../../k8s/names.ts";
-import { mergeModel } from "../../k8s/pod-merge.ts";
-import { withOwnSelectors } from "../../k8s/scheduling.ts";
+import { checkType } from "../../k8s/types/check-types.ts";
 import type { Container, Workload } from "../../k8s/workloads.ts";
 import { containersOf, isMeantToEnd, workloadsIn } from "../../k8s/workloads.ts";
 import { dataIn } from "../data-text.ts";

@@ -5,7 +5,7 @@ import { describeRef } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { hasName, VERSION_LABEL } from "../../k8s/names.ts";
-import { ResourceTypes } from "../../k8s/resource-types.ts";
+import { ResourceTypes } from "../../k8s/types/resource-types.ts";
 import { keepBookkeeping, type Mark, withMark } from "../../kio/bookkeeping.ts";
 import { identityOf } from "../../kio/resource.ts";
 import type { Draft } from "../draft.ts";

@@ -3,8 +3,8 @@
 
 import type { Path } from "../../core/json.ts";
 import { asMap, child, equal } from "../../core/json.ts";
-import { checkType } from "../../k8s/check-types.ts";
-import type { ResourceTypes } from "../../k8s/resource-types.ts";
+import { checkType } from "../../k8s/types/check-types.ts";
+import type { ResourceTypes } from "../../k8s/types/resource-types.ts";
 import { identityOf } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
 import type { Context } from "../context.ts";

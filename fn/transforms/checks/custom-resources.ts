@@ -3,11 +3,11 @@
 import type { Path } from "../../core/json.ts";
 import type { Context, Transform } from "../../engine/context.ts";
 import { reportViolation } from "../../engine/type-check.ts";
-import type { TypeViolation } from "../../k8s/check-types.ts";
-import { checkType } from "../../k8s/check-types.ts";
-import { customRefusals } from "../../k8s/validation/custom-resources.ts";
+import type { TypeViolation } from "../../k8s/types/check-types.ts";
+import { checkType } from "../../k8s/types/check-types.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { groupOf } from "../../kio/resource.ts";
+import { customRefusals } from "../../validation/custom-resources.ts";
 
 export const customResourceCheck: Transform = {
   sections: [],

@@ -2,10 +2,10 @@
 // and one that another entry mends is none.
 
 import type { Context, Transform } from "../../engine/context.ts";
-import { customRefusals } from "../../k8s/validation/custom-resources.ts";
-import type { Refusal } from "../../k8s/validation/refusal.ts";
-import { missingFieldRefusals, refusalsOf } from "../../k8s/validation/resources.ts";
 import type { Resource } from "../../kio/resource.ts";
+import { customRefusals } from "../../validation/custom-resources.ts";
+import type { Refusal } from "../../validation/refusal.ts";
+import { missingFieldRefusals, refusalsOf } from "../../validation/resources.ts";
 
 export const inlineCheck: Transform = {
   sections: ["manifests", "additionalManifests"],

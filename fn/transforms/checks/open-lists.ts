@@ -2,7 +2,7 @@
 
 import type { Path } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
-import { emptiedBetween, restrictionsIn, stillOpen } from "../../k8s/open-lists.ts";
+import { emptiedBetween, restrictionsIn, stillOpen } from "../../k8s/merge/open-lists.ts";
 import type { Resource } from "../../kio/resource.ts";
 
 /** Makes the writes of one entry to one resource. A later entry may still fill the list again, or drop its rule. */

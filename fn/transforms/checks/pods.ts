@@ -4,11 +4,11 @@ import { fieldAt, overlaps } from "../../core/field.ts";
 import type { Path } from "../../core/json.ts";
 import { startsWith } from "../../core/json.ts";
 import type { Context, FieldChange, Transform } from "../../engine/context.ts";
-import { MAX_INT32 } from "../../k8s/validation/formats.ts";
-import type { IsChanged, Refusal } from "../../k8s/validation/refusal.ts";
-import { ALL_CHANGED } from "../../k8s/validation/refusal.ts";
-import { missingFieldRefusals, refusalsOf } from "../../k8s/validation/resources.ts";
 import type { Resource } from "../../kio/resource.ts";
+import { MAX_INT32 } from "../../validation/formats.ts";
+import type { IsChanged, Refusal } from "../../validation/refusal.ts";
+import { ALL_CHANGED } from "../../validation/refusal.ts";
+import { missingFieldRefusals, refusalsOf } from "../../validation/resources.ts";
 
 /** A new image, pull secret or replica count brings none of these faults, and the checks would cost a parse. */
 function mayBringFault({ cause: [section], field, after }: FieldChange): boolean {

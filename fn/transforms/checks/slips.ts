@@ -7,7 +7,7 @@ import { configMapsFor } from "../../engine/config-maps.ts";
 import type { Context, Transform } from "../../engine/context.ts";
 import { locate, workloadEntries } from "../../engine/entries.ts";
 import { findResources, findWorkloads } from "../../engine/select.ts";
-import { flagName } from "../../k8s/arguments.ts";
+import { flagName } from "../../k8s/merge/arguments.ts";
 import { selects } from "../../k8s/names.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { WorkloadEntry } from "../../spec/schema.ts";

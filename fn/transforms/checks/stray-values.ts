@@ -7,7 +7,7 @@ import type { Transform } from "../../engine/context.ts";
 import { locate } from "../../engine/entries.ts";
 import { followIn } from "../../engine/follow.ts";
 import { findResources } from "../../engine/select.ts";
-import { groupArguments, removeArgument } from "../../k8s/arguments.ts";
+import { groupArguments, removeArgument } from "../../k8s/merge/arguments.ts";
 
 export const strayValueCheck: Transform = {
   sections: ["edits"],

@@ -5,8 +5,8 @@ import type { Step } from "../../core/path.ts";
 import { isSlip } from "../../core/suggest.ts";
 import { followIn, splitAtText } from "../../engine/follow.ts";
 import { isSecret } from "../../k8s/kinds.ts";
-import type { ResourceTypes } from "../../k8s/resource-types.ts";
-import { isModel, isOpen, typeBelow } from "../../k8s/types.ts";
+import { isModel, isOpen, typeBelow } from "../../k8s/types/index.ts";
+import type { ResourceTypes } from "../../k8s/types/resource-types.ts";
 import type { Resource } from "../../kio/resource.ts";
 
 /** The key that the last step probably means. There is none if any target has the key as it is written. */

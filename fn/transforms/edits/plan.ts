@@ -7,7 +7,7 @@ import { entryName } from "../../core/path.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Located } from "../../engine/entries.ts";
 import { splitAtText } from "../../engine/follow.ts";
-import type { TypeViolation } from "../../k8s/check-types.ts";
+import type { TypeViolation } from "../../k8s/types/check-types.ts";
 import { keepBookkeeping } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema.ts";

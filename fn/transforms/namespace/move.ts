@@ -5,11 +5,11 @@ import { withEdits } from "../../core/text-edits.ts";
 import type { Context, Transform } from "../../engine/context.ts";
 import { findResources } from "../../engine/select.ts";
 import { isNamespace, isSecret } from "../../k8s/kinds.ts";
-import { MovePlan } from "../../k8s/move/plan.ts";
-import { textsIn } from "../../k8s/move/texts.ts";
-import { keysIn, usesIn } from "../../k8s/move/uses.ts";
 import { clusterScopeTest } from "../../k8s/namespaces.ts";
 import { isHostAnnotation, SOURCE_MARK } from "../../kio/bookkeeping.ts";
+import { MovePlan } from "../../relations/move/plan.ts";
+import { textsIn } from "../../relations/move/texts.ts";
+import { keysIn, usesIn } from "../../relations/move/uses.ts";
 import { reportLeftovers } from "./leftovers.ts";
 import { sourcesOf } from "./sources.ts";
 

@@ -6,9 +6,9 @@ import { evidenceIn } from "../../engine/already-applied.ts";
 import type { Context } from "../../engine/context.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { namespacePaths } from "../../k8s/namespaces.ts";
-import { namesBelow } from "../../k8s/relations/references.ts";
-import { Targets } from "../../k8s/relations/targets.ts";
 import type { Resource } from "../../kio/resource.ts";
+import { namesBelow } from "../../relations/references.ts";
+import { Targets } from "../../relations/targets.ts";
 import { toFlowYaml } from "../../yaml/write/emit.ts";
 
 /** Undefined, with an error, if none is listed and several could be meant. */

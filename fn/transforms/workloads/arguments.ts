@@ -7,7 +7,7 @@ import type { Context } from "../../engine/context.ts";
 import type { Located } from "../../engine/entries.ts";
 import { locate } from "../../engine/entries.ts";
 import { vendorContainer } from "../../engine/select-containers.ts";
-import type { Flag, Replacement } from "../../k8s/arguments.ts";
+import type { Flag, Replacement } from "../../k8s/merge/arguments.ts";
 import {
   addArguments,
   appendFlag,
@@ -20,7 +20,7 @@ import {
   replaceFlag,
   scriptIndex,
   singleValuedFlags,
-} from "../../k8s/arguments.ts";
+} from "../../k8s/merge/arguments.ts";
 import type { Container } from "../../k8s/workloads.ts";
 import { containersByItem, type Selection } from "./selection.ts";
 

@@ -5,8 +5,8 @@ import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { locate } from "../../engine/entries.ts";
 import { mergeResources, upsertEnv } from "../../engine/merge.ts";
+import { mergeField } from "../../k8s/merge/pod-merge.ts";
 import { isGlob } from "../../k8s/names.ts";
-import { mergeField } from "../../k8s/pod-merge.ts";
 import { type Container, describeContainer, PROBE_HANDLERS, runsToCompletion } from "../../k8s/workloads.ts";
 import { containersByItem, forEachContainer, type Selection } from "./selection.ts";
 

@@ -1,4 +1,4 @@
-// `pod` and `podDefaults`: any field of a pod, by the rules of k8s/pod-merge.ts. A container's name only selects.
+// `pod` and `podDefaults`: any field of a pod, by the rules of k8s/merge/pod-merge.ts. A container's name only selects.
 
 import type { Json, Path } from "../../core/json.ts";
 import { asMap, isEmpty, isList } from "../../core/json.ts";
@@ -6,9 +6,9 @@ import { listSome, suggestOrList } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { locate, weakestFirst } from "../../engine/entries.ts";
 import { selectsContainer } from "../../engine/select-containers.ts";
+import { mergeField, unclearedLists } from "../../k8s/merge/pod-merge.ts";
+import { withOwnSelectors } from "../../k8s/merge/scheduling.ts";
 import { isGlob } from "../../k8s/names.ts";
-import { mergeField, unclearedLists } from "../../k8s/pod-merge.ts";
-import { withOwnSelectors } from "../../k8s/scheduling.ts";
 import type { Container, Workload } from "../../k8s/workloads.ts";
 import { containersOf, runsToCompletion } from "../../k8s/workloads.ts";
 import { mergeArguments } from "./arguments.ts";

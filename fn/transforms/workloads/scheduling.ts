@@ -5,7 +5,7 @@ import { listSome } from "../../core/suggest.ts";
 import type { Context, Transform } from "../../engine/context.ts";
 import { workloadEntries } from "../../engine/entries.ts";
 import { findWorkloads } from "../../engine/select.ts";
-import { contradictedLabel } from "../../k8s/scheduling.ts";
+import { contradictedLabel } from "../../k8s/merge/scheduling.ts";
 import type { Workload } from "../../k8s/workloads.ts";
 import { toFlowYaml } from "../../yaml/write/emit.ts";
 

@@ -7,9 +7,9 @@ import { type Cause, type Result, resultAt } from "../../../core/result.ts";
 import { Draft } from "../../../engine/draft.ts";
 import { addToEdits } from "../../../engine/edit-entry.ts";
 import { isNamespace } from "../../../k8s/kinds.ts";
-import { type LostRelation, lostRelations } from "../../../k8s/relations/lost.ts";
 import { hostOrigin } from "../../../kio/bookkeeping.ts";
 import type { Resource } from "../../../kio/resource.ts";
+import { type LostRelation, lostRelations } from "../../../relations/lost.ts";
 import { suspectsAmong } from "./suspects.ts";
 
 export function checkRelations(drafts: readonly Draft[]): Result[] {

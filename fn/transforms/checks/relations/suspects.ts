@@ -4,12 +4,12 @@
 import { asMap, isMap, stringsIn } from "../../../core/json.ts";
 import type { Change } from "../../../engine/context.ts";
 import { Draft } from "../../../engine/draft.ts";
-import { MAY_HOLD_CERTIFICATE } from "../../../k8s/certificates.ts";
 import { isCrd, isSecret } from "../../../k8s/kinds.ts";
-import { MAKERS } from "../../../k8s/relations/table.ts";
 import { podLabels } from "../../../k8s/selectors.ts";
 import { workloadsIn } from "../../../k8s/workloads.ts";
 import type { Resource } from "../../../kio/resource.ts";
+import { MAY_HOLD_CERTIFICATE } from "../../../relations/certificates.ts";
+import { MAKERS } from "../../../relations/table.ts";
 
 /** Past this many words, reading every resource costs less than searching each for all of them. */
 const MAX_SEARCHED_WORDS = 64;

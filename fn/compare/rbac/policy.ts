@@ -1,0 +1,153 @@
+// The rights that a bundle gives each subject, once its bindings and aggregation are resolved.
+
+import { asList, asMap, asText, child } from "../../core/json.ts";
+import { describeRef, type ResourceRef } from "../../core/result.ts";
+import { isClusterServiceVersion, isCrd } from "../../k8s/kinds.ts";
+import { labelIndex } from "../../k8s/selectors.ts";
+import { groupOf, type Resource } from "../../kio/resource.ts";
+import { AGGREGATED_ROLES, BASIC_RIGHTS, CLUSTER_RESOURCES, FIXED_ROLES, type Role } from "./built-in.ts";
+import { type ResourceRight, type Right, RightSet, rightsOfRules, within } from "./permission.ts";
+import { AUTHENTICATED, account, groupsOf, RBAC, readSubject } from "./subjects.ts";
+
+/** One role, or one list of rules, given to a subject in a namespace or in all. */
+export interface Grant {
+  readonly rights: readonly Right[];
+  readonly namespace?: string;
+  /** The role's id. An operator's permissions have none. */
+  readonly role?: string;
+}
+
+export function isBinding(resource: Resource): boolean {
+  return /^(?:Cluster)?RoleBinding$/.test(resource.ref.kind) && groupOf(resource) === RBAC;
+}
+
+export class Policy {
+  readonly #own = new Map<string, Role>();
+  readonly #roles: ReadonlyMap<string, Role>;
+  readonly #select: (selector: Role["labels"]) => Role[];
+  readonly #resolved = new Map<string, readonly Right[]>();
+  readonly #holders = new Map<string, { subject: ResourceRef; grants: Grant[] }>();
+  readonly #held = new Map<string, RightSet>();
+  readonly #definitions: ReadonlyMap<string, Resource>;
+
+  /** `home` is the namespace of resources that name none, or "" if that is unknown. */
+  constructor(resources: readonly Resource[], home = "") {
+    this.#definitions = new Map(resources.filter(isCrd).map((definition) => [definition.ref.name, definition]));
+    for (const resource of resources) this.#readRole(resource, resource.ref.namespace ?? home);
+    this.#roles = new Map([...AGGREGATED_ROLES.map((role) => [role.id, role] as const), ...this.#own]);
+    const clusterRoles = [...this.#roles.values()].filter(({ id }) => id.startsWith("ClusterRole "));
+    this.#select = labelIndex(clusterRoles, ({ labels }) => labels);
+    this.#grant(AUTHENTICATED, { rights: BASIC_RIGHTS });
+    for (const resource of resources) {
+      if (isBinding(resource)) this.#readBinding(resource, resource.ref.namespace ?? home);
+      else if (isClusterServiceVersion(resource)) this.#readPermissions(resource, resource.ref.namespace ?? home);
+    }
+  }
+
+  subjects(): ResourceRef[] {
+    return [...this.#holders.values()].map(({ subject }) => subject);
+  }
+
+  /** What is given to the subject by name, and not through a group. */
+  grantsOf(subject: ResourceRef): readonly Grant[] {
+    return this.#holders.get(describeRef(subject))?.grants ?? [];
+  }
+
+  /** Whether the subject is certain to have the right, itself or through a group. */
+  allows(subject: ResourceRef, right: Right): boolean {
+    return [subject, ...groupsOf(subject)].some((holder) => this.#heldBy(holder).allows(right));
+  }
+
+  hasRole(id: string): boolean {
+    return this.#own.has(id);
+  }
+
+  /** A role's rights in all namespaces. Aggregation replaces a role's own rules, unless it finds none. */
+  rightsOfRole(id: string): readonly Right[] {
+    const known = this.#resolved.get(id);
+    if (known) return known;
+    const role = this.#roles.get(id);
+    const reached = new Set(role ? [role] : []);
+    const found = [];
+    for (const current of reached) {
+      const sources = current.selectors.flatMap(this.#select).filter((source) => source !== current);
+      for (const source of sources) reached.add(source);
+      if (sources.every(({ rights, selectors }) => rights.length + selectors.length === 0)) found.push(current.rights);
+    }
+    const rights: readonly Right[] = role ? found.flat() : [{ on: "role", role: id }];
+    this.#resolved.set(id, rights);
+    return rights;
+  }
+
+  /** Whether the bundle has the CRD of the resource that a right is about. */
+  defines(right: ResourceRight): boolean {
+    return this.#definitions.has(qualifiedName(right));
+  }
+
+  isClusterScoped(right: ResourceRight): boolean {
+    const name = qualifiedName(right);
+    return CLUSTER_RESOURCES.has(name) || this.#definitions.get(name)?.get(["spec", "scope"]) === "Cluster";
+  }
+
+  #heldBy(subject: ResourceRef): RightSet {
+    const key = describeRef(subject);
+    const known = this.#held.get(key);
+    if (known) return known;
+    const held = new RightSet(
+      this.grantsOf(subject).flatMap(({ rights, namespace, role }) => {
+        const fixed = role && !this.hasRole(role) ? (FIXED_ROLES.get(role) ?? []) : [];
+        return within(namespace, [...rights, ...fixed]);
+      }),
+    );
+    this.#held.set(key, held);
+    return held;
+  }
+
+  #readRole(resource: Resource, namespace: string): void {
+    const { kind, name } = resource.ref;
+    if ((kind !== "Role" && kind !== "ClusterRole") || groupOf(resource) !== RBAC) return;
+    const id = roleId(kind, namespace, name);
+    this.#own.set(id, {
+      id,
+      labels: asMap(resource.get(["metadata", "labels"])),
+      selectors: asList(resource.get(["aggregationRule", "clusterRoleSelectors"])).map(asMap),
+      rights: rightsOfRules(resource.get(["rules"])),
+    });
+  }
+
+  #readBinding(binding: Resource, namespace: string): void {
+    const [kind, name] = ["kind", "name"].map((key) => asText(binding.get(["roleRef", key])));
+    const isNamespaced = binding.ref.kind === "RoleBinding";
+    if (!name || !(kind === "ClusterRole" || (kind === "Role" && isNamespaced))) return;
+    const role = roleId(kind, namespace, name);
+    const grant = { role, rights: this.rightsOfRole(role), namespace: isNamespaced ? namespace : undefined };
+    for (const entry of asList(binding.get(["subjects"]))) {
+      const subject = readSubject(entry, namespace);
+      if (subject) this.#grant(subject, grant);
+    }
+  }
+
+  #readPermissions(operator: Resource, namespace: string): void {
+    for (const list of ["permissions", "clusterPermissions"]) {
+      for (const entry of asList(operator.get(["spec", "install", "spec", list]))) {
+        const name = asText(child(entry, "serviceAccountName"));
+        const rights = rightsOfRules(child(entry, "rules"));
+        if (name) this.#grant(account(namespace, name), list === "permissions" ? { rights, namespace } : { rights });
+      }
+    }
+  }
+
+  #grant(subject: ResourceRef, grant: Grant): void {
+    const holder = this.#holders.get(describeRef(subject)) ?? { subject, grants: [] };
+    holder.grants.push(grant);
+    this.#holders.set(describeRef(subject), holder);
+  }
+}
+
+function roleId(kind: string, namespace: string, name: string): string {
+  return describeRef({ apiVersion: "", kind, name, namespace: kind === "Role" ? namespace : undefined });
+}
+
+function qualifiedName({ resource, group }: ResourceRight): string {
+  return `${resource.split("/")[0]}.${group}`;
+}

@@ -1,0 +1,31 @@
+// The upstream entries that a patch loses by replacing a list. Its author may have expected a merge.
+
+import { holds } from "../../core/holds.ts";
+import { canonical, child, equal, isMap, type Json } from "../../core/json.ts";
+import { flagName } from "./arguments.ts";
+
+/** The fields by which a reader tells the entries of a list apart, where no schema says so. The first one present counts. */
+const NAMING_FIELDS = ["name", "key", "host", "resources", "path", "port", "type"];
+
+/**
+ * Each lost entry as a step of a path, such as `[host=b]`. One that the new list restates with other values is not lost.
+ * A list of plain values is one value, as `accessModes` is, unless it holds flags.
+ */
+export function droppedEntries(before: readonly Json[], after: readonly Json[]): string[] {
+  const flagOf = (word: Json) => (typeof word === "string" ? flagName(word) : undefined);
+  const [old, kept, flags] = [
+    new Set(before.map(canonical)),
+    new Set(after.map(canonical)),
+    new Set(after.map(flagOf)),
+  ];
+  const added = after.filter((entry) => !old.has(canonical(entry)));
+  return before.flatMap((entry, index) => {
+    if (!isMap(entry)) return flagOf(entry) && !flags.has(flagOf(entry)) ? String(entry).replace(/[=\s].*/s, "") : [];
+    if (kept.has(canonical(entry))) return [];
+    const field = NAMING_FIELDS.find((name) => child(entry, name) !== undefined);
+    const restates = (other: Json) => (field ? equal(child(other, field), entry[field]) : holds(other, entry, "among"));
+    if (added.some(restates)) return [];
+    const name = field && [entry[field]].flat()[0];
+    return name && typeof name !== "object" ? `[${field}=${name}]` : `[${index}]`;
+  });
+}

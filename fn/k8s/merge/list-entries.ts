@@ -1,0 +1,69 @@
+// When two entries of a list are the same entry. Kubernetes says so for the lists that have a merge key. In any other
+// list, an entry is the same only as an equal one, though it may supersede another.
+
+import { asMap, child, equal, isMap, type Json } from "../../core/json.ts";
+import { AS_SET, patchStrategyOf, REPLACE } from "./patch-strategies.ts";
+
+/** The fields that tell the entries of a list apart, its merge key first. Empty if it has none. */
+export type IdentifyingKeys = readonly string[];
+
+/** The merge keys that a valid list may repeat, each with the field that then tells its entries apart. */
+const SECOND_KEYS: Readonly<Record<string, string>> = {
+  containerPort: "protocol",
+  port: "protocol",
+  topologyKey: "whenUnsatisfiable",
+};
+
+/** The identifying keys of the list in a field of a model, such as `ports` of `V1Container`. */
+export function identifyingKeys(model: string | undefined, field: string): IdentifyingKeys {
+  const mergeKey = patchStrategyOf(model, field);
+  if (!mergeKey || mergeKey === AS_SET || mergeKey === REPLACE) return [];
+  const second = SECOND_KEYS[mergeKey];
+  return second ? [mergeKey, second] : [mergeKey];
+}
+
+/** An entry's value for an identifying key, or Kubernetes' default for it. */
+export function keyValue(entry: Json, key: string): Json | undefined {
+  return child(entry, key) ?? (key === "protocol" ? "TCP" : undefined);
+}
+
+/** Whether `given` is `entry`, perhaps with other content. If it leaves out a second key that has no default, any fits. */
+export function isSameEntry(entry: Json, given: Json, keys: IdentifyingKeys): boolean {
+  if (keys.length === 0 || !isMap(entry) || !isMap(given)) return equal(entry, given);
+  return keys.every((key, index) => {
+    const wanted = keyValue(given, key);
+    return (index > 0 && wanted === undefined) || equal(keyValue(entry, key), wanted);
+  });
+}
+
+/** The indexes of the entries that `given` is the same as. A vendor may list a variable twice. */
+export function indexesOfEntry(list: readonly Json[], given: Json, keys: IdentifyingKeys): number[] {
+  return list.flatMap((entry, index) => (isSameEntry(entry, given, keys) ? index : []));
+}
+
+/** For the models of lists with no merge key, the field that says what an entry is about. */
+const SUBJECTS: Readonly<Record<string, string>> = {
+  V1ContainerResizePolicy: "resourceName",
+  V1DownwardAPIVolumeFile: "path",
+  V1HTTPHeader: "name",
+  V1KeyToPath: "path",
+  V1PodDNSConfigOption: "name",
+  V1PreferredSchedulingTerm: "preference",
+  V1Sysctl: "name",
+  V1WeightedPodAffinityTerm: "podAffinityTerm",
+};
+
+/** Whether `given` is about the same thing as an entry of a list with no merge key, so that only one of them can hold. */
+export function supersedes(given: Json, entry: Json, model: string | undefined): boolean {
+  const [ours, theirs] = [asMap(given), asMap(entry)];
+  const agreeOn = (key: string) => equal(ours[key] ?? "", theirs[key] ?? "");
+  if (model === "V1Toleration")
+    return agreeOn("key") && agreeOn("effect") && (ours.operator === "Exists" || agreeOn("value"));
+  const subject = SUBJECTS[model ?? ""];
+  return subject !== undefined && agreeOn(subject);
+}
+
+/** The path steps that pick an entry by the identifying keys that it states: `[port=53][protocol=UDP]`. */
+export function stepsToEntry(entry: Json, keys: IdentifyingKeys): string {
+  return keys.flatMap((key) => (child(entry, key) === undefined ? [] : `[${key}=${child(entry, key)}]`)).join("");
+}

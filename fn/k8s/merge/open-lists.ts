@@ -1,0 +1,94 @@
+// The lists that restrict access, and for which empty means all: a role's rule with no `resourceNames` covers every name.
+
+import { canonical, child, equal, isList, isMap, type Json, type Path } from "../../core/json.ts";
+import { follow, parsePath } from "../../core/path.ts";
+import type { Resource } from "../../kio/resource.ts";
+
+/** The kinds, the path to each rule, and the fields that restrict that rule. */
+const RESTRICTIONS: readonly (readonly [kinds: RegExp, rules: string, fields: string])[] = [
+  [/^(?:Cluster)?Role$/, "rules[*]", "resourceNames"],
+  [/^ClusterRole$/, "aggregationRule.clusterRoleSelectors[*]", "matchLabels"],
+  [/^NetworkPolicy$/, "spec[*][*]", "from to ports"],
+  [/^NetworkPolicy$/, "spec[*][*][*][*]", "podSelector namespaceSelector port"],
+  [/^Cilium(?:Clusterwide)?NetworkPolicy$/, "spec[*][*]", "toPorts"],
+  [/^AuthorizationPolicy$/, "spec.rules[*]", "from to when"],
+  [
+    /^AuthorizationPolicy$/,
+    "spec.rules[*][*][*][*]",
+    "principals requestPrincipals serviceAccounts namespaces ipBlocks remoteIpBlocks hosts ports methods paths",
+  ],
+  [/^Service$/, "spec", "loadBalancerSourceRanges"],
+  [/^(?:HTTP|GRPC|TLS)Route$/, "spec", "hostnames"],
+  [/^(?:HTTP|GRPC)Route$/, "spec.rules[*]", "matches"],
+  [/AdmissionPolicy(?:Binding)?$/, "spec[*].excludeResourceRules[*]", "resourceNames"],
+];
+
+/** One field of one rule. */
+export interface Restriction {
+  readonly path: Path;
+  readonly rule: Json;
+  /** Whether the field is empty or absent, and so allows all. */
+  readonly isOpen: boolean;
+  /** Equal for the same field of any rule of this sort. */
+  readonly sort: string;
+}
+
+function isBlank(value: Json | undefined): boolean {
+  return isMap(value)
+    ? Object.values(value).every(isBlank)
+    : isList(value)
+      ? value.length === 0
+      : (value ?? null) === null;
+}
+
+export function restrictionsIn(resource: Resource): Restriction[] {
+  return RESTRICTIONS.filter(([kinds]) => kinds.test(resource.ref.kind)).flatMap(([, rules, names]) => {
+    const fields = names.split(" ");
+    return follow(resource.get([]), parsePath(rules) ?? [], () => undefined).flatMap(({ path, value: rule, stuckAt }) =>
+      (stuckAt === undefined && isMap(rule) ? fields : []).map((field) => ({
+        path: [...path, field],
+        rule: rule ?? null,
+        // A peer with no `namespaceSelector` at all is kept to the policy's own namespace.
+        isOpen: isBlank(child(rule, field)) && (field !== "namespaceSelector" || isMap(child(rule, field))),
+        sort: [...path.filter((step) => typeof step === "string"), field].join(),
+      })),
+    );
+  });
+}
+
+/** Those of `after` that are open, and that `before` does not have as they are. */
+function newlyOpen(before: readonly Restriction[], after: readonly Restriction[]): Restriction[] {
+  return notAmong(before, after).filter(({ isOpen }) => isOpen);
+}
+
+/** The restrictions that one write has emptied. A new rule that never had one is not among them. */
+export function emptiedBetween(before: readonly Restriction[], after: readonly Restriction[]): Restriction[] {
+  const gone = notAmong(after, before).filter(({ rule, path }) => !isBlank(child(rule, path.at(-1) ?? "")));
+  return newlyOpen(before, after).filter((now) => gone.some((old) => old.sort === now.sort && isSameRule(old, now)));
+}
+
+/** Where the emptied restrictions are still open, after later writes that may have changed their rules or shifted them. */
+export function stillOpen(
+  emptied: readonly Restriction[],
+  before: readonly Restriction[],
+  after: readonly Restriction[],
+): Path[] {
+  const isOne = (now: Restriction) =>
+    emptied.some((old) => old.sort === now.sort && (equal(old.path, now.path) || isSameRule(old, now)));
+  return newlyOpen(before, after)
+    .filter(isOne)
+    .map(({ path }) => path);
+}
+
+function notAmong(others: readonly Restriction[], own: readonly Restriction[]): Restriction[] {
+  const keyOf = ({ sort, rule }: Restriction) => sort + canonical(rule);
+  const known = new Set(others.map(keyOf));
+  return own.filter((one) => !known.has(keyOf(one)));
+}
+
+/** A rule in a list is known by a role's `resources`, else by all that it still says. */
+function isSameRule(old: Restriction, { path, rule }: Restriction): boolean {
+  if (path.every((step) => typeof step === "string")) return true;
+  if (child(rule, "resources")) return equal(child(rule, "resources"), child(old.rule, "resources"));
+  return Object.entries(rule ?? {}).every(([key, value]) => isBlank(value) || equal(value, child(old.rule, key)));
+}

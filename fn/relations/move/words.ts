@@ -1,0 +1,191 @@
+// Judges one use of a namespace's name inside a text, by the characters around it and by what the text is called.
+
+import { asList } from "../../core/json.ts";
+import { parseReference, suffixOf } from "../../k8s/image-reference.ts";
+import type { Text } from "../texts.ts";
+import { isClusterNamespace, type MovePlan } from "./plan.ts";
+import { titleVerdict } from "./titles.ts";
+
+export type Verdict =
+  /** It certainly means the namespace, and what it means there is moving. */
+  | "moves"
+  /** It may mean that. It stops the run, or is moved under `everywhere`. */
+  | "doubtful"
+  /** It keeps a cluster's own namespace out of a selector, which must now keep the new one out too. */
+  | "spares"
+  /** It picks a cluster's own namespace, where both the cluster's pods and the bundle's were. It stays, and stops the run. */
+  | "shared"
+  /** It is something else, or it means something that stays. */
+  | "stays";
+
+export interface Word extends Text {
+  readonly name: string;
+  readonly start: number;
+  /** What the whole text is called. */
+  readonly title: string;
+}
+
+/** The word with what stands around it in its line. */
+export interface Surroundings {
+  readonly before: string;
+  readonly after: string;
+}
+
+/** More of a line than any form needs. It keeps the work linear in a text that has no line breaks. */
+const REACH = 200;
+/** What a value of the form `NAMESPACE/NAME` is given to. */
+const SAYS_KIND = /(?:secret|config[-_]?map|service|account|certificate|issuer|gateway)s?(?:[-_.]?names?)?$/i;
+const PUBLIC_DOMAIN = /\.(?:com|org|net|io|dev|sh)$/;
+const SAYS_IMAGE = /image|repo(?!rt)|registry|chart/i;
+const SAYS_PROSE = /^(?:description|summary|message|displayName|notes?)$|\/description$/i;
+/** The key or flag that a value is given to in a text, with any values of the same list between them. */
+const ASSIGNMENT = /([\w./-]+)\\?["']?\s*(?:[:=!]=?~?|>|\s)[\s[("'\\]*(?:[\w*-]+[\\"']*\s*[,|][\s\\"']*)*$/;
+
+export function wordVerdict(word: Word, plan: MovePlan): Verdict {
+  const { text, path, name, start } = word;
+  const before = text.slice(Math.max(0, start - REACH), start).replace(/^.*\n/s, "");
+  const after = text.slice(start + name.length, start + name.length + REACH).replace(/\n.*/s, "");
+  const isOwnName = path[0] === "metadata" && /^(?:name|generateName)$/.test(String(path[1]));
+  // Some ConfigMaps hold their own manual under `_example`.
+  if (isOwnName || path.at(-1) === "_example") return "stays";
+  const isJoined = (/[_-]$/.test(before) || /^[_-]/.test(after)) && !/^-[\w-]+@kubernetes/.test(after);
+  const verdict = (isJoined ? joinedVerdict : wholeWordVerdict)(word, { before, after }, plan);
+  const isComment = text.includes("\n") && /^\s*(?:#|\/\/)/.test(before);
+  return verdict === "doubtful" && isComment ? "stays" : verdict;
+}
+
+function isInLabel({ path }: Word): boolean {
+  return path.some((step) => /^(?:labels|matchLabels|selector|matchExpressions)$/.test(String(step)));
+}
+
+function wholeWordVerdict(word: Word, around: Surroundings, plan: MovePlan): Verdict {
+  const [{ text, path, name }, { before, after }] = [word, around];
+  const assigned = ASSIGNMENT.exec(before)?.[1];
+  const title = assigned ?? word.title;
+  const dotted = `${/[\w.-]*$/.exec(before)?.[0]}${name}${/^[\w.-]*\w/.exec(after)?.[0] ?? ""}`;
+  const isLabel = isInLabel(word);
+  const withColons = `${/[\w.:-]*$/.exec(before)?.[0]}${name}${/^[\w.:-]*\w/.exec(after)?.[0] ?? ""}`;
+  if ([dotted, withColons].some((whole) => whole !== name && plan.names.has(whole))) return "stays";
+
+  const known = isLabel ? undefined : knownForm(word, around, title, plan);
+  if (known) return known;
+  // `vendor.org` is somebody's domain, as in an API group or a link.
+  if (PUBLIC_DOMAIN.test(dotted) && /^\.\w+(?![\w-]|\.\w)/.test(after)) return "stays";
+  // A word that a dot or a slash joins to more is part of a host or a path, whatever the text is called.
+  const standsAlone = dotted === name && !before.endsWith("/") && !after.startsWith("/");
+  const titled = standsAlone ? titleVerdict(word, assigned, around, plan) : undefined;
+  if (titled) return titled;
+  const isListed = standsAlone && isListedWithKubeSystem(word, around);
+  if (isListed || (!isLabel && dotted === name && followsItsKind(word, around)))
+    return isClusterNamespace(name) ? "doubtful" : "moves";
+  if (standsAlone && name !== "kube-system" && (before + after).includes("kube-system")) return "doubtful";
+  const mayQualify = !isLabel && !isClusterNamespace(name) && !PUBLIC_DOMAIN.test(dotted);
+  if (mayQualify && qualifiesName(around, title, plan)) return "doubtful";
+  if (!PUBLIC_DOMAIN.test(dotted) && joinedVerdict(word, around, plan) === "doubtful") return "doubtful";
+  if (isLabel || plan.isCommonWord(name) || isClusterNamespace(name)) return "stays";
+  const isName = path.at(-1) === "name" || (text === name && plan.names.has(name));
+  return isName || SAYS_PROSE.test(word.title) || isImage(name, around, title) ? "stays" : "doubtful";
+}
+
+/** `vendor_web`, `vendor;web` or `web@vendor`. It may as well name a database or a bucket, so only the user can move it. */
+function joinedVerdict(word: Word, around: Surroundings, plan: MovePlan): Verdict {
+  const [{ name, path }, { before, after }] = [word, around];
+  const [head = "", tail = ""] = [
+    /[a-z\d-]*[^\w\s"'=]{1,2}$|[a-z\d-]*_{1,2}$/i.exec(before)?.[0],
+    /^(?:[^\w\s"'=]{1,2}|_{1,2})[a-z\d-]*/i.exec(after)?.[0],
+  ];
+  // A dash after the word makes it the start of a longer name, unless that dash is the separator.
+  const partners = [
+    /(?:^|[^a-z\d])$|\\n$/i.test(before) && !before.endsWith("-") ? tail.replace(/^[^a-z\d]+/i, "") : "",
+    /^(?![a-z\d-])/i.test(after) ? head.replace(/[^a-z\d]+$/i, "") : "",
+  ];
+  // Charts put a release's name, which is often the product's, before names that have it already.
+  const repeatsProduct = (partner: string) =>
+    partner === name ||
+    (plan.isCommonWord(name) && partner.includes(name) && (head.endsWith("-") || tail.startsWith("-")));
+  if (!partners.some((partner) => plan.movingNames.has(partner) && !repeatsProduct(partner))) return "stays";
+  const whole = `${/[\w-]*$/.exec(before)?.[0]}${name}${/^[\w-]*/.exec(after)?.[0]}`;
+  const isName = /name$/i.test(String(path.at(-1))) || (whole !== name && plan.names.has(whole));
+  // A program's own files and links are full of its name.
+  const isPath = plan.isCommonWord(name) && /(?:^|[^\w.-]|\/)\/[\w./-]*$/.test(before);
+  const followsHost = /\.[a-z]+(?::\d+)?\/(?:[\w.-]+\/)*$/.test(before);
+  const title = ASSIGNMENT.exec(before)?.[1] ?? word.title;
+  const isOther = followsHost || isInLabel(word) || SAYS_PROSE.test(word.title) || isImage(name, around, title);
+  return isName || isPath || isOther ? "stays" : "doubtful";
+}
+
+/** The forms that can only mean a namespace. In one of the cluster's own, what they name must be the bundle's. */
+function knownForm(
+  { name, path, title: key }: Word,
+  { before, after }: Surroundings,
+  title: string,
+  plan: MovePlan,
+): Verdict | undefined {
+  const ifShipped = (shipped: ReadonlySet<string>, item: string | undefined) => {
+    if (!isClusterNamespace(name)) return "moves";
+    if (item === undefined || item === "*") return "doubtful";
+    return shipped.has(item) ? "moves" : "stays";
+  };
+  // `web.vendor.svc`, and `web.vendor` unless that is a file's name.
+  const [, slash, host] = /((?<![:/])\/)?(?<![\w-])([a-z\d-]+|\*)\.$/.exec(before) ?? [];
+  if (/^\\?\.(?:svc|pod\.cluster)\b/.test(after)) return ifShipped(plan.services, host);
+  if (host && plan.services.has(host) && !slash && !/^\.\w/.test(after) && !SAYS_IMAGE.test(title)) return "moves";
+  // Linkerd's `web.vendor.serviceaccount.identity`, and a role's right to something that is named after an address.
+  if (after.startsWith(".serviceaccount.identity.")) return ifShipped(plan.accounts, host);
+  if (host && plan.services.has(host) && path.at(-2) === "resourceNames") return "moves";
+  // Traefik's `vendor-redirect@kubernetescrd`, which has a port after a Service's name.
+  const provided = /^-([\w-]+)@kubernetes/.exec(after)?.[1];
+  if (provided) {
+    const isShipped = [provided, provided.replace(/-\w+$/, "")].some((item) => plan.movingNames.has(item));
+    return isShipped && !/[\w-]$/.test(before) ? "moves" : "stays";
+  }
+  // Kyverno's `[KIND,NAMESPACE,NAME]`.
+  if (key === "resourceFilters")
+    return /\[[^[\],]*,$/.test(before) ? ifShipped(plan.movingNames, /^,([^\]]*)/.exec(after)?.[1]) : "stays";
+  // `system:serviceaccount:vendor:web`, and a mesh's `/ns/vendor/sa/web`.
+  if (/\bsystem:serviceaccounts?:$/.test(before)) return ifShipped(plan.accounts, /^:([\w.*-]+)/.exec(after)?.[1]);
+  if (before.endsWith("/ns/") && /^(?:\/|$)/.test(after))
+    return ifShipped(plan.accounts, /^\/(?:sa\/)?([\w.*-]+)/.exec(after)?.[1]);
+  // A path of the API, or kpt's `apps/namespaces/vendor/Deployment/web`.
+  if (before.endsWith("/namespaces/") && after.startsWith("/"))
+    return ifShipped(plan.movingNames, /^\/\w+\/([\w.-]+)/.exec(after)?.[1]);
+  // `vendor/web`. With a product's name, a colon after it is more likely to start a tag than a port.
+  const [, item = "", next = ""] = /^\/([\w.-]+)(:\d+(?![\w.-])|[:@/]?)/.exec(after) ?? [];
+  if (/[\w./-]$/.test(before) || SAYS_IMAGE.test(title) || item === "") return undefined;
+  if (/^cert-manager\.io\/inject-ca-from/.test(title)) return ifShipped(plan.movingNames, item);
+  const endsAsName = next === "" || (next.length > 1 && !plan.isCommonWord(name));
+  return endsAsName && plan.movingNames.has(item) ? "moves" : undefined;
+}
+
+/** Whether the word says where something is, as in `--tls-secret=vendor/made-later` or `web-api.vendor.identity`. */
+function qualifiesName({ before, after }: Surroundings, title: string, plan: MovePlan): boolean {
+  const host = /(?<![\w./-])([a-z\d]+-[a-z\d-]+)\.$/.exec(before)?.[1] ?? "";
+  if (plan.services.has(host) || plan.accounts.has(host) || after.startsWith(".cluster.local")) return true;
+  const isPair = !/[\w./-]$/.test(before) && /^\/[a-z\d.-]+(?![\w./:@-])/.test(after);
+  return isPair && SAYS_KIND.test(title) && !SAYS_IMAGE.test(title);
+}
+
+/** Whether a command gives the word as a Namespace: as `namespace/vendor`, or as the argument after `ns`. */
+function followsItsKind({ resource, path, text, name }: Word, { before, after }: Surroundings): boolean {
+  const index = path.at(-1);
+  const isArgument = text === name && typeof index === "number" && /^(?:args|command)$/.test(String(path.at(-2)));
+  const lead = isArgument ? `${resource.get([...path.slice(0, -1), index - 1])}/` : before;
+  return /(?<![\w./-])(?:ns|namespaces?)\/$/i.test(lead) && !/^[/:@]/.test(after);
+}
+
+/** Whether the same list also names `kube-system`, as lists of namespaces to skip do. */
+function isListedWithKubeSystem({ resource, path, text, name }: Word, { before, after }: Surroundings): boolean {
+  const isItem = text === name && typeof path.at(-1) === "number" && !/^(?:args|command)$/.test(String(path.at(-2)));
+  const inLine = `${/(?:[\w-]+["']?[,|] ?["']?)*$/.exec(before)?.[0]} ${/^(?:["']?[,|] ?["']?[\w-]+)*/.exec(after)?.[0]}`;
+  const others = isItem ? asList(resource.get(path.slice(0, -1))) : inLine.split(/[^\w-]+/);
+  return name !== "kube-system" && others.includes("kube-system");
+}
+
+function isImage(name: string, { before, after }: Surroundings, title: string): boolean {
+  const token = `${/[\w./:@-]*$/.exec(before)?.[0]}${name}${/^[\w./:@-]*/.exec(after)?.[0]}`;
+  const reference = parseReference(token);
+  return (
+    reference !== undefined &&
+    (SAYS_IMAGE.test(title) || (token.includes("/") && /:(?!\d+$)|@/.test(suffixOf(reference))))
+  );
+}

@@ -1,0 +1,171 @@
+// Reads what one resource asks of others, by the rules of table.ts. It looks at no other resource.
+
+import { asList, asMap, asText, isEmpty, isMap, type JsonMap, type Path, stringsIn } from "../core/json.ts";
+import { follow, parsePath } from "../core/path.ts";
+import { decodeSecretValue, isCrd, isSecret } from "../k8s/kinds.ts";
+import { workloadsIn } from "../k8s/workloads.ts";
+import { isHostAnnotation } from "../kio/bookkeeping.ts";
+import { groupOf, type Resource } from "../kio/resource.ts";
+import { certifiedNames } from "./certificates.ts";
+import { mountedKeys } from "./mounts.ts";
+import { LABEL_RULES, type LabelRule, NAME_RULES, type PartNoun, PODS } from "./table.ts";
+import { addressesIn, type NameInText, namesInText } from "./texts.ts";
+
+interface Base {
+  /** Where the resource says it. */
+  readonly path: Path;
+  /** The kind that it asks for, in any case, or `PODS`. */
+  readonly kind: string;
+  /** Where the target must be. Empty if it may be anywhere. */
+  readonly namespaces: readonly string[];
+  /** The keys, ports or version that it asks of the target. */
+  readonly parts: readonly Part[];
+}
+
+export interface Part {
+  readonly noun: PartNoun;
+  readonly value: string;
+  readonly path: Path;
+  /** Whether it is only a piece of the string at `path`. */
+  readonly isInText?: boolean;
+}
+
+export interface NameReference extends Base {
+  /** An `address` is `NAME.NAMESPACE.svc` or an identity.  A `mention` is only a word that may be meant as a name. */
+  readonly by: "name" | "address" | "certificate" | "mention";
+  readonly name: string;
+  /** Every kind that a name in a text may mean. */
+  readonly kinds?: readonly string[];
+  /** Whether the resource works without the target, as a pod does without an optional volume. */
+  readonly isOptional?: boolean;
+}
+
+export interface LabelReference extends Base {
+  readonly by: "label";
+  readonly selector: JsonMap;
+  readonly rule: LabelRule;
+}
+
+export type Reference = NameReference | LabelReference;
+
+/** Keys below which nothing is a reference. */
+export function holdsNoReference(key: string): boolean {
+  return /^(?:openAPIV3Schema|managedFields|status|kubectl\.kubernetes\.io\/last-applied-configuration)$/.test(key);
+}
+
+export function referencesOf(resource: Resource): Reference[] {
+  const texts = textsOf(resource);
+  return [
+    ...texts.flatMap(([path, text]) => {
+      const named = namedAt(resource, path, text);
+      if (!named) return referencesInText(resource, path, text);
+      const files = mountedKeys(resource, path).map((key): Part => ({ noun: "key", ...key }));
+      return { ...named, parts: [...named.parts, ...files] };
+    }),
+    ...definitionOf(resource),
+    ...LABEL_RULES.flatMap((rule) => selectorsOf(resource, rule)),
+  ];
+}
+
+/** The resources that the fields below `base` name outright. */
+export function namesBelow(resource: Resource, base: Path): NameReference[] {
+  const texts = [...stringsIn(resource.get(base), base, holdsNoReference)];
+  return texts.flatMap(([path, text]) => namedAt(resource, path, text) ?? []);
+}
+
+function textsOf(resource: Resource): [Path, string][] {
+  const body: Path[] = isCrd(resource)
+    ? [["spec", "conversion"]].filter(() => resource.mayMention("spec", "clientConfig"))
+    : resource.keys().flatMap((key) => (/^(?:apiVersion|kind|metadata|status)$/.test(key) ? [] : [[key]]));
+  const skips = (key: string) => holdsNoReference(key) || isHostAnnotation(key);
+  return [["metadata", "annotations"], ...body].flatMap((base) => [...stringsIn(resource.get(base), base, skips)]);
+}
+
+function ownNamespace({ ref }: Resource): string[] {
+  return ref.namespace ? [ref.namespace] : [];
+}
+
+function namedAt(resource: Resource, path: Path, text: string): NameReference | undefined {
+  if (isSecret(resource) && path[0] !== "metadata") return undefined;
+  const field = path
+    .filter((step) => typeof step === "string")
+    .slice(-2)
+    .join(".");
+  const rule = NAME_RULES.find((row) => row.field.test(field));
+  if (!rule || !/^[\w./:-]+$/.test(text)) return undefined;
+  const holderPath = path.slice(0, -1);
+  const holder = asMap(resource.get(holderPath));
+  const [stated, statedNamespace] = path.at(-1) === "name" ? [asText(holder.kind), asText(holder.namespace)] : [];
+  const [name = "", namespace = statedNamespace] = rule.isQualified ? text.split("/").reverse() : [text];
+  const { noun, at = [] } = rule.parts ?? {};
+  return {
+    by: "name",
+    path,
+    kind: stated ?? rule.kind ?? rule.field.exec(field)?.[1] ?? "",
+    name,
+    namespaces: namespace ? [namespace] : ownNamespace(resource),
+    parts: noun ? at.flatMap((partPath) => partsAt(resource, holderPath, partPath, noun)) : [],
+    isOptional: holder.optional === true,
+  };
+}
+
+/** The places that a path of `edits` leads to from `base`, with their values. */
+function valuesAt(resource: Resource, base: Path, pathText: string) {
+  const steps = parsePath(pathText) ?? [];
+  const [first] = steps;
+  // Reading the whole resource would parse all of it.
+  const start = base.length === 0 && first?.type === "key" ? [first.key] : base;
+  return follow(resource.get(start), steps.slice(start.length - base.length), () => undefined).flatMap(
+    ({ path, value, stuckAt }) => (stuckAt === undefined ? { path: [...start, ...path], value } : []),
+  );
+}
+
+function partsAt(resource: Resource, base: Path, pathText: string, noun: PartNoun): Part[] {
+  return valuesAt(resource, base, pathText).flatMap(({ path, value }) =>
+    typeof value === "string" || typeof value === "number" ? { noun, value: String(value), path } : [],
+  );
+}
+
+function referencesInText(resource: Resource, path: Path, written: string): NameReference[] {
+  const text = isSecret(resource) && path[0] === "data" ? decodeSecretValue(written) : written;
+  const referencesTo = (by: NameReference["by"], { name, kinds, namespace, port, isOptional }: NameInText) => {
+    const namespaces = namespace ? [namespace] : ownNamespace(resource);
+    const parts: Part[] = port ? [{ noun: "port", value: port, path, isInText: true }] : [];
+    return kinds.map((kind): NameReference => ({ by, path, kind, kinds, name, namespaces, parts, isOptional }));
+  };
+  const by = path.includes("dnsNames") ? "certificate" : "address";
+  return [
+    ...addressesIn(certifiedNames(text).join(" ")).flatMap((found) => referencesTo("certificate", found)),
+    ...namesInText({ resource, path, text }).flatMap((found) => referencesTo(found.namespace ? by : "mention", found)),
+  ];
+}
+
+/** A custom resource asks for its definition, which answers to `GROUP/KIND`, and for a version that it serves. */
+function definitionOf(resource: Resource): NameReference[] {
+  const [group, { apiVersion, kind }] = [groupOf(resource), resource.ref];
+  if (!group.includes(".")) return [];
+  const version: Part = { noun: "version", value: apiVersion.slice(group.length + 1), path: ["apiVersion"] };
+  const name = `${group}/${kind}`;
+  return [{ by: "name", path: ["kind"], kind: "CustomResourceDefinition", name, namespaces: [], parts: [version] }];
+}
+
+function selectorsOf(resource: Resource, rule: LabelRule): LabelReference[] {
+  let bases: Path[] = rule.from.includes(resource.ref.kind) ? [[]] : [];
+  if (rule.from.includes(PODS)) bases = workloadsIn(resource).map(({ podSpec }) => podSpec);
+  return bases
+    .flatMap((base) => valuesAt(resource, base, rule.at))
+    .flatMap(({ path, value: selector }): LabelReference[] => {
+      // An empty selector takes everything, whatever its labels.
+      if (!isMap(selector) || Object.values(selector).every(isEmpty)) return [];
+      const parts = rule.ports ? partsAt(resource, [], rule.ports, "port") : [];
+      return [{ by: "label", path, kind: rule.selects, selector, rule, namespaces: reachOf(resource, path), parts }];
+    });
+}
+
+/** The namespaces in which a selector looks. */
+function reachOf(resource: Resource, selectorPath: Path): string[] {
+  const holder = asMap(resource.get(selectorPath.slice(0, -1)));
+  const listed = asList(holder.namespaces ?? asMap(holder.namespaceSelector).matchNames).map(String);
+  if (listed.length > 0) return listed;
+  return Object.keys(holder).some((key) => /namespaceSelector$/i.test(key)) ? [] : ownNamespace(resource);
+}

@@ -1,0 +1,177 @@
+// Finds the names of other resources inside a string: in addresses, in identities, and as the words of flags and configs.
+
+import { asList, asMap, asText, type Path } from "../core/json.ts";
+import { isConfigMap } from "../k8s/kinds.ts";
+import type { Resource } from "../kio/resource.ts";
+import { KIND_WORDS, MENTIONED_KINDS, NEEDED_KINDS, PREFIXED_KINDS } from "./table.ts";
+
+/** A string of a resource. */
+export interface Text {
+  readonly resource: Resource;
+  readonly path: Path;
+  readonly text: string;
+}
+
+export interface NameInText {
+  readonly name: string;
+  /** The kinds that it may mean. */
+  readonly kinds: readonly string[];
+  /** Set if the form is one that can mean nothing else. */
+  readonly namespace?: string;
+  readonly port?: string;
+  /** Whether nothing breaks if it is removed. */
+  readonly isOptional?: boolean;
+}
+
+const VARIABLE = String.raw`\$[({]\w+[)}]`;
+const END = String.raw`(?![\w-]|\.\w)`;
+const SERVICE_ADDRESS = /(?<![\w-])([a-z\d-]+)\.([a-z\d-]+)\.svc\b(?:\.cluster\.local\.?)?/g;
+const IDENTITY = /(?:system:serviceaccount:|\/ns\/)([a-z\d-]+)(?::|\/sa\/)([a-z\d.-]*[a-z\d])(?![\w*-])/g;
+/** `web`, `web.vendor` or `web.$(NAMESPACE).svc`, perhaps after a scheme, and perhaps after one pod of the Service. */
+const SHORT_HOST = new RegExp(
+  String.raw`(?:(://(?:[^\s/@]{0,200}@)?)|(?<![\w./-]))((?:[a-z\d-]+-\d+|${VARIABLE})\.)?([a-z][a-z\d-]*)` +
+    String.raw`(?:\.([a-z\d-]+|${VARIABLE})(?:(?<=[)}])\.svc[a-z.]*)?)?${END}`,
+  "g",
+);
+/** A word with a dash or dot in it is seldom a name by chance, as `metrics` or `default` may be. */
+const NAME_LIKE_WORD = new RegExp(
+  String.raw`(?<![\w./-])(?:([a-z\d-]+|${VARIABLE})/)?([a-z\d]+(?:[.-][a-z\d]+)+)${END}`,
+  "g",
+);
+/** The value of a flag or key that says its kind, as in `--configmap=$(NAMESPACE)/settings`. */
+const TYPED_WORDS = KIND_WORDS.map(({ kind, word }) => ({
+  kind,
+  pattern: new RegExp(
+    String.raw`${word}(?:[-_.]?name)?["']?(?:=|: *| )["']?(?:([a-z\d-]+|${VARIABLE})/)?([a-z\d]+(?:[.-][a-z\d]+)*)${END}(?!/)`,
+    "gi",
+  ),
+}));
+/** `deployment/web` or `statefulsets.apps/db`, as kubectl takes them. */
+const PREFIXED_NAME = new RegExp(
+  String.raw`(?<![\w./-])(${PREFIXED_KINDS.join("|")})s?(?:\.apps|\.batch)?/([a-z\d]+(?:[.-][a-z\d]+)*)${END}(?![/:@])`,
+  "gi",
+);
+/** `web`, `web.vendor` or `*.web`, among the names that a certificate is to have. */
+const SHORT_DNS_NAME = /^(?:\*\.)?([a-z\d-]+)(?:\.([a-z\d-]+))?$/;
+const SCHEME_PORTS = [
+  ["http://", "80"],
+  ["https://", "443"],
+] as const;
+
+/** What a string is called: its key, its variable's name, the flag before it, or the key that its expression tests. */
+export function titleOf({ resource, path }: Text): string {
+  const [parent, last] = [path.slice(0, -1), path.at(-1)];
+  if (last === "value") return asText(asMap(resource.get(parent)).name) ?? last;
+  if (typeof last !== "number") return last ?? "";
+  const previous = asText(resource.get([...parent, last - 1]));
+  if (previous && /^--?[\w.-]+$/.test(previous)) return previous;
+  const tested = parent.at(-1) === "values" ? asText(resource.get([...parent.slice(0, -1), "key"])) : undefined;
+  return tested ?? String(parent.at(-1));
+}
+
+/** Each name comes in its surest form only: an address, else a host, else a word with a kind, else any word. */
+export function namesInText(place: Text): NameInText[] {
+  const { resource, path, text } = place;
+  const certain = [...addressesIn(text), ...identitiesIn(text)];
+  const permitted = permittedKinds(place);
+  if (permitted) return [...certain, ...permitted.map((kind) => permissionFor(kind, text))];
+  const takesWords =
+    (isConfigMap(resource) && path[0] === "data") ||
+    /^(?:args|command|resourceNames)$/.test(String(path.at(-2))) ||
+    (path.at(-3) === "env" && path.at(-1) === "value");
+  const forms = [certain];
+  if (takesWords || text.includes("://")) forms.push(hostsIn(place, takesWords));
+  if (takesWords) forms.push(prefixedNamesIn(text), typedWordsIn(place), wordsIn(place));
+  if (path.at(-2) === "dnsNames") forms.push(shortDnsNamesIn(place));
+  const seen = new Set<string>();
+  const keysOf = ({ name, kinds, port }: NameInText) => kinds.map((kind) => `${kind}/${name}:${port ?? ""}`);
+  return forms.flatMap((names) => {
+    const fresh = names.filter((found) => !keysOf(found).some((key) => seen.has(key)));
+    for (const found of fresh) for (const key of [...keysOf(found), ...keysOf({ ...found, port: "" })]) seen.add(key);
+    return [...new Map(fresh.map((found) => [JSON.stringify(found), found])).values()];
+  });
+}
+
+export function addressesIn(text: string): NameInText[] {
+  return Array.from(text.matchAll(SERVICE_ADDRESS), ({ 0: whole, 1: name = "", 2: namespace, index }) => ({
+    name,
+    kinds: ["Service"],
+    namespace,
+    port: portOf(text, index, index + whole.length),
+  }));
+}
+
+function identitiesIn(text: string): NameInText[] {
+  return Array.from(text.matchAll(IDENTITY), ([, namespace, name = ""]) => ({
+    name,
+    kinds: ["ServiceAccount"],
+    namespace,
+  }));
+}
+
+/** The port after a host, or else the one that its scheme implies. */
+function portOf(text: string, start: number, end: number): string | undefined {
+  const after = text.slice(end, end + 8);
+  const stated = /^:(\d+)(?![\w-]|\.\w)/.exec(after)?.[1];
+  if (stated || !/^(?:$|[/\s"',])/.test(after)) return stated;
+  return SCHEME_PORTS.find(([scheme]) => text.endsWith(scheme, start))?.[1];
+}
+
+/** Whether what stands where a namespace may, is absent, a variable, or the resource's own. */
+function isNearby({ ref }: Resource, namespace: string | undefined): boolean {
+  return namespace === undefined || namespace.startsWith("$") || namespace === ref.namespace;
+}
+
+function hostsIn({ resource, text }: Text, takesWords: boolean): NameInText[] {
+  return [...text.matchAll(SHORT_HOST)].flatMap(
+    ({ 0: whole, 1: scheme = "", 2: pod, 3: name = "", 4: namespace, index }) => {
+      const port = portOf(text, index + scheme.length, index + whole.length);
+      // A small number after a colon is more likely an image's tag.
+      const looksLikeHost = Number(port) >= 80 || namespace !== undefined || pod?.startsWith("$");
+      const isHost = scheme !== "" || (takesWords && looksLikeHost);
+      return isHost && isNearby(resource, namespace) ? { name, kinds: ["Service"], port } : [];
+    },
+  );
+}
+
+/** A role's `resourceNames` are of the kinds in its `resources`, here in lower case. Undefined for any other string. */
+export function permittedKinds({ resource, path }: Text): string[] | undefined {
+  const listed = path.at(-2) === "resourceNames" ? asList(resource.get([...path.slice(0, -2), "resources"])) : [];
+  if (listed.length === 0 || listed.includes("*")) return undefined;
+  const singularOf = (plural: string) => plural.replace(/ies$/, "y").replace(/(?<=ss)es$|s$/, "");
+  return [...new Set(listed.map((entry) => singularOf(String(entry).replace(/\/.*/, ""))))];
+}
+
+function permissionFor(kind: string, name: string): NameInText {
+  const needed = NEEDED_KINDS.find((other) => other.toLowerCase() === kind);
+  return { name, kinds: [needed ?? kind], isOptional: needed === undefined };
+}
+
+function prefixedNamesIn(text: string): NameInText[] {
+  return Array.from(text.matchAll(PREFIXED_NAME), ([, prefix = "", name = ""]) => ({
+    name,
+    kinds: PREFIXED_KINDS.filter((kind) => kind.toLowerCase() === prefix.toLowerCase()),
+  }));
+}
+
+function shortDnsNamesIn({ resource, text }: Text): NameInText[] {
+  const [, name, namespace] = SHORT_DNS_NAME.exec(text) ?? [];
+  return name && isNearby(resource, namespace) ? [{ name, kinds: ["Service"] }] : [];
+}
+
+function typedWordsIn(place: Text): NameInText[] {
+  const titled = `${titleOf(place)}=${place.text}`;
+  return TYPED_WORDS.flatMap(({ kind, pattern }) =>
+    [...titled.matchAll(pattern)].flatMap(([, namespace, name = ""]) => {
+      // A program also calls itself a service, as in `OTEL_SERVICE_NAME=web`.
+      const isOwnTitle = kind === "Service" && namespace === undefined && !name.includes("-");
+      return isNearby(place.resource, namespace) && !isOwnTitle ? { name, kinds: [kind] } : [];
+    }),
+  );
+}
+
+function wordsIn({ resource, text }: Text): NameInText[] {
+  return [...text.matchAll(NAME_LIKE_WORD)].flatMap(([, namespace, name = ""]) =>
+    isNearby(resource, namespace) ? { name, kinds: MENTIONED_KINDS } : [],
+  );
+}

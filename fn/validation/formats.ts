@@ -1,0 +1,159 @@
+// The shapes that the API server demands of single values.
+
+import type { Json } from "../core/json.ts";
+import { parseQuantity } from "../k8s/types/quantity.ts";
+
+export interface Format {
+  /** What the value must be, to follow "use". */
+  readonly wanted: string;
+  /** True for a value of another type, which is for the type check to report. */
+  accepts(value: Json): boolean;
+  /** The values of an enumeration, which a newer Kubernetes may extend. */
+  readonly choices?: readonly string[];
+}
+
+export const MAX_INT32 = 2 ** 31 - 1;
+
+export function textFormat(wanted: string, test: RegExp | ((text: string) => boolean), maxLength = Infinity): Format {
+  const fits = (text: string) => text.length <= maxLength && (test instanceof RegExp ? test.test(text) : test(text));
+  return { wanted, accepts: (value) => typeof value !== "string" || fits(value) };
+}
+
+export function range(min: number, max = MAX_INT32): Format {
+  const wanted = max >= MAX_INT32 ? `${min} or more, up to ${max}` : `${min} to ${max}`;
+  return { wanted, accepts: (value) => typeof value !== "number" || (value >= min && value <= max) };
+}
+
+/** For a field of 64 bits. */
+export function atLeast(min: number): Format {
+  return { ...range(min, Infinity), wanted: `${min} or more` };
+}
+
+export function enumeration(...choices: string[]): Format {
+  return { ...textFormat(choices.join(" or "), (text) => choices.includes(text)), choices };
+}
+
+/** Unlike an enumeration, a choice that no newer Kubernetes will widen. */
+export function exactly(...values: (string | number | boolean)[]): Format {
+  return { wanted: values.join(" or "), accepts: (value) => values.some((allowed) => allowed === value) };
+}
+
+export function maxEntries(count: number): Format {
+  return { wanted: `at most ${count} entries`, accepts: (value) => !Array.isArray(value) || value.length <= count };
+}
+
+export function dnsLabel(): Format {
+  const wanted = 'at most 63 lower-case letters, digits and "-", with a letter or digit at each end';
+  return textFormat(wanted, /^[a-z\d](?:[-a-z\d]*[a-z\d])?$/, 63);
+}
+
+export function dnsSubdomain(maxLength = 253): Format {
+  const wanted = `at most ${maxLength} lower-case letters, digits, "-" and ".", with a letter or digit at each end`;
+  return textFormat(wanted, /^(?!.*(?:\.[-.]|-\.))[a-z\d](?:[-a-z\d.]*[a-z\d])?$/, maxLength);
+}
+
+export function labelValue(): Format {
+  const wanted = 'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
+  return textFormat(wanted, /^(?:[a-zA-Z\d](?:[-\w.]*[a-zA-Z\d])?)?$/, 63);
+}
+
+/** The key of a label, a taint and much else. */
+export function qualifiedName(): Format {
+  const [prefix, name] = [dnsSubdomain(), labelValue()];
+  return textFormat(`${name.wanted}, after any DNS prefix`, (text) => {
+    const slash = text.indexOf("/");
+    const last = text.slice(slash + 1);
+    return last !== "" && name.accepts(last) && (slash === -1 || prefix.accepts(text.slice(0, slash)));
+  });
+}
+
+export function pathSegment(): Format {
+  return textFormat('a name with no "/" or "%"', /^(?!\.\.?$)[^/%]*$/);
+}
+
+export function dataKey(): Format {
+  return textFormat('only letters, digits, "-", "_" and ".", and no ".." at the start', /^(?!\.$|\.\.)[\w.-]+$/, 253);
+}
+
+export function portName(): Format {
+  const wanted = 'at most 15 lower-case letters, digits and single inner "-", with at least one letter';
+  return textFormat(wanted, /^(?=.*[a-z])[a-z\d]+(?:-[a-z\d]+)*$/, 15);
+}
+
+/** `min` is 0 where that stands for a default. */
+export function portNumberOrName(min = 1): Format {
+  const [number, name] = [range(min, 65_535), portName()];
+  return {
+    wanted: `1 to 65535 with no quotes, or a name of ${name.wanted}`,
+    accepts: (value) => number.accepts(value) && name.accepts(value),
+  };
+}
+
+export function protocol(): Format {
+  return enumeration("TCP", "UDP", "SCTP");
+}
+
+export function countOrPercentage(maxPercent = Infinity): Format {
+  return {
+    wanted: `a whole number with no quotes, or a percentage${maxPercent === 100 ? " up to 100%" : ""}`,
+    accepts: (value) =>
+      typeof value === "string" ? Number(/^(\d+)%$/.exec(value)?.[1]) <= maxPercent : range(0).accepts(value),
+  };
+}
+
+export function positiveQuantity(): Format {
+  return { wanted: "more than 0", accepts: (value) => parseQuantity(value) !== 0 };
+}
+
+export function relativePath(): Format {
+  return textFormat('a relative path with no ".."', (text) => !text.startsWith("/") && !text.split("/").includes(".."));
+}
+
+export function isIpAddress(text: string): boolean {
+  if (text.includes(":")) return /^[\da-f:.]+$/i.test(text) && URL.canParse(`http://[${text}]`);
+  return /^\d+(?:\.\d+){3}$/.test(text) && text.split(".").every((part) => Number(part) < 256);
+}
+
+export function ipAddress(): Format {
+  return textFormat("an IP address", isIpAddress);
+}
+
+export function cidr(): Format {
+  return textFormat("a range such as 10.0.0.0/8", (text) => {
+    const [, address = "", bits] = /^\s*([^/]+)\/(\d+)\s*$/.exec(text) ?? [];
+    return isIpAddress(address) && Number(bits) <= (address.includes(":") ? 128 : 32);
+  });
+}
+
+export function cronSchedule(): Format {
+  const fields: [min: number, max: number, names?: string][] = [
+    [0, 59],
+    [0, 23],
+    [1, 31],
+    [1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"],
+    [0, 6, "sun mon tue wed thu fri sat"],
+  ];
+  const fits = (term: string, [min, max, names = ""]: (typeof fields)[number]) => {
+    const [, start, end = start, step = "1"] = /^(?:[*?]|(\w+)(?:-(\w+))?)(?:\/(\d+))?$/.exec(term) ?? ["", "", ""];
+    const numberOf = (word: string) =>
+      /^\d+$/.test(word) ? Number(word) : min + (word ? names.split(" ").indexOf(word.toLowerCase()) : -1);
+    const [from, to] = start === undefined || end === undefined ? [min, max] : [numberOf(start), numberOf(end)];
+    return min <= from && from <= to && to <= max && Number(step) > 0;
+  };
+  return textFormat('five fields such as "0 3 * * 1-5", or a word such as @daily; a zone goes in timeZone', (text) => {
+    if (text.startsWith("@"))
+      return /^@(?:yearly|annually|monthly|weekly|daily|midnight|hourly|every (?:[\d.]+(?:[nu\u00b5m]?s|m|h))+)$/.test(
+        text,
+      );
+    const words = text.trim().split(/\s+/);
+    return (
+      words.length === fields.length &&
+      fields.every((field, index) => words[index]?.split(",").every((term) => term === "" || fits(term, field)))
+    );
+  });
+}
+
+export function serviceName(): Format {
+  const wanted = 'at most 63 lower-case letters, digits and "-", with a letter first and no "-" last';
+  return textFormat(wanted, /^[a-z](?:[-a-z\d]*[a-z\d])?$/, 63);
+}

@@ -1,0 +1,144 @@
+// The API server's rules for a container and its parts.
+
+import type { JsonMap } from "../../core/json.ts";
+import { asList, asMap, child, getIn } from "../../core/json.ts";
+import { parseQuantity } from "../../k8s/types/quantity.ts";
+import {
+  atLeast,
+  dataKey,
+  dnsSubdomain,
+  enumeration,
+  exactly,
+  portName,
+  portNumberOrName,
+  protocol,
+  qualifiedName,
+  range,
+  relativePath,
+  textFormat,
+} from "../formats.ts";
+import type { Fault, RuleTable } from "./combinators.ts";
+import { atMostOne, exactlyOne, forbid, is, isNot, need, onlyWith, refuse, restrict, unique } from "./combinators.ts";
+
+export function containerRules(): RuleTable {
+  const variableName = textFormat('printable ASCII characters other than "="', /^[ -<>-~]+$/);
+  const keySelector = { formats: { name: dnsSubdomain(), key: dataKey() }, constraints: [need("name")] };
+  const profile = {
+    formats: { type: enumeration("RuntimeDefault", "Localhost", "Unconfined") },
+    constraints: [onlyWith("localhostProfile", "type", "Localhost")],
+  };
+  const source = { formats: { name: dnsSubdomain() }, constraints: [need("name")] };
+  return {
+    V1Container: {
+      formats: {
+        imagePullPolicy: enumeration("Always", "IfNotPresent", "Never"),
+        terminationMessagePolicy: enumeration("File", "FallbackToLogsOnError"),
+        "livenessProbe|startupProbe.successThreshold": { ...range(0, 1), wanted: "1" },
+      },
+      constraints: [
+        forbid("readinessProbe.terminationGracePeriodSeconds"),
+        restrict(
+          "volumeMounts.*.mountPropagation",
+          textFormat("HostToContainer, or keep the container privileged", (mode) => mode !== "Bidirectional"),
+          isNot("securityContext.privileged", true),
+        ),
+        unique("resizePolicy", "resourceName"),
+        unique("volumeDevices", "devicePath"),
+      ],
+    },
+    V1ContainerPort: { formats: { name: portName(), hostPort: range(0, 65_535), protocol: protocol() } },
+    V1ContainerResizePolicy: {
+      formats: {
+        resourceName: enumeration("cpu", "memory"),
+        restartPolicy: enumeration("NotRequired", "RestartContainer"),
+      },
+    },
+    V1EnvVar: { formats: { name: variableName } },
+    V1EnvVarSource: {
+      formats: {
+        "fieldRef.fieldPath": textFormat(
+          "a field such as metadata.name, metadata.labels['KEY'], spec.nodeName or status.podIP",
+          /^(?:metadata\.(?:name|namespace|uid|(?:labels|annotations)\['.+'\])|spec\.(?:nodeName|host|serviceAccountName)|status\.(?:host|pod)IPs?)$/,
+        ),
+      },
+      constraints: [
+        refuse("", "names no source", "add one, or set it to null", (value) => Object.keys(value).length === 0),
+      ],
+    },
+    V1ObjectFieldSelector: { formats: { apiVersion: exactly("v1") } },
+    V1ResourceFieldSelector: {
+      formats: {
+        resource: textFormat(
+          "a name such as limits.cpu or requests.memory",
+          /^(?:limits|requests)\.(?:cpu|memory|ephemeral-storage|hugepages-.+)$/,
+        ),
+      },
+    },
+    V1ConfigMapKeySelector: keySelector,
+    V1SecretKeySelector: keySelector,
+    V1EnvFromSource: { formats: { prefix: variableName }, constraints: [exactlyOne("configMapRef", "secretRef")] },
+    V1ConfigMapEnvSource: source,
+    V1SecretEnvSource: source,
+    V1Probe: {
+      formats: {
+        "initialDelaySeconds|timeoutSeconds|periodSeconds|successThreshold|failureThreshold": range(0),
+        terminationGracePeriodSeconds: atLeast(1),
+      },
+    },
+    V1LifecycleHandler: { constraints: [exactlyOne("exec", "httpGet", "tcpSocket", "sleep")] },
+    V1ExecAction: { constraints: [need("command")] },
+    V1HTTPGetAction: { formats: { port: portNumberOrName(), scheme: enumeration("HTTP", "HTTPS") } },
+    V1HTTPHeader: { formats: { name: textFormat('letters, digits and "-"', /^[-A-Za-z\d]+$/) } },
+    V1TCPSocketAction: { formats: { port: portNumberOrName() } },
+    V1GRPCAction: { formats: { port: range(1, 65_535) } },
+    V1SleepAction: { formats: { seconds: atLeast(0) } },
+    V1ResourceRequirements: { constraints: [indivisibleResourceFaults] },
+    V1SecurityContext: {
+      formats: { "runAsUser|runAsGroup": range(0), procMount: enumeration("Default", "Unmasked") },
+      constraints: [
+        refuse(
+          "allowPrivilegeEscalation",
+          "cannot be false where CAP_SYS_ADMIN is added",
+          "leave one of them out",
+          (context) =>
+            context.allowPrivilegeEscalation === false &&
+            asList(getIn(context, ["capabilities", "add"])).includes("CAP_SYS_ADMIN"),
+        ),
+      ],
+    },
+    V1SeccompProfile: { ...profile, formats: { ...profile.formats, localhostProfile: relativePath() } },
+    V1AppArmorProfile: profile,
+    V1VolumeMount: {
+      formats: {
+        "subPath|subPathExpr": relativePath(),
+        mountPropagation: enumeration("None", "HostToContainer", "Bidirectional"),
+        recursiveReadOnly: enumeration("Disabled", "IfPossible", "Enabled"),
+      },
+      constraints: [
+        atMostOne("subPath", "subPathExpr"),
+        restrict("recursiveReadOnly", exactly("Disabled"), isNot("readOnly", true)),
+        restrict("mountPropagation", exactly("None"), is("recursiveReadOnly", "IfPossible", "Enabled")),
+      ],
+    },
+  };
+}
+
+/** Huge pages and extended resources, such as GPUs, cannot be overcommitted. */
+function indivisibleResourceFaults({ requests, limits }: JsonMap): Fault[] {
+  const amounts = { ...asMap(requests), ...asMap(limits) };
+  return Object.keys(amounts).flatMap((name): Fault[] => {
+    const isHugePages = name.startsWith("hugepages-");
+    if (!isHugePages && (!name.includes("/") || name.includes("kubernetes.io/"))) return [];
+    const [request, limit] = [requests, limits].map((bound) => parseQuantity(child(bound, name)));
+    const at = [request === undefined ? "limits" : "requests", name];
+    if (!qualifiedName().accepts(name))
+      return [{ at, problem: "is no resource", hint: "use a name such as example.com/gpu" }];
+    if (request !== undefined && (child(limits, name) === undefined || request < (limit ?? 0)))
+      return [{ at, problem: "must equal its limit", hint: "set both to the same amount" }];
+    if (!isHugePages)
+      return Number.isInteger(limit ?? 0) ? [] : [{ at, problem: "is a fraction", hint: "use a whole number" }];
+    return "cpu" in amounts || "memory" in amounts
+      ? []
+      : [{ at, problem: "needs cpu or memory beside it", hint: "add one" }];
+  });
+}

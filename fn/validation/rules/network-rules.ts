@@ -1,0 +1,137 @@
+// The API server's rules for Services, Ingresses and network policies.
+
+import {
+  cidr,
+  dnsLabel,
+  dnsSubdomain,
+  enumeration,
+  exactly,
+  ipAddress,
+  isIpAddress,
+  maxEntries,
+  portName,
+  portNumberOrName,
+  protocol,
+  qualifiedName,
+  range,
+  serviceName,
+  textFormat,
+} from "../formats.ts";
+import type { Condition, RuleTable } from "./combinators.ts";
+import { atMostOne, exactlyOne, forbid, has, is, isNot, isSet, need, refuse, restrict } from "./combinators.ts";
+
+export function networkRules(): RuleTable {
+  const subdomain = dnsSubdomain();
+  const host = textFormat('a DNS name in lower case, which may start with "*."', (name) =>
+    subdomain.accepts(name.replace(/^\*\./, "")),
+  );
+  const isInternal: Condition = {
+    text: "the Service cannot be reached from outside",
+    path: ["type"],
+    holds: (spec) =>
+      spec.type === "ExternalName" || (is("type", "ClusterIP", undefined).holds(spec) && !isSet(spec.externalIPs)),
+  };
+  return {
+    V1ServiceSpec: {
+      formats: {
+        type: enumeration("ClusterIP", "NodePort", "LoadBalancer", "ExternalName"),
+        sessionAffinity: enumeration("None", "ClientIP"),
+        "externalTrafficPolicy|internalTrafficPolicy": enumeration("Cluster", "Local"),
+        ipFamilyPolicy: enumeration("SingleStack", "PreferDualStack", "RequireDualStack"),
+        "ipFamilies.*": enumeration("IPv4", "IPv6"),
+        trafficDistribution: enumeration("PreferClose", "PreferSameZone", "PreferSameNode"),
+        clusterIP: textFormat("an IP address, or None", (address) => address === "None" || isIpAddress(address)),
+        "externalIPs.*": ipAddress(),
+        "loadBalancerSourceRanges.*": cidr(),
+        loadBalancerClass: qualifiedName(),
+      },
+      constraints: [
+        refuse(
+          "ports",
+          "is required",
+          "keep a port, or drop the Service with remove",
+          (spec) => !isSet(spec.ports) && spec.type !== "ExternalName" && spec.clusterIP !== "None",
+        ),
+        need("externalName", is("type", "ExternalName")),
+        restrict(
+          "externalName",
+          textFormat("a DNS name in lower case", (name) => subdomain.accepts(name.replace(/\.$/, ""))),
+          is("type", "ExternalName"),
+        ),
+        forbid("clusterIP|clusterIPs|ipFamilies|ipFamilyPolicy", is("type", "ExternalName")),
+        restrict(
+          "clusterIP",
+          textFormat("an IP address, or null", (address) => address !== "None"),
+          is("type", "NodePort", "LoadBalancer"),
+        ),
+        forbid(
+          "loadBalancerSourceRanges|loadBalancerClass|allocateLoadBalancerNodePorts",
+          isNot("type", "LoadBalancer"),
+        ),
+        forbid("externalTrafficPolicy", isInternal),
+        restrict("healthCheckNodePort", exactly(0), isNot("type", "LoadBalancer")),
+        restrict("healthCheckNodePort", exactly(0), isNot("externalTrafficPolicy", "Local")),
+        restrict("sessionAffinityConfig.clientIP.timeoutSeconds", range(1, 86_400), is("sessionAffinity", "ClientIP")),
+      ],
+    },
+    V1ServicePort: {
+      formats: {
+        name: dnsLabel(),
+        protocol: protocol(),
+        targetPort: portNumberOrName(0),
+        nodePort: range(0, 65_535),
+        appProtocol: qualifiedName(),
+      },
+    },
+    V1IngressSpec: {
+      formats: { ingressClassName: subdomain },
+      constraints: [need("rules", is("defaultBackend", undefined))],
+    },
+    V1IngressRule: { formats: { host: textFormat(host.wanted, (name) => host.accepts(name) && !isIpAddress(name)) } },
+    V1IngressTLS: { formats: { "hosts.*": host, secretName: subdomain } },
+    V1HTTPIngressRuleValue: { constraints: [need("paths")] },
+    V1HTTPIngressPath: {
+      formats: {
+        pathType: enumeration("Exact", "Prefix", "ImplementationSpecific"),
+        path: textFormat('a path that starts with "/"', /^\//),
+      },
+      constraints: [
+        need("path", is("pathType", "Exact", "Prefix")),
+        restrict(
+          "path",
+          textFormat('a path with no "//", "/.", "/.." or "%2F"', (path) => !/\/\/|\/\.\.?(?:\/|$)|%2f/i.test(path)),
+          is("pathType", "Exact", "Prefix"),
+        ),
+      ],
+    },
+    V1IngressBackend: { constraints: [exactlyOne("service", "resource")] },
+    V1IngressServiceBackend: { formats: { name: serviceName() }, constraints: [need("port")] },
+    V1ServiceBackendPort: {
+      formats: { name: portName(), number: range(1, 65_535) },
+      constraints: [exactlyOne("name", "number")],
+    },
+    V1NetworkPolicySpec: { formats: { policyTypes: maxEntries(2), "policyTypes.*": enumeration("Ingress", "Egress") } },
+    V1NetworkPolicyPort: {
+      formats: { protocol: protocol(), port: portNumberOrName(), endPort: range(1, 65_535) },
+      constraints: [
+        refuse(
+          "endPort",
+          "needs a port number that is not above it",
+          "correct port",
+          ({ port, endPort }) => typeof endPort === "number" && !(Number(port) <= endPort),
+        ),
+      ],
+    },
+    V1NetworkPolicyPeer: {
+      constraints: [
+        atMostOne("ipBlock", "podSelector"),
+        atMostOne("ipBlock", "namespaceSelector"),
+        need("podSelector", {
+          text: "there is no ipBlock or namespaceSelector",
+          holds: (peer) => !has("ipBlock").holds(peer) && !has("namespaceSelector").holds(peer),
+        }),
+      ],
+    },
+    V1IPBlock: { formats: { cidr: cidr(), "except.*": cidr() } },
+  };
+}

@@ -1,0 +1,227 @@
+// The API server's rules for a pod's own fields, and for how they bear on its containers.
+
+import type { JsonMap } from "../../core/json.ts";
+import { asMap, child, getIn } from "../../core/json.ts";
+import {
+  dnsLabel,
+  dnsSubdomain,
+  enumeration,
+  exactly,
+  ipAddress,
+  labelValue,
+  maxEntries,
+  qualifiedName,
+  range,
+  textFormat,
+} from "../formats.ts";
+import { repeatsIn } from "../refusal.ts";
+import type { Constraint, Fault, RuleTable } from "./combinators.ts";
+import { forbid, has, is, isNot, isSet, need, placesOf, restrict, unique, versionDependent } from "./combinators.ts";
+
+const CONTAINERS = "containers|initContainers.*";
+const DEFAULT_GRACE_SECONDS = 30;
+
+export function podRules(): RuleTable {
+  const subdomain = dnsSubdomain();
+  return {
+    V1PodSpec: {
+      formats: {
+        restartPolicy: enumeration("Always", "OnFailure", "Never"),
+        dnsPolicy: enumeration("ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"),
+        preemptionPolicy: enumeration("PreemptLowerPriority", "Never"),
+        "serviceAccountName|nodeName|priorityClassName|runtimeClassName": subdomain,
+        activeDeadlineSeconds: range(1),
+      },
+      constraints: [
+        need("dnsConfig.nameservers", is("dnsPolicy", "None")),
+        restrict("shareProcessNamespace", exactly(false), is("hostPID", true)),
+        restrict("hostNetwork|hostPID|hostIPC", exactly(false), is("hostUsers", false)),
+        restrict(`${CONTAINERS}.securityContext.procMount`, exactly("Default"), isNot("hostUsers", false)),
+        // A server without the ContainerRestartRules feature drops the field instead.
+        versionDependent(restrict(`${CONTAINERS}.restartPolicy`, exactly("Always", "OnFailure", "Never"))),
+        forbid("ephemeralContainers"),
+        unique("topologySpreadConstraints", "topologyKey", "whenUnsatisfiable"),
+        unique("schedulingGates", "name"),
+        ...operatingSystemConstraints(),
+        ...[/^net[./]/, /^(?:kernel[./](?:shm|msg|sem)|fs[./]mqueue[./])/].map((names, index) =>
+          restrict(
+            "securityContext.sysctls.*.name",
+            textFormat("none that would change the host", (name) => !names.test(name)),
+            is(index === 0 ? "hostNetwork" : "hostIPC", true),
+          ),
+        ),
+        hostPortFaults,
+        hookFaults,
+        hostProcessFaults,
+      ],
+    },
+    V1PodOS: { formats: { name: enumeration("linux", "windows") } },
+    V1PodSecurityContext: {
+      formats: {
+        "runAsUser|runAsGroup|fsGroup": range(0),
+        "supplementalGroups.*": range(0),
+        fsGroupChangePolicy: enumeration("Always", "OnRootMismatch"),
+        supplementalGroupsPolicy: enumeration("Merge", "Strict"),
+        seLinuxChangePolicy: enumeration("Recursive", "MountOption"),
+      },
+      constraints: [unique("sysctls", "name")],
+    },
+    V1Sysctl: {
+      formats: {
+        name: textFormat(
+          "a name such as net.core.somaxconn",
+          /^(?!.*(?:[-_./][./]|[./][-_]))[a-z\d](?:[-_./a-z\d]*[a-z\d])?$/,
+          253,
+        ),
+      },
+    },
+    V1PodDNSConfig: {
+      formats: {
+        nameservers: maxEntries(3),
+        "nameservers.*": ipAddress(),
+        searches: maxEntries(32),
+        "searches.*": textFormat(
+          "a domain in lower case",
+          (domain) => domain === "." || subdomain.accepts(domain.replace(/\.$/, "").replaceAll("_", "x")),
+        ),
+      },
+      constraints: [need("options.*.name")],
+    },
+    V1HostAlias: { formats: { ip: ipAddress(), "hostnames.*": subdomain } },
+    V1PodReadinessGate: { formats: { conditionType: qualifiedName() } },
+    V1PodSchedulingGate: { formats: { name: qualifiedName() } },
+    ...schedulingRules(),
+  };
+}
+
+function schedulingRules(): RuleTable {
+  const [key, weight] = [qualifiedName(), range(1, 100)];
+  const valueCounts = [
+    need("values", is("operator", "In", "NotIn", "Gt", "Lt")),
+    forbid("values", is("operator", "Exists", "DoesNotExist")),
+  ];
+  return {
+    V1Toleration: {
+      formats: {
+        key,
+        operator: enumeration("Equal", "Exists"),
+        effect: enumeration("NoSchedule", "PreferNoSchedule", "NoExecute"),
+      },
+      constraints: [
+        restrict("value", labelValue(), is("operator", "Equal", undefined)),
+        forbid("tolerationSeconds", isNot("effect", "NoExecute")),
+      ],
+    },
+    V1NodeSelector: {
+      formats: { "nodeSelectorTerms.*.matchExpressions.*.values.*": labelValue() },
+      constraints: [need("nodeSelectorTerms")],
+    },
+    V1NodeSelectorTerm: {
+      formats: {
+        "matchFields.*.key": exactly("metadata.name"),
+        "matchFields.*.operator": exactly("In", "NotIn"),
+        "matchFields.*.values": maxEntries(1),
+      },
+    },
+    V1NodeSelectorRequirement: {
+      formats: { key, operator: enumeration("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt") },
+      constraints: [...valueCounts, restrict("values", maxEntries(1), is("operator", "Gt", "Lt"))],
+    },
+    V1PreferredSchedulingTerm: { formats: { weight } },
+    V1WeightedPodAffinityTerm: { formats: { weight } },
+    V1PodAffinityTerm: {
+      formats: { topologyKey: key, "namespaces.*": dnsLabel(), "matchLabelKeys|mismatchLabelKeys.*": key },
+      constraints: [need("labelSelector", has("matchLabelKeys")), need("labelSelector", has("mismatchLabelKeys"))],
+    },
+    V1TopologySpreadConstraint: {
+      formats: {
+        "maxSkew|minDomains": range(1),
+        whenUnsatisfiable: enumeration("DoNotSchedule", "ScheduleAnyway"),
+        "nodeAffinityPolicy|nodeTaintsPolicy": enumeration("Honor", "Ignore"),
+        "matchLabelKeys.*": key,
+      },
+      constraints: [
+        forbid("minDomains", is("whenUnsatisfiable", "ScheduleAnyway")),
+        need("labelSelector", has("matchLabelKeys")),
+      ],
+    },
+    V1LabelSelectorRequirement: {
+      formats: { key, operator: enumeration("In", "NotIn", "Exists", "DoesNotExist"), "values.*": labelValue() },
+      constraints: valueCounts,
+    },
+  };
+}
+
+function operatingSystemConstraints(): Constraint[] {
+  const [linux, windows] = [is("os.name", "linux"), is("os.name", "windows")];
+  const shared = "appArmorProfile|seLinuxOptions|seccompProfile|runAsUser|runAsGroup";
+  return [
+    forbid("securityContext.windowsOptions", linux),
+    forbid(`${CONTAINERS}.securityContext.windowsOptions`, linux),
+    forbid("hostUsers|shareProcessNamespace|resources", windows),
+    restrict("hostPID|hostIPC", exactly(false), windows),
+    forbid(
+      `securityContext.${shared}|fsGroup|fsGroupChangePolicy|sysctls|supplementalGroups|supplementalGroupsPolicy|seLinuxChangePolicy`,
+      windows,
+    ),
+    forbid(
+      `${CONTAINERS}.securityContext.${shared}|capabilities|readOnlyRootFilesystem|privileged|allowPrivilegeEscalation|procMount`,
+      windows,
+    ),
+  ];
+}
+
+function hostPortFaults(pod: JsonMap): Fault[] {
+  const ports = placesOf(pod, "containers.*.ports.*").map(([path, port]) => ({ path, port: asMap(port) }));
+  const bound = ports.filter(({ port }) => port.hostPort);
+  const addressOf = ({ hostIP, hostPort, protocol }: JsonMap) =>
+    `${hostIP ? `${hostIP}:` : ""}${hostPort}/${protocol || "TCP"}`;
+  return [
+    ...repeatsIn(bound.map(({ port }) => addressOf(port))).map((address) => ({
+      at: ["containers"],
+      problem: `binds the host port ${address} twice`,
+      hint: "keep one",
+    })),
+    ...bound
+      .filter(({ port }) => pod.hostNetwork === true && port.hostPort !== port.containerPort)
+      .map(({ path }) => ({
+        at: [...path, "hostPort"],
+        problem: "must equal containerPort where hostNetwork is true",
+        hint: "set it to null",
+        because: ["hostNetwork"],
+      })),
+  ];
+}
+
+function hookFaults(pod: JsonMap): Fault[] {
+  const grace = pod.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
+  const ends = isNot("restartPolicy", "Always");
+  return [
+    ...placesOf(pod, `${CONTAINERS}.lifecycle.preStop|postStart.sleep.seconds`)
+      .filter(([, seconds]) => Number(seconds) > Number(grace))
+      .map(([at]) => ({
+        at,
+        problem: `is above the grace period of ${grace}`,
+        hint: "raise terminationGracePeriodSeconds",
+        because: ["terminationGracePeriodSeconds"],
+      })),
+    ...placesOf(pod, "initContainers.*")
+      .filter(([, container]) => isSet(child(container, "lifecycle")) && ends.holds(asMap(container)))
+      .map(([path]) => ({
+        at: [...path, "lifecycle"],
+        problem: "stands on an init container",
+        hint: "name the containers that run",
+      })),
+  ];
+}
+
+function hostProcessFaults(pod: JsonMap): Fault[] {
+  const field = ["securityContext", "windowsOptions", "hostProcess"];
+  const own = getIn(pod, field) ?? undefined;
+  const settings = placesOf(pod, CONTAINERS).map(([, container]) => getIn(container, field) ?? own ?? false);
+  if (new Set([...settings, own ?? settings[0]]).size > 1)
+    return [{ at: [], problem: "has containers that differ in hostProcess", hint: "set it once, for the pod" }];
+  return settings[0] === true && pod.hostNetwork !== true
+    ? [{ at: ["hostNetwork"], problem: "must be true where hostProcess is true", hint: "set it" }]
+    : [];
+}
