@@ -1,5 +1,8 @@
 // The core: resources and configs in, an Outcome out. Synchronous, with no files, network, environment or clock.
 
+import { checkAllowed, checkMirrored } from "./checks/allow.ts";
+import { CHECKS } from "./checks/index.ts";
+import { checkRelations } from "./checks/relations/index.ts";
 import { isConfig } from "./configs.ts";
 import { isEmpty } from "./core/json.ts";
 import { attempt, errorResult, hasErrors, type Result } from "./core/result.ts";
@@ -17,9 +20,6 @@ import { isHostFile, isLocalConfig, markOf } from "./kio/bookkeeping.ts";
 import { identityOf, type Manifest, type Resource } from "./kio/resource.ts";
 import { conventionsFor, LOADING_SECTIONS, OPERATORS, operatorOf } from "./operators/index.ts";
 import type { Config } from "./spec/config.ts";
-import { checkAllowed, checkMirrored } from "./transforms/checks/allow.ts";
-import { CHECKS } from "./transforms/checks/index.ts";
-import { checkRelations } from "./transforms/checks/relations/index.ts";
 import { followChartChecksums, renewChecksums, setChecksums } from "./transforms/checksums.ts";
 import { transformsWith } from "./transforms/index.ts";
 

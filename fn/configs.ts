@@ -11,8 +11,8 @@ import { CONFIG_KINDS } from "./operators/index.ts";
 import type { Config, ConfigOptions } from "./spec/config.ts";
 import { parseConfig } from "./spec/config.ts";
 import { jsonSchemaOf } from "./spec/json-schema.ts";
-import type { ConfigKind } from "./spec/schema.ts";
-import { OVERRIDES_API_VERSION, OVERRIDES_GROUP } from "./spec/schema.ts";
+import type { ConfigKind } from "./spec/schema/index.ts";
+import { OVERRIDES_API_VERSION, OVERRIDES_GROUP } from "./spec/schema/index.ts";
 import type { Setting } from "./spec/settings.ts";
 
 /** Whether this is a config rather than a manifest, even if it is not a valid one. */

@@ -2,8 +2,8 @@
 
 import { overridableTest } from "./apply.ts";
 import type { Outcome } from "./engine/outcome.ts";
+import { type ListedImage, maskRows, surveyImages } from "./images/inventory/survey.ts";
 import { conventionsFor } from "./operators/index.ts";
-import { type ListedImage, maskRows, surveyImages } from "./report/images.ts";
 import type { Config } from "./spec/config.ts";
 
 export function inventoryOf(outcome: Outcome, configs: readonly Config[]): ReturnType<typeof surveyImages> {

@@ -10,7 +10,7 @@ import { joinManifests, type Manifests, readManifests } from "./kio/manifests.ts
 import { groupOf, identityOf, type Manifest } from "./kio/resource.ts";
 import { printStream } from "./kio/stream.ts";
 import type { Config, ConfigOptions } from "./spec/config.ts";
-import { OVERRIDES_GROUP } from "./spec/schema.ts";
+import { OVERRIDES_GROUP } from "./spec/schema/index.ts";
 
 /** What goes to a cluster. An operator's resource that is not in use as a config does. */
 export function deployable(resources: readonly Manifest[], configs: readonly Config[]): Manifest[] {

@@ -14,7 +14,7 @@ import { isConfig } from "../configs.ts";
 import { hasErrors, type Result } from "../core/result.ts";
 import { listSome, suggestOrList } from "../core/suggest.ts";
 import { groupOf } from "../kio/resource.ts";
-import { OVERRIDES_GROUP } from "../spec/schema.ts";
+import { OVERRIDES_GROUP } from "../spec/schema/index.ts";
 import type { Command, System } from "./command.ts";
 import { reply } from "./command.ts";
 import type { OptionName, Options } from "./options.ts";

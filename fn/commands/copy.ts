@@ -1,4 +1,5 @@
 import { hasErrors, type Result } from "../core/result.ts";
+import { listedTest, placeOfListed, planCopies, type Transfer } from "../images/inventory/transfers.ts";
 import { readBytes } from "../io/files.ts";
 import { willRead } from "../io/outputs.ts";
 import { claimLayout, Layout } from "../io/registry/layout.ts";
@@ -7,7 +8,6 @@ import type { Meter } from "../io/registry/source.ts";
 import { Turns } from "../io/registry/turns.ts";
 import { decodeText } from "../io/text.ts";
 import { repositoryOfText } from "../k8s/image-reference.ts";
-import { listedTest, placeOfListed, planCopies, type Transfer } from "../report/transfers.ts";
 import { type Command, type Reply, reply, type System } from "./command.ts";
 import { CONFIG_OPTIONS, type Options, UsageError } from "./options.ts";
 import { forEachImage, formatBytes, summary } from "./registry/each-image.ts";

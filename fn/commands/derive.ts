@@ -7,7 +7,7 @@ import { kustomizationsIn } from "../io/kustomization.ts";
 import { claimFile } from "../io/writer.ts";
 import type { Manifests } from "../kio/manifests.ts";
 import { groupOf } from "../kio/resource.ts";
-import { OVERRIDES_GROUP } from "../spec/schema.ts";
+import { OVERRIDES_GROUP } from "../spec/schema/index.ts";
 import type { Command } from "./command.ts";
 import { reply } from "./command.ts";
 import { twoSides } from "./options.ts";

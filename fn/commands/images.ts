@@ -1,5 +1,5 @@
+import { maskRows } from "../images/inventory/survey.ts";
 import { IMAGE_FORMATS } from "../report/image-formats.ts";
-import { maskRows } from "../report/images.ts";
 import type { Command } from "./command.ts";
 import { reply } from "./command.ts";
 import { CONFIG_OPTIONS, chooseFormat } from "./options.ts";

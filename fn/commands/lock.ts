@@ -2,12 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { asMap, child, equal, groupBy, isEmpty, type JsonMap, mergeKeys } from "../core/json.ts";
 import { errorResult, Failure, hasErrors } from "../core/result.ts";
 import type { PinUse } from "../engine/image-log.ts";
-import { type Registries, withRegistries } from "../io/registry/registries.ts";
-import { type Rewrite, rewriteDocuments } from "../io/rewrite.ts";
-import { removeLeftovers } from "../io/writer.ts";
-import { parseReference } from "../k8s/image-reference.ts";
-import { isConfigMap } from "../k8s/kinds.ts";
-import { extraImages } from "../report/extra-images.ts";
+import { extraImages } from "../images/inventory/extra-images.ts";
 import {
   checkLock,
   DIGESTS,
@@ -16,7 +11,12 @@ import {
   missingIn,
   unusedIn,
   updatedLock,
-} from "../report/lock-state.ts";
+} from "../images/inventory/lock-state.ts";
+import { type Registries, withRegistries } from "../io/registry/registries.ts";
+import { type Rewrite, rewriteDocuments } from "../io/rewrite.ts";
+import { removeLeftovers } from "../io/writer.ts";
+import { parseReference } from "../k8s/image-reference.ts";
+import { isConfigMap } from "../k8s/kinds.ts";
 import type { Config } from "../spec/config.ts";
 import type { Command, Reply, System } from "./command.ts";
 import { reply } from "./command.ts";

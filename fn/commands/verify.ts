@@ -1,12 +1,12 @@
 import { groupBy } from "../core/json.ts";
 import { Failure, hasErrors, type Result } from "../core/result.ts";
+import type { ListedImage } from "../images/inventory/survey.ts";
+import { digestTag, faultOf, listingResults, placeOfListed } from "../images/inventory/transfers.ts";
 import { withRegistries } from "../io/registry/registries.ts";
 import type { Repository } from "../io/registry/repository.ts";
 import { parseReference, qualify } from "../k8s/image-reference.ts";
 import { describeParts, lostParts } from "../oci/contents.ts";
 import { isForeign } from "../oci/manifest.ts";
-import type { ListedImage } from "../report/images.ts";
-import { digestTag, faultOf, listingResults, placeOfListed } from "../report/transfers.ts";
 import { type Command, type Reply, reply, type System } from "./command.ts";
 import { CONFIG_OPTIONS, type Options } from "./options.ts";
 import { forEachImage, summary } from "./registry/each-image.ts";

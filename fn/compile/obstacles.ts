@@ -9,7 +9,7 @@ import { clusterScopeTest } from "../k8s/namespaces.ts";
 import { modelOf } from "../k8s/types/index.ts";
 import { identityOf, type Manifest, type Resource } from "../kio/resource.ts";
 import { lostRelations } from "../relations/lost.ts";
-import { rollCallKinds } from "./roll-call.ts";
+import { rollCallKinds } from "./allow-list.ts";
 import type { Steps } from "./steps.ts";
 
 const WAY_ROUND = "write plain files with render --to";

@@ -1,8 +1,8 @@
 // A plan as a list of kustomize patches, in the order in which they must run.
 
 import type { Resource } from "../kio/resource.ts";
+import { rollCall, rollCallKinds } from "./allow-list.ts";
 import { causeLine, commentLine, documentText, operationText, type Patch } from "./patch-text.ts";
-import { rollCall, rollCallKinds } from "./roll-call.ts";
 import type { ChangedResource, Steps, WholeResource } from "./steps.ts";
 import { type Target, Targets } from "./targets.ts";
 

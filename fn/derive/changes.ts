@@ -22,7 +22,7 @@ import { typeBelow } from "../k8s/types/index.ts";
 import type { Position } from "../pairing/meaning.ts";
 import { isBlank, isSame, isUnordered, positionBelow } from "../pairing/meaning.ts";
 import { pairEntries } from "../pairing/pair-entries.ts";
-import type { Edit } from "../spec/schema.ts";
+import type { Edit } from "../spec/schema/index.ts";
 import { operate } from "../transforms/edits/operations.ts";
 import { openEmbedded, setThrough } from "../yaml/embedded.ts";
 import { dataIn } from "./data-text.ts";

@@ -13,7 +13,7 @@ import { identityOf, Manifest } from "../kio/resource.ts";
 import { differingKeys, ownData } from "../pairing/meaning.ts";
 import type { Pairing } from "../pairing/pair-resources.ts";
 import type { Config } from "../spec/config.ts";
-import type { OverrideSpec } from "../spec/schema.ts";
+import type { OverrideSpec } from "../spec/schema/index.ts";
 import type { Recogniser, Remainder } from "./recogniser.ts";
 import { DETAIL, joinParts } from "./recogniser.ts";
 import { recogniseCommonMetadata, recogniseMove, recogniseRemovals, recogniseRenames } from "./recognisers/bundle.ts";

@@ -2,7 +2,7 @@
 
 import type { Json, JsonMap } from "../core/json.ts";
 import { asList, asMap, isEmpty, isList, isMap, mapValues } from "../core/json.ts";
-import { OVERRIDES_API_VERSION } from "../spec/schema.ts";
+import { OVERRIDES_API_VERSION } from "../spec/schema/index.ts";
 import { toReadableYaml } from "../yaml/write/emit.ts";
 
 /** The order in which a person would write the sections. */

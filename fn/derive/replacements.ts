@@ -1,7 +1,7 @@
 // The difference between two texts as edits: lines that are appended, and short literal replacements.
 
 import { diffLines } from "diff";
-import type { Edit } from "../spec/schema.ts";
+import type { Edit } from "../spec/schema/index.ts";
 import { operate } from "../transforms/edits/operations.ts";
 
 /** A shorter text is as quick to read whole as a replacement in it is. */

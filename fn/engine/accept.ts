@@ -8,10 +8,10 @@ import { attempt, type Cause, type ResourceRef, type Result } from "../core/resu
 import { isGlob, namesOf, selects } from "../k8s/names.ts";
 import { Manifest } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
-import type { AcceptEntry } from "../spec/schema.ts";
-import { followIn } from "./follow.ts";
+import type { AcceptEntry } from "../spec/schema/index.ts";
 import type { History } from "./outcome.ts";
-import { type Selector, selectsResource } from "./select.ts";
+import { followIn } from "./select/follow.ts";
+import { type Selector, selectsResource } from "./select/index.ts";
 
 /** What a run's results are judged against. */
 export interface RunRecord {

@@ -1,8 +1,8 @@
 import { isConfigMap } from "../k8s/kinds.ts";
 import type { Resource } from "../kio/resource.ts";
-import type { OverrideSpec } from "../spec/schema.ts";
+import type { OverrideSpec } from "../spec/schema/index.ts";
 import type { Context } from "./context.ts";
-import { findResources } from "./select.ts";
+import { findResources } from "./select/index.ts";
 
 export const CONFIG_PREFIX = "config-";
 

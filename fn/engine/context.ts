@@ -5,7 +5,7 @@ import type { ResourceTypes } from "../k8s/types/resource-types.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
-import type { OverrideSpec, SectionName } from "../spec/schema.ts";
+import type { OverrideSpec, SectionName } from "../spec/schema/index.ts";
 import type { Evidence, Past } from "./already-applied.ts";
 import type { ImageLog } from "./image-log.ts";
 

@@ -2,7 +2,7 @@ import { asMap, asText, child, getIn, type Json } from "../core/json.ts";
 import { mayShareNamespace } from "../k8s/names.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Context } from "./context.ts";
-import { findResources } from "./select.ts";
+import { findResources } from "./select/index.ts";
 
 const SOURCES = [
   ["ConfigMap", "configMapRef"],

@@ -4,7 +4,7 @@ import type { Path } from "../core/json.ts";
 import { type Autoscaler, autoscalerIndex, rangeOf } from "../k8s/autoscalers.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
-import type { WorkloadEntry } from "../spec/schema.ts";
+import type { WorkloadEntry } from "../spec/schema/index.ts";
 import type { Context } from "./context.ts";
 
 function indexAutoscalers({ resources }: Context) {

@@ -14,9 +14,9 @@ import type { Config } from "../spec/config.ts";
 import type { Evidence } from "./already-applied.ts";
 import type { Change, Context, Conventions, FieldChange, Journal, MissMessage, ResourceField } from "./context.ts";
 import { Draft } from "./draft.ts";
-import { isOptional } from "./entries.ts";
 import { ImageLog } from "./image-log.ts";
-import { NameIndex } from "./name-index.ts";
+import { isOptional } from "./select/entries.ts";
+import { NameIndex } from "./select/name-index.ts";
 
 /** The misses of one config that get a full explanation. */
 const MAX_EXPLAINED_MISSES = 100;

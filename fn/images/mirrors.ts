@@ -11,7 +11,7 @@ import {
   suffixOf,
   trimSlash,
 } from "../k8s/image-reference.ts";
-import type { Registry } from "../spec/schema.ts";
+import type { Registry } from "../spec/schema/index.ts";
 import { type ImageMatch, locationOf, nameBeforeVariable } from "./site.ts";
 
 type Movable = Pick<ImageMatch, "reference" | "lacks">;

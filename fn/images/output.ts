@@ -1,8 +1,8 @@
 // The images in the output of a whole run, as `allow` and the `images` command see them.
 
 import type { Context } from "../engine/context.ts";
-import type { OverrideSpec } from "../spec/schema.ts";
-import { findImages, type Search } from "./find.ts";
+import type { OverrideSpec } from "../spec/schema/index.ts";
+import { findImages, type Search } from "./find/index.ts";
 import { Mirrors } from "./mirrors.ts";
 
 /** Searches with every config's `find` and `ignore`. */

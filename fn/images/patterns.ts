@@ -2,7 +2,7 @@
 
 import { asText, child, type Path } from "../core/json.ts";
 import { parsePath } from "../core/path.ts";
-import { followIn, splitAtText } from "../engine/follow.ts";
+import { followIn, splitAtText } from "../engine/select/follow.ts";
 import { parseReference, prefixesOf, qualify, repositoryOfText, suffixOf } from "../k8s/image-reference.ts";
 import { isGlob, matchesGlob } from "../k8s/names.ts";
 import type { Resource } from "../kio/resource.ts";

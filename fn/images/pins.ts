@@ -1,7 +1,7 @@
 // The lock: which entry of `registry.digests` belongs to an image.
 
 import { parseReference, repositoryOf } from "../k8s/image-reference.ts";
-import type { Registry } from "../spec/schema.ts";
+import type { Registry } from "../spec/schema/index.ts";
 import { Mirrors } from "./mirrors.ts";
 
 /** The full name and tag by which the lock knows an image. With no tag, a runtime pulls `latest`. */

@@ -3,7 +3,7 @@
 import type { Context } from "../engine/context.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
-import type { Registry } from "../spec/schema.ts";
+import type { Registry } from "../spec/schema/index.ts";
 import { type ImageSite, spansOf } from "./site.ts";
 
 /** A config's `registry`, with the `find`, `ignore` and `allow` of the earlier ones. Its own entries keep their indexes. */

@@ -1,7 +1,7 @@
 // Writes a reference over the fields of a split one.
 import { isDigest, parseReference, repositoryOf, SHA256, suffixOf } from "../k8s/image-reference.ts";
+import { joinedName, suffixIn } from "./find/split.ts";
 import type { Span, Split } from "./site.ts";
-import { joinedName, suffixIn } from "./split.ts";
 
 /** The new text of each field, so that together they spell `target`; undefined if they cannot. */
 export function spreadOver(split: Split, target: string): [Span, string][] | undefined {

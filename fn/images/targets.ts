@@ -1,7 +1,7 @@
 // What the rules that name their target write: `override`, `overrides`, and `default`, which is a reference with
 // `${NAME}` in it.
 import { lastSegment, parseReference, repositoryOfText, suffixOf } from "../k8s/image-reference.ts";
-import type { Registry } from "../spec/schema.ts";
+import type { Registry } from "../spec/schema/index.ts";
 import type { ImageSite } from "./site.ts";
 
 export const NAME_VARIABLE = "${NAME}";

@@ -6,8 +6,8 @@ import type { Operator } from "./operator.ts";
 import "./knative/schema.ts";
 import type { Conventions } from "../engine/context.ts";
 import type { Config } from "../spec/config.ts";
-import type { ConfigKind, SectionName } from "../spec/schema.ts";
-import { OVERRIDES_API_VERSION, SECTIONS } from "../spec/schema.ts";
+import type { ConfigKind, SectionName } from "../spec/schema/index.ts";
+import { OVERRIDES_API_VERSION, SECTIONS } from "../spec/schema/index.ts";
 
 export const OPERATORS: readonly Operator[] = [knative];
 

@@ -4,7 +4,7 @@ import type { Conventions, Transform } from "../engine/context.ts";
 import type { Library, LoadPlan, Missing, Release, Source } from "../engine/load/library.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
-import type { ConfigKind, SectionName, Sections } from "../spec/schema.ts";
+import type { ConfigKind, SectionName, Sections } from "../spec/schema/index.ts";
 
 /** What a config finds when it decides what to load. */
 export interface Situation {

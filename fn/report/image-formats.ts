@@ -3,8 +3,8 @@
 
 import { printable, printableJson } from "../core/printable.ts";
 import { describeRef, type Result } from "../core/result.ts";
-import type { ImageRow, ListedImage } from "./images.ts";
-import { faultOf, listingResults, type Planned, planTransfers } from "./transfers.ts";
+import type { ImageRow, ListedImage } from "../images/inventory/survey.ts";
+import { faultOf, listingResults, type Planned, planTransfers } from "../images/inventory/transfers.ts";
 
 export interface Formatted {
   readonly text: string;

@@ -1,8 +1,8 @@
 // The JSON Schema of a config, for editors. It accepts what conform.ts accepts, which is more than zod's types say.
 import * as z from "zod";
 import { asMap, isList, isMap, type Json, type JsonMap } from "../core/json.ts";
-import { readingOf } from "./fields.ts";
-import type { ConfigKind } from "./schema.ts";
+import { readingOf } from "./schema/fields.ts";
+import type { ConfigKind } from "./schema/index.ts";
 
 const TEXT = ["string", "number", "boolean"];
 

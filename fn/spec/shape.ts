@@ -1,7 +1,7 @@
 // What a schema expects, for the code that walks it.
 import * as z from "zod";
-import { type Reading, readingOf } from "./fields.ts";
-import type { Sections } from "./schema.ts";
+import { type Reading, readingOf } from "./schema/fields.ts";
+import type { Sections } from "./schema/index.ts";
 
 export type Schema = z.core.$ZodType;
 

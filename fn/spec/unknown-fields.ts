@@ -6,7 +6,7 @@ import { child } from "../core/json.ts";
 import { type Cause, type Result, resultAt } from "../core/result.ts";
 import { suggestOrList, typosOf } from "../core/suggest.ts";
 import { fieldsOf } from "../k8s/types/index.ts";
-import type { ConfigKind } from "./schema.ts";
+import type { ConfigKind } from "./schema/index.ts";
 
 export interface UnknownField {
   readonly cause: Cause;

@@ -4,7 +4,7 @@ import type * as z from "zod";
 import { formatPath } from "../core/field.ts";
 import { getIn, isMap, type Json, type JsonMap, type Path, setIn } from "../core/json.ts";
 import { describeValue } from "../k8s/types/check-types.ts";
-import type { OverrideSpec, Sections } from "./schema.ts";
+import type { OverrideSpec, Sections } from "./schema/index.ts";
 import { NO_JSON_PATCH } from "./unknown-fields.ts";
 
 export interface SchemaViolation {

@@ -1,7 +1,7 @@
 // `podDisruptionBudgets`: `minAvailable` or `maxUnavailable` is set, and the other removed, since a budget takes one.
 import type { Transform } from "../engine/context.ts";
-import { inOrderOf } from "../engine/entries.ts";
-import { selectResources } from "../engine/select.ts";
+import { inOrderOf } from "../engine/select/entries.ts";
+import { selectResources } from "../engine/select/index.ts";
 import { BOUNDS } from "../k8s/budgets.ts";
 import { isBudget } from "../k8s/kinds.ts";
 

@@ -5,7 +5,7 @@ import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
 import { asMap, asText, canonical, groupBy, isEmpty, mergeKeys, type Path } from "../core/json.ts";
 import type { Change, Context } from "../engine/context.ts";
-import { checkExceptions, selectsWorkload } from "../engine/select.ts";
+import { checkExceptions, selectsWorkload } from "../engine/select/index.ts";
 import { isConfigMap, isSecret } from "../k8s/kinds.ts";
 import { mayShareNamespace, namesOf } from "../k8s/names.ts";
 import type { Workload } from "../k8s/workloads.ts";

@@ -2,10 +2,10 @@
 
 import { groupBy } from "../core/json.ts";
 import type { Transform } from "../engine/context.ts";
-import { envEntries, partsOfEnvEntry, weakestFirst } from "../engine/entries.ts";
 import { upsertEnv } from "../engine/merge.ts";
-import { selectWorkloads } from "../engine/select.ts";
-import { selectContainers } from "../engine/select-containers.ts";
+import { selectContainers } from "../engine/select/containers.ts";
+import { envEntries, partsOfEnvEntry, weakestFirst } from "../engine/select/entries.ts";
+import { selectWorkloads } from "../engine/select/index.ts";
 
 export const env: Transform = {
   sections: ["env", "envvar"],

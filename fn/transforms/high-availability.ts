@@ -2,7 +2,7 @@
 
 import type { Transform } from "../engine/context.ts";
 import { autoscalersOf, replicasOf, scaleTo } from "../engine/scale.ts";
-import { entriesByWorkload } from "../engine/select.ts";
+import { entriesByWorkload } from "../engine/select/index.ts";
 
 const CAUSE = ["high-availability", "replicas"];
 

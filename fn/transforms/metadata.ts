@@ -4,7 +4,7 @@ import type { Context, Transform } from "../engine/context.ts";
 import { mergeMetadata } from "../engine/merge.ts";
 import { workloadsIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
-import type { OverrideSpec } from "../spec/schema.ts";
+import type { OverrideSpec } from "../spec/schema/index.ts";
 
 function mergeInto(resources: readonly Resource[], spec: OverrideSpec, context: Context): void {
   for (const resource of resources) {

@@ -1,5 +1,6 @@
 // `patches`: strategic merge, in the order given. The annotations by which hosts track a resource survive any patch.
 
+import { guardingAccess } from "../checks/open-lists.ts";
 import { formatPath } from "../core/field.ts";
 import type { JsonMap, Path } from "../core/json.ts";
 import { asMap, asText, getIn } from "../core/json.ts";
@@ -7,8 +8,8 @@ import type { Result } from "../core/result.ts";
 import { attempt, Failure } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
 import type { Context, Transform } from "../engine/context.ts";
-import { locate } from "../engine/entries.ts";
-import { selectResources } from "../engine/select.ts";
+import { locate } from "../engine/select/entries.ts";
+import { selectResources } from "../engine/select/index.ts";
 import { fitToType, reportViolations, withoutMisspelt } from "../engine/type-check.ts";
 import { droppedEntries } from "../k8s/merge/dropped-entries.ts";
 import { type PatchListener, patchField } from "../k8s/merge/strategic-merge.ts";
@@ -18,7 +19,6 @@ import type { Type } from "../k8s/types/index.ts";
 import { isSchema } from "../k8s/types/schema-type.ts";
 import { keepBookkeeping } from "../kio/bookkeeping.ts";
 import type { Resource } from "../kio/resource.ts";
-import { guardingAccess } from "./checks/open-lists.ts";
 
 export const patches: Transform = {
   sections: ["patches"],

@@ -4,8 +4,8 @@
 import { groupBy, isEmpty } from "../core/json.ts";
 import { suggest } from "../core/suggest.ts";
 import type { Context, Transform } from "../engine/context.ts";
-import { locate } from "../engine/entries.ts";
-import { findImages, listedSites } from "../images/find.ts";
+import { locate } from "../engine/select/entries.ts";
+import { findImages, listedSites } from "../images/find/index.ts";
 import { matchesImage } from "../images/patterns.ts";
 import { Lock, lockKey } from "../images/pins.ts";
 import type { Rewrite } from "../images/rewrite.ts";
@@ -14,7 +14,7 @@ import { registryInRun } from "../images/run-rules.ts";
 import type { ImageSite } from "../images/site.ts";
 import { locationOf, placeOf, printedFieldOf } from "../images/site.ts";
 import { parseReference } from "../k8s/image-reference.ts";
-import type { Registry } from "../spec/schema.ts";
+import type { Registry } from "../spec/schema/index.ts";
 
 const CAUSE = ["registry", "pin"];
 

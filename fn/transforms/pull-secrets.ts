@@ -1,8 +1,8 @@
 // `registry.imagePullSecrets`: appended once each. The operator appends them again each time.
 import { asList, asText, child, groupBy, isEmpty } from "../core/json.ts";
 import type { Transform } from "../engine/context.ts";
-import { locate } from "../engine/entries.ts";
 import { upsertEntry } from "../engine/merge.ts";
+import { locate } from "../engine/select/entries.ts";
 import { isKind } from "../kio/resource.ts";
 
 export const pullSecrets: Transform = {

@@ -3,9 +3,15 @@
 import type { Path } from "../core/json.ts";
 import { groupBy } from "../core/json.ts";
 import type { Context, Transform } from "../engine/context.ts";
-import { locate } from "../engine/entries.ts";
 import { autoscalersOf } from "../engine/scale.ts";
-import { checkExceptions, describeMiss, findResources, findWorkloads, selectsResource } from "../engine/select.ts";
+import { locate } from "../engine/select/entries.ts";
+import {
+  checkExceptions,
+  describeMiss,
+  findResources,
+  findWorkloads,
+  selectsResource,
+} from "../engine/select/index.ts";
 import { coverageIndex } from "../k8s/budgets.ts";
 import { DATA_KINDS, isBudget } from "../k8s/kinds.ts";
 import { isGlob } from "../k8s/names.ts";

@@ -3,11 +3,11 @@
 import { isEmpty } from "../core/json.ts";
 import { suggest } from "../core/suggest.ts";
 import type { Transform } from "../engine/context.ts";
-import { inOrderOf } from "../engine/entries.ts";
 import { mergeResources } from "../engine/merge.ts";
-import { NameIndex } from "../engine/name-index.ts";
-import { entriesByWorkload } from "../engine/select.ts";
-import { containersByWorkloadName, selectsContainer } from "../engine/select-containers.ts";
+import { containersByWorkloadName, selectsContainer } from "../engine/select/containers.ts";
+import { inOrderOf } from "../engine/select/entries.ts";
+import { entriesByWorkload } from "../engine/select/index.ts";
+import { NameIndex } from "../engine/select/name-index.ts";
 import type { Container } from "../k8s/workloads.ts";
 import { containersOf } from "../k8s/workloads.ts";
 

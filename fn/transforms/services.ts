@@ -1,8 +1,8 @@
 // `services`: labels, annotations and selector, all merged.
 import type { Transform } from "../engine/context.ts";
-import { inOrderOf } from "../engine/entries.ts";
 import { mergeMap, mergeMetadata } from "../engine/merge.ts";
-import { selectResources } from "../engine/select.ts";
+import { inOrderOf } from "../engine/select/entries.ts";
+import { selectResources } from "../engine/select/index.ts";
 import { isService } from "../k8s/kinds.ts";
 
 export const services: Transform = {

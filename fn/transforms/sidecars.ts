@@ -6,10 +6,10 @@
 import { asMap, asText, child, groupBy, type JsonMap, type Path } from "../core/json.ts";
 import { suggestOrList } from "../core/suggest.ts";
 import type { Context, Transform } from "../engine/context.ts";
-import { locate, workloadEntries } from "../engine/entries.ts";
 import { upsertEntry } from "../engine/merge.ts";
-import { findWorkloads } from "../engine/select.ts";
-import { selectsContainer, vendorContainer } from "../engine/select-containers.ts";
+import { selectsContainer, vendorContainer } from "../engine/select/containers.ts";
+import { locate, workloadEntries } from "../engine/select/entries.ts";
+import { findWorkloads } from "../engine/select/index.ts";
 import { lastSegment, parseReference } from "../k8s/image-reference.ts";
 import { isGlob } from "../k8s/names.ts";
 import { type Container, containersOf, isMeantToEnd, runsToCompletion, type Workload } from "../k8s/workloads.ts";

@@ -35,7 +35,7 @@ test("each source is in a layer of the architecture page, and imports only what 
       ([, specifier]) => [file, specifier],
     ),
   );
-  expect(imports).toContainEqual(["k8s/merge/pod-merge.ts", "../core/json.ts"]);
+  expect(imports).toContainEqual(["k8s/merge/pod-merge.ts", "../../core/json.ts"]);
   const faults = imports.map(([file, specifier]) => ({ file, specifier, rule: brokenRule(file, specifier) }));
   expect(faults.filter(({ rule }) => rule)).toEqual([]);
 });
@@ -68,10 +68,10 @@ test("a field of a Kubernetes type that was not generated does not build", async
   for (const name of ["fn", "package.json", "tsconfig.json"])
     cpSync(join(ROOT, name), join(cwd, name), { recursive: true });
   symlinkSync(join(ROOT, "node_modules"), join(cwd, "node_modules"));
-  const schema = readFileSync(join(ROOT, "fn/spec/workload-schema.ts"), "utf8");
-  write(cwd, { "fn/spec/workload-schema.ts": schema.replace('model("V1Affinity")', 'model("V1Unheard")') });
+  const schema = readFileSync(join(ROOT, "fn/spec/schema/workload.ts"), "utf8");
+  write(cwd, { "fn/spec/schema/workload.ts": schema.replace('model("V1Affinity")', 'model("V1Unheard")') });
   const { status, stdout } = await exec("npm", ["run", "build"], { cwd });
-  expect([status, stdout]).toEqual([1, expect.stringMatching(/workload-schema.ts.*V1Unheard/)]);
+  expect([status, stdout]).toEqual([1, expect.stringMatching(/workload.ts.*V1Unheard/)]);
 });
 
 test("each command has a help of its own, and its flags are documented", async () => {

@@ -1,7 +1,7 @@
 // Writes random entries onto varied resources, and lets a real API server judge both the result and what we said of it.
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { podChecks } from "../../fn/checks/pods.ts";
 import { isNamespacedKind } from "../../fn/k8s/types/index.ts";
-import { podChecks } from "../../fn/transforms/checks/pods.ts";
 import { samples } from "../properties/arbitraries.ts";
 import { startApiServer } from "../rigs/api-server.ts";
 import { attempt } from "../support/core.ts";

@@ -1,9 +1,9 @@
 // `registry.pin` in the core. test/hosts/registry.test.ts has lock, copy and verify against real registries.
 import { expect, test } from "vitest";
+import { planCopies } from "../../fn/images/inventory/transfers.ts";
 import { readConfig, readManifests } from "../../fn/index.ts";
 import { inventoryOf } from "../../fn/list-images.ts";
 import { IMAGE_FORMATS } from "../../fn/report/image-formats.ts";
-import { planCopies } from "../../fn/report/transfers.ts";
 import { attempt, cleanly, cleanlyTogether, override } from "../support/core.ts";
 import { config, configMap, DIGEST, deployment, mainOf, resource } from "../support/manifests.ts";
 

@@ -1,7 +1,7 @@
 // How the API server's rules are applied. The rules themselves meet a real server in test/hosts.
 import { expect, test, vi } from "vitest";
+import { podChecks } from "../../fn/checks/pods.ts";
 import { Manifest } from "../../fn/kio/resource.ts";
-import { podChecks } from "../../fn/transforms/checks/pods.ts";
 import { attempt, cleanly } from "../support/core.ts";
 import { configMap, container, deployment, resource } from "../support/manifests.ts";
 

@@ -3,9 +3,9 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import type { ReleaseSettings } from "../../compile/helm-release.ts";
-import { haveOneShape, type Twins, twinsIn } from "../../compile/renderings.ts";
-import type { StandIns } from "../../compile/secret-values.ts";
+import type { ReleaseSettings } from "../../compile/helm/helm-release.ts";
+import { haveOneShape, type Twins, twinsIn } from "../../compile/helm/renderings.ts";
+import type { StandIns } from "../../compile/helm/secret-values.ts";
 import { isMap, type Json } from "../../core/json.ts";
 import { attempt, Failure } from "../../core/result.ts";
 import { atRevision } from "../../io/chart-revision.ts";

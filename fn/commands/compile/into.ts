@@ -6,10 +6,10 @@ import {
   POST_RENDERERS,
   releaseSettingsOf,
   takesSecretValues,
-} from "../../compile/helm-release.ts";
+} from "../../compile/helm/helm-release.ts";
+import { withPatches } from "../../compile/helm/post-renderer.ts";
+import { releasePatches } from "../../compile/helm/release-patches.ts";
 import { asAdded } from "../../compile/plan.ts";
-import { withPatches } from "../../compile/post-renderer.ts";
-import { releasePatches } from "../../compile/release-patches.ts";
 import { hasErrors, type Result } from "../../core/result.ts";
 import { readBytes } from "../../io/files.ts";
 import { parseFile } from "../../io/manifest-files.ts";

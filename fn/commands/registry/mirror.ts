@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import { Failure } from "../../core/result.ts";
+import { digestTag, type Transfer } from "../../images/inventory/transfers.ts";
 import { withScratch } from "../../io/registry/layout.ts";
 import type { Repository } from "../../io/registry/repository.ts";
 import type { Meter } from "../../io/registry/source.ts";
@@ -11,7 +12,6 @@ import { type Attachment, gathersLayers, layersBeyond, referrersTag } from "../.
 import { contentsOf, describeParts, isManifestPart, lostParts } from "../../oci/contents.ts";
 import { absentIfRefused, RegistryFailure } from "../../oci/faults.ts";
 import { OCI_INDEX } from "../../oci/manifest.ts";
-import { digestTag, type Transfer } from "../../report/transfers.ts";
 import { aboutAttachments, attachmentsBelow, type Origin } from "./origin.ts";
 
 /** What the copy of one image had to send. */

@@ -1,6 +1,7 @@
 // Where one image of a copy comes from: its registry, or a folder.
 
 import { Failure } from "../../core/result.ts";
+import type { Transfer } from "../../images/inventory/transfers.ts";
 import { type Layout, MEND_FOLDER } from "../../io/registry/layout.ts";
 import type { Registries } from "../../io/registry/registries.ts";
 import type { Repository } from "../../io/registry/repository.ts";
@@ -9,7 +10,6 @@ import { parseReference } from "../../k8s/image-reference.ts";
 import type { Attachment } from "../../oci/attachments.ts";
 import { contentsOf, describeParts, lackedBy } from "../../oci/contents.ts";
 import { absentIfRefused } from "../../oci/faults.ts";
-import type { Transfer } from "../../report/transfers.ts";
 
 export interface Origin {
   readonly store: ImageSource;

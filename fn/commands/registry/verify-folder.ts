@@ -1,10 +1,10 @@
 // `verify --from`: checks a folder of `copy --to` byte for byte, with no network.
 
 import { hasErrors } from "../../core/result.ts";
+import { placeOfListed, planCopies } from "../../images/inventory/transfers.ts";
 import { willRead } from "../../io/outputs.ts";
 import { Layout, nameOfEntry } from "../../io/registry/layout.ts";
 import { describeParts, lostParts } from "../../oci/contents.ts";
-import { placeOfListed, planCopies } from "../../report/transfers.ts";
 import { type Reply, reply, type System } from "../command.ts";
 import type { Options } from "../options.ts";
 import { NEEDS_CONFIG } from "../run/apply-inputs.ts";

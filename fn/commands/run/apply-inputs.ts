@@ -15,7 +15,7 @@ import { groupOf, type Manifest } from "../../kio/resource.ts";
 import { operatorOf } from "../../operators/index.ts";
 import { applyToManifests } from "../../render.ts";
 import type { Config } from "../../spec/config.ts";
-import { OVERRIDES_GROUP } from "../../spec/schema.ts";
+import { OVERRIDES_GROUP } from "../../spec/schema/index.ts";
 import type { System } from "../command.ts";
 import type { Options } from "../options.ts";
 import { type ConfigFiles, InputReader, inputPaths } from "./inputs.ts";

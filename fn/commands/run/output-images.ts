@@ -3,8 +3,8 @@
 import type { Result } from "../../core/result.ts";
 import { hasErrors } from "../../core/result.ts";
 import { earlierRenderStops, noRecord } from "../../hosts/kpt/unrecorded.ts";
+import type { ImageRow } from "../../images/inventory/survey.ts";
 import { inventoryOf } from "../../list-images.ts";
-import type { ImageRow } from "../../report/images.ts";
 import type { System } from "../command.ts";
 import type { Options } from "../options.ts";
 import type { Applied, InputOptions } from "./apply-inputs.ts";

@@ -9,7 +9,7 @@ import { modelOf } from "../../k8s/types/index.ts";
 import { ResourceTypes } from "../../k8s/types/resource-types.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import { isSame, ownValue, rootOf } from "../../pairing/meaning.ts";
-import type { Edit } from "../../spec/schema.ts";
+import type { Edit } from "../../spec/schema/index.ts";
 import { keyMeant } from "../../transforms/edits/misspelt-keys.ts";
 import { operate } from "../../transforms/edits/operations.ts";
 import { findPlaces, type Place } from "../../transforms/edits/places.ts";

@@ -8,7 +8,7 @@ import type { JsonMap } from "../../core/json.ts";
 import { equal, groupBy, isEmpty } from "../../core/json.ts";
 import { Draft } from "../../engine/draft.ts";
 import { ImageLog } from "../../engine/image-log.ts";
-import { findImages } from "../../images/find.ts";
+import { findImages } from "../../images/find/index.ts";
 import { Mirrors } from "../../images/mirrors.ts";
 import { imageIndex } from "../../images/patterns.ts";
 import { type ImageSite, locationOf } from "../../images/site.ts";
@@ -17,7 +17,7 @@ import type { ImageReference } from "../../k8s/image-reference.ts";
 import { parseReference, repositoryOf, suffixOf } from "../../k8s/image-reference.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import { conventionsFor } from "../../operators/index.ts";
-import { registrySchema } from "../../spec/registry-schema.ts";
+import { registrySchema } from "../../spec/schema/registry.ts";
 import type { Recogniser, ResourcePair } from "../recogniser.ts";
 
 interface Move {

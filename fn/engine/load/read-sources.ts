@@ -10,7 +10,7 @@ import type { Resource } from "../../kio/resource.ts";
 import { groupOf, identityOf, Manifest } from "../../kio/resource.ts";
 import { withoutSecrets } from "../../redaction/credentials.ts";
 import type { Config } from "../../spec/config.ts";
-import { OVERRIDES_GROUP } from "../../spec/schema.ts";
+import { OVERRIDES_GROUP } from "../../spec/schema/index.ts";
 import {
   checkVersionIsFilled,
   isAdditional,

@@ -12,7 +12,7 @@ import { markOf } from "../../kio/bookkeeping.ts";
 import { UPSTREAM_IDENTIFIER } from "../../kio/kpt.ts";
 import { type Manifest, metadataText } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
-import type { OverrideSpec } from "../../spec/schema.ts";
+import type { OverrideSpec } from "../../spec/schema/index.ts";
 import { isConfigOf, type Package, type Step } from "./packages.ts";
 
 /** `HOST/…/HOST/NAME`, as a `"*"` mirror writes it. On the public registries, vendors name their own images so. */

@@ -6,7 +6,7 @@ import type { Context, Transform } from "../../engine/context.ts";
 import { isService } from "../../k8s/kinds.ts";
 import { namesOf } from "../../k8s/names.ts";
 import type { Resource } from "../../kio/resource.ts";
-import type { OverrideSpec } from "../../spec/schema.ts";
+import type { OverrideSpec } from "../../spec/schema/index.ts";
 import { parseValue } from "../../yaml/embedded.ts";
 import { selectNamed } from "./targets.ts";
 

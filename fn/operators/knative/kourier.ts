@@ -4,10 +4,10 @@ import { asList, asMap, asText, child, getIn, type Path } from "../../core/json.
 import { configMapsNamed } from "../../engine/config-maps.ts";
 import type { Context, Transform } from "../../engine/context.ts";
 import { upsertEnv } from "../../engine/merge.ts";
-import { selectWorkloads } from "../../engine/select.ts";
+import { selectWorkloads } from "../../engine/select/index.ts";
 import { containersOf } from "../../k8s/workloads.ts";
 import { CONFIG_NAMESPACE } from "../../spec/config.ts";
-import type { OverrideSpec } from "../../spec/schema.ts";
+import type { OverrideSpec } from "../../spec/schema/index.ts";
 import { selectNamed } from "./targets.ts";
 
 type Settings = NonNullable<NonNullable<OverrideSpec["ingress"]>["kourier"]>;

@@ -1,9 +1,9 @@
 // The fields that only KnativeEventing and KnativeServing have.
 import * as z from "zod";
-import { optional, patchBody, text } from "../../spec/fields.ts";
-import { manifestEntry } from "../../spec/resource-schema.ts";
-import type { ConfigKind } from "../../spec/schema.ts";
-import { list, SECTIONS, section } from "../../spec/schema.ts";
+import { optional, patchBody, text } from "../../spec/schema/fields.ts";
+import type { ConfigKind } from "../../spec/schema/index.ts";
+import { list, SECTIONS, section } from "../../spec/schema/index.ts";
+import { manifestEntry } from "../../spec/schema/resource.ts";
 
 function enabled() {
   return optional(z.boolean(), "Load this part.");
@@ -109,7 +109,7 @@ const SERVING_SECTIONS = {
 const EVENTING = { ...EVENTING_SETTINGS, ...RELEASE_SECTIONS, ...SOURCE_SECTIONS };
 const SERVING = { ...RELEASE_SECTIONS, ...SERVING_SECTIONS };
 
-declare module "../../spec/schema.ts" {
+declare module "../../spec/schema/index.ts" {
   interface OverrideSpec extends SpecOf<typeof EVENTING & typeof SERVING> {}
   interface ConfigKinds {
     KnativeEventing: ConfigKind;

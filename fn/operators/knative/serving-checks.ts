@@ -3,7 +3,7 @@
 import { asMap, asText } from "../../core/json.ts";
 import { configMapsNamed } from "../../engine/config-maps.ts";
 import type { Transform } from "../../engine/context.ts";
-import { findResources } from "../../engine/select.ts";
+import { findResources } from "../../engine/select/index.ts";
 import { repositoryOfText } from "../../k8s/image-reference.ts";
 import { PARTS } from "./components.ts";
 import { isLocalGatewayService, listedLocalGateway } from "./istio.ts";

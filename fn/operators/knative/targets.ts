@@ -2,7 +2,7 @@
 
 import type { Path } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
-import { selectResources, selectWorkloads } from "../../engine/select.ts";
+import { selectResources, selectWorkloads } from "../../engine/select/index.ts";
 import { type Container, containersOf } from "../../k8s/workloads.ts";
 import { isKind, type Resource } from "../../kio/resource.ts";
 

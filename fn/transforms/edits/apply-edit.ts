@@ -1,16 +1,16 @@
 // Carries out one edit on the resources of its target, and reports it if it finds nothing in any.
 
+import { guardingAccess } from "../../checks/open-lists.ts";
 import { entryName, parsePath } from "../../core/path.ts";
 import { didYouMean, listSome } from "../../core/suggest.ts";
 import type { Evidence } from "../../engine/already-applied.ts";
 import { evidenceIn } from "../../engine/already-applied.ts";
 import type { Context } from "../../engine/context.ts";
-import type { Located } from "../../engine/entries.ts";
+import type { Located } from "../../engine/select/entries.ts";
 import { reportViolations } from "../../engine/type-check.ts";
 import { isSecret } from "../../k8s/kinds.ts";
 import type { Resource } from "../../kio/resource.ts";
-import type { Edit } from "../../spec/schema.ts";
-import { guardingAccess } from "../checks/open-lists.ts";
+import type { Edit } from "../../spec/schema/index.ts";
 import { keyMeant } from "./misspelt-keys.ts";
 import { isAlreadyApplied, isRemoval } from "./operations.ts";
 import type { Place } from "./places.ts";

@@ -5,11 +5,17 @@ import { parsePath } from "../../core/path.ts";
 import { typosOf } from "../../core/suggest.ts";
 import { evidenceIn } from "../../engine/already-applied.ts";
 import type { Context, Transform } from "../../engine/context.ts";
-import { type Located, locate } from "../../engine/entries.ts";
-import { followIn } from "../../engine/follow.ts";
-import { checkExceptions, describeMiss, findResources, type Selector, selectsResource } from "../../engine/select.ts";
+import { type Located, locate } from "../../engine/select/entries.ts";
+import { followIn } from "../../engine/select/follow.ts";
+import {
+  checkExceptions,
+  describeMiss,
+  findResources,
+  type Selector,
+  selectsResource,
+} from "../../engine/select/index.ts";
 import type { Resource } from "../../kio/resource.ts";
-import type { Edit } from "../../spec/schema.ts";
+import type { Edit } from "../../spec/schema/index.ts";
 import { applyEdit } from "./apply-edit.ts";
 import { isAlreadyApplied } from "./operations.ts";
 

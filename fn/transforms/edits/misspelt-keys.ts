@@ -3,7 +3,7 @@
 import { isMap } from "../../core/json.ts";
 import type { Step } from "../../core/path.ts";
 import { isSlip } from "../../core/suggest.ts";
-import { followIn, splitAtText } from "../../engine/follow.ts";
+import { followIn, splitAtText } from "../../engine/select/follow.ts";
 import { isSecret } from "../../k8s/kinds.ts";
 import { isModel, isOpen, typeBelow } from "../../k8s/types/index.ts";
 import type { ResourceTypes } from "../../k8s/types/resource-types.ts";

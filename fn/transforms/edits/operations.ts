@@ -3,7 +3,7 @@
 import type { Json } from "../../core/json.ts";
 import { equal, isList, isMap, mapValues, stringsIn } from "../../core/json.ts";
 import { typosOf } from "../../core/suggest.ts";
-import type { Edit } from "../../spec/schema.ts";
+import type { Edit } from "../../spec/schema/index.ts";
 import { sequenceOf } from "./sequences.ts";
 
 export interface OperationResult {

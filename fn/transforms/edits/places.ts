@@ -6,12 +6,12 @@ import { asList, isEmpty, isList, isMap } from "../../core/json.ts";
 import type { Arrival, Step } from "../../core/path.ts";
 import { entryName, follow, picks, valuesAt } from "../../core/path.ts";
 import { nearTo, suggestOrList } from "../../core/suggest.ts";
-import { followIn, splitAtText } from "../../engine/follow.ts";
+import { followIn, splitAtText } from "../../engine/select/follow.ts";
 import { isSecret } from "../../k8s/kinds.ts";
 import { fieldNamesOf, formOf, typeBelow } from "../../k8s/types/index.ts";
 import { ResourceTypes } from "../../k8s/types/resource-types.ts";
 import type { Resource } from "../../kio/resource.ts";
-import type { Edit } from "../../spec/schema.ts";
+import type { Edit } from "../../spec/schema/index.ts";
 import { getThrough, openEmbedded } from "../../yaml/embedded.ts";
 import { isAlreadyApplied, isRemoval } from "./operations.ts";
 

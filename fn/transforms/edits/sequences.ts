@@ -4,7 +4,7 @@ import { holds } from "../../core/holds.ts";
 import type { Json } from "../../core/json.ts";
 import { asList, isList, isMap, withMissing } from "../../core/json.ts";
 import { addArguments, flagName } from "../../k8s/merge/arguments.ts";
-import type { Edit } from "../../spec/schema.ts";
+import type { Edit } from "../../spec/schema/index.ts";
 import type { Documents } from "../../yaml/embedded.ts";
 import { isJsonText, openDocuments } from "../../yaml/embedded.ts";
 

@@ -3,15 +3,15 @@
 import type { Json, Path } from "../../core/json.ts";
 import { child, isList, isMap, mapValues } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
-import type { Located } from "../../engine/entries.ts";
+import type { Located } from "../../engine/select/entries.ts";
 import { fitToType, withoutMisspelt } from "../../engine/type-check.ts";
 import type { TypeViolation } from "../../k8s/types/check-types.ts";
 import { checkType, unknownField } from "../../k8s/types/check-types.ts";
 import { formOf, isModel, isOpen, typeBelow } from "../../k8s/types/index.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { holdsText } from "../../spec/conform.ts";
-import { OPERATIONS } from "../../spec/edit-schema.ts";
-import type { Edit } from "../../spec/schema.ts";
+import { OPERATIONS } from "../../spec/schema/edit.ts";
+import type { Edit } from "../../spec/schema/index.ts";
 import { resolvePlain } from "../../yaml/scalars.ts";
 import type { Place } from "./places.ts";
 import { sequenceOf } from "./sequences.ts";

@@ -8,7 +8,7 @@ import { isRelatedImage } from "../../images/olm.ts";
 import { writtenTest } from "../../images/run-rules.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
 import { explicitTargetTest, fillTemplate, fitsTemplate, nameFromImage } from "../../images/targets.ts";
-import type { Registry } from "../../spec/schema.ts";
+import type { Registry } from "../../spec/schema/index.ts";
 import type { Choice } from "./selection.ts";
 
 export interface Decision extends Choice {

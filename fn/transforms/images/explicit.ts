@@ -2,12 +2,12 @@
 
 import { suggest } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
-import { containersByWorkloadName } from "../../engine/select-containers.ts";
+import { containersByWorkloadName } from "../../engine/select/containers.ts";
 import { indexBy } from "../../images/patterns.ts";
 import type { ImageSite } from "../../images/site.ts";
 import { isGlob, selects } from "../../k8s/names.ts";
 import { type Container, describeContainer } from "../../k8s/workloads.ts";
-import type { Registry } from "../../spec/schema.ts";
+import type { Registry } from "../../spec/schema/index.ts";
 import { evidenceAt } from "./misses.ts";
 import { selectByOverrides } from "./overrides.ts";
 import type { Choice, Selection } from "./selection.ts";

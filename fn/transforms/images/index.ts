@@ -2,12 +2,12 @@
 
 import { isEmpty, startsWith } from "../../core/json.ts";
 import type { Context, Transform } from "../../engine/context.ts";
-import { findImages, type Search } from "../../images/find.ts";
+import { findImages, type Search } from "../../images/find/index.ts";
 import { CONTAINER_IMAGE } from "../../images/olm.ts";
 import { type Rewrite, rewriteImages } from "../../images/rewrite.ts";
 import { registryInRun } from "../../images/run-rules.ts";
 import type { ImageSite } from "../../images/site.ts";
-import type { OverrideSpec } from "../../spec/schema.ts";
+import type { OverrideSpec } from "../../spec/schema/index.ts";
 import { chooseImages, type Decided, type Decision } from "./choose.ts";
 import { explicitChoices } from "./explicit.ts";
 import { chooseLateMirrors, mayWriteImagesLate, soughtTest } from "./late-mirrors.ts";

@@ -3,12 +3,12 @@
 
 import { asList, child, type Json } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
-import { listedSites, type Search } from "../../images/find.ts";
+import { listedSites, type Search } from "../../images/find/index.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
 import { spreadOver } from "../../images/spread.ts";
 import { isRuleOutput } from "../../images/targets.ts";
 import { parseReference } from "../../k8s/image-reference.ts";
-import type { OverrideSpec, Registry } from "../../spec/schema.ts";
+import type { OverrideSpec, Registry } from "../../spec/schema/index.ts";
 import { type Decided, mirrorChooser } from "./choose.ts";
 import { withNamedVariables } from "./variables.ts";
 

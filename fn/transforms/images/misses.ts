@@ -3,12 +3,12 @@
 import { suggest } from "../../core/suggest.ts";
 import type { Evidence } from "../../engine/already-applied.ts";
 import type { Context } from "../../engine/context.ts";
-import type { Search } from "../../images/find.ts";
+import type { Search } from "../../images/find/index.ts";
 import { Mirrors } from "../../images/mirrors.ts";
 import { imageIndex } from "../../images/patterns.ts";
 import type { ImageSite } from "../../images/site.ts";
 import { repositoryOfText } from "../../k8s/image-reference.ts";
-import type { Registry } from "../../spec/schema.ts";
+import type { Registry } from "../../spec/schema/index.ts";
 
 /** The references that a site held before the earlier configs of this run moved it. */
 export function earlierReferences({ journal }: Context, { resource, reference }: ImageSite): string[] {

@@ -8,7 +8,7 @@ import { type ImageSite, placeOf } from "../../images/site.ts";
 import { describeInvalid, NAME_VARIABLE, nameFromImage } from "../../images/targets.ts";
 import { parseReference, repositoryOfText, suffixOf } from "../../k8s/image-reference.ts";
 import { describeContainer } from "../../k8s/workloads.ts";
-import type { Registry } from "../../spec/schema.ts";
+import type { Registry } from "../../spec/schema/index.ts";
 import type { Decided } from "./choose.ts";
 
 export function reportMistakes(registry: Registry, decided: Decided, context: Context): void {

@@ -2,16 +2,16 @@
 
 import { suggest } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
-import type { Located } from "../../engine/entries.ts";
-import { locate } from "../../engine/entries.ts";
-import { checkExceptions } from "../../engine/select.ts";
+import type { Located } from "../../engine/select/entries.ts";
+import { locate } from "../../engine/select/entries.ts";
+import { checkExceptions } from "../../engine/select/index.ts";
 import { Mirrors } from "../../images/mirrors.ts";
 import { imageIndex, indexBy, matchesImage } from "../../images/patterns.ts";
 import type { ImageSite } from "../../images/site.ts";
 import { formsOf } from "../../images/site.ts";
 import { overriddenImage } from "../../images/targets.ts";
 import { isGlob, selects } from "../../k8s/names.ts";
-import type { Registry } from "../../spec/schema.ts";
+import type { Registry } from "../../spec/schema/index.ts";
 import { earlierReferences } from "./misses.ts";
 import type { Selection } from "./selection.ts";
 import { nameIndex, shortest, sitesByContainer } from "./selection.ts";

@@ -1,12 +1,12 @@
 // An environment variable that an entry names is an image site as a whole, whatever it holds now.
 
 import { asList, asText, child, groupBy, isEmpty, startsWith } from "../../core/json.ts";
-import { selectsResource, selectsWorkload } from "../../engine/select.ts";
+import { selectsResource, selectsWorkload } from "../../engine/select/index.ts";
 import { type ImageSite, wholeValueSite } from "../../images/site.ts";
 import { selects } from "../../k8s/names.ts";
 import type { Container } from "../../k8s/workloads.ts";
 import type { Resource } from "../../kio/resource.ts";
-import type { Registry } from "../../spec/schema.ts";
+import type { Registry } from "../../spec/schema/index.ts";
 
 export type OverridesEntry = NonNullable<Registry["overrides"]>[number];
 

@@ -3,7 +3,7 @@
 import { asList, asMap, isEmpty } from "../../core/json.ts";
 import { withEdits } from "../../core/text-edits.ts";
 import type { Context, Transform } from "../../engine/context.ts";
-import { findResources } from "../../engine/select.ts";
+import { findResources } from "../../engine/select/index.ts";
 import { isNamespace, isSecret } from "../../k8s/kinds.ts";
 import { clusterScopeTest } from "../../k8s/namespaces.ts";
 import { isHostAnnotation, SOURCE_MARK } from "../../kio/bookkeeping.ts";

@@ -4,9 +4,9 @@
 import { asList, child, equal, groupBy, type Path } from "../../core/json.ts";
 import { listSome, suggestOrList } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
-import type { Located } from "../../engine/entries.ts";
-import { locate } from "../../engine/entries.ts";
-import { vendorContainer } from "../../engine/select-containers.ts";
+import { vendorContainer } from "../../engine/select/containers.ts";
+import type { Located } from "../../engine/select/entries.ts";
+import { locate } from "../../engine/select/entries.ts";
 import type { Flag, Replacement } from "../../k8s/merge/arguments.ts";
 import {
   addArguments,

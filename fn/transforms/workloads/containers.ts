@@ -3,8 +3,8 @@
 import { isEmpty, type JsonMap, type Path } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
-import { locate } from "../../engine/entries.ts";
 import { mergeResources, upsertEnv } from "../../engine/merge.ts";
+import { locate } from "../../engine/select/entries.ts";
 import { mergeField } from "../../k8s/merge/pod-merge.ts";
 import { isGlob } from "../../k8s/names.ts";
 import { type Container, describeContainer, PROBE_HANDLERS, runsToCompletion } from "../../k8s/workloads.ts";

@@ -3,9 +3,9 @@
 import type { Json, JsonMap, Path } from "../../core/json.ts";
 import { asList, asMap, asText, equal, getIn, groupBy, isList, isMap, setIn } from "../../core/json.ts";
 import type { Context, Transform } from "../../engine/context.ts";
-import { workloadEntries } from "../../engine/entries.ts";
 import { variablesFrom } from "../../engine/env-from.ts";
-import { findWorkloads } from "../../engine/select.ts";
+import { workloadEntries } from "../../engine/select/entries.ts";
+import { findWorkloads } from "../../engine/select/index.ts";
 import { identifyingKeys } from "../../k8s/merge/list-entries.ts";
 import { isOneValue, mergeField } from "../../k8s/merge/pod-merge.ts";
 import { typeBelow } from "../../k8s/types/index.ts";

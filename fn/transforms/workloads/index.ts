@@ -1,8 +1,8 @@
 // `workloads` and `deployments`. Entries for globs apply first, so that named ones win.
 
 import type { Transform } from "../../engine/context.ts";
-import { workloadEntries } from "../../engine/entries.ts";
-import { selectWorkloads } from "../../engine/select.ts";
+import { workloadEntries } from "../../engine/select/entries.ts";
+import { selectWorkloads } from "../../engine/select/index.ts";
 import { isGlob } from "../../k8s/names.ts";
 import { editArguments } from "./arguments.ts";
 import { guardClaims } from "./claims.ts";

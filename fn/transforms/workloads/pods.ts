@@ -2,8 +2,8 @@
 
 import { isEmpty } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
-import { locate } from "../../engine/entries.ts";
 import { mergeMap, mergeMetadata, mergeMount, mergeVolume } from "../../engine/merge.ts";
+import { locate } from "../../engine/select/entries.ts";
 import { withOwnSelectors } from "../../k8s/merge/scheduling.ts";
 import type { Selection } from "./selection.ts";
 import { forEachContainer } from "./selection.ts";

@@ -3,8 +3,8 @@
 import { groupBy, isEmpty, startsWith } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
-import { isOptional } from "../../engine/entries.ts";
 import { autoscalersOf, floorField, floorsOf, replicasOf, scaleTo } from "../../engine/scale.ts";
+import { isOptional } from "../../engine/select/entries.ts";
 import { rangeOf } from "../../k8s/autoscalers.ts";
 import { isGlob } from "../../k8s/names.ts";
 import type { Workload } from "../../k8s/workloads.ts";

@@ -1,9 +1,9 @@
 import type { Path } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
-import { inOrderOf, type Located } from "../../engine/entries.ts";
-import { selectContainers } from "../../engine/select-containers.ts";
+import { selectContainers } from "../../engine/select/containers.ts";
+import { inOrderOf, type Located } from "../../engine/select/entries.ts";
 import type { Container, Workload } from "../../k8s/workloads.ts";
-import type { WorkloadEntry } from "../../spec/schema.ts";
+import type { WorkloadEntry } from "../../spec/schema/index.ts";
 
 /** An entry of `workloads`, with the workloads that it names. */
 export interface Selection extends Located<WorkloadEntry> {

@@ -1,0 +1,86 @@
+// `registry.allow`, and a `"*"` mirror: both say where every image comes from. They judge the final output of the run,
+// so that no later config can bring an image past them.
+
+import { groupBy } from "../core/json.ts";
+import { listSome } from "../core/suggest.ts";
+import type { Context } from "../engine/context.ts";
+import { ignoredAmong, type Search } from "../images/find/index.ts";
+import { findEntryWriter } from "../images/find-entry.ts";
+import { isInstaller } from "../images/installers.ts";
+import type { Mirrors } from "../images/mirrors.ts";
+import { type ImageSite, locationOf, placeOf } from "../images/site.ts";
+import { completePrefix, prefixesOf } from "../k8s/image-reference.ts";
+
+const CAUSE = ["registry", "allow"];
+
+/** Any config's `ignore` settles a doubt. Only that of the config with the `allow` excuses a certain image. */
+export function checkAllowed(search: Search, context: Context): void {
+  const { allow = [], ignore } = context.config.spec.registry ?? {};
+  const allowed = new Set(allow.flatMap(completePrefix));
+  const outside = `outside ${listSome(allow)}`;
+  function offending(sites: readonly ImageSite[]): ImageSite[] {
+    const excused = ignoredAmong(sites, ignore);
+    return sites.filter(
+      (site) => !excused.has(site) && !prefixesOf(locationOf(site)).some((prefix) => allowed.has(prefix)),
+    );
+  }
+  const stop = (message: string, site: ImageSite) =>
+    context.report("stop", "image-not-allowed", message, CAUSE, placeOf(site));
+
+  for (const site of offending(search.sites.filter(({ certain, reference }) => certain && reference.trim() !== ""))) {
+    const message = `${site.reference} is ${outside}; move it with registry.mirrors, or list it in registry.ignore if it is not an image`;
+    context.report(site.lacks === "name" ? "stop" : "error", "image-not-allowed", message, CAUSE, placeOf(site));
+  }
+  const entryOf = findEntryWriter();
+  for (const site of offending(doubtsIn(search))) stop(describeDoubt(site, entryOf(site), `is ${outside}`), site);
+  for (const site of search.loneTags)
+    stop(
+      `${site.reference} ${site.why}, so its image may come from ${outside}; set the repository or registry beside it with edits`,
+      site,
+    );
+  for (const resource of context.resources.filter(isInstaller)) {
+    const message = `this ${resource.ref.kind} installs a chart or manifests that are not in the input, and their images may be ${outside}; check those where they are rendered`;
+    context.report("stop", "image-not-allowed", message, CAUSE, { resource });
+  }
+  for (const inSecret of groupBy(offending(search.inSecrets()), ({ resource }) => resource).values()) {
+    for (const [site] of groupBy(inSecret, ({ path }) => JSON.stringify(path)).values()) {
+      const message = `this Secret data names an image ${outside}, and no rule changes a Secret; set it where the Secret is made, or list the image in registry.ignore`;
+      if (site) stop(message, site);
+    }
+  }
+}
+
+/** Stops on the doubtful text that the config's `"*"` mirror has left. `mirrors` are those of all the configs. */
+export function checkMirrored(search: Search, mirrors: Mirrors, context: Context): void {
+  const hostOf = (location: string) => location.split("/")[0];
+  const home = hostOf(completePrefix(context.config.spec.registry?.mirrors?.["*"] ?? "")[0] ?? "");
+  const isLeft = (site: ImageSite) =>
+    (hostOf(locationOf(site)) !== home || !site.reference.startsWith(home ?? "")) &&
+    mirrors.move(site)?.image !== site.reference;
+  // A placeholder or a variable says nothing of a registry. Whatever fills it in is judged where it stands.
+  const doubts = doubtsIn(search).filter((site) => !site.isContainerImage || site.isIncomplete);
+  const stop = (message: string, site: ImageSite) =>
+    context.report("stop", "image-left-behind", message, ["registry", "mirrors", "*"], placeOf(site));
+  const entryOf = findEntryWriter();
+  for (const site of doubts.filter(isLeft)) stop(describeDoubt(site, entryOf(site), "was not moved"), site);
+  for (const site of search.sites) {
+    if (site.certain && site.lacks === "name" && !search.ignored.has(site) && !mirrors.move(site))
+      stop(`${site.reference} is a prefix, and the names below it may pass registry.maxDepth; set it with edits`, site);
+  }
+}
+
+/** The doubtful text that no config ignores. A prefix answers for the short names that it may complete. */
+function doubtsIn({ sites, ignored }: Search): ImageSite[] {
+  const open = sites.filter((site) => !ignored.has(site) && site.reference.trim() !== "");
+  const withPrefix = new Set(open.filter(({ lacks }) => lacks === "name").map(({ resource }) => resource));
+  return open.filter((site) => !site.certain && !(site.needsPrefix && withPrefix.has(site.resource)));
+}
+
+function describeDoubt(site: ImageSite, entry: string, finding: string): string {
+  const { reference, why, isContainerImage, isIncomplete } = site;
+  const fix =
+    isContainerImage && !isIncomplete
+      ? "set it with registry.overrides"
+      : `add ${entry} to registry.find, so that mirrors move it`;
+  return `${reference} ${why}, and ${finding}; if images are pulled by it, ${fix}; if not, add ${JSON.stringify(reference)} to registry.ignore`;
+}

@@ -1,0 +1,32 @@
+import { variableOrderCheck } from "../transforms/variable-order.ts";
+import { budgetCheck } from "./budgets.ts";
+import { customResourceCheck } from "./custom-resources.ts";
+import { hiddenVariableCheck } from "./hidden-variables.ts";
+import { hookCheck } from "./hooks.ts";
+import { identityCheck } from "./identities.ts";
+import { ignoredFieldCheck } from "./ignored-fields.ts";
+import { imageChecks } from "./images.ts";
+import { inlineCheck } from "./inline.ts";
+import { podChecks } from "./pods.ts";
+import { schedulingCheck } from "./scheduling.ts";
+import { staleDigestCheck } from "./stale-digests.ts";
+import { strayValueCheck } from "./stray-values.ts";
+import { slipCheck } from "./typos.ts";
+
+/** They run after the transforms of each config, and only report. */
+export const CHECKS = [
+  ignoredFieldCheck,
+  slipCheck,
+  strayValueCheck,
+  identityCheck,
+  podChecks,
+  customResourceCheck,
+  inlineCheck,
+  variableOrderCheck,
+  schedulingCheck,
+  hiddenVariableCheck,
+  hookCheck,
+  budgetCheck,
+  imageChecks,
+  staleDigestCheck,
+];

@@ -1,0 +1,64 @@
+// Reports the relations that held among the resources as they came, and that the run has broken. It runs once, after
+// the last config, since a later config may mend what an earlier one broke.
+
+import { fieldAt, formatField, overlaps } from "../../core/field.ts";
+import type { Path } from "../../core/json.ts";
+import { type Cause, type Result, resultAt } from "../../core/result.ts";
+import { Draft } from "../../engine/draft.ts";
+import { addToEdits } from "../../engine/edit-entry.ts";
+import { isNamespace } from "../../k8s/kinds.ts";
+import { hostOrigin } from "../../kio/bookkeeping.ts";
+import type { Resource } from "../../kio/resource.ts";
+import { type LostRelation, lostRelations } from "../../relations/lost.ts";
+import { suspectsAmong } from "./suspects.ts";
+
+export function checkRelations(drafts: readonly Draft[]): Result[] {
+  const suspects: ReadonlySet<Resource | undefined> = suspectsAmong(drafts);
+  if (suspects.size === 0) return [];
+  // A resource that is as it came stands for itself in both states, so that it is read once.
+  const earlierStates = drafts.map((draft): [Resource, Draft] => [
+    draft.current === draft.shipped ? draft : new Draft(draft.shipped),
+    draft,
+  ]);
+  const successors = new Map(earlierStates.filter(([, { isRemoved }]) => !isRemoved));
+  const change = { before: earlierStates.map(([earlier]) => earlier), after: [...successors.values()], successors };
+  const draftOf = new Map<Resource, Draft>([...earlierStates, ...drafts.map((draft) => [draft, draft] as const)]);
+
+  return lostRelations(change, (earlier) => suspects.has(successors.get(earlier))).flatMap((relation) => {
+    const { code, source, path, target, targetPaths, problem, remedy, edit } = relation;
+    const causes = [
+      causeAt(draftOf.get(source), [path]),
+      causeAt(draftOf.get(target), targetPaths),
+      causeAt(draftOf.get(source), [["metadata", "namespace"]]),
+    ].filter((cause) => cause !== undefined);
+    // A move keeps both ends together, so any other entry is the likelier cause.
+    const cause = causes.find((other) => !isMove(other)) ?? causes[0];
+    if (isLeftToMove(relation, cause)) return [];
+    return resultAt("stop", code, `${problem}; ${edit ? addToEdits(source, path, edit) : remedy}`, {
+      cause,
+      resourceRef: source.ref,
+      field: formatField(fieldAt(path, (part) => source.get(part))),
+      file: hostOrigin(source) ?? source.locate(path),
+    });
+  });
+}
+
+/** The move reports each text that still holds the old namespace, and knows which Namespace the cluster provides. */
+function isLeftToMove({ by, target }: LostRelation, cause: Cause | undefined): boolean {
+  if (isNamespace(target)) return isMove(cause) && cause?.path[2] === "name";
+  return (by === "address" || by === "certificate") && isMove(cause);
+}
+
+function isMove(cause: Cause | undefined): boolean {
+  return cause?.path[1] === "namespace";
+}
+
+/** The entry that removed the resource, or that last changed one of the fields, of which the first counts most. */
+function causeAt(draft: Draft | undefined, paths: readonly Path[]): Cause | undefined {
+  if (!draft) return undefined;
+  if (draft.isRemoved) return draft.changes.at(-1)?.cause;
+  return paths
+    .flatMap((path) => [draft.current, draft.shipped].map((state) => fieldAt(path, (part) => state.peek(part))))
+    .map((field) => draft.changes.findLast((change) => change.field.length > 0 && overlaps(change.field, field)))
+    .find((change) => change !== undefined)?.cause;
+}

@@ -1,0 +1,92 @@
+// Stops where an entry's own scheduling fields, which replace, lose the vendor's entries, and where no node can fit a pod.
+
+import { asList, asMap, child, isEmpty, isList, isMap, type Json, type Path } from "../core/json.ts";
+import { listSome } from "../core/suggest.ts";
+import type { Context, Transform } from "../engine/context.ts";
+import { workloadEntries } from "../engine/select/entries.ts";
+import { findWorkloads } from "../engine/select/index.ts";
+import { contradictedLabel } from "../k8s/merge/scheduling.ts";
+import type { Workload } from "../k8s/workloads.ts";
+import { toFlowYaml } from "../yaml/write/emit.ts";
+
+/** For each field that replaces, what of the old value the new one lacks. */
+const LOSSES = {
+  nodeSelector: lostKeys,
+  tolerations: lostTolerations,
+  affinity: lostKeys,
+  topologySpreadConstraints: lostConstraints,
+};
+type ReplacingField = keyof typeof LOSSES;
+
+export const schedulingCheck: Transform = {
+  sections: ["workloads", "deployments"],
+  run(spec, context) {
+    const entries = workloadEntries(spec);
+    const placing = entries.filter(({ entry }) => entry.pod?.affinity || entry.pod?.nodeSelector);
+    for (const workload of new Set(placing.flatMap(({ entry }) => findWorkloads(context, entry))))
+      reportContradiction(context, workload);
+    if (context.conventions.keepsOperatorResults) return;
+    for (const field of Object.keys(LOSSES) as ReplacingField[]) {
+      const replacing = entries.filter(({ entry }) => !isEmpty(entry[field]));
+      const winners = new Map(
+        replacing.flatMap((located) => findWorkloads(context, located.entry).map((workload) => [workload, located])),
+      );
+      for (const [workload, { entry, cause }] of winners)
+        reportLoss(context, workload, field, entry[field] ?? null, [...cause, field]);
+    }
+  },
+};
+
+function reportContradiction(context: Context, { resource, podSpec }: Workload): void {
+  const label = contradictedLabel(asMap(resource.get(podSpec)));
+  if (!label || contradictedLabel(asMap(context.journal.original(resource)?.get(podSpec)))) return;
+  const path = [...podSpec, "affinity", "nodeAffinity"];
+  const cause =
+    context.journal.causeOf(resource, path) ?? context.journal.causeOf(resource, [...podSpec, "nodeSelector"]);
+  const message = `no node can meet all that the pod now asks of the label ${label}; leave the workload out with except, or change the vendor's rule with edits`;
+  context.report("stop", "selector-mismatch", message, cause, { resource, path });
+}
+
+function reportLoss(context: Context, workload: Workload, field: ReplacingField, value: Json, cause: Path): void {
+  const { resource, podSpec } = workload;
+  const path = [...podSpec, field];
+  const lost = LOSSES[field](context.journal.original(resource)?.get(path), resource.get(path));
+  if (lost.length === 0) return;
+  const message = `replaces the vendor's ${field}, which drops ${listSome(lost)}; to keep that, write pod.${field} instead: pod: ${toFlowYaml({ [field]: value })}`;
+  context.report("stop", "replaced", message, cause, { resource, path });
+}
+
+function lostKeys(old: Json | undefined, now: Json | undefined): string[] {
+  return Object.entries(asMap(old)).flatMap(([key, value]) => (isKept(value, child(now, key), key) ? [] : key));
+}
+
+/** Whether all that the old value is about is still there. A new value for a label is what was asked for. */
+function isKept(old: Json, now: Json | undefined, key: string): boolean {
+  if (isMap(old)) return lostKeys(old, now).length === 0;
+  if (old === null || key === "values") return true;
+  if (isList(old)) return old.every((term) => asList(now).some((other) => isKept(term, other, key)));
+  return key === "key" || key === "topologyKey" ? old === now : now !== undefined;
+}
+
+function lostConstraints(old: Json | undefined, now: Json | undefined): string[] {
+  const keysOf = (list: Json | undefined) => asList(list).map((constraint) => child(constraint, "topologyKey"));
+  const count = (keys: readonly unknown[], key: unknown) => keys.filter((other) => other === key).length;
+  const lost = keysOf(old).filter((key, _, all) => count(all, key) > count(keysOf(now), key));
+  return [...new Set(lost)].map((key) => `the one for ${key}`);
+}
+
+function lostTolerations(before: Json | undefined, now: Json | undefined): string[] {
+  const kept = asList(now).map(asMap);
+  return asList(before)
+    .map(asMap)
+    .filter(
+      (old) =>
+        !kept.some(
+          ({ key, operator, value, effect }) =>
+            (!key || key === old.key) &&
+            (!effect || effect === old.effect) &&
+            (operator === "Exists" || (old.operator !== "Exists" && (value ?? "") === (old.value ?? ""))),
+        ),
+    )
+    .map(({ key }) => `the one for ${key || "every taint"}`);
+}

@@ -1,0 +1,42 @@
+// An edit's `remove` takes exactly the words that it lists. This stops where that leaves a flag's value behind as an
+// argument of its own.
+
+import { asList } from "../core/json.ts";
+import { parsePath } from "../core/path.ts";
+import type { Transform } from "../engine/context.ts";
+import { locate } from "../engine/select/entries.ts";
+import { followIn } from "../engine/select/follow.ts";
+import { findResources } from "../engine/select/index.ts";
+import { groupArguments, removeArgument } from "../k8s/merge/arguments.ts";
+
+export const strayValueCheck: Transform = {
+  sections: ["edits"],
+  run(spec, context) {
+    for (const { entry, cause } of locate(spec.edits, ["edits"])) {
+      const steps = parsePath(entry.path) ?? [];
+      const last = steps.at(-1);
+      // `set: null` at `args[--flag]` takes one word too.
+      const word = entry.set === null && last?.type === "name" ? last.name : undefined;
+      const removed = word ? [word] : (entry.remove ?? []).map(String);
+      for (const resource of removed.some((one) => one.startsWith("-")) ? findResources(context, entry.target) : []) {
+        const lines = followIn(context.journal.shipped(resource), word ? steps.slice(0, -1) : steps);
+        for (const { path, value } of lines.filter((line) => /^(?:args|command)$/.test(String(line.path.at(-1))))) {
+          const words = asList(value).map(String);
+          for (const [flag = "", next] of groupArguments(words)) {
+            const isValue = next !== undefined && removeArgument(words, flag).doubtful !== next;
+            if (
+              !isValue ||
+              !removed.includes(flag) ||
+              asList(resource.get(path)).includes(flag) ||
+              !asList(resource.get(path)).map(String).includes(next) ||
+              removed.includes(next)
+            )
+              continue;
+            const message = `${flag} goes, and "${next}" after it stays as an argument; if that is its value, write remove: [${flag}, ${JSON.stringify(next)}]`;
+            context.report("stop", "ambiguous", message, [...cause, word ? "path" : "remove"], { resource, path });
+          }
+        }
+      }
+    }
+  },
+};

@@ -1,0 +1,127 @@
+// The patches for a HelmRelease, and a result for each thing that a post-renderer cannot do.
+
+import { formatField } from "../../core/field.ts";
+import { asList, asText, child, getIn } from "../../core/json.ts";
+import { errorResult, type Result, resultAt } from "../../core/result.ts";
+import { actionOf, type History } from "../../engine/outcome.ts";
+import { type Manifest, metadataText } from "../../kio/resource.ts";
+import { SECRET_DATA_KEYS } from "../../redaction/secret-values.ts";
+import type { Patch } from "../patch-text.ts";
+import { patchesOf } from "../patches.ts";
+import { planOf, secretChangesIn } from "../plan.ts";
+import type { Steps } from "../steps.ts";
+import { POST_RENDERERS } from "./helm-release.ts";
+import { ownEntryIn } from "./post-renderer.ts";
+import { steadySteps, type Twins } from "./renderings.ts";
+import { type StandIns, withoutSecretValues } from "./secret-values.ts";
+
+const HOOK = "helm.sh/hook";
+/** Helm hands a chart's tests to the post-renderer even where Flux will never run them. */
+const NOT_A_TEST = `${HOOK} notin (test,test-success,test-failure)`;
+
+export interface ChartRun {
+  readonly release: Manifest;
+  readonly skipTests: boolean;
+  /** The resources of the chart's `crds/` folders. */
+  readonly crds: ReadonlySet<Manifest>;
+  readonly twins: Twins;
+  /** What the configs make of the resources. */
+  readonly histories: readonly History[];
+  /** The same for their twins, unless nothing varies. */
+  readonly twinHistories?: readonly History[];
+  /** Absent unless the chart gets values that may be secret. */
+  readonly standIns?: StandIns & { readonly histories: readonly History[] };
+}
+
+export function releasePatches(run: ChartRun): { patches: Patch[]; results: Result[] } {
+  const { release, crds, histories } = run;
+  const isTemplated = ({ before }: History) => !before || !crds.has(before);
+  const plan = planOf(histories.filter(isTemplated));
+  const onTwins = run.twinHistories ? planOf(run.twinHistories.filter(isTemplated)) : plan;
+  const { standIns } = run;
+  const steady = steadySteps(plan, onTwins, run.twins, standIns?.twins);
+  const { namePatterns, results } = steady;
+  const { steps, results: leaks } = standIns
+    ? withoutSecretValues(steady.steps, planOf(standIns.histories.filter(isTemplated)), standIns)
+    : { ...steady, results: [] };
+  const secrets = secretResults(plan);
+  const isRefused = new Set(secrets.map(({ resourceRef }) => resourceRef));
+  const isFrozen = new Set(results.map(({ resourceRef }) => resourceRef));
+  return {
+    // A hook, or a resource of an upgrade, is not in every stream that the post-renderer gets.
+    patches: patchesOf(steps, { exemptions: run.skipTests ? [NOT_A_TEST] : [], namePatterns, mayLackResources: true }),
+    results: [
+      ...plan.results,
+      ...results.filter(({ resourceRef }) => !isRefused.has(resourceRef)),
+      ...secrets,
+      ...leaks.filter(({ resourceRef }) => !isRefused.has(resourceRef) && !isFrozen.has(resourceRef)),
+      ...additionResults(steps),
+      ...histories.filter((history) => !isTemplated(history) && actionOf(history)).map(crdResult),
+      ...hookResults(steps, release),
+      ...neighbourResults(release, histories),
+    ],
+  };
+}
+
+function additionResults({ added }: Steps): Result[] {
+  const message =
+    "a post-renderer cannot add a resource; put it into a file of its own beside the HelmRelease, or write plain files with render --to";
+  return added.map(({ resource, cause }) =>
+    errorResult("not-compilable", message, { resourceRef: resource.ref, cause }),
+  );
+}
+
+function secretResults(steps: Steps): Result[] {
+  const message =
+    "a patch would put this Secret's data into the HelmRelease; set it through the chart's values, from a Secret under spec.valuesFrom";
+  return secretChangesIn(steps).map(({ before, writes }) => {
+    const write = writes.find(({ path }) => SECRET_DATA_KEYS.includes(String(path[0])));
+    const place = { resourceRef: before.ref, field: write && formatField(write.field), cause: write?.causes[0] };
+    return errorResult("not-compilable", message, place);
+  });
+}
+
+function crdResult({ before, changes }: History): Result {
+  const message =
+    "this is under the chart's crds/, which no post-renderer sees; leave it out of the config, or set spec.install.crds and spec.upgrade.crds to Skip and write the CRDs under Helm 4 with helm show crds CHART | apply-overrides render -c CONFIG --no-strict --to DIR";
+  return errorResult("not-compilable", message, { resourceRef: before?.ref, cause: changes[0]?.cause });
+}
+
+/** Flux 2.9 brought `postRenderStrategy`, so a release that states it says what happens to its hooks. */
+function hookResults({ changed, removed }: Steps, release: Manifest): Result[] {
+  const strategy = release.get(["spec", "postRenderStrategy"]);
+  if (strategy && strategy !== "nohooks") return [];
+  const [severity, message] = strategy
+    ? (["error", "spec.postRenderStrategy keeps this hook from the patches; set it to combined"] as const)
+    : ([
+        "warning",
+        "Flux before 2.9 does not patch this hook; from 2.9, set spec.postRenderStrategy: combined, and before that change the hook through spec.values",
+      ] as const);
+  return [...changed.map(({ before }) => before), ...removed.map(({ resource }) => resource)]
+    .filter((resource) => metadataText(resource, "annotations", HOOK) !== undefined)
+    .map(({ ref }) => ({ severity, code: "hook-not-patched", message, resourceRef: ref }));
+}
+
+/** What goes wrong between our entry and the release's other post-renderers, which are not run here. */
+function neighbourResults(release: Manifest, histories: readonly History[]): Result[] {
+  const placeOf = (...steps: (string | number)[]) => ({
+    resourceRef: release.ref,
+    file: release.locate([...POST_RENDERERS, ...steps]),
+  });
+  const own = ownEntryIn(release);
+  if (own > 0) {
+    const message = "the compiled post-renderer must see the chart's output unchanged; move it to the top of the list";
+    return [errorResult("not-compilable", message, placeOf(own))];
+  }
+  const moves = histories.flatMap((history) => [...history.moves]);
+  return asList(release.get(POST_RENDERERS)).flatMap((entry, index) =>
+    asList(getIn(entry, ["kustomize", "images"])).flatMap((image, position): Result[] => {
+      const name = asText(child(image, "name"));
+      const isNamed = (reference: string) => reference.replace(/(?::[^:/@]+)?(?:@.*)?$/, "") === name;
+      const [moved] = moves.find(([target, sources]) => !isNamed(target) && [...sources].some(isNamed)) ?? [];
+      if (!moved) return [];
+      const message = `this entry no longer finds ${name}, which the config has made ${moved} by then; say the same in registry.overrides, and drop it`;
+      return [resultAt("stop", "no-effect", message, placeOf(index, "kustomize", "images", position))];
+    }),
+  );
+}

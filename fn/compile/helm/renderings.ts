@@ -1,0 +1,151 @@
+// A chart need not render alike twice: it may draw random values, print the time or the revision, and tell an upgrade from an
+// install. Its patches must fit every rendering, so the configs are applied to two, and only what holds in both is compiled.
+
+import { formatField } from "../../core/field.ts";
+import { goPattern } from "../../core/go-pattern.ts";
+import { child, equal, groupBy, isList, isMap, type Json, type Path } from "../../core/json.ts";
+import { errorResult, type Result } from "../../core/result.ts";
+import { identityOf, type Manifest, type Resource } from "../../kio/resource.ts";
+import type { Guard } from "../guards.ts";
+import type { ChangedResource, Steps } from "../steps.ts";
+import { literally } from "../targets.ts";
+
+type Rendering = readonly Manifest[];
+type Pair = readonly [Manifest, Manifest];
+
+/** A number in a name. A date or a time counts as one, even if it has several parts. */
+const NUMBER = /(20\d\d+(?:[-.t]\d+)*|\d+)/;
+
+/** Each resource that the release may have, with another rendering of it, in which all that can vary has varied. One that never varies is its own twin. */
+export type Twins = ReadonlyMap<Manifest, Manifest>;
+
+/** Takes two renderings of an install and two of an upgrade. Those of the upgrade are empty if the chart refuses one. */
+export function twinsIn(installs: readonly [Rendering, Rendering], upgrades: readonly [Rendering, Rendering]): Twins {
+  const [onInstall, onUpgrade] = [pairUp(...installs), pairUp(...upgrades)];
+  const placeOf = ([{ ref }]: Pair) => `${ref.kind} ${ref.namespace}`;
+  const keyOf = (pair: Pair) => `${placeOf(pair)} ${namePatternOf(...pair)}`;
+  const [upgraded, installed] = [groupBy(onUpgrade, keyOf), new Set(onInstall.map(keyOf))];
+  const upgradeOnly = new Set(onUpgrade.filter((pair) => !installed.has(keyOf(pair))));
+  const installPairs = onInstall.map((pair): Pair => {
+    // Each install is revision 1, so only the upgrades show that a name holds the revision.
+    const fits = (other: Pair) =>
+      placeOf(other) === placeOf(pair) && goPattern(`^${namePatternOf(...other)}$`)?.(pair[0].ref.name);
+    const match = upgraded.get(keyOf(pair))?.shift() ?? [...upgradeOnly].find(fits);
+    if (match) upgradeOnly.delete(match);
+    return [pair[0], (match ?? pair)[1]];
+  });
+  const pairs = [...installPairs, ...upgradeOnly];
+  return new Map(pairs.map(([resource, twin]) => [resource, resource.equals(twin) ? resource : twin]));
+}
+
+/** Whether two renderings differ in their scalars alone: they have the same resources, with as many keys and entries. */
+export function haveOneShape(first: Rendering, second: Rendering): boolean {
+  const shapeOf = (value: Json | undefined): string =>
+    isList(value) || isMap(value) ? `[${Object.values(value).map(shapeOf).sort()}]` : "0";
+  const fits = ([one, other]: Pair) =>
+    one !== other && (one.equals(other) || shapeOf(one.peek([])) === shapeOf(other.peek([])));
+  return first.length === second.length && pairUp(first, second).every(fits);
+}
+
+/** Pairs by identity, and those with random names by their kind and order. One that has no partner stands for itself. */
+function pairUp(first: Rendering, second: Rendering): Pair[] {
+  const [inFirst, inSecond] = [new Set(first.map(identityOf)), new Set(second.map(identityOf))];
+  const keyOf = (resource: Manifest) => {
+    const identity = identityOf(resource);
+    return inFirst.has(identity) && inSecond.has(identity) ? identity : resource.ref.kind;
+  };
+  const partners = groupBy(second, keyOf);
+  return first.map((resource) => [resource, partners.get(keyOf(resource))?.shift() ?? resource]);
+}
+
+/** A pattern for both names. A number that differs stands for any number, and another word for any word of its length. */
+function namePatternOf(resource: Resource, twin: Resource): string {
+  // The numbers are at the odd places.
+  const [parts, twinParts] = [resource.ref.name.split(NUMBER), twin.ref.name.split(NUMBER)];
+  if (parts.length === twinParts.length && parts.every((part, index) => index % 2 === 1 || part === twinParts[index]))
+    return parts
+      .map((part, index) => (part === twinParts[index] ? literally(part) : literally(part).replace(/\d+/g, "[0-9]+")))
+      .join("");
+  const others = twin.ref.name.split("-");
+  const words = resource.ref.name.split("-").map((word, index) => {
+    if (word === others[index]) return literally(word);
+    return word.length === others[index]?.length ? `[^-]{${word.length}}` : ".+";
+  });
+  return words.join("-");
+}
+
+export interface SteadySteps {
+  readonly steps: Steps;
+  /** For the resources whose names vary. */
+  readonly namePatterns: ReadonlyMap<Resource, string>;
+  readonly results: readonly Result[];
+}
+
+/**
+ * The steps less each guard of a value that varies, with an error for each write that would freeze such a value.
+ * `nameTwins` show how the names vary.
+ */
+export function steadySteps(steps: Steps, onTwins: Steps, twins: Twins, nameTwins = twins): SteadySteps {
+  const twinWrites = new Map(onTwins.changed.map(({ before, writes }) => [before, writes]));
+  const results: Result[] = [];
+  const changed = steps.changed.map((step): ChangedResource => {
+    const twin = twins.get(step.before) ?? step.before;
+    results.push(...frozenWrite(step, twinWrites.get(twin) ?? []));
+    return { ...step, guards: step.guards.flatMap((guard) => steadyParts(guard, valueAt(twin, guard.path))) };
+  });
+  const renamed = [...nameTwins].filter(([resource, twin]) => resource.ref.name !== twin.ref.name);
+  const namePatterns = new Map(renamed.map(([resource, twin]) => [resource, namePatternOf(resource, twin)]));
+  const touched = [...changed.map(({ before }) => before), ...steps.removed.map(({ resource }) => resource)];
+  for (const resource of touched) results.push(...confusion(resource, namePatterns.get(resource), [...twins.keys()]));
+  return { steps: { ...steps, changed }, namePatterns, results };
+}
+
+export function valueAt(resource: Manifest, [key, ...rest]: Path): Json | undefined {
+  return rest.reduce(
+    (value, step) => (isList(value) ? value.at(Number(step)) : child(value, step)),
+    resource.get([String(key)]),
+  );
+}
+
+/** The guard itself if it holds for the other value too, else guards for those of its parts that do. */
+export function steadyParts({ path, value }: Guard, other: Json | undefined): Guard[] {
+  if (equal(value, other ?? null)) return [{ path, value }];
+  if (isMap(value))
+    return Object.entries(value).flatMap(([key, item]) =>
+      steadyParts({ path: [...path, key], value: item }, child(other, key)),
+    );
+  if (!isList(value) || !isList(other)) return [];
+  // An entry that holds at its place from the start and from the end guards the length too.
+  return [...value.keys(), -1].flatMap((index) =>
+    steadyParts({ path: [...path, index], value: value.at(index) ?? null }, other.at(index)),
+  );
+}
+
+function frozenWrite({ before, writes }: ChangedResource, others: ChangedResource["writes"]): Result[] {
+  const [longer, shorter] = writes.length < others.length ? [others, writes] : [writes, others];
+  const varying = longer.find(({ op, path, value }, index) => {
+    const other = shorter[index];
+    return op !== other?.op || !equal(path, other.path) || !equal(value, other.value);
+  });
+  if (!varying) return [];
+  const message =
+    "a patch would freeze this, but it varies with a random value, the time, a ${variable} in spec.values, or an upgrade; set it through spec.values, or leave it out of the config";
+  return [
+    errorResult("not-compilable", message, {
+      resourceRef: before.ref,
+      field: formatField(varying.field),
+      cause: varying.causes[0],
+    }),
+  ];
+}
+
+function confusion(resource: Manifest, pattern: string | undefined, all: readonly Manifest[]): Result[] {
+  if (pattern === undefined) return [];
+  const matches = goPattern(`^${pattern}$`);
+  const rival = all.find(
+    (other) => other !== resource && other.ref.kind === resource.ref.kind && matches?.(other.ref.name),
+  );
+  if (!rival) return [];
+  const message = `this name varies between releases, so no patch can tell it from ${rival.ref.name}; fix the name through spec.values, or leave the resource out of the config`;
+  return [errorResult("not-compilable", message, { resourceRef: resource.ref })];
+}

@@ -1,0 +1,52 @@
+// Keeps what a chart makes of secret values out of the patches, which go to Git with the HelmRelease.
+
+import { formatField } from "../../core/field.ts";
+import { equal, isList, isMap, type Json, mapValues } from "../../core/json.ts";
+import type { Result } from "../../core/result.ts";
+import type { ChangedResource, Steps } from "../steps.ts";
+import { steadyParts, type Twins, valueAt } from "./renderings.ts";
+
+export interface StandIns {
+  /** Each resource, as it is rendered with other values in place of the secret ones. */
+  readonly twins: Twins;
+  /** Hides the copies of those values for which the chart takes no other. */
+  hideUnvaried(text: string): string;
+}
+
+/** The steps less each guard that depends on a secret value, with a `secret-in-file` for each write that does. */
+export function withoutSecretValues(
+  steps: Steps,
+  onStandIns: Steps,
+  { twins, hideUnvaried }: StandIns,
+): { steps: Steps; results: Result[] } {
+  function hidden(value: Json): Json {
+    if (isList(value)) return value.map(hidden);
+    if (isMap(value)) return mapValues(value, hidden);
+    return hideUnvaried(String(value)) === String(value) ? value : [];
+  }
+  const twinWrites = new Map(onStandIns.changed.map(({ before, writes }) => [before, writes]));
+  const message =
+    "this patch depends on a value of --values, which it would put into the HelmRelease; set the field through the chart's values, and leave it out of the config";
+  const results: Result[] = [];
+  const changed = steps.changed.map((step): ChangedResource => {
+    const twin = twins.get(step.before) ?? step.before;
+    const others = twinWrites.get(twin) ?? [];
+    const leaks = step.writes.filter(
+      ({ path, value = null }) =>
+        !equal(hidden(value), value) ||
+        !others.some((other) => equal(other.path, path) && equal(other.value ?? null, value)),
+    );
+    for (const { field, causes } of leaks) {
+      const place = { resourceRef: step.before.ref, field: formatField(field), cause: causes[0] };
+      results.push({ severity: "warning", level: "hazard", code: "secret-in-file", message, ...place });
+    }
+    // If the user accepts such a write, its guard must stay, or the patch would undo a later change of the value.
+    const guards = step.guards.flatMap((guard) =>
+      leaks.some(({ op, path }) => op === "replace" && equal(path, guard.path))
+        ? [guard]
+        : steadyParts(guard, valueAt(twin, guard.path)).flatMap((part) => steadyParts(part, hidden(part.value))),
+    );
+    return { ...step, guards };
+  });
+  return { steps: { ...steps, changed }, results };
+}

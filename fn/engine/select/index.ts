@@ -1,0 +1,147 @@
+// Finds what an entry names. A miss is reported here, since having no changes may only mean "already applied".
+
+import type { Path } from "../../core/json.ts";
+import { asMap, groupBy } from "../../core/json.ts";
+import { listSome, suggest, suggestOrList } from "../../core/suggest.ts";
+import { parseLabelSelector } from "../../k8s/label-selector.ts";
+import { namesOf, selects } from "../../k8s/names.ts";
+import { type Workload, workloadsIn } from "../../k8s/workloads.ts";
+import type { Resource } from "../../kio/resource.ts";
+import type { WorkloadEntry } from "../../spec/schema/index.ts";
+import type { Context } from "../context.ts";
+import { workloadEntries } from "./entries.ts";
+import { NameIndex } from "./name-index.ts";
+
+export interface Selector {
+  readonly apiVersion?: string;
+  readonly kind?: string;
+  readonly name?: string;
+  readonly namespace?: string;
+  readonly labelSelector?: string;
+  readonly except?: readonly Selector[];
+}
+
+/** Whether the labels at `path` fit a selector. An absent one lets everything through. */
+export function fitsLabels(
+  labelSelector: string | undefined,
+  resource: Resource,
+  path: Path = ["metadata", "labels"],
+): boolean {
+  return labelSelector === undefined || parseLabelSelector(labelSelector)?.(asMap(resource.get(path))) === true;
+}
+
+export function selectsWorkload(
+  { apiVersion, kind, name, namespace, labelSelector, except = [] }: Selector,
+  workload: Workload,
+): boolean {
+  const { resource } = workload;
+  return (
+    selects(name, ...workload.names) &&
+    selects(kind, workload.kind) &&
+    selects(namespace, resource.ref.namespace) &&
+    selects(apiVersion, resource.ref.apiVersion, ...(workload.base.length > 0 ? ["apps/v1"] : [])) &&
+    fitsLabels(labelSelector, resource, workload.labels) &&
+    !except.some((one) => selectsWorkload(one, workload) || selectsResource(one, resource))
+  );
+}
+
+export function selectsResource(
+  { apiVersion, kind, name, namespace, labelSelector, except = [] }: Selector,
+  resource: Resource,
+): boolean {
+  const { ref } = resource;
+  return (
+    selects(kind, ref.kind) &&
+    selects(apiVersion, ref.apiVersion) &&
+    selects(namespace, ref.namespace) &&
+    (name === undefined || selects(name, ...namesOf(resource))) &&
+    fitsLabels(labelSelector, resource) &&
+    !except.some((one) => selectsResource(one, resource))
+  );
+}
+
+/** Why a selector found nothing among the candidates: the field at fault, and the nearest values that it has. */
+export function describeMiss(noun: string, selector: Selector, candidates: readonly Selector[]): string {
+  let remaining = candidates;
+  let subject = noun;
+  for (const field of ["kind", "name", "namespace", "apiVersion"] as const) {
+    const wanted = selector[field];
+    if (wanted === undefined) continue;
+    const fitting = remaining.filter((candidate) => selects(wanted, candidate[field]));
+    if (fitting.length === 0) {
+      const values = remaining.map((candidate) => candidate[field] ?? "");
+      const advice = field === "name" ? suggest(wanted, values) : suggestOrList(wanted, values);
+      return `no ${subject} ${field === "name" ? "is named" : `has the ${field}`} "${wanted}"; ${advice}`;
+    }
+    remaining = fitting;
+    if (field === "kind" || field === "name") subject = field === "kind" ? wanted : `${subject} named "${wanted}"`;
+  }
+  const names = listSome(remaining.map(({ name = "" }) => name));
+  if (selector.labelSelector !== undefined)
+    return `no ${subject} has labels that fit "${selector.labelSelector}"${selector.except ? ", or except leaves each out" : ""}; check the labels of ${names}`;
+  return selector.except ? `except leaves out every ${subject}: ${names}` : `no ${noun} matches`;
+}
+
+function indexWorkloads({ workloads }: Context): NameIndex<Workload> {
+  return workloads.reduce((index, workload) => index.add(workload, workload.names), new NameIndex<Workload>());
+}
+
+/** The workloads that a selector fits. Unlike `selectWorkloads`, it reports nothing. */
+export function findWorkloads(context: Context, selector: Selector): Workload[] {
+  return context
+    .index(indexWorkloads)
+    .find(selector.name)
+    .filter((workload) => !context.journal.isRemoved(workload.resource) && selectsWorkload(selector, workload));
+}
+
+/** The resources that a selector fits. Unlike `selectResources`, it reports nothing. */
+export function findResources(context: Context, selector: Selector): Resource[] {
+  return context.named(selector.name).filter((resource) => selectsResource(selector, resource));
+}
+
+/** An exception that fits nothing is most often misspelt, and then its entry reaches what it was to spare. */
+export function checkExceptions(context: Context, { except = [] }: Selector, cause: Path): void {
+  except.forEach((selector, index) => {
+    if (findResources(context, selector).length + findWorkloads(context, selector).length > 0) return;
+    const candidates = () => context.resources.map(({ ref }) => ref);
+    context.unmatched(() => describeMiss("resource", selector, candidates()), [...cause, "except", index]);
+  });
+}
+
+export function selectWorkloads(context: Context, selector: Selector, cause: Path): Workload[] {
+  const found = findWorkloads(context, selector);
+  checkExceptions(context, selector, cause);
+  if (found.length === 0) context.unmatched(() => describeWorkloadMiss(context, selector), cause);
+  return found;
+}
+
+function describeWorkloadMiss({ workloads, journal }: Context, selector: Selector): string {
+  if (journal.removed.flatMap(workloadsIn).some((workload) => selectsWorkload(selector, workload)))
+    return "names a workload that remove has dropped; keep one of the two entries";
+  const candidates = workloads.map(({ kind, name, resource }) => ({ ...resource.ref, kind, name }));
+  return describeMiss("workload", selector, candidates);
+}
+
+/** The resources that a selector fits, among those of one sort. */
+export function selectResources(
+  context: Context,
+  noun: string,
+  among: (resource: Resource) => boolean,
+  selector: Selector,
+  cause: Path,
+): Resource[] {
+  const found = findResources(context, selector).filter(among);
+  const candidates = () => context.resources.filter(among).map(({ ref }) => ref);
+  checkExceptions(context, selector, cause);
+  if (found.length === 0) context.unmatched(() => describeMiss(noun, selector, candidates()), cause);
+  return found;
+}
+
+/** The entries of `workloads` that select each workload, in the order in which they apply. */
+export function entriesByWorkload(context: Context): Map<Workload, WorkloadEntry[]> {
+  const pairs = workloadEntries(context.config.spec).flatMap(({ entry }) =>
+    findWorkloads(context, entry).map((workload) => ({ workload, entry })),
+  );
+  const groups = groupBy(pairs, ({ workload }) => workload);
+  return new Map(Array.from(groups, ([workload, own]) => [workload, own.map(({ entry }) => entry)]));
+}

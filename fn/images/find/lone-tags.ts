@@ -1,0 +1,67 @@
+// A tag with no repository, such as `image: {tag: v1}`. Whatever reads it supplies the repository, so an image will be
+// pulled that the manifests do not name.
+
+import { type Path, startsWith } from "../../core/json.ts";
+import { type ImageMatch, type Span, spansOf } from "../site.ts";
+import { isPlaceholder } from "./judge.ts";
+import { namingOf, stemOf, wordsOf } from "./naming.ts";
+import { isVersion, spanKey } from "./split.ts";
+
+const ENDS_IN_VERSION = /(?:tag|version|digest)$/i;
+/** The keys that an image's own map may have. A `version` among others is more often that of a machine's image. */
+const IMAGE_SETTING = /tag|version|digest|sha|pull|repo|registry|name/i;
+
+/**
+ * The lone tags among the fields of one map or list. `matches` are the images found in it: one that stands in a field
+ * of the same stem, as `DB_IMAGE` does beside `DB_IMAGE_TAG`, gives that tag its repository.
+ */
+export function findLoneTags(
+  keys: readonly string[],
+  spanOf: (key: string) => Span | undefined,
+  isImageMap: boolean,
+  matches: readonly ImageMatch[],
+): ImageMatch[] {
+  const candidates = keys.filter((key) => namesImageTag(key, keys, isImageMap));
+  // In an image's own map, the tag belongs to whatever repository stands there or below.
+  if (candidates.length === 0 || (isImageMap && matches.some(({ isLoneTag }) => !isLoneTag))) return [];
+  const taken = new Set(matches.flatMap(spansOf).map(spanKey));
+  const stems = new Set(
+    keys.flatMap((key) => {
+      const span = spanOf(key);
+      return span && taken.has(spanKey(span)) ? stemOf(key) : [];
+    }),
+  );
+  return candidates.flatMap((key) => {
+    const span = spanOf(key);
+    if (!span || !isVersion(span.text) || (span.text !== "latest" && isPlaceholder(span.text))) return [];
+    if (stems.has(stemOf(key)) || stems.has("")) return [];
+    // A tag and a digest of one image are one finding.
+    stems.add(stemOf(key));
+    return { ...span, reference: span.text, why: "is a tag with no repository", certain: false, isLoneTag: true };
+  });
+}
+
+/**
+ * The lone tags of one resource, less those whose other half may be among its images: a registry or prefix that is set
+ * at their level or above, or a repository whose tag is a variable. That half is judged in the tag's place.
+ */
+export function stillLone(matches: readonly ImageMatch[], images: readonly ImageMatch[]): ImageMatch[] {
+  const tags = matches.filter(({ isLoneTag, isSecret }) => isLoneTag && !isSecret);
+  if (tags.length === 0 || images.some(({ lacks, isIncomplete }) => lacks === "tag" || isIncomplete)) return [];
+  const reaches = images.filter(({ lacks }) => lacks === "name").map(({ path }) => reachOf(path));
+  return tags.filter(({ path }) => !reaches.some((reach) => startsWith(path, reach)));
+}
+
+/** The part of a resource for which the prefix at `path` is set: all that lies beside its `global`, `env` or `image`. */
+function reachOf(path: Path): Path {
+  const index = path.findIndex((step) => /^(?:global|defaults?|common|env|args|command|images?)$/.test(String(step)));
+  return path.slice(0, index);
+}
+
+function namesImageTag(key: string, keys: readonly string[], isImageMap: boolean): boolean {
+  if (!ENDS_IN_VERSION.test(key)) return false;
+  const words = wordsOf(key.slice(key.lastIndexOf("/") + 1));
+  if (words.length > 1) return namingOf(words.slice(0, -1).join("-")) === "image";
+  if (!isImageMap) return words[0] === "imagetag";
+  return words[0] === "version" ? keys.every((other) => IMAGE_SETTING.test(other)) : /^(?:tag|digest)$/i.test(key);
+}

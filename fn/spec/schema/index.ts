@@ -1,0 +1,140 @@
+// The override spec, a section at a time. A section's schema is built only if a config uses it.
+
+import * as z from "zod";
+import { acceptEntry } from "./accept.ts";
+import { editEntry } from "./edit.ts";
+import { count, mergedMap, optional, text, yamlText } from "./fields.ts";
+import { olmSchema, registrySchema } from "./registry.ts";
+import { budgetEntry, manifestEntry, namespaceSchema, patchEntry, serviceEntry } from "./resource.ts";
+import { removeEntry } from "./selector.ts";
+import { checksumsSchema, globalEnvEntry, resourcesEntry, workloadEntry } from "./workload.ts";
+
+/** One top-level field of a spec. */
+export interface Section<Schema extends z.ZodType = z.ZodType> {
+  readonly description: string;
+  schema(): Schema;
+}
+
+export type Sections = Readonly<Record<string, Section>>;
+
+export function section<Schema extends z.ZodType>(build: () => Schema, description: string): Section<Schema> {
+  let schema: Schema | undefined;
+  return { description, schema: () => (schema ??= build()) };
+}
+
+export function list<Item extends z.ZodType>(item: () => Item) {
+  return () => z.array(item());
+}
+
+let workloadSchema: ReturnType<typeof workloadEntry> | undefined;
+
+/** One schema for both spellings, so that the JSON Schema defines it once. */
+function sharedWorkloadEntry() {
+  workloadSchema ??= workloadEntry().meta({ id: "Workload" });
+  return workloadSchema;
+}
+
+/** The sections that every kind of config has. */
+export const SECTIONS = {
+  strict: section(
+    () => z.boolean(),
+    "If true, a stop, an entry that matches nothing and an unknown field are errors. If false, they are warnings. The default is true, except in the Knative kinds.",
+  ),
+  optional: section(
+    () => z.boolean(),
+    "If true, any entry may match nothing, as in a policy for many applications. An unknown field is still reported.",
+  ),
+  registry: section(registrySchema, "Where images come from."),
+  olm: section(olmSchema, "Settings for a ClusterServiceVersion."),
+  config: section(
+    () => z.record(z.string(), mergedMap(yamlText())),
+    "Sets keys of ConfigMaps, by the ConfigMap's name. Other keys stay, and null removes one. A map merges into the YAML or JSON that the key holds. A string or a list replaces it.",
+  ),
+  env: section(
+    list(globalEnvEntry),
+    "A short way to set variables in many workloads at once. A variable that exists gets the new value, and any other is added last.",
+  ),
+  envvar: section(
+    () =>
+      z.strictObject({
+        overrides: optional(z.array(globalEnvEntry()), "The same entries as in `env`, applied first."),
+      }),
+    "Knative's spelling of `env`.",
+  ),
+  resources: section(
+    list(resourcesEntry),
+    "Knative's way to set requests and limits by container name, in every workload. `container` may also name a workload that has one container. Prefer `workloads[].pod`.",
+  ),
+  "high-availability": section(
+    () => z.strictObject({ replicas: optional(count(), "As `workloads[].replicas`.") }),
+    "Knative's way to set the replicas of every Deployment that has no `replicas` entry of its own. Prefer `workloads[].replicas`.",
+  ),
+  workloads: section(list(sharedWorkloadEntry), "Changes to anything with a pod template."),
+  deployments: section(list(sharedWorkloadEntry), "Knative's older spelling of `workloads`. Its entries apply first."),
+  services: section(list(serviceEntry), "Changes to Services."),
+  podDisruptionBudgets: section(list(budgetEntry), "Changes to PodDisruptionBudgets."),
+  namespace: section(namespaceSchema, "Moves the bundle to another namespace, and changes its Namespace resources."),
+  labels: section(
+    () => mergedMap(text()),
+    "Sets labels on every resource and pod template. Selectors never change. Null removes a label.",
+  ),
+  annotations: section(
+    () => mergedMap(text()),
+    "Sets annotations on every resource and pod template. Null removes one.",
+  ),
+  checksums: section(
+    checksumsSchema,
+    "Annotates each pod template with a checksum of the ConfigMaps that it reads, so that its pods restart when they change. Jobs are left alone. By default, only a pod with its chart's own checksum gets one, if the config changes a ConfigMap that it reads.",
+  ),
+  additionalManifests: section(
+    list(manifestEntry),
+    "Resources to add. The rest of the config reaches them too. One with the same kind, name and namespace as an existing resource replaces it.",
+  ),
+  patches: section(
+    list(patchEntry),
+    "Strategic merge patches, in order. A list with no merge key is replaced, which stops if it loses entries; to add to one, use `edits`.",
+  ),
+  edits: section(list(editEntry), "One change at one path each, applied last and in order."),
+  remove: section(
+    list(removeEntry),
+    "Resources to drop, a workload with its autoscaler and disruption budget. Each field may be a glob. What holds data goes only by an entry that names its kind.",
+  ),
+  accept: section(list(acceptEntry), "Stops and warnings to settle, in the whole run. No other error is settled."),
+  failOnWarnings: section(() => z.boolean(), "Whether the run fails for any warning that `accept` leaves."),
+};
+
+/** The validated form of some sections. */
+export type SpecOf<Table extends Sections> = {
+  readonly [Name in keyof Table]?: z.output<ReturnType<Table[Name]["schema"]>>;
+};
+
+/** A validated spec, of any config kind. Each operator adds the types of its own sections to this interface. */
+export interface OverrideSpec extends SpecOf<typeof SECTIONS> {}
+export type SectionName = keyof OverrideSpec;
+export type Registry = NonNullable<OverrideSpec["registry"]>;
+export type AcceptEntry = NonNullable<OverrideSpec["accept"]>[number];
+export type WorkloadEntry = NonNullable<OverrideSpec["workloads"]>[number];
+
+/** The kinds of config, by name. Each operator adds its own to this interface. */
+export interface ConfigKinds {
+  Overrides: ConfigKind;
+}
+
+/** A kind of resource that works as a config. */
+export interface ConfigKind {
+  readonly name: keyof ConfigKinds;
+  /** The preferred one first. All are of one group. */
+  readonly apiVersions: readonly string[];
+  readonly sections: Sections;
+  /** Top-level fields of an earlier API version, each with the place that it has now. */
+  readonly movedFields?: Readonly<Record<string, string>>;
+  /** The fields that its operator has, as words, for `spec` and for each section to which we have added some. */
+  readonly operatorFields?: Readonly<Record<string, string>>;
+  /** The default of `spec.strict`. */
+  readonly isStrict: boolean;
+}
+
+export const OVERRIDES_GROUP = "apply-overrides.dev";
+export const OVERRIDES_API_VERSION = `${OVERRIDES_GROUP}/v1alpha1`;
+
+export type Edit = NonNullable<OverrideSpec["edits"]>[number];

@@ -1,0 +1,85 @@
+// Schemas of Kubernetes' own types, built on demand from the generated shapes.
+
+import * as z from "zod";
+import type { JsonMap } from "../../core/json.ts";
+import { patchStrategyOf } from "../../k8s/merge/patch-strategies.ts";
+import type { ModelName } from "../../k8s/models.generated.ts";
+import { fieldsOf, isModel } from "../../k8s/types/index.ts";
+import { intOrString, mergedMap, quantity, text } from "./fields.ts";
+
+const PRIMITIVES: Record<string, () => z.ZodType> = {
+  string: text,
+  integer: z.int,
+  number: z.number,
+  boolean: z.boolean,
+  "int-or-string": intOrString,
+  quantity,
+  any: z.any,
+};
+
+const built = new Map<string, z.ZodType>();
+
+function schemaOf(type: string): z.ZodType {
+  if (type.startsWith("[")) return z.array(schemaOf(type.slice(1, -1)));
+  if (type.startsWith("{")) return z.record(z.string(), schemaOf(type.slice(1, -1)));
+  return PRIMITIVES[type]?.() ?? model(type as ModelName);
+}
+
+function modelShape(name: ModelName): Record<string, z.ZodType> {
+  return Object.fromEntries(
+    Array.from(fieldsOf(name), ([field, { type, isRequired }]) => [
+      field,
+      isRequired ? schemaOf(type) : schemaOf(type).optional(),
+    ]),
+  );
+}
+
+/** A schema that is built once, when first used, and that the JSON Schema defines once. */
+function defined(id: string, shape: () => Record<string, z.ZodType>): z.ZodType<JsonMap> {
+  function build(): z.ZodType {
+    const schema = built.get(id) ?? z.strictObject(shape()).meta({ id });
+    built.set(id, schema);
+    return schema;
+  }
+  return z.lazy(build) as z.ZodType as z.ZodType<JsonMap>;
+}
+
+/** A Kubernetes type by its model name, such as `V1Toleration`. A name that Kubernetes lacks is a type error. */
+export function model(name: ModelName): z.ZodType<JsonMap> {
+  return defined(name, () => modelShape(name));
+}
+
+/** A Kubernetes type with fields of our own beside its fields. */
+export function extendedModel<Extra extends Record<string, z.ZodType>>(name: ModelName, extra: () => Extra) {
+  const schema = z.lazy(() => z.strictObject({ ...modelShape(name), ...extra() }).meta({ title: name }));
+  return schema as z.ZodType as z.ZodType<z.output<z.ZodObject<Extra>> & JsonMap>;
+}
+
+/** A list with a merge key holds parts of entries. Any other list holds whole ones. */
+function partOf(type: string, mergeKey: string | undefined): z.ZodType {
+  if (type.startsWith("{")) return mergedMap(partOf(type.slice(1, -1), undefined));
+  if (isModel(type)) return modelPart(type as ModelName);
+  if (!mergeKey) return schemaOf(type);
+  const hasKey = (entry: JsonMap) => (entry[mergeKey] ?? null) !== null;
+  return z.array(
+    modelPart(type.slice(1, -1) as ModelName).refine(hasKey, { error: `needs ${mergeKey}, by which it is merged` }),
+  );
+}
+
+/** The fields of a model, each of which may be left out, or be null to remove it. */
+function partShape(name: ModelName): Record<string, z.ZodType> {
+  return Object.fromEntries(
+    Array.from(fieldsOf(name), ([field, { type }]) => [
+      field,
+      z
+        .lazy(() => partOf(type, patchStrategyOf(name, field)))
+        .nullable()
+        .optional(),
+    ]),
+  );
+}
+
+/** Some fields of a Kubernetes type, to merge into a value of it. `extra` adds or replaces fields. */
+export function modelPart(name: ModelName, extra: () => Record<string, z.ZodType> = () => ({})): z.ZodType<JsonMap> {
+  return defined(`${name}Part`, () => ({ ...partShape(name), ...extra() }));
+}
