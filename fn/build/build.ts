@@ -14,7 +14,7 @@ const { version, bin }: { version: string; bin: { "apply-overrides": string } } 
 const httpClientApart: Plugin = {
   name: "http-client-apart",
   setup: (bundler) =>
-    bundler.onResolve({ filter: /^\.\.?\/http-client\.ts$/ }, () => ({ path: "./http-client.cjs", external: true })),
+    bundler.onResolve({ filter: /^\.\/client\.ts$/ }, () => ({ path: "./http-client.cjs", external: true })),
 };
 
 /** Packages that few runs need, each with the one export that we use. */
@@ -87,7 +87,7 @@ const metafiles = [
   // The function runs on every build, so it has a bundle that holds no other command.
   await bundle("fn/main.ts", "function", [lazyPackages, httpClientApart, functionAlone]),
   await bundle("fn/main.ts", "commands", [lazyPackages, httpClientApart]),
-  await bundle("fn/io/http-client.ts", "http-client"),
+  await bundle("fn/io/http/client.ts", "http-client"),
   ...(await Promise.all(Object.keys(LAZY_PACKAGES).map((name) => bundle(name, name)))),
 ];
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", notices(metafiles));

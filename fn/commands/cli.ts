@@ -3,9 +3,9 @@
 import { suggestOrList } from "../core/suggest.ts";
 import type { Command } from "./command.ts";
 import { type Reply, reply, type System } from "./command.ts";
-import { replyToFault } from "./faults.ts";
 import type { Options } from "./options.ts";
 import { parseOptions, UsageError } from "./options.ts";
+import { replyToFault } from "./run/errors.ts";
 
 const loadFunction = async () => (await import("./function.ts")).krmFunction;
 

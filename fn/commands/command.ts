@@ -1,7 +1,7 @@
 // What a command is: what it may know of its process, and what it answers.
 
 import { Failure, hasErrors, type Result } from "../core/result.ts";
-import type { Progress } from "../io/fetcher.ts";
+import type { Progress } from "../io/store/fetcher.ts";
 import type { Env } from "../io/tools.ts";
 import type { InputObserver } from "../io/tuning.ts";
 import { hideInMessage } from "../redaction/credentials.ts";

@@ -3,7 +3,7 @@
 import { hasErrors } from "../core/result.ts";
 import { finalResults } from "../engine/final-results.ts";
 import { checkVersionIsFilled, isRemote, urlSources } from "../engine/load/library.ts";
-import type { Fetcher } from "../io/fetcher.ts";
+import type { Fetcher } from "../io/store/fetcher.ts";
 import { operatorOf } from "../operators/index.ts";
 import type { Config } from "../spec/config.ts";
 import type { Command } from "./command.ts";

@@ -14,9 +14,9 @@ import { type ResourceList, readResourceList, UNREADABLE_LIST } from "../kio/res
 import { formatResults, toKrmResults } from "../report/results.ts";
 import type { Command } from "./command.ts";
 import { attemptAsync, type Reply, type System } from "./command.ts";
-import { replyToFault } from "./faults.ts";
 import type { Options } from "./options.ts";
 import { NO_OPTIONS, SESSION_OPTIONS } from "./options.ts";
+import { replyToFault } from "./run/errors.ts";
 import { Session } from "./run/session.ts";
 
 // kustomize and kpt write the config last, so a list that was cut short lacks it. Passing such a list on would

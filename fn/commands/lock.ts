@@ -12,18 +12,18 @@ import {
   unusedIn,
   updatedLock,
 } from "../images/inventory/lock-state.ts";
-import { type Registries, withRegistries } from "../io/registry/registries.ts";
 import { type Rewrite, rewriteDocuments } from "../io/rewrite.ts";
 import { removeLeftovers } from "../io/writer.ts";
 import { parseReference } from "../k8s/image-reference.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
+import { type Registries, withRegistries } from "../registry/client/registries.ts";
 import type { Config } from "../spec/config.ts";
 import type { Command, Reply, System } from "./command.ts";
 import { reply } from "./command.ts";
 import type { Options } from "./options.ts";
 import { CONFIG_OPTIONS, UsageError } from "./options.ts";
-import { forEachImage, summary } from "./registry/each-image.ts";
 import { applyOptions, NEEDS_CONFIG, withoutSummary } from "./run/apply-inputs.ts";
+import { forEachImage, summary } from "./run/each-image.ts";
 
 export const lockCommand: Command = {
   usage: "lock -c CONFIG [PATH…]",

@@ -2,16 +2,16 @@ import { groupBy } from "../core/json.ts";
 import { Failure, hasErrors, type Result } from "../core/result.ts";
 import type { ListedImage } from "../images/inventory/survey.ts";
 import { digestTag, faultOf, listingResults, placeOfListed } from "../images/inventory/transfers.ts";
-import { withRegistries } from "../io/registry/registries.ts";
-import type { Repository } from "../io/registry/repository.ts";
 import { parseReference, qualify } from "../k8s/image-reference.ts";
-import { describeParts, lostParts } from "../oci/contents.ts";
-import { isForeign } from "../oci/manifest.ts";
+import { withRegistries } from "../registry/client/registries.ts";
+import type { Repository } from "../registry/client/repository.ts";
+import { describeParts, lostParts } from "../registry/oci/contents.ts";
+import { isForeign } from "../registry/oci/manifest.ts";
 import { type Command, type Reply, reply, type System } from "./command.ts";
 import { CONFIG_OPTIONS, type Options } from "./options.ts";
-import { forEachImage, summary } from "./registry/each-image.ts";
-import { verifyFolder } from "./registry/verify-folder.ts";
+import { forEachImage, summary } from "./run/each-image.ts";
 import { outputImages } from "./run/output-images.ts";
+import { verifyFolder } from "./verify-folder.ts";
 
 export const verifyCommand: Command = {
   usage: "verify [-c CONFIG] [PATH…]",

@@ -3,7 +3,7 @@
 import { mkdirSync, readFileSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { PARAMETER_TYPES } from "../../fn/commands/argocd/parameters.ts";
+import { PARAMETER_TYPES } from "../../fn/hosts/argocd/parameters.ts";
 import { cli, expectFailure, folder, ROOT, write } from "../support/command.ts";
 import { config, configMap, deployment } from "../support/manifests.ts";
 import { serve } from "../support/server.ts";

@@ -1,10 +1,10 @@
 // The rules by which a request finds its way. Nothing here opens a connection.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { isLocal, isSafeRealm, mayFetchLayerFrom } from "../../fn/io/http-addresses.ts";
-import { proxyFor } from "../../fn/io/http-proxy.ts";
-import { trustedCertificates } from "../../fn/io/http-trust.ts";
-import { challengeIn } from "../../fn/oci/challenge.ts";
+import { isLocal, isSafeRealm, mayFetchLayerFrom } from "../../fn/io/http/addresses.ts";
+import { proxyFor } from "../../fn/io/http/proxy.ts";
+import { trustedCertificates } from "../../fn/io/http/trust.ts";
+import { challengeIn } from "../../fn/registry/oci/challenge.ts";
 import { folder } from "../support/command.ts";
 
 test.each([

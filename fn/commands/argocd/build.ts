@@ -5,6 +5,8 @@ import { basename } from "node:path";
 import { isEmpty } from "../../core/json.ts";
 import { Failure } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
+import { helmCall } from "../../hosts/argocd/helm.ts";
+import type { ChartParameters } from "../../hosts/argocd/parameters.ts";
 import type { Guard } from "../../io/files.ts";
 import { readBytes } from "../../io/files.ts";
 import { type Confinement, checkKustomization, kustomizationsIn } from "../../io/kustomization.ts";
@@ -14,8 +16,6 @@ import { runTool, withDownloads } from "../../io/tools.ts";
 import type { Manifests } from "../../kio/manifests.ts";
 import type { System } from "../command.ts";
 import { requireResources } from "../run/inputs.ts";
-import { helmCall } from "./helm.ts";
-import type { ChartParameters } from "./parameters.ts";
 
 const SKIP_MARKER = "+argocd:skip-file-rendering";
 

@@ -4,7 +4,8 @@
 import { existsSync } from "node:fs";
 import { delimiter } from "node:path";
 import { attempt, errorResult, type Result } from "../../core/result.ts";
-import { confineTo, repositoryRoot } from "../../io/repository.ts";
+import { readParameters } from "../../hosts/argocd/parameters.ts";
+import { confineTo, repositoryRoot } from "../../hosts/argocd/repository.ts";
 import { withHostAnnotations } from "../../kio/bookkeeping.ts";
 import { printStream } from "../../kio/stream.ts";
 import type { Command } from "../command.ts";
@@ -15,7 +16,6 @@ import { applyInputs } from "../run/apply-inputs.ts";
 import { InputReader } from "../run/inputs.ts";
 import { Session } from "../run/session.ts";
 import { buildApplication, plainFiles } from "./build.ts";
-import { readParameters } from "./parameters.ts";
 
 const DEFAULT_CONFIG = "overrides.yaml";
 

@@ -9,8 +9,8 @@ import { attempt, errorResult, hasErrors, resultAt } from "../../core/result.ts"
 import { type Guard, isFolder, onFile, readBytes, realPath } from "../../io/files.ts";
 import { type Build, sourcesAt } from "../../io/input-folder.ts";
 import { buildKustomization } from "../../io/kustomize.ts";
-import { localPath } from "../../io/library.ts";
 import { type File, listFiles, parseFile } from "../../io/manifest-files.ts";
+import { localPath } from "../../io/store/library.ts";
 import { readToEnd } from "../../io/text.ts";
 import { matchesGlob } from "../../k8s/names.ts";
 import { isHostFile, isLocalConfig } from "../../kio/bookkeeping.ts";

@@ -1,0 +1,61 @@
+// Works through a list of images, several at a time, and goes on past a failure.
+
+import pLimit from "p-limit";
+import type { Result, ResultPlace } from "../../core/result.ts";
+import { showingWaits } from "../../io/http/index.ts";
+import type { Meter } from "../../registry/source.ts";
+import type { System } from "../command.ts";
+import { attemptAsync, progressOn } from "../command.ts";
+
+/** This is twice as many as crane moves at once, so that it never waits for the questions before and after a transfer. */
+const PARALLEL_IMAGES = 16;
+
+/** Gives one result for each item whose step fails, at the item's place and in their order, and the bytes that have moved. */
+export async function forEachImage<Item>(
+  system: System,
+  verb: string,
+  items: readonly Item[],
+  placeOf: (item: Item) => ResultPlace,
+  step: (item: Item, meter: Meter) => Promise<void>,
+): Promise<{ failures: Result[]; bytes: number }> {
+  const progress = progressOn(system);
+  const failures: Result[][] = [];
+  let [done, bytes, shown] = [0, 0, ""];
+  function advance(moreBytes: number): void {
+    bytes += moreBytes;
+    const line = `${verb}: ${done} of ${items.length} images${bytes > 0 ? `, ${formatBytes(bytes)}` : ""}`;
+    if (line !== shown) progress.transient(line);
+    shown = line;
+  }
+  async function work([index, item]: [number, Item]): Promise<void> {
+    const results: Result[] = [];
+    await attemptAsync(results, () => step(item, advance));
+    failures[index] = results.map((result) => ({ ...placeOf(item), ...result }));
+    done++;
+    advance(0);
+  }
+  await showingWaits(progress.done, () => inParallel([...items.entries()], PARALLEL_IMAGES, work));
+  progress.transient("");
+  return { failures: failures.flat(), bytes };
+}
+
+/** Runs every step to its end, and then throws the first error. A slow step holds up no other. */
+export async function inParallel<Item>(
+  items: readonly Item[],
+  count: number,
+  step: (item: Item) => Promise<void>,
+): Promise<void> {
+  const inTurn = pLimit(count);
+  const outcomes = await Promise.allSettled(items.map((item) => inTurn(step, item)));
+  for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+}
+
+/** In the decimal units that registries use, such as "12.3 MB". */
+export function formatBytes(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  return power === 0 ? `${bytes} bytes` : `${(bytes / 1000 ** power).toFixed(1)} ${"kMGT"[power - 1]}B`;
+}
+
+export function summary(message: string): Result {
+  return { severity: "info", code: "summary", message };
+}

@@ -1,0 +1,57 @@
+// The call by which Argo CD itself would render a chart, from the plugin's parameters.
+
+import { existsSync } from "node:fs";
+import { Failure } from "../../core/result.ts";
+import type { Guard } from "../../io/files.ts";
+import { readBytes } from "../../io/files.ts";
+import { helmTemplate } from "../../io/helm.ts";
+import { listFiles } from "../../io/manifest-files.ts";
+import type { Env, ToolCall } from "../../io/tools.ts";
+import { keysIn, redact, valuesInFile } from "../../redaction/tool-errors.ts";
+import type { ChartParameters } from "./parameters.ts";
+import { guardLinks } from "./repository.ts";
+import { resolveValueFiles } from "./value-files.ts";
+
+/** Helm's own rule. It also keeps a template out of `--name-template`, where one could read the sidecar's variables. */
+const RELEASE_NAME = /^[a-z\d](?:[-a-z\d.]{0,51}[a-z\d])?$/;
+
+/** `helm template` for the chart in the working directory. Throws a Failure if it would read beyond the guard. */
+export function helmCall(parameters: ChartParameters, env: Env, guard: Guard): Omit<ToolCall, "env"> {
+  const { releaseName, valueFiles = [], values, skipCrds, skipTests } = parameters;
+  if (releaseName !== undefined && !RELEASE_NAME.test(releaseName))
+    throw new Failure(
+      "invalid-config",
+      'the parameter "releaseName" takes at most 53 lower-case letters, digits, "-" and "."',
+    );
+  guardLinks(".", guard);
+  const files = resolveValueFiles(valueFiles, env, guard);
+  const valueTexts = [...(existsSync("values.yaml") ? ["values.yaml"] : []), ...files].map((file) =>
+    readBytes(file).toString(),
+  );
+  const call = helmTemplate({
+    chart: ".",
+    // An application outside Argo CD's own namespace is named NAMESPACE_NAME.
+    releaseName: releaseName ?? env.ARGOCD_APP_NAME?.split("_").at(-1),
+    namespace: env.ARGOCD_APP_NAMESPACE,
+    kubeVersion: env.KUBE_VERSION?.replace(/\+$/, ""),
+    apiVersions: env.KUBE_API_VERSIONS,
+    valueFiles: files,
+    values,
+    skipCrds,
+    skipTests,
+  });
+  const texts = [...valueTexts, values ?? ""];
+  // Any value may end in a Secret, a subchart's too. The keys and the templates are what a message is made of.
+  const hide = (message: string) =>
+    redact(
+      message,
+      [...texts, ...textsIn("charts", guard, /^values\.yaml$/)].flatMap(valuesInFile),
+      `${texts.map(keysIn)} ${textsIn("templates", guard, /./)}`,
+    );
+  return { ...call, redact: hide };
+}
+
+function textsIn(folder: string, guard: Guard, names: RegExp): string[] {
+  const files = existsSync(folder) ? listFiles(folder, guard, (name) => names.test(name)) : [];
+  return files.map(({ path }) => readBytes(path).toString());
+}

@@ -1,0 +1,55 @@
+// GitHub's releases: the list of them from its API, and the addresses of their files.
+import { asMap, isList, type Json } from "../../core/json.ts";
+import type { Client } from "../http/client.ts";
+import { type Download, download, fetchFailure } from "../http/download.ts";
+import type { Env } from "../tools.ts";
+
+const MAX_PAGES = 20;
+
+function base(address: string | undefined, fallback: string): string {
+  return (address || fallback).replace(/\/+$/, "");
+}
+
+export function assetUrl(env: Env, repository: string, tag: string, file: string): string {
+  return `${base(env.APPLY_OVERRIDES_RELEASE_URL, "https://github.com")}/${repository}/releases/download/${tag}/${file}`;
+}
+
+/** The tags of a repository's published releases. The API lists them by date, so every page counts. */
+export async function publishedTags(client: Client, env: Env, repository: string): Promise<string[]> {
+  const api = base(env.APPLY_OVERRIDES_RELEASE_API, "https://api.github.com");
+  // A token that was read from a file often ends in a newline.
+  const token = env.GITHUB_TOKEN?.trim();
+  if (token && !/^[ -~]+$/.test(token))
+    throw fetchFailure(api, "GITHUB_TOKEN holds a line break or another character that no token has; set it again");
+  const credentials = token ? { trusted: api, authorization: `Bearer ${token}` } : undefined;
+  const releases: Json[] = [];
+  let url: string | undefined = `${api}/repos/${repository}/releases?per_page=100`;
+  for (let pages = 0; url; pages++) {
+    if (pages === MAX_PAGES)
+      throw fetchFailure(url, `the list of releases has more than ${MAX_PAGES} pages; name an exact version`);
+    const page: Download | undefined = await download(client, url, {
+      credentials,
+      accept: "application/vnd.github+json",
+    });
+    const listed = page && parseJson(page.bytes);
+    if (!isList(listed))
+      throw fetchFailure(
+        url,
+        `${page ? "the answer is not a list of releases" : "HTTP 404"}; check APPLY_OVERRIDES_RELEASE_API`,
+      );
+    releases.push(...listed);
+    url = page?.nextPage();
+  }
+  return releases
+    .map(asMap)
+    .filter(({ draft, prerelease }) => !draft && !prerelease)
+    .map(({ tag_name: tag }) => String(tag));
+}
+
+function parseJson(bytes: Uint8Array): Json | undefined {
+  try {
+    return JSON.parse(new TextDecoder().decode(bytes));
+  } catch {
+    return undefined;
+  }
+}

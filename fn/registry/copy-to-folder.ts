@@ -1,0 +1,65 @@
+// Brings one image, with its attachments, into a folder. What is there and intact is not downloaded again.
+
+import { writeFileSync } from "node:fs";
+import { inParallel } from "../commands/run/each-image.ts";
+import { Failure } from "../core/result.ts";
+import { onFile } from "../io/files.ts";
+import type { Sent } from "./copy-to-mirror.ts";
+import type { Layout } from "./layout.ts";
+import type { Attachment } from "./oci/attachments.ts";
+import { type Contents, contentsOf, describeParts, type ImageStore } from "./oci/contents.ts";
+import { attachmentsBelow, type Origin } from "./origin.ts";
+import type { Meter } from "./source.ts";
+
+const PARALLEL_BLOBS = 4;
+
+/** Reads each manifest from the destination if that has it, since a source may count it as a pull. */
+export function contentsVia(destination: ImageStore, { store }: Origin, digest: string): Promise<Contents> {
+  const manifest = async (wanted: string) => (await destination.manifest(wanted)) ?? store.manifest(wanted);
+  return contentsOf({ manifest }, digest);
+}
+
+export async function copyToFolder(
+  layout: Layout,
+  source: string,
+  origin: Origin,
+  withAttachments: boolean,
+  meter: Meter,
+): Promise<Sent> {
+  /** Undefined if the source lacks the manifest itself. */
+  async function keep(digest: string) {
+    const { manifests, lostManifests, blobs } = await contentsVia(layout, origin, digest);
+    if (!manifests[0]) return undefined;
+    if (lostManifests.length > 0)
+      throw new Failure(
+        "image-missing",
+        `${source}: the source lacks ${describeParts(lostManifests)}; tell those who publish the image`,
+      );
+    const written: boolean[] = [];
+    await inParallel(blobs, PARALLEL_BLOBS, async ({ descriptor }) => {
+      written.push(await layout.keep(descriptor, (file) => origin.store.download(descriptor, file, meter)));
+    });
+    for (const { descriptor, bytes } of manifests)
+      written.push(await layout.keep(descriptor, async (file) => onFile(file, () => writeFileSync(file, bytes))));
+    return { top: manifests[0].descriptor, manifests, isNew: written.includes(true) };
+  }
+
+  const image = origin.digest && (await keep(origin.digest));
+  if (!image) throw origin.lacks();
+  const subjects = withAttachments ? image.manifests.map(({ descriptor }) => descriptor.digest) : [];
+  const attachments: Attachment[] = [];
+  let count = 0;
+  for (const attachment of await attachmentsBelow(origin.store, subjects)) {
+    const kept = await keep(attachment.descriptor.digest);
+    if (!kept && attachment.tag)
+      throw new Failure(
+        "image-missing",
+        `${source}: the source has the tag ${attachment.tag}, but not its manifest; run this again later, or pass --no-attachments`,
+      );
+    if (kept) attachments.push({ ...attachment, descriptor: { ...attachment.descriptor, ...kept.top } });
+    if (kept?.isNew) count++;
+  }
+  const isNew = image.isNew || layout.find(source) !== image.top.digest;
+  layout.name(source, image.top, attachments);
+  return { isNew, attachments: count };
+}

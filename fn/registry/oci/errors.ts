@@ -1,0 +1,111 @@
+// What a registry's refusal means for the user, with the registry's own reason.
+
+import { Failure } from "../../core/result.ts";
+import { hideCredentials, hideInMessage, MASK } from "../../redaction/credentials.ts";
+
+/** The part that a registry plays in a command. */
+export type Side = "the source" | "the mirror" | "the registry";
+
+export interface Fault {
+  readonly status?: number;
+  /** The first error code of the answer, such as DENIED. */
+  readonly code?: string;
+  /** The registry's own words. */
+  readonly reason: string;
+  readonly isWrite: boolean;
+}
+
+const MAX_REASON_LENGTH = 300;
+const ABSENCE_CODES = ["MANIFEST_UNKNOWN", "NAME_UNKNOWN", "BLOB_UNKNOWN", "NOT_FOUND"];
+
+function isRateLimit({ status, code }: Fault): boolean {
+  return status === 429 || code === "TOOMANYREQUESTS";
+}
+
+export function isPassing(fault: Fault): boolean {
+  const { status = 0, code } = fault;
+  return isRateLimit(fault) || status === 408 || status >= 500 || code === "UNAVAILABLE" || code === "UNKNOWN";
+}
+
+function isAbsence({ status, code = "" }: Fault): boolean {
+  return status === 404 || ABSENCE_CODES.includes(code);
+}
+
+function isRefusal({ status, code }: Fault): boolean {
+  return status === 401 || status === 403 || code === "UNAUTHORIZED" || code === "DENIED";
+}
+
+function isBadLogin({ status, code }: Fault): boolean {
+  return code === "UNAUTHORIZED" || (status === 401 && code !== "DENIED");
+}
+
+/** What the side does, and what the user can do, by the first test that holds. */
+const MEANINGS: readonly [(fault: Fault) => boolean, string, string][] = [
+  [isRateLimit, "has reached its rate limit", "log in, or run this again later"],
+  [isPassing, "has a fault of its own", "run this again later"],
+  [
+    ({ isWrite, code, reason }) => isWrite && (code === "PRECONDITION" || /immutable/i.test(reason)),
+    "does not let this tag change",
+    "lift its rule for this tag, or give the image another one",
+  ],
+  [
+    ({ isWrite, status, reason }) => isWrite && (status === 413 || /quota|exceed|limit of/i.test(reason)),
+    "has no room for it",
+    "raise its quota or size limit",
+  ],
+  [
+    isBadLogin,
+    "refuses the login",
+    "run crane auth login for it, and check that the repository exists and that you may use it",
+  ],
+  [isRefusal, "refuses this", "check your login's rights, and the registry's rules"],
+  [
+    ({ isWrite, code, status }) =>
+      isWrite && (code === "NAME_UNKNOWN" || code === "NOT_FOUND" || (status === 404 && !code)),
+    "has no such repository, and makes none on a push",
+    "create the repository or its project first; copy --dry-run lists them all",
+  ],
+  [(fault) => !fault.isWrite && isAbsence(fault), "does not have it", "check the image's name"],
+  [({ code }) => code === "NAME_INVALID", "does not take this name", "for too deep a path, set registry.maxDepth"],
+];
+
+/** One short line, less anything that may be a credential. `secrets` are those that we know of. */
+export function shownReason(reason: string, secrets: Iterable<string>): string {
+  const text = [...secrets]
+    .reduce((text, secret) => (secret ? text.replaceAll(secret, MASK) : text), reason.slice(0, 2 ** 16))
+    .replace(/<\/?[a-z!][^<>]*>/gi, " ");
+  const line = hideInMessage(String(hideCredentials(text)))
+    .replace(/\s+/g, " ")
+    .trim();
+  return line.length > MAX_REASON_LENGTH ? `${line.slice(0, MAX_REASON_LENGTH)}…` : line;
+}
+
+export function describeFault(side: Side, fault: Fault, secrets: Iterable<string>): string {
+  const [, does = "refuses this", advice] = MEANINGS.find(([fits]) => fits(fault)) ?? [];
+  const reason = shownReason(fault.reason, secrets);
+  const words = [fault.status && `HTTP ${fault.status}`, fault.code, reason && JSON.stringify(reason)].filter(Boolean);
+  return `${side} ${does} (${words.join(", ")})${advice ? `; ${advice}` : ""}`;
+}
+
+export class RegistryFailure extends Failure {
+  readonly isRefusal: boolean;
+  readonly isBadLogin: boolean;
+  readonly side: Side;
+
+  constructor(subject: string, side: Side, fault: Fault, secrets: Iterable<string>) {
+    const isMissing = !fault.isWrite && isAbsence(fault);
+    super(isMissing ? "image-missing" : "registry-failed", `${subject}: ${describeFault(side, fault, secrets)}`);
+    this.isRefusal = isRefusal(fault);
+    this.isBadLogin = isBadLogin(fault);
+    this.side = side;
+  }
+}
+
+/**
+ * For a `catch`. Quay and others refuse to tell of a mirror's repository before its first push, so there a refusal may be an
+ * absence. The caller must lose nothing if it is not. Any other error stays one.
+ */
+export function absentIfRefused(error: unknown): undefined {
+  if (error instanceof RegistryFailure && error.isRefusal && error.side === "the mirror") return undefined;
+  throw error;
+}
