@@ -1,0 +1,182 @@
+// What `compare` finds beyond the config's own entries: data at risk, broken relations, and new resources under globs.
+import { expect, test } from "vitest";
+import { COMPARISON_FORMATS } from "../../../fn/compare/formats.ts";
+import { compare, lenient } from "../../../fn/compare/index.ts";
+import { readConfigs } from "../../../fn/configs.ts";
+import { formatPath } from "../../../fn/core/field.ts";
+import { apply, readManifests } from "../../../fn/index.ts";
+import { config, configMap, container, deployment, resource } from "../../support/manifests.ts";
+import { stream } from "../../support/yaml.ts";
+
+function compared(old, now, spec = {}, lead = "") {
+  const { configs } = readConfigs(readManifests(lead + config(spec), "site.yaml").resources, {});
+  const run = (side) =>
+    apply(readManifests(stream([configMap("bystander", {}), side].flat())).resources, configs.map(lenient));
+  return compare(run(old), run(now), configs);
+}
+const markdown = (...args) => COMPARISON_FORMATS.markdown(compared(...args));
+const core = (kind, name, body) => resource("v1", kind, name, body);
+const service = (name, port = 80) => core("Service", name, { spec: { ports: [{ name: "http", port }] } });
+const inline = (manifest) => ({ additionalManifests: [{ inline: manifest }] });
+const door = inline(
+  resource("networking.k8s.io/v1", "Ingress", "door", {
+    spec: { defaultBackend: { service: { name: "web", port: { number: 80 } } } },
+  }),
+);
+const definition = (...versions) =>
+  resource("apiextensions.k8s.io/v1", "CustomResourceDefinition", "stores.example.com", {
+    spec: {
+      group: "example.com",
+      names: { kind: "Store" },
+      versions: versions.map((name, index) => ({ name, served: true, storage: index === 0 })),
+    },
+  });
+const web = (main, metadata) => deployment("web", [container("web", main)], { metadata });
+
+test.each([
+  [definition("v1"), /deletes every custom resource/],
+  [core("PersistentVolumeClaim", "data"), /until its data is copied/],
+  [core("PersistentVolume", "disk"), /until its data is copied/],
+  [core("Namespace", "apps"), /deletes everything in it/],
+  [resource("apps/v1", "StatefulSet", "db"), /claims/],
+])("%# a holder of data that leaves is a loss, and one that stays or comes is none", (holder, message) => {
+  expect(compared(holder, []).dataLoss).toMatchObject([
+    { resource: { kind: holder.kind }, message: expect.stringMatching(message) },
+  ]);
+  expect([compared(holder, holder).dataLoss, compared([], holder).dataLoss]).toEqual([[], []]);
+});
+
+test("a claim that moves is another claim, and a ConfigMap or a namesake kind that leaves is no loss", () => {
+  const claim = (namespace) => core("PersistentVolumeClaim", "data", { metadata: { namespace } });
+  expect(compared(claim("a"), claim("b")).dataLoss[0].message).toMatch(/^becomes PersistentVolumeClaim b\/data/);
+  expect(compared([configMap("c", {}), resource("example.com/v1", "Namespace", "a")], []).dataLoss).toEqual([]);
+});
+
+test("a dropped stored version is one finding, whose advice is a migration", () => {
+  const { dataLoss, immutable } = compared(definition("v1beta1", "v1"), definition("v1"));
+  expect(dataLoss).toMatchObject([{ id: immutable[0].id, message: expect.stringMatching(/Never delete.*migrate/) }]);
+  expect(markdown(definition("v1beta1", "v1"), definition("v1"))).toMatch(/^\*\*To decide: 1 dataLoss\./);
+  expect(compared(definition("v1", "v1beta1"), definition("v1")).dataLoss).toEqual([]);
+});
+
+test.each([
+  [
+    core("PersistentVolumeClaim", "data", { spec: { accessModes: ["ReadWriteOnce"] } }),
+    { accessModes: ["ReadWriteMany"] },
+    /copy the data/,
+  ],
+  [resource("apps/v1", "StatefulSet", "db", { spec: { serviceName: "a" } }), { serviceName: "b" }, /--cascade=orphan/],
+  [definition("v1"), { scope: "Cluster" }, /ask upstream for a migration/],
+])("%# the advice on a refused change keeps the data", (old, change, advice) => {
+  const [{ message }] = compared(old, { ...old, spec: { ...old.spec, ...change } }).immutable;
+  expect(message).toMatch(advice);
+  expect(message).not.toMatch(/delete it and apply|afresh/);
+});
+
+test.each([
+  ["a renamed Service", service("web"), service("web-ui"), door, "door", /Service web, which is/],
+  ["a changed port", service("web"), service("web", 81), door, "door", /the port 80/],
+  [
+    "a version that goes",
+    definition("v1", "v1beta1"),
+    definition("v1"),
+    inline(resource("example.com/v1beta1", "Store", "mine")),
+    "mine",
+    /the version v1beta1/,
+  ],
+  [
+    "a name in a variable of the config",
+    [web(), service("cache-main")],
+    [web(), service("store")],
+    { env: [{ name: "CACHE", value: "cache-main:80" }] },
+    "web",
+    /Service cache-main/,
+  ],
+  [
+    "a port that a sidecar has",
+    web({ ports: [{ containerPort: 80 }] }),
+    web({ ports: [{ containerPort: 9120 }] }),
+    { workloads: [{ name: "web", sidecars: [container("proxy", { ports: [{ containerPort: 9120 }] })] }] },
+    "web",
+    /web and proxy now both take the port 9120/,
+  ],
+  [
+    "a removed API",
+    [],
+    resource("policy/v1beta1", "PodDisruptionBudget", "keep"),
+    {},
+    "keep",
+    /1\.25 removed.*policy\/v1/,
+  ],
+])("%s is broken, and only once", (_, old, now, spec, name, message) => {
+  expect(compared(old, now, spec).broken).toMatchObject([
+    { resource: { name }, message: expect.stringMatching(message) },
+  ]);
+  expect(compared(now, now, spec).broken).toEqual([]);
+});
+
+test("a rename that upstream follows itself breaks nothing", () => {
+  const release = (name) => [configMap(name, { a: "1" }), web({ envFrom: [{ configMapRef: { name } }] })];
+  expect(compared(release("web-old"), release("web-new")).broken).toEqual([]);
+});
+
+test.each([
+  [{ workloads: [{ name: "*", priorityClassName: "high", labels: { a: "b" } }] }, ["spec.workloads[0]"]],
+  [{ env: [{ name: "A", value: "b" }] }, ["spec.env[0]"]],
+  [{ remove: [{ name: "ag*" }] }, ["spec.remove[0]"]],
+  [
+    { workloads: [{ name: "agent", replicas: 2 }], labels: { a: "b" }, registry: { mirrors: { "*": "m.example" } } },
+    [],
+  ],
+])("a new workload is reached by the globs of %j", (spec, causes) => {
+  const { reached } = compared(web(), [web(), deployment("agent")], spec);
+  expect(reached.map(({ resource: { name }, cause }) => `${name} ${formatPath(cause.path)}`)).toEqual(
+    causes.map((cause) => `agent ${cause}`),
+  );
+});
+
+test("a warning counts only if the release brings it", () => {
+  const spec = { workloads: [{ name: "web", nodeSelector: {} }] };
+  const picky = deployment("web", undefined, { pod: { nodeSelector: { os: "linux" } } });
+  expect(compared(web(), picky, spec).warnings).toMatchObject([{ code: "no-effect", resource: { name: "web" } }]);
+  expect(compared(picky, picky, spec).warnings).toEqual([]);
+});
+
+test("an id follows the values of its finding, and not its line", () => {
+  const idFor = (value, lead) =>
+    compared(configMap("c", { k: "1" }), configMap("c", { k: value }), { config: { c: { k: "mine" } } }, lead)
+      .shadowed[0].id;
+  expect(idFor("2")).toMatch(/^[\da-f]{8}$/);
+  expect(idFor("2", "# a comment\n")).toBe(idFor("2"));
+  expect(idFor("3")).not.toBe(idFor("2"));
+});
+
+test("Markdown folds the other changes, with version labels and checksums in one line", () => {
+  const release = (version, level) =>
+    web(
+      { args: [`--level=${level}`] },
+      { labels: { "app.kubernetes.io/version": version }, annotations: { "checksum/config": `sum-${level}` } },
+    );
+  const text = markdown(release("1.0", "info"), release("1.1", "debug"));
+  expect(text).toMatch(/^\*\*This upgrade needs no decision: no data at risk.*<details>.*\+ --level=debug/s);
+  expect(text).toContain("Not listed: version labels in 1 resource, from `1.0` to `1.1`; checksums in 1 resource.");
+  expect(text).not.toContain("sum-");
+});
+
+test("a name cannot forge Markdown in a finding's sentence", () => {
+  const name = "[a](https://example.com)@team<b>";
+  const role = resource("rbac.authorization.k8s.io/v1", "ClusterRole", "reader");
+  const binding = resource("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", name, {
+    roleRef: { kind: "ClusterRole", name: "reader" },
+  });
+  const text = markdown([role, binding], [{ ...role, metadata: { name: `reader-${name}` } }, binding]);
+  expect(text).toContain("@team");
+  expect(text.replace(/^```.*?^```$/gms, "").replace(/`[^`\n]*`/g, "")).not.toMatch(/@team|<b>|\]\(/);
+});
+
+test("a large upgrade fits a comment, with its findings first", () => {
+  const release = (value) => Array.from({ length: 900 }, (_, index) => configMap(`c${index}`, { k: value.repeat(60) }));
+  const text = markdown([...release("a"), core("Namespace", "apps")], release("b"));
+  expect(text.length).toBeLessThan(65_536);
+  expect(text).toMatch(/^\*\*To decide: 1 dataLoss.*more did not fit[^<]*<\/details>\n$/s);
+});

@@ -1,0 +1,175 @@
+// What `compare` says that a release may newly do.
+import { describe, expect, test } from "vitest";
+import { privilegesGained } from "../../../fn/compare/privileges.ts";
+import { describeRef } from "../../../fn/core/result.ts";
+import { readManifests } from "../../../fn/index.ts";
+import { identityOf } from "../../../fn/kio/resource.ts";
+import { container, deployment, resource } from "../../support/manifests.ts";
+import { binding, rbac } from "../../support/rbac.ts";
+import { stream } from "../../support/yaml.ts";
+
+function gained(old, now) {
+  const [before, after] = [old, now].map((side) => readManifests(stream(side)).resources);
+  const successors = new Map(
+    before.flatMap((earlier) =>
+      after.filter((later) => identityOf(later) === identityOf(earlier)).map((later) => [earlier, later]),
+    ),
+  );
+  return privilegesGained({ before, after, successors }).map(
+    ({ resource, gains }) => `${describeRef(resource)}: ${gains.join("; ")}`,
+  );
+}
+
+const account = (name) => ({ kind: "ServiceAccount", name, namespace: "shop" });
+const rule = (verbs, resources, rest) => ({
+  apiGroups: [""],
+  verbs: verbs.split(" "),
+  resources: resources.split(" "),
+  ...rest,
+});
+const bound = (role, namespace, subject = account("web")) =>
+  binding(`${subject.name}-${role}`, ["ClusterRole", role], [subject], namespace);
+const allowed = (rules, namespace, subject = account("web")) => [
+  rbac("ClusterRole", subject.name, { rules }),
+  bound(subject.name, namespace, subject),
+];
+const [PODS, SECRETS] = [rule("get", "pods"), rule("get", "secrets")];
+
+describe("rights", () => {
+  test.each([
+    [
+      "new resources, with the gravest first",
+      allowed([PODS]),
+      allowed([rule("list get", "pods secrets")]),
+      "may get, list secrets in all namespaces; may list pods in all namespaces",
+    ],
+    [
+      "a wildcard, without what it includes",
+      allowed([PODS]),
+      allowed([SECRETS, rule("*", "*", { apiGroups: ["*"] })]),
+      "may do anything to every resource (any API group) in all namespaces",
+    ],
+    ["a binding that widens", allowed([PODS], "shop"), allowed([PODS]), "may get pods in all namespaces"],
+    [
+      "a rule that loses its names",
+      allowed([{ ...SECRETS, resourceNames: ["a"] }], "shop"),
+      allowed([SECRETS], "shop"),
+      "may get secrets in the namespace shop",
+    ],
+    ["a URL", [], allowed([{ verbs: ["get"], nonResourceURLs: ["/metrics"] }]), "may get the URL /metrics"],
+    [
+      "a role of the cluster's",
+      [bound("view")],
+      [bound("edit")],
+      "is bound in all namespaces to the ClusterRole edit, which the bundle does not define",
+    ],
+    [
+      "a right that such a role may have given",
+      [bound("view")],
+      allowed([PODS]),
+      "may get pods in all namespaces; the cluster's ClusterRole view may have allowed some of this already",
+    ],
+  ])("gained: %s", (_, old, now, message) => {
+    expect(gained(old, now)).toEqual([`ServiceAccount shop/web: ${message}`]);
+  });
+
+  test.each([
+    ["rules that are regrouped", allowed([rule("get", "pods secrets")]), allowed([SECRETS, PODS])],
+    ["what a wildcard included", allowed([rule("*", "*")]), allowed([rule("create", "pods/exec")])],
+    ["a binding that narrows", allowed([PODS]), allowed([PODS], "shop")],
+    ["a role that nobody holds", [], [rbac("ClusterRole", "spare", { rules: [SECRETS] })]],
+    ["nodes, in a namespace", [], allowed([rule("get", "nodes")], "shop")],
+    ["less than cluster-admin", [bound("cluster-admin")], [...allowed([SECRETS]), bound("admin")]],
+    [
+      "what its group had",
+      allowed([PODS], undefined, { kind: "Group", name: "system:serviceaccounts:shop" }),
+      allowed([PODS]),
+    ],
+  ])("not gained: %s", (_, old, now) => {
+    expect(gained(old, now)).toEqual([]);
+  });
+
+  test("aggregation reaches a subject, and the cluster's own roles", () => {
+    const labels = { "rbac.authorization.k8s.io/aggregate-to-edit": "true", part: "web" };
+    const aggregationRule = { clusterRoleSelectors: [{ matchLabels: { part: "web" } }] };
+    const old = [rbac("ClusterRole", "all", { aggregationRule }), bound("all")];
+    expect(gained(old, [...old, rbac("ClusterRole", "part", { metadata: { labels }, rules: [SECRETS] })])).toEqual([
+      "ServiceAccount shop/web: may get secrets in all namespaces",
+      "ClusterRole edit: anyone with this role may get secrets; the cluster's ClusterRole edit may have allowed some of this already",
+    ]);
+  });
+
+  const runningAs = (serviceAccountName, pod) =>
+    deployment("web", undefined, { metadata: { namespace: "shop" }, pod: { serviceAccountName, ...pod } });
+
+  test("an account that is renamed gains nothing", () => {
+    const release = (name) => [
+      resource("v1", "ServiceAccount", name, { metadata: { namespace: "shop" } }),
+      runningAs(name),
+      ...allowed([SECRETS], undefined, account(name)),
+    ];
+    expect(gained(release("web"), release("site"))).toEqual([]);
+  });
+
+  test("a workload gains the rights of the account that it switches to, if it has its token", () => {
+    const rights = allowed([SECRETS], undefined, account("root"));
+    const old = [...rights, runningAs("web")];
+    expect(gained(old, [...rights, runningAs("root")])).toEqual([
+      "Deployment shop/web: now runs as the ServiceAccount shop/root, which may get secrets in all namespaces",
+    ]);
+    expect(gained(old, [...rights, runningAs("root", { automountServiceAccountToken: false })])).toEqual([]);
+  });
+});
+
+describe("pods", () => {
+  const web = (securityContext, pod, rest) => [
+    deployment("web", [container("web", { securityContext, ...rest })], { pod }),
+  ];
+  const mounting = (path, readOnly) =>
+    web(
+      {},
+      { volumes: [{ name: "a", hostPath: { path } }] },
+      { volumeMounts: [{ name: "a", mountPath: "/a", readOnly }] },
+    );
+
+  test.each([
+    ["the container web is privileged", web(), web({ privileged: true })],
+    ["the container web adds the capability NET_ADMIN", web(), web({ capabilities: { add: ["NET_ADMIN", "KILL"] } })],
+    ["the container web no longer drops all capabilities", web({ capabilities: { drop: ["ALL"] } }), web()],
+    ["the container web runs as root", web({}, { securityContext: { runAsUser: 1 } }), web({ runAsUser: 0 })],
+    ["shares the host's processes; shares the host's network", [], web({}, { hostNetwork: true, hostPID: true })],
+    ["mounts the host's /var for reading", mounting("/var/log"), mounting("/var", true)],
+    ["mounts the host's /var for writing", mounting("/var", true), mounting("/var")],
+    ["takes the host's port 80/TCP", web(), web({}, {}, { ports: [{ containerPort: 80, hostPort: 80 }] })],
+  ])("gained: %s", (message, old, now) => {
+    expect(gained(old, now)).toEqual([`Deployment web: ${message}`]);
+  });
+
+  test.each([
+    ["a new workload that asks for nothing", [], web()],
+    ["less than privileged", web({ privileged: true }), web({ capabilities: { add: ["SYS_ADMIN"] } })],
+    ["a renamed container", web({ privileged: true }), web({ privileged: true }, {}, { name: "site" })],
+    ["another kind", web({ privileged: true }), [{ ...web({ privileged: true })[0], kind: "DaemonSet" }]],
+    ["a path below one that it had", mounting("/var"), mounting("/var/log/")],
+  ])("not gained: %s", (_, old, now) => {
+    expect(gained(old, now)).toEqual([]);
+  });
+});
+
+test.each([
+  [
+    undefined,
+    "privileged",
+    ["Namespace shop: admits pods at the level privileged, and no longer the cluster's default"],
+  ],
+  ["restricted", "baseline", ["Namespace shop: admits pods at the level baseline, and no longer restricted"]],
+  [undefined, "restricted", []],
+  ["privileged", "privileged", []],
+])("a Namespace whose Pod Security level goes from %s to %s", (old, now, expected) => {
+  const namespace = (level) => ({
+    apiVersion: "v1",
+    kind: "Namespace",
+    metadata: { name: "shop", labels: level ? { "pod-security.kubernetes.io/enforce": level } : {} },
+  });
+  expect(gained([namespace(old)], [namespace(now)])).toEqual(expected);
+});

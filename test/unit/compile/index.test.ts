@@ -1,0 +1,76 @@
+// What `compile` writes, and what it refuses. test/hosts/compile-property.test.ts has kustomize judge the patches.
+import { expect, test } from "vitest";
+import { causeLine } from "../../../fn/compile/patch-text.ts";
+import { patchesOf } from "../../../fn/compile/patches.ts";
+import { planOf } from "../../../fn/compile/plan.ts";
+import { formatResult } from "../../../fn/index.ts";
+import { attempt } from "../../support/core.ts";
+import { configMap, container, deployment, resource } from "../../support/manifests.ts";
+import { parse } from "../../support/yaml.ts";
+
+const plan = (spec, ...input) => planOf(attempt(spec, ...input).histories);
+const patchText = (...args) => patchesOf(plan(...args)).find(({ subject }) => subject).text;
+const refusal = (...args) =>
+  plan(...args)
+    .results.map(formatResult)
+    .join("\n");
+
+test("each change stands below the config line behind it, and after its guards", () => {
+  const text = patchText("workloads:\n- name: web\n  replicas: 3\nlabels: {team: a}", deployment("web"));
+  expect(text).toMatch(/# config:7 spec\.workloads\[0\]\.replicas\n- \{op: add, path: \/spec\/replicas, value: 3\}/);
+  expect(text).toMatch(/# config:8 spec\.labels\.team\n- \{op: add, path: \/metadata\/labels, value: \{team: a\}\}/);
+  const operations = parse(text).map(({ op }) => op);
+  expect(operations.lastIndexOf("test")).toBeLessThan(operations.indexOf("add"));
+});
+
+test("a variable is spelt so that Flux does not fill it in", () => {
+  const text = patchText({ config: { app: { a: `$\{X} and $$\n` } } }, configMap("app", { a: "1" }));
+  expect(text).not.toContain("$");
+  expect(parse(text).at(-1).value).toBe(`$\{X} and $$\n`);
+});
+
+test("the name of a config's file cannot end its comment", () => {
+  const cause = { path: ["spec", "config"], origin: { file: "a\n- {op: remove}", line: 1 } };
+  expect(parse(`${causeLine(cause)}- {op: test}`)).toEqual([{ op: "test" }]);
+});
+
+const LABELS = { labels: { team: "a" } };
+const widget = (number) => `apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: w}\nspec:\n  max: ${number}\n`;
+const reader = deployment("web", [container("web", { envFrom: [{ configMapRef: { name: "old" } }] })]);
+
+test.each([
+  [/only generateName.*render --to/, LABELS, [{ ...configMap("a"), metadata: { generateName: "a-" } }]],
+  [/two resources of one name/, LABELS, [configMap("a"), configMap("a", {}, { namespace: "default" })]],
+  [/round this number.*spec\.max/, LABELS, [widget("9223372036854775807")]],
+  [/^$/, LABELS, [widget("9007199254740991")]],
+  [/start with a tab.*data\.a/, LABELS, [configMap("a", { a: "\tone\ntwo" })]],
+  [/start with a tab.*data\.a/, { config: { a: { a: "\tone\n" } } }, [configMap("a", { a: "one" })]],
+  [/^$/, { config: { a: { b: "c" } } }, [widget("9223372036854775807"), configMap("a")]],
+  [
+    /renames or moves the ConfigMap old and leaves this reference/,
+    { patches: [{ target: { kind: "ConfigMap" }, merge: { metadata: { name: "new" } } }] },
+    [configMap("old"), reader],
+  ],
+])("what kustomize cannot do is an error: %s", (message, spec, input) => expect(refusal(spec, input)).toMatch(message));
+
+const ROBOT = { name: "robot", namespace: "a" };
+const binding = (kind, namespace) =>
+  resource("rbac.authorization.k8s.io/v1", kind, "b", {
+    metadata: namespace && { namespace },
+    subjects: [{ kind: "ServiceAccount", ...ROBOT }],
+  });
+const webhook = resource("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "w", {
+  webhooks: [{ name: "w", clientConfig: { service: ROBOT } }],
+});
+
+test.each([
+  ["a ClusterRoleBinding", true, binding("ClusterRoleBinding")],
+  ["a RoleBinding in the new namespace", true, binding("RoleBinding", "b")],
+  ["a RoleBinding in the old namespace", false, binding("RoleBinding", "a")],
+  ["a webhook", true, webhook],
+  ["an APIService", false, resource("apiregistration.k8s.io/v1", "APIService", "s", { spec: { service: ROBOT } })],
+])("a move that leaves %s behind is refused only if kustomize would follow it: %s", (_, isFollowed, source) => {
+  const ends = ["ServiceAccount", "Service"].map((kind) => resource("v1", kind, "robot", { metadata: ROBOT }));
+  const edits = ends.map(({ kind }) => ({ target: { kind }, path: "metadata.namespace", set: "b" }));
+  expect(refusal({ edits }, [...ends, source])).toMatch(isFollowed ? /renames or moves the Service/ : /^$/);
+});

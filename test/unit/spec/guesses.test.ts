@@ -1,0 +1,126 @@
+// A guess in the shape of Kubernetes, kustomize or Helm gets one error. The lines that it shows do what was meant.
+import { expect, test } from "vitest";
+import { attempt, cleanly, outcomeOf } from "../../support/core.ts";
+import { config, deployment, mainOf, podOf, resource } from "../../support/manifests.ts";
+
+const INPUT = [
+  deployment("web", [{ name: "app", image: "example.com/web:1", args: ["--level=info"] }]),
+  resource("v1", "Service", "web", { spec: { ports: [{ name: "http", port: 80 }] } }),
+];
+
+/** Follows the one error's advice. `wrap` puts fields where the guess stood. */
+function followed(wrap, guess) {
+  const { report } = attempt(wrap(guess), INPUT);
+  const [, where, lines] = /^error [^\n]*write this (under spec|in its place)[^:]*: (.*)$/.exec(report) ?? [];
+  expect(lines, report).toBeDefined();
+  const right = lines.replaceAll("CONTAINER", "app");
+  return cleanly(where === "under spec" ? right : wrap(right), INPUT);
+}
+
+const memory = { requests: { memory: "1Gi" } };
+const variable = { env: [{ name: "A", value: "1.10" }] };
+
+test.each([
+  ["resources: {requests: {memory: 1Gi}}", { resources: memory }],
+  ["args: [--level=debug, --x]", { args: ["--level=debug", "--x"] }],
+  ["extraArgs: [--x]", { args: ["--level=info", "--x"] }],
+  ["image: example.com/web:2", { image: "example.com/web:2" }],
+  ["image: {tag: 1.10}", { image: "example.com/web:1.10" }],
+  ["image: {registry: corp.io, repository: web}", { image: "corp.io/web:1" }],
+  ["env: [{name: A, value: 1.10}]", variable],
+  ["env: {A: 1.10}", variable],
+  ["command: [run]", { command: ["run"] }],
+  ["readinessProbe: {tcpSocket: {port: 80}}", { readinessProbe: { tcpSocket: { port: 80 } } }],
+  ["securityContext: {readOnlyRootFilesystem: true}", { securityContext: { readOnlyRootFilesystem: true } }],
+  ["containers: [{name: app, resources: {requests: {memory: 1Gi}}}]", { resources: memory }],
+  ["spec: {template: {spec: {containers: [{name: app, tty: true}]}}}", { tty: true }],
+])("in a workload, %s reaches the container", (guess, wanted) => {
+  const [web] = followed((fields) => `workloads: [{name: web, ${fields}}]`, guess);
+  expect(mainOf(web)).toMatchObject(wanted);
+});
+
+test.each([
+  ["securityContext: {fsGroup: 1}", { template: { spec: { securityContext: { fsGroup: 1 } } } }],
+  ["serviceAccountName: runner", { template: { spec: { serviceAccountName: "runner" } } }],
+  ["imagePullSecrets: [pull]", { template: { spec: { imagePullSecrets: [{ name: "pull" }] } } }],
+  ["podAnnotations: {a: b}", { template: { metadata: { annotations: { a: "b" } } } }],
+  ["metadata: {labels: {a: b}}", { template: { metadata: { labels: { a: "b" } } } }],
+  ["replicaCount: 3", { replicas: 3 }],
+  ["strategy: {type: Recreate}", { strategy: { type: "Recreate" } }],
+  ["spec: {minReadySeconds: 5}", { minReadySeconds: 5 }],
+])("in a workload, %s reaches its spec", (guess, wanted) => {
+  expect(followed((fields) => `workloads: [{name: web, ${fields}}]`, guess)[0].spec).toMatchObject(wanted);
+});
+
+test.each([
+  ["workloads: [{name: web, pod: {FIELDS}}]", "env: [{name: A, value: 1.10}]"],
+  ["workloads: [{name: web, pod: {FIELDS}}]", "spec: {containers: [{name: app, env: [{name: A, value: 1.10}]}]}"],
+  ["workloads: [{name: web, pod: {containers: [{name: app, FIELDS}]}}]", "env: {A: 1.10}"],
+  ["FIELDS", "env: {A: 1.10}"],
+  ["FIELDS", "workloads: {web: {pod: {containers: [{name: app, env: [{name: A, value: 1.10}]}]}}}"],
+])("%s with %s sets the variable", (frame, guess) => {
+  expect(mainOf(followed((fields) => frame.replace("FIELDS", fields), guess)[0])).toMatchObject(variable);
+});
+
+test.each([
+  ["type: NodePort", { type: "NodePort", ports: [{ port: 80 }] }],
+  ["spec: {type: NodePort}", { type: "NodePort" }],
+  ["ports: [{name: metrics, port: 9090}]", { ports: [{ port: 9090 }, { port: 80 }] }],
+])("in a Service, %s keeps the rest", (guess, wanted) => {
+  expect(followed((fields) => `services: [{name: web, ${fields}}]`, guess)[1].spec).toMatchObject(wanted);
+});
+
+test.each([
+  ["namespace: shop", (web) => web.metadata.namespace, "shop"],
+  ["replicas: 2", (web) => web.spec.replicas, 2],
+  ["global: {imageRegistry: corp.io}", (web) => mainOf(web).image, "corp.io/example.com/web:1"],
+  ["registry: corp.io", (web) => mainOf(web).image, "corp.io/example.com/web:1"],
+  ["images: [{name: example.com/web, newName: corp.io/w, newTag: v2}]", (web) => mainOf(web).image, "corp.io/w:v2"],
+  ["imagePullSecrets: [pull]", (web) => podOf(web).imagePullSecrets, [{ name: "pull" }]],
+  ["nodeSelector: {pool: a}", (web) => podOf(web).nodeSelector, { pool: "a" }],
+  ["resources: {requests: {memory: 1Gi}}", (web) => mainOf(web).resources, memory],
+])("at the top, %s reaches every workload", (guess, read, wanted) => {
+  expect(read(followed((fields) => fields, guess)[0])).toEqual(wanted);
+});
+
+test("the lines hide a password, and a slip within our own shape keeps its own message", () => {
+  const { report } = attempt("workloads: [{name: web, env: {DB_PASSWORD: hunter22}, args: [--token=hunter33]}]", INPUT);
+  expect(report).toContain("{name: DB_PASSWORD, value: (hidden)}");
+  expect(report).not.toContain("hunter");
+  expect(attempt("workloads: [{name: web, resources: [{limts: {cpu: 1}}]}]", INPUT).report).toContain('"limits"?');
+});
+
+test("in a Knative kind, an unknown field stays a warning", () => {
+  const text = config("workloads: [{name: web, image: example.com/web:2}]", "KnativeServing");
+  expect(outcomeOf(text, INPUT).report).toMatch(
+    /^warning \[unknown-field\].*registry: \{overrides: \[\{workload: web/m,
+  );
+});
+
+test.each([
+  [
+    "registry: {FIELDS}",
+    "mirrors: corp.io",
+    { template: { spec: { containers: [{ image: "corp.io/example.com/web:1" }] } } },
+  ],
+  ["edits: [{target: {kind: Deployment}, set: 2, FIELDS}]", "path: /spec/replicas", { replicas: 2 }],
+])("%s with %s", (frame, guess, wanted) => {
+  expect(followed((fields) => frame.replace("FIELDS", fields), guess)[0].spec).toMatchObject(wanted);
+});
+
+test.each([
+  ["[{op: replace, path: /spec/replicas, value: 2}]", "edits: [{target: {name: web}, path: spec.replicas, set: 2}]"],
+  ['"- {op: add, path: /a/0/b~1c/-, value: x}"', 'edits: [{target: {name: web}, path: "a[0][\\"b/c\\"]", add: [x]}]'],
+  ['"spec: {replicas: 2}"', "patches: [{target: {name: web}, merge: {spec: {replicas: 2}}}]"],
+  ["[{op: add, path: /a/0, value: x}]", "JSON Patch is not supported"],
+])("kustomize's patch: %s", (patch, lines) => {
+  expect(attempt(`patches: [{target: {name: web}, patch: ${patch}}]`, INPUT).report).toContain(lines);
+});
+
+test.each([
+  ["workloads: [{name: web, labelSelector: {matchLabels: {a: b, c: d}}}]", 'in its place: labelSelector: "a=b,c=d"'],
+  ["workloads: [{namespace: shop, replicas: 1}]", 'name: is required; add it, as "*" for all'],
+  ["env: [{name: A, except: [{workload: web}]}]", "a workload's name stands under name"],
+  ["services: [{name: web, type: NodePort}]", "drop this entry"],
+  ["services: [{name: web, labels: {a: b}, type: NodePort}]", "drop this field"],
+])("%s says: %s", (spec, message) => expect(attempt(spec, INPUT).report).toContain(message));
