@@ -1,9 +1,9 @@
 // Brings one image, with its attachments, into a folder. What is there and intact is not downloaded again.
 
 import { writeFileSync } from "node:fs";
-import { inParallel } from "../commands/run/each-image.ts";
 import { Failure } from "../core/result.ts";
 import { onFile } from "../io/files.ts";
+import { inParallel } from "../io/in-parallel.ts";
 import type { Sent } from "./copy-to-mirror.ts";
 import type { Layout } from "./layout.ts";
 import type { Attachment } from "./oci/attachments.ts";

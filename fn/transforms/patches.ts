@@ -1,6 +1,5 @@
 // `patches`: strategic merge, in the order given. The annotations by which hosts track a resource survive any patch.
 
-import { guardingAccess } from "../checks/open-lists.ts";
 import { formatPath } from "../core/field.ts";
 import type { JsonMap, Path } from "../core/json.ts";
 import { asMap, asText, getIn } from "../core/json.ts";
@@ -19,6 +18,7 @@ import type { Type } from "../k8s/types/index.ts";
 import { isSchema } from "../k8s/types/schema-type.ts";
 import { keepBookkeeping } from "../kio/bookkeeping.ts";
 import type { Resource } from "../kio/resource.ts";
+import { guardingAccess } from "./open-lists.ts";
 
 export const patches: Transform = {
   sections: ["patches"],

@@ -1,8 +1,8 @@
 // Works through a list of images, several at a time, and goes on past a failure.
 
-import pLimit from "p-limit";
 import type { Result, ResultPlace } from "../../core/result.ts";
 import { showingWaits } from "../../io/http/index.ts";
+import { inParallel } from "../../io/in-parallel.ts";
 import type { Meter } from "../../registry/source.ts";
 import type { System } from "../command.ts";
 import { attemptAsync, progressOn } from "../command.ts";
@@ -37,17 +37,6 @@ export async function forEachImage<Item>(
   await showingWaits(progress.done, () => inParallel([...items.entries()], PARALLEL_IMAGES, work));
   progress.transient("");
   return { failures: failures.flat(), bytes };
-}
-
-/** Runs every step to its end, and then throws the first error. A slow step holds up no other. */
-export async function inParallel<Item>(
-  items: readonly Item[],
-  count: number,
-  step: (item: Item) => Promise<void>,
-): Promise<void> {
-  const inTurn = pLimit(count);
-  const outcomes = await Promise.allSettled(items.map((item) => inTurn(step, item)));
-  for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
 }
 
 /** In the decimal units that registries use, such as "12.3 MB". */

@@ -1,6 +1,5 @@
 // Carries out one edit on the resources of its target, and reports it if it finds nothing in any.
 
-import { guardingAccess } from "../../checks/open-lists.ts";
 import { entryName, parsePath } from "../../core/path.ts";
 import { didYouMean, listSome } from "../../core/suggest.ts";
 import type { Evidence } from "../../engine/already-applied.ts";
@@ -11,6 +10,7 @@ import { reportViolations } from "../../engine/type-check.ts";
 import { isSecret } from "../../k8s/kinds.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema/index.ts";
+import { guardingAccess } from "../open-lists.ts";
 import { keyMeant } from "./misspelt-keys.ts";
 import { isAlreadyApplied, isRemoval } from "./operations.ts";
 import type { Place } from "./places.ts";
