@@ -57,7 +57,7 @@ export interface ApplyOptions {
   /** As `--strict` or `--no-strict`, for the `results` of reading. */
   readonly strict?: boolean;
   /** Leaves `accept` and `failOnWarnings` to a command that has more warnings to add. */
-  readonly settlesLater?: boolean;
+  readonly deferWarningPolicy?: boolean;
 }
 
 interface Run {
@@ -171,7 +171,7 @@ function finishOutput(run: Run, configs: readonly Config[], { skipsChecks }: App
 
 /** Returns whether the whole config was applied. */
 function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChecks }: ApplyOptions): boolean {
-  if (LOADING_SECTIONS.some((section) => config.faulty.has(section))) return false;
+  if (LOADING_SECTIONS.some((section) => config.invalidSections.has(section))) return false;
   const operator = operatorOf(config);
   const present = run.drafts.filter(({ isRemoved }) => !isRemoved);
   const earlier = new Set(earlierOutput(present, config));
@@ -204,7 +204,7 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
   workspace.takeOriginals();
   const ofOperators = OPERATORS.flatMap(({ transforms }) => transforms(config));
   // What is left of a faulty spec would fail the checks for no fault of its own.
-  const checks = skipsChecks || config.faulty.size > 0 ? [] : [...CHECKS, ...(operator?.checks(config) ?? [])];
+  const checks = skipsChecks || config.invalidSections.size > 0 ? [] : [...CHECKS, ...(operator?.checks(config) ?? [])];
   for (const { sections, run: transform } of [...transformsWith(ofOperators), ...checks]) {
     if (sections.length === 0 || sections.some((section) => config.spec[section] !== undefined))
       transform(config.spec, workspace);
@@ -218,10 +218,10 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
     run.results[run.results.indexOf(lacksBase)] = { ...lacksBase, level: "hazard" };
   const isConsequence = ({ code, severity }: Result) =>
     code === "no-effect"
-      ? lacksBase || config.faulty.size > 0
+      ? lacksBase || config.invalidSections.size > 0
       : lacksBase && code === "unmatched" && severity === "warning";
   for (const result of workspace.results) if (!isConsequence(result)) run.results.push(result);
-  return config.faulty.size === 0;
+  return config.invalidSections.size === 0;
 }
 
 function planOverrides(config: Config): LoadPlan {

@@ -89,14 +89,14 @@ export function readConfigs(
   sources: readonly Manifest[],
   options: ConfigOptions,
 ): { configs: Config[]; results: Result[] } {
-  const faults: Result[] = [];
+  const errors: Result[] = [];
   const addressed = ((sources.length > 0 && options.settings) || []).flatMap(
-    (setting) => attempt(faults, () => address(setting, sources)) ?? [],
+    (setting) => attempt(errors, () => address(setting, sources)) ?? [],
   );
   const bySource = groupBy(addressed, ({ source }) => source);
   const read = sources.map((source) => readConfig(source, { ...options, settings: bySource.get(source) }));
   const configs = read.flatMap(({ config }) => config ?? []);
-  const results = [...read.flatMap((one) => one.results), ...faults];
+  const results = [...read.flatMap((one) => one.results), ...errors];
   for (const { owner, source } of configs.filter(
     (config, index) => configs.findIndex((other) => other.owner === config.owner) < index,
   )) {

@@ -11,12 +11,12 @@ import { podChecks } from "./pods.ts";
 import { schedulingCheck } from "./scheduling.ts";
 import { staleDigestCheck } from "./stale-digests.ts";
 import { strayValueCheck } from "./stray-values.ts";
-import { slipCheck } from "./typos.ts";
+import { typoCheck } from "./typos.ts";
 
 /** They run after the transforms of each config, and only report. */
 export const CHECKS = [
   ignoredFieldCheck,
-  slipCheck,
+  typoCheck,
   strayValueCheck,
   identityCheck,
   podChecks,

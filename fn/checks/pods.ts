@@ -11,7 +11,7 @@ import { ALL_CHANGED } from "../validation/refusal.ts";
 import { missingFieldRefusals, refusalsOf } from "../validation/resources.ts";
 
 /** A new image, pull secret or replica count brings none of these faults, and the checks would cost a parse. */
-function mayBringFault({ cause: [section], field, after }: FieldChange): boolean {
+function mayBringError({ cause: [section], field, after }: FieldChange): boolean {
   if (section === "registry" || section === "olm") return false;
   const isCount = typeof after === "number" && after >= 0 && after <= MAX_INT32;
   return !(isCount && field.at(-2) === ".spec" && field.at(-1) === ".replicas");
@@ -26,8 +26,8 @@ export const podChecks: Transform = {
   sections: [],
   run(_, context) {
     for (const resource of context.resources) {
-      const changes = context.journal.changesIn(resource).filter(mayBringFault);
-      if (changes.length > 0) reportNewFaults(context, resource, changes);
+      const changes = context.journal.changesIn(resource).filter(mayBringError);
+      if (changes.length > 0) reportNewErrors(context, resource, changes);
     }
   },
 };
@@ -40,7 +40,7 @@ function reachOf(changes: readonly FieldChange[], resource: Resource): IsChanged
   };
 }
 
-function reportNewFaults(context: Context, resource: Resource, changes: readonly FieldChange[]): void {
+function reportNewErrors(context: Context, resource: Resource, changes: readonly FieldChange[]): void {
   const { journal } = context;
   const original = journal.original(resource);
   const isPatched = reachOf(changes.filter(isFreeForm), resource);

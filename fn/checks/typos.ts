@@ -2,7 +2,7 @@
 // such a key, or a new flag, is a likely typo of an upstream one.
 
 import { asList, asMap, asText, child, isList, isMap, type Json, type Path } from "../core/json.ts";
-import { didYouMean, isSlip } from "../core/suggest.ts";
+import { didYouMean, isTypo } from "../core/suggest.ts";
 import { configMapsFor } from "../engine/config-maps.ts";
 import type { Context, Transform } from "../engine/context.ts";
 import { locate, workloadEntries } from "../engine/select/entries.ts";
@@ -15,19 +15,19 @@ import { writtenData } from "../transforms/config.ts";
 import { openEmbedded } from "../yaml/embedded.ts";
 
 /** What the targets of an entry came with at one place. It is read only if it is needed. */
-type Shipped = () => readonly (Json | undefined)[];
+type Upstream = () => readonly (Json | undefined)[];
 
-export const slipCheck: Transform = {
+export const typoCheck: Transform = {
   sections: ["config", "labels", "annotations", "workloads", "deployments", "services", "patches"],
   run(spec, context) {
-    const shippedAt =
-      (resources: () => readonly Resource[], path: Path): Shipped =>
+    const upstreamAt =
+      (resources: () => readonly Resource[], path: Path): Upstream =>
       () =>
         resources().map((resource) => context.journal.original(resource)?.get(path));
     // An operator's kinds check the keys of `config` against what the product reads.
     const checksNewKeys = context.config.kind === "Overrides";
     for (const [name, data] of Object.entries(spec.config ?? {})) {
-      const shipped = shippedAt(() => configMapsFor(context, name), ["data"]);
+      const shipped = upstreamAt(() => configMapsFor(context, name), ["data"]);
       checkKeys(context, data, shipped, ["config", name], checksNewKeys);
       for (const [key, text] of Object.entries(data)) {
         const written = text ? writtenData(context, ["config", name, key], text) : undefined;
@@ -39,14 +39,14 @@ export const slipCheck: Transform = {
       checkKeys(
         context,
         spec[map],
-        shippedAt(() => context.resources, ["metadata", map]),
+        upstreamAt(() => context.resources, ["metadata", map]),
         [map],
       );
       for (const { entry, cause } of locate(spec.services, ["services"]))
         checkKeys(
           context,
           entry[map],
-          shippedAt(() => findResources(context, { ...entry, kind: "Service" }), ["metadata", map]),
+          upstreamAt(() => findResources(context, { ...entry, kind: "Service" }), ["metadata", map]),
           [...cause, map],
         );
     }
@@ -54,7 +54,7 @@ export const slipCheck: Transform = {
       checkKeys(
         context,
         entry.merge,
-        shippedAt(() => findResources(context, entry.target), []),
+        upstreamAt(() => findResources(context, entry.target), []),
         [...cause, "merge"],
       );
     for (const { entry, cause } of workloadEntries(spec)) checkWorkloadEntry(context, entry, cause);
@@ -62,16 +62,16 @@ export const slipCheck: Transform = {
 };
 
 function checkWorkloadEntry(context: Context, entry: WorkloadEntry, cause: Path): void {
-  const shippedAt =
-    (part: "podSpec" | "podMetadata"): Shipped =>
+  const upstreamAt =
+    (part: "podSpec" | "podMetadata"): Upstream =>
     () =>
       findWorkloads(context, entry).map((workload) => context.journal.original(workload.resource)?.get(workload[part]));
-  const pods = shippedAt("podSpec");
-  const containers = (name: string | undefined): Shipped =>
+  const pods = upstreamAt("podSpec");
+  const containers = (name: string | undefined): Upstream =>
     named(() => pods().flatMap((pod) => [child(pod, "containers"), child(pod, "initContainers")]), name);
   checkKeys(context, entry.pod, pods, [...cause, "pod"]);
   for (const map of ["labels", "annotations"] as const)
-    checkKeys(context, entry[map], below(shippedAt("podMetadata"), map), [...cause, map]);
+    checkKeys(context, entry[map], below(upstreamAt("podMetadata"), map), [...cause, map]);
   for (const item of locate(entry.resources, [...cause, "resources"])) {
     const { container, requests = {}, limits = {} } = item.entry;
     checkKeys(context, { requests, limits }, below(containers(container), "resources"), item.cause);
@@ -85,11 +85,11 @@ function checkWorkloadEntry(context: Context, entry: WorkloadEntry, cause: Path)
   }
 }
 
-function below(shipped: Shipped, key: string): Shipped {
+function below(shipped: Upstream, key: string): Upstream {
   return () => shipped().map((value) => child(value, key));
 }
 
-function named(lists: Shipped, name: string | undefined): Shipped {
+function named(lists: Upstream, name: string | undefined): Upstream {
   return () =>
     lists()
       .flatMap(asList)
@@ -100,7 +100,7 @@ function named(lists: Shipped, name: string | undefined): Shipped {
 function checkKeys(
   context: Context,
   written: Json | undefined,
-  shipped: Shipped,
+  shipped: Upstream,
   cause: Path,
   checksNewKeys = false,
 ): void {
@@ -126,6 +126,6 @@ function reportTypo(
   effect: string,
   cause: Path,
 ): void {
-  const meant = name === undefined || shipped.includes(name) ? undefined : shipped.find((other) => isSlip(name, other));
+  const meant = name === undefined || shipped.includes(name) ? undefined : shipped.find((other) => isTypo(name, other));
   if (meant) context.report("stop", "unmatched", `"${name}" ${effect}; ${didYouMean([meant])}`, cause);
 }

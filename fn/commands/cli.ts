@@ -5,7 +5,7 @@ import type { Command } from "./command.ts";
 import { type Reply, reply, type System } from "./command.ts";
 import type { Options } from "./options.ts";
 import { parseOptions, UsageError } from "./options.ts";
-import { replyToFault } from "./run/errors.ts";
+import { replyToError } from "./run/errors.ts";
 
 const loadFunction = async () => (await import("./function.ts")).krmFunction;
 
@@ -51,11 +51,11 @@ async function dispatch(system: System, options: Options): Promise<Reply> {
 export async function runCli(system: System): Promise<Reply> {
   try {
     const options = parseOptions(system.args);
-    const run = () => dispatch(system, options).catch((error) => replyToFault(error, system));
+    const run = () => dispatch(system, options).catch((error) => replyToError(error, system));
     return await (options.flags.has("results")
       ? (await import("./run/results-file.ts")).withResultsFile(options, run)
       : run());
   } catch (error) {
-    return replyToFault(error, system);
+    return replyToError(error, system);
   }
 }

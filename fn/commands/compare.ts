@@ -91,5 +91,8 @@ async function applyToSide(system: System, options: Options, configFiles: Config
   const reader = new InputReader(system, options);
   const given = await reader.manifests(settings.length > 0 ? [] : [side], configFiles);
   const session = new Session(system, { ...options, settings: [...options.settings, ...settings] });
-  return applyInputs(session, reader, { ...configFiles, others: [] }, given, { adjust: lenient, settlesLater: true });
+  return applyInputs(session, reader, { ...configFiles, others: [] }, given, {
+    adjust: lenient,
+    deferWarningPolicy: true,
+  });
 }

@@ -16,7 +16,7 @@ import type { Command } from "./command.ts";
 import { attemptAsync, type Reply, type System } from "./command.ts";
 import type { Options } from "./options.ts";
 import { NO_OPTIONS, SESSION_OPTIONS } from "./options.ts";
-import { replyToFault } from "./run/errors.ts";
+import { replyToError } from "./run/errors.ts";
 import { Session } from "./run/session.ts";
 
 // kustomize and kpt write the config last, so a list that was cut short lacks it. Passing such a list on would
@@ -33,7 +33,7 @@ export const krmFunction: Command = {
 
 /** As `runCli`, for a call with no arguments, which needs no other command. */
 export function runBareCall(system: System): Promise<Reply> {
-  return krmFunction.run(system, NO_OPTIONS).catch((error) => replyToFault(error, system));
+  return krmFunction.run(system, NO_OPTIONS).catch((error) => replyToError(error, system));
 }
 
 async function readInput({ streams, observe }: System): Promise<string> {

@@ -76,7 +76,7 @@ async function lockAll(system: System, options: Options): Promise<Reply> {
   if (isCheck && isUpdate) throw new UsageError("--check is offline, so it cannot go with --update");
   const { outcome, configs } = await applyOptions(system, options, {
     ...NEEDS_CONFIG,
-    adjust: (config) => ({ ...config, awaitsLock: true }),
+    adjust: (config) => ({ ...config, allowMissingDigests: true }),
   });
   const results = withoutSummary(outcome);
   if (hasErrors(results)) return reply(results, () => "");

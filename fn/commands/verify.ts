@@ -1,7 +1,7 @@
 import { groupBy } from "../core/json.ts";
 import { Failure, hasErrors, type Result } from "../core/result.ts";
 import type { ListedImage } from "../images/inventory/survey.ts";
-import { digestTag, faultOf, listingResults, placeOfListed } from "../images/inventory/transfers.ts";
+import { digestTag, listingResults, listingWarningOf, placeOfListed } from "../images/inventory/transfers.ts";
 import { parseReference, qualify } from "../k8s/image-reference.ts";
 import { withRegistries } from "../registry/client/registries.ts";
 import type { Repository } from "../registry/client/repository.ts";
@@ -29,7 +29,9 @@ With --from, it checks every byte of a folder that copy --to has written, and ne
 async function verifyAll(system: System, options: Options): Promise<Reply> {
   const { rows, results, settle } = await outputImages(system, options);
   if (hasErrors(settle(results))) return reply(settle(results), () => "");
-  const certain = rows.map(({ listed }) => ({ listed, ...faultOf(listed) })).filter(({ listed }) => listed.certain);
+  const certain = rows
+    .map(({ listed }) => ({ listed, ...listingWarningOf(listed) }))
+    .filter(({ listed }) => listed.certain);
   const whole = groupBy(
     certain.filter(({ warning }) => !warning),
     ({ listed }) => qualify(listed.image),

@@ -24,7 +24,7 @@ import { shadowsIn } from "./shadows.ts";
 
 /** The config as it is applied for a comparison, where a miss is a finding, and a new image has no digest yet. */
 export function lenient(config: Config): Config {
-  return { ...config, strict: false, awaitsLock: true, isCompared: true };
+  return { ...config, strict: false, allowMissingDigests: true, isCompared: true };
 }
 
 /** The errors of both runs, and the warnings of the new one but for its new misses. */

@@ -24,9 +24,9 @@ export interface Outputs {
 
 /** Each resource of the old run with its history in the new one, also where upstream has renamed it. */
 export function pairHistories(before: Outcome, after: Outcome): Map<History, History> {
-  const byShipped = ({ histories }: Outcome) =>
+  const byUpstream = ({ histories }: Outcome) =>
     new Map(histories.flatMap((history) => (history.shipped ? [[history.shipped, history] as const] : [])));
-  const [oldRuns, newRuns] = [byShipped(before), byShipped(after)];
+  const [oldRuns, newRuns] = [byUpstream(before), byUpstream(after)];
   const { pairs } = pairResources([...oldRuns.keys()], [...newRuns.keys()]);
   return new Map(
     [...pairs].flatMap(([oldResource, newResource]) => {

@@ -20,7 +20,7 @@ function presentIn({ changed, added, unchanged }: Steps): Manifest[] {
 }
 
 /** The kinds that run pods, and every other kind of which the config changes a resource. */
-export function rollCallKinds(steps: Steps): Set<string> {
+export function allowListKinds(steps: Steps): Set<string> {
   const workloads = presentIn(steps).filter((resource) => workloadsIn(resource).length > 0);
   const changed = steps.changed.map(({ before }) => before);
   return new Set([...WORKLOAD_KINDS, ...[...workloads, ...changed].map(({ ref }) => ref.kind).sort()]);
@@ -30,7 +30,7 @@ export function rollCallKinds(steps: Steps): Set<string> {
  * They run after the removals and before any rename. `exemptions` are annotation selectors, which a resource must meet to
  * be called.
  */
-export function rollCall(
+export function allowListPatches(
   steps: Steps,
   kinds: ReadonlySet<string>,
   targets: Targets,

@@ -9,7 +9,7 @@ import { clusterScopeTest } from "../k8s/namespaces.ts";
 import { modelOf } from "../k8s/types/index.ts";
 import { identityOf, type Manifest, type Resource } from "../kio/resource.ts";
 import { lostRelations } from "../relations/lost.ts";
-import { rollCallKinds } from "./allow-list.ts";
+import { allowListKinds } from "./allow-list.ts";
 import type { Steps } from "./steps.ts";
 
 const WAY_ROUND = "write plain files with render --to";
@@ -20,7 +20,7 @@ export function obstaclesTo(steps: Steps): Result[] {
   const { removed, changed, added, unchanged } = steps;
   const shipped = [...removed.map(({ resource }) => resource), ...changed.map(({ before }) => before), ...unchanged];
   const output = [...changed.map(({ after }) => after), ...added.map(({ resource }) => resource), ...unchanged];
-  const patchedKinds = rollCallKinds(steps);
+  const patchedKinds = allowListKinds(steps);
   const patched = [...changed.map(({ before }) => before), ...added.map(({ resource }) => resource), ...unchanged];
   return [
     ...refusals([...shipped, ...added.map(({ resource }) => resource)]),
@@ -30,9 +30,11 @@ export function obstaclesTo(steps: Steps): Result[] {
         resource
           .keys()
           .filter((key) => resource.mayMention(key, SUSPECT_TEXT))
-          .flatMap((key) => spoiltValues(resource, resource.peek([key]), [key])),
+          .flatMap((key) => valuesLostInJsonPatch(resource, resource.peek([key]), [key])),
       ),
-    ...changed.flatMap(({ after, writes }) => writes.flatMap(({ value, path }) => spoiltValues(after, value, path))),
+    ...changed.flatMap(({ after, writes }) =>
+      writes.flatMap(({ value, path }) => valuesLostInJsonPatch(after, value, path)),
+    ),
     ...followedReferences(steps, shipped, output),
   ];
 }
@@ -62,9 +64,10 @@ function refusals(resources: readonly Manifest[]): Result[] {
 }
 
 /** A JSON Patch takes its whole resource through JSON and back, which these values do not survive. */
-function spoiltValues(resource: Manifest, value: Json | undefined, path: Path): Result[] {
-  if (isList(value)) return value.flatMap((item, index) => spoiltValues(resource, item, [...path, index]));
-  if (isMap(value)) return Object.keys(value).flatMap((key) => spoiltValues(resource, value[key], [...path, key]));
+function valuesLostInJsonPatch(resource: Manifest, value: Json | undefined, path: Path): Result[] {
+  if (isList(value)) return value.flatMap((item, index) => valuesLostInJsonPatch(resource, item, [...path, index]));
+  if (isMap(value))
+    return Object.keys(value).flatMap((key) => valuesLostInJsonPatch(resource, value[key], [...path, key]));
   if (typeof value === "string" && value.startsWith("\t") && value.includes("\n"))
     return [
       obstacle(resource, `kustomize cannot patch beside lines of text that start with a tab; ${WAY_ROUND}`, path),

@@ -1,7 +1,7 @@
 // A plan as a list of kustomize patches, in the order in which they must run.
 
 import type { Resource } from "../kio/resource.ts";
-import { rollCall, rollCallKinds } from "./allow-list.ts";
+import { allowListKinds, allowListPatches } from "./allow-list.ts";
 import { causeLine, commentLine, documentText, operationText, type Patch } from "./patch-text.ts";
 import type { ChangedResource, Steps, WholeResource } from "./steps.ts";
 import { type Target, Targets } from "./targets.ts";
@@ -10,7 +10,7 @@ import { type Target, Targets } from "./targets.ts";
 const GUARD_NOTE = "(upstream changed, compile again) ";
 
 /** How the resources that the patches will meet may differ from those that they are compiled from. */
-export interface Leeway {
+export interface PatchOptions {
   /** Annotation selectors. A resource that does not meet one of them may come and go. */
   readonly exemptions?: readonly string[];
   readonly namePatterns?: ReadonlyMap<Resource, string>;
@@ -18,10 +18,13 @@ export interface Leeway {
   readonly mayLackResources?: boolean;
 }
 
-export function patchesOf(steps: Steps, { exemptions = [], namePatterns, mayLackResources }: Leeway = {}): Patch[] {
+export function patchesOf(
+  steps: Steps,
+  { exemptions = [], namePatterns, mayLackResources }: PatchOptions = {},
+): Patch[] {
   // A removal with a target passes where its resource is absent, so the roll call must notice if that was renamed.
   const targeted = mayLackResources ? steps.removed.map(({ resource }) => resource) : [];
-  const kinds = new Set([...rollCallKinds(steps), ...targeted.map(({ ref }) => ref.kind).sort()]);
+  const kinds = new Set([...allowListKinds(steps), ...targeted.map(({ ref }) => ref.kind).sort()]);
   const targets = new Targets(
     [
       ...steps.changed.map(({ before, after }) => [before, after]),
@@ -33,7 +36,7 @@ export function patchesOf(steps: Steps, { exemptions = [], namePatterns, mayLack
   );
   return [
     ...steps.removed.map((step) => removal(step, mayLackResources ? targets.of(step.resource) : undefined)),
-    ...rollCall(steps, kinds, targets, exemptions),
+    ...allowListPatches(steps, kinds, targets, exemptions),
     ...steps.changed.map((step) => ({ subject: step.before, target: targets.of(step.before), text: changeText(step) })),
   ];
 }

@@ -13,7 +13,7 @@ export function listSome(items: Iterable<string>, limit = MAX_LISTED): string {
 }
 
 /** Two neighbouring letters that were swapped are one slip, though they count as two edits. */
-function slipsBetween(a: string, b: string, most: number): number {
+function typosBetween(a: string, b: string, most: number): number {
   const edits = leven(a, b, { maxDistance: most + 2 });
   return edits === 2 && [...a].sort().join("") === [...b].sort().join("") ? 1 : edits;
 }
@@ -35,7 +35,7 @@ export function typosOf(wanted: string, candidates: Iterable<string>): string[] 
   const most = Math.min(3, Math.floor((typed.length + 2) / 4));
   const ranked = [...new Set(candidates)]
     .filter((name) => name !== "" && Math.abs(Math.min(name.length, MAX_COMPARED) - typed.length) <= most)
-    .map((name) => ({ name, slips: slipsBetween(typed, name.toLowerCase().slice(0, MAX_COMPARED), most) }))
+    .map((name) => ({ name, slips: typosBetween(typed, name.toLowerCase().slice(0, MAX_COMPARED), most) }))
     .filter(({ slips }) => slips <= most)
     .sort((a, b) => a.slips - b.slips);
   return ranked
@@ -56,7 +56,7 @@ export function nearTo(wanted: string, candidates: Iterable<string>): string[] {
  * Whether two keys differ by swapped neighbours, a doubled letter, or a letter lost inside a word. Keys that are meant
  * to differ mostly do so in other ways: `zone-a` and `zone-b`, `node1` and `node11`, `host` and `hosts`.
  */
-export function isSlip(a: string, b: string): boolean {
+export function isTypo(a: string, b: string): boolean {
   const [short, long] = a.length < b.length ? [a, b] : [b, a];
   if (long.length < 4 || long.length - short.length > 1) return false;
   let at = 0;

@@ -108,7 +108,7 @@ export function draftSpec(sides: Sides): JsonMap {
         spec: whole,
         strict: false,
         isLenient: true,
-        faulty: new Set(),
+        invalidSections: new Set(),
         causeAt: (path) => ({ path }),
       };
       const outcome = apply(sides.upstream, [config], { library, skipsChecks: true });

@@ -45,7 +45,7 @@ export interface Derived {
 /** Four tries take a resource from fine detail to a new one. Three more do the same for one that this has upset. */
 const MAX_TRIES = 7;
 
-function sideFaults({ resources, results }: Manifests, side: string, isStrict: boolean): Result[] {
+function sideErrors({ resources, results }: Manifests, side: string, isStrict: boolean): Result[] {
   const duplicates = [...groupBy(resources.filter(hasName), identityOf).values()].flatMap(([first, second]) =>
     second
       ? errorResult(
@@ -83,7 +83,7 @@ function tryOnce(
   sides: Sides,
   { name = "derived", extra }: DeriveOptions,
   spec = draftSpec(sides),
-): Derived & { faults: ReadonlyMap<Manifest, Result> } {
+): Derived & { problems: ReadonlyMap<Manifest, Result> } {
   const brought = broughtBy(sides).map(({ data }) => data);
   const listed: Json[] = extra && brought.length > 0 ? [{ URL: extra }] : brought.map((inline) => ({ inline }));
   const text = printConfig(name, {
@@ -99,7 +99,7 @@ function tryOnce(
   );
   const library = libraryOf(readManifests(extraText, extra).resources);
   // Until the config has its `accept` entries, a stop must not keep the output from us.
-  const outcome = apply(sides.upstream, proven, { results, library, settlesLater: !spec.accept });
+  const outcome = apply(sides.upstream, proven, { results, library, deferWarningPolicy: !spec.accept });
   // The fork has changed a ConfigMap, and has left its chart's checksum as it was.
   if (
     !sides.checksums &&
@@ -112,17 +112,17 @@ function tryOnce(
   const errors = reported.filter(({ severity }) => severity === "error");
   if (spec.strict === undefined && errors.length > 0 && errors.every(({ cause }) => cause?.path[3] === "inline"))
     return tryOnce(sides, { name, extra }, { ...spec, strict: false });
-  const faults = hasErrors(reported)
+  const problems = hasErrors(reported)
     ? blame(reported, sides, configs[0])
     : wrongResources(inLayoutOf(sides.pairing.pairs, outcome), sides);
-  if (faults.size > 0 || errors.length > 0) return { text, extraText, results: reported, faults };
+  if (problems.size > 0 || errors.length > 0) return { text, extraText, results: reported, problems };
   const warnings = spec.accept ? [] : reported.filter(isAboutFork);
   if (warnings.length > 0) {
     const accept = acceptancesOf(warnings, remainderAfter(outcome, sides));
     const quiet = tryOnce(sides, { name, extra }, { ...spec, accept });
     return { ...quiet, results: [...quiet.results, ...warnings.map(asAccepted)] };
   }
-  return { text, extraText, results: reported, faults };
+  return { text, extraText, results: reported, problems };
 }
 
 /** The pairs whose Secret `--extra` must take whole, since a change to it would put its data into the config. */
@@ -153,8 +153,8 @@ export function deriveFrom(upstreamSide: Manifests, forkSide: Manifests, options
 function deriveUnmasked(upstreamSide: Manifests, forkSide: Manifests, options: DeriveOptions): Derived {
   const [upstream = [], fork = []] = [upstreamSide, forkSide].map(({ resources }) => deployable(resources, []));
   const read = [
-    ...sideFaults({ ...upstreamSide, resources: upstream }, "upstream", options.strict ?? true),
-    ...sideFaults({ ...forkSide, resources: fork }, "the fork", options.strict ?? true),
+    ...sideErrors({ ...upstreamSide, resources: upstream }, "upstream", options.strict ?? true),
+    ...sideErrors({ ...forkSide, resources: fork }, "the fork", options.strict ?? true),
     ...lostNames(upstream, fork),
   ];
   const failure = (...results: Result[]) => ({ text: "", extraText: "", results: [...results, ...read] });
@@ -187,15 +187,15 @@ function configFor(
   const details = new Map<Manifest, number>(secretsFor(pairing, options).map(([, fork]) => [fork, DETAIL.copied]));
   const sides = { upstream, pairing, details, checksums };
   for (let tries = 1; ; tries++) {
-    const { faults, results, ...derived } = tryOnce(sides, options);
-    if (faults.size === 0 && !hasErrors(results))
+    const { problems, results, ...derived } = tryOnce(sides, options);
+    if (problems.size === 0 && !hasErrors(results))
       return {
         ...derived,
         results: [...secretsWritten(sides, options), ...results, ...tiesToRelease(sides.pairing)],
       };
-    const open = [...faults.keys()].filter((resource) => details.get(resource) !== DETAIL.copied);
+    const open = [...problems.keys()].filter((resource) => details.get(resource) !== DETAIL.copied);
     if (open.length === 0 || tries === MAX_TRIES)
-      return { text: "", extraText: "", results: faults.size > 0 ? [...faults.values()] : results };
+      return { text: "", extraText: "", results: problems.size > 0 ? [...problems.values()] : results };
     for (const resource of open) details.set(resource, (details.get(resource) ?? DETAIL.fine) + 1);
   }
 }

@@ -14,7 +14,7 @@ import type { Config } from "../spec/config.ts";
 import type { Sides } from "./draft-spec.ts";
 import { fieldType, normalForm } from "./normal-form.ts";
 
-function fault(fork: Manifest, message: string, field?: string): [Manifest, Result] {
+function error(fork: Manifest, message: string, field?: string): [Manifest, Result] {
   return [fork, errorResult("not-derivable", message, { resourceRef: fork.ref, field, file: fork.locate([]) })];
 }
 
@@ -40,18 +40,18 @@ function wrongField(made: Manifest, fork: Manifest): string | undefined {
 export function wrongResources({ histories }: Outcome, sides: Sides): Map<Manifest, Result> {
   const forkOf = forkFinder(sides);
   const missing = new Set([...sides.pairing.pairs.values(), ...sides.pairing.added]);
-  const faults = histories.flatMap((history) => {
+  const errors = histories.flatMap((history) => {
     const [made, fork] = [history.after, forkOf(history)];
     if (!made) return [];
-    if (!fork) return [fault(made, "no config drops this resource; take it out of upstream's files")];
+    if (!fork) return [error(made, "no config drops this resource; take it out of upstream's files")];
     missing.delete(fork);
     const field = wrongField(made, fork);
     const message = "no config gives this value; quote it if it is text, or keep the resource in a file of its own";
-    return field === undefined ? [] : [fault(fork, message, field)];
+    return field === undefined ? [] : [error(fork, message, field)];
   });
   return new Map([
-    ...Array.from(missing, (fork) => fault(fork, "no config gives this resource; keep it in a file of its own")),
-    ...faults,
+    ...Array.from(missing, (fork) => error(fork, "no config gives this resource; keep it in a file of its own")),
+    ...errors,
   ]);
 }
 
@@ -68,7 +68,7 @@ export function blame(
   );
   const named = (name: string | undefined) =>
     name === undefined || isGlob(name) ? changed : (byName.get(name) ?? []).map(({ pair }) => pair);
-  const faults = results
+  const errors = results
     .filter(({ severity }) => severity === "error")
     .flatMap((result) => {
       const entry = asMap(config?.source.get(result.cause?.path.slice(0, 3) ?? []));
@@ -81,5 +81,5 @@ export function blame(
           [fork, errorResult("not-derivable", message, { resourceRef: fork.ref, field: result.field })] as const,
       );
     });
-  return new Map(faults);
+  return new Map(errors);
 }

@@ -8,10 +8,10 @@ import { acceptanceOf, type RunRecord, withoutAccepted } from "./accept.ts";
 const SEVERITIES = ["error", "warning", "info"];
 
 /** Errors come first. Masks Secret data first, so that a path in `accept` can be copied from what is printed. */
-export function finalResults(results: readonly Result[], run: RunRecord & { settlesLater?: boolean }): Result[] {
+export function finalResults(results: readonly Result[], run: RunRecord & { deferWarningPolicy?: boolean }): Result[] {
   const masker = new Masker(run.histories, run.configs);
   const masked = results.map((result) => masker.result(result));
-  const settled = run.settlesLater ? masked : settle(masked, run);
+  const settled = run.deferWarningPolicy ? masked : settle(masked, run);
   return settled.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
 }
 

@@ -100,9 +100,9 @@ export class MirrorCopy {
   /** Makes a tag, which now stands for `present`, stand for a whole image. Returns whether anything had to be sent. */
   async #place(digest: string, tag: string, present: string | undefined): Promise<boolean> {
     if (present === digest) {
-      const isMended = await this.#mend(digest);
+      const isRepaired = await this.#mend(digest);
       await this.#tagParts(digest, { withReferrers: true });
-      return isMended;
+      return isRepaired;
     }
     if (present) {
       await this.#tagByDigest(present);

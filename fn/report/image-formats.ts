@@ -4,7 +4,7 @@
 import { printable, printableJson } from "../core/printable.ts";
 import { describeRef, type Result } from "../core/result.ts";
 import type { ImageRow, ListedImage } from "../images/inventory/survey.ts";
-import { faultOf, listingResults, type Planned, planTransfers } from "../images/inventory/transfers.ts";
+import { listingResults, listingWarningOf, type Planned, planTransfers } from "../images/inventory/transfers.ts";
 
 export interface Formatted {
   readonly text: string;
@@ -59,7 +59,8 @@ function pairOf({ transfer, ...rest }: Planned): Entry {
 
 export const IMAGE_FORMATS: Readonly<Record<string, (rows: readonly ImageRow[]) => Formatted>> = {
   table: (rows) => ({ text: table(rows.map(({ listed }) => listed)), results: [] }),
-  list: (rows) => lines(rows, ({ listed }) => (listed.certain ? [faultOf(listed) ?? { line: listed.image }] : [])),
+  list: (rows) =>
+    lines(rows, ({ listed }) => (listed.certain ? [listingWarningOf(listed) ?? { line: listed.image }] : [])),
   pairs: (rows) => lines(rows, (row) => planTransfers(row).map(pairOf)),
   json: (rows) => ({ text: printableJson(rows.map(({ listed }) => listed)), results: [] }),
 };

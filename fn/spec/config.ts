@@ -6,7 +6,7 @@ import { isConfigMap } from "../k8s/kinds.ts";
 import { hostOrigin } from "../kio/bookkeeping.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
 import { conform } from "./conform.ts";
-import { withRightLines } from "./corrections.ts";
+import { withCorrections } from "./corrections.ts";
 import { roundedNumbers } from "./rounded-numbers.ts";
 import type { ConfigKind, ConfigKinds, OverrideSpec } from "./schema/index.ts";
 import { applySetting, type Setting } from "./settings.ts";
@@ -26,9 +26,9 @@ export interface Config {
   /** Whether the user has turned `strict` off, and not just the kind. */
   readonly isLenient: boolean;
   /** The sections that lost a faulty part; a run with any can only report. */
-  readonly faulty: ReadonlySet<string>;
+  readonly invalidSections: ReadonlySet<string>;
   /** Whether an image may lack its entry in `registry.digests`, as it does while `lock` is at work. */
-  readonly awaitsLock?: boolean;
+  readonly allowMissingDigests?: boolean;
   /** Whether `compare` applies it, whose input is never earlier output. */
   readonly isCompared?: boolean;
   /** Whether the input is taken for its own output, in which a removal, or a mirror that an override beat, finds nothing. */
@@ -119,9 +119,9 @@ export function parseConfig(
     return { path: ["spec", ...path], origin: setting?.origin ?? locate(source, ["spec", ...path]), config: owner };
   }
 
-  const { spec, faults } = validate(kind.sections, conformed);
+  const { spec, errors } = validate(kind.sections, conformed);
   if (asMap(written) !== written)
-    faults.push({ path: [], message: "must be a map of sections, such as registry and workloads" });
+    errors.push({ path: [], message: "must be a map of sections, such as registry and workloads" });
   const strict = options.strict ?? spec.strict ?? kind.isStrict;
   const isLenient = (options.strict ?? spec.strict) === false;
   const results: Result[] = [
@@ -130,23 +130,23 @@ export function parseConfig(
         file: origin,
       }),
     ),
-    ...withRightLines(source, [
+    ...withCorrections(source, [
       ...unknown.map((field) =>
         reportUnknownField(kinds, kind, { ...field, cause: { ...field.cause, config: owner } }, strict),
       ),
-      ...faults.map(({ path, message }) => errorResult("invalid-config", message, { cause: causeAt(path) })),
+      ...errors.map(({ path, message }) => errorResult("invalid-config", message, { cause: causeAt(path) })),
     ]),
     ...blanks
-      .filter((path) => getIn(conformed, path) === undefined && !faults.some((fault) => startsWith(path, fault.path)))
+      .filter((path) => getIn(conformed, path) === undefined && !errors.some((error) => startsWith(path, error.path)))
       .map((path) =>
         resultAt(path[0] === "remove" ? "hazard" : "stop", "invalid-config", BLANK, { cause: causeAt(path) }),
       ),
     ...roundedNumbers(source, conformed, causeAt),
   ];
   const widened = unknown.filter(wouldWiden).map(({ cause }) => cause.path.slice(1));
-  const faulty = new Set([...faults.map(({ path }) => path), ...widened].map(([section]) => String(section)));
+  const invalidSections = new Set([...errors.map(({ path }) => path), ...widened].map(([section]) => String(section)));
   return {
-    config: { kind: kind.name, source, owner, spec, strict, isLenient, faulty, causeAt },
+    config: { kind: kind.name, source, owner, spec, strict, isLenient, invalidSections, causeAt },
     results,
   };
 }

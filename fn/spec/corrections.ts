@@ -39,25 +39,25 @@ function guessAbove(
   source: Manifest,
   { code, cause, message: plain }: Result,
 ): { path: Path; message: string } | undefined {
-  const fault = cause?.path ?? [];
+  const error = cause?.path ?? [];
   // A setting may fault a path that the config itself has right, or lacks.
-  if (fault[0] !== "spec" || source.get(fault) === undefined) return undefined;
-  for (const [depth, key] of fault.entries()) {
-    const [place, path] = [fault.slice(0, depth), fault.slice(0, depth + 1)];
-    const isAtFault = depth === fault.length - 1;
-    const isUnknown = isAtFault && code === "unknown-field";
+  if (error[0] !== "spec" || source.get(error) === undefined) return undefined;
+  for (const [depth, key] of error.entries()) {
+    const [place, path] = [error.slice(0, depth), error.slice(0, depth + 1)];
+    const isErrorHere = depth === error.length - 1;
+    const isUnknown = isErrorHere && code === "unknown-field";
     if (depth === 0 || typeof key !== "string" || !(isUnknown || TWO_SHAPES.test(key))) continue;
     const guess = { key, value: asTyped(source, path), holder: asMap(source.get(place)) };
     const correction = correctionOf(place.slice(1), guess);
     if (!correction) continue;
-    const shape = isAtFault && key in correction.fields && key !== "labelSelector" ? plain : "has another shape here";
+    const shape = isErrorHere && key in correction.fields && key !== "labelSelector" ? plain : "has another shape here";
     const message = `${isUnknown ? `unknown field "${key}"` : shape}; ${advice(correction, guess)}`;
     if (message.length <= MAX_LENGTH) return { path, message };
   }
   return undefined;
 }
 
-export function withRightLines(source: Manifest, results: readonly Result[]): Result[] {
+export function withCorrections(source: Manifest, results: readonly Result[]): Result[] {
   const said = new Set<string>();
   return results.flatMap((result) => {
     const guess = guessAbove(source, result);

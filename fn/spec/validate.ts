@@ -45,7 +45,7 @@ function explain(issue: z.core.$ZodIssue, path: Path, value: Json | undefined): 
   return issue.code === "too_big" ? `must be at most ${issue.maximum}` : issue.message;
 }
 
-function faultsIn(sections: Sections, section: string, spec: Json | undefined): SchemaViolation[] {
+function errorsIn(sections: Sections, section: string, spec: Json | undefined): SchemaViolation[] {
   const value = getIn(spec, [section]);
   if (value === undefined) return [];
   // Compiling a validator costs more than it saves on one config.
@@ -60,13 +60,13 @@ function faultsIn(sections: Sections, section: string, spec: Json | undefined): 
  * The faults of a conformed spec, and the spec without what is faulty, so that the same run can still report
  * entries that match nothing. zod's own output is not used, since it drops a key named `__proto__`.
  */
-export function validate(sections: Sections, conformed: JsonMap): { spec: OverrideSpec; faults: SchemaViolation[] } {
+export function validate(sections: Sections, conformed: JsonMap): { spec: OverrideSpec; errors: SchemaViolation[] } {
   let spec: Json | undefined = conformed;
-  const faults = Object.keys(conformed).flatMap((section) => {
-    const found = faultsIn(sections, section, spec);
+  const errors = Object.keys(conformed).flatMap((section) => {
+    const found = errorsIn(sections, section, spec);
     for (const { path } of found) if (typeof path.at(-1) === "string") spec = setIn(spec, path, undefined);
-    if (found.length > 0 && faultsIn(sections, section, spec).length > 0) spec = setIn(spec, [section], undefined);
+    if (found.length > 0 && errorsIn(sections, section, spec).length > 0) spec = setIn(spec, [section], undefined);
     return found;
   });
-  return { spec: spec as OverrideSpec, faults };
+  return { spec: spec as OverrideSpec, errors };
 }

@@ -95,7 +95,7 @@ function obstacleAt({ reference, lacks, split }: ImageSite): string | undefined 
 const BARE_DIGEST_FIELD = /(?:^|digest\W{1,4})[\da-f]{64}/i;
 
 /** A new tag has emptied the digest field, so only the input still shows that its reader wants the digits alone. */
-function withShippedDigestForm(site: ImageSite, { journal }: Context): ImageSite {
+function withUpstreamDigestForm(site: ImageSite, { journal }: Context): ImageSite {
   const { resource, split } = site;
   if (split?.digest?.text !== "") return site;
   const isBare = BARE_DIGEST_FIELD.test(journal.original(resource)?.spelling(split.digest.path) ?? "");
@@ -114,7 +114,7 @@ function pinsFor(key: string, sites: readonly ImageSite[], lock: Lock, context: 
     images.pins.push({ owner: config.owner, key, isWritten: !obstacle, source, field: printedFieldOf(site) });
     if (obstacle)
       context.report(
-        config.awaitsLock ? "warning" : "stop",
+        config.allowMissingDigests ? "warning" : "stop",
         "image-not-pinned",
         `${site.reference} ${obstacle}, so it cannot be pinned; add "${locationOf(site)}" to registry.unpinned`,
         CAUSE,
@@ -122,7 +122,7 @@ function pinsFor(key: string, sites: readonly ImageSite[], lock: Lock, context: 
       );
     return !obstacle;
   });
-  if (!entry && writable[0] && !config.awaitsLock) {
+  if (!entry && writable[0] && !config.allowMissingDigests) {
     const file = config.causeAt(CAUSE).origin?.file ?? "CONFIG";
     const message = `${key} has no digest and no entry in registry.digests; run: apply-overrides lock -c ${/^[\w./][\w./-]*$/.test(file) ? file : "CONFIG"} MANIFESTS`;
     context.report("error", "image-not-pinned", message, CAUSE, placeOf(writable[0]));
@@ -135,7 +135,7 @@ function pinsFor(key: string, sites: readonly ImageSite[], lock: Lock, context: 
     }
     return entry
       ? {
-          site: withShippedDigestForm(site, context),
+          site: withUpstreamDigestForm(site, context),
           image: `${name}:${tag}@${entry.digest}`,
           cause: ["registry", "digests", entry.written],
         }

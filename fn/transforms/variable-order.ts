@@ -10,7 +10,7 @@ import { containersOf } from "../k8s/workloads.ts";
 /** The list with each variable moved up, if need be, to before one that the config wrote and that refers to it. */
 function inReferenceOrder(variables: readonly Json[], shipped: readonly Json[]): Json[] {
   const byName = new Map(variables.map((variable) => [child(variable, "name"), variable]));
-  const shippedNames = new Set(shipped.map((variable) => child(variable, "name")));
+  const upstreamNames = new Set(shipped.map((variable) => child(variable, "name")));
   const seen = new Set<Json>();
   const ordered: Json[] = [];
   function place(variable: Json): void {
@@ -20,8 +20,8 @@ function inReferenceOrder(variables: readonly Json[], shipped: readonly Json[]):
       const other = byName.get(name);
       if (!other) continue;
       // A shipped variable that refers to a later shipped one was never expanded, and stays so.
-      const isShippedPair = shippedNames.has(name) && shipped.some((one) => equal(one, variable));
-      if (!isShippedPair || variables.indexOf(other) < variables.indexOf(variable)) place(other);
+      const isUpstreamPair = upstreamNames.has(name) && shipped.some((one) => equal(one, variable));
+      if (!isUpstreamPair || variables.indexOf(other) < variables.indexOf(variable)) place(other);
     }
     ordered.push(variable);
   }

@@ -8,8 +8,8 @@ import type { Resource } from "../kio/resource.ts";
 import type { Refusal } from "./refusal.ts";
 import { holdsVariable, labelRefusals } from "./refusal.ts";
 import { accessRules } from "./rules/access-rules.ts";
-import type { Fault, ModelRules } from "./rules/combinators.ts";
-import { formatFaults } from "./rules/combinators.ts";
+import type { ModelRules, Problem } from "./rules/combinators.ts";
+import { formatErrors } from "./rules/combinators.ts";
 import { containerRules } from "./rules/container-rules.ts";
 import { networkRules } from "./rules/network-rules.ts";
 import { podRules } from "./rules/pod-rules.ts";
@@ -30,19 +30,19 @@ function rulesOf(model: string): ModelRules | undefined {
   return table[model];
 }
 
-function faultsOf(value: JsonMap, model: string): Fault[] {
+function errorsOf(value: JsonMap, model: string): Problem[] {
   const empty = [...fieldsOf(model)]
     .filter(([name, { isRequired }]) => isRequired && value[name] === "" && !MAY_BE_EMPTY.test(`${model}.${name}`))
     .map(([name]) => ({ at: [name], problem: "is empty", hint: "give it a value" }));
   const { formats = {}, constraints = [] } = rulesOf(model) ?? {};
   const entries = Object.entries(formats);
-  const faults = entries.flatMap(([field, format]) => formatFaults(value, field, format));
+  const errors = entries.flatMap(([field, format]) => formatErrors(value, field, format));
   // What goes with a choice is not known while the choice itself is not.
   const isUndecided = entries.some(
     ([field, { choices, accepts }]) =>
       choices && value[field] && (holdsVariable(value[field]) || !accepts(value[field])),
   );
-  return [...empty, ...faults, ...(isUndecided ? [] : constraints.flatMap((constraint) => constraint(value)))];
+  return [...empty, ...errors, ...(isUndecided ? [] : constraints.flatMap((constraint) => constraint(value)))];
 }
 
 /** Required text that the server defaults, or lets be empty. */
@@ -76,13 +76,13 @@ function walk(outer: Place, type: string | undefined, value: Json | undefined, s
       : [];
   if (isList(value)) return value.flatMap(below);
   return [
-    ...faultsOf(value, type).map((fault) => refusalFor(place, fault)),
+    ...errorsOf(value, type).map((error) => refusalFor(place, error)),
     ...(type === "V1LabelSelector" ? labelRefusals(place.resource, [...place.path, "matchLabels"]) : []),
     ...Object.entries(value).flatMap(([key, item]) => below(item, key)),
   ];
 }
 
-function refusalFor({ resource, path, depth }: Place, { at, problem, hint, because, mayBeNewer }: Fault): Refusal {
+function refusalFor({ resource, path, depth }: Place, { at, problem, hint, because, mayBeNewer }: Problem): Refusal {
   const whole = [...path, ...at];
   const field = formatField(fieldAt(whole, (part) => resource.get(part)).slice(depth));
   return {

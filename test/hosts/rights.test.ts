@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { privilegesGained } from "../../fn/compare/privileges.ts";
 import { rightsGained } from "../../fn/compare/rbac/gains.ts";
-import { RightSet } from "../../fn/compare/rbac/permission.ts";
+import { PermissionSet } from "../../fn/compare/rbac/permission.ts";
 import { Policy } from "../../fn/compare/rbac/policy.ts";
 import { RBAC, readSubject } from "../../fn/compare/rbac/subjects.ts";
 import { setIn } from "../../fn/core/json.ts";
@@ -151,7 +151,7 @@ function questionsOn(id, releases, seed) {
   const policies = { before: new Policy(before), after: new Policy(after) };
   const reported = privilegesGained({ before, after, successors: new Map() }).map(({ resource }) => resource);
   const { account, user, group } = subjectsOf(id);
-  const gainsOf = (entry) => rightsGained(policies, readSubject(entry, "")).rights;
+  const gainsOf = (entry) => rightsGained(policies, readSubject(entry, "")).permissions;
   const members = [group.name, "system:serviceaccounts"];
   return [
     { entry: account, user: `system:serviceaccount:${id}:web`, groups: members, inherited: gainsOf(group) },
@@ -160,7 +160,7 @@ function questionsOn(id, releases, seed) {
   ].flatMap(({ entry, inherited, ...asker }, index) => {
     const [subject, own] = [readSubject(entry, ""), gainsOf(entry)];
     (own.length > 0 ? expect(reported) : expect(reported).not).toContainEqual(subject);
-    const gains = new RightSet([...own, ...inherited].flatMap(spelledOut));
+    const gains = new PermissionSet([...own, ...inherited].flatMap(spelledOut));
     const sampled = fc.sample(anyQuestion, { seed: seed * 3 + index, numRuns: QUESTIONS_A_SUBJECT });
     return [
       ...sampled.map((right) => ({

@@ -248,7 +248,7 @@ const pod = any(podFields, { containers: [named({ name: any("web", "*") }, conta
 
 const volumes = [{ name: "cache", emptyDir: {} }];
 const mount = { name: "cache", mountPath: "/cache" };
-const shippedPod = any(
+const upstreamPod = any(
   { containers: [container("web")], volumes },
   {
     initContainers: [container("setup")],
@@ -294,7 +294,7 @@ const WORKLOADS = {
     resource("batch/v1", "CronJob", "web", { spec: { schedule: "@daily", jobTemplate: { spec: jobSpec(spec) } } }),
   Pod: (spec) => resource("v1", "Pod", "web", { spec }),
 };
-const workload = fc.tuple(any(...Object.keys(WORKLOADS)), shippedPod).map(([kind, spec]) => WORKLOADS[kind](spec));
+const workload = fc.tuple(any(...Object.keys(WORKLOADS)), upstreamPod).map(([kind, spec]) => WORKLOADS[kind](spec));
 
 const jobFields = {
   parallelism: count,

@@ -29,9 +29,9 @@ export const argocdCommand: Command = {
 
 async function generate(system: System, options: Options): Promise<Reply> {
   const { env, cwd } = system;
-  const faults: Result[] = [];
-  const parameters = attempt(faults, () => readParameters(env.ARGOCD_APP_PARAMETERS));
-  if (!parameters) return reply(faults, () => "");
+  const errors: Result[] = [];
+  const parameters = attempt(errors, () => readParameters(env.ARGOCD_APP_PARAMETERS));
+  if (!parameters) return reply(errors, () => "");
   const paths = parameters.configs.length > 0 ? parameters.configs : [DEFAULT_CONFIG];
   if (parameters.configs.length === 0 && !existsSync(DEFAULT_CONFIG)) {
     const message = `the application's folder has no ${DEFAULT_CONFIG}; add it, or name another file in the plugin parameter "config"`;
@@ -43,15 +43,15 @@ async function generate(system: System, options: Options): Promise<Reply> {
   const session = new Session(system, { ...options, settings: [...options.settings, ...parameters.settings] }, guard);
   const reader = new InputReader(system, options, guard);
   const configFiles = await reader.configFiles(paths);
-  const built = attempt(faults, () =>
+  const built = attempt(errors, () =>
     buildApplication(system, parameters.chart, { guard, mayDownload: session.mayFetch }),
   );
   const given =
-    faults.length > 0
-      ? { resources: [], results: faults }
+    errors.length > 0
+      ? { resources: [], results: errors }
       : (built ?? (await reader.manifests(["."], configFiles, () => plainFiles(guard))));
   const { outcome, settle } = await applyInputs(session, reader, configFiles, given, {
-    settlesLater: true,
+    deferWarningPolicy: true,
     // The parameter stands in the place of the default config.
     howToRun: (file) => (file === DEFAULT_CONFIG ? undefined : `list ${file} in the plugin parameter "config"`),
   });

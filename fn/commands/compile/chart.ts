@@ -4,7 +4,7 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import type { ReleaseSettings } from "../../compile/helm/helm-release.ts";
-import { haveOneShape, type Twins, twinsIn } from "../../compile/helm/renderings.ts";
+import { haveOneShape, type RenderPairs, twinsIn } from "../../compile/helm/renderings.ts";
 import type { StandIns } from "../../compile/helm/secret-values.ts";
 import { isMap, type Json } from "../../core/json.ts";
 import { attempt, Failure } from "../../core/result.ts";
@@ -35,7 +35,7 @@ export interface RenderedChart {
   /** The resources of its `crds/` folders. */
   readonly crds: readonly Manifest[];
   /** Those of its templates. */
-  readonly twins: Twins;
+  readonly twins: RenderPairs;
   /** Absent unless `--values` holds something that may be secret. */
   readonly standIns?: StandIns;
   readonly results: Manifests["results"];

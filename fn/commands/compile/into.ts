@@ -28,7 +28,7 @@ import { Chart } from "./chart.ts";
 /** The config for a run on stand-ins, of which only the writes count. */
 function unchecked({ spec, ...config }: Config): Config {
   const registry = spec.registry && { ...spec.registry, allow: undefined };
-  return { ...config, spec: { ...spec, registry }, strict: false, awaitsLock: true };
+  return { ...config, spec: { ...spec, registry }, strict: false, allowMissingDigests: true };
 }
 
 export async function compileInto(system: System, options: Options, file: string): Promise<Reply> {
@@ -47,7 +47,7 @@ export async function compileInto(system: System, options: Options, file: string
   const applyTo = (templated: Iterable<Manifest>, more?: InputOptions) => {
     const rendered = { resources: [...crds, ...templated], results: unread };
     const given = requireResources(path, rendered, "check the chart's values");
-    return applyInputs(session, reader, configFiles, given, { ...NEEDS_CONFIG, settlesLater: true, ...more });
+    return applyInputs(session, reader, configFiles, given, { ...NEEDS_CONFIG, deferWarningPolicy: true, ...more });
   };
   const { outcome, ...run } = await applyTo(twins.keys());
   // A message may quote a value. Its plain words are our own.

@@ -39,7 +39,7 @@ export interface InputOptions {
   /** Changes each config before it is applied. */
   adjust?(config: Config): Config;
   /** Whether the command has warnings to add or to take out before `accept` and `failOnWarnings` apply. */
-  readonly settlesLater?: boolean;
+  readonly deferWarningPolicy?: boolean;
   /** How to name the config in a file, so that it runs. Undefined for a file that is known to be left out. */
   howToRun?(file: string): string | undefined;
   /** For a run of which only the writes count. */
@@ -52,7 +52,7 @@ export async function applyInputs(
   reader: InputReader,
   configFiles: ConfigFiles,
   given: Manifests,
-  { noConfig, settlesLater, skipsChecks, howToRun = withFlag, adjust = (config) => config }: InputOptions = {},
+  { noConfig, deferWarningPolicy, skipsChecks, howToRun = withFlag, adjust = (config) => config }: InputOptions = {},
 ): Promise<Applied> {
   const sources = configFiles.paths.length > 0 ? configFiles.sources : given.resources.filter(isConfig);
   const { configs: listed, results } = session.configure(sources);
@@ -77,7 +77,7 @@ export async function applyInputs(
       strict,
       crds: crds.resources,
       failOnWarnings,
-      settlesLater,
+      deferWarningPolicy,
       skipsChecks,
       results: [
         ...results,

@@ -7,7 +7,7 @@ import { type Reply, reply, type System } from "../command.ts";
 import { UsageError } from "../options.ts";
 
 /** The reply to whatever a command threw. It shows no stack trace unless APPLY_OVERRIDES_DEBUG asks for one. */
-export function replyToFault(error: unknown, { env }: System): Reply {
+export function replyToError(error: unknown, { env }: System): Reply {
   if (error instanceof UsageError || error instanceof OverwriteError) {
     const message = hideInMessage(error.message);
     const stderr = `apply-overrides: ${printable(message)}\nSee apply-overrides --help.\n`;

@@ -42,7 +42,7 @@ export async function generateInto(
   generate: (applied: Applied) => GeneratedFiles,
 ): Promise<Reply> {
   const folder = new GeneratedFolder(path, "--to", markOf(options), subfolders);
-  const applied = await applyOptions(system, options, { ...NEEDS_CONFIG, settlesLater: true });
+  const applied = await applyOptions(system, options, { ...NEEDS_CONFIG, deferWarningPolicy: true });
   const { outcome, settle } = applied;
   if (hasErrors(outcome.results)) return reply(settle(outcome.results), () => "");
   const { files, results: found } = generate(applied);

@@ -18,7 +18,7 @@ export async function outputImages(
 ): Promise<{ rows: ImageRow[]; results: Result[] } & Applied> {
   const applied = await applyOptions(system, options, {
     ...inputOptions,
-    settlesLater: true,
+    deferWarningPolicy: true,
   });
   const { outcome, configs } = applied;
   const survey = hasErrors(outcome.results) ? { rows: [], results: [] } : inventoryOf(outcome, configs);

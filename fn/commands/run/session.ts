@@ -79,11 +79,11 @@ export class Session {
     let outcome = applyWith(this.library);
     for (let round = 0; this.mayFetch && outcome.missing.length > 0 && round < FETCH_ROUNDS; round++) {
       const { missing, results } = outcome;
-      const faults = await this.fetch(async (fetcher) => {
+      const errors = await this.fetch(async (fetcher) => {
         for (const source of missing) await fetcher.fetch(source);
       });
-      if (faults.length > 0)
-        return { ...outcome, results: [...faults, ...results.filter(({ code }) => code !== "not-in-store")] };
+      if (errors.length > 0)
+        return { ...outcome, results: [...errors, ...results.filter(({ code }) => code !== "not-in-store")] };
       outcome = applyWith(this.library);
     }
     return outcome;

@@ -1,7 +1,7 @@
 // What every cluster's RBAC holds before a bundle is installed.
 
 import type { JsonMap } from "../../core/json.ts";
-import { type Right, rightsOfRules, USER_FACING_ROLES } from "./permission.ts";
+import { type Permission, rightsOfRules, USER_FACING_ROLES } from "./permission.ts";
 import { RBAC } from "./subjects.ts";
 
 export interface Role {
@@ -9,7 +9,7 @@ export interface Role {
   readonly id: string;
   readonly labels: JsonMap;
   readonly selectors: readonly JsonMap[];
-  readonly rights: readonly Right[];
+  readonly permissions: readonly Permission[];
 }
 
 const aggregateTo = (name: string | undefined) => (name ? { [`${RBAC}/aggregate-to-${name}`]: "true" } : {});
@@ -20,20 +20,20 @@ export const AGGREGATED_ROLES = USER_FACING_ROLES.flatMap((name, index): Role[] 
     id: `ClusterRole ${name}`,
     labels: aggregateTo(USER_FACING_ROLES[index + 1]),
     selectors: [{ matchLabels: aggregateTo(name) }],
-    rights: [],
+    permissions: [],
   },
   {
     id: `ClusterRole system:aggregate-to-${name}`,
     labels: aggregateTo(name),
     selectors: [],
-    rights: [{ on: "role", role: `ClusterRole ${name}` }],
+    permissions: [{ on: "role", role: `ClusterRole ${name}` }],
   },
 ]);
 
 const rule = (verbs: string[], group: string, ...resources: string[]) => ({ verbs, apiGroups: [group], resources });
 
 /** The roles that bundles often bind, and whose rules are the same in every version. */
-export const FIXED_ROLES: ReadonlyMap<string, readonly Right[]> = new Map([
+export const FIXED_ROLES: ReadonlyMap<string, readonly Permission[]> = new Map([
   ["ClusterRole cluster-admin", rightsOfRules([rule(["*"], "*", "*"), { verbs: ["*"], nonResourceURLs: ["*"] }])],
   [
     "ClusterRole system:auth-delegator",
@@ -51,7 +51,7 @@ export const FIXED_ROLES: ReadonlyMap<string, readonly Right[]> = new Map([
 ]);
 
 /** What anyone who is signed in may do. */
-export const BASIC_RIGHTS = rightsOfRules([
+export const BASIC_PERMISSIONS = rightsOfRules([
   rule(["create"], "authorization.k8s.io", "selfsubjectaccessreviews", "selfsubjectrulesreviews"),
   rule(["create"], "authentication.k8s.io", "selfsubjectreviews"),
   {

@@ -2,12 +2,12 @@
 
 import { describeRef, type ResourceRef } from "../../core/result.ts";
 import { FIXED_ROLES } from "./built-in.ts";
-import { type Right, RightSet, USER_FACING_ROLES, within } from "./permission.ts";
+import { type Permission, PermissionSet, USER_FACING_ROLES, within } from "./permission.ts";
 import type { Grant, Policy } from "./policy.ts";
 import { groupsOf } from "./subjects.ts";
 
 export interface Gain {
-  readonly rights: readonly Right[];
+  readonly permissions: readonly Permission[];
   /** Roles that were held before and whose rules only the cluster knows, so that they may have allowed some of this. */
   readonly unknownRoles: readonly string[];
 }
@@ -26,57 +26,66 @@ export function rightsGained(change: PolicyChange, subject: ResourceRef, former 
   const shared = new Set(formerGroups.map(describeRef));
   const holders = [subject, ...groupsOf(subject).filter((group) => !shared.has(describeRef(group)))];
   const oldGrants = [former, ...formerGroups].flatMap((holder) => before.grantsOf(holder));
-  const bound = new RightSet(oldGrants.flatMap(({ role, namespace }) => (role ? { on: "role", role, namespace } : [])));
-  const had = (right: Right): boolean => {
-    if (before.allows(former, right)) return true;
-    if (right.on !== "role") return false;
-    const fixed = FIXED_ROLES.get(right.role);
+  const bound = new PermissionSet(
+    oldGrants.flatMap(({ role, namespace }) => (role ? { on: "role", role, namespace } : [])),
+  );
+  const had = (permission: Permission): boolean => {
+    if (before.allows(former, permission)) return true;
+    if (permission.on !== "role") return false;
+    const fixed = FIXED_ROLES.get(permission.role);
     // A binding is not new just because its role has left the bundle.
-    return bound.allows(right) || (fixed !== undefined && within(right.namespace, fixed).every(had));
+    return bound.allows(permission) || (fixed !== undefined && within(permission.namespace, fixed).every(had));
   };
-  const isNew = (right: Right) => {
-    const earlier = right.on === "url" ? undefined : formerNamespaces?.get(right.namespace ?? "");
-    return !had(right) && !(earlier && within(earlier, [right]).some(had));
+  const isNew = (permission: Permission) => {
+    const earlier = permission.on === "url" ? undefined : formerNamespaces?.get(permission.namespace ?? "");
+    return !had(permission) && !(earlier && within(earlier, [permission]).some(had));
   };
-  const rights = holders
+  const permissions = holders
     .flatMap((holder) => after.grantsOf(holder))
-    .flatMap(({ rights: granted, namespace }) => within(namespace, granted))
-    .filter((right) => isNew(right) && hasEffect(right, after));
-  return gainOf(rights, oldGrants, after);
+    .flatMap(({ permissions: granted, namespace }) => within(namespace, granted))
+    .filter((permission) => isNew(permission) && hasEffect(permission, after));
+  return gainOf(permissions, oldGrants, after);
 }
 
 /** What the cluster's own view, edit and admin roles gain by aggregation. Each right is listed under the least of them. */
 export function aggregatedGains({ before, after }: PolicyChange): { role: string; gain: Gain }[] {
-  let lesser: readonly Right[] = [];
+  let lesser: readonly Permission[] = [];
   return USER_FACING_ROLES.map((role) => {
     const [old, now] = [before.rightsOfRole(`ClusterRole ${role}`), after.rightsOfRole(`ClusterRole ${role}`)];
-    const known = new RightSet([...old, ...lesser]);
+    const known = new PermissionSet([...old, ...lesser]);
     lesser = now;
-    const rights = now.filter((right) => right.on !== "role" && !known.allows(right));
-    return { role, gain: gainOf(rights, [{ rights: old }], after) };
+    const permissions = now.filter((permission) => permission.on !== "role" && !known.allows(permission));
+    return { role, gain: gainOf(permissions, [{ permissions: old }], after) };
   });
 }
 
-function gainOf(gained: readonly Right[], oldGrants: readonly Grant[], after: Policy): Gain {
-  const rights = new RightSet(gained).widest();
+function gainOf(gained: readonly Permission[], oldGrants: readonly Grant[], after: Policy): Gain {
+  const permissions = new PermissionSet(gained).widest();
   // A role of the cluster's knows nothing of the bundle's own kinds.
-  const doubtful = rights.flatMap((right) => (right.on === "resource" && !after.defines(right) ? right : []));
-  if (doubtful.length === 0) return { rights, unknownRoles: [] };
+  const doubtful = permissions.flatMap((permission) =>
+    permission.on === "resource" && !after.defines(permission) ? permission : [],
+  );
+  if (doubtful.length === 0) return { permissions, unknownRoles: [] };
   const scopes = new Set(doubtful.map(({ namespace }) => namespace));
   const roles = oldGrants
     .filter(({ namespace }) => namespace === undefined || scopes.has(namespace))
-    .flatMap((grant) => grant.rights.filter((right) => right.on === "role" && !FIXED_ROLES.has(right.role)));
+    .flatMap((grant) =>
+      grant.permissions.filter((permission) => permission.on === "role" && !FIXED_ROLES.has(permission.role)),
+    );
   return {
-    rights,
-    unknownRoles: new RightSet(roles).widest().flatMap((right) => (right.on === "role" ? right.role : [])),
+    permissions,
+    unknownRoles: new PermissionSet(roles)
+      .widest()
+      .flatMap((permission) => (permission.on === "role" ? permission.role : [])),
   };
 }
 
 /** A binding in a namespace gives no access to resources outside namespaces, but for a few checks that name one. */
-function hasEffect(right: Right, policy: Policy): boolean {
-  if (right.on !== "resource" || right.namespace === undefined || !policy.isClusterScoped(right)) return true;
-  const { verb, resource, name = right.namespace } = right;
+function hasEffect(permission: Permission, policy: Policy): boolean {
+  if (permission.on !== "resource" || permission.namespace === undefined || !policy.isClusterScoped(permission))
+    return true;
+  const { verb, resource, name = permission.namespace } = permission;
   if (resource.split("/")[0] === "namespaces")
-    return name === right.namespace && !["list", "watch", "create"].includes(verb);
+    return name === permission.namespace && !["list", "watch", "create"].includes(verb);
   return verb === "use" || (resource === "clusterroles" && (verb === "bind" || verb === "*"));
 }

@@ -2,25 +2,25 @@
 
 import { groupBy } from "../../core/json.ts";
 import type { Gain } from "./gains.ts";
-import type { ResourceRight, Right, RoleRight, UrlRight } from "./permission.ts";
+import type { Permission, ResourcePermission, RolePermission, UrlPermission } from "./permission.ts";
 import type { Policy } from "./policy.ts";
 import { RBAC } from "./subjects.ts";
 
 const READS = ["get", "list", "watch"];
 const VERB_ORDER = [...READS, "create", "update", "patch", "delete", "deletecollection"];
-const writes = ({ verb }: ResourceRight) => !READS.includes(verb);
-const isCore = ({ group, resource }: ResourceRight, pattern: RegExp) =>
+const writes = ({ verb }: ResourcePermission) => !READS.includes(verb);
+const isCore = ({ group, resource }: ResourcePermission, pattern: RegExp) =>
   (group === "" || group === "*") && pattern.test(resource);
 
 /** The kinds of right, from the gravest. A wildcard within one API group is as grave as what that group holds. */
-const GRAVITY: readonly ((right: ResourceRight) => boolean)[] = [
+const GRAVITY: readonly ((permission: ResourcePermission) => boolean)[] = [
   ({ group, resource }) => resource === "*" && ["*", "", RBAC].includes(group),
   ({ verb, group, resource }) => verb === "*" || group === "*" || resource.startsWith("*"),
   ({ verb }) => ["escalate", "bind", "impersonate"].includes(verb),
-  (right) => isCore(right, /^(?:secrets|serviceaccounts\/token)$/),
-  (right) => isCore(right, /^pods\/(?:exec|attach|portforward|ephemeralcontainers)$/),
-  (right) => isCore(right, /^nodes\/proxy$/),
-  (right) => writes(right) && [RBAC, "admissionregistration.k8s.io"].includes(right.group),
+  (permission) => isCore(permission, /^(?:secrets|serviceaccounts\/token)$/),
+  (permission) => isCore(permission, /^pods\/(?:exec|attach|portforward|ephemeralcontainers)$/),
+  (permission) => isCore(permission, /^nodes\/proxy$/),
+  (permission) => writes(permission) && [RBAC, "admissionregistration.k8s.io"].includes(permission.group),
   writes,
   () => true,
 ];
@@ -33,12 +33,12 @@ interface Phrase {
 
 /** `everywhere` says how far a right without a namespace reaches. */
 export function describeGain(
-  { rights, unknownRoles }: Gain,
+  { permissions, unknownRoles }: Gain,
   policy: Policy,
   everywhere = "in all namespaces",
 ): string[] {
-  const of = <On extends Right["on"]>(on: On) =>
-    rights.filter((right): right is Extract<Right, { on: On }> => right.on === on);
+  const of = <On extends Permission["on"]>(on: On) =>
+    permissions.filter((permission): permission is Extract<Permission, { on: On }> => permission.on === on);
   const phrases = [
     ...rolePhrases(of("role")),
     ...resourcePhrases(of("resource"), policy, everywhere),
@@ -54,8 +54,8 @@ export function describeGain(
     : texts;
 }
 
-function rolePhrases(rights: readonly RoleRight[]): Phrase[] {
-  return [...groupBy(rights, ({ role }) => role)].map(([role, bindings]) => {
+function rolePhrases(permissions: readonly RolePermission[]): Phrase[] {
+  return [...groupBy(permissions, ({ role }) => role)].map(([role, bindings]) => {
     const scope = namespacesOf(bindings);
     const text = `is bound ${scope ?? "in all namespaces"} to the ${role}, which the bundle does not define`;
     return { gravity: role === "ClusterRole cluster-admin" ? -1 : 1, isNamespaced: scope !== undefined, text };
@@ -63,13 +63,13 @@ function rolePhrases(rights: readonly RoleRight[]): Phrase[] {
 }
 
 /** Merges verbs, then names, then namespaces, then resources, each where all else is the same. */
-function resourcePhrases(rights: readonly ResourceRight[], policy: Policy, everywhere: string): Phrase[] {
+function resourcePhrases(permissions: readonly ResourcePermission[], policy: Policy, everywhere: string): Phrase[] {
   const withVerbs = merge(
-    rights,
+    permissions,
     ({ group, resource, name, namespace }) => [group, resource, name, namespace],
     (same) => ({
       verbs: describeVerbs(same),
-      gravity: Math.min(...same.map((right) => GRAVITY.findIndex((test) => test(right)))),
+      gravity: Math.min(...same.map((permission) => GRAVITY.findIndex((test) => test(permission)))),
     }),
   );
   const withNames = merge(
@@ -99,9 +99,9 @@ function resourcePhrases(rights: readonly ResourceRight[], policy: Policy, every
   );
 }
 
-function urlPhrases(rights: readonly UrlRight[]): Phrase[] {
+function urlPhrases(permissions: readonly UrlPermission[]): Phrase[] {
   const withVerbs = merge(
-    rights,
+    permissions,
     ({ url }) => [url],
     (same) => ({ verbs: describeVerbs(same) }),
   );
@@ -113,7 +113,7 @@ function urlPhrases(rights: readonly UrlRight[]): Phrase[] {
       const urls =
         url === "*"
           ? "every non-resource URL"
-          : `the URL${same.length > 1 ? "s" : ""} ${list(same.map((right) => right.url))}`;
+          : `the URL${same.length > 1 ? "s" : ""} ${list(same.map((permission) => permission.url))}`;
       return { gravity: url === "*" ? 1 : GRAVITY.length, isNamespaced: false, text: `may ${verbs} ${urls}` };
     },
   );
@@ -130,15 +130,15 @@ function merge<Item, Summary>(
   );
 }
 
-function describeVerbs(rights: readonly { verb: string }[]): string {
-  const verbs = rights.map(({ verb }) => verb).sort();
+function describeVerbs(permissions: readonly { verb: string }[]): string {
+  const verbs = permissions.map(({ verb }) => verb).sort();
   return verbs.includes("*")
     ? "do anything to"
     : verbs.sort((a, b) => VERB_ORDER.indexOf(a) - VERB_ORDER.indexOf(b)).join(", ");
 }
 
-function describeResources(rights: readonly ResourceRight[]): string {
-  const groups = [...groupBy(rights, ({ group }) => group)].sort(([a], [b]) => (a < b ? -1 : 1));
+function describeResources(permissions: readonly ResourcePermission[]): string {
+  const groups = [...groupBy(permissions, ({ group }) => group)].sort(([a], [b]) => (a < b ? -1 : 1));
   const parts = groups.map(([group, own]) => {
     const resources = list(own.map(({ resource }) => (resource === "*" ? "every resource" : resource)));
     if (group === "") return own.some(({ resource }) => resource.startsWith("*")) ? `${resources} (core)` : resources;
@@ -147,8 +147,8 @@ function describeResources(rights: readonly ResourceRight[]): string {
   return parts.join(" and ");
 }
 
-function namespacesOf(rights: readonly { namespace?: string }[]): string | undefined {
-  const names = rights.flatMap(({ namespace }) => namespace ?? []);
+function namespacesOf(permissions: readonly { namespace?: string }[]): string | undefined {
+  const names = permissions.flatMap(({ namespace }) => namespace ?? []);
   if (names.length === 0) return undefined;
   if (names.length === 1 && names[0] === "") return "in the namespace that it is installed in";
   return `in the namespace${names.length > 1 ? "s" : ""} ${list(names.map((name) => name || "that it is installed in"))}`;

@@ -5,13 +5,13 @@ import { describeRef, type ResourceRef } from "../../core/result.ts";
 import { isClusterServiceVersion, isCrd } from "../../k8s/kinds.ts";
 import { labelIndex } from "../../k8s/selectors.ts";
 import { groupOf, type Resource } from "../../kio/resource.ts";
-import { AGGREGATED_ROLES, BASIC_RIGHTS, CLUSTER_RESOURCES, FIXED_ROLES, type Role } from "./built-in.ts";
-import { type ResourceRight, type Right, RightSet, rightsOfRules, within } from "./permission.ts";
+import { AGGREGATED_ROLES, BASIC_PERMISSIONS, CLUSTER_RESOURCES, FIXED_ROLES, type Role } from "./built-in.ts";
+import { type Permission, PermissionSet, type ResourcePermission, rightsOfRules, within } from "./permission.ts";
 import { AUTHENTICATED, account, groupsOf, RBAC, readSubject } from "./subjects.ts";
 
 /** One role, or one list of rules, given to a subject in a namespace or in all. */
 export interface Grant {
-  readonly rights: readonly Right[];
+  readonly permissions: readonly Permission[];
   readonly namespace?: string;
   /** The role's id. An operator's permissions have none. */
   readonly role?: string;
@@ -25,9 +25,9 @@ export class Policy {
   readonly #own = new Map<string, Role>();
   readonly #roles: ReadonlyMap<string, Role>;
   readonly #select: (selector: Role["labels"]) => Role[];
-  readonly #resolved = new Map<string, readonly Right[]>();
+  readonly #resolved = new Map<string, readonly Permission[]>();
   readonly #holders = new Map<string, { subject: ResourceRef; grants: Grant[] }>();
-  readonly #held = new Map<string, RightSet>();
+  readonly #held = new Map<string, PermissionSet>();
   readonly #definitions: ReadonlyMap<string, Resource>;
 
   /** `home` is the namespace of resources that name none, or "" if that is unknown. */
@@ -37,7 +37,7 @@ export class Policy {
     this.#roles = new Map([...AGGREGATED_ROLES.map((role) => [role.id, role] as const), ...this.#own]);
     const clusterRoles = [...this.#roles.values()].filter(({ id }) => id.startsWith("ClusterRole "));
     this.#select = labelIndex(clusterRoles, ({ labels }) => labels);
-    this.#grant(AUTHENTICATED, { rights: BASIC_RIGHTS });
+    this.#grant(AUTHENTICATED, { permissions: BASIC_PERMISSIONS });
     for (const resource of resources) {
       if (isBinding(resource)) this.#readBinding(resource, resource.ref.namespace ?? home);
       else if (isClusterServiceVersion(resource)) this.#readPermissions(resource, resource.ref.namespace ?? home);
@@ -54,8 +54,8 @@ export class Policy {
   }
 
   /** Whether the subject is certain to have the right, itself or through a group. */
-  allows(subject: ResourceRef, right: Right): boolean {
-    return [subject, ...groupsOf(subject)].some((holder) => this.#heldBy(holder).allows(right));
+  allows(subject: ResourceRef, permission: Permission): boolean {
+    return [subject, ...groupsOf(subject)].some((holder) => this.#heldBy(holder).allows(permission));
   }
 
   hasRole(id: string): boolean {
@@ -63,7 +63,7 @@ export class Policy {
   }
 
   /** A role's rights in all namespaces. Aggregation replaces a role's own rules, unless it finds none. */
-  rightsOfRole(id: string): readonly Right[] {
+  rightsOfRole(id: string): readonly Permission[] {
     const known = this.#resolved.get(id);
     if (known) return known;
     const role = this.#roles.get(id);
@@ -72,31 +72,32 @@ export class Policy {
     for (const current of reached) {
       const sources = current.selectors.flatMap(this.#select).filter((source) => source !== current);
       for (const source of sources) reached.add(source);
-      if (sources.every(({ rights, selectors }) => rights.length + selectors.length === 0)) found.push(current.rights);
+      if (sources.every(({ permissions, selectors }) => permissions.length + selectors.length === 0))
+        found.push(current.permissions);
     }
-    const rights: readonly Right[] = role ? found.flat() : [{ on: "role", role: id }];
-    this.#resolved.set(id, rights);
-    return rights;
+    const permissions: readonly Permission[] = role ? found.flat() : [{ on: "role", role: id }];
+    this.#resolved.set(id, permissions);
+    return permissions;
   }
 
   /** Whether the bundle has the CRD of the resource that a right is about. */
-  defines(right: ResourceRight): boolean {
-    return this.#definitions.has(qualifiedName(right));
+  defines(permission: ResourcePermission): boolean {
+    return this.#definitions.has(qualifiedName(permission));
   }
 
-  isClusterScoped(right: ResourceRight): boolean {
-    const name = qualifiedName(right);
+  isClusterScoped(permission: ResourcePermission): boolean {
+    const name = qualifiedName(permission);
     return CLUSTER_RESOURCES.has(name) || this.#definitions.get(name)?.get(["spec", "scope"]) === "Cluster";
   }
 
-  #heldBy(subject: ResourceRef): RightSet {
+  #heldBy(subject: ResourceRef): PermissionSet {
     const key = describeRef(subject);
     const known = this.#held.get(key);
     if (known) return known;
-    const held = new RightSet(
-      this.grantsOf(subject).flatMap(({ rights, namespace, role }) => {
+    const held = new PermissionSet(
+      this.grantsOf(subject).flatMap(({ permissions, namespace, role }) => {
         const fixed = role && !this.hasRole(role) ? (FIXED_ROLES.get(role) ?? []) : [];
-        return within(namespace, [...rights, ...fixed]);
+        return within(namespace, [...permissions, ...fixed]);
       }),
     );
     this.#held.set(key, held);
@@ -111,7 +112,7 @@ export class Policy {
       id,
       labels: asMap(resource.get(["metadata", "labels"])),
       selectors: asList(resource.get(["aggregationRule", "clusterRoleSelectors"])).map(asMap),
-      rights: rightsOfRules(resource.get(["rules"])),
+      permissions: rightsOfRules(resource.get(["rules"])),
     });
   }
 
@@ -120,7 +121,7 @@ export class Policy {
     const isNamespaced = binding.ref.kind === "RoleBinding";
     if (!name || !(kind === "ClusterRole" || (kind === "Role" && isNamespaced))) return;
     const role = roleId(kind, namespace, name);
-    const grant = { role, rights: this.rightsOfRole(role), namespace: isNamespaced ? namespace : undefined };
+    const grant = { role, permissions: this.rightsOfRole(role), namespace: isNamespaced ? namespace : undefined };
     for (const entry of asList(binding.get(["subjects"]))) {
       const subject = readSubject(entry, namespace);
       if (subject) this.#grant(subject, grant);
@@ -131,8 +132,9 @@ export class Policy {
     for (const list of ["permissions", "clusterPermissions"]) {
       for (const entry of asList(operator.get(["spec", "install", "spec", list]))) {
         const name = asText(child(entry, "serviceAccountName"));
-        const rights = rightsOfRules(child(entry, "rules"));
-        if (name) this.#grant(account(namespace, name), list === "permissions" ? { rights, namespace } : { rights });
+        const permissions = rightsOfRules(child(entry, "rules"));
+        if (name)
+          this.#grant(account(namespace, name), list === "permissions" ? { permissions, namespace } : { permissions });
       }
     }
   }
@@ -148,6 +150,6 @@ function roleId(kind: string, namespace: string, name: string): string {
   return describeRef({ apiVersion: "", kind, name, namespace: kind === "Role" ? namespace : undefined });
 }
 
-function qualifiedName({ resource, group }: ResourceRight): string {
+function qualifiedName({ resource, group }: ResourcePermission): string {
   return `${resource.split("/")[0]}.${group}`;
 }

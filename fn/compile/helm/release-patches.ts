@@ -12,7 +12,7 @@ import { planOf, secretChangesIn } from "../plan.ts";
 import type { Steps } from "../steps.ts";
 import { POST_RENDERERS } from "./helm-release.ts";
 import { ownEntryIn } from "./post-renderer.ts";
-import { steadySteps, type Twins } from "./renderings.ts";
+import { type RenderPairs, steadySteps } from "./renderings.ts";
 import { type StandIns, withoutSecretValues } from "./secret-values.ts";
 
 const HOOK = "helm.sh/hook";
@@ -24,7 +24,7 @@ export interface ChartRun {
   readonly skipTests: boolean;
   /** The resources of the chart's `crds/` folders. */
   readonly crds: ReadonlySet<Manifest>;
-  readonly twins: Twins;
+  readonly twins: RenderPairs;
   /** What the configs make of the resources. */
   readonly histories: readonly History[];
   /** The same for their twins, unless nothing varies. */

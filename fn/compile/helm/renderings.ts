@@ -17,10 +17,13 @@ type Pair = readonly [Manifest, Manifest];
 const NUMBER = /(20\d\d+(?:[-.t]\d+)*|\d+)/;
 
 /** Each resource that the release may have, with another rendering of it, in which all that can vary has varied. One that never varies is its own twin. */
-export type Twins = ReadonlyMap<Manifest, Manifest>;
+export type RenderPairs = ReadonlyMap<Manifest, Manifest>;
 
 /** Takes two renderings of an install and two of an upgrade. Those of the upgrade are empty if the chart refuses one. */
-export function twinsIn(installs: readonly [Rendering, Rendering], upgrades: readonly [Rendering, Rendering]): Twins {
+export function twinsIn(
+  installs: readonly [Rendering, Rendering],
+  upgrades: readonly [Rendering, Rendering],
+): RenderPairs {
   const [onInstall, onUpgrade] = [pairUp(...installs), pairUp(...upgrades)];
   const placeOf = ([{ ref }]: Pair) => `${ref.kind} ${ref.namespace}`;
   const keyOf = (pair: Pair) => `${placeOf(pair)} ${namePatternOf(...pair)}`;
@@ -85,7 +88,7 @@ export interface SteadySteps {
  * The steps less each guard of a value that varies, with an error for each write that would freeze such a value.
  * `nameTwins` show how the names vary.
  */
-export function steadySteps(steps: Steps, onTwins: Steps, twins: Twins, nameTwins = twins): SteadySteps {
+export function steadySteps(steps: Steps, onTwins: Steps, twins: RenderPairs, nameTwins = twins): SteadySteps {
   const twinWrites = new Map(onTwins.changed.map(({ before, writes }) => [before, writes]));
   const results: Result[] = [];
   const changed = steps.changed.map((step): ChangedResource => {

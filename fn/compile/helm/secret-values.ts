@@ -4,11 +4,11 @@ import { formatField } from "../../core/field.ts";
 import { equal, isList, isMap, type Json, mapValues } from "../../core/json.ts";
 import type { Result } from "../../core/result.ts";
 import type { ChangedResource, Steps } from "../steps.ts";
-import { steadyParts, type Twins, valueAt } from "./renderings.ts";
+import { type RenderPairs, steadyParts, valueAt } from "./renderings.ts";
 
 export interface StandIns {
   /** Each resource, as it is rendered with other values in place of the secret ones. */
-  readonly twins: Twins;
+  readonly twins: RenderPairs;
   /** Hides the copies of those values for which the chart takes no other. */
   hideUnvaried(text: string): string;
 }

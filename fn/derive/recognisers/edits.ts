@@ -42,7 +42,7 @@ function isHarmless(pair: ResourcePair, { counterpart, ...change }: PathChange):
 }
 
 /** Whether the change makes a key so like its neighbour that the edit must say that it is meant. */
-function looksLikeSlip({ current }: ResourcePair, { field, operation }: PathChange): boolean {
+function looksLikeTypo({ current }: ResourcePair, { field, operation }: PathChange): boolean {
   const steps = parsePath(formatField(field)) ?? [];
   return (operation.set ?? null) !== null && keyMeant([current], steps, new ResourceTypes()) !== undefined;
 }
@@ -129,7 +129,7 @@ export const recogniseEdits: Recogniser = (remainder): JsonMap => {
       Boolean(change.keys),
     ]);
   const patchKeys = new Set(found.flatMap(([, change]) => (change.needsPatch ? keyOf(change) : [])));
-  const meantKeys = new Set(found.flatMap(([pair, change]) => (looksLikeSlip(pair, change) ? keyOf(change) : [])));
+  const meantKeys = new Set(found.flatMap(([pair, change]) => (looksLikeTypo(pair, change) ? keyOf(change) : [])));
   const ranks = new Map(found.map(([, change], index) => [keyOf(change), index]));
   const patches: JsonMap[] = [];
   const edits: { rank: number; edit: JsonMap }[] = [];

@@ -52,7 +52,7 @@ function renderStep(items: readonly Manifest[], render: Render, options: ApplyOp
   takeBack(packages, files, step);
   const places = files.list().map((place) => ({ ...place, owner: packageHolding(packages, place.path) ?? root }));
   const { input, waiting } = inputOf(render, places);
-  const applied = apply(input, [config], { ...options, settlesLater: true });
+  const applied = apply(input, [config], { ...options, deferWarningPolicy: true });
   const hasRecord = packages.some(({ record }) => record);
   const unrecorded = hasRecord ? [] : judgeUnrecorded([...input, ...waiting], configs, applied, options);
   if (!Array.isArray(unrecorded)) return { ...unrecorded, resources: items };

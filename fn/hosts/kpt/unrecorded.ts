@@ -60,7 +60,7 @@ export function judgeUnrecorded(
   const isFinal = rest.length === 1 && left.length === 0 && !applied.histories.every(onlyRepeats);
   if (isFinal || (stops.length === 0 && !all.some(({ spec }) => spec.namespace || writesValue(spec as Json))))
     return stops;
-  const again = apply(input, rest, { ...options, settlesLater: true });
+  const again = apply(input, rest, { ...options, deferWarningPolicy: true });
   if (hasErrors(again.results) || !again.histories.every(onlyRepeats)) return stops;
   // Each later step reports for itself.
   const isOwn = ({ code, cause }: Result) => code !== "summary" && (cause?.config ?? rest[0]?.owner) === rest[0]?.owner;

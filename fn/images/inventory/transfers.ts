@@ -28,7 +28,7 @@ export interface Planned {
 }
 
 /** A warning if the text does not name exactly one image, and so cannot be listed or copied. */
-export function faultOf({ image, lacks }: ListedImage): { warning: string } | undefined {
+export function listingWarningOf({ image, lacks }: ListedImage): { warning: string } | undefined {
   if (image.includes(MASK)) return { warning: `${image} holds Secret data, so it is left out; copy it by hand` };
   if (lacks === "name") return { warning: `${image} is a prefix, so it is left out; copy the images below it by hand` };
   if (lacks === "tag")
@@ -45,8 +45,8 @@ export function planTransfers(row: ImageRow): Planned[] {
 
 function planTransfer(source: string, { listed, isWhole, isPulledByTag }: ImageRow): Planned {
   const [from, to] = [parseReference(source), parseReference(listed.image)];
-  const fault = faultOf(source.includes(MASK) ? { ...listed, image: source } : listed);
-  if (fault || !from || !to) return fault ?? {};
+  const error = listingWarningOf(source.includes(MASK) ? { ...listed, image: source } : listed);
+  if (error || !from || !to) return error ?? {};
   const [fromTag, toTag] = [from, to].map(({ tag, digest }) => tag ?? (digest ? undefined : "latest"));
   const differs = from.digest && to.digest ? from.digest !== to.digest : fromTag && toTag && fromTag !== toTag;
   if (differs)

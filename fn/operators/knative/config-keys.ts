@@ -19,7 +19,7 @@ function folded(key: string): string {
 }
 
 /** Whether two keys differ by a slip in one word. Keys share long stems, so the slip is measured on that word alone. */
-function differsBySlip(key: string, known: string): boolean {
+function differsByTypo(key: string, known: string): boolean {
   const [words = [], others = []] = [key, known].map((one) => one.split(/[-_.]/));
   const differing = words.flatMap((word, index) =>
     word === others[index] ? [] : [[word, others[index] ?? ""] as const],
@@ -35,7 +35,7 @@ function doubtAbout(key: string, name: string, known: readonly string[], data: J
     const isShadowed = child(data, twin) !== undefined && data[twin] !== data[key];
     return isShadowed ? `is an old spelling, and ${twin} in the same ConfigMap wins over it; set ${twin}` : undefined;
   }
-  const near = twin ? [twin] : known.filter((one) => differsBySlip(key, one));
+  const near = twin ? [twin] : known.filter((one) => differsByTypo(key, one));
   return near.length > 0 ? `${name} lists no such key; ${didYouMean(near)}` : undefined;
 }
 

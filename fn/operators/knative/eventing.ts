@@ -19,16 +19,16 @@ function classIn(text: Json | undefined): string | undefined {
 }
 
 /** With `keepsShippedClass`, a `config` entry that names no class gets the one that the release had. */
-export function brokerClass(keepsShippedClass: boolean): Transform {
+export function brokerClass(keepsUpstreamClass: boolean): Transform {
   return {
-    sections: keepsShippedClass ? [] : ["defaultBrokerClass"],
+    sections: keepsUpstreamClass ? [] : ["defaultBrokerClass"],
     run(spec, context) {
       if (classIn(configuredValue(spec, "br-defaults", KEY))) return;
       if (spec.defaultBrokerClass) {
         const cause = ["defaultBrokerClass"];
         for (const resource of selectNamed(context, "", "ConfigMap", CONFIG_MAP, cause))
           setClass(context, resource, spec.defaultBrokerClass, cause);
-      } else if (keepsShippedClass) {
+      } else if (keepsUpstreamClass) {
         for (const resource of configMapsNamed(context, CONFIG_MAP)) restoreClass(context, resource);
       }
     },

@@ -6,7 +6,7 @@ import { Failure } from "../../core/result.ts";
 import type { Response } from "../../io/http/client.ts";
 import { ifTooLarge } from "../../io/http/index.ts";
 import { pauseOf, RetryableError } from "../../io/http/retry.ts";
-import { describeFault, type Fault, isPassing, RegistryFailure, type Side } from "../oci/errors.ts";
+import { describeError, isPassing, type Problem, RegistryFailure, type Side } from "../oci/errors.ts";
 
 /** Four times what the distribution specification asks a registry to take. */
 const MAX_DOCUMENT_BYTES = 16 * 2 ** 20;
@@ -49,8 +49,8 @@ export async function refusalIn(response: Response, blame: Blame, isWrite: boole
   return errorOf({ status: response.status, code, reason, isWrite }, blame, pauseOf(response.header("retry-after")));
 }
 
-export function errorOf(fault: Fault, { subject, side, secrets }: Blame, pauseMs?: number): Error {
-  return isPassing(fault)
-    ? new RetryableError(describeFault(side, fault, secrets), { pauseMs })
-    : new RegistryFailure(subject, side, fault, secrets);
+export function errorOf(problem: Problem, { subject, side, secrets }: Blame, pauseMs?: number): Error {
+  return isPassing(problem)
+    ? new RetryableError(describeError(side, problem, secrets), { pauseMs })
+    : new RegistryFailure(subject, side, problem, secrets);
 }

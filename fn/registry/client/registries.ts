@@ -6,7 +6,7 @@ import { RetryableError, retrying } from "../../io/http/retry.ts";
 import type { Env } from "../../io/tools.ts";
 import { parseReference, repositoryOfText } from "../../k8s/image-reference.ts";
 import { contentsOf } from "../oci/contents.ts";
-import { type Fault, type Side, shownReason } from "../oci/errors.ts";
+import { type Problem, type Side, shownReason } from "../oci/errors.ts";
 import type { Meter } from "../source.ts";
 import { errorOf, failure } from "./answers.ts";
 import { Connection } from "./connection.ts";
@@ -140,13 +140,13 @@ function explained(
   if (reason !== undefined) {
     // crane appends the error's details as Go prints them.
     const own = reason.replace(/; (?:\[?map\[|<nil>).*|^\(HEAD responses.*/s, "");
-    const fault: Fault = {
+    const problem: Problem = {
       status: Number(status) || undefined,
       code,
       reason: own,
       isWrite: !["GET", "HEAD"].includes(method),
     };
-    return errorOf(fault, { subject, side, secrets });
+    return errorOf(problem, { subject, side, secrets });
   }
   const words = JSON.stringify(shownReason(text, secrets));
   return /timeout|connection reset|broken pipe|\bEOF\b|stream error/i.test(text)

@@ -6,7 +6,7 @@ import { hideCredentials, hideInMessage, MASK } from "../../redaction/credential
 /** The part that a registry plays in a command. */
 export type Side = "the source" | "the mirror" | "the registry";
 
-export interface Fault {
+export interface Problem {
   readonly status?: number;
   /** The first error code of the answer, such as DENIED. */
   readonly code?: string;
@@ -18,29 +18,29 @@ export interface Fault {
 const MAX_REASON_LENGTH = 300;
 const ABSENCE_CODES = ["MANIFEST_UNKNOWN", "NAME_UNKNOWN", "BLOB_UNKNOWN", "NOT_FOUND"];
 
-function isRateLimit({ status, code }: Fault): boolean {
+function isRateLimit({ status, code }: Problem): boolean {
   return status === 429 || code === "TOOMANYREQUESTS";
 }
 
-export function isPassing(fault: Fault): boolean {
-  const { status = 0, code } = fault;
-  return isRateLimit(fault) || status === 408 || status >= 500 || code === "UNAVAILABLE" || code === "UNKNOWN";
+export function isPassing(problem: Problem): boolean {
+  const { status = 0, code } = problem;
+  return isRateLimit(problem) || status === 408 || status >= 500 || code === "UNAVAILABLE" || code === "UNKNOWN";
 }
 
-function isAbsence({ status, code = "" }: Fault): boolean {
+function isAbsence({ status, code = "" }: Problem): boolean {
   return status === 404 || ABSENCE_CODES.includes(code);
 }
 
-function isRefusal({ status, code }: Fault): boolean {
+function isRefusal({ status, code }: Problem): boolean {
   return status === 401 || status === 403 || code === "UNAUTHORIZED" || code === "DENIED";
 }
 
-function isBadLogin({ status, code }: Fault): boolean {
+function isBadLogin({ status, code }: Problem): boolean {
   return code === "UNAUTHORIZED" || (status === 401 && code !== "DENIED");
 }
 
 /** What the side does, and what the user can do, by the first test that holds. */
-const MEANINGS: readonly [(fault: Fault) => boolean, string, string][] = [
+const MEANINGS: readonly [(problem: Problem) => boolean, string, string][] = [
   [isRateLimit, "has reached its rate limit", "log in, or run this again later"],
   [isPassing, "has a fault of its own", "run this again later"],
   [
@@ -65,7 +65,7 @@ const MEANINGS: readonly [(fault: Fault) => boolean, string, string][] = [
     "has no such repository, and makes none on a push",
     "create the repository or its project first; copy --dry-run lists them all",
   ],
-  [(fault) => !fault.isWrite && isAbsence(fault), "does not have it", "check the image's name"],
+  [(problem) => !problem.isWrite && isAbsence(problem), "does not have it", "check the image's name"],
   [({ code }) => code === "NAME_INVALID", "does not take this name", "for too deep a path, set registry.maxDepth"],
 ];
 
@@ -80,10 +80,12 @@ export function shownReason(reason: string, secrets: Iterable<string>): string {
   return line.length > MAX_REASON_LENGTH ? `${line.slice(0, MAX_REASON_LENGTH)}…` : line;
 }
 
-export function describeFault(side: Side, fault: Fault, secrets: Iterable<string>): string {
-  const [, does = "refuses this", advice] = MEANINGS.find(([fits]) => fits(fault)) ?? [];
-  const reason = shownReason(fault.reason, secrets);
-  const words = [fault.status && `HTTP ${fault.status}`, fault.code, reason && JSON.stringify(reason)].filter(Boolean);
+export function describeError(side: Side, problem: Problem, secrets: Iterable<string>): string {
+  const [, does = "refuses this", advice] = MEANINGS.find(([fits]) => fits(problem)) ?? [];
+  const reason = shownReason(problem.reason, secrets);
+  const words = [problem.status && `HTTP ${problem.status}`, problem.code, reason && JSON.stringify(reason)].filter(
+    Boolean,
+  );
   return `${side} ${does} (${words.join(", ")})${advice ? `; ${advice}` : ""}`;
 }
 
@@ -92,11 +94,11 @@ export class RegistryFailure extends Failure {
   readonly isBadLogin: boolean;
   readonly side: Side;
 
-  constructor(subject: string, side: Side, fault: Fault, secrets: Iterable<string>) {
-    const isMissing = !fault.isWrite && isAbsence(fault);
-    super(isMissing ? "image-missing" : "registry-failed", `${subject}: ${describeFault(side, fault, secrets)}`);
-    this.isRefusal = isRefusal(fault);
-    this.isBadLogin = isBadLogin(fault);
+  constructor(subject: string, side: Side, problem: Problem, secrets: Iterable<string>) {
+    const isMissing = !problem.isWrite && isAbsence(problem);
+    super(isMissing ? "image-missing" : "registry-failed", `${subject}: ${describeError(side, problem, secrets)}`);
+    this.isRefusal = isRefusal(problem);
+    this.isBadLogin = isBadLogin(problem);
     this.side = side;
   }
 }

@@ -48,6 +48,6 @@ export function fieldVerdict(place: Text, plan: MovePlan): Verdict | undefined {
   if (title === "notNamespaces") return "spares";
   if (objectName !== undefined)
     return (holder.kind === "ServiceAccount" ? plan.accounts : plan.movingNames).has(objectName) ? "moves" : "stays";
-  if (path.at(-2) === "metadata" || plan.scopesShipped(resource, path)) return "moves";
+  if (path.at(-2) === "metadata" || plan.scopesUpstream(resource, path)) return "moves";
   return title === "matchNames" ? "stays" : "shared";
 }

@@ -95,7 +95,7 @@ export class MovePlan {
   }
 
   /** Whether the namespace at `path` scopes a label selector which finds something that moves. */
-  scopesShipped(resource: Resource, path: Path): boolean {
+  scopesUpstream(resource: Resource, path: Path): boolean {
     return referencesOf(resource).some(
       (reference) =>
         reference.by === "label" &&

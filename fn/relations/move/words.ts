@@ -121,38 +121,38 @@ function knownForm(
   title: string,
   plan: MovePlan,
 ): Verdict | undefined {
-  const ifShipped = (shipped: ReadonlySet<string>, item: string | undefined) => {
+  const ifUpstream = (shipped: ReadonlySet<string>, item: string | undefined) => {
     if (!isClusterNamespace(name)) return "moves";
     if (item === undefined || item === "*") return "doubtful";
     return shipped.has(item) ? "moves" : "stays";
   };
   // `web.vendor.svc`, and `web.vendor` unless that is a file's name.
   const [, slash, host] = /((?<![:/])\/)?(?<![\w-])([a-z\d-]+|\*)\.$/.exec(before) ?? [];
-  if (/^\\?\.(?:svc|pod\.cluster)\b/.test(after)) return ifShipped(plan.services, host);
+  if (/^\\?\.(?:svc|pod\.cluster)\b/.test(after)) return ifUpstream(plan.services, host);
   if (host && plan.services.has(host) && !slash && !/^\.\w/.test(after) && !SAYS_IMAGE.test(title)) return "moves";
   // Linkerd's `web.vendor.serviceaccount.identity`, and a role's right to something that is named after an address.
-  if (after.startsWith(".serviceaccount.identity.")) return ifShipped(plan.accounts, host);
+  if (after.startsWith(".serviceaccount.identity.")) return ifUpstream(plan.accounts, host);
   if (host && plan.services.has(host) && path.at(-2) === "resourceNames") return "moves";
   // Traefik's `vendor-redirect@kubernetescrd`, which has a port after a Service's name.
   const provided = /^-([\w-]+)@kubernetes/.exec(after)?.[1];
   if (provided) {
-    const isShipped = [provided, provided.replace(/-\w+$/, "")].some((item) => plan.movingNames.has(item));
-    return isShipped && !/[\w-]$/.test(before) ? "moves" : "stays";
+    const isUpstream = [provided, provided.replace(/-\w+$/, "")].some((item) => plan.movingNames.has(item));
+    return isUpstream && !/[\w-]$/.test(before) ? "moves" : "stays";
   }
   // Kyverno's `[KIND,NAMESPACE,NAME]`.
   if (key === "resourceFilters")
-    return /\[[^[\],]*,$/.test(before) ? ifShipped(plan.movingNames, /^,([^\]]*)/.exec(after)?.[1]) : "stays";
+    return /\[[^[\],]*,$/.test(before) ? ifUpstream(plan.movingNames, /^,([^\]]*)/.exec(after)?.[1]) : "stays";
   // `system:serviceaccount:vendor:web`, and a mesh's `/ns/vendor/sa/web`.
-  if (/\bsystem:serviceaccounts?:$/.test(before)) return ifShipped(plan.accounts, /^:([\w.*-]+)/.exec(after)?.[1]);
+  if (/\bsystem:serviceaccounts?:$/.test(before)) return ifUpstream(plan.accounts, /^:([\w.*-]+)/.exec(after)?.[1]);
   if (before.endsWith("/ns/") && /^(?:\/|$)/.test(after))
-    return ifShipped(plan.accounts, /^\/(?:sa\/)?([\w.*-]+)/.exec(after)?.[1]);
+    return ifUpstream(plan.accounts, /^\/(?:sa\/)?([\w.*-]+)/.exec(after)?.[1]);
   // A path of the API, or kpt's `apps/namespaces/vendor/Deployment/web`.
   if (before.endsWith("/namespaces/") && after.startsWith("/"))
-    return ifShipped(plan.movingNames, /^\/\w+\/([\w.-]+)/.exec(after)?.[1]);
+    return ifUpstream(plan.movingNames, /^\/\w+\/([\w.-]+)/.exec(after)?.[1]);
   // `vendor/web`. With a product's name, a colon after it is more likely to start a tag than a port.
   const [, item = "", next = ""] = /^\/([\w.-]+)(:\d+(?![\w.-])|[:@/]?)/.exec(after) ?? [];
   if (/[\w./-]$/.test(before) || SAYS_IMAGE.test(title) || item === "") return undefined;
-  if (/^cert-manager\.io\/inject-ca-from/.test(title)) return ifShipped(plan.movingNames, item);
+  if (/^cert-manager\.io\/inject-ca-from/.test(title)) return ifUpstream(plan.movingNames, item);
   const endsAsName = next === "" || (next.length > 1 && !plan.isCommonWord(name));
   return endsAsName && plan.movingNames.has(item) ? "moves" : undefined;
 }

@@ -27,11 +27,11 @@ export function applyEdit(context: Context, located: Located<Edit>, targets: rea
   const { entry, cause } = located;
   const edit = { ...located, steps: parsePath(entry.path) ?? [] };
   const plans = targets.map((resource) => ({ resource, ...planEdit(context, edit, resource) }));
-  const slip =
+  const typo =
     !entry.optional && plans.some(({ writes }) => writes.length > 0) && keyMeant(targets, edit.steps, context.types);
-  if (slip) {
-    const message = `"${slip.written}" is written as a new key; ${didYouMean([slip.meant])}`;
-    context.report("stop", "unmatched", message, [...cause, "path"], { resource: slip.resource });
+  if (typo) {
+    const message = `"${typo.written}" is written as a new key; ${didYouMean([typo.meant])}`;
+    context.report("stop", "unmatched", message, [...cause, "path"], { resource: typo.resource });
   }
   for (const { resource, writes } of plans)
     guardingAccess(context, resource, cause, () => {

@@ -2,7 +2,7 @@
 
 import { isMap } from "../../core/json.ts";
 import type { Step } from "../../core/path.ts";
-import { isSlip } from "../../core/suggest.ts";
+import { isTypo } from "../../core/suggest.ts";
 import { followIn, splitAtText } from "../../engine/select/follow.ts";
 import { isSecret } from "../../k8s/kinds.ts";
 import { isModel, isOpen, typeBelow } from "../../k8s/types/index.ts";
@@ -22,7 +22,7 @@ export function keyMeant(targets: readonly Resource[], steps: readonly Step[], t
     const type = types.at(resource, path);
     if (type && isModel(type) && (!isOpen(type) || typeBelow(type, last.key))) continue;
     if (isSecret(resource) && splitAtText(resource, [...path, last.key]).inner.length > 0) continue;
-    const meant = Object.keys(value).find((key) => isSlip(key, last.key));
+    const meant = Object.keys(value).find((key) => isTypo(key, last.key));
     if (meant) return { resource, written: last.key, meant };
   }
   return undefined;

@@ -79,7 +79,7 @@ function withdrawIfHarmful(context: Context, given: Default): void {
   const { resource, podSpec } = workload;
   const reason = reasonToStop(asMap(resource.get(podSpec)), given);
   let path = pathOf(given);
-  if (!reason || !equal(resource.get(path), given.value) || wasShipped(context, given)) return;
+  if (!reason || !equal(resource.get(path), given.value) || wasUpstream(context, given)) return;
   if (!equal(context.journal.causeOf(resource, path), cause)) return;
   for (const _ of given.keys.slice(1))
     if (Object.keys(asMap(resource.get(path.slice(0, -1)))).length === 1) path = path.slice(0, -1);
@@ -87,7 +87,7 @@ function withdrawIfHarmful(context: Context, given: Default): void {
   reportLeftOut(context, given, "info", reason);
 }
 
-function wasShipped({ journal }: Context, { update: { workload, container }, keys }: Default): boolean {
+function wasUpstream({ journal }: Context, { update: { workload, container }, keys }: Default): boolean {
   const original = journal.original(workload.resource);
   if (!original) return false;
   const path = container
@@ -126,9 +126,9 @@ function fillPod(context: Context, reporter: Reporter, workload: Workload, defau
   if (harmless.length === 0) return;
 
   const { accepted, refused } = admit(workload, pod.spec, harmless);
-  const ownFaults = refused.size > 0 ? faultsOnAnyPod(workload, pod.spec, defaults) : [];
+  const ownErrors = refused.size > 0 ? errorsOnAnyPod(workload, pod.spec, defaults) : [];
   for (const [given, { message, hint }] of refused) {
-    if (ownFaults.includes(message))
+    if (ownErrors.includes(message))
       reportLeftOut(reporter, given, "stop", `no pod could have it: ${message}; ${hint}`);
     else reportLeftOut(reporter, given, "info", `the API server would refuse the pod: ${message}`);
   }
@@ -157,10 +157,10 @@ function admit(workload: Workload, shipped: JsonMap, defaults: readonly Default[
   const accepted: Default[] = [];
   const refused = new Map<Default, Refusal>();
   let spec = shipped;
-  let shippedFaults: Set<string> | undefined;
+  let upstreamErrors: Set<string> | undefined;
   function isNew({ message }: Refusal): boolean {
-    shippedFaults ??= new Set(workloadRefusals(workload).map((fault) => fault.message));
-    return !shippedFaults.has(message);
+    upstreamErrors ??= new Set(workloadRefusals(workload).map((error) => error.message));
+    return !upstreamErrors.has(message);
   }
   function offer(batch: readonly Default[]): void {
     const trial = batch.reduce(withDefault, spec);
@@ -202,7 +202,7 @@ function withPodSpec(workload: Workload, spec: JsonMap): Workload {
 }
 
 /** What the server refuses even in a pod that has nothing but these defaults. That is a slip in the config. */
-function faultsOnAnyPod({ name }: Workload, spec: JsonMap, defaults: readonly Default[]): string[] {
+function errorsOnAnyPod({ name }: Workload, spec: JsonMap, defaults: readonly Default[]): string[] {
   const stripped = (list: Json | undefined) =>
     asList(list)
       .map(asMap)

@@ -10,7 +10,7 @@ import type { ModelName } from "../../k8s/models.generated.ts";
 import type { Format } from "../formats.ts";
 import { holdsVariable, repeatsIn } from "../refusal.ts";
 
-export interface Fault {
+export interface Problem {
   /** From the rule's value. */
   readonly at: Path;
   /** It follows the name of the field. */
@@ -21,7 +21,7 @@ export interface Fault {
   readonly mayBeNewer?: boolean;
 }
 
-export type Constraint = (value: JsonMap) => Fault[];
+export type Constraint = (value: JsonMap) => Problem[];
 
 export interface ModelRules {
   readonly formats?: Readonly<Record<string, Format>>;
@@ -84,15 +84,15 @@ export function has(field: string): Condition {
 function where(condition: Condition | undefined, constraint: Constraint): Constraint {
   if (!condition) return constraint;
   return (value) =>
-    (condition.holds(value) ? constraint(value) : []).map((fault) => ({
-      ...fault,
-      problem: `${fault.problem} where ${condition.text}`,
+    (condition.holds(value) ? constraint(value) : []).map((error) => ({
+      ...error,
+      problem: `${error.problem} where ${condition.text}`,
       because: condition.path,
     }));
 }
 
-export function formatFaults(root: JsonMap, field: string, { accepts, wanted, choices }: Format): Fault[] {
-  return placesOf(root, field).flatMap(([at, value]): Fault[] => {
+export function formatErrors(root: JsonMap, field: string, { accepts, wanted, choices }: Format): Problem[] {
+  return placesOf(root, field).flatMap(([at, value]): Problem[] => {
     const isEmptyEntry = value === "" && typeof at.at(-1) === "number";
     if (!(isSet(value) || isEmptyEntry) || accepts(value) || holdsVariable(value)) return [];
     const problem = isList(value) ? `cannot have ${value.length} entries` : `cannot be ${JSON.stringify(value)}`;
@@ -105,7 +105,7 @@ export function formatFaults(root: JsonMap, field: string, { accepts, wanted, ch
 }
 
 export function restrict(field: string, format: Format, condition?: Condition): Constraint {
-  return where(condition, (value) => formatFaults(value, field, format));
+  return where(condition, (value) => formatErrors(value, field, format));
 }
 
 export function forbid(field: string, condition?: Condition): Constraint {
@@ -160,9 +160,9 @@ export function refuse(field: string, problem: string, hint: string, test: (valu
 /** A rule that depends on the version of Kubernetes, or on a feature gate. */
 export function versionDependent(constraint: Constraint): Constraint {
   return (value) =>
-    constraint(value).map((fault) => ({
-      ...fault,
-      hint: `${fault.hint}, or check that your cluster allows it`,
+    constraint(value).map((error) => ({
+      ...error,
+      hint: `${error.hint}, or check that your cluster allows it`,
       mayBeNewer: true,
     }));
 }

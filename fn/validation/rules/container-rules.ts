@@ -17,7 +17,7 @@ import {
   relativePath,
   textFormat,
 } from "../formats.ts";
-import type { Fault, RuleTable } from "./combinators.ts";
+import type { Problem, RuleTable } from "./combinators.ts";
 import { atMostOne, exactlyOne, forbid, is, isNot, need, onlyWith, refuse, restrict, unique } from "./combinators.ts";
 
 export function containerRules(): RuleTable {
@@ -92,7 +92,7 @@ export function containerRules(): RuleTable {
     V1TCPSocketAction: { formats: { port: portNumberOrName() } },
     V1GRPCAction: { formats: { port: range(1, 65_535) } },
     V1SleepAction: { formats: { seconds: atLeast(0) } },
-    V1ResourceRequirements: { constraints: [indivisibleResourceFaults] },
+    V1ResourceRequirements: { constraints: [indivisibleResourceErrors] },
     V1SecurityContext: {
       formats: { "runAsUser|runAsGroup": range(0), procMount: enumeration("Default", "Unmasked") },
       constraints: [
@@ -124,9 +124,9 @@ export function containerRules(): RuleTable {
 }
 
 /** Huge pages and extended resources, such as GPUs, cannot be overcommitted. */
-function indivisibleResourceFaults({ requests, limits }: JsonMap): Fault[] {
+function indivisibleResourceErrors({ requests, limits }: JsonMap): Problem[] {
   const amounts = { ...asMap(requests), ...asMap(limits) };
-  return Object.keys(amounts).flatMap((name): Fault[] => {
+  return Object.keys(amounts).flatMap((name): Problem[] => {
     const isHugePages = name.startsWith("hugepages-");
     if (!isHugePages && (!name.includes("/") || name.includes("kubernetes.io/"))) return [];
     const [request, limit] = [requests, limits].map((bound) => parseQuantity(child(bound, name)));

@@ -15,7 +15,7 @@ import {
   textFormat,
 } from "../formats.ts";
 import { repeatsIn } from "../refusal.ts";
-import type { Constraint, Fault, RuleTable } from "./combinators.ts";
+import type { Constraint, Problem, RuleTable } from "./combinators.ts";
 import { forbid, has, is, isNot, isSet, need, placesOf, restrict, unique, versionDependent } from "./combinators.ts";
 
 const CONTAINERS = "containers|initContainers.*";
@@ -50,9 +50,9 @@ export function podRules(): RuleTable {
             is(index === 0 ? "hostNetwork" : "hostIPC", true),
           ),
         ),
-        hostPortFaults,
-        hookFaults,
-        hostProcessFaults,
+        hostPortErrors,
+        hookErrors,
+        hostProcessErrors,
       ],
     },
     V1PodOS: { formats: { name: enumeration("linux", "windows") } },
@@ -171,7 +171,7 @@ function operatingSystemConstraints(): Constraint[] {
   ];
 }
 
-function hostPortFaults(pod: JsonMap): Fault[] {
+function hostPortErrors(pod: JsonMap): Problem[] {
   const ports = placesOf(pod, "containers.*.ports.*").map(([path, port]) => ({ path, port: asMap(port) }));
   const bound = ports.filter(({ port }) => port.hostPort);
   const addressOf = ({ hostIP, hostPort, protocol }: JsonMap) =>
@@ -193,7 +193,7 @@ function hostPortFaults(pod: JsonMap): Fault[] {
   ];
 }
 
-function hookFaults(pod: JsonMap): Fault[] {
+function hookErrors(pod: JsonMap): Problem[] {
   const grace = pod.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
   const ends = isNot("restartPolicy", "Always");
   return [
@@ -215,7 +215,7 @@ function hookFaults(pod: JsonMap): Fault[] {
   ];
 }
 
-function hostProcessFaults(pod: JsonMap): Fault[] {
+function hostProcessErrors(pod: JsonMap): Problem[] {
   const field = ["securityContext", "windowsOptions", "hostProcess"];
   const own = getIn(pod, field) ?? undefined;
   const settings = placesOf(pod, CONTAINERS).map(([, container]) => getIn(container, field) ?? own ?? false);

@@ -11,7 +11,7 @@ export interface Scanned {
 }
 
 /** Throws the Failure for a fault at an offset. */
-export type Refuse = (fault: "open-quote" | "open-bracket" | "escape" | "header", offset: number) => never;
+export type Refuse = (error: "open-quote" | "open-bracket" | "escape" | "header", offset: number) => never;
 
 /** The characters that end a line, for use inside the brackets of a pattern. */
 export const BREAKS = String.raw`\n\r\x85\u2028\u2029`;

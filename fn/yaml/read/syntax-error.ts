@@ -11,7 +11,7 @@ const COLON = 'a value holds ": " and needs quotes, or the line is indented wron
 export const TOO_DEEP = `nested more than ${MAX_DEPTH} levels deep; no manifest needs that, so check what produced it`;
 
 /** The faults that show inside one token. */
-export const LEXICAL_FAULTS = {
+export const LEXICAL_ERRORS = {
   "open-quote": UNCLOSED,
   "open-bracket": UNCLOSED,
   escape: "a double-quoted string has an unknown escape; double the backslash, or use single quotes",

@@ -8,7 +8,7 @@ import type { Origin } from "../../core/result.ts";
 import type { Fold } from "./fold.ts";
 import { matchAt } from "./plain-block.ts";
 import { BREAKS, type Refuse, type Scanned, scanBlock, scanQuoted } from "./scan-scalar.ts";
-import { LEXICAL_FAULTS, limitFailure, syntaxFailure, TOO_DEEP } from "./syntax-error.ts";
+import { LEXICAL_ERRORS, limitFailure, syntaxFailure, TOO_DEEP } from "./syntax-error.ts";
 
 export interface Tokens {
   readonly tokens: CST.Token[];
@@ -216,7 +216,7 @@ class Tokenizer {
     willAllocate(TOKEN_BYTES);
   }
 
-  readonly #refuse: Refuse = (fault, offset) => {
-    throw syntaxFailure(LEXICAL_FAULTS[fault], this.#text, this.#part.start + offset, this.#origin);
+  readonly #refuse: Refuse = (error, offset) => {
+    throw syntaxFailure(LEXICAL_ERRORS[error], this.#text, this.#part.start + offset, this.#origin);
   };
 }
