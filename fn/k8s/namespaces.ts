@@ -2,7 +2,7 @@
 
 import { asList, asText, groupBy, type Path } from "../core/json.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
-import { getRare, groupOf } from "../kio/resource.ts";
+import { getRare, groupOf, identityOf } from "../kio/resource.ts";
 import { isCrd, isNamespace } from "./kinds.ts";
 import { isNamespacedKind } from "./types/index.ts";
 
@@ -14,13 +14,28 @@ const CLUSTER_SCOPED =
 
 /** Tells cluster-scoped resources: by Kubernetes' own kinds, by a definition among `resources`, else by their name. */
 export function clusterScopeTest(resources: readonly Resource[]): (resource: Resource) => boolean {
+  const isKnownClusterScoped = knownClusterScope(resources);
+  return (resource) => isKnownClusterScoped(resource) ?? CLUSTER_SCOPED.test(resource.ref.kind);
+}
+
+/** As `identityOf`, but without the namespace of a cluster-scoped resource, which the API server ignores. */
+export function clusterIdentities(resources: readonly Resource[]): (resource: Resource) => string {
+  const isClusterScoped = knownClusterScope(resources);
+  return (resource) => {
+    const { kind, namespace, name } = resource.ref;
+    return namespace && isClusterScoped(resource) ? `${groupOf(resource)}/${kind}//${name}` : identityOf(resource);
+  };
+}
+
+/** Undefined for a kind that is neither built in nor defined by a CRD among the resources. */
+function knownClusterScope(resources: readonly Resource[]): (resource: Resource) => boolean | undefined {
   const definitions = groupBy(resources.filter(isCrd), ({ ref }) => ref.name.slice(ref.name.indexOf(".") + 1));
   return (resource) => {
     const isNamespaced = isNamespacedKind(resource.ref);
     if (isNamespaced !== undefined) return !isNamespaced;
     const { kind } = resource.ref;
     const definition = definitions.get(groupOf(resource))?.find((one) => one.get(["spec", "names", "kind"]) === kind);
-    return definition ? definition.get(["spec", "scope"]) === "Cluster" : CLUSTER_SCOPED.test(kind);
+    return definition && definition.get(["spec", "scope"]) === "Cluster";
   };
 }
 

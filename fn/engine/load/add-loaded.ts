@@ -5,9 +5,9 @@ import { describeRef } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { hasName, VERSION_LABEL } from "../../k8s/names.ts";
+import { clusterIdentities } from "../../k8s/namespaces.ts";
 import { ResourceTypes } from "../../k8s/types/resource-types.ts";
 import { keepBookkeeping, type Mark, withMark } from "../../kio/bookkeeping.ts";
-import { identityOf } from "../../kio/resource.ts";
 import type { Draft } from "../draft.ts";
 import type { Workspace } from "../workspace.ts";
 import { checkInline, inlinePath } from "./inline.ts";
@@ -16,15 +16,13 @@ import { isAdditional, type Loaded } from "./library.ts";
 /** `others` are the resources outside the config's scope: a loaded copy of one of them is left out. */
 export function addLoaded(workspace: Workspace, loaded: readonly Loaded[], others: readonly Draft[], mark: Mark): void {
   if (loaded.length === 0) return;
+  const all = [...loaded.map(({ manifest }) => manifest), ...workspace.resources, ...workspace.otherCrds];
+  const identityOf = clusterIdentities(all);
   const given = new Map(workspace.resources.map((draft) => [identityOf(draft), draft]));
   const taken = new Set(others.map(identityOf));
   const yielded: Loaded[] = [];
   // The workspace's own types must not be asked yet, since they would miss the CRDs that are about to be loaded.
-  const types = new ResourceTypes(() => [
-    ...loaded.map(({ manifest }) => manifest),
-    ...workspace.resources,
-    ...workspace.otherCrds,
-  ]);
+  const types = new ResourceTypes(() => all);
   for (const one of checkInline(workspace, loaded, types)) {
     const { manifest, cause } = one;
     const existing = hasName(manifest) ? given.get(identityOf(manifest)) : undefined;

@@ -5,9 +5,10 @@ import { describeRef, errorResult, type Result, resultAt } from "../../core/resu
 import { listSome } from "../../core/suggest.ts";
 import { isCrd, isNamespace } from "../../k8s/kinds.ts";
 import { hasName } from "../../k8s/names.ts";
+import { clusterIdentities } from "../../k8s/namespaces.ts";
 import { isHostFile, isLocalConfig, withHostAnnotations } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
-import { groupOf, identityOf, Manifest } from "../../kio/resource.ts";
+import { groupOf, Manifest } from "../../kio/resource.ts";
 import { withoutSecrets } from "../../redaction/credentials.ts";
 import type { Config } from "../../spec/config.ts";
 import { OVERRIDES_GROUP } from "../../spec/schema/index.ts";
@@ -73,6 +74,7 @@ function describeSource(source: Source): string {
 
 /** Of two with one identity the later stays, in the place of the earlier, so that CRDs and Namespaces stay early. */
 function laterStays(loaded: readonly Loaded[], config: Config, results: Result[]): Loaded[] {
+  const identityOf = clusterIdentities(loaded.map(({ manifest }) => manifest));
   const byIdentity = new Map<unknown, Loaded>();
   const replaced: Loaded[] = [];
   for (const one of loaded) {
