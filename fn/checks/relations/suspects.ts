@@ -55,7 +55,12 @@ function mayMention(resource: Resource, pattern: RegExp): boolean {
 function changesReference({ field, before, after }: Change): boolean {
   const printed = field.join("");
   if (before === undefined) return NARROWING_FIELD.test(printed) && printed !== ".metadata.namespace";
-  return REFERRING_FIELD.test(printed) || (typeof after === "object" && !DATA_FIELD.test(printed));
+  // An entry in a list of names refers as the list does.
+  const list = printed.replace(/\[[^\]]*\]$/, "");
+  return (
+    [printed, list].some((text) => REFERRING_FIELD.test(text)) ||
+    (typeof after === "object" && !DATA_FIELD.test(printed))
+  );
 }
 
 function hasLeft({ isRemoved, shipped: { ref: old }, ref }: Draft): boolean {
