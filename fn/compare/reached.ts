@@ -15,6 +15,7 @@ const NAME_IN_ENTRY: Readonly<Record<string, readonly string[]>> = {
   podDisruptionBudgets: ["name"],
   remove: ["name"],
   env: ["workload"],
+  envvar: ["workload"],
   resources: ["container"],
   patches: ["target", "name"],
   edits: ["target", "name"],
@@ -40,14 +41,15 @@ export function reachedResources(
 /** The entry that holds a cause, if it selects by a glob or by no name at all. */
 function globBehind(cause: Cause, configs: readonly Config[]): { cause: Cause; entry: Json } | undefined {
   const [, section = "", key = ""] = cause.path;
+  const path = cause.path.slice(1, section === "envvar" ? 4 : 3);
   const config = configs.find((candidate) =>
     equal({ ...candidate.causeAt(cause.path.slice(1)).origin }, { ...cause.origin }),
   );
-  const entry = getIn(config?.spec as Json, [section, key]);
+  const entry = getIn(config?.spec as Json, path);
   if (!config || entry === undefined) return undefined;
   const namePath = NAME_IN_ENTRY[section];
   const name = namePath && isMap(entry) ? getIn(entry, namePath) : undefined;
   let isWide = section === "high-availability" || (section === "config" && isGlob(String(key)));
   if (namePath) isWide = name === undefined || isGlob(String(name));
-  return isWide ? { cause: config.causeAt([section, key]), entry } : undefined;
+  return isWide ? { cause: config.causeAt(path), entry } : undefined;
 }
