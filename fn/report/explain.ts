@@ -89,6 +89,11 @@ function causesAt(field: Field, { at, below }: ReturnType<typeof indexChanges>):
     ...prefixesOf(field).flatMap((prefix) => at.get(prefix) ?? []),
     ...(below.get(field.join("")) ?? []),
   ];
+  // A list entry that was renamed differs as a whole, under its old name and under its new one.
+  for (let list = field.length - 1; list > 0 && changes.length === 0; list--) {
+    const inList = field[list]?.startsWith("[") ? (below.get(field.slice(0, list).join("")) ?? []) : [];
+    changes.push(...inList.filter((change) => change.field.length === list + 2 && change.field.at(-1) === ".name"));
+  }
   return [...new Set(new Map(changes.map((change) => [change.field.join(""), change.cause])).values())];
 }
 
