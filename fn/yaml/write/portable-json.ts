@@ -6,11 +6,13 @@ const SPECIAL = /\\ud[89ab]..\\ud[c-f]..|\\.|[\x7f-\x9f\u2028\u2029\ufffe\uffff]
 
 /**
  * A document that may stand among others. Go reads JSON there as YAML, which lacks `\/` and escapes of half a
- * character, so those are written another way. Any other text comes back as it is.
+ * character, and refuses a tab around the value. Those are written another way. Any other text comes back as it is.
  */
 export function portableJson(text: string): string {
   if (!isJsonObject(text)) return text;
-  return text.replace(SPECIAL, (found) =>
+  const value = text.trim();
+  const [before = "", after = ""] = text.split(value).map((space) => space.replaceAll("\t", " "));
+  return (before + value + after).replace(SPECIAL, (found) =>
     found.length === 2 && found !== "\\/" ? found : doubleQuoted(JSON.parse(`"${found}"`)).slice(1, -1),
   );
 }
