@@ -58,7 +58,7 @@ test("an error returns the items as they were, with results that kpt can place",
   const items = [deployment("web", undefined, { metadata: fromFile("web.yaml") })];
   const spec = {
     strict: false,
-    remove: [{ name: "none" }],
+    services: [{ name: "none" }],
     workloads: [{ name: "web", replicas: 2, labels: { app: "x" } }],
   };
   const { status, stdout, stderr } = await call(resourceList(config(spec), items));

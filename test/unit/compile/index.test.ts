@@ -8,6 +8,7 @@ import { attempt } from "../../support/core.ts";
 import { configMap, container, deployment, resource } from "../../support/manifests.ts";
 import { parse } from "../../support/yaml.ts";
 
+const DANGLING = [{ code: "dangling-reference" }];
 const plan = (spec, ...input) => planOf(attempt(spec, ...input).histories);
 const patchText = (...args) => patchesOf(plan(...args)).find(({ subject }) => subject).text;
 const refusal = (...args) =>
@@ -48,7 +49,7 @@ test.each([
   [/^$/, { config: { a: { b: "c" } } }, [widget("9223372036854775807"), configMap("a")]],
   [
     /renames or moves the ConfigMap old and leaves this reference/,
-    { patches: [{ target: { kind: "ConfigMap" }, merge: { metadata: { name: "new" } } }] },
+    { accept: DANGLING, patches: [{ target: { kind: "ConfigMap" }, merge: { metadata: { name: "new" } } }] },
     [configMap("old"), reader],
   ],
 ])("what kustomize cannot do is an error: %s", (message, spec, input) => expect(refusal(spec, input)).toMatch(message));
@@ -72,5 +73,7 @@ test.each([
 ])("a move that leaves %s behind is refused only if kustomize would follow it: %s", (_, isFollowed, source) => {
   const ends = ["ServiceAccount", "Service"].map((kind) => resource("v1", kind, "robot", { metadata: ROBOT }));
   const edits = ends.map(({ kind }) => ({ target: { kind }, path: "metadata.namespace", set: "b" }));
-  expect(refusal({ edits }, [...ends, source])).toMatch(isFollowed ? /renames or moves the Service/ : /^$/);
+  expect(refusal({ edits, accept: DANGLING }, [...ends, source])).toMatch(
+    isFollowed ? /renames or moves the Service/ : /^$/,
+  );
 });

@@ -33,7 +33,8 @@ test.each(["", "a in b", "a=b c", "a in (b c)", "a: b", "a,,b"])("%j is no selec
 test("an exception spares a resource, also as another's companion, and one that fits nothing is a miss", () => {
   const input = [deployment("web"), autoscaler("web", 1, 2), configMap("c", {})];
   const removing = (except) => ({ remove: [{ name: "*", except }] });
-  expect(override(removing([{ kind: "Horizontal*" }]), input).items).toEqual([input[1]]);
+  const accept = [{ code: "dangling-reference" }];
+  expect(override({ ...removing([{ kind: "Horizontal*" }]), accept }, input).items).toEqual([input[1]]);
   expect(attempt(removing([{ kind: "ConfigMap" }, { name: "wbe" }]), input).report).toMatch(
     /^error .*except\[1\].*did you mean "web"/,
   );

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { applied } from "../../support/core.ts";
 import { container, deployment, podOf } from "../../support/manifests.ts";
 
-const POLICY = readFileSync(new URL("../../examples/policy/company/policy.yaml", import.meta.url), "utf8");
+const POLICY = readFileSync(new URL("../../../examples/policy/company/policy.yaml", import.meta.url), "utf8");
 const NO_PROXY = { name: "NO_PROXY", value: "vendor.example" };
 
 function podUnderPolicy(labels) {

@@ -316,7 +316,7 @@ describe("a miss names the nearest", () => {
   ])("in %s", (_, spec) => {
     expect(
       attempt(spec, web(), budget("web"), resource("v1", "Service", "web"), configMap("config-web", {})).report,
-    ).toMatch(/^\w+ \[unmatched\].*did you mean "web"\?(?:$|; if it is meant)/);
+    ).toMatch(/^\w+ \[unmatched\].*did you mean "web"\?(?:$| If it is meant)/);
   });
 
   test.each([
