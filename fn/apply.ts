@@ -84,9 +84,9 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
     isOverridable: overridableTest(configs),
   };
   const completed = configs.filter((config) => attempt(run.results, () => applyConfig(run, config, options)));
-  // Where a config did only part of its work, images would be outside `allow` for no fault of their own.
+  // A config that did only part of its work leaves images outside `allow`, which would be false errors.
   if (completed.length === configs.length) attempt(run.results, () => finishOutput(run, configs, options));
-  // After an error some entries have not been applied, and those may be the ones that mend a relation.
+  // After an error some entries have not been applied, and those may be the ones that fix a relation.
   if (!options.skipsChecks && !hasErrors(run.results))
     attempt(run.results, () => {
       for (const result of checkRelations(run.drafts.filter((draft) => draft.derived(run.isOverridable))))
@@ -203,7 +203,7 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
   );
   workspace.takeOriginals();
   const ofOperators = OPERATORS.flatMap(({ transforms }) => transforms(config));
-  // What is left of a faulty spec would fail the checks for no fault of its own.
+  // What is left of an invalid spec would fail the checks only because parts are missing.
   const checks = skipsChecks || config.invalidSections.size > 0 ? [] : [...CHECKS, ...(operator?.checks(config) ?? [])];
   for (const { sections, run: transform } of [...transformsWith(ofOperators), ...checks]) {
     if (sections.length === 0 || sections.some((section) => config.spec[section] !== undefined))
@@ -212,7 +212,7 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
   for (const check of checks.length > 0 ? workspace.laterChecks : []) check();
   workspace.forgetNames();
   run.drafts = withSuccessors(run.drafts, [...earlier], workspace, config);
-  // What is left of a faulty spec may look pointless for no fault of its own, and with no base so does every entry.
+  // What is left of an invalid spec may look pointless only because parts are missing, and with no base so does every entry.
   const lacksBase = plan.results.find(({ code }) => code === "no-base");
   if (lacksBase && !run.drafts.some(({ changes }) => changes.some(({ cause }) => cause.config === config.owner)))
     run.results[run.results.indexOf(lacksBase)] = { ...lacksBase, level: "hazard" };

@@ -1,5 +1,5 @@
-// Reports what the API server would refuse in an `inline` resource. A fault that another entry brings is that entry's,
-// and one that another entry mends is none.
+// Reports what the API server would refuse in an `inline` resource. An error that another entry brings is that entry's,
+// and one that another entry fixes is not reported.
 
 import type { Context, Transform } from "../engine/context.ts";
 import type { Resource } from "../kio/resource.ts";

@@ -10,7 +10,7 @@ import type { IsChanged, Refusal } from "../validation/refusal.ts";
 import { ALL_CHANGED } from "../validation/refusal.ts";
 import { missingFieldRefusals, refusalsOf } from "../validation/resources.ts";
 
-/** A new image, pull secret or replica count brings none of these faults, and the checks would cost a parse. */
+/** A new image, pull secret or replica count brings none of these errors, and the checks would cost a parse. */
 function mayBringError({ cause: [section], field, after }: FieldChange): boolean {
   if (section === "registry" || section === "olm") return false;
   const isCount = typeof after === "number" && after >= 0 && after <= MAX_INT32;
@@ -49,12 +49,12 @@ function reportNewErrors(context: Context, resource: Resource, changes: readonly
     ...refusalsOf(version, isChanged, before),
     ...patched.flatMap((key) => missingFieldRefusals(version, key, before)),
   ];
-  // Under another kind or version, even the parts that are as shipped meet other rules.
+  // Under another kind or version, even the unchanged parts meet other rules.
   const isSameType = original?.ref.kind === resource.ref.kind && original.ref.apiVersion === resource.ref.apiVersion;
   const refusals = isSameType ? refusalsIn(resource, reachOf(changes, resource), original) : refusalsIn(resource);
   if (refusals.length === 0) return;
-  // A message may name the resource, so after a rename a fault is told by its place and its remedy.
-  // An entry with no name is told by all but its index, which an edit may have shifted.
+  // A message may name the resource, so after a rename an error is identified by its place and its hint.
+  // An entry with no name is identified by all but its index, which an edit may have shifted.
   const keyOf = ({ message, hint, paths }: Refusal) =>
     original?.ref.name === resource.ref.name ? message.replace(/\[\d+\]/g, "[]") : JSON.stringify([hint, paths]);
   const shipped = new Set((original ? refusalsIn(original) : []).map(keyOf));

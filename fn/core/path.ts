@@ -20,7 +20,7 @@ const STEP = new RegExp(
   "y",
 );
 
-/** Undefined for a faulty escape. */
+/** Undefined for an invalid escape. */
 function unquoted(text: string): string | undefined {
   if (!text.startsWith('"')) return text.replace(/^'(.*)'$/s, "$1");
   try {

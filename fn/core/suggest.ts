@@ -12,7 +12,7 @@ export function listSome(items: Iterable<string>, limit = MAX_LISTED): string {
   return all.slice(0, limit).join(", ") + more;
 }
 
-/** Two neighbouring letters that were swapped are one slip, though they count as two edits. */
+/** Two neighbouring letters that were swapped are one typo, though they count as two edits. */
 function typosBetween(a: string, b: string, most: number): number {
   const edits = leven(a, b, { maxDistance: most + 2 });
   return edits === 2 && [...a].sort().join("") === [...b].sort().join("") ? 1 : edits;
@@ -29,7 +29,7 @@ function extendsByWords(a: string, b: string): boolean {
   );
 }
 
-/** The candidates that a slip of the keyboard could have turned into `wanted`. At most three, and often none. */
+/** The candidates that a typo could have turned into `wanted`. At most three, and often none. */
 export function typosOf(wanted: string, candidates: Iterable<string>): string[] {
   const typed = wanted.replaceAll("*", "").toLowerCase().slice(0, MAX_COMPARED);
   const most = Math.min(3, Math.floor((typed.length + 2) / 4));
@@ -44,7 +44,7 @@ export function typosOf(wanted: string, candidates: Iterable<string>): string[] 
     .map(({ name }) => name);
 }
 
-/** The candidates that are near `wanted`: by a slip, else by a word more or less. */
+/** The candidates that are near `wanted`: by a typo, else by a word more or less. */
 export function nearTo(wanted: string, candidates: Iterable<string>): string[] {
   const all = [...new Set(candidates)];
   const typos = typosOf(wanted, all);

@@ -45,7 +45,7 @@ export interface Conventions {
   skipsHighAvailability(workload: Workload): boolean;
 }
 
-/** What the config has done so far. The checks use it to tell a fault of the config from one that was shipped. */
+/** What the config has done so far. The checks use it to tell the config's errors from upstream's. */
 export interface Journal extends Past {
   /** The resources that the config has removed. */
   readonly removed: readonly Resource[];
@@ -101,7 +101,7 @@ export interface Context {
   unmatched(message: MissMessage, cause: Path, place?: ResourceField, evidence?: Evidence): void;
 }
 
-/** Applies some sections of the spec. Each entry must leave its own result alone. */
+/** Applies some sections of the spec. Each entry must be idempotent. */
 export interface Transform {
   /** It runs only if the spec has one of these; with none, always. */
   readonly sections: readonly SectionName[];

@@ -87,7 +87,7 @@ export interface LabelRule {
   readonly selects: string;
   /** Where the resource names ports of what it selects. */
   readonly ports?: string;
-  /** Whether it is a fault to select more, because traffic then reaches the wrong pods. */
+  /** Whether it is an error to select more, because traffic then reaches the wrong pods. */
   readonly isExclusive?: boolean;
 }
 

@@ -94,7 +94,7 @@ export class Targets {
     return (index.get(name) ?? []).map(({ target }) => target);
   }
 
-  /** kustomize mends references only after the function, so there a resource still answers to its earlier names. */
+  /** kustomize updates references only after the function, so there a resource still answers to its earlier names. */
   #namesOfKind(kind: string): { name: string; target: Target }[] {
     const own = (this.#byKind.get(kind) ?? []).flatMap((resource) =>
       [...new Set([resource.ref.name, ...previousNames(resource)])].map((name) => ({ name, target: { resource } })),

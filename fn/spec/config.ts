@@ -25,7 +25,7 @@ export interface Config {
   readonly strict: boolean;
   /** Whether the user has turned `strict` off, and not just the kind. */
   readonly isLenient: boolean;
-  /** The sections that lost a faulty part; a run with any can only report. */
+  /** The sections that lost an invalid part; a run with any can only report. */
   readonly invalidSections: ReadonlySet<string>;
   /** Whether an image may lack its entry in `registry.digests`, as it does while `lock` is at work. */
   readonly allowMissingDigests?: boolean;

@@ -1,4 +1,4 @@
-// Turns the faults of a guessed field into one result that shows what to write in its place.
+// Turns the errors of a guessed field into one result that shows what to write in its place.
 
 import { asMap, isList, isMap, type Json, mapValues, type Path } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
@@ -34,13 +34,13 @@ function advice({ fields, isTopLevel, note }: Correction, { key, holder }: Guess
   return `${[step, name, note].filter(Boolean).join(", ")}: ${lines}`;
 }
 
-/** The outermost field on the way to a fault that is a known guess, and what to say of it. */
+/** The outermost field on the way to an error that is a known guess, and what to say of it. */
 function guessAbove(
   source: Manifest,
   { code, cause, message: plain }: Result,
 ): { path: Path; message: string } | undefined {
   const error = cause?.path ?? [];
-  // A setting may fault a path that the config itself has right, or lacks.
+  // A setting may cause an error at a path that the config itself has right, or lacks.
   if (error[0] !== "spec" || source.get(error) === undefined) return undefined;
   for (const [depth, key] of error.entries()) {
     const [place, path] = [error.slice(0, depth), error.slice(0, depth + 1)];

@@ -90,7 +90,7 @@ function inWorkload(guess: Guess): Correction | undefined {
     };
   if (key === "args" || key === "extraArgs")
     return isPlainList(value) ? { fields: { args: [{ container, args: value }] } } : undefined;
-  // These have a shape of their own here, and a slip within that is no guess.
+  // These have a shape of their own here, and a typo within that is no guess.
   if (key === "resources" && !isMap(value)) return undefined;
   if (key === "env" && !isMap(value) && !asList(value).some((item) => child(item, "name"))) return undefined;
   // This is meant to pick the workload. Its own selector cannot change.

@@ -57,7 +57,7 @@ function errorsIn(sections: Sections, section: string, spec: Json | undefined): 
 }
 
 /**
- * The faults of a conformed spec, and the spec without what is faulty, so that the same run can still report
+ * The errors of a conformed spec, and the spec without its invalid parts, so that the same run can still report
  * entries that match nothing. zod's own output is not used, since it drops a key named `__proto__`.
  */
 export function validate(sections: Sections, conformed: JsonMap): { spec: OverrideSpec; errors: SchemaViolation[] } {

@@ -19,7 +19,7 @@ function inReferenceOrder(variables: readonly Json[], shipped: readonly Json[]):
     for (const name of referencesOf(variable)) {
       const other = byName.get(name);
       if (!other) continue;
-      // A shipped variable that refers to a later shipped one was never expanded, and stays so.
+      // An upstream variable that refers to a later upstream one was never expanded, and stays so.
       const isUpstreamPair = upstreamNames.has(name) && shipped.some((one) => equal(one, variable));
       if (!isUpstreamPair || variables.indexOf(other) < variables.indexOf(variable)) place(other);
     }

@@ -10,7 +10,7 @@ import { dnsLabel, labelValue, qualifiedName } from "./formats.ts";
 
 export interface Refusal {
   readonly code: ResultCode;
-  /** It names things by their names and not their indexes, so that a shipped fault reads the same after an edit. */
+  /** It names things by their names and not their indexes, so that an upstream error reads the same after an edit. */
   readonly message: string;
   readonly hint: string;
   /** Where it shows, then where else a change could have caused it. */

@@ -54,7 +54,7 @@ function bodyRefusals(resource: Resource, keys: string[], isChanged: IsChanged, 
   ];
 }
 
-/** The faults of a built-in kind that runs no pods. */
+/** The errors of a built-in kind that runs no pods. */
 function modelRefusals(resource: Resource, keys: string[], shipped?: Resource): Refusal[] {
   // The tables have nothing on these, and a CRD's schema is costly to parse.
   if (isCrd(resource) || isConfigMap(resource) || isSecret(resource)) return [];

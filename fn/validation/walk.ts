@@ -56,7 +56,7 @@ interface Place {
   readonly depth: number;
 }
 
-/** The faults of a value of a type. Whatever equals `shipped`, the value that was there, is passed over. */
+/** The errors of a value of a type. Whatever equals `shipped`, the value that was there, is passed over. */
 export function ruleRefusals(
   resource: Resource,
   path: Path,

@@ -1,5 +1,5 @@
 // Reports the relations that held among the resources as they came, and that the run has broken. It runs once, after
-// the last config, since a later config may mend what an earlier one broke.
+// the last config, since a later config may fix what an earlier one broke.
 
 import { fieldAt, formatField, overlaps } from "../../core/field.ts";
 import type { Path } from "../../core/json.ts";

@@ -1,5 +1,5 @@
 // An `inline` resource is the config's own writing, so it is fitted to its type and checked as the value of an edit is.
-// It is written whole all the same, and a fault is an error only under `strict`: it may be a copy of someone else's.
+// It is written whole all the same, and a violation is an error only under `strict`: it may be a copy of someone else's.
 
 import type { Path } from "../../core/json.ts";
 import { asMap, child, equal } from "../../core/json.ts";

@@ -60,7 +60,7 @@ export function selectsResource(
   );
 }
 
-/** Why a selector found nothing among the candidates: the field at fault, and the nearest values that it has. */
+/** Why a selector found nothing among the candidates: the field that does not match, and the nearest values that it has. */
 export function describeMiss(noun: string, selector: Selector, candidates: readonly Selector[]): string {
   let remaining = candidates;
   let subject = noun;

@@ -105,7 +105,7 @@ function isNullable(type: Type | undefined): boolean {
 /**
  * What is wrong with a value of a type. Null and the directives of a patch pass. So does an unknown field that
  * `shipped`, the value that is there now, has too, since the vendor knows its cluster better than our types do. Under a
- * CRD, whatever is as shipped passes, and its schema is not read.
+ * CRD, whatever is unchanged passes, and its schema is not read.
  */
 export function checkType(value: Json, type: Type | undefined, shipped?: Json, path: Path = []): TypeViolation[] {
   if (type === undefined || (isSchema(type) && equal(value, shipped))) return [];

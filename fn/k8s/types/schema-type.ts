@@ -1,4 +1,4 @@
-// A type that a CustomResourceDefinition states. types.ts answers the same questions for it as for a built-in type.
+// A type that a CustomResourceDefinition states. index.ts answers the same questions for it as for a built-in type.
 
 import type { Json } from "../../core/json.ts";
 import { asList, asMap, asText, child, isMap } from "../../core/json.ts";
@@ -28,7 +28,7 @@ export class SchemaType {
     return child(this.#schema, name) ?? undefined;
   }
 
-  /** As `formOf` in types.ts. */
+  /** As `formOf` in index.ts. */
   get form(): string {
     if (this.keyword("x-kubernetes-int-or-string") === true) return "int-or-string";
     const type = asText(this.keyword("type")) ?? (this.keyword("properties") ? "object" : "any");
@@ -74,7 +74,7 @@ export class SchemaType {
     return child(child(this.keyword("properties"), field), "default") ?? undefined;
   }
 
-  /** As `typeBelow` in types.ts. */
+  /** As `typeBelow` in index.ts. */
   below(step: string | number): SchemaType | string | undefined {
     if (typeof step === "number") return this.#node("[]", this.keyword("items"));
     return (

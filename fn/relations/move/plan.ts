@@ -9,7 +9,7 @@ import { groupOf, type Resource } from "../../kio/resource.ts";
 import { referencesOf } from "../references.ts";
 import { Targets } from "../targets.ts";
 
-/** The cluster keeps things of its own in these, so only what the bundle ships may leave them. */
+/** The cluster keeps things of its own in these, so only what the bundle contains may leave them. */
 const CLUSTER_NAMESPACES = ["kube-system", "default"];
 /** Labels that charts fill from the namespace or the release, and that say nothing of the product's name. */
 const INSTANCE_LABEL = /instance|namespace|(?:^|[-_./])ns$/i;
@@ -30,7 +30,7 @@ export class MovePlan {
   /** The names of the resources that end up in the new namespace. */
   readonly movingNames: ReadonlySet<string>;
   readonly services: ReadonlySet<string>;
-  /** The accounts that the bundle ships, and those that its pods run as. */
+  /** The accounts that the bundle contains, and those that its pods run as. */
   readonly accounts: ReadonlySet<string>;
   readonly #roles: ReadonlySet<string>;
   readonly #namespaceLabels: ReadonlySet<string>;

@@ -130,7 +130,7 @@ function knownForm(
   const [, slash, host] = /((?<![:/])\/)?(?<![\w-])([a-z\d-]+|\*)\.$/.exec(before) ?? [];
   if (/^\\?\.(?:svc|pod\.cluster)\b/.test(after)) return ifUpstream(plan.services, host);
   if (host && plan.services.has(host) && !slash && !/^\.\w/.test(after) && !SAYS_IMAGE.test(title)) return "moves";
-  // Linkerd's `web.vendor.serviceaccount.identity`, and a role's right to something that is named after an address.
+  // Linkerd's `web.vendor.serviceaccount.identity`, and an RBAC rule for something that is named after an address.
   if (after.startsWith(".serviceaccount.identity.")) return ifUpstream(plan.accounts, host);
   if (host && plan.services.has(host) && path.at(-2) === "resourceNames") return "moves";
   // Traefik's `vendor-redirect@kubernetescrd`, which has a port after a Service's name.

@@ -91,7 +91,7 @@ function remove(context: Context, containers: readonly Container[], { entry: unw
   context.unmatched(message, cause, undefined, isDone ? "this-run" : "absence");
 }
 
-/** Whether the container was shipped with a flag that it now lacks. An absence in the input proves nothing more. */
+/** Whether the upstream container had a flag that it now lacks. An absence in the input proves nothing more. */
 function wasRemovedInThisRun(context: Context, container: Container, unwanted: string): boolean {
   const upstream = vendorContainer(context, container);
   return LINES.some((field) => holds(asList(child(upstream, field)).map(String), unwanted));

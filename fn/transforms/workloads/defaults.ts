@@ -201,7 +201,7 @@ function withPodSpec(workload: Workload, spec: JsonMap): Workload {
   return { ...workload, resource: view };
 }
 
-/** What the server refuses even in a pod that has nothing but these defaults. That is a slip in the config. */
+/** What the server refuses even in a pod that has nothing but these defaults. That is an error in the config. */
 function errorsOnAnyPod({ name }: Workload, spec: JsonMap, defaults: readonly Default[]): string[] {
   const stripped = (list: Json | undefined) =>
     asList(list)
@@ -209,7 +209,7 @@ function errorsOnAnyPod({ name }: Workload, spec: JsonMap, defaults: readonly De
       .map(({ name = "", restartPolicy }) => ({ name, image: "image", ...(restartPolicy ? { restartPolicy } : {}) }));
   const bare: JsonMap = { containers: stripped(spec.containers), initContainers: stripped(spec.initContainers) };
   const pod = { apiVersion: "v1", kind: "Pod", metadata: { name }, spec: defaults.reduce(withDefault, bare) };
-  // The faults with a code of their own depend on the pod, such as a mount of a volume that only some have.
+  // The errors with a code of their own depend on the pod, such as a mount of a volume that only some have.
   return workloadsIn(Manifest.of(pod, { file: "" }))
     .flatMap((workload) => workloadRefusals(workload))
     .flatMap(({ code, message }) => (code === "invalid-config" ? message : []));

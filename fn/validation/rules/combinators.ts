@@ -1,6 +1,6 @@
-// The words that the tables of rules are written in.
+// Combinators for declaring validation rules.
 //
-// A rule belongs to a model, and reads nothing outside its own value, so a value that is as shipped needs no look.
+// A rule belongs to a model, and reads nothing outside its own value, so an unchanged value needs no check.
 // A field is a path with dots, where `*` is each entry of a list or map, and `a|b` is both.
 
 import type { Json, JsonMap, Path } from "../../core/json.ts";
@@ -16,7 +16,7 @@ export interface Problem {
   /** It follows the name of the field. */
   readonly problem: string;
   readonly hint: string;
-  /** The other field that makes it a fault. */
+  /** The other field that makes it an error. */
   readonly because?: Path;
   readonly mayBeNewer?: boolean;
 }
