@@ -12,7 +12,7 @@ export interface Guard {
 /** kustomize reads such text as a time if it has no quotes, and then prints it in another form. */
 const DATE = /^\d{4}-\d\d?-\d\d?(?:[Tt ]|$)/;
 
-/** Collects the guards for one resource. All paths are those of the resource as upstream ships it. */
+/** Collects the guards for one resource. All paths are those of the upstream resource. */
 export class Guards {
   readonly #resource: Manifest;
   readonly #guards = new Map<string, Guard>();

@@ -13,7 +13,7 @@ import { allowListKinds } from "./allow-list.ts";
 import type { Steps } from "./steps.ts";
 
 const WAY_ROUND = "write plain files with render --to";
-/** The text of any value that a JSON Patch spoils: it has a tab, or as many digits as 2^53. */
+/** The text of any value that a JSON Patch corrupts: it has a tab, or as many digits as 2^53. */
 const SUSPECT_TEXT = /\t|\\t|\d{16}/;
 
 export function obstaclesTo(steps: Steps): Result[] {
@@ -44,7 +44,7 @@ function obstacle(resource: Resource, message: string, path: Path = []): Result 
   return errorResult("not-compilable", message, { resourceRef: resource.ref, field, file: resource.locate(path) });
 }
 
-/** kustomize reads all resources before any patch runs, so no patch can mend these. */
+/** kustomize reads all resources before any patch runs, so no patch can fix these. */
 function refusals(resources: readonly Manifest[]): Result[] {
   const isClusterScoped = clusterScopeTest(resources);
   const byIdentity = groupBy(resources.filter(hasName), (resource) => {

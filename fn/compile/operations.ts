@@ -1,4 +1,4 @@
-// The JSON Patch that turns a resource as upstream ships it into the one that a run has made of it.
+// The JSON Patch that turns an upstream resource into the one that a run has made of it.
 
 import { align } from "../core/align.ts";
 import { type Field, fieldStep } from "../core/field.ts";

@@ -10,7 +10,7 @@ import type { Target } from "./targets.ts";
 
 /** One entry of a kustomization's `patches`, or of a post-renderer's. */
 export interface Patch {
-  /** The resource that it changes or removes, as upstream ships it. The patches of the roll call have none. */
+  /** The upstream resource that it changes or removes. The patches of the allow-list have none. */
   readonly subject?: Manifest;
   /** A patch that removes a resource may have none, since it then fails if the resource is gone. */
   readonly target?: Target;

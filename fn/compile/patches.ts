@@ -22,7 +22,7 @@ export function patchesOf(
   steps: Steps,
   { exemptions = [], namePatterns, mayLackResources }: PatchOptions = {},
 ): Patch[] {
-  // A removal with a target passes where its resource is absent, so the roll call must notice if that was renamed.
+  // A removal with a target passes where its resource is absent, so the allow-list must notice if that was renamed.
   const targeted = mayLackResources ? steps.removed.map(({ resource }) => resource) : [];
   const kinds = new Set([...allowListKinds(steps), ...targeted.map(({ ref }) => ref.kind).sort()]);
   const targets = new Targets(

@@ -1,4 +1,4 @@
-// File operations whose faults are results.
+// File operations whose errors are results.
 import { isUtf8 } from "node:buffer";
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
@@ -79,7 +79,7 @@ export function readBytes(path: string): Buffer {
   });
 }
 
-/** The code that Node or undici gives a fault, such as ENOENT. */
+/** The code that Node or undici gives an error, such as ENOENT. */
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }

@@ -21,7 +21,7 @@ export const CONFIG_KINDS: readonly ConfigKind[] = [
   ...OPERATORS.flatMap(({ kinds }) => kinds),
 ];
 
-/** With a fault in one of these, it is unknown what the other entries should match. */
+/** With an error in one of these, it is unknown what the other entries should match. */
 export const LOADING_SECTIONS: readonly SectionName[] = [
   "additionalManifests",
   ...OPERATORS.flatMap(({ loadingSections }) => loadingSections),

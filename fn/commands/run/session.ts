@@ -89,7 +89,7 @@ export class Session {
     return outcome;
   }
 
-  /** Downloads, with progress on stderr. Returns the fault that ended it, if any. */
+  /** Downloads, with progress on stderr. Returns the error that ended it, if any. */
   async fetch(use: (fetcher: Fetcher) => Promise<void>): Promise<Result[]> {
     try {
       await withFetcher(this.store, this.#system.env, progressOn(this.#system), use);

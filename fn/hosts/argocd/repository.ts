@@ -32,7 +32,7 @@ function exactRealPath(path: string): string {
 }
 
 /**
- * What one step of a path is. Only the system's plain "no link" or "not there" counts: after any other fault, such as
+ * What one step of a path is. Only the system's plain "no link" or "not there" counts: after any other error, such as
  * a path that is too long to ask about, the step may still be a link that a shorter spelling follows.
  */
 function examine(folder: string, step: string): { target: string } | "no link" | "missing" {

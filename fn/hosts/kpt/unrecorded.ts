@@ -110,7 +110,7 @@ function writesValue(value: Json): boolean {
   );
 }
 
-/** A stop, if the resources hold what no vendor ships by chance. `results` are those of applying a config to them. */
+/** A stop, if the resources hold what upstream would not have by chance. `results` are those of applying a config to them. */
 export function earlierRenderStops(
   input: readonly Manifest[],
   configs: readonly Config[],

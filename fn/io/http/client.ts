@@ -1,5 +1,5 @@
 // The one HTTP client, and the only user of undici. It is bundled apart, and loaded only by a command that opens the network.
-// So its errors are plain ones with a code, which http.ts puts into words.
+// So its errors are plain ones with a code, which index.ts puts into words.
 import type { Readable } from "node:stream";
 import { createSecureContext } from "node:tls";
 import { Agent, Pool, ProxyAgent, request } from "undici";

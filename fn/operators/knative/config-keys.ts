@@ -18,7 +18,7 @@ function folded(key: string): string {
   return key.toLowerCase().replace(/[-_.]/g, "");
 }
 
-/** Whether two keys differ by a slip in one word. Keys share long stems, so the slip is measured on that word alone. */
+/** Whether two keys differ by a typo in one word. Keys share long stems, so the typo is measured on that word alone. */
 function differsByTypo(key: string, known: string): boolean {
   const [words = [], others = []] = [key, known].map((one) => one.split(/[-_.]/));
   const differing = words.flatMap((word, index) =>

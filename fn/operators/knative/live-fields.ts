@@ -1,4 +1,4 @@
-// Leaves out the empty values that a release ships for fields which a controller fills in. The operator keeps the live
+// Leaves out the empty values that a release has for fields which a controller fills in. The operator keeps the live
 // values of these; an apply of the empty ones would wipe them.
 
 import { asList, child, isEmpty } from "../../core/json.ts";

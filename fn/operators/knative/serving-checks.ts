@@ -44,7 +44,7 @@ const localGatewayCheck: Transform = {
   },
 };
 
-/** The sidecar follows the `queue-proxy` Image only if the two were equal. Security guard ships a sidecar of its own. */
+/** The sidecar follows the `queue-proxy` Image only if the two were equal. Security guard has a sidecar of its own. */
 const sidecarImageCheck: Transform = {
   sections: ["registry"],
   run(_, context) {

@@ -13,7 +13,7 @@ const MAX_DOCUMENT_BYTES = 16 * 2 ** 20;
 /** Ends a document that trickles in, and so is never silent for long. */
 const MAX_DOCUMENT_MS = 60_000;
 
-/** Whose fault a failure is, and what must not be shown of it. */
+/** Which image and side a failure is about, and what must not be shown of it. */
 export interface Blame {
   /** The image or repository. */
   readonly subject: string;

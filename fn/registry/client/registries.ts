@@ -99,7 +99,7 @@ export class Registries {
     const transfer = (...more: string[]) => this.#crane.transfer([...args, ...more], this.#client.idleMs, onPushed);
     const once = async () => {
       // Foreign layers go too, since an air gap cannot reach them. crane fetches none from a private address, even for a
-      // private source. It then copies the rest, and those are mended like any lost layer, under `mayFetchLayerFrom`.
+      // private source. It then copies the rest, and those are restored like any lost layer, under `mayFetchLayerFrom`.
       let error = await transfer("--allow-nondistributable-artifacts");
       if (error?.text.includes("foreign layer URL")) error = await transfer();
       if (error?.isStall)

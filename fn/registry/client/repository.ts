@@ -142,7 +142,7 @@ export class Repository implements ImageSource {
     );
   }
 
-  /** crane takes a manifest that is there for complete, so it cannot mend a lost layer. */
+  /** crane takes a manifest that is there for complete, so it cannot restore a lost layer. */
   async upload({ digest }: Descriptor, file: string): Promise<void> {
     const started = await this.connection.request(this.#call("POST", "blobs/uploads/"), headersOnly);
     const location = started?.header("location") ?? "";
