@@ -1,12 +1,12 @@
 // Which namespaces a move leaves.
 
-import { asList, asMap, asText } from "../../core/json.ts";
+import { asList, asMap, asText, groupBy } from "../../core/json.ts";
 import { listSome, suggestOrList, typosOf } from "../../core/suggest.ts";
 import { evidenceIn } from "../../engine/already-applied.ts";
 import type { Context } from "../../engine/context.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { namespacePaths } from "../../k8s/namespaces.ts";
-import type { Resource } from "../../kio/resource.ts";
+import { groupOf, type Resource } from "../../kio/resource.ts";
 import { namesBelow } from "../../relations/references.ts";
 import { Targets } from "../../relations/targets.ts";
 import { toFlowYaml } from "../../yaml/write/emit.ts";
@@ -49,10 +49,14 @@ function defaultSources(context: Context, to: string): string[] | undefined {
   const candidates = homes.length > 0 ? homes : impliedNamespaces(context);
   const from = [...new Set(candidates)].filter((name) => name !== to);
   if (from.length <= 1) return from;
+  // Namespaces that hold resources of one name cannot become one, so then only the first is proposed.
+  const moving = resources.filter(({ ref }) => from.includes(ref.namespace ?? ""));
+  const namesakes = groupBy(moving, (resource) => `${groupOf(resource)}/${resource.ref.kind}/${resource.ref.name}`);
+  const canJoin = [...namesakes.values()].every((same) => namespacesOf(same).length === 1);
   context.report(
     "error",
     "ambiguous",
-    `the bundle is in several namespaces (${listSome(from)}); list those to move under namespace, as in from: ${toFlowYaml(from)}`,
+    `the bundle is in several namespaces (${listSome(from)}); list those to move under namespace, as in from: ${toFlowYaml(canJoin ? from : from.slice(0, 1))}`,
     ["namespace", "name"],
   );
   return undefined;

@@ -43,7 +43,9 @@ describe("namespace.name", () => {
       deployment("job", undefined, { metadata: { namespace: "b" } }),
       ...["old", "b"].map((name) => resource("v1", "Namespace", name, { metadata: { labels: { [name]: "1" } } })),
     ];
-    expect(attempt(MOVE, input).report).toMatch(/^error \[ambiguous\].*old, b/);
+    expect(attempt(MOVE, input).report).toMatch(/^error \[ambiguous\].*from: \[old, b\]/);
+    const namesake = deployment("web", undefined, { metadata: { namespace: "b" } });
+    expect(attempt(MOVE, [...input, namesake]).report).toMatch(/\(old, b\).*from: \[old\]/);
     expect(cleanly({ namespace: { name: "new", from: ["old", "b"] } }, input).slice(2)).toEqual([
       resource("v1", "Namespace", "new", { metadata: { labels: { old: "1", b: "1" } } }),
     ]);
