@@ -9,7 +9,7 @@ import { findEntryWriter } from "../images/find-entry.ts";
 import { isInstaller } from "../images/installers.ts";
 import type { Mirrors } from "../images/mirrors.ts";
 import { type ImageSite, locationOf, placeOf } from "../images/site.ts";
-import { completePrefix, prefixesOf } from "../k8s/image-reference.ts";
+import { completePrefix, parseReference, prefixesOf } from "../k8s/image-reference.ts";
 
 const CAUSE = ["registry", "allow"];
 
@@ -28,8 +28,11 @@ export function checkAllowed(search: Search, context: Context): void {
     context.report("stop", "image-not-allowed", message, CAUSE, placeOf(site));
 
   for (const site of offending(search.sites.filter(({ certain, reference }) => certain && reference.trim() !== ""))) {
-    const message = `${site.reference} is ${outside}; move it with registry.mirrors, or list it in registry.ignore if it is not an image`;
-    context.report(site.lacks === "name" ? "stop" : "error", "image-not-allowed", message, CAUSE, placeOf(site));
+    const isMovable = site.lacks !== undefined || parseReference(site.reference) !== undefined;
+    const fix = isMovable ? "move it with registry.mirrors" : "set it with registry.overrides";
+    const message = `${site.reference} is ${outside}; ${fix}, or list it in registry.ignore if it is not an image`;
+    const level = site.lacks === "name" || !isMovable ? "stop" : "error";
+    context.report(level, "image-not-allowed", message, CAUSE, placeOf(site));
   }
   const entryOf = findEntryWriter();
   for (const site of offending(doubtsIn(search))) stop(describeDoubt(site, entryOf(site), `is ${outside}`), site);

@@ -70,7 +70,7 @@ function checkPullSecrets({ imagePullSecrets = [], mirrors = {} }: Registry, con
     const search = () =>
       findImages({ resources: [resource], conventions: context.conventions }, registryInRun(context));
     if (!isMoved && !listedSites(search()).some(isInMirror)) continue;
-    const message = `an image in this ${resource.ref.kind} has moved, but the pull secrets do not reach its pods; set its own field for them with edits, or set registry.patchServiceAccounts: true`;
+    const message = `an image in this ${resource.ref.kind} has moved, but the pull secrets do not reach its pods; set its own field for them with edits, or, only if its pods run as a ServiceAccount of these manifests, set registry.patchServiceAccounts: true`;
     context.report("stop", "no-effect", message, ["registry", "imagePullSecrets"], { resource });
   }
 }

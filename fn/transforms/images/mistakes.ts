@@ -104,7 +104,7 @@ function reportDroppedTags(decided: Decided, context: Context): void {
 
 export function warnOfUnmirrorable(sites: readonly ImageSite[], context: Context): void {
   for (const site of sites.filter(({ certain, lacks, reference }) => certain && !lacks && !parseReference(reference))) {
-    const message = `"${site.reference}" is not a valid image reference, so no mirror can move it; set it with registry.override`;
+    const message = `"${site.reference}" is not a valid image reference, so no mirror can move it; set it with registry.overrides`;
     context.report("warning", "image-invalid", message, ["registry", "mirrors"], placeOf(site));
   }
 }

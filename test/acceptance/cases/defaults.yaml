@@ -1195,3 +1195,19 @@ cases:
     spec: { labels: { team: a } }
     input: "apiVersion: v1\r\r\nkind: ConfigMap\r\r\nmetadata: {name: a}\r\r\ndata:\r\r\n  a: |\r\r\n    x\r\r\n    y\r\r\n"
     expect: { values: { ConfigMap/a data.a: "x\ny\n" } }
+  - name: an image with a placeholder for its tag stops under allow, with advice that works
+    spec: { registry: { mirrors: { "*": registry.corp/mirror }, allow: [registry.corp] } }
+    input: [{ workload: web, containers: [{ name: web, image: "example.com/web:<version>" }] }]
+    expect: { exit: 1, says: image-not-allowed.*set it with registry.overrides }
+  - name: an override sets an image with a placeholder for its tag
+    spec:
+      {
+        registry:
+          {
+            overrides: [{ container: web, image: registry.corp/web:1.0 }],
+            mirrors: { "*": registry.corp/mirror },
+            allow: [registry.corp],
+          },
+      }
+    input: [{ workload: web, containers: [{ name: web, image: "example.com/web:<version>" }] }, { workload: api }]
+    expect: { quiet: true, values: { "Deployment/web pod.containers[web].image": registry.corp/web:1.0 } }
