@@ -301,7 +301,10 @@ describe("values from a Secret", () => {
   test.each(CASES)("with %s are not written", async (_, expression, values) => {
     const { compile, text } = printing(expression, values, IN_TEXT);
     const before = text();
-    expectFailure(await compile("--values", "v.yaml"), /^error \[secret-in-file\](?!.*swordfish).*accept: .*ConfigMap/);
+    expectFailure(
+      await compile("--values", "v.yaml"),
+      /^error \[secret-in-file\](?!.*swordfish).*accept: .*ConfigMap/s,
+    );
     expect(text()).toBe(before);
   });
 
