@@ -1,5 +1,6 @@
 // The rights that a subject has under one policy, and did not have under an earlier one.
 
+import { groupBy } from "../../core/json.ts";
 import { describeRef, type ResourceRef } from "../../core/result.ts";
 import { FIXED_ROLES } from "./built-in.ts";
 import { type Permission, PermissionSet, USER_FACING_ROLES, within } from "./permission.ts";
@@ -10,6 +11,8 @@ export interface Gain {
   readonly permissions: readonly Permission[];
   /** Roles that were held before and whose rules only the cluster knows, so that they may have allowed some of this. */
   readonly unknownRoles: readonly string[];
+  /** For a namespace in `permissions`, all those that gain the same, itself too. */
+  readonly alike?: ReadonlyMap<string, readonly string[]>;
 }
 
 export interface PolicyChange {
@@ -40,11 +43,42 @@ export function rightsGained(change: PolicyChange, subject: ResourceRef, former 
     const earlier = permission.on === "url" ? undefined : formerNamespaces?.get(permission.namespace ?? "");
     return !had(permission) && !(earlier && within(earlier, [permission]).some(had));
   };
-  const permissions = holders
-    .flatMap((holder) => after.grantsOf(holder))
+  const grants = holders.flatMap((holder) => after.grantsOf(holder));
+  const alike = alikeNamespaces(grants, oldGrants, formerNamespaces);
+  const permissions = grants
+    .filter(({ namespace }) => namespace === undefined || alike.has(namespace))
     .flatMap(({ permissions: granted, namespace }) => within(namespace, granted))
     .filter((permission) => isNew(permission) && hasEffect(permission, after));
-  return gainOf(permissions, oldGrants, after);
+  return { ...gainOf(permissions, oldGrants, after), alike };
+}
+
+/**
+ * Namespaces with the same roles, now and before, gain the same. So the first of each such group stands for it, and a
+ * role's rights are not spelt out once for every binding.
+ */
+function alikeNamespaces(
+  grants: readonly Grant[],
+  oldGrants: readonly Grant[],
+  formerNamespaces: PolicyChange["formerNamespaces"],
+): Map<string, string[]> {
+  const [now, old] = [grants, oldGrants].map((all) => groupBy(all, ({ namespace }) => namespace));
+  const rolesIn = (side: typeof now, namespace: string) => side?.get(namespace)?.map(({ role }) => role ?? [namespace]);
+  // A right on a Namespace by name has an effect only in that one.
+  const named = new Set(
+    [...new Set(grants.map(({ permissions }) => permissions))]
+      .flat()
+      .map((permission) => permission.on === "resource" && permission.name),
+  );
+  const groups = groupBy([...new Set(grants.flatMap(({ namespace }) => namespace ?? []))], (namespace) => {
+    const former = formerNamespaces?.get(namespace);
+    return JSON.stringify([
+      named.has(namespace) && namespace,
+      rolesIn(now, namespace),
+      rolesIn(old, namespace),
+      former && rolesIn(old, former),
+    ]);
+  });
+  return new Map([...groups.values()].map((namespaces) => [namespaces[0] ?? "", namespaces]));
 }
 
 /** What the cluster's own view, edit and admin roles gain by aggregation. Each right is listed under the least of them. */

@@ -103,6 +103,7 @@ export class PermissionSet {
   }
 
   allows(permission: Permission): boolean {
+    if (this.#byKey.size === 0) return false;
     return this.#byKey.has(keyOf(permission)) || widenings(permission).some((wider) => this.#byKey.has(keyOf(wider)));
   }
 

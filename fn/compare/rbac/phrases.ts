@@ -33,15 +33,15 @@ interface Phrase {
 
 /** `everywhere` says how far a right without a namespace reaches. */
 export function describeGain(
-  { permissions, unknownRoles }: Gain,
+  { permissions, unknownRoles, alike }: Gain,
   policy: Policy,
   everywhere = "in all namespaces",
 ): string[] {
   const of = <On extends Permission["on"]>(on: On) =>
     permissions.filter((permission): permission is Extract<Permission, { on: On }> => permission.on === on);
   const phrases = [
-    ...rolePhrases(of("role")),
-    ...resourcePhrases(of("resource"), policy, everywhere),
+    ...rolePhrases(of("role"), alike),
+    ...resourcePhrases(of("resource"), alike, policy, everywhere),
     ...urlPhrases(of("url")),
   ];
   const texts = phrases
@@ -54,16 +54,21 @@ export function describeGain(
     : texts;
 }
 
-function rolePhrases(permissions: readonly RolePermission[]): Phrase[] {
+function rolePhrases(permissions: readonly RolePermission[], alike: Gain["alike"]): Phrase[] {
   return [...groupBy(permissions, ({ role }) => role)].map(([role, bindings]) => {
-    const scope = namespacesOf(bindings);
+    const scope = namespacesOf(bindings, alike);
     const text = `is bound ${scope ?? "in all namespaces"} to the ${role}, which the bundle does not define`;
     return { gravity: role === "ClusterRole cluster-admin" ? -1 : 1, isNamespaced: scope !== undefined, text };
   });
 }
 
 /** Merges verbs, then names, then namespaces, then resources, each where all else is the same. */
-function resourcePhrases(permissions: readonly ResourcePermission[], policy: Policy, everywhere: string): Phrase[] {
+function resourcePhrases(
+  permissions: readonly ResourcePermission[],
+  alike: Gain["alike"],
+  policy: Policy,
+  everywhere: string,
+): Phrase[] {
   const withVerbs = merge(
     permissions,
     ({ group, resource, name, namespace }) => [group, resource, name, namespace],
@@ -83,7 +88,7 @@ function resourcePhrases(permissions: readonly ResourcePermission[], policy: Pol
     withNames,
     ({ group, resource, names, namespace, verbs }) => [group, resource, names, namespace === undefined, verbs],
     (same) => ({
-      scope: namespacesOf(same) ?? (policy.isClusterScoped(same[0]) ? "" : everywhere),
+      scope: namespacesOf(same, alike) ?? (policy.isClusterScoped(same[0]) ? "" : everywhere),
     }),
   );
   return merge(
@@ -147,8 +152,8 @@ function describeResources(permissions: readonly ResourcePermission[]): string {
   return parts.join(" and ");
 }
 
-function namespacesOf(permissions: readonly { namespace?: string }[]): string | undefined {
-  const names = permissions.flatMap(({ namespace }) => namespace ?? []);
+function namespacesOf(permissions: readonly { namespace?: string }[], alike: Gain["alike"]): string | undefined {
+  const names = permissions.flatMap(({ namespace }) => namespace ?? []).flatMap((name) => alike?.get(name) ?? name);
   if (names.length === 0) return undefined;
   if (names.length === 1 && names[0] === "") return "in the namespace that it is installed in";
   return `in the namespace${names.length > 1 ? "s" : ""} ${list(names.map((name) => name || "that it is installed in"))}`;

@@ -6,7 +6,7 @@ import { isClusterServiceVersion, isCrd } from "../../k8s/kinds.ts";
 import { labelIndex } from "../../k8s/selectors.ts";
 import { groupOf, type Resource } from "../../kio/resource.ts";
 import { AGGREGATED_ROLES, BASIC_PERMISSIONS, CLUSTER_RESOURCES, FIXED_ROLES, type Role } from "./built-in.ts";
-import { type Permission, PermissionSet, type ResourcePermission, rightsOfRules, within } from "./permission.ts";
+import { type Permission, PermissionSet, type ResourcePermission, rightsOfRules } from "./permission.ts";
 import { AUTHENTICATED, account, groupsOf, RBAC, readSubject } from "./subjects.ts";
 
 /** One role, or one list of rules, given to a subject in a namespace or in all. */
@@ -28,6 +28,7 @@ export class Policy {
   readonly #resolved = new Map<string, readonly Permission[]>();
   readonly #holders = new Map<string, { subject: ResourceRef; grants: Grant[] }>();
   readonly #held = new Map<string, PermissionSet>();
+  readonly #heldByRoles = new Map<string, PermissionSet>();
   readonly #definitions: ReadonlyMap<string, Resource>;
 
   /** `home` is the namespace of resources that name none, or "" if that is unknown. */
@@ -55,7 +56,11 @@ export class Policy {
 
   /** Whether the subject is certain to have the right, itself or through a group. */
   allows(subject: ResourceRef, permission: Permission): boolean {
-    return [subject, ...groupsOf(subject)].some((holder) => this.#heldBy(holder).allows(permission));
+    const scopes =
+      permission.on === "url" || permission.namespace === undefined ? [undefined] : [permission.namespace, undefined];
+    return [subject, ...groupsOf(subject)].some((holder) =>
+      scopes.some((scope) => this.#heldBy(holder, scope).allows(permission)),
+    );
   }
 
   hasRole(id: string): boolean {
@@ -90,17 +95,19 @@ export class Policy {
     return CLUSTER_RESOURCES.has(name) || this.#definitions.get(name)?.get(["spec", "scope"]) === "Cluster";
   }
 
-  #heldBy(subject: ResourceRef): PermissionSet {
-    const key = describeRef(subject);
-    const known = this.#held.get(key);
+  /** What the subject is given in one namespace, or with none, in all. Those that have the same roles share one set. */
+  #heldBy(subject: ResourceRef, namespace?: string): PermissionSet {
+    const place = JSON.stringify([describeRef(subject), namespace]);
+    const known = this.#held.get(place);
     if (known) return known;
-    const held = new PermissionSet(
-      this.grantsOf(subject).flatMap(({ permissions, namespace, role }) => {
-        const fixed = role && !this.hasRole(role) ? (FIXED_ROLES.get(role) ?? []) : [];
-        return within(namespace, [...permissions, ...fixed]);
-      }),
-    );
-    this.#held.set(key, held);
+    const grants = this.grantsOf(subject).filter((grant) => grant.namespace === namespace);
+    const roles = JSON.stringify(grants.map(({ role }) => role ?? place));
+    const fixed = (role?: string) => (role && !this.hasRole(role) ? (FIXED_ROLES.get(role) ?? []) : []);
+    const held =
+      this.#heldByRoles.get(roles) ??
+      new PermissionSet(grants.flatMap(({ permissions, role }) => [...permissions, ...fixed(role)]));
+    this.#heldByRoles.set(roles, held);
+    this.#held.set(place, held);
     return held;
   }
 

@@ -173,3 +173,15 @@ test.each([
   });
   expect(gained([namespace(old)], [namespace(now)])).toEqual(expected);
 });
+
+test("a role in many namespaces gains in each what that one lacked", () => {
+  const own = rule("delete", "namespaces", { resourceNames: ["d"] });
+  const roles = [
+    rbac("ClusterRole", "wide", { rules: [PODS, SECRETS, own] }),
+    rbac("ClusterRole", "pods", { rules: [PODS] }),
+  ];
+  const old = [...roles, bound("pods", "b"), bound("pods", "e"), bound("wide", "f")];
+  expect(gained(old, [...roles, ...[..."abcdef"].map((namespace) => bound("wide", namespace))])).toEqual([
+    "ServiceAccount shop/web: may get secrets in the namespaces a, b, c, d, e; may delete namespaces named d in the namespace d; may get pods in the namespaces a, c, d",
+  ]);
+});
