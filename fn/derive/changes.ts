@@ -37,6 +37,8 @@ export interface PathChange {
   readonly keys?: readonly string[];
   /** Whether only a patch can, since it makes maps above the place, or orders a list. */
   readonly needsPatch?: boolean;
+  /** Whether the path ends in a key that has a value already, and so is no typo. */
+  readonly isAtKnownKey?: boolean;
   /** Where a list both loses and gains entries, the other of those two operations. Neither is right alone. */
   readonly counterpart?: PathChange["operation"];
 }
@@ -78,6 +80,12 @@ function setTo(value: Json, { field, keys, isInNewMap }: Walk): PathChange[] {
   ];
 }
 
+/** Marks the changes to a key's own value, which are those whose path has `depth` steps, if it had one `before`. */
+function markKnownKey(changes: PathChange[], before: Json | undefined, depth: number): PathChange[] {
+  if (before === undefined || before === null) return changes;
+  return changes.map((change) => (change.field.length === depth ? { ...change, isAtKnownKey: true } : change));
+}
+
 export function changesBetween(before: Json | undefined, after: Json | undefined, walk: Walk): PathChange[] {
   if (isSame(before, after, walk)) return [];
   const isNew = before === undefined || before === null;
@@ -97,7 +105,11 @@ export function changesBetween(before: Json | undefined, after: Json | undefined
   ) {
     const keys = new Set([...Object.keys(asMap(before)), ...Object.keys(after)]);
     const changes = [...keys].flatMap((key) =>
-      changesBetween(child(before, key), child(after, key), walkBelow(walk, key, before, after)),
+      markKnownKey(
+        changesBetween(child(before, key), child(after, key), walkBelow(walk, key, before, after)),
+        child(before, key),
+        walk.field.length + 1,
+      ),
     );
     // A new map may say something by being there, as a selector with no labels does.
     return changes.length > 0 ? changes : setTo(after, walk);
@@ -105,7 +117,13 @@ export function changesBetween(before: Json | undefined, after: Json | undefined
   if (walk.isCoarse || walk.isInNewMap || (isNew && isEmpty(after))) return setTo(after, walk);
   if (isList(after) && (isList(before) || isNew)) return listChanges(asList(before), after, walk);
   const inText = typeof before === "string" && typeof after === "string" ? changesInText(before, after) : undefined;
-  return inText?.map(({ field, operation }) => ({ field: [...walk.field, ...field], operation })) ?? setTo(after, walk);
+  return (
+    inText?.map(({ field, operation, isAtKnownKey }) => ({
+      field: [...walk.field, ...field],
+      operation,
+      isAtKnownKey,
+    })) ?? setTo(after, walk)
+  );
 }
 
 function listChanges(before: readonly Json[], after: readonly Json[], walk: Walk): PathChange[] {
@@ -213,7 +231,7 @@ function changesInData(before: Json | undefined, after: Json | undefined): PathC
   // An edit cannot set a key to null, but it can set the map that holds it.
   if (isMap(before) && isMap(after) && Object.keys(after).every((key) => after[key] !== null || before[key] === null))
     return [...new Set([...Object.keys(before), ...Object.keys(after)])].flatMap((key) =>
-      changesInData(child(before, key), child(after, key)).map((change) => ({
+      markKnownKey(changesInData(child(before, key), child(after, key)), child(before, key), 0).map((change) => ({
         ...change,
         field: [fieldStep(key), ...change.field],
       })),

@@ -42,7 +42,9 @@ function isHarmless(pair: ResourcePair, { counterpart, ...change }: PathChange):
 }
 
 /** Whether the change makes a key so like its neighbour that the edit must say that it is meant. */
-function looksLikeTypo({ current }: ResourcePair, { field, operation }: PathChange): boolean {
+function looksLikeTypo({ current }: ResourcePair, { field, operation, isAtKnownKey }: PathChange): boolean {
+  // To follow a path into an embedded file is to parse that file.
+  if (isAtKnownKey) return false;
   const steps = parsePath(formatField(field)) ?? [];
   return (operation.set ?? null) !== null && keyMeant([current], steps, new ResourceTypes()) !== undefined;
 }
