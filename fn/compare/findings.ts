@@ -2,7 +2,7 @@
 
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
-import { canonical, type Json } from "../core/json.ts";
+import { canonical, groupBy, type Json } from "../core/json.ts";
 import type { Cause, ResourceRef } from "../core/result.ts";
 import type { Explanation } from "../report/explain.ts";
 
@@ -74,10 +74,31 @@ export const DECISION_KINDS = ["dataLoss", "broken", "immutable", "unmatched", "
 export const REVIEW_KINDS = ["privileges", "reached", "warnings"] as const;
 export const FINDING_KINDS: readonly FindingKind[] = [...DECISION_KINDS, ...REVIEW_KINDS];
 
-/** `values` say what the finding is about. A resource counts by its identity, and not by its API version. */
+/** `values` say what the finding is about. A resource counts by its kind, namespace and name. */
 export function findingId(kind: string, resource: ResourceRef | undefined, ...values: (Json | undefined)[]): string {
   const subject = resource ? [resource.kind, resource.namespace ?? "", resource.name] : [];
   return bytesToHex(sha256(canonical([kind, subject, values.map((value) => value ?? null)]))).slice(0, ID_LENGTH);
+}
+
+/** The API group of a finding's resource, if it has a resource. */
+export function groupIn(resource: ResourceRef | undefined): string | undefined {
+  return resource?.apiVersion.replace(/\/?[^/]*$/, "");
+}
+
+/** Findings that differ only in their resource's API group get new ids. Any other keeps its own, which users store. */
+export function withDistinctIds(comparison: Comparison): Comparison {
+  const findingsOf = (kind: FindingKind): readonly (Finding & { readonly resource?: ResourceRef })[] =>
+    comparison[kind];
+  const byId = groupBy(FINDING_KINDS.flatMap(findingsOf), ({ id }) => id);
+  const distinct = FINDING_KINDS.map((kind) => [
+    kind,
+    findingsOf(kind).map((finding) => {
+      const group = groupIn(finding.resource);
+      const isShared = byId.get(finding.id)?.some(({ resource }) => groupIn(resource) !== group);
+      return isShared ? { ...finding, id: findingId(finding.id, undefined, group) } : finding;
+    }),
+  ]);
+  return { ...comparison, ...Object.fromEntries(distinct) };
 }
 
 /** The findings of these kinds that nobody has accepted. */

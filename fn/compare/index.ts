@@ -2,7 +2,7 @@
 
 import { formatField, formatPath } from "../core/field.ts";
 import type { Json } from "../core/json.ts";
-import type { Result } from "../core/result.ts";
+import type { ResourceRef, Result } from "../core/result.ts";
 import type { History, Outcome } from "../engine/outcome.ts";
 import { listImages } from "../list-images.ts";
 import { MASK } from "../redaction/credentials.ts";
@@ -14,7 +14,7 @@ import { breaksIn } from "./broken.ts";
 import { adviceOnRefusal, dataLosses } from "./data.ts";
 import { retiredVersions } from "./definitions.ts";
 import { newMisses, redundantEntries, unmatchedEntries } from "./entries.ts";
-import { type Comparison, type Findings, findingId } from "./findings.ts";
+import { type Comparison, type Findings, findingId, groupIn, withDistinctIds } from "./findings.ts";
 import { type Outputs, pairHistories, pairOutputs, withoutVersionMark } from "./outputs.ts";
 import { privilegesGained } from "./privileges.ts";
 import { reachedResources } from "./reached.ts";
@@ -63,7 +63,7 @@ export function compare(
     [...images].filter((image) => !others.has(image)).map((image) => masker.text(image));
   const inCluster = findingsInCluster(outputs, after, masker);
   const redundant = redundantEntries(baseline, after, baseline === before ? histories : pairHistories(baseline, after));
-  return {
+  return withDistinctIds({
     ...inCluster,
     unmatched: unmatchedEntries(before, after, histories).map(({ cause, message }) => ({
       // The advice after the semicolon names whatever else the release holds.
@@ -104,7 +104,7 @@ export function compare(
     changes: () => explain(asHistories(outputs), masker),
     changesInPairs: () =>
       explain(asHistories({ changed: [...outputs.changed, ...outputs.renamed], added: [], removed: [] }), masker),
-  };
+  });
 }
 
 /** What applying the new output over the old one would do, whatever config made the two. */
@@ -145,11 +145,13 @@ function findingsInCluster(outputs: Outputs, after: Outcome, masker: Masker) {
 function newWarnings(before: Outcome, results: readonly Result[], broken: Findings["broken"]): Findings["warnings"] {
   const idOf = ({ code, resourceRef, field, cause }: Result) =>
     findingId("warnings", resourceRef, code, field, resourceRef ? null : formatPath(cause?.path ?? []));
-  const known = new Set(before.results.map(idOf));
-  const brokenPlaces = new Set(broken.map(({ resource, field }) => findingId("", resource, field)));
+  const placeOf = (ref: ResourceRef | undefined, field?: string) => findingId("", ref, groupIn(ref), field);
+  const keyOf = (result: Result) => idOf(result) + placeOf(result.resourceRef);
+  const known = new Set(before.results.map(keyOf));
+  const brokenPlaces = new Set(broken.map(({ resource, field }) => placeOf(resource, field)));
   return results
-    .filter((result) => result.severity === "warning" && result.code !== "unmatched" && !known.has(idOf(result)))
-    .filter(({ resourceRef, field }) => !brokenPlaces.has(findingId("", resourceRef, field)))
+    .filter((result) => result.severity === "warning" && result.code !== "unmatched" && !known.has(keyOf(result)))
+    .filter(({ resourceRef, field }) => !brokenPlaces.has(placeOf(resourceRef, field)))
     .map((result) => {
       const { code, message, resourceRef: resource, field, cause } = result;
       return { id: idOf(result), code, message, resource, field, cause };

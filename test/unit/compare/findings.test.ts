@@ -180,3 +180,17 @@ test("a large upgrade fits a comment, with its findings first", () => {
   expect(text.length).toBeLessThan(65_536);
   expect(text).toMatch(/^\*\*To decide: 1 dataLoss.*more did not fit[^<]*<\/details>\n$/s);
 });
+
+test("namesakes of two API groups have an id each, and a finding with no namesake keeps its stored id", () => {
+  const store = (group, size) => resource(`${group}/v1`, "Store", "main", { spec: { size } });
+  const spec = { edits: [{ target: { kind: "Store" }, path: "spec.size", set: 9 }] };
+  const ids = (...groups) =>
+    compared(
+      groups.map((group) => store(group, 1)),
+      groups.map((group) => store(group, 2)),
+      spec,
+    ).shadowed.map(({ id }) => id);
+  expect(ids("a.example")).toEqual(["cdbc44a4"]);
+  expect(new Set([...ids("a.example", "b.example"), ...ids("a.example")]).size).toBe(3);
+  expect(ids("b.example", "a.example")).toEqual(ids("a.example", "b.example").reverse());
+});
