@@ -10,7 +10,7 @@ import { type Container, containersOf } from "../k8s/workloads.ts";
 import { toFlowYaml } from "../yaml/write/emit.ts";
 
 export const hiddenVariableCheck: Transform = {
-  sections: ["workloads", "deployments", "patches", "edits"],
+  sections: ["workloads", "patches", "edits"],
   run(_, context) {
     const changed = context.workloads.filter(({ resource }) =>
       context.journal.changesIn(resource).some(({ field }) => field.includes(".envFrom")),

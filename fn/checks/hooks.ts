@@ -22,7 +22,7 @@ function earlyHookOf(resource: Resource): string | undefined {
 }
 
 export const hookCheck: Transform = {
-  sections: ["workloads", "deployments", "patches", "edits"],
+  sections: ["workloads", "patches", "edits"],
   run(_, context) {
     for (const { resource, podSpec } of context.workloads) {
       const hook = context.journal.causeOf(resource, podSpec) && earlyHookOf(resource);

@@ -7,7 +7,7 @@ import type { Located } from "../engine/select/entries.ts";
 import { locate, workloadEntries } from "../engine/select/entries.ts";
 
 export const ignoredFieldCheck: Transform = {
-  sections: ["podDisruptionBudgets", "resources", "workloads", "deployments"],
+  sections: ["podDisruptionBudgets", "resources", "workloads"],
   run(spec, context) {
     // The operator's own kinds keep its result, even under `strict`.
     const ignoredLevel = context.config.kind === "Overrides" ? "stop" : "warning";

@@ -15,7 +15,7 @@ import { groupOf } from "../kio/resource.ts";
 import type { Registry } from "../spec/schema/index.ts";
 
 export const imageChecks: Transform = {
-  sections: ["registry", "workloads", "deployments", "patches", "edits"],
+  sections: ["registry", "workloads", "patches", "edits"],
   run({ registry = {}, olm }, context) {
     if (!olm?.containerImage) checkAnnotations(context);
     checkWrittenNames(context);

@@ -19,7 +19,7 @@ const LOSSES = {
 type ReplacingField = keyof typeof LOSSES;
 
 export const schedulingCheck: Transform = {
-  sections: ["workloads", "deployments"],
+  sections: ["workloads"],
   run(spec, context) {
     const entries = workloadEntries(spec);
     const placing = entries.filter(({ entry }) => entry.pod?.affinity || entry.pod?.nodeSelector);

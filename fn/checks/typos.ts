@@ -18,7 +18,7 @@ import { openEmbedded } from "../yaml/embedded.ts";
 type Upstream = () => readonly (Json | undefined)[];
 
 export const typoCheck: Transform = {
-  sections: ["config", "labels", "annotations", "workloads", "deployments", "services", "patches"],
+  sections: ["config", "labels", "annotations", "workloads", "services", "patches"],
   run(spec, context) {
     const upstreamAt =
       (resources: () => readonly Resource[], path: Path): Upstream =>

@@ -103,7 +103,7 @@ export interface Context {
 
 /** Applies some sections of the spec. Each entry must be idempotent. */
 export interface Transform {
-  /** It runs only if the spec has one of these; with none, always. */
+  /** It runs only if the spec has one of these, in any spelling; with none, always. */
   readonly sections: readonly SectionName[];
   run(spec: OverrideSpec, context: Context): void;
 }

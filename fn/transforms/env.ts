@@ -8,7 +8,7 @@ import { envEntries, partsOfEnvEntry, weakestFirst } from "../engine/select/entr
 import { selectWorkloads } from "../engine/select/index.ts";
 
 export const env: Transform = {
-  sections: ["env", "envvar"],
+  sections: ["env"],
   run(spec, context) {
     const entries = envEntries(spec);
     // Variables keep the order of the spec, since one may refer to an earlier one as $(NAME).

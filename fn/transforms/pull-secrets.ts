@@ -41,7 +41,7 @@ export const pullSecrets: Transform = {
 
 /** A pod gets its ServiceAccount's pull secrets only if it has none itself, so its first one brings those along. */
 export const accountPullSecrets: Transform = {
-  sections: ["registry", "workloads", "deployments"],
+  sections: ["registry", "workloads"],
   run(_, context) {
     const { config, journal } = context;
     const accounts = groupBy(

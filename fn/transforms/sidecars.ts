@@ -25,7 +25,7 @@ interface Addition {
 }
 
 export const sidecars: Transform = {
-  sections: ["workloads", "deployments"],
+  sections: ["workloads"],
   run(spec, context) {
     const additions = workloadEntries(spec).flatMap(({ entry, cause: entryCause }) =>
       (["sidecars", "initContainers"] as const).flatMap((field) =>

@@ -62,7 +62,7 @@ function forEachDisorder(
 
 /** Runs after `env` and `workloads`, which replace a variable where it stands. */
 export const variableOrder: Transform = {
-  sections: ["env", "envvar", "workloads", "deployments"],
+  sections: ["env", "workloads"],
   run: (_, context) =>
     forEachDisorder(context, ({ resource, path }, ordered, cause) => context.set(resource, path, ordered, cause)),
 };

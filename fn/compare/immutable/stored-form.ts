@@ -1,5 +1,5 @@
 // A value as the API server compares it: defaults filled in, quantities as amounts, and what is empty left out.
-// The defaults are those in and below the fields that immutable.ts compares.
+// The defaults are those in and below the fields that fields.ts compares.
 
 import type { Json, JsonMap } from "../../core/json.ts";
 import { asText, isEmpty, isList, isMap, mapValues, mergeKeys } from "../../core/json.ts";

@@ -111,6 +111,14 @@ export type SpecOf<Table extends Sections> = {
 /** A validated spec, of any config kind. Each operator adds the types of its own sections to this interface. */
 export interface OverrideSpec extends SpecOf<typeof SECTIONS> {}
 export type SectionName = keyof OverrideSpec;
+
+const OTHER_SPELLING: Partial<Record<SectionName, SectionName>> = { workloads: "deployments", env: "envvar" };
+
+/** Whether the spec has a section, under either of its names. */
+export function hasSection(spec: OverrideSpec, name: SectionName): boolean {
+  return spec[name] !== undefined || spec[OTHER_SPELLING[name] ?? name] !== undefined;
+}
+
 export type Registry = NonNullable<OverrideSpec["registry"]>;
 export type AcceptEntry = NonNullable<OverrideSpec["accept"]>[number];
 export type WorkloadEntry = NonNullable<OverrideSpec["workloads"]>[number];

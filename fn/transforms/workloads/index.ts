@@ -16,7 +16,7 @@ import { setReplicas } from "./replicas.ts";
 const NAME_IT = "leave the workload out with except, or give it an entry with its name";
 
 export const workloads: Transform = {
-  sections: ["workloads", "deployments"],
+  sections: ["workloads"],
   run(spec, context) {
     const selections = workloadEntries(spec)
       .map(({ entry, cause }) => ({ entry, cause, workloads: selectWorkloads(context, entry, cause) }))
