@@ -3,7 +3,7 @@
 
 import { formatPath } from "../core/field.ts";
 import { equal, groupBy, type JsonMap, mergeKeys, startsWith } from "../core/json.ts";
-import { parsePath, type Step } from "../core/path.ts";
+import { type Arrival, parsePath, type Step } from "../core/path.ts";
 import { attempt, type Cause, type ResourceRef, type Result } from "../core/result.ts";
 import { isGlob, namesOf, selects } from "../k8s/names.ts";
 import { Manifest } from "../kio/resource.ts";
@@ -23,8 +23,25 @@ export interface RunRecord {
   readonly strict?: boolean;
 }
 
+/** A path, and where it leads in a resource. Each entry meets each warning, so a path is followed only once. */
+interface Route {
+  readonly steps: readonly Step[];
+  placesIn(version: Manifest): readonly Arrival[];
+}
+
+function routeOf(steps: readonly Step[] = []): Route {
+  const known = new Map<Manifest, Arrival[]>();
+  function placesIn(version: Manifest): Arrival[] {
+    const places =
+      known.get(version) ?? followIn({ keys: () => version.keys(), get: (path) => version.peek(path) }, steps);
+    known.set(version, places);
+    return places;
+  }
+  return { steps, placesIn };
+}
+
 interface Acceptance extends Omit<AcceptEntry, "path"> {
-  readonly steps: readonly Step[] | undefined;
+  readonly route: Route | undefined;
   readonly config: Config;
   readonly index: number;
 }
@@ -32,20 +49,16 @@ interface Acceptance extends Omit<AcceptEntry, "path"> {
 /** A resource that a warning is about, as it came and as it ends, and the fields in it. */
 interface Subject {
   readonly versions: readonly Manifest[];
-  readonly fields: readonly string[];
+  readonly fields: readonly Route[];
 }
 
 /** The results less the accepted ones. `idle` gives an info for each entry that has settled nothing. */
 export function withoutAccepted(results: readonly Result[], run: RunRecord) {
   const acceptances = run.configs.flatMap((config) =>
-    (config.spec.accept ?? []).map(
-      ({ path, ...entry }, index): Acceptance => ({
-        ...entry,
-        steps: path ? parsePath(path) : undefined,
-        config,
-        index,
-      }),
-    ),
+    (config.spec.accept ?? []).map(({ path, ...entry }, index): Acceptance => {
+      const steps = path ? parsePath(path) : undefined;
+      return { ...entry, route: steps && routeOf(steps), config, index };
+    }),
   );
   const acceptancesOf = acceptances.length > 0 ? matcher(acceptances, run) : () => [];
   const used = new Set<Acceptance>();
@@ -93,18 +106,25 @@ function matcher(acceptances: readonly Acceptance[], run: RunRecord): (result: R
     const subjects = subjectsOf(result);
     const names = new Set(["*", ...(subjects[0]?.versions.flatMap(namesOf) ?? [])]);
     const candidates = [...names].flatMap((name) => byName.get(`${result.code} ${name}`) ?? []);
+    const entry = parsePath(formatPath(result.cause?.path ?? [])) ?? [];
     // Input that cannot be parsed has an error of its own.
-    return candidates.filter((acceptance) => attempt([], () => covers(acceptance, result, subjects)));
+    return candidates.filter((acceptance) => attempt([], () => covers(acceptance, result, entry, subjects)));
   };
 }
 
-function covers({ target, steps, file }: Acceptance, result: Result, subjects: readonly Subject[]): boolean {
+/** `entry` is the path of the config's entry that has caused the result. */
+function covers(
+  { target, route, file }: Acceptance,
+  result: Result,
+  entry: readonly Step[],
+  subjects: readonly Subject[],
+): boolean {
   if (!selects(file, result.file?.file)) return false;
-  const isInEntry = !steps || leadsInto(steps, parsePath(formatPath(result.cause?.path ?? [])) ?? []);
+  const isInEntry = !route || leadsInto(route.steps, entry);
   if (!target && isInEntry) return true;
   const fits = ({ versions, fields }: Subject) =>
     (!target || selectsAnyVersion(target, versions)) &&
-    (isInEntry || fields.some((field) => coversField(steps ?? [], parsePath(field) ?? [], versions)));
+    (isInEntry || fields.some((field) => coversField(route, field, versions)));
   return subjects.length > 0 && subjects.every(fits);
 }
 
@@ -126,13 +146,13 @@ function subjectFinder({ histories }: RunRecord): (result: Result) => Subject[] 
       return [
         {
           versions: byRef.get(refKey(resourceRef)) ?? [standIn(resourceRef)],
-          fields: field ? [field] : [],
+          fields: field ? [routeOf(parsePath(field))] : [],
         },
       ];
     const written = (cause && byEntry.get(entryKey(cause))) ?? [];
     return Array.from(
       groupBy(written, ({ versions }) => versions),
-      ([versions, own]) => ({ versions, fields: own.map(({ change }) => change.field.join("")) }),
+      ([versions, own]) => ({ versions, fields: own.map(({ change }) => routeOf(parsePath(change.field.join("")))) }),
     );
   };
 }
@@ -152,17 +172,20 @@ function selectsAnyVersion({ except = [], ...fields }: Selector, versions: reado
 }
 
 /** Whether a field lies at or below a path: as both are written, or by where they lead, since `[0]` may be `[web]`. */
-function coversField(steps: readonly Step[], field: readonly Step[], versions: readonly Manifest[]): boolean {
+function coversField(route: Route, fieldRoute: Route, versions: readonly Manifest[]): boolean {
+  const [steps, field] = [route.steps, fieldRoute.steps];
   if (leadsInto(steps, field)) return true;
   return versions.some((version) => {
-    const places = followIn(version, field);
-    return followIn(version, steps).some(({ path, stuckAt }) =>
-      places.some((place) =>
-        stuckAt === undefined
-          ? startsWith(place.path, path)
-          : equal(place.path, path) && leadsInto(steps.slice(stuckAt), field.slice(place.stuckAt ?? field.length)),
-      ),
-    );
+    const places = fieldRoute.placesIn(version);
+    return route
+      .placesIn(version)
+      .some(({ path, stuckAt }) =>
+        places.some((place) =>
+          stuckAt === undefined
+            ? startsWith(place.path, path)
+            : equal(place.path, path) && leadsInto(steps.slice(stuckAt), field.slice(place.stuckAt ?? field.length)),
+        ),
+      );
   });
 }
 

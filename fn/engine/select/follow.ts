@@ -9,7 +9,7 @@ import type { Resource } from "../../kio/resource.ts";
 import { openEmbedded } from "../../yaml/embedded.ts";
 
 /** Only the top-level keys that the path may enter are parsed. No path sees the annotations of kustomize and kpt. */
-export function followIn(resource: Resource, steps: readonly Step[]): Arrival[] {
+export function followIn(resource: Pick<Resource, "keys" | "get">, steps: readonly Step[]): Arrival[] {
   const [first] = steps;
   function read(key: string): Json {
     if (first?.type === "key" && first.key !== key) return null;
