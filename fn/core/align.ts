@@ -23,9 +23,11 @@ function identity(item: Json | undefined): string {
  * Every index of both lists appears once, ascending.
  */
 export function align(before: readonly Json[], after: readonly Json[]): Aligned[] {
-  const candidates = groupBy([...before.keys()].reverse(), (index) => identity(before[index]));
   const steps: Aligned[] = [];
   let [nextBefore, nextAfter] = [0, 0];
+  while (nextBefore < before.length && before[nextBefore] === after[nextAfter])
+    steps.push({ before: nextBefore++, after: nextAfter++ });
+  const candidates = groupBy([...before.keys()].slice(nextBefore).reverse(), (index) => identity(before[index]));
 
   function fillGap(beforeEnd: number, afterEnd: number): void {
     while (nextBefore < beforeEnd && nextAfter < afterEnd) {
@@ -37,6 +39,7 @@ export function align(before: readonly Json[], after: readonly Json[]): Aligned[
   }
 
   after.forEach((item, index) => {
+    if (index < nextAfter) return;
     const queue = candidates.get(identity(item)) ?? [];
     let match = queue.pop();
     while (match !== undefined && match < nextBefore) match = queue.pop();

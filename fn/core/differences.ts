@@ -28,6 +28,7 @@ export function* differences(
   } else if (isList(after) && (isList(before) || opened)) {
     for (const step of align(before ?? [], after)) {
       const [old, now] = [before?.[step.before ?? -1], after[step.after ?? -1]];
+      if (old === now) continue;
       yield* differences(old, now, [...field, fieldStep(step.after ?? step.before ?? 0, now ?? old)], lookInside);
     }
   } else {

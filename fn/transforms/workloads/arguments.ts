@@ -62,8 +62,8 @@ function holds(line: readonly string[], word: string): boolean {
 const LINES = ["command", "args"];
 
 function wordsOf({ workload: { resource }, path }: Container, field: string): string[] {
-  return asList(resource.get([...path, field])).map(
-    (word, index) => resource.spelling([...path, field, index]) ?? String(word),
+  return asList(resource.get([...path, field])).map((word, index) =>
+    typeof word === "string" ? word : (resource.spelling([...path, field, index]) ?? String(word)),
   );
 }
 
