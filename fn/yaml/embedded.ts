@@ -4,9 +4,10 @@ import { asList, asMap, child, groupBy, isList, isMap, type Json, mergeKeys, typ
 import type { Piece } from "./read/cut-stream.ts";
 import { cutStream } from "./read/cut-stream.ts";
 import { parseTree, tryParseTree } from "./read/parse.ts";
-import { nodeAt } from "./tree.ts";
+import { MAX_NOTED, noteTree } from "./recent-trees.ts";
+import { nodeAt, type Tree } from "./tree.ts";
 import { toYaml } from "./write/emit.ts";
-import { splice } from "./write/splice.ts";
+import { splice, spliced } from "./write/splice.ts";
 
 export interface Embedded {
   readonly value: Json;
@@ -53,6 +54,21 @@ export function isJsonText(text: string): boolean {
   }
 }
 
+/** The trees of the documents that were opened or written last, by their text: each edit of a file opens it anew. */
+const recent = new Map<string, () => Tree | undefined>();
+
+function remember(text: string, tree: () => Tree | undefined): void {
+  if (text.length > MAX_NOTED) return;
+  if (!recent.has(text)) noteTree(recent, text.length);
+  recent.set(text, tree);
+}
+
+function treeOf(text: string): Tree | undefined {
+  const tree = recent.get(text)?.() ?? tryParseTree(text);
+  if (tree) remember(text, () => tree);
+  return tree;
+}
+
 /** The documents in a string, and the way to write them back. */
 export interface Documents {
   readonly values: readonly Json[];
@@ -68,7 +84,7 @@ export function openDocuments(text: string): Documents | undefined {
   const cut = cutStream(text);
   // A stream has no use for an empty map, but here it is a document.
   const pieces = cut.length === 0 && isMap(parseValue(text)) ? [{ start: 0, end: text.length }] : cut;
-  const values = pieces.map(({ start, end }) => parseValue(text.slice(start, end)));
+  const values = pieces.map(({ start, end }) => treeOf(text.slice(start, end))?.root.value);
   if (!values.every((value) => isMap(value) || isList(value))) return undefined;
   return { values, rewrite: (changed) => rewriteDocuments(text, pieces, values, changed) };
 }
@@ -104,7 +120,9 @@ function rewriteDocuments(
 
 function rewriteDocument(text: string, value: Json): string {
   const isJson = isJsonText(text);
-  const written = splice(parseTree(text.replaceAll("\r\n", "\n")), value, isJson, true);
+  const source = text.replaceAll("\r\n", "\n");
+  const { text: written, tree } = spliced(treeOf(source) ?? parseTree(source), value, isJson, true);
+  if (tree) remember(written, tree);
   const ended = text.endsWith("\n") || !isJson ? written : written.replace(/\n$/, "");
   return text.includes("\r\n") ? ended.replaceAll("\n", "\r\n") : ended;
 }

@@ -6,6 +6,9 @@ const BUDGET = 4 * 2 ** 20;
 /** What any tree costs beside its text, in characters. */
 const OVERHEAD = 64;
 
+/** Two trees of more characters would push each other out at every turn. */
+export const MAX_NOTED = BUDGET / 2;
+
 type Trees = Map<unknown, unknown>;
 
 let [older, newer]: [WeakRef<Trees>[], WeakRef<Trees>[]] = [[], []];
@@ -13,8 +16,7 @@ let spent = 0;
 
 /** Notes that `trees` has gained the tree of so many characters, and empties the maps that were noted longest ago. */
 export function noteTree(trees: Trees, characters: number): void {
-  // Two trees this large would push each other out at every turn.
-  if (characters > BUDGET / 2) return;
+  if (characters > MAX_NOTED) return;
   if (spent > BUDGET / 2) {
     for (const stale of older) stale.deref()?.clear();
     [older, newer, spent] = [newer, [], 0];

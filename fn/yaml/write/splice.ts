@@ -18,6 +18,7 @@ import {
 import { Emitter, type Style } from "./emit.ts";
 import { columnAt, footOf, headOf, isCommentedByLine, lineEndAt, lineStartAt, startsLine } from "./entry-lines.ts";
 import { reword } from "./reword.ts";
+import { withSwappedScalars } from "./swap-scalars.ts";
 
 /**
  * The tree's text, changed to read as `value`. Anything but a swap of one-line scalars is parsed again to prove
@@ -25,18 +26,30 @@ import { reword } from "./reword.ts";
  * A new key goes last. With `keepsSorted`, one in a map whose keys are sorted goes where it sorts.
  */
 export function splice(tree: Tree, value: Json, isJson = false, keepsSorted = false): string {
+  return spliced(tree, value, isJson, keepsSorted).text;
+}
+
+export interface Spliced {
+  readonly text: string;
+  /** The tree of the new text, if it can be had without a parse. */
+  readonly tree?: () => Tree | undefined;
+}
+
+/** As `splice`, for a caller that will read the new text again. */
+export function spliced(tree: Tree, value: Json, isJson: boolean, keepsSorted: boolean): Spliced {
   const { text, root } = tree;
-  if (equal(root.value, value)) return text;
+  if (equal(root.value, value)) return { text, tree: () => tree };
   const style = styleOf(text, isJson);
   for (const literals of [true, false]) {
     const splicer = new Splicer(tree, { ...style, literals }, keepsSorted);
     if (!splicer.editInside(root, value, false)) break;
     const result = splicer.result();
-    if (splicer.isTrivial || equal(readBack(result), value)) return result;
+    if (splicer.isTrivial || equal(readBack(result.text), value)) return result;
   }
   const emitter = new Emitter(style);
   const column = columnAt(text, root.start);
-  return `${" ".repeat(column)}${style.json ? emitter.flow(value, root) : emitter.block(value, column, root)}\n`;
+  const written = style.json ? emitter.flow(value, root) : emitter.block(value, column, root);
+  return { text: `${" ".repeat(column)}${written}\n` };
 }
 
 /** The value of spliced text, by the cheapest reader that is sure of it. */
@@ -88,8 +101,9 @@ class Splicer {
     this.#emitter = new Emitter(style);
   }
 
-  result(): string {
-    return withEdits(this.#tree.text, this.#edits);
+  result(): Spliced {
+    const text = withEdits(this.#tree.text, this.#edits);
+    return this.isTrivial ? { text, tree: () => withSwappedScalars(this.#tree, this.#edits, text) } : { text };
   }
 
   /** Edits a collection entry by entry. False, with nothing edited, if none of its entries would stay. */
