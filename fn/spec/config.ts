@@ -27,6 +27,8 @@ export interface Config {
   readonly isLenient: boolean;
   /** The sections that lost an invalid part; a run with any can only report. */
   readonly invalidSections: ReadonlySet<string>;
+  /** The errors and warnings from reading it. */
+  readonly results?: readonly Result[];
   /** Whether an image may lack its entry in `registry.digests`, as it does while `lock` is at work. */
   readonly allowMissingDigests?: boolean;
   /** Whether `compare` applies it, whose input is never earlier output. */
@@ -146,7 +148,7 @@ export function parseConfig(
   const widened = unknown.filter(wouldWiden).map(({ cause }) => cause.path.slice(1));
   const invalidSections = new Set([...errors.map(({ path }) => path), ...widened].map(([section]) => String(section)));
   return {
-    config: { kind: kind.name, source, owner, spec, strict, isLenient, invalidSections, causeAt },
+    config: { kind: kind.name, source, owner, spec, strict, isLenient, invalidSections, results, causeAt },
     results,
   };
 }
