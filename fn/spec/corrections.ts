@@ -10,8 +10,7 @@ import { CONTAINER, type Correction, correctionOf, type Guess } from "./guesses.
 /** A longer correction would bury the other results, so the plain message stays. */
 const MAX_LENGTH = 600;
 /** Fields that exist, but take another shape than people expect. */
-const TWO_SHAPES =
-  /^(?:args|env|resources|namespace|registry|workloads|services|imagePullSecrets|mirrors|labelSelector|path)$/;
+const TWO_SHAPES = /^(?:args|env|resources|namespace|registry|imagePullSecrets)$/;
 
 const SELECTS = /^(?:name|kind|namespace|container|target)$/;
 
@@ -24,14 +23,14 @@ function asTyped(source: Manifest, path: Path): Json {
   return spelling && spelling !== String(value) && !/^0\w/.test(spelling) ? spelling : value;
 }
 
-function advice({ fields, isTopLevel, note }: Correction, { key, holder }: Guess): string {
+function advice({ fields, isTopLevel }: Correction, { key, holder }: Guess): string {
   const lines = toFlowYaml(hideCredentials(fields)).slice(1, -1);
   const isWholeEntry = Object.keys(holder).every((own) => own === key || SELECTS.test(own));
   const step = isTopLevel
     ? `drop this ${isWholeEntry ? "entry" : "field"}, and write this under spec`
     : "write this in its place";
   const name = lines.includes(CONTAINER) && `with the container's name for ${CONTAINER}`;
-  return `${[step, name, note].filter(Boolean).join(", ")}: ${lines}`;
+  return `${[step, name].filter(Boolean).join(", ")}: ${lines}`;
 }
 
 /** The outermost field on the way to an error that is a known guess, and what to say of it. */
@@ -50,7 +49,7 @@ function guessAbove(
     const guess = { key, value: asTyped(source, path), holder: asMap(source.get(place)) };
     const correction = correctionOf(place.slice(1), guess);
     if (!correction) continue;
-    const shape = isErrorHere && key in correction.fields && key !== "labelSelector" ? plain : "has another shape here";
+    const shape = isErrorHere && key in correction.fields ? plain : "has another shape here";
     const message = `${isUnknown ? `unknown field "${key}"` : shape}; ${advice(correction, guess)}`;
     if (message.length <= MAX_LENGTH) return { path, message };
   }

@@ -1,4 +1,4 @@
-// A guess in the shape of Kubernetes, kustomize or Helm gets one error. The lines that it shows do what was meant.
+// A guess in the shape of Kubernetes or kustomize gets one error. The lines that it shows do what was meant.
 import { expect, test } from "vitest";
 import { attempt, cleanly, outcomeOf } from "../../support/core.ts";
 import { config, deployment, mainOf, podOf, resource } from "../../support/manifests.ts";
@@ -23,10 +23,7 @@ const variable = { env: [{ name: "A", value: "1.10" }] };
 test.each([
   ["resources: {requests: {memory: 1Gi}}", { resources: memory }],
   ["args: [--level=debug, --x]", { args: ["--level=debug", "--x"] }],
-  ["extraArgs: [--x]", { args: ["--level=info", "--x"] }],
   ["image: example.com/web:2", { image: "example.com/web:2" }],
-  ["image: {tag: 1.10}", { image: "example.com/web:1.10" }],
-  ["image: {registry: corp.io, repository: web}", { image: "corp.io/web:1" }],
   ["env: [{name: A, value: 1.10}]", variable],
   ["env: {A: 1.10}", variable],
   ["command: [run]", { command: ["run"] }],
@@ -43,23 +40,10 @@ test.each([
   ["securityContext: {fsGroup: 1}", { template: { spec: { securityContext: { fsGroup: 1 } } } }],
   ["serviceAccountName: runner", { template: { spec: { serviceAccountName: "runner" } } }],
   ["imagePullSecrets: [pull]", { template: { spec: { imagePullSecrets: [{ name: "pull" }] } } }],
-  ["podAnnotations: {a: b}", { template: { metadata: { annotations: { a: "b" } } } }],
-  ["metadata: {labels: {a: b}}", { template: { metadata: { labels: { a: "b" } } } }],
-  ["replicaCount: 3", { replicas: 3 }],
   ["strategy: {type: Recreate}", { strategy: { type: "Recreate" } }],
   ["spec: {minReadySeconds: 5}", { minReadySeconds: 5 }],
 ])("in a workload, %s reaches its spec", (guess, wanted) => {
   expect(followed((fields) => `workloads: [{name: web, ${fields}}]`, guess)[0].spec).toMatchObject(wanted);
-});
-
-test.each([
-  ["workloads: [{name: web, pod: {FIELDS}}]", "env: [{name: A, value: 1.10}]"],
-  ["workloads: [{name: web, pod: {FIELDS}}]", "spec: {containers: [{name: app, env: [{name: A, value: 1.10}]}]}"],
-  ["workloads: [{name: web, pod: {containers: [{name: app, FIELDS}]}}]", "env: {A: 1.10}"],
-  ["FIELDS", "env: {A: 1.10}"],
-  ["FIELDS", "workloads: {web: {pod: {containers: [{name: app, env: [{name: A, value: 1.10}]}]}}}"],
-])("%s with %s sets the variable", (frame, guess) => {
-  expect(mainOf(followed((fields) => frame.replace("FIELDS", fields), guess)[0])).toMatchObject(variable);
 });
 
 test.each([
@@ -73,10 +57,10 @@ test.each([
 test.each([
   ["namespace: shop", (web) => web.metadata.namespace, "shop"],
   ["replicas: 2", (web) => web.spec.replicas, 2],
-  ["global: {imageRegistry: corp.io}", (web) => mainOf(web).image, "corp.io/example.com/web:1"],
   ["registry: corp.io", (web) => mainOf(web).image, "corp.io/example.com/web:1"],
   ["images: [{name: example.com/web, newName: corp.io/w, newTag: v2}]", (web) => mainOf(web).image, "corp.io/w:v2"],
   ["imagePullSecrets: [pull]", (web) => podOf(web).imagePullSecrets, [{ name: "pull" }]],
+  ["env: {A: 1.10}", (web) => mainOf(web).env, variable.env],
   ["nodeSelector: {pool: a}", (web) => podOf(web).nodeSelector, { pool: "a" }],
   ["resources: {requests: {memory: 1Gi}}", (web) => mainOf(web).resources, memory],
 ])("at the top, %s reaches every workload", (guess, read, wanted) => {
@@ -98,27 +82,9 @@ test("in a Knative kind, an unknown field stays a warning", () => {
 });
 
 test.each([
-  [
-    "registry: {FIELDS}",
-    "mirrors: corp.io",
-    { template: { spec: { containers: [{ image: "corp.io/example.com/web:1" }] } } },
-  ],
-  ["edits: [{target: {kind: Deployment}, set: 2, FIELDS}]", "path: /spec/replicas", { replicas: 2 }],
-])("%s with %s", (frame, guess, wanted) => {
-  expect(followed((fields) => frame.replace("FIELDS", fields), guess)[0].spec).toMatchObject(wanted);
-});
-
-test.each([
-  ["[{op: replace, path: /spec/replicas, value: 2}]", "edits: [{target: {name: web}, path: spec.replicas, set: 2}]"],
-  ['"- {op: add, path: /a/0/b~1c/-, value: x}"', 'edits: [{target: {name: web}, path: "a[0][\\"b/c\\"]", add: [x]}]'],
-  ['"spec: {replicas: 2}"', "patches: [{target: {name: web}, merge: {spec: {replicas: 2}}}]"],
-  ["[{op: add, path: /a/0, value: x}]", "JSON Patch is not supported"],
-])("kustomize's patch: %s", (patch, lines) => {
-  expect(attempt(`patches: [{target: {name: web}, patch: ${patch}}]`, INPUT).report).toContain(lines);
-});
-
-test.each([
-  ["workloads: [{name: web, labelSelector: {matchLabels: {a: b, c: d}}}]", 'in its place: labelSelector: "a=b,c=d"'],
+  ["patches: [{target: {name: web}, patch: [{op: remove, path: /a}]}]", "JSON Patch is not supported"],
+  ["workloads: [{name: web, replicaCount: 3}]", 'unknown field "replicaCount"'],
+  ["workloads: [{name: web, labelSelector: {matchLabels: {a: b}}}]", "error [invalid-config]"],
   ["workloads: [{namespace: shop, replicas: 1}]", 'name: is required; add it, as "*" for all'],
   ["env: [{name: A, except: [{workload: web}]}]", "a workload's name stands under name"],
   ["services: [{name: web, type: NodePort}]", "drop this entry"],
