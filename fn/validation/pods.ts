@@ -6,6 +6,7 @@ import { didYouMean, nearTo, suggestOrList } from "../core/suggest.ts";
 import { fitsSelector, podLabels } from "../k8s/selectors.ts";
 import { modelOf } from "../k8s/types/index.ts";
 import { parseQuantity } from "../k8s/types/quantity.ts";
+import { holdsPlaceholder } from "../k8s/variables.ts";
 import type { Container, Workload } from "../k8s/workloads.ts";
 import { containersOf, PROBE_HANDLERS, runsToCompletion } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
@@ -15,7 +16,6 @@ import {
   ALL_CHANGED,
   annotationRefusals,
   fitsFormat,
-  holdsVariable,
   isPortNumber,
   labelRefusals,
   refusal,
@@ -157,7 +157,7 @@ function mountRefusals(container: Container): Refusal[] {
   ].map(String);
   const unbacked = mounts.flatMap((mount, index): Refusal[] => {
     const volume = asText(child(mount, "name")) ?? "";
-    if (volumes.includes(volume) || holdsVariable(volume)) return [];
+    if (volumes.includes(volume) || holdsPlaceholder(volume)) return [];
     const message = `container ${name} mounts the volume "${volume}", which its pod lacks`;
     const hint = `add it under volumes${volumes.length > 0 ? `; ${suggestOrList(volume, volumes)}` : ""}`;
     const paths = [
@@ -216,7 +216,7 @@ function tolerationRefusals({ resource, podSpec }: Workload): Refusal[] {
   const path = [...podSpec, "tolerations"];
   return asList(resource.get(path))
     .map(asMap)
-    .filter(({ key, operator, value }) => (operator === "Exists" ? value : !key && !holdsVariable(operator)))
+    .filter(({ key, operator, value }) => (operator === "Exists" ? value : !key && !holdsPlaceholder(operator)))
     .map(({ key = "no key" }) =>
       refusal(
         `the toleration for ${key} does not fit its operator`,

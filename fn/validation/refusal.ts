@@ -4,6 +4,7 @@
 import type { Json, Path } from "../core/json.ts";
 import { asMap, groupBy } from "../core/json.ts";
 import type { ResultCode } from "../core/result.ts";
+import { fillPlaceholders } from "../k8s/variables.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Format } from "./formats.ts";
 import { dnsLabel, labelValue, qualifiedName } from "./formats.ts";
@@ -45,16 +46,9 @@ export function isDnsLabel(name: Json | undefined): boolean {
   return dnsLabel().accepts(name ?? null);
 }
 
-/** A variable such as ${ZONE} is for a later tool to fill in, as Flux and envsubst do. */
-const VARIABLE = /\$\w+|\$\{[^}]*\}|\$\([^)]*\)/g;
-
-export function holdsVariable(value: Json | undefined): boolean {
-  return typeof value === "string" && value.search(VARIABLE) !== -1;
-}
-
-/** Whether the text has the format once its variables are filled in. */
+/** Whether the text has the format once its placeholders are filled in. */
 export function fitsFormat(text: Json | undefined, format: Format): boolean {
-  return format.accepts(String(text ?? "").replace(VARIABLE, "x"));
+  return format.accepts(fillPlaceholders(String(text ?? ""), "x"));
 }
 
 /** For labels, and for the selectors that are plain maps of them. */

@@ -8,6 +8,7 @@ import { autoscalersIn, rangeOf } from "../k8s/autoscalers.ts";
 import { isBudget, isConfigMap, isCrd, isSecret, isService } from "../k8s/kinds.ts";
 import { missingFields } from "../k8s/types/check-types.ts";
 import { modelOf, typeBelow } from "../k8s/types/index.ts";
+import { holdsPlaceholder } from "../k8s/variables.ts";
 import { workloadsIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import { groupOf, isKind } from "../kio/resource.ts";
@@ -19,7 +20,6 @@ import {
   ALL_CHANGED,
   annotationRefusals,
   fitsFormat,
-  holdsVariable,
   isPortNumber,
   labelRefusals,
   refusal,
@@ -172,7 +172,7 @@ function dataRefusals(resource: Resource): Refusal[] {
         ),
       ),
     ...Object.entries(encoded)
-      .filter(([, value]) => !isBase64(value) && !holdsVariable(value))
+      .filter(([, value]) => !isBase64(value) && !holdsPlaceholder(value))
       .map(([key]) =>
         refusal(`the value of ${key} is not base64`, `encode it, or put it under ${text}`, [binary, key]),
       ),

@@ -4,9 +4,10 @@ import { fieldAt, formatField } from "../core/field.ts";
 import type { Json, JsonMap, Path } from "../core/json.ts";
 import { child, equal, isList, isMap } from "../core/json.ts";
 import { fieldsOf, typeBelow } from "../k8s/types/index.ts";
+import { holdsPlaceholder } from "../k8s/variables.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Refusal } from "./refusal.ts";
-import { holdsVariable, labelRefusals } from "./refusal.ts";
+import { labelRefusals } from "./refusal.ts";
 import { accessRules } from "./rules/access-rules.ts";
 import type { ModelRules, Problem } from "./rules/combinators.ts";
 import { formatErrors } from "./rules/combinators.ts";
@@ -40,7 +41,7 @@ function errorsOf(value: JsonMap, model: string): Problem[] {
   // What goes with a choice is not known while the choice itself is not.
   const isUndecided = entries.some(
     ([field, { choices, accepts }]) =>
-      choices && value[field] && (holdsVariable(value[field]) || !accepts(value[field])),
+      choices && value[field] && (holdsPlaceholder(value[field]) || !accepts(value[field])),
   );
   return [...empty, ...errors, ...(isUndecided ? [] : constraints.flatMap((constraint) => constraint(value)))];
 }

@@ -4,10 +4,8 @@ import { goPattern } from "../../core/go-pattern.ts";
 import type { Json } from "../../core/json.ts";
 import { asList, asText } from "../../core/json.ts";
 import { didYouMean, listSome, typosOf } from "../../core/suggest.ts";
+import { holdsPlaceholder } from "../variables.ts";
 import type { SchemaType } from "./schema-type.ts";
-
-/** A variable such as ${ZONE} is for a later tool to fill in, as Flux and envsubst do. */
-const VARIABLE = /\$\{[^}]*\}/;
 
 /** Says how a count breaks a pair of keywords such as `minItems` and `maxItems`. */
 export function brokenCount(type: SchemaType, keyword: string, count: number, noun: string): string | undefined {
@@ -37,7 +35,7 @@ function brokenByNumber(type: SchemaType, value: number): string | undefined {
 
 /** What a scalar of the right type must be and is not. Only a value outside an enumeration is quoted. */
 export function brokenBound(type: SchemaType, value: Json): string | undefined {
-  if (typeof value === "string" && VARIABLE.test(value)) return undefined;
+  if (holdsPlaceholder(value)) return undefined;
   const choices = asList(type.keyword("enum"));
   if (choices.length > 0 && !choices.includes(value)) {
     const near = typosOf(String(value), choices.map(String));

@@ -7,8 +7,9 @@ import type { Json, JsonMap, Path } from "../../core/json.ts";
 import { asList, asMap, child, getIn, isList } from "../../core/json.ts";
 import { didYouMean, typosOf } from "../../core/suggest.ts";
 import type { ModelName } from "../../k8s/models.generated.ts";
+import { holdsPlaceholder } from "../../k8s/variables.ts";
 import type { Format } from "../formats.ts";
-import { holdsVariable, repeatsIn } from "../refusal.ts";
+import { repeatsIn } from "../refusal.ts";
 
 export interface Problem {
   /** From the rule's value. */
@@ -73,7 +74,7 @@ export function isNot(field: string, ...values: (string | number | boolean | und
   return {
     text: `${field} is ${named.length > 0 ? `not ${named.join(" or ")}` : "set"}`,
     path,
-    holds: (root) => !holds(root) && !holdsVariable(getIn(root, field.split("."))),
+    holds: (root) => !holds(root) && !holdsPlaceholder(getIn(root, field.split("."))),
   };
 }
 
@@ -94,7 +95,7 @@ function where(condition: Condition | undefined, constraint: Constraint): Constr
 export function formatErrors(root: JsonMap, field: string, { accepts, wanted, choices }: Format): Problem[] {
   return placesOf(root, field).flatMap(([at, value]): Problem[] => {
     const isEmptyEntry = value === "" && typeof at.at(-1) === "number";
-    if (!(isSet(value) || isEmptyEntry) || accepts(value) || holdsVariable(value)) return [];
+    if (!(isSet(value) || isEmptyEntry) || accepts(value) || holdsPlaceholder(value)) return [];
     const problem = isList(value) ? `cannot have ${value.length} entries` : `cannot be ${JSON.stringify(value)}`;
     if (!choices) return [{ at, problem, hint: `use ${wanted}` }];
     const near = typosOf(String(value), choices);

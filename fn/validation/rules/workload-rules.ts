@@ -2,6 +2,7 @@
 
 import type { Json } from "../../core/json.ts";
 import { asMap, child, isEmpty } from "../../core/json.ts";
+import { holdsPlaceholder } from "../../k8s/variables.ts";
 import {
   atLeast,
   countOrPercentage,
@@ -14,7 +15,6 @@ import {
   range,
   textFormat,
 } from "../formats.ts";
-import { holdsVariable } from "../refusal.ts";
 import type { RuleTable } from "./combinators.ts";
 import { forbid, has, is, isNot, isSet, need, onlyWith, refuse, restrict } from "./combinators.ts";
 
@@ -82,7 +82,9 @@ export function workloadRules(): RuleTable {
               child(rollingUpdate, "maxUnavailable") ?? 1,
             ];
             return (
-              type !== "OnDelete" && ![surge, unavailable].some(holdsVariable) && isZero(surge) === isZero(unavailable)
+              type !== "OnDelete" &&
+              ![surge, unavailable].some(holdsPlaceholder) &&
+              isZero(surge) === isZero(unavailable)
             );
           },
         ),

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { derive, readManifests } from "../../../fn/index.ts";
 import { attempt, cleanly, outcomeOf } from "../../support/core.ts";
-import { config } from "../../support/manifests.ts";
+import { config, resource } from "../../support/manifests.ts";
 import { stream } from "../../support/yaml.ts";
 
 const [text, integer] = [{ type: "string" }, { type: "integer" }];
@@ -198,4 +198,12 @@ test("an inline CRD may have a field named labels", () => {
   const versions = [{ ...version("v1", object({ labels, parts: list(object({ labels })) })), storage: true }];
   const written = { ...crd, spec: { ...crd.spec, versions } };
   expect(cleanly(inline(written), queue())[1].spec).toEqual(written.spec);
+});
+
+test.each(["$P", `\${P}`, "$(P)"])("%s is a placeholder in a CRD's field, as in a built-in one", (value) => {
+  for (const [spec, input] of [...writes("tier", value), ...writes("zone", value)])
+    expect(JSON.stringify(cleanly(spec, input))).toContain(value);
+  const service = resource("v1", "Service", "web", { spec: { ports: [{ port: 80 }] } });
+  const spec = { edits: [{ target: { kind: "Service" }, path: "spec.sessionAffinity", set: value }] };
+  expect(cleanly(spec, [service])[0].spec.sessionAffinity).toBe(value);
 });
