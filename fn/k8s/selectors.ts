@@ -8,7 +8,7 @@ export function podLabels({ resource, podMetadata }: Workload): JsonMap {
 }
 
 /** The keys and values that a selector asks for outright. */
-export function requiredLabels(selector: JsonMap): [string, Json][] {
+function requiredLabels(selector: JsonMap): [string, Json][] {
   const isPlain = !("matchLabels" in selector || "matchExpressions" in selector);
   return Object.entries(isPlain ? selector : asMap(selector.matchLabels));
 }

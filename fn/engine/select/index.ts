@@ -22,7 +22,7 @@ export interface Selector {
 }
 
 /** Whether the labels at `path` fit a selector. An absent one lets everything through. */
-export function fitsLabels(
+function fitsLabels(
   labelSelector: string | undefined,
   resource: Resource,
   path: Path = ["metadata", "labels"],
