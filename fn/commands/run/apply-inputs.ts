@@ -1,6 +1,7 @@
 // Applies a command's configs to its plain manifests.
 
 import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { isConfig } from "../../configs.ts";
 import { equal } from "../../core/json.ts";
 import { shellWord } from "../../core/printable.ts";
@@ -8,8 +9,9 @@ import { attempt, errorResult, hasErrors, type Result, resultAt } from "../../co
 import { finalResults } from "../../engine/final-results.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import { beforeRender } from "../../hosts/kpt/rendered.ts";
-import { readFiles } from "../../io/manifest-files.ts";
-import { isKptfile, isRecord } from "../../kio/kpt.ts";
+import { isFolder } from "../../io/files.ts";
+import { type File, readFiles } from "../../io/manifest-files.ts";
+import { isKptfile, isRecord, RECORD_FILE } from "../../kio/kpt.ts";
 import { joinManifests, type Manifests } from "../../kio/manifests.ts";
 import { groupOf, type Manifest } from "../../kio/resource.ts";
 import { operatorOf } from "../../operators/index.ts";
@@ -19,7 +21,6 @@ import { OVERRIDES_GROUP } from "../../spec/schema/index.ts";
 import type { System } from "../command.ts";
 import type { Options } from "../options.ts";
 import { type ConfigFiles, InputReader, inputPaths } from "./inputs.ts";
-import { packageFiles } from "./kpt-package.ts";
 import { Session } from "./session.ts";
 
 export interface Applied {
@@ -133,4 +134,14 @@ export async function applyOptions(system: System, options: Options, inputOption
 /** The results for a command whose own output says what happened. */
 export function withoutSummary({ results }: Outcome): Result[] {
   return results.filter(({ code }) => code !== "summary");
+}
+
+/** The Kptfile and the record of each package that a path names or lies in, unless they are among `read`. */
+function packageFiles(paths: readonly string[], read: readonly Manifest[]): File[] {
+  const records = read.filter(isRecord).map(({ document }) => document.origin.file);
+  const folders = [...paths, ...records].flatMap((path) => (path === "-" ? [] : isFolder(path) ? path : dirname(path)));
+  const known = new Set(read.map(({ document }) => join(document.origin.file)));
+  return [...new Set(folders.flatMap((folder) => [join(folder, "Kptfile"), join(folder, RECORD_FILE)]))]
+    .filter((file) => !known.has(file) && existsSync(file))
+    .map((path) => ({ path, isFound: false }));
 }

@@ -1,6 +1,6 @@
 // What the operator does to every resource that it loads: its label, its namespace, Job names, and TLS resources.
 
-import { asText } from "../../core/json.ts";
+import { asList, asText, child, isEmpty } from "../../core/json.ts";
 import { type Result, resultAt } from "../../core/result.ts";
 import { configuredValue } from "../../engine/config-maps.ts";
 import { isAdditional, type Loaded } from "../../engine/load/library.ts";
@@ -10,7 +10,6 @@ import { groupOf, isKind, type Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
 import { type Component, namespaceOf } from "./components.ts";
 import { configuredGatewayNamespace, ISTIO_NAMESPACE, isLocalGatewayService } from "./istio.ts";
-import { withoutLiveFields } from "./live-fields.ts";
 
 interface Install {
   readonly config: Config;
@@ -60,4 +59,21 @@ function prepareJob(job: Manifest, { component, version }: Install): Manifest {
     `${name ? `${name}-` : job.ref.name}${component.short}${version ? `-${version}` : ""}`,
   );
   return named.get(SIDECAR_LABEL) === undefined ? named.with(SIDECAR_LABEL, "false") : named;
+}
+
+const CONTAINERS = ["spec", "template", "spec", "containers"];
+
+/**
+ * Leaves out the empty values that a release has for fields which a controller fills in. The operator keeps the live
+ * values of these; an apply of the empty ones would wipe them.
+ */
+function withoutLiveFields(manifest: Manifest): Manifest {
+  const { kind, name } = manifest.ref;
+  if (kind === "ClusterRole" && manifest.keys().includes("aggregationRule") && isEmpty(manifest.get(["rules"])))
+    return manifest.with(["rules"], undefined);
+  if (kind !== "Deployment" || name !== "pingsource-mt-adapter") return manifest;
+  const values = asList(manifest.get(CONTAINERS)).flatMap((container, index) =>
+    asList(child(container, "env")).map((_, at) => [...CONTAINERS, index, "env", at, "value"]),
+  );
+  return values.reduce((result, path) => (result.get(path) === "" ? result.with(path, undefined) : result), manifest);
 }
