@@ -25,6 +25,8 @@ const COMMITS = COMPAT_COMMIT ? [COMPAT_COMMIT] : RELEASED.slice(COMPAT_SAME_BYT
 
 const exampleArgs = (name) => ["-c", `examples/${name}/overrides.yaml`, `examples/${name}/upstream.yaml`];
 const EXAMPLES = ["air-gapped", "kpt", "kustomize", "olm"];
+/** The changelog's step for an example that meets a break: `replicas` no longer raises an autoscaler's maximum. */
+const UPGRADE_STEPS = { kustomize: ["--set", "workloads.storefront.autoscaling.maxReplicas=9"] };
 const AIR_GAPPED = exampleArgs("air-gapped");
 const FORKS = [
   "ingress-nginx-kind",
@@ -105,7 +107,7 @@ function testCommands({ both, expectSameOutput }) {
   });
 
   test.each(EXAMPLES)("the example %s, and its reports for scripts", async (name) => {
-    const args = exampleArgs(name);
+    const args = [...exampleArgs(name), ...(UPGRADE_STEPS[name] ?? [])];
     await expectSameOutput("render", ...args);
     for (const command of ["diff", "images"]) expectCovered(...reports(await both(command, "-o", "json", ...args)));
     await expectSameOutput("images", "-o", "list", ...args);
