@@ -1,10 +1,8 @@
 // Picks the command. Each loads its code only when it is called.
 
 import { suggestOrList } from "../core/suggest.ts";
-import type { Command } from "./command.ts";
-import { type Reply, reply, type System } from "./command.ts";
-import type { Options } from "./options.ts";
-import { parseOptions, UsageError } from "./options.ts";
+import { type Command, type Reply, reply, type System } from "./command.ts";
+import { type Options, parseOptions, UsageError } from "./options.ts";
 import { replyToError } from "./run/errors.ts";
 
 const loadFunction = async () => (await import("./function.ts")).krmFunction;
@@ -52,9 +50,8 @@ export async function runCli(system: System): Promise<Reply> {
   try {
     const options = parseOptions(system.args);
     const run = () => dispatch(system, options).catch((error) => replyToError(error, system));
-    return await (options.flags.has("results")
-      ? (await import("./run/results-file.ts")).withResultsFile(options, run)
-      : run());
+    const file = options.lastValue("results");
+    return await (file ? (await import("./run/results-file.ts")).withResultsFile(file, run) : run());
   } catch (error) {
     return replyToError(error, system);
   }

@@ -142,6 +142,15 @@ export function attempt<Value>(results: Result[], step: () => Value, place: Resu
   }
 }
 
+/** What a step gives, for a call of the system or a parser whose only way to say no is to throw. */
+export function orUndefined<Value>(step: () => Value): Value | undefined {
+  try {
+    return step();
+  } catch {
+    return undefined;
+  }
+}
+
 export function describeRef({ kind, namespace, name }: ResourceRef): string {
   return `${kind} ${namespace ? `${namespace}/` : ""}${name}`.trim();
 }

@@ -1,9 +1,10 @@
 // File operations whose errors are results.
+
 import { isUtf8 } from "node:buffer";
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { MAX_INPUT_BYTES, tooLarge } from "../core/limits.ts";
-import { attempt, Failure } from "../core/result.ts";
+import { Failure, orUndefined } from "../core/result.ts";
 import { willRead } from "./outputs.ts";
 
 /** Throws a Failure for a path that may not be read. */
@@ -43,7 +44,7 @@ export function onFile<Value>(path: string, step: () => Value): Value {
 
 /** The path with its symbolic links resolved; the path itself if it is not on a disk, as a pipe is not. */
 export function realPath(path: string): string {
-  return attempt([], () => onFile(path, () => realpathSync.native(path))) ?? path;
+  return orUndefined(() => realpathSync.native(path)) ?? path;
 }
 
 export function isFolder(path: string): boolean {

@@ -5,6 +5,7 @@
 
 import { type BigIntStats, fstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { orUndefined } from "../core/result.ts";
 
 /** A wrong call. It is no Failure, so that it ends the command at once. */
 export class OverwriteError extends Error {}
@@ -29,15 +30,6 @@ export const MAX_LINKS = 40;
 const inputs = new Set<string>();
 const claims: Claim[] = [];
 
-/** A path that cannot be examined cannot be read or written either, and whoever tries that reports why. */
-function orUndefined<Value>(step: () => Value): Value | undefined {
-  try {
-    return step();
-  } catch {
-    return undefined;
-  }
-}
-
 /** Where a write to the path would land. A write through a dangling link creates the link's target. */
 export function destination(path: string, links = 0): string {
   const real = orUndefined(() => realpathSync.native(path));
@@ -48,6 +40,7 @@ export function destination(path: string, links = 0): string {
   return destination(isAbsolute(target) ? target : folder + sep + target, links + 1);
 }
 
+/** A path that cannot be examined cannot be read or written either, and whoever tries that reports why. */
 function locate(path: string): Location {
   return { path, real: destination(path), stats: orUndefined(() => statSync(path, { bigint: true })) };
 }
@@ -82,14 +75,10 @@ function checkInput(claim: Claim, input: Location): void {
 
 /** The shell may have opened the same file, as in `< FILE` or `> FILE`. */
 function checkRedirections(claim: Claim): void {
-  const isOpenAs = (descriptor: number) =>
-    isSameFile(
-      claim.stats,
-      orUndefined(() => fstatSync(descriptor, { bigint: true })),
-    );
+  const [stdin, stdout] = [0, 1].map((descriptor) => orUndefined(() => fstatSync(descriptor, { bigint: true })));
   const output = `${claim.flag} ${claim.path}`;
-  if (isOpenAs(0)) refuse(`${output} would overwrite the input on stdin; name another path`, claim);
-  if (isOpenAs(1) && !claim.path.startsWith("/dev/"))
+  if (isSameFile(claim.stats, stdin)) refuse(`${output} would overwrite the input on stdin; name another path`, claim);
+  if (isSameFile(claim.stats, stdout) && !claim.path.startsWith("/dev/"))
     refuse(`${output} and stdout would overwrite each other; name another path`, claim);
 }
 

@@ -17,7 +17,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { lockSync } from "proper-lockfile";
-import { attempt, Failure } from "../core/result.ts";
+import { Failure, orUndefined } from "../core/result.ts";
 import { errorCode, onFile } from "./files.ts";
 import { claimOutput, destination } from "./outputs.ts";
 
@@ -33,7 +33,7 @@ const DESCRIPTOR = /^\/(?:dev\/(?:std|fd\/)|proc\/)/;
 
 /** Runs a step that nothing depends on. Returns whether the system allowed it. */
 function tryTo(step: () => unknown): boolean {
-  return attempt([], () => onFile("", () => [step()])) !== undefined;
+  return orUndefined(() => [step()]) !== undefined;
 }
 
 /** How the paths of a target's lock and stages start. With the dot, no reader takes them for content. */

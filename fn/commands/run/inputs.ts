@@ -4,9 +4,8 @@ import { createReadStream, fstatSync, statSync } from "node:fs";
 import { dirname, resolve, sep } from "node:path";
 import { isConfig, splitConfigFile } from "../../configs.ts";
 import { MAX_INPUT_BYTES, tooLarge } from "../../core/limits.ts";
-import type { Result } from "../../core/result.ts";
-import { attempt, errorResult, hasErrors, resultAt } from "../../core/result.ts";
-import { type Guard, isFolder, onFile, readBytes, realPath } from "../../io/files.ts";
+import { attempt, errorResult, hasErrors, orUndefined, type Result, resultAt } from "../../core/result.ts";
+import { type Guard, isFolder, readBytes, realPath } from "../../io/files.ts";
 import { type Build, sourcesAt } from "../../io/input-folder.ts";
 import { buildKustomization } from "../../io/kustomize.ts";
 import { type File, listFiles, parseFile } from "../../io/manifest-files.ts";
@@ -17,8 +16,7 @@ import { isHostFile, isLocalConfig } from "../../kio/bookkeeping.ts";
 import { joinManifests, type Manifests } from "../../kio/manifests.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
-import type { System } from "../command.ts";
-import { attemptAsync } from "../command.ts";
+import { attemptAsync, type System } from "../command.ts";
 import type { Options } from "../options.ts";
 import { allowsFetch } from "./environment.ts";
 
@@ -179,7 +177,7 @@ export function requireResources(source: string, read: Manifests, advice: string
 
 /** A device, such as /dev/null or a terminal, means "no input". A pipe does not, nor a socket, which some callers use as one. */
 function requireResourcesAt(path: string, read: Manifests): Manifests {
-  const stats = attempt([], () => onFile(path, () => (path === "-" ? fstatSync(0) : statSync(path))));
+  const stats = orUndefined(() => (path === "-" ? fstatSync(0) : statSync(path)));
   if (stats?.isCharacterDevice()) return read;
   return path === "-"
     ? requireResources(

@@ -4,21 +4,17 @@ import { readFileSync, statSync } from "node:fs";
 import { asMap, isList } from "../../core/json.ts";
 import { MAX_INPUT_BYTES } from "../../core/limits.ts";
 import { printableJson } from "../../core/printable.ts";
+import { orUndefined } from "../../core/result.ts";
 import { onFile } from "../../io/files.ts";
 import { OverwriteError } from "../../io/outputs.ts";
 import { claimFile, isStream } from "../../io/writer.ts";
 import { describeCause } from "../../report/results.ts";
 import type { Reply } from "../command.ts";
-import type { Options } from "../options.ts";
 
 /** An empty file, as `mktemp` makes one, has nothing to lose either. */
 function holdsResults(text: string): boolean {
-  try {
-    const list = JSON.parse(text.trim() || "[]");
-    return isList(list) && list.map(asMap).every(({ severity, code, message }) => severity && code && message);
-  } catch {
-    return false;
-  }
+  const list: unknown = orUndefined(() => JSON.parse(text.trim() || "[]"));
+  return isList(list) && list.map(asMap).every(({ severity, code, message }) => severity && code && message);
 }
 
 /** Whether the path holds an earlier run's results. Throws if it holds anything else. */
@@ -32,13 +28,9 @@ function isEarlierResults(file: string): boolean {
   );
 }
 
-export async function withResultsFile(options: Options, run: () => Promise<Reply>): Promise<Reply> {
-  const file = options.lastValue("results") ?? "";
-  const write = claimFile(
-    file,
-    "--results",
-    onFile(file, () => isEarlierResults(file)),
-  );
+export async function withResultsFile(file: string, run: () => Promise<Reply>): Promise<Reply> {
+  const isEarlier = onFile(file, () => isEarlierResults(file));
+  const write = claimFile(file, "--results", isEarlier);
   const answer = await run();
   const results = answer.results.map(({ cause, ...rest }) => ({ ...rest, cause: cause && describeCause(cause) }));
   write(printableJson(results));

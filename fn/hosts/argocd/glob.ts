@@ -2,7 +2,7 @@
 // which decides what value wins, and they list a folder before a guard could refuse it.
 
 import { join, normalize, sep } from "node:path";
-import { Failure } from "../../core/result.ts";
+import { Failure, orUndefined } from "../../core/result.ts";
 import { entriesIn, type Guard, isFolder, realPath } from "../../io/files.ts";
 
 /** An escaped character, a class, or any one character. */
@@ -13,10 +13,8 @@ export function isGlob(path: string): boolean {
 }
 
 function literal(token: string): string {
-  return `\\u{${token
-    .replace(/^\\(?=.)/s, "")
-    .codePointAt(0)
-    ?.toString(16)}}`;
+  const codePoint = token.replace(/^\\(?=.)/s, "").codePointAt(0);
+  return `\\u{${codePoint?.toString(16)}}`;
 }
 
 function characterClass(token: string): string {
@@ -37,11 +35,7 @@ function namePattern(segment: string): RegExp | undefined {
     if (token === "}") openBraces--;
     return { "{": "(?:", "}": ")" }[token] ?? "|";
   });
-  try {
-    return new RegExp(`^${source}$`, "su");
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => new RegExp(`^${source}$`, "su"));
 }
 
 /** The paths that match: in name order, a folder's own before those of its subfolders. Each has passed the guard. */

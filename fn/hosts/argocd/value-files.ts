@@ -2,8 +2,8 @@
 
 import { lstatSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { attempt, Failure } from "../../core/result.ts";
-import { type Guard, onFile, realPath } from "../../io/files.ts";
+import { Failure, orUndefined } from "../../core/result.ts";
+import { type Guard, realPath } from "../../io/files.ts";
 import type { Env } from "../../io/tools.ts";
 import { withoutSecrets } from "../../redaction/credentials.ts";
 import { expandGlob, isGlob } from "./glob.ts";
@@ -41,7 +41,7 @@ function fromChart(entry: string, env: Env): string {
 /** Argo CD takes a link that is named for its target. */
 function namedFile(path: string, guard: Guard): string {
   guard(path);
-  const isLink = attempt([], () => onFile(path, () => lstatSync(path).isSymbolicLink()));
+  const isLink = orUndefined(() => lstatSync(path).isSymbolicLink());
   return resolve(isLink ? realPath(path) : path);
 }
 

@@ -3,6 +3,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import tls from "node:tls";
+import { orUndefined } from "../../core/result.ts";
 import type { Env } from "../tools.ts";
 
 /** Where the common Linux systems, and then macOS, keep their trusted certificates. */
@@ -16,16 +17,8 @@ const SYSTEM_FOLDERS = ["/etc/ssl/certs", "/etc/pki/tls/certs"];
 const CERTIFICATE = /-----BEGIN [A-Z ]*CERTIFICATE-----[^-]+-----END [A-Z ]+-----/g;
 
 /** Like Go, we pass over what we cannot read, such as a private key beside the certificates. */
-function orNone(read: () => string[]): string[] {
-  try {
-    return read();
-  } catch {
-    return [];
-  }
-}
-
-function certificatesIn(file: string | undefined): string[] {
-  return orNone(() => (file && statSync(file).isFile() && readFileSync(file, "latin1").match(CERTIFICATE)) || []);
+function certificatesIn(file = ""): string[] {
+  return orUndefined(() => statSync(file).isFile() && readFileSync(file, "latin1").match(CERTIFICATE)) || [];
 }
 
 function systemCertificates(): string[] {
@@ -42,13 +35,10 @@ function systemCertificates(): string[] {
  * Each trusted certificate once, as PEM: those of NODE_EXTRA_CA_CERTS, SSL_CERT_FILE and SSL_CERT_DIR, and unless the last
  * two are both set, Node's and the system's.
  */
-export function trustedCertificates({
-  SSL_CERT_FILE: file,
-  SSL_CERT_DIR: folders,
-  NODE_EXTRA_CA_CERTS,
-}: Env): string[] {
+export function trustedCertificates(env: Env): string[] {
+  const { SSL_CERT_FILE: file, SSL_CERT_DIR: folders, NODE_EXTRA_CA_CERTS } = env;
   const inFolders = (folders ? folders.split(delimiter) : SYSTEM_FOLDERS).flatMap((folder) =>
-    orNone(() => readdirSync(folder).map((name) => join(folder, name))),
+    (orUndefined(() => readdirSync(folder)) ?? []).map((name) => join(folder, name)),
   );
   const own = [file, NODE_EXTRA_CA_CERTS, ...inFolders].flatMap(certificatesIn);
   const all = [...(file && folders ? [] : systemCertificates()), ...own];

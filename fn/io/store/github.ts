@@ -1,5 +1,7 @@
 // GitHub's releases: the list of them from its API, and the addresses of their files.
+
 import { asMap, isList, type Json } from "../../core/json.ts";
+import { orUndefined } from "../../core/result.ts";
 import type { Client } from "../http/client.ts";
 import { type Download, download, fetchFailure } from "../http/download.ts";
 import type { Env } from "../tools.ts";
@@ -22,16 +24,14 @@ export async function publishedTags(client: Client, env: Env, repository: string
   if (token && !/^[ -~]+$/.test(token))
     throw fetchFailure(api, "GITHUB_TOKEN holds a line break or another character that no token has; set it again");
   const credentials = token ? { trusted: api, authorization: `Bearer ${token}` } : undefined;
+  const options = { credentials, accept: "application/vnd.github+json" };
   const releases: Json[] = [];
   let url: string | undefined = `${api}/repos/${repository}/releases?per_page=100`;
   for (let pages = 0; url; pages++) {
     if (pages === MAX_PAGES)
       throw fetchFailure(url, `the list of releases has more than ${MAX_PAGES} pages; name an exact version`);
-    const page: Download | undefined = await download(client, url, {
-      credentials,
-      accept: "application/vnd.github+json",
-    });
-    const listed = page && parseJson(page.bytes);
+    const page: Download | undefined = await download(client, url, options);
+    const listed: unknown = page && orUndefined(() => JSON.parse(new TextDecoder().decode(page.bytes)));
     if (!isList(listed))
       throw fetchFailure(
         url,
@@ -44,12 +44,4 @@ export async function publishedTags(client: Client, env: Env, repository: string
     .map(asMap)
     .filter(({ draft, prerelease }) => !draft && !prerelease)
     .map(({ tag_name: tag }) => String(tag));
-}
-
-function parseJson(bytes: Uint8Array): Json | undefined {
-  try {
-    return JSON.parse(new TextDecoder().decode(bytes));
-  } catch {
-    return undefined;
-  }
 }

@@ -2,7 +2,7 @@
 
 import { buffer } from "node:stream/consumers";
 import { asList, asMap, asText, child, type JsonMap } from "../../core/json.ts";
-import { Failure } from "../../core/result.ts";
+import { Failure, orUndefined } from "../../core/result.ts";
 import type { Response } from "../../io/http/client.ts";
 import { ifTooLarge } from "../../io/http/index.ts";
 import { pauseOf, RetryableError } from "../../io/http/retry.ts";
@@ -33,11 +33,7 @@ export function readDocument(response: Response, blame: Omit<Blame, "secrets">):
 
 /** Empty unless the bytes are a JSON object. */
 export function jsonIn(bytes: Buffer): JsonMap {
-  try {
-    return asMap(JSON.parse(String(bytes)));
-  } catch {
-    return {};
-  }
+  return asMap(orUndefined(() => JSON.parse(String(bytes))));
 }
 
 /** What to throw for an answer that is no success. Its status counts even if its body cannot be read. */

@@ -7,8 +7,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import pLimit from "p-limit";
 import { asMap, asText } from "../../core/json.ts";
-import { attempt, Failure } from "../../core/result.ts";
-import { onFile } from "../../io/files.ts";
+import { Failure, orUndefined } from "../../core/result.ts";
 import { announceWait } from "../../io/http/index.ts";
 import type { Env } from "../../io/tools.ts";
 import { parseValue } from "../../yaml/embedded.ts";
@@ -39,7 +38,7 @@ export interface CraneError {
  * large one. NaN if that is unknown: outside Linux, or while a wrapper or a credential helper has the work in a child.
  */
 function bytesMovedBy({ pid }: ChildProcess): number {
-  const read = (name: string) => attempt([], () => onFile(name, () => readFileSync(`/proc/${pid}/${name}`, "utf8")));
+  const read = (name: string) => orUndefined(() => readFileSync(`/proc/${pid}/${name}`, "utf8"));
   const [, received, sent] = /rchar: (\d+)\nwchar: (\d+)/.exec(read("io") ?? "") ?? [];
   return read(`task/${pid}/children`) ? Number.NaN : Number(received) + Number(sent);
 }
@@ -159,7 +158,7 @@ export class Crane {
       mkdirSync(folder);
       return { SSL_CERT_FILE: file, SSL_CERT_DIR: folder };
     };
-    this.#trustingEnv ??= { ...this.#env, ...attempt([], () => onFile(tmpdir(), write)) };
+    this.#trustingEnv ??= { ...this.#env, ...orUndefined(write) };
     return this.#trustingEnv;
   }
 

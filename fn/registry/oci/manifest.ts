@@ -1,6 +1,7 @@
 // What an OCI or Docker manifest refers to. It may be an image, an index of images, or any other artifact.
 
 import * as z from "zod";
+import { orUndefined } from "../../core/result.ts";
 import { isDigest } from "../../k8s/image-reference.ts";
 
 export const OCI_INDEX = "application/vnd.oci.image.index.v1+json";
@@ -51,11 +52,7 @@ export interface ImageManifest {
 
 /** Undefined unless the bytes are a manifest or an index. */
 export function parseContent(bytes: Uint8Array): ManifestContent | undefined {
-  try {
-    return contentSchema.safeParse(JSON.parse(new TextDecoder().decode(bytes))).data;
-  } catch {
-    return undefined;
-  }
+  return contentSchema.safeParse(orUndefined(() => JSON.parse(new TextDecoder().decode(bytes)))).data;
 }
 
 /** `servedAs` is the type that a registry gave it. An OCI manifest need not state its own. */
