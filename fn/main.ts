@@ -1,8 +1,7 @@
 // The only file that touches `process`. It never calls process.exit(), which can cut piped output short.
 import { runCli } from "./commands/cli.ts";
-import { reply } from "./commands/command.ts";
 import { errorCode } from "./io/files.ts";
-import { watchHeap } from "./io/heap.ts";
+import { limitToHeap } from "./io/heap.ts";
 import { writePieces } from "./io/text.ts";
 import { tuneV8 } from "./io/tuning.ts";
 
@@ -10,25 +9,25 @@ import { tuneV8 } from "./io/tuning.ts";
 declare const VERSION: string;
 
 async function main(): Promise<void> {
-  const observe = tuneV8();
+  const tune = tuneV8();
   // Success is declared only once the last byte is out.
   process.exitCode = 1;
   // A write past `ulimit -f` then fails with an error. The lock's library would let the signal end the process.
   process.on("SIGXFSZ", () => {});
   const { argv, env, platform } = process;
-  const refusal = watchHeap([env.NODE_OPTIONS, ...process.execArgv].join(" "));
-  const answer = await runCli({
+  const limit = limitToHeap([env.NODE_OPTIONS, ...process.execArgv].join(" "));
+  const { stdout, stderr, status } = await runCli({
     args: argv.slice(2),
     env,
     platform,
     cwd: process.cwd(),
     version: VERSION,
     streams: process,
-    observe,
+    observe(bytes) {
+      tune(bytes);
+      limit(bytes);
+    },
   });
-  // A full heap is the cause, whatever error a command made of it. Only the KRM function still prints an answer.
-  const exhausted = answer.stdout === "" && refusal();
-  const { stdout, stderr, status } = exhausted ? reply([exhausted.result], () => "") : answer;
   const tell = (text: string) => process.stderr.on("error", () => {}).write(text);
   if (stderr) tell(stderr);
   try {

@@ -1,7 +1,6 @@
 // The KRM function. Whatever happens, stdout is one ResourceList, and only success changes its items.
 
 import { apply } from "../apply.ts";
-import { HeapExhausted } from "../core/heap.ts";
 import { errorResult, hasErrors, type Result } from "../core/result.ts";
 import type { Outcome } from "../engine/outcome.ts";
 import { applyUnderKpt } from "../hosts/kpt/render-step.ts";
@@ -28,7 +27,7 @@ export const krmFunction: Command = {
   usage: "< RESOURCE_LIST",
   summary: "the KRM function, for kustomize and kpt",
   options: SESSION_OPTIONS,
-  run: (system, options) => withinHeap(UNREADABLE_LIST, () => runFunction(system, options)),
+  run: runFunction,
 };
 
 /** As `runCli`, for a call with no arguments, which needs no other command. */
@@ -47,17 +46,7 @@ async function readInput({ streams, observe }: System): Promise<string> {
 async function runFunction(system: System, options: Options): Promise<Reply> {
   const results: Result[] = [];
   const list = await attemptAsync(results, () => readInput(system).then(readResourceList));
-  return list ? withinHeap(list, () => applyTo(list, system, options)) : answer(UNREADABLE_LIST, [], results);
-}
-
-/** The step's reply, or the list as it came if the heap does not hold the step. */
-async function withinHeap(list: ResourceList, step: () => Promise<Reply>): Promise<Reply> {
-  try {
-    return await step();
-  } catch (error) {
-    if (error instanceof HeapExhausted) return answer(list, list.items, [error.result]);
-    throw error;
-  }
+  return list ? applyTo(list, system, options) : answer(UNREADABLE_LIST, [], results);
 }
 
 async function applyTo(list: ResourceList, system: System, options: Options): Promise<Reply> {

@@ -1,12 +1,8 @@
-import { willAllocate } from "../core/heap.ts";
 import type { Json, Path } from "../core/json.ts";
 import type { Origin, ResourceRef } from "../core/result.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
 import type { Change } from "./context.ts";
 import type { ImageLog } from "./image-log.ts";
-
-/** About what a run keeps for each resource. */
-const DRAFT_BYTES = 1024;
 
 /** One resource through a whole run, over all configs. kio/resource.ts explains it beside Resource and Manifest. */
 export class Draft implements Resource {
@@ -24,7 +20,6 @@ export class Draft implements Resource {
   #formerNames: readonly string[] = [];
 
   constructor(current: Manifest, before?: Manifest) {
-    willAllocate(DRAFT_BYTES);
     this.shipped = current;
     this.current = current;
     this.before = before;

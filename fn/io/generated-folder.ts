@@ -3,9 +3,10 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { GeneratedFile } from "../compile/removals.ts";
-import { Failure } from "../core/result.ts";
+import { attempt, Failure } from "../core/result.ts";
 import { entriesIn, onFile } from "./files.ts";
 import { claimOutput } from "./outputs.ts";
+import { decodeText } from "./text.ts";
 import { removeLeftovers, withLock, writeReplacement } from "./writer.ts";
 
 /** The paths in the folder that are not as they should be. */
@@ -45,8 +46,9 @@ export class GeneratedFolder {
     const files = onFile(this.path, () => ["", ...this.#subfolders].flatMap((folder) => this.#manifestsIn(folder)));
     for (const file of files) {
       const path = join(this.path, file);
-      // Git may have changed the line ends on checkout.
-      const text = new TextDecoder().decode(onFile(path, () => readFileSync(path))).replaceAll("\r\n", "\n");
+      const bytes = onFile(path, () => readFileSync(path));
+      // A file that is not text is not ours. Git may have changed the line ends on checkout.
+      const text = attempt([], () => decodeText(bytes, path))?.replaceAll("\r\n", "\n") ?? "";
       const [firstLine = ""] = text.split("\n", 1);
       if (text.startsWith(this.#mark)) this.#own.set(file, { firstLine, text: text.slice(firstLine.length + 1) });
     }

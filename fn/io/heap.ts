@@ -1,32 +1,44 @@
-// Watches V8's heap for the core.
-import { getHeapStatistics, setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
-import { HeapExhausted, setHeapWatcher } from "../core/heap.ts";
+// Refuses input that Node's heap is unlikely to hold, since V8 would abort on it with no useful message.
+import { getHeapStatistics } from "node:v8";
+import { Failure } from "../core/result.ts";
+import { countIn, type InputObserver } from "./tuning.ts";
 
 const MIB = 2 ** 20;
-/** At this share of the heap, garbage is collected to see what is in use. */
-const COLLECT_AT = 0.85;
-/** Past this share V8 does little but collect, and the steps that announce nothing need the rest. */
-const REFUSE_AT = 0.75;
+/** What a run keeps on the heap for a document, and on top of that for a workload, which most configs edit. */
+const DOCUMENT_BYTES = 3 * 2 ** 10;
+const WORKLOAD_BYTES = 32 * 2 ** 10;
+/** What a line, or an entry in brackets, takes while it is parsed. Documents are parsed one at a time. */
+const ENTRY_BYTES = 2 ** 10;
 
-/** The room for lasting objects. V8 reports it only together with the young generation, which is up to a fifth. */
-function oldSpaceBytes(nodeFlags: string): number {
-  const flag = [...nodeFlags.matchAll(/--max[-_]old[-_]space[-_]size=(\d+)/g)].at(-1);
-  return Number(flag?.[1]) * MIB || 0.8 * getHeapStatistics().heap_size_limit;
+/** The start of a ResourceList in block style. It captures what stands between two items. */
+const RESOURCE_LIST = /^kind: ResourceList$.*?^items:\r?(\n *- )/ms;
+
+/** About how much of the heap the input takes: its text, its documents, and the parse of the largest one. */
+function heapNeeded(bytes: Buffer): { kept: number; parsing: number } {
+  const separator = RESOURCE_LIST.exec(bytes.toString("latin1", 0, 2 ** 16))?.[1] ?? "\n---";
+  let kept = bytes.length + countIn(bytes, " containers:") * WORKLOAD_BYTES;
+  let largest = bytes.subarray(0, 0);
+  for (let start = 0; start < bytes.length; kept += DOCUMENT_BYTES) {
+    const end = bytes.indexOf(separator, start) + 1 || bytes.length;
+    if (end - start > largest.length) largest = bytes.subarray(start, end);
+    start = end;
+  }
+  return { kept, parsing: (countIn(largest, "\n") + countIn(largest, ",")) * ENTRY_BYTES };
 }
 
-/** Starts to watch. The function that it returns gives the refusal, once there has been one. */
-export function watchHeap(nodeFlags: string): () => HeapExhausted | undefined {
-  let refusal: HeapExhausted | undefined;
-  setHeapWatcher((bytes) => {
-    const size = oldSpaceBytes(nodeFlags);
-    const passes = (share: number) => getHeapStatistics().used_heap_size + bytes > share * size;
-    if (!passes(COLLECT_AT)) return;
-    setFlagsFromString("--expose-gc");
-    runInNewContext("gc()");
-    if (!passes(REFUSE_AT)) return;
-    refusal = new HeapExhausted(Math.round(size / MIB));
-    throw refusal;
-  });
-  return () => refusal;
+/** The observer throws a Failure once all input so far needs more than the heap that these flags give Node. */
+export function limitToHeap(nodeFlags: string): InputObserver {
+  const flag = [...nodeFlags.matchAll(/--max[-_]old[-_]space[-_]size=(\d+)/g)].at(-1);
+  // V8 reports the room for lasting objects only together with the young generation, which is up to a fifth.
+  const heapMiB = Number(flag?.[1]) || Math.round((0.8 * getHeapStatistics().heap_size_limit) / MIB);
+  let total = 0;
+  return (bytes) => {
+    const { kept, parsing } = heapNeeded(bytes);
+    total += kept;
+    const neededMiB = Math.ceil((total + parsing) / MIB);
+    if (neededMiB <= heapMiB) return;
+    const remedy = `raise it with NODE_OPTIONS=--max-old-space-size=${2 ** Math.ceil(Math.log2(2 * neededMiB))}`;
+    const message = `the input needs more memory than Node's heap of ${heapMiB} MiB holds; ${remedy}, or split the input over several runs`;
+    throw new Failure("invalid-input", message);
+  };
 }

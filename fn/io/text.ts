@@ -1,9 +1,7 @@
 // Gets bytes from a stream, and text from bytes.
-import { isAscii } from "node:buffer";
 import type { Readable, Writable } from "node:stream";
 import { promisify } from "node:util";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
-import { willAllocate } from "../core/heap.ts";
 import { MAX_INPUT_BYTES, tooLarge } from "../core/limits.ts";
 import { Failure } from "../core/result.ts";
 import { originsIn } from "../yaml/read/lines.ts";
@@ -64,12 +62,9 @@ export async function writePieces(stream: Writable, pieces: readonly string[]): 
 /** The text of a file in UTF-8, or in UTF-16 with a byte order mark. Throws a Failure rather than lose a byte. */
 export function decodeText(bytes: Uint8Array, file: string): string {
   const encoding = getBOMEncoding(bytes) ?? "utf-8";
-  // Node keeps long text that it reads as Latin-1 outside the heap.
-  const ascii = isAscii(bytes) && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  if (!ascii) willAllocate(2 * bytes.length);
   let text: string;
   try {
-    text = ascii ? ascii.toString("latin1") : new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
     throw unreadable(
       `this is not valid ${encoding.toUpperCase()}`,

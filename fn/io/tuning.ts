@@ -17,13 +17,10 @@ const WASM_FLAGS = "--no-wasm-dynamic-tiering --no-wasm-tier-up";
 /** With inlining, compiling the parser's generators takes longer than it saves. */
 const LONG_RUN_FLAGS = "--opt --no-turbo-inlining --parallel-scavenge";
 
-function holdsAtLeast(count: number, word: string, bytes: Buffer): boolean {
-  let at = -1;
-  for (let found = 0; found < count; found++) {
-    at = bytes.indexOf(word, at + 1);
-    if (at === -1) return false;
-  }
-  return true;
+export function countIn(bytes: Buffer, word: string): number {
+  let count = 0;
+  for (let at = bytes.indexOf(word); at !== -1; at = bytes.indexOf(word, at + 1)) count++;
+  return count;
 }
 
 /** Takes note of input that is about to be parsed. */
@@ -39,8 +36,8 @@ export function tuneV8(): InputObserver {
     total += bytes.length;
     isLongRun =
       total >= SHORT_RUN_BYTES ||
-      !holdsAtLeast(Math.floor(bytes.length / ORDINARY_RESOURCE_BYTES), "kind:", bytes) ||
-      holdsAtLeast(SHORT_RUN_WORKLOADS, " containers:", bytes);
+      countIn(bytes, "kind:") < Math.floor(bytes.length / ORDINARY_RESOURCE_BYTES) ||
+      countIn(bytes, " containers:") >= SHORT_RUN_WORKLOADS;
     if (isLongRun) setFlagsFromString(LONG_RUN_FLAGS);
   };
 }

@@ -6,7 +6,6 @@
 // - A Draft (engine/draft.ts) is a Resource that follows one object through a run. It always shows the newest
 //   Manifest, and records each change with its cause.
 
-import { willAllocate } from "../core/heap.ts";
 import {
   asMap,
   asText,
@@ -43,10 +42,6 @@ export interface Resource {
 }
 
 const WHOLE: Path = [];
-/** About what a resource, or an edit of one, takes on the heap during a run. */
-const MANIFEST_BYTES = 1024;
-/** About what a transform keeps of a value that it reads. */
-const READ_BYTES = 128;
 const NO_EDITS: Edits = new Map();
 
 /** A resource as it was read, plus edits. It never changes: `with` returns another. */
@@ -58,7 +53,6 @@ export class Manifest implements Resource {
   #ref: ResourceRef | undefined;
 
   constructor(document: Document, base = WHOLE, edits = NO_EDITS) {
-    willAllocate(MANIFEST_BYTES);
     this.document = document;
     this.base = base;
     this.edits = edits;
@@ -97,7 +91,6 @@ export class Manifest implements Resource {
 
   /** As `get`, but a nested block may be a stand-in that is parsed when first read. Only the engine needs this. */
   peek(path: Path): Json | undefined {
-    willAllocate(READ_BYTES);
     const [key] = path;
     if (key === undefined) {
       const read = this.document.get(this.base);

@@ -1,6 +1,5 @@
 // Plain streams of manifests, as kubectl reads them and `render` prints them.
 
-import { joinOutput, willAllocate } from "../core/heap.ts";
 import { attempt, type Result } from "../core/result.ts";
 import { Document } from "../yaml/document.ts";
 import { cutStream } from "../yaml/read/cut-stream.ts";
@@ -42,7 +41,6 @@ export function printStream(resources: readonly Manifest[]): string {
   const documents = printDocuments(resources);
   const lineEnd = (text: string) => (text === "" || text.endsWith("\n") ? "" : "\n");
   const pieces = documents.flatMap(({ document, text: own }, index) => {
-    willAllocate(256);
     const text = documents.length > 1 ? portableJson(own) : own;
     const [lead = "", trail = ""] = [
       document.frame.lead,
@@ -52,7 +50,7 @@ export function printStream(resources: readonly Manifest[]): string {
     const needsMarker = index > 0 || (documents.length > 1 && /^\s*\{/.test(lead || text));
     return [needsMarker && !lead.startsWith("---") ? "---\n" : "", lead, text, lineEnd(text), trail, lineEnd(trail)];
   });
-  return joinOutput(pieces);
+  return pieces.join("");
 }
 
 /** The text between documents, less directives, end markers and byte order marks, which hosts stumble over. */

@@ -1,6 +1,5 @@
 // One YAML document, parsed a top-level key at a time, and only when something reads that key.
 
-import { willAllocate } from "../core/heap.ts";
 import { asMap, isEmpty, type Json, mergeKeys, type Path } from "../core/json.ts";
 import type { Origin } from "../core/result.ts";
 import { withDash, withoutDash } from "./read/cut-items.ts";
@@ -26,8 +25,6 @@ export interface Frame {
 }
 
 const NO_FRAME: Frame = { lead: "", trail: "" };
-/** About what a document takes on the heap before it is parsed. */
-const DOCUMENT_BYTES = 2048;
 
 export class Document {
   readonly origin: Origin;
@@ -44,7 +41,6 @@ export class Document {
 
   /** Throws a Failure if the text is not YAML. */
   constructor(raw: string, origin: Origin, frame = NO_FRAME) {
-    willAllocate(DOCUMENT_BYTES + (raw.includes("\r") ? 2 * raw.length : 0));
     this.origin = origin;
     this.frame = frame;
     this.#raw = raw;

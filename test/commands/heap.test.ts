@@ -5,7 +5,7 @@ import { config } from "../support/manifests.ts";
 import { parse, resourceList } from "../support/yaml.ts";
 
 const env = { NODE_OPTIONS: "--max-old-space-size=64" };
-const REMEDY = /heap of 64 MiB holds; raise it with NODE_OPTIONS=--max-old-space-size=256/;
+const REMEDY = /heap of 64 MiB holds; raise it with NODE_OPTIONS=--max-old-space-size=\d+/;
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const note = (index, body = "") => `apiVersion: v1\nkind: Note\nmetadata:\n  name: n${index}\n${body}`;
 const render = (input, own = env) =>

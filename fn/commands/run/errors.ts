@@ -1,4 +1,3 @@
-import { HeapExhausted } from "../../core/heap.ts";
 import { printable } from "../../core/printable.ts";
 import { errorResult, Failure } from "../../core/result.ts";
 import { OverwriteError } from "../../io/outputs.ts";
@@ -13,7 +12,7 @@ export function replyToError(error: unknown, { env }: System): Reply {
     const stderr = `apply-overrides: ${printable(message)}\nSee apply-overrides --help.\n`;
     return { stdout: "", stderr, status: 2, results: [errorResult("invalid-config", message)] };
   }
-  if (error instanceof Failure || error instanceof HeapExhausted) return reply([error.result], () => "");
+  if (error instanceof Failure) return reply([error.result], () => "");
   const detail = env.APPLY_OVERRIDES_DEBUG && error instanceof Error ? error.stack : error;
   const message = `${detail}; this is a bug, so please report it with the trace that APPLY_OVERRIDES_DEBUG=1 gives`;
   return reply([errorResult("internal-error", message)], () => "");

@@ -1,6 +1,5 @@
 // Builds a Tree from the tokens of a well-formed document. Of two equal keys the last wins, as in kubectl.
 import { CST } from "yaml";
-import { willAllocate } from "../../core/heap.ts";
 import { equal, type Json, putKey } from "../../core/json.ts";
 import { MAX_ALIAS_NODES, MAX_DEPTH } from "../../core/limits.ts";
 import type { Origin } from "../../core/result.ts";
@@ -8,7 +7,7 @@ import { resolvePlain } from "../scalars.ts";
 import { type Entry, mergeSources, type Node, type Pair, resolveAlias, type ScalarNode, type Tree } from "../tree.ts";
 import { unfoldPlain } from "./scan-scalar.ts";
 import { limitFailure, reasonFor, syntaxFailure, TOO_DEEP } from "./syntax-error.ts";
-import { TOKEN_BYTES, type Tokens } from "./tokenize.ts";
+import type { Tokens } from "./tokenize.ts";
 
 const TOO_MANY = `aliases expand to more than ${MAX_ALIAS_NODES} nodes; write the repeated parts out, or drop them`;
 
@@ -87,7 +86,6 @@ export class TreeBuilder {
     holdsResources = false,
   ): Node {
     if (token?.type === "alias") return this.#alias(token, depth);
-    willAllocate(TOKEN_BYTES);
     const nodesBefore = this.#nodes++;
     const deepestBefore = this.#deepest;
     this.#deepest = depth;

@@ -1,6 +1,5 @@
 // Cuts the text of a ResourceList into its items without parsing it.
 
-import { willAllocate } from "../../core/heap.ts";
 import { matchAt } from "./plain-block.ts";
 
 export interface CutList {
@@ -43,7 +42,6 @@ export function cutItems(text: string): CutList | undefined {
     if (matchAt(TAB_AFTER_DASH, text, start)) return undefined;
     boundary.lastIndex = start;
     const end = (boundary.exec(text)?.index ?? text.length - 1) + 1;
-    willAllocate(128);
     items.push({ start, text: text.slice(start, end) });
     start = end;
   }

@@ -1,6 +1,5 @@
 // Cuts a stream into its documents without parsing it. A `---` or `...` at the start of a line ends a document,
 // whatever surrounds it.
-import { willAllocate } from "../../core/heap.ts";
 import { jsonSeams } from "./fold.ts";
 import { matchAt } from "./plain-block.ts";
 
@@ -27,7 +26,6 @@ export function cutStream(text: string): Piece[] {
     const body = text.slice(start, end);
     const content = CONTENT.exec(body);
     if (!content || matchAt(NULL_DOCUMENT, body, content.index + content[0].length - 1)) return;
-    willAllocate(64);
     const seams = /^\s*\{/.test(body) && JSON_SEAM.test(body) ? jsonSeams(body).map((at) => start + at) : [];
     [start, ...seams].forEach((from, index) => void pieces.push({ start: from, end: seams[index] ?? end }));
   }

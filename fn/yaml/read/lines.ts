@@ -1,5 +1,4 @@
 import { LineCounter } from "yaml";
-import { willAllocate } from "../../core/heap.ts";
 import type { Origin } from "../../core/result.ts";
 
 /** Gives the origin of each offset in a text that starts at `origin`. The text is scanned once, on first use. */
@@ -11,7 +10,6 @@ export function originsIn(text: string, origin: Origin): (offset: number) => Ori
     if (lines.lineStarts.length === 0) {
       lines.addNewLine(0);
       for (const { index } of text.matchAll(/\n/g)) {
-        willAllocate(16);
         lines.addNewLine(index + 1);
       }
     }

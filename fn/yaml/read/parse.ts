@@ -1,5 +1,4 @@
 // Parses text into a Tree, in three steps: tokens, a check of their syntax, and nodes.
-import { willAllocate } from "../../core/heap.ts";
 import { MAX_DEPTH } from "../../core/limits.ts";
 import { attempt, type Origin } from "../../core/result.ts";
 import type { Collection, Node, Tree } from "../tree.ts";
@@ -7,7 +6,7 @@ import { TreeBuilder } from "./build-tree.ts";
 import { blockFolds, depthOfJson, type Fold, type FoldFinder, jsonFolds } from "./fold.ts";
 import { foldedNode } from "./folded-node.ts";
 import { checkSyntax } from "./syntax-error.ts";
-import { TOKEN_BYTES, tokenize } from "./tokenize.ts";
+import { tokenize } from "./tokenize.ts";
 
 /** Each level of folding scans its text again, so the levels are few. These reach each field of a CRD's `spec`. */
 const MAX_FOLD_DEPTH = 7;
@@ -17,7 +16,6 @@ const UNNAMED: Origin = { file: "text" };
 export function parseTree(text: string, origin = UNNAMED): Tree {
   if (isJsonObject(text) && depthOfJson(text) < MAX_DEPTH) return parseOnDemand(text, origin, jsonFolds);
   const tokens = tokenize(text, origin);
-  willAllocate(tokens.count * TOKEN_BYTES);
   checkSyntax(tokens.tokens, tokens.starts, text, origin);
   return new TreeBuilder(text, origin, tokens).tree();
 }
@@ -35,7 +33,6 @@ export function parsePlainBlock(text: string, origin = UNNAMED): Tree {
 /** This proves the syntax at a hundredth of the composer's cost. */
 export function isJsonObject(text: string): boolean {
   if (!/^\s*\{/.test(text)) return false;
-  willAllocate(3 * text.length);
   try {
     return JSON.parse(text) !== undefined;
   } catch {

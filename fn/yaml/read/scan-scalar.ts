@@ -1,6 +1,5 @@
 // Where a scalar ends and what it says, by the rules of Go's reader. Beside the line feed, Go ends a line at a carriage
 // return, U+0085, U+2028 and U+2029, and it keeps only the last two as they are.
-import { willAllocate } from "../../core/heap.ts";
 import { matchAt } from "./plain-block.ts";
 
 export interface Scanned {
@@ -27,7 +26,6 @@ class TextBuilder {
 
   add(piece: string): void {
     if (this.#pieces.push(piece) < 4096) return;
-    willAllocate(2 * this.#pieces.reduce((sum, { length }) => sum + length, 0));
     this.#done += this.#pieces.join("");
     this.#pieces = [];
   }

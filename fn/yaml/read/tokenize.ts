@@ -2,7 +2,6 @@
 // lexer follows YAML 1.2, and so refuses or misreads text that kubectl takes: Go asks for no indentation inside quotes
 // and brackets, for no space before most comments, and reads `{a:}` as the key `a:`.
 import { CST, Parser } from "yaml";
-import { willAllocate } from "../../core/heap.ts";
 import { MAX_DEPTH } from "../../core/limits.ts";
 import type { Origin } from "../../core/result.ts";
 import type { Fold } from "./fold.ts";
@@ -12,7 +11,6 @@ import { LEXICAL_ERRORS, limitFailure, syntaxFailure, TOO_DEEP } from "./syntax-
 
 export interface Tokens {
   readonly tokens: CST.Token[];
-  readonly count: number;
   /** The quoted and block scalars by their offset. Among the tokens, an empty string stands in for each. */
   readonly scalars: ReadonlyMap<number, Scanned>;
   /** The offset of each token that is not blank, in order. */
@@ -26,9 +24,6 @@ export interface Part {
   readonly folds?: readonly Fold[];
   readonly isJson?: boolean;
 }
-
-/** About what a token takes on the heap, and again what it takes to check or build it. */
-export const TOKEN_BYTES = 128;
 
 const { raw } = String;
 const BLANK = raw` \t${BREAKS}`;
@@ -73,7 +68,6 @@ class Tokenizer {
   readonly #brackets: number[] = [];
   #at = 0;
   #lineStart = 0;
-  #count = 0;
   /** The column of the node that a colon would make a key. */
   #keyColumn: number | undefined;
   #isInDocument = false;
@@ -99,7 +93,7 @@ class Tokenizer {
     }
     if (this.#brackets[0] !== undefined) this.#refuse("open-bracket", this.#brackets[0]);
     for (const token of this.#parser.end()) this.#tokens.push(token);
-    return { tokens: this.#tokens, count: this.#count, scalars: this.#scalars, starts: this.#starts };
+    return { tokens: this.#tokens, scalars: this.#scalars, starts: this.#starts };
   }
 
   /** Passes spaces, a comment or a line break. The parser is not shown comments. */
@@ -212,8 +206,6 @@ class Tokenizer {
     for (const token of parser.next(lexeme)) this.#tokens.push(token);
     if (parser.stack.length > 2 * MAX_DEPTH) throw limitFailure(TOO_DEEP, this.#text, parser.offset, this.#origin);
     this.#at += length;
-    this.#count++;
-    willAllocate(TOKEN_BYTES);
   }
 
   readonly #refuse: Refuse = (error, offset) => {

@@ -1,5 +1,4 @@
 // Values to YAML text that reads back the same in kubectl, kustomize and kpt.
-import { willAllocate } from "../../core/heap.ts";
 import { isEmpty, isList, isMap, type Json, type JsonMap, type Scalar } from "../../core/json.ts";
 import { canBeLiteral, canBePlain, doubleQuoted } from "../scalars.ts";
 import { type Entry, entryOf, type Node, resolveAlias } from "../tree.ts";
@@ -86,7 +85,6 @@ export class Emitter {
   }
 
   #inline(value: Json, inFlow: boolean, model?: Node): string {
-    willAllocate(typeof value === "string" ? 256 + 4 * value.length : 256);
     if (isMap(value) || isList(value)) return this.flow(value);
     const kept = model && this.#spelling(value, inFlow, resolveAlias(model));
     if (kept) return kept;

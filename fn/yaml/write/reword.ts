@@ -1,18 +1,14 @@
-import { willAllocate } from "../../core/heap.ts";
 import { getIn } from "../../core/json.ts";
 import { type TextEdit, withEdits } from "../../core/text-edits.ts";
 import { tryParseTree } from "../read/parse.ts";
 
 const BETWEEN_WORDS = /([^\w.:/@+-]+)/;
-/** What the lists of words take at worst. */
-const BYTES_PER_CHARACTER = 32;
 
 /**
  * The source of a scalar with only its changed words swapped, so that folding, escapes and quotes stay.
  * `column` is that of the scalar's key or dash. Undefined if the result would not read back as `after`.
  */
 export function reword(source: string, before: string, after: string, column: number): string | undefined {
-  willAllocate(BYTES_PER_CHARACTER * after.length);
   const [oldParts, newParts] = [before.split(BETWEEN_WORDS), after.split(BETWEEN_WORDS)];
   if (oldParts.length !== newParts.length) return undefined;
   const edits: TextEdit[] = [];
