@@ -6,14 +6,13 @@ import { describeRef } from "../core/result.ts";
 import type { Context, Transform } from "../engine/context.ts";
 import { hasName } from "../k8s/names.ts";
 import type { Resource } from "../kio/resource.ts";
-import { identityOf } from "../kio/resource.ts";
 
 export const identityCheck: Transform = {
   sections: ["namespace", "patches", "edits"],
   run(_, context) {
     const moved = context.resources.filter((resource) => {
       const original = context.journal.causesIn(resource).length > 0 && context.journal.original(resource);
-      return original && identityOf(original) !== identityOf(resource);
+      return original && context.types.identityOf(original) !== context.types.identityOf(resource);
     });
     if (moved.length > 0) reportCollisions(context, moved);
   },
@@ -24,6 +23,7 @@ function causeOfIdentity({ journal }: Context, resource: Resource): Path | undef
 }
 
 function reportCollisions(context: Context, moved: readonly Resource[]): void {
+  const identityOf = (resource: Resource) => context.types.identityOf(resource);
   const byIdentity = groupBy(context.resources.filter(hasName), identityOf);
   for (const [identity, [resource]] of groupBy(moved, identityOf)) {
     // Two that came with one identity were not made one by this config.

@@ -10,6 +10,7 @@ import type { ImageSite } from "../images/site.ts";
 import { describeInvalid, isRuleOutput } from "../images/targets.ts";
 import { isSamePrefix, parseReference, repositoryOfText, trimSlash } from "../k8s/image-reference.ts";
 import { isClusterServiceVersion } from "../k8s/kinds.ts";
+import { holdsPlaceholder } from "../k8s/variables.ts";
 import { containersIn } from "../k8s/workloads.ts";
 import { groupOf } from "../kio/resource.ts";
 import type { Registry } from "../spec/schema/index.ts";
@@ -42,7 +43,7 @@ function checkWrittenNames(context: Context): void {
   for (const resource of new Set(context.workloads.map((workload) => workload.resource))) {
     for (const container of journal.causesIn(resource).length > 0 ? containersIn(resource) : []) {
       const [image, path] = [imageOf(container), [...container.path, "image"]];
-      if (!image?.trim() || parseReference(image) || /[${]/.test(image)) continue;
+      if (!image?.trim() || parseReference(image) || holdsPlaceholder(image) || image.includes("{")) continue;
       const cause = journal.causeOf(resource, path);
       const isUpstreams = containersIn(journal.original(resource) ?? resource).some((one) => imageOf(one) === image);
       if (cause && cause[0] !== "registry" && !isUpstreams)

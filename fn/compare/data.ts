@@ -6,7 +6,7 @@ import { isCrd } from "../k8s/kinds.ts";
 import { namespacePaths } from "../k8s/namespaces.ts";
 import { isNamespacedKind } from "../k8s/types/index.ts";
 import type { Resource } from "../kio/resource.ts";
-import { storedVersionOf, versionsOf } from "./definitions.ts";
+import { droppedStoredVersion } from "./definitions.ts";
 import type { Outputs } from "./outputs.ts";
 import { isOrWasBuiltIn } from "./removed-apis.ts";
 
@@ -97,8 +97,8 @@ function possibleMoves({ before, after, changed }: Outputs): DataLoss[] {
 }
 
 function droppedVersion(before: Resource, after: Resource): DataLoss[] {
-  const stored = storedVersionOf(before);
-  if (!stored || versionsOf(after).some(({ name }) => name === stored)) return [];
+  const stored = droppedStoredVersion(before, after);
+  if (!stored) return [];
   const message = `drops ${stored}, in which its custom resources are stored, so the API server will refuse it. Never delete the definition, which deletes them all. Back them up, go through a release that has both versions and converts between them, migrate the stored objects, take ${stored} out of status.storedVersions, and then upgrade`;
   return [{ resource: after.ref, field: `spec.versions[${stored}]`, message }];
 }

@@ -1,20 +1,16 @@
-// The versions of a CustomResourceDefinition, and those that an upgrade takes away.
+// The versions of a CustomResourceDefinition that an upgrade takes away.
 
-import { asList, asMap, asText, type JsonMap } from "../core/json.ts";
+import { asText } from "../core/json.ts";
 import type { ResourceRef } from "../core/result.ts";
+import { versionsOf } from "../k8s/bundle.ts";
 import { isCrd } from "../k8s/kinds.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Outputs } from "./outputs.ts";
 
-/** A definition of `apiextensions.k8s.io/v1beta1` may name its only version in `spec.version`. */
-export function versionsOf(definition: Resource): JsonMap[] {
-  const listed = asList(definition.get(["spec", "versions"])).map(asMap);
-  const only = asText(definition.get(["spec", "version"]));
-  return listed.length === 0 && only ? [{ name: only, served: true, storage: true }] : listed;
-}
-
-export function storedVersionOf(definition: Resource): string | undefined {
-  return asText(versionsOf(definition).find(({ storage }) => storage === true)?.name);
+/** The version in which the custom resources are stored, if the later definition no longer lists it. */
+export function droppedStoredVersion(before: Resource, after: Resource): string | undefined {
+  const stored = asText(versionsOf(before).find(({ storage }) => storage === true)?.name);
+  return versionsOf(after).some(({ name }) => name === stored) ? undefined : stored;
 }
 
 /**

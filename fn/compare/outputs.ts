@@ -2,7 +2,7 @@
 
 import { groupBy } from "../core/json.ts";
 import type { History, Outcome } from "../engine/outcome.ts";
-import { clusterScopeTest } from "../k8s/namespaces.ts";
+import { Bundle } from "../k8s/bundle.ts";
 import { markOf, withMark } from "../kio/bookkeeping.ts";
 import { identityOf, type Manifest } from "../kio/resource.ts";
 import { takePairsByKey } from "../pairing/likeness.ts";
@@ -40,10 +40,10 @@ export function pairHistories(before: Outcome, after: Outcome): Map<History, His
 function sameObjects(old: readonly Manifest[], now: readonly Manifest[]): Map<Manifest, Manifest> {
   const [left, right] = [new Set(old), new Set(now)];
   const pairs = takePairsByKey(left, right, identityOf);
-  const isClusterScoped = clusterScopeTest([...old, ...now]);
+  const bundle = new Bundle([...old, ...now]);
   const nameOf = (resource: Manifest) => `${currentGroupOf(resource)}/${resource.ref.kind}/${resource.ref.name}`;
   // The API server ignores the namespace of a cluster-scoped resource.
-  const namespaceOf = (resource: Manifest) => (isClusterScoped(resource) ? "" : (resource.ref.namespace ?? ""));
+  const namespaceOf = (resource: Manifest) => (bundle.isClusterScoped(resource) ? "" : (resource.ref.namespace ?? ""));
   pairs.push(...takePairsByKey(left, right, (resource) => `${nameOf(resource)}/${namespaceOf(resource)}`));
   // A release may start or stop writing the namespace that it is applied to.
   for (const [earlier, output, another] of groupBy([...left, ...right], nameOf).values()) {

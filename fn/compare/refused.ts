@@ -1,8 +1,7 @@
 // The changes between two outputs that the API server will refuse.
 
-import { groupBy } from "../core/json.ts";
-import { isCrd } from "../k8s/kinds.ts";
-import { groupOf, type Manifest } from "../kio/resource.ts";
+import { Bundle } from "../k8s/bundle.ts";
+import type { Manifest } from "../kio/resource.ts";
 import { immutableChanges } from "./immutable/fields.ts";
 import type { Outputs } from "./outputs.ts";
 import { removalOf } from "./removed-apis.ts";
@@ -15,12 +14,9 @@ function withImpliedSelector(manifest: Manifest): Manifest {
 }
 
 export function refusedChanges({ after, changed }: Outputs): { earlier: Manifest; output: Manifest; field: string }[] {
-  const definitions = groupBy(after.filter(isCrd), ({ ref }) => ref.name.slice(ref.name.indexOf(".") + 1));
+  const bundle = new Bundle(after);
   return changed.flatMap(({ earlier, output }) => {
-    const definition = definitions
-      .get(groupOf(output))
-      ?.find((candidate) => candidate.get(["spec", "names", "kind"]) === output.ref.kind);
-    const fields = immutableChanges(withImpliedSelector(earlier), output, definition);
+    const fields = immutableChanges(withImpliedSelector(earlier), output, bundle.crdOf(output.ref));
     return fields.map((field) => ({ earlier, output, field }));
   });
 }

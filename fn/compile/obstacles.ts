@@ -3,9 +3,9 @@
 import { fieldAt, formatField } from "../core/field.ts";
 import { asList, child, groupBy, isList, isMap, type Json, type Path } from "../core/json.ts";
 import { describeRef, errorResult, type Result } from "../core/result.ts";
+import { Bundle } from "../k8s/bundle.ts";
 import { isCrd } from "../k8s/kinds.ts";
 import { hasName } from "../k8s/names.ts";
-import { clusterScopeTest } from "../k8s/namespaces.ts";
 import { modelOf } from "../k8s/types/index.ts";
 import { identityOf, type Manifest, type Resource } from "../kio/resource.ts";
 import { lostRelations } from "../relations/lost.ts";
@@ -46,10 +46,10 @@ function obstacle(resource: Resource, message: string, path: Path = []): Result 
 
 /** kustomize reads all resources before any patch runs, so no patch can fix these. */
 function refusals(resources: readonly Manifest[]): Result[] {
-  const isClusterScoped = clusterScopeTest(resources);
+  const bundle = new Bundle(resources);
   const byIdentity = groupBy(resources.filter(hasName), (resource) => {
     const { apiVersion, kind, name, namespace = "default" } = resource.ref;
-    return [apiVersion, kind, name, isClusterScoped(resource) ? "" : namespace].join(" ");
+    return [apiVersion, kind, name, bundle.isClusterScoped(resource) ? "" : namespace].join(" ");
   });
   return [
     ...resources

@@ -1,8 +1,8 @@
 // How a patch picks its resources. Each field of a target is a regular expression, which kustomize anchors.
 
 import { groupBy } from "../core/json.ts";
+import { Bundle } from "../k8s/bundle.ts";
 import { generatedStemOf } from "../k8s/names.ts";
-import { clusterScopeTest } from "../k8s/namespaces.ts";
 import { groupOf, type Resource } from "../kio/resource.ts";
 
 export type Target = Readonly<
@@ -16,7 +16,7 @@ export function literally(text: string): string {
 
 /** Targets for the resources of one bundle. */
 export class Targets {
-  readonly isClusterScoped: (resource: Resource) => boolean;
+  readonly #bundle: Bundle;
   readonly #namePatterns: ReadonlyMap<Resource, string>;
   readonly #namesakes: ReadonlyMap<string, readonly (readonly Resource[])[]>;
 
@@ -26,7 +26,7 @@ export class Targets {
    */
   constructor(bundle: readonly (readonly Resource[])[], namePatterns: ReadonlyMap<Resource, string> = new Map()) {
     this.#namePatterns = namePatterns;
-    this.isClusterScoped = clusterScopeTest(bundle.flat());
+    this.#bundle = new Bundle(bundle.flat());
     const names = bundle.flatMap((states) => [...new Set(states.map(kindAndName))].map((key) => ({ key, states })));
     const groups = [...groupBy(names, ({ key }) => key)];
     this.#namesakes = new Map(groups.map(([key, own]) => [key, own.map(({ states }) => states)]));
@@ -42,7 +42,7 @@ export class Targets {
 
   /** kustomize matches no namespace on a kind that it knows to have none, even if the manifest states one. */
   namespaceOf(resource: Resource): string | undefined {
-    return this.isClusterScoped(resource) ? undefined : resource.ref.namespace;
+    return this.#bundle.isClusterScoped(resource) ? undefined : resource.ref.namespace;
   }
 
   /** The API version is left out where it is not needed, so that the patch goes on to meet its resource under a new one. */
@@ -51,7 +51,8 @@ export class Targets {
     const isAmbiguous = (this.#namesakes.get(kindAndName(resource))?.length ?? 0) > 1;
     // A field that is left out matches everything, and kustomize takes an absent namespace for `default`.
     const group = literally(groupOf(resource)) || (isAmbiguous ? "^$" : undefined);
-    const namespace = this.namespaceOf(resource) ?? (isAmbiguous && !this.isClusterScoped(resource) && "default");
+    const namespace =
+      this.namespaceOf(resource) ?? (isAmbiguous && !this.#bundle.isClusterScoped(resource) && "default");
     return {
       ...(group && { group }),
       ...(isAmbiguous && { version: literally(apiVersion.slice(apiVersion.indexOf("/") + 1)) }),

@@ -1,7 +1,7 @@
 import type { Difference } from "../core/differences.ts";
 import type { Json, JsonMap, Path } from "../core/json.ts";
 import type { Cause, Level, ResourceRef, ResultCode } from "../core/result.ts";
-import type { ResourceTypes } from "../k8s/types/resource-types.ts";
+import type { Bundle } from "../k8s/bundle.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
@@ -83,7 +83,8 @@ export interface Context {
   readonly workloads: readonly Workload[];
   readonly conventions: Conventions;
   readonly journal: Journal;
-  readonly types: ResourceTypes;
+  /** It also knows the CRDs that are removed, outside the config's scope, or given with `--crds`. */
+  readonly types: Bundle;
   /** The resources that a name or glob may fit: all that do, and those that did before a rename. */
   named(pattern: string | undefined): readonly Resource[];
   /** Gives what `build` makes of the resources. It is built again after one is renamed, or the workloads change. */

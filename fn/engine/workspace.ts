@@ -4,9 +4,9 @@ import type { Json, JsonMap, Path } from "../core/json.ts";
 import { plain } from "../core/json.ts";
 import { type Cause, type Level, type Result, type ResultCode, type ResultPlace, resultAt } from "../core/result.ts";
 import { autoscalersIn, targetOf } from "../k8s/autoscalers.ts";
-import { isConfigMap } from "../k8s/kinds.ts";
+import { Bundle } from "../k8s/bundle.ts";
+import { isConfigMap, isCrd } from "../k8s/kinds.ts";
 import { namesOf } from "../k8s/names.ts";
-import { ResourceTypes } from "../k8s/types/resource-types.ts";
 import { type Workload, workloadsIn } from "../k8s/workloads.ts";
 import { hostOrigin, withMark } from "../kio/bookkeeping.ts";
 import { Manifest, type Resource } from "../kio/resource.ts";
@@ -47,7 +47,6 @@ export class Workspace implements Context, Journal {
   /** The CRDs that are at hand beside the config's own resources. */
   otherCrds: readonly Resource[] = [];
   removedEarlier: readonly Resource[] = [];
-  readonly types = new ResourceTypes(() => [...this.resources, ...this.removed, ...this.otherCrds]);
   readonly #originals = new Map<Resource, Manifest>();
   readonly #causes = new Map<string, Cause>();
   /** The path behind each Cause of this config. An earlier config's changes are on the same drafts. */
@@ -56,6 +55,7 @@ export class Workspace implements Context, Journal {
   #present: readonly Draft[] | undefined;
   #workloads: readonly Workload[] | undefined;
   #byName: NameIndex<Draft> | undefined;
+  #bundle: Bundle | undefined;
   #misses = 0;
   readonly #indexes = new Map<unknown, unknown>();
 
@@ -77,6 +77,11 @@ export class Workspace implements Context, Journal {
   get workloads(): readonly Workload[] {
     this.#workloads ??= this.resources.flatMap((draft) => draft.derived(workloadsIn));
     return this.#workloads;
+  }
+
+  get types(): Bundle {
+    this.#bundle ??= new Bundle([...this.resources, ...this.removed, ...this.otherCrds]);
+    return this.#bundle;
   }
 
   named(pattern: string | undefined): readonly Draft[] {
@@ -255,5 +260,6 @@ export class Workspace implements Context, Journal {
     this.#byName?.add(draft, namesOf(draft));
     this.#workloads = undefined;
     this.#indexes.clear();
+    if (isCrd(draft)) this.#bundle = undefined;
   }
 }

@@ -2,6 +2,7 @@
 
 import { asList, asMap, asText, isEmpty, isMap, type JsonMap, type Path, stringsIn } from "../core/json.ts";
 import { follow, parsePath } from "../core/path.ts";
+import type { ResourceRef } from "../core/result.ts";
 import { decodeSecretValue, isCrd, isSecret } from "../k8s/kinds.ts";
 import { workloadsIn } from "../k8s/workloads.ts";
 import { isHostAnnotation } from "../kio/bookkeeping.ts";
@@ -34,6 +35,8 @@ export interface NameReference extends Base {
   /** An `address` is `NAME.NAMESPACE.svc` or an identity.  A `mention` is only a word that may be meant as a name. */
   readonly by: "name" | "address" | "certificate" | "mention";
   readonly name: string;
+  /** Set if a custom resource asks for the CRD of its kind. */
+  readonly definedKind?: ResourceRef;
   /** Every kind that a name in a text may mean. */
   readonly kinds?: readonly string[];
   /** Whether the resource works without the target, as a pod does without an optional volume. */
@@ -140,13 +143,23 @@ function referencesInText(resource: Resource, path: Path, written: string): Name
   ];
 }
 
-/** A custom resource asks for its definition, which answers to `GROUP/KIND`, and for a version that it serves. */
+/** A custom resource asks for its CRD, and for a version that it serves. */
 function definitionOf(resource: Resource): NameReference[] {
   const [group, { apiVersion, kind }] = [groupOf(resource), resource.ref];
   if (!group.includes(".")) return [];
   const version: Part = { noun: "version", value: apiVersion.slice(group.length + 1), path: ["apiVersion"] };
   const name = `${group}/${kind}`;
-  return [{ by: "name", path: ["kind"], kind: "CustomResourceDefinition", name, namespaces: [], parts: [version] }];
+  return [
+    {
+      by: "name",
+      path: ["kind"],
+      kind: "CustomResourceDefinition",
+      name,
+      definedKind: resource.ref,
+      namespaces: [],
+      parts: [version],
+    },
+  ];
 }
 
 function selectorsOf(resource: Resource, rule: LabelRule): LabelReference[] {

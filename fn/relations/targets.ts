@@ -2,6 +2,7 @@
 
 import { asList, asMap, asText, canonical, child, groupBy, type JsonMap, type Path } from "../core/json.ts";
 import { describeRef } from "../core/result.ts";
+import { Bundle } from "../k8s/bundle.ts";
 import { isCrd, isNamespace, isService } from "../k8s/kinds.ts";
 import { NAME_OF_NAMESPACE } from "../k8s/namespaces.ts";
 import { labelIndex } from "../k8s/selectors.ts";
@@ -65,6 +66,7 @@ export function partsOf({ resource, workload, madeAt }: Target): Map<string, Pat
 /** Finds the targets of references among some resources. Each index is built when it is first needed. */
 export class Targets {
   readonly #resources: readonly Resource[];
+  readonly #bundle: Bundle;
   readonly #byKind: ReadonlyMap<string, Resource[]>;
   readonly #byName = new Map<string, ReadonlyMap<string, { target: Target }[]>>();
   readonly #byLabels = new Map<string, (selector: JsonMap) => Target[]>();
@@ -72,6 +74,7 @@ export class Targets {
 
   constructor(resources: readonly Resource[]) {
     this.#resources = resources;
+    this.#bundle = new Bundle(resources);
     this.#byKind = groupBy(resources, ({ ref }) => ref.kind.toLowerCase());
   }
 
@@ -80,6 +83,10 @@ export class Targets {
     const { kind, namespaces } = reference;
     const isInReach = ({ resource: { ref } }: Target) =>
       namespaces.length === 0 || !ref.namespace || namespaces.includes(ref.namespace);
+    if (reference.by !== "label" && reference.definedKind) {
+      const resource = this.#bundle.crdOf(reference.definedKind);
+      return resource ? [{ resource }] : [];
+    }
     if (reference.by !== "label") return this.#named(kind.toLowerCase(), reference.name).filter(isInReach);
     const key = canonical([kind, namespaces, reference.selector]);
     const selected = this.#selected.get(key) ?? this.#labelled(kind)(reference.selector).filter(isInReach);
@@ -88,7 +95,6 @@ export class Targets {
   }
 
   #named(kind: string, name: string): Target[] {
-    if (kind === "customresourcedefinition" && name.includes("/")) return this.#definitionsOf(name);
     const index = this.#byName.get(kind) ?? groupBy(this.#namesOfKind(kind), (entry) => entry.name);
     this.#byName.set(kind, index);
     return (index.get(name) ?? []).map(({ target }) => target);
@@ -106,19 +112,6 @@ export class Targets {
       }),
     );
     return [...own, ...made];
-  }
-
-  /** A definition's name is `PLURAL.GROUP`, so only those of the group need to be read for their kind. */
-  #definitionsOf(groupAndKind: string): Target[] {
-    const [group, kind] = groupAndKind.split("/");
-    const known = this.#selected.get(groupAndKind);
-    if (known) return known;
-    const found = (this.#byKind.get("customresourcedefinition") ?? [])
-      .filter(({ ref }) => ref.name.slice(ref.name.indexOf(".") + 1) === group)
-      .filter((definition) => definition.get(["spec", "names", "kind"]) === kind)
-      .map((resource) => ({ resource }));
-    this.#selected.set(groupAndKind, found);
-    return found;
   }
 
   #labelled(kind: string): (selector: JsonMap) => Target[] {

@@ -8,6 +8,7 @@ import { hasName } from "../../k8s/names.ts";
 import { fieldNamesOf, modelOf } from "../../k8s/types/index.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { metadataText } from "../../kio/resource.ts";
+import { droppedStoredVersion } from "../definitions.ts";
 import { storedForm } from "./stored-form.ts";
 import { fixedFieldChanges } from "./transition-rules.ts";
 
@@ -233,10 +234,8 @@ function isRecreated(before: Resource, after: Resource): boolean {
 /** A definition's schemas are large and may change freely, so it is not put in its stored form. */
 function definitionChanges(before: Resource, after: Resource): string[] {
   const differs = (field: string) => !equal(before.get(field.split(".")), after.get(field.split(".")));
-  const versionsOf = (definition: Resource) => asList(definition.get(["spec", "versions"])).map(asMap);
-  const stored = versionsOf(before).find(({ storage }) => storage === true)?.name;
-  const isDropped = stored && !versionsOf(after).some(({ name }) => name === stored);
-  return [...["spec.scope", "spec.names.kind"].filter(differs), ...(isDropped ? [`spec.versions[${stored}]`] : [])];
+  const dropped = droppedStoredVersion(before, after);
+  return [...["spec.scope", "spec.names.kind"].filter(differs), ...(dropped ? [`spec.versions[${dropped}]`] : [])];
 }
 
 /**

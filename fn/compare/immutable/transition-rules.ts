@@ -2,6 +2,7 @@
 
 import type { Json, JsonMap } from "../../core/json.ts";
 import { asList, asMap, canonical, child, equal, getIn, isList, isMap } from "../../core/json.ts";
+import { versionIn } from "../../k8s/bundle.ts";
 import type { Resource } from "../../kio/resource.ts";
 
 const UNCHANGED = /^(?:self==oldSelf|oldSelf==self)$/;
@@ -50,11 +51,9 @@ function changesIn(
 }
 
 export function fixedFieldChanges(before: Resource, after: Resource, crd: Resource): string[] {
-  const { apiVersion } = after.ref;
   // A conversion may move any field.
-  if (before.ref.apiVersion !== apiVersion) return [];
-  const versions = asList(crd.get(["spec", "versions"]));
-  const version = versions.find((entry) => child(entry, "name") === apiVersion.split("/")[1]);
+  if (before.ref.apiVersion !== after.ref.apiVersion) return [];
+  const version = versionIn(crd, after.ref);
   const schema = getIn(version, ["schema", "openAPIV3Schema"]);
   const ignored: JsonMap = getIn(version, ["subresources", "status"]) ? { status: null } : {};
   const contentOf = (resource: Resource) => comparable({ ...asMap(resource.get([])), ...ignored }, schema);

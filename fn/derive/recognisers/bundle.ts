@@ -5,8 +5,8 @@ import { asMap, asText, canonical, child, equal, groupBy, stringsIn } from "../.
 import { withEdits } from "../../core/text-edits.ts";
 import { autoscalerIndex } from "../../k8s/autoscalers.ts";
 import { coverageIndex } from "../../k8s/budgets.ts";
+import { Bundle } from "../../k8s/bundle.ts";
 import { isBudget, isNamespace, isSecret } from "../../k8s/kinds.ts";
-import { clusterScopeTest } from "../../k8s/namespaces.ts";
 import { workloadsIn } from "../../k8s/workloads.ts";
 import { ownValue } from "../../pairing/meaning.ts";
 import { MovePlan } from "../../relations/move/plan.ts";
@@ -18,8 +18,8 @@ import type { Recogniser, ResourcePair } from "../recogniser.ts";
 import { joinParts, openPairs } from "../recogniser.ts";
 
 export const recogniseMove: Recogniser = ({ pairs, gone }): JsonMap => {
-  const isClusterScoped = clusterScopeTest(pairs.map(({ fork }) => fork));
-  const shipped = pairs.filter(({ upstream, fork }) => upstream && !isClusterScoped(fork));
+  const bundle = new Bundle(pairs.map(({ fork }) => fork));
+  const shipped = pairs.filter(({ upstream, fork }) => upstream && !bundle.isClusterScoped(fork));
   const moved = shipped.filter(
     ({ current, fork }) => fork.ref.namespace && current.ref.namespace !== fork.ref.namespace,
   );
@@ -46,7 +46,7 @@ export const recogniseMove: Recogniser = ({ pairs, gone }): JsonMap => {
   );
   const everywhere = (): JsonMap => {
     const resources = [...pairs, ...gone].map(({ current }) => current);
-    const namespaced = resources.filter((resource) => !isClusterScoped(resource));
+    const namespaced = resources.filter((resource) => !bundle.isClusterScoped(resource));
     return from.length > 0 && hasMovedDoubtfulUses(pairs, new MovePlan(resources, namespaced, from, name))
       ? { everywhere: true }
       : {};

@@ -5,8 +5,8 @@ import { formatField } from "../../core/field.ts";
 import type { Json, JsonMap } from "../../core/json.ts";
 import { canonical, equal, isList, mergeKeys, plain, setIn, startsWith } from "../../core/json.ts";
 import { parsePath } from "../../core/path.ts";
+import { Bundle } from "../../k8s/bundle.ts";
 import { modelOf } from "../../k8s/types/index.ts";
-import { ResourceTypes } from "../../k8s/types/resource-types.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import { isSame, ownValue, rootOf } from "../../pairing/meaning.ts";
 import type { Edit } from "../../spec/schema/index.ts";
@@ -46,7 +46,7 @@ function looksLikeTypo({ current }: ResourcePair, { field, operation, isAtKnownK
   // To follow a path into an embedded file is to parse that file.
   if (isAtKnownKey) return false;
   const steps = parsePath(formatField(field)) ?? [];
-  return (operation.set ?? null) !== null && keyMeant([current], steps, new ResourceTypes()) !== undefined;
+  return (operation.set ?? null) !== null && keyMeant([current], steps, new Bundle()) !== undefined;
 }
 
 /** A workload that the next release adds may be one that must run alone. */

@@ -3,10 +3,9 @@
 import { asMap } from "../../core/json.ts";
 import { describeRef } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
+import { Bundle } from "../../k8s/bundle.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { hasName, VERSION_LABEL } from "../../k8s/names.ts";
-import { clusterIdentities } from "../../k8s/namespaces.ts";
-import { ResourceTypes } from "../../k8s/types/resource-types.ts";
 import { keepBookkeeping, type Mark, withMark } from "../../kio/bookkeeping.ts";
 import type { Draft } from "../draft.ts";
 import type { Workspace } from "../workspace.ts";
@@ -16,20 +15,21 @@ import { isAdditional, type Loaded } from "./library.ts";
 /** `others` are the resources outside the config's scope: a loaded copy of one of them is left out. */
 export function addLoaded(workspace: Workspace, loaded: readonly Loaded[], others: readonly Draft[], mark: Mark): void {
   if (loaded.length === 0) return;
-  const all = [...loaded.map(({ manifest }) => manifest), ...workspace.resources, ...workspace.otherCrds];
-  const identityOf = clusterIdentities(all);
-  const given = new Map(workspace.resources.map((draft) => [identityOf(draft), draft]));
-  const taken = new Set(others.map(identityOf));
+  const bundle = new Bundle([
+    ...loaded.map(({ manifest }) => manifest),
+    ...workspace.resources,
+    ...workspace.otherCrds,
+  ]);
+  const given = new Map(workspace.resources.map((draft) => [bundle.identityOf(draft), draft]));
+  const taken = new Set(others.map((draft) => bundle.identityOf(draft)));
   const yielded: Loaded[] = [];
-  // The workspace's own types must not be asked yet, since they would miss the CRDs that are about to be loaded.
-  const types = new ResourceTypes(() => all);
-  for (const one of checkInline(workspace, loaded, types)) {
+  for (const one of checkInline(workspace, loaded, bundle)) {
     const { manifest, cause } = one;
-    const existing = hasName(manifest) ? given.get(identityOf(manifest)) : undefined;
+    const existing = hasName(manifest) ? given.get(bundle.identityOf(manifest)) : undefined;
     let written: Draft | undefined;
     if (existing && isAdditional(one)) written = replaceInPlace(workspace, existing, one);
     else if (existing && isNamespace(existing)) mergeNamespace(workspace, existing, one);
-    else if (existing || taken.has(identityOf(manifest))) yielded.push(one);
+    else if (existing || taken.has(bundle.identityOf(manifest))) yielded.push(one);
     else written = workspace.load(withMark(manifest, mark), cause);
     const inline = inlinePath(workspace.config, one);
     if (written && inline) workspace.inline.set(written, inline);

@@ -3,9 +3,8 @@
 
 import type { Path } from "../../core/json.ts";
 import { asMap, child, equal } from "../../core/json.ts";
+import type { Bundle } from "../../k8s/bundle.ts";
 import { checkType } from "../../k8s/types/check-types.ts";
-import type { ResourceTypes } from "../../k8s/types/resource-types.ts";
-import { identityOf } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
 import type { Context } from "../context.ts";
 import { fitToType, reportViolation } from "../type-check.ts";
@@ -19,15 +18,17 @@ export function inlinePath({ spec }: Config, { cause }: Loaded): Path | undefine
 }
 
 /** Reports the wrong names and values. What the API server would refuse is judged once the config has done its work. */
-export function checkInline(context: Context, loaded: readonly Loaded[], types: ResourceTypes): Loaded[] {
+export function checkInline(context: Context, loaded: readonly Loaded[], bundle: Bundle): Loaded[] {
   return loaded.map((source) => {
     const cause = inlinePath(context.config, source);
     if (!cause) return source;
     let { manifest } = source;
-    const type = types.of(manifest.ref);
+    const type = bundle.of(manifest.ref);
     const written = asMap(manifest.get([]));
     const value = fitToType(context.config, written, type, cause);
-    const replaced = context.named(manifest.ref.name).find((given) => identityOf(given) === identityOf(manifest));
+    const replaced = context
+      .named(manifest.ref.name)
+      .find((given) => bundle.identityOf(given) === bundle.identityOf(manifest));
     const violations = type
       ? checkType(value, type, replaced?.get([]))
       : checkType(child(value, "metadata") ?? null, "V1ObjectMeta", replaced?.get(["metadata"]), ["metadata"]);

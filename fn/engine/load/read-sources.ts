@@ -3,9 +3,9 @@
 import type { Path } from "../../core/json.ts";
 import { describeRef, errorResult, type Result, resultAt } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
+import { Bundle } from "../../k8s/bundle.ts";
 import { isCrd, isNamespace } from "../../k8s/kinds.ts";
 import { hasName } from "../../k8s/names.ts";
-import { clusterIdentities } from "../../k8s/namespaces.ts";
 import { isHostFile, isLocalConfig, withHostAnnotations } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { groupOf, Manifest } from "../../kio/resource.ts";
@@ -74,11 +74,11 @@ function describeSource(source: Source): string {
 
 /** Of two with one identity the later stays, in the place of the earlier, so that CRDs and Namespaces stay early. */
 function laterStays(loaded: readonly Loaded[], config: Config, results: Result[]): Loaded[] {
-  const identityOf = clusterIdentities(loaded.map(({ manifest }) => manifest));
+  const bundle = new Bundle(loaded.map(({ manifest }) => manifest));
   const byIdentity = new Map<unknown, Loaded>();
   const replaced: Loaded[] = [];
   for (const one of loaded) {
-    const identity = hasName(one.manifest) ? identityOf(one.manifest) : one;
+    const identity = hasName(one.manifest) ? bundle.identityOf(one.manifest) : one;
     const earlier = byIdentity.get(identity)?.manifest;
     // An ingress's own Namespace always lands on the component's; that is no news.
     const isExpected = isNamespace(one.manifest) && !isAdditional(one);

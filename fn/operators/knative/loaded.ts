@@ -4,8 +4,9 @@ import { asList, asText, child, isEmpty } from "../../core/json.ts";
 import { type Result, resultAt } from "../../core/result.ts";
 import { configuredValue } from "../../engine/config-maps.ts";
 import { isAdditional, type Loaded } from "../../engine/load/library.ts";
+import { Bundle } from "../../k8s/bundle.ts";
 import { NAME_LABEL } from "../../k8s/names.ts";
-import { clusterScopeTest, moveToNamespace } from "../../k8s/namespaces.ts";
+import { moveToNamespace } from "../../k8s/namespaces.ts";
 import { groupOf, isKind, type Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
 import { type Component, namespaceOf } from "./components.ts";
@@ -23,13 +24,13 @@ const SIDECAR_LABEL = ["spec", "template", "metadata", "labels", "sidecar.istio.
 
 export function adaptLoaded(loaded: readonly Loaded[], install: Install, results: Result[]): Loaded[] {
   const { config, component } = install;
-  const isClusterScoped = clusterScopeTest(loaded.map(({ manifest }) => manifest));
+  const bundle = new Bundle(loaded.map(({ manifest }) => manifest));
   return withoutUnusedTls(loaded, install, results).map(({ manifest, cause }) => {
     const namespace = isLocalGatewayService(manifest)
       ? (configuredGatewayNamespace(config.spec) ?? ISTIO_NAMESPACE)
       : namespaceOf(config, component);
     const labelled = withoutLiveFields(manifest).with(["metadata", "labels", NAME_LABEL], component.name);
-    const moved = moveToNamespace(labelled, namespace, isClusterScoped(manifest));
+    const moved = moveToNamespace(labelled, namespace, bundle.isClusterScoped(manifest));
     return { manifest: isKind(moved, "batch", "Job") ? prepareJob(moved, install) : moved, cause };
   });
 }

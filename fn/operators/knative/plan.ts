@@ -3,9 +3,10 @@
 import { isEmpty, type Path } from "../../core/json.ts";
 import { hasErrors, type Level, type Result, type ResultCode, resultAt } from "../../core/result.ts";
 import { type LoadPlan, listedSources, type Missing, type Source } from "../../engine/load/library.ts";
+import { identityWithoutNamespace } from "../../k8s/bundle.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { VERSION_LABEL } from "../../k8s/names.ts";
-import { groupOf, isKind, metadataText, type Resource } from "../../kio/resource.ts";
+import { isKind, metadataText, type Resource } from "../../kio/resource.ts";
 import type { Situation } from "../operator.ts";
 import { type Component, componentOf, enabledParts, GUARD, type Part } from "./components.ts";
 import { adaptLoaded } from "./loaded.ts";
@@ -67,9 +68,8 @@ class Planner {
     const version = newest(library.list(component.name), "latest");
     if (!version || given.some((resource) => isKind(resource, "apps", "Deployment"))) return false;
     const release = library.read({ type: "store", folder: `${component.name}/${version}`, cause: ["version"] }, config);
-    const keyOf = (resource: Resource) => `${groupOf(resource)} ${resource.ref.kind} ${resource.ref.name}`;
-    const shipped = new Set(release?.resources.map(keyOf));
-    return given.every((resource) => isNamespace(resource) || !shipped.has(keyOf(resource)));
+    const shipped = new Set(release?.resources.map(identityWithoutNamespace));
+    return given.every((resource) => isNamespace(resource) || !shipped.has(identityWithoutNamespace(resource)));
   }
 
   #besideBase(controller: Resource): LoadPlan {

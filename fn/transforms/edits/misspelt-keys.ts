@@ -4,13 +4,13 @@ import { isMap } from "../../core/json.ts";
 import type { Step } from "../../core/path.ts";
 import { isTypo } from "../../core/suggest.ts";
 import { followIn, splitAtText } from "../../engine/select/follow.ts";
+import type { Bundle } from "../../k8s/bundle.ts";
 import { isSecret } from "../../k8s/kinds.ts";
 import { isModel, isOpen, typeBelow } from "../../k8s/types/index.ts";
-import type { ResourceTypes } from "../../k8s/types/resource-types.ts";
 import type { Resource } from "../../kio/resource.ts";
 
 /** The key that the last step probably means. There is none if any target has the key as it is written. */
-export function keyMeant(targets: readonly Resource[], steps: readonly Step[], types: ResourceTypes) {
+export function keyMeant(targets: readonly Resource[], steps: readonly Step[], types: Bundle) {
   const last = steps.at(-1);
   if (last?.type !== "key") return undefined;
   const arrivals = targets.flatMap((resource) =>

@@ -7,9 +7,9 @@ import type { Arrival, Step } from "../../core/path.ts";
 import { entryName, follow, picks, valuesAt } from "../../core/path.ts";
 import { nearTo, suggestOrList } from "../../core/suggest.ts";
 import { followIn, splitAtText } from "../../engine/select/follow.ts";
+import { Bundle } from "../../k8s/bundle.ts";
 import { isSecret } from "../../k8s/kinds.ts";
 import { fieldNamesOf, formOf, typeBelow } from "../../k8s/types/index.ts";
-import { ResourceTypes } from "../../k8s/types/resource-types.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema/index.ts";
 import { getThrough, openEmbedded } from "../../yaml/embedded.ts";
@@ -27,12 +27,7 @@ interface PathSearch {
   readonly stuck: readonly Arrival[];
 }
 
-export function findPlaces(
-  resource: Resource,
-  edit: Edit,
-  steps: readonly Step[],
-  types = new ResourceTypes(),
-): PathSearch {
+export function findPlaces(resource: Resource, edit: Edit, steps: readonly Step[], types = new Bundle()): PathSearch {
   const arrivals = followIn(resource, steps);
   const stuck = arrivals.filter(({ stuckAt }) => stuckAt !== undefined);
   const mayCreate = !isRemoval(edit) && !edit.replace;
@@ -72,7 +67,7 @@ function absentPlace(
   { path, value, stuckAt = 0 }: Arrival,
   edit: Edit,
   steps: readonly Step[],
-  types: ResourceTypes,
+  types: Bundle,
 ): Place | undefined {
   const [missing, last] = [steps.slice(stuckAt, -1), steps.at(-1)];
   let [parent, holder] = [path, value];
@@ -108,7 +103,7 @@ export function describeStuck(
   resource: Resource,
   { path, value, stuckAt = 0 }: Arrival,
   steps: readonly Step[],
-  types: ResourceTypes,
+  types: Bundle,
 ): string {
   const step = steps[stuckAt];
   const { outer } = splitAtText(resource, path);

@@ -5,7 +5,6 @@ import { withEdits } from "../../core/text-edits.ts";
 import type { Context, Transform } from "../../engine/context.ts";
 import { findResources } from "../../engine/select/index.ts";
 import { isNamespace, isSecret } from "../../k8s/kinds.ts";
-import { clusterScopeTest } from "../../k8s/namespaces.ts";
 import { isHostAnnotation, SOURCE_MARK } from "../../kio/bookkeeping.ts";
 import { MovePlan } from "../../relations/move/plan.ts";
 import { textsIn } from "../../relations/move/texts.ts";
@@ -20,8 +19,7 @@ export const namespaceMove: Transform = {
   run({ namespace: { name: to, from: listed = [], everywhere = false } = {} }, context) {
     const from = to && sourcesOf(context, listed, to);
     if (!from) return;
-    const isClusterScoped = clusterScopeTest(context.resources);
-    const namespaced = context.resources.filter((resource) => !isClusterScoped(resource));
+    const namespaced = context.resources.filter((resource) => !context.types.isClusterScoped(resource));
     if (from.length > 0) {
       const plan = new MovePlan(context.resources, namespaced, from, to);
       moveUses(context, plan, everywhere);

@@ -4,9 +4,10 @@ import { asList, asMap, asText, groupBy } from "../../core/json.ts";
 import { listSome, suggestOrList, typosOf } from "../../core/suggest.ts";
 import { evidenceIn } from "../../engine/already-applied.ts";
 import type { Context } from "../../engine/context.ts";
+import { identityWithoutNamespace } from "../../k8s/bundle.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { namespacePaths } from "../../k8s/namespaces.ts";
-import { groupOf, type Resource } from "../../kio/resource.ts";
+import type { Resource } from "../../kio/resource.ts";
 import { namesBelow } from "../../relations/references.ts";
 import { Targets } from "../../relations/targets.ts";
 import { toFlowYaml } from "../../yaml/write/emit.ts";
@@ -51,7 +52,7 @@ function defaultSources(context: Context, to: string): string[] | undefined {
   if (from.length <= 1) return from;
   // Namespaces that hold resources of one name cannot become one, so then only the first is proposed.
   const moving = resources.filter(({ ref }) => from.includes(ref.namespace ?? ""));
-  const namesakes = groupBy(moving, (resource) => `${groupOf(resource)}/${resource.ref.kind}/${resource.ref.name}`);
+  const namesakes = groupBy(moving, identityWithoutNamespace);
   const canJoin = [...namesakes.values()].every((same) => namespacesOf(same).length === 1);
   context.report(
     "error",
