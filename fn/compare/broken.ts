@@ -2,25 +2,23 @@
 
 import { fieldAt, formatField, overlaps } from "../core/field.ts";
 import { asList, asMap, groupBy, type Path } from "../core/json.ts";
-import type { Cause, ResourceRef } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
 import type { History } from "../engine/outcome.ts";
 import { containersOf, runsToCompletion, workloadsIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import { type BundleChange, type LostRelation, lostRelations } from "../relations/lost.ts";
+import { defineRule, type Finding, identityParams } from "./findings.ts";
 import { isConfigsOwn, type Outputs } from "./outputs.ts";
 import { removalOf } from "./removed-apis.ts";
 
-export interface Break {
-  readonly resource: ResourceRef;
-  readonly field: string;
-  readonly message: string;
-  /** The entry that brings the resource, if it is the config's own. */
-  readonly cause?: Cause;
-}
+const portClash = defineRule(
+  "port-clash",
+  ({ containers, port }: { containers: string[]; port: string }) =>
+    `the containers ${containers.join(" and ")} now both take the port ${port}, and only one can listen on it; drop one, or give it another port`,
+);
 
 /** `histories` are those of the run on the new release. */
-export function breaksIn(outputs: Outputs, histories: readonly History[]): Break[] {
+export function breaksIn(outputs: Outputs, histories: readonly History[]): Finding[] {
   const historyOf = new Map<Resource | undefined, History>(histories.map((history) => [history.after, history]));
   const renamed = new Set(outputs.renamed.map(({ output }) => output));
   const newcomers = groupBy(
@@ -34,6 +32,8 @@ export function breaksIn(outputs: Outputs, histories: readonly History[]): Break
       const history = historyOf.get(relation.source);
       const cause = history && isConfigsOwn(history) ? history.changes[0]?.cause : undefined;
       return {
+        rule: relation.code,
+        params: [identityParams(relation.target.ref), relation.params],
         resource: relation.source.ref,
         field: formatField(fieldOf(relation)),
         message: `${relation.problem}; ${remedyFor(relation, outputs, newcomers, cause !== undefined)}`,
@@ -98,7 +98,7 @@ function sharedPorts(resource: Resource): { key: string; port: string; names: st
 }
 
 /** Upstream may come to listen where a sidecar of the config does. The API server accepts that, and one of them then fails. */
-function portClashes({ changed }: Outputs): Break[] {
+function portClashes({ changed }: Outputs): Finding[] {
   return changed.flatMap(({ earlier, output }) => {
     const clashes = sharedPorts(output);
     const known = new Set((clashes.length > 0 ? sharedPorts(earlier) : []).map(({ key }) => key));
@@ -107,18 +107,18 @@ function portClashes({ changed }: Outputs): Break[] {
       .map(({ port, names, path }) => ({
         resource: output.ref,
         field: formatField(fieldOf({ source: output, path })),
-        message: `the containers ${names.join(" and ")} now both take the port ${port}, and only one can listen on it; drop one, or give it another port`,
+        ...portClash({ containers: names, port }),
       }));
   });
 }
 
 /** A resource that had such a version in the old output too was broken before, or the cluster still serves it. */
-function removedApis({ added, changed }: Outputs): Break[] {
+function removedApis({ added, changed }: Outputs): Finding[] {
   const upgraded = changed.filter(({ earlier, output }) => earlier.ref.apiVersion !== output.ref.apiVersion);
   return [...added, ...upgraded.map(({ output }) => output)].flatMap(({ ref }) => {
     const { release, successor } = removalOf(ref) ?? {};
     const remedy = successor ? `move it to ${successor} with edits` : "drop it with remove";
     const message = `Kubernetes ${release} removed the ${ref.kind} of ${ref.apiVersion}; ${remedy}, or accept this for an older cluster`;
-    return release ? { resource: ref, field: "apiVersion", message } : [];
+    return release ? { rule: "removed-api", params: ref.apiVersion, resource: ref, field: "apiVersion", message } : [];
   });
 }

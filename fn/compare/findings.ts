@@ -2,60 +2,47 @@
 
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
-import { canonical, groupBy, type Json } from "../core/json.ts";
+import { canonical, type Json } from "../core/json.ts";
 import type { Cause, ResourceRef } from "../core/result.ts";
+import type { Masker } from "../redaction/mask.ts";
 import type { Explanation } from "../report/explain.ts";
 
 /** Enough for thousands of findings to differ, and few enough to type. */
 const ID_LENGTH = 8;
 
+/** The kinds that `--exit-code` fails on, the gravest first. docs/commands.md says what each holds. */
+export const DECISION_KINDS = ["dataLoss", "broken", "immutable", "unmatched", "shadowed"] as const;
+/** The kinds that a reviewer should read, and that are most often fine. */
+export const REVIEW_KINDS = ["privileges", "reached", "warnings"] as const;
+export const FINDING_KINDS = [...DECISION_KINDS, ...REVIEW_KINDS];
+export type FindingKind = (typeof FINDING_KINDS)[number];
+
+/** Its id is a hash of `rule`, `params`, `resource` and `field`. Users store ids, so to change one of those is a break. */
 export interface Finding {
-  /** It changes only with the finding's values, and never with a line number or a file's name. */
+  readonly rule: string;
+  /** What was found. It holds no wording, advice, line number or file name. */
+  readonly params: Json;
+  readonly resource?: ResourceRef;
+  readonly field?: string;
+  readonly cause?: Cause;
+  readonly message?: string;
+  /** Of a warning. */
+  readonly code?: string;
+  /** Of new privileges: the parts of the message. */
+  readonly gains?: readonly string[];
+  /** Of a shadowed value: upstream's two, and the config's. */
+  readonly old?: Json;
+  readonly new?: Json;
+  readonly yours?: Json;
+}
+
+export interface ReportedFinding extends Omit<Finding, "rule" | "params"> {
   readonly id: string;
   /** Set once `--accept` has decided it. */
   readonly accepted?: true;
 }
 
-export interface ResourceFinding extends Finding {
-  readonly resource: ResourceRef;
-  readonly message: string;
-}
-
-export interface Findings {
-  /** Something that holds data leaves the output, or can no longer be read. */
-  readonly dataLoss: readonly ResourceFinding[];
-  /** A relation that held in the old output and not in the new, or an API version that Kubernetes has removed. */
-  readonly broken: readonly (ResourceFinding & { readonly field: string; readonly cause?: Cause })[];
-  /** A difference between the two outputs that the API server will refuse. */
-  readonly immutable: readonly (ResourceFinding & { readonly field: string })[];
-  /** An entry that matched the old release, and misses the new one. */
-  readonly unmatched: readonly (Finding & { readonly cause: Cause; readonly message: string })[];
-  /** Upstream changed a value that the config replaces, so the change is lost. */
-  readonly shadowed: readonly (Finding & {
-    readonly resource: ResourceRef;
-    readonly field: string;
-    readonly old?: Json;
-    readonly new?: Json;
-    readonly yours?: Json;
-    readonly cause: Cause;
-  })[];
-  /** What a subject or a workload may do now, and could not before. `gains` has the parts of the message. */
-  readonly privileges: readonly (ResourceFinding & { readonly gains: readonly string[] })[];
-  /** A resource that is new upstream, and that a glob changes or removes. */
-  readonly reached: readonly (Finding & { readonly resource: ResourceRef; readonly cause: Cause })[];
-  /** A warning that the config gives on the new release, and did not give on the old one, or a version that a CRD retires. */
-  readonly warnings: readonly (Finding & {
-    readonly code: string;
-    readonly message: string;
-    readonly resource?: ResourceRef;
-    readonly field?: string;
-    readonly cause?: Cause;
-  })[];
-}
-
-export interface Comparison extends Findings {
-  /** The entries that changed the old release, and whose value the new one ships itself. */
-  readonly redundant: readonly (Finding & { readonly cause: Cause })[];
+export interface Comparison extends Readonly<Record<FindingKind | "redundant", readonly ReportedFinding[]>> {
   readonly images: { readonly added: readonly string[]; readonly removed: readonly string[] };
   readonly resources: Readonly<Record<"added" | "removed" | "changed", readonly ResourceRef[]>>;
   /** Those among the removed and added resources that are one resource under two names, or in two namespaces. */
@@ -66,44 +53,34 @@ export interface Comparison extends Findings {
   changesInPairs(): readonly Explanation[];
 }
 
-export type FindingKind = keyof Findings;
-
-/** The kinds that `--exit-code` fails on, the gravest first. */
-export const DECISION_KINDS = ["dataLoss", "broken", "immutable", "unmatched", "shadowed"] as const;
-/** The kinds that a reviewer should read, and that are most often fine. */
-export const REVIEW_KINDS = ["privileges", "reached", "warnings"] as const;
-export const FINDING_KINDS: readonly FindingKind[] = [...DECISION_KINDS, ...REVIEW_KINDS];
-
-/** `values` say what the finding is about. A resource counts by its kind, namespace and name. */
-export function findingId(kind: string, resource: ResourceRef | undefined, ...values: (Json | undefined)[]): string {
-  const subject = resource ? [resource.kind, resource.namespace ?? "", resource.name] : [];
-  return bytesToHex(sha256(canonical([kind, subject, values.map((value) => value ?? null)]))).slice(0, ID_LENGTH);
+/** A rule whose message is printed from its parameters. */
+export function defineRule<Params extends Json>(rule: string, describe: (params: Params) => string) {
+  return (params: Params) => ({ rule, params, message: describe(params) });
 }
 
-/** The API group of a finding's resource, if it has a resource. */
-export function groupIn(resource: ResourceRef | undefined): string | undefined {
-  return resource?.apiVersion.replace(/\/?[^/]*$/, "");
+/** A resource's API group, kind, namespace and name. Its version is no part of it. */
+export function identityParams({ apiVersion, kind, namespace = "", name }: ResourceRef): string[] {
+  return [apiVersion.replace(/\/?[^/]*$/, ""), kind, namespace, name];
 }
 
-/** Findings that differ only in their resource's API group get new ids. Any other keeps its own, which users store. */
-export function withDistinctIds(comparison: Comparison): Comparison {
-  const findingsOf = (kind: FindingKind): readonly (Finding & { readonly resource?: ResourceRef })[] =>
-    comparison[kind];
-  const byId = groupBy(FINDING_KINDS.flatMap(findingsOf), ({ id }) => id);
-  const distinct = FINDING_KINDS.map((kind) => [
-    kind,
-    findingsOf(kind).map((finding) => {
-      const group = groupIn(finding.resource);
-      const isShared = byId.get(finding.id)?.some(({ resource }) => groupIn(resource) !== group);
-      return isShared ? { ...finding, id: findingId(finding.id, undefined, group) } : finding;
-    }),
-  ]);
-  return { ...comparison, ...Object.fromEntries(distinct) };
+/** The finding with its secrets hidden. The id is made after that, since a short hash of a secret would help to guess it. */
+export function toReported({ rule, params, ...finding }: Finding, masker: Masker): ReportedFinding {
+  const { resource, cause, message, gains } = finding;
+  const field = finding.field && masker.field(finding.field, resource?.kind === "Secret");
+  const data = [rule, masker.value(params), resource ? identityParams(resource) : null, field ?? null];
+  return {
+    id: bytesToHex(sha256(canonical(data))).slice(0, ID_LENGTH),
+    ...finding,
+    field,
+    cause: cause && masker.cause(cause),
+    message: message && masker.text(message),
+    gains: gains?.map((gain) => masker.text(gain)),
+  };
 }
 
 /** The findings of these kinds that nobody has accepted. */
-export function openFindings(findings: Findings, kinds: readonly FindingKind[]): Finding[] {
-  return kinds.flatMap((kind): readonly Finding[] => findings[kind]).filter(({ accepted }) => !accepted);
+export function openFindings(comparison: Comparison, kinds: readonly FindingKind[]): ReportedFinding[] {
+  return kinds.flatMap((kind) => comparison[kind]).filter(({ accepted }) => !accepted);
 }
 
 export function withAccepted(comparison: Comparison, ids: ReadonlySet<string>): Comparison {

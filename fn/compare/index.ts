@@ -1,8 +1,8 @@
 // `compare`: what a new release does to a config and to the cluster, from a run on each release.
 
 import { formatField, formatPath } from "../core/field.ts";
-import type { Json } from "../core/json.ts";
-import type { ResourceRef, Result } from "../core/result.ts";
+import { canonical, type Json } from "../core/json.ts";
+import type { Result } from "../core/result.ts";
 import type { History, Outcome } from "../engine/outcome.ts";
 import { listImages } from "../list-images.ts";
 import { MASK } from "../redaction/credentials.ts";
@@ -14,10 +14,10 @@ import { breaksIn } from "./broken.ts";
 import { adviceOnRefusal, dataLosses } from "./data.ts";
 import { retiredVersions } from "./definitions.ts";
 import { newMisses, redundantEntries, unmatchedEntries } from "./entries.ts";
-import { type Comparison, type Findings, findingId, groupIn, withDistinctIds } from "./findings.ts";
+import { type Comparison, type Finding, identityParams, toReported } from "./findings.ts";
 import { type Outputs, pairHistories, pairOutputs, withoutVersionMark } from "./outputs.ts";
 import { privilegesGained } from "./privileges.ts";
-import { reachedResources } from "./reached.ts";
+import { entryParams, reachedResources } from "./reached.ts";
 import { refusedChanges } from "./refused.ts";
 import { routineNounOf } from "./routine.ts";
 import { shadowsIn } from "./shadows.ts";
@@ -61,39 +61,34 @@ export function compare(
   const masker = new Masker([...before.histories, ...after.histories], configs, [...oldImages, ...newImages]);
   const imagesOnlyIn = (images: ReadonlySet<string>, others: ReadonlySet<string>) =>
     [...images].filter((image) => !others.has(image)).map((image) => masker.text(image));
-  const inCluster = findingsInCluster(outputs, after, masker);
+  const reported = (findings: readonly Finding[]) => findings.map((finding) => toReported(finding, masker));
+  const losses = dataLosses(outputs).map((loss) => ({ rule: "data-loss", params: null, ...loss }));
+  const broken = reported(breaksIn(outputs, after.histories));
   const redundant = redundantEntries(baseline, after, baseline === before ? histories : pairHistories(baseline, after));
-  return withDistinctIds({
-    ...inCluster,
-    unmatched: unmatchedEntries(before, after, histories).map(({ cause, message }) => ({
-      // The advice after the semicolon names whatever else the release holds.
-      id: findingId(
-        "unmatched",
-        undefined,
-        cause.path.filter((step) => typeof step === "string"),
-        masker.text(message).split(";")[0],
-      ),
-      cause: masker.cause(cause),
-      message: masker.text(message),
-    })),
-    shadowed: [...histories].flatMap(([oldRun, newRun]) => shadowedIn(oldRun, newRun, masker)),
-    reached: reachedResources(after, histories, configs).map(({ resource, cause, entry }) => ({
-      id: findingId("reached", resource, masker.value(entry)),
-      resource,
-      cause: masker.cause(cause),
-    })),
-    warnings: [
+  return {
+    dataLoss: reported(losses).map(({ field: _, ...loss }) => loss),
+    broken,
+    immutable: reported(immutableFindings(outputs, losses, masker)),
+    unmatched: reported(
+      unmatchedEntries(before, after, histories).map((miss) => ({
+        rule: "unmatched",
+        params: entryParams(miss.cause, configs),
+        ...miss,
+      })),
+    ),
+    shadowed: reported([...histories].flatMap(([oldRun, newRun]) => shadowedIn(oldRun, newRun, masker))),
+    privileges: reported(privilegesGained(outputs)),
+    reached: reported(reachedResources(after, histories, configs)),
+    warnings: reported([
       ...retiredVersions(outputs).map((retired) => ({
-        id: findingId("warnings", retired.resource, retired.field, retired.message),
+        rule: "retired-version",
+        params: null,
         code: "retired-version",
         ...retired,
       })),
-      ...newWarnings(before, results, inCluster.broken),
-    ],
-    redundant: redundant.map(({ cause }) => ({
-      id: findingId("redundant", undefined, formatPath(masker.cause(cause).path)),
-      cause: masker.cause(cause),
-    })),
+      ...newWarnings(before, results, broken, configs),
+    ]),
+    redundant: reported(redundant.map(({ cause }) => ({ rule: "redundant", params: cause.path, cause }))),
     images: { added: imagesOnlyIn(newImages, oldImages), removed: imagesOnlyIn(oldImages, newImages) },
     resources: {
       added: outputs.added.map(({ ref }) => ref),
@@ -104,57 +99,38 @@ export function compare(
     changes: () => explain(asHistories(outputs), masker),
     changesInPairs: () =>
       explain(asHistories({ changed: [...outputs.changed, ...outputs.renamed], added: [], removed: [] }), masker),
-  });
-}
-
-/** What applying the new output over the old one would do, whatever config made the two. */
-function findingsInCluster(outputs: Outputs, after: Outcome, masker: Masker) {
-  const dataLoss = dataLosses(outputs).map((loss) => ({
-    id: findingId("dataLoss", loss.resource, loss.field),
-    ...loss,
-  }));
-  const refused = refusedChanges(outputs).map(({ earlier, output, field }) => {
-    // A field inside a list counts by the whole list.
-    const path = field.replace(/\[.*/s, "").split(".");
-    const values = [earlier, output].map((side) => masker.manifest(side).get(path));
-    // A stored version that a definition drops is one finding, in both lists.
-    const loss = dataLoss.find((candidate) => candidate.resource === output.ref && candidate.field === field);
-    return {
-      id: loss?.id ?? findingId("immutable", output.ref, field, ...values),
-      resource: output.ref,
-      field: masker.text(field),
-      message: loss?.message ?? adviceOnRefusal(output, field),
-    };
-  });
-  return {
-    dataLoss: dataLoss.map(({ id, resource, message }) => ({ id, resource, message })),
-    broken: breaksIn(outputs, after.histories).map(({ resource, field, message, cause }) => {
-      const shown = { field: masker.field(field, resource.kind === "Secret"), message: masker.text(message) };
-      const id = findingId("broken", resource, shown.field, shown.message.split(";")[0]);
-      return { id, resource, ...shown, ...(cause && { cause: masker.cause(cause) }) };
-    }),
-    immutable: refused,
-    privileges: privilegesGained(outputs).map(({ resource, gains: found }) => {
-      const gains = found.map((gain) => masker.text(gain));
-      return { id: findingId("privileges", resource, gains), resource, message: gains.join("; "), gains };
-    }),
   };
 }
 
+function immutableFindings(outputs: Outputs, losses: readonly Finding[], masker: Masker): Finding[] {
+  return refusedChanges(outputs).map(({ earlier, output, field }) => {
+    // A stored version that a definition drops is one finding, in both lists.
+    const loss = losses.find((candidate) => candidate.resource === output.ref && candidate.field === field);
+    // A field inside a list counts by the whole list.
+    const path = field.replace(/\[.*/s, "").split(".");
+    const params = [earlier, output].map((side) => masker.manifest(side).get(path) ?? null);
+    return loss ?? { rule: "immutable", params, resource: output.ref, field, message: adviceOnRefusal(output, field) };
+  });
+}
+
 /** The warnings that the old run did not give, less those that are `broken` too. */
-function newWarnings(before: Outcome, results: readonly Result[], broken: Findings["broken"]): Findings["warnings"] {
-  const idOf = ({ code, resourceRef, field, cause }: Result) =>
-    findingId("warnings", resourceRef, code, field, resourceRef ? null : formatPath(cause?.path ?? []));
-  const placeOf = (ref: ResourceRef | undefined, field?: string) => findingId("", ref, groupIn(ref), field);
-  const keyOf = (result: Result) => idOf(result) + placeOf(result.resourceRef);
+function newWarnings(
+  before: Outcome,
+  results: readonly Result[],
+  broken: Comparison["broken"],
+  configs: readonly Config[],
+): Finding[] {
+  const placeOf = (ref: Finding["resource"], field = "") => canonical([ref ? identityParams(ref) : null, field]);
+  const keyOf = ({ code, resourceRef, field, cause }: Result) =>
+    code + placeOf(resourceRef, field) + (resourceRef ? "" : formatPath(cause?.path ?? []));
   const known = new Set(before.results.map(keyOf));
   const brokenPlaces = new Set(broken.map(({ resource, field }) => placeOf(resource, field)));
   return results
     .filter((result) => result.severity === "warning" && result.code !== "unmatched" && !known.has(keyOf(result)))
     .filter(({ resourceRef, field }) => !brokenPlaces.has(placeOf(resourceRef, field)))
-    .map((result) => {
-      const { code, message, resourceRef: resource, field, cause } = result;
-      return { id: idOf(result), code, message, resource, field, cause };
+    .map(({ code, message, resourceRef: resource, field, cause }) => {
+      const params = cause ? entryParams(cause, configs) : null;
+      return { rule: code, params, code, message, resource, field, cause };
     });
 }
 
@@ -170,7 +146,7 @@ function asHistories({ changed, added, removed }: Pick<Outputs, "changed" | "add
   ].map((ends) => ({ ...ends, changes: [], moves: new Map() }));
 }
 
-function shadowedIn(oldRun: History, newRun: History, masker: Masker): Comparison["shadowed"] {
+function shadowedIn(oldRun: History, newRun: History, masker: Masker): Finding[] {
   const resource = newRun.after?.ref;
   if (!resource) return [];
   // A config that drops a version label hides nothing that its author would want.
@@ -180,16 +156,9 @@ function shadowedIn(oldRun: History, newRun: History, masker: Masker): Compariso
   return shadows.map(({ field, values, cause, isSecret }) => {
     const shown = (value: Json | undefined) =>
       value === undefined ? value : isSecret ? MASK : masker.valueAt(field, value);
-    const finding = {
-      resource,
-      field: masker.field(formatField(field), isSecret),
-      old: shown(values.oldUpstream),
-      new: shown(values.newUpstream),
-      yours: shown(values.newOutput),
-      cause: masker.cause(cause),
-    };
-    // The id is made of what is shown, since a short hash of a Secret's value would help to guess that.
-    return { id: findingId("shadowed", resource, finding.field, finding.old, finding.new, finding.yours), ...finding };
+    const [old, now, yours] = [values.oldUpstream, values.newUpstream, values.newOutput].map(shown);
+    const place = { resource, field: masker.field(formatField(field), isSecret), cause };
+    return { rule: "shadowed", params: [old ?? null, now ?? null, yours ?? null], ...place, old, new: now, yours };
   });
 }
 

@@ -8,47 +8,30 @@ import type { Explanation } from "../report/explain.ts";
 import { valueLines } from "../report/lines.ts";
 import { codeBlock, codeSpan, collapsible, fitBlocks, prose, roomAfter } from "../report/markdown.ts";
 import { type Comparison, DECISION_KINDS, openFindings } from "./findings.ts";
+import { INVENTORY_TITLE, type Item, reportOf } from "./report.ts";
 import { routineNounOf, VERSION_LABELS } from "./routine.ts";
-import {
-  acceptedLines,
-  describeLostAddresses,
-  describeOthers,
-  INVENTORY_TITLE,
-  type Item,
-  inventoryOf,
-  sectionsOf,
-  summaryOf,
-} from "./sections.ts";
 
 /** A finding with more lines than this folds them, so that the first screen holds every finding. */
 const MAX_OPEN_LINES = 4;
 /** The room that the fold's own tags and title take. */
 const FOLD_SIZE = 200;
 
-function indent(block: string): string {
-  return block.replace(/^(?=.)/gm, "  ");
-}
-
-function bullet(item: Item): string {
-  const { ids, place, cause, message, lines = [], points = [] } = item;
-  const others = describeOthers(item);
+function bullet({ ids, place, others, cause, message, lines = [], points = [] }: Item): string {
   const head = [
     `- ${codeSpan(place)}`,
     others && ` (${prose(others)})`,
     cause && `, by ${codeSpan(cause)}`,
     message && `: ${prose(message.replace(/\?$/, ""))}${message.endsWith("?") ? "?" : "."}`,
-    ids.length > 0 && ` <sub>${ids.join(",")}</sub>`,
+    ids && ` <sub>${ids}</sub>`,
   ]
     .filter(Boolean)
     .join("");
   const list = (some: readonly string[]) => some.map((point) => `- ${prose(point)}`).join("\n");
-  const [open, folded] =
-    points.length > MAX_OPEN_LINES
-      ? [points.slice(0, MAX_OPEN_LINES - 1), points.slice(MAX_OPEN_LINES - 1)]
-      : [points, []];
+  const openCount = points.length > MAX_OPEN_LINES ? MAX_OPEN_LINES - 1 : points.length;
+  const [open, folded] = [points.slice(0, openCount), points.slice(openCount)];
   const values = lines.length > 0 && codeBlock(lines, "diff");
   const nested = [list(open), folded.length > 0 && `\n${collapsible(`${folded.length} more`, list(folded))}`];
-  const text = [head, ...nested.flatMap((block) => (block ? indent(block) : []))].join("\n");
+  const text = [head, ...nested.flatMap((block) => (block ? block.replace(/^(?=.)/gm, "  ") : []))].join("\n");
   // Values stand outside the list, where no line of theirs can be taken for a part of it.
   return values ? `${text}\n\n${lines.length > MAX_OPEN_LINES ? collapsible("The values", values) : values}` : text;
 }
@@ -87,18 +70,18 @@ function changesFold(comparison: Comparison, room: number): string[] {
 }
 
 export function markdown(comparison: Comparison): string {
-  const findings = sectionsOf(comparison).flatMap(({ title, items }) => [`### ${title}`, ...items.map(bullet)]);
+  const { summary, sections, accepted, inventory, lostServices } = reportOf(comparison);
+  const findings = sections.flatMap(({ title, items }) => [`### ${title}`, ...items.map(bullet)]);
   const hint = "Mend each finding, or pass the id beside it to `--accept`.";
   const fold = (title: string, lines: readonly string[]) =>
     lines.length > 0 ? [collapsible(title, codeBlock(lines, "diff"))] : [];
-  const lead = `**${summaryOf(comparison)}**`;
-  const lost = describeLostAddresses(comparison);
+  const lead = `**${summary}**`;
   const blocks = [
     ...findings,
     ...(openFindings(comparison, DECISION_KINDS).length > 0 ? [hint] : []),
-    ...(lost ? [`${prose(lost)}.`] : []),
-    ...fold("Accepted", acceptedLines(comparison)),
-    ...fold(INVENTORY_TITLE, inventoryOf(comparison)),
+    ...(lostServices ? [`${prose(lostServices)}.`] : []),
+    ...fold("Accepted", accepted),
+    ...fold(INVENTORY_TITLE, inventory),
   ];
   const head = [lead, ...fitBlocks(blocks, roomAfter(lead) - FOLD_SIZE)].join("\n\n");
   return `${[head, ...changesFold(comparison, roomAfter(head))].join("\n\n")}\n`;

@@ -8,15 +8,47 @@ const DEFAULT_CAPABILITIES =
   "AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE NET_RAW SETFCAP SETGID SETPCAP SETUID SYS_CHROOT".split(
     " ",
   );
-const HOST_NAMESPACES = { hostPID: "processes", hostNetwork: "network", hostIPC: "IPC" };
+
+const capabilities = (names: readonly string[]) =>
+  names.includes("ALL")
+    ? "all capabilities"
+    : `the ${names.length > 1 ? "capabilities" : "capability"} ${names.join(", ")}`;
+
+/** How each rule words its values. */
+const PHRASES = {
+  privileged: () => "is privileged",
+  hostPID: () => "shares the host's processes",
+  hostNetwork: () => "shares the host's network",
+  hostIPC: () => "shares the host's IPC",
+  writableHostPaths: (paths) => `mounts the host's ${paths.join(", ")} for writing`,
+  readOnlyHostPaths: (paths) => `mounts the host's ${paths.join(", ")} for reading`,
+  addedCapabilities: (names) => `adds ${capabilities(names)}`,
+  undroppedCapabilities: (names) => `no longer drops ${capabilities(names)}`,
+  root: () => "runs as root",
+  mayBeRoot: () => "is no longer kept from running as root",
+  escalation: () => "may escalate its privileges",
+  hostPorts: (ports) => `takes the host's port${ports.length > 1 ? "s" : ""} ${ports.join(", ")}`,
+} satisfies Record<string, (values: readonly string[]) => string>;
+
+export type PodGain = { rule: keyof typeof PHRASES; values: string[]; container?: string };
+
+export function describePodGain({ rule, values, container }: PodGain): string {
+  return (container === undefined ? "" : `the container ${container} `) + PHRASES[rule](values);
+}
+
+/** No gain for `false` or for no values. */
+function gainIf(rule: PodGain["rule"], found: boolean | readonly string[]): PodGain[] {
+  const values = typeof found === "boolean" ? [] : [...new Set(found)].sort();
+  return found === true || values.length > 0 ? [{ rule, values }] : [];
+}
 
 interface Pod {
   readonly spec: JsonMap;
   readonly containers: readonly JsonMap[];
 }
 
-/** Phrases, from the gravest. With no earlier workload, the measure is a pod that asks for nothing. */
-export function podPrivilegesGained(earlier: Workload | undefined, workload: Workload): string[] {
+/** The gravest first. With no earlier workload, the measure is a pod that asks for nothing. */
+export function podPrivilegesGained(earlier: Workload | undefined, workload: Workload): PodGain[] {
   const [old, now] = [podOf(earlier), podOf(workload)];
   const names = new Set(now.containers.map(({ name }) => name));
   const byName = groupBy(old.containers, ({ name }) => name);
@@ -25,19 +57,18 @@ export function podPrivilegesGained(earlier: Workload | undefined, workload: Wor
     // A container with a new name may be any of those that are gone, or else it is new.
     const candidates = byName.get(container.name) ?? [...gone, {}];
     const [fewest = []] = candidates
-      .map((candidate) => containerGains(powersOf(old, candidate), powersOf(now, container)))
+      .map((candidate) => containerGains(privilegesOf(old, candidate), privilegesOf(now, container)))
       .sort((a, b) => a.length - b.length);
-    return fewest.map((gain) => ({ gain, name: String(container.name) }));
+    return fewest.map((gain) => ({ ...gain, container: String(container.name) }));
   });
-  const ofContainers = (isWanted: (gain: string) => boolean) =>
-    found.flatMap(({ gain, name }) => (isWanted(gain) ? `the container ${name} ${gain}` : [])).sort();
+  found.sort((a, b) => (describePodGain(a) < describePodGain(b) ? -1 : 1));
   return [
-    ...ofContainers((gain) => gain === PRIVILEGED),
-    ...Object.entries(HOST_NAMESPACES).flatMap(([field, noun]) =>
-      now.spec[field] === true && old.spec[field] !== true ? `shares the host's ${noun}` : [],
+    ...found.filter(({ rule }) => rule === "privileged"),
+    ...(["hostPID", "hostNetwork", "hostIPC"] as const).flatMap((field) =>
+      gainIf(field, now.spec[field] === true && old.spec[field] !== true),
     ),
     ...hostPathsGained(old, now),
-    ...ofContainers((gain) => gain !== PRIVILEGED),
+    ...found.filter(({ rule }) => rule !== "privileged"),
     ...hostPortsGained(old, now),
   ];
 }
@@ -51,13 +82,11 @@ function podOf(workload: Workload | undefined): Pod {
   };
 }
 
-const PRIVILEGED = "is privileged";
-
-function powersOf({ spec }: Pod, container: JsonMap) {
+function privilegesOf({ spec }: Pod, container: JsonMap) {
   const setting = (...path: string[]) => getIn(container.securityContext, path) ?? getIn(spec.securityContext, path);
-  const capabilities = (list: string) =>
-    asList(setting("capabilities", list)).map((name) => String(name).toUpperCase().replace(/^CAP_/, ""));
-  const [added, dropped] = [capabilities("add"), capabilities("drop")];
+  const [added = [], dropped = []] = ["add", "drop"].map((list) =>
+    asList(setting("capabilities", list)).map((name) => String(name).toUpperCase().replace(/^CAP_/, "")),
+  );
   const isPrivileged = setting("privileged") === true || setting("windowsOptions", "hostProcess") === true;
   // The runtime adds ALL, drops ALL, adds the named ones and drops the named ones, in that order.
   const keepsAtFirst = (name: string) =>
@@ -76,28 +105,21 @@ function powersOf({ spec }: Pod, container: JsonMap) {
   };
 }
 
-type Powers = ReturnType<typeof powersOf>;
+type Privileges = ReturnType<typeof privilegesOf>;
 
-function containerGains(old: Powers, now: Powers): string[] {
-  const root =
-    now.mayBeRoot && !old.mayBeRoot ? [now.isRoot ? "runs as root" : "is no longer kept from running as root"] : [];
-  if (now.isPrivileged) return old.isPrivileged ? root : [PRIVILEGED, ...root];
+function containerGains(old: Privileges, now: Privileges): PodGain[] {
+  const root = gainIf(now.isRoot ? "root" : "mayBeRoot", now.mayBeRoot && !old.mayBeRoot);
+  if (now.isPrivileged) return [...gainIf("privileged", !old.isPrivileged), ...root];
   const isGained = (name: string) => now.has(name) && !old.has(name);
-  const added = [...new Set(now.added)].filter(isGained).sort();
-  const undropped = [...new Set(old.dropped)]
-    .filter((name) =>
-      (name === "ALL" ? DEFAULT_CAPABILITIES : [name]).some((each) => isGained(each) && !added.includes(each)),
-    )
-    .sort();
-  const capabilities = (names: readonly string[]) =>
-    names.includes("ALL")
-      ? "all capabilities"
-      : `the ${names.length > 1 ? "capabilities" : "capability"} ${names.join(", ")}`;
+  const added = now.added.filter(isGained);
+  const undropped = old.dropped.filter((name) =>
+    (name === "ALL" ? DEFAULT_CAPABILITIES : [name]).some((each) => isGained(each) && !added.includes(each)),
+  );
   return [
-    ...(added.length > 0 ? [`adds ${capabilities(added)}`] : []),
-    ...(undropped.length > 0 ? [`no longer drops ${capabilities(undropped)}`] : []),
+    ...gainIf("addedCapabilities", added),
+    ...gainIf("undroppedCapabilities", undropped),
     ...root,
-    ...(now.mayEscalate && !old.mayEscalate ? ["may escalate its privileges"] : []),
+    ...gainIf("escalation", now.mayEscalate && !old.mayEscalate),
   ];
 }
 
@@ -116,22 +138,19 @@ function hostMounts({ spec, containers }: Pod): { path: string; isWritable: bool
     });
 }
 
-function hostPathsGained(old: Pod, now: Pod): string[] {
+function hostPathsGained(old: Pod, now: Pod): PodGain[] {
   const [had, has] = [hostMounts(old), hostMounts(now)];
   const gained = has.filter(
     ({ path, isWritable }) => !had.some((mount) => path.startsWith(mount.path) && (mount.isWritable || !isWritable)),
   );
   const pathsOf = (writable: boolean) =>
-    new Set(gained.flatMap(({ path, isWritable }) => (isWritable === writable ? path.slice(0, -1) || "/" : [])));
-  const [written, read] = [pathsOf(true), pathsOf(false)];
-  const onlyRead = [...read].filter((path) => !written.has(path));
-  return [
-    ...(written.size > 0 ? [`mounts the host's ${[...written].sort().join(", ")} for writing`] : []),
-    ...(onlyRead.length > 0 ? [`mounts the host's ${onlyRead.sort().join(", ")} for reading`] : []),
-  ];
+    gained.flatMap(({ path, isWritable }) => (isWritable === writable ? path.slice(0, -1) || "/" : []));
+  const written = pathsOf(true);
+  const onlyRead = pathsOf(false).filter((path) => !written.includes(path));
+  return [...gainIf("writableHostPaths", written), ...gainIf("readOnlyHostPaths", onlyRead)];
 }
 
-function hostPortsGained(old: Pod, now: Pod): string[] {
+function hostPortsGained(old: Pod, now: Pod): PodGain[] {
   // A pod on the host's network has all of its ports.
   if (old.spec.hostNetwork === true || now.spec.hostNetwork === true) return [];
   const portsOf = ({ containers }: Pod) =>
@@ -139,6 +158,6 @@ function hostPortsGained(old: Pod, now: Pod): string[] {
       .flatMap(({ ports }) => asList(ports).map(asMap))
       .flatMap(({ hostPort, protocol }) => (hostPort ? `${hostPort}/${protocol ?? "TCP"}` : []));
   const had = new Set(portsOf(old));
-  const gained = [...new Set(portsOf(now))].filter((port) => !had.has(port)).sort();
-  return gained.length > 0 ? [`takes the host's port${gained.length > 1 ? "s" : ""} ${gained.join(", ")}`] : [];
+  const gained = portsOf(now).filter((port) => !had.has(port));
+  return gainIf("hostPorts", gained);
 }

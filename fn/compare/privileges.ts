@@ -1,19 +1,24 @@
 // What a release may do in the cluster that the one before it could not.
 
-import { asList, asText, getIn, groupBy } from "../core/json.ts";
+import { asList, asText, canonical, getIn, groupBy, type Json } from "../core/json.ts";
 import { describeRef, type ResourceRef } from "../core/result.ts";
 import { isNamespace } from "../k8s/kinds.ts";
 import { containersOf, type Workload, workloadsIn } from "../k8s/workloads.ts";
 import { isKind, metadataText, type Resource } from "../kio/resource.ts";
 import type { BundleChange } from "../relations/lost.ts";
-import { podPrivilegesGained } from "./pod-privileges.ts";
-import { aggregatedGains, type PolicyChange, rightsGained } from "./rbac/gains.ts";
+import type { Finding } from "./findings.ts";
+import { describePodGain, podPrivilegesGained } from "./pod-privileges.ts";
+import { aggregatedGains, type Gain, gainParams, type PolicyChange, rightsGained } from "./rbac/gains.ts";
 import { describeGain } from "./rbac/phrases.ts";
 import { isBinding, Policy } from "./rbac/policy.ts";
 import { account, RBAC, readSubject } from "./rbac/subjects.ts";
 
-/** One entry for each subject, built-in role, workload or Namespace that gains something, with its gravest gain first. */
-export function privilegesGained(change: BundleChange): { resource: ResourceRef; gains: string[] }[] {
+function finding(resource: ResourceRef, params: Json, gains: readonly string[]): Finding[] {
+  return gains.length > 0 ? [{ rule: "privileges", params, resource, message: gains.join("; "), gains }] : [];
+}
+
+/** One finding for each subject, built-in role, workload or Namespace that gains something, with its gravest gain first. */
+export function privilegesGained(change: BundleChange): Finding[] {
   const home = impliedNamespace(change);
   const policies: PolicyChange = {
     before: new Policy(change.before, home),
@@ -23,51 +28,44 @@ export function privilegesGained(change: BundleChange): { resource: ResourceRef;
     ),
   };
   const workloads = pairWorkloads(change);
-  const formerSelf = formerSelves(change, workloads, policies, home);
-  const ofSubjects = policies.after.subjects().map((subject) => ({
-    resource: subject,
-    gains: describeGain(rightsGained(policies, subject, formerSelf(subject)), policies.after),
-  }));
-  const ofRoles = aggregatedGains(policies).map(({ role, gain }) => ({
-    resource: { apiVersion: `${RBAC}/v1`, kind: "ClusterRole", name: role },
-    gains: describeGain(gain, policies.after, "").map((phrase, index) =>
-      index === 0 ? `anyone with this role ${phrase}` : phrase,
-    ),
-  }));
+  const predecessorOf = subjectPredecessors(change, workloads, policies, home);
+  const describe = (gain: Gain, lead = "", everywhere?: string) =>
+    describeGain(gain, policies.after, everywhere).map((phrase, index) => (index === 0 ? lead + phrase : phrase));
+  const ofSubjects = policies.after.subjects().flatMap((subject) => {
+    const gain = rightsGained(policies, subject, predecessorOf(subject));
+    return finding(subject, gainParams(gain), describe(gain));
+  });
+  const ofRoles = aggregatedGains(policies).flatMap(({ role, gain }) => {
+    const resource = { apiVersion: `${RBAC}/v1`, kind: "ClusterRole", name: role };
+    return finding(resource, gainParams(gain), describe(gain, "anyone with this role ", ""));
+  });
   const accounts = accountsIn(change.after, home);
-  const accountSwitch = (earlier: Workload, workload: Workload) => {
-    const [old, now] = [accountOf(earlier, home), accountOf(workload, home)];
-    if (describeRef(formerSelf(now)) === describeRef(old) || !hasToken(workload, accounts.get(describeRef(now))))
-      return [];
-    const gains = describeGain(rightsGained(policies, now, old), policies.after);
-    return gains.map((phrase, index) =>
-      index === 0 ? `now runs as the ${describeRef(now)}, which ${phrase}` : phrase,
-    );
-  };
-  const ofWorkloads = [...workloads].map(([workload, earlier]) => ({
-    resource: refOf(workload),
-    gains: [...podPrivilegesGained(earlier, workload), ...(earlier ? accountSwitch(earlier, workload) : [])],
-  }));
-  return [...ofSubjects, ...ofWorkloads, ...ofRoles, ...loosenedNamespaces(change)].filter(
-    ({ gains }) => gains.length > 0,
-  );
+  const ofWorkloads = [...workloads].flatMap(([workload, earlier]) => {
+    const ofPods = podPrivilegesGained(earlier, workload);
+    const [old, now] = [earlier && accountOf(earlier, home), accountOf(workload, home)];
+    const hasSwitched =
+      old && describeRef(predecessorOf(now)) !== describeRef(old) && hasToken(workload, accounts.get(describeRef(now)));
+    const gain = hasSwitched ? rightsGained(policies, now, old) : { permissions: [], unknownRoles: [] };
+    const gains = [...ofPods.map(describePodGain), ...describe(gain, `now runs as the ${describeRef(now)}, which `)];
+    const params = [...ofPods.map(canonical).sort(), ...gainParams(gain).map((scope) => `${now.name} ${scope}`)];
+    return finding(refOf(workload), params, gains);
+  });
+  return [...ofSubjects, ...ofWorkloads, ...ofRoles, ...loosenedNamespaces(change)];
 }
 
 /** The levels of Pod Security admission, the strictest first. With no label, the cluster's own default holds. */
 const SECURITY_LEVELS = ["restricted", "baseline", undefined, "privileged"];
 const ENFORCE_LABEL = "pod-security.kubernetes.io/enforce";
 
-function loosenedNamespaces({ after, successors }: BundleChange): { resource: ResourceRef; gains: string[] }[] {
+function loosenedNamespaces({ after, successors }: BundleChange): Finding[] {
   const earlier = new Map([...successors].map(([old, now]) => [now, old]));
   const levelOf = (namespace: Resource | undefined) => namespace && metadataText(namespace, "labels", ENFORCE_LABEL);
   return after.filter(isNamespace).flatMap((namespace) => {
     const [old, now] = [levelOf(earlier.get(namespace)), levelOf(namespace)];
     if (SECURITY_LEVELS.indexOf(now) <= SECURITY_LEVELS.indexOf(old)) return [];
     const describe = (level: string | undefined) => level ?? "the cluster's default";
-    return {
-      resource: namespace.ref,
-      gains: [`admits pods at the level ${describe(now)}, and no longer ${describe(old)}`],
-    };
+    const gain = `admits pods at the level ${describe(now)}, and no longer ${describe(old)}`;
+    return finding(namespace.ref, [old ?? null, now ?? null], [gain]);
   });
 }
 
@@ -125,24 +123,17 @@ function pairWorkloads({ before, after, successors }: BundleChange): Map<Workloa
     after.flatMap(workloadsIn).map((workload): [Workload, Workload | undefined] => [workload, undefined]),
   );
   const unpaired = new Set(before.flatMap(workloadsIn));
-  const positions = new Map(after.map((resource, index) => [resource, index]));
-  const placeOf = ({ resource }: Workload) => positions.get(resource);
-  const nextPlaceOf = ({ resource }: Workload) => positions.get(successors.get(resource) ?? resource);
-  const pairBy = (oldKey: (workload: Workload) => string, newKey = oldKey) => {
-    const candidates = groupBy([...unpaired].reverse(), oldKey);
+  const pairBy = (keyOf: (workload: Workload) => string) => {
+    const candidates = groupBy([...unpaired].reverse(), keyOf);
     for (const [workload, known] of pairs) {
-      const earlier = known ? undefined : candidates.get(newKey(workload))?.pop();
+      const earlier = known ? undefined : candidates.get(keyOf(workload))?.pop();
       if (earlier && unpaired.delete(earlier)) pairs.set(workload, earlier);
     }
   };
-  pairBy(
-    (old) => `${nextPlaceOf(old)} ${old.name}`,
-    (now) => `${placeOf(now)} ${now.name}`,
-  );
-  pairBy(
-    (old) => `${nextPlaceOf(old)}`,
-    (now) => `${placeOf(now)}`,
-  );
+  const positions = new Map(after.map((resource, index) => [resource, index]));
+  const positionOf = ({ resource }: Workload) => positions.get(successors.get(resource) ?? resource);
+  pairBy((workload) => `${positionOf(workload)} ${workload.name}`);
+  pairBy((workload) => `${positionOf(workload)}`);
   pairBy(({ resource, name }) => `${resource.ref.namespace} ${name}`);
   pairBy((workload) => `${workload.resource.ref.namespace} ${repositoriesOf(workload)}`);
   return pairs;
@@ -154,7 +145,7 @@ function repositoriesOf(workload: Workload): string[] {
 }
 
 /** An account has few fields to be known by, so a new one also continues one that is gone if it runs the same workload. */
-function formerSelves(
+function subjectPredecessors(
   { before, after, successors }: BundleChange,
   workloads: ReadonlyMap<Workload, Workload | undefined>,
   policies: PolicyChange,

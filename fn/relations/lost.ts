@@ -29,6 +29,8 @@ export interface LostRelation {
   readonly target: Resource;
   /** The fields of the target whose change would explain the loss. */
   readonly targetPaths: readonly Path[];
+  /** What is asked for and what has become of it, as data. It tells two losses at one path apart. */
+  readonly params: JsonMap;
   /** What is wrong, with both ends. It shows no text of a Secret but a resource's name or port. */
   readonly problem: string;
   /** The fix, in words. */
@@ -73,7 +75,7 @@ export function lostRelations(
       if (losses.length === 0) losses = lostParts({ old, now, ...ends });
       return losses.map((loss) => ({ by: now.by, code, source, path: now.path, ...loss }));
     });
-    const distinct = new Map(lost.map((loss) => [canonical([loss.path, loss.problem]), loss]));
+    const distinct = new Map(lost.map((loss) => [canonical([loss.path, loss.target.ref.kind, loss.params]), loss]));
     return [...distinct.values(), ...lostProbePorts(earlier, source)];
   });
 }
@@ -126,7 +128,14 @@ function lossesByName({ old, now, found: [target], finds, successors }: Pair<Nam
   const kind = madeAt ? now.kind : resource.ref.kind;
   if (now.name !== old.name || now.kind !== old.kind) {
     const problem = `this named the ${kind} ${old.name}, and now names ${now.kind === old.kind ? "" : `the ${now.kind} `}${now.name}, which the output lacks`;
-    return [{ ...ends, problem, remedy: "correct the name, unless the cluster has it" }];
+    return [
+      {
+        ...ends,
+        params: { name: now.name, kind: now.kind },
+        problem,
+        remedy: "correct the name, unless the cluster has it",
+      },
+    ];
   }
   const name = now.path[0] === "kind" ? resource.ref.name : now.name;
   const verb = {
@@ -137,7 +146,7 @@ function lossesByName({ old, now, found: [target], finds, successors }: Pair<Nam
   const subject = `${now.by === "certificate" ? "this certificate is made out to" : verb[now.by]} the ${kind} ${name}`;
   if (!successor) {
     const remedy = "keep it or drop what needs it, unless the cluster has it";
-    return now.isOptional ? [] : [{ ...ends, problem: `${subject}, which is gone`, remedy }];
+    return now.isOptional ? [] : [{ ...ends, params: { name }, problem: `${subject}, which is gone`, remedy }];
   }
   const newName = String(madeAt ? successor.get(madeAt) : successor.ref.name);
   let fate = `is now ${newName}`;
@@ -147,7 +156,8 @@ function lossesByName({ old, now, found: [target], finds, successors }: Pair<Nam
   const isSecretData = isSecret(source) && now.path[0] === "data";
   const isRenamed = newName !== name && successor.ref.kind === resource.ref.kind && now.by !== "certificate";
   const edit = isRenamed && !isSecretData ? renaming(source.get(now.path), name, newName) : undefined;
-  return [{ ...ends, problem: `${subject}, which ${fate}`, remedy, edit }];
+  const params = { name, successor: [successor.ref.kind, successor.ref.namespace ?? "", newName] };
+  return [{ ...ends, params, problem: `${subject}, which ${fate}`, remedy, edit }];
 }
 
 /** Undefined if the text holds the name twice, since the other may be a part of some other word. */
@@ -177,18 +187,20 @@ function lossesByLabel({ old, now, found, finds, successors }: Pair<LabelReferen
     target: resource,
     targetPaths: [...labelKeysOf(now.selector).map((key) => [...labelsPathOf(target), key]), ...IDENTITY],
   });
+  const namesOf = (targets: readonly Target[]) =>
+    targets.map((target) => [target.resource.ref.name, nameWithin(target)]).sort();
   const losses: Loss[] = [];
   if (dropped[0]) {
     const problem = `this no longer selects ${listSome(dropped.map(describeTarget), 3)}${finds.length === 0 ? ", or any other of the input" : ""}`;
     const remedy = dropped.some(({ resource }) => successors.has(resource))
       ? `keep the labels that it asks for (${listSome(labelKeysOf(now.selector))}), or change the selector too`
       : "remove this too, unless the cluster has others";
-    losses.push({ ...endsOf(dropped[0], dropped[0].resource), problem, remedy });
+    losses.push({ ...endsOf(dropped[0], dropped[0].resource), params: { dropped: namesOf(dropped) }, problem, remedy });
   }
   if (gained[0]) {
     const problem = `this now also selects ${listSome(gained.map(describeTarget), 3)}, and sends traffic there`;
     const remedy = `keep those pods from having all of its labels (${listSome(labelKeysOf(now.selector))})`;
-    losses.push({ ...endsOf(gained[0], gained[0].resource), problem, remedy });
+    losses.push({ ...endsOf(gained[0], gained[0].resource), params: { gained: namesOf(gained) }, problem, remedy });
   }
   return losses;
 }
@@ -218,7 +230,8 @@ function lostParts({ old, now, found, finds }: Pair<Reference>): Loss[] {
     const remedy = choices ? `keep that ${noun}, or use one of ${choices}` : `keep that ${noun}`;
     const targetPaths = [targetPath, targetPath.slice(0, -1)];
     const edit = noun === "port" && !isInText ? portEdit(value, target.resource.get(targetPath), present) : undefined;
-    return { path, target: target.resource, targetPaths, problem, remedy, edit };
+    const params = { name: present.resource.ref.name, part: value };
+    return { path, target: target.resource, targetPaths, params, problem, remedy, edit };
   });
 }
 

@@ -60,6 +60,7 @@ export function lostProbePorts(earlier: Resource, source: Resource): LostRelatio
             path,
             target: earlier,
             targetPaths: [[...old.path, "ports"]],
+            params: { port: asked },
             problem: `this ${caller} asks for the port ${asked}, which the container ${container.name} no longer has`,
             remedy: `keep that port, or give the ${caller} another`,
             edit: followPort(String(asked), port, portsOf(container)),

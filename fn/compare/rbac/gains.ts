@@ -3,7 +3,7 @@
 import { groupBy } from "../../core/json.ts";
 import { describeRef, type ResourceRef } from "../../core/result.ts";
 import { FIXED_ROLES } from "./built-in.ts";
-import { type Permission, PermissionSet, USER_FACING_ROLES, within } from "./permission.ts";
+import { keyOf, type Permission, PermissionSet, USER_FACING_ROLES, within } from "./permission.ts";
 import type { Grant, Policy } from "./policy.ts";
 import { groupsOf } from "./subjects.ts";
 
@@ -91,6 +91,15 @@ export function aggregatedGains({ before, after }: PolicyChange): { role: string
     const permissions = now.filter((permission) => permission.on !== "role" && !known.allows(permission));
     return { role, gain: gainOf(permissions, [{ permissions: old }], after) };
   });
+}
+
+/** A gain as a finding's parameters, which no order of rules or bindings changes. */
+export function gainParams({ permissions, alike }: Gain): string[] {
+  const scopes = groupBy(permissions, (permission) => (permission.on === "url" ? undefined : permission.namespace));
+  return Array.from(scopes, ([namespace, own]) => {
+    const keys = own.map((permission) => keyOf({ ...permission, namespace: undefined } as Permission));
+    return [namespace === undefined ? "*" : (alike?.get(namespace)?.toSorted() ?? namespace), keys.sort()].join(" ");
+  }).sort();
 }
 
 function gainOf(gained: readonly Permission[], oldGrants: readonly Grant[], after: Policy): Gain {

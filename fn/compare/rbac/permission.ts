@@ -58,7 +58,7 @@ export function within(namespace: string | undefined, permissions: readonly Perm
     : permissions.flatMap((permission) => (permission.on === "url" ? [] : { ...permission, namespace }));
 }
 
-function keyOf(permission: Permission): string {
+export function keyOf(permission: Permission): string {
   if (permission.on === "url") return `url\n${permission.verb}\n${permission.url}`;
   const scope = permission.namespace ?? "\t";
   if (permission.on === "role") return `role\n${permission.role}\n${scope}`;

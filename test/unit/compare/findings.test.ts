@@ -1,11 +1,15 @@
 // What `compare` finds beyond the config's own entries: data at risk, broken relations, and new resources under globs.
+import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
+import { toReported } from "../../../fn/compare/findings.ts";
 import { COMPARISON_FORMATS } from "../../../fn/compare/formats.ts";
 import { compare, lenient } from "../../../fn/compare/index.ts";
 import { readConfigs } from "../../../fn/configs.ts";
 import { formatPath } from "../../../fn/core/field.ts";
 import { apply, readManifests } from "../../../fn/index.ts";
+import { Masker } from "../../../fn/redaction/mask.ts";
 import { config, configMap, container, deployment, resource } from "../../support/manifests.ts";
+import { binding, rbac } from "../../support/rbac.ts";
 import { stream } from "../../support/yaml.ts";
 
 function compared(old, now, spec = {}, lead = "") {
@@ -181,7 +185,7 @@ test("a large upgrade fits a comment, with its findings first", () => {
   expect(text).toMatch(/^\*\*To decide: 1 dataLoss.*more did not fit[^<]*<\/details>\n$/s);
 });
 
-test("namesakes of two API groups have an id each, and a finding with no namesake keeps its stored id", () => {
+test("namesakes of two API groups have an id each, whatever else is found", () => {
   const store = (group, size) => resource(`${group}/v1`, "Store", "main", { spec: { size } });
   const spec = { edits: [{ target: { kind: "Store" }, path: "spec.size", set: 9 }] };
   const ids = (...groups) =>
@@ -190,7 +194,64 @@ test("namesakes of two API groups have an id each, and a finding with no namesak
       groups.map((group) => store(group, 2)),
       spec,
     ).shadowed.map(({ id }) => id);
-  expect(ids("a.example")).toEqual(["cdbc44a4"]);
-  expect(new Set([...ids("a.example", "b.example"), ...ids("a.example")]).size).toBe(3);
+  expect(ids("a.example", "b.example")).toEqual([...ids("a.example"), ...ids("b.example")]);
+  expect(ids("a.example")).not.toEqual(ids("b.example"));
   expect(ids("b.example", "a.example")).toEqual(ids("a.example", "b.example").reverse());
+});
+
+const idsOf = (kind, ...args) => compared(...args)[kind].map(({ id }) => id);
+const reader = (namespaces, ...rules) => [
+  rbac("ClusterRole", "reader", {
+    rules: rules.map((name) => ({ apiGroups: [""], verbs: ["get"], resources: [name] })),
+  }),
+  ...namespaces.map((namespace) => binding("b", ["ClusterRole", "reader"], [{ kind: "User", name: "ann" }], namespace)),
+];
+const withCapabilities = (...add) => web({ securityContext: { capabilities: { add } } });
+const edit = (name) => ({ target: { name }, path: "data.k", set: "mine" });
+const [a, b] = [configMap("a", { k: "1" }), configMap("b", { k: "1" })];
+const claim = (namespace) => core("PersistentVolumeClaim", "data", { metadata: { namespace } });
+const frozen = (k) => ({ ...configMap("c", { k }), immutable: true });
+
+// Each row has a finding, the same one with other advice or in another order, and one with other data.
+test.each([
+  [
+    "broken",
+    [service("web"), [], door],
+    [service("web"), core("Service", "newcomer", { spec: { type: "ExternalName", externalName: "x" } }), door],
+    [service("web"), service("web", 81), door],
+  ],
+  [
+    "unmatched",
+    [[a, b], b, { edits: [edit("a"), edit("b")] }],
+    [[a, b], [b, configMap("aa", { z: "2" })], { edits: [edit("b"), edit("a")] }],
+    [[a, b], a, { edits: [edit("b"), edit("a")] }],
+  ],
+  [
+    "privileges",
+    [[], reader(["x", "y"], "pods", "secrets")],
+    [[], reader(["y", "x"], "secrets", "pods")],
+    [[], reader(["x", "z"], "pods", "secrets")],
+  ],
+  [
+    "privileges",
+    [web(), withCapabilities("NET_ADMIN", "SYS_TIME")],
+    [web(), withCapabilities("SYS_TIME", "CAP_NET_ADMIN")],
+    [web(), withCapabilities("NET_ADMIN", "SYS_ADMIN")],
+  ],
+  ["immutable", [frozen("1"), frozen("2")], [frozen("1"), [a, frozen("2")]], [frozen("1"), frozen("3")]],
+  ["dataLoss", [claim("x"), []], [claim("x"), a], [claim("y"), []]],
+])("%# the id of a finding under %s follows its data alone", (kind, finding, same, other) => {
+  const ids = idsOf(kind, ...finding);
+  expect(ids).toHaveLength(1);
+  expect(idsOf(kind, ...same)).toEqual(ids);
+  expect(idsOf(kind, ...other)).toEqual([expect.not.stringMatching(ids[0])]);
+});
+
+test("an id is a stored format, in which wording and a resource's version play no part", () => {
+  const idOf = (more) => toReported({ rule: "r", params: { port: 80 }, field: "spec", ...more }, Masker.of([])).id;
+  const ref = (apiVersion) => ({ apiVersion, kind: "Store", namespace: "shop", name: "main" });
+  const data = '["r",{"port":80},["a.example","Store","shop","main"],"spec"]';
+  const stored = createHash("sha256").update(data).digest("hex").slice(0, 8);
+  expect(idOf({ resource: ref("a.example/v1"), message: "one wording" })).toBe(stored);
+  expect(idOf({ resource: ref("a.example/v2"), message: "another" })).toBe(stored);
 });

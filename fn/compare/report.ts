@@ -1,0 +1,152 @@
+// A comparison as a reviewer reads it, for both the text and the Markdown format: a verdict, then the findings by kind.
+
+import { groupBy } from "../core/json.ts";
+import { describeRef, type ResourceRef } from "../core/result.ts";
+import { listSome } from "../core/suggest.ts";
+import { linesOf, valueLines } from "../report/lines.ts";
+import { formatCause } from "../report/results.ts";
+import {
+  type Comparison,
+  DECISION_KINDS,
+  FINDING_KINDS,
+  type FindingKind,
+  REVIEW_KINDS,
+  type ReportedFinding,
+} from "./findings.ts";
+
+/** One finding, or several that say the same. */
+export interface Item {
+  /** Joined by commas. */
+  readonly ids?: string;
+  /** The resource and field, or the entry. */
+  readonly place: string;
+  /** Names the other places of which the same holds. */
+  readonly others?: string;
+  /** The config line behind it. */
+  readonly cause?: string;
+  readonly message?: string;
+  /** Values, or a diff of them. */
+  readonly lines?: readonly string[];
+  /** Sentences, one for each part of the finding. */
+  readonly points?: readonly string[];
+}
+
+export interface Report {
+  /** The verdict, and the counts, in one line. */
+  readonly summary: string;
+  /** The findings that are open, the gravest first, and then the entries that can go. */
+  readonly sections: readonly { readonly title: string; readonly items: readonly Item[] }[];
+  /** The findings that `--accept` has decided, a line each. */
+  readonly accepted: readonly string[];
+  /** The lines under `INVENTORY_TITLE`. What leaves comes first, since a long list is cut short. */
+  readonly inventory: readonly string[];
+  /** Callers in other bundles know a Service by its name, and no finding can see them. */
+  readonly lostServices?: string;
+}
+
+export const INVENTORY_TITLE = "New images, and resources that come and go";
+
+const MAX_VALUE_LINES = 12;
+
+const TITLES: Readonly<Record<FindingKind, string>> = {
+  dataLoss: "Data at risk",
+  broken: "Broken: this held together before",
+  immutable: "Immutable: the API server will refuse the change",
+  unmatched: "Unmatched: an entry no longer finds its target",
+  shadowed: "Shadowed: upstream changed a value that the config replaces",
+  privileges: "Privileges: what the release may now do",
+  reached: "Reached: a glob changes a new resource",
+  warnings: "Warnings that are new with this release",
+};
+const REDUNDANT_TITLE = "Redundant: upstream now ships the value, so the entry can go";
+
+const ALL_CLEAR =
+  "This upgrade needs no decision: no data at risk, broken relation, immutable change, unmatched entry, shadowed value or new privilege";
+
+function firstLines(lines: readonly string[]): string[] {
+  return lines.length > MAX_VALUE_LINES
+    ? [...lines.slice(0, MAX_VALUE_LINES), `… and ${lines.length - MAX_VALUE_LINES} more lines`]
+    : [...lines];
+}
+
+/** Upstream's old and new value, and the config's. Values of several lines show as a diff, and the start of the config's. */
+function shadowLines({ old, new: now, yours }: ReportedFinding): string[] {
+  const [oldLines = [], newLines = [], yourLines = []] = [old, now, yours].map((value) =>
+    value === undefined ? ["(absent)"] : linesOf(value),
+  );
+  if ([oldLines, newLines, yourLines].every((lines) => lines.length === 1))
+    return [`old:   ${oldLines[0]}`, `new:   ${newLines[0]}`, `yours: ${yourLines[0]}`];
+  return [
+    "from old to new:",
+    ...firstLines(valueLines({ before: old, after: now })),
+    "yours:",
+    ...firstLines(yourLines).map((line) => `  ${line}`),
+  ];
+}
+
+function itemOf(finding: ReportedFinding, kind?: FindingKind): Item {
+  const { id, resource, field, code, message, gains } = finding;
+  const place = [resource && describeRef(resource), field].filter(Boolean).join(" ") || code;
+  const cause = finding.cause && formatCause(finding.cause);
+  if (!place) return { ids: kind && id, place: cause ?? "", message };
+  if (kind !== "shadowed") return { ids: id, place, cause, ...(gains ? { points: gains } : { message }) };
+  const ofWhole = "upstream now ships this resource too, and yours replaces it; rename or drop yours, or accept this";
+  return { ids: id, place, cause, message: field ? undefined : ofWhole, lines: shadowLines(finding) };
+}
+
+/** One entry, or one change upstream, often has the same effect on many resources. */
+function groupAlike(items: readonly Item[]): Item[] {
+  const groups = groupBy(items, ({ cause, message, lines, points }) => JSON.stringify([cause, message, lines, points]));
+  return [...groups.values()].flatMap(([first, ...rest]) => {
+    const places = rest.map(({ place }) => place);
+    const others = places.length > 0 ? `also ${listSome(places, 5)}` : undefined;
+    return first ? { ...first, ids: [first, ...rest].map(({ ids }) => ids).join(), others } : [];
+  });
+}
+
+export function reportOf(comparison: Comparison): Report {
+  const { images, resources, renamed } = comparison;
+  const losses = new Set(comparison.dataLoss.map(({ id }) => id));
+  const all = (kind: FindingKind) => comparison[kind].filter(({ id }) => kind === "dataLoss" || !losses.has(id));
+  const open = (kind: FindingKind) => all(kind).filter(({ accepted }) => !accepted);
+  const accepted = FINDING_KINDS.flatMap((kind) =>
+    all(kind).flatMap((finding) => (finding.accepted ? `${finding.id} ${kind}: ${itemOf(finding).place}` : [])),
+  );
+  const sections = FINDING_KINDS.map((kind) => ({
+    title: TITLES[kind],
+    items: groupAlike(open(kind).map((finding) => itemOf(finding, kind))),
+  }));
+  sections.push({ title: REDUNDANT_TITLE, items: comparison.redundant.map((finding) => itemOf(finding)) });
+
+  const counts = (lists: readonly (readonly [string, readonly unknown[]])[]) =>
+    lists.flatMap(([word, { length }]) => (length > 0 ? `${length} ${word}` : [])).join(", ");
+  const [toDecide, toReview] = [DECISION_KINDS, REVIEW_KINDS].map((kinds) =>
+    counts(kinds.map((kind) => [kind, open(kind)])),
+  );
+  const summary = [
+    !toDecide && !toReview && (accepted.length > 0 ? "Every finding is decided." : `${ALL_CLEAR}.`),
+    toDecide && `To decide: ${toDecide}.`,
+    toReview && `To review: ${toReview}.`,
+    accepted.length > 0 && `Accepted: ${accepted.length}.`,
+    `Resources: ${counts(Object.entries(resources)) || "no change"}.`,
+    `Images: ${counts(Object.entries(images)) || "no change"}.`,
+  ];
+
+  const paired = new Set(renamed.flatMap(({ from, to }) => [from, to]));
+  const signed = (sign: string, refs: readonly ResourceRef[]) =>
+    refs.flatMap((ref) => (paired.has(ref) ? [] : `${sign} ${describeRef(ref)}`));
+  const services = resources.removed.filter(({ apiVersion, kind }) => apiVersion === "v1" && kind === "Service");
+  const lost = listSome(services.map(describeRef), 5);
+  return {
+    summary: summary.filter(Boolean).join(" "),
+    sections: sections.filter(({ items }) => items.length > 0),
+    accepted,
+    inventory: [
+      ...signed("-", resources.removed),
+      ...renamed.map(({ from, to }) => `! ${describeRef(from)} becomes ${describeRef(to)}`),
+      ...images.added.map((image) => `+ ${image}`),
+      ...signed("+", resources.added),
+    ],
+    lostServices: lost && `Callers outside these manifests will no longer find ${lost}`,
+  };
+}
