@@ -13,7 +13,7 @@ export const hiddenVariableCheck: Transform = {
   sections: ["workloads", "patches", "edits"],
   run(_, context) {
     const changed = context.workloads.filter(({ resource }) =>
-      context.journal.changesIn(resource).some(({ field }) => field.includes(".envFrom")),
+      context.journal.changesIn(resource).some(({ field }) => field.includes("envFrom")),
     );
     for (const container of changed.flatMap(containersOf)) reportHidden(context, container);
   },

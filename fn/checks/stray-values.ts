@@ -2,7 +2,7 @@
 // argument of its own.
 
 import { asList } from "../core/json.ts";
-import { parsePath } from "../core/path.ts";
+import { isByName, parsePath } from "../core/path.ts";
 import type { Transform } from "../engine/context.ts";
 import { locate } from "../engine/select/entries.ts";
 import { followIn } from "../engine/select/follow.ts";
@@ -16,7 +16,7 @@ export const strayValueCheck: Transform = {
       const steps = parsePath(entry.path) ?? [];
       const last = steps.at(-1);
       // `set: null` at `args[--flag]` takes one word too.
-      const word = entry.set === null && last?.type === "name" ? last.name : undefined;
+      const word = entry.set === null && isByName(last) ? last.name : undefined;
       const removed = word ? [word] : (entry.remove ?? []).map(String);
       for (const resource of removed.some((one) => one.startsWith("-")) ? findResources(context, entry.target) : []) {
         const lines = followIn(context.journal.shipped(resource), word ? steps.slice(0, -1) : steps);

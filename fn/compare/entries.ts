@@ -1,9 +1,9 @@
 // The entries of a config that a new release leaves with nothing to match, or with nothing to do.
 
-import { type Field, fieldStep, formatPath, isIndexStep } from "../core/field.ts";
+import { type Field, formatPath } from "../core/field.ts";
 import { holds } from "../core/holds.ts";
 import type { Json } from "../core/json.ts";
-import { asList, equal, groupBy, isList, isMap, startsWith } from "../core/json.ts";
+import { asList, child, equal, groupBy, startsWith } from "../core/json.ts";
 import type { Cause, Result } from "../core/result.ts";
 import { describeRef } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
@@ -64,34 +64,19 @@ export function unmatchedEntries(
 
 /** What stands at a field. An entry with no name may be at another index in a new release, so every entry stands for it. */
 function valuesAt(manifest: Manifest, [top, ...steps]: Field): Json[] {
-  const roots = manifest.keys().flatMap((key) => (fieldStep(key) === top ? [manifest.peek([key]) ?? null] : []));
-  return steps.reduce(
-    (values, step) => values.flatMap((value) => (isIndexStep(step) ? asList(value) : childrenAt(value, step))),
-    roots,
-  );
-}
-
-/** The children of each map and list by their steps, since many changes may lie in one large ConfigMap. */
-const childIndexes = new WeakMap<object, Map<string, (readonly [string, Json])[]>>();
-
-function childrenAt(parent: Json, step: string): Json[] {
-  if (!isList(parent) && !isMap(parent)) return [];
-  if (!childIndexes.has(parent)) {
-    const children = isList(parent)
-      ? parent.map((entry, index) => [fieldStep(index, entry), entry] as const)
-      : Object.entries(parent).map(([key, value]) => [fieldStep(key), value] as const);
-    childIndexes.set(
-      parent,
-      groupBy(children, ([ownStep]) => ownStep),
-    );
+  function below(value: Json | undefined, step: Field[number]): readonly (Json | undefined)[] {
+    if (typeof step === "string") return [child(value, step)];
+    return asList(value).filter((entry) => typeof step === "number" || child(entry, "name") === step.name);
   }
-  return (childIndexes.get(parent)?.get(step) ?? []).map(([, value]) => value);
+  return steps
+    .reduce((values, step) => values.flatMap((value) => below(value, step)), [manifest.peek([String(top)])])
+    .filter((value) => value !== undefined);
 }
 
 /** Whether the new release ships what a change wrote into the old one, or lacks what it removed. */
 function shipsChange(manifest: Manifest, { field, before, after, cause }: Change): boolean {
   const found = valuesAt(manifest, field);
-  if (after === undefined) return !found.some((value) => !isIndexStep(field.at(-1) ?? "") || equal(value, before));
+  if (after === undefined) return !found.some((value) => typeof field.at(-1) !== "number" || equal(value, before));
   // The rest of an embedded text may differ between releases. That the edit no longer changes it is proof enough.
   const editsEmbeddedText = cause.path[1] === "edits" && typeof before === "string" && /\n|^\s*[[{]/.test(before);
   return found.some((value) => editsEmbeddedText || holds(value, after, "among"));

@@ -4,14 +4,13 @@ import type { Field } from "../core/field.ts";
 
 export const VERSION_LABELS = "version labels";
 
-const ROUTINE_FIELDS: readonly (readonly [noun: string, field: RegExp])[] = [
-  [VERSION_LABELS, /\.(?:labels|annotations)(?:\.|\[")(?:[\w.-]+[/.-])?(?:version|chart|release)(?:"\])?$/i],
-  ["checksums", /\.annotations(?:\.|\[").*(?:checksum|hash)/i],
-  ["descriptions in schemas", /\.openAPIV3Schema\b.*(?<!\.properties)\.description$/],
-];
-
 /** What a report calls such fields; undefined for any other field. */
 export function routineNounOf(field: Field): string | undefined {
-  const printed = field.join("");
-  return ROUTINE_FIELDS.find(([, pattern]) => pattern.test(printed))?.[0];
+  const [holder, key] = field.slice(-2);
+  if (typeof key !== "string") return undefined;
+  const isVersion = /(?:^|[/.-])(?:version|chart|release)$/i.test(key);
+  if (isVersion && (holder === "labels" || holder === "annotations")) return VERSION_LABELS;
+  if (holder === "annotations" && /checksum|hash/i.test(key)) return "checksums";
+  const isDescription = key === "description" && holder !== "properties" && field.includes("openAPIV3Schema");
+  return isDescription ? "descriptions in schemas" : undefined;
 }

@@ -1,8 +1,7 @@
 // Finds the changes of a release that a config hides. Four values stand at each place: upstream's old and new one, and
 // what the config makes of each. A change is lost where upstream's value changes and the output does not.
 
-import type { Field } from "../core/field.ts";
-import { fieldStep, isIndexStep, overlaps } from "../core/field.ts";
+import { entryStep, type Field, overlaps } from "../core/field.ts";
 import type { Json, JsonMap } from "../core/json.ts";
 import { asList, asMap, child, equal, groupBy, isList, isMap, plain } from "../core/json.ts";
 import type { Cause } from "../core/result.ts";
@@ -76,7 +75,7 @@ function argumentsByFlag(words: Json | undefined): JsonMap {
 }
 
 /** The versions of each of upstream's list entries, with the step that leads to it. */
-function versionsOfEntries(lists: Versions): { step: string; values: Versions }[] {
+function versionsOfEntries(lists: Versions): { step: Field[number]; values: Versions }[] {
   const { oldUpstream, newUpstream, oldOutput, newOutput } = mapVersions(lists, asList);
   const pair = (from: readonly Json[], to: readonly Json[]) =>
     new Map(pairEntries(from, to, { key: "", isBuiltIn: false }).pairs);
@@ -90,7 +89,7 @@ function versionsOfEntries(lists: Versions): { step: string; values: Versions }[
         ? oldOutput.find((candidate) => equal(candidate, written))
         : inOldOutput.get(predecessor);
     return {
-      step: fieldStep(index, entry),
+      step: entryStep(index, entry),
       values: { oldUpstream: predecessor, newUpstream: entry, oldOutput: earlier, newOutput: written },
     };
   });
@@ -101,7 +100,7 @@ function versionsOfEntries(lists: Versions): { step: string; values: Versions }[
     .map((entry) => {
       const namesakeIn = (list: readonly Json[]) => list.find((other) => child(other, "name") === child(entry, "name"));
       return {
-        step: fieldStep(0, entry),
+        step: entryStep(0, entry),
         values: {
           oldUpstream: entry,
           newUpstream: undefined,
@@ -119,7 +118,7 @@ function causeAt(history: History, field: Field): Cause | undefined {
   const change = overlapping.findLast(({ cause }) => !followsUpstream(cause)) ?? overlapping.at(-1);
   if (change) return change.cause;
   // An entry with no name may have been written at another index, so the search widens towards its list.
-  const isInNamelessEntry = isIndexStep(field.findLast((step) => step.startsWith("[")) ?? "");
+  const isInNamelessEntry = typeof field.findLast((step) => typeof step !== "string") === "number";
   return isInNamelessEntry ? causeAt(history, field.slice(0, -1)) : undefined;
 }
 
@@ -145,10 +144,10 @@ export function shadowsIn(oldRun: History, newRun: History): Shadow[] {
           isSecret || (child(newUpstream, "kind") === "Secret" && key !== "metadata"),
         ),
       );
-    if (isMap(newUpstream) && isMap(newOutput)) return underEachKey(values, (key) => [...field, fieldStep(key)]);
+    if (isMap(newUpstream) && isMap(newOutput)) return underEachKey(values, (key) => [...field, key]);
     const outputUnchanged = equal(oldOutput, newOutput);
     if (isList(newUpstream) && isList(newOutput)) {
-      const isCommandLine = ["args", "command"].some((key) => field.at(-1) === fieldStep(key));
+      const isCommandLine = field.at(-1) === "args" || field.at(-1) === "command";
       if (isCommandLine) return underEachKey(mapVersions(values, argumentsByFlag), () => field);
       // A list with no names whose output has not changed was replaced whole, and is reported whole.
       const hasNames = [...newUpstream, ...newOutput].every((entry) => child(entry, "name") !== undefined);
@@ -183,7 +182,7 @@ export function shadowsIn(oldRun: History, newRun: History): Shadow[] {
     .flatMap((key) =>
       shadowsAt(
         mapVersions(manifests, (manifest) => manifest?.peek([key])),
-        [fieldStep(key)],
+        [key],
         newUpstream.ref.kind === "Secret" && key !== "metadata",
       ),
     );

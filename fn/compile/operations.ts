@@ -1,8 +1,19 @@
 // The JSON Patch that turns an upstream resource into the one that a run has made of it.
 
 import { align } from "../core/align.ts";
-import { type Field, fieldStep } from "../core/field.ts";
-import { asMap, asText, child, equal, isList, isMap, type Json, type Path, plain, startsWith } from "../core/json.ts";
+import { entryStep, type Field } from "../core/field.ts";
+import {
+  asText,
+  child,
+  equal,
+  isList,
+  isMap,
+  type Json,
+  keysOfBoth,
+  type Path,
+  plain,
+  startsWith,
+} from "../core/json.ts";
 import { workloadsIn } from "../k8s/workloads.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { type Guard, Guards } from "./guards.ts";
@@ -40,8 +51,7 @@ export function operationsBetween(before: Manifest, after: Manifest): Operations
     // kustomize keeps annotations of its own there while it patches, so that map always exists, and is changed by key.
     const isAnnotations = equal(at.shipped, ANNOTATIONS);
     if (isAnnotations || (isMap(old) && isMap(now))) {
-      for (const key of new Set([...Object.keys(asMap(old)), ...Object.keys(asMap(now))]))
-        patchValue(child(old, key), child(now, key), below(at, key, key, fieldStep(key)));
+      for (const key of keysOfBoth(old, now)) patchValue(child(old, key), child(now, key), below(at, key, key, key));
     } else if (isList(old) && isList(now)) {
       patchList(old, now, at);
     } else {
@@ -57,7 +67,7 @@ export function operationsBetween(before: Manifest, after: Manifest): Operations
     let [index, left] = [0, old.length];
     for (const { before: from, after: to } of align(old, now)) {
       const [was, is] = [old[from ?? -1], now[to ?? -1]];
-      const step = fieldStep(to ?? from ?? 0, is ?? was);
+      const step = entryStep(to ?? from ?? 0, is ?? was);
       if (from === undefined) {
         const path = [...at.current, left === 0 ? "-" : index];
         writes.push({ op: "add", path, value: plain(is), field: [...at.field, step] });
@@ -76,8 +86,7 @@ export function operationsBetween(before: Manifest, after: Manifest): Operations
 
   const root: Position = { shipped: [], current: [], field: [] };
   for (const key of new Set([...before.keys(), ...after.keys()]))
-    if (!before.agreesOn(key, after))
-      patchValue(before.peek([key]), after.peek([key]), below(root, key, key, fieldStep(key)));
+    if (!before.agreesOn(key, after)) patchValue(before.peek([key]), after.peek([key]), below(root, key, key, key));
 
   // What a config does to one container of a pod, it would most often do to a new one too.
   for (const { podSpec } of workloadsIn(before))
@@ -86,6 +95,6 @@ export function operationsBetween(before: Manifest, after: Manifest): Operations
   return { guards: guards.all(), writes };
 }
 
-function below(at: Position, shipped: string | number, current: string | number, step: string): Position {
+function below(at: Position, shipped: string | number, current: string | number, step: Field[number]): Position {
   return { shipped: [...at.shipped, shipped], current: [...at.current, current], field: [...at.field, step] };
 }

@@ -1,6 +1,6 @@
 import { align } from "./align.ts";
-import { type Field, fieldStep } from "./field.ts";
-import { child, equal, isList, isMap, type Json } from "./json.ts";
+import { entryStep, type Field } from "./field.ts";
+import { child, equal, isList, isMap, type Json, keysOfBoth } from "./json.ts";
 
 /** A value that came, went or changed. */
 export interface Difference {
@@ -22,14 +22,14 @@ export function* differences(
   if (equal(before, after)) return;
   const opened = (before === undefined || before === null) && lookInside?.(field);
   if (isMap(after) && (isMap(before) || opened)) {
-    for (const key of new Set([...Object.keys(before ?? {}), ...Object.keys(after)])) {
-      yield* differences(child(before, key), child(after, key), [...field, fieldStep(key)], lookInside);
+    for (const key of keysOfBoth(before, after)) {
+      yield* differences(child(before, key), child(after, key), [...field, key], lookInside);
     }
   } else if (isList(after) && (isList(before) || opened)) {
     for (const step of align(before ?? [], after)) {
       const [old, now] = [before?.[step.before ?? -1], after[step.after ?? -1]];
       if (old === now) continue;
-      yield* differences(old, now, [...field, fieldStep(step.after ?? step.before ?? 0, now ?? old)], lookInside);
+      yield* differences(old, now, [...field, entryStep(step.after ?? step.before ?? 0, now ?? old)], lookInside);
     }
   } else {
     yield { field, before, after };

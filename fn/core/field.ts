@@ -1,41 +1,44 @@
-// Paths as people read them: `spec.containers[web].env[LEVEL].value`.
+// Places in a resource as people name them, and how they are printed: `spec.containers[web].env[LEVEL].value`.
 import { asText, child, type Json, type Path, startsWith } from "./json.ts";
+import { type ByName, isByName, isWhere, type Step } from "./path.ts";
 
-/** A path whose steps are already printed. It names list entries, so it survives a shift of their indexes. */
-export type Field = readonly string[];
+/** A path that names the list entries which have a name, so that it survives a shift of their indexes. */
+export type Field = readonly (string | number | ByName)[];
 
-/** One printed step. `entry` is the value that the step leads to. */
-export function fieldStep(step: string | number, entry?: Json): string {
-  if (typeof step === "number") {
-    const name = asText(child(entry, "name"));
-    if (name === undefined) return `[${step}]`;
-    // core/path.ts must read it back as a name, and not as an index or a condition.
-    return /^(?!\d+$|\*$)[^\]="']+$/.test(name) ? `[${name}]` : `[name=${JSON.stringify(name)}]`;
-  }
-  return /^[\w-]+$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`;
-}
-
-/** Whether a printed step leads to a list entry that has no name. */
-export function isIndexStep(step: string): boolean {
-  return /^\[\d+\]$/.test(step);
+/** The step to a list's entry: its name, or else its index. */
+export function entryStep(index: number, entry: Json | undefined): number | ByName {
+  const name = asText(child(entry, "name"));
+  return name === undefined ? index : { name };
 }
 
 /** The field at `path`, with list entries named by what `read` finds there. */
-export function fieldAt(path: Path, read?: (path: Path) => Json | undefined): Field {
-  return path.map((step, index) =>
-    fieldStep(step, typeof step === "number" ? read?.(path.slice(0, index + 1)) : undefined),
-  );
-}
-
-export function formatField(field: Field): string {
-  return field.join("").replace(/^\./, "");
-}
-
-export function formatPath(path: Path): string {
-  return formatField(fieldAt(path));
+export function fieldAt(path: Path, read: (path: Path) => Json | undefined): Field {
+  return path.map((step, at) => (typeof step === "number" ? entryStep(step, read(path.slice(0, at + 1))) : step));
 }
 
 /** Whether one field is the other, or lies inside it. */
 export function overlaps(a: Field, b: Field): boolean {
   return startsWith(a, b) || startsWith(b, a);
+}
+
+/** Whether `[name]` is read back as that name, and not as an index or a condition. */
+export function isPlainName(name: string): boolean {
+  return /^(?!\d+$|\*$)[^\]="']+$/.test(name);
+}
+
+export function formatStep(step: Step): string {
+  if (typeof step === "string") return /^[\w-]+$/.test(step) ? `.${step}` : `[${JSON.stringify(step)}]`;
+  if (typeof step === "number") return `[${step}]`;
+  if (isByName(step)) return isPlainName(step.name) ? `[${step.name}]` : `[name=${JSON.stringify(step.name)}]`;
+  if (!isWhere(step)) return "[*]";
+  return `[${step.field.join(".")}=${/^[\w./:*@-]+$/.test(step.value) ? step.value : JSON.stringify(step.value)}]`;
+}
+
+/** The text that `parsePath` reads. */
+export function formatPath(steps: readonly Step[]): string {
+  return steps.map(formatStep).join("").replace(/^\./, "");
+}
+
+export function formatField(field: Field): string {
+  return formatPath(field);
 }

@@ -78,6 +78,11 @@ export function putKey(map: Record<string, Json>, key: string, value: Json): voi
   else Object.defineProperty(map, key, { value, enumerable: true, configurable: true, writable: true });
 }
 
+/** The keys of both values, each once, in the order in which they first stand. */
+export function keysOfBoth(a: Json | undefined, b: Json | undefined): string[] {
+  return [...new Set([...Object.keys(asMap(a)), ...Object.keys(asMap(b))])];
+}
+
 /** Equality of content; the order of keys does not count. */
 export function equal(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;
@@ -89,8 +94,8 @@ export function equal(a: Json | undefined, b: Json | undefined): boolean {
   return keys.length === Object.keys(b).length && keys.every((key) => equal(a[key], child(b, key)));
 }
 
-export function startsWith(path: Path, prefix: Path): boolean {
-  return prefix.length <= path.length && prefix.every((step, index) => step === path[index]);
+export function startsWith(path: readonly Json[], prefix: readonly Json[]): boolean {
+  return prefix.length <= path.length && prefix.every((step, index) => equal(step, path[index]));
 }
 
 /** As `setIn` for many paths that exist, copying each parent once. */

@@ -5,14 +5,32 @@ import type { Json, Path } from "./json.ts";
 import { child, getIn, isList, isMap } from "./json.ts";
 import { MAX_DEPTH } from "./limits.ts";
 
-export type Step =
-  | { readonly type: "key"; readonly key: string }
-  | { readonly type: "index"; readonly index: number }
-  | { readonly type: "every" }
-  /** The entries of a list that have this name, or that are this text. */
-  | { readonly type: "name"; readonly name: string }
-  /** The entries whose field equals the value or, as a list, holds it. After another such step, it narrows that. */
-  | { readonly type: "where"; readonly field: readonly string[]; readonly value: string };
+/** The entries of a list that have this name, or that are this text. */
+export type ByName = { readonly name: string };
+/** The entries whose field equals the value or, as a list, holds it. After another such step, it narrows that. */
+export type Where = { readonly field: readonly string[]; readonly value: string };
+/** Each entry of a list, or each key of a map. */
+export const EVERY = { every: true } as const;
+
+/** A string is a key and a number an index, so a `Path` is a list of steps too. */
+export type Step = string | number | ByName | Where | typeof EVERY;
+
+export function isByName(step: Step | undefined): step is ByName {
+  return typeof step === "object" && "name" in step;
+}
+
+export function isWhere(step: Step | undefined): step is Where {
+  return typeof step === "object" && "field" in step;
+}
+
+export function isEvery(step: Step | undefined): step is typeof EVERY {
+  return step === EVERY;
+}
+
+/** The key or name that a step gives. `.web` and `[web]` lead to the same place. */
+export function wordOf(step: Step | undefined): string | undefined {
+  return typeof step === "string" ? step : isByName(step) ? step.name : undefined;
+}
 
 const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'[^']*'`;
 const STEP = new RegExp(
@@ -33,10 +51,10 @@ function unquoted(text: string): string | undefined {
 function stepOf({ key, quoted, field, value = "", word = "" }: Record<string, string | undefined>): Step | undefined {
   const text = key ?? unquoted(quoted ?? value);
   if (text === undefined) return undefined;
-  if (key === "*" || word === "*") return { type: "every" };
-  if (key !== undefined || quoted !== undefined) return { type: "key", key: text };
-  if (field !== undefined) return { type: "where", field: field.split("."), value: text };
-  return /^\d+$/.test(word) ? { type: "index", index: Number(word) } : { type: "name", name: word };
+  if (key === "*" || word === "*") return EVERY;
+  if (key !== undefined || quoted !== undefined) return text;
+  if (field !== undefined) return { field: field.split("."), value: text };
+  return /^\d+$/.test(word) ? Number(word) : { name: word };
 }
 
 /** The steps of a path; undefined if the text is none. */
@@ -46,7 +64,7 @@ export function parsePath(text: string): Step[] | undefined {
   for (STEP.lastIndex = 0; STEP.lastIndex < dotted.length; ) {
     const groups = STEP.exec(dotted)?.groups;
     const step = groups && stepOf(groups);
-    if (!step || steps.length >= MAX_DEPTH) return undefined;
+    if (step === undefined || steps.length >= MAX_DEPTH) return undefined;
     steps.push(step);
   }
   return steps;
@@ -68,10 +86,9 @@ export function valuesAt(entry: Json, field: readonly string[]): string[] {
 
 /** Whether a step picks this entry of a list. */
 export function picks(step: Step, entry: Json, index: number): boolean {
-  if (step.type === "every") return true;
-  if (step.type === "index") return index === step.index;
-  if (step.type === "where") return valuesAt(entry, step.field).includes(step.value);
-  return entryName(entry) === (step.type === "key" ? step.key : step.name);
+  if (typeof step === "number") return index === step;
+  if (isWhere(step)) return valuesAt(entry, step.field).includes(step.value);
+  return isEvery(step) || entryName(entry) === wordOf(step);
 }
 
 /** Where a path has led: to its end, or to the value in which its step `stuckAt` found nothing. */
@@ -84,9 +101,9 @@ export interface Arrival {
 /** The keys or indexes that a step leads to from a value. */
 function stepsInto(value: Json | undefined, step: Step): (string | number)[] {
   if (isList(value)) return [...value.keys()].filter((index) => picks(step, value[index] ?? null, index));
-  if (!isMap(value) || step.type === "where") return [];
-  if (step.type === "every") return Object.keys(value);
-  const key = step.type === "key" ? step.key : String(step.type === "name" ? step.name : step.index);
+  if (!isMap(value) || isWhere(step)) return [];
+  if (isEvery(step)) return Object.keys(value);
+  const key = wordOf(step) ?? String(step);
   return Object.hasOwn(value, key) ? [key] : [];
 }
 
@@ -98,12 +115,12 @@ export function follow(
 ): Arrival[] {
   function descend(given: Json | undefined, path: Path, at: number): Arrival[] {
     const step = steps[at];
-    if (!step) return [{ path, value: given }];
+    if (step === undefined) return [{ path, value: given }];
     const value = typeof given === "string" ? (open(given) ?? given) : given;
     const next = stepsInto(value, step);
     // A lone document answers to the steps that would pick it among several.
-    const isDocument = typeof given === "string" && step.type !== "key" && step.type !== "every";
-    if (next.length === 0 && isMap(value) && (isDocument || step.type === "where") && picks(step, value, 0))
+    const isDocument = typeof given === "string" && typeof step !== "string" && !isEvery(step);
+    if (next.length === 0 && isMap(value) && (isDocument || isWhere(step)) && picks(step, value, 0))
       return descend(value, isDocument && at === steps.length - 1 ? [...path, 0] : path, at + 1);
     if (next.length === 0) return [{ path, value, stuckAt: at }];
     return next.flatMap((key) => descend(child(value, key), [...path, key], at + 1));

@@ -1,11 +1,9 @@
 // The differences between two values as operations at paths. This can express any difference.
 
-import type { Field } from "../core/field.ts";
-import { fieldStep } from "../core/field.ts";
+import { isPlainName } from "../core/field.ts";
 import type { Json } from "../core/json.ts";
 import {
   asList,
-  asMap,
   canonical,
   child,
   equal,
@@ -13,10 +11,11 @@ import {
   isEmpty,
   isList,
   isMap,
+  keysOfBoth,
   plain,
   withMissing,
 } from "../core/json.ts";
-import { type Arrival, follow, parsePath } from "../core/path.ts";
+import { type Arrival, EVERY, follow, type Step } from "../core/path.ts";
 import { patchStrategyOf, REPLACE } from "../k8s/merge/patch-strategies.ts";
 import { typeBelow } from "../k8s/types/index.ts";
 import type { Position } from "../pairing/meaning.ts";
@@ -26,11 +25,11 @@ import type { Edit } from "../spec/schema/index.ts";
 import { operate } from "../transforms/edits/operations.ts";
 import { openEmbedded, setThrough } from "../yaml/embedded.ts";
 import { dataIn } from "./data-text.ts";
-import { patternFor, stepTo } from "./list-entries.ts";
+import { patternFor, stepsTo } from "./list-entries.ts";
 import { lineChanges } from "./replacements.ts";
 
 export interface PathChange {
-  readonly field: Field;
+  readonly field: readonly Step[];
   /** One of an edit's operations, with its value. */
   readonly operation: Pick<Edit, "set" | "add" | "remove" | "replace">;
   /** The keys that lead to it, if a patch can make the change too: by merging `operation.set` there. */
@@ -44,7 +43,7 @@ export interface PathChange {
 }
 
 export interface Walk extends Position {
-  readonly field: Field;
+  readonly field: readonly Step[];
   /** Undefined below a list or inside text, and where no patch may be used. */
   readonly keys?: readonly string[];
   readonly type?: string;
@@ -58,7 +57,7 @@ function walkBelow(walk: Walk, key: string, before: Json | undefined, after: Jso
   return {
     ...walk,
     ...positionBelow(walk, key, after),
-    field: [...walk.field, fieldStep(key)],
+    field: [...walk.field, key],
     keys:
       key.startsWith("$") || patchStrategyOf(walk.type, key) === REPLACE ? undefined : walk.keys && [...walk.keys, key],
     type: typeBelow(walk.type, key),
@@ -103,8 +102,7 @@ export function changesBetween(before: Json | undefined, after: Json | undefined
     (isMap(before) ||
       (isNew && walk.keys && !isEmpty(after) && Object.keys(after).every((key) => !key.startsWith("$"))))
   ) {
-    const keys = new Set([...Object.keys(asMap(before)), ...Object.keys(after)]);
-    const changes = [...keys].flatMap((key) =>
+    const changes = keysOfBoth(before, after).flatMap((key) =>
       markKnownKey(
         changesBetween(child(before, key), child(after, key), walkBelow(walk, key, before, after)),
         child(before, key),
@@ -133,18 +131,22 @@ function listChanges(before: readonly Json[], after: readonly Json[], walk: Walk
   const keepsNothing = pairs.length === 0 && gone.length > 0 && added.length > 0;
   if (keepsNothing && !isUnordered(walk) && [...before, ...after].every((entry) => typeof entry !== "object"))
     return setTo(after, walk);
-  const inner = (step: string): Walk => ({
+  const inner = (...steps: Step[]): Walk => ({
     key: "",
     isBuiltIn: walk.isBuiltIn,
     isLiteral: walk.isLiteral,
-    field: [...field, step],
+    field: [...field, ...steps],
     type: typeBelow(walk.type, 0),
   });
   const kept = pairs.map(([, now]) => now);
-  const inEach = pairs.map(([old, now]) =>
-    isSame(old, now, inner("")) ? [] : changesBetween(old, now, inner(stepTo(old, now, before, after))),
-  );
-  const changed = gone.length === 0 ? withWildcard(inEach, field.length) : inEach.flat();
+  const inEach = pairs.map(([old, now]) => {
+    const steps = isSame(old, now, inner()) ? undefined : stepsTo(old, now, before, after);
+    return (steps ? changesBetween(old, now, inner(...steps)) : []).map((change) => ({
+      change,
+      forEvery: { ...change, field: change.field.toSpliced(field.length, steps?.length ?? 0, EVERY) },
+    }));
+  });
+  const changed = gone.length === 0 ? withWildcard(inEach) : inEach.flat().map(({ change }) => change);
   const patterns = gone.map((entry) => patternFor(entry, after) ?? patternFor(entry, kept));
   const remove = patterns.flatMap((pattern) => (pattern === undefined ? [] : [plain(pattern)]));
   const removal = remove.length > 0 ? [{ field, operation: { remove: withMissing([], remove) } }] : [];
@@ -163,22 +165,24 @@ function listChanges(before: readonly Json[], after: readonly Json[], walk: Walk
   // Both lists hold as many scalars, so each is set in place: by its text if that is short and unique, else by index.
   return before.flatMap((word, index) => {
     const isUsableAsKey =
-      /^[^\]="'\n]{1,80}$/.test(String(word)) &&
-      !/^\d+$|^\*$/.test(String(word)) &&
+      /^[^\n]{1,80}$/.test(String(word)) &&
+      isPlainName(String(word)) &&
       [...before, ...after].filter((other) => other === word).length === 1;
-    return changesBetween(word, after[index], inner(`[${isUsableAsKey ? word : index}]`));
+    return changesBetween(word, after[index], inner(isUsableAsKey ? { name: String(word) } : index));
   });
 }
 
-/** A change that every entry of a list has is written once, for `[*]`. That is the step at `depth`. */
-function withWildcard(inEach: readonly PathChange[][], depth: number): PathChange[] {
-  const forEveryEntry = (change: PathChange) => ({ ...change, field: change.field.with(depth, "[*]") });
-  const keyOf = (change: PathChange) => canonical([forEveryEntry(change).field, { ...change.operation }]);
+/** A change inside one entry of a list, and the same for `[*]`. */
+type EntryChange = { readonly change: PathChange; readonly forEvery: PathChange };
+
+/** A change that every entry of a list has is written once. */
+function withWildcard(inEach: readonly EntryChange[][]): PathChange[] {
+  const keyOf = ({ forEvery }: EntryChange) => canonical([forEvery.field, { ...forEvery.operation }]);
   const counts = groupBy(inEach.flat(), keyOf);
-  const isCommon = (change: PathChange) => inEach.length > 1 && counts.get(keyOf(change))?.length === inEach.length;
+  const isCommon = (found: EntryChange) => inEach.length > 1 && counts.get(keyOf(found))?.length === inEach.length;
   return [
-    ...inEach.flat().filter((change) => !isCommon(change)),
-    ...(inEach[0] ?? []).filter(isCommon).map(forEveryEntry),
+    ...inEach.flat().flatMap((found) => (isCommon(found) ? [] : found.change)),
+    ...(inEach[0] ?? []).filter(isCommon).map(({ forEvery }) => forEvery),
   ];
 }
 
@@ -218,9 +222,9 @@ export function changesInText(before: string, after: string): PathChange[] | und
 function withNewTypes(changes: readonly PathChange[], before: Json): PathChange[] {
   return changes.flatMap((change) => {
     const { field, operation } = change;
-    const steps = /^(?:number|boolean)$/.test(typeof operation.set) ? (parsePath(field.join("")) ?? []) : [];
+    const isTyped = /^(?:number|boolean)$/.test(typeof operation.set);
     const isText = ({ value, stuckAt }: Arrival) => stuckAt === undefined && typeof value === "string";
-    const isRetyped = steps.at(-1)?.type === "key" && follow(before, steps, openEmbedded).some(isText);
+    const isRetyped = isTyped && typeof field.at(-1) === "string" && follow(before, field, openEmbedded).some(isText);
     return isRetyped ? [{ field, operation: { set: null } }, change] : change;
   });
 }
@@ -230,10 +234,10 @@ function changesInData(before: Json | undefined, after: Json | undefined): PathC
   if (equal(before, after)) return [];
   // An edit cannot set a key to null, but it can set the map that holds it.
   if (isMap(before) && isMap(after) && Object.keys(after).every((key) => after[key] !== null || before[key] === null))
-    return [...new Set([...Object.keys(before), ...Object.keys(after)])].flatMap((key) =>
+    return keysOfBoth(before, after).flatMap((key) =>
       markKnownKey(changesInData(child(before, key), child(after, key)), child(before, key), 0).map((change) => ({
         ...change,
-        field: [fieldStep(key), ...change.field],
+        field: [key, ...change.field],
       })),
     );
   const inParts = changesBetween(before, after, { key: "", isBuiltIn: false, field: [] });
@@ -242,12 +246,11 @@ function changesInData(before: Json | undefined, after: Json | undefined): PathC
 }
 
 function applyInText(text: Json | undefined, { field, operation }: PathChange): Json | undefined {
-  const steps = field.length > 0 ? (parsePath(field.join("")) ?? []) : [];
-  const [{ path, value, stuckAt } = { path: [], value: undefined, stuckAt: 0 }] = follow(text, steps, openEmbedded);
-  const last = steps.at(-1);
+  const [{ path, value, stuckAt } = { path: [], value: undefined, stuckAt: 0 }] = follow(text, field, openEmbedded);
+  const last = field.at(-1);
   const edit = { target: {}, path: "", ...operation };
   if (stuckAt === undefined) return setThrough(text, path, operate(edit, value).value);
-  return last?.type === "key" && stuckAt === steps.length - 1 && isMap(value)
-    ? setThrough(text, [...path, last.key], operate(edit, undefined).value)
+  return typeof last === "string" && stuckAt === field.length - 1 && isMap(value)
+    ? setThrough(text, [...path, last], operate(edit, undefined).value)
     : undefined;
 }

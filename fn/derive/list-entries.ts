@@ -1,16 +1,15 @@
 // How a path picks an entry of a list, and how `remove` names one.
 
-import { fieldStep } from "../core/field.ts";
 import { holds } from "../core/holds.ts";
 import type { Json } from "../core/json.ts";
 import { asMap, asText, child, isEmpty, isList, isMap } from "../core/json.ts";
-import { entryName, valuesAt } from "../core/path.ts";
+import { entryName, type Step, valuesAt, type Where } from "../core/path.ts";
 
 /** The fields that best say which entry one is. */
 const TELLING = /^(?:name|key|type|kind|resources|path|mountPath|port|containerPort|host|topologyKey|job_name|id)$/;
 
 /** Each `[key=value]` that fits an entry, the telling ones first. */
-function conditionsOf(entry: Json, field: readonly string[] = []): { field: readonly string[]; value: string }[] {
+function conditionsOf(entry: Json, field: readonly string[] = []): Where[] {
   if (isMap(entry) && field.length < 3) {
     const keys = Object.keys(entry).filter((key) => /^\w[\w/-]*$/.test(key));
     const rank = (key: string) => Number(!TELLING.test(key)) + Number(isMap(entry[key]));
@@ -20,13 +19,12 @@ function conditionsOf(entry: Json, field: readonly string[] = []): { field: read
   return values.filter((value) => value.length <= 80 && field.length > 0).map((value) => ({ field, value }));
 }
 
-/** The step that picks an entry, both before and after its change. It is an index only if nothing else tells. */
-export function stepTo(entry: Json, changed: Json, before: readonly Json[], after: readonly Json[]): string {
-  const fits = (one: Json, { field, value }: ReturnType<typeof conditionsOf>[number]) =>
-    valuesAt(one, field).includes(value);
+/** The steps that pick an entry, both before and after its change. They are an index only if nothing else tells. */
+export function stepsTo(entry: Json, changed: Json, before: readonly Json[], after: readonly Json[]): Step[] {
+  const fits = (one: Json, { field, value }: Where) => valuesAt(one, field).includes(value);
   const others = [...before.filter((one) => one !== entry), ...after.filter((one) => one !== changed)];
   const name = isMap(entry) ? asText(entry.name) : undefined;
-  if (name !== undefined && others.every((one) => entryName(one) !== name)) return fieldStep(0, entry);
+  if (name !== undefined && others.every((one) => entryName(one) !== name)) return [{ name }];
   const lasting = conditionsOf(entry)
     .filter((condition) => fits(changed, condition))
     .slice(0, 24);
@@ -37,10 +35,7 @@ export function stepTo(entry: Json, changed: Json, before: readonly Json[], afte
   const chosen = choices.find((conditions) =>
     others.every((one) => !conditions.every((condition) => fits(one, condition))),
   );
-  const printed = chosen?.map(
-    ({ field, value }) => `[${field.join(".")}=${/^[\w./:*@-]+$/.test(value) ? value : JSON.stringify(value)}]`,
-  );
-  return printed?.join("") ?? `[${before.indexOf(entry)}]`;
+  return chosen ?? [before.indexOf(entry)];
 }
 
 /** The least that `remove` must say to drop an entry and none that stays; undefined if nothing does. */

@@ -1,7 +1,7 @@
 // Finds the resources of the fork that a derived config gets wrong, and says why.
 
 import { differences } from "../core/differences.ts";
-import { fieldStep, formatField } from "../core/field.ts";
+import { formatPath } from "../core/field.ts";
 import { asMap, asText, equal, groupBy } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
 import { errorResult } from "../core/result.ts";
@@ -31,8 +31,8 @@ function wrongField(made: Manifest, fork: Manifest): string | undefined {
     const type = fieldType(modelOf(fork.ref), key);
     const [actual, wanted] = [ownValue(made, key), ownValue(fork, key)];
     if (equal(normalForm(actual, type), normalForm(wanted, type))) continue;
-    const [difference] = differences(actual, wanted, [fieldStep(key)]);
-    return formatField(difference?.field ?? [fieldStep(key)]);
+    const [difference] = differences(actual, wanted, [key]);
+    return formatPath(difference?.field ?? [key]);
   }
   return undefined;
 }

@@ -3,7 +3,7 @@
 
 import { formatPath } from "../core/field.ts";
 import { equal, groupBy, type JsonMap, mergeKeys, startsWith } from "../core/json.ts";
-import { type Arrival, parsePath, type Step } from "../core/path.ts";
+import { type Arrival, isEvery, parsePath, type Step, wordOf } from "../core/path.ts";
 import { attempt, type Cause, type ResourceRef, type Result } from "../core/result.ts";
 import { isGlob, namesOf, selects } from "../k8s/names.ts";
 import { Manifest } from "../kio/resource.ts";
@@ -106,7 +106,7 @@ function matcher(acceptances: readonly Acceptance[], run: RunRecord): (result: R
     const subjects = subjectsOf(result);
     const names = new Set(["*", ...(subjects[0]?.versions.flatMap(namesOf) ?? [])]);
     const candidates = [...names].flatMap((name) => byName.get(`${result.code} ${name}`) ?? []);
-    const entry = parsePath(formatPath(result.cause?.path ?? [])) ?? [];
+    const entry = result.cause?.path ?? [];
     // Input that cannot be parsed has an error of its own.
     return candidates.filter((acceptance) => attempt([], () => covers(acceptance, result, entry, subjects)));
   };
@@ -152,7 +152,7 @@ function subjectFinder({ histories }: RunRecord): (result: Result) => Subject[] 
     const written = (cause && byEntry.get(entryKey(cause))) ?? [];
     return Array.from(
       groupBy(written, ({ versions }) => versions),
-      ([versions, own]) => ({ versions, fields: own.map(({ change }) => routeOf(parsePath(change.field.join("")))) }),
+      ([versions, own]) => ({ versions, fields: own.map(({ change }) => routeOf(change.field)) }),
     );
   };
 }
@@ -190,9 +190,8 @@ function coversField(route: Route, fieldRoute: Route, versions: readonly Manifes
 }
 
 function leadsInto(steps: readonly Step[], field: readonly Step[]): boolean {
-  const nameOf = (step: Step) => (step.type === "key" ? step.key : step.type === "name" ? step.name : step);
   return steps.every((step, index) => {
     const other = field[index];
-    return other !== undefined && (step.type === "every" || equal(nameOf(step), nameOf(other)));
+    return other !== undefined && (isEvery(step) || equal(wordOf(step) ?? step, wordOf(other) ?? other));
   });
 }

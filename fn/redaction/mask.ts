@@ -3,9 +3,10 @@
 // Passwords and tokens outside Secrets are hidden where they stand.
 
 import { Dictionary } from "../core/dictionary.ts";
-import { type Field, fieldAt, isIndexStep } from "../core/field.ts";
+import { type Field, fieldAt, formatPath } from "../core/field.ts";
 import type { Json, JsonMap } from "../core/json.ts";
 import { asMap, asText, child, equal, getIn, groupBy, isList, isMap, mapValues } from "../core/json.ts";
+import { wordOf } from "../core/path.ts";
 import { attempt, type Cause, type Result } from "../core/result.ts";
 import { qualify } from "../k8s/image-reference.ts";
 import { isCrd, isSecret } from "../k8s/kinds.ts";
@@ -129,6 +130,14 @@ export class Masker {
     return equal(path, cause.path) ? cause : { ...cause, path };
   }
 
+  /** The field with each key or name hidden that is Secret data. */
+  steps(field: Field): Field {
+    return field.map((step) => {
+      if (typeof step === "number") return step;
+      return typeof step === "string" ? this.text(step) : { name: this.text(step.name) };
+    });
+  }
+
   /** A printed path, or text that holds some. Inside a Secret's data, the name of a list entry is data too. */
   field(text: string, inSecret: boolean): string {
     const nameless = text.replace(DATA_PATH, (path, top: string, key: string, steps: string) =>
@@ -152,7 +161,7 @@ export class Masker {
 
   /** The value of a field. Its last name, be it a key or a variable's, may say that it is a credential. */
   valueAt(field: Field, value: Json): Json {
-    const name = field.findLast((step) => step !== ".value")?.replace(/^\W+|\W+$/g, "");
+    const name = wordOf(field.findLast((step) => step !== "value"));
     return this.value(hideCredentials(value, findCredentials(value, name)));
   }
 
@@ -210,7 +219,7 @@ export class Masker {
 /** A credential that `earlier` has with another value says that it has changed, wherever its list entry has moved. */
 function withoutCredentials(value: Json, earlier: Json | undefined): Json {
   const placeIn = (root: Json | undefined, { path, label }: Credential) =>
-    label + fieldAt(path, (part) => getIn(root, part)).filter((step) => !isIndexStep(step));
+    label + formatPath(fieldAt(path, (part) => getIn(root, part)).filter((step) => typeof step !== "number"));
   const known = groupBy(findCredentials(earlier), (credential) => placeIn(earlier, credential));
   return hideCredentials(value, undefined, (credential) =>
     known.get(placeIn(value, credential))?.every((old) => old.value !== credential.value) ? CHANGED : MASK,

@@ -2,7 +2,7 @@
 
 import type { Difference } from "../core/differences.ts";
 import { child, type Json } from "../core/json.ts";
-import { parsePath, type Step } from "../core/path.ts";
+import { isByName, isWhere, parsePath, type Step, wordOf } from "../core/path.ts";
 import { attempt } from "../core/result.ts";
 import { isCrd, isSecret } from "../k8s/kinds.ts";
 import { isGlob, namesOf, selects } from "../k8s/names.ts";
@@ -65,11 +65,11 @@ function* valuesInHistory(history: History): Generator<SecretValue> {
 }
 
 /** A later write may have replaced the value, so that no version of the resource holds it. */
-function valuesInChange({ target, field: [top = "", key], after }: Change): Iterable<SecretValue> {
-  const name = top.slice(1);
+function valuesInChange({ target, field: [top, key], after }: Change): Iterable<SecretValue> {
+  const name = wordOf(top) ?? "";
   if (target.kind !== "Secret" || !SECRET_DATA_KEYS.includes(name) || after === undefined)
     return valuesOfSecretsIn(after);
-  return valuesOfSecret({ [name]: key === undefined ? after : { [key.replace(/^\W+|\W+$/g, "")]: after } });
+  return valuesOfSecret({ [name]: key === undefined ? after : { [wordOf(key) ?? ""]: after } });
 }
 
 function secretTargetTest(secrets: readonly Manifest[]): (target: Selector) => boolean {
@@ -88,16 +88,16 @@ function* valuesInConfig({ spec }: Config, mayBeSecret: (target: Selector) => bo
       if (isSecretData(key, target)) yield* valuesOfSecret({ [key]: child(merge, key) ?? null });
   for (const { target, path, set, default: fallback, add, remove, replace } of spec.edits ?? []) {
     const [top, ...steps] = parsePath(path) ?? [];
-    if (top?.type !== "key" || !isSecretData(top.key, target)) continue;
-    const key = steps.flatMap((step) => (step.type === "key" ? step.key : [])).at(-1);
+    if (typeof top !== "string" || !isSecretData(top, target)) continue;
+    const key = steps.findLast((step) => typeof step === "string");
     const values: (Json | undefined)[] = [set, fallback, add, remove, replace?.from, replace?.to];
     for (const value of values)
-      if (value !== undefined) yield* valuesOfSecret({ [top.key]: key === undefined ? value : { [key]: value } });
+      if (value !== undefined) yield* valuesOfSecret({ [top]: key === undefined ? value : { [key]: value } });
     yield* valuesIn(steps.slice(1).flatMap(pickedValue), "", 1);
   }
 }
 
 /** The value by which a step picks an entry of a list. */
 function pickedValue(step: Step): string[] {
-  return step.type === "name" ? [step.name] : step.type === "where" ? [step.value] : [];
+  return isByName(step) ? [step.name] : isWhere(step) ? [step.value] : [];
 }

@@ -117,7 +117,7 @@ function valuesAt(resource: Resource, base: Path, pathText: string) {
   const steps = parsePath(pathText) ?? [];
   const [first] = steps;
   // Reading the whole resource would parse all of it.
-  const start = base.length === 0 && first?.type === "key" ? [first.key] : base;
+  const start = base.length === 0 && typeof first === "string" ? [first] : base;
   return follow(resource.get(start), steps.slice(start.length - base.length), () => undefined).flatMap(
     ({ path, value, stuckAt }) => (stuckAt === undefined ? { path: [...start, ...path], value } : []),
   );

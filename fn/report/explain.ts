@@ -1,7 +1,7 @@
 // The net effect of a run on each resource, with the config entries behind it.
 
 import { type Difference, differences } from "../core/differences.ts";
-import { type Field, fieldStep } from "../core/field.ts";
+import { type Field, formatPath } from "../core/field.ts";
 import type { Json } from "../core/json.ts";
 import { groupBy, plain } from "../core/json.ts";
 import type { Cause, ResourceRef } from "../core/result.ts";
@@ -40,7 +40,7 @@ function explainResource(history: History, masker: Masker): Explanation | undefi
     .filter(({ field }) => field.length > 0)
     .map((change) => ({
       ...change,
-      field: change.field.map((step) => masker.text(step)),
+      field: masker.steps(change.field),
       cause: masker.cause(change.cause),
     }));
   const index = indexChanges(written);
@@ -55,7 +55,7 @@ function explainResource(history: History, masker: Masker): Explanation | undefi
           after: hide(change.field, change.after),
         }))
       : [];
-  if (before && after) found = netDifferences(before, after, (field) => index.below.has(field.join("")));
+  if (before && after) found = netDifferences(before, after, (field) => index.below.has(formatPath(field)));
   const fields = found.map(({ field, before: old, after: now }) => {
     const causes = causesAt(field, index);
     return { field, before: old, after: now, causes: causes.length === 0 && cause ? [cause] : causes };
@@ -73,7 +73,7 @@ function netDifferences(before: Manifest, after: Manifest, isWrittenInParts: (fi
   // Blocks whose text is the same on both sides are never parsed.
   return [...new Set([...before.keys(), ...after.keys()])]
     .filter((key) => !before.agreesOn(key, after))
-    .flatMap((key) => [...differences(before.peek([key]), after.peek([key]), [fieldStep(key)], isWrittenInParts)])
+    .flatMap((key) => [...differences(before.peek([key]), after.peek([key]), [key], isWrittenInParts)])
     .map(({ field, before: old, after: now }) => ({ field, before: plain(old), after: plain(now) }));
 }
 
@@ -87,19 +87,19 @@ export function causeFinder(changes: readonly Change[]): (field: Field) => Cause
 function causesAt(field: Field, { at, below }: ReturnType<typeof indexChanges>): Cause[] {
   const changes = [
     ...prefixesOf(field).flatMap((prefix) => at.get(prefix) ?? []),
-    ...(below.get(field.join("")) ?? []),
+    ...(below.get(formatPath(field)) ?? []),
   ];
   // A list entry that was renamed differs as a whole, under its old name and under its new one.
   for (let list = field.length - 1; list > 0 && changes.length === 0; list--) {
-    const inList = field[list]?.startsWith("[") ? (below.get(field.slice(0, list).join("")) ?? []) : [];
-    changes.push(...inList.filter((change) => change.field.length === list + 2 && change.field.at(-1) === ".name"));
+    const inList = typeof field[list] !== "string" ? (below.get(formatPath(field.slice(0, list))) ?? []) : [];
+    changes.push(...inList.filter((change) => change.field.length === list + 2 && change.field.at(-1) === "name"));
   }
-  return [...new Set(new Map(changes.map((change) => [change.field.join(""), change.cause])).values())];
+  return [...new Set(new Map(changes.map((change) => [formatPath(change.field), change.cause])).values())];
 }
 
 /** The field and each of its parents, outermost first, as keys for `indexChanges`. */
 function prefixesOf(field: Field): string[] {
-  return field.map((_, index) => field.slice(0, index + 1).join(""));
+  return field.map((_, index) => formatPath(field.slice(0, index + 1)));
 }
 
 /** The changes at each field, and those strictly below it. */
@@ -107,5 +107,5 @@ function indexChanges(changes: readonly Change[]) {
   const parents = changes.flatMap((change) =>
     prefixesOf(change.field.slice(0, -1)).map((prefix) => ({ ...change, prefix })),
   );
-  return { at: groupBy(changes, ({ field }) => field.join("")), below: groupBy(parents, ({ prefix }) => prefix) };
+  return { at: groupBy(changes, ({ field }) => formatPath(field)), below: groupBy(parents, ({ prefix }) => prefix) };
 }

@@ -59,7 +59,7 @@ export function followChartChecksums(context: Context): void {
   );
   if (workloads.length === 0) return;
   const changed = context.resources.filter(isConfigMap).flatMap((source) => {
-    const changes = journal.historyOf(source).filter(({ field }) => /^\.(?:data|binaryData)$/.test(field[0] ?? ""));
+    const changes = journal.historyOf(source).filter(({ field }) => field[0] === "data" || field[0] === "binaryData");
     return changes.length > 0 ? { source, entries: changes.map(entryOf) } : [];
   });
   const checksumOf = checksumsOver(context.resources);

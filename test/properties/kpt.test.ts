@@ -50,7 +50,7 @@ test("undoing the changes between any two values gives the first", () => {
           [now, was],
         ]
       : [was, now];
-    const changes = [...fieldChanges(before, after, [".spec"])];
+    const changes = [...fieldChanges(before, after, ["spec"])];
     const [[, undone] = ["spec", after]] = undoChanges(() => after, changes, false);
     expect(undone).toEqual(before);
   });

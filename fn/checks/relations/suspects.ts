@@ -1,7 +1,9 @@
 // Tells from a run's recorded changes which resources may have lost a relation, so that the others are never parsed for
 // it. A config that changes no name, label, port or key has no suspects, and the check then costs nothing.
 
-import { asMap, isMap, stringsIn } from "../../core/json.ts";
+import type { Field } from "../../core/field.ts";
+import { asMap, equal, isMap, stringsIn } from "../../core/json.ts";
+import { wordOf } from "../../core/path.ts";
 import type { Change } from "../../engine/context.ts";
 import { Draft } from "../../engine/draft.ts";
 import { isCrd, isSecret } from "../../k8s/kinds.ts";
@@ -13,15 +15,15 @@ import { MAKERS } from "../../relations/table.ts";
 
 /** Past this many words, reading every resource costs less than searching each for all of them. */
 const MAX_SEARCHED_WORDS = 64;
-/** The fields in which another value makes a resource refer to something else. */
-const REFERRING_FIELD =
-  /(?:name|key|port|number|secrets?|account|kind|subPath|apiVersion|inject-ca-from.*)"?\]?$|selector|namespace/i;
-/** The fields in which a new value can do so: it narrows a selector, or sends a name to another namespace. */
-const NARROWING_FIELD = /(?<!node)selector|\.namespaces?\b/i;
-const DATA_FIELD = /^\.(?:data|binaryData|stringData)\b/;
-/** Ports and what holds them, the versions of a definition, and the names that a controller gives to what it makes. */
-const OFFERING_FIELD =
-  /\.ports\b|(?:ontainers|\.deployments|\.spec|\.template|\.jobTemplate)(?:\[[^\]]*\])?$|^\.spec\.(?:versions|names|secretName|target)\b/;
+/** The keys under which another value makes a resource refer to something else. */
+const REFERRING_KEY = /(?:name|key|port|number|secrets?|account|kind|subPath|apiVersion|inject-ca-from.*)$/i;
+/** The keys below which a new value can do so: it narrows a selector, or sends a name to another namespace. */
+const NARROWING_KEY = /(?<!node)selector|(?:^|\.)namespaces?\b/i;
+const DATA_KEY = /^(?:data|binaryData|stringData)$/;
+/** What holds ports. */
+const HOLDING_KEY = /ontainers$|^(?:deployments|spec|template|jobTemplate)$/;
+/** Under `spec`: the versions of a definition, and the names that a controller gives to what it makes. */
+const OFFERING_KEY = /^(?:versions|names|secretName|target)$/;
 
 /** The drafts whose references must be looked at. */
 export function suspectsAmong(drafts: readonly Draft[]): Set<Draft> {
@@ -52,14 +54,25 @@ function mayMention(resource: Resource, pattern: RegExp): boolean {
   return resource.keys().some((key) => resource.mayMention(key, pattern) && (key !== "metadata" || isInAnnotations()));
 }
 
+/** The keys of a field, and the names of its list entries. An index gives an empty word. */
+function wordsOf(field: Field): string[] {
+  return field.map((step) => wordOf(step) ?? "");
+}
+
+/** The last word of a field, and the one that it stands under if it is an entry of a list or a key with dots. */
+function lastWordsOf(field: Field): string[] {
+  const last = field.at(-1);
+  return wordsOf(field.slice(typeof last === "string" && /^[\w-]+$/.test(last) ? -1 : -2));
+}
+
 function changesReference({ field, before, after }: Change): boolean {
-  const printed = field.join("");
-  if (before === undefined) return NARROWING_FIELD.test(printed) && printed !== ".metadata.namespace";
-  // An entry in a list of names refers as the list does.
-  const list = printed.replace(/\[[^\]]*\]$/, "");
+  const words = wordsOf(field);
+  if (before === undefined)
+    return words.some((word) => NARROWING_KEY.test(word)) && !equal(field, ["metadata", "namespace"]);
   return (
-    [printed, list].some((text) => REFERRING_FIELD.test(text)) ||
-    (typeof after === "object" && !DATA_FIELD.test(printed))
+    lastWordsOf(field).some((word) => REFERRING_KEY.test(word)) ||
+    words.some((word) => /selector|namespace/i.test(word)) ||
+    (typeof after === "object" && !DATA_KEY.test(words[0] ?? ""))
   );
 }
 
@@ -68,16 +81,19 @@ function hasLeft({ isRemoved, shipped: { ref: old }, ref }: Draft): boolean {
 }
 
 function mayLosePart({ field, before, after }: Change): boolean {
-  const printed = field.join("");
-  return before !== undefined && (DATA_FIELD.test(printed) ? after === undefined : OFFERING_FIELD.test(printed));
+  const [top = "", second = ""] = wordsOf(field);
+  if (before === undefined) return false;
+  if (DATA_KEY.test(top)) return after === undefined;
+  const isHolder = lastWordsOf(field).some((word) => HOLDING_KEY.test(word));
+  return isHolder || field.includes("ports") || (top === "spec" && OFFERING_KEY.test(second));
 }
 
 /** The keys of the labels that a change has set or removed, on a resource or on its pods. */
 function changedLabelKeys({ field, before, after }: Change): string[] {
-  const at = field.indexOf(".metadata", field[0] === ".metadata" ? 0 : 1);
+  const at = field.indexOf("metadata");
   const [map, key] = field.slice(at + 1);
-  if (at === -1 || (map !== undefined && map !== ".labels")) return [];
-  if (key !== undefined) return [key.replace(/^\.|^\["|"\]$/g, "")];
+  if (at === -1 || (map !== undefined && map !== "labels")) return [];
+  if (key !== undefined) return wordsOf([key]);
   return [before, after]
     .map((value) => (map === undefined ? asMap(value).labels : value))
     .filter(isMap)

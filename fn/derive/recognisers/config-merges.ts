@@ -11,9 +11,8 @@ import { joinParts, type Remainder } from "../recogniser.ts";
 /** The keys of an edit's path, up to its first step into a list. */
 function leadingKeys({ path }: JsonMap): { keys: string[]; isWhole: boolean } {
   const steps = parsePath(String(path)) ?? [];
-  const keys = steps.map((step) => (step.type === "key" ? step.key : undefined));
-  const end = keys.includes(undefined) ? keys.indexOf(undefined) : keys.length;
-  return { keys: keys.slice(0, end).map(String), isWhole: end === keys.length };
+  const end = steps.findIndex((step) => typeof step !== "string");
+  return { keys: (end === -1 ? steps : steps.slice(0, end)).map(String), isWhole: end === -1 };
 }
 
 const lineCount = (value: Json) => toYaml(value).split("\n").length - 1;

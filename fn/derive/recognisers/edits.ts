@@ -1,10 +1,9 @@
 // Whatever is left, as edits. A patch is for a target that needs what no edit can make: a new map in a custom resource,
 // or the order of a list.
 
-import { formatField } from "../../core/field.ts";
+import { formatPath } from "../../core/field.ts";
 import type { Json, JsonMap } from "../../core/json.ts";
 import { canonical, equal, isList, mergeKeys, plain, setIn, startsWith } from "../../core/json.ts";
-import { parsePath } from "../../core/path.ts";
 import { Bundle } from "../../k8s/bundle.ts";
 import { modelOf } from "../../k8s/types/index.ts";
 import type { Manifest } from "../../kio/resource.ts";
@@ -22,12 +21,12 @@ import { DETAIL } from "../recogniser.ts";
 import { withConfigMerges } from "./config-merges.ts";
 
 function editOf({ field, operation }: PathChange): Omit<Edit, "target"> {
-  return { path: formatField(field), ...operation };
+  return { path: formatPath(field), ...operation };
 }
 
 function placesOf(resource: Manifest, change: PathChange): readonly Place[] {
   const edit = { target: {}, ...editOf(change) };
-  return findPlaces(resource, edit, parsePath(edit.path) ?? []).places;
+  return findPlaces(resource, edit, change.field).places;
 }
 
 /** Whether the change would leave a resource of the fork as it is. */
@@ -45,13 +44,12 @@ function isHarmless(pair: ResourcePair, { counterpart, ...change }: PathChange):
 function looksLikeTypo({ current }: ResourcePair, { field, operation, isAtKnownKey }: PathChange): boolean {
   // To follow a path into an embedded file is to parse that file.
   if (isAtKnownKey) return false;
-  const steps = parsePath(formatField(field)) ?? [];
-  return (operation.set ?? null) !== null && keyMeant([current], steps, new Bundle()) !== undefined;
+  return (operation.set ?? null) !== null && keyMeant([current], field, new Bundle()) !== undefined;
 }
 
 /** A workload that the next release adds may be one that must run alone. */
 function setsReplicas({ field }: PathChange): boolean {
-  return /^\.(?:replicas|minReplicas|maxReplicas)$/.test(field.at(-1) ?? "");
+  return ["replicas", "minReplicas", "maxReplicas"].some((key) => key === field.at(-1));
 }
 
 /** A new kind, API version or namespace. These come before the other edits, which then select by the new one. */

@@ -3,9 +3,10 @@
 
 import type { Difference } from "../../core/differences.ts";
 import { differences } from "../../core/differences.ts";
-import { fieldAt, formatField } from "../../core/field.ts";
+import { fieldAt, formatPath } from "../../core/field.ts";
 import type { JsonMap } from "../../core/json.ts";
 import { equal, groupBy, isEmpty } from "../../core/json.ts";
+import { EVERY, wordOf } from "../../core/path.ts";
 import { Draft } from "../../engine/draft.ts";
 import { ImageLog } from "../../engine/image-log.ts";
 import { findImages } from "../../images/find/index.ts";
@@ -48,8 +49,8 @@ function keysOf(sites: readonly ImageSite[], manifests: readonly Manifest[]): Ma
   const positions = new Map(manifests.map((manifest, index) => [manifest, index]));
   const places = groupBy(sites, ({ resource, path, start }) => {
     const lead = typeof path.at(-1) === "number" ? resource.spelling(path)?.slice(0, start) : "";
-    const field = formatField(fieldAt(path, (part) => resource.get(part))).replace(/\[\d+\]/g, "[]");
-    return `${resource instanceof Draft && positions.get(resource.current)} ${field} ${lead}`;
+    const field = fieldAt(path, (part) => resource.get(part)).map((step) => (typeof step === "number" ? EVERY : step));
+    return `${resource instanceof Draft && positions.get(resource.current)} ${formatPath(field)} ${lead}`;
   });
   return new Map([...places].flatMap(([place, own]) => own.map((site, index) => [`${place} ${index}`, site] as const)));
 }
@@ -127,7 +128,7 @@ export const recogniseImages: Recogniser = ({ pairs }): JsonMap => {
   const namesImage = ({ field, before, after }: Difference) =>
     typeof before === "string" &&
     typeof after === "string" &&
-    (/[/:]/.test(before + after) || /image|repo|tag|version|registry/i.test(field.at(-1) ?? ""));
+    (/[/:]/.test(before + after) || /image|repo|tag|version|registry/i.test(wordOf(field.at(-1)) ?? ""));
   const mayHaveMoved = ({ current, fork, differing }: ResourcePair) =>
     differing.some((key) => [...differences(current.peek([key]), fork.peek([key]), [])].some(namesImage));
   if (!changed.some(mayHaveMoved)) return {};

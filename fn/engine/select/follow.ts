@@ -12,7 +12,7 @@ import { openEmbedded } from "../../yaml/embedded.ts";
 export function followIn(resource: Pick<Resource, "keys" | "get">, steps: readonly Step[]): Arrival[] {
   const [first] = steps;
   function read(key: string): Json {
-    if (first?.type === "key" && first.key !== key) return null;
+    if (typeof first === "string" && first !== key) return null;
     return (key === "metadata" ? withoutHostAnnotations(resource.get([key])) : resource.get([key])) ?? null;
   }
   return follow(Object.fromEntries(resource.keys().map((key) => [key, read(key)])), steps, openEmbedded);

@@ -3,7 +3,7 @@
 
 import { applyPatch, diffArrays, formatPatch, OMIT_HEADERS, parsePatch, reversePatch, structuredPatch } from "diff";
 import * as z from "zod";
-import { type Field, fieldStep, formatField } from "../../core/field.ts";
+import { entryStep, type Field, formatPath } from "../../core/field.ts";
 import { holds } from "../../core/holds.ts";
 import type { Json } from "../../core/json.ts";
 import {
@@ -20,7 +20,7 @@ import {
   mergeKeys,
   plain,
 } from "../../core/json.ts";
-import { parsePath } from "../../core/path.ts";
+import { isWhere, parsePath, wordOf } from "../../core/path.ts";
 import { parseReference } from "../../k8s/image-reference.ts";
 
 /** It lacks `was` if the value was added, and `now` if it was removed. */
@@ -48,7 +48,7 @@ const MAX_EDITS = 1000;
 /** A new map or list is recorded value by value, so that others may add to it. The order of keys plays no part. */
 export function* fieldChanges(was: Json | undefined, now: Json | undefined, field: Field): Generator<FieldChange> {
   if (equal(was, now)) return;
-  const path = formatField(field);
+  const path = formatPath(field);
   const isNew = (was ?? null) === null && !isEmpty(now);
   const parts = isList(now) && (isList(was) || isNew) && entryChanges(asList(was), now, field);
   if (parts || (isMap(now) && (isMap(was) || isNew))) {
@@ -57,7 +57,7 @@ export function* fieldChanges(was: Json | undefined, now: Json | undefined, fiel
     if (parts) yield* parts;
     else
       for (const key of Object.keys({ ...asMap(was), ...asMap(now) }).sort())
-        yield* fieldChanges(child(was, key), child(now, key), [...field, fieldStep(key)]);
+        yield* fieldChanges(child(was, key), child(now, key), [...field, key]);
     return;
   }
   const patch = typeof was === "string" && typeof now === "string" && linePatch(was, now);
@@ -83,7 +83,7 @@ function entryChanges(was: readonly Json[], now: readonly Json[], field: Field):
   const isNamed = hasUniqueNames(was) && hasUniqueNames(now);
   const keyOf = isNamed ? nameOf : canonical;
   const runs = diffArrays(was.map(keyOf), now.map(keyOf), { maxEditLength: MAX_EDITS });
-  const path = formatField(field);
+  const path = formatPath(field);
   let [old, index] = [0, 0];
   /** How many entries of an added run have taken the place of a removed one. */
   let replaced = 0;
@@ -95,7 +95,7 @@ function entryChanges(was: readonly Json[], now: readonly Json[], field: Field):
       if (added || offset < replaced) return [{ path, index, ...sides(added ? undefined : was[old++], now[index++]) }];
       const place = { ...(!isNamed && { length: now.length }), after: labelOf(now[index - 1]) };
       if (removed) return [{ path, index, ...place, ...sides(was[old++], undefined) }];
-      return [...fieldChanges(was[old++], now[index], [...field, fieldStep(index, now[index++])])];
+      return [...fieldChanges(was[old++], now[index], [...field, entryStep(index, now[index++])])];
     }).flat();
   });
 }
@@ -122,7 +122,7 @@ type Located = FieldChange & { readonly steps: readonly string[] };
 
 function located(change: FieldChange): Located {
   const steps = (change.path === "" ? [] : (parsePath(change.path) ?? [])).map((step) =>
-    step.type === "key" ? step.key : step.type === "name" ? step.name : step.type === "where" ? step.value : "",
+    isWhere(step) ? step.value : (wordOf(step) ?? ""),
   );
   return { ...change, steps };
 }

@@ -1,6 +1,5 @@
 // The resources of a run by file, and how a layer of a record is made from them and taken back.
 
-import { fieldStep } from "../../core/field.ts";
 import { groupBy, type JsonMap } from "../../core/json.ts";
 import { describeRef } from "../../core/result.ts";
 import { hostAnnotations, withHostAnnotations } from "../../kio/bookkeeping.ts";
@@ -33,7 +32,7 @@ export function changesBetween(before: Manifest, after: Manifest): FieldChange[]
   return [...new Set([...before.keys(), ...after.keys()])]
     .sort()
     .filter((key) => !before.agreesOn(key, after))
-    .flatMap((key) => [...fieldChanges(before.peek([key]), after.peek([key]), [fieldStep(key)])]);
+    .flatMap((key) => [...fieldChanges(before.peek([key]), after.peek([key]), [key])]);
 }
 
 /** The text keeps its comments, since `kpt pkg update` knows a resource by its `# kpt-merge:` comment. */

@@ -48,7 +48,7 @@ function isRename({ path, set, replace }: Edit): boolean {
 
 /** The field of a selector that an edit at this path may change. */
 function selectorFieldAt(path: string): keyof Selector | undefined {
-  const [first, second] = (parsePath(path) ?? []).map((step) => (step.type === "key" ? step.key : undefined));
+  const [first, second] = parsePath(path) ?? [];
   if (first === "apiVersion" || first === "kind") return first;
   if (first !== "metadata") return undefined;
   if (second === "name" || second === "namespace") return second;

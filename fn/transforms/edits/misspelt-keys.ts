@@ -12,7 +12,7 @@ import type { Resource } from "../../kio/resource.ts";
 /** The key that the last step probably means. There is none if any target has the key as it is written. */
 export function keyMeant(targets: readonly Resource[], steps: readonly Step[], types: Bundle) {
   const last = steps.at(-1);
-  if (last?.type !== "key") return undefined;
+  if (typeof last !== "string") return undefined;
   const arrivals = targets.flatMap((resource) =>
     followIn(resource, steps).map((arrival) => ({ resource, ...arrival })),
   );
@@ -20,10 +20,10 @@ export function keyMeant(targets: readonly Resource[], steps: readonly Step[], t
   for (const { resource, path, value, stuckAt } of arrivals) {
     if (stuckAt !== steps.length - 1 || !isMap(value)) continue;
     const type = types.at(resource, path);
-    if (type && isModel(type) && (!isOpen(type) || typeBelow(type, last.key))) continue;
-    if (isSecret(resource) && splitAtText(resource, [...path, last.key]).inner.length > 0) continue;
-    const meant = Object.keys(value).find((key) => isTypo(key, last.key));
-    if (meant) return { resource, written: last.key, meant };
+    if (type && isModel(type) && (!isOpen(type) || typeBelow(type, last))) continue;
+    if (isSecret(resource) && splitAtText(resource, [...path, last]).inner.length > 0) continue;
+    const meant = Object.keys(value).find((key) => isTypo(key, last));
+    if (meant) return { resource, written: last, meant };
   }
   return undefined;
 }

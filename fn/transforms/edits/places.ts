@@ -1,10 +1,10 @@
 // Where an edit lands in one resource, and why it finds nothing there.
 
-import { fieldAt, fieldStep, formatField } from "../../core/field.ts";
+import { fieldAt, formatField, formatStep } from "../../core/field.ts";
 import type { Json, Path } from "../../core/json.ts";
 import { asList, isEmpty, isList, isMap } from "../../core/json.ts";
 import type { Arrival, Step } from "../../core/path.ts";
-import { entryName, follow, picks, valuesAt } from "../../core/path.ts";
+import { entryName, follow, isByName, isEvery, isWhere, picks, valuesAt } from "../../core/path.ts";
 import { nearTo, suggestOrList } from "../../core/suggest.ts";
 import { followIn, splitAtText } from "../../engine/select/follow.ts";
 import { Bundle } from "../../k8s/bundle.ts";
@@ -43,11 +43,11 @@ export function findPlaces(resource: Resource, edit: Edit, steps: readonly Step[
  */
 export function entriesEditedAway({ value, stuckAt = 0 }: Arrival, edit: Edit, steps: readonly Step[]): Json[] {
   const step = steps[stuckAt];
-  if (step?.type !== "name" && step?.type !== "where") return [];
+  if (!isByName(step) && !isWhere(step)) return [];
   const rest = steps.slice(stuckAt + 1);
-  const next = rest.find(({ type }) => type !== "where");
-  const selectedBy = step.type === "where" ? [step.field[0]] : ["name", "metadata"];
-  if (next && !(next.type === "key" && selectedBy.includes(next.key))) return [];
+  const next = rest.find((later) => !isWhere(later));
+  const selectedBy = isWhere(step) ? [step.field[0]] : ["name", "metadata"];
+  if (next !== undefined && !selectedBy.some((key) => key === next)) return [];
   return (isList(value) ? value : [value ?? null]).filter((entry) => holdsResultAt(entry, rest, edit));
 }
 
@@ -72,25 +72,23 @@ function absentPlace(
   const [missing, last] = [steps.slice(stuckAt, -1), steps.at(-1)];
   let [parent, holder] = [path, value];
   for (const step of missing) {
-    if (step.type !== "key" || !(isMap(holder) || isEmpty(holder)) || isList(holder)) return undefined;
-    if (!types.at(resource, [...parent, step.key]) || formOf(types.at(resource, parent)) === "map") return undefined;
-    [parent, holder] = [[...parent, step.key], null];
+    if (typeof step !== "string" || !(isMap(holder) || isEmpty(holder)) || isList(holder)) return undefined;
+    if (!types.at(resource, [...parent, step]) || formOf(types.at(resource, parent)) === "map") return undefined;
+    [parent, holder] = [[...parent, step], null];
   }
   const form = formOf(types.at(resource, parent));
   const isNewMap = holder === null && (form === "any" || form === "model" || form === "map");
-  if (last?.type === "key" && (isMap(holder) || isNewMap)) return { path: [...parent, last.key], value: undefined };
-  if (!last || !(isList(holder) || (holder === null && form === "list"))) return undefined;
+  if (typeof last === "string" && (isMap(holder) || isNewMap)) return { path: [...parent, last], value: undefined };
+  if (last === undefined || !(isList(holder) || (holder === null && form === "list"))) return undefined;
   const index = asList(holder).length;
   const entry = asEntry(edit.set ?? edit.default, last);
-  const isAppended = entry !== undefined && last.type !== "every" && picks(last, entry, index);
+  const isAppended = entry !== undefined && !isEvery(last) && picks(last, entry, index);
   return isAppended ? { path: [...parent, index], value: undefined } : undefined;
 }
 
 /** A whole list entry may leave out the name by which its path picks it. */
 export function asEntry(value: Json | undefined, step: Step | undefined): Json | undefined {
-  return step?.type === "name" && isMap(value) && entryName(value) === undefined
-    ? { name: step.name, ...value }
-    : value;
+  return isByName(step) && isMap(value) && entryName(value) === undefined ? { name: step.name, ...value } : value;
 }
 
 /** Whether the values at this path are held in base64, which no edit decodes. */
@@ -112,17 +110,17 @@ export function describeStuck(
   if (typeof value === "string" && isBase64(resource, path))
     return `${place} is in base64, so the path cannot go on; set the whole value`;
   if (typeof value === "string") return `${place} is text that holds no YAML or JSON map; change it with replace`;
-  if (!step || !(isMap(value) || isList(value)))
+  if (step === undefined || !(isMap(value) || isList(value)))
     return `${place} is ${value === null ? "empty" : "neither a map nor a list"}, so the path cannot go on`;
   const advise = (wanted: string, there: readonly string[]) =>
     isSecret(resource) && path.length > 1 ? "check the path" : suggestOrList(wanted, there);
-  if (step.type === "every") return `${place} is empty`;
-  if (step.type === "index") return `${place} has no entry ${step.index}: there are ${asList(value).length}`;
-  if (step.type === "where") {
+  if (isEvery(step)) return `${place} is empty`;
+  if (typeof step === "number") return `${place} has no entry ${step}: there are ${asList(value).length}`;
+  if (isWhere(step)) {
     const there = (isList(value) ? value : [value]).flatMap((entry) => valuesAt(entry, step.field));
     return `no entry of ${place} has ${step.field.join(".")}=${step.value}; ${advise(step.value, there)}`;
   }
-  const wanted = step.type === "key" ? step.key : step.name;
+  const wanted = typeof step === "string" ? step : step.name;
   if (isList(value)) {
     const names = value.flatMap((entry) => entryName(entry) ?? []);
     return `${place} has no entry named "${wanted}"; ${names.length > 0 || value.length === 0 ? advise(wanted, names) : "pick one with [key=value], or all with [*]"}`;
@@ -130,11 +128,12 @@ export function describeStuck(
   const type = outer.length === path.length ? types.at(resource, path) : undefined;
   const dotted = Object.keys(value).find((key) => key.startsWith(`${wanted}.`));
   const lacks = `${place} has no key "${wanted}"`;
-  if (dotted) return `${lacks}; write a key with dots as ${fieldStep(dotted)}`;
+  if (dotted) return `${lacks}; write a key with dots as ${formatStep(dotted)}`;
   if (!fieldNamesOf(type).includes(wanted))
     return `${lacks}; ${advise(wanted, [...Object.keys(value), ...nearTo(wanted, fieldNamesOf(type))])}`;
   // The name is right, so it is the rest of the path that cannot be made.
-  const rest = steps.slice(stuckAt + 1).map((next) => (next.type === "key" ? next.key : undefined));
-  const isDotted = typeBelow(type, wanted) === "{string}" && rest.length > 1 && !rest.includes(undefined);
-  return `${lacks}; ${isDotted ? `write a key with dots as ${wanted}${fieldStep(rest.join("."))}` : "set it as a whole, or drop the entry"}`;
+  const rest = steps.slice(stuckAt + 1);
+  const isDotted =
+    typeBelow(type, wanted) === "{string}" && rest.length > 1 && rest.every((next) => typeof next === "string");
+  return `${lacks}; ${isDotted ? `write a key with dots as ${wanted}${formatStep(rest.join("."))}` : "set it as a whole, or drop the entry"}`;
 }

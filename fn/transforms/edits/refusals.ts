@@ -3,7 +3,7 @@
 import { formatPath } from "../../core/field.ts";
 import type { Json, Path } from "../../core/json.ts";
 import { asList, asMap, equal, getIn, isMap, setIn } from "../../core/json.ts";
-import type { Step } from "../../core/path.ts";
+import { type Step, wordOf } from "../../core/path.ts";
 import { followIn } from "../../engine/select/follow.ts";
 import { identifyingKeys, indexesOfEntry, stepsToEntry } from "../../k8s/merge/list-entries.ts";
 import { isModel, typeAt } from "../../k8s/types/index.ts";
@@ -16,14 +16,14 @@ import { sequenceOf } from "./sequences.ts";
 
 /** Why the edit's path must not be followed in this resource. */
 export function refusalOfPath(edit: Edit, steps: readonly Step[], resource: Resource): string | undefined {
-  const keys = steps.map((step) => (step.type === "key" ? step.key : step.type === "name" ? step.name : ""));
+  const keys = steps.map((step) => wordOf(step) ?? "");
   const written = setIn({}, keys, edit.set ?? edit.default ?? null);
   const reserved = Object.keys(asMap(getIn(written, ["metadata", "annotations"]))).find(isHostAnnotation);
   if (reserved)
     return `kustomize, kpt or Helm keeps the annotation ${reserved} for itself, and no edit may change it; leave it out`;
   const last = steps.at(-1);
-  if (edit.set !== null || last?.type !== "index") return undefined;
-  const successors = followIn(resource, steps.with(-1, { type: "index", index: last.index + 1 }));
+  if (edit.set !== null || typeof last !== "number") return undefined;
+  const successors = followIn(resource, steps.with(-1, last + 1));
   return successors.some(({ path, stuckAt }) => stuckAt === undefined && typeof path.at(-1) === "number")
     ? "a removal by index would take another entry on each run; pick the entry by [name] or [key=value], or use remove"
     : undefined;
