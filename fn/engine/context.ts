@@ -58,7 +58,7 @@ export interface Journal extends Past {
   /** The entries that have changed a field of the resource. */
   causesIn(target: Resource): Path[];
   /** The changes to fields of the resource, in order. */
-  changesIn(target: Resource): FieldChange[];
+  changesIn(target: Resource): readonly FieldChange[];
   /** The changes by all configs of the run. */
   historyOf(target: Resource): readonly Change[];
   /** Whether this run loaded the resource, rather than was given it. */

@@ -11,13 +11,12 @@ export class Draft implements Resource {
   readonly shipped: Manifest;
   current: Manifest;
   isRemoved = false;
+  formerNames: readonly string[] = [];
   readonly changes: Change[] = [];
   /** Undefined until one of its images is rewritten. */
   images: ImageLog | undefined;
 
   #derived: { readonly of: Manifest; readonly values: Map<unknown, unknown> } | undefined;
-
-  #formerNames: readonly string[] = [];
 
   constructor(current: Manifest, before?: Manifest) {
     this.shipped = current;
@@ -29,12 +28,8 @@ export class Draft implements Resource {
     return this.current.ref;
   }
 
-  get formerNames(): readonly string[] {
-    return this.#formerNames;
-  }
-
-  set formerNames(names: readonly string[]) {
-    this.#formerNames = names;
+  setFormerNames(names: readonly string[]): void {
+    this.formerNames = names;
     this.#derived = undefined;
   }
 

@@ -2,6 +2,7 @@ import { differences } from "../core/differences.ts";
 import { type Field, fieldAt, formatField, overlaps } from "../core/field.ts";
 import type { Json, JsonMap, Path } from "../core/json.ts";
 import { plain } from "../core/json.ts";
+import { memoize } from "../core/memoize.ts";
 import { type Cause, type Level, type Result, type ResultCode, type ResultPlace, resultAt } from "../core/result.ts";
 import { autoscalersIn, targetOf } from "../k8s/autoscalers.ts";
 import { Bundle } from "../k8s/bundle.ts";
@@ -48,9 +49,9 @@ export class Workspace implements Context, Journal {
   otherCrds: readonly Resource[] = [];
   removedEarlier: readonly Resource[] = [];
   readonly #originals = new Map<Resource, Manifest>();
-  readonly #causes = new Map<string, Cause>();
-  /** The path behind each Cause of this config. An earlier config's changes are on the same drafts. */
-  readonly #paths = new Map<Cause, Path>();
+  readonly #causeAt = memoize((path: string): Cause => this.config.causeAt(JSON.parse(path)));
+  /** The changes to fields by this config. A draft's own also have those of earlier configs. */
+  readonly #changes = new Map<Resource, FieldChange[]>();
   readonly #drafts: Draft[];
   #present: readonly Draft[] | undefined;
   #workloads: readonly Workload[] | undefined;
@@ -112,21 +113,24 @@ export class Workspace implements Context, Journal {
     const layout = mayReshape && layoutOf(draft);
     draft.current = after;
     if (layout && layout !== layoutOf(draft)) this.#reindex(draft);
+    const own = this.#changes.get(draft) ?? [];
+    this.#changes.set(draft, own);
     for (const one of found) {
-      const values = { before: plain(one.before), after: plain(one.after) };
-      draft.changes.push({ field: one.field, ...values, target: after.ref, cause: this.#cause(cause) });
+      const difference = { field: one.field, before: plain(one.before), after: plain(one.after) };
+      own.push({ ...difference, cause });
+      draft.changes.push({ ...difference, target: after.ref, cause: this.#cause(cause) });
     }
   }
 
   keepName(target: Resource, name: string): void {
     const draft = asDraft(target);
-    draft.formerNames = [...draft.formerNames, name];
+    draft.setFormerNames([...draft.formerNames, name]);
     this.#reindex(draft);
   }
 
   /** Called when the config ends. */
   forgetNames(): void {
-    for (const draft of this.#drafts) if (draft.formerNames.length > 0) draft.formerNames = [];
+    for (const draft of this.#drafts) if (draft.formerNames.length > 0) draft.setFormerNames([]);
   }
 
   add(resource: JsonMap, cause: Path): void {
@@ -171,26 +175,18 @@ export class Workspace implements Context, Journal {
   }
 
   causeOf(target: Resource, path: Path): Path | undefined {
-    const { changes } = asDraft(target);
-    if (!changes.some(({ cause }) => this.#paths.has(cause))) return undefined;
+    const changes = this.#changes.get(target);
+    if (!changes) return undefined;
     const field = this.#fieldOf(target, path);
-    const change = changes.findLast(
-      (one) => one.field.length > 0 && overlaps(one.field, field) && this.#paths.has(one.cause),
-    );
-    return change && this.#paths.get(change.cause);
+    return changes.findLast((change) => overlaps(change.field, field))?.cause;
   }
 
   causesIn(target: Resource): Path[] {
-    return asDraft(target)
-      .changes.map(({ field, cause }) => (field.length > 0 ? this.#paths.get(cause) : undefined))
-      .filter((path) => path !== undefined);
+    return this.changesIn(target).map(({ cause }) => cause);
   }
 
-  changesIn(target: Resource): FieldChange[] {
-    return asDraft(target).changes.flatMap((change) => {
-      const cause = change.field.length > 0 && this.#paths.get(change.cause);
-      return cause ? { ...change, cause } : [];
-    });
+  changesIn(target: Resource): readonly FieldChange[] {
+    return this.#changes.get(target) ?? [];
   }
 
   historyOf(target: Resource): readonly Change[] {
@@ -249,11 +245,7 @@ export class Workspace implements Context, Journal {
   }
 
   #cause(path: Path): Cause {
-    const key = JSON.stringify(path);
-    const cause = this.#causes.get(key) ?? this.config.causeAt(path);
-    this.#causes.set(key, cause);
-    this.#paths.set(cause, path);
-    return cause;
+    return this.#causeAt(JSON.stringify(path));
   }
 
   #reindex(draft: Draft): void {

@@ -1,5 +1,6 @@
 // What the earlier configs of a run mean for the images of a later one.
 
+import { memoize } from "../core/memoize.ts";
 import type { Context } from "../engine/context.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
@@ -19,14 +20,13 @@ export function registryInRun({ config, earlier }: Pick<Context, "config" | "ear
 
 /** Tells an image that a config of the run wrote: upstream's resource lacks it, or an entry spells it. */
 export function writtenTest({ config, earlier, journal }: Context): (site: ImageSite) => boolean {
-  const upstream = new Map<Resource, string>();
-  let spelled: ReadonlySet<string> | undefined;
+  const upstreamOf = memoize((resource: Resource) => JSON.stringify(journal.shipped(resource).get([])));
+  const spelled = memoize(() => new Set([config, ...earlier].flatMap(wordsOf)));
   return (site) => {
-    const text = upstream.get(site.resource) ?? JSON.stringify(journal.shipped(site.resource).get([]));
-    upstream.set(site.resource, text);
-    spelled ??= new Set([config, ...earlier].flatMap(wordsOf));
     const parts = spansOf(site).flatMap((span) => (span === site.split?.digest ? [] : withoutDigest(span.text)));
-    return parts.some((part) => !text.includes(part)) || spelled.has(withoutDigest(site.reference));
+    return (
+      parts.some((part) => !upstreamOf(site.resource).includes(part)) || spelled().has(withoutDigest(site.reference))
+    );
   };
 }
 

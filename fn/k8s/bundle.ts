@@ -2,6 +2,7 @@
 
 import type { JsonMap, Path } from "../core/json.ts";
 import { asList, asMap, asText, getIn, groupBy, isMap } from "../core/json.ts";
+import { memoize } from "../core/memoize.ts";
 import type { ResourceRef } from "../core/result.ts";
 import { groupOf, identityOf, Manifest, type Resource } from "../kio/resource.ts";
 import { isCrd } from "./kinds.ts";
@@ -18,8 +19,8 @@ const LOOKS_CLUSTER_SCOPED =
 /** It reads nothing until it is asked about a custom kind, and then only the CRDs of that kind's group. */
 export class Bundle {
   readonly #resources: readonly Resource[];
-  #crdsByGroup: ReadonlyMap<string, readonly Resource[]> | undefined;
-  readonly #crdsByKind = new Map<string, Resource | undefined>();
+  readonly #crdsByGroup = memoize(() => groupBy(this.#resources.filter(isCrd), groupDefinedBy));
+  readonly #crdByKind = memoize((group: string) => memoize((kind: string) => this.#findCrd(group, kind)));
 
   /** Of two CRDs for one kind, the first counts. */
   constructor(resources: readonly Resource[] = []) {
@@ -28,14 +29,7 @@ export class Bundle {
 
   crdOf({ apiVersion, kind }: KindRef): Resource | undefined {
     const [group = "", version] = apiVersion.split("/");
-    if (version === undefined || !group.includes(".")) return undefined;
-    this.#crdsByGroup ??= groupBy(this.#resources.filter(isCrd), groupDefinedBy);
-    const key = `${group}/${kind}`;
-    if (!this.#crdsByKind.has(key)) {
-      const defines = (crd: Resource) => crd.mayMention("spec", kind) && crd.get(["spec", "names", "kind"]) === kind;
-      this.#crdsByKind.set(key, this.#crdsByGroup.get(group)?.find(defines));
-    }
-    return this.#crdsByKind.get(key);
+    return version !== undefined && group.includes(".") ? this.#crdByKind(group)(kind) : undefined;
   }
 
   /** A kind that is not built in, and has no CRD at hand, is judged by its name. */
@@ -83,6 +77,11 @@ export class Bundle {
     const saysNothing =
       formOf(type) === "any" || (type instanceof SchemaType && isOpen(type) && !type.keyword("properties"));
     return (saysNothing ? typeAt(resource, path) : undefined) ?? type;
+  }
+
+  #findCrd(group: string, kind: string): Resource | undefined {
+    const crds = this.#crdsByGroup().get(group);
+    return crds?.find((crd) => crd.mayMention("spec", kind) && crd.get(["spec", "names", "kind"]) === kind);
   }
 
   #isKnownClusterScoped(ref: ResourceRef): boolean | undefined {

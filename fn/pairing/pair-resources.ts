@@ -2,6 +2,7 @@
 // and by content. What only looks alike stays unpaired.
 
 import { child, groupBy } from "../core/json.ts";
+import { memoize } from "../core/memoize.ts";
 import { isCrd, isNamespace } from "../k8s/kinds.ts";
 import { HASH_SUFFIX } from "../k8s/names.ts";
 import { workloadsIn } from "../k8s/workloads.ts";
@@ -81,9 +82,7 @@ function changeOfName(old: string, now: string): string | undefined {
 
 export function pairResources(before: readonly Manifest[], after: readonly Manifest[]): Pairing {
   const [left, right] = [new Set(before), new Set(after)];
-  const contents = new Map<Manifest, Set<string>>();
-  const content = (resource: Manifest) =>
-    contents.get(resource) ?? contents.set(resource, contentOf(resource)).get(resource) ?? new Set<string>();
+  const content = memoize(contentOf);
   const alike = (a: Manifest, b: Manifest) => likeness(content(a), content(b));
   const byName = (name: (resource: Manifest) => string) => (resource: Manifest) =>
     `${resource.ref.kind} ${name(resource)}`;

@@ -1,6 +1,7 @@
 // What the resources of a bundle offer to references: their names, labels, keys, ports and versions.
 
 import { asList, asMap, asText, canonical, child, groupBy, type JsonMap, type Path } from "../core/json.ts";
+import { memoize } from "../core/memoize.ts";
 import { describeRef } from "../core/result.ts";
 import { Bundle } from "../k8s/bundle.ts";
 import { isCrd, isNamespace, isService } from "../k8s/kinds.ts";
@@ -68,8 +69,8 @@ export class Targets {
   readonly #resources: readonly Resource[];
   readonly #bundle: Bundle;
   readonly #byKind: ReadonlyMap<string, Resource[]>;
-  readonly #byName = new Map<string, ReadonlyMap<string, { target: Target }[]>>();
-  readonly #byLabels = new Map<string, (selector: JsonMap) => Target[]>();
+  readonly #byName = memoize((kind: string) => groupBy(this.#namesOfKind(kind), ({ name }) => name));
+  readonly #byLabels = memoize((kind: string) => labelIndex(this.#targetsOfKind(kind), labelsOf));
   readonly #selected = new Map<string, Target[]>();
 
   constructor(resources: readonly Resource[]) {
@@ -87,17 +88,12 @@ export class Targets {
       const resource = this.#bundle.crdOf(reference.definedKind);
       return resource ? [{ resource }] : [];
     }
-    if (reference.by !== "label") return this.#named(kind.toLowerCase(), reference.name).filter(isInReach);
+    if (reference.by !== "label")
+      return (this.#byName(kind.toLowerCase()).get(reference.name) ?? []).map(({ target }) => target).filter(isInReach);
     const key = canonical([kind, namespaces, reference.selector]);
-    const selected = this.#selected.get(key) ?? this.#labelled(kind)(reference.selector).filter(isInReach);
+    const selected = this.#selected.get(key) ?? this.#byLabels(kind)(reference.selector).filter(isInReach);
     this.#selected.set(key, selected);
     return selected;
-  }
-
-  #named(kind: string, name: string): Target[] {
-    const index = this.#byName.get(kind) ?? groupBy(this.#namesOfKind(kind), (entry) => entry.name);
-    this.#byName.set(kind, index);
-    return (index.get(name) ?? []).map(({ target }) => target);
   }
 
   /** kustomize updates references only after the function, so there a resource still answers to its earlier names. */
@@ -114,15 +110,8 @@ export class Targets {
     return [...own, ...made];
   }
 
-  #labelled(kind: string): (selector: JsonMap) => Target[] {
-    const known = this.#byLabels.get(kind);
-    if (known) return known;
-    const targets: Target[] =
-      kind === PODS
-        ? this.#resources.flatMap(workloadsIn).map((workload) => ({ resource: workload.resource, workload }))
-        : (this.#byKind.get(kind.toLowerCase()) ?? []).map((resource) => ({ resource }));
-    const index = labelIndex(targets, labelsOf);
-    this.#byLabels.set(kind, index);
-    return index;
+  #targetsOfKind(kind: string): Target[] {
+    if (kind !== PODS) return (this.#byKind.get(kind.toLowerCase()) ?? []).map((resource) => ({ resource }));
+    return this.#resources.flatMap(workloadsIn).map((workload) => ({ resource: workload.resource, workload }));
   }
 }
