@@ -1,28 +1,25 @@
 // `registry.allow`, and a `"*"` mirror: both say where every image comes from. They judge the final output of the run,
 // so that no later config can bring an image past them.
 
-import { groupBy } from "../core/json.ts";
 import { listSome } from "../core/suggest.ts";
 import type { Context } from "../engine/context.ts";
 import { ignoredAmong, type Search } from "../images/find/index.ts";
 import { findEntryWriter } from "../images/find-entry.ts";
 import { isInstaller } from "../images/installers.ts";
 import type { Mirrors } from "../images/mirrors.ts";
-import { type ImageSite, locationOf, placeOf } from "../images/site.ts";
-import { completePrefix, parseReference, prefixesOf } from "../k8s/image-reference.ts";
+import { type ImageSite, locationOf, oncePerField, placeOf } from "../images/site.ts";
+import { completePrefix, parseReference, prefixTest } from "../k8s/image-reference.ts";
 
 const CAUSE = ["registry", "allow"];
 
 /** Any config's `ignore` settles a doubt. Only that of the config with the `allow` excuses a certain image. */
 export function checkAllowed(search: Search, context: Context): void {
   const { allow = [], ignore } = context.config.spec.registry ?? {};
-  const allowed = new Set(allow.flatMap(completePrefix));
+  const isAllowed = prefixTest(allow);
   const outside = `outside ${listSome(allow)}`;
   function offending(sites: readonly ImageSite[]): ImageSite[] {
     const excused = ignoredAmong(sites, ignore);
-    return sites.filter(
-      (site) => !excused.has(site) && !prefixesOf(locationOf(site)).some((prefix) => allowed.has(prefix)),
-    );
+    return sites.filter((site) => !excused.has(site) && !isAllowed(locationOf(site)));
   }
   const stop = (message: string, site: ImageSite) =>
     context.report("stop", "image-not-allowed", message, CAUSE, placeOf(site));
@@ -45,11 +42,9 @@ export function checkAllowed(search: Search, context: Context): void {
     const message = `this ${resource.ref.kind} installs a chart or manifests that are not in the input, and their images may be ${outside}; check those where they are rendered`;
     context.report("stop", "image-not-allowed", message, CAUSE, { resource });
   }
-  for (const inSecret of groupBy(offending(search.inSecrets()), ({ resource }) => resource).values()) {
-    for (const [site] of groupBy(inSecret, ({ path }) => JSON.stringify(path)).values()) {
-      const message = `this Secret data names an image ${outside}, and no rule changes a Secret; set it where the Secret is made, or list the image in registry.ignore`;
-      if (site) stop(message, site);
-    }
+  for (const site of oncePerField(offending(search.inSecrets()))) {
+    const message = `this Secret data names an image ${outside}, and no rule changes a Secret; set it where the Secret is made, or list the image in registry.ignore`;
+    stop(message, site);
   }
 }
 

@@ -9,10 +9,9 @@ import { registryInRun } from "../images/run-rules.ts";
 import type { ImageSite } from "../images/site.ts";
 import { describeInvalid, isRuleOutput } from "../images/targets.ts";
 import { isSamePrefix, parseReference, repositoryOfText, trimSlash } from "../k8s/image-reference.ts";
-import { isClusterServiceVersion } from "../k8s/kinds.ts";
+import { isClusterServiceVersion, isThirdParty } from "../k8s/kinds.ts";
 import { holdsPlaceholder } from "../k8s/variables.ts";
 import { containersIn } from "../k8s/workloads.ts";
-import { groupOf } from "../kio/resource.ts";
 import type { Registry } from "../spec/schema/index.ts";
 
 export const imageChecks: Transform = {
@@ -59,9 +58,7 @@ function checkPullSecrets({ imagePullSecrets = [], mirrors = {} }: Registry, con
   const targets = Object.entries(mirrors).flatMap(([from, to]) => (isSamePrefix(from, to) ? [] : `${trimSlash(to)}/`));
   const served = new Set(context.workloads.map(({ resource }) => resource));
   for (const resource of context.resources) {
-    const group = groupOf(resource);
-    const isCustom = group.includes(".") && !/(?<!x-)k8s\.io$/.test(group);
-    if (!isCustom || served.has(resource) || context.conventions.isImageCache(resource)) continue;
+    if (!isThirdParty(resource) || served.has(resource) || context.conventions.isImageCache(resource)) continue;
     const isMoved = context.journal.imagesOf(resource).moves.size > 0;
     if (!isMoved && !targets.some((target) => resource.mayMention("spec", target))) continue;
     const text = JSON.stringify(resource.get([]));

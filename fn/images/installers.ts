@@ -1,6 +1,7 @@
 // Resources that tell a controller to install a chart or other manifests. The images in those are out of our sight.
 
 import { asMap, isMap, type Json } from "../core/json.ts";
+import { isThirdParty } from "../k8s/kinds.ts";
 import { groupOf, type Resource } from "../kio/resource.ts";
 
 const INSTALLING_KINDS: ReadonlyMap<string, readonly string[]> = new Map([
@@ -30,8 +31,7 @@ const MAX_DEPTH = 3;
 export function isInstaller(resource: Resource): boolean {
   const group = groupOf(resource);
   if (INSTALLING_KINDS.get(group)?.includes(resource.ref.kind)) return true;
-  const isCustom = group.includes(".") && !/(?<!x-)k8s\.io$/.test(group);
-  if (!isCustom || group === SOURCES || !resource.mayMention("spec", /chart/i)) return false;
+  if (!isThirdParty(resource) || group === SOURCES || !resource.mayMention("spec", /chart/i)) return false;
   const spec = asMap(resource.get(["spec"]));
   const isOfHelm = /helm|chart|release/i.test(group + resource.ref.kind);
   return (isOfHelm && Object.keys(spec).some((key) => CHART.test(key))) || namesChart(spec, MAX_DEPTH);

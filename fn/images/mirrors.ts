@@ -7,6 +7,7 @@ import {
   isSamePrefix,
   parseReference,
   prefixesOf,
+  prefixTest,
   repositoryOfText,
   suffixOf,
   trimSlash,
@@ -25,13 +26,13 @@ export interface Mirrored {
 export class Mirrors {
   readonly #rest: string | undefined;
   readonly #maxDepth: number | undefined;
-  readonly #allowed: ReadonlySet<string>;
+  readonly #isAllowed: (repository: string) => boolean;
   readonly #bySource;
   readonly #byTarget;
 
   constructor({ mirrors = {}, maxDepth, allow = [] }: Pick<Registry, "mirrors" | "maxDepth" | "allow">) {
     this.#maxDepth = maxDepth;
-    this.#allowed = new Set(allow.flatMap(completePrefix));
+    this.#isAllowed = prefixTest(allow);
     const rules = Object.entries(mirrors).map(([source, target]) => ({
       source,
       target: trimSlash(target),
@@ -63,7 +64,7 @@ export class Mirrors {
     const [rule] = prefixes.flatMap((prefix) => this.#bySource.get(prefix)?.[0] ?? []);
     const { source = "*", target = this.#rest } = rule ?? {};
     const isOnOwnHost = !rule && target !== undefined && completePrefix(target)[0]?.split("/")[0] === prefixes.at(-1);
-    if (rule?.keeps || (isOnOwnHost && (prefixes.some((prefix) => this.#allowed.has(prefix)) || isWritten?.())))
+    if (rule?.keeps || (isOnOwnHost && (this.#isAllowed(location) || isWritten?.())))
       return { source, image: match.reference };
     // How deep the names below a prefix go is not known, so they cannot be kept within a depth.
     if (target === undefined || (this.#maxDepth && match.lacks === "name")) return undefined;
@@ -93,12 +94,8 @@ export class Mirrors {
   /** The keys of the rules whose source holds one of the images. One that a longer rule shadows counts too. */
   usedBy(matches: readonly Movable[]): Set<string> {
     const locations = new Set(matches.filter((match) => endingOf(match) !== undefined).map(locationOf));
-    const sources = [...locations].flatMap((location) => this.#sourcesAbove(location));
-    return new Set([...sources, ...(locations.size > 0 ? ["*"] : [])]);
-  }
-
-  #sourcesAbove(location: string): string[] {
-    return prefixesOf(location).flatMap((prefix) => (this.#bySource.get(prefix) ?? []).map(({ source }) => source));
+    const rules = [...locations].flatMap(prefixesOf).flatMap((prefix) => this.#bySource.get(prefix) ?? []);
+    return new Set([...rules.map(({ source }) => source), ...(locations.size > 0 ? ["*"] : [])]);
   }
 }
 

@@ -2,6 +2,7 @@
 
 import { fieldAt } from "../core/field.ts";
 import { groupBy, type Path, setEach, startsWith } from "../core/json.ts";
+import { memoize } from "../core/memoize.ts";
 import { type TextEdit, withEdits } from "../core/text-edits.ts";
 import type { Context } from "../engine/context.ts";
 import type { Resource } from "../kio/resource.ts";
@@ -58,24 +59,16 @@ function isEditedBeside({ resource, path, start, variable }: ImageSite, { journa
 
 /** One write for each cause and top-level key, so that the work stays linear in a resource full of images. */
 function writeEdits(context: Context, resource: Resource, edits: readonly Edit[]): void {
+  // Each span counts in the string as it was, so every write starts from that, with all of its edits so far.
   const keyOf = ({ span }: Edit) => JSON.stringify(span.path);
-  const strings = new Map(
-    edits.map((edit) => [
-      keyOf(edit),
-      { original: resource.spelling(edit.span.path) ?? "", pending: [] as TextEdit[] },
-    ]),
-  );
+  const originals = new Map(edits.map((edit) => [keyOf(edit), resource.spelling(edit.span.path) ?? ""]));
+  const made = memoize((_key: string): TextEdit[] => []);
   for (const batch of groupBy(edits, ({ cause, span }) => JSON.stringify([cause, span.path[0]])).values()) {
-    const writes = [...groupBy(batch, keyOf)].flatMap(([key, own]): [Path, string][] => {
-      const string = strings.get(key);
-      if (!string || !own[0]) return [];
-      const spans = own.map(({ span, text }) => ({
-        start: span.start,
-        end: span.start + (span.length ?? span.text.length),
-        text,
-      }));
-      string.pending = string.pending.concat(spans).sort((a, b) => a.start - b.start);
-      return [[own[0].span.path, withEdits(string.original, string.pending)]];
+    const writes = Array.from(groupBy(batch, keyOf), ([key, own]): [Path, string] => {
+      for (const { span, text } of own)
+        made(key).push({ start: span.start, end: span.start + (span.length ?? span.text.length), text });
+      made(key).sort((a, b) => a.start - b.start);
+      return [own[0]?.span.path ?? [], withEdits(originals.get(key) ?? "", made(key))];
     });
     const common = writes.map(([path]) => path).reduce(commonStart);
     context.set(resource, common, setEach(resource.get(common), writes, common.length), batch[0]?.cause ?? []);

@@ -1,5 +1,5 @@
 import { fieldAt, formatField } from "../core/field.ts";
-import type { Path } from "../core/json.ts";
+import { groupBy, type Path } from "../core/json.ts";
 import type { ResourceField } from "../engine/context.ts";
 import { completePrefix, parseReference, repositoryOfText } from "../k8s/image-reference.ts";
 import type { Container } from "../k8s/workloads.ts";
@@ -93,6 +93,12 @@ export interface ImageSite extends ImageMatch {
 /** Where a result about the site points. */
 export function placeOf({ resource, path, start }: ImageSite): ResourceField {
   return start > 0 ? { resource, path, offset: start } : { resource, path };
+}
+
+/** The first site in each field. */
+export function oncePerField(sites: readonly ImageSite[]): ImageSite[] {
+  const byField = groupBy(sites, ({ resource, path }) => JSON.stringify([resource.ref, path]));
+  return [...byField.values()].flatMap(([first]) => first ?? []);
 }
 
 /** The repository in text whose tag or digest is a variable: `example.com/a` in `example.com/a:v$(VERSION)`. */

@@ -116,6 +116,12 @@ export function prefixesOf(repository: string): string[] {
   return segments.map((_, index) => segments.slice(0, segments.length - index).join("/"));
 }
 
+/** Tells the repositories, by their full names, that lie under one of these prefixes. */
+export function prefixTest(prefixes: readonly string[]): (repository: string) => boolean {
+  const complete = new Set(prefixes.flatMap(completePrefix));
+  return (repository) => prefixesOf(repository).some((prefix) => complete.has(prefix));
+}
+
 /** How many segments of a path a prefix takes up. The host is none. */
 export function depthOfPrefix(prefix: string): number {
   return (completePrefix(prefix)[0] ?? "").split("/").length - 1;

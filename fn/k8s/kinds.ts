@@ -1,6 +1,5 @@
 // Tests for the built-in kinds that several parts of the function treat specially.
-import type { Resource } from "../kio/resource.ts";
-import { isKind } from "../kio/resource.ts";
+import { groupOf, isKind, type Resource } from "../kio/resource.ts";
 
 export function isService(resource: Resource): boolean {
   return isKind(resource, "", "Service");
@@ -23,6 +22,11 @@ export function isClusterServiceVersion(resource: Resource): boolean {
 
 export function isCrd(resource: Resource): boolean {
   return resource.ref.kind === "CustomResourceDefinition";
+}
+
+/** Whether the API group is a third party's, and not one of those under `k8s.io`. */
+export function isThirdParty(resource: Resource): boolean {
+  return groupOf(resource).includes(".") && !/(?<!x-)k8s\.io$/.test(groupOf(resource));
 }
 
 export function isSecret(resource: Resource): boolean {

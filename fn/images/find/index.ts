@@ -1,10 +1,10 @@
 // The image finder: every reference in a set of resources, with its exact place and the reason that it counts.
 
-import { asText, equal, type Path, startsWith } from "../../core/json.ts";
+import { asMap, asText, equal, mapValues, type Path, startsWith } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
 import { Draft } from "../../engine/draft.ts";
 import { selectsResource } from "../../engine/select/index.ts";
-import { isCrd, isSecret } from "../../k8s/kinds.ts";
+import { decodeSecretValue, isCrd, isSecret } from "../../k8s/kinds.ts";
 import { matchesGlob } from "../../k8s/names.ts";
 import type { Container } from "../../k8s/workloads.ts";
 import { containersIn, specAsContainer } from "../../k8s/workloads.ts";
@@ -20,7 +20,6 @@ import { KnownImages } from "./known.ts";
 import { stillLone } from "./lone-tags.ts";
 import { hintOf } from "./naming.ts";
 import { withPrefixes } from "./prefixes.ts";
-import { matchesInSecret } from "./secrets.ts";
 import { spanKey } from "./split.ts";
 import { type SearchContext, walk } from "./walk.ts";
 
@@ -77,7 +76,6 @@ export function findImages(
     }
     const search: SearchContext = {
       known,
-      isEmbedded: false,
       mayHoldImage: (value) =>
         finds.length > 0 ||
         (typeof value === "string"
@@ -118,11 +116,22 @@ export function findImages(
   const inSecrets = () =>
     [
       ...all.filter((site) => site.isSecret),
-      ...resources
-        .filter(isSecret)
-        .flatMap((secret) => matchesInSecret(secret, known).map((match) => siteOf(match, secret, []))),
+      ...resources.filter(isSecret).flatMap((secret) => sitesInSecret(secret, known)),
     ].filter(({ certain }) => certain);
   return { sites, ignored: ignoredAmong(sites, rules.ignore), loneTags, usedFinds, inSecrets };
+}
+
+/** These are reported by their place, and never shown or changed. */
+function sitesInSecret(secret: Resource, known: KnownImages): ImageSite[] {
+  const found: ImageMatch[] = [];
+  for (const section of ["data", "stringData"]) {
+    const decode = section === "data" ? decodeSecretValue : String;
+    const texts = mapValues(asMap(secret.get([section])), (value) => decode(asText(value) ?? ""));
+    const spanAt = (path: Path) => ({ path, start: 0, text: asText(texts[String(path[1])]) ?? "" });
+    walk(texts, [section], hintOf(section), { known, spanAt }, found);
+  }
+  // An offset into decoded text says nothing of the file.
+  return found.map((match) => siteOf(match.path[0] === "data" ? { ...match, start: 0 } : match, secret, []));
 }
 
 export function ignoredAmong(sites: readonly ImageSite[], patterns: readonly string[] = []): Set<ImageSite> {

@@ -95,15 +95,12 @@ function judgeReference(text: string, hint: KeyHint, known: KnownImages): Verdic
   if (reference.tag) return judgeShort(reference, hint, facts, known.references.has(qualify(text)));
   if (hint.naming === "part" && hint.isWholeValue && reference.path.includes("/"))
     return doubtful(`may be part of a reference, by ${hint.name}`);
-  if (!facts.isNamed) {
-    if (!facts.isHinted || !hint.isWholeValue) return undefined;
-    if (facts.isRun) return sure(SAME_REPOSITORY);
-    const mayBe = reference.path.split("/").length === 2 && /image./i.test(hint.name);
-    return mayBe ? doubtful(`is named by ${hint.name}, but has no host or tag`) : undefined;
-  }
-  return reference.path.split("/").length === 2
-    ? sure(`named by ${hint.name}`)
-    : doubtful(`is named by ${hint.name}, but has no host or tag`);
+  if (!facts.isHinted || !hint.isWholeValue) return undefined;
+  if (facts.isRun) return sure(SAME_REPOSITORY);
+  const hasAccount = reference.path.split("/").length === 2;
+  if (facts.isNamed && hasAccount) return sure(`named by ${hint.name}`);
+  const mayBe = facts.isNamed || (hasAccount && /image./i.test(hint.name));
+  return mayBe ? doubtful(`is named by ${hint.name}, but has no host or tag`) : undefined;
 }
 
 const SAME_REPOSITORY = "a container runs this repository";

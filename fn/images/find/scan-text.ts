@@ -52,19 +52,9 @@ export function scanText(text: string, outer: KeyHint, known: KnownImages): Text
       const before = code.slice(Math.max(0, index - LOOK_BACK), index);
       const after = code.slice(index + token.length, index + token.length + LOOK_BACK);
       const isAlone = token.length === code.length && lines.length <= 2;
-      const match = scanToken(
-        token,
-        before,
-        after,
-        {
-          ...outer,
-          isWholeValue: isAlone && outer.isWholeValue,
-          inContainer: false,
-          isTyped: outer.isTyped && lineStart + index === 0,
-        },
-        syntax,
-        known,
-      );
+      const isWholeValue = isAlone && outer.isWholeValue;
+      const hint = { ...outer, isWholeValue, inContainer: false, isTyped: outer.isTyped && lineStart + index === 0 };
+      const match = scanToken(token, before, after, hint, syntax, known);
       if (match) matches.push({ ...match, start: lineStart + index + match.start });
     }
     lineStart += line.length + 1;
@@ -113,16 +103,9 @@ function scanToken(
   if (isBuilt) {
     const literalPrefix = token.slice(start, Math.max(start, token.lastIndexOf("/")));
     const isNamed = hint.naming === "image" && hint.isWholeValue && !/\.\w{3,4}["']?\s*$/.test(after);
-    return literalPrefix && (reference?.host ? verdict : isNamed)
-      ? {
-          start,
-          text,
-          why: "is completed by a template or variable",
-          certain: false,
-          isIncomplete: true,
-          literalPrefix,
-        }
-      : undefined;
+    if (!literalPrefix || !(reference?.host ? verdict : isNamed)) return undefined;
+    const why = "is completed by a template or variable";
+    return { start, text, why, certain: false, isIncomplete: true, literalPrefix };
   }
   if (!verdict) return undefined;
   const isShort = !reference?.host && !reference?.tag && !reference?.digest && !verdict.lacks;

@@ -37,13 +37,13 @@ export interface SearchContext {
   /** The text of the scalar at a path, and where it stands. */
   spanAt(path: Path): Span | undefined;
   /** A cheap test that spares a parse. */
-  mayHoldImage(value: Json): boolean;
+  mayHoldImage?(value: Json): boolean;
   /** Whether the user says that this field holds images. */
-  isForced(path: Path): boolean;
+  isForced?(path: Path): boolean;
   /** Whether the field is a container's image, which the caller has listed already. */
-  isTaken(path: Path): boolean;
+  isTaken?(path: Path): boolean;
   /** Whether the value is itself inside a string. Only whole scalars are judged there; the text scan does the rest. */
-  readonly isEmbedded: boolean;
+  readonly isEmbedded?: boolean;
 }
 
 /** Adds to `found` every match in `value`, which stands at `path` under `hint`. */
@@ -56,10 +56,10 @@ export function walk(
 ): void {
   if (value === undefined) return;
   const isHinted = hint.naming !== "none" && hint.naming !== "prose";
-  if (!isHinted && !hint.isUnderImage && !search.mayHoldImage(value)) return;
-  if (typeof value === "string") walkString(path, hint, search, found);
-  else if (isMap(value)) walkMap(value, path, hint, search, found);
+  if (!isHinted && !hint.isUnderImage && search.mayHoldImage?.(value) === false) return;
+  if (isMap(value)) walkMap(value, path, hint, search, found);
   else if (isList(value)) walkList(value, path, hint, search, found);
+  else if (typeof value === "string") for (const match of matchesInString(path, hint, search)) found.push(match);
 }
 
 function walkList(list: readonly Json[], path: Path, hint: KeyHint, search: SearchContext, found: ImageMatch[]): void {
@@ -103,15 +103,15 @@ function fieldInList(
 
 function walkMap(map: JsonMap, path: Path, outer: KeyHint, search: SearchContext, found: ImageMatch[]): void {
   const keys = Object.keys(map).filter((key) => !isMatchKey(key, map));
-  const spanOf = (key: string) => (search.isTaken([...path, key]) ? undefined : search.spanAt([...path, key]));
+  const spanOf = (key: string) => (search.isTaken?.([...path, key]) ? undefined : search.spanAt([...path, key]));
   const isEntry = typeof path.at(-1) === "number";
   const isImageMap = outer.naming === "image" && !isEntry;
   const splits = findSplits(keys, spanOf, { isImageMap, isEntry, known: search.known });
   const inner: ImageMatch[] = [];
   for (const key of keys) {
     const place = [...path, key];
-    if (key === "_example" || isHostAnnotation(key) || key === SOURCE_MARK || search.isTaken(place)) continue;
-    if (SKIPPED_KEY.test(key) && !search.isForced(place)) continue;
+    if (key === "_example" || isHostAnnotation(key) || key === SOURCE_MARK || search.isTaken?.(place)) continue;
+    if (SKIPPED_KEY.test(key) && !search.isForced?.(place)) continue;
     const count = inner.length;
     walk(map[key], place, hintInMap(map, key, path, outer), search, inner);
     const match = inner[count];
@@ -140,7 +140,7 @@ function addAll(matches: readonly ImageMatch[], isShared: boolean, search: Searc
 function merged(splits: readonly ImageMatch[], inner: readonly ImageMatch[], search: SearchContext): ImageMatch[] {
   const fields = new Set(splits.flatMap(spansOf).map(spanKey));
   const judged = splits.map((match) => {
-    const isForced = spansOf(match).some((span) => search.isForced(span.path));
+    const isForced = spansOf(match).some((span) => search.isForced?.(span.path));
     return isForced ? { ...match, certain: true, isTyped: true } : match;
   });
   const rest = fields.size === 0 ? inner : inner.filter((match) => !fields.has(spanKey(match)));
@@ -172,22 +172,18 @@ function isMatchKey(key: string, map: JsonMap): boolean {
   return (key === "name" && ("newName" in map || "newTag" in map)) || (key === "source" && "mirrors" in map);
 }
 
-function walkString(path: Path, hint: KeyHint, search: SearchContext, found: ImageMatch[]): void {
+function matchesInString(path: Path, hint: KeyHint, search: SearchContext): ImageMatch[] {
   const span = search.spanAt(path);
-  if (!span) return;
+  if (!span) return [];
   const { known } = search;
   if (search.isEmbedded) {
     const verdict = judge(span.text, hint, known);
-    if (verdict) found.push({ ...span, ...verdict, reference: span.text });
-    return;
+    return verdict ? [{ ...span, ...verdict, reference: span.text }] : [];
   }
-  const isForced = search.isForced(path);
-  if (hint.naming === "prose" && !isForced) return;
+  const isForced = search.isForced?.(path);
+  if (hint.naming === "prose" && !isForced) return [];
   const prefix = isForced ? forcedPrefix(span, hint, known) : undefined;
-  if (prefix) {
-    found.push(prefix);
-    return;
-  }
+  if (prefix) return [prefix];
   const outer = isForced ? FORCED : hint;
   const all = searchUnescaped(span.text, (text) => {
     const parsed = matchesInside({ ...span, text }, hint.name, search);
@@ -196,7 +192,7 @@ function walkString(path: Path, hint: KeyHint, search: SearchContext, found: Ima
     const claimed = new Set(parsed?.flatMap(spansOf).map(({ start }) => start));
     return [...(parsed ?? []), ...unparsed.filter((match) => !spansOf(match).some(({ start }) => claimed.has(start)))];
   });
-  for (const match of all.sort((a, b) => a.start - b.start)) found.push(isForced ? asForced(match) : match);
+  return all.sort((a, b) => a.start - b.start).map((match) => (isForced ? asForced(match) : match));
 }
 
 /** The matches of a text's scan, with the references that its assignments spell together in place of their parts. */
@@ -233,14 +229,7 @@ function matchesInside({ path, text }: Span, key: string, search: SearchContext)
       const scalar = embedded.scalarAt(inner);
       return scalar && !isExpression(scalar.text, scalar.start) ? { path, ...scalar } : undefined;
     };
-    const never = () => false;
-    walk(
-      embedded.value,
-      [],
-      hintOf(""),
-      { known, spanAt, mayHoldImage, isForced: never, isTaken: never, isEmbedded: true },
-      found,
-    );
+    walk(embedded.value, [], hintOf(""), { known, spanAt, mayHoldImage, isEmbedded: true }, found);
   }
   // An alias shows the same characters again.
   return [...new Map(found.map((match) => [match.start, match])).values()];

@@ -4,7 +4,7 @@ import { formatPath } from "../../core/field.ts";
 import { type Cause, errorResult, type ResourceRef, type Result } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { PinUse } from "../../engine/image-log.ts";
-import { completePrefix, parseReference, prefixesOf, repositoryOfText } from "../../k8s/image-reference.ts";
+import { parseReference, prefixTest, repositoryOfText } from "../../k8s/image-reference.ts";
 import type { Config } from "../../spec/config.ts";
 import { Mirrors } from "../mirrors.ts";
 import { matchesImage } from "../patterns.ts";
@@ -62,25 +62,13 @@ export function extraImages(configs: readonly Config[]): ExtraImage[] {
 
 /** An error for an extra image that lacks its entry in the lock, or that ends outside an `allow`. */
 export function checkExtraImage({ source, image, pin, cause }: ExtraImage, configs: readonly Config[]): Result[] {
-  const prefixes = new Set(prefixesOf(repositoryOfText(image)));
-  const isAllowed = (allow: readonly string[]) => allow.flatMap(completePrefix).some((prefix) => prefixes.has(prefix));
   const broken = configs
     .map(({ spec }) => spec.registry?.allow ?? [])
-    .find((allow) => allow.length > 0 && !isAllowed(allow));
+    .find((allow) => allow.length > 0 && !prefixTest(allow)(repositoryOfText(image)));
+  const unpinned = `${source} has no entry in registry.digests; run apply-overrides lock`;
+  const outside = broken && `${image} is outside ${listSome(broken)}; move it with registry.mirrors`;
   return [
-    ...(pin && !image.includes("@")
-      ? [
-          errorResult("image-not-pinned", `${source} has no entry in registry.digests; run apply-overrides lock`, {
-            cause,
-          }),
-        ]
-      : []),
-    ...(broken
-      ? [
-          errorResult("image-not-allowed", `${image} is outside ${listSome(broken)}; move it with registry.mirrors`, {
-            cause,
-          }),
-        ]
-      : []),
+    ...(pin && !image.includes("@") ? [errorResult("image-not-pinned", unpinned, { cause })] : []),
+    ...(outside ? [errorResult("image-not-allowed", outside, { cause })] : []),
   ];
 }

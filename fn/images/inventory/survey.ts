@@ -11,7 +11,7 @@ import { Masker } from "../../redaction/mask.ts";
 import type { Config } from "../../spec/config.ts";
 import { ignoredAmong, listedSites } from "../find/index.ts";
 import { findInOutput } from "../output.ts";
-import { printedFieldOf } from "../site.ts";
+import { oncePerField, printedFieldOf } from "../site.ts";
 import { checkExtraImage, type ExtraImage, extraImages } from "./extra-images.ts";
 
 export interface ListedImage {
@@ -86,23 +86,17 @@ export function surveyImages(
     };
   });
   const secret = search.inSecrets();
-  const ignored = ignoredAmong(
-    secret,
-    specs.flatMap(({ registry }) => registry?.ignore ?? []),
-  );
-  const places = secret
-    .filter((site) => !ignored.has(site))
-    .map((site) => ({ resourceRef: site.resource.ref, field: printedFieldOf(site) }));
+  const patterns = specs.flatMap(({ registry }) => registry?.ignore ?? []);
+  const ignored = ignoredAmong(secret, patterns);
   const message =
     "this Secret data names an image, which is not shown; copy it by hand, and list it in registry.ignore";
-  const distinct = new Map(places.map((place) => [JSON.stringify(place), place]));
+  const unlisted = oncePerField(secret.filter((site) => !ignored.has(site))).map((site) =>
+    resultAt("stop", "image-not-listed", message, { resourceRef: site.resource.ref, field: printedFieldOf(site) }),
+  );
   const extras = extraImages(configs);
   return {
     rows: [...rows, ...extras.map(rowOfExtra)],
-    results: [
-      ...extras.flatMap((extra) => checkExtraImage(extra, configs)),
-      ...[...distinct.values()].map((place) => resultAt("stop", "image-not-listed", message, place)),
-    ],
+    results: [...extras.flatMap((extra) => checkExtraImage(extra, configs)), ...unlisted],
   };
 }
 
