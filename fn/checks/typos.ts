@@ -20,14 +20,13 @@ type Upstream = () => readonly (Json | undefined)[];
 export const typoCheck: Transform = {
   sections: ["config", "labels", "annotations", "workloads", "services", "patches"],
   run(spec, context) {
-    const upstreamAt =
-      (resources: () => readonly Resource[], path: Path): Upstream =>
-      () =>
-        resources().map((resource) => context.journal.original(resource)?.get(path));
+    function upstreamOf(resources: () => readonly Resource[], path: Path): Upstream {
+      return () => resources().map((resource) => context.journal.original(resource)?.get(path));
+    }
     // An operator's kinds check the keys of `config` against what the product reads.
     const checksNewKeys = context.config.kind === "Overrides";
     for (const [name, data] of Object.entries(spec.config ?? {})) {
-      const shipped = upstreamAt(() => configMapsFor(context, name), ["data"]);
+      const shipped = upstreamOf(() => configMapsFor(context, name), ["data"]);
       checkKeys(context, data, shipped, ["config", name], checksNewKeys);
       for (const [key, text] of Object.entries(data)) {
         const written = text ? writtenData(context, ["config", name, key], text) : undefined;
@@ -36,27 +35,17 @@ export const typoCheck: Transform = {
       }
     }
     for (const map of ["labels", "annotations"] as const) {
-      checkKeys(
-        context,
-        spec[map],
-        upstreamAt(() => context.resources, ["metadata", map]),
-        [map],
-      );
-      for (const { entry, cause } of locate(spec.services, ["services"]))
-        checkKeys(
-          context,
-          entry[map],
-          upstreamAt(() => findResources(context, { ...entry, kind: "Service" }), ["metadata", map]),
-          [...cause, map],
-        );
+      const all = upstreamOf(() => context.resources, ["metadata", map]);
+      checkKeys(context, spec[map], all, [map]);
+      for (const { entry, cause } of locate(spec.services, ["services"])) {
+        const services = upstreamOf(() => findResources(context, { ...entry, kind: "Service" }), ["metadata", map]);
+        checkKeys(context, entry[map], services, [...cause, map]);
+      }
     }
-    for (const { entry, cause } of locate(spec.patches, ["patches"]))
-      checkKeys(
-        context,
-        entry.merge,
-        upstreamAt(() => findResources(context, entry.target), []),
-        [...cause, "merge"],
-      );
+    for (const { entry, cause } of locate(spec.patches, ["patches"])) {
+      const targets = upstreamOf(() => findResources(context, entry.target), []);
+      checkKeys(context, entry.merge, targets, [...cause, "merge"]);
+    }
     for (const { entry, cause } of workloadEntries(spec)) checkWorkloadEntry(context, entry, cause);
   },
 };
@@ -112,10 +101,8 @@ function checkKeys(
     if (isMap(value) || !checksNewKeys) checkKeys(context, value, below(shipped, key), [...cause, key], checksNewKeys);
     if (value !== null && !checksNewKeys) continue;
     keys ??= [...new Set(shipped().flatMap((map) => Object.keys(asMap(map))))];
-    reportTypo(context, key, keys, value === null ? "is not there to remove" : "is written as a new key", [
-      ...cause,
-      key,
-    ]);
+    const effect = value === null ? "is not there to remove" : "is written as a new key";
+    reportTypo(context, key, keys, effect, [...cause, key]);
   }
 }
 

@@ -35,13 +35,8 @@ export function addLoaded(workspace: Workspace, loaded: readonly Loaded[], other
     if (written && inline) workspace.inline.set(written, inline);
   }
   const names = listSome(yielded.map(({ manifest }) => describeRef(manifest.ref)));
-  if (yielded[0])
-    workspace.report(
-      "info",
-      "replaced",
-      `the input's own copy stays in place of the loaded one: ${names}`,
-      yielded[0].cause,
-    );
+  const message = `the input's own copy stays in place of the loaded one: ${names}`;
+  if (yielded[0]) workspace.report("info", "replaced", message, yielded[0].cause);
 }
 
 function replaceInPlace(workspace: Workspace, existing: Draft, { manifest, cause }: Loaded): Draft {

@@ -7,8 +7,7 @@ import { Bundle } from "../../k8s/bundle.ts";
 import { isCrd, isNamespace } from "../../k8s/kinds.ts";
 import { hasName } from "../../k8s/names.ts";
 import { isHostFile, isLocalConfig, withHostAnnotations } from "../../kio/bookkeeping.ts";
-import type { Resource } from "../../kio/resource.ts";
-import { groupOf, Manifest } from "../../kio/resource.ts";
+import { groupOf, Manifest, type Resource } from "../../kio/resource.ts";
 import { withoutSecrets } from "../../redaction/credentials.ts";
 import type { Config } from "../../spec/config.ts";
 import { OVERRIDES_GROUP } from "../../spec/schema/index.ts";
@@ -49,13 +48,8 @@ export function readSources(
     if (!read) {
       missing.push(source);
       const pinned = plan.version && !config.spec.version ? ` --set version=${plan.version}` : "";
-      results.push(
-        errorResult(
-          "not-in-store",
-          `the release store lacks ${describeSource(source)}; run: ${library.fetchCommand(config)}${pinned}`,
-          { cause },
-        ),
-      );
+      const message = `the release store lacks ${describeSource(source)}; run: ${library.fetchCommand(config)}${pinned}`;
+      results.push(errorResult("not-in-store", message, { cause }));
       return [];
     }
     results.push(...read.results.map((result) => ({ cause, ...result })));
@@ -88,12 +82,8 @@ function laterStays(loaded: readonly Loaded[], config: Config, results: Result[]
   const [first] = replaced;
   if (first) {
     const names = listSome(replaced.map(({ manifest }) => describeRef(manifest.ref)));
-    results.push({
-      severity: "info",
-      code: "replaced",
-      message: `loaded twice with different content, and the later stays: ${names}`,
-      cause: config.causeAt(first.cause),
-    });
+    const message = `loaded twice with different content, and the later stays: ${names}`;
+    results.push(resultAt("info", "replaced", message, { cause: config.causeAt(first.cause) }));
   }
   return [...byIdentity.values()];
 }
