@@ -1,19 +1,7 @@
 // Which lines belong to an entry of a map or list. It owns the comments directly above it, the rest of its last line,
 // and the comments below it that are indented further than itself. A comment above a blank line belongs to no entry.
+import { columnAt, lineEndAt, lineStartAt } from "../read/lines.ts";
 import type { Collection, Entry } from "../tree.ts";
-
-export function lineStartAt(text: string, offset: number): number {
-  return offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
-}
-
-export function lineEndAt(text: string, offset: number): number {
-  const end = text.indexOf("\n", offset);
-  return end === -1 ? text.length : end;
-}
-
-export function columnAt(text: string, offset: number): number {
-  return offset - lineStartAt(text, offset);
-}
 
 /** False for the key in `- name: a`, which shares its line with a dash. */
 export function startsLine(text: string, offset: number): boolean {

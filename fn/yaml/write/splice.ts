@@ -2,6 +2,7 @@
 import { align } from "../../core/align.ts";
 import { child, equal, isEmpty, isList, isMap, type Json, type JsonMap } from "../../core/json.ts";
 import { type TextEdit, withEdits } from "../../core/text-edits.ts";
+import { columnAt, lineEndAt, lineStartAt } from "../read/lines.ts";
 import { outline } from "../read/outline.ts";
 import { parsePlainBlock, tryParseTree } from "../read/parse.ts";
 import { canBePlain, canBeSingleQuoted, doubleQuoted } from "../scalars.ts";
@@ -16,7 +17,7 @@ import {
   type Tree,
 } from "../tree.ts";
 import { Emitter, type Style } from "./emit.ts";
-import { columnAt, footOf, headOf, isCommentedByLine, lineEndAt, lineStartAt, startsLine } from "./entry-lines.ts";
+import { footOf, headOf, isCommentedByLine, startsLine } from "./entry-lines.ts";
 import { reword } from "./reword.ts";
 import { withSwappedScalars } from "./swap-scalars.ts";
 
