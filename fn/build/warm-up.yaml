@@ -2,6 +2,10 @@
 apiVersion: config.kubernetes.io/v1
 kind: ResourceList
 items:
+  - apiVersion: v1
+    kind: Namespace
+    metadata:
+      name: shop
   - apiVersion: apps/v1
     kind: Deployment
     metadata:
@@ -26,6 +30,14 @@ items:
               env:
                 - name: WORKER_IMAGE
                   value: "shop/worker:1.0"
+              ports:
+                - { name: http, containerPort: 8080 }
+              readinessProbe:
+                httpGet: { path: /ready, port: http }
+              securityContext:
+                runAsNonRoot: true
+                capabilities:
+                  drop: [ALL]
               resources:
                 requests: { cpu: 100m }
               volumeMounts:
@@ -70,6 +82,9 @@ functionConfig:
       override: { web/web: mirror.example/web:2 }
       imagePullSecrets: [{ name: pull }]
       allow: [mirror.example]
+    labels: { owner: shop }
+    namespace:
+      labels: { owner: shop }
     config:
       web: { level: debug }
     workloads:
@@ -78,3 +93,13 @@ functionConfig:
         labels: { team: shop }
         env: [{ container: web, envVars: [{ name: LEVEL, value: debug }] }]
         resources: [{ container: web, limits: { memory: 1Gi } }]
+      - name: "*"
+        pod:
+          tolerations: [{ key: platform, operator: Exists }]
+        podDefaults:
+          volumes: [{ name: ca, configMap: { name: ca, optional: true } }]
+          containers:
+            - name: "*"
+              env: [{ name: PROXY, value: "http://proxy.example:3128" }]
+              volumeMounts: [{ name: ca, mountPath: /ca }]
+              resources: { requests: { memory: 64Mi } }
