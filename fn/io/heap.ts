@@ -13,8 +13,8 @@ const ENTRY_BYTES = 2 ** 10;
 /** The start of a ResourceList in block style. It captures what stands between two items. */
 const RESOURCE_LIST = /^kind: ResourceList$.*?^items:\r?(\n *- )/ms;
 
-/** About how much of the heap the input takes: its text, its documents, and the parse of the largest one. */
-function heapNeeded(bytes: Buffer): { kept: number; parsing: number } {
+/** About how much of the heap a run keeps for the input, and its largest document. */
+function survey(bytes: Buffer): { kept: number; largest: Buffer } {
   const separator = RESOURCE_LIST.exec(bytes.toString("latin1", 0, 2 ** 16))?.[1] ?? "\n---";
   let kept = bytes.length + countIn(bytes, " containers:") * WORKLOAD_BYTES;
   let largest = bytes.subarray(0, 0);
@@ -23,7 +23,7 @@ function heapNeeded(bytes: Buffer): { kept: number; parsing: number } {
     if (end - start > largest.length) largest = bytes.subarray(start, end);
     start = end;
   }
-  return { kept, parsing: (countIn(largest, "\n") + countIn(largest, ",")) * ENTRY_BYTES };
+  return { kept, largest };
 }
 
 /** The observer throws a Failure once all input so far needs more than the heap that these flags give Node. */
@@ -33,9 +33,12 @@ export function limitToHeap(nodeFlags: string): InputObserver {
   const heapMiB = Number(flag?.[1]) || Math.round((0.8 * getHeapStatistics().heap_size_limit) / MIB);
   let total = 0;
   return (bytes) => {
-    const { kept, parsing } = heapNeeded(bytes);
+    const { kept, largest } = survey(bytes);
     total += kept;
-    const neededMiB = Math.ceil((total + parsing) / MIB);
+    const neededFor = (entries: number) => Math.ceil((total + entries * ENTRY_BYTES) / MIB);
+    // Usual input would fit if each byte were an entry, which spares counting them.
+    if (neededFor(largest.length) <= heapMiB) return;
+    const neededMiB = neededFor(countIn(largest, "\n") + countIn(largest, ","));
     if (neededMiB <= heapMiB) return;
     const remedy = `raise it with NODE_OPTIONS=--max-old-space-size=${2 ** Math.ceil(Math.log2(2 * neededMiB))}`;
     const message = `the input needs more memory than Node's heap of ${heapMiB} MiB holds; ${remedy}, or split the input over several runs`;
