@@ -2,11 +2,12 @@
 
 import { asMap, isEmpty, type Json, mergeKeys, type Path } from "../core/json.ts";
 import type { Origin } from "../core/result.ts";
+import { parsePlainBlock } from "./read/block-tree.ts";
 import { withDash, withoutDash } from "./read/cut-items.ts";
 import { textMayMention } from "./read/folded-node.ts";
 import { originsIn } from "./read/lines.ts";
 import { type Outline, outline, type Section } from "./read/outline.ts";
-import { parsePlainBlock, parseTree } from "./read/parse.ts";
+import { parseTree } from "./read/parse.ts";
 import { linesBelow } from "./read/scalar-lines.ts";
 import { noteTree } from "./recent-trees.ts";
 import { entryOf, type Node, nodeAt, repeatedKeys, type Tree } from "./tree.ts";
@@ -143,7 +144,7 @@ export class Document {
 
   /** The comment above a key ends the section before it, so a key is removed from the whole text. */
   #spliceWhole(edits: Edits): string {
-    const tree = parsePlainBlock(this.frame.isItem ? withoutDash(this.#text) : this.#text, this.origin);
+    const tree = parsePlainBlock(this.frame.isItem ? withoutDash(this.#text) : this.#text);
     return splice(tree, mergeKeys(asMap(tree.root.value), edits));
   }
 
@@ -179,7 +180,7 @@ export class Document {
     const known = this.#trees?.get(section);
     if (known) return known;
     const text = this.frame.isItem && section.start === 0 ? withoutDash(section.text) : section.text;
-    const tree = this.#outline ? parsePlainBlock(text, this.origin) : parseTree(text, this.origin);
+    const tree = this.#outline ? parsePlainBlock(text) : parseTree(text, this.origin);
     this.#trees = (this.#trees ?? new Map()).set(section, tree);
     noteTree(this.#trees, text.length);
     return tree;

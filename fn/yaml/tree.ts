@@ -1,5 +1,5 @@
 // A parsed YAML document: each node has its value, by Go's rules, and its place in the text.
-import type { Json, JsonMap, Path, Scalar } from "../core/json.ts";
+import { type Json, type JsonMap, type Path, putKey, type Scalar } from "../core/json.ts";
 
 interface Placed {
   /** The node's own characters: no anchor, tag, or trailing comment. */
@@ -58,6 +58,23 @@ export interface Tree {
   readonly text: string;
   readonly root: Node;
   readonly hasAliases: boolean;
+}
+
+export type Extent = Pick<Collection, "flow" | "start" | "end">;
+
+export function mapNode(entries: readonly Pair[], extent: Extent): MapNode {
+  const byKey = new Map<string, Pair>();
+  for (const pair of entries) {
+    if (!pair.merges) byKey.set(pair.key, pair);
+    else {
+      // A `<<` beats the keys above it, and within its own list the first map wins.
+      const inherited = mergeSources(pair.node).flatMap((merged) => [...merged.byKey.values()]);
+      for (const from of [...inherited, ...inherited.toReversed()]) byKey.set(from.key, from);
+    }
+  }
+  const value: Record<string, Json> = {};
+  byKey.forEach(({ node }, key) => void putKey(value, key, node.value));
+  return { type: "map", value, entries, byKey, flow: extent.flow, start: extent.start, end: extent.end };
 }
 
 export function resolveAlias(node: Node): Exclude<Node, AliasNode> {

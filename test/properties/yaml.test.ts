@@ -6,6 +6,8 @@ import { Manifest } from "../../fn/kio/resource.ts";
 import { readResourceList } from "../../fn/kio/resource-list.ts";
 import { printStream, readStream } from "../../fn/kio/stream.ts";
 import { Document } from "../../fn/yaml/document.ts";
+import { parsePlainBlock } from "../../fn/yaml/read/block-tree.ts";
+import { outline } from "../../fn/yaml/read/outline.ts";
 import { parseTree } from "../../fn/yaml/read/parse.ts";
 import { resolveAlias } from "../../fn/yaml/tree.ts";
 import { toYaml } from "../../fn/yaml/write/emit.ts";
@@ -79,6 +81,22 @@ test.each([
     const name = document?.outlined("name");
     if (name !== undefined)
       expect([document.outlined("kind"), name]).toEqual([whole.kind ?? null, whole.metadata?.name ?? null]);
+  });
+});
+
+/** A node with all that a splice reads. A folded block ends after its comments, so a block's own end is left out. */
+function layout({ type, start, end, flow, style, spelling, value, entries }) {
+  if (!entries) return { type, start, end, style, spelling, value };
+  return { type, start, end: flow && end, entries: entries.map((entry) => ({ ...entry, node: layout(entry.node) })) };
+}
+
+test.each([
+  ["manifests", manifestText],
+  ["damaged manifests", damaged(manifestText)],
+  ["any lines", blockLines],
+])("plain block YAML has the same tree by its columns as by its tokens: %s", (_, texts) => {
+  holds(texts, (text) => {
+    if (outline(text)) expect(layout(parsePlainBlock(text).root)).toEqual(layout(parseTree(text).root));
   });
 });
 

@@ -1,10 +1,20 @@
 // Builds a Tree from the tokens of a well-formed document. Of two equal keys the last wins, as in kubectl.
 import { CST } from "yaml";
-import { equal, type Json, putKey } from "../../core/json.ts";
+import { equal } from "../../core/json.ts";
 import { MAX_ALIAS_NODES, MAX_DEPTH } from "../../core/limits.ts";
 import type { Origin } from "../../core/result.ts";
 import { resolvePlain } from "../scalars.ts";
-import { type Entry, mergeSources, type Node, type Pair, resolveAlias, type ScalarNode, type Tree } from "../tree.ts";
+import {
+  type Entry,
+  type Extent,
+  mapNode,
+  mergeSources,
+  type Node,
+  type Pair,
+  resolveAlias,
+  type ScalarNode,
+  type Tree,
+} from "../tree.ts";
 import { unfoldPlain } from "./scan-scalar.ts";
 import { limitFailure, reasonFor, syntaxFailure, TOO_DEEP } from "./syntax-error.ts";
 import type { Tokens } from "./tokenize.ts";
@@ -39,12 +49,6 @@ function prefixOf(tokens: readonly CST.SourceToken[] = []): NodePrefix {
     else if (type === "tag") [prefix.tag, prefix.end] = [source, offset + source.length];
   }
   return prefix;
-}
-
-interface Extent {
-  readonly flow: boolean;
-  readonly start: number;
-  readonly end: number;
 }
 
 function blockExtent(entries: readonly Entry[], at: number): Extent {
@@ -158,7 +162,7 @@ export class TreeBuilder {
       ? { flow: true, start: token.offset, end: (token.end[0]?.offset ?? 0) + 1 }
       : blockExtent(isMap ? pairs : items, token.offset);
     return isMap
-      ? this.#map(pairs, extent)
+      ? mapNode(pairs, extent)
       : { type: "list", value: items.map(({ node }) => node.value), entries: items, ...extent };
   }
 
@@ -171,7 +175,7 @@ export class TreeBuilder {
     if (item.sep || prefix.isExplicitKey) {
       // `[a: b]` is a list that holds a map.
       const pair = this.#pair(item, prefix, depth);
-      return { start: pair.start, valueStart: pair.start, node: this.#map([pair], blockExtent([pair], 0)) };
+      return { start: pair.start, valueStart: pair.start, node: mapNode([pair], blockExtent([pair], 0)) };
     }
     const start = prefix.start ?? item.value?.offset ?? 0;
     const valueStart = prefix.valueStart ?? start;
@@ -196,21 +200,6 @@ export class TreeBuilder {
     if (merges && mergeSources(node).length === 0 && !equal(node.value, []))
       throw this.#malformed("<< takes maps only", node.start);
     return { key: name.spelling, merges, start, valueStart, node };
-  }
-
-  #map(entries: readonly Pair[], extent: Extent): Node {
-    const byKey = new Map<string, Pair>();
-    for (const pair of entries) {
-      if (!pair.merges) byKey.set(pair.key, pair);
-      else {
-        // A `<<` beats the keys above it, and within its own list the first map wins.
-        const inherited = mergeSources(pair.node).flatMap((merged) => [...merged.byKey.values()]);
-        for (const from of [...inherited, ...inherited.toReversed()]) byKey.set(from.key, from);
-      }
-    }
-    const value: Record<string, Json> = {};
-    byKey.forEach(({ node }, key) => void putKey(value, key, node.value));
-    return { type: "map", value, entries, byKey, flow: extent.flow, start: extent.start, end: extent.end };
   }
 
   #malformed(reason: string, offset: number) {

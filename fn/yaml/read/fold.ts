@@ -1,26 +1,21 @@
 // Most of a workload is blocks that no transform reads: probes, ports, affinity, security contexts. In well-formed
 // text each such block is folded away before the parse. This finds them.
+import { lineStartAt } from "./lines.ts";
 import { matchAt } from "./plain-block.ts";
 
-/** The text of a key's map or list. */
+/** The text of a key's map or list. In JSON, it starts just after the colon. */
 export interface Fold {
-  /** Just after the key's colon. */
-  readonly valueStart: number;
   readonly start: number;
   readonly end: number;
 }
 
-/** Gives the outermost folds, in order, of a map or list whose text stands at `offset`. */
-export type FoldFinder = (text: string, offset: number) => Fold[];
-
+/** Each level of folding scans its text again, so the levels are few. These reach each field of a CRD's `spec`. */
+export const MAX_FOLD_DEPTH = 7;
 /** A shorter block costs less to parse than to fold. */
 const MIN_LENGTH = 48;
 
-/**
- * A key with nothing after its colon, such as `  ports:\n` above `  - name: http`. It captures what stands before the
- * key, the indentation of the next line, and the dash of that line if it has one.
- */
-const HEAD = /(?<![^\n])( *(?:- +)?)[\w$][\w./$-]*:\n(?=( *)(?:[\w$"']|(- )))/g;
+/** What follows a colon if the block starts on the very next line. */
+const BLOCK_AHEAD = /\n *[^ \n#]/y;
 const COMMENT = / *#/y;
 const blockEnds: RegExp[] = [];
 
@@ -30,24 +25,18 @@ function blockEnd(text: string, from: number, column: number): number {
   return (matchAt(blockEnds[column], text, from)?.index ?? text.length - 1) + 1;
 }
 
-/** For plain block YAML. A fold may be a look-alike inside a string; then no key claims it. */
-export const blockFolds: FoldFinder = (text, offset) => {
-  const folds: Fold[] = [];
-  for (let head = matchAt(HEAD, text, 0); head; head = HEAD.exec(text)) {
-    const { 1: margin = "", 2: inner = "", 3: dash } = head;
-    const start = HEAD.lastIndex;
-    // The first key's own block is what the caller came to read.
-    if (inner.length + (dash ? 1 : 0) <= margin.length || (offset === 0 && head.index === 0)) continue;
-    const end = blockEnd(text, start, margin.length);
-    HEAD.lastIndex = end;
-    // A comment further left may stand in mid-block, and under `|+` the blank lines at the end are content.
-    if (end - start < MIN_LENGTH || matchAt(COMMENT, text, end) || /[|>]\+/.test(text.slice(start, end))) continue;
-    // Blanks at the end may be content too.
-    if (/[^\n]/.test(text.slice(start + text.slice(start, end).trimEnd().length, end))) continue;
-    folds.push({ valueStart: offset + start - 1, start: offset + start, end: offset + end });
-  }
-  return folds;
-};
+/** In plain block YAML, the fold of the map or list below a key at `column`. Undefined if it must be parsed now. */
+export function blockFold(text: string, valueStart: number, column: number): Fold | undefined {
+  // The first key's own block is what the caller came to read.
+  if (!matchAt(BLOCK_AHEAD, text, valueStart) || lineStartAt(text, valueStart) === 0) return undefined;
+  const start = valueStart + 1;
+  const end = blockEnd(text, start, column);
+  const block = text.slice(start, end);
+  // A comment further left may stand in mid-block, and under `|+` the blank lines at the end are content.
+  if (block.length < MIN_LENGTH || matchAt(COMMENT, text, end) || /[|>]\+/.test(block)) return undefined;
+  // Blanks at the end may be content too.
+  return /[^\n]/.test(block.slice(block.trimEnd().length)) ? undefined : { start, end };
+}
 
 /** An escape, a quote, a bracket, or the colon before a nested value, as in `"a": {`. */
 const JSON_MARK = /\\.|["[\]{}]|:(?=\s*[[{])/g;
@@ -83,16 +72,17 @@ export function depthOfJson(text: string): number {
   return deepest;
 }
 
-export const jsonFolds: FoldFinder = (text, offset) => {
+/** The outermost folds, in order, of a map or list in JSON whose text stands at `offset`. */
+export function jsonFolds(text: string, offset: number): Fold[] {
   const folds: Fold[] = [];
   let pair: { start: number; depth: number } | undefined;
   scanJson(text, (mark, end, depth) => {
     if (!pair && mark === ":") pair = { start: offset + end, depth };
     else if (pair?.depth === depth) {
       const { start } = pair;
-      if (offset + end - start >= MIN_LENGTH) folds.push({ valueStart: start, start, end: offset + end });
+      if (offset + end - start >= MIN_LENGTH) folds.push({ start, end: offset + end });
       pair = undefined;
     }
   });
   return folds;
-};
+}

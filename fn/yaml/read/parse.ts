@@ -3,18 +3,17 @@ import { MAX_DEPTH } from "../../core/limits.ts";
 import { attempt, type Origin } from "../../core/result.ts";
 import type { Collection, Node, Tree } from "../tree.ts";
 import { TreeBuilder } from "./build-tree.ts";
-import { blockFolds, depthOfJson, type Fold, type FoldFinder, jsonFolds } from "./fold.ts";
+import { depthOfJson, type Fold, jsonFolds, MAX_FOLD_DEPTH } from "./fold.ts";
 import { foldedNode } from "./folded-node.ts";
 import { checkSyntax } from "./syntax-error.ts";
-import { tokenize } from "./tokenize.ts";
+import { type Part, tokenize } from "./tokenize.ts";
 
-/** Each level of folding scans its text again, so the levels are few. These reach each field of a CRD's `spec`. */
-const MAX_FOLD_DEPTH = 7;
 const UNNAMED: Origin = { file: "text" };
 
 /** Parses one document. Throws a Failure that names the line. */
 export function parseTree(text: string, origin = UNNAMED): Tree {
-  if (isJsonObject(text) && depthOfJson(text) < MAX_DEPTH) return parseOnDemand(text, origin, jsonFolds);
+  if (isJsonObject(text) && depthOfJson(text) < MAX_DEPTH)
+    return { text, root: parseJson(text, { start: 0, end: text.length }, 0), hasAliases: false };
   const tokens = tokenize(text, origin);
   checkSyntax(tokens.tokens, tokens.starts, text, origin);
   return new TreeBuilder(text, origin, tokens).tree();
@@ -23,11 +22,6 @@ export function parseTree(text: string, origin = UNNAMED): Tree {
 /** The tree of text that may or may not be YAML. */
 export function tryParseTree(text: string): Tree | undefined {
   return attempt([], () => parseTree(text));
-}
-
-/** As `parseTree`, for text that `isPlainBlock` has passed. */
-export function parsePlainBlock(text: string, origin = UNNAMED): Tree {
-  return parseOnDemand(text, origin, blockFolds);
 }
 
 /** This proves the syntax at a hundredth of the composer's cost. */
@@ -40,23 +34,17 @@ export function isJsonObject(text: string): boolean {
   }
 }
 
-/** The tree of well-formed text. Its nested maps and lists are parsed when first read. */
-function parseOnDemand(text: string, origin: Origin, findFolds: FoldFinder): Tree {
-  function parsePart(start: number, end: number, depth: number): Node {
-    const part = text.slice(start, end);
-    const folds = depth < MAX_FOLD_DEPTH ? findFolds(part, start) : [];
-    let claimed = 0;
-    function claim(valueStart: number): Node | undefined {
-      const fold = folds[claimed];
-      if (fold?.valueStart !== valueStart) return undefined;
-      claimed++;
-      return foldedNode(text, fold, () => parsePart(fold.start, fold.end, depth + 1) as Collection);
-    }
-    const tokens = (left: readonly Fold[]) =>
-      tokenize(text, origin, { start, end, folds: left, isJson: findFolds === jsonFolds });
-    const tree = attempt([], () => new TreeBuilder(text, origin, tokens(folds), claim).tree());
-    if (tree && claimed === folds.length) return tree.root;
-    return new TreeBuilder(text, origin, tokens([])).tree().root;
-  }
-  return { text, root: parsePart(0, text.length, 0), hasAliases: false };
+/** The node of a part of the text that is known to be well-formed. */
+export function parsePart(text: string, part: Part, folded?: (valueStart: number) => Node | undefined): Node {
+  return new TreeBuilder(text, UNNAMED, tokenize(text, UNNAMED, part), folded).tree().root;
+}
+
+/** The node of a map or list in valid JSON. Those nested in it are parsed when first read. */
+function parseJson(text: string, { start, end }: Fold, depth: number): Node {
+  const folds = depth < MAX_FOLD_DEPTH ? jsonFolds(text.slice(start, end), start) : [];
+  const byStart = new Map(folds.map((fold) => [fold.start, fold]));
+  return parsePart(text, { start, end, folds, isJson: true }, (valueStart) => {
+    const fold = byStart.get(valueStart);
+    return fold && foldedNode(text, fold, () => parseJson(text, fold, depth + 1) as Collection);
+  });
 }
