@@ -20,7 +20,6 @@ import { isHostFile, isLocalConfig, markOf } from "./kio/bookkeeping.ts";
 import { identityOf, type Manifest, type Resource } from "./kio/resource.ts";
 import { conventionsFor, LOADING_SECTIONS, OPERATORS, operatorOf } from "./operators/index.ts";
 import type { Config } from "./spec/config.ts";
-import { hasSection } from "./spec/schema/index.ts";
 import { followChartChecksums, renewChecksums, setChecksums } from "./transforms/checksums.ts";
 import { transformsWith } from "./transforms/index.ts";
 
@@ -207,7 +206,7 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
   // What is left of an invalid spec would fail the checks only because parts are missing.
   const checks = skipsChecks || config.invalidSections.size > 0 ? [] : [...CHECKS, ...(operator?.checks(config) ?? [])];
   for (const { sections, run: transform } of [...transformsWith(ofOperators), ...checks]) {
-    if (sections.length === 0 || sections.some((section) => hasSection(config.spec, section)))
+    if (sections.length === 0 || sections.some((section) => config.spec[section] !== undefined))
       transform(config.spec, workspace);
   }
   for (const check of checks.length > 0 ? workspace.laterChecks : []) check();

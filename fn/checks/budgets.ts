@@ -10,15 +10,7 @@ import type { Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 
 export const budgetCheck: Transform = {
-  sections: [
-    "podDisruptionBudgets",
-    "workloads",
-    "deployments",
-    "high-availability",
-    "patches",
-    "edits",
-    "additionalManifests",
-  ],
+  sections: ["podDisruptionBudgets", "workloads", "high-availability", "patches", "edits", "additionalManifests"],
   run(_, context) {
     const budgets = context.resources.filter(isBudget);
     if (budgets.length === 0) return;

@@ -110,6 +110,7 @@ export function draftSpec(sides: Sides): JsonMap {
         isLenient: true,
         invalidSections: new Set(),
         causeAt: (path) => ({ path }),
+        pathOf: ({ path }) => path,
       };
       const outcome = apply(sides.upstream, [config], { library, skipsChecks: true });
       // The check of the finished config will tell which resource is at fault.

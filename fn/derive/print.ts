@@ -2,29 +2,10 @@
 
 import type { Json, JsonMap } from "../core/json.ts";
 import { asList, asMap, isEmpty, isList, isMap, mapValues } from "../core/json.ts";
-import { OVERRIDES_API_VERSION } from "../spec/schema/index.ts";
+import { OVERRIDES_API_VERSION, SECTIONS } from "../spec/schema/index.ts";
 import { toReadableYaml } from "../yaml/write/emit.ts";
 
-/** The order in which a person would write the sections. */
-const SECTION_ORDER = [
-  "strict",
-  "namespace",
-  "labels",
-  "annotations",
-  "remove",
-  "registry",
-  "config",
-  "checksums",
-  "workloads",
-  "services",
-  "podDisruptionBudgets",
-  "patches",
-  "edits",
-  "additionalManifests",
-  "accept",
-];
-
-/** The same for the fields of a `workloads` entry. */
+/** The order in which a person would write the fields of a `workloads` entry. */
 const WORKLOAD_ORDER = ["name", "kind", "namespace", "except", "replicas", "labels", "annotations", "pod", "args"];
 
 function withFirst(keys: readonly string[], map: JsonMap): JsonMap {
@@ -48,7 +29,7 @@ export function printConfig(name: string, drafted: JsonMap): string {
   const workloads = asList(drafted.workloads).map((entry) => withNamesFirst(withFirst(WORKLOAD_ORDER, asMap(entry))));
   const spec: JsonMap = { ...drafted, workloads };
   const ordered = Object.fromEntries(
-    SECTION_ORDER.flatMap((section) => (isEmpty(spec[section]) ? [] : [[section, spec[section] ?? null]])),
+    Object.keys(SECTIONS).flatMap((section) => (isEmpty(spec[section]) ? [] : [[section, spec[section] ?? null]])),
   );
   const isFlat = (value: Json) => isList(value) && value.every((entry) => typeof entry !== "object");
   const isCompact = (key: string, value: Json) =>

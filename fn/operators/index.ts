@@ -6,8 +6,7 @@ import type { Operator } from "./operator.ts";
 import "./knative/schema.ts";
 import type { Conventions } from "../engine/context.ts";
 import type { Config } from "../spec/config.ts";
-import type { ConfigKind, SectionName } from "../spec/schema/index.ts";
-import { OVERRIDES_API_VERSION, SECTIONS } from "../spec/schema/index.ts";
+import { type ConfigKind, OVERRIDES_API_VERSION, SECTIONS } from "../spec/schema/index.ts";
 
 export const OPERATORS: readonly Operator[] = [knative];
 
@@ -21,11 +20,9 @@ export const CONFIG_KINDS: readonly ConfigKind[] = [
   ...OPERATORS.flatMap(({ kinds }) => kinds),
 ];
 
-/** With an error in one of these, it is unknown what the other entries should match. */
-export const LOADING_SECTIONS: readonly SectionName[] = [
-  "additionalManifests",
-  ...OPERATORS.flatMap(({ loadingSections }) => loadingSections),
-];
+export const LOADING_SECTIONS = CONFIG_KINDS.flatMap(({ sections }) =>
+  Object.keys(sections).filter((name) => sections[name]?.loads),
+);
 
 /** Undefined for an `Overrides` config. */
 export function operatorOf(config: Config): Operator | undefined {

@@ -4,7 +4,7 @@ import type { Conventions, Transform } from "../engine/context.ts";
 import type { Library, LoadPlan, Missing, Release, Source } from "../engine/load/library.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
-import type { ConfigKind, SectionName, Sections } from "../spec/schema/index.ts";
+import type { ConfigKind, Sections } from "../spec/schema/index.ts";
 
 /** What a config finds when it decides what to load. */
 export interface Situation {
@@ -36,8 +36,6 @@ export interface Operator {
   readonly kinds: readonly ConfigKind[];
   /** Those of its sections that an `Overrides` config takes too. */
   readonly sharedSections: Sections;
-  /** The sections that decide what is loaded. */
-  readonly loadingSections: readonly SectionName[];
   /** What holds for its product's resources under a config of any kind, and what more holds under this one. */
   conventions(config: Config | undefined): Partial<Conventions>;
   /** Its transforms for a config of any kind. They run after the general ones, and before `patches`. */

@@ -5,6 +5,7 @@ import { groupBy } from "../core/json.ts";
 import { printable, printableJson } from "../core/printable.ts";
 import { type Cause, describeRef } from "../core/result.ts";
 import { type History, tally } from "../engine/outcome.ts";
+import { sectionOf } from "../spec/lower.ts";
 import { type Explanation, explain } from "./explain.ts";
 import type { Paint } from "./lines.ts";
 import { hunks, linesOf, paintLine, valueLines } from "./lines.ts";
@@ -28,7 +29,7 @@ function fieldList({ action, ref, cause, fields, texts }: Explanation, paint: Pa
   ]);
   // A short resource that the config makes or brings is shown whole. Those of a loaded release are only named.
   const comesFromConfig =
-    action === "added" && /^(?:workloads|deployments|additionalManifests)$/.test(String(cause?.path[1]));
+    action === "added" && ["workloads", "additionalManifests"].includes(sectionOf(cause?.path[1]));
   const content = comesFromConfig ? linesOf(texts()[1]) : [];
   if (content.length > 0 && content.length <= MAX_SHOWN_LINES)
     return [title, ...content.map((line) => `    ${paintLine(`+ ${line}`, paint)}`), ""];

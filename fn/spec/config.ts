@@ -7,8 +7,9 @@ import { hostOrigin } from "../kio/bookkeeping.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
 import { conform } from "./conform.ts";
 import { withCorrections } from "./corrections.ts";
+import { lower } from "./lower.ts";
 import { roundedNumbers } from "./rounded-numbers.ts";
-import type { ConfigKind, ConfigKinds, OverrideSpec } from "./schema/index.ts";
+import type { ConfigKind, ConfigKinds, Spec } from "./schema/index.ts";
 import { applySetting, type Setting } from "./settings.ts";
 import { specShape } from "./shape.ts";
 import type { UnknownField } from "./unknown-fields.ts";
@@ -21,7 +22,7 @@ export interface Config {
   readonly source: Manifest;
   /** `KIND/NAME`, as the source mark holds it. */
   readonly owner: string;
-  readonly spec: OverrideSpec;
+  readonly spec: Spec;
   readonly strict: boolean;
   /** Whether the user has turned `strict` off, and not just the kind. */
   readonly isLenient: boolean;
@@ -35,8 +36,10 @@ export interface Config {
   readonly isCompared?: boolean;
   /** Whether the input is taken for its own output, in which a removal, or a mirror that an override beat, finds nothing. */
   readonly isReapplied?: boolean;
-  /** Where a path in the spec was written. */
+  /** Where a path in the spec was written, and in which spelling. */
   causeAt(path: Path): Cause;
+  /** The reverse of `causeAt`. */
+  pathOf(cause: Cause): Path;
 }
 
 export interface ConfigOptions {
@@ -112,7 +115,7 @@ export function parseConfig(
   }
 
   const owner = `${source.ref.kind}/${source.ref.name}`;
-  function causeAt(path: Path): Cause {
+  function writtenAt(path: Path): Cause {
     if (startsWith(path, CONFIG_NAMESPACE)) return { path, origin: locate(source, path), config: owner };
     const setting = setAt.findLast(
       (set) =>
@@ -121,7 +124,8 @@ export function parseConfig(
     return { path: ["spec", ...path], origin: setting?.origin ?? locate(source, ["spec", ...path]), config: owner };
   }
 
-  const { spec, errors } = validate(kind.sections, conformed);
+  const { valid, errors } = validate(kind.sections, conformed);
+  const { spec, toWritten, toInner } = lower(valid);
   if (asMap(written) !== written)
     errors.push({ path: [], message: "must be a map of sections, such as registry and workloads" });
   const strict = options.strict ?? spec.strict ?? kind.isStrict;
@@ -136,19 +140,21 @@ export function parseConfig(
       ...unknown.map((field) =>
         reportUnknownField(kinds, kind, { ...field, cause: { ...field.cause, config: owner } }, strict),
       ),
-      ...errors.map(({ path, message }) => errorResult("invalid-config", message, { cause: causeAt(path) })),
+      ...errors.map(({ path, message }) => errorResult("invalid-config", message, { cause: writtenAt(path) })),
     ]),
     ...blanks
       .filter((path) => getIn(conformed, path) === undefined && !errors.some((error) => startsWith(path, error.path)))
       .map((path) =>
-        resultAt(path[0] === "remove" ? "hazard" : "stop", "invalid-config", BLANK, { cause: causeAt(path) }),
+        resultAt(path[0] === "remove" ? "hazard" : "stop", "invalid-config", BLANK, { cause: writtenAt(path) }),
       ),
-    ...roundedNumbers(source, conformed, causeAt),
+    ...roundedNumbers(source, conformed, writtenAt),
   ];
   const widened = unknown.filter(wouldWiden).map(({ cause }) => cause.path.slice(1));
   const invalidSections = new Set([...errors.map(({ path }) => path), ...widened].map(([section]) => String(section)));
+  const causeAt = (path: Path) => writtenAt(toWritten(path));
+  const pathOf = ({ path }: Cause) => toInner(path.slice(1));
   return {
-    config: { kind: kind.name, source, owner, spec, strict, isLenient, invalidSections, results, causeAt },
+    config: { kind: kind.name, source, owner, spec, strict, isLenient, invalidSections, results, causeAt, pathOf },
     results,
   };
 }

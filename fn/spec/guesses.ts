@@ -3,6 +3,7 @@
 import { formatPath } from "../core/field.ts";
 import { asList, asMap, asText, child, isList, isMap, type Json, type JsonMap, type Path } from "../core/json.ts";
 import { fieldsOf } from "../k8s/types/index.ts";
+import { sectionOf } from "./lower.ts";
 
 /** Stands for a name that the guess does not give. */
 export const CONTAINER = "CONTAINER";
@@ -128,9 +129,9 @@ const PLACES: Readonly<Record<string, (guess: Guess) => Correction | undefined>>
 
 /** What to write for a field that has been refused. `place` is the path of its holder below `spec`. */
 export function correctionOf(place: Path, guess: Guess): Correction | undefined {
-  const name = formatPath(place)
-    .replace(/\[\d+\]/g, "[]")
-    .replace(/^deployments/, "workloads");
+  const name = place
+    .map((step, depth) => (depth === 0 ? sectionOf(step) : typeof step === "number" ? "[]" : `.${step}`))
+    .join("");
   const correction = Object.hasOwn(PLACES, name) ? PLACES[name]?.(guess) : undefined;
   return correction && Object.keys(correction.fields).length > 0 ? correction : undefined;
 }

@@ -1,11 +1,11 @@
 // Explains a field that a config may not have, and says what to use for it.
 
 import { formatPath } from "../core/field.ts";
-import type { Path } from "../core/json.ts";
-import { child } from "../core/json.ts";
+import { child, type Path } from "../core/json.ts";
 import { type Cause, type Result, resultAt } from "../core/result.ts";
 import { suggestOrList, typosOf } from "../core/suggest.ts";
 import { fieldsOf } from "../k8s/types/index.ts";
+import { sectionOf } from "./lower.ts";
 import type { ConfigKind } from "./schema/index.ts";
 
 export interface UnknownField {
@@ -26,14 +26,14 @@ const JSON_PATCH_FIELD = /^(?:patchesJson6902|(?:patches|edits)\.(?:op|patch))$/
 
 /** What people write from habit, by the place and name that they give it, and what does that job here. */
 const ALTERNATIVES: readonly (readonly [RegExp, string])[] = [
-  [/^(?:images?|(?:workloads|deployments)\.images?)$/, "set images with registry.overrides"],
-  [/^(?:(?:workloads|deployments)\.)?imagePullSecrets$/, "use registry.imagePullSecrets"],
+  [/^(?:images?|workloads\.images?)$/, "set images with registry.overrides"],
+  [/^(?:workloads\.)?imagePullSecrets$/, "use registry.imagePullSecrets"],
   [/^replicas$/, 'use workloads[].replicas, with name: "*" for all'],
   [
     /^(?:nodeSelector|tolerations|affinity|priorityClassName)$/,
     'put it under pod, in a workloads entry with name: "*"',
   ],
-  [/^(?:workloads|deployments)\.selector$/, "to pick workloads by their labels, use labelSelector"],
+  [/^workloads\.selector$/, "to pick workloads by their labels, use labelSelector"],
   [/^(?:configMaps?|configMapGenerator)$/, "change a ConfigMap with config, and make one with workloads[].configMaps"],
   [JSON_PATCH_FIELD, NO_JSON_PATCH],
   [/\.except\.(?:workload|deployment)$/, "inside except, a workload's name stands under name"],
@@ -44,7 +44,7 @@ const ALTERNATIVES: readonly (readonly [RegExp, string])[] = [
   [/^name(?:Prefix|Suffix)$/, "rename a resource with edits, at the path metadata.name"],
   [/^registry\.overrides\.new(?:Name|Tag)$/, "use repository and tag"],
   [/^patchesStrategicMerge$/, "use patches, with a target and a merge"],
-  [/^(?:workloads|deployments)\.env\.(?:name|value|valueFrom)$/, "a variable goes into this entry's envVars"],
+  [/^workloads\.env\.(?:name|value|valueFrom)$/, "a variable goes into this entry's envVars"],
 ];
 
 /** The path below `spec`, less its indexes. */
@@ -63,11 +63,12 @@ export function wouldWiden({ cause: { path }, known }: UnknownField): boolean {
 }
 
 function alternativeTo(path: Path): string | undefined {
-  const [section, ...rest] = fieldNames(path);
+  const [written, ...rest] = fieldNames(path);
+  const section = sectionOf(written);
   const found = ALTERNATIVES.find(([pattern]) => pattern.test([section, ...rest].join(".")))?.[1];
   const [key = "", deeper] = rest;
   if (found || deeper !== undefined) return found;
-  const isWorkload = section === "workloads" || section === "deployments";
+  const isWorkload = section === "workloads";
   if (isWorkload && fieldsOf("V1PodSpec").has(key)) return "put this field of the pod under pod";
   if (isWorkload && fieldsOf("V1Container").has(key)) return "put this field of a container under pod.containers";
   return section === "services" && fieldsOf("V1ServiceSpec").has(key)
@@ -88,17 +89,14 @@ function explain(kinds: readonly ConfigKind[], { cause: { path }, known }: Unkno
 }
 
 /** Whether it is a near miss of a field that the kind's operator lacks. Only we could have been meant to read it. */
-function isTypoOfOurs({ operatorFields = {} }: ConfigKind, { cause: { path }, known }: UnknownField): boolean {
-  const isOperators = (place: string, field: string | undefined) =>
-    field === undefined || (operatorFields[place]?.split(" ").includes(field) ?? true);
-  const meant = path.length > 1 ? typosOf(String(path.at(-1)), known) : [];
-  return (
-    meant.length > 0 &&
-    meant.every((key) => {
-      const [section = "", field] = fieldNames([...path.slice(0, -1), key]);
-      return !isOperators("spec", section) || !isOperators(section, field);
-    })
-  );
+function isTypoOfOurs({ name, sections }: ConfigKind, { cause: { path }, known }: UnknownField): boolean {
+  function isOurs(key: string): boolean {
+    const [section = "", field] = fieldNames([...path.slice(0, -1), key]);
+    const theirs = sections[section]?.operatorFields;
+    return typeof theirs === "string" ? field !== undefined && !theirs.split(" ").includes(field) : !theirs;
+  }
+  const meant = name !== "Overrides" && path.length > 1 ? typosOf(String(path.at(-1)), known) : [];
+  return meant.length > 0 && meant.every(isOurs);
 }
 
 /** An error under `strict`, and always if leaving the field out would widen its entry. */

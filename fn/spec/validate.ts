@@ -1,10 +1,10 @@
 // Checks each section against its schema, and says what is wrong in the words of a config's author.
 
 import type * as z from "zod";
-import { formatPath } from "../core/field.ts";
 import { getIn, isMap, type Json, type JsonMap, type Path, setIn } from "../core/json.ts";
 import { describeValue } from "../k8s/types/check-types.ts";
-import type { OverrideSpec, Sections } from "./schema/index.ts";
+import { sectionOf } from "./lower.ts";
+import { type OverrideSpec, type Sections, sectionNamed } from "./schema/index.ts";
 import { NO_JSON_PATCH } from "./unknown-fields.ts";
 
 export interface SchemaViolation {
@@ -22,14 +22,16 @@ const EXPECTED: Record<string, string> = {
   boolean: "true or false",
 };
 
-/** Where a name picks resources or containers, and may be a glob. */
-const NAME_PLACE =
-  /^(?:workloads|deployments|services|podDisruptionBudgets)\[\d+\](?:\.pod\w*\.containers\[\d+\])?\.name$/;
+/** Whether a name here picks resources or containers, and may be a glob. */
+function isSelectingName([section, ...below]: Path): boolean {
+  const isByName = sectionNamed(sectionOf(section))?.selectsBy?.[0] === "name";
+  return isByName && /^\d+(?:\.pod\w*\.containers\.\d+)?\.name$/.test(below.join("."));
+}
 
 /** Never quotes text from the config, which may be secret. */
 function explain(issue: z.core.$ZodIssue, path: Path, value: Json | undefined): string {
   if (issue.code === "invalid_type") {
-    if (value === undefined) return `is required; add it${NAME_PLACE.test(formatPath(path)) ? ', as "*" for all' : ""}`;
+    if (value === undefined) return `is required; add it${isSelectingName(path) ? ', as "*" for all' : ""}`;
     if (getIn(value, [0, "op"])) return `must be a map; ${NO_JSON_PATCH}`;
     let hint = "";
     if (issue.expected === "string" && isMap(value)) hint = "; text that starts with { needs quotes";
@@ -60,7 +62,7 @@ function errorsIn(sections: Sections, section: string, spec: Json | undefined): 
  * The errors of a conformed spec, and the spec without its invalid parts, so that the same run can still report
  * entries that match nothing. zod's own output is not used, since it drops a key named `__proto__`.
  */
-export function validate(sections: Sections, conformed: JsonMap): { spec: OverrideSpec; errors: SchemaViolation[] } {
+export function validate(sections: Sections, conformed: JsonMap): { valid: OverrideSpec; errors: SchemaViolation[] } {
   let spec: Json | undefined = conformed;
   const errors = Object.keys(conformed).flatMap((section) => {
     const found = errorsIn(sections, section, spec);
@@ -68,5 +70,5 @@ export function validate(sections: Sections, conformed: JsonMap): { spec: Overri
     if (found.length > 0 && errorsIn(sections, section, spec).length > 0) spec = setIn(spec, [section], undefined);
     return found;
   });
-  return { spec: spec as OverrideSpec, errors };
+  return { valid: spec as OverrideSpec, errors };
 }

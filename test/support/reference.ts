@@ -5,16 +5,22 @@ const PREAMBLE = `# Reference
 Every field of \`spec\`. To choose among them, start at [Which field?](which-field.md). A \`V1…\` type is Kubernetes' own,
 and a glob is a name in which \`*\` stands for any text. This page is generated from the schema in \`fn/spec\`.
 
-[Knative's spellings](#knatives-spellings) and [its own settings](#settings-of-knative-itself) stand at the end. You need
-them only to read or write a resource of the Knative operator.
+[Older spellings](#older-spellings), [Knative's spellings](#knatives-spellings) and [its own settings](#settings-of-knative-itself)
+stand at the end. You need the last two only to read or write a resource of the Knative operator.
 `;
-const ALIASES = `## Knative's spellings
+/** A description that starts with one of these sets its field apart, under this text. */
+const ALIASES = {
+  "An older spelling": `## Older spellings
+
+These stay supported. The Knative operator does not have them.
+`,
+  "Knative's ": `## Knative's spellings
 
 These fields work in every kind of config, and stay supported. They are the Knative operator's names for jobs that the
 fields above also do.
-`;
-/** A description that starts this way sets its field apart. */
-const isAlias = (description) => description.startsWith("Knative's ");
+`,
+};
+const aliasOf = (description) => Object.keys(ALIASES).find((start) => description.startsWith(start));
 /** What \`except\` holds is said once, and not under each section. */
 const SELECTOR = `A **selector**, as in \`except\`, has any of \`apiVersion\`, \`kind\`, \`name\`, \`namespace\` and \`labelSelector\`.
 `;
@@ -49,20 +55,20 @@ export function referencePage(schema) {
   }
 
   /** Kubernetes' own fields have no description here, and get no row. */
-  function rows(given, path, isBelowAlias) {
+  function rows(given, path, aliasAbove) {
     if (definitionOf(given) === "Selector") return [];
     const node = resolve(given);
-    if (node.items) return rows(node.items, `${path}[]`, isBelowAlias);
-    if (node.anyOf) return node.anyOf.flatMap((choice) => rows(choice, path, isBelowAlias));
+    if (node.items) return rows(node.items, `${path}[]`, aliasAbove);
+    if (node.anyOf) return node.anyOf.flatMap((choice) => rows(choice, path, aliasAbove));
     return Object.entries(node.properties ?? {}).flatMap(([key, field]) =>
-      rowsOf(`${path}.${key}`, field, isBelowAlias, node.required?.includes(key)),
+      rowsOf(`${path}.${key}`, field, aliasAbove, node.required?.includes(key)),
     );
   }
 
-  function rowsOf(name, field, isBelowAlias, isRequired) {
+  function rowsOf(name, field, aliasAbove, isRequired) {
     const { description } = resolve(field);
     if (!description) return [];
-    const alias = isBelowAlias || isAlias(description);
+    const alias = aliasAbove || aliasOf(description);
     const text = `| \`${name}\` | ${typeOf(field)}${isRequired ? ", required" : ""} | ${description} |`;
     // These two hold the same entries as the sections that they stand for.
     return [{ text, alias }, ...(["deployments", "envvar.overrides"].includes(name) ? [] : rows(field, name, alias))];
@@ -94,7 +100,10 @@ export function referencePage(schema) {
     PREAMBLE,
     SELECTOR,
     ...textsOf(true),
-    `${ALIASES}${table(sections.flatMap(({ aliases }) => aliases)).join("\n")}\n`,
+    ...Object.entries(ALIASES).map(([start, text]) => {
+      const own = sections.flatMap(({ aliases }) => aliases).filter(({ alias }) => alias === start);
+      return `${text}${table(own).join("\n")}\n`;
+    }),
     "## Settings of Knative itself\n",
     ...textsOf(false),
   ].join("\n");

@@ -31,7 +31,6 @@ function transforms(config: Config): Transform[] {
 export const knative: Operator = {
   kinds: KNATIVE_KINDS,
   sharedSections: EVENTING_SETTINGS,
-  loadingSections: ["version", "manifests", "source", "ingress", "security"],
   conventions: knativeConventions,
   transforms,
   checks: ({ kind }) => (kind === "KnativeServing" ? [configKeyCheck, ...SERVING_CHECKS] : [configKeyCheck]),

@@ -62,10 +62,6 @@ function ingressSchema() {
   });
 }
 
-function securitySchema() {
-  return z.strictObject({ securityGuard: part("Security guard.") });
-}
-
 function customCertsSchema() {
   return z
     .strictObject({
@@ -75,39 +71,53 @@ function customCertsSchema() {
     .refine(({ type, name }) => !type === !name, { error: "needs both type and name" });
 }
 
+const SETTING = { operatorFields: true } as const;
+const LOADING = { ...SETTING, loads: true };
+
 /** An `Overrides` config takes these too, for Eventing's manifests that it is given. */
 export const EVENTING_SETTINGS = {
   defaultBrokerClass: section(
     () => z.string(),
     "Sets `clusterDefault.brokerClass` in `config-br-defaults`, unless `config` names one there.",
+    SETTING,
   ),
   sinkBindingSelectionMode: section(
     () => z.enum(["", "inclusion", "exclusion"]),
     "Sets `SINK_BINDING_SELECTION_MODE` in `eventing-webhook`.",
+    SETTING,
   ),
 };
 
 const RELEASE_SECTIONS = {
-  version: section(text, "The release to load: `1.23.0`, `1.23` or `latest`."),
-  manifests: section(list(manifestEntry), "Loaded, in order, in place of the release."),
-  clusterProfileRef: section(patchBody, "The operator's field. It has no meaning offline, and gives a warning."),
-};
-
-const SOURCE_SECTIONS = {
-  source: section(sourceSchema, "Event sources to load."),
-};
-
-const SERVING_SECTIONS = {
-  ingress: section(ingressSchema, "Ingresses to load. `{}` loads none."),
-  security: section(securitySchema, "Security parts to load."),
-  "controller-custom-certs": section(
-    customCertsSchema,
-    "Certificates for the controller to trust, mounted at `/custom-certs`.",
+  version: section(text, "The release to load: `1.23.0`, `1.23` or `latest`.", LOADING),
+  manifests: section(list(manifestEntry), "Loaded, in order, in place of the release.", LOADING),
+  clusterProfileRef: section(
+    patchBody,
+    "The operator's field. It has no meaning offline, and gives a warning.",
+    SETTING,
   ),
 };
 
-const EVENTING = { ...EVENTING_SETTINGS, ...RELEASE_SECTIONS, ...SOURCE_SECTIONS };
-const SERVING = { ...RELEASE_SECTIONS, ...SERVING_SECTIONS };
+const EVENTING = {
+  ...EVENTING_SETTINGS,
+  ...RELEASE_SECTIONS,
+  source: section(sourceSchema, "Event sources to load.", LOADING),
+};
+
+const SERVING = {
+  ...RELEASE_SECTIONS,
+  ingress: section(ingressSchema, "Ingresses to load. `{}` loads none.", LOADING),
+  security: section(
+    () => z.strictObject({ securityGuard: part("Security guard.") }),
+    "Security parts to load.",
+    LOADING,
+  ),
+  "controller-custom-certs": section(
+    customCertsSchema,
+    "Certificates for the controller to trust, mounted at `/custom-certs`.",
+    SETTING,
+  ),
+};
 
 declare module "../../spec/schema/index.ts" {
   interface OverrideSpec extends SpecOf<typeof EVENTING & typeof SERVING> {}
@@ -119,22 +129,9 @@ declare module "../../spec/schema/index.ts" {
 
 const apiVersions = ["operator.knative.dev/v1beta1", "operator.knative.dev/v1alpha1"];
 
-const WORKLOAD_FIELDS =
-  "name labels annotations replicas nodeSelector tolerations affinity topologySpreadConstraints resources env readinessProbes livenessProbes hostNetwork version volumeMounts";
-
-const operatorFields = {
-  spec: `config registry deployments workloads services podDisruptionBudgets resources high-availability namespace additionalManifests ${Object.keys({ ...EVENTING, ...SERVING }).join(" ")}`,
-  registry: "default override imagePullSecrets",
-  workloads: WORKLOAD_FIELDS,
-  deployments: WORKLOAD_FIELDS,
-  services: "name labels annotations selector",
-  podDisruptionBudgets: "name minAvailable maxUnavailable selector unhealthyPodEvictionPolicy",
-  namespace: "labels annotations",
-};
-
 /** The operator ignores an entry that matches nothing, so its resources are not strict unless they say so. */
 export const KNATIVE_KINDS: readonly ConfigKind[] = [
-  { name: "KnativeEventing", apiVersions, sections: { ...SECTIONS, ...EVENTING }, operatorFields, isStrict: false },
+  { name: "KnativeEventing", apiVersions, sections: { ...SECTIONS, ...EVENTING }, isStrict: false },
   {
     name: "KnativeServing",
     apiVersions,
@@ -143,7 +140,6 @@ export const KNATIVE_KINDS: readonly ConfigKind[] = [
       "knative-ingress-gateway": "ingress.istio.knative-ingress-gateway",
       "cluster-local-gateway": "ingress.istio.knative-local-gateway",
     },
-    operatorFields,
     isStrict: false,
   },
 ];

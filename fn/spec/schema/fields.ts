@@ -18,7 +18,7 @@ function reading<Schema extends z.ZodType>(schema: Schema, how: Reading): Schema
 }
 
 /** Schemas never change, and each costs start-up time to build, so the most used ones are built once. */
-function shared<Schema>(build: () => Schema): () => Schema {
+export function shared<Schema>(build: () => Schema): () => Schema {
   let schema: Schema | undefined;
   return () => (schema ??= build());
 }

@@ -61,9 +61,8 @@ function overridesEntry() {
   return z
     .strictObject({
       workload: optional(name(), "Only in workloads of this name or glob."),
-      deployment: optional(name(), "Knative's spelling of `workload`."),
+      deployment: optional(name(), "An older spelling of `workload`."),
       kind: optional(name(), "Only in workloads, or other resources, of this kind."),
-      namespace: optional(name(), "Only in this namespace."),
       ...narrowingFields(),
       container: optional(name(), "Only this container."),
       env: optional(name(), "Changes the value of this variable, and not the container's image."),
@@ -115,11 +114,11 @@ export function registrySchema() {
       ),
       nameFrom: optional(
         z.enum(["container", "image"]),
-        "Knative's `default` fills `${NAME}` with the container's name, or with `image` the last part of the old image's path.",
+        "What fills `${NAME}` in `default`: the container's name, or with `image` the last part of the old image's path.",
       ),
       scope: optional(
         z.enum(["all", "containers"]),
-        "Knative's `default` renames `all` images that are found, or only those of `containers`. The latter is the default in the Knative kinds.",
+        "Whether `default` renames `all` images that are found, or only those of `containers`. The latter is the default in the Knative kinds.",
       ),
       imagePullSecrets: optional(
         z.array(z.lazy(() => z.strictObject({ name: name().describe("The Secret's name.") }))),

@@ -8,17 +8,9 @@ import { count, ignoredField, mergedMap, name, optional, optionalField, patchBod
 import { model } from "./models.ts";
 import { narrowingFields, target } from "./selector.ts";
 
-function metadataFields() {
-  return {
-    labels: optional(mergedMap(text()), "Sets labels. Null removes one."),
-    annotations: optional(mergedMap(text()), "Sets annotations. Null removes one."),
-  };
-}
-
 function namedFields() {
   return {
     name: name().describe("Name or glob."),
-    namespace: optional(name(), "Only in this namespace."),
     ...narrowingFields(),
     ...optionalField(),
   };
@@ -27,7 +19,8 @@ function namedFields() {
 export function serviceEntry() {
   return z.strictObject({
     ...namedFields(),
-    ...metadataFields(),
+    labels: optional(mergedMap(text()), "Sets labels. Null removes one."),
+    annotations: optional(mergedMap(text()), "Sets annotations. Null removes one."),
     selector: optional(mergedMap(text()), "Sets keys of the selector. Null removes one."),
   });
 }

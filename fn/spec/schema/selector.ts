@@ -2,13 +2,9 @@
 
 import * as z from "zod";
 import { parseLabelSelector } from "../../k8s/label-selector.ts";
-import { name, optional, optionalField } from "./fields.ts";
+import { name, optional, optionalField, shared } from "./fields.ts";
 
 const NEEDS_SELECTOR = 'needs a kind, a name, a namespace or a labelSelector; for every resource, use name: "*"';
-
-function only(what: string) {
-  return optional(name(), `Only ${what}.`);
-}
 
 function labelSelector() {
   const error = 'must be a label selector in the syntax of kubectl, such as "tier in (web, api), !legacy"';
@@ -20,10 +16,10 @@ function labelSelector() {
 
 function identityFields() {
   return {
-    apiVersion: only("this API version"),
-    kind: only("this kind"),
-    name: only("this name"),
-    namespace: only("in this namespace"),
+    apiVersion: optional(name(), "Only this API version."),
+    kind: optional(name(), "Only this kind."),
+    name: optional(name(), "Only this name."),
+    namespace: optional(name(), "Only in this namespace."),
   };
 }
 
@@ -31,23 +27,19 @@ function selectsSomething(selector: object): boolean {
   return Object.keys(selector).some((key) => key !== "except" && key !== "optional");
 }
 
-let exception: ReturnType<typeof buildException> | undefined;
-
-function buildException() {
-  return z
+const exception = shared(() =>
+  z
     .strictObject({ ...identityFields(), labelSelector: labelSelector() })
     .refine(selectsSomething, { error: NEEDS_SELECTOR })
-    .meta({ id: "Selector" });
-}
+    .meta({ id: "Selector" }),
+);
 
 /** The fields that narrow any entry which picks resources. */
 export function narrowingFields() {
   return {
+    namespace: optional(name(), "Only in this namespace."),
     labelSelector: labelSelector(),
-    except: optional(
-      z.array(z.lazy(() => (exception ??= buildException()))),
-      "Leaves out whatever fits one of these selectors.",
-    ),
+    except: optional(z.array(z.lazy(exception)), "Leaves out whatever fits one of these selectors."),
   };
 }
 

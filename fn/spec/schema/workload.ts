@@ -29,7 +29,6 @@ export function globalEnvEntry() {
     container: optional(name(), "Only containers of this name or glob. If absent, all, and init containers too."),
     workload: optional(name(), "Only workloads of this name or glob."),
     kind: optional(name(), "Only workloads of this kind."),
-    namespace: optional(name(), "Only in this namespace."),
     ...narrowingFields(),
     ...optionalField(),
   })).refine(hasOneSource, ONE_SOURCE);
@@ -78,11 +77,7 @@ function argsEntry() {
 }
 
 function probeEntry() {
-  return extendedModel("V1Probe", () => ({ ...containerFields() }));
-}
-
-function mountEntry() {
-  return extendedModel("V1VolumeMount", () => ({ ...containerFields() }));
+  return extendedModel("V1Probe", containerFields);
 }
 
 function configMapEntry() {
@@ -140,7 +135,6 @@ export function workloadEntry() {
       "The workload's name, or a glob. An entry with a name wins over one with a glob, and a later entry over an earlier one.",
     ),
     kind: optional(name(), "Only workloads of this kind."),
-    namespace: optional(name(), "Only in this namespace."),
     ...narrowingFields(),
     ...optionalField(),
     replicas: optional(
@@ -188,9 +182,9 @@ export function workloadEntry() {
       probeEntry,
       "Knative's spelling of `pod.containers[].livenessProbe`. An entry with only `container` removes the probe.",
     ),
-    volumes: optional(z.array(model("V1Volume")), "Knative's spelling of `pod.volumes`."),
+    volumes: optional(z.array(model("V1Volume")), "An older spelling of `pod.volumes`."),
     volumeMounts: listOf(
-      mountEntry,
+      () => extendedModel("V1VolumeMount", containerFields),
       "Knative's spelling of `pod.containers[].volumeMounts`. A mount of another volume at the same path replaces the old one.",
     ),
     configMaps: listOf(configMapEntry, "Mounts ConfigMaps. Each entry makes a volume and its mount."),

@@ -8,25 +8,13 @@ import { formsOf, type ImageSite } from "../../images/site.ts";
 import { spreadOver } from "../../images/spread.ts";
 import { isRuleOutput } from "../../images/targets.ts";
 import { parseReference } from "../../k8s/image-reference.ts";
-import type { OverrideSpec, Registry } from "../../spec/schema/index.ts";
+import { type Registry, type Spec, sectionNamed } from "../../spec/schema/index.ts";
 import { type Decided, mirrorChooser } from "./choose.ts";
 import { withNamedVariables } from "./variables.ts";
 
-/** The sections that run before the first pass, or write nothing. */
-const EARLY_SECTIONS = new Set([
-  "registry",
-  "olm",
-  "additionalManifests",
-  "namespace",
-  "labels",
-  "annotations",
-  "remove",
-  "accept",
-]);
-
 /** Spares the second search for a config that has nothing like an image to write after the first. */
-export function mayWriteImagesLate(spec: OverrideSpec, { find = [] }: Registry): boolean {
-  const late = Object.entries(spec).filter(([section, value]) => !EARLY_SECTIONS.has(section) && value !== true);
+export function mayWriteImagesLate(spec: Spec, { find = [] }: Registry): boolean {
+  const late = Object.entries(spec).filter(([section, value]) => !sectionNamed(section)?.isEarly && value !== true);
   return (
     late.length > 0 &&
     (Boolean(spec.edits) ||
@@ -36,14 +24,10 @@ export function mayWriteImagesLate(spec: OverrideSpec, { find = [] }: Registry):
 }
 
 /** Tells an image that a `replace` or `remove` looks for by upstream's name. The first pass leaves it to the second. */
-export function soughtTest({
-  edits = [],
-  workloads = [],
-  deployments = [],
-}: OverrideSpec): (site: ImageSite) => boolean {
+export function soughtTest({ edits = [], workloads = [] }: Spec): (site: ImageSite) => boolean {
   const sought = [
     ...edits.flatMap(({ replace, remove }) => [child(replace, "from"), ...asList(remove as Json)]),
-    ...[...workloads, ...deployments].flatMap(({ args = [] }) => args.flatMap(({ remove = [] }) => remove)),
+    ...workloads.flatMap(({ args = [] }) => args.flatMap(({ remove = [] }) => remove)),
   ].filter((text) => typeof text === "string");
   return ({ resource, path, text }) => {
     const name = sought.length > 0 && parseReference(text)?.name;
