@@ -21,7 +21,7 @@ import { identityOf, type Manifest, type Resource } from "./kio/resource.ts";
 import { conventionsFor, LOADING_SECTIONS, OPERATORS, operatorOf } from "./operators/index.ts";
 import type { Config } from "./spec/config.ts";
 import { followChartChecksums, renewChecksums, setChecksums } from "./transforms/checksums.ts";
-import { transformsWith } from "./transforms/index.ts";
+import { runTransforms } from "./transforms/index.ts";
 
 const NO_MOVES: History["moves"] = new Map();
 
@@ -203,13 +203,14 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
   );
   workspace.takeOriginals();
   const ofOperators = OPERATORS.flatMap(({ transforms }) => transforms(config));
+  runTransforms(workspace, ofOperators);
   // What is left of an invalid spec would fail the checks only because parts are missing.
-  const checks = skipsChecks || config.invalidSections.size > 0 ? [] : [...CHECKS, ...(operator?.checks(config) ?? [])];
-  for (const { sections, run: transform } of [...transformsWith(ofOperators), ...checks]) {
-    if (sections.length === 0 || sections.some((section) => config.spec[section] !== undefined))
-      transform(config.spec, workspace);
+  if (!skipsChecks && config.invalidSections.size === 0) {
+    for (const { sections, run: check } of CHECKS)
+      if (sections.length === 0 || sections.some((section) => config.spec[section])) check(config.spec, workspace);
+    for (const check of operator?.checks(config) ?? []) check(workspace);
+    for (const check of workspace.laterChecks) check();
   }
-  for (const check of checks.length > 0 ? workspace.laterChecks : []) check();
   workspace.forgetNames();
   run.drafts = withSuccessors(run.drafts, [...earlier], workspace, config);
   // What is left of an invalid spec may look pointless only because parts are missing, and with no base so does every entry.

@@ -1,6 +1,6 @@
 // An operator is a product whose custom resource works as a config, and renders what that operator would install.
 
-import type { Conventions, Transform } from "../engine/context.ts";
+import type { Context, Conventions } from "../engine/context.ts";
 import type { Library, LoadPlan, Missing, Release, Source } from "../engine/load/library.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
@@ -39,9 +39,9 @@ export interface Operator {
   /** What holds for its product's resources under a config of any kind, and what more holds under this one. */
   conventions(config: Config | undefined): Partial<Conventions>;
   /** Its transforms for a config of any kind. They run after the general ones, and before `patches`. */
-  transforms(config: Config): Transform[];
+  transforms(config: Config): readonly ((context: Context) => void)[];
   /** Its checks of what one of its configs has made. They only report. */
-  checks(config: Config): Transform[];
+  checks(config: Config): readonly ((context: Context) => void)[];
   /** Whether a given resource is the business of one of its configs. */
   isInScope(resource: Resource, config: Config): boolean;
   plan(situation: Situation): LoadPlan;

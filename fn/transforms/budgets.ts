@@ -1,23 +1,22 @@
 // `podDisruptionBudgets`: `minAvailable` or `maxUnavailable` is set, and the other removed, since a budget takes one.
-import type { Transform } from "../engine/context.ts";
+import type { Context } from "../engine/context.ts";
 import { inOrderOf } from "../engine/select/entries.ts";
 import { selectResources } from "../engine/select/index.ts";
 import { BOUNDS } from "../k8s/budgets.ts";
 import { isBudget } from "../k8s/kinds.ts";
 
-export const budgets: Transform = {
-  sections: ["podDisruptionBudgets"],
-  run(spec, context) {
-    for (const { entry, cause } of inOrderOf("name", spec.podDisruptionBudgets, ["podDisruptionBudgets"])) {
-      const found = selectResources(context, "PodDisruptionBudget", isBudget, entry, cause);
-      const given = BOUNDS.find((bound) => entry[bound] !== undefined);
-      if (!given) {
-        context.report("stop", "no-effect", "sets nothing; add minAvailable or maxUnavailable", cause);
-        continue;
-      }
-      for (const budget of found) {
-        for (const bound of BOUNDS) context.set(budget, ["spec", bound], entry[bound], [...cause, given]);
-      }
+export function editBudgets(context: Context): void {
+  for (const { entry, cause } of inOrderOf("name", context.config.spec.podDisruptionBudgets, [
+    "podDisruptionBudgets",
+  ])) {
+    const found = selectResources(context, "PodDisruptionBudget", isBudget, entry, cause);
+    const given = BOUNDS.find((bound) => entry[bound] !== undefined);
+    if (!given) {
+      context.report("stop", "no-effect", "sets nothing; add minAvailable or maxUnavailable", cause);
+      continue;
     }
-  },
-};
+    for (const budget of found) {
+      for (const bound of BOUNDS) context.set(budget, ["spec", bound], entry[bound], [...cause, given]);
+    }
+  }
+}

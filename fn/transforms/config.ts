@@ -3,7 +3,7 @@
 import { asText, equal, isEmpty, isList, isMap, type Json, type Path } from "../core/json.ts";
 import { suggest } from "../core/suggest.ts";
 import { CONFIG_PREFIX, configMapsFor, configMapsNamed } from "../engine/config-maps.ts";
-import type { Context, Transform } from "../engine/context.ts";
+import type { Context } from "../engine/context.ts";
 import { mergeMap } from "../engine/merge.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
 import { isGlob } from "../k8s/names.ts";
@@ -15,28 +15,25 @@ import { toYaml } from "../yaml/write/emit.ts";
 /** The files that take neither YAML nor JSON, even if they are blank, or parse as YAML by chance. */
 const OTHER_FORMAT = /\.(?:ini|toml|properties|env|xml|sh)$/;
 
-export const config: Transform = {
-  sections: ["config"],
-  run(spec, context) {
-    const entries = Object.entries(spec.config ?? {})
-      .filter(([, data]) => !isEmpty(data))
-      .map(([name, data]) => {
-        const targets = configMapsFor(context, name);
-        // A glob yields to a short name, and a short name to the full one.
-        return { name, data, targets, rank: isGlob(name) ? 0 : configMapsNamed(context, name).length > 0 ? 2 : 1 };
-      });
-    for (const { name, data, targets } of entries.sort((a, b) => a.rank - b.rank)) {
-      if (targets.length === 0) context.unmatched(() => describeConfigMiss(context, name), ["config", name]);
-      for (const target of targets) {
-        const values = Object.entries(data).map(([key, text]) => [
-          key,
-          text && newText(context, target, ["config", name, key], text),
-        ]);
-        mergeMap(context, target, ["data"], Object.fromEntries(values), ["config", name]);
-      }
+export function editConfigMaps(context: Context): void {
+  const entries = Object.entries(context.config.spec.config ?? {})
+    .filter(([, data]) => !isEmpty(data))
+    .map(([name, data]) => {
+      const targets = configMapsFor(context, name);
+      // A glob yields to a short name, and a short name to the full one.
+      return { name, data, targets, rank: isGlob(name) ? 0 : configMapsNamed(context, name).length > 0 ? 2 : 1 };
+    });
+  for (const { name, data, targets } of entries.sort((a, b) => a.rank - b.rank)) {
+    if (targets.length === 0) context.unmatched(() => describeConfigMiss(context, name), ["config", name]);
+    for (const target of targets) {
+      const values = Object.entries(data).map(([key, text]) => [
+        key,
+        text && newText(context, target, ["config", name, key], text),
+      ]);
+      mergeMap(context, target, ["data"], Object.fromEntries(values), ["config", name]);
     }
-  },
-};
+  }
+}
 
 function describeConfigMiss({ resources }: Context, name: string): string {
   const names = resources.filter(isConfigMap).map(({ ref }) => ref.name);

@@ -1,26 +1,23 @@
 // `high-availability`: a replica count for every Deployment that has no count or minimum of its own in `workloads`.
 
-import type { Transform } from "../engine/context.ts";
+import type { Context } from "../engine/context.ts";
 import { autoscalersOf, replicasOf, scaleTo } from "../engine/scale.ts";
 import { entriesByWorkload } from "../engine/select/index.ts";
 
 const CAUSE = ["high-availability", "replicas"];
 
-export const highAvailability: Transform = {
-  sections: ["high-availability"],
-  run(spec, context) {
-    const replicas = spec["high-availability"]?.replicas;
-    if (replicas === undefined) return;
-    const deployments = context.workloads.filter(({ kind }) => kind === "Deployment");
-    if (deployments.length === 0) context.unmatched("there is no Deployment", CAUSE);
-    const own = entriesByWorkload(context);
-    for (const workload of deployments.filter((one) => !context.conventions.skipsHighAvailability(one))) {
-      const entries = own.get(workload) ?? [];
-      const autoscalers = autoscalersOf(context, workload);
-      const hasMinimum =
-        autoscalers.length > 0 && entries.some(({ autoscaling }) => autoscaling?.minReplicas !== undefined);
-      if (!hasMinimum && entries.every((entry) => replicasOf(context, entry) === undefined))
-        scaleTo(context, workload, autoscalers, replicas, CAUSE);
-    }
-  },
-};
+export function setHighAvailability(context: Context): void {
+  const replicas = context.config.spec["high-availability"]?.replicas;
+  if (replicas === undefined) return;
+  const deployments = context.workloads.filter(({ kind }) => kind === "Deployment");
+  if (deployments.length === 0) context.unmatched("there is no Deployment", CAUSE);
+  const own = entriesByWorkload(context);
+  for (const workload of deployments.filter((one) => !context.conventions.skipsHighAvailability(one))) {
+    const entries = own.get(workload) ?? [];
+    const autoscalers = autoscalersOf(context, workload);
+    const hasMinimum =
+      autoscalers.length > 0 && entries.some(({ autoscaling }) => autoscaling?.minReplicas !== undefined);
+    if (!hasMinimum && entries.every((entry) => replicasOf(context, entry) === undefined))
+      scaleTo(context, workload, autoscalers, replicas, CAUSE);
+  }
+}

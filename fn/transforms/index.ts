@@ -1,51 +1,53 @@
-import type { Transform } from "../engine/context.ts";
-import { budgets } from "./budgets.ts";
-import { config } from "./config.ts";
+import type { Context } from "../engine/context.ts";
+import type { Resource } from "../kio/resource.ts";
+import { editBudgets } from "./budgets.ts";
+import { editConfigMaps } from "./config.ts";
 import { edits, renames } from "./edits/index.ts";
-import { env } from "./env.ts";
-import { highAvailability } from "./high-availability.ts";
-import { imagePasses } from "./images/index.ts";
-import { commonMetadata, metadataOfNewResources } from "./metadata.ts";
-import { namespaceMetadata } from "./namespace/metadata.ts";
+import { setVariables } from "./env.ts";
+import { setHighAvailability } from "./high-availability.ts";
+import { applyImageRules, finishImageRules } from "./images/index.ts";
+import { mergeCommonMetadata } from "./metadata.ts";
+import { mergeNamespaceMetadata } from "./namespace/metadata.ts";
 import { namespaceMove } from "./namespace/move.ts";
-import { patches } from "./patches.ts";
-import { pin } from "./pins.ts";
-import { accountPullSecrets, pullSecrets } from "./pull-secrets.ts";
-import { remove } from "./remove.ts";
-import { resources } from "./resources.ts";
-import { services } from "./services.ts";
-import { sidecars } from "./sidecars.ts";
-import { variableOrder } from "./variable-order.ts";
+import { applyPatches } from "./patches.ts";
+import { pinImages } from "./pins.ts";
+import { addPullSecrets, keepAccountPullSecrets } from "./pull-secrets.ts";
+import { removeResources } from "./remove.ts";
+import { setResources } from "./resources.ts";
+import { editServices } from "./services.ts";
+import { addSidecars } from "./sidecars.ts";
+import { orderVariables } from "./variable-order.ts";
 import { reviseDefaults } from "./workloads/defaults.ts";
-import { workloads } from "./workloads/index.ts";
+import { editWorkloads } from "./workloads/index.ts";
 
-const BEFORE_IMAGES = [namespaceMove, renames, commonMetadata, remove, namespaceMetadata, highAvailability, sidecars];
-
-const AFTER_IMAGES = [
-  pullSecrets,
-  config,
-  resources,
-  env,
-  workloads,
-  accountPullSecrets,
-  variableOrder,
-  services,
-  budgets,
-  metadataOfNewResources,
-];
-
-/** The transforms of a config, in the order in which they run. That order is part of the interface. */
-export function transformsWith(ofOperators: readonly Transform[]): Transform[] {
-  const { imageRules, lateMirrors } = imagePasses();
-  return [
-    ...BEFORE_IMAGES,
-    imageRules,
-    ...AFTER_IMAGES,
-    ...ofOperators,
-    patches,
-    edits,
-    reviseDefaults,
-    lateMirrors,
-    pin,
-  ];
+/** Applies the sections of a config. Their order is part of the interface, and each entry must be idempotent. */
+export function runTransforms(context: Context, ofOperators: readonly ((context: Context) => void)[]): void {
+  const { spec } = context.config;
+  const hasMetadata = spec.labels || spec.annotations;
+  const isNew = (resource: Resource) => !context.journal.original(resource);
+  if (spec.namespace) namespaceMove.run(spec, context);
+  if (spec.edits) renames.run(spec, context);
+  // Early, so that a `labelSelector` sees these labels, and entries for one resource win.
+  if (hasMetadata) mergeCommonMetadata(context, context.resources);
+  if (spec.remove) removeResources(context);
+  if (spec.namespace) mergeNamespaceMetadata(context);
+  if (spec["high-availability"]) setHighAvailability(context);
+  if (spec.workloads) addSidecars(context);
+  const firstPass = applyImageRules(context);
+  if (spec.registry) addPullSecrets(context);
+  if (spec.config) editConfigMaps(context);
+  if (spec.resources) setResources(context);
+  if (spec.env) setVariables(context);
+  if (spec.workloads) editWorkloads(context);
+  if (spec.registry || spec.workloads) keepAccountPullSecrets(context);
+  if (spec.env || spec.workloads) orderVariables(context);
+  if (spec.services) editServices(context);
+  if (spec.podDisruptionBudgets) editBudgets(context);
+  if (hasMetadata) mergeCommonMetadata(context, context.resources.filter(isNew));
+  for (const transform of ofOperators) transform(context);
+  if (spec.patches) applyPatches(context);
+  if (spec.edits) edits.run(spec, context);
+  if (spec.patches || spec.edits) reviseDefaults.run(spec, context);
+  if (firstPass) finishImageRules(context, firstPass);
+  if (spec.registry) pinImages(context);
 }

@@ -1,34 +1,28 @@
 // `patches`: strategic merge, in the order given. The annotations by which hosts track a resource survive any patch.
 
 import { formatPath } from "../core/field.ts";
-import type { JsonMap, Path } from "../core/json.ts";
-import { asMap, asText, getIn } from "../core/json.ts";
-import type { Result } from "../core/result.ts";
-import { attempt, Failure } from "../core/result.ts";
+import { asMap, asText, getIn, type JsonMap, type Path } from "../core/json.ts";
+import { attempt, Failure, type Result } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
-import type { Context, Transform } from "../engine/context.ts";
+import type { Context } from "../engine/context.ts";
 import { locate } from "../engine/select/entries.ts";
 import { selectResources } from "../engine/select/index.ts";
 import { fitToType, reportViolations, withoutMisspelt } from "../engine/type-check.ts";
 import { droppedEntries } from "../k8s/merge/dropped-entries.ts";
 import { type PatchListener, patchField } from "../k8s/merge/strategic-merge.ts";
-import type { TypeViolation } from "../k8s/types/check-types.ts";
-import { checkType } from "../k8s/types/check-types.ts";
+import { checkType, type TypeViolation } from "../k8s/types/check-types.ts";
 import type { Type } from "../k8s/types/index.ts";
 import { isSchema } from "../k8s/types/schema-type.ts";
 import { keepBookkeeping } from "../kio/bookkeeping.ts";
 import type { Resource } from "../kio/resource.ts";
 import { guardingAccess } from "./open-lists.ts";
 
-export const patches: Transform = {
-  sections: ["patches"],
-  run(spec, context) {
-    for (const { entry, cause } of locate(spec.patches, ["patches"])) {
-      const targets = selectResources(context, "resource", () => true, entry.target, [...cause, "target"]);
-      patchAll(context, targets, entry.merge, [...cause, "merge"]);
-    }
-  },
-};
+export function applyPatches(context: Context): void {
+  for (const { entry, cause } of locate(context.config.spec.patches, ["patches"])) {
+    const targets = selectResources(context, "resource", () => true, entry.target, [...cause, "target"]);
+    patchAll(context, targets, entry.merge, [...cause, "merge"]);
+  }
+}
 
 interface CheckedPatch {
   readonly resource: Resource;

@@ -3,16 +3,14 @@
 
 import { groupBy, isEmpty } from "../core/json.ts";
 import { suggest } from "../core/suggest.ts";
-import type { Context, Transform } from "../engine/context.ts";
+import type { Context } from "../engine/context.ts";
 import { locate } from "../engine/select/entries.ts";
 import { findImages, listedSites } from "../images/find/index.ts";
 import { matchesImage } from "../images/patterns.ts";
 import { Lock, lockKey } from "../images/pins.ts";
-import type { Rewrite } from "../images/rewrite.ts";
-import { rewriteImages } from "../images/rewrite.ts";
+import { type Rewrite, rewriteImages } from "../images/rewrite.ts";
 import { registryInRun } from "../images/run-rules.ts";
-import type { ImageSite } from "../images/site.ts";
-import { locationOf, placeOf, printedFieldOf } from "../images/site.ts";
+import { type ImageSite, locationOf, placeOf, printedFieldOf } from "../images/site.ts";
 import { parseReference } from "../k8s/image-reference.ts";
 import type { Registry } from "../spec/schema/index.ts";
 
@@ -37,50 +35,48 @@ function pinnable(
   });
 }
 
-export const pin: Transform = {
-  sections: ["registry"],
-  run({ registry = {} }, context) {
-    if (!registry.pin) {
-      const idle = (["digests", "unpinned"] as const).find(
-        (field) => registry.pin === undefined && !isEmpty(registry[field]),
-      );
-      if (idle)
-        context.report("stop", "no-effect", "does nothing without registry.pin; set that to true, or to false", [
-          "registry",
-          idle,
-        ]);
-      return;
-    }
-    const lock = new Lock(registry);
-    const all = pinnable(registry, lock, context);
-    const used = new Set(all.flatMap(({ excusedBy }) => excusedBy));
-    for (const { entry, cause } of locate(registry.unpinned, ["registry", "unpinned"]))
-      if (
-        !used.has(Number(cause[2])) &&
-        !registry.extra?.some((image) => [image, lockKey(image)].some((name) => matchesImage(entry, name)))
-      )
-        context.unmatched(
-          `no image fits "${entry}"; ${suggest(
-            entry,
-            all.map(({ key }) => key),
-          )}`,
-          cause,
-        );
-    const isOpen = (site: ImageSite, key: string) =>
-      !site.reference.includes("@") || Boolean(parseReference(site.reference)?.tag && lock.entryOf(key));
-    const open = all.filter(({ site, key, excusedBy }) => excusedBy.length === 0 && isOpen(site, key));
-    const rewrites = [...groupBy(open, ({ key }) => key)].flatMap(([key, own]) =>
-      pinsFor(
-        key,
-        own.map(({ site }) => site),
-        lock,
-        context,
-      ),
+export function pinImages(context: Context): void {
+  const { registry = {} } = context.config.spec;
+  if (!registry.pin) {
+    const idle = (["digests", "unpinned"] as const).find(
+      (field) => registry.pin === undefined && !isEmpty(registry[field]),
     );
-    for (const { site, image } of rewriteImages(context, rewrites))
-      context.journal.imagesOf(site.resource).notePin(site.reference, image);
-  },
-};
+    if (idle)
+      context.report("stop", "no-effect", "does nothing without registry.pin; set that to true, or to false", [
+        "registry",
+        idle,
+      ]);
+    return;
+  }
+  const lock = new Lock(registry);
+  const all = pinnable(registry, lock, context);
+  const used = new Set(all.flatMap(({ excusedBy }) => excusedBy));
+  for (const { entry, cause } of locate(registry.unpinned, ["registry", "unpinned"]))
+    if (
+      !used.has(Number(cause[2])) &&
+      !registry.extra?.some((image) => [image, lockKey(image)].some((name) => matchesImage(entry, name)))
+    )
+      context.unmatched(
+        `no image fits "${entry}"; ${suggest(
+          entry,
+          all.map(({ key }) => key),
+        )}`,
+        cause,
+      );
+  const isOpen = (site: ImageSite, key: string) =>
+    !site.reference.includes("@") || Boolean(parseReference(site.reference)?.tag && lock.entryOf(key));
+  const open = all.filter(({ site, key, excusedBy }) => excusedBy.length === 0 && isOpen(site, key));
+  const rewrites = [...groupBy(open, ({ key }) => key)].flatMap(([key, own]) =>
+    pinsFor(
+      key,
+      own.map(({ site }) => site),
+      lock,
+      context,
+    ),
+  );
+  for (const { site, image } of rewriteImages(context, rewrites))
+    context.journal.imagesOf(site.resource).notePin(site.reference, image);
+}
 
 /** Why no digest can be written at a site, if so. */
 function obstacleAt({ reference, lacks, split }: ImageSite): string | undefined {

@@ -1,8 +1,7 @@
 // `remove`: drops resources. A workload takes its autoscaler along, and its budget unless another workload needs it.
 
-import type { Path } from "../core/json.ts";
-import { groupBy } from "../core/json.ts";
-import type { Context, Transform } from "../engine/context.ts";
+import { groupBy, type Path } from "../core/json.ts";
+import type { Context } from "../engine/context.ts";
 import { autoscalersOf } from "../engine/scale.ts";
 import { locate } from "../engine/select/entries.ts";
 import {
@@ -18,37 +17,35 @@ import { isGlob } from "../k8s/names.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 
-export const remove: Transform = {
-  sections: ["remove"],
-  run(spec, context) {
-    const byResource = groupBy(context.workloads, ({ resource }) => resource);
-    // Every entry is matched before anything goes, so that two entries may name the same resource.
-    const plans = locate(spec.remove, ["remove"]).map(({ entry, cause }) => {
-      const resources = findResources(context, entry);
-      const workloads = [
-        ...resources.flatMap((resource) => byResource.get(resource) ?? []),
-        ...findWorkloads(context, entry).filter(isEmbedded),
-      ];
-      checkExceptions(context, entry, cause);
-      const candidates = () => context.resources.map(({ ref }) => ref);
-      const isDone = () => context.journal.removedEarlier.some((resource) => selectsResource(entry, resource));
-      if (resources.length === 0 && workloads.length === 0 && !isDone())
-        context.unmatched(() => describeMiss("resource", entry, candidates()), cause, undefined, "absence");
-      return { resources, workloads, cause, namesKind: !isGlob(entry.kind) };
-    });
-    const named = new Set(plans.flatMap(({ resources, namesKind }) => (namesKind ? resources : [])));
-    for (const { resources, cause } of plans)
-      for (const resource of resources) if (!named.has(resource)) guardData(context, resource, cause);
-    const gone = new Map(plans.flatMap(({ workloads, cause }) => workloads.map((one) => [one, cause] as const)));
-    const embedded = context.workloads.filter((workload) => gone.has(workload) && isEmbedded(workload));
-    const exceptions = (spec.remove ?? []).flatMap(({ except = [] }) => except);
-    removeCompanions(context, gone, (resource) => exceptions.some((one) => selectsResource(one, resource)));
-    // The last first, so that the paths of the others hold.
-    for (const workload of embedded.reverse())
-      context.set(workload.resource, workload.base, undefined, gone.get(workload) ?? []);
-    for (const { resources, cause } of plans) for (const resource of resources) context.remove(resource, cause);
-  },
-};
+export function removeResources(context: Context): void {
+  const { spec } = context.config;
+  const byResource = groupBy(context.workloads, ({ resource }) => resource);
+  // Every entry is matched before anything goes, so that two entries may name the same resource.
+  const plans = locate(spec.remove, ["remove"]).map(({ entry, cause }) => {
+    const resources = findResources(context, entry);
+    const workloads = [
+      ...resources.flatMap((resource) => byResource.get(resource) ?? []),
+      ...findWorkloads(context, entry).filter(isEmbedded),
+    ];
+    checkExceptions(context, entry, cause);
+    const candidates = () => context.resources.map(({ ref }) => ref);
+    const isDone = () => context.journal.removedEarlier.some((resource) => selectsResource(entry, resource));
+    if (resources.length === 0 && workloads.length === 0 && !isDone())
+      context.unmatched(() => describeMiss("resource", entry, candidates()), cause, undefined, "absence");
+    return { resources, workloads, cause, namesKind: !isGlob(entry.kind) };
+  });
+  const named = new Set(plans.flatMap(({ resources, namesKind }) => (namesKind ? resources : [])));
+  for (const { resources, cause } of plans)
+    for (const resource of resources) if (!named.has(resource)) guardData(context, resource, cause);
+  const gone = new Map(plans.flatMap(({ workloads, cause }) => workloads.map((one) => [one, cause] as const)));
+  const embedded = context.workloads.filter((workload) => gone.has(workload) && isEmbedded(workload));
+  const exceptions = (spec.remove ?? []).flatMap(({ except = [] }) => except);
+  removeCompanions(context, gone, (resource) => exceptions.some((one) => selectsResource(one, resource)));
+  // The last first, so that the paths of the others hold.
+  for (const workload of embedded.reverse())
+    context.set(workload.resource, workload.base, undefined, gone.get(workload) ?? []);
+  for (const { resources, cause } of plans) for (const resource of resources) context.remove(resource, cause);
+}
 
 /** A host that prunes deletes the data too, so such a resource goes only by an entry that names its kind. */
 function guardData(context: Context, resource: Resource, cause: Path): void {

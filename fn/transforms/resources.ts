@@ -2,42 +2,38 @@
 
 import { isEmpty } from "../core/json.ts";
 import { suggest } from "../core/suggest.ts";
-import type { Transform } from "../engine/context.ts";
+import type { Context } from "../engine/context.ts";
 import { mergeResources } from "../engine/merge.ts";
 import { containersByWorkloadName, selectsContainer } from "../engine/select/containers.ts";
 import { inOrderOf } from "../engine/select/entries.ts";
 import { entriesByWorkload } from "../engine/select/index.ts";
 import { NameIndex } from "../engine/select/name-index.ts";
-import type { Container } from "../k8s/workloads.ts";
-import { containersOf } from "../k8s/workloads.ts";
+import { type Container, containersOf } from "../k8s/workloads.ts";
 
-export const resources: Transform = {
-  sections: ["resources"],
-  run(spec, context) {
-    const containers = context.workloads.flatMap(containersOf);
-    const index = new NameIndex<Container>();
-    for (const container of containers) index.add(container, [container.name, ...container.workload.names]);
-    const own = context.conventions.keepsOperatorResults ? entriesByWorkload(context) : undefined;
-    for (const { entry, cause } of inOrderOf("container", spec.resources, ["resources"])) {
-      const name = entry.container;
-      const candidates = index.find(name);
-      const byName = candidates.filter((container) => selectsContainer(name, container));
-      const byWorkload =
-        name === undefined
-          ? undefined
-          : containersByWorkloadName(context, candidates, name, "set them under workloads", cause);
-      if (byName.length === 0 && !byWorkload?.named) {
-        const names = () => containers.flatMap((container) => [container.name, container.workload.name]);
-        const miss = () => `no container or workload is named "${name ?? "*"}"; ${suggest(name ?? "", names())}`;
-        context.unmatched(miss, [...cause, "container"]);
-      }
-      const found = [...new Set([...byName, ...(byWorkload?.found ?? [])])];
-      const free = found.filter(({ workload }) => (own?.get(workload) ?? []).every((one) => isEmpty(one.resources)));
-      if (found.length > 0 && free.length === 0) {
-        const message = "each workload with this container has resources of its own under workloads; move these there";
-        context.report("stop", "no-effect", message, cause);
-      }
-      for (const container of free) mergeResources(context, container, entry, cause);
+export function setResources(context: Context): void {
+  const containers = context.workloads.flatMap(containersOf);
+  const index = new NameIndex<Container>();
+  for (const container of containers) index.add(container, [container.name, ...container.workload.names]);
+  const own = context.conventions.keepsOperatorResults ? entriesByWorkload(context) : undefined;
+  for (const { entry, cause } of inOrderOf("container", context.config.spec.resources, ["resources"])) {
+    const name = entry.container;
+    const candidates = index.find(name);
+    const byName = candidates.filter((container) => selectsContainer(name, container));
+    const byWorkload =
+      name === undefined
+        ? undefined
+        : containersByWorkloadName(context, candidates, name, "set them under workloads", cause);
+    if (byName.length === 0 && !byWorkload?.named) {
+      const names = () => containers.flatMap((container) => [container.name, container.workload.name]);
+      const miss = () => `no container or workload is named "${name ?? "*"}"; ${suggest(name ?? "", names())}`;
+      context.unmatched(miss, [...cause, "container"]);
     }
-  },
-};
+    const found = [...new Set([...byName, ...(byWorkload?.found ?? [])])];
+    const free = found.filter(({ workload }) => (own?.get(workload) ?? []).every((one) => isEmpty(one.resources)));
+    if (found.length > 0 && free.length === 0) {
+      const message = "each workload with this container has resources of its own under workloads; move these there";
+      context.report("stop", "no-effect", message, cause);
+    }
+    for (const container of free) mergeResources(context, container, entry, cause);
+  }
+}

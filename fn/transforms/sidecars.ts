@@ -5,7 +5,7 @@
 
 import { asMap, asText, child, groupBy, type JsonMap, type Path } from "../core/json.ts";
 import { suggestOrList } from "../core/suggest.ts";
-import type { Context, Transform } from "../engine/context.ts";
+import type { Context } from "../engine/context.ts";
 import { upsertEntry } from "../engine/merge.ts";
 import { selectsContainer, vendorContainer } from "../engine/select/containers.ts";
 import { locate, workloadEntries } from "../engine/select/entries.ts";
@@ -24,25 +24,22 @@ interface Addition {
   readonly cause: Path;
 }
 
-export const sidecars: Transform = {
-  sections: ["workloads"],
-  run(spec, context) {
-    const additions = workloadEntries(spec).flatMap(({ entry, cause: entryCause }) =>
-      (["sidecars", "initContainers"] as const).flatMap((field) =>
-        locate(entry[field], [...entryCause, field]).flatMap(({ entry: { before, ...fields }, cause }) =>
-          findWorkloads(context, entry).map((workload): Addition => {
-            return { workload, name: String(fields.name), fields, isSidecar: field === "sidecars", before, cause };
-          }),
-        ),
+export function addSidecars(context: Context): void {
+  const additions = workloadEntries(context.config.spec).flatMap(({ entry, cause: entryCause }) =>
+    (["sidecars", "initContainers"] as const).flatMap((field) =>
+      locate(entry[field], [...entryCause, field]).flatMap(({ entry: { before, ...fields }, cause }) =>
+        findWorkloads(context, entry).map((workload): Addition => {
+          return { workload, name: String(fields.name), fields, isSidecar: field === "sidecars", before, cause };
+        }),
       ),
-    );
-    for (const addition of additions) add(context, addition);
-    const ordered = additions.filter(({ before }) => before !== undefined);
-    for (const sameEntry of groupBy(ordered, ({ cause }) => cause).values()) reportMissedAnchor(context, sameEntry);
-    for (const [workload, own] of groupBy(ordered, (addition) => addition.workload))
-      for (const list of ["containers", "initContainers"]) reorder(context, workload, list, own);
-  },
-};
+    ),
+  );
+  for (const addition of additions) add(context, addition);
+  const ordered = additions.filter(({ before }) => before !== undefined);
+  for (const sameEntry of groupBy(ordered, ({ cause }) => cause).values()) reportMissedAnchor(context, sameEntry);
+  for (const [workload, own] of groupBy(ordered, (addition) => addition.workload))
+    for (const list of ["containers", "initContainers"]) reorder(context, workload, list, own);
+}
 
 function containerOf({ workload, name }: Addition): Container | undefined {
   return containersOf(workload).find((container) => container.name === name);

@@ -1,7 +1,6 @@
 // Kubernetes expands `$(NAME)` only from a variable that stands earlier in the list, and otherwise leaves the text.
 
-import type { Json, Path } from "../core/json.ts";
-import { asList, child, equal } from "../core/json.ts";
+import { asList, child, equal, type Json, type Path } from "../core/json.ts";
 import { listSome } from "../core/suggest.ts";
 import type { Context, ResourceField, Transform } from "../engine/context.ts";
 import { referencesOf } from "../k8s/variables.ts";
@@ -37,46 +36,32 @@ function forEachDisorder(
   const written = context.workloads.filter(({ resource }) =>
     context.journal.causesIn(resource).some(([section]) => section !== "registry"),
   );
-  for (const {
-    workload: { resource },
-    path: container,
-  } of written.flatMap(containersOf)) {
+  for (const { workload, path: container } of written.flatMap(containersOf)) {
+    const { resource } = workload;
     const path = [...container, "env"];
     const cause = context.journal.causeOf(resource, path);
     const variables = cause ? asList(resource.get(path)) : [];
     if (!cause || variables.every((variable) => referencesOf(variable).length === 0)) continue;
     const name = resource.get([...container, "name"]);
     const before = asList(context.journal.original(resource)?.get(container.slice(0, -1)));
-    const ordered = inReferenceOrder(
-      variables,
-      asList(
-        child(
-          before.find((one) => child(one, "name") === name),
-          "env",
-        ),
-      ),
-    );
+    const upstream = before.find((one) => child(one, "name") === name);
+    const ordered = inReferenceOrder(variables, asList(child(upstream, "env")));
     if (ordered.length === variables.length && !equal(ordered, variables)) act({ resource, path }, ordered, cause);
   }
 }
 
 /** Runs after `env` and `workloads`, which replace a variable where it stands. */
-export const variableOrder: Transform = {
-  sections: ["env", "workloads"],
-  run: (_, context) =>
-    forEachDisorder(context, ({ resource, path }, ordered, cause) => context.set(resource, path, ordered, cause)),
-};
+export function orderVariables(context: Context): void {
+  forEachDisorder(context, ({ resource, path }, ordered, cause) => context.set(resource, path, ordered, cause));
+}
 
 /** A patch orders its list as kubectl does, so there the run stops. */
 export const variableOrderCheck: Transform = {
   sections: ["patches", "edits"],
   run: (_, context) =>
     forEachDisorder(context, (place, ordered, cause) => {
-      const names = listSome(
-        ordered.map((variable) => String(child(variable, "name"))),
-        12,
-      );
-      const message = `a variable refers to one that stands after it, so $(…) is not expanded; set it with env, or list them in this order: ${names}`;
+      const names = ordered.map((variable) => String(child(variable, "name")));
+      const message = `a variable refers to one that stands after it, so $(…) is not expanded; set it with env, or list them in this order: ${listSome(names, 12)}`;
       context.report("stop", "no-effect", message, cause, place);
     }),
 };

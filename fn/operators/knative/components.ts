@@ -105,8 +105,8 @@ export function componentOf({ kind }: Config): Component {
   return component;
 }
 
-export function namespaceOf({ source: { ref } }: Config, component: Component): string {
-  return ref.namespace ?? component.name;
+export function namespaceOf(config: Config, component = componentOf(config)): string {
+  return config.source.ref.namespace ?? component.name;
 }
 
 /** With `withDefaults`, a Serving config that has no `ingress` gets Istio. */

@@ -1,10 +1,9 @@
 // Reports keys under `config` that Knative will not read. Its ConfigMaps list their keys in an `_example`.
 
-import type { JsonMap } from "../../core/json.ts";
-import { asMap, asText, child } from "../../core/json.ts";
+import { asMap, asText, child, type JsonMap } from "../../core/json.ts";
 import { didYouMean, typosOf } from "../../core/suggest.ts";
 import { CONFIG_PREFIX, configMapsFor } from "../../engine/config-maps.ts";
-import type { Transform } from "../../engine/context.ts";
+import type { Context } from "../../engine/context.ts";
 import { isGlob, namesOf } from "../../k8s/names.ts";
 
 /** These ConfigMaps still read a key in its old spelling, such as `ingress.class` or `queueSidecarImage`. */
@@ -39,29 +38,27 @@ function doubtAbout(key: string, name: string, known: readonly string[], data: J
   return near.length > 0 ? `${name} lists no such key; ${didYouMean(near)}` : undefined;
 }
 
-export const configKeyCheck: Transform = {
-  sections: ["config"],
-  run({ config = {} }, context) {
-    for (const [name, values] of Object.entries(config).filter(([pattern]) => !isGlob(pattern))) {
-      const keys = Object.keys(values).filter((key) => values[key] !== null);
-      for (const resource of keys.length > 0 ? configMapsFor(context, name) : []) {
-        const data = asMap(resource.get(["data"]));
-        const example = asText(data._example) ?? "";
-        const report = (message: string, ...key: string[]) =>
-          context.report("stop", "no-effect", message, ["config", name, ...key], { resource });
-        const deprecation = DEPRECATION.exec(example)?.[0].trim();
-        if (deprecation) {
-          report(`this ConfigMap says "${deprecation}"; move the settings there, under that one's keys`);
-          continue;
-        }
-        const shipped = Object.keys(asMap(context.journal.original(resource)?.get(["data"])));
-        const known = [...new Set([...(example.match(/^[\w./-]+(?=:)/gm) ?? []), ...shipped])];
-        const ownName = namesOf(resource).find((one) => one.startsWith(CONFIG_PREFIX)) ?? resource.ref.name;
-        for (const key of keys) {
-          const doubt = doubtAbout(key, ownName, known, data);
-          if (doubt) report(doubt, key);
-        }
+export function checkConfigKeys(context: Context): void {
+  const { config = {} } = context.config.spec;
+  for (const [name, values] of Object.entries(config).filter(([pattern]) => !isGlob(pattern))) {
+    const keys = Object.keys(values).filter((key) => values[key] !== null);
+    for (const resource of keys.length > 0 ? configMapsFor(context, name) : []) {
+      const data = asMap(resource.get(["data"]));
+      const example = asText(data._example) ?? "";
+      const report = (message: string, ...key: string[]) =>
+        context.report("stop", "no-effect", message, ["config", name, ...key], { resource });
+      const deprecation = DEPRECATION.exec(example)?.[0].trim();
+      if (deprecation) {
+        report(`this ConfigMap says "${deprecation}"; move the settings there, under that one's keys`);
+        continue;
+      }
+      const shipped = Object.keys(asMap(context.journal.original(resource)?.get(["data"])));
+      const known = [...new Set([...(example.match(/^[\w./-]+(?=:)/gm) ?? []), ...shipped])];
+      const ownName = namesOf(resource).find((one) => one.startsWith(CONFIG_PREFIX)) ?? resource.ref.name;
+      for (const key of keys) {
+        const doubt = doubtAbout(key, ownName, known, data);
+        if (doubt) report(doubt, key);
       }
     }
-  },
-};
+  }
+}

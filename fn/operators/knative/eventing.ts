@@ -2,7 +2,7 @@
 
 import { asText, getIn, type Json, type Path } from "../../core/json.ts";
 import { configMapsNamed, configuredValue } from "../../engine/config-maps.ts";
-import type { Context, Transform } from "../../engine/context.ts";
+import type { Context } from "../../engine/context.ts";
 import { upsertEnv } from "../../engine/merge.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { parseValue, setInText } from "../../yaml/embedded.ts";
@@ -18,21 +18,17 @@ function classIn(text: Json | undefined): string | undefined {
   return asText(getIn(parseValue(asText(text) ?? ""), CLASS));
 }
 
-/** With `keepsShippedClass`, a `config` entry that names no class gets the one that the release had. */
-export function brokerClass(keepsUpstreamClass: boolean): Transform {
-  return {
-    sections: keepsUpstreamClass ? [] : ["defaultBrokerClass"],
-    run(spec, context) {
-      if (classIn(configuredValue(spec, "br-defaults", KEY))) return;
-      if (spec.defaultBrokerClass) {
-        const cause = ["defaultBrokerClass"];
-        for (const resource of selectNamed(context, "", "ConfigMap", CONFIG_MAP, cause))
-          setClass(context, resource, spec.defaultBrokerClass, cause);
-      } else if (keepsUpstreamClass) {
-        for (const resource of configMapsNamed(context, CONFIG_MAP)) restoreClass(context, resource);
-      }
-    },
-  };
+/** In a KnativeEventing, a `config` entry that names no class gets the one that the release had. */
+export function setBrokerClass(context: Context): void {
+  const { kind, spec } = context.config;
+  if (classIn(configuredValue(spec, "br-defaults", KEY))) return;
+  if (spec.defaultBrokerClass) {
+    const cause = ["defaultBrokerClass"];
+    for (const resource of selectNamed(context, "", "ConfigMap", CONFIG_MAP, cause))
+      setClass(context, resource, spec.defaultBrokerClass, cause);
+  } else if (kind === "KnativeEventing") {
+    for (const resource of configMapsNamed(context, CONFIG_MAP)) restoreClass(context, resource);
+  }
 }
 
 function restoreClass(context: Context, resource: Resource): void {
@@ -49,13 +45,11 @@ function setClass(context: Context, resource: Resource, name: string, cause: Pat
   else context.set(resource, FIELD, edited, cause);
 }
 
-export const sinkBindingSelectionMode: Transform = {
-  sections: ["sinkBindingSelectionMode"],
-  run({ sinkBindingSelectionMode: value }, context) {
-    if (!value) return;
-    const cause = ["sinkBindingSelectionMode"];
-    for (const container of selectMainContainers(context, "eventing-webhook", cause)) {
-      upsertEnv(context, container, { name: "SINK_BINDING_SELECTION_MODE", value }, cause);
-    }
-  },
-};
+export function setSinkBindingMode(context: Context): void {
+  const { sinkBindingSelectionMode: value } = context.config.spec;
+  if (!value) return;
+  const cause = ["sinkBindingSelectionMode"];
+  for (const container of selectMainContainers(context, "eventing-webhook", cause)) {
+    upsertEnv(context, container, { name: "SINK_BINDING_SELECTION_MODE", value }, cause);
+  }
+}

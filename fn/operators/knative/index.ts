@@ -1,39 +1,30 @@
 // The Knative operator: KnativeEventing and KnativeServing.
 
-import type { Transform } from "../../engine/context.ts";
-import type { Config } from "../../spec/config.ts";
 import type { Operator } from "../operator.ts";
-import { componentOf, namespaceOf } from "./components.ts";
-import { configKeyCheck } from "./config-keys.ts";
+import { componentOf } from "./components.ts";
+import { checkConfigKeys } from "./config-keys.ts";
 import { knativeConventions } from "./conventions.ts";
-import { brokerClass, sinkBindingSelectionMode } from "./eventing.ts";
-import { istio } from "./istio.ts";
-import { kourier } from "./kourier.ts";
+import { setBrokerClass, setSinkBindingMode } from "./eventing.ts";
+import { configureIstio } from "./istio.ts";
+import { configureKourier } from "./kourier.ts";
 import { planKnative } from "./plan.ts";
 import { addressOf, planFetch } from "./releases.ts";
 import { EVENTING_SETTINGS, KNATIVE_KINDS } from "./schema.ts";
 import { belongsToOtherComponent } from "./scope.ts";
-import { customCerts, securityGuard } from "./serving.ts";
-import { SERVING_CHECKS } from "./serving-checks.ts";
+import { enableSecurityGuard, mountCustomCerts } from "./serving.ts";
+import { checkIngressClass, checkLocalGateway, checkSidecarImage } from "./serving-checks.ts";
 
-function transforms(config: Config): Transform[] {
-  switch (config.kind) {
-    case "KnativeServing":
-      return [customCerts, securityGuard, istio, kourier(namespaceOf(config, componentOf(config)))];
-    case "KnativeEventing":
-      return [brokerClass(true), sinkBindingSelectionMode];
-    case "Overrides":
-      // These are the shared sections. Each runs only if the config sets it.
-      return [brokerClass(false), sinkBindingSelectionMode];
-  }
-}
+/** These run for an `Overrides` config too, which takes Eventing's settings. */
+const EVENTING_TRANSFORMS = [setBrokerClass, setSinkBindingMode];
+const SERVING_TRANSFORMS = [mountCustomCerts, enableSecurityGuard, configureIstio, configureKourier];
+const SERVING_CHECKS = [checkIngressClass, checkLocalGateway, checkSidecarImage];
 
 export const knative: Operator = {
   kinds: KNATIVE_KINDS,
   sharedSections: EVENTING_SETTINGS,
   conventions: knativeConventions,
-  transforms,
-  checks: ({ kind }) => (kind === "KnativeServing" ? [configKeyCheck, ...SERVING_CHECKS] : [configKeyCheck]),
+  transforms: ({ kind }) => (kind === "KnativeServing" ? SERVING_TRANSFORMS : EVENTING_TRANSFORMS),
+  checks: ({ kind }) => [checkConfigKeys, ...(kind === "KnativeServing" ? SERVING_CHECKS : [])],
   isInScope: (resource, config) => !belongsToOtherComponent(resource, config, componentOf(config)),
   plan: planKnative,
   planFetch,

@@ -2,7 +2,7 @@
 
 import { asList, asMap, asText, child, isEmpty, isList, isMap, type Json, type JsonMap } from "../../core/json.ts";
 import { configuredValue } from "../../engine/config-maps.ts";
-import type { Context, Transform } from "../../engine/context.ts";
+import type { Context } from "../../engine/context.ts";
 import { isService } from "../../k8s/kinds.ts";
 import { namesOf } from "../../k8s/names.ts";
 import type { Resource } from "../../kio/resource.ts";
@@ -54,17 +54,15 @@ function asIstio(value: Json, key = ""): Json {
   );
 }
 
-export const istio: Transform = {
-  sections: ["ingress", "config"],
-  run(spec, context) {
-    const namespace = configuredGatewayNamespace(spec);
-    const cause = ["config", spec.config?.istio ? "istio" : "config-istio"];
-    for (const service of namespace ? context.resources.filter(isLocalGatewayService) : [])
-      context.set(service, ["metadata", "namespace"], namespace, cause);
-    for (const name of ["knative-ingress-gateway", LOCAL_GATEWAY] as const)
-      setGateway(context, name, spec.ingress?.istio?.[name] ?? {});
-  },
-};
+export function configureIstio(context: Context): void {
+  const { spec } = context.config;
+  const namespace = configuredGatewayNamespace(spec);
+  const cause = ["config", spec.config?.istio ? "istio" : "config-istio"];
+  for (const service of namespace ? context.resources.filter(isLocalGatewayService) : [])
+    context.set(service, ["metadata", "namespace"], namespace, cause);
+  for (const name of ["knative-ingress-gateway", LOCAL_GATEWAY] as const)
+    setGateway(context, name, spec.ingress?.istio?.[name] ?? {});
+}
 
 function setGateway(
   context: Context,

@@ -2,12 +2,13 @@
 
 import { asList, asMap, asText, child, getIn, type Path } from "../../core/json.ts";
 import { configMapsNamed } from "../../engine/config-maps.ts";
-import type { Context, Transform } from "../../engine/context.ts";
+import type { Context } from "../../engine/context.ts";
 import { upsertEnv } from "../../engine/merge.ts";
 import { selectWorkloads } from "../../engine/select/index.ts";
 import { containersOf } from "../../k8s/workloads.ts";
 import { CONFIG_NAMESPACE } from "../../spec/config.ts";
 import type { OverrideSpec } from "../../spec/schema/index.ts";
+import { namespaceOf } from "./components.ts";
 import { selectNamed } from "./targets.ts";
 
 type Settings = NonNullable<NonNullable<OverrideSpec["ingress"]>["kourier"]>;
@@ -18,26 +19,18 @@ const BOOTSTRAP = "kourier-bootstrap";
 const GATEWAY_NAMESPACE = "KOURIER_GATEWAY_NAMESPACE";
 const STOCK_NAMESPACE = /(?<![\w-])knative-serving(?![\w-])/g;
 
-export function kourier(namespace: string): Transform {
-  return {
-    sections: [],
-    run(spec, context) {
-      followNamespace(context, namespace);
-      const settings = spec.ingress?.kourier ?? {};
-      const hasSettings = Object.values(settings).some(Boolean);
-      if (hasSettings && !settings.enabled && !context.workloads.some(({ names }) => names.includes(GATEWAY))) {
-        context.report(
-          "stop",
-          "no-effect",
-          "Kourier is not installed, so its settings do nothing; add enabled: true",
-          CAUSE,
-        );
-        return;
-      }
-      setService(context, settings);
-      if (settings["bootstrap-configmap"]) replaceBootstrap(context, settings["bootstrap-configmap"]);
-    },
-  };
+export function configureKourier(context: Context): void {
+  const { config } = context;
+  followNamespace(context, namespaceOf(config));
+  const settings = config.spec.ingress?.kourier ?? {};
+  const hasSettings = Object.values(settings).some(Boolean);
+  if (hasSettings && !settings.enabled && !context.workloads.some(({ names }) => names.includes(GATEWAY))) {
+    const message = "Kourier is not installed, so its settings do nothing; add enabled: true";
+    context.report("stop", "no-effect", message, CAUSE);
+    return;
+  }
+  setService(context, settings);
+  if (settings["bootstrap-configmap"]) replaceBootstrap(context, settings["bootstrap-configmap"]);
 }
 
 function followNamespace(context: Context, namespace: string): void {
@@ -46,14 +39,10 @@ function followNamespace(context: Context, namespace: string): void {
   const gatewayMoved = named(GATEWAY).every(({ resource }) => resource.ref.namespace === namespace);
   for (const container of named("net-kourier-controller").flatMap(containersOf)) {
     const { resource } = container.workload;
-    const variable = asList(resource.get([...container.path, "env"])).find(
-      (one) => child(one, "name") === GATEWAY_NAMESPACE,
-    );
-    if (
-      variable &&
-      gatewayMoved &&
-      (context.journal.isLoaded(resource) || child(variable, "value") === "knative-serving")
-    ) {
+    const variables = asList(resource.get([...container.path, "env"]));
+    const variable = variables.find((one) => child(one, "name") === GATEWAY_NAMESPACE);
+    const isStock = context.journal.isLoaded(resource) || child(variable, "value") === "knative-serving";
+    if (variable && gatewayMoved && isStock) {
       upsertEnv(context, container, { name: GATEWAY_NAMESPACE, value: namespace }, CONFIG_NAMESPACE);
     }
   }
@@ -97,14 +86,8 @@ function replaceBootstrap(context: Context, name: string): void {
     const index = volumes.findIndex(
       (volume) => child(volume, "name") === "config-volume" || getIn(volume, ["configMap", "name"]) === BOOTSTRAP,
     );
-    if (index === -1)
-      context.unmatched("the gateway has no bootstrap volume; set it with workloads[].volumes", cause, { resource });
-    else
-      context.set(
-        resource,
-        [...podSpec, "volumes", index],
-        { name: child(volumes[index], "name") ?? null, configMap: { name } },
-        cause,
-      );
+    const volume = { name: child(volumes[index], "name") ?? null, configMap: { name } };
+    if (index !== -1) context.set(resource, [...podSpec, "volumes", index], volume, cause);
+    else context.unmatched("the gateway has no bootstrap volume; set it with workloads[].volumes", cause, { resource });
   }
 }

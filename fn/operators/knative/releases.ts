@@ -2,8 +2,7 @@
 
 import { isEmpty } from "../../core/json.ts";
 import { Failure } from "../../core/result.ts";
-import type { Library, Missing, Release } from "../../engine/load/library.ts";
-import { urlSources } from "../../engine/load/library.ts";
+import { type Library, type Missing, type Release, urlSources } from "../../engine/load/library.ts";
 import type { Config } from "../../spec/config.ts";
 import type { Operator, ReleaseAddress } from "../operator.ts";
 import { COMPONENTS, componentOf, enabledParts, GUARD, PARTS } from "./components.ts";

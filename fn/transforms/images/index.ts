@@ -1,13 +1,12 @@
 // `registry` and `olm`: finds every image, chooses its new reference, and writes only that.
 
 import { isEmpty, startsWith } from "../../core/json.ts";
-import type { Context, Transform } from "../../engine/context.ts";
+import type { Context } from "../../engine/context.ts";
 import { findImages, type Search } from "../../images/find/index.ts";
 import { CONTAINER_IMAGE } from "../../images/olm.ts";
 import { type Rewrite, rewriteImages } from "../../images/rewrite.ts";
 import { registryInRun } from "../../images/run-rules.ts";
 import type { ImageSite } from "../../images/site.ts";
-import type { OverrideSpec } from "../../spec/schema/index.ts";
 import { chooseImages, type Decided, type Decision } from "./choose.ts";
 import { explicitChoices } from "./explicit.ts";
 import { chooseLateMirrors, mayWriteImagesLate, soughtTest } from "./late-mirrors.ts";
@@ -23,36 +22,18 @@ interface Pass {
   readonly decided: Decided;
 }
 
-/** The two passes of one config. The second also reports, since a rule may fit only what a later entry writes. */
-export function imagePasses(): { imageRules: Transform; lateMirrors: Transform } {
-  const sections = ["registry", "olm"] as const;
-  let first: Pass | undefined;
-  return {
-    imageRules: {
-      sections,
-      run(spec, context) {
-        if (spec.olm || RULES.some((rule) => spec.registry?.[rule])) first = applyRules(spec, context);
-      },
-    },
-    lateMirrors: { sections, run: (spec, context) => first && finish(spec, first, context) },
-  };
-}
-
-function applyRules(spec: OverrideSpec, context: Context): Pass {
+/** The first pass. It gives undefined if the config has no rule. */
+export function applyImageRules(context: Context): Pass | undefined {
+  const { spec } = context.config;
+  if (!spec.olm && !RULES.some((rule) => spec.registry?.[rule])) return undefined;
   const registry = registryInRun(context);
   const search = findImages(context, registry);
   const sites = withNamedVariables(registry, search.sites);
-  const explicit = explicitChoices(
-    registry,
-    sites.filter((site) => site.isContainerImage || !search.ignored.has(site)),
-    context,
-  );
+  const nameable = sites.filter((site) => site.isContainerImage || !search.ignored.has(site));
+  const explicit = explicitChoices(registry, nameable, context);
   const decisions = chooseImages(registry, sites, explicit, search.ignored, context);
-  if (registry.mirrors)
-    warnOfUnmirrorable(
-      sites.filter((site) => !decisions.has(site) && !search.ignored.has(site)),
-      context,
-    );
+  const undecided = sites.filter((site) => !decisions.has(site) && !search.ignored.has(site));
+  if (registry.mirrors) warnOfUnmirrorable(undecided, context);
   const isSought = soughtTest(spec);
   const decided = [...decisions].filter(([site, { rule }]) => rule !== "mirrors" || !isSought(site));
 
@@ -67,27 +48,23 @@ function applyRules(spec: OverrideSpec, context: Context): Pass {
   return { search, decided };
 }
 
-function finish(spec: OverrideSpec, first: Pass, context: Context): void {
+/** The second pass, which also reports, since a rule may fit only what a later entry writes. */
+export function finishImageRules(context: Context, first: Pass): void {
+  const { spec } = context.config;
   const registry = registryInRun(context);
-  const passes = [first];
+  const searches = [first.search];
+  let { decided } = first;
   const searchesAgain = [registry.mirrors, spec.registry?.find, spec.registry?.ignore].some((rule) => !isEmpty(rule));
   if (searchesAgain && mayWriteImagesLate(spec, registry)) {
     const search = findImages(context, registry);
-    const decided = chooseLateMirrors(registry, search, first.decided, context);
-    write(context, rewritesOf(decided));
-    passes.push({ search, decided });
+    const late = chooseLateMirrors(registry, search, first.decided, context);
+    write(context, rewritesOf(late));
+    searches.push(search);
+    decided = [...decided, ...late];
   }
   if (spec.olm?.containerImage === "follow") followOperator(context);
-  reportUnmatchedRules(
-    spec.registry ?? {},
-    passes.map(({ search }) => search),
-    context,
-  );
-  reportMistakes(
-    registry,
-    passes.flatMap(({ decided }) => decided),
-    context,
-  );
+  reportUnmatchedRules(spec.registry ?? {}, searches, context);
+  reportMistakes(registry, decided, context);
 }
 
 function rewritesOf(decided: Decided): (Rewrite & Decision)[] {
