@@ -1,18 +1,14 @@
 // Which documents are configs, and what several configs may not do together.
 
-import type { JsonMap } from "./core/json.ts";
-import { groupBy } from "./core/json.ts";
+import { groupBy, type JsonMap } from "./core/json.ts";
 import { attempt, errorResult, Failure, hasErrors, type Result } from "./core/result.ts";
 import { suggestOrList } from "./core/suggest.ts";
 import type { Manifests } from "./kio/manifests.ts";
-import type { Resource } from "./kio/resource.ts";
-import { groupOf, isKind, Manifest } from "./kio/resource.ts";
+import { groupOf, isKind, Manifest, type Resource } from "./kio/resource.ts";
 import { CONFIG_KINDS } from "./operators/index.ts";
-import type { Config, ConfigOptions } from "./spec/config.ts";
-import { parseConfig } from "./spec/config.ts";
+import { type Config, type ConfigOptions, parseConfig } from "./spec/config.ts";
 import { jsonSchemaOf } from "./spec/json-schema.ts";
-import type { ConfigKind } from "./spec/schema/index.ts";
-import { OVERRIDES_API_VERSION, OVERRIDES_GROUP } from "./spec/schema/index.ts";
+import { type ConfigKind, OVERRIDES_API_VERSION, OVERRIDES_GROUP } from "./spec/schema/index.ts";
 import type { Setting } from "./spec/settings.ts";
 
 /** Whether this is a config rather than a manifest, even if it is not a valid one. */
@@ -39,10 +35,8 @@ export function splitConfigFile(
   if (sources.length > 0 || hasErrors(results)) return { sources, input };
   // The first document is what was meant as the config; reading it says what is wrong with it.
   if (only) return { sources: [only], input: { resources: resources.slice(1), results } };
-  return {
-    sources,
-    input: { resources, results: [errorResult("invalid-config", "there is no config here", { file: { file } })] },
-  };
+  const error = errorResult("invalid-config", "there is no config here", { file: { file } });
+  return { sources, input: { resources, results: [error] } };
 }
 
 /** The JSON Schema of every kind of config, for editors. */
@@ -66,23 +60,14 @@ function address(setting: Setting, sources: readonly Manifest[]): Setting & { so
   // A key may hold a colon too, as in `registry.mirrors.localhost:5000`.
   const isAddressed = named.length > 0 || (prefix !== "" && !prefix.includes("."));
   const [source, second] = isAddressed ? named : sources;
-  if (source && !second) return { ...setting, path: isAddressed ? rest : setting.path, source };
+  const path = isAddressed ? rest : setting.path;
+  if (source && !second) return { ...setting, path, source };
   const place = { file: setting.origin };
-  if (!source)
-    throw new Failure(
-      "unmatched",
-      `no config is named "${prefix}"; ${suggestOrList(
-        prefix,
-        sources.map(({ ref }) => ref.name),
-      )}`,
-      place,
-    );
-  const example = `${namesOf(source)[isAddressed ? 1 : 0]}:${isAddressed ? rest : setting.path}`;
-  throw new Failure(
-    "ambiguous",
-    `cannot set ${setting.path}: it could mean several configs; name one, as in ${example}`,
-    place,
-  );
+  const names = sources.map(({ ref }) => ref.name);
+  if (!source) throw new Failure("unmatched", `no config is named "${prefix}"; ${suggestOrList(prefix, names)}`, place);
+  const example = `${namesOf(source)[isAddressed ? 1 : 0]}:${path}`;
+  const message = `cannot set ${setting.path}: it could mean several configs; name one, as in ${example}`;
+  throw new Failure("ambiguous", message, place);
 }
 
 export function readConfigs(
@@ -97,16 +82,10 @@ export function readConfigs(
   const read = sources.map((source) => readConfig(source, { ...options, settings: bySource.get(source) }));
   const configs = read.flatMap(({ config }) => config ?? []);
   const results = [...read.flatMap((one) => one.results), ...errors];
-  for (const { owner, source } of configs.filter(
-    (config, index) => configs.findIndex((other) => other.owner === config.owner) < index,
-  )) {
-    results.push(
-      errorResult(
-        "invalid-config",
-        `two configs are both ${owner}, so each would take what the other makes for its own; rename one`,
-        { file: source.locate([]) },
-      ),
-    );
+  for (const [index, { owner, source }] of configs.entries()) {
+    if (configs.findIndex((other) => other.owner === owner) === index) continue;
+    const message = `two configs are both ${owner}, so each would take what the other makes for its own; rename one`;
+    results.push(errorResult("invalid-config", message, { file: source.locate([]) }));
   }
   return { configs, results };
 }

@@ -68,14 +68,8 @@ function listReporter(
 
 function patchAll(context: Context, targets: readonly Resource[], merge: JsonMap, cause: Path): void {
   const checked = targets.map((resource) => checkPatch(context, resource, merge, cause));
-  if (
-    !reportViolations(
-      context,
-      checked.flatMap(({ violations }) => violations),
-      cause,
-    )
-  )
-    return;
+  const allViolations = checked.flatMap(({ violations }) => violations);
+  if (!reportViolations(context, allViolations, cause)) return;
 
   const failures: Result[] = [];
   const deletions = new Map<string, { path: Path; isFound: boolean }>();
@@ -90,10 +84,8 @@ function patchAll(context: Context, targets: readonly Resource[], merge: JsonMap
       guardingAccess(context, resource, cause, () => {
         for (const [key, value] of fields) {
           const patched = patchField(resource, key, value, schema, listener);
-          context.set(resource, [key], key === "metadata" ? keepBookkeeping(resource, patched) : patched, [
-            ...cause,
-            key,
-          ]);
+          const kept = key === "metadata" ? keepBookkeeping(resource, patched) : patched;
+          context.set(resource, [key], kept, [...cause, key]);
         }
       });
       // An earlier entry of this run may have deleted the same entry.
@@ -101,21 +93,13 @@ function patchAll(context: Context, targets: readonly Resource[], merge: JsonMap
         for (const [key, value] of fields)
           attempt([], () => patchField(context.journal.shipped(resource), key, value, schema, { onDelete }));
       const { apiVersion, kind, name } = resource.ref;
-      if (!apiVersion || !kind || !name)
-        throw new Failure(
-          "invalid-config",
-          "removes the apiVersion, kind or name of a resource; to drop it, use remove",
-        );
+      const message = "removes the apiVersion, kind or name of a resource; to drop it, use remove";
+      if (!apiVersion || !kind || !name) throw new Failure("invalid-config", message);
     });
   }
   for (const message of new Set(failures.map((failure) => failure.message)))
     context.report("error", "invalid-config", message, cause);
+  const miss = "there is no such entry to delete; correct its key, or drop it";
   for (const { path, isFound } of deletions.values())
-    if (!isFound)
-      context.unmatched(
-        "there is no such entry to delete; correct its key, or drop it",
-        [...cause, ...path],
-        undefined,
-        "absence",
-      );
+    if (!isFound) context.unmatched(miss, [...cause, ...path], undefined, "absence");
 }

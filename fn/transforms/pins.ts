@@ -4,7 +4,6 @@
 import { groupBy, isEmpty } from "../core/json.ts";
 import { suggest } from "../core/suggest.ts";
 import type { Context } from "../engine/context.ts";
-import { locate } from "../engine/select/entries.ts";
 import { findImages, listedSites } from "../images/find/index.ts";
 import { matchesImage } from "../images/patterns.ts";
 import { Lock, lockKey } from "../images/pins.ts";
@@ -17,11 +16,7 @@ import type { Registry } from "../spec/schema/index.ts";
 const CAUSE = ["registry", "pin"];
 
 /** The certain images that are not ignored, each with its key and the entries of `unpinned` that name it. */
-function pinnable(
-  registry: Registry,
-  lock: Lock,
-  context: Context,
-): { site: ImageSite; key: string; excusedBy: number[] }[] {
+function pinnable(registry: Registry, lock: Lock, context: Context) {
   const sites = listedSites(findImages(context, registryInRun(context))).filter(({ certain }) => certain);
   return sites.map((site) => {
     const origin = context.journal.imagesOf(site.resource).mirroredFrom(site.reference);
@@ -41,39 +36,26 @@ export function pinImages(context: Context): void {
     const idle = (["digests", "unpinned"] as const).find(
       (field) => registry.pin === undefined && !isEmpty(registry[field]),
     );
-    if (idle)
-      context.report("stop", "no-effect", "does nothing without registry.pin; set that to true, or to false", [
-        "registry",
-        idle,
-      ]);
+    const message = "does nothing without registry.pin; set that to true, or to false";
+    if (idle) context.report("stop", "no-effect", message, ["registry", idle]);
     return;
   }
   const lock = new Lock(registry);
   const all = pinnable(registry, lock, context);
   const used = new Set(all.flatMap(({ excusedBy }) => excusedBy));
-  for (const { entry, cause } of locate(registry.unpinned, ["registry", "unpinned"]))
-    if (
-      !used.has(Number(cause[2])) &&
-      !registry.extra?.some((image) => [image, lockKey(image)].some((name) => matchesImage(entry, name)))
-    )
-      context.unmatched(
-        `no image fits "${entry}"; ${suggest(
-          entry,
-          all.map(({ key }) => key),
-        )}`,
-        cause,
-      );
+  const keys = all.map(({ key }) => key);
+  const extra = (registry.extra ?? []).flatMap((image) => [image, lockKey(image)]);
+  registry.unpinned?.forEach((pattern, index) => {
+    if (used.has(index) || extra.some((name) => matchesImage(pattern, name))) return;
+    context.unmatched(`no image fits "${pattern}"; ${suggest(pattern, keys)}`, ["registry", "unpinned", index]);
+  });
   const isOpen = (site: ImageSite, key: string) =>
     !site.reference.includes("@") || Boolean(parseReference(site.reference)?.tag && lock.entryOf(key));
   const open = all.filter(({ site, key, excusedBy }) => excusedBy.length === 0 && isOpen(site, key));
-  const rewrites = [...groupBy(open, ({ key }) => key)].flatMap(([key, own]) =>
-    pinsFor(
-      key,
-      own.map(({ site }) => site),
-      lock,
-      context,
-    ),
-  );
+  const rewrites = [...groupBy(open, ({ key }) => key)].flatMap(([key, own]) => {
+    const sites = own.map(({ site }) => site);
+    return pinsFor(key, sites, lock, context);
+  });
   for (const { site, image } of rewriteImages(context, rewrites))
     context.journal.imagesOf(site.resource).notePin(site.reference, image);
 }
@@ -108,33 +90,24 @@ function pinsFor(key: string, sites: readonly ImageSite[], lock: Lock, context: 
       .map(lockKey)
       .find((earlier) => earlier !== key && earlier.endsWith(key.slice(key.lastIndexOf(":"))));
     images.pins.push({ owner: config.owner, key, isWritten: !obstacle, source, field: printedFieldOf(site) });
-    if (obstacle)
-      context.report(
-        config.allowMissingDigests ? "warning" : "stop",
-        "image-not-pinned",
-        `${site.reference} ${obstacle}, so it cannot be pinned; add "${locationOf(site)}" to registry.unpinned`,
-        CAUSE,
-        placeOf(site),
-      );
-    return !obstacle;
+    if (!obstacle) return true;
+    const message = `${site.reference} ${obstacle}, so it cannot be pinned; add "${locationOf(site)}" to registry.unpinned`;
+    context.report(config.allowMissingDigests ? "warning" : "stop", "image-not-pinned", message, CAUSE, placeOf(site));
+    return false;
   });
   if (!entry && writable[0] && !config.allowMissingDigests) {
     const file = config.causeAt(CAUSE).origin?.file ?? "CONFIG";
     const message = `${key} has no digest and no entry in registry.digests; run: apply-overrides lock -c ${/^[\w./][\w./-]*$/.test(file) ? file : "CONFIG"} MANIFESTS`;
     context.report("error", "image-not-pinned", message, CAUSE, placeOf(writable[0]));
   }
-  return writable.flatMap((site) => {
+  if (!entry) return [];
+  const cause = ["registry", "digests", entry.written];
+  return writable.map((site) => {
     const { name, tag = "latest", digest } = parseReference(site.reference) ?? {};
-    if (entry && digest && digest !== entry.digest && sites.some(({ reference }) => !reference.includes("@"))) {
+    if (digest && digest !== entry.digest && sites.some(({ reference }) => !reference.includes("@"))) {
       const message = `${key} stands here with a digest of its own, and elsewhere with none; the lock's digest replaces it, unless you list the image in registry.unpinned`;
-      context.report("warning", "ambiguous", message, ["registry", "digests", entry.written], placeOf(site));
+      context.report("warning", "ambiguous", message, cause, placeOf(site));
     }
-    return entry
-      ? {
-          site: withUpstreamDigestForm(site, context),
-          image: `${name}:${tag}@${entry.digest}`,
-          cause: ["registry", "digests", entry.written],
-        }
-      : [];
+    return { site: withUpstreamDigestForm(site, context), image: `${name}:${tag}@${entry.digest}`, cause };
   });
 }

@@ -10,13 +10,8 @@ export function addPullSecrets(context: Context): void {
   const secrets = locate(registry.imagePullSecrets, ["registry", "imagePullSecrets"]);
   const accountsCause = ["registry", "patchServiceAccounts"];
   if (secrets.length === 0) {
-    if (registry.patchServiceAccounts)
-      context.report(
-        "stop",
-        "no-effect",
-        "there are no registry.imagePullSecrets to add; list some, or drop it",
-        accountsCause,
-      );
+    const message = "there are no registry.imagePullSecrets to add; list some, or drop it";
+    if (registry.patchServiceAccounts) context.report("stop", "no-effect", message, accountsCause);
     return;
   }
   const accounts = context.resources.filter(

@@ -6,7 +6,7 @@ import { autoscalersOf } from "../engine/scale.ts";
 import { locate } from "../engine/select/entries.ts";
 import {
   checkExceptions,
-  describeMiss,
+  describeResourceMiss,
   findResources,
   findWorkloads,
   selectsResource,
@@ -28,10 +28,9 @@ export function removeResources(context: Context): void {
       ...findWorkloads(context, entry).filter(isEmbedded),
     ];
     checkExceptions(context, entry, cause);
-    const candidates = () => context.resources.map(({ ref }) => ref);
     const isDone = () => context.journal.removedEarlier.some((resource) => selectsResource(entry, resource));
     if (resources.length === 0 && workloads.length === 0 && !isDone())
-      context.unmatched(() => describeMiss("resource", entry, candidates()), cause, undefined, "absence");
+      context.unmatched(() => describeResourceMiss(context.resources, entry), cause, undefined, "absence");
     return { resources, workloads, cause, namesKind: !isGlob(entry.kind) };
   });
   const named = new Set(plans.flatMap(({ resources, namesKind }) => (namesKind ? resources : [])));

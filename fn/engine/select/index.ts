@@ -82,6 +82,11 @@ export function describeMiss(noun: string, selector: Selector, candidates: reado
   return selector.except ? `except leaves out every ${subject}: ${names}` : `no ${noun} matches`;
 }
 
+export function describeResourceMiss(resources: readonly Resource[], selector: Selector, noun = "resource"): string {
+  const candidates = resources.map(({ ref }) => ref);
+  return describeMiss(noun, selector, candidates);
+}
+
 function indexWorkloads({ workloads }: Context): NameIndex<Workload> {
   return workloads.reduce((index, workload) => index.add(workload, workload.names), new NameIndex<Workload>());
 }
@@ -103,8 +108,7 @@ export function findResources(context: Context, selector: Selector): Resource[] 
 export function checkExceptions(context: Context, { except = [] }: Selector, cause: Path): void {
   except.forEach((selector, index) => {
     if (findResources(context, selector).length + findWorkloads(context, selector).length > 0) return;
-    const candidates = () => context.resources.map(({ ref }) => ref);
-    context.unmatched(() => describeMiss("resource", selector, candidates()), [...cause, "except", index]);
+    context.unmatched(() => describeResourceMiss(context.resources, selector), [...cause, "except", index]);
   });
 }
 
@@ -131,17 +135,17 @@ export function selectResources(
   cause: Path,
 ): Resource[] {
   const found = findResources(context, selector).filter(among);
-  const candidates = () => context.resources.filter(among).map(({ ref }) => ref);
+  const describe = () => describeResourceMiss(context.resources.filter(among), selector, noun);
   checkExceptions(context, selector, cause);
-  if (found.length === 0) context.unmatched(() => describeMiss(noun, selector, candidates()), cause);
+  if (found.length === 0) context.unmatched(describe, cause);
   return found;
 }
 
 /** The entries of `workloads` that select each workload, in the order in which they apply. */
-export function entriesByWorkload(context: Context): Map<Workload, WorkloadEntry[]> {
+export function entriesByWorkload(context: Context): (workload: Workload) => WorkloadEntry[] {
   const pairs = workloadEntries(context.config.spec).flatMap(({ entry }) =>
     findWorkloads(context, entry).map((workload) => ({ workload, entry })),
   );
   const groups = groupBy(pairs, ({ workload }) => workload);
-  return new Map(Array.from(groups, ([workload, own]) => [workload, own.map(({ entry }) => entry)]));
+  return (workload) => (groups.get(workload) ?? []).map(({ entry }) => entry);
 }

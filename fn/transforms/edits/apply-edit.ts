@@ -2,8 +2,7 @@
 
 import { entryName, parsePath } from "../../core/path.ts";
 import { didYouMean, listSome } from "../../core/suggest.ts";
-import type { Evidence } from "../../engine/already-applied.ts";
-import { evidenceIn } from "../../engine/already-applied.ts";
+import { type Evidence, evidenceIn } from "../../engine/already-applied.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Located } from "../../engine/select/entries.ts";
 import { reportViolations } from "../../engine/type-check.ts";
@@ -13,10 +12,8 @@ import type { Edit } from "../../spec/schema/index.ts";
 import { guardingAccess } from "../open-lists.ts";
 import { keyMeant } from "./misspelt-keys.ts";
 import { isAlreadyApplied, isRemoval } from "./operations.ts";
-import type { Place } from "./places.ts";
-import { describeStuck, entriesEditedAway, findPlaces, isBase64 } from "./places.ts";
-import type { EditPlan, ParsedEdit } from "./plan.ts";
-import { planEdit } from "./plan.ts";
+import { describeStuck, entriesEditedAway, findPlaces, isBase64, type Place } from "./places.ts";
+import { type EditPlan, type ParsedEdit, planEdit } from "./plan.ts";
 import { sequenceOf } from "./sequences.ts";
 
 interface TargetPlan extends EditPlan {
@@ -38,11 +35,8 @@ export function applyEdit(context: Context, located: Located<Edit>, targets: rea
       for (const [path, value] of writes) context.set(resource, path, value, cause);
     });
 
-  reportViolations(
-    context,
-    plans.flatMap(({ violations }) => violations),
-    cause,
-  );
+  const violations = plans.flatMap((plan) => plan.violations);
+  reportViolations(context, violations, cause);
   const refusals = plans.flatMap(({ resource, refusals }) =>
     Array.from(refusals, ([message, path]) => [message, { resource, path }] as const),
   );
@@ -98,11 +92,8 @@ function weigh(
       stuck.some((arrival) => entriesEditedAway(arrival, entry, steps).length > 0)
     );
   }
-  const evidence = evidenceIn(
-    context.journal,
-    plans.map(({ resource }) => resource),
-    { holdsSubject, holdsWork },
-  );
+  const targets = plans.map(({ resource }) => resource);
+  const evidence = evidenceIn(context.journal, targets, { holdsSubject, holdsWork });
   return isRemoval(entry) && evidence !== "this-run" ? "absence" : evidence;
 }
 

@@ -1,7 +1,6 @@
 // What each operation of an edit makes of one value.
 
-import type { Json } from "../../core/json.ts";
-import { equal, isList, isMap, mapValues, stringsIn } from "../../core/json.ts";
+import { equal, isList, isMap, type Json, mapValues, stringsIn } from "../../core/json.ts";
 import { typosOf } from "../../core/suggest.ts";
 import type { Edit } from "../../spec/schema/index.ts";
 import { sequenceOf } from "./sequences.ts";

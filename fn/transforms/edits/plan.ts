@@ -1,9 +1,7 @@
 // Works out what one edit would do to one resource. It writes and reports nothing.
 
-import type { Json, Path } from "../../core/json.ts";
-import { equal, getIn, groupBy, setIn } from "../../core/json.ts";
-import type { Arrival, Step } from "../../core/path.ts";
-import { entryName } from "../../core/path.ts";
+import { equal, getIn, groupBy, type Json, type Path, setIn } from "../../core/json.ts";
+import { type Arrival, entryName, type Step } from "../../core/path.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Located } from "../../engine/select/entries.ts";
 import { splitAtText } from "../../engine/select/follow.ts";
@@ -11,11 +9,9 @@ import type { TypeViolation } from "../../k8s/types/check-types.ts";
 import { keepBookkeeping } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema/index.ts";
-import type { Write } from "../../yaml/embedded.ts";
-import { setAllThrough } from "../../yaml/embedded.ts";
+import { setAllThrough, type Write } from "../../yaml/embedded.ts";
 import { operate } from "./operations.ts";
-import type { Place } from "./places.ts";
-import { asEntry, findPlaces } from "./places.ts";
+import { asEntry, findPlaces, type Place } from "./places.ts";
 import { refusalAt, refusalOfPath } from "./refusals.ts";
 import { typedEdit } from "./typed.ts";
 

@@ -1,12 +1,10 @@
 // What `add` and `remove` work on: a list, a command line, or the lines or documents of a text.
 
 import { holds } from "../../core/holds.ts";
-import type { Json } from "../../core/json.ts";
-import { asList, isList, isMap, withMissing } from "../../core/json.ts";
+import { asList, isList, isMap, type Json, withMissing } from "../../core/json.ts";
 import { addArguments, flagName } from "../../k8s/merge/arguments.ts";
 import type { Edit } from "../../spec/schema/index.ts";
-import type { Documents } from "../../yaml/embedded.ts";
-import { isJsonText, openDocuments } from "../../yaml/embedded.ts";
+import { type Documents, isJsonText, openDocuments } from "../../yaml/embedded.ts";
 
 export interface Sequence {
   /** What a message calls one of its entries. */
@@ -131,20 +129,12 @@ function lines(text: string): Sequence {
       const all = added
         .map(linesOf)
         .reduce((result, block) => (indexesOfBlock(result, block).length > 0 ? result : result.concat(block)), entries);
-      return endedAsBefore(
-        terminated +
-          all
-            .slice(entries.length)
-            .map((line) => line + lineBreak)
-            .join(""),
-      );
+      const appended = all.slice(entries.length).map((line) => line + lineBreak);
+      return endedAsBefore(terminated + appended.join(""));
     },
-    without: (indexes) =>
-      endedAsBefore(
-        terminated
-          .split(/(?<=\n)/)
-          .filter((_, index) => !indexes.has(index))
-          .join(""),
-      ),
+    without(indexes) {
+      const kept = terminated.split(/(?<=\n)/).filter((_, index) => !indexes.has(index));
+      return endedAsBefore(kept.join(""));
+    },
   };
 }

@@ -61,14 +61,10 @@ function selectByOverride({ override = {} }: Registry, sites: readonly ImageSite
     const imagesOf = (found: readonly Container[]) => found.flatMap((container) => siteOf.get(container) ?? []);
     const [workload = "", name] = key.split("/");
     if (name !== undefined) {
-      return selection(
-        2,
-        imagesOf(
-          shortest([inWorkload(workload), called(name)]).filter(
-            (container) => selects(workload, ...container.workload.names) && selects(name, container.name),
-          ),
-        ),
+      const found = shortest([inWorkload(workload), called(name)]).filter(
+        (container) => selects(workload, ...container.workload.names) && selects(name, container.name),
       );
+      return selection(2, imagesOf(found));
     }
     const byWorkload = containersByWorkloadName(context, inWorkload(key), key, "use one of those as the key", cause);
     const byName = imagesOf(called(key).filter((container) => selects(key, container.name)));

@@ -34,10 +34,8 @@ export function reportUnmatchedRules(registry: Registry, searches: readonly Sear
   );
   registry.ignore?.forEach((pattern, index) => {
     if (sitesMatching(pattern).length > 0) return;
-    context.unmatched(
-      () => `nothing that was found fits "${pattern}"; ${suggest(pattern, images)}`,
-      ["registry", "ignore", index],
-    );
+    const describe = () => `nothing that was found fits "${pattern}"; ${suggest(pattern, images)}`;
+    context.unmatched(describe, ["registry", "ignore", index]);
   });
   registry.find?.forEach(({ kind = "resource", path }, index) => {
     if (searches.some(({ usedFinds }) => usedFinds.has(index))) return;

@@ -24,13 +24,8 @@ function reportCollisions(registry: Registry, decided: Decided, context: Context
   const moved = decided.filter(([site, { rule, image, cause }]) => {
     // Under a mirror, a digest still pulls its own content.
     const isMeant = entryAt(registry, cause)?.from !== undefined || (rule === "mirrors" && image.includes("@"));
-    return (
-      rule !== "copy" &&
-      !isMeant &&
-      !site.lacks &&
-      image !== site.reference &&
-      parseReference(site.reference) !== undefined
-    );
+    const isMoved = image !== site.reference && parseReference(site.reference) !== undefined;
+    return isMoved && rule !== "copy" && !isMeant && !site.lacks;
   });
   const groups = groupBy(moved, ([, { rule, image, cause }]) =>
     rule === "explicit" ? JSON.stringify([cause, repositoryOfText(image)]) : `${rule} ${lockKey(image)}`,
@@ -46,12 +41,8 @@ function reportCollisions(registry: Registry, decided: Decided, context: Context
     if (decision.rule === "mirrors") fix = "give each source a target of its own";
     if (decision.rule === "explicit")
       fix = decision.cause[1] === "override" ? "name each as workload/container" : "add container or from to the entry";
-    context.report(
-      isByName ? "hazard" : "stop",
-      "image-collision",
-      `different images all become ${decision.image}: ${listSome(named)}; ${fix}`,
-      decision.cause,
-    );
+    const message = `different images all become ${decision.image}: ${listSome(named)}; ${fix}`;
+    context.report(isByName ? "hazard" : "stop", "image-collision", message, decision.cause);
   }
 }
 
@@ -79,11 +70,8 @@ function reportInvalidImages(decided: Decided, context: Context): void {
     ([site, { rule, image }]) =>
       image !== site.reference && !(site.lacks && rule === "mirrors") && !parseReference(image),
   );
-  for (const [first] of groupBy(invalid, ([, { cause }]) => JSON.stringify(cause)).values()) {
-    if (!first) continue;
-    const [, { image, cause }] = first;
+  for (const [, { image, cause }] of firstOfEachEntry(invalid))
     context.report("stop", "image-invalid", describeInvalid(image), cause);
-  }
 }
 
 /** A target with no tag pulls `latest`. The tag field of a split reference stays, so nothing is lost there. */
@@ -93,9 +81,7 @@ function reportDroppedTags(decided: Decided, context: Context): void {
     const [before, after] = [parseReference(reference), parseReference(image)];
     return before && after && suffixOf(after) === "" && !["", ":latest"].includes(suffixOf(before));
   });
-  for (const [first] of groupBy(dropped, ([, { cause }]) => JSON.stringify(cause)).values()) {
-    if (!first) continue;
-    const [site, { image, cause }] = first;
+  for (const [site, { image, cause }] of firstOfEachEntry(dropped)) {
     const keep = cause[1] === "overrides" ? "write repository in place of image" : "use registry.mirrors";
     const message = `${image} has no tag, so it pulls latest in place of ${site.reference}; give it a tag, which may be :latest, or ${keep} to keep the version`;
     context.report("stop", "image-untagged", message, cause, placeOf(site));
@@ -119,6 +105,10 @@ function warnOfNameVariable(registry: Registry, decided: Decided, context: Conte
   if (differing.length === 0) return;
   const message = `${NAME_VARIABLE} is the container's name here, but the operator uses the last segment of the image, and they differ for ${differing.join(", ")}; set registry.nameFrom to image for the operator's result, or to container to keep this one`;
   context.report("warning", "name-variable", message, ["registry", "default"]);
+}
+
+function firstOfEachEntry(decided: Decided): Decided {
+  return [...groupBy(decided, ([, { cause }]) => JSON.stringify(cause)).values()].flatMap((own) => own.slice(0, 1));
 }
 
 function entryAt({ overrides }: Registry, cause: Path) {

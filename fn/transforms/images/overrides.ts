@@ -2,21 +2,17 @@
 
 import { suggest } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
-import type { Located } from "../../engine/select/entries.ts";
 import { locate } from "../../engine/select/entries.ts";
 import { checkExceptions } from "../../engine/select/index.ts";
 import { Mirrors } from "../../images/mirrors.ts";
 import { imageIndex, indexBy, matchesImage } from "../../images/patterns.ts";
-import type { ImageSite } from "../../images/site.ts";
-import { formsOf } from "../../images/site.ts";
+import { formsOf, type ImageSite } from "../../images/site.ts";
 import { overriddenImage } from "../../images/targets.ts";
 import { isGlob, selects } from "../../k8s/names.ts";
 import type { Registry } from "../../spec/schema/index.ts";
 import { earlierReferences } from "./misses.ts";
-import type { Selection } from "./selection.ts";
-import { nameIndex, shortest, sitesByContainer } from "./selection.ts";
-import type { OverridesEntry } from "./variables.ts";
-import { selectsPlace, variablesOf } from "./variables.ts";
+import { nameIndex, type Selection, shortest, sitesByContainer } from "./selection.ts";
+import { type OverridesEntry, selectsPlace, variablesOf } from "./variables.ts";
 
 export function selectByOverrides(registry: Registry, sites: readonly ImageSite[], context: Context): Selection[] {
   const entries = locate(registry.overrides, ["registry", "overrides"]);
@@ -33,7 +29,7 @@ export function selectByOverrides(registry: Registry, sites: readonly ImageSite[
   const inWorkload = nameIndex(sites, ({ container }) => container?.workload.names ?? []);
   const inContainer = nameIndex(sites, ({ container }) => [container?.name]);
   const inVariable = nameIndex(sites, ({ variable }) => [variable]);
-  return entries.map(({ entry, cause }: Located<OverridesEntry>) => {
+  return entries.map(({ entry, cause }) => {
     const { from, image, repository } = entry;
     checkExceptions(context, entry, cause);
     const imageFor = (site: ImageSite) => overriddenImage(entry, site.reference);

@@ -5,16 +5,16 @@ import { asList, child, equal, groupBy, type Path } from "../../core/json.ts";
 import { listSome, suggestOrList } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { vendorContainer } from "../../engine/select/containers.ts";
-import type { Located } from "../../engine/select/entries.ts";
-import { locate } from "../../engine/select/entries.ts";
-import type { Flag, Replacement } from "../../k8s/merge/arguments.ts";
+import { type Located, locate } from "../../engine/select/entries.ts";
 import {
   addArguments,
   appendFlag,
   bringsScript,
+  type Flag,
   flagName,
   groupArguments,
   ignoresArguments,
+  type Replacement,
   readArguments,
   removeArgument,
   replaceFlag,
@@ -25,7 +25,7 @@ import type { Container } from "../../k8s/workloads.ts";
 import { containersByItem, type Selection } from "./selection.ts";
 
 export function editArguments(context: Context, selection: Selection): void {
-  for (const { item, cause, containers: all } of containersByItem(context, selection, "args", selection.entry.args)) {
+  for (const { item, cause, containers: all } of containersByItem(context, selection, "args")) {
     const pods = [...groupBy(all, ({ workload }) => workload).values()];
     const containers = item.container ? all : pods.flatMap((own) => containersMeant(context, own, item, cause));
     for (const unwanted of locate(item.remove, [...cause, "remove"])) remove(context, containers, unwanted);

@@ -52,9 +52,7 @@ export function guardClaims(context: Context, workloads: readonly Workload[], fi
     const lost = uses.find(({ identity }) => !kept.has(identity));
     if (!lost) continue;
     const message = `replaces ${lost.description}, which is a PersistentVolumeClaim, so the pod would lose its data; ${fix}`;
-    context.report("hazard", "replaced", message, context.journal.causeOf(resource, lost.path), {
-      resource,
-      path: lost.path,
-    });
+    const { path } = lost;
+    context.report("hazard", "replaced", message, context.journal.causeOf(resource, path), { resource, path });
   }
 }

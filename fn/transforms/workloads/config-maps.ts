@@ -9,12 +9,7 @@ import { claimTemplatesOf, guardClaims } from "./claims.ts";
 import { containersByItem, type Selection } from "./selection.ts";
 
 export function mountConfigMaps(context: Context, selection: Selection): void {
-  for (const { item, cause, containers } of containersByItem(
-    context,
-    selection,
-    "configMaps",
-    selection.entry.configMaps,
-  )) {
+  for (const { item, cause, containers } of containersByItem(context, selection, "configMaps")) {
     const { name, mountPath = "", data, enabled = true } = item;
     const volume = { name: volumeName(name), configMap: { name } };
     const mount = { name: volume.name, mountPath };
@@ -50,10 +45,8 @@ function reportTakenName(
   const mounts = isOther ? containersOf(workload).flatMap(({ path }) => entriesAt([...path, "volumeMounts"])) : [];
   if (!isTemplate && mounts.every((mount) => mount.mountPath === mountPath)) return;
   const message = `the pod already has a ${isTemplate ? "claim" : "volume"} named ${name}; write the volume and its mount under pod, with another name`;
-  context.report(isTemplate ? "hazard" : "stop", "replaced", message, cause, {
-    resource,
-    path: [...podSpec, "volumes"],
-  });
+  const place = { resource, path: [...podSpec, "volumes"] };
+  context.report(isTemplate ? "hazard" : "stop", "replaced", message, cause, place);
 }
 
 /** A ConfigMap's name may hold dots and 253 characters; a volume's may not. */

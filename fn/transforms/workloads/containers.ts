@@ -8,19 +8,17 @@ import { locate } from "../../engine/select/entries.ts";
 import { mergeField } from "../../k8s/merge/pod-merge.ts";
 import { isGlob } from "../../k8s/names.ts";
 import { type Container, describeContainer, PROBE_HANDLERS, runsToCompletion } from "../../k8s/workloads.ts";
-import { containersByItem, forEachContainer, type Selection } from "./selection.ts";
+import { containersByItem, type Selection } from "./selection.ts";
 
 export function editContainers(context: Context, selection: Selection): void {
-  const { entry } = selection;
-  forEachContainer(context, selection, "resources", entry.resources, (container, item, cause) =>
-    mergeResources(context, container, item, cause),
-  );
-  forEachContainer(context, selection, "env", entry.env, (container, { envVars }, cause) => {
-    for (const variable of locate(envVars, [...cause, "envVars"]))
-      upsertEnv(context, container, variable.entry, variable.cause);
-  });
+  for (const { item, cause, containers } of containersByItem(context, selection, "resources"))
+    for (const container of containers) mergeResources(context, container, item, cause);
+  for (const { item, cause, containers } of containersByItem(context, selection, "env"))
+    for (const container of containers)
+      for (const variable of locate(item.envVars, [...cause, "envVars"]))
+        upsertEnv(context, container, variable.entry, variable.cause);
   for (const field of ["readinessProbe", "livenessProbe"] as const) {
-    for (const { item, cause, containers } of containersByItem(context, selection, `${field}s`, entry[`${field}s`])) {
+    for (const { item, cause, containers } of containersByItem(context, selection, `${field}s`)) {
       const { container: name, optional: _, ...settings } = item;
       const probed = containers.filter((container) => canProbe(container, field, settings, isGlob(name)));
       for (const container of probed) mergeProbe(context, container, field, settings, cause);

@@ -1,4 +1,4 @@
-// `workloads` and `deployments`. Entries for globs apply first, so that named ones win.
+// `workloads`. Entries for globs apply first, so that named ones win.
 
 import type { Context } from "../../engine/context.ts";
 import { workloadEntries } from "../../engine/select/entries.ts";

@@ -1,7 +1,6 @@
 // `pod` and `podDefaults`: any field of a pod, by the rules of k8s/merge/pod-merge.ts. A container's name only selects.
 
-import type { Json, Path } from "../../core/json.ts";
-import { asMap, isEmpty, isList } from "../../core/json.ts";
+import { asMap, isEmpty, isList, type Json, type Path } from "../../core/json.ts";
 import { listSome, suggestOrList } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { selectsContainer } from "../../engine/select/containers.ts";
@@ -9,8 +8,7 @@ import { locate, weakestFirst } from "../../engine/select/entries.ts";
 import { mergeField, unclearedLists } from "../../k8s/merge/pod-merge.ts";
 import { withOwnSelectors } from "../../k8s/merge/scheduling.ts";
 import { isGlob } from "../../k8s/names.ts";
-import type { Container, Workload } from "../../k8s/workloads.ts";
-import { containersOf, runsToCompletion } from "../../k8s/workloads.ts";
+import { type Container, containersOf, runsToCompletion, type Workload } from "../../k8s/workloads.ts";
 import { mergeArguments } from "./arguments.ts";
 import type { Selection } from "./selection.ts";
 
@@ -32,11 +30,8 @@ export interface PodUpdate {
 }
 
 export function mergePod(context: Context, selection: Selection): void {
-  for (const { workload, owner, type, key, value, cause, container, isWhole } of podUpdates(
-    context,
-    selection,
-    "pod",
-  )) {
+  for (const update of podUpdates(context, selection, "pod")) {
+    const { workload, owner, type, key, value, cause, container, isWhole } = update;
     const { resource, podSpec } = workload;
     const path = [...podSpec, ...owner, key];
     const before = isWhole ? undefined : resource.get(path);
@@ -46,13 +41,8 @@ export function mergePod(context: Context, selection: Selection): void {
     }
     if (container && key === "args" && !isWhole && isList(value))
       mergeArguments(context, container, value.map(String), cause);
-    else
-      context.set(
-        resource,
-        path,
-        isWhole && !isEmpty(value) ? value : mergeField(before, value, type, key, "add"),
-        cause,
-      );
+    else if (isWhole && !isEmpty(value)) context.set(resource, path, value, cause);
+    else context.set(resource, path, mergeField(before, value, type, key, "add"), cause);
   }
 }
 
@@ -83,13 +73,9 @@ export function* podUpdates(
           ([containerField]) =>
             key === "initContainers" || !(NOT_FOR_INIT.test(containerField) && runsToCompletion(container)),
         );
+        const message = `${name} is an init container, which may have none of these fields; drop the entry`;
         if (allowed.length === 0 && !isEmpty(fields) && !isGlob(String(name)))
-          reporter.report(
-            "stop",
-            "no-effect",
-            `${name} is an init container, which may have none of these fields; drop the entry`,
-            at,
-          );
+          reporter.report("stop", "no-effect", message, at);
         const { workload, path } = container;
         const hasCommand = fields.command === null || !isEmpty(fields.command);
         for (const [key, value] of allowed) {
@@ -116,17 +102,9 @@ function selectInPods(
   if (found.length > 0 || name === "*") return found;
   const [noun, adder] =
     list === "containers" ? ["container", "sidecars"] : ["init container", "the entry's own initContainers"];
-  const where = listSome(
-    workloads.map((workload) => workload.name),
-    3,
-  );
-  const advice = suggestOrList(
-    name,
-    candidates.map((container) => container.name),
-  );
-  reporter.unmatched(`no ${noun} in ${where} is named "${name}" (to add one, use ${adder}); ${advice}`, [
-    ...cause,
-    "name",
-  ]);
+  const where = workloads.map((workload) => workload.name);
+  const names = candidates.map((container) => container.name);
+  const message = `no ${noun} in ${listSome(where, 3)} is named "${name}" (to add one, use ${adder}); ${suggestOrList(name, names)}`;
+  reporter.unmatched(message, [...cause, "name"]);
   return [];
 }

@@ -6,7 +6,7 @@ import { mergeMap, mergeMetadata, mergeMount, mergeVolume } from "../../engine/m
 import { locate } from "../../engine/select/entries.ts";
 import { withOwnSelectors } from "../../k8s/merge/scheduling.ts";
 import type { Selection } from "./selection.ts";
-import { forEachContainer } from "./selection.ts";
+import { containersByItem } from "./selection.ts";
 
 const REPLACED = [
   "nodeSelector",
@@ -46,12 +46,8 @@ export function mergeVolumes(context: Context, selection: Selection): void {
   for (const volume of locate(entry.volumes, [...cause, "volumes"])) {
     for (const workload of workloads) mergeVolume(context, workload, volume.entry, volume.cause);
   }
-  forEachContainer(
-    context,
-    selection,
-    "volumeMounts",
-    entry.volumeMounts,
-    (container, { container: _, optional: _optional, ...mount }, itemCause) =>
-      mergeMount(context, container, mount, itemCause),
-  );
+  for (const { item, cause: at, containers } of containersByItem(context, selection, "volumeMounts")) {
+    const { container: _, optional: _optional, ...mount } = item;
+    for (const container of containers) mergeMount(context, container, mount, at);
+  }
 }

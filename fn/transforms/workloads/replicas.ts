@@ -39,10 +39,8 @@ function reportMisses(context: Context, { entry, cause, workloads }: Selection):
       .filter((workload) => autoscalersOf(context, workload).length > 0)
       .map(({ name }) => name);
     const others = scaled.length > 0 ? ` (these have one: ${listSome(scaled)})` : "";
-    context.unmatched(`no autoscaler targets ${names}${others}; use replicas, or add one with additionalManifests`, [
-      ...cause,
-      "autoscaling",
-    ]);
+    const message = `no autoscaler targets ${names}${others}; use replicas, or add one with additionalManifests`;
+    context.unmatched(message, [...cause, "autoscaling"]);
   }
 }
 
