@@ -1,24 +1,21 @@
 import type { Context } from "../engine/context.ts";
 import type { Resource } from "../kio/resource.ts";
-import { editBudgets } from "./budgets.ts";
 import { editConfigMaps } from "./config.ts";
+import { setResources, setVariables } from "./containers.ts";
 import { edits, renames } from "./edits/index.ts";
-import { setVariables } from "./env.ts";
-import { setHighAvailability } from "./high-availability.ts";
 import { applyImageRules, finishImageRules } from "./images/index.ts";
-import { mergeCommonMetadata } from "./metadata.ts";
-import { mergeNamespaceMetadata } from "./namespace/metadata.ts";
+import { mergeCommonMetadata, mergeNamespaceMetadata } from "./metadata.ts";
 import { namespaceMove } from "./namespace/move.ts";
 import { applyPatches } from "./patches.ts";
 import { pinImages } from "./pins.ts";
 import { addPullSecrets, keepAccountPullSecrets } from "./pull-secrets.ts";
 import { removeResources } from "./remove.ts";
-import { setResources } from "./resources.ts";
-import { editServices } from "./services.ts";
+import { editBudgets, editServices } from "./services-and-budgets.ts";
 import { addSidecars } from "./sidecars.ts";
 import { orderVariables } from "./variable-order.ts";
 import { reviseDefaults } from "./workloads/defaults.ts";
 import { editWorkloads } from "./workloads/index.ts";
+import { setHighAvailability } from "./workloads/replicas.ts";
 
 /** Applies the sections of a config. Their order is part of the interface, and each entry must be idempotent. */
 export function runTransforms(context: Context, ofOperators: readonly ((context: Context) => void)[]): void {

@@ -1,14 +1,26 @@
-// `labels` and `annotations`: merged into every resource and pod template, and never into a selector.
+// The labels and annotations of a whole bundle, and of its Namespaces. They are merged, and null removes one.
 
+import { isEmpty } from "../core/json.ts";
 import type { Context } from "../engine/context.ts";
 import { mergeMetadata } from "../engine/merge.ts";
+import { isNamespace } from "../k8s/kinds.ts";
 import { workloadsIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 
+/** `labels` and `annotations` go to every resource and pod template, and never into a selector. */
 export function mergeCommonMetadata(context: Context, resources: readonly Resource[]): void {
   const { spec } = context.config;
   for (const resource of resources) {
     mergeMetadata(context, resource, ["metadata"], spec, []);
     for (const { podMetadata } of workloadsIn(resource)) mergeMetadata(context, resource, podMetadata, spec, []);
   }
+}
+
+/** `namespace.labels` and `namespace.annotations` go to every Namespace resource. */
+export function mergeNamespaceMetadata(context: Context): void {
+  const { namespace: entry = {} } = context.config.spec;
+  if (isEmpty(entry.labels) && isEmpty(entry.annotations)) return;
+  const namespaces = context.resources.filter(isNamespace);
+  if (namespaces.length === 0) context.unmatched("there is no Namespace resource; add one to the input", ["namespace"]);
+  for (const resource of namespaces) mergeMetadata(context, resource, ["metadata"], entry, ["namespace"]);
 }

@@ -8,7 +8,7 @@ import { namesOf } from "../../k8s/names.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { OverrideSpec } from "../../spec/schema/index.ts";
 import { parseValue } from "../../yaml/embedded.ts";
-import { selectNamed } from "./targets.ts";
+import { selectNamed } from "./scope.ts";
 
 export const ISTIO_NAMESPACE = "istio-system";
 const LOCAL_GATEWAY = "knative-local-gateway";

@@ -9,7 +9,7 @@ import { containersOf } from "../../k8s/workloads.ts";
 import { CONFIG_NAMESPACE } from "../../spec/config.ts";
 import type { OverrideSpec } from "../../spec/schema/index.ts";
 import { namespaceOf } from "./components.ts";
-import { selectNamed } from "./targets.ts";
+import { selectNamed } from "./scope.ts";
 
 type Settings = NonNullable<NonNullable<OverrideSpec["ingress"]>["kourier"]>;
 

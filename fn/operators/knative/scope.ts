@@ -1,13 +1,15 @@
 // Which of the given resources are a Knative config's business, and how they follow it to its namespace.
 
+import type { Path } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
-import { moveNamespaces } from "../../engine/move.ts";
+import { selectResources, selectWorkloads } from "../../engine/select/index.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { NAME_LABEL, namesOf } from "../../k8s/names.ts";
+import { namespacePaths } from "../../k8s/namespaces.ts";
+import { type Container, containersOf } from "../../k8s/workloads.ts";
 import { markOf } from "../../kio/bookkeeping.ts";
-import { metadataText, type Resource } from "../../kio/resource.ts";
-import type { Config } from "../../spec/config.ts";
-import { CONFIG_NAMESPACE } from "../../spec/config.ts";
+import { isKind, metadataText, type Resource } from "../../kio/resource.ts";
+import { CONFIG_NAMESPACE, type Config } from "../../spec/config.ts";
 import { COMPONENTS, type Component, namespaceOf } from "./components.ts";
 
 /** Whether the resource is the other component's, by its mark, else its label, else its namespace. */
@@ -51,6 +53,20 @@ export function moveGiven(context: Context, config: Config, component: Component
   const namespace = namespaceOf(config, component);
   if (namespace === component.name) return;
   const exists = context.resources.some((resource) => isNamespace(resource) && resource.ref.name === namespace);
-  const moving = context.resources.filter((one) => !(exists && isNamespace(one)));
-  moveNamespaces(context, moving, [component.name], namespace, CONFIG_NAMESPACE);
+  for (const resource of context.resources.filter((one) => !(exists && isNamespace(one))))
+    for (const path of namespacePaths(resource))
+      if (resource.get(path) === component.name) context.set(resource, path, namespace, CONFIG_NAMESPACE);
+}
+
+/** The resource that a setting is about. Its absence is reported. */
+export function selectNamed(context: Context, group: string, kind: string, name: string, cause: Path): Resource[] {
+  return selectResources(context, kind, (resource) => isKind(resource, group, kind), { name }, cause);
+}
+
+/** In each workload of that name, the container of the same name, else the first. */
+export function selectMainContainers(context: Context, name: string, cause: Path): Container[] {
+  return selectWorkloads(context, { name }, cause).flatMap((workload) => {
+    const containers = containersOf(workload);
+    return containers.find((container) => container.name === name) ?? containers.slice(0, 1);
+  });
 }

@@ -9,7 +9,7 @@ import { writtenTest } from "../../images/run-rules.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
 import { explicitTargetTest, fillTemplate, fitsTemplate, nameFromImage } from "../../images/targets.ts";
 import type { Registry } from "../../spec/schema/index.ts";
-import type { Choice } from "./selection.ts";
+import type { Choice } from "./explicit.ts";
 
 export interface Decision extends Choice {
   /** `settled`: it already equals an entry's target. `copy`: it repeats a container's image, and follows it. */

@@ -1,18 +1,20 @@
 // `registry.overrides` and `registry.override`: the entries that name what they change.
 
+import type { Path } from "../../core/json.ts";
 import { suggest } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { containersByWorkloadName } from "../../engine/select/containers.ts";
-import { indexBy } from "../../images/patterns.ts";
-import type { ImageSite } from "../../images/site.ts";
+import { locate } from "../../engine/select/entries.ts";
+import { checkExceptions } from "../../engine/select/index.ts";
+import { Mirrors } from "../../images/mirrors.ts";
+import { imageIndex, indexBy, matchesImage } from "../../images/patterns.ts";
+import { formsOf, type ImageSite } from "../../images/site.ts";
+import { overriddenImage } from "../../images/targets.ts";
 import { isGlob, selects } from "../../k8s/names.ts";
 import { type Container, describeContainer } from "../../k8s/workloads.ts";
 import type { Registry } from "../../spec/schema/index.ts";
-import { evidenceAt } from "./misses.ts";
-import { selectByOverrides } from "./overrides.ts";
-import type { Choice, Selection } from "./selection.ts";
-import { nameIndex, shortest, sitesByContainer } from "./selection.ts";
-import { variablesOf } from "./variables.ts";
+import { earlierReferences, evidenceAt } from "./misses.ts";
+import { type OverridesEntry, selectsPlace, variablesOf } from "./variables.ts";
 
 /** Each site's winning entry. An entry that selects no site is reported. */
 export function explicitChoices(
@@ -71,4 +73,125 @@ function selectByOverride({ override = {} }: Registry, sites: readonly ImageSite
     return [selection(0, [...byName, ...inVariable(key)]), selection(1, imagesOf(byWorkload.found), byWorkload.named)];
   });
   return ranked.sort((a, b) => a.rank - b.rank);
+}
+
+function selectByOverrides(registry: Registry, sites: readonly ImageSite[], context: Context): Selection[] {
+  const entries = locate(registry.overrides, ["registry", "overrides"]);
+  if (entries.length === 0) return [];
+  const mirrors = new Mirrors(registry);
+  const whole = sites.filter(({ certain, lacks }) => certain && !lacks);
+  const [fromImage, atImage] = [imageIndex(whole), indexBy(sites, formsOf)];
+  const namedAs = (names: (site: ImageSite) => string[]) =>
+    imageIndex(whole.flatMap((site) => names(site).map((reference) => ({ site, reference }))));
+  // A new tag or repository finds its image by its name on either side of the mirror.
+  const acrossMirror = namedAs((site) => [mirrors.move(site)?.image ?? "", ...mirrors.originsOf(site.reference)]);
+  const fromEarlier = namedAs((site) => earlierReferences(context, site));
+  const inNamespace = nameIndex(sites, ({ resource }) => [resource.ref.namespace]);
+  const inWorkload = nameIndex(sites, ({ container }) => container?.workload.names ?? []);
+  const inContainer = nameIndex(sites, ({ container }) => [container?.name]);
+  const inVariable = nameIndex(sites, ({ variable }) => [variable]);
+  return entries.map(({ entry, cause }) => {
+    const { from, image, repository } = entry;
+    checkExceptions(context, entry, cause);
+    const imageFor = (site: ImageSite) => overriddenImage(entry, site.reference);
+    const selected = (among: readonly ImageSite[]) =>
+      [...new Set(among)].filter((site) => selectsSite(entry, site) && imageFor(site) !== undefined);
+    const sitesIn = (found: readonly { site: ImageSite }[]) => found.map(({ site }) => site);
+    const found = selected(
+      from === undefined
+        ? shortest([
+            inNamespace(entry.namespace),
+            inWorkload(entry.deployment ?? entry.workload),
+            inContainer(entry.container),
+            inVariable(entry.env),
+          ])
+        : [...fromImage(from), ...(image === undefined ? sitesIn(acrossMirror(from)) : [])],
+    );
+    const home = repository ?? from?.replace(/[:@][^/]*$/, "") ?? "";
+    const targets = () => (image !== undefined ? atImage(image) : [...fromImage(home), ...sitesIn(acrossMirror(home))]);
+    const atTarget =
+      found.length > 0 ? [] : selected(targets()).filter((site) => formsOf(site).includes(imageFor(site) ?? ""));
+    return {
+      imageFor,
+      isRetag: image === undefined && repository === undefined,
+      cause,
+      sites: found,
+      isMatched: found.length > 0 || sitesIn(fromEarlier(from ?? "")).some((site) => atTarget.includes(site)),
+      atTarget,
+      miss: () => describeOverridesMiss(entry, sites),
+    };
+  });
+}
+
+/** Every selector but `from`. */
+function selectsSite(entry: OverridesEntry, site: ImageSite): boolean {
+  if (!selectsPlace(entry, site.resource, site.container)) return false;
+  if (entry.env !== undefined)
+    return site.variable !== undefined && selects(entry.env, site.variable) && (site.certain || !isGlob(entry.env));
+  return site.isContainerImage || entry.from !== undefined;
+}
+
+function describeOverridesMiss(entry: OverridesEntry, sites: readonly ImageSite[]): string {
+  const containers = [...sitesByContainer(sites).keys()];
+  const workloads = containers.flatMap(({ workload }) => workload.names);
+  const existing = {
+    namespace: sites.map(({ resource }) => resource.ref.namespace ?? ""),
+    kind: sites.map(({ container, resource }) => container?.workload.kind ?? resource.ref.kind),
+    deployment: workloads,
+    workload: workloads,
+    container: containers.map(({ name }) => name),
+    env: containers.flatMap(variablesOf),
+    from: sites.filter(({ certain }) => certain).map(({ reference }) => reference),
+  };
+  const given = (Object.keys(existing) as (keyof typeof existing)[]).filter(
+    (selector) => entry[selector] !== undefined,
+  );
+  for (const selector of given) {
+    const wanted = entry[selector] ?? "";
+    const fits = existing[selector].some((value) =>
+      selector === "from" ? matchesImage(wanted, value) : selects(wanted, value),
+    );
+    if (!fits) return `no image fits ${selector}: ${wanted}; ${suggest(wanted, existing[selector])}`;
+  }
+  const { labelSelector, except } = entry;
+  const all = [...given, labelSelector && `labelSelector: ${labelSelector}`, except && "except"].filter(Boolean);
+  return `no image fits ${all.join(" and ")}${all.length > 1 ? " together" : ""}; \`apply-overrides images\` lists where each image stands`;
+}
+
+export interface Choice {
+  readonly image: string;
+  readonly cause: Path;
+  /** Whether the entry changes only the tag. */
+  readonly isRetag?: boolean;
+}
+
+interface Selection extends Omit<Choice, "image"> {
+  imageFor(site: ImageSite): string | undefined;
+  readonly sites: readonly ImageSite[];
+  readonly isMatched: boolean;
+  /** The sites that hold what an entry with `from` writes. */
+  readonly atTarget?: readonly ImageSite[];
+  miss(): string;
+}
+
+function sitesByContainer(sites: readonly ImageSite[]): Map<Container, ImageSite> {
+  return new Map(sites.flatMap((site) => (site.isContainerImage && site.container ? [[site.container, site]] : [])));
+}
+
+/** Gives the items that a selector may fit: those of that name, or all for a glob or no selector. */
+function nameIndex<Item>(
+  items: readonly Item[],
+  namesOf: (item: Item) => readonly (string | undefined)[],
+): (pattern: string | undefined) => readonly Item[] {
+  let named: ((name: string) => readonly Item[]) | undefined;
+  return (pattern) => {
+    if (pattern === undefined || isGlob(pattern)) return items;
+    named ??= indexBy(items, namesOf);
+    return named(pattern);
+  };
+}
+
+/** The shortest of the lists. */
+function shortest<Item>(lists: readonly (readonly Item[])[]): readonly Item[] {
+  return lists.reduce((best, list) => (list.length < best.length ? list : best));
 }

@@ -7,11 +7,10 @@ import { isGlob } from "../../k8s/names.ts";
 import { editArguments } from "./arguments.ts";
 import { guardClaims } from "./claims.ts";
 import { mountConfigMaps } from "./config-maps.ts";
-import { editContainers } from "./containers.ts";
 import { fillDefaults } from "./defaults.ts";
 import { mergePod } from "./pod-spec.ts";
-import { editPods, mergeVolumes } from "./pods.ts";
 import { setReplicas } from "./replicas.ts";
+import { editContainers, editPods, mergeVolumes } from "./shorthands.ts";
 
 const NAME_IT = "leave the workload out with except, or give it an entry with its name";
 

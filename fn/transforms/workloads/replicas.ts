@@ -5,6 +5,7 @@ import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { autoscalersOf, floorField, floorsOf, replicasOf, scaleTo } from "../../engine/scale.ts";
 import { isOptional } from "../../engine/select/entries.ts";
+import { entriesByWorkload } from "../../engine/select/index.ts";
 import { rangeOf } from "../../k8s/autoscalers.ts";
 import { isGlob } from "../../k8s/names.ts";
 import type { Workload } from "../../k8s/workloads.ts";
@@ -91,5 +92,23 @@ function setCount(context: Context, workload: Workload, selection: Selection, ha
     if (replicas > 0 && replicas < floor && context.conventions.keepsOperatorResults)
       stop(`its autoscaler keeps at least ${floor}; to go lower, set autoscaling.minReplicas`);
     scaleTo(context, workload, autoscalers, replicas, cause);
+  }
+}
+
+/** `high-availability`: a count for every Deployment that has no count or minimum of its own in `workloads`. */
+export function setHighAvailability(context: Context): void {
+  const replicas = context.config.spec["high-availability"]?.replicas;
+  if (replicas === undefined) return;
+  const cause = ["high-availability", "replicas"];
+  const deployments = context.workloads.filter(({ kind }) => kind === "Deployment");
+  if (deployments.length === 0) context.unmatched("there is no Deployment", cause);
+  const own = entriesByWorkload(context);
+  for (const workload of deployments.filter((one) => !context.conventions.skipsHighAvailability(one))) {
+    const entries = own(workload);
+    const autoscalers = autoscalersOf(context, workload);
+    const hasMinimum =
+      autoscalers.length > 0 && entries.some(({ autoscaling }) => autoscaling?.minReplicas !== undefined);
+    if (!hasMinimum && entries.every((entry) => replicasOf(context, entry) === undefined))
+      scaleTo(context, workload, autoscalers, replicas, cause);
   }
 }

@@ -1,15 +1,40 @@
-// The top-level `resources`: merged by container name. An operator gives none to a workload that has its own.
+// The top-level `env` and `resources`, which reach containers in every workload.
 
-import { isEmpty } from "../core/json.ts";
+import { groupBy, isEmpty } from "../core/json.ts";
 import { suggest } from "../core/suggest.ts";
 import type { Context } from "../engine/context.ts";
-import { mergeResources } from "../engine/merge.ts";
-import { containersByWorkloadName, selectsContainer } from "../engine/select/containers.ts";
-import { inOrderOf } from "../engine/select/entries.ts";
-import { entriesByWorkload } from "../engine/select/index.ts";
+import { mergeResources, upsertEnv } from "../engine/merge.ts";
+import { containersByWorkloadName, selectContainers, selectsContainer } from "../engine/select/containers.ts";
+import { inOrderOf, locate, weakestFirst } from "../engine/select/entries.ts";
+import { entriesByWorkload, selectWorkloads } from "../engine/select/index.ts";
 import { NameIndex } from "../engine/select/name-index.ts";
 import { type Container, containersOf } from "../k8s/workloads.ts";
 
+/** A variable is replaced in place by name, else appended, in every container unless narrowed. */
+export function setVariables(context: Context): void {
+  const { spec } = context.config;
+  const entries = locate(spec.env, ["env"]);
+  // Variables keep the order of the spec, since one may refer to an earlier one as $(NAME).
+  for (const sameName of groupBy(entries, ({ entry }) => entry.name).values()) {
+    for (const { entry, cause } of weakestFirst(sameName, ({ workload, container }) => [workload, container])) {
+      const {
+        workload,
+        kind,
+        namespace,
+        labelSelector,
+        except,
+        container: name = "*",
+        optional: _,
+        ...variable
+      } = entry;
+      const workloads = selectWorkloads(context, { name: workload, kind, namespace, labelSelector, except }, cause);
+      for (const container of selectContainers(context, workloads, name, cause))
+        upsertEnv(context, container, variable, cause);
+    }
+  }
+}
+
+/** Merged by container name. An operator gives none to a workload that has its own. */
 export function setResources(context: Context): void {
   const containers = context.workloads.flatMap(containersOf);
   const index = new NameIndex<Container>();

@@ -1,15 +1,62 @@
-// Resources and probes are merged. Variables are replaced in place by name, else appended.
+// The fields of an entry that each set one part of a pod or of its containers, by a rule of their own.
 
 import { isEmpty, type JsonMap, type Path } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
-import { mergeResources, upsertEnv } from "../../engine/merge.ts";
+import { mergeMap, mergeMetadata, mergeMount, mergeResources, mergeVolume, upsertEnv } from "../../engine/merge.ts";
 import { locate } from "../../engine/select/entries.ts";
 import { mergeField } from "../../k8s/merge/pod-merge.ts";
+import { withOwnSelectors } from "../../k8s/merge/scheduling.ts";
 import { isGlob } from "../../k8s/names.ts";
 import { type Container, describeContainer, PROBE_HANDLERS, runsToCompletion } from "../../k8s/workloads.ts";
 import { containersByItem, type Selection } from "./selection.ts";
 
+const REPLACED = [
+  "nodeSelector",
+  "tolerations",
+  "affinity",
+  "topologySpreadConstraints",
+  "priorityClassName",
+  "hostNetwork",
+] as const;
+
+/** Labels and annotations are merged, on the workload and its pods. Scheduling fields are replaced when not empty. */
+export function editPods(context: Context, { entry, cause, workloads }: Selection): void {
+  for (const workload of workloads) {
+    const { resource, labels, annotations, podMetadata, podSpec } = workload;
+    mergeMap(context, resource, labels, entry.labels, [...cause, "labels"]);
+    if (annotations) mergeMap(context, resource, annotations, entry.annotations, [...cause, "annotations"]);
+    mergeMetadata(context, resource, podMetadata, entry, cause);
+    for (const field of REPLACED) {
+      const path = [...podSpec, field];
+      const value = entry[field] ?? null;
+      if (!isEmpty(value)) {
+        const filled = context.conventions.keepsOperatorResults ? value : withOwnSelectors(workload, field, value);
+        context.set(resource, path, filled, [...cause, field]);
+      } else if (value && !isEmpty(resource.get(path))) {
+        const message = `is empty, which counts as absent, so the vendor's ${field} stays; to clear it, write pod: {${field}: null}`;
+        context.report("stop", "no-effect", message, [...cause, field], { resource, path });
+      }
+    }
+    // On the host's network, the default policy cannot resolve Services.
+    if (entry.hostNetwork)
+      context.set(resource, [...podSpec, "dnsPolicy"], "ClusterFirstWithHostNet", [...cause, "hostNetwork"]);
+  }
+}
+
+/** Volumes are merged by name, and mounts by their path. */
+export function mergeVolumes(context: Context, selection: Selection): void {
+  const { entry, cause, workloads } = selection;
+  for (const volume of locate(entry.volumes, [...cause, "volumes"])) {
+    for (const workload of workloads) mergeVolume(context, workload, volume.entry, volume.cause);
+  }
+  for (const { item, cause: at, containers } of containersByItem(context, selection, "volumeMounts")) {
+    const { container: _, optional: _optional, ...mount } = item;
+    for (const container of containers) mergeMount(context, container, mount, at);
+  }
+}
+
+/** Resources and probes are merged. Variables are replaced in place by name, else appended. */
 export function editContainers(context: Context, selection: Selection): void {
   for (const { item, cause, containers } of containersByItem(context, selection, "resources"))
     for (const container of containers) mergeResources(context, container, item, cause);
