@@ -105,8 +105,8 @@ export function componentOf({ kind }: Config): Component {
   return component;
 }
 
-export function namespaceOf(config: Config, component = componentOf(config)): string {
-  return config.source.ref.namespace ?? component.name;
+export function namespaceOf(config: Config): string {
+  return config.source.ref.namespace ?? componentOf(config).name;
 }
 
 /** With `withDefaults`, a Serving config that has no `ingress` gets Istio. */

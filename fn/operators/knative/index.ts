@@ -7,7 +7,6 @@ import { isKind } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
 import type { Operator } from "../operator.ts";
 import { checkConfigKeys, checkIngressClass, checkLocalGateway, checkSidecarImage } from "./checks.ts";
-import { componentOf } from "./components.ts";
 import { configureIstio } from "./istio.ts";
 import { configureKourier } from "./kourier.ts";
 import { planKnative } from "./plan.ts";
@@ -27,7 +26,7 @@ export const knative: Operator = {
   conventions: knativeConventions,
   transforms: ({ kind }) => (kind === "KnativeServing" ? SERVING_TRANSFORMS : EVENTING_TRANSFORMS),
   checks: ({ kind }) => [checkConfigKeys, ...(kind === "KnativeServing" ? SERVING_CHECKS : [])],
-  isInScope: (resource, config) => !belongsToOtherComponent(resource, config, componentOf(config)),
+  isInScope: (resource, config) => !belongsToOtherComponent(resource, config),
   plan: planKnative,
   planFetch,
   addressOf,

@@ -9,12 +9,11 @@ import { NAME_LABEL } from "../../k8s/names.ts";
 import { moveToNamespace } from "../../k8s/namespaces.ts";
 import { groupOf, isKind, type Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
-import { type Component, namespaceOf } from "./components.ts";
+import { componentOf, namespaceOf } from "./components.ts";
 import { configuredGatewayNamespace, ISTIO_NAMESPACE, isLocalGatewayService } from "./istio.ts";
 
 interface Install {
   readonly config: Config;
-  readonly component: Component;
   readonly version: string | undefined;
   /** False beside a given base, where nothing is dropped. */
   readonly loadsBase: boolean;
@@ -23,13 +22,13 @@ interface Install {
 const SIDECAR_LABEL = ["spec", "template", "metadata", "labels", "sidecar.istio.io/inject"];
 
 export function adaptLoaded(loaded: readonly Loaded[], install: Install, results: Result[]): Loaded[] {
-  const { config, component } = install;
+  const { config } = install;
   const bundle = new Bundle(loaded.map(({ manifest }) => manifest));
   return withoutUnusedTls(loaded, install, results).map(({ manifest, cause }) => {
     const namespace = isLocalGatewayService(manifest)
       ? (configuredGatewayNamespace(config.spec) ?? ISTIO_NAMESPACE)
-      : namespaceOf(config, component);
-    const labelled = withoutLiveFields(manifest).with(["metadata", "labels", NAME_LABEL], component.name);
+      : namespaceOf(config);
+    const labelled = withoutLiveFields(manifest).with(["metadata", "labels", NAME_LABEL], componentOf(config).name);
     const moved = moveToNamespace(labelled, namespace, bundle.isClusterScoped(manifest));
     return { manifest: isKind(moved, "batch", "Job") ? prepareJob(moved, install) : moved, cause };
   });
@@ -38,11 +37,11 @@ export function adaptLoaded(loaded: readonly Loaded[], install: Install, results
 /** They need cert-manager's CRDs, which a cluster without transport encryption need not have. */
 function withoutUnusedTls(
   loaded: readonly Loaded[],
-  { config, component, loadsBase }: Install,
+  { config, loadsBase }: Install,
   results: Result[],
 ): readonly Loaded[] {
   const encryption = configuredValue(config.spec, "features", "transport-encryption") ?? "";
-  if (component.short !== "eventing" || !loadsBase || /^(?:permissive|strict)$/i.test(encryption)) return loaded;
+  if (config.kind !== "KnativeEventing" || !loadsBase || /^(?:permissive|strict)$/i.test(encryption)) return loaded;
   const isTls = ({ manifest }: Loaded) => /^(?:trust\.)?cert-manager\.io$/.test(groupOf(manifest));
   for (const { manifest, cause } of loaded.filter(isTls).filter(isAdditional)) {
     const message =
@@ -53,11 +52,11 @@ function withoutUnusedTls(
 }
 
 /** A Job cannot be changed, so each version needs one of its own name; and a sidecar would keep it from ending. */
-function prepareJob(job: Manifest, { component, version }: Install): Manifest {
+function prepareJob(job: Manifest, { config, version }: Install): Manifest {
   const name = asText(job.get(["metadata", "name"]));
   const named = job.with(
     ["metadata", "name"],
-    `${name ? `${name}-` : job.ref.name}${component.short}${version ? `-${version}` : ""}`,
+    `${name ? `${name}-` : job.ref.name}${componentOf(config).short}${version ? `-${version}` : ""}`,
   );
   return named.get(SIDECAR_LABEL) === undefined ? named.with(SIDECAR_LABEL, "false") : named;
 }

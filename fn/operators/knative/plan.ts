@@ -19,52 +19,35 @@ export function partSource({ folder, setting }: Part, version: string): Source {
   return { type: "store", folder: folder.replace("*", minorOf(version)), cause: setting };
 }
 
-export function planKnative(situation: Situation): LoadPlan {
-  return new Planner({ ...situation, component: componentOf(situation.config) }).plan();
-}
+export function planKnative({ config, given, installed, library }: Situation): LoadPlan {
+  const component = componentOf(config);
+  const asked = normalise(config.spec.version);
+  const hasOwnManifests = !isEmpty(config.spec.manifests);
+  const results: Result[] = [];
+  const missing: Missing[] = [];
 
-class Planner {
-  readonly #situation: Situation & { readonly component: Component };
-  readonly #wanted: string | undefined;
-  readonly #results: Result[] = [];
-  readonly #missing: Missing[] = [];
-
-  constructor(situation: Situation & { readonly component: Component }) {
-    this.#situation = situation;
-    this.#wanted = normalise(situation.config.spec.version);
+  const controller = findController(given, config);
+  if (!isEmpty(config.spec.clusterProfileRef)) {
+    const message = "picks a cluster for the operator, and has no meaning offline; remove it";
+    report("warning", "no-effect", message, ["clusterProfileRef"]);
   }
-
-  plan(): LoadPlan {
-    const { config, component, given, installed } = this.#situation;
-    const controller = findController(given, config, component);
-    const hasOwnManifests = !isEmpty(config.spec.manifests);
-    if (!isEmpty(config.spec.clusterProfileRef)) {
-      this.#report("warning", "no-effect", "picks a cluster for the operator, and has no meaning offline; remove it", [
-        "clusterProfileRef",
-      ]);
-    }
-    if (config.spec.namespace?.name)
-      this.#report(
-        "error",
-        "invalid-config",
-        `in a ${config.kind}, metadata.namespace does the move; set that instead`,
-        ["namespace", "name"],
-      );
-    if (this.#wanted && this.#wanted !== "latest" && !isVersion(this.#wanted) && !hasOwnManifests) {
-      this.#report("error", "invalid-config", NOT_A_VERSION);
-      return this.#finish(undefined, []);
-    }
-    if (controller) return this.#besideBase(controller);
-    if (hasOwnManifests) return this.#ownManifests();
-    if (this.#wanted || installed || given.every(isNamespace) || this.#standsBesideOtherInput()) return this.#release();
-    const message = `the input holds no Deployment ${component.controller}, so there is no ${component.title} to override; set spec.version to load a release beside the input`;
-    this.#report("warning", "no-base", message);
-    return this.#finish(undefined, []);
+  if (config.spec.namespace?.name) {
+    const message = `in a ${config.kind}, metadata.namespace does the move; set that instead`;
+    report("error", "invalid-config", message, ["namespace", "name"]);
   }
+  if (asked && asked !== "latest" && !isVersion(asked) && !hasOwnManifests) {
+    report("error", "invalid-config", NOT_A_VERSION);
+    return finish(undefined, []);
+  }
+  if (controller) return besideBase(controller);
+  if (hasOwnManifests) return ownManifests();
+  if (asked || installed || given.every(isNamespace) || standsBesideOtherInput()) return fromStore();
+  const message = `the input holds no Deployment ${component.controller}, so there is no ${component.title} to override; set spec.version to load a release beside the input`;
+  report("warning", "no-base", message);
+  return finish(undefined, []);
 
   /** Whether the input is plainly no part of an install: it has no Deployment, and nothing of the newest release. */
-  #standsBesideOtherInput(): boolean {
-    const { config, component, given, library } = this.#situation;
+  function standsBesideOtherInput(): boolean {
     const version = newest(library.list(component.name), "latest");
     if (!version || given.some((resource) => isKind(resource, "apps", "Deployment"))) return false;
     const release = library.read({ type: "store", folder: `${component.name}/${version}`, cause: ["version"] }, config);
@@ -72,120 +55,103 @@ class Planner {
     return given.every((resource) => isNamespace(resource) || !shipped.has(identityWithoutNamespace(resource)));
   }
 
-  #besideBase(controller: Resource): LoadPlan {
-    const { config, component, given, library } = this.#situation;
+  function besideBase(controller: Resource): LoadPlan {
     const labelled = normalise(metadataText(controller, "labels", VERSION_LABEL));
-    const wanted = this.#wanted === "latest" ? undefined : this.#wanted;
+    const wanted = asked === "latest" ? undefined : asked;
     if (labelled && wanted && !satisfies(labelled, wanted)) {
       const message = `is ${wanted}, but the given manifests are ${labelled}; change one of the two, or leave the manifests out to load ${wanted}`;
-      this.#report("error", "version-mismatch", message);
+      report("error", "version-mismatch", message);
     } else if (!labelled && wanted) {
-      this.#report(
+      report(
         "warning",
         "no-effect",
         `cannot be checked: the given ${component.controller} has no ${VERSION_LABEL} label`,
       );
     }
-    if (!isEmpty(config.spec.manifests))
-      this.#report("stop", "no-effect", `is not loaded, because the input already holds ${component.title}`, [
-        "manifests",
-      ]);
+    if (hasOwnManifests)
+      report("stop", "no-effect", `is not loaded, because the input already holds ${component.title}`, ["manifests"]);
     const parts = enabledParts(config, false).filter((part) => !findWorkload(given, part.controller));
     const version =
       [labelled, wanted].find((one) => one && isVersion(one)) ??
       (parts.length > 0 ? newest(library.list(component.name), "latest") : undefined);
     if (!version && parts.length > 0)
-      this.#report(
+      report(
         "error",
         "invalid-config",
         "is needed to load the enabled parts, since the given manifests name no version",
       );
-    return this.#finish(version, version ? this.#partSources(parts, version) : []);
+    return finish(version, version ? partSources(parts, version) : []);
   }
 
-  #ownManifests(): LoadPlan {
-    const { config, component, library, installed } = this.#situation;
-    const wanted = this.#wanted ?? installed ?? "latest";
+  function ownManifests(): LoadPlan {
+    const wanted = asked ?? installed ?? "latest";
     const version = wanted === "latest" ? newest(library.list(component.name), wanted) : wanted;
-    if (version) this.#checkUpgrade(version);
+    if (version) checkUpgrade(version);
     const isStocked = ({ folder }: Part) =>
       !folder.includes("*") || library.list(folder.split("/")[0] ?? "").includes(minorOf(version ?? ""));
     const parts = enabledParts(config, true);
     for (const { setting } of enabledParts(config, false).filter((part) => !isStocked(part))) {
-      this.#report(
-        "stop",
-        "no-effect",
-        `is not loaded, because the store has none for version ${version ?? "(not set)"}; list its file in manifests`,
-        setting,
-      );
+      const message = `is not loaded, because the store has none for version ${version ?? "(not set)"}; list its file in manifests`;
+      report("stop", "no-effect", message, setting);
     }
-    return this.#finish(
-      version,
-      [...listedSources(config, "manifests", version), ...this.#partSources(parts.filter(isStocked), version ?? "")],
-      true,
-    );
+    const own = listedSources(config, "manifests", version);
+    return finish(version, [...own, ...partSources(parts.filter(isStocked), version ?? "")], true);
   }
 
-  #release(): LoadPlan {
-    const { config, component, library, installed } = this.#situation;
-    const wanted = this.#wanted ?? installed ?? "latest";
+  function fromStore(): LoadPlan {
+    const wanted = asked ?? installed ?? "latest";
     const stocked = library.list(component.name).filter(isVersion).sort(compareVersions);
     const version = newest(stocked, wanted);
-    this.#checkUpgrade(version ?? wanted);
+    checkUpgrade(version ?? wanted);
     if (version) {
       const release: Source = { type: "store", folder: `${component.name}/${version}`, cause: ["version"] };
-      return this.#finish(version, [release, ...this.#partSources(enabledParts(config, true), version)], true);
+      return finish(version, [release, ...partSources(enabledParts(config, true), version)], true);
     }
-    if (!hasErrors(this.#results)) {
-      const command = library.fetchCommand(config) + (this.#wanted || !installed ? "" : ` --set version=${installed}`);
+    if (!hasErrors(results)) {
+      const command = library.fetchCommand(config) + (asked || !installed ? "" : ` --set version=${installed}`);
       const held = stocked.length > 0 ? `it holds ${stocked.join(", ")}` : "it holds none";
-      this.#report(
+      report(
         "error",
         "not-in-store",
         `the release store lacks ${component.title} ${wanted} (${held}); run: ${command}`,
       );
-      this.#missing.push({ type: "release", component: component.name, version: wanted });
+      missing.push({ type: "release", component: component.name, version: wanted });
     }
-    return this.#finish(undefined, []);
+    return finish(undefined, []);
   }
 
-  #partSources(parts: readonly Part[], version: string): Source[] {
+  function partSources(parts: readonly Part[], version: string): Source[] {
     const minor = minorOf(version);
     const guard = parts.find(({ setting }) => setting[0] === "security");
-    if (
-      guard &&
-      isVersion(minor) &&
-      (compareVersions(minor, GUARD.oldest) < 0 || compareVersions(minor, GUARD.newest) > 0)
-    ) {
+    const isOutside = compareVersions(minor, GUARD.oldest) < 0 || compareVersions(minor, GUARD.newest) > 0;
+    if (guard && isVersion(minor) && isOutside) {
       const message = `security guard ${GUARD.version} is loaded, but is known to fit only ${GUARD.oldest} to ${GUARD.newest}; for another, use additionalManifests`;
-      this.#report("warning", "version-mismatch", message, guard.setting);
+      report("warning", "version-mismatch", message, guard.setting);
     }
     return parts.map((part) => partSource(part, version));
   }
 
-  #checkUpgrade(version: string): void {
-    const { config, installed } = this.#situation;
+  function checkUpgrade(version: string): void {
     const from = installed ?? normalise(config.source.spelling(["status", "version"]));
     const step = from && stepBetween(from, version);
     if (!step) return;
     const message = `${installed ? "the install" : "status.version"} is ${from}, and Knative moves one minor version at a time; go to ${step} and apply that before ${version}`;
-    this.#report(installed ? "error" : "hazard", "upgrade-too-far", message);
+    report(installed ? "error" : "hazard", "upgrade-too-far", message);
   }
 
-  #finish(version: string | undefined, sources: LoadPlan["sources"], loadsBase = false): LoadPlan {
-    const { config, component } = this.#situation;
+  function finish(version: string | undefined, sources: LoadPlan["sources"], loadsBase = false): LoadPlan {
     return {
       version,
-      sources: hasErrors(this.#results) ? [] : [...sources, ...listedSources(config, "additionalManifests", version)],
-      missing: this.#missing,
-      results: this.#results,
+      sources: hasErrors(results) ? [] : [...sources, ...listedSources(config, "additionalManifests", version)],
+      missing,
+      results,
       title: loadsBase ? `${component.title} ${version ?? "from manifests"}` : undefined,
-      prepare: (context) => moveGiven(context, config, component),
-      adapt: (loaded, results) => adaptLoaded(loaded, { config, component, version, loadsBase }, results),
+      prepare: moveGiven,
+      adapt: (loaded, found) => adaptLoaded(loaded, { config, version, loadsBase }, found),
     };
   }
 
-  #report(level: Level, code: ResultCode, message: string, path: Path = ["version"]): void {
-    this.#results.push(resultAt(level, code, message, { cause: this.#situation.config.causeAt(path) }));
+  function report(level: Level, code: ResultCode, message: string, path: Path = ["version"]): void {
+    results.push(resultAt(level, code, message, { cause: config.causeAt(path) }));
   }
 }

@@ -1,4 +1,4 @@
-// Which of the given resources are a Knative config's business, and how they follow it to its namespace.
+// Which resources are a Knative config's business, which one a setting is about, and how they follow it to its namespace.
 
 import type { Path } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
@@ -10,11 +10,11 @@ import { type Container, containersOf } from "../../k8s/workloads.ts";
 import { markOf } from "../../kio/bookkeeping.ts";
 import { isKind, metadataText, type Resource } from "../../kio/resource.ts";
 import { CONFIG_NAMESPACE, type Config } from "../../spec/config.ts";
-import { COMPONENTS, type Component, namespaceOf } from "./components.ts";
+import { COMPONENTS, componentOf, namespaceOf } from "./components.ts";
 
 /** Whether the resource is the other component's, by its mark, else its label, else its namespace. */
-export function belongsToOtherComponent(resource: Resource, config: Config, component: Component): boolean {
-  const home = namespaceOf(config, component);
+export function belongsToOtherComponent(resource: Resource, config: Config): boolean {
+  const home = namespaceOf(config);
   const namespace = isNamespace(resource) ? resource.ref.name : resource.ref.namespace;
   if (isNamespace(resource) && namespace === home) return false;
   const loader = markOf(resource)?.owner.split("/")[0];
@@ -22,7 +22,7 @@ export function belongsToOtherComponent(resource: Resource, config: Config, comp
     COMPONENTS.find(({ kind }) => kind === loader) ??
     COMPONENTS.find(({ name }) => name === metadataText(resource, "labels", NAME_LABEL)) ??
     COMPONENTS.find(({ name }) => name === namespace && name !== home);
-  return owner !== undefined && owner !== component;
+  return owner !== undefined && owner.kind !== config.kind;
 }
 
 export function findWorkload(resources: readonly Resource[], name: string): Resource | undefined {
@@ -32,30 +32,25 @@ export function findWorkload(resources: readonly Resource[], name: string): Reso
 }
 
 /** Serving's is just called `controller`, so it must also be labelled or placed as Knative's. */
-export function findController(
-  resources: readonly Resource[],
-  config: Config,
-  component: Component,
-): Resource | undefined {
-  const homes = [component.name, namespaceOf(config, component)];
+export function findController(resources: readonly Resource[], config: Config): Resource | undefined {
+  const component = componentOf(config);
+  const homes = [component.name, namespaceOf(config)];
   const isKnatives = (resource: Resource) =>
     component.controller !== "controller" ||
     homes.includes(resource.ref.namespace ?? "") ||
     metadataText(resource, "labels", NAME_LABEL) === component.name;
-  return findWorkload(
-    resources.filter(({ ref }) => ref.kind === "Deployment").filter(isKnatives),
-    component.controller,
-  );
+  const deployments = resources.filter((resource) => resource.ref.kind === "Deployment" && isKnatives(resource));
+  return findWorkload(deployments, component.controller);
 }
 
 /** Moves given resources to the config's namespace, but only where they hold exactly the stock one. */
-export function moveGiven(context: Context, config: Config, component: Component): void {
-  const namespace = namespaceOf(config, component);
-  if (namespace === component.name) return;
+export function moveGiven(context: Context): void {
+  const [stock, namespace] = [componentOf(context.config).name, namespaceOf(context.config)];
+  if (namespace === stock) return;
   const exists = context.resources.some((resource) => isNamespace(resource) && resource.ref.name === namespace);
   for (const resource of context.resources.filter((one) => !(exists && isNamespace(one))))
     for (const path of namespacePaths(resource))
-      if (resource.get(path) === component.name) context.set(resource, path, namespace, CONFIG_NAMESPACE);
+      if (resource.get(path) === stock) context.set(resource, path, namespace, CONFIG_NAMESPACE);
 }
 
 /** The resource that a setting is about. Its absence is reported. */
