@@ -5,7 +5,7 @@ import { setResources, setVariables } from "./containers.ts";
 import { edits, renames } from "./edits/index.ts";
 import { applyImageRules, finishImageRules } from "./images/index.ts";
 import { mergeCommonMetadata, mergeNamespaceMetadata } from "./metadata.ts";
-import { namespaceMove } from "./namespace/move.ts";
+import { moveNamespace } from "./namespace/move.ts";
 import { applyPatches } from "./patches.ts";
 import { pinImages } from "./pins.ts";
 import { addPullSecrets, keepAccountPullSecrets } from "./pull-secrets.ts";
@@ -22,7 +22,7 @@ export function runTransforms(context: Context, ofOperators: readonly ((context:
   const { spec } = context.config;
   const hasMetadata = spec.labels || spec.annotations;
   const isNew = (resource: Resource) => !context.journal.original(resource);
-  if (spec.namespace) namespaceMove.run(spec, context);
+  if (spec.namespace) moveNamespace(context);
   if (spec.edits) renames.run(spec, context);
   // Early, so that a `labelSelector` sees these labels, and entries for one resource win.
   if (hasMetadata) mergeCommonMetadata(context, context.resources);

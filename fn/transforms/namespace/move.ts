@@ -2,7 +2,7 @@
 
 import { asList, asMap, isEmpty } from "../../core/json.ts";
 import { withEdits } from "../../core/text-edits.ts";
-import type { Context, Transform } from "../../engine/context.ts";
+import type { Context } from "../../engine/context.ts";
 import { findResources } from "../../engine/select/index.ts";
 import { isNamespace, isSecret } from "../../k8s/kinds.ts";
 import { isHostAnnotation, SOURCE_MARK } from "../../kio/bookkeeping.ts";
@@ -14,23 +14,21 @@ import { sourcesOf } from "./sources.ts";
 
 const CAUSE = ["namespace", "name"];
 
-export const namespaceMove: Transform = {
-  sections: ["namespace"],
-  run({ namespace: { name: to, from: listed = [], everywhere = false } = {} }, context) {
-    const from = to && sourcesOf(context, listed, to);
-    if (!from) return;
-    const namespaced = context.resources.filter((resource) => !context.types.isClusterScoped(resource));
-    if (from.length > 0) {
-      const plan = new MovePlan(context.resources, namespaced, from, to);
-      moveUses(context, plan, everywhere);
-      moveKeys(context, plan, everywhere);
-      context.checkLater(() => reportLeftovers(context, plan));
-    }
-    for (const resource of namespaced.filter(({ ref }) => !ref.namespace))
-      context.set(resource, ["metadata", "namespace"], to, CAUSE);
-    joinNamespaces(context, to);
-  },
-};
+export function moveNamespace(context: Context): void {
+  const { name: to, from: listed = [], everywhere = false } = context.config.spec.namespace ?? {};
+  const from = to && sourcesOf(context, listed, to);
+  if (!from) return;
+  const namespaced = context.resources.filter((resource) => !context.types.isClusterScoped(resource));
+  if (from.length > 0) {
+    const plan = new MovePlan(context.resources, namespaced, from, to);
+    moveUses(context, plan, everywhere);
+    moveKeys(context, plan, everywhere);
+    context.checkLater(() => reportLeftovers(context, plan));
+  }
+  for (const resource of namespaced.filter(({ ref }) => !ref.namespace))
+    context.set(resource, ["metadata", "namespace"], to, CAUSE);
+  joinNamespaces(context, to);
+}
 
 /** Every use is judged before the first is changed, since a verdict may rest on another field. A Secret's data stays. */
 function moveUses(context: Context, plan: MovePlan, everywhere: boolean): void {

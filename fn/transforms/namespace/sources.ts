@@ -34,12 +34,8 @@ function checkedSources(context: Context, listed: readonly string[], to: string)
     });
     const isTypo = typosOf(name, present).some((near) => near !== to);
     const message = `nothing is in the namespace "${name}"; ${suggestOrList(name, present)}`;
-    context.unmatched(
-      message,
-      ["namespace", "from", index],
-      undefined,
-      isTypo && evidence === "input" ? "none" : evidence,
-    );
+    const cause = ["namespace", "from", index];
+    context.unmatched(message, cause, undefined, isTypo && evidence === "input" ? "none" : evidence);
   });
   return listed.filter((name) => name !== to);
 }
@@ -54,12 +50,8 @@ function defaultSources(context: Context, to: string): string[] | undefined {
   const moving = resources.filter(({ ref }) => from.includes(ref.namespace ?? ""));
   const namesakes = groupBy(moving, identityWithoutNamespace);
   const canJoin = [...namesakes.values()].every((same) => namespacesOf(same).length === 1);
-  context.report(
-    "error",
-    "ambiguous",
-    `the bundle is in several namespaces (${listSome(from)}); list those to move under namespace, as in from: ${toFlowYaml(canJoin ? from : from.slice(0, 1))}`,
-    ["namespace", "name"],
-  );
+  const message = `the bundle is in several namespaces (${listSome(from)}); list those to move under namespace, as in from: ${toFlowYaml(canJoin ? from : from.slice(0, 1))}`;
+  context.report("error", "ambiguous", message, ["namespace", "name"]);
   return undefined;
 }
 
