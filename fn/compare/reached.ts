@@ -5,22 +5,9 @@ import type { Cause } from "../core/result.ts";
 import type { History, Outcome } from "../engine/outcome.ts";
 import { isGlob } from "../k8s/names.ts";
 import type { Config } from "../spec/config.ts";
+import { sectionNamed } from "../spec/schema/index.ts";
 import type { Finding } from "./findings.ts";
 import { isConfigsOwn } from "./outputs.ts";
-
-/** For each section whose entries select, the path in an entry to the name by which it does. */
-const NAME_IN_ENTRY: Readonly<Record<string, readonly string[]>> = {
-  workloads: ["name"],
-  deployments: ["name"],
-  services: ["name"],
-  podDisruptionBudgets: ["name"],
-  remove: ["name"],
-  env: ["workload"],
-  envvar: ["workload"],
-  resources: ["container"],
-  patches: ["target", "name"],
-  edits: ["target", "name"],
-};
 
 export function reachedResources(
   after: Outcome,
@@ -40,33 +27,32 @@ export function reachedResources(
 
 /** The entry that holds a cause, if it selects by a glob or by no name at all. */
 function globBehind(cause: Cause, configs: readonly Config[]): Pick<Finding, "cause" | "params"> | undefined {
-  const [, section = "", key = ""] = cause.path;
-  const path = cause.path.slice(1, section === "envvar" ? 4 : 3);
   const config = configOf(cause, configs);
+  const path = config?.pathOf(cause).slice(0, 2) ?? [];
+  const [section, key] = path;
   const entry = getIn(config?.spec as Json, path);
   if (!config || entry === undefined) return undefined;
-  const namePath = NAME_IN_ENTRY[section];
+  const namePath = sectionNamed(section)?.selectsBy;
   const name = namePath && isMap(entry) ? getIn(entry, namePath) : undefined;
   let isWide = section === "high-availability" || (section === "config" && isGlob(String(key)));
   if (namePath) isWide = name === undefined || isGlob(String(name));
   return isWide ? { cause: config.causeAt(path), params: entry } : undefined;
 }
 
-function configOf({ path, origin }: Cause, configs: readonly Config[]): Config | undefined {
-  return configs.find((config) => equal({ ...config.causeAt(path.slice(1)).origin }, { ...origin }));
+function configOf(cause: Cause, configs: readonly Config[]): Config | undefined {
+  return configs.find((config) => equal({ ...config.causeAt(config.pathOf(cause)).origin }, { ...cause.origin }));
 }
 
 const SELECTING_KEY = /^(?:target|path|container|workload|deployment|name|kind|namespace|labelSelector|from)$/;
 
 /** A cause's path, with what each list entry selects in place of its index, so that it outlasts a new order of entries. */
 export function entryParams(cause: Cause, configs: readonly Config[]): Json {
-  const spec = configOf(cause, configs)?.spec as Json;
+  const config = configOf(cause, configs);
+  const inner = config?.pathOf(cause) ?? cause.path.slice(1);
   const selectorAt = (path: Path) => {
-    const entry = getIn(spec, path) ?? null;
+    const entry = getIn(config?.spec as Json, path) ?? null;
     const selecting = isMap(entry) ? Object.entries(entry).filter(([key]) => SELECTING_KEY.test(key)) : [];
     return selecting.length > 0 ? Object.fromEntries(selecting) : entry;
   };
-  return cause.path.map((step, depth) =>
-    typeof step === "string" ? step : selectorAt(cause.path.slice(1, depth + 1)),
-  );
+  return inner.map((step, depth) => (typeof step === "string" ? step : selectorAt(inner.slice(0, depth + 1))));
 }

@@ -28,7 +28,7 @@ export function lower(written: OverrideSpec) {
   function toInner(path: Path): Path {
     const section = sectionOf(path[0]);
     const fold = folded.get(section);
-    if (!fold) return path;
+    if (!fold || path.length < 2) return path;
     return section === path[0]
       ? path.with(1, Number(path[1]) + fold.count)
       : [section, ...path.slice(fold.list.length)];

@@ -8,7 +8,7 @@ import { isNamespace } from "../../k8s/kinds.ts";
 import { VERSION_LABEL } from "../../k8s/names.ts";
 import { isKind, metadataText, type Resource } from "../../kio/resource.ts";
 import type { Situation } from "../operator.ts";
-import { type Component, componentOf, enabledParts, GUARD, type Part } from "./components.ts";
+import { componentOf, enabledParts, GUARD, type Part } from "./components.ts";
 import { adaptLoaded } from "./loaded.ts";
 import { findController, findWorkload, moveGiven } from "./scope.ts";
 import { compareVersions, isVersion, minorOf, newest, normalise, satisfies, stepBetween } from "./versions.ts";

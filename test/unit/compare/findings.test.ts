@@ -127,6 +127,11 @@ test("a rename that upstream follows itself breaks nothing", () => {
 test.each([
   [{ workloads: [{ name: "*", priorityClassName: "high", labels: { a: "b" } }] }, ["spec.workloads[0]"]],
   [{ env: [{ name: "A", value: "b" }] }, ["spec.env[0]"]],
+  [{ envvar: { overrides: [{ name: "A", value: "b" }] } }, ["spec.envvar.overrides[0]"]],
+  [
+    { deployments: [{ name: "web", replicas: 3 }], workloads: [{ name: "*", labels: { a: "b" } }] },
+    ["spec.workloads[0]"],
+  ],
   [{ remove: [{ name: "ag*" }] }, ["spec.remove[0]"]],
   [
     { workloads: [{ name: "agent", replicas: 2 }], labels: { a: "b" }, registry: { mirrors: { "*": "m.example" } } },
