@@ -1,36 +1,31 @@
 // Reports what the API server would refuse in an `inline` resource. An error that another entry brings is that entry's,
 // and one that another entry fixes is not reported.
 
-import type { Context, Transform } from "../engine/context.ts";
+import type { Transform } from "../engine/context.ts";
 import type { Resource } from "../kio/resource.ts";
-import { customRefusals } from "../validation/custom-resources.ts";
-import type { Refusal } from "../validation/refusal.ts";
-import { missingFieldRefusals, refusalsOf } from "../validation/resources.ts";
+import { introduced, violationKey } from "../validation/introduced.ts";
+import { formatRefusal } from "../validation/refusal.ts";
+import { refusalsOf } from "../validation/resources.ts";
+import { customRefusals, missingFieldRefusals } from "../validation/structure.ts";
 
 export const inlineCheck: Transform = {
   sections: ["manifests", "additionalManifests"],
   run(_, context) {
-    const { journal } = context;
-    const messagesIn = (state: Resource | undefined) =>
-      new Set((state ? refusalsIn(context, state) : []).map(({ message }) => message));
+    const { journal, types } = context;
+    function validate(state: Resource) {
+      const keys = state.keys().filter((key) => key !== "status");
+      return [...refusalsOf(state), ...missingFieldRefusals(state, keys), ...customRefusals(state, types)];
+    }
     for (const [resource, cause] of journal.inline) {
-      const found = journal.isRemoved(resource) ? [] : refusalsIn(context, resource);
-      if (found.length === 0) continue;
-      const written = messagesIn(journal.original(resource));
-      const shipped = messagesIn(journal.isLoaded(resource) ? undefined : journal.shipped(resource));
-      for (const { code, message, hint, paths, mayBeNewer } of found) {
-        if (!written.has(message) || shipped.has(message)) continue;
+      if (journal.isRemoved(resource)) continue;
+      const found = introduced(resource, journal.isLoaded(resource) ? undefined : journal.shipped(resource), validate);
+      const byOthers = found.length > 0 ? introduced(resource, journal.original(resource), validate) : [];
+      const theirs = new Set(byOthers.map((refusal) => violationKey(resource, refusal)));
+      for (const refusal of found.filter((candidate) => !theirs.has(violationKey(resource, candidate)))) {
+        const { code, hint, path, mayBeNewer } = refusal;
         const level = context.config.strict && !mayBeNewer ? "error" : "stop";
-        context.report(level, code, `${message}; ${hint}`, cause, { resource, path: paths[0] });
+        context.report(level, code, `${formatRefusal(resource, refusal)}; ${hint}`, cause, { resource, path });
       }
     }
   },
 };
-
-function refusalsIn({ types }: Context, resource: Resource): Refusal[] {
-  return [
-    ...refusalsOf(resource),
-    ...resource.keys().flatMap((key) => (key === "status" ? [] : missingFieldRefusals(resource, key))),
-    ...customRefusals(resource, types),
-  ];
-}

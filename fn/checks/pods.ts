@@ -6,9 +6,11 @@ import { startsWith } from "../core/json.ts";
 import type { Context, FieldChange, Transform } from "../engine/context.ts";
 import type { Resource } from "../kio/resource.ts";
 import { MAX_INT32 } from "../validation/formats.ts";
-import type { IsChanged, Refusal } from "../validation/refusal.ts";
-import { ALL_CHANGED } from "../validation/refusal.ts";
-import { missingFieldRefusals, refusalsOf } from "../validation/resources.ts";
+import { introduced } from "../validation/introduced.ts";
+import { formatRefusal } from "../validation/refusal.ts";
+import type { IsChanged } from "../validation/resources.ts";
+import { refusalsOf } from "../validation/resources.ts";
+import { missingFieldRefusals } from "../validation/structure.ts";
 
 /** A new image, pull secret or replica count brings none of these errors, and the checks would cost a parse. */
 function mayBringError({ cause: [section], field, after }: FieldChange): boolean {
@@ -42,30 +44,18 @@ function reachOf(changes: readonly FieldChange[], resource: Resource): IsChanged
 
 function reportNewErrors(context: Context, resource: Resource, changes: readonly FieldChange[]): void {
   const { journal } = context;
-  const original = journal.original(resource);
-  const isPatched = reachOf(changes.filter(isFreeForm), resource);
+  const [isChanged, isPatched] = [reachOf(changes, resource), reachOf(changes.filter(isFreeForm), resource)];
   const patched = resource.keys().filter((key) => isPatched([key]));
-  const refusalsIn = (version: Resource, isChanged = ALL_CHANGED, before?: Resource) => [
-    ...refusalsOf(version, isChanged, before),
-    ...patched.flatMap((key) => missingFieldRefusals(version, key, before)),
-  ];
-  // Under another kind or version, even the unchanged parts meet other rules.
-  const isSameType = original?.ref.kind === resource.ref.kind && original.ref.apiVersion === resource.ref.apiVersion;
-  const refusals = isSameType ? refusalsIn(resource, reachOf(changes, resource), original) : refusalsIn(resource);
-  if (refusals.length === 0) return;
-  // A message may name the resource, so after a rename an error is identified by its place and its hint.
-  // An entry with no name is identified by all but its index, which an edit may have shifted.
-  const keyOf = ({ message, hint, paths }: Refusal) =>
-    original?.ref.name === resource.ref.name ? message.replace(/\[\d+\]/g, "[]") : JSON.stringify([hint, paths]);
-  const shipped = new Set((original ? refusalsIn(original) : []).map(keyOf));
-  const reported = new Set<string>();
+  const refusals = introduced(resource, journal.original(resource), (state, before) => [
+    ...refusalsOf(state, before, isChanged),
+    ...missingFieldRefusals(state, patched, before),
+  ]);
   for (const refusal of refusals) {
-    const { code, message, hint, paths, mayBeNewer } = refusal;
-    // Two rules may find one field missing.
-    const identity = JSON.stringify([message, paths[0]]);
-    if (shipped.has(keyOf(refusal)) || reported.has(identity)) continue;
-    reported.add(identity);
-    const cause = paths.map((path) => journal.causeOf(resource, path)).find((found) => found !== undefined);
-    context.report(mayBeNewer ? "stop" : "error", code, `${message}; ${hint}`, cause, { resource, path: paths[0] });
+    const { code, hint, path, related, mayBeNewer } = refusal;
+    const cause = [path, ...related].map((place) => journal.causeOf(resource, place)).find(Boolean);
+    context.report(mayBeNewer ? "stop" : "error", code, `${formatRefusal(resource, refusal)}; ${hint}`, cause, {
+      resource,
+      path,
+    });
   }
 }

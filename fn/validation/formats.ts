@@ -2,6 +2,7 @@
 
 import type { Json } from "../core/json.ts";
 import { parseQuantity } from "../k8s/types/quantity.ts";
+import { fillPlaceholders } from "../k8s/variables.ts";
 
 export interface Format {
   /** What the value must be, to follow "use". */
@@ -13,6 +14,11 @@ export interface Format {
 }
 
 export const MAX_INT32 = 2 ** 31 - 1;
+
+/** Whether the text has the format once its placeholders are filled in. */
+export function fitsFormat(text: Json | undefined, format: Format): boolean {
+  return format.accepts(fillPlaceholders(String(text ?? ""), "x"));
+}
 
 export function textFormat(wanted: string, test: RegExp | ((text: string) => boolean), maxLength = Infinity): Format {
   const fits = (text: string) => text.length <= maxLength && (test instanceof RegExp ? test.test(text) : test(text));

@@ -1,32 +1,51 @@
 // What the API server would refuse in a resource. test/hosts holds the rules against a real one, in validation.test.ts
 // and random-changes.test.ts.
 
+import { fieldAt, formatField } from "../core/field.ts";
 import type { Json, Path } from "../core/json.ts";
-import { asMap, groupBy } from "../core/json.ts";
+import { asText, groupBy, startsWith } from "../core/json.ts";
 import type { ResultCode } from "../core/result.ts";
-import { fillPlaceholders } from "../k8s/variables.ts";
+import type { Violation } from "../core/violation.ts";
+import { formatViolation } from "../core/violation.ts";
+import { workloadsIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
-import type { Format } from "./formats.ts";
-import { dnsLabel, labelValue, qualifiedName } from "./formats.ts";
+import { dnsLabel } from "./formats.ts";
 
-export interface Refusal {
+/** Its rule may speak of the `{field}` or last `{key}` of its path, and of the `{container}` or `{workload}` around it. */
+export interface Refusal extends Violation {
   readonly code: ResultCode;
-  /** It names things by their names and not their indexes, so that an upstream error reads the same after an edit. */
-  readonly message: string;
   readonly hint: string;
-  /** Where it shows, then where else a change could have caused it. */
-  readonly paths: readonly Path[];
+  /** Where else a change could have caused it. */
+  readonly related: readonly Path[];
+  /** How many steps `{field}` leaves out. A pod's field is named from its spec, so it reads the same in every kind. */
+  readonly depth?: number;
   /** Whether a newer Kubernetes may accept it, which makes it a warning. */
   readonly mayBeNewer?: boolean;
 }
 
-/** Whether a change reached `path`, leaving aside those inside `except`. A check reads only what one can have broken. */
-export type IsChanged = (path: Path, except?: Path) => boolean;
+export function refusal(path: Path, rule: string, hint: string, ...params: (Json | undefined)[]): Refusal {
+  return { code: "invalid-config", path, rule, params, hint, related: [] };
+}
 
-export const ALL_CHANGED: IsChanged = () => true;
+/** A refusal that was found in the value at `start`, with its paths from the root. */
+export function within(start: Path, found: Refusal): Refusal {
+  return {
+    ...found,
+    path: [...start, ...found.path],
+    related: [...found.related, []].map((path) => [...start, ...path]),
+  };
+}
 
-export function refusal(message: string, hint: string, ...paths: Path[]): Refusal {
-  return { code: "invalid-config", message, hint, paths };
+/** What is wrong, without the hint. */
+export function formatRefusal(resource: Resource, found: Refusal): string {
+  const { path, depth } = found;
+  const list = path.findIndex((step) => /^(?:c|initC|ephemeralC)ontainers$/.test(String(step)));
+  return formatViolation(found, {
+    field: formatField(fieldAt(path, (part) => resource.get(part)).slice(depth)) || "the pod",
+    key: String(path.at(-1)),
+    container: `container ${asText(resource.get([...path.slice(0, list + 2), "name"])) ?? ""}`,
+    workload: workloadsIn(resource).find(({ base }) => startsWith(path, base))?.name ?? "",
+  });
 }
 
 /** The texts that stand more than once. */
@@ -38,37 +57,6 @@ export function repeatsIn(values: readonly (Json | undefined)[]): string[] {
   return [...groups].filter(([, same]) => same.length > 1).map(([text]) => text);
 }
 
-export function isPortNumber(value: Json | undefined): boolean {
-  return typeof value !== "number" || (value >= 1 && value <= 65_535);
-}
-
 export function isDnsLabel(name: Json | undefined): boolean {
   return dnsLabel().accepts(name ?? null);
-}
-
-/** Whether the text has the format once its placeholders are filled in. */
-export function fitsFormat(text: Json | undefined, format: Format): boolean {
-  return format.accepts(fillPlaceholders(String(text ?? ""), "x"));
-}
-
-/** For labels, and for the selectors that are plain maps of them. */
-export function labelRefusals(resource: Resource, path: Path): Refusal[] {
-  const [keys, values] = [qualifiedName(), labelValue()];
-  const rule = values.wanted;
-  return Object.entries(asMap(resource.get(path))).flatMap(([key, value]) => {
-    if (!fitsFormat(key, keys))
-      return refusal(`"${key}" is no valid label key`, `after any DNS prefix, use ${rule}`, [...path, key]);
-    return fitsFormat(value, values)
-      ? []
-      : refusal(`the label ${key} has no valid value`, `use ${rule}, or an annotation`, [...path, key]);
-  });
-}
-
-export function annotationRefusals(resource: Resource, path: Path): Refusal[] {
-  const keys = qualifiedName();
-  return Object.keys(asMap(resource.get(path)))
-    .filter((key) => !fitsFormat(key.toLowerCase(), keys))
-    .map((key) =>
-      refusal(`"${key}" is no valid annotation key`, "use a name such as example.com/owner", [...path, key]),
-    );
 }

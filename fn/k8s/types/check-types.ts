@@ -1,23 +1,24 @@
 // Checks a value that a config wants to write against the type of its place, be it Kubernetes' own or a CRD's.
 
 import type { Json, Path } from "../../core/json.ts";
-import { asList, canonical, child, equal, groupBy, isList, isMap } from "../../core/json.ts";
+import { child, equal, isList, isMap } from "../../core/json.ts";
 import { didYouMean, typosOf } from "../../core/suggest.ts";
+import type { Violation } from "../../core/violation.ts";
 import type { Type } from "./index.ts";
-import { bareName, fieldNamesOf, formOf, isModel, isOpen, requiredFieldsOf, typeBelow } from "./index.ts";
+import { bareName, fieldNamesOf, formOf, isModel, isOpen, typeBelow } from "./index.ts";
 import { parseQuantity } from "./quantity.ts";
 import { brokenBound } from "./schema-bounds.ts";
 import { isSchema } from "./schema-type.ts";
+import type { TypedValue } from "./walk.ts";
+import { typedValues } from "./walk.ts";
 
-export interface TypeViolation {
-  /** From the value that was checked. */
-  readonly path: Path;
+/** Its path starts at the value that was checked. */
+export interface TypeViolation extends Violation {
   /** `wrong-type` also stands for a value out of bounds. `misspelt`: the field is nearly a known one. `unknown`: it is not, and may be newer than our types. */
   readonly problem: "wrong-type" | "misspelt" | "unknown";
-  readonly message: string;
 }
 
-const SCALARS: Readonly<Record<string, { readonly noun: string; accepts(value: Json): boolean }>> = {
+const FORMS: Readonly<Record<string, { readonly noun: string; accepts(value: Json): boolean }>> = {
   string: { noun: "text", accepts: (value) => typeof value === "string" },
   integer: { noun: "a whole number", accepts: Number.isInteger },
   number: { noun: "a number", accepts: (value) => typeof value === "number" },
@@ -30,6 +31,9 @@ const SCALARS: Readonly<Record<string, { readonly noun: string; accepts(value: J
     noun: "a quantity such as 250m, 2 or 512Mi",
     accepts: (value) => typeof value !== "object" && parseQuantity(value) !== undefined,
   },
+  list: { noun: "a list (each entry starts with a dash)", accepts: isList },
+  map: { noun: "a map", accepts: isMap },
+  model: { noun: "a map", accepts: isMap },
 };
 
 /** How far below its place a misplaced field is looked for. A container's field is four levels below a Deployment's spec. */
@@ -48,7 +52,7 @@ function wrongType(noun: string, value: Json, path: Path): TypeViolation[] {
   if (typeof value === "string" && /^(?:\d+|true|false)$/.test(value)) hint = "; remove its quotes";
   // A number may be a secret that lacks its quotes.
   const found = typeof value === "number" && noun === "text" ? "a number" : describeValue(value);
-  return [{ path, problem: "wrong-type", message: `must be ${noun}, but is ${found}${hint}` }];
+  return [{ path, problem: "wrong-type", rule: "must be {}, but is {}{}", params: [noun, found, hint] }];
 }
 
 /** The shortest path from a model down to a field of this name, such as `template.spec.tolerations`. */
@@ -74,32 +78,11 @@ export function unknownField(model: Type, key: string, path: Path): TypeViolatio
   const name = isSchema(model) ? model.name : bareName(model);
   const near = typosOf(key, fieldNamesOf(model));
   if (near.length > 0)
-    return { path, problem: "misspelt", message: `${name} has no field "${key}"; ${didYouMean(near)}` };
+    return { path, problem: "misspelt", rule: '{} has no field "{}"; {}', params: [name, key, didYouMean(near)] };
   const below = placeBelow(model, key);
   const advice = below ? `it may belong further down, at ${below}` : "check that your cluster has it";
   const source = isSchema(model) ? "its CRD" : "the types that we know";
-  return {
-    path,
-    problem: "unknown",
-    message: `${name} has no field "${key}" in ${source}; ${advice}`,
-  };
-}
-
-/** Gives the entry of `shipped` that an entry stands for: an equal one, else one of its name, at its index if possible. */
-function twinsIn(shipped: Json | undefined): (entry: Json, index: number) => Json | undefined {
-  const list = asList(shipped);
-  const byContent = new Map(list.map((entry) => [canonical(entry), entry]));
-  const byName = groupBy(list, (entry) => child(entry, "name"));
-  return (entry, index) => {
-    if (list.length === 0) return undefined;
-    const name = child(entry, "name");
-    const atIndex = child(list[index], "name") === name ? list[index] : undefined;
-    return byContent.get(canonical(entry)) ?? atIndex ?? byName.get(name)?.[0];
-  };
-}
-
-function isNullable(type: Type | undefined): boolean {
-  return isSchema(type) && type.keyword("nullable") === true;
+  return { path, problem: "unknown", rule: '{} has no field "{}" in {}; {}', params: [name, key, source, advice] };
 }
 
 /**
@@ -108,69 +91,32 @@ function isNullable(type: Type | undefined): boolean {
  * CRD, whatever is unchanged passes, and its schema is not read.
  */
 export function checkType(value: Json, type: Type | undefined, shipped?: Json, path: Path = []): TypeViolation[] {
-  if (type === undefined || (isSchema(type) && equal(value, shipped))) return [];
+  return [...typedValues({ value, type, path, before: shipped }, passes)].flatMap(violationsAt);
+}
+
+function passes({ value, type, path, before, parent }: TypedValue): boolean {
+  const step = path.at(-1);
+  const isDirective =
+    typeof step === "number" ? child(value, "$patch") && !isModel(type) : step === "$patch" || step === "$retainKeys";
+  return Boolean(parent && isDirective) || (isSchema(type) && equal(value, before));
+}
+
+function violationsAt({ value, type, path, before, parent }: TypedValue): TypeViolation[] {
+  const step = path.at(-1);
+  if (type === undefined) {
+    const isNewField = typeof step === "string" && !step.startsWith("$") && before === undefined;
+    return isNewField && parent?.type && !isOpen(parent.type) ? [unknownField(parent.type, step, path)] : [];
+  }
   // The API server drops a null from a map, but not from a list.
-  const isRefusedNull = () =>
-    typeof path.at(-1) === "number" && isSchema(type) && !isNullable(type) && type.keyword("default") === undefined;
-  const form = formOf(type);
-  if (form === "any" || (value === null && !isRefusedNull())) return [];
-  const scalar = SCALARS[form];
-  if (scalar) {
-    if (!scalar.accepts(value)) return wrongType(scalar.noun, value, path);
-    const message = isSchema(type) && brokenBound(type, value);
-    return message ? [{ path, problem: "wrong-type", message }] : [];
-  }
-  if (form === "list") {
-    if (!isList(value)) return wrongType("a list (each entry starts with a dash)", value, path);
-    const [entryType, twinOf] = [typeBelow(type, 0), twinsIn(shipped)];
-    return value.flatMap((item, index) =>
-      child(item, "$patch") && !isModel(entryType)
-        ? []
-        : checkType(item, entryType, twinOf(item, index), [...path, index]),
-    );
-  }
-  if (!isMap(value)) return wrongType("a map", value, path);
-  return Object.entries(value).flatMap(([key, item]) => {
-    if (key === "$patch" || key === "$retainKeys") return [];
-    const below = typeBelow(type, key);
-    if (below !== undefined) return checkType(item, below, child(shipped, key), [...path, key]);
-    const passes = key.startsWith("$") || child(shipped, key) !== undefined || isOpen(type);
-    return passes ? [] : unknownField(type, key, [...path, key]);
-  });
+  const refusesNull = () =>
+    typeof step === "number" && isSchema(type) && !isNullable(type) && type.keyword("default") === undefined;
+  const form = FORMS[formOf(type)];
+  if (!form || (value === null && !refusesNull())) return [];
+  if (!form.accepts(value)) return wrongType(form.noun, value, path);
+  const bound = isSchema(type) && typeof value !== "object" && brokenBound(type, value);
+  return bound ? [{ ...bound, path, problem: "wrong-type" }] : [];
 }
 
-interface TypedCollection {
-  readonly value: Json & object;
-  readonly type: Type;
-  readonly path: Path;
-}
-
-/** The maps and lists in a value that have a type, less those that are as in `shipped`. */
-export function* changedCollections(
-  value: Json | undefined,
-  type: Type | undefined,
-  path: Path,
-  shipped?: Json,
-): Generator<TypedCollection> {
-  if (type === undefined || typeof value !== "object" || value === null || equal(value, shipped)) return;
-  yield { value, type, path };
-  const twinOf = twinsIn(shipped);
-  for (const [step, item] of isList(value) ? value.entries() : Object.entries(value)) {
-    const twin = typeof step === "number" ? twinOf(item, step) : child(shipped, step);
-    yield* changedCollections(item, typeBelow(type, step), [...path, step], twin);
-  }
-}
-
-/** The fields that the type requires and the value lacks, each by its path. What is as in `shipped` is passed over. */
-export function* missingFields(
-  root: Json | undefined,
-  rootType: Type | undefined,
-  start: Path,
-  shipped?: Json,
-): Generator<Path> {
-  for (const { value, type, path } of changedCollections(root, rootType, start, shipped))
-    for (const name of isMap(value) ? requiredFieldsOf(type) : []) {
-      const field = child(value, name);
-      if (field === undefined || (field === null && !isNullable(typeBelow(type, name)))) yield [...path, name];
-    }
+export function isNullable(type: Type | undefined): boolean {
+  return isSchema(type) && type.keyword("nullable") === true;
 }

@@ -1,18 +1,18 @@
 // Fits the values of an edit to the type of the place where they land, and checks them against it.
 
 import type { Json, Path } from "../../core/json.ts";
-import { child, isList, isMap, mapValues } from "../../core/json.ts";
+import { child, isList } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Located } from "../../engine/select/entries.ts";
-import { fitToType, withoutMisspelt } from "../../engine/type-check.ts";
+import { asTyped, fitToType, withoutMisspelt } from "../../engine/type-check.ts";
 import type { TypeViolation } from "../../k8s/types/check-types.ts";
 import { checkType, unknownField } from "../../k8s/types/check-types.ts";
 import { formOf, isModel, isOpen, typeBelow } from "../../k8s/types/index.ts";
+import { rewriteTyped } from "../../k8s/types/walk.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { holdsText } from "../../spec/conform.ts";
 import { OPERATIONS } from "../../spec/schema/edit.ts";
 import type { Edit } from "../../spec/schema/index.ts";
-import { resolvePlain } from "../../yaml/scalars.ts";
 import type { Place } from "./places.ts";
 import { sequenceOf } from "./sequences.ts";
 
@@ -22,21 +22,6 @@ export interface TypedEdit {
   /** The value that it works on. */
   readonly before: Json | undefined;
   readonly violations: readonly TypeViolation[];
-}
-
-/** Turns each number and boolean for which `wantsText` is true into text, as it was typed in the config. */
-function withTextScalars(
-  value: Json,
-  wantsText: (below: Path) => boolean,
-  spellingAt: (below: Path) => string | undefined,
-  below: Path = [],
-): Json {
-  const convert = (item: Json, step: string | number) => withTextScalars(item, wantsText, spellingAt, [...below, step]);
-  if (isList(value)) return value.map(convert);
-  if (isMap(value)) return mapValues(value, convert);
-  if (value === null || typeof value === "string" || !wantsText(below)) return value;
-  const spelling = spellingAt(below);
-  return spelling !== undefined && resolvePlain(spelling) === value ? spelling : String(value);
 }
 
 /** Whether a value has text at a path. An index stands for every entry of its list, since new entries have no other model. */
@@ -59,9 +44,12 @@ export function typedEdit(
 ): TypedEdit {
   const operation = OPERATIONS.find((name) => entry[name] !== undefined) ?? "set";
   if (operation === "replace") return { edit: entry, before: shipped, violations: [] };
-  const spellingAt = (below: Path) => config.source.spelling(["spec", ...cause, operation, ...below]);
   const converted = (wantsText: (below: Path) => boolean) =>
-    withTextScalars(entry[operation] ?? null, wantsText, spellingAt);
+    rewriteTyped(entry[operation] ?? null, undefined, ({ value, path: below }) =>
+      (typeof value === "number" || typeof value === "boolean") && wantsText(below)
+        ? asTyped(config, value, ["spec", ...cause, operation, ...below])
+        : value,
+    );
   const unchecked = (value: Json, before = shipped) => ({
     edit: { ...entry, [operation]: value },
     before,

@@ -9,10 +9,12 @@ import { findWorkloads } from "../../engine/select/index.ts";
 import { identifyingKeys } from "../../k8s/merge/list-entries.ts";
 import { isOneValue, mergeField } from "../../k8s/merge/pod-merge.ts";
 import { typeBelow } from "../../k8s/types/index.ts";
-import { containersOf, type Workload, workloadsIn } from "../../k8s/workloads.ts";
+import { containersOf, type Workload } from "../../k8s/workloads.ts";
 import { Manifest, type Resource } from "../../kio/resource.ts";
-import { workloadRefusals } from "../../validation/pods.ts";
+import { introduced, violationKey } from "../../validation/introduced.ts";
 import type { Refusal } from "../../validation/refusal.ts";
+import { formatRefusal } from "../../validation/refusal.ts";
+import { refusalsOf } from "../../validation/resources.ts";
 import { type DefaultValue, isSaidOtherwise, type PodTemplate, reasonToStop } from "./default-conflicts.ts";
 import { type PodUpdate, podUpdates, type Reporter } from "./pod-spec.ts";
 import type { Selection } from "./selection.ts";
@@ -127,9 +129,10 @@ function fillPod(context: Context, reporter: Reporter, workload: Workload, defau
 
   const { accepted, refused } = admit(workload, pod.spec, harmless);
   const ownErrors = refused.size > 0 ? errorsOnAnyPod(workload, pod.spec, defaults) : [];
-  for (const [given, { message, hint }] of refused) {
-    if (ownErrors.includes(message))
-      reportLeftOut(reporter, given, "stop", `no pod could have it: ${message}; ${hint}`);
+  for (const [given, { trial, refusal }] of refused) {
+    const message = formatRefusal(trial, refusal);
+    if (ownErrors.includes(violationKey(trial, refusal, podSpec.length)))
+      reportLeftOut(reporter, given, "stop", `no pod could have it: ${message}; ${refusal.hint}`);
     else reportLeftOut(reporter, given, "info", `the API server would refuse the pod: ${message}`);
   }
   let { spec } = pod;
@@ -155,23 +158,19 @@ function templateOf(context: Context, { resource, podSpec, podMetadata }: Worklo
  */
 function admit(workload: Workload, shipped: JsonMap, defaults: readonly Default[]) {
   const accepted: Default[] = [];
-  const refused = new Map<Default, Refusal>();
+  const refused = new Map<Default, { trial: Resource; refusal: Refusal }>();
   let spec = shipped;
-  let upstreamErrors: Set<string> | undefined;
-  function isNew({ message }: Refusal): boolean {
-    upstreamErrors ??= new Set(workloadRefusals(workload).map((error) => error.message));
-    return !upstreamErrors.has(message);
-  }
   function offer(batch: readonly Default[]): void {
-    const trial = batch.reduce(withDefault, spec);
-    const refusal = workloadRefusals(withPodSpec(workload, trial), workload.resource).find(isNew);
+    const filled = batch.reduce(withDefault, spec);
+    const trial = withPodSpec(workload, filled);
+    const [refusal] = introduced(trial, workload.resource, refusalsOf);
     if (!refusal) {
-      spec = trial;
+      spec = filled;
       for (const given of batch) accepted.push(given);
     } else if (batch.length > 1) {
       offer(batch.slice(0, batch.length >> 1));
       offer(batch.slice(batch.length >> 1));
-    } else for (const given of batch) refused.set(given, refusal);
+    } else for (const given of batch) refused.set(given, { trial, refusal });
   }
   offer(defaults);
   // One default may need a later one, as a mount needs its volume.
@@ -184,13 +183,12 @@ function admit(workload: Workload, shipped: JsonMap, defaults: readonly Default[
   return { accepted, refused };
 }
 
-/** The workload as it would be with another pod spec. Nothing is written. */
-function withPodSpec(workload: Workload, spec: JsonMap): Workload {
-  const { resource, podSpec } = workload;
+/** The resource as it would be with another pod spec. Nothing is written. */
+function withPodSpec({ resource, podSpec }: Workload, spec: JsonMap): Resource {
   const [top = "", ...below] = podSpec;
   const value = setIn(resource.get([top]), below, spec);
   const get = (path: Path) => (path[0] === top ? getIn(value, path.slice(1)) : resource.get(path));
-  const view: Resource = {
+  return {
     ref: resource.ref,
     get,
     keys: () => resource.keys(),
@@ -198,10 +196,9 @@ function withPodSpec(workload: Workload, spec: JsonMap): Workload {
     spelling: (path) => (get(path) === resource.get(path) ? resource.spelling(path) : asText(get(path))),
     locate: (path, offset) => resource.locate(path, offset),
   };
-  return { ...workload, resource: view };
 }
 
-/** What the server refuses even in a pod that has nothing but these defaults. That is an error in the config. */
+/** The keys of what the server refuses even in a pod that has nothing but these defaults. That is an error in the config. */
 function errorsOnAnyPod({ name }: Workload, spec: JsonMap, defaults: readonly Default[]): string[] {
   const stripped = (list: Json | undefined) =>
     asList(list)
@@ -209,8 +206,9 @@ function errorsOnAnyPod({ name }: Workload, spec: JsonMap, defaults: readonly De
       .map(({ name = "", restartPolicy }) => ({ name, image: "image", ...(restartPolicy ? { restartPolicy } : {}) }));
   const bare: JsonMap = { containers: stripped(spec.containers), initContainers: stripped(spec.initContainers) };
   const pod = { apiVersion: "v1", kind: "Pod", metadata: { name }, spec: defaults.reduce(withDefault, bare) };
+  const resource = Manifest.of(pod, { file: "" });
   // The errors with a code of their own depend on the pod, such as a mount of a volume that only some have.
-  return workloadsIn(Manifest.of(pod, { file: "" }))
-    .flatMap((workload) => workloadRefusals(workload))
-    .flatMap(({ code, message }) => (code === "invalid-config" ? message : []));
+  return refusalsOf(resource).flatMap((refusal) =>
+    refusal.code === "invalid-config" ? violationKey(resource, refusal, 1) : [],
+  );
 }

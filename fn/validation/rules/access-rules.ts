@@ -2,12 +2,14 @@
 
 import { asMap } from "../../core/json.ts";
 import { dnsSubdomain, enumeration, exactly, pathSegment, range } from "../formats.ts";
+import { within } from "../refusal.ts";
 import type { RuleTable } from "./combinators.ts";
 import { exactlyOne, forbid, has, is, need, placesOf, restrict } from "./combinators.ts";
 
 const RBAC = "rbac.authorization.k8s.io";
 
 export function accessRules(): RuleTable {
+  const needsNamespace = need("namespace", is("kind", "ServiceAccount"));
   const webhook = {
     formats: {
       failurePolicy: enumeration("Fail", "Ignore"),
@@ -34,10 +36,7 @@ export function accessRules(): RuleTable {
       constraints: [
         (binding) =>
           placesOf(binding, "subjects.*").flatMap(([path, subject]) =>
-            need(
-              "namespace",
-              is("kind", "ServiceAccount"),
-            )(asMap(subject)).map(({ at, problem, hint }) => ({ at: [...path, ...at], problem, hint })),
+            needsNamespace(asMap(subject)).map((error) => within(path, error)),
           ),
       ],
     },

@@ -9,24 +9,17 @@ import { didYouMean, typosOf } from "../../core/suggest.ts";
 import type { ModelName } from "../../k8s/models.generated.ts";
 import { holdsPlaceholder } from "../../k8s/variables.ts";
 import type { Format } from "../formats.ts";
-import { repeatsIn } from "../refusal.ts";
+import type { Refusal } from "../refusal.ts";
+import { refusal, repeatsIn } from "../refusal.ts";
 
-export interface Problem {
-  /** From the rule's value. */
-  readonly at: Path;
-  /** It follows the name of the field. */
-  readonly problem: string;
-  readonly hint: string;
-  /** The other field that makes it an error. */
-  readonly because?: Path;
-  readonly mayBeNewer?: boolean;
-}
-
-export type Constraint = (value: JsonMap) => Problem[];
+/** The paths of what it finds start at its value. */
+export type Constraint = (value: JsonMap) => Refusal[];
 
 export interface ModelRules {
   readonly formats?: Readonly<Record<string, Format>>;
-  /** What holds between fields. */
+  /** What always holds. */
+  readonly invariants?: readonly Constraint[];
+  /** What holds between fields, once each enumeration among `formats` has a known value. */
   readonly constraints?: readonly Constraint[];
 }
 
@@ -87,21 +80,23 @@ function where(condition: Condition | undefined, constraint: Constraint): Constr
   return (value) =>
     (condition.holds(value) ? constraint(value) : []).map((error) => ({
       ...error,
-      problem: `${error.problem} where ${condition.text}`,
-      because: condition.path,
+      rule: `${error.rule} where ${condition.text}`,
+      related: condition.path ? [condition.path] : [],
     }));
 }
 
-export function formatErrors(root: JsonMap, field: string, { accepts, wanted, choices }: Format): Problem[] {
-  return placesOf(root, field).flatMap(([at, value]): Problem[] => {
+export function formatErrors(root: JsonMap, field: string, { accepts, wanted, choices }: Format): Refusal[] {
+  return placesOf(root, field).flatMap(([at, value]): Refusal[] => {
     const isEmptyEntry = value === "" && typeof at.at(-1) === "number";
     if (!(isSet(value) || isEmptyEntry) || accepts(value) || holdsPlaceholder(value)) return [];
-    const problem = isList(value) ? `cannot have ${value.length} entries` : `cannot be ${JSON.stringify(value)}`;
-    if (!choices) return [{ at, problem, hint: `use ${wanted}` }];
+    const [rule, found] = isList(value)
+      ? ["{field} cannot have {} entries", value.length]
+      : ["{field} cannot be {}", JSON.stringify(value)];
+    if (!choices) return [refusal(at, rule, `use ${wanted}`, found)];
     const near = typosOf(String(value), choices);
-    if (near.length > 0) return [{ at, problem, hint: didYouMean(near) }];
-    const unknown = `is ${JSON.stringify(value)}, which the Kubernetes that we know refuses`;
-    return [{ at, problem: unknown, hint: `use ${wanted}, or check that your cluster has it`, mayBeNewer: true }];
+    if (near.length > 0) return [refusal(at, rule, didYouMean(near), found)];
+    const hint = `use ${wanted}, or check that your cluster has it`;
+    return [perhapsNewer(refusal(at, "{field} is {}, which the Kubernetes that we know refuses", hint, found))];
   });
 }
 
@@ -113,7 +108,7 @@ export function forbid(field: string, condition?: Condition): Constraint {
   return where(condition, (root) =>
     placesOf(root, field)
       .filter(([, value]) => isSet(value))
-      .map(([at]) => ({ at, problem: "cannot be set", hint: "leave it out, or set it to null" })),
+      .map(([at]) => refusal(at, "{field} cannot be set", "leave it out, or set it to null")),
   );
 }
 
@@ -121,7 +116,7 @@ export function need(field: string, condition?: Condition): Constraint {
   return where(condition, (root) =>
     placesOf(root, field)
       .filter(([, value]) => !isSet(value))
-      .map(([at]) => ({ at, problem: "is required", hint: "give it a value" })),
+      .map(([at]) => refusal(at, "{field} is required", "give it a value")),
   );
 }
 
@@ -134,7 +129,7 @@ export function onlyWith(field: string, other: string, value: string): Constrain
 export function atMostOne(...fields: string[]): Constraint {
   return (value) => {
     const found = fields.filter((field) => isSet(value[field]));
-    return found.length > 1 ? [{ at: [], problem: `has ${found.join(" and ")}`, hint: "keep one of them" }] : [];
+    return found.length > 1 ? [refusal([], "{field} has {}", "keep one of them", found.join(" and "))] : [];
   };
 }
 
@@ -142,28 +137,66 @@ export function exactlyOne(...fields: string[]): Constraint {
   return (value) =>
     fields.some((field) => isSet(value[field]))
       ? atMostOne(...fields)(value)
-      : [{ at: [], problem: `has none of ${fields.join(", ")}`, hint: "add one" }];
+      : [refusal([], "{field} has none of {}", "add one", fields.join(", "))];
 }
 
 /** No two entries of a list agree in all of these keys. */
 export function unique(list: string, ...keys: string[]): Constraint {
   return (value) =>
-    repeatsIn(asList(value[list]).map((entry) => keys.map((key) => child(entry, key) ?? "").join(" "))).map(
-      (repeat) => ({ at: [list], problem: `has ${repeat} twice`, hint: "keep one" }),
+    repeatsIn(asList(value[list]).map((entry) => keys.map((key) => child(entry, key) ?? "").join(" "))).map((repeat) =>
+      refusal([list], "{field} has {} twice", "keep one", repeat),
     );
 }
 
+/** No text stands twice at a field, which starts with a list. The rule's parameter is that text. */
+export function noRepeats(field: string, rule: string, hint = "keep one"): Constraint {
+  const [list = [], ...related] = field
+    .replace(/\..*/, "")
+    .split("|")
+    .map((key) => [key]);
+  return (root) =>
+    repeatsIn(placesOf(root, field).map(([, value]) => value)).map((text) => ({
+      ...refusal(list, rule, hint, text),
+      related,
+    }));
+}
+
 /** For a rule that the other words cannot say. An empty field is the value itself. */
-export function refuse(field: string, problem: string, hint: string, test: (value: JsonMap) => boolean): Constraint {
-  return (value) => (test(value) ? [{ at: field ? field.split(".") : [], problem, hint }] : []);
+export function refuse(field: string, rule: string, hint: string, test: (value: JsonMap) => unknown): Constraint {
+  return (value) => (test(value) ? [refusal(field ? field.split(".") : [], rule, hint)] : []);
+}
+
+/** The same for each entry of a list. The field, such as `env.name`, is the list and the key that is the parameter. */
+export function refuseEntry(
+  field: string,
+  rule: string,
+  hint: string,
+  test: (entry: JsonMap, owner: JsonMap) => unknown,
+): Constraint {
+  const [list = "", key = ""] = field.split(".");
+  return (owner) =>
+    asList(owner[list])
+      .filter((entry) => test(asMap(entry), owner))
+      .map((entry) => refusal([list], rule, hint, child(entry, key) ?? `no ${key}`));
+}
+
+/** The same for each key of a map. `judge` gives the rule that it breaks, and the hint. */
+export function eachKey(field: string, judge: (key: string, value?: Json) => [string, string] | false): Constraint {
+  return (root) =>
+    placesOf(root, `${field}.*`).flatMap(([at, value]) => {
+      const broken = typeof at.at(-1) === "string" && judge(String(at.at(-1)), value);
+      return broken ? refusal(at, ...broken) : [];
+    });
+}
+
+function perhapsNewer(error: Refusal): Refusal {
+  return { ...error, code: "unknown-field", mayBeNewer: true };
 }
 
 /** A rule that depends on the version of Kubernetes, or on a feature gate. */
 export function versionDependent(constraint: Constraint): Constraint {
   return (value) =>
-    constraint(value).map((error) => ({
-      ...error,
-      hint: `${error.hint}, or check that your cluster allows it`,
-      mayBeNewer: true,
-    }));
+    constraint(value).map((error) =>
+      perhapsNewer({ ...error, hint: `${error.hint}, or check that your cluster allows it` }),
+    );
 }

@@ -2,7 +2,9 @@
 
 import type { JsonMap } from "../../core/json.ts";
 import { asList, asMap, child, getIn } from "../../core/json.ts";
+import { suggestOrList } from "../../core/suggest.ts";
 import { parseQuantity } from "../../k8s/types/quantity.ts";
+import { PROBE_HANDLERS } from "../../k8s/workloads.ts";
 import {
   atLeast,
   dataKey,
@@ -17,8 +19,27 @@ import {
   relativePath,
   textFormat,
 } from "../formats.ts";
-import type { Problem, RuleTable } from "./combinators.ts";
-import { atMostOne, exactlyOne, forbid, is, isNot, need, onlyWith, refuse, restrict, unique } from "./combinators.ts";
+import type { Refusal } from "../refusal.ts";
+import { refusal } from "../refusal.ts";
+import type { RuleTable } from "./combinators.ts";
+import {
+  atMostOne,
+  exactlyOne,
+  forbid,
+  is,
+  isNot,
+  need,
+  noRepeats,
+  onlyWith,
+  refuse,
+  refuseEntry,
+  restrict,
+  unique,
+} from "./combinators.ts";
+
+/** The resources that need no domain in their name. */
+const STANDARD_RESOURCE = /^(?:cpu|memory|ephemeral-storage|hugepages-.+)$|\//;
+export const REPLACE_PORT = "a patch tells ports by their number, so delete the old one with $patch: delete";
 
 export function containerRules(): RuleTable {
   const variableName = textFormat('printable ASCII characters other than "="', /^[ -<>-~]+$/);
@@ -28,8 +49,32 @@ export function containerRules(): RuleTable {
     constraints: [onlyWith("localhostProfile", "type", "Localhost")],
   };
   const source = { formats: { name: dnsSubdomain() }, constraints: [need("name")] };
+  const handlersOf = (probe: JsonMap) => PROBE_HANDLERS.filter((handler) => probe[handler]).length;
   return {
     V1Container: {
+      invariants: [
+        requestErrors,
+        refuseEntry(
+          "env.name",
+          "the variable {} of {container} has both value and valueFrom",
+          "set one of them to null",
+          ({ value, valueFrom }) => value && valueFrom,
+        ),
+        refuseEntry(
+          "env.name",
+          "the variable {} of {container} has several sources",
+          "set the old one to null",
+          ({ value, valueFrom }) => !value && Object.keys(asMap(valueFrom)).length > 1,
+        ),
+        noRepeats("ports.*.name", "{container} has two ports named {}", REPLACE_PORT),
+        refuseEntry(
+          "ports.containerPort",
+          "{container} has the port {}",
+          "use 1 to 65535",
+          ({ containerPort = null }) => !range(1, 65_535).accepts(containerPort),
+        ),
+        noRepeats("volumeMounts.*.mountPath", "{container} has two mounts at {}"),
+      ],
       formats: {
         imagePullPolicy: enumeration("Always", "IfNotPresent", "Never"),
         terminationMessagePolicy: enumeration("File", "FallbackToLogsOnError"),
@@ -62,7 +107,7 @@ export function containerRules(): RuleTable {
         ),
       },
       constraints: [
-        refuse("", "names no source", "add one, or set it to null", (value) => Object.keys(value).length === 0),
+        refuse("", "{field} names no source", "add one, or set it to null", (value) => Object.keys(value).length === 0),
       ],
     },
     V1ObjectFieldSelector: { formats: { apiVersion: exactly("v1") } },
@@ -80,6 +125,20 @@ export function containerRules(): RuleTable {
     V1ConfigMapEnvSource: source,
     V1SecretEnvSource: source,
     V1Probe: {
+      invariants: [
+        refuse(
+          "",
+          "the {key} of {container} has no handler",
+          `add one of ${PROBE_HANDLERS.join(", ")}`,
+          (probe) => handlersOf(probe) === 0,
+        ),
+        refuse(
+          "",
+          "the {key} of {container} has several handlers",
+          "set the old one to null",
+          (probe) => handlersOf(probe) > 1,
+        ),
+      ],
       formats: {
         "initialDelaySeconds|timeoutSeconds|periodSeconds|successThreshold|failureThreshold": range(0),
         terminationGracePeriodSeconds: atLeast(1),
@@ -94,11 +153,19 @@ export function containerRules(): RuleTable {
     V1SleepAction: { formats: { seconds: atLeast(0) } },
     V1ResourceRequirements: { constraints: [indivisibleResourceErrors] },
     V1SecurityContext: {
+      invariants: [
+        refuse(
+          "",
+          "{container} is privileged, so allowPrivilegeEscalation cannot be false",
+          "leave it out with except, or use podDefaults",
+          (context) => context.privileged === true && context.allowPrivilegeEscalation === false,
+        ),
+      ],
       formats: { "runAsUser|runAsGroup": range(0), procMount: enumeration("Default", "Unmasked") },
       constraints: [
         refuse(
           "allowPrivilegeEscalation",
-          "cannot be false where CAP_SYS_ADMIN is added",
+          "{field} cannot be false where CAP_SYS_ADMIN is added",
           "leave one of them out",
           (context) =>
             context.allowPrivilegeEscalation === false &&
@@ -123,22 +190,40 @@ export function containerRules(): RuleTable {
   };
 }
 
+function requestErrors({ resources }: JsonMap): Refusal[] {
+  const { requests, limits } = asMap(resources);
+  return Object.keys({ ...asMap(requests), ...asMap(limits) }).flatMap((key): Refusal[] => {
+    const [at, related] = [["resources", "requests", key], [["resources", "limits", key]]];
+    if (!STANDARD_RESOURCE.test(key)) {
+      const hint = suggestOrList(key, ["cpu", "memory", "ephemeral-storage"]);
+      return [{ ...refusal(at, '{container} asks for "{key}", which is no resource', hint), related }];
+    }
+    const [request, limit] = [child(requests, key), child(limits, key)];
+    if ((parseQuantity(request) ?? 0) <= (parseQuantity(limit) ?? Infinity)) return [];
+    const [rule, hint] = [
+      "{container} requests {} of {key}, above its limit of {}",
+      "raise the limit, or remove it with null",
+    ];
+    return [{ ...refusal(at, rule, hint, String(request), String(limit)), code: "request-above-limit", related }];
+  });
+}
+
 /** Huge pages and extended resources, such as GPUs, cannot be overcommitted. */
-function indivisibleResourceErrors({ requests, limits }: JsonMap): Problem[] {
+function indivisibleResourceErrors({ requests, limits }: JsonMap): Refusal[] {
   const amounts = { ...asMap(requests), ...asMap(limits) };
-  return Object.keys(amounts).flatMap((name): Problem[] => {
+  return Object.keys(amounts).flatMap((name): Refusal[] => {
     const isHugePages = name.startsWith("hugepages-");
     if (!isHugePages && (!name.includes("/") || name.includes("kubernetes.io/"))) return [];
     const [request, limit] = [requests, limits].map((bound) => parseQuantity(child(bound, name)));
     const at = [request === undefined ? "limits" : "requests", name];
     if (!qualifiedName().accepts(name))
-      return [{ at, problem: "is no resource", hint: "use a name such as example.com/gpu" }];
+      return [refusal(at, "{field} is no resource", "use a name such as example.com/gpu")];
     if (request !== undefined && (child(limits, name) === undefined || request < (limit ?? 0)))
-      return [{ at, problem: "must equal its limit", hint: "set both to the same amount" }];
+      return [refusal(at, "{field} must equal its limit", "set both to the same amount")];
     if (!isHugePages)
-      return Number.isInteger(limit ?? 0) ? [] : [{ at, problem: "is a fraction", hint: "use a whole number" }];
+      return Number.isInteger(limit ?? 0) ? [] : [refusal(at, "{field} is a fraction", "use a whole number")];
     return "cpu" in amounts || "memory" in amounts
       ? []
-      : [{ at, problem: "needs cpu or memory beside it", hint: "add one" }];
+      : [refusal(at, "{field} needs cpu or memory beside it", "add one")];
   });
 }

@@ -1,5 +1,7 @@
 // The API server's rules for Services, Ingresses and network policies.
 
+import type { JsonMap } from "../../core/json.ts";
+import { asList, asMap } from "../../core/json.ts";
 import {
   cidr,
   dnsLabel,
@@ -17,8 +19,24 @@ import {
   serviceName,
   textFormat,
 } from "../formats.ts";
+import type { Refusal } from "../refusal.ts";
+import { refusal, repeatsIn } from "../refusal.ts";
 import type { Condition, RuleTable } from "./combinators.ts";
-import { atMostOne, exactlyOne, forbid, has, is, isNot, isSet, need, refuse, restrict } from "./combinators.ts";
+import {
+  atMostOne,
+  exactlyOne,
+  forbid,
+  has,
+  is,
+  isNot,
+  isSet,
+  need,
+  noRepeats,
+  refuse,
+  restrict,
+} from "./combinators.ts";
+import { REPLACE_PORT } from "./container-rules.ts";
+import { labels } from "./data-rules.ts";
 
 export function networkRules(): RuleTable {
   const subdomain = dnsSubdomain();
@@ -33,6 +51,11 @@ export function networkRules(): RuleTable {
   };
   return {
     V1ServiceSpec: {
+      invariants: [
+        labels("selector"),
+        noRepeats("ports.*.name", "the Service has two ports named {}", REPLACE_PORT),
+        portErrors,
+      ],
       formats: {
         type: enumeration("ClusterIP", "NodePort", "LoadBalancer", "ExternalName"),
         sessionAffinity: enumeration("None", "ClientIP"),
@@ -48,7 +71,7 @@ export function networkRules(): RuleTable {
       constraints: [
         refuse(
           "ports",
-          "is required",
+          "{field} is required",
           "keep a port, or drop the Service with remove",
           (spec) => !isSet(spec.ports) && spec.type !== "ExternalName" && spec.clusterIP !== "None",
         ),
@@ -116,7 +139,7 @@ export function networkRules(): RuleTable {
       constraints: [
         refuse(
           "endPort",
-          "needs a port number that is not above it",
+          "{field} needs a port number that is not above it",
           "correct port",
           ({ port, endPort }) => typeof endPort === "number" && !(Number(port) <= endPort),
         ),
@@ -134,4 +157,22 @@ export function networkRules(): RuleTable {
     },
     V1IPBlock: { formats: { cidr: cidr(), "except.*": cidr() } },
   };
+}
+
+function portErrors(spec: JsonMap): Refusal[] {
+  const [at, ports] = [["ports"], asList(spec.ports).map(asMap)];
+  return [
+    ...repeatsIn(ports.map(({ port, protocol = "TCP" }) => `${port}/${protocol}`)).map((port) =>
+      refusal(at, "the Service has the port {} twice", "keep one", port),
+    ),
+    ...ports.flatMap(({ name, port, nodePort }) => {
+      if (!range(1, 65_535).accepts(port ?? null))
+        return refusal(at, "the Service has the port {}", "use 1 to 65535", port);
+      if (!name && ports.length > 1)
+        return refusal(at, "the Service's port {} has no name, and there are several", "name each", port);
+      if (!nodePort || (spec.type ?? "ClusterIP") !== "ClusterIP") return [];
+      const rule = "the port {} has a nodePort, but the Service's type is ClusterIP";
+      return { ...refusal(at, rule, "set it to null, or change the type", port), related: [["type"]] };
+    }),
+  ];
 }

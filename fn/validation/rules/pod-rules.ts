@@ -1,12 +1,15 @@
 // The API server's rules for a pod's own fields, and for how they bear on its containers.
 
 import type { JsonMap } from "../../core/json.ts";
-import { asMap, child, getIn } from "../../core/json.ts";
+import { asList, asMap, asText, child, getIn, isMap } from "../../core/json.ts";
+import { didYouMean, nearTo } from "../../core/suggest.ts";
+import { holdsPlaceholder } from "../../k8s/variables.ts";
 import {
   dnsLabel,
   dnsSubdomain,
   enumeration,
   exactly,
+  fitsFormat,
   ipAddress,
   labelValue,
   maxEntries,
@@ -14,17 +17,65 @@ import {
   range,
   textFormat,
 } from "../formats.ts";
-import { repeatsIn } from "../refusal.ts";
-import type { Constraint, Problem, RuleTable } from "./combinators.ts";
-import { forbid, has, is, isNot, isSet, need, placesOf, restrict, unique, versionDependent } from "./combinators.ts";
+import type { Refusal } from "../refusal.ts";
+import { refusal, repeatsIn } from "../refusal.ts";
+import type { Constraint, RuleTable } from "./combinators.ts";
+import {
+  forbid,
+  has,
+  is,
+  isNot,
+  isSet,
+  need,
+  noRepeats,
+  placesOf,
+  refuse,
+  refuseEntry,
+  restrict,
+  unique,
+  versionDependent,
+} from "./combinators.ts";
+import { labels } from "./data-rules.ts";
 
 const CONTAINERS = "containers|initContainers.*";
+const USE_DNS_LABEL = 'use lower-case letters, digits and "-"';
 const DEFAULT_GRACE_SECONDS = 30;
 
 export function podRules(): RuleTable {
   const subdomain = dnsSubdomain();
   return {
     V1PodSpec: {
+      invariants: [
+        identityErrors,
+        initContainerErrors,
+        refuse(
+          "containers",
+          "{workload} has no container",
+          "keep one, or drop the workload with remove",
+          ({ containers }) => asList(containers).length === 0,
+        ),
+        noRepeats(`${CONTAINERS}.name`, "{workload} has two containers named {}", "rename one"),
+        noRepeats("volumes.*.name", "{workload} has two volumes named {}", "rename one"),
+        refuseEntry(
+          "volumes.name",
+          "the volume {} has several sources",
+          "set the old one to null",
+          (volume) => Object.values(volume).filter(isMap).length > 1,
+        ),
+        refuseEntry(
+          "volumes.name",
+          '"{}" is no valid volume name',
+          USE_DNS_LABEL,
+          ({ name }) => name && !fitsFormat(name, dnsLabel()),
+        ),
+        refuseEntry(
+          "tolerations.key",
+          "the toleration for {} does not fit its operator",
+          "Exists takes no value, and Equal needs a key",
+          ({ key, operator, value }) => (operator === "Exists" ? value : !key && !holdsPlaceholder(operator)),
+        ),
+        labels("nodeSelector"),
+      ],
       formats: {
         restartPolicy: enumeration("Always", "OnFailure", "Never"),
         dnsPolicy: enumeration("ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"),
@@ -51,7 +102,7 @@ export function podRules(): RuleTable {
           ),
         ),
         hostPortErrors,
-        hookErrors,
+        sleepErrors,
         hostProcessErrors,
       ],
     },
@@ -171,57 +222,69 @@ function operatingSystemConstraints(): Constraint[] {
   ];
 }
 
-function hostPortErrors(pod: JsonMap): Problem[] {
+function hostPortErrors(pod: JsonMap): Refusal[] {
   const ports = placesOf(pod, "containers.*.ports.*").map(([path, port]) => ({ path, port: asMap(port) }));
   const bound = ports.filter(({ port }) => port.hostPort);
   const addressOf = ({ hostIP, hostPort, protocol }: JsonMap) =>
     `${hostIP ? `${hostIP}:` : ""}${hostPort}/${protocol || "TCP"}`;
   return [
-    ...repeatsIn(bound.map(({ port }) => addressOf(port))).map((address) => ({
-      at: ["containers"],
-      problem: `binds the host port ${address} twice`,
-      hint: "keep one",
-    })),
+    ...repeatsIn(bound.map(({ port }) => addressOf(port))).map((address) =>
+      refusal(["containers"], "{field} binds the host port {} twice", "keep one", address),
+    ),
     ...bound
       .filter(({ port }) => pod.hostNetwork === true && port.hostPort !== port.containerPort)
       .map(({ path }) => ({
-        at: [...path, "hostPort"],
-        problem: "must equal containerPort where hostNetwork is true",
-        hint: "set it to null",
-        because: ["hostNetwork"],
+        ...refusal(
+          [...path, "hostPort"],
+          "{field} must equal containerPort where hostNetwork is true",
+          "set it to null",
+        ),
+        related: [["hostNetwork"]],
       })),
   ];
 }
 
-function hookErrors(pod: JsonMap): Problem[] {
-  const grace = pod.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
+/** A container with no image is what a patch leaves when it misspells a container's name. */
+function identityErrors(pod: JsonMap): Refusal[] {
+  const containers = placesOf(pod, CONTAINERS);
+  const names = containers.map(([, container]) => asText(child(container, "name")) ?? "");
+  return containers.flatMap(([at, container], index) => {
+    const name = names[index] ?? "";
+    if (name && !fitsFormat(name, dnsLabel()))
+      return refusal(at, '"{}" is no valid container name', USE_DNS_LABEL, name);
+    if (child(container, "image")) return [];
+    const others = names.filter((other) => other !== name);
+    const near = nearTo(name, others);
+    const hint = `give it one, or correct its name${near.length > 0 ? `; ${didYouMean(near)}` : ""}`;
+    return refusal(at, "{container} has no image", hint);
+  });
+}
+
+/** Only a sidecar may have probes and hooks. */
+function initContainerErrors(pod: JsonMap): Refusal[] {
   const ends = isNot("restartPolicy", "Always");
-  return [
-    ...placesOf(pod, `${CONTAINERS}.lifecycle.preStop|postStart.sleep.seconds`)
-      .filter(([, seconds]) => Number(seconds) > Number(grace))
-      .map(([at]) => ({
-        at,
-        problem: `is above the grace period of ${grace}`,
-        hint: "raise terminationGracePeriodSeconds",
-        because: ["terminationGracePeriodSeconds"],
-      })),
-    ...placesOf(pod, "initContainers.*")
-      .filter(([, container]) => isSet(child(container, "lifecycle")) && ends.holds(asMap(container)))
-      .map(([path]) => ({
-        at: [...path, "lifecycle"],
-        problem: "stands on an init container",
-        hint: "name the containers that run",
-      })),
-  ];
+  return placesOf(pod, "initContainers.*.readinessProbe|livenessProbe|startupProbe|lifecycle")
+    .filter(([at, value]) => isSet(value) && ends.holds(asMap(getIn(pod, at.slice(0, -1)))))
+    .map(([at]) => refusal(at, "the {key} of {container} stands on an init container", "name the containers that run"));
 }
 
-function hostProcessErrors(pod: JsonMap): Problem[] {
+function sleepErrors(pod: JsonMap): Refusal[] {
+  const grace = pod.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
+  return placesOf(pod, `${CONTAINERS}.lifecycle.preStop|postStart.sleep.seconds`)
+    .filter(([, seconds]) => Number(seconds) > Number(grace))
+    .map(([at]) => ({
+      ...refusal(at, "{field} is above the grace period of {}", "raise terminationGracePeriodSeconds", grace),
+      related: [["terminationGracePeriodSeconds"]],
+    }));
+}
+
+function hostProcessErrors(pod: JsonMap): Refusal[] {
   const field = ["securityContext", "windowsOptions", "hostProcess"];
   const own = getIn(pod, field) ?? undefined;
   const settings = placesOf(pod, CONTAINERS).map(([, container]) => getIn(container, field) ?? own ?? false);
   if (new Set([...settings, own ?? settings[0]]).size > 1)
-    return [{ at: [], problem: "has containers that differ in hostProcess", hint: "set it once, for the pod" }];
+    return [refusal([], "{field} has containers that differ in hostProcess", "set it once, for the pod")];
   return settings[0] === true && pod.hostNetwork !== true
-    ? [{ at: ["hostNetwork"], problem: "must be true where hostProcess is true", hint: "set it" }]
+    ? [refusal(["hostNetwork"], "{field} must be true where hostProcess is true", "set it")]
     : [];
 }

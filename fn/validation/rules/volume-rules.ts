@@ -2,9 +2,8 @@
 
 import { asList } from "../../core/json.ts";
 import { dnsSubdomain, enumeration, positiveQuantity, range, relativePath, textFormat } from "../formats.ts";
-import { repeatsIn } from "../refusal.ts";
 import type { RuleTable } from "./combinators.ts";
-import { atMostOne, exactlyOne, need, placesOf, refuse } from "./combinators.ts";
+import { atMostOne, exactlyOne, need, noRepeats, refuse } from "./combinators.ts";
 
 export function volumeRules(): RuleTable {
   const mode = { ...range(0, 0o777), wanted: "0 to 0777 in octal, which is 511" };
@@ -28,12 +27,7 @@ export function volumeRules(): RuleTable {
     },
     V1ProjectedVolumeSource: {
       formats: { defaultMode: mode },
-      constraints: [
-        (volume) =>
-          repeatsIn(
-            placesOf(volume, "sources.*.configMap|secret|downwardAPI.items.*.path").map(([, path]) => path),
-          ).map((path) => ({ at: ["sources"], problem: `has two files at ${path}`, hint: "keep one" })),
-      ],
+      constraints: [noRepeats("sources.*.configMap|secret|downwardAPI.items.*.path", "{field} has two files at {}")],
     },
     V1VolumeProjection: { constraints: [atMostOne("configMap", "secret", "downwardAPI", "serviceAccountToken")] },
     V1ConfigMapProjection: { constraints: [need("name")] },
@@ -65,7 +59,7 @@ export function volumeRules(): RuleTable {
       constraints: [
         need("accessModes"),
         need("resources.requests.storage"),
-        refuse("accessModes", "has ReadWriteOncePod beside another mode", "keep one", ({ accessModes }) => {
+        refuse("accessModes", "{field} has ReadWriteOncePod beside another mode", "keep one", ({ accessModes }) => {
           const modes = new Set(asList(accessModes));
           return modes.has("ReadWriteOncePod") && modes.size > 1;
         }),

@@ -31,7 +31,7 @@ export function workloadRules(): RuleTable {
     forbid("template.spec.activeDeadlineSeconds"),
     refuse(
       "selector",
-      "selects every pod",
+      "{field} selects every pod",
       "give it a label",
       ({ selector }) => isSet(selector) && Object.values(asMap(selector)).every(isEmpty),
     ),
@@ -47,20 +47,30 @@ export function workloadRules(): RuleTable {
         ...longRunning,
         refuse(
           "progressDeadlineSeconds",
-          "must be above minReadySeconds",
+          "{field} must be above minReadySeconds",
           `raise it; its default is ${DEFAULT_PROGRESS_DEADLINE}`,
           (spec) =>
             Number(spec.progressDeadlineSeconds ?? DEFAULT_PROGRESS_DEADLINE) <= Number(spec.minReadySeconds ?? 0),
         ),
       ],
     },
-    V1DeploymentStrategy: { formats: { type: enumeration("RollingUpdate", "Recreate") } },
+    V1DeploymentStrategy: {
+      formats: { type: enumeration("RollingUpdate", "Recreate") },
+      constraints: [
+        refuse(
+          "",
+          "the strategy is Recreate, and still has rollingUpdate",
+          "set that to null",
+          ({ type, rollingUpdate }) => type === "Recreate" && isSet(rollingUpdate),
+        ),
+      ],
+    },
     V1RollingUpdateDeployment: {
       formats: { maxSurge: countOrPercentage(), maxUnavailable: share },
       constraints: [
         refuse(
           "",
-          "has 0 for both maxSurge and maxUnavailable",
+          "{field} has 0 for both maxSurge and maxUnavailable",
           "raise one",
           (update) => isZero(update.maxSurge ?? 1) && isZero(update.maxUnavailable ?? 1),
         ),
@@ -74,7 +84,7 @@ export function workloadRules(): RuleTable {
         restrict("rollingUpdate.maxSurge|maxUnavailable", share, isNot("type", "OnDelete")),
         refuse(
           "rollingUpdate",
-          "needs exactly one of maxSurge and maxUnavailable to be 0",
+          "{field} needs exactly one of maxSurge and maxUnavailable to be 0",
           "set both; their defaults are 0 and 1",
           ({ type, rollingUpdate }) => {
             const [surge, unavailable] = [
@@ -105,6 +115,14 @@ export function workloadRules(): RuleTable {
       constraints: [forbid("rollingUpdate", is("type", "OnDelete"))],
     },
     V1PodDisruptionBudgetSpec: {
+      invariants: [
+        refuse(
+          "",
+          "the budget has both minAvailable and maxUnavailable",
+          "set one of them to null",
+          (spec) => isSet(spec.minAvailable) && isSet(spec.maxUnavailable),
+        ),
+      ],
       formats: {
         "minAvailable|maxUnavailable": share,
         unhealthyPodEvictionPolicy: enumeration("IfHealthyBudget", "AlwaysAllow"),
@@ -134,7 +152,7 @@ function jobRules(): RuleTable {
         restrict("podReplacementPolicy", exactly("Failed"), has("podFailurePolicy")),
         refuse(
           "completions",
-          "is required where completionMode is Indexed",
+          "{field} is required where completionMode is Indexed",
           "give it a value",
           (job) => job.completionMode === "Indexed" && isSet(job.parallelism) && !isSet(job.completions),
         ),
@@ -168,7 +186,7 @@ function autoscalerRules(): RuleTable {
     constraints: [
       refuse(
         "target",
-        "needs exactly one of averageUtilization and averageValue",
+        "{field} needs exactly one of averageUtilization and averageValue",
         "set one, and the other to null",
         ({ target }) => isSet(child(target, "averageUtilization")) === isSet(child(target, "averageValue")),
       ),

@@ -1,0 +1,40 @@
+// Tells the violations that a change brought from those that were there before it.
+
+import { child, groupBy } from "../core/json.ts";
+import type { Violation } from "../core/violation.ts";
+import type { Resource } from "../kio/resource.ts";
+
+/** Finds violations in a resource. It may pass over what is as in `before`, which has the same kind and version. */
+export type Validator<Found> = (resource: Resource, before?: Resource) => Found[];
+
+/** The same for one violation in two states of a resource: a list entry counts by its name, and never by its index. */
+export function violationKey(resource: Resource, { rule, params, path }: Violation, from = 0): string {
+  const steps = path.map((step, index) =>
+    typeof step === "string" ? step : [child(resource.get(path.slice(0, index + 1)), "name")],
+  );
+  return JSON.stringify([rule, params, steps.slice(from)]);
+}
+
+/** The violations that `after` has more often than `before`, be that its state before a config, or its last release. */
+export function introduced<Found extends Violation>(
+  after: Resource,
+  before: Resource | undefined,
+  validate: Validator<Found>,
+): Found[] {
+  // Under another kind or version, even the unchanged parts meet other rules.
+  const isSameType = before?.ref.kind === after.ref.kind && before.ref.apiVersion === after.ref.apiVersion;
+  const found = distinct(validate(after, isSameType ? before : undefined));
+  if (!before || found.length === 0) return found;
+  const allIn = (state: Resource) => groupBy(distinct(validate(state)), (violation) => violationKey(state, violation));
+  const [now, earlier] = [allIn(after), allIn(before)];
+  return found.filter((violation) => {
+    const key = violationKey(after, violation);
+    return (now.get(key)?.length ?? 1) > (earlier.get(key)?.length ?? 0);
+  });
+}
+
+/** The first of each, since two validators may find one field missing. */
+export function distinct<Found extends Violation>(violations: readonly Found[]): Found[] {
+  const groups = groupBy(violations, ({ rule, params, path }) => JSON.stringify([rule, params, path]));
+  return [...groups.values()].flatMap((same) => same.slice(0, 1));
+}

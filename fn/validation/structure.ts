@@ -1,0 +1,68 @@
+// What a type demands of a map or a list, and no single value shows: what is lacking, and what repeats.
+
+import type { Json } from "../core/json.ts";
+import { canonical, child, isList, isMap } from "../core/json.ts";
+import { isNullable } from "../k8s/types/check-types.ts";
+import { modelOf, requiredFieldsOf, typeBelow } from "../k8s/types/index.ts";
+import type { ResourceTypes } from "../k8s/types/resource-types.ts";
+import { brokenCount } from "../k8s/types/schema-bounds.ts";
+import type { SchemaType } from "../k8s/types/schema-type.ts";
+import { isSchema } from "../k8s/types/schema-type.ts";
+import type { TypedValue } from "../k8s/types/walk.ts";
+import { changedCollections } from "../k8s/types/walk.ts";
+import type { Resource } from "../kio/resource.ts";
+import type { Refusal } from "./refusal.ts";
+import { refusal, repeatsIn } from "./refusal.ts";
+
+/** The required fields that a built-in kind lacks, below these of its keys. */
+export function missingFieldRefusals(resource: Resource, keys: readonly string[], before?: Resource): Refusal[] {
+  return keys.flatMap((key) => {
+    const [type, path] = [typeBelow(modelOf(resource.ref), key), [key]];
+    return changedCollections({ value: resource.get(path) ?? null, type, path, before: before?.get(path) }).flatMap(
+      missingFields,
+    );
+  });
+}
+
+/** Empty with no CRD at hand. The schema of the parts that are as in `before` is not read. */
+export function customRefusals(resource: Resource, types: ResourceTypes, before?: Resource): Refusal[] {
+  const { apiVersion, kind } = resource.ref;
+  const served = types.servedVersions(resource.ref);
+  if (!served) return [];
+  if (!served.includes(apiVersion)) {
+    const hint = served.length > 0 ? `use ${served.join(" or ")}` : "set served on one of its versions";
+    return [refusal(["apiVersion"], "the CRD of {} does not serve {}", hint, kind, apiVersion)];
+  }
+  const type = types.schemaOf(resource.ref);
+  const changed = changedCollections({ value: resource.get([]) ?? null, type, path: [], before: before?.get([]) });
+  // The API server drops a status before it checks the rest.
+  return [...changed.flatMap(missingFields), ...changed.flatMap(entryRefusals)].filter(
+    ({ path }) => path[0] !== "status",
+  );
+}
+
+function missingFields({ value, type, path }: TypedValue): Refusal[] {
+  const hint = "add it, or check the name of the entry that was meant";
+  return (type && isMap(value) ? requiredFieldsOf(type) : [])
+    .filter(
+      (name) => child(value, name) === undefined || (child(value, name) === null && !isNullable(typeBelow(type, name))),
+    )
+    .map((name) => refusal([...path, name], "{field} is required", hint));
+}
+
+function entryRefusals({ value, type, path }: TypedValue): Refusal[] {
+  if (!isSchema(type) || value === null) return [];
+  const count = brokenCount(type, isList(value) ? "Items" : "Properties", Object.keys(value).length, "entries");
+  const identities = isList(value) ? value.map((entry) => identityIn(type, entry)) : [];
+  return [
+    ...(count ? [refusal(path, `{field} ${count.rule}`, "its CRD says so", ...count.params)] : []),
+    ...repeatsIn(identities).map((identity) => refusal(path, "{field} has {} twice", "keep one", identity)),
+  ];
+}
+
+/** What may stand only once in a list that is keyed, or is a set. */
+function identityIn(list: SchemaType, entry: Json): string | undefined {
+  if (list.keyword("x-kubernetes-list-type") === "set") return canonical(entry);
+  const values = list.keyValuesOf(entry);
+  return values.includes(null) ? undefined : list.listKeys.map((key, index) => `${key}=${values[index]}`).join(" and ");
+}
