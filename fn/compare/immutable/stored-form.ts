@@ -2,9 +2,10 @@
 // The defaults are those in and below the fields that fields.ts compares.
 
 import type { Json, JsonMap } from "../../core/json.ts";
-import { asText, isEmpty, isList, isMap, mapValues, mergeKeys } from "../../core/json.ts";
-import { fieldsOf, isModel, typeBelow } from "../../k8s/types/index.ts";
+import { asText, isEmpty, isMap, mergeKeys } from "../../core/json.ts";
+import { fieldsOf, isModel } from "../../k8s/types/index.ts";
 import { parseQuantity } from "../../k8s/types/quantity.ts";
+import { rewriteTyped } from "../../k8s/types/walk.ts";
 
 type Default = Json | ((owner: JsonMap) => Json | undefined);
 
@@ -83,12 +84,14 @@ function isAbsent(field: string, value: Json, type: string | undefined): boolean
   return value === null || (isEmpty(value) && !isModel(type));
 }
 
-export function storedForm(value: Json, type: string | undefined): Json {
-  if (type === "quantity") return parseQuantity(value) ?? value;
-  if (isList(value)) return value.map((entry) => storedForm(entry, typeBelow(type, 0)));
-  if (!isMap(value) || type === undefined) return value;
-  const below = (map: JsonMap) => mapValues(map, (entry, key) => storedForm(entry, typeBelow(type, key)));
-  if (!isModel(type)) return below(value);
+export function storedForm(root: Json, rootType: string | undefined): Json {
+  return rewriteTyped(root, rootType, ({ value, type }) => {
+    if (type === "quantity") return parseQuantity(value) ?? value;
+    return isMap(value) && typeof type === "string" && isModel(type) ? withDefaults(value, type) : value;
+  });
+}
+
+function withDefaults(value: JsonMap, type: string): JsonMap {
   const fields = fieldsOf(type);
   // The server keeps no type on a claim template.
   const content = type === "V1PersistentVolumeClaim" ? { ...value, apiVersion: null, kind: null } : value;
@@ -98,5 +101,5 @@ export function storedForm(value: Json, type: string | undefined): Json {
   const defaults = Object.entries(DEFAULTS[type] ?? {}).map(
     ([field, absent]) => [field, given[field] ?? (typeof absent === "function" ? absent(given) : absent)] as const,
   );
-  return below(mergeKeys(given, defaults));
+  return mergeKeys(given, defaults);
 }

@@ -1,21 +1,10 @@
 // Where a pod may run: node affinity, tolerations, and the selectors of spread constraints and pod affinity.
 
 import type { Json, JsonMap } from "../../core/json.ts";
-import {
-  asList,
-  asMap,
-  child,
-  equal,
-  getIn,
-  groupBy,
-  isEmpty,
-  isList,
-  isMap,
-  mapValues,
-  withMissing,
-} from "../../core/json.ts";
+import { asList, asMap, child, equal, getIn, groupBy, isEmpty, isMap, withMissing } from "../../core/json.ts";
 import { podLabels } from "../selectors.ts";
 import { typeBelow } from "../types/index.ts";
+import { rewriteTyped } from "../types/walk.ts";
 import type { Workload } from "../workloads.ts";
 import { identifyingKeys, isSameEntry } from "./list-entries.ts";
 
@@ -87,12 +76,8 @@ export function withOwnSelectors(workload: Workload, field: string, value: Json,
   const keys = identifyingKeys("V1PodSpec", field);
   const inherits = (entry: Json) =>
     asList(present).some((other) => isSameEntry(other, entry, keys) && child(other, "labelSelector"));
-  const fill = (part: Json, type: string | undefined): Json => {
-    if (isList(part)) return part.map((entry) => fill(entry, typeBelow(type, 0)));
-    if (!isMap(part)) return part;
-    if (type !== "V1TopologySpreadConstraint" && type !== "V1PodAffinityTerm")
-      return mapValues(part, (below, key) => fill(below, typeBelow(type, key)));
-    return "labelSelector" in part || inherits(part) ? part : { ...part, labelSelector };
-  };
-  return fill(value, typeBelow("V1PodSpec", field));
+  return rewriteTyped(value, typeBelow("V1PodSpec", field), ({ value: part, type }) => {
+    const countsPods = isMap(part) && (type === "V1TopologySpreadConstraint" || type === "V1PodAffinityTerm");
+    return !countsPods || "labelSelector" in part || inherits(part) ? part : { ...part, labelSelector };
+  });
 }

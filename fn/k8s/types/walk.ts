@@ -49,18 +49,16 @@ function counterpartsIn(list: readonly Json[]): (entry: Json, index: number) => 
   };
 }
 
-/** A copy in which each value is converted, after those in it. All that lies in a value of the type `any` has that type. */
+/** A copy in which each value is converted, parents first. All that lies in a value of the type `any` has that type. */
 export function rewriteTyped(
   value: Json,
   type: Type | undefined,
   convert: (typed: TypedValue) => Json,
   path: Path = [],
 ): Json {
+  const result = convert({ value, type, path });
   const below = (item: Json, step: string | number) =>
     rewriteTyped(item, type === "any" ? type : typeBelow(type, step), convert, [...path, step]);
-  return convert({
-    value: isList(value) ? value.map(below) : isMap(value) ? mapValues(value, below) : value,
-    type,
-    path,
-  });
+  if (isList(result)) return result.map(below);
+  return isMap(result) ? mapValues(result, below) : result;
 }
