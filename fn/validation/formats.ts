@@ -48,56 +48,55 @@ export function maxEntries(count: number): Format {
   return { wanted: `at most ${count} entries`, accepts: (value) => !Array.isArray(value) || value.length <= count };
 }
 
-export function dnsLabel(): Format {
-  const wanted = 'at most 63 lower-case letters, digits and "-", with a letter or digit at each end';
-  return textFormat(wanted, /^[a-z\d](?:[-a-z\d]*[a-z\d])?$/, 63);
-}
+export const dnsLabel = textFormat(
+  'at most 63 lower-case letters, digits and "-", with a letter or digit at each end',
+  /^[a-z\d](?:[-a-z\d]*[a-z\d])?$/,
+  63,
+);
 
-export function dnsSubdomain(maxLength = 253): Format {
+export function subdomainUpTo(maxLength: number): Format {
   const wanted = `at most ${maxLength} lower-case letters, digits, "-" and ".", with a letter or digit at each end`;
   return textFormat(wanted, /^(?!.*(?:\.[-.]|-\.))[a-z\d](?:[-a-z\d.]*[a-z\d])?$/, maxLength);
 }
 
-export function labelValue(): Format {
-  const wanted = 'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end';
-  return textFormat(wanted, /^(?:[a-zA-Z\d](?:[-\w.]*[a-zA-Z\d])?)?$/, 63);
-}
+export const dnsSubdomain = subdomainUpTo(253);
+
+export const labelValue = textFormat(
+  'at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end',
+  /^(?:[a-zA-Z\d](?:[-\w.]*[a-zA-Z\d])?)?$/,
+  63,
+);
 
 /** The key of a label, a taint and much else. */
-export function qualifiedName(): Format {
-  const [prefix, name] = [dnsSubdomain(), labelValue()];
-  return textFormat(`${name.wanted}, after any DNS prefix`, (text) => {
-    const slash = text.indexOf("/");
-    const last = text.slice(slash + 1);
-    return last !== "" && name.accepts(last) && (slash === -1 || prefix.accepts(text.slice(0, slash)));
-  });
-}
+export const qualifiedName = textFormat(`${labelValue.wanted}, after any DNS prefix`, (text) => {
+  const slash = text.indexOf("/");
+  const last = text.slice(slash + 1);
+  return last !== "" && labelValue.accepts(last) && (slash === -1 || dnsSubdomain.accepts(text.slice(0, slash)));
+});
 
-export function pathSegment(): Format {
-  return textFormat('a name with no "/" or "%"', /^(?!\.\.?$)[^/%]*$/);
-}
+export const pathSegment = textFormat('a name with no "/" or "%"', /^(?!\.\.?$)[^/%]*$/);
 
-export function dataKey(): Format {
-  return textFormat('only letters, digits, "-", "_" and ".", and no ".." at the start', /^(?!\.$|\.\.)[\w.-]+$/, 253);
-}
+export const dataKey = textFormat(
+  'only letters, digits, "-", "_" and ".", and no ".." at the start',
+  /^(?!\.$|\.\.)[\w.-]+$/,
+  253,
+);
 
-export function portName(): Format {
-  const wanted = 'at most 15 lower-case letters, digits and single inner "-", with at least one letter';
-  return textFormat(wanted, /^(?=.*[a-z])[a-z\d]+(?:-[a-z\d]+)*$/, 15);
-}
+export const portName = textFormat(
+  'at most 15 lower-case letters, digits and single inner "-", with at least one letter',
+  /^(?=.*[a-z])[a-z\d]+(?:-[a-z\d]+)*$/,
+  15,
+);
 
 /** `min` is 0 where that stands for a default. */
 export function portNumberOrName(min = 1): Format {
-  const [number, name] = [range(min, 65_535), portName()];
   return {
-    wanted: `1 to 65535 with no quotes, or a name of ${name.wanted}`,
-    accepts: (value) => number.accepts(value) && name.accepts(value),
+    wanted: `1 to 65535 with no quotes, or a name of ${portName.wanted}`,
+    accepts: (value) => range(min, 65_535).accepts(value) && portName.accepts(value),
   };
 }
 
-export function protocol(): Format {
-  return enumeration("TCP", "UDP", "SCTP");
-}
+export const protocol = enumeration("TCP", "UDP", "SCTP");
 
 export function countOrPercentage(maxPercent = Infinity): Format {
   return {
@@ -107,29 +106,24 @@ export function countOrPercentage(maxPercent = Infinity): Format {
   };
 }
 
-export function positiveQuantity(): Format {
-  return { wanted: "more than 0", accepts: (value) => parseQuantity(value) !== 0 };
-}
+export const positiveQuantity: Format = { wanted: "more than 0", accepts: (value) => parseQuantity(value) !== 0 };
 
-export function relativePath(): Format {
-  return textFormat('a relative path with no ".."', (text) => !text.startsWith("/") && !text.split("/").includes(".."));
-}
+export const relativePath = textFormat(
+  'a relative path with no ".."',
+  (text) => !text.startsWith("/") && !text.split("/").includes(".."),
+);
 
 export function isIpAddress(text: string): boolean {
   if (text.includes(":")) return /^[\da-f:.]+$/i.test(text) && URL.canParse(`http://[${text}]`);
   return /^\d+(?:\.\d+){3}$/.test(text) && text.split(".").every((part) => Number(part) < 256);
 }
 
-export function ipAddress(): Format {
-  return textFormat("an IP address", isIpAddress);
-}
+export const ipAddress = textFormat("an IP address", isIpAddress);
 
-export function cidr(): Format {
-  return textFormat("a range such as 10.0.0.0/8", (text) => {
-    const [, address = "", bits] = /^\s*([^/]+)\/(\d+)\s*$/.exec(text) ?? [];
-    return isIpAddress(address) && Number(bits) <= (address.includes(":") ? 128 : 32);
-  });
-}
+export const cidr = textFormat("a range such as 10.0.0.0/8", (text) => {
+  const [, address = "", bits] = /^\s*([^/]+)\/(\d+)\s*$/.exec(text) ?? [];
+  return isIpAddress(address) && Number(bits) <= (address.includes(":") ? 128 : 32);
+});
 
 export function cronSchedule(): Format {
   const fields: [min: number, max: number, names?: string][] = [
@@ -159,7 +153,8 @@ export function cronSchedule(): Format {
   });
 }
 
-export function serviceName(): Format {
-  const wanted = 'at most 63 lower-case letters, digits and "-", with a letter first and no "-" last';
-  return textFormat(wanted, /^[a-z](?:[-a-z\d]*[a-z\d])?$/, 63);
-}
+export const serviceName = textFormat(
+  'at most 63 lower-case letters, digits and "-", with a letter first and no "-" last',
+  /^[a-z](?:[-a-z\d]*[a-z\d])?$/,
+  63,
+);

@@ -58,5 +58,5 @@ export function repeatsIn(values: readonly (Json | undefined)[]): string[] {
 }
 
 export function isDnsLabel(name: Json | undefined): boolean {
-  return dnsLabel().accepts(name ?? null);
+  return dnsLabel.accepts(name ?? null);
 }

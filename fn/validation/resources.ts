@@ -11,7 +11,7 @@ import { workloadsIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import { groupOf } from "../kio/resource.ts";
 import type { Format } from "./formats.ts";
-import { dnsLabel, dnsSubdomain, fitsFormat, pathSegment, serviceName } from "./formats.ts";
+import { dnsLabel, dnsSubdomain, fitsFormat, pathSegment, serviceName, subdomainUpTo } from "./formats.ts";
 import { mountRefusals, selectorRefusals } from "./pods.ts";
 import type { Refusal } from "./refusal.ts";
 import { refusal, within } from "./refusal.ts";
@@ -78,14 +78,14 @@ function modelRefusals(resource: Resource, keys: string[], workloads: Workload[]
 function nameFormat(resource: Resource): Format {
   const { kind } = resource.ref;
   // OpenShift serves its kinds itself, by rules of its own.
-  if (groupOf(resource).endsWith(".openshift.io")) return pathSegment();
-  if (!modelOf(resource.ref)) return /Role(?:Binding)?$/.test(kind) ? pathSegment() : dnsSubdomain();
-  if (kind === "Service") return serviceName();
-  if (kind === "Namespace" || kind === "StatefulSet") return dnsLabel();
+  if (groupOf(resource).endsWith(".openshift.io")) return pathSegment;
+  if (!modelOf(resource.ref)) return /Role(?:Binding)?$/.test(kind) ? pathSegment : dnsSubdomain;
+  if (kind === "Service") return serviceName;
+  if (kind === "Namespace" || kind === "StatefulSet") return dnsLabel;
   // A Job's name becomes a label, and a CronJob adds 11 characters to name its Jobs.
-  if (kind === "Job" && resource.get(["spec", "manualSelector"]) !== true) return dnsSubdomain(63);
-  if (kind === "CronJob") return dnsSubdomain(52);
-  return FREELY_NAMED.test(kind) ? pathSegment() : dnsSubdomain();
+  if (kind === "Job" && resource.get(["spec", "manualSelector"]) !== true) return subdomainUpTo(63);
+  if (kind === "CronJob") return subdomainUpTo(52);
+  return FREELY_NAMED.test(kind) ? pathSegment : dnsSubdomain;
 }
 
 function nameRefusals(resource: Resource): Refusal[] {

@@ -30,7 +30,7 @@ export function accessRules(): RuleTable {
       ],
     },
     V1Role: { constraints: [forbid("rules.*.nonResourceURLs")] },
-    V1RoleRef: { formats: { apiGroup: exactly(RBAC), kind: exactly("Role", "ClusterRole"), name: pathSegment() } },
+    V1RoleRef: { formats: { apiGroup: exactly(RBAC), kind: exactly("Role", "ClusterRole"), name: pathSegment } },
     V1ClusterRoleBinding: {
       formats: { "roleRef.kind": exactly("ClusterRole") },
       constraints: [
@@ -44,7 +44,7 @@ export function accessRules(): RuleTable {
       formats: { kind: exactly("ServiceAccount", "User", "Group") },
       constraints: [
         forbid("apiGroup", is("kind", "ServiceAccount")),
-        restrict("name", dnsSubdomain(), is("kind", "ServiceAccount")),
+        restrict("name", dnsSubdomain, is("kind", "ServiceAccount")),
         restrict("apiGroup", exactly(RBAC), is("kind", "User", "Group")),
       ],
     },

@@ -43,12 +43,12 @@ export const REPLACE_PORT = "a patch tells ports by their number, so delete the 
 
 export function containerRules(): RuleTable {
   const variableName = textFormat('printable ASCII characters other than "="', /^[ -<>-~]+$/);
-  const keySelector = { formats: { name: dnsSubdomain(), key: dataKey() }, constraints: [need("name")] };
+  const keySelector = { formats: { name: dnsSubdomain, key: dataKey }, constraints: [need("name")] };
   const profile = {
     formats: { type: enumeration("RuntimeDefault", "Localhost", "Unconfined") },
     constraints: [onlyWith("localhostProfile", "type", "Localhost")],
   };
-  const source = { formats: { name: dnsSubdomain() }, constraints: [need("name")] };
+  const source = { formats: { name: dnsSubdomain }, constraints: [need("name")] };
   const handlersOf = (probe: JsonMap) => PROBE_HANDLERS.filter((handler) => probe[handler]).length;
   return {
     V1Container: {
@@ -91,7 +91,7 @@ export function containerRules(): RuleTable {
         unique("volumeDevices", "devicePath"),
       ],
     },
-    V1ContainerPort: { formats: { name: portName(), hostPort: range(0, 65_535), protocol: protocol() } },
+    V1ContainerPort: { formats: { name: portName, hostPort: range(0, 65_535), protocol } },
     V1ContainerResizePolicy: {
       formats: {
         resourceName: enumeration("cpu", "memory"),
@@ -173,11 +173,11 @@ export function containerRules(): RuleTable {
         ),
       ],
     },
-    V1SeccompProfile: { ...profile, formats: { ...profile.formats, localhostProfile: relativePath() } },
+    V1SeccompProfile: { ...profile, formats: { ...profile.formats, localhostProfile: relativePath } },
     V1AppArmorProfile: profile,
     V1VolumeMount: {
       formats: {
-        "subPath|subPathExpr": relativePath(),
+        "subPath|subPathExpr": relativePath,
         mountPropagation: enumeration("None", "HostToContainer", "Bidirectional"),
         recursiveReadOnly: enumeration("Disabled", "IfPossible", "Enabled"),
       },
@@ -216,7 +216,7 @@ function indivisibleResourceErrors({ requests, limits }: JsonMap): Refusal[] {
     if (!isHugePages && (!name.includes("/") || name.includes("kubernetes.io/"))) return [];
     const [request, limit] = [requests, limits].map((bound) => parseQuantity(child(bound, name)));
     const at = [request === undefined ? "limits" : "requests", name];
-    if (!qualifiedName().accepts(name))
+    if (!qualifiedName.accepts(name))
       return [refusal(at, "{field} is no resource", "use a name such as example.com/gpu")];
     if (request !== undefined && (child(limits, name) === undefined || request < (limit ?? 0)))
       return [refusal(at, "{field} must equal its limit", "set both to the same amount")];

@@ -24,25 +24,24 @@ export function dataRules(): RuleTable {
 
 /** For labels, and for the selectors that are plain maps of them. */
 export function labels(field: string): Constraint {
-  const [keys, values] = [qualifiedName(), labelValue()];
+  const { wanted } = labelValue;
   return eachKey(field, (key, value) =>
-    fitsFormat(key, keys)
-      ? !fitsFormat(value, values) && ["the label {key} has no valid value", `use ${values.wanted}, or an annotation`]
-      : ['"{key}" is no valid label key', `after any DNS prefix, use ${values.wanted}`],
+    fitsFormat(key, qualifiedName)
+      ? !fitsFormat(value, labelValue) && ["the label {key} has no valid value", `use ${wanted}, or an annotation`]
+      : ['"{key}" is no valid label key', `after any DNS prefix, use ${wanted}`],
   );
 }
 
 export function annotations(field: string): Constraint {
-  const [keys, hint] = [qualifiedName(), "use a name such as example.com/owner"];
+  const [keys, hint] = [qualifiedName, "use a name such as example.com/owner"];
   return eachKey(field, (key) => !fitsFormat(key.toLowerCase(), keys) && ['"{key}" is no valid annotation key', hint]);
 }
 
 function data(text: string, binary: string): Constraint[] {
-  const keys = dataKey();
   return [
     eachKey(
       `${text}|${binary}`,
-      (key) => !fitsFormat(key, keys) && ['"{key}" is no valid key', `a key takes ${keys.wanted}`],
+      (key) => !fitsFormat(key, dataKey) && ['"{key}" is no valid key', `a key takes ${dataKey.wanted}`],
     ),
     eachKey(binary, (_, value) => {
       const compact = String(value ?? "").replace(/[\r\n]/g, "");

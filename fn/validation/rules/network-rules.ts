@@ -39,9 +39,8 @@ import { REPLACE_PORT } from "./container-rules.ts";
 import { labels } from "./data-rules.ts";
 
 export function networkRules(): RuleTable {
-  const subdomain = dnsSubdomain();
   const host = textFormat('a DNS name in lower case, which may start with "*."', (name) =>
-    subdomain.accepts(name.replace(/^\*\./, "")),
+    dnsSubdomain.accepts(name.replace(/^\*\./, "")),
   );
   const isInternal: Condition = {
     text: "the Service cannot be reached from outside",
@@ -64,9 +63,9 @@ export function networkRules(): RuleTable {
         "ipFamilies.*": enumeration("IPv4", "IPv6"),
         trafficDistribution: enumeration("PreferClose", "PreferSameZone", "PreferSameNode"),
         clusterIP: textFormat("an IP address, or None", (address) => address === "None" || isIpAddress(address)),
-        "externalIPs.*": ipAddress(),
-        "loadBalancerSourceRanges.*": cidr(),
-        loadBalancerClass: qualifiedName(),
+        "externalIPs.*": ipAddress,
+        "loadBalancerSourceRanges.*": cidr,
+        loadBalancerClass: qualifiedName,
       },
       constraints: [
         refuse(
@@ -78,7 +77,7 @@ export function networkRules(): RuleTable {
         need("externalName", is("type", "ExternalName")),
         restrict(
           "externalName",
-          textFormat("a DNS name in lower case", (name) => subdomain.accepts(name.replace(/\.$/, ""))),
+          textFormat("a DNS name in lower case", (name) => dnsSubdomain.accepts(name.replace(/\.$/, ""))),
           is("type", "ExternalName"),
         ),
         forbid("clusterIP|clusterIPs|ipFamilies|ipFamilyPolicy", is("type", "ExternalName")),
@@ -99,19 +98,19 @@ export function networkRules(): RuleTable {
     },
     V1ServicePort: {
       formats: {
-        name: dnsLabel(),
-        protocol: protocol(),
+        name: dnsLabel,
+        protocol,
         targetPort: portNumberOrName(0),
         nodePort: range(0, 65_535),
-        appProtocol: qualifiedName(),
+        appProtocol: qualifiedName,
       },
     },
     V1IngressSpec: {
-      formats: { ingressClassName: subdomain },
+      formats: { ingressClassName: dnsSubdomain },
       constraints: [need("rules", is("defaultBackend", undefined))],
     },
     V1IngressRule: { formats: { host: textFormat(host.wanted, (name) => host.accepts(name) && !isIpAddress(name)) } },
-    V1IngressTLS: { formats: { "hosts.*": host, secretName: subdomain } },
+    V1IngressTLS: { formats: { "hosts.*": host, secretName: dnsSubdomain } },
     V1HTTPIngressRuleValue: { constraints: [need("paths")] },
     V1HTTPIngressPath: {
       formats: {
@@ -128,14 +127,14 @@ export function networkRules(): RuleTable {
       ],
     },
     V1IngressBackend: { constraints: [exactlyOne("service", "resource")] },
-    V1IngressServiceBackend: { formats: { name: serviceName() }, constraints: [need("port")] },
+    V1IngressServiceBackend: { formats: { name: serviceName }, constraints: [need("port")] },
     V1ServiceBackendPort: {
-      formats: { name: portName(), number: range(1, 65_535) },
+      formats: { name: portName, number: range(1, 65_535) },
       constraints: [exactlyOne("name", "number")],
     },
     V1NetworkPolicySpec: { formats: { policyTypes: maxEntries(2), "policyTypes.*": enumeration("Ingress", "Egress") } },
     V1NetworkPolicyPort: {
-      formats: { protocol: protocol(), port: portNumberOrName(), endPort: range(1, 65_535) },
+      formats: { protocol, port: portNumberOrName(), endPort: range(1, 65_535) },
       constraints: [
         refuse(
           "endPort",
@@ -155,7 +154,7 @@ export function networkRules(): RuleTable {
         }),
       ],
     },
-    V1IPBlock: { formats: { cidr: cidr(), "except.*": cidr() } },
+    V1IPBlock: { formats: { cidr: cidr, "except.*": cidr } },
   };
 }
 

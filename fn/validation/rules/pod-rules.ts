@@ -42,7 +42,6 @@ const USE_DNS_LABEL = 'use lower-case letters, digits and "-"';
 const DEFAULT_GRACE_SECONDS = 30;
 
 export function podRules(): RuleTable {
-  const subdomain = dnsSubdomain();
   return {
     V1PodSpec: {
       invariants: [
@@ -66,7 +65,7 @@ export function podRules(): RuleTable {
           "volumes.name",
           '"{}" is no valid volume name',
           USE_DNS_LABEL,
-          ({ name }) => name && !fitsFormat(name, dnsLabel()),
+          ({ name }) => name && !fitsFormat(name, dnsLabel),
         ),
         refuseEntry(
           "tolerations.key",
@@ -80,7 +79,7 @@ export function podRules(): RuleTable {
         restartPolicy: enumeration("Always", "OnFailure", "Never"),
         dnsPolicy: enumeration("ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"),
         preemptionPolicy: enumeration("PreemptLowerPriority", "Never"),
-        "serviceAccountName|nodeName|priorityClassName|runtimeClassName": subdomain,
+        "serviceAccountName|nodeName|priorityClassName|runtimeClassName": dnsSubdomain,
         activeDeadlineSeconds: range(1),
       },
       constraints: [
@@ -129,24 +128,24 @@ export function podRules(): RuleTable {
     V1PodDNSConfig: {
       formats: {
         nameservers: maxEntries(3),
-        "nameservers.*": ipAddress(),
+        "nameservers.*": ipAddress,
         searches: maxEntries(32),
         "searches.*": textFormat(
           "a domain in lower case",
-          (domain) => domain === "." || subdomain.accepts(domain.replace(/\.$/, "").replaceAll("_", "x")),
+          (domain) => domain === "." || dnsSubdomain.accepts(domain.replace(/\.$/, "").replaceAll("_", "x")),
         ),
       },
       constraints: [need("options.*.name")],
     },
-    V1HostAlias: { formats: { ip: ipAddress(), "hostnames.*": subdomain } },
-    V1PodReadinessGate: { formats: { conditionType: qualifiedName() } },
-    V1PodSchedulingGate: { formats: { name: qualifiedName() } },
+    V1HostAlias: { formats: { ip: ipAddress, "hostnames.*": dnsSubdomain } },
+    V1PodReadinessGate: { formats: { conditionType: qualifiedName } },
+    V1PodSchedulingGate: { formats: { name: qualifiedName } },
     ...schedulingRules(),
   };
 }
 
 function schedulingRules(): RuleTable {
-  const [key, weight] = [qualifiedName(), range(1, 100)];
+  const [key, weight] = [qualifiedName, range(1, 100)];
   const valueCounts = [
     need("values", is("operator", "In", "NotIn", "Gt", "Lt")),
     forbid("values", is("operator", "Exists", "DoesNotExist")),
@@ -159,12 +158,12 @@ function schedulingRules(): RuleTable {
         effect: enumeration("NoSchedule", "PreferNoSchedule", "NoExecute"),
       },
       constraints: [
-        restrict("value", labelValue(), is("operator", "Equal", undefined)),
+        restrict("value", labelValue, is("operator", "Equal", undefined)),
         forbid("tolerationSeconds", isNot("effect", "NoExecute")),
       ],
     },
     V1NodeSelector: {
-      formats: { "nodeSelectorTerms.*.matchExpressions.*.values.*": labelValue() },
+      formats: { "nodeSelectorTerms.*.matchExpressions.*.values.*": labelValue },
       constraints: [need("nodeSelectorTerms")],
     },
     V1NodeSelectorTerm: {
@@ -181,7 +180,7 @@ function schedulingRules(): RuleTable {
     V1PreferredSchedulingTerm: { formats: { weight } },
     V1WeightedPodAffinityTerm: { formats: { weight } },
     V1PodAffinityTerm: {
-      formats: { topologyKey: key, "namespaces.*": dnsLabel(), "matchLabelKeys|mismatchLabelKeys.*": key },
+      formats: { topologyKey: key, "namespaces.*": dnsLabel, "matchLabelKeys|mismatchLabelKeys.*": key },
       constraints: [need("labelSelector", has("matchLabelKeys")), need("labelSelector", has("mismatchLabelKeys"))],
     },
     V1TopologySpreadConstraint: {
@@ -197,7 +196,7 @@ function schedulingRules(): RuleTable {
       ],
     },
     V1LabelSelectorRequirement: {
-      formats: { key, operator: enumeration("In", "NotIn", "Exists", "DoesNotExist"), "values.*": labelValue() },
+      formats: { key, operator: enumeration("In", "NotIn", "Exists", "DoesNotExist"), "values.*": labelValue },
       constraints: valueCounts,
     },
   };
@@ -250,8 +249,7 @@ function identityErrors(pod: JsonMap): Refusal[] {
   const names = containers.map(([, container]) => asText(child(container, "name")) ?? "");
   return containers.flatMap(([at, container], index) => {
     const name = names[index] ?? "";
-    if (name && !fitsFormat(name, dnsLabel()))
-      return refusal(at, '"{}" is no valid container name', USE_DNS_LABEL, name);
+    if (name && !fitsFormat(name, dnsLabel)) return refusal(at, '"{}" is no valid container name', USE_DNS_LABEL, name);
     if (child(container, "image")) return [];
     const others = names.filter((other) => other !== name);
     const near = nearTo(name, others);

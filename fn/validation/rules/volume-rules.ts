@@ -7,8 +7,7 @@ import { atMostOne, exactlyOne, need, noRepeats, refuse } from "./combinators.ts
 
 export function volumeRules(): RuleTable {
   const mode = { ...range(0, 0o777), wanted: "0 to 0777 in octal, which is 511" };
-  const relative = relativePath();
-  const file = textFormat(relative.wanted, (path) => relative.accepts(path) && !path.startsWith(".."));
+  const file = textFormat(relativePath.wanted, (path) => relativePath.accepts(path) && !path.startsWith(".."));
   return {
     V1ConfigMapVolumeSource: { formats: { defaultMode: mode }, constraints: [need("name")] },
     V1SecretVolumeSource: { formats: { defaultMode: mode }, constraints: [need("secretName")] },
@@ -53,8 +52,8 @@ export function volumeRules(): RuleTable {
       formats: {
         "accessModes.*": enumeration("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"),
         volumeMode: enumeration("Filesystem", "Block"),
-        storageClassName: dnsSubdomain(),
-        "resources.requests.storage": positiveQuantity(),
+        storageClassName: dnsSubdomain,
+        "resources.requests.storage": positiveQuantity,
       },
       constraints: [
         need("accessModes"),

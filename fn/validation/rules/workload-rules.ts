@@ -37,10 +37,10 @@ export function workloadRules(): RuleTable {
     ),
   ];
   // A StatefulSet names its pods itself, and ignores these.
-  const hostNames = { "template.spec.hostname|subdomain": dnsLabel() };
+  const hostNames = { "template.spec.hostname|subdomain": dnsLabel };
   const share = countOrPercentage(100);
   return {
-    V1Pod: { formats: { "spec.hostname|subdomain": dnsLabel() } },
+    V1Pod: { formats: { "spec.hostname|subdomain": dnsLabel } },
     V1DeploymentSpec: {
       formats: { ...counts, ...hostNames, progressDeadlineSeconds: range(0) },
       constraints: [
@@ -104,7 +104,7 @@ export function workloadRules(): RuleTable {
       formats: {
         ...counts,
         "ordinals.start": range(0),
-        serviceName: dnsLabel(),
+        serviceName: dnsLabel,
         podManagementPolicy: enumeration("OrderedReady", "Parallel"),
         "persistentVolumeClaimRetentionPolicy.whenDeleted|whenScaled": enumeration("Retain", "Delete"),
       },
@@ -142,7 +142,7 @@ function jobRules(): RuleTable {
         completionMode: enumeration("NonIndexed", "Indexed"),
         podReplacementPolicy: enumeration("Failed", "TerminatingOrFailed"),
         "template.spec.restartPolicy": exactly("OnFailure", "Never"),
-        "template.spec.hostname|subdomain": dnsLabel(),
+        "template.spec.hostname|subdomain": dnsLabel,
       },
       constraints: [
         need("template.spec.restartPolicy"),
@@ -195,7 +195,7 @@ function autoscalerRules(): RuleTable {
   return {
     V2HorizontalPodAutoscalerSpec: { formats: { maxReplicas: range(1) } },
     V1HorizontalPodAutoscalerSpec: { formats: { "maxReplicas|targetCPUUtilizationPercentage": range(1) } },
-    V2CrossVersionObjectReference: { formats: { "kind|name": pathSegment() } },
+    V2CrossVersionObjectReference: { formats: { "kind|name": pathSegment } },
     V2MetricSpec: {
       formats: { type: enumeration(...sources) },
       constraints: sources.map((type) => onlyWith(type.charAt(0).toLowerCase() + type.slice(1), "type", type)),
@@ -214,7 +214,7 @@ function autoscalerRules(): RuleTable {
       formats: {
         type: enumeration("Utilization", "Value", "AverageValue"),
         averageUtilization: range(1),
-        "value|averageValue": positiveQuantity(),
+        "value|averageValue": positiveQuantity,
       },
     },
     V2HPAScalingRules: {
