@@ -1,13 +1,11 @@
 import { variableOrderCheck } from "../transforms/variable-order.ts";
 import { budgetCheck } from "./budgets.ts";
-import { customResourceCheck } from "./custom-resources.ts";
 import { hiddenVariableCheck } from "./hidden-variables.ts";
 import { hookCheck } from "./hooks.ts";
 import { identityCheck } from "./identities.ts";
 import { ignoredFieldCheck } from "./ignored-fields.ts";
 import { imageChecks } from "./images.ts";
-import { inlineCheck } from "./inline.ts";
-import { podChecks } from "./pods.ts";
+import { refusalCheck } from "./refusals.ts";
 import { schedulingCheck } from "./scheduling.ts";
 import { staleDigestCheck } from "./stale-digests.ts";
 import { strayValueCheck } from "./stray-values.ts";
@@ -19,9 +17,7 @@ export const CHECKS = [
   typoCheck,
   strayValueCheck,
   identityCheck,
-  podChecks,
-  customResourceCheck,
-  inlineCheck,
+  refusalCheck,
   variableOrderCheck,
   schedulingCheck,
   hiddenVariableCheck,

@@ -1,6 +1,6 @@
 // How the API server's rules are applied. The rules themselves meet a real server in test/hosts.
 import { expect, test, vi } from "vitest";
-import { podChecks } from "../../../fn/checks/pods.ts";
+import { refusalCheck } from "../../../fn/checks/refusals.ts";
 import { Manifest } from "../../../fn/kio/resource.ts";
 import { attempt, cleanly } from "../../support/core.ts";
 import { configMap, container, deployment, resource } from "../../support/manifests.ts";
@@ -61,9 +61,9 @@ test("a new kind brings its rules to the parts that are as shipped", () => {
 
 /** The paths that the check reads while it judges a config. */
 function readByCheck(spec, shipped) {
-  const { run } = podChecks;
+  const { run } = refusalCheck;
   let paths;
-  const check = vi.spyOn(podChecks, "run").mockImplementation((...args) => {
+  const check = vi.spyOn(refusalCheck, "run").mockImplementation((...args) => {
     const peek = vi.spyOn(Manifest.prototype, "peek");
     run(...args);
     paths = peek.mock.calls.map(([path]) => path.join("."));

@@ -1,0 +1,110 @@
+// Reports what the API server would refuse because of the config, and nothing that the manifests came with.
+
+import { fieldAt, overlaps } from "../core/field.ts";
+import type { Path } from "../core/json.ts";
+import { startsWith } from "../core/json.ts";
+import type { Context, FieldChange, Transform } from "../engine/context.ts";
+import { reportViolation } from "../engine/type-check.ts";
+import { checkType } from "../k8s/types/check-types.ts";
+import type { Resource } from "../kio/resource.ts";
+import { groupOf } from "../kio/resource.ts";
+import { MAX_INT32 } from "../validation/formats.ts";
+import { introduced, violationKey } from "../validation/introduced.ts";
+import type { Refusal } from "../validation/refusal.ts";
+import { formatRefusal } from "../validation/refusal.ts";
+import type { IsChanged } from "../validation/resources.ts";
+import { refusalsOf } from "../validation/resources.ts";
+import { customRefusals, missingFieldRefusals } from "../validation/structure.ts";
+
+export const refusalCheck: Transform = {
+  sections: [],
+  run(_, context) {
+    for (const resource of context.resources) checkBuiltInRules(context, resource);
+    for (const resource of context.resources) checkAgainstCrd(context, resource);
+    for (const [resource, cause] of context.journal.inline) checkInline(context, resource, cause);
+  },
+};
+
+function report(context: Context, resource: Resource, refusal: Refusal, cause?: Path, mayFail = true): void {
+  const { code, hint, path, mayBeNewer } = refusal;
+  const message = `${formatRefusal(resource, refusal)}; ${hint}`;
+  context.report(mayFail && !mayBeNewer ? "error" : "stop", code, message, cause, { resource, path });
+}
+
+function checkBuiltInRules(context: Context, resource: Resource): void {
+  const { journal } = context;
+  const changes = journal.changesIn(resource).filter(mayBringError);
+  if (changes.length === 0) return;
+  const [isChanged, isPatched] = [reachOf(changes, resource), reachOf(changes.filter(isFreeForm), resource)];
+  const patched = resource.keys().filter((key) => isPatched([key]));
+  const refusals = introduced(resource, journal.original(resource), (state, before) => [
+    ...refusalsOf(state, before, isChanged),
+    ...missingFieldRefusals(state, patched, before),
+  ]);
+  for (const refusal of refusals) {
+    const causes = [refusal.path, ...refusal.related].map((path) => journal.causeOf(resource, path));
+    report(context, resource, refusal, causes.find(Boolean));
+  }
+}
+
+/** A new image, pull secret or replica count brings none of these errors, and the checks would cost a parse. */
+function mayBringError({ cause: [section], field, after }: FieldChange): boolean {
+  if (section === "registry" || section === "olm") return false;
+  const isCount = typeof after === "number" && after >= 0 && after <= MAX_INT32;
+  return !(isCount && field.at(-2) === ".spec" && field.at(-1) === ".replicas");
+}
+
+/** The other sections have schemas, which hold them to Kubernetes' required fields already. */
+function isFreeForm({ cause: [section, , field] }: FieldChange): boolean {
+  return section === "patches" || section === "edits" || field === "pod" || field === "podDefaults";
+}
+
+function reachOf(changes: readonly FieldChange[], resource: Resource): IsChanged {
+  const fieldOf = (path: Path) => fieldAt(path, (part) => resource.get(part));
+  return (path, except) => {
+    const [wanted, unwanted] = [fieldOf(path), except && fieldOf(except)];
+    return changes.some(({ field }) => overlaps(field, wanted) && !(unwanted && startsWith(field, unwanted)));
+  };
+}
+
+function checkAgainstCrd(context: Context, resource: Resource): void {
+  const { journal, types } = context;
+  const original =
+    groupOf(resource).includes(".") && journal.causesIn(resource).length > 0 && journal.original(resource);
+  if (!original) return;
+  // A CRD says nothing of labels and annotations, so a config that only sets those reads no schema.
+  const keys = [...resource.keys(), ...original.keys()].filter((key) => key !== "metadata");
+  if (!keys.some((key) => journal.causeOf(resource, [key])) || !types.servedVersions(resource.ref)) return;
+  const causeNear = (path: Path) =>
+    [...path.map((_, cut) => path.slice(0, path.length - cut)), ["apiVersion"], []]
+      .map((place) => journal.causeOf(resource, place))
+      .find(Boolean);
+  const wrongValues = introduced(resource, original, (state, before) =>
+    checkType(state.get([]) ?? null, types.schemaOf(state.ref), before?.get([])),
+  );
+  for (const violation of wrongValues.filter(({ path }) => path[0] !== "metadata")) {
+    const { path, problem } = violation;
+    const [section] = journal.causeOf(resource, path) ?? [];
+    // An edit or a patch has reported each unknown field as it wrote it.
+    if (problem === "unknown" && (section === "edits" || section === "patches")) continue;
+    reportViolation(context, violation, causeNear(path), { resource, path });
+  }
+  for (const refusal of introduced(resource, original, (state, before) => customRefusals(state, types, before)))
+    report(context, resource, refusal, causeNear(refusal.path));
+}
+
+/** An error that another entry brings to an `inline` resource is that entry's, and one that it fixes is not reported. */
+function checkInline(context: Context, resource: Resource, cause: Path): void {
+  const { journal, types, config } = context;
+  if (journal.isRemoved(resource)) return;
+  function validate(state: Resource): Refusal[] {
+    const keys = state.keys().filter((key) => key !== "status");
+    return [...refusalsOf(state), ...missingFieldRefusals(state, keys), ...customRefusals(state, types)];
+  }
+  const found = introduced(resource, journal.isLoaded(resource) ? undefined : journal.shipped(resource), validate);
+  if (found.length === 0) return;
+  const keyOf = (refusal: Refusal) => violationKey(resource, refusal);
+  const byOthers = new Set(introduced(resource, journal.original(resource), validate).map(keyOf));
+  for (const refusal of found)
+    if (!byOthers.has(keyOf(refusal))) report(context, resource, refusal, cause, config.strict);
+}
