@@ -1,0 +1,63 @@
+// Which violations count as a change's own.
+import { expect, test } from "vitest";
+import { Manifest } from "../../../fn/kio/resource.ts";
+import { introduced } from "../../../fn/validation/introduced.ts";
+import { formatRefusal } from "../../../fn/validation/refusal.ts";
+import { refusalsOf } from "../../../fn/validation/resources.ts";
+import { configMap, container, deployment } from "../../support/manifests.ts";
+
+function newIn(...states) {
+  const [before, after] = states.map((state) => Manifest.of(state, { file: "" }));
+  return introduced(after, before, refusalsOf).map((refusal) => formatRefusal(after, refusal));
+}
+
+const withPod = (pod, metadata) => deployment("web", [container("web")], { pod, metadata });
+
+test("a violation is a rule, its parameters and a path", () => {
+  const ports = [80, 81].map((containerPort) => ({ name: "http", containerPort }));
+  expect(refusalsOf(Manifest.of(deployment("web", [container("web", { ports })]), { file: "" }))).toMatchObject([
+    {
+      rule: "{container} has two ports named {}",
+      params: ["http"],
+      path: ["spec", "template", "spec", "containers", 0, "ports"],
+    },
+  ]);
+});
+
+test("an old one stays old when its resource is renamed and its entry moves", () => {
+  const containers = [container("a"), container("a"), container("b", { imagePullPolicy: "always" })];
+  const after = deployment("new", [{ ...containers[2], tty: true }, ...containers.slice(0, 2)]);
+  expect(newIn(deployment("old", containers), after)).toEqual([]);
+});
+
+test("an old one does not hide its like in another entry with no name", () => {
+  const old = { key: "a", tolerationSeconds: 5 };
+  expect(newIn(withPod({ tolerations: [old] }), withPod({ tolerations: [old, { ...old, key: "b" }] }))).toEqual([
+    "tolerations[1].tolerationSeconds cannot be set where effect is not NoExecute",
+  ]);
+});
+
+test("an old one does not hide another that reads the same", () => {
+  const labels = { owner: "a@example.com" };
+  expect(newIn(withPod({}, { labels }), withPod({ nodeSelector: labels }, { labels }))).toEqual([
+    "the label owner has no valid value",
+  ]);
+});
+
+test("an invalid name does not hide the next", () => {
+  expect(newIn(configMap("A", {}), configMap("B", {}))).toEqual(['"B" is no valid name for a ConfigMap']);
+});
+
+test("a hook on an init container reads as a probe does", () => {
+  const handler = { exec: { command: ["true"] } };
+  const initContainers = [container("wait", { startupProbe: handler, lifecycle: { preStop: handler } })];
+  expect(newIn(withPod({}), withPod({ initContainers }))).toEqual([
+    "the startupProbe of container wait stands on an init container",
+    "the lifecycle of container wait stands on an init container",
+  ]);
+});
+
+test("a choice that is filled in later excuses only the rules that depend on it", () => {
+  const pod = { dnsPolicy: "$DNS", volumes: [{ name: "ca.crt", emptyDir: {} }] };
+  expect(newIn(withPod({}), withPod(pod))).toEqual(['"ca.crt" is no valid volume name']);
+});
