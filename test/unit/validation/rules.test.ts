@@ -83,3 +83,11 @@ test("the check reads only what a change can have broken", () => {
   expect(read({ labels: { team: "a" } }).filter(inPod)).toEqual([]);
   expect(read({ pod: { hostNetwork: true } }).filter(inPod)).not.toEqual([]);
 });
+
+test.each([
+  ["a Pod", resource("v1", "Pod", "web", { spec: { containers: [container("web")] } })],
+  ["a Deployment", deployment("web")],
+])("a default that no pod could have is a stop in %s", (_, shipped) => {
+  const { report } = attempt({ workloads: [{ name: "web", podDefaults: { subdomain: "a.b" } }] }, shipped);
+  expect(report).toMatch(/^error .no-effect.*no pod could have it: .*subdomain cannot be "a.b"/);
+});
