@@ -1,18 +1,20 @@
 // Tells the violations that a change brought from those that were there before it.
 
-import { child, groupBy } from "../core/json.ts";
+import { fieldAt } from "../core/field.ts";
+import { groupBy } from "../core/json.ts";
 import type { Violation } from "../core/violation.ts";
 import type { Resource } from "../kio/resource.ts";
 
 /** Finds violations in a resource. It may pass over what is as in `before`, which has the same kind and version. */
 export type Validator<Found> = (resource: Resource, before?: Resource) => Found[];
 
-/** The same for one violation in two states of a resource: a list entry counts by its name, and never by its index. */
+/**
+ * The same for one violation in two states of a resource: a list entry counts by its name, and never by its index.
+ * The steps before `from` are left out.
+ */
 export function violationKey(resource: Resource, { rule, params, path }: Violation, from = 0): string {
-  const steps = path.map((step, index) =>
-    typeof step === "string" ? step : [child(resource.get(path.slice(0, index + 1)), "name")],
-  );
-  return JSON.stringify([rule, params, steps.slice(from)]);
+  const field = fieldAt(path, (part) => resource.get(part)).slice(from);
+  return JSON.stringify([rule, params, field.map((step) => (typeof step === "number" ? [] : step))]);
 }
 
 /** The violations that `after` has more often than `before`, be that its state before a config, or its last release. */
