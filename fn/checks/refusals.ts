@@ -51,7 +51,7 @@ function checkBuiltInRules(context: Context, resource: Resource): void {
 function mayBringError({ cause: [section], field, after }: FieldChange): boolean {
   if (section === "registry" || section === "olm") return false;
   const isCount = typeof after === "number" && after >= 0 && after <= MAX_INT32;
-  return !(isCount && field.at(-2) === ".spec" && field.at(-1) === ".replicas");
+  return !(isCount && field.at(-2) === "spec" && field.at(-1) === "replicas");
 }
 
 /** The other sections have schemas, which hold them to Kubernetes' required fields already. */

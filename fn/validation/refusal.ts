@@ -1,7 +1,7 @@
 // What the API server would refuse in a resource. test/hosts holds the rules against a real one, in validation.test.ts
 // and random-changes.test.ts.
 
-import { fieldAt, formatField } from "../core/field.ts";
+import { fieldAt, formatPath } from "../core/field.ts";
 import type { Json, Path } from "../core/json.ts";
 import { asText, groupBy, startsWith } from "../core/json.ts";
 import type { ResultCode } from "../core/result.ts";
@@ -41,7 +41,7 @@ export function formatRefusal(resource: Resource, found: Refusal): string {
   const { path, depth } = found;
   const list = path.findIndex((step) => /^(?:c|initC|ephemeralC)ontainers$/.test(String(step)));
   return formatViolation(found, {
-    field: formatField(fieldAt(path, (part) => resource.get(part)).slice(depth)) || "the pod",
+    field: formatPath(fieldAt(path, (part) => resource.get(part)).slice(depth)) || "the pod",
     key: String(path.at(-1)),
     container: `container ${asText(resource.get([...path.slice(0, list + 2), "name"])) ?? ""}`,
     workload: workloadsIn(resource).find(({ base }) => startsWith(path, base))?.name ?? "",
