@@ -2,7 +2,7 @@ import type { Context } from "../engine/context.ts";
 import type { Resource } from "../kio/resource.ts";
 import { editConfigMaps } from "./config.ts";
 import { setResources, setVariables } from "./containers.ts";
-import { edits, renames } from "./edits/index.ts";
+import { applyEdits, applyRenames } from "./edits/index.ts";
 import { applyImageRules, finishImageRules } from "./images/index.ts";
 import { mergeCommonMetadata, mergeNamespaceMetadata } from "./metadata.ts";
 import { moveNamespace } from "./namespace/move.ts";
@@ -23,7 +23,7 @@ export function runTransforms(context: Context, ofOperators: readonly ((context:
   const hasMetadata = spec.labels || spec.annotations;
   const isNew = (resource: Resource) => !context.journal.original(resource);
   if (spec.namespace) moveNamespace(context);
-  if (spec.edits) renames.run(spec, context);
+  if (spec.edits) applyRenames(context);
   // Early, so that a `labelSelector` sees these labels, and entries for one resource win.
   if (hasMetadata) mergeCommonMetadata(context, context.resources);
   if (spec.remove) removeResources(context);
@@ -43,7 +43,7 @@ export function runTransforms(context: Context, ofOperators: readonly ((context:
   if (hasMetadata) mergeCommonMetadata(context, context.resources.filter(isNew));
   for (const transform of ofOperators) transform(context);
   if (spec.patches) applyPatches(context);
-  if (spec.edits) edits.run(spec, context);
+  if (spec.edits) applyEdits(context);
   if (spec.patches || spec.edits) reviseDefaults.run(spec, context);
   if (firstPass) finishImageRules(context, firstPass);
   if (spec.registry) pinImages(context);

@@ -61,7 +61,7 @@ export function selectsResource(
 }
 
 /** Why a selector found nothing among the candidates: the field that does not match, and the nearest values that it has. */
-export function describeMiss(noun: string, selector: Selector, candidates: readonly Selector[]): string {
+function describeMiss(noun: string, selector: Selector, candidates: readonly Selector[]): string {
   let remaining = candidates;
   let subject = noun;
   for (const field of ["kind", "name", "namespace", "apiVersion"] as const) {

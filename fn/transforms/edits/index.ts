@@ -4,12 +4,12 @@
 import { parsePath } from "../../core/path.ts";
 import { typosOf } from "../../core/suggest.ts";
 import { evidenceIn } from "../../engine/already-applied.ts";
-import type { Context, Transform } from "../../engine/context.ts";
+import type { Context } from "../../engine/context.ts";
 import { type Located, locate } from "../../engine/select/entries.ts";
 import { followIn } from "../../engine/select/follow.ts";
 import {
   checkExceptions,
-  describeMiss,
+  describeResourceMiss,
   findResources,
   type Selector,
   selectsResource,
@@ -19,28 +19,19 @@ import type { Edit } from "../../spec/schema/index.ts";
 import { applyEdit } from "./apply-edit.ts";
 import { isAlreadyApplied } from "./operations.ts";
 
-export const renames: Transform = {
-  sections: ["edits"],
-  run(spec, context) {
-    for (const edit of locate(spec.edits, ["edits"]).filter(({ entry }) => isRename(entry))) {
-      const targets = targetsOf(context, edit).map((resource) => ({ resource, old: resource.ref.name }));
-      applyEdit(
-        context,
-        edit,
-        targets.map(({ resource }) => resource),
-      );
-      for (const { resource, old } of targets) if (resource.ref.name !== old) context.keepName(resource, old);
-    }
-  },
-};
+export function applyRenames(context: Context): void {
+  for (const edit of locate(context.config.spec.edits, ["edits"]).filter(({ entry }) => isRename(entry))) {
+    const targets = targetsOf(context, edit);
+    const oldNames = new Map(targets.map((resource) => [resource, resource.ref.name]));
+    applyEdit(context, edit, targets);
+    for (const [resource, old] of oldNames) if (resource.ref.name !== old) context.keepName(resource, old);
+  }
+}
 
-export const edits: Transform = {
-  sections: ["edits"],
-  run(spec, context) {
-    for (const edit of locate(spec.edits, ["edits"]).filter(({ entry }) => !isRename(entry)))
-      applyEdit(context, edit, targetsOf(context, edit));
-  },
-};
+export function applyEdits(context: Context): void {
+  for (const edit of locate(context.config.spec.edits, ["edits"]).filter(({ entry }) => !isRename(entry)))
+    applyEdit(context, edit, targetsOf(context, edit));
+}
 
 function isRename({ path, set, replace }: Edit): boolean {
   return (typeof set === "string" || replace !== undefined) && selectorFieldAt(path) === "name";
@@ -72,19 +63,9 @@ function targetsOf(context: Context, { entry, cause }: Located<Edit>): Resource[
         stuckAt === undefined ? isAlreadyApplied(entry, value) : entry.set === null,
       ),
   });
-  const describe = () =>
-    describeMiss(
-      "resource",
-      target,
-      context.resources.map(({ ref }) => ref),
-    );
-  const isTypo =
-    evidence === "input" &&
-    field === "name" &&
-    typosOf(
-      target.name ?? "",
-      candidates.map(({ ref }) => ref.name).filter((name) => name !== entry.set),
-    ).length > 0;
+  const describe = () => describeResourceMiss(context.resources, target);
+  const otherNames = candidates.map(({ ref }) => ref.name).filter((name) => name !== entry.set);
+  const isTypo = evidence === "input" && field === "name" && typosOf(target.name ?? "", otherNames).length > 0;
   context.unmatched(describe, [...cause, "target"], undefined, isTypo ? "none" : evidence);
   return [];
 }
