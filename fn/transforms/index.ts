@@ -44,7 +44,7 @@ export function runTransforms(context: Context, ofOperators: readonly ((context:
   for (const transform of ofOperators) transform(context);
   if (spec.patches) applyPatches(context);
   if (spec.edits) applyEdits(context);
-  if (spec.patches || spec.edits) reviseDefaults.run(spec, context);
+  if (spec.patches || spec.edits) reviseDefaults(context);
   if (firstPass) finishImageRules(context, firstPass);
   if (spec.registry) pinImages(context);
 }

@@ -1,8 +1,20 @@
 // `podDefaults`: each value is written only if the pod does not say it, by any field, and would still run with it.
 
-import type { Json, JsonMap, Path } from "../../core/json.ts";
-import { asList, asMap, asText, equal, getIn, groupBy, isList, isMap, setIn } from "../../core/json.ts";
-import type { Context, Transform } from "../../engine/context.ts";
+import {
+  asList,
+  asMap,
+  asText,
+  equal,
+  getIn,
+  groupBy,
+  isList,
+  isMap,
+  type Json,
+  type JsonMap,
+  type Path,
+  setIn,
+} from "../../core/json.ts";
+import type { Context } from "../../engine/context.ts";
 import { variablesFrom } from "../../engine/env-from.ts";
 import { workloadEntries } from "../../engine/select/entries.ts";
 import { findWorkloads } from "../../engine/select/index.ts";
@@ -12,8 +24,7 @@ import { typeBelow } from "../../k8s/types/index.ts";
 import { containersOf, type Workload } from "../../k8s/workloads.ts";
 import { Manifest, type Resource } from "../../kio/resource.ts";
 import { introduced, violationKey } from "../../validation/introduced.ts";
-import type { Refusal } from "../../validation/refusal.ts";
-import { formatRefusal } from "../../validation/refusal.ts";
+import { formatRefusal, type Refusal } from "../../validation/refusal.ts";
 import { refusalsOf } from "../../validation/resources.ts";
 import { type DefaultValue, isSaidOtherwise, type PodTemplate, reasonToStop } from "./default-conflicts.ts";
 import { type PodUpdate, podUpdates, type Reporter } from "./pod-spec.ts";
@@ -34,27 +45,24 @@ const ALREADY_REPORTED: Reporter = { report() {}, unmatched() {} };
  * Patches and edits come after the defaults, and may make a container root or take away what a default yielded to. So
  * the pods that they have changed are judged again.
  */
-export const reviseDefaults: Transform = {
-  sections: ["patches", "edits"],
-  run(spec, context) {
-    const { journal } = context;
-    const isLate = ([section]: Path = []) => section === "patches" || section === "edits";
-    const selections = workloadEntries(spec)
-      .filter(({ entry }) => entry.podDefaults)
-      .map(({ entry, cause }) => ({
-        entry,
-        cause,
-        workloads: findWorkloads(context, entry).filter(({ resource }) => journal.causesIn(resource).some(isLate)),
-      }));
-    for (const [workload, defaults] of defaultsByWorkload(context, selections, ALREADY_REPORTED)) {
-      const { resource } = workload;
-      // A patch or an edit of the default's own field has the last word.
-      const untouched = defaults.filter((given) => !isLate(journal.causeOf(resource, pathOf(given))));
-      for (const given of untouched) withdrawIfHarmful(context, given);
-      fillPod(context, ALREADY_REPORTED, workload, untouched);
-    }
-  },
-};
+export function reviseDefaults(context: Context): void {
+  const { journal } = context;
+  const isLate = ([section]: Path = []) => section === "patches" || section === "edits";
+  const selections = workloadEntries(context.config.spec)
+    .filter(({ entry }) => entry.podDefaults)
+    .map(({ entry, cause }) => ({
+      entry,
+      cause,
+      workloads: findWorkloads(context, entry).filter(({ resource }) => journal.causesIn(resource).some(isLate)),
+    }));
+  for (const [workload, defaults] of defaultsByWorkload(context, selections, ALREADY_REPORTED)) {
+    const { resource } = workload;
+    // A patch or an edit of the default's own field has the last word.
+    const untouched = defaults.filter((given) => !isLate(journal.causeOf(resource, pathOf(given))));
+    for (const given of untouched) withdrawIfHarmful(context, given);
+    fillPod(context, ALREADY_REPORTED, workload, untouched);
+  }
+}
 
 function defaultsByWorkload(context: Context, selections: readonly Selection[], reporter: Reporter) {
   // A default is written only once, so the strongest entry goes first.
