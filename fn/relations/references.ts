@@ -1,5 +1,6 @@
 // Reads what one resource asks of others, by the rules of table.ts. It looks at no other resource.
 
+import type { Difference } from "../core/differences.ts";
 import { asList, asMap, asText, isEmpty, isMap, type JsonMap, type Path, stringsIn } from "../core/json.ts";
 import { follow, parsePath } from "../core/path.ts";
 import type { ResourceRef } from "../core/result.ts";
@@ -84,16 +85,50 @@ function textsOf(resource: Resource): [Path, string][] {
   return [["metadata", "annotations"], ...body].flatMap((base) => [...stringsIn(resource.get(base), base, skips)]);
 }
 
+/** The last keys of a path in the tables, with a dot on each side. */
+function endOf(pathText: string, count: number): string {
+  return `.${pathText.replaceAll("[*]", "").split(".").slice(-count).join(".")}.`;
+}
+
+const SELECTORS = LABEL_RULES.map(({ at }) => endOf(at, 2));
+const PARTS = [
+  ...NAME_RULES.flatMap(({ parts }) => parts?.at ?? []),
+  ...LABEL_RULES.flatMap(({ ports }) => ports ?? []),
+];
+/** With those that `mountedKeys` and `definitionOf` read. */
+const PART_KEYS = [...PARTS, "subPath", "apiVersion"].map((at) => endOf(at, 1));
+/** What `namedAt` and `reachOf` read beside a name or a selector. */
+const QUALIFIER = /\.(?:kind|namespaces?|\w*namespaceSelector)\./i;
+
+/** False only if the change leaves a resource's references as they were, or just adds one. */
+export function mayChangeReference({ field, before }: Difference): boolean {
+  const keys = field.filter((step) => typeof step === "string");
+  const dotted = `.${keys.join(".")}.`;
+  // A resource that is given a namespace was meant for one all along.
+  if (before === undefined && dotted === ".metadata.namespace.") return false;
+  if (QUALIFIER.test(dotted) || SELECTORS.some((selector) => dotted.includes(selector))) return true;
+  if (before === undefined) return false;
+  const paths = [keys, ...Array.from(stringsIn(before, keys), ([path]) => path)];
+  return paths.some(
+    (path) => PART_KEYS.includes(`.${path.at(-1)}.`) || NAME_RULES.some(({ field }) => field.test(lastKeysOf(path))),
+  );
+}
+
+/** What the `field` of a NameRule is tested against. */
+function lastKeysOf(path: Path): string {
+  return path
+    .filter((step) => typeof step === "string")
+    .slice(-2)
+    .join(".");
+}
+
 function ownNamespace({ ref }: Resource): string[] {
   return ref.namespace ? [ref.namespace] : [];
 }
 
 function namedAt(resource: Resource, path: Path, text: string): NameReference | undefined {
   if (isSecret(resource) && path[0] !== "metadata") return undefined;
-  const field = path
-    .filter((step) => typeof step === "string")
-    .slice(-2)
-    .join(".");
+  const field = lastKeysOf(path);
   const rule = NAME_RULES.find((row) => row.field.test(field));
   if (!rule || !/^[\w./:-]+$/.test(text)) return undefined;
   const holderPath = path.slice(0, -1);

@@ -40,28 +40,45 @@ export function labelsOf(target: Target): JsonMap {
   return isNamespace(resource) ? { ...labels, [NAME_OF_NAMESPACE]: resource.ref.name } : labels;
 }
 
+/** A resource, and the pods of each of its workloads. */
+export function targetsIn(resource: Resource): Target[] {
+  return [{ resource }, ...workloadsIn(resource).map((workload) => ({ resource, workload }))];
+}
+
+/** What a controller will make from a resource. */
+export function madeFrom(resource: Resource): { kind: string; name: string; target: Target }[] {
+  return MAKERS.filter(({ from }) => from === resource.ref.kind).flatMap(({ kind, at }) => {
+    const madeAt = at.find((path) => asText(resource.get(path)));
+    return madeAt ? { kind, name: String(resource.get(madeAt)), target: { resource, madeAt } } : [];
+  });
+}
+
 /** The keys, ports or served versions of a target, each with its path. Undefined if they cannot be known. */
-export function partsOf({ resource, workload, madeAt }: Target): Map<string, Path> | undefined {
+export function partsOf(target: Target): Map<string, Path> | undefined {
+  return target.madeAt ? undefined : new Map(partsIn(target));
+}
+
+function partsIn({ resource, workload }: Target): [string, Path][] {
   const entriesAt = (list: Path, fields: readonly string[]) =>
     asList(resource.get(list)).flatMap((entry, index) =>
-      fields.flatMap((field): [string, Path][] =>
-        child(entry, field) === undefined || child(entry, "served") === false
-          ? []
-          : [[String(child(entry, field)), [...list, index]]],
-      ),
+      fields
+        .filter((field) => child(entry, field) !== undefined && child(entry, "served") !== false)
+        .map((field): [string, Path] => [String(child(entry, field)), [...list, index]]),
     );
-  if (madeAt) return undefined;
   if (workload)
-    return new Map(
-      containersOf(workload).flatMap(({ path }) => entriesAt([...path, "ports"], ["name", "containerPort"])),
-    );
-  if (isService(resource)) return new Map(entriesAt(["spec", "ports"], ["name", "port"]));
-  if (isCrd(resource)) return new Map(entriesAt(["spec", "versions"], ["name"]));
-  return new Map(
-    DATA_FIELDS.flatMap((field) =>
-      Object.keys(asMap(resource.get([field]))).map((key) => [key, [field, key]] as const),
-    ),
+    return containersOf(workload).flatMap(({ path }) => entriesAt([...path, "ports"], ["name", "containerPort"]));
+  if (isService(resource)) return entriesAt(["spec", "ports"], ["name", "port"]);
+  if (isCrd(resource)) return entriesAt(["spec", "versions"], ["name"]);
+  return DATA_FIELDS.flatMap((field) =>
+    Object.keys(asMap(resource.get([field]))).map((key): [string, Path] => [key, [field, key]]),
   );
+}
+
+/** All that a reference can find in a resource, but its own name and labels, as texts to compare. */
+export function offersOf(resource: Resource): string[] {
+  const made = madeFrom(resource).map(({ name }) => name);
+  const defined = isCrd(resource) ? resource.get(["spec", "names", "kind"]) : undefined;
+  return [...targetsIn(resource).flatMap(partsIn), ...made, defined].map(canonical);
 }
 
 /** Finds the targets of references among some resources. Each index is built when it is first needed. */
@@ -69,6 +86,7 @@ export class Targets {
   readonly #resources: readonly Resource[];
   readonly #bundle: Bundle;
   readonly #byKind: ReadonlyMap<string, Resource[]>;
+  readonly #made = memoize(() => this.#resources.flatMap(madeFrom));
   readonly #byName = memoize((kind: string) => groupBy(this.#namesOfKind(kind), ({ name }) => name));
   readonly #byLabels = memoize((kind: string) => labelIndex(this.#targetsOfKind(kind), labelsOf));
   readonly #selected = new Map<string, Target[]>();
@@ -101,12 +119,7 @@ export class Targets {
     const own = (this.#byKind.get(kind) ?? []).flatMap((resource) =>
       [...new Set([resource.ref.name, ...previousNames(resource)])].map((name) => ({ name, target: { resource } })),
     );
-    const made = MAKERS.filter((maker) => maker.kind.toLowerCase() === kind).flatMap(({ from, at }) =>
-      (this.#byKind.get(from.toLowerCase()) ?? []).flatMap((resource) => {
-        const madeAt = at.find((path) => asText(resource.get(path)));
-        return madeAt ? { name: String(resource.get(madeAt)), target: { resource, madeAt } } : [];
-      }),
-    );
+    const made = this.#made().filter((other) => other.kind.toLowerCase() === kind);
     return [...own, ...made];
   }
 
