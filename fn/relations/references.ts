@@ -6,12 +6,11 @@ import { follow, parsePath } from "../core/path.ts";
 import type { ResourceRef } from "../core/result.ts";
 import { decodeSecretValue, isCrd, isSecret } from "../k8s/kinds.ts";
 import { workloadsIn } from "../k8s/workloads.ts";
-import { isHostAnnotation } from "../kio/bookkeeping.ts";
 import { groupOf, type Resource } from "../kio/resource.ts";
 import { certifiedNames } from "./certificates.ts";
 import { mountedKeys } from "./mounts.ts";
 import { LABEL_RULES, type LabelRule, NAME_RULES, type PartNoun, PODS } from "./table.ts";
-import { addressesIn, type NameInText, namesInText } from "./texts.ts";
+import { addressesIn, type NameInText, namesInText, type Text, textsBelow, textsIn } from "./texts.ts";
 
 interface Base {
   /** Where the resource says it. */
@@ -52,19 +51,12 @@ export interface LabelReference extends Base {
 
 export type Reference = NameReference | LabelReference;
 
-/** Keys below which nothing is a reference. */
-export function holdsNoReference(key: string): boolean {
-  return /^(?:openAPIV3Schema|managedFields|status|kubectl\.kubernetes\.io\/last-applied-configuration)$/.test(key);
-}
-
 export function referencesOf(resource: Resource): Reference[] {
-  const texts = textsOf(resource);
   return [
-    ...texts.flatMap(([path, text]) => {
-      const named = namedAt(resource, path, text);
-      if (!named) return referencesInText(resource, path, text);
-      const files = mountedKeys(resource, path).map((key): Part => ({ noun: "key", ...key }));
-      return { ...named, parts: [...named.parts, ...files] };
+    ...textsOf(resource).flatMap((place) => {
+      const named = namedAt(place);
+      if (!named) return referencesInText(place);
+      return { ...named, parts: [...named.parts, ...mountedKeys(resource, place.path)] };
     }),
     ...definitionOf(resource),
     ...LABEL_RULES.flatMap((rule) => selectorsOf(resource, rule)),
@@ -73,16 +65,14 @@ export function referencesOf(resource: Resource): Reference[] {
 
 /** The resources that the fields below `base` name outright. */
 export function namesBelow(resource: Resource, base: Path): NameReference[] {
-  const texts = [...stringsIn(resource.get(base), base, holdsNoReference)];
-  return texts.flatMap(([path, text]) => namedAt(resource, path, text) ?? []);
+  return textsBelow(resource, base).flatMap((place) => namedAt(place) ?? []);
 }
 
-function textsOf(resource: Resource): [Path, string][] {
-  const body: Path[] = isCrd(resource)
-    ? [["spec", "conversion"]].filter(() => resource.mayMention("spec", "clientConfig"))
-    : resource.keys().flatMap((key) => (/^(?:apiVersion|kind|metadata|status)$/.test(key) ? [] : [[key]]));
-  const skips = (key: string) => holdsNoReference(key) || isHostAnnotation(key);
-  return [["metadata", "annotations"], ...body].flatMap((base) => [...stringsIn(resource.get(base), base, skips)]);
+function textsOf(resource: Resource): Text[] {
+  const annotations = textsBelow(resource, ["metadata", "annotations"]);
+  if (!isCrd(resource)) return [...annotations, ...textsIn(resource, (key) => key !== "kind" && key !== "metadata")];
+  const converts = resource.mayMention("spec", "clientConfig");
+  return converts ? [...annotations, ...textsBelow(resource, ["spec", "conversion"])] : annotations;
 }
 
 /** The last keys of a path in the tables, with a dot on each side. */
@@ -126,7 +116,7 @@ function ownNamespace({ ref }: Resource): string[] {
   return ref.namespace ? [ref.namespace] : [];
 }
 
-function namedAt(resource: Resource, path: Path, text: string): NameReference | undefined {
+function namedAt({ resource, path, text }: Text): NameReference | undefined {
   if (isSecret(resource) && path[0] !== "metadata") return undefined;
   const field = lastKeysOf(path);
   const rule = NAME_RULES.find((row) => row.field.test(field));
@@ -164,7 +154,7 @@ function partsAt(resource: Resource, base: Path, pathText: string, noun: PartNou
   );
 }
 
-function referencesInText(resource: Resource, path: Path, written: string): NameReference[] {
+function referencesInText({ resource, path, text: written }: Text): NameReference[] {
   const text = isSecret(resource) && path[0] === "data" ? decodeSecretValue(written) : written;
   const referencesTo = (by: NameReference["by"], { name, kinds, namespace, port, isOptional }: NameInText) => {
     const namespaces = namespace ? [namespace] : ownNamespace(resource);

@@ -1,7 +1,8 @@
 // Finds the names of other resources inside a string: in addresses, in identities, and as the words of flags and configs.
 
-import { asList, asMap, asText, type Path } from "../core/json.ts";
+import { asList, asMap, asText, type Path, stringsIn } from "../core/json.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
+import { isHostAnnotation, SOURCE_MARK } from "../kio/bookkeeping.ts";
 import type { Resource } from "../kio/resource.ts";
 import { KIND_WORDS, MENTIONED_KINDS, NEEDED_KINDS, PREFIXED_KINDS } from "./table.ts";
 
@@ -23,6 +24,7 @@ export interface NameInText {
   readonly isOptional?: boolean;
 }
 
+const UNREAD_KEY = /^(?:openAPIV3Schema|managedFields|status|kubectl\.kubernetes\.io\/last-applied-configuration)$/;
 const VARIABLE = String.raw`\$[({]\w+[)}]`;
 const END = String.raw`(?![\w-]|\.\w)`;
 const SERVICE_ADDRESS = /(?<![\w-])([a-z\d-]+)\.([a-z\d-]+)\.svc\b(?:\.cluster\.local\.?)?/g;
@@ -57,6 +59,21 @@ const SCHEME_PORTS = [
   ["http://", "80"],
   ["https://", "443"],
 ] as const;
+
+function holdsNoReference(key: string): boolean {
+  return UNREAD_KEY.test(key) || isHostAnnotation(key) || key === SOURCE_MARK;
+}
+
+/** The strings below a path that may name something. */
+export function textsBelow(resource: Resource, base: Path): Text[] {
+  return [...stringsIn(resource.get(base), base, holdsNoReference)].map(([path, text]) => ({ resource, path, text }));
+}
+
+/** Those under the top-level keys that pass `mayHold`. */
+export function textsIn(resource: Resource, mayHold: (key: string) => boolean): Text[] {
+  const keys = resource.keys().filter((key) => key !== "apiVersion" && !holdsNoReference(key) && mayHold(key));
+  return keys.flatMap((key) => textsBelow(resource, [key]));
+}
 
 /** What a string is called: its key, its variable's name, the flag before it, or the key that its expression tests. */
 export function titleOf({ resource, path }: Text): string {

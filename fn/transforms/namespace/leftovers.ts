@@ -11,11 +11,10 @@ import { fitsSelector, labelKeysOf } from "../../k8s/selectors.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { certifiedNames, MAY_HOLD_CERTIFICATE } from "../../relations/certificates.ts";
 import type { MovePlan } from "../../relations/move/plan.ts";
-import { textsIn } from "../../relations/move/texts.ts";
 import { keysIn, type Use, usesIn } from "../../relations/move/uses.ts";
 import { referencesOf } from "../../relations/references.ts";
 import { labelsOf } from "../../relations/targets.ts";
-import type { Text } from "../../relations/texts.ts";
+import { type Text, textsIn } from "../../relations/texts.ts";
 
 const CAUSE = ["namespace", "name"];
 const MOVE_ALL = "to move every such word, add this under namespace: everywhere: true";
