@@ -3,12 +3,14 @@
 
 import { formatPath } from "../core/field.ts";
 import { equal, groupBy, type JsonMap, mergeKeys, startsWith } from "../core/json.ts";
+import { memoize } from "../core/memoize.ts";
 import { type Arrival, isEvery, parsePath, type Step, wordOf } from "../core/path.ts";
 import { attempt, type Cause, type ResourceRef, type Result } from "../core/result.ts";
 import { isGlob, namesOf, selects } from "../k8s/names.ts";
 import { Manifest } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
 import type { AcceptEntry } from "../spec/schema/index.ts";
+import { Draft } from "./draft.ts";
 import type { History } from "./outcome.ts";
 import { followIn } from "./select/follow.ts";
 import { type Selector, selectsResource } from "./select/index.ts";
@@ -30,13 +32,7 @@ interface Route {
 }
 
 function routeOf(steps: readonly Step[] = []): Route {
-  const known = new Map<Manifest, Arrival[]>();
-  function placesIn(version: Manifest): Arrival[] {
-    const places =
-      known.get(version) ?? followIn({ keys: () => version.keys(), get: (path) => version.peek(path) }, steps);
-    known.set(version, places);
-    return places;
-  }
+  const placesIn = memoize((version: Manifest) => followIn(new Draft(version), steps));
   return { steps, placesIn };
 }
 
@@ -99,28 +95,20 @@ export function acceptanceOf(group: readonly Result[]): JsonMap {
 function matcher(acceptances: readonly Acceptance[], run: RunRecord): (result: Result) => Acceptance[] {
   const codes = new Set(acceptances.map(({ code }) => code));
   const byName = groupBy(acceptances, ({ code, target }) => `${code} ${isGlob(target?.name) ? "*" : target?.name}`);
-  let subjectsOf: ReturnType<typeof subjectFinder> | undefined;
+  const finder = memoize(() => subjectFinder(run));
   return (result) => {
     if (!codes.has(result.code)) return [];
-    subjectsOf ??= subjectFinder(run);
-    const subjects = subjectsOf(result);
+    const subjects = finder()(result);
     const names = new Set(["*", ...(subjects[0]?.versions.flatMap(namesOf) ?? [])]);
     const candidates = [...names].flatMap((name) => byName.get(`${result.code} ${name}`) ?? []);
-    const entry = result.cause?.path ?? [];
     // Input that cannot be parsed has an error of its own.
-    return candidates.filter((acceptance) => attempt([], () => covers(acceptance, result, entry, subjects)));
+    return candidates.filter((acceptance) => attempt([], () => covers(acceptance, result, subjects)));
   };
 }
 
-/** `entry` is the path of the config's entry that has caused the result. */
-function covers(
-  { target, route, file }: Acceptance,
-  result: Result,
-  entry: readonly Step[],
-  subjects: readonly Subject[],
-): boolean {
+function covers({ target, route, file }: Acceptance, result: Result, subjects: readonly Subject[]): boolean {
   if (!selects(file, result.file?.file)) return false;
-  const isInEntry = !route || leadsInto(route.steps, entry);
+  const isInEntry = !route || leadsInto(route.steps, result.cause?.path ?? []);
   if (!target && isInEntry) return true;
   const fits = ({ versions, fields }: Subject) =>
     (!target || selectsAnyVersion(target, versions)) &&
@@ -142,13 +130,10 @@ function subjectFinder({ histories }: RunRecord): (result: Result) => Subject[] 
   });
   const byEntry = groupBy(writes, ({ change }) => entryKey(change.cause));
   return ({ resourceRef, field, cause }) => {
-    if (resourceRef)
-      return [
-        {
-          versions: byRef.get(refKey(resourceRef)) ?? [standIn(resourceRef)],
-          fields: field ? [routeOf(parsePath(field))] : [],
-        },
-      ];
+    if (resourceRef) {
+      const versions = byRef.get(refKey(resourceRef)) ?? [standIn(resourceRef)];
+      return [{ versions, fields: field ? [routeOf(parsePath(field))] : [] }];
+    }
     const written = (cause && byEntry.get(entryKey(cause))) ?? [];
     return Array.from(
       groupBy(written, ({ versions }) => versions),

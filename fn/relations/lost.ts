@@ -128,14 +128,8 @@ function lossesByName({ old, now, found: [target], finds, successors }: Pair<Nam
   const kind = madeAt ? now.kind : resource.ref.kind;
   if (now.name !== old.name || now.kind !== old.kind) {
     const problem = `this named the ${kind} ${old.name}, and now names ${now.kind === old.kind ? "" : `the ${now.kind} `}${now.name}, which the output lacks`;
-    return [
-      {
-        ...ends,
-        params: { name: now.name, kind: now.kind },
-        problem,
-        remedy: "correct the name, unless the cluster has it",
-      },
-    ];
+    const params = { name: now.name, kind: now.kind };
+    return [{ ...ends, params, problem, remedy: "correct the name, unless the cluster has it" }];
   }
   const name = now.path[0] === "kind" ? resource.ref.name : now.name;
   const verb = {
