@@ -63,6 +63,10 @@ function labelKeysIn(resource: Resource): Map<string, string> {
 
 /** Words of which a resource must hold one, if the changes to this draft can break its reference. */
 function wordsAtRisk(draft: Draft, isLost: boolean): string[] {
+  const mayRelabel = draft.changes.some(
+    ({ field, before }) => field.includes("metadata") || typeof before === "object",
+  );
+  if (!isLost && !mayRelabel) return [];
   const earlier = new Draft(draft.shipped);
   // A custom resource holds its definition's group, and not its name.
   if (isLost && isCrd(earlier)) return [groupDefinedBy(earlier)];

@@ -388,3 +388,11 @@ test.each([
 ])("the edits that the stops of %j print settle them", (spec, input) =>
   expect(withPrintedEdits(spec, input)).toHaveLength(input.length),
 );
+
+test("a kind that is newly set beside a name is judged with no other edit", () => {
+  const user = custom("Backup", { secretRef: { name: "app-keys" } });
+  const edits = [{ target: { kind: "Backup" }, path: "spec.secretRef.kind", set: "ConfigMap", optional: true }];
+  const patches = [{ target: { kind: "Backup" }, merge: { spec: { secretRef: { kind: "ConfigMap" } } } }];
+  for (const spec of [{ edits }, { patches }])
+    expect(attempt(spec, secret, user).codes).toEqual(["error dangling-reference"]);
+});
