@@ -21,17 +21,11 @@ export const strayValueCheck: Transform = {
       for (const resource of removed.some((one) => one.startsWith("-")) ? findResources(context, entry.target) : []) {
         const lines = followIn(context.journal.shipped(resource), word ? steps.slice(0, -1) : steps);
         for (const { path, value } of lines.filter((line) => /^(?:args|command)$/.test(String(line.path.at(-1))))) {
-          const words = asList(value).map(String);
+          const [words, kept] = [asList(value).map(String), asList(resource.get(path)).map(String)];
           for (const [flag = "", next] of groupArguments(words)) {
-            const isValue = next !== undefined && removeArgument(words, flag).doubtful !== next;
-            if (
-              !isValue ||
-              !removed.includes(flag) ||
-              asList(resource.get(path)).includes(flag) ||
-              !asList(resource.get(path)).map(String).includes(next) ||
-              removed.includes(next)
-            )
-              continue;
+            const isGone = removed.includes(flag) && !kept.includes(flag);
+            if (!isGone || next === undefined || removed.includes(next) || !kept.includes(next)) continue;
+            if (removeArgument(words, flag).doubtful === next) continue;
             const message = `${flag} goes, and "${next}" after it stays as an argument; if that is its value, write remove: [${flag}, ${JSON.stringify(next)}]`;
             context.report("stop", "ambiguous", message, [...cause, word ? "path" : "remove"], { resource, path });
           }

@@ -1,7 +1,7 @@
 // The one relation inside a pod: the port that a probe or a lifecycle hook asks of its container.
 
 import { asList, asMap, type JsonMap, type Path } from "../core/json.ts";
-import { type Container, containersOf, workloadsIn } from "../k8s/workloads.ts";
+import { type Container, containersIn, containersOf } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { LostRelation } from "./lost.ts";
 
@@ -32,40 +32,32 @@ function portsOf({ workload, path }: Container): JsonMap[] {
 export function lostProbePorts(earlier: Resource, source: Resource): LostRelation[] {
   if (earlier === source) return [];
   const keyOf = ({ workload, name }: Container) => `${workload.base.length > 0 ? workload.name : ""}/${name}`;
-  const oldContainers = new Map(
-    workloadsIn(earlier)
-      .flatMap(containersOf)
-      .map((old) => [keyOf(old), old]),
-  );
-  return workloadsIn(source)
-    .flatMap(containersOf)
-    .flatMap((container) => {
-      const old = oldContainers.get(keyOf(container));
-      if (!old) return [];
-      return PORT_PATHS.flatMap((field): LostRelation[] => {
-        const path = [...container.path, ...field];
-        const asked = source.get(path);
-        if (asked === undefined) return [];
-        const fits = ({ name, containerPort }: JsonMap) => name === asked || containerPort === asked;
-        // A name must be the container's own. A number reaches whichever container of the pod listens there.
-        const listeners = typeof asked === "number" ? containersOf(container.workload) : [container];
-        const port = portsOf(old).find(fits);
-        if (!port || listeners.flatMap(portsOf).some(fits)) return [];
-        const caller = field[0] === "lifecycle" ? "hook" : "probe";
-        return [
-          {
-            by: "name",
-            code: "dangling-reference",
-            source,
-            path,
-            target: earlier,
-            targetPaths: [[...old.path, "ports"]],
-            params: { port: asked },
-            problem: `this ${caller} asks for the port ${asked}, which the container ${container.name} no longer has`,
-            remedy: `keep that port, or give the ${caller} another`,
-            edit: followPort(String(asked), port, portsOf(container)),
-          },
-        ];
-      });
+  const oldContainers = new Map(containersIn(earlier).map((old) => [keyOf(old), old]));
+  return containersIn(source).flatMap((container) => {
+    const old = oldContainers.get(keyOf(container));
+    if (!old) return [];
+    return PORT_PATHS.flatMap((field): LostRelation | [] => {
+      const path = [...container.path, ...field];
+      const asked = source.get(path);
+      if (asked === undefined) return [];
+      const fits = ({ name, containerPort }: JsonMap) => name === asked || containerPort === asked;
+      // A name must be the container's own. A number reaches whichever container of the pod listens there.
+      const listeners = typeof asked === "number" ? containersOf(container.workload) : [container];
+      const port = portsOf(old).find(fits);
+      if (!port || listeners.flatMap(portsOf).some(fits)) return [];
+      const caller = field[0] === "lifecycle" ? "hook" : "probe";
+      return {
+        by: "name",
+        code: "dangling-reference",
+        source,
+        path,
+        target: earlier,
+        targetPaths: [[...old.path, "ports"]],
+        params: { port: asked },
+        problem: `this ${caller} asks for the port ${asked}, which the container ${container.name} no longer has`,
+        remedy: `keep that port, or give the ${caller} another`,
+        edit: followPort(String(asked), port, portsOf(container)),
+      };
     });
+  });
 }
