@@ -9,7 +9,6 @@ import type { Violation } from "../core/violation.ts";
 import { formatViolation } from "../core/violation.ts";
 import { workloadsIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
-import { dnsLabel } from "./formats.ts";
 
 /** Its rule may speak of the `{field}` or last `{key}` of its path, and of the `{container}` or `{workload}` around it. */
 export interface Refusal extends Violation {
@@ -55,8 +54,4 @@ export function repeatsIn(values: readonly (Json | undefined)[]): string[] {
     String,
   );
   return [...groups].filter(([, same]) => same.length > 1).map(([text]) => text);
-}
-
-export function isDnsLabel(name: Json | undefined): boolean {
-  return dnsLabel.accepts(name ?? null);
 }

@@ -3,7 +3,7 @@
 import * as z from "zod";
 import type { JsonMap } from "../../core/json.ts";
 import { asText, child, isEmpty } from "../../core/json.ts";
-import { isDnsLabel } from "../../validation/refusal.ts";
+import { dnsLabel } from "../../validation/formats.ts";
 import { count, ignoredField, mergedMap, name, optional, optionalField, patchBody, text } from "./fields.ts";
 import { model } from "./models.ts";
 import { narrowingFields, target } from "./selector.ts";
@@ -43,7 +43,7 @@ export function budgetEntry() {
 
 export function namespaceSchema() {
   const error = 'must be a namespace\'s name: at most 63 lower-case letters, digits and "-"';
-  const namespaceName = () => text().refine((value) => isDnsLabel(value), { error });
+  const namespaceName = () => text().refine((value) => dnsLabel.accepts(value), { error });
   return z
     .strictObject({
       name: optional(
