@@ -1,12 +1,13 @@
 // Refuses input that Node's heap is unlikely to hold, since V8 would abort on it with no useful message.
+import { isAscii } from "node:buffer";
 import { getHeapStatistics } from "node:v8";
 import { Failure } from "../core/result.ts";
 import { countIn, type InputObserver } from "./tuning.ts";
 
 const MIB = 2 ** 20;
 /** What a run keeps on the heap for a document, and on top of that for a workload, which most configs edit. */
-const DOCUMENT_BYTES = 3 * 2 ** 10;
-const WORKLOAD_BYTES = 32 * 2 ** 10;
+const DOCUMENT_BYTES = 4 * 2 ** 10;
+const WORKLOAD_BYTES = 64 * 2 ** 10;
 /** What a line, or an entry in brackets, takes while it is parsed. Documents are parsed one at a time. */
 const ENTRY_BYTES = 2 ** 10;
 
@@ -16,7 +17,8 @@ const RESOURCE_LIST = /^kind: ResourceList$.*?^items:\r?(\n *- )/ms;
 /** About how much of the heap a run keeps for the input, and its largest document. */
 function survey(bytes: Buffer): { kept: number; largest: Buffer } {
   const separator = RESOURCE_LIST.exec(bytes.toString("latin1", 0, 2 ** 16))?.[1] ?? "\n---";
-  let kept = bytes.length + countIn(bytes, " containers:") * WORKLOAD_BYTES;
+  // V8 takes two bytes a character if any character needs them.
+  let kept = (isAscii(bytes) ? 1 : 2) * bytes.length + countIn(bytes, " containers:") * WORKLOAD_BYTES;
   let largest = bytes.subarray(0, 0);
   for (let start = 0; start < bytes.length; kept += DOCUMENT_BYTES) {
     const end = bytes.indexOf(separator, start) + 1 || bytes.length;
