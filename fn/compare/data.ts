@@ -1,12 +1,11 @@
 // What an upgrade may do to data, and how to make a change that the API server refuses. No advice here loses any data.
 
 import { asList } from "../core/json.ts";
-import { describeRef, type ResourceRef } from "../core/result.ts";
-import { isCrd } from "../k8s/kinds.ts";
+import { describeRef } from "../core/result.ts";
 import { namespacePaths } from "../k8s/namespaces.ts";
 import { isNamespacedKind } from "../k8s/types/index.ts";
 import type { Resource } from "../kio/resource.ts";
-import { droppedStoredVersion } from "./definitions.ts";
+import { defineRule, type Finding } from "./findings.ts";
 import type { Outputs } from "./outputs.ts";
 import { isOrWasBuiltIn } from "./removed-apis.ts";
 
@@ -18,6 +17,7 @@ const ON_LEAVING: Readonly<Record<string, string>> = {
   PersistentVolumeClaim: `pruning it may delete its volume; ${KEEP} until its data is copied`,
   PersistentVolume: `pruning it may delete its storage; ${KEEP} until its data is copied`,
   StatefulSet: `its claims are left behind or deleted, and a successor starts with empty ones; ${KEEP} until their data is copied`,
+  "StatefulSet without claims": `it has no claim templates, so only what its pods keep in their own volumes goes with it; if that matters, ${KEEP} until it is copied`,
   Namespace: `pruning it deletes everything in it, also what this bundle does not ship; ${KEEP}, or let something else own it first`,
 };
 
@@ -49,56 +49,51 @@ export function adviceOnRefusal(resource: Resource, field: string): string {
   return ON_REFUSAL[kind] ?? `${KEEP_VALUE}, or delete it and apply again`;
 }
 
-export interface DataLoss {
-  readonly resource: ResourceRef;
-  /** For a stored version that a definition drops, its field. */
-  readonly field?: string;
-  readonly message: string;
-}
-
-/** What pruning deletes with a resource. */
-function consequenceOfLeaving(resource: Resource): string | undefined {
+/** The resource's key in `ON_LEAVING`; undefined if it holds no data. */
+function holderKindOf(resource: Resource): string | undefined {
+  const { kind } = resource.ref;
   const spec = (field: string) => resource.get(["spec", field]);
-  if (resource.ref.kind === "StatefulSet" && spec("template") && asList(spec("volumeClaimTemplates")).length === 0)
-    return `it has no claim templates, so only what its pods keep in their own volumes goes with it; if that matters, ${KEEP} until it is copied`;
-  return isOrWasBuiltIn(resource) ? ON_LEAVING[resource.ref.kind] : undefined;
+  if (kind === "StatefulSet" && spec("template") && asList(spec("volumeClaimTemplates")).length === 0)
+    return "StatefulSet without claims";
+  return isOrWasBuiltIn(resource) && kind in ON_LEAVING ? kind : undefined;
 }
 
-export function dataLosses(outputs: Outputs): DataLoss[] {
-  const leaving = outputs.removed.flatMap((resource): DataLoss[] => {
-    const consequence = consequenceOfLeaving(resource);
-    const successor = outputs.successors.get(resource);
-    const fate = successor ? `becomes ${describeRef(successor.ref)}, which is another object` : "leaves the output";
-    return consequence ? [{ resource: resource.ref, message: `${fate}: ${consequence}` }] : [];
+const pruned = defineRule(
+  "pruned",
+  ({ holder, successor }: { holder: string; successor: string | null }) =>
+    `${successor ? `becomes ${successor}, which is another object` : "leaves the output"}: ${ON_LEAVING[holder]}`,
+);
+
+const mayMove = defineRule(
+  "may-move",
+  ({ holder, side, namespace }: Record<"holder" | "side" | "namespace", string>) =>
+    `names no namespace in the ${side} release; accept this if you apply that to ${namespace}. Otherwise it becomes another object: ${ON_LEAVING[holder]}`,
+);
+
+export function dataLosses(outputs: Outputs): Finding[] {
+  const leaving = outputs.removed.flatMap((resource) => {
+    const [holder, successor] = [holderKindOf(resource), outputs.successors.get(resource)?.ref];
+    return holder
+      ? { resource: resource.ref, ...pruned({ holder, successor: successor ? describeRef(successor) : null }) }
+      : [];
   });
-  return [
-    ...leaving,
-    ...possibleMoves(outputs),
-    ...outputs.changed.flatMap(({ earlier, output }) => (isCrd(output) ? droppedVersion(earlier, output) : [])),
-  ];
+  return [...leaving, ...possibleMoves(outputs)];
 }
 
 /** A holder of data that names its namespace in one release only may have moved, unless the other names just that one. */
-function possibleMoves({ before, after, changed }: Outputs): DataLoss[] {
-  const namespacesIn = (side: readonly Resource[]) =>
-    new Set(side.flatMap((resource) => namespacePaths(resource).map((path) => resource.get(path))));
-  const holders = changed.filter(
-    ({ earlier, output }) =>
-      earlier.ref.namespace !== output.ref.namespace && consequenceOfLeaving(earlier) && isNamespacedKind(output.ref),
-  );
-  if (holders.length === 0) return [];
-  const [oldNamespaces, newNamespaces] = [namespacesIn(before), namespacesIn(after)];
-  return holders.flatMap(({ earlier, output }) => {
-    const namespace = earlier.ref.namespace ?? output.ref.namespace;
-    const [side, named] = earlier.ref.namespace ? ["new", newNamespaces] : ["old", oldNamespaces];
-    const message = `names no namespace in the ${side} release; accept this if you apply that to ${namespace}. Otherwise it becomes another object: ${consequenceOfLeaving(earlier)}`;
-    return named.size === 1 && named.has(namespace) ? [] : { resource: earlier.ref, message };
+function possibleMoves({ before, after, changed }: Outputs): Finding[] {
+  const known = new Map<string, ReadonlySet<unknown>>();
+  return changed.flatMap(({ earlier, output }) => {
+    const holder = earlier.ref.namespace !== output.ref.namespace && holderKindOf(earlier);
+    if (!holder || !isNamespacedKind(output.ref)) return [];
+    const namespace = earlier.ref.namespace ?? output.ref.namespace ?? "";
+    const [side, resources] = earlier.ref.namespace ? ["new", after] : ["old", before];
+    const named =
+      known.get(side) ??
+      new Set(resources.flatMap((resource) => namespacePaths(resource).map((path) => resource.get(path))));
+    known.set(side, named);
+    return named.size === 1 && named.has(namespace)
+      ? []
+      : { resource: earlier.ref, ...mayMove({ holder, side, namespace }) };
   });
-}
-
-function droppedVersion(before: Resource, after: Resource): DataLoss[] {
-  const stored = droppedStoredVersion(before, after);
-  if (!stored) return [];
-  const message = `drops ${stored}, in which its custom resources are stored, so the API server will refuse it. Never delete the definition, which deletes them all. Back them up, go through a release that has both versions and converts between them, migrate the stored objects, take ${stored} out of status.storedVersions, and then upgrade`;
-  return [{ resource: after.ref, field: `spec.versions[${stored}]`, message }];
 }

@@ -12,7 +12,7 @@ import { formatResult } from "../report/results.ts";
 import type { Config } from "../spec/config.ts";
 import { breaksIn } from "./broken.ts";
 import { adviceOnRefusal, dataLosses } from "./data.ts";
-import { retiredVersions } from "./definitions.ts";
+import { droppedStoredVersions, retiredVersions } from "./definitions.ts";
 import { newMisses, redundantEntries, unmatchedEntries } from "./entries.ts";
 import { type Comparison, type Finding, identityParams, toReported } from "./findings.ts";
 import { type Outputs, pairHistories, pairOutputs, withoutVersionMark } from "./outputs.ts";
@@ -62,7 +62,7 @@ export function compare(
   const imagesOnlyIn = (images: ReadonlySet<string>, others: ReadonlySet<string>) =>
     [...images].filter((image) => !others.has(image)).map((image) => masker.text(image));
   const reported = (findings: readonly Finding[]) => findings.map((finding) => toReported(finding, masker));
-  const losses = dataLosses(outputs).map((loss) => ({ rule: "data-loss", params: null, ...loss }));
+  const losses = [...dataLosses(outputs), ...droppedStoredVersions(outputs)];
   const broken = reported(breaksIn(outputs, after.histories));
   const redundant = redundantEntries(baseline, after, baseline === before ? histories : pairHistories(baseline, after));
   return {
@@ -79,15 +79,7 @@ export function compare(
     shadowed: reported([...histories].flatMap(([oldRun, newRun]) => shadowedIn(oldRun, newRun, masker))),
     privileges: reported(privilegesGained(outputs)),
     reached: reported(reachedResources(after, histories, configs)),
-    warnings: reported([
-      ...retiredVersions(outputs).map((retired) => ({
-        rule: "retired-version",
-        params: null,
-        code: "retired-version",
-        ...retired,
-      })),
-      ...newWarnings(before, results, broken, configs),
-    ]),
+    warnings: reported([...retiredVersions(outputs), ...newWarnings(before, results, broken, configs)]),
     redundant: reported(redundant.map(({ cause }) => ({ rule: "redundant", params: cause.path, cause }))),
     images: { added: imagesOnlyIn(newImages, oldImages), removed: imagesOnlyIn(oldImages, newImages) },
     resources: {
