@@ -5,9 +5,8 @@
 
 import { groupBy } from "../core/json.ts";
 import { WORKLOAD_KINDS, workloadsIn } from "../k8s/workloads.ts";
-import type { Manifest } from "../kio/resource.ts";
 import { commentLine, operationText, type Patch } from "./patch-text.ts";
-import type { Steps } from "./steps.ts";
+import type { Plan } from "./plan.ts";
 import { literally, type Targets } from "./targets.ts";
 
 export const MARK = "apply-overrides.dev/known";
@@ -15,15 +14,11 @@ const MARK_PATH = ["metadata", "annotations", MARK];
 /** No resource has this key. kustomize prints the path of a test that fails. */
 const FAILING_PATH = ["a resource is new or renamed, so run apply-overrides compile again"];
 
-function presentIn({ changed, added, unchanged }: Steps): Manifest[] {
-  return [...changed.map(({ before }) => before), ...added.map(({ resource }) => resource), ...unchanged];
-}
-
 /** The kinds that run pods, and every other kind of which the config changes a resource. */
-export function allowListKinds(steps: Steps): Set<string> {
-  const workloads = presentIn(steps).filter((resource) => workloadsIn(resource).length > 0);
-  const changed = steps.changed.map(({ before }) => before);
-  return new Set([...WORKLOAD_KINDS, ...[...workloads, ...changed].map(({ ref }) => ref.kind).sort()]);
+export function allowListKinds({ present, changed }: Plan): Set<string> {
+  const workloads = present.filter((resource) => workloadsIn(resource).length > 0);
+  const listed = [...workloads, ...changed.map(({ before }) => before)];
+  return new Set([...WORKLOAD_KINDS, ...listed.map(({ ref }) => ref.kind).sort()]);
 }
 
 /**
@@ -31,13 +26,13 @@ export function allowListKinds(steps: Steps): Set<string> {
  * be called.
  */
 export function allowListPatches(
-  steps: Steps,
+  { present }: Plan,
   kinds: ReadonlySet<string>,
   targets: Targets,
   exemptions: readonly string[],
 ): Patch[] {
   const known = groupBy(
-    presentIn(steps).filter(({ ref }) => kinds.has(ref.kind)),
+    present.filter(({ ref }) => kinds.has(ref.kind)),
     (resource) => `${resource.ref.kind} ${targets.namespaceOf(resource) ?? ""}`,
   );
   const marks = [...known.keys()].sort().flatMap((key): Patch[] => {

@@ -1,10 +1,12 @@
-// `compile --to`: a plan as the files of a kustomize Component.
+// `compile --to`: a run as the files of a kustomize Component.
 
 import type { Json } from "../core/json.ts";
+import type { History } from "../engine/outcome.ts";
 import { toReadableYaml } from "../yaml/write/emit.ts";
 import { fileNamer } from "./file-names.ts";
+import { obstaclesTo } from "./obstacles.ts";
 import { patchesOf } from "./patches.ts";
-import { type Plan, secretChangesIn } from "./plan.ts";
+import { planOf, secretChangesIn } from "./plan.ts";
 import { type GeneratedFiles, resourceFiles, secretWarning } from "./resource-files.ts";
 
 /** The folders that a Component has below its own. */
@@ -13,7 +15,8 @@ export const COMPONENT_FOLDERS = ["patches", "resources"];
 const USAGE = `# Use it from a kustomization of its own, which lists only upstream under resources, and this folder under components.
 `;
 
-export function componentFiles(plan: Plan): GeneratedFiles {
+export function componentFiles(histories: readonly History[]): GeneratedFiles {
+  const plan = planOf(histories);
   const added = resourceFiles(
     plan.added.map(({ resource }) => resource),
     "resources/",
@@ -39,7 +42,7 @@ export function componentFiles(plan: Plan): GeneratedFiles {
       ...added.files,
     ]),
     results: [
-      ...plan.results,
+      ...obstaclesTo(plan, histories),
       ...added.results,
       ...patches.flatMap(({ subject, path = "" }) =>
         subject && secrets.has(subject) ? secretWarning(subject, path) : [],

@@ -3,28 +3,28 @@
 import { fieldAt, formatField } from "../core/field.ts";
 import { asList, child, groupBy, isList, isMap, type Json, type Path } from "../core/json.ts";
 import { describeRef, errorResult, type Result } from "../core/result.ts";
+import type { History } from "../engine/outcome.ts";
 import { Bundle } from "../k8s/bundle.ts";
 import { isCrd } from "../k8s/kinds.ts";
 import { hasName } from "../k8s/names.ts";
 import { modelOf } from "../k8s/types/index.ts";
 import { identityOf, type Manifest, type Resource } from "../kio/resource.ts";
+import { Masker } from "../redaction/mask.ts";
 import { lostRelations } from "../relations/lost.ts";
 import { allowListKinds } from "./allow-list.ts";
-import type { Steps } from "./steps.ts";
+import type { Plan } from "./plan.ts";
 
 const WAY_ROUND = "write plain files with render --to";
 /** The text of any value that a JSON Patch corrupts: it has a tab, or as many digits as 2^53. */
 const SUSPECT_TEXT = /\t|\\t|\d{16}/;
 
-export function obstaclesTo(steps: Steps): Result[] {
-  const { removed, changed, added, unchanged } = steps;
-  const shipped = [...removed.map(({ resource }) => resource), ...changed.map(({ before }) => before), ...unchanged];
-  const output = [...changed.map(({ after }) => after), ...added.map(({ resource }) => resource), ...unchanged];
-  const patchedKinds = allowListKinds(steps);
-  const patched = [...changed.map(({ before }) => before), ...added.map(({ resource }) => resource), ...unchanged];
+/** An error for each thing that no kustomize patch can do, on any host. `histories` are those that the plan is made from. */
+export function obstaclesTo(plan: Plan, histories: readonly History[]): Result[] {
+  const resources = [...plan.removed.map(({ resource }) => resource), ...plan.present];
+  const [patchedKinds, masker] = [allowListKinds(plan), new Masker(histories)];
   return [
-    ...refusals([...shipped, ...added.map(({ resource }) => resource)]),
-    ...patched
+    ...refusals(resources),
+    ...plan.present
       .filter(({ ref }) => patchedKinds.has(ref.kind))
       .flatMap((resource) =>
         resource
@@ -32,11 +32,11 @@ export function obstaclesTo(steps: Steps): Result[] {
           .filter((key) => resource.mayMention(key, SUSPECT_TEXT))
           .flatMap((key) => valuesLostInJsonPatch(resource, resource.peek([key]), [key])),
       ),
-    ...changed.flatMap(({ after, writes }) =>
+    ...plan.changed.flatMap(({ after, writes }) =>
       writes.flatMap(({ value, path }) => valuesLostInJsonPatch(after, value, path)),
     ),
-    ...followedReferences(steps, shipped, output),
-  ];
+    ...followedReferences(plan, resources),
+  ].map((result) => masker.result(result));
 }
 
 function obstacle(resource: Resource, message: string, path: Path = []): Result {
@@ -84,15 +84,18 @@ function valuesLostInJsonPatch(resource: Manifest, value: Json | undefined, path
 }
 
 /** After a rename or a move, kustomize updates the references of built-in kinds, also those that the config has left. */
-function followedReferences({ changed, unchanged }: Steps, before: Manifest[], after: Manifest[]): Result[] {
+function followedReferences({ changed, added, present }: Plan, resources: readonly Manifest[]): Result[] {
   const renamed = new Set<Resource>(
     changed.flatMap((step) => (identityOf(step.before) === identityOf(step.after) ? [] : step.before)),
   );
   if (renamed.size === 0) return [];
+  const own = new Set(added.map(({ resource }) => resource));
+  const before = resources.filter((resource) => !own.has(resource));
   const successors = new Map<Resource, Resource>([
+    ...present.flatMap((resource) => (own.has(resource) ? [] : [[resource, resource] as const])),
     ...changed.map((step) => [step.before, step.after] as const),
-    ...unchanged.map((resource) => [resource, resource] as const),
   ]);
+  const after = [...successors.values(), ...own];
   return lostRelations({ before, after, successors }, ({ ref }) => modelOf(ref) !== undefined)
     .filter(({ by, target, source, path }) => {
       const { name, namespace } = (successors.get(target) ?? target).ref;

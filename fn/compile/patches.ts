@@ -3,7 +3,7 @@
 import type { Resource } from "../kio/resource.ts";
 import { allowListKinds, allowListPatches } from "./allow-list.ts";
 import { causeLine, commentLine, documentText, operationText, type Patch } from "./patch-text.ts";
-import type { ChangedResource, Steps, WholeResource } from "./steps.ts";
+import type { ChangedResource, Plan, WholeResource } from "./plan.ts";
 import { type Target, Targets } from "./targets.ts";
 
 /** kustomize then reports: testing value (upstream changed, compile again) /spec/replicas failed. */
@@ -18,26 +18,15 @@ export interface PatchOptions {
   readonly mayLackResources?: boolean;
 }
 
-export function patchesOf(
-  steps: Steps,
-  { exemptions = [], namePatterns, mayLackResources }: PatchOptions = {},
-): Patch[] {
+export function patchesOf(plan: Plan, { exemptions = [], namePatterns, mayLackResources }: PatchOptions = {}): Patch[] {
   // A removal with a target passes where its resource is absent, so the allow-list must notice if that was renamed.
-  const targeted = mayLackResources ? steps.removed.map(({ resource }) => resource) : [];
-  const kinds = new Set([...allowListKinds(steps), ...targeted.map(({ ref }) => ref.kind).sort()]);
-  const targets = new Targets(
-    [
-      ...steps.changed.map(({ before, after }) => [before, after]),
-      ...[...steps.added.map(({ resource }) => resource), ...steps.unchanged, ...targeted].map((resource) => [
-        resource,
-      ]),
-    ],
-    namePatterns,
-  );
+  const targeted = mayLackResources ? plan.removed.map(({ resource }) => resource) : [];
+  const kinds = new Set([...allowListKinds(plan), ...targeted.map(({ ref }) => ref.kind).sort()]);
+  const targets = new Targets([...plan.present, ...targeted], plan.changed, namePatterns);
   return [
-    ...steps.removed.map((step) => removal(step, mayLackResources ? targets.of(step.resource) : undefined)),
-    ...allowListPatches(steps, kinds, targets, exemptions),
-    ...steps.changed.map((step) => ({ subject: step.before, target: targets.of(step.before), text: changeText(step) })),
+    ...plan.removed.map((step) => removal(step, mayLackResources ? targets.of(step.resource) : undefined)),
+    ...allowListPatches(plan, kinds, targets, exemptions),
+    ...plan.changed.map((step) => ({ subject: step.before, target: targets.of(step.before), text: changeText(step) })),
   ];
 }
 

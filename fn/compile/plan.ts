@@ -1,7 +1,7 @@
 // `compile`: what a run has done, as steps that kustomize can take with no plugin.
 
 import type { Path } from "../core/json.ts";
-import type { Result } from "../core/result.ts";
+import type { Cause } from "../core/result.ts";
 import type { History } from "../engine/outcome.ts";
 import { isSecret } from "../k8s/kinds.ts";
 import { identityOf, type Manifest } from "../kio/resource.ts";
@@ -9,13 +9,28 @@ import { Masker } from "../redaction/mask.ts";
 import { holdsSecretData, secretDataIn } from "../redaction/secret-files.ts";
 import { SECRET_DATA_KEYS } from "../redaction/secret-values.ts";
 import { causeFinder } from "../report/explain.ts";
-import { obstaclesTo } from "./obstacles.ts";
-import { operationsBetween } from "./operations.ts";
-import type { ChangedResource, Steps, WholeResource } from "./steps.ts";
+import type { Guard } from "./guards.ts";
+import { operationsBetween, type Write } from "./operations.ts";
 
-export interface Plan extends Steps {
-  /** An error for each thing that no kustomize patch can do, on any host. */
-  readonly results: readonly Result[];
+/** A resource that comes or goes whole, with the entry behind that. */
+export interface WholeResource {
+  readonly resource: Manifest;
+  readonly cause?: Cause;
+}
+
+export interface ChangedResource {
+  readonly before: Manifest;
+  readonly after: Manifest;
+  readonly guards: readonly Guard[];
+  readonly writes: readonly (Write & { readonly causes: readonly Cause[] })[];
+}
+
+export interface Plan {
+  readonly removed: readonly WholeResource[];
+  readonly changed: readonly ChangedResource[];
+  readonly added: readonly WholeResource[];
+  /** What the patches meet after the removals: the rest of upstream, and what is added. */
+  readonly present: readonly Manifest[];
 }
 
 /** The histories as if the run had added these resources, which the host will not have among upstream's. */
@@ -33,7 +48,7 @@ export function planOf(histories: readonly History[]): Plan {
   const removed: WholeResource[] = [];
   const changed: ChangedResource[] = [];
   const added: WholeResource[] = [];
-  const unchanged: Manifest[] = [];
+  const present: Manifest[] = [];
   for (const history of histories) {
     const { after, changes } = history;
     const whole = changes.findLast(({ field }) => field.length === 0) ?? changes.at(-1);
@@ -42,9 +57,9 @@ export function planOf(histories: readonly History[]): Plan {
     if (!after) continue;
     const before = predecessors.get(history);
     const { guards = [], writes = [] } = before && before !== after ? operationsBetween(before, after) : {};
+    present.push(before ?? after);
     if (!before) added.push({ resource: after, cause });
-    else if (writes.length === 0) unchanged.push(before);
-    else {
+    else if (writes.length > 0) {
       const causesAt = causeFinder(changes);
       const explained = writes.map((write) => {
         const causes = causesAt(write.field).map((found) => masker.cause(found));
@@ -53,8 +68,7 @@ export function planOf(histories: readonly History[]): Plan {
       changed.push({ before, after, guards, writes: explained });
     }
   }
-  const steps = { removed, changed, added, unchanged };
-  return { ...steps, results: obstaclesTo(steps).map((result) => masker.result(result)) };
+  return { removed, changed, added, present };
 }
 
 /**
@@ -79,8 +93,12 @@ function predecessorsIn(histories: readonly History[]): Map<History, Manifest> {
   );
 }
 
+export function patchedIn({ changed, removed }: Plan): Manifest[] {
+  return [...changed.map(({ before }) => before), ...removed.map(({ resource }) => resource)];
+}
+
 /** The changed resources whose patch holds a Secret's data, be it the new value or the guard of the old one. */
-export function secretChangesIn({ changed }: Steps): ChangedResource[] {
+export function secretChangesIn({ changed }: Plan): ChangedResource[] {
   return changed.filter(({ before, after, guards, writes }) => {
     const data = [before, after].flatMap(secretDataIn);
     const mayBeData = (path: Path) => !isSecret(before) || SECRET_DATA_KEYS.includes(String(path[0]));

@@ -4,6 +4,7 @@ import { groupBy } from "../core/json.ts";
 import { Bundle } from "../k8s/bundle.ts";
 import { generatedStemOf } from "../k8s/names.ts";
 import { groupOf, type Resource } from "../kio/resource.ts";
+import type { ChangedResource } from "./plan.ts";
 
 export type Target = Readonly<
   Partial<Record<"group" | "version" | "kind" | "namespace" | "name" | "annotationSelector", string>>
@@ -18,18 +19,19 @@ export function literally(text: string): string {
 export class Targets {
   readonly #bundle: Bundle;
   readonly #namePatterns: ReadonlyMap<Resource, string>;
-  readonly #namesakes: ReadonlyMap<string, readonly (readonly Resource[])[]>;
+  readonly #namesakes: ReadonlyMap<string, readonly Resource[]>;
 
-  /**
-   * `bundle` has the states of each resource, since kustomize matches a renamed one by its old name and its new.
-   * `namePatterns` are for resources whose names vary.
-   */
-  constructor(bundle: readonly (readonly Resource[])[], namePatterns: ReadonlyMap<Resource, string> = new Map()) {
+  /** `namePatterns` are for resources whose names vary. */
+  constructor(
+    resources: readonly Resource[],
+    changed: readonly ChangedResource[],
+    namePatterns: ReadonlyMap<Resource, string> = new Map(),
+  ) {
     this.#namePatterns = namePatterns;
-    this.#bundle = new Bundle(bundle.flat());
-    const names = bundle.flatMap((states) => [...new Set(states.map(kindAndName))].map((key) => ({ key, states })));
-    const groups = [...groupBy(names, ({ key }) => key)];
-    this.#namesakes = new Map(groups.map(([key, own]) => [key, own.map(({ states }) => states)]));
+    this.#bundle = new Bundle([...resources, ...changed.map(({ after }) => after)]);
+    // kustomize matches a renamed resource by its old name and its new.
+    const renamed = changed.flatMap(({ before, after }) => (kindAndName(before) === kindAndName(after) ? [] : after));
+    this.#namesakes = groupBy([...resources, ...renamed], kindAndName);
   }
 
   /** kustomize gives a generated resource its hash only after all patches, so a patch may meet the name with or without. */

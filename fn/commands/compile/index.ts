@@ -1,5 +1,5 @@
 import { COMPONENT_FOLDERS, componentFiles } from "../../compile/component.ts";
-import { asAdded, planOf } from "../../compile/plan.ts";
+import { asAdded } from "../../compile/plan.ts";
 import type { Command } from "../command.ts";
 import { CONFIG_OPTIONS, type OptionName, UsageError } from "../options.ts";
 import { generateInto } from "../run/generated.ts";
@@ -23,7 +23,7 @@ CHART is a local folder or archive, and Helm must be on PATH.`,
     const stray = CHART_OPTIONS.find((flag) => options.flags.has(flag));
     if (stray) throw new UsageError(`--${stray} is for a chart, so it needs --into FILE`);
     return generateInto(system, options, { path, subfolders: COMPONENT_FOLDERS }, ({ outcome, besideConfigs }) =>
-      componentFiles(planOf(asAdded(outcome.histories, besideConfigs))),
+      componentFiles(asAdded(outcome.histories, besideConfigs)),
     );
   },
 };

@@ -6,13 +6,13 @@ import { errorResult, type Result, resultAt } from "../../core/result.ts";
 import { actionOf, type History } from "../../engine/outcome.ts";
 import { type Manifest, metadataText } from "../../kio/resource.ts";
 import { SECRET_DATA_KEYS } from "../../redaction/secret-values.ts";
+import { obstaclesTo } from "../obstacles.ts";
 import type { Patch } from "../patch-text.ts";
 import { patchesOf } from "../patches.ts";
-import { planOf, secretChangesIn } from "../plan.ts";
-import type { Steps } from "../steps.ts";
+import { type Plan, patchedIn, planOf, secretChangesIn } from "../plan.ts";
 import { POST_RENDERERS } from "./helm-release.ts";
 import { ownEntryIn } from "./post-renderer.ts";
-import { type RenderPairs, steadySteps } from "./renderings.ts";
+import { ambiguousNames, namePatternsIn, type RenderPairs, withoutVaryingValues } from "./renderings.ts";
 import { type StandIns, withoutSecretValues } from "./secret-values.ts";
 
 const HOOK = "helm.sh/hook";
@@ -34,36 +34,40 @@ export interface ChartRun {
 }
 
 export function releasePatches(run: ChartRun): { patches: Patch[]; results: Result[] } {
-  const { release, crds, histories } = run;
+  const { release, crds, twins, histories, standIns } = run;
   const isTemplated = ({ before }: History) => !before || !crds.has(before);
-  const plan = planOf(histories.filter(isTemplated));
-  const onTwins = run.twinHistories ? planOf(run.twinHistories.filter(isTemplated)) : plan;
-  const { standIns } = run;
-  const steady = steadySteps(plan, onTwins, run.twins, standIns?.twins);
-  const { namePatterns, results } = steady;
-  const { steps, results: leaks } = standIns
-    ? withoutSecretValues(steady.steps, planOf(standIns.histories.filter(isTemplated)), standIns)
+  const templatedPlan = (all: readonly History[]) => planOf(all.filter(isTemplated));
+  const whole = templatedPlan(histories);
+  const steady = withoutVaryingValues(whole, {
+    pairs: twins,
+    plan: run.twinHistories ? templatedPlan(run.twinHistories) : whole,
+  });
+  const { plan, results: leaks } = standIns
+    ? withoutSecretValues(steady.plan, { pairs: standIns.twins, plan: templatedPlan(standIns.histories) }, standIns)
     : { ...steady, results: [] };
-  const secrets = secretResults(plan);
-  const isRefused = new Set(secrets.map(({ resourceRef }) => resourceRef));
-  const isFrozen = new Set(results.map(({ resourceRef }) => resourceRef));
+  const namePatterns = namePatternsIn(standIns?.twins ?? twins);
+  const varying = [...steady.results, ...ambiguousNames(plan, namePatterns, [...twins.keys()])];
+  const secrets = secretResults(whole);
+  // One reason is enough for a resource.
+  const unless = (results: readonly Result[], reported: readonly Result[]) =>
+    results.filter(({ resourceRef }) => !reported.some((other) => other.resourceRef === resourceRef));
   return {
     // A hook, or a resource of an upgrade, is not in every stream that the post-renderer gets.
-    patches: patchesOf(steps, { exemptions: run.skipTests ? [NOT_A_TEST] : [], namePatterns, mayLackResources: true }),
+    patches: patchesOf(plan, { exemptions: run.skipTests ? [NOT_A_TEST] : [], namePatterns, mayLackResources: true }),
     results: [
-      ...plan.results,
-      ...results.filter(({ resourceRef }) => !isRefused.has(resourceRef)),
+      ...obstaclesTo(whole, histories.filter(isTemplated)),
+      ...unless(varying, secrets),
       ...secrets,
-      ...leaks.filter(({ resourceRef }) => !isRefused.has(resourceRef) && !isFrozen.has(resourceRef)),
-      ...additionResults(steps),
+      ...unless(leaks, [...secrets, ...varying]),
+      ...additionResults(plan),
       ...histories.filter((history) => !isTemplated(history) && actionOf(history)).map(crdResult),
-      ...hookResults(steps, release),
+      ...hookResults(plan, release),
       ...neighbourResults(release, histories),
     ],
   };
 }
 
-function additionResults({ added }: Steps): Result[] {
+function additionResults({ added }: Plan): Result[] {
   const message =
     "a post-renderer cannot add a resource; put it into a file of its own beside the HelmRelease, or write plain files with render --to";
   return added.map(({ resource, cause }) =>
@@ -71,10 +75,10 @@ function additionResults({ added }: Steps): Result[] {
   );
 }
 
-function secretResults(steps: Steps): Result[] {
+function secretResults(plan: Plan): Result[] {
   const message =
     "a patch would put this Secret's data into the HelmRelease; set it through the chart's values, from a Secret under spec.valuesFrom";
-  return secretChangesIn(steps).map(({ before, writes }) => {
+  return secretChangesIn(plan).map(({ before, writes }) => {
     const write = writes.find(({ path }) => SECRET_DATA_KEYS.includes(String(path[0])));
     const place = { resourceRef: before.ref, field: write && formatField(write.field), cause: write?.causes[0] };
     return errorResult("not-compilable", message, place);
@@ -88,7 +92,7 @@ function crdResult({ before, changes }: History): Result {
 }
 
 /** Flux 2.9 brought `postRenderStrategy`, so a release that states it says what happens to its hooks. */
-function hookResults({ changed, removed }: Steps, release: Manifest): Result[] {
+function hookResults(plan: Plan, release: Manifest): Result[] {
   const strategy = release.get(["spec", "postRenderStrategy"]);
   if (strategy && strategy !== "nohooks") return [];
   const [severity, message] = strategy
@@ -97,7 +101,7 @@ function hookResults({ changed, removed }: Steps, release: Manifest): Result[] {
         "warning",
         "Flux before 2.9 does not patch this hook; from 2.9, set spec.postRenderStrategy: combined, and before that change the hook through spec.values",
       ] as const);
-  return [...changed.map(({ before }) => before), ...removed.map(({ resource }) => resource)]
+  return patchedIn(plan)
     .filter((resource) => metadataText(resource, "annotations", HOOK) !== undefined)
     .map(({ ref }) => ({ severity, code: "hook-not-patched", message, resourceRef: ref }));
 }

@@ -7,7 +7,7 @@ import { child, equal, groupBy, isList, isMap, type Json, type Path } from "../.
 import { errorResult, type Result } from "../../core/result.ts";
 import { identityOf, type Manifest, type Resource } from "../../kio/resource.ts";
 import type { Guard } from "../guards.ts";
-import type { ChangedResource, Steps } from "../steps.ts";
+import { type ChangedResource, type Plan, patchedIn } from "../plan.ts";
 import { literally } from "../targets.ts";
 
 type Rendering = readonly Manifest[];
@@ -77,30 +77,35 @@ function namePatternOf(resource: Resource, twin: Resource): string {
   return words.join("-");
 }
 
-export interface SteadySteps {
-  readonly steps: Steps;
-  /** For the resources whose names vary. */
-  readonly namePatterns: ReadonlyMap<Resource, string>;
-  readonly results: readonly Result[];
+/** A pattern for each resource whose name varies. */
+export function namePatternsIn(pairs: RenderPairs): Map<Resource, string> {
+  const renamed = [...pairs].filter(([resource, twin]) => resource.ref.name !== twin.ref.name);
+  return new Map(renamed.map(([resource, twin]) => [resource, namePatternOf(resource, twin)]));
 }
 
-/**
- * The steps less each guard of a value that varies, with an error for each write that would freeze such a value.
- * `nameTwins` show how the names vary.
- */
-export function steadySteps(steps: Steps, onTwins: Steps, twins: RenderPairs, nameTwins = twins): SteadySteps {
-  const twinWrites = new Map(onTwins.changed.map(({ before, writes }) => [before, writes]));
+/** What the configs make of each resource's second rendering. */
+export interface SecondRun {
+  readonly pairs: RenderPairs;
+  readonly plan: Plan;
+}
+
+/** Each changed resource with its second rendering, and the writes to that. */
+export function withSecondWrites({ changed }: Plan, { pairs, plan }: SecondRun) {
+  const writesTo = new Map(plan.changed.map(({ before, writes }) => [before, writes]));
+  return changed.map((step) => {
+    const twin = pairs.get(step.before) ?? step.before;
+    return { step, twin, others: writesTo.get(twin) ?? [] };
+  });
+}
+
+/** The plan less each guard of a value that varies, with an error for each write that would freeze such a value. */
+export function withoutVaryingValues(plan: Plan, run: SecondRun): { plan: Plan; results: Result[] } {
   const results: Result[] = [];
-  const changed = steps.changed.map((step): ChangedResource => {
-    const twin = twins.get(step.before) ?? step.before;
-    results.push(...frozenWrite(step, twinWrites.get(twin) ?? []));
+  const changed = withSecondWrites(plan, run).map(({ step, twin, others }) => {
+    results.push(...frozenWrite(step, others));
     return { ...step, guards: step.guards.flatMap((guard) => steadyParts(guard, valueAt(twin, guard.path))) };
   });
-  const renamed = [...nameTwins].filter(([resource, twin]) => resource.ref.name !== twin.ref.name);
-  const namePatterns = new Map(renamed.map(([resource, twin]) => [resource, namePatternOf(resource, twin)]));
-  const touched = [...changed.map(({ before }) => before), ...steps.removed.map(({ resource }) => resource)];
-  for (const resource of touched) results.push(...confusion(resource, namePatterns.get(resource), [...twins.keys()]));
-  return { steps: { ...steps, changed }, namePatterns, results };
+  return { plan: { ...plan, changed }, results };
 }
 
 export function valueAt(resource: Manifest, [key, ...rest]: Path): Json | undefined {
@@ -133,22 +138,22 @@ function frozenWrite({ before, writes }: ChangedResource, others: ChangedResourc
   if (!varying) return [];
   const message =
     "a patch would freeze this, but it varies with a random value, the time, a ${variable} in spec.values, or an upgrade; set it through spec.values, or leave it out of the config";
-  return [
-    errorResult("not-compilable", message, {
-      resourceRef: before.ref,
-      field: formatField(varying.field),
-      cause: varying.causes[0],
-    }),
-  ];
+  const place = { resourceRef: before.ref, field: formatField(varying.field), cause: varying.causes[0] };
+  return [errorResult("not-compilable", message, place)];
 }
 
-function confusion(resource: Manifest, pattern: string | undefined, all: readonly Manifest[]): Result[] {
-  if (pattern === undefined) return [];
-  const matches = goPattern(`^${pattern}$`);
-  const rival = all.find(
-    (other) => other !== resource && other.ref.kind === resource.ref.kind && matches?.(other.ref.name),
-  );
-  if (!rival) return [];
-  const message = `this name varies between releases, so no patch can tell it from ${rival.ref.name}; fix the name through spec.values, or leave the resource out of the config`;
-  return [errorResult("not-compilable", message, { resourceRef: resource.ref })];
+/** An error for each patched resource whose name's pattern also fits another of `all`. */
+export function ambiguousNames(
+  plan: Plan,
+  patterns: ReadonlyMap<Resource, string>,
+  all: readonly Manifest[],
+): Result[] {
+  return patchedIn(plan).flatMap((resource) => {
+    const matches = patterns.has(resource) && goPattern(`^${patterns.get(resource)}$`);
+    const isRival = (other: Manifest) => other !== resource && other.ref.kind === resource.ref.kind;
+    const rival = matches && all.find((other) => isRival(other) && matches(other.ref.name));
+    if (!rival) return [];
+    const message = `this name varies between releases, so no patch can tell it from ${rival.ref.name}; fix the name through spec.values, or leave the resource out of the config`;
+    return errorResult("not-compilable", message, { resourceRef: resource.ref });
+  });
 }

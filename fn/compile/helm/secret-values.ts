@@ -3,8 +3,8 @@
 import { formatField } from "../../core/field.ts";
 import { equal, isList, isMap, type Json, mapValues } from "../../core/json.ts";
 import type { Result } from "../../core/result.ts";
-import type { ChangedResource, Steps } from "../steps.ts";
-import { type RenderPairs, steadyParts, valueAt } from "./renderings.ts";
+import type { Plan } from "../plan.ts";
+import { type RenderPairs, type SecondRun, steadyParts, valueAt, withSecondWrites } from "./renderings.ts";
 
 export interface StandIns {
   /** Each resource, as it is rendered with other values in place of the secret ones. */
@@ -13,24 +13,21 @@ export interface StandIns {
   hideUnvaried(text: string): string;
 }
 
-/** The steps less each guard that depends on a secret value, with a `secret-in-file` for each write that does. */
+/** The plan less each guard that depends on a secret value, with a `secret-in-file` for each write that does. */
 export function withoutSecretValues(
-  steps: Steps,
-  onStandIns: Steps,
-  { twins, hideUnvaried }: StandIns,
-): { steps: Steps; results: Result[] } {
+  plan: Plan,
+  run: SecondRun,
+  { hideUnvaried }: StandIns,
+): { plan: Plan; results: Result[] } {
   function hidden(value: Json): Json {
     if (isList(value)) return value.map(hidden);
     if (isMap(value)) return mapValues(value, hidden);
     return hideUnvaried(String(value)) === String(value) ? value : [];
   }
-  const twinWrites = new Map(onStandIns.changed.map(({ before, writes }) => [before, writes]));
   const message =
     "this patch depends on a value of --values, which it would put into the HelmRelease; set the field through the chart's values, and leave it out of the config";
   const results: Result[] = [];
-  const changed = steps.changed.map((step): ChangedResource => {
-    const twin = twins.get(step.before) ?? step.before;
-    const others = twinWrites.get(twin) ?? [];
+  const changed = withSecondWrites(plan, run).map(({ step, twin, others }) => {
     const leaks = step.writes.filter(
       ({ path, value = null }) =>
         !equal(hidden(value), value) ||
@@ -48,5 +45,5 @@ export function withoutSecretValues(
     );
     return { ...step, guards };
   });
-  return { steps: { ...steps, changed }, results };
+  return { plan: { ...plan, changed }, results };
 }

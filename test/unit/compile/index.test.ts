@@ -1,5 +1,6 @@
 // What `compile` writes, and what it refuses. test/hosts/compile-property.test.ts has kustomize judge the patches.
 import { expect, test } from "vitest";
+import { obstaclesTo } from "../../../fn/compile/obstacles.ts";
 import { causeLine } from "../../../fn/compile/patch-text.ts";
 import { patchesOf } from "../../../fn/compile/patches.ts";
 import { planOf } from "../../../fn/compile/plan.ts";
@@ -11,10 +12,10 @@ import { parse } from "../../support/yaml.ts";
 const DANGLING = [{ code: "dangling-reference" }];
 const plan = (spec, ...input) => planOf(attempt(spec, ...input).histories);
 const patchText = (...args) => patchesOf(plan(...args)).find(({ subject }) => subject).text;
-const refusal = (...args) =>
-  plan(...args)
-    .results.map(formatResult)
-    .join("\n");
+function refusal(...args) {
+  const { histories } = attempt(...args);
+  return obstaclesTo(planOf(histories), histories).map(formatResult).join("\n");
+}
 
 test("each change stands below the config line behind it, and after its guards", () => {
   const text = patchText("workloads:\n- name: web\n  replicas: 3\nlabels: {team: a}", deployment("web"));
