@@ -3,11 +3,10 @@
 import type { Json } from "../core/json.ts";
 import type { History } from "../engine/outcome.ts";
 import { toReadableYaml } from "../yaml/write/emit.ts";
-import { fileNamer } from "./file-names.ts";
 import { obstaclesTo } from "./obstacles.ts";
 import { patchesOf } from "./patches.ts";
 import { planOf, secretChangesIn } from "./plan.ts";
-import { type GeneratedFiles, resourceFiles, secretWarning } from "./resource-files.ts";
+import { fileNamer, type GeneratedFiles, resourceFiles, secretWarning } from "./resource-files.ts";
 
 /** The folders that a Component has below its own. */
 export const COMPONENT_FOLDERS = ["patches", "resources"];

@@ -2,9 +2,8 @@
 
 import { join } from "node:path";
 import { commentLine } from "../../compile/patch-text.ts";
-import { dataHolderIn } from "../../compile/removals.ts";
+import { dataHolderIn, type Generation, isSameApplication } from "../../compile/removals.ts";
 import type { GeneratedFiles } from "../../compile/resource-files.ts";
-import { type Generation, isSameApplication } from "../../compile/same-application.ts";
 import { shellWord } from "../../core/printable.ts";
 import { errorResult, hasErrors, type Result } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
