@@ -2,8 +2,7 @@
 
 import { apply } from "../apply.ts";
 import { readConfigs } from "../configs.ts";
-import type { Json } from "../core/json.ts";
-import { groupBy } from "../core/json.ts";
+import { groupBy, type Json, type JsonMap } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
 import { describeRef, errorResult, hasErrors } from "../core/result.ts";
 import { generatedStemOf, hasName } from "../k8s/names.ts";
@@ -22,7 +21,7 @@ import { hashedNamesIn, withoutOwnHashes } from "./hashes.ts";
 import { printConfig } from "./print.ts";
 import { DETAIL } from "./recogniser.ts";
 import { tiesToRelease } from "./release-ties.ts";
-import { hasOwnSecretData, secretResults } from "./secrets.ts";
+import { ownSecretData, secretResults } from "./secrets.ts";
 import { blame, wrongResources } from "./verify.ts";
 
 export interface DeriveOptions {
@@ -46,15 +45,11 @@ export interface Derived {
 const MAX_TRIES = 7;
 
 function sideErrors({ resources, results }: Manifests, side: string, isStrict: boolean): Result[] {
-  const duplicates = [...groupBy(resources.filter(hasName), identityOf).values()].flatMap(([first, second]) =>
-    second
-      ? errorResult(
-          "invalid-input",
-          `${side} holds ${describeRef(second.ref)} twice${first?.equals(second) ? "" : ", with different content"}; keep one`,
-          { file: second.locate([]) },
-        )
-      : [],
-  );
+  const duplicates = [...groupBy(resources.filter(hasName), identityOf).values()].flatMap(([first, second]) => {
+    if (!second) return [];
+    const message = `${side} holds ${describeRef(second.ref)} twice${first?.equals(second) ? "" : ", with different content"}; keep one`;
+    return errorResult("invalid-input", message, { file: second.locate([]) });
+  });
   const isBare = resources.length === 0 && !hasErrors(results);
   return [
     ...results.map((result): Result => (result.level && isStrict ? { ...result, severity: "error" } : result)),
@@ -76,7 +71,7 @@ function lostNames(upstream: readonly Manifest[], fork: readonly Manifest[]): Re
 }
 
 /**
- * Writes a config, reads it as a user's would be read, and applies it to upstream. `faults`
+ * Writes a config, reads it as a user's would be read, and applies it to upstream. `problems`
  * are the fork's resources that come out wrong.
  */
 function tryOnce(
@@ -84,6 +79,7 @@ function tryOnce(
   { name = "derived", extra }: DeriveOptions,
   spec = draftSpec(sides),
 ): Derived & { problems: ReadonlyMap<Manifest, Result> } {
+  const retryWith = (fields: JsonMap) => tryOnce(sides, { name, extra }, { ...spec, ...fields });
   const brought = broughtBy(sides).map(({ data }) => data);
   const listed: Json[] = extra && brought.length > 0 ? [{ URL: extra }] : brought.map((inline) => ({ inline }));
   const text = printConfig(name, {
@@ -101,79 +97,44 @@ function tryOnce(
   // Until the config has its `accept` entries, a stop must not keep the output from us.
   const outcome = apply(sides.upstream, proven, { results, library, deferWarningPolicy: !spec.accept });
   // The fork has changed a ConfigMap, and has left its chart's checksum as it was.
-  if (
-    !sides.checksums &&
-    spec.checksums === undefined &&
-    outcome.changes.some(({ cause }) => cause.path[1] === "checksums")
-  )
-    return tryOnce(sides, { name, extra }, { ...spec, checksums: false });
+  const setsChecksums = outcome.changes.some(({ cause }) => cause.path[1] === "checksums");
+  if (setsChecksums && !sides.checksums && spec.checksums === undefined) return retryWith({ checksums: false });
   const reported = outcome.results.filter(({ severity }) => severity !== "info");
-  // The fork's own faults stay in its copies, where only `strict` makes errors of them.
+  // The fork's own errors stay in its copies, where only `strict` makes errors of them.
   const errors = reported.filter(({ severity }) => severity === "error");
   if (spec.strict === undefined && errors.length > 0 && errors.every(({ cause }) => cause?.path[3] === "inline"))
-    return tryOnce(sides, { name, extra }, { ...spec, strict: false });
+    return retryWith({ strict: false });
   const problems = hasErrors(reported)
     ? blame(reported, sides, configs[0])
     : wrongResources(inLayoutOf(sides.pairing.pairs, outcome), sides);
-  if (problems.size > 0 || errors.length > 0) return { text, extraText, results: reported, problems };
-  const warnings = spec.accept ? [] : reported.filter(isAboutFork);
-  if (warnings.length > 0) {
-    const accept = acceptancesOf(warnings, remainderAfter(outcome, sides));
-    const quiet = tryOnce(sides, { name, extra }, { ...spec, accept });
-    return { ...quiet, results: [...quiet.results, ...warnings.map(asAccepted)] };
-  }
-  return { text, extraText, results: reported, problems };
-}
-
-/** The pairs whose Secret `--extra` must take whole, since a change to it would put its data into the config. */
-function secretsFor({ pairs }: Pairing, { extra }: DeriveOptions): [upstream: Manifest, fork: Manifest][] {
-  return extra ? [...pairs].filter(([upstream, fork]) => hasOwnSecretData(fork, upstream)) : [];
-}
-
-/** A copy replaces upstream's resource by its name. So a generated Secret is removed and added, and its hash is not stated. */
-function withoutGeneratedSecrets(pairing: Pairing, options: DeriveOptions): Pairing {
-  return withoutPairs(
-    pairing,
-    secretsFor(pairing, options).filter(([upstream]) => generatedStemOf(upstream)),
-  );
-}
-
-function secretsWritten(sides: Sides, { extra, strict = true }: DeriveOptions): Result[] {
-  const brought = new Set(broughtBy(sides).map(({ fork }) => fork));
-  return secretResults(sides.pairing, (fork) => (brought.has(fork) ? extra : undefined), strict);
+  const warnings = spec.accept || problems.size > 0 || errors.length > 0 ? [] : reported.filter(isAboutFork);
+  if (warnings.length === 0) return { text, extraText, results: reported, problems };
+  const quiet = retryWith({ accept: acceptancesOf(warnings, remainderAfter(outcome, sides)) });
+  return { ...quiet, results: [...quiet.results, ...warnings.map(asAccepted)] };
 }
 
 /** As `derive`, for manifests that have been read. */
 export function deriveFrom(upstreamSide: Manifests, forkSide: Manifests, options: DeriveOptions = {}): Derived {
-  const derived = deriveUnmasked(upstreamSide, forkSide, options);
-  const masker = Masker.of([...upstreamSide.resources, ...forkSide.resources]);
-  return { ...derived, results: derived.results.map((result) => masker.result(result)) };
-}
-
-function deriveUnmasked(upstreamSide: Manifests, forkSide: Manifests, options: DeriveOptions): Derived {
   const [upstream = [], fork = []] = [upstreamSide, forkSide].map(({ resources }) => deployable(resources, []));
   const read = [
     ...sideErrors({ ...upstreamSide, resources: upstream }, "upstream", options.strict ?? true),
     ...sideErrors({ ...forkSide, resources: fork }, "the fork", options.strict ?? true),
     ...lostNames(upstream, fork),
   ];
-  const failure = (...results: Result[]) => ({ text: "", extraText: "", results: [...results, ...read] });
+  const masker = Masker.of([...upstreamSide.resources, ...forkSide.resources]);
+  const masked = (results: readonly Result[]) => results.map((result) => masker.result(result));
+  const failure = (...results: Result[]) => ({ text: "", extraText: "", results: masked([...results, ...read]) });
   if (hasErrors(read)) return failure();
   const pairing = pairResources(upstream, fork);
-  if (pairing.pairs.size === 0)
-    return failure(
-      errorResult(
-        "not-derivable",
-        "the two sides have no resource in common; check that the second is a fork of the first",
-      ),
-    );
+  const unrelated = "the two sides have no resource in common; check that the second is a fork of the first";
+  if (pairing.pairs.size === 0) return failure(errorResult("not-derivable", unrelated));
   const keepingHashes = configFor(upstream, pairing, new Set(), options);
   const stated = new Set(hashedNamesIn([keepingHashes.text, keepingHashes.extraText]));
   const statesHash = upstream.some(({ ref }) => stated.has(ref.name));
   const derived = statesHash ? configFor(upstream, pairing, stated, options) : keepingHashes;
   if (!derived.text) return failure(...derived.results);
   const stops = derived.results.filter(({ severity }) => severity === "error");
-  return stops.length > 0 ? failure(...stops) : { ...derived, results: [...read, ...derived.results] };
+  return stops.length > 0 ? failure(...stops) : { ...derived, results: masked([...read, ...derived.results]) };
 }
 
 /** Tries coarser and coarser configs until one gives the fork. `stated` is as for `withoutOwnHashes`. */
@@ -183,16 +144,21 @@ function configFor(
   stated: ReadonlySet<string>,
   options: DeriveOptions,
 ): Derived {
-  const { pairing, checksums } = withoutOwnHashes(withoutGeneratedSecrets(paired, options), stated);
-  const details = new Map<Manifest, number>(secretsFor(pairing, options).map(([, fork]) => [fork, DETAIL.copied]));
+  // `--extra` takes a changed Secret whole, since a change to it would put its data into the config.
+  const secretsIn = ({ pairs }: Pairing) =>
+    options.extra ? [...pairs].filter(([old, fork]) => ownSecretData(fork, old).length > 0) : [];
+  // A copy replaces upstream's resource by its name. So a generated Secret is removed and added, and its hash is not stated.
+  const generated = secretsIn(paired).filter(([secret]) => generatedStemOf(secret));
+  const { pairing, checksums } = withoutOwnHashes(withoutPairs(paired, generated), stated);
+  const details = new Map<Manifest, number>(secretsIn(pairing).map(([, fork]) => [fork, DETAIL.copied]));
   const sides = { upstream, pairing, details, checksums };
   for (let tries = 1; ; tries++) {
     const { problems, results, ...derived } = tryOnce(sides, options);
-    if (problems.size === 0 && !hasErrors(results))
-      return {
-        ...derived,
-        results: [...secretsWritten(sides, options), ...results, ...tiesToRelease(sides.pairing)],
-      };
+    if (problems.size === 0 && !hasErrors(results)) {
+      const brought = new Set(broughtBy(sides).map(({ fork }) => fork));
+      const secrets = secretResults(pairing, (fork) => (brought.has(fork) ? options.extra : undefined), options.strict);
+      return { ...derived, results: [...secrets, ...results, ...tiesToRelease(pairing)] };
+    }
     const open = [...problems.keys()].filter((resource) => details.get(resource) !== DETAIL.copied);
     if (open.length === 0 || tries === MAX_TRIES)
       return { text: "", extraText: "", results: problems.size > 0 ? [...problems.values()] : results };

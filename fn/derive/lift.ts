@@ -81,13 +81,8 @@ export class Scope<Item> {
 
   /** The items that a glob of the form `STEM-*` fits. */
   #fitting(glob: string): readonly Item[] {
-    this.#byGlob ??= indexBy(this.#items, (item) => [
-      ...new Set(
-        this.#describe(item).names.flatMap((name) =>
-          Array.from(name.matchAll(/-/g), ({ index }) => `${name.slice(0, index)}-*`),
-        ),
-      ),
-    ]);
+    const globsOf = (name: string) => Array.from(name.matchAll(/-/g), ({ index }) => `${name.slice(0, index)}-*`);
+    this.#byGlob ??= indexBy(this.#items, (item) => [...new Set(this.#describe(item).names.flatMap(globsOf))]);
     return this.#byGlob(glob);
   }
 

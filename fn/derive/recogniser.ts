@@ -38,10 +38,8 @@ export function openPairs({ pairs }: Remainder): ResourcePair[] {
 
 /** Joins two parts of a spec. Maps merge, and lists are joined; entries for one container become one. */
 export function joinParts(a: JsonMap, b: JsonMap): JsonMap {
-  return mergeKeys(
-    a,
-    Object.entries(b).map(([key, value]) => [key, joinValues(child(a, key), value, key)]),
-  );
+  const joined = Object.entries(b).map(([key, value]) => [key, joinValues(child(a, key), value, key)] as const);
+  return mergeKeys(a, joined);
 }
 
 function joinValues(a: Json | undefined, b: Json, key: string): Json {
@@ -51,10 +49,8 @@ function joinValues(a: Json | undefined, b: Json, key: string): Json {
     child(entry, "container") ?? (/^(?:init)?containers$/i.test(key) ? child(entry, "name") : undefined);
   const joined = [...a];
   for (const entry of b) {
-    const index =
-      key === "overrides" || nameOf(entry) === undefined
-        ? -1
-        : joined.findIndex((other) => nameOf(other) === nameOf(entry));
+    const name = key === "overrides" ? undefined : nameOf(entry);
+    const index = name === undefined ? -1 : joined.findIndex((other) => nameOf(other) === name);
     if (index === -1) joined.push(entry);
     else joined[index] = joinParts(asMap(joined[index]), asMap(entry));
   }

@@ -3,7 +3,7 @@
 import { asText, groupBy } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
 import { isCrd, isNamespace } from "../k8s/kinds.ts";
-import { containersOf, workloadsIn } from "../k8s/workloads.ts";
+import { containersIn } from "../k8s/workloads.ts";
 import type { Manifest } from "../kio/resource.ts";
 import type { Pairing } from "../pairing/pair-resources.ts";
 import { MIN_MEMBERS } from "./lift.ts";
@@ -19,12 +19,10 @@ interface Mark {
 }
 
 function marksOf(resource: Manifest): Mark[] {
-  const images = workloadsIn(resource)
-    .flatMap((workload) => containersOf(workload))
-    .flatMap(({ name, path }) => {
-      const image = asText(resource.get([...path, "image"]));
-      return image ? { text: `image ${image}`, container: name } : [];
-    });
+  const images = containersIn(resource).flatMap(({ name, path }) => {
+    const image = asText(resource.get([...path, "image"]));
+    return image ? { text: `image ${image}`, container: name } : [];
+  });
   const labels = VERSION_LABELS.flatMap((key) => {
     const version = asText(resource.get(["metadata", "labels", key]));
     return version ? { text: `label ${key}: ${version}` } : [];

@@ -21,13 +21,23 @@ const CONTEXT_WORDS = 2;
 
 type LineChange = Pick<Edit, "add" | "replace">;
 
+/** The lines from `start` up to `end`, and the text that takes their place. */
+interface Hunk {
+  start: number;
+  end: number;
+  text: string;
+}
+
+const isUniqueIn = (whole: string, text: string) => whole.indexOf(text) === whole.lastIndexOf(text);
+
 /** Each replacement is of text that occurs once. Undefined if they would not be much shorter than the new text. */
 export function lineChanges(before: string, after: string): LineChange[] | undefined {
   const lines = before.split(/(?<=\n)/);
-  const parts = lines.length >= MIN_LINES ? diffLines(before, after, { maxEditLength: MAX_CHANGED_LINES }) : undefined;
-  const hunks: { start: number; end: number; text: string }[] = [];
+  const diff = lines.length >= MIN_LINES && diffLines(before, after, { maxEditLength: MAX_CHANGED_LINES });
+  if (!diff) return undefined;
+  const hunks: Hunk[] = [];
   let line = 0;
-  for (const { added, removed, count, value } of parts ?? []) {
+  for (const { added, removed, count, value } of diff) {
     // Merge hunks that are one line apart, since both need that line as context.
     const last = hunks.at(-1);
     const hunk = last && line - last.end < 2 ? last : { start: line, end: line, text: "" };
@@ -51,13 +61,9 @@ export function lineChanges(before: string, after: string): LineChange[] | undef
   const size = replacements.reduce((sum, { from, to }) => sum + Math.max(from.length, to.length), 0);
   const isShort = ({ from }: { from: string }) =>
     from.length <= MAX_FROM_LENGTH && from.trimEnd().split("\n").length <= MAX_FROM_LINES;
-  return text === after &&
-    parts &&
-    replacements.length <= MAX_REPLACEMENTS &&
-    replacements.every(isShort) &&
-    size < MAX_SHARE * Math.max(before.length, after.length)
-    ? changes
-    : undefined;
+  const isShorter = size < MAX_SHARE * Math.max(before.length, after.length);
+  const isReadable = replacements.length <= MAX_REPLACEMENTS && replacements.every(isShort) && isShorter;
+  return text === after && isReadable ? changes : undefined;
 }
 
 /** A long replacement without the words that both sides start and end with, if the rest is still unique. */
@@ -71,31 +77,23 @@ function narrowed(replacement: { from: string; to: string }, whole: string) {
   const [from = "", to = ""] = [old, now].map((words) =>
     words.slice(Math.max(0, head - CONTEXT_WORDS), words.length - Math.max(0, tail - CONTEXT_WORDS)).join(""),
   );
-  return whole.indexOf(from) === whole.lastIndexOf(from) ? { from, to } : replacement;
+  return isUniqueIn(whole, from) ? { from, to } : replacement;
 }
 
 /** A hunk with as many lines around it as it takes to be unique in the text. */
-function withContext(
-  lines: readonly string[],
-  { start, end, text }: { start: number; end: number; text: string },
-  whole: string,
-) {
+function withContext(lines: readonly string[], { start, end, text }: Hunk, whole: string) {
   for (let reach = 0; ; reach++) {
     const lead = lines.slice(Math.max(0, start - Math.ceil(reach / 2)), start).join("");
     const trail = lines.slice(end, end + Math.floor(reach / 2)).join("");
     const [from, to] = [lead + lines.slice(start, end).join("") + trail, lead + text + trail];
-    const isUnique = from.trim() !== "" && whole.indexOf(from) === whole.lastIndexOf(from);
+    const isUnique = from.trim() !== "" && isUniqueIn(whole, from);
     if ((isUnique && to !== "") || reach >= MAX_FROM_LINES) {
       // The line ends and the indentation that both share only make the entry harder to read.
       const margin = /^[ \t]*/.exec(from)?.[0] ?? "";
-      const [trimmedFrom, trimmedTo] = [from, to].map((side) => side.slice(margin.length).replace(/\n$/, ""));
-      const mayTrim =
-        to.startsWith(margin) &&
-        from.endsWith("\n") &&
-        to.endsWith("\n") &&
-        trimmedFrom &&
-        whole.indexOf(trimmedFrom) === whole.lastIndexOf(trimmedFrom);
-      return mayTrim ? { from: trimmedFrom, to: trimmedTo ?? "" } : { from: from || whole, to };
+      const [shortFrom = "", shortTo = ""] = [from, to].map((side) => side.slice(margin.length).replace(/\n$/, ""));
+      const sharesEnds = to.startsWith(margin) && from.endsWith("\n") && to.endsWith("\n");
+      if (sharesEnds && shortFrom && isUniqueIn(whole, shortFrom)) return { from: shortFrom, to: shortTo };
+      return { from: from || whole, to };
     }
   }
 }

@@ -1,7 +1,7 @@
 // The secrets that a derived config would put into a repository: the data of Secrets, and passwords and tokens elsewhere.
 
 import { fieldAt, formatField } from "../core/field.ts";
-import type { Result } from "../core/result.ts";
+import { type Result, resultAt } from "../core/result.ts";
 import { isCrd, isSecret } from "../k8s/kinds.ts";
 import type { Manifest } from "../kio/resource.ts";
 import type { Pairing } from "../pairing/pair-resources.ts";
@@ -14,14 +14,10 @@ function credentialsIn(resource: Manifest, keys: readonly string[]): Credential[
 }
 
 /** The Secret data of the fork's resource that upstream does not ship. */
-function ownSecretData(fork: Manifest, upstream: Manifest | undefined): SecretValue[] {
+export function ownSecretData(fork: Manifest, upstream: Manifest | undefined): SecretValue[] {
   const idOf = ({ key, text }: SecretValue) => `${key}=${text}`;
   const shipped = new Set(secretDataIn(upstream).map(idOf));
   return secretDataIn(fork).filter((value) => !shipped.has(idOf(value)));
-}
-
-export function hasOwnSecretData(fork: Manifest, upstream: Manifest | undefined): boolean {
-  return ownSecretData(fork, upstream).length > 0;
 }
 
 /** A short word, such as `changeme`, only holds a password's place. */
@@ -33,7 +29,7 @@ function isPassword(value: SecretValue): boolean {
 export function secretResults(
   { pairs, added }: Pairing,
   fileOf: (fork: Manifest) => string | undefined,
-  strict: boolean,
+  strict = true,
 ): Result[] {
   return [...pairs, ...added.map((fork) => [undefined, fork] as const)].flatMap(([upstream, fork]): Result[] => {
     const warning = { severity: "warning", code: "secret-in-config", resourceRef: fork.ref } as const;
@@ -41,14 +37,11 @@ export function secretResults(
     if (data.length > 0) {
       // The config goes to stdout, and so into logs. No flag lets a password go there.
       const isPrinted = fileOf(fork) === undefined && data.some(isPassword);
-      const way = isPrinted
-        ? "; to write it into a file of its own, pass --extra FILE and --no-strict"
-        : strict
-          ? "; if it is not secret, pass --no-strict"
-          : "";
+      const unlessSecret = strict ? "; if it is not secret, pass --no-strict" : "";
+      const way = isPrinted ? "; to write it into a file of its own, pass --extra FILE and --no-strict" : unlessSecret;
       const message = `${home} would hold Secret data; take the Secret out of both sides and supply it another way${way}`;
       return [
-        { severity: strict || isPrinted ? "error" : "warning", code: "secret-in-file", message, resourceRef: fork.ref },
+        resultAt(strict || isPrinted ? "error" : "warning", "secret-in-file", message, { resourceRef: fork.ref }),
       ];
     }
     if (isSecret(fork) || isCrd(fork)) return [];

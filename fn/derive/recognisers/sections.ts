@@ -11,16 +11,18 @@ import type { Recogniser, Remainder, ResourcePair } from "../recogniser.ts";
 import { joinParts, openPairs } from "../recogniser.ts";
 import { changedKeys } from "./bundle.ts";
 
+/** The resources among which a section selects, and those of them that still differ. */
+function sectionOf(remainder: Remainder, isOwn: (resource: Resource) => boolean) {
+  const pairs = remainder.pairs.filter(({ current }) => isOwn(current));
+  return { scope: new Scope(pairs, selectableOf, false), open: openPairs({ ...remainder, pairs }) };
+}
+
 /** A value inside a longer text is left to an edit, so that upstream's changes to the rest come through. */
 export const recogniseConfig: Recogniser = (remainder): JsonMap => {
-  const scope = new Scope(
-    remainder.pairs.filter(({ current }) => isConfigMap(current)),
-    selectableOf,
-    false,
-  );
-  const entries = openPairs(remainder).flatMap((pair) => {
+  const { scope, open } = sectionOf(remainder, isConfigMap);
+  const entries = open.flatMap((pair) => {
     const { current, fork, differing } = pair;
-    if (!isConfigMap(current) || !differing.includes("data")) return [];
+    if (!differing.includes("data")) return [];
     // `config` selects by name alone.
     const { name, ...more } = scope.only(pair);
     if (!isEmpty(more)) return [];
@@ -33,6 +35,8 @@ export const recogniseConfig: Recogniser = (remainder): JsonMap => {
   return entries.length > 0 ? { config: Object.fromEntries(entries) } : {};
 };
 
+/** By a field of the section, the path of the map that it merges into. */
+type Maps = Readonly<Record<string, Path>>;
 const METADATA = { labels: ["metadata", "labels"], annotations: ["metadata", "annotations"] };
 
 /** One key of a map of text, with its new value, or null if it is gone. */
@@ -43,7 +47,7 @@ interface KeyChange {
   readonly value: string | null;
 }
 
-function keyChanges(pairs: readonly ResourcePair[], maps: Readonly<Record<string, Path>>): [ResourcePair, KeyChange][] {
+function keyChanges(pairs: readonly ResourcePair[], maps: Maps): [ResourcePair, KeyChange][] {
   const read = (manifest: Manifest, [key, ...rest]: Path) => getIn(ownValue(manifest, String(key)), rest);
   return pairs.flatMap((pair) =>
     Object.entries(maps).flatMap(([field, path]) =>
@@ -70,23 +74,13 @@ function madeEverywhere(remainder: Remainder): Set<string> {
 }
 
 /** The entries of a section whose fields each merge into one map of text. */
-function mergedMaps(
-  remainder: Remainder,
-  isOwn: (resource: Resource) => boolean,
-  maps: Readonly<Record<string, Path>>,
-): JsonMap[] {
-  const own = keyChanges(
-    openPairs(remainder).filter(({ current }) => isOwn(current)),
-    maps,
-  );
+function mergedMaps(remainder: Remainder, isOwn: (resource: Resource) => boolean, maps: Maps): JsonMap[] {
+  const { scope, open } = sectionOf(remainder, isOwn);
+  const own = keyChanges(open, maps);
   if (own.length === 0) return [];
   const general = madeEverywhere(remainder);
   const found = own.filter(([, change]) => !general.has(keyOf(change)));
-  return new Scope(
-    remainder.pairs.filter(({ current }) => isOwn(current)),
-    selectableOf,
-    false,
-  )
+  return scope
     .assign(found, keyOf, holdsIn)
     .map(([selector, changes]) =>
       changes.reduce(
@@ -102,28 +96,18 @@ export const recogniseServices: Recogniser = (remainder): JsonMap => {
 };
 
 export const recogniseNamespaceMetadata: Recogniser = (remainder): JsonMap => {
-  const [entry] =
-    remainder.pairs.filter(({ current }) => isNamespace(current)).length === 1
-      ? mergedMaps(remainder, isNamespace, METADATA)
-      : [];
+  if (remainder.pairs.filter(({ current }) => isNamespace(current)).length !== 1) return {};
+  const [entry] = mergedMaps(remainder, isNamespace, METADATA);
   return entry ? { namespace: mergeKeys(entry, [["name", undefined]]) } : {};
 };
 
 export const recogniseBudgets: Recogniser = (remainder): JsonMap => {
-  const scope = new Scope(
-    remainder.pairs.filter(({ current }) => isBudget(current)),
-    selectableOf,
-    false,
+  const { scope, open } = sectionOf(remainder, isBudget);
+  const entries = open.flatMap((pair) =>
+    ["minAvailable", "maxUnavailable"].flatMap((bound) => {
+      const [old, value = null] = [pair.current, pair.fork].map((side) => side.get(["spec", bound]));
+      return value === null || value === old ? [] : { ...scope.only(pair), [bound]: value };
+    }),
   );
-  const entries = openPairs(remainder)
-    .filter(({ current }) => isBudget(current))
-    .flatMap((pair) =>
-      ["minAvailable", "maxUnavailable"].flatMap((bound) => {
-        const value = pair.fork.get(["spec", bound]) ?? null;
-        return value === null || value === pair.current.get(["spec", bound])
-          ? []
-          : { ...scope.only(pair), [bound]: value };
-      }),
-    );
   return entries.length > 0 ? { podDisruptionBudgets: entries } : {};
 };

@@ -33,6 +33,12 @@ interface WorkloadChange {
   holdsIn(fork: Workload): boolean;
 }
 
+interface ContainerChange {
+  /** Takes the name or glob by which to select the container. */
+  fieldsFor(name: string): JsonMap;
+  holdsIn(container: JsonMap): boolean;
+}
+
 /**
  * Containers of different names share a `*` entry only if they number this share of the workloads. Below that, a `*`
  * would more likely be a coincidence than a policy.
@@ -82,18 +88,17 @@ function metadataChanges({ current, fork }: WorkloadPair): WorkloadChange[] {
 }
 
 function podChanges({ current, fork }: WorkloadPair): WorkloadChange[] {
-  const [before, after] = [current, fork].map((workload) =>
+  const ownFields = (workload: Workload) =>
     mergeKeys(
       podOf(workload),
       LISTS.map(([list]) => [list, undefined]),
-    ),
-  );
+    );
   // A constraint that the fork leaves with no selector would get one.
   const staysAsWritten = (pod: JsonMap, workload: Workload) =>
     Object.entries(pod).every(([key, value]) =>
       equal(withOwnSelectors(workload, key, value, podOf(workload)[key]), value),
     );
-  return partsBetween(before ?? {}, after ?? {}, "V1PodSpec")
+  return partsBetween(ownFields(current), ownFields(fork), "V1PodSpec")
     .filter((pod) => staysAsWritten(pod, current))
     .map((pod) => ({
       fields: { pod },
@@ -119,11 +124,6 @@ function addedContainers({ current, fork }: WorkloadPair): WorkloadChange[] {
   });
 }
 
-/** The fields of a `workloads` entry that write this part of a container. */
-function fieldsOfPart(container: string, part: JsonMap): JsonMap {
-  return { pod: { containers: [{ name: container, ...part }] } };
-}
-
 /** Whether the part changes YAML or JSON in a variable. That is left to an edit, which goes by path. */
 function changesDataIn(container: JsonMap, part: JsonMap): boolean {
   return asList(part.env).some((variable) => {
@@ -132,34 +132,26 @@ function changesDataIn(container: JsonMap, part: JsonMap): boolean {
   });
 }
 
-/** The changes to one container. Each is given the name or glob by which to select it. */
-function changesInContainer(
-  before: JsonMap,
-  after: JsonMap,
-): { fieldsFor(name: string): JsonMap; holdsIn(container: JsonMap): boolean }[] {
+function changesInContainer(before: JsonMap, after: JsonMap): ContainerChange[] {
   const [old = {}, now = {}] = [before, after].map((container) => mergeKeys(container, [["args", undefined]]));
-  const parts = partsBetween(old, now, "V1Container")
-    .filter((part) => !changesDataIn(old, part))
-    .map((part) => ({
-      fieldsFor: (name: string) => fieldsOfPart(name, part),
-      holdsIn: (container: JsonMap) => isIn(container, part, "V1Container"),
-    }));
+  const inPod = (patch: JsonMap): ContainerChange => ({
+    fieldsFor: (name) => ({ pod: { containers: [{ name, ...patch }] } }),
+    holdsIn: (container) => isIn(container, patch, "V1Container"),
+  });
   const words = (container: JsonMap, field = "args") => asList(container[field]).map(String);
   const flags = ignoresArguments([...words(before, "command"), ...words(before)])
     ? undefined
     : flagChanges(words(before), words(after));
-  const hasGroup = (args: readonly string[]) => (container: JsonMap) => isIn(container, { args }, "V1Container");
   return [
-    ...parts,
+    ...partsBetween(old, now, "V1Container")
+      .filter((patch) => !changesDataIn(old, patch))
+      .map(inPod),
     ...(flags?.set ?? []).map((args) => ({
+      ...inPod({ args }),
       fieldsFor: (container: string) => ({ args: [{ container, args }] }),
-      holdsIn: hasGroup(args),
     })),
     // Beside a `command`, they would replace the old arguments.
-    ...(equal(old.command, now.command) ? (flags?.repeated ?? []) : []).map((args) => ({
-      fieldsFor: (name: string) => fieldsOfPart(name, { args }),
-      holdsIn: hasGroup(args),
-    })),
+    ...(equal(old.command, now.command) ? (flags?.repeated ?? []) : []).map((args) => inPod({ args })),
     ...(flags?.removed ?? []).map((flag) => ({
       fieldsFor: (container: string) => ({ args: [{ container, remove: [flag] }] }),
       holdsIn: (container: JsonMap) =>
@@ -170,26 +162,22 @@ function changesInContainer(
   ];
 }
 
+function holdsInEach(workload: Workload, name: string, { holdsIn }: ContainerChange): boolean {
+  return containersOf(workload).every((container) => !selects(name, container.name) || holdsIn(dataOf(container)));
+}
+
 /** A change that every container of a workload has is written once, for `*`, if that saves an entry. */
-function containerChanges(
-  workloadPairs: readonly WorkloadPair[],
-  workloadCount: number,
-): (readonly [WorkloadPair, WorkloadChange])[] {
+function containerChanges(workloadPairs: readonly WorkloadPair[], workloadCount: number) {
   const found = workloadPairs.flatMap((workloadPair) => {
     const forks = containersOf(workloadPair.fork);
     return containersOf(workloadPair.current).flatMap((container) => {
       const other = forks.find(({ name }) => name === container.name);
       const changes = other && container.name ? changesInContainer(dataOf(container), dataOf(other)) : [];
-      return changes.map((change) => ({
-        workloadPair,
-        name: container.name,
-        change,
-        isInAll: forks.every((forked) => change.holdsIn(dataOf(forked))),
-      }));
+      return changes.map((change) => ({ workloadPair, name: container.name, change }));
     });
   });
   const general = groupBy(
-    found.filter(({ isInAll }) => isInAll),
+    found.filter(({ workloadPair, change }) => holdsInEach(workloadPair.fork, "*", change)),
     ({ change }) => canonical(change.fieldsFor("*")),
   );
   const repeated = new Set(
@@ -204,10 +192,7 @@ function containerChanges(
   return found.map((use) => {
     const { workloadPair, change } = use;
     const name = repeated.has(use) ? "*" : use.name;
-    const holdsIn = (other: Workload) =>
-      containersOf(other)
-        .filter((container) => selects(name, container.name))
-        .every((container) => change.holdsIn(dataOf(container)));
+    const holdsIn = (other: Workload) => holdsInEach(other, name, change);
     return [workloadPair, { fields: change.fieldsFor(name), holdsIn }] as const;
   });
 }
