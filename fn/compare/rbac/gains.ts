@@ -112,15 +112,11 @@ function gainOf(gained: readonly Permission[], oldGrants: readonly Grant[], afte
   const scopes = new Set(doubtful.map(({ namespace }) => namespace));
   const roles = oldGrants
     .filter(({ namespace }) => namespace === undefined || scopes.has(namespace))
-    .flatMap((grant) =>
-      grant.permissions.filter((permission) => permission.on === "role" && !FIXED_ROLES.has(permission.role)),
-    );
-  return {
-    permissions,
-    unknownRoles: new PermissionSet(roles)
-      .widest()
-      .flatMap((permission) => (permission.on === "role" ? permission.role : [])),
-  };
+    .flatMap((grant) => grant.permissions.filter(({ on }) => on === "role"));
+  const ids = new PermissionSet(roles)
+    .widest()
+    .flatMap((permission) => (permission.on === "role" ? permission.role : []));
+  return { permissions, unknownRoles: ids.filter((id) => !FIXED_ROLES.has(id)) };
 }
 
 /** A binding in a namespace gives no access to resources outside namespaces, but for a few checks that name one. */

@@ -74,9 +74,8 @@ function widenings(permission: Permission): Permission[] {
   }
   const namespaces = permission.namespace === undefined ? [undefined] : [permission.namespace, undefined];
   if (permission.on === "role") {
-    const roles = ROLE_LADDER.includes(permission.role)
-      ? ROLE_LADDER.slice(ROLE_LADDER.indexOf(permission.role))
-      : [permission.role];
+    const rung = ROLE_LADDER.indexOf(permission.role);
+    const roles = rung < 0 ? [permission.role] : ROLE_LADDER.slice(rung);
     return namespaces.flatMap((namespace): Permission[] => [
       ...roles.map((role) => ({ ...permission, role, namespace })),
       { on: "resource", verb: "*", group: "*", resource: "*", namespace },

@@ -44,14 +44,9 @@ export function describeGain(
     ...resourcePhrases(of("resource"), alike, policy, everywhere),
     ...urlPhrases(of("url")),
   ];
-  const texts = phrases
-    .sort(
-      (a, b) => a.gravity - b.gravity || Number(a.isNamespaced) - Number(b.isNamespaced) || (a.text < b.text ? -1 : 1),
-    )
-    .map(({ text }) => text);
-  return unknownRoles.length > 0
-    ? [...texts, `the cluster's ${list(unknownRoles)} may have allowed some of this already`]
-    : texts;
+  phrases.sort((a, b) => a.gravity - b.gravity || +a.isNamespaced - +b.isNamespaced || (a.text < b.text ? -1 : 1));
+  const doubt = `the cluster's ${list(unknownRoles)} may have allowed some of this already`;
+  return [...phrases.map(({ text }) => text), ...(unknownRoles.length > 0 ? [doubt] : [])];
 }
 
 function rolePhrases(permissions: readonly RolePermission[], alike: Gain["alike"]): Phrase[] {
@@ -69,70 +64,46 @@ function resourcePhrases(
   policy: Policy,
   everywhere: string,
 ): Phrase[] {
-  const withVerbs = merge(
-    permissions,
-    ({ group, resource, name, namespace }) => [group, resource, name, namespace],
-    (same) => ({
-      verbs: describeVerbs(same),
-      gravity: Math.min(...same.map((permission) => GRAVITY.findIndex((test) => test(permission)))),
-    }),
-  );
-  const withNames = merge(
-    withVerbs,
-    ({ group, resource, name, namespace, verbs }) => [group, resource, name === undefined, namespace, verbs],
-    (same) => ({
-      names: same[0].name === undefined ? "" : `named ${list(same.map(({ name }) => name || '""'))}`,
-    }),
-  );
-  const withScope = merge(
-    withNames,
-    ({ group, resource, names, namespace, verbs }) => [group, resource, names, namespace === undefined, verbs],
-    (same) => ({
-      scope: namespacesOf(same, alike) ?? (policy.isClusterScoped(same[0]) ? "" : everywhere),
-    }),
-  );
-  return merge(
-    withScope,
-    ({ gravity, verbs, names, scope }) => [gravity, verbs, names, scope],
-    (same) => {
-      const [{ verbs, names, scope, namespace }] = same;
-      return {
-        isNamespaced: namespace !== undefined,
-        text: ["may", verbs, describeResources(same), names, scope].filter(Boolean).join(" "),
-      };
-    },
-  );
+  const withVerbs = groupsBy(permissions, ["group", "resource", "name", "namespace"]).map((same) => ({
+    ...same[0],
+    verbs: describeVerbs(same),
+    gravity: Math.min(...same.map((permission) => GRAVITY.findIndex((test) => test(permission)))),
+    isNamed: same[0].name !== undefined,
+    isNamespaced: same[0].namespace !== undefined,
+  }));
+  const withNames = groupsBy(withVerbs, ["group", "resource", "isNamed", "namespace", "verbs"]).map((same) => ({
+    ...same[0],
+    names: same[0].isNamed ? `named ${list(same.map(({ name }) => name || '""'))}` : "",
+  }));
+  const withScope = groupsBy(withNames, ["group", "resource", "names", "isNamespaced", "verbs"]).map((same) => ({
+    ...same[0],
+    scope: namespacesOf(same, alike) ?? (policy.isClusterScoped(same[0]) ? "" : everywhere),
+  }));
+  return groupsBy(withScope, ["gravity", "verbs", "names", "scope"]).map((same) => {
+    const [{ verbs, names, scope }] = same;
+    return { ...same[0], text: ["may", verbs, describeResources(same), names, scope].filter(Boolean).join(" ") };
+  });
 }
 
 function urlPhrases(permissions: readonly UrlPermission[]): Phrase[] {
-  const withVerbs = merge(
-    permissions,
-    ({ url }) => [url],
-    (same) => ({ verbs: describeVerbs(same) }),
-  );
-  return merge(
-    withVerbs,
-    ({ verbs, url }) => [verbs, url === "*"],
-    (same) => {
-      const [{ verbs, url }] = same;
-      const urls =
-        url === "*"
-          ? "every non-resource URL"
-          : `the URL${same.length > 1 ? "s" : ""} ${list(same.map((permission) => permission.url))}`;
-      return { gravity: url === "*" ? 1 : GRAVITY.length, isNamespaced: false, text: `may ${verbs} ${urls}` };
-    },
-  );
+  const withVerbs = groupsBy(permissions, ["url"]).map((same) => ({
+    url: same[0].url,
+    verbs: describeVerbs(same),
+    isAll: same[0].url === "*",
+  }));
+  return groupsBy(withVerbs, ["verbs", "isAll"]).map((same) => {
+    const [{ verbs, isAll }] = same;
+    const urls = isAll
+      ? "every non-resource URL"
+      : `the URL${same.length > 1 ? "s" : ""} ${list(same.map(({ url }) => url))}`;
+    return { gravity: isAll ? 1 : GRAVITY.length, isNamespaced: false, text: `may ${verbs} ${urls}` };
+  });
 }
 
-/** One item for each key: the first that has it, with a summary of them all. */
-function merge<Item, Summary>(
-  items: readonly Item[],
-  keyOf: (item: Item) => unknown[],
-  summarise: (same: readonly [Item, ...Item[]]) => Summary,
-): (Item & Summary)[] {
-  return [...groupBy(items, (item) => JSON.stringify(keyOf(item))).values()].flatMap(([first, ...rest]) =>
-    first ? [{ ...first, ...summarise([first, ...rest]) }] : [],
-  );
+/** The groups of items that agree in these fields. */
+function groupsBy<Item>(items: readonly Item[], fields: readonly (keyof Item)[]): [Item, ...Item[]][] {
+  const groups = groupBy(items, (item) => JSON.stringify(fields.map((field) => item[field])));
+  return [...groups.values()] as [Item, ...Item[]][];
 }
 
 function describeVerbs(permissions: readonly { verb: string }[]): string {

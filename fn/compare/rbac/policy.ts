@@ -63,10 +63,6 @@ export class Policy {
     );
   }
 
-  hasRole(id: string): boolean {
-    return this.#own.has(id);
-  }
-
   /** A role's rights in all namespaces. Aggregation replaces a role's own rules, unless it finds none. */
   rightsOfRole(id: string): readonly Permission[] {
     const known = this.#resolved.get(id);
@@ -102,7 +98,7 @@ export class Policy {
     if (known) return known;
     const grants = this.grantsOf(subject).filter((grant) => grant.namespace === namespace);
     const roles = JSON.stringify(grants.map(({ role }) => role ?? place));
-    const fixed = (role?: string) => (role && !this.hasRole(role) ? (FIXED_ROLES.get(role) ?? []) : []);
+    const fixed = (role?: string) => (role && !this.#own.has(role) ? (FIXED_ROLES.get(role) ?? []) : []);
     const held =
       this.#heldByRoles.get(roles) ??
       new PermissionSet(grants.flatMap(({ permissions, role }) => [...permissions, ...fixed(role)]));
