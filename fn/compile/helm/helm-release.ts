@@ -8,6 +8,8 @@ import { listSome, suggestOrList } from "../../core/suggest.ts";
 import { isKind, type Manifest, metadataText } from "../../kio/resource.ts";
 
 export const POST_RENDERERS: Path = ["spec", "postRenderers"];
+const VALUES_FROM = ["spec", "valuesFrom"];
+const VALUES_FILES = ["spec", "chart", "spec", "valuesFiles"];
 
 /** Flux cuts a longer name to the length of the stem, and adds a part of its hash. */
 const MAX_NAME_LENGTH = 53;
@@ -51,44 +53,27 @@ function refusal(release: Manifest, path: Path, message: string): Failure {
 
 /** Throws a Failure if the HelmRelease does not say how the cluster will render it, or cannot be written to. */
 export function releaseSettingsOf(release: Manifest, hasValueFiles: boolean): ReleaseSettings {
-  if (release.base.length > 0)
-    throw refusal(release, ["kind"], "this is an item of a list; make it a document of its own");
+  const refuse = (path: Path, message: string): never => {
+    throw refusal(release, path, message);
+  };
+  if (release.base.length > 0) refuse(["kind"], "this is an item of a list; make it a document of its own");
   if (release.keys().includes("sops"))
-    throw refusal(
-      release,
-      ["sops"],
-      "a change would break this file's SOPS checksum; decrypt it, compile, and encrypt it again",
-    );
+    refuse(["sops"], "a change would break this file's SOPS checksum; decrypt it, compile, and encrypt it again");
   if (!isList(release.get(POST_RENDERERS) ?? []))
-    throw refusal(release, POST_RENDERERS, "this must be a list; start each entry with a dash");
-  for (const path of [
-    ["spec", "valuesFrom"],
-    ["spec", "chart", "spec", "valuesFiles"],
-  ])
-    if (!hasValueFiles && !isEmpty(release.get(path) ?? []))
-      throw refusal(
-        release,
-        path,
-        "the chart gets values from elsewhere; pass a file with the same values as --values FILE",
-      );
+    refuse(POST_RENDERERS, "this must be a list; start each entry with a dash");
+  for (const path of [VALUES_FROM, VALUES_FILES])
+    if (!hasValueFiles && !isEmpty(release.get(path)))
+      refuse(path, "the chart gets values from elsewhere; pass a file with the same values as --values FILE");
 
   const textAt = (...path: string[]) => {
     const text = release.spelling(path) || undefined;
-    if (!text?.includes("${")) return text;
-    throw refusal(
-      release,
-      path,
-      "the patches name their resources, so this cannot be a variable; write its value here",
-    );
+    if (text?.includes("${"))
+      refuse(path, "the patches name their resources, so this cannot be a variable; write its value here");
+    return text;
   };
   const targetNamespace = textAt("spec", "targetNamespace");
-  const namespace = targetNamespace ?? textAt("metadata", "namespace");
-  if (!namespace)
-    throw refusal(
-      release,
-      ["metadata", "namespace"],
-      "the chart's output depends on its namespace; write here the one that the HelmRelease is applied to",
-    );
+  const unplaced = "the chart's output depends on its namespace; write here the one that the HelmRelease is applied to";
+  const namespace = targetNamespace ?? textAt("metadata", "namespace") ?? refuse(["metadata", "namespace"], unplaced);
   const name = textAt("spec", "releaseName") ?? [targetNamespace, textAt("metadata", "name")].filter(Boolean).join("-");
   const values = JSON.stringify(release.get(["spec", "values"]) ?? {});
   const substitutes = metadataText(release, "annotations", "kustomize.toolkit.fluxcd.io/substitute") !== "disabled";
@@ -116,17 +101,13 @@ export function checkChartVersion(release: Manifest, versionAtHand: () => string
   const isExact = /^v?\d+\.\d+\.\d+(?:[-+][\w.+-]+)?$/.test(wanted);
   if (!isExact || release.get(["spec", "chart", "spec", "sourceRef", "kind"]) !== "HelmRepository") return;
   const [found, bare] = [versionAtHand(), (version: string) => version.replace(/^v|\+.*/g, "")];
-  if (bare(found) !== bare(wanted))
-    throw refusal(
-      release,
-      path,
-      `Flux installs ${wanted}, but the chart that you named is ${found}; get it with helm pull --version ${wanted}`,
-    );
+  const message = `Flux installs ${wanted}, but the chart that you named is ${found}; get it with helm pull --version ${wanted}`;
+  if (bare(found) !== bare(wanted)) throw refusal(release, path, message);
 }
 
 /** Whether `--values` may be secret: always, unless the HelmRelease takes values only from ConfigMaps or the chart's files. */
 export function takesSecretValues(release: Manifest): boolean {
-  const sources = asList(release.get(["spec", "valuesFrom"]));
+  const sources = asList(release.get(VALUES_FROM));
   if (sources.length > 0) return sources.some((source) => asText(child(source, "kind")) !== "ConfigMap");
-  return isEmpty(release.get(["spec", "chart", "spec", "valuesFiles"]));
+  return isEmpty(release.get(VALUES_FILES));
 }
