@@ -1,6 +1,7 @@
 // What an upgrade may do to data, and how to make a change that the API server refuses. No advice here loses any data.
 
 import { asList } from "../core/json.ts";
+import { memoize } from "../core/memoize.ts";
 import { describeRef } from "../core/result.ts";
 import { namespacePaths } from "../k8s/namespaces.ts";
 import { isNamespacedKind } from "../k8s/types/index.ts";
@@ -82,16 +83,16 @@ export function dataLosses(outputs: Outputs): Finding[] {
 
 /** A holder of data that names its namespace in one release only may have moved, unless the other names just that one. */
 function possibleMoves({ before, after, changed }: Outputs): Finding[] {
-  const known = new Map<string, ReadonlySet<unknown>>();
+  const namespacesIn = memoize(
+    (side: readonly Resource[]) =>
+      new Set(side.flatMap((resource) => namespacePaths(resource).map((path) => resource.get(path)))),
+  );
   return changed.flatMap(({ earlier, output }) => {
     const holder = earlier.ref.namespace !== output.ref.namespace && holderKindOf(earlier);
     if (!holder || !isNamespacedKind(output.ref)) return [];
     const namespace = earlier.ref.namespace ?? output.ref.namespace ?? "";
     const [side, resources] = earlier.ref.namespace ? ["new", after] : ["old", before];
-    const named =
-      known.get(side) ??
-      new Set(resources.flatMap((resource) => namespacePaths(resource).map((path) => resource.get(path))));
-    known.set(side, named);
+    const named = namespacesIn(resources);
     return named.size === 1 && named.has(namespace)
       ? []
       : { resource: earlier.ref, ...mayMove({ holder, side, namespace }) };

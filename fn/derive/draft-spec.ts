@@ -92,20 +92,16 @@ export function draftSpec(sides: Sides): JsonMap {
   const brought = broughtBy(sides).map(({ data }) => Manifest.of(data, source.document.origin));
   const library = libraryOf(brought);
   let spec: JsonMap = {};
-  let remainder: Remainder | undefined;
+  let remainder: Remainder = { pairs: [], gone: [] };
   let isStale = true;
   for (const stage of STAGES) {
     if (isStale) {
-      const whole = {
-        ...spec,
-        checksums: false,
-        additionalManifests: brought.length > 0 ? [{ URL: "brought" }] : [],
-      } as OverrideSpec;
+      const whole = { ...spec, checksums: false, additionalManifests: brought.length > 0 ? [{ URL: "brought" }] : [] };
       const config: Config = {
         kind: "Overrides",
         source,
         owner: "Overrides/derived",
-        spec: whole,
+        spec: whole as OverrideSpec,
         strict: false,
         isLenient: true,
         invalidSections: new Set(),
@@ -113,14 +109,15 @@ export function draftSpec(sides: Sides): JsonMap {
         pathOf: ({ path }) => path,
       };
       const outcome = apply(sides.upstream, [config], { library, skipsChecks: true });
-      // The check of the finished config will tell which resource is at fault.
+      // The check of the finished config will tell which resource is wrong.
       if (hasErrors(outcome.results)) return spec;
       remainder = remainderAfter(outcome, sides, remainder);
     }
-    const now = remainder ?? { pairs: [], gone: [] };
-    const parts = stage.map((recognise) => recognise(now));
-    isStale = !parts.every(isEmpty);
-    spec = parts.reduce(joinParts, spec);
+    const sections = stage
+      .flatMap((recognise) => Object.entries(recognise(remainder)))
+      .filter(([, value]) => !isEmpty(value));
+    isStale = sections.length > 0;
+    for (const [name, value] of sections) spec = joinParts(spec, { [name]: value });
   }
   return spec;
 }

@@ -28,7 +28,7 @@ export interface Remainder {
   readonly gone: readonly Pick<ResourcePair, "upstream" | "current">[];
 }
 
-/** Expresses some of the differences as a part of a spec. Its lists are appended to those of the spec so far. */
+/** Expresses some of the differences as sections of a spec. Lists are appended to those so far, and empty ones ignored. */
 export type Recogniser = (remainder: Remainder) => JsonMap;
 
 /** The pairs that still differ, and that may be described in detail. */

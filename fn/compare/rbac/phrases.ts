@@ -44,7 +44,9 @@ export function describeGain(
     ...resourcePhrases(of("resource"), alike, policy, everywhere),
     ...urlPhrases(of("url")),
   ];
-  phrases.sort((a, b) => a.gravity - b.gravity || +a.isNamespaced - +b.isNamespaced || (a.text < b.text ? -1 : 1));
+  phrases.sort(
+    (a, b) => a.gravity - b.gravity || Number(a.isNamespaced) - Number(b.isNamespaced) || (a.text < b.text ? -1 : 1),
+  );
   const doubt = `the cluster's ${list(unknownRoles)} may have allowed some of this already`;
   return [...phrases.map(({ text }) => text), ...(unknownRoles.length > 0 ? [doubt] : [])];
 }

@@ -1,6 +1,7 @@
 // The rights that a bundle gives each subject, once its bindings and aggregation are resolved.
 
 import { asList, asMap, asText, child } from "../../core/json.ts";
+import { memoize } from "../../core/memoize.ts";
 import { describeRef, type ResourceRef } from "../../core/result.ts";
 import { isClusterServiceVersion, isCrd } from "../../k8s/kinds.ts";
 import { labelIndex } from "../../k8s/selectors.ts";
@@ -25,7 +26,6 @@ export class Policy {
   readonly #own = new Map<string, Role>();
   readonly #roles: ReadonlyMap<string, Role>;
   readonly #select: (selector: Role["labels"]) => Role[];
-  readonly #resolved = new Map<string, readonly Permission[]>();
   readonly #holders = new Map<string, { subject: ResourceRef; grants: Grant[] }>();
   readonly #held = new Map<string, PermissionSet>();
   readonly #heldByRoles = new Map<string, PermissionSet>();
@@ -64,9 +64,7 @@ export class Policy {
   }
 
   /** A role's rights in all namespaces. Aggregation replaces a role's own rules, unless it finds none. */
-  rightsOfRole(id: string): readonly Permission[] {
-    const known = this.#resolved.get(id);
-    if (known) return known;
+  readonly rightsOfRole = memoize((id: string): readonly Permission[] => {
     const role = this.#roles.get(id);
     const reached = new Set(role ? [role] : []);
     const found = [];
@@ -76,10 +74,8 @@ export class Policy {
       if (sources.every(({ permissions, selectors }) => permissions.length + selectors.length === 0))
         found.push(current.permissions);
     }
-    const permissions: readonly Permission[] = role ? found.flat() : [{ on: "role", role: id }];
-    this.#resolved.set(id, permissions);
-    return permissions;
-  }
+    return role ? found.flat() : [{ on: "role", role: id }];
+  });
 
   /** Whether the bundle has the CRD of the resource that a right is about. */
   defines(permission: ResourcePermission): boolean {

@@ -25,9 +25,8 @@ export function withConfigMerges(edits: readonly JsonMap[], { pairs }: Remainder
   );
   const merged = new Set<JsonMap>();
   let config: JsonMap = {};
-  for (const own of groupBy(edits, (edit) =>
-    JSON.stringify([edit.target, leadingKeys(edit).keys.slice(0, 2)]),
-  ).values()) {
+  const byFile = groupBy(edits, (edit) => JSON.stringify([edit.target, leadingKeys(edit).keys.slice(0, 2)]));
+  for (const own of byFile.values()) {
     const { kind = "ConfigMap", name } = asMap(own[0]?.target);
     const [field, key = ""] = leadingKeys(own[0] ?? {}).keys;
     // `config` selects by name alone.
@@ -43,8 +42,7 @@ export function withConfigMerges(edits: readonly JsonMap[], { pairs }: Remainder
     config = joinParts(config, section);
     for (const edit of own) merged.add(edit);
   }
-  const left = edits.filter((edit) => !merged.has(edit));
-  return { ...(merged.size > 0 && { config }), ...(left.length > 0 && { edits: left }) };
+  return { config, edits: edits.filter((edit) => !merged.has(edit)) };
 }
 
 /** Undefined unless each edit only sets a key of its own inside the file. */

@@ -71,18 +71,16 @@ export const recogniseIdentities: Recogniser = (remainder): JsonMap => {
       return field === "namespace" && unplaced.has(pair) ? [] : edit;
     });
   });
-  const edits = [...unplacing, ...others];
-  return edits.length > 0 ? { edits } : {};
+  return { edits: [...unplacing, ...others] };
 };
 
 function changesOf(pair: ResourcePair): PathChange[] {
   const { upstream, current, fork, differing, detail } = pair;
-  const [before = {}, after = {}] = [current, fork].map((side) =>
+  const dataOf = (side: Manifest) =>
     mergeKeys(
       {},
       differing.map((key) => [key, ownValue(side, key)]),
-    ),
-  );
+    );
   // Patches come before the edits that change what a target selects by.
   const mayPatch = detail === DETAIL.fine && (upstream ?? current).ref.kind === current.ref.kind;
   const walk = {
@@ -92,7 +90,7 @@ function changesOf(pair: ResourcePair): PathChange[] {
     type: modelOf(fork.ref),
     isCoarse: detail !== DETAIL.fine,
   };
-  return withoutHashedPatterns(changesBetween(before, after, walk), fork).map((change) => ({
+  return withoutHashedPatterns(changesBetween(dataOf(current), dataOf(fork), walk), fork).map((change) => ({
     ...change,
     needsPatch: needsPatch(current, change),
   }));
@@ -120,14 +118,10 @@ export const recogniseEdits: Recogniser = (remainder): JsonMap => {
   const owners = new Map(
     found.map(([pair, change]) => [change, pair.detail === DETAIL.fine ? "" : positions.get(pair)]),
   );
-  const keyOf = (change: PathChange) =>
-    canonical([
-      owners.get(change) ?? null,
-      change.field,
-      { ...change.operation, ...change.counterpart },
-      "add" in change.operation,
-      Boolean(change.keys),
-    ]);
+  const keyOf = (change: PathChange) => {
+    const { field, operation, counterpart, keys } = change;
+    return canonical([owners.get(change) ?? "", field, { ...operation, ...counterpart }, "add" in operation, !keys]);
+  };
   const patchKeys = new Set(found.flatMap(([, change]) => (change.needsPatch ? keyOf(change) : [])));
   const meantKeys = new Set(found.flatMap(([pair, change]) => (looksLikeTypo(pair, change) ? keyOf(change) : [])));
   const ranks = new Map(found.map(([, change], index) => [keyOf(change), index]));
@@ -147,11 +141,6 @@ export const recogniseEdits: Recogniser = (remainder): JsonMap => {
         edit: { target, ...editOf(change), ...(meantKeys.has(keyOf(change)) && { optional: true }) },
       });
   }
-  return {
-    ...(patches.length > 0 && { patches }),
-    ...withConfigMerges(
-      edits.sort((a, b) => a.rank - b.rank).map(({ edit }) => edit),
-      remainder,
-    ),
-  };
+  const ordered = edits.sort((a, b) => a.rank - b.rank).map(({ edit }) => edit);
+  return { patches, ...withConfigMerges(ordered, remainder) };
 };

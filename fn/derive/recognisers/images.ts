@@ -1,8 +1,7 @@
 // Images that have moved. One whose version is the same becomes a mirror or a `repository`, so that the next release's
 // version comes through.
 
-import type { Difference } from "../../core/differences.ts";
-import { differences } from "../../core/differences.ts";
+import { type Difference, differences } from "../../core/differences.ts";
 import { fieldAt, formatPath } from "../../core/field.ts";
 import type { JsonMap } from "../../core/json.ts";
 import { equal, groupBy, isEmpty } from "../../core/json.ts";
@@ -21,6 +20,8 @@ import { conventionsFor } from "../../operators/index.ts";
 import { registrySchema } from "../../spec/schema/registry.ts";
 import type { Recogniser, ResourcePair } from "../recogniser.ts";
 
+type MirrorRules = Record<string, string>;
+
 interface Move {
   readonly site: ImageSite;
   readonly from: ImageReference;
@@ -28,11 +29,7 @@ interface Move {
 }
 
 /** `moves` let the search judge text by the containers' old images, as that of a run does. */
-function certainSites(
-  manifests: readonly Manifest[],
-  mirrors: Record<string, string> = {},
-  moves: readonly Move[] = [],
-): ImageSite[] {
+function certainSites(manifests: readonly Manifest[], mirrors = {}, moves: readonly Move[] = []): ImageSite[] {
   const images = new ImageLog();
   for (const { from, to } of moves) images.noteMove(textOf(from), textOf(to), false);
   const resources = manifests.map((manifest) => Object.assign(new Draft(manifest), { images }));
@@ -40,12 +37,9 @@ function certainSites(
   return sites.filter(({ certain }) => certain);
 }
 
-function sitesIn(manifests: readonly Manifest[]): ImageSite[] {
-  return certainSites(manifests).filter(({ lacks }) => !lacks);
-}
-
 /** Gives sites that stand at the same place of a pair the same key. Flags and list entries may have shifted. */
-function keysOf(sites: readonly ImageSite[], manifests: readonly Manifest[]): Map<string, ImageSite> {
+function sitesByPlace(manifests: readonly Manifest[]): Map<string, ImageSite> {
+  const sites = certainSites(manifests).filter(({ lacks }) => !lacks);
   const positions = new Map(manifests.map((manifest, index) => [manifest, index]));
   const places = groupBy(sites, ({ resource, path, start }) => {
     const lead = typeof path.at(-1) === "number" ? resource.spelling(path)?.slice(0, start) : "";
@@ -72,8 +66,8 @@ function mirrorCandidates({ from, to }: Move): [string, string][] {
 const MAX_RULES_TRIED = 100;
 
 /** A rule fits if it moves none of the fork's own images, and takes no image elsewhere than the fork does. */
-function findMirrors(moves: readonly Move[], forkImages: readonly string[]): Record<string, string> {
-  let mirrors: Record<string, string> = {};
+function findMirrors(moves: readonly Move[], forkImages: readonly string[]): MirrorRules {
+  let mirrors: MirrorRules = {};
   let explained = new Set(moves.filter(({ from, to }) => from.name === to.name));
   let rulesLeft = MAX_RULES_TRIED;
   const unfit = new Set<string>();
@@ -101,11 +95,7 @@ function findMirrors(moves: readonly Move[], forkImages: readonly string[]): Rec
 }
 
 /** Mirrors apply last, so no edit could put back what they move. Some text counts as an image only beside them. */
-function exactMirrors(
-  moves: readonly Move[],
-  kept: readonly string[],
-  forks: readonly Manifest[],
-): Record<string, string> {
+function exactMirrors(moves: readonly Move[], kept: readonly string[], forks: readonly Manifest[]): MirrorRules {
   const mirrors = findMirrors(moves, kept);
   if (isEmpty(mirrors)) return mirrors;
   const index = new Mirrors({ mirrors });
@@ -117,7 +107,7 @@ function exactMirrors(
 }
 
 /** The fields that an `overrides` entry needs for a move. `name` is where the mirrors take the old repository. */
-function partsOf({ from, to }: Move, name: string): JsonMap {
+function overrideFields({ from, to }: Move, name: string): JsonMap {
   if (suffixOf(from) === suffixOf(to)) return name === to.name ? {} : { repository: to.name };
   return name === to.name && to.tag && !to.digest ? { tag: to.tag } : { image: textOf(to) };
 }
@@ -132,7 +122,7 @@ export const recogniseImages: Recogniser = ({ pairs }): JsonMap => {
   const mayHaveMoved = ({ current, fork, differing }: ResourcePair) =>
     differing.some((key) => [...differences(current.peek([key]), fork.peek([key]), [])].some(namesImage));
   if (!changed.some(mayHaveMoved)) return {};
-  const [before, after] = [keysOf(sitesIn(currents), currents), keysOf(sitesIn(forks), forks)];
+  const [before, after] = [sitesByPlace(currents), sitesByPlace(forks)];
   const moves = [...before].flatMap(([key, site]): Move[] => {
     const [from, to] = [parseReference(site.reference), parseReference(after.get(key)?.reference ?? "")];
     return from && to ? [{ site, from, to }] : [];
@@ -141,7 +131,8 @@ export const recogniseImages: Recogniser = ({ pairs }): JsonMap => {
   const inFork = imageIndex(forkImages.map((reference) => ({ reference })));
   const mirrors = exactMirrors(moves, forkImages, forks);
   const index = new Mirrors({ mirrors });
-  const needOf = (move: Move) => partsOf(move, index.move({ reference: move.from.name })?.image ?? move.from.name);
+  const needOf = (move: Move) =>
+    overrideFields(move, index.move({ reference: move.from.name })?.image ?? move.from.name);
   const overrides = [...groupBy(moves, ({ from }) => repositoryOf(from)).values()].flatMap((own): JsonMap[] => {
     const [first] = own;
     const needs = own.map(needOf);
@@ -155,6 +146,5 @@ export const recogniseImages: Recogniser = ({ pairs }): JsonMap => {
         : [],
     );
   });
-  const registry = { ...(isEmpty(mirrors) ? {} : { mirrors }), ...(overrides.length > 0 ? { overrides } : {}) };
-  return isEmpty(registry) ? {} : { registry };
+  return { registry: { ...(!isEmpty(mirrors) && { mirrors }), ...(overrides.length > 0 && { overrides }) } };
 };

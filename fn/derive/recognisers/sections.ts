@@ -32,7 +32,7 @@ export const recogniseConfig: Recogniser = (remainder): JsonMap => {
     );
     return whole.length > 0 ? [[String(name), Object.fromEntries(whole)] as const] : [];
   });
-  return entries.length > 0 ? { config: Object.fromEntries(entries) } : {};
+  return { config: Object.fromEntries(entries) };
 };
 
 /** By a field of the section, the path of the map that it merges into. */
@@ -90,10 +90,9 @@ function mergedMaps(remainder: Remainder, isOwn: (resource: Resource) => boolean
     );
 }
 
-export const recogniseServices: Recogniser = (remainder): JsonMap => {
-  const services = mergedMaps(remainder, isService, { ...METADATA, selector: ["spec", "selector"] });
-  return services.length > 0 ? { services } : {};
-};
+export const recogniseServices: Recogniser = (remainder) => ({
+  services: mergedMaps(remainder, isService, { ...METADATA, selector: ["spec", "selector"] }),
+});
 
 export const recogniseNamespaceMetadata: Recogniser = (remainder): JsonMap => {
   if (remainder.pairs.filter(({ current }) => isNamespace(current)).length !== 1) return {};
@@ -109,5 +108,5 @@ export const recogniseBudgets: Recogniser = (remainder): JsonMap => {
       return value === null || value === old ? [] : { ...scope.only(pair), [bound]: value };
     }),
   );
-  return entries.length > 0 ? { podDisruptionBudgets: entries } : {};
+  return { podDisruptionBudgets: entries };
 };

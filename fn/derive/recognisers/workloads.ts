@@ -232,5 +232,5 @@ export const recogniseWorkloads: Recogniser = (remainder): JsonMap => {
       ({ fields }) => "replicas" in fields,
     )
     .map(([selector, own]) => own.map(({ fields }) => fields).reduce(joinParts, selector));
-  return workloads.length > 0 ? { workloads } : {};
+  return { workloads };
 };
