@@ -69,7 +69,7 @@ function remedyFor(
 }
 
 function fieldOf({ source, path }: Pick<LostRelation, "source" | "path">) {
-  return fieldAt(path, (part) => source.get(part));
+  return fieldAt(path, (prefix) => source.get(prefix));
 }
 
 function isWrittenByConfig(relation: LostRelation, history: History | undefined): boolean {

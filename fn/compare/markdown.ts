@@ -72,7 +72,7 @@ function changesFold(comparison: Comparison, room: number): string[] {
 export function markdown(comparison: Comparison): string {
   const { summary, sections, accepted, inventory, lostServices } = reportOf(comparison);
   const findings = sections.flatMap(({ title, items }) => [`### ${title}`, ...items.map(bullet)]);
-  const hint = "Mend each finding, or pass the id beside it to `--accept`.";
+  const hint = "Fix each finding, or pass the id beside it to `--accept`.";
   const fold = (title: string, lines: readonly string[]) =>
     lines.length > 0 ? [collapsible(title, codeBlock(lines, "diff"))] : [];
   const lead = `**${summary}**`;

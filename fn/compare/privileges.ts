@@ -8,7 +8,7 @@ import { isKind, metadataText, type Resource } from "../kio/resource.ts";
 import type { BundleChange } from "../relations/lost.ts";
 import type { Finding } from "./findings.ts";
 import { describePodGain, podPrivilegesGained } from "./pod-privileges.ts";
-import { aggregatedGains, type Gain, gainParams, type PolicyChange, rightsGained } from "./rbac/gains.ts";
+import { aggregatedGains, type Gain, gainParams, type PolicyChange, permissionsGained } from "./rbac/gains.ts";
 import { describeGain } from "./rbac/phrases.ts";
 import { isBinding, Policy } from "./rbac/policy.ts";
 import { account, RBAC, readSubject } from "./rbac/subjects.ts";
@@ -32,7 +32,7 @@ export function privilegesGained(change: BundleChange): Finding[] {
   const describe = (gain: Gain, lead = "", everywhere?: string) =>
     describeGain(gain, policies.after, everywhere).map((phrase, index) => (index === 0 ? lead + phrase : phrase));
   const ofSubjects = policies.after.subjects().flatMap((subject) => {
-    const gain = rightsGained(policies, subject, predecessorOf(subject));
+    const gain = permissionsGained(policies, subject, predecessorOf(subject));
     return finding(subject, gainParams(gain), describe(gain));
   });
   const ofRoles = aggregatedGains(policies).flatMap(({ role, gain }) => {
@@ -45,7 +45,7 @@ export function privilegesGained(change: BundleChange): Finding[] {
     const [old, now] = [earlier && accountOf(earlier, home), accountOf(workload, home)];
     const hasSwitched =
       old && describeRef(predecessorOf(now)) !== describeRef(old) && hasToken(workload, accounts.get(describeRef(now)));
-    const gain = hasSwitched ? rightsGained(policies, now, old) : { permissions: [], unknownRoles: [] };
+    const gain = hasSwitched ? permissionsGained(policies, now, old) : { permissions: [], unknownRoles: [] };
     const gains = [...ofPods.map(describePodGain), ...describe(gain, `now runs as the ${describeRef(now)}, which `)];
     const params = [...ofPods.map(canonical).sort(), ...gainParams(gain).map((scope) => `${now.name} ${scope}`)];
     return finding(refOf(workload), params, gains);

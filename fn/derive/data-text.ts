@@ -30,7 +30,7 @@ function withTextsOf(fork: Manifest, output: Manifest): Manifest {
   const forkTexts = new Set(textsIn(fork).map(([, text]) => text));
   return textsIn(output).reduce((result, [path, text]) => {
     const data = forkTexts.has(text) ? undefined : dataIn(text);
-    const twin = data && [...forkTexts].find((other) => canonical(dataIn(other)) === canonical(data));
-    return twin ? result.with(path, twin) : result;
+    const spelling = data && [...forkTexts].find((other) => canonical(dataIn(other)) === canonical(data));
+    return spelling ? result.with(path, spelling) : result;
   }, output);
 }

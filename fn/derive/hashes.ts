@@ -90,8 +90,8 @@ function checksumsIn(resource: Manifest): Checksum[] {
 /** The fork's checksums that upstream does not share, each with upstream's value. */
 function differingChecksums(fork: Manifest, upstream: Manifest | undefined): Checksum[] {
   return checksumsIn(fork).flatMap(({ path, key, value }) => {
-    const shipped = upstream?.get([...path, key]);
-    return shipped === value ? [] : { path, key, value: shipped };
+    const upstreamValue = upstream?.get([...path, key]);
+    return upstreamValue === value ? [] : { path, key, value: upstreamValue };
   });
 }
 

@@ -60,9 +60,9 @@ function sideErrors({ resources, results }: Manifests, side: string, isStrict: b
 
 /** No config can take a resource's name away, so a nameless one passes only if upstream has its like. */
 function lostNames(upstream: readonly Manifest[], fork: readonly Manifest[]): Result[] {
-  const shipped = new Set(upstream.map(identityOf));
+  const known = new Set(upstream.map(identityOf));
   return fork
-    .filter((resource) => resource.ref.name === "" && hasName(resource) && !shipped.has(identityOf(resource)))
+    .filter((resource) => resource.ref.name === "" && hasName(resource) && !known.has(identityOf(resource)))
     .map((resource) =>
       errorResult("invalid-input", `this ${resource.ref.kind} has no metadata.name; give it one`, {
         file: resource.locate([]),

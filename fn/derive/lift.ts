@@ -20,8 +20,8 @@ export interface Selectable extends ResourceRef {
 export function selectableOf({ upstream, current }: Pick<ResourcePair, "upstream" | "current">): Selectable {
   const stem = upstream && generatedStemOf(upstream);
   // A Namespace that has moved answers only to its new name.
-  const shipped = upstream && !isNamespace(current) ? upstream : current;
-  const names = [...new Set([shipped.ref.name, ...namesOf(current)])];
+  const named = upstream && !isNamespace(current) ? upstream : current;
+  const names = [...new Set([named.ref.name, ...namesOf(current)])];
   return { ...current.ref, names, glob: stem && `${stem}-*` };
 }
 
@@ -53,8 +53,8 @@ export class Scope<Item> {
   /** The shortest selector that fits this item alone. */
   only(item: Item): JsonMap {
     const own = this.#describe(item);
-    const [shipped = ""] = own.names;
-    const name = own.glob ?? shipped;
+    const [upstreamName = ""] = own.names;
+    const name = own.glob ?? upstreamName;
     const alike = (own.glob ? this.#fitting(own.glob) : this.#byName(name))
       .filter((other) => other !== item)
       .map(this.#describe);
@@ -74,7 +74,7 @@ export class Scope<Item> {
       namesakes = left;
     }
     // Only their hashes tell two generated resources of one name apart.
-    if (own.glob && namesakes.length > 0) return { ...selector, name: shipped };
+    if (own.glob && namesakes.length > 0) return { ...selector, name: upstreamName };
     const except = [...asList(selector.except), ...longer.map(({ glob, names }) => ({ name: glob ?? names[0] ?? "" }))];
     return except.length > 0 ? { ...selector, except } : selector;
   }

@@ -12,13 +12,13 @@ const VERSION_LABELS = ["app.kubernetes.io/version", "helm.sh/chart"];
 const TIE = { severity: "info", code: "tied-to-release" } as const;
 
 /** A value that a release renews, as a message words it. */
-interface Mark {
+interface VersionedValue {
   readonly text: string;
   /** The name of the container, if it is an image. */
   readonly container?: string;
 }
 
-function marksOf(resource: Manifest): Mark[] {
+function versionedValuesOf(resource: Manifest): VersionedValue[] {
   const images = containersIn(resource).flatMap(({ name, path }) => {
     const image = asText(resource.get([...path, "image"]));
     return image ? { text: `image ${image}`, container: name } : [];
@@ -30,21 +30,21 @@ function marksOf(resource: Manifest): Mark[] {
   return [...images, ...labels];
 }
 
-/** One result for each new resource, and each resource with a new container, that repeats a mark of upstream's. */
-function copiedMarks({ pairs, gone, added }: Pairing): Result[] {
+/** One result for each new resource, and each resource with a new container, that repeats a versioned value of upstream's. */
+function copiedVersions({ pairs, gone, added }: Pairing): Result[] {
   const withNewContainers = [...pairs]
     .filter(([upstream, fork]) => !upstream.equals(fork))
     .map(([upstream, fork]) => {
-      const known = new Set(marksOf(upstream).map(({ container }) => container));
-      return { fork, marks: marksOf(fork).filter(({ container }) => container && !known.has(container)) };
+      const known = new Set(versionedValuesOf(upstream).map(({ container }) => container));
+      return { fork, values: versionedValuesOf(fork).filter(({ container }) => container && !known.has(container)) };
     });
-  const copies = [...withNewContainers, ...added.map((fork) => ({ fork, marks: marksOf(fork) }))];
-  if (copies.every(({ marks }) => marks.length === 0)) return [];
-  const shipped = new Set([...pairs.keys(), ...gone].flatMap(marksOf).map(({ text }) => text));
-  return copies.flatMap(({ fork, marks }) => {
-    const mark = marks.find(({ text }) => shipped.has(text));
-    if (!mark) return [];
-    const message = `this holds a copy of upstream's ${mark.text}, which no upgrade renews; if the vendor ships it, put its file on the upstream side`;
+  const copies = [...withNewContainers, ...added.map((fork) => ({ fork, values: versionedValuesOf(fork) }))];
+  if (copies.every(({ values }) => values.length === 0)) return [];
+  const ofUpstream = new Set([...pairs.keys(), ...gone].flatMap(versionedValuesOf).map(({ text }) => text));
+  return copies.flatMap(({ fork, values }) => {
+    const copy = values.find(({ text }) => ofUpstream.has(text));
+    if (!copy) return [];
+    const message = `this holds a copy of upstream's ${copy.text}, which no upgrade renews; if the vendor ships it, put its file on the upstream side`;
     return { ...TIE, message, resourceRef: fork.ref };
   });
 }
@@ -65,5 +65,5 @@ function spelledOutAffix({ pairs }: Pairing): Result[] {
 }
 
 export function tiesToRelease(pairing: Pairing): Result[] {
-  return [...spelledOutAffix(pairing), ...copiedMarks(pairing)];
+  return [...spelledOutAffix(pairing), ...copiedVersions(pairing)];
 }

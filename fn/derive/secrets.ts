@@ -16,8 +16,8 @@ function credentialsIn(resource: Manifest, keys: readonly string[]): Credential[
 /** The Secret data of the fork's resource that upstream does not ship. */
 export function ownSecretData(fork: Manifest, upstream: Manifest | undefined): SecretValue[] {
   const idOf = ({ key, text }: SecretValue) => `${key}=${text}`;
-  const shipped = new Set(secretDataIn(upstream).map(idOf));
-  return secretDataIn(fork).filter((value) => !shipped.has(idOf(value)));
+  const known = new Set(secretDataIn(upstream).map(idOf));
+  return secretDataIn(fork).filter((value) => !known.has(idOf(value)));
 }
 
 /** A short word, such as `changeme`, only holds a password's place. */
@@ -47,13 +47,13 @@ export function secretResults(
     if (isSecret(fork) || isCrd(fork)) return [];
     const keys = fork.keys().filter((key) => key !== "status" && !upstream?.agreesOn(key, fork));
     const own = credentialsIn(fork, keys);
-    const shipped = new Set(upstream && own.length > 0 ? credentialsIn(upstream, keys).map(({ value }) => value) : []);
+    const known = new Set(upstream && own.length > 0 ? credentialsIn(upstream, keys).map(({ value }) => value) : []);
     return own
-      .filter(({ value }) => !shipped.has(value) && shipped.add(value))
+      .filter(({ value }) => !known.has(value) && known.add(value))
       .map(({ path, label }) => ({
         ...warning,
         message: `${home} holds ${label}, which looks like a password or token; before you commit, move it into a Secret and refer to that`,
-        field: formatField(fieldAt(path, (part) => fork.get(part))),
+        field: formatField(fieldAt(path, (prefix) => fork.get(prefix))),
       }));
   });
 }

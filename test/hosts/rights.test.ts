@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { privilegesGained } from "../../fn/compare/privileges.ts";
-import { rightsGained } from "../../fn/compare/rbac/gains.ts";
+import { permissionsGained } from "../../fn/compare/rbac/gains.ts";
 import { PermissionSet } from "../../fn/compare/rbac/permission.ts";
 import { Policy } from "../../fn/compare/rbac/policy.ts";
 import { RBAC, readSubject } from "../../fn/compare/rbac/subjects.ts";
@@ -151,7 +151,7 @@ function questionsOn(id, releases, seed) {
   const policies = { before: new Policy(before), after: new Policy(after) };
   const reported = privilegesGained({ before, after, successors: new Map() }).map(({ resource }) => resource);
   const { account, user, group } = subjectsOf(id);
-  const gainsOf = (entry) => rightsGained(policies, readSubject(entry, "")).permissions;
+  const gainsOf = (entry) => permissionsGained(policies, readSubject(entry, "")).permissions;
   const members = [group.name, "system:serviceaccounts"];
   return [
     { entry: account, user: `system:serviceaccount:${id}:web`, groups: members, inherited: gainsOf(group) },

@@ -1,7 +1,7 @@
 // What every cluster's RBAC holds before a bundle is installed.
 
 import type { JsonMap } from "../../core/json.ts";
-import { type Permission, rightsOfRules, USER_FACING_ROLES } from "./permission.ts";
+import { type Permission, permissionsOfRules, USER_FACING_ROLES } from "./permission.ts";
 import { RBAC } from "./subjects.ts";
 
 export interface Role {
@@ -34,24 +34,24 @@ const rule = (verbs: string[], group: string, ...resources: string[]) => ({ verb
 
 /** The roles that bundles often bind, and whose rules are the same in every version. */
 export const FIXED_ROLES: ReadonlyMap<string, readonly Permission[]> = new Map([
-  ["ClusterRole cluster-admin", rightsOfRules([rule(["*"], "*", "*"), { verbs: ["*"], nonResourceURLs: ["*"] }])],
+  ["ClusterRole cluster-admin", permissionsOfRules([rule(["*"], "*", "*"), { verbs: ["*"], nonResourceURLs: ["*"] }])],
   [
     "ClusterRole system:auth-delegator",
-    rightsOfRules([
+    permissionsOfRules([
       rule(["create"], "authentication.k8s.io", "tokenreviews"),
       rule(["create"], "authorization.k8s.io", "subjectaccessreviews"),
     ]),
   ],
   [
     "Role kube-system/extension-apiserver-authentication-reader",
-    rightsOfRules([
+    permissionsOfRules([
       { ...rule(["get", "list", "watch"], "", "configmaps"), resourceNames: ["extension-apiserver-authentication"] },
     ]),
   ],
 ]);
 
 /** What anyone who is signed in may do. */
-export const BASIC_PERMISSIONS = rightsOfRules([
+export const BASIC_PERMISSIONS = permissionsOfRules([
   rule(["create"], "authorization.k8s.io", "selfsubjectaccessreviews", "selfsubjectrulesreviews"),
   rule(["create"], "authentication.k8s.io", "selfsubjectreviews"),
   {

@@ -1,4 +1,4 @@
-// The rights that a subject has under one policy, and did not have under an earlier one.
+// The permissions that a subject has under one policy, and did not have under an earlier one.
 
 import { groupBy } from "../../core/json.ts";
 import { describeRef, type ResourceRef } from "../../core/result.ts";
@@ -23,7 +23,7 @@ export interface PolicyChange {
 }
 
 /** What `subject` may do that `former` could not. What a group of both gains is left to that group. */
-export function rightsGained(change: PolicyChange, subject: ResourceRef, former = subject): Gain {
+export function permissionsGained(change: PolicyChange, subject: ResourceRef, former = subject): Gain {
   const { before, after, formerNamespaces } = change;
   const formerGroups = groupsOf(former);
   const shared = new Set(formerGroups.map(describeRef));
@@ -54,7 +54,7 @@ export function rightsGained(change: PolicyChange, subject: ResourceRef, former 
 
 /**
  * Namespaces with the same roles, now and before, gain the same. So the first of each such group stands for it, and a
- * role's rights are not spelt out once for every binding.
+ * role's permissions are not spelt out once for every binding.
  */
 function alikeNamespaces(
   grants: readonly Grant[],
@@ -63,7 +63,7 @@ function alikeNamespaces(
 ): Map<string, string[]> {
   const [now, old] = [grants, oldGrants].map((all) => groupBy(all, ({ namespace }) => namespace));
   const rolesIn = (side: typeof now, namespace: string) => side?.get(namespace)?.map(({ role }) => role ?? [namespace]);
-  // A right on a Namespace by name has an effect only in that one.
+  // A permission on a Namespace by name has an effect only in that one.
   const named = new Set(
     [...new Set(grants.map(({ permissions }) => permissions))]
       .flat()
@@ -81,11 +81,14 @@ function alikeNamespaces(
   return new Map([...groups.values()].map((namespaces) => [namespaces[0] ?? "", namespaces]));
 }
 
-/** What the cluster's own view, edit and admin roles gain by aggregation. Each right is listed under the least of them. */
+/** What the cluster's own view, edit and admin roles gain by aggregation. Each permission is listed under the least of them. */
 export function aggregatedGains({ before, after }: PolicyChange): { role: string; gain: Gain }[] {
   let lesser: readonly Permission[] = [];
   return USER_FACING_ROLES.map((role) => {
-    const [old, now] = [before.rightsOfRole(`ClusterRole ${role}`), after.rightsOfRole(`ClusterRole ${role}`)];
+    const [old, now] = [
+      before.permissionsOfRole(`ClusterRole ${role}`),
+      after.permissionsOfRole(`ClusterRole ${role}`),
+    ];
     const known = new PermissionSet([...old, ...lesser]);
     lesser = now;
     const permissions = now.filter((permission) => permission.on !== "role" && !known.allows(permission));

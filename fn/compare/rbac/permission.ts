@@ -31,8 +31,8 @@ export type Permission = ResourcePermission | UrlPermission | RolePermission;
 export const USER_FACING_ROLES = ["view", "edit", "admin"];
 const ROLE_LADDER = USER_FACING_ROLES.map((name) => `ClusterRole ${name}`);
 
-/** The rights of a role's `rules`, in all namespaces. */
-export function rightsOfRules(rules: Json | undefined): Permission[] {
+/** The permissions of a role's `rules`, in all namespaces. */
+export function permissionsOfRules(rules: Json | undefined): Permission[] {
   return asList(rules).flatMap((rule) => {
     const texts = (key: string) => asList(asMap(rule)[key]).map((value) => String(value ?? ""));
     const names = texts("resourceNames");
@@ -51,7 +51,7 @@ export function rightsOfRules(rules: Json | undefined): Permission[] {
   });
 }
 
-/** What is left of the rights under a binding in one namespace. With no namespace, that is all of them. */
+/** What is left of the permissions under a binding in one namespace. With no namespace, that is all of them. */
 export function within(namespace: string | undefined, permissions: readonly Permission[]): readonly Permission[] {
   return namespace === undefined
     ? permissions
@@ -65,7 +65,7 @@ export function keyOf(permission: Permission): string {
   return `${permission.verb}\n${permission.group}\n${permission.resource}\n${permission.name ?? "\t"}\n${scope}`;
 }
 
-/** Every right that includes this one, itself too. Verbs and resources are open-ended, so no list adds up to a wildcard. */
+/** Every permission that includes this one, itself too. Verbs and resources are open-ended, so no list adds up to a wildcard. */
 function widenings(permission: Permission): Permission[] {
   if (permission.on === "url") {
     const stem = permission.url.replace(/\*$/, "");
@@ -93,7 +93,7 @@ function widenings(permission: Permission): Permission[] {
   return wider;
 }
 
-/** Rights without repeats. A question takes the same time however many there are. */
+/** Permissions without repeats. A question takes the same time however many there are. */
 export class PermissionSet {
   readonly #byKey: ReadonlyMap<string, Permission>;
 
@@ -106,7 +106,7 @@ export class PermissionSet {
     return this.#byKey.has(keyOf(permission)) || widenings(permission).some((wider) => this.#byKey.has(keyOf(wider)));
   }
 
-  /** The rights that no other of the set includes. */
+  /** The permissions that no other of the set includes. */
   widest(): Permission[] {
     return [...this.#byKey].flatMap(([own, permission]) => {
       const isIncluded = widenings(permission).some((wider) => keyOf(wider) !== own && this.#byKey.has(keyOf(wider)));

@@ -1,4 +1,4 @@
-// Rights in a reviewer's words: grouped, and with the gravest first.
+// Permissions in a reviewer's words: grouped, and with the gravest first.
 
 import { groupBy } from "../../core/json.ts";
 import type { Gain } from "./gains.ts";
@@ -12,8 +12,8 @@ const writes = ({ verb }: ResourcePermission) => !READS.includes(verb);
 const isCore = ({ group, resource }: ResourcePermission, pattern: RegExp) =>
   (group === "" || group === "*") && pattern.test(resource);
 
-/** The kinds of right, from the gravest. A wildcard within one API group is as grave as what that group holds. */
-const GRAVITY: readonly ((permission: ResourcePermission) => boolean)[] = [
+/** The kinds of permission, from the gravest. A wildcard within one API group is as grave as what that group holds. */
+const SEVERITY: readonly ((permission: ResourcePermission) => boolean)[] = [
   ({ group, resource }) => resource === "*" && ["*", "", RBAC].includes(group),
   ({ verb, group, resource }) => verb === "*" || group === "*" || resource.startsWith("*"),
   ({ verb }) => ["escalate", "bind", "impersonate"].includes(verb),
@@ -26,12 +26,12 @@ const GRAVITY: readonly ((permission: ResourcePermission) => boolean)[] = [
 ];
 
 interface Phrase {
-  readonly gravity: number;
+  readonly severity: number;
   readonly isNamespaced: boolean;
   readonly text: string;
 }
 
-/** `everywhere` says how far a right without a namespace reaches. */
+/** `everywhere` says how far a permission without a namespace reaches. */
 export function describeGain(
   { permissions, unknownRoles, alike }: Gain,
   policy: Policy,
@@ -45,7 +45,7 @@ export function describeGain(
     ...urlPhrases(of("url")),
   ];
   phrases.sort(
-    (a, b) => a.gravity - b.gravity || Number(a.isNamespaced) - Number(b.isNamespaced) || (a.text < b.text ? -1 : 1),
+    (a, b) => a.severity - b.severity || Number(a.isNamespaced) - Number(b.isNamespaced) || (a.text < b.text ? -1 : 1),
   );
   const doubt = `the cluster's ${list(unknownRoles)} may have allowed some of this already`;
   return [...phrases.map(({ text }) => text), ...(unknownRoles.length > 0 ? [doubt] : [])];
@@ -55,7 +55,7 @@ function rolePhrases(permissions: readonly RolePermission[], alike: Gain["alike"
   return [...groupBy(permissions, ({ role }) => role)].map(([role, bindings]) => {
     const scope = namespacesOf(bindings, alike);
     const text = `is bound ${scope ?? "in all namespaces"} to the ${role}, which the bundle does not define`;
-    return { gravity: role === "ClusterRole cluster-admin" ? -1 : 1, isNamespaced: scope !== undefined, text };
+    return { severity: role === "ClusterRole cluster-admin" ? -1 : 1, isNamespaced: scope !== undefined, text };
   });
 }
 
@@ -69,7 +69,7 @@ function resourcePhrases(
   const withVerbs = groupsBy(permissions, ["group", "resource", "name", "namespace"]).map((same) => ({
     ...same[0],
     verbs: describeVerbs(same),
-    gravity: Math.min(...same.map((permission) => GRAVITY.findIndex((test) => test(permission)))),
+    severity: Math.min(...same.map((permission) => SEVERITY.findIndex((test) => test(permission)))),
     isNamed: same[0].name !== undefined,
     isNamespaced: same[0].namespace !== undefined,
   }));
@@ -81,7 +81,7 @@ function resourcePhrases(
     ...same[0],
     scope: namespacesOf(same, alike) ?? (policy.isClusterScoped(same[0]) ? "" : everywhere),
   }));
-  return groupsBy(withScope, ["gravity", "verbs", "names", "scope"]).map((same) => {
+  return groupsBy(withScope, ["severity", "verbs", "names", "scope"]).map((same) => {
     const [{ verbs, names, scope }] = same;
     return { ...same[0], text: ["may", verbs, describeResources(same), names, scope].filter(Boolean).join(" ") };
   });
@@ -98,7 +98,7 @@ function urlPhrases(permissions: readonly UrlPermission[]): Phrase[] {
     const urls = isAll
       ? "every non-resource URL"
       : `the URL${same.length > 1 ? "s" : ""} ${list(same.map(({ url }) => url))}`;
-    return { gravity: isAll ? 1 : GRAVITY.length, isNamespaced: false, text: `may ${verbs} ${urls}` };
+    return { severity: isAll ? 1 : SEVERITY.length, isNamespaced: false, text: `may ${verbs} ${urls}` };
   });
 }
 

@@ -1,4 +1,4 @@
-// The rights that a bundle gives each subject, once its bindings and aggregation are resolved.
+// The permissions that a bundle gives each subject, once its bindings and aggregation are resolved.
 
 import { asList, asMap, asText, child } from "../../core/json.ts";
 import { memoize } from "../../core/memoize.ts";
@@ -7,7 +7,7 @@ import { isClusterServiceVersion, isCrd } from "../../k8s/kinds.ts";
 import { labelIndex } from "../../k8s/selectors.ts";
 import { groupOf, type Resource } from "../../kio/resource.ts";
 import { AGGREGATED_ROLES, BASIC_PERMISSIONS, CLUSTER_RESOURCES, FIXED_ROLES, type Role } from "./built-in.ts";
-import { type Permission, PermissionSet, type ResourcePermission, rightsOfRules } from "./permission.ts";
+import { type Permission, PermissionSet, permissionsOfRules, type ResourcePermission } from "./permission.ts";
 import { AUTHENTICATED, account, groupsOf, RBAC, readSubject } from "./subjects.ts";
 
 /** One role, or one list of rules, given to a subject in a namespace or in all. */
@@ -54,7 +54,7 @@ export class Policy {
     return this.#holders.get(describeRef(subject))?.grants ?? [];
   }
 
-  /** Whether the subject is certain to have the right, itself or through a group. */
+  /** Whether the subject is certain to have the permission, itself or through a group. */
   allows(subject: ResourceRef, permission: Permission): boolean {
     const scopes =
       permission.on === "url" || permission.namespace === undefined ? [undefined] : [permission.namespace, undefined];
@@ -63,8 +63,8 @@ export class Policy {
     );
   }
 
-  /** A role's rights in all namespaces. Aggregation replaces a role's own rules, unless it finds none. */
-  readonly rightsOfRole = memoize((id: string): readonly Permission[] => {
+  /** A role's permissions in all namespaces. Aggregation replaces a role's own rules, unless it finds none. */
+  readonly permissionsOfRole = memoize((id: string): readonly Permission[] => {
     const role = this.#roles.get(id);
     const reached = new Set(role ? [role] : []);
     const found = [];
@@ -77,7 +77,7 @@ export class Policy {
     return role ? found.flat() : [{ on: "role", role: id }];
   });
 
-  /** Whether the bundle has the CRD of the resource that a right is about. */
+  /** Whether the bundle has the CRD of the resource that a permission is about. */
   defines(permission: ResourcePermission): boolean {
     return this.#definitions.has(qualifiedName(permission));
   }
@@ -111,7 +111,7 @@ export class Policy {
       id,
       labels: asMap(resource.get(["metadata", "labels"])),
       selectors: asList(resource.get(["aggregationRule", "clusterRoleSelectors"])).map(asMap),
-      permissions: rightsOfRules(resource.get(["rules"])),
+      permissions: permissionsOfRules(resource.get(["rules"])),
     });
   }
 
@@ -120,7 +120,7 @@ export class Policy {
     const isNamespaced = binding.ref.kind === "RoleBinding";
     if (!name || !(kind === "ClusterRole" || (kind === "Role" && isNamespaced))) return;
     const role = roleId(kind, namespace, name);
-    const grant = { role, permissions: this.rightsOfRole(role), namespace: isNamespaced ? namespace : undefined };
+    const grant = { role, permissions: this.permissionsOfRole(role), namespace: isNamespaced ? namespace : undefined };
     for (const entry of asList(binding.get(["subjects"]))) {
       const subject = readSubject(entry, namespace);
       if (subject) this.#grant(subject, grant);
@@ -131,7 +131,7 @@ export class Policy {
     for (const list of ["permissions", "clusterPermissions"]) {
       for (const entry of asList(operator.get(["spec", "install", "spec", list]))) {
         const name = asText(child(entry, "serviceAccountName"));
-        const permissions = rightsOfRules(child(entry, "rules"));
+        const permissions = permissionsOfRules(child(entry, "rules"));
         if (name)
           this.#grant(account(namespace, name), list === "permissions" ? { permissions, namespace } : { permissions });
       }

@@ -1,4 +1,4 @@
-// Who can hold a right.
+// Who can hold a permission.
 
 import { asMap, asText, type Json } from "../../core/json.ts";
 import type { ResourceRef } from "../../core/result.ts";

@@ -14,7 +14,7 @@ import { containersOf, isMeantToEnd, workloadsIn } from "../../k8s/workloads.ts"
 import { dataIn } from "../data-text.ts";
 import { flagChanges } from "../flags.ts";
 import { MIN_MEMBERS, Scope, selectableOf } from "../lift.ts";
-import { partsBetween } from "../pod-parts.ts";
+import { patchesBetween } from "../pod-patches.ts";
 import type { Recogniser, ResourcePair } from "../recogniser.ts";
 import { joinParts, openPairs } from "../recogniser.ts";
 import { changedKeys } from "./bundle.ts";
@@ -58,8 +58,8 @@ function dataOf({ workload, path }: Container): JsonMap {
   return asMap(workload.resource.get(path));
 }
 
-function isIn(value: JsonMap, part: JsonMap, type: string): boolean {
-  return equal(mergeModel(value, part, type, "add"), value);
+function isIn(value: JsonMap, patch: JsonMap, type: string): boolean {
+  return equal(mergeModel(value, patch, type, "add"), value);
 }
 
 function replicaChanges({ current, fork }: WorkloadPair, isScaled: (workload: Workload) => boolean): WorkloadChange[] {
@@ -98,7 +98,7 @@ function podChanges({ current, fork }: WorkloadPair): WorkloadChange[] {
     Object.entries(pod).every(([key, value]) =>
       equal(withOwnSelectors(workload, key, value, podOf(workload)[key]), value),
     );
-  return partsBetween(ownFields(current), ownFields(fork), "V1PodSpec")
+  return patchesBetween(ownFields(current), ownFields(fork), "V1PodSpec")
     .filter((pod) => staysAsWritten(pod, current))
     .map((pod) => ({
       fields: { pod },
@@ -109,9 +109,9 @@ function podChanges({ current, fork }: WorkloadPair): WorkloadChange[] {
 /** Init containers run in order, so one that does not come last is left to a patch. So is a Job's plain sidecar. */
 function addedContainers({ current, fork }: WorkloadPair): WorkloadChange[] {
   return LISTS.flatMap(([list, field]) => {
-    const shipped = containersOf(current).map(({ name }) => name);
+    const existing = containersOf(current).map(({ name }) => name);
     const all = asList(podOf(fork)[list]);
-    const added = all.filter((container) => !shipped.includes(asText(child(container, "name")) ?? ""));
+    const added = all.filter((container) => !existing.includes(asText(child(container, "name")) ?? ""));
     const isLast = list === "containers" || equal(all.slice(all.length - added.length), added);
     const staysInList = (workload: Workload) => list !== "containers" || !isMeantToEnd(workload);
     return added
@@ -124,11 +124,11 @@ function addedContainers({ current, fork }: WorkloadPair): WorkloadChange[] {
   });
 }
 
-/** Whether the part changes YAML or JSON in a variable. That is left to an edit, which goes by path. */
-function changesDataIn(container: JsonMap, part: JsonMap): boolean {
-  return asList(part.env).some((variable) => {
-    const shipped = asList(container.env).find((other) => child(other, "name") === child(variable, "name"));
-    return [shipped, variable].every((side) => dataIn(asText(child(side, "value")) ?? ""));
+/** Whether the patch changes YAML or JSON in a variable. That is left to an edit, which goes by path. */
+function changesDataIn(container: JsonMap, patch: JsonMap): boolean {
+  return asList(patch.env).some((variable) => {
+    const old = asList(container.env).find((other) => child(other, "name") === child(variable, "name"));
+    return [old, variable].every((side) => dataIn(asText(child(side, "value")) ?? ""));
   });
 }
 
@@ -143,7 +143,7 @@ function changesInContainer(before: JsonMap, after: JsonMap): ContainerChange[] 
     ? undefined
     : flagChanges(words(before), words(after));
   return [
-    ...partsBetween(old, now, "V1Container")
+    ...patchesBetween(old, now, "V1Container")
       .filter((patch) => !changesDataIn(old, patch))
       .map(inPod),
     ...(flags?.set ?? []).map((args) => ({

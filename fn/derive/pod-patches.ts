@@ -1,4 +1,4 @@
-// The differences between two pods that `pod` can add, each as a small part of a pod. What goes from a list is left to
+// The differences between two pods that `pod` can add, each as a small strategic merge patch. What goes from a list is left to
 // edits.
 
 import type { Json, JsonMap } from "../core/json.ts";
@@ -12,61 +12,62 @@ import { isBlank, isSame, isUnordered } from "../pairing/meaning.ts";
 import { pairEntries } from "../pairing/pair-entries.ts";
 import { joinParts } from "./recogniser.ts";
 
-/** The parts that turn one value of a model into another, each holding one change. */
-export function partsBetween(before: JsonMap, after: JsonMap, type: string): JsonMap[] {
+/** The patches that turn one value of a model into another, each holding one change. */
+export function patchesBetween(before: JsonMap, after: JsonMap, type: string): JsonMap[] {
   return [...new Set([...Object.keys(after), ...Object.keys(before)])].flatMap((key) => {
     const [old, now, below] = [child(before, key), child(after, key), typeBelow(type, key)];
     const position = { key, isBuiltIn: true };
     if (below === undefined || isSame(old, now, position) || checkType(now ?? null, below, old).length > 0) return [];
     const values =
       isList(now) || isList(old)
-        ? listParts(asList(old), asList(now), type, position)
-        : valueParts(old, now, below, position);
+        ? listPatches(asList(old), asList(now), type, position)
+        : valuePatches(old, now, below, position);
     return values.map((value) => ({ [key]: value }));
   });
 }
 
-function valueParts(old: Json | undefined, now: Json | undefined, type: string, position: Position): Json[] {
+function valuePatches(old: Json | undefined, now: Json | undefined, type: string, position: Position): Json[] {
   if (isBlank(now, position)) return [null];
   // A new probe or affinity is one change. A new map of labels or requests is one for each key.
   const isWhole =
     isBlank(old, position) && isModel(type) && !/^V1(?:ResourceRequirements|(?:Pod)?SecurityContext)$/.test(type);
-  return isMap(now) && !isWhole ? partsBetween(asMap(old), now, type) : [now ?? null];
+  return isMap(now) && !isWhole ? patchesBetween(asMap(old), now, type) : [now ?? null];
 }
 
-function listParts(old: readonly Json[], now: readonly Json[], parent: string, position: Position): Json[] {
+function listPatches(old: readonly Json[], now: readonly Json[], parent: string, position: Position): Json[] {
   if (position.key === "command") return old.length === 0 ? [now] : [];
-  if (position.key === "nodeSelectorTerms") return nodeTermParts(old, now);
+  if (position.key === "nodeSelectorTerms") return nodeTermPatches(old, now);
   const keys = identifyingKeys(parent, position.key);
   const type = typeBelow(typeBelow(parent, position.key), 0) ?? "";
   const { pairs, added } = pairEntries(old, now, position, keys);
   const isAppended =
     isUnordered(position) || added.every((entry, index) => now[now.length - added.length + index] === entry);
-  const has = (list: readonly Json[], entry: Json) => list.some((one) => equal(one, entry));
+  const has = (list: readonly Json[], entry: Json) => list.some((other) => equal(other, entry));
   const isSameName = (a: Json, b: Json) =>
     type === "V1ContainerPort" && child(a, "name") !== undefined && child(a, "name") === child(b, "name");
-  const predecessors = (entry: Json) => old.filter((one) => supersedes(entry, one, type) || isSameName(entry, one));
+  const predecessors = (entry: Json) =>
+    old.filter((other) => supersedes(entry, other, type) || isSameName(entry, other));
   const isNew = (entry: Json) => indexesOfEntry(old, entry, keys).length + predecessors(entry).length === 0;
   const additions = isAppended ? added.filter(isNew).map((entry) => [entry]) : [];
   const successors = now.filter((entry) => {
     const replaced = indexesOfEntry(old, entry, keys).length === 0 ? predecessors(entry) : [];
-    return replaced.length > 0 && !replaced.some((one) => has(now, one));
+    return replaced.length > 0 && !replaced.some((other) => has(now, other));
   });
   if (keys.length === 0) return [...successors.map((entry) => [entry]), ...additions];
   const isKeptByKey = ([a, b]: readonly [Json, Json]) =>
     isSameEntry(a, b, keys) && indexesOfEntry(now, b, keys).length === 1;
   const changes = pairs.filter(isKeptByKey).flatMap(([a, b]) => {
-    const parts = partsBetween(asMap(a), asMap(b), type);
+    const patches = patchesBetween(asMap(a), asMap(b), type);
     // A variable, a volume or a mount reads better whole.
     const isWhole = type === "V1EnvVar" || child(a, "name") !== child(b, "name");
     const identity = Object.fromEntries(Object.entries(asMap(b)).filter(([key]) => keys.includes(key)));
-    return parts.length === 0 ? [] : [[isWhole ? b : parts.reduce(joinParts, identity)]];
+    return patches.length === 0 ? [] : [[isWhole ? b : patches.reduce(joinParts, identity)]];
   });
   return [...changes, ...successors.map((entry) => [entry]), ...additions];
 }
 
 /** `pod` ANDs its terms into the old ones, so it can only say what every term has gained. */
-function nodeTermParts(old: readonly Json[], now: readonly Json[]): Json[] {
+function nodeTermPatches(old: readonly Json[], now: readonly Json[]): Json[] {
   const expressionsOf = (terms: readonly Json[]) => asList(child(terms[0], "matchExpressions"));
   const matchExpressions = expressionsOf(now).slice(expressionsOf(old).length);
   const terms = old.length === 0 ? now : [{ matchExpressions }];
