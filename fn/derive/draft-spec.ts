@@ -15,7 +15,7 @@ import type { Pairing } from "../pairing/pair-resources.ts";
 import type { Config } from "../spec/config.ts";
 import type { OverrideSpec } from "../spec/schema/index.ts";
 import type { Recogniser, Remainder } from "./recogniser.ts";
-import { DETAIL, joinParts } from "./recogniser.ts";
+import { DETAIL, mergeSpecs } from "./recogniser.ts";
 import { recogniseCommonMetadata, recogniseMove, recogniseRemovals, recogniseRenames } from "./recognisers/bundle.ts";
 import { recogniseEdits, recogniseIdentities } from "./recognisers/edits.ts";
 import { recogniseImages } from "./recognisers/images.ts";
@@ -54,7 +54,7 @@ export function broughtBy({ pairing, details }: Sides): { fork: Manifest; data: 
     // A copy replaces upstream's resource under upstream's name, and is moved and renamed like any other.
     ...copies.map(([{ ref }, fork]) => ({
       fork,
-      data: joinParts(
+      data: mergeSpecs(
         asMap(setIn(ownData(fork), ["metadata", "namespace"], ref.namespace)),
         hasName(fork) ? { metadata: { name: ref.name } } : {},
       ),
@@ -117,7 +117,7 @@ export function draftSpec(sides: Sides): JsonMap {
       .flatMap((recognise) => Object.entries(recognise(remainder)))
       .filter(([, value]) => !isEmpty(value));
     isStale = sections.length > 0;
-    for (const [name, value] of sections) spec = joinParts(spec, { [name]: value });
+    for (const [name, value] of sections) spec = mergeSpecs(spec, { [name]: value });
   }
   return spec;
 }

@@ -1,5 +1,5 @@
-// The differences between two pods that `pod` can add, each as a small strategic merge patch. What goes from a list is left to
-// edits.
+// The differences between two pods that `pod` can add, each as a small strategic merge patch.
+// What goes from a list is left to edits.
 
 import type { Json, JsonMap } from "../core/json.ts";
 import { asList, asMap, child, equal, isList, isMap } from "../core/json.ts";
@@ -10,7 +10,7 @@ import { isModel, typeBelow } from "../k8s/types/index.ts";
 import type { Position } from "../pairing/meaning.ts";
 import { isBlank, isSame, isUnordered } from "../pairing/meaning.ts";
 import { pairEntries } from "../pairing/pair-entries.ts";
-import { joinParts } from "./recogniser.ts";
+import { mergeSpecs } from "./recogniser.ts";
 
 /** The patches that turn one value of a model into another, each holding one change. */
 export function patchesBetween(before: JsonMap, after: JsonMap, type: string): JsonMap[] {
@@ -61,7 +61,7 @@ function listPatches(old: readonly Json[], now: readonly Json[], parent: string,
     // A variable, a volume or a mount reads better whole.
     const isWhole = type === "V1EnvVar" || child(a, "name") !== child(b, "name");
     const identity = Object.fromEntries(Object.entries(asMap(b)).filter(([key]) => keys.includes(key)));
-    return patches.length === 0 ? [] : [[isWhole ? b : patches.reduce(joinParts, identity)]];
+    return patches.length === 0 ? [] : [[isWhole ? b : patches.reduce(mergeSpecs, identity)]];
   });
   return [...changes, ...successors.map((entry) => [entry]), ...additions];
 }

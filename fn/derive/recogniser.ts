@@ -36,14 +36,14 @@ export function openPairs({ pairs }: Remainder): ResourcePair[] {
   return pairs.filter(({ differing, detail }) => differing.length > 0 && detail === DETAIL.fine);
 }
 
-/** Joins two parts of a spec. Maps merge, and lists are joined; entries for one container become one. */
-export function joinParts(a: JsonMap, b: JsonMap): JsonMap {
-  const joined = Object.entries(b).map(([key, value]) => [key, joinValues(child(a, key), value, key)] as const);
+/** Merges two specs, or two of their entries. Maps merge, and lists are joined; entries for one container become one. */
+export function mergeSpecs(a: JsonMap, b: JsonMap): JsonMap {
+  const joined = Object.entries(b).map(([key, value]) => [key, mergeValues(child(a, key), value, key)] as const);
   return mergeKeys(a, joined);
 }
 
-function joinValues(a: Json | undefined, b: Json, key: string): Json {
-  if (isMap(a) && isMap(b)) return joinParts(a, b);
+function mergeValues(a: Json | undefined, b: Json, key: string): Json {
+  if (isMap(a) && isMap(b)) return mergeSpecs(a, b);
   if (!isList(a) || !isList(b)) return b;
   const nameOf = (entry: Json) =>
     child(entry, "container") ?? (/^(?:init)?containers$/i.test(key) ? child(entry, "name") : undefined);
@@ -52,7 +52,7 @@ function joinValues(a: Json | undefined, b: Json, key: string): Json {
     const name = key === "overrides" ? undefined : nameOf(entry);
     const index = name === undefined ? -1 : joined.findIndex((other) => nameOf(other) === name);
     if (index === -1) joined.push(entry);
-    else joined[index] = joinParts(asMap(joined[index]), asMap(entry));
+    else joined[index] = mergeSpecs(asMap(joined[index]), asMap(entry));
   }
   return joined;
 }

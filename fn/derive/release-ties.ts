@@ -30,7 +30,7 @@ function versionedValuesOf(resource: Manifest): VersionedValue[] {
   return [...images, ...labels];
 }
 
-/** One result for each new resource, and each resource with a new container, that repeats a versioned value of upstream's. */
+/** One result for each new resource, and each resource with a new container, that repeats a version of upstream's. */
 function copiedVersions({ pairs, gone, added }: Pairing): Result[] {
   const withNewContainers = [...pairs]
     .filter(([upstream, fork]) => !upstream.equals(fork))

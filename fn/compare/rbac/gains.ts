@@ -81,7 +81,7 @@ function alikeNamespaces(
   return new Map([...groups.values()].map((namespaces) => [namespaces[0] ?? "", namespaces]));
 }
 
-/** What the cluster's own view, edit and admin roles gain by aggregation. Each permission is listed under the least of them. */
+/** What the cluster's own view, edit and admin roles gain by aggregation. Each is listed under the least of them. */
 export function aggregatedGains({ before, after }: PolicyChange): { role: string; gain: Gain }[] {
   let lesser: readonly Permission[] = [];
   return USER_FACING_ROLES.map((role) => {

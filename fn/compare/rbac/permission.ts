@@ -65,7 +65,7 @@ export function keyOf(permission: Permission): string {
   return `${permission.verb}\n${permission.group}\n${permission.resource}\n${permission.name ?? "\t"}\n${scope}`;
 }
 
-/** Every permission that includes this one, itself too. Verbs and resources are open-ended, so no list adds up to a wildcard. */
+/** Every permission that includes this one, itself too. No list of verbs or resources adds up to a wildcard. */
 function widenings(permission: Permission): Permission[] {
   if (permission.on === "url") {
     const stem = permission.url.replace(/\*$/, "");

@@ -15,18 +15,18 @@ import { textsIn } from "../../relations/texts.ts";
 import { operate } from "../../transforms/edits/operations.ts";
 import { Scope, selectableOf, targetScope } from "../lift.ts";
 import type { Recogniser, ResourcePair } from "../recogniser.ts";
-import { joinParts, openPairs } from "../recogniser.ts";
+import { mergeSpecs, openPairs } from "../recogniser.ts";
 
 export const recogniseMove: Recogniser = ({ pairs, gone }): JsonMap => {
   const bundle = new Bundle(pairs.map(({ fork }) => fork));
-  const shipped = pairs.filter(({ upstream, fork }) => upstream && !bundle.isClusterScoped(fork));
-  const moved = shipped.filter(
+  const namespaced = pairs.filter(({ upstream, fork }) => upstream && !bundle.isClusterScoped(fork));
+  const moved = namespaced.filter(
     ({ current, fork }) => fork.ref.namespace && current.ref.namespace !== fork.ref.namespace,
   );
   const [[name, arrived] = [undefined, []]] = [...groupBy(moved, ({ fork }) => fork.ref.namespace)].sort(
     (a, b) => b[1].length - a[1].length,
   );
-  const origins = [...groupBy(shipped, ({ current }) => current.ref.namespace)].map(([origin, own]) => ({
+  const origins = [...groupBy(namespaced, ({ current }) => current.ref.namespace)].map(([origin, own]) => ({
     origin,
     hasMoved: 2 * own.filter(({ fork }) => fork.ref.namespace === name).length > own.length,
   }));
@@ -34,7 +34,7 @@ export const recogniseMove: Recogniser = ({ pairs, gone }): JsonMap => {
   if (
     !name ||
     origins.some(({ origin, hasMoved }) => !origin && !hasMoved) ||
-    (arrived.length < 2 && shipped.length > 1)
+    (arrived.length < 2 && namespaced.length > 1)
   )
     return {};
   const from = origins.flatMap(({ origin, hasMoved }) => (origin && origin !== name && hasMoved ? origin : []));
@@ -46,8 +46,8 @@ export const recogniseMove: Recogniser = ({ pairs, gone }): JsonMap => {
   );
   const everywhere = (): JsonMap => {
     const resources = [...pairs, ...gone].map(({ current }) => current);
-    const namespaced = resources.filter((resource) => !bundle.isClusterScoped(resource));
-    return from.length > 0 && hasMovedDoubtfulUses(pairs, new MovePlan(resources, namespaced, from, name))
+    const movable = resources.filter((resource) => !bundle.isClusterScoped(resource));
+    return from.length > 0 && hasMovedDoubtfulUses(pairs, new MovePlan(resources, movable, from, name))
       ? { everywhere: true }
       : {};
   };
@@ -134,7 +134,10 @@ export const recogniseRemovals: Recogniser = ({ pairs, gone }): JsonMap => {
   const [first, ...rest] = entries;
   if (!first) return {};
   return {
-    remove: [spared.length > 0 ? joinParts(first, { except: spared.map((pair) => scope.only(pair)) }) : first, ...rest],
+    remove: [
+      spared.length > 0 ? mergeSpecs(first, { except: spared.map((pair) => scope.only(pair)) }) : first,
+      ...rest,
+    ],
   };
 };
 

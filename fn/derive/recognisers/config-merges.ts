@@ -6,7 +6,7 @@ import { isConfigMap } from "../../k8s/kinds.ts";
 import { openEmbedded } from "../../yaml/embedded.ts";
 import { mergeText } from "../../yaml/merge-text.ts";
 import { toYaml } from "../../yaml/write/emit.ts";
-import { joinParts, type Remainder } from "../recogniser.ts";
+import { mergeSpecs, type Remainder } from "../recogniser.ts";
 
 /** The keys of an edit's path, up to its first step into a list. */
 function leadingKeys({ path }: JsonMap): { keys: string[]; isWhole: boolean } {
@@ -39,7 +39,7 @@ export function withConfigMerges(edits: readonly JsonMap[], { pairs }: Remainder
     const section = { [String(name)]: { [key]: patch } };
     // A target is printed on one line.
     if (lineCount(section) >= lineCount(own.map((edit) => ({ ...edit, target: "" })))) continue;
-    config = joinParts(config, section);
+    config = mergeSpecs(config, section);
     for (const edit of own) merged.add(edit);
   }
   return { config, edits: edits.filter((edit) => !merged.has(edit)) };

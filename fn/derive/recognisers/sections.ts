@@ -8,7 +8,7 @@ import { ownValue } from "../../pairing/meaning.ts";
 import { changesInText } from "../changes.ts";
 import { Scope, selectableOf, targetScope } from "../lift.ts";
 import type { Recogniser, Remainder, ResourcePair } from "../recogniser.ts";
-import { joinParts, openPairs } from "../recogniser.ts";
+import { mergeSpecs, openPairs } from "../recogniser.ts";
 import { changedKeys } from "./bundle.ts";
 
 /** The resources among which a section selects, and those of them that still differ. */
@@ -84,7 +84,7 @@ function mergedMaps(remainder: Remainder, isOwn: (resource: Resource) => boolean
     .assign(found, keyOf, holdsIn)
     .map(([selector, changes]) =>
       changes.reduce(
-        (entry, { field, key, value }) => joinParts(entry, { [field]: { [key]: value } }),
+        (entry, { field, key, value }) => mergeSpecs(entry, { [field]: { [key]: value } }),
         mergeKeys(selector, [["kind", undefined]]),
       ),
     );

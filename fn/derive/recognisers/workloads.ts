@@ -16,7 +16,7 @@ import { flagChanges } from "../flags.ts";
 import { MIN_MEMBERS, Scope, selectableOf } from "../lift.ts";
 import { patchesBetween } from "../pod-patches.ts";
 import type { Recogniser, ResourcePair } from "../recogniser.ts";
-import { joinParts, openPairs } from "../recogniser.ts";
+import { mergeSpecs, openPairs } from "../recogniser.ts";
 import { changedKeys } from "./bundle.ts";
 
 /** One workload on both sides. */
@@ -231,6 +231,6 @@ export const recogniseWorkloads: Recogniser = (remainder): JsonMap => {
       // A new workload may be one that must run alone.
       ({ fields }) => "replicas" in fields,
     )
-    .map(([selector, own]) => own.map(({ fields }) => fields).reduce(joinParts, selector));
+    .map(([selector, own]) => own.map(({ fields }) => fields).reduce(mergeSpecs, selector));
   return { workloads };
 };
