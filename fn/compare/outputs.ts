@@ -7,6 +7,7 @@ import { markOf, withMark } from "../kio/bookkeeping.ts";
 import { identityOf, type Manifest } from "../kio/resource.ts";
 import { takePairsByKey } from "../pairing/likeness.ts";
 import { pairResources } from "../pairing/pair-resources.ts";
+import { sectionOf } from "../spec/lower.ts";
 import { currentGroupOf } from "./removed-apis.ts";
 
 export interface Outputs {
@@ -88,5 +89,5 @@ export function withoutVersionMark(manifest: Manifest): Manifest {
 
 /** Whether the config brought or made the resource. A release that it loads is upstream's. */
 export function isConfigsOwn({ before, changes: [first] }: History): boolean {
-  return !before && /^(?:additionalManifests|workloads|deployments)$/.test(String(first?.cause.path[1]));
+  return !before && ["workloads", "additionalManifests"].includes(sectionOf(first?.cause.path[1]));
 }
