@@ -4,6 +4,7 @@ import { type Field, formatPath } from "../core/field.ts";
 import { holds } from "../core/holds.ts";
 import type { Json } from "../core/json.ts";
 import { asList, child, equal, groupBy, startsWith } from "../core/json.ts";
+import { nameOf } from "../core/list-entries.ts";
 import type { Cause, Result } from "../core/result.ts";
 import { describeRef } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
@@ -66,7 +67,7 @@ export function unmatchedEntries(
 function valuesAt(manifest: Manifest, [top, ...steps]: Field): Json[] {
   function below(value: Json | undefined, step: Field[number]): readonly (Json | undefined)[] {
     if (typeof step === "string") return [child(value, step)];
-    return asList(value).filter((entry) => typeof step === "number" || child(entry, "name") === step.name);
+    return asList(value).filter((entry) => typeof step === "number" || nameOf(entry) === step.name);
   }
   return steps
     .reduce((values, step) => values.flatMap((value) => below(value, step)), [manifest.peek([String(top)])])

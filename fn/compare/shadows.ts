@@ -4,6 +4,7 @@
 import { entryStep, type Field, overlaps } from "../core/field.ts";
 import type { Json, JsonMap } from "../core/json.ts";
 import { asList, asMap, child, equal, groupBy, isList, isMap, plain } from "../core/json.ts";
+import { nameOf } from "../core/list-entries.ts";
 import type { Cause } from "../core/result.ts";
 import type { History } from "../engine/outcome.ts";
 import { parseReference, suffixOf } from "../k8s/image-reference.ts";
@@ -96,9 +97,9 @@ function versionsOfEntries(lists: Versions): { step: Field[number]; values: Vers
   // The config may still write an entry that upstream has dropped.
   const lasting = new Set(predecessors.values());
   const dropped = oldUpstream
-    .filter((entry) => !lasting.has(entry) && child(entry, "name") !== undefined)
+    .filter((entry) => !lasting.has(entry) && nameOf(entry) !== undefined)
     .map((entry) => {
-      const namesakeIn = (list: readonly Json[]) => list.find((other) => child(other, "name") === child(entry, "name"));
+      const namesakeIn = (list: readonly Json[]) => list.find((other) => nameOf(other) === nameOf(entry));
       return {
         step: entryStep(0, entry),
         values: {
@@ -150,7 +151,7 @@ export function shadowsIn(oldRun: History, newRun: History): Shadow[] {
       const isCommandLine = field.at(-1) === "args" || field.at(-1) === "command";
       if (isCommandLine) return underEachKey(mapVersions(values, argumentsByFlag), () => field);
       // A list with no names whose output has not changed was replaced whole, and is reported whole.
-      const hasNames = [...newUpstream, ...newOutput].every((entry) => child(entry, "name") !== undefined);
+      const hasNames = [...newUpstream, ...newOutput].every((entry) => nameOf(entry) !== undefined);
       if (hasNames || !outputUnchanged)
         return versionsOfEntries(values).flatMap(({ step, values: entry }) =>
           typeof entry.newUpstream === "string" ? [] : shadowsAt(entry, [...field, step], isSecret),

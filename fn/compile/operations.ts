@@ -2,18 +2,8 @@
 
 import { align } from "../core/align.ts";
 import { entryStep, type Field } from "../core/field.ts";
-import {
-  asText,
-  child,
-  equal,
-  isList,
-  isMap,
-  type Json,
-  keysOfBoth,
-  type Path,
-  plain,
-  startsWith,
-} from "../core/json.ts";
+import { child, equal, isList, isMap, type Json, keysOfBoth, type Path, plain, startsWith } from "../core/json.ts";
+import { nameOf } from "../core/list-entries.ts";
 import { workloadsIn } from "../k8s/workloads.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { type Guard, Guards } from "./guards.ts";
@@ -63,7 +53,7 @@ export function operationsBetween(before: Manifest, after: Manifest): Operations
 
   function patchList(old: readonly Json[], now: readonly Json[], at: Position): void {
     guards.list(at.shipped);
-    const namesNow = new Set(now.map((entry) => asText(child(entry, "name"))));
+    const namesNow = new Set(now.map(nameOf));
     let [index, left] = [0, old.length];
     for (const { before: from, after: to } of align(old, now)) {
       const [was, is] = [old[from ?? -1], now[to ?? -1]];
@@ -75,7 +65,7 @@ export function operationsBetween(before: Manifest, after: Manifest): Operations
         const entry = below(at, from, index, step);
         guards.entry(entry.shipped);
         // An entry that only moves is added again as it is now, so all of it must still be so.
-        if (to === undefined && namesNow.has(asText(child(was, "name")))) guards.value(entry.shipped);
+        if (to === undefined && namesNow.has(nameOf(was))) guards.value(entry.shipped);
         if (to === undefined) writes.push({ op: "remove", path: entry.current, field: entry.field });
         else patchValue(was, is, entry);
       }

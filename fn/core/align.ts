@@ -1,21 +1,14 @@
-import { child, getIn, groupBy, isMap, type Json } from "./json.ts";
-import { entryName } from "./path.ts";
+import { groupBy, type Json } from "./json.ts";
+import { entryKey } from "./list-entries.ts";
 
 /** One step from an old list to a new one. With only `before` the entry went, with only `after` it came. */
-export interface Aligned {
+interface Aligned {
   readonly before?: number;
   readonly after?: number;
 }
 
-/** What a list entry is known by, if it has a name. No type is known here, so that is the name by which a path picks it. */
-function nameOf(item: Json | undefined): string | undefined {
-  const name = isMap(item) ? entryName(item) : undefined;
-  if (name === undefined) return undefined;
-  return JSON.stringify([name, child(item, "kind"), getIn(item, ["metadata", "namespace"])]);
-}
-
 function identity(item: Json | undefined): string {
-  return nameOf(item) ?? JSON.stringify(item);
+  return entryKey(item) ?? JSON.stringify(item);
 }
 
 /**
@@ -31,7 +24,7 @@ export function align(before: readonly Json[], after: readonly Json[]): Aligned[
 
   function fillGap(beforeEnd: number, afterEnd: number): void {
     while (nextBefore < beforeEnd && nextAfter < afterEnd) {
-      if (nameOf(before[nextBefore]) || nameOf(after[nextAfter])) break;
+      if (entryKey(before[nextBefore]) || entryKey(after[nextAfter])) break;
       steps.push({ before: nextBefore++, after: nextAfter++ });
     }
     while (nextBefore < beforeEnd) steps.push({ before: nextBefore++ });

@@ -1,5 +1,6 @@
 // Places in a resource as people name them, and how they are printed: `spec.containers[web].env[LEVEL].value`.
-import { asText, child, type Json, type Path, startsWith } from "./json.ts";
+import { type Json, type Path, startsWith } from "./json.ts";
+import { nameOf } from "./list-entries.ts";
 import { type ByName, isByName, isWhere, type Step } from "./path.ts";
 
 /** A path that names the list entries which have a name, so that it survives a shift of their indexes. */
@@ -7,7 +8,7 @@ export type Field = readonly (string | number | ByName)[];
 
 /** The step to a list's entry: its name, or else its index. */
 export function entryStep(index: number, entry: Json | undefined): number | ByName {
-  const name = asText(child(entry, "name"));
+  const name = nameOf(entry);
   return name === undefined ? index : { name };
 }
 

@@ -15,8 +15,9 @@ import {
   plain,
   withMissing,
 } from "../core/json.ts";
+import { hasUniqueNames } from "../core/list-entries.ts";
 import { type Arrival, EVERY, follow, type Step } from "../core/path.ts";
-import { patchStrategyOf, REPLACE } from "../k8s/merge/patch-strategies.ts";
+import { patchStrategyOf, REPLACE } from "../k8s/merge/list-entries.ts";
 import { typeBelow } from "../k8s/types/index.ts";
 import type { Position } from "../pairing/meaning.ts";
 import { isBlank, isSame, isUnordered, positionBelow } from "../pairing/meaning.ts";
@@ -193,9 +194,7 @@ function orderingPatch(
   after: readonly Json[],
   { keys, mergeKey }: Walk,
 ): Json[] | undefined {
-  if (!keys || mergeKey !== "name") return undefined;
-  const names = after.map((entry) => child(entry, "name"));
-  if (new Set(names).size < names.length) return undefined;
+  if (!keys || mergeKey !== "name" || !hasUniqueNames(after)) return undefined;
   const isInOrder = equal(
     kept,
     after.filter((entry) => !added.includes(entry)),

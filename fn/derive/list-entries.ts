@@ -2,17 +2,18 @@
 
 import { holds } from "../core/holds.ts";
 import type { Json } from "../core/json.ts";
-import { asMap, asText, child, isEmpty, isList, isMap } from "../core/json.ts";
+import { asMap, child, isEmpty, isList, isMap } from "../core/json.ts";
+import { NAMING_FIELDS, nameOf } from "../core/list-entries.ts";
 import { entryName, type Step, valuesAt, type Where } from "../core/path.ts";
 
 /** The fields that best say which entry one is. */
-const TELLING = /^(?:name|key|type|kind|resources|path|mountPath|port|containerPort|host|topologyKey|job_name|id)$/;
+const TELLING = new Set([...NAMING_FIELDS, "kind", "topologyKey"]);
 
 /** Each `[key=value]` that fits an entry, the telling ones first. */
 function conditionsOf(entry: Json, field: readonly string[] = []): Where[] {
   if (isMap(entry) && field.length < 3) {
     const keys = Object.keys(entry).filter((key) => /^\w[\w/-]*$/.test(key));
-    const rank = (key: string) => Number(!TELLING.test(key)) + Number(isMap(entry[key]));
+    const rank = (key: string) => Number(!TELLING.has(key)) + Number(isMap(entry[key]));
     return keys.sort((a, b) => rank(a) - rank(b)).flatMap((key) => conditionsOf(entry[key] ?? null, [...field, key]));
   }
   const values = (isList(entry) ? entry : [entry]).filter((value) => typeof value !== "object").map(String);
@@ -23,7 +24,7 @@ function conditionsOf(entry: Json, field: readonly string[] = []): Where[] {
 export function stepsTo(entry: Json, changed: Json, before: readonly Json[], after: readonly Json[]): Step[] {
   const fits = (one: Json, { field, value }: Where) => valuesAt(one, field).includes(value);
   const others = [...before.filter((one) => one !== entry), ...after.filter((one) => one !== changed)];
-  const name = isMap(entry) ? asText(entry.name) : undefined;
+  const name = nameOf(entry);
   if (name !== undefined && others.every((one) => entryName(one) !== name)) return [{ name }];
   const lasting = conditionsOf(entry)
     .filter((condition) => fits(changed, condition))
@@ -42,7 +43,7 @@ export function stepsTo(entry: Json, changed: Json, before: readonly Json[], aft
 export function patternFor(entry: Json, kept: readonly Json[]): Json | undefined {
   const name = child(entry, "name");
   const telling = Object.fromEntries(
-    Object.entries(asMap(entry)).filter(([key]) => TELLING.test(key) || key === "apiGroups"),
+    Object.entries(asMap(entry)).filter(([key]) => TELLING.has(key) || key === "apiGroups"),
   );
   return [name === undefined ? {} : { name }, telling, entry].find(
     (pattern) => !isEmpty(pattern) && !kept.some((other) => holds(other, pattern)),

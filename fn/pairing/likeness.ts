@@ -1,12 +1,12 @@
 // How alike two values are, by the leaves that they share.
 
 import type { Json } from "../core/json.ts";
-import { asText, child, groupBy, isList, isMap } from "../core/json.ts";
+import { groupBy, isList, isMap } from "../core/json.ts";
+import { nameOf } from "../core/list-entries.ts";
 
 /** Each scalar with the keys that lead to it. List entries go by their name, and else share their list's path. */
 export function leavesOf(value: Json | undefined, path = "", leaves = new Set<string>()): Set<string> {
-  if (isList(value))
-    for (const entry of value) leavesOf(entry, `${path}[${asText(child(entry, "name")) ?? ""}]`, leaves);
+  if (isList(value)) for (const entry of value) leavesOf(entry, `${path}[${nameOf(entry) ?? ""}]`, leaves);
   else if (isMap(value)) for (const [key, item] of Object.entries(value)) leavesOf(item, `${path}.${key}`, leaves);
   else if (value !== undefined && value !== null) leaves.add(`${path}=${value}`);
   return leaves;

@@ -2,6 +2,7 @@
 
 import type { Json } from "../core/json.ts";
 import { child, isMap } from "../core/json.ts";
+import { entryKey } from "../core/list-entries.ts";
 import { entryName } from "../core/path.ts";
 import { type IdentifyingKeys, isSameEntry } from "../k8s/merge/list-entries.ts";
 import { leavesOf, likeness, takeBestPairs, takePairsByKey } from "./likeness.ts";
@@ -19,8 +20,8 @@ export interface EntryPairing {
 const ALIKE = 0.6;
 
 /**
- * Pairs by equal content, then what Kubernetes counts as the same entry, then by name, then by likeness. Entries with
- * different names are never one.
+ * Pairs by equal content, then what Kubernetes counts as the same entry, then by `entryKey`, by name alone, and by
+ * likeness. Entries with different names are never one.
  */
 export function pairEntries(
   before: readonly Json[],
@@ -43,6 +44,7 @@ export function pairEntries(
     ...takeBestPairs(left, right, (a, b) =>
       Number(keys.length > 0 && a.name === b.name && isSameEntry(a.value, b.value, keys)),
     ),
+    ...takePairsByKey(left, right, ({ value }) => entryKey(value)),
     ...takePairsByKey(left, right, ({ name }) => name),
     ...takeBestPairs(left, right, (a, b) => {
       const score =

@@ -1,6 +1,6 @@
 // Holds what the function believes of Kubernetes against a real API server.
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { AS_SET, patchStrategyOf, REPLACE } from "../../fn/k8s/merge/patch-strategies.ts";
+import { AS_SET, patchStrategyOf, REPLACE } from "../../fn/k8s/merge/list-entries.ts";
 import { builtInKinds, fieldsOf, isModel, modelOf } from "../../fn/k8s/types/index.ts";
 import { startApiServer } from "../rigs/api-server.ts";
 import { ok } from "../support/command.ts";

@@ -20,6 +20,7 @@ import {
   mergeKeys,
   plain,
 } from "../../core/json.ts";
+import { hasUniqueNames, nameOf } from "../../core/list-entries.ts";
 import { isWhere, parsePath, wordOf } from "../../core/path.ts";
 import { parseReference } from "../../k8s/image-reference.ts";
 
@@ -68,16 +69,7 @@ function sides(was: Json | undefined, now: Json | undefined) {
   return { ...(was !== undefined && { was: plain(was) }), ...(now !== undefined && { now: plain(now) }) };
 }
 
-function nameOf(entry: Json | undefined): string | undefined {
-  return asText(child(entry, "name"));
-}
-
 const labelOf = (entry: Json | undefined) => nameOf(entry) ?? asText(entry);
-
-function hasUniqueNames(list: readonly Json[]): boolean {
-  const names = new Set(list.map(nameOf));
-  return names.size === list.length && !names.has(undefined);
-}
 
 function entryChanges(was: readonly Json[], now: readonly Json[], field: Field): FieldChange[] | undefined {
   const isNamed = hasUniqueNames(was) && hasUniqueNames(now);

@@ -2,10 +2,8 @@
 
 import { holds } from "../../core/holds.ts";
 import { canonical, child, equal, isMap, type Json } from "../../core/json.ts";
+import { NAMING_FIELDS } from "../../core/list-entries.ts";
 import { flagName } from "./arguments.ts";
-
-/** The fields by which a reader tells the entries of a list apart, where no schema says so. The first one present counts. */
-const NAMING_FIELDS = ["name", "key", "host", "resources", "path", "port", "type"];
 
 /**
  * Each lost entry as a step of a path, such as `[host=b]`. One that the new list restates with other values is not lost.

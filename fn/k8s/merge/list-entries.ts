@@ -1,14 +1,49 @@
 // When two entries of a list are the same entry. Kubernetes says so for the lists that have a merge key. In any other
-// list, an entry is the same only as an equal one, though it may supersede another.
+// list, an entry is the same only as an equal one, though it may supersede another. The client's types do not
+// give the keys, so a table does, and test/hosts/validation.test.ts holds it against a real API server's OpenAPI.
 
 import { asMap, child, equal, isMap, type Json } from "../../core/json.ts";
-import { AS_SET, patchStrategyOf, REPLACE } from "./patch-strategies.ts";
+import { bareName } from "../types/index.ts";
+
+/** The strategy of a map that a patch replaces whole. */
+export const REPLACE = "(replace)";
+/** The strategy of a list of scalars that gains the values it lacks. */
+export const AS_SET = "(set)";
+
+/** Each merge key or other strategy, with its fields as `MODEL.FIELD`, less the model's API version. */
+const FIELDS: Readonly<Record<string, string>> = {
+  name: `Container.env EphemeralContainer.env PodSpec.containers PodSpec.ephemeralContainers PodSpec.imagePullSecrets
+    PodSpec.initContainers PodSpec.resourceClaims PodSpec.schedulingGates PodSpec.volumes ServiceAccount.secrets
+    MutatingWebhookConfiguration.webhooks ValidatingWebhookConfiguration.webhooks MutatingWebhook.matchConditions
+    ValidatingWebhook.matchConditions ValidatingAdmissionPolicySpec.matchConditions
+    ValidatingAdmissionPolicySpec.variables MutatingAdmissionPolicySpec.matchConditions CSINodeSpec.drivers`,
+  containerPort: "Container.ports EphemeralContainer.ports",
+  devicePath: "Container.volumeDevices EphemeralContainer.volumeDevices",
+  mountPath: "Container.volumeMounts EphemeralContainer.volumeMounts",
+  ip: "PodSpec.hostAliases",
+  topologyKey: "PodSpec.topologySpreadConstraints",
+  port: "ServiceSpec.ports",
+  uid: "ObjectMeta.ownerReferences",
+  rule: "JSONSchemaProps.x-kubernetes-validations",
+  [AS_SET]: "ObjectMeta.finalizers NodeSpec.podCIDRs",
+  [REPLACE]: "PodDisruptionBudgetSpec.selector",
+};
+
+let strategies: ReadonlyMap<string, string> | undefined;
+
+/** The merge key of a field of a model, or its other strategy. A status is the server's own, and is left out. */
+export function patchStrategyOf(type: string | undefined, key: string): string | undefined {
+  strategies ??= new Map(
+    Object.entries(FIELDS).flatMap(([strategy, fields]) => fields.split(/\s+/).map((field) => [field, strategy])),
+  );
+  return type && strategies.get(`${bareName(type)}.${key}`);
+}
 
 /** The fields that tell the entries of a list apart, its merge key first. Empty if it has none. */
 export type IdentifyingKeys = readonly string[];
 
 /** The merge keys that a valid list may repeat, each with the field that then tells its entries apart. */
-const SECOND_KEYS: Readonly<Record<string, string>> = {
+export const SECOND_KEYS: Readonly<Record<string, string>> = {
   containerPort: "protocol",
   port: "protocol",
   topologyKey: "whenUnsatisfiable",
@@ -61,9 +96,4 @@ export function supersedes(given: Json, entry: Json, model: string | undefined):
     return agreeOn("key") && agreeOn("effect") && (ours.operator === "Exists" || agreeOn("value"));
   const subject = SUBJECTS[model ?? ""];
   return subject !== undefined && agreeOn(subject);
-}
-
-/** The path steps that pick an entry by the identifying keys that it states: `[port=53][protocol=UDP]`. */
-export function stepsToEntry(entry: Json, keys: IdentifyingKeys): string {
-  return keys.flatMap((key) => (child(entry, key) === undefined ? [] : `[${key}=${child(entry, key)}]`)).join("");
 }

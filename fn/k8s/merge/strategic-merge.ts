@@ -13,12 +13,12 @@ import {
   type JsonMap,
   mergeKeys,
 } from "../../core/json.ts";
+import { hasUniqueNames } from "../../core/list-entries.ts";
 import { Failure } from "../../core/result.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { modelOf, type Type, typeBelow } from "../types/index.ts";
 import { isSchema } from "../types/schema-type.ts";
-import { keyValue } from "./list-entries.ts";
-import { AS_SET, patchStrategyOf, REPLACE } from "./patch-strategies.ts";
+import { AS_SET, keyValue, patchStrategyOf, REPLACE, SECOND_KEYS } from "./list-entries.ts";
 
 const DELETE_VALUES = "$deleteFromPrimitiveList/";
 const DIRECTIVE = /^\$(?:patch$|retainKeys$|deleteFromPrimitiveList\/)/;
@@ -118,9 +118,7 @@ function mergeMap(before: JsonMap, patch: JsonMap, place: Place): JsonMap | unde
 
 function mergeKeyOf(before: readonly Json[], patch: readonly Json[], { type, strategy }: Place): string | undefined {
   if (type) return strategy;
-  const namesOnce = (list: readonly Json[]) =>
-    new Set(list.map((item) => child(item, "name")).filter((name) => typeof name === "string")).size === list.length;
-  return patch.length > 0 && namesOnce(before) && namesOnce(patch) ? "name" : undefined;
+  return patch.length > 0 && hasUniqueNames(before) && hasUniqueNames(patch) ? "name" : undefined;
 }
 
 /** Tells the entries apart as the list's CRD does. Undefined if it declares no keys, or the patch lacks or repeats one. */
@@ -155,14 +153,14 @@ function mergeList(before: readonly Json[], patch: readonly Json[], place: Place
     return after;
   }
 
-  // One port may be listed for TCP and for UDP. kubectl then patches the first, whichever was meant.
-  const isShared = new Set(
-    [...groupBy(before, (item) => child(item, key))].filter(([, same]) => same.length > 1).map(([id]) => id),
-  );
+  // A merge key may repeat, as a port does for TCP and for UDP. kubectl then patches the first, whichever was meant.
+  const second = SECOND_KEYS[key];
+  const byMergeKey = groupBy(before, (item) => child(item, key));
+  const hasSecond = second !== undefined && items.every((item) => keyValue(item, second) !== undefined);
   const idOf = (item: Json) => {
     if (declared) return declared.idOf(item);
     const id = child(item, key);
-    return /port$/i.test(key) && isShared.has(id) ? `${id}/${keyValue(item, "protocol")}` : id;
+    return hasSecond && byMergeKey.get(id)?.[1] ? `${id}/${keyValue(item, second)}` : id;
   };
   // Of a variable that stands twice, the last counts. kubectl would patch the first.
   const counting = keyOf(place) === "env" ? -1 : 0;

@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import type { JsonMap } from "../../core/json.ts";
-import { patchStrategyOf } from "../../k8s/merge/patch-strategies.ts";
+import { patchStrategyOf } from "../../k8s/merge/list-entries.ts";
 import type { ModelName } from "../../k8s/models.generated.ts";
 import { fieldsOf, isModel } from "../../k8s/types/index.ts";
 import { intOrString, mergedMap, quantity, text } from "./fields.ts";

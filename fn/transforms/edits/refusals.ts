@@ -2,10 +2,10 @@
 
 import { formatPath } from "../../core/field.ts";
 import type { Json, Path } from "../../core/json.ts";
-import { asList, asMap, equal, getIn, isMap, setIn } from "../../core/json.ts";
+import { asList, asMap, child, equal, getIn, isMap, setIn } from "../../core/json.ts";
 import { type Step, wordOf } from "../../core/path.ts";
 import { followIn } from "../../engine/select/follow.ts";
-import { identifyingKeys, indexesOfEntry, stepsToEntry } from "../../k8s/merge/list-entries.ts";
+import { identifyingKeys, indexesOfEntry } from "../../k8s/merge/list-entries.ts";
 import { isModel, typeAt } from "../../k8s/types/index.ts";
 import { isHostAnnotation } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
@@ -45,9 +45,11 @@ export function refusalAt(edit: Edit, resource: Resource, path: Path, value: Jso
     // Of a variable that stands twice, the last counts.
     return same.length > 0 && !(path.at(-1) === "env" ? same.slice(-1) : same).some((entry) => equal(entry, added));
   });
-  const steps = conflicting === undefined ? "" : stepsToEntry(conflicting, keys);
-  if (steps === "") return undefined;
-  return `the list has another entry with ${steps.slice(1, -1).replaceAll("][", " and ")}; change that one with set, at ${steps}`;
+  const stated = keys.filter((key) => child(conflicting, key) !== undefined);
+  if (stated.length === 0) return undefined;
+  const steps = stated.map((key) => ({ field: [key], value: String(child(conflicting, key)) }));
+  const conditions = steps.map(({ field, value }) => `${field}=${value}`).join(" and ");
+  return `the list has another entry with ${conditions}; change that one with set, at ${formatPath(steps)}`;
 }
 
 function refusalInText(

@@ -3,8 +3,9 @@ import { expect, test } from "vitest";
 import { holds } from "../../../fn/core/holds.ts";
 import { derive } from "../../../fn/index.ts";
 import { addArguments } from "../../../fn/k8s/merge/arguments.ts";
+import { droppedEntries } from "../../../fn/k8s/merge/dropped-entries.ts";
 import { identifyingKeys, isSameEntry } from "../../../fn/k8s/merge/list-entries.ts";
-
+import { pairEntries } from "../../../fn/pairing/pair-entries.ts";
 import { attempt } from "../../support/core.ts";
 import { container, deployment } from "../../support/manifests.ts";
 import { parse, stream } from "../../support/yaml.ts";
@@ -52,6 +53,19 @@ test.each([
 ])("%s gains %s, once", (line, more, result) => {
   const added = addArguments(line.split(" "), more.split(" "));
   expect([added.join(" "), addArguments(added, more.split(" "))]).toEqual([result, added]);
+});
+
+test("a replaced list loses no entry that it restates under a field which derive would pick it by", () => {
+  const job = (job_name, interval) => ({ job_name, interval });
+  expect(droppedEntries([job("a", "1m"), job("b", "1m")], [job("a", "5m")])).toEqual(["[job_name=b]"]);
+});
+
+test("namesakes pair by their kind, as in a diff", () => {
+  const [before, after] = [1, 2].map((spec) => ["A", "B"].map((kind) => ({ kind, name: "web", x: spec, y: spec })));
+  expect(pairEntries(before, after.toReversed(), { key: "", isBuiltIn: false }).pairs).toEqual([
+    [before[0], after[0]],
+    [before[1], after[1]],
+  ]);
 });
 
 const spread = (...entries) => ({

@@ -109,6 +109,17 @@ describe("patches", () => {
     expect(spec.ports).toEqual([ports[0], merge.spec.ports[0]]);
   });
 
+  test("tell two spread constraints on one key apart, as pod does", () => {
+    const zone = (whenUnsatisfiable, maxSkew = 1) => ({ topologyKey: "zone", whenUnsatisfiable, maxSkew });
+    const pod = (...topologySpreadConstraints) => ({ spec: { topologySpreadConstraints } });
+    const upstream = pod(zone("DoNotSchedule"), zone("ScheduleAnyway")).spec;
+    const [{ spec }] = cleanly(
+      { patches: [{ target: { name: "web" }, merge: pod(zone("ScheduleAnyway", 3)) }] },
+      resource("v1", "Pod", "web", { spec: { ...upstream, containers: [{ name: "main", image: "a:1" }] } }),
+    );
+    expect(spec).toMatchObject(pod(zone("DoNotSchedule"), zone("ScheduleAnyway", 3)).spec);
+  });
+
   test("do not make other entries act again on the next run", () => {
     const side = { name: "side", image: "example.com/side:1" };
     const patches = [
