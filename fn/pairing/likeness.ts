@@ -64,25 +64,22 @@ export function takeBestPairs<Item>(
 }
 
 /** Pairs the items whose key each set has just once, and takes them out of the sets. */
-export function takePairsByKey<Item>(
+export function takePairsByKey<Item extends object>(
   left: Set<Item>,
   right: Set<Item>,
   leftKey: (item: Item) => string | undefined,
   rightKey = leftKey,
 ): [Item, Item][] {
   const others = groupBy(right, rightKey);
-  return [...groupBy(left, leftKey)].flatMap(([key, [a, secondLeft]]): [Item, Item][] => {
-    const [b, secondRight] = others.get(key) ?? [];
-    if (
-      key === undefined ||
-      a === undefined ||
-      b === undefined ||
-      secondLeft !== undefined ||
-      secondRight !== undefined
-    )
-      return [];
-    left.delete(a);
-    right.delete(b);
-    return [[a, b]];
+  return [...groupBy(left, leftKey)].flatMap(([key, [a, ...more]]): [Item, Item][] => {
+    const [b, ...rest] = others.get(key) ?? [];
+    const isUnique = key !== undefined && more.length + rest.length === 0;
+    return isUnique && a && b && left.delete(a) && right.delete(b) ? [[a, b]] : [];
   });
+}
+
+/** The pairs, in the order that their first items have in a list. */
+export function inOrderOf<Item>(list: readonly Item[], pairs: readonly (readonly [Item, Item])[]): Map<Item, Item> {
+  const partners = new Map(pairs);
+  return new Map(list.filter((item) => partners.has(item)).map((item) => [item, partners.get(item) ?? item]));
 }

@@ -2,7 +2,7 @@
 // has no meaning.
 
 import type { Json, JsonMap } from "../core/json.ts";
-import { asMap, canonical, child, equal, groupBy, isList, isMap, mergeKeys, plain } from "../core/json.ts";
+import { asMap, canonical, child, equal, groupBy, isList, isMap, keysOfBoth, mergeKeys, plain } from "../core/json.ts";
 import { flagName, splitAtOperands } from "../k8s/merge/arguments.ts";
 import { modelOf, typeBelow } from "../k8s/types/index.ts";
 import { referencesOf } from "../k8s/variables.ts";
@@ -82,9 +82,7 @@ function orderEffects(variables: readonly Json[]): string[] {
 export function isSame(a: Json | undefined, b: Json | undefined, position: Position): boolean {
   if (equal(a, b) || (isBlank(a, position) && isBlank(b, position))) return true;
   if (isMap(a) && isMap(b))
-    return [...Object.keys(a), ...Object.keys(b).filter((key) => !Object.hasOwn(a, key))].every((key) =>
-      isSame(child(a, key), child(b, key), positionBelow(position, key, a)),
-    );
+    return keysOfBoth(a, b).every((key) => isSame(child(a, key), child(b, key), positionBelow(position, key, a)));
   if (!isList(a) || !isList(b) || a.length !== b.length) return false;
   const inner = { ...position, key: "" };
   if (position.isBuiltIn && /^(?:args|command)$/.test(position.key)) return equal(inFlagOrder(a), inFlagOrder(b));

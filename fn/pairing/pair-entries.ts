@@ -5,11 +5,11 @@ import { child, isMap } from "../core/json.ts";
 import { entryKey } from "../core/list-entries.ts";
 import { entryName } from "../core/path.ts";
 import { type IdentifyingKeys, isSameEntry } from "../k8s/merge/list-entries.ts";
-import { leavesOf, likeness, takeBestPairs, takePairsByKey } from "./likeness.ts";
+import { inOrderOf, leavesOf, likeness, takeBestPairs, takePairsByKey } from "./likeness.ts";
 import type { Position } from "./meaning.ts";
 import { isSame } from "./meaning.ts";
 
-export interface EntryPairing {
+interface EntryPairing {
   /** In the order of the first list. */
   readonly pairs: readonly (readonly [Json, Json])[];
   readonly gone: readonly Json[];
@@ -39,28 +39,23 @@ export function pairEntries(
     );
     return twin && left.delete(one) && right.delete(twin) ? [[one, twin] as const] : [];
   });
-  const become = new Map([
+  const pairs = inOrderOf(old, [
     ...found,
     ...takeBestPairs(left, right, (a, b) =>
       Number(keys.length > 0 && a.name === b.name && isSameEntry(a.value, b.value, keys)),
     ),
     ...takePairsByKey(left, right, ({ value }) => entryKey(value)),
     ...takePairsByKey(left, right, ({ name }) => name),
-    ...takeBestPairs(left, right, (a, b) => {
-      const score =
-        isMap(a.value) && isMap(b.value) && a.name === b.name ? likeness(leavesOf(a.value), leavesOf(b.value)) : 0;
-      // Two rules that share their verbs are still two rules.
-      const resources = [a, b].map(({ value }) => leavesOf(child(value, "resources")));
-      return score >= ALIKE &&
-        (place.key !== "rules" || likeness(resources[0] ?? new Set(), resources[1] ?? new Set()) > 0)
-        ? score
-        : 0;
-    }),
+    ...takeBestPairs(left, right, (a, b) => (a.name === b.name ? likenessOf(a.value, b.value, place) : 0)),
   ]);
   const values = (entries: Iterable<{ value: Json }>) => Array.from(entries, ({ value }) => value);
-  return {
-    pairs: old.flatMap((one) => (become.has(one) ? [[one.value, become.get(one)?.value ?? null] as const] : [])),
-    gone: values(left),
-    added: values(right),
-  };
+  return { pairs: Array.from(pairs, ([a, b]) => [a.value, b.value]), gone: values(left), added: values(right) };
+}
+
+/** 0 for two entries that are not one. */
+function likenessOf(a: Json, b: Json, { key }: Position): number {
+  const score = isMap(a) && isMap(b) ? likeness(leavesOf(a), leavesOf(b)) : 0;
+  // Two rules that share their verbs are still two rules.
+  const resourcesOf = (rule: Json) => leavesOf(child(rule, "resources"));
+  return score >= ALIKE && (key !== "rules" || likeness(resourcesOf(a), resourcesOf(b)) > 0) ? score : 0;
 }

@@ -1,6 +1,7 @@
 // What looks like a password or a token outside a Secret: in a variable, a flag, a URL or a file.
 
 import { asText, child, getIn, groupBy, isList, isMap, type Json, type Path, setIn } from "../core/json.ts";
+import { withEdits } from "../core/text-edits.ts";
 
 export const MASK = "(hidden)";
 
@@ -105,15 +106,6 @@ export function findCredentials(root: Json | undefined, name = "", path: Path = 
   return spansIn(text, name, IN_FILES).map((span) => ({ ...span, path, value: text.slice(span.start, span.end) }));
 }
 
-function replaceSpans<Found extends Span>(
-  text: string,
-  spans: readonly Found[],
-  maskOf: (span: Found) => string,
-): string {
-  const parts = spans.map((span, index) => text.slice(spans[index - 1]?.end ?? 0, span.start) + maskOf(span));
-  return parts.join("") + text.slice(spans.at(-1)?.end ?? 0);
-}
-
 /** The value with a mask in place of each of these credentials, which were found in it. */
 export function hideCredentials(
   root: Json,
@@ -121,14 +113,17 @@ export function hideCredentials(
   maskOf: (credential: Credential) => string = () => MASK,
 ): Json {
   let shown = root;
-  for (const [path, own] of groupBy(credentials, ({ path }) => path))
-    shown = setIn(shown, path, replaceSpans(String(getIn(root, path)), own, maskOf)) ?? null;
+  for (const [path, own] of groupBy(credentials, ({ path }) => path)) {
+    const masks = own.map((credential) => ({ ...credential, text: maskOf(credential) }));
+    shown = setIn(shown, path, withEdits(String(getIn(root, path)), masks)) ?? null;
+  }
   return shown;
 }
 
 /** A sentence or a printed path, less the credentials in its flags and URLs. */
 export function hideInText(text: string): string {
-  return replaceSpans(text, spansIn(text, "", IN_MESSAGES), () => MASK);
+  const masks = spansIn(text, "", IN_MESSAGES).map((span) => ({ ...span, text: MASK }));
+  return withEdits(text, masks);
 }
 
 /** As `hideInText`, and no URL keeps its user or its query, since any parameter may be what signs it. */

@@ -1,6 +1,7 @@
 // What counts as the data of a Secret, and the spellings under which a copy of it may turn up.
 
 import { asMap, asText, isList, isMap, type Json, type JsonMap } from "../core/json.ts";
+import { unicodeEscape } from "../core/printable.ts";
 import { decodeSecretValue } from "../k8s/kinds.ts";
 import { openEmbedded } from "../yaml/embedded.ts";
 
@@ -98,14 +99,8 @@ export function decoded(base64: string): string | undefined {
 /** The text as it is, in base64, and as JSON, YAML and URLs escape it. */
 export function spellingsOf(text: string): string[] {
   // Helm reads every number as a float, and Go prints a long one with an exponent.
-  if (/^\d{7,21}$/.test(text))
-    return [
-      text,
-      btoa(text),
-      Number(text)
-        .toExponential()
-        .replace(/\+(\d)$/, "+0$1"),
-    ];
+  const exponential = /^\d{7,21}$/.test(text) && Number(text).toExponential();
+  if (exponential) return [text, btoa(text), exponential.replace(/\+(\d)$/, "+0$1")];
   // Most values, such as the lines of a certificate, have nothing that JSON or YAML would escape.
   if (/^[\w+/=.-]*$/.test(text)) return [...new Set([text, btoa(text), encodeURIComponent(text)])];
   const inJson = (plain: string) => JSON.stringify(plain).slice(1, -1);
@@ -114,7 +109,6 @@ export function spellingsOf(text: string): string[] {
   const bytes = isAscii(text)
     ? text
     : Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join("");
-  const unicodeEscape = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   const escaped = inJson(text);
   return [
     ...new Set([

@@ -6,7 +6,7 @@ import { describeRef, type Result } from "../core/result.ts";
 import type { ImageRow, ListedImage } from "../images/inventory/survey.ts";
 import { listingResults, listingWarningOf, type Planned, planTransfers } from "../images/inventory/transfers.ts";
 
-export interface Formatted {
+interface Formatted {
   readonly text: string;
   readonly results: readonly Result[];
 }
@@ -16,41 +16,26 @@ interface Entry extends Planned {
   readonly line?: string;
 }
 
-function distinctLines(lines: readonly string[]): string {
-  return [...new Set(lines)]
-    .sort()
-    .map((line) => `${line}\n`)
-    .join("");
-}
-
 function table(images: readonly ListedImage[]): string {
   const hasMoves = images.some(({ sources }) => sources.length > 0);
   const rows = [
     ["RESOURCE", "FIELD", "WHY", "IMAGE", ...(hasMoves ? ["WAS"] : [])],
     ...images.map(({ resource, field, why, certain, image, sources }) =>
-      [describeRef(resource), field, certain ? why : `doubtful: ${why}`, image, sources.join(", ")].map((cell) =>
-        printable(cell),
-      ),
+      [describeRef(resource), field, certain ? why : `doubtful: ${why}`, image, sources.join(", ")].map(printable),
     ),
   ];
   const widths = rows.reduce<number[]>(
     (most, row) => row.map((cell, column) => Math.max(cell.length, most[column] ?? 0)),
     [],
   );
-  return rows
-    .map(
-      (row) =>
-        `${row
-          .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-          .join("  ")
-          .trimEnd()}\n`,
-    )
-    .join("");
+  const padded = rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)));
+  return padded.map((row) => `${row.join("  ").trimEnd()}\n`).join("");
 }
 
 function lines(rows: readonly ImageRow[], entriesOf: (row: ImageRow) => Entry[]): Formatted {
   const entries = rows.flatMap((row) => entriesOf(row).map((entry) => ({ ...entry, listed: row.listed })));
-  return { text: distinctLines(entries.flatMap(({ line }) => line ?? [])), results: listingResults(entries) };
+  const distinct = [...new Set(entries.flatMap(({ line }) => line ?? []))].sort();
+  return { text: [...distinct, ""].join("\n"), results: listingResults(entries) };
 }
 
 function pairOf({ transfer, ...rest }: Planned): Entry {

@@ -19,44 +19,33 @@ export function paintLine(line: string, paint: Paint): string {
 
 /** The hunks of a unified diff. Texts that differ too much give one hunk that replaces everything. */
 export function hunks(before: string, after: string, context: number): { header: string; lines: string[] }[] {
-  const signedLines = (sign: string, text: string) =>
-    text === ""
-      ? []
-      : text
-          .replace(/\n$/, "")
-          .split("\n")
-          .map((line) => sign + line);
   const patch =
-    before && after ? structuredPatch("", "", before, after, "", "", { context, maxEditLength: MAX_EDITS }) : undefined;
-  const [removed, added] = [signedLines("-", before), signedLines("+", after)];
-  const whole = {
-    oldStart: Math.min(1, removed.length),
-    oldLines: removed.length,
-    newStart: Math.min(1, added.length),
-    newLines: added.length,
-    lines: [...removed, ...added],
-  };
-  return (patch?.hunks ?? [whole]).map(({ oldStart, oldLines, newStart, newLines, lines }) => ({
-    header: `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
-    lines,
-  }));
+    before && after && structuredPatch("", "", before, after, "", "", { context, maxEditLength: MAX_EDITS });
+  if (patch)
+    return patch.hunks.map(({ oldStart, oldLines, newStart, newLines, lines }) => ({
+      header: `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
+      lines,
+    }));
+  const [old, now] = [splitLines(before), splitLines(after)];
+  const range = ({ length }: readonly string[]) => `${Math.min(1, length)},${length}`;
+  const lines = [...old.map((line) => `-${line}`), ...now.map((line) => `+${line}`)];
+  return [{ header: `@@ -${range(old)} +${range(now)} @@`, lines }];
+}
+
+function splitLines(text: string): string[] {
+  return text === "" ? [] : text.replace(/\n$/, "").split("\n");
 }
 
 /** A value as the lines that show it. Text of several lines shows as it is. */
 export function linesOf(value: Json | undefined): string[] {
   if (value === undefined) return [];
-  const text = typeof value === "string" && value.includes("\n") ? value : toYaml(value);
-  return text.replace(/\n$/, "").split("\n");
+  return splitLines(typeof value === "string" && value.includes("\n") ? value : toYaml(value));
 }
 
 /** The change of a value as lines of a diff, with one line of context. */
 export function valueLines({ before, after }: Pick<Difference, "before" | "after">): string[] {
-  const [old = "", now = ""] = [before, after].map((value) =>
-    linesOf(value)
-      .map((line) => `${line}\n`)
-      .join(""),
-  );
-  const parts = hunks(old, now, 1).map(({ lines }) =>
+  const textOf = (value: Json | undefined) => [...linesOf(value), ""].join("\n");
+  const parts = hunks(textOf(before), textOf(after), 1).map(({ lines }) =>
     lines.map((line) => `${line.charAt(0)} ${line.slice(1)}`.trimEnd()),
   );
   return parts.flatMap((lines, index) => (index > 0 ? ["  …", ...lines] : lines));

@@ -1,7 +1,7 @@
 // Results as a line for people, and as the KRM function specification wants them.
 
 import { formatPath } from "../core/field.ts";
-import { groupBy, type Json, type JsonMap } from "../core/json.ts";
+import { groupBy, type JsonMap } from "../core/json.ts";
 import { printable } from "../core/printable.ts";
 import { type Cause, describeRef, type Origin, type Result } from "../core/result.ts";
 import { sameness } from "../engine/final-results.ts";
@@ -75,15 +75,14 @@ function toKrmResult({ severity, code, message, cause, resourceRef, field, file 
   // Only kpt's own origins name a file of the package; they have an index and no line.
   const origin = [file, cause?.origin].find((place) => place?.index !== undefined && place.line === undefined);
   const lead = spec ?? (file && !origin ? formatOrigin(file) : undefined);
-  const fields: [string, Json | undefined][] = [
-    ["message", printable(hideInMessage(lead ? `${lead}: ${message}` : message))],
-    ["severity", severity],
-    ["resourceRef", resourceRef && { ...resourceRef }],
-    ["field", field ? { path: printable(field) } : undefined],
-    ["file", origin && { path: origin.file, index: origin.index ?? 0 }],
-    ["tags", spec ? { code, spec } : { code }],
-  ];
-  return Object.fromEntries(fields.filter((entry): entry is [string, Json] => entry[1] !== undefined));
+  return {
+    message: printable(hideInMessage(lead ? `${lead}: ${message}` : message)),
+    severity,
+    ...(resourceRef && { resourceRef: { ...resourceRef } }),
+    ...(field && { field: { path: printable(field) } }),
+    ...(origin && { file: { path: origin.file, index: origin.index ?? 0 } }),
+    tags: spec ? { code, spec } : { code },
+  };
 }
 
 /** A cause as the JSON reports give it. */

@@ -20,33 +20,14 @@ export function flagName(word: string | undefined): string | undefined {
   return /^--?([^\d\s=-][^\s=]*)(?:=|$)/.exec(word ?? "")?.[1];
 }
 
-function takesNextWord(words: readonly string[], index: number): boolean {
-  const next = words[index + 1];
-  return !words[index]?.includes("=") && next !== undefined && next !== "--" && flagName(next) === undefined;
-}
-
 /** Sorts words into flags and the rest. A flag that is given twice is one flag with both uses. */
 export function readArguments(words: readonly string[]): { flags: Flag[]; positionals: string[] } {
-  const flags = new Map<string, Flag>();
-  const positionals: string[] = [];
-  for (let index = 0; index < words.length; index++) {
-    const word = words[index] ?? "";
-    const name = flagName(word);
-    if (name === undefined) {
-      positionals.push(word);
-      continue;
-    }
-    const use = takesNextWord(words, index) ? words.slice(index, ++index + 1) : [word];
-    const hasValue = use.length > 1 || (word.includes("=") && !BOOLEAN.test(word.slice(word.indexOf("=") + 1)));
-    const earlier = flags.get(name);
-    flags.set(name, {
-      name,
-      words: [...(earlier?.words ?? []), ...use],
-      uses: (earlier?.uses ?? 0) + 1,
-      hasValue: hasValue || earlier?.hasValue === true,
-    });
-  }
-  return { flags: [...flags.values()], positionals };
+  const groups = groupBy(groupArguments(words, words.length), ([word]) => flagName(word));
+  const hasValue = (use: readonly string[]) => use.length > 1 || !BOOLEAN.test(flagValue(use));
+  const flags = [...groups].flatMap(([name, uses]) =>
+    name === undefined ? [] : { name, words: uses.flat(), uses: uses.length, hasValue: uses.some(hasValue) },
+  );
+  return { flags, positionals: groups.get(undefined)?.flat() ?? [] };
 }
 
 /** Flags end at a bare `--`. */
@@ -64,36 +45,32 @@ export interface Replacement {
 
 /** The words with the flag where it first stood, and its other uses gone; undefined if they lack the flag. */
 export function replaceFlag(words: readonly string[], flag: Flag): Replacement | undefined {
-  const result: string[] = [];
+  const [end, isDigit] = [endOfFlags(words), flag.words.some((word) => /=\d$/.test(word))];
   const replaced: string[] = [];
-  const end = endOfFlags(words);
   let doubtful: string | undefined;
-  for (let index = 0; index < words.length; index++) {
-    if (index >= end || flagName(words[index]) !== flag.name) {
-      result.push(words[index] ?? "");
-      continue;
-    }
-    const start = index;
-    const next = takesNextWord(words, index) ? words[index + 1] : undefined;
-    const isDigit = flag.words.some((word) => /=\d$/.test(word));
+  const result = groupArguments(words.slice(0, end)).flatMap((group) => {
+    const [word, next] = group;
+    if (flagName(word) !== flag.name) return group;
     // After a switch, the next word is a positional argument and stays.
-    if (next !== undefined && (flag.hasValue || BOOLEAN.test(next) || (isDigit && /^-?\d/.test(next)))) index++;
-    else if (isDigit) doubtful ??= next;
-    if (replaced.length === 0) result.push(...flag.words);
-    replaced.push(words.slice(start, index + 1).join(" "));
-  }
-  return replaced.length > 0 ? { words: result, replaced, doubtful } : undefined;
+    const isValue = flag.hasValue || BOOLEAN.test(next ?? "") || (isDigit && /^-?\d/.test(next ?? ""));
+    if (!isValue && isDigit) doubtful ??= next;
+    const isFirst = replaced.length === 0;
+    replaced.push(group.slice(0, isValue ? 2 : 1).join(" "));
+    return [...(isFirst ? flag.words : []), ...(isValue ? [] : group.slice(1))];
+  });
+  return replaced.length > 0 ? { words: [...result, ...words.slice(end)], replaced, doubtful } : undefined;
 }
 
 export function appendFlag(words: readonly string[], flag: Flag): string[] {
   return words.toSpliced(endOfFlags(words), 0, ...flag.words);
 }
 
-/** The words in groups: a flag with its value, or a word that is neither. */
-export function groupArguments(words: readonly string[]): string[][] {
+/** The words in groups: a flag with its value, or a word that is neither. From `end` on, each stands alone. */
+export function groupArguments(words: readonly string[], end = endOfFlags(words)): string[][] {
   const groups: string[][] = [];
   for (let index = 0; index < words.length; index++) {
-    const hasValue = index < endOfFlags(words) && flagName(words[index]) !== undefined && takesNextWord(words, index);
+    const [word = "", next = "--"] = [words[index], words[index + 1]];
+    const hasValue = index < end && flagName(word) && !word.includes("=") && next !== "--" && !flagName(next);
     groups.push(words.slice(index, (hasValue ? ++index : index) + 1));
   }
   return groups;

@@ -1,6 +1,6 @@
 // The lists that restrict access, and for which empty means all: a role's rule with no `resourceNames` covers every name.
 
-import { canonical, child, equal, isList, isMap, type Json, type Path } from "../../core/json.ts";
+import { canonical, child, equal, isEmpty, isMap, type Json, type Path } from "../../core/json.ts";
 import { follow, parsePath } from "../../core/path.ts";
 import type { Resource } from "../../kio/resource.ts";
 
@@ -24,7 +24,7 @@ const RESTRICTIONS: readonly (readonly [kinds: RegExp, rules: string, fields: st
 ];
 
 /** One field of one rule. */
-export interface Restriction {
+interface Restriction {
   readonly path: Path;
   readonly rule: Json;
   /** Whether the field is empty or absent, and so allows all. */
@@ -34,11 +34,7 @@ export interface Restriction {
 }
 
 function isBlank(value: Json | undefined): boolean {
-  return isMap(value)
-    ? Object.values(value).every(isBlank)
-    : isList(value)
-      ? value.length === 0
-      : (value ?? null) === null;
+  return isMap(value) ? Object.values(value).every(isBlank) : isEmpty(value);
 }
 
 export function restrictionsIn(resource: Resource): Restriction[] {
