@@ -7,7 +7,7 @@ import { isCrd, isNamespace } from "../k8s/kinds.ts";
 import { HASH_SUFFIX } from "../k8s/names.ts";
 import { workloadsIn } from "../k8s/workloads.ts";
 import { groupOf, identityOf, type Manifest } from "../kio/resource.ts";
-import { leavesOf, likeness, takeBestPairs, takePairsByKey } from "./likeness.ts";
+import { inOrderOf, leavesOf, likeness, takeBestPairs, takePairsByKey } from "./likeness.ts";
 import { ownData } from "./meaning.ts";
 
 export interface Pairing {
@@ -84,12 +84,12 @@ export function pairResources(before: readonly Manifest[], after: readonly Manif
   const [left, right] = [new Set(before), new Set(after)];
   const content = memoize(contentOf);
   const alike = (a: Manifest, b: Manifest) => likeness(content(a), content(b));
-  const byName = (name: (resource: Manifest) => string) => (resource: Manifest) =>
-    `${resource.ref.kind} ${name(resource)}`;
+  const kindAndName = (resource: Manifest, name = unhashedName(resource)) => `${resource.ref.kind} ${name}`;
   const isRelated = (a: Manifest, b: Manifest) =>
     a.ref.kind === b.ref.kind && (groupOf(a) === groupOf(b) || isBuiltIn(a));
 
   const pairs = takePairsByKey(left, right, identityOf);
+  const take = ([a, b]: [Manifest, Manifest]) => left.delete(a) && right.delete(b) && pairs.push([a, b]);
   // A namesake in another namespace is the same resource if its neighbours have moved too, or its content is alike.
   const stayed = new Set(pairs.map(([resource]) => resource.ref.namespace));
   const hasMoved = (a: Manifest, b: Manifest) =>
@@ -97,43 +97,19 @@ export function pairResources(before: readonly Manifest[], after: readonly Manif
     !stayed.has(a.ref.namespace) ||
     !a.ref.namespace ||
     alike(a, b) >= LIKENESS_IF_SAME_NAME;
-  const namesakes = groupBy([...left, ...right], byName(unhashedName));
-  for (const group of namesakes.values()) {
-    const [own, others] = [left, right].map((side) => new Set(group.filter((resource) => side.has(resource))));
-    if (own && others)
-      pairs.push(
-        ...takeBestPairs(own, others, (a, b) =>
-          isRelated(a, b) && hasMoved(a, b) ? 1 + (group.length > 2 ? alike(a, b) : 0) : 0,
-        ),
-      );
+  for (const group of groupBy([...left, ...right], kindAndName).values()) {
+    const among = (side: Set<Manifest>) => new Set(group.filter((resource) => side.has(resource)));
+    const score = (a: Manifest, b: Manifest) =>
+      isRelated(a, b) && hasMoved(a, b) ? 1 + (group.length > 2 ? alike(a, b) : 0) : 0;
+    takeBestPairs(among(left), among(right), score).forEach(take);
   }
-  for (const [a, b] of pairs) left.delete(a) && right.delete(b);
 
-  const renamed = commonRenaming(
-    left,
-    right,
-    pairs.filter(([resource]) => !isCrd(resource) && !isNamespace(resource)).length,
-  );
+  const renamed = commonRenaming(left, right, pairs.filter(([old]) => !isCrd(old) && !isNamespace(old)).length);
   if (renamed)
-    pairs.push(
-      ...takePairsByKey(
-        left,
-        right,
-        byName((resource) => renamed(unhashedName(resource))),
-        byName(unhashedName),
-      ),
-    );
+    pairs.push(...takePairsByKey(left, right, (old) => kindAndName(old, renamed(unhashedName(old))), kindAndName));
   const moves = new Map(pairs.map(([a, b]) => [a.ref.namespace, b.ref.namespace] as const).filter(([a, b]) => a !== b));
-  const namespaceKey = (name: (resource: Manifest) => string | undefined) => (resource: Manifest) =>
-    isNamespace(resource) ? name(resource) : undefined;
-  pairs.push(
-    ...takePairsByKey(
-      left,
-      right,
-      namespaceKey(({ ref }) => moves.get(ref.name)),
-      namespaceKey(({ ref }) => ref.name),
-    ),
-  );
+  const movedTo = (old: Manifest) => (isNamespace(old) ? moves.get(old.ref.name) : undefined);
+  pairs.push(...takePairsByKey(left, right, movedTo, (now) => (isNamespace(now) ? now.ref.name : undefined)));
 
   const families = groupBy(left, unhashedName);
   const scoreOf = (a: Manifest, b: Manifest) => {
@@ -144,10 +120,8 @@ export function pairResources(before: readonly Manifest[], after: readonly Manif
     const sharesName =
       changeOfName(unhashedName(a), unhashedName(b)) !== undefined || unhashedName(a).includes(unhashedName(b));
     const score = alike(a, b);
-    return score >= (sharesName ? LIKENESS_IF_RELATED_NAME : LIKENESS_IF_OTHER_NAME) &&
-      (sharesName || content(a).size >= MIN_LEAVES)
-      ? score
-      : 0;
+    if (sharesName) return score >= LIKENESS_IF_RELATED_NAME ? score : 0;
+    return score >= LIKENESS_IF_OTHER_NAME && content(a).size >= MIN_LEAVES ? score : 0;
   };
   const traitsOf = (resource: Manifest) => [
     unhashedName(resource),
@@ -157,22 +131,9 @@ export function pairResources(before: readonly Manifest[], after: readonly Manif
   // Resources that share a name are renamed together. If fewer than half of them found a partner, the rest were
   // removed, and those partners only look alike.
   const found = groupBy(similar, ([a]) => unhashedName(a));
-  for (const [a, b] of similar) {
-    if (
-      2 * (found.get(unhashedName(a))?.length ?? 0) >= (families.get(unhashedName(a))?.length ?? 0) &&
-      left.delete(a) &&
-      right.delete(b)
-    )
-      pairs.push([a, b]);
-  }
-  const partners = new Map(pairs);
-  return {
-    pairs: new Map(
-      before.flatMap((resource) => (partners.has(resource) ? [[resource, partners.get(resource) ?? resource]] : [])),
-    ),
-    gone: [...left],
-    added: [...right],
-  };
+  const sizeIn = (groups: Map<string, unknown[]>, old: Manifest) => groups.get(unhashedName(old))?.length ?? 0;
+  similar.filter(([old]) => 2 * sizeIn(found, old) >= sizeIn(families, old)).forEach(take);
+  return { pairs: inOrderOf(before, pairs), gone: [...left], added: [...right] };
 }
 
 /** The pairing in which each of these pairs is one resource that has gone and another that has come. */
