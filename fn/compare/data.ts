@@ -6,7 +6,7 @@ import { describeRef } from "../core/result.ts";
 import { namespacePaths } from "../k8s/namespaces.ts";
 import { isNamespacedKind } from "../k8s/types/index.ts";
 import type { Resource } from "../kio/resource.ts";
-import { defineRule, type Finding } from "./findings.ts";
+import { defineRule, type Finding, identityParams } from "./findings.ts";
 import type { Outputs } from "./outputs.ts";
 import { isOrWasBuiltIn } from "./removed-apis.ts";
 
@@ -59,11 +59,11 @@ function holderKindOf(resource: Resource): string | undefined {
   return isOrWasBuiltIn(resource) && kind in ON_LEAVING ? kind : undefined;
 }
 
-const pruned = defineRule(
-  "pruned",
-  ({ holder, successor }: { holder: string; successor: string | null }) =>
-    `${successor ? `becomes ${successor}, which is another object` : "leaves the output"}: ${ON_LEAVING[holder]}`,
-);
+const pruned = defineRule("pruned", ({ holder, successor }: { holder: string; successor: string[] | null }) => {
+  const [apiVersion = "", kind = "", namespace, name = ""] = successor ?? [];
+  const fate = `becomes ${describeRef({ apiVersion, kind, namespace, name })}, which is another object`;
+  return `${successor ? fate : "leaves the output"}: ${ON_LEAVING[holder]}`;
+});
 
 const mayMove = defineRule(
   "may-move",
@@ -74,9 +74,8 @@ const mayMove = defineRule(
 export function dataLosses(outputs: Outputs): Finding[] {
   const leaving = outputs.removed.flatMap((resource) => {
     const [holder, successor] = [holderKindOf(resource), outputs.successors.get(resource)?.ref];
-    return holder
-      ? { resource: resource.ref, ...pruned({ holder, successor: successor ? describeRef(successor) : null }) }
-      : [];
+    const params = holder && { holder, successor: successor ? identityParams(successor) : null };
+    return params ? { resource: resource.ref, ...pruned(params) } : [];
   });
   return [...leaving, ...possibleMoves(outputs)];
 }
