@@ -1,7 +1,6 @@
 // What a command is: what it may know of its process, and what it answers.
 
 import { Failure, hasErrors, type Result } from "../core/result.ts";
-import type { Progress } from "../io/store/fetcher.ts";
 import type { Env } from "../io/tools.ts";
 import type { InputObserver } from "../io/tuning.ts";
 import { hideInMessage } from "../redaction/credentials.ts";
@@ -58,13 +57,4 @@ export async function attemptAsync<Value>(results: Result[], step: () => Promise
     results.push(error.result);
     return undefined;
   }
-}
-
-/** Shows progress on stderr. A line that the next one replaces is shown only on a terminal. */
-export function progressOn({ streams: { stderr } }: System): Progress {
-  const erase = stderr.isTTY ? "\r\x1b[K" : undefined;
-  return {
-    transient: (text) => void (erase && stderr.write(erase + text)),
-    done: (text) => void stderr.write(`${erase ?? ""}${text}\n`),
-  };
 }

@@ -57,7 +57,7 @@ async function copyAll(system: System, options: Options): Promise<Reply> {
   const print = () => (isDry ? transfers.map(({ source, target }) => `${source} ${target}\n`).join("") : "");
   if (hasErrors(settled([])) || (isDry && !wantsSize)) return reply(settled([]), print);
 
-  const { failures, message } = await withRegistries(system.env, options.flags.has("insecure"), (registries) => {
+  const { failures, message } = await withRegistries(system.env, options.flags.has("insecure"), async (registries) => {
     const folders = { to: to ? Layout.toWrite(to) : undefined, from: from ? Layout.read(from) : undefined };
     const job = { system, options, transfers, registries, ...folders };
     if (isDry) return measure(job);
@@ -77,16 +77,10 @@ function forEachTransfer(
   verb: string,
   step: (transfer: Transfer, origin: Origin, meter: Meter) => Promise<void>,
 ) {
-  return forEachImage(
-    system,
-    verb,
-    transfers,
-    ({ listed }) => placeOfListed(listed),
-    async (transfer, meter) => {
-      const origin = from ? folderOrigin(registries, from, transfer) : await registryOrigin(registries, transfer);
-      await step(transfer, origin, meter);
-    },
-  );
+  const originOf = (transfer: Transfer) =>
+    from ? folderOrigin(registries, from, transfer) : registryOrigin(registries, transfer);
+  const withOrigin = async (transfer: Transfer, meter: Meter) => step(transfer, await originOf(transfer), meter);
+  return forEachImage(system, verb, transfers, withOrigin, ({ listed }) => placeOfListed(listed));
 }
 
 async function send(job: Job): Promise<{ failures: Result[]; message: string }> {

@@ -3,11 +3,10 @@
 import { hasErrors } from "../core/result.ts";
 import { finalResults } from "../engine/final-results.ts";
 import { checkVersionIsFilled, isRemote, urlSources } from "../engine/load/library.ts";
-import type { Fetcher } from "../io/store/fetcher.ts";
+import type { Fetch } from "../io/store/fetcher.ts";
 import { operatorOf } from "../operators/index.ts";
 import type { Config } from "../spec/config.ts";
-import type { Command } from "./command.ts";
-import { type Reply, reply, type System } from "./command.ts";
+import { type Command, type Reply, reply, type System } from "./command.ts";
 import { CONFIG_OPTIONS, type Options, UsageError } from "./options.ts";
 import { InputReader } from "./run/inputs.ts";
 import { Session } from "./run/session.ts";
@@ -35,7 +34,7 @@ async function fetchAll(system: System, options: Options): Promise<Reply> {
     strict,
   }).filter(({ severity, code }) => severity !== "info" || code !== "no-effect");
   for (const config of hasErrors(results) ? [] : configs)
-    results.push(...(await session.fetch((fetcher) => fetchFor(config, fetcher, session))));
+    results.push(...(await session.fetch((fetch) => fetchFor(config, fetch, session))));
   if (!hasErrors(results))
     results.push({
       severity: "info",
@@ -45,15 +44,15 @@ async function fetchAll(system: System, options: Options): Promise<Reply> {
   return reply(results, () => "");
 }
 
-async function fetchFor(config: Config, fetcher: Fetcher, session: Session): Promise<void> {
+async function fetchFor(config: Config, fetch: Fetch, session: Session): Promise<void> {
   const plan = operatorOf(config)?.planFetch(config, session.library);
-  const version = plan?.release && (await fetcher.release(plan.release));
+  const version = plan?.release && (await fetch(plan.release));
   const sources = plan?.sources(version) ?? urlSources(config, "additionalManifests", undefined);
   for (const source of sources) {
     if (source.type === "url" && !isRemote(source.url)) continue;
     // A pinned file cannot have changed; an unpinned one may have, and this command is how to refresh it.
     if (source.type === "url" && source.sha256 && session.library.read(source, config)) continue;
     checkVersionIsFilled(source, config);
-    await fetcher.fetch(source);
+    await fetch(source);
   }
 }

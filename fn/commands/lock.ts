@@ -18,10 +18,8 @@ import { parseReference } from "../k8s/image-reference.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
 import { type Registries, withRegistries } from "../registry/client/registries.ts";
 import type { Config } from "../spec/config.ts";
-import type { Command, Reply, System } from "./command.ts";
-import { reply } from "./command.ts";
-import type { Options } from "./options.ts";
-import { CONFIG_OPTIONS, UsageError } from "./options.ts";
+import { type Command, type Reply, reply, type System } from "./command.ts";
+import { CONFIG_OPTIONS, type Options, UsageError } from "./options.ts";
 import { applyOptions, NEEDS_CONFIG, withoutSummary } from "./run/apply-inputs.ts";
 import { forEachImage, summary } from "./run/each-image.ts";
 
@@ -95,16 +93,10 @@ async function lockAll(system: System, options: Options): Promise<Reply> {
     ).values(),
   ];
   const digests = new Map<string, string>();
-  const resolveAll = (registries: Registries) =>
-    forEachImage(
-      system,
-      "resolving",
-      wanted,
-      ({ resourceRef, field }) => ({ resourceRef, field }),
-      async (use) => {
-        digests.set(use.key, await resolve(registries, use));
-      },
-    );
+  const resolveAll = (registries: Registries) => {
+    const step = async (use: PinUse) => digests.set(use.key, await resolve(registries, use));
+    return forEachImage(system, "resolving", wanted, step, ({ resourceRef, field }) => ({ resourceRef, field }));
+  };
   const { failures = [] } =
     wanted.length > 0 ? await withRegistries(system.env, options.flags.has("insecure"), resolveAll) : {};
   if (failures.length > 0) return reply([...failures, ...results], () => "");

@@ -28,16 +28,10 @@ export async function verifyFolder(system: System, options: Options, folder: str
     .filter(({ source }) => !layout.isLeftOut(source))
     .map(({ source, listed }) => ({ ...lackedByFolder(layout, source).result, ...placeOfListed(listed) }));
   const { entries } = layout;
-  const { failures } = await forEachImage(
-    system,
-    "verifying",
-    entries,
-    () => ({}),
-    async (entry) => {
-      const lost = await lostParts(layout, entry.digest);
-      if (lost.length > 0) throw damagedInFolder(layout, nameOfEntry(entry), describeParts(lost));
-    },
-  );
+  const { failures } = await forEachImage(system, "verifying", entries, async (entry) => {
+    const lost = await lostParts(layout, entry.digest);
+    if (lost.length > 0) throw damagedInFolder(layout, nameOfEntry(entry), describeParts(lost));
+  });
   const leftOut = absent.length - lacking.length;
   const message = `${folder}: ${entries.length - failures.length} of ${entries.length} images and attachments are intact${leftOut > 0 ? `; --since has left out ${leftOut} more` : ""}`;
   return reply([...settle([...failures, ...lacking, ...results]), summary(message)], () => "");

@@ -3,8 +3,7 @@ import { Failure, hasErrors, type Result } from "../core/result.ts";
 import type { ListedImage } from "../images/inventory/survey.ts";
 import { digestTag, listingResults, listingWarningOf, placeOfListed } from "../images/inventory/transfers.ts";
 import { parseReference, qualify } from "../k8s/image-reference.ts";
-import { withRegistries } from "../registry/client/registries.ts";
-import type { Repository } from "../registry/client/repository.ts";
+import { type Registries, withRegistries } from "../registry/client/registries.ts";
 import { describeParts, lostParts } from "../registry/oci/contents.ts";
 import { isForeign } from "../registry/oci/manifest.ts";
 import { type Command, type Reply, reply, type System } from "./command.ts";
@@ -44,13 +43,8 @@ async function verifyAll(system: System, options: Options): Promise<Reply> {
   for (const image of pulledByTag) if (whole.has(image.replace(/@.*/, ""))) pulledByTag.delete(image);
   const verdicts = new Map<ListedImage, Verdict>();
   return withRegistries(system.env, options.flags.has("insecure"), async (registries) => {
-    const { failures } = await forEachImage(system, "verifying", images, placeOfListed, async (listed) => {
-      const repository = registries.repositoryOf(
-        listed.image,
-        listed.sources.length > 0 ? "the mirror" : "the registry",
-      );
-      verdicts.set(listed, await verify(repository, listed, pulledByTag.has(qualify(listed.image))));
-    });
+    const step = async (listed: ListedImage) => verdicts.set(listed, await verify(registries, listed, pulledByTag));
+    const { failures } = await forEachImage(system, "verifying", images, step, placeOfListed);
     const warnings = [...listingResults(certain), ...images.flatMap((listed) => verdicts.get(listed)?.warning ?? [])];
     const shallow = [...verdicts.values()].filter(({ isShallow }) => isShallow).length;
     const parts = [
@@ -72,10 +66,11 @@ interface Verdict {
 }
 
 /** Throws a Failure unless the image can be pulled. */
-async function verify(repository: Repository, listed: ListedImage, isPulledByTag: boolean): Promise<Verdict> {
+async function verify(registries: Registries, listed: ListedImage, pulledByTag: ReadonlySet<string>): Promise<Verdict> {
   const image = qualify(listed.image);
   const { tag, digest: pinned } = parseReference(image) ?? {};
   const isMoved = listed.sources.length > 0;
+  const repository = registries.repositoryOf(listed.image, isMoved ? "the mirror" : "the registry");
   const remedy = isMoved ? "run apply-overrides copy" : "correct its name, or put it there";
   const digest = await repository.resolve(pinned ?? tag ?? "latest");
   if (!digest) throw new Failure("image-missing", `${image}: ${repository.side} does not have it; ${remedy}`);
@@ -91,7 +86,7 @@ async function verify(repository: Repository, listed: ListedImage, isPulledByTag
   if (!pinned || !tag) return { isShallow };
   const tagged = await repository.resolve(tag);
   const tagState = tagged ? `stands for ${tagged}` : "is gone";
-  if (isPulledByTag && isMoved && tagged !== digest) {
+  if (pulledByTag.has(image) && isMoved && tagged !== digest) {
     const fix = `run apply-overrides copy${tagged ? " --force" : ""}`;
     throw new Failure(
       tagged ? "tag-conflict" : "image-missing",

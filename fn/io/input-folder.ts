@@ -44,7 +44,7 @@ export function sourcesAt(path: string, mayDownload: boolean): (File | Build)[] 
   for (const source of sources) {
     for (const file of new Set(Array.from("reads" in source ? source.reads : [source.path], realPath))) {
       const other = readers.get(file);
-      const build = [source, other].find((one) => one && "reads" in one);
+      const build = [source, other].find((reader) => reader && "reads" in reader);
       if (other && build) throw nameAlone(build.path, `shares ${file} with another part of ${path}`);
       readers.set(file, source);
     }
@@ -103,17 +103,14 @@ function listingOf(folder: string, parents: readonly string[]): Listing | undefi
     return existsSync(path) ? { files: [path], configs: [] } : undefined;
   };
   const [parts, plugins] = [pathsUnder(RESOURCE_FIELDS).map(listingAt), pathsUnder(PLUGIN_FIELDS).map(listingAt)];
+  const isListing = (listing: Listing | undefined) => listing !== undefined;
   if (pathsUnder(["components"]).length > 0 || !parts.every(isListing) || !plugins.every(isListing)) return undefined;
   const [inherited, own] = [parts.flatMap(({ configs }) => configs), plugins.flatMap(({ files }) => files)];
   // A base's configs reach only that base, and ours reach all of the input.
   if (inherited.length > 0 && parts.length > 1) return undefined;
   if (plugins.some(({ configs }) => configs.length > 0)) return undefined;
-  if (!readFiles(own.map((path) => ({ path, isFound: false }))).resources.every(isConfig)) return undefined;
+  if (!readFiles(own.map((path) => ({ path }))).resources.every(isConfig)) return undefined;
   return { files: parts.flatMap(({ files }) => files), configs: [...inherited, ...own] };
-}
-
-function isListing(listing: Listing | undefined): listing is Listing {
-  return listing !== undefined;
 }
 
 /** `..` leaves the folder that a link leads to, and not the one that holds the link. */

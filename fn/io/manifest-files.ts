@@ -1,18 +1,18 @@
 // Manifests from files and folders.
+
 import { statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { attempt, type Result } from "../core/result.ts";
+import { attempt, type Result, resultAt } from "../core/result.ts";
 import { joinManifests, type Manifests, orFailure, readManifests } from "../kio/manifests.ts";
 import { readStream } from "../kio/stream.ts";
 import { entriesIn, type Guard, onFile, readBytes, realPath } from "./files.ts";
 import { isEarlierOutput, willRead } from "./outputs.ts";
 import { decodeText } from "./text.ts";
-import { isToolFile } from "./tool-files.ts";
 
 export interface File {
   readonly path: string;
   /** Whether it was found in a folder, rather than named. */
-  readonly isFound: boolean;
+  readonly isFound?: boolean;
 }
 
 const MANIFEST_FILE = /^[^.].*\.(?:ya?ml|json)$/is;
@@ -47,11 +47,30 @@ export function listFiles(
   }
   guard(path);
   willRead(path);
-  return onFile(path, () => statSync(path)).isDirectory() ? below(path) : [{ path, isFound: false }];
+  return onFile(path, () => statSync(path)).isDirectory() ? below(path) : [{ path }];
+}
+
+/** The files of other tools that lie beside manifests, without their extension. */
+const TOOL_NAMES = [
+  // Helm and kustomize
+  /^(?:chart|requirements|helmfile|artifacthub-(?:repo|pkg)|ct|cr|lintconf|kustomization|kustomize-?config)$/,
+  /(?:^|[-_.])values(?:$|[-_.])/,
+  // CI
+  /^(?:azure-pipelines|bitbucket-pipelines|cloudbuild|buildspec|appveyor|codecov|codefresh|action|dependabot|renovate)(?:$|[-.])/,
+  // Builds and documentation
+  /^(?:(?:docker-)?compose|skaffold|devspace|taskfile|goreleaser|mkdocs|tsconfig|jsconfig|jsonnetfile)(?:$|[-.])/,
+  /^(?:package|package-lock|pnpm-lock|pnpm-workspace|composer|biome|cspell|lefthook|devbox|devcontainer|vendir\.lock)$/,
+  // Descriptions of an API or a file format
+  /^(?:openapi|swagger)$|\.schema$/,
+];
+
+function isToolFile(path: string): boolean {
+  const name = basename(path).toLowerCase();
+  return name.startsWith(".") || TOOL_NAMES.some((pattern) => pattern.test(name.replace(/\.\w+$/, "")));
 }
 
 /** A file that was only found may be some tool's. Any other that holds no resource may be a download that failed. */
-export function parseFile({ path, isFound }: File, bytes: Uint8Array): Manifests {
+export function parseFile(path: string, bytes: Uint8Array, isFound = false): Manifests {
   const results: Result[] = [];
   const text = attempt(results, () => decodeText(bytes, path));
   if (text === undefined) return { resources: [], results };
@@ -65,12 +84,9 @@ export function parseFile({ path, isFound }: File, bytes: Uint8Array): Manifests
   if (hasKey("kind") || readStream(text, path).resources.some(({ ref }) => ref.kind !== "")) return read;
   const state = isEmpty ? "is empty" : "holds no Kubernetes resource";
   const message = `${basename(path)} ${state}; if a download failed, get it again; if it is no manifest, move it out of the folder`;
-  return {
-    resources: [],
-    results: [{ severity: "warning", level: "hazard", code: "skipped-file", message, file: { file: path } }],
-  };
+  return { resources: [], results: [resultAt("hazard", "skipped-file", message, { file: { file: path } })] };
 }
 
 export function readFiles(files: readonly File[]): Manifests {
-  return joinManifests(files.map((file) => orFailure(() => parseFile(file, readBytes(file.path)))));
+  return joinManifests(files.map(({ path, isFound }) => orFailure(() => parseFile(path, readBytes(path), isFound))));
 }

@@ -26,7 +26,7 @@ export function rewriteDocuments(file: string, rewrites: readonly Rewrite[], com
   function rewrite(text: string, { read, field, edit }: Rewrite): string {
     const rest = (resource: Manifest) => resource.with(field, null).get([]);
     const current = readStream(text, file).resources.find(
-      (one) => one.base.length === 0 && equal({ ...one.ref }, { ...read.ref }) && equal(rest(one), rest(read)),
+      (found) => found.base.length === 0 && equal({ ...found.ref }, { ...read.ref }) && equal(rest(found), rest(read)),
     );
     const piece = current && cutStream(text)[current.document.origin.index ?? 0];
     if (!piece) throw new Failure("load-failed", `${file} has changed since it was read; run ${command} again`);

@@ -44,13 +44,8 @@ export function runTool({ program, args, env, input = "", redact }: ToolCall): B
     );
   if (status === 0) return stdout;
   // A result is one line, and Helm's flag is none that our user can pass.
-  const words = redact(
-    stderr
-      .toString()
-      .replace(/^Use --debug flag.*/m, "")
-      .trim(),
-  );
-  throw new Failure("load-failed", `${name} failed: ${words.replace(/\n\s*/g, " ")}`);
+  const said = String(stderr).replace(/^Use --debug flag.*/m, "");
+  throw new Failure("load-failed", `${name} failed: ${redact(said.trim()).replace(/\n\s*/g, " ")}`);
 }
 
 /** The variables of the process. */

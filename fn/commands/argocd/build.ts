@@ -7,8 +7,7 @@ import { Failure } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { helmCall } from "../../hosts/argocd/helm.ts";
 import type { ChartParameters } from "../../hosts/argocd/parameters.ts";
-import type { Guard } from "../../io/files.ts";
-import { readBytes } from "../../io/files.ts";
+import { type Guard, readBytes } from "../../io/files.ts";
 import { type Confinement, checkKustomization, kustomizationsIn } from "../../io/kustomization.ts";
 import { kustomizeCall } from "../../io/kustomize.ts";
 import { type File, listFiles, parseFile } from "../../io/manifest-files.ts";
@@ -43,7 +42,7 @@ export function buildApplication(
   const advice = isChart
     ? "check the chart's values"
     : "list the manifests under resources, or delete the kustomization";
-  return requireResources(source, parseFile({ path: source, isFound: false }, bytes), advice);
+  return requireResources(source, parseFile(source, bytes), advice);
 }
 
 /** The files of a plain folder that Argo CD would render. Throws a Failure for one that we cannot. */

@@ -148,7 +148,7 @@ export class Chart {
     const hide = (message: string) => this.hide(message);
     const bytes = runTool({ ...helmTemplate({ ...this.#template, ...template }), env, redact: hide });
     observe(bytes);
-    return parseFile({ path: "helm template", isFound: false }, bytes);
+    return parseFile("helm template", bytes);
   }
 }
 

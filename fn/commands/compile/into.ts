@@ -34,7 +34,7 @@ function unchecked({ spec, ...config }: Config): Config {
 export async function compileInto(system: System, options: Options, file: string): Promise<Reply> {
   const [path, more] = options.paths;
   if (!path || path === "-" || more) throw new UsageError("--into needs one CHART, as a local folder or archive");
-  const documents = parseFile({ path: file, isFound: false }, readBytes(file));
+  const documents = parseFile(file, readBytes(file));
   if (hasErrors(documents.results)) return reply(documents.results, () => "");
   const release = helmReleaseIn(documents.resources, file, options.lastValue("name"));
   const settings = releaseSettingsOf(release, options.flags.has("values"));

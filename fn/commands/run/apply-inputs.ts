@@ -143,5 +143,5 @@ function packageFiles(paths: readonly string[], read: readonly Manifest[]): File
   const known = new Set(read.map(({ document }) => join(document.origin.file)));
   return [...new Set(folders.flatMap((folder) => [join(folder, "Kptfile"), join(folder, RECORD_FILE)]))]
     .filter((file) => !known.has(file) && existsSync(file))
-    .map((path) => ({ path, isFound: false }));
+    .map((path) => ({ path }));
 }

@@ -1,42 +1,40 @@
 // Works through a list of images, several at a time, and goes on past a failure.
 
 import type { Result, ResultPlace } from "../../core/result.ts";
-import { showingWaits } from "../../io/http/index.ts";
 import { inParallel } from "../../io/in-parallel.ts";
+import { withProgress } from "../../io/progress.ts";
 import type { Meter } from "../../registry/source.ts";
-import type { System } from "../command.ts";
-import { attemptAsync, progressOn } from "../command.ts";
+import { attemptAsync, type System } from "../command.ts";
 
 /** This is twice as many as crane moves at once, so that it never waits for the questions before and after a transfer. */
 const PARALLEL_IMAGES = 16;
 
 /** Gives one result for each item whose step fails, at the item's place and in their order, and the bytes that have moved. */
-export async function forEachImage<Item>(
+export function forEachImage<Item>(
   system: System,
   verb: string,
   items: readonly Item[],
-  placeOf: (item: Item) => ResultPlace,
-  step: (item: Item, meter: Meter) => Promise<void>,
+  step: (item: Item, meter: Meter) => Promise<unknown>,
+  placeOf?: (item: Item) => ResultPlace,
 ): Promise<{ failures: Result[]; bytes: number }> {
-  const progress = progressOn(system);
-  const failures: Result[][] = [];
-  let [done, bytes, shown] = [0, 0, ""];
-  function advance(moreBytes: number): void {
-    bytes += moreBytes;
-    const line = `${verb}: ${done} of ${items.length} images${bytes > 0 ? `, ${formatBytes(bytes)}` : ""}`;
-    if (line !== shown) progress.transient(line);
-    shown = line;
-  }
-  async function work([index, item]: [number, Item]): Promise<void> {
-    const results: Result[] = [];
-    await attemptAsync(results, () => step(item, advance));
-    failures[index] = results.map((result) => ({ ...placeOf(item), ...result }));
-    done++;
-    advance(0);
-  }
-  await showingWaits(progress.done, () => inParallel([...items.entries()], PARALLEL_IMAGES, work));
-  progress.transient("");
-  return { failures: failures.flat(), bytes };
+  return withProgress(system.streams.stderr, async ({ transient }) => {
+    const failures: Result[][] = [];
+    let [done, bytes, shown] = [0, 0, ""];
+    function advance(moreBytes: number): void {
+      bytes += moreBytes;
+      const line = `${verb}: ${done} of ${items.length} images${bytes > 0 ? `, ${formatBytes(bytes)}` : ""}`;
+      if (line !== shown) transient(line);
+      shown = line;
+    }
+    await inParallel([...items.entries()], PARALLEL_IMAGES, async ([index, item]) => {
+      const results: Result[] = [];
+      await attemptAsync(results, () => step(item, advance));
+      failures[index] = results.map((result) => ({ ...placeOf?.(item), ...result }));
+      done++;
+      advance(0);
+    });
+    return { failures: failures.flat(), bytes };
+  });
 }
 
 /** In the decimal units that registries use, such as "12.3 MB". */

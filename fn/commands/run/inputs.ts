@@ -78,7 +78,7 @@ export class InputReader {
   #configsAt(path: string): File[] {
     const files = path === "-" ? [{ path }] : listFiles(path, this.#guard);
     const isOwn = (file: string) => file === path || resolve(dirname(file)) === resolve(path);
-    return files.filter((file) => isOwn(file.path)).map((file) => ({ path: file.path, isFound: false }));
+    return files.filter((file) => isOwn(file.path)).map((file) => ({ path: file.path }));
   }
 
   /** Each path is a file, a folder or `-`. A file that is a config file, or is named twice, is read once. */
@@ -98,7 +98,7 @@ export class InputReader {
         isReadElsewhere ||= seen.has(real);
         return !seen.has(real) && seen.add(real);
       };
-      const list = () => (path === "-" ? [{ path, isFound: false }] : filesAt(path));
+      const list = () => (path === "-" ? [{ path }] : filesAt(path));
       const read = await this.#readAll(() => list().filter(isFresh));
       // Beside other paths, one may hold only a kustomization, or CRDs to check against.
       const isEnough = isReadElsewhere || (paths.length > 1 && read.resources.length > 0);
@@ -156,14 +156,14 @@ export class InputReader {
     const name = `kustomize build ${path}`;
     const bytes = buildKustomization(path, reads, this.#system.env, this.#mayDownload);
     this.#found.set(name, realPath(path));
-    return this.#parse({ path: name, isFound: false }, bytes);
+    return this.#parse({ path: name }, bytes);
   }
 
   #parse(file: File, bytes: Buffer): Manifests {
     this.#bytes += bytes.length;
     if (this.#bytes > MAX_INPUT_BYTES) throw tooLarge(file.path);
     this.#system.observe(bytes);
-    return parseFile(file, bytes);
+    return parseFile(file.path, bytes, file.isFound);
   }
 }
 

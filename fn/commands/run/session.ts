@@ -1,12 +1,14 @@
 // What every host does between its input and the core: settings, the store, and fetching on request.
 
 import { emptyConfig, readConfigs } from "../../configs.ts";
-import { errorResult, Failure, hasErrors, type Result } from "../../core/result.ts";
+import { errorResult, hasErrors, type Result } from "../../core/result.ts";
 import type { Library } from "../../engine/load/library.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import type { Guard } from "../../io/files.ts";
+import { withClient } from "../../io/http/index.ts";
 import { listFiles, readFiles } from "../../io/manifest-files.ts";
-import { type Fetcher, withFetcher } from "../../io/store/fetcher.ts";
+import { type Progress, withProgress } from "../../io/progress.ts";
+import { type Fetch, fetcher } from "../../io/store/fetcher.ts";
 import { Store } from "../../io/store/index.ts";
 import { fileLibrary } from "../../io/store/library.ts";
 import { isCrd } from "../../k8s/kinds.ts";
@@ -14,8 +16,7 @@ import { joinManifests, type Manifests, orFailure } from "../../kio/manifests.ts
 import type { Manifest } from "../../kio/resource.ts";
 import { LOADING_SECTIONS } from "../../operators/index.ts";
 import type { Config } from "../../spec/config.ts";
-import type { System } from "../command.ts";
-import { progressOn } from "../command.ts";
+import { attemptAsync, type System } from "../command.ts";
 import type { Options } from "../options.ts";
 import { allowsFetch, environmentSettings, storeFolder } from "./environment.ts";
 
@@ -43,7 +44,7 @@ export class Session {
       ...(options.releases ? ["--releases", options.releases] : []),
       ...loadSettings.flatMap(({ path, value }) => ["--set", `${path}=${value}`]),
     ];
-    this.library = fileLibrary({ store: this.store, fetchFlags, guard, observe: system.observe });
+    this.library = fileLibrary(this.store, fetchFlags, system.observe, guard);
     this.failOnWarnings = options.flags.has("fail-on-warnings");
     this.strict = options.strict;
     this.mayFetch = options.flags.has("fetch") || allowsFetch(system);
@@ -79,8 +80,8 @@ export class Session {
     let outcome = applyWith(this.library);
     for (let round = 0; this.mayFetch && outcome.missing.length > 0 && round < FETCH_ROUNDS; round++) {
       const { missing, results } = outcome;
-      const errors = await this.fetch(async (fetcher) => {
-        for (const source of missing) await fetcher.fetch(source);
+      const errors = await this.fetch(async (fetch) => {
+        for (const source of missing) await fetch(source);
       });
       if (errors.length > 0)
         return { ...outcome, results: [...errors, ...results.filter(({ code }) => code !== "not-in-store")] };
@@ -90,13 +91,12 @@ export class Session {
   }
 
   /** Downloads, with progress on stderr. Returns the error that ended it, if any. */
-  async fetch(use: (fetcher: Fetcher) => Promise<void>): Promise<Result[]> {
-    try {
-      await withFetcher(this.store, this.#system.env, progressOn(this.#system), use);
-      return [];
-    } catch (error) {
-      if (error instanceof Failure) return [error.result];
-      throw error;
-    }
+  async fetch(use: (fetch: Fetch) => Promise<void>): Promise<Result[]> {
+    const { env, streams } = this.#system;
+    const errors: Result[] = [];
+    const download = (progress: Progress) =>
+      withClient(env, (client) => use(fetcher(this.store, env, client, progress)));
+    await attemptAsync(errors, () => withProgress(streams.stderr, download));
+    return errors;
   }
 }

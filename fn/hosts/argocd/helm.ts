@@ -2,8 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { Failure } from "../../core/result.ts";
-import type { Guard } from "../../io/files.ts";
-import { readBytes } from "../../io/files.ts";
+import { type Guard, readBytes } from "../../io/files.ts";
 import { helmTemplate } from "../../io/helm.ts";
 import { listFiles } from "../../io/manifest-files.ts";
 import type { Env, ToolCall } from "../../io/tools.ts";
@@ -17,7 +16,7 @@ const RELEASE_NAME = /^[a-z\d](?:[-a-z\d.]{0,51}[a-z\d])?$/;
 
 /** `helm template` for the chart in the working directory. Throws a Failure if it would read beyond the guard. */
 export function helmCall(parameters: ChartParameters, env: Env, guard: Guard): Omit<ToolCall, "env"> {
-  const { releaseName, valueFiles = [], values, skipCrds, skipTests } = parameters;
+  const { releaseName, valueFiles, values } = parameters;
   if (releaseName !== undefined && !RELEASE_NAME.test(releaseName))
     throw new Failure(
       "invalid-config",
@@ -25,10 +24,9 @@ export function helmCall(parameters: ChartParameters, env: Env, guard: Guard): O
     );
   guardLinks(".", guard);
   const files = resolveValueFiles(valueFiles, env, guard);
-  const valueTexts = [...(existsSync("values.yaml") ? ["values.yaml"] : []), ...files].map((file) =>
-    readBytes(file).toString(),
-  );
+  const valueTexts = [...["values.yaml"].filter(existsSync), ...files].map((file) => String(readBytes(file)));
   const call = helmTemplate({
+    ...parameters,
     chart: ".",
     // An application outside Argo CD's own namespace is named NAMESPACE_NAME.
     releaseName: releaseName ?? env.ARGOCD_APP_NAME?.split("_").at(-1),
@@ -36,9 +34,6 @@ export function helmCall(parameters: ChartParameters, env: Env, guard: Guard): O
     kubeVersion: env.KUBE_VERSION?.replace(/\+$/, ""),
     apiVersions: env.KUBE_API_VERSIONS,
     valueFiles: files,
-    values,
-    skipCrds,
-    skipTests,
   });
   const texts = [...valueTexts, values ?? ""];
   // Any value may end in a Secret, a subchart's too. The keys and the templates are what a message is made of.

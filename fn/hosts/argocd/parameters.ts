@@ -1,20 +1,14 @@
 // An Argo CD application's plugin parameters. The `PARAM_*` variables mangle keys, so only the JSON is read.
 
-import type { JsonMap } from "../../core/json.ts";
-import { asList, asMap, asText, isList } from "../../core/json.ts";
+import { asList, asMap, asText, isList, type JsonMap } from "../../core/json.ts";
 import { Failure } from "../../core/result.ts";
 import { suggestOrList } from "../../core/suggest.ts";
+import type { HelmTemplate } from "../../io/helm.ts";
 import type { Setting } from "../../spec/settings.ts";
 import { parseValue } from "../../yaml/embedded.ts";
 
 /** What an application's `helm:` block would have said. */
-export interface ChartParameters {
-  readonly releaseName?: string;
-  readonly valueFiles?: readonly string[];
-  readonly values?: string;
-  readonly skipCrds?: boolean;
-  readonly skipTests?: boolean;
-}
+export type ChartParameters = Pick<HelmTemplate, "releaseName" | "valueFiles" | "values" | "skipCrds" | "skipTests">;
 
 export interface Parameters {
   readonly configs: readonly string[];

@@ -22,7 +22,7 @@ export function segmentsOf(sourcePath: string | undefined): string[] {
 export function repositoryRoot(cwd: string, sourcePath: string | undefined): string {
   const segments = segmentsOf(sourcePath);
   const endings = segments.map((_, index) => sep + segments.slice(index).join(sep));
-  const ending = endings.find((one) => cwd.endsWith(one) && cwd !== one);
+  const ending = endings.find((suffix) => cwd.endsWith(suffix) && cwd !== suffix);
   return ending ? cwd.slice(0, -ending.length) : cwd;
 }
 

@@ -2,6 +2,7 @@
 
 import { Failure } from "../../core/result.ts";
 import { errorCode } from "../files.ts";
+import { announceWait } from "../progress.ts";
 import type { Env } from "../tools.ts";
 import type { Client, Response } from "./client.ts";
 import { RetryableError, retrying } from "./retry.ts";
@@ -20,21 +21,6 @@ export interface Peer {
   fail(reason: string): Failure;
 }
 
-const listeners = new Set<(line: string) => void>();
-
-/** Tells the user why nothing seems to happen. */
-export function announceWait(line: string): void {
-  for (const listener of listeners) listener(line);
-}
-
-/** Runs `step`, and shows each wait that is announced meanwhile, once. */
-export async function showingWaits<Value>(show: (line: string) => void, step: () => Promise<Value>): Promise<Value> {
-  const shown = new Set<string>();
-  const listener = (line: string) => !shown.has(line) && shown.add(line) && show(line);
-  listeners.add(listener);
-  return step().finally(() => listeners.delete(listener));
-}
-
 /** Runs `use` with the client, and closes its connections afterwards. */
 export async function withClient<Value>(env: Env, use: (client: Client) => Promise<Value>): Promise<Value> {
   const seconds = Number(env.APPLY_OVERRIDES_FETCH_TIMEOUT || DEFAULT_TIMEOUT_SECONDS);
@@ -50,7 +36,7 @@ export async function withClient<Value>(env: Env, use: (client: Client) => Promi
 /** Runs a step that makes requests, and again after a passing failure. Throws a Failure in the end. */
 export function requesting<Value>(peer: Peer, step: () => Promise<Value>): Promise<Value> {
   const once = () => step().catch((error) => Promise.reject(explained(error, peer)));
-  return retrying(once, peer.fail, (_, pauseMs) => {
+  return retrying(once, peer.fail, (pauseMs) => {
     if (pauseMs >= LONG_PAUSE_MS) announceWait(`waiting for ${peer.host}, which asks for a pause`);
   });
 }

@@ -32,7 +32,7 @@ export function pauseOf(retryAfter: string | undefined): number | undefined {
 export function retrying<Value>(
   step: () => Promise<Value>,
   giveUp: (reason: string) => Failure,
-  onPause?: (reason: string, pauseMs: number) => void,
+  onPause?: (pauseMs: number) => void,
 ): Promise<Value> {
   return pRetry(step, {
     minTimeout: FIRST_PAUSE_MS,
@@ -42,7 +42,7 @@ export function retrying<Value>(
       const { message, pauseMs, tries } = error;
       if (pauseMs > MAX_PAUSE_MS) throw giveUp(`${message}; try again in ${Math.ceil(pauseMs / 60_000)} minutes`);
       if (attemptNumber >= tries) throw giveUp(`${message}; gave up after ${attemptNumber} tries`);
-      onPause?.(message, pauseMs);
+      onPause?.(pauseMs);
       await sleep(pauseMs);
     },
   });

@@ -1,27 +1,18 @@
 // The core's Library, over the release store and local files.
+
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { shellWord } from "../../core/printable.ts";
-import { Failure } from "../../core/result.ts";
-import type { Library } from "../../engine/load/library.ts";
-import { isRemote } from "../../engine/load/library.ts";
+import { Failure, hasErrors } from "../../core/result.ts";
+import { isRemote, type Library } from "../../engine/load/library.ts";
 import { hostOrigin } from "../../kio/bookkeeping.ts";
 import { joinManifests, type Manifests, orFailure } from "../../kio/manifests.ts";
 import type { Config } from "../../spec/config.ts";
 import { type Guard, readBytes } from "../files.ts";
 import { listFiles, parseFile, readFiles } from "../manifest-files.ts";
 import type { InputObserver } from "../tuning.ts";
-import { sha256, verifyChecksum } from "./checksum.ts";
-import type { Store } from "./index.ts";
-
-export interface LibraryOptions {
-  readonly store: Store;
-  /** The flags that a `fetch` command must repeat to get the same things. */
-  readonly fetchFlags: readonly string[];
-  readonly guard?: Guard;
-  readonly observe: InputObserver;
-}
+import { type Store, sha256, verifyChecksum } from "./index.ts";
 
 /** The file that a config was read from; undefined if it came on stdin. */
 function fileOf({ source }: Config): string | undefined {
@@ -38,18 +29,20 @@ export function localPath(url: string, config: Config): string {
   return isAbsolute(path) ? path : join(dirname(fileOf(config) ?? ""), path);
 }
 
-export function fileLibrary({ store, fetchFlags, guard, observe }: LibraryOptions): Library {
+/** `fetchFlags` are those that a `fetch` command must repeat to get the same things. */
+export function fileLibrary(
+  store: Store,
+  fetchFlags: readonly string[],
+  observe: InputObserver,
+  guard?: Guard,
+): Library {
   function readLocal(path: string, checksum: string | undefined): Manifests {
-    const files = listFiles(path, guard).map((file) => ({ file, bytes: readBytes(file.path) }));
-    verifyChecksum(
-      "load-failed",
-      path,
-      files.map(({ bytes }) => bytes),
-      checksum,
-    );
-    for (const { bytes } of files) observe(bytes);
-    const read = joinManifests(files.map(({ file, bytes }) => parseFile(file, bytes)));
-    if (read.resources.length > 0 || read.results.some(({ severity }) => severity === "error")) return read;
+    const files = listFiles(path, guard).map((file) => ({ ...file, bytes: readBytes(file.path) }));
+    const contents = files.map(({ bytes }) => bytes);
+    verifyChecksum("load-failed", path, contents, checksum);
+    for (const bytes of contents) observe(bytes);
+    const read = joinManifests(files.map((file) => parseFile(file.path, file.bytes, file.isFound)));
+    if (read.resources.length > 0 || hasErrors(read.results)) return read;
     throw new Failure("load-failed", `${path} holds no manifest; check the path, or remove the entry`);
   }
 
@@ -58,9 +51,7 @@ export function fileLibrary({ store, fetchFlags, guard, observe }: LibraryOption
     const path = store.remoteFile(url);
     const bytes = existsSync(path) ? readBytes(path) : undefined;
     if (bytes) observe(bytes);
-    return bytes && (!checksum || sha256([bytes]) === checksum)
-      ? parseFile({ path, isFound: false }, bytes)
-      : undefined;
+    return bytes && (!checksum || sha256([bytes]) === checksum) ? parseFile(path, bytes) : undefined;
   }
 
   return {

@@ -8,7 +8,7 @@ import { createInterface } from "node:readline";
 import pLimit from "p-limit";
 import { asMap, asText } from "../../core/json.ts";
 import { Failure, orUndefined } from "../../core/result.ts";
-import { announceWait } from "../../io/http/index.ts";
+import { announceWait } from "../../io/progress.ts";
 import type { Env } from "../../io/tools.ts";
 import { parseValue } from "../../yaml/embedded.ts";
 import { basicOf, type Login, storedLogins } from "./docker-config.ts";
@@ -58,23 +58,21 @@ function endIfStalled(child: ChildProcess, idleMs: number): void {
 export class Crane {
   readonly #env: Env;
   readonly #inTurn = pLimit(PARALLEL_TRANSFERS);
-
   readonly #certificates: readonly string[];
   readonly #hostLogins = new Map<string, Promise<Login>>();
   #storedLogins: Map<string, Login> | undefined;
   #trustingEnv: Env | undefined;
   #scratch: string | undefined;
 
-  private constructor(env: Env, certificates: readonly string[]) {
+  /** Its requests trust `certificates`. */
+  constructor(env: Env, certificates: readonly string[]) {
     this.#env = env;
     this.#certificates = certificates;
   }
 
-  /** Throws a Failure that says how to get crane, if it is missing. Its requests trust `certificates`. */
-  static async open(env: Env, certificates: readonly string[]): Promise<Crane> {
-    const crane = new Crane(env, certificates);
-    if ((await crane.#run(["version"])).error) throw new Failure("registry-failed", NOT_INSTALLED);
-    return crane;
+  /** Throws a Failure that says how to get crane, if it is missing. */
+  async checkInstalled(): Promise<void> {
+    if ((await this.#run(["version"])).error) throw new Failure("registry-failed", NOT_INSTALLED);
   }
 
   close(): void {
@@ -139,11 +137,8 @@ export class Crane {
     const ownWords = firstLine.replace(/: (?:unexpected status code|[A-Z_]{6,}:) .*/, ": ");
     const request = [...ownWords.matchAll(/\b(get|head|post|put|patch) "?(https?:\/\/[^\s"]+)"?: /gi)].at(-1);
     if (!request) return { text: text.trim() || `it ended with ${error.signal ?? error.code}` };
-    return {
-      method: request[1]?.toUpperCase(),
-      url: request[2],
-      text: text.slice(request.index + request[0].length).trim(),
-    };
+    const [matched, method = "", url] = request;
+    return { method: method.toUpperCase(), url, text: text.slice(request.index + matched.length).trim() };
   }
 
   /**

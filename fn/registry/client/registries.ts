@@ -23,12 +23,9 @@ export function withRegistries<Value>(
   use: (registries: Registries) => Promise<Value>,
 ): Promise<Value> {
   return withClient(env, async (client) => {
-    const crane = await Crane.open(env, client.certificates);
-    try {
-      return await use(new Registries(client, crane, isInsecure));
-    } finally {
-      crane.close();
-    }
+    const crane = new Crane(env, client.certificates);
+    await crane.checkInstalled();
+    return use(new Registries(client, crane, isInsecure)).finally(() => crane.close());
   });
 }
 
