@@ -1,17 +1,16 @@
 import { hasErrors, type Result } from "../core/result.ts";
 import { listedTest, placeOfListed, planCopies, type Transfer } from "../images/inventory/transfers.ts";
 import { readBytes } from "../io/files.ts";
+import { Turns } from "../io/in-parallel.ts";
 import { willRead } from "../io/outputs.ts";
 import { decodeText } from "../io/text.ts";
 import { repositoryOfText } from "../k8s/image-reference.ts";
 import { type Registries, withRegistries } from "../registry/client/registries.ts";
 import { copyToFolder } from "../registry/copy-to-folder.ts";
-import { MirrorCopy, type Sent } from "../registry/copy-to-mirror.ts";
+import { copyToMirror, type Sent } from "../registry/copy-to-mirror.ts";
 import { claimLayout, Layout } from "../registry/layout.ts";
-import { folderOrigin, type Origin, registryOrigin } from "../registry/origin.ts";
-import { partsToMove } from "../registry/size.ts";
-import type { Meter } from "../registry/source.ts";
-import { Turns } from "../registry/turns.ts";
+import type { Meter } from "../registry/oci/contents.ts";
+import { folderOrigin, type Origin, partsToMove, registryOrigin } from "../registry/origin.ts";
 import { type Command, type Reply, reply, type System } from "./command.ts";
 import { CONFIG_OPTIONS, type Options, UsageError } from "./options.ts";
 import { NEEDS_CONFIG } from "./run/apply-inputs.ts";
@@ -22,7 +21,7 @@ export const copyCommand: Command = {
   usage: "copy -c CONFIG [PATH…]",
   summary: "copy the images that the config moves, and verify them",
   details:
-    "It copies all platforms, always to a tag, with their signatures, attestations and SBOMs. It skips what is there, and mends what is damaged. It needs crane.",
+    "It copies all platforms, always to a tag, with their signatures, attestations and SBOMs. It skips what is there, and repairs what is damaged. It needs crane.",
   options: [...CONFIG_OPTIONS, "to", "from", "since", "force", "no-attachments", "insecure", "dry-run", "size"],
   takesPaths: true,
   run: copyAll,
@@ -93,7 +92,7 @@ async function send(job: Job): Promise<{ failures: Result[]; message: string }> 
     sent.push(
       await (to
         ? copyToFolder(to, source, origin, withAttachments, meter)
-        : new MirrorCopy(origin, registries.repositoryOf(target, "the mirror"), meter, mirrorOptions).run(transfer)),
+        : copyToMirror(registries.repositoryOf(target, "the mirror"), transfer, origin, mirrorOptions, meter)),
     );
   });
   const copied = sent.filter(({ isNew }) => isNew).length;

@@ -7,17 +7,10 @@ import { inParallel } from "../io/in-parallel.ts";
 import type { Sent } from "./copy-to-mirror.ts";
 import type { Layout } from "./layout.ts";
 import type { Attachment } from "./oci/attachments.ts";
-import { type Contents, contentsOf, describeParts, type ImageStore } from "./oci/contents.ts";
-import { attachmentsBelow, type Origin } from "./origin.ts";
-import type { Meter } from "./source.ts";
+import { describeParts, type Meter } from "./oci/contents.ts";
+import { attachmentsBelow, contentsVia, type Origin } from "./origin.ts";
 
 const PARALLEL_BLOBS = 4;
-
-/** Reads each manifest from the destination if that has it, since a source may count it as a pull. */
-export function contentsVia(destination: ImageStore, { store }: Origin, digest: string): Promise<Contents> {
-  const manifest = async (wanted: string) => (await destination.manifest(wanted)) ?? store.manifest(wanted);
-  return contentsOf({ manifest }, digest);
-}
 
 export async function copyToFolder(
   layout: Layout,
@@ -46,10 +39,9 @@ export async function copyToFolder(
 
   const image = origin.digest && (await keep(origin.digest));
   if (!image) throw origin.lacks();
-  const subjects = withAttachments ? image.manifests.map(({ descriptor }) => descriptor.digest) : [];
   const attachments: Attachment[] = [];
   let count = 0;
-  for (const attachment of await attachmentsBelow(origin.store, subjects)) {
+  for (const attachment of await attachmentsBelow(origin.store, withAttachments ? image.manifests : [])) {
     const kept = await keep(attachment.descriptor.digest);
     if (!kept && attachment.tag)
       throw new Failure(

@@ -20,16 +20,15 @@ import { dirname, join, resolve } from "node:path";
 import { printableJson } from "../core/printable.ts";
 import { attempt, Failure } from "../core/result.ts";
 import { isFolder, onFile } from "../io/files.ts";
+import { Turns } from "../io/in-parallel.ts";
 import { claimOutput } from "../io/outputs.ts";
 import { decodeText } from "../io/text.ts";
 import { replaceFile, Stage } from "../io/writer.ts";
 import { parseReference, repositoryOfText } from "../k8s/image-reference.ts";
 import { checkedManifest, fileHolds } from "./digests.ts";
 import type { Attachment } from "./oci/attachments.ts";
-import type { ImageStore } from "./oci/contents.ts";
+import type { ImageSource, ImageStore } from "./oci/contents.ts";
 import { type Descriptor, type ImageManifest, OCI_INDEX, parseContent } from "./oci/manifest.ts";
-import type { ImageSource } from "./source.ts";
-import { Turns } from "./turns.ts";
 
 const NAME = "org.opencontainers.image.ref.name";
 const SUBJECT = "dev.apply-overrides.subject";
@@ -37,7 +36,7 @@ const SUBJECT = "dev.apply-overrides.subject";
 const LEFT_OUT = "dev.apply-overrides.left-out";
 const MARKER = JSON.stringify({ imageLayoutVersion: "1.0.0" });
 
-export const MEND_FOLDER = "run copy --to on it again with the same manifests, which mends it";
+export const REPAIR_FOLDER = "run copy --to on it again with the same manifests, which repairs it";
 
 function indexText(manifests: readonly Descriptor[], leftOut: ReadonlySet<string> = new Set()): string {
   const annotations = leftOut.size > 0 ? { [LEFT_OUT]: [...leftOut].sort().join(" ") } : undefined;
@@ -58,11 +57,6 @@ function isLayout(folder: string): boolean {
   return existsSync(join(folder, "oci-layout")) || isFolder(join(folder, "blobs", "sha256"));
 }
 
-function checkIsNoFile(folder: string): void {
-  if (existsSync(folder) && !isFolder(folder))
-    throw new Failure("load-failed", `${folder} is a file; name a folder, and unpack an archive first`);
-}
-
 /** Claims the parts of the layout that a flag names. Other files may lie beside them. */
 export function claimLayout(folder: string, flag: string): void {
   for (const name of ["oci-layout", "index.json", "blobs"]) claimOutput(join(folder, name), flag, isLayout(folder));
@@ -71,19 +65,20 @@ export function claimLayout(folder: string, flag: string): void {
 export class Layout implements ImageStore {
   /** As the user named it. */
   readonly folder: string;
-  #entries: readonly Descriptor[] = [];
+  entries: readonly Descriptor[] = [];
   #leftOut = new Set<string>();
   #openStage: Stage | undefined;
   readonly #intact = new Set<string>();
   readonly #turns = new Turns();
 
   private constructor(folder: string) {
+    if (existsSync(folder) && !isFolder(folder))
+      throw new Failure("load-failed", `${folder} is a file; name a folder, and unpack an archive first`);
     this.folder = folder;
   }
 
   /** Throws a Failure unless the folder is a layout. */
   static read(folder: string): Layout {
-    checkIsNoFile(folder);
     const [layout, file] = [new Layout(folder), join(folder, "index.json")];
     if (layout.#readIndex()) return layout;
     const isThere = existsSync(file);
@@ -91,27 +86,27 @@ export class Layout implements ImageStore {
       throw new Failure("load-failed", `${file} is missing; name the folder that copy --to has made`);
     throw new Failure(
       "load-failed",
-      `${file} is ${isThere ? "no OCI index" : "missing"}; carry the folder across again, or ${MEND_FOLDER}`,
+      `${file} is ${isThere ? "no OCI index" : "missing"}; carry the folder across again, or ${REPAIR_FOLDER}`,
     );
   }
 
   /** The layout in a folder that is one already, or is empty or absent. */
   static toWrite(folder: string): Layout {
-    checkIsNoFile(folder);
+    const layout = new Layout(folder);
     const names = existsSync(folder) ? onFile(folder, () => readdirSync(folder)) : [];
     if (names.length > 0 && !isLayout(folder))
       throw new Failure(
         "load-failed",
         `${folder} holds other files; name an empty folder, or one that copy --to has made`,
       );
-    return new Layout(folder);
+    return layout;
   }
 
   #readIndex(): boolean {
     const file = join(this.folder, "index.json");
     const bytes = existsSync(file) ? readOwn(file) : Buffer.alloc(0);
     const index = parseContent(Buffer.from(attempt([], () => decodeText(bytes, file)) ?? ""));
-    this.#entries = index?.manifests ?? [];
+    this.entries = index?.manifests ?? [];
     this.#leftOut = new Set(index?.annotations?.[LEFT_OUT]?.split(" "));
     return Boolean(index?.manifests);
   }
@@ -141,10 +136,6 @@ export class Layout implements ImageStore {
     throw new Error("a layout is written only inside writing()");
   }
 
-  get entries(): readonly Descriptor[] {
-    return this.#entries;
-  }
-
   isLeftOut(source: string): boolean {
     return this.#leftOut.has(source);
   }
@@ -152,7 +143,7 @@ export class Layout implements ImageStore {
   /** The digest of an image: its own if an entry has that, or for a tag that of the entry with its name. */
   find(source: string): string | undefined {
     const [name, digest] = source.split("@");
-    return this.#entries.find((entry) => (digest ? entry.digest === digest : nameOfEntry(entry) === name))?.digest;
+    return this.entries.find((entry) => (digest ? entry.digest === digest : nameOfEntry(entry) === name))?.digest;
   }
 
   holds({ digest }: Descriptor): Promise<boolean> {
@@ -195,8 +186,8 @@ export class Layout implements ImageStore {
       }),
     ];
     const names = new Set(entries.map(nameOfEntry));
-    const all = [...this.#entries.filter((entry) => !names.has(nameOfEntry(entry))), ...entries];
-    this.#entries = all.sort((a, b) => (nameOfEntry(a) < nameOfEntry(b) ? -1 : 1));
+    const all = [...this.entries.filter((entry) => !names.has(nameOfEntry(entry))), ...entries];
+    this.entries = all.sort((a, b) => (nameOfEntry(a) < nameOfEntry(b) ? -1 : 1));
     this.#leftOut.delete(source);
     this.#writeIndex();
   }
@@ -208,7 +199,7 @@ export class Layout implements ImageStore {
       manifest: (digest) => this.manifest(digest),
       holds: (blob) => this.holds(blob),
       attachmentsOf: async (subject) =>
-        this.#entries
+        this.entries
           .filter((entry) => entry.annotations?.[SUBJECT] === subject && isOwn(entry))
           .map((entry) => {
             const { [NAME]: name = "", [SUBJECT]: _, ...annotations } = entry.annotations ?? {};
@@ -218,7 +209,7 @@ export class Layout implements ImageStore {
         if (!(await this.holds(blob)))
           throw new Failure(
             "image-missing",
-            `${image}: ${this.folder} lacks the layer ${blob.digest}, or it is damaged; ${MEND_FOLDER}`,
+            `${image}: ${this.folder} lacks the layer ${blob.digest}, or it is damaged; ${REPAIR_FOLDER}`,
           );
         onFile(file, () => copyFileSync(this.#fileOf(blob.digest), file));
         meter(blob.size ?? 0);
@@ -227,8 +218,8 @@ export class Layout implements ImageStore {
   }
 
   /** crane pushes only a layout of one entry, so `use` gets one that links to these blobs. */
-  async withView(descriptor: Descriptor, use: (view: string) => Promise<void>): Promise<void> {
-    await withScratch((view) => {
+  withView(descriptor: Descriptor, use: (view: string) => Promise<void>): Promise<void> {
+    return withScratch((view) => {
       writeFileSync(join(view, "oci-layout"), MARKER);
       writeFileSync(join(view, "index.json"), indexText([descriptor]));
       symlinkSync(resolve(this.folder, "blobs"), join(view, "blobs"));
@@ -246,7 +237,7 @@ export class Layout implements ImageStore {
   }
 
   #writeIndex(): void {
-    const text = indexText(this.#entries, this.#leftOut);
+    const text = indexText(this.entries, this.#leftOut);
     this.#stage.run((stage) => replaceFile(stage, join(this.folder, "index.json"), text));
   }
 }

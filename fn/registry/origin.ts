@@ -5,11 +5,19 @@ import type { Transfer } from "../images/inventory/transfers.ts";
 import { parseReference } from "../k8s/image-reference.ts";
 import type { Registries } from "./client/registries.ts";
 import type { Repository } from "./client/repository.ts";
-import { type Layout, MEND_FOLDER } from "./layout.ts";
+import { type Layout, REPAIR_FOLDER } from "./layout.ts";
 import type { Attachment } from "./oci/attachments.ts";
-import { contentsOf, describeParts, lackedBy } from "./oci/contents.ts";
+import {
+  type Contents,
+  contentsOf,
+  describeParts,
+  type ImageSource,
+  type ImageStore,
+  lackedBy,
+  type Meter,
+} from "./oci/contents.ts";
 import { absentIfRefused } from "./oci/errors.ts";
-import type { ImageSource, Meter } from "./source.ts";
+import type { Descriptor, ImageManifest } from "./oci/manifest.ts";
 
 export interface Origin {
   readonly store: ImageSource;
@@ -40,7 +48,7 @@ export function folderOrigin(registries: Registries, layout: Layout, { source }:
     const damaged = await lackedBy(layout, blobs);
     const lost = [...lostManifests, ...((await lackedBy(target, damaged).catch(absentIfRefused)) ?? damaged)];
     if (lost.length > 0 || !manifests[0]) throw damagedInFolder(layout, source, describeParts(lost));
-    await layout.withView(manifests[0].descriptor, (view) => registries.push(view, digest, target, reference, meter));
+    await layout.withView(manifests[0].descriptor, (view) => registries.copy(view, digest, target, reference, meter));
   }
   return { store: layout.sourceFor(source), digest: layout.find(source), mayListDeleted: false, lacks, send };
 }
@@ -53,7 +61,7 @@ export function lackedByFolder(layout: Layout, source: string): Failure {
 }
 
 export function damagedInFolder({ folder }: Layout, image: string, parts: string): Failure {
-  return new Failure("image-missing", `${image}: in ${folder}, ${parts} is missing or damaged; ${MEND_FOLDER}`);
+  return new Failure("image-missing", `${image}: in ${folder}, ${parts} is missing or damaged; ${REPAIR_FOLDER}`);
 }
 
 /** For a `catch` around a question about attachments: adds the way around it. */
@@ -63,7 +71,8 @@ export function aboutAttachments(error: unknown): never {
 }
 
 /** The attachments of some manifests, and those of the attachments, as a signed SBOM has. */
-export async function attachmentsBelow(store: ImageSource, subjects: readonly string[]): Promise<Attachment[]> {
+export async function attachmentsBelow(store: ImageSource, manifests: readonly ImageManifest[]): Promise<Attachment[]> {
+  const subjects = manifests.map(({ descriptor }) => descriptor.digest);
   const seen = new Set(subjects);
   const all: Attachment[] = [];
   for (let level = subjects; level.length > 0; ) {
@@ -72,4 +81,35 @@ export async function attachmentsBelow(store: ImageSource, subjects: readonly st
     level = found.flat().flatMap(({ descriptor: { digest } }) => (!seen.has(digest) && seen.add(digest) ? digest : []));
   }
   return all;
+}
+
+/** Reads each manifest from the destination if that has it, since a source may count it as a pull. */
+export function contentsVia(destination: ImageStore, { store }: Origin, digest: string): Promise<Contents> {
+  const manifest = async (wanted: string) => (await destination.manifest(wanted)) ?? store.manifest(wanted);
+  return contentsOf({ manifest }, digest);
+}
+
+/** What a copy would move. What a mirror refuses to tell of counts in full, after a call of `onRefusal`. */
+export async function partsToMove(
+  origin: Origin,
+  given: ImageStore,
+  withAttachments: boolean,
+  onRefusal: () => void,
+): Promise<Descriptor[]> {
+  if (!origin.digest) return [];
+  const refused = (error: unknown) => absentIfRefused(error) ?? void onRefusal();
+  const destination: ImageStore = {
+    manifest: (digest) => given.manifest(digest).catch(refused),
+    holds: async (blob) => (await given.holds(blob).catch(refused)) ?? false,
+  };
+  const image = await contentsVia(destination, origin, origin.digest);
+  if (image.manifests.length === 0) throw origin.lacks();
+  const all = [image];
+  for (const { descriptor } of await attachmentsBelow(origin.store, withAttachments ? image.manifests : []))
+    all.push(await contentsVia(destination, origin, descriptor.digest));
+  const blobs = all.flatMap((contents) => contents.blobs);
+  const parts = (await lackedBy(destination, blobs)).map(({ descriptor }) => descriptor);
+  for (const { descriptor } of all.flatMap(({ manifests }) => manifests))
+    if (!(await destination.manifest(descriptor.digest))) parts.push(descriptor);
+  return parts;
 }

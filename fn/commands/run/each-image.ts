@@ -3,7 +3,7 @@
 import type { Result, ResultPlace } from "../../core/result.ts";
 import { inParallel } from "../../io/in-parallel.ts";
 import { withProgress } from "../../io/progress.ts";
-import type { Meter } from "../../registry/source.ts";
+import type { Meter } from "../../registry/oci/contents.ts";
 import { attemptAsync, type System } from "../command.ts";
 
 /** This is twice as many as crane moves at once, so that it never waits for the questions before and after a transfer. */

@@ -45,9 +45,9 @@ export class Connection {
 
   /** The flags that crane needs to reach a repository. Throws a Failure if crane must not try. */
   async craneFlags(path: string, side: Side): Promise<string[]> {
-    const blame = { subject: `${this.host}/${path}`, side };
-    const { protocol } = await this.#requesting(blame, () => this.#reach());
-    await this.logins.checkSafeForCrane(path, blame);
+    const context = { subject: `${this.host}/${path}`, side };
+    const { protocol } = await this.#requesting(context, () => this.#reach());
+    await this.logins.checkSafeForCrane(path, context);
     return protocol === "http:" && !isLocal(this.host) ? ["--insecure"] : [];
   }
 
@@ -79,10 +79,10 @@ export class Connection {
   }
 
   /** Once a whole round of requests has met only silence, the others fail at once, and do not each wait in turn. */
-  #requesting<Value>(blame: Pick<Call, "subject" | "side">, step: () => Promise<Value>): Promise<Value> {
-    const fail = (reason: string) => failure(blame, reason);
-    return requesting({ name: blame.side, host: this.host, plainHttpAdvice: "pass --insecure", fail }, async () => {
-      if (this.#timeoutsInARow > PARALLEL_REQUESTS) throw fail(timeoutReason(blame.side));
+  #requesting<Value>(context: Pick<Call, "subject" | "side">, step: () => Promise<Value>): Promise<Value> {
+    const fail = (reason: string) => failure(context, reason);
+    return requesting({ name: context.side, host: this.host, plainHttpAdvice: "pass --insecure", fail }, async () => {
+      if (this.#timeoutsInARow > PARALLEL_REQUESTS) throw fail(timeoutReason(context.side));
       const value = await step().catch((error) => {
         if (isTimeout(error)) this.#timeoutsInARow++;
         throw error;

@@ -6,12 +6,12 @@ import { isSafeRealm } from "../../io/http/addresses.ts";
 import type { Client, Request, Response } from "../../io/http/client.ts";
 import { type Challenge, challengeIn } from "../oci/challenge.ts";
 import { RegistryFailure } from "../oci/errors.ts";
-import { type Blame, failure, jsonIn, readDocument, refusalIn } from "./answers.ts";
+import { type ErrorContext, failure, jsonIn, readDocument, refusalIn } from "./answers.ts";
 import type { Crane } from "./crane.ts";
 import type { Login } from "./docker-config.ts";
 
 /** What a request needs to be allowed. */
-export interface Access extends Blame {
+export interface Access extends ErrorContext {
   /** The registry's own. */
   readonly origin: URL;
   /** The repository, without its host. */
@@ -59,15 +59,15 @@ export class Logins {
   }
 
   /** crane meets the challenge to its ping with the user's login, whoever has sent it. Throws a Failure if that would leak. */
-  async checkSafeForCrane(path: string, blame: Omit<Blame, "secrets">): Promise<void> {
+  async checkSafeForCrane(path: string, context: Omit<ErrorContext, "secrets">): Promise<void> {
     if (this.#foreignChallenger && Object.values(await this.#crane.loginFor(this.#host, path)).some(Boolean))
-      throw this.#foreignLoginFailure(this.#foreignChallenger, blame);
+      throw this.#foreignLoginFailure(this.#foreignChallenger, context);
   }
 
-  #foreignLoginFailure(other: string, blame: Omit<Blame, "secrets">): Error {
+  #foreignLoginFailure(other: string, context: Omit<ErrorContext, "secrets">): Error {
     return failure(
-      blame,
-      `${blame.side} redirects to ${other}, which wants a login, and one for ${this.#host} goes to no other host; if the images are at ${other}, name that registry`,
+      context,
+      `${context.side} redirects to ${other}, which wants a login, and one for ${this.#host} goes to no other host; if the images are at ${other}, name that registry`,
     );
   }
 
@@ -94,13 +94,8 @@ export class Logins {
     const [other, challenge] = [{ ...access, origin: response.url }, challengeOf(response)];
     if (challenge?.scheme === "bearer" && !access.isWrite) {
       const token = () => this.#token(challenge, {}, other, challenge.parameters.get("scope"));
-      const answer = await this.#firstAccepted(
-        response.url,
-        other,
-        send,
-        [token, token],
-        ({ status }) => status === 401,
-      );
+      const isRefusal = ({ status }: Response) => status === 401;
+      const answer = await this.#firstAccepted(response.url, other, send, [token, token], isRefusal);
       if (answer.status !== 401) return answer;
       answer.discard();
     }

@@ -5,9 +5,8 @@ import { timeoutReason, withClient } from "../../io/http/index.ts";
 import { RetryableError, retrying } from "../../io/http/retry.ts";
 import type { Env } from "../../io/tools.ts";
 import { parseReference, repositoryOfText } from "../../k8s/image-reference.ts";
-import { contentsOf } from "../oci/contents.ts";
-import { type Problem, type Side, shownReason } from "../oci/errors.ts";
-import type { Meter } from "../source.ts";
+import { contentsOf, type Meter } from "../oci/contents.ts";
+import { type Side, shownReason } from "../oci/errors.ts";
 import { errorOf, failure } from "./answers.ts";
 import { Connection } from "./connection.ts";
 import { Crane, type CraneError } from "./crane.ts";
@@ -44,7 +43,7 @@ export class Registries {
 
   /** How many manifests all have sent to us. */
   get pulls(): number {
-    return [...this.#repositories.values()].reduce((sum, { pulls }) => sum + pulls, 0);
+    return [...this.#repositories.values()].reduce((sum, { manifests }) => sum + manifests.size, 0);
   }
 
   repositoryOf(image: string, side: Side): Repository {
@@ -57,24 +56,13 @@ export class Registries {
     return repository;
   }
 
-  /** Copies a manifest with all that it names. `reference` is a tag, or the digest itself. */
-  copy(source: Repository, digest: string, target: Repository, reference: string, meter: Meter): Promise<void> {
-    return this.#transfer(["copy", source.at(digest)], digest, source, target, reference, meter);
-  }
-
-  /** The same from an OCI layout of one entry. */
-  push(layout: string, digest: string, target: Repository, reference: string, meter: Meter): Promise<void> {
-    return this.#transfer(["push", layout], digest, undefined, target, reference, meter);
-  }
-
-  async #transfer(
-    start: string[],
-    digest: string,
-    source: Repository | undefined,
-    target: Repository,
-    reference: string,
-    meter: Meter,
-  ) {
+  /**
+   * Copies a manifest with all that it names, from a repository or from the path of an OCI layout of one entry. `reference`
+   * is a tag, or the digest itself.
+   */
+  async copy(from: Repository | string, digest: string, target: Repository, reference: string, meter: Meter) {
+    const source = typeof from === "string" ? undefined : from;
+    const start = typeof from === "string" ? ["push", from] : ["copy", from.at(digest)];
     const sides = source ? [source, target] : [target];
     const flags = await Promise.all(sides.map(({ connection, path, side }) => connection.craneFlags(path, side)));
     const args = [...start, target.at(reference), ...new Set(flags.flat())];
@@ -82,16 +70,13 @@ export class Registries {
     const begun = Date.now();
     const sizes = new Map<string, Promise<number | undefined> | undefined>();
     const onPushed = (blob: string) => {
-      target.notePushed(blob);
-      const ask = () =>
-        target.sizeOf(blob).then(
-          (size = 0) => {
-            meter(size);
-            return size;
-          },
-          () => undefined,
-        );
-      sizes.set(blob, Date.now() - begun > SLOW_COPY_MS ? ask() : undefined);
+      target.blobs.add(blob);
+      const ask = async () => {
+        const size = (await target.sizeOf(blob)) ?? 0;
+        meter(size);
+        return size;
+      };
+      sizes.set(blob, Date.now() - begun > SLOW_COPY_MS ? ask().catch(() => undefined) : undefined);
     };
     const transfer = (...more: string[]) => this.#crane.transfer([...args, ...more], this.#client.idleMs, onPushed);
     const once = async () => {
@@ -99,10 +84,8 @@ export class Registries {
       // private source. It then copies the rest, and those are restored like any lost layer, under `mayFetchLayerFrom`.
       let error = await transfer("--allow-nondistributable-artifacts");
       if (error?.text.includes("foreign layer URL")) error = await transfer();
-      if (error?.isStall)
-        throw new RetryableError(timeoutReason(source ? `${source.side} or ${target.side}` : target.side), {
-          tries: 2,
-        });
+      const silent = sides.map(({ side }) => side).join(" or ");
+      if (error?.isStall) throw new RetryableError(timeoutReason(silent), { tries: 2 });
       const secrets = sides.flatMap(({ connection }) => [...connection.logins.secrets]);
       if (error) throw explained(error, subject, sideOf(error, source, target), secrets);
     };
@@ -137,7 +120,7 @@ function explained(
   if (reason !== undefined) {
     // crane appends the error's details as Go prints them.
     const own = reason.replace(/; (?:\[?map\[|<nil>).*|^\(HEAD responses.*/s, "");
-    const problem: Problem = {
+    const problem = {
       status: Number(status) || undefined,
       code,
       reason: own,

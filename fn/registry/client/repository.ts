@@ -11,9 +11,9 @@ import { RetryableError } from "../../io/http/retry.ts";
 import { isDigest } from "../../k8s/image-reference.ts";
 import { checkedManifest, digestOf, fileHolds } from "../digests.ts";
 import { type Attachment, cosignTags, referrersTag } from "../oci/attachments.ts";
+import type { ImageSource, Meter } from "../oci/contents.ts";
 import type { Side } from "../oci/errors.ts";
 import { type Descriptor, type ImageManifest, MANIFEST_TYPES, OCI_INDEX, parseContent } from "../oci/manifest.ts";
-import type { ImageSource, Meter } from "../source.ts";
 import { failure, readDocument } from "./answers.ts";
 import type { Call, Connection } from "./connection.ts";
 
@@ -24,11 +24,6 @@ const MAX_UNSIZED_BYTES = 2 ** 30;
 /** Each registry with no referrers API says so in its own way. */
 const NO_SUCH_API = [400, 404, 405, 406, 501];
 
-async function headersOnly(response: Response): Promise<Response> {
-  response.discard();
-  return response;
-}
-
 export class Repository implements ImageSource {
   /** With its host. */
   readonly name: string;
@@ -36,19 +31,14 @@ export class Repository implements ImageSource {
   readonly side: Side;
   readonly connection: Connection;
   /** What is known to be there. Absence is never kept, since a copy ends it. */
-  readonly #manifests = new Map<string, ImageManifest>();
-  readonly #blobs = new Set<string>();
+  readonly manifests = new Map<string, ImageManifest>();
+  readonly blobs = new Set<string>();
 
   constructor(connection: Connection, path: string, side: Side) {
     this.name = `${connection.host}/${path}`;
     this.path = path;
     this.side = side;
     this.connection = connection;
-  }
-
-  /** How many manifests it has sent. */
-  get pulls(): number {
-    return this.#manifests.size;
   }
 
   /** The full reference of a tag or digest. */
@@ -58,8 +48,10 @@ export class Repository implements ImageSource {
 
   /** The digest of a tag or digest that is there. A HEAD counts against no quota. */
   async resolve(reference: string): Promise<string | undefined> {
-    const call = this.#call("HEAD", `manifests/${reference}`, { headers: ACCEPT, subject: this.at(reference) });
-    const response = await this.connection.request(call, headersOnly);
+    const response = await this.#send("HEAD", `manifests/${reference}`, {
+      headers: ACCEPT,
+      subject: this.at(reference),
+    });
     const digest = response?.header("docker-content-digest") ?? "";
     if (!response || isDigest(digest)) return response && digest;
     // An older registry leaves the header out.
@@ -67,7 +59,7 @@ export class Repository implements ImageSource {
   }
 
   async manifest(digest: string): Promise<ImageManifest | undefined> {
-    return this.#manifests.get(digest) ?? this.#fetchManifest(digest);
+    return this.manifests.get(digest) ?? this.#fetchManifest(digest);
   }
 
   /** A manifest that the registry has just said that it has. */
@@ -88,29 +80,24 @@ export class Repository implements ImageSource {
           call,
           `${this.side} answers with something else than this manifest; check that the host is a registry, and for a proxy's login page`,
         );
-      this.#manifests.set(digest, manifest);
+      this.manifests.set(digest, manifest);
       return manifest;
     });
   }
 
   async putManifest(reference: string, mediaType: string, bytes: Uint8Array): Promise<void> {
     const more = { headers: { "content-type": mediaType }, body: () => bytes, subject: this.at(reference) };
-    await this.connection.request(this.#call("PUT", `manifests/${reference}`, more), headersOnly);
+    await this.#send("PUT", `manifests/${reference}`, more);
   }
 
   async holds({ digest }: Descriptor): Promise<boolean> {
-    if (this.#blobs.has(digest) || (await this.sizeOf(digest)) !== undefined) this.#blobs.add(digest);
-    return this.#blobs.has(digest);
-  }
-
-  /** Takes note that the registry has just accepted a blob, which spares asking for it. */
-  notePushed(digest: string): void {
-    this.#blobs.add(digest);
+    if (this.blobs.has(digest) || (await this.sizeOf(digest)) !== undefined) this.blobs.add(digest);
+    return this.blobs.has(digest);
   }
 
   /** Undefined if the blob is not there. */
   async sizeOf(digest: string): Promise<number | undefined> {
-    const response = await this.connection.request(this.#call("HEAD", `blobs/${digest}`), headersOnly);
+    const response = await this.#send("HEAD", `blobs/${digest}`);
     return response && Number(response.header("content-length") ?? 0);
   }
 
@@ -144,11 +131,11 @@ export class Repository implements ImageSource {
 
   /** crane takes a manifest that is there for complete, so it cannot restore a lost layer. */
   async upload({ digest }: Descriptor, file: string): Promise<void> {
-    const started = await this.connection.request(this.#call("POST", "blobs/uploads/"), headersOnly);
+    const started = await this.#send("POST", "blobs/uploads/");
     const location = started?.header("location") ?? "";
     const url = `${location}${location.includes("?") ? "&" : "?"}digest=${digest}`;
     const headers = { "content-type": "application/octet-stream", "content-length": String(statSync(file).size) };
-    await this.connection.request(this.#call("PUT", url, { headers, body: () => createReadStream(file) }), headersOnly);
+    await this.#send("PUT", url, { headers, body: () => createReadStream(file) });
   }
 
   async attachmentsOf(subject: string): Promise<Attachment[]> {
@@ -199,6 +186,14 @@ export class Repository implements ImageSource {
 
   #failure(message: string): Failure {
     return failure({ subject: this.name }, message);
+  }
+
+  /** A request of whose answer only the headers count. */
+  #send(method: Call["method"], url: string, more?: Partial<Call>): Promise<Response | undefined> {
+    return this.connection.request(this.#call(method, url, more), async (response) => {
+      response.discard();
+      return response;
+    });
   }
 
   #call(method: Call["method"], url: string, more: Partial<Call> = {}): Call {

@@ -1,6 +1,7 @@
 // Walks an image. A garbage collection may take an index's children or a layer, and leave the tag.
 
 import { listSome } from "../../core/suggest.ts";
+import type { Attachment } from "./attachments.ts";
 import { blobsOf, type Descriptor, type ImageManifest } from "./manifest.ts";
 
 /** A repository, or a folder. Each answers with absence for what it holds in a damaged state. */
@@ -9,7 +10,19 @@ export interface ImageStore {
   holds(blob: Descriptor): Promise<boolean>;
 }
 
-export interface Part {
+/** Is told of bytes as they move. */
+export type Meter = (bytes: number) => void;
+
+/** Where `copy` takes an image from. */
+export interface ImageSource extends ImageStore {
+  /** Those that are directly about this manifest. */
+  attachmentsOf(subject: string): Promise<Attachment[]>;
+  /** Writes a blob into a file. Throws a Failure unless that then has the blob's digest. */
+  download(blob: Descriptor, file: string, meter: Meter): Promise<void>;
+}
+
+/** A manifest or blob of an image. */
+export interface ImagePart {
   readonly descriptor: Descriptor;
   /** The manifest that it belongs to, as the index describes that. A manifest belongs to itself. */
   readonly owner: Descriptor;
@@ -17,8 +30,8 @@ export interface Part {
 
 export interface Contents {
   readonly manifests: ImageManifest[];
-  readonly lostManifests: Part[];
-  readonly blobs: Part[];
+  readonly lostManifests: ImagePart[];
+  readonly blobs: ImagePart[];
 }
 
 /** All that the manifests name, each once. It reads no blob. */
@@ -42,23 +55,23 @@ export async function contentsOf(store: Pick<ImageStore, "manifest">, digest: st
   return contents;
 }
 
-export async function lackedBy(store: ImageStore, blobs: readonly Part[]): Promise<Part[]> {
+export async function lackedBy(store: ImageStore, blobs: readonly ImagePart[]): Promise<ImagePart[]> {
   const held = await Promise.all(blobs.map(({ descriptor }) => store.holds(descriptor)));
   return blobs.filter((_, index) => !held[index]);
 }
 
 /** The manifests and blobs of an image that a store lacks. */
-export async function lostParts(store: ImageStore, digest: string): Promise<Part[]> {
+export async function lostParts(store: ImageStore, digest: string): Promise<ImagePart[]> {
   const { lostManifests, blobs } = await contentsOf(store, digest);
   return [...lostManifests, ...(await lackedBy(store, blobs))];
 }
 
-export function isManifestPart({ descriptor, owner }: Part): boolean {
+export function isManifestPart({ descriptor, owner }: ImagePart): boolean {
   return descriptor === owner;
 }
 
 /** Such as "the manifest of linux/arm64, a layer of linux/amd64". */
-export function describeParts(parts: readonly Part[]): string {
+export function describeParts(parts: readonly ImagePart[]): string {
   const names = parts.map((part) => {
     const { platform, digest } = part.owner;
     const owner = platform?.os ? `${platform.os}/${platform.architecture}` : digest;

@@ -22,7 +22,7 @@ function isRateLimit({ status, code }: Problem): boolean {
   return status === 429 || code === "TOOMANYREQUESTS";
 }
 
-export function isPassing(problem: Problem): boolean {
+export function isTransient(problem: Problem): boolean {
   const { status = 0, code } = problem;
   return isRateLimit(problem) || status === 408 || status >= 500 || code === "UNAVAILABLE" || code === "UNKNOWN";
 }
@@ -42,7 +42,7 @@ function isBadLogin({ status, code }: Problem): boolean {
 /** What the side does, and what the user can do, by the first test that holds. */
 const MEANINGS: readonly [(problem: Problem) => boolean, string, string][] = [
   [isRateLimit, "has reached its rate limit", "log in, or run this again later"],
-  [isPassing, "has a fault of its own", "run this again later"],
+  [isTransient, "has a fault of its own", "run this again later"],
   [
     ({ isWrite, code, reason }) => isWrite && (code === "PRECONDITION" || /immutable/i.test(reason)),
     "does not let this tag change",
