@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { errorCode, fileFailure } from "../io/files.ts";
-import { type ImageManifest, imageManifest, parseContent } from "./oci/manifest.ts";
+import { type ImageManifest, MANIFEST_TYPES, OCI_INDEX, OCI_MANIFEST, parseContent } from "./oci/manifest.ts";
 
 function algorithmOf(digest: string): string {
   return digest.slice(0, digest.indexOf(":"));
@@ -15,11 +15,14 @@ export function digestOf(bytes: Uint8Array, like = "sha256:"): string {
   return `${algorithmOf(like)}:${createHash(algorithmOf(like)).update(bytes).digest("hex")}`;
 }
 
-/** Undefined unless the bytes are the manifest of that digest. Docker's schema 1 hashes only a part of its bytes. */
-export function checkedManifest(digest: string, bytes: Uint8Array, servedAs?: string): ImageManifest | undefined {
+/** Undefined unless the bytes are the manifest of that digest. One that states no type has that which it was `servedAs`. */
+export function checkedManifest(digest: string, bytes: Uint8Array, servedAs = ""): ImageManifest | undefined {
   const content = parseContent(bytes);
-  const isIntact = content && (content.schemaVersion === 1 || digestOf(bytes, digest) === digest);
-  return isIntact ? imageManifest(digest, bytes, content, servedAs) : undefined;
+  // Docker's schema 1 hashes only a part of its bytes.
+  if (!content || (content.schemaVersion !== 1 && digestOf(bytes, digest) !== digest)) return undefined;
+  const stated = content.mediaType ?? MANIFEST_TYPES.find((type) => servedAs.startsWith(type));
+  const mediaType = stated ?? (content.manifests ? OCI_INDEX : OCI_MANIFEST);
+  return { descriptor: { mediaType, digest, size: bytes.length }, bytes, content };
 }
 
 /** Whether the file is there and holds exactly the content of that digest. */

@@ -47,7 +47,7 @@ export async function contentsOf(store: Pick<ImageStore, "manifest">, digest: st
     for (const { owner, manifest } of found) {
       if (manifest) contents.manifests.push(manifest);
       else contents.lostManifests.push({ descriptor: owner, owner });
-      for (const descriptor of manifest ? blobsOf(manifest).filter(isNew) : [])
+      for (const descriptor of manifest ? blobsOf(manifest.content).filter(isNew) : [])
         contents.blobs.push({ descriptor, owner });
     }
     level = found.flatMap(({ manifest }) => manifest?.content.manifests ?? []).filter(isNew);

@@ -5,7 +5,7 @@ import { orUndefined } from "../../core/result.ts";
 import { isDigest } from "../../k8s/image-reference.ts";
 
 export const OCI_INDEX = "application/vnd.oci.image.index.v1+json";
-const OCI_MANIFEST = "application/vnd.oci.image.manifest.v1+json";
+export const OCI_MANIFEST = "application/vnd.oci.image.manifest.v1+json";
 
 /** A registry that is offered fewer of these answers with a 404, or with another digest. */
 export const MANIFEST_TYPES = [
@@ -55,19 +55,7 @@ export function parseContent(bytes: Uint8Array): ManifestContent | undefined {
   return contentSchema.safeParse(orUndefined(() => JSON.parse(new TextDecoder().decode(bytes)))).data;
 }
 
-/** `servedAs` is the type that a registry gave it. An OCI manifest need not state its own. */
-export function imageManifest(
-  digest: string,
-  bytes: Uint8Array,
-  content: ManifestContent,
-  servedAs = "",
-): ImageManifest {
-  const implied =
-    MANIFEST_TYPES.find((type) => servedAs.startsWith(type)) ?? (content.manifests ? OCI_INDEX : OCI_MANIFEST);
-  return { descriptor: { mediaType: content.mediaType ?? implied, digest, size: bytes.length }, bytes, content };
-}
-
-export function blobsOf({ content: { config, layers, fsLayers = [] } }: ImageManifest): Descriptor[] {
+export function blobsOf({ config, layers, fsLayers = [] }: ManifestContent): Descriptor[] {
   return [...(config ? [config] : []), ...(layers ?? []), ...fsLayers.map(({ blobSum }) => ({ digest: blobSum }))];
 }
 
