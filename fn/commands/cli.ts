@@ -1,9 +1,8 @@
 // Picks the command. Each loads its code only when it is called.
 
 import { suggestOrList } from "../core/suggest.ts";
-import { type Command, type Reply, reply, type System } from "./command.ts";
+import { type Command, type Reply, reply, replyToError, type System } from "./command.ts";
 import { type Options, parseOptions, UsageError } from "./options.ts";
-import { replyToError } from "./run/errors.ts";
 
 const loadFunction = async () => (await import("./function.ts")).krmFunction;
 
@@ -18,7 +17,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["copy", async () => (await import("./copy.ts")).copyCommand],
   ["verify", async () => (await import("./verify.ts")).verifyCommand],
   ["fetch", async () => (await import("./fetch.ts")).fetchCommand],
-  ["argocd", async () => (await import("./argocd/index.ts")).argocdCommand],
+  ["argocd", async () => (await import("./argocd.ts")).argocdCommand],
   ["schema", async () => (await import("./schema.ts")).schemaCommand],
 ]);
 

@@ -1,11 +1,15 @@
 // What a command is: what it may know of its process, and what it answers.
 
-import { Failure, hasErrors, type Result } from "../core/result.ts";
+import { styleText } from "node:util";
+import { printable } from "../core/printable.ts";
+import { errorResult, Failure, hasErrors, type Result } from "../core/result.ts";
+import { OverwriteError } from "../io/outputs.ts";
 import type { Env } from "../io/tools.ts";
 import type { InputObserver } from "../io/tuning.ts";
 import { hideInMessage } from "../redaction/credentials.ts";
+import type { Paint } from "../report/lines.ts";
 import { formatResults } from "../report/results.ts";
-import type { OptionName, Options } from "./options.ts";
+import { type OptionName, type Options, UsageError } from "./options.ts";
 
 export interface System {
   readonly args: readonly string[];
@@ -42,10 +46,14 @@ export interface Reply {
 }
 
 /** All or nothing: after an error, `output` is not even called. */
-export function reply(results: readonly Result[], output: () => string): Reply {
+export function reply(results: readonly Result[], output = () => ""): Reply {
   const failed = hasErrors(results);
   const shown = results.map((result) => ({ ...result, message: hideInMessage(result.message) }));
   return { stdout: failed ? "" : output(), stderr: formatResults(results), status: failed ? 1 : 0, results: shown };
+}
+
+export function summary(message: string): Result {
+  return { severity: "info", code: "summary", message };
 }
 
 /** As `attempt`, for a step that waits. */
@@ -57,4 +65,23 @@ export async function attemptAsync<Value>(results: Result[], step: () => Promise
     results.push(error.result);
     return undefined;
   }
+}
+
+/** Colours text on a terminal, unless NO_COLOR or FORCE_COLOR says otherwise. */
+export function painterFor({ env: { NO_COLOR, FORCE_COLOR, TERM }, streams }: System): Paint {
+  const hasColour = !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : TERM !== "dumb" && streams.stdout.isTTY);
+  return (style, text) => (hasColour ? styleText(style, text, { validateStream: false }) : text);
+}
+
+/** The reply to whatever a command threw. It shows no stack trace unless APPLY_OVERRIDES_DEBUG asks for one. */
+export function replyToError(error: unknown, { env }: System): Reply {
+  if (error instanceof UsageError || error instanceof OverwriteError) {
+    const message = hideInMessage(error.message);
+    const stderr = `apply-overrides: ${printable(message)}\nSee apply-overrides --help.\n`;
+    return { stdout: "", stderr, status: 2, results: [errorResult("invalid-config", message)] };
+  }
+  if (error instanceof Failure) return reply([error.result]);
+  const detail = env.APPLY_OVERRIDES_DEBUG && error instanceof Error ? error.stack : error;
+  const message = `${detail}; this is a bug, so please report it with the trace that APPLY_OVERRIDES_DEBUG=1 gives`;
+  return reply([errorResult("internal-error", message)]);
 }

@@ -15,15 +15,10 @@ import { hasErrors, type Result } from "../core/result.ts";
 import { listSome, suggestOrList } from "../core/suggest.ts";
 import { groupOf } from "../kio/resource.ts";
 import { OVERRIDES_GROUP } from "../spec/schema/index.ts";
-import type { Command, System } from "./command.ts";
-import { reply } from "./command.ts";
-import type { OptionName, Options } from "./options.ts";
-import { CONFIG_OPTIONS, chooseFormat, twoSides, UsageError } from "./options.ts";
-import type { Applied } from "./run/apply-inputs.ts";
-import { applyInputs } from "./run/apply-inputs.ts";
-import { painterFor } from "./run/colour.ts";
-import type { ConfigFiles } from "./run/inputs.ts";
-import { InputReader } from "./run/inputs.ts";
+import { type Command, painterFor, reply, type System } from "./command.ts";
+import { CONFIG_OPTIONS, chooseFormat, type OptionName, type Options, twoSides, UsageError } from "./options.ts";
+import { type Applied, applyInputs } from "./run/apply-inputs.ts";
+import { type ConfigFiles, InputReader } from "./run/inputs.ts";
 import { Session } from "./run/session.ts";
 
 /** The exit code of a finding that needs a decision. */
@@ -42,15 +37,14 @@ export const compareCommand: Command = {
     const oldPaths = options.valuesOf("old-config");
     if (oldSide === "-" && oldPaths.length > 0)
       throw new UsageError("with --old-config, OLD is read twice and cannot be stdin");
-    const configFiles = await new InputReader(system, options).configFiles(options.configs);
+    const readConfigs = (paths: readonly string[]) => new InputReader(system, options).configFiles(paths);
+    const configFiles = await readConfigs(options.configs);
     const baseline = await applyToSide(system, options, configFiles, oldSide);
     const before =
-      oldPaths.length > 0
-        ? await applyToSide(system, options, await new InputReader(system, options).configFiles(oldPaths), oldSide)
-        : baseline;
+      oldPaths.length > 0 ? await applyToSide(system, options, await readConfigs(oldPaths), oldSide) : baseline;
     const after = await applyToSide(system, options, configFiles, newSide);
     const results = after.settle(resultsToReport(before.outcome, after.outcome));
-    if (hasErrors(results)) return reply(results, () => "");
+    if (hasErrors(results)) return reply(results);
 
     const accepted = new Set(listed(options, "accept"));
     const found = compare(before.outcome, after.outcome, after.configs, { baseline: baseline.outcome, results });

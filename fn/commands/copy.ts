@@ -11,10 +11,10 @@ import { copyToMirror, type Sent } from "../registry/copy-to-mirror.ts";
 import { claimLayout, Layout } from "../registry/layout.ts";
 import type { Meter } from "../registry/oci/contents.ts";
 import { folderOrigin, type Origin, partsToMove, registryOrigin } from "../registry/origin.ts";
-import { type Command, type Reply, reply, type System } from "./command.ts";
+import { type Command, type Reply, reply, type System, summary } from "./command.ts";
 import { CONFIG_OPTIONS, type Options, UsageError } from "./options.ts";
 import { NEEDS_CONFIG } from "./run/apply-inputs.ts";
-import { forEachImage, formatBytes, summary } from "./run/each-image.ts";
+import { forEachImage, formatBytes } from "./run/each-image.ts";
 import { lostSources, outputImages } from "./run/output-images.ts";
 
 export const copyCommand: Command = {
@@ -30,7 +30,8 @@ export const copyCommand: Command = {
 /** What the flags make of a copy. */
 interface Job {
   readonly system: System;
-  readonly options: Options;
+  readonly withAttachments: boolean;
+  readonly mayMoveTag: boolean;
   readonly transfers: readonly Transfer[];
   readonly registries: Registries;
   /** The folders of `--to` and `--from`. */
@@ -56,19 +57,19 @@ async function copyAll(system: System, options: Options): Promise<Reply> {
   const print = () => (isDry ? transfers.map(({ source, target }) => `${source} ${target}\n`).join("") : "");
   if (hasErrors(settled([])) || (isDry && !wantsSize)) return reply(settled([]), print);
 
-  const { failures, message } = await withRegistries(system.env, options.flags.has("insecure"), async (registries) => {
+  const { flags } = options;
+  const choices = { withAttachments: !flags.has("no-attachments"), mayMoveTag: flags.has("force") };
+  const { failures, message } = await withRegistries(system.env, flags.has("insecure"), async (registries) => {
     const folders = { to: to ? Layout.toWrite(to) : undefined, from: from ? Layout.read(from) : undefined };
-    const job = { system, options, transfers, registries, ...folders };
+    const job = { system, transfers, registries, ...choices, ...folders };
     if (isDry) return measure(job);
     return folders.to ? folders.to.writing(leftOut, () => send(job)) : send(job);
   });
   const unpinned = leftOut.filter((source) => !source.includes("@")).length;
   const caveat = unpinned > 0 ? ` (${unpinned} by tag alone, which may have moved since)` : "";
   const tail = since ? `; ${leftOut.length} images left out, which ${since} lists${caveat}` : "";
-  return reply(
-    [...settled(failures), summary(plan.transfers.length > 0 ? message + tail : "the config moves no image")],
-    print,
-  );
+  const outcome = summary(plan.transfers.length > 0 ? message + tail : "the config moves no image");
+  return reply([...settled(failures), outcome], print);
 }
 
 function forEachTransfer(
@@ -83,9 +84,8 @@ function forEachTransfer(
 }
 
 async function send(job: Job): Promise<{ failures: Result[]; message: string }> {
-  const { options, registries, to } = job;
-  const withAttachments = !options.flags.has("no-attachments");
-  const mirrorOptions = { withAttachments, mayMoveTag: options.flags.has("force"), turns: new Turns() };
+  const { registries, to, withAttachments, mayMoveTag } = job;
+  const mirrorOptions = { withAttachments, mayMoveTag, turns: new Turns() };
   const sent: Sent[] = [];
   const { failures, bytes } = await forEachTransfer(job, "copying", async (transfer, origin, meter) => {
     const { source, target } = transfer;
@@ -105,7 +105,7 @@ async function send(job: Job): Promise<{ failures: Result[]; message: string }> 
 }
 
 async function measure(job: Job): Promise<{ failures: Result[]; message: string }> {
-  const { options, registries, to } = job;
+  const { registries, to, withAttachments } = job;
   const sizes = new Map<string, number>();
   let caveat = "";
   const onRefusal = () => {
@@ -114,18 +114,11 @@ async function measure(job: Job): Promise<{ failures: Result[]; message: string 
   const { failures } = await forEachTransfer(job, "measuring", async ({ target }, origin) => {
     const destination = to ?? registries.repositoryOf(target, "the mirror");
     // A folder holds a shared layer once, but each repository of a mirror is sent its own.
-    for (const { digest, size = 0 } of await partsToMove(
-      origin,
-      destination,
-      !options.flags.has("no-attachments"),
-      onRefusal,
-    ))
+    for (const { digest, size = 0 } of await partsToMove(origin, destination, withAttachments, onRefusal))
       sizes.set(to ? digest : `${repositoryOfText(target)}@${digest}`, size);
   });
   const bytes = [...sizes.values()].reduce((sum, size) => sum + size, 0);
   const amount = bytes < 1000 ? formatBytes(bytes) : `${bytes} bytes (${formatBytes(bytes)})`;
-  return {
-    failures,
-    message: `${amount} would move${caveat}${failures.length > 0 ? ", apart from the images that failed" : ""}`,
-  };
+  const except = failures.length > 0 ? ", apart from the images that failed" : "";
+  return { failures, message: `${amount} would move${caveat}${except}` };
 }

@@ -8,8 +8,7 @@ import { claimFile } from "../io/writer.ts";
 import type { Manifests } from "../kio/manifests.ts";
 import { groupOf } from "../kio/resource.ts";
 import { OVERRIDES_GROUP } from "../spec/schema/index.ts";
-import type { Command } from "./command.ts";
-import { reply } from "./command.ts";
+import { type Command, reply, summary } from "./command.ts";
 import { twoSides } from "./options.ts";
 import { InputReader } from "./run/inputs.ts";
 
@@ -17,12 +16,12 @@ import { InputReader } from "./run/inputs.ts";
 function whereToSave(extra: string): Result[] {
   if (isAbsolute(extra) || dirname(extra) === ".") return [];
   const message = `the config loads ${extra} from its own folder, so save it in the working directory; to keep both in ${dirname(extra)}, run derive there with --extra ${basename(extra)}`;
-  return [{ severity: "info", code: "summary", message }];
+  return [summary(message)];
 }
 
 /** derive runs no config, so it cannot know what a kustomization with one builds. */
 function withoutPlugins(path: string, read: Manifests): Manifests {
-  const hasConfig = read.resources.some((one) => groupOf(one) === OVERRIDES_GROUP);
+  const hasConfig = read.resources.some((resource) => groupOf(resource) === OVERRIDES_GROUP);
   if (!hasConfig || !isFolder(path) || kustomizationsIn(path).length === 0) return read;
   const message = `this kustomization has a config, which derive would never run; give derive the output of: apply-overrides render ${shellWord(path)}`;
   return { ...read, results: [...read.results, resultAt("stop", "no-effect", message, { file: { file: path } })] };
@@ -36,15 +35,11 @@ export const deriveCommand: Command = {
   takesPaths: true,
   async run(system, options) {
     const [upstream, fork] = twoSides(options, "UPSTREAM FORK");
-    const name = options.lastValue("name");
     const extra = options.lastValue("extra");
     const writeExtra = extra ? claimFile(extra, "--extra") : undefined;
     const read = async (path: string) => withoutPlugins(path, await new InputReader(system, options).manifests([path]));
-    const { text, extraText, results } = deriveFrom(await read(upstream), await read(fork), {
-      name,
-      extra,
-      strict: options.strict,
-    });
+    const choices = { name: options.lastValue("name"), extra, strict: options.strict };
+    const { text, extraText, results } = deriveFrom(await read(upstream), await read(fork), choices);
     if (extraText) writeExtra?.(extraText);
     return reply([...results, ...(extra && extraText ? whereToSave(extra) : [])], () => text);
   },

@@ -1,10 +1,8 @@
 import { actionOf } from "../engine/outcome.ts";
 import { DIFF_FORMATS } from "../report/diff.ts";
-import type { Command } from "./command.ts";
-import { reply } from "./command.ts";
+import { type Command, painterFor, reply } from "./command.ts";
 import { CONFIG_OPTIONS, chooseFormat } from "./options.ts";
 import { applyOptions, NEEDS_CONFIG, withoutSummary } from "./run/apply-inputs.ts";
-import { painterFor } from "./run/colour.ts";
 
 export const diffCommand: Command = {
   usage: "diff [-c CONFIG] [PATH…]",

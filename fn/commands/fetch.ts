@@ -6,7 +6,7 @@ import { checkVersionIsFilled, isRemote, urlSources } from "../engine/load/libra
 import type { Fetch } from "../io/store/fetcher.ts";
 import { operatorOf } from "../operators/index.ts";
 import type { Config } from "../spec/config.ts";
-import { type Command, type Reply, reply, type System } from "./command.ts";
+import { type Command, type Reply, reply, type System, summary } from "./command.ts";
 import { CONFIG_OPTIONS, type Options, UsageError } from "./options.ts";
 import { InputReader } from "./run/inputs.ts";
 import { Session } from "./run/session.ts";
@@ -25,23 +25,13 @@ async function fetchAll(system: System, options: Options): Promise<Reply> {
   const session = new Session(system, options);
   const { sources, input } = await new InputReader(system, options).configFiles(options.configs);
   const { configs, results: configResults } = session.configure(sources);
-  const { failOnWarnings, strict } = session;
+  const all = finalResults([...input.results, ...configResults], { ...session.policy, configs, histories: [] });
   // Most entries of `accept` are for a render, so it says nothing that they are idle here.
-  const results = finalResults([...input.results, ...configResults], {
-    configs,
-    histories: [],
-    failOnWarnings,
-    strict,
-  }).filter(({ severity, code }) => severity !== "info" || code !== "no-effect");
+  const results = all.filter(({ severity, code }) => severity !== "info" || code !== "no-effect");
   for (const config of hasErrors(results) ? [] : configs)
     results.push(...(await session.fetch((fetch) => fetchFor(config, fetch, session))));
-  if (!hasErrors(results))
-    results.push({
-      severity: "info",
-      code: "summary",
-      message: `${session.store.root} holds all that the config downloads`,
-    });
-  return reply(results, () => "");
+  if (!hasErrors(results)) results.push(summary(`${session.store.root} holds all that the config downloads`));
+  return reply(results);
 }
 
 async function fetchFor(config: Config, fetch: Fetch, session: Session): Promise<void> {

@@ -11,11 +11,8 @@ import { checkManifests } from "../kio/manifests.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { type ResourceList, readResourceList, UNREADABLE_LIST } from "../kio/resource-list.ts";
 import { formatResults, toKrmResults } from "../report/results.ts";
-import type { Command } from "./command.ts";
-import { attemptAsync, type Reply, type System } from "./command.ts";
-import type { Options } from "./options.ts";
-import { NO_OPTIONS, SESSION_OPTIONS } from "./options.ts";
-import { replyToError } from "./run/errors.ts";
+import { attemptAsync, type Command, type Reply, replyToError, type System } from "./command.ts";
+import { NO_OPTIONS, type Options, SESSION_OPTIONS } from "./options.ts";
 import { Session } from "./run/session.ts";
 
 // kustomize and kpt write the config last, so a list that was cut short lacks it. Passing such a list on would
@@ -55,19 +52,11 @@ async function applyTo(list: ResourceList, system: System, options: Options): Pr
   const inputResults = checkManifests(list.items);
   if (!list.functionConfig && configs.length === 0) inputResults.push(errorResult("invalid-input", NO_FUNCTION_CONFIG));
   const usable = hasErrors(inputResults) ? [] : configs;
-  const crds = session.crds();
   const [config] = usable;
   const isKpt = list.items.some(isKptfile) || list.items.slice(0, 1).some(isFromKpt);
-  const outcome = await session.run((library) => {
-    const applyOptions = {
-      library,
-      crds: crds.resources,
-      failOnWarnings: session.failOnWarnings,
-      strict: options.strict,
-      results: [...inputResults, ...configResults, ...crds.results],
-    };
-    return isKpt && config ? applyUnderKpt(list.items, config, applyOptions) : apply(list.items, usable, applyOptions);
-  });
+  const outcome = await session.run([...inputResults, ...configResults], (applyOptions) =>
+    isKpt && config ? applyUnderKpt(list.items, config, applyOptions) : apply(list.items, usable, applyOptions),
+  );
   const nameless = namelessAdditions(outcome);
   return nameless.length > 0 ? answer(list, list.items, nameless) : answer(list, outcome.resources, outcome.results);
 }
@@ -83,8 +72,8 @@ function namelessAdditions({ histories }: Outcome): Result[] {
 
 function answer(list: ResourceList, items: readonly Manifest[], found: readonly Result[]): Reply {
   // The user never sees the list that a host sends, so its lines are no help beside a resource's name.
-  const results = found.map((one) =>
-    one.resourceRef && one.file?.file === "stdin" ? { ...one, file: undefined } : one,
+  const results = found.map((result) =>
+    result.resourceRef && result.file?.file === "stdin" ? { ...result, file: undefined } : result,
   );
   // kustomize shows only stderr. kpt shows the results too, so there stderr only says why the function failed.
   const shown = list.items.slice(0, 1).some(isFromKpt) ? ["error"] : ["error", "warning"];

@@ -1,8 +1,7 @@
 // The help texts, made from what each command says of itself.
 
 import type { Command } from "./command.ts";
-import type { OptionName } from "./options.ts";
-import { CONFIG_OPTIONS, OPTIONS } from "./options.ts";
+import { CONFIG_OPTIONS, OPTIONS, type OptionName } from "./options.ts";
 
 function columns(rows: readonly (readonly [string, string])[]): string {
   const width = Math.max(...rows.map(([left]) => left.length));

@@ -1,7 +1,6 @@
 import { maskRows } from "../images/inventory/survey.ts";
 import { IMAGE_FORMATS } from "../report/image-formats.ts";
-import type { Command } from "./command.ts";
-import { reply } from "./command.ts";
+import { type Command, reply } from "./command.ts";
 import { CONFIG_OPTIONS, chooseFormat } from "./options.ts";
 import { lostSources, outputImages } from "./run/output-images.ts";
 
@@ -17,8 +16,8 @@ export const imagesCommand: Command = {
     const { rows, outcome, configs, settle } = output;
     // The table and the JSON are for reading, and no program copies by them.
     const isFeed = format === IMAGE_FORMATS.pairs || format === IMAGE_FORMATS.list;
-    const found = output.results.map((one) =>
-      isFeed || one.code !== "image-not-listed" ? one : { ...one, level: undefined },
+    const found = output.results.map((result) =>
+      isFeed || result.code !== "image-not-listed" ? result : { ...result, level: undefined },
     );
     const results = [...found, ...(format === IMAGE_FORMATS.pairs ? lostSources(output) : [])];
     const formatted = format(maskRows(rows, outcome, configs));

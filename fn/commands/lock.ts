@@ -18,10 +18,10 @@ import { parseReference } from "../k8s/image-reference.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
 import { type Registries, withRegistries } from "../registry/client/registries.ts";
 import type { Config } from "../spec/config.ts";
-import { type Command, type Reply, reply, type System } from "./command.ts";
+import { type Command, type Reply, reply, type System, summary } from "./command.ts";
 import { CONFIG_OPTIONS, type Options, UsageError } from "./options.ts";
 import { applyOptions, NEEDS_CONFIG, withoutSummary } from "./run/apply-inputs.ts";
-import { forEachImage, summary } from "./run/each-image.ts";
+import { forEachImage } from "./run/each-image.ts";
 
 export const lockCommand: Command = {
   usage: "lock -c CONFIG [PATH…]",
@@ -77,14 +77,14 @@ async function lockAll(system: System, options: Options): Promise<Reply> {
     adjust: (config) => ({ ...config, allowMissingDigests: true }),
   });
   const results = withoutSummary(outcome);
-  if (hasErrors(results)) return reply(results, () => "");
+  if (hasErrors(results)) return reply(results);
   const extras = extraImages(configs);
   const states = configs
     .filter(({ spec }) => spec.registry?.pin)
     .map((config) => lockStateOf(config, outcome, extras, options.flags.has("prune") || !config.spec.optional));
   if (states.length === 0)
-    return reply([errorResult("invalid-config", "no config pins its images; add registry.pin: true")], () => "");
-  if (isCheck) return reply([...states.flatMap(checkLock), ...results], () => "");
+    return reply([errorResult("invalid-config", "no config pins its images; add registry.pin: true")]);
+  if (isCheck) return reply([...states.flatMap(checkLock), ...results]);
   for (const { config } of states) checkWritable(config);
 
   const wanted = [
@@ -99,7 +99,7 @@ async function lockAll(system: System, options: Options): Promise<Reply> {
   };
   const { failures = [] } =
     wanted.length > 0 ? await withRegistries(system.env, options.flags.has("insecure"), resolveAll) : {};
-  if (failures.length > 0) return reply([...failures, ...results], () => "");
+  if (failures.length > 0) return reply([...failures, ...results]);
 
   const changes = states
     .map((state) => ({ state, source: state.config.source, digests: updatedLock(state, digests) }))
@@ -115,5 +115,5 @@ async function lockAll(system: System, options: Options): Promise<Reply> {
     const changed = Object.keys(state.written).filter((key) => child(now, key) && now[key] !== state.written[key]);
     return `${source.document.origin.file}: ${missingIn(state).length} added, ${changed.length} changed, ${unusedIn(state).length} dropped`;
   });
-  return reply([...results, summary(counts.join("; ") || "the lock is up to date")], () => "");
+  return reply([...results, summary(counts.join("; ") || "the lock is up to date")]);
 }

@@ -2,7 +2,7 @@
 
 import { parseArgs } from "node:util";
 import { suggestOrList } from "../core/suggest.ts";
-import { parseSetting, type Setting } from "../spec/settings.ts";
+import { parseSetting } from "../spec/settings.ts";
 
 /** A wrong call: exit code 2. */
 export class UsageError extends Error {}
@@ -82,23 +82,26 @@ export const SESSION_OPTIONS: readonly OptionName[] = [
 ];
 export const CONFIG_OPTIONS: readonly OptionName[] = ["config", ...SESSION_OPTIONS];
 
-export interface Options {
-  readonly command: string | undefined;
-  readonly paths: readonly string[];
-  readonly flags: ReadonlySet<OptionName>;
-  /** Each flag in its order, with its value if it takes one. */
-  readonly given: readonly { readonly name: OptionName; readonly value: string }[];
-  readonly configs: readonly string[];
-  readonly crds: readonly string[];
-  readonly settings: readonly Setting[];
-  readonly strict: boolean | undefined;
-  readonly output: string | undefined;
-  readonly releases: string | undefined;
-  /** The last value of any flag that takes one. */
-  lastValue(flag: OptionName): string | undefined;
+/** The words of a call, and each of its flags in their order, with its value if it takes one. */
+function optionsOf([command, ...paths]: readonly string[], given: readonly { name: OptionName; value: string }[]) {
   /** Every value of a flag that may be repeated. */
-  valuesOf(flag: OptionName): readonly string[];
+  const valuesOf = (flag: OptionName) => given.filter(({ name }) => name === flag).map(({ value }) => value);
+  const lastValue = (flag: OptionName) => valuesOf(flag).at(-1);
+  const flags = new Set(given.map(({ name }) => name));
+  const strictness = given.findLast(({ name }) => name.endsWith("strict"));
+  const strict = strictness && strictness.name === "strict";
+  const settings = valuesOf("set").map((text) => {
+    const setting = parseSetting(text, { file: "--set" });
+    if (!setting) throw new UsageError("--set needs PATH=VALUE, such as workloads.web.replicas=2");
+    return setting;
+  });
+  return { command, paths, given, flags, configs: valuesOf("config"), settings, strict, lastValue, valuesOf };
 }
+
+export type Options = Readonly<ReturnType<typeof optionsOf>>;
+
+/** What `parseOptions` gives for no arguments, without loading Node's parser. */
+export const NO_OPTIONS: Options = optionsOf([], []);
 
 function isFlag(name: string): name is OptionName {
   return Object.hasOwn(OPTIONS, name);
@@ -106,16 +109,11 @@ function isFlag(name: string): name is OptionName {
 
 export function parseOptions(args: readonly string[]): Options {
   const { tokens, positionals } = parseArgs({ args: [...args], options: OPTIONS, strict: false, tokens: true });
+  const known = Object.keys(OPTIONS).map((flag) => `--${flag}`);
   const given = tokens.flatMap((token) => {
     if (token.kind !== "option") return [];
     const { name, rawName, inlineValue } = token;
-    if (!isFlag(name))
-      throw new UsageError(
-        `unknown flag ${rawName}; ${suggestOrList(
-          rawName,
-          Object.keys(OPTIONS).map((flag) => `--${flag}`),
-        )}`,
-      );
+    if (!isFlag(name)) throw new UsageError(`unknown flag ${rawName}; ${suggestOrList(rawName, known)}`);
     // `-c=FILE` is how Go's tools take it, and the one form that fits a single Helm post-renderer argument.
     const value = inlineValue && !rawName.startsWith("--") ? token.value.replace(/^=/, "") : token.value;
     const lacksValue = !value || (!inlineValue && /^-./.test(value));
@@ -123,30 +121,12 @@ export function parseOptions(args: readonly string[]): Options {
     if (OPTIONS[name].type === "boolean" && value !== undefined) throw new UsageError(`${rawName} takes no value`);
     return [{ name, value: value ?? "" }];
   });
-  const valuesOf = (flag: OptionName) => given.filter(({ name }) => name === flag).map(({ value }) => value);
-  const strictness = given.findLast(({ name }) => name.endsWith("strict"));
-  return {
-    command: positionals[0],
-    paths: positionals.slice(1),
-    flags: new Set(given.map(({ name }) => name)),
-    given,
-    configs: valuesOf("config"),
-    crds: valuesOf("crds"),
-    settings: valuesOf("set").map((text) => {
-      const setting = parseSetting(text, { file: "--set" });
-      if (!setting) throw new UsageError("--set needs PATH=VALUE, such as workloads.web.replicas=2");
-      return setting;
-    }),
-    strict: strictness && strictness.name === "strict",
-    output: valuesOf("output").at(-1),
-    releases: valuesOf("releases").at(-1),
-    lastValue: (flag) => valuesOf(flag).at(-1),
-    valuesOf,
-  };
+  return optionsOf(positionals, given);
 }
 
 /** The format that `-o` names; the first is the default. */
-export function chooseFormat<Format>(formats: Readonly<Record<string, Format>>, { output }: Options): Format {
+export function chooseFormat<Format>(formats: Readonly<Record<string, Format>>, options: Options): Format {
+  const output = options.lastValue("output");
   const chosen = Object.entries(formats).find(([name]) => output === undefined || name === output);
   if (!chosen) throw new UsageError(`-o must be one of ${Object.keys(formats).join(", ")}`);
   return chosen[1];
@@ -160,19 +140,3 @@ export function twoSides({ command, paths }: Options, names: string): [string, s
   if (first === "-" && second === "-") throw new UsageError("only one side can be stdin");
   return [first, second];
 }
-
-/** What `parseOptions` gives for no arguments, without loading Node's parser. */
-export const NO_OPTIONS: Options = {
-  command: undefined,
-  paths: [],
-  flags: new Set(),
-  given: [],
-  configs: [],
-  crds: [],
-  settings: [],
-  strict: undefined,
-  output: undefined,
-  releases: undefined,
-  lastValue: () => undefined,
-  valuesOf: () => [],
-};

@@ -1,7 +1,6 @@
 import { resourceFiles } from "../compile/resource-files.ts";
 import { printStream } from "../kio/stream.ts";
-import type { Command } from "./command.ts";
-import { reply } from "./command.ts";
+import { type Command, reply } from "./command.ts";
 import { CONFIG_OPTIONS, UsageError } from "./options.ts";
 import { applyOptions, NEEDS_CONFIG } from "./run/apply-inputs.ts";
 import { generateInto } from "./run/generated.ts";

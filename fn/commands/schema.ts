@@ -1,6 +1,5 @@
 import { configJsonSchema } from "../configs.ts";
-import type { Command } from "./command.ts";
-import { reply } from "./command.ts";
+import { type Command, reply } from "./command.ts";
 export const schemaCommand: Command = {
   usage: "schema",
   summary: "print the config's JSON Schema",

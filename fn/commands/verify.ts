@@ -1,16 +1,25 @@
 import { groupBy } from "../core/json.ts";
 import { Failure, hasErrors, type Result } from "../core/result.ts";
 import type { ListedImage } from "../images/inventory/survey.ts";
-import { digestTag, listingResults, listingWarningOf, placeOfListed } from "../images/inventory/transfers.ts";
+import {
+  digestTag,
+  listingResults,
+  listingWarningOf,
+  placeOfListed,
+  planCopies,
+} from "../images/inventory/transfers.ts";
+import { willRead } from "../io/outputs.ts";
 import { parseReference, qualify } from "../k8s/image-reference.ts";
 import { type Registries, withRegistries } from "../registry/client/registries.ts";
+import { Layout, nameOfEntry } from "../registry/layout.ts";
 import { describeParts, lostParts } from "../registry/oci/contents.ts";
 import { isForeign } from "../registry/oci/manifest.ts";
-import { type Command, type Reply, reply, type System } from "./command.ts";
+import { damagedInFolder, lackedByFolder } from "../registry/origin.ts";
+import { type Command, type Reply, reply, type System, summary } from "./command.ts";
 import { CONFIG_OPTIONS, type Options } from "./options.ts";
-import { forEachImage, summary } from "./run/each-image.ts";
+import { NEEDS_CONFIG } from "./run/apply-inputs.ts";
+import { forEachImage } from "./run/each-image.ts";
 import { outputImages } from "./run/output-images.ts";
-import { verifyFolder } from "./verify-folder.ts";
 
 export const verifyCommand: Command = {
   usage: "verify [-c CONFIG] [PATH…]",
@@ -27,7 +36,7 @@ With --from, it checks every byte of a folder that copy --to has written, and ne
 
 async function verifyAll(system: System, options: Options): Promise<Reply> {
   const { rows, results, settle } = await outputImages(system, options);
-  if (hasErrors(settle(results))) return reply(settle(results), () => "");
+  if (hasErrors(settle(results))) return reply(settle(results));
   const certain = rows
     .map(({ listed }) => ({ listed, ...listingWarningOf(listed) }))
     .filter(({ listed }) => listed.certain);
@@ -52,10 +61,7 @@ async function verifyAll(system: System, options: Options): Promise<Reply> {
       `${registries.pulls} manifests were read`,
       shallow > 0 && `the platforms and layers of ${shallow} were not checked, since their registry counts pulls`,
     ];
-    return reply(
-      [...settle([...failures, ...results, ...warnings]), summary(parts.filter(Boolean).join("; "))],
-      () => "",
-    );
+    return reply([...settle([...failures, ...results, ...warnings]), summary(parts.filter(Boolean).join("; "))]);
   });
 }
 
@@ -100,4 +106,29 @@ async function verify(registries: Registries, listed: ListedImage, pulledByTag: 
     : "to follow it, run apply-overrides lock --update";
   const message = `${image} can be pulled, but its tag ${tagState}; ${fix}`;
   return { isShallow, warning: { severity: "warning", code: "tag-conflict", message, ...placeOfListed(listed) } };
+}
+
+/** Checks every byte, with no network. With a config or a path, the folder must also hold all that `copy` would put there. */
+async function verifyFolder(system: System, options: Options, folder: string): Promise<Reply> {
+  willRead(folder);
+  const hasInput = options.configs.length + options.paths.length > 0;
+  const output = hasInput ? await outputImages(system, options, NEEDS_CONFIG) : undefined;
+  const plan = planCopies(output?.rows ?? []);
+  const results = [...(output?.results ?? []), ...plan.results];
+  const settle = output?.settle ?? ((all) => [...all]);
+  if (hasErrors(settle(results))) return reply(settle(results));
+
+  const layout = Layout.read(folder);
+  const absent = plan.transfers.filter(({ source }) => !layout.find(source));
+  const lacking = absent
+    .filter(({ source }) => !layout.isLeftOut(source))
+    .map(({ source, listed }) => ({ ...lackedByFolder(layout, source).result, ...placeOfListed(listed) }));
+  const { entries } = layout;
+  const { failures } = await forEachImage(system, "verifying", entries, async (entry) => {
+    const lost = await lostParts(layout, entry.digest);
+    if (lost.length > 0) throw damagedInFolder(layout, nameOfEntry(entry), describeParts(lost));
+  });
+  const leftOut = absent.length - lacking.length;
+  const message = `${folder}: ${entries.length - failures.length} of ${entries.length} images and attachments are intact${leftOut > 0 ? `; --since has left out ${leftOut} more` : ""}`;
+  return reply([...settle([...failures, ...lacking, ...results]), summary(message)]);
 }

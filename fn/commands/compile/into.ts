@@ -17,7 +17,7 @@ import { rewriteDocuments } from "../../io/rewrite.ts";
 import { removeLeftovers } from "../../io/writer.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
-import { type Reply, reply, type System } from "../command.ts";
+import { type Reply, reply, type System, summary } from "../command.ts";
 import { type Options, UsageError } from "../options.ts";
 import { applyInputs, type InputOptions, NEEDS_CONFIG, withoutSummary } from "../run/apply-inputs.ts";
 import { firstLineOf, staleFile } from "../run/generated.ts";
@@ -35,7 +35,7 @@ export async function compileInto(system: System, options: Options, file: string
   const [path, more] = options.paths;
   if (!path || path === "-" || more) throw new UsageError("--into needs one CHART, as a local folder or archive");
   const documents = parseFile(file, readBytes(file));
-  if (hasErrors(documents.results)) return reply(documents.results, () => "");
+  if (hasErrors(documents.results)) return reply(documents.results);
   const release = helmReleaseIn(documents.resources, file, options.lastValue("name"));
   const settings = releaseSettingsOf(release, options.flags.has("values"));
   const chart = new Chart(system, options, path, takesSecretValues(release));
@@ -53,10 +53,10 @@ export async function compileInto(system: System, options: Options, file: string
   // A message may quote a value. Its plain words are our own.
   const hidden = (result: Result) => ({ ...result, message: chart.hide(result.message, result.message) });
   const settle = (results: readonly Result[]) => run.settle(results.map(hidden));
-  if (hasErrors(outcome.results)) return reply(settle(outcome.results), () => "");
+  if (hasErrors(outcome.results)) return reply(settle(outcome.results));
   const varies = [...twins].some(([resource, twin]) => resource !== twin);
   const onTwins = varies ? (await applyTo(twins.values())).outcome : undefined;
-  if (onTwins && hasErrors(onTwins.results)) return reply(settle(onTwins.results), () => "");
+  if (onTwins && hasErrors(onTwins.results)) return reply(settle(onTwins.results));
   const onStandIns = standIns && (await applyTo(standIns.twins.values(), { skipsChecks: true, adjust: unchecked }));
 
   const { patches, results: found } = releasePatches({
@@ -69,14 +69,13 @@ export async function compileInto(system: System, options: Options, file: string
     standIns: onStandIns && { ...standIns, histories: onStandIns.outcome.histories },
   });
   const results = settle([...found, ...withoutSummary(outcome)]);
-  if (hasErrors(results)) return reply(results, () => "");
+  if (hasErrors(results)) return reply(results);
 
   const edit = (current: Manifest) => withPatches(current, patches, firstLineOf(options));
   const isStale = edit(release) !== release;
-  if (options.flags.has("check"))
-    return reply([...(isStale ? [staleFile(file, "is out of date")] : []), ...results], () => "");
+  if (options.flags.has("check")) return reply([...(isStale ? [staleFile(file, "is out of date")] : []), ...results]);
   if (isStale) rewriteDocuments(file, [{ read: release, field: POST_RENDERERS, edit }], "compile");
   else removeLeftovers(file);
   const message = `${file}: ${patches.length} patches, ${isStale ? "written" : "unchanged"}`;
-  return reply([...results, { severity: "info", code: "summary", message }], () => "");
+  return reply([...results, summary(message)]);
 }

@@ -20,7 +20,7 @@ import type { Config } from "../../spec/config.ts";
 import { OVERRIDES_GROUP } from "../../spec/schema/index.ts";
 import type { System } from "../command.ts";
 import type { Options } from "../options.ts";
-import { type ConfigFiles, InputReader, inputPaths } from "./inputs.ts";
+import { type ConfigFiles, InputReader } from "./inputs.ts";
 import { Session } from "./session.ts";
 
 export interface Applied {
@@ -30,7 +30,7 @@ export interface Applied {
   readonly lacksRecord: boolean;
   /** The resources that came from the config files alone, and from no PATH. */
   readonly besideConfigs: readonly Manifest[];
-  /** Under `settlesLater`, what turns all of the command's results into those that it reports. */
+  /** Under `deferWarningPolicy`, what turns all of the command's results into those that it reports. */
   settle(results: readonly Result[]): Result[];
 }
 
@@ -66,30 +66,15 @@ export async function applyInputs(
   const readResults = input.results.filter(({ code }) => code !== "no-resources");
   // An operator's config loads its own release.
   const needsInput = !configs.some(operatorOf);
-  const lacking: Result[] =
-    noConfig && configs.length === 0 && !hasErrors([...results, ...readResults])
-      ? [errorResult("invalid-config", noConfig)]
-      : [];
-  const { failOnWarnings, strict } = session;
-  const crds = session.crds();
-  const outcome = await session.run((library) =>
-    applyToManifests(needsInput ? input : { ...input, results: readResults }, configs.map(adjust), {
-      library,
-      strict,
-      crds: crds.resources,
-      failOnWarnings,
-      deferWarningPolicy,
-      skipsChecks,
-      results: [
-        ...results,
-        ...lacking,
-        ...crds.results,
-        ...reader.unused(configFiles, configs),
-        ...passedOver(read.resources, sources, howToRun),
-      ],
-    }),
+  if (noConfig && configs.length === 0 && !hasErrors([...results, ...readResults]))
+    results.push(errorResult("invalid-config", noConfig));
+  results.push(...reader.unused(configFiles, configs), ...passedOver(read.resources, sources, howToRun));
+  const adjusted = configs.map(adjust);
+  const manifests = needsInput ? input : { ...input, results: readResults };
+  const outcome = await session.run(results, (options) =>
+    applyToManifests(manifests, adjusted, { ...options, deferWarningPolicy, skipsChecks }),
   );
-  const run = { configs: configs.map(adjust), histories: outcome.histories, failOnWarnings, strict };
+  const run = { ...session.policy, configs: adjusted, histories: outcome.histories };
   const besideConfigs = configFiles.input.resources.filter(
     ({ document }) => !reader.isAmongPaths(document.origin.file),
   );
@@ -108,9 +93,9 @@ function passedOver(
   howToRun: (file: string) => string | undefined,
 ): Result[] {
   if (input.some(isKptfile)) return [];
-  const isInUse = (one: Manifest) => sources.some((source) => equal(source.get(["spec"]), one.get(["spec"])));
+  const isInUse = (resource: Manifest) => sources.some((source) => equal(source.get(["spec"]), resource.get(["spec"])));
   return input
-    .filter((one) => groupOf(one) === OVERRIDES_GROUP && !isInUse(one))
+    .filter((resource) => groupOf(resource) === OVERRIDES_GROUP && !isInUse(resource))
     .flatMap(({ ref, document: { origin } }) => {
       const fix = howToRun(origin.file);
       const message = `the config ${ref.name} is among the input, and would never run, since only those that are named do; ${fix}, or take it out of the input`;
@@ -126,7 +111,9 @@ export const NEEDS_CONFIG: InputOptions = {
 export async function applyOptions(system: System, options: Options, inputOptions?: InputOptions): Promise<Applied> {
   const reader = new InputReader(system, options);
   const configFiles = await reader.configFiles(options.configs);
-  const named = await reader.manifests(inputPaths(system, options), configFiles);
+  // With no path, stdin is the input, unless it is a terminal or holds the config.
+  const readsStdin = options.paths.length === 0 && !options.configs.includes("-") && !system.streams.stdin.isTTY;
+  const named = await reader.manifests(readsStdin ? ["-"] : options.paths, configFiles);
   const given = joinManifests([named, readFiles(packageFiles(options.paths, named.resources))]);
   return applyInputs(new Session(system, options), reader, configFiles, given, inputOptions);
 }

@@ -42,7 +42,3 @@ export function formatBytes(bytes: number): string {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
   return power === 0 ? `${bytes} bytes` : `${(bytes / 1000 ** power).toFixed(1)} ${"kMGT"[power - 1]}B`;
 }
-
-export function summary(message: string): Result {
-  return { severity: "info", code: "summary", message };
-}

@@ -18,7 +18,7 @@ import type { Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
 import { attemptAsync, type System } from "../command.ts";
 import type { Options } from "../options.ts";
-import { allowsFetch } from "./environment.ts";
+import { allowsFetch } from "./session.ts";
 
 export interface ConfigFiles {
   readonly sources: readonly Manifest[];
@@ -42,8 +42,8 @@ export class InputReader {
   readonly #listed = new Set<string>();
   #bytes = 0;
 
-  constructor(system: System, { flags }: Options, guard?: Guard) {
-    this.#mayDownload = allowsFetch(system) || flags.has("fetch");
+  constructor(system: System, options: Options, guard?: Guard) {
+    this.#mayDownload = allowsFetch(system, options);
     this.#system = system;
     this.#guard = guard;
   }
@@ -57,13 +57,11 @@ export class InputReader {
       const listed = attempt(results, () => this.#configsAt(path)) ?? [];
       const before = files.length;
       for (const file of listed) {
-        const read = await this.#readAll(() => [file]);
+        const read = await this.#readAll(() => [{ path: file }]);
         const isOther =
-          file.path !== path &&
-          !read.resources.some(isConfig) &&
-          !/^kind:.*Overrides/m.test(String(readBytes(file.path)));
-        if (isOther) others.push(file.path);
-        else files.push({ path: file.path, ...splitConfigFile(read, file.path) });
+          file !== path && !read.resources.some(isConfig) && !/^kind:.*Overrides/m.test(String(readBytes(file)));
+        if (isOther) others.push(file);
+        else files.push({ path: file, ...splitConfigFile(read, file) });
       }
       if (files.length === before) files.push({ path, ...splitConfigFile({ resources: [], results }, path) });
     }
@@ -75,10 +73,9 @@ export class InputReader {
     };
   }
 
-  #configsAt(path: string): File[] {
-    const files = path === "-" ? [{ path }] : listFiles(path, this.#guard);
-    const isOwn = (file: string) => file === path || resolve(dirname(file)) === resolve(path);
-    return files.filter((file) => isOwn(file.path)).map((file) => ({ path: file.path }));
+  #configsAt(path: string): string[] {
+    const files = path === "-" ? [path] : listFiles(path, this.#guard).map((file) => file.path);
+    return files.filter((file) => file === path || resolve(dirname(file)) === resolve(path));
   }
 
   /** Each path is a file, a folder or `-`. A file that is a config file, or is named twice, is read once. */
@@ -179,13 +176,9 @@ export function requireResources(source: string, read: Manifests, advice: string
 function requireResourcesAt(path: string, read: Manifests): Manifests {
   const stats = orUndefined(() => (path === "-" ? fstatSync(0) : statSync(path)));
   if (stats?.isCharacterDevice()) return read;
-  return path === "-"
-    ? requireResources(
-        "stdin",
-        read,
-        "check the command that writes it, or if there is no input, end the call with </dev/null",
-      )
-    : requireResources(path, read, "check what should have written it, or leave it out");
+  if (path !== "-") return requireResources(path, read, "check what should have written it, or leave it out");
+  const advice = "check the command that writes it, or if there is no input, end the call with </dev/null";
+  return requireResources("stdin", read, advice);
 }
 
 /** Tells the real paths that the configs load. */
@@ -204,9 +197,4 @@ function realPathOfPattern(pattern: string): string {
   const fixed = pattern.includes("*") ? pattern.slice(0, pattern.lastIndexOf(sep, pattern.indexOf("*")) + 1) : pattern;
   const rest = pattern.slice(fixed.length);
   return realPath(fixed || ".") + (rest && sep + rest);
-}
-
-/** With no path, stdin is the input, unless it is a terminal or holds the config. */
-export function inputPaths({ streams }: System, { paths, configs }: Options): readonly string[] {
-  return paths.length > 0 || configs.includes("-") || streams.stdin.isTTY ? paths : ["-"];
 }

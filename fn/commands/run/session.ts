@@ -1,5 +1,7 @@
 // What every host does between its input and the core: settings, the store, and fetching on request.
 
+import { join } from "node:path";
+import type { ApplyOptions } from "../../apply.ts";
 import { emptyConfig, readConfigs } from "../../configs.ts";
 import { errorResult, hasErrors, type Result } from "../../core/result.ts";
 import type { Library } from "../../engine/load/library.ts";
@@ -16,68 +18,63 @@ import { joinManifests, type Manifests, orFailure } from "../../kio/manifests.ts
 import type { Manifest } from "../../kio/resource.ts";
 import { LOADING_SECTIONS } from "../../operators/index.ts";
 import type { Config } from "../../spec/config.ts";
+import { parseSetting, type Setting } from "../../spec/settings.ts";
 import { attemptAsync, type System } from "../command.ts";
 import type { Options } from "../options.ts";
-import { allowsFetch, environmentSettings, storeFolder } from "./environment.ts";
 
 /** A release shows which parts are missing, so fetching takes a round more than one. */
 const FETCH_ROUNDS = 3;
+/** Argo CD passes an application's `plugin.env` under a prefix. Only the settings are taken from there. */
+const SET_VARIABLES = ["APPLY_OVERRIDES_SET", "ARGOCD_ENV_APPLY_OVERRIDES_SET"];
 
 export class Session {
   readonly store: Store;
   readonly library: Library;
   readonly mayFetch: boolean;
-  readonly failOnWarnings: boolean;
-  /** What `--strict` or `--no-strict` says. */
-  readonly strict: boolean | undefined;
+  /** What the flags say about stops and warnings. */
+  readonly policy: Pick<ApplyOptions, "failOnWarnings" | "strict">;
   readonly #system: System;
   readonly #options: Options;
 
   constructor(system: System, options: Options, guard?: Guard) {
     this.#system = system;
     this.#options = options;
-    this.store = new Store(options.releases ?? storeFolder(system));
+    const releases = options.lastValue("releases");
+    this.store = new Store(
+      releases || system.env.APPLY_OVERRIDES_RELEASES || join(cacheFolder(system), "apply-overrides"),
+    );
     const loadSettings = options.settings.filter(({ path }) =>
       LOADING_SECTIONS.some((section) => section === path.replace(/^(?:[^.:]+:)?(?:spec\.)?/, "").split(".")[0]),
     );
     const fetchFlags = [
-      ...(options.releases ? ["--releases", options.releases] : []),
+      ...(releases ? ["--releases", releases] : []),
       ...loadSettings.flatMap(({ path, value }) => ["--set", `${path}=${value}`]),
     ];
     this.library = fileLibrary(this.store, fetchFlags, system.observe, guard);
-    this.failOnWarnings = options.flags.has("fail-on-warnings");
-    this.strict = options.strict;
-    this.mayFetch = options.flags.has("fetch") || allowsFetch(system);
+    this.policy = { failOnWarnings: options.flags.has("fail-on-warnings"), strict: options.strict };
+    this.mayFetch = allowsFetch(system, options);
   }
 
   /** The configs with all settings in them. With no source, settings alone make a config. */
   configure(sources: readonly Manifest[]): { configs: Config[]; results: Result[] } {
     const results: Result[] = [];
-    const settings = [...environmentSettings(this.#system, results), ...this.#options.settings];
-    const read = readConfigs(sources.length === 0 && settings.length > 0 ? [emptyConfig()] : sources, {
-      settings,
-      strict: this.strict,
-    });
+    const inEnvironment = SET_VARIABLES.flatMap((name) => settingsFrom(name, this.#system.env[name] ?? "", results));
+    const settings = [...inEnvironment, ...this.#options.settings];
+    const given = sources.length === 0 && settings.length > 0 ? [emptyConfig()] : sources;
+    const read = readConfigs(given, { settings, strict: this.policy.strict });
     return { configs: read.configs, results: [...results, ...read.results] };
   }
 
-  /** The CRDs of `--crds`. Only the caller can name them, so no guard applies. Other resources there are passed over. */
-  crds(): Manifests {
-    return joinManifests(
-      this.#options.crds.map((path) => {
-        const read = orFailure(() => readFiles(listFiles(path)));
-        const resources = read.resources.filter(isCrd);
-        const results = read.results.filter(({ code }) => code !== "skipped-file");
-        if (resources.length > 0 || hasErrors(results)) return { resources, results };
-        const message = "this holds no CustomResourceDefinition; give --crds a file or folder that does";
-        return { resources, results: [errorResult("invalid-input", message, { file: { file: path } })] };
-      }),
-    );
-  }
-
-  /** Runs the core; if it lacks something and fetching is allowed, fetches that and runs it again. */
-  async run(applyWith: (library: Library) => Outcome): Promise<Outcome> {
-    let outcome = applyWith(this.library);
+  /** Runs the core, with the results of reading. If it lacks something and fetching is allowed, fetches that and runs it again. */
+  async run(read: readonly Result[], applyWith: (options: ApplyOptions) => Outcome): Promise<Outcome> {
+    const crds = joinManifests(this.#options.valuesOf("crds").map(crdsAt));
+    const options = {
+      ...this.policy,
+      library: this.library,
+      crds: crds.resources,
+      results: [...read, ...crds.results],
+    };
+    let outcome = applyWith(options);
     for (let round = 0; this.mayFetch && outcome.missing.length > 0 && round < FETCH_ROUNDS; round++) {
       const { missing, results } = outcome;
       const errors = await this.fetch(async (fetch) => {
@@ -85,7 +82,7 @@ export class Session {
       });
       if (errors.length > 0)
         return { ...outcome, results: [...errors, ...results.filter(({ code }) => code !== "not-in-store")] };
-      outcome = applyWith(this.library);
+      outcome = applyWith(options);
     }
     return outcome;
   }
@@ -99,4 +96,40 @@ export class Session {
     await attemptAsync(errors, () => withProgress(streams.stderr, download));
     return errors;
   }
+}
+
+export function allowsFetch({ env }: System, { flags }: Options): boolean {
+  return flags.has("fetch") || /^(?:1|true)$/.test(env.APPLY_OVERRIDES_FETCH ?? "");
+}
+
+/** The CRDs of `--crds`. Only the caller can name them, so no guard applies. Other resources there are passed over. */
+function crdsAt(path: string): Manifests {
+  const read = orFailure(() => readFiles(listFiles(path)));
+  const resources = read.resources.filter(isCrd);
+  const results = read.results.filter(({ code }) => code !== "skipped-file");
+  if (resources.length > 0 || hasErrors(results)) return { resources, results };
+  const message = "this holds no CustomResourceDefinition; give --crds a file or folder that does";
+  return { resources, results: [errorResult("invalid-input", message, { file: { file: path } })] };
+}
+
+function cacheFolder({ env, platform }: System): string {
+  const home = env.HOME ?? env.USERPROFILE ?? "/nonexistent";
+  if (env.XDG_CACHE_HOME) return env.XDG_CACHE_HOME;
+  if (platform === "win32") return env.LOCALAPPDATA ?? home;
+  return platform === "darwin" ? join(home, "Library", "Caches") : join(home, ".cache");
+}
+
+/** Adds to `results` what it takes, and each line that it cannot read. */
+function settingsFrom(variable: string, text: string, results: Result[]): Setting[] {
+  const settings = text.split(/\r?\n/).flatMap((line, index) => {
+    if (line.trim() === "") return [];
+    const setting = parseSetting(line, { file: variable });
+    const file = { file: variable, line: index + 1 };
+    if (!setting) results.push(errorResult("invalid-config", "each line must be PATH=VALUE", { file }));
+    return setting ?? [];
+  });
+  // A variable is easily forgotten, so a run says what it took from there.
+  const message = `${variable} sets ${settings.map(({ path }) => path).join(", ")}`;
+  if (settings.length > 0) results.push({ severity: "info", code: "set-from-environment", message });
+  return settings;
 }
