@@ -1,21 +1,14 @@
 import { existsSync, statSync } from "node:fs";
-import { asMap, child, equal, groupBy, isEmpty, type JsonMap, mergeKeys } from "../core/json.ts";
+import { asMap, groupBy, isEmpty, mergeKeys } from "../core/json.ts";
 import { errorResult, Failure, hasErrors } from "../core/result.ts";
 import type { PinUse } from "../engine/image-log.ts";
 import { extraImages } from "../images/inventory/extra-images.ts";
-import {
-  checkLock,
-  DIGESTS,
-  type LockState,
-  lockStateOf,
-  missingIn,
-  unusedIn,
-  updatedLock,
-} from "../images/inventory/lock-state.ts";
+import { checkLock, DIGESTS, lockStateOf, lockUpdates } from "../images/inventory/lock-state.ts";
 import { type Rewrite, rewriteDocuments } from "../io/rewrite.ts";
 import { removeLeftovers } from "../io/writer.ts";
 import { parseReference } from "../k8s/image-reference.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
+import type { Manifest } from "../kio/resource.ts";
 import { type Registries, withRegistries } from "../registry/client/registries.ts";
 import type { Config } from "../spec/config.ts";
 import { type Command, type Reply, reply, type System, summary } from "./command.ts";
@@ -54,19 +47,12 @@ function checkWritable({ source }: Config): void {
 }
 
 /** Writes only the entries that this run adds, changes or drops, so that those of a run beside it stay. */
-function lockRewrite({ config, written }: LockState, updated: JsonMap): Rewrite {
-  const keys = Object.keys({ ...written, ...updated }).filter((key) => child(written, key) !== child(updated, key));
-  return {
-    read: config.source,
-    field: DIGESTS,
-    edit(current) {
-      const merged = mergeKeys(
-        asMap(current.get(DIGESTS)),
-        keys.map((key) => [key, child(updated, key)] as const),
-      );
-      return current.with(DIGESTS, isEmpty(merged) ? undefined : merged);
-    },
-  };
+function lockRewrite({ source }: Config, updates: ReturnType<typeof lockUpdates>): Rewrite {
+  function edit(current: Manifest): Manifest {
+    const merged = mergeKeys(asMap(current.get(DIGESTS)), updates);
+    return current.with(DIGESTS, isEmpty(merged) ? undefined : merged);
+  }
+  return { read: source, field: DIGESTS, edit };
 }
 
 async function lockAll(system: System, options: Options): Promise<Reply> {
@@ -81,17 +67,14 @@ async function lockAll(system: System, options: Options): Promise<Reply> {
   const extras = extraImages(configs);
   const states = configs
     .filter(({ spec }) => spec.registry?.pin)
-    .map((config) => lockStateOf(config, outcome, extras, options.flags.has("prune") || !config.spec.optional));
+    .map((config) => lockStateOf(config, outcome, extras, options.flags.has("prune")));
   if (states.length === 0)
     return reply([errorResult("invalid-config", "no config pins its images; add registry.pin: true")]);
   if (isCheck) return reply([...states.flatMap(checkLock), ...results]);
   for (const { config } of states) checkWritable(config);
 
-  const wanted = [
-    ...new Map(
-      states.flatMap((state) => (isUpdate ? [...state.uses.values()] : missingIn(state))).map((use) => [use.key, use]),
-    ).values(),
-  ];
+  const uses = states.flatMap((state) => (isUpdate ? [...state.uses.values()] : state.missing));
+  const wanted = [...new Map(uses.map((use) => [use.key, use])).values()];
   const digests = new Map<string, string>();
   const resolveAll = (registries: Registries) => {
     const step = async (use: PinUse) => digests.set(use.key, await resolve(registries, use));
@@ -101,19 +84,18 @@ async function lockAll(system: System, options: Options): Promise<Reply> {
     wanted.length > 0 ? await withRegistries(system.env, options.flags.has("insecure"), resolveAll) : {};
   if (failures.length > 0) return reply([...failures, ...results]);
 
+  const fileOf = ({ source }: Config) => source.document.origin.file;
   const changes = states
-    .map((state) => ({ state, source: state.config.source, digests: updatedLock(state, digests) }))
-    .filter((change) => !equal(change.digests, change.state.written));
-  for (const [file, own] of groupBy(changes, ({ source }) => source.document.origin.file))
-    rewriteDocuments(
-      file,
-      own.map(({ state, digests: now }) => lockRewrite(state, now)),
-      "lock",
-    );
-  for (const { config } of states) removeLeftovers(config.source.document.origin.file);
-  const counts = changes.map(({ state, digests: now, source }) => {
-    const changed = Object.keys(state.written).filter((key) => child(now, key) && now[key] !== state.written[key]);
-    return `${source.document.origin.file}: ${missingIn(state).length} added, ${changed.length} changed, ${unusedIn(state).length} dropped`;
+    .map((state) => ({ ...state, updates: lockUpdates(state, digests) }))
+    .filter(({ updates }) => updates.length > 0);
+  for (const [file, own] of groupBy(changes, ({ config }) => fileOf(config))) {
+    const rewrites = own.map(({ config, updates }) => lockRewrite(config, updates));
+    rewriteDocuments(file, rewrites, "lock");
+  }
+  for (const { config } of states) removeLeftovers(fileOf(config));
+  const counts = changes.map(({ config, updates, missing, unused }) => {
+    const changed = updates.length - missing.length - unused.length;
+    return `${fileOf(config)}: ${missing.length} added, ${changed} changed, ${unused.length} dropped`;
   });
   return reply([...results, summary(counts.join("; ") || "the lock is up to date")]);
 }

@@ -1,9 +1,7 @@
 // What a config's lock holds, beside what the images of a run need of it.
 
-import type { JsonMap, Path } from "../../core/json.ts";
-import { asMap, mergeKeys } from "../../core/json.ts";
-import type { Result, ResultPlace } from "../../core/result.ts";
-import { errorResult } from "../../core/result.ts";
+import { asMap, type JsonMap, type Path } from "../../core/json.ts";
+import { errorResult, type Result, type ResultPlace } from "../../core/result.ts";
 import type { PinUse } from "../../engine/image-log.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import type { Config } from "../../spec/config.ts";
@@ -15,66 +13,51 @@ export interface LockState {
   readonly config: Config;
   readonly written: JsonMap;
   readonly uses: ReadonlyMap<string, PinUse & ResultPlace>;
-  /** Whether an entry that no image uses must go. In a shared config, it may be another application's. */
-  readonly prunes: boolean;
+  /** The images that have no entry. */
+  readonly missing: readonly (PinUse & ResultPlace)[];
+  /** The entries to drop. */
+  readonly unused: readonly string[];
 }
 
 export const DIGESTS = ["spec", "registry", "digests"];
 
-export function lockStateOf(
-  config: Config,
-  { histories }: Outcome,
-  extras: readonly ExtraImage[],
-  prunes: boolean,
-): LockState {
+/** In a shared config, an entry that no image uses may be another application's. So it stays, unless `prunes` is set. */
+export function lockStateOf(config: Config, run: Outcome, extras: readonly ExtraImage[], prunes: boolean): LockState {
   const written = asMap(config.source.get(DIGESTS));
   const keys = new Set(Object.keys(written).map(lockKey));
-  const uses = [
-    ...histories.flatMap(({ pins = [], after }) => pins.map((use) => ({ ...use, resourceRef: after?.ref }))),
+  const all = [
+    ...run.histories.flatMap(({ pins = [], after }) => pins.map((use) => ({ ...use, resourceRef: after?.ref }))),
     ...extras.flatMap(({ pin, resource }) => (pin ? { ...pin, resourceRef: resource } : [])),
     // An image that can take no digest needs no entry, and keeps one that it has.
   ].filter(({ owner, key, isWritten }) => owner === config.owner && (isWritten || keys.has(key)));
-  return { config, written, uses: new Map(uses.reverse().map((use) => [use.key, use])), prunes };
+  const uses = new Map(all.reverse().map((use) => [use.key, use]));
+  const missing = [...uses.values()].filter(({ key }) => !keys.has(key));
+  const unused = Object.keys(written).filter((key) => (prunes || !config.spec.optional) && !uses.has(lockKey(key)));
+  return { config, written, uses, missing, unused };
 }
 
-export function missingIn({ written, uses }: LockState): (PinUse & ResultPlace)[] {
-  const keys = new Set(Object.keys(written).map(lockKey));
-  return [...uses.values()].filter(({ key }) => !keys.has(key));
-}
-
-/** The entries to drop. */
-export function unusedIn({ written, uses, prunes }: LockState): string[] {
-  return Object.keys(written).filter((key) => prunes && !uses.has(lockKey(key)));
-}
-
-export function checkLock(state: LockState): Result[] {
-  const causeAt = (...path: Path) => state.config.causeAt(["registry", ...path]);
-  const pruning = state.config.spec.optional ? "lock --prune" : "lock";
+export function checkLock({ config, missing, unused }: LockState): Result[] {
+  const at = (...path: Path) => ({ cause: config.causeAt(["registry", ...path]) });
+  const isUnused = `no image uses this entry; run lock${config.spec.optional ? " --prune" : ""} without --check`;
   return [
-    ...missingIn(state).map(({ key, resourceRef, field }) =>
-      errorResult("image-not-pinned", `${key} has no entry in registry.digests; run lock without --check`, {
-        cause: causeAt("pin"),
-        resourceRef,
-        field,
-      }),
-    ),
-    ...unusedIn(state).map((key) =>
-      errorResult("unmatched", `no image uses this entry; run ${pruning} without --check`, {
-        cause: causeAt("digests", key),
-      }),
-    ),
+    ...missing.map(({ key, resourceRef, field }) => {
+      const message = `${key} has no entry in registry.digests; run lock without --check`;
+      return errorResult("image-not-pinned", message, { ...at("pin"), resourceRef, field });
+    }),
+    ...unused.map((key) => errorResult("unmatched", isUnused, at("digests", key))),
   ];
 }
 
-/** The entries in their order, with new ones last and sorted. */
-export function updatedLock(state: LockState, digests: ReadonlyMap<string, string>): JsonMap {
-  const unused = new Set(unusedIn(state));
-  const kept = Object.entries(state.written)
-    .filter(([key]) => !unused.has(key))
-    .map(([key, digest]) => [key, (state.uses.has(lockKey(key)) && digests.get(lockKey(key))) || digest] as const);
-  const added = missingIn(state)
-    .map(({ key }) => key)
-    .sort()
-    .map((key) => [key, digests.get(key)] as const);
-  return mergeKeys({}, [...kept, ...added]);
+/** The entries that the resolved digests change or add, the new ones sorted, and with no digest those to drop. */
+export function lockUpdates({ written, uses, missing, unused }: LockState, digests: ReadonlyMap<string, string>) {
+  const changed = Object.entries(written).flatMap(([key, old]) => {
+    const digest = uses.has(lockKey(key)) && digests.get(lockKey(key));
+    return digest && digest !== old ? [[key, digest] as const] : [];
+  });
+  const added = missing.map(({ key }) => key).sort();
+  return [
+    ...changed,
+    ...added.map((key) => [key, digests.get(key)] as const),
+    ...unused.map((key) => [key, undefined] as const),
+  ];
 }
