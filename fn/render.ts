@@ -15,9 +15,8 @@ import { OVERRIDES_GROUP } from "./spec/schema/index.ts";
 /** What goes to a cluster. An operator's resource that is not in use as a config does. */
 export function deployable(resources: readonly Manifest[], configs: readonly Config[]): Manifest[] {
   const inUse = new Set(configs.map(({ source }) => identityOf(source)));
-  return resources.filter(
-    (one) => !isHostFile(one) && !isLocalConfig(one) && groupOf(one) !== OVERRIDES_GROUP && !inUse.has(identityOf(one)),
-  );
+  const isInUse = (resource: Manifest) => groupOf(resource) === OVERRIDES_GROUP || inUse.has(identityOf(resource));
+  return resources.filter((resource) => !isHostFile(resource) && !isLocalConfig(resource) && !isInUse(resource));
 }
 
 /** Applies configs to plain manifests. Empty output is an error, since piped to a pruning apply it deletes everything. */
@@ -32,16 +31,10 @@ export function applyToManifests(input: Manifests, configs: readonly Config[], o
     ],
     results: [...input.results, ...(options.results ?? [])],
   });
-  if (
-    outcome.resources.length > 0 ||
-    (hasErrors(outcome.results) && !outcome.results.every(({ code }) => code === "unmatched"))
-  )
-    return outcome;
-  const empty = errorResult(
-    "no-resources",
-    "there are no resources; name a file or folder of manifests, or pipe them in",
-  );
-  return { ...outcome, results: [empty, ...outcome.results] };
+  const hasFailed = hasErrors(outcome.results) && !outcome.results.every(({ code }) => code === "unmatched");
+  if (outcome.resources.length > 0 || hasFailed) return outcome;
+  const message = "there are no resources; name a file or folder of manifests, or pipe them in";
+  return { ...outcome, results: [errorResult("no-resources", message), ...outcome.results] };
 }
 
 export interface Rendered extends Outcome {
@@ -58,12 +51,6 @@ export function render(
   const { sources, input } = splitConfigFile(readManifests(configText, "config"), "config");
   const given = readManifests(manifestsText);
   const { configs, results } = readConfigs(sources, options);
-  const outcome = applyToManifests(joinManifests([input, given]), configs, {
-    library: options.library,
-    crds: options.crds,
-    strict: options.strict,
-    failOnWarnings: options.failOnWarnings,
-    results,
-  });
+  const outcome = applyToManifests(joinManifests([input, given]), configs, { ...options, results });
   return { ...outcome, text: hasErrors(outcome.results) ? "" : printStream(outcome.resources) };
 }

@@ -40,9 +40,8 @@ export class Session {
     this.#system = system;
     this.#options = options;
     const releases = options.lastValue("releases");
-    this.store = new Store(
-      releases || system.env.APPLY_OVERRIDES_RELEASES || join(cacheFolder(system), "apply-overrides"),
-    );
+    const fallback = system.env.APPLY_OVERRIDES_RELEASES || join(cacheFolder(system), "apply-overrides");
+    this.store = new Store(releases ?? fallback);
     const loadSettings = options.settings.filter(({ path }) =>
       LOADING_SECTIONS.some((section) => section === path.replace(/^(?:[^.:]+:)?(?:spec\.)?/, "").split(".")[0]),
     );
@@ -68,12 +67,8 @@ export class Session {
   /** Runs the core, with the results of reading. If it lacks something and fetching is allowed, fetches that and runs it again. */
   async run(read: readonly Result[], applyWith: (options: ApplyOptions) => Outcome): Promise<Outcome> {
     const crds = joinManifests(this.#options.valuesOf("crds").map(crdsAt));
-    const options = {
-      ...this.policy,
-      library: this.library,
-      crds: crds.resources,
-      results: [...read, ...crds.results],
-    };
+    const given = [...read, ...crds.results];
+    const options = { ...this.policy, library: this.library, crds: crds.resources, results: given };
     let outcome = applyWith(options);
     for (let round = 0; this.mayFetch && outcome.missing.length > 0 && round < FETCH_ROUNDS; round++) {
       const { missing, results } = outcome;

@@ -41,16 +41,12 @@ export interface ImageRow {
 export function maskRows(rows: readonly ImageRow[], { histories }: Outcome, configs: readonly Config[]): ImageRow[] {
   const images = rows.flatMap(({ listed }) => (listed.certain ? [listed.image, ...listed.sources] : []));
   const masker = new Masker(histories, configs, images);
-  return rows.map(({ listed, ...row }) => ({
-    ...row,
-    listed: {
-      ...listed,
-      image: masker.text(listed.image),
-      sources: listed.sources.map((source) => masker.text(source)),
-      field: masker.text(listed.field),
-      why: masker.text(listed.why),
-    },
-  }));
+  const mask = (text: string) => masker.text(text);
+  return rows.map((row) => {
+    const { image, sources, field, why } = row.listed;
+    const masked = { image: mask(image), sources: sources.map(mask), field: mask(field), why: mask(why) };
+    return { ...row, listed: { ...row.listed, ...masked } };
+  });
 }
 
 /** The images of the output and of `registry.extra`, and a stop for each place in a Secret that holds one. */

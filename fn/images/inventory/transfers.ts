@@ -1,8 +1,7 @@
 // What to copy where, for the images that the configs move.
 
 import { groupBy } from "../../core/json.ts";
-import type { Result, ResultPlace } from "../../core/result.ts";
-import { errorResult, Failure, resultAt } from "../../core/result.ts";
+import { errorResult, Failure, type Result, type ResultPlace, resultAt } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { parseReference, qualify, repositoryOf, repositoryOfText } from "../../k8s/image-reference.ts";
 import { MASK } from "../../redaction/credentials.ts";
@@ -57,12 +56,8 @@ function planTransfer(source: string, { listed, isWhole, isPulledByTag }: ImageR
   const digest = from.digest ?? to.digest;
   // The target leaves out the digest, since a push by digest makes no tag.
   const target = to.tag ? `${repositoryOf(to)}:${to.tag}` : qualify(listed.image);
-  const transfer = {
-    source: qualify(source) + (digest && !from.digest ? `@${digest}` : ""),
-    target,
-    listed,
-    isPulledByTag,
-  };
+  const pinned = qualify(source) + (digest && !from.digest ? `@${digest}` : "");
+  const transfer = { source: pinned, target, listed, isPulledByTag };
   if (isWhole || from.tag || digest) return { transfer };
   return {
     transfer,

@@ -48,10 +48,8 @@ export class Repository implements ImageSource {
 
   /** The digest of a tag or digest that is there. A HEAD counts against no quota. */
   async resolve(reference: string): Promise<string | undefined> {
-    const response = await this.#send("HEAD", `manifests/${reference}`, {
-      headers: ACCEPT,
-      subject: this.at(reference),
-    });
+    const more = { headers: ACCEPT, subject: this.at(reference) };
+    const response = await this.#send("HEAD", `manifests/${reference}`, more);
     const digest = response?.header("docker-content-digest") ?? "";
     if (!response || isDigest(digest)) return response && digest;
     // An older registry leaves the header out.
