@@ -9,8 +9,8 @@ import type { Resource } from "../kio/resource.ts";
 export const identityCheck: Transform = {
   sections: ["namespace", "patches", "edits"],
   run(_, context) {
-    const { journal, types } = context;
-    const identityOf = (resource: Resource) => types.identityOf(resource);
+    const { journal, bundle } = context;
+    const identityOf = (resource: Resource) => bundle.identityOf(resource);
     const originOf = (resource: Resource) => identityOf(journal.original(resource) ?? resource);
     const moved = context.resources.filter(
       (resource) => journal.changesIn(resource).length > 0 && originOf(resource) !== identityOf(resource),

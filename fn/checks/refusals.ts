@@ -68,19 +68,19 @@ function reachOf(changes: readonly FieldChange[], resource: Resource): IsChanged
 }
 
 function checkAgainstCrd(context: Context, resource: Resource): void {
-  const { journal, types } = context;
+  const { journal, bundle } = context;
   const original =
     groupOf(resource).includes(".") && journal.causesIn(resource).length > 0 && journal.original(resource);
   if (!original) return;
   // A CRD says nothing of labels and annotations, so a config that only sets those reads no schema.
   const keys = [...resource.keys(), ...original.keys()].filter((key) => key !== "metadata");
-  if (!keys.some((key) => journal.causeOf(resource, [key])) || !types.servedVersions(resource.ref)) return;
+  if (!keys.some((key) => journal.causeOf(resource, [key])) || !bundle.servedVersions(resource.ref)) return;
   const causeNear = (path: Path) =>
     [...path.map((_, cut) => path.slice(0, path.length - cut)), ["apiVersion"], []]
       .map((place) => journal.causeOf(resource, place))
       .find(Boolean);
   const wrongValues = introduced(resource, original, (state, before) =>
-    checkType(state.get([]) ?? null, types.schemaOf(state.ref), before?.get([])),
+    checkType(state.get([]) ?? null, bundle.schemaOf(state.ref), before?.get([])),
   );
   for (const violation of wrongValues.filter(({ path }) => path[0] !== "metadata")) {
     const { path, problem } = violation;
@@ -89,17 +89,17 @@ function checkAgainstCrd(context: Context, resource: Resource): void {
     if (problem === "unknown" && (section === "edits" || section === "patches")) continue;
     reportViolation(context, violation, causeNear(path), { resource, path });
   }
-  for (const refusal of introduced(resource, original, (state, before) => customRefusals(state, types, before)))
+  for (const refusal of introduced(resource, original, (state, before) => customRefusals(state, bundle, before)))
     report(context, resource, refusal, causeNear(refusal.path));
 }
 
 /** An error that another entry brings to an `inline` resource is that entry's, and one that it fixes is not reported. */
 function checkInline(context: Context, resource: Resource, cause: Path): void {
-  const { journal, types, config } = context;
+  const { journal, bundle, config } = context;
   if (journal.isRemoved(resource)) return;
   function validate(state: Resource): Refusal[] {
     const keys = state.keys().filter((key) => key !== "status");
-    return [...refusalsOf(state), ...missingFieldRefusals(state, keys), ...customRefusals(state, types)];
+    return [...refusalsOf(state), ...missingFieldRefusals(state, keys), ...customRefusals(state, bundle)];
   }
   const found = introduced(resource, journal.isLoaded(resource) ? undefined : journal.shipped(resource), validate);
   if (found.length === 0) return;

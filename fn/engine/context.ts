@@ -84,7 +84,7 @@ export interface Context {
   readonly conventions: Conventions;
   readonly journal: Journal;
   /** It also knows the CRDs that are removed, outside the config's scope, or given with `--crds`. */
-  readonly types: Bundle;
+  readonly bundle: Bundle;
   /** The resources that a name or glob may fit: all that do, and those that did before a rename. */
   named(pattern: string | undefined): readonly Resource[];
   /** Gives what `build` makes of the resources. It is built again after one is renamed, or the workloads change. */

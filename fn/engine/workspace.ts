@@ -80,7 +80,7 @@ export class Workspace implements Context, Journal {
     return this.#workloads;
   }
 
-  get types(): Bundle {
+  get bundle(): Bundle {
     this.#bundle ??= new Bundle([...this.resources, ...this.removed, ...this.otherCrds]);
     return this.#bundle;
   }

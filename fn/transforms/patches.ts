@@ -32,9 +32,9 @@ interface CheckedPatch {
   readonly violations: readonly TypeViolation[];
 }
 
-function checkPatch({ config, types }: Context, resource: Resource, merge: JsonMap, cause: Path): CheckedPatch {
+function checkPatch({ config, bundle }: Context, resource: Resource, merge: JsonMap, cause: Path): CheckedPatch {
   const { apiVersion, kind } = resource.ref;
-  const type = types.of({ apiVersion: asText(merge.apiVersion) ?? apiVersion, kind: asText(merge.kind) ?? kind });
+  const type = bundle.of({ apiVersion: asText(merge.apiVersion) ?? apiVersion, kind: asText(merge.kind) ?? kind });
   const fitted = asMap(fitToType(config, merge, type, cause));
   const shipped = Object.fromEntries(
     Object.keys(merge)

@@ -2,9 +2,9 @@
 
 import type { Json } from "../core/json.ts";
 import { canonical, child, isList, isMap } from "../core/json.ts";
+import type { Bundle } from "../k8s/bundle.ts";
 import { isNullable } from "../k8s/types/check-types.ts";
 import { modelOf, requiredFieldsOf, typeBelow } from "../k8s/types/index.ts";
-import type { ResourceTypes } from "../k8s/types/resource-types.ts";
 import { brokenCount } from "../k8s/types/schema-bounds.ts";
 import type { SchemaType } from "../k8s/types/schema-type.ts";
 import { isSchema } from "../k8s/types/schema-type.ts";
@@ -25,15 +25,15 @@ export function missingFieldRefusals(resource: Resource, keys: readonly string[]
 }
 
 /** Empty with no CRD at hand. The schema of the parts that are as in `before` is not read. */
-export function customRefusals(resource: Resource, types: ResourceTypes, before?: Resource): Refusal[] {
+export function customRefusals(resource: Resource, bundle: Bundle, before?: Resource): Refusal[] {
   const { apiVersion, kind } = resource.ref;
-  const served = types.servedVersions(resource.ref);
+  const served = bundle.servedVersions(resource.ref);
   if (!served) return [];
   if (!served.includes(apiVersion)) {
     const hint = served.length > 0 ? `use ${served.join(" or ")}` : "set served on one of its versions";
     return [refusal(["apiVersion"], "the CRD of {} does not serve {}", hint, kind, apiVersion)];
   }
-  const type = types.schemaOf(resource.ref);
+  const type = bundle.schemaOf(resource.ref);
   const changed = changedCollections({ value: resource.get([]) ?? null, type, path: [], before: before?.get([]) });
   // The API server drops a status before it checks the rest.
   return [...changed.flatMap(missingFields), ...changed.flatMap(entryRefusals)].filter(

@@ -25,7 +25,7 @@ export function applyEdit(context: Context, located: Located<Edit>, targets: rea
   const edit = { ...located, steps: parsePath(entry.path) ?? [] };
   const plans = targets.map((resource) => ({ resource, ...planEdit(context, edit, resource) }));
   const typo =
-    !entry.optional && plans.some(({ writes }) => writes.length > 0) && keyMeant(targets, edit.steps, context.types);
+    !entry.optional && plans.some(({ writes }) => writes.length > 0) && keyMeant(targets, edit.steps, context.bundle);
   if (typo) {
     const message = `"${typo.written}" is written as a new key; ${didYouMean([typo.meant])}`;
     context.report("stop", "unmatched", message, [...cause, "path"], { resource: typo.resource });
@@ -52,7 +52,7 @@ function reportMiss(context: Context, edit: ParsedEdit, plans: readonly TargetPl
     ...stuck.map((arrival) => ({
       resource,
       depth: arrival.stuckAt ?? 0,
-      describe: () => describeStuck(resource, arrival, steps, context.types),
+      describe: () => describeStuck(resource, arrival, steps, context.bundle),
     })),
     ...missed.map((place) => ({
       resource,
@@ -86,7 +86,7 @@ function weigh(
   const holdsSubject = (resource: Resource) => matches(planEdit(context, edit, resource));
   function holdsWork(resource: Resource): boolean {
     if (isRemoval(entry)) return true;
-    const { places, stuck } = findPlaces(resource, entry, steps, context.types);
+    const { places, stuck } = findPlaces(resource, entry, steps, context.bundle);
     return (
       places.some(({ value }) => isAlreadyApplied(entry, value)) ||
       stuck.some((arrival) => entriesEditedAway(arrival, entry, steps).length > 0)

@@ -10,7 +10,7 @@ import { isModel, isOpen, typeBelow } from "../../k8s/types/index.ts";
 import type { Resource } from "../../kio/resource.ts";
 
 /** The key that the last step probably means. There is none if any target has the key as it is written. */
-export function keyMeant(targets: readonly Resource[], steps: readonly Step[], types: Bundle) {
+export function keyMeant(targets: readonly Resource[], steps: readonly Step[], bundle: Bundle) {
   const last = steps.at(-1);
   if (typeof last !== "string") return undefined;
   const arrivals = targets.flatMap((resource) =>
@@ -19,7 +19,7 @@ export function keyMeant(targets: readonly Resource[], steps: readonly Step[], t
   if (arrivals.some(({ stuckAt }) => stuckAt === undefined)) return undefined;
   for (const { resource, path, value, stuckAt } of arrivals) {
     if (stuckAt !== steps.length - 1 || !isMap(value)) continue;
-    const type = types.at(resource, path);
+    const type = bundle.at(resource, path);
     if (type && isModel(type) && (!isOpen(type) || typeBelow(type, last))) continue;
     if (isSecret(resource) && splitAtText(resource, [...path, last]).inner.length > 0) continue;
     const meant = Object.keys(value).find((key) => isTypo(key, last));

@@ -38,7 +38,7 @@ export interface EditPlan {
 export function planEdit(context: Context, parsed: ParsedEdit, resource: Resource): EditPlan {
   const { entry, steps } = parsed;
   const refusal = refusalOfPath(entry, steps, resource);
-  const { places, stuck } = refusal ? { places: [], stuck: [] } : findPlaces(resource, entry, steps, context.types);
+  const { places, stuck } = refusal ? { places: [], stuck: [] } : findPlaces(resource, entry, steps, context.bundle);
   const plan: EditPlan = {
     writes: [],
     isMatch: refusal !== undefined,

@@ -36,7 +36,7 @@ function hasTextAt(value: Json | undefined, [step, ...rest]: Path): boolean {
 
 /** Embedded YAML and JSON have no Kubernetes type, so there the value that stands at the place is the model. */
 export function typedEdit(
-  { config, types }: Context,
+  { config, bundle }: Context,
   { entry, cause }: Located<Edit>,
   resource: Resource,
   { path, value: shipped }: Place,
@@ -55,7 +55,7 @@ export function typedEdit(
     before,
     violations: [],
   });
-  const type = isEmbedded ? undefined : types.at(resource, path);
+  const type = isEmbedded ? undefined : bundle.at(resource, path);
   const text = shipped ?? (formOf(type) === "string" ? "" : undefined);
   if ((entry.add || entry.remove) && typeof text === "string") {
     const sequence = sequenceOf(entry, text);
@@ -68,7 +68,7 @@ export function typedEdit(
 
   const guessed = converted((below) => holdsText([...path, ...below]));
   const value = fitToType(config, guessed, type, [...cause, operation]);
-  const [parent = "", key] = [types.at(resource, path.slice(0, -1)), path.at(-1)];
+  const [parent = "", key] = [bundle.at(resource, path.slice(0, -1)), path.at(-1)];
   const isUnknown =
     shipped === undefined && typeof key === "string" && isModel(parent) && !isOpen(parent) && !typeBelow(parent, key);
   const found = operation === "remove" ? [] : checkType(value, type, shipped);

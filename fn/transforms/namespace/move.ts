@@ -7,8 +7,8 @@ import { findResources } from "../../engine/select/index.ts";
 import { isNamespace, isSecret } from "../../k8s/kinds.ts";
 import { isHostAnnotation, SOURCE_MARK } from "../../kio/bookkeeping.ts";
 import { MovePlan } from "../../relations/move/plan.ts";
-import { textsIn } from "../../relations/move/texts.ts";
 import { keysIn, usesIn } from "../../relations/move/uses.ts";
+import { textsIn } from "../../relations/texts.ts";
 import { reportLeftovers } from "./leftovers.ts";
 import { sourcesOf } from "./sources.ts";
 
@@ -18,7 +18,7 @@ export function moveNamespace(context: Context): void {
   const { name: to, from: listed = [], everywhere = false } = context.config.spec.namespace ?? {};
   const from = to && sourcesOf(context, listed, to);
   if (!from) return;
-  const namespaced = context.resources.filter((resource) => !context.types.isClusterScoped(resource));
+  const namespaced = context.resources.filter((resource) => !context.bundle.isClusterScoped(resource));
   if (from.length > 0) {
     const plan = new MovePlan(context.resources, namespaced, from, to);
     moveUses(context, plan, everywhere);

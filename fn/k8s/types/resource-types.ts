@@ -1,1 +1,0 @@
-export type { Bundle as ResourceTypes } from "../bundle.ts";

@@ -1,1 +1,0 @@
-export { textsIn } from "../texts.ts";
