@@ -40,7 +40,7 @@ export const imageChecks: Transform = {
 function checkWrittenNames(context: Context): void {
   const { journal } = context;
   for (const resource of new Set(context.workloads.map((workload) => workload.resource))) {
-    for (const container of journal.causesIn(resource).length > 0 ? containersIn(resource) : []) {
+    for (const container of journal.changesIn(resource).length > 0 ? containersIn(resource) : []) {
       const [image, path] = [imageOf(container), [...container.path, "image"]];
       if (!image?.trim() || parseReference(image) || holdsPlaceholder(image) || image.includes("{")) continue;
       const cause = journal.causeOf(resource, path);

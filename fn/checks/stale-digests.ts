@@ -1,7 +1,7 @@
 // What a new tag leaves stale in the fields beside it. A runtime pulls by digest where it has one, and an operator
 // configures the program by its version field.
 
-import type { Transform } from "../engine/context.ts";
+import type { FieldChange, Transform } from "../engine/context.ts";
 import { findImages } from "../images/find/index.ts";
 import type { ImageSite, Span } from "../images/site.ts";
 import { parseReference } from "../k8s/image-reference.ts";
@@ -18,7 +18,7 @@ export const staleDigestCheck: Transform = {
     const { journal, conventions } = context;
     const sitesIn = (resource: Resource) => findImages({ resources: [resource], conventions }, registry).sites;
     for (const resource of context.resources) {
-      const original = journal.causesIn(resource).some(maySetTag) && journal.original(resource);
+      const original = journal.changesIn(resource).some(maySetTag) && journal.original(resource);
       if (!original || !mayHoldDigestOrVersion(original)) continue;
       const upstream = sitesIn(original);
       const tied = new Set(upstream.flatMap(tiedToTag).map(({ text }) => text));
@@ -51,7 +51,7 @@ export const staleDigestCheck: Transform = {
   },
 };
 
-function maySetTag([section, field]: readonly (string | number)[]): boolean {
+function maySetTag({ cause: [section, field] }: FieldChange): boolean {
   return section === "registry" ? field !== "mirrors" : !/^(?:namespace|labels|annotations)$/.test(String(section));
 }
 

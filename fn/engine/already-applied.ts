@@ -1,6 +1,7 @@
 // Why an entry may have found nothing, other than a typo.
 
 import type { Resource } from "../kio/resource.ts";
+import type { Journal } from "./context.ts";
 
 export type Evidence =
   | "none"
@@ -11,14 +12,6 @@ export type Evidence =
   /** The entry fitted the input, and an earlier entry or config of this run has done its work. */
   | "this-run";
 
-/** The past of the resources in a run. */
-export interface Past {
-  /** The resource as the run was given it; undefined if a config loaded or made it. */
-  given(target: Resource): Resource | undefined;
-  /** The resource as it was given or loaded, before any entry of any config changed it. */
-  shipped(target: Resource): Resource;
-}
-
 /** How to recognise one entry in one resource. Both tests look only at the places where the entry writes. */
 export interface Traces {
   /** Whether the resource holds what the entry looks for. */
@@ -28,7 +21,11 @@ export interface Traces {
 }
 
 /** Weighs the resources that an entry would have written to, had it found its subject there. */
-export function evidenceIn(past: Past, targets: readonly Resource[], { holdsSubject, holdsWork }: Traces): Evidence {
-  if (targets.some((target) => holdsSubject(past.shipped(target)) && holdsWork(target))) return "this-run";
-  return targets.flatMap((target) => past.given(target) ?? []).some(holdsWork) ? "input" : "none";
+export function evidenceIn(
+  journal: Journal,
+  targets: readonly Resource[],
+  { holdsSubject, holdsWork }: Traces,
+): Evidence {
+  if (targets.some((target) => holdsSubject(journal.shipped(target)) && holdsWork(target))) return "this-run";
+  return targets.flatMap((target) => journal.given(target) ?? []).some(holdsWork) ? "input" : "none";
 }

@@ -6,7 +6,7 @@ import type { Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
 import type { OverrideSpec, SectionName } from "../spec/schema/index.ts";
-import type { Evidence, Past } from "./already-applied.ts";
+import type { Evidence } from "./already-applied.ts";
 import type { ImageLog } from "./image-log.ts";
 
 /** One effective write. Writing an equal value records nothing; an empty `field` means the whole resource. */
@@ -46,17 +46,19 @@ export interface Conventions {
 }
 
 /** What the config has done so far. The checks use it to tell the config's errors from upstream's. */
-export interface Journal extends Past {
+export interface Journal {
   /** The resources that the config has removed. */
   readonly removed: readonly Resource[];
   /** Those that earlier configs of the run have removed. */
   readonly removedEarlier: readonly Resource[];
+  /** The resource as the run was given it; undefined if a config loaded or made it. */
+  given(target: Resource): Resource | undefined;
+  /** The resource as it was given or loaded, before any entry of any config changed it. */
+  shipped(target: Resource): Resource;
   /** The resource as it was before the transforms; undefined if one of them made it. */
   original(target: Resource): Resource | undefined;
   /** The entry behind the last change at, above or below `path`; undefined if nothing changed there. */
   causeOf(target: Resource, path: Path): Path | undefined;
-  /** The entries that have changed a field of the resource. */
-  causesIn(target: Resource): Path[];
   /** The changes to fields of the resource, in order. */
   changesIn(target: Resource): readonly FieldChange[];
   /** The changes by all configs of the run. */

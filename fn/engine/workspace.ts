@@ -1,5 +1,5 @@
 import { differences } from "../core/differences.ts";
-import { type Field, fieldAt, formatField, overlaps } from "../core/field.ts";
+import { fieldAt, formatField, overlaps } from "../core/field.ts";
 import type { Json, JsonMap, Path } from "../core/json.ts";
 import { plain } from "../core/json.ts";
 import { memoize } from "../core/memoize.ts";
@@ -27,6 +27,14 @@ const IS_HELD = " (the input already holds what this entry writes; if that is me
 function layoutOf(resource: Resource): string {
   const workloads = workloadsIn(resource).map(({ names, podSpec, replicas }) => [names, podSpec, replicas]);
   return JSON.stringify([resource.ref, workloads, autoscalersIn([resource]).map(targetOf)]);
+}
+
+export function resultPlaceOf({ resource, path, offset }: ResourceField): ResultPlace {
+  return {
+    resourceRef: resource.ref,
+    field: path && formatField(fieldAt(path, (part) => resource.get(part))),
+    file: hostOrigin(resource) ?? resource.locate(path ?? [], offset),
+  };
 }
 
 function asDraft(resource: Resource): Draft {
@@ -177,12 +185,8 @@ export class Workspace implements Context, Journal {
   causeOf(target: Resource, path: Path): Path | undefined {
     const changes = this.#changes.get(target);
     if (!changes) return undefined;
-    const field = this.#fieldOf(target, path);
+    const field = fieldAt(path, (part) => target.get(part));
     return changes.findLast((change) => overlaps(change.field, field))?.cause;
-  }
-
-  causesIn(target: Resource): Path[] {
-    return this.changesIn(target).map(({ cause }) => cause);
   }
 
   changesIn(target: Resource): readonly FieldChange[] {
@@ -232,16 +236,7 @@ export class Workspace implements Context, Journal {
   }
 
   #placeOf(cause: Path | undefined, at: ResourceField | undefined): ResultPlace {
-    const inResource = at && {
-      resourceRef: at.resource.ref,
-      field: at.path && formatField(this.#fieldOf(at.resource, at.path)),
-      file: hostOrigin(at.resource) ?? at.resource.locate(at.path ?? [], at.offset),
-    };
-    return { ...(cause && { cause: this.#cause(cause) }), ...inResource };
-  }
-
-  #fieldOf(resource: Resource, path: Path): Field {
-    return fieldAt(path, (part) => resource.get(part));
+    return { ...(cause && { cause: this.#cause(cause) }), ...(at && resultPlaceOf(at)) };
   }
 
   #cause(path: Path): Cause {

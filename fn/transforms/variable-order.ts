@@ -34,7 +34,7 @@ function forEachDisorder(
   act: (place: Required<Omit<ResourceField, "offset">>, ordered: Json[], cause: Path) => void,
 ): void {
   const written = context.workloads.filter(({ resource }) =>
-    context.journal.causesIn(resource).some(([section]) => section !== "registry"),
+    context.journal.changesIn(resource).some(({ cause }) => cause[0] !== "registry"),
   );
   for (const { workload, path: container } of written.flatMap(containersOf)) {
     const { resource } = workload;

@@ -1,13 +1,13 @@
 // Reports the relations that held among the resources as they came, and that the run has broken. It runs once, after
 // the last config, since a later config may fix what an earlier one broke.
 
-import { fieldAt, formatField, overlaps } from "../../core/field.ts";
+import { fieldAt, overlaps } from "../../core/field.ts";
 import type { Path } from "../../core/json.ts";
 import { type Cause, type Result, resultAt } from "../../core/result.ts";
 import { Draft } from "../../engine/draft.ts";
 import { addToEdits } from "../../engine/edit-entry.ts";
+import { resultPlaceOf } from "../../engine/workspace.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
-import { hostOrigin } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { type LostRelation, lostRelations } from "../../relations/lost.ts";
 import { suspectsAmong } from "./suspects.ts";
@@ -34,12 +34,8 @@ export function checkRelations(drafts: readonly Draft[]): Result[] {
     // A move keeps both ends together, so any other entry is the likelier cause.
     const cause = causes.find((other) => !isMove(other)) ?? causes[0];
     if (isLeftToMove(relation, cause)) return [];
-    return resultAt("stop", code, `${problem}; ${edit ? addToEdits(source, path, edit) : remedy}`, {
-      cause,
-      resourceRef: source.ref,
-      field: formatField(fieldAt(path, (part) => source.get(part))),
-      file: hostOrigin(source) ?? source.locate(path),
-    });
+    const message = `${problem}; ${edit ? addToEdits(source, path, edit) : remedy}`;
+    return resultAt("stop", code, message, { cause, ...resultPlaceOf({ resource: source, path }) });
   });
 }
 

@@ -48,12 +48,13 @@ const ALREADY_REPORTED: Reporter = { report() {}, unmatched() {} };
 export function reviseDefaults(context: Context): void {
   const { journal } = context;
   const isLate = ([section]: Path = []) => section === "patches" || section === "edits";
+  const isChangedLate = ({ resource }: Workload) => journal.changesIn(resource).some(({ cause }) => isLate(cause));
   const selections = workloadEntries(context.config.spec)
     .filter(({ entry }) => entry.podDefaults)
     .map(({ entry, cause }) => ({
       entry,
       cause,
-      workloads: findWorkloads(context, entry).filter(({ resource }) => journal.causesIn(resource).some(isLate)),
+      workloads: findWorkloads(context, entry).filter(isChangedLate),
     }));
   for (const [workload, defaults] of defaultsByWorkload(context, selections, ALREADY_REPORTED)) {
     const { resource } = workload;
