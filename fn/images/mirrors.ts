@@ -1,6 +1,6 @@
 // `registry.mirrors`, indexed by prefix, so that a look-up takes one step for each segment of the image's name.
 
-import { groupBy } from "../core/json.ts";
+import { indexBy } from "../core/index-by.ts";
 import {
   completePrefix,
   depthOfPrefix,
@@ -38,16 +38,13 @@ export class Mirrors {
       target: trimSlash(target),
       keeps: isSamePrefix(source, target),
     }));
-    const indexBy = (side: "source" | "target") =>
-      groupBy(
-        rules
-          .filter((rule) => rule[side] !== "*" && !(side === "target" && rule.keeps))
-          .flatMap((rule) => completePrefix(rule[side]).map((prefix) => ({ ...rule, prefix }))),
-        ({ prefix }) => prefix,
+    const indexOf = (side: "source" | "target") =>
+      indexBy(rules, (rule) =>
+        rule[side] === "*" || (side === "target" && rule.keeps) ? [] : completePrefix(rule[side]),
       );
     this.#rest = rules.find(({ source }) => source === "*")?.target;
-    this.#bySource = indexBy("source");
-    this.#byTarget = indexBy("target");
+    this.#bySource = indexOf("source");
+    this.#byTarget = indexOf("target");
   }
 
   /**
@@ -59,30 +56,30 @@ export class Mirrors {
     if (ending === undefined) return undefined;
     const location = locationOf(match);
     const prefixes = prefixesOf(location);
-    const [home] = prefixes.flatMap((prefix) => this.#byTarget.get(prefix)?.[0] ?? []);
+    const [home] = prefixes.flatMap(this.#byTarget);
     if (home) return { source: home.source, image: match.reference };
-    const [rule] = prefixes.flatMap((prefix) => this.#bySource.get(prefix)?.[0] ?? []);
+    const prefix = prefixes.find((other) => this.#bySource(other).length > 0) ?? "";
+    const [rule] = this.#bySource(prefix);
     const { source = "*", target = this.#rest } = rule ?? {};
     const isOnOwnHost = !rule && target !== undefined && completePrefix(target)[0]?.split("/")[0] === prefixes.at(-1);
     if (rule?.keeps || (isOnOwnHost && (this.#isAllowed(location) || isWritten?.())))
       return { source, image: match.reference };
     // How deep the names below a prefix go is not known, so they cannot be kept within a depth.
     if (target === undefined || (this.#maxDepth && match.lacks === "name")) return undefined;
-    const path = rule ? location.slice(rule.prefix.length) : `/${hostAsPath(location)}`;
+    const path = rule ? location.slice(prefix.length) : `/${hostAsPath(location)}`;
     return { source, image: target + this.#flattened(path, target) + ending };
   }
 
   /** What a mirrored image may have been before it moved. A path that `maxDepth` has joined cannot be told. */
   originsOf(image: string): string[] {
     const [location, ending = ""] = [repositoryOfText(image), endingOf({ reference: image })];
-    return prefixesOf(location)
-      .flatMap((prefix) => this.#byTarget.get(prefix) ?? [])
-      .map(({ source, prefix }) => {
-        const path = location.slice(prefix.length);
-        return (
-          (source === "*" ? path.slice(1).replace(/^([^/]+)-(\d+)(?=\/)/, "$1:$2") : trimSlash(source) + path) + ending
-        );
-      });
+    return prefixesOf(location).flatMap((prefix) => {
+      const path = location.slice(prefix.length);
+      const fromAnyHost = path.slice(1).replace(/^([^/]+)-(\d+)(?=\/)/, "$1:$2");
+      return this.#byTarget(prefix).map(
+        ({ source }) => (source === "*" ? fromAnyHost : trimSlash(source) + path) + ending,
+      );
+    });
   }
 
   /** The path below a target, with dashes for the slashes past the greatest depth. */
@@ -94,7 +91,7 @@ export class Mirrors {
   /** The keys of the rules whose source holds one of the images. One that a longer rule shadows counts too. */
   usedBy(matches: readonly Movable[]): Set<string> {
     const locations = new Set(matches.filter((match) => endingOf(match) !== undefined).map(locationOf));
-    const rules = [...locations].flatMap(prefixesOf).flatMap((prefix) => this.#bySource.get(prefix) ?? []);
+    const rules = [...locations].flatMap(prefixesOf).flatMap(this.#bySource);
     return new Set([...rules.map(({ source }) => source), ...(locations.size > 0 ? ["*"] : [])]);
   }
 }

@@ -1,5 +1,6 @@
 // The patterns by which a config names images and fields.
 
+import { indexBy } from "../core/index-by.ts";
 import { asText, child, type Path } from "../core/json.ts";
 import { parsePath } from "../core/path.ts";
 import { followIn, splitAtText } from "../engine/select/follow.ts";
@@ -20,29 +21,14 @@ export function matchesImage(pattern: string, image: string): boolean {
   );
 }
 
-/** Gives the items under each of their keys. */
-export function indexBy<Item>(
-  items: Iterable<Item>,
-  keysOf: (item: Item) => readonly (string | undefined)[],
-): (key: string) => readonly Item[] {
-  const index = new Map<string | undefined, Item[]>();
-  for (const item of items) {
-    for (const key of new Set(keysOf(item))) {
-      const list = index.get(key) ?? [];
-      list.push(item);
-      index.set(key, list);
-    }
-  }
-  return (key) => index.get(key) ?? [];
-}
+export { indexBy };
 
 /** Gives the items that fit a pattern, looking only at those under its repository or the fixed start of its glob. */
 export function imageIndex<Item extends { readonly reference: string }>(
   items: readonly Item[],
 ): (pattern: string) => Item[] {
-  let under: ((prefix: string) => readonly Item[]) | undefined;
+  const under = indexBy(items, ({ reference }) => [reference, repositoryOfText(reference)].flatMap(prefixesOf));
   return (pattern) => {
-    under ??= indexBy(items, ({ reference }) => [reference, repositoryOfText(reference)].flatMap(prefixesOf));
     const start = isGlob(pattern) ? /^[^*]*(?=\/)/.exec(pattern)?.[0] : repositoryOfText(pattern);
     return (start === undefined ? items : under(start)).filter(({ reference }) => matchesImage(pattern, reference));
   };

@@ -1,6 +1,7 @@
 // Label selectors as resources write them: a plain map of labels, or `matchLabels` and `matchExpressions`.
 
-import { asList, asMap, child, groupBy, type Json, type JsonMap } from "../core/json.ts";
+import { indexBy } from "../core/index-by.ts";
+import { asList, asMap, child, type Json, type JsonMap } from "../core/json.ts";
 import type { Workload } from "./workloads.ts";
 
 export function podLabels({ resource, podMetadata }: Workload): JsonMap {
@@ -40,11 +41,8 @@ export function labelIndex<Item>(
   labelsOf: (item: Item) => JsonMap,
 ): (selector: JsonMap) => Item[] {
   const labelled = items.map((item) => ({ item, labels: labelsOf(item) }));
-  const byLabel = groupBy(
-    labelled.flatMap((entry) => Object.entries(entry.labels).map((label) => ({ ...entry, label }))),
-    ({ label }) => JSON.stringify(label),
-  );
-  const having = (key: Json | undefined, value: Json) => byLabel.get(JSON.stringify([key, value])) ?? [];
+  const byLabel = indexBy(labelled, ({ labels }) => Object.entries(labels).map((label) => JSON.stringify(label)));
+  const having = (key: Json | undefined, value: Json) => byLabel(JSON.stringify([key, value]));
   return (selector) => {
     const listed = asList(selector.matchExpressions)
       .map(asMap)

@@ -3,7 +3,9 @@
 
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
-import { asMap, asText, canonical, groupBy, isEmpty, mergeKeys, type Path } from "../core/json.ts";
+import { indexBy } from "../core/index-by.ts";
+import { asMap, asText, canonical, isEmpty, mergeKeys, type Path } from "../core/json.ts";
+import { memoize } from "../core/memoize.ts";
 import type { Change, Context } from "../engine/context.ts";
 import { checkExceptions, selectsWorkload } from "../engine/select/index.ts";
 import { isConfigMap, isSecret } from "../k8s/kinds.ts";
@@ -33,15 +35,14 @@ export function setChecksums(context: Context): void {
  * covers, since the input may lack a ConfigMap that the earlier run had.
  */
 export function renewChecksums(context: Context, input: () => readonly Resource[]): void {
-  let checksums: readonly [before: Checksum, after: Checksum] | undefined;
+  const checksums = memoize(() => ({ before: checksumsOver(input()), after: checksumsOver(context.resources) }));
   for (const workload of context.workloads) {
     const given = context.journal.given(workload.resource);
     // The resource as it came still has its text, which is searched without a parse.
     if (!given || !getRare(given, pathOf(workload)) || !hasMutableTemplate(workload)) continue;
     const standing = asText(workload.resource.get(pathOf(workload)));
     if (standing === undefined) continue;
-    checksums ??= [checksumsOver(input()), checksumsOver(context.resources)];
-    const [before, after] = checksums;
+    const { before, after } = checksums();
     const coversSecrets = standing.startsWith(WITH_SECRETS);
     const checksum = after(workload, coversSecrets);
     if (checksum !== before({ ...workload, resource: given }, coversSecrets)) write(context, workload, checksum);
@@ -110,18 +111,13 @@ function write(context: Context, workload: Workload, checksum: string | undefine
 
 /** A change to any value that this gives would restart its users' pods. */
 function checksumsOver(resources: readonly Resource[]): Checksum {
-  const sources = groupBy(
-    resources
-      .filter((resource) => isConfigMap(resource) || isSecret(resource))
-      .flatMap((source) => namesOf(source).map((name) => ({ source, name }))),
-    ({ source, name }) => `${source.ref.kind}/${name}`,
+  const sourcesNamed = indexBy(resources, (source) =>
+    isConfigMap(source) || isSecret(source) ? namesOf(source).map((name) => `${source.ref.kind}/${name}`) : [],
   );
-  const sums = new Map<Resource, string>();
-  function sumOf(source: Resource): string {
+  const sumOf = memoize((source: Resource) => {
     const data = ["data", isSecret(source) ? "stringData" : "binaryData"].map((key) => asMap(source.get([key])));
-    if (!sums.has(source)) sums.set(source, bytesToHex(sha256(canonical(data))));
-    return sums.get(source) ?? "";
-  }
+    return bytesToHex(sha256(canonical(data)));
+  });
   return ({ resource, podSpec }, coversSecrets) => {
     // A running pod has no more use for its pull secrets.
     const names = namesBelow(resource, podSpec)
@@ -129,8 +125,8 @@ function checksumsOver(resources: readonly Resource[]): Checksum {
       .map(({ kind, name }) => `${kind}/${name}`);
     const read = [...new Set(names)]
       .sort()
-      .flatMap((name) => sources.get(name) ?? [])
-      .flatMap(({ source }) => (mayShareNamespace(source, resource) ? source : []));
+      .flatMap(sourcesNamed)
+      .filter((source) => mayShareNamespace(source, resource));
     if (read.length === 0) return undefined;
     return (read.some(isSecret) ? WITH_SECRETS : "") + bytesToHex(sha256(read.map(sumOf).join()));
   };

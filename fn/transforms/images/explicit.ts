@@ -1,5 +1,6 @@
 // `registry.overrides` and `registry.override`: the entries that name what they change.
 
+import { indexBy } from "../../core/index-by.ts";
 import type { Path } from "../../core/json.ts";
 import { suggest } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
@@ -7,7 +8,7 @@ import { containersByWorkloadName } from "../../engine/select/containers.ts";
 import { locate } from "../../engine/select/entries.ts";
 import { checkExceptions } from "../../engine/select/index.ts";
 import { Mirrors } from "../../images/mirrors.ts";
-import { imageIndex, indexBy, matchesImage } from "../../images/patterns.ts";
+import { imageIndex, matchesImage } from "../../images/patterns.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
 import { overriddenImage } from "../../images/targets.ts";
 import { isGlob, selects } from "../../k8s/names.ts";
@@ -183,12 +184,8 @@ function nameIndex<Item>(
   items: readonly Item[],
   namesOf: (item: Item) => readonly (string | undefined)[],
 ): (pattern: string | undefined) => readonly Item[] {
-  let named: ((name: string) => readonly Item[]) | undefined;
-  return (pattern) => {
-    if (pattern === undefined || isGlob(pattern)) return items;
-    named ??= indexBy(items, namesOf);
-    return named(pattern);
-  };
+  const named = indexBy(items, namesOf);
+  return (pattern) => (pattern === undefined || isGlob(pattern) ? items : named(pattern));
 }
 
 /** The shortest of the lists. */
