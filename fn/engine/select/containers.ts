@@ -1,6 +1,6 @@
 // Finds the containers that an entry names, and reports a miss.
 
-import { asList, child, groupBy, type Json, type Path } from "../../core/json.ts";
+import { groupBy, type Json, type Path } from "../../core/json.ts";
 import { describeRef } from "../../core/result.ts";
 import { listSome, suggest, suggestOrList } from "../../core/suggest.ts";
 import { isGlob, selects } from "../../k8s/names.ts";
@@ -14,10 +14,9 @@ export function selectsContainer(name: string | undefined, container: Container)
 
 /** The container as upstream has it, in any list of its pod; undefined if a config of this run added it. */
 export function vendorContainer({ journal }: Context, { workload, name }: Container): Json | undefined {
-  const upstream = journal.shipped(workload.resource);
-  return ["containers", "initContainers", "ephemeralContainers"]
-    .flatMap((list) => asList(upstream.get([...workload.podSpec, list])))
-    .find((container) => (child(container, "name") ?? "") === name);
+  const resource = journal.shipped(workload.resource);
+  const upstream = containersOf({ ...workload, resource }).find((container) => container.name === name);
+  return upstream && resource.get(upstream.path);
 }
 
 export function selectContainers(
