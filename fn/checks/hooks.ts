@@ -4,8 +4,7 @@ import { asList, asMap, asText, child } from "../core/json.ts";
 import { configMapsNamed } from "../engine/config-maps.ts";
 import type { Transform } from "../engine/context.ts";
 import { mayShareNamespace } from "../k8s/names.ts";
-import type { Resource } from "../kio/resource.ts";
-import { metadataText } from "../kio/resource.ts";
+import { metadataText, type Resource } from "../kio/resource.ts";
 
 /** The annotations that make a resource a hook, each with the phases that come before the plain resources. */
 const EARLY_HOOKS = [

@@ -3,8 +3,7 @@
 import { isEmpty } from "../core/json.ts";
 import type { Level } from "../core/result.ts";
 import type { Transform } from "../engine/context.ts";
-import type { Located } from "../engine/select/entries.ts";
-import { locate, workloadEntries } from "../engine/select/entries.ts";
+import { type Located, locate, workloadEntries } from "../engine/select/entries.ts";
 
 export const ignoredFieldCheck: Transform = {
   sections: ["podDisruptionBudgets", "resources", "workloads"],

@@ -1,19 +1,15 @@
 // Reports what the API server would refuse because of the config, and nothing that the manifests came with.
 
 import { fieldAt, overlaps } from "../core/field.ts";
-import type { Path } from "../core/json.ts";
-import { startsWith } from "../core/json.ts";
+import { type Path, startsWith } from "../core/json.ts";
 import type { Context, FieldChange, Transform } from "../engine/context.ts";
 import { reportViolation } from "../engine/type-check.ts";
 import { checkType } from "../k8s/types/check-types.ts";
-import type { Resource } from "../kio/resource.ts";
-import { groupOf } from "../kio/resource.ts";
+import { groupOf, type Resource } from "../kio/resource.ts";
 import { MAX_INT32 } from "../validation/formats.ts";
 import { introduced, violationKey } from "../validation/introduced.ts";
-import type { Refusal } from "../validation/refusal.ts";
-import { formatRefusal } from "../validation/refusal.ts";
-import type { IsChanged } from "../validation/resources.ts";
-import { refusalsOf } from "../validation/resources.ts";
+import { formatRefusal, type Refusal } from "../validation/refusal.ts";
+import { type IsChanged, refusalsOf } from "../validation/resources.ts";
 import { customRefusals, missingFieldRefusals } from "../validation/structure.ts";
 
 export const refusalCheck: Transform = {

@@ -1,11 +1,9 @@
 // Reports what is wrong with a value that an entry is about to write at a place that has a type.
 
-import type { Json, Path } from "../core/json.ts";
-import { setIn } from "../core/json.ts";
+import { type Json, type Path, setIn } from "../core/json.ts";
 import { formatViolation } from "../core/violation.ts";
 import type { TypeViolation } from "../k8s/types/check-types.ts";
-import type { Type } from "../k8s/types/index.ts";
-import { formOf } from "../k8s/types/index.ts";
+import { formOf, type Type } from "../k8s/types/index.ts";
 import { isSchema } from "../k8s/types/schema-type.ts";
 import { rewriteTyped } from "../k8s/types/walk.ts";
 import type { Config } from "../spec/config.ts";

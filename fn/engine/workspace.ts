@@ -1,7 +1,6 @@
 import { differences } from "../core/differences.ts";
 import { fieldAt, formatField, overlaps } from "../core/field.ts";
-import type { Json, JsonMap, Path } from "../core/json.ts";
-import { plain } from "../core/json.ts";
+import { type Json, type JsonMap, type Path, plain } from "../core/json.ts";
 import { memoize } from "../core/memoize.ts";
 import { type Cause, type Level, type Result, type ResultCode, type ResultPlace, resultAt } from "../core/result.ts";
 import { autoscalersIn, targetOf } from "../k8s/autoscalers.ts";

@@ -1,8 +1,7 @@
 // The places where a ClusterServiceVersion names its operator's image.
 
 import { asText } from "../core/json.ts";
-import type { Container } from "../k8s/workloads.ts";
-import { containersIn } from "../k8s/workloads.ts";
+import { type Container, containersIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { ImageSite } from "./site.ts";
 

@@ -1,13 +1,11 @@
 // What only a whole bundle can say of a resource: its CRD, and from that its scope, its identity in a cluster and its type.
 
-import type { JsonMap, Path } from "../core/json.ts";
-import { asList, asMap, asText, getIn, groupBy, isMap } from "../core/json.ts";
+import { asList, asMap, asText, getIn, groupBy, isMap, type JsonMap, type Path } from "../core/json.ts";
 import { memoize } from "../core/memoize.ts";
 import type { ResourceRef } from "../core/result.ts";
 import { groupOf, identityOf, Manifest, type Resource } from "../kio/resource.ts";
 import { isCrd } from "./kinds.ts";
-import type { Type } from "./types/index.ts";
-import { formOf, isNamespacedKind, isOpen, modelOf, typeAt, typeBelow } from "./types/index.ts";
+import { formOf, isNamespacedKind, isOpen, modelOf, type Type, typeAt, typeBelow } from "./types/index.ts";
 import { SchemaType } from "./types/schema-type.ts";
 
 type KindRef = Pick<ResourceRef, "apiVersion" | "kind">;

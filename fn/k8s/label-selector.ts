@@ -1,7 +1,6 @@
 // Label selectors in kubectl's syntax: `tier in (web, api), env != dev, !legacy`.
 
-import type { JsonMap } from "../core/json.ts";
-import { child } from "../core/json.ts";
+import { child, type JsonMap } from "../core/json.ts";
 
 type Requirement = (labels: JsonMap) => boolean;
 

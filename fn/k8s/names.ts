@@ -2,8 +2,7 @@
 
 import { asText } from "../core/json.ts";
 import { markOf, previousNames } from "../kio/bookkeeping.ts";
-import type { Resource } from "../kio/resource.ts";
-import { getRare } from "../kio/resource.ts";
+import { getRare, type Resource } from "../kio/resource.ts";
 import { isConfigMap, isSecret } from "./kinds.ts";
 
 /** What loading a release appends to a Job's name: `-COMPONENT-VERSION`. Other Jobs may end alike by chance. */

@@ -1,8 +1,7 @@
 // Where a resource names a namespace.
 
 import { asList, asText, type Path } from "../core/json.ts";
-import type { Manifest, Resource } from "../kio/resource.ts";
-import { getRare } from "../kio/resource.ts";
+import { getRare, type Manifest, type Resource } from "../kio/resource.ts";
 import { isCrd, isNamespace } from "./kinds.ts";
 
 /** The label that Kubernetes gives each Namespace, by which selectors name one. */

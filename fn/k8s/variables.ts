@@ -1,7 +1,6 @@
 // Variables in text: references from one environment variable to another, and placeholders.
 
-import type { Json } from "../core/json.ts";
-import { asText, child } from "../core/json.ts";
+import { asText, child, type Json } from "../core/json.ts";
 
 /** `$$` is an escaped dollar sign. */
 const REFERENCE = /\$\$|\$\(([^)]+)\)/g;

@@ -1,7 +1,6 @@
 // The entries of the spec's lists, in the order in which they apply.
 
-import type { Json, Path } from "../../core/json.ts";
-import { getIn } from "../../core/json.ts";
+import { getIn, type Json, type Path } from "../../core/json.ts";
 import { isGlob } from "../../k8s/names.ts";
 import type { Spec, WorkloadEntry } from "../../spec/schema/index.ts";
 

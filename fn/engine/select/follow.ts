@@ -1,9 +1,7 @@
 // Follows a path of the config into a resource.
 
-import type { Json, Path } from "../../core/json.ts";
-import { asMap, child, isEmpty, mergeKeys, setIn } from "../../core/json.ts";
-import type { Arrival, Step } from "../../core/path.ts";
-import { follow } from "../../core/path.ts";
+import { asMap, child, isEmpty, type Json, mergeKeys, type Path, setIn } from "../../core/json.ts";
+import { type Arrival, follow, type Step } from "../../core/path.ts";
 import { isHostAnnotation } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { openEmbedded } from "../../yaml/embedded.ts";

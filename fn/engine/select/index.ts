@@ -1,7 +1,6 @@
 // Finds what an entry names. A miss is reported here, since having no changes may only mean "already applied".
 
-import type { Path } from "../../core/json.ts";
-import { asMap, groupBy } from "../../core/json.ts";
+import { asMap, groupBy, type Path } from "../../core/json.ts";
 import { listSome, suggest, suggestOrList } from "../../core/suggest.ts";
 import { parseLabelSelector } from "../../k8s/label-selector.ts";
 import { namesOf, selects } from "../../k8s/names.ts";
