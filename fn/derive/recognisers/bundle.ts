@@ -1,7 +1,7 @@
 // What has happened to the bundle as a whole: a move, new names, resources that are gone, and labels on everything.
 
 import type { Json, JsonMap } from "../../core/json.ts";
-import { asMap, asText, canonical, child, equal, groupBy, stringsIn } from "../../core/json.ts";
+import { asText, canonical, child, equal, groupBy, keysOfBoth, stringsIn } from "../../core/json.ts";
 import { withEdits } from "../../core/text-edits.ts";
 import { autoscalerIndex } from "../../k8s/autoscalers.ts";
 import { coverageIndex } from "../../k8s/budgets.ts";
@@ -31,34 +31,23 @@ export const recogniseMove: Recogniser = ({ pairs, gone }): JsonMap => {
     hasMoved: 2 * own.filter(({ fork }) => fork.ref.namespace === name).length > own.length,
   }));
   // A move always takes the resources that name no namespace along.
-  if (
-    !name ||
-    origins.some(({ origin, hasMoved }) => !origin && !hasMoved) ||
-    (arrived.length < 2 && namespaced.length > 1)
-  )
-    return {};
+  if (!name || origins.some(({ origin, hasMoved }) => !origin && !hasMoved)) return {};
+  if (arrived.length < 2 && namespaced.length > 1) return {};
   const from = origins.flatMap(({ origin, hasMoved }) => (origin && origin !== name && hasMoved ? origin : []));
   // A move would make one Namespace of the old and the new, where the fork has both.
   const namespaces = pairs.flatMap(({ fork }) => (isNamespace(fork) ? fork.ref.name : []));
   if (namespaces.includes(name) && from.some((origin) => namespaces.includes(origin))) return {};
-  const homes = [...pairs, ...gone].flatMap(
-    ({ current }) => (workloadsIn(current).length > 0 && current.ref.namespace) || [],
-  );
-  const everywhere = (): JsonMap => {
-    const resources = [...pairs, ...gone].map(({ current }) => current);
-    const movable = resources.filter((resource) => !bundle.isClusterScoped(resource));
-    return from.length > 0 && hasMovedDoubtfulUses(pairs, new MovePlan(resources, movable, from, name))
-      ? { everywhere: true }
-      : {};
-  };
-  const isDefault =
-    equal(
-      [...new Set(homes)].filter((home) => home !== name),
-      from,
-    ) && from.length < 2;
-  if (isDefault && (from.length > 0 || origins.every(({ origin }) => !origin || origin === name) || homes.length > 0))
-    return { namespace: { name, ...everywhere() } };
-  return from.length > 0 ? { namespace: { name, from, ...everywhere() } } : {};
+  const resources = [...pairs, ...gone].map(({ current }) => current);
+  const homes = resources.flatMap((resource) => (workloadsIn(resource).length > 0 && resource.ref.namespace) || []);
+  // With no `from`, a move leaves the one namespace in which the workloads are.
+  const isDefault = from.length < 2 && equal([...new Set(homes.filter((home) => home !== name))], from);
+  if (from.length === 0) {
+    const hasArrived = homes.length > 0 || origins.every(({ origin }) => !origin || origin === name);
+    return isDefault && hasArrived ? { namespace: { name } } : {};
+  }
+  const movable = resources.filter((resource) => !bundle.isClusterScoped(resource));
+  const everywhere = hasMovedDoubtfulUses(pairs, new MovePlan(resources, movable, from, name));
+  return { namespace: { name, ...(!isDefault && { from }), ...(everywhere && { everywhere }) } };
 };
 
 /** Whether the fork has moved a use of the old name that a move only reports, and has left none of them. */
@@ -143,19 +132,17 @@ export const recogniseRemovals: Recogniser = ({ pairs, gone }): JsonMap => {
 
 /** The keys that differ between two maps of text, each with its new value, or null if it is gone. */
 export function changedKeys(before: Json | undefined, after: Json | undefined): [string, string | null][] {
-  return [...new Set([...Object.keys(asMap(after)), ...Object.keys(asMap(before))])].flatMap(
-    (key): [string, string | null][] => {
-      const value = child(after, key) ?? null;
-      return value !== (child(before, key) ?? null) && (value === null || typeof value === "string")
-        ? [[key, value]]
-        : [];
-    },
-  );
+  return keysOfBoth(after, before).flatMap((key): [string, string | null][] => {
+    const value = child(after, key) ?? null;
+    return value !== (child(before, key) ?? null) && (value === null || typeof value === "string")
+      ? [[key, value]]
+      : [];
+  });
 }
 
 export const recogniseCommonMetadata: Recogniser = (remainder): JsonMap => {
   const open = openPairs(remainder).filter(({ differing }) => differing.includes("metadata"));
-  const sections = (["labels", "annotations"] as const).flatMap((map) => {
+  const commonIn = (map: string) => {
     const changes = open.flatMap(({ current, fork }) =>
       changedKeys(child(ownValue(current, "metadata"), map), child(ownValue(fork, "metadata"), map)),
     );
@@ -174,7 +161,7 @@ export const recogniseCommonMetadata: Recogniser = (remainder): JsonMap => {
       ([key, value]) =>
         (value !== null || 2 * (byKey.get(key)?.length ?? 0) >= remainder.pairs.length) && isEverywhere([key, value]),
     );
-    return common.length > 0 ? [[map, Object.fromEntries(common)] as const] : [];
-  });
-  return Object.fromEntries(sections);
+    return Object.fromEntries(common);
+  };
+  return { labels: commonIn("labels"), annotations: commonIn("annotations") };
 };
