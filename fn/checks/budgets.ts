@@ -2,14 +2,14 @@
 // If upstream's did so too, and the new number is still too low, that is only advice.
 
 import type { Json } from "../core/json.ts";
-import type { Transform } from "../engine/context.ts";
+import type { Check } from "../engine/context.ts";
 import { floorField, floorsOf } from "../engine/scale.ts";
 import { BOUNDS, coverageIndex } from "../k8s/budgets.ts";
 import { isBudget } from "../k8s/kinds.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 
-export const budgetCheck: Transform = {
+export const budgetCheck: Check = {
   sections: ["podDisruptionBudgets", "workloads", "high-availability", "patches", "edits", "additionalManifests"],
   run(_, context) {
     const budgets = context.resources.filter(isBudget);

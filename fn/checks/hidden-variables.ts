@@ -2,14 +2,14 @@
 
 import { formatPath } from "../core/field.ts";
 import { asList, asMap, child, equal, getIn, type Json, type JsonMap } from "../core/json.ts";
-import type { Context, Transform } from "../engine/context.ts";
+import type { Check, Context } from "../engine/context.ts";
 import { variablesFrom } from "../engine/env-from.ts";
 import { vendorContainer } from "../engine/select/containers.ts";
 import { referencesOf } from "../k8s/variables.ts";
 import { type Container, containersOf } from "../k8s/workloads.ts";
 import { toFlowYaml } from "../yaml/write/emit.ts";
 
-export const hiddenVariableCheck: Transform = {
+export const hiddenVariableCheck: Check = {
   sections: ["workloads", "patches", "edits"],
   run(_, context) {
     const changed = context.workloads.filter(({ resource }) =>

@@ -2,7 +2,7 @@
 // ConfigMap that is one. This stops at each such mount that the config added.
 import { asList, asMap, asText, child } from "../core/json.ts";
 import { configMapsNamed } from "../engine/config-maps.ts";
-import type { Transform } from "../engine/context.ts";
+import type { Check } from "../engine/context.ts";
 import { mayShareNamespace } from "../k8s/names.ts";
 import { metadataText, type Resource } from "../kio/resource.ts";
 
@@ -20,7 +20,7 @@ function earlyHookOf(resource: Resource): string | undefined {
   return undefined;
 }
 
-export const hookCheck: Transform = {
+export const hookCheck: Check = {
   sections: ["workloads", "patches", "edits"],
   run(_, context) {
     for (const { resource, podSpec } of context.workloads) {

@@ -2,11 +2,11 @@
 
 import { groupBy } from "../core/json.ts";
 import { describeRef } from "../core/result.ts";
-import type { Transform } from "../engine/context.ts";
+import type { Check } from "../engine/context.ts";
 import { hasName } from "../k8s/names.ts";
 import type { Resource } from "../kio/resource.ts";
 
-export const identityCheck: Transform = {
+export const identityCheck: Check = {
   sections: ["namespace", "patches", "edits"],
   run(_, context) {
     const { journal, bundle } = context;

@@ -2,10 +2,10 @@
 
 import { isEmpty } from "../core/json.ts";
 import type { Level } from "../core/result.ts";
-import type { Transform } from "../engine/context.ts";
+import type { Check } from "../engine/context.ts";
 import { type Located, locate, workloadEntries } from "../engine/select/entries.ts";
 
-export const ignoredFieldCheck: Transform = {
+export const ignoredFieldCheck: Check = {
   sections: ["podDisruptionBudgets", "resources", "workloads"],
   run(spec, context) {
     // The operator's own kinds keep its result, even under `strict`.

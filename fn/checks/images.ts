@@ -1,7 +1,7 @@
 // Judges the images as one config leaves them, whichever of its entries put them there.
 
 import { asText, isEmpty } from "../core/json.ts";
-import type { Context, Transform } from "../engine/context.ts";
+import type { Check, Context } from "../engine/context.ts";
 import { findImages, listedSites } from "../images/find/index.ts";
 import { Mirrors } from "../images/mirrors.ts";
 import { CONTAINER_IMAGE, imageOf, operatorImage } from "../images/olm.ts";
@@ -14,7 +14,7 @@ import { holdsPlaceholder } from "../k8s/variables.ts";
 import { containersIn } from "../k8s/workloads.ts";
 import type { Registry } from "../spec/schema/index.ts";
 
-export const imageChecks: Transform = {
+export const imageChecks: Check = {
   sections: ["registry", "workloads", "patches", "edits"],
   run({ registry = {}, olm }, context) {
     if (!olm?.containerImage) checkAnnotations(context);

@@ -2,7 +2,7 @@
 
 import { fieldAt, overlaps } from "../core/field.ts";
 import { type Path, startsWith } from "../core/json.ts";
-import type { Context, FieldChange, Transform } from "../engine/context.ts";
+import type { Check, Context, FieldChange } from "../engine/context.ts";
 import { reportViolation } from "../engine/type-check.ts";
 import { checkType } from "../k8s/types/check-types.ts";
 import { groupOf, type Resource } from "../kio/resource.ts";
@@ -12,7 +12,7 @@ import { formatRefusal, type Refusal } from "../validation/refusal.ts";
 import { type IsChanged, refusalsOf } from "../validation/resources.ts";
 import { customRefusals, missingFieldRefusals } from "../validation/structure.ts";
 
-export const refusalCheck: Transform = {
+export const refusalCheck: Check = {
   sections: [],
   run(_, context) {
     for (const resource of context.resources) checkBuiltInRules(context, resource);

@@ -2,7 +2,7 @@
 
 import { asList, asMap, child, isEmpty, isList, isMap, type Json, type Path } from "../core/json.ts";
 import { listSome } from "../core/suggest.ts";
-import type { Context, Transform } from "../engine/context.ts";
+import type { Check, Context } from "../engine/context.ts";
 import { workloadEntries } from "../engine/select/entries.ts";
 import { findWorkloads } from "../engine/select/index.ts";
 import { contradictedLabel } from "../k8s/merge/scheduling.ts";
@@ -18,7 +18,7 @@ const LOSSES = {
 };
 type ReplacingField = keyof typeof LOSSES;
 
-export const schedulingCheck: Transform = {
+export const schedulingCheck: Check = {
   sections: ["workloads"],
   run(spec, context) {
     const entries = workloadEntries(spec);

@@ -1,7 +1,7 @@
 // What a new tag leaves stale in the fields beside it. A runtime pulls by digest where it has one, and an operator
 // configures the program by its version field.
 
-import type { FieldChange, Transform } from "../engine/context.ts";
+import type { Check, FieldChange } from "../engine/context.ts";
 import { findImages } from "../images/find/index.ts";
 import type { ImageSite, Span } from "../images/site.ts";
 import { parseReference } from "../k8s/image-reference.ts";
@@ -12,7 +12,7 @@ import { valueMayMention } from "../yaml/read/folded-node.ts";
 /** A digest after `@` is part of its reference, and changes with it. */
 const DIGEST_OR_VERSION = /(?<!@sha256:|[\da-f])[\da-f]{64}|(?:(?<!api)version|tag)\b/i;
 
-export const staleDigestCheck: Transform = {
+export const staleDigestCheck: Check = {
   sections: [],
   run({ registry = {} }, context) {
     const { journal, conventions } = context;

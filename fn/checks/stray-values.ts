@@ -3,13 +3,13 @@
 
 import { asList } from "../core/json.ts";
 import { isByName, parsePath } from "../core/path.ts";
-import type { Transform } from "../engine/context.ts";
+import type { Check } from "../engine/context.ts";
 import { locate } from "../engine/select/entries.ts";
 import { followIn } from "../engine/select/follow.ts";
 import { findResources } from "../engine/select/index.ts";
 import { groupArguments, removeArgument } from "../k8s/merge/arguments.ts";
 
-export const strayValueCheck: Transform = {
+export const strayValueCheck: Check = {
   sections: ["edits"],
   run(spec, context) {
     for (const { entry, cause } of locate(spec.edits, ["edits"])) {

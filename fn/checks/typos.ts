@@ -4,7 +4,7 @@
 import { asList, asMap, asText, child, isList, isMap, type Json, type Path } from "../core/json.ts";
 import { didYouMean, isTypo } from "../core/suggest.ts";
 import { configMapsFor } from "../engine/config-maps.ts";
-import type { Context, Transform } from "../engine/context.ts";
+import type { Check, Context } from "../engine/context.ts";
 import { locate, workloadEntries } from "../engine/select/entries.ts";
 import { findResources, findWorkloads } from "../engine/select/index.ts";
 import { flagName } from "../k8s/merge/arguments.ts";
@@ -17,7 +17,7 @@ import { openEmbedded } from "../yaml/embedded.ts";
 /** What the targets of an entry came with at one place. It is read only if it is needed. */
 type Upstream = () => readonly (Json | undefined)[];
 
-export const typoCheck: Transform = {
+export const typoCheck: Check = {
   sections: ["config", "labels", "annotations", "workloads", "services", "patches"],
   run(spec, context) {
     function upstreamOf(resources: () => readonly Resource[], path: Path): Upstream {

@@ -5,7 +5,7 @@ import type { Bundle } from "../k8s/bundle.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
-import type { OverrideSpec, SectionName } from "../spec/schema/index.ts";
+import type { SectionName, Spec } from "../spec/schema/index.ts";
 import type { Evidence } from "./already-applied.ts";
 import type { ImageLog } from "./image-log.ts";
 
@@ -104,9 +104,9 @@ export interface Context {
   unmatched(message: MissMessage, cause: Path, place?: ResourceField, evidence?: Evidence): void;
 }
 
-/** Applies some sections of the spec. Each entry must be idempotent. */
-export interface Transform {
-  /** It runs only if the spec has one of these, in any spelling; with none, always. */
+/** Reports on what a config has made, and writes nothing. */
+export interface Check {
+  /** It runs only if the spec has one of these; with none, always. */
   readonly sections: readonly SectionName[];
-  run(spec: OverrideSpec, context: Context): void;
+  run(spec: Spec, context: Context): void;
 }

@@ -2,7 +2,7 @@
 
 import { asList, child, equal, type Json, type Path } from "../core/json.ts";
 import { listSome } from "../core/suggest.ts";
-import type { Context, ResourceField, Transform } from "../engine/context.ts";
+import type { Check, Context, ResourceField } from "../engine/context.ts";
 import { referencesOf } from "../k8s/variables.ts";
 import { containersOf } from "../k8s/workloads.ts";
 
@@ -56,7 +56,7 @@ export function orderVariables(context: Context): void {
 }
 
 /** A patch orders its list as kubectl does, so there the run stops. */
-export const variableOrderCheck: Transform = {
+export const variableOrderCheck: Check = {
   sections: ["patches", "edits"],
   run: (_, context) =>
     forEachDisorder(context, (place, ordered, cause) => {

@@ -7,13 +7,8 @@ import { evidenceIn } from "../../engine/already-applied.ts";
 import type { Context } from "../../engine/context.ts";
 import { type Located, locate } from "../../engine/select/entries.ts";
 import { followIn } from "../../engine/select/follow.ts";
-import {
-  checkExceptions,
-  describeResourceMiss,
-  findResources,
-  type Selector,
-  selectsResource,
-} from "../../engine/select/index.ts";
+import type { Selector } from "../../engine/select/index.ts";
+import { checkExceptions, describeResourceMiss, findResources, selectsResource } from "../../engine/select/index.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema/index.ts";
 import { applyEdit } from "./apply-edit.ts";

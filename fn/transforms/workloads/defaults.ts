@@ -1,19 +1,7 @@
 // `podDefaults`: each value is written only if the pod does not say it, by any field, and would still run with it.
 
-import {
-  asList,
-  asMap,
-  asText,
-  equal,
-  getIn,
-  groupBy,
-  isList,
-  isMap,
-  type Json,
-  type JsonMap,
-  type Path,
-  setIn,
-} from "../../core/json.ts";
+import type { Json, JsonMap, Path } from "../../core/json.ts";
+import { asList, asMap, asText, equal, getIn, groupBy, isList, isMap, setIn } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
 import { variablesFrom } from "../../engine/env-from.ts";
 import { workloadEntries } from "../../engine/select/entries.ts";
