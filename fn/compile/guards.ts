@@ -1,6 +1,7 @@
 // The `test` operations that make a JSON Patch fail on a release that it does not fit.
 
-import { asText, child, isList, isMap, type Json, type Path, plain } from "../core/json.ts";
+import { asList, child, isList, isMap, type Json, type Path, plain } from "../core/json.ts";
+import { hasUniqueNames } from "../core/list-entries.ts";
 import type { Manifest } from "../kio/resource.ts";
 
 /** The value that must stand at a path. Null also passes where the key is absent. A negative index counts from the end. */
@@ -41,10 +42,9 @@ export class Guards {
    * own, the first one is looked up from both ends. Any other list is guarded whole.
    */
   list(path: Path): void {
-    const list = this.#resource.peek(path);
-    const names = isList(list) ? list.map((entry) => asText(child(entry, "name"))) : [];
-    if (names.length === 0 || names.includes(undefined) || new Set(names).size < names.length) this.value(path);
-    else for (const index of [0, -names.length]) this.value([...path, 0, "name"], [...path, index, "name"]);
+    const list = asList(this.#resource.peek(path));
+    if (list.length === 0 || !hasUniqueNames(list)) this.value(path);
+    else for (const index of [0, -list.length]) this.value([...path, 0, "name"], [...path, index, "name"]);
   }
 
   /** Guards that an entry keeps its place in a list that is guarded already. */
