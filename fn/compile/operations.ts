@@ -75,8 +75,8 @@ export function operationsBetween(before: Manifest, after: Manifest): Operations
   }
 
   const root: Position = { shipped: [], current: [], field: [] };
-  for (const key of new Set([...before.keys(), ...after.keys()]))
-    if (!before.agreesOn(key, after)) patchValue(before.peek([key]), after.peek([key]), below(root, key, key, key));
+  for (const key of before.keysChangedIn(after))
+    patchValue(before.peek([key]), after.peek([key]), below(root, key, key, key));
 
   // What a config does to one container of a pod, it would most often do to a new one too.
   for (const { podSpec } of workloadsIn(before))

@@ -26,8 +26,8 @@ function forkFinder({ pairing }: Sides): (history: History) => Manifest | undefi
 
 /** The first field in which two resources differ in meaning. */
 function wrongField(made: Manifest, fork: Manifest): string | undefined {
-  for (const key of new Set([...made.keys(), ...fork.keys()])) {
-    if (key === "status" || made.agreesOn(key, fork)) continue;
+  for (const key of made.keysChangedIn(fork)) {
+    if (key === "status") continue;
     const type = fieldType(modelOf(fork.ref), key);
     const [actual, wanted] = [ownValue(made, key), ownValue(fork, key)];
     if (equal(normalForm(actual, type), normalForm(wanted, type))) continue;

@@ -132,6 +132,11 @@ export class Manifest implements Resource {
     return this === other || [...this.keys(), ...other.keys()].every((key) => this.agreesOn(key, other));
   }
 
+  /** The top-level keys under which the two hold different data. */
+  keysChangedIn(other: Manifest): string[] {
+    return [...new Set([...this.keys(), ...other.keys()])].filter((key) => !this.agreesOn(key, other));
+  }
+
   /** Whether both hold the same data under a top-level key. Text that is the same in both is not parsed. */
   agreesOn(key: string, other: Manifest): boolean {
     const isAsRead = [this, other].every(({ base, edits }) => base.length === 0 && !edits.has(key));

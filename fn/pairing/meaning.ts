@@ -119,10 +119,7 @@ export function ownData(manifest: Manifest): JsonMap {
 
 /** The top-level keys under which two resources do not say the same. */
 export function differingKeys(a: Manifest, b: Manifest): string[] {
-  return [...new Set([...a.keys(), ...b.keys()])].filter(
-    (key) =>
-      key !== "status" &&
-      !a.agreesOn(key, b) &&
-      !isSame(ownValue(a, key), ownValue(b, key), positionBelow(rootOf(b), key, undefined)),
-  );
+  const differs = (key: string) =>
+    !isSame(ownValue(a, key), ownValue(b, key), positionBelow(rootOf(b), key, undefined));
+  return a.keysChangedIn(b).filter(differs);
 }

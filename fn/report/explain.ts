@@ -71,8 +71,8 @@ function explainResource(history: History, masker: Masker): Explanation | undefi
 
 function netDifferences(before: Manifest, after: Manifest, isWrittenInParts: (field: Field) => boolean): Difference[] {
   // Blocks whose text is the same on both sides are never parsed.
-  return [...new Set([...before.keys(), ...after.keys()])]
-    .filter((key) => !before.agreesOn(key, after))
+  return before
+    .keysChangedIn(after)
     .flatMap((key) => [...differences(before.peek([key]), after.peek([key]), [key], isWrittenInParts)])
     .map(({ field, before: old, after: now }) => ({ field, before: plain(old), after: plain(now) }));
 }

@@ -29,10 +29,8 @@ export function describeKey(key: string): string {
 }
 
 export function changesBetween(before: Manifest, after: Manifest): FieldChange[] {
-  return [...new Set([...before.keys(), ...after.keys()])]
-    .sort()
-    .filter((key) => !before.agreesOn(key, after))
-    .flatMap((key) => [...fieldChanges(before.peek([key]), after.peek([key]), [key])]);
+  const keys = before.keysChangedIn(after).sort();
+  return keys.flatMap((key) => [...fieldChanges(before.peek([key]), after.peek([key]), [key])]);
 }
 
 /** The text keeps its comments, since `kpt pkg update` knows a resource by its `# kpt-merge:` comment. */

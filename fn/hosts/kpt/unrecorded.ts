@@ -93,12 +93,8 @@ function onlyRepeats(history: History): boolean {
     if (isMap(value)) return mapValues(value, distinct);
     return isList(value) ? (value.every(isMap) ? withMissing([], value.map(distinct)) : value) : value;
   };
-  return (
-    after
-      .keys()
-      .every((key) => after.agreesOn(key, before) || equal(before.get([key]), distinct(after.get([key]) ?? null))) &&
-    before.keys().every((key) => after.keys().includes(key))
-  );
+  const repeats = (key: string) => equal(before.get([key]), distinct(after.get([key]) ?? null));
+  return before.keysChangedIn(after).every((key) => after.keys().includes(key) && repeats(key));
 }
 
 /** A config that only removes leaves nothing behind, so its output cannot be told from a typo. */
