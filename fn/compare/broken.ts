@@ -1,6 +1,6 @@
 // What held together in the old output, and does not in the new one.
 
-import { fieldAt, formatField, overlaps } from "../core/field.ts";
+import { fieldAt, formatPath, overlaps } from "../core/field.ts";
 import { asList, asMap, groupBy, type Path } from "../core/json.ts";
 import { listSome } from "../core/suggest.ts";
 import type { History } from "../engine/outcome.ts";
@@ -35,7 +35,7 @@ export function breaksIn(outputs: Outputs, histories: readonly History[]): Findi
         rule: relation.code,
         params: [identityParams(relation.target.ref), relation.params],
         resource: relation.source.ref,
-        field: formatField(fieldOf(relation)),
+        field: formatPath(fieldOf(relation)),
         message: `${relation.problem}; ${remedyFor(relation, outputs, newcomers, cause !== undefined)}`,
         cause,
       };
@@ -106,7 +106,7 @@ function portClashes({ changed }: Outputs): Finding[] {
       .filter(({ key }) => !known.has(key))
       .map(({ port, names, path }) => ({
         resource: output.ref,
-        field: formatField(fieldOf({ source: output, path })),
+        field: formatPath(fieldOf({ source: output, path })),
         ...portClash({ containers: names, port }),
       }));
   });

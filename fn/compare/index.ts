@@ -1,6 +1,6 @@
 // `compare`: what a new release does to a config and to the cluster, from a run on each release.
 
-import { formatField, formatPath } from "../core/field.ts";
+import { formatPath } from "../core/field.ts";
 import { canonical, type Json } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
 import type { History, Outcome } from "../engine/outcome.ts";
@@ -149,7 +149,7 @@ function shadowedIn(oldRun: History, newRun: History, masker: Masker): Finding[]
     const shown = (value: Json | undefined) =>
       value === undefined ? value : isSecret ? MASK : masker.valueAt(field, value);
     const [old, now, yours] = [values.oldUpstream, values.newUpstream, values.newOutput].map(shown);
-    const place = { resource, field: masker.field(formatField(field), isSecret), cause };
+    const place = { resource, field: masker.field(formatPath(field), isSecret), cause };
     return { rule: "shadowed", params: [old ?? null, now ?? null, yours ?? null], ...place, old, new: now, yours };
   });
 }

@@ -1,6 +1,6 @@
 // A comparison as a pull request comment: the verdict and the findings in the open, and all else folded.
 
-import { formatField } from "../core/field.ts";
+import { formatPath } from "../core/field.ts";
 import { groupBy } from "../core/json.ts";
 import { describeRef } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
@@ -56,7 +56,7 @@ function routineLine(changes: readonly Explanation[]): string[] {
 function changeBlock({ ref, fields }: Explanation): string[] {
   const lines = fields
     .filter((field) => !routineNounOf(field.field))
-    .flatMap((field) => [`@@ ${formatField(field.field)}`, ...valueLines(field)]);
+    .flatMap((field) => [`@@ ${formatPath(field.field)}`, ...valueLines(field)]);
   return lines.length > 0 ? [`${codeSpan(describeRef(ref))}\n${codeBlock(lines, "diff")}`] : [];
 }
 

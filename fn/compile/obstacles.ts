@@ -1,6 +1,6 @@
 // What kustomize would refuse, or would build otherwise than `render` does.
 
-import { fieldAt, formatField } from "../core/field.ts";
+import { fieldAt, formatPath } from "../core/field.ts";
 import { asList, child, groupBy, isList, isMap, type Json, type Path } from "../core/json.ts";
 import { describeRef, errorResult, type Result } from "../core/result.ts";
 import type { History } from "../engine/outcome.ts";
@@ -40,7 +40,7 @@ export function obstaclesTo(plan: Plan, histories: readonly History[]): Result[]
 }
 
 function obstacle(resource: Resource, message: string, path: Path = []): Result {
-  const field = formatField(fieldAt(path, (part) => resource.get(part))) || undefined;
+  const field = formatPath(fieldAt(path, (part) => resource.get(part))) || undefined;
   return errorResult("not-compilable", message, { resourceRef: resource.ref, field, file: resource.locate(path) });
 }
 

@@ -39,7 +39,3 @@ export function formatStep(step: Step): string {
 export function formatPath(steps: readonly Step[]): string {
   return steps.map(formatStep).join("").replace(/^\./, "");
 }
-
-export function formatField(field: Field): string {
-  return formatPath(field);
-}

@@ -1,6 +1,6 @@
 // The secrets that a derived config would put into a repository: the data of Secrets, and passwords and tokens elsewhere.
 
-import { fieldAt, formatField } from "../core/field.ts";
+import { fieldAt, formatPath } from "../core/field.ts";
 import { type Result, resultAt } from "../core/result.ts";
 import { isCrd, isSecret } from "../k8s/kinds.ts";
 import type { Manifest } from "../kio/resource.ts";
@@ -53,7 +53,7 @@ export function secretResults(
       .map(({ path, label }) => ({
         ...warning,
         message: `${home} holds ${label}, which looks like a password or token; before you commit, move it into a Secret and refer to that`,
-        field: formatField(fieldAt(path, (prefix) => fork.get(prefix))),
+        field: formatPath(fieldAt(path, (prefix) => fork.get(prefix))),
       }));
   });
 }

@@ -1,5 +1,5 @@
 import { differences } from "../core/differences.ts";
-import { fieldAt, formatField, overlaps } from "../core/field.ts";
+import { fieldAt, formatPath, overlaps } from "../core/field.ts";
 import { type Json, type JsonMap, type Path, plain } from "../core/json.ts";
 import { memoize } from "../core/memoize.ts";
 import { type Cause, type Level, type Result, type ResultCode, type ResultPlace, resultAt } from "../core/result.ts";
@@ -31,7 +31,7 @@ function layoutOf(resource: Resource): string {
 export function resultPlaceOf({ resource, path, offset }: ResourceField): ResultPlace {
   return {
     resourceRef: resource.ref,
-    field: path && formatField(fieldAt(path, (part) => resource.get(part))),
+    field: path && formatPath(fieldAt(path, (part) => resource.get(part))),
     file: hostOrigin(resource) ?? resource.locate(path ?? [], offset),
   };
 }

@@ -1,4 +1,4 @@
-import { fieldAt, formatField } from "../core/field.ts";
+import { fieldAt, formatPath } from "../core/field.ts";
 import { groupBy, type Path } from "../core/json.ts";
 import type { ResourceField } from "../engine/context.ts";
 import { completePrefix, parseReference, repositoryOfText } from "../k8s/image-reference.ts";
@@ -121,5 +121,5 @@ export function wholeValueSite(resource: Resource, path: Path, why: string): Ima
 
 /** The site's field as `diff` and `images` print it. */
 export function printedFieldOf({ resource, path }: ImageSite): string {
-  return formatField(fieldAt(path, (part) => resource.get(part)));
+  return formatPath(fieldAt(path, (part) => resource.get(part)));
 }

@@ -1,6 +1,6 @@
 // The relations that hold in one state of a bundle, and not in a later one. What was loose already is not among them.
 
-import { fieldAt, formatField } from "../core/field.ts";
+import { fieldAt, formatPath } from "../core/field.ts";
 import { asMap, canonical, equal, groupBy, type Json, type JsonMap, type Path } from "../core/json.ts";
 import { describeRef } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
@@ -83,7 +83,7 @@ export function lostRelations(
 /** Gives the earlier form of a reference: one that asked for the same thing, else the one at the same field. */
 function predecessorsAmong(earlier: Resource, references: readonly Reference[], source: Resource) {
   const fieldOf = (resource: Resource, { path, by }: Reference) =>
-    `${by} ${formatField(fieldAt(path, (part) => resource.get(part)))}`;
+    `${by} ${formatPath(fieldAt(path, (part) => resource.get(part)))}`;
   const subjectOf = (reference: Reference) =>
     canonical([reference.by, reference.kind, reference.by === "label" ? reference.selector : reference.name]);
   const bySubject = groupBy(references, subjectOf);

@@ -1,6 +1,6 @@
 // The `diff` command's formats.
 
-import { formatField } from "../core/field.ts";
+import { formatPath } from "../core/field.ts";
 import { groupBy } from "../core/json.ts";
 import { printable, printableJson } from "../core/printable.ts";
 import { type Cause, describeRef } from "../core/result.ts";
@@ -23,7 +23,7 @@ function fieldList({ action, ref, cause, fields, texts }: Explanation, paint: Pa
   const body = [...groupBy(fields, ({ causes }) => causeComment(causes))].flatMap(([comment, entryFields]) => [
     `  ${comment}`,
     ...entryFields.flatMap((field) => [
-      `  ${paint("cyan", formatField(field.field))}`,
+      `  ${paint("cyan", formatPath(field.field))}`,
       ...valueLines(field).map((line) => `    ${paintLine(line, paint)}`),
     ]),
   ]);
@@ -38,7 +38,7 @@ function fieldList({ action, ref, cause, fields, texts }: Explanation, paint: Pa
 
 function unified({ action, ref, cause, fields, texts }: Explanation, paint: Paint): string[] {
   const reasons = fields.flatMap(({ field, causes }) =>
-    causes.map((entry) => `${formatCause(entry)}: ${formatField(field)}`),
+    causes.map((entry) => `${formatCause(entry)}: ${formatPath(field)}`),
   );
   const name = describeRef(ref).replace(" ", "/");
   return [
@@ -85,7 +85,7 @@ export function describeExplanation({ action, ref, cause, fields }: Explanation)
     resource: ref,
     cause: cause && describeCause(cause),
     changes: fields.map(({ field, before, after, causes }) => ({
-      field: formatField(field),
+      field: formatPath(field),
       before,
       after,
       causes: causes.map(describeCause),

@@ -1,6 +1,6 @@
 // The patches for a HelmRelease, and a result for each thing that a post-renderer cannot do.
 
-import { formatField } from "../../core/field.ts";
+import { formatPath } from "../../core/field.ts";
 import { asList, asText, child, getIn } from "../../core/json.ts";
 import { errorResult, type Result, resultAt } from "../../core/result.ts";
 import { actionOf, type History } from "../../engine/outcome.ts";
@@ -80,7 +80,7 @@ function secretResults(plan: Plan): Result[] {
     "a patch would put this Secret's data into the HelmRelease; set it through the chart's values, from a Secret under spec.valuesFrom";
   return secretChangesIn(plan).map(({ before, writes }) => {
     const write = writes.find(({ path }) => SECRET_DATA_KEYS.includes(String(path[0])));
-    const place = { resourceRef: before.ref, field: write && formatField(write.field), cause: write?.causes[0] };
+    const place = { resourceRef: before.ref, field: write && formatPath(write.field), cause: write?.causes[0] };
     return errorResult("not-compilable", message, place);
   });
 }

@@ -1,7 +1,7 @@
 // A chart need not render alike twice: it may draw random values, print the time or the revision, and tell an upgrade from an
 // install. Its patches must fit every rendering, so the configs are applied to two, and only what holds in both is compiled.
 
-import { formatField } from "../../core/field.ts";
+import { formatPath } from "../../core/field.ts";
 import { goPattern } from "../../core/go-pattern.ts";
 import { child, equal, groupBy, isList, isMap, type Json, type Path } from "../../core/json.ts";
 import { errorResult, type Result } from "../../core/result.ts";
@@ -138,7 +138,7 @@ function frozenWrite({ before, writes }: ChangedResource, others: ChangedResourc
   if (!varying) return [];
   const message =
     "a patch would freeze this, but it varies with a random value, the time, a ${variable} in spec.values, or an upgrade; set it through spec.values, or leave it out of the config";
-  const place = { resourceRef: before.ref, field: formatField(varying.field), cause: varying.causes[0] };
+  const place = { resourceRef: before.ref, field: formatPath(varying.field), cause: varying.causes[0] };
   return [errorResult("not-compilable", message, place)];
 }
 

@@ -1,6 +1,6 @@
 // Keeps what a chart makes of secret values out of the patches, which go to Git with the HelmRelease.
 
-import { formatField } from "../../core/field.ts";
+import { formatPath } from "../../core/field.ts";
 import { equal, isList, isMap, type Json, mapValues } from "../../core/json.ts";
 import type { Result } from "../../core/result.ts";
 import type { Plan } from "../plan.ts";
@@ -34,7 +34,7 @@ export function withoutSecretValues(
         !others.some((other) => equal(other.path, path) && equal(other.value ?? null, value)),
     );
     for (const { field, causes } of leaks) {
-      const place = { resourceRef: step.before.ref, field: formatField(field), cause: causes[0] };
+      const place = { resourceRef: step.before.ref, field: formatPath(field), cause: causes[0] };
       results.push({ severity: "warning", level: "hazard", code: "secret-in-file", message, ...place });
     }
     // If the user accepts such a write, its guard must stay, or the patch would undo a later change of the value.

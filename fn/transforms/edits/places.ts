@@ -1,6 +1,6 @@
 // Where an edit lands in one resource, and why it finds nothing there.
 
-import { fieldAt, formatField, formatStep } from "../../core/field.ts";
+import { fieldAt, formatPath, formatStep } from "../../core/field.ts";
 import type { Json, Path } from "../../core/json.ts";
 import { asList, isEmpty, isList, isMap } from "../../core/json.ts";
 import type { Arrival, Step } from "../../core/path.ts";
@@ -106,7 +106,7 @@ export function describeStuck(
   const step = steps[stuckAt];
   const { outer } = splitAtText(resource, path);
   const place =
-    formatField(fieldAt(path, (part) => getThrough(resource.get(outer.slice(0, 1)), part.slice(1)))) || "the resource";
+    formatPath(fieldAt(path, (part) => getThrough(resource.get(outer.slice(0, 1)), part.slice(1)))) || "the resource";
   if (typeof value === "string" && isBase64(resource, path))
     return `${place} is in base64, so the path cannot go on; set the whole value`;
   if (typeof value === "string") return `${place} is text that holds no YAML or JSON map; change it with replace`;
