@@ -8,7 +8,7 @@ import { shellWord } from "../../core/printable.ts";
 import { attempt, errorResult, hasErrors, type Result, resultAt } from "../../core/result.ts";
 import { finalResults } from "../../engine/final-results.ts";
 import type { Outcome } from "../../engine/outcome.ts";
-import { beforeRender } from "../../hosts/kpt/rendered.ts";
+import { beforeRender } from "../../hosts/kpt/take-back.ts";
 import { isFolder } from "../../io/files.ts";
 import { type File, readFiles } from "../../io/manifest-files.ts";
 import { isKptfile, isRecord, RECORD_FILE } from "../../kio/kpt.ts";

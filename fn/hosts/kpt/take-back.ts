@@ -1,9 +1,10 @@
-// The start of a step: takes back every layer that no step before it has written in this render.
+// Undoes the layers of a record. A step starts by taking back each that no step before it has written in this render.
 
-import { markOf } from "../../kio/bookkeeping.ts";
+import { type Mark, markOf } from "../../kio/bookkeeping.ts";
 import type { Manifest } from "../../kio/resource.ts";
+import type { Config } from "../../spec/config.ts";
 import { Files, kindIn } from "./files.ts";
-import { type Package, type Step, selects, selectsAllOf, stepIn } from "./packages.ts";
+import { isConfigOf, type Package, packagesIn, type Step, selects, selectsAllOf, stepIn } from "./packages.ts";
 import type { Layer } from "./record.ts";
 
 /** The ids, as `owner` records them, of the steps that kpt runs before this one. Subpackages come first. */
@@ -59,4 +60,24 @@ export function withExtras(packages: readonly Package[], resources: readonly Man
 export function makerOf({ layers }: Package, resource: Manifest): Layer | undefined {
   const config = markOf(resource)?.owner;
   return config === undefined ? undefined : layers.find((layer) => layer.config === config);
+}
+
+/**
+ * For a command that is given a rendered package: takes back what these configs did, and all that came after it. Other
+ * configs start from the package as it stands. The configs come back in the pipeline's order. Throws a Failure for a
+ * record that cannot be read.
+ */
+export function beforeRender(resources: readonly Manifest[], configs: readonly Config[]) {
+  const packages = packagesIn(resources);
+  const files = new Files(resources, false);
+  for (const owner of packages) {
+    const first = owner.layers.findIndex(({ config }) => configs.some(({ owner }) => owner === config));
+    for (const layer of first === -1 ? [] : owner.layers.slice(first).reverse()) files.undo(owner, layer);
+  }
+  const order = packages.toReversed().flatMap((owner) => owner.steps.map((step) => ({ owner, step })));
+  const rank = ({ source }: Config) => order.findIndex(({ owner, step }) => isConfigOf(owner, step, source)) >>> 0;
+  // A loaded release stays, since an upgrade is checked against its version.
+  const isAdded = (mark?: Mark) => !mark?.version && configs.some(({ owner }) => owner === mark?.owner);
+  const upstream = files.list().flatMap(({ resource }) => (isAdded(markOf(resource)) ? [] : resource));
+  return { resources: upstream, inPipelineOrder: configs.toSorted((a, b) => rank(a) - rank(b)) };
 }
