@@ -2,6 +2,7 @@
 
 import type { Json, Path } from "../../core/json.ts";
 import { asList, canonical, child, equal, groupBy, isList, isMap, mapValues } from "../../core/json.ts";
+import { memoize } from "../../core/memoize.ts";
 import type { Type } from "./index.ts";
 import { formOf, typeBelow } from "./index.ts";
 
@@ -40,12 +41,14 @@ export function changedCollections(root: TypedValue): TypedValue[] {
 /** Gives the entry of `list` that an entry stands for: an equal one, else one of its name, at its index if possible. */
 function counterpartsIn(list: readonly Json[]): (entry: Json, index: number) => Json | undefined {
   if (list.length === 0) return () => undefined;
-  const byContent = new Map(list.map((entry) => [canonical(entry), entry]));
+  const byContent = memoize(() => new Map(list.map((entry) => [canonical(entry), entry])));
   const byName = groupBy(list, (entry) => child(entry, "name"));
   return (entry, index) => {
     const name = child(entry, "name");
+    // An equal entry has the same name, so a name that stands once or never spares reading the entries.
+    if (typeof name === "string" && (byName.get(name)?.length ?? 0) <= 1) return byName.get(name)?.[0];
     const atIndex = child(list[index], "name") === name ? list[index] : undefined;
-    return byContent.get(canonical(entry)) ?? atIndex ?? byName.get(name)?.[0];
+    return byContent().get(canonical(entry)) ?? atIndex ?? byName.get(name)?.[0];
   };
 }
 
