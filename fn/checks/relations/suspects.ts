@@ -2,6 +2,7 @@
 // it. A config that changes no name, label, port or key has no suspects, and the check then costs nothing.
 
 import { canonical, stringsIn } from "../../core/json.ts";
+import type { Change } from "../../engine/context.ts";
 import { Draft } from "../../engine/draft.ts";
 import { groupDefinedBy } from "../../k8s/bundle.ts";
 import { isCrd, isSecret } from "../../k8s/kinds.ts";
@@ -46,8 +47,16 @@ function hasLeft({ isRemoved, shipped: { ref: old }, ref }: Draft): boolean {
   return isRemoved || old.name !== ref.name || old.namespace !== ref.namespace || old.kind !== ref.kind;
 }
 
+/** Additions, metadata, and new text for an image or a variable take away nothing that a reference finds. */
+function keepsOffers({ field, before, after }: Change): boolean {
+  const isNewText = typeof before === "string" && typeof after === "string";
+  return (
+    before === undefined || field[0] === "metadata" || (isNewText && /^(?:image|value)$/.test(String(field.at(-1))))
+  );
+}
+
 function hasLostOffer(draft: Draft): boolean {
-  if (draft.changes.every(({ field, before }) => before === undefined || field[0] === "metadata")) return false;
+  if (draft.changes.every(keepsOffers)) return false;
   const offers = new Set(offersOf(draft));
   return offersOf(new Draft(draft.shipped)).some((offer) => !offers.has(offer));
 }
