@@ -17,9 +17,10 @@ const WASM_FLAGS = "--no-wasm-dynamic-tiering --no-wasm-tier-up";
 /** With inlining, compiling the parser's generators takes longer than it saves. */
 const LONG_RUN_FLAGS = "--opt --no-turbo-inlining --parallel-scavenge";
 
-export function countIn(bytes: Buffer, word: string): number {
+/** How often a word occurs. The count stops at `most`. */
+export function countIn(bytes: Buffer, word: string, most = Infinity): number {
   let count = 0;
-  for (let at = bytes.indexOf(word); at !== -1; at = bytes.indexOf(word, at + 1)) count++;
+  for (let at = bytes.indexOf(word); at !== -1 && count < most; at = bytes.indexOf(word, at + 1)) count++;
   return count;
 }
 
@@ -34,9 +35,10 @@ export function tuneV8(): InputObserver {
   return (bytes) => {
     if (isLongRun) return;
     total += bytes.length;
+    const fewestResources = Math.floor(bytes.length / ORDINARY_RESOURCE_BYTES);
     isLongRun =
       total >= SHORT_RUN_BYTES ||
-      countIn(bytes, "kind:") < Math.floor(bytes.length / ORDINARY_RESOURCE_BYTES) ||
+      countIn(bytes, "kind:", fewestResources) < fewestResources ||
       countIn(bytes, " containers:") >= SHORT_RUN_WORKLOADS;
     if (isLongRun) setFlagsFromString(LONG_RUN_FLAGS);
   };
