@@ -1,10 +1,10 @@
 // Chooses the selectors for a change. One that is made everywhere becomes one entry, so that it also reaches what the
 // next release adds.
 
+import { indexBy } from "../core/index-by.ts";
 import type { JsonMap } from "../core/json.ts";
 import { asList, asText, canonical, groupBy } from "../core/json.ts";
 import type { ResourceRef } from "../core/result.ts";
-import { indexBy } from "../images/patterns.ts";
 import { isNamespace } from "../k8s/kinds.ts";
 import { generatedStemOf, isGlob, namesOf } from "../k8s/names.ts";
 import type { Remainder, ResourcePair } from "./recogniser.ts";

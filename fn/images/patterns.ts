@@ -21,8 +21,6 @@ export function matchesImage(pattern: string, image: string): boolean {
   );
 }
 
-export { indexBy };
-
 /** Gives the items that fit a pattern, looking only at those under its repository or the fixed start of its glob. */
 export function imageIndex<Item extends { readonly reference: string }>(
   items: readonly Item[],

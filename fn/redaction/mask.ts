@@ -6,6 +6,7 @@ import { Dictionary } from "../core/dictionary.ts";
 import { type Field, fieldAt, formatPath } from "../core/field.ts";
 import type { Json, JsonMap } from "../core/json.ts";
 import { asMap, asText, child, equal, getIn, groupBy, isList, isMap, mapValues } from "../core/json.ts";
+import { memoize } from "../core/memoize.ts";
 import { wordOf } from "../core/path.ts";
 import { attempt, type Cause, type Result } from "../core/result.ts";
 import { qualify } from "../k8s/image-reference.ts";
@@ -69,11 +70,6 @@ function distinctiveSpellings(values: readonly SecretValue[]): string[] {
   return [...new Set(values.filter(isDistinctive).map(({ text }) => text))].flatMap(spellingsOf);
 }
 
-function lazy<Value>(build: () => Value): () => Value {
-  let value: Value | undefined;
-  return () => (value ??= build());
-}
-
 /** What a run's output says openly: the names of its resources and containers, and its images and their parts. */
 function publicWords(resources: readonly Manifest[], listedImages: readonly string[]) {
   const containers = resources.flatMap((resource) => attempt([], () => containersIn(resource)) ?? []);
@@ -91,15 +87,15 @@ function publicWords(resources: readonly Manifest[], listedImages: readonly stri
 /** Hides the Secret data of a run in whatever is then shown. It reads nothing until it is first asked. */
 export class Masker {
   readonly #values: () => readonly SecretValue[];
-  readonly #dictionary = lazy(() => new Dictionary(distinctiveSpellings(this.#values())));
-  readonly #credentials = lazy(() => new Set(distinctiveSpellings(this.#values().filter(isCredential))));
-  readonly #texts = lazy(() => new Set(this.#values().map(({ text }) => text)));
+  readonly #dictionary = memoize(() => new Dictionary(distinctiveSpellings(this.#values())));
+  readonly #credentials = memoize(() => new Set(distinctiveSpellings(this.#values().filter(isCredential))));
+  readonly #texts = memoize(() => new Set(this.#values().map(({ text }) => text)));
   readonly #public: () => ReturnType<typeof publicWords>;
 
   /** `images` are those that the report lists. A Secret that only repeats a part of one does not make that secret. */
   constructor(histories: readonly History[], configs: readonly Config[] = [], images: readonly string[] = []) {
-    this.#values = lazy(() => secretValuesOf(histories, configs));
-    this.#public = lazy(() => publicWords(versionsIn(histories), images));
+    this.#values = memoize(() => secretValuesOf(histories, configs));
+    this.#public = memoize(() => publicWords(versionsIn(histories), images));
   }
 
   /** For resources that no run has changed. */
@@ -194,7 +190,7 @@ export class Masker {
 
   #secret(secret: JsonMap, earlier: Json | undefined): Json {
     // In a Secret's own annotations, even a short value is taken for a copy.
-    const own = lazy(() =>
+    const own = memoize(() =>
       [...valuesOfSecret(secret), ...valuesOfSecret(asMap(earlier))].filter(
         ({ text, isPart }) => !isPart && text.length > 3,
       ),
