@@ -14,7 +14,9 @@ import { readSources } from "./engine/load/read-sources.ts";
 import { earlierOutput, withSuccessors } from "./engine/load/regenerate.ts";
 import { actionOf, type History, type Outcome, tally } from "./engine/outcome.ts";
 import { Workspace } from "./engine/workspace.ts";
-import { findInOutput, mirrorsOf } from "./images/output.ts";
+import { findImages } from "./images/find/index.ts";
+import { Mirrors } from "./images/mirrors.ts";
+import { registryOfAll } from "./images/run-rules.ts";
 import { isCrd } from "./k8s/kinds.ts";
 import { isHostFile, isLocalConfig, markOf } from "./kio/bookkeeping.ts";
 import { identityOf, type Manifest, type Resource } from "./kio/resource.ts";
@@ -159,12 +161,12 @@ function finishOutput(run: Run, configs: readonly Config[], { skipsChecks }: App
   const mirroring = skipsChecks ? [] : configs.filter(({ spec }) => spec.registry?.mirrors?.["*"]).slice(-1);
   const judges = guards.length > 0 ? guards : mirroring;
   if (judges.length === 0) return;
-  const specs = configs.map(({ spec }) => spec);
-  const search = findInOutput({ resources, conventions }, specs);
+  const registry = registryOfAll(configs);
+  const search = findImages({ resources, conventions }, registry);
   for (const config of judges) {
     const workspace = new Workspace(config, resources, conventions);
     if (guards.length > 0) checkAllowed(search, workspace);
-    else checkMirrored(search, mirrorsOf(specs), workspace);
+    else checkMirrored(search, new Mirrors(registry), workspace);
     for (const result of workspace.results) run.results.push(result);
   }
 }

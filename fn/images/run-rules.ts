@@ -1,4 +1,4 @@
-// What the earlier configs of a run mean for the images of a later one.
+// What the other configs of a run mean for one config's images, and all of them for the output.
 
 import { memoize } from "../core/memoize.ts";
 import type { Context } from "../engine/context.ts";
@@ -15,6 +15,17 @@ export function registryInRun({ config, earlier }: Pick<Context, "config" | "ear
     find: all.flatMap(({ find = [] }) => find),
     ignore: all.flatMap(({ ignore = [] }) => ignore),
     allow: all.flatMap(({ allow = [] }) => allow),
+  };
+}
+
+/** What the output of a whole run answers to: the `mirrors`, `find` and `ignore` of all its configs, as one. */
+export function registryOfAll(configs: readonly Config[]): Registry {
+  const all = configs.map(({ spec }) => spec.registry ?? {});
+  return {
+    mirrors: Object.fromEntries(all.flatMap(({ mirrors = {} }) => Object.entries(mirrors))),
+    maxDepth: all.at(-1)?.maxDepth,
+    find: all.flatMap(({ find = [] }) => find),
+    ignore: all.flatMap(({ ignore = [] }) => ignore),
   };
 }
 

@@ -9,8 +9,8 @@ import { parseReference } from "../../k8s/image-reference.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { Masker } from "../../redaction/mask.ts";
 import type { Config } from "../../spec/config.ts";
-import { ignoredAmong, listedSites } from "../find/index.ts";
-import { findInOutput } from "../output.ts";
+import { findImages, ignoredAmong, listedSites } from "../find/index.ts";
+import { registryOfAll } from "../run-rules.ts";
 import { oncePerField, printedFieldOf } from "../site.ts";
 import { checkExtraImage, type ExtraImage, extraImages } from "./extra-images.ts";
 
@@ -62,8 +62,8 @@ export function surveyImages(
     draft.images = new ImageLog(movesOf.get(resource));
     return draft;
   });
-  const specs = configs.map(({ spec }) => spec);
-  const search = findInOutput({ resources: drafts, conventions }, specs);
+  const registry = registryOfAll(configs);
+  const search = findImages({ resources: drafts, conventions }, registry);
   const rows = listedSites(search).map((site): ImageRow => {
     const { reference, resource, why, certain, lacks } = site;
     const replaced = (resource instanceof Draft && resource.images?.moves.get(reference)) || [];
@@ -82,8 +82,7 @@ export function surveyImages(
     };
   });
   const secret = search.inSecrets();
-  const patterns = specs.flatMap(({ registry }) => registry?.ignore ?? []);
-  const ignored = ignoredAmong(secret, patterns);
+  const ignored = ignoredAmong(secret, registry.ignore);
   const message =
     "this Secret data names an image, which is not shown; copy it by hand, and list it in registry.ignore";
   const unlisted = oncePerField(secret.filter((site) => !ignored.has(site))).map((site) =>
