@@ -18,9 +18,10 @@ export interface StaleFiles {
 
 export class GeneratedFolder {
   readonly path: string;
+  /** The command's own files, by their path in the folder. */
+  readonly own = new Map<string, GeneratedFile>();
   readonly #mark: string;
   readonly #subfolders: readonly string[];
-  readonly #own = new Map<string, GeneratedFile>();
   readonly #checkClaim: () => void;
 
   /**
@@ -31,18 +32,13 @@ export class GeneratedFolder {
     this.path = path;
     this.#mark = mark;
     this.#subfolders = subfolders;
-    const holdsOthers = this.#read().length > this.#own.size;
+    const holdsOthers = this.#read().length > this.own.size;
     this.#checkClaim = claimOutput(path, flag, !holdsOthers);
-  }
-
-  /** The command's own files, by their path in the folder. */
-  get own(): ReadonlyMap<string, GeneratedFile> {
-    return this.#own;
   }
 
   /** Reads the own files anew, and returns the paths of all manifest files. */
   #read(): string[] {
-    this.#own.clear();
+    this.own.clear();
     const files = onFile(this.path, () => ["", ...this.#subfolders].flatMap((folder) => this.#manifestsIn(folder)));
     for (const file of files) {
       const path = join(this.path, file);
@@ -50,7 +46,7 @@ export class GeneratedFolder {
       // A file that is not text is not ours. Git may have changed the line ends on checkout.
       const text = attempt([], () => decodeText(bytes, path))?.replaceAll("\r\n", "\n") ?? "";
       const [firstLine = ""] = text.split("\n", 1);
-      if (text.startsWith(this.#mark)) this.#own.set(file, { firstLine, text: text.slice(firstLine.length + 1) });
+      if (text.startsWith(this.#mark)) this.own.set(file, { firstLine, text: text.slice(firstLine.length + 1) });
     }
     return files;
   }
@@ -72,7 +68,7 @@ export class GeneratedFolder {
    * if anything but an own file stands where one must go.
    */
   staleAgainst(files: ReadonlyMap<string, string>): StaleFiles {
-    const missing = [...files.keys()].filter((file) => !this.#own.has(file));
+    const missing = [...files.keys()].filter((file) => !this.own.has(file));
     const foreign = missing
       .map((file) => join(this.path, file))
       .find((path) => onFile(path, () => lstatSync(path, { throwIfNoEntry: false })));
@@ -83,8 +79,8 @@ export class GeneratedFolder {
       );
     return {
       missing,
-      outdated: [...files].flatMap(([file, text]) => ((this.#own.get(file)?.text ?? text) === text ? [] : file)),
-      unwanted: [...this.#own.keys()].filter((file) => !files.has(file)),
+      outdated: [...files].flatMap(([file, text]) => ((this.own.get(file)?.text ?? text) === text ? [] : file)),
+      unwanted: [...this.own.keys()].filter((file) => !files.has(file)),
     };
   }
 
@@ -137,7 +133,7 @@ export class GeneratedFolder {
     } catch (error) {
       // With the stage gone, the folder is another run's.
       for (const file of existsSync(stage) ? done : []) {
-        const old = this.#own.get(file);
+        const old = this.own.get(file);
         if (old) prepare("old", file, `${old.firstLine}\n${old.text}`)();
         else rmSync(join(this.path, file));
       }

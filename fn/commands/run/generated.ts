@@ -9,22 +9,22 @@ import { errorResult, hasErrors, type Result } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { GeneratedFolder } from "../../io/generated-folder.ts";
 import { withoutSecrets } from "../../redaction/credentials.ts";
-import { type Reply, reply, type System } from "../command.ts";
+import { type Reply, reply, type System, summary } from "../command.ts";
 import type { OptionName, Options } from "../options.ts";
 import { type Applied, applyOptions, NEEDS_CONFIG, withoutSummary } from "./apply-inputs.ts";
 
 /** Flags that do not change what is written. */
-const PASSING_FLAGS: readonly OptionName[] = ["check", "results"];
+const UNRECORDED_FLAGS: readonly OptionName[] = ["check", "results"];
 
 /** How the first line of a command's output starts. */
-export function markOf({ command }: Options): string {
+function markOf({ command }: Options): string {
   return `# Generated, so do not edit. To refresh it, run: apply-overrides ${command} `;
 }
 
 /** The comment that marks a command's output, with the call that writes it. The value of a setting may be secret. */
 export function firstLineOf(options: Options): string {
   const flags = options.given
-    .filter(({ name }) => !PASSING_FLAGS.includes(name))
+    .filter(({ name }) => !UNRECORDED_FLAGS.includes(name))
     .flatMap(({ name, value }) => [
       name === "config" ? "-c" : `--${name}`,
       ...(value === "" ? [] : [name === "set" ? value.replace(/=.*/s, "=VALUE") : value]),
@@ -43,33 +43,31 @@ export async function generateInto(
   const folder = new GeneratedFolder(path, "--to", markOf(options), subfolders);
   const applied = await applyOptions(system, options, { ...NEEDS_CONFIG, deferWarningPolicy: true });
   const { outcome, settle } = applied;
-  if (hasErrors(outcome.results)) return reply(settle(outcome.results), () => "");
+  if (hasErrors(outcome.results)) return reply(settle(outcome.results));
   const { files, results: found } = generate(applied);
   const results = settle([...found, ...withoutSummary(outcome)]);
-  if (hasErrors(results)) return reply(results, () => "");
+  if (hasErrors(results)) return reply(results);
 
   const now = { firstLine: firstLineOf(options), files: [...files.keys()], histories: outcome.histories };
   let refusals = refusedRemovals(folder, files, now);
-  if (refusals.length > 0) return reply([...refusals, ...results], () => "");
+  if (refusals.length > 0) return reply([...refusals, ...results]);
   if (options.flags.has("check")) {
-    const stale = folder.staleAgainst(files);
-    const errors = (names: readonly string[], state: string) => names.map((name) => staleFile(join(path, name), state));
-    const all = [
-      ...errors(stale.missing, "is missing"),
-      ...errors(stale.outdated, "is out of date"),
-      ...errors(stale.unwanted, "is no longer needed"),
-    ];
-    return reply([...all, ...results], () => "");
+    const { missing, outdated, unwanted } = folder.staleAgainst(files);
+    const states = { "is missing": missing, "is out of date": outdated, "is no longer needed": unwanted };
+    const errors = Object.entries(states).flatMap(([state, names]) =>
+      names.map((name) => staleFile(join(path, name), state)),
+    );
+    return reply([...errors, ...results]);
   }
   // Another run may have written the folder since it was read.
   const stale = folder.update(files, now.firstLine, () => {
     refusals = refusedRemovals(folder, files, now);
     return refusals.length === 0;
   });
-  if (refusals.length > 0) return reply([...refusals, ...results], () => "");
+  if (refusals.length > 0) return reply([...refusals, ...results]);
   const written = stale.missing.length + stale.outdated.length;
   const message = `${path}: ${written} written, ${stale.unwanted.length} removed, ${files.size - written} unchanged`;
-  return reply([...results, { severity: "info", code: "summary", message }], () => "");
+  return reply([...results, summary(message)]);
 }
 
 /** An error for the files that would go, if they are another application's or hold data. Only the user may delete those. */
