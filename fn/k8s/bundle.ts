@@ -42,7 +42,7 @@ export class Bundle {
   }
 
   /** Undefined for a custom resource with no CRD at hand, or whose CRD lacks its version. */
-  of(ref: KindRef): Type | undefined {
+  typeOf(ref: KindRef): Type | undefined {
     return modelOf(ref) ?? this.schemaOf(ref);
   }
 
@@ -64,7 +64,7 @@ export class Bundle {
   }
 
   /** The type at a path. Where a CRD takes anything, a pod template still has Kubernetes' type. */
-  at(resource: Resource, path: Path): Type | undefined {
+  typeAt(resource: Resource, path: Path): Type | undefined {
     let type: Type | undefined = path[0] === "metadata" ? undefined : this.schemaOf(resource.ref);
     if (!type) return typeAt(resource, path);
     for (const step of path) {

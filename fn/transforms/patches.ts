@@ -34,7 +34,7 @@ interface CheckedPatch {
 
 function checkPatch({ config, bundle }: Context, resource: Resource, merge: JsonMap, cause: Path): CheckedPatch {
   const { apiVersion, kind } = resource.ref;
-  const type = bundle.of({ apiVersion: asText(merge.apiVersion) ?? apiVersion, kind: asText(merge.kind) ?? kind });
+  const type = bundle.typeOf({ apiVersion: asText(merge.apiVersion) ?? apiVersion, kind: asText(merge.kind) ?? kind });
   const fitted = asMap(fitToType(config, merge, type, cause));
   const shipped = Object.fromEntries(
     Object.keys(merge)

@@ -31,7 +31,7 @@ export function addLoaded(workspace: Workspace, loaded: readonly Loaded[], other
     const existing = hasName(source.manifest) ? given.get(bundle.identityOf(source.manifest)) : undefined;
     const inline = getIn(workspace.config.spec as Json, [...cause, "inline"]) ? [...cause, "inline"] : undefined;
     const manifest = inline
-      ? checkInline(workspace, source.manifest, bundle.of(source.manifest.ref), existing, inline)
+      ? checkInline(workspace, source.manifest, bundle.typeOf(source.manifest.ref), existing, inline)
       : source.manifest;
     const one = { manifest, cause };
     let written: Draft | undefined;

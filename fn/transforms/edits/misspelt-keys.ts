@@ -19,7 +19,7 @@ export function keyMeant(targets: readonly Resource[], steps: readonly Step[], b
   if (arrivals.some(({ stuckAt }) => stuckAt === undefined)) return undefined;
   for (const { resource, path, value, stuckAt } of arrivals) {
     if (stuckAt !== steps.length - 1 || !isMap(value)) continue;
-    const type = bundle.at(resource, path);
+    const type = bundle.typeAt(resource, path);
     if (type && isModel(type) && (!isOpen(type) || typeBelow(type, last))) continue;
     if (isSecret(resource) && splitAtText(resource, [...path, last]).inner.length > 0) continue;
     const meant = Object.keys(value).find((key) => isTypo(key, last));

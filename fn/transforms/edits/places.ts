@@ -27,13 +27,13 @@ interface PathSearch {
   readonly stuck: readonly Arrival[];
 }
 
-export function findPlaces(resource: Resource, edit: Edit, steps: readonly Step[], types = new Bundle()): PathSearch {
+export function findPlaces(resource: Resource, edit: Edit, steps: readonly Step[], bundle = new Bundle()): PathSearch {
   const arrivals = followIn(resource, steps);
   const stuck = arrivals.filter(({ stuckAt }) => stuckAt !== undefined);
   const mayCreate = !isRemoval(edit) && !edit.replace;
   const created = (mayCreate ? stuck : [])
     .filter((arrival) => entriesEditedAway(arrival, edit, steps).length === 0)
-    .flatMap((arrival) => absentPlace(resource, arrival, edit, steps, types) ?? []);
+    .flatMap((arrival) => absentPlace(resource, arrival, edit, steps, bundle) ?? []);
   return { places: [...arrivals.filter(({ stuckAt }) => stuckAt === undefined), ...created], stuck };
 }
 
@@ -67,16 +67,17 @@ function absentPlace(
   { path, value, stuckAt = 0 }: Arrival,
   edit: Edit,
   steps: readonly Step[],
-  types: Bundle,
+  bundle: Bundle,
 ): Place | undefined {
   const [missing, last] = [steps.slice(stuckAt, -1), steps.at(-1)];
   let [parent, holder] = [path, value];
   for (const step of missing) {
     if (typeof step !== "string" || !(isMap(holder) || isEmpty(holder)) || isList(holder)) return undefined;
-    if (!types.at(resource, [...parent, step]) || formOf(types.at(resource, parent)) === "map") return undefined;
+    if (!bundle.typeAt(resource, [...parent, step]) || formOf(bundle.typeAt(resource, parent)) === "map")
+      return undefined;
     [parent, holder] = [[...parent, step], null];
   }
-  const form = formOf(types.at(resource, parent));
+  const form = formOf(bundle.typeAt(resource, parent));
   const isNewMap = holder === null && (form === "any" || form === "model" || form === "map");
   if (typeof last === "string" && (isMap(holder) || isNewMap)) return { path: [...parent, last], value: undefined };
   if (last === undefined || !(isList(holder) || (holder === null && form === "list"))) return undefined;
@@ -101,7 +102,7 @@ export function describeStuck(
   resource: Resource,
   { path, value, stuckAt = 0 }: Arrival,
   steps: readonly Step[],
-  types: Bundle,
+  bundle: Bundle,
 ): string {
   const step = steps[stuckAt];
   const { outer } = splitAtText(resource, path);
@@ -125,7 +126,7 @@ export function describeStuck(
     const names = value.flatMap((entry) => entryName(entry) ?? []);
     return `${place} has no entry named "${wanted}"; ${names.length > 0 || value.length === 0 ? advise(wanted, names) : "pick one with [key=value], or all with [*]"}`;
   }
-  const type = outer.length === path.length ? types.at(resource, path) : undefined;
+  const type = outer.length === path.length ? bundle.typeAt(resource, path) : undefined;
   const dotted = Object.keys(value).find((key) => key.startsWith(`${wanted}.`));
   const lacks = `${place} has no key "${wanted}"`;
   if (dotted) return `${lacks}; write a key with dots as ${formatStep(dotted)}`;

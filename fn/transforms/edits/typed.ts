@@ -55,7 +55,7 @@ export function typedEdit(
     before,
     violations: [],
   });
-  const type = isEmbedded ? undefined : bundle.at(resource, path);
+  const type = isEmbedded ? undefined : bundle.typeAt(resource, path);
   const text = shipped ?? (formOf(type) === "string" ? "" : undefined);
   if ((entry.add || entry.remove) && typeof text === "string") {
     const sequence = sequenceOf(entry, text);
@@ -68,7 +68,7 @@ export function typedEdit(
 
   const guessed = converted((below) => holdsText([...path, ...below]));
   const value = fitToType(config, guessed, type, [...cause, operation]);
-  const [parent = "", key] = [bundle.at(resource, path.slice(0, -1)), path.at(-1)];
+  const [parent = "", key] = [bundle.typeAt(resource, path.slice(0, -1)), path.at(-1)];
   const isUnknown =
     shipped === undefined && typeof key === "string" && isModel(parent) && !isOpen(parent) && !typeBelow(parent, key);
   const found = operation === "remove" ? [] : checkType(value, type, shipped);
