@@ -2,7 +2,6 @@
 
 import type { Json } from "../core/json.ts";
 import { asMap, canonical, isMap, stringsIn } from "../core/json.ts";
-import type { Outcome } from "../engine/outcome.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { isJsonText, openEmbedded } from "../yaml/embedded.ts";
 
@@ -15,16 +14,7 @@ export function dataIn(text: string): Json | undefined {
 }
 
 /** The output with each text spelt as the fork spells the same data, so that a comparison passes over the layout. */
-export function inLayoutOf(forks: ReadonlyMap<Manifest, Manifest>, outcome: Outcome): Outcome {
-  const histories = outcome.histories.map((history) => {
-    const { before, after } = history;
-    const fork = before && forks.get(before);
-    return fork && after && after !== before ? { ...history, after: withTextsOf(fork, after) } : history;
-  });
-  return { ...outcome, histories };
-}
-
-function withTextsOf(fork: Manifest, output: Manifest): Manifest {
+export function inLayoutOf(fork: Manifest, output: Manifest): Manifest {
   const keys = output.keys().filter((key) => !output.agreesOn(key, fork));
   const textsIn = (manifest: Manifest) => keys.flatMap((key) => [...stringsIn(manifest.get([key]), [key])]);
   const forkTexts = new Set(textsIn(fork).map(([, text]) => text));

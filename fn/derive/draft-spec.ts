@@ -63,27 +63,23 @@ export function broughtBy({ pairing, details }: Sides): { fork: Manifest; data: 
 }
 
 /** Each resource of a run's output beside the one of the fork that it is to equal. */
-export function remainderAfter({ histories }: Outcome, { pairing, details }: Sides, earlier?: Remainder): Remainder {
-  const added = new Map(pairing.added.map((fork) => [identityOf(fork), fork]));
-  const known = new Map(earlier?.pairs.map((pair) => [pair.current, pair.differing]));
-  const all = histories.flatMap(({ before: upstream, shipped, after: current }) => {
-    const fork = upstream ? pairing.pairs.get(upstream) : shipped && added.get(identityOf(shipped));
+export function withForks({ histories }: Outcome, { pairs, added }: Pairing) {
+  const byIdentity = new Map(added.map((fork) => [identityOf(fork), fork]));
+  return histories.flatMap(({ before: upstream, shipped, after: current }) => {
+    const fork = upstream ? pairs.get(upstream) : shipped && byIdentity.get(identityOf(shipped));
     return current ? { upstream, current, fork } : [];
   });
-  return {
-    pairs: all.flatMap(({ upstream, current, fork }) =>
-      fork
-        ? {
-            upstream,
-            current,
-            fork,
-            differing: known.get(current) ?? differingKeys(current, fork),
-            detail: details.get(fork) ?? DETAIL.fine,
-          }
-        : [],
-    ),
-    gone: all.filter(({ fork }) => !fork),
-  };
+}
+
+export function remainderAfter(outcome: Outcome, { pairing, details }: Sides, earlier?: Remainder): Remainder {
+  const known = new Map(earlier?.pairs.map((pair) => [pair.current, pair.differing]));
+  const all = withForks(outcome, pairing);
+  const pairs = all.flatMap(({ upstream, current, fork }) => {
+    if (!fork) return [];
+    const differing = known.get(current) ?? differingKeys(current, fork);
+    return { upstream, current, fork, differing, detail: details.get(fork) ?? DETAIL.fine };
+  });
+  return { pairs, gone: all.filter(({ fork }) => !fork) };
 }
 
 /** A spec for the two sides, less the resources that it brings. */

@@ -14,7 +14,6 @@ import { Masker } from "../redaction/mask.ts";
 import { deployable } from "../render.ts";
 import { toYaml } from "../yaml/write/emit.ts";
 import { acceptancesOf, asAccepted, isAboutFork } from "./acceptances.ts";
-import { inLayoutOf } from "./data-text.ts";
 import type { Sides } from "./draft-spec.ts";
 import { broughtBy, draftSpec, libraryOf, remainderAfter } from "./draft-spec.ts";
 import { hashedNamesIn, withoutOwnHashes } from "./hashes.ts";
@@ -104,9 +103,7 @@ function tryOnce(
   const errors = reported.filter(({ severity }) => severity === "error");
   if (spec.strict === undefined && errors.length > 0 && errors.every(({ cause }) => cause?.path[3] === "inline"))
     return retryWith({ strict: false });
-  const problems = hasErrors(reported)
-    ? blame(reported, sides, configs[0])
-    : wrongResources(inLayoutOf(sides.pairing.pairs, outcome), sides);
+  const problems = hasErrors(reported) ? blame(reported, sides, configs[0]) : wrongResources(outcome, sides);
   const warnings = spec.accept || problems.size > 0 || errors.length > 0 ? [] : reported.filter(isAboutFork);
   if (warnings.length === 0) return { text, extraText, results: reported, problems };
   const quiet = retryWith({ accept: acceptancesOf(warnings, remainderAfter(outcome, sides)) });

@@ -5,23 +5,18 @@ import { formatPath } from "../core/field.ts";
 import { asMap, asText, equal, groupBy } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
 import { errorResult } from "../core/result.ts";
-import type { History, Outcome } from "../engine/outcome.ts";
+import type { Outcome } from "../engine/outcome.ts";
 import { isGlob, selects } from "../k8s/names.ts";
 import { modelOf } from "../k8s/types/index.ts";
-import { identityOf, type Manifest } from "../kio/resource.ts";
+import type { Manifest } from "../kio/resource.ts";
 import { ownValue } from "../pairing/meaning.ts";
 import type { Config } from "../spec/config.ts";
-import type { Sides } from "./draft-spec.ts";
+import { inLayoutOf } from "./data-text.ts";
+import { type Sides, withForks } from "./draft-spec.ts";
 import { fieldType, normalForm } from "./normal-form.ts";
 
 function error(fork: Manifest, message: string, field?: string): [Manifest, Result] {
   return [fork, errorResult("not-derivable", message, { resourceRef: fork.ref, field, file: fork.locate([]) })];
-}
-
-/** Finds the resource of the fork that one of a run is to equal. */
-function forkFinder({ pairing }: Sides): (history: History) => Manifest | undefined {
-  const added = new Map(pairing.added.map((fork) => [identityOf(fork), fork]));
-  return ({ before, shipped }) => (before ? pairing.pairs.get(before) : shipped && added.get(identityOf(shipped)));
 }
 
 /** The first field in which two resources differ in meaning. */
@@ -37,15 +32,12 @@ function wrongField(made: Manifest, fork: Manifest): string | undefined {
   return undefined;
 }
 
-export function wrongResources({ histories }: Outcome, sides: Sides): Map<Manifest, Result> {
-  const forkOf = forkFinder(sides);
-  const missing = new Set([...sides.pairing.pairs.values(), ...sides.pairing.added]);
-  const errors = histories.flatMap((history) => {
-    const [made, fork] = [history.after, forkOf(history)];
-    if (!made) return [];
-    if (!fork) return [error(made, "no config drops this resource; take it out of upstream's files")];
+export function wrongResources(outcome: Outcome, { pairing }: Sides): Map<Manifest, Result> {
+  const missing = new Set([...pairing.pairs.values(), ...pairing.added]);
+  const errors = withForks(outcome, pairing).flatMap(({ upstream, current, fork }) => {
+    if (!fork) return [error(current, "no config drops this resource; take it out of upstream's files")];
     missing.delete(fork);
-    const field = wrongField(made, fork);
+    const field = wrongField(upstream && current !== upstream ? inLayoutOf(fork, current) : current, fork);
     const message = "no config gives this value; quote it if it is text, or keep the resource in a file of its own";
     return field === undefined ? [] : [error(fork, message, field)];
   });
@@ -56,11 +48,7 @@ export function wrongResources({ histories }: Outcome, sides: Sides): Map<Manife
 }
 
 /** The resources that errors name, or that the entries behind them select. */
-export function blame(
-  results: readonly Result[],
-  { pairing }: Sides,
-  config: Config | undefined,
-): Map<Manifest, Result> {
+export function blame(results: readonly Result[], { pairing }: Sides, config?: Config): Map<Manifest, Result> {
   const changed = [...pairing.pairs].filter(([upstream, fork]) => !upstream.equals(fork));
   const byName = groupBy(
     changed.flatMap((pair) => pair.map(({ ref }) => ({ name: ref.name, pair }))),
@@ -76,10 +64,9 @@ export function blame(
       const isMeant = ({ ref }: Manifest) => selects(asText(kind), ref.kind) && selects(asText(name), ref.name);
       const meant = named(asText(name)).filter((pair) => pair.some(isMeant));
       const message = `the config for this fails: ${result.message}`;
-      return meant.map(
-        ([, fork]) =>
-          [fork, errorResult("not-derivable", message, { resourceRef: fork.ref, field: result.field })] as const,
-      );
+      const errorAbout = ({ ref }: Manifest) =>
+        errorResult("not-derivable", message, { resourceRef: ref, field: result.field });
+      return meant.map(([, fork]) => [fork, errorAbout(fork)] as const);
     });
   return new Map(errors);
 }
