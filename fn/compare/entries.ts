@@ -96,14 +96,14 @@ export function redundantEntries(
     path: cause.path.filter((step) => !/^(?:target|path|container|name)$/.test(String(step))),
   }));
   const written = before.histories.flatMap((history) =>
-    history.changes.map((change) => ({ change, shipped: successors.get(history)?.shipped })),
+    history.changes.map((change) => ({ change, upstream: successors.get(history)?.shipped })),
   );
   return [...groupBy(written, ({ change }) => causeKey(change.cause))].flatMap(([key, writes]) => {
     const cause = writes[0]?.change.cause;
     if (!cause || stillChanging.has(key) || misses.some((miss) => causesOverlap(miss, cause))) return [];
     // A resource that the new release has dropped says nothing either way.
-    const verdicts = writes.flatMap(({ change, shipped }) =>
-      shipped ? change.field.length > 0 && shipsChange(shipped, change) : [],
+    const verdicts = writes.flatMap(({ change, upstream }) =>
+      upstream ? change.field.length > 0 && shipsChange(upstream, change) : [],
     );
     return verdicts.length > 0 && verdicts.every(Boolean) ? { cause } : [];
   });

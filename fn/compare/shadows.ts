@@ -22,7 +22,7 @@ interface Versions<Value = Json | undefined> {
 }
 
 /** A place where upstream's change does not reach the output, and the entry that is in its way. */
-export interface Shadow {
+interface Shadow {
   readonly field: Field;
   readonly values: Versions;
   readonly cause: Cause;
@@ -124,12 +124,12 @@ function causeAt(history: History, field: Field): Cause | undefined {
 }
 
 /** A resource that the config used to add, and that upstream now ships too, is one shadow: it has no old value to go by. */
-function shadowOfWhole({ shipped, after, changes }: History): Shadow[] {
+function shadowOfWhole({ shipped: upstream, after, changes }: History): Shadow[] {
   const cause = changes.find((change) => change.cause.path[1] === "additionalManifests")?.cause;
-  if (!cause || !shipped || !after) return [];
-  const [newUpstream, newOutput] = [plain(shipped.get([])), plain(after.get([]))];
+  if (!cause || !upstream || !after) return [];
+  const [newUpstream, newOutput] = [plain(upstream.get([])), plain(after.get([]))];
   const values = { oldUpstream: undefined, oldOutput: undefined, newUpstream, newOutput };
-  return equal(newUpstream, newOutput) ? [] : [{ field: [], values, cause, isSecret: shipped.ref.kind === "Secret" }];
+  return equal(newUpstream, newOutput) ? [] : [{ field: [], values, cause, isSecret: upstream.ref.kind === "Secret" }];
 }
 
 /** The shadows in one resource, from its history in the run on each release. */

@@ -25,7 +25,7 @@ export interface Operations {
 
 /** One place in both states of the resource. The paths differ behind an entry that a list has gained or lost. */
 interface Position {
-  readonly shipped: Path;
+  readonly upstream: Path;
   readonly current: Path;
   readonly field: Field;
 }
@@ -39,20 +39,20 @@ export function operationsBetween(before: Manifest, after: Manifest): Operations
   function patchValue(old: Json | undefined, now: Json | undefined, at: Position): void {
     if (equal(old, now)) return;
     // kustomize keeps annotations of its own there while it patches, so that map always exists, and is changed by key.
-    const isAnnotations = equal(at.shipped, ANNOTATIONS);
+    const isAnnotations = equal(at.upstream, ANNOTATIONS);
     if (isAnnotations || (isMap(old) && isMap(now))) {
       for (const key of keysOfBoth(old, now)) patchValue(child(old, key), child(now, key), below(at, key, key, key));
     } else if (isList(old) && isList(now)) {
       patchList(old, now, at);
     } else {
-      guards.value(at.shipped);
+      guards.value(at.upstream);
       const op = now === undefined ? "remove" : old === undefined ? "add" : "replace";
       writes.push({ op, path: at.current, value: plain(now), field: at.field });
     }
   }
 
   function patchList(old: readonly Json[], now: readonly Json[], at: Position): void {
-    guards.list(at.shipped);
+    guards.list(at.upstream);
     const namesNow = new Set(now.map(nameOf));
     let [index, left] = [0, old.length];
     for (const { before: from, after: to } of align(old, now)) {
@@ -63,9 +63,9 @@ export function operationsBetween(before: Manifest, after: Manifest): Operations
         writes.push({ op: "add", path, value: plain(is), field: [...at.field, step] });
       } else if (!equal(was, is)) {
         const entry = below(at, from, index, step);
-        guards.entry(entry.shipped);
+        guards.entry(entry.upstream);
         // An entry that only moves is added again as it is now, so all of it must still be so.
-        if (to === undefined && namesNow.has(nameOf(was))) guards.value(entry.shipped);
+        if (to === undefined && namesNow.has(nameOf(was))) guards.value(entry.upstream);
         if (to === undefined) writes.push({ op: "remove", path: entry.current, field: entry.field });
         else patchValue(was, is, entry);
       }
@@ -74,7 +74,7 @@ export function operationsBetween(before: Manifest, after: Manifest): Operations
     }
   }
 
-  const root: Position = { shipped: [], current: [], field: [] };
+  const root: Position = { upstream: [], current: [], field: [] };
   for (const key of before.keysChangedIn(after))
     patchValue(before.peek([key]), after.peek([key]), below(root, key, key, key));
 
@@ -85,6 +85,6 @@ export function operationsBetween(before: Manifest, after: Manifest): Operations
   return { guards: guards.all(), writes };
 }
 
-function below(at: Position, shipped: string | number, current: string | number, step: Field[number]): Position {
-  return { shipped: [...at.shipped, shipped], current: [...at.current, current], field: [...at.field, step] };
+function below(at: Position, upstream: string | number, current: string | number, step: Field[number]): Position {
+  return { upstream: [...at.upstream, upstream], current: [...at.current, current], field: [...at.field, step] };
 }

@@ -239,9 +239,9 @@ function changesInData(before: Json | undefined, after: Json | undefined): PathC
         field: [key, ...change.field],
       })),
     );
-  const inParts = changesBetween(before, after, { key: "", isBuiltIn: false, field: [] });
-  const isExact = !isMap(after) && equal(inParts.reduce<Json | undefined>(applyInText, before), after);
-  return isExact ? inParts : [{ field: [], operation: { set: plain(after) ?? null } }];
+  const changes = changesBetween(before, after, { key: "", isBuiltIn: false, field: [] });
+  const isExact = !isMap(after) && equal(changes.reduce<Json | undefined>(applyInText, before), after);
+  return isExact ? changes : [{ field: [], operation: { set: plain(after) ?? null } }];
 }
 
 function applyInText(text: Json | undefined, { field, operation }: PathChange): Json | undefined {

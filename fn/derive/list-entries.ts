@@ -22,19 +22,19 @@ function conditionsOf(entry: Json, field: readonly string[] = []): Where[] {
 
 /** The steps that pick an entry, both before and after its change. They are an index only if nothing else tells. */
 export function stepsTo(entry: Json, changed: Json, before: readonly Json[], after: readonly Json[]): Step[] {
-  const fits = (one: Json, { field, value }: Where) => valuesAt(one, field).includes(value);
-  const others = [...before.filter((one) => one !== entry), ...after.filter((one) => one !== changed)];
+  const fits = (other: Json, { field, value }: Where) => valuesAt(other, field).includes(value);
+  const others = [...before.filter((other) => other !== entry), ...after.filter((other) => other !== changed)];
   const name = nameOf(entry);
-  if (name !== undefined && others.every((one) => entryName(one) !== name)) return [{ name }];
+  if (name !== undefined && others.every((other) => entryName(other) !== name)) return [{ name }];
   const lasting = conditionsOf(entry)
     .filter((condition) => fits(changed, condition))
     .slice(0, 24);
   const choices = [
-    ...lasting.map((one) => [one]),
-    ...lasting.flatMap((one, index) => lasting.slice(index + 1).map((other) => [one, other])),
+    ...lasting.map((condition) => [condition]),
+    ...lasting.flatMap((first, index) => lasting.slice(index + 1).map((second) => [first, second])),
   ];
   const chosen = choices.find((conditions) =>
-    others.every((one) => !conditions.every((condition) => fits(one, condition))),
+    others.every((other) => !conditions.every((condition) => fits(other, condition))),
   );
   return chosen ?? [before.indexOf(entry)];
 }
