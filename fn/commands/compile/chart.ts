@@ -4,7 +4,7 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import type { ReleaseSettings } from "../../compile/helm/helm-release.ts";
-import { haveOneShape, type RenderPairs, twinsIn } from "../../compile/helm/renderings.ts";
+import { haveOneShape, type RenderPairs, renderPairsIn } from "../../compile/helm/renderings.ts";
 import type { StandIns } from "../../compile/helm/secret-values.ts";
 import { isMap, type Json } from "../../core/json.ts";
 import { attempt, Failure } from "../../core/result.ts";
@@ -35,7 +35,7 @@ export interface RenderedChart {
   /** The resources of its `crds/` folders. */
   readonly crds: readonly Manifest[];
   /** Those of its templates. */
-  readonly twins: RenderPairs;
+  readonly pairs: RenderPairs;
   /** Absent unless `--values` holds something that may be secret. */
   readonly standIns?: StandIns;
   readonly results: Manifests["results"];
@@ -95,8 +95,8 @@ export class Chart {
     // Helm prints what is under crds/ first.
     const crdCount = settings.skipCrds ? 0 : Math.max(0, resources.length - second.length);
     const install = resources.slice(crdCount);
-    const twins = twinsIn([install, second], [upgrade, secondUpgrade]);
-    const rendered = { crds: resources.slice(0, crdCount), twins, results };
+    const pairs = renderPairsIn([install, second], [upgrade, secondUpgrade]);
+    const rendered = { crds: resources.slice(0, crdCount), pairs, results };
 
     const base = withVariables ? substituted : later;
     const [secret, open]: [Json, Json] = [this.#secretValues(), JSON.parse(base.values)];
@@ -108,9 +108,9 @@ export class Chart {
       return other && haveOneShape(second, other) ? other : undefined;
     });
     const upgraded = upgrade.length > 0 ? this.#upgrade(REVISIONS[1], [withValues(varied.values)]) : [];
-    const others = twinsIn([install, varied.rendering ?? second], upgraded ? [upgrade, upgraded] : [[], []]);
+    const others = renderPairsIn([install, varied.rendering ?? second], upgraded ? [upgrade, upgraded] : [[], []]);
     const standIns = {
-      twins: new Map(Array.from(twins, ([resource, twin]) => [resource, others.get(resource) ?? twin])),
+      pairs: new Map(Array.from(pairs, ([resource, other]) => [resource, others.get(resource) ?? other])),
       hideUnvaried: hiderOf(valuesOfScalars(upgraded ? varied.unvaried : scalars)),
     };
     return { ...rendered, standIns };

@@ -40,7 +40,7 @@ export async function compileInto(system: System, options: Options, file: string
   const settings = releaseSettingsOf(release, options.flags.has("values"));
   const chart = new Chart(system, options, path, takesSecretValues(release));
   checkChartVersion(release, () => chart.version());
-  const { crds, twins, standIns, results: unread } = await chart.render(settings);
+  const { crds, pairs, standIns, results: unread } = await chart.render(settings);
 
   const [reader, session] = [new InputReader(system, options), new Session(system, options)];
   const configFiles = await reader.configFiles(options.configs);
@@ -49,23 +49,23 @@ export async function compileInto(system: System, options: Options, file: string
     const given = requireResources(path, rendered, "check the chart's values");
     return applyInputs(session, reader, configFiles, given, { ...NEEDS_CONFIG, deferWarningPolicy: true, ...more });
   };
-  const { outcome, ...run } = await applyTo(twins.keys());
+  const { outcome, ...run } = await applyTo(pairs.keys());
   // A message may quote a value. Its plain words are our own.
   const hidden = (result: Result) => ({ ...result, message: chart.hide(result.message, result.message) });
   const settle = (results: readonly Result[]) => run.settle(results.map(hidden));
   if (hasErrors(outcome.results)) return reply(settle(outcome.results));
-  const varies = [...twins].some(([resource, twin]) => resource !== twin);
-  const onTwins = varies ? (await applyTo(twins.values())).outcome : undefined;
-  if (onTwins && hasErrors(onTwins.results)) return reply(settle(onTwins.results));
-  const onStandIns = standIns && (await applyTo(standIns.twins.values(), { skipsChecks: true, adjust: unchecked }));
+  const varies = [...pairs].some(([resource, second]) => resource !== second);
+  const onSecond = varies ? (await applyTo(pairs.values())).outcome : undefined;
+  if (onSecond && hasErrors(onSecond.results)) return reply(settle(onSecond.results));
+  const onStandIns = standIns && (await applyTo(standIns.pairs.values(), { skipsChecks: true, adjust: unchecked }));
 
   const { patches, results: found } = releasePatches({
     release,
     skipTests: settings.skipTests,
     crds: new Set(crds),
-    twins,
+    pairs,
     histories: asAdded(outcome.histories, configFiles.input.resources),
-    twinHistories: onTwins?.histories,
+    secondHistories: onSecond?.histories,
     standIns: onStandIns && { ...standIns, histories: onStandIns.outcome.histories },
   });
   const results = settle([...found, ...withoutSummary(outcome)]);

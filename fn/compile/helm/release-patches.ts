@@ -24,29 +24,29 @@ export interface ChartRun {
   readonly skipTests: boolean;
   /** The resources of the chart's `crds/` folders. */
   readonly crds: ReadonlySet<Manifest>;
-  readonly twins: RenderPairs;
+  readonly pairs: RenderPairs;
   /** What the configs make of the resources. */
   readonly histories: readonly History[];
-  /** The same for their twins, unless nothing varies. */
-  readonly twinHistories?: readonly History[];
+  /** The same for their second renderings, unless nothing varies. */
+  readonly secondHistories?: readonly History[];
   /** Absent unless the chart gets values that may be secret. */
   readonly standIns?: StandIns & { readonly histories: readonly History[] };
 }
 
 export function releasePatches(run: ChartRun): { patches: Patch[]; results: Result[] } {
-  const { release, crds, twins, histories, standIns } = run;
+  const { release, crds, pairs, histories, standIns } = run;
   const isTemplated = ({ before }: History) => !before || !crds.has(before);
   const templatedPlan = (all: readonly History[]) => planOf(all.filter(isTemplated));
   const whole = templatedPlan(histories);
-  const steady = withoutVaryingValues(whole, {
-    pairs: twins,
-    plan: run.twinHistories ? templatedPlan(run.twinHistories) : whole,
+  const stable = withoutVaryingValues(whole, {
+    pairs,
+    plan: run.secondHistories ? templatedPlan(run.secondHistories) : whole,
   });
   const { plan, results: leaks } = standIns
-    ? withoutSecretValues(steady.plan, { pairs: standIns.twins, plan: templatedPlan(standIns.histories) }, standIns)
-    : { ...steady, results: [] };
-  const namePatterns = namePatternsIn(standIns?.twins ?? twins);
-  const varying = [...steady.results, ...ambiguousNames(plan, namePatterns, [...twins.keys()])];
+    ? withoutSecretValues(stable.plan, { pairs: standIns.pairs, plan: templatedPlan(standIns.histories) }, standIns)
+    : { ...stable, results: [] };
+  const namePatterns = namePatternsIn(standIns?.pairs ?? pairs);
+  const varying = [...stable.results, ...ambiguousNames(plan, namePatterns, [...pairs.keys()])];
   const secrets = secretResults(whole);
   // One reason is enough for a resource.
   const unless = (results: readonly Result[], reported: readonly Result[]) =>

@@ -16,11 +16,11 @@ type Pair = readonly [Manifest, Manifest];
 /** A number in a name. A date or a time counts as one, even if it has several parts. */
 const NUMBER = /(20\d\d+(?:[-.t]\d+)*|\d+)/;
 
-/** Each resource that the release may have, with another rendering of it, in which all that can vary has varied. One that never varies is its own twin. */
+/** Each resource of a release with a second rendering, in which all that can vary has varied, or else with itself. */
 export type RenderPairs = ReadonlyMap<Manifest, Manifest>;
 
 /** Takes two renderings of an install and two of an upgrade. Those of the upgrade are empty if the chart refuses one. */
-export function twinsIn(
+export function renderPairsIn(
   installs: readonly [Rendering, Rendering],
   upgrades: readonly [Rendering, Rendering],
 ): RenderPairs {
@@ -38,15 +38,14 @@ export function twinsIn(
     return [pair[0], (match ?? pair)[1]];
   });
   const pairs = [...installPairs, ...upgradeOnly];
-  return new Map(pairs.map(([resource, twin]) => [resource, resource.equals(twin) ? resource : twin]));
+  return new Map(pairs.map(([resource, second]) => [resource, resource.equals(second) ? resource : second]));
 }
 
 /** Whether two renderings differ in their scalars alone: they have the same resources, with as many keys and entries. */
 export function haveOneShape(first: Rendering, second: Rendering): boolean {
   const shapeOf = (value: Json | undefined): string =>
     isList(value) || isMap(value) ? `[${Object.values(value).map(shapeOf).sort()}]` : "0";
-  const fits = ([one, other]: Pair) =>
-    one !== other && (one.equals(other) || shapeOf(one.peek([])) === shapeOf(other.peek([])));
+  const fits = ([a, b]: Pair) => a !== b && (a.equals(b) || shapeOf(a.peek([])) === shapeOf(b.peek([])));
   return first.length === second.length && pairUp(first, second).every(fits);
 }
 
@@ -62,14 +61,17 @@ function pairUp(first: Rendering, second: Rendering): Pair[] {
 }
 
 /** A pattern for both names. A number that differs stands for any number, and another word for any word of its length. */
-function namePatternOf(resource: Resource, twin: Resource): string {
+function namePatternOf(resource: Resource, second: Resource): string {
   // The numbers are at the odd places.
-  const [parts, twinParts] = [resource.ref.name.split(NUMBER), twin.ref.name.split(NUMBER)];
-  if (parts.length === twinParts.length && parts.every((part, index) => index % 2 === 1 || part === twinParts[index]))
+  const [parts, secondParts] = [resource.ref.name.split(NUMBER), second.ref.name.split(NUMBER)];
+  if (
+    parts.length === secondParts.length &&
+    parts.every((part, index) => index % 2 === 1 || part === secondParts[index])
+  )
     return parts
-      .map((part, index) => (part === twinParts[index] ? literally(part) : literally(part).replace(/\d+/g, "[0-9]+")))
+      .map((part, index) => (part === secondParts[index] ? literally(part) : literally(part).replace(/\d+/g, "[0-9]+")))
       .join("");
-  const others = twin.ref.name.split("-");
+  const others = second.ref.name.split("-");
   const words = resource.ref.name.split("-").map((word, index) => {
     if (word === others[index]) return literally(word);
     return word.length === others[index]?.length ? `[^-]{${word.length}}` : ".+";
@@ -79,8 +81,8 @@ function namePatternOf(resource: Resource, twin: Resource): string {
 
 /** A pattern for each resource whose name varies. */
 export function namePatternsIn(pairs: RenderPairs): Map<Resource, string> {
-  const renamed = [...pairs].filter(([resource, twin]) => resource.ref.name !== twin.ref.name);
-  return new Map(renamed.map(([resource, twin]) => [resource, namePatternOf(resource, twin)]));
+  const renamed = [...pairs].filter(([resource, second]) => resource.ref.name !== second.ref.name);
+  return new Map(renamed.map(([resource, second]) => [resource, namePatternOf(resource, second)]));
 }
 
 /** What the configs make of each resource's second rendering. */
@@ -93,17 +95,17 @@ export interface SecondRun {
 export function withSecondWrites({ changed }: Plan, { pairs, plan }: SecondRun) {
   const writesTo = new Map(plan.changed.map(({ before, writes }) => [before, writes]));
   return changed.map((step) => {
-    const twin = pairs.get(step.before) ?? step.before;
-    return { step, twin, others: writesTo.get(twin) ?? [] };
+    const second = pairs.get(step.before) ?? step.before;
+    return { step, second, others: writesTo.get(second) ?? [] };
   });
 }
 
 /** The plan less each guard of a value that varies, with an error for each write that would freeze such a value. */
 export function withoutVaryingValues(plan: Plan, run: SecondRun): { plan: Plan; results: Result[] } {
   const results: Result[] = [];
-  const changed = withSecondWrites(plan, run).map(({ step, twin, others }) => {
+  const changed = withSecondWrites(plan, run).map(({ step, second, others }) => {
     results.push(...frozenWrite(step, others));
-    return { ...step, guards: step.guards.flatMap((guard) => steadyParts(guard, valueAt(twin, guard.path))) };
+    return { ...step, guards: step.guards.flatMap((guard) => guardsHoldingFor(guard, valueAt(second, guard.path))) };
   });
   return { plan: { ...plan, changed }, results };
 }
@@ -116,16 +118,16 @@ export function valueAt(resource: Manifest, [key, ...rest]: Path): Json | undefi
 }
 
 /** The guard itself if it holds for the other value too, else guards for those of its parts that do. */
-export function steadyParts({ path, value }: Guard, other: Json | undefined): Guard[] {
+export function guardsHoldingFor({ path, value }: Guard, other: Json | undefined): Guard[] {
   if (equal(value, other ?? null)) return [{ path, value }];
   if (isMap(value))
     return Object.entries(value).flatMap(([key, item]) =>
-      steadyParts({ path: [...path, key], value: item }, child(other, key)),
+      guardsHoldingFor({ path: [...path, key], value: item }, child(other, key)),
     );
   if (!isList(value) || !isList(other)) return [];
   // An entry that holds at its place from the start and from the end guards the length too.
   return [...value.keys(), -1].flatMap((index) =>
-    steadyParts({ path: [...path, index], value: value.at(index) ?? null }, other.at(index)),
+    guardsHoldingFor({ path: [...path, index], value: value.at(index) ?? null }, other.at(index)),
   );
 }
 

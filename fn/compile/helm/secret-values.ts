@@ -4,11 +4,11 @@ import { formatPath } from "../../core/field.ts";
 import { equal, isList, isMap, type Json, mapValues } from "../../core/json.ts";
 import type { Result } from "../../core/result.ts";
 import type { Plan } from "../plan.ts";
-import { type RenderPairs, type SecondRun, steadyParts, valueAt, withSecondWrites } from "./renderings.ts";
+import { guardsHoldingFor, type RenderPairs, type SecondRun, valueAt, withSecondWrites } from "./renderings.ts";
 
 export interface StandIns {
   /** Each resource, as it is rendered with other values in place of the secret ones. */
-  readonly twins: RenderPairs;
+  readonly pairs: RenderPairs;
   /** Hides the copies of those values for which the chart takes no other. */
   hideUnvaried(text: string): string;
 }
@@ -27,7 +27,7 @@ export function withoutSecretValues(
   const message =
     "this patch depends on a value of --values, which it would put into the HelmRelease; set the field through the chart's values, and leave it out of the config";
   const results: Result[] = [];
-  const changed = withSecondWrites(plan, run).map(({ step, twin, others }) => {
+  const changed = withSecondWrites(plan, run).map(({ step, second, others }) => {
     const leaks = step.writes.filter(
       ({ path, value = null }) =>
         !equal(hidden(value), value) ||
@@ -41,7 +41,9 @@ export function withoutSecretValues(
     const guards = step.guards.flatMap((guard) =>
       leaks.some(({ op, path }) => op === "replace" && equal(path, guard.path))
         ? [guard]
-        : steadyParts(guard, valueAt(twin, guard.path)).flatMap((part) => steadyParts(part, hidden(part.value))),
+        : guardsHoldingFor(guard, valueAt(second, guard.path)).flatMap((part) =>
+            guardsHoldingFor(part, hidden(part.value)),
+          ),
     );
     return { ...step, guards };
   });
