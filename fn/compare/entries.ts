@@ -2,11 +2,9 @@
 
 import { type Field, formatPath } from "../core/field.ts";
 import { holds } from "../core/holds.ts";
-import type { Json } from "../core/json.ts";
-import { asList, child, equal, groupBy, startsWith } from "../core/json.ts";
+import { asList, child, equal, groupBy, type Json, startsWith } from "../core/json.ts";
 import { nameOf } from "../core/list-entries.ts";
-import type { Cause, Result } from "../core/result.ts";
-import { describeRef } from "../core/result.ts";
+import { type Cause, describeRef, type Result } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
 import type { Change } from "../engine/context.ts";
 import type { History, Outcome } from "../engine/outcome.ts";

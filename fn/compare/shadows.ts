@@ -2,8 +2,7 @@
 // what the config makes of each. A change is lost where upstream's value changes and the output does not.
 
 import { entryStep, type Field, overlaps } from "../core/field.ts";
-import type { Json, JsonMap } from "../core/json.ts";
-import { asList, asMap, child, equal, groupBy, isList, isMap, plain } from "../core/json.ts";
+import { asList, asMap, child, equal, groupBy, isList, isMap, type Json, type JsonMap, plain } from "../core/json.ts";
 import { nameOf } from "../core/list-entries.ts";
 import type { Cause } from "../core/result.ts";
 import type { History } from "../engine/outcome.ts";

@@ -2,10 +2,8 @@
 // each such finding, and `derive` tells of it once.
 
 import { formatPath } from "../core/field.ts";
-import type { JsonMap } from "../core/json.ts";
-import { canonical } from "../core/json.ts";
-import type { Result } from "../core/result.ts";
-import { describeRef } from "../core/result.ts";
+import { canonical, type JsonMap } from "../core/json.ts";
+import { describeRef, type Result } from "../core/result.ts";
 import { targetScope } from "./lift.ts";
 import type { Remainder } from "./recogniser.ts";
 

@@ -1,7 +1,6 @@
 // Text that holds YAML or JSON. It is changed by path, which gives the fork's data in upstream's layout.
 
-import type { Json } from "../core/json.ts";
-import { asMap, canonical, isMap, stringsIn } from "../core/json.ts";
+import { asMap, canonical, isMap, type Json, stringsIn } from "../core/json.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { isJsonText, openEmbedded } from "../yaml/embedded.ts";
 

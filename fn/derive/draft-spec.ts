@@ -3,8 +3,7 @@
 
 import { apply } from "../apply.ts";
 import { emptyConfig } from "../configs.ts";
-import type { Json, JsonMap } from "../core/json.ts";
-import { asMap, isEmpty, setIn } from "../core/json.ts";
+import { asMap, isEmpty, type Json, type JsonMap, setIn } from "../core/json.ts";
 import { hasErrors } from "../core/result.ts";
 import type { Library } from "../engine/load/library.ts";
 import type { Outcome } from "../engine/outcome.ts";
@@ -14,8 +13,7 @@ import { differingKeys, ownData } from "../pairing/meaning.ts";
 import type { Pairing } from "../pairing/pair-resources.ts";
 import type { Config } from "../spec/config.ts";
 import type { OverrideSpec } from "../spec/schema/index.ts";
-import type { Recogniser, Remainder } from "./recogniser.ts";
-import { DETAIL, mergeSpecs } from "./recogniser.ts";
+import { DETAIL, mergeSpecs, type Recogniser, type Remainder } from "./recogniser.ts";
 import { recogniseCommonMetadata, recogniseMove, recogniseRemovals, recogniseRenames } from "./recognisers/bundle.ts";
 import { recogniseEdits, recogniseIdentities } from "./recognisers/edits.ts";
 import { recogniseImages } from "./recognisers/images.ts";

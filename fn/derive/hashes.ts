@@ -1,8 +1,7 @@
 // What a tool has computed from a ConfigMap or Secret: a chart's checksum annotations and a generator's name hashes. A
 // config that stated one would be wrong as soon as the data changes, so the fork is read without them.
 
-import type { Json, JsonMap, Path } from "../core/json.ts";
-import { asMap, groupBy, isEmpty, mergeKeys, stringsIn } from "../core/json.ts";
+import { asMap, groupBy, isEmpty, type Json, type JsonMap, mergeKeys, type Path, stringsIn } from "../core/json.ts";
 import { isSecret } from "../k8s/kinds.ts";
 import { generatedStemOf, HASH_SUFFIX } from "../k8s/names.ts";
 import { workloadsIn } from "../k8s/workloads.ts";

@@ -2,8 +2,7 @@
 // next release adds.
 
 import { indexBy } from "../core/index-by.ts";
-import type { JsonMap } from "../core/json.ts";
-import { asList, asText, canonical, groupBy } from "../core/json.ts";
+import { asList, asText, canonical, groupBy, type JsonMap } from "../core/json.ts";
 import type { ResourceRef } from "../core/result.ts";
 import { isNamespace } from "../k8s/kinds.ts";
 import { generatedStemOf, isGlob, namesOf } from "../k8s/names.ts";

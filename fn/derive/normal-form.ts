@@ -3,8 +3,7 @@
 // The config is drafted with pairing/meaning.ts, which goes by the names of keys. This goes by Kubernetes' types, and
 // shares no rule with it, so that a difference which one of them overlooks still shows. What has no type here is exact.
 
-import type { Json } from "../core/json.ts";
-import { asText, canonical, child, isEmpty, isList, isMap } from "../core/json.ts";
+import { asText, canonical, child, isEmpty, isList, isMap, type Json } from "../core/json.ts";
 import { flagName, splitAtOperands } from "../k8s/merge/arguments.ts";
 import { formOf, typeBelow } from "../k8s/types/index.ts";
 

@@ -1,14 +1,12 @@
 // The differences between two pods that `pod` can add, each as a small strategic merge patch.
 // What goes from a list is left to edits.
 
-import type { Json, JsonMap } from "../core/json.ts";
-import { asList, asMap, child, equal, isList, isMap } from "../core/json.ts";
+import { asList, asMap, child, equal, isList, isMap, type Json, type JsonMap } from "../core/json.ts";
 import { identifyingKeys, indexesOfEntry, isSameEntry, supersedes } from "../k8s/merge/list-entries.ts";
 import { intersectNodeTerms } from "../k8s/merge/scheduling.ts";
 import { checkType } from "../k8s/types/check-types.ts";
 import { isModel, typeBelow } from "../k8s/types/index.ts";
-import type { Position } from "../pairing/meaning.ts";
-import { isBlank, isSame, isUnordered } from "../pairing/meaning.ts";
+import { isBlank, isSame, isUnordered, type Position } from "../pairing/meaning.ts";
 import { pairEntries } from "../pairing/pair-entries.ts";
 import { mergeSpecs } from "./recogniser.ts";
 

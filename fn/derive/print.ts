@@ -1,7 +1,6 @@
 // A derived spec as the text of a config.
 
-import type { Json, JsonMap } from "../core/json.ts";
-import { asList, asMap, isEmpty, isList, isMap, mapValues } from "../core/json.ts";
+import { asList, asMap, isEmpty, isList, isMap, type Json, type JsonMap, mapValues } from "../core/json.ts";
 import { OVERRIDES_API_VERSION, SECTIONS } from "../spec/schema/index.ts";
 import { toReadableYaml } from "../yaml/write/emit.ts";
 

@@ -1,7 +1,6 @@
 // What a recogniser is given, and what it answers.
 
-import type { Json, JsonMap } from "../core/json.ts";
-import { asMap, child, isList, isMap, mergeKeys } from "../core/json.ts";
+import { asMap, child, isList, isMap, type Json, type JsonMap, mergeKeys } from "../core/json.ts";
 import type { Manifest } from "../kio/resource.ts";
 
 /**

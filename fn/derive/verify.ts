@@ -3,8 +3,7 @@
 import { differences } from "../core/differences.ts";
 import { formatPath } from "../core/field.ts";
 import { asMap, asText, equal, groupBy } from "../core/json.ts";
-import type { Result } from "../core/result.ts";
-import { errorResult } from "../core/result.ts";
+import { errorResult, type Result } from "../core/result.ts";
 import type { Outcome } from "../engine/outcome.ts";
 import { isGlob, selects } from "../k8s/names.ts";
 import { modelOf } from "../k8s/types/index.ts";

@@ -1,13 +1,11 @@
 // The fields that the API server will not change in place, when one manifest is applied over another.
 // test/hosts/immutable.test.ts holds them against a real one, with generated changes.
 
-import type { Json, JsonMap } from "../../core/json.ts";
-import { asList, asMap, child, equal, getIn, mapValues, setIn } from "../../core/json.ts";
+import { asList, asMap, child, equal, getIn, type Json, type JsonMap, mapValues, setIn } from "../../core/json.ts";
 import { decodeSecretValue, isCrd } from "../../k8s/kinds.ts";
 import { hasName } from "../../k8s/names.ts";
 import { fieldNamesOf, modelOf } from "../../k8s/types/index.ts";
-import type { Resource } from "../../kio/resource.ts";
-import { metadataText } from "../../kio/resource.ts";
+import { metadataText, type Resource } from "../../kio/resource.ts";
 import { droppedStoredVersion } from "../definitions.ts";
 import { storedForm } from "./stored-form.ts";
 import { fixedFieldChanges } from "./transition-rules.ts";

@@ -1,8 +1,7 @@
 // A value as the API server compares it: defaults filled in, quantities as amounts, and what is empty left out.
 // The defaults are those in and below the fields that fields.ts compares.
 
-import type { Json, JsonMap } from "../../core/json.ts";
-import { asText, isEmpty, isMap, mergeKeys } from "../../core/json.ts";
+import { asText, isEmpty, isMap, type Json, type JsonMap, mergeKeys } from "../../core/json.ts";
 import { fieldsOf, isModel } from "../../k8s/types/index.ts";
 import { parseQuantity } from "../../k8s/types/quantity.ts";
 import { rewriteTyped } from "../../k8s/types/walk.ts";

@@ -63,13 +63,10 @@ function pairUp(first: Rendering, second: Rendering): Pair[] {
 /** A pattern for both names. A number that differs stands for any number, and another word for any word of its length. */
 function namePatternOf(resource: Resource, second: Resource): string {
   // The numbers are at the odd places.
-  const [parts, secondParts] = [resource.ref.name.split(NUMBER), second.ref.name.split(NUMBER)];
-  if (
-    parts.length === secondParts.length &&
-    parts.every((part, index) => index % 2 === 1 || part === secondParts[index])
-  )
+  const [parts, otherParts] = [resource.ref.name.split(NUMBER), second.ref.name.split(NUMBER)];
+  if (parts.length === otherParts.length && parts.every((part, index) => index % 2 === 1 || part === otherParts[index]))
     return parts
-      .map((part, index) => (part === secondParts[index] ? literally(part) : literally(part).replace(/\d+/g, "[0-9]+")))
+      .map((part, index) => (part === otherParts[index] ? literally(part) : literally(part).replace(/\d+/g, "[0-9]+")))
       .join("");
   const others = second.ref.name.split("-");
   const words = resource.ref.name.split("-").map((word, index) => {

@@ -14,8 +14,7 @@ import { usesIn } from "../../relations/move/uses.ts";
 import { textsIn } from "../../relations/texts.ts";
 import { operate } from "../../transforms/edits/operations.ts";
 import { Scope, selectableOf, targetScope } from "../lift.ts";
-import type { Recogniser, ResourcePair } from "../recogniser.ts";
-import { mergeSpecs, openPairs } from "../recogniser.ts";
+import { mergeSpecs, openPairs, type Recogniser, type ResourcePair } from "../recogniser.ts";
 
 export const recogniseMove: Recogniser = ({ pairs, gone }): JsonMap => {
   const bundle = new Bundle(pairs.map(({ fork }) => fork));

@@ -12,12 +12,10 @@ import type { Edit } from "../../spec/schema/index.ts";
 import { keyMeant } from "../../transforms/edits/misspelt-keys.ts";
 import { operate } from "../../transforms/edits/operations.ts";
 import { findPlaces, type Place } from "../../transforms/edits/places.ts";
-import type { PathChange } from "../changes.ts";
-import { changesBetween } from "../changes.ts";
+import { changesBetween, type PathChange } from "../changes.ts";
 import { hashedNamesIn } from "../hashes.ts";
 import { targetScope } from "../lift.ts";
-import type { Recogniser, ResourcePair } from "../recogniser.ts";
-import { DETAIL } from "../recogniser.ts";
+import { DETAIL, type Recogniser, type ResourcePair } from "../recogniser.ts";
 import { withConfigMerges } from "./config-merges.ts";
 
 function editOf({ field, operation }: PathChange): Omit<Edit, "target"> {

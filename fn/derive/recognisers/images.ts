@@ -3,8 +3,7 @@
 
 import { type Difference, differences } from "../../core/differences.ts";
 import { fieldAt, formatPath } from "../../core/field.ts";
-import type { JsonMap } from "../../core/json.ts";
-import { equal, groupBy, isEmpty } from "../../core/json.ts";
+import { equal, groupBy, isEmpty, type JsonMap } from "../../core/json.ts";
 import { EVERY, wordOf } from "../../core/path.ts";
 import { Draft } from "../../engine/draft.ts";
 import { ImageLog } from "../../engine/image-log.ts";
@@ -13,8 +12,7 @@ import { Mirrors } from "../../images/mirrors.ts";
 import { imageIndex } from "../../images/patterns.ts";
 import { type ImageSite, locationOf } from "../../images/site.ts";
 import { overriddenImage } from "../../images/targets.ts";
-import type { ImageReference } from "../../k8s/image-reference.ts";
-import { parseReference, repositoryOf, suffixOf } from "../../k8s/image-reference.ts";
+import { type ImageReference, parseReference, repositoryOf, suffixOf } from "../../k8s/image-reference.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import { conventionsFor } from "../../operators/index.ts";
 import { registrySchema } from "../../spec/schema/registry.ts";

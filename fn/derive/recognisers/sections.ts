@@ -1,14 +1,12 @@
 // The changes that have a section of their own: ConfigMap data, Services, budgets and the Namespace's metadata.
 
-import type { JsonMap, Path } from "../../core/json.ts";
-import { asText, canonical, child, getIn, isEmpty, mergeKeys } from "../../core/json.ts";
+import { asText, canonical, child, getIn, isEmpty, type JsonMap, mergeKeys, type Path } from "../../core/json.ts";
 import { isBudget, isConfigMap, isNamespace, isService } from "../../k8s/kinds.ts";
 import type { Manifest, Resource } from "../../kio/resource.ts";
 import { ownValue } from "../../pairing/meaning.ts";
 import { changesInText } from "../changes.ts";
 import { Scope, selectableOf, targetScope } from "../lift.ts";
-import type { Recogniser, Remainder, ResourcePair } from "../recogniser.ts";
-import { mergeSpecs, openPairs } from "../recogniser.ts";
+import { mergeSpecs, openPairs, type Recogniser, type Remainder, type ResourcePair } from "../recogniser.ts";
 import { changedKeys } from "./bundle.ts";
 
 /** The resources among which a section selects, and those of them that still differ. */

@@ -1,22 +1,19 @@
 // Changes to workloads. All that `pod` can say stands there. Flags stand in `args`, which can remove one too,
 // and replaces one whatever its name.
 
-import type { JsonMap } from "../../core/json.ts";
-import { asList, asMap, asText, canonical, child, equal, groupBy, mergeKeys } from "../../core/json.ts";
+import { asList, asMap, asText, canonical, child, equal, groupBy, type JsonMap, mergeKeys } from "../../core/json.ts";
 import { autoscalerIndex } from "../../k8s/autoscalers.ts";
 import { ignoresArguments, removeArgument } from "../../k8s/merge/arguments.ts";
 import { mergeModel } from "../../k8s/merge/pod-merge.ts";
 import { withOwnSelectors } from "../../k8s/merge/scheduling.ts";
 import { selects } from "../../k8s/names.ts";
 import { checkType } from "../../k8s/types/check-types.ts";
-import type { Container, Workload } from "../../k8s/workloads.ts";
-import { containersOf, isMeantToEnd, workloadsIn } from "../../k8s/workloads.ts";
+import { type Container, containersOf, isMeantToEnd, type Workload, workloadsIn } from "../../k8s/workloads.ts";
 import { dataIn } from "../data-text.ts";
 import { flagChanges } from "../flags.ts";
 import { MIN_MEMBERS, Scope, selectableOf } from "../lift.ts";
 import { patchesBetween } from "../pod-patches.ts";
-import type { Recogniser, ResourcePair } from "../recogniser.ts";
-import { mergeSpecs, openPairs } from "../recogniser.ts";
+import { mergeSpecs, openPairs, type Recogniser, type ResourcePair } from "../recogniser.ts";
 import { changedKeys } from "./bundle.ts";
 
 /** One workload on both sides. */
