@@ -77,7 +77,7 @@ interface Run {
 /** Applies the configs in order. All or nothing: after any error, the resources come back as they were. */
 export function apply(resources: readonly Manifest[], configs: readonly Config[], options: ApplyOptions = {}): Outcome {
   const run: Run = {
-    drafts: resources.map((one) => new Draft(one, one)),
+    drafts: resources.map((resource) => new Draft(resource, resource)),
     results: [...(options.results ?? [])],
     missing: [],
     titles: [],
@@ -99,9 +99,9 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
   const histories = run.drafts
     .filter(({ before, isRemoved }) => before || !isRemoved)
     .map(
-      ({ before, shipped, current, isRemoved, changes, images }): History => ({
+      ({ before, upstream, current, isRemoved, changes, images }): History => ({
         before,
-        shipped,
+        upstream,
         after: isRemoved ? undefined : current,
         changes,
         moves: images?.moves ?? NO_MOVES,
@@ -122,8 +122,8 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
   if (titles.length > 0 || histories.some(actionOf)) {
     // What is made afresh counts as added, so that each render of a kpt package has the same summary.
     const counted = histories
-      .filter(({ shipped, after }) => shipped && run.isOverridable(shipped) && (after || !markOf(shipped)))
-      .map((history) => (history.before === history.shipped ? history : { ...history, before: undefined }));
+      .filter(({ upstream, after }) => upstream && run.isOverridable(upstream) && (after || !markOf(upstream)))
+      .map((history) => (history.before === history.upstream ? history : { ...history, before: undefined }));
     results.push({
       severity: "info",
       code: "summary",

@@ -31,7 +31,7 @@ export function splitConfigFile(
 ): { sources: Manifest[]; input: Manifests } {
   const [only, second] = resources;
   const sources = only && !second && isKind(only, "", "ConfigMap") ? [only] : resources.filter(isConfig);
-  const input = { resources: resources.filter((one) => !sources.includes(one)), results };
+  const input = { resources: resources.filter((item) => !sources.includes(item)), results };
   if (sources.length > 0 || hasErrors(results)) return { sources, input };
   // The first document is what was meant as the config; reading it says what is wrong with it.
   if (only) return { sources: [only], input: { resources: resources.slice(1), results } };
@@ -81,7 +81,7 @@ export function readConfigs(
   const bySource = groupBy(addressed, ({ source }) => source);
   const read = sources.map((source) => readConfig(source, { ...options, settings: bySource.get(source) }));
   const configs = read.flatMap(({ config }) => config ?? []);
-  const results = [...read.flatMap((one) => one.results), ...errors];
+  const results = [...read.flatMap((item) => item.results), ...errors];
   for (const [index, { owner, source }] of configs.entries()) {
     if (configs.findIndex((other) => other.owner === owner) === index) continue;
     const message = `two configs are both ${owner}, so each would take what the other makes for its own; rename one`;

@@ -29,8 +29,8 @@ export const hookCheck: Check = {
         const path = [...podSpec, "volumes", index];
         const { name: wanted, optional } = asMap(child(volume, "configMap"));
         const cause = context.journal.causeOf(resource, path);
-        const sources = configMapsNamed(context, asText(wanted) ?? "").filter((one) =>
-          mayShareNamespace(one, resource),
+        const sources = configMapsNamed(context, asText(wanted) ?? "").filter((configMap) =>
+          mayShareNamespace(configMap, resource),
         );
         if (!cause || optional || sources.length === 0 || sources.some(earlyHookOf)) continue;
         const message = `the hook runs before the ConfigMap ${wanted} exists; leave it out with except, or give the ConfigMap the annotation ${hook} with a patch`;

@@ -17,7 +17,7 @@ export const ignoredFieldCheck: Check = {
       level: Level = ignoredLevel,
     ): void {
       for (const { entry, cause } of entries)
-        for (const field of fields.filter((one) => entry[one] && !isEmpty(entry[one])))
+        for (const field of fields.filter((name) => entry[name] && !isEmpty(entry[name])))
           context.report(level, "no-effect", advice, [...cause, field]);
     }
     const ignored = "is ignored, as the operator ignores it; set it with edits";

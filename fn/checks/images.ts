@@ -44,7 +44,9 @@ function checkWrittenNames(context: Context): void {
       const [image, path] = [imageOf(container), [...container.path, "image"]];
       if (!image?.trim() || parseReference(image) || holdsPlaceholder(image) || image.includes("{")) continue;
       const cause = journal.causeOf(resource, path);
-      const isUpstreams = containersIn(journal.original(resource) ?? resource).some((one) => imageOf(one) === image);
+      const isUpstreams = containersIn(journal.original(resource) ?? resource).some(
+        (candidate) => imageOf(candidate) === image,
+      );
       if (cause && cause[0] !== "registry" && !isUpstreams)
         context.report("stop", "image-invalid", describeInvalid(image), cause, { resource, path });
     }
@@ -98,7 +100,7 @@ function checkAnnotations(context: Context): void {
     const [annotated, running] = [asText(resource.get(CONTAINER_IMAGE)), operatorImage(resource, original)];
     const writer = journal.causeOf(resource, CONTAINER_IMAGE);
     if (!annotated || !running || annotated === running || (writer && writer[0] !== "registry")) continue;
-    const container = containersIn(resource).find((one) => imageOf(one) === running);
+    const container = containersIn(resource).find((candidate) => imageOf(candidate) === running);
     const cause = (container && journal.causeOf(resource, [...container.path, "image"])) ?? writer;
     const message = `the containerImage annotation says ${annotated}, but the operator now runs ${running}; add olm: {containerImage: follow}`;
     context.report("stop", "olm-mismatch", message, cause, { resource, path: CONTAINER_IMAGE });

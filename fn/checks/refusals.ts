@@ -97,7 +97,7 @@ function checkInline(context: Context, resource: Resource, cause: Path): void {
     const keys = state.keys().filter((key) => key !== "status");
     return [...refusalsOf(state), ...missingFieldRefusals(state, keys), ...customRefusals(state, bundle)];
   }
-  const found = introduced(resource, journal.isLoaded(resource) ? undefined : journal.shipped(resource), validate);
+  const found = introduced(resource, journal.isLoaded(resource) ? undefined : journal.upstream(resource), validate);
   if (found.length === 0) return;
   const keyOf = (refusal: Refusal) => violationKey(resource, refusal);
   const byOthers = new Set(introduced(resource, journal.original(resource), validate).map(keyOf));

@@ -18,8 +18,10 @@ export const strayValueCheck: Check = {
       // `set: null` at `args[--flag]` takes one word too.
       const word = entry.set === null && isByName(last) ? last.name : undefined;
       const removed = word ? [word] : (entry.remove ?? []).map(String);
-      for (const resource of removed.some((one) => one.startsWith("-")) ? findResources(context, entry.target) : []) {
-        const lines = followIn(context.journal.shipped(resource), word ? steps.slice(0, -1) : steps);
+      for (const resource of removed.some((value) => value.startsWith("-"))
+        ? findResources(context, entry.target)
+        : []) {
+        const lines = followIn(context.journal.upstream(resource), word ? steps.slice(0, -1) : steps);
         for (const { path, value } of lines.filter((line) => /^(?:args|command)$/.test(String(line.path.at(-1))))) {
           const [words, kept] = [asList(value).map(String), asList(resource.get(path)).map(String)];
           for (const [flag = "", next] of groupArguments(words)) {

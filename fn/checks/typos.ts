@@ -26,11 +26,11 @@ export const typoCheck: Check = {
     // An operator's kinds check the keys of `config` against what the product reads.
     const checksNewKeys = context.config.kind === "Overrides";
     for (const [name, data] of Object.entries(spec.config ?? {})) {
-      const shipped = upstreamOf(() => configMapsFor(context, name), ["data"]);
-      checkKeys(context, data, shipped, ["config", name], checksNewKeys);
+      const upstream = upstreamOf(() => configMapsFor(context, name), ["data"]);
+      checkKeys(context, data, upstream, ["config", name], checksNewKeys);
       for (const [key, text] of Object.entries(data)) {
         const written = text ? writtenData(context, ["config", name, key], text) : undefined;
-        const files = () => below(shipped, key)().map((file) => openEmbedded(asText(file) ?? ""));
+        const files = () => below(upstream, key)().map((file) => openEmbedded(asText(file) ?? ""));
         if (isMap(written)) checkKeys(context, written, files, ["config", name, key], true);
       }
     }
@@ -74,8 +74,8 @@ function checkWorkloadEntry(context: Context, entry: WorkloadEntry, cause: Path)
   }
 }
 
-function below(shipped: Upstream, key: string): Upstream {
-  return () => shipped().map((value) => child(value, key));
+function below(upstream: Upstream, key: string): Upstream {
+  return () => upstream().map((value) => child(value, key));
 }
 
 function named(lists: Upstream, name: string | undefined): Upstream {
@@ -89,18 +89,18 @@ function named(lists: Upstream, name: string | undefined): Upstream {
 function checkKeys(
   context: Context,
   written: Json | undefined,
-  shipped: Upstream,
+  upstream: Upstream,
   cause: Path,
   checksNewKeys = false,
 ): void {
   if (isList(written))
     for (const [index, entry] of written.entries())
-      checkKeys(context, entry, named(shipped, asText(child(entry, "name"))), [...cause, index]);
+      checkKeys(context, entry, named(upstream, asText(child(entry, "name"))), [...cause, index]);
   let keys: string[] | undefined;
   for (const [key, value] of Object.entries(isMap(written) ? written : {})) {
-    if (isMap(value) || !checksNewKeys) checkKeys(context, value, below(shipped, key), [...cause, key], checksNewKeys);
+    if (isMap(value) || !checksNewKeys) checkKeys(context, value, below(upstream, key), [...cause, key], checksNewKeys);
     if (value !== null && !checksNewKeys) continue;
-    keys ??= [...new Set(shipped().flatMap((map) => Object.keys(asMap(map))))];
+    keys ??= [...new Set(upstream().flatMap((map) => Object.keys(asMap(map))))];
     const effect = value === null ? "is not there to remove" : "is written as a new key";
     reportTypo(context, key, keys, effect, [...cause, key]);
   }
@@ -109,10 +109,11 @@ function checkKeys(
 function reportTypo(
   context: Context,
   name: string | undefined,
-  shipped: readonly string[],
+  upstream: readonly string[],
   effect: string,
   cause: Path,
 ): void {
-  const meant = name === undefined || shipped.includes(name) ? undefined : shipped.find((other) => isTypo(name, other));
+  const meant =
+    name === undefined || upstream.includes(name) ? undefined : upstream.find((other) => isTypo(name, other));
   if (meant) context.report("stop", "unmatched", `"${name}" ${effect}; ${didYouMean([meant])}`, cause);
 }

@@ -46,7 +46,7 @@ export function unmatchedEntries(
 ): { cause: Cause; message: string }[] {
   return newMisses(before, after).map(({ cause, message }) => {
     const entry = { ...cause, path: cause.path.slice(0, 3) };
-    const renames = [...successors].flatMap(([{ shipped: old, changes }, { shipped: now }]) =>
+    const renames = [...successors].flatMap(([{ upstream: old, changes }, { upstream: now }]) =>
       old && now && old.ref.name !== now.ref.name && changes.some((change) => causesOverlap(change.cause, entry))
         ? `${describeRef(old.ref)} may have become ${now.ref.name}`
         : [],
@@ -94,7 +94,7 @@ export function redundantEntries(
     path: cause.path.filter((step) => !/^(?:target|path|container|name)$/.test(String(step))),
   }));
   const written = before.histories.flatMap((history) =>
-    history.changes.map((change) => ({ change, upstream: successors.get(history)?.shipped })),
+    history.changes.map((change) => ({ change, upstream: successors.get(history)?.upstream })),
   );
   return [...groupBy(written, ({ change }) => causeKey(change.cause))].flatMap(([key, writes]) => {
     const cause = writes[0]?.change.cause;

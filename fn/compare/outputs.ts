@@ -26,7 +26,7 @@ export interface Outputs {
 /** Each resource of the old run with its history in the new one, also where upstream has renamed it. */
 export function pairHistories(before: Outcome, after: Outcome): Map<History, History> {
   const byUpstream = ({ histories }: Outcome) =>
-    new Map(histories.flatMap((history) => (history.shipped ? [[history.shipped, history] as const] : [])));
+    new Map(histories.flatMap((history) => (history.upstream ? [[history.upstream, history] as const] : [])));
   const [oldRuns, newRuns] = [byUpstream(before), byUpstream(after)];
   const { pairs } = pairResources([...oldRuns.keys()], [...newRuns.keys()]);
   return new Map(

@@ -17,9 +17,9 @@ export function reachedResources(
   const known = new Set(successors.values());
   return after.histories
     .filter((history) => !known.has(history) && !isConfigsOwn(history))
-    .flatMap(({ shipped, after: output, changes }) => {
+    .flatMap(({ upstream, after: output, changes }) => {
       const globs = changes.flatMap(({ cause }) => globBehind(cause, configs) ?? []);
-      const resource = (output ?? shipped)?.ref;
+      const resource = (output ?? upstream)?.ref;
       const distinct = new Map(globs.map((glob) => [JSON.stringify(glob.cause), glob]));
       return resource ? [...distinct.values()].map((glob) => ({ rule: "reached", resource, ...glob })) : [];
     });

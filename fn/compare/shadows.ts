@@ -123,7 +123,7 @@ function causeAt(history: History, field: Field): Cause | undefined {
 }
 
 /** A resource that the config used to add, and that upstream now ships too, is one shadow: it has no old value to go by. */
-function shadowOfWhole({ shipped: upstream, after, changes }: History): Shadow[] {
+function shadowOfWhole({ upstream, after, changes }: History): Shadow[] {
   const cause = changes.find((change) => change.cause.path[1] === "additionalManifests")?.cause;
   if (!cause || !upstream || !after) return [];
   const [newUpstream, newOutput] = [plain(upstream.get([])), plain(after.get([]))];
@@ -170,8 +170,8 @@ export function shadowsIn(oldRun: History, newRun: History): Shadow[] {
 
   if (isConfigsOwn(oldRun) && !isConfigsOwn(newRun)) return shadowOfWhole(newRun);
   const manifests = {
-    oldUpstream: oldRun.shipped,
-    newUpstream: newRun.shipped,
+    oldUpstream: oldRun.upstream,
+    newUpstream: newRun.upstream,
     oldOutput: oldRun.after,
     newOutput: newRun.after,
   };

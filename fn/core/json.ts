@@ -160,6 +160,6 @@ export function canonical(value: Json | undefined): string {
 /** The list, and after it each of the entries that it lacks. */
 export function withMissing(list: readonly Json[], entries: readonly Json[]): Json[] {
   const result = [...list];
-  for (const entry of entries) if (!result.some((one) => equal(one, entry))) result.push(entry);
+  for (const entry of entries) if (!result.some((kept) => equal(kept, entry))) result.push(entry);
   return result;
 }

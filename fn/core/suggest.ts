@@ -35,11 +35,11 @@ export function typosOf(wanted: string, candidates: Iterable<string>): string[] 
   const most = Math.min(3, Math.floor((typed.length + 2) / 4));
   const ranked = [...new Set(candidates)]
     .filter((name) => name !== "" && Math.abs(Math.min(name.length, MAX_COMPARED) - typed.length) <= most)
-    .map((name) => ({ name, slips: typosBetween(typed, name.toLowerCase().slice(0, MAX_COMPARED), most) }))
-    .filter(({ slips }) => slips <= most)
-    .sort((a, b) => a.slips - b.slips);
+    .map((name) => ({ name, typos: typosBetween(typed, name.toLowerCase().slice(0, MAX_COMPARED), most) }))
+    .filter(({ typos }) => typos <= most)
+    .sort((a, b) => a.typos - b.typos);
   return ranked
-    .filter(({ slips }) => slips === ranked[0]?.slips)
+    .filter(({ typos }) => typos === ranked[0]?.typos)
     .slice(0, 3)
     .map(({ name }) => name);
 }

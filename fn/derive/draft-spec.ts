@@ -63,8 +63,8 @@ export function broughtBy({ pairing, details }: Sides): { fork: Manifest; data: 
 /** Each resource of a run's output beside the one of the fork that it is to equal. */
 export function withForks({ histories }: Outcome, { pairs, added }: Pairing) {
   const byIdentity = new Map(added.map((fork) => [identityOf(fork), fork]));
-  return histories.flatMap(({ before: upstream, shipped, after: current }) => {
-    const fork = upstream ? pairs.get(upstream) : shipped && byIdentity.get(identityOf(shipped));
+  return histories.flatMap(({ before: upstream, upstream: original, after: current }) => {
+    const fork = upstream ? pairs.get(upstream) : original && byIdentity.get(identityOf(original));
     return current ? { upstream, current, fork } : [];
   });
 }

@@ -121,8 +121,8 @@ function subjectFinder({ histories }: RunRecord): (result: Result) => Subject[] 
   const refKey = ({ apiVersion, kind, namespace, name }: ResourceRef) => [apiVersion, kind, namespace, name].join("\0");
   const entryKey = ({ origin, path }: Cause) => [origin?.file, ...path.slice(0, 3)].join("\0");
   const byRef = new Map<string, Manifest[]>();
-  const writes = histories.flatMap(({ shipped, after, changes }) => {
-    const versions = [after ?? [], shipped ?? []].flat();
+  const writes = histories.flatMap(({ upstream, after, changes }) => {
+    const versions = [after ?? [], upstream ?? []].flat();
     // A name that one resource ends with may be the one that another came with, and most warnings use the last.
     for (const ref of [...versions.map((version) => version.ref), ...changes.map(({ target }) => target)])
       if (ref === after?.ref || !byRef.has(refKey(ref))) byRef.set(refKey(ref), versions);

@@ -26,6 +26,6 @@ export function evidenceIn(
   targets: readonly Resource[],
   { holdsSubject, holdsWork }: Traces,
 ): Evidence {
-  if (targets.some((target) => holdsSubject(journal.shipped(target)) && holdsWork(target))) return "this-run";
+  if (targets.some((target) => holdsSubject(journal.upstream(target)) && holdsWork(target))) return "this-run";
   return targets.flatMap((target) => journal.given(target) ?? []).some(holdsWork) ? "input" : "none";
 }

@@ -54,7 +54,7 @@ export interface Journal {
   /** The resource as the run was given it; undefined if a config loaded or made it. */
   given(target: Resource): Resource | undefined;
   /** The resource as it was given or loaded, before any entry of any config changed it. */
-  shipped(target: Resource): Resource;
+  upstream(target: Resource): Resource;
   /** The resource as it was before the transforms; undefined if one of them made it. */
   original(target: Resource): Resource | undefined;
   /** The entry behind the last change at, above or below `path`; undefined if nothing changed there. */

@@ -8,7 +8,7 @@ import type { ImageLog } from "./image-log.ts";
 export class Draft implements Resource {
   /** What the input held in its place; undefined if it is new. */
   before: Manifest | undefined;
-  readonly shipped: Manifest;
+  readonly upstream: Manifest;
   current: Manifest;
   isRemoved = false;
   formerNames: readonly string[] = [];
@@ -19,7 +19,7 @@ export class Draft implements Resource {
   #derived: { readonly of: Manifest; readonly values: Map<unknown, unknown> } | undefined;
 
   constructor(current: Manifest, before?: Manifest) {
-    this.shipped = current;
+    this.upstream = current;
     this.current = current;
     this.before = before;
   }

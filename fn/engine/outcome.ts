@@ -8,7 +8,7 @@ import type { Missing } from "./load/library.ts";
 export interface History {
   readonly before?: Manifest;
   /** As it was given or loaded, before any entry changed it. */
-  readonly shipped?: Manifest;
+  readonly upstream?: Manifest;
   readonly after?: Manifest;
   /** Every write, in order; a later one may have undone an earlier one. */
   readonly changes: readonly Change[];
@@ -41,7 +41,7 @@ export function actionOf({ before, after }: History): Action | undefined {
 export function tally(histories: readonly History[]): string {
   const actions = histories.map((history) => actionOf(history) ?? "unchanged");
   return ["changed", "added", "removed", "unchanged"]
-    .map((action) => [actions.filter((one) => one === action).length, action] as const)
+    .map((action) => [actions.filter((other) => other === action).length, action] as const)
     .filter(([count]) => count > 0)
     .map((part) => part.join(" "))
     .join(", ");

@@ -122,8 +122,8 @@ export class Workspace implements Context, Journal {
     if (layout && layout !== layoutOf(draft)) this.#reindex(draft);
     const own = this.#changes.get(draft) ?? [];
     this.#changes.set(draft, own);
-    for (const one of found) {
-      const difference = { field: one.field, before: plain(one.before), after: plain(one.after) };
+    for (const { field, before, after: value } of found) {
+      const difference = { field, before: plain(before), after: plain(value) };
       own.push({ ...difference, cause });
       draft.changes.push({ ...difference, target: after.ref, cause: this.#cause(cause) });
     }
@@ -172,13 +172,13 @@ export class Workspace implements Context, Journal {
   }
 
   given(target: Resource): Resource | undefined {
-    const { before, shipped } = asDraft(target);
+    const { before, upstream } = asDraft(target);
     // What an earlier config of this run has made afresh has a `before` too, but is not that.
-    return before === shipped ? new Draft(shipped) : undefined;
+    return before === upstream ? new Draft(upstream) : undefined;
   }
 
-  shipped(target: Resource): Resource {
-    return new Draft(asDraft(target).shipped);
+  upstream(target: Resource): Resource {
+    return new Draft(asDraft(target).upstream);
   }
 
   causeOf(target: Resource, path: Path): Path | undefined {

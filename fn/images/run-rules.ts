@@ -31,7 +31,7 @@ export function registryOfAll(configs: readonly Config[]): Registry {
 
 /** Tells an image that a config of the run wrote: upstream's resource lacks it, or an entry spells it. */
 export function writtenTest({ config, earlier, journal }: Context): (site: ImageSite) => boolean {
-  const upstreamOf = memoize((resource: Resource) => JSON.stringify(journal.shipped(resource).get([])));
+  const upstreamOf = memoize((resource: Resource) => JSON.stringify(journal.upstream(resource).get([])));
   const spelled = memoize(() => new Set([config, ...earlier].flatMap(wordsOf)));
   return (site) => {
     const parts = spansOf(site).flatMap((span) => (span === site.split?.digest ? [] : withoutDigest(span.text)));

@@ -12,8 +12,8 @@ const REQUIREMENT = new RegExp(
 
 function requirementOf(text: string): Requirement | undefined {
   const { absent, key = absent, operator, value = "", set, values = "" } = REQUIREMENT.exec(text.trim())?.groups ?? {};
-  const wanted = set ? values.split(",").map((one) => one.trim()) : [value];
-  if (key === undefined || wanted.some((one) => /\s/.test(one))) return undefined;
+  const wanted = set ? values.split(",").map((word) => word.trim()) : [value];
+  if (key === undefined || wanted.some((word) => /\s/.test(word))) return undefined;
   return (labels) => {
     const label = child(labels, key);
     if (!operator && !set) return (label === undefined) === (absent !== undefined);

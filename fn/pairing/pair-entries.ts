@@ -33,11 +33,11 @@ export function pairEntries(
     list.map((value) => ({ value, name: isMap(value) ? entryName(value) : undefined })),
   );
   const [left, right] = [new Set(old), new Set(now)];
-  const found = old.flatMap((one) => {
+  const found = old.flatMap((entry) => {
     const twin = [...right].find(
-      ({ value, name }) => name === one.name && isSame(one.value, value, { ...place, key: "" }),
+      ({ value, name }) => name === entry.name && isSame(entry.value, value, { ...place, key: "" }),
     );
-    return twin && left.delete(one) && right.delete(twin) ? [[one, twin] as const] : [];
+    return twin && left.delete(entry) && right.delete(twin) ? [[entry, twin] as const] : [];
   });
   const pairs = inOrderOf(old, [
     ...found,

@@ -12,7 +12,7 @@ import { SECRET_DATA_KEYS, type SecretValue, valuesIn, valuesOfSecret, valuesOfS
 /** The parts of the engine's history of a resource that may hold Secret data. */
 export interface History {
   readonly before?: Manifest;
-  readonly shipped?: Manifest;
+  readonly upstream?: Manifest;
   readonly after?: Manifest;
   readonly changes: readonly Change[];
 }
@@ -47,8 +47,8 @@ export function secretValuesOf(histories: readonly History[], configs: readonly 
 
 /** Each resource as it came, as it was loaded and as it ends. */
 export function versionsIn(histories: readonly History[]): Manifest[] {
-  return histories.flatMap(({ before, shipped, after }) => [
-    ...new Set([before ?? [], shipped ?? [], after ?? []].flat()),
+  return histories.flatMap(({ before, upstream, after }) => [
+    ...new Set([before ?? [], upstream ?? [], after ?? []].flat()),
   ]);
 }
 
@@ -56,7 +56,7 @@ function* valuesInHistory(history: History): Generator<SecretValue> {
   for (const version of versionsIn([history])) {
     if (isSecret(version)) yield* valuesOfSecretsIn(version.peek([]));
     // What a run adds to any other resource is among its changes. A schema only describes Secrets.
-    else if ((version === history.before || version === history.shipped) && !isCrd(version))
+    else if ((version === history.before || version === history.upstream) && !isCrd(version))
       for (const key of version.keys())
         if (version.mayMention(key, "Secret") && version.mayMention(key, /\bSecret\b/))
           yield* valuesOfSecretsIn(version.peek([key]));

@@ -67,7 +67,7 @@ export function followChartChecksums(context: Context): void {
   for (const workload of workloads) {
     const restarting = new Set(journal.historyOf(workload.resource).filter(restartsAnyway).map(entryOf));
     const unseen = changed.flatMap(({ source, entries }) =>
-      entries.every((one) => restarting.has(one)) ? [] : source,
+      entries.every((reader) => restarting.has(reader)) ? [] : source,
     );
     if (checksumsOver(unseen)(workload, false)) write(context, workload, checksumOf(workload, false));
   }
@@ -85,7 +85,7 @@ function restartsAnyway({ cause: { path } }: Change): boolean {
 /** Whether the pod template has its chart's checksum, and none of ours. */
 function lacksOnlyOurs({ journal }: Context, { resource, podMetadata }: Workload): boolean {
   // The resource as it came still has its text, which is searched without a parse.
-  if (!journal.shipped(resource).mayMention(String(podMetadata[0]), /checksum|hash/i)) return false;
+  if (!journal.upstream(resource).mayMention(String(podMetadata[0]), /checksum|hash/i)) return false;
   const annotations = asMap(resource.get([...podMetadata, "annotations"]));
   const isChecksum = ([key, value]: [string, unknown]) =>
     /checksum/i.test(key) || (/hash/i.test(key) && /^(?:\w+[:-])?[\da-f]{8,}$/i.test(String(value)));

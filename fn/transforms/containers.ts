@@ -54,7 +54,7 @@ export function setResources(context: Context): void {
       context.unmatched(miss, [...cause, "container"]);
     }
     const found = [...new Set([...byName, ...(byWorkload?.found ?? [])])];
-    const free = found.filter(({ workload }) => (own?.(workload) ?? []).every((one) => isEmpty(one.resources)));
+    const free = found.filter(({ workload }) => (own?.(workload) ?? []).every((other) => isEmpty(other.resources)));
     if (found.length > 0 && free.length === 0) {
       const message = "each workload with this container has resources of its own under workloads; move these there";
       context.report("stop", "no-effect", message, cause);

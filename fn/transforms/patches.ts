@@ -36,12 +36,12 @@ function checkPatch({ config, bundle }: Context, resource: Resource, merge: Json
   const { apiVersion, kind } = resource.ref;
   const type = bundle.typeOf({ apiVersion: asText(merge.apiVersion) ?? apiVersion, kind: asText(merge.kind) ?? kind });
   const fitted = asMap(fitToType(config, merge, type, cause));
-  const shipped = Object.fromEntries(
+  const upstream = Object.fromEntries(
     Object.keys(merge)
       .map((key) => [key, resource.get([key])])
       .filter(([, value]) => value !== undefined),
   );
-  return { resource, type, fitted, violations: checkType(fitted, type, shipped) };
+  return { resource, type, fitted, violations: checkType(fitted, type, upstream) };
 }
 
 /** Reports what a patch does to the lists of one resource, where its author may expect otherwise. */
@@ -91,7 +91,7 @@ function patchAll(context: Context, targets: readonly Resource[], merge: JsonMap
       // An earlier entry of this run may have deleted the same entry.
       if ([...deletions.values()].some(({ isFound }) => !isFound))
         for (const [key, value] of fields)
-          attempt([], () => patchField(context.journal.shipped(resource), key, value, schema, { onDelete }));
+          attempt([], () => patchField(context.journal.upstream(resource), key, value, schema, { onDelete }));
       const { apiVersion, kind, name } = resource.ref;
       const message = "removes the apiVersion, kind or name of a resource; to drop it, use remove";
       if (!apiVersion || !kind || !name) throw new Failure("invalid-config", message);

@@ -50,7 +50,7 @@ export function keepAccountPullSecrets(context: Context): void {
     const account =
       named.find(({ ref }) => ref.namespace === namespace) ?? named.find(({ ref }) => !ref.namespace || !namespace);
     const hidden = asList(account?.get(["imagePullSecrets"])).filter(
-      (secret) => !own.some((one) => child(one, "name") === child(secret, "name")),
+      (secret) => !own.some((entry) => child(entry, "name") === child(secret, "name")),
     );
     if (hidden.length > 0) context.set(resource, path, [...hidden, ...own], cause);
   }

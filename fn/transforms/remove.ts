@@ -36,10 +36,10 @@ export function removeResources(context: Context): void {
   const named = new Set(plans.flatMap(({ resources, namesKind }) => (namesKind ? resources : [])));
   for (const { resources, cause } of plans)
     for (const resource of resources) if (!named.has(resource)) guardData(context, resource, cause);
-  const gone = new Map(plans.flatMap(({ workloads, cause }) => workloads.map((one) => [one, cause] as const)));
+  const gone = new Map(plans.flatMap(({ workloads, cause }) => workloads.map((item) => [item, cause] as const)));
   const embedded = context.workloads.filter((workload) => gone.has(workload) && isEmbedded(workload));
   const exceptions = (spec.remove ?? []).flatMap(({ except = [] }) => except);
-  removeCompanions(context, gone, (resource) => exceptions.some((one) => selectsResource(one, resource)));
+  removeCompanions(context, gone, (resource) => exceptions.some((item) => selectsResource(item, resource)));
   // The last first, so that the paths of the others hold.
   for (const workload of embedded.reverse())
     context.set(workload.resource, workload.base, undefined, gone.get(workload) ?? []);

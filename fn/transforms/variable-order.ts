@@ -7,9 +7,9 @@ import { referencesOf } from "../k8s/variables.ts";
 import { containersOf } from "../k8s/workloads.ts";
 
 /** The list with each variable moved up, if need be, to before one that the config wrote and that refers to it. */
-function inReferenceOrder(variables: readonly Json[], shipped: readonly Json[]): Json[] {
+function inReferenceOrder(variables: readonly Json[], original: readonly Json[]): Json[] {
   const byName = new Map(variables.map((variable) => [child(variable, "name"), variable]));
-  const upstreamNames = new Set(shipped.map((variable) => child(variable, "name")));
+  const upstreamNames = new Set(original.map((variable) => child(variable, "name")));
   const seen = new Set<Json>();
   const ordered: Json[] = [];
   function place(variable: Json): void {
@@ -19,7 +19,7 @@ function inReferenceOrder(variables: readonly Json[], shipped: readonly Json[]):
       const other = byName.get(name);
       if (!other) continue;
       // An upstream variable that refers to a later upstream one was never expanded, and stays so.
-      const isUpstreamPair = upstreamNames.has(name) && shipped.some((one) => equal(one, variable));
+      const isUpstreamPair = upstreamNames.has(name) && original.some((other) => equal(other, variable));
       if (!isUpstreamPair || variables.indexOf(other) < variables.indexOf(variable)) place(other);
     }
     ordered.push(variable);
@@ -44,7 +44,7 @@ function forEachDisorder(
     if (!cause || variables.every((variable) => referencesOf(variable).length === 0)) continue;
     const name = resource.get([...container, "name"]);
     const before = asList(context.journal.original(resource)?.get(container.slice(0, -1)));
-    const upstream = before.find((one) => child(one, "name") === name);
+    const upstream = before.find((other) => child(other, "name") === name);
     const ordered = inReferenceOrder(variables, asList(child(upstream, "env")));
     if (ordered.length === variables.length && !equal(ordered, variables)) act({ resource, path }, ordered, cause);
   }

@@ -17,7 +17,7 @@ export function checkRelations(drafts: readonly Draft[]): Result[] {
   if (suspects.size === 0) return [];
   // A resource that is as it came stands for itself in both states, so that it is read once.
   const earlierStates = drafts.map((draft): [Resource, Draft] => [
-    draft.current === draft.shipped ? draft : new Draft(draft.shipped),
+    draft.current === draft.upstream ? draft : new Draft(draft.upstream),
     draft,
   ]);
   const successors = new Map(earlierStates.filter(([, { isRemoved }]) => !isRemoved));
@@ -54,7 +54,7 @@ function causeAt(draft: Draft | undefined, paths: readonly Path[]): Cause | unde
   if (!draft) return undefined;
   if (draft.isRemoved) return draft.changes.at(-1)?.cause;
   return paths
-    .flatMap((path) => [draft.current, draft.shipped].map((state) => fieldAt(path, (part) => state.peek(part))))
+    .flatMap((path) => [draft.current, draft.upstream].map((state) => fieldAt(path, (part) => state.peek(part))))
     .map((field) => draft.changes.findLast((change) => change.field.length > 0 && overlaps(change.field, field)))
     .find((change) => change !== undefined)?.cause;
 }

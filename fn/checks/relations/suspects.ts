@@ -26,11 +26,13 @@ export function suspectsAmong(drafts: readonly Draft[]): Set<Draft> {
   if (words.size === 0) return new Set(referring);
 
   const pattern = new RegExp([...words].map((word) => word.replace(/\W/g, "\\$&")).join("|"));
-  const hasLostAddress = changed.some((draft) => /^Service(?:Account)?$/.test(draft.shipped.ref.kind) && isLost(draft));
+  const hasLostAddress = changed.some(
+    (draft) => /^Service(?:Account)?$/.test(draft.upstream.ref.kind) && isLost(draft),
+  );
   // The address in a certificate or a Secret is encoded, so no search for a word finds it.
   const mayHideAddress = (resource: Resource) => isSecret(resource) || mayMention(resource, MAY_HOLD_CERTIFICATE);
   const mentioning = drafts.filter(
-    ({ shipped }) => mayMention(shipped, pattern) || (hasLostAddress && mayHideAddress(shipped)),
+    ({ upstream }) => mayMention(upstream, pattern) || (hasLostAddress && mayHideAddress(upstream)),
   );
   return new Set([...referring, ...mentioning]);
 }
@@ -43,7 +45,7 @@ function mayMention(resource: Resource, pattern: RegExp): boolean {
   return resource.keys().some((key) => resource.mayMention(key, pattern) && (key !== "metadata" || isInAnnotations()));
 }
 
-function hasLeft({ isRemoved, shipped: { ref: old }, ref }: Draft): boolean {
+function hasLeft({ isRemoved, upstream: { ref: old }, ref }: Draft): boolean {
   return isRemoved || old.name !== ref.name || old.namespace !== ref.namespace || old.kind !== ref.kind;
 }
 
@@ -58,7 +60,7 @@ function keepsOffers({ field, before, after }: Change): boolean {
 function hasLostOffer(draft: Draft): boolean {
   if (draft.changes.every(keepsOffers)) return false;
   const offers = new Set(offersOf(draft));
-  return offersOf(new Draft(draft.shipped)).some((offer) => !offers.has(offer));
+  return offersOf(new Draft(draft.upstream)).some((offer) => !offers.has(offer));
 }
 
 /** The key of each label on a resource or its pods, under a text that also holds its place and value. */
@@ -76,7 +78,7 @@ function wordsAtRisk(draft: Draft, isLost: boolean): string[] {
     ({ field, before }) => field.includes("metadata") || typeof before === "object",
   );
   if (!isLost && !mayRelabel) return [];
-  const earlier = new Draft(draft.shipped);
+  const earlier = new Draft(draft.upstream);
   // A custom resource holds its definition's group, and not its name.
   if (isLost && isCrd(earlier)) return [groupDefinedBy(earlier)];
   const [old, now] = [labelKeysIn(earlier), labelKeysIn(draft)];

@@ -33,11 +33,11 @@ export function addLoaded(workspace: Workspace, loaded: readonly Loaded[], other
     const manifest = inline
       ? checkInline(workspace, source.manifest, bundle.typeOf(source.manifest.ref), existing, inline)
       : source.manifest;
-    const one = { manifest, cause };
+    const addition = { manifest, cause };
     let written: Draft | undefined;
-    if (existing && isAdditional(one)) written = replaceInPlace(workspace, existing, one);
-    else if (existing && isNamespace(existing)) mergeNamespace(workspace, existing, one);
-    else if (existing || taken.has(bundle.identityOf(manifest))) yielded.push(one);
+    if (existing && isAdditional(addition)) written = replaceInPlace(workspace, existing, addition);
+    else if (existing && isNamespace(existing)) mergeNamespace(workspace, existing, addition);
+    else if (existing || taken.has(bundle.identityOf(manifest))) yielded.push(addition);
     else written = workspace.load(withMark(manifest, mark), cause);
     if (written && inline) workspace.inline.set(written, inline);
   }

@@ -71,13 +71,13 @@ function laterStays(loaded: readonly Loaded[], config: Config, results: Result[]
   const bundle = new Bundle(loaded.map(({ manifest }) => manifest));
   const byIdentity = new Map<unknown, Loaded>();
   const replaced: Loaded[] = [];
-  for (const one of loaded) {
-    const identity = hasName(one.manifest) ? bundle.identityOf(one.manifest) : one;
+  for (const addition of loaded) {
+    const identity = hasName(addition.manifest) ? bundle.identityOf(addition.manifest) : addition;
     const earlier = byIdentity.get(identity)?.manifest;
     // An ingress's own Namespace always lands on the component's; that is no news.
-    const isExpected = isNamespace(one.manifest) && !isAdditional(one);
-    if (earlier && !isExpected && !earlier.equals(one.manifest)) replaced.push(one);
-    byIdentity.set(identity, one);
+    const isExpected = isNamespace(addition.manifest) && !isAdditional(addition);
+    if (earlier && !isExpected && !earlier.equals(addition.manifest)) replaced.push(addition);
+    byIdentity.set(identity, addition);
   }
   const [first] = replaced;
   if (first) {

@@ -14,7 +14,7 @@ export function earlierOutput(drafts: readonly Draft[], config: Config): Draft[]
   const marked = drafts.filter((draft) => draft.derived(markOf)?.owner === config.owner);
   if (marked.length === 0) return [];
   const packages = [config.source, ...drafts.filter(({ ref }) => ref.kind === "Kptfile")].flatMap(
-    (one) => packageOf(one) ?? [],
+    (resource) => packageOf(resource) ?? [],
   );
   const [outermost] = packages.sort((a, b) => a.length - b.length);
   return marked.filter((draft) => outermost === undefined || (packageOf(draft) ?? outermost) === outermost);

@@ -14,7 +14,7 @@ export function selectsContainer(name: string | undefined, container: Container)
 
 /** The container as upstream has it, in any list of its pod; undefined if a config of this run added it. */
 export function vendorContainer({ journal }: Context, { workload, name }: Container): Json | undefined {
-  const resource = journal.shipped(workload.resource);
+  const resource = journal.upstream(workload.resource);
   const upstream = containersOf({ ...workload, resource }).find((container) => container.name === name);
   return upstream && resource.get(upstream.path);
 }
@@ -54,9 +54,9 @@ export function containersByWorkloadName(
   const named = containers.filter(({ workload }) => selects(name, ...workload.names));
   const found = [...groupBy(named, ({ workload }) => workload)].flatMap(([workload, all]) => {
     const original = context.journal.original(workload.resource);
-    const names = original ? containersOf({ ...workload, resource: original }).map((one) => one.name) : [];
-    const shipped = all.filter((container) => names.includes(container.name));
-    const own = shipped.length > 0 ? shipped : all;
+    const names = original ? containersOf({ ...workload, resource: original }).map((container) => container.name) : [];
+    const vendors = all.filter((container) => names.includes(container.name));
+    const own = vendors.length > 0 ? vendors : all;
     const sameName = own.filter((container) => selects(name, container.name));
     if (sameName.length > 0 || isGlob(name) || own.length === 1) return own.length === 1 ? own : sameName;
     const { resource } = workload;

@@ -40,7 +40,7 @@ export function selectsWorkload(
     selects(namespace, resource.ref.namespace) &&
     selects(apiVersion, resource.ref.apiVersion, ...(workload.base.length > 0 ? ["apps/v1"] : [])) &&
     fitsLabels(labelSelector, resource, workload.labels) &&
-    !except.some((one) => selectsWorkload(one, workload) || selectsResource(one, resource))
+    !except.some((exception) => selectsWorkload(exception, workload) || selectsResource(exception, resource))
   );
 }
 
@@ -55,7 +55,7 @@ export function selectsResource(
     selects(namespace, ref.namespace) &&
     (name === undefined || selects(name, ...namesOf(resource))) &&
     fitsLabels(labelSelector, resource) &&
-    !except.some((one) => selectsResource(one, resource))
+    !except.some((exception) => selectsResource(exception, resource))
   );
 }
 

@@ -76,10 +76,14 @@ export class Files {
   undo(owner: Package, layer: Layer, isWanted = (_: Manifest) => true) {
     const isUpdated = layer.upstream !== owner.upstream;
     const readerOf = (resource: Manifest) => (key: string) => resource.peek([key]);
-    const undone = (one: Manifest, fields: FieldChange[]) =>
-      undoChanges(readerOf(one), fields, isUpdated).reduce((result, [key, value]) => result.with([key], value), one);
+    const undone = (candidate: Manifest, fields: FieldChange[]) =>
+      undoChanges(readerOf(candidate), fields, isUpdated).reduce(
+        (result, [key, value]) => result.with([key], value),
+        candidate,
+      );
     const isWrite = ({ was, now }: FieldChange) => now !== undefined || was === undefined;
-    const holdsWork = (one: Manifest, { fields }: Changed) => !undone(one, fields.filter(isWrite)).equals(one);
+    const holdsWork = (candidate: Manifest, { fields }: Changed) =>
+      !undone(candidate, fields.filter(isWrite)).equals(candidate);
 
     const open = new Set(this.list().filter(({ path }) => path.startsWith(owner.folder)));
     const byKey = groupBy(open, ({ resource }) => keyOf(resource));
@@ -119,11 +123,17 @@ export class Files {
 
     const changed = undoWhereFound(undoWhereFound(layer.changed ?? [], sameKey), renamed);
     // A resource that the user or an update has put back is theirs.
-    const absent = (layer.removed ?? []).filter(({ resource }) => !byKey.get(resource)?.some((one) => open.has(one)));
+    const absent = (layer.removed ?? []).filter(
+      ({ resource }) => !byKey.get(resource)?.some((candidate) => open.has(candidate)),
+    );
     return { changed, extras, removed: absent.filter((entry) => !this.#putBack(owner, entry, isWanted)) };
   }
 
-  #putBack(owner: Package, { resource: key, file, position, text }: Removed, isWanted: (one: Manifest) => boolean) {
+  #putBack(
+    owner: Package,
+    { resource: key, file, position, text }: Removed,
+    isWanted: (candidate: Manifest) => boolean,
+  ) {
     const path = owner.folder + file;
     const { resources, results } = readManifests(text, path);
     const [resource] = resources;

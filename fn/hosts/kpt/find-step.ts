@@ -44,7 +44,7 @@ function stepsWith(items: readonly Manifest[], root: Package, config: Manifest):
   const isNamed = (step: Step) => step.id === settings || isConfigOf(root, step, config);
   // Selectors, and newer versions of kpt, keep a config's own file out of the items.
   const fitting = root.steps.filter((step) => {
-    const item = items.find((one) => isConfigOf(root, step, one));
+    const item = items.find((candidate) => isConfigOf(root, step, candidate));
     return item ? isSame(item) : isNamed(step);
   });
   return fitting.some(isNamed) ? fitting.filter(isNamed) : fitting.slice(0, 1);

@@ -69,7 +69,7 @@ export function printRecord(layers: readonly Layer[], annotations: JsonMap): Man
     annotations: { "config.kubernetes.io/local-config": "true", ...annotations },
   };
   const written: JsonMap[] = JSON.parse(JSON.stringify(layers));
-  const steps = written.map((one) => Object.fromEntries(Object.entries(one).filter(([, part]) => !isEmpty(part))));
+  const steps = written.map((layer) => Object.fromEntries(Object.entries(layer).filter(([, part]) => !isEmpty(part))));
   const text = toYaml({ apiVersion: RECORD_API_VERSION, kind: RECORD_KIND, metadata, steps });
   return new Manifest(new Document(HEADER + text, { file: RECORD_FILE }));
 }

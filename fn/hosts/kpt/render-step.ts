@@ -100,8 +100,8 @@ function inputOf(render: Render, places: readonly OwnedPlace[]) {
 function newLayer({ root, step, config }: Render, owner: Package, places: OwnedPlace[], { histories }: Outcome): Layer {
   const placeOf = new Map(places.map((place) => [place.resource, place]));
   const [changed, removed]: [Changed[], Removed[]] = [[], []];
-  for (const { before, shipped, after } of histories) {
-    const place = before === shipped && before && before !== after && placeOf.get(before);
+  for (const { before, upstream: original, after } of histories) {
+    const place = before === original && before && before !== after && placeOf.get(before);
     if (!place || place.owner !== owner || makerOf(owner, before)) continue;
     const [resource, file] = [keyOf(after ?? before), place.path.slice(owner.folder.length)];
     const fields = after ? changesBetween(before, after) : [];

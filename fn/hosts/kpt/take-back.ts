@@ -13,7 +13,9 @@ function earlierSteps(packages: readonly Package[], owner: Package, step: Step):
   const above = packages.filter(({ folder }) => owner.folder.startsWith(folder));
   return new Set(
     above.flatMap((outer) =>
-      (outer === root ? outer.steps.slice(0, step.index) : outer.steps).map((one) => stepIn(owner, outer, one)),
+      (outer === root ? outer.steps.slice(0, step.index) : outer.steps).map((outerStep) =>
+        stepIn(owner, outer, outerStep),
+      ),
     ),
   );
 }

@@ -79,7 +79,7 @@ export function stillOpen(
 function notAmong(others: readonly Restriction[], own: readonly Restriction[]): Restriction[] {
   const keyOf = ({ sort, rule }: Restriction) => sort + canonical(rule);
   const known = new Set(others.map(keyOf));
-  return own.filter((one) => !known.has(keyOf(one)));
+  return own.filter((list) => !known.has(keyOf(list)));
 }
 
 /** A rule in a list is known by a role's `resources`, else by all that it still says. */

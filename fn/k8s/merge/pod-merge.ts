@@ -92,7 +92,7 @@ export function mergeField(
 
 /** Each new entry stands in the place of those that it supersedes, or else last. */
 function addEntries(list: readonly Json[], entries: readonly Json[], model: string | undefined): Json[] {
-  const has = (among: readonly Json[], entry: Json) => among.some((one) => equal(one, entry));
+  const has = (among: readonly Json[], entry: Json) => among.some((other) => equal(other, entry));
   const result: Json[] = [];
   for (const old of list) {
     const successor = has(entries, old) ? undefined : entries.find((entry) => supersedes(entry, old, model));

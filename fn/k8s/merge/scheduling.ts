@@ -24,7 +24,7 @@ export function intersectNodeTerms(terms: readonly Json[], more: readonly Json[]
   return terms.flatMap((term) => {
     const joined = more.map((other) => joinTerms(asMap(term), asMap(other)));
     // An empty term allows no node.
-    return Object.values(asMap(term)).every(isEmpty) || joined.some((one) => equal(one, term)) ? term : joined;
+    return Object.values(asMap(term)).every(isEmpty) || joined.some((other) => equal(other, term)) ? term : joined;
   });
 }
 

@@ -87,11 +87,11 @@ export function unknownField(model: Type, key: string, path: Path): TypeViolatio
 
 /**
  * What is wrong with a value of a type. Null and the directives of a patch pass. So does an unknown field that
- * `shipped`, the value that is there now, has too, since the vendor knows its cluster better than our types do. Under a
+ * `upstream`, the value that is there now, has too, since the vendor knows its cluster better than our types do. Under a
  * CRD, whatever is unchanged passes, and its schema is not read.
  */
-export function checkType(value: Json, type: Type | undefined, shipped?: Json, path: Path = []): TypeViolation[] {
-  return [...typedValues({ value, type, path, before: shipped }, passes)].flatMap(violationsAt);
+export function checkType(value: Json, type: Type | undefined, upstream?: Json, path: Path = []): TypeViolation[] {
+  return [...typedValues({ value, type, path, before: upstream }, passes)].flatMap(violationsAt);
 }
 
 function passes({ value, type, path, before, parent }: TypedValue): boolean {

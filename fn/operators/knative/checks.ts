@@ -25,7 +25,7 @@ function folded(key: string): string {
 
 /** Whether two keys differ by a typo in one word. Keys share long stems, so the typo is measured on that word alone. */
 function differsByTypo(key: string, known: string): boolean {
-  const [words = [], others = []] = [key, known].map((one) => one.split(/[-_.]/));
+  const [words = [], others = []] = [key, known].map((text) => text.split(/[-_.]/));
   const differing = words.flatMap((word, index) =>
     word === others[index] ? [] : [[word, others[index] ?? ""] as const],
   );
@@ -35,12 +35,12 @@ function differsByTypo(key: string, known: string): boolean {
 
 function doubtAbout(key: string, name: string, known: readonly string[], data: JsonMap): string | undefined {
   if (known.includes(key) || FREE_KEYS.test(`${name}/${key}`)) return undefined;
-  const twin = known.find((one) => folded(one) === folded(key));
+  const twin = known.find((text) => folded(text) === folded(key));
   if (twin && READS_OLD_SPELLINGS.test(name)) {
     const isShadowed = child(data, twin) !== undefined && data[twin] !== data[key];
     return isShadowed ? `is an old spelling, and ${twin} in the same ConfigMap wins over it; set ${twin}` : undefined;
   }
-  const near = twin ? [twin] : known.filter((one) => differsByTypo(key, one));
+  const near = twin ? [twin] : known.filter((text) => differsByTypo(key, text));
   return near.length > 0 ? `${name} lists no such key; ${didYouMean(near)}` : undefined;
 }
 
@@ -58,9 +58,9 @@ export function checkConfigKeys(context: Context): void {
         report(`this ConfigMap says "${deprecation}"; move the settings there, under that one's keys`);
         continue;
       }
-      const shipped = Object.keys(asMap(context.journal.original(resource)?.get(["data"])));
-      const known = [...new Set([...(example.match(/^[\w./-]+(?=:)/gm) ?? []), ...shipped])];
-      const ownName = namesOf(resource).find((one) => one.startsWith(CONFIG_PREFIX)) ?? resource.ref.name;
+      const upstream = Object.keys(asMap(context.journal.original(resource)?.get(["data"])));
+      const known = [...new Set([...(example.match(/^[\w./-]+(?=:)/gm) ?? []), ...upstream])];
+      const ownName = namesOf(resource).find((text) => text.startsWith(CONFIG_PREFIX)) ?? resource.ref.name;
       for (const key of keys) {
         const doubt = doubtAbout(key, ownName, known, data);
         if (doubt) report(doubt, key);

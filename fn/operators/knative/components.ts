@@ -100,7 +100,7 @@ export const PARTS: readonly Part[] = [
 
 /** The component that a KnativeEventing or KnativeServing config installs. */
 export function componentOf({ kind }: Config): Component {
-  const component = COMPONENTS.find((one) => one.kind === kind);
+  const component = COMPONENTS.find((candidate) => candidate.kind === kind);
   if (!component) throw new TypeError(`${kind} is no kind of Knative's`);
   return component;
 }

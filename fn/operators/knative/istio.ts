@@ -72,7 +72,7 @@ function setGateway(
   if (isEmpty(selector) && isEmpty(servers)) return;
   const cause = ["ingress", "istio", name];
   const gateways = selectNamed(context, "networking.istio.io", "Gateway", name, cause);
-  const services = context.resources.filter((one) => isServiceNamed(one, name));
+  const services = context.resources.filter((resource) => isServiceNamed(resource, name));
   if (!isEmpty(selector)) {
     for (const resource of [...gateways, ...services])
       context.set(resource, ["spec", "selector"], selector, [...cause, "selector"]);

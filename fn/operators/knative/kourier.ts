@@ -40,7 +40,7 @@ function followNamespace(context: Context, namespace: string): void {
   for (const container of named("net-kourier-controller").flatMap(containersOf)) {
     const { resource } = container.workload;
     const variables = asList(resource.get([...container.path, "env"]));
-    const variable = variables.find((one) => child(one, "name") === GATEWAY_NAMESPACE);
+    const variable = variables.find((entry) => child(entry, "name") === GATEWAY_NAMESPACE);
     const isStock = context.journal.isLoaded(resource) || child(variable, "value") === "knative-serving";
     if (variable && gatewayMoved && isStock) {
       upsertEnv(context, container, { name: GATEWAY_NAMESPACE, value: namespace }, CONFIG_NAMESPACE);

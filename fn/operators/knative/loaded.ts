@@ -48,7 +48,7 @@ function withoutUnusedTls(
       "is left out, as the operator leaves it out, because config.features.transport-encryption is off; give it as input instead";
     results.push(resultAt("stop", "no-effect", message, { cause: config.causeAt(cause), resourceRef: manifest.ref }));
   }
-  return loaded.filter((one) => !isTls(one));
+  return loaded.filter((resource) => !isTls(resource));
 }
 
 /** A Job cannot be changed, so each version needs one of its own name; and a sidecar would keep it from ending. */

@@ -51,8 +51,8 @@ export function planKnative({ config, given, installed, library }: Situation): L
     const version = newest(library.list(component.name), "latest");
     if (!version || given.some((resource) => isKind(resource, "apps", "Deployment"))) return false;
     const release = library.read({ type: "store", folder: `${component.name}/${version}`, cause: ["version"] }, config);
-    const shipped = new Set(release?.resources.map(identityWithoutNamespace));
-    return given.every((resource) => isNamespace(resource) || !shipped.has(identityWithoutNamespace(resource)));
+    const upstream = new Set(release?.resources.map(identityWithoutNamespace));
+    return given.every((resource) => isNamespace(resource) || !upstream.has(identityWithoutNamespace(resource)));
   }
 
   function besideBase(controller: Resource): LoadPlan {
@@ -72,7 +72,7 @@ export function planKnative({ config, given, installed, library }: Situation): L
       report("stop", "no-effect", `is not loaded, because the input already holds ${component.title}`, ["manifests"]);
     const parts = enabledParts(config, false).filter((part) => !findWorkload(given, part.controller));
     const version =
-      [labelled, wanted].find((one) => one && isVersion(one)) ??
+      [labelled, wanted].find((text) => text && isVersion(text)) ??
       (parts.length > 0 ? newest(library.list(component.name), "latest") : undefined);
     if (!version && parts.length > 0)
       report(

@@ -59,7 +59,7 @@ export function addressOf(missing: Missing): ReleaseAddress | undefined {
 }
 
 function componentAddress({ component: name, version: wanted }: Release): ReleaseAddress | undefined {
-  const component = COMPONENTS.find((one) => one.name === name);
+  const component = COMPONENTS.find((candidate) => candidate.name === name);
   if (!component) return undefined;
   return {
     ...releaseOf(component.repository, wanted),
@@ -75,7 +75,7 @@ function componentAddress({ component: name, version: wanted }: Release): Releas
 
 function partAddress(folder: string): ReleaseAddress | undefined {
   const [, minor = ""] = folder.split("/");
-  const part = PARTS.find((one) => one.folder.replace("*", minor) === folder);
+  const part = PARTS.find((candidate) => candidate.folder.replace("*", minor) === folder);
   if (!part) return undefined;
   return {
     ...releaseOf(part.repository, minor),

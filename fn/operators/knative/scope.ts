@@ -48,7 +48,7 @@ export function moveGiven(context: Context): void {
   const [stock, namespace] = [componentOf(context.config).name, namespaceOf(context.config)];
   if (namespace === stock) return;
   const exists = context.resources.some((resource) => isNamespace(resource) && resource.ref.name === namespace);
-  for (const resource of context.resources.filter((one) => !(exists && isNamespace(one))))
+  for (const resource of context.resources.filter((candidate) => !(exists && isNamespace(candidate))))
     for (const path of namespacePaths(resource))
       if (resource.get(path) === stock) context.set(resource, path, namespace, CONFIG_NAMESPACE);
 }

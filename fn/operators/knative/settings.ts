@@ -33,9 +33,9 @@ export function setBrokerClass(context: Context): void {
 
 function restoreClass(context: Context, resource: Resource): void {
   if (asText(resource.get(FIELD)) === undefined) return;
-  const shipped =
+  const upstream =
     classIn(context.journal.original(resource)?.get(FIELD)) ?? (context.journal.isLoaded(resource) && FALLBACK_CLASS);
-  if (shipped) setClass(context, resource, shipped, ["config"]);
+  if (upstream) setClass(context, resource, upstream, ["config"]);
 }
 
 function setClass(context: Context, resource: Resource, name: string, cause: Path): void {

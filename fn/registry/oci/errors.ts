@@ -58,7 +58,7 @@ const MEANINGS: readonly [(problem: Problem) => boolean, string, string][] = [
     "refuses the login",
     "run crane auth login for it, and check that the repository exists and that you may use it",
   ],
-  [isRefusal, "refuses this", "check your login's rights, and the registry's rules"],
+  [isRefusal, "refuses this", "check your login's permissions, and the registry's rules"],
   [
     ({ isWrite, code, status }) =>
       isWrite && (code === "NAME_UNKNOWN" || code === "NOT_FOUND" || (status === 404 && !code)),

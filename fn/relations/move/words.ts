@@ -121,10 +121,10 @@ function knownForm(
   title: string,
   plan: MovePlan,
 ): Verdict | undefined {
-  const ifUpstream = (shipped: ReadonlySet<string>, item: string | undefined) => {
+  const ifUpstream = (upstream: ReadonlySet<string>, item: string | undefined) => {
     if (!isClusterNamespace(name)) return "moves";
     if (item === undefined || item === "*") return "doubtful";
-    return shipped.has(item) ? "moves" : "stays";
+    return upstream.has(item) ? "moves" : "stays";
   };
   // `web.vendor.svc`, and `web.vendor` unless that is a file's name.
   const [, slash, host] = /((?<![:/])\/)?(?<![\w-])([a-z\d-]+|\*)\.$/.exec(before) ?? [];

@@ -1,4 +1,4 @@
-// The last step of a path may be absent, so a slip in it makes a new key. This finds the slips that no type can.
+// The last step of a path may be absent, so a typo in it makes a new key. This finds the typos that no type can.
 
 import { isMap } from "../../core/json.ts";
 import type { Step } from "../../core/path.ts";

@@ -39,24 +39,24 @@ export function typedEdit(
   { config, bundle }: Context,
   { entry, cause }: Located<Edit>,
   resource: Resource,
-  { path, value: shipped }: Place,
+  { path, value: upstream }: Place,
   isEmbedded: boolean,
 ): TypedEdit {
   const operation = OPERATIONS.find((name) => entry[name] !== undefined) ?? "set";
-  if (operation === "replace") return { edit: entry, before: shipped, violations: [] };
+  if (operation === "replace") return { edit: entry, before: upstream, violations: [] };
   const converted = (wantsText: (below: Path) => boolean) =>
     rewriteTyped(entry[operation] ?? null, undefined, ({ value, path: below }) =>
       (typeof value === "number" || typeof value === "boolean") && wantsText(below)
         ? asTyped(config, value, ["spec", ...cause, operation, ...below])
         : value,
     );
-  const unchecked = (value: Json, before = shipped) => ({
+  const unchecked = (value: Json, before = upstream) => ({
     edit: { ...entry, [operation]: value },
     before,
     violations: [],
   });
   const type = isEmbedded ? undefined : bundle.typeAt(resource, path);
-  const text = shipped ?? (formOf(type) === "string" ? "" : undefined);
+  const text = upstream ?? (formOf(type) === "string" ? "" : undefined);
   if ((entry.add || entry.remove) && typeof text === "string") {
     const sequence = sequenceOf(entry, text);
     return unchecked(
@@ -64,18 +64,18 @@ export function typedEdit(
       text,
     );
   }
-  if (isEmbedded) return unchecked(converted((below) => hasTextAt(shipped, below)));
+  if (isEmbedded) return unchecked(converted((below) => hasTextAt(upstream, below)));
 
   const guessed = converted((below) => holdsText([...path, ...below]));
   const value = fitToType(config, guessed, type, [...cause, operation]);
   const [parent = "", key] = [bundle.typeAt(resource, path.slice(0, -1)), path.at(-1)];
   const isUnknown =
-    shipped === undefined && typeof key === "string" && isModel(parent) && !isOpen(parent) && !typeBelow(parent, key);
-  const found = operation === "remove" ? [] : checkType(value, type, shipped);
+    upstream === undefined && typeof key === "string" && isModel(parent) && !isOpen(parent) && !typeBelow(parent, key);
+  const found = operation === "remove" ? [] : checkType(value, type, upstream);
   const violations = found.map((violation) => ({ ...violation, path: [operation, ...violation.path] }));
   return {
     edit: { ...entry, [operation]: withoutMisspelt(value, found) },
-    before: shipped,
+    before: upstream,
     violations: isUnknown ? [unknownField(parent, key, ["path"])] : violations,
   };
 }

@@ -33,7 +33,7 @@ export function soughtTest({ edits = [], workloads = [] }: Spec): (site: ImageSi
     const name = sought.length > 0 && parseReference(text)?.name;
     return (
       !!name &&
-      sought.some((one) => (one.includes(name) || name.startsWith(one)) && resource.spelling(path)?.includes(one))
+      sought.some((text) => (text.includes(name) || name.startsWith(text)) && resource.spelling(path)?.includes(text))
     );
   };
 }

@@ -92,8 +92,8 @@ function leftoverIn(place: Text, plan: MovePlan): { use: Use; message: string } 
 
 /** A selector by the labels of a Namespace that has stayed behind, and that picks the new one otherwise. */
 function reportSelectors(context: Context, plan: MovePlan): void {
-  const left = context.resources.filter((one) => isNamespace(one) && plan.from.includes(one.ref.name));
-  const own = context.resources.find((one) => isNamespace(one) && one.ref.name === plan.to);
+  const left = context.resources.filter((item) => isNamespace(item) && plan.from.includes(item.ref.name));
+  const own = context.resources.find((item) => isNamespace(item) && item.ref.name === plan.to);
   const labels = own ? labelsOf({ resource: own }) : { [NAME_OF_NAMESPACE]: plan.to };
   for (const resource of context.resources) {
     if (!resource.keys().some((key) => resource.mayMention(key, "namespaceSelector"))) continue;

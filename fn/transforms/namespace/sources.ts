@@ -18,7 +18,7 @@ export function sourcesOf(context: Context, listed: readonly string[], to: strin
 }
 
 function namespacesOf(resources: readonly Resource[]): string[] {
-  return [...new Set(resources.flatMap((one) => (isNamespace(one) ? one.ref.name : (one.ref.namespace ?? []))))];
+  return [...new Set(resources.flatMap((item) => (isNamespace(item) ? item.ref.name : (item.ref.namespace ?? []))))];
 }
 
 /** The listed namespaces, each of which is a miss if nothing names it. */

@@ -153,10 +153,10 @@ function templateOf(context: Context, { resource, podSpec, podMetadata }: Worklo
  * Parts the defaults into those that the API server accepts, in the order in which to write them, and the rest. A
  * batch that it refuses is halved, so a pod that takes them all is judged once.
  */
-function admit(workload: Workload, shipped: JsonMap, defaults: readonly Default[]) {
+function admit(workload: Workload, upstream: JsonMap, defaults: readonly Default[]) {
   const accepted: Default[] = [];
   const refused = new Map<Default, { trial: Resource; refusal: Refusal }>();
-  let spec = shipped;
+  let spec = upstream;
   function offer(batch: readonly Default[]): void {
     const filled = batch.reduce(withDefault, spec);
     const trial = withPodSpec(workload, filled);

@@ -66,7 +66,7 @@ function reportDeletedClaims(context: Context, workload: Workload, selections: r
   const path = ["spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"];
   if (workload.resource.get(path) !== "Delete" || claimTemplatesOf(workload).length === 0) return;
   const cause = context.journal.causeOf(...floorField(context, workload)) ?? [];
-  const isByGlob = selections.some((one) => isGlob(one.entry.name) && startsWith(cause, one.cause));
+  const isByGlob = selections.some((candidate) => isGlob(candidate.entry.name) && startsWith(cause, candidate.cause));
   const { now, before } = floorsOf(context, workload);
   if (!isByGlob || now >= before) return;
   const message =
@@ -103,7 +103,7 @@ export function setHighAvailability(context: Context): void {
   const deployments = context.workloads.filter(({ kind }) => kind === "Deployment");
   if (deployments.length === 0) context.unmatched("there is no Deployment", cause);
   const own = entriesByWorkload(context);
-  for (const workload of deployments.filter((one) => !context.conventions.skipsHighAvailability(one))) {
+  for (const workload of deployments.filter((candidate) => !context.conventions.skipsHighAvailability(candidate))) {
     const entries = own(workload);
     const autoscalers = autoscalersOf(context, workload);
     const hasMinimum =

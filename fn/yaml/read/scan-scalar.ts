@@ -9,7 +9,7 @@ export interface Scanned {
   readonly end: number;
 }
 
-/** Throws the Failure for a fault at an offset. */
+/** Throws the Failure for a syntax error at an offset. */
 export type Refuse = (error: "open-quote" | "open-bracket" | "escape" | "header", offset: number) => never;
 
 /** The characters that end a line, for use inside the brackets of a pattern. */

@@ -10,7 +10,7 @@ const COLON = 'a value holds ": " and needs quotes, or the line is indented wron
 
 export const TOO_DEEP = `nested more than ${MAX_DEPTH} levels deep; no manifest needs that, so check what produced it`;
 
-/** The faults that show inside one token. */
+/** The syntax errors that show inside one token. */
 export const LEXICAL_ERRORS = {
   "open-quote": UNCLOSED,
   "open-bracket": UNCLOSED,
@@ -46,7 +46,7 @@ export function reasonFor(code: ErrorCode): string {
   return REASONS[code] ?? "unexpected text; check the indentation and quoting here";
 }
 
-/** The failure for a fault at `offset`, or for the likelier cause if the text shows one. */
+/** The failure for a syntax error at `offset`, or for the likelier cause if the text shows one. */
 export function syntaxFailure(reason: string, text: string, offset: number, origin: Origin): Failure {
   const lineStart = offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
   const [line = "", next = ""] = text.slice(lineStart).split("\n", 2);

@@ -48,7 +48,7 @@ const ANY_BREAK = new RegExp(`[${BREAKS}]`);
 const AFTER_QUOTE = sticky(raw`[ \t]*(?:[#,:\]}${BREAKS}]|$)`);
 const BLOCK_HEADER_AHEAD = sticky(`[${BLANK}]*[|>]`);
 
-/** Throws a Failure at a fault inside a token, and at deep nesting before that costs memory or stack. */
+/** Throws a Failure at a syntax error inside a token, and at deep nesting before that costs memory or stack. */
 export function tokenize(text: string, origin: Origin, part: Part = { start: 0, end: text.length }): Tokens {
   return new Tokenizer(text, origin, part).run();
 }
@@ -162,7 +162,7 @@ class Tokenizer {
   #quoted(): void {
     const scalar = scanQuoted(this.#source, this.#at, this.#part.isJson ?? false, this.#refuse);
     const hasLines = !this.#part.isJson && ANY_BREAK.test(this.#source.slice(this.#at, scalar.end));
-    // A quote that was left open runs on to the next one, which may be far below the line to mend.
+    // A quote that was left open runs on to the next one, which may be far below the line to fix.
     if (hasLines && !matchAt(AFTER_QUOTE, this.#source, scalar.end)) this.#refuse("open-quote", this.#at);
     this.#standIn(scalar, hasLines);
   }
