@@ -9,6 +9,9 @@ import { listSome } from "../core/suggest.ts";
 import type { Change } from "../engine/context.ts";
 import type { History, Outcome } from "../engine/outcome.ts";
 import type { Manifest } from "../kio/resource.ts";
+import type { Config } from "../spec/config.ts";
+import type { Finding } from "./findings.ts";
+import { entryParams } from "./reached.ts";
 
 function causeKey({ path, origin }: Cause): string {
   return `${origin?.file}:${origin?.line} ${formatPath(path)}`;
@@ -43,21 +46,18 @@ export function unmatchedEntries(
   before: Outcome,
   after: Outcome,
   successors: ReadonlyMap<History, History>,
-): { cause: Cause; message: string }[] {
+  configs: readonly Config[],
+): Finding[] {
   return newMisses(before, after).map(({ cause, message }) => {
     const entry = { ...cause, path: cause.path.slice(0, 3) };
-    const renames = [...successors].flatMap(([{ upstream: old, changes }, { upstream: now }]) =>
-      old && now && old.ref.name !== now.ref.name && changes.some((change) => causesOverlap(change.cause, entry))
-        ? `${describeRef(old.ref)} may have become ${now.ref.name}`
-        : [],
+    const lasting = [...successors].filter(([old]) => old.changes.some((change) => causesOverlap(change.cause, entry)));
+    const renames = lasting.flatMap(([{ upstream: old }, { upstream: now }]) =>
+      old && now && old.ref.name !== now.ref.name ? `${describeRef(old.ref)} may have become ${now.ref.name}` : [],
     );
-    const isObsolete =
-      cause.path[1] === "remove" &&
-      before.histories.every(
-        (history) => !successors.has(history) || !history.changes.some((change) => causesOverlap(change.cause, entry)),
-      );
-    if (isObsolete) return { cause, message: `${message} (if upstream has dropped it too, delete the entry)` };
-    return { cause, message: renames.length > 0 ? `${message} (${listSome(renames)})` : message };
+    const isObsolete = cause.path[1] === "remove" && lasting.length === 0;
+    const hint = isObsolete ? "if upstream has dropped it too, delete the entry" : listSome(renames);
+    const params = entryParams(cause, configs);
+    return { rule: "unmatched", params, cause, message: hint ? `${message} (${hint})` : message };
   });
 }
 
@@ -82,11 +82,7 @@ function shipsChange(manifest: Manifest, { field, before, after, cause }: Change
 }
 
 /** The entries that changed the old release, and that change nothing in the new one because it ships their values. */
-export function redundantEntries(
-  before: Outcome,
-  after: Outcome,
-  successors: ReadonlyMap<History, History>,
-): { cause: Cause }[] {
+export function redundantEntries(before: Outcome, after: Outcome, successors: ReadonlyMap<History, History>): Cause[] {
   const stillChanging = new Set(after.changes.map(({ cause }) => causeKey(cause)));
   // A miss stands at an entry's selecting field, such as `name`. Without that step, it overlaps the entry's changes.
   const misses = missesOf(after).map(({ cause }) => ({
@@ -103,6 +99,6 @@ export function redundantEntries(
     const verdicts = writes.flatMap(({ change, upstream }) =>
       upstream ? change.field.length > 0 && shipsChange(upstream, change) : [],
     );
-    return verdicts.length > 0 && verdicts.every(Boolean) ? { cause } : [];
+    return verdicts.length > 0 && verdicts.every(Boolean) ? cause : [];
   });
 }

@@ -1,11 +1,10 @@
 // `compare`: what a new release does to a config and to the cluster, from a run on each release.
 
 import { formatPath } from "../core/field.ts";
-import { canonical, type Json } from "../core/json.ts";
+import { canonical } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
 import type { History, Outcome } from "../engine/outcome.ts";
 import { listImages } from "../list-images.ts";
-import { MASK } from "../redaction/credentials.ts";
 import { Masker } from "../redaction/mask.ts";
 import { explain } from "../report/explain.ts";
 import { formatResult } from "../report/results.ts";
@@ -19,8 +18,7 @@ import { type Outputs, pairHistories, pairOutputs, withoutVersionMark } from "./
 import { privilegesGained } from "./privileges.ts";
 import { entryParams, reachedResources } from "./reached.ts";
 import { refusedChanges } from "./refused.ts";
-import { routineNounOf } from "./routine.ts";
-import { shadowsIn } from "./shadows.ts";
+import { shadowFindings } from "./shadows.ts";
 
 /** The config as it is applied for a comparison, where a miss is a finding, and a new image has no digest yet. */
 export function lenient(config: Config): Config {
@@ -69,18 +67,12 @@ export function compare(
     dataLoss: reported(losses).map(({ field: _, ...loss }) => loss),
     broken,
     immutable: reported(immutableFindings(outputs, losses, masker)),
-    unmatched: reported(
-      unmatchedEntries(before, after, histories).map((miss) => ({
-        rule: "unmatched",
-        params: entryParams(miss.cause, configs),
-        ...miss,
-      })),
-    ),
-    shadowed: reported([...histories].flatMap(([oldRun, newRun]) => shadowedIn(oldRun, newRun, masker))),
+    unmatched: reported(unmatchedEntries(before, after, histories, configs)),
+    shadowed: reported([...histories].flatMap(([oldRun, newRun]) => shadowFindings(oldRun, newRun, masker))),
     privileges: reported(privilegesGained(outputs)),
     reached: reported(reachedResources(after, histories, configs)),
     warnings: reported([...retiredVersions(outputs), ...newWarnings(before, results, broken, configs)]),
-    redundant: reported(redundant.map(({ cause }) => ({ rule: "redundant", params: cause.path, cause }))),
+    redundant: reported(redundant.map((cause) => ({ rule: "redundant", params: cause.path, cause }))),
     images: { added: imagesOnlyIn(newImages, oldImages), removed: imagesOnlyIn(oldImages, newImages) },
     resources: {
       added: outputs.added.map(({ ref }) => ref),
@@ -138,27 +130,8 @@ function asHistories({ changed, added, removed }: Pick<Outputs, "changed" | "add
   ].map((ends) => ({ ...ends, changes: [], moves: new Map() }));
 }
 
-function shadowedIn(oldRun: History, newRun: History, masker: Masker): Finding[] {
-  const resource = newRun.after?.ref;
-  if (!resource) return [];
-  // A config that drops a version label hides nothing that its author would want.
-  const shadows = shadowsIn(oldRun, newRun).filter(
-    ({ field, values }) => values.newOutput !== undefined || !routineNounOf(field),
-  );
-  return shadows.map(({ field, values, cause, isSecret }) => {
-    const shown = (value: Json | undefined) =>
-      value === undefined ? value : isSecret ? MASK : masker.valueAt(field, value);
-    const [old, now, yours] = [values.oldUpstream, values.newUpstream, values.newOutput].map(shown);
-    const place = { resource, field: masker.field(formatPath(field), isSecret), cause };
-    return { rule: "shadowed", params: [old ?? null, now ?? null, yours ?? null], ...place, old, new: now, yours };
-  });
-}
-
 /** The references in the output that are known to be images, sorted. */
 function certainImages(outcome: Outcome, configs: readonly Config[]): Set<string> {
-  return new Set(
-    listImages(outcome, configs)
-      .flatMap(({ image, certain }) => (certain ? image : []))
-      .sort(),
-  );
+  const images = listImages(outcome, configs).flatMap(({ image, certain }) => (certain ? image : []));
+  return new Set(images.sort());
 }

@@ -1,7 +1,7 @@
 // Finds the changes of a release that a config hides. Four values stand at each place: upstream's old and new one, and
 // what the config makes of each. A change is lost where upstream's value changes and the output does not.
 
-import { entryStep, type Field, overlaps } from "../core/field.ts";
+import { entryStep, type Field, formatPath, overlaps } from "../core/field.ts";
 import { asList, asMap, child, equal, groupBy, isList, isMap, type Json, type JsonMap, plain } from "../core/json.ts";
 import { nameOf } from "../core/list-entries.ts";
 import type { Cause } from "../core/result.ts";
@@ -9,8 +9,12 @@ import type { History } from "../engine/outcome.ts";
 import { parseReference, suffixOf } from "../k8s/image-reference.ts";
 import { flagName, groupArguments } from "../k8s/merge/arguments.ts";
 import { pairEntries } from "../pairing/pair-entries.ts";
+import { MASK } from "../redaction/credentials.ts";
+import type { Masker } from "../redaction/mask.ts";
 import { openEmbedded } from "../yaml/embedded.ts";
+import type { Finding } from "./findings.ts";
 import { isConfigsOwn } from "./outputs.ts";
+import { routineNounOf } from "./routine.ts";
 
 /** What stands at one place in each release, and in the config's output for each. */
 interface Versions<Value = Json | undefined> {
@@ -132,7 +136,7 @@ function shadowOfWhole({ upstream, after, changes }: History): Shadow[] {
 }
 
 /** The shadows in one resource, from its history in the run on each release. */
-export function shadowsIn(oldRun: History, newRun: History): Shadow[] {
+function shadowsIn(oldRun: History, newRun: History): Shadow[] {
   function shadowsAt(values: Versions, field: Field, isSecret: boolean): Shadow[] {
     const { oldUpstream, newUpstream, oldOutput, newOutput } = values;
     if (equal(oldUpstream, newUpstream) || equal(newUpstream, newOutput)) return [];
@@ -186,4 +190,16 @@ export function shadowsIn(oldRun: History, newRun: History): Shadow[] {
         newUpstream.ref.kind === "Secret" && key !== "metadata",
       ),
     );
+}
+
+export function shadowFindings(oldRun: History, newRun: History, masker: Masker): Finding[] {
+  return shadowsIn(oldRun, newRun).flatMap(({ field, values, cause, isSecret }) => {
+    // A config that drops a version label hides nothing that its author would want.
+    if (!newRun.after || (values.newOutput === undefined && routineNounOf(field))) return [];
+    const [old, now, yours] = [values.oldUpstream, values.newUpstream, values.newOutput].map((value) =>
+      value === undefined ? value : isSecret ? MASK : masker.valueAt(field, value),
+    );
+    const place = { resource: newRun.after.ref, field: masker.field(formatPath(field), isSecret), cause };
+    return { rule: "shadowed", params: [old ?? null, now ?? null, yours ?? null], ...place, old, new: now, yours };
+  });
 }
