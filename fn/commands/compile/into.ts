@@ -7,8 +7,7 @@ import {
   releaseSettingsOf,
   takesSecretValues,
 } from "../../compile/helm/helm-release.ts";
-import { withPatches } from "../../compile/helm/post-renderer.ts";
-import { releasePatches } from "../../compile/helm/release-patches.ts";
+import { releasePatches, withPatches } from "../../compile/helm/post-renderer.ts";
 import { asAdded } from "../../compile/plan.ts";
 import { hasErrors, type Result } from "../../core/result.ts";
 import { readBytes } from "../../io/files.ts";

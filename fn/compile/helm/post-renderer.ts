@@ -1,15 +1,139 @@
-// `compile --into`: the patches as one entry of a HelmRelease's `spec.postRenderers`.
+// `compile --into`: the patches as a HelmRelease's post-renderer, and a result for each thing that it cannot do.
 
+import { formatPath } from "../../core/field.ts";
 import { asList, asText, child, equal, getIn, type Json } from "../../core/json.ts";
-import type { Manifest } from "../../kio/resource.ts";
+import { errorResult, type Result, resultAt } from "../../core/result.ts";
+import { actionOf, type History } from "../../engine/outcome.ts";
+import { type Manifest, metadataText } from "../../kio/resource.ts";
+import { SECRET_DATA_KEYS } from "../../redaction/secret-values.ts";
 import { MARK } from "../allow-list.ts";
+import { obstaclesTo } from "../obstacles.ts";
 import type { Patch } from "../patch-text.ts";
+import { patchesOf } from "../patches.ts";
+import { type Plan, patchedIn, planOf, secretChangesIn } from "../plan.ts";
 import { POST_RENDERERS } from "./helm-release.ts";
+import { ambiguousNames, namePatternsIn, type RenderPairs, withoutVaryingValues } from "./renderings.ts";
+import { type StandIns, withoutSecretValues } from "./secret-values.ts";
+
+const HOOK = "helm.sh/hook";
+/** Helm hands a chart's tests to the post-renderer even where Flux will never run them. */
+const NOT_A_TEST = `${HOOK} notin (test,test-success,test-failure)`;
+
+export interface ChartRun {
+  readonly release: Manifest;
+  readonly skipTests: boolean;
+  /** The resources of the chart's `crds/` folders. */
+  readonly crds: ReadonlySet<Manifest>;
+  readonly pairs: RenderPairs;
+  /** What the configs make of the resources. */
+  readonly histories: readonly History[];
+  /** The same for their second renderings, unless nothing varies. */
+  readonly secondHistories?: readonly History[];
+  /** Absent unless the chart gets values that may be secret. */
+  readonly standIns?: StandIns & { readonly histories: readonly History[] };
+}
+
+export function releasePatches(run: ChartRun): { patches: Patch[]; results: Result[] } {
+  const { release, crds, pairs, histories, standIns } = run;
+  const isTemplated = ({ before }: History) => !before || !crds.has(before);
+  const templatedPlan = (all: readonly History[]) => planOf(all.filter(isTemplated));
+  const whole = templatedPlan(histories);
+  const stable = withoutVaryingValues(whole, {
+    pairs,
+    plan: run.secondHistories ? templatedPlan(run.secondHistories) : whole,
+  });
+  const { plan, results: leaks } = standIns
+    ? withoutSecretValues(stable.plan, { pairs: standIns.pairs, plan: templatedPlan(standIns.histories) }, standIns)
+    : { ...stable, results: [] };
+  const namePatterns = namePatternsIn(standIns?.pairs ?? pairs);
+  const varying = [...stable.results, ...ambiguousNames(plan, namePatterns, [...pairs.keys()])];
+  const secrets = secretResults(whole);
+  // One reason is enough for a resource.
+  const unless = (results: readonly Result[], reported: readonly Result[]) =>
+    results.filter(({ resourceRef }) => !reported.some((other) => other.resourceRef === resourceRef));
+  return {
+    // A hook, or a resource of an upgrade, is not in every stream that the post-renderer gets.
+    patches: patchesOf(plan, { exemptions: run.skipTests ? [NOT_A_TEST] : [], namePatterns, mayLackResources: true }),
+    results: [
+      ...obstaclesTo(whole, histories.filter(isTemplated)),
+      ...unless(varying, secrets),
+      ...secrets,
+      ...unless(leaks, [...secrets, ...varying]),
+      ...additionResults(plan),
+      ...histories.filter((history) => !isTemplated(history) && actionOf(history)).map(crdResult),
+      ...hookResults(plan, release),
+      ...neighbourResults(release, histories),
+    ],
+  };
+}
+
+function additionResults({ added }: Plan): Result[] {
+  const message =
+    "a post-renderer cannot add a resource; put it into a file of its own beside the HelmRelease, or write plain files with render --to";
+  return added.map(({ resource, cause }) =>
+    errorResult("not-compilable", message, { resourceRef: resource.ref, cause }),
+  );
+}
+
+function secretResults(plan: Plan): Result[] {
+  const message =
+    "a patch would put this Secret's data into the HelmRelease; set it through the chart's values, from a Secret under spec.valuesFrom";
+  return secretChangesIn(plan).map(({ before, writes }) => {
+    const write = writes.find(({ path }) => SECRET_DATA_KEYS.includes(String(path[0])));
+    const place = { resourceRef: before.ref, field: write && formatPath(write.field), cause: write?.causes[0] };
+    return errorResult("not-compilable", message, place);
+  });
+}
+
+function crdResult({ before, changes }: History): Result {
+  const message =
+    "this is under the chart's crds/, which no post-renderer sees; leave it out of the config, or set spec.install.crds and spec.upgrade.crds to Skip and write the CRDs under Helm 4 with helm show crds CHART | apply-overrides render -c CONFIG --no-strict --to DIR";
+  return errorResult("not-compilable", message, { resourceRef: before?.ref, cause: changes[0]?.cause });
+}
+
+/** Flux 2.9 brought `postRenderStrategy`, so a release that states it says what happens to its hooks. */
+function hookResults(plan: Plan, release: Manifest): Result[] {
+  const strategy = release.get(["spec", "postRenderStrategy"]);
+  if (strategy && strategy !== "nohooks") return [];
+  const [severity, message] = strategy
+    ? (["error", "spec.postRenderStrategy keeps this hook from the patches; set it to combined"] as const)
+    : ([
+        "warning",
+        "Flux before 2.9 does not patch this hook; from 2.9, set spec.postRenderStrategy: combined, and before that change the hook through spec.values",
+      ] as const);
+  return patchedIn(plan)
+    .filter((resource) => metadataText(resource, "annotations", HOOK) !== undefined)
+    .map(({ ref }) => ({ severity, code: "hook-not-patched", message, resourceRef: ref }));
+}
+
+/** What goes wrong between our entry and the release's other post-renderers, which are not run here. */
+function neighbourResults(release: Manifest, histories: readonly History[]): Result[] {
+  const placeOf = (...steps: (string | number)[]) => ({
+    resourceRef: release.ref,
+    file: release.locate([...POST_RENDERERS, ...steps]),
+  });
+  const own = ownEntryIn(release);
+  if (own > 0) {
+    const message = "the compiled post-renderer must see the chart's output unchanged; move it to the top of the list";
+    return [errorResult("not-compilable", message, placeOf(own))];
+  }
+  const moves = histories.flatMap((history) => [...history.moves]);
+  return asList(release.get(POST_RENDERERS)).flatMap((entry, index) =>
+    asList(getIn(entry, ["kustomize", "images"])).flatMap((image, position): Result[] => {
+      const name = asText(child(image, "name"));
+      const isNamed = (reference: string) => reference.replace(/(?::[^:/@]+)?(?:@.*)?$/, "") === name;
+      const [moved] = moves.find(([target, sources]) => !isNamed(target) && [...sources].some(isNamed)) ?? [];
+      if (!moved) return [];
+      const message = `this entry no longer finds ${name}, which the config has made ${moved} by then; say the same in registry.overrides, and drop it`;
+      return [resultAt("stop", "no-effect", message, placeOf(index, "kustomize", "images", position))];
+    }),
+  );
+}
 
 const PATCHES = ["kustomize", "patches"];
 
 /** Our entry is known by its data, since tools that rewrite YAML drop comments. It is -1 if there is none. */
-export function ownEntryIn(release: Manifest): number {
+function ownEntryIn(release: Manifest): number {
   return asList(release.get(POST_RENDERERS)).findIndex((entry) =>
     asList(getIn(entry, PATCHES)).some((patch) => getIn(patch, ["target", "annotationSelector"]) === MARK),
   );
