@@ -12,7 +12,10 @@ import { completePrefix, parseReference, prefixTest } from "../k8s/image-referen
 
 const CAUSE = ["registry", "allow"];
 
-/** Any config's `ignore` settles a doubt. Only that of the config with the `allow` excuses a certain image. */
+/**
+ * Text that only may be an image passes if any config's `ignore` lists it. What is certainly an image passes only by the
+ * `ignore` of the config that has the `allow`.
+ */
 export function checkAllowed(search: Search, context: Context): void {
   const { allow = [], ignore } = context.config.spec.registry ?? {};
   const isAllowed = prefixTest(allow);
@@ -51,9 +54,9 @@ export function checkAllowed(search: Search, context: Context): void {
 /** Stops on the doubtful text that the config's `"*"` mirror has left. `mirrors` are those of all the configs. */
 export function checkMirrored(search: Search, mirrors: Mirrors, context: Context): void {
   const hostOf = (location: string) => location.split("/")[0];
-  const home = hostOf(completePrefix(context.config.spec.registry?.mirrors?.["*"] ?? "")[0] ?? "");
+  const mirrorHost = hostOf(completePrefix(context.config.spec.registry?.mirrors?.["*"] ?? "")[0] ?? "");
   const isLeft = (site: ImageSite) =>
-    (hostOf(locationOf(site)) !== home || !site.reference.startsWith(home ?? "")) &&
+    (hostOf(locationOf(site)) !== mirrorHost || !site.reference.startsWith(mirrorHost ?? "")) &&
     mirrors.move(site)?.image !== site.reference;
   // A placeholder or a variable says nothing of a registry. Whatever fills it in is judged where it stands.
   const doubts = doubtsIn(search).filter((site) => !site.isContainerImage || site.isIncomplete);
@@ -67,7 +70,7 @@ export function checkMirrored(search: Search, mirrors: Mirrors, context: Context
   }
 }
 
-/** The doubtful text that no config ignores. A prefix answers for the short names that it may complete. */
+/** The doubtful text that no config ignores. A short name is left out if its resource has a registry prefix, which is judged in its place. */
 function doubtsIn({ sites, ignored }: Search): ImageSite[] {
   const open = sites.filter((site) => !ignored.has(site) && site.reference.trim() !== "");
   const withPrefix = new Set(open.filter(({ lacks }) => lacks === "name").map(({ resource }) => resource));

@@ -4,7 +4,7 @@ import { apply } from "../apply.ts";
 import { errorResult, hasErrors, type Result } from "../core/result.ts";
 import type { Outcome } from "../engine/outcome.ts";
 import { applyUnderKpt } from "../hosts/kpt/render-step.ts";
-import { decodeText, readToEnd, release } from "../io/text.ts";
+import { decodeText, freeBuffer, readToEnd } from "../io/text.ts";
 import { hasName } from "../k8s/names.ts";
 import { isFromKpt, isKptfile } from "../kio/kpt.ts";
 import { checkManifests } from "../kio/manifests.ts";
@@ -36,7 +36,7 @@ async function readInput({ streams, observe }: System): Promise<string> {
   const bytes = await readToEnd(streams.stdin, "stdin");
   observe(bytes);
   const text = decodeText(bytes, "stdin");
-  release(bytes);
+  freeBuffer(bytes);
   return text;
 }
 

@@ -9,14 +9,14 @@ const SOURCES = [
   ["Secret", "secretRef"],
 ] as const;
 
-/** The variables that an entry of `envFrom` gives a pod of `user`, with their stored values; none if its source is not at hand. */
-export function variablesFrom(context: Context, user: Resource, entry: Json): Map<string, Json> {
+/** The variables that an entry of `envFrom` gives the pods of `workload`, with their stored values; none if its source is not in the bundle. */
+export function variablesFrom(context: Context, workload: Resource, entry: Json): Map<string, Json> {
   const prefix = asText(child(entry, "prefix")) ?? "";
   const data = SOURCES.flatMap(([kind, field]) => {
     const name = asText(getIn(entry, [field, "name"]));
     return name ? findResources(context, { apiVersion: "v1", kind, name }) : [];
   })
-    .filter((source) => mayShareNamespace(source, user))
+    .filter((source) => mayShareNamespace(source, workload))
     .flatMap((source) => ["data", "stringData"].flatMap((key) => Object.entries(asMap(source.get([key])))));
   return new Map(data.map(([key, value]) => [prefix + key, value]));
 }

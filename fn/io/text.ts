@@ -1,4 +1,4 @@
-// Gets bytes from a stream, and text from bytes.
+// Reads and writes streams, and converts between bytes and text.
 import type { Readable, Writable } from "node:stream";
 import { promisify } from "node:util";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
@@ -7,7 +7,7 @@ import { Failure } from "../core/result.ts";
 import { originsIn } from "../yaml/read/lines.ts";
 import { fileFailure } from "./files.ts";
 
-/** The room for input at first, and the characters that are written at a time. */
+/** The input buffer's first size in bytes, and how many characters are written at a time. */
 const CHUNK_SIZE = 2 ** 20;
 
 /** Everything up to the end of a stream. Throws a Failure as soon as it passes the size limit. */
@@ -37,7 +37,7 @@ export function readToEnd(stream: Readable, file: string): Promise<Buffer> {
  * Frees what `readToEnd` has returned, which must not be used afterwards. A buffer that has lived long would wait for a full
  * garbage collection. This hands its memory to a new one, which the next small collection takes.
  */
-export function release({ buffer }: Buffer): void {
+export function freeBuffer({ buffer }: Buffer): void {
   if (buffer instanceof ArrayBuffer && buffer.byteLength > CHUNK_SIZE) structuredClone(buffer, { transfer: [buffer] });
 }
 

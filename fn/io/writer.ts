@@ -1,4 +1,4 @@
-// The one way to write a file. New content is written aside and then renamed, so a file has its old content or the new,
+// Writes a command's files. New content is written aside and then renamed, so a file has its old content or the new,
 // whenever the process ends. Runs that write the same file take turns.
 
 import {

@@ -116,13 +116,13 @@ export function prefixesOf(repository: string): string[] {
   return segments.map((_, index) => segments.slice(0, segments.length - index).join("/"));
 }
 
-/** Tells the repositories, by their full names, that lie under one of these prefixes. */
+/** A test of whether a repository, by its full name, lies under one of these prefixes. */
 export function prefixTest(prefixes: readonly string[]): (repository: string) => boolean {
   const complete = new Set(prefixes.flatMap(completePrefix));
   return (repository) => prefixesOf(repository).some((prefix) => complete.has(prefix));
 }
 
-/** How many segments of a path a prefix takes up. The host is none. */
+/** How many segments of a path a prefix takes up. The host does not count. */
 export function depthOfPrefix(prefix: string): number {
   return (completePrefix(prefix)[0] ?? "").split("/").length - 1;
 }

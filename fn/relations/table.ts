@@ -1,6 +1,6 @@
-// The kinds of relation between resources, as data. To teach the checks and `compare` a new one, add a row here.
+// The references by name or label between resources, as data. To teach the checks and `compare` a new one, add a row here.
 
-/** What a reference may ask of its target, beyond that it exists. */
+/** What a reference may name inside its target: a ConfigMap's key, a Service's port, a CRD's version. */
 export type PartNoun = "key" | "port" | "version";
 
 /**
@@ -41,7 +41,11 @@ export const NAME_RULES: readonly NameRule[] = [
 ];
 
 /** A resource from which a controller makes one of another kind. Its name is at the first path that holds one. */
-export const MAKERS: readonly { readonly from: string; readonly kind: string; readonly at: readonly string[][] }[] = [
+export const CONTROLLER_OUTPUTS: readonly {
+  readonly from: string;
+  readonly kind: string;
+  readonly at: readonly string[][];
+}[] = [
   { from: "Certificate", kind: "Secret", at: [["spec", "secretName"]] },
   { from: "SealedSecret", kind: "Secret", at: [["metadata", "name"]] },
   {

@@ -11,7 +11,7 @@ import { containersOf, type Workload, workloadsIn } from "../k8s/workloads.ts";
 import { previousNames } from "../kio/bookkeeping.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Reference } from "./references.ts";
-import { MAKERS, PODS } from "./table.ts";
+import { CONTROLLER_OUTPUTS, PODS } from "./table.ts";
 
 const DATA_FIELDS = ["data", "binaryData", "stringData"];
 
@@ -47,7 +47,7 @@ export function targetsIn(resource: Resource): Target[] {
 
 /** What a controller will make from a resource. */
 export function madeFrom(resource: Resource): { kind: string; name: string; target: Target }[] {
-  return MAKERS.filter(({ from }) => from === resource.ref.kind).flatMap(({ kind, at }) => {
+  return CONTROLLER_OUTPUTS.filter(({ from }) => from === resource.ref.kind).flatMap(({ kind, at }) => {
     const madeAt = at.find((path) => asText(resource.get(path)));
     return madeAt ? { kind, name: String(resource.get(madeAt)), target: { resource, madeAt } } : [];
   });

@@ -16,7 +16,7 @@ function group(name: string): ResourceRef {
 
 export const AUTHENTICATED = group("system:authenticated");
 
-/** A binding's subject. An account is the same subject when it is written as a user. */
+/** A binding's subject. The User `system:serviceaccount:NAMESPACE:NAME` is read as that ServiceAccount. */
 export function readSubject(subject: Json, namespace: string): ResourceRef | undefined {
   const fields = asMap(subject);
   const name = asText(fields.name);
@@ -24,8 +24,10 @@ export function readSubject(subject: Json, namespace: string): ResourceRef | und
   if (fields.kind === "ServiceAccount") return account(asText(fields.namespace) || namespace, name);
   if (fields.kind === "Group") return group(name);
   if (fields.kind !== "User") return undefined;
-  const [, home, accountName] = /^system:serviceaccount:([^:]+):([^:]+)$/.exec(name) ?? [];
-  return home && accountName ? account(home, accountName) : { apiVersion: `${RBAC}/v1`, kind: "User", name };
+  const [, accountNamespace, accountName] = /^system:serviceaccount:([^:]+):([^:]+)$/.exec(name) ?? [];
+  return accountNamespace && accountName
+    ? account(accountNamespace, accountName)
+    : { apiVersion: `${RBAC}/v1`, kind: "User", name };
 }
 
 /** The groups that a subject, or each member of it, is certain to be in. */

@@ -1,4 +1,4 @@
-// The core's Library, over the release store and local files.
+// Supplies the manifests that a config loads, from the release store and local files.
 
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";

@@ -1,4 +1,4 @@
-// The one walk over a value beside its type: `typedValues` to read, and `rewriteTyped` to convert.
+// Walks a value beside its type: `typedValues` to read, and `rewriteTyped` to convert.
 
 import type { Json, Path } from "../../core/json.ts";
 import { asList, canonical, child, equal, groupBy, isList, isMap, mapValues } from "../../core/json.ts";

@@ -104,8 +104,8 @@ export class RegistryFailure extends Failure {
 }
 
 /**
- * For a `catch`. Quay and others refuse to tell of a mirror's repository before its first push, so there a refusal may be an
- * absence. The caller must lose nothing if it is not. Any other error stays one.
+ * For a `catch`. Quay and others answer 401 or 403 for a repository before its first push, so from the mirror that counts as
+ * "not there". Use it only where nothing is lost if the image is there after all. Any other error is thrown again.
  */
 export function absentIfRefused(error: unknown): undefined {
   if (error instanceof RegistryFailure && error.isRefusal && error.side === "the mirror") return undefined;

@@ -38,7 +38,7 @@ export function workloadRules(): RuleTable {
   ];
   // A StatefulSet names its pods itself, and ignores these.
   const hostNames = { "template.spec.hostname|subdomain": dnsLabel };
-  const share = countOrPercentage(100);
+  const countOrUpTo100Percent = countOrPercentage(100);
   return {
     V1Pod: { formats: { "spec.hostname|subdomain": dnsLabel } },
     V1DeploymentSpec: {
@@ -66,7 +66,7 @@ export function workloadRules(): RuleTable {
       ],
     },
     V1RollingUpdateDeployment: {
-      formats: { maxSurge: countOrPercentage(), maxUnavailable: share },
+      formats: { maxSurge: countOrPercentage(), maxUnavailable: countOrUpTo100Percent },
       constraints: [
         refuse(
           "",
@@ -81,7 +81,7 @@ export function workloadRules(): RuleTable {
     V1DaemonSetUpdateStrategy: {
       formats: { type: enumeration("RollingUpdate", "OnDelete") },
       constraints: [
-        restrict("rollingUpdate.maxSurge|maxUnavailable", share, isNot("type", "OnDelete")),
+        restrict("rollingUpdate.maxSurge|maxUnavailable", countOrUpTo100Percent, isNot("type", "OnDelete")),
         refuse(
           "rollingUpdate",
           "{field} needs exactly one of maxSurge and maxUnavailable to be 0",
@@ -124,7 +124,7 @@ export function workloadRules(): RuleTable {
         ),
       ],
       formats: {
-        "minAvailable|maxUnavailable": share,
+        "minAvailable|maxUnavailable": countOrUpTo100Percent,
         unhealthyPodEvictionPolicy: enumeration("IfHealthyBudget", "AlwaysAllow"),
       },
     },
