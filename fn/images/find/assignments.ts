@@ -3,21 +3,18 @@
 import type { Span } from "../site.ts";
 import { namingOf } from "./naming.ts";
 import { isMemberAccess, isSettings, SECTION } from "./source-code.ts";
+import type { Holder } from "./split.ts";
 
 /** `name=value`, `name = "value"`, `name: value` or `--name value`; or else what opens or closes a block or section. */
 const ASSIGNMENT =
   /(?<![\w.$/-])(?:(?:--?)?([a-z][\w.-]{0,127})["']?([ \t]{0,64}:?=[ \t]{0,64}|:[ \t]{1,64})|--?([a-z][\w.-]{0,127})[ \t]+(?=["'\w]))(["']?)([\w./:@-]{0,1024})|^\s*\[|(?<![${])\{\s*$|^\s*\}/gi;
 const COMMENT = /^[ \t]*(?:[#;]|\/\/)|[ \t]#[ \t]/;
 
-export interface Block {
-  /** A name has no span if its value is a variable or an expression. */
-  readonly fields: Map<string, Span | undefined>;
-  /** Whether it is a section whose own name means an image. */
-  readonly isImageMap: boolean;
-}
-
-/** The fields of each section or block. `isYaml` leaves out `name: value`, which a parser has read already. */
-export function readAssignments({ path, text }: Span, isYaml: boolean): Block[] {
+/**
+ * The fields of each section or block. A name has no span if its value is a variable or an expression. `isYaml` leaves
+ * out `name: value`, which a parser has read already.
+ */
+export function readAssignments({ path, text }: Span, isYaml: boolean): Holder[] {
   const needsNoQuotes = isSettings(text);
   let fields = new Map<string, Span | undefined>();
   const blocks = [{ fields, isImageMap: false }];
@@ -47,5 +44,7 @@ export function readAssignments({ path, text }: Span, isYaml: boolean): Block[] 
     }
     lineStart += line.length + 1;
   }
-  return blocks.filter((block) => block.fields.size > 0);
+  return blocks
+    .filter((block) => block.fields.size > 0)
+    .map(({ fields, isImageMap }) => ({ keys: [...fields.keys()], spanOf: (key) => fields.get(key), isImageMap }));
 }

@@ -2,10 +2,10 @@
 // pulled that the manifests do not name.
 
 import { type Path, startsWith } from "../../core/json.ts";
-import { type ImageMatch, type Span, spansOf } from "../site.ts";
+import { type ImageMatch, spansOf } from "../site.ts";
 import { isPlaceholder } from "./judge.ts";
 import { namingOf, stemOf, wordsOf } from "./naming.ts";
-import { isVersion, spanKey } from "./split.ts";
+import { type Holder, isVersion, spanKey } from "./split.ts";
 
 const ENDS_IN_VERSION = /(?:tag|version|digest)$/i;
 /** The keys that an image's own map may have. A `version` among others is more often that of a machine's image. */
@@ -15,12 +15,8 @@ const IMAGE_SETTING = /tag|version|digest|sha|pull|repo|registry|name/i;
  * The lone tags among the fields of one map or list. `matches` are the images found in it: one that stands in a field
  * of the same stem, as `DB_IMAGE` does beside `DB_IMAGE_TAG`, gives that tag its repository.
  */
-export function findLoneTags(
-  keys: readonly string[],
-  spanOf: (key: string) => Span | undefined,
-  isImageMap: boolean,
-  matches: readonly ImageMatch[],
-): ImageMatch[] {
+export function findLoneTags(holder: Holder, matches: readonly ImageMatch[]): ImageMatch[] {
+  const { keys, spanOf, isImageMap = false } = holder;
   const candidates = keys.filter((key) => namesImageTag(key, keys, isImageMap));
   // In an image's own map, the tag belongs to whatever repository stands there or below.
   if (candidates.length === 0 || (isImageMap && matches.some(({ isLoneTag }) => !isLoneTag))) return [];

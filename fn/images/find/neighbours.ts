@@ -4,18 +4,14 @@ import { groupBy } from "../../core/json.ts";
 import { parseReference, suffixOf } from "../../k8s/image-reference.ts";
 import { type ImageMatch, type Span, spansOf } from "../site.ts";
 import { stemOf, wordsOf } from "./naming.ts";
-import { mayHoldDigest, spanKey } from "./split.ts";
+import { type Holder, mayHoldDigest, spanKey } from "./split.ts";
 
 const VERSION_KEY = /(?:tag|(?<!api)version)$/i;
 const REPOSITORY_KEY = /repo(?:sitory)?$/i;
 
 /** Tells each match that is a field of one map, list or section about the tags, versions and digests beside it. */
-export function withNeighbours(
-  matches: readonly ImageMatch[],
-  keys: readonly string[],
-  spanOf: (key: string) => Span | undefined,
-  isImageMap: boolean,
-): ImageMatch[] {
+export function withNeighbours(matches: readonly ImageMatch[], holder: Holder): ImageMatch[] {
+  const { keys, spanOf, isImageMap = false } = holder;
   if (matches.length === 0) return [];
   const fields = keys.map((key) => ({ key, span: spanOf(key) }));
   const keyAt = new Map(fields.flatMap(({ key, span }) => (span ? [[spanKey(span), key]] : [])));

@@ -44,23 +44,20 @@ const OF_OTHER_THINGS = /\b(?:git|github|gitlab|source|helm|chart)$/;
 
 /** The map, list or section that holds the fields. */
 export interface Holder {
+  readonly keys: readonly string[];
+  /** The text of a field. */
+  spanOf(key: string): Span | undefined;
   /** Whether its own key means an image. */
-  readonly isImageMap: boolean;
+  readonly isImageMap?: boolean;
   /** Whether it is an entry of a list, where `name` is a label. */
-  readonly isEntry: boolean;
-  /** Whether the stem of the fields means a container. */
-  readonly isOfContainer?: boolean;
-  readonly known: KnownImages;
+  readonly isEntry?: boolean;
 }
 
-/** The references that fields spell together. `spanOf` gives the text of a field. */
-export function findSplits(
-  keys: readonly string[],
-  spanOf: (key: string) => Span | undefined,
-  holder: Holder,
-): ImageMatch[] {
-  if (!holder.isImageMap && !keys.some((key) => MAY_HOLD_FIELDS.test(key))) return [];
-  const plain = findSplit(keys, spanOf, holder);
+/** The references that fields spell together. */
+export function findSplits(holder: Holder, known: KnownImages): ImageMatch[] {
+  const { keys, spanOf, isImageMap, isEntry } = holder;
+  if (!isImageMap && !keys.some((key) => MAY_HOLD_FIELDS.test(key))) return [];
+  const plain = findSplit(holder, known, false);
   const stemmed = keys.flatMap((key) => {
     const words = MAY_BE_PART.test(key) ? wordsOf(key).join(" ") : "";
     const [ending, part] = PART.exec(words) ?? [];
@@ -77,15 +74,13 @@ export function findSplits(
     )
       return [];
     const keyOf = new Map(group.map(({ key, part }) => [part, key]));
-    const inner = { ...holder, isImageMap: false, isOfContainer: OF_CONTAINERS.test(stem) };
-    return findSplit([...keyOf.keys()], (part) => spanOf(keyOf.get(part) ?? ""), inner) ?? [];
+    const parts = { keys: [...keyOf.keys()], spanOf: (part: string) => spanOf(keyOf.get(part) ?? ""), isEntry };
+    return findSplit(parts, known, OF_CONTAINERS.test(stem)) ?? [];
   });
   // `defaultRegistry` is a field of the plain reference, and has a stem too.
   const taken = new Set(plain?.split?.names.map(spanKey));
-  return [
-    ...(plain ? [plain] : []),
-    ...others.filter(({ split }) => !split?.names.some((span) => taken.has(spanKey(span)))),
-  ];
+  const rest = others.filter(({ split }) => !split?.names.some((span) => taken.has(spanKey(span))));
+  return plain ? [plain, ...rest] : rest;
 }
 
 /** Equal for two spans exactly if they begin at one place. */
@@ -98,11 +93,9 @@ export function isPartKey(key: string): boolean {
   return [REGISTRY, REPOSITORY, TAG].some((pattern) => pattern.test(key));
 }
 
-function findSplit(
-  keys: readonly string[],
-  spanOf: (key: string) => Span | undefined,
-  { isImageMap, isEntry, isOfContainer, known }: Holder,
-): ImageMatch | undefined {
+/** `isOfContainer` says that the stem of the fields means a container. */
+function findSplit(holder: Holder, known: KnownImages, isOfContainer: boolean): ImageMatch | undefined {
+  const { keys, spanOf, isImageMap = false, isEntry } = holder;
   function field(pattern: RegExp, accepts: (text: string) => boolean = (text) => text !== ""): Span | undefined {
     // The shortest key comes first, so that `tag` wins over `defaultTag`.
     const matching = keys.filter((key) => pattern.test(key)).sort((a, b) => a.length - b.length);
@@ -133,6 +126,7 @@ function findSplit(
     if (full) return full;
     // Files and commits have checksums too, so these count only beside what is clearly an image's version.
     const isVersioned = tag !== undefined || isImageMap || (saysImage && version !== undefined);
+    const isAnyDigest = (text: string) => isDigest(text) || isBareDigest(text);
     const sha = isVersioned ? (field(DIGEST, isBareDigest) ?? field(SHA, isAnyDigest)) : undefined;
     if (sha) return { ...sha, isBare: isBareDigest(sha.text) };
     return version && !isDigest(version.text) ? field(DIGEST, (text) => text === "") : undefined;
@@ -166,10 +160,6 @@ function findSplit(
       : reference.host !== undefined || (reference.digest !== undefined && !digest?.isBare));
   const why = isClear ? "is split over several fields" : "may be split over several fields, but has no registry host";
   return { ...first, reference: text, split, why, certain: isClear };
-}
-
-function isAnyDigest(text: string): boolean {
-  return isDigest(text) || isBareDigest(text);
 }
 
 /** Whether a field beside an image may pin it, whatever it is called. */

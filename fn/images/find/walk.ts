@@ -16,7 +16,7 @@ import { withNeighbours } from "./neighbours.ts";
 import { belowSharedRegistry } from "./prefixes.ts";
 import { scanText } from "./scan-text.ts";
 import { expressionTest, isSettings } from "./source-code.ts";
-import { findSplits, hasSharedRegistry, isPartKey, MAY_HOLD_FIELDS, spanKey } from "./split.ts";
+import { findSplits, type Holder, hasSharedRegistry, isPartKey, MAY_HOLD_FIELDS, spanKey } from "./split.ts";
 
 /** Schemas, records of the past, and text that selects or points rather than pulls. */
 const SKIPPED_KEY =
@@ -64,18 +64,16 @@ export function walk(
 
 function walkList(list: readonly Json[], path: Path, hint: KeyHint, search: SearchContext, found: ImageMatch[]): void {
   const fields = new Map(list.flatMap((item, index) => fieldInList(item, list[index - 1], [...path, index], search)));
-  const [names, spanOf] = [[...fields.keys()], (name: string) => fields.get(name)?.()];
-  const splits = findSplits(names, spanOf, { isImageMap: false, isEntry: true, known: search.known });
+  const holder = { keys: [...fields.keys()], spanOf: (name: string) => fields.get(name)?.(), isEntry: true };
+  const splits = findSplits(holder, search.known);
   const inner: ImageMatch[] = [];
   list.forEach((item, index) => {
     const flag = flagOf(list[index - 1]);
     walk(item, [...path, index], flag ? hintOf(flag) : hint, search, inner);
   });
-  const isShared =
-    splits.some(({ split }) => split && split.names.length > 1) &&
-    names.some((name) => /^(?:image_?)?registry$/i.test(name));
-  addAll(withNeighbours(merged(splits, inner, search), names, spanOf, false), isShared, search, found);
-  for (const tag of findLoneTags(names, spanOf, false, [...splits, ...inner])) found.push(tag);
+  const isShared = splits.some(hasSeveralNames) && holder.keys.some((name) => /^(?:image_?)?registry$/i.test(name));
+  for (const match of merged(holder, splits, inner, isShared, search)) found.push(match);
+  for (const tag of findLoneTags(holder, [...splits, ...inner])) found.push(tag);
 }
 
 function flagOf(item: Json | undefined): string | undefined {
@@ -105,8 +103,8 @@ function walkMap(map: JsonMap, path: Path, outer: KeyHint, search: SearchContext
   const keys = Object.keys(map).filter((key) => !isMatchKey(key, map));
   const spanOf = (key: string) => (search.isTaken?.([...path, key]) ? undefined : search.spanAt([...path, key]));
   const isEntry = typeof path.at(-1) === "number";
-  const isImageMap = outer.naming === "image" && !isEntry;
-  const splits = findSplits(keys, spanOf, { isImageMap, isEntry, known: search.known });
+  const holder = { keys, spanOf, isEntry, isImageMap: outer.naming === "image" && !isEntry };
+  const splits = findSplits(holder, search.known);
   const inner: ImageMatch[] = [];
   for (const key of keys) {
     const place = [...path, key];
@@ -123,28 +121,27 @@ function walkMap(map: JsonMap, path: Path, outer: KeyHint, search: SearchContext
     return;
   }
   // A registry that completes the image beside it may complete the others here and below as well.
-  const isShared =
-    splits.some(({ split }) => split && split.names.length > 1) && keys.some((key) => REGISTRY_KEY.test(key));
-  const matches = withNeighbours(merged(splits, inner, search), keys, spanOf, isImageMap);
-  addAll(matches, isShared || hasSharedRegistry(map), search, found);
+  const isShared = splits.some(hasSeveralNames) && keys.some((key) => REGISTRY_KEY.test(key));
+  for (const match of merged(holder, splits, inner, isShared || hasSharedRegistry(map), search)) found.push(match);
   // An annotation records a version more often than it sets one.
   if (path.at(-1) === "annotations") return;
-  for (const tag of findLoneTags(keys, spanOf, isImageMap, [...splits, ...inner])) found.push(tag);
+  for (const tag of findLoneTags(holder, [...splits, ...inner])) found.push(tag);
 }
 
-function addAll(matches: readonly ImageMatch[], isShared: boolean, search: SearchContext, found: ImageMatch[]): void {
-  for (const match of matches) found.push(isShared ? belowSharedRegistry(match, search.known) : match);
+function hasSeveralNames({ split }: ImageMatch): boolean {
+  return split !== undefined && split.names.length > 1;
 }
 
 /** The split references of a map or list, and those matches inside it that are not one of their fields. */
-function merged(splits: readonly ImageMatch[], inner: readonly ImageMatch[], search: SearchContext): ImageMatch[] {
+function merged(holder: Holder, splits: ImageMatch[], inner: ImageMatch[], isShared: boolean, search: SearchContext) {
   const fields = new Set(splits.flatMap(spansOf).map(spanKey));
   const judged = splits.map((match) => {
     const isForced = spansOf(match).some((span) => search.isForced?.(span.path));
     return isForced ? { ...match, certain: true, isTyped: true } : match;
   });
   const rest = fields.size === 0 ? inner : inner.filter((match) => !fields.has(spanKey(match)));
-  return [...judged, ...rest];
+  const matches = withNeighbours([...judged, ...rest], holder);
+  return isShared ? matches.map((match) => belowSharedRegistry(match, search.known)) : matches;
 }
 
 /** The hint that a key gives its value. A key that says nothing of images inherits its parent's hint, weakened. */
@@ -205,13 +202,11 @@ function withAssignments(span: Span, scanned: ImageMatch[], isYaml: boolean, kno
     isOfSettings
       ? certain || reference.includes("/")
       : certain && (split?.names.length === 1 || parseReference(reference)?.host !== undefined);
-  for (const { fields, isImageMap } of readAssignments(span, isYaml)) {
-    const [names, spanOf] = [[...fields.keys()], (name: string) => fields.get(name)];
-    const splits = findSplits(names, spanOf, { isImageMap, isEntry: false, known }).filter(isCredible);
+  for (const holder of readAssignments(span, isYaml)) {
+    const splits = findSplits(holder, known).filter(isCredible);
     for (const { start } of splits.flatMap(spansOf)) byStart.delete(start);
-    const whole = [...fields.values()].flatMap((field) => (field && byStart.get(field.start)) ?? []);
-    for (const match of withNeighbours([...splits, ...whole], names, spanOf, isImageMap))
-      byStart.set(match.start, match);
+    const whole = holder.keys.map(holder.spanOf).flatMap((field) => (field && byStart.get(field.start)) ?? []);
+    for (const match of withNeighbours([...splits, ...whole], holder)) byStart.set(match.start, match);
   }
   return [...byStart.values()];
 }
