@@ -1,5 +1,6 @@
 // Scalars as Go's YAML readers see them. kubectl and kustomize follow neither YAML 1.1 nor 1.2 exactly.
 import type { Scalar } from "../core/json.ts";
+import { unicodeEscape } from "../core/printable.ts";
 
 const NULL = /^(?:|~|null|Null|NULL)$/;
 const TRUE = /^(?:y|Y|yes|Yes|YES|on|On|ON|true|True|TRUE)$/;
@@ -49,8 +50,5 @@ export function canBeLiteral(text: string): boolean {
 
 /** A double-quoted scalar that is valid JSON too. */
 export function doubleQuoted(text: string): string {
-  return JSON.stringify(text).replace(
-    /[\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return JSON.stringify(text).replace(/[\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape);
 }

@@ -2,7 +2,7 @@
 import { Composer, type CST, type ErrorCode } from "yaml";
 import { MAX_DEPTH } from "../../core/limits.ts";
 import { Failure, type Origin } from "../../core/result.ts";
-import { originsIn } from "./lines.ts";
+import { lineStartAt, originsIn } from "./lines.ts";
 
 const UNCLOSED = "a quote, bracket or colon is missing; the text may be cut short";
 const INDENTED = "the indentation does not fit the lines above, or a bracket is left open";
@@ -48,7 +48,7 @@ export function reasonFor(code: ErrorCode): string {
 
 /** The failure for a syntax error at `offset`, or for the likelier cause if the text shows one. */
 export function syntaxFailure(reason: string, text: string, offset: number, origin: Origin): Failure {
-  const lineStart = offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
+  const lineStart = lineStartAt(text, offset);
   const [line = "", next = ""] = text.slice(lineStart).split("\n", 2);
   const at = (place: number) => ({ file: originsIn(text, origin)(place) });
   for (const [pattern, message] of LIKELY_CAUSES) {
