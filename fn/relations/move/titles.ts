@@ -2,7 +2,7 @@
 
 import { NAME_OF_NAMESPACE } from "../../k8s/namespaces.ts";
 import { isClusterNamespace, type MovePlan } from "./plan.ts";
-import type { Surroundings, Verdict, Word } from "./words.ts";
+import type { Verdict, Word } from "./words.ts";
 
 const SAYS_NAMESPACE =
   /name[-_]?spaces?(?:[-_.]?(?:names?|list|selector|override|regex|to[-_]?\w+|(?:in|ex)clude\w*))?$|(?:^|[-_.])ns$/i;
@@ -23,24 +23,19 @@ export function saysNamespace(title: string): boolean {
 }
 
 /** `assigned` is the flag or key in the word's own line. Undefined if nothing calls the word a namespace. */
-export function titleVerdict(
-  word: Word,
-  assigned: string | undefined,
-  { before, after }: Surroundings,
-  plan: MovePlan,
-): Verdict | undefined {
-  const { name, path } = word;
+export function titleVerdict(word: Word, assigned: string | undefined, plan: MovePlan): Verdict | undefined {
+  const { name, path, before, after } = word;
   const above = keyAbove(word);
   const isItem = assigned === undefined || assigned === "-";
   const title = isItem ? (above ?? word.title) : assigned;
   const parent = isItem ? String(path.at(-2)) : (above ?? word.title);
-  if (title === "-n") return isForKubernetes(word, before) && !isClusterNamespace(name) ? "moves" : "doubtful";
+  if (title === "-n") return isForKubernetes(word) && !isClusterNamespace(name) ? "moves" : "doubtful";
   if (!saysNamespace(title) && !selectsByName(word, title))
     return MENTIONS_NAMESPACE.test(title) ? "doubtful" : undefined;
   // With only a blank between, it may be a sentence, or a line of C++.
   const mayBeProse = !isItem && !title.startsWith("-") && /\w\s+$/.test(before);
   const fillsLine = before.trim() === title && /^;?$/.test(after.trim());
-  if (mayBeProse && !fillsLine && !isForKubernetes(word, before)) return undefined;
+  if (mayBeProse && !fillsLine && !isForKubernetes(word)) return undefined;
   const fullTitle = title === "namespace" ? `${parent} ${title}` : title;
   if (METRICS.test(fullTitle)) return plan.isCommonWord(name) ? "stays" : "doubtful";
   if (OTHER_SYSTEM.test(fullTitle)) return isClusterNamespace(name) ? "stays" : "doubtful";
@@ -60,7 +55,7 @@ function keyAbove({ text, start }: Word): string | undefined {
 }
 
 /** `-n` is also a flag of `echo`, and short for `--name`. */
-function isForKubernetes({ resource, path }: Word, before: string): boolean {
+function isForKubernetes({ resource, path, before }: Word): boolean {
   const container = typeof path.at(-1) === "number" ? path.slice(0, -2) : undefined;
   const program = container && ["image", "command"].map((field) => resource.get([...container, field]));
   return !/echo +-n\W*$/.test(before) && /\b(?:kubectl|oc|helm|flux)\b/.test(`${before} ${program}`);

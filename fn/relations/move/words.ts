@@ -23,10 +23,7 @@ export interface Word extends Text {
   readonly start: number;
   /** What the whole text is called. */
   readonly title: string;
-}
-
-/** The word with what stands around it in its line. */
-export interface Surroundings {
+  /** What stands around it in its line. */
   readonly before: string;
   readonly after: string;
 }
@@ -41,15 +38,15 @@ const SAYS_PROSE = /^(?:description|summary|message|displayName|notes?)$|\/descr
 /** The key or flag that a value is given to in a text, with any values of the same list between them. */
 const ASSIGNMENT = /([\w./-]+)\\?["']?\s*(?:[:=!]=?~?|>|\s)[\s[("'\\]*(?:[\w*-]+[\\"']*\s*[,|][\s\\"']*)*$/;
 
-export function wordVerdict(word: Word, plan: MovePlan): Verdict {
-  const { text, path, name, start } = word;
+export function wordVerdict(use: Omit<Word, "before" | "after">, plan: MovePlan): Verdict {
+  const { text, path, name, start } = use;
   const before = text.slice(Math.max(0, start - REACH), start).replace(/^.*\n/s, "");
   const after = text.slice(start + name.length, start + name.length + REACH).replace(/\n.*/s, "");
   const isOwnName = path[0] === "metadata" && /^(?:name|generateName)$/.test(String(path[1]));
   // Some ConfigMaps hold their own manual under `_example`.
   if (isOwnName || path.at(-1) === "_example") return "stays";
   const isJoined = (/[_-]$/.test(before) || /^[_-]/.test(after)) && !/^-[\w-]+@kubernetes/.test(after);
-  const verdict = (isJoined ? joinedVerdict : wholeWordVerdict)(word, { before, after }, plan);
+  const verdict = (isJoined ? joinedVerdict : wholeWordVerdict)({ ...use, before, after }, plan);
   const isComment = text.includes("\n") && /^\s*(?:#|\/\/)/.test(before);
   return verdict === "doubtful" && isComment ? "stays" : verdict;
 }
@@ -58,8 +55,8 @@ function isInLabel({ path }: Word): boolean {
   return path.some((step) => /^(?:labels|matchLabels|selector|matchExpressions)$/.test(String(step)));
 }
 
-function wholeWordVerdict(word: Word, around: Surroundings, plan: MovePlan): Verdict {
-  const [{ text, path, name }, { before, after }] = [word, around];
+function wholeWordVerdict(word: Word, plan: MovePlan): Verdict {
+  const { text, path, name, before, after } = word;
   const assigned = ASSIGNMENT.exec(before)?.[1];
   const title = assigned ?? word.title;
   const dotted = `${/[\w.-]*$/.exec(before)?.[0]}${name}${/^[\w.-]*\w/.exec(after)?.[0] ?? ""}`;
@@ -67,29 +64,29 @@ function wholeWordVerdict(word: Word, around: Surroundings, plan: MovePlan): Ver
   const withColons = `${/[\w.:-]*$/.exec(before)?.[0]}${name}${/^[\w.:-]*\w/.exec(after)?.[0] ?? ""}`;
   if ([dotted, withColons].some((whole) => whole !== name && plan.names.has(whole))) return "stays";
 
-  const known = isLabel ? undefined : knownForm(word, around, title, plan);
+  const known = isLabel ? undefined : knownForm(word, title, plan);
   if (known) return known;
   // `vendor.org` is somebody's domain, as in an API group or a link.
   if (PUBLIC_DOMAIN.test(dotted) && /^\.\w+(?![\w-]|\.\w)/.test(after)) return "stays";
   // A word that a dot or a slash joins to more is part of a host or a path, whatever the text is called.
   const standsAlone = dotted === name && !before.endsWith("/") && !after.startsWith("/");
-  const titled = standsAlone ? titleVerdict(word, assigned, around, plan) : undefined;
+  const titled = standsAlone ? titleVerdict(word, assigned, plan) : undefined;
   if (titled) return titled;
-  const isListed = standsAlone && isListedWithKubeSystem(word, around);
-  if (isListed || (!isLabel && dotted === name && followsItsKind(word, around)))
+  const isListed = standsAlone && isListedWithKubeSystem(word);
+  if (isListed || (!isLabel && dotted === name && followsItsKind(word)))
     return isClusterNamespace(name) ? "doubtful" : "moves";
   if (standsAlone && name !== "kube-system" && (before + after).includes("kube-system")) return "doubtful";
   const mayQualify = !isLabel && !isClusterNamespace(name) && !PUBLIC_DOMAIN.test(dotted);
-  if (mayQualify && qualifiesName(around, title, plan)) return "doubtful";
-  if (!PUBLIC_DOMAIN.test(dotted) && joinedVerdict(word, around, plan) === "doubtful") return "doubtful";
+  if (mayQualify && qualifiesName(word, title, plan)) return "doubtful";
+  if (!PUBLIC_DOMAIN.test(dotted) && joinedVerdict(word, plan) === "doubtful") return "doubtful";
   if (isLabel || plan.isCommonWord(name) || isClusterNamespace(name)) return "stays";
   const isName = path.at(-1) === "name" || (text === name && plan.names.has(name));
-  return isName || SAYS_PROSE.test(word.title) || isImage(name, around, title) ? "stays" : "doubtful";
+  return isName || SAYS_PROSE.test(word.title) || isImage(word, title) ? "stays" : "doubtful";
 }
 
 /** `vendor_web`, `vendor;web` or `web@vendor`. It may as well name a database or a bucket, so only the user can move it. */
-function joinedVerdict(word: Word, around: Surroundings, plan: MovePlan): Verdict {
-  const [{ name, path }, { before, after }] = [word, around];
+function joinedVerdict(word: Word, plan: MovePlan): Verdict {
+  const { name, path, before, after } = word;
   const [head = "", tail = ""] = [
     /[a-z\d-]*[^\w\s"'=]{1,2}$|[a-z\d-]*_{1,2}$/i.exec(before)?.[0],
     /^(?:[^\w\s"'=]{1,2}|_{1,2})[a-z\d-]*/i.exec(after)?.[0],
@@ -110,17 +107,13 @@ function joinedVerdict(word: Word, around: Surroundings, plan: MovePlan): Verdic
   const isPath = plan.isCommonWord(name) && /(?:^|[^\w.-]|\/)\/[\w./-]*$/.test(before);
   const followsHost = /\.[a-z]+(?::\d+)?\/(?:[\w.-]+\/)*$/.test(before);
   const title = ASSIGNMENT.exec(before)?.[1] ?? word.title;
-  const isOther = followsHost || isInLabel(word) || SAYS_PROSE.test(word.title) || isImage(name, around, title);
+  const isOther = followsHost || isInLabel(word) || SAYS_PROSE.test(word.title) || isImage(word, title);
   return isName || isPath || isOther ? "stays" : "doubtful";
 }
 
 /** The forms that can only mean a namespace. In one of the cluster's own, what they name must be the bundle's. */
-function knownForm(
-  { name, path, title: key }: Word,
-  { before, after }: Surroundings,
-  title: string,
-  plan: MovePlan,
-): Verdict | undefined {
+function knownForm(word: Word, title: string, plan: MovePlan): Verdict | undefined {
+  const { name, path, title: key, before, after } = word;
   const ifUpstream = (upstream: ReadonlySet<string>, item: string | undefined) => {
     if (!isClusterNamespace(name)) return "moves";
     if (item === undefined || item === "*") return "doubtful";
@@ -158,7 +151,7 @@ function knownForm(
 }
 
 /** Whether the word says where something is, as in `--tls-secret=vendor/made-later` or `web-api.vendor.identity`. */
-function qualifiesName({ before, after }: Surroundings, title: string, plan: MovePlan): boolean {
+function qualifiesName({ before, after }: Word, title: string, plan: MovePlan): boolean {
   const host = /(?<![\w./-])([a-z\d]+-[a-z\d-]+)\.$/.exec(before)?.[1] ?? "";
   if (plan.services.has(host) || plan.accounts.has(host) || after.startsWith(".cluster.local")) return true;
   const isPair = !/[\w./-]$/.test(before) && /^\/[a-z\d.-]+(?![\w./:@-])/.test(after);
@@ -166,7 +159,7 @@ function qualifiesName({ before, after }: Surroundings, title: string, plan: Mov
 }
 
 /** Whether a command gives the word as a Namespace: as `namespace/vendor`, or as the argument after `ns`. */
-function followsItsKind({ resource, path, text, name }: Word, { before, after }: Surroundings): boolean {
+function followsItsKind({ resource, path, text, name, before, after }: Word): boolean {
   const index = path.at(-1);
   const isArgument = text === name && typeof index === "number" && /^(?:args|command)$/.test(String(path.at(-2)));
   const lead = isArgument ? `${resource.get([...path.slice(0, -1), index - 1])}/` : before;
@@ -174,14 +167,14 @@ function followsItsKind({ resource, path, text, name }: Word, { before, after }:
 }
 
 /** Whether the same list also names `kube-system`, as lists of namespaces to skip do. */
-function isListedWithKubeSystem({ resource, path, text, name }: Word, { before, after }: Surroundings): boolean {
+function isListedWithKubeSystem({ resource, path, text, name, before, after }: Word): boolean {
   const isItem = text === name && typeof path.at(-1) === "number" && !/^(?:args|command)$/.test(String(path.at(-2)));
   const inLine = `${/(?:[\w-]+["']?[,|] ?["']?)*$/.exec(before)?.[0]} ${/^(?:["']?[,|] ?["']?[\w-]+)*/.exec(after)?.[0]}`;
   const others = isItem ? asList(resource.get(path.slice(0, -1))) : inLine.split(/[^\w-]+/);
   return name !== "kube-system" && others.includes("kube-system");
 }
 
-function isImage(name: string, { before, after }: Surroundings, title: string): boolean {
+function isImage({ name, before, after }: Word, title: string): boolean {
   const token = `${/[\w./:@-]*$/.exec(before)?.[0]}${name}${/^[\w./:@-]*/.exec(after)?.[0]}`;
   const reference = parseReference(token);
   return (
