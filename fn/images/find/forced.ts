@@ -49,7 +49,5 @@ export function forcedInText(
   const name = (key === "value" && asText(child(getThrough(text, inner.slice(0, -1)), "name"))) || key;
   const prefix = forcedPrefix(span, hintOf(name), known);
   if (prefix) return [prefix];
-  return scanText(scalar.text, FORCED, known).map((match) =>
-    asForced({ ...match, path: outer, start: scalar.start + match.start, reference: match.text }),
-  );
+  return scanText(span, FORCED, known).map(asForced);
 }

@@ -64,9 +64,8 @@ export function judgeRepository(reference: ImageReference, hint: KeyHint, known:
   // In `example.com:$(PORT)` the variable is no tag.
   if (isLookAlike(reference) || hint.naming === "prose" || (!name.includes("/") && REAL_HOST.test(name)))
     return undefined;
-  const isNamed = hint.naming === "image" && hint.isWholeValue;
-  const isVouched =
-    hint.naming === "related" || known.publishers.has(publisherOf(reference)) || REGISTRY_HOST.test(host ?? "");
+  const { isNamed, isFamiliar } = factsAbout(reference, hint, known);
+  const isVouched = hint.naming === "related" || isFamiliar || REGISTRY_HOST.test(host ?? "");
   if (!isNamed && !(host && isVouched && !SOURCE_CODE.test(name))) return undefined;
   return { ...sure("is a repository whose tag is a variable"), lacks: "tag", isTyped: hint.isTyped };
 }
@@ -80,13 +79,7 @@ function judgeReference(text: string, hint: KeyHint, known: KnownImages): Verdic
     !/[/:].*@/.test(text) && (/^v?\d|^latest$/.test(reference.name) || /(?:tag|version)$/i.test(hint.name));
   if (reference.digest) return isPinnedTag ? undefined : sure("has a digest");
   if (isLookAlike(reference)) return undefined;
-  const facts = {
-    isNamed: hint.naming === "image" && hint.isWholeValue,
-    isHinted: hint.naming === "image" || hint.naming === "related",
-    isRun: known.repositories.has(repositoryOf(reference)),
-    isFamiliar: known.publishers.has(publisherOf(reference)),
-    isAtRegistry: known.isRegistry(reference.host ?? ""),
-  };
+  const facts = factsAbout(reference, hint, known);
   // Where a container runs `example.com/team/agent`, the bare word `agent` is more likely the end of that.
   const isBareImage = hint.isTyped || (hint.inContainer && !known.isProgram(text));
   if (facts.isNamed && (reference.tag || reference.host || isBareImage || facts.isRun))
@@ -105,17 +98,20 @@ function judgeReference(text: string, hint: KeyHint, known: KnownImages): Verdic
 
 const SAME_REPOSITORY = "a container runs this repository";
 
-interface Facts {
-  /** It is the whole value of a name that means an image. */
-  readonly isNamed: boolean;
-  readonly isHinted: boolean;
-  /** A container runs the same repository. */
-  readonly isRun: boolean;
-  /** A container runs something from the same host or account. */
-  readonly isFamiliar: boolean;
-  /** Its host serves images, by its name or by what containers run. */
-  readonly isAtRegistry: boolean;
+function factsAbout(reference: ImageReference, hint: KeyHint, known: KnownImages) {
+  return {
+    /** It is the whole value of a name that means an image. */
+    isNamed: hint.naming === "image" && hint.isWholeValue,
+    isHinted: hint.naming === "image" || hint.naming === "related",
+    /** A container runs the same repository. */
+    isRun: known.repositories.has(repositoryOf(reference)),
+    /** A container runs something from the same host or account. */
+    isFamiliar: known.publishers.has(publisherOf(reference)),
+    /** Its host serves images, by its name or by what containers run. */
+    isAtRegistry: known.isRegistry(reference.host ?? ""),
+  };
 }
+type Facts = ReturnType<typeof factsAbout>;
 
 /** Judges a reference with a host. `example.com/team` is as often a label key, a Go module or a URL as an image. */
 function judgeHosted(

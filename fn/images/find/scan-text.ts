@@ -1,15 +1,10 @@
 // Finds references inside any text: lists, flags, scripts, templates. One pass, with a bounded look back.
 import { isPrefix, parseReference, suffixOf } from "../../k8s/image-reference.ts";
-import type { Verdict } from "../site.ts";
+import type { ImageMatch, Span } from "../site.ts";
 import { judge, judgeRepository } from "./judge.ts";
 import type { KnownImages } from "./known.ts";
 import { type KeyHint, namingOf } from "./naming.ts";
 import { isMemberAccess, isSettings, listsContainers } from "./source-code.ts";
-
-export interface TextMatch extends Verdict {
-  readonly start: number;
-  readonly text: string;
-}
 
 /**
  * A run of the characters that a reference may hold. A backslash escape or a shell's `:-` ends it. The bound is
@@ -36,11 +31,11 @@ const TAG_VARIABLE = /^(?:\$\([^)]*\)|\$?\{+[^}]*\}+(?!\})|\$\w+\b|%[sv]|%\(\w+\
 const SAYS_IMAGE = /image|registry|hub/i;
 
 /** The images in a string that stands under `outer`. In text of several lines, comments are passed over. */
-export function scanText(text: string, outer: KeyHint, known: KnownImages): TextMatch[] {
+export function scanText({ path, start, text }: Span, outer: KeyHint, known: KnownImages): ImageMatch[] {
   const whole = judge(text, outer, known);
-  if (whole) return [{ start: 0, text, ...whole }];
+  if (whole) return [{ path, start, text, reference: text, ...whole }];
   if (!/[:/]/.test(text) && !SAYS_IMAGE.test(text)) return [];
-  const matches: TextMatch[] = [];
+  const matches: ImageMatch[] = [];
   const lines = text.split("\n");
   const syntax = syntaxOf(text);
   let lineStart = 0;
@@ -55,7 +50,8 @@ export function scanText(text: string, outer: KeyHint, known: KnownImages): Text
       const isWholeValue = isAlone && outer.isWholeValue;
       const hint = { ...outer, isWholeValue, inContainer: false, isTyped: outer.isTyped && lineStart + index === 0 };
       const match = scanToken(token, before, after, hint, syntax, known);
-      if (match) matches.push({ ...match, start: lineStart + index + match.start });
+      if (match)
+        matches.push({ ...match, path, start: start + lineStart + index + match.start, reference: match.text });
     }
     lineStart += line.length + 1;
   }
@@ -81,7 +77,7 @@ function scanToken(
   outer: KeyHint,
   syntax: Syntax,
   known: KnownImages,
-): TextMatch | undefined {
+): Omit<ImageMatch, "path" | "reference"> | undefined {
   const [transport = ""] = TRANSPORT.exec(token) ?? [];
   const start = transport.length;
   const isBuilt = BUILT_AFTER.test(after);

@@ -184,7 +184,7 @@ function matchesInString(path: Path, hint: KeyHint, search: SearchContext): Imag
   const outer = isForced ? FORCED : hint;
   const all = searchUnescaped(span.text, (text) => {
     const parsed = matchesInside({ ...span, text }, hint.name, search);
-    const scanned = scanText(text, outer, known).map((match) => ({ ...match, path, reference: match.text }));
+    const scanned = scanText({ ...span, text }, outer, known);
     const unparsed = withAssignments({ ...span, text }, scanned, parsed !== undefined, known);
     const claimed = new Set(parsed?.flatMap(spansOf).map(({ start }) => start));
     return [...(parsed ?? []), ...unparsed.filter((match) => !spansOf(match).some(({ start }) => claimed.has(start)))];
