@@ -5,7 +5,7 @@ import { attempt, Failure, type Origin, RESULT_CODES } from "../core/result.ts";
 import { Document, type Edits, type Frame } from "../yaml/document.ts";
 import { type CutList, cutItems, withDash } from "../yaml/read/cut-items.ts";
 import { cutStream } from "../yaml/read/cut-stream.ts";
-import { DeferredOrigin, originsIn } from "../yaml/read/lines.ts";
+import { originsIn } from "../yaml/read/lines.ts";
 import { indent, toYaml } from "../yaml/write/emit.ts";
 import { portableJson } from "../yaml/write/portable-json.ts";
 import { itemsOf, printDocuments, resourcesIn } from "./lists.ts";
@@ -96,9 +96,14 @@ function withJoinedHeader(item: string): string {
 
 function readCut(cut: CutList, text: string, origin: Origin): ResourceList | undefined {
   const originAt = originsIn(text, origin);
-  const documents = cut.items.map(
-    ({ start, text: item }) => new Document(item, new DeferredOrigin(FILE, originAt, start), AS_ITEM),
-  );
+  /** Lines are counted only if something asks. */
+  const originOf = (start: number): Origin => ({
+    file: FILE,
+    get line() {
+      return originAt(start).line;
+    },
+  });
+  const documents = cut.items.map(({ start, text: item }) => new Document(item, originOf(start), AS_ITEM));
   if (!documents.every((document) => document.isMap())) return undefined;
   const envelope = new Document(cut.head + NO_ITEMS + cut.tail, origin);
   checkEnvelope(envelope);

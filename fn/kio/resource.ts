@@ -137,10 +137,9 @@ export class Manifest implements Resource {
     return [...new Set([...this.keys(), ...other.keys()])].filter((key) => !this.agreesOn(key, other));
   }
 
-  /** Whether both hold the same data under a top-level key. Text that is the same in both is not parsed. */
+  /** Whether both hold the same data under a top-level key. Blocks that are written alike are not parsed. */
   agreesOn(key: string, other: Manifest): boolean {
-    const isAsRead = [this, other].every(({ base, edits }) => base.length === 0 && !edits.has(key));
-    return (isAsRead && this.document.sharesText(key, other.document)) || equal(this.peek([key]), other.peek([key]));
+    return equal(this.peek([key]), other.peek([key]));
   }
 
   /** Its text as a document of its own. */

@@ -85,14 +85,9 @@ function* partsOf(text: string, key: string, nesting: number): Generator<SecretV
   if (key === "auth") yield part(/:(.*)/s.exec(decoded(text) ?? "")?.[1], "password");
 }
 
-function isAscii(text: string): boolean {
-  return !/\P{ASCII}/u.test(text);
-}
-
 /** Undefined unless it is base64 of UTF-8 text. */
 export function decoded(base64: string): string | undefined {
-  const bytes = decodeSecretValue(base64);
-  const text = isAscii(bytes) ? bytes : new TextDecoder().decode(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0)));
+  const text = new TextDecoder().decode(Buffer.from(decodeSecretValue(base64), "latin1"));
   return text === "" || text.includes("\ufffd") ? undefined : text;
 }
 
@@ -106,14 +101,11 @@ export function spellingsOf(text: string): string[] {
   const inJson = (plain: string) => JSON.stringify(plain).slice(1, -1);
   // Half a surrogate pair has no bytes, and could not be encoded.
   const inUrl = encodeURIComponent(text.replace(/\p{Surrogate}/gu, "\ufffd"));
-  const bytes = isAscii(text)
-    ? text
-    : Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join("");
   const escaped = inJson(text);
   return [
     ...new Set([
       text,
-      btoa(bytes),
+      Buffer.from(text).toString("base64"),
       escaped,
       inJson(escaped),
       // Go escapes what HTML would read, and Python all that is not ASCII.

@@ -83,12 +83,6 @@ export class Document {
     return typeof pattern !== "string" || this.#text.includes("!!binary") || textMayMention(this.#text, pattern);
   }
 
-  /** Whether a top-level key is written alike in both documents, which spares a parse to compare them. */
-  sharesText(key: string, other: Document): boolean {
-    const text = this.#sections.get(key)?.text;
-    return key !== "" && text !== undefined && text === other.#sections.get(key)?.text;
-  }
-
   /** The scalar at `path` as it was typed, before it became a number or boolean. */
   spelling(path: Path): string | undefined {
     const node = this.#nodeAt(path);

@@ -29,20 +29,3 @@ export function originsIn(text: string, origin: Origin): (offset: number) => Ori
     return { ...origin, line: firstLine + lines.linePos(offset).line - 1 };
   };
 }
-
-/** The origin of an offset, for which lines are counted only if something asks. */
-export class DeferredOrigin implements Origin {
-  readonly file: string;
-  readonly #originAt: (offset: number) => Origin;
-  readonly #offset: number;
-
-  constructor(file: string, originAt: (offset: number) => Origin, offset: number) {
-    this.file = file;
-    this.#originAt = originAt;
-    this.#offset = offset;
-  }
-
-  get line(): number | undefined {
-    return this.#originAt(this.#offset).line;
-  }
-}
