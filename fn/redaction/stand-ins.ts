@@ -3,7 +3,7 @@
 
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
-import { child, isList, isMap, type Json, type Path, setIn } from "../core/json.ts";
+import { child, isList, isMap, type Json, mapValues, type Path, setIn } from "../core/json.ts";
 import { decoded, type SecretValue, valuesIn } from "./secret-values.ts";
 
 export interface Scalar {
@@ -14,10 +14,7 @@ export interface Scalar {
 /** As Helm merges files of values: maps by key, and anything else whole. */
 export function mergeValues(base: Json | undefined, over: Json): Json {
   if (!isMap(base) || !isMap(over)) return over;
-  return {
-    ...base,
-    ...Object.fromEntries(Object.entries(over).map(([key, item]) => [key, mergeValues(child(base, key), item)])),
-  };
+  return { ...base, ...mapValues(over, (item, key) => mergeValues(child(base, key), item)) };
 }
 
 /** Each text and number, less those that `open` overrides, and the names of variables. */

@@ -88,17 +88,10 @@ class BlockReader {
     const first = text.charAt(start);
     if ("[{".includes(first)) return parsePart(text, { start, end: lineEndAt(text, start) });
     if ("\"'|>".includes(first)) {
-      const scanned = "|>".includes(first)
-        ? scanBlock(text, start, parent, refuse)
-        : scanQuoted(text, start, false, refuse);
-      return {
-        type: "scalar",
-        value: scanned.text,
-        spelling: scanned.text,
-        style: scanned.style,
-        start,
-        end: scanned.end,
-      };
+      const isBlock = "|>".includes(first);
+      const scanned = isBlock ? scanBlock(text, start, parent, refuse) : scanQuoted(text, start, false, refuse);
+      const { text: spelling, style, end } = scanned;
+      return { type: "scalar", value: spelling, spelling, style, start, end };
     }
     // Unquoted text goes on over each line that is indented past its parent.
     let end: number;

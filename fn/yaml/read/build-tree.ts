@@ -16,7 +16,7 @@ import {
   type Tree,
 } from "../tree.ts";
 import { unfoldPlain } from "./scan-scalar.ts";
-import { limitFailure, reasonFor, syntaxFailure, TOO_DEEP } from "./syntax-error.ts";
+import { failureAt, reasonFor, syntaxFailure, TOO_DEEP } from "./syntax-error.ts";
 import type { Tokens } from "./tokenize.ts";
 
 const TOO_MANY = `aliases expand to more than ${MAX_ALIAS_NODES} nodes; write the repeated parts out, or drop them`;
@@ -93,7 +93,7 @@ export class TreeBuilder {
     const nodesBefore = this.#nodes++;
     const deepestBefore = this.#deepest;
     this.#deepest = depth;
-    if (depth > MAX_DEPTH) throw limitFailure(TOO_DEEP, this.#text, at, this.#origin);
+    if (depth > MAX_DEPTH) throw failureAt(TOO_DEEP, this.#text, at, this.#origin);
     // An alias inside its own anchor finds nothing, so no value is circular.
     if (prefix.anchor) this.#anchors.delete(prefix.anchor);
     const node = CST.isCollection(token)
@@ -114,7 +114,7 @@ export class TreeBuilder {
     this.#aliasNodes += anchored.size;
     this.#deepest = Math.max(this.#deepest, depth + anchored.height);
     const excess = this.#aliasNodes > MAX_ALIAS_NODES ? TOO_MANY : this.#deepest > MAX_DEPTH && TOO_DEEP;
-    if (excess) throw limitFailure(excess, this.#text, start, this.#origin);
+    if (excess) throw failureAt(excess, this.#text, start, this.#origin);
     return { type: "alias", value: anchored.node.value, target: anchored.node, start, end: start + source.length };
   }
 

@@ -1,6 +1,6 @@
 // Parses text into a Tree, in three steps: tokens, a check of their syntax, and nodes.
 import { MAX_DEPTH } from "../../core/limits.ts";
-import { attempt, type Origin } from "../../core/result.ts";
+import { attempt, type Origin, orUndefined } from "../../core/result.ts";
 import type { Collection, Node, Tree } from "../tree.ts";
 import { TreeBuilder } from "./build-tree.ts";
 import { depthOfJson, type Fold, jsonFolds, MAX_FOLD_DEPTH } from "./fold.ts";
@@ -26,12 +26,7 @@ export function tryParseTree(text: string): Tree | undefined {
 
 /** This proves the syntax at a hundredth of the composer's cost. */
 export function isJsonObject(text: string): boolean {
-  if (!/^\s*\{/.test(text)) return false;
-  try {
-    return JSON.parse(text) !== undefined;
-  } catch {
-    return false;
-  }
+  return /^\s*\{/.test(text) && orUndefined(() => JSON.parse(text)) !== undefined;
 }
 
 /** The node of a part of the text that is known to be well-formed. */

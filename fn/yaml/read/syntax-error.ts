@@ -50,15 +50,14 @@ export function reasonFor(code: ErrorCode): string {
 export function syntaxFailure(reason: string, text: string, offset: number, origin: Origin): Failure {
   const lineStart = lineStartAt(text, offset);
   const [line = "", next = ""] = text.slice(lineStart).split("\n", 2);
-  const at = (place: number) => ({ file: originsIn(text, origin)(place) });
   for (const [pattern, message] of LIKELY_CAUSES) {
     const found = pattern.exec(`${line}\n${next}`);
-    if (found) return new Failure("invalid-input", message, at(lineStart + found.index));
+    if (found) return failureAt(message, text, lineStart + found.index, origin);
   }
-  return new Failure("invalid-input", `not valid YAML: ${reason}`, at(offset));
+  return failureAt(`not valid YAML: ${reason}`, text, offset, origin);
 }
 
-export function limitFailure(message: string, text: string, offset: number, origin: Origin): Failure {
+export function failureAt(message: string, text: string, offset: number, origin: Origin): Failure {
   return new Failure("invalid-input", message, { file: originsIn(text, origin)(offset) });
 }
 

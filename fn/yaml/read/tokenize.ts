@@ -7,7 +7,7 @@ import type { Origin } from "../../core/result.ts";
 import type { Fold } from "./fold.ts";
 import { matchAt } from "./plain-block.ts";
 import { BREAKS, type Refuse, type Scanned, scanBlock, scanQuoted } from "./scan-scalar.ts";
-import { LEXICAL_ERRORS, limitFailure, syntaxFailure, TOO_DEEP } from "./syntax-error.ts";
+import { failureAt, LEXICAL_ERRORS, syntaxFailure, TOO_DEEP } from "./syntax-error.ts";
 
 export interface Tokens {
   readonly tokens: CST.Token[];
@@ -204,7 +204,7 @@ class Tokenizer {
     const parser = this.#parser;
     parser.offset = this.#part.start + this.#at;
     for (const token of parser.next(lexeme)) this.#tokens.push(token);
-    if (parser.stack.length > 2 * MAX_DEPTH) throw limitFailure(TOO_DEEP, this.#text, parser.offset, this.#origin);
+    if (parser.stack.length > 2 * MAX_DEPTH) throw failureAt(TOO_DEEP, this.#text, parser.offset, this.#origin);
     this.#at += length;
   }
 
