@@ -23,6 +23,7 @@ import {
 import { hasUniqueNames, nameOf } from "../../core/list-entries.ts";
 import { isWhere, parsePath, wordOf } from "../../core/path.ts";
 import { parseReference } from "../../k8s/image-reference.ts";
+import type { Manifest } from "../../kio/resource.ts";
 
 /** It lacks `was` if the value was added, and `now` if it was removed. */
 export function fieldChange() {
@@ -119,25 +120,26 @@ function located(change: FieldChange): Located {
   return { ...change, steps };
 }
 
-type Reader = (key: string) => Json | undefined;
-
 /**
- * The top-level keys that the changes touch, each with its value from before them. `isUpdated` says that `kpt pkg update`
- * has run since. It replaces a text, or a list with no keys, as a whole, so a mere likeness then proves nothing.
+ * The resource as it was before the changes. `isUpdated` says that `kpt pkg update` has run since. It replaces a text,
+ * or a list with no keys, as a whole, so a mere likeness then proves nothing.
  */
-export function undoChanges(read: Reader, changes: readonly FieldChange[], isUpdated: boolean) {
-  const byKey = groupBy(changes.map(located), ({ steps }) => steps[0] ?? "");
-  return Array.from(byKey, ([key, own]) => [key, undo(read(key), own, 1, isUpdated)] as const);
+export function undoChanges(resource: Manifest, changes: readonly FieldChange[], isUpdated: boolean): Manifest {
+  const byKey = [...groupBy(changes.map(located), ({ steps }) => steps[0] ?? "")];
+  return byKey.reduce(
+    (result, [key, own]) => result.with([key], undo(result.peek([key]), own, 1, isUpdated)),
+    resource,
+  );
 }
 
 /** The change that takes from an added entry, such as a sidecar, the fields that others have added to it since. */
-export function trimming(read: Reader, change: FieldChange): FieldChange[] {
+export function trimming(resource: Manifest, change: FieldChange): FieldChange[] {
   const { was, now = null } = change;
   if (was !== undefined || !nameOf(now)) return [];
   const [key = "", ...steps] = [...located(change).steps, nameOf(now) ?? ""];
   const below = (value: Json | undefined, step: string) =>
     isList(value) ? value.find((entry) => nameOf(entry) === step) : child(value, step);
-  const entry = steps.reduce(below, read(key));
+  const entry = steps.reduce(below, resource.peek([key]));
   return holds(entry, now, "among") && !equal(entry, now) ? [{ ...change, was: now, now: entry }] : [];
 }
 

@@ -75,12 +75,7 @@ export class Files {
   /** Takes a layer back. Gives its `extras`, the changed resources not at hand, and those that `isWanted` refuses. */
   undo(owner: Package, layer: Layer, isWanted = (_: Manifest) => true) {
     const isUpdated = layer.upstream !== owner.upstream;
-    const readerOf = (resource: Manifest) => (key: string) => resource.peek([key]);
-    const undone = (candidate: Manifest, fields: FieldChange[]) =>
-      undoChanges(readerOf(candidate), fields, isUpdated).reduce(
-        (result, [key, value]) => result.with([key], value),
-        candidate,
-      );
+    const undone = (resource: Manifest, fields: FieldChange[]) => undoChanges(resource, fields, isUpdated);
     const isWrite = ({ was, now }: FieldChange) => now !== undefined || was === undefined;
     const holdsWork = (candidate: Manifest, { fields }: Changed) =>
       !undone(candidate, fields.filter(isWrite)).equals(candidate);
@@ -114,7 +109,7 @@ export class Files {
         const place = find(entry);
         if (!place) return true;
         open.delete(place);
-        const trimmings = isTrimmed ? entry.fields.flatMap((field) => trimming(readerOf(place.resource), field)) : [];
+        const trimmings = isTrimmed ? entry.fields.flatMap((field) => trimming(place.resource, field)) : [];
         const trimmed = undone(place.resource, trimmings);
         if (trimmings.length > 0) extras.push({ ...entry, fields: changesBetween(place.resource, trimmed) });
         this.#byPath.get(place.path)?.splice(place.position, 1, undone(trimmed, entry.fields));

@@ -76,10 +76,6 @@ export function isConfigOf({ folder, kptfile }: Package, { id }: Step, resource:
   return packageOf(resource) === (kptfile && packageOf(kptfile));
 }
 
-export function packageHolding(packages: readonly Package[], file: string): Package | undefined {
-  return packages.findLast(({ folder }) => file.startsWith(folder));
-}
-
 /** A step of one package, as the record of that package or of one inside it names it. */
 export function stepIn(inner: Package, outer: Package, { id }: Pick<Step, "id">): string {
   return inner.folder.slice(outer.folder.length).replace(/[^/]+/g, "..") + id;

@@ -13,7 +13,7 @@ import type { Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
 import { changesBetween, describeKey, Files, keyOf, type Place, placeIn, textOf, withIndexes } from "./files.ts";
 import { findStep } from "./find-step.ts";
-import { hasSelectors, type Package, packageHolding, packagesIn, type Step, selects, stepIn } from "./packages.ts";
+import { hasSelectors, type Package, packagesIn, type Step, selects, stepIn } from "./packages.ts";
 import { type Changed, damaged, type Layer, printRecord, type Removed } from "./record.ts";
 import { makerOf, takeBack, withExtras } from "./take-back.ts";
 import { judgeUnrecorded, pipelineConfigs, type StepConfig } from "./unrecorded.ts";
@@ -50,7 +50,8 @@ function renderStep(items: readonly Manifest[], render: Render, options: ApplyOp
   const { packages, root, step, config, configs } = render;
   const files = new Files(items, true);
   takeBack(packages, files, step);
-  const places = files.list().map((place) => ({ ...place, owner: packageHolding(packages, place.path) ?? root }));
+  const ownerOf = ({ path }: Place) => packages.findLast(({ folder }) => path.startsWith(folder)) ?? root;
+  const places = files.list().map((place) => ({ ...place, owner: ownerOf(place) }));
   const { input, waiting } = inputOf(render, places);
   const applied = apply(input, [config], { ...options, deferWarningPolicy: true });
   const hasRecord = packages.some(({ record }) => record);

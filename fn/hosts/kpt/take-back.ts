@@ -61,7 +61,7 @@ export function withExtras(packages: readonly Package[], resources: readonly Man
 /** The layer of the config that loaded or made a resource, and that makes it afresh in each render. */
 export function makerOf({ layers }: Package, resource: Manifest): Layer | undefined {
   const config = markOf(resource)?.owner;
-  return config === undefined ? undefined : layers.find((layer) => layer.config === config);
+  return layers.find((layer) => layer.config === config);
 }
 
 /**
