@@ -25,12 +25,7 @@ const PRIMITIVES: Record<string, string> = {
   object: "any",
 };
 
-interface Attribute {
-  readonly name: string;
-  readonly baseName: string;
-  readonly type: string;
-  readonly format: string;
-}
+type Attribute = Record<"name" | "baseName" | "type" | "format", string>;
 
 /** `[T]` is a list of T, and `{T}` a map of T. Pushes the models that the type uses onto `queue`. */
 function typeName(type: string, place: string, format: string, queue: string[]): string {

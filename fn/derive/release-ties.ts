@@ -11,14 +11,8 @@ import { MIN_MEMBERS } from "./lift.ts";
 const VERSION_LABELS = ["app.kubernetes.io/version", "helm.sh/chart"];
 const TIE = { severity: "info", code: "tied-to-release" } as const;
 
-/** A value that a release renews, as a message words it. */
-interface VersionedValue {
-  readonly text: string;
-  /** The name of the container, if it is an image. */
-  readonly container?: string;
-}
-
-function versionedValuesOf(resource: Manifest): VersionedValue[] {
+/** The values that a release renews, as a message words them. An image has the name of its container. */
+function versionedValuesOf(resource: Manifest): { text: string; container?: string }[] {
   const images = containersIn(resource).flatMap(({ name, path }) => {
     const image = asText(resource.get([...path, "image"]));
     return image ? { text: `image ${image}`, container: name } : [];

@@ -17,12 +17,6 @@ import { type ImageMatch, locationOf, nameBeforeVariable } from "./site.ts";
 
 type Movable = Pick<ImageMatch, "reference" | "lacks">;
 
-export interface Mirrored {
-  /** The key of the rule that decides. */
-  readonly source: string;
-  readonly image: string;
-}
-
 export class Mirrors {
   readonly #rest: string | undefined;
   readonly #maxDepth: number | undefined;
@@ -49,9 +43,9 @@ export class Mirrors {
 
   /**
    * An image stays if it is under a target already, or its prefix maps to itself. `"*"` also spares one on its
-   * target's host that `allow` covers, or that a config wrote.
+   * target's host that `allow` covers, or that a config wrote. `source` is the key of the rule that decides.
    */
-  move(match: Movable, isWritten?: () => boolean): Mirrored | undefined {
+  move(match: Movable, isWritten?: () => boolean): { source: string; image: string } | undefined {
     const ending = endingOf(match);
     if (ending === undefined) return undefined;
     const location = locationOf(match);

@@ -9,26 +9,19 @@ import { inOrderOf, leavesOf, likeness, takeBestPairs, takePairsByKey } from "./
 import type { Position } from "./meaning.ts";
 import { isSame } from "./meaning.ts";
 
-interface EntryPairing {
-  /** In the order of the first list. */
-  readonly pairs: readonly (readonly [Json, Json])[];
-  readonly gone: readonly Json[];
-  readonly added: readonly Json[];
-}
-
 /** Entries with no name that share this much are one entry that has changed. */
 const ALIKE = 0.6;
 
 /**
  * Pairs by equal content, then what Kubernetes counts as the same entry, then by `entryKey`, by name alone, and by
- * likeness. Entries with different names are never one.
+ * likeness. Entries with different names are never one. The pairs come in the order of the first list.
  */
 export function pairEntries(
   before: readonly Json[],
   after: readonly Json[],
   place: Position,
   keys: IdentifyingKeys = [],
-): EntryPairing {
+): { pairs: [Json, Json][]; gone: Json[]; added: Json[] } {
   const [old = [], now = []] = [before, after].map((list) =>
     list.map((value) => ({ value, name: isMap(value) ? entryName(value) : undefined })),
   );

@@ -10,8 +10,7 @@ import { selectResources } from "../engine/select/index.ts";
 import { fitToType, reportViolations, withoutMisspelt } from "../engine/type-check.ts";
 import { droppedEntries } from "../k8s/merge/dropped-entries.ts";
 import { type PatchListener, patchField } from "../k8s/merge/strategic-merge.ts";
-import { checkType, type TypeViolation } from "../k8s/types/check-types.ts";
-import type { Type } from "../k8s/types/index.ts";
+import { checkType } from "../k8s/types/check-types.ts";
 import { isSchema } from "../k8s/types/schema-type.ts";
 import { keepBookkeeping } from "../kio/bookkeeping.ts";
 import type { Resource } from "../kio/resource.ts";
@@ -24,15 +23,8 @@ export function applyPatches(context: Context): void {
   }
 }
 
-interface CheckedPatch {
-  readonly resource: Resource;
-  readonly type: Type | undefined;
-  /** The patch as it fits the resource's type. */
-  readonly fitted: JsonMap;
-  readonly violations: readonly TypeViolation[];
-}
-
-function checkPatch({ config, bundle }: Context, resource: Resource, merge: JsonMap, cause: Path): CheckedPatch {
+/** `fitted` is the patch as it fits the resource's type. */
+function checkPatch({ config, bundle }: Context, resource: Resource, merge: JsonMap, cause: Path) {
   const { apiVersion, kind } = resource.ref;
   const type = bundle.typeOf({ apiVersion: asText(merge.apiVersion) ?? apiVersion, kind: asText(merge.kind) ?? kind });
   const fitted = asMap(fitToType(config, merge, type, cause));

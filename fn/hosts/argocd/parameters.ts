@@ -10,12 +10,6 @@ import { parseValue } from "../../yaml/embedded.ts";
 /** What an application's `helm:` block would have said. */
 export type ChartParameters = Pick<HelmTemplate, "releaseName" | "valueFiles" | "values" | "skipCrds" | "skipTests">;
 
-export interface Parameters {
-  readonly configs: readonly string[];
-  readonly settings: readonly Setting[];
-  readonly chart: ChartParameters;
-}
-
 /** Each parameter, with the forms that it may take. examples/argocd/plugin.yaml announces them. */
 export const PARAMETER_TYPES = new Map([
   ["config", ["string", "array"]],
@@ -41,7 +35,7 @@ function check({ name, ...values }: JsonMap): void {
 }
 
 /** `json` is unset if the application has no `plugin:` block, and `null` if that has no parameters. */
-export function readParameters(json: string | undefined): Parameters {
+export function readParameters(json: string | undefined) {
   const list = parseValue(json ?? "");
   if (list !== null && !isList(list)) throw new Failure("invalid-config", "ARGOCD_APP_PARAMETERS is not a JSON list");
   const parameters = (list ?? []).map(asMap);
@@ -58,7 +52,7 @@ export function readParameters(json: string | undefined): Parameters {
   const origin = { file: "parameter set" };
   return {
     configs: texts("config"),
-    settings: parameters.flatMap(({ map }) =>
+    settings: parameters.flatMap(({ map }): Setting[] =>
       Object.entries(asMap(map)).map(([path, value]) => ({ path, value: String(value), origin })),
     ),
     chart: {
@@ -67,6 +61,6 @@ export function readParameters(json: string | undefined): Parameters {
       values: texts("values")[0],
       skipCrds: flag("skipCrds"),
       skipTests: flag("skipTests"),
-    },
+    } satisfies ChartParameters,
   };
 }
