@@ -1,10 +1,9 @@
 // Builds dist/: the command with its code cache, and the library with its types. Run from the project's root.
 import { isAscii } from "node:buffer";
 import { type ExecFileSyncOptions, execFileSync } from "node:child_process";
-import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build, type Metafile, type Plugin } from "esbuild";
 import { generateModels } from "./generate-models.ts";
-import { notices } from "./notices.ts";
 
 const { version, bin }: { version: string; bin: { "apply-overrides": string } } = JSON.parse(
   readFileSync("package.json", "utf8"),
@@ -74,6 +73,22 @@ async function bundle(entry: string, name: string, plugins: Plugin[] = []): Prom
   if (!isAscii(readFileSync(outfile)))
     throw new Error(`${outfile} must be ASCII; write other characters in patterns as \\u escapes`);
   return metafile;
+}
+
+/** The licence texts of the packages that went into the bundles, which those licences require us to ship. */
+function notices(metafiles: readonly Metafile[]): string {
+  const inputs = metafiles.flatMap(({ inputs: files }) => Object.keys(files));
+  const folders = new Set(inputs.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []));
+  return [...folders]
+    .sort()
+    .map((folder) => {
+      const { name, version }: { name: string; version: string } = JSON.parse(
+        readFileSync(`${folder}/package.json`, "utf8"),
+      );
+      const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
+      return `${name} ${version}\n\n${readFileSync(`${folder}/${licence}`, "utf8").trim()}\n`;
+    })
+    .join(`\n${"-".repeat(72)}\n\n`);
 }
 
 const node = (args: string[], options: ExecFileSyncOptions = {}) =>
