@@ -6,13 +6,14 @@ import { shellWord } from "../core/printable.ts";
 import { Failure } from "../core/result.ts";
 import { redact, secretsInKustomizeFile } from "../redaction/tool-errors.ts";
 import { readBytes } from "./files.ts";
+import { decodeLossy } from "./text.ts";
 import { type Env, runTool, type ToolCall, withDownloads } from "./tools.ts";
 
 /** `files` are those that the kustomization reads. Its errors may quote them. */
 export function kustomizeCall(folder: string, files: ReadonlySet<string>): Omit<ToolCall, "env"> {
   const secrets = () =>
     [...files].flatMap((file) =>
-      secretsInKustomizeFile(readBytes(file).toString(), /^kustomization(?:\.ya?ml)?$/i.test(basename(file))),
+      secretsInKustomizeFile(decodeLossy(readBytes(file)), /^kustomization(?:\.ya?ml)?$/i.test(basename(file))),
     );
   // A bare `github.com/a/b` would be a URL to kustomize, and `-a` a flag.
   const target = isAbsolute(folder) || folder.startsWith(".") ? folder : `./${folder}`;

@@ -66,15 +66,15 @@ export function decodeText(bytes: Uint8Array, file: string): string {
   try {
     text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
-    throw unreadable(
-      `this is not valid ${encoding.toUpperCase()}`,
-      new TextDecoder(encoding).decode(bytes),
-      "\ufffd",
-      file,
-    );
+    throw unreadable(`this is not valid ${encoding.toUpperCase()}`, decodeLossy(bytes), "\ufffd", file);
   }
   if (text.includes("\0")) throw unreadable("this holds a NUL character, so it is not text", text, "\0", file);
   return text;
+}
+
+/** As `decodeText`, for a file that is only searched, and that must not stop the run. A bad byte becomes U+FFFD. */
+export function decodeLossy(bytes: Uint8Array): string {
+  return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8").decode(bytes);
 }
 
 /** The failure for the first place where `character` stands. */

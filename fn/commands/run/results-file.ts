@@ -7,6 +7,7 @@ import { printableJson } from "../../core/printable.ts";
 import { orUndefined } from "../../core/result.ts";
 import { onFile } from "../../io/files.ts";
 import { OverwriteError } from "../../io/outputs.ts";
+import { decodeLossy } from "../../io/text.ts";
 import { claimFile, isStream } from "../../io/writer.ts";
 import { describeCause } from "../../report/results.ts";
 import type { Reply } from "../command.ts";
@@ -22,7 +23,7 @@ function isEarlierResults(file: string): boolean {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats || isStream(file)) return false;
   // The file is no input, so it is not read through `readBytes`.
-  if (stats.size <= MAX_INPUT_BYTES && holdsResults(readFileSync(file, "utf8"))) return true;
+  if (stats.size <= MAX_INPUT_BYTES && holdsResults(decodeLossy(readFileSync(file)))) return true;
   throw new OverwriteError(
     `--results ${file} would overwrite a file that holds no earlier results; name another path, or delete the file`,
   );

@@ -5,6 +5,7 @@ import { Failure } from "../../core/result.ts";
 import { type Guard, readBytes } from "../../io/files.ts";
 import { helmTemplate } from "../../io/helm.ts";
 import { listFiles } from "../../io/manifest-files.ts";
+import { decodeLossy } from "../../io/text.ts";
 import type { Env, ToolCall } from "../../io/tools.ts";
 import { keysIn, redact, valuesInFile } from "../../redaction/tool-errors.ts";
 import type { ChartParameters } from "./parameters.ts";
@@ -24,7 +25,7 @@ export function helmCall(parameters: ChartParameters, env: Env, guard: Guard): O
     );
   guardLinks(".", guard);
   const files = resolveValueFiles(valueFiles, env, guard);
-  const valueTexts = [...["values.yaml"].filter(existsSync), ...files].map((file) => String(readBytes(file)));
+  const valueTexts = [...["values.yaml"].filter(existsSync), ...files].map((file) => decodeLossy(readBytes(file)));
   const call = helmTemplate({
     ...parameters,
     chart: ".",
@@ -48,5 +49,5 @@ export function helmCall(parameters: ChartParameters, env: Env, guard: Guard): O
 
 function textsIn(folder: string, guard: Guard, names: RegExp): string[] {
   const files = existsSync(folder) ? listFiles(folder, guard, (name) => names.test(name)) : [];
-  return files.map(({ path }) => readBytes(path).toString());
+  return files.map(({ path }) => decodeLossy(readBytes(path)));
 }

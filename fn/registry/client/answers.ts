@@ -31,9 +31,9 @@ export function readDocument(response: Response, context: Omit<ErrorContext, "se
   return buffer(response.chunks(MAX_DOCUMENT_BYTES, MAX_DOCUMENT_MS)).catch(ifTooLarge(() => failure(context, reason)));
 }
 
-/** Empty unless the bytes are a JSON object. */
-export function jsonIn(bytes: Buffer): JsonMap {
-  return asMap(orUndefined(() => JSON.parse(String(bytes))));
+/** Empty unless it is a JSON object. */
+export function jsonIn(content: Buffer | string): JsonMap {
+  return asMap(orUndefined(() => JSON.parse(String(content))));
 }
 
 /** What to throw for an answer that is no success. Its status counts even if its body cannot be read. */

@@ -5,6 +5,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { asMap, asText } from "../../core/json.ts";
 import { onFile } from "../../io/files.ts";
+import { decodeLossy } from "../../io/text.ts";
 import type { Env } from "../../io/tools.ts";
 import { jsonIn } from "./answers.ts";
 
@@ -35,7 +36,7 @@ function configFile(env: Env): string | undefined {
 /** By host, or by host and repository. Docker writes a host as a URL too. */
 export function storedLogins(env: Env): Map<string, Login> {
   const file = configFile(env);
-  const auths = file ? asMap(jsonIn(onFile(file, () => readFileSync(file))).auths) : {};
+  const auths = file ? asMap(jsonIn(decodeLossy(onFile(file, () => readFileSync(file)))).auths) : {};
   const logins = new Map<string, Login>();
   for (const [key, entry] of Object.entries(auths)) {
     const text = (field: string) => asText(asMap(entry)[field]) || undefined;
