@@ -4,6 +4,7 @@
 import type { Json, Path } from "./json.ts";
 import { child, getIn, isList, isMap } from "./json.ts";
 import { MAX_DEPTH } from "./limits.ts";
+import { orUndefined } from "./result.ts";
 
 /** The entries of a list that have this name, or that are this text. */
 export type ByName = { readonly name: string };
@@ -41,11 +42,7 @@ const STEP = new RegExp(
 /** Undefined for an invalid escape. */
 function unquoted(text: string): string | undefined {
   if (!text.startsWith('"')) return text.replace(/^'(.*)'$/s, "$1");
-  try {
-    return String(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => String(JSON.parse(text)));
 }
 
 function stepOf({ key, quoted, field, value = "", word = "" }: Record<string, string | undefined>): Step | undefined {

@@ -1,4 +1,5 @@
 // Tests for the built-in kinds that several parts of the function treat specially.
+import { orUndefined } from "../core/result.ts";
 import { groupOf, isKind, type Resource } from "../kio/resource.ts";
 
 export function isService(resource: Resource): boolean {
@@ -35,11 +36,7 @@ export function isSecret(resource: Resource): boolean {
 
 /** A value of a Secret's `data` as a pod reads it. Text that is not base64 is the API server's to refuse. */
 export function decodeSecretValue(text: string): string {
-  try {
-    return atob(text);
-  } catch {
-    return "";
-  }
+  return orUndefined(() => atob(text)) ?? "";
 }
 
 /** The kinds that take data with them when they are deleted. */

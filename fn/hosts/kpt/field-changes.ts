@@ -22,6 +22,7 @@ import {
 } from "../../core/json.ts";
 import { hasUniqueNames, nameOf } from "../../core/list-entries.ts";
 import { isWhere, parsePath, wordOf } from "../../core/path.ts";
+import { orUndefined } from "../../core/result.ts";
 import { parseReference } from "../../k8s/image-reference.ts";
 import type { Manifest } from "../../kio/resource.ts";
 
@@ -102,12 +103,9 @@ function linePatch(was: string, now: string): string | undefined {
 
 /** Whether `undoChanges` can read a change. */
 export function isWellFormed({ path, was, now, patch }: FieldChange): boolean {
-  try {
-    if (patch !== undefined) return parsePath(path) !== undefined && Boolean(parsePatch(patch)[0]?.hunks.length);
-    return parsePath(path) !== undefined && (was !== undefined || now !== undefined);
-  } catch {
-    return false;
-  }
+  if (!parsePath(path)) return false;
+  if (patch === undefined) return was !== undefined || now !== undefined;
+  return Boolean(orUndefined(() => parsePatch(patch))?.[0]?.hunks.length);
 }
 
 /** A change, with the keys and entry names that lead to it. */
