@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { printableJson } from "../../fn/core/printable.ts";
 import { fieldChanges, undoChanges } from "../../fn/hosts/kpt/field-changes.ts";
+import { Manifest } from "../../fn/kio/resource.ts";
 import { renderPackage } from "../support/kpt.ts";
 import { parseAll } from "../support/yaml.ts";
 import { holds, holdsInFewerRuns } from "./arbitraries.ts";
@@ -51,7 +52,7 @@ test("undoing the changes between any two values gives the first", () => {
         ]
       : [was, now];
     const changes = [...fieldChanges(before, after, ["spec"])];
-    const [[, undone] = ["spec", after]] = undoChanges(() => after, changes, false);
-    expect(undone).toEqual(before);
+    const resource = Manifest.of({ kind: "A" }, { file: "test" }).with(["spec"], after);
+    expect(undoChanges(resource, changes, false).peek(["spec"])).toEqual(before);
   });
 });
