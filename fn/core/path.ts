@@ -1,8 +1,7 @@
 // The path language of `edits` and `registry.find`, which is also what `diff` and `images` print:
 // `spec.ports[http].port`, `data["app.json"].retries`, `rules[resources=pods].verbs`, `containers[*].args[0]`.
 
-import type { Json, Path } from "./json.ts";
-import { child, getIn, isList, isMap } from "./json.ts";
+import { child, getIn, isList, isMap, type Json, type Path } from "./json.ts";
 import { MAX_DEPTH } from "./limits.ts";
 import { orUndefined } from "./result.ts";
 

@@ -1,7 +1,6 @@
 // How alike two values are, by the leaves that they share.
 
-import type { Json } from "../core/json.ts";
-import { groupBy, isList, isMap } from "../core/json.ts";
+import { groupBy, isList, isMap, type Json } from "../core/json.ts";
 import { nameOf } from "../core/list-entries.ts";
 
 /** Each scalar with the keys that lead to it. List entries go by their name, and else share their list's path. */

@@ -1,13 +1,11 @@
 // Which entry of one list has become which of another.
 
-import type { Json } from "../core/json.ts";
-import { child, isMap } from "../core/json.ts";
+import { child, isMap, type Json } from "../core/json.ts";
 import { entryKey } from "../core/list-entries.ts";
 import { entryName } from "../core/path.ts";
 import { type IdentifyingKeys, isSameEntry } from "../k8s/merge/list-entries.ts";
 import { inOrderOf, leavesOf, likeness, takeBestPairs, takePairsByKey } from "./likeness.ts";
-import type { Position } from "./meaning.ts";
-import { isSame } from "./meaning.ts";
+import { isSame, type Position } from "./meaning.ts";
 
 /** Entries with no name that share this much are one entry that has changed. */
 const ALIKE = 0.6;

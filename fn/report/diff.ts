@@ -7,8 +7,7 @@ import { type Cause, describeRef } from "../core/result.ts";
 import { type History, tally } from "../engine/outcome.ts";
 import { sectionOf } from "../spec/lower.ts";
 import { type Explanation, explain } from "./explain.ts";
-import type { Paint } from "./lines.ts";
-import { hunks, linesOf, paintLine, valueLines } from "./lines.ts";
+import { hunks, linesOf, type Paint, paintLine, valueLines } from "./lines.ts";
 import { codeBlock, collapsible, fitIntoComment } from "./markdown.ts";
 import { describeCause, formatCause } from "./results.ts";
 

@@ -2,8 +2,7 @@
 
 import { type Difference, differences } from "../core/differences.ts";
 import { type Field, formatPath } from "../core/field.ts";
-import type { Json } from "../core/json.ts";
-import { groupBy, plain } from "../core/json.ts";
+import { groupBy, type Json, plain } from "../core/json.ts";
 import type { Cause, ResourceRef } from "../core/result.ts";
 import type { Change } from "../engine/context.ts";
 import { type Action, actionOf, type History } from "../engine/outcome.ts";

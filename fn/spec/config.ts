@@ -12,8 +12,7 @@ import { roundedNumbers } from "./rounded-numbers.ts";
 import type { ConfigKind, ConfigKinds, Spec } from "./schema/index.ts";
 import { applySetting, type Setting } from "./settings.ts";
 import { specShape } from "./shape.ts";
-import type { UnknownField } from "./unknown-fields.ts";
-import { reportUnknownField, wouldWiden } from "./unknown-fields.ts";
+import { reportUnknownField, type UnknownField, wouldWiden } from "./unknown-fields.ts";
 import { validate } from "./validate.ts";
 
 export interface Config {

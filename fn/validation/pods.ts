@@ -4,10 +4,8 @@ import { asList, asText, child, getIn, isMap } from "../core/json.ts";
 import { suggestOrList } from "../core/suggest.ts";
 import { fitsSelector, podLabels } from "../k8s/selectors.ts";
 import { holdsPlaceholder } from "../k8s/variables.ts";
-import type { Workload } from "../k8s/workloads.ts";
-import { containersOf } from "../k8s/workloads.ts";
-import type { Refusal } from "./refusal.ts";
-import { refusal } from "./refusal.ts";
+import { containersOf, type Workload } from "../k8s/workloads.ts";
+import { type Refusal, refusal } from "./refusal.ts";
 
 export function mountRefusals(workload: Workload): Refusal[] {
   const { resource, podSpec, base } = workload;

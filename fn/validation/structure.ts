@@ -1,18 +1,14 @@
 // What a type demands of a map or a list, and no single value shows: what is lacking, and what repeats.
 
-import type { Json } from "../core/json.ts";
-import { canonical, child, isList, isMap } from "../core/json.ts";
+import { canonical, child, isList, isMap, type Json } from "../core/json.ts";
 import type { Bundle } from "../k8s/bundle.ts";
 import { isNullable } from "../k8s/types/check-types.ts";
 import { modelOf, requiredFieldsOf, typeBelow } from "../k8s/types/index.ts";
 import { brokenCount } from "../k8s/types/schema-bounds.ts";
-import type { SchemaType } from "../k8s/types/schema-type.ts";
-import { isSchema } from "../k8s/types/schema-type.ts";
-import type { TypedValue } from "../k8s/types/walk.ts";
-import { changedCollections } from "../k8s/types/walk.ts";
+import { isSchema, type SchemaType } from "../k8s/types/schema-type.ts";
+import { changedCollections, type TypedValue } from "../k8s/types/walk.ts";
 import type { Resource } from "../kio/resource.ts";
-import type { Refusal } from "./refusal.ts";
-import { refusal, repeatsIn } from "./refusal.ts";
+import { type Refusal, refusal, repeatsIn } from "./refusal.ts";
 
 /** The required fields that a built-in kind lacks, below these of its keys. */
 export function missingFieldRefusals(resource: Resource, keys: readonly string[], before?: Resource): Refusal[] {

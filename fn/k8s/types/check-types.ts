@@ -1,16 +1,13 @@
 // Checks a value that a config wants to write against the type of its place, be it Kubernetes' own or a CRD's.
 
-import type { Json, Path } from "../../core/json.ts";
-import { child, equal, isList, isMap } from "../../core/json.ts";
+import { child, equal, isList, isMap, type Json, type Path } from "../../core/json.ts";
 import { didYouMean, typosOf } from "../../core/suggest.ts";
 import type { Violation } from "../../core/violation.ts";
-import type { Type } from "./index.ts";
-import { bareName, fieldNamesOf, formOf, isModel, isOpen, typeBelow } from "./index.ts";
+import { bareName, fieldNamesOf, formOf, isModel, isOpen, type Type, typeBelow } from "./index.ts";
 import { parseQuantity } from "./quantity.ts";
 import { brokenBound } from "./schema-bounds.ts";
 import { isSchema } from "./schema-type.ts";
-import type { TypedValue } from "./walk.ts";
-import { typedValues } from "./walk.ts";
+import { type TypedValue, typedValues } from "./walk.ts";
 
 /** Its path starts at the value that was checked. */
 export interface TypeViolation extends Violation {

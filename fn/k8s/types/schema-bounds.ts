@@ -1,8 +1,7 @@
 // The limits that a CRD sets on one text, number or boolean.
 
 import { goPattern } from "../../core/go-pattern.ts";
-import type { Json } from "../../core/json.ts";
-import { asList, asText } from "../../core/json.ts";
+import { asList, asText, type Json } from "../../core/json.ts";
 import { didYouMean, listSome, typosOf } from "../../core/suggest.ts";
 import type { Violation } from "../../core/violation.ts";
 import { holdsPlaceholder } from "../variables.ts";

@@ -1,7 +1,6 @@
 // A type that a CustomResourceDefinition states. index.ts answers the same questions for it as for a built-in type.
 
-import type { Json } from "../../core/json.ts";
-import { asList, asMap, asText, child, isMap } from "../../core/json.ts";
+import { asList, asMap, asText, child, isMap, type Json } from "../../core/json.ts";
 
 /** What every resource has, whatever its schema says. */
 const RESOURCE_FIELDS: ReadonlyMap<string, string> = new Map([

@@ -3,8 +3,7 @@
 import type { Json, Path } from "../../core/json.ts";
 import { asList, canonical, child, equal, groupBy, isList, isMap, mapValues } from "../../core/json.ts";
 import { memoize } from "../../core/memoize.ts";
-import type { Type } from "./index.ts";
-import { formOf, typeBelow } from "./index.ts";
+import { formOf, type Type, typeBelow } from "./index.ts";
 
 export interface TypedValue {
   readonly value: Json;

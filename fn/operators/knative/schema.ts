@@ -1,8 +1,7 @@
 // The fields that only KnativeEventing and KnativeServing have.
 import * as z from "zod";
 import { optional, patchBody, text } from "../../spec/schema/fields.ts";
-import type { ConfigKind } from "../../spec/schema/index.ts";
-import { list, SECTIONS, section } from "../../spec/schema/index.ts";
+import { type ConfigKind, list, SECTIONS, section } from "../../spec/schema/index.ts";
 import { manifestEntry } from "../../spec/schema/resource.ts";
 
 function enabled() {

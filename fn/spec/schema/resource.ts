@@ -1,8 +1,7 @@
 // The entries that pick whole resources: to change, load, patch or remove them.
 
 import * as z from "zod";
-import type { JsonMap } from "../../core/json.ts";
-import { asText, child, isEmpty } from "../../core/json.ts";
+import { asText, child, isEmpty, type JsonMap } from "../../core/json.ts";
 import { dnsLabel } from "../../validation/formats.ts";
 import { count, ignoredField, mergedMap, name, optional, optionalField, patchBody, text } from "./fields.ts";
 import { model } from "./models.ts";

@@ -3,8 +3,7 @@
 import { asMap } from "../../core/json.ts";
 import { dnsSubdomain, enumeration, exactly, pathSegment, range } from "../formats.ts";
 import { within } from "../refusal.ts";
-import type { RuleTable } from "./combinators.ts";
-import { exactlyOne, forbid, has, is, need, placesOf, restrict } from "./combinators.ts";
+import { exactlyOne, forbid, has, is, need, placesOf, type RuleTable, restrict } from "./combinators.ts";
 
 const RBAC = "rbac.authorization.k8s.io";
 

@@ -3,14 +3,12 @@
 // A rule belongs to a model, and reads nothing outside its own value, so an unchanged value needs no check.
 // A field is a path with dots, where `*` is each entry of a list or map, and `a|b` is both.
 
-import type { Json, JsonMap, Path } from "../../core/json.ts";
-import { asList, asMap, child, getIn, isList } from "../../core/json.ts";
+import { asList, asMap, child, getIn, isList, type Json, type JsonMap, type Path } from "../../core/json.ts";
 import { didYouMean, typosOf } from "../../core/suggest.ts";
 import type { ModelName } from "../../k8s/models.generated.ts";
 import { holdsPlaceholder } from "../../k8s/variables.ts";
 import type { Format } from "../formats.ts";
-import type { Refusal } from "../refusal.ts";
-import { refusal, repeatsIn } from "../refusal.ts";
+import { type Refusal, refusal, repeatsIn } from "../refusal.ts";
 
 /** The paths of what it finds start at its value. */
 export type Constraint = (value: JsonMap) => Refusal[];

@@ -1,7 +1,6 @@
 // The API server's rules for a container and its parts.
 
-import type { JsonMap } from "../../core/json.ts";
-import { asList, asMap, child, getIn } from "../../core/json.ts";
+import { asList, asMap, child, getIn, type JsonMap } from "../../core/json.ts";
 import { suggestOrList } from "../../core/suggest.ts";
 import { parseQuantity } from "../../k8s/types/quantity.ts";
 import { PROBE_HANDLERS } from "../../k8s/workloads.ts";
@@ -19,8 +18,7 @@ import {
   relativePath,
   textFormat,
 } from "../formats.ts";
-import type { Refusal } from "../refusal.ts";
-import { refusal } from "../refusal.ts";
+import { type Refusal, refusal } from "../refusal.ts";
 import type { RuleTable } from "./combinators.ts";
 import {
   atMostOne,

@@ -4,8 +4,7 @@ import { asMap } from "../../core/json.ts";
 import { holdsPlaceholder } from "../../k8s/variables.ts";
 import { dataKey, fitsFormat, labelValue, qualifiedName } from "../formats.ts";
 import { refusal } from "../refusal.ts";
-import type { Constraint, RuleTable } from "./combinators.ts";
-import { eachKey } from "./combinators.ts";
+import { type Constraint, eachKey, type RuleTable } from "./combinators.ts";
 
 export function dataRules(): RuleTable {
   const inBoth: Constraint = (map) =>

@@ -1,16 +1,12 @@
 // Holds a value to the rules of its model, and of each model below it.
 
-import type { JsonMap } from "../../core/json.ts";
-import { isMap } from "../../core/json.ts";
+import { isMap, type JsonMap } from "../../core/json.ts";
 import { requiredFieldsOf } from "../../k8s/types/index.ts";
-import type { TypedValue } from "../../k8s/types/walk.ts";
-import { changedCollections } from "../../k8s/types/walk.ts";
+import { changedCollections, type TypedValue } from "../../k8s/types/walk.ts";
 import { holdsPlaceholder } from "../../k8s/variables.ts";
-import type { Refusal } from "../refusal.ts";
-import { refusal, within } from "../refusal.ts";
+import { type Refusal, refusal, within } from "../refusal.ts";
 import { accessRules } from "./access-rules.ts";
-import type { ModelRules } from "./combinators.ts";
-import { formatErrors } from "./combinators.ts";
+import { formatErrors, type ModelRules } from "./combinators.ts";
 import { containerRules } from "./container-rules.ts";
 import { dataRules } from "./data-rules.ts";
 import { networkRules } from "./network-rules.ts";

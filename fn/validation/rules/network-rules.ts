@@ -1,7 +1,6 @@
 // The API server's rules for Services, Ingresses and network policies.
 
-import type { JsonMap } from "../../core/json.ts";
-import { asList, asMap } from "../../core/json.ts";
+import { asList, asMap, type JsonMap } from "../../core/json.ts";
 import {
   cidr,
   dnsLabel,
@@ -19,8 +18,7 @@ import {
   serviceName,
   textFormat,
 } from "../formats.ts";
-import type { Refusal } from "../refusal.ts";
-import { refusal, repeatsIn } from "../refusal.ts";
+import { type Refusal, refusal, repeatsIn } from "../refusal.ts";
 import type { Condition, RuleTable } from "./combinators.ts";
 import {
   atMostOne,

@@ -1,7 +1,6 @@
 // The API server's rules for a pod's own fields, and for how they bear on its containers.
 
-import type { JsonMap } from "../../core/json.ts";
-import { asList, asMap, asText, child, getIn, isMap } from "../../core/json.ts";
+import { asList, asMap, asText, child, getIn, isMap, type JsonMap } from "../../core/json.ts";
 import { didYouMean, nearTo } from "../../core/suggest.ts";
 import { holdsPlaceholder } from "../../k8s/variables.ts";
 import {
@@ -17,8 +16,7 @@ import {
   range,
   textFormat,
 } from "../formats.ts";
-import type { Refusal } from "../refusal.ts";
-import { refusal, repeatsIn } from "../refusal.ts";
+import { type Refusal, refusal, repeatsIn } from "../refusal.ts";
 import type { Constraint, RuleTable } from "./combinators.ts";
 import {
   forbid,

@@ -2,8 +2,7 @@
 
 import { asList } from "../../core/json.ts";
 import { dnsSubdomain, enumeration, positiveQuantity, range, relativePath, textFormat } from "../formats.ts";
-import type { RuleTable } from "./combinators.ts";
-import { atMostOne, exactlyOne, need, noRepeats, refuse } from "./combinators.ts";
+import { atMostOne, exactlyOne, need, noRepeats, type RuleTable, refuse } from "./combinators.ts";
 
 export function volumeRules(): RuleTable {
   const mode = { ...range(0, 0o777), wanted: "0 to 0777 in octal, which is 511" };

@@ -1,7 +1,6 @@
 // The API server's rules for the kinds that run, scale and protect pods.
 
-import type { Json } from "../../core/json.ts";
-import { asMap, child, isEmpty } from "../../core/json.ts";
+import { asMap, child, isEmpty, type Json } from "../../core/json.ts";
 import { holdsPlaceholder } from "../../k8s/variables.ts";
 import {
   atLeast,
@@ -15,8 +14,7 @@ import {
   range,
   textFormat,
 } from "../formats.ts";
-import type { RuleTable } from "./combinators.ts";
-import { forbid, has, is, isNot, isSet, need, onlyWith, refuse, restrict } from "./combinators.ts";
+import { forbid, has, is, isNot, isSet, need, onlyWith, type RuleTable, refuse, restrict } from "./combinators.ts";
 
 const DEFAULT_PROGRESS_DEADLINE = 600;
 

@@ -1,5 +1,4 @@
-import type { Json } from "../../core/json.ts";
-import { BLOCK_TEXT, blockTextOf } from "../../core/json.ts";
+import { BLOCK_TEXT, blockTextOf, type Json } from "../../core/json.ts";
 import type { Collection } from "../tree.ts";
 import type { Fold } from "./fold.ts";
 
