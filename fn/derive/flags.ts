@@ -13,16 +13,8 @@ import {
 } from "../k8s/merge/arguments.ts";
 import { isSame } from "../pairing/meaning.ts";
 
-export interface FlagChanges {
-  /** Each replaces the flag of its name, or is appended. */
-  readonly set: readonly (readonly string[])[];
-  /** Each is one more use of a flag. */
-  readonly repeated: readonly (readonly string[])[];
-  readonly removed: readonly string[];
-}
-
 /** Undefined unless these changes give the new line, as `args` and `pod` would apply them. */
-export function flagChanges(before: readonly string[], after: readonly string[]): FlagChanges | undefined {
+export function flagChanges(before: readonly string[], after: readonly string[]) {
   // `args` appends, so a new subcommand would stand behind the flags that the next release adds.
   const startsWithOperand = ([first]: readonly string[]) => first !== undefined && flagName(first) === undefined;
   if (startsWithOperand(before) && startsWithOperand(after) && before[0] !== after[0]) return undefined;
@@ -43,7 +35,9 @@ export function flagChanges(before: readonly string[], after: readonly string[])
   const restated = now.filter((group) => usesOf(doubled, group) > 0 || isReplaced(group));
   const gained = lacking(now, old).filter((group) => !restated.includes(group));
   const changes = {
+    /** Each replaces the flag of its name, or is appended. */
     set: [...gained.filter(isSingle), ...(restated.length > 0 ? [restated.flat()] : [])],
+    /** Each is one more use of a flag. */
     repeated: gained.filter((group) => !isSingle(group)),
     removed: lacking(old, now).flatMap((group) => {
       // A flag that is set replaces its one old use. To replace several is ambiguous, so those are removed by name.

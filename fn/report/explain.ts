@@ -9,17 +9,13 @@ import { type Action, actionOf, type History } from "../engine/outcome.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { Masker } from "../redaction/mask.ts";
 
-export interface ExplainedField extends Difference {
-  readonly causes: readonly Cause[];
-}
-
 export interface Explanation {
   readonly action: Action;
   readonly ref: ResourceRef;
   /** Why it was added or removed. */
   readonly cause?: Cause;
   /** For an added resource, what the entries changed in it after loading. */
-  readonly fields: readonly ExplainedField[];
+  readonly fields: readonly (Difference & { readonly causes: readonly Cause[] })[];
   /** Its text on each side; empty where it is absent. */
   texts(): readonly [string, string];
 }

@@ -4,6 +4,7 @@
 import { CST, Parser } from "yaml";
 import { MAX_DEPTH } from "../../core/limits.ts";
 import type { Origin } from "../../core/result.ts";
+import type { Piece } from "./cut-stream.ts";
 import type { Fold } from "./fold.ts";
 import { matchAt } from "./plain-block.ts";
 import { BREAKS, type Refuse, type Scanned, scanBlock, scanQuoted } from "./scan-scalar.ts";
@@ -18,9 +19,7 @@ export interface Tokens {
 }
 
 /** The part of a text to read, less its folds. */
-export interface Part {
-  readonly start: number;
-  readonly end: number;
+export interface Part extends Piece {
   readonly folds?: readonly Fold[];
   readonly isJson?: boolean;
 }
