@@ -5,7 +5,6 @@ import { applyPatch, diffArrays, formatPatch, OMIT_HEADERS, parsePatch, reverseP
 import * as z from "zod";
 import { entryStep, type Field, formatPath } from "../../core/field.ts";
 import { holds } from "../../core/holds.ts";
-import type { Json } from "../../core/json.ts";
 import {
   asList,
   asMap,
@@ -17,6 +16,8 @@ import {
   isEmpty,
   isList,
   isMap,
+  type Json,
+  mapValues,
   mergeKeys,
   plain,
 } from "../../core/json.ts";
@@ -188,10 +189,7 @@ function undoMirror(text: string, was = "", now = "", isUpdated = false): string
 
 function withMissingKeys(current: Json | undefined, was: Json): Json {
   if (!isMap(current) || !isMap(was)) return current === undefined ? was : current;
-  return mergeKeys(
-    current,
-    Object.entries(was).map(([key, value]) => [key, withMissingKeys(child(current, key), value)]),
-  );
+  return { ...current, ...mapValues(was, (value, key) => withMissingKeys(child(current, key), value)) };
 }
 
 function undoPatch(text: string, patch: string, isUpdated: boolean): string {
