@@ -14,6 +14,7 @@ import {
   type MapNode,
   mergeSources,
   type Node,
+  type Pair,
   type ScalarNode,
   type Tree,
 } from "../tree.ts";
@@ -45,7 +46,7 @@ export function spliced(tree: Tree, value: Json, isJson: boolean, keepsSorted: b
   for (const literals of [true, false]) {
     const splicer = new Splicer(tree, { ...style, literals }, keepsSorted);
     if (!splicer.editInside(root, value, false)) break;
-    const result = splicer.result();
+    const result = splicer.result(value);
     if (splicer.isTrivial || equal(readBack(result.text), value)) return result;
   }
   const emitter = new Emitter(style);
@@ -83,6 +84,13 @@ function isSorted({ entries }: MapNode): boolean {
   );
 }
 
+/** Whether the node has entries, and writes each key of the map once and no other. */
+function hasSameKeys({ entries }: MapNode, map: JsonMap): boolean {
+  const keys = Object.keys(map);
+  const isInPlace = ({ key, merges }: Pair, index: number) => !merges && key === keys[index];
+  return keys.length > 0 && keys.length === entries.length && entries.every(isInPlace);
+}
+
 /** What the splice does for one entry of a map or list: keep it with a value, drop it, or add this text. */
 type EntryEdit = { readonly keep: Entry; readonly value: Json } | { readonly drop: Entry } | { readonly add: string };
 
@@ -103,9 +111,9 @@ class Splicer {
     this.#emitter = new Emitter(style);
   }
 
-  result(): Spliced {
+  result(value: Json): Spliced {
     const text = withEdits(this.#tree.text, this.#edits);
-    return this.isTrivial ? { text, tree: () => withSwappedScalars(this.#tree, this.#edits, text) } : { text };
+    return this.isTrivial ? { text, tree: () => withSwappedScalars(this.#tree, this.#edits, text, value) } : { text };
   }
 
   /** Edits a collection entry by entry. False, with nothing edited, if none of its entries would stay. */
@@ -113,6 +121,11 @@ class Splicer {
     if (node.type !== "map" && node.type !== "list") return false;
     const flow = inFlow || node.flow;
     const column = flow ? 0 : columnAt(this.#tree.text, node.start);
+    // The usual edit adds and drops no key, and needs no plan.
+    if (node.type === "map" && isMap(value) && hasSameKeys(node, value)) {
+      for (const pair of node.entries) this.#edit(pair, value[pair.key] ?? null, true, flow, column);
+      return true;
+    }
     let plan: EntryEdit[] = [];
     if (node.type === "map" && isMap(value)) plan = this.#planPairs(node, value, flow, column);
     if (node.type === "list" && isList(value)) plan = this.#planItems(node, value, flow, column);

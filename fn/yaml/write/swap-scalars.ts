@@ -1,11 +1,19 @@
 // The tree of a text in which some scalars were swapped. Moving the old nodes costs far less than a parse.
-import { type Json, putKey } from "../../core/json.ts";
+import { asList, asMap, type Json } from "../../core/json.ts";
 import type { TextEdit } from "../../core/text-edits.ts";
 import { tryParseTree } from "../read/parse.ts";
-import type { Entry, Node, Tree } from "../tree.ts";
+import type { Node, Pair, Tree } from "../tree.ts";
 
-/** `swaps` come in order, each replaces a whole scalar, and together they give `text`. Undefined if only a parse can tell. */
-export function withSwappedScalars(tree: Tree, swaps: readonly TextEdit[], text: string): Tree | undefined {
+/**
+ * `swaps` come in order, each replaces a whole scalar, and together they give `text`, which holds `value`.
+ * Undefined if only a parse can tell.
+ */
+export function withSwappedScalars(
+  tree: Tree,
+  swaps: readonly TextEdit[],
+  text: string,
+  value: Json,
+): Tree | undefined {
   if (tree.hasAliases || tree.text.includes("<<")) return undefined;
   const scalars: Node[] = [];
   for (const { start, end, text: written = "" } of swaps) {
@@ -18,32 +26,49 @@ export function withSwappedScalars(tree: Tree, swaps: readonly TextEdit[], text:
 
   // The nodes are visited in the order of the text, so `shift` is what the swaps so far have added.
   let [next, shift] = [0, 0];
-  function moveEntry<Kind extends Entry>(entry: Kind): Kind {
-    const [start, valueStart] = [entry.start + shift, entry.valueStart + shift];
-    const node = move(entry.node);
-    return node === entry.node ? entry : { ...entry, start, valueStart, node };
-  }
-  function move(node: Node): Node {
-    const [swap, scalar] = [swaps[next], scalars[next]];
+  // This runs for each node at each edit of a file, and a literal costs a fraction of a spread.
+  function move(node: Node, changed: Json | undefined): Node {
+    const swap = swaps[next];
     const isSwapInside = swap !== undefined && swap.end <= node.end;
     if (shift === 0 && !isSwapInside) return node;
     const start = node.start + shift;
+    const value = isSwapInside ? changed : node.value;
     if (node.type === "list") {
-      const entries = node.entries.map(moveEntry);
-      const value = entries.map((entry) => entry.node.value);
-      return { type: "list", value, entries, flow: node.flow, start, end: node.end + shift };
+      const entries = node.entries.map((entry, index) => ({
+        start: entry.start + shift,
+        valueStart: entry.valueStart + shift,
+        node: move(entry.node, asList(value)[index]),
+      }));
+      return { type: "list", value: asList(value), entries, flow: node.flow, start, end: node.end + shift };
     }
     if (node.type === "map") {
-      const entries = node.entries.map(moveEntry);
-      const byKey = new Map(entries.map((pair) => [pair.key, pair]));
-      const value: Record<string, Json> = {};
-      for (const pair of entries) putKey(value, pair.key, pair.node.value);
-      return { type: "map", value, entries, byKey, flow: node.flow, start, end: node.end + shift };
+      const map = asMap(value);
+      const entries = node.entries.map((pair) => ({
+        key: pair.key,
+        merges: false,
+        start: pair.start + shift,
+        valueStart: pair.valueStart + shift,
+        node: move(pair.node, map[pair.key]),
+      }));
+      let byKey: Map<string, Pair> | undefined;
+      return {
+        type: "map",
+        value: map,
+        entries,
+        flow: node.flow,
+        start,
+        end: node.end + shift,
+        get byKey() {
+          byKey ??= new Map(entries.map((pair) => [pair.key, pair]));
+          return byKey;
+        },
+      };
     }
-    if (!isSwapInside || !scalar) return { ...node, start, end: node.end + shift };
-    next++;
-    shift += scalar.end - (node.end - node.start);
-    return { ...scalar, start, end: node.end + shift };
+    const scalar = isSwapInside ? scalars[next++] : node;
+    if (scalar?.type !== "scalar") return node;
+    shift += scalar.end - scalar.start - (node.end - node.start);
+    const { spelling, style } = scalar;
+    return { type: "scalar", value: scalar.value, spelling, style, start, end: node.end + shift };
   }
-  return { text, root: move(tree.root), hasAliases: false };
+  return { text, root: move(tree.root, value), hasAliases: false };
 }
