@@ -3,6 +3,7 @@
 import { isEmpty } from "../core/json.ts";
 import type { Context } from "../engine/context.ts";
 import { mergeMetadata } from "../engine/merge.ts";
+import { checkExceptions, selectsResource } from "../engine/select/index.ts";
 import { isNamespace } from "../k8s/kinds.ts";
 import { workloadsIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
@@ -10,10 +11,15 @@ import type { Resource } from "../kio/resource.ts";
 /** `labels` and `annotations` go to every resource and pod template, and never into a selector. */
 export function mergeCommonMetadata(context: Context, resources: readonly Resource[]): void {
   const { spec } = context.config;
-  for (const resource of resources) {
+  const selector = spec.commonMetadata ?? {};
+  for (const resource of resources.filter((one) => selectsResource(selector, one))) {
     mergeMetadata(context, resource, ["metadata"], spec, []);
     for (const { podMetadata } of workloadsIn(resource)) mergeMetadata(context, resource, podMetadata, spec, []);
   }
+}
+
+export function checkMetadataExceptions(context: Context): void {
+  checkExceptions(context, context.config.spec.commonMetadata ?? {}, ["commonMetadata"]);
 }
 
 /** `namespace.labels` and `namespace.annotations` go to every Namespace resource. */

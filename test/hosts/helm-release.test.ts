@@ -177,7 +177,10 @@ test.each([
   ["a resource beside the config", { files: { "c.yaml": stream(config(MIRROR), configMap("new")) } }, /cannot add/],
   [
     "a change under crds/",
-    { chart: { "crds/a.yaml": CRD }, spec: LABELS },
+    {
+      chart: { "crds/a.yaml": CRD },
+      spec: { edits: [{ target: { kind: CRD.kind }, path: "metadata.labels.a", set: "b" }] },
+    },
     /under the chart's crds.*show crds.*--no-strict.*tanks.acme.io/,
   ],
   [
@@ -217,6 +220,15 @@ test.each([
   const result = await compile();
   expectFailure(result, message);
   expect([text(), result.stderr.includes("-password")]).toEqual([before, false]);
+});
+
+test("the line that the error prints makes labels spare crds/", async () => {
+  const chart = { "crds/a.yaml": CRD };
+  const { stderr } = await project({ chart, spec: LABELS }).compile();
+  const [line] = parseAll(/to the config's spec: (.*\})/.exec(stderr)[1]);
+  const { compile, text } = project({ chart, spec: { ...LABELS, ...line } });
+  expect(await compile()).toMatchObject({ status: 0 });
+  expect(text()).toContain("team");
 });
 
 test("CRDs that Flux skips are no obstacle, and --name picks a release from an archive's file", async () => {

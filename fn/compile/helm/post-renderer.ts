@@ -86,9 +86,12 @@ function secretResults(plan: Plan): Result[] {
 }
 
 function crdResult({ before, changes }: History): Result {
-  const message =
-    "this is under the chart's crds/, which no post-renderer sees; leave it out of the config, or set spec.install.crds and spec.upgrade.crds to Skip and write the CRDs under Helm 4 with helm show crds CHART | apply-overrides render -c CONFIG --no-strict --to DIR";
-  return errorResult("not-compilable", message, { resourceRef: before?.ref, cause: changes[0]?.cause });
+  const cause = changes[0]?.cause;
+  const fix = ["labels", "annotations"].includes(String(cause?.path[1]))
+    ? `add this line to the config's spec: commonMetadata: {except: [{kind: ${before?.ref.kind}}]}`
+    : "leave it out of the config, or set spec.install.crds and spec.upgrade.crds to Skip and write the CRDs under Helm 4 with helm show crds CHART | apply-overrides render -c CONFIG --no-strict --to DIR";
+  const message = `this is under the chart's crds/, which no post-renderer sees; ${fix}`;
+  return errorResult("not-compilable", message, { resourceRef: before?.ref, cause });
 }
 
 /** Flux 2.9 brought `postRenderStrategy`, so a release that states it says what happens to its hooks. */

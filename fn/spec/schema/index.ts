@@ -6,7 +6,7 @@ import { editEntry } from "./edit.ts";
 import { count, mergedMap, optional, shared, text, yamlText } from "./fields.ts";
 import { olmSchema, registrySchema } from "./registry.ts";
 import { budgetEntry, manifestEntry, namespaceSchema, patchEntry, serviceEntry } from "./resource.ts";
-import { removeEntry } from "./selector.ts";
+import { exceptField, removeEntry } from "./selector.ts";
 import { checksumsSchema, globalEnvEntry, resourcesEntry, workloadEntry } from "./workload.ts";
 
 /** One top-level field of a spec, with all that the rest of the code needs to know of it. */
@@ -67,6 +67,11 @@ export const SECTIONS = {
   annotations: section(
     () => mergedMap(text()),
     "Sets annotations on every resource and pod template. Null removes one.",
+    { isEarly: true },
+  ),
+  commonMetadata: section(
+    () => z.strictObject(exceptField()),
+    "Which resources `labels` and `annotations` spare, with their pod templates.",
     { isEarly: true },
   ),
   remove: section(

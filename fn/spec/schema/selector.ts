@@ -39,8 +39,12 @@ export function narrowingFields() {
   return {
     namespace: optional(name(), "Only in this namespace."),
     labelSelector: labelSelector(),
-    except: optional(z.array(z.lazy(exception)), "Leaves out whatever fits one of these selectors."),
+    ...exceptField(),
   };
+}
+
+export function exceptField() {
+  return { except: optional(z.array(z.lazy(exception)), "Leaves out whatever fits one of these selectors.") };
 }
 
 export function target() {
