@@ -2,7 +2,7 @@
 // argument of its own.
 
 import { asList } from "../core/json.ts";
-import { isByName, parsePath } from "../core/path.ts";
+import { parsePath } from "../core/path.ts";
 import type { Check } from "../engine/context.ts";
 import { locate } from "../engine/select/entries.ts";
 import { followIn } from "../engine/select/follow.ts";
@@ -14,14 +14,11 @@ export const strayValueCheck: Check = {
   run(spec, context) {
     for (const { entry, cause } of locate(spec.edits, ["edits"])) {
       const steps = parsePath(entry.path) ?? [];
-      const last = steps.at(-1);
-      // `set: null` at `args[--flag]` takes one word too.
-      const word = entry.set === null && isByName(last) ? last.name : undefined;
-      const removed = word ? [word] : (entry.remove ?? []).map(String);
+      const removed = (entry.remove ?? []).map(String);
       for (const resource of removed.some((value) => value.startsWith("-"))
         ? findResources(context, entry.target)
         : []) {
-        const lines = followIn(context.journal.upstream(resource), word ? steps.slice(0, -1) : steps);
+        const lines = followIn(context.journal.upstream(resource), steps);
         for (const { path, value } of lines.filter((line) => /^(?:args|command)$/.test(String(line.path.at(-1))))) {
           const [words, kept] = [asList(value).map(String), asList(resource.get(path)).map(String)];
           for (const [flag = "", next] of groupArguments(words)) {
@@ -29,7 +26,7 @@ export const strayValueCheck: Check = {
             if (!isGone || next === undefined || removed.includes(next) || !kept.includes(next)) continue;
             if (removeArgument(words, flag).doubtful === next) continue;
             const message = `${flag} goes, and "${next}" after it stays as an argument; if that is its value, write remove: [${flag}, ${JSON.stringify(next)}]`;
-            context.report("stop", "ambiguous", message, [...cause, word ? "path" : "remove"], { resource, path });
+            context.report("stop", "ambiguous", message, [...cause, "remove"], { resource, path });
           }
         }
       }

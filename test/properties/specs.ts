@@ -98,6 +98,8 @@ const edit = fc.oneof(
     },
     { target: { kind: "Deployment" }, path: "spec.template.spec.containers[app].env", remove: [{ name: "SELF" }] },
     { target: { kind: "ConfigMap", name: "inline" }, path: "metadata.name", set: "mine" },
+    { target: { kind: "Deployment" }, path: "pod.containers[*].args[--gates]", add: ["A=true", "B=false"] },
+    { target: { kind: "ConfigMap" }, path: "data.hosts", separator: " ", add: ["a", "b=1"] },
     { target: { kind: "HorizontalPodAutoscaler" }, path: "spec.minReplicas", set: 1 },
     {
       target: { kind: "ConfigMap" },
@@ -152,6 +154,7 @@ export const spec = some({
   namespace: fc.constant({ name: "apps" }),
   labels: fc.constant({ cost: "a" }),
   annotations: some({ note: anyString }),
+  commonMetadata: fc.constant({ except: [{ kind: "ConfigMap" }] }),
   checksums: fc.boolean(),
   additionalManifests: fc
     .tuple(fc.constantFrom("inline", "config-jobs"), image)

@@ -2,18 +2,27 @@
 
 import { asMap, child, isEmpty, type Json, mergeKeys, type Path, setIn } from "../../core/json.ts";
 import { type Arrival, follow, type Step } from "../../core/path.ts";
+import { workloadsIn } from "../../k8s/workloads.ts";
 import { isHostAnnotation } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { openEmbedded } from "../../yaml/embedded.ts";
 
 /** Only the top-level keys that the path may enter are parsed. No path sees the annotations of kustomize and kpt. */
-export function followIn(resource: Pick<Resource, "keys" | "get">, steps: readonly Step[]): Arrival[] {
+export function followIn(resource: Resource, steps: readonly Step[]): Arrival[] {
   const [first] = steps;
+  const workloads = first === "pod" ? workloadsIn(resource) : [];
+  if (workloads.length > 0) return workloads.flatMap(({ podSpec }) => followInPod(resource, podSpec, steps));
   function read(key: string): Json {
     if (typeof first === "string" && first !== key) return null;
     return (key === "metadata" ? withoutHostAnnotations(resource.get([key])) : resource.get([key])) ?? null;
   }
   return follow(Object.fromEntries(resource.keys().map((key) => [key, read(key)])), steps, openEmbedded);
+}
+
+/** A first step `pod` stands for a pod spec, wherever its kind keeps it. */
+function followInPod(resource: Resource, podSpec: Path, steps: readonly Step[]): Arrival[] {
+  const arrivals = follow({ pod: resource.get(podSpec) ?? null }, steps, openEmbedded);
+  return arrivals.map((arrival) => ({ ...arrival, path: [...podSpec, ...arrival.path.slice(1)] }));
 }
 
 /** The metadata as its author wrote it, so that a path finds the same under every host. */

@@ -143,7 +143,7 @@ const VALUE_NAME =
   /^(?!(?:show|print|list|ask|with)-)(?:.+[._-])?(?:token|password|key|level|format|mode|name|namespace|class|file|path|dir|url|address)$/;
 
 /** Whether the word after a flag may be an argument of its own. Only the program knows, so this reads the signs. */
-function mayBeSwitch(use: readonly string[], groups: readonly (readonly string[])[]): boolean {
+export function mayBeSwitch(use: readonly string[], groups: readonly (readonly string[])[]): boolean {
   const [flag, next] = use;
   if (!next || BOOLEAN.test(next) || /^-?\d/.test(next)) return false;
   const others = groups.filter((group) => group !== use && flagName(group[0]));

@@ -35,6 +35,12 @@ export function applyEdit(context: Context, located: Located<Edit>, targets: rea
       for (const [path, value] of writes) context.set(resource, path, value, cause);
     });
 
+  for (const { resource, indirect } of plans)
+    for (const path of indirect) {
+      const message = "this variable comes from valueFrom, so nothing is added; add the items where it reads them";
+      context.report("stop", "no-effect", message, cause, { resource, path });
+    }
+
   const violations = plans.flatMap((plan) => plan.violations);
   reportViolations(context, violations, cause);
   const refusals = plans.flatMap(({ resource, refusals }) =>
@@ -70,7 +76,7 @@ function reportUnusedPatterns(context: Context, edit: ParsedEdit, plans: readonl
   edit.entry.remove?.forEach((_, index) => {
     const isUsed = ({ matchedPatterns }: EditPlan) => matchedPatterns.has(index);
     if (plans.some(isUsed)) return;
-    const message = "there is no such entry or line to remove; correct it, or drop it";
+    const message = "there is no such entry, item or line to remove; correct it, or drop it";
     context.unmatched(message, [...edit.cause, "remove", index], undefined, weigh(context, edit, plans, isUsed));
   });
 }
@@ -104,7 +110,7 @@ function describeAbsence(edit: Edit, resource: Resource, { path, value }: Place)
   if (edit.replace) return `the text there does not hold ${wanted}; check its spelling and its blanks`;
   const { noun = "entry", entries = [] } = sequenceOf(edit, value) ?? {};
   if (noun === "line")
-    return "the text has no such line; give the whole line with its blanks, or change a part with replace";
+    return "the text has no such line; give the whole line with its blanks, give a separator for items, or change a part with replace";
   const names = isSecret(resource) ? [] : entries.flatMap((entry) => entryName(entry) ?? []);
   return `the ${noun === "entry" ? "list" : "text"} has no such ${noun}${names.length > 0 ? `; it has ${listSome(names, 12)}` : ""}`;
 }

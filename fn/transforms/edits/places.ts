@@ -13,12 +13,17 @@ import { fieldNamesOf, formOf, typeBelow } from "../../k8s/types/index.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema/index.ts";
 import { getThrough, openEmbedded } from "../../yaml/embedded.ts";
+import { flagPlaces } from "./flags.ts";
 import { isAlreadyApplied, isRemoval } from "./operations.ts";
 
 export interface Place {
   readonly path: Path;
   /** Undefined if the edit makes it. */
   readonly value: Json | undefined;
+  /** What stands before the value in the same word, such as `--flag=`. */
+  readonly prefix?: string;
+  /** Why the edit must not be made here. */
+  readonly refusal?: string;
 }
 
 interface PathSearch {
@@ -28,6 +33,8 @@ interface PathSearch {
 }
 
 export function findPlaces(resource: Resource, edit: Edit, steps: readonly Step[], bundle = new Bundle()): PathSearch {
+  const flags = flagPlaces(resource, edit, steps);
+  if (flags.length > 0) return { places: flags, stuck: [] };
   const arrivals = followIn(resource, steps);
   const stuck = arrivals.filter(({ stuckAt }) => stuckAt !== undefined);
   const mayCreate = !isRemoval(edit) && !edit.replace;

@@ -33,6 +33,8 @@ export interface EditPlan {
   readonly stuck: readonly Arrival[];
   /** The places that the path reached, and that lack what the edit looks for. */
   readonly missed: Place[];
+  /** The values of variables that `add` cannot reach, since they come from `valueFrom`. */
+  readonly indirect: Path[];
 }
 
 export function planEdit(context: Context, parsed: ParsedEdit, resource: Resource): EditPlan {
@@ -47,11 +49,17 @@ export function planEdit(context: Context, parsed: ParsedEdit, resource: Resourc
     refusals: new Map(refusal ? [[refusal, undefined]] : []),
     stuck,
     missed: [],
+    indirect: [],
   };
   const changes = places.flatMap((place) => {
     const { outer, inner } = splitAtText(resource, place.path);
+    if (entry.add && outer.at(-1) === "value" && resource.get(outer.with(-1, "valueFrom"))) {
+      plan.indirect.push(outer);
+      plan.isMatch = true;
+      return [];
+    }
     const { edit, before, violations } = typedEdit(context, parsed, resource, place, inner.length > 0);
-    const reason = refusalAt(edit, resource, place.path, before);
+    const reason = place.refusal ?? refusalAt(edit, resource, place.path, before);
     const { value, isMatch, matchedPatterns = [] } = operate(edit, before);
     const isRefused = reason !== undefined || violations.some(forbidsWrite);
     if (reason) plan.refusals.set(reason, outer);
@@ -60,6 +68,7 @@ export function planEdit(context: Context, parsed: ParsedEdit, resource: Resourc
     for (const index of matchedPatterns) plan.matchedPatterns.add(index);
     if (!isMatch) plan.missed.push(place);
     if (isRefused || equal(value, before)) return [];
+    if (place.prefix && value !== undefined) return { outer, inner, value: `${place.prefix}${value}` };
     const isNamedEntry = typeof place.path.at(-1) === "number" && entryName(before ?? { name: "" }) !== undefined;
     return { outer, inner, value: isNamedEntry ? asEntry(value, steps.at(-1)) : value };
   });

@@ -36,6 +36,7 @@ export function refusalAt(edit: Edit, resource: Resource, path: Path, value: Jso
   if (!edit.add && !edit.remove) return undefined;
   const operation = edit.add ? "add" : "remove";
   if (typeof value === "string") return refusalInText(operation, edit, resource, path, value);
+  if (edit.separator !== undefined) return "separator is for text, and this is none; leave it out";
   if (!sequenceOf(edit, value))
     return `${operation} needs a list or text, and this is ${isMap(value) ? "a map" : `a ${typeof value}`}; use set, with null to remove a key`;
   const keys = identifyingKeys(typeAt(resource, path.slice(0, -1)), String(path.at(-1)));
@@ -61,14 +62,18 @@ function refusalInText(
 ): string | undefined {
   if (isBase64(resource, path)) return `${operation} cannot change text that is in base64; use set`;
   const sequence = sequenceOf(edit, text);
+  if (!sequence && edit.separator !== undefined) return "with a separator, each item is text; put it in quotes";
   if (!sequence && isJsonText(text))
     return `${operation} needs a list, and this text is a JSON map; let the path go on to a list inside it, or use set`;
   if (!sequence)
     return `${operation} takes either lines, or maps where the text holds YAML documents; put each line in quotes`;
+  if (sequence.noun !== "line" || edit.separator !== undefined || text.includes("\n")) return undefined;
+  const isField = isModel(typeAt(resource, path.slice(0, -1)));
   // A field such as `image` is text too, but a second line would only break it.
-  const isOneLineField =
-    isModel(typeAt(resource, path.slice(0, -1))) && path.at(-1) !== "value" && !text.includes("\n");
-  return isOneLineField && sequence.noun === "line"
-    ? `${operation} needs a list or lines of text, and this field holds one value; use set or replace`
+  if (isField && path.at(-1) !== "value")
+    return `${operation} needs a list or lines of text, and this field holds one value; use set or replace`;
+  // An empty key of a map is a new file, and an empty variable is not.
+  return edit.add && (text !== "" || isField)
+    ? 'add would put a line break into this one line; say what parts its items, with separator: "," or " ", or "\\n" for lines'
     : undefined;
 }

@@ -1,14 +1,17 @@
-// What `add` and `remove` work on: a list, a command line, or the lines or documents of a text.
+// What `add` and `remove` work on: a list, a command line, or the items, lines or documents of a text.
 
 import { holds } from "../../core/holds.ts";
 import { asList, isList, isMap, type Json, withMissing } from "../../core/json.ts";
+import { parsePath } from "../../core/path.ts";
 import { addArguments, flagName } from "../../k8s/merge/arguments.ts";
 import type { Edit } from "../../spec/schema/index.ts";
 import { type Documents, isJsonText, openDocuments } from "../../yaml/embedded.ts";
+import { flagAt } from "./flags.ts";
+import { itemList } from "./items.ts";
 
 export interface Sequence {
   /** What a message calls one of its entries. */
-  readonly noun: "entry" | "line" | "document";
+  readonly noun: "entry" | "item" | "line" | "document";
   readonly entries: readonly Json[];
   /** For each pattern of `remove`, the indexes of the entries that it drops. */
   match(patterns: readonly Json[]): number[][];
@@ -19,13 +22,27 @@ export interface Sequence {
 }
 
 /** The value as a sequence; undefined if it cannot take the entries that the edit gives. */
-export function sequenceOf({ path, add, remove }: Edit, value: Json | undefined): Sequence | undefined {
+export function sequenceOf({ path, add, remove, separator }: Edit, value: Json | undefined): Sequence | undefined {
   const given = add ?? remove ?? [];
   const areScalars = given.every((entry) => typeof entry !== "object");
-  if (typeof value === "string") return newList(value, path, given) ?? sequenceInText(value, given, areScalars);
+  if (separator !== undefined) {
+    if (typeof value !== "string" || !areScalars) return undefined;
+    return separator === "\n" ? lines(value) : itemList(value, separator);
+  }
+  if (typeof value === "string") {
+    const sequence = newList(value, path, given) ?? sequenceInText(value, given, areScalars);
+    return sequence?.noun === "line" && isCommaList(value, path, given) ? itemList(value, ",") : sequence;
+  }
   if (value !== undefined && value !== null && !isList(value)) return undefined;
   const isCommandLine = areScalars && /(?:^|\.|\[["']?)(?:args|command)(?:["']?\])?$/.test(path);
   return isCommandLine ? commandLine(asList(value)) : list(asList(value));
+}
+
+/** One line with commas and no blanks is such a list, unless it is given a whole row. A flag's value needs no comma. */
+function isCommaList(text: string, path: string, given: readonly Json[]): boolean {
+  if (/\s/.test(text) || given.some((entry) => String(entry).includes("\n"))) return false;
+  if (flagAt(parsePath(path) ?? [])) return true;
+  return text.includes(",") && !given.some((entry) => String(entry).includes(","));
 }
 
 /** Text with no data yet becomes a list if it is a JSON file, or if it is given maps that are no resources. */

@@ -56,11 +56,14 @@ export function typedEdit(
     violations: [],
   });
   const type = isEmbedded ? undefined : bundle.typeAt(resource, path);
-  const text = upstream ?? (formOf(type) === "string" ? "" : undefined);
+  const isUntyped = isEmbedded || formOf(type ?? bundle.typeAt(resource, path.slice(0, -1)) ?? "any") === "any";
+  const isText = formOf(type) === "string" || (entry.separator !== undefined && isUntyped);
+  const text = upstream ?? (isText ? "" : undefined);
   if ((entry.add || entry.remove) && typeof text === "string") {
     const sequence = sequenceOf(entry, text);
+    const isPlainText = sequence?.noun === "line" || sequence?.noun === "item";
     return unchecked(
-      converted((below) => sequence?.noun === "line" || hasTextAt(sequence?.entries, below)),
+      converted((below) => isPlainText || hasTextAt(sequence?.entries, below)),
       text,
     );
   }

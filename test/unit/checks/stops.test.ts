@@ -138,13 +138,11 @@ describe("a patch", () => {
     ).toEqual({ runAsNonRoot: true }));
 });
 
-test("an edit that takes a flag out by its path does not leave the value", () =>
-  stops(
-    edits(["spec.template.spec.containers[x].args[--port]", { set: null }]),
-    deployment("x", [container("x", { args: ["--port", "80"] })]),
-    "ambiguous",
-    /remove: \[--port, "80"\]/,
-  ));
+test("an edit that takes a flag out by its path does not leave the value", () => {
+  const spec = edits(["spec.template.spec.containers[x].args[--port]", { set: null }]);
+  const [output] = cleanly(spec, deployment("x", [container("x", { args: ["--port", "80", "-v"] })]));
+  expect(podOf(output).containers[0].args).toEqual(["-v"]);
+});
 
 test.each([
   ["k", [{ a: 1 }], "- a: 1\n"],

@@ -40,7 +40,7 @@ test("the last document that is left still answers to its name", () => {
 
 test.each([
   ["a\n", { add: ["b", "a"] }, "a\nb\n"],
-  ["ab", { add: ["a"] }, "ab\na"],
+  ["ab", { separator: "\n", add: ["a"] }, "ab\na"],
   ["a\r\n", { add: ["b"] }, "a\r\nb\r\n"],
   ["a: 1\n", { add: ["b: 1.10"] }, "a: 1\nb: 1.10\n"],
   ["- a\n", { add: ["- b"] }, "- a\n- b\n"],

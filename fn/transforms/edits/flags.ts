@@ -1,0 +1,59 @@
+// `args[--flag]`: the value of a flag, in either form.
+
+import { isList, isMap, type Json, type Path } from "../../core/json.ts";
+import { isByName, type Step, wordOf } from "../../core/path.ts";
+import { isTypo } from "../../core/suggest.ts";
+import { followIn } from "../../engine/select/follow.ts";
+import { flagName, groupArguments, mayBeSwitch } from "../../k8s/merge/arguments.ts";
+import type { Resource } from "../../kio/resource.ts";
+import type { Edit } from "../../spec/schema/index.ts";
+import type { Place } from "./places.ts";
+
+/** The flag with which a path ends, if it ends with one. */
+export function flagAt(steps: readonly Step[]): string | undefined {
+  const last = steps.at(-1);
+  const isInCommandLine = isByName(last) && /^(?:args|command)$/.test(wordOf(steps.at(-2)) ?? "");
+  return isInCommandLine && flagName(last.name) && !last.name.includes("=") ? last.name : undefined;
+}
+
+/**
+ * The value of each use of the flag; `add` and `default` make an absent one. There is none if the edit is about the
+ * flag's own word, as a rename is.
+ */
+export function flagPlaces(resource: Resource, edit: Edit, steps: readonly Step[]): Place[] {
+  const [flag, written] = [flagAt(steps), edit.set ?? edit.default];
+  if (!flag || isList(written) || isMap(written) || flagName(String(written ?? edit.replace?.from))) return [];
+  const lines = followIn(resource, steps.slice(0, -1)).flatMap(({ path, value, stuckAt }) =>
+    stuckAt === undefined && isList(value) ? { path, words: value } : [],
+  );
+  const uses = lines.flatMap(({ path, words }) => usesIn(words, path, flag, edit));
+  if (uses.length > 0 || !(edit.add || edit.default !== undefined)) return uses;
+  return lines
+    .filter(({ words }) => canTake(words.map(String), flag))
+    .map(({ path, words }) => ({ path: [...path, words.length], value: edit.add && "", prefix: `${flag}=` }));
+}
+
+function usesIn(words: readonly Json[], list: Path, flag: string, edit: Edit): Place[] {
+  const groups = groupArguments(words.slice(0, words.includes("--") ? words.indexOf("--") : undefined).map(String));
+  let end = 0;
+  return groups.flatMap((group): Place[] => {
+    const [word = "", next] = group;
+    end += group.length;
+    if (flagName(word) !== flagName(flag)) return [];
+    const [path, [name = ""]] = [[...list, end - 1], word.split("=")];
+    if (next === undefined) return [{ path, value: word.slice(name.length + 1), prefix: `${name}=` }];
+    const isDoubtful = edit.set !== undefined && mayBeSwitch(group, groups);
+    const refusal = isDoubtful
+      ? `the word after ${flag} may be its value or an argument of its own; name the words with remove and add, on the list`
+      : undefined;
+    const value = { path, value: words[end - 1], refusal };
+    return edit.set === null ? [{ path: [...list, end - 2], value: word, refusal }, value] : [value];
+  });
+}
+
+/** Whether a new flag can go last: the line has flags, no script, no `--`, and no flag that this is a typo of. */
+function canTake(words: readonly string[], flag: string): boolean {
+  const names = words.flatMap((word) => flagName(word) ?? []);
+  const isPlain = !words.some((word) => word === "--" || (!flagName(word) && /\s/.test(word)));
+  return isPlain && names.length > 0 && !names.some((name) => isTypo(name, flagName(flag) ?? ""));
+}
