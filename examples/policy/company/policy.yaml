@@ -17,13 +17,16 @@ spec:
     allow: [registry.corp]
   labels:
     cost-centre: "4711"
+  commonMetadata:
+    # Under Flux, no patch reaches a chart's crds/.
+    except: [{ kind: CustomResourceDefinition }]
   namespace:
     # These only report. To enforce a level would stop the pods that do not meet it, so that is each application's step.
     labels:
       pod-security.kubernetes.io/warn: restricted
       pod-security.kubernetes.io/audit: restricted
   workloads:
-    # For every pod. What a vendor has set stays, such as its own NO_PROXY.
+    # For every pod. What a vendor has set stays.
     - name: "*"
       pod:
         tolerations: [{ key: platform, operator: Exists }]
@@ -51,3 +54,13 @@ spec:
               runAsNonRoot: true
               allowPrivilegeEscalation: false
               capabilities: { drop: [ALL] }
+  edits:
+    # A vendor's own list gains our hosts, in either spelling. `pod.*[*]` is each container and init container.
+    - target: { name: "*" }
+      path: pod.*[*].env[NO_PROXY].value
+      separator: ","
+      add: [localhost, 127.0.0.1, .svc, .cluster.local, .corp, 10.0.0.0/8]
+    - target: { name: "*" }
+      path: pod.*[*].env[no_proxy].value
+      separator: ","
+      add: [localhost, 127.0.0.1, .svc, .cluster.local, .corp, 10.0.0.0/8]
