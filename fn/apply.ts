@@ -136,6 +136,7 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
     results,
     histories,
     missing,
+    crds: run.crds,
   };
 }
 

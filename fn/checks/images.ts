@@ -53,7 +53,7 @@ function checkWrittenNames(context: Context): void {
   }
 }
 
-/** A custom resource with no pod template has its own field for pull secrets, if any, and only its schema knows which. */
+/** A custom resource that shows no other sign of pods than an image may make some all the same. */
 function checkPullSecrets({ imagePullSecrets = [], mirrors = {} }: Registry, context: Context): void {
   if (imagePullSecrets.length === 0) return;
   // Where a host runs each config on its own, only the name shows that an earlier one has moved an image.

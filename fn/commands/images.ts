@@ -1,4 +1,6 @@
-import { maskRows } from "../images/inventory/survey.ts";
+import { overridableTest } from "../apply.ts";
+import { hasErrors, resultAt } from "../core/result.ts";
+import { maskRows, unnamedImages } from "../images/inventory/survey.ts";
 import { IMAGE_FORMATS } from "../report/image-formats.ts";
 import { type Command, reply } from "./command.ts";
 import { CONFIG_OPTIONS, chooseFormat } from "./options.ts";
@@ -20,7 +22,10 @@ export const imagesCommand: Command = {
       isFeed || result.code !== "image-not-listed" ? result : { ...result, level: undefined },
     );
     const results = [...found, ...(format === IMAGE_FORMATS.pairs ? lostSources(output) : [])];
-    const formatted = format(maskRows(rows, outcome, configs));
+    const unnamed = hasErrors(outcome.results) ? [] : unnamedImages(outcome, rows, overridableTest(configs));
+    for (const { listed } of isFeed ? unnamed : [])
+      results.push(resultAt("info", "image-not-listed", listed.why, { resourceRef: listed.resource }));
+    const formatted = format([...maskRows(rows, outcome, configs), ...(isFeed ? [] : unnamed)]);
     return reply(settle([...results, ...formatted.results]), () => formatted.text);
   },
 };

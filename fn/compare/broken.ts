@@ -4,7 +4,7 @@ import { fieldAt, formatPath, overlaps } from "../core/field.ts";
 import { asList, asMap, groupBy, type Path } from "../core/json.ts";
 import { listSome } from "../core/suggest.ts";
 import type { History } from "../engine/outcome.ts";
-import { containersOf, runsToCompletion, workloadsIn } from "../k8s/workloads.ts";
+import { containersOf, runsToCompletion, templatesIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import { type BundleChange, type LostRelation, lostRelations } from "../relations/lost.ts";
 import { defineRule, type Finding, identityParams } from "./findings.ts";
@@ -45,7 +45,7 @@ export function breaksIn(outputs: Outputs, histories: readonly History[]): Findi
 
 /** The resources of one family can take each other's place. */
 function familyOf(resource: Resource): string {
-  return workloadsIn(resource).length > 0 ? "workload" : resource.ref.kind;
+  return templatesIn(resource).length > 0 ? "workload" : resource.ref.kind;
 }
 
 /** A relation's own remedy supposes that its target was changed on purpose. Here upstream did that, and the source must follow. */
@@ -80,7 +80,7 @@ function isWrittenByConfig(relation: LostRelation, history: History | undefined)
 
 /** The ports that two containers of one pod both declare, each with the second one's path. */
 function sharedPorts(resource: Resource): { key: string; port: string; names: string[]; path: Path }[] {
-  return workloadsIn(resource).flatMap((workload) => {
+  return templatesIn(resource).flatMap((workload) => {
     const declared = containersOf(workload)
       .filter((container) => !runsToCompletion(container))
       .flatMap(({ name, path }) =>

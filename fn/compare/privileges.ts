@@ -3,7 +3,7 @@
 import { asList, asText, canonical, getIn, groupBy, type Json } from "../core/json.ts";
 import { describeRef, type ResourceRef } from "../core/result.ts";
 import { isNamespace } from "../k8s/kinds.ts";
-import { containersOf, type Workload, workloadsIn } from "../k8s/workloads.ts";
+import { containersOf, templatesIn, type Workload } from "../k8s/workloads.ts";
 import { isKind, metadataText, type Resource } from "../kio/resource.ts";
 import type { BundleChange } from "../relations/lost.ts";
 import type { Finding } from "./findings.ts";
@@ -120,9 +120,9 @@ function impliedNamespace({ before, after, successors }: BundleChange): string {
 /** Each new workload with the old one that it continues, also where its kind or its operator's version has changed. */
 function pairWorkloads({ before, after, successors }: BundleChange): Map<Workload, Workload | undefined> {
   const pairs = new Map(
-    after.flatMap(workloadsIn).map((workload): [Workload, Workload | undefined] => [workload, undefined]),
+    after.flatMap(templatesIn).map((workload): [Workload, Workload | undefined] => [workload, undefined]),
   );
-  const unpaired = new Set(before.flatMap(workloadsIn));
+  const unpaired = new Set(before.flatMap(templatesIn));
   const pairBy = (keyOf: (workload: Workload) => string) => {
     const candidates = groupBy([...unpaired].reverse(), keyOf);
     for (const [workload, known] of pairs) {

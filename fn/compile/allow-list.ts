@@ -4,7 +4,7 @@
 // resources therefore get a mark, those without it get a test that fails, and the marks come off again.
 
 import { groupBy } from "../core/json.ts";
-import { WORKLOAD_KINDS, workloadsIn } from "../k8s/workloads.ts";
+import { templatesIn, WORKLOAD_KINDS } from "../k8s/workloads.ts";
 import { commentLine, operationText, type Patch } from "./patch-text.ts";
 import type { Plan } from "./plan.ts";
 import { literally, type Targets } from "./targets.ts";
@@ -16,7 +16,7 @@ const FAILING_PATH = ["a resource is new or renamed, so run apply-overrides comp
 
 /** The kinds that run pods, and every other kind of which the config changes a resource. */
 export function allowListKinds({ present, changed }: Plan): Set<string> {
-  const workloads = present.filter((resource) => workloadsIn(resource).length > 0);
+  const workloads = present.filter((resource) => templatesIn(resource).length > 0);
   const listed = [...workloads, ...changed.map(({ before }) => before)];
   return new Set([...WORKLOAD_KINDS, ...listed.map(({ ref }) => ref.kind).sort()]);
 }

@@ -4,7 +4,7 @@ import { align } from "../core/align.ts";
 import { entryStep, type Field } from "../core/field.ts";
 import { child, equal, isList, isMap, type Json, keysOfBoth, type Path, plain, startsWith } from "../core/json.ts";
 import { nameOf } from "../core/list-entries.ts";
-import { workloadsIn } from "../k8s/workloads.ts";
+import { templatesIn } from "../k8s/workloads.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { type Guard, Guards } from "./guards.ts";
 
@@ -79,7 +79,7 @@ export function operationsBetween(before: Manifest, after: Manifest): Operations
     patchValue(before.peek([key]), after.peek([key]), below(root, key, key, key));
 
   // What a config does to one container of a pod, it would most often do to a new one too.
-  for (const { podSpec } of workloadsIn(before))
+  for (const { podSpec } of templatesIn(before))
     if (writes.some(({ path }) => startsWith(path, podSpec)))
       for (const list of ["containers", "initContainers"]) guards.list([...podSpec, list]);
   return { guards: guards.all(), writes };

@@ -4,7 +4,7 @@
 import { asMap, groupBy, isEmpty, type Json, type JsonMap, mergeKeys, type Path, stringsIn } from "../core/json.ts";
 import { isSecret } from "../k8s/kinds.ts";
 import { generatedStemOf, HASH_SUFFIX } from "../k8s/names.ts";
-import { workloadsIn } from "../k8s/workloads.ts";
+import { templatesIn } from "../k8s/workloads.ts";
 import type { Manifest } from "../kio/resource.ts";
 import type { Pairing } from "../pairing/pair-resources.ts";
 
@@ -80,7 +80,7 @@ interface Checksum {
 
 function checksumsIn(resource: Manifest): Checksum[] {
   if (!resource.keys().some((key) => resource.mayMention(key, /checksum/i))) return [];
-  return workloadsIn(resource)
+  return templatesIn(resource)
     .flatMap(({ annotations, podMetadata }) => [[...podMetadata, "annotations"], ...(annotations ? [annotations] : [])])
     .flatMap((path) => Object.entries(asMap(resource.get(path))).map(([key, value]) => ({ path, key, value })))
     .filter(({ key, value }) => /checksum/i.test(key) && DIGEST.test(String(value)));

@@ -2,7 +2,7 @@
 
 import { asList, asMap, isEmpty, type JsonMap, mergeKeys, type Path } from "../core/json.ts";
 import { type KeyedList, type MergeMode, mergeEntry } from "../k8s/merge/pod-merge.ts";
-import type { Container, Workload } from "../k8s/workloads.ts";
+import { type Container, podMapOf, type Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Context } from "./context.ts";
 
@@ -67,6 +67,19 @@ export function mergeResources(
 ): void {
   for (const bound of ["requests", "limits"] as const) {
     mergeMap(context, workload.resource, [...path, "resources", bound], entry[bound], [...cause, bound]);
+  }
+}
+
+/** Merges an entry's labels and annotations into those of a workload's pods, where it has room for them. */
+export function mergePodMetadata(
+  context: Context,
+  workload: Workload,
+  entry: { labels?: JsonMap; annotations?: JsonMap },
+  cause: Path,
+): void {
+  for (const map of ["labels", "annotations"] as const) {
+    const path = podMapOf(workload, map);
+    if (path) mergeMap(context, workload.resource, path, entry[map], [...cause, map]);
   }
 }
 

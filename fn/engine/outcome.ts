@@ -19,6 +19,8 @@ export interface History {
 }
 
 export interface Outcome {
+  /** The CRDs that were at hand beside the resources. */
+  readonly crds?: readonly Manifest[];
   /** After any error, the input as it was. */
   readonly resources: readonly Manifest[];
   readonly changes: readonly Change[];

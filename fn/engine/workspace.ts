@@ -7,7 +7,7 @@ import { autoscalersIn, targetOf } from "../k8s/autoscalers.ts";
 import { Bundle } from "../k8s/bundle.ts";
 import { isConfigMap, isCrd } from "../k8s/kinds.ts";
 import { namesOf } from "../k8s/names.ts";
-import { type Workload, workloadsIn } from "../k8s/workloads.ts";
+import { isCustom, templatesIn, type Workload, workloadsIn } from "../k8s/workloads.ts";
 import { hostOrigin, withMark } from "../kio/bookkeeping.ts";
 import { Manifest, type Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
@@ -23,8 +23,8 @@ const MAX_EXPLAINED_MISSES = 100;
 const IS_HELD = " (the input already holds what this entry writes; if that is meant, make the entry optional)";
 
 /** What the lists and indexes know of a resource. They are built again only if a write changes it. */
-function layoutOf(resource: Resource): string {
-  const workloads = workloadsIn(resource).map(({ names, podSpec, replicas }) => [names, podSpec, replicas]);
+function layoutOf(resource: Resource, bundle: Bundle): string {
+  const workloads = workloadsIn(resource, bundle).map(({ names, podSpec, replicas }) => [names, podSpec, replicas]);
   return JSON.stringify([resource.ref, workloads, autoscalersIn([resource]).map(targetOf)]);
 }
 
@@ -83,7 +83,9 @@ export class Workspace implements Context, Journal {
   }
 
   get workloads(): readonly Workload[] {
-    this.#workloads ??= this.resources.flatMap((draft) => draft.derived(workloadsIn));
+    this.#workloads ??= this.resources.flatMap((draft) =>
+      isCustom(draft) ? workloadsIn(draft, this.bundle) : draft.derived(templatesIn),
+    );
     return this.#workloads;
   }
 
@@ -117,9 +119,9 @@ export class Workspace implements Context, Journal {
     if (found.length === 0) return;
     // Only a write near the top, or the loss of a list entry, can rename a resource or shift its workloads.
     const mayReshape = path.length <= 2 || (value === undefined && typeof path.at(-1) === "number");
-    const layout = mayReshape && layoutOf(draft);
+    const layout = mayReshape && layoutOf(draft, this.bundle);
     draft.current = after;
-    if (layout && layout !== layoutOf(draft)) this.#reindex(draft);
+    if (layout && layout !== layoutOf(draft, this.bundle)) this.#reindex(draft);
     const own = this.#changes.get(draft) ?? [];
     this.#changes.set(draft, own);
     for (const { field, before, after: value } of found) {

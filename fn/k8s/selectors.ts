@@ -2,10 +2,11 @@
 
 import { indexBy } from "../core/index-by.ts";
 import { asList, asMap, child, type Json, type JsonMap } from "../core/json.ts";
-import type { Workload } from "./workloads.ts";
+import { podMapOf, type Workload } from "./workloads.ts";
 
-export function podLabels({ resource, podMetadata }: Workload): JsonMap {
-  return asMap(resource.get([...podMetadata, "labels"]));
+export function podLabels(workload: Workload): JsonMap {
+  const path = podMapOf(workload, "labels");
+  return asMap(path && workload.resource.get(path));
 }
 
 /** The keys and values that a selector asks for outright. */

@@ -1,10 +1,15 @@
 // The one place that knows where each kind keeps its pods.
-import { asList, asText, child, isList, type Path } from "../core/json.ts";
+import { asList, asMap, asText, child, equal, isList, type Path } from "../core/json.ts";
 import { getRare, groupOf, type Resource } from "../kio/resource.ts";
+import { NO_ROOM, podPlacesIn, type Room } from "./custom-pods.ts";
 import { isClusterServiceVersion, isCrd } from "./kinds.ts";
-import { namesOf } from "./names.ts";
+import { mayShareNamespace, namesOf } from "./names.ts";
+import type { SchemaType } from "./types/schema-type.ts";
 
-/** Something that runs pods. Its paths lead into `resource`; an absent one means that the kind has no such field. */
+/**
+ * Something that runs pods. Its paths lead into `resource`; an absent one means that the kind has no such field. A custom
+ * resource is one workload for each place where it describes pods, all under its own name.
+ */
 export interface Workload {
   readonly resource: Resource;
   readonly kind: string;
@@ -18,6 +23,15 @@ export interface Workload {
   readonly podSpec: Path;
   readonly replicas?: Path;
   readonly selector?: Path;
+  /** Absent for a pod template in its usual place, which takes everything. */
+  readonly room?: Room;
+  /** Set if it scales the pods of another workload, and has no template itself. */
+  readonly workloadRef?: { readonly kind: string; readonly name: string };
+}
+
+/** The part of a `Bundle` that knows the CRDs. */
+interface Schemas {
+  schemaOf(ref: Resource["ref"]): SchemaType | undefined;
 }
 
 export interface Container {
@@ -28,6 +42,7 @@ export interface Container {
 }
 
 const TEMPLATE = ["spec", "template"];
+const REPLICAS = ["spec", "replicas"];
 const SCALED = { template: TEMPLATE, scales: true };
 const UNSCALED = { template: TEMPLATE, scales: false };
 const KINDS = new Map<string, { template: Path; scales: boolean }>([
@@ -44,10 +59,51 @@ const KINDS = new Map<string, { template: Path; scales: boolean }>([
 ]);
 export const WORKLOAD_KINDS: readonly string[] = [...KINDS.keys()];
 const BUILT_IN_GROUPS = new Set(["", "apps", "batch", "extensions"]);
+/** Some operators have a group under `k8s.io` too, so that ending does not tell. */
+const KUBERNETES_GROUP =
+  /(?:^|\.)(?:admissionregistration|api\w+|authorization|certificates|coordination|networking|resource|storage)\.k8s\.io$/;
 const CSV_DEPLOYMENTS = ["spec", "install", "spec", "deployments"];
 
-/** The workloads of a resource: itself, none, or the deployments of a ClusterServiceVersion. */
-export function workloadsIn(resource: Resource): Workload[] {
+/** The workloads of a resource that have a pod's whole spec, with its containers. No CRD is needed to find those. */
+export function templatesIn(resource: Resource): Workload[] {
+  const mayHaveMore = isCustom(resource) && resource.mayMention("spec", "containers");
+  return mayHaveMore ? workloadsIn(resource).filter(({ room }) => room?.isWhole ?? true) : usualWorkloads(resource);
+}
+
+/** All the workloads of a resource. */
+export function workloadsIn(resource: Resource, bundle?: Schemas): Workload[] {
+  const usual = usualWorkloads(resource);
+  if (!isCustom(resource)) return usual;
+  const spec = asMap(resource.get(["spec"]));
+  const replicas = typeof spec.replicas === "number" ? REPLICAS : undefined;
+  const own = { ...identify(resource), base: [], podMetadata: ["spec", "podMetadata"] };
+  const { kind, name } = asMap(spec.workloadRef);
+  if (
+    usual.length === 0 &&
+    typeof kind === "string" &&
+    typeof name === "string" &&
+    KINDS.get(resource.ref.kind)?.scales
+  )
+    return [{ ...own, podSpec: ["spec"], replicas: REPLICAS, room: NO_ROOM, workloadRef: { kind, name } }];
+  const others = podPlacesIn(spec, bundle?.schemaOf(resource.ref))
+    .filter(({ podSpec, room }) => usual.every((one) => room !== NO_ROOM && !equal(one.podSpec, podSpec)))
+    .map((place, index) => ({
+      ...own,
+      ...place,
+      podMetadata: place.room.labels?.slice(0, -1) ?? own.podMetadata,
+      replicas: usual.length + index === 0 ? replicas : undefined,
+    }));
+  return [...usual, ...others];
+}
+
+/** Whether the kind is one whose pods have to be searched for. */
+export function isCustom(resource: Resource): boolean {
+  const group = groupOf(resource);
+  return group.includes(".") && !KUBERNETES_GROUP.test(group) && !isClusterServiceVersion(resource);
+}
+
+/** The resource itself, if it has a template where Kubernetes' kinds do, or the deployments of a ClusterServiceVersion. */
+function usualWorkloads(resource: Resource): Workload[] {
   if (isClusterServiceVersion(resource)) {
     return asList(resource.get(CSV_DEPLOYMENTS)).map((deployment, index) => {
       const [base, name] = [[...CSV_DEPLOYMENTS, index], asText(child(deployment, "name")) ?? ""];
@@ -64,7 +120,7 @@ export function workloadsIn(resource: Resource): Workload[] {
   const known = KINDS.get(resource.ref.kind);
   const isBuiltIn = BUILT_IN_GROUPS.has(groupOf(resource));
   if (isBuiltIn ? !known : !hasPodTemplate(resource, known?.template ?? TEMPLATE)) return [];
-  const layout = known ?? (resource.get(["spec", "replicas"]) === undefined ? UNSCALED : SCALED);
+  const layout = known ?? (resource.get(REPLICAS) === undefined ? UNSCALED : SCALED);
   return [{ ...identify(resource), ...podPaths([], layout) }];
 }
 
@@ -86,9 +142,23 @@ function podPaths(base: Path, { template, scales }: { template: Path; scales: bo
     base,
     podMetadata: [...base, ...template, "metadata"],
     podSpec: [...base, ...template, "spec"],
-    replicas: scales ? [...base, "spec", "replicas"] : undefined,
+    replicas: scales ? [...base, ...REPLICAS] : undefined,
     selector: template === TEMPLATE ? [...base, "spec", "selector"] : undefined,
   };
+}
+
+/** Where the labels or annotations of the pods are, if there is room for them. */
+export function podMapOf({ room, podMetadata }: Workload, map: "labels" | "annotations"): Path | undefined {
+  return room ? room[map] : [...podMetadata, map];
+}
+
+/** Whether one workload scales the pods of the other's template. */
+export function runsPodsOf({ workloadRef, resource }: Workload, other: Workload): boolean {
+  return (
+    workloadRef?.kind === other.kind &&
+    other.names.includes(workloadRef.name) &&
+    mayShareNamespace(resource, other.resource)
+  );
 }
 
 /** The containers as they are now, init containers included. */
@@ -103,14 +173,29 @@ export function containersOf(workload: Workload): Container[] {
   );
 }
 
+/** As `containersOf`, with the main container of a custom resource that has its fields flat. That one has no name. */
+export function withFlatContainer(workload: Workload): Container[] {
+  const flat = workload.room?.containerFields.length
+    ? [{ workload, name: "", path: workload.podSpec, isInit: false }]
+    : [];
+  return [...flat, ...containersOf(workload)];
+}
+
+export function isFlat({ workload, path }: Container): boolean {
+  return path.length === workload.podSpec.length;
+}
+
 /** The one container of a resource whose `spec` is both its pod and its container, such as an image cache. */
 export function specAsContainer(resource: Resource): Container {
   const workload = { ...identify(resource), base: [], podMetadata: ["metadata"], podSpec: ["spec"] };
   return { workload, name: workload.names.at(-1) ?? "", path: ["spec"], isInit: false };
 }
 
+/** The containers of a resource's templates, less those that only adjust one whose image an operator chooses. */
 export function containersIn(resource: Resource): Container[] {
-  return workloadsIn(resource).flatMap(containersOf);
+  return templatesIn(resource)
+    .flatMap(containersOf)
+    .filter(({ workload, path }) => !workload.room || resource.get([...path, "image"]) !== undefined);
 }
 
 export function describeContainer({ workload, name }: Container): string {

@@ -5,7 +5,7 @@ import { child, groupBy } from "../core/json.ts";
 import { memoize } from "../core/memoize.ts";
 import { isCrd, isNamespace } from "../k8s/kinds.ts";
 import { HASH_SUFFIX } from "../k8s/names.ts";
-import { workloadsIn } from "../k8s/workloads.ts";
+import { templatesIn } from "../k8s/workloads.ts";
 import { groupOf, identityOf, type Manifest } from "../kio/resource.ts";
 import { inOrderOf, leavesOf, likeness, takeBestPairs, takePairsByKey } from "./likeness.ts";
 import { ownData } from "./meaning.ts";
@@ -115,7 +115,7 @@ export function pairResources(before: readonly Manifest[], after: readonly Manif
   const scoreOf = (a: Manifest, b: Manifest) => {
     // A Deployment may have become a DaemonSet.
     const hasNewKind =
-      a.ref.name === b.ref.name && [a, b].every((resource) => isBuiltIn(resource) && workloadsIn(resource).length > 0);
+      a.ref.name === b.ref.name && [a, b].every((resource) => isBuiltIn(resource) && templatesIn(resource).length > 0);
     if ((!isRelated(a, b) && !hasNewKind) || isCrd(a) || isNamespace(a)) return 0;
     const sharesName =
       changeOfName(unhashedName(a), unhashedName(b)) !== undefined || unhashedName(a).includes(unhashedName(b));

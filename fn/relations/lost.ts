@@ -161,8 +161,9 @@ function renaming(text: Json | undefined, from: string, to: string): JsonMap | u
 }
 
 function lossesByLabel({ old, now, found, finds, successors }: Pair<LabelReference>): Loss[] {
-  // One resource may hold several workloads, which only their names tell apart.
-  const nameWithin = ({ workload }: Target) => (workload && workload.base.length > 0 ? workload.name : "");
+  // One resource may hold several workloads, which only their names or places tell apart.
+  const nameWithin = ({ workload }: Target) =>
+    workload?.room ? String(workload.podSpec) : workload?.base.length ? workload.name : "";
   const selected = groupBy(finds, ({ resource }) => resource);
   const successorOf = (target: Target) => {
     const resource = successors.get(target.resource);

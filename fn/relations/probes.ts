@@ -31,7 +31,8 @@ function portsOf({ workload, path }: Container): JsonMap[] {
 /** The probes that still ask for a port which their container had in the earlier state. */
 export function lostProbePorts(earlier: Resource, source: Resource): LostRelation[] {
   if (earlier === source) return [];
-  const keyOf = ({ workload, name }: Container) => `${workload.base.length > 0 ? workload.name : ""}/${name}`;
+  const keyOf = ({ workload, name }: Container) =>
+    `${workload.base.length > 0 ? workload.name : workload.room ? workload.podSpec : ""}/${name}`;
   const oldContainers = new Map(containersIn(earlier).map((old) => [keyOf(old), old]));
   return containersIn(source).flatMap((container) => {
     const old = oldContainers.get(keyOf(container));

@@ -5,7 +5,7 @@ import { asList, asMap, asText, isEmpty, isMap, type JsonMap, type Path, strings
 import { follow, parsePath } from "../core/path.ts";
 import type { ResourceRef } from "../core/result.ts";
 import { decodeSecretValue, isCrd, isSecret } from "../k8s/kinds.ts";
-import { workloadsIn } from "../k8s/workloads.ts";
+import { templatesIn } from "../k8s/workloads.ts";
 import { groupOf, type Resource } from "../kio/resource.ts";
 import { certifiedNames } from "./certificates.ts";
 import { mountedKeys } from "./mounts.ts";
@@ -189,7 +189,7 @@ function definitionOf(resource: Resource): NameReference[] {
 
 function selectorsOf(resource: Resource, rule: LabelRule): LabelReference[] {
   let bases: Path[] = rule.from.includes(resource.ref.kind) ? [[]] : [];
-  if (rule.from.includes(PODS)) bases = workloadsIn(resource).map(({ podSpec }) => podSpec);
+  if (rule.from.includes(PODS)) bases = templatesIn(resource).map(({ podSpec }) => podSpec);
   return bases
     .flatMap((base) => valuesAt(resource, base, rule.at))
     .flatMap(({ path, value: selector }): LabelReference[] => {

@@ -7,7 +7,7 @@ import { Bundle } from "../k8s/bundle.ts";
 import { isCrd, isNamespace, isService } from "../k8s/kinds.ts";
 import { NAME_OF_NAMESPACE } from "../k8s/namespaces.ts";
 import { labelIndex } from "../k8s/selectors.ts";
-import { containersOf, type Workload, workloadsIn } from "../k8s/workloads.ts";
+import { containersOf, templatesIn, type Workload } from "../k8s/workloads.ts";
 import { previousNames } from "../kio/bookkeeping.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Reference } from "./references.ts";
@@ -42,7 +42,7 @@ export function labelsOf(target: Target): JsonMap {
 
 /** A resource, and the pods of each of its workloads. */
 export function targetsIn(resource: Resource): Target[] {
-  return [{ resource }, ...workloadsIn(resource).map((workload) => ({ resource, workload }))];
+  return [{ resource }, ...templatesIn(resource).map((workload) => ({ resource, workload }))];
 }
 
 /** What a controller will make from a resource. */
@@ -125,6 +125,6 @@ export class Targets {
 
   #targetsOfKind(kind: string): Target[] {
     if (kind !== PODS) return (this.#byKind.get(kind.toLowerCase()) ?? []).map((resource) => ({ resource }));
-    return this.#resources.flatMap(workloadsIn).map((workload) => ({ resource: workload.resource, workload }));
+    return this.#resources.flatMap(templatesIn).map((workload) => ({ resource: workload.resource, workload }));
   }
 }

@@ -92,9 +92,9 @@ function lacksOnlyOurs({ journal }: Context, { resource, podMetadata }: Workload
   return !(ANNOTATION in annotations) && Object.entries(annotations).some(isChecksum);
 }
 
-/** The API server refuses any change to a Job's template. A CronJob's may change. */
-function hasMutableTemplate({ resource }: Workload): boolean {
-  return !isKind(resource, "batch", "Job");
+/** The API server refuses any change to a Job's template. A CronJob's may change. Flat fields are no template. */
+function hasMutableTemplate({ resource, room }: Workload): boolean {
+  return room ? room.isWhole && room.annotations?.at(-1) === "annotations" : !isKind(resource, "batch", "Job");
 }
 
 function pathOf({ podMetadata }: Workload): Path {

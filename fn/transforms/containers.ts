@@ -28,7 +28,7 @@ export function setVariables(context: Context): void {
         ...variable
       } = entry;
       const workloads = selectWorkloads(context, { name: workload, kind, namespace, labelSelector, except }, cause);
-      for (const container of selectContainers(context, workloads, name, cause))
+      for (const container of selectContainers(context, workloads, name, { field: "env", value: [variable], cause }))
         upsertEnv(context, container, variable, cause);
     }
   }

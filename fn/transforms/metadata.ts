@@ -2,7 +2,7 @@
 
 import { isEmpty } from "../core/json.ts";
 import type { Context } from "../engine/context.ts";
-import { mergeMetadata } from "../engine/merge.ts";
+import { mergeMetadata, mergePodMetadata } from "../engine/merge.ts";
 import { checkExceptions, selectsResource } from "../engine/select/index.ts";
 import { isNamespace } from "../k8s/kinds.ts";
 import { workloadsIn } from "../k8s/workloads.ts";
@@ -14,7 +14,7 @@ export function mergeCommonMetadata(context: Context, resources: readonly Resour
   const selector = spec.commonMetadata ?? {};
   for (const resource of resources.filter((one) => selectsResource(selector, one))) {
     mergeMetadata(context, resource, ["metadata"], spec, []);
-    for (const { podMetadata } of workloadsIn(resource)) mergeMetadata(context, resource, podMetadata, spec, []);
+    for (const workload of workloadsIn(resource, context.bundle)) mergePodMetadata(context, workload, spec, []);
   }
 }
 

@@ -1,9 +1,12 @@
 // `registry.imagePullSecrets`: appended once each. The operator appends them again each time.
-import { asList, asText, child, groupBy, isEmpty } from "../core/json.ts";
+import { asList, asText, child, groupBy, isEmpty, type Path, withMissing } from "../core/json.ts";
 import type { Context } from "../engine/context.ts";
 import { upsertEntry } from "../engine/merge.ts";
+import { podHasRoom, reportNoRoom } from "../engine/room.ts";
 import { locate } from "../engine/select/entries.ts";
-import { isKind } from "../kio/resource.ts";
+import { formOf } from "../k8s/types/index.ts";
+import { isCustom } from "../k8s/workloads.ts";
+import { isKind, type Resource } from "../kio/resource.ts";
 
 export function addPullSecrets(context: Context): void {
   const { registry = {} } = context.config.spec;
@@ -17,18 +20,34 @@ export function addPullSecrets(context: Context): void {
   const accounts = context.resources.filter(
     (resource) => registry.patchServiceAccounts && isKind(resource, "", "ServiceAccount"),
   );
+  const ask = { field: "imagePullSecrets", cause: ["registry", "imagePullSecrets"] };
+  const reached = context.workloads.filter((workload) => podHasRoom(context, workload, ask));
+  if (!registry.patchServiceAccounts)
+    reportNoRoom(context, context.workloads, reached, { ...ask, value: secrets.map(({ entry }) => entry) });
   const holders = [
-    ...context.workloads.map(({ resource, podSpec }) => ({ resource, path: podSpec })),
+    ...reached.map(({ resource, podSpec }) => ({ resource, path: podSpec })),
     ...context.resources.filter(context.conventions.isImageCache).map((resource) => ({ resource, path: ["spec"] })),
     ...accounts.map((resource) => ({ resource, path: [] })),
   ];
-  if (holders.length === 0) context.unmatched("there is no workload to add them to", ["registry", "imagePullSecrets"]);
+  if (holders.length + context.workloads.length === 0)
+    context.unmatched("there is no workload to add them to", ask.cause);
   else if (registry.patchServiceAccounts && accounts.length === 0)
     context.unmatched("there is no ServiceAccount", accountsCause);
   for (const holder of holders) {
-    for (const { entry, cause } of secrets)
-      upsertEntry(context, holder, ["V1PodSpec", "imagePullSecrets"], entry, "overwrite", cause);
+    const { resource } = holder;
+    const path = [...holder.path, ask.field];
+    for (const { entry, cause } of secrets) {
+      if (listsNames(context, resource, path))
+        context.set(resource, path, withMissing(asList(resource.get(path)), [entry.name ?? ""]), cause);
+      else upsertEntry(context, holder, ["V1PodSpec", ask.field], entry, "overwrite", cause);
+    }
   }
+}
+
+/** Whether a custom resource has its pull secrets as plain names. */
+function listsNames({ bundle }: Context, resource: Resource, path: Path): boolean {
+  if (!isCustom(resource)) return false;
+  return typeof resource.get([...path, 0]) === "string" || formOf(bundle.typeAt(resource, [...path, 0])) === "string";
 }
 
 /** A pod gets its ServiceAccount's pull secrets only if it has none itself, so its first one brings those along. */
@@ -38,14 +57,16 @@ export function keepAccountPullSecrets(context: Context): void {
     context.resources.filter((resource) => isKind(resource, "", "ServiceAccount")),
     ({ ref }) => ref.name,
   );
-  for (const { resource, podSpec } of accounts.size > 0 ? context.workloads : []) {
+  for (const { resource, podSpec, room } of accounts.size > 0 ? context.workloads : []) {
     const path = [...podSpec, "imagePullSecrets"];
     const own = asList(resource.get(path));
     const cause = own.length > 0 && isEmpty(journal.original(resource)?.get(path)) && journal.causeOf(resource, path);
     // An operator's own field keeps the operator's result.
     if (!cause || (config.kind !== "Overrides" && cause[0] === "registry")) continue;
     const read = (field: string) => asText(resource.get([...podSpec, field]));
-    const named = accounts.get(read("serviceAccountName") || read("serviceAccount") || "default") ?? [];
+    if (listsNames(context, resource, path)) continue;
+    // An operator may give its pods an account of its own.
+    const named = accounts.get(read("serviceAccountName") || read("serviceAccount") || (room ? "" : "default")) ?? [];
     const { namespace } = resource.ref;
     const account =
       named.find(({ ref }) => ref.namespace === namespace) ?? named.find(({ ref }) => !ref.namespace || !namespace);

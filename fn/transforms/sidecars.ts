@@ -7,6 +7,7 @@ import { asMap, asText, child, groupBy, type JsonMap, type Path } from "../core/
 import { suggestOrList } from "../core/suggest.ts";
 import type { Context } from "../engine/context.ts";
 import { upsertEntry } from "../engine/merge.ts";
+import { withRoom } from "../engine/room.ts";
 import { selectsContainer, vendorContainer } from "../engine/select/containers.ts";
 import { locate, workloadEntries } from "../engine/select/entries.ts";
 import { findWorkloads } from "../engine/select/index.ts";
@@ -27,11 +28,13 @@ interface Addition {
 export function addSidecars(context: Context): void {
   const additions = workloadEntries(context.config.spec).flatMap(({ entry, cause: entryCause }) =>
     (["sidecars", "initContainers"] as const).flatMap((field) =>
-      locate(entry[field], [...entryCause, field]).flatMap(({ entry: { before, ...fields }, cause }) =>
-        findWorkloads(context, entry).map((workload): Addition => {
-          return { workload, name: String(fields.name), fields, isSidecar: field === "sidecars", before, cause };
-        }),
-      ),
+      locate(entry[field], [...entryCause, field]).flatMap(({ entry: { before, ...fields }, cause }) => {
+        const isSidecar = field === "sidecars";
+        const list = isSidecar && fields.restartPolicy !== "Always" ? "containers" : "initContainers";
+        return withRoom(context, findWorkloads(context, entry), { field: list, value: [fields], cause }).map(
+          (workload): Addition => ({ workload, name: String(fields.name), fields, isSidecar, before, cause }),
+        );
+      }),
     ),
   );
   for (const addition of additions) add(context, addition);

@@ -7,7 +7,7 @@ import { asText, groupBy, startsWith } from "../core/json.ts";
 import type { ResultCode } from "../core/result.ts";
 import type { Violation } from "../core/violation.ts";
 import { formatViolation } from "../core/violation.ts";
-import { workloadsIn } from "../k8s/workloads.ts";
+import { templatesIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 
 /** Its rule may speak of the `{field}` or last `{key}` of its path, and of the `{container}` or `{workload}` around it. */
@@ -43,7 +43,7 @@ export function formatRefusal(resource: Resource, found: Refusal): string {
     field: formatPath(fieldAt(path, (part) => resource.get(part)).slice(depth)) || "the pod",
     key: String(path.at(-1)),
     container: `container ${asText(resource.get([...path.slice(0, list + 2), "name"])) ?? ""}`,
-    workload: workloadsIn(resource).find(({ base }) => startsWith(path, base))?.name ?? "",
+    workload: templatesIn(resource).find(({ base }) => startsWith(path, base))?.name ?? "",
   });
 }
 

@@ -7,7 +7,7 @@ import { autoscalersIn, rangeOf } from "../k8s/autoscalers.ts";
 import { isBudget, isCrd } from "../k8s/kinds.ts";
 import { modelOf } from "../k8s/types/index.ts";
 import type { Workload } from "../k8s/workloads.ts";
-import { workloadsIn } from "../k8s/workloads.ts";
+import { templatesIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import { groupOf } from "../kio/resource.ts";
 import type { Format } from "./formats.ts";
@@ -33,7 +33,8 @@ export function refusalsOf(resource: Resource, before?: Resource, reach?: IsChan
     ...metadataRefusals(resource, ["metadata"], isChanged),
   ];
   if (!keys.some((key) => isChanged([key]))) return own;
-  const workloads = workloadsIn(resource);
+  // An operator completes its own templates, with volumes and images, so those cannot be judged as pods.
+  const workloads = templatesIn(resource).filter(({ room }) => !room);
   const isSpecChanged = keys.some((key) => isChanged([key], workloads[0]?.podMetadata));
   return [
     ...own,

@@ -7,7 +7,7 @@ import { autoscalerIndex } from "../../k8s/autoscalers.ts";
 import { coverageIndex } from "../../k8s/budgets.ts";
 import { Bundle } from "../../k8s/bundle.ts";
 import { isBudget, isNamespace, isSecret } from "../../k8s/kinds.ts";
-import { workloadsIn } from "../../k8s/workloads.ts";
+import { podMapOf, templatesIn, workloadsIn } from "../../k8s/workloads.ts";
 import { ownValue } from "../../pairing/meaning.ts";
 import { MovePlan } from "../../relations/move/plan.ts";
 import { usesIn } from "../../relations/move/uses.ts";
@@ -37,7 +37,7 @@ export const recogniseMove: Recogniser = ({ pairs, gone }): JsonMap => {
   const namespaces = pairs.flatMap(({ fork }) => (isNamespace(fork) ? fork.ref.name : []));
   if (namespaces.includes(name) && from.some((origin) => namespaces.includes(origin))) return {};
   const resources = [...pairs, ...gone].map(({ current }) => current);
-  const homes = resources.flatMap((resource) => (workloadsIn(resource).length > 0 && resource.ref.namespace) || []);
+  const homes = resources.flatMap((resource) => (templatesIn(resource).length > 0 && resource.ref.namespace) || []);
   // With no `from`, a move leaves the one namespace in which the workloads are.
   const isDefault = from.length < 2 && equal([...new Set(homes.filter((home) => home !== name))], from);
   if (from.length === 0) {
@@ -113,7 +113,7 @@ export const recogniseRemovals: Recogniser = ({ pairs, gone }): JsonMap => {
       : own.map((pair) => scope.only(pair)),
   );
   // A workload takes its autoscaler and its budget along, unless an exception spares them.
-  const workloads = gone.flatMap(({ current }) => workloadsIn(current));
+  const workloads = gone.flatMap(({ current }) => templatesIn(current));
   const [covered, autoscalersOf] = [coverageIndex(workloads), autoscalerIndex(pairs.map(({ current }) => current))];
   const scalers = new Set(workloads.flatMap(autoscalersOf).map(({ resource }) => resource));
   const spared = pairs.filter(
@@ -141,14 +141,15 @@ export function changedKeys(before: Json | undefined, after: Json | undefined): 
 
 export const recogniseCommonMetadata: Recogniser = (remainder): JsonMap => {
   const open = openPairs(remainder).filter(({ differing }) => differing.includes("metadata"));
-  const commonIn = (map: string) => {
+  const bundle = new Bundle(remainder.pairs.map(({ fork }) => fork));
+  const commonIn = (map: "labels" | "annotations") => {
     const changes = open.flatMap(({ current, fork }) =>
       changedKeys(child(ownValue(current, "metadata"), map), child(ownValue(fork, "metadata"), map)),
     );
     const isEverywhere = ([key, value]: [string, string | null]) =>
       remainder.pairs.every(({ fork }) =>
-        [["metadata"], ...workloadsIn(fork).map(({ podMetadata }) => podMetadata)].every(
-          (path) => (fork.get([...path, map, key]) ?? null) === value,
+        [["metadata", map], ...workloadsIn(fork, bundle).map((workload) => podMapOf(workload, map))].every(
+          (path) => !path || (fork.get([...path, key]) ?? null) === value,
         ),
       );
     const repeated = [...groupBy(changes, canonical).values()].flatMap(([change, again]) =>

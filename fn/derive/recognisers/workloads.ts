@@ -3,12 +3,20 @@
 
 import { asList, asMap, asText, canonical, child, equal, groupBy, type JsonMap, mergeKeys } from "../../core/json.ts";
 import { autoscalerIndex } from "../../k8s/autoscalers.ts";
+import { Bundle } from "../../k8s/bundle.ts";
 import { ignoresArguments, removeArgument } from "../../k8s/merge/arguments.ts";
 import { mergeModel } from "../../k8s/merge/pod-merge.ts";
 import { withOwnSelectors } from "../../k8s/merge/scheduling.ts";
 import { selects } from "../../k8s/names.ts";
 import { checkType } from "../../k8s/types/check-types.ts";
-import { type Container, containersOf, isMeantToEnd, type Workload, workloadsIn } from "../../k8s/workloads.ts";
+import {
+  type Container,
+  containersOf,
+  isMeantToEnd,
+  podMapOf,
+  type Workload,
+  workloadsIn,
+} from "../../k8s/workloads.ts";
 import { dataIn } from "../data-text.ts";
 import { flagChanges } from "../flags.ts";
 import { MIN_MEMBERS, Scope, selectableOf } from "../lift.ts";
@@ -21,6 +29,8 @@ interface WorkloadPair {
   readonly pair: ResourcePair;
   readonly current: Workload;
   readonly fork: Workload;
+  /** All the workloads of the fork that an entry for this one selects. A custom resource may have several. */
+  readonly namesakes: readonly Workload[];
 }
 
 /** One change, as a part of a `workloads` entry. */
@@ -59,6 +69,19 @@ function isIn(value: JsonMap, patch: JsonMap, type: string): boolean {
   return equal(mergeModel(value, patch, type, "add"), value);
 }
 
+/** Whether the workload has room for the fields of an entry, as far as they are the pod's own. */
+function takes({ room, replicas }: Workload, fields: JsonMap): boolean {
+  if (!room) return true;
+  if ("replicas" in fields) return replicas !== undefined;
+  return Object.keys(asMap(fields.pod)).every((field) => field === "containers" || room.takes(field));
+}
+
+/** Whether an entry with the change would neither alter the fork's resource, nor stop at it. */
+function isHarmless({ namesakes }: WorkloadPair, change: WorkloadChange): boolean {
+  const reached = namesakes.filter((workload) => takes(workload, change.fields));
+  return reached.length > 0 && reached.every(change.holdsIn);
+}
+
 function replicaChanges({ current, fork }: WorkloadPair, isScaled: (workload: Workload) => boolean): WorkloadChange[] {
   const countOf = ({ resource, replicas }: Workload) => (replicas && resource.get(replicas)) ?? null;
   const replicas = countOf(fork);
@@ -71,13 +94,13 @@ function replicaChanges({ current, fork }: WorkloadPair, isScaled: (workload: Wo
 /** An entry's labels and annotations go on both the workload and its pods. */
 function metadataChanges({ current, fork }: WorkloadPair): WorkloadChange[] {
   return (["labels", "annotations"] as const).flatMap((map) => {
-    const path = (workload: Workload) => [...workload.podMetadata, map];
-    return changedKeys(current.resource.get(path(current)), fork.resource.get(path(fork)))
+    const path = podMapOf(current, map);
+    return (path ? changedKeys(current.resource.get(path), fork.resource.get(path)) : [])
       .map(([key, value]) => ({
         fields: { [map]: { [key]: value } },
         holdsIn: (other: Workload) =>
-          [other[map] ?? path(other), path(other)].every(
-            (place) => (other.resource.get([...place, key]) ?? null) === value,
+          [other[map], podMapOf(other, map)].every(
+            (place) => !place || (other.resource.get([...place, key]) ?? null) === value,
           ),
       }))
       .filter((change) => change.holdsIn(fork));
@@ -96,7 +119,7 @@ function podChanges({ current, fork }: WorkloadPair): WorkloadChange[] {
       equal(withOwnSelectors(workload, key, value, podOf(workload)[key]), value),
     );
   return patchesBetween(ownFields(current), ownFields(fork), "V1PodSpec")
-    .filter((pod) => staysAsWritten(pod, current))
+    .filter((pod) => staysAsWritten(pod, current) && takes(current, { pod }))
     .map((pod) => ({
       fields: { pod },
       holdsIn: (other) => isIn(podOf(other), pod, "V1PodSpec") && staysAsWritten(pod, other),
@@ -160,6 +183,7 @@ function changesInContainer(before: JsonMap, after: JsonMap): ContainerChange[] 
 }
 
 function holdsInEach(workload: Workload, name: string, { holdsIn }: ContainerChange): boolean {
+  if (name === "*" && workload.room?.isWhole === false) return false;
   return containersOf(workload).every((container) => !selects(name, container.name) || holdsIn(dataOf(container)));
 }
 
@@ -195,14 +219,18 @@ function containerChanges(workloadPairs: readonly WorkloadPair[], workloadCount:
 }
 
 export const recogniseWorkloads: Recogniser = (remainder): JsonMap => {
+  const bundle = new Bundle(remainder.pairs.map(({ current }) => current));
   const workloadPairs = remainder.pairs.flatMap((pair) => {
-    const forks = workloadsIn(pair.fork);
-    return workloadsIn(pair.current).map((current) => ({
-      pair,
-      current,
-      fork: forks.find(({ base, name }) => base.length === 0 || name === current.name) ?? current,
-    }));
+    const forks = workloadsIn(pair.fork, bundle);
+    return workloadsIn(pair.current, bundle).map((current) => {
+      const namesakes = forks.filter(({ base, name }) => base.length === 0 || name === current.name);
+      const fork = namesakes.find(({ podSpec }) => !current.room || equal(podSpec, current.podSpec)) ?? current;
+      return { pair, current, fork, namesakes: namesakes.length > 0 ? namesakes : [current] };
+    });
   });
+  // No selector tells the places of one custom resource apart, so the first stands for all.
+  const alike = groupBy(workloadPairs, ({ namesakes }) => namesakes[0]);
+  const firstOf = (workloadPair: WorkloadPair) => alike.get(workloadPair.namesakes[0])?.[0] ?? workloadPair;
   const open = new Set(openPairs(remainder));
   const changed = workloadPairs.filter(({ pair }) => open.has(pair));
   const autoscalersOf = autoscalerIndex(remainder.pairs.map(({ current }) => current));
@@ -216,15 +244,17 @@ export const recogniseWorkloads: Recogniser = (remainder): JsonMap => {
         ...podChanges(workloadPair),
       ].map((change) => [workloadPair, change] as const),
     ),
-    ...containerChanges(changed, workloadPairs.length),
-  ];
+    ...containerChanges(changed, alike.size),
+  ]
+    .filter(([workloadPair, change]) => workloadPair.namesakes.length === 1 || isHarmless(workloadPair, change))
+    .map(([workloadPair, change]) => [firstOf(workloadPair), change] as const);
   const describe = ({ pair, current: { base, kind, names } }: WorkloadPair) =>
     base.length === 0 ? selectableOf(pair) : { ...pair.current.ref, kind, names };
-  const workloads = new Scope(workloadPairs, describe, false)
+  const workloads = new Scope([...new Set(workloadPairs.map(firstOf))], describe, false)
     .assign(
       changes,
       ({ fields }) => canonical(fields),
-      ({ fork }, change) => change.holdsIn(fork),
+      isHarmless,
       // A new workload may be one that must run alone.
       ({ fields }) => "replicas" in fields,
     )

@@ -4,8 +4,9 @@ import { groupBy, type Json, type Path } from "../../core/json.ts";
 import { describeRef } from "../../core/result.ts";
 import { listSome, suggest, suggestOrList } from "../../core/suggest.ts";
 import { isGlob, selects } from "../../k8s/names.ts";
-import { type Container, containersOf, type Workload } from "../../k8s/workloads.ts";
+import { type Container, containersOf, type Workload, withFlatContainer } from "../../k8s/workloads.ts";
 import type { Context } from "../context.ts";
+import { type Ask, containerHasRoom, reportNoRoom } from "../room.ts";
 
 /** With no name, all but init containers. */
 export function selectsContainer(name: string | undefined, container: Container): boolean {
@@ -19,13 +20,28 @@ export function vendorContainer({ journal }: Context, { workload, name }: Contai
   return upstream && resource.get(upstream.path);
 }
 
+/** Those of the containers that have room for a field. An entry for all containers is one for each of the workloads. */
+export function containersWithRoom(
+  context: Context,
+  workloads: readonly Workload[],
+  containers: readonly Container[],
+  name: string | undefined,
+  ask: Ask,
+  reporter: Pick<Context, "report"> = context,
+): Container[] {
+  const found = containers.filter((container) => containerHasRoom(context, container, ask));
+  const workloadsOf = (some: readonly Container[]) => some.map(({ workload }) => workload);
+  reportNoRoom(context, (name ?? "*") === "*" ? workloads : workloadsOf(containers), workloadsOf(found), ask, reporter);
+  return found;
+}
+
 export function selectContainers(
   context: Context,
   workloads: readonly Workload[],
   name: string | undefined,
-  cause: Path,
+  ask: Ask,
 ): Container[] {
-  const candidates = workloads.flatMap(containersOf);
+  const candidates = workloads.flatMap(withFlatContainer);
   const found = candidates.filter((container) => selectsContainer(name, container));
   function describe(): string {
     const where = listSome(
@@ -36,8 +52,10 @@ export function selectContainers(
     const advice = workloads.length === 1 ? suggestOrList(name ?? "", names) : suggest(name ?? "", names);
     return `no container in ${where} is named "${name ?? "*"}"; ${advice}`;
   }
-  if (found.length === 0 && workloads.length > 0) context.unmatched(describe, [...cause, "container"]);
-  return found;
+  const lacksRoom = (name ?? "*") === "*" && workloads.some(({ room }) => room);
+  if (found.length === 0 && workloads.length > 0 && !lacksRoom)
+    context.unmatched(describe, [...ask.cause, "container"]);
+  return containersWithRoom(context, workloads, found, name, ask);
 }
 
 /**

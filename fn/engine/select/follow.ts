@@ -2,7 +2,7 @@
 
 import { asMap, child, isEmpty, type Json, mergeKeys, type Path, setIn } from "../../core/json.ts";
 import { type Arrival, follow, type Step } from "../../core/path.ts";
-import { workloadsIn } from "../../k8s/workloads.ts";
+import { templatesIn } from "../../k8s/workloads.ts";
 import { isHostAnnotation } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { openEmbedded } from "../../yaml/embedded.ts";
@@ -10,7 +10,7 @@ import { openEmbedded } from "../../yaml/embedded.ts";
 /** Only the top-level keys that the path may enter are parsed. No path sees the annotations of kustomize and kpt. */
 export function followIn(resource: Resource, steps: readonly Step[]): Arrival[] {
   const [first] = steps;
-  const workloads = first === "pod" ? workloadsIn(resource) : [];
+  const workloads = first === "pod" ? templatesIn(resource) : [];
   if (workloads.length > 0) return workloads.flatMap(({ podSpec }) => followInPod(resource, podSpec, steps));
   function read(key: string): Json {
     if (typeof first === "string" && first !== key) return null;

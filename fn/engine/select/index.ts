@@ -4,7 +4,7 @@ import { asMap, groupBy, type Path } from "../../core/json.ts";
 import { listSome, suggest, suggestOrList } from "../../core/suggest.ts";
 import { parseLabelSelector } from "../../k8s/label-selector.ts";
 import { namesOf, selects } from "../../k8s/names.ts";
-import { type Workload, workloadsIn } from "../../k8s/workloads.ts";
+import { templatesIn, type Workload } from "../../k8s/workloads.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { WorkloadEntry } from "../../spec/schema/index.ts";
 import type { Context } from "../context.ts";
@@ -119,7 +119,7 @@ export function selectWorkloads(context: Context, selector: Selector, cause: Pat
 }
 
 function describeWorkloadMiss({ workloads, journal }: Context, selector: Selector): string {
-  if (journal.removed.flatMap(workloadsIn).some((workload) => selectsWorkload(selector, workload)))
+  if (journal.removed.flatMap(templatesIn).some((workload) => selectsWorkload(selector, workload)))
     return "names a workload that remove has dropped; keep one of the two entries";
   const candidates = workloads.map(({ kind, name, resource }) => ({ ...resource.ref, kind, name }));
   return describeMiss("workload", selector, candidates);

@@ -5,7 +5,9 @@ import type { Conventions } from "../../engine/context.ts";
 import { Draft } from "../../engine/draft.ts";
 import { ImageLog } from "../../engine/image-log.ts";
 import type { Outcome } from "../../engine/outcome.ts";
+import { Bundle } from "../../k8s/bundle.ts";
 import { parseReference } from "../../k8s/image-reference.ts";
+import { isCustom, workloadsIn } from "../../k8s/workloads.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { Masker } from "../../redaction/mask.ts";
 import type { Config } from "../../spec/config.ts";
@@ -93,6 +95,24 @@ export function surveyImages(
     rows: [...rows, ...extras.map(rowOfExtra)],
     results: [...extras.flatMap((extra) => checkExtraImage(extra, configs)), ...unlisted],
   };
+}
+
+/** A row with no image for each resource that makes pods and names none, so that its operator will choose. */
+export function unnamedImages(
+  { resources, crds = [] }: Outcome,
+  rows: readonly ImageRow[],
+  isOverridable: (resource: Resource) => boolean,
+): ImageRow[] {
+  const bundle = new Bundle([...resources, ...crds]);
+  const naming = new Set(rows.map(({ listed }) => listed.resource));
+  const why = "makes pods and names no image, so its operator chooses one";
+  return resources
+    .filter((resource) => isCustom(resource) && isOverridable(resource) && !naming.has(resource.ref))
+    .filter((resource) => workloadsIn(resource, bundle).some(({ workloadRef }) => !workloadRef))
+    .map(({ ref }) => ({
+      listed: { image: "", sources: [], resource: ref, field: "spec", why, certain: false },
+      isWhole: false,
+    }));
 }
 
 function rowOfExtra({ source, image, isMoved, resource, field }: ExtraImage): ImageRow {

@@ -7,7 +7,7 @@ import { startsWith } from "../../core/json.ts";
 import type { ResourceRef } from "../../core/result.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { MODELS_JSON } from "../models.generated.ts";
-import { workloadsIn } from "../workloads.ts";
+import { templatesIn } from "../workloads.ts";
 import type { SchemaType } from "./schema-type.ts";
 
 export type Type = string | SchemaType;
@@ -98,7 +98,7 @@ export function typeBelow(type: Type | undefined, step: string | number): Type |
 export function typeAt(resource: Resource, path: Path): string | undefined {
   const model = modelOf(resource.ref);
   if (model) return path.reduce<string | undefined>((above, step) => typeBelow(above, step), model);
-  const roots: [Path, string][] = workloadsIn(resource).flatMap(({ podSpec, podMetadata }): [Path, string][] => [
+  const roots: [Path, string][] = templatesIn(resource).flatMap(({ podSpec, podMetadata }): [Path, string][] => [
     [podSpec, "V1PodSpec"],
     [podMetadata, "V1ObjectMeta"],
   ]);

@@ -4,7 +4,7 @@ import { asList, asMap, asText, type Path, startsWith } from "../../core/json.ts
 import { isCrd, isNamespace, isService } from "../../k8s/kinds.ts";
 import { namesOf } from "../../k8s/names.ts";
 import { podLabels } from "../../k8s/selectors.ts";
-import { containersOf, workloadsIn } from "../../k8s/workloads.ts";
+import { containersOf, templatesIn } from "../../k8s/workloads.ts";
 import { groupOf, type Resource } from "../../kio/resource.ts";
 import { referencesOf } from "../references.ts";
 import { Targets } from "../targets.ts";
@@ -42,7 +42,7 @@ export class MovePlan {
     const moving = namespaced.filter(({ ref }) => [...from, to].includes(ref.namespace ?? to));
     const namesAmong = (some: readonly Resource[]) => new Set(some.flatMap(namesOf));
     const ofKind = (kind: string) => moving.filter(({ ref }) => ref.kind === kind);
-    const workloads = moving.flatMap(workloadsIn);
+    const workloads = moving.flatMap(templatesIn);
     const usedAccounts = from.some(isClusterNamespace)
       ? workloads.map(({ resource, podSpec }) => asText(resource.get([...podSpec, "serviceAccountName"])) ?? "default")
       : [];

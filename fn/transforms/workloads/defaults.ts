@@ -9,7 +9,7 @@ import { findWorkloads } from "../../engine/select/index.ts";
 import { identifyingKeys } from "../../k8s/merge/list-entries.ts";
 import { isOneValue, mergeField } from "../../k8s/merge/pod-merge.ts";
 import { typeBelow } from "../../k8s/types/index.ts";
-import { containersOf, type Workload } from "../../k8s/workloads.ts";
+import { podMapOf, type Workload, withFlatContainer } from "../../k8s/workloads.ts";
 import { Manifest, type Resource } from "../../kio/resource.ts";
 import { introduced, violationKey } from "../../validation/introduced.ts";
 import { formatRefusal, type Refusal } from "../../validation/refusal.ts";
@@ -90,7 +90,7 @@ function wasUpstream({ journal }: Context, { update: { workload, container }, ke
   const original = journal.original(workload.resource);
   if (!original) return false;
   const path = container
-    ? containersOf({ ...workload, resource: original }).find(({ name }) => name === container.name)?.path
+    ? withFlatContainer({ ...workload, resource: original }).find(({ name }) => name === container.name)?.path
     : workload.podSpec;
   return path !== undefined && original.get([...path, ...keys]) !== undefined;
 }
@@ -128,7 +128,7 @@ function fillPod(context: Context, reporter: Reporter, workload: Workload, defau
   const ownErrors = refused.size > 0 ? errorsOnAnyPod(workload, pod.spec, defaults) : [];
   for (const [given, { trial, refusal }] of refused) {
     const message = formatRefusal(trial, refusal);
-    if (ownErrors.includes(violationKey(trial, refusal, podSpec.length)))
+    if (ownErrors.includes(violationKey(trial, refusal, workload.room ? 1 : podSpec.length)))
       reportLeftOut(reporter, given, "stop", `no pod could have it: ${message}; ${refusal.hint}`);
     else reportLeftOut(reporter, given, "info", `the API server would refuse the pod: ${message}`);
   }
@@ -141,10 +141,12 @@ function fillPod(context: Context, reporter: Reporter, workload: Workload, defau
   }
 }
 
-function templateOf(context: Context, { resource, podSpec, podMetadata }: Workload): PodTemplate {
+function templateOf(context: Context, workload: Workload): PodTemplate {
+  const { resource, podSpec } = workload;
+  const annotations = podMapOf(workload, "annotations");
   return {
     spec: asMap(resource.get(podSpec)),
-    annotations: asMap(resource.get([...podMetadata, "annotations"])),
+    annotations: asMap(annotations && resource.get(annotations)),
     variablesFrom: (source) => [...variablesFrom(context, resource, source).keys()],
   };
 }
@@ -157,10 +159,11 @@ function admit(workload: Workload, upstream: JsonMap, defaults: readonly Default
   const accepted: Default[] = [];
   const refused = new Map<Default, { trial: Resource; refusal: Refusal }>();
   let spec = upstream;
+  const before = workload.room ? asPod(workload, upstream) : workload.resource;
   function offer(batch: readonly Default[]): void {
     const filled = batch.reduce(withDefault, spec);
-    const trial = withPodSpec(workload, filled);
-    const [refusal] = introduced(trial, workload.resource, refusalsOf);
+    const trial = workload.room ? asPod(workload, filled) : withPodSpec(workload, filled);
+    const [refusal] = introduced(trial, before, refusalsOf);
     if (!refusal) {
       spec = filled;
       for (const given of batch) accepted.push(given);
@@ -178,6 +181,15 @@ function admit(workload: Workload, upstream: JsonMap, defaults: readonly Default
     offer(again);
   }
   return { accepted, refused };
+}
+
+/** The pod that an operator would make of a place in its resource, as far as the place says. */
+function asPod({ name, room }: Workload, spec: JsonMap): Resource {
+  const isFlat = ([field]: [string, Json]) => room?.containerFields.includes(field);
+  const main = { name: "main", image: "image", ...Object.fromEntries(Object.entries(spec).filter(isFlat)) };
+  const own = Object.fromEntries(Object.entries(spec).filter((entry) => !isFlat(entry)));
+  const containers = [...asList(spec.containers), main];
+  return Manifest.of({ apiVersion: "v1", kind: "Pod", metadata: { name }, spec: { ...own, containers } }, { file: "" });
 }
 
 /** The resource as it would be with another pod spec. Nothing is written. */

@@ -3,12 +3,13 @@
 import { asMap, isEmpty, isList, type Json, type Path } from "../../core/json.ts";
 import { listSome, suggestOrList } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
-import { selectsContainer } from "../../engine/select/containers.ts";
+import { withRoom } from "../../engine/room.ts";
+import { containersWithRoom, selectsContainer } from "../../engine/select/containers.ts";
 import { locate, weakestFirst } from "../../engine/select/entries.ts";
 import { mergeField, unclearedLists } from "../../k8s/merge/pod-merge.ts";
 import { withOwnSelectors } from "../../k8s/merge/scheduling.ts";
 import { isGlob } from "../../k8s/names.ts";
-import { type Container, containersOf, runsToCompletion, type Workload } from "../../k8s/workloads.ts";
+import { type Container, isFlat, runsToCompletion, type Workload, withFlatContainer } from "../../k8s/workloads.ts";
 import { mergeArguments } from "./arguments.ts";
 import type { Selection } from "./selection.ts";
 
@@ -18,7 +19,7 @@ const NOT_FOR_INIT = /^(?:lifecycle|resizePolicy|(?:liveness|readiness|startup)P
 /** One field of `pod` or `podDefaults`, for one pod or container. */
 export interface PodUpdate {
   readonly workload: Workload;
-  /** The path of the container in the pod's spec; empty for a field of the pod. */
+  /** The path of the container in the pod's spec; empty for a field of the pod, or of a container that stands flat. */
   readonly owner: Path;
   readonly type: "V1PodSpec" | "V1Container";
   readonly key: string;
@@ -58,7 +59,12 @@ export function* podUpdates(
 ): Generator<PodUpdate> {
   for (const [key, value] of Object.entries(entry[field] ?? {})) {
     if (!isList(value) || (key !== "containers" && (key !== "initContainers" || value.length === 0))) {
-      for (const workload of workloads) {
+      for (const workload of withRoom(
+        context,
+        workloads,
+        { field: key, value, cause: [...cause, field, key] },
+        reporter,
+      )) {
         const filled = withOwnSelectors(workload, key, value, workload.resource.get([...workload.podSpec, key]));
         yield { workload, owner: [], type: "V1PodSpec", key, value: filled, cause: [...cause, field, key] };
       }
@@ -68,7 +74,16 @@ export function* podUpdates(
     // A default is written only once, so there the strongest entry goes first.
     for (const { entry: item, cause: at } of field === "podDefaults" ? items.reverse() : items) {
       const { name, optional: _, ...fields } = item;
-      for (const container of selectInPods(reporter, workloads, key, String(name), at)) {
+      const containers = selectInPods(reporter, workloads, key, String(name), at);
+      // A pod need not have init containers.
+      const asked = key === "containers" ? workloads : [];
+      const roomy = new Map(
+        Object.entries(fields).map(([part, value]) => {
+          const ask = { field: part, value, cause: [...at, part] };
+          return [part, new Set(containersWithRoom(context, asked, containers, String(name), ask, reporter))];
+        }),
+      );
+      for (const container of containers) {
         const allowed = Object.entries(fields).filter(
           ([containerField]) =>
             key === "initContainers" || !(NOT_FOR_INIT.test(containerField) && runsToCompletion(container)),
@@ -78,8 +93,8 @@ export function* podUpdates(
           reporter.report("stop", "no-effect", message, at);
         const { workload, path } = container;
         const hasCommand = fields.command === null || !isEmpty(fields.command);
-        for (const [key, value] of allowed) {
-          const [owner, isWhole] = [path.slice(-2), key === "args" && hasCommand];
+        for (const [key, value] of allowed.filter(([part]) => roomy.get(part)?.has(container))) {
+          const [owner, isWhole] = [path.slice(workload.podSpec.length), key === "args" && hasCommand];
           yield { workload, container, owner, type: "V1Container", key, value, cause: [...at, key], isWhole };
         }
       }
@@ -96,8 +111,10 @@ function selectInPods(
   cause: Path,
 ): Container[] {
   const candidates = workloads
-    .flatMap(containersOf)
-    .filter(({ path }) => path.at(-2) === "initContainers" || path.at(-2) === list);
+    .flatMap(withFlatContainer)
+    .filter((one) =>
+      isFlat(one) ? list === "containers" : [list, "initContainers"].includes(String(one.path.at(-2))),
+    );
   const found = candidates.filter((container) => selectsContainer(name, container));
   if (found.length > 0 || name === "*") return found;
   const [noun, adder] =

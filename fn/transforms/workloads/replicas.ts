@@ -8,7 +8,7 @@ import { isOptional } from "../../engine/select/entries.ts";
 import { entriesByWorkload } from "../../engine/select/index.ts";
 import { rangeOf } from "../../k8s/autoscalers.ts";
 import { isGlob } from "../../k8s/names.ts";
-import type { Workload } from "../../k8s/workloads.ts";
+import { runsPodsOf, type Workload } from "../../k8s/workloads.ts";
 import { claimTemplatesOf } from "./claims.ts";
 import type { Selection } from "./selection.ts";
 
@@ -18,7 +18,9 @@ const BOUNDS = [
 ] as const;
 
 export function setReplicas(context: Context, selections: readonly Selection[]): void {
-  const scaling = selections.filter(({ entry }) => entry.replicas !== undefined || !isEmpty(entry.autoscaling));
+  const scaling = selections
+    .filter(({ entry }) => entry.replicas !== undefined || !isEmpty(entry.autoscaling))
+    .map((selection) => ({ ...selection, workloads: selection.workloads.map((one) => scalerOf(context, one)) }));
   for (const selection of scaling) reportMisses(context, selection);
   const pairs = scaling.flatMap((selection) => selection.workloads.map((workload) => ({ workload, selection })));
   for (const [workload, own] of groupBy(pairs, (pair) => pair.workload))
@@ -27,6 +29,16 @@ export function setReplicas(context: Context, selections: readonly Selection[]):
       workload,
       own.map(({ selection }) => selection),
     );
+}
+
+function borrowers({ workloads }: Context): Workload[] {
+  return workloads.filter(({ workloadRef }) => workloadRef);
+}
+
+/** The workload whose count decides how many of these pods run. */
+function scalerOf(context: Context, workload: Workload): Workload {
+  const isScaler = (other: Workload) => runsPodsOf(other, workload) && !context.journal.isRemoved(other.resource);
+  return context.index(borrowers).find(isScaler) ?? workload;
 }
 
 function reportMisses(context: Context, { entry, cause, workloads }: Selection): void {
@@ -103,8 +115,9 @@ export function setHighAvailability(context: Context): void {
   const deployments = context.workloads.filter(({ kind }) => kind === "Deployment");
   if (deployments.length === 0) context.unmatched("there is no Deployment", cause);
   const own = entriesByWorkload(context);
-  for (const workload of deployments.filter((candidate) => !context.conventions.skipsHighAvailability(candidate))) {
-    const entries = own(workload);
+  for (const deployment of deployments.filter((candidate) => !context.conventions.skipsHighAvailability(candidate))) {
+    const workload = scalerOf(context, deployment);
+    const entries = [...own(deployment), ...own(workload)];
     const autoscalers = autoscalersOf(context, workload);
     const hasMinimum =
       autoscalers.length > 0 && entries.some(({ autoscaling }) => autoscaling?.minReplicas !== undefined);

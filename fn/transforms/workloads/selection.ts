@@ -9,8 +9,17 @@ export interface Selection extends Located<WorkloadEntry> {
   readonly workloads: readonly Workload[];
 }
 
-type ContainerList =
-  "resources" | "env" | "args" | "readinessProbes" | "livenessProbes" | "volumeMounts" | "configMaps";
+/** The field of a container that each list of an entry writes. */
+const FIELDS = {
+  resources: "resources",
+  env: "env",
+  args: "args",
+  readinessProbes: "readinessProbe",
+  livenessProbes: "livenessProbe",
+  volumeMounts: "volumeMounts",
+  configMaps: "volumeMounts",
+};
+type ContainerList = keyof typeof FIELDS;
 
 /** The items of one of the entry's lists, the winner last, each with the containers that it names. */
 export function containersByItem<List extends ContainerList>(context: Context, selection: Selection, list: List) {
@@ -18,6 +27,6 @@ export function containersByItem<List extends ContainerList>(context: Context, s
   return inOrderOf("container", items, [...selection.cause, list]).map(({ entry: item, cause }) => ({
     item,
     cause,
-    containers: selectContainers(context, selection.workloads, item.container, cause),
+    containers: selectContainers(context, selection.workloads, item.container, { field: FIELDS[list], cause }),
   }));
 }

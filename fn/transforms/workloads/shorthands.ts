@@ -3,7 +3,8 @@
 import { isEmpty, type JsonMap, type Path } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
-import { mergeMap, mergeMetadata, mergeMount, mergeResources, mergeVolume, upsertEnv } from "../../engine/merge.ts";
+import { mergeMap, mergeMount, mergePodMetadata, mergeResources, mergeVolume, upsertEnv } from "../../engine/merge.ts";
+import { podHasRoom, withRoom } from "../../engine/room.ts";
 import { locate } from "../../engine/select/entries.ts";
 import { mergeField } from "../../k8s/merge/pod-merge.ts";
 import { withOwnSelectors } from "../../k8s/merge/scheduling.ts";
@@ -23,13 +24,17 @@ const REPLACED = [
 /** Labels and annotations are merged, on the workload and its pods. Scheduling fields are replaced when not empty. */
 export function editPods(context: Context, { entry, cause, workloads }: Selection): void {
   for (const workload of workloads) {
-    const { resource, labels, annotations, podMetadata, podSpec } = workload;
+    const { resource, labels, annotations } = workload;
     mergeMap(context, resource, labels, entry.labels, [...cause, "labels"]);
     if (annotations) mergeMap(context, resource, annotations, entry.annotations, [...cause, "annotations"]);
-    mergeMetadata(context, resource, podMetadata, entry, cause);
-    for (const field of REPLACED) {
+    mergePodMetadata(context, workload, entry, cause);
+  }
+  for (const field of REPLACED) {
+    const value = entry[field] ?? null;
+    if (value === null) continue;
+    for (const workload of withRoom(context, workloads, { field, value, cause: [...cause, field] })) {
+      const { resource, podSpec } = workload;
       const path = [...podSpec, field];
-      const value = entry[field] ?? null;
       if (!isEmpty(value)) {
         const filled = context.conventions.keepsOperatorResults ? value : withOwnSelectors(workload, field, value);
         context.set(resource, path, filled, [...cause, field]);
@@ -38,17 +43,21 @@ export function editPods(context: Context, { entry, cause, workloads }: Selectio
         context.report("stop", "no-effect", message, [...cause, field], { resource, path });
       }
     }
-    // On the host's network, the default policy cannot resolve Services.
-    if (entry.hostNetwork)
-      context.set(resource, [...podSpec, "dnsPolicy"], "ClusterFirstWithHostNet", [...cause, "hostNetwork"]);
   }
+  // On the host's network, the default policy cannot resolve Services.
+  const dns = { field: "dnsPolicy", value: "ClusterFirstWithHostNet", cause: [...cause, "hostNetwork"] };
+  for (const workload of entry.hostNetwork ? workloads : [])
+    if (podHasRoom(context, workload, dns))
+      context.set(workload.resource, [...workload.podSpec, dns.field], dns.value, dns.cause);
 }
 
 /** Volumes are merged by name, and mounts by their path. */
 export function mergeVolumes(context: Context, selection: Selection): void {
   const { entry, cause, workloads } = selection;
   for (const volume of locate(entry.volumes, [...cause, "volumes"])) {
-    for (const workload of workloads) mergeVolume(context, workload, volume.entry, volume.cause);
+    const ask = { field: "volumes", value: [volume.entry], cause: volume.cause };
+    for (const workload of withRoom(context, workloads, ask))
+      mergeVolume(context, workload, volume.entry, volume.cause);
   }
   for (const { item, cause: at, containers } of containersByItem(context, selection, "volumeMounts")) {
     const { container: _, optional: _optional, ...mount } = item;

@@ -144,6 +144,14 @@ test.each([
   );
 });
 
+test("so is a new custom resource that makes pods", () => {
+  const store = resource("example.com/v1", "Store", "main", { spec: { image: "example.com/a:1", nodeSelector: {} } });
+  const { reached } = compared(web(), [web(), store], {
+    workloads: [{ name: "*", pod: { nodeSelector: { a: "b" } } }],
+  });
+  expect(reached.map((finding) => finding.resource.kind)).toEqual(["Store"]);
+});
+
 test("a warning counts only if the release brings it", () => {
   const spec = { workloads: [{ name: "web", nodeSelector: {} }] };
   const picky = deployment("web", undefined, { pod: { nodeSelector: { os: "linux" } } });
