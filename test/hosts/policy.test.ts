@@ -8,8 +8,9 @@ import { startArgoCd } from "../rigs/argocd.ts";
 import { checkout, folder, HAS_SHARED, ok, SHARED, sharedTest } from "../support/command.ts";
 import { applied } from "../support/core.ts";
 import { exampleFolder } from "../support/examples.ts";
-import { BUILD, comparable, resourcesIn, settle } from "../support/hosts.ts";
+import { BUILD, comparable, EXEC_FUNCTION, execWith, kptfile, resourcesIn, settle } from "../support/hosts.ts";
 import { config, resource } from "../support/manifests.ts";
+import { definition } from "../support/shipped.ts";
 import { parseAll, stream } from "../support/yaml.ts";
 
 const cwd = exampleFolder("policy");
@@ -90,8 +91,9 @@ test("restricted admits the example's pods, and not the vendor's own", async () 
 });
 
 sharedTest.each(BUNDLES)("the policy fits %s, on a second run too", (name) => {
-  // What only an application can decide: how a custom resource gets its pull secrets, and whether a text is an image.
-  const accept = [{ code: "no-effect", path: "spec.registry.imagePullSecrets" }, { code: "image-not-allowed" }];
+  // What only an application can decide: what a custom resource has no room for, and whether a text is an image.
+  const noRoom = ["spec.registry.imagePullSecrets", "spec.workloads[0].pod.tolerations"];
+  const accept = [...noRoom.map((path) => ({ code: "no-effect", path })), { code: "image-not-allowed" }];
   const policy = `${POLICY}  accept: ${JSON.stringify(accept)}\n`;
   const first = render(policy, bundle(name));
   expect(first.results.filter(({ severity, code }) => severity === "error" || code === "unmatched")).toEqual([]);
@@ -110,4 +112,43 @@ sharedTest("cert-manager moves with every reference, is accepted, and its pods a
   ).toBe(null);
   expect(await admitPods(items)).toEqual({ admitted: items.filter(({ spec }) => spec?.template).length, stderr: "" });
   expect(await apply(items, "--dry-run=server")).toMatchObject({ status: 0 });
+});
+
+sharedTest("the API server accepts all that the policy writes into operators' resources", async () => {
+  const names = readdirSync(join(SHARED, "operators")).filter((name) => name.endsWith(".yaml"));
+  const texts = names.map((name) => readFileSync(join(SHARED, "operators", name), "utf8"));
+  const partsOf = (text) => text.split(/^---$/m);
+  const isCrd = (part) => /^kind: CustomResourceDefinition/m.test(part);
+  const crds = texts.flatMap(partsOf).filter(isCrd).join("\n---\n");
+  expect(await server.kubectl(["create", "-f", "-"], crds)).toMatchObject({ status: 0 });
+  expect(await server.kubectl(["wait", "--for=condition=Established", "crd", "--all"])).toMatchObject({ status: 0 });
+  const written = texts
+    .flatMap((text) => partsOf(render(POLICY, text, { strict: false }).text))
+    .flatMap((part) => (!isCrd(part) && part.includes("key: platform") ? parseAll(part) : []))
+    .map((item, index) => ({ ...item, metadata: { name: `sample-${index}` } }));
+  expect(written.length).toBeGreaterThan(15);
+  const { status, stderr } = await apply(written, "--dry-run=server");
+  expect(status, stderr).toBe(0);
+});
+
+test("under kustomize and kpt, a local-config CRD shows the policy where the pods are", async () => {
+  const open = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
+  const schema = { type: "object", properties: { spec: { type: "object", properties: { podTemplate: open } } } };
+  const crd = definition("example.com", ["v1"], schema);
+  const annotations = { "config.kubernetes.io/local-config": "true" };
+  const pod = { nodeSelector: { pool: "infra" } };
+  const { kind } = crd.spec.names;
+  const files = {
+    "crds.yaml": stream({ ...crd, metadata: { ...crd.metadata, annotations } }),
+    "app.yaml": stream(resource("example.com/v1", kind, "main", { spec: {} })),
+    "policy.yaml": config({ workloads: [{ name: "*", pod }] }, "Overrides", {
+      name: "policy",
+      annotations: { ...annotations, ...EXEC_FUNCTION },
+    }),
+  };
+  const kustomization = stream({ resources: ["app.yaml", "crds.yaml"], transformers: ["policy.yaml"] });
+  const built = await ok("kustomize", [...BUILD, folder({ ...files, "kustomization.yaml": kustomization })]);
+  const rendered = await settle(folder({ ...files, Kptfile: stream(kptfile(execWith("policy.yaml"))) }));
+  for (const text of [built, rendered["app.yaml"]])
+    expect(parseAll(text).map(({ spec }) => spec)).toEqual([{ podTemplate: { spec: pod } }]);
 });
