@@ -66,6 +66,7 @@ export function compare(
   return {
     dataLoss: reported(losses).map(({ field: _, ...loss }) => loss),
     broken,
+    needs: [],
     immutable: reported(immutableFindings(outputs, losses, masker)),
     unmatched: reported(unmatchedEntries(before, after, histories, configs)),
     shadowed: reported([...histories].flatMap(([oldRun, newRun]) => shadowFindings(oldRun, newRun, masker))),

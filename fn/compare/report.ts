@@ -51,6 +51,7 @@ const MAX_VALUE_LINES = 12;
 const TITLES: Readonly<Record<FindingKind, string>> = {
   dataLoss: "Data at risk",
   broken: "Broken: this held together before",
+  needs: "Needs: what the cluster must now have",
   immutable: "Immutable: the API server will refuse the change",
   unmatched: "Unmatched: an entry no longer finds its target",
   shadowed: "Shadowed: upstream changed a value that the config replaces",
