@@ -52,6 +52,7 @@ export const NO_ROOM: Room = { isWhole: false, takes: () => false, containerFiel
 
 /** The places of a resource's pods. One that plainly makes pods, and has no place for them, gets one with no room. */
 export function podPlacesIn(spec: JsonMap, schema: SchemaType | undefined): PodPlace[] {
+  if (adjustsOthersPods(spec)) return [];
   const sections = sectionsFrom({ path: ["spec"], value: spec, schema: schemaBelow(schema, "spec") }, false);
   const makesPods = (sections.some(schedules) && sections.some(hasSign)) || sections.some(plainlyRuns);
   if (!makesPods) return [];
@@ -59,6 +60,12 @@ export function podPlacesIn(spec: JsonMap, schema: SchemaType | undefined): PodP
   const places = found.filter((section) => !found.some((other) => wouldOverride(section, other)));
   if (places.length === 0) return [{ podSpec: ["spec"], room: NO_ROOM }];
   return places.map((section) => ({ podSpec: section.path, room: roomOf(section, places) }));
+}
+
+/** A selector with nothing to run picks pods that others make, as a preset does. */
+function adjustsOthersPods(spec: JsonMap): boolean {
+  const runsOwn = (key: string) => COUNT.test(key) || /template|image$|spec/i.test(key);
+  return isMap(spec.selector) && !Object.keys(spec).some(runsOwn);
 }
 
 function schemaBelow(schema: SchemaType | undefined, step: string | number): SchemaType | undefined {
@@ -218,6 +225,9 @@ function plainlyRuns(section: Section): boolean {
   const isNumber = (key: string) =>
     typeof child(section.value, key) === "number" || schemaBelow(section.schema, key)?.form === "integer";
   const isCounted = keys.some((key) => COUNT.test(key) && isNumber(key));
+  // So many of one version are pods, unless they are machines.
+  const isRelease = keys.includes("version") && !keys.some((key) => /^(?:machine|size$)/.test(key));
+  const isWorkload = /^(?:deployment|statefulSet)$/.test(String(section.path.at(-1)));
   const signs = [
     keys.some((key) => /image(?:Name)?$/i.test(key)),
     isCounted,
@@ -225,7 +235,7 @@ function plainlyRuns(section: Section): boolean {
   ];
   return (
     signs.filter(Boolean).length > 1 ||
-    (isCounted && (keys.includes("storage") || /^(?:deployment|statefulSet)$/.test(String(section.path.at(-1))))) ||
+    (isCounted && (isRelease || isWorkload || keys.includes("storage"))) ||
     amounts.some(({ cpu, memory }) => cpu ?? memory) ||
     child(getIn(section.value, ["containers", 0]), "image") !== undefined ||
     (section.value !== undefined && schedulesBelow(section, MAX_LOOKAHEAD))

@@ -118,6 +118,8 @@ describe("a toleration lands", () => {
       [""],
     ],
     ["not in what makes no pods", { tolerations, nodeLabels: nodeSelector }, { tolerations: [] }, []],
+    ["not in a preset for others' pods", { ...SCHEDULED, selector: OPEN }, { selector: { matchLabels: {} } }, []],
+    ["not in machines", undefined, { replicas: 3, version: "v1.34.0", machineTemplate: {} }, []],
     ["not in a pattern", undefined, { rules: [{ validate: { pattern: POD }, generate: { data: POD } }] }, []],
     ["not in a chart's values", undefined, { values: { image: "example.com/a:1", tolerations: [] } }, []],
     ["not in another controller's object", undefined, { base: { apiVersion: "v1", kind: "Pod", ...POD } }, []],
@@ -136,6 +138,7 @@ describe("a resource that makes pods and has no room stops", () => {
       {},
     ],
     ["with a choice of workloads", { deployment: object(SCHEDULED), daemonSet: object(SCHEDULED) }, {}],
+    ["with no CRD, and only a count and a version", undefined, { count: 1, version: "8.1.0" }],
     ["with no CRD", undefined, { replicas: 3, storage: { size: "1Gi" } }],
   ])("%s", (_, properties, spec) => {
     const given = input(properties, spec);
