@@ -47,6 +47,13 @@ function contentOf(manifest: Manifest): Set<string> {
   });
 }
 
+/** A ClusterRole may be narrowed to a Role, as may a ClusterIssuer, and a Deployment may become a StatefulSet. */
+function kindFamilyAndName(resource: Manifest): string {
+  const { kind, name } = resource.ref;
+  const isWorkload = /^(?:Deployment|DaemonSet|StatefulSet)$/.test(kind) && isBuiltIn(resource);
+  return `${isWorkload ? "workload" : `${groupOf(resource)} ${kind.replace(/^Cluster/, "")}`} ${name}`;
+}
+
 function unhashedName({ ref }: Manifest): string {
   return ref.name.replace(HASH_SUFFIX, "");
 }
@@ -110,6 +117,10 @@ export function pairResources(before: readonly Manifest[], after: readonly Manif
   const moves = new Map(pairs.map(([a, b]) => [a.ref.namespace, b.ref.namespace] as const).filter(([a, b]) => a !== b));
   const movedTo = (old: Manifest) => (isNamespace(old) ? moves.get(old.ref.name) : undefined);
   pairs.push(...takePairsByKey(left, right, movedTo, (now) => (isNamespace(now) ? now.ref.name : undefined)));
+
+  // Namesakes of one kind have had their turn above.
+  const recast = takePairsByKey(new Set(left), new Set(right), kindFamilyAndName);
+  recast.filter(([a, b]) => a.ref.kind !== b.ref.kind).forEach(take);
 
   const families = groupBy(left, unhashedName);
   const scoreOf = (a: Manifest, b: Manifest) => {
