@@ -5,7 +5,8 @@
 import { Dictionary } from "../core/dictionary.ts";
 import { type Field, fieldAt, formatPath } from "../core/field.ts";
 import type { Json, JsonMap } from "../core/json.ts";
-import { asMap, asText, child, equal, getIn, groupBy, isList, isMap, mapValues } from "../core/json.ts";
+import { asList, asMap, asText, child, equal, getIn, groupBy, isList, isMap, mapValues } from "../core/json.ts";
+import { nameOf } from "../core/list-entries.ts";
 import { memoize } from "../core/memoize.ts";
 import { wordOf } from "../core/path.ts";
 import { attempt, type Cause, type Result } from "../core/result.ts";
@@ -163,14 +164,22 @@ export class Masker {
 
   /** The value with Secret data hidden. What differs from the same place in `earlier` says that it has changed. */
   value(value: Json, earlier?: Json): Json {
-    if (isList(value)) return value.map((item, index) => this.value(item, child(earlier, index)));
+    if (isList(value)) return value.map((item, index) => this.value(item, earlierEntry(item, index, earlier)));
     if (isSecretWithData(value)) return this.#secret(value, earlier);
     if (isMap(value))
       return Object.fromEntries(
         Object.entries(value).map(([key, item]) => [this.text(key), this.value(item, child(earlier, key))]),
       );
-    if (typeof value === "string") return embedsSecret(value) ? hidden(value, earlier) : this.text(value);
-    return typeof value === "number" && this.text(String(value)) === MASK ? MASK : value;
+    if (typeof value === "string") return embedsSecret(value) ? hidden(value, earlier) : this.#copy(value, earlier);
+    return typeof value === "number" && this.text(String(value)) === MASK ? hidden(value, earlier) : value;
+  }
+
+  /** A text that may repeat Secret data. If only that data has changed, the mask says so. */
+  #copy(text: string, earlier: Json | undefined): string {
+    const shown = this.text(text);
+    const hidesChange =
+      shown !== text && typeof earlier === "string" && earlier !== text && this.text(earlier) === shown;
+    return hidesChange ? shown.replaceAll(MASK, CHANGED) : shown;
   }
 
   /** The resource with Secret data hidden. One that held any loses its comments too, which may hold more. */
@@ -228,6 +237,12 @@ function wordAround(text: string, start: number, end: number): string {
   while (start - from < MAX_NAME_LENGTH && /[\w-]/.test(text.charAt(from - 1))) from--;
   while (to - end < MAX_NAME_LENGTH && /[\w-]/.test(text.charAt(to))) to++;
   return text.slice(from, to);
+}
+
+/** What a list entry was: the earlier one of its name, or with no name the one in its place. */
+function earlierEntry(entry: Json, index: number, earlier: Json | undefined): Json | undefined {
+  const [name, inPlace] = [nameOf(entry), child(earlier, index)];
+  return nameOf(inPlace) === name ? inPlace : asList(earlier).find((old) => nameOf(old) === name);
 }
 
 function hidden(value: Json, earlier: Json | undefined): string {
