@@ -43,11 +43,17 @@ export const compareCommand: Command = {
     const before =
       oldPaths.length > 0 ? await applyToSide(system, options, await readConfigs(oldPaths), oldSide) : baseline;
     const after = await applyToSide(system, options, configFiles, newSide);
-    const results = after.settle(resultsToReport(before.outcome, after.outcome));
+    const results = after.settle(
+      resultsToReport(before.outcome, after.outcome, { old: before.configs, now: after.configs }),
+    );
     if (hasErrors(results)) return reply(results);
 
     const accepted = new Set(listed(options, "accept"));
-    const found = compare(before.outcome, after.outcome, after.configs, { baseline: baseline.outcome, results });
+    const found = compare(before.outcome, after.outcome, after.configs, {
+      baseline: baseline.outcome,
+      oldConfigs: before.configs,
+      results,
+    });
     const comparison = withAccepted(found, accepted);
     const answer = reply([...results, ...staleIds(found, accepted)], () => format(comparison, painterFor(system)));
     return openFindings(comparison, failingKinds).length > 0 ? { ...answer, status: FINDING } : answer;
@@ -60,13 +66,12 @@ function listed(options: Options, flag: OptionName): string[] {
 }
 
 function kindsToFailOn(options: Options): readonly FindingKind[] {
-  const names = listed(options, "fail-on");
-  if (names.length === 0) return options.flags.has("exit-code") ? DECISION_KINDS : [];
-  return names.map((name) => {
+  const named = listed(options, "fail-on").map((name) => {
     const kind = FINDING_KINDS.find((known) => known.toLowerCase() === name.toLowerCase().replaceAll("-", ""));
     if (!kind) throw new UsageError(`--fail-on knows no kind "${name}"; ${suggestOrList(name, FINDING_KINDS)}`);
     return kind;
   });
+  return options.flags.has("exit-code") ? [...DECISION_KINDS, ...named] : named;
 }
 
 function staleIds(comparison: Comparison, accepted: ReadonlySet<string>): Result[] {

@@ -8,10 +8,11 @@ import { type Cause, describeRef, type Result } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
 import type { Change } from "../engine/context.ts";
 import type { History, Outcome } from "../engine/outcome.ts";
+import { isOptional } from "../engine/select/entries.ts";
 import type { Manifest } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
 import type { Finding } from "./findings.ts";
-import { entryParams } from "./reached.ts";
+import { configOf, entryParams } from "./reached.ts";
 
 function causeKey({ path, origin }: Cause): string {
   return `${origin?.file}:${origin?.line} ${formatPath(path)}`;
@@ -26,17 +27,26 @@ function causesOverlap(a: Cause, b: Cause): boolean {
   return a.origin?.file === b.origin?.file && (startsWith(a.path, b.path) || startsWith(b.path, a.path));
 }
 
+/** The configs of each run. They differ under `--old-config`. */
+export interface Configs {
+  readonly old: readonly Config[];
+  readonly now: readonly Config[];
+}
+
 /** The misses in the new release of entries that matched the old one. */
-export function newMisses(before: Outcome, after: Outcome): (Result & { cause: Cause })[] {
+export function newMisses(before: Outcome, after: Outcome, configs: Configs): (Result & { cause: Cause })[] {
   const oldMisses = missesOf(before);
   // In the config as it was, the same entry stands in another file, and perhaps at another index.
-  const subjectOf = ({ cause, message }: Result & { cause: Cause }) => `${cause.path[1]} ${message.split(";")[0]}`;
+  const selectsSame = (old: Cause, now: Cause) => {
+    const [a, b] = [asList(entryParams(old, configs.old)), asList(entryParams(now, configs.now))];
+    return a.every((step, index) => index >= b.length || equal(step, b[index]));
+  };
   return missesOf(after).filter(
     (miss) =>
       !oldMisses.some((old) =>
         old.cause.origin?.file === miss.cause.origin?.file
           ? causesOverlap(old.cause, miss.cause)
-          : subjectOf(old) === subjectOf(miss),
+          : selectsSame(old.cause, miss.cause),
       ),
   );
 }
@@ -46,9 +56,9 @@ export function unmatchedEntries(
   before: Outcome,
   after: Outcome,
   successors: ReadonlyMap<History, History>,
-  configs: readonly Config[],
+  configs: Configs,
 ): Finding[] {
-  return newMisses(before, after).map(({ cause, message }) => {
+  return newMisses(before, after, configs).map(({ cause, message }) => {
     const entry = { ...cause, path: cause.path.slice(0, 3) };
     const lasting = [...successors].filter(([old]) => old.changes.some((change) => causesOverlap(change.cause, entry)));
     const renames = lasting.flatMap(([{ upstream: old }, { upstream: now }]) =>
@@ -56,7 +66,7 @@ export function unmatchedEntries(
     );
     const isObsolete = cause.path[1] === "remove" && lasting.length === 0;
     const hint = isObsolete ? "if upstream has dropped it too, delete the entry" : listSome(renames);
-    const params = entryParams(cause, configs);
+    const params = entryParams(cause, configs.now);
     return { rule: "unmatched", params, cause, message: hint ? `${message} (${hint})` : message };
   });
 }
@@ -82,7 +92,17 @@ function shipsChange(manifest: Manifest, { field, before, after, cause }: Change
 }
 
 /** The entries that changed the old release, and that change nothing in the new one because it ships their values. */
-export function redundantEntries(before: Outcome, after: Outcome, successors: ReadonlyMap<History, History>): Cause[] {
+export function redundantEntries(
+  before: Outcome,
+  after: Outcome,
+  successors: ReadonlyMap<History, History>,
+  configs: readonly Config[],
+): Cause[] {
+  // An optional entry is a policy's, and other applications may still need it.
+  const isPolicy = (cause: Cause) => {
+    const config = configOf(cause, configs);
+    return config !== undefined && isOptional(config.spec, config.pathOf(cause));
+  };
   const stillChanging = new Set(after.changes.map(({ cause }) => causeKey(cause)));
   // A miss stands at an entry's selecting field, such as `name`. Without that step, it overlaps the entry's changes.
   const misses = missesOf(after).map(({ cause }) => ({
@@ -99,6 +119,6 @@ export function redundantEntries(before: Outcome, after: Outcome, successors: Re
     const verdicts = writes.flatMap(({ change, upstream }) =>
       upstream ? change.field.length > 0 && shipsChange(upstream, change) : [],
     );
-    return verdicts.length > 0 && verdicts.every(Boolean) ? cause : [];
+    return verdicts.length > 0 && verdicts.every(Boolean) && !isPolicy(cause) ? cause : [];
   });
 }

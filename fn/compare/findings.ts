@@ -30,7 +30,7 @@ export interface Finding {
   readonly code?: string;
   /** Of new privileges: the parts of the message. */
   readonly gains?: readonly string[];
-  /** Of a shadowed value: upstream's two, and the config's. */
+  /** Of an immutable field, its two values. Of a shadowed one, upstream's two and the config's. */
   readonly old?: Json;
   readonly new?: Json;
   readonly yours?: Json;

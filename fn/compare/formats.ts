@@ -6,9 +6,7 @@ import { type Paint, paintLine } from "../report/lines.ts";
 import { describeCause } from "../report/results.ts";
 import { type Comparison, FINDING_KINDS } from "./findings.ts";
 import { markdown } from "./markdown.ts";
-import { INVENTORY_TITLE, type Item, reportOf } from "./report.ts";
-
-const MAX_LISTED = 20;
+import { INVENTORY_TITLE, type Item, installersIn, reportOf } from "./report.ts";
 
 function itemLines({ ids, place, others, cause, message, lines = [], points = [] }: Item, paint: Paint): string[] {
   const sentences = [others, message, ...points].flatMap((sentence) => sentence ?? []);
@@ -29,11 +27,11 @@ function text(comparison: Comparison, paint: Paint): string {
     "",
   ]);
   const inventory = sections.length > 0 ? report.inventory : [];
-  const more = inventory.length > MAX_LISTED ? [`… and ${inventory.length - MAX_LISTED} more; -o json has all`] : [];
-  const listed = [...inventory.slice(0, MAX_LISTED), ...more].map((line) => `  ${paintLine(printable(line), paint)}`);
+  const listed = inventory.map((line) => `  ${paintLine(printable(line), paint)}`);
   const rest = listed.length > 0 ? [paint("bold", INVENTORY_TITLE), ...listed, ""] : [];
   const note = report.lostServices ? [`${printable(report.lostServices)}.`] : [];
-  return `${[...sections, ...rest, ...note, report.summary].join("\n")}\n`;
+  const verdict = report.unseen ? `${report.summary} ${printable(report.unseen)}` : report.summary;
+  return `${[...sections, ...rest, ...note, verdict].join("\n")}\n`;
 }
 
 function json(comparison: Comparison): string {
@@ -47,7 +45,14 @@ function json(comparison: Comparison): string {
     })),
   ]);
   const described = changes().map(describeExplanation);
-  return printableJson({ ...Object.fromEntries(findings), images, resources, renamed, changes: described });
+  return printableJson({
+    ...Object.fromEntries(findings),
+    images,
+    resources,
+    renamed,
+    unseen: installersIn(comparison),
+    changes: described,
+  });
 }
 
 export const COMPARISON_FORMATS: Readonly<Record<string, (comparison: Comparison, paint: Paint) => string>> = {

@@ -12,13 +12,13 @@ import type { Config } from "../spec/config.ts";
 import { breaksIn } from "./broken.ts";
 import { adviceOnRefusal, dataLosses } from "./data.ts";
 import { droppedStoredVersions, retiredVersions } from "./definitions.ts";
-import { newMisses, redundantEntries, unmatchedEntries } from "./entries.ts";
+import { type Configs, newMisses, redundantEntries, unmatchedEntries } from "./entries.ts";
 import { type Comparison, type Finding, identityParams, toReported } from "./findings.ts";
 import { type Outputs, pairHistories, pairOutputs, withoutVersionMark } from "./outputs.ts";
 import { privilegesGained } from "./privileges.ts";
 import { entryParams, reachedResources } from "./reached.ts";
 import { refusedChanges } from "./refused.ts";
-import { shadowFindings } from "./shadows.ts";
+import { shadowFindings, withCopies } from "./shadows.ts";
 
 /** The config as it is applied for a comparison, where a miss is a finding, and a new image has no digest yet. */
 export function lenient(config: Config): Config {
@@ -26,8 +26,8 @@ export function lenient(config: Config): Config {
 }
 
 /** The errors of both runs, and the warnings of the new one but for its new misses. */
-export function resultsToReport(before: Outcome, after: Outcome): Result[] {
-  const findings = new Set(newMisses(before, after).map(({ cause }) => cause));
+export function resultsToReport(before: Outcome, after: Outcome, configs: Configs): Result[] {
+  const findings = new Set(newMisses(before, after, configs).map(({ cause }) => cause));
   const all = [
     ...before.results.filter(({ severity, level, cause }) => severity === "error" || (level === "hazard" && !cause)),
     ...after.results.filter(
@@ -41,6 +41,8 @@ export function resultsToReport(before: Outcome, after: Outcome): Result[] {
 export interface CompareOptions {
   /** The run of today's configs on the old release, if `before` is one of earlier configs. */
   readonly baseline?: Outcome;
+  /** Those earlier configs. */
+  readonly oldConfigs?: readonly Config[];
   /** The results of the new run, once `accept` has had its turn. */
   readonly results?: readonly Result[];
 }
@@ -50,7 +52,11 @@ export function compare(
   before: Outcome,
   after: Outcome,
   configs: readonly Config[],
-  { baseline = before, results = resultsToReport(before, after) }: CompareOptions = {},
+  {
+    baseline = before,
+    oldConfigs = configs,
+    results = resultsToReport(before, after, { old: oldConfigs, now: configs }),
+  }: CompareOptions = {},
 ): Comparison {
   const histories = pairHistories(before, after);
   const outputs = pairOutputs(before, after, histories);
@@ -62,14 +68,22 @@ export function compare(
   const reported = (findings: readonly Finding[]) => findings.map((finding) => toReported(finding, masker));
   const losses = [...dataLosses(outputs), ...droppedStoredVersions(outputs)];
   const broken = reported(breaksIn(outputs, after.histories));
-  const redundant = redundantEntries(baseline, after, baseline === before ? histories : pairHistories(baseline, after));
+  const redundant = redundantEntries(
+    baseline,
+    after,
+    baseline === before ? histories : pairHistories(baseline, after),
+    configs,
+  );
+  const [inOld, inNew] = [withCopies(before.histories), withCopies(after.histories)];
   return {
     dataLoss: reported(losses).map(({ field: _, ...loss }) => loss),
     broken,
     needs: [],
     immutable: reported(immutableFindings(outputs, losses, masker)),
-    unmatched: reported(unmatchedEntries(before, after, histories, configs)),
-    shadowed: reported([...histories].flatMap(([oldRun, newRun]) => shadowFindings(oldRun, newRun, masker))),
+    unmatched: reported(unmatchedEntries(before, after, histories, { old: oldConfigs, now: configs })),
+    shadowed: reported(
+      [...histories].flatMap(([oldRun, newRun]) => shadowFindings(inOld(oldRun), inNew(newRun), masker)),
+    ),
     privileges: reported(privilegesGained(outputs)),
     reached: reported(reachedResources(after, histories, configs)),
     warnings: reported([...retiredVersions(outputs), ...newWarnings(before, results, broken, configs)]),
@@ -94,7 +108,17 @@ function immutableFindings(outputs: Outputs, losses: readonly Finding[], masker:
     // A field inside a list counts by the whole list.
     const path = field.replace(/\[.*/s, "").split(".");
     const params = [earlier, output].map((side) => masker.manifest(side).get(path) ?? null);
-    return loss ?? { rule: "immutable", params, resource: output.ref, field, message: adviceOnRefusal(output, field) };
+    const values = { old: params[0], new: masker.manifest(output, earlier).get(path) ?? null };
+    return (
+      loss ?? {
+        rule: "immutable",
+        params,
+        resource: output.ref,
+        field,
+        ...values,
+        message: adviceOnRefusal(output, field),
+      }
+    );
   });
 }
 

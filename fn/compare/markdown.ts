@@ -1,12 +1,23 @@
 // A comparison as a pull request comment: the verdict and the findings in the open, and all else folded.
 
+import { type Difference, differences } from "../core/differences.ts";
 import { formatPath } from "../core/field.ts";
 import { groupBy } from "../core/json.ts";
 import { describeRef } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
+import { leavesOf, likeness, takeBestPairs } from "../pairing/likeness.ts";
 import type { Explanation } from "../report/explain.ts";
 import { valueLines } from "../report/lines.ts";
-import { codeBlock, codeSpan, collapsible, fitBlocks, prose, roomAfter } from "../report/markdown.ts";
+import {
+  type Block,
+  codeSpan,
+  collapsible,
+  diffBlock,
+  fitBlocks,
+  MAX_BLOCK_LINES,
+  prose,
+  roomAfter,
+} from "../report/markdown.ts";
 import { type Comparison, DECISION_KINDS, openFindings } from "./findings.ts";
 import { INVENTORY_TITLE, type Item, reportOf } from "./report.ts";
 import { routineNounOf, VERSION_LABELS } from "./routine.ts";
@@ -15,6 +26,8 @@ import { routineNounOf, VERSION_LABELS } from "./routine.ts";
 const MAX_OPEN_LINES = 4;
 /** The room that the fold's own tags and title take. */
 const FOLD_SIZE = 200;
+/** The room that the findings leave, so that the changed resources can at least be named. */
+const ROOM_FOR_CHANGES = 20_000;
 
 function bullet({ ids, place, others, cause, message, lines = [], points = [] }: Item): string {
   const head = [
@@ -29,7 +42,7 @@ function bullet({ ids, place, others, cause, message, lines = [], points = [] }:
   const list = (some: readonly string[]) => some.map((point) => `- ${prose(point)}`).join("\n");
   const openCount = points.length > MAX_OPEN_LINES ? MAX_OPEN_LINES - 1 : points.length;
   const [open, folded] = [points.slice(0, openCount), points.slice(openCount)];
-  const values = lines.length > 0 && codeBlock(lines, "diff");
+  const values = lines.length > 0 && diffBlock(lines);
   const nested = [list(open), folded.length > 0 && `\n${collapsible(`${folded.length} more`, list(folded))}`];
   const text = [head, ...nested.flatMap((block) => (block ? block.replace(/^(?=.)/gm, "  ") : []))].join("\n");
   // Values stand outside the list, where no line of theirs can be taken for a part of it.
@@ -41,23 +54,51 @@ function resourceCount(count: number): string {
 }
 
 /** One sentence for the changes that every release brings. */
-function routineLine(changes: readonly Explanation[]): string[] {
+function routineLine(changes: readonly Explanation[]): Block[] {
   const routine = changes.flatMap(({ ref, fields }) =>
-    fields.map((field) => ({ ref, field, noun: routineNounOf(field.field) })),
+    fields.map((field) => ({ ref, field, noun: routineNounOf(field) })),
   );
   const parts = [...groupBy(routine, ({ noun }) => noun)].flatMap(([noun, own]) => {
     const steps = own.map(({ field: { before, after } }) => `${before ?? "(none)"} to ${after ?? "(none)"}`);
     const values = noun === VERSION_LABELS ? `, from ${listSome(steps, 3)}` : "";
     return noun ? `${noun} in ${resourceCount(new Set(own.map(({ ref }) => ref)).size)}${values}` : [];
   });
-  return parts.length > 0 ? [`Not listed: ${prose(parts.join("; "))}.`] : [];
+  return parts.length > 0 ? [{ text: `Not listed: ${prose(parts.join("; "))}.` }] : [];
 }
 
-function changeBlock({ ref, fields }: Explanation): string[] {
-  const lines = fields
-    .filter((field) => !routineNounOf(field.field))
+/** A container that goes and a like one that comes are one with a new name, so only their differences show. */
+function withRenamedContainers(fields: readonly Difference[]): Difference[] {
+  const containers = fields.filter(({ field }) => /^(?:initC|c)ontainers$/.test(String(field.at(-2))));
+  // One that has only moved stands here twice under one name, and its new place is the change.
+  const single = [...groupBy(containers, ({ field }) => formatPath(field)).values()].filter(
+    ({ length }) => length === 1,
+  );
+  const lacking = (side: "before" | "after") => new Set(single.flat().filter((change) => change[side] === undefined));
+  const listOf = ({ field }: Difference) => formatPath(field.slice(0, -1));
+  const pairs = takeBestPairs(lacking("after"), lacking("before"), (gone, come) =>
+    listOf(gone) === listOf(come) ? likeness(leavesOf(gone.before), leavesOf(come.after)) : 0,
+  );
+  return fields.flatMap((change) => {
+    const [gone, come] = pairs.find((pair) => pair.includes(change)) ?? [];
+    if (!gone || !come) return change;
+    return change === come ? [...differences(gone.before, come.after, come.field)] : [];
+  });
+}
+
+function changeBlock({ ref, fields }: Explanation): Block[] {
+  const lines = withRenamedContainers(fields)
+    .filter((field) => !routineNounOf(field))
     .flatMap((field) => [`@@ ${formatPath(field.field)}`, ...valueLines(field)]);
-  return lines.length > 0 ? [`${codeSpan(describeRef(ref))}\n${codeBlock(lines, "diff")}`] : [];
+  const name = describeRef(ref);
+  return lines.length > 0 ? [{ name, text: `${codeSpan(name)}\n${diffBlock(lines)}` }] : [];
+}
+
+/** A list of names, in as many blocks as it takes to lose none. */
+function listFold(title: string, lines: readonly string[]): Block[] {
+  const blocks = Array.from({ length: Math.ceil(lines.length / MAX_BLOCK_LINES) }, (_, index) =>
+    diffBlock(lines.slice(index * MAX_BLOCK_LINES, (index + 1) * MAX_BLOCK_LINES)),
+  );
+  return blocks.map((block) => ({ name: title, text: collapsible(title, block) }));
 }
 
 /** Definitions come last, since they are long, and the first to be left out of a full comment. */
@@ -70,19 +111,21 @@ function changesFold(comparison: Comparison, room: number): string[] {
 }
 
 export function markdown(comparison: Comparison): string {
-  const { summary, sections, accepted, inventory, lostServices } = reportOf(comparison);
-  const findings = sections.flatMap(({ title, items }) => [`### ${title}`, ...items.map(bullet)]);
+  const { summary, unseen, sections, accepted, inventory, lostServices } = reportOf(comparison);
+  const findings = sections.flatMap(({ title, items }) => [
+    { text: `### ${title}` },
+    ...items.map((item) => ({ name: item.place, text: bullet(item) })),
+  ]);
   const hint = "Fix each finding, or pass the id beside it to `--accept`.";
-  const fold = (title: string, lines: readonly string[]) =>
-    lines.length > 0 ? [collapsible(title, codeBlock(lines, "diff"))] : [];
   const lead = `**${summary}**`;
   const blocks = [
+    ...(unseen ? [{ name: "Not seen", text: prose(unseen) }] : []),
     ...findings,
-    ...(openFindings(comparison, DECISION_KINDS).length > 0 ? [hint] : []),
-    ...(lostServices ? [`${prose(lostServices)}.`] : []),
-    ...fold("Accepted", accepted),
-    ...fold(INVENTORY_TITLE, inventory),
+    ...(openFindings(comparison, DECISION_KINDS).length > 0 ? [{ text: hint }] : []),
+    ...(lostServices ? [{ text: `${prose(lostServices)}.` }] : []),
+    ...listFold("Accepted", accepted),
+    ...listFold(INVENTORY_TITLE, inventory),
   ];
-  const head = [lead, ...fitBlocks(blocks, roomAfter(lead) - FOLD_SIZE)].join("\n\n");
+  const head = [lead, ...fitBlocks(blocks, roomAfter(lead) - ROOM_FOR_CHANGES)].join("\n\n");
   return `${[head, ...changesFold(comparison, roomAfter(head))].join("\n\n")}\n`;
 }

@@ -39,7 +39,7 @@ function globBehind(cause: Cause, configs: readonly Config[]): Pick<Finding, "ca
   return isWide ? { cause: config.causeAt(path), params: entry } : undefined;
 }
 
-function configOf(cause: Cause, configs: readonly Config[]): Config | undefined {
+export function configOf(cause: Cause, configs: readonly Config[]): Config | undefined {
   return configs.find((config) => equal({ ...config.causeAt(config.pathOf(cause)).origin }, { ...cause.origin }));
 }
 

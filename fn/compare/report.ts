@@ -34,6 +34,8 @@ export interface Item {
 export interface Report {
   /** The verdict, and the counts, in one line. */
   readonly summary: string;
+  /** What the verdict does not cover. */
+  readonly unseen?: string;
   /** The findings that are open, the gravest first, and then the entries that can go. */
   readonly sections: readonly { readonly title: string; readonly items: readonly Item[] }[];
   /** The findings that `--accept` has decided, a line each. */
@@ -47,6 +49,12 @@ export interface Report {
 export const INVENTORY_TITLE = "New images, and resources that come and go";
 
 const MAX_VALUE_LINES = 12;
+/** Two values that are no longer than this stand in their finding's line. */
+const MAX_INLINE_VALUE = 60;
+
+/** The groups and kinds that install manifests from elsewhere, or say which. */
+const INSTALLER =
+  /^(?:(?:helm|kustomize|source)\.toolkit\.fluxcd\.io\/.*|argoproj\.io\/.* Application(?:Set)?|helm\.cattle\.io\/.*)$/;
 
 const TITLES: Readonly<Record<FindingKind, string>> = {
   dataLoss: "Data at risk",
@@ -85,11 +93,20 @@ function shadowLines({ old, new: now, yours }: ReportedFinding): string[] {
   ];
 }
 
+/** An immutable field's two values, before the advice if they are short, and else as a diff. */
+function withValues({ old, new: now, message }: ReportedFinding): Pick<Item, "message" | "lines"> {
+  const texts = [old, now].map((value) => (value === null ? "nothing" : JSON.stringify(value)));
+  if (texts.every(({ length }) => length <= MAX_INLINE_VALUE))
+    return { message: `from ${texts.join(" to ")}; ${message}` };
+  return { message, lines: firstLines(valueLines({ before: old ?? undefined, after: now ?? undefined })) };
+}
+
 function itemOf(finding: ReportedFinding, kind?: FindingKind): Item {
   const { id, resource, field, code, message, gains } = finding;
   const place = [resource && describeRef(resource), field].filter(Boolean).join(" ") || code;
   const cause = finding.cause && formatCause(finding.cause);
   if (!place) return { ids: kind && id, place: cause ?? "", message };
+  if (kind === "immutable" && finding.old !== undefined) return { ids: id, place, cause, ...withValues(finding) };
   if (kind !== "shadowed") return { ids: id, place, cause, ...(gains ? { points: gains } : { message }) };
   const ofWhole = "upstream now ships this resource too, and yours replaces it; rename or drop yours, or accept this";
   return { ids: id, place, cause, message: field ? undefined : ofWhole, lines: shadowLines(finding) };
@@ -100,9 +117,30 @@ function groupAlike(items: readonly Item[]): Item[] {
   const groups = groupBy(items, ({ cause, message, lines, points }) => JSON.stringify([cause, message, lines, points]));
   return [...groups.values()].flatMap(([first, ...rest]) => {
     const places = rest.map(({ place }) => place);
-    const others = places.length > 0 ? `also ${listSome(places, 5)}` : undefined;
+    const others = places.length > 0 ? `also ${listSome(places, places.length)}` : undefined;
     return first ? { ...first, ids: [first, ...rest].map(({ ids }) => ids).join(), others } : [];
   });
+}
+
+/** The findings of one kind. Several changes of one CRD stand under its name. */
+function itemsOf(findings: readonly ReportedFinding[], kind: FindingKind): Item[] {
+  const definitionOf = ({ resource, message, cause, old }: ReportedFinding) =>
+    resource?.kind === "CustomResourceDefinition" && message && !cause && old === undefined && describeRef(resource);
+  const groups = [...groupBy(findings, (finding) => definitionOf(finding) || finding)];
+  return groupAlike(
+    groups.flatMap(([place, own]) => {
+      if (typeof place !== "string" || own.length === 1) return own.map((finding) => itemOf(finding, kind));
+      const points = own.map(({ field, message }) => [field, message].filter(Boolean).join(": "));
+      return { ids: own.map(({ id }) => id).join(), place, points };
+    }),
+  );
+}
+
+/** The resources that come, go or change, and whose charts or manifests lie elsewhere. */
+export function installersIn({ resources }: Comparison): ResourceRef[] {
+  return Object.values(resources)
+    .flat()
+    .filter(({ apiVersion, kind }) => INSTALLER.test(`${apiVersion} ${kind}`));
 }
 
 export function reportOf(comparison: Comparison): Report {
@@ -115,7 +153,7 @@ export function reportOf(comparison: Comparison): Report {
   );
   const sections = FINDING_KINDS.map((kind) => ({
     title: TITLES[kind],
-    items: groupAlike(open(kind).map((finding) => itemOf(finding, kind))),
+    items: itemsOf(open(kind), kind),
   }));
   sections.push({ title: REDUNDANT_TITLE, items: comparison.redundant.map((finding) => itemOf(finding)) });
 
@@ -124,13 +162,21 @@ export function reportOf(comparison: Comparison): Report {
   const [toDecide, toReview] = [DECISION_KINDS, REVIEW_KINDS].map((kinds) =>
     counts(kinds.map((kind) => [kind, open(kind)])),
   );
+  const installers = installersIn(comparison).map(describeRef);
+  const isClear = !toDecide && !toReview;
+  const allClear = installers.length > 0 ? "No finding in these manifests." : `${ALL_CLEAR}.`;
+  const imageCounts = counts(Object.entries(images)) || (installers.length === 0 && "no change");
+  const unseen = [
+    installers.length > 0 && `what is installed by ${installers.join(", ")}, unless you rendered it into both sides`,
+    isClear && "the cluster, and what the programs do",
+  ].filter(Boolean);
   const summary = [
-    !toDecide && !toReview && (accepted.length > 0 ? "Every finding is decided." : `${ALL_CLEAR}.`),
+    isClear && (accepted.length > 0 ? "Every finding is decided." : allClear),
     toDecide && `To decide: ${toDecide}.`,
     toReview && `To review: ${toReview}.`,
     accepted.length > 0 && `Accepted: ${accepted.length}.`,
     `Resources: ${counts(Object.entries(resources)) || "no change"}.`,
-    `Images: ${counts(Object.entries(images)) || "no change"}.`,
+    imageCounts && `Images: ${imageCounts}.`,
   ];
 
   const paired = new Set(renamed.flatMap(({ from, to }) => [from, to]));
@@ -140,6 +186,7 @@ export function reportOf(comparison: Comparison): Report {
   const lost = listSome(services.map(describeRef), 5);
   return {
     summary: summary.filter(Boolean).join(" "),
+    unseen: unseen.length > 0 ? `Not seen: ${unseen.join("; ")}.` : undefined,
     sections: sections.filter(({ items }) => items.length > 0),
     accepted,
     inventory: [

@@ -1,16 +1,18 @@
 // The fields that change with every release, and say nothing more than that.
 
-import type { Field } from "../core/field.ts";
+import type { Difference } from "../core/differences.ts";
 
 export const VERSION_LABELS = "version labels";
 
-/** What a report calls such fields; undefined for any other field. */
-export function routineNounOf(field: Field): string | undefined {
+/** What a report calls such a change; undefined for any other. A key alone proves nothing, so the values must fit too. */
+export function routineNounOf({ field, before, after }: Difference): string | undefined {
   const [holder, key] = field.slice(-2);
   if (typeof key !== "string") return undefined;
-  const isVersion = /(?:^|[/.-])(?:version|chart|release)$/i.test(key);
+  const valuesMatch = (shape: RegExp) => [before, after].every((value) => !value || shape.test(String(value)));
+  const isVersion = /(?:^|[/.-])(?:version|chart|release)$/i.test(key) && valuesMatch(/\d/);
   if (isVersion && (holder === "labels" || holder === "annotations")) return VERSION_LABELS;
-  if (holder === "annotations" && /checksum|hash/i.test(key)) return "checksums";
+  const isChecksum = /checksum|hash/i.test(key) && valuesMatch(/^(?:sha\d+[:-])?[\da-f]{8,}$/i);
+  if (isChecksum && holder === "annotations") return "checksums";
   const isDescription = key === "description" && holder !== "properties" && field.includes("openAPIV3Schema");
   return isDescription ? "descriptions in schemas" : undefined;
 }

@@ -9,6 +9,7 @@ import type { History } from "../engine/outcome.ts";
 import { parseReference, suffixOf } from "../k8s/image-reference.ts";
 import { flagName, groupArguments } from "../k8s/merge/arguments.ts";
 import { pairEntries } from "../pairing/pair-entries.ts";
+import { pairResources } from "../pairing/pair-resources.ts";
 import { MASK } from "../redaction/credentials.ts";
 import type { Masker } from "../redaction/mask.ts";
 import { openEmbedded } from "../yaml/embedded.ts";
@@ -192,10 +193,28 @@ function shadowsIn(oldRun: History, newRun: History): Shadow[] {
     );
 }
 
+/** Gives each resource that the config removes, and brings again in another kind or place, that copy as its output. */
+export function withCopies(histories: readonly History[]): (history: History) => History {
+  const removed = histories.flatMap(({ upstream, after }) => (upstream && !after ? upstream : []));
+  const brought = new Map(
+    histories.flatMap((own) => (own.after && isConfigsOwn(own) ? [[own.after, own] as const] : [])),
+  );
+  const { pairs } = pairResources(removed, [...brought.keys()]);
+  return (history) => {
+    const { upstream, changes } = history;
+    const after = upstream && pairs.get(upstream);
+    const addition = after && brought.get(after)?.changes[0];
+    if (!upstream || !after || !addition) return history;
+    const writes = upstream.keys().map((key) => ({ ...addition, field: [key] }));
+    return { ...history, after, changes: [...changes, ...writes] };
+  };
+}
+
 export function shadowFindings(oldRun: History, newRun: History, masker: Masker): Finding[] {
   return shadowsIn(oldRun, newRun).flatMap(({ field, values, cause, isSecret }) => {
     // A config that drops a version label hides nothing that its author would want.
-    if (!newRun.after || (values.newOutput === undefined && routineNounOf(field))) return [];
+    const isRoutine = routineNounOf({ field, before: values.oldUpstream, after: values.newUpstream });
+    if (!newRun.after || (values.newOutput === undefined && isRoutine)) return [];
     const [old, now, yours] = [values.oldUpstream, values.newUpstream, values.newOutput].map((value) =>
       value === undefined ? value : isSecret ? MASK : masker.valueAt(field, value),
     );

@@ -8,7 +8,7 @@ import { type History, tally } from "../engine/outcome.ts";
 import { sectionOf } from "../spec/lower.ts";
 import { type Explanation, explain } from "./explain.ts";
 import { hunks, linesOf, type Paint, paintLine, valueLines } from "./lines.ts";
-import { codeBlock, collapsible, fitIntoComment } from "./markdown.ts";
+import { collapsible, diffBlock, fitIntoComment } from "./markdown.ts";
 import { describeCause, formatCause } from "./results.ts";
 
 const SIGNS = { added: ["+", "green"], removed: ["-", "red"], changed: ["~", "yellow"] } as const;
@@ -72,7 +72,8 @@ function markdown(histories: readonly History[]): string {
     const cause = explanation.cause ? [`# ${printable(formatCause(explanation.cause))}`] : [];
     // A diff is coloured only if each + and - stands at the start of its line.
     const lines = [...cause, ...body.map((line) => line.replace(/^ {4}(?=[-+ ])/, ""))];
-    return collapsible(`${explanation.action}: ${describeRef(explanation.ref)}`, codeBlock(lines, "diff"));
+    const name = describeRef(explanation.ref);
+    return { name, text: collapsible(`${explanation.action}: ${name}`, diffBlock(lines)) };
   });
   return fitIntoComment(`**${summary(histories, explanations)}**`, folds);
 }

@@ -1,11 +1,17 @@
 // Markdown for a pull request comment. Text from manifests stands only where it cannot be read as Markdown or HTML.
 
+import { diffArrays } from "diff";
 import { printable } from "../core/printable.ts";
+import { listSome } from "../core/suggest.ts";
 
 /** GitHub takes 65,536 characters, and a workflow may add some of its own. */
 const MAX_COMMENT = 60_000;
-const MAX_BLOCK_LINES = 120;
+export const MAX_BLOCK_LINES = 120;
 const MAX_LINE = 300;
+/** The characters of a long line that stay on each side of a change. */
+const CONTEXT = 40;
+/** Two lines that differ in more words than this are shown whole. */
+const MAX_WORD_EDITS = 200;
 
 function backticksFor(text: string, least: number): string {
   return "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
@@ -35,15 +41,46 @@ export function prose(text: string): string {
     .join(" ");
 }
 
-/** A fenced block, cut short if it is long. */
-export function codeBlock(lines: readonly string[], language = "text"): string {
+/** A removed line and the one that replaces it, each without the long stretches that they share. */
+function excerpts(removed: string, added: string): [string, string] {
+  const wordsOf = (line: string) => line.slice(1).split(/\b/);
+  const parts = diffArrays(wordsOf(removed), wordsOf(added), { maxEditLength: MAX_WORD_EDITS });
+  if (!parts) return [removed, added];
+  const side = (other: "added" | "removed") =>
+    parts.map((part) => {
+      const text = part[other] ? "" : part.value.join("");
+      const isLongAndShared = !part.added && !part.removed && text.length > 3 * CONTEXT;
+      return isLongAndShared ? `${text.slice(0, CONTEXT)}…${text.slice(-CONTEXT)}` : text;
+    });
+  return [`-${side("added").join("")}`, `+${side("removed").join("")}`];
+}
+
+/** The lines of a diff, with each long one cut down to what has changed in it. */
+function withExcerpts(lines: readonly string[]): string[] {
+  const shown = [...lines];
+  const signs = lines.map((line) => line.charAt(0) || " ").join("");
+  for (const { index, 1: removed = "", 2: added = "" } of signs.matchAll(/(-+)(\+*)/g))
+    for (let at = index; at < index + Math.min(removed.length, added.length); at++) {
+      const [old = "", now = ""] = [lines[at], lines[at + removed.length]];
+      if (Math.max(old.length, now.length) > MAX_LINE) [shown[at], shown[at + removed.length]] = excerpts(old, now);
+    }
+  return shown;
+}
+
+/** A long line goes on in further lines with its sign. One that has not changed is cut short. */
+function wrapped(line: string): string[] {
+  if (line.length <= MAX_LINE || line.startsWith(" ")) return [shortened(line)];
+  const pieces = line.match(new RegExp(`.{1,${MAX_LINE}}`, "gsu")) ?? [];
+  return pieces.map((piece, index) => (index > 0 ? `${/^[-+]/.exec(line) ?? " "} …${piece}` : piece));
+}
+
+/** A fenced diff, cut short if it has many lines. */
+export function diffBlock(given: readonly string[]): string {
+  const lines = withExcerpts(given.map((line) => printable(line))).flatMap(wrapped);
   const more = lines.length > MAX_BLOCK_LINES ? [`… and ${lines.length - MAX_BLOCK_LINES} more lines`] : [];
-  const body = [...lines.slice(0, MAX_BLOCK_LINES), ...more]
-    .map((line) => shortened(printable(line)))
-    .join("\n")
-    .trimEnd();
+  const body = [...lines.slice(0, MAX_BLOCK_LINES), ...more].join("\n").trimEnd();
   const fence = backticksFor(body, 3);
-  return `${fence}${language}\n${body}\n${fence}`;
+  return `${fence}diff\n${body}\n${fence}`;
 }
 
 /** A block that shows only its title until it is opened. */
@@ -52,16 +89,35 @@ export function collapsible(title: string, body: string): string {
   return `<details><summary>${escaped}</summary>\n\n${body}\n\n</details>`;
 }
 
-/** As many of the blocks as fit into so many characters, in order, and then a line that counts the rest. */
-export function fitBlocks(blocks: readonly string[], room: number): string[] {
-  let size = 0;
-  const kept = blocks.filter((block) => {
-    size += block.length + 2;
+/** A part of a comment, and what to call it if it does not fit. A heading has no name. */
+export interface Block {
+  readonly name?: string;
+  readonly text: string;
+}
+
+/** The blocks that fit into so many characters, in order, and then a line that names the rest. */
+export function fitBlocks(blocks: readonly Block[], room: number): string[] {
+  const namesOf = (some: readonly Block[]) => some.flatMap(({ name }) => (name ? codeSpan(name) : []));
+  const sizeOf = (texts: readonly string[]) => texts.reduce((size, text) => size + text.length + 2, 0);
+  const texts = blocks.map(({ text }) => text);
+  if (sizeOf(texts) <= room) return texts;
+  // The names get their room first, unless there are too many even of those.
+  const forNames = sizeOf(namesOf(blocks));
+  let left = room - (forNames < room ? forNames : room / 2);
+  const kept = new Set<Block>();
+  for (const block of blocks) {
+    if (sizeOf([block.text]) > left) continue;
+    left -= sizeOf([block.text]);
+    kept.add(block);
+  }
+  const shown = Array.from(kept, ({ text }) => text);
+  const names = namesOf(blocks.filter((block) => !kept.has(block)));
+  let size = sizeOf(shown);
+  const fitting = names.filter((name) => {
+    size += sizeOf([name]);
     return size <= room;
   });
-  const rest =
-    kept.length < blocks.length ? [`${blocks.length - kept.length} more did not fit; \`-o json\` has all.`] : [];
-  return [...kept, ...rest];
+  return [...shown, `${names.length} more did not fit; \`-o json\` has all: ${listSome(names, fitting.length)}`];
 }
 
 /** The room that a comment has left after a text. */
@@ -70,6 +126,6 @@ export function roomAfter(text: string): number {
 }
 
 /** The lead, and as many of the blocks as a comment holds. */
-export function fitIntoComment(lead: string, blocks: readonly string[]): string {
+export function fitIntoComment(lead: string, blocks: readonly Block[]): string {
   return `${[lead, ...fitBlocks(blocks, roomAfter(lead))].join("\n\n")}\n`;
 }

@@ -169,15 +169,16 @@ test("an id follows the values of its finding, and not its line", () => {
 });
 
 test("Markdown folds the other changes, with version labels and checksums in one line", () => {
+  const sumOf = (text) => createHash("sha256").update(text).digest("hex");
   const release = (version, level) =>
     web(
       { args: [`--level=${level}`] },
-      { labels: { "app.kubernetes.io/version": version }, annotations: { "checksum/config": `sum-${level}` } },
+      { labels: { "app.kubernetes.io/version": version }, annotations: { "checksum/config": sumOf(level) } },
     );
   const text = markdown(release("1.0", "info"), release("1.1", "debug"));
   expect(text).toMatch(/^\*\*This upgrade needs no decision: no data at risk.*<details>.*\+ --level=debug/s);
   expect(text).toContain("Not listed: version labels in 1 resource, from `1.0` to `1.1`; checksums in 1 resource.");
-  expect(text).not.toContain("sum-");
+  expect(text).not.toContain(sumOf("debug"));
 });
 
 test("a name cannot forge Markdown in a finding's sentence", () => {
