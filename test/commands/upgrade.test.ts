@@ -1,5 +1,5 @@
 // `compare` as a gate: its flags, and the job of the upgrade guide.
-import { chmodSync, cpSync, readFileSync } from "node:fs";
+import { chmodSync, cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { COMMAND, cli, exec, folder, ROOT, write } from "../support/command.ts";
@@ -18,7 +18,7 @@ test.each([
   [["--exit-code"], 3],
   [["--fail-on", "privileges"], 3],
   [["--fail-on", "broken,shadowed"], 0],
-  [["--exit-code", "--fail-on", "immutable"], 0],
+  [["--exit-code", "--fail-on", "immutable"], 3],
   [["--fail-on", "datalos"], 2],
 ])("with no config, %j exits with %d", async (args, status) => expect((await compare(...args)).status).toBe(status));
 
@@ -47,14 +47,29 @@ test("with one release on both sides, the report shows what a change of config d
   expect([dataLoss, broken, unmatched, warnings, redundant].map(({ length }) => length)).toEqual([1, 1, 1, 0, 0]);
 });
 
-test("the guide's job posts the report, and turns green once its findings are decided", async () => {
-  expect(readFileSync(join(ROOT, "docs/guides/upgrade.md"), "utf8")).toContain(read("compare.sh"));
+test("an old miss is known by what its entry selects, wherever that stands in the old config", async () => {
+  const withEntries = (entries) => read("overrides.yaml").replace("  config:", `  workloads: [${entries}]\n  config:`);
+  const cwd = folder({
+    "upstream.yaml": read("upstream.yaml"),
+    "was.yaml": withEntries("{name: gone, replicas: 2}"),
+    "is.yaml": withEntries("{name: other, replicas: 2}, {name: gone, replicas: 3}"),
+  });
+  const args = ["compare", "--old-config", "was.yaml", "-c", "is.yaml", "upstream.yaml", "upstream.yaml", "-o", "json"];
+  const { unmatched } = JSON.parse((await cli(args, { cwd })).stdout);
+  expect(unmatched).toMatchObject([{ message: expect.stringContaining("other") }]);
+});
+
+test("the guide's job reports on each application that is touched, and turns green once its findings are decided", async () => {
   const tools = folder({
     gh: '#!/bin/sh\nfor last; do :; done\ncat "$last"\n',
     "apply-overrides": `#!/bin/sh\nexec "${process.execPath}" "${COMMAND}" "$@"\n`,
   });
   for (const name of ["gh", "apply-overrides"]) chmodSync(join(tools, name), 0o755);
-  const cwd = folder({ "vendor/all.yaml": read("upstream.yaml"), "overrides.yaml": read("overrides.yaml") });
+  const files = ["archive", "retired", "untouched"].flatMap((app) => [
+    [`apps/${app}/vendor/all.yaml`, read("upstream.yaml")],
+    [`apps/${app}/overrides.yaml`, read("overrides.yaml")],
+  ]);
+  const cwd = folder(Object.fromEntries(files));
   cpSync(join(EXAMPLE, "compare.sh"), join(cwd, "compare.sh"));
   await exec(
     "sh",
@@ -64,7 +79,7 @@ test("the guide's job posts the report, and turns green once its findings are de
   const job = () =>
     exec("./compare.sh", [], { cwd, env: { PATH: `${tools}:${process.env.PATH}`, BASE: "HEAD", PULL_REQUEST: "1" } });
 
-  write(cwd, { "vendor/all.yaml": read("next.yaml") });
+  write(cwd, { "apps/archive/vendor/all.yaml": read("next.yaml") });
   const red = await job();
   expect([red.status, red.stdout]).toEqual([
     3,
@@ -75,7 +90,15 @@ test("the guide's job posts the report, and turns green once its findings are de
   const mended = read("overrides.yaml")
     .replace("service: { name: archive,", "service: { name: archive-web,")
     .replace("sandbox", "kube-node-lease,sandbox");
-  write(cwd, { "overrides.yaml": mended, "accepted.txt": `${id} # the index is rebuilt at start\n` });
+  write(cwd, { "apps/archive/overrides.yaml": mended, "accepted.txt": `${id} # the index is rebuilt at start\n` });
   const green = await job();
   expect([green.status, green.stdout]).toEqual([0, expect.stringContaining("Accepted: 1.")]);
+
+  rmSync(join(cwd, "apps/retired"), { recursive: true });
+  write(cwd, { "apps/archive/overrides.yaml": "[", "accepted.txt": "" });
+  const both = await job();
+  expect([both.status, both.stdout.match(/^## .*\n\n\*\*[^:]*/gm)]).toEqual([
+    3,
+    ["## apps/archive\n\n**The comparison failed", "## apps/retired\n\n**To decide"],
+  ]);
 });
