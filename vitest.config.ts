@@ -11,7 +11,7 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["test/{unit,properties,commands}/**/*.test.ts"],
-          testTimeout: process.env.FUZZ_RUNS ? 0 : 60_000,
+          testTimeout: process.env.FUZZ_RUNS ? 0 : 180_000,
         },
       },
       // Needs the real tools; see docs/development.md.

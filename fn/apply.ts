@@ -117,7 +117,7 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
       ),
     );
   const results = finalResults(run.results, { ...options, configs, histories });
-  if (hasErrors(results)) return { resources, changes: [], results, histories: [], missing };
+  if (hasErrors(results)) return { resources, results, histories: [], missing };
 
   if (titles.length > 0 || histories.some(actionOf)) {
     // What is made afresh counts as added, so that each render of a kpt package has the same summary.
@@ -132,7 +132,6 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
   }
   return {
     resources: output,
-    changes: histories.flatMap(({ changes }) => changes),
     results,
     histories,
     missing,

@@ -103,7 +103,7 @@ export function redundantEntries(
     const config = configOf(cause, configs);
     return config !== undefined && isOptional(config.spec, config.pathOf(cause));
   };
-  const stillChanging = new Set(after.changes.map(({ cause }) => causeKey(cause)));
+  const stillChanging = new Set(after.histories.flatMap(({ changes }) => changes).map(({ cause }) => causeKey(cause)));
   // A miss stands at an entry's selecting field, such as `name`. Without that step, it overlaps the entry's changes.
   const misses = missesOf(after).map(({ cause }) => ({
     ...cause,

@@ -93,7 +93,9 @@ function tryOnce(
   // Until the config has its `accept` entries, a stop must not keep the output from us.
   const outcome = apply(sides.upstream, proven, { results, library, deferWarningPolicy: !spec.accept });
   // The fork has changed a ConfigMap, and has left its chart's checksum as it was.
-  const setsChecksums = outcome.changes.some(({ cause }) => cause.path[1] === "checksums");
+  const setsChecksums = outcome.histories
+    .flatMap(({ changes }) => changes)
+    .some(({ cause }) => cause.path[1] === "checksums");
   if (setsChecksums && !sides.checksums && spec.checksums === undefined) return retryWith({ checksums: false });
   const reported = outcome.results.filter(({ severity }) => severity !== "info");
   // The fork's own errors stay in its copies, where only `strict` makes errors of them.

@@ -23,7 +23,6 @@ export interface Outcome {
   readonly crds?: readonly Manifest[];
   /** After any error, the input as it was. */
   readonly resources: readonly Manifest[];
-  readonly changes: readonly Change[];
   /** Errors first. */
   readonly results: readonly Result[];
   readonly histories: readonly History[];

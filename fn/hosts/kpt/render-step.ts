@@ -32,7 +32,7 @@ export function applyUnderKpt(items: readonly Manifest[], config: Config, option
     return renderStep(items, { packages, root, step, config, configs }, options);
   }) ?? { results, missing: [] };
   if ("resources" in outcome && !hasErrors(outcome.results)) return outcome;
-  return { resources: items, changes: [], histories: [], results: outcome.results, missing: outcome.missing };
+  return { resources: items, histories: [], results: outcome.results, missing: outcome.missing };
 }
 
 interface Render {

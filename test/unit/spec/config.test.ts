@@ -1,6 +1,5 @@
 // Reading a config: kinds, coercion, errors and settings.
 import { describe, expect, test } from "vitest";
-import { formatPath } from "../../../fn/core/field.ts";
 import { apply, readConfig, readManifests } from "../../../fn/index.ts";
 import { applied, attempt, cleanly, outcomeOf } from "../../support/core.ts";
 import { config, configMap, deployment, mainOf, podOf, resource } from "../../support/manifests.ts";
@@ -170,7 +169,7 @@ test("configs and host files are neither matched nor printed, but an unused Knat
 test("the change list holds each effective write with its cause", () => {
   const { changes } = attempt({ workloads: [{ name: "web", replicas: 2, labels: { app: "web" } }] }, web);
   expect(
-    changes.map(({ field, after, cause }) => [formatPath(field), after, cause.path.join("."), cause.origin.line]),
+    changes.map(({ field, after, cause }) => [field.join("").slice(1), after, cause.path.join("."), cause.origin.line]),
   ).toEqual([
     ["spec.replicas", 2, "spec.workloads.0.replicas", 7],
     ["metadata.labels.app", "web", "spec.workloads.0.labels.app", 9],

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { formatPath } from "../../../../fn/core/field.ts";
 import { listImages } from "../../../../fn/index.ts";
 import { attempt, cleanly, cleanlyTogether, together } from "../../../support/core.ts";
 import { configMap, container, deployment, mainOf, podOf, resource } from "../../../support/manifests.ts";
@@ -92,7 +91,7 @@ test("a path can be copied from diff and images, whatever the names", () => {
     "a.b": ["7", "x=y", "*", "a]b"].map((name, index) => ({ name, image: `a.example/i:${index}` })),
   });
   const moved = attempt({ registry: { mirrors: { "*": "m.example" } } }, input);
-  const paths = moved.changes.map(({ field }) => formatPath(field));
+  const paths = moved.changes.map(({ field }) => field.join("").slice(1));
   expect(listImages(moved).map(({ field }) => field)).toEqual(paths);
   expect(
     cleanly({ edits: paths.map((path, index) => ({ target, path, set: index })) }, input)[0].spec["a.b"].map(
