@@ -102,3 +102,11 @@ test("the guide's job reports on each application that is touched, and turns gre
     ["## apps/archive\n\n**The comparison failed", "## apps/retired\n\n**To decide"],
   ]);
 });
+
+test("the guide's lines for Flux compare what the renderer prints for each tree", async () => {
+  const [lines] = /^render\(\) .*?(?=^```)/ms.exec(readFileSync(join(ROOT, "docs/guides/upgrade.md"), "utf8"));
+  const cwd = folder({ "base/kubernetes/all.yaml": read("upstream.yaml"), "kubernetes/all.yaml": read("next.yaml") });
+  const tools = `flate() { cat "$4/all.yaml"; }; apply-overrides() { "${process.execPath}" "${COMMAND}" "$@"; }`;
+  const { status } = await exec("bash", ["-ec", `${tools}; work=.\n${lines}exit "$status"`], { cwd });
+  expect([status, readFileSync(join(cwd, "report.md"), "utf8")]).toEqual([3, expect.stringContaining("1 dataLoss")]);
+});
