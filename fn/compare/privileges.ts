@@ -1,12 +1,13 @@
 // What a release may do in the cluster that the one before it could not.
 
-import { asList, asText, canonical, getIn, groupBy, type Json } from "../core/json.ts";
+import { asList, asText, canonical, getIn, type Json } from "../core/json.ts";
 import { describeRef, type ResourceRef } from "../core/result.ts";
 import { isNamespace } from "../k8s/kinds.ts";
-import { containersOf, templatesIn, type Workload } from "../k8s/workloads.ts";
+import type { Workload } from "../k8s/workloads.ts";
 import { isKind, metadataText, type Resource } from "../kio/resource.ts";
 import type { BundleChange } from "../relations/lost.ts";
 import type { Finding } from "./findings.ts";
+import { pairWorkloads } from "./pair-workloads.ts";
 import { describePodGain, podPrivilegesGained } from "./pod-privileges.ts";
 import { aggregatedGains, type Gain, gainParams, type PolicyChange, permissionsGained } from "./rbac/gains.ts";
 import { describeGain } from "./rbac/phrases.ts";
@@ -115,33 +116,6 @@ function impliedNamespace({ before, after, successors }: BundleChange): string {
   );
   const [only = "", ...others] = new Set(bound.length > 0 ? bound : written);
   return others.length === 0 ? only : "";
-}
-
-/** Each new workload with the old one that it continues, also where its kind or its operator's version has changed. */
-function pairWorkloads({ before, after, successors }: BundleChange): Map<Workload, Workload | undefined> {
-  const pairs = new Map(
-    after.flatMap(templatesIn).map((workload): [Workload, Workload | undefined] => [workload, undefined]),
-  );
-  const unpaired = new Set(before.flatMap(templatesIn));
-  const pairBy = (keyOf: (workload: Workload) => string) => {
-    const candidates = groupBy([...unpaired].reverse(), keyOf);
-    for (const [workload, known] of pairs) {
-      const earlier = known ? undefined : candidates.get(keyOf(workload))?.pop();
-      if (earlier && unpaired.delete(earlier)) pairs.set(workload, earlier);
-    }
-  };
-  const positions = new Map(after.map((resource, index) => [resource, index]));
-  const positionOf = ({ resource }: Workload) => positions.get(successors.get(resource) ?? resource);
-  pairBy((workload) => `${positionOf(workload)} ${workload.name}`);
-  pairBy((workload) => `${positionOf(workload)}`);
-  pairBy(({ resource, name }) => `${resource.ref.namespace} ${name}`);
-  pairBy((workload) => `${workload.resource.ref.namespace} ${repositoriesOf(workload)}`);
-  return pairs;
-}
-
-function repositoriesOf(workload: Workload): string[] {
-  const images = containersOf(workload).map(({ path }) => asText(workload.resource.get([...path, "image"])) ?? "");
-  return images.map((image) => image.replace(/(?::[\w.-]+)?(?:@.*)?$/, "")).sort();
 }
 
 /** An account has few fields to be known by, so a new one also continues one that is gone if it runs the same workload. */
