@@ -31,6 +31,15 @@ export type Permission = ResourcePermission | UrlPermission | RolePermission;
 export const USER_FACING_ROLES = ["view", "edit", "admin"];
 const ROLE_LADDER = USER_FACING_ROLES.map((name) => `ClusterRole ${name}`);
 
+/** How many permissions `rules` spell out to, at most. */
+export function countPermissions(rules: Json | undefined): number {
+  return asList(rules).reduce((sum: number, rule) => {
+    const size = (key: string) => asList(asMap(rule)[key]).length;
+    const targets = size("nonResourceURLs") + size("apiGroups") * size("resources") * (size("resourceNames") || 1);
+    return sum + size("verbs") * targets;
+  }, 0);
+}
+
 /** The permissions of a role's `rules`, in all namespaces. */
 export function permissionsOfRules(rules: Json | undefined): Permission[] {
   return asList(rules).flatMap((rule) => {

@@ -1,13 +1,19 @@
 // The permissions that a bundle gives each subject, once its bindings and aggregation are resolved.
 
-import { asList, asMap, asText, child } from "../../core/json.ts";
+import { asList, asMap, asText, child, type Json } from "../../core/json.ts";
 import { memoize } from "../../core/memoize.ts";
-import { describeRef, type ResourceRef } from "../../core/result.ts";
+import { describeRef, Failure, type ResourceRef } from "../../core/result.ts";
 import { isClusterServiceVersion, isCrd } from "../../k8s/kinds.ts";
 import { labelIndex } from "../../k8s/selectors.ts";
 import { groupOf, type Resource } from "../../kio/resource.ts";
 import { AGGREGATED_ROLES, BASIC_PERMISSIONS, CLUSTER_RESOURCES, FIXED_ROLES, type Role } from "./built-in.ts";
-import { type Permission, PermissionSet, permissionsOfRules, type ResourcePermission } from "./permission.ts";
+import {
+  countPermissions,
+  type Permission,
+  PermissionSet,
+  permissionsOfRules,
+  type ResourcePermission,
+} from "./permission.ts";
 import { AUTHENTICATED, account, groupsOf, RBAC, readSubject } from "./subjects.ts";
 
 /** One role, or one list of rules, given to a subject in a namespace or in all. */
@@ -17,6 +23,9 @@ export interface Grant {
   /** The role's id. An operator's permissions have none. */
   readonly role?: string;
 }
+
+/** Each permission is held in memory, and a rule's lists multiply. Real releases have some thousands. */
+const MAX_PERMISSIONS = 250_000;
 
 export function isBinding(resource: Resource): boolean {
   return /^(?:Cluster)?RoleBinding$/.test(resource.ref.kind) && groupOf(resource) === RBAC;
@@ -30,6 +39,7 @@ export class Policy {
   readonly #held = new Map<string, PermissionSet>();
   readonly #heldByRoles = new Map<string, PermissionSet>();
   readonly #definitions: ReadonlyMap<string, Resource>;
+  #count = 0;
 
   /** `home` is the namespace of resources that name none, or "" if that is unknown. */
   constructor(resources: readonly Resource[], home = "") {
@@ -103,6 +113,13 @@ export class Policy {
     return held;
   }
 
+  #spellOut({ ref }: Resource, rules: Json | undefined): Permission[] {
+    this.#count += countPermissions(rules);
+    if (this.#count <= MAX_PERMISSIONS) return permissionsOfRules(rules);
+    const message = `with these rules, the release's roles have more than ${MAX_PERMISSIONS} combinations of verb, group, resource and name, which is too many to compare; review this one by hand, and leave it out of both releases`;
+    throw new Failure("invalid-input", message, { resourceRef: ref });
+  }
+
   #readRole(resource: Resource, namespace: string): void {
     const { kind, name } = resource.ref;
     if ((kind !== "Role" && kind !== "ClusterRole") || groupOf(resource) !== RBAC) return;
@@ -111,7 +128,7 @@ export class Policy {
       id,
       labels: asMap(resource.get(["metadata", "labels"])),
       selectors: asList(resource.get(["aggregationRule", "clusterRoleSelectors"])).map(asMap),
-      permissions: permissionsOfRules(resource.get(["rules"])),
+      permissions: this.#spellOut(resource, resource.get(["rules"])),
     });
   }
 
@@ -131,7 +148,7 @@ export class Policy {
     for (const list of ["permissions", "clusterPermissions"]) {
       for (const entry of asList(operator.get(["spec", "install", "spec", list]))) {
         const name = asText(child(entry, "serviceAccountName"));
-        const permissions = permissionsOfRules(child(entry, "rules"));
+        const permissions = this.#spellOut(operator, child(entry, "rules"));
         if (name)
           this.#grant(account(namespace, name), list === "permissions" ? { permissions, namespace } : { permissions });
       }
