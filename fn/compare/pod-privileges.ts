@@ -1,4 +1,5 @@
 // What a workload's pods may do on their node that an earlier workload's could not.
+// That includes each control of Pod Security's baseline level.
 
 import { asList, asMap, asText, getIn, groupBy, type JsonMap } from "../core/json.ts";
 import { containersOf, type Workload } from "../k8s/workloads.ts";
@@ -14,6 +15,19 @@ const capabilities = (names: readonly string[]) =>
     ? "all capabilities"
     : `the ${names.length > 1 ? "capabilities" : "capability"} ${names.join(", ")}`;
 
+/** What the baseline level allows of the settings that confine a container. Each may also be left out. */
+const BASELINE: Readonly<Record<string, RegExp>> = {
+  "seccompProfile.type": /^(?:RuntimeDefault|Localhost)$/,
+  "appArmorProfile.type": /^(?:RuntimeDefault|Localhost)$/,
+  "seLinuxOptions.type": /^container(?:_init|_kvm|_engine)?_t$/,
+  "seLinuxOptions.user": /^$/,
+  "seLinuxOptions.role": /^$/,
+  procMount: /^Default$/,
+};
+const APP_ARMOR_ANNOTATION = "container.apparmor.security.beta.kubernetes.io/";
+const SAFE_SYSCTL =
+  /^(?:kernel\.shm_rmid_forced|net\.ipv4\.(?:ip_local_(?:port_range|reserved_ports)|ip_unprivileged_port_start|ping_group_range|tcp_(?:syncookies|fin_timeout|keepalive_(?:time|intvl|probes)|[rw]mem)))$/;
+
 /** How each rule words its values. */
 const PHRASES = {
   privileged: () => "is privileged",
@@ -28,6 +42,11 @@ const PHRASES = {
   mayBeRoot: () => "is no longer kept from running as root",
   escalation: () => "may escalate its privileges",
   hostPorts: (ports) => `takes the host's port${ports.length > 1 ? "s" : ""} ${ports.join(", ")}`,
+  unconfined: (settings) => `sets ${settings.join(", ")}`,
+  noSeccomp: () => "no longer has a seccomp profile",
+  probedHosts: (hosts) => `has the kubelet call ${hosts.join(", ")} in a probe or hook`,
+  sysctls: (names) => `sets the unsafe sysctl${names.length > 1 ? "s" : ""} ${names.join(", ")}`,
+  hostPathVolumes: (paths) => `has a volume for the host's ${paths.join(", ")}`,
 } satisfies Record<string, (values: readonly string[]) => string>;
 
 export type PodGain = { rule: keyof typeof PHRASES; values: string[]; container?: string };
@@ -44,6 +63,7 @@ function gainIf(rule: PodGain["rule"], found: boolean | readonly string[]): PodG
 
 interface Pod {
   readonly spec: JsonMap;
+  readonly annotations: JsonMap;
   readonly containers: readonly JsonMap[];
 }
 
@@ -70,19 +90,31 @@ export function podPrivilegesGained(earlier: Workload | undefined, workload: Wor
     ...hostPathsGained(old, now),
     ...found.filter(({ rule }) => rule !== "privileged"),
     ...hostPortsGained(old, now),
+    ...gainIf("sysctls", onlyIn(unsafeSysctlsOf(now), unsafeSysctlsOf(old))),
   ];
 }
 
+function onlyIn(values: readonly string[], others: readonly string[]): string[] {
+  return values.filter((value) => !others.includes(value));
+}
+
+function unsafeSysctlsOf({ spec }: Pod): string[] {
+  return asList(getIn(spec, ["securityContext", "sysctls"]))
+    .map((sysctl) => String(asMap(sysctl).name).replaceAll("/", "."))
+    .filter((name) => !SAFE_SYSCTL.test(name));
+}
+
 function podOf(workload: Workload | undefined): Pod {
-  if (!workload) return { spec: {}, containers: [] };
-  const { resource, podSpec } = workload;
+  if (!workload) return { spec: {}, annotations: {}, containers: [] };
+  const { resource, podSpec, podMetadata } = workload;
   return {
+    annotations: asMap(resource.get([...podMetadata, "annotations"])),
     spec: asMap(resource.get(podSpec)),
     containers: containersOf(workload).map(({ path }) => asMap(resource.get(path))),
   };
 }
 
-function privilegesOf({ spec }: Pod, container: JsonMap) {
+function privilegesOf({ spec, annotations }: Pod, container: JsonMap) {
   const setting = (...path: string[]) => getIn(container.securityContext, path) ?? getIn(spec.securityContext, path);
   const [added = [], dropped = []] = ["add", "drop"].map((list) =>
     asList(setting("capabilities", list)).map((name) => String(name).toUpperCase().replace(/^CAP_/, "")),
@@ -94,7 +126,23 @@ function privilegesOf({ spec }: Pod, container: JsonMap) {
   const has = (name: string) =>
     isPrivileged || (!dropped.includes(name) && (added.includes(name) || keepsAtFirst(name)));
   const user = setting("runAsUser");
+  const unconfined = Object.entries(BASELINE).flatMap(([field, allowed]) => {
+    const value = asText(setting(...field.split(".")));
+    return value && !allowed.test(value) ? `${field} to ${value}` : [];
+  });
+  if (annotations[APP_ARMOR_ANNOTATION + container.name] === "unconfined")
+    unconfined.push("appArmorProfile.type to Unconfined");
+  const { livenessProbe, readinessProbe, startupProbe, lifecycle } = container;
+  // A pod on the host's network can call whatever the kubelet can.
+  const handlers = spec.hostNetwork
+    ? []
+    : [livenessProbe, readinessProbe, startupProbe, ...Object.values(asMap(lifecycle))];
   return {
+    unconfined,
+    seccomp: asText(setting("seccompProfile", "type")),
+    probedHosts: handlers.flatMap(
+      (handler) => asText(getIn(handler, ["httpGet", "host"]) ?? getIn(handler, ["tcpSocket", "host"])) || [],
+    ),
     isPrivileged,
     added,
     dropped,
@@ -111,7 +159,9 @@ function containerGains(old: Privileges, now: Privileges): PodGain[] {
   const root = gainIf(now.isRoot ? "root" : "mayBeRoot", now.mayBeRoot && !old.mayBeRoot);
   if (now.isPrivileged) return [...gainIf("privileged", !old.isPrivileged), ...root];
   const isGained = (name: string) => now.has(name) && !old.has(name);
-  const added = now.added.filter(isGained);
+  // Of the runtime's own capabilities, the baseline level forbids a pod to ask for this one.
+  const asksForRaw = (name: string) => name === "NET_RAW" && !old.added.includes(name) && !old.isPrivileged;
+  const added = now.added.filter((name) => isGained(name) || asksForRaw(name));
   const undropped = old.dropped.filter((name) =>
     (name === "ALL" ? DEFAULT_CAPABILITIES : [name]).some((each) => isGained(each) && !added.includes(each)),
   );
@@ -120,6 +170,9 @@ function containerGains(old: Privileges, now: Privileges): PodGain[] {
     ...gainIf("undroppedCapabilities", undropped),
     ...root,
     ...gainIf("escalation", now.mayEscalate && !old.mayEscalate),
+    ...gainIf("unconfined", old.isPrivileged ? [] : onlyIn(now.unconfined, old.unconfined)),
+    ...gainIf("noSeccomp", !now.seccomp && !old.isPrivileged && (old.seccomp ?? "Unconfined") !== "Unconfined"),
+    ...gainIf("probedHosts", onlyIn(now.probedHosts, old.probedHosts)),
   ];
 }
 
@@ -147,7 +200,15 @@ function hostPathsGained(old: Pod, now: Pod): PodGain[] {
     gained.flatMap(({ path, isWritable }) => (isWritable === writable ? path.slice(0, -1) || "/" : []));
   const written = pathsOf(true);
   const onlyRead = pathsOf(false).filter((path) => !written.includes(path));
-  return [...gainIf("writableHostPaths", written), ...gainIf("readOnlyHostPaths", onlyRead)];
+  // The baseline level forbids such a volume even if nothing mounts it.
+  const volumesOf = ({ spec }: Pod) =>
+    asList(spec.volumes).flatMap((volume) => asText(getIn(volume, ["hostPath", "path"])) ?? []);
+  const unmounted = has.length === 0 && volumesOf(old).length === 0 ? volumesOf(now) : [];
+  return [
+    ...gainIf("writableHostPaths", written),
+    ...gainIf("readOnlyHostPaths", onlyRead),
+    ...gainIf("hostPathVolumes", unmounted),
+  ];
 }
 
 function hostPortsGained(old: Pod, now: Pod): PodGain[] {
@@ -157,7 +218,5 @@ function hostPortsGained(old: Pod, now: Pod): PodGain[] {
     containers
       .flatMap(({ ports }) => asList(ports).map(asMap))
       .flatMap(({ hostPort, protocol }) => (hostPort ? `${hostPort}/${protocol ?? "TCP"}` : []));
-  const had = new Set(portsOf(old));
-  const gained = portsOf(now).filter((port) => !had.has(port));
-  return gainIf("hostPorts", gained);
+  return gainIf("hostPorts", onlyIn(portsOf(now), portsOf(old)));
 }

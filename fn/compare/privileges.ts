@@ -6,6 +6,7 @@ import { isNamespace } from "../k8s/kinds.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import { isKind, metadataText, type Resource } from "../kio/resource.ts";
 import type { BundleChange } from "../relations/lost.ts";
+import { servicesExposed, webhooksGained } from "./exposure.ts";
 import type { Finding } from "./findings.ts";
 import { pairWorkloads } from "./pair-workloads.ts";
 import { describePodGain, podPrivilegesGained } from "./pod-privileges.ts";
@@ -18,7 +19,7 @@ function finding(resource: ResourceRef, params: Json, gains: readonly string[]):
   return gains.length > 0 ? [{ rule: "privileges", params, resource, message: gains.join("; "), gains }] : [];
 }
 
-/** One finding for each subject, built-in role, workload or Namespace that gains something, with its gravest gain first. */
+/** One finding for each subject, built-in role, workload, webhook, Service or Namespace that gains something, its gravest gain first. */
 export function privilegesGained(change: BundleChange): Finding[] {
   const home = impliedNamespace(change);
   const policies: PolicyChange = {
@@ -51,7 +52,10 @@ export function privilegesGained(change: BundleChange): Finding[] {
     const params = [...ofPods.map(canonical).sort(), ...gainParams(gain).map((scope) => `${now.name} ${scope}`)];
     return finding(refOf(workload), params, gains);
   });
-  return [...ofSubjects, ...ofWorkloads, ...ofRoles, ...loosenedNamespaces(change)];
+  const exposed = [...webhooksGained(change), ...servicesExposed(change)].flatMap(({ resource, params, gains }) =>
+    finding(resource.ref, params, gains),
+  );
+  return [...ofSubjects, ...ofWorkloads, ...ofRoles, ...exposed, ...loosenedNamespaces(change)];
 }
 
 /** The levels of Pod Security admission, the strictest first. With no label, the cluster's own default holds. */

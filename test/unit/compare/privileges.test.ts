@@ -141,6 +141,34 @@ describe("pods", () => {
     ["mounts the host's /var for reading", mounting("/var/log"), mounting("/var", true)],
     ["mounts the host's /var for writing", mounting("/var", true), mounting("/var")],
     ["takes the host's port 80/TCP", web(), web({}, {}, { ports: [{ containerPort: 80, hostPort: 80 }] })],
+    ["the container web adds the capability NET_RAW", web(), web({ capabilities: { add: ["NET_RAW"] } })],
+    [
+      "the container web sets seccompProfile.type to Unconfined",
+      web(),
+      web({ seccompProfile: { type: "Unconfined" } }),
+    ],
+    ["the container web no longer has a seccomp profile", web({ seccompProfile: { type: "RuntimeDefault" } }), web()],
+    [
+      "the container web sets appArmorProfile.type to Unconfined",
+      web(),
+      web({}, { securityContext: { appArmorProfile: { type: "Unconfined" } } }),
+    ],
+    [
+      "the container web sets procMount to Unmasked, seLinuxOptions.type to spc_t",
+      web(),
+      web({ procMount: "Unmasked", seLinuxOptions: { type: "spc_t", level: "s0" } }),
+    ],
+    [
+      "the container web has the kubelet call 192.0.2.1 in a probe or hook",
+      web(),
+      web({}, {}, { lifecycle: { preStop: { httpGet: { host: "192.0.2.1" } } } }),
+    ],
+    [
+      "sets the unsafe sysctl kernel.msgmax",
+      web(),
+      web({}, { securityContext: { sysctls: [{ name: "kernel.msgmax" }, { name: "net.ipv4.tcp_syncookies" }] } }),
+    ],
+    ["has a volume for the host's /var", web(), web({}, { volumes: [{ name: "a", hostPath: { path: "/var" } }] })],
   ])("gained: %s", (message, old, now) => {
     expect(gained(old, now)).toEqual([`Deployment web: ${message}`]);
   });
@@ -184,4 +212,64 @@ test("a role in many namespaces gains in each what that one lacked", () => {
   expect(gained(old, [...roles, ...[..."abcdef"].map((namespace) => bound("wide", namespace))])).toEqual([
     "ServiceAccount shop/web: may get secrets in the namespaces a, b, c, d, e; may delete namespaces named d in the namespace d; may get pods in the namespaces a, c, d",
   ]);
+});
+
+test("a role whose lists multiply beyond what can be held is refused", () => {
+  const words = Array.from({ length: 100 }, (_, index) => `w${index}`);
+  const rules = [{ verbs: ["get"], apiGroups: words, resources: words, resourceNames: words }];
+  expect(() => gained([], allowed(rules))).toThrow(/too many to compare/);
+});
+
+describe("webhooks", () => {
+  const on = (resources, operations = ["CREATE"]) => [{ apiGroups: [""], operations, resources }];
+  const hook = (rest, kind = "Mutating") => [
+    resource("admissionregistration.k8s.io/v1", `${kind}WebhookConfiguration`, "web", {
+      webhooks: [{ name: "a", rules: on(["pods"]), ...rest }],
+    }),
+  ];
+
+  test.each([
+    ["a new one", [], hook(), /a may rewrite pods, and blocks/],
+    ["one that only validated", hook({}, "Validating"), hook({ failurePolicy: "Ignore" }), /may rewrite pods$/],
+    ["a resource", hook(), hook({ rules: on(["pods", "secrets"]) }), /may rewrite secrets,/],
+    ["an operation", hook(), hook({ rules: on(["pods"], ["*"]) }), /may rewrite pods/],
+    ["failing closed", hook({ failurePolicy: "Ignore" }), hook(), /blocks/],
+    ["no selector", hook({ objectSelector: { matchLabels: { a: "b" } } }), hook({ objectSelector: {} }), /pods/],
+    ["no rules yet", [], hook({ rules: [] }), /whatever its controller/],
+  ])("gained: %s", (_, old, now, message) => {
+    expect([gained(old, now), gained(now, now)]).toEqual([[expect.stringMatching(message)], []]);
+  });
+
+  test("one that is renamed and narrowed gains nothing", () => {
+    expect(gained(hook({ rules: on(["*"], ["*"]) }), hook({ name: "b", failurePolicy: "Ignore" }))).toEqual([]);
+  });
+});
+
+describe("Services", () => {
+  const web = (type, rest) => [resource("v1", "Service", "web", { spec: { type, ports: [{ port: 80 }], ...rest } })];
+  const fenced = web("LoadBalancer", { loadBalancerSourceRanges: ["10.0.0.0/8"] });
+  const door = (name) => [
+    ...web(),
+    resource("networking.k8s.io/v1", "Ingress", name, { spec: { defaultBackend: { service: { name: "web" } } } }),
+  ];
+
+  test.each([
+    ["offers 80/TCP through a load balancer", web("NodePort"), web("LoadBalancer")],
+    ["offers 80/TCP on every node", [], web("NodePort")],
+    ["offers 81/TCP on every node", web("NodePort"), web("NodePort", { ports: [{ port: 80 }, { port: 81 }] })],
+    ["takes the traffic for 192.0.2.1", web(), web(undefined, { externalIPs: ["192.0.2.1"] })],
+    ["lets its load balancer be reached from 0.0.0.0/0", fenced, web("LoadBalancer")],
+    ["is now reached through Ingress door", web(), door("door")],
+  ])("gained: %s", (message, old, now) => {
+    expect(gained(old, now)).toEqual([`Service web: ${message}`]);
+  });
+
+  test.each([
+    ["a new one inside the cluster", [], web()],
+    ["less than a load balancer", web("LoadBalancer"), web("NodePort")],
+    ["a fence", web("LoadBalancer"), fenced],
+    ["a renamed Ingress", door("a"), door("b")],
+  ])("not gained: %s", (_, old, now) => {
+    expect(gained(old, now)).toEqual([]);
+  });
 });
