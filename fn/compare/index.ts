@@ -105,6 +105,7 @@ function immutableFindings(outputs: Outputs, losses: readonly Finding[], masker:
   return refusedChanges(outputs).map(({ earlier, output, field }) => {
     // A stored version that a definition drops is one finding, in both lists.
     const loss = losses.find((candidate) => candidate.resource === output.ref && candidate.field === field);
+    const isAtRisk = losses.some(({ resource }) => resource === output.ref);
     // A field inside a list counts by the whole list.
     const path = field.replace(/\[.*/s, "").split(".");
     const params = [earlier, output].map((side) => masker.manifest(side).get(path) ?? null);
@@ -116,7 +117,7 @@ function immutableFindings(outputs: Outputs, losses: readonly Finding[], masker:
         resource: output.ref,
         field,
         ...values,
-        message: adviceOnRefusal(output, field),
+        message: adviceOnRefusal(output, field, isAtRisk),
       }
     );
   });

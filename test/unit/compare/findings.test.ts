@@ -42,7 +42,10 @@ test.each([
   [core("PersistentVolumeClaim", "data"), /until its data is copied/],
   [core("PersistentVolume", "disk"), /until its data is copied/],
   [core("Namespace", "apps"), /deletes everything in it/],
-  [resource("apps/v1", "StatefulSet", "db"), /claims/],
+  [
+    resource("apps/v1", "StatefulSet", "db", { spec: { volumeClaimTemplates: [{ metadata: { name: "data" } }] } }),
+    /claims/,
+  ],
 ])("%# a holder of data that leaves is a loss, and one that stays or comes is none", (holder, message) => {
   expect(compared(holder, []).dataLoss).toMatchObject([
     { resource: { kind: holder.kind }, message: expect.stringMatching(message) },

@@ -65,9 +65,9 @@ test("the namespace of a cluster-scoped resource counts for nothing", () => {
   expect(compared(placed("a", crd), crd).dataLoss).toEqual([]);
 });
 
-test("a StatefulSet that leaves is told to have claims only if it does", () => {
+test("a StatefulSet that leaves holds data only if it has claims", () => {
   const lossesOf = (spec) => compared(workload("apps/v1", "StatefulSet", "db", spec), service("other")).dataLoss;
-  expect(lossesOf({})[0].message).toContain("it has no claim templates");
+  expect(lossesOf({})).toEqual([]);
   expect(lossesOf({ volumeClaimTemplates: [{ metadata: { name: "data" } }] })[0].message).toContain("its claims");
 });
 
