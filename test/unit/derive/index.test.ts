@@ -268,3 +268,13 @@ test("a config has its name, and the annotation by which kustomize runs it", () 
     annotations: { "config.kubernetes.io/function": "exec: {path: apply-overrides}" },
   });
 });
+
+test("a change of kind is written as edits, so that the resource follows upstream", () => {
+  const pods = role(rule("pods", "get"));
+  const narrowed = { ...pods, kind: "Role", metadata: { name: "r", namespace: "shop" } };
+  const stateful = { ...web({ args: ["--a", "--b", "--c"], workingDir: "/data" }), kind: "StatefulSet" };
+  const own = resource("v1", "ServiceAccount", "web", { metadata: { name: "web", namespace: "shop" } });
+  const { edits, remove, additionalManifests } = specOf([own, pods, web()], [own, narrowed, stateful]);
+  const kinds = edits.filter(({ path }) => path === "kind").map(({ set }) => set);
+  expect([kinds, remove, additionalManifests]).toEqual([["Role", "StatefulSet"], undefined, undefined]);
+});
