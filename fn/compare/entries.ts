@@ -2,7 +2,7 @@
 
 import { type Field, formatPath } from "../core/field.ts";
 import { holds } from "../core/holds.ts";
-import { asList, child, equal, groupBy, type Json, startsWith } from "../core/json.ts";
+import { asList, child, equal, getIn, groupBy, type Json, startsWith } from "../core/json.ts";
 import { nameOf } from "../core/list-entries.ts";
 import { type Cause, describeRef, type Result } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
@@ -27,6 +27,12 @@ function causesOverlap(a: Cause, b: Cause): boolean {
   return a.origin?.file === b.origin?.file && (startsWith(a.path, b.path) || startsWith(b.path, a.path));
 }
 
+/** What an edit replaces. Several edits of one path differ in no more than this. */
+function textSought(cause: Cause, configs: readonly Config[]): Json | undefined {
+  const config = configOf(cause, configs);
+  return config && getIn(config.spec as Json, [...config.pathOf(cause).slice(0, 2), "replace", "from"]);
+}
+
 /** The configs of each run. They differ under `--old-config`. */
 export interface Configs {
   readonly old: readonly Config[];
@@ -39,7 +45,8 @@ export function newMisses(before: Outcome, after: Outcome, configs: Configs): (R
   // In the config as it was, the same entry stands in another file, and perhaps at another index.
   const selectsSame = (old: Cause, now: Cause) => {
     const [a, b] = [asList(entryParams(old, configs.old)), asList(entryParams(now, configs.now))];
-    return a.every((step, index) => index >= b.length || equal(step, b[index]));
+    const isSameText = equal(textSought(old, configs.old), textSought(now, configs.now));
+    return isSameText && a.every((step, index) => index >= b.length || equal(step, b[index]));
   };
   return missesOf(after).filter(
     (miss) =>
