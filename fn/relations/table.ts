@@ -47,6 +47,11 @@ export const CONTROLLER_OUTPUTS: readonly {
   readonly at: readonly string[][];
 }[] = [
   { from: "Certificate", kind: "Secret", at: [["spec", "secretName"]] },
+  {
+    from: "Service",
+    kind: "Secret",
+    at: [["metadata", "annotations", "service.beta.openshift.io/serving-cert-secret-name"]],
+  },
   { from: "SealedSecret", kind: "Secret", at: [["metadata", "name"]] },
   {
     from: "ExternalSecret",
