@@ -71,6 +71,8 @@ function kindsToFailOn(options: Options): readonly FindingKind[] {
     if (!kind) throw new UsageError(`--fail-on knows no kind "${name}"; ${suggestOrList(name, FINDING_KINDS)}`);
     return kind;
   });
+  // A need that nobody meets is a break, so a gate on breaks must not pass it.
+  if (named.includes("broken")) named.push("needs");
   return options.flags.has("exit-code") ? [...DECISION_KINDS, ...named] : named;
 }
 

@@ -9,15 +9,19 @@ import { Masker } from "../redaction/mask.ts";
 import { explain } from "../report/explain.ts";
 import { formatResult } from "../report/results.ts";
 import type { Config } from "../spec/config.ts";
+import { breaksOnApply } from "./applying.ts";
 import { breaksIn } from "./broken.ts";
 import { adviceOnRefusal, dataLosses } from "./data.ts";
 import { droppedStoredVersions, retiredVersions } from "./definitions.ts";
 import { type Configs, newMisses, redundantEntries, unmatchedEntries } from "./entries.ts";
 import { type Comparison, type Finding, identityParams, toReported } from "./findings.ts";
+import { invalidFields } from "./invalid.ts";
+import { unmetReferences } from "./needs.ts";
 import { type Outputs, pairHistories, pairOutputs, withoutVersionMark } from "./outputs.ts";
 import { privilegesGained } from "./privileges.ts";
 import { entryParams, reachedResources } from "./reached.ts";
 import { refusedChanges } from "./refused.ts";
+import { schemaChanges } from "./schemas.ts";
 import { shadowFindings, withCopies } from "./shadows.ts";
 
 /** The config as it is applied for a comparison, where a miss is a finding, and a new image has no digest yet. */
@@ -66,8 +70,22 @@ export function compare(
   const imagesOnlyIn = (images: ReadonlySet<string>, others: ReadonlySet<string>) =>
     [...images].filter((image) => !others.has(image)).map((image) => masker.text(image));
   const reported = (findings: readonly Finding[]) => findings.map((finding) => toReported(finding, masker));
-  const losses = [...dataLosses(outputs), ...droppedStoredVersions(outputs)];
-  const broken = reported(breaksIn(outputs, after.histories));
+  const schemas = schemaChanges(outputs);
+  const losses = [...dataLosses(outputs), ...droppedStoredVersions(outputs), ...schemas.dataLoss];
+  const lost = breaksIn(outputs, after.histories);
+  // A lost relation says more than any other finding about the same field.
+  const unexplained = (findings: readonly Finding[]) =>
+    findings.filter(
+      ({ resource, field }) => !lost.some((other) => other.resource === resource && other.field === field),
+    );
+  const unmet = unmetReferences(outputs);
+  const others = [
+    ...invalidFields(outputs, masker),
+    ...unmet.broken,
+    ...breaksOnApply(outputs, lost),
+    ...schemas.broken,
+  ];
+  const broken = reported([...lost, ...unexplained(others)]);
   const redundant = redundantEntries(
     baseline,
     after,
@@ -78,7 +96,7 @@ export function compare(
   return {
     dataLoss: reported(losses).map(({ field: _, ...loss }) => loss),
     broken,
-    needs: [],
+    needs: reported(unexplained(unmet.needs)),
     immutable: reported(immutableFindings(outputs, losses, masker)),
     unmatched: reported(unmatchedEntries(before, after, histories, { old: oldConfigs, now: configs })),
     shadowed: reported(
@@ -104,7 +122,10 @@ export function compare(
 function immutableFindings(outputs: Outputs, losses: readonly Finding[], masker: Masker): Finding[] {
   return refusedChanges(outputs).map(({ earlier, output, field }) => {
     // A stored version that a definition drops is one finding, in both lists.
-    const loss = losses.find((candidate) => candidate.resource === output.ref && candidate.field === field);
+    const loss = losses.find(
+      (candidate) =>
+        candidate.rule === "stored-version" && candidate.resource === output.ref && candidate.field === field,
+    );
     const isAtRisk = losses.some(({ resource }) => resource === output.ref);
     // A field inside a list counts by the whole list.
     const path = field.replace(/\[.*/s, "").split(".");

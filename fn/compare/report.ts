@@ -58,7 +58,7 @@ const INSTALLER =
 
 const TITLES: Readonly<Record<FindingKind, string>> = {
   dataLoss: "Data at risk",
-  broken: "Broken: this held together before",
+  broken: "Broken: this fails with the new release",
   needs: "Needs: what the cluster must now have",
   immutable: "Immutable: the API server will refuse the change",
   unmatched: "Unmatched: an entry no longer finds its target",

@@ -22,6 +22,15 @@ test.each([
   [["--fail-on", "datalos"], 2],
 ])("with no config, %j exits with %d", async (args, status) => expect((await compare(...args)).status).toBe(status));
 
+test("a gate on broken fails on a need too", async () => {
+  const cwd = folder({
+    "old.yaml": read("upstream.yaml"),
+    "new.yaml": `${read("upstream.yaml")}---\n{apiVersion: example.com/v1, kind: Store, metadata: {name: s}}\n`,
+  });
+  const statusOf = async (kind) => (await cli(["compare", "old.yaml", "new.yaml", "--fail-on", kind], { cwd })).status;
+  expect(await Promise.all(["needs", "broken", "dataLoss"].map(statusOf))).toEqual([3, 3, 0]);
+});
+
 test("an accepted finding stays in the JSON, and a stale id is an info", async () => {
   const [{ id }] = JSON.parse((await compare("-o", "json")).stdout).dataLoss;
   const { stdout, stderr, status } = await compare("-o", "json", "--exit-code", "--accept", `${id},00000000`);

@@ -115,7 +115,12 @@ test.each([
     role("get", "delete"),
     role("get", "list", "delete"),
   ],
-  ["a default", entry({ podDefaults: { priorityClassName: "own" } }), web(), web({}, { priorityClassName: "new" })],
+  [
+    "a default",
+    entry({ podDefaults: { priorityClassName: "own" } }),
+    web(),
+    web({}, { priorityClassName: "system-cluster-critical" }),
+  ],
 ])("%s needs no decision, and that takes one line", (_, spec, old, now) =>
   expect(shown("text", spec, old, now)).toMatch(/^This upgrade needs no decision[^\n]*\n$/),
 );
