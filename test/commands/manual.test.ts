@@ -13,6 +13,7 @@ const GROUPS = {
   ClusterRole: "rbac.authorization.k8s.io/",
   ClusterRoleBinding: "rbac.authorization.k8s.io/",
   PodDisruptionBudget: "policy/",
+  Prometheus: "monitoring.coreos.com/",
 };
 const BLOCKS = /^```yaml\n([^`]*)```\n\n```diff\n([^`]*)```\n(?:\n```text result\n([^`]*)\n```)?/gm;
 
@@ -40,7 +41,14 @@ test.each(EXAMPLES)("$page: $spec", ({ spec, diff, result }) => {
 });
 
 const BUNDLE = [
-  deployment("web", [{ name: "app", image: "example.com/web:1", args: ["--level=info"] }]),
+  deployment("web", [
+    {
+      name: "app",
+      image: "example.com/web:1",
+      args: ["--level=info"],
+      env: [{ name: "NO_PROXY", value: "localhost" }],
+    },
+  ]),
   resource("v1", "Service", "web", { spec: { ports: [{ port: 80 }] } }),
   resource("rbac.authorization.k8s.io/v1", "Role", "web", { rules: [] }),
   configMap("settings", { "app.yaml": "port: 80\n" }),
