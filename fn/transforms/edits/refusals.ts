@@ -12,7 +12,7 @@ import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema/index.ts";
 import { isJsonText } from "../../yaml/embedded.ts";
 import { isBase64 } from "./places.ts";
-import { sequenceOf } from "./sequences.ts";
+import { meansLines, sequenceOf } from "./sequences.ts";
 
 /** Why the edit's path must not be followed in this resource. */
 export function refusalOfPath(edit: Edit, steps: readonly Step[], resource: Resource): string | undefined {
@@ -73,7 +73,7 @@ function refusalInText(
   if (isField && path.at(-1) !== "value")
     return `${operation} needs a list or lines of text, and this field holds one value; use set or replace`;
   // An empty key of a map is a new file, and an empty variable is not.
-  return edit.add && (text !== "" || isField)
+  return edit.add && (text !== "" || isField) && !meansLines(edit.path, edit.add)
     ? 'add would put a line break into this one line; say what parts its items, with separator: "," or " ", or "\\n" for lines'
     : undefined;
 }

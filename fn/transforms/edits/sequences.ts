@@ -2,12 +2,14 @@
 
 import { holds } from "../../core/holds.ts";
 import { asList, isList, isMap, type Json, withMissing } from "../../core/json.ts";
-import { parsePath } from "../../core/path.ts";
+import { parsePath, wordOf } from "../../core/path.ts";
 import { addArguments, flagName } from "../../k8s/merge/arguments.ts";
 import type { Edit } from "../../spec/schema/index.ts";
 import { type Documents, isJsonText, openDocuments } from "../../yaml/embedded.ts";
 import { flagAt } from "./flags.ts";
 import { itemList } from "./items.ts";
+
+const FILE_NAME = /.\.(?:csv|conf|cfg|cnf|ini|toml|properties|env|txt|sh|ya?ml|acl|pem)$|^[A-Z][a-z]+file$/;
 
 export interface Sequence {
   /** What a message calls one of its entries. */
@@ -38,9 +40,14 @@ export function sequenceOf({ path, add, remove, separator }: Edit, value: Json |
   return isCommandLine ? commandLine(asList(value)) : list(asList(value));
 }
 
+/** Whether even a text of one line is made of lines: its key is a file's name, or it is given a line break. */
+export function meansLines(path: string, given: readonly Json[]): boolean {
+  return FILE_NAME.test(wordOf(parsePath(path)?.at(-1)) ?? "") || given.some((entry) => String(entry).includes("\n"));
+}
+
 /** One line with commas and no blanks is such a list, unless it is given a whole row. A flag's value needs no comma. */
 function isCommaList(text: string, path: string, given: readonly Json[]): boolean {
-  if (/\s/.test(text) || given.some((entry) => String(entry).includes("\n"))) return false;
+  if (/\s/.test(text) || meansLines(path, given)) return false;
   if (flagAt(parsePath(path) ?? [])) return true;
   return text.includes(",") && !given.some((entry) => String(entry).includes(","));
 }

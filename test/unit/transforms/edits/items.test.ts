@@ -38,6 +38,16 @@ test.each([
   expect(attempt(edit(VALUE, operation), withValue(value)).report).toMatch(/^error \[invalid-config\].*separator/),
 );
 
+test.each([
+  ["roles.csv", "g, a, admin", "g, b, reader"],
+  ["app.properties", "hosts=a,b", "port=1"],
+  ["Caddyfile", "import a", "import b"],
+  ["hosts", "a", "b\nc"],
+])("%s is made of lines, though it has only one", (key, text, line) => {
+  const [output] = cleanly(edit(`data["${key}"]`, { add: [line] }), configMap("c", { [key]: text }));
+  expect(output.data[key]).toBe(`${text}\n${line}`);
+});
+
 test("a separator makes text of an absent key, and never of a list", () => {
   const add = { separator: ",", add: ["a", "b"] };
   expect(cleanly(edit("data.k", add), configMap("c", { j: "" }))[0].data.k).toBe("a,b");
