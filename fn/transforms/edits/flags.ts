@@ -4,6 +4,7 @@ import { isList, isMap, type Json, type Path } from "../../core/json.ts";
 import { isByName, type Step, wordOf } from "../../core/path.ts";
 import { isTypo } from "../../core/suggest.ts";
 import { followIn } from "../../engine/select/follow.ts";
+import type { Bundle } from "../../k8s/bundle.ts";
 import { flagName, groupArguments, mayBeSwitch } from "../../k8s/merge/arguments.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema/index.ts";
@@ -20,10 +21,10 @@ export function flagAt(steps: readonly Step[]): string | undefined {
  * The value of each use of the flag; `add` and `default` make an absent one. There is none if the edit is about the
  * flag's own word, as a rename is.
  */
-export function flagPlaces(resource: Resource, edit: Edit, steps: readonly Step[]): Place[] {
+export function flagPlaces(resource: Resource, edit: Edit, steps: readonly Step[], bundle: Bundle): Place[] {
   const [flag, written] = [flagAt(steps), edit.set ?? edit.default];
   if (!flag || isList(written) || isMap(written) || flagName(String(written ?? edit.replace?.from))) return [];
-  const lines = followIn(resource, steps.slice(0, -1)).flatMap(({ path, value, stuckAt }) =>
+  const lines = followIn(resource, steps.slice(0, -1), bundle).flatMap(({ path, value, stuckAt }) =>
     stuckAt === undefined && isList(value) ? { path, words: value } : [],
   );
   const uses = lines.flatMap(({ path, words }) => usesIn(words, path, flag, edit));

@@ -33,9 +33,9 @@ interface PathSearch {
 }
 
 export function findPlaces(resource: Resource, edit: Edit, steps: readonly Step[], bundle = new Bundle()): PathSearch {
-  const flags = flagPlaces(resource, edit, steps);
+  const flags = flagPlaces(resource, edit, steps, bundle);
   if (flags.length > 0) return { places: flags, stuck: [] };
-  const arrivals = followIn(resource, steps);
+  const arrivals = followIn(resource, steps, bundle);
   const stuck = arrivals.filter(({ stuckAt }) => stuckAt !== undefined);
   const mayCreate = !isRemoval(edit) && !edit.replace;
   const created = (mayCreate ? stuck : [])
