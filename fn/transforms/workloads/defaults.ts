@@ -1,7 +1,7 @@
 // `podDefaults`: each value is written only if the pod does not say it, by any field, and would still run with it.
 
 import type { Json, JsonMap, Path } from "../../core/json.ts";
-import { asList, asMap, asText, equal, getIn, groupBy, isList, isMap, setIn } from "../../core/json.ts";
+import { asList, asMap, asText, equal, getIn, groupBy, isEmpty, isList, isMap, setIn } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
 import { variablesFrom } from "../../engine/env-from.ts";
 import { workloadEntries } from "../../engine/select/entries.ts";
@@ -9,6 +9,7 @@ import { findWorkloads } from "../../engine/select/index.ts";
 import { identifyingKeys } from "../../k8s/merge/list-entries.ts";
 import { isOneValue, mergeField } from "../../k8s/merge/pod-merge.ts";
 import { typeBelow } from "../../k8s/types/index.ts";
+import { isSchema } from "../../k8s/types/schema-type.ts";
 import { podMapOf, type Workload, withFlatContainer } from "../../k8s/workloads.ts";
 import { Manifest, type Resource } from "../../kio/resource.ts";
 import { introduced, violationKey } from "../../validation/introduced.ts";
@@ -115,7 +116,7 @@ function fillPod(context: Context, reporter: Reporter, workload: Workload, defau
   const { resource, podSpec } = workload;
   const pod = templateOf(context, workload);
   const absent = defaults.filter((given) => !equal(withDefault(pod.spec, given), pod.spec));
-  const wanted = absent.filter((given) => !isSaidOtherwise(pod, given));
+  const wanted = absent.filter((given) => !isSaidOtherwise(pod, given) && !isInherited(context, given));
   const filled = wanted.reduce(withDefault, pod.spec);
   const harmless = wanted.filter((given) => {
     const reason = reasonToStop(filled, given);
@@ -139,6 +140,19 @@ function fillPod(context: Context, reporter: Reporter, workload: Workload, defau
     if (accepted[index + 1]?.update !== given.update)
       context.set(resource, [...podSpec, ...owner, key], getIn(spec, [...owner, key]), cause);
   }
+}
+
+/** Whether a custom resource lacks the field only because it takes it from its CRD's default, or from further up. */
+function isInherited({ bundle, journal }: Context, { update: { workload, container, key }, owner }: Default): boolean {
+  const { resource, podSpec, room } = workload;
+  const holder = [...podSpec, ...owner];
+  if (!room || !isEmpty(resource.get([...holder, key]))) return false;
+  const type = bundle.typeAt(resource, [...holder, key]);
+  if (isSchema(type) && !isEmpty(type.keyword("default"))) return true;
+  const isComplete = owner.length > 0 && resource.get([...holder, "image"]) !== undefined;
+  if (!container || isComplete || !/^(?:resources|env|volumeMounts)$/.test(key)) return false;
+  const upstream = journal.original(resource) ?? resource;
+  return holder.some((_, depth) => depth > 0 && !isEmpty(upstream.get([...holder.slice(0, depth), key])));
 }
 
 function templateOf(context: Context, workload: Workload): PodTemplate {
