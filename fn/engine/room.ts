@@ -1,10 +1,13 @@
 // What a custom resource has room for. A write goes only where it passes the CRD, and a resource with no such place stops the run.
 
-import { groupBy, type Json, type Path, stringsIn } from "../core/json.ts";
+import { formatPath } from "../core/field.ts";
+import { asMap, groupBy, type Json, type Path, stringsIn } from "../core/json.ts";
+import { pathsOffering } from "../k8s/custom-pods.ts";
 import { checkType } from "../k8s/types/check-types.ts";
 import { typeBelow } from "../k8s/types/index.ts";
 import { type Container, isFlat, runsPodsOf, type Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
+import { openEmbedded } from "../yaml/embedded.ts";
 import type { Context } from "./context.ts";
 
 /** A field that an entry wants to write. With no value, only its name counts. */
@@ -58,9 +61,7 @@ export function reportNoRoom(
   const served = new Set(reached.map(({ resource }) => resource));
   for (const [resource, [workload]] of groupBy(custom, (one) => one.resource)) {
     if (served.has(resource) || (workload?.workloadRef && asked.some((other) => runsPodsOf(workload, other)))) continue;
-    const reason = context.bundle.schemaOf(resource.ref)
-      ? `its CRD has no place for this value of ${field} that is safe to write; set the resource's own field with edits`
-      : `without its CRD we see no place for ${field}; add the CRD to the input or to --crds`;
+    const reason = describeNoRoom(context, resource, field);
     const way = cause[0] === "registry" ? "give the secret to its pods' ServiceAccount" : "leave it out with except";
     const message = `this ${resource.ref.kind} makes pods, but ${reason}, or ${way}`;
     const level = cause.includes("podDefaults") ? "info" : "stop";
@@ -70,9 +71,23 @@ export function reportNoRoom(
   }
 }
 
+function describeNoRoom({ bundle }: Context, resource: Resource, field: string): string {
+  const schema = bundle.schemaOf(resource.ref);
+  if (!schema) return `without its CRD we see no place for ${field}; add the CRD to the input or to --crds`;
+  const paths = pathsOffering(field, asMap(resource.get(["spec"])), schema).map((path) => formatPath(path));
+  const own = paths.length > 0 ? paths.join(" or ") : "the resource's own field";
+  return `its CRD has no place for this value of ${field} that is safe to write; set ${own} with edits`;
+}
+
 /** Whether the resource has all the words of a value, as after an edit of a field that only its operator knows. */
 function holds(resource: Resource, value: Json = null): boolean {
-  const text = JSON.stringify(resource.get(["spec"]) ?? null);
-  const words = Array.from(stringsIn(value), ([, word]) => JSON.stringify(word));
-  return words.length > 0 && words.every((word) => text.includes(word));
+  const texts = Array.from(stringsIn(resource.get(["spec"]) ?? null), ([, text]) => text);
+  // Some operators take the field as a text of YAML.
+  const isIn = (word: string, text: string) => text === word || (text.includes(": ") && wordsOf(text).includes(word));
+  const words = Array.from(stringsIn(value), ([, word]) => word);
+  return words.length > 0 && words.every((word) => texts.some((text) => isIn(word, text)));
+}
+
+function wordsOf(yaml: string): string[] {
+  return Array.from(stringsIn(openEmbedded(yaml) ?? null), ([, word]) => word);
 }

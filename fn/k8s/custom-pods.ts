@@ -32,7 +32,9 @@ interface Section {
 
 /** Keys that only wrap the pod fields of the component above them, so that to create one switches nothing on. */
 const WRAPPER =
-  /^(?:spec|template|pod|pod(?:Template(?:Spec)?|Spec|Options|Config|Overrides)|affinity|scheduling|(?:node|pod)?[pP]lacement|deployment|statefulSet)$/;
+  /^(?:spec|template|pod|pod(?:Template(?:Spec)?|Spec|Options|Config|Overrides)|affinity|scheduling|(?:node|pod)?[pP]lacement|deployment|statefulSet|overrides?|services|components)$/;
+/** A key that is named for one of a component's pods, such as `serverPodSpec`. */
+const NAMED_POD = /[a-z]PodSpec$/;
 /** Keys above a pattern, a patch, another program's values, a cloud's objects, or a part of a pod. */
 const HOLDS_NO_POD =
   /^(?:patch|mutat|validat(?:e|ions?)$|generate$|(?:any)?pattern|match$|exclude$|parameters$|values|helm|(?:for|init)Provider$|metadata$|resources$|volumes$|env$|steps$|stepTemplate$|sidecars$)|(?:containers?|selector)$/i;
@@ -41,6 +43,8 @@ const POD_TEMPLATE = /\.(?:pod(?:Template(?:Spec)?|Overrides)|(?:statefulSet|dep
 const WORKLOAD_SPEC = /\.(?:statefulSet|deployment)\.spec$/;
 const SIGN_OF_PODS =
   /^(?:image|containers|imagePullSecrets|(?:node|podAnti)?[aA]ffinity|resources|securityContext|priorityClassName)$/;
+const ONLY_OF_PODS = /^(?:(?:podS|s)ecurityContext|pod(?:Labels|Annotations)|(?:readiness|liveness)Probe)$/;
+const RESOURCES = /resource(?:s|_?requirements)$/i;
 const COUNT = /^(?:replicas|replicaCount|instances|size|count)$/;
 const CONTAINER_FIELDS = ["env", "envFrom", "resources", "volumeMounts"];
 /** What nearly every resource that spells out a pod's own fields has too. */
@@ -99,7 +103,7 @@ function sectionsFrom(section: Section, isServed: boolean): Section[] {
   const present = presentBelow(section).flatMap((below) =>
     sectionsFrom(below, hasPlace && WRAPPER.test(String(below.path.at(-1)))),
   );
-  if (hasPlace) return [section, ...present];
+  if (hasPlace) return [section, ...present, ...namedPodsBelow(section)];
   const isOwn = (below: Section) => componentOf(below).length <= section.path.length;
   const created = present.some((below) => isOwn(below) && takesTolerations(below)) ? [] : createdBelow(section);
   return [section, ...present, ...created];
@@ -122,7 +126,7 @@ function presentBelow(section: Section): Section[] {
 /** The absent sections that schedule pods which run anyway. */
 function createdBelow(section: Section): Section[] {
   const keys = isTyped(section) ? keysOf(section) : impliedKeys(section);
-  const absent = keys.filter((key) => (child(section.value, key) ?? null) === null).map((key) => step(section, key));
+  const absent = absentBelow(section, keys);
   // To create one of two kinds of workload would choose it.
   const isChoice = keys.filter((key) => /^(?:deployment|statefulSet|daemonSet)$/.test(key)).length > 1;
   const wrapped = absent
@@ -132,6 +136,19 @@ function createdBelow(section: Section): Section[] {
   if (wrapped) return [wrapped];
   const isComponent = componentOf(section).length > 1 && !isEmpty(section.value);
   return isComponent ? absent.filter((part) => offers(part, "tolerations") && isPartOf(section, part)) : [];
+}
+
+function absentBelow(section: Section, keys: readonly string[]): Section[] {
+  return keys.filter((key) => (child(section.value, key) ?? null) === null).map((key) => step(section, key));
+}
+
+/** The absent specs of single pods, beside a place that has no pull secrets and so leaves them to these. */
+function namedPodsBelow(section: Section): Section[] {
+  if (offers(section, "imagePullSecrets")) return [];
+  return absentBelow(
+    section,
+    keysOf(section).filter((key) => NAMED_POD.test(key)),
+  ).filter((pod) => offers(pod, "imagePullSecrets") && needsNothing(pod) && !hasLifeOfItsOwn(pod));
 }
 
 function impliedKeys({ path, value = {} }: Section): string[] {
@@ -221,7 +238,9 @@ function isAffinity(key: string): boolean {
 /** Whether the section speaks of running containers, be there a place to schedule them or not. */
 function plainlyRuns(section: Section): boolean {
   const keys = keysOf(section);
-  const amounts = ["requests", "limits"].map((bound) => asMap(getIn(section.value, ["resources", bound])));
+  const amounts = Object.keys(section.value ?? {})
+    .filter((key) => RESOURCES.test(key))
+    .flatMap((key) => ["requests", "limits"].map((bound) => asMap(getIn(section.value, [key, bound]))));
   const isNumber = (key: string) =>
     typeof child(section.value, key) === "number" || schemaBelow(section.schema, key)?.form === "integer";
   const isCounted = keys.some((key) => COUNT.test(key) && isNumber(key));
@@ -232,6 +251,7 @@ function plainlyRuns(section: Section): boolean {
     keys.some((key) => /image(?:Name)?$/i.test(key)),
     isCounted,
     keysOf(step(section, "resources")).includes("limits"),
+    keys.some((key) => ONLY_OF_PODS.test(key)),
   ];
   return (
     signs.filter(Boolean).length > 1 ||
@@ -252,6 +272,20 @@ function schedulesBelow(section: Section, depth: number): boolean {
     const isPlace = offers(below, "tolerations") && hasSign(below);
     return isPlace || schedulesBelow(below, depth - 1);
   });
+}
+
+/** The nearest fields of the schema with that name, in any spelling, be it safe to write there or not. */
+export function pathsOffering(field: string, spec: JsonMap, schema: SchemaType | undefined): Path[] {
+  const plain = (key: string) => key.replaceAll("_", "").toLowerCase().replace(/s$/, "");
+  const paths: Path[] = [];
+  let level: Section[] = [{ path: ["spec"], value: spec, schema: schemaBelow(schema, "spec") }];
+  while (level.length > 0 && paths.length === 0) {
+    const below = level.flatMap((section) => (section.schema?.fieldNames ?? []).map((key) => step(section, key)));
+    const keyOf = ({ path }: Section) => String(path.at(-1));
+    for (const section of below) if (plain(keyOf(section)) === plain(field)) paths.push(section.path);
+    level = below.filter((section) => !HOLDS_NO_POD.test(keyOf(section)));
+  }
+  return paths;
 }
 
 /** An absent template that has a like one further up would only override that. */
@@ -284,7 +318,11 @@ function roomOf(section: Section, places: readonly Section[]): Room {
   const containerFields = CONTAINER_FIELDS.filter((field) => offers(section, field))
     .filter((field) => field !== "resources" || !isTemplate)
     .filter((field) => field !== "volumeMounts" || offers(section, "volumes"));
+  // An operator may lay such a spec over its own, and a new list would then replace the one that it fills.
+  const isOverlay = isTemplate && NAMED_POD.test(String(section.path.at(-1))) && lacks(section, "containers");
+  const wouldReplace = (field: string) => isOverlay && /^volumes$|ontainers$/.test(field) && lacks(section, field);
   function takes(field: string): boolean {
+    if (wouldReplace(field)) return false;
     if (containerFields.includes(field) || leavesToParts(field) || (!/ontainers$/.test(field) && inherits(field)))
       return false;
     return isPodSpec(section) || offers(section, field) || (BASIC_FIELDS.includes(field) && spellsOutPod(section));

@@ -17,6 +17,7 @@ const nodeSelector = mapOf(TEXT);
 const resources = object({ limits: mapOf(TEXT), requests: mapOf(TEXT) });
 const SCHEDULED = { tolerations, nodeSelector, affinity: OPEN };
 const TEMPLATE = object({ spec: object({ ...SCHEDULED, containers: listOf(OPEN) }) });
+const OVERRIDES = object({ deployment: object({ spec: object({ template: TEMPLATE }) }) });
 
 const store = (spec) => resource("example.com/v1", "Store", "main", { spec });
 const crd = (properties) =>
@@ -80,6 +81,12 @@ describe("a toleration lands", () => {
       { worker: {} },
       ["podTemplate.spec"],
     ],
+    [
+      "in the overrides of a component, and of all services",
+      { ui: object({ image: TEXT, overrides: OVERRIDES }), services: object({ overrides: OVERRIDES }) },
+      { ui: {} },
+      ["ui.overrides.deployment.spec.template.spec", "services.overrides.deployment.spec.template.spec"],
+    ],
     ["not in an absent component", { ...SCHEDULED, ui: object(SCHEDULED) }, {}, [""]],
     [
       "not in an absent mode",
@@ -139,6 +146,8 @@ describe("a resource that makes pods and has no room stops", () => {
     ],
     ["with a choice of workloads", { deployment: object(SCHEDULED), daemonSet: object(SCHEDULED) }, {}],
     ["with no CRD, and only a count and a version", undefined, { count: 1, version: "8.1.0" }],
+    ["with no CRD, and an image with a probe", undefined, { image: "example.com/a:1", readinessProbe: {} }],
+    ["with no CRD, and requests under a longer name", undefined, { web_resources: { requests: { cpu: "1" } } }],
     ["with no CRD", undefined, { replicas: 3, storage: { size: "1Gi" } }],
   ])("%s", (_, properties, spec) => {
     const given = input(properties, spec);
@@ -168,6 +177,14 @@ describe("a resource that makes pods and has no room stops", () => {
     expect(specAfter(overrides, { ...SCHEDULED, pullSecret: TEXT }, {})).toEqual({ pullSecret: "pull" });
   });
 
+  test("and names the fields that an edit could set, which settles it even as text", () => {
+    const given = input({ image: TEXT, replicas: NUMBER, node_selector: TEXT }, {});
+    const overrides = forAll({ pod: { nodeSelector: { pool: "a" } } });
+    expect(attempt(overrides, given).report).toContain("set spec.node_selector with edits");
+    const edits = [{ target: { kind: "Store" }, path: "spec.node_selector", set: "pool: a\n" }];
+    expect(cleanly({ ...overrides, edits }, given)[0].spec).toEqual({ node_selector: "pool: a\n" });
+  });
+
   test("but a default is only left out", () => {
     const { results, codes } = override(forAll({ podDefaults: { priorityClassName: "low" } }), input(SCHEDULED, {}));
     expect([codes, results.map(({ code }) => code)]).toEqual([[], ["no-effect"]]);
@@ -186,6 +203,51 @@ test("pull secrets take the CRD's shape", () => {
   const overrides = { registry: { imagePullSecrets: [{ name: "pull" }] } };
   const after = (items) => specAfter(overrides, { ...SCHEDULED, imagePullSecrets: listOf(items) }, {}).imagePullSecrets;
   expect([after(TEXT), after(object({ name: TEXT }))]).toEqual([["pull"], [{ name: "pull" }]]);
+});
+
+test("the spec of a named pod takes pull secrets, and no list that would replace the operator's", () => {
+  const list = listOf(OPEN);
+  const mainPodSpec = object({ imagePullSecrets: list, volumes: list, ephemeralContainers: list });
+  const imagePullSecrets = [{ name: "pull" }];
+  const volumes = [{ name: "tmp", emptyDir: {} }];
+  const overrides = { ...forAll({ pod: { volumes } }), registry: { imagePullSecrets } };
+  expect(specAfter(overrides, { ...SCHEDULED, volumes: list, mainPodSpec }, {})).toEqual({
+    volumes,
+    mainPodSpec: { imagePullSecrets },
+  });
+});
+
+describe("a default request does not hide", () => {
+  const overrides = forAll({ podDefaults: { containers: [{ name: "*", resources: { requests: { cpu: "50m" } } }] } });
+  const own = { requests: { cpu: "2" } };
+  const flat = { ...SCHEDULED, resources };
+  test.each([
+    ["the CRD's default", { ...SCHEDULED, resources: { ...resources, default: own } }, {}],
+    ["what a component inherits", { ...flat, worker: object(flat) }, { resources: own, worker: {} }],
+    [
+      "what the operator gives to a container",
+      { ...flat, podTemplate: TEMPLATE },
+      { resources: own, podTemplate: { spec: { containers: [{ name: "app" }] } } },
+    ],
+  ])("%s", (_, properties, spec) => expect(specAfter(overrides, properties, spec)).toEqual(spec));
+});
+
+describe("an edit's path that starts with pod", () => {
+  const edit = (path, operation) => ({ edits: [{ target: { kind: "Store" }, path, ...operation }] });
+  const env = (value) => ({ env: [{ name: "NO_PROXY", value }] });
+
+  test.each(["*", "containers"])("reaches a flat container by %s, and no list of the operator's", (list) => {
+    const properties = { ...SCHEDULED, env: listOf(OPEN), hooks: listOf(OPEN) };
+    const overrides = edit(`pod.${list}[*].env[NO_PROXY].value`, { separator: ",", add: ["b"] });
+    const hooks = [env("a")];
+    expect(specAfter(overrides, properties, { ...env("a"), hooks })).toEqual({ ...env("a,b"), hooks });
+  });
+
+  test("goes where the CRD has the pod, and guesses no place", () => {
+    const overrides = edit("pod.tolerations", { add: SPOT });
+    expect(placesIn(specAfter(overrides, { scheduling: object(SCHEDULED) }, {}))).toEqual(["scheduling"]);
+    expect(attempt(overrides, store({ replicas: 3, storage: {} })).codes).toEqual(["error unmatched"]);
+  });
 });
 
 test("labels go where the CRD has the pods' own", () => {
