@@ -1,5 +1,5 @@
 // The annotations by which kustomize, kpt, Helm and this function keep track of a resource.
-import { asMap, isEmpty, type Json, type JsonMap, mergeKeys, setIn } from "../core/json.ts";
+import { asList, asMap, asText, getIn, isEmpty, type Json, type JsonMap, mergeKeys, setIn } from "../core/json.ts";
 import type { Origin } from "../core/result.ts";
 import { type Manifest, metadataText, type Resource } from "./resource.ts";
 
@@ -36,6 +36,13 @@ export function isLocalConfig(resource: Resource): boolean {
 /** Whether this is the file that drives kpt or kustomize. */
 export function isHostFile({ ref }: Resource): boolean {
   return ref.kind === "Kptfile" || ref.apiVersion.startsWith("kustomize.config.k8s.io/");
+}
+
+/** Whether this entry of a HelmRelease's `postRenderers` is the one that `compile` writes. Tools may have dropped its comments. */
+export function isCompiledPostRenderer(entry: Json | undefined): boolean {
+  return asList(getIn(entry, ["kustomize", "patches"])).some((patch) =>
+    asText(getIn(patch, ["target", "annotationSelector"]))?.includes("apply-overrides.dev/"),
+  );
 }
 
 /** The names that a resource had before kustomize's prefixes and suffixes. */

@@ -2,7 +2,7 @@
 
 import { asList, asMap, asText, type Path, stringsIn } from "../core/json.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
-import { isHostAnnotation, SOURCE_MARK } from "../kio/bookkeeping.ts";
+import { isCompiledPostRenderer, isHostAnnotation, SOURCE_MARK } from "../kio/bookkeeping.ts";
 import type { Resource } from "../kio/resource.ts";
 import { KIND_WORDS, MENTIONED_KINDS, NEEDED_KINDS, PREFIXED_KINDS } from "./table.ts";
 
@@ -66,7 +66,12 @@ function holdsNoReference(key: string): boolean {
 
 /** The strings below a path that may name something. */
 export function textsBelow(resource: Resource, base: Path): Text[] {
-  return [...stringsIn(resource.get(base), base, holdsNoReference)].map(([path, text]) => ({ resource, path, text }));
+  // What `compile` wrote into a HelmRelease speaks of the chart's output, and only `compile` changes it.
+  const isCompiled = (path: Path) =>
+    path[1] === "postRenderers" && isCompiledPostRenderer(resource.get(path.slice(0, 3)));
+  return [...stringsIn(resource.get(base), base, holdsNoReference)]
+    .filter(([path]) => !isCompiled(path))
+    .map(([path, text]) => ({ resource, path, text }));
 }
 
 /** Those under the top-level keys that pass `mayHold`. */

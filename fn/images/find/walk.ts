@@ -2,7 +2,7 @@
 
 import { asText, isList, isMap, type Json, type JsonMap, type Path } from "../../core/json.ts";
 import { parseReference } from "../../k8s/image-reference.ts";
-import { isHostAnnotation, SOURCE_MARK } from "../../kio/bookkeeping.ts";
+import { isCompiledPostRenderer, isHostAnnotation, SOURCE_MARK } from "../../kio/bookkeeping.ts";
 import { readEmbedded } from "../../yaml/embedded.ts";
 import { type ImageMatch, type Span, spansOf } from "../site.ts";
 import { readAssignments } from "./assignments.ts";
@@ -100,6 +100,8 @@ function fieldInList(
 }
 
 function walkMap(map: JsonMap, path: Path, outer: KeyHint, search: SearchContext, found: ImageMatch[]): void {
+  // Its guards and its `images` entries name what the chart prints, which no rule here changes.
+  if (isCompiledPostRenderer(map)) return;
   const keys = Object.keys(map).filter((key) => !isMatchKey(key, map));
   const spanOf = (key: string) => (search.isTaken?.([...path, key]) ? undefined : search.spanAt([...path, key]));
   const isEntry = typeof path.at(-1) === "number";
