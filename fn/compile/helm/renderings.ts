@@ -49,7 +49,10 @@ export function haveOneShape(first: Rendering, second: Rendering): boolean {
   return first.length === second.length && pairUp(first, second).every(fits);
 }
 
-/** Pairs by identity, and those with random names by their kind and order. One that has no partner stands for itself. */
+/**
+ * Pairs by identity, and those with random names by their kind and the words that they share, since a chart that ranges over
+ * `keys` prints them in any order. One that has no partner stands for itself.
+ */
 function pairUp(first: Rendering, second: Rendering): Pair[] {
   const [inFirst, inSecond] = [new Set(first.map(identityOf)), new Set(second.map(identityOf))];
   const keyOf = (resource: Manifest) => {
@@ -57,7 +60,12 @@ function pairUp(first: Rendering, second: Rendering): Pair[] {
     return inFirst.has(identity) && inSecond.has(identity) ? identity : resource.ref.kind;
   };
   const partners = groupBy(second, keyOf);
-  return first.map((resource) => [resource, partners.get(keyOf(resource))?.shift() ?? resource]);
+  return first.map((resource) => {
+    const candidates = partners.get(keyOf(resource)) ?? [];
+    const words = resource.ref.name.split("-");
+    const shared = candidates.map(({ ref }) => ref.name.split("-").filter((word, at) => word === words[at]).length);
+    return [resource, candidates.splice(shared.indexOf(Math.max(...shared)), 1)[0] ?? resource];
+  });
 }
 
 /** A pattern for both names. A number that differs stands for any number, and another word for any word of its length. */
@@ -68,8 +76,17 @@ function namePatternOf(resource: Resource, second: Resource): string {
     return parts
       .map((part, index) => (part === otherParts[index] ? literally(part) : literally(part).replace(/\d+/g, "[0-9]+")))
       .join("");
-  const others = second.ref.name.split("-");
-  const words = resource.ref.name.split("-").map((word, index) => {
+  const [own, others] = [resource.ref.name.split("-"), second.ref.name.split("-")];
+  if (own.length !== others.length) {
+    // One has more words, as where Flux has added to the chart's version.
+    const [short, long] = own.length < others.length ? [own, others] : [others, own];
+    const start = short.filter((_, index) => equal(short.slice(0, index + 1), long.slice(0, index + 1)));
+    const end = short.filter(
+      (_, index) => index >= start.length && equal(short.slice(index), long.slice(index - short.length)),
+    );
+    return `${literally(start.join("-"))}.*${literally(end.join("-"))}`;
+  }
+  const words = own.map((word, index) => {
     if (word === others[index]) return literally(word);
     return word.length === others[index]?.length ? `[^-]{${word.length}}` : ".+";
   });
@@ -136,7 +153,7 @@ function frozenWrite({ before, writes }: ChangedResource, others: ChangedResourc
   });
   if (!varying) return [];
   const message =
-    "a patch would freeze this, but it varies with a random value, the time, a ${variable} in spec.values, or an upgrade; set it through spec.values, or leave it out of the config";
+    "a patch would freeze this, but it varies with a random value, the time, a ${variable} in spec.values, what Flux adds to the chart's version, or an upgrade; set it through spec.values, or leave it out of the config";
   const place = { resourceRef: before.ref, field: formatPath(varying.field), cause: varying.causes[0] };
   return [errorResult("not-compilable", message, place)];
 }
