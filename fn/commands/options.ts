@@ -49,7 +49,12 @@ export const OPTIONS = {
   check: { type: "boolean", help: "write nothing, and fail if a file would change" },
   to: { type: "string", value: "DIR", help: "the folder to write into" },
   into: { type: "string", value: "FILE", help: "the file of the Flux HelmRelease to write into" },
-  values: { type: "string", value: "FILE", help: "values that stand in for the HelmRelease's valuesFrom; repeatable" },
+  release: {
+    type: "string",
+    value: "FILE",
+    help: "the HelmRelease as kustomize builds it, where --into names an overlay's patch",
+  },
+  values: { type: "string", value: "FILE", help: "values that stand in for valuesFrom or valuesFiles; repeatable" },
   "kube-version": { type: "string", value: "VERSION", help: "the cluster's version, for Helm" },
   "api-versions": { type: "string", value: "API,…", help: "the cluster's further APIs, for Helm; repeatable" },
   from: { type: "string", value: "DIR", help: "a folder that copy --to has written" },

@@ -206,7 +206,11 @@ test.each([
   ["two HelmReleases", { release: stream(helmRelease({}), helmRelease({}, { name: "b" })) }, /pick one with --name/],
   [
     "another version of the chart",
-    { release: helmRelease({ chart: { spec: { version: "1.3.0", sourceRef: { kind: "HelmRepository" } } } }) },
+    {
+      release: helmRelease({
+        chart: { spec: { chart: "shop", version: "1.3.0", sourceRef: { kind: "HelmRepository" } } },
+      }),
+    },
     /Flux installs 1.3.0, but the chart that you named is 1.2.3/,
   ],
   [

@@ -5,7 +5,10 @@ import { exec, folder, ok } from "./command.ts";
 import { resource } from "./manifests.ts";
 
 export const helmRelease = (spec, metadata = { namespace: "apps" }) =>
-  resource("helm.toolkit.fluxcd.io/v2", "HelmRelease", "shop", { metadata, spec });
+  resource("helm.toolkit.fluxcd.io/v2", "HelmRelease", "shop", {
+    metadata,
+    spec: { ...(!spec.chartRef && { chart: { spec: { chart: "shop" } } }), ...spec },
+  });
 
 /** `helm` is the program, `helm` or `helm3`. `flags` go to `helm template`. */
 export async function templateRelease({ spec, metadata }, chart, { helm = "helm", flags = [] } = {}) {

@@ -1,17 +1,10 @@
 // `compile --into`: keeps our post-renderer in a HelmRelease fresh, and every other byte of its file as it is.
 
-import {
-  checkChartVersion,
-  helmReleaseIn,
-  POST_RENDERERS,
-  releaseSettingsOf,
-  takesSecretValues,
-} from "../../compile/helm/helm-release.ts";
+import { versionResults } from "../../compile/helm/chart-source.ts";
+import { POST_RENDERERS } from "../../compile/helm/helm-release.ts";
 import { releasePatches, withPatches } from "../../compile/helm/post-renderer.ts";
 import { asAdded } from "../../compile/plan.ts";
 import { hasErrors, type Result } from "../../core/result.ts";
-import { readBytes } from "../../io/files.ts";
-import { parseFile } from "../../io/manifest-files.ts";
 import { rewriteDocuments } from "../../io/rewrite.ts";
 import { removeLeftovers } from "../../io/writer.ts";
 import type { Manifest } from "../../kio/resource.ts";
@@ -23,6 +16,7 @@ import { firstLineOf, staleFile } from "../run/generated.ts";
 import { InputReader, requireResources } from "../run/inputs.ts";
 import { Session } from "../run/session.ts";
 import { Chart } from "./chart.ts";
+import { readRelease } from "./release.ts";
 
 /** The config for a run on stand-ins, of which only the writes count. */
 function unchecked({ spec, ...config }: Config): Config {
@@ -33,13 +27,11 @@ function unchecked({ spec, ...config }: Config): Config {
 export async function compileInto(system: System, options: Options, file: string): Promise<Reply> {
   const [path, more] = options.paths;
   if (!path || path === "-" || more) throw new UsageError("--into needs one CHART, as a local folder or archive");
-  const documents = parseFile(file, readBytes(file));
-  if (hasErrors(documents.results)) return reply(documents.results);
-  const release = helmReleaseIn(documents.resources, file, options.lastValue("name"));
-  const settings = releaseSettingsOf(release, options.flags.has("values"));
-  const chart = new Chart(system, options, path, takesSecretValues(release));
-  checkChartVersion(release, () => chart.version());
-  const { crds, pairs, standIns, results: unread } = await chart.render(settings);
+  const { written, release, source } = readRelease(options, file);
+  const chart = new Chart(system, options, path, release, source);
+  const ofVersion = versionResults(source, chart.version);
+  if (hasErrors(ofVersion)) return reply(ofVersion);
+  const { crds, pairs, standIns, results: unread } = await chart.render();
 
   const [reader, session] = [new InputReader(system, options), new Session(system, options)];
   const configFiles = await reader.configFiles(options.configs);
@@ -60,20 +52,20 @@ export async function compileInto(system: System, options: Options, file: string
 
   const { patches, results: found } = releasePatches({
     release,
-    skipTests: settings.skipTests,
+    skipTests: chart.settings.skipTests,
     crds: new Set(crds),
     pairs,
     histories: asAdded(outcome.histories, configFiles.input.resources),
     secondHistories: onSecond?.histories,
     standIns: onStandIns && { ...standIns, histories: onStandIns.outcome.histories },
   });
-  const results = settle([...found, ...withoutSummary(outcome)]);
+  const results = settle([...ofVersion, ...found, ...withoutSummary(outcome)]);
   if (hasErrors(results)) return reply(results);
 
   const edit = (current: Manifest) => withPatches(current, patches, firstLineOf(options));
-  const isStale = edit(release) !== release;
+  const isStale = edit(written) !== written;
   if (options.flags.has("check")) return reply([...(isStale ? [staleFile(file, "is out of date")] : []), ...results]);
-  if (isStale) rewriteDocuments(file, [{ read: release, field: POST_RENDERERS, edit }], "compile");
+  if (isStale) rewriteDocuments(file, [{ read: written, field: POST_RENDERERS, edit }], "compile");
   else removeLeftovers(file);
   const message = `${file}: ${patches.length} patches, ${isStale ? "written" : "unchanged"}`;
   return reply([...results, summary(message)]);

@@ -2,14 +2,26 @@
 
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
-import { asList, asText, child, isEmpty, isList, type Path } from "../../core/json.ts";
+import {
+  asList,
+  asText,
+  child,
+  getIn,
+  isList,
+  isMap,
+  type Json,
+  mapValues,
+  type Path,
+  setIn,
+} from "../../core/json.ts";
 import { Failure } from "../../core/result.ts";
 import { listSome, suggestOrList } from "../../core/suggest.ts";
+import { isCompiledPostRenderer } from "../../kio/bookkeeping.ts";
 import { isKind, type Manifest, metadataText } from "../../kio/resource.ts";
+import type { ChartSource } from "./chart-source.ts";
 
 export const POST_RENDERERS: Path = ["spec", "postRenderers"];
 const VALUES_FROM = ["spec", "valuesFrom"];
-const VALUES_FILES = ["spec", "chart", "spec", "valuesFiles"];
 
 /** Flux cuts a longer name to the length of the stem, and adds a part of its hash. */
 const MAX_NAME_LENGTH = 53;
@@ -20,10 +32,14 @@ const VARIABLE = /\$\$|\$\{[^}"]*\}/g;
 export interface ReleaseSettings {
   readonly releaseName: string;
   readonly namespace: string;
-  /** `spec.values` as JSON text. */
-  readonly values: string;
+  /** What wins over the files of `--values`: `spec.values`, and in it each value that has a `targetPath`. */
+  readonly values: Json;
   /** The same as Helm may get it in the cluster, with some text in place of each `postBuild` variable. */
-  readonly substitutedValues: string;
+  readonly substitutedValues: Json;
+  /** The places in those that a `targetPath` has filled. */
+  readonly targetPaths: readonly Path[];
+  /** Whether `--values` may be secret: always, unless the HelmRelease takes values only from ConfigMaps or the chart's files. */
+  readonly takesSecretValues: boolean;
   readonly skipCrds: boolean;
   readonly skipTests: boolean;
 }
@@ -36,14 +52,14 @@ export function helmReleaseIn(resources: readonly Manifest[], file: string, name
   if (release && !second) return release;
   const message =
     releases.length === 0
-      ? "this holds no HelmRelease; give --into the file that Flux reads the release from"
+      ? "this holds no HelmRelease; name the file that Flux reads the release from"
       : release
         ? `this holds several HelmReleases (${listSome(names)}); pick one with --name, or give it a file of its own`
         : `this holds no HelmRelease named "${name}"; ${suggestOrList(name ?? "", names)}`;
   throw new Failure("invalid-input", message, { file: { file } });
 }
 
-function refusal(release: Manifest, path: Path, message: string): Failure {
+export function refusal(release: Manifest, path: Path, message: string): Failure {
   return new Failure("invalid-input", message, {
     resourceRef: release.ref,
     field: path.join("."),
@@ -51,19 +67,36 @@ function refusal(release: Manifest, path: Path, message: string): Failure {
   });
 }
 
-/** Throws a Failure if the HelmRelease does not say how the cluster will render it, or cannot be written to. */
-export function releaseSettingsOf(release: Manifest, hasValueFiles: boolean): ReleaseSettings {
+export function namesChart(release: Manifest): boolean {
+  return Boolean(release.get(["spec", "chartRef", "name"]) ?? release.get(["spec", "chart", "spec", "chart"]));
+}
+
+/** Throws a Failure unless our post-renderer can be written there. `built` is the whole, of which that may be a patch. */
+export function checkWritable(written: Manifest, built: Manifest): void {
+  const refuse = (path: Path, message: string): never => {
+    throw refusal(written, path, message);
+  };
+  if (written.base.length > 0) refuse(["kind"], "this is an item of a list; make it a document of its own");
+  if (written.keys().includes("sops"))
+    refuse(["sops"], "a change would break this file's SOPS checksum; decrypt it, compile, and encrypt it again");
+  if (!isList(written.get(POST_RENDERERS) ?? []))
+    refuse(POST_RENDERERS, "this must be a list; start each entry with a dash");
+  const others = (release: Manifest) =>
+    asList(release.get(POST_RENDERERS)).filter((entry) => !isCompiledPostRenderer(entry));
+  if (others(built).length > others(written).length)
+    refuse(POST_RENDERERS, "a list in this patch takes the place of the base's; copy the base's post-renderers here");
+}
+
+/** `fileValues` are those of `--values`, merged. Throws a Failure if all this does not say how the cluster will render the chart. */
+export function releaseSettingsOf(release: Manifest, source: ChartSource, fileValues?: Json): ReleaseSettings {
   const refuse = (path: Path, message: string): never => {
     throw refusal(release, path, message);
   };
-  if (release.base.length > 0) refuse(["kind"], "this is an item of a list; make it a document of its own");
-  if (release.keys().includes("sops"))
-    refuse(["sops"], "a change would break this file's SOPS checksum; decrypt it, compile, and encrypt it again");
-  if (!isList(release.get(POST_RENDERERS) ?? []))
-    refuse(POST_RENDERERS, "this must be a list; start each entry with a dash");
-  for (const path of [VALUES_FROM, VALUES_FILES])
-    if (!hasValueFiles && !isEmpty(release.get(path)))
-      refuse(path, "the chart gets values from elsewhere; pass a file with the same values as --values FILE");
+  const valuesFrom = asList(release.get(VALUES_FROM));
+  if (fileValues === undefined && valuesFrom.length > 0)
+    refuse(VALUES_FROM, "the chart gets values from elsewhere; pass a file with the same values as --values FILE");
+  if (fileValues === undefined && source.valuesFiles.length > 0)
+    refuse(["spec"], `the chart gets ${listSome(source.valuesFiles)} as valuesFiles; pass each as --values FILE`);
 
   const textAt = (...path: string[]) => {
     const text = release.spelling(path) || undefined;
@@ -75,16 +108,35 @@ export function releaseSettingsOf(release: Manifest, hasValueFiles: boolean): Re
   const unplaced = "the chart's output depends on its namespace; write here the one that the HelmRelease is applied to";
   const namespace = targetNamespace ?? textAt("metadata", "namespace") ?? refuse(["metadata", "namespace"], unplaced);
   const name = textAt("spec", "releaseName") ?? [targetNamespace, textAt("metadata", "name")].filter(Boolean).join("-");
-  const values = JSON.stringify(release.get(["spec", "values"]) ?? {});
-  const substitutes = metadataText(release, "annotations", "kustomize.toolkit.fluxcd.io/substitute") !== "disabled";
+  const inline = asBuilt(release, ["spec", "values"]) ?? {};
+  const targetPaths = valuesFrom.flatMap((entry, index) => {
+    const text = asText(child(entry, "targetPath"));
+    const path = stepsOf(text ?? "");
+    // Where `spec.values` is silent, the file's value gets through by itself.
+    const toList = path.findIndex((step) => typeof step === "number");
+    if (!text || getIn(inline, toList === -1 ? path : path.slice(0, toList)) === undefined) return [];
+    if (getIn(fileValues, path) !== undefined) return [path];
+    const message = `this wins over spec.values, and --values has nothing at ${text}; put the value there`;
+    return child(entry, "optional") === true ? [] : refuse([...VALUES_FROM, index, "targetPath"], message);
+  });
+  const targeted = (values: Json) =>
+    targetPaths.reduce((all, path) => setIn(all, path, getIn(fileValues, path)) ?? all, values);
+  const substitutes = (["labels", "annotations"] as const).every(
+    (map) => metadataText(release, map, "kustomize.toolkit.fluxcd.io/substitute") !== "disabled",
+  );
+  const substituted = JSON.stringify(inline).replace(VARIABLE, (text) => (text === "$$" ? "$" : "other"));
   const spec = (...path: string[]) => release.get(["spec", ...path]);
-  const installsCrds = spec("install", "crds") !== "Skip" && spec("install", "skipCRDs") !== true;
   return {
     releaseName: shortened(name),
     namespace,
-    values,
-    substitutedValues: substitutes ? values.replace(VARIABLE, (text) => (text === "$$" ? "$" : "other")) : values,
-    skipCrds: !installsCrds && (spec("upgrade", "crds") ?? "Skip") === "Skip",
+    values: targeted(inline),
+    substitutedValues: targeted(substitutes ? JSON.parse(substituted) : inline),
+    targetPaths,
+    takesSecretValues:
+      valuesFrom.length > 0
+        ? valuesFrom.some((entry) => child(entry, "kind") !== "ConfigMap")
+        : source.valuesFiles.length === 0,
+    skipCrds: spec("install", "crds") === "Skip" && (spec("upgrade", "crds") ?? "Skip") === "Skip",
     skipTests: spec("test", "enable") !== true,
   };
 }
@@ -94,20 +146,22 @@ function shortened(name: string): string {
   return `${name.slice(0, STEM_LENGTH)}-${bytesToHex(sha256(name))}`.slice(0, MAX_NAME_LENGTH);
 }
 
-/** Throws a Failure if the HelmRelease asks a Helm repository for one exact version, and the chart at hand is another. */
-export function checkChartVersion(release: Manifest, versionAtHand: () => string): void {
-  const path = ["spec", "chart", "spec", "version"];
-  const wanted = release.spelling(path) ?? "";
-  const isExact = /^v?\d+\.\d+\.\d+(?:[-+][\w.+-]+)?$/.test(wanted);
-  if (!isExact || release.get(["spec", "chart", "spec", "sourceRef", "kind"]) !== "HelmRepository") return;
-  const [found, bare] = [versionAtHand(), (version: string) => version.replace(/^v|\+.*/g, "")];
-  const message = `Flux installs ${wanted}, but the chart that you named is ${found}; get it with helm pull --version ${wanted}`;
-  if (bare(found) !== bare(wanted)) throw refusal(release, path, message);
+/** The value as kustomize hands it on, for which a bare `on`, `off`, `yes` or `no` is text. */
+function asBuilt(release: Manifest, path: Path, value = release.get(path)): Json | undefined {
+  if (isList(value)) return value.map((item, index) => asBuilt(release, [...path, index], item) ?? null);
+  if (isMap(value)) return mapValues(value, (item, key) => asBuilt(release, [...path, key], item) ?? null);
+  const text = typeof value === "boolean" ? release.spelling(path) : undefined;
+  return text && !/^(?:true|false)$/i.test(text) ? text : value;
 }
 
-/** Whether `--values` may be secret: always, unless the HelmRelease takes values only from ConfigMaps or the chart's files. */
-export function takesSecretValues(release: Manifest): boolean {
-  const sources = asList(release.get(VALUES_FROM));
-  if (sources.length > 0) return sources.some((source) => asText(child(source, "kind")) !== "ConfigMap");
-  return isEmpty(release.get(VALUES_FILES));
+/** A `targetPath`, which is written as for `helm --set`: `a.b[0].c\.d`. */
+function stepsOf(text: string): Path {
+  return Array.from(text.matchAll(/\[(\d+)\]|(?:\\.|[^.[\\])+/g), ([key, index]) =>
+    index ? Number(index) : key.replace(/\\(.)/g, "$1"),
+  );
+}
+
+/** Whether Helm runs this only as a test. A hook that also has another event runs in every release. */
+export function isOnlyTest(resource: Manifest): boolean {
+  return /^test(?:-success|-failure)?$/.test(metadataText(resource, "annotations", "helm.sh/hook") ?? "");
 }
