@@ -277,15 +277,16 @@ function schedulesBelow(section: Section, depth: number): boolean {
 /** The nearest fields of the schema with that name, in any spelling, be it safe to write there or not. */
 export function pathsOffering(field: string, spec: JsonMap, schema: SchemaType | undefined): Path[] {
   const plain = (key: string) => key.replaceAll("_", "").toLowerCase().replace(/s$/, "");
-  const paths: Path[] = [];
+  const keyOf = ({ path }: Section) => String(path.at(-1));
+  const isInUse = ({ path }: Section) => child(spec, path[1] ?? "") !== undefined;
   let level: Section[] = [{ path: ["spec"], value: spec, schema: schemaBelow(schema, "spec") }];
-  while (level.length > 0 && paths.length === 0) {
+  while (level.length > 0) {
     const below = level.flatMap((section) => (section.schema?.fieldNames ?? []).map((key) => step(section, key)));
-    const keyOf = ({ path }: Section) => String(path.at(-1));
-    for (const section of below) if (plain(keyOf(section)) === plain(field)) paths.push(section.path);
+    const found = below.filter((section) => plain(keyOf(section)) === plain(field));
+    if (found.length > 0) return (found.some(isInUse) ? found.filter(isInUse) : found).map(({ path }) => path);
     level = below.filter((section) => !HOLDS_NO_POD.test(keyOf(section)));
   }
-  return paths;
+  return [];
 }
 
 /** An absent template that has a like one further up would only override that. */

@@ -17,7 +17,8 @@ import { openEmbedded } from "../../yaml/embedded.ts";
 export function followIn(resource: Resource, steps: readonly Step[], bundle?: Bundle): Arrival[] {
   const [first] = steps;
   const workloads = first === "pod" ? podsIn(resource, bundle) : [];
-  if (workloads.length > 0) return workloads.flatMap((workload) => followInPod(workload, steps));
+  const inPods = workloads.flatMap((workload) => followInPod(workload, steps));
+  if (inPods.length > 0) return inPods;
   function read(key: string): Json {
     if (typeof first === "string" && first !== key) return null;
     return (key === "metadata" ? withoutHostAnnotations(resource.get([key])) : resource.get([key])) ?? null;

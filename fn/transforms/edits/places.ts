@@ -112,6 +112,7 @@ export function describeStuck(
   bundle: Bundle,
 ): string {
   const step = steps[stuckAt];
+  if (step === "pod" && stuckAt === 0) return "the resource has no pod with such a field; give the path from its top";
   const { outer } = splitAtText(resource, path);
   const place =
     formatPath(fieldAt(path, (part) => getThrough(resource.get(outer.slice(0, 1)), part.slice(1)))) || "the resource";

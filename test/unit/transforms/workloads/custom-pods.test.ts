@@ -185,6 +185,13 @@ describe("a resource that makes pods and has no room stops", () => {
     expect(cleanly({ ...overrides, edits }, given)[0].spec).toEqual({ node_selector: "pool: a\n" });
   });
 
+  test("and names no field of an absent component, if one that is there has it", () => {
+    const part = object({ ...SCHEDULED, image: object({ imagePullSecrets: listOf(OPEN) }) });
+    const overrides = { registry: { imagePullSecrets: [{ name: "pull" }] } };
+    const { report } = attempt(overrides, input({ agent: part, server: part }, { server: {} }));
+    expect(report).toContain("set spec.server.image.imagePullSecrets with edits");
+  });
+
   test("but a default is only left out", () => {
     const { results, codes } = override(forAll({ podDefaults: { priorityClassName: "low" } }), input(SCHEDULED, {}));
     expect([codes, results.map(({ code }) => code)]).toEqual([[], ["no-effect"]]);
@@ -241,6 +248,11 @@ describe("an edit's path that starts with pod", () => {
     const overrides = edit(`pod.${list}[*].env[NO_PROXY].value`, { separator: ",", add: ["b"] });
     const hooks = [env("a")];
     expect(specAfter(overrides, properties, { ...env("a"), hooks })).toEqual({ ...env("a,b"), hooks });
+  });
+
+  test("is unmatched if no place has room for it", () => {
+    const overrides = edit("pod.priorityClassName", { set: "high" });
+    expect(attempt(overrides, input(SCHEDULED, {})).codes).toEqual(["error unmatched"]);
   });
 
   test("goes where the CRD has the pod, and guesses no place", () => {
