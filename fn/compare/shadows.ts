@@ -2,6 +2,7 @@
 // what the config makes of each. A change is lost where upstream's value changes and the output does not.
 
 import { entryStep, type Field, formatPath, overlaps } from "../core/field.ts";
+import { holds } from "../core/holds.ts";
 import { asList, asMap, child, equal, groupBy, isList, isMap, type Json, type JsonMap, plain } from "../core/json.ts";
 import { nameOf } from "../core/list-entries.ts";
 import type { Cause } from "../core/result.ts";
@@ -85,7 +86,15 @@ function versionsOfEntries(lists: Versions): { step: Field[number]; values: Vers
   const pair = (from: readonly Json[], to: readonly Json[]) =>
     new Map(pairEntries(from, to, { key: "", isBuiltIn: false }).pairs);
   const predecessors = pair(newUpstream, oldUpstream);
-  const [inOldOutput, inNewOutput] = [pair(oldUpstream, oldOutput), pair(newUpstream, newOutput)];
+  // An entry that has gained much is no longer like itself, but it still holds all that it had.
+  function pairWithOutput(upstream: readonly Json[], output: readonly Json[]) {
+    const grown = upstream.flatMap((entry, index) => {
+      const written = output[index];
+      return isMap(written) && holds(written, entry) ? [[entry, written] as const] : [];
+    });
+    return new Map<Json, Json>([...grown, ...pair(upstream, output)]);
+  }
+  const [inOldOutput, inNewOutput] = [pairWithOutput(oldUpstream, oldOutput), pairWithOutput(newUpstream, newOutput)];
   const kept = newUpstream.map((entry, index) => {
     const [predecessor, written] = [predecessors.get(entry), inNewOutput.get(entry)];
     // An entry that is new upstream is in the old output too if the config was already adding it.
