@@ -49,7 +49,7 @@ async function expectAccepted(text) {
   expect(
     await apply(JSON.stringify({ apiVersion: "v1", kind: "List", items: [...namespaces, ...definitions] })),
   ).toMatchObject(accepted);
-  expect(await server.kubectl(["wait", "--for=condition=Established", "crd", "--all"])).toMatchObject(accepted);
+  await server.waitForCrds();
   const embedded = items
     .flatMap(({ spec }) => spec?.install?.spec.deployments ?? [])
     .map(({ name, spec }) => resource("apps/v1", "Deployment", name, { spec }));

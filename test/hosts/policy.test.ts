@@ -121,7 +121,7 @@ sharedTest("the API server accepts all that the policy writes into operators' re
   const isCrd = (part) => /^kind: CustomResourceDefinition/m.test(part);
   const crds = texts.flatMap(partsOf).filter(isCrd).join("\n---\n");
   expect(await server.kubectl(["create", "-f", "-"], crds)).toMatchObject({ status: 0 });
-  expect(await server.kubectl(["wait", "--for=condition=Established", "crd", "--all"])).toMatchObject({ status: 0 });
+  await server.waitForCrds();
   const written = texts
     .flatMap((text) => partsOf(render(POLICY, text, { strict: false }).text))
     .flatMap((part) => (!isCrd(part) && part.includes("key: platform") ? parseAll(part) : []))

@@ -11,7 +11,7 @@ let server;
 beforeAll(async () => {
   server = await startApiServer();
   await server.kubectl(["create", "-f", "-"], JSON.stringify(WIDGET_CRD));
-  await server.kubectl(["wait", "--for=condition=Established", "crd", WIDGET_CRD.metadata.name]);
+  await server.waitForCrds();
 });
 afterAll(() => server?.stop());
 

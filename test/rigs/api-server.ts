@@ -65,7 +65,8 @@ export async function startApiServer() {
   );
   const kubectl = (args, input) =>
     exec("kubectl", [`--kubeconfig=${join(cwd, "kubeconfig")}`, `--cache-dir=${folder()}`, ...args], { input });
-  await waitUntil(async () => (await kubectl(["get", "--raw", "/readyz"])).status === 0, etcd, server);
+  const passes = (...args) => waitUntil(async () => (await kubectl(args)).status === 0, etcd, server);
+  await passes("get", "--raw", "/readyz");
   const ca = readFileSync(join(cwd, "certs/apiserver.crt"));
   const pool = new Pool(`https://127.0.0.1:${port}`, { connect: { ca }, connections: 4 });
   /** Gives the server's reason to refuse the resource, or undefined. `collection` is a path such as /api/v1/namespaces. */
@@ -83,6 +84,8 @@ export async function startApiServer() {
     kubectl,
     kubeconfig: join(cwd, "kubeconfig"),
     dryRun,
+    // `kubectl wait` fails at once on a CRD that has no conditions yet.
+    waitForCrds: () => passes("wait", "--for=condition=Established", "crd", "--all"),
     stop: () => pool.close().then(() => Promise.all([server.stop(), etcd.stop()])),
   };
 }
