@@ -17,6 +17,7 @@ async function main(): Promise<void> {
   const { argv, env, platform } = process;
   const limit = limitToHeap([env.NODE_OPTIONS, ...process.execArgv].join(" "));
   const { stdout, stderr, status } = await runCli({
+    program: argv[1] ?? process.execPath,
     args: argv.slice(2),
     env,
     platform,

@@ -21,6 +21,10 @@ spec:
         title: Settings
         tooltip: Fields of the spec by their dotted path, such as workloads.web.replicas. They win over the config.
         collectionType: map
+      - name: recurse
+        title: Read subfolders
+        tooltip: For a plain folder. It must be set if a subfolder holds manifests.
+        itemType: boolean
       - name: releaseName
         title: Helm release name
         tooltip: The application's name, unless this is set.

@@ -2,22 +2,26 @@
 // sidecar's own environment can widen what is read or allow a download.
 
 import { existsSync } from "node:fs";
-import { basename, delimiter } from "node:path";
+import { basename, dirname } from "node:path";
 import { isEmpty } from "../core/json.ts";
-import { attempt, Failure, type Result } from "../core/result.ts";
+import { attempt, errorResult, Failure, type Result } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
 import { helmCall } from "../hosts/argocd/helm.ts";
-import { type ChartParameters, readParameters } from "../hosts/argocd/parameters.ts";
-import { confineTo, repositoryRoot } from "../hosts/argocd/repository.ts";
-import { type Guard, readBytes } from "../io/files.ts";
+import { helmForKustomize, withHelm } from "../hosts/argocd/kustomize-helm.ts";
+import { type PluginParameters, readParameters } from "../hosts/argocd/parameters.ts";
+import { readGuard } from "../hosts/argocd/repository.ts";
+import { type Guard, isFolder, readBytes } from "../io/files.ts";
 import { type Confinement, checkKustomization, kustomizationsIn } from "../io/kustomization.ts";
 import { kustomizeCall } from "../io/kustomize.ts";
-import { type File, listFiles, parseFile } from "../io/manifest-files.ts";
+import { type File, listFiles, parseFile, readFiles } from "../io/manifest-files.ts";
+import { decodeText } from "../io/text.ts";
 import { runTool, withDownloads } from "../io/tools.ts";
 import { withHostAnnotations } from "../kio/bookkeeping.ts";
 import type { Manifests } from "../kio/manifests.ts";
+import { groupOf, type Manifest } from "../kio/resource.ts";
 import { printStream } from "../kio/stream.ts";
-import { type Command, type Reply, reply, type System } from "./command.ts";
+import { OVERRIDES_GROUP } from "../spec/schema/index.ts";
+import { AS_HELM, type Command, type Reply, reply, type System } from "./command.ts";
 import { type Options, SESSION_OPTIONS } from "./options.ts";
 import { applyInputs } from "./run/apply-inputs.ts";
 import { InputReader, requireResources } from "./run/inputs.ts";
@@ -43,16 +47,18 @@ async function generate(system: System, options: Options): Promise<Reply> {
     throw new Failure("invalid-config", message);
   }
 
-  const extraRoots = (env.APPLY_OVERRIDES_ROOTS ?? "").split(delimiter).filter((root) => root !== "");
-  const guard = confineTo([repositoryRoot(cwd, env.ARGOCD_APP_SOURCE_PATH), ...extraRoots]);
+  const guard = readGuard(cwd, env);
   const session = new Session(system, { ...options, settings: [...options.settings, ...parameters.settings] }, guard);
   const reader = new InputReader(system, options, guard);
   const configFiles = await reader.configFiles(paths);
   const errors: Result[] = [];
-  const built = attempt(errors, () =>
-    buildApplication(system, parameters.chart, { guard, mayDownload: session.mayFetch }),
-  );
-  const plain = () => reader.manifests(["."], configFiles, () => plainFiles(guard));
+  const built = attempt(errors, () => buildApplication(system, parameters, { guard, mayDownload: session.mayFetch }));
+  async function plain(): Promise<Manifests> {
+    const read = await reader.manifests(["."], configFiles, () => plainFiles(guard, parameters.recurse));
+    if (parameters.recurse !== undefined) return read;
+    const undecided = askToRecurse(reader.withoutLoaded(read, session.configure(configFiles.sources).configs));
+    return undecided ? { resources: [], results: [undecided] } : read;
+  }
   const given = errors.length > 0 ? { resources: [], results: errors } : (built ?? (await plain()));
   const { outcome, settle } = await applyInputs(session, reader, configFiles, given, {
     deferWarningPolicy: true,
@@ -68,10 +74,10 @@ async function generate(system: System, options: Options): Promise<Reply> {
   );
 }
 
-/** The output of the folder's kustomization, else of its chart; undefined if it has neither. */
+/** The output of the folder's kustomization, else of its chart, and the configs beside it. Undefined if it has neither. */
 function buildApplication(
-  { env, observe }: System,
-  chart: ChartParameters,
+  { env, observe, program }: System,
+  { chart, recurse }: PluginParameters,
   confinement: Confinement,
 ): Manifests | undefined {
   const isKustomization = kustomizationsIn(".").length > 0;
@@ -83,27 +89,60 @@ function buildApplication(
       `the parameter "${unused[0]}" is for a chart, and this folder is not rendered as one; remove it`,
     );
   if (!isChart && !isKustomization) return undefined;
+  if (recurse)
+    throw new Failure("invalid-config", 'the parameter "recurse" is for a plain folder, and this is none; remove it');
   const call = isChart
     ? helmCall(chart, env, confinement.guard)
-    : kustomizeCall(".", checkKustomization(".", confinement));
-  const bytes = runTool({ ...call, env: withDownloads(env, confinement.mayDownload) });
+    : withHelm(kustomizeCall(".", checkKustomization(".", confinement)), program);
+  const asHelm = { [AS_HELM]: confinement.mayDownload ? "online" : "offline" };
+  const bytes = runTool({ ...call, env: withDownloads({ ...env, ...asHelm }, confinement.mayDownload) });
   observe(bytes);
   const source = `${call.program} ${call.args[0]}`;
   const advice = isChart
     ? "check the chart's values"
     : "list the manifests under resources, or delete the kustomization";
-  return requireResources(source, parseFile(source, bytes), advice);
+  const { resources, results } = requireResources(source, parseFile(source, bytes), advice);
+  return { resources: [...resources, ...configsBeside(confinement.guard)], results };
 }
 
-/** The files of a plain folder that Argo CD would render. Throws a Failure for one that we cannot. */
-function plainFiles(guard: Guard): File[] {
+/** The answer to kustomize, which has started this program as its Helm. */
+export function answerAsHelm({ args, env, cwd }: System): Reply {
+  return reply([], () => decodeText(helmForKustomize(args, env, cwd, env[AS_HELM] === "online"), "helm"));
+}
+
+/** The configs among the folder's own files. As input, one that is not in use stops the run. */
+function configsBeside(guard: Guard): Manifest[] {
+  const files = renderedFiles(guard, false).filter(({ path }) => readBytes(path).includes(OVERRIDES_GROUP));
+  return readFiles(files).resources.filter((resource) => groupOf(resource) === OVERRIDES_GROUP);
+}
+
+/** To deploy a subfolder could start its examples, and to skip it could prune. So neither is a default. */
+function askToRecurse({ resources, results }: Manifests): Result | undefined {
+  const files = [...resources.map(({ document }) => document.origin.file), ...results.map(({ file }) => file?.file)];
+  const nested = [...new Set(files)].flatMap((file) => (file && dirname(file) !== "." ? file : []));
+  if (nested.length === 0) return undefined;
+  const remedy =
+    'set the plugin parameter "recurse" to "true" to deploy them, or to "false", as Argo CD does by default';
+  return errorResult("invalid-config", `subfolders hold manifests, such as ${listSome(nested)}; ${remedy}`);
+}
+
+/** The files that Argo CD would render. Until `recurse` is set, those of subfolders count if they look like manifests. */
+function renderedFiles(guard: Guard, recurse: boolean | undefined): File[] {
   function isRendered({ path }: File): boolean {
+    if (isFolder(path)) return false;
     const bytes = readBytes(path);
     // A dot file is more often some tool's settings, which Argo CD passes over in silence too.
-    const isSettings = basename(path).startsWith(".") && !/apiVersion|\.jsonnet$/.test(`${bytes}${path}`);
+    const isDoubtful = basename(path).startsWith(".") || (recurse === undefined && dirname(path) !== ".");
+    const isSettings = isDoubtful && !/apiVersion|\.jsonnet$/.test(`${bytes}${path}`);
     return !isSettings && !bytes.includes(SKIP_MARKER);
   }
-  const files = listFiles(".", guard, (name) => /\.(?:ya?ml|json|jsonnet)$/i.test(name)).filter(isRendered);
+  const isWanted = (name: string) => /\.(?:ya?ml|json|jsonnet)$/i.test(name);
+  return listFiles(".", guard, isWanted, () => recurse === false).filter(isRendered);
+}
+
+/** The files of a plain folder. Throws a Failure for one that Argo CD would render, and we cannot. */
+function plainFiles(guard: Guard, recurse: boolean | undefined): File[] {
+  const files = renderedFiles(guard, recurse);
   const jsonnet = files.filter(({ path }) => /\.jsonnet$/i.test(path)).map(({ path }) => path);
   if (jsonnet.length === 0) return files;
   const remedy = `commit the rendered YAML beside it, and put ${SKIP_MARKER} into a comment in the Jsonnet`;

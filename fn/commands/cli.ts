@@ -1,7 +1,7 @@
 // Picks the command. Each loads its code only when it is called.
 
 import { suggestOrList } from "../core/suggest.ts";
-import { type Command, type Reply, reply, replyToError, type System } from "./command.ts";
+import { AS_HELM, type Command, type Reply, reply, replyToError, type System } from "./command.ts";
 import { type Options, parseOptions, UsageError } from "./options.ts";
 
 const loadFunction = async () => (await import("./function.ts")).krmFunction;
@@ -47,6 +47,7 @@ async function dispatch(system: System, options: Options): Promise<Reply> {
 /** Runs the command that the arguments name. It never throws. */
 export async function runCli(system: System): Promise<Reply> {
   try {
+    if (system.env[AS_HELM]) return (await import("./argocd.ts")).answerAsHelm(system);
     const options = parseOptions(system.args);
     const run = () => dispatch(system, options).catch((error) => replyToError(error, system));
     const file = options.lastValue("results");

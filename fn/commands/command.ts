@@ -11,7 +11,12 @@ import type { Paint } from "../report/lines.ts";
 import { formatResults } from "../report/results.ts";
 import { type OptionName, type Options, UsageError } from "./options.ts";
 
+/** Set where the `argocd` command has kustomize run this program as its Helm: to "online" or "offline". */
+export const AS_HELM = "APPLY_OVERRIDES_AS_HELM";
+
 export interface System {
+  /** The file that starts this program again. */
+  readonly program: string;
   readonly args: readonly string[];
   readonly env: Env;
   readonly cwd: string;

@@ -15,11 +15,14 @@ export interface HelmTemplate {
   readonly values?: string;
   readonly skipCrds?: boolean;
   readonly skipTests?: boolean;
+  readonly skipHooks?: boolean;
   readonly isUpgrade?: boolean;
+  /** A chart's schema can name any file or URL in a $ref, and Helm would read it. */
+  readonly appliesSchema?: boolean;
 }
 
 export function helmTemplate(template: HelmTemplate): Pick<ToolCall, "program" | "args" | "input"> {
-  const { chart, valueFiles, values, skipCrds, skipTests, isUpgrade } = template;
+  const { chart, valueFiles, values, skipCrds, skipTests, skipHooks, isUpgrade, appliesSchema } = template;
   const settings = {
     "name-template": template.releaseName,
     namespace: template.namespace,
@@ -29,10 +32,10 @@ export function helmTemplate(template: HelmTemplate): Pick<ToolCall, "program" |
   const args = [
     "template",
     chart,
-    // A chart's schema can name any file or URL in a $ref, and Helm would read it.
-    "--skip-schema-validation",
+    ...(appliesSchema ? [] : ["--skip-schema-validation"]),
     ...(skipCrds ? [] : ["--include-crds"]),
     ...(skipTests ? ["--skip-tests"] : []),
+    ...(skipHooks ? ["--no-hooks"] : []),
     ...(isUpgrade ? ["--is-upgrade"] : []),
     ...Object.entries(settings).flatMap(([flag, value]) => (value ? [`--${flag}=${value}`] : [])),
     // Helm reads this flag as a line of CSV, where a bare comma would start a second path.

@@ -3,7 +3,7 @@
 
 import { existsSync, lstatSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { asMap, isList, isMap, type Json } from "../core/json.ts";
+import { asList, asMap, isList, isMap, type Json } from "../core/json.ts";
 import { Failure } from "../core/result.ts";
 import { readUnambiguous } from "../yaml/unambiguous.ts";
 import { type Guard, isFolder, onFile, readBytes, realPath } from "./files.ts";
@@ -14,12 +14,13 @@ import { decodeText } from "./text.ts";
 /** Go reads keys in any case, and folds U+017F to s and U+212A to k. With the `u` flag, so does a pattern. */
 const NAMES_FOLDERS = /^(?:resources|bases|components|transformers|generators|validators)$/iu;
 /** These name only files, which kustomize itself keeps inside the kustomization's folder unless they are URLs. */
-const NAMES_FILES = /^(?:crds|configurations|patchesStrategicMerge|paths?|files|envs?|targetFilePath)$/iu;
+const NAMES_FILES =
+  /^(?:crds|configurations|patchesStrategicMerge|paths?|files|envs?|targetFilePath|valuesFile|additionalValuesFiles)$/iu;
 /** These name configs of built-in plugins, which name files in turn. */
 const NAMES_PLUGINS = /^(?:transformers|generators|validators)$/iu;
-/** Under these, `path` is a field of a resource. */
+/** Under these, `path` is a field of a resource, or a value of a chart. */
 const FIELD_SPECS =
-  /^(?:fieldSpecs|fields|target|targets|source|metadata|labels|annotations|commonLabels|commonAnnotations)$/iu;
+  /^(?:fieldSpecs|fields|target|targets|source|metadata|labels|annotations|commonLabels|commonAnnotations|valuesInline|valuesLocal)$/iu;
 /** The fields of a kustomization that change no more of a plugin's config than its metadata. */
 const KEEPS_PLUGINS =
   /^(?:apiVersion|kind|metadata|resources|bases|namespace|namePrefix|nameSuffix|commonLabels|commonAnnotations)$/iu;
@@ -60,6 +61,35 @@ function checkKeepsPlugins(kustomization: Json, file: string): void {
   );
 }
 
+/** What stands under the keys that Go would take for one of `names`. */
+function valuesAt(map: Json, names: string): Json[] {
+  const pattern = new RegExp(`^(?:${names})$`, "iu");
+  return Object.entries(asMap(map)).flatMap(([key, value]) => (pattern.test(key) && value ? [value] : []));
+}
+
+/** The paths that kustomize itself looks at for the charts of a kustomization, or of a generator's config. */
+function chartPaths(document: Json): string[] {
+  const isGenerator = valuesAt(document, "kind").includes("HelmChartInflationGenerator");
+  const charts = isGenerator
+    ? [document]
+    : valuesAt(document, "helmCharts|helmChartInflationGenerator").flatMap(asList);
+  const textsAt = (maps: Json[], names: string) => maps.flatMap((map) => valuesAt(map, names)).map(String);
+  const homes = textsAt([...valuesAt(document, "helmGlobals"), ...charts], "chartHome");
+  return charts.flatMap((chart) => {
+    const names = textsAt([chart], "name|chartName");
+    // kustomize also makes the name of a temporary file of it.
+    if (names.some((name) => name.includes("/")))
+      throw new Failure(
+        "invalid-input",
+        `a chart's name holds a "/"; put its folder into chartHome, or its URL into repo`,
+      );
+    const versions = textsAt([chart], "version|chartVersion");
+    const folders = names.flatMap((name) => [name, ...versions.map((version) => `${name}-${version}/${name}`)]);
+    const defaults = ["charts", ...homes].flatMap((home) => folders.map((folder) => `${home}/${folder}/values.yaml`));
+    return [...defaults, ...textsAt([chart], "values")];
+  });
+}
+
 /**
  * The files that the kustomization in `folder` reads, with those of every kustomization that it uses. Throws a Failure
  * if one reaches beyond the confinement, or cannot be read exactly as kustomize will read it.
@@ -70,7 +100,10 @@ export function checkKustomization(folder: string, { guard, mayDownload }: Confi
 
   function checkText(text: string, file: string, base: string, holdsPlugins: boolean): Json[] {
     const documents = readUnambiguous(text, { file });
-    for (const document of documents) checkValue(document, "", base, holdsPlugins);
+    for (const document of documents) {
+      checkValue(document, "", base, holdsPlugins);
+      for (const path of chartPaths(document)) checkTarget(path, base, REMOTE_FILE);
+    }
     return documents;
   }
 

@@ -135,6 +135,36 @@ test("applies several configs in order, reads dot files, and skips marked ones",
   ]);
 });
 
+describe("a subfolder", () => {
+  const own = { "overrides.yaml": config({}), "web.yaml": deployment("web") };
+  const names = ({ stdout }) => parseAll(stdout).map(({ metadata }) => metadata.name);
+  const recurse = (string) => parameters({ name: "recurse", string });
+
+  test("that holds manifests stops the run, until recurse says what is meant", async () => {
+    const { generate } = application({ ...own, "examples/demo.yaml": configMap("demo") });
+    expectFailure(await generate(), /examples\/demo.yaml; set the plugin parameter "recurse"/);
+    expect(names(await generate(recurse("true")))).toEqual(["demo", "web"]);
+    expect(names(await generate(recurse("false")))).toEqual(["web"]);
+  });
+
+  test("that holds templates is asked about, and not read under recurse: false", async () => {
+    const { generate } = application({ ...own, "c/templates/a.yaml": "apiVersion: v1\n{{ end }}: [" });
+    expectFailure(await generate(), /"recurse"/);
+    expect(names(await generate(recurse("false")))).toEqual(["web"]);
+  });
+
+  test("needs no answer for configs, what they load, marked files and other data", async () => {
+    const { generate } = application({
+      "web.yaml": deployment("web"),
+      "envs/prod.yaml": config({ additionalManifests: [{ URL: "../extra" }] }),
+      "extra/a.yaml": configMap("extra"),
+      "docs/sample.yaml": `# +argocd:skip-file-rendering\n${toText(configMap("sample"))}`,
+      "docs/dashboard.json": '{"panels": []}',
+    });
+    expect(names(await generate(parameters({ name: "config", string: "envs/prod.yaml" })))).toEqual(["web", "extra"]);
+  });
+});
+
 test("the plugin's config announces every parameter", () => {
   const [{ spec }] = parseAll(readFileSync(join(ROOT, "examples/argocd/plugin.yaml"), "utf8"));
   expect(spec.parameters.static.map(({ name }) => name)).toEqual([...PARAMETER_TYPES.keys()]);

@@ -19,6 +19,15 @@ beforeAll(async () => {
     "base/web.yaml": deployment("web"),
     "overlay/kustomization.yaml": { resources: ["../base"], namespace: "prod" },
     "overlay/overrides.yaml": scale,
+    "vendored/kustomization.yaml": {
+      helmCharts: [{ name: "c", releaseName: "store", namespace: "prod", valuesInline: { path: "/metrics" } }],
+    },
+    "vendored/overrides.yaml": scale,
+    "vendored/charts/c/Chart.yaml": { apiVersion: "v2", name: "c", version: "1.0.0" },
+    "vendored/charts/c/values.yaml": { path: "/" },
+    "vendored/charts/c/templates/web.yaml": deployment("web"),
+    "vendored/charts/c/templates/a.yaml":
+      "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ .Release.Name }}, namespace: {{ .Release.Namespace }}}\ndata: {{ toJson .Values }}\n",
     "named/prod.yaml": scale,
     "named/web.yaml": deployment("web"),
     "knative/overrides.yaml": config({}, "KnativeEventing"),
@@ -148,14 +157,11 @@ test("a kustomization may list a folder of plugins, and a file with @ in its nam
   expect(await ok("apply-overrides", ["argocd"], { cwd })).toContain("name: team-a-");
 });
 
-test("a kustomization cannot have Helm read a chart", async () => {
-  const root = folder({
-    "outside/c/Chart.yaml": { apiVersion: "v2", name: "c", version: "1.0.0" },
-    "outside/c/templates/a.yaml": configMap("outside"),
-    "repo/overrides.yaml": config({}),
-    "repo/kustomization.yaml": { helmGlobals: { chartHome: "../outside" }, helmCharts: [{ name: "c" }] },
-  });
-  expectFailure(await cli(["argocd"], { cwd: join(root, "repo") }), /--enable-helm/);
+test("a kustomization's vendored chart is rendered, and overridden", async () => {
+  expect(await argo.generate(repository, { path: "vendored" })).toMatchObject([
+    { metadata: { name: "store", namespace: "prod" }, data: { path: "/metrics" } },
+    { metadata: { name: "web" }, spec: { replicas: 2 } },
+  ]);
 });
 
 test("a comma in a value file's name starts no second path, and several configs are discovered", async () => {

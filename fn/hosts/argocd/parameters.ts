@@ -10,10 +10,13 @@ import { parseValue } from "../../yaml/embedded.ts";
 /** What an application's `helm:` block would have said. */
 export type ChartParameters = Pick<HelmTemplate, "releaseName" | "valueFiles" | "values" | "skipCrds" | "skipTests">;
 
+export type PluginParameters = ReturnType<typeof readParameters>;
+
 /** Each parameter, with the forms that it may take. examples/argocd/plugin.yaml announces them. */
 export const PARAMETER_TYPES = new Map([
   ["config", ["string", "array"]],
   ["set", ["map"]],
+  ["recurse", ["string"]],
   ["releaseName", ["string"]],
   ["valueFiles", ["array", "string"]],
   ["values", ["string"]],
@@ -55,6 +58,7 @@ export function readParameters(json: string | undefined) {
     settings: parameters.flatMap(({ map }): Setting[] =>
       Object.entries(asMap(map)).map(([path, value]) => ({ path, value: String(value), origin })),
     ),
+    recurse: texts("recurse").length > 0 ? flag("recurse") : undefined,
     chart: {
       releaseName: texts("releaseName")[0],
       valueFiles: texts("valueFiles"),

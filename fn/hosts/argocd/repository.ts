@@ -1,9 +1,10 @@
 // Keeps an Argo CD application's reads inside its own repository. The sidecar serves other tenants too.
 import { readlinkSync, realpathSync } from "node:fs";
-import { isAbsolute, join, normalize, resolve, sep } from "node:path";
+import { delimiter, isAbsolute, join, normalize, resolve, sep } from "node:path";
 import { Failure } from "../../core/result.ts";
 import { entriesIn, errorCode, fileFailure, type Guard, isFolder, onFile, pathText, realPath } from "../../io/files.ts";
 import { contains, MAX_LINKS, willRead } from "../../io/outputs.ts";
+import type { Env } from "../../io/tools.ts";
 
 /** The most bytes in one name of a path. */
 const MAX_NAME = 255;
@@ -86,6 +87,12 @@ export function confineTo(roots: readonly string[]): Guard {
       `${path} is outside the repository; move it in, or add its folder to APPLY_OVERRIDES_ROOTS on the sidecar`,
     );
   };
+}
+
+/** What an application may read: its repository, and the folders that the sidecar adds. */
+export function readGuard(cwd: string, env: Env): Guard {
+  const extraRoots = (env.APPLY_OVERRIDES_ROOTS ?? "").split(delimiter).filter((root) => root !== "");
+  return confineTo([repositoryRoot(cwd, env.ARGOCD_APP_SOURCE_PATH), ...extraRoots]);
 }
 
 /**

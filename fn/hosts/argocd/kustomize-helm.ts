@@ -1,0 +1,102 @@
+// For `helmCharts`, kustomize runs this program in the place of Helm. So what is checked is the very call that it makes,
+// and the very chart that it has pulled. Helm gets a new call, made of the known flags alone.
+
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, relative } from "node:path";
+import { parseArgs } from "node:util";
+import { shellWord } from "../../core/printable.ts";
+import { Failure, orUndefined } from "../../core/result.ts";
+import { onFile } from "../../io/files.ts";
+import { type Env, runTool, type ToolCall, withDownloads } from "../../io/tools.ts";
+import { hideInMessage } from "../../redaction/credentials.ts";
+import { chartCall } from "./helm.ts";
+import { confineTo, readGuard, repositoryRoot } from "./repository.ts";
+
+type Call = Omit<ToolCall, "env">;
+
+const TEXT = { type: "string" } as const;
+const SWITCH = { type: "boolean" } as const;
+/** All that kustomize passes to `helm version`, `pull` and `template`. */
+const FLAGS = {
+  short: SWITCH,
+  debug: SWITCH,
+  devel: SWITCH,
+  untar: SWITCH,
+  untardir: TEXT,
+  repo: TEXT,
+  version: TEXT,
+  "generate-name": SWITCH,
+  "name-template": TEXT,
+  namespace: TEXT,
+  "kube-version": TEXT,
+  "include-crds": SWITCH,
+  "skip-tests": SWITCH,
+  "no-hooks": SWITCH,
+  "api-versions": { ...TEXT, multiple: true },
+  values: { ...TEXT, multiple: true, short: "f" },
+} as const;
+/** Our own error, which hides its secrets already, amid kustomize's words about the command that failed. */
+const OWN_ERROR = /error \[[\w-]+\] (.*)\n[\s\S]*: unable to run: '/;
+
+/** The call of kustomize, with `program` as its Helm. */
+export function withHelm(call: Call, program: string): Call {
+  return {
+    ...call,
+    args: [...call.args, "--enable-helm", `--helm-command=${program}`],
+    redact: (message) => OWN_ERROR.exec(message)?.[1] ?? call.redact(message),
+  };
+}
+
+/** What Helm prints for kustomize's call. Throws a Failure if that reaches beyond the application's confinement. */
+export function helmForKustomize(args: readonly string[], env: Env, cwd: string, mayDownload: boolean): Buffer {
+  const call = checkedCall(args, env, cwd, mayDownload);
+  // In the place of `configHome`, from which Helm would take plugins, and the paths of keys.
+  const home = onFile(tmpdir(), () => mkdtempSync(join(tmpdir(), "apply-overrides-")));
+  const homes = { HELM_CONFIG_HOME: home, HELM_CACHE_HOME: home, HELM_DATA_HOME: home };
+  try {
+    return runTool({ ...call, env: withDownloads({ ...env, ...homes }, call.args[0] === "pull") });
+  } finally {
+    rmSync(home, { recursive: true, force: true });
+  }
+}
+
+function checkedCall(args: readonly string[], env: Env, cwd: string, mayDownload: boolean): Call {
+  const parsed = orUndefined(() => parseArgs({ args: [...args], options: FLAGS, allowPositionals: true }));
+  const [verb, ...names] = parsed?.positionals ?? [];
+  const flags = parsed?.values ?? {};
+  const chart = names.pop();
+  if (verb === "version") return { program: "helm", args: [verb, "--short"], redact: hideInMessage };
+  if (verb === "pull" && chart && flags.untardir) {
+    const { repo, version, devel, untardir } = flags;
+    if (!/^(?:https?|oci):\/\//.test(repo ?? chart))
+      throw new Failure("load-failed", `the repo of the chart ${chart} is no http, https or oci URL; vendor the chart`);
+    // The sidecar's other roots are for all applications, so none may write there.
+    confineTo([repositoryRoot(cwd, env.ARGOCD_APP_SOURCE_PATH)])(untardir);
+    const source = Object.entries({ repo, version, devel }).flatMap(([flag, value]) =>
+      value ? `--${flag}=${value}` : [],
+    );
+    const pull = [verb, chart, ...source, "--untar", `--untardir=${relative(cwd, untardir) || "."}`];
+    if (mayDownload) return { program: "helm", args: pull, redact: hideInMessage };
+    const remedy = `commit what this gives: helm ${pull.map(shellWord).join(" ")}; or set APPLY_OVERRIDES_FETCH=1 on the sidecar`;
+    throw new Failure("load-failed", `the chart ${chart} is not vendored; in the application's folder, ${remedy}`);
+  }
+  if (verb !== "template" || !chart || names.length !== (flags["generate-name"] ? 0 : 1))
+    throw new Failure("invalid-input", 'a field of helmCharts reads as a flag of Helm; let none start with "-"');
+  const guard = readGuard(cwd, env);
+  const valueFiles = flags.values ?? [];
+  // The first is kustomize's own copy of the values, in its temporary folder.
+  for (const path of [chart, ...valueFiles.slice(1)]) guard(path);
+  const template = {
+    chart,
+    valueFiles,
+    releaseName: flags["name-template"] ?? names[0],
+    namespace: flags.namespace,
+    kubeVersion: flags["kube-version"],
+    apiVersions: flags["api-versions"]?.join(),
+    skipCrds: !flags["include-crds"],
+    skipTests: flags["skip-tests"],
+    skipHooks: flags["no-hooks"],
+  };
+  return chartCall(template, env, guard);
+}
