@@ -110,11 +110,16 @@ function lostPorts(earlier: Resource, output: Resource, relations: readonly Find
   );
 }
 
+/** Go's JSON escapes `<`, `>` and `&`, in six bytes each. */
+function sizeInAnnotation(resource: Resource): number {
+  const json = JSON.stringify(resource.get([]));
+  return new TextEncoder().encode(json).length + 5 * (json.match(/[<>&]/g)?.length ?? 0);
+}
+
 /** Whoever could apply one such resource of the old release has server-side apply already. */
 function outgrown({ before, added, changed }: Outputs): Finding[] {
   const isTooLarge = (resource: Resource) =>
-    (isCrd(resource) || isConfigMap(resource)) &&
-    new TextEncoder().encode(JSON.stringify(resource.get([]))).length > MAX_ANNOTATION_BYTES;
+    (isCrd(resource) || isConfigMap(resource)) && sizeInAnnotation(resource) > MAX_ANNOTATION_BYTES;
   const large = [...added, ...changed.map(({ output }) => output)].filter(isTooLarge);
   if (large.length === 0 || before.some(isTooLarge)) return [];
   return large.map(({ ref }) => ({ resource: ref, ...tooLarge(MAX_ANNOTATION_BYTES) }));
