@@ -1,12 +1,13 @@
 // What the new output asks for and does not ship, where the old one did not ask for it.
 
 import { fieldAt, formatPath } from "../core/field.ts";
-import { asMap, canonical, groupBy, type Path } from "../core/json.ts";
+import { asList, asMap, canonical, groupBy, type Json, type Path } from "../core/json.ts";
 import { isKind, type Resource } from "../kio/resource.ts";
 import { type NameReference, referencesOf } from "../relations/references.ts";
 import { partsOf, Targets } from "../relations/targets.ts";
 import type { Finding } from "./findings.ts";
 import type { Outputs } from "./outputs.ts";
+import { RBAC } from "./rbac/subjects.ts";
 import { isOrWasBuiltIn } from "./removed-apis.ts";
 
 /** The kinds that a user is often meant to supply. A reference spells its kind in any case. */
@@ -57,11 +58,7 @@ function describe({ kind, name, part }: Want): string {
 
 function wantsOf(sources: readonly Resource[], bundle: readonly Resource[]): Want[] {
   const targets = new Targets(bundle);
-  // A Job that is given a Secret's name as a word is there to make it, as one that issues a webhook's certificate is.
-  const madeByJobs = bundle
-    .filter((resource) => isKind(resource, "batch", "Job"))
-    .flatMap(referencesOf)
-    .flatMap((reference) => (reference.by === "mention" && reference.kind === "Secret" ? reference.name : []));
+  const madeAtRunTime = new Set(bundle.flatMap(secretsMadeBy));
   return sources.flatMap((source) =>
     referencesOf(source).flatMap((reference): Want | Want[] => {
       if (reference.by !== "name" || reference.isOptional || !isRequired(source, reference, bundle)) return [];
@@ -71,7 +68,7 @@ function wantsOf(sources: readonly Resource[], bundle: readonly Resource[]): Wan
       const name = definedKind ? `${definedKind.apiVersion}/${definedKind.kind}` : reference.name;
       const want = { source, path, kind, name, namespace: namespaces[0] };
       const offered = targets.of({ ...reference, namespaces }).map(partsOf);
-      if (offered.length === 0) return kind === "Secret" && madeByJobs.includes(name) ? [] : want;
+      if (offered.length === 0) return kind === "Secret" && madeAtRunTime.has(name) ? [] : want;
       // A controller fills the Secret that is shipped empty, and a file that is only named in a flag may be optional.
       return reference.parts
         .filter(
@@ -81,6 +78,22 @@ function wantsOf(sources: readonly Resource[], bundle: readonly Resource[]): Wan
         .map(({ noun, value, path: at }) => ({ ...want, path: at, part: `${noun} ${value}` }));
     }),
   );
+}
+
+/** A Job that is given a Secret's name as a word is there to make it. So is whoever may write that one Secret, and create Secrets. */
+function secretsMadeBy(resource: Resource): string[] {
+  if (isKind(resource, "batch", "Job"))
+    return referencesOf(resource).flatMap((reference) =>
+      reference.by === "mention" && reference.kind === "Secret" ? reference.name : [],
+    );
+  if (!isKind(resource, RBAC, "Role") && !isKind(resource, RBAC, "ClusterRole")) return [];
+  const rules = asList(resource.get(["rules"]))
+    .map(asMap)
+    .filter(({ resources }) => asList(resources).includes("secrets"));
+  const allowing = (...wanted: Json[]) =>
+    rules.filter(({ verbs }) => asList(verbs).some((verb) => verb === "*" || wanted.includes(verb)));
+  const written = allowing("create", "update", "patch").flatMap(({ resourceNames }) => asList(resourceNames));
+  return allowing("create").length > 0 ? written.map(String) : [];
 }
 
 /** Whether the source fails without the target, and nothing in the cluster makes it unasked. */

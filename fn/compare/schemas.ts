@@ -8,6 +8,7 @@ import { isSchema, SchemaType } from "../k8s/types/schema-type.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Finding } from "./findings.ts";
 import type { Outputs } from "./outputs.ts";
+import { textNoLongerMatched } from "./patterns.ts";
 
 type Change = Required<Pick<Finding, "rule" | "params" | "field" | "message">>;
 
@@ -60,7 +61,7 @@ function changesBelow(field: string, old: SchemaType, now: SchemaType): Change[]
     return [{ rule: "changed-type", field, params: [was, is], message: `changes its type from ${was} to ${is}` }];
   const fieldOf = (key: string | number) => (key === 0 ? `${field}[*]` : field ? `${field}.${key}` : String(key));
   const dropped = (place: string, what = place): Change => {
-    const message = `drops ${what}, which the API server then prunes from stored objects; move those values first, or accept this if none has any`;
+    const message = `drops ${what}; the API server prunes such values from stored objects, so move them first, or accept this if none has any`;
     return { rule: DROPPED, field: place, params: null, message };
   };
   const required = now.requiredFields
@@ -77,11 +78,11 @@ function changesBelow(field: string, old: SchemaType, now: SchemaType): Change[]
     ...(isClosed ? [dropped(fieldOf("*"), `the fields of ${field || "the resource"} that it does not list`)] : []),
     ...required,
     ...narrowings(old, now).map(([params, message]) => ({ rule: "narrowed", field, params, message })),
-    ...newRules(old, now).map((rule) => ({
+    ...newRules(old, now).map(({ rule, message }) => ({
       rule: "new-rule",
       field,
       params: rule,
-      message: `has the new rule ${rule}`,
+      message: message ? `has a new rule: ${message}` : `has the new rule ${rule}`,
     })),
     ...below,
   ];
@@ -100,6 +101,10 @@ function narrowings(old: SchemaType, now: SchemaType): [params: Json, message: s
       const lost = asList(was).filter((value) => !asList(is).includes(value));
       return lost.length > 0 ? [[[keyword, lost], `no longer takes ${listSome(lost.map(canonical))}`]] : [];
     }
+    const example = keyword === "pattern" && was ? textNoLongerMatched(String(was), String(is)) : undefined;
+    if (example === false) return [];
+    if (example !== undefined)
+      return [[[keyword, was ?? null, is], `has a narrower pattern, which refuses ${canonical(example)}`]];
     const least = was ?? (keyword === "minimum" ? -Infinity : 0);
     if (keyword.startsWith("min") && Number(is) <= Number(least)) return [];
     if (keyword.startsWith("max") && Number(is) >= Number(was ?? Infinity)) return [];
@@ -111,13 +116,14 @@ function narrowings(old: SchemaType, now: SchemaType): [params: Json, message: s
 }
 
 /** CEL is not evaluated. A rule that applies only where a new field is set holds for every object that there is. */
-function newRules(old: SchemaType, now: SchemaType): string[] {
+function newRules(old: SchemaType, now: SchemaType): { rule: string; message?: string }[] {
   const rulesOf = (type: SchemaType) =>
-    asList(type.keyword("x-kubernetes-validations")).map((entry) =>
-      (asText(child(entry, "rule")) ?? "").replace(/\s+/g, " ").trim(),
-    );
-  const known = new Set(rulesOf(old).map((rule) => rule.replaceAll(" ", "")));
-  return rulesOf(now).filter((rule) => {
+    asList(type.keyword("x-kubernetes-validations")).map((entry) => ({
+      rule: (asText(child(entry, "rule")) ?? "").replace(/\s+/g, " ").trim(),
+      message: asText(child(entry, "message")),
+    }));
+  const known = new Set(rulesOf(old).map(({ rule }) => rule.replaceAll(" ", "")));
+  return rulesOf(now).filter(({ rule }) => {
     const text = rule.replaceAll(" ", "");
     const guard = /^!has\(self\.(\w+)\)\|\||^!\((?:has\(self\.\w+\)&&)*?has\(self\.\w+\)\)$/.exec(text)?.[0] ?? "";
     const guards = Array.from(guard.matchAll(/self\.(\w+)/g), ([, key = ""]) => key);

@@ -23,6 +23,13 @@ function web(main = {}, pod = {}, spec = {}) {
 const reading = (name, more) => web({ env: [{ name: "K", valueFrom: { secretKeyRef: { name, key: "k", ...more } } }] });
 const secret = (stringData) => resource("v1", "Secret", "key", { stringData });
 const certificate = resource("cert-manager.io/v1", "Certificate", "web", { spec: { secretName: "key" } });
+const roleOn = (name, verb) =>
+  resource("rbac.authorization.k8s.io/v1", "Role", "web", {
+    rules: [
+      { apiGroups: [""], resources: ["secrets"], verbs: ["create"] },
+      { apiGroups: [""], resources: ["secrets"], verbs: [verb], resourceNames: [name] },
+    ],
+  });
 const account = resource("v1", "ServiceAccount", "web");
 const service = (...ports) =>
   resource("v1", "Service", "web", { spec: { ports: ports.map((port) => ({ name: `p${port}`, port })) } });
@@ -64,6 +71,8 @@ test.each([
       },
     ],
   ],
+  ["a Secret that a controller makes", web(), [reading("key"), roleOn("key", "update")]],
+  ["a Secret that a controller only reads", web(), [reading("key"), roleOn("key", "get")], /^needs /],
   ["a class", web(), web({}, { runtimeClassName: "gvisor" }), /^needs .*RuntimeClass gvisor/],
   ["a class of every cluster", web(), web({}, { priorityClassName: "system-node-critical" })],
   ["an account that is not shipped", web(), web({}, { serviceAccountName: "web" }), /^broken .*ServiceAccount web/],
@@ -80,7 +89,11 @@ test.each([
   expect(found(old, now)).toEqual(matching(pattern));
 });
 
-const ruled = (rule) => ({ properties: { size: text, tier: text }, "x-kubernetes-validations": [{ rule }] });
+const patterned = (pattern) => ({ ...text, pattern });
+const ruled = (rule, message?: string) => ({
+  properties: { size: text, tier: text },
+  "x-kubernetes-validations": [{ rule, message }],
+});
 const open = { "x-kubernetes-preserve-unknown-fields": true };
 
 test.each([
@@ -102,6 +115,11 @@ test.each([
   [sized({ ...text, enum: ["s"] }), sized({ ...text, enum: ["s", "m"] })],
   [sized({ ...text, maxLength: 9 }), sized({ ...text, maxLength: 5 }), /maxLength from 9 to 5/],
   [sized({ ...text, maxLength: 5 }), sized({ ...text, maxLength: 9, minLength: 0 })],
+  [sized(patterned("^[a-z]+$")), sized(patterned("^[a-z0-9]+$"))],
+  [sized(patterned("^[a-z0-9]+$")), sized(patterned("^[a-z]+$")), /narrower pattern, which refuses "0"/],
+  [sized(patterned("\\ba")), sized(patterned("\\bb")), /changes its pattern from/],
+  [sized(text), sized(patterned("^a")), /changes its pattern from none/],
+  [sized(text), ruled("self.size != 'xl'", "xl is gone"), /has a new rule: xl is gone$/],
   [sized(text), ruled("self.size != 'xl'"), /new rule self.size != 'xl'/],
   [sized(text), ruled("!has(self.tier) || has(self.size)")],
   [sized(text), ruled("!has(self.size) || has(self.tier)"), /new rule/],
