@@ -33,7 +33,8 @@ const retiredVersion = defineRule("retired-version", ({ unserved, dropped }: Rec
       `drops ${dropped}, which the API server refuses while status.storedVersions lists it; if it does, migrate the stored objects, and never delete the definition`,
   ]
     .filter(Boolean)
-    .join(". It also "),
+    .join(". It also ")
+    .concat("; then accept this"),
 );
 
 /**

@@ -30,7 +30,8 @@ function text(comparison: Comparison, paint: Paint): string {
   const listed = inventory.map((line) => `  ${paintLine(printable(line), paint)}`);
   const rest = listed.length > 0 ? [paint("bold", INVENTORY_TITLE), ...listed, ""] : [];
   const note = report.lostServices ? [`${printable(report.lostServices)}.`] : [];
-  const verdict = report.unseen ? `${report.summary} ${printable(report.unseen)}` : report.summary;
+  const toRead = report.toRead && `${report.toRead}, with -o markdown.`;
+  const verdict = printable([report.summary, toRead, report.unseen].filter(Boolean).join(" "));
   return `${[...sections, ...rest, ...note, verdict].join("\n")}\n`;
 }
 

@@ -16,9 +16,10 @@ import { droppedStoredVersions, retiredVersions } from "./definitions.ts";
 import { type Configs, newMisses, redundantEntries, unmatchedEntries } from "./entries.ts";
 import { type Comparison, type Finding, identityParams, toReported } from "./findings.ts";
 import { invalidFields } from "./invalid.ts";
+import { lostLabels } from "./lost-labels.ts";
 import { unmetReferences } from "./needs.ts";
 import { type Outputs, pairHistories, pairOutputs, withoutVersionMark } from "./outputs.ts";
-import { privilegesGained } from "./privileges.ts";
+import { permissionsLost, privilegesGained } from "./privileges.ts";
 import { entryParams, reachedResources } from "./reached.ts";
 import { refusedChanges } from "./refused.ts";
 import { schemaChanges } from "./schemas.ts";
@@ -83,6 +84,7 @@ export function compare(
     ...invalidFields(outputs, masker),
     ...unmet.broken,
     ...breaksOnApply(outputs, lost),
+    ...retiredVersions(outputs),
     ...schemas.broken,
   ];
   const broken = reported([...lost, ...unexplained(others)]);
@@ -104,7 +106,11 @@ export function compare(
     ),
     privileges: reported(privilegesGained(outputs)),
     reached: reported(reachedResources(after, histories, configs)),
-    warnings: reported([...retiredVersions(outputs), ...newWarnings(before, results, broken, configs)]),
+    warnings: reported([
+      ...permissionsLost(outputs),
+      ...lostLabels(outputs),
+      ...newWarnings(before, results, broken, configs),
+    ]),
     redundant: reported(redundant.map((cause) => ({ rule: "redundant", params: cause.path, cause }))),
     images: { added: imagesOnlyIn(newImages, oldImages), removed: imagesOnlyIn(oldImages, newImages) },
     resources: {

@@ -111,7 +111,7 @@ function changesFold(comparison: Comparison, room: number): string[] {
 }
 
 export function markdown(comparison: Comparison): string {
-  const { summary, unseen, sections, accepted, inventory, lostServices } = reportOf(comparison);
+  const { summary, toRead, unseen, sections, accepted, inventory, lostServices } = reportOf(comparison);
   const findings = sections.flatMap(({ title, items }) => [
     { text: `### ${title}` },
     ...items.map((item) => ({ name: item.place, text: bullet(item) })),
@@ -119,6 +119,7 @@ export function markdown(comparison: Comparison): string {
   const hint = "Fix each finding, or pass the id beside it to `--accept`.";
   const lead = `**${summary}**`;
   const blocks = [
+    ...(toRead ? [{ text: `${prose(toRead)}.` }] : []),
     ...(unseen ? [{ name: "Not seen", text: prose(unseen) }] : []),
     ...findings,
     ...(openFindings(comparison, DECISION_KINDS).length > 0 ? [{ text: hint }] : []),

@@ -58,6 +58,24 @@ export function privilegesGained(change: BundleChange): Finding[] {
   return [...ofSubjects, ...ofWorkloads, ...ofRoles, ...exposed, ...loosenedNamespaces(change)];
 }
 
+/** What each account that stays may no longer do. A feature that needed it fails only when it is used. */
+export function permissionsLost(change: BundleChange): Finding[] {
+  const home = impliedNamespace(change);
+  const [old, now] = [new Policy(change.before, home), new Policy(change.after, home)];
+  const accounts = accountsIn(change.after, home);
+  return old.subjects().flatMap((subject) => {
+    if (!accounts.has(describeRef(subject))) return [];
+    const loss = { ...permissionsGained({ before: now, after: old }, subject), unknownRoles: [] };
+    const phrases = describeGain(loss, old).map((phrase) => phrase.replace(/^(?:may|is)/, "$& no longer"));
+    const code = "lost-permission";
+    return finding(subject, gainParams(loss), phrases).map(({ gains: _, ...found }) => ({
+      ...found,
+      rule: code,
+      code,
+    }));
+  });
+}
+
 /** The levels of Pod Security admission, the strictest first. With no label, the cluster's own default holds. */
 const SECURITY_LEVELS = ["restricted", "baseline", undefined, "privileged"];
 const ENFORCE_LABEL = "pod-security.kubernetes.io/enforce";

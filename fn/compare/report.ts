@@ -1,5 +1,6 @@
 // A comparison as a reviewer reads it, for both the text and the Markdown format: a verdict, then the findings by kind.
 
+import type { Difference } from "../core/differences.ts";
 import { groupBy } from "../core/json.ts";
 import { describeRef, type ResourceRef } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
@@ -13,6 +14,7 @@ import {
   REVIEW_KINDS,
   type ReportedFinding,
 } from "./findings.ts";
+import { routineNounOf } from "./routine.ts";
 
 /** One finding, or several that say the same. */
 export interface Item {
@@ -34,6 +36,8 @@ export interface Item {
 export interface Report {
   /** The verdict, and the counts, in one line. */
   readonly summary: string;
+  /** With no open finding: the resources whose changes no rule judges, such as a program's flags. */
+  readonly toRead?: string;
   /** What the verdict does not cover. */
   readonly unseen?: string;
   /** The findings that are open, the gravest first, and then the entries that can go. */
@@ -69,8 +73,9 @@ const TITLES: Readonly<Record<FindingKind, string>> = {
 };
 const REDUNDANT_TITLE = "Redundant: upstream now ships the value, so the entry can go";
 
-const ALL_CLEAR =
-  "This upgrade needs no decision: no data at risk, broken relation, immutable change, unmatched entry, shadowed value or new privilege";
+const ALL_CLEAR = "This upgrade needs no decision: it changes no more than images, versions and checksums.";
+const NO_FINDING =
+  "No finding: no data at risk, and nothing broken, immutable, unmatched, shadowed or newly privileged.";
 
 function firstLines(lines: readonly string[]): string[] {
   return lines.length > MAX_VALUE_LINES
@@ -122,6 +127,13 @@ function groupAlike(items: readonly Item[]): Item[] {
   });
 }
 
+/** Advice follows a semicolon. If all the points end in the same, it stands once, after them. */
+function withAdviceOnce(points: readonly string[]): readonly string[] {
+  const advice = /; ([^;]+)$/.exec(points[0] ?? "")?.[1];
+  if (!advice || !points.every((point) => point.endsWith(`; ${advice}`))) return points;
+  return [...points.map((point) => point.slice(0, -`; ${advice}`.length)), advice];
+}
+
 /** The findings of one kind. Several changes of one CRD stand under its name. */
 function itemsOf(findings: readonly ReportedFinding[], kind: FindingKind): Item[] {
   const definitionOf = ({ resource, message, cause, old }: ReportedFinding) =>
@@ -131,7 +143,7 @@ function itemsOf(findings: readonly ReportedFinding[], kind: FindingKind): Item[
     groups.flatMap(([place, own]) => {
       if (typeof place !== "string" || own.length === 1) return own.map((finding) => itemOf(finding, kind));
       const points = own.map(({ field, message }) => [field, message].filter(Boolean).join(": "));
-      return { ids: own.map(({ id }) => id).join(), place, points };
+      return { ids: own.map(({ id }) => id).join(), place, points: withAdviceOnce(points) };
     }),
   );
 }
@@ -141,6 +153,20 @@ export function installersIn({ resources }: Comparison): ResourceRef[] {
   return Object.values(resources)
     .flat()
     .filter(({ apiVersion, kind }) => INSTALLER.test(`${apiVersion} ${kind}`));
+}
+
+/** The resources that come or go, or that change in more than what every release changes. */
+function beyondRoutine({ resources, images, changes }: Comparison): ResourceRef[] {
+  const without = (references: readonly string[], text: string) =>
+    references.reduce((rest, reference) => rest.replaceAll(reference, ""), text);
+  const isImage = ({ field, before, after }: Difference) =>
+    field.at(-1) === "image" ||
+    (typeof before === "string" &&
+      typeof after === "string" &&
+      before !== after &&
+      without(images.removed, before) === without(images.added, after));
+  const changed = changes().filter(({ fields }) => fields.some((field) => !routineNounOf(field) && !isImage(field)));
+  return [...changed.map(({ ref }) => ref), ...resources.removed, ...resources.added];
 }
 
 export function reportOf(comparison: Comparison): Report {
@@ -164,7 +190,9 @@ export function reportOf(comparison: Comparison): Report {
   );
   const installers = installersIn(comparison).map(describeRef);
   const isClear = !toDecide && !toReview;
-  const allClear = installers.length > 0 ? "No finding in these manifests." : `${ALL_CLEAR}.`;
+  const unjudged = isClear ? beyondRoutine(comparison).map(describeRef) : [];
+  const allClear =
+    installers.length > 0 ? "No finding in these manifests." : unjudged.length > 0 ? NO_FINDING : ALL_CLEAR;
   const imageCounts = counts(Object.entries(images)) || (installers.length === 0 && "no change");
   const unseen = [
     installers.length > 0 && `what is installed by ${installers.join(", ")}, unless you rendered it into both sides`,
@@ -186,6 +214,7 @@ export function reportOf(comparison: Comparison): Report {
   const lost = listSome(services.map(describeRef), 5);
   return {
     summary: summary.filter(Boolean).join(" "),
+    toRead: unjudged.length > 0 ? `Read the changes to ${listSome(unjudged, 5)}` : undefined,
     unseen: unseen.length > 0 ? `Not seen: ${unseen.join("; ")}.` : undefined,
     sections: sections.filter(({ items }) => items.length > 0),
     accepted,

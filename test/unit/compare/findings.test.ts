@@ -84,14 +84,6 @@ test.each([
   ["a renamed Service", service("web"), service("web-ui"), door, "door", /Service web, which is/],
   ["a changed port", service("web"), service("web", 81), door, "door", /the port 80/],
   [
-    "a version that goes",
-    definition("v1", "v1beta1"),
-    definition("v1"),
-    inline(resource("example.com/v1beta1", "Store", "mine")),
-    "mine",
-    /the version v1beta1/,
-  ],
-  [
     "a name in a variable of the config",
     [web(), service("cache-main")],
     [web(), service("store")],
@@ -120,6 +112,15 @@ test.each([
     { resource: { name }, message: expect.stringMatching(message) },
   ]);
   expect(compared(now, now, spec).broken).toEqual([]);
+});
+
+test("a version that goes breaks the resource that uses it, and is a finding of its definition", () => {
+  const spec = inline(resource("example.com/v1beta1", "Store", "mine"));
+  expect(compared(definition("v1", "v1beta1"), definition("v1"), spec).broken).toMatchObject([
+    { resource: { name: "mine" }, message: expect.stringMatching(/the version v1beta1/) },
+    { resource: { name: "stores.example.com" }, code: "retired-version" },
+  ]);
+  expect(compared(definition("v1"), definition("v1"), spec).broken).toEqual([]);
 });
 
 test("a rename that upstream follows itself breaks nothing", () => {
@@ -179,7 +180,7 @@ test("Markdown folds the other changes, with version labels and checksums in one
       { labels: { "app.kubernetes.io/version": version }, annotations: { "checksum/config": sumOf(level) } },
     );
   const text = markdown(release("1.0", "info"), release("1.1", "debug"));
-  expect(text).toMatch(/^\*\*This upgrade needs no decision: no data at risk.*<details>.*\+ --level=debug/s);
+  expect(text).toMatch(/^\*\*No finding: no data at risk.*<details>.*\+ --level=debug/s);
   expect(text).toContain("Not listed: version labels in 1 resource, from `1.0` to `1.1`; checksums in 1 resource.");
   expect(text).not.toContain(sumOf("debug"));
 });

@@ -122,7 +122,7 @@ test.each([
     web({}, { priorityClassName: "system-cluster-critical" }),
   ],
 ])("%s needs no decision, and that takes one line", (_, spec, old, now) =>
-  expect(shown("text", spec, old, now)).toMatch(/^This upgrade needs no decision[^\n]*\n$/),
+  expect(shown("text", spec, old, now)).toMatch(/^(?:This upgrade needs no decision|No finding)[^\n]*\n$/),
 );
 
 test("an entry is redundant only if the new release ships its value", () => {

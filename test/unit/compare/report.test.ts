@@ -4,6 +4,7 @@ import { COMPARISON_FORMATS } from "../../../fn/compare/formats.ts";
 import { compare } from "../../../fn/compare/index.ts";
 import { attempt } from "../../support/core.ts";
 import { configMap, container, deployment, resource } from "../../support/manifests.ts";
+import { definition } from "../../support/shipped.ts";
 
 const compared = (old, now, spec = {}) =>
   compare(...[old, now].map((side) => attempt({ strict: false, ...spec }, side)), []);
@@ -96,4 +97,19 @@ test("upstream's change to a resource that the config replaces by a copy of anot
     { resource: { kind: "Role" }, field: "rules", new: [{ resources: ["pods", "endpoints"] }] },
   ]);
   expect(compared(...sides, { remove: spec.remove }).shadowed).toEqual([]);
+});
+
+test("the all-clear is for routine changes, and any other is named", () => {
+  const text = (old, now) => COMPARISON_FORMATS.text(compared(old, now), (_, plain) => plain);
+  const web = (fields) => deployment("web", [container("web", fields)]);
+  const old = web({ image: "web:1", args: ["--port=80"] });
+  expect(text(old, web({ image: "web:2", args: ["--port=80"] }))).toMatch(/^This upgrade needs no decision/);
+  expect(text(old, web({ image: "web:2" }))).toMatch(/^No finding.* Read the changes to Deployment \S*web, with/);
+  expect(text([old, configMap("queries", {})], old)).toMatch(/^No finding.* Read the changes to ConfigMap \S*queries/);
+});
+
+test("advice that a CRD's findings share is given once", () => {
+  const crd = (properties) => definition("example.com", ["v1"], { type: "object", properties });
+  const text = markdown(crd({ a: { type: "string" }, b: { type: "string" } }), crd({}));
+  expect([text.match(/ drops /g).length, text.match(/prunes/g).length]).toEqual([2, 1]);
 });

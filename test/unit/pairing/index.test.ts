@@ -81,12 +81,12 @@ test.each([
   [true, [], [/^no longer serves v1.*drops v1.*storedVersions/]],
   [false, [], [/^drops v1.*never delete/]],
   [true, [{ name: "v1", served: true }], []],
-])("%# a version that a definition retires is a warning", (served, rest, messages) => {
-  const { warnings } = compared(
+])("%# a version that a definition retires needs a decision", (served, rest, messages) => {
+  const { broken } = compared(
     definition({ versions: [STORED, { name: "v1", served }] }),
     definition({ versions: [STORED, ...rest] }),
   );
-  expect(warnings.map(({ message }) => message)).toEqual(messages.map((message) => expect.stringMatching(message)));
+  expect(broken.map(({ message }) => message)).toEqual(messages.map((message) => expect.stringMatching(message)));
 });
 
 test("a StatefulSet takes back its orphaned pods only if they get the new labels", () => {
