@@ -52,6 +52,7 @@ export function secretsInKustomizeFile(text: string, isKustomization = false): S
         const [, key = "", value = item] = /^([^=]*)=["']?(.*?)["']?$/s.exec(item) ?? [];
         return [...valuesIn(value, key)];
       }
+      if (path.includes("valuesInline")) return [...valuesIn(item, String(path.at(-1)))];
       if (getIn(document, [...path.slice(0, -1), "target", "kind"]) === "Secret") return valuesInFile(item);
       const isInline = path.at(-1) === "patch" || (isKustomization && path.length === 2 && /:\s/.test(item));
       return isInline ? secretsInKustomizeFile(item) : [];

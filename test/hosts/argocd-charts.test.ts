@@ -89,6 +89,15 @@ test("a chart's error hides its values", async () => {
   expect(failure.stderr).not.toContain("sword");
 });
 
+test("so does kustomize's error about what a chart has rendered", async () => {
+  const nameless = {
+    "templates/a.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {annotations: {a: {{ .Values.dsn }}}}",
+  };
+  const failure = await application(vendored({ valuesInline: { dsn: "swordfish" } }, nameless)).generate();
+  expectFailure(failure, /missing metadata.name/);
+  expect(failure.stderr).not.toContain("sword");
+});
+
 test.each([
   ["a chart", chart()],
   ["a kustomization", vendored()],
