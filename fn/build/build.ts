@@ -75,6 +75,15 @@ async function bundle(entry: string, name: string, plugins: Plugin[] = []): Prom
   return metafile;
 }
 
+/** A package's licence file, or else that section of its README. */
+function licenceIn(folder: string): string {
+  const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+  const text = readFileSync(`${folder}/${file ?? "README.md"}`, "utf8");
+  const licence = file ? text : /^#+ Licen[cs]e$([\s\S]+)/im.exec(text)?.[1];
+  if (!licence) throw new Error(`${folder} has no licence text`);
+  return licence;
+}
+
 /** The licence texts of the packages that went into the bundles, which those licences require us to ship. */
 function notices(metafiles: readonly Metafile[]): string {
   const inputs = metafiles.flatMap(({ inputs: files }) => Object.keys(files));
@@ -85,8 +94,7 @@ function notices(metafiles: readonly Metafile[]): string {
       const { name, version }: { name: string; version: string } = JSON.parse(
         readFileSync(`${folder}/package.json`, "utf8"),
       );
-      const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
-      return `${name} ${version}\n\n${readFileSync(`${folder}/${licence}`, "utf8").trim()}\n`;
+      return `${name} ${version}\n\n${licenceIn(folder).trim()}\n`;
     })
     .join(`\n${"-".repeat(72)}\n\n`);
 }
