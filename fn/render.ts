@@ -9,6 +9,7 @@ import { isHostFile, isLocalConfig } from "./kio/bookkeeping.ts";
 import { joinManifests, type Manifests, readManifests } from "./kio/manifests.ts";
 import { groupOf, identityOf, type Manifest } from "./kio/resource.ts";
 import { printStream } from "./kio/stream.ts";
+import { operatorOf } from "./operators/index.ts";
 import type { Config, ConfigOptions } from "./spec/config.ts";
 import { OVERRIDES_GROUP } from "./spec/schema/index.ts";
 
@@ -31,7 +32,9 @@ export function applyToManifests(input: Manifests, configs: readonly Config[], o
     ],
     results: [...input.results, ...(options.results ?? [])],
   });
-  const hasFailed = hasErrors(outcome.results) && !outcome.results.every(({ code }) => code === "unmatched");
+  // With no input, every entry misses. An operator's config has loaded its own, so there a miss is the real error.
+  const onlyMisses = !configs.some(operatorOf) && outcome.results.every(({ code }) => code === "unmatched");
+  const hasFailed = hasErrors(outcome.results) && !onlyMisses;
   if (outcome.resources.length > 0 || hasFailed) return outcome;
   const message = "there are no resources; name a file or folder of manifests, or pipe them in";
   return { ...outcome, results: [errorResult("no-resources", message), ...outcome.results] };

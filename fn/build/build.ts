@@ -17,7 +17,7 @@ const httpClientApart: Plugin = {
 };
 
 /** Packages that few runs need, each with the one export that we use. */
-const LAZY_PACKAGES: Record<string, string> = { re2js: "RE2JS", "proper-lockfile": "lockSync" };
+const LAZY_PACKAGES: Record<string, string> = { re2js: "RE2JS", "proper-lockfile": "lockSync", rfc6902: "applyPatch" };
 
 /** Leaves each of those to a bundle of its own, which is loaded when the export is first used. */
 const lazyPackages: Plugin = {

@@ -43,6 +43,8 @@ export interface Conventions {
   /** Whether the workload sets its own replica count at run time. */
   scalesItself(workload: Workload): boolean;
   skipsHighAvailability(workload: Workload): boolean;
+  /** Applies an entry of `patches` that has the operator's own shape, and so no `merge`. */
+  applyOwnPatch(context: Context, entry: NonNullable<Spec["patches"]>[number], cause: Path): void;
 }
 
 /** What the config has done so far. The checks use it to tell the config's errors from upstream's. */

@@ -37,6 +37,7 @@ const NO_CONVENTIONS: Conventions = {
   imageLeader: () => undefined,
   scalesItself: () => false,
   skipsHighAvailability: () => false,
+  applyOwnPatch() {},
 };
 
 export function conventionsFor(config: Config | undefined): Conventions {

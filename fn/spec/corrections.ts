@@ -58,12 +58,15 @@ function guessAbove(
 
 export function withCorrections(source: Manifest, results: readonly Result[]): Result[] {
   const said = new Set<string>();
+  const corrected = new Set<string | undefined>();
   return results.flatMap((result) => {
     const guess = guessAbove(source, result);
-    if (!guess) return result;
+    // What an entry lacks is most often the field that its correction gives.
+    if (!guess) return corrected.has(result.cause?.path.join(".")) ? [] : result;
     const key = `${result.severity} ${guess.path.join(".")}`;
     if (said.has(key)) return [];
     said.add(key);
+    if (result.severity === "error" && guess.path.length > 2) corrected.add(guess.path.slice(0, -1).join("."));
     return { ...result, message: guess.message, cause: { ...result.cause, path: guess.path } };
   });
 }

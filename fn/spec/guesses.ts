@@ -3,6 +3,7 @@
 import { formatPath } from "../core/field.ts";
 import { asList, asMap, asText, child, isList, isMap, type Json, type JsonMap, type Path } from "../core/json.ts";
 import { fieldsOf } from "../k8s/types/index.ts";
+import { parseValue } from "../yaml/embedded.ts";
 import { sectionOf } from "./lower.ts";
 
 /** Stands for a name that the guess does not give. */
@@ -120,11 +121,21 @@ function inSpec(guess: Guess): Correction | undefined {
   return pod && forAll({ pod });
 }
 
+/** An operator's `patch: {type, content}`. What may be a Secret's data is not printed. */
+function inPatch({ key, value, holder: { target = null } }: Guess): Correction | undefined {
+  const merge = parseValue(asText(child(value, "content")) ?? "");
+  if (key !== "patch" || child(value, "type") !== "strategic" || !isMap(merge)) return undefined;
+  if (merge.$patch === "delete") return { fields: { remove: [target] }, isTopLevel: true };
+  const mayBeSecret = merge.stringData || (merge.data && child(target, "kind") !== "ConfigMap");
+  return merge.$patch || mayBeSecret ? undefined : { fields: { merge } };
+}
+
 /** The places where people guess, by their path below `spec` with `[]` for each index. */
 const PLACES: Readonly<Record<string, (guess: Guess) => Correction | undefined>> = {
   "": inSpec,
   "workloads[]": inWorkload,
   "services[]": inService,
+  "patches[]": inPatch,
 };
 
 /** What to write for a field that has been refused. `place` is the path of its holder below `spec`. */

@@ -35,6 +35,7 @@ const ALTERNATIVES: readonly (readonly [RegExp, string])[] = [
   ],
   [/^workloads\.selector$/, "to pick workloads by their labels, use labelSelector"],
   [/^(?:configMaps?|configMapGenerator)$/, "change a ConfigMap with config, and make one with workloads[].configMaps"],
+  [/^patches\.patch$/, `write a strategic merge patch as a map under merge, with no type or content; ${NO_JSON_PATCH}`],
   [JSON_PATCH_FIELD, NO_JSON_PATCH],
   [/\.except\.(?:workload|deployment)$/, "inside except, a workload's name stands under name"],
   [/\.except\.container$/, "except leaves out whole resources; to spare a container, name the others"],

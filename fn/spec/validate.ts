@@ -32,7 +32,7 @@ function isSelectingName([section, ...below]: Path): boolean {
 function explain(issue: z.core.$ZodIssue, path: Path, value: Json | undefined): string {
   if (issue.code === "invalid_type") {
     if (value === undefined) return `is required; add it${isSelectingName(path) ? ', as "*" for all' : ""}`;
-    if (getIn(value, [0, "op"])) return `must be a map; ${NO_JSON_PATCH}`;
+    if (getIn(value, [0, "op"]) && path.at(-1) !== "patch") return `must be a map; ${NO_JSON_PATCH}`;
     let hint = "";
     if (issue.expected === "string" && isMap(value)) hint = "; text that starts with { needs quotes";
     if (issue.expected === "number" && typeof value === "string" && /^\d+$/.test(value)) hint = "; remove its quotes";

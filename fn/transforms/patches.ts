@@ -18,6 +18,10 @@ import { guardingAccess } from "./open-lists.ts";
 
 export function applyPatches(context: Context): void {
   for (const { entry, cause } of locate(context.config.spec.patches, ["patches"])) {
+    if (!entry.merge) {
+      context.conventions.applyOwnPatch(context, entry, cause);
+      continue;
+    }
     const targets = selectResources(context, "resource", () => true, entry.target, [...cause, "target"]);
     patchAll(context, targets, entry.merge, [...cause, "merge"]);
   }

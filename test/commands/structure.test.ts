@@ -90,7 +90,11 @@ test("packages that few runs need are in bundles of their own", () => {
     readdirSync(join(ROOT, "dist")).filter(
       (name) => name.endsWith(".cjs") && readFileSync(join(ROOT, "dist", name), "latin1").includes(mark),
     );
-  expect(["RE2JSSyntaxException", "ECOMPROMISED"].map(holders)).toEqual([["re2js.cjs"], ["proper-lockfile.cjs"]]);
+  expect(["RE2JSSyntaxException", "ECOMPROMISED", "Invalid JSON Pointer"].map(holders)).toEqual([
+    ["re2js.cjs"],
+    ["proper-lockfile.cjs"],
+    ["rfc6902.cjs"],
+  ]);
 });
 
 test("the KRM function's bundle holds no other command, and both bundles start from their code cache", () => {

@@ -70,7 +70,7 @@ function ingress(name: string, file = `net-${name}`): Part {
 }
 
 /** Security guard has versions of its own; this one goes with these releases of Serving. */
-export const GUARD = { version: "0.6", oldest: "1.20", newest: "1.23" };
+export const GUARD = { version: "0.6", oldest: "1.20", newest: "1.24" };
 
 /** In load order. */
 export const PARTS: readonly Part[] = [

@@ -9,6 +9,7 @@ import type { Operator } from "../operator.ts";
 import { checkConfigKeys, checkIngressClass, checkLocalGateway, checkSidecarImage } from "./checks.ts";
 import { configureIstio } from "./istio.ts";
 import { configureKourier } from "./kourier.ts";
+import { applyOwnPatch } from "./patches.ts";
 import { planKnative } from "./plan.ts";
 import { addressOf, planFetch } from "./releases.ts";
 import { EVENTING_SETTINGS, KNATIVE_KINDS } from "./schema.ts";
@@ -53,6 +54,7 @@ function knativeConventions(config: Config | undefined): Partial<Conventions> {
     imageScope: "containers",
     warnsOfNameVariable: true,
     keepsOperatorResults: true,
+    applyOwnPatch,
     scalesItself: ({ kind, names }) => isEventing && kind === "StatefulSet" && selects("kafka-*-dispatcher", ...names),
     // The controller scales it up from zero when the first PingSource appears.
     skipsHighAvailability: ({ names }) => isEventing && names.includes("pingsource-mt-adapter"),

@@ -1,8 +1,8 @@
 // The fields that only KnativeEventing and KnativeServing have.
 import * as z from "zod";
-import { optional, patchBody, text } from "../../spec/schema/fields.ts";
+import { optional, patchBody, shared, text } from "../../spec/schema/fields.ts";
 import { type ConfigKind, list, SECTIONS, section } from "../../spec/schema/index.ts";
-import { manifestEntry } from "../../spec/schema/resource.ts";
+import { manifestEntry, patchEntry } from "../../spec/schema/resource.ts";
 
 function enabled() {
   return optional(z.boolean(), "Load this part.");
@@ -70,6 +70,23 @@ function customCertsSchema() {
     .refine(({ type, name }) => !type === !name, { error: "needs both type and name" });
 }
 
+function patchSchema() {
+  const patch = z.strictObject({
+    type: z.enum(["strategic", "merge", "json"]).describe("Strategic merge, JSON Merge Patch or JSON Patch."),
+    content: z.string().min(1).describe("The patch, as YAML or JSON text."),
+  });
+  return patchEntry({
+    patch: optional(
+      patch,
+      "Knative's shape, in place of `merge`, and only in its kinds. The target must fit one resource.",
+    ),
+  });
+}
+
+export type PatchEntry = z.output<ReturnType<typeof patchSchema>>;
+
+const COMMON = { ...SECTIONS, patches: { ...SECTIONS.patches, schema: shared(list(patchSchema)) } };
+
 const SETTING = { operatorFields: true } as const;
 const LOADING = { ...SETTING, loads: true };
 
@@ -130,11 +147,11 @@ const apiVersions = ["operator.knative.dev/v1beta1", "operator.knative.dev/v1alp
 
 /** The operator ignores an entry that matches nothing, so its resources are not strict unless they say so. */
 export const KNATIVE_KINDS: readonly ConfigKind[] = [
-  { name: "KnativeEventing", apiVersions, sections: { ...SECTIONS, ...EVENTING }, isStrict: false },
+  { name: "KnativeEventing", apiVersions, sections: { ...COMMON, ...EVENTING }, isStrict: false },
   {
     name: "KnativeServing",
     apiVersions,
-    sections: { ...SECTIONS, ...SERVING },
+    sections: { ...COMMON, ...SERVING },
     movedFields: {
       "knative-ingress-gateway": "ingress.istio.knative-ingress-gateway",
       "cluster-local-gateway": "ingress.istio.knative-local-gateway",

@@ -1,7 +1,7 @@
 // The entries that pick whole resources: to change, load, patch or remove them.
 
 import * as z from "zod";
-import { asText, child, isEmpty, type JsonMap } from "../../core/json.ts";
+import { asMap, asText, child, isEmpty, type Json, type JsonMap } from "../../core/json.ts";
 import { dnsLabel } from "../../validation/formats.ts";
 import { count, ignoredField, mergedMap, name, optional, optionalField, patchBody, text } from "./fields.ts";
 import { model } from "./models.ts";
@@ -90,14 +90,20 @@ export function manifestEntry() {
     });
 }
 
-export function patchEntry() {
+/** `other` is an operator's own shape of a patch, which an entry may hold in place of `merge`. */
+export function patchEntry<Other extends Record<string, z.ZodType> = Record<never, never>>(other = {} as Other) {
+  const bodies = ["merge", ...Object.keys(other)];
   return z
     .strictObject({
       target: target().describe("The resources to patch. Each field may be a glob."),
-      merge: patchBody().describe("A strategic merge patch. Null and `$patch: delete` remove."),
+      merge: optional(patchBody(), "A strategic merge patch. Null and `$patch: delete` remove."),
+      ...other,
       ...optionalField(),
     })
-    .refine(({ merge }) => !Object.keys(merge).some((key) => key.startsWith("$")), {
+    .refine((entry) => bodies.filter((key) => key in entry).length === 1, {
+      error: bodies.length > 1 ? `needs either ${bodies.join(" or ")}` : "needs merge, which holds the patch",
+    })
+    .refine((entry) => !Object.keys(asMap(child(entry as Json, "merge"))).some((key) => key.startsWith("$")), {
       path: ["merge"],
       error: "cannot hold a directive at its top; to drop a whole resource, use remove",
     });

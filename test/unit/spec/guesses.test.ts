@@ -81,6 +81,18 @@ test("in a Knative kind, an unknown field stays a warning", () => {
   );
 });
 
+test("an operator's patch is shown in our shape, unless it may hold a Secret's data", () => {
+  const entry = (kind) => (fields) => `patches: [{target: {kind: ${kind}, name: web}, ${fields}}]`;
+  const patch = (content) => `patch: {type: strategic, content: "${content}"}`;
+  expect(followed(entry("Deployment"), patch("spec: {paused: true}"))[0].spec.paused).toBe(true);
+  expect(attempt(entry("Service")(patch("$patch: delete")), INPUT).report).toContain(
+    "remove: [{kind: Service, name: web}]",
+  );
+  const { report } = attempt(entry("Secret")(patch("stringData: {a: hunter2}")), INPUT);
+  expect(report).toContain("as a map under merge");
+  expect(report).not.toContain("hunter2");
+});
+
 test.each([
   ["patches: [{target: {name: web}, patch: [{op: remove, path: /a}]}]", "JSON Patch is not supported"],
   ["workloads: [{name: web, replicaCount: 3}]", 'unknown field "replicaCount"'],
