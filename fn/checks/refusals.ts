@@ -22,9 +22,9 @@ export const refusalCheck: Check = {
 };
 
 function report(context: Context, resource: Resource, refusal: Refusal, cause?: Path, mayFail = true): void {
-  const { code, hint, path, mayBeNewer } = refusal;
+  const { code, hint, path, level = mayFail ? "error" : "stop" } = refusal;
   const message = `${formatRefusal(resource, refusal)}; ${hint}`;
-  context.report(mayFail && !mayBeNewer ? "error" : "stop", code, message, cause, { resource, path });
+  context.report(level, code, message, cause, { resource, path });
 }
 
 function checkBuiltInRules(context: Context, resource: Resource): void {

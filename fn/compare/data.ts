@@ -54,6 +54,8 @@ export function adviceOnRefusal(resource: Resource, field: string, isAtRisk: boo
     return `${KEEP_SELECTOR}, or delete it and apply again, which stops its pods until the new ones start`;
   if (kind === "StatefulSet" && field === "spec.selector")
     return `${KEEP_SELECTOR}, or run kubectl delete --cascade=orphan on it, give its pods the new labels and apply again, which keeps its pods and claims`;
+  if (kind === "Job" && field === "spec.template" && resource.get(["spec", "suspend"]) === true)
+    return "delete it and apply again; from Kubernetes 1.36, a suspended Job takes other container resources in place";
   return ON_REFUSAL[kind] ?? `${KEEP_VALUE}, or delete it and apply again`;
 }
 

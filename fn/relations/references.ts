@@ -119,7 +119,7 @@ function ownNamespace({ ref }: Resource): string[] {
 function namedAt({ resource, path, text }: Text): NameReference | undefined {
   if (isSecret(resource) && path[0] !== "metadata") return undefined;
   const field = lastKeysOf(path);
-  const rule = NAME_RULES.find((row) => row.field.test(field));
+  const rule = NAME_RULES.find((row) => row.field.test(field) && (!row.from || row.from === resource.ref.kind));
   if (!rule || !/^[\w./:-]+$/.test(text)) return undefined;
   const holderPath = path.slice(0, -1);
   const holder = asMap(resource.get(holderPath));

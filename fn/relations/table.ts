@@ -10,6 +10,8 @@ export type PartNoun = "key" | "port" | "version";
 export interface NameRule {
   /** Tested against the last two keys of the string's path, such as `configMapKeyRef.name`. */
   readonly field: RegExp;
+  /** If set, the row holds only in a resource of this kind. */
+  readonly from?: string;
   /** With none, the kind is the word that `field` captures. */
   readonly kind?: string;
   /** The fields beside the name that ask for a part, in the path language of `edits`. */
@@ -32,6 +34,7 @@ export const NAME_RULES: readonly NameRule[] = [
   { field: /^(?:services?|backendRefs?)\.name$|\.serviceName$/, kind: "Service", parts: PORTS },
   { field: /^parentRefs\.name$/, kind: "Gateway" },
   { field: /^scaleTargetRef\.name$/, kind: "Deployment" },
+  { field: /^spec\.policyName$/, from: "MutatingAdmissionPolicyBinding", kind: "MutatingAdmissionPolicy" },
   { field: /^spec\.policyName$/, kind: "ValidatingAdmissionPolicy" },
   { field: /cert-manager\.io\/inject-ca-from$/, kind: "Certificate", isQualified: true },
   { field: /cert-manager\.io\/inject-ca-from-secret$/, kind: "Secret", isQualified: true },

@@ -8,6 +8,7 @@ import type { Manifest, Resource } from "../kio/resource.ts";
 import { conform } from "./conform.ts";
 import { withCorrections } from "./corrections.ts";
 import { lower } from "./lower.ts";
+import { newerPodField, withFields } from "./newer-fields.ts";
 import { roundedNumbers } from "./rounded-numbers.ts";
 import type { ConfigKind, ConfigKinds, Spec } from "./schema/index.ts";
 import { applySetting, type Setting } from "./settings.ts";
@@ -124,7 +125,8 @@ export function parseConfig(
   }
 
   const { valid, errors } = validate(kind.sections, conformed);
-  const { spec, toWritten, toInner } = lower(valid);
+  const newer = unknown.flatMap((field) => newerPodField(source, field) ?? []);
+  const { spec, toWritten, toInner } = lower(withFields(valid, newer));
   if (asMap(written) !== written)
     errors.push({ path: [], message: "must be a map of sections, such as registry and workloads" });
   const strict = options.strict ?? spec.strict ?? kind.isStrict;
@@ -136,9 +138,13 @@ export function parseConfig(
       }),
     ),
     ...withCorrections(source, [
-      ...unknown.map((field) =>
-        reportUnknownField(kinds, kind, { ...field, cause: { ...field.cause, config: owner } }, strict),
-      ),
+      ...unknown.map((field) => {
+        const cause = { ...field.cause, config: owner };
+        const message = newer.find((found) => found.field === field)?.message;
+        return message
+          ? resultAt("stop", "unknown-field", message, { cause })
+          : reportUnknownField(kinds, kind, { ...field, cause }, strict);
+      }),
       ...errors.map(({ path, message }) => errorResult("invalid-config", message, { cause: writtenAt(path) })),
     ]),
     ...blanks

@@ -125,6 +125,35 @@ export const cidr = textFormat("a range such as 10.0.0.0/8", (text) => {
   return isIpAddress(address) && Number(bits) <= (address.includes(":") ? 128 : 32);
 });
 
+/** Whether a valid address or range reads only one way. From Kubernetes 1.36, no other is accepted. */
+function isUnambiguous(text: string): boolean {
+  const [address = "", bits] = text.trim().split("/");
+  if (!isIpAddress(address)) return true;
+  if (/^0\d/.test(bits ?? "") || /^::ffff:\d+\./i.test(address)) return false;
+  if (!address.includes(":") && /\b0\d/.test(address)) return false;
+  return bits === undefined || !bitsOf(address).includes("1", Number(bits));
+}
+
+function bitsOf(address: string): string {
+  const binary = (parts: string[], radix: number, width: number) =>
+    parts
+      .map((part) =>
+        Number.parseInt(part || "0", radix)
+          .toString(2)
+          .padStart(width, "0"),
+      )
+      .join("");
+  if (!address.includes(":")) return binary(address.split("."), 10, 8);
+  const halves = new URL(`http://[${address}]`).hostname.slice(1, -1).split("::");
+  const [head = "", tail = ""] = halves.map((half) => binary(half.split(":"), 16, 16));
+  return head.padEnd(128 - tail.length, "0") + tail;
+}
+
+export const strictAddress = textFormat(
+  "no leading zeros, no IPv4 inside IPv6 and no host bits in a range, as Kubernetes 1.36 demands",
+  isUnambiguous,
+);
+
 export function cronSchedule(): Format {
   const fields: [min: number, max: number, names?: string][] = [
     [0, 59],
@@ -152,9 +181,3 @@ export function cronSchedule(): Format {
     );
   });
 }
-
-export const serviceName = textFormat(
-  'at most 63 lower-case letters, digits and "-", with a letter first and no "-" last',
-  /^[a-z](?:[-a-z\d]*[a-z\d])?$/,
-  63,
-);

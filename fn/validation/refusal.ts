@@ -18,12 +18,20 @@ export interface Refusal extends Violation {
   readonly related: readonly Path[];
   /** How many steps `{field}` leaves out. A pod's field is named from its spec, so it reads the same in every kind. */
   readonly depth?: number;
-  /** Whether a newer Kubernetes may accept it, which makes it a warning. */
-  readonly mayBeNewer?: boolean;
+  /** Set where versions of Kubernetes differ, so that it is no hard error: `warning` if the newest is known to accept it. */
+  readonly level?: "stop" | "warning";
 }
 
 export function refusal(path: Path, rule: string, hint: string, ...params: (Json | undefined)[]): Refusal {
   return { code: "invalid-config", path, rule, params, hint, related: [] };
+}
+
+/** For the name of a Service at `path`. */
+export function digitFirst(path: Path, name: Json | undefined): Refusal[] {
+  if (!/^\d/.test(asText(name) ?? "")) return [];
+  const rule = 'the Service name "{}" starts with a digit, which needs Kubernetes 1.36';
+  const found = refusal(path, rule, "for an older cluster, put a letter first", name);
+  return [{ ...found, code: "version-mismatch", level: "warning" }];
 }
 
 /** A refusal that was found in the value at `start`, with its paths from the root. */

@@ -4,17 +4,17 @@ import type { Path } from "../core/json.ts";
 import { asList, child } from "../core/json.ts";
 import type { Autoscaler } from "../k8s/autoscalers.ts";
 import { autoscalersIn, rangeOf } from "../k8s/autoscalers.ts";
-import { isBudget, isCrd } from "../k8s/kinds.ts";
+import { isBudget, isCrd, isService } from "../k8s/kinds.ts";
 import { modelOf } from "../k8s/types/index.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import { templatesIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import { groupOf } from "../kio/resource.ts";
 import type { Format } from "./formats.ts";
-import { dnsLabel, dnsSubdomain, fitsFormat, pathSegment, serviceName, subdomainUpTo } from "./formats.ts";
+import { dnsLabel, dnsSubdomain, fitsFormat, pathSegment, subdomainUpTo } from "./formats.ts";
 import { mountRefusals, selectorRefusals } from "./pods.ts";
 import type { Refusal } from "./refusal.ts";
-import { refusal, within } from "./refusal.ts";
+import { digitFirst, refusal, within } from "./refusal.ts";
 import { annotations, labels } from "./rules/data-rules.ts";
 import { ruleRefusals } from "./rules/index.ts";
 
@@ -81,8 +81,7 @@ function nameFormat(resource: Resource): Format {
   // OpenShift serves its kinds itself, by rules of its own.
   if (groupOf(resource).endsWith(".openshift.io")) return pathSegment;
   if (!modelOf(resource.ref)) return /Role(?:Binding)?$/.test(kind) ? pathSegment : dnsSubdomain;
-  if (kind === "Service") return serviceName;
-  if (kind === "Namespace" || kind === "StatefulSet") return dnsLabel;
+  if (kind === "Service" || kind === "Namespace" || kind === "StatefulSet") return dnsLabel;
   // A Job's name becomes a label, and a CronJob adds 11 characters to name its Jobs.
   if (kind === "Job" && resource.get(["spec", "manualSelector"]) !== true) return subdomainUpTo(63);
   if (kind === "CronJob") return subdomainUpTo(52);
@@ -92,9 +91,8 @@ function nameFormat(resource: Resource): Format {
 function nameRefusals(resource: Resource): Refusal[] {
   const [path, format] = [["metadata", "name"], nameFormat(resource)];
   const name = resource.get(path);
-  return !name || fitsFormat(name, format)
-    ? []
-    : [refusal(path, '"{}" is no valid name for a {}', `use ${format.wanted}`, name, resource.ref.kind)];
+  if (!name || fitsFormat(name, format)) return isService(resource) ? digitFirst(path, name) : [];
+  return [refusal(path, '"{}" is no valid name for a {}', `use ${format.wanted}`, name, resource.ref.kind)];
 }
 
 function rangeRefusals(autoscaler: Autoscaler): Refusal[] {

@@ -7,7 +7,7 @@ import { asList, asMap, child, getIn, isList, type Json, type JsonMap, type Path
 import { didYouMean, typosOf } from "../../core/suggest.ts";
 import type { ModelName } from "../../k8s/models.generated.ts";
 import { holdsPlaceholder } from "../../k8s/variables.ts";
-import type { Format } from "../formats.ts";
+import { type Format, strictAddress } from "../formats.ts";
 import { type Refusal, refusal, repeatsIn } from "../refusal.ts";
 
 /** The paths of what it finds start at its value. */
@@ -188,7 +188,7 @@ export function eachKey(field: string, judge: (key: string, value?: Json) => [st
 }
 
 function perhapsNewer(error: Refusal): Refusal {
-  return { ...error, code: "unknown-field", mayBeNewer: true };
+  return { ...error, code: "unknown-field", level: "stop" };
 }
 
 /** A rule that depends on the version of Kubernetes, or on a feature gate. */
@@ -197,4 +197,9 @@ export function versionDependent(constraint: Constraint): Constraint {
     constraint(value).map((error) =>
       perhapsNewer({ ...error, hint: `${error.hint}, or check that your cluster allows it` }),
     );
+}
+
+/** For a field that holds an IP address or a range. */
+export function unambiguous(field: string): Constraint {
+  return versionDependent(restrict(field, strictAddress));
 }

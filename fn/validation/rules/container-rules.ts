@@ -33,6 +33,7 @@ import {
   refuseEntry,
   restrict,
   unique,
+  versionDependent,
 } from "./combinators.ts";
 
 /** The resources that need no domain in their name. */
@@ -161,13 +162,15 @@ export function containerRules(): RuleTable {
       ],
       formats: { "runAsUser|runAsGroup": range(0), procMount: enumeration("Default", "Unmasked") },
       constraints: [
-        refuse(
-          "allowPrivilegeEscalation",
-          "{field} cannot be false where CAP_SYS_ADMIN is added",
-          "leave one of them out",
-          (context) =>
-            context.allowPrivilegeEscalation === false &&
-            asList(getIn(context, ["capabilities", "add"])).includes("CAP_SYS_ADMIN"),
+        versionDependent(
+          refuse(
+            "allowPrivilegeEscalation",
+            "{field} cannot be false where CAP_SYS_ADMIN is added",
+            "leave one of them out",
+            (context) =>
+              context.allowPrivilegeEscalation === false &&
+              asList(getIn(context, ["capabilities", "add"])).includes("CAP_SYS_ADMIN"),
+          ),
         ),
       ],
     },

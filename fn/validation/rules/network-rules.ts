@@ -15,10 +15,9 @@ import {
   protocol,
   qualifiedName,
   range,
-  serviceName,
   textFormat,
 } from "../formats.ts";
-import { type Refusal, refusal, repeatsIn } from "../refusal.ts";
+import { digitFirst, type Refusal, refusal, repeatsIn } from "../refusal.ts";
 import type { Condition, RuleTable } from "./combinators.ts";
 import {
   atMostOne,
@@ -32,6 +31,7 @@ import {
   noRepeats,
   refuse,
   restrict,
+  unambiguous,
 } from "./combinators.ts";
 import { REPLACE_PORT } from "./container-rules.ts";
 import { labels } from "./data-rules.ts";
@@ -72,6 +72,7 @@ export function networkRules(): RuleTable {
           "keep a port, or drop the Service with remove",
           (spec) => !isSet(spec.ports) && spec.type !== "ExternalName" && spec.clusterIP !== "None",
         ),
+        ...["clusterIP", "externalIPs|loadBalancerSourceRanges.*"].map(unambiguous),
         need("externalName", is("type", "ExternalName")),
         restrict(
           "externalName",
@@ -125,7 +126,10 @@ export function networkRules(): RuleTable {
       ],
     },
     V1IngressBackend: { constraints: [exactlyOne("service", "resource")] },
-    V1IngressServiceBackend: { formats: { name: serviceName }, constraints: [need("port")] },
+    V1IngressServiceBackend: {
+      formats: { name: dnsLabel },
+      constraints: [need("port"), ({ name }) => digitFirst(["name"], name)],
+    },
     V1ServiceBackendPort: {
       formats: { name: portName, number: range(1, 65_535) },
       constraints: [exactlyOne("name", "number")],
@@ -152,7 +156,7 @@ export function networkRules(): RuleTable {
         }),
       ],
     },
-    V1IPBlock: { formats: { cidr: cidr, "except.*": cidr } },
+    V1IPBlock: { formats: { cidr: cidr, "except.*": cidr }, constraints: ["cidr", "except.*"].map(unambiguous) },
   };
 }
 

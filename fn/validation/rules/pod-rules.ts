@@ -30,6 +30,7 @@ import {
   refuse,
   refuseEntry,
   restrict,
+  unambiguous,
   unique,
   versionDependent,
 } from "./combinators.ts";
@@ -83,7 +84,8 @@ export function podRules(): RuleTable {
       constraints: [
         need("dnsConfig.nameservers", is("dnsPolicy", "None")),
         restrict("shareProcessNamespace", exactly(false), is("hostPID", true)),
-        restrict("hostNetwork|hostPID|hostIPC", exactly(false), is("hostUsers", false)),
+        restrict("hostPID|hostIPC", exactly(false), is("hostUsers", false)),
+        versionDependent(restrict("hostNetwork", exactly(false), is("hostUsers", false))),
         restrict(`${CONTAINERS}.securityContext.procMount`, exactly("Default"), isNot("hostUsers", false)),
         // A server without the ContainerRestartRules feature drops the field instead.
         versionDependent(restrict(`${CONTAINERS}.restartPolicy`, exactly("Always", "OnFailure", "Never"))),
@@ -133,9 +135,9 @@ export function podRules(): RuleTable {
           (domain) => domain === "." || dnsSubdomain.accepts(domain.replace(/\.$/, "").replaceAll("_", "x")),
         ),
       },
-      constraints: [need("options.*.name")],
+      constraints: [need("options.*.name"), unambiguous("nameservers.*")],
     },
-    V1HostAlias: { formats: { ip: ipAddress, "hostnames.*": dnsSubdomain } },
+    V1HostAlias: { formats: { ip: ipAddress, "hostnames.*": dnsSubdomain }, constraints: [unambiguous("ip")] },
     V1PodReadinessGate: { formats: { conditionType: qualifiedName } },
     V1PodSchedulingGate: { formats: { name: qualifiedName } },
     ...schedulingRules(),

@@ -3,7 +3,7 @@ import { expect, test, vi } from "vitest";
 import { refusalCheck } from "../../../fn/checks/refusals.ts";
 import { Manifest } from "../../../fn/kio/resource.ts";
 import { attempt, cleanly } from "../../support/core.ts";
-import { configMap, container, deployment, resource } from "../../support/manifests.ts";
+import { configMap, container, deployment, podOf, resource } from "../../support/manifests.ts";
 
 const onPod = (pod) => ({ workloads: [{ name: "web", pod }] });
 const edit = (path, set) => ({ edits: [{ target: { name: "web" }, path, set }] });
@@ -13,6 +13,71 @@ test("a choice that a newer Kubernetes may have is a stop, and a typo an invalid
   const tolerating = (operator) => attempt(onPod({ tolerations: [{ key: "a", operator }] }), deployment("web")).codes;
   expect(tolerating("Gt")).toEqual(["error unknown-field"]);
   expect(tolerating("exists")).toEqual(["error invalid-config"]);
+});
+
+const accepted = (spec, code = "unknown-field") => ({ ...spec, accept: [{ code }] });
+const inline = (...args) => ({ additionalManifests: [{ inline: resource(...args) }] });
+
+test.each([
+  ["pod", onPod({ schedulingGroup: { name: "a" } })],
+  ["podDefaults", { workloads: [{ name: "web", podDefaults: { schedulingGroup: { name: "a" } } }] }],
+  ["edits", edit("pod.schedulingGroup", { name: "a" })],
+  [
+    "patches",
+    {
+      patches: [
+        { target: { name: "web" }, merge: { spec: { template: { spec: { schedulingGroup: { name: "a" } } } } } },
+      ],
+    },
+  ],
+])("under %s, a field that is newer than our types stops, and is written once accepted", (_, spec) => {
+  expect(attempt(spec, deployment("web")).report).toMatch(
+    /^error .*PodSpec has no field "schedulingGroup" in the types/,
+  );
+  expect(podOf(cleanly(accepted(spec), deployment("web"))[0]).schedulingGroup).toEqual({ name: "a" });
+});
+
+test("a newer field deep in a pod is written too, and a typo is not", () => {
+  const parts = { containers: [{ name: "web", novelty: 1 }], volumes: [{ name: "a", emptyDir: { novelty: 1 } }] };
+  expect(podOf(cleanly(accepted(onPod(parts)), deployment("web"))[0])).toMatchObject(parts);
+  expect(attempt(accepted(onPod({ hostNetwrok: true })), deployment("web")).codes).toEqual(["error unknown-field"]);
+});
+
+test.each([
+  ["10.0.0.0/24", true],
+  ["10.0.0.5/32", true],
+  ["0.0.0.0/0", true],
+  ["2001:0db8::/32", true],
+  ["::/0", true],
+  ["::1/128", true],
+  ["10.0.0.5/24", false],
+  ["010.0.0.0/8", false],
+  ["2001:db8::1/64", false],
+  ["2001:db8::/16", false],
+  ["::ffff:10.0.0.0/120", false],
+])("whether every Kubernetes takes the range %s: %s", (cidr, isTaken) => {
+  const policy = { spec: { podSelector: {}, ingress: [{ from: [{ ipBlock: { cidr } }] }] } };
+  const spec = inline("networking.k8s.io/v1", "NetworkPolicy", "office", policy);
+  expect(attempt(spec, deployment("web")).codes).toEqual(isTaken ? [] : ["error unknown-field"]);
+  expect(attempt(accepted(spec), deployment("web")).codes.filter((code) => code.startsWith("error"))).toEqual([]);
+});
+
+test.each([
+  { hostUsers: false, hostNetwork: true },
+  { hostAliases: [{ ip: "10.0.0.01", hostnames: ["a"] }] },
+  {
+    containers: [
+      { name: "web", securityContext: { allowPrivilegeEscalation: false, capabilities: { add: ["CAP_SYS_ADMIN"] } } },
+    ],
+  },
+])("a rule that differs between versions is a stop: %j", (pod) => {
+  expect(attempt(onPod(pod), deployment("web")).codes).toEqual(["error unknown-field"]);
+  cleanly(accepted(onPod(pod)), deployment("web"));
+});
+
+test("a Service's name may start with a digit, with a warning for older clusters", () => {
+  const spec = inline("v1", "Service", "2fa", { spec: { ports: [{ port: 80 }] } });
+  expect(attempt(spec, deployment("web")).codes).toEqual(["warning version-mismatch"]);
 });
 
 test.each([
