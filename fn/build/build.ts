@@ -60,7 +60,7 @@ async function bundle(entry: string, name: string, plugins: Plugin[] = []): Prom
     minifySyntax: true,
     minifyWhitespace: true,
     legalComments: "none",
-    banner: { js: "(function (require, module) {" },
+    banner: { js: "(function (require, module, exports) {" },
     footer: { js: "})" },
     define: { VERSION: JSON.stringify(version) },
     // yaml's Node build reads process.env for every token; this is the same code without that.

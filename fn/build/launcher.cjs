@@ -31,7 +31,7 @@ function run(name) {
   const own = { exports: {} };
   /** @param {string} id */
   const load = (id) => (id.startsWith("./") ? run(id.slice(2)).exports : require(id));
-  script.runInThisContext()(load, own);
+  script.runInThisContext()(load, own, own.exports);
   return { script, exports: own.exports };
 }
 

@@ -27,8 +27,10 @@ export function applyJsonPatch(before: JsonMap, operations: readonly Json[]): Js
 
 /** Applies one operation in place. The library returns most errors, and throws for a malformed path. */
 function errorOf(value: JsonMap, operation: unknown): Error | null | undefined {
+  // This loads the library, whose failure to load is no error of the patch.
+  const apply = applyPatch;
   try {
-    return applyPatch(value, [operation as Operation])[0];
+    return apply(value, [operation as Operation])[0];
   } catch (error) {
     return error as Error;
   }
