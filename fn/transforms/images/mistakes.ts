@@ -37,7 +37,8 @@ function reportCollisions(registry: Registry, decided: Decided, context: Context
     const named = [...sources].map(([repository, [first]]) => `${repository} (${first ? describeSite(first[0]) : ""})`);
     const isByName = decision.rule === "default" && !registry.nameFrom && registry.default?.includes(NAME_VARIABLE);
     let fix = "tell them apart with registry.override, or keep their paths with registry.mirrors";
-    if (isByName) fix = `set registry.nameFrom: image, ${fix}`;
+    const lastSegments = new Set(Array.from(sources.keys(), (repository) => repository.split("/").at(-1)));
+    if (isByName && lastSegments.size === sources.size) fix = `set registry.nameFrom: image, ${fix}`;
     if (decision.rule === "mirrors") fix = "give each source a target of its own";
     if (decision.rule === "explicit")
       fix = decision.cause[1] === "override" ? "name each as workload/container" : "add container or from to the entry";

@@ -107,3 +107,13 @@ test("two programs that ${NAME} makes one image are an error, unless nameFrom sa
   expect(codes({})).toContain("error image-collision");
   expect(codes({ nameFrom: "container" })).toContain("warning image-collision");
 });
+
+test.each([
+  ["example.com/own:1", true],
+  ["example.com/own/controller:1", false],
+])("a collision with %s advises nameFrom only if that settles it", (image, settles) => {
+  const own = deployment("own", [{ name: "eventing-controller", image }]);
+  const { results } = tryEventing({ version: "1.23", registry: { default: "r.example/${NAME}:1" } }, [own]);
+  const { message } = results.find((result) => result.code === "image-collision" && result.message.includes("(own/"));
+  expect(message.includes("nameFrom")).toBe(settles);
+});
