@@ -40,7 +40,10 @@ test("entries of both shapes apply in the order given, after the other sections"
       patch("merge", "spec: {replicas: null, paused: yes}"),
       { target: CONTROLLER, merge: { spec: { minReadySeconds: 2 } } },
     ],
-    { "high-availability": { replicas: 3 }, registry: { default: "m.example/${NAME}:1", nameFrom: "container", scope: "all" } },
+    {
+      "high-availability": { replicas: 3 },
+      registry: { default: "m.example/${NAME}:1", nameFrom: "container", scope: "all" },
+    },
   );
   expect(result.spec).toMatchObject({ minReadySeconds: 2, revisionHistoryLimit: 1, paused: true });
   expect([result.spec.replicas, mainOf(result).image]).toEqual([undefined, "example.com/own:1"]);
