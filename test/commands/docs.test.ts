@@ -27,7 +27,7 @@ test("every flag and variable of the help is documented", async () => {
 test.each(
   blocksOf("yaml").filter(([, text]) => !/kind: Kptfile|^# (?:kustomization|Kptfile|Application|\.github)/.test(text)),
 )("a config in %s is valid", (_, text) => {
-  const [source] = readManifests(text.includes("apiVersion: apply") ? text : config(text)).resources;
+  const [source] = readManifests(/apiVersion: (?:apply|operator\.knative)/.test(text) ? text : config(text)).resources;
   expect(readConfig(source).results).toEqual([]);
 });
 
