@@ -2,7 +2,7 @@
 
 import { type Difference, differences } from "../core/differences.ts";
 import { formatPath } from "../core/field.ts";
-import { groupBy } from "../core/json.ts";
+import { asMap, canonical, getIn, groupBy, isMap, type Json } from "../core/json.ts";
 import { describeRef } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
 import { leavesOf, likeness, takeBestPairs } from "../pairing/likeness.ts";
@@ -85,10 +85,45 @@ function withRenamedContainers(fields: readonly Difference[]): Difference[] {
   });
 }
 
+/** A version of a CRD that comes or goes would fill its block with its schema. */
+function withoutSchema(change: Difference): Difference {
+  const short = (value: Json | undefined) =>
+    isMap(value) && getIn(value, ["schema", "openAPIV3Schema"]) ? { ...value, schema: "…" } : value;
+  return { ...change, before: short(change.before), after: short(change.after) };
+}
+
+/** Schemas are long, and repeat themselves. A field that comes or goes is only named, and a change stands once for all its places. */
+function schemaLines(changes: readonly Difference[]): string[] {
+  const linesFor = (change: Difference) => {
+    const schema = change.before ?? change.after;
+    if (change.field.at(-2) !== "properties" || !isMap(schema) || (change.before && change.after))
+      return valueLines(change);
+    const inner = listSome(Object.keys(asMap(schema.properties)), 10);
+    return [`${change.before ? "-" : "+"} the field${inner && `, with ${inner}`}`];
+  };
+  const placeOf = ({ field }: Difference) =>
+    formatPath(field)
+      .replace(".schema.openAPIV3Schema", "")
+      .replace(/\.properties(\.\w+)/g, "$1");
+  const alike = groupBy(changes, ({ field, before, after }) =>
+    canonical([field.at(-1) ?? null, before ?? null, after ?? null]),
+  );
+  return [...alike.values()].flatMap(([first, ...rest]) =>
+    first
+      ? [`@@ ${placeOf(first)}${rest.length > 0 ? `, and ${rest.length} more alike` : ""}`, ...linesFor(first)]
+      : [],
+  );
+}
+
 function changeBlock({ ref, fields }: Explanation): Block[] {
-  const lines = withRenamedContainers(fields)
-    .filter((field) => !routineNounOf(field))
-    .flatMap((field) => [`@@ ${formatPath(field.field)}`, ...valueLines(field)]);
+  const changes = withRenamedContainers(fields).filter((field) => !routineNounOf(field));
+  const inSchema = ({ field }: Difference) => field.includes("openAPIV3Schema");
+  const lines = [
+    ...changes
+      .filter((change) => !inSchema(change))
+      .flatMap((change) => [`@@ ${formatPath(change.field)}`, ...valueLines(withoutSchema(change))]),
+    ...schemaLines(changes.filter(inSchema)),
+  ];
   const name = describeRef(ref);
   return lines.length > 0 ? [{ name, text: `${codeSpan(name)}\n${diffBlock(lines)}` }] : [];
 }

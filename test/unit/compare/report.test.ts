@@ -113,3 +113,18 @@ test("advice that a CRD's findings share is given once", () => {
   const text = markdown(crd({ a: { type: "string" }, b: { type: "string" } }), crd({}));
   expect([text.match(/ drops /g).length, text.match(/prunes/g).length]).toEqual([2, 1]);
 });
+
+test("a CRD's new field is named, however much else changes in its schema", () => {
+  const many = (schema) => Object.fromEntries(Array.from({ length: 200 }, (_, index) => [`f${index}`, schema]));
+  const crd = (properties) => definition("example.com", ["v1"], { type: "object", properties });
+  const budget = { type: "object", properties: many({ type: "string" }) };
+  const text = markdown(crd(many({ type: "object" })), crd({ ...many({ type: "object", nullable: true }), budget }));
+  expect(text).toContain("@@ spec.versions[v1].f0.nullable, and 199 more alike\n+ true");
+  expect(text).toContain("@@ spec.versions[v1].budget\n+ the field, with f0, f1");
+});
+
+test("a CRD's new version is shown without its schema", () => {
+  const crd = (...versions) => definition("example.com", versions, { type: "object", title: "Long" });
+  const text = markdown(crd("v1"), crd("v1", "v2"));
+  expect([text.includes("name: v2"), text.includes("Long")]).toEqual([true, false]);
+});
