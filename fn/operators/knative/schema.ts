@@ -26,7 +26,10 @@ function sourceSchema() {
 function gateway(name: string) {
   const schema = z.strictObject({
     selector: optional(z.record(z.string(), text()), "Replaces the selector of the Gateway and of its Service."),
-    servers: optional(z.array(patchBody()), "Replaces the Gateway's servers."),
+    servers: optional(
+      z.array(patchBody()),
+      "Replaces the Gateway's servers. Numbers for TLS versions and the mode become Istio's names.",
+    ),
   });
   return optional(schema, `The Gateway \`${name}\`.`);
 }
@@ -40,7 +43,7 @@ function ingressSchema() {
         "knative-ingress-gateway": gateway("knative-ingress-gateway"),
         "knative-local-gateway": gateway("knative-local-gateway"),
       }),
-      "Istio: the default when `ingress` is absent.",
+      "Istio: the default when `ingress` is absent. Its `knative-local-gateway` Service lives in `istio-system`, or where `config.istio` puts it: by `local-gateways`, else by `local-gateway.NAMESPACE.knative-local-gateway`.",
     ),
     contour: part("Contour."),
     kourier: optional(
@@ -55,7 +58,7 @@ function ingressSchema() {
         "https-port": port("HTTPS"),
         "bootstrap-configmap": optional(z.string(), "Replaces the source of the gateway's bootstrap volume."),
       }),
-      "Kourier.",
+      "Kourier. Its `KOURIER_GATEWAY_NAMESPACE` and bootstrap text follow the config's namespace.",
     ),
     "gateway-api": part("Gateway API."),
   });
@@ -94,7 +97,7 @@ const LOADING = { ...SETTING, loads: true };
 export const EVENTING_SETTINGS = {
   defaultBrokerClass: section(
     () => z.string(),
-    "Sets `clusterDefault.brokerClass` in `config-br-defaults`, unless `config` names one there.",
+    "Sets `clusterDefault.brokerClass` in `config-br-defaults`, unless `config` names one there. With neither, the shipped class stays.",
     SETTING,
   ),
   sinkBindingSelectionMode: section(
@@ -105,7 +108,11 @@ export const EVENTING_SETTINGS = {
 };
 
 const RELEASE_SECTIONS = {
-  version: section(text, "The release to load: `1.23.0`, `1.23` or `latest`.", LOADING),
+  version: section(
+    text,
+    "The release to load: `1.23.0`, `1.23` for the newest patch in the store, or `latest`. If absent, an earlier run's version stays, else the newest is taken.",
+    LOADING,
+  ),
   manifests: section(list(manifestEntry), "Loaded, in order, in place of the release.", LOADING),
   clusterProfileRef: section(
     patchBody,
@@ -124,7 +131,12 @@ const SERVING = {
   ...RELEASE_SECTIONS,
   ingress: section(ingressSchema, "Ingresses to load. `{}` loads none.", LOADING),
   security: section(
-    () => z.strictObject({ securityGuard: part("Security guard.") }),
+    () =>
+      z.strictObject({
+        securityGuard: part(
+          "Security guard 0.6, for Knative 1.20 to 1.24. It sets `queueproxy.mount-podinfo: allowed`.",
+        ),
+      }),
     "Security parts to load.",
     LOADING,
   ),
