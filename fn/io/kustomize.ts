@@ -1,11 +1,13 @@
 // Runs kustomize, with no plugins, on a folder that `checkKustomization` has passed.
 
-import { existsSync } from "node:fs";
-import { basename, delimiter, isAbsolute, join } from "node:path";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, delimiter, dirname, isAbsolute, join, relative } from "node:path";
 import { shellWord } from "../core/printable.ts";
 import { Failure } from "../core/result.ts";
 import { redact, secretsInKustomizeFile } from "../redaction/tool-errors.ts";
-import { readBytes } from "./files.ts";
+import { onFile, readBytes, realPath } from "./files.ts";
+import type { Build } from "./input-folder.ts";
 import { decodeLossy } from "./text.ts";
 import { type Env, runTool, type ToolCall, withDownloads } from "./tools.ts";
 
@@ -39,4 +41,39 @@ export function buildKustomization(folder: string, files: ReadonlySet<string>, e
     env: withDownloads(env, mayDownload),
     redact: (message) => call.redact(message) + (/plugin|--enable-/.test(message) ? pipe : ""),
   });
+}
+
+/** What the resources of a build have in place of a file's name. */
+export function buildName(folder: string): string {
+  return `kustomize build ${folder}`;
+}
+
+interface ScratchInput {
+  /** Plain resources. */
+  readonly text: string;
+  readonly builds?: readonly Build[];
+  /** The files of a Component, by their paths in its folder. */
+  readonly component?: ReadonlyMap<string, string>;
+}
+
+/** Builds a kustomization that lists these, in a folder that is gone afterwards. */
+export function buildInScratch({ text, builds = [], component }: ScratchInput, env: Env, mayDownload: boolean): Buffer {
+  const folder = realPath(onFile(tmpdir(), () => mkdtempSync(join(tmpdir(), "apply-overrides-"))));
+  try {
+    // kustomize takes no absolute path for a folder.
+    const resources = ["plain.yaml", ...builds.map(({ path }) => relative(folder, realPath(path)))];
+    const files = new Map([
+      ["kustomization.yaml", JSON.stringify({ resources, components: component ? ["component"] : [] })],
+      ["plain.yaml", text],
+      ...Array.from(component ?? [], ([name, content]) => [join("component", name), content] as const),
+    ]);
+    for (const [name, content] of files)
+      onFile(folder, () => {
+        mkdirSync(dirname(join(folder, name)), { recursive: true });
+        writeFileSync(join(folder, name), content);
+      });
+    return buildKustomization(folder, new Set(builds.flatMap(({ reads }) => [...reads])), env, mayDownload);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
 }

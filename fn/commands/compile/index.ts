@@ -1,9 +1,14 @@
 import { COMPONENT_FOLDERS, componentFiles } from "../../compile/component.ts";
 import { asAdded } from "../../compile/plan.ts";
+import { hasErrors } from "../../core/result.ts";
+import { isFolder } from "../../io/files.ts";
+import { sourcesAt } from "../../io/input-folder.ts";
 import type { Command } from "../command.ts";
 import { CONFIG_OPTIONS, type OptionName, UsageError } from "../options.ts";
 import { generateInto } from "../run/generated.ts";
+import { allowsFetch } from "../run/session.ts";
 import { compileInto } from "./into.ts";
+import { trialBuild } from "./trial-build.ts";
 
 const CHART_OPTIONS: readonly OptionName[] = ["name", "values", "kube-version", "api-versions"];
 
@@ -22,8 +27,15 @@ CHART is a local folder or archive, and Helm must be on PATH.`,
     if (file || !path) throw new UsageError("compile needs either --to DIR or --into FILE");
     const stray = CHART_OPTIONS.find((flag) => options.flags.has(flag));
     if (stray) throw new UsageError(`--${stray} is for a chart, so it needs --into FILE`);
-    return generateInto(system, options, { path, subfolders: COMPONENT_FOLDERS }, ({ outcome, besideConfigs }) =>
-      componentFiles(asAdded(outcome.histories, besideConfigs)),
-    );
+    return generateInto(system, options, { path, subfolders: COMPONENT_FOLDERS }, ({ outcome, besideConfigs }) => {
+      const histories = asAdded(outcome.histories, besideConfigs);
+      const { files, results } = componentFiles(histories);
+      const mayDownload = allowsFetch(system, options);
+      const sources = [...new Set(options.paths)].filter(isFolder).flatMap((folder) => sourcesAt(folder, mayDownload));
+      const builds = sources.filter((source) => "reads" in source);
+      if (builds.length === 0 || hasErrors(results)) return { files, results };
+      const found = trialBuild({ builds, component: files, histories }, system.env, mayDownload);
+      return { files, results: [...found, ...results] };
+    });
   },
 };

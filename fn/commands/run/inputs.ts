@@ -7,7 +7,7 @@ import { MAX_INPUT_BYTES, tooLarge } from "../../core/limits.ts";
 import { attempt, errorResult, hasErrors, orUndefined, type Result, resultAt } from "../../core/result.ts";
 import { type Guard, isFolder, readBytes, realPath } from "../../io/files.ts";
 import { type Build, sourcesAt } from "../../io/input-folder.ts";
-import { buildKustomization } from "../../io/kustomize.ts";
+import { buildKustomization, buildName } from "../../io/kustomize.ts";
 import { type File, listFiles, parseFile } from "../../io/manifest-files.ts";
 import { localPath } from "../../io/store/library.ts";
 import { readToEnd } from "../../io/text.ts";
@@ -150,7 +150,7 @@ export class InputReader {
   }
 
   #build({ path, reads }: Build): Manifests {
-    const name = `kustomize build ${path}`;
+    const name = buildName(path);
     const bytes = buildKustomization(path, reads, this.#system.env, this.#mayDownload);
     this.#found.set(name, realPath(path));
     return this.#parse({ path: name }, bytes);

@@ -1,0 +1,63 @@
+// A Component meets a kustomization half built: references and hashes are still to come, and a target also matches a
+// resource's earlier names. Only kustomize can tell what the patches then do.
+
+import { differences } from "../../core/differences.ts";
+import { formatPath } from "../../core/field.ts";
+import { asList, asMap, child, type Json } from "../../core/json.ts";
+import { attempt, errorResult, type Result } from "../../core/result.ts";
+import type { History } from "../../engine/outcome.ts";
+import type { Build } from "../../io/input-folder.ts";
+import { buildInScratch, buildName } from "../../io/kustomize.ts";
+import { parseFile } from "../../io/manifest-files.ts";
+import type { Env } from "../../io/tools.ts";
+import { generatedStemOf } from "../../k8s/names.ts";
+import { identityOf, type Manifest } from "../../kio/resource.ts";
+import { printStream } from "../../kio/stream.ts";
+
+const WAY_ROUND = "write plain files with render --to";
+
+export interface Trial {
+  /** The kustomizations among the input. */
+  readonly builds: readonly Build[];
+  readonly component: ReadonlyMap<string, string>;
+  readonly histories: readonly History[];
+}
+
+/** An error for each resource that kustomize builds otherwise with the Component than `render` gives it. */
+export function trialBuild({ builds, component, histories }: Trial, env: Env, mayDownload: boolean): Result[] {
+  const built = new Set(builds.map(({ path }) => buildName(path)));
+  const plain = histories.flatMap(({ before }) => (before && !built.has(before.document.origin.file) ? before : []));
+  const rendered = histories.flatMap(({ after }) => after ?? []);
+  const failures: Result[] = [];
+  // Both go through kustomize, which spells some values in its own way.
+  const [actual, expected] = [{ text: printStream(plain), builds, component }, { text: printStream(rendered) }].map(
+    (input) => attempt(failures, () => resourcesIn(buildInScratch(input, env, mayDownload))),
+  );
+  const refusal = (what: string) => `over this kustomization, ${what}; ${WAY_ROUND}`;
+  if (!actual || !expected)
+    return [errorResult("not-compilable", refusal(`the patches fail (${failures[0]?.message})`))];
+  return [...new Map([...actual, ...expected])].flatMap(([identity, { ref }]) => {
+    const [first] = differences(dataOf(expected.get(identity)), dataOf(actual.get(identity)), []);
+    const place = { resourceRef: ref, field: (first && formatPath(first.field)) || undefined };
+    return first ? errorResult("not-compilable", refusal("the patches give another result than render"), place) : [];
+  });
+}
+
+/** By identity, and less the hashes in generated names, which kustomize renews with the data. */
+function resourcesIn(output: Buffer): Map<string, Manifest> {
+  const read = (text: string) => parseFile("kustomize build", Buffer.from(text)).resources;
+  const text = read(String(output)).reduce((rest, resource) => {
+    const stem = generatedStemOf(resource);
+    return stem === undefined ? rest : rest.replaceAll(resource.ref.name, stem);
+  }, String(output));
+  return new Map(read(text).map((resource) => [identityOf(resource), resource]));
+}
+
+/** kustomize may write a RoleBinding's namespace into a subject that has none, which means the same. */
+function dataOf(resource: Manifest | undefined): Json | undefined {
+  const data = resource?.peek([]);
+  if (resource?.ref.kind !== "RoleBinding") return data;
+  const { namespace = "default" } = resource.ref;
+  const subjects = asList(child(data, "subjects")).map((subject) => ({ namespace, ...asMap(subject) }));
+  return { ...asMap(data), subjects };
+}
