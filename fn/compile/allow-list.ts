@@ -4,7 +4,9 @@
 // resources therefore get a mark, those without it get a test that fails, and the marks come off again.
 
 import { groupBy } from "../core/json.ts";
+import { isCrd } from "../k8s/kinds.ts";
 import { templatesIn, WORKLOAD_KINDS } from "../k8s/workloads.ts";
+import type { Resource } from "../kio/resource.ts";
 import { commentLine, operationText, type Patch } from "./patch-text.ts";
 import type { Plan } from "./plan.ts";
 import { literally, type Targets } from "./targets.ts";
@@ -14,11 +16,30 @@ const MARK_PATH = ["metadata", "annotations", MARK];
 /** No resource has this key. kustomize prints the path of a test that fails. */
 const FAILING_PATH = ["a resource is new or renamed, so run apply-overrides compile again"];
 
-/** The kinds that run pods, and every other kind of which the config changes a resource. */
-export function allowListKinds({ present, changed }: Plan): Set<string> {
-  const workloads = present.filter((resource) => templatesIn(resource).length > 0);
-  const listed = [...workloads, ...changed.map(({ before }) => before)];
-  return new Set([...WORKLOAD_KINDS, ...listed.map(({ ref }) => ref.kind).sort()]);
+/** It runs last, since the patches for a whole kind go by the mark. */
+export const UNMARK: Patch = {
+  target: { annotationSelector: MARK },
+  text: commentLine("Take the marks off.") + operationText("remove", MARK_PATH),
+};
+
+/** The kinds that run pods, that the config changes, or that are in a namespace which it moves something out of. */
+export function allowListKinds(plan: Plan): Set<string> {
+  const left = namespacesLeftIn(plan);
+  const listed = plan.present.filter(
+    (resource) => templatesIn(resource).length > 0 || (left.includes(namespaceOf(resource)) && !isCrd(resource)),
+  );
+  const changed = plan.changed.map(({ before }) => before);
+  return new Set([...WORKLOAD_KINDS, ...[...listed, ...changed].map(({ ref }) => ref.kind).sort()]);
+}
+
+/** As a target sees it, unless kustomize knows that the kind has none. */
+function namespaceOf({ ref }: Resource): string {
+  return ref.namespace ?? "default";
+}
+
+function namespacesLeftIn({ changed }: Plan): string[] {
+  const moved = changed.filter(({ before, after }) => namespaceOf(before) !== namespaceOf(after));
+  return [...new Set(moved.map(({ before }) => namespaceOf(before)))].sort();
 }
 
 /**
@@ -26,39 +47,34 @@ export function allowListKinds({ present, changed }: Plan): Set<string> {
  * be called.
  */
 export function allowListPatches(
-  { present }: Plan,
+  plan: Plan,
   kinds: ReadonlySet<string>,
   targets: Targets,
   exemptions: readonly string[],
 ): Patch[] {
   const known = groupBy(
-    present.filter(({ ref }) => kinds.has(ref.kind)),
+    plan.present.filter(({ ref }) => kinds.has(ref.kind)),
     (resource) => `${resource.ref.kind} ${targets.namespaceOf(resource) ?? ""}`,
   );
-  const marks = [...known.keys()].sort().flatMap((key): Patch[] => {
+  const places = [...known.keys()].sort().map((key) => {
     const resources = known.get(key) ?? [];
-    const [first] = resources;
-    if (!first) return [];
-    const namespace = targets.namespaceOf(first);
-    const target = {
-      kind: literally(first.ref.kind),
-      ...(namespace && { namespace: literally(namespace) }),
-      name: [...new Set(resources.map((resource) => targets.nameOf(resource)))].sort().join("|"),
+    const namespace = resources[0] && targets.namespaceOf(resources[0]);
+    const name = [...new Set(resources.map((resource) => targets.nameOf(resource)))].sort().join("|");
+    return {
+      kind: resources[0]?.ref.kind ?? "",
+      place: { ...(namespace && { namespace: literally(namespace) }), name },
     };
-    const text = commentLine("Mark what upstream had when this was compiled.") + operationText("add", MARK_PATH, "");
-    return [{ target, text }];
   });
-  const unknown = {
-    kind: [...kinds].map(literally).join("|"),
-    // kustomize drops local config from its output, and so does `render`.
-    annotationSelector: [`!${MARK}`, "!config.kubernetes.io/local-config", ...exemptions].join(","),
-  };
-  return [
-    ...marks,
-    { target: unknown, text: commentLine("Fail on anything else.") + operationText("test", FAILING_PATH, true) },
-    {
-      target: { annotationSelector: MARK },
-      text: commentLine("Take the marks off.") + operationText("remove", MARK_PATH),
-    },
-  ];
+  // Kinds whose resources have the same names share a patch.
+  const marks = Array.from(groupBy(places, ({ place }) => JSON.stringify(place)).values(), (alike, index): Patch => {
+    const target = { kind: alike.map(({ kind }) => literally(kind)).join("|"), ...alike[0]?.place };
+    const comment = index === 0 ? commentLine("Mark what upstream had when this was compiled.") : "";
+    return { target, text: comment + operationText("add", MARK_PATH, "") };
+  });
+  // kustomize drops local config from its output, and so does `render`.
+  const annotationSelector = [`!${MARK}`, "!config.kubernetes.io/local-config", ...exemptions].join(",");
+  const namespace = namespacesLeftIn(plan).map(literally).join("|");
+  const watched = [{ kind: [...kinds].map(literally).join("|") }, ...(namespace ? [{ namespace }] : [])];
+  const text = commentLine("Fail on anything else.") + operationText("test", FAILING_PATH, true);
+  return [...marks, ...watched.map((target) => ({ target: { ...target, annotationSelector }, text }))];
 }

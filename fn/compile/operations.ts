@@ -13,6 +13,8 @@ export interface Write {
   /** Its indexes hold once the writes before it are done. A last step of `-` appends. */
   readonly path: Path;
   readonly value?: Json;
+  /** Where it replaces a value: that value, and its path in the upstream resource. */
+  readonly replaces?: Guard;
   /** The same place as the run's changes name it. */
   readonly field: Field;
 }
@@ -47,7 +49,8 @@ export function operationsBetween(before: Manifest, after: Manifest): Operations
     } else {
       guards.value(at.upstream);
       const op = now === undefined ? "remove" : old === undefined ? "add" : "replace";
-      writes.push({ op, path: at.current, value: plain(now), field: at.field });
+      const replaces = old === undefined ? undefined : { path: at.upstream, value: old };
+      writes.push({ op, path: at.current, value: plain(now), replaces, field: at.field });
     }
   }
 

@@ -1,16 +1,16 @@
 // The text of a patch. It is YAML, since a `test` in JSON text fails falsely on a string that holds `<` or `&`.
 
+import { formatPath } from "../core/field.ts";
 import type { Json, JsonMap, Path } from "../core/json.ts";
 import { printable } from "../core/printable.ts";
 import type { Cause } from "../core/result.ts";
 import type { Manifest } from "../kio/resource.ts";
-import { formatCause } from "../report/results.ts";
 import { Emitter } from "../yaml/write/emit.ts";
 import type { Target } from "./targets.ts";
 
 /** One entry of a kustomization's `patches`, or of a post-renderer's. */
 export interface Patch {
-  /** The upstream resource that it changes or removes. The patches of the allow-list have none. */
+  /** The upstream resource that it changes or removes. The allow-list's patches have none, nor has one for a whole kind. */
   readonly subject?: Manifest;
   /** A patch that removes a resource may have none, since it then fails if the resource is gone. */
   readonly target?: Target;
@@ -27,9 +27,9 @@ export function commentLine(text: string): string {
   return `# ${printable(text).replace(/\$(?=[${])/g, "\\x24")}\n`;
 }
 
-/** A comment that names a config's line. It leaves out the folder, so that the text is the same wherever the command runs. */
-export function causeLine({ path, origin }: Cause): string {
-  return commentLine(formatCause({ path, origin: origin && { ...origin, file: origin.file.replace(/^.*[\\/]/, "") } }));
+/** Comments that name a config's entries. They leave out the file and line, which may change while the data does not. */
+export function causeLines(causes: readonly Cause[]): string {
+  return [...new Set(causes.map(({ path }) => commentLine(formatPath(path))))].sort().join("");
 }
 
 function pointer(path: Path): string {

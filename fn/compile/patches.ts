@@ -1,13 +1,23 @@
 // A plan as a list of kustomize patches, in the order in which they must run.
 
+import type { Json } from "../core/json.ts";
+import { listSome } from "../core/suggest.ts";
 import type { Resource } from "../kio/resource.ts";
-import { allowListKinds, allowListPatches } from "./allow-list.ts";
-import { causeLine, commentLine, documentText, operationText, type Patch } from "./patch-text.ts";
-import type { ChangedResource, Plan, WholeResource } from "./plan.ts";
-import { type Target, Targets } from "./targets.ts";
+import { allowListKinds, allowListPatches, MARK, UNMARK } from "./allow-list.ts";
+import { imageGuards } from "./image-guards.ts";
+import { withImageEntries } from "./images.ts";
+import { type Change, splitByKind } from "./kind-changes.ts";
+import { causeLines, commentLine, documentText, operationText, type Patch } from "./patch-text.ts";
+import type { ImageEntry, Plan, WholeResource } from "./plan.ts";
+import { literally, type Target, Targets } from "./targets.ts";
 
-/** kustomize then reports: testing value (upstream changed, compile again) /spec/replicas failed. */
-const GUARD_NOTE = "(upstream changed, compile again) ";
+/** The fields of a Component, or of a post-renderer. kustomize runs them in this order. */
+export interface Compiled {
+  readonly patches: readonly Patch[];
+  readonly images: readonly ImageEntry[];
+  /** A post-renderer has no such field. */
+  readonly replacements: readonly Json[];
+}
 
 /** How the resources that the patches will meet may differ from those that they are compiled from. */
 export interface PatchOptions {
@@ -18,16 +28,44 @@ export interface PatchOptions {
   readonly mayLackResources?: boolean;
 }
 
-export function patchesOf(plan: Plan, { exemptions = [], namePatterns, mayLackResources }: PatchOptions = {}): Patch[] {
+export function patchesOf(
+  plan: Plan,
+  { exemptions = [], namePatterns, mayLackResources }: PatchOptions = {},
+): Compiled {
   // A removal with a target passes where its resource is absent, so the allow-list must notice if that was renamed.
   const targeted = mayLackResources ? plan.removed.map(({ resource }) => resource) : [];
   const kinds = new Set([...allowListKinds(plan), ...targeted.map(({ ref }) => ref.kind).sort()]);
   const targets = new Targets([...plan.present, ...targeted], plan.changed, namePatterns);
-  return [
-    ...plan.removed.map((step) => removal(step, mayLackResources ? targets.of(step.resource) : undefined)),
-    ...allowListPatches(plan, kinds, targets, exemptions),
-    ...plan.changed.map((step) => ({ subject: step.before, target: targets.of(step.before), text: changeText(step) })),
-  ];
+  const { plan: rest, images } = withImageEntries(plan);
+  const { shared, own } = splitByKind(rest);
+  const namesOf = (resources: readonly Resource[]) =>
+    listSome(resources.map((resource) => namePatterns?.get(resource) ?? resource.ref.name).sort());
+  const removals = plan.removed.map((step) => removal(step, mayLackResources ? targets.of(step.resource) : undefined));
+  const changes = own
+    .filter(({ guards, writes }) => guards.length + writes.length > 0)
+    .map(({ before, renames = [], ...change }) => ({
+      subject: before,
+      target: targets.of(before),
+      text:
+        [...new Set(renames.map(({ entry }) => commentLine(`image: ${entry.name} is renamed under images`)))].join("") +
+        changeText(change, `${before.ref.kind} ${namesOf([before])}`),
+    }));
+  const kindChanges = shared.map(({ kind, resources, ...change }) => ({
+    target: { kind: literally(kind), annotationSelector: MARK },
+    text: changeText(change, `a ${kind} among ${namesOf(resources)}`),
+  }));
+  const allowList = allowListPatches(plan, kinds, targets, exemptions);
+  return {
+    patches: [...sorted(removals), ...allowList, ...sorted(changes), ...kindChanges, UNMARK],
+    images,
+    replacements: imageGuards(rest),
+  };
+}
+
+/** In an order that owes nothing to the input's, nor to a name that varies. */
+function sorted(patches: readonly Patch[]): Patch[] {
+  const keyOf = ({ target, text }: Patch) => [target?.kind, target?.name, JSON.stringify(target), text].join(" ");
+  return patches.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
 }
 
 function removal({ resource, cause }: WholeResource, target: Target | undefined): Patch {
@@ -35,19 +73,20 @@ function removal({ resource, cause }: WholeResource, target: Target | undefined)
   // Beside a target kustomize needs a name, but does not read it.
   const metadata = target ? { name: "any" } : { name, ...(namespace && { namespace }) };
   const hint = target ? "" : commentLine("If kustomize finds no such resource, upstream has changed: compile again.");
-  const text = (cause ? causeLine(cause) : "") + hint + documentText({ $patch: "delete", apiVersion, kind, metadata });
+  const text = causeLines(cause ? [cause] : []) + hint + documentText({ $patch: "delete", apiVersion, kind, metadata });
   return { subject: resource, target, text };
 }
 
-function changeText({ guards, writes }: ChangedResource): string {
-  const tests = guards.map(({ path, value }) => operationText("test", path, value, GUARD_NOTE));
-  const comments = writes.map(({ causes }) => causes.map(causeLine).join(""));
+function changeText({ guards, writes }: Change, subject: string): string {
+  // kustomize then reports: testing value (Deployment web changed, compile again) /spec/replicas failed.
+  const note = `(${subject.replaceAll("/", " ")} changed, compile again) `;
+  const tests = guards.map(({ path, value }) => operationText("test", path, value, note));
+  const comments = writes.map(({ causes }) => causeLines(causes));
   const changes = writes.map(
     ({ op, path, value }, index) =>
       (comments[index] === comments[index - 1] ? "" : comments[index]) + operationText(op, path, value),
   );
   // kustomize trims the text, which would take the last newline off a block scalar at its end.
   const end = changes.at(-1)?.includes("\n  ") ? commentLine("End of the patch.") : "";
-  const head = tests.length > 0 ? commentLine("Guards, which fail the build on a release that this does not fit") : "";
-  return [head, ...tests, ...changes, end].join("");
+  return [...tests, ...changes, end].join("");
 }

@@ -18,11 +18,22 @@ export interface WholeResource {
   readonly cause?: Cause;
 }
 
+/** An entry of kustomize's `images`. */
+export type ImageEntry = { readonly name: string; readonly newName: string };
+
+/** A write that changes only an image's name. */
+export interface Rename {
+  readonly write: Write;
+  readonly entry: ImageEntry;
+}
+
 export interface ChangedResource {
   readonly before: Manifest;
   readonly after: Manifest;
   readonly guards: readonly Guard[];
   readonly writes: readonly (Write & { readonly causes: readonly Cause[] })[];
+  /** What is left to kustomize's `images`, and so is not among the writes. */
+  readonly renames?: readonly Rename[];
 }
 
 export interface Plan {

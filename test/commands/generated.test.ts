@@ -65,7 +65,7 @@ describe.each([
     const file = join(cwd, "out", apiFile);
     writeFileSync(file, readFileSync(file, "utf8").replaceAll("\n", "\r\n"));
     expect((await run(cwd, "--check")).status).toBe(0);
-    writeFileSync(file, readFileSync(file, "utf8").replace("m.example", "other.example"));
+    writeFileSync(file, readFileSync(file, "utf8").replace("containers", "others"));
     expectFailure(await run(cwd, "--check"), /is out of date/);
     rmSync(file);
     expectFailure(await run(cwd, "--check"), /is missing/);

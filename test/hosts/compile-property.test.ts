@@ -121,7 +121,7 @@ const web = (containers, pod) => deployment("web", containers, { pod });
 const [main, side] = [container("main"), container("side")];
 
 test.each([
-  ["a new tag", [web([{ ...main, image: "example.com/acme/main:2" }])]],
+  ["another repository", [web([{ ...main, image: "example.com/acme/next:1" }])]],
   ["a container before", [web([side, main])]],
   ["a container after", [web([main, side])]],
   ["a first init container", [web([main], { initContainers: [side] })]],

@@ -53,7 +53,7 @@ test.each([
   });
   const { compile, text } = project({ chart: { "templates/web.yaml": web }, release: helmRelease(spec, metadata) });
   await compile();
-  expect(parse(text()).spec.postRenderers[0].kustomize.patches.at(-1).target).toMatchObject({ name, namespace });
+  expect(parse(text()).spec.postRenderers[0].kustomize.patches.at(-2).target).toMatchObject({ name, namespace });
 });
 
 test.each(["\n", "\r\n"])("only our entry changes, and it goes first, with the line end %j", async (lineEnd) => {

@@ -12,9 +12,9 @@ export const helmRelease = (spec, metadata = { namespace: "apps" }) =>
 
 /** `helm` is the program, `helm` or `helm3`. `flags` go to `helm template`. */
 export async function templateRelease({ spec, metadata }, chart, { helm = "helm", flags = [] } = {}) {
-  const patches = spec.postRenderers.flatMap(({ kustomize }) => kustomize.patches ?? []);
+  const all = (field) => spec.postRenderers.flatMap(({ kustomize }) => kustomize[field] ?? []);
   const root = folder({
-    "kustomization.yaml": { resources: ["all.yaml"], patches },
+    "kustomization.yaml": { resources: ["all.yaml"], patches: all("patches"), images: all("images") },
     "values.yaml": spec.values ?? {},
   });
   const script = join(folder({ run: `#!/bin/sh\ncd ${root} && cat > all.yaml && kustomize build 2> error\n` }), "run");

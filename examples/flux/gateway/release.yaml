@@ -30,23 +30,23 @@ spec:
               # Fail on anything else.
               - {op: test, path: "/a resource is new or renamed, so run apply-overrides compile again", value: true}
           - target:
-              annotationSelector: apply-overrides.dev/known
-            patch: |
-              # Take the marks off.
-              - {op: remove, path: /metadata/annotations/apply-overrides.dev~1known}
-          - target:
               group: apps
               kind: Deployment
               namespace: gateway
               name: gateway-operator
             patch: |
-              # Guards, which fail the build on a release that this does not fit
-              - {op: test, path: "(upstream changed, compile again) /spec/template/spec/containers/0/name", value: operator}
-              - {op: test, path: "(upstream changed, compile again) /spec/template/spec/containers/-1/name", value: operator}
-              - {op: test, path: "(upstream changed, compile again) /spec/template/spec/containers/0/image", value: example.com/gateway/operator:0.3.0}
-              - {op: test, path: "(upstream changed, compile again) /spec/template/spec/priorityClassName", value: null}
-              - {op: test, path: "(upstream changed, compile again) /spec/template/spec/initContainers", value: null}
-              # overrides.yaml:7 spec.registry.mirrors["*"]
-              - {op: replace, path: /spec/template/spec/containers/0/image, value: registry.corp/mirror/example.com/gateway/operator:0.3.0}
-              # overrides.yaml:11 spec.workloads[0].pod.priorityClassName
+              # image: example.com/gateway/operator is renamed under images
+              - {op: test, path: "(Deployment gateway-operator changed, compile again) /spec/template/spec/containers/0/name", value: operator}
+              - {op: test, path: "(Deployment gateway-operator changed, compile again) /spec/template/spec/containers/-1/name", value: operator}
+              - {op: test, path: "(Deployment gateway-operator changed, compile again) /spec/template/spec/priorityClassName", value: null}
+              - {op: test, path: "(Deployment gateway-operator changed, compile again) /spec/template/spec/initContainers", value: null}
+              # spec.workloads[0].pod.priorityClassName
               - {op: add, path: /spec/template/spec/priorityClassName, value: platform-critical}
+          - target:
+              annotationSelector: apply-overrides.dev/known
+            patch: |
+              # Take the marks off.
+              - {op: remove, path: /metadata/annotations/apply-overrides.dev~1known}
+        images:
+          - name: example.com/gateway/operator
+            newName: registry.corp/mirror/example.com/gateway/operator

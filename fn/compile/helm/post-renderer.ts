@@ -10,7 +10,7 @@ import { MARK } from "../allow-list.ts";
 import { obstaclesTo } from "../obstacles.ts";
 import type { Patch } from "../patch-text.ts";
 import { patchesOf } from "../patches.ts";
-import { type Plan, patchedIn, planOf, secretChangesIn } from "../plan.ts";
+import { type ImageEntry, type Plan, patchedIn, planOf, secretChangesIn } from "../plan.ts";
 import { POST_RENDERERS } from "./helm-release.ts";
 import { ambiguousNames, namePatternsIn, type RenderPairs, withoutVaryingValues } from "./renderings.ts";
 import { type StandIns, withoutSecretValues } from "./secret-values.ts";
@@ -18,6 +18,9 @@ import { type StandIns, withoutSecretValues } from "./secret-values.ts";
 const HOOK = "helm.sh/hook";
 /** Helm hands a chart's tests to the post-renderer even where Flux will never run them. */
 const NOT_A_TEST = `${HOOK} notin (test,test-success,test-failure)`;
+
+/** An entry of the post-renderer's `patches`, or of its `images`. */
+type Step = Patch | ImageEntry;
 
 export interface ChartRun {
   readonly release: Manifest;
@@ -33,7 +36,7 @@ export interface ChartRun {
   readonly standIns?: StandIns & { readonly histories: readonly History[] };
 }
 
-export function releasePatches(run: ChartRun): { patches: Patch[]; results: Result[] } {
+export function releasePatches(run: ChartRun): { patches: Step[]; results: Result[] } {
   const { release, crds, pairs, histories, standIns } = run;
   const isTemplated = ({ before }: History) => !before || !crds.has(before);
   const templatedPlan = (all: readonly History[]) => planOf(all.filter(isTemplated));
@@ -51,9 +54,11 @@ export function releasePatches(run: ChartRun): { patches: Patch[]; results: Resu
   // One reason is enough for a resource.
   const unless = (results: readonly Result[], reported: readonly Result[]) =>
     results.filter(({ resourceRef }) => !reported.some((other) => other.resourceRef === resourceRef));
+  const exemptions = run.skipTests ? [NOT_A_TEST] : [];
+  // A hook, or a resource of an upgrade, is not in every stream that the post-renderer gets.
+  const { patches, images } = patchesOf(plan, { exemptions, namePatterns, mayLackResources: true });
   return {
-    // A hook, or a resource of an upgrade, is not in every stream that the post-renderer gets.
-    patches: patchesOf(plan, { exemptions: run.skipTests ? [NOT_A_TEST] : [], namePatterns, mayLackResources: true }),
+    patches: [...patches, ...images],
     results: [
       ...obstaclesTo(whole, histories.filter(isTemplated)),
       ...unless(varying, secrets),
@@ -122,7 +127,7 @@ function neighbourResults(release: Manifest, histories: readonly History[]): Res
   }
   const moves = histories.flatMap((history) => [...history.moves]);
   return asList(release.get(POST_RENDERERS)).flatMap((entry, index) =>
-    asList(getIn(entry, ["kustomize", "images"])).flatMap((image, position): Result[] => {
+    asList(index === own ? [] : getIn(entry, ["kustomize", "images"])).flatMap((image, position): Result[] => {
       const name = asText(child(image, "name"));
       const isNamed = (reference: string) => reference.replace(/(?::[^:/@]+)?(?:@.*)?$/, "") === name;
       const [moved] = moves.find(([target, sources]) => !isNamed(target) && [...sources].some(isNamed)) ?? [];
@@ -146,7 +151,8 @@ function ownEntryIn(release: Manifest): number {
  * The release with these patches as our entry, or the release itself if it has them already. A new entry goes first, where
  * it sees the chart's output unchanged. `firstLine` starts the first patch, and does not count as a difference.
  */
-export function withPatches(release: Manifest, patches: readonly Patch[], firstLine: string): Manifest {
+export function withPatches(release: Manifest, steps: readonly Step[], firstLine: string): Manifest {
+  const [patches, images] = [steps.filter((step) => "text" in step), steps.filter((step) => "newName" in step)];
   const entries = asList(release.get(POST_RENDERERS));
   const index = ownEntryIn(release);
   const entryUnder = (heading: string): Json => ({
@@ -155,6 +161,7 @@ export function withPatches(release: Manifest, patches: readonly Patch[], firstL
         ...(target && { target }),
         patch: position === 0 ? `${heading}\n${text}` : text,
       })),
+      ...(images.length > 0 && { images }),
     },
   });
   if (index === -1) return release.with(POST_RENDERERS, [entryUnder(firstLine), ...entries]);

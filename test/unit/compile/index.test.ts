@@ -1,7 +1,7 @@
 // What `compile` writes, and what it refuses. test/hosts/compile-property.test.ts has kustomize judge the patches.
 import { expect, test } from "vitest";
 import { obstaclesTo } from "../../../fn/compile/obstacles.ts";
-import { causeLine } from "../../../fn/compile/patch-text.ts";
+import { causeLines } from "../../../fn/compile/patch-text.ts";
 import { patchesOf } from "../../../fn/compile/patches.ts";
 import { planOf } from "../../../fn/compile/plan.ts";
 import { formatResult } from "../../../fn/index.ts";
@@ -11,16 +11,16 @@ import { parse } from "../../support/yaml.ts";
 
 const DANGLING = [{ code: "dangling-reference" }];
 const plan = (spec, ...input) => planOf(attempt(spec, ...input).histories);
-const patchText = (...args) => patchesOf(plan(...args)).find(({ subject }) => subject).text;
+const patchText = (...args) => patchesOf(plan(...args)).patches.find(({ subject }) => subject).text;
 function refusal(...args) {
   const { histories } = attempt(...args);
   return obstaclesTo(planOf(histories), histories).map(formatResult).join("\n");
 }
 
-test("each change stands below the config line behind it, and after its guards", () => {
+test("each change stands below the config entry behind it, and after its guards", () => {
   const text = patchText("workloads:\n- name: web\n  replicas: 3\nlabels: {team: a}", deployment("web"));
-  expect(text).toMatch(/# config:7 spec\.workloads\[0\]\.replicas\n- \{op: add, path: \/spec\/replicas, value: 3\}/);
-  expect(text).toMatch(/# config:8 spec\.labels\.team\n- \{op: add, path: \/metadata\/labels, value: \{team: a\}\}/);
+  expect(text).toMatch(/# spec\.workloads\[0\]\.replicas\n- \{op: add, path: \/spec\/replicas, value: 3\}/);
+  expect(text).toMatch(/# spec\.labels\.team\n- \{op: add, path: \/metadata\/labels, value: \{team: a\}\}/);
   const operations = parse(text).map(({ op }) => op);
   expect(operations.lastIndexOf("test")).toBeLessThan(operations.indexOf("add"));
 });
@@ -31,9 +31,9 @@ test("a variable is spelt so that Flux does not fill it in", () => {
   expect(parse(text).at(-1).value).toBe(`$\{X} and $$\n`);
 });
 
-test("the name of a config's file cannot end its comment", () => {
-  const cause = { path: ["spec", "config"], origin: { file: "a\n- {op: remove}", line: 1 } };
-  expect(parse(`${causeLine(cause)}- {op: test}`)).toEqual([{ op: "test" }]);
+test("a key of the config cannot end its comment", () => {
+  const cause = { path: ["spec", "config", "a\n- {op: remove}"] };
+  expect(parse(`${causeLines([cause])}- {op: test}`)).toEqual([{ op: "test" }]);
 });
 
 const LABELS = { labels: { team: "a" } };
@@ -77,4 +77,37 @@ test.each([
   expect(refusal({ edits, accept: DANGLING }, [...ends, source])).toMatch(
     isFollowed ? /renames or moves the Service/ : /^$/,
   );
+});
+
+const MIRROR = { registry: { mirrors: { "*": "m.example" } } };
+const running = (name, image, pod) => deployment(name, [container(name, { image })], { pod });
+const setImage = (name, set) => ({ target: { name }, path: `pod.containers[${name}].image`, set });
+const [a, b] = [running("a", "example.com/x:1"), running("b", "example.com/x:2")];
+
+test.each([
+  ["all its uses move alike", ["example.com/x"], MIRROR, [a, b]],
+  ["its tag changes too", [], { edits: [setImage("a", "example.com/y:2")] }, [a]],
+  ["another use stays", [], { edits: [setImage("a", "example.com/y:1")] }, [a, b]],
+  ["two uses part", [], { edits: [setImage("a", "example.com/y:1"), setImage("b", "example.com/z:2")] }, [a, b]],
+  ["a dot matches another's name", [], { edits: [setImage("a", "m.example/x:1")] }, [a, running("b", "example-com/x")]],
+  [
+    "another image takes its name",
+    ["example.com/y"],
+    { edits: [setImage("a", "example.com/z:1"), setImage("b", "example.com/x:1")] },
+    [a, running("b", "example.com/y:1")],
+  ],
+  ["kustomize would fill a null list", [], MIRROR, [running("a", "example.com/x:1", { volumes: null })]],
+  ["kustomize would fail", [], MIRROR, [a, resource("example.com/v1", "Widget", "w", { spec: { template: "text" } })]],
+])("where %s, the entries of images are %j", (_, names, spec, input) => {
+  expect(patchesOf(plan(spec, input)).images.map(({ name }) => name)).toEqual(names);
+});
+
+test("a change is one for its kind only if no resource of that kind is spared", () => {
+  const edits = ["a", "b"].map((name) => ({ target: { name }, path: "data.x", set: "1" }));
+  const subjects = (...names) =>
+    patchesOf(plan({ edits }, ...names.map((name) => configMap(name, {}))))
+      .patches.filter(({ text }) => text.includes("/data"))
+      .map(({ subject }) => subject?.ref.name);
+  expect(subjects("a", "b")).toEqual([undefined]);
+  expect(subjects("a", "b", "c")).toEqual(["a", "b"]);
 });

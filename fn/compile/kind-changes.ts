@@ -1,0 +1,67 @@
+// The changes that every resource of a kind gets alike, which need only one patch.
+
+import { canonical, groupBy, type Path, startsWith } from "../core/json.ts";
+import type { Manifest } from "../kio/resource.ts";
+import type { ChangedResource, Plan } from "./plan.ts";
+
+export type Change = Pick<ChangedResource, "guards" | "writes">;
+
+export interface KindChange extends Change {
+  readonly kind: string;
+  readonly resources: readonly Manifest[];
+}
+
+/** Those changes, in the order of their kinds, and what is left for each resource, which must run first. */
+export function splitByKind({ present, changed }: Plan): { shared: KindChange[]; own: ChangedResource[] } {
+  const converted = changed.flatMap(({ before, after }) => (before.ref.kind === after.ref.kind ? [] : [before, after]));
+  const shared: KindChange[] = [];
+  const own: ChangedResource[] = [];
+  const byKind = groupBy(changed, ({ before }) => before.ref.kind);
+  for (const kind of [...byKind.keys()].sort()) {
+    const steps = byKind.get(kind) ?? [];
+    const isOfKind = ({ ref }: Manifest) => ref.kind === kind;
+    const resources = present.filter(isOfKind);
+    const parts = steps.flatMap(partsOf);
+    const alike = [...groupBy(parts, keyOf)]
+      .filter(([, copies]) => copies.length === resources.length && copies.length > 1 && !converted.some(isOfKind))
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([, copies]) => copies);
+    if (alike.length > 0) shared.push({ kind, resources, ...joined(alike) });
+    const taken = new Set(alike.flat().flatMap(({ guards, writes }) => [...guards, ...writes]));
+    const left = <Item extends Change["guards" | "writes"][number]>(items: readonly Item[]) =>
+      items.filter((item) => !taken.has(item));
+    own.push(...steps.map((step) => ({ ...step, guards: left(step.guards), writes: left(step.writes) })));
+  }
+  return { shared, own };
+}
+
+/** A change in parts that do not touch each other: a list whose entries shift is one part, and so is all under a guard. */
+function partsOf({ guards, writes }: Change): Change[] {
+  const shifts = ({ op, path }: Change["writes"][number]) =>
+    op !== "replace" && /^(?:\d+|-)$/.test(String(path.at(-1)));
+  const roots = [
+    ...guards.map(({ path }) => path),
+    ...writes.map((write) => (shifts(write) ? write.path.slice(0, -1) : write.path)),
+  ].sort((a, b) => a.length - b.length);
+  const rootOf = ({ path }: { path: Path }) => roots.find((root) => startsWith(path, root));
+  const guardsUnder = groupBy(guards, rootOf);
+  return Array.from(groupBy(writes, rootOf), ([root, part]) => ({ guards: guardsUnder.get(root) ?? [], writes: part }));
+}
+
+function keyOf({ guards, writes }: Change): string {
+  const operations = writes.map(({ op, path, value = null }) => [path, op, value]);
+  return canonical([operations, guards.map(({ path, value }) => [path, value])]);
+}
+
+/** One of the copies of each part, with the causes of all. */
+function joined(parts: readonly (readonly Change[])[]): Change {
+  return {
+    guards: parts.flatMap(([first]) => first?.guards ?? []),
+    writes: parts.flatMap((copies) =>
+      (copies[0]?.writes ?? []).map((write, index) => ({
+        ...write,
+        causes: copies.flatMap(({ writes }) => writes[index]?.causes ?? []),
+      })),
+    ),
+  };
+}
