@@ -6,6 +6,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { COMMAND, exec, folder, ok, ROOT, sharedTest, snapshot, write } from "../support/command.ts";
+import { helmRelease } from "../support/flux.ts";
 import { kptfile, kptRender, resourcesIn, settle } from "../support/hosts.ts";
 import { RECORD } from "../support/kpt.ts";
 import { config, configMap, container, deployment, resource } from "../support/manifests.ts";
@@ -232,6 +233,31 @@ function testLaterCommands({ old, both, expectSameOutput }) {
   });
 }
 
+function testCompiled({ root, old }) {
+  test("a folder and a HelmRelease that the release compiled are replaced whole", async () => {
+    const upstream = stream(deployment("web"), configMap("a"), configMap("b"));
+    const chart = { spec: { chart: "shop", version: "1.0.0" } };
+    const files = {
+      "c.yaml": config({ registry: { mirrors: { "*": "m.example" } }, labels: { team: "a" } }),
+      "chart/Chart.yaml": { apiVersion: "v2", name: "shop", version: "1.0.0" },
+      "chart/templates/all.yaml": upstream,
+      "upstream.yaml": upstream,
+      "release.yaml": helmRelease({ chart }),
+    };
+    const calls = [
+      "compile -c shop/c.yaml shop/upstream.yaml --to shop/site",
+      "compile -c shop/c.yaml shop/chart --into shop/release.yaml",
+    ].map((call) => call.split(" "));
+    const fresh = folder();
+    for (const cwd of [root, fresh]) write(join(cwd, "shop"), files);
+    for (const args of calls) {
+      outputOf(await old(...args));
+      for (const cwd of [root, fresh]) await ok(process.execPath, [COMMAND, ...args], { cwd, env: RUN_ENV });
+    }
+    expect(snapshot(join(root, "shop"))).toEqual(snapshot(join(fresh, "shop")));
+  });
+}
+
 function testSameBytes({ expectSameOutput }) {
   const policy = configFile(
     config({
@@ -260,6 +286,7 @@ for (const commit of COMMITS) {
     testKptPackage(release);
     testRenderedInPlace(release);
     if (await ok("git", ["ls-tree", commit, "examples/fork"])) testLaterCommands(release);
+    if (await ok("git", ["ls-tree", commit, "examples/flux"])) testCompiled(release);
     if (COMPAT_SAME_BYTES) testSameBytes(release);
   });
 }

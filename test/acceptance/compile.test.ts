@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { exec, folder, write } from "../support/command.ts";
+import { exec, folder, sharedTest, write } from "../support/command.ts";
 import { config, resource } from "../support/manifests.ts";
 import { parse, toText } from "../support/yaml.ts";
 import { CHARTS, KUBE_VERSION, openChart, readAsGo } from "./support/charts.ts";
@@ -82,13 +82,17 @@ testEach("stale patches are right on the next release, or fail", forksWith("next
   expect(status, "the exit code of --check, on patches that fail the build").toBe(1);
 });
 
-testEach("a policy in a HelmRelease", CHARTS, async (name) => {
-  const { path, values, template } = openChart(name);
+function releaseWith(values) {
   const chartRef = { kind: "OCIRepository", name: "chart" };
-  const release = resource("helm.toolkit.fluxcd.io/v2", "HelmRelease", "app", {
+  return resource("helm.toolkit.fluxcd.io/v2", "HelmRelease", "app", {
     metadata: { namespace: "flux-system" },
     spec: { interval: "1h", releaseName: "demo", targetNamespace: "vendor-ns", chartRef, values },
   });
+}
+
+testEach("a policy in a HelmRelease", CHARTS, async (name) => {
+  const { path, values, template } = openChart(name);
+  const release = releaseWith(values);
   const manifests = await template("demo", "vendor-ns", "--skip-tests");
   const cwd = folder({ "c.yaml": POLICY, "release.yaml": `# keep me\n${toText(release)}`, "chart.yaml": manifests });
   await compile(cwd, path, "--into", "release.yaml", ...KUBE_VERSION);
@@ -96,4 +100,21 @@ testEach("a policy in a HelmRelease", CHARTS, async (name) => {
   expect(text).toMatch(/^# keep me/);
   const [postRenderer] = parse(text).spec.postRenderers;
   await expectSameAsRender(await kustomize(manifests, postRenderer.kustomize), cwd, "chart.yaml");
+});
+
+/** What release 4c1d909 adds to the HelmReleases of all the charts, under the config below. */
+const EARLIER_LINES = 5214;
+
+sharedTest("a mirror, a label and a pull secret take at most half the lines that they did", async () => {
+  const registry = { mirrors: { "*": "m.example" }, imagePullSecrets: [{ name: "pull" }] };
+  const policy = config({ optional: true, registry, labels: { team: "a" } });
+  async function linesFor(name) {
+    const { path, values } = openChart(name);
+    const before = toText(releaseWith(values));
+    const cwd = folder({ "c.yaml": policy, "release.yaml": before });
+    await succeed(cwd, "compile", "-c", "c.yaml", path, "--into", "release.yaml", ...KUBE_VERSION);
+    return readFileSync(join(cwd, "release.yaml"), "utf8").split("\n").length - before.split("\n").length;
+  }
+  const lines = await Promise.all(CHARTS.map(linesFor));
+  expect(lines.reduce((sum, count) => sum + count)).toBeLessThanOrEqual(EARLIER_LINES / 2);
 });
