@@ -63,6 +63,7 @@ kind: HelmRelease
 metadata: {name: &app shop,   namespace: apps}
 spec:
     releaseName: *app # why
+    chart: {spec: {chart: shop}}
     postRenderers:
 `;
   const tail = `        # theirs
