@@ -6,6 +6,7 @@ export const PAGES = [
   "README.md",
   "CONTRIBUTING.md",
   "SECURITY.md",
+  ...readdirSync(join(ROOT, "examples")).map((name) => `examples/${name}/README.md`),
   ...readdirSync(join(ROOT, "docs"), { recursive: true })
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
