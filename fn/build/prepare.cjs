@@ -15,7 +15,7 @@ if (isGlobal && isTemporaryClone && env.npm_config_install_links !== "true") {
   process.exitCode = 1;
   process.stderr.write(`npm would link apply-overrides to a temporary clone, and then delete that. Install it with:
 
-  npm install --global --install-links ${env._PACOTE_NO_PREPARE_?.trim() || "GIT_URL"}
+  npm install --global --install-links --allow-git=root ${env._PACOTE_NO_PREPARE_?.trim() || "GIT_URL"}
 
 `);
 } else {

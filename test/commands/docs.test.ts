@@ -31,6 +31,10 @@ test.each(
   expect(readConfig(source).results).toEqual([]);
 });
 
+test("the README shows the config whose diff it shows", () => {
+  expect(blocksOf("yaml")[0]).toEqual(["README.md", readPage("examples/air-gapped/overrides.yaml")]);
+});
+
 test.each(PAGES)("the links in %s lead somewhere", (page) => {
   const isBroken = ([, file, anchor]) => {
     const target = file ? join(dirname(page), file) : page;

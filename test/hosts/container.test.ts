@@ -3,7 +3,8 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { startPodman } from "../rigs/podman.ts";
-import { checkout, folder, HAS_SHARED, ok, RELEASES, sharedTest, write } from "../support/command.ts";
+import { checkout, exec, folder, HAS_SHARED, ok, RELEASES, sharedTest, snapshot, write } from "../support/command.ts";
+import { blocksOf, readPage } from "../support/docs.ts";
 import { comparable, freshCopy, kptfile, renderExample, resourcesIn, settle } from "../support/hosts.ts";
 import { config, deployment } from "../support/manifests.ts";
 import { parse, parseAll, resourceList } from "../support/yaml.ts";
@@ -62,6 +63,24 @@ test.each([
 test("kpt runs it on the example", async () => {
   const files = await settle(exampleWith("kpt", "Kptfile", /exec: .*/, `image: ${IMAGE}`), { env: podman.env });
   expect(comparable(resourcesIn(files))).toEqual(comparable(parseAll(await renderExample("kpt"))));
+});
+
+test("the README's config runs as it shows, and kustomize never skips it in silence", async () => {
+  const [shown, annotations, kustomization, pipeline] = blocksOf("yaml").map(([, text]) =>
+    text.replace(/RELEASE_IMAGE:[\d.]+/, IMAGE),
+  );
+  const overrides = parse(shown);
+  Object.assign(overrides.metadata, parse(annotations));
+  const given = { "overrides.yaml": overrides, "upstream.yaml": readPage("examples/air-gapped/upstream.yaml") };
+  const expected = comparable(parseAll(await renderExample("air-gapped")));
+
+  const options = { cwd: folder({ ...given, "kustomization.yaml": kustomization }), env: podman.env };
+  expect(comparable(parseAll(await ok("kustomize", ["build", "--enable-alpha-plugins"], options)))).toEqual(expected);
+  expect(await exec("kustomize", ["build"], options)).toMatchObject({ status: 1, stdout: "" });
+
+  const cwd = folder({ ...given, Kptfile: { ...kptfile(), ...parse(pipeline) } });
+  await ok("kpt", ["fn", "render"], { cwd, env: podman.env });
+  expect(comparable(resourcesIn(snapshot(cwd)))).toEqual(expected);
 });
 
 sharedTest("the baked image renders a kpt package that holds only a KnativeEventing", async () => {

@@ -1,7 +1,7 @@
 // Runs the manual's commands as written, in a fresh copy, beginning with the README's own set-up.
 import { beforeAll, expect, test } from "vitest";
 import { exec, folder, HAS_SHARED, ok } from "../support/command.ts";
-import { blocksOf, readPage, SCRIPTS } from "../support/docs.ts";
+import { blocksOf, SCRIPTS } from "../support/docs.ts";
 import { freshCopy, WITH_RELEASES } from "../support/hosts.ts";
 
 const TESTS = "npm ci && npm test\n";
@@ -38,20 +38,6 @@ test.each(rest.filter(([, script]) => script !== TESTS && (HAS_SHARED || !script
     expect(missingFrom(stdout + stderr, lines)).toEqual([]);
   },
 );
-
-test("the README's config works with its kustomization and its Kptfile", async () => {
-  const [config, kustomization, pipeline] = blocksOf("yaml").map(([, text]) => text);
-  const upstream = readPage("examples/air-gapped/upstream.yaml");
-  const given = { "overrides.yaml": config, "upstream.yaml": upstream };
-  const Kptfile = `apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata: {name: site}\n${pipeline}`;
-  const outputs = await Promise.all([
-    ok("kustomize", ["build", "--enable-alpha-plugins", "--enable-exec"], {
-      cwd: folder({ ...given, "kustomization.yaml": kustomization }),
-    }),
-    ok("kpt", ["fn", "render", "--allow-exec", "--output", "unwrap"], { cwd: folder({ ...given, Kptfile }) }),
-  ]);
-  for (const output of outputs) expect(output).toContain("registry.corp/mirror/docker.io/library/busybox:1.36");
-});
 
 test.each(blocksOf("ts"))("the program in %s runs", async (_, input) => {
   expect(await ok("node", ["--input-type=module"], { cwd, input })).toContain("replicas: 2");

@@ -3,10 +3,12 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { exec, folder, ok, ROOT } from "../support/command.ts";
+import { readPage } from "../support/docs.ts";
 import { expectEveryCommand } from "../support/every-command.ts";
 import { freshCopy } from "../support/hosts.ts";
 
 const QUIET = ["--no-audit", "--no-fund"];
+const [, INSTALL] = /^npm (install .*) GIT_URL$/m.exec(readPage("README.md"));
 let repository;
 let tarball;
 
@@ -48,8 +50,12 @@ test("installed globally from a git URL, it needs --install-links, and says so",
   const install = ["install", "--global", "--prefix", prefix, ...QUIET, url];
   const { status, stderr } = await exec("npm", install, { cwd: prefix });
   expect([status, existsSync(join(prefix, "bin/apply-overrides"))]).toEqual([1, false]);
-  expect(stderr).toContain(`npm install --global --install-links ${url}`);
-  await ok("npm", [...install, "--install-links"], { cwd: prefix });
+  expect(stderr).toContain(`npm ${INSTALL} ${url}`);
+});
+
+test.each(["npm", "npm12"])("installed by the README's line with %s, every command runs", async (npm) => {
+  const prefix = folder();
+  await ok(npm, [...INSTALL.split(" "), `git+file://${repository}`, "--prefix", prefix, ...QUIET], { cwd: prefix });
   await expectEveryCommand(join(prefix, "bin/apply-overrides"));
 });
 
