@@ -69,11 +69,13 @@ jobs:
       - if: vars.SHARED_DATA_REPOSITORY == ''
         run: echo "::warning::SHARED_DATA_REPOSITORY is not set, so this release goes without the checks on other projects' manifests"
 
+  # On every push, so that a tag is not the first to find a broken build.
   executables:
-    needs: release-settings
     strategy:
+      fail-fast: false
       matrix:
-        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
+        # Node supports no single executable on Intel Macs.
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15]
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v7
@@ -85,22 +87,23 @@ jobs:
           version: v4.2.0
       - run: npm ci --engine-strict
       - run: .ci/package "$RUNNER_TEMP/files"
-      - uses: actions/upload-artifact@v7
+      - if: startsWith(github.ref, 'refs/tags/v')
+        uses: actions/upload-artifact@v7
         with:
           name: files-${{ matrix.runner }}
           path: ${{ runner.temp }}/files
 
   publish:
-    needs: [check, real-tools, shared-data, executables]
-    # By default, a skipped job would skip this one too.
+    needs: [release-settings, check, real-tools, shared-data, executables]
+    # It waits for the executables, and goes on without one that failed. By default, that or a skipped job would skip it.
     if: >-
-      !cancelled() && needs.check.result == 'success' && needs.real-tools.result == 'success' &&
-      needs.executables.result == 'success' && contains(fromJSON('["success", "skipped"]'), needs.shared-data.result)
+      !cancelled() && needs.release-settings.result == 'success' && needs.check.result == 'success' &&
+      needs.real-tools.result == 'success' && contains(fromJSON('["success", "skipped"]'), needs.shared-data.result)
     runs-on: ubuntu-24.04
     permissions:
       contents: write
       packages: write
-      # npm trusts this workflow by its identity, and signs the provenance with that.
+      # npm trusts this workflow by its identity.
       id-token: write
     steps:
       - uses: actions/checkout@v7
@@ -125,3 +128,4 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
           IMAGE_REGISTRY: ${{ vars.IMAGE_REGISTRY }}
+          CONTACT_EMAIL: ${{ vars.CONTACT_EMAIL }}
