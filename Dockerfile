@@ -11,7 +11,7 @@ COPY fn fn
 RUN npm run build && rm -r dist/lib
 
 FROM ${BASE} AS runtime
-ARG VERSION=0.2.0
+ARG VERSION=0.3.0
 ARG REVISION=unknown
 ARG SOURCE=""
 LABEL org.opencontainers.image.title="apply-overrides" \

@@ -8,7 +8,7 @@ spec:
     spec:
       containers:
         - name: apply-overrides
-          image: registry.corp/apply-overrides:0.2.0-sidecar
+          image: registry.corp/apply-overrides:0.3.0-sidecar
           command: [/var/run/argocd/argocd-cmp-server]
           env:
             # Mount a release store here, or let it fill with APPLY_OVERRIDES_FETCH=1.
