@@ -10,7 +10,7 @@ import { allowsFetch } from "../run/session.ts";
 import { compileInto } from "./into.ts";
 import { trialBuild } from "./trial-build.ts";
 
-const CHART_OPTIONS: readonly OptionName[] = ["name", "values", "kube-version", "api-versions"];
+const CHART_OPTIONS: readonly OptionName[] = ["name", "release", "values", "kube-version", "api-versions"];
 
 export const compileCommand: Command = {
   usage: "compile -c CONFIG [PATH…] --to DIR",
