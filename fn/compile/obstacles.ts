@@ -13,17 +13,21 @@ import { Masker } from "../redaction/mask.ts";
 import { lostRelations } from "../relations/lost.ts";
 import { allowListKinds } from "./allow-list.ts";
 import type { Plan } from "./plan.ts";
+import { isHook } from "./targets.ts";
 
 const WAY_ROUND = "write plain files with render --to";
 /** The text of any value that a JSON Patch corrupts: it has a tab, or as many digits as 2^53. */
 const SUSPECT_TEXT = /\t|\\t|\d{16}/;
 
-/** An error for each thing that no kustomize patch can do, on any host. `histories` are those that the plan is made from. */
-export function obstaclesTo(plan: Plan, histories: readonly History[]): Result[] {
+/**
+ * An error for each thing that no kustomize patch can do, on any host. `histories` are those that the plan is made from.
+ * With `splitsHooks`, Helm's hooks never go through kustomize together with the rest.
+ */
+export function obstaclesTo(plan: Plan, histories: readonly History[], splitsHooks = false): Result[] {
   const resources = [...plan.removed.map(({ resource }) => resource), ...plan.present];
   const [patchedKinds, masker] = [allowListKinds(plan), new Masker(histories)];
   return [
-    ...refusals(resources),
+    ...refusals(resources, splitsHooks),
     ...plan.present
       .filter(({ ref }) => patchedKinds.has(ref.kind))
       .flatMap((resource) =>
@@ -45,21 +49,25 @@ function obstacle(resource: Resource, message: string, path: Path = []): Result 
 }
 
 /** kustomize reads all resources before any patch runs, so no patch can fix these. */
-function refusals(resources: readonly Manifest[]): Result[] {
+function refusals(resources: readonly Manifest[], splitsHooks: boolean): Result[] {
   const bundle = new Bundle(resources);
   const byIdentity = groupBy(resources.filter(hasName), (resource) => {
     const { apiVersion, kind, name, namespace = "default" } = resource.ref;
-    return [apiVersion, kind, name, bundle.isClusterScoped(resource) ? "" : namespace].join(" ");
+    const scope = bundle.isClusterScoped(resource) ? "" : namespace;
+    return [apiVersion, kind, name, scope, splitsHooks && isHook(resource)].join(" ");
   });
   return [
     ...resources
       .filter((resource) => !hasName(resource))
       .map((resource) => obstacle(resource, `kustomize refuses a resource that has only generateName; ${WAY_ROUND}`)),
-    ...[...byIdentity.values()].flatMap(([, second]) =>
-      second
-        ? obstacle(second, "kustomize refuses two resources of one name; take one of them out of upstream's files")
-        : [],
-    ),
+    ...[...byIdentity.values()].flatMap(([first, second]) => {
+      if (!first || !second) return [];
+      const fix = isHook(first) === isHook(second) ? "" : "in a HelmRelease set spec.postRenderStrategy: separate, or ";
+      return obstacle(
+        second,
+        `kustomize refuses two resources of one name; ${fix}take one of them out of upstream's files`,
+      );
+    }),
   ];
 }
 

@@ -93,7 +93,8 @@ function predecessorsIn(histories: readonly History[]): Map<History, Manifest> {
       history.before && !keepsIdentity(history) ? [[identityOf(history.before), history.before] as const] : [],
     ),
   );
-  const namesakeOf = ({ after }: History) => after && vacated.get(identityOf(after));
+  const namesakeOf = (history: History) =>
+    history.after && !keepsIdentity(history) ? vacated.get(identityOf(history.after)) : undefined;
   const taken = new Set(histories.map(namesakeOf));
   return new Map(
     histories.flatMap((history) => {

@@ -3,12 +3,18 @@
 import { groupBy } from "../core/json.ts";
 import { Bundle } from "../k8s/bundle.ts";
 import { generatedStemOf } from "../k8s/names.ts";
-import { groupOf, type Resource } from "../kio/resource.ts";
+import { groupOf, metadataText, type Resource } from "../kio/resource.ts";
 import type { ChangedResource } from "./plan.ts";
 
 export type Target = Readonly<
   Partial<Record<"group" | "version" | "kind" | "namespace" | "name" | "annotationSelector", string>>
 >;
+
+export const HOOK = "helm.sh/hook";
+
+export function isHook(resource: Resource): boolean {
+  return metadataText(resource, "annotations", HOOK) !== undefined;
+}
 
 /** A pattern that matches only this text. */
 export function literally(text: string): string {
@@ -50,7 +56,10 @@ export class Targets {
   /** The API version is left out where it is not needed, so that the patch goes on to meet its resource under a new one. */
   of(resource: Resource): Target {
     const { apiVersion, kind } = resource.ref;
-    const isAmbiguous = (this.#namesakes.get(kindAndName(resource))?.length ?? 0) > 1;
+    const namesakes = this.#namesakes.get(kindAndName(resource)) ?? [];
+    const isAmbiguous = namesakes.length > 1;
+    // Where hooks go through kustomize apart from the rest, one may have the very identity of a resource.
+    const differsAsHook = namesakes.some((other) => isHook(other) !== isHook(resource));
     // A field that is left out matches everything, and kustomize takes an absent namespace for `default`.
     const group = literally(groupOf(resource)) || (isAmbiguous ? "^$" : undefined);
     const namespace =
@@ -61,6 +70,7 @@ export class Targets {
       kind: literally(kind),
       ...(namespace && { namespace: literally(namespace) }),
       name: this.nameOf(resource),
+      ...(differsAsHook && { annotationSelector: isHook(resource) ? HOOK : `!${HOOK}` }),
     };
   }
 }

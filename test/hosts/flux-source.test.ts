@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { cli, expectFailure, folder, write } from "../support/command.ts";
+import { cli, expectFailure, folder, ok, write } from "../support/command.ts";
 import { helmRelease, templateRelease } from "../support/flux.ts";
 import { config, container, deployment, mainOf, resource } from "../support/manifests.ts";
 import { parse, parseAll, stream, toText } from "../support/yaml.ts";
@@ -130,6 +130,84 @@ describe("the values", () => {
     const release = helmRelease({ values: { a: "${HOME}" } }, metadata);
     expect(await project(release, { prints: ["len .Values.a"] }).guarded()).toEqual(["7"]);
   });
+});
+
+describe("an overlay's patch", () => {
+  const patch = (spec) => ({ ...helmRelease({}, {}), spec });
+  function overlay(written, base = {}) {
+    const files = {
+      "base/kustomization.yaml": { resources: ["release.yaml"] },
+      "base/release.yaml": helmRelease({ values: { a: "base" }, ...base }, {}),
+      "kustomization.yaml": {
+        resources: ["base"],
+        namespace: "prod",
+        namePrefix: "eu-",
+        patches: [{ path: "./release.yaml" }],
+      },
+    };
+    const given = project(written, { prints: [".Values.a", ".Values.b", ".Release.Namespace"], files });
+    const build = async () => write(given.cwd, { "built.yaml": await ok("kustomize", ["build"], { cwd: given.cwd }) });
+    return { ...given, build };
+  }
+
+  test("is compiled from what kustomize builds, and stays fresh once that holds the patches", async () => {
+    const { compile, guarded, build } = overlay(patch({ values: { b: "overlay" } }));
+    expectFailure(await compile(), /only a part of a HelmRelease.*--release FILE/);
+    await build();
+    expect(await guarded("--release", "built.yaml")).toEqual(["base", "overlay", "prod"]);
+    await build();
+    expect(await compile("--release", "built.yaml", "--check")).toMatchObject({ status: 0 });
+  });
+
+  test("that names the chart is known by its kustomization", async () => {
+    expectFailure(await overlay(helmRelease({})).compile(), /only a part of a HelmRelease/);
+  });
+
+  test("does not lose the post-renderers of its base", async () => {
+    const { compile, build } = overlay(patch({ interval: "1h" }), { postRenderers: [{ kustomize: { patches: [] } }] });
+    await build();
+    expectFailure(await compile("--release", "built.yaml"), /copy the base's post-renderers/);
+  });
+});
+
+describe("a hook", () => {
+  const account = (hook) =>
+    resource("v1", "ServiceAccount", "web", { metadata: hook && { annotations: { "helm.sh/hook": hook } } });
+  const LABELS = config({ labels: { team: "a" } });
+
+  test("that runs after an install, and as a test too, is patched", async () => {
+    const files = { "c.yaml": LABELS, "chart/templates/hook.yaml": account("post-install,test") };
+    const { cwd, text, compile } = project(helmRelease({ postRenderStrategy: "combined" }), { files });
+    await compile();
+    const { stdout } = await templateRelease(parse(text()), join(cwd, "chart"));
+    expect(parseAll(stdout).find(({ kind }) => kind === "ServiceAccount").metadata.labels).toEqual({ team: "a" });
+  });
+
+  test("with the name of a resource needs the strategy separate, and then gets its own patch", async () => {
+    const hook = { ...account("pre-install"), imagePullSecrets: [{ name: "old" }] };
+    const edits = [{ target: { kind: "ServiceAccount" }, path: "imagePullSecrets", set: [{ name: "new" }] }];
+    const files = { "c.yaml": config({ edits }), "chart/templates/accounts.yaml": stream(hook, account()) };
+    const combined = project(helmRelease({ postRenderStrategy: "combined" }), { files });
+    expectFailure(await combined.compile(), /set spec.postRenderStrategy: separate/);
+    const { text, compile } = project(helmRelease({ postRenderStrategy: "separate" }), { files });
+    expect(await compile()).toMatchObject({ status: 0 });
+    const [{ kustomize }] = parse(text()).spec.postRenderers;
+    for (const given of [hook, account()]) {
+      const cwd = folder({ "a.yaml": given, "kustomization.yaml": { resources: ["a.yaml"], ...kustomize } });
+      expect(parse(await ok("kustomize", ["build"], { cwd }))).toEqual({
+        ...given,
+        imagePullSecrets: [{ name: "new" }],
+      });
+    }
+  });
+});
+
+test("--check passes where the chart prints random names in a random order", async () => {
+  const named = deployment("{{ . }}-{{ randAlpha 8 | lower }}", [container("web", { args: ["--is={{ . }}"] })]);
+  const all = `{{ range splitList "" (shuffle "abcdef") }}\n---\n${toText(named)}{{ end }}`;
+  const { compile, guarded } = project(helmRelease({}), { files: { "chart/templates/web.yaml": all } });
+  expect(await guarded()).toEqual([..."abcdef"]);
+  expect(await compile("--check")).toMatchObject({ status: 0 });
 });
 
 test("a mirror and a move over the HelmRelease leave our post-renderer alone, and report nothing in it", async () => {

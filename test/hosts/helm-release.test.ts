@@ -160,7 +160,7 @@ test("tests are left out, and may be there, unless Flux runs them", async () => 
 });
 
 test.each([
-  [undefined, 0, /^warning \[hook-not-patched\].*before 2.9.*Job setup/],
+  [undefined, 1, /^error \[hook-not-patched\].*before 2.9.*Job setup/],
   ["nohooks", 1, /^error \[hook-not-patched\]/],
   ["separate", 0, /^info/],
 ])("a hook under postRenderStrategy %s", async (postRenderStrategy, status, message) => {

@@ -4,18 +4,18 @@ import { formatPath } from "../../core/field.ts";
 import { asList, asText, child, equal, getIn, type Json } from "../../core/json.ts";
 import { errorResult, type Result, resultAt } from "../../core/result.ts";
 import { actionOf, type History } from "../../engine/outcome.ts";
-import { type Manifest, metadataText } from "../../kio/resource.ts";
+import { isCompiledPostRenderer } from "../../kio/bookkeeping.ts";
+import type { Manifest } from "../../kio/resource.ts";
 import { SECRET_DATA_KEYS } from "../../redaction/secret-values.ts";
-import { MARK } from "../allow-list.ts";
 import { obstaclesTo } from "../obstacles.ts";
 import type { Patch } from "../patch-text.ts";
 import { patchesOf } from "../patches.ts";
 import { type ImageEntry, type Plan, patchedIn, planOf, secretChangesIn } from "../plan.ts";
+import { HOOK, isHook } from "../targets.ts";
 import { POST_RENDERERS } from "./helm-release.ts";
 import { ambiguousNames, namePatternsIn, type RenderPairs, withoutVaryingValues } from "./renderings.ts";
 import { type StandIns, withoutSecretValues } from "./secret-values.ts";
 
-const HOOK = "helm.sh/hook";
 /** Helm hands a chart's tests to the post-renderer even where Flux will never run them. */
 const NOT_A_TEST = `${HOOK} notin (test,test-success,test-failure)`;
 
@@ -54,19 +54,20 @@ export function releasePatches(run: ChartRun): { patches: Step[]; results: Resul
   // One reason is enough for a resource.
   const unless = (results: readonly Result[], reported: readonly Result[]) =>
     results.filter(({ resourceRef }) => !reported.some((other) => other.resourceRef === resourceRef));
+  const strategy = release.spelling(["spec", "postRenderStrategy"]);
   const exemptions = run.skipTests ? [NOT_A_TEST] : [];
   // A hook, or a resource of an upgrade, is not in every stream that the post-renderer gets.
   const { patches, images } = patchesOf(plan, { exemptions, namePatterns, mayLackResources: true });
   return {
     patches: [...patches, ...images],
     results: [
-      ...obstaclesTo(whole, histories.filter(isTemplated)),
+      ...obstaclesTo(whole, histories.filter(isTemplated), strategy === "separate" || strategy === "nohooks"),
       ...unless(varying, secrets),
       ...secrets,
       ...unless(leaks, [...secrets, ...varying]),
       ...additionResults(plan),
       ...histories.filter((history) => !isTemplated(history) && actionOf(history)).map(crdResult),
-      ...hookResults(plan, release),
+      ...hookResults(plan, strategy),
       ...neighbourResults(release, histories),
     ],
   };
@@ -100,18 +101,17 @@ function crdResult({ before, changes }: History): Result {
 }
 
 /** Flux 2.9 brought `postRenderStrategy`, so a release that states it says what happens to its hooks. */
-function hookResults(plan: Plan, release: Manifest): Result[] {
-  const strategy = release.get(["spec", "postRenderStrategy"]);
+function hookResults(plan: Plan, strategy: string | undefined): Result[] {
   if (strategy && strategy !== "nohooks") return [];
-  const [severity, message] = strategy
+  const [level, message] = strategy
     ? (["error", "spec.postRenderStrategy keeps this hook from the patches; set it to combined"] as const)
     : ([
-        "warning",
+        "stop",
         "Flux before 2.9 does not patch this hook; from 2.9, set spec.postRenderStrategy: combined, and before that change the hook through spec.values",
       ] as const);
   return patchedIn(plan)
-    .filter((resource) => metadataText(resource, "annotations", HOOK) !== undefined)
-    .map(({ ref }) => ({ severity, code: "hook-not-patched", message, resourceRef: ref }));
+    .filter(isHook)
+    .map(({ ref }) => resultAt(level, "hook-not-patched", message, { resourceRef: ref }));
 }
 
 /** What goes wrong between our entry and the release's other post-renderers, which are not run here. */
@@ -140,11 +140,9 @@ function neighbourResults(release: Manifest, histories: readonly History[]): Res
 
 const PATCHES = ["kustomize", "patches"];
 
-/** Our entry is known by its data, since tools that rewrite YAML drop comments. It is -1 if there is none. */
+/** It is -1 if there is none. */
 function ownEntryIn(release: Manifest): number {
-  return asList(release.get(POST_RENDERERS)).findIndex((entry) =>
-    asList(getIn(entry, PATCHES)).some((patch) => getIn(patch, ["target", "annotationSelector"]) === MARK),
-  );
+  return asList(release.get(POST_RENDERERS)).findIndex(isCompiledPostRenderer);
 }
 
 /**
