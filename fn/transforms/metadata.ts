@@ -27,6 +27,12 @@ export function mergeNamespaceMetadata(context: Context): void {
   const { namespace: entry = {} } = context.config.spec;
   if (isEmpty(entry.labels) && isEmpty(entry.annotations)) return;
   const namespaces = context.resources.filter(isNamespace);
-  if (namespaces.length === 0) context.unmatched("there is no Namespace resource; add one to the input", ["namespace"]);
+  if (namespaces.length === 0) {
+    const inline = `{apiVersion: v1, kind: Namespace, metadata: {name: ${entry.name ?? "NAME"}}}`;
+    context.unmatched(
+      `there is no Namespace resource; to create it, add this under spec: additionalManifests: [{inline: ${inline}}]`,
+      ["namespace"],
+    );
+  }
   for (const resource of namespaces) mergeMetadata(context, resource, ["metadata"], entry, ["namespace"]);
 }

@@ -146,3 +146,11 @@ test("a bare name in an inline resource is mirrored on a second run too, when it
     expect(parseAll(text).at(-1).data).toEqual({ image: "m.example/library/redis" });
   }
 });
+
+test("labels for a missing Namespace print the entry that creates it", () => {
+  const spec = { namespace: { name: "new", labels: { team: "shop" } } };
+  const [printed] = parseAll(/add this under spec: (.*)/.exec(attempt(spec, web()).report)[1]);
+  expect(cleanly({ ...spec, ...printed }, web())).toContainEqual(
+    expect.objectContaining({ kind: "Namespace", metadata: expect.objectContaining(spec.namespace) }),
+  );
+});
