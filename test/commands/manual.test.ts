@@ -49,6 +49,10 @@ const BUNDLE = [
       env: [{ name: "NO_PROXY", value: "localhost" }],
     },
   ]),
+  deployment("cache", [
+    { name: "redis", image: "redis:7" },
+    { name: "exporter", image: "old.corp/mirror/example.com/exporter:1" },
+  ]),
   resource("v1", "Service", "web", { spec: { ports: [{ port: 80 }] } }),
   resource("rbac.authorization.k8s.io/v1", "Role", "web", { rules: [] }),
   configMap("settings", { "app.yaml": "port: 80\n" }),
