@@ -16,7 +16,7 @@ import { actionOf, type History, type Outcome, tally } from "./engine/outcome.ts
 import { Workspace } from "./engine/workspace.ts";
 import { findImages } from "./images/find/index.ts";
 import { Mirrors } from "./images/mirrors.ts";
-import { registryOfAll } from "./images/run-rules.ts";
+import { cameLaterTest, registryOfAll } from "./images/run-rules.ts";
 import { isCrd } from "./k8s/kinds.ts";
 import { isHostFile, isLocalConfig, markOf } from "./kio/bookkeeping.ts";
 import { identityOf, type Manifest, type Resource } from "./kio/resource.ts";
@@ -71,6 +71,8 @@ interface Run {
   readonly applied: Config[];
   /** The CRDs that are at hand, and are not among the drafts. */
   readonly crds: Manifest[];
+  /** Each resource as the last config with a `"*"` mirror left it. */
+  readonly mirrored: Map<Resource, Manifest>;
   isOverridable(resource: Resource): boolean;
 }
 
@@ -82,6 +84,7 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
     missing: [],
     titles: [],
     applied: [],
+    mirrored: new Map(),
     crds: [...(options.crds ?? [])],
     isOverridable: overridableTest(configs),
   };
@@ -166,7 +169,7 @@ function finishOutput(run: Run, configs: readonly Config[], { skipsChecks }: App
   for (const config of judges) {
     const workspace = new Workspace(config, resources, conventions);
     if (guards.length > 0) checkAllowed(search, workspace);
-    else checkMirrored(search, new Mirrors(registry), workspace);
+    else checkMirrored(search, new Mirrors(registry), cameLaterTest(resources, run.mirrored), workspace);
     for (const result of workspace.results) run.results.push(result);
   }
 }
@@ -215,6 +218,7 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
   }
   workspace.forgetNames();
   run.drafts = withSuccessors(run.drafts, [...earlier], workspace, config);
+  if (config.spec.registry?.mirrors?.["*"]) for (const draft of run.drafts) run.mirrored.set(draft, draft.current);
   // What is left of an invalid spec may look pointless only because parts are missing, and with no base so does every entry.
   const lacksBase = plan.results.find(({ code }) => code === "no-base");
   if (lacksBase && !run.drafts.some(({ changes }) => changes.some(({ cause }) => cause.config === config.owner)))

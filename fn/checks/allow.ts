@@ -51,8 +51,16 @@ export function checkAllowed(search: Search, context: Context): void {
   }
 }
 
-/** Stops on the doubtful text that the config's `"*"` mirror has left. `mirrors` are those of all the configs. */
-export function checkMirrored(search: Search, mirrors: Mirrors, context: Context): void {
+/**
+ * Stops on the doubtful text that the config's `"*"` mirror has left, and on the images that came after it. `mirrors` are
+ * those of all the configs.
+ */
+export function checkMirrored(
+  search: Search,
+  mirrors: Mirrors,
+  cameLater: (site: ImageSite) => boolean,
+  context: Context,
+): void {
   const hostOf = (location: string) => location.split("/")[0];
   const mirrorHost = hostOf(completePrefix(context.config.spec.registry?.mirrors?.["*"] ?? "")[0] ?? "");
   const isLeft = (site: ImageSite) =>
@@ -64,9 +72,11 @@ export function checkMirrored(search: Search, mirrors: Mirrors, context: Context
     context.report("stop", "image-left-behind", message, ["registry", "mirrors", "*"], placeOf(site));
   const entryOf = findEntryWriter();
   for (const site of doubts.filter(isLeft)) stop(describeDoubt(site, entryOf(site), "was not moved"), site);
-  for (const site of search.sites) {
-    if (site.certain && site.lacks === "name" && !search.ignored.has(site) && !mirrors.move(site))
+  for (const site of search.sites.filter((site) => site.certain && !search.ignored.has(site))) {
+    if (site.lacks === "name" && !mirrors.move(site))
       stop(`${site.reference} is a prefix, and the names below it may pass registry.maxDepth; set it with edits`, site);
+    else if (cameLater(site) && isLeft(site))
+      stop(`a later config adds ${site.reference}, which this mirror has not moved; put this config last`, site);
   }
 }
 

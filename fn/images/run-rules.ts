@@ -2,7 +2,8 @@
 
 import { memoize } from "../core/memoize.ts";
 import type { Context } from "../engine/context.ts";
-import type { Resource } from "../kio/resource.ts";
+import type { Draft } from "../engine/draft.ts";
+import type { Manifest, Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
 import type { Registry } from "../spec/schema/index.ts";
 import { type ImageSite, spansOf } from "./site.ts";
@@ -38,6 +39,22 @@ export function writtenTest({ config, earlier, journal }: Context): (site: Image
     return (
       parts.some((part) => !upstreamOf(site.resource).includes(part)) || spelled().has(withoutDigest(site.reference))
     );
+  };
+}
+
+/** Tells an image that has come since the drafts were in the states `then`, unless an image rule chose it. */
+export function cameLaterTest(
+  drafts: readonly Draft[],
+  then: ReadonlyMap<Resource, Manifest>,
+): (site: ImageSite) => boolean {
+  const changed = new Map<Resource, Draft>(
+    drafts.filter((draft) => draft.current !== then.get(draft)).map((draft) => [draft, draft]),
+  );
+  const textOf = memoize((resource: Resource) => JSON.stringify(then.get(resource)?.get([]) ?? null));
+  return (site) => {
+    const draft = changed.get(site.resource);
+    if (!draft || draft.images?.moves.has(site.reference)) return false;
+    return spansOf(site).some(({ text }) => !textOf(draft).includes(text));
   };
 }
 

@@ -93,6 +93,21 @@ test.each([
   expect(mainOf(cleanly({ optional: true, registry: { mirrors } }, running(before))[0]).image).toBe(after);
 });
 
+test.each(Object.keys(writers))("an image that %s of a later config writes does not pass a mirror", (name) => {
+  const [mirror, later] = [{ registry: { mirrors: STAR } }, writers[name]("other.example/b:2")];
+  expect(inOrder([mirror, later], ...input).report).toMatch(/^error \[image-left-behind\].*put this config last/);
+  expect(inOrder([later, mirror], ...input).report).toBe("");
+  expect(inOrder([mirror, writers[name]("corp.example/b:2")], ...input).report).toBe("");
+});
+
+test("a later config may name an image in full, or change a resource with one that the mirror spared", () => {
+  const registry = { overrides: [{ workload: "d", image: "other.example/b:2" }] };
+  expect(inOrder([{ registry: { mirrors: STAR } }, { registry }], ...input).report).toBe("");
+  expect(inOrder([{ registry: { ...registry, mirrors: STAR } }, { labels: { a: "b" } }], ...input).codes).not.toContain(
+    "error image-left-behind",
+  );
+});
+
 test("find and ignore hold for the later configs", () => {
   const says = { registry: { find: [{ kind: "ConfigMap", path: "data.hub" }], ignore: ["up.example/demo"] } };
   const data = { hub: "up.example/mesh", image: "up.example/demo:1" };
