@@ -10,7 +10,7 @@ import type { Explanation } from "../report/explain.ts";
 /** Enough for thousands of findings to differ, and few enough to type. */
 const ID_LENGTH = 8;
 
-/** The kinds that `--exit-code` fails on, the gravest first. docs/commands.md says what each holds. */
+/** The kinds that `--exit-code` fails on, the gravest first. docs/compare.md says what each holds. */
 export const DECISION_KINDS = ["dataLoss", "broken", "needs", "immutable", "unmatched", "shadowed"] as const;
 /** The kinds that a reviewer should read, and that are most often fine. */
 export const REVIEW_KINDS = ["privileges", "reached", "warnings"] as const;

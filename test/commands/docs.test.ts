@@ -21,7 +21,8 @@ test("every result code has its row, and no other does", () => {
 
 test("every flag and variable of the help is documented", async () => {
   const names = (await cli(["--help"])).stdout.replace(/^ +kpt .*/gm, "").match(/--(?!help|version)[\w-]+|APPLY_\w+/g);
-  expect(names.filter((name) => !readPage("docs/commands.md").includes(name))).toEqual([]);
+  const manual = PAGES.map(readPage).join("\n");
+  expect(names.filter((name) => !manual.includes(name))).toEqual([]);
 });
 
 test.each(
