@@ -95,7 +95,7 @@ function crdResult({ before, changes }: History): Result {
   const cause = changes[0]?.cause;
   const fix = ["labels", "annotations"].includes(String(cause?.path[1]))
     ? `add this line to the config's spec: commonMetadata: {except: [{kind: ${before?.ref.kind}}]}`
-    : "leave it out of the config, or set spec.install.crds and spec.upgrade.crds to Skip and write the CRDs under Helm 4 with helm show crds CHART | apply-overrides render -c CONFIG --no-strict --to DIR";
+    : "leave it out of the config, or set spec.install.crds and spec.upgrade.crds to Skip and write the CRDs under Helm 4 with helm show crds CHART | apply-overrides render -c CONFIG --set optional=true --to DIR";
   const message = `this is under the chart's crds/, which no post-renderer sees; ${fix}`;
   return errorResult("not-compilable", message, { resourceRef: before?.ref, cause });
 }
