@@ -170,6 +170,42 @@ describe("an overlay's patch", () => {
   });
 });
 
+describe("the kustomization that lists the HelmRelease", () => {
+  const prints = [".Values.a", ".Release.Namespace", ".Release.Name | replace `-` `_`"];
+  const release = (name, namespace) => helmRelease({ values: { a: "own" } }, { name, namespace });
+  const listed = (fields, files) =>
+    project(release("shop", "apps"), {
+      prints,
+      files: { "kustomization.yaml": { resources: ["./release.yaml"], ...fields }, ...files },
+    });
+  const patch = JSON.stringify([{ op: "replace", path: "/spec/values/a", value: "patched" }]);
+
+  test.each([
+    [{ namespace: "prod" }, ["own", "prod", "shop"]],
+    [{ namePrefix: "eu-", resources: ["cart.yaml", "release.yaml"] }, ["own", "apps", "eu_shop"]],
+    [{ patches: [{ target: { kind: "HelmRelease" }, patch }] }, ["patched", "apps", "shop"]],
+  ])("with %j gives the chart %j", async (fields, expected) => {
+    const { compile, guarded } = listed(fields, { "cart.yaml": release("cart", "apps") });
+    expect(await guarded()).toEqual(expected);
+    expect(await compile("--check")).toMatchObject({ status: 0 });
+  });
+
+  test("has to build only if it may change the release, and --release stands in for it", async () => {
+    const resources = ["release.yaml", "missing.yaml"];
+    expect(await listed({ resources, namespace: "apps" }).guarded()).toEqual(["own", "apps", "shop"]);
+    const { compile, guarded } = listed({ resources, namespace: "prod" }, { "built.yaml": release("shop", "prod") });
+    expectFailure(await compile(), /may change the HelmRelease.*--release FILE/s);
+    expect(await guarded("--release", "built.yaml")).toEqual(["own", "prod", "shop"]);
+  });
+
+  test("may build namesakes, which only their namespace tells apart", async () => {
+    const built = (...namespaces) => stream(...namespaces.map((namespace) => release("shop", namespace)));
+    const { compile, guarded } = listed({}, { "both.yaml": built("dev", "apps"), "moved.yaml": built("dev", "prod") });
+    expect(await guarded("--release", "both.yaml")).toEqual(["own", "apps", "shop"]);
+    expectFailure(await compile("--release", "moved.yaml"), /any of dev\/shop.*prod\/shop.*only the right one/);
+  });
+});
+
 describe("a hook", () => {
   const account = (hook) =>
     resource("v1", "ServiceAccount", "web", { metadata: hook && { annotations: { "helm.sh/hook": hook } } });

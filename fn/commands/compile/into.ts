@@ -27,7 +27,7 @@ function unchecked({ spec, ...config }: Config): Config {
 export async function compileInto(system: System, options: Options, file: string): Promise<Reply> {
   const [path, more] = options.paths;
   if (!path || path === "-" || more) throw new UsageError("--into needs one CHART, as a local folder or archive");
-  const { written, release, source } = readRelease(options, file);
+  const { written, release, source } = readRelease(system, options, file);
   const chart = new Chart(system, options, path, release, source);
   const ofVersion = versionResults(source, chart.version);
   if (hasErrors(ofVersion)) return reply(ofVersion);

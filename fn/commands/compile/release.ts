@@ -2,16 +2,24 @@
 
 import { basename, dirname, join } from "node:path";
 import { type ChartSource, chartSourceOf } from "../../compile/helm/chart-source.ts";
-import { checkWritable, helmReleaseIn, namesChart, refusal } from "../../compile/helm/helm-release.ts";
-import { asList, asText, child } from "../../core/json.ts";
-import { attempt, Failure } from "../../core/result.ts";
+import { builtReleaseIn, checkWritable, helmReleaseIn, namesChart, refusal } from "../../compile/helm/helm-release.ts";
+import { asList, asMap, asText, child, type JsonMap } from "../../core/json.ts";
+import { attempt, Failure, type Result } from "../../core/result.ts";
 import { entriesIn, readBytes } from "../../io/files.ts";
+import { checkKustomization } from "../../io/kustomization.ts";
+import { buildKustomization, buildName } from "../../io/kustomize.ts";
 import { KUSTOMIZATION_FILES, parseFile } from "../../io/manifest-files.ts";
 import { decodeText } from "../../io/text.ts";
 import { readManifests } from "../../kio/manifests.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import { parseValue } from "../../yaml/embedded.ts";
+import type { System } from "../command.ts";
 import type { Options } from "../options.ts";
+import { allowsFetch } from "../run/session.ts";
+
+/** The fields of a kustomization that can change what a HelmRelease gives Helm. So can `namespace`. */
+const CHANGING_FIELDS =
+  /^(?:namePrefix|nameSuffix|patches.*|components|replacements|transformers|images|configurations|vars)$/;
 
 export interface Release {
   /** The HelmRelease in the file of `--into`, which may be an overlay's patch. */
@@ -22,16 +30,21 @@ export interface Release {
 }
 
 /** Throws a Failure unless the whole HelmRelease is at hand, and the file can take our post-renderer. */
-export function readRelease(options: Options, file: string): Release {
+export function readRelease(system: System, options: Options, file: string): Release {
   const [name, builtFile] = [options.lastValue("name"), options.lastValue("release")];
   const own = resourcesIn(file);
   const written = helmReleaseIn(own, file, name);
-  const built = builtFile ? resourcesIn(builtFile) : [];
-  // An overlay may have given the release a prefix, so the only one counts under any name.
-  const release = builtFile
-    ? (attempt([], () => helmReleaseIn(built, builtFile)) ?? helmReleaseIn(built, builtFile, written.ref.name))
-    : written;
-  const isPatch = !namesChart(written) || isListedAsPatch(file);
+  const [kustomization = {}] = textsBeside(file, (sibling) => KUSTOMIZATION_FILES.includes(sibling)).map(({ text }) =>
+    asMap(parseValue(text)),
+  );
+  const isListedUnder = (...fields: string[]) =>
+    fields
+      .flatMap((field) => asList(kustomization[field]))
+      .some((entry) => join(asText(child(entry, "path") ?? entry) ?? "") === basename(file));
+  const isPatch = !namesChart(written) || isListedUnder("patches", "patchesStrategicMerge");
+  const needsBuild = !isPatch && isListedUnder("resources") && mayChange(kustomization, written);
+  const built = builtFile ? resourcesIn(builtFile) : needsBuild ? buildOf(dirname(file), system, options) : undefined;
+  const release = built ? builtReleaseIn(built, builtFile ?? buildName(dirname(file)), written) : written;
   if (builtFile ? !namesChart(release) : isPatch) {
     const message =
       "this is only a part of a HelmRelease, such as an overlay's patch; save the output of kustomize build for the overlay, and pass it as --release FILE";
@@ -43,20 +56,31 @@ export function readRelease(options: Options, file: string): Release {
         .filter(({ text }) => text.includes("source.toolkit.fluxcd.io"))
         .flatMap(({ path, text }) => readManifests(text, path).resources)
     : [];
-  return { written, release, source: chartSourceOf(release, [...built, ...own, ...siblings]) };
+  return { written, release, source: chartSourceOf(release, [...(built ?? []), ...own, ...siblings]) };
 }
 
-function resourcesIn(file: string): readonly Manifest[] {
-  const { resources, results } = parseFile(file, readBytes(file));
+function resourcesIn(file: string, bytes = readBytes(file)): readonly Manifest[] {
+  const { resources, results } = parseFile(file, bytes);
   const error = results.find(({ severity }) => severity === "error");
   if (error) throw new Failure(error.code, error.message, error);
   return resources;
 }
 
-function isListedAsPatch(file: string): boolean {
-  return textsBeside(file, (name) => KUSTOMIZATION_FILES.includes(name))
-    .flatMap(({ text }) => ["patches", "patchesStrategicMerge"].flatMap((key) => asList(child(parseValue(text), key))))
-    .some((patch) => join(asText(child(patch, "path") ?? patch) ?? "") === basename(file));
+function mayChange(kustomization: JsonMap, { ref }: Manifest): boolean {
+  const { namespace = ref.namespace } = kustomization;
+  return namespace !== ref.namespace || Object.keys(kustomization).some((field) => CHANGING_FIELDS.test(field));
+}
+
+function buildOf(folder: string, system: System, options: Options): readonly Manifest[] {
+  const mayDownload = allowsFetch(system, options);
+  const failures: Result[] = [];
+  const built = attempt(failures, () => {
+    const reads = checkKustomization(folder, { guard: () => {}, mayDownload });
+    return resourcesIn(buildName(folder), buildKustomization(folder, reads, system.env, mayDownload));
+  });
+  if (built) return built;
+  const message = `this kustomization may change the HelmRelease, and could not be built here (${failures[0]?.message}); save the output of kustomize build, and pass it as --release FILE`;
+  throw new Failure("load-failed", message, { file: { file: folder } });
 }
 
 /** The wanted files in the folder of `file`. Nobody has named them, so one that cannot be read is passed over. */

@@ -44,9 +44,13 @@ export interface ReleaseSettings {
   readonly skipTests: boolean;
 }
 
+function isHelmRelease(resource: Manifest): boolean {
+  return isKind(resource, "helm.toolkit.fluxcd.io", "HelmRelease");
+}
+
 /** The only HelmRelease of a file, or the one of that name. Throws a Failure unless there is exactly one. */
 export function helmReleaseIn(resources: readonly Manifest[], file: string, name?: string): Manifest {
-  const releases = resources.filter((resource) => isKind(resource, "helm.toolkit.fluxcd.io", "HelmRelease"));
+  const releases = resources.filter(isHelmRelease);
   const names = releases.map(({ ref }) => ref.name);
   const [release, second] = releases.filter(({ ref }) => name === undefined || ref.name === name);
   if (release && !second) return release;
@@ -56,6 +60,24 @@ export function helmReleaseIn(resources: readonly Manifest[], file: string, name
       : release
         ? `this holds several HelmReleases (${listSome(names)}); pick one with --name, or give it a file of its own`
         : `this holds no HelmRelease named "${name}"; ${suggestOrList(name ?? "", names)}`;
+  throw new Failure("invalid-input", message, { file: { file } });
+}
+
+/** What a kustomization has made of `written`, perhaps under a longer name or in another namespace. Throws a Failure in doubt. */
+export function builtReleaseIn(resources: readonly Manifest[], file: string, written: Manifest): Manifest {
+  const { name, namespace } = written.ref;
+  const likenesses: ((other: Manifest) => boolean)[] = [
+    ({ ref }) => ref.name.includes(name),
+    ({ ref }) => ref.name === name,
+    ({ ref }) => ref.name === name && ref.namespace === namespace,
+  ];
+  const candidates = likenesses.reduce(
+    (rest, isAlike) => (rest.some(isAlike) ? rest.filter(isAlike) : rest),
+    resources.filter(isHelmRelease),
+  );
+  if (candidates.length <= 1) return helmReleaseIn(candidates, file);
+  const names = candidates.map(({ ref }) => [ref.namespace, ref.name].filter(Boolean).join("/"));
+  const message = `any of ${listSome(names)} may be the HelmRelease ${name}; pass a file with only the right one as --release FILE`;
   throw new Failure("invalid-input", message, { file: { file } });
 }
 
@@ -105,7 +127,8 @@ export function releaseSettingsOf(release: Manifest, source: ChartSource, fileVa
     return text;
   };
   const targetNamespace = textAt("spec", "targetNamespace");
-  const unplaced = "the chart's output depends on its namespace; write here the one that the HelmRelease is applied to";
+  const unplaced =
+    "the chart's output depends on its namespace; write here the one that the HelmRelease is applied to, or pass the output of kustomize build or flux build as --release FILE";
   const namespace = targetNamespace ?? textAt("metadata", "namespace") ?? refuse(["metadata", "namespace"], unplaced);
   const name = textAt("spec", "releaseName") ?? [targetNamespace, textAt("metadata", "name")].filter(Boolean).join("-");
   const inline = asBuilt(release, ["spec", "values"]) ?? {};
