@@ -190,6 +190,13 @@ describe("the kustomization that lists the HelmRelease", () => {
     expect(await compile("--check")).toMatchObject({ status: 0 });
   });
 
+  test("may not put its own post-renderers in the place of ours", async () => {
+    const patches = [
+      { patch: toText(helmRelease({ postRenderers: [{ kustomize: {} }] }, { name: "shop", namespace: "apps" })) },
+    ];
+    expectFailure(await listed({ patches }).compile(), /would drop ours; name that patch in --into/);
+  });
+
   test("has to build only if it may change the release, and --release stands in for it", async () => {
     const resources = ["release.yaml", "missing.yaml"];
     expect(await listed({ resources, namespace: "apps" }).guarded()).toEqual(["own", "apps", "shop"]);

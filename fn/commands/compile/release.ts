@@ -50,7 +50,7 @@ export function readRelease(system: System, options: Options, file: string): Rel
       "this is only a part of a HelmRelease, such as an overlay's patch; save the output of kustomize build for the overlay, and pass it as --release FILE";
     throw refusal(release, ["spec"], message);
   }
-  checkWritable(written, isPatch ? release : written);
+  checkWritable(written, release, isPatch);
   const siblings = release.get(["spec", "chartRef"])
     ? textsBeside(file, (sibling) => /\.ya?ml$/.test(sibling) && sibling !== basename(file))
         .filter(({ text }) => text.includes("source.toolkit.fluxcd.io"))

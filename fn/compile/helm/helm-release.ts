@@ -93,8 +93,8 @@ export function namesChart(release: Manifest): boolean {
   return Boolean(release.get(["spec", "chartRef", "name"]) ?? release.get(["spec", "chart", "spec", "chart"]));
 }
 
-/** Throws a Failure unless our post-renderer can be written there. `built` is the whole, of which that may be a patch. */
-export function checkWritable(written: Manifest, built: Manifest): void {
+/** Throws a Failure unless our post-renderer can be written there. `built` is what kustomize makes of it. */
+export function checkWritable(written: Manifest, built: Manifest, isPatch: boolean): void {
   const refuse = (path: Path, message: string): never => {
     throw refusal(written, path, message);
   };
@@ -105,8 +105,11 @@ export function checkWritable(written: Manifest, built: Manifest): void {
     refuse(POST_RENDERERS, "this must be a list; start each entry with a dash");
   const others = (release: Manifest) =>
     asList(release.get(POST_RENDERERS)).filter((entry) => !isCompiledPostRenderer(entry));
-  if (others(built).length > others(written).length)
+  if (isPatch && others(built).length > others(written).length)
     refuse(POST_RENDERERS, "a list in this patch takes the place of the base's; copy the base's post-renderers here");
+  const isReplaced = others(built).length > 0 && !asList(built.get(POST_RENDERERS)).some(isCompiledPostRenderer);
+  if (isReplaced && others(written).length === 0)
+    refuse(POST_RENDERERS, "a kustomization's patch sets this list, which would drop ours; name that patch in --into");
 }
 
 /** `fileValues` are those of `--values`, merged. Throws a Failure if all this does not say how the cluster will render the chart. */
