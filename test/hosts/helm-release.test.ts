@@ -182,7 +182,7 @@ test.each([
       chart: { "crds/a.yaml": CRD },
       spec: { edits: [{ target: { kind: CRD.kind }, path: "metadata.labels.a", set: "b" }] },
     },
-    /under the chart's crds.*show crds.*--no-strict.*tanks.acme.io/,
+    /under the chart's crds.*show crds.*--set optional=true.*tanks.acme.io/,
   ],
   [
     "a Secret's data",
