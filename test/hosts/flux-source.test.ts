@@ -184,8 +184,13 @@ describe("the kustomization that lists the HelmRelease", () => {
     [{ namespace: "prod" }, ["own", "prod", "shop"]],
     [{ namePrefix: "eu-", resources: ["cart.yaml", "release.yaml"] }, ["own", "apps", "eu_shop"]],
     [{ patches: [{ target: { kind: "HelmRelease" }, patch }] }, ["patched", "apps", "shop"]],
+    [{ components: ["move"] }, ["own", "moved", "shop"]],
+    [{ components: ["not-yet-compiled"] }, ["own", "apps", "shop"]],
   ])("with %j gives the chart %j", async (fields, expected) => {
-    const { compile, guarded } = listed(fields, { "cart.yaml": release("cart", "apps") });
+    const { compile, guarded } = listed(fields, {
+      "cart.yaml": release("cart", "apps"),
+      "move/kustomization.yaml": { kind: "Component", namespace: "moved" },
+    });
     expect(await guarded()).toEqual(expected);
     expect(await compile("--check")).toMatchObject({ status: 0 });
   });

@@ -5,7 +5,7 @@ import { type ChartSource, chartSourceOf } from "../../compile/helm/chart-source
 import { builtReleaseIn, checkWritable, helmReleaseIn, namesChart, refusal } from "../../compile/helm/helm-release.ts";
 import { asList, asMap, asText, child, type JsonMap } from "../../core/json.ts";
 import { attempt, Failure, type Result } from "../../core/result.ts";
-import { entriesIn, readBytes } from "../../io/files.ts";
+import { entriesIn, isFolder, readBytes } from "../../io/files.ts";
 import { checkKustomization } from "../../io/kustomization.ts";
 import { buildKustomization, buildName } from "../../io/kustomize.ts";
 import { KUSTOMIZATION_FILES, parseFile } from "../../io/manifest-files.ts";
@@ -17,9 +17,8 @@ import type { System } from "../command.ts";
 import type { Options } from "../options.ts";
 import { allowsFetch } from "../run/session.ts";
 
-/** The fields of a kustomization that can change what a HelmRelease gives Helm. So can `namespace`. */
-const CHANGING_FIELDS =
-  /^(?:namePrefix|nameSuffix|patches.*|components|replacements|transformers|images|configurations|vars)$/;
+/** The fields of a kustomization that can change what a HelmRelease gives Helm. So can `namespace` and `components`. */
+const CHANGING_FIELDS = /^(?:namePrefix|nameSuffix|patches.*|replacements|transformers|images|configurations|vars)$/;
 
 export interface Release {
   /** The HelmRelease in the file of `--into`, which may be an overlay's patch. */
@@ -42,7 +41,7 @@ export function readRelease(system: System, options: Options, file: string): Rel
       .flatMap((field) => asList(kustomization[field]))
       .some((entry) => join(asText(child(entry, "path") ?? entry) ?? "") === basename(file));
   const isPatch = !namesChart(written) || isListedUnder("patches", "patchesStrategicMerge");
-  const needsBuild = !isPatch && isListedUnder("resources") && mayChange(kustomization, written);
+  const needsBuild = !isPatch && isListedUnder("resources") && mayChange(kustomization, dirname(file), written);
   const built = builtFile ? resourcesIn(builtFile) : needsBuild ? buildOf(dirname(file), system, options) : undefined;
   const release = built ? builtReleaseIn(built, builtFile ?? buildName(dirname(file)), written) : written;
   if (builtFile ? !namesChart(release) : isPatch) {
@@ -66,9 +65,15 @@ function resourcesIn(file: string, bytes = readBytes(file)): readonly Manifest[]
   return resources;
 }
 
-function mayChange(kustomization: JsonMap, { ref }: Manifest): boolean {
+function mayChange(kustomization: JsonMap, folder: string, { ref }: Manifest): boolean {
   const { namespace = ref.namespace } = kustomization;
-  return namespace !== ref.namespace || Object.keys(kustomization).some((field) => CHANGING_FIELDS.test(field));
+  // `compile --to` may be yet to write it.
+  const hasComponent = asList(kustomization.components).some((path) => isFolder(join(folder, String(path))));
+  return (
+    namespace !== ref.namespace ||
+    hasComponent ||
+    Object.keys(kustomization).some((field) => CHANGING_FIELDS.test(field))
+  );
 }
 
 function buildOf(folder: string, system: System, options: Options): readonly Manifest[] {
