@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { configJsonSchema, RESULT_CODES, readConfig, readManifests } from "../../fn/index.ts";
 import { cli, ROOT } from "../support/command.ts";
-import { anchorsOf, blocksOf, PAGES, readPage } from "../support/docs.ts";
+import { anchorsOf, blocksOf, PAGES, readPage, undocumented } from "../support/docs.ts";
 import { config } from "../support/manifests.ts";
 import { referencePage } from "../support/reference.ts";
 
@@ -21,8 +21,7 @@ test("every result code has its row, and no other does", () => {
 
 test("every flag and variable of the help is documented", async () => {
   const names = (await cli(["--help"])).stdout.replace(/^ +kpt .*/gm, "").match(/--(?!help|version)[\w-]+|APPLY_\w+/g);
-  const manual = PAGES.map(readPage).join("\n");
-  expect(names.filter((name) => !manual.includes(name))).toEqual([]);
+  expect(undocumented(names)).toEqual([]);
 });
 
 test.each(

@@ -4,7 +4,7 @@ import { join, posix } from "node:path";
 import { Script } from "node:vm";
 import { expect, test } from "vitest";
 import { cli, exec, folder, ROOT, write } from "../support/command.ts";
-import { PAGES, readPage } from "../support/docs.ts";
+import { undocumented } from "../support/docs.ts";
 
 const SOURCES = readdirSync(join(ROOT, "fn"), { recursive: true }).filter((file) => file.endsWith(".ts"));
 
@@ -77,12 +77,11 @@ test("a field of a Kubernetes type that was not generated does not build", async
 
 test("each command has a help of its own, and its flags are documented", async () => {
   const names = [...(await cli(["--help"])).stdout.matchAll(/^ {2}apply-overrides ([a-z]+)/gm)].map(([, name]) => name);
-  const manual = PAGES.map(readPage).join("\n");
   expect(names).toContain("render");
   for (const name of names) {
     const { stdout } = await cli([name, "--help"]);
     expect(stdout).toMatch(new RegExp(`^Usage: apply-overrides ${name}\\b`));
-    expect(stdout.match(/--[\w-]+/g).filter((flag) => !manual.includes(flag))).toEqual([]);
+    expect(undocumented(stdout.match(/--[\w-]+/g), name), name).toEqual([]);
   }
 });
 

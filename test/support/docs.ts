@@ -13,6 +13,24 @@ export const PAGES = [
 ];
 export const readPage = (page) => readFileSync(join(ROOT, page), "utf8");
 
+/** The pages for what all commands share: settings stand with the configs, and strictness with the results. */
+const COMMON_PAGES = ["commands", "configs", "results"];
+const OWN_PAGES = {
+  compare: "compare",
+  compile: "compile",
+  derive: "derive",
+  lock: "registries",
+  copy: "registries",
+  verify: "registries",
+};
+
+/** The flags and variables that neither the common pages nor the command's own page name. A guide does not count. */
+export function undocumented(names, command = "") {
+  const pages = COMMON_PAGES.concat(OWN_PAGES[command] ?? []);
+  const words = new Set(pages.flatMap((page) => readPage(`docs/${page}.md`).match(/[\w-]+/g)));
+  return names.filter((name) => !words.has(name));
+}
+
 /** Each fenced block of a language, as `[page, text]`. */
 export function blocksOf(language) {
   const fence = new RegExp(`^( *)\`\`\`${language}\\n(.*?)^ *\`\`\``, "gms");
