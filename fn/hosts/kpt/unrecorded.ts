@@ -7,6 +7,7 @@ import { asText, child, equal, isList, isMap, type Json, mapValues, withMissing 
 import { hasErrors, type Result } from "../../core/result.ts";
 import { finalResults } from "../../engine/final-results.ts";
 import { actionOf, type History, type Outcome } from "../../engine/outcome.ts";
+import { parseReference } from "../../k8s/image-reference.ts";
 import { containersIn } from "../../k8s/workloads.ts";
 import { markOf } from "../../kio/bookkeeping.ts";
 import { UPSTREAM_IDENTIFIER } from "../../kio/kpt.ts";
@@ -47,6 +48,7 @@ export function judgeUnrecorded(
   const all = pipeline.map(({ config }) => config);
   const left = namespacesLeft(input, applied, pipeline.find(({ isBefore }) => !isBefore)?.config);
   const stops = left.length > 0 ? [noRecord("it has moved already")] : earlierRenderStops(input, all, applied.results);
+  if (stops.length > 0 && isInFormerMirror(input, all)) return stops;
   // After a rename, the entries that use the old name find nothing.
   const isLenient = applied.results.some(({ isHeld }) => isHeld);
   const rest = pipeline
@@ -70,6 +72,27 @@ export function judgeUnrecorded(
     histories: again.histories,
   });
   return { ...again, results };
+}
+
+/**
+ * Whether an image is in a mirror that the configs do not name. `"*"` may leave an image on its target's own host, so
+ * after a new path on that host the run changes nothing, just as under the configs that made the package.
+ */
+function isInFormerMirror(input: readonly Manifest[], configs: readonly Config[]): boolean {
+  const mirrors = configs.map(({ spec }) => spec.registry?.mirrors ?? {});
+  if (!mirrors.some((rules) => "*" in rules)) return false;
+  const targets = mirrors.flatMap((rules) => Object.values(rules));
+  const written = JSON.stringify(configs.map(({ spec }) => spec));
+  const isNamed = (image: string) =>
+    targets.some((target) => image.startsWith(target)) || written.includes(parseReference(image)?.name ?? image);
+  return mirroredImages(input.filter(overridableTest(configs))).some((image) => !isNamed(image));
+}
+
+function mirroredImages(resources: readonly Manifest[]): string[] {
+  return resources
+    .flatMap(containersIn)
+    .map(({ workload, path }) => asText(workload.resource.get([...path, "image"])) ?? "")
+    .filter((image) => MIRRORED.test(image));
 }
 
 /** Where the resources that the config adds stay behind, although the input has their like in the namespace of its move. */
@@ -126,9 +149,7 @@ export function noRecord(sign: string): Result {
 }
 
 function signOfRender(resources: readonly Manifest[], spec: OverrideSpec): string | undefined {
-  const mirrored = (spec.registry?.mirrors ? resources.flatMap(containersIn) : [])
-    .map(({ workload, path }) => asText(workload.resource.get([...path, "image"])) ?? "")
-    .find((image) => MIRRORED.test(image));
+  const [mirrored] = spec.registry?.mirrors ? mirroredImages(resources) : [];
   if (mirrored) return `${mirrored} is in a mirror already`;
   const hasMoved = (resource: Manifest) => {
     const [, , upstream = "default"] = metadataText(resource, "annotations", UPSTREAM_IDENTIFIER)?.split("|") ?? [];

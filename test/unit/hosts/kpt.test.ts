@@ -285,6 +285,24 @@ describe("a rendered package with no record", () => {
   test("stops under another mirror, and names the step", () =>
     expect(renderPackage(manifests, pipeline("new.example")).report).toMatch(/^error \[no-record\].*changelog/m));
 
+  describe("and a mirror whose host is allowed", () => {
+    const under = (target, more = {}) => ({
+      app: { registry: { mirrors: { "*": target }, allow: ["corp.example"], ...more } },
+    });
+
+    test("stays as it is under the same path, and stops under another", () => {
+      const files = settled({ "a.yaml": [web()] }, under("corp.example/old")).manifests;
+      expect(renderPackage(files, under("corp.example/old"))).toMatchObject({ failed: false, files });
+      expect(renderPackage(files, under("corp.example/new")).report).toMatch(/^error \[no-record\]/m);
+    });
+
+    test("stays as it is if the config itself writes an image of another path", () => {
+      const own = under("corp.example/old", { override: { web: "corp.example/team/example.com/web:2" } });
+      const files = settled({ "a.yaml": [web()] }, own).manifests;
+      expect(renderPackage(files, own)).toMatchObject({ failed: false, files });
+    });
+  });
+
   test.each([
     [
       "a rename",
