@@ -188,7 +188,7 @@ test.each([
       "kustomization.yaml": { resources: ["c.yaml"], transformers: ["overrides.yaml"] },
       "c.yaml": configMap("notes", { a: "Put it in a Secret. All external plugins load later." }),
     },
-    /external plugins disabled; unable to load external plugin/,
+    /external plugins disabled; unable to load external plugin.*take the config out of the kustomization/,
   ],
   [
     {
