@@ -3,7 +3,7 @@ kind: Overrides
 metadata:
   name: derived
   annotations:
-    config.kubernetes.io/function: "exec: {path: apply-overrides}"
+    config.kubernetes.io/function: "exec: {path: apply-overrides}" # without --enable-exec, kustomize skips this in silence
 spec:
   namespace:
     name: security

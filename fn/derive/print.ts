@@ -23,6 +23,7 @@ const COMPACT_WIDTH = 100;
 
 /** Without it, kustomize does not know which program the config is for. */
 const FUNCTION_ANNOTATION = { "config.kubernetes.io/function": "exec: {path: apply-overrides}" };
+const EXEC_WARNING = "without --enable-exec, kustomize skips this in silence";
 
 export function printConfig(name: string, drafted: JsonMap): string {
   const workloads = asList(drafted.workloads).map((entry) => withNamesFirst(withFirst(WORKLOAD_ORDER, asMap(entry))));
@@ -35,7 +36,7 @@ export function printConfig(name: string, drafted: JsonMap): string {
     (key === "target" || isFlat(value)) &&
     JSON.stringify(value).length <= COMPACT_WIDTH &&
     !JSON.stringify(value).includes("\\n");
-  return toReadableYaml(
+  const text = toReadableYaml(
     {
       apiVersion: OVERRIDES_API_VERSION,
       kind: "Overrides",
@@ -44,4 +45,5 @@ export function printConfig(name: string, drafted: JsonMap): string {
     },
     isCompact,
   );
+  return text.replace(/^ +config\.kubernetes\.io\/function: .*/m, `$& # ${EXEC_WARNING}`);
 }

@@ -269,6 +269,9 @@ test("a config has its name, and the annotation by which kustomize runs it", () 
   });
 });
 
+test("a config says beside its annotation which flag kustomize needs", () =>
+  expect(derive(stream(web()), stream(web())).text).toMatch(/function: .* # .*--enable-exec/));
+
 test("a change of kind is written as edits, so that the resource follows upstream", () => {
   const pods = role(rule("pods", "get"));
   const narrowed = { ...pods, kind: "Role", metadata: { name: "r", namespace: "shop" } };
