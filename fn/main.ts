@@ -1,4 +1,5 @@
 // The only file that touches `process`. It never calls process.exit(), which can cut piped output short.
+import * as z from "zod";
 import { runCli } from "./commands/cli.ts";
 import { errorCode } from "./io/files.ts";
 import { limitToHeap } from "./io/heap.ts";
@@ -10,6 +11,8 @@ declare const VERSION: string;
 
 async function main(): Promise<void> {
   const tune = tuneV8();
+  // What is read from text has no cycles, so zod need not search each schema for them.
+  z.config({ memoizer: { attach() {}, guard() {}, alloc: (_schema, _payload, empty) => empty } });
   // Success is declared only once the last byte is out.
   process.exitCode = 1;
   // A write past `ulimit -f` then fails with an error. The lock's library would let the signal end the process.

@@ -103,3 +103,8 @@ functionConfig:
               env: [{ name: PROXY, value: "http://proxy.example:3128" }]
               volumeMounts: [{ name: ca, mountPath: /ca }]
               resources: { requests: { memory: 64Mi } }
+    edits:
+      - { target: { name: "*" }, path: "pod.*[*].env[LEVEL].value", separator: ",", add: [trace] }
+      - { target: { kind: ConfigMap }, path: data.mode, set: fast }
+    commonMetadata:
+      except: [{ kind: PodDisruptionBudget }]

@@ -4,7 +4,7 @@ import { entryName, parsePath } from "../../core/path.ts";
 import { didYouMean, listSome } from "../../core/suggest.ts";
 import { type Evidence, evidenceIn } from "../../engine/already-applied.ts";
 import type { Context } from "../../engine/context.ts";
-import type { Located } from "../../engine/select/entries.ts";
+import { isOptional, type Located } from "../../engine/select/entries.ts";
 import { reportViolations } from "../../engine/type-check.ts";
 import { isSecret } from "../../k8s/kinds.ts";
 import type { Resource } from "../../kio/resource.ts";
@@ -30,7 +30,7 @@ export function applyEdit(context: Context, located: Located<Edit>, targets: rea
     const message = `"${typo.written}" is written as a new key; ${didYouMean([typo.meant])}`;
     context.report("stop", "unmatched", message, [...cause, "path"], { resource: typo.resource });
   }
-  for (const { resource, writes } of plans)
+  for (const { resource, writes } of plans.filter((plan) => plan.writes.length > 0))
     guardingAccess(context, resource, cause, () => {
       for (const [path, value] of writes) context.set(resource, path, value, cause);
     });
@@ -47,6 +47,7 @@ export function applyEdit(context: Context, located: Located<Edit>, targets: rea
     Array.from(refusals, ([message, path]) => [message, { resource, path }] as const),
   );
   for (const [message, place] of new Map(refusals)) context.report("error", "invalid-config", message, cause, place);
+  if (isOptional(context.config.spec, cause)) return;
   if (!plans.some(({ isMatch }) => isMatch)) reportMiss(context, edit, plans);
   else if (refusals.length === 0) reportUnusedPatterns(context, edit, plans);
 }
