@@ -8,8 +8,8 @@ import {
   REVIEW_KINDS,
   withAccepted,
 } from "../compare/findings.ts";
-import { COMPARISON_FORMATS } from "../compare/formats.ts";
 import { compare, lenient, resultsToReport } from "../compare/index.ts";
+import { COMPARISON_FORMATS } from "../compare/print/formats.ts";
 import { isConfig } from "../configs.ts";
 import { hasErrors, type Result } from "../core/result.ts";
 import { listSome, suggestOrList } from "../core/suggest.ts";

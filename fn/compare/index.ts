@@ -9,21 +9,21 @@ import { Masker } from "../redaction/mask.ts";
 import { explain } from "../report/explain.ts";
 import { formatResult } from "../report/results.ts";
 import type { Config } from "../spec/config.ts";
+import { permissionsLost, privilegesGained } from "./access/privileges.ts";
 import { breaksOnApply } from "./applying.ts";
 import { breaksIn } from "./broken.ts";
+import { type Configs, newMisses, redundantEntries, unmatchedEntries } from "./config/entries.ts";
+import { entryParams, reachedResources } from "./config/reached.ts";
+import { shadowFindings, withCopies } from "./config/shadows.ts";
+import { droppedStoredVersions, retiredVersions } from "./crds/definitions.ts";
+import { schemaChanges } from "./crds/schemas.ts";
 import { adviceOnRefusal, dataLosses } from "./data.ts";
-import { droppedStoredVersions, retiredVersions } from "./definitions.ts";
-import { type Configs, newMisses, redundantEntries, unmatchedEntries } from "./entries.ts";
 import { type Comparison, type Finding, identityParams, toReported } from "./findings.ts";
 import { invalidFields } from "./invalid.ts";
 import { lostLabels } from "./lost-labels.ts";
 import { unmetReferences } from "./needs.ts";
 import { type Outputs, pairHistories, pairOutputs, withoutVersionMark } from "./outputs.ts";
-import { permissionsLost, privilegesGained } from "./privileges.ts";
-import { entryParams, reachedResources } from "./reached.ts";
 import { refusedChanges } from "./refused.ts";
-import { schemaChanges } from "./schemas.ts";
-import { shadowFindings, withCopies } from "./shadows.ts";
 
 /** The config as it is applied for a comparison, where a miss is a finding, and a new image has no digest yet. */
 export function lenient(config: Config): Config {

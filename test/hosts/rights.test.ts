@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { privilegesGained } from "../../fn/compare/privileges.ts";
+import { privilegesGained } from "../../fn/compare/access/privileges.ts";
 import { permissionsGained } from "../../fn/compare/rbac/gains.ts";
 import { PermissionSet } from "../../fn/compare/rbac/permission.ts";
 import { Policy } from "../../fn/compare/rbac/policy.ts";

@@ -6,7 +6,7 @@ import { decodeSecretValue, isCrd } from "../../k8s/kinds.ts";
 import { hasName } from "../../k8s/names.ts";
 import { fieldNamesOf, modelOf } from "../../k8s/types/index.ts";
 import { metadataText, type Resource } from "../../kio/resource.ts";
-import { droppedStoredVersion } from "../definitions.ts";
+import { droppedStoredVersion } from "../crds/definitions.ts";
 import { storedForm } from "./stored-form.ts";
 import { fixedFieldChanges } from "./transition-rules.ts";
 

@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
 import { toReported } from "../../../fn/compare/findings.ts";
-import { COMPARISON_FORMATS } from "../../../fn/compare/formats.ts";
 import { compare, lenient } from "../../../fn/compare/index.ts";
+import { COMPARISON_FORMATS } from "../../../fn/compare/print/formats.ts";
 import { readConfigs } from "../../../fn/configs.ts";
 import { formatPath } from "../../../fn/core/field.ts";
 import { apply, readManifests } from "../../../fn/index.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { COMPARISON_FORMATS } from "../../../fn/compare/formats.ts";
 import { compare } from "../../../fn/compare/index.ts";
+import { COMPARISON_FORMATS } from "../../../fn/compare/print/formats.ts";
 import { formatPath } from "../../../fn/core/field.ts";
 import { DIFF_FORMATS } from "../../../fn/report/diff.ts";
 import { attempt } from "../../support/core.ts";

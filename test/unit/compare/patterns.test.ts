@@ -1,7 +1,7 @@
 // Whether a new pattern takes all that the old one did.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { textNoLongerMatched } from "../../../fn/compare/patterns.ts";
+import { textNoLongerMatched } from "../../../fn/compare/crds/patterns.ts";
 
 test.each([
   ["^[a-zS]+$", "^[Sa-z]+$", false],

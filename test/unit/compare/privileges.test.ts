@@ -1,6 +1,6 @@
 // What `compare` says that a release may newly do.
 import { describe, expect, test } from "vitest";
-import { privilegesGained } from "../../../fn/compare/privileges.ts";
+import { privilegesGained } from "../../../fn/compare/access/privileges.ts";
 import { describeRef } from "../../../fn/core/result.ts";
 import { readManifests } from "../../../fn/index.ts";
 import { identityOf } from "../../../fn/kio/resource.ts";

@@ -1,7 +1,7 @@
 // What a report shows of each change, and what it says that it has not seen.
 import { expect, test } from "vitest";
-import { COMPARISON_FORMATS } from "../../../fn/compare/formats.ts";
 import { compare } from "../../../fn/compare/index.ts";
+import { COMPARISON_FORMATS } from "../../../fn/compare/print/formats.ts";
 import { attempt } from "../../support/core.ts";
 import { configMap, container, deployment, resource } from "../../support/manifests.ts";
 import { definition } from "../../support/shipped.ts";

@@ -1,7 +1,7 @@
 // What `compare` takes for one object in two releases, and what it says of those that move, retire or collide.
 import { expect, test } from "vitest";
-import { COMPARISON_FORMATS } from "../../../fn/compare/formats.ts";
 import { compare, lenient } from "../../../fn/compare/index.ts";
+import { COMPARISON_FORMATS } from "../../../fn/compare/print/formats.ts";
 import { readConfigs } from "../../../fn/configs.ts";
 import { apply, readManifests } from "../../../fn/index.ts";
 import { config, configMap, container, resource } from "../../support/manifests.ts";

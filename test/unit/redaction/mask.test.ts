@@ -1,7 +1,7 @@
 // Secret data stays out of every result and report, and nothing else is hidden with it.
 import { describe, expect, test, vi } from "vitest";
-import { COMPARISON_FORMATS } from "../../../fn/compare/formats.ts";
 import { compare } from "../../../fn/compare/index.ts";
+import { COMPARISON_FORMATS } from "../../../fn/compare/print/formats.ts";
 import { Dictionary } from "../../../fn/core/dictionary.ts";
 import { finalResults } from "../../../fn/engine/final-results.ts";
 import { formatResult, listImages, readManifests } from "../../../fn/index.ts";

@@ -1,8 +1,8 @@
 // What a workload's pods may do on their node that an earlier workload's could not.
 // That includes each control of Pod Security's baseline level.
 
-import { asList, asMap, asText, getIn, groupBy, type JsonMap } from "../core/json.ts";
-import { containersOf, type Workload } from "../k8s/workloads.ts";
+import { asList, asMap, asText, getIn, groupBy, type JsonMap } from "../../core/json.ts";
+import { containersOf, type Workload } from "../../k8s/workloads.ts";
 
 /** What containerd and Docker give a container that asks for nothing. */
 const DEFAULT_CAPABILITIES =

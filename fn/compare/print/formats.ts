@@ -1,10 +1,10 @@
 // The `compare` command's formats.
 
-import { printable, printableJson } from "../core/printable.ts";
-import { describeExplanation } from "../report/diff.ts";
-import { type Paint, paintLine } from "../report/lines.ts";
-import { describeCause } from "../report/results.ts";
-import { type Comparison, FINDING_KINDS } from "./findings.ts";
+import { printable, printableJson } from "../../core/printable.ts";
+import { describeExplanation } from "../../report/diff.ts";
+import { type Paint, paintLine } from "../../report/lines.ts";
+import { describeCause } from "../../report/results.ts";
+import { type Comparison, FINDING_KINDS } from "../findings.ts";
 import { markdown } from "./markdown.ts";
 import { INVENTORY_TITLE, type Item, installersIn, reportOf } from "./report.ts";
 

@@ -1,11 +1,11 @@
 // A comparison as a reviewer reads it, for both the text and the Markdown format: a verdict, then the findings by kind.
 
-import type { Difference } from "../core/differences.ts";
-import { groupBy } from "../core/json.ts";
-import { describeRef, type ResourceRef } from "../core/result.ts";
-import { listSome } from "../core/suggest.ts";
-import { linesOf, valueLines } from "../report/lines.ts";
-import { formatCause } from "../report/results.ts";
+import type { Difference } from "../../core/differences.ts";
+import { groupBy } from "../../core/json.ts";
+import { describeRef, type ResourceRef } from "../../core/result.ts";
+import { listSome } from "../../core/suggest.ts";
+import { linesOf, valueLines } from "../../report/lines.ts";
+import { formatCause } from "../../report/results.ts";
 import {
   type Comparison,
   DECISION_KINDS,
@@ -13,8 +13,8 @@ import {
   type FindingKind,
   REVIEW_KINDS,
   type ReportedFinding,
-} from "./findings.ts";
-import { routineNounOf } from "./routine.ts";
+} from "../findings.ts";
+import { routineNounOf } from "../routine.ts";
 
 /** One finding, or several that say the same. */
 export interface Item {

@@ -1,19 +1,19 @@
 // What a release may do in the cluster that the one before it could not.
 
-import { asList, asText, canonical, getIn, type Json } from "../core/json.ts";
-import { describeRef, type ResourceRef } from "../core/result.ts";
-import { isNamespace } from "../k8s/kinds.ts";
-import type { Workload } from "../k8s/workloads.ts";
-import { isKind, metadataText, type Resource } from "../kio/resource.ts";
-import type { BundleChange } from "../relations/lost.ts";
+import { asList, asText, canonical, getIn, type Json } from "../../core/json.ts";
+import { describeRef, type ResourceRef } from "../../core/result.ts";
+import { isNamespace } from "../../k8s/kinds.ts";
+import type { Workload } from "../../k8s/workloads.ts";
+import { isKind, metadataText, type Resource } from "../../kio/resource.ts";
+import type { BundleChange } from "../../relations/lost.ts";
+import type { Finding } from "../findings.ts";
+import { pairWorkloads } from "../pair-workloads.ts";
+import { aggregatedGains, type Gain, gainParams, type PolicyChange, permissionsGained } from "../rbac/gains.ts";
+import { describeGain } from "../rbac/phrases.ts";
+import { isBinding, Policy } from "../rbac/policy.ts";
+import { account, RBAC, readSubject } from "../rbac/subjects.ts";
 import { servicesExposed, webhooksGained } from "./exposure.ts";
-import type { Finding } from "./findings.ts";
-import { pairWorkloads } from "./pair-workloads.ts";
 import { describePodGain, podPrivilegesGained } from "./pod-privileges.ts";
-import { aggregatedGains, type Gain, gainParams, type PolicyChange, permissionsGained } from "./rbac/gains.ts";
-import { describeGain } from "./rbac/phrases.ts";
-import { isBinding, Policy } from "./rbac/policy.ts";
-import { account, RBAC, readSubject } from "./rbac/subjects.ts";
 
 function finding(resource: ResourceRef, params: Json, gains: readonly string[]): Finding[] {
   return gains.length > 0 ? [{ rule: "privileges", params, resource, message: gains.join("; "), gains }] : [];

@@ -1,10 +1,10 @@
 // What a release newly intercepts in the API server, and what it newly offers outside the cluster.
 
-import { asList, asMap, canonical, isEmpty, type JsonMap } from "../core/json.ts";
-import { isService } from "../k8s/kinds.ts";
-import { groupOf, type Resource } from "../kio/resource.ts";
-import type { BundleChange } from "../relations/lost.ts";
-import { referencesOf } from "../relations/references.ts";
+import { asList, asMap, canonical, isEmpty, type JsonMap } from "../../core/json.ts";
+import { isService } from "../../k8s/kinds.ts";
+import { groupOf, type Resource } from "../../kio/resource.ts";
+import type { BundleChange } from "../../relations/lost.ts";
+import { referencesOf } from "../../relations/references.ts";
 
 /** What a resource gains: as a finding's parameters, and in words. */
 export interface Exposure {

@@ -1,13 +1,13 @@
 // A comparison as a pull request comment: the verdict and the findings in the open, and all else folded.
 
-import { type Difference, differences } from "../core/differences.ts";
-import { formatPath } from "../core/field.ts";
-import { asMap, canonical, getIn, groupBy, isMap, type Json } from "../core/json.ts";
-import { describeRef } from "../core/result.ts";
-import { listSome } from "../core/suggest.ts";
-import { leavesOf, likeness, takeBestPairs } from "../pairing/likeness.ts";
-import type { Explanation } from "../report/explain.ts";
-import { valueLines } from "../report/lines.ts";
+import { type Difference, differences } from "../../core/differences.ts";
+import { formatPath } from "../../core/field.ts";
+import { asMap, canonical, getIn, groupBy, isMap, type Json } from "../../core/json.ts";
+import { describeRef } from "../../core/result.ts";
+import { listSome } from "../../core/suggest.ts";
+import { leavesOf, likeness, takeBestPairs } from "../../pairing/likeness.ts";
+import type { Explanation } from "../../report/explain.ts";
+import { valueLines } from "../../report/lines.ts";
 import {
   type Block,
   codeSpan,
@@ -17,10 +17,10 @@ import {
   MAX_BLOCK_LINES,
   prose,
   roomAfter,
-} from "../report/markdown.ts";
-import { type Comparison, DECISION_KINDS, openFindings } from "./findings.ts";
+} from "../../report/markdown.ts";
+import { type Comparison, DECISION_KINDS, openFindings } from "../findings.ts";
+import { routineNounOf, VERSION_LABELS } from "../routine.ts";
 import { INVENTORY_TITLE, type Item, reportOf } from "./report.ts";
-import { routineNounOf, VERSION_LABELS } from "./routine.ts";
 
 /** A finding with more lines than this folds them, so that the first screen holds every finding. */
 const MAX_OPEN_LINES = 4;

@@ -1,13 +1,13 @@
 // What a new CRD's schema does to the custom resources that the old one accepted. Most of those are in neither release.
 
-import { asList, asText, canonical, child, equal, getIn, groupBy, isMap, type Json } from "../core/json.ts";
-import { listSome } from "../core/suggest.ts";
-import { versionsOf } from "../k8s/bundle.ts";
-import { isCrd } from "../k8s/kinds.ts";
-import { isSchema, SchemaType } from "../k8s/types/schema-type.ts";
-import type { Resource } from "../kio/resource.ts";
-import type { Finding } from "./findings.ts";
-import type { Outputs } from "./outputs.ts";
+import { asList, asText, canonical, child, equal, getIn, groupBy, isMap, type Json } from "../../core/json.ts";
+import { listSome } from "../../core/suggest.ts";
+import { versionsOf } from "../../k8s/bundle.ts";
+import { isCrd } from "../../k8s/kinds.ts";
+import { isSchema, SchemaType } from "../../k8s/types/schema-type.ts";
+import type { Resource } from "../../kio/resource.ts";
+import type { Finding } from "../findings.ts";
+import type { Outputs } from "../outputs.ts";
 import { textNoLongerMatched } from "./patterns.ts";
 
 type Change = Required<Pick<Finding, "rule" | "params" | "field" | "message">>;

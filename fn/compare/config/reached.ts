@@ -1,13 +1,13 @@
 // The resources that are new upstream, and that an entry reaches although its author never saw them.
 
-import { equal, getIn, isMap, type Json, type Path } from "../core/json.ts";
-import type { Cause } from "../core/result.ts";
-import type { History, Outcome } from "../engine/outcome.ts";
-import { isGlob } from "../k8s/names.ts";
-import type { Config } from "../spec/config.ts";
-import { sectionNamed } from "../spec/schema/index.ts";
-import type { Finding } from "./findings.ts";
-import { isConfigsOwn } from "./outputs.ts";
+import { equal, getIn, isMap, type Json, type Path } from "../../core/json.ts";
+import type { Cause } from "../../core/result.ts";
+import type { History, Outcome } from "../../engine/outcome.ts";
+import { isGlob } from "../../k8s/names.ts";
+import type { Config } from "../../spec/config.ts";
+import { sectionNamed } from "../../spec/schema/index.ts";
+import type { Finding } from "../findings.ts";
+import { isConfigsOwn } from "../outputs.ts";
 
 export function reachedResources(
   after: Outcome,

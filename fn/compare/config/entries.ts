@@ -1,17 +1,17 @@
 // The entries of a config that a new release leaves with nothing to match, or with nothing to do.
 
-import { type Field, formatPath } from "../core/field.ts";
-import { holds } from "../core/holds.ts";
-import { asList, child, equal, getIn, groupBy, type Json, startsWith } from "../core/json.ts";
-import { nameOf } from "../core/list-entries.ts";
-import { type Cause, describeRef, type Result } from "../core/result.ts";
-import { listSome } from "../core/suggest.ts";
-import type { Change } from "../engine/context.ts";
-import type { History, Outcome } from "../engine/outcome.ts";
-import { isOptional } from "../engine/select/entries.ts";
-import type { Manifest } from "../kio/resource.ts";
-import type { Config } from "../spec/config.ts";
-import type { Finding } from "./findings.ts";
+import { type Field, formatPath } from "../../core/field.ts";
+import { holds } from "../../core/holds.ts";
+import { asList, child, equal, getIn, groupBy, type Json, startsWith } from "../../core/json.ts";
+import { nameOf } from "../../core/list-entries.ts";
+import { type Cause, describeRef, type Result } from "../../core/result.ts";
+import { listSome } from "../../core/suggest.ts";
+import type { Change } from "../../engine/context.ts";
+import type { History, Outcome } from "../../engine/outcome.ts";
+import { isOptional } from "../../engine/select/entries.ts";
+import type { Manifest } from "../../kio/resource.ts";
+import type { Config } from "../../spec/config.ts";
+import type { Finding } from "../findings.ts";
 import { configOf, entryParams } from "./reached.ts";
 
 function causeKey({ path, origin }: Cause): string {

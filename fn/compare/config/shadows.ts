@@ -1,22 +1,33 @@
 // Finds the changes of a release that a config hides. Four values stand at each place: upstream's old and new one, and
 // what the config makes of each. A change is lost where upstream's value changes and the output does not.
 
-import { entryStep, type Field, formatPath, overlaps } from "../core/field.ts";
-import { holds } from "../core/holds.ts";
-import { asList, asMap, child, equal, groupBy, isList, isMap, type Json, type JsonMap, plain } from "../core/json.ts";
-import { nameOf } from "../core/list-entries.ts";
-import type { Cause } from "../core/result.ts";
-import type { History } from "../engine/outcome.ts";
-import { parseReference, suffixOf } from "../k8s/image-reference.ts";
-import { flagName, groupArguments } from "../k8s/merge/arguments.ts";
-import { pairEntries } from "../pairing/pair-entries.ts";
-import { pairResources } from "../pairing/pair-resources.ts";
-import { MASK } from "../redaction/credentials.ts";
-import type { Masker } from "../redaction/mask.ts";
-import { openEmbedded } from "../yaml/embedded.ts";
-import type { Finding } from "./findings.ts";
-import { isConfigsOwn } from "./outputs.ts";
-import { routineNounOf } from "./routine.ts";
+import { entryStep, type Field, formatPath, overlaps } from "../../core/field.ts";
+import { holds } from "../../core/holds.ts";
+import {
+  asList,
+  asMap,
+  child,
+  equal,
+  groupBy,
+  isList,
+  isMap,
+  type Json,
+  type JsonMap,
+  plain,
+} from "../../core/json.ts";
+import { nameOf } from "../../core/list-entries.ts";
+import type { Cause } from "../../core/result.ts";
+import type { History } from "../../engine/outcome.ts";
+import { parseReference, suffixOf } from "../../k8s/image-reference.ts";
+import { flagName, groupArguments } from "../../k8s/merge/arguments.ts";
+import { pairEntries } from "../../pairing/pair-entries.ts";
+import { pairResources } from "../../pairing/pair-resources.ts";
+import { MASK } from "../../redaction/credentials.ts";
+import type { Masker } from "../../redaction/mask.ts";
+import { openEmbedded } from "../../yaml/embedded.ts";
+import type { Finding } from "../findings.ts";
+import { isConfigsOwn } from "../outputs.ts";
+import { routineNounOf } from "../routine.ts";
 
 /** What stands at one place in each release, and in the config's output for each. */
 interface Versions<Value = Json | undefined> {

@@ -1,11 +1,11 @@
 // The versions of a CustomResourceDefinition that an upgrade takes away.
 
-import { asText } from "../core/json.ts";
-import { versionsOf } from "../k8s/bundle.ts";
-import { isCrd } from "../k8s/kinds.ts";
-import type { Resource } from "../kio/resource.ts";
-import { defineRule, type Finding } from "./findings.ts";
-import type { Outputs } from "./outputs.ts";
+import { asText } from "../../core/json.ts";
+import { versionsOf } from "../../k8s/bundle.ts";
+import { isCrd } from "../../k8s/kinds.ts";
+import type { Resource } from "../../kio/resource.ts";
+import { defineRule, type Finding } from "../findings.ts";
+import type { Outputs } from "../outputs.ts";
 
 /** The version in which the custom resources are stored, if the later definition no longer lists it. */
 export function droppedStoredVersion(before: Resource, after: Resource): string | undefined {
