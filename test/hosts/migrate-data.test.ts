@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { compare } from "../../fn/compare/index.ts";
 import { readConfigs } from "../../fn/configs.ts";
-import { plain, setIn } from "../../fn/core/json.ts";
+import { getIn, plain, setIn } from "../../fn/core/json.ts";
 import { apply, readManifests } from "../../fn/index.ts";
 import { startApiServer } from "../rigs/api-server.ts";
 import { connectApplier, kubeconfigOf } from "../rigs/applier.ts";
@@ -309,6 +309,46 @@ test.concurrent("a Namespace, a volume, a CRD and a custom resource that are kep
   );
 
   expect(identities(await list("/apis/kept.example.com/v1/widgets"))).toEqual(identities([{ metadata }]));
+  expect(await mounted()).toEqual(before);
+});
+
+test.concurrent("a volume, a Secret, a ConfigMap, a CRD and a custom resource whose old values are kept sync", async ({
+  expect,
+}) => {
+  const { sync, mounted } = await site("values");
+  const zone = { type: "string", "x-kubernetes-validations": [{ rule: "self == oldSelf" }] };
+  const storage = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
+  const schema = { type: "object", properties: { spec: { type: "object", properties: { zone, storage } } } };
+  const disk = { capacity: { storage: "2Gi" }, accessModes: ["ReadWriteOnce"], hostPath: { path: "/c" } };
+  const widget = (name, spec) => resource("values.example.com/v1", "Widget", name, { spec });
+  // Each is a resource, a field of it, and the next release's value there.
+  const changes = [
+    [resource("v1", "PersistentVolume", "values", { spec: disk }), ["spec", "hostPath", "path"], "/d"],
+    [resource("v1", "Secret", "key", { type: "Opaque" }), ["type"], "example.com/key"],
+    [resource("v1", "ConfigMap", "settings", { immutable: true, data: { a: "1" } }), ["data", "a"], "2"],
+    [definition("values.example.com", ["v1"], schema), ["spec", "scope"], "Cluster"],
+    [widget("zoned", { zone: "a" }), ["spec", "zone"], "b"],
+    [widget("store", { zone: "a", storage: { size: "1Gi" } }), ["spec", "storage"], undefined],
+  ];
+  const old = withClaim(web(), ...changes.map(([manifest]) => manifest));
+  const next = withClaim(web(), ...changes.map(([manifest, path, value]) => setIn(manifest, path, value)));
+  await sync(old);
+  await expect.poll(mounted, SOON).toEqual([expect.not.stringMatching("none")]);
+  const before = await mounted();
+  const { dataLoss, immutable } = compare(rendered(old), rendered(next), []);
+  expect([...dataLoss, ...immutable].map(({ message }) => message)).toEqual(
+    changes.map(() => expect.stringContaining("keep the old value with an edit")),
+  );
+
+  const edits = changes.map(([manifest, path]) => ({
+    target: { kind: manifest.kind, name: manifest.metadata.name },
+    path: path.join("."),
+    set: getIn(manifest, path),
+  }));
+  const output = rendered(next, { edits }).resources.map((manifest) => plain(manifest.get([])));
+  await sync(output, old);
+
+  expect(output).toEqual(old);
   expect(await mounted()).toEqual(before);
 });
 
