@@ -95,12 +95,16 @@ export interface Context {
   index<Index>(build: (context: Context) => Index): Index;
   /** `undefined` removes the key or list entry. */
   set(target: Resource, path: Path, value: Json | undefined, cause: Path): void;
+  /** The resource as such a write would leave it. Nothing is written. */
+  preview(target: Resource, path: Path, value: Json): Resource;
   /** Lets a resource answer to a name that it had, until the config ends. */
   keepName(target: Resource, name: string): void;
   add(resource: JsonMap, cause: Path): void;
   remove(target: Resource, cause: Path): void;
   /** Runs a check once the config's last entry has been applied, unless the run leaves checks out. */
   checkLater(check: () => void): void;
+  /** Does some work again, without what it reports or defers. Its writes count. */
+  silently<Value>(work: () => Value): Value;
   report(level: Level, code: ResultCode, message: string, cause?: Path, place?: ResourceField): void;
   /** Reports an entry that selects nothing, unless it is `optional`. With no evidence, that is an error under `strict`. */
   unmatched(message: MissMessage, cause: Path, place?: ResourceField, evidence?: Evidence): void;

@@ -47,26 +47,26 @@ export function upsertEntry(
 }
 
 /** Replaces the variable where it stands, since later variables may refer to it. */
-export function upsertEnv(context: Context, { workload, path }: Container, variable: JsonMap, cause: Path): void {
-  upsertEntry(context, { resource: workload.resource, path }, ["V1Container", "env"], variable, "overwrite", cause);
+export function upsertEnv(context: Context, container: Container, variable: JsonMap, cause: Path): void {
+  upsertEntry(context, container, ["V1Container", "env"], variable, "overwrite", cause);
 }
 
 export function mergeVolume(context: Context, { resource, podSpec }: Workload, volume: JsonMap, cause: Path): void {
   upsertEntry(context, { resource, path: podSpec }, ["V1PodSpec", "volumes"], volume, "replace", cause);
 }
 
-export function mergeMount(context: Context, { workload, path }: Container, mount: JsonMap, cause: Path): void {
-  upsertEntry(context, { resource: workload.resource, path }, ["V1Container", "volumeMounts"], mount, "replace", cause);
+export function mergeMount(context: Context, container: Container, mount: JsonMap, cause: Path): void {
+  upsertEntry(context, container, ["V1Container", "volumeMounts"], mount, "replace", cause);
 }
 
 export function mergeResources(
   context: Context,
-  { workload, path }: Container,
+  { resource, path }: Container,
   entry: { requests?: JsonMap; limits?: JsonMap },
   cause: Path,
 ): void {
   for (const bound of ["requests", "limits"] as const) {
-    mergeMap(context, workload.resource, [...path, "resources", bound], entry[bound], [...cause, bound]);
+    mergeMap(context, resource, [...path, "resources", bound], entry[bound], [...cause, bound]);
   }
 }
 

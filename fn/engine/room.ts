@@ -37,14 +37,9 @@ function fits({ bundle }: Context, { resource, room }: Workload, owner: Path, mo
 }
 
 /** The workloads that have room for a field of the pod. Each resource that has none is reported. */
-export function withRoom(
-  context: Context,
-  workloads: readonly Workload[],
-  ask: Ask,
-  reporter: Pick<Context, "report"> = context,
-): Workload[] {
+export function withRoom(context: Context, workloads: readonly Workload[], ask: Ask): Workload[] {
   const found = workloads.filter((workload) => podHasRoom(context, workload, ask));
-  reportNoRoom(context, workloads, found, ask, reporter);
+  reportNoRoom(context, workloads, found, ask);
   return found;
 }
 
@@ -54,7 +49,6 @@ export function reportNoRoom(
   asked: readonly Workload[],
   reached: readonly Workload[],
   { field, value, cause }: Ask,
-  reporter: Pick<Context, "report"> = context,
 ): void {
   const custom = asked.filter(({ room }) => room);
   if (value === null || custom.length === 0) return;
@@ -66,7 +60,7 @@ export function reportNoRoom(
     const message = `this ${resource.ref.kind} makes pods, but ${reason}, or ${way}`;
     const level = cause.includes("podDefaults") ? "info" : "stop";
     context.checkLater(() => {
-      if (!holds(resource, value)) reporter.report(level, "no-effect", message, cause, { resource });
+      if (!holds(resource, value)) context.report(level, "no-effect", message, cause, { resource });
     });
   }
 }

@@ -131,6 +131,10 @@ export class Workspace implements Context, Journal {
     }
   }
 
+  preview(target: Resource, path: Path, value: Json): Resource {
+    return new Draft(asDraft(target).current.with(path, value));
+  }
+
   keepName(target: Resource, name: string): void {
     const draft = asDraft(target);
     draft.setFormerNames([...draft.formerNames, name]);
@@ -214,6 +218,14 @@ export class Workspace implements Context, Journal {
 
   checkLater(check: () => void): void {
     this.laterChecks.push(check);
+  }
+
+  silently<Value>(work: () => Value): Value {
+    const [results, checks] = [this.results.length, this.laterChecks.length];
+    const value = work();
+    this.results.length = results;
+    this.laterChecks.length = checks;
+    return value;
   }
 
   report(level: Level, code: ResultCode, message: string, cause?: Path, at?: ResourceField): void {

@@ -1,5 +1,5 @@
 // The one place that knows where each kind keeps its pods.
-import { asList, asMap, asText, child, equal, isList, type Path } from "../core/json.ts";
+import { asList, asMap, asText, child, equal, getIn, isList, type Path } from "../core/json.ts";
 import { getRare, groupOf, type Resource } from "../kio/resource.ts";
 import { NO_ROOM, podPlacesIn, type Room } from "./custom-pods.ts";
 import { isClusterServiceVersion, isCrd } from "./kinds.ts";
@@ -36,6 +36,7 @@ interface Schemas {
 
 export interface Container {
   readonly workload: Workload;
+  readonly resource: Resource;
   readonly name: string;
   readonly path: Path;
   readonly isInit: boolean;
@@ -166,6 +167,7 @@ export function containersOf(workload: Workload): Container[] {
   return ["containers", "initContainers", "ephemeralContainers"].flatMap((list) =>
     asList(workload.resource.get([...workload.podSpec, list])).map((container, index) => ({
       workload,
+      resource: workload.resource,
       name: asText(child(container, "name")) ?? "",
       path: [...workload.podSpec, list, index],
       isInit: list !== "containers",
@@ -175,9 +177,8 @@ export function containersOf(workload: Workload): Container[] {
 
 /** As `containersOf`, with the main container of a custom resource that has its fields flat. That one has no name. */
 export function withFlatContainer(workload: Workload): Container[] {
-  const flat = workload.room?.containerFields.length
-    ? [{ workload, name: "", path: workload.podSpec, isInit: false }]
-    : [];
+  const { resource, podSpec, room } = workload;
+  const flat = room?.containerFields.length ? [{ workload, resource, name: "", path: podSpec, isInit: false }] : [];
   return [...flat, ...containersOf(workload)];
 }
 
@@ -188,7 +189,7 @@ export function isFlat({ workload, path }: Container): boolean {
 /** The one container of a resource whose `spec` is both its pod and its container, such as an image cache. */
 export function specAsContainer(resource: Resource): Container {
   const workload = { ...identify(resource), base: [], podMetadata: ["metadata"], podSpec: ["spec"] };
-  return { workload, name: workload.names.at(-1) ?? "", path: ["spec"], isInit: false };
+  return { workload, resource, name: workload.names.at(-1) ?? "", path: ["spec"], isInit: false };
 }
 
 /** The containers of a resource's templates, less those that only adjust one whose image an operator chooses. */
@@ -196,6 +197,12 @@ export function containersIn(resource: Resource): Container[] {
   return templatesIn(resource)
     .flatMap(containersOf)
     .filter(({ workload, path }) => !workload.room || resource.get([...path, "image"]) !== undefined);
+}
+
+/** The names of a StatefulSet's claim templates, each of which is a volume of its pods. */
+export function claimTemplatesOf({ resource, base }: Workload): string[] {
+  const templates = asList(resource.get([...base, "spec", "volumeClaimTemplates"]));
+  return templates.map((template) => String(getIn(template, ["metadata", "name"])));
 }
 
 export function describeContainer({ workload, name }: Container): string {
@@ -213,6 +220,6 @@ export function isMeantToEnd({ resource, podSpec, kind }: Workload): boolean {
 export const PROBE_HANDLERS = ["exec", "httpGet", "tcpSocket", "grpc"];
 
 /** Whether this is an init container that ends before the pod starts. Such a one may have no probes or hooks. */
-export function runsToCompletion({ isInit, workload, path }: Container): boolean {
-  return isInit && workload.resource.get([...path, "restartPolicy"]) !== "Always";
+export function runsToCompletion({ isInit, resource, path }: Container): boolean {
+  return isInit && resource.get([...path, "restartPolicy"]) !== "Always";
 }

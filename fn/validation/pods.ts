@@ -1,19 +1,16 @@
 // The rules for a pod that depend on the workload around it, and so cannot stand in the tables.
 
-import { asList, asText, child, getIn, isMap } from "../core/json.ts";
+import { asList, asText, child, isMap } from "../core/json.ts";
 import { suggestOrList } from "../core/suggest.ts";
 import { fitsSelector, podLabels } from "../k8s/selectors.ts";
 import { holdsPlaceholder } from "../k8s/variables.ts";
-import { containersOf, type Workload } from "../k8s/workloads.ts";
+import { claimTemplatesOf, containersOf, type Workload } from "../k8s/workloads.ts";
 import { type Refusal, refusal } from "./refusal.ts";
 
 export function mountRefusals(workload: Workload): Refusal[] {
-  const { resource, podSpec, base } = workload;
-  const claims = asList(resource.get([...base, "spec", "volumeClaimTemplates"]));
-  const volumes = [
-    ...asList(resource.get([...podSpec, "volumes"])).map((volume) => child(volume, "name")),
-    ...claims.map((claim) => getIn(claim, ["metadata", "name"])),
-  ].map(String);
+  const { resource, podSpec } = workload;
+  const ownVolumes = asList(resource.get([...podSpec, "volumes"])).map((volume) => String(child(volume, "name")));
+  const volumes = [...ownVolumes, ...claimTemplatesOf(workload)];
   return containersOf(workload).flatMap(({ path }) =>
     asList(resource.get([...path, "volumeMounts"])).flatMap((mount, index): Refusal[] => {
       const volume = asText(child(mount, "name")) ?? "";

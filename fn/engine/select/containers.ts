@@ -27,11 +27,10 @@ export function containersWithRoom(
   containers: readonly Container[],
   name: string | undefined,
   ask: Ask,
-  reporter: Pick<Context, "report"> = context,
 ): Container[] {
   const found = containers.filter((container) => containerHasRoom(context, container, ask));
   const workloadsOf = (some: readonly Container[]) => some.map(({ workload }) => workload);
-  reportNoRoom(context, (name ?? "*") === "*" ? workloads : workloadsOf(containers), workloadsOf(found), ask, reporter);
+  reportNoRoom(context, (name ?? "*") === "*" ? workloads : workloadsOf(containers), workloadsOf(found), ask);
   return found;
 }
 

@@ -1,8 +1,8 @@
 // Keeps an entry from cutting a pod off from its data where its author may not know of the claim.
 
-import { asList, asMap, child, getIn, type Json, type Path } from "../../core/json.ts";
+import { asList, asMap, child, type Path } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
-import { containersOf, type Workload } from "../../k8s/workloads.ts";
+import { claimTemplatesOf, containersOf, type Workload } from "../../k8s/workloads.ts";
 
 /** A volume or a mount that leads to a claim. */
 interface ClaimUse {
@@ -10,12 +10,6 @@ interface ClaimUse {
   /** The same for as long as it leads to the same data. */
   readonly identity: string;
   readonly path: Path;
-}
-
-/** The names of a StatefulSet's claim templates, each of which is a volume of its pods. */
-export function claimTemplatesOf({ resource, base }: Workload): Json[] {
-  const templates = asList(resource.get([...base, "spec", "volumeClaimTemplates"]));
-  return templates.map((template) => getIn(template, ["metadata", "name"]) ?? null);
 }
 
 function claimUses(workload: Workload): ClaimUse[] {

@@ -4,8 +4,8 @@ import { asList, asMap, child, isEmpty, type JsonMap, type Path } from "../../co
 import { configMapsNamed } from "../../engine/config-maps.ts";
 import type { Context } from "../../engine/context.ts";
 import { mergeMap, mergeMount, mergeVolume } from "../../engine/merge.ts";
-import { containersOf, type Workload } from "../../k8s/workloads.ts";
-import { claimTemplatesOf, guardClaims } from "./claims.ts";
+import { claimTemplatesOf, containersOf, type Workload } from "../../k8s/workloads.ts";
+import { guardClaims } from "./claims.ts";
 import { containersByItem, type Selection } from "./selection.ts";
 
 export function mountConfigMaps(context: Context, selection: Selection): void {

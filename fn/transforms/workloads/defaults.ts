@@ -1,7 +1,7 @@
 // `podDefaults`: each value is written only if the pod does not say it, by any field, and would still run with it.
 
 import type { Json, JsonMap, Path } from "../../core/json.ts";
-import { asList, asMap, asText, equal, getIn, groupBy, isEmpty, isList, isMap, setIn } from "../../core/json.ts";
+import { asList, asMap, equal, getIn, groupBy, isEmpty, isList, isMap, setIn } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
 import { variablesFrom } from "../../engine/env-from.ts";
 import { workloadEntries } from "../../engine/select/entries.ts";
@@ -16,7 +16,7 @@ import { introduced, violationKey } from "../../validation/introduced.ts";
 import { formatRefusal, type Refusal } from "../../validation/refusal.ts";
 import { refusalsOf } from "../../validation/resources.ts";
 import { type DefaultValue, isSaidOtherwise, type PodTemplate, reasonToStop } from "./default-conflicts.ts";
-import { type PodUpdate, podUpdates, type Reporter } from "./pod-spec.ts";
+import { type PodUpdate, podUpdates } from "./pod-spec.ts";
 import type { Selection } from "./selection.ts";
 
 interface Default extends DefaultValue {
@@ -24,11 +24,8 @@ interface Default extends DefaultValue {
 }
 
 export function fillDefaults(context: Context, selections: readonly Selection[]): void {
-  for (const [workload, defaults] of defaultsByWorkload(context, selections, context))
-    fillPod(context, context, workload, defaults);
+  for (const [workload, defaults] of defaultsByWorkload(context, selections)) fillPod(context, workload, defaults);
 }
-
-const ALREADY_REPORTED: Reporter = { report() {}, unmatched() {} };
 
 /**
  * Patches and edits come after the defaults, and may make a container root or take away what a default yielded to. So
@@ -40,25 +37,20 @@ export function reviseDefaults(context: Context): void {
   const isChangedLate = ({ resource }: Workload) => journal.changesIn(resource).some(({ cause }) => isLate(cause));
   const selections = workloadEntries(context.config.spec)
     .filter(({ entry }) => entry.podDefaults)
-    .map(({ entry, cause }) => ({
-      entry,
-      cause,
-      workloads: findWorkloads(context, entry).filter(isChangedLate),
-    }));
-  for (const [workload, defaults] of defaultsByWorkload(context, selections, ALREADY_REPORTED)) {
-    const { resource } = workload;
+    .map(({ entry, cause }) => ({ entry, cause, workloads: findWorkloads(context, entry).filter(isChangedLate) }));
+  for (const [workload, defaults] of context.silently(() => defaultsByWorkload(context, selections))) {
     // A patch or an edit of the default's own field has the last word.
-    const untouched = defaults.filter((given) => !isLate(journal.causeOf(resource, pathOf(given))));
+    const untouched = defaults.filter((given) => !isLate(journal.causeOf(workload.resource, pathOf(given))));
     for (const given of untouched) withdrawIfHarmful(context, given);
-    fillPod(context, ALREADY_REPORTED, workload, untouched);
+    context.silently(() => fillPod(context, workload, untouched));
   }
 }
 
-function defaultsByWorkload(context: Context, selections: readonly Selection[], reporter: Reporter) {
+function defaultsByWorkload(context: Context, selections: readonly Selection[]) {
   // A default is written only once, so the strongest entry goes first.
   const defaults = selections
     .toReversed()
-    .flatMap((selection) => [...podUpdates(context, selection, "podDefaults", reporter)])
+    .flatMap((selection) => [...podUpdates(context, selection, "podDefaults")])
     .flatMap((update) => valuesOf(update, update.type, [update.key], update.value));
   return groupBy(defaults, ({ update }) => update.workload);
 }
@@ -67,10 +59,10 @@ function pathOf({ update, owner, keys }: Default): Path {
   return [...update.workload.podSpec, ...owner, ...keys];
 }
 
-function reportLeftOut(reporter: Reporter, given: Default, level: "info" | "stop", reason: string): void {
+function reportLeftOut(context: Context, given: Default, level: "info" | "stop", reason: string): void {
   const { cause, workload } = given.update;
   const place = { resource: workload.resource, path: pathOf(given) };
-  reporter.report(level, "no-effect", `is left out, since ${reason}`, [...cause, ...given.keys.slice(1)], place);
+  context.report(level, "no-effect", `is left out, since ${reason}`, [...cause, ...given.keys.slice(1)], place);
 }
 
 /** Takes back a default that this run wrote and that would now stop the pod, with the maps that held only it. */
@@ -112,7 +104,7 @@ function withDefault(spec: JsonMap, { update: { type, key }, owner, keys, value 
   return asMap(setIn(spec, path, mergeField(getIn(spec, path), nested, type, key, "fill")));
 }
 
-function fillPod(context: Context, reporter: Reporter, workload: Workload, defaults: readonly Default[]): void {
+function fillPod(context: Context, workload: Workload, defaults: readonly Default[]): void {
   const { resource, podSpec } = workload;
   const pod = templateOf(context, workload);
   const absent = defaults.filter((given) => !equal(withDefault(pod.spec, given), pod.spec));
@@ -120,18 +112,18 @@ function fillPod(context: Context, reporter: Reporter, workload: Workload, defau
   const filled = wanted.reduce(withDefault, pod.spec);
   const harmless = wanted.filter((given) => {
     const reason = reasonToStop(filled, given);
-    if (reason) reportLeftOut(reporter, given, "info", reason);
+    if (reason) reportLeftOut(context, given, "info", reason);
     return !reason;
   });
   if (harmless.length === 0) return;
 
-  const { accepted, refused } = admit(workload, pod.spec, harmless);
+  const { accepted, refused } = admit(context, workload, pod.spec, harmless);
   const ownErrors = refused.size > 0 ? errorsOnAnyPod(workload, pod.spec, defaults) : [];
   for (const [given, { trial, refusal }] of refused) {
     const message = formatRefusal(trial, refusal);
     if (ownErrors.includes(violationKey(trial, refusal, workload.room ? 1 : podSpec.length)))
-      reportLeftOut(reporter, given, "stop", `no pod could have it: ${message}; ${refusal.hint}`);
-    else reportLeftOut(reporter, given, "info", `the API server would refuse the pod: ${message}`);
+      reportLeftOut(context, given, "stop", `no pod could have it: ${message}; ${refusal.hint}`);
+    else reportLeftOut(context, given, "info", `the API server would refuse the pod: ${message}`);
   }
   let { spec } = pod;
   for (const [index, given] of accepted.entries()) {
@@ -169,14 +161,14 @@ function templateOf(context: Context, workload: Workload): PodTemplate {
  * Parts the defaults into those that the API server accepts, in the order in which to write them, and the rest. A
  * batch that it refuses is halved, so a pod that takes them all is judged once.
  */
-function admit(workload: Workload, upstream: JsonMap, defaults: readonly Default[]) {
+function admit(context: Context, workload: Workload, upstream: JsonMap, defaults: readonly Default[]) {
   const accepted: Default[] = [];
   const refused = new Map<Default, { trial: Resource; refusal: Refusal }>();
   let spec = upstream;
   const before = workload.room ? asPod(workload, upstream) : workload.resource;
   function offer(batch: readonly Default[]): void {
     const filled = batch.reduce(withDefault, spec);
-    const trial = workload.room ? asPod(workload, filled) : withPodSpec(workload, filled);
+    const trial = workload.room ? asPod(workload, filled) : context.preview(before, workload.podSpec, filled);
     const [refusal] = introduced(trial, before, refusalsOf);
     if (!refusal) {
       spec = filled;
@@ -204,21 +196,6 @@ function asPod({ name, room }: Workload, spec: JsonMap): Resource {
   const own = Object.fromEntries(Object.entries(spec).filter((entry) => !isFlat(entry)));
   const containers = [...asList(spec.containers), main];
   return Manifest.of({ apiVersion: "v1", kind: "Pod", metadata: { name }, spec: { ...own, containers } }, { file: "" });
-}
-
-/** The resource as it would be with another pod spec. Nothing is written. */
-function withPodSpec({ resource, podSpec }: Workload, spec: JsonMap): Resource {
-  const [top = "", ...below] = podSpec;
-  const value = setIn(resource.get([top]), below, spec);
-  const get = (path: Path) => (path[0] === top ? getIn(value, path.slice(1)) : resource.get(path));
-  return {
-    ref: resource.ref,
-    get,
-    keys: () => resource.keys(),
-    mayMention: (key, pattern) => key === top || resource.mayMention(key, pattern),
-    spelling: (path) => (get(path) === resource.get(path) ? resource.spelling(path) : asText(get(path))),
-    locate: (path, offset) => resource.locate(path, offset),
-  };
 }
 
 /** The keys of what the server refuses even in a pod that has nothing but these defaults. That is an error in the config. */

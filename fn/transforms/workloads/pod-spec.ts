@@ -1,15 +1,15 @@
 // `pod` and `podDefaults`: any field of a pod, by the rules of k8s/merge/pod-merge.ts. A container's name only selects.
 
-import { asMap, isEmpty, isList, type Json, type Path } from "../../core/json.ts";
+import { asMap, isEmpty, isList, type Json, type JsonMap, type Path } from "../../core/json.ts";
 import { listSome, suggestOrList } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { withRoom } from "../../engine/room.ts";
 import { containersWithRoom, selectsContainer } from "../../engine/select/containers.ts";
-import { locate, weakestFirst } from "../../engine/select/entries.ts";
+import { type Located, locate, weakestFirst } from "../../engine/select/entries.ts";
 import { mergeField, unclearedLists } from "../../k8s/merge/pod-merge.ts";
 import { withOwnSelectors } from "../../k8s/merge/scheduling.ts";
 import { isGlob } from "../../k8s/names.ts";
-import { type Container, isFlat, runsToCompletion, type Workload, withFlatContainer } from "../../k8s/workloads.ts";
+import { type Container, runsToCompletion, type Workload, withFlatContainer } from "../../k8s/workloads.ts";
 import { mergeArguments } from "./arguments.ts";
 import type { Selection } from "./selection.ts";
 
@@ -47,81 +47,64 @@ export function mergePod(context: Context, selection: Selection): void {
   }
 }
 
-/** Takes what is wrong with an entry. */
-export type Reporter = Pick<Context, "report" | "unmatched">;
-
 /** The updates in the order in which to write them. Each sees the pod as the ones before it have left it. */
-export function* podUpdates(
-  context: Context,
-  { entry, cause, workloads }: Selection,
-  field: "pod" | "podDefaults",
-  reporter: Reporter = context,
-): Generator<PodUpdate> {
+export function* podUpdates(context: Context, selection: Selection, field: "pod" | "podDefaults"): Iterable<PodUpdate> {
+  const { entry, workloads } = selection;
   for (const [key, value] of Object.entries(entry[field] ?? {})) {
-    if (!isList(value) || (key !== "containers" && (key !== "initContainers" || value.length === 0))) {
-      for (const workload of withRoom(
-        context,
-        workloads,
-        { field: key, value, cause: [...cause, field, key] },
-        reporter,
-      )) {
-        const filled = withOwnSelectors(workload, key, value, workload.resource.get([...workload.podSpec, key]));
-        yield { workload, owner: [], type: "V1PodSpec", key, value: filled, cause: [...cause, field, key] };
-      }
+    const cause = [...selection.cause, field, key];
+    if (isList(value) && (key === "containers" || (key === "initContainers" && value.length > 0))) {
+      const items = weakestFirst(locate(value.map(asMap), cause), ({ name }) => [String(name)]);
+      // A default is written only once, so there the strongest entry goes first.
+      if (field === "podDefaults") items.reverse();
+      for (const item of items) yield* containerUpdates(context, workloads, key, item);
       continue;
     }
-    const items = weakestFirst(locate(value.map(asMap), [...cause, field, key]), ({ name }) => [String(name)]);
-    // A default is written only once, so there the strongest entry goes first.
-    for (const { entry: item, cause: at } of field === "podDefaults" ? items.reverse() : items) {
-      const { name, optional: _, ...fields } = item;
-      const containers = selectInPods(reporter, workloads, key, String(name), at);
-      // A pod need not have init containers.
-      const asked = key === "containers" ? workloads : [];
-      const roomy = new Map(
-        Object.entries(fields).map(([part, value]) => {
-          const ask = { field: part, value, cause: [...at, part] };
-          return [part, new Set(containersWithRoom(context, asked, containers, String(name), ask, reporter))];
-        }),
-      );
-      for (const container of containers) {
-        const allowed = Object.entries(fields).filter(
-          ([containerField]) =>
-            key === "initContainers" || !(NOT_FOR_INIT.test(containerField) && runsToCompletion(container)),
-        );
-        const message = `${name} is an init container, which may have none of these fields; drop the entry`;
-        if (allowed.length === 0 && !isEmpty(fields) && !isGlob(String(name)))
-          reporter.report("stop", "no-effect", message, at);
-        const { workload, path } = container;
-        const hasCommand = fields.command === null || !isEmpty(fields.command);
-        for (const [key, value] of allowed.filter(([part]) => roomy.get(part)?.has(container))) {
-          const [owner, isWhole] = [path.slice(workload.podSpec.length), key === "args" && hasCommand];
-          yield { workload, container, owner, type: "V1Container", key, value, cause: [...at, key], isWhole };
-        }
-      }
+    for (const workload of withRoom(context, workloads, { field: key, value, cause })) {
+      const filled = withOwnSelectors(workload, key, value, workload.resource.get([...workload.podSpec, key]));
+      yield { workload, owner: [], type: "V1PodSpec", key, value: filled, cause };
     }
   }
 }
 
 /** Under `containers`, a name reaches init containers too. A bare `*` never misses. */
-function selectInPods(
-  reporter: Reporter,
+function* containerUpdates(
+  context: Context,
   workloads: readonly Workload[],
   list: string,
-  name: string,
-  cause: Path,
-): Container[] {
+  { entry: { name: written, optional: _, ...fields }, cause: itemCause }: Located<JsonMap>,
+): Iterable<PodUpdate> {
+  const [name, isInit] = [String(written), list === "initContainers"];
   const candidates = workloads
     .flatMap(withFlatContainer)
-    .filter((one) =>
-      isFlat(one) ? list === "containers" : [list, "initContainers"].includes(String(one.path.at(-2))),
-    );
-  const found = candidates.filter((container) => selectsContainer(name, container));
-  if (found.length > 0 || name === "*") return found;
-  const [noun, adder] =
-    list === "containers" ? ["container", "sidecars"] : ["init container", "the entry's own initContainers"];
-  const where = workloads.map((workload) => workload.name);
-  const names = candidates.map((container) => container.name);
-  const message = `no ${noun} in ${listSome(where, 3)} is named "${name}" (to add one, use ${adder}); ${suggestOrList(name, names)}`;
-  reporter.unmatched(message, [...cause, "name"]);
-  return [];
+    .filter((one) => (one.isInit ? one.path.at(-2) === "initContainers" : !isInit));
+  const containers = candidates.filter((container) => selectsContainer(name, container));
+  if (containers.length === 0 && name !== "*") {
+    const [noun, adder] = isInit ? ["init container", "the entry's own initContainers"] : ["container", "sidecars"];
+    const where = workloads.map((workload) => workload.name);
+    const names = candidates.map((container) => container.name);
+    const message = `no ${noun} in ${listSome(where, 3)} is named "${name}" (to add one, use ${adder}); ${suggestOrList(name, names)}`;
+    context.unmatched(message, [...itemCause, "name"]);
+  }
+  const takes = (container: Container, key: string) =>
+    isInit || !(NOT_FOR_INIT.test(key) && runsToCompletion(container));
+  const takesNone = (container: Container) => Object.keys(fields).every((key) => !takes(container, key));
+  if (!isGlob(name) && !isEmpty(fields) && containers.some(takesNone)) {
+    const message = `${name} is an init container, which may have none of these fields; drop the entry`;
+    context.report("stop", "no-effect", message, itemCause);
+  }
+  for (const [key, value] of Object.entries(fields)) {
+    const cause = [...itemCause, key];
+    const isWhole = key === "args" && (fields.command === null || !isEmpty(fields.command));
+    // A pod need not have init containers.
+    const reached = containersWithRoom(context, isInit ? [] : workloads, containers, name, {
+      field: key,
+      value,
+      cause,
+    });
+    for (const container of reached.filter((one) => takes(one, key))) {
+      const { workload, path } = container;
+      const owner = path.slice(workload.podSpec.length);
+      yield { workload, container, owner, type: "V1Container", key, value, cause, isWhole };
+    }
+  }
 }

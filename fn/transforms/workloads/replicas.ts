@@ -8,8 +8,7 @@ import { isOptional } from "../../engine/select/entries.ts";
 import { entriesByWorkload } from "../../engine/select/index.ts";
 import { rangeOf } from "../../k8s/autoscalers.ts";
 import { isGlob } from "../../k8s/names.ts";
-import { runsPodsOf, type Workload } from "../../k8s/workloads.ts";
-import { claimTemplatesOf } from "./claims.ts";
+import { claimTemplatesOf, runsPodsOf, type Workload } from "../../k8s/workloads.ts";
 import type { Selection } from "./selection.ts";
 
 const BOUNDS = [
