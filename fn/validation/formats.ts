@@ -25,14 +25,10 @@ export function textFormat(wanted: string, test: RegExp | ((text: string) => boo
   return { wanted, accepts: (value) => typeof value !== "string" || fits(value) };
 }
 
+/** For a field of 64 bits, `max` is Infinity. */
 export function range(min: number, max = MAX_INT32): Format {
-  const wanted = max >= MAX_INT32 ? `${min} or more, up to ${max}` : `${min} to ${max}`;
+  const wanted = max === Infinity ? `${min} or more` : `${min} to ${max}`;
   return { wanted, accepts: (value) => typeof value !== "number" || (value >= min && value <= max) };
-}
-
-/** For a field of 64 bits. */
-export function atLeast(min: number): Format {
-  return { ...range(min, Infinity), wanted: `${min} or more` };
 }
 
 export function enumeration(...choices: string[]): Format {
@@ -88,6 +84,8 @@ export const portName = textFormat(
   15,
 );
 
+export const portNumber = range(1, 65_535);
+
 /** `min` is 0 where that stands for a default. */
 export function portNumberOrName(min = 1): Format {
   return {
@@ -127,25 +125,17 @@ export const cidr = textFormat("a range such as 10.0.0.0/8", (text) => {
 
 /** Whether a valid address or range reads only one way. From Kubernetes 1.36, no other is accepted. */
 function isUnambiguous(text: string): boolean {
-  const [address = "", bits] = text.trim().split("/");
+  const [address = "", bits = "128"] = text.trim().split("/");
   if (!isIpAddress(address)) return true;
-  if (/^0\d/.test(bits ?? "") || /^::ffff:\d+\./i.test(address)) return false;
-  if (!address.includes(":") && /\b0\d/.test(address)) return false;
-  return bits === undefined || !bitsOf(address).includes("1", Number(bits));
+  const isOdd = /^0\d/.test(bits) || (address.includes(":") ? /^::ffff:\d+\./i : /\b0\d/).test(address);
+  return !isOdd && !bitsOf(address).includes("1", Number(bits));
 }
 
 function bitsOf(address: string): string {
-  const binary = (parts: string[], radix: number, width: number) =>
-    parts
-      .map((part) =>
-        Number.parseInt(part || "0", radix)
-          .toString(2)
-          .padStart(width, "0"),
-      )
-      .join("");
-  if (!address.includes(":")) return binary(address.split("."), 10, 8);
+  const binary = (number: string, width: number) => Number(number).toString(2).padStart(width, "0");
+  if (!address.includes(":")) return address.replace(/(\d+)\.?/g, (_, part) => binary(part, 8));
   const halves = new URL(`http://[${address}]`).hostname.slice(1, -1).split("::");
-  const [head = "", tail = ""] = halves.map((half) => binary(half.split(":"), 16, 16));
+  const [head = "", tail = ""] = halves.map((half) => half.replace(/(\w+):?/g, (_, part) => binary(`0x${part}`, 16)));
   return head.padEnd(128 - tail.length, "0") + tail;
 }
 
@@ -154,30 +144,30 @@ export const strictAddress = textFormat(
   isUnambiguous,
 );
 
-export function cronSchedule(): Format {
-  const fields: [min: number, max: number, names?: string][] = [
-    [0, 59],
-    [0, 23],
-    [1, 31],
-    [1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"],
-    [0, 6, "sun mon tue wed thu fri sat"],
-  ];
-  const fits = (term: string, [min, max, names = ""]: (typeof fields)[number]) => {
-    const [, start, end = start, step = "1"] = /^(?:[*?]|(\w+)(?:-(\w+))?)(?:\/(\d+))?$/.exec(term) ?? ["", "", ""];
-    const numberOf = (word: string) =>
-      /^\d+$/.test(word) ? Number(word) : min + (word ? names.split(" ").indexOf(word.toLowerCase()) : -1);
-    const [from, to] = start === undefined || end === undefined ? [min, max] : [numberOf(start), numberOf(end)];
-    return min <= from && from <= to && to <= max && Number(step) > 0;
-  };
-  return textFormat('five fields such as "0 3 * * 1-5", or a word such as @daily; a zone goes in timeZone', (text) => {
-    if (text.startsWith("@"))
-      return /^@(?:yearly|annually|monthly|weekly|daily|midnight|hourly|every (?:[\d.]+(?:[nu\u00b5m]?s|m|h))+)$/.test(
-        text,
-      );
-    const words = text.trim().split(/\s+/);
-    return (
-      words.length === fields.length &&
-      fields.every((field, index) => words[index]?.split(",").every((term) => term === "" || fits(term, field)))
-    );
-  });
+const CRON_WORD = /^@(?:yearly|annually|monthly|weekly|daily|midnight|hourly|every (?:[\d.]+(?:[nu\u00b5m]?s|m|h))+)$/;
+const CRON_FIELDS = [
+  { min: 0, max: 59 },
+  { min: 0, max: 23 },
+  { min: 1, max: 31 },
+  { min: 1, max: 12, names: "jan feb mar apr may jun jul aug sep oct nov dec" },
+  { min: 0, max: 6, names: "sun mon tue wed thu fri sat" },
+];
+
+function fitsCronField(term: string, { min, max, names = "" }: (typeof CRON_FIELDS)[number]): boolean {
+  const match = /^(?:[*?]|(\w+)(?:-(\w+))?)(?:\/0*[1-9]\d*)?$/.exec(term);
+  const [from = min, to = from] = (match?.slice(1) ?? [])
+    .filter(Boolean)
+    .map((word) => (/^\d+$/.test(word) ? Number(word) : min + names.split(" ").indexOf(word.toLowerCase())));
+  return term === "" || (match !== null && min <= from && from <= to && to <= max);
+}
+
+export const cronSchedule = textFormat(
+  'five fields such as "0 3 * * 1-5", or a word such as @daily; a zone goes in timeZone',
+  isCronSchedule,
+);
+
+function isCronSchedule(text: string): boolean {
+  const words = text.trim().split(/\s+/);
+  if (words.length !== CRON_FIELDS.length) return CRON_WORD.test(text);
+  return CRON_FIELDS.every((field, index) => words[index]?.split(",").every((term) => fitsCronField(term, field)));
 }

@@ -6,7 +6,7 @@ import type { Violation } from "../core/violation.ts";
 import type { Resource } from "../kio/resource.ts";
 
 /** Finds violations in a resource. It may pass over what is as in `before`, which has the same kind and version. */
-export type Validator<Found> = (resource: Resource, before?: Resource) => Found[];
+type Validator<Found> = (resource: Resource, before?: Resource) => Found[];
 
 /**
  * The same for one violation in two states of a resource: a list entry counts by its name, and never by its index.

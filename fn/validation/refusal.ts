@@ -2,11 +2,9 @@
 // and random-changes.test.ts.
 
 import { fieldAt, formatPath } from "../core/field.ts";
-import type { Json, Path } from "../core/json.ts";
-import { asText, groupBy, startsWith } from "../core/json.ts";
+import { asText, groupBy, type Json, type Path, startsWith } from "../core/json.ts";
 import type { ResultCode } from "../core/result.ts";
-import type { Violation } from "../core/violation.ts";
-import { formatViolation } from "../core/violation.ts";
+import { formatViolation, type Violation } from "../core/violation.ts";
 import { templatesIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 
@@ -16,8 +14,6 @@ export interface Refusal extends Violation {
   readonly hint: string;
   /** Where else a change could have caused it. */
   readonly related: readonly Path[];
-  /** How many steps `{field}` leaves out. A pod's field is named from its spec, so it reads the same in every kind. */
-  readonly depth?: number;
   /** Set where versions of Kubernetes differ, so that it is no hard error: `warning` if the newest is known to accept it. */
   readonly level?: "stop" | "warning";
 }
@@ -34,32 +30,23 @@ export function digitFirst(path: Path, name: Json | undefined): Refusal[] {
   return [{ ...found, code: "version-mismatch", level: "warning" }];
 }
 
-/** A refusal that was found in the value at `start`, with its paths from the root. */
-export function within(start: Path, found: Refusal): Refusal {
-  return {
-    ...found,
-    path: [...start, ...found.path],
-    related: [...found.related, []].map((path) => [...start, ...path]),
-  };
-}
-
 /** What is wrong, without the hint. */
 export function formatRefusal(resource: Resource, found: Refusal): string {
-  const { path, depth } = found;
+  const { path } = found;
+  const workload = templatesIn(resource).find(({ base }) => startsWith(path, base));
+  // A pod's field is named from its spec, so it reads the same in every kind.
+  const depth =
+    workload && !workload.room && startsWith(path.slice(0, -1), workload.podSpec) ? workload.podSpec.length : 0;
   const list = path.findIndex((step) => /^(?:c|initC|ephemeralC)ontainers$/.test(String(step)));
   return formatViolation(found, {
-    field: formatPath(fieldAt(path, (part) => resource.get(part)).slice(depth)) || "the pod",
+    field: formatPath(fieldAt(path, (part) => resource.get(part)).slice(depth)),
     key: String(path.at(-1)),
     container: `container ${asText(resource.get([...path.slice(0, list + 2), "name"])) ?? ""}`,
-    workload: templatesIn(resource).find(({ base }) => startsWith(path, base))?.name ?? "",
+    workload: workload?.name ?? "",
   });
 }
 
 /** The texts that stand more than once. */
 export function repeatsIn(values: readonly (Json | undefined)[]): string[] {
-  const groups = groupBy(
-    values.filter((value) => typeof value === "string" && value !== ""),
-    String,
-  );
-  return [...groups].filter(([, same]) => same.length > 1).map(([text]) => text);
+  return [...groupBy(values, asText)].flatMap(([text, same]) => (text && same.length > 1 ? text : []));
 }

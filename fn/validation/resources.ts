@@ -1,20 +1,15 @@
 // What the API server would refuse in a resource of any kind.
 
-import type { Path } from "../core/json.ts";
-import { asList, child } from "../core/json.ts";
-import type { Autoscaler } from "../k8s/autoscalers.ts";
-import { autoscalersIn, rangeOf } from "../k8s/autoscalers.ts";
+import { asList, asMap, child, type Path } from "../core/json.ts";
+import { type Autoscaler, autoscalersIn, rangeOf } from "../k8s/autoscalers.ts";
 import { isBudget, isCrd, isService } from "../k8s/kinds.ts";
 import { modelOf } from "../k8s/types/index.ts";
-import type { Workload } from "../k8s/workloads.ts";
-import { templatesIn } from "../k8s/workloads.ts";
-import type { Resource } from "../kio/resource.ts";
-import { groupOf } from "../kio/resource.ts";
-import type { Format } from "./formats.ts";
-import { dnsLabel, dnsSubdomain, fitsFormat, pathSegment, subdomainUpTo } from "./formats.ts";
+import { templatesIn, type Workload } from "../k8s/workloads.ts";
+import { groupOf, isKind, type Resource } from "../kio/resource.ts";
+import { dnsLabel, dnsSubdomain, type Format, fitsFormat, pathSegment, subdomainUpTo } from "./formats.ts";
 import { mountRefusals, selectorRefusals } from "./pods.ts";
-import type { Refusal } from "./refusal.ts";
-import { digitFirst, refusal, within } from "./refusal.ts";
+import { digitFirst, type Refusal, refusal } from "./refusal.ts";
+import { checkFields } from "./rules/combinators.ts";
 import { annotations, labels } from "./rules/data-rules.ts";
 import { ruleRefusals } from "./rules/index.ts";
 
@@ -28,35 +23,29 @@ export type IsChanged = (path: Path, except?: Path) => boolean;
 export function refusalsOf(resource: Resource, before?: Resource, reach?: IsChanged): Refusal[] {
   const isChanged = before && reach ? reach : () => true;
   const keys = resource.keys().filter((key) => !/^(?:apiVersion|kind|metadata|status)$/.test(key));
-  const own = [
-    ...(resource.ref.name !== before?.ref.name ? nameRefusals(resource) : []),
-    ...metadataRefusals(resource, ["metadata"], isChanged),
-  ];
+  const inName = resource.ref.name === before?.ref.name ? [] : nameRefusals(resource);
+  const own = [...inName, ...metadataRefusals(resource, ["metadata"], isChanged)];
   if (!keys.some((key) => isChanged([key]))) return own;
   // An operator completes its own templates, with volumes and images, so those cannot be judged as pods.
   const workloads = templatesIn(resource).filter(({ room }) => !room);
   const isSpecChanged = keys.some((key) => isChanged([key], workloads[0]?.podMetadata));
-  return [
-    ...own,
-    ...autoscalersIn([resource]).flatMap(rangeRefusals),
-    ...(isSpecChanged
-      ? [...workloads.flatMap(mountRefusals), ...modelRefusals(resource, keys, workloads, before)]
-      : []),
-    ...workloads.flatMap((workload) => {
-      const { selector, podMetadata } = workload;
-      return [
-        ...(selector && (isChanged(selector) || isChanged(podMetadata)) ? selectorRefusals(workload) : []),
-        ...(podMetadata.length > 1 ? metadataRefusals(resource, podMetadata, isChanged) : []),
-      ];
-    }),
-  ];
+  const inSpec = isSpecChanged
+    ? [workloads.flatMap(mountRefusals), modelRefusals(resource, keys, workloads, before)]
+    : [];
+  const inPodMetadata = workloads.flatMap((workload) => {
+    const { selector, podMetadata } = workload;
+    return [
+      ...(selector && (isChanged(selector) || isChanged(podMetadata)) ? selectorRefusals(workload) : []),
+      ...(podMetadata.length > 1 ? metadataRefusals(resource, podMetadata, isChanged) : []),
+    ];
+  });
+  return [...own, ...autoscalersIn([resource]).flatMap(rangeRefusals), ...inSpec.flat(), ...inPodMetadata];
 }
 
 function metadataRefusals(resource: Resource, path: Path, isChanged: IsChanged): Refusal[] {
-  return Object.entries({ labels, annotations })
-    .filter(([key]) => isChanged([...path, key]))
-    .flatMap(([key, constraintOn]) => constraintOn(key)({ [key]: resource.get([...path, key]) ?? null }))
-    .map((error) => within(path, error));
+  const read = (map: string) => (isChanged([...path, map]) ? asMap(resource.get([...path, map])) : {});
+  const value = { labels: read("labels"), annotations: read("annotations") };
+  return checkFields({ labels, annotations }, { path, value });
 }
 
 function modelRefusals(resource: Resource, keys: string[], workloads: Workload[], before?: Resource): Refusal[] {
@@ -69,11 +58,8 @@ function modelRefusals(resource: Resource, keys: string[], workloads: Workload[]
   const part = (path: Path, type: string) =>
     ruleRefusals({ value: resource.get(path) ?? null, type, path, before: before?.get(path) });
   if (isBudget(resource)) return part(["spec"], "V1PodDisruptionBudgetSpec");
-  const isDeployment = groupOf(resource) === "apps" && resource.ref.kind === "Deployment";
-  return [
-    ...workloads.flatMap(({ podSpec }) => part(podSpec, "V1PodSpec")),
-    ...(isDeployment ? part(["spec", "strategy"], "V1DeploymentStrategy") : []),
-  ];
+  const strategy = isKind(resource, "apps", "Deployment") ? part(["spec", "strategy"], "V1DeploymentStrategy") : [];
+  return [...workloads.flatMap(({ podSpec }) => part(podSpec, "V1PodSpec")), ...strategy];
 }
 
 function nameFormat(resource: Resource): Format {
@@ -96,7 +82,7 @@ function nameRefusals(resource: Resource): Refusal[] {
 }
 
 function rangeRefusals(autoscaler: Autoscaler): Refusal[] {
-  const { resource, defaultMax } = autoscaler;
+  const { resource, defaultMin, defaultMax } = autoscaler;
   const { min, max = defaultMax ?? min } = rangeOf(autoscaler);
   const refuse = (rule: string, hint: string, ...params: number[]): Refusal[] => [
     { ...refusal(autoscaler.min, rule, hint, ...params), code: "replica-range", related: [autoscaler.max] },
@@ -105,19 +91,9 @@ function rangeRefusals(autoscaler: Autoscaler): Refusal[] {
     return refuse("the autoscaler's minimum of {} is above its maximum of {}", "set both under autoscaling", min, max);
   const idle = resource.get(["spec", "idleReplicaCount"]);
   if (typeof idle === "number" && idle >= min)
-    return refuse(
-      "the autoscaler's minimum of {} is not above its idleReplicaCount of {}",
-      "raise the minimum",
-      min,
-      idle,
-    );
+    return refuse("the autoscaler's minimum of {} is not above its idleReplicaCount of {}", "raise it", min, idle);
   // With such a metric, a cluster that has the HPAScaleToZero feature accepts zero.
-  const mayReachZero = asList(resource.get(["spec", "metrics"])).some((metric) =>
-    /^(?:Object|External)$/.test(String(child(metric, "type"))),
-  );
-  if (min > 0 || autoscaler.defaultMin === 0 || mayReachZero) return [];
-  return refuse(
-    "a HorizontalPodAutoscaler's minReplicas cannot be 0",
-    "use at least 1, or replicas: 0 to stop the workload",
-  );
+  const metricTypes = asList(resource.get(["spec", "metrics"])).map((metric) => child(metric, "type"));
+  if (min > 0 || defaultMin === 0 || metricTypes.includes("Object") || metricTypes.includes("External")) return [];
+  return refuse("the autoscaler's minReplicas cannot be 0", "use at least 1, or replicas: 0 to stop the workload");
 }

@@ -1,57 +1,38 @@
 // The API server's rules for roles, bindings and admission webhooks.
 
-import { asMap } from "../../core/json.ts";
-import { dnsSubdomain, enumeration, exactly, pathSegment, range } from "../formats.ts";
-import { within } from "../refusal.ts";
-import { exactlyOne, forbid, has, is, need, placesOf, type RuleTable, restrict } from "./combinators.ts";
-
-const RBAC = "rbac.authorization.k8s.io";
+import { dnsSubdomain, enumeration, exactly, pathSegment, portNumber, range } from "../formats.ts";
+import { exactlyOneOf, fields, forbidden, type RuleTable, required, when } from "./combinators.ts";
 
 export function accessRules(): RuleTable {
-  const needsNamespace = need("namespace", is("kind", "ServiceAccount"));
+  const rbacGroup = exactly("rbac.authorization.k8s.io");
   const webhook = {
-    formats: {
-      failurePolicy: enumeration("Fail", "Ignore"),
-      matchPolicy: enumeration("Exact", "Equivalent"),
-      reinvocationPolicy: enumeration("Never", "IfNeeded"),
-      sideEffects: enumeration("None", "NoneOnDryRun"),
-      timeoutSeconds: range(1, 30),
-      "rules.*.operations.*": enumeration("*", "CREATE", "UPDATE", "DELETE", "CONNECT"),
-      "rules.*.scope": enumeration("*", "Cluster", "Namespaced"),
-    },
+    failurePolicy: enumeration("Fail", "Ignore"),
+    matchPolicy: enumeration("Exact", "Equivalent"),
+    reinvocationPolicy: enumeration("Never", "IfNeeded"),
+    sideEffects: enumeration("None", "NoneOnDryRun"),
+    timeoutSeconds: range(1, 30),
+    "rules.*.operations.*": enumeration("*", "CREATE", "UPDATE", "DELETE", "CONNECT"),
+    "rules.*.scope": enumeration("*", "Cluster", "Namespaced"),
   };
   return {
     V1PolicyRule: {
-      constraints: [
-        need("verbs"),
-        need("apiGroups|resources", is("nonResourceURLs", undefined)),
-        forbid("apiGroups|resources|resourceNames", has("nonResourceURLs")),
-      ],
+      verbs: required,
+      "apiGroups|resources": when("nonResourceURLs is unset", required),
+      "apiGroups|resources|resourceNames": when("nonResourceURLs is set", forbidden),
     },
-    V1Role: { constraints: [forbid("rules.*.nonResourceURLs")] },
-    V1RoleRef: { formats: { apiGroup: exactly(RBAC), kind: exactly("Role", "ClusterRole"), name: pathSegment } },
+    V1Role: { "rules.*.nonResourceURLs": forbidden },
+    V1RoleRef: { apiGroup: rbacGroup, kind: exactly("Role", "ClusterRole"), name: pathSegment },
     V1ClusterRoleBinding: {
-      formats: { "roleRef.kind": exactly("ClusterRole") },
-      constraints: [
-        (binding) =>
-          placesOf(binding, "subjects.*").flatMap(([path, subject]) =>
-            needsNamespace(asMap(subject)).map((error) => within(path, error)),
-          ),
-      ],
+      "roleRef.kind": exactly("ClusterRole"),
+      "subjects.*": fields({ namespace: when("kind is ServiceAccount", required) }),
     },
     RbacV1Subject: {
-      formats: { kind: exactly("ServiceAccount", "User", "Group") },
-      constraints: [
-        forbid("apiGroup", is("kind", "ServiceAccount")),
-        restrict("name", dnsSubdomain, is("kind", "ServiceAccount")),
-        restrict("apiGroup", exactly(RBAC), is("kind", "User", "Group")),
-      ],
+      kind: exactly("ServiceAccount", "User", "Group"),
+      apiGroup: [when("kind is ServiceAccount", forbidden), when("kind is User or Group", rbacGroup)],
+      name: when("kind is ServiceAccount", dnsSubdomain),
     },
     V1MutatingWebhook: webhook,
     V1ValidatingWebhook: webhook,
-    AdmissionregistrationV1WebhookClientConfig: {
-      formats: { "service.port": range(1, 65_535) },
-      constraints: [exactlyOne("service", "url")],
-    },
+    AdmissionregistrationV1WebhookClientConfig: { "service.port": portNumber, self: exactlyOneOf("service", "url") },
   };
 }

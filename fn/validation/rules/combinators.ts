@@ -1,190 +1,148 @@
 // Combinators for declaring validation rules.
 //
-// A rule belongs to a model, and reads nothing outside its own value, so an unchanged value needs no check.
-// A field is a path with dots, where `*` is each entry of a list or map, and `a|b` is both.
+// A model's rules are listed by field, and read nothing outside the model's value, so an unchanged value needs no check.
+// A field is a path with dots, where `*` is each entry of a list or map, and `a|b` is both. `self` is the value itself.
 
 import { asList, asMap, child, getIn, isList, type Json, type JsonMap, type Path } from "../../core/json.ts";
 import { didYouMean, typosOf } from "../../core/suggest.ts";
+import { keyValue } from "../../k8s/merge/list-entries.ts";
 import type { ModelName } from "../../k8s/models.generated.ts";
 import { holdsPlaceholder } from "../../k8s/variables.ts";
-import { type Format, strictAddress } from "../formats.ts";
+import type { Format } from "../formats.ts";
 import { type Refusal, refusal, repeatsIn } from "../refusal.ts";
 
-/** The paths of what it finds start at its value. */
-export type Constraint = (value: JsonMap) => Refusal[];
-
-export interface ModelRules {
-  readonly formats?: Readonly<Record<string, Format>>;
-  /** What always holds. */
-  readonly invariants?: readonly Constraint[];
-  /** What holds between fields, once each enumeration among `formats` has a known value. */
-  readonly constraints?: readonly Constraint[];
+/** A field of a model's value, set or not. */
+export interface Place {
+  readonly path: Path;
+  readonly value: Json | undefined;
 }
 
-export type RuleTable = Partial<Record<ModelName, ModelRules>>;
-
-export interface Condition {
-  /** It follows "where". */
-  readonly text: string;
-  readonly path?: Path;
-  holds(value: JsonMap): boolean;
-}
+/** The paths of the place, and of what it finds, start at `self`. */
+export type Constraint = (self: JsonMap, place: Place) => Refusal[];
+export type Rule = Format | Constraint | readonly Rule[];
+export type FieldRules = Readonly<Record<string, Rule>>;
+export type RuleTable = Partial<Record<ModelName, FieldRules>>;
 
 /** Go reads null, empty text and an empty list as it reads an absent field. */
 export function isSet(value: Json | undefined): value is Json {
   return value !== undefined && value !== null && value !== "" && !(isList(value) && value.length === 0);
 }
 
-/** Every place that a field stands for, set or not. */
-export function placesOf(root: Json, field: string): [Path, Json | undefined][] {
-  let places: [Path, Json | undefined][] = [[[], root]];
-  for (const step of field.split("."))
-    places = places.flatMap(([path, value]) => {
+/** Every place that a field stands for. */
+export function placesOf(self: JsonMap, field: string): Place[] {
+  let places: Place[] = [{ path: [], value: self }];
+  for (const step of field === "self" ? [] : field.split("."))
+    places = places.flatMap(({ path, value }) => {
       const keys = step !== "*" ? step.split("|") : isList(value) ? [...value.keys()] : Object.keys(asMap(value));
-      return keys.map((key): [Path, Json | undefined] => [[...path, key], child(value, key)]);
+      return keys.map((key) => ({ path: [...path, key], value: child(value, key) }));
     });
   return places;
 }
 
-/** `undefined` among the values stands for an absent field. */
-export function is(field: string, ...values: (string | number | boolean | undefined)[]): Condition {
-  const path = field.split(".");
-  return {
-    text: `${field} is ${values.map((value) => value ?? "not set").join(" or ")}`,
-    path,
-    holds(root) {
-      const found = getIn(root, path);
-      return values.some((value) => (value === undefined ? !isSet(found) : value === found));
-    },
-  };
+/** What the map at a place breaks of the rules for its fields. Any change in the map could have caused that. */
+export function checkFields(rules: FieldRules, { path, value }: Place): Refusal[] {
+  const self = asMap(value);
+  const fromRoot = (below: Path) => [...path, ...below];
+  // What goes with a choice is not known while the choice itself is not.
+  const isUndecided = ([field = ""]: Path) =>
+    isSet(self[field]) &&
+    [rules[field] ?? []].flat().some((rule) => "choices" in rule && !rule.accepts(self[field] ?? null));
+  return Object.entries(rules)
+    .flatMap(([field, rule]) => placesOf(self, field).flatMap((place) => check(rule, self, place)))
+    .filter(({ related }) => !related.some(isUndecided))
+    .map((error) => ({ ...error, path: fromRoot(error.path), related: [...error.related, []].map(fromRoot) }));
 }
 
-export function isNot(field: string, ...values: (string | number | boolean | undefined)[]): Condition {
-  const { path, holds } = is(field, ...values);
-  const named = values.filter((value) => value !== undefined);
-  return {
-    text: `${field} is ${named.length > 0 ? `not ${named.join(" or ")}` : "set"}`,
-    path,
-    holds: (root) => !holds(root) && !holdsPlaceholder(getIn(root, field.split("."))),
-  };
+function check(rule: Rule, self: JsonMap, place: Place): Refusal[] {
+  if (typeof rule === "function") return rule(self, place);
+  return "accepts" in rule ? formatErrors(rule, place) : rule.flatMap((part) => check(part, self, place));
 }
 
-export function has(field: string): Condition {
-  return isNot(field, undefined);
+function formatErrors({ accepts, wanted, choices }: Format, { path, value }: Place): Refusal[] {
+  const isEmptyEntry = value === "" && typeof path.at(-1) === "number";
+  if (!(isSet(value) || isEmptyEntry) || accepts(value) || holdsPlaceholder(value)) return [];
+  if (isList(value)) return [refusal(path, "{field} cannot have {} entries", `use ${wanted}`, value.length)];
+  const found = JSON.stringify(value);
+  if (!choices) return [refusal(path, "{field} cannot be {}", `use ${wanted}`, found)];
+  const near = typosOf(String(value), choices);
+  if (near.length > 0) return [refusal(path, "{field} cannot be {}", didYouMean(near), found)];
+  const hint = `use ${wanted}, or check that your cluster has it`;
+  return [perhapsNewer(refusal(path, "{field} is {}, which the Kubernetes that we know refuses", hint, found))];
 }
 
-function where(condition: Condition | undefined, constraint: Constraint): Constraint {
-  if (!condition) return constraint;
-  return (value) =>
-    (condition.holds(value) ? constraint(value) : []).map((error) => ({
-      ...error,
-      rule: `${error.rule} where ${condition.text}`,
-      related: condition.path ? [condition.path] : [],
-    }));
+/** Rules for the fields of the map at a place, which is their `self`. */
+export function fields(rules: FieldRules): Constraint {
+  return (_, place) => checkFields(rules, place);
 }
 
-export function formatErrors(root: JsonMap, field: string, { accepts, wanted, choices }: Format): Refusal[] {
-  return placesOf(root, field).flatMap(([at, value]): Refusal[] => {
-    const isEmptyEntry = value === "" && typeof at.at(-1) === "number";
-    if (!(isSet(value) || isEmptyEntry) || accepts(value) || holdsPlaceholder(value)) return [];
-    const [rule, found] = isList(value)
-      ? ["{field} cannot have {} entries", value.length]
-      : ["{field} cannot be {}", JSON.stringify(value)];
-    if (!choices) return [refusal(at, rule, `use ${wanted}`, found)];
-    const near = typosOf(String(value), choices);
-    if (near.length > 0) return [refusal(at, rule, didYouMean(near), found)];
-    const hint = `use ${wanted}, or check that your cluster has it`;
-    return [perhapsNewer(refusal(at, "{field} is {}, which the Kubernetes that we know refuses", hint, found))];
+/**
+ * Rules that hold under a condition, which is written as the message prints it: `FIELD is A or B` or `FIELD is not A or B`,
+ * and several joined by `and`. `set` stands for any value, and `unset` for none. No condition holds for a placeholder.
+ */
+export function when(condition: `${string} is ${string}`, ...rules: Rule[]): Constraint {
+  const tests = condition.split(" and ").map((clause) => {
+    const [, field = "", not, words = ""] = /^(\S+) is (not )?(.+)$/.exec(clause) ?? [];
+    return { path: field.split("."), isNegated: not !== undefined, words: words.split(" or ") };
   });
-}
-
-export function restrict(field: string, format: Format, condition?: Condition): Constraint {
-  return where(condition, (value) => formatErrors(value, field, format));
-}
-
-export function forbid(field: string, condition?: Condition): Constraint {
-  return where(condition, (root) =>
-    placesOf(root, field)
-      .filter(([, value]) => isSet(value))
-      .map(([at]) => refusal(at, "{field} cannot be set", "leave it out, or set it to null")),
-  );
-}
-
-export function need(field: string, condition?: Condition): Constraint {
-  return where(condition, (root) =>
-    placesOf(root, field)
-      .filter(([, value]) => !isSet(value))
-      .map(([at]) => refusal(at, "{field} is required", "give it a value")),
-  );
-}
-
-/** A field that is required under a condition, and forbidden otherwise. */
-export function onlyWith(field: string, other: string, value: string): Constraint {
-  const constraints = [need(field, is(other, value)), forbid(field, isNot(other, value))];
-  return (root) => constraints.flatMap((constraint) => constraint(root));
-}
-
-export function atMostOne(...fields: string[]): Constraint {
-  return (value) => {
-    const found = fields.filter((field) => isSet(value[field]));
-    return found.length > 1 ? [refusal([], "{field} has {}", "keep one of them", found.join(" and "))] : [];
+  return (self, place) => {
+    const holds = tests.every(({ path, isNegated, words }) => {
+      const value = getIn(self, path);
+      const isAmong = isSet(value) ? words.includes("set") || words.includes(String(value)) : words.includes("unset");
+      return isAmong !== isNegated && !holdsPlaceholder(value);
+    });
+    return (holds ? check(rules, self, place) : []).map((error) => ({
+      ...error,
+      rule: `${error.rule} where ${condition}`,
+      related: tests.map(({ path }) => path),
+    }));
   };
 }
 
-export function exactlyOne(...fields: string[]): Constraint {
-  return (value) =>
-    fields.some((field) => isSet(value[field]))
-      ? atMostOne(...fields)(value)
-      : [refusal([], "{field} has none of {}", "add one", fields.join(", "))];
+/** For a rule that the other words cannot say. */
+export function refuse(rule: string, hint: string, test: (self: JsonMap, place: Place) => unknown): Constraint {
+  return (self, place) => (test(self, place) ? [refusal(place.path, rule, hint)] : []);
+}
+
+export const required = refuse("{field} is required", "give it a value", (_, { value }) => !isSet(value));
+export const forbidden = refuse("{field} cannot be set", "leave it out, or set it to null", (_, { value }) =>
+  isSet(value),
+);
+
+/** Refuses a list for each entry for which `test` holds. The rule's parameter is the entry's `key`. */
+export function refuseEntry(
+  key: string,
+  rule: string,
+  hint: string,
+  test: (entry: JsonMap, all: readonly Json[]) => unknown,
+): Constraint {
+  return (_, { path, value }) =>
+    asList(value)
+      .filter((entry, _index, all) => test(asMap(entry), all))
+      .map((entry) => refusal(path, rule, hint, child(entry, key) ?? `no ${key}`));
+}
+
+/** The member of a union that its `type` names is required, and any other forbidden. */
+export function onlyForType(type: string): Rule {
+  return [when(`type is ${type}`, required), when(`type is not ${type}`, forbidden)];
+}
+
+export function atMostOneOf(...names: string[]): Constraint {
+  return (self) => {
+    const found = names.filter((name) => isSet(self[name]));
+    return found.length > 1 ? [refusal([], "{field} has {}", "set all but one to null", found.join(" and "))] : [];
+  };
+}
+
+export function exactlyOneOf(...names: string[]): Rule {
+  const hasNone = (self: JsonMap) => !names.some((name) => isSet(self[name]));
+  return [atMostOneOf(...names), refuse(`{field} has none of ${names.join(", ")}`, "add one", hasNone)];
 }
 
 /** No two entries of a list agree in all of these keys. */
-export function unique(list: string, ...keys: string[]): Constraint {
-  return (value) =>
-    repeatsIn(asList(value[list]).map((entry) => keys.map((key) => child(entry, key) ?? "").join(" "))).map((repeat) =>
-      refusal([list], "{field} has {} twice", "keep one", repeat),
-    );
-}
-
-/** No text stands twice at a field, which starts with a list. The rule's parameter is that text. */
-export function noRepeats(field: string, rule: string, hint = "keep one"): Constraint {
-  const [list = [], ...related] = field
-    .replace(/\..*/, "")
-    .split("|")
-    .map((key) => [key]);
-  return (root) =>
-    repeatsIn(placesOf(root, field).map(([, value]) => value)).map((text) => ({
-      ...refusal(list, rule, hint, text),
-      related,
-    }));
-}
-
-/** For a rule that the other words cannot say. An empty field is the value itself. */
-export function refuse(field: string, rule: string, hint: string, test: (value: JsonMap) => unknown): Constraint {
-  return (value) => (test(value) ? [refusal(field ? field.split(".") : [], rule, hint)] : []);
-}
-
-/** The same for each entry of a list. The field, such as `env.name`, is the list and the key that is the parameter. */
-export function refuseEntry(
-  field: string,
-  rule: string,
-  hint: string,
-  test: (entry: JsonMap, owner: JsonMap) => unknown,
-): Constraint {
-  const [list = "", key = ""] = field.split(".");
-  return (owner) =>
-    asList(owner[list])
-      .filter((entry) => test(asMap(entry), owner))
-      .map((entry) => refusal([list], rule, hint, child(entry, key) ?? `no ${key}`));
-}
-
-/** The same for each key of a map. `judge` gives the rule that it breaks, and the hint. */
-export function eachKey(field: string, judge: (key: string, value?: Json) => [string, string] | false): Constraint {
-  return (root) =>
-    placesOf(root, `${field}.*`).flatMap(([at, value]) => {
-      const broken = typeof at.at(-1) === "string" && judge(String(at.at(-1)), value);
-      return broken ? refusal(at, ...broken) : [];
-    });
+export function unique(keys: readonly string[], hint = "keep one"): Constraint {
+  const idOf = (entry: Json) => keys.map((key) => keyValue(entry, key) ?? "").join("/");
+  const rule = `{field} has the ${keys.join("/")} {} twice`;
+  return (_, { path, value }) => repeatsIn(asList(value).map(idOf)).map((id) => refusal(path, rule, hint, id));
 }
 
 function perhapsNewer(error: Refusal): Refusal {
@@ -192,14 +150,9 @@ function perhapsNewer(error: Refusal): Refusal {
 }
 
 /** A rule that depends on the version of Kubernetes, or on a feature gate. */
-export function versionDependent(constraint: Constraint): Constraint {
-  return (value) =>
-    constraint(value).map((error) =>
+export function versionDependent(rule: Rule): Constraint {
+  return (self, place) =>
+    check(rule, self, place).map((error) =>
       perhapsNewer({ ...error, hint: `${error.hint}, or check that your cluster allows it` }),
     );
-}
-
-/** For a field that holds an IP address or a range. */
-export function unambiguous(field: string): Constraint {
-  return versionDependent(restrict(field, strictAddress));
 }

@@ -1,51 +1,54 @@
 // The API server's rules for maps with free keys: labels, annotations, and the data of ConfigMaps and Secrets.
 
-import { asMap } from "../../core/json.ts";
+import { asMap, type Json } from "../../core/json.ts";
 import { holdsPlaceholder } from "../../k8s/variables.ts";
 import { dataKey, fitsFormat, labelValue, qualifiedName } from "../formats.ts";
 import { refusal } from "../refusal.ts";
-import { type Constraint, eachKey, type RuleTable } from "./combinators.ts";
+import type { Constraint, RuleTable } from "./combinators.ts";
 
-export function dataRules(): RuleTable {
-  const inBoth: Constraint = (map) =>
-    Object.keys(asMap(map.data))
-      .filter((key) => Object.hasOwn(asMap(map.binaryData), key))
-      .map((key) =>
-        refusal(["data", key], "the key {key} stands in both data and binaryData", "remove one with a patch"),
-      )
-      .map((error) => ({ ...error, related: [error.path.with(0, "binaryData")] }));
-  return {
-    V1ConfigMap: { invariants: [...data("data", "binaryData"), inBoth] },
-    V1Secret: { invariants: data("stringData", "data") },
-    V1LabelSelector: { invariants: [labels("matchLabels")] },
-  };
+/** Refuses each key of a map for which `test` holds. */
+function refuseKey(rule: string, hint: string, test: (key: string, value: Json) => boolean): Constraint {
+  return (_, { path, value: map }) =>
+    Object.entries(asMap(map)).flatMap(([key, value]) => (test(key, value) ? refusal([...path, key], rule, hint) : []));
 }
 
 /** For labels, and for the selectors that are plain maps of them. */
-export function labels(field: string): Constraint {
-  const { wanted } = labelValue;
-  return eachKey(field, (key, value) =>
-    fitsFormat(key, qualifiedName)
-      ? !fitsFormat(value, labelValue) && ["the label {key} has no valid value", `use ${wanted}, or an annotation`]
-      : ['"{key}" is no valid label key', `after any DNS prefix, use ${wanted}`],
+export const labels = [
+  refuseKey('"{key}" is no valid label key', `use ${qualifiedName.wanted}`, (key) => !fitsFormat(key, qualifiedName)),
+  refuseKey(
+    "the label {key} has no valid value",
+    `use ${labelValue.wanted}, or an annotation`,
+    (key, value) => !fitsFormat(value, labelValue) && fitsFormat(key, qualifiedName),
+  ),
+];
+
+export const annotations = refuseKey(
+  '"{key}" is no valid annotation key',
+  "use a name such as example.com/owner",
+  (key) => !fitsFormat(key.toLowerCase(), qualifiedName),
+);
+
+export function dataRules(): RuleTable {
+  const keys = refuseKey(
+    '"{key}" is no valid key',
+    `a key takes ${dataKey.wanted}`,
+    (key) => !fitsFormat(key, dataKey),
   );
-}
-
-export function annotations(field: string): Constraint {
-  const [keys, hint] = [qualifiedName, "use a name such as example.com/owner"];
-  return eachKey(field, (key) => !fitsFormat(key.toLowerCase(), keys) && ['"{key}" is no valid annotation key', hint]);
-}
-
-function data(text: string, binary: string): Constraint[] {
-  return [
-    eachKey(
-      `${text}|${binary}`,
-      (key) => !fitsFormat(key, dataKey) && ['"{key}" is no valid key', `a key takes ${dataKey.wanted}`],
-    ),
-    eachKey(binary, (_, value) => {
+  const base64 = (textField: string) =>
+    refuseKey("the value of {key} is not base64", `encode it, or put it under ${textField}`, (_, value) => {
       const compact = String(value ?? "").replace(/[\r\n]/g, "");
-      const isValid = (compact.length % 4 === 0 && /^[A-Za-z\d+/]*={0,2}$/.test(compact)) || holdsPlaceholder(value);
-      return !isValid && ["the value of {key} is not base64", `encode it, or put it under ${text}`];
-    }),
-  ];
+      return (compact.length % 4 !== 0 || !/^[A-Za-z\d+/]*={0,2}$/.test(compact)) && !holdsPlaceholder(value);
+    });
+  const notInBoth: Constraint = ({ data, binaryData }) =>
+    Object.keys(asMap(data))
+      .filter((key) => Object.hasOwn(asMap(binaryData), key))
+      .map((key) => ({
+        ...refusal(["data", key], "the key {key} stands in both data and binaryData", "remove one with a patch"),
+        related: [["binaryData", key]],
+      }));
+  return {
+    V1ConfigMap: { data: keys, binaryData: [keys, base64("data")], self: notInBoth },
+    V1Secret: { stringData: keys, data: [keys, base64("stringData")] },
+    V1LabelSelector: { matchLabels: labels },
+  };
 }

@@ -1,6 +1,5 @@
 // The API server's rules for Services, Ingresses and network policies.
 
-import { asList, asMap, type JsonMap } from "../../core/json.ts";
 import {
   cidr,
   dnsLabel,
@@ -11,135 +10,123 @@ import {
   isIpAddress,
   maxEntries,
   portName,
+  portNumber,
   portNumberOrName,
   protocol,
   qualifiedName,
   range,
+  strictAddress,
   textFormat,
 } from "../formats.ts";
-import { digitFirst, type Refusal, refusal, repeatsIn } from "../refusal.ts";
-import type { Condition, RuleTable } from "./combinators.ts";
+import { digitFirst } from "../refusal.ts";
 import {
-  atMostOne,
-  exactlyOne,
-  forbid,
-  has,
-  is,
-  isNot,
+  atMostOneOf,
+  exactlyOneOf,
+  forbidden,
   isSet,
-  need,
-  noRepeats,
+  type RuleTable,
   refuse,
-  restrict,
-  unambiguous,
+  refuseEntry,
+  required,
+  unique,
+  versionDependent,
+  when,
 } from "./combinators.ts";
-import { REPLACE_PORT } from "./container-rules.ts";
+import { portRules } from "./container-rules.ts";
 import { labels } from "./data-rules.ts";
 
 export function networkRules(): RuleTable {
   const host = textFormat('a DNS name in lower case, which may start with "*."', (name) =>
     dnsSubdomain.accepts(name.replace(/^\*\./, "")),
   );
-  const isInternal: Condition = {
-    text: "the Service cannot be reached from outside",
-    path: ["type"],
-    holds: (spec) =>
-      spec.type === "ExternalName" || (is("type", "ClusterIP", undefined).holds(spec) && !isSet(spec.externalIPs)),
-  };
+  const dnsName = textFormat("a DNS name in lower case", (name) => dnsSubdomain.accepts(name.replace(/\.$/, "")));
+  const cleanPath = textFormat('a path with no "//", "/.", "/.." or "%2F"', /^(?!.*(?:\/\/|\/\.\.?(?:\/|$)|%2f))/is);
+  const unambiguous = versionDependent(strictAddress);
+  const namedIfSeveral = refuseEntry(
+    "port",
+    "the Service's port {} has no name, and there are several",
+    "name each",
+    ({ name }, all) => !name && all.length > 1,
+  );
+  const noNodePort = refuseEntry(
+    "port",
+    "the port {} has a nodePort",
+    "set it to null, or change the type",
+    ({ nodePort }) => nodePort,
+  );
+  const somePort = refuse(
+    "{field} is required",
+    "keep a port, or drop the Service with remove",
+    ({ ports }) => !isSet(ports),
+  );
   return {
     V1ServiceSpec: {
-      invariants: [
-        labels("selector"),
-        noRepeats("ports.*.name", "the Service has two ports named {}", REPLACE_PORT),
-        portErrors,
+      selector: labels,
+      ports: [
+        portRules("port"),
+        unique(["port", "protocol"]),
+        namedIfSeveral,
+        when("type is ClusterIP or unset", noNodePort),
+        when("type is not ExternalName and clusterIP is not None", somePort),
       ],
-      formats: {
-        type: enumeration("ClusterIP", "NodePort", "LoadBalancer", "ExternalName"),
-        sessionAffinity: enumeration("None", "ClientIP"),
-        "externalTrafficPolicy|internalTrafficPolicy": enumeration("Cluster", "Local"),
-        ipFamilyPolicy: enumeration("SingleStack", "PreferDualStack", "RequireDualStack"),
-        "ipFamilies.*": enumeration("IPv4", "IPv6"),
-        trafficDistribution: enumeration("PreferClose", "PreferSameZone", "PreferSameNode"),
-        clusterIP: textFormat("an IP address, or None", (address) => address === "None" || isIpAddress(address)),
-        "externalIPs.*": ipAddress,
-        "loadBalancerSourceRanges.*": cidr,
-        loadBalancerClass: qualifiedName,
-      },
-      constraints: [
-        refuse(
-          "ports",
-          "{field} is required",
-          "keep a port, or drop the Service with remove",
-          (spec) => !isSet(spec.ports) && spec.type !== "ExternalName" && spec.clusterIP !== "None",
-        ),
-        ...["clusterIP", "externalIPs|loadBalancerSourceRanges.*"].map(unambiguous),
-        need("externalName", is("type", "ExternalName")),
-        restrict(
-          "externalName",
-          textFormat("a DNS name in lower case", (name) => dnsSubdomain.accepts(name.replace(/\.$/, ""))),
-          is("type", "ExternalName"),
-        ),
-        forbid("clusterIP|clusterIPs|ipFamilies|ipFamilyPolicy", is("type", "ExternalName")),
-        restrict(
-          "clusterIP",
+      type: enumeration("ClusterIP", "NodePort", "LoadBalancer", "ExternalName"),
+      sessionAffinity: enumeration("None", "ClientIP"),
+      "externalTrafficPolicy|internalTrafficPolicy": enumeration("Cluster", "Local"),
+      ipFamilyPolicy: enumeration("SingleStack", "PreferDualStack", "RequireDualStack"),
+      "ipFamilies.*": enumeration("IPv4", "IPv6"),
+      trafficDistribution: enumeration("PreferClose", "PreferSameZone", "PreferSameNode"),
+      clusterIP: [
+        textFormat("an IP address, or None", (address) => address === "None" || isIpAddress(address)),
+        unambiguous,
+        when(
+          "type is NodePort or LoadBalancer",
           textFormat("an IP address, or null", (address) => address !== "None"),
-          is("type", "NodePort", "LoadBalancer"),
         ),
-        forbid(
-          "loadBalancerSourceRanges|loadBalancerClass|allocateLoadBalancerNodePorts",
-          isNot("type", "LoadBalancer"),
-        ),
-        forbid("externalTrafficPolicy", isInternal),
-        restrict("healthCheckNodePort", exactly(0), isNot("type", "LoadBalancer")),
-        restrict("healthCheckNodePort", exactly(0), isNot("externalTrafficPolicy", "Local")),
-        restrict("sessionAffinityConfig.clientIP.timeoutSeconds", range(1, 86_400), is("sessionAffinity", "ClientIP")),
       ],
+      "externalIPs.*": [ipAddress, unambiguous],
+      "loadBalancerSourceRanges.*": [cidr, unambiguous],
+      loadBalancerClass: qualifiedName,
+      externalName: when("type is ExternalName", required, dnsName),
+      "clusterIP|clusterIPs|ipFamilies|ipFamilyPolicy|externalTrafficPolicy": when("type is ExternalName", forbidden),
+      "loadBalancerSourceRanges|loadBalancerClass|allocateLoadBalancerNodePorts": when(
+        "type is not LoadBalancer",
+        forbidden,
+      ),
+      externalTrafficPolicy: when("externalIPs is unset and type is ClusterIP or unset", forbidden),
+      healthCheckNodePort: [
+        when("type is not LoadBalancer", exactly(0)),
+        when("externalTrafficPolicy is not Local", exactly(0)),
+      ],
+      "sessionAffinityConfig.clientIP.timeoutSeconds": when("sessionAffinity is ClientIP", range(1, 86_400)),
     },
     V1ServicePort: {
-      formats: {
-        name: dnsLabel,
-        protocol,
-        targetPort: portNumberOrName(0),
-        nodePort: range(0, 65_535),
-        appProtocol: qualifiedName,
-      },
+      name: dnsLabel,
+      protocol,
+      targetPort: portNumberOrName(0),
+      nodePort: range(0, 65_535),
+      appProtocol: qualifiedName,
     },
-    V1IngressSpec: {
-      formats: { ingressClassName: dnsSubdomain },
-      constraints: [need("rules", is("defaultBackend", undefined))],
-    },
-    V1IngressRule: { formats: { host: textFormat(host.wanted, (name) => host.accepts(name) && !isIpAddress(name)) } },
-    V1IngressTLS: { formats: { "hosts.*": host, secretName: dnsSubdomain } },
-    V1HTTPIngressRuleValue: { constraints: [need("paths")] },
+    V1IngressSpec: { ingressClassName: dnsSubdomain, rules: when("defaultBackend is unset", required) },
+    V1IngressRule: { host: textFormat(host.wanted, (name) => host.accepts(name) && !isIpAddress(name)) },
+    V1IngressTLS: { "hosts.*": host, secretName: dnsSubdomain },
+    V1HTTPIngressRuleValue: { paths: required },
     V1HTTPIngressPath: {
-      formats: {
-        pathType: enumeration("Exact", "Prefix", "ImplementationSpecific"),
-        path: textFormat('a path that starts with "/"', /^\//),
-      },
-      constraints: [
-        need("path", is("pathType", "Exact", "Prefix")),
-        restrict(
-          "path",
-          textFormat('a path with no "//", "/.", "/.." or "%2F"', (path) => !/\/\/|\/\.\.?(?:\/|$)|%2f/i.test(path)),
-          is("pathType", "Exact", "Prefix"),
-        ),
+      pathType: enumeration("Exact", "Prefix", "ImplementationSpecific"),
+      path: [
+        textFormat('a path that starts with "/"', /^\//),
+        when("pathType is Exact or Prefix", required, cleanPath),
       ],
     },
-    V1IngressBackend: { constraints: [exactlyOne("service", "resource")] },
-    V1IngressServiceBackend: {
-      formats: { name: dnsLabel },
-      constraints: [need("port"), ({ name }) => digitFirst(["name"], name)],
-    },
-    V1ServiceBackendPort: {
-      formats: { name: portName, number: range(1, 65_535) },
-      constraints: [exactlyOne("name", "number")],
-    },
-    V1NetworkPolicySpec: { formats: { policyTypes: maxEntries(2), "policyTypes.*": enumeration("Ingress", "Egress") } },
+    V1IngressBackend: { self: exactlyOneOf("service", "resource") },
+    V1IngressServiceBackend: { name: [dnsLabel, ({ name }) => digitFirst(["name"], name)], port: required },
+    V1ServiceBackendPort: { name: portName, number: portNumber, self: exactlyOneOf("name", "number") },
+    V1NetworkPolicySpec: { policyTypes: maxEntries(2), "policyTypes.*": enumeration("Ingress", "Egress") },
     V1NetworkPolicyPort: {
-      formats: { protocol, port: portNumberOrName(), endPort: range(1, 65_535) },
-      constraints: [
+      protocol,
+      port: portNumberOrName(),
+      endPort: [
+        portNumber,
         refuse(
-          "endPort",
           "{field} needs a port number that is not above it",
           "correct port",
           ({ port, endPort }) => typeof endPort === "number" && !(Number(port) <= endPort),
@@ -147,33 +134,9 @@ export function networkRules(): RuleTable {
       ],
     },
     V1NetworkPolicyPeer: {
-      constraints: [
-        atMostOne("ipBlock", "podSelector"),
-        atMostOne("ipBlock", "namespaceSelector"),
-        need("podSelector", {
-          text: "there is no ipBlock or namespaceSelector",
-          holds: (peer) => !has("ipBlock").holds(peer) && !has("namespaceSelector").holds(peer),
-        }),
-      ],
+      self: [atMostOneOf("ipBlock", "podSelector"), atMostOneOf("ipBlock", "namespaceSelector")],
+      podSelector: when("ipBlock is unset and namespaceSelector is unset", required),
     },
-    V1IPBlock: { formats: { cidr: cidr, "except.*": cidr }, constraints: ["cidr", "except.*"].map(unambiguous) },
+    V1IPBlock: { cidr: [cidr, unambiguous], "except.*": [cidr, unambiguous] },
   };
-}
-
-function portErrors(spec: JsonMap): Refusal[] {
-  const [at, ports] = [["ports"], asList(spec.ports).map(asMap)];
-  return [
-    ...repeatsIn(ports.map(({ port, protocol = "TCP" }) => `${port}/${protocol}`)).map((port) =>
-      refusal(at, "the Service has the port {} twice", "keep one", port),
-    ),
-    ...ports.flatMap(({ name, port, nodePort }) => {
-      if (!range(1, 65_535).accepts(port ?? null))
-        return refusal(at, "the Service has the port {}", "use 1 to 65535", port);
-      if (!name && ports.length > 1)
-        return refusal(at, "the Service's port {} has no name, and there are several", "name each", port);
-      if (!nodePort || (spec.type ?? "ClusterIP") !== "ClusterIP") return [];
-      const rule = "the port {} has a nodePort, but the Service's type is ClusterIP";
-      return { ...refusal(at, rule, "set it to null, or change the type", port), related: [["type"]] };
-    }),
-  ];
 }

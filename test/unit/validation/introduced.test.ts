@@ -17,7 +17,7 @@ test("a violation is a rule, its parameters and a path", () => {
   const ports = [80, 81].map((containerPort) => ({ name: "http", containerPort }));
   expect(refusalsOf(Manifest.of(deployment("web", [container("web", { ports })]), { file: "" }))).toMatchObject([
     {
-      rule: "{container} has two ports named {}",
+      rule: "{field} has the name {} twice",
       params: ["http"],
       path: ["spec", "template", "spec", "containers", 0, "ports"],
     },
@@ -60,4 +60,8 @@ test("a hook on an init container reads as a probe does", () => {
 test("a choice that is filled in later excuses only the rules that depend on it", () => {
   const pod = { dnsPolicy: "$DNS", volumes: [{ name: "ca.crt", emptyDir: {} }] };
   expect(newIn(withPod({}), withPod(pod))).toEqual(['"ca.crt" is no valid volume name']);
+  const shared = { dnsPolicy: "$DNS", hostPID: true, shareProcessNamespace: true };
+  expect(newIn(withPod({}), withPod(shared))).toEqual(["shareProcessNamespace cannot be true where hostPID is true"]);
+  const tolerations = ["$EFFECT", "NoExecutee"].map((effect) => ({ key: "a", effect, tolerationSeconds: 5 }));
+  expect(newIn(withPod({}), withPod({ tolerations }))).toEqual(['tolerations[1].effect cannot be "NoExecutee"']);
 });

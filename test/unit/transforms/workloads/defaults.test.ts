@@ -70,7 +70,7 @@ test.each([
   [
     each({ ports: [{ name: "http", containerPort: 1 }] }),
     web({ ports: [{ name: "http", containerPort: 2 }] }),
-    "two ports",
+    "ports has the name http twice",
   ],
 ])("%j is left out, with an info (%#)", (podDefaults, input, reason) => {
   const outcome = override(defaults(podDefaults), input);
