@@ -3,8 +3,8 @@
 
 import { listSome } from "../core/suggest.ts";
 import type { Context } from "../engine/context.ts";
+import { findEntryWriter } from "../images/find/find-rules.ts";
 import { ignoredAmong, type Search } from "../images/find/index.ts";
-import { findEntryWriter } from "../images/find-entry.ts";
 import { isInstaller } from "../images/installers.ts";
 import type { Mirrors } from "../images/mirrors.ts";
 import { type ImageSite, locationOf, oncePerField, placeOf } from "../images/site.ts";

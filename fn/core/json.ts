@@ -98,20 +98,6 @@ export function startsWith(path: readonly Json[], prefix: readonly Json[]): bool
   return prefix.length <= path.length && prefix.every((step, index) => equal(step, path[index]));
 }
 
-/** As `setIn` for many paths that exist, copying each parent once. */
-export function setEach(root: Json | undefined, writes: readonly (readonly [Path, Json])[], depth = 0): Json {
-  const whole = writes.find(([path]) => path.length === depth);
-  if (whole) return whole[1];
-  const below = groupBy(writes, ([path]) => path[depth] ?? "");
-  const updated = (step: string | number, own: typeof writes) => setEach(child(root, step), own, depth + 1);
-  if (isList(root))
-    return root.map((item, index) => (below.has(index) ? updated(index, below.get(index) ?? []) : item));
-  return mergeKeys(
-    asMap(root),
-    Array.from(below, ([key, own]) => [String(key), updated(key, own)]),
-  );
-}
-
 /** Groups items by a key, in order of first appearance. */
 export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();

@@ -1,13 +1,16 @@
 // Writes new references over old ones. Only the reference's own characters change.
 
 import { fieldAt } from "../core/field.ts";
-import { groupBy, type Path, setEach, startsWith } from "../core/json.ts";
+import { groupBy, type Path, startsWith } from "../core/json.ts";
 import { memoize } from "../core/memoize.ts";
 import { type TextEdit, withEdits } from "../core/text-edits.ts";
 import type { Context } from "../engine/context.ts";
+import { isDigest, parseReference, repositoryOf, SHA256, suffixOf } from "../k8s/image-reference.ts";
 import type { Resource } from "../kio/resource.ts";
-import { type ImageSite, placeOf, type Span } from "./site.ts";
-import { spreadOver } from "./spread.ts";
+import { setAllThrough } from "../yaml/embedded.ts";
+import { endOf } from "./find/escapes.ts";
+import { joinedName, suffixIn } from "./find/split.ts";
+import { type ImageSite, placeOf, type Span, type Split } from "./site.ts";
 
 export interface Rewrite {
   readonly site: ImageSite;
@@ -46,6 +49,37 @@ export function rewriteImages<Planned extends Rewrite>(context: Context, rewrite
   return made;
 }
 
+/** The new text of each field, so that together they spell `target`; undefined if they cannot. */
+export function spreadOver(split: Split, target: string): [Span, string][] | undefined {
+  const reference = parseReference(target);
+  const [head, ...rest] = split.names;
+  if (!reference || !head) return undefined;
+  const { version, digest } = split;
+  const inline = version || digest ? "" : suffixOf(reference);
+  if (inline && split.takesNoTag) return undefined;
+  const tail = rest.length > 0 ? `/${joinedName(rest)}` : "";
+  const edits: [Span, string][] = [];
+  if ((reference.name + inline).endsWith(tail)) {
+    const kept = reference.name + inline;
+    edits.push([head, kept.slice(0, kept.length - tail.length) + (head.text.endsWith("/") ? "/" : "")]);
+  } else {
+    const segments = `${reference.host ? reference.name : repositoryOf(reference)}${inline}`.split("/");
+    if (segments.length <= rest.length) return undefined;
+    const own = segments.splice(-rest.length);
+    edits.push([head, segments.join("/")], ...rest.map((span, index): [Span, string] => [span, own[index] ?? ""]));
+  }
+
+  const suffix = suffixOf(reference);
+  if (inline || suffix === "" || suffix === suffixIn(split)) return edits;
+  if (digest?.isBare && reference.digest && !reference.digest.startsWith(SHA256)) return undefined;
+  if (digest) edits.push([digest, reference.digest?.slice(digest.isBare ? SHA256.length : 0) ?? ""]);
+  const wanted = digest ? reference.tag : suffix.slice(1);
+  if (wanted === undefined) return edits;
+  // A field that held a tag is joined with a colon, so it cannot take a bare digest.
+  if (!version || (isDigest(wanted) && !isDigest(version.text))) return undefined;
+  return [...edits, [version, wanted]];
+}
+
 /** Whether an entry other than an image rule has set a tag or version beside a split reference. */
 function isEditedBeside({ resource, path, start, variable }: ImageSite, { journal }: Context): boolean {
   const isInText = start > 0 && typeof path.at(-1) === "string";
@@ -65,13 +99,13 @@ function writeEdits(context: Context, resource: Resource, edits: readonly Edit[]
   const made = memoize((_key: string): TextEdit[] => []);
   for (const batch of groupBy(edits, ({ cause, span }) => JSON.stringify([cause, span.path[0]])).values()) {
     const writes = Array.from(groupBy(batch, keyOf), ([key, own]): [Path, string] => {
-      for (const { span, text } of own)
-        made(key).push({ start: span.start, end: span.start + (span.length ?? span.text.length), text });
+      const original = originals.get(key) ?? "";
+      for (const { span, text } of own) made(key).push({ start: span.start, end: endOf(span, original), text });
       made(key).sort((a, b) => a.start - b.start);
-      return [own[0]?.span.path ?? [], withEdits(originals.get(key) ?? "", made(key))];
+      return [own[0]?.span.path ?? [], withEdits(original, made(key))];
     });
     const common = writes.map(([path]) => path).reduce(commonStart);
-    context.set(resource, common, setEach(resource.get(common), writes, common.length), batch[0]?.cause ?? []);
+    context.set(resource, common, setAllThrough(resource.get(common), writes, common.length), batch[0]?.cause ?? []);
   }
 }
 

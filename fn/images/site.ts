@@ -10,8 +10,6 @@ export interface Span {
   readonly path: Path;
   readonly start: number;
   readonly text: string;
-  /** How many characters spell the text, where escapes make that more than its own length. */
-  readonly length?: number;
 }
 
 /** The fields of a reference that is split. Its name is the `names` joined by slashes. */
@@ -64,6 +62,16 @@ export interface ImageMatch extends Span, Verdict {
   readonly isLoneTag?: boolean;
   /** Whether it stands in a Secret, and so may be neither shown nor changed. */
   readonly isSecret?: boolean;
+}
+
+/** The span as a match, unless there is no verdict. */
+export function matchAt(span: Span, verdict: Verdict | undefined): ImageMatch[] {
+  return verdict ? [{ ...span, ...verdict, reference: span.text }] : [];
+}
+
+/** Equal for two spans exactly if they begin at one place. */
+export function spanKey({ path, start }: Span): string {
+  return JSON.stringify([path, start]);
 }
 
 /** Every piece of text that spells the match. */

@@ -3,7 +3,7 @@
 import { type ImageReference, isDigest, parseReference, qualify, repositoryOf } from "../../k8s/image-reference.ts";
 import type { Verdict } from "../site.ts";
 import { type KnownImages, publisherOf, REGISTRY_HOST } from "./known.ts";
-import type { KeyHint } from "./naming.ts";
+import { type KeyHint, suggestsImages } from "./naming.ts";
 import { judgePrefix } from "./prefixes.ts";
 
 /** Words that stand where an image would, and tell a controller to choose one. */
@@ -34,7 +34,7 @@ function sure(why: string): Verdict {
   return { why, certain: true };
 }
 
-function doubtful(why: string): Verdict {
+export function doubtful(why: string): Verdict {
   return { why, certain: false };
 }
 
@@ -79,20 +79,19 @@ function judgeReference(text: string, hint: KeyHint, known: KnownImages): Verdic
     !/[/:].*@/.test(text) && (/^v?\d|^latest$/.test(reference.name) || /(?:tag|version)$/i.test(hint.name));
   if (reference.digest) return isPinnedTag ? undefined : sure("has a digest");
   if (isLookAlike(reference)) return undefined;
-  const facts = factsAbout(reference, hint, known);
+  const { isNamed, isRun } = factsAbout(reference, hint, known);
   // Where a container runs `example.com/team/agent`, the bare word `agent` is more likely the end of that.
-  const isBareImage = hint.isTyped || (hint.inContainer && !known.isProgram(text));
-  if (facts.isNamed && (reference.tag || reference.host || isBareImage || facts.isRun))
-    return sure(`named by ${hint.name}`);
-  if (reference.host) return judgeHosted(reference, hint, facts);
-  if (reference.tag) return judgeShort(reference, hint, facts, known.references.has(qualify(text)));
+  const isBareImage = hint.isTyped || (hint.inContainer && !known.programs.has(text));
+  if (isNamed && (reference.tag || reference.host || isBareImage || isRun)) return sure(`named by ${hint.name}`);
+  if (reference.host) return judgeHosted(reference, hint, known);
+  if (reference.tag) return judgeShort(reference, hint, known);
   if (hint.naming === "part" && hint.isWholeValue && reference.path.includes("/"))
     return doubtful(`may be part of a reference, by ${hint.name}`);
-  if (!facts.isHinted || !hint.isWholeValue) return undefined;
-  if (facts.isRun) return sure(SAME_REPOSITORY);
+  if (!suggestsImages(hint) || !hint.isWholeValue) return undefined;
+  if (isRun) return sure(SAME_REPOSITORY);
   const hasAccount = reference.path.split("/").length === 2;
-  if (facts.isNamed && hasAccount) return sure(`named by ${hint.name}`);
-  const mayBe = facts.isNamed || (hasAccount && /image./i.test(hint.name));
+  if (isNamed && hasAccount) return sure(`named by ${hint.name}`);
+  const mayBe = isNamed || (hasAccount && /image./i.test(hint.name));
   return mayBe ? doubtful(`is named by ${hint.name}, but has no host or tag`) : undefined;
 }
 
@@ -102,33 +101,31 @@ function factsAbout(reference: ImageReference, hint: KeyHint, known: KnownImages
   return {
     /** It is the whole value of a name that means an image. */
     isNamed: hint.naming === "image" && hint.isWholeValue,
-    isHinted: hint.naming === "image" || hint.naming === "related",
     /** A container runs the same repository. */
     isRun: known.repositories.has(repositoryOf(reference)),
     /** A container runs something from the same host or account. */
     isFamiliar: known.publishers.has(publisherOf(reference)),
-    /** Its host serves images, by its name or by what containers run. */
-    isAtRegistry: known.isRegistry(reference.host ?? ""),
   };
 }
-type Facts = ReturnType<typeof factsAbout>;
 
 /** Judges a reference with a host. `example.com/team` is as often a label key, a Go module or a URL as an image. */
-function judgeHosted(
-  { name, host = "", path, tag }: ImageReference,
-  hint: KeyHint,
-  { isHinted, isRun, isFamiliar, isAtRegistry }: Facts,
-) {
+function judgeHosted(reference: ImageReference, hint: KeyHint, known: KnownImages): Verdict | undefined {
+  const { name, host = "", path, tag } = reference;
+  const { isRun, isFamiliar } = factsAbout(reference, hint, known);
   if (isRun) return sure(SAME_REPOSITORY);
   const isDeep = path.includes("/");
   if (tag === undefined) {
     if (hint.naming === "related" && hint.isWholeValue && (isDeep || isFamiliar)) return sure(`named by ${hint.name}`);
+    const isAtRegistry = known.isRegistry(host);
     const isSuggested =
-      isHinted || hint.naming === "part" || REGISTRY_HOST.test(host) || (isAtRegistry && /repo/i.test(hint.name));
+      suggestsImages(hint) ||
+      hint.naming === "part" ||
+      REGISTRY_HOST.test(host) ||
+      (isAtRegistry && /repo/i.test(hint.name));
     const mayBe = (isAtRegistry && isDeep) || (hint.isWholeValue && isSuggested);
     return mayBe ? doubtful("has a registry host but no tag, so it may be a prefix") : undefined;
   }
-  if (isHinted) return sure(`named by ${hint.name}`);
+  if (suggestsImages(hint)) return sure(`named by ${hint.name}`);
   if (SOURCE_CODE.test(name) || /model/i.test(hint.name))
     return doubtful("has a host and a tag, but may be source code or a model");
   const isRegistry = isFamiliar || /regist|:\d+$/.test(host);
@@ -142,16 +139,14 @@ function judgeHosted(
  * Judges a reference that has a tag and no host. `redis:6379` is an address and `team/web:8080` a Service, even where a
  * container runs `redis`.
  */
-function judgeShort(
-  { path, tag = "" }: ImageReference,
-  hint: KeyHint,
-  { isHinted, isRun, isFamiliar }: Facts,
-  isSame: boolean,
-) {
+function judgeShort(reference: ImageReference, hint: KeyHint, known: KnownImages): Verdict | undefined {
+  const { name, path, tag = "" } = reference;
+  const { isRun, isFamiliar } = factsAbout(reference, hint, known);
+  const isSame = known.references.has(qualify(`${name}:${tag}`));
   if (isSame && (!PORT.test(tag) || tag.length === 2)) return sure("a container runs this image");
   const hasAccount = path.includes("/");
   const isVersion = RELEASE_TAG.test(tag);
-  if (isHinted && (isVersion || /^\d\d?(?:-|$)/.test(tag) || (hasAccount && !PORT.test(tag))))
+  if (suggestsImages(hint) && (isVersion || /^\d\d?(?:-|$)/.test(tag) || (hasAccount && !PORT.test(tag))))
     return sure(`named by ${hint.name}`);
   if (isVersion && isRun) return sure(SAME_REPOSITORY);
   if (isVersion && isFamiliar && hasAccount) return sure("a container runs an image of this account");

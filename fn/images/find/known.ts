@@ -1,61 +1,38 @@
 // The images that the input's containers run. They are the evidence by which other text is judged to be an image.
 
-import {
-  type ImageReference,
-  lastSegment,
-  parseReference,
-  qualify,
-  repositoryOf,
-  trimSlash,
-} from "../../k8s/image-reference.ts";
+import type { ImageReference } from "../../k8s/image-reference.ts";
+import { lastSegment, parseReference, qualify, repositoryOf, trimSlash } from "../../k8s/image-reference.ts";
 import type { Mirrors } from "../mirrors.ts";
 
 /** A host whose own name says that it serves images, such as `registry.example.com` or `cr.example.io`. */
 export const REGISTRY_HOST = /(?:^|[.-])(?:registry|docker|(?:[a-z]{0,2}|[a-z]{4,})cr)[.-]/;
+const SIGNS = "image|img\\b|repo(?!rt)|registry|\\bhub\\b|oci:|@sha|\\w:\\w|docker|podman|FROM |cr\\.";
 
 export function publisherOf({ host, path }: ImageReference): string {
   return host ?? path.slice(0, path.indexOf("/"));
 }
 
-export class KnownImages {
-  readonly references = new Set<string>();
-  /** Includes the names from before mirroring, as in input that a base has mirrored. */
-  readonly repositories = new Set<string>();
-  /** Registry hosts, and accounts on Docker Hub. */
-  readonly publishers = new Set<string>();
-  /** Registry hosts, also from before mirroring. They can make text doubtful, but never certain. */
-  readonly hosts = new Set<string>();
-  readonly #programs = new Set<string>();
-  readonly #mirrors: Mirrors;
+export type KnownImages = ReturnType<typeof knownImages>;
 
-  constructor(images: Iterable<string>, mirrors: Mirrors) {
-    this.#mirrors = mirrors;
-    for (const text of images) {
-      const reference = parseReference(text);
-      if (!reference) continue;
-      const repository = repositoryOf(reference);
-      this.references.add(qualify(text));
-      this.repositories.add(repository);
-      if (!repository.includes("/library/")) this.#programs.add(lastSegment(reference));
-      if (reference.name.includes("/")) this.publishers.add(publisherOf(reference));
-      for (const name of [text, ...mirrors.originsOf(text)]) {
-        const origin = parseReference(name);
-        this.hosts.add(origin?.host ?? "docker.io");
-        if (origin) this.repositories.add(repositoryOf(origin));
-      }
-    }
-  }
-
-  /** Whether a container runs a name that ends in this word, and that is no official image. */
-  isProgram(word: string): boolean {
-    return this.#programs.has(word);
-  }
-
-  isInMirror(prefix: string): boolean {
-    return this.#mirrors.originsOf(`${trimSlash(prefix)}/x`).length > 0;
-  }
-
-  isRegistry(host: string): boolean {
-    return this.hosts.has(host) || REGISTRY_HOST.test(host);
-  }
+export function knownImages(images: readonly string[], mirrors: Mirrors) {
+  const parsed = (texts: readonly string[]) => texts.flatMap((text) => parseReference(text) ?? []);
+  const valid = images.filter(parseReference);
+  const running = parsed(valid);
+  const withOrigins = [...running, ...parsed(valid.flatMap((image) => mirrors.originsOf(image)))];
+  const hosts = new Set(withOrigins.flatMap(({ host }) => host ?? []));
+  const domains = [...hosts].filter((host) => host.includes(".")).map((host) => host.replace(/\W/g, "\\$&"));
+  return {
+    references: new Set(valid.map(qualify)),
+    /** Includes the names from before mirroring, as in input that a base has mirrored. */
+    repositories: new Set(withOrigins.map(repositoryOf)),
+    /** Registry hosts, and accounts on Docker Hub. */
+    publishers: new Set(running.filter(({ name }) => name.includes("/")).map(publisherOf)),
+    /** The last words of the names that are no official images. */
+    programs: new Set(running.filter((image) => !repositoryOf(image).includes("/library/")).map(lastSegment)),
+    /** Fits any text in which a search could find something. The rest needs no parse. */
+    signs: new RegExp([SIGNS, ...domains].join("|"), "i"),
+    /** Whether a host serves images, by its name or by what containers run. It can make text doubtful, but never certain. */
+    isRegistry: (host: string) => hosts.has(host) || REGISTRY_HOST.test(host),
+    isInMirror: (prefix: string) => mirrors.originsOf(`${trimSlash(prefix)}/x`).length > 0,
+  };
 }

@@ -62,6 +62,11 @@ export function hintOf(name: string): KeyHint {
   return { name, naming: namingOf(name), isWholeValue: true };
 }
 
+/** Whether the name says that its value is an image, or may hold some. */
+export function suggestsImages({ naming }: KeyHint): boolean {
+  return naming === "image" || naming === "related";
+}
+
 /** What a key is about, less the words for an image and its parts: `db` in `DB_IMAGE_TAG`. */
 export function stemOf(key: string): string {
   return wordsOf(key)

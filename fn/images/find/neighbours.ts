@@ -1,13 +1,18 @@
-// What the fields beside an image say of it, where they are not a part of its split reference.
+// The tags, versions and digests that are no part of a split reference. Beside an image, they may belong to it. With no
+// repository, as in `image: {tag: v1}`, their reader supplies one, so an image is pulled that the manifests do not name.
 
-import { groupBy } from "../../core/json.ts";
-import { parseReference, suffixOf } from "../../k8s/image-reference.ts";
-import { type ImageMatch, type Span, spansOf } from "../site.ts";
-import { stemOf, wordsOf } from "./naming.ts";
-import { type Holder, mayHoldDigest, spanKey } from "./split.ts";
+import { groupBy, type Path, startsWith } from "../../core/json.ts";
+import { isBareDigest, isDigest, parseReference } from "../../k8s/image-reference.ts";
+import { type ImageMatch, type Span, spanKey, spansOf } from "../site.ts";
+import { isPlaceholder } from "./judge.ts";
+import { namingOf, stemOf, wordsOf } from "./naming.ts";
+import { type Holder, isVersion } from "./split.ts";
 
 const VERSION_KEY = /(?:tag|(?<!api)version)$/i;
 const REPOSITORY_KEY = /repo(?:sitory)?$/i;
+const ENDS_IN_VERSION = /(?:tag|version|digest)$/i;
+/** The keys that an image's own map may have. A `version` among others is more often that of a machine's image. */
+const IMAGE_SETTING = /tag|version|digest|sha|pull|repo|registry|name/i;
 
 /** Tells each match that is a field of one map, list or section about the tags, versions and digests beside it. */
 export function withNeighbours(matches: readonly ImageMatch[], holder: Holder): ImageMatch[] {
@@ -15,14 +20,17 @@ export function withNeighbours(matches: readonly ImageMatch[], holder: Holder): 
   if (matches.length === 0) return [];
   const fields = keys.map((key) => ({ key, span: spanOf(key) }));
   const keyAt = new Map(fields.flatMap(({ key, span }) => (span ? [[spanKey(span), key]] : [])));
-  const here = matches.filter((match) => !match.isLoneTag && keyAt.has(spanKey(match)));
+  const here = new Set(matches.filter((match) => !match.isLoneTag && keyAt.has(spanKey(match))));
   const versions = groupBy(
     fields.filter(({ key }) => VERSION_KEY.test(key)),
     ({ key }) => stemOf(key),
   );
-  const digests = fields.flatMap(({ key, span }) => (span && mayHoldDigest(key, span.text, isImageMap) ? span : []));
+  const mayPin = (key: string, { text }: Span) =>
+    isDigest(text) || (isBareDigest(text) && (isImageMap || /sha|digest/i.test(key)));
+  const digests = fields.flatMap(({ key, span }) => (span && mayPin(key, span) ? span : []));
 
-  function described(match: ImageMatch): ImageMatch {
+  return matches.map((match) => {
+    if (!here.has(match)) return match;
     const own = new Set(spansOf(match).map(spanKey));
     const isOther = (span: Span | undefined): span is Span => span !== undefined && !own.has(spanKey(span));
     const last = match.split?.names.at(-1) ?? match;
@@ -32,20 +40,65 @@ export function withNeighbours(matches: readonly ImageMatch[], holder: Holder): 
     const beside = stem === "" ? ofStem : [...ofStem, ...(versions.get("") ?? [])];
     // A `version` with no stem is as often that of the whole resource.
     const hasTagBeside = ofStem.length > 0 || beside.some((field) => wordsOf(field.key).at(-1) === "tag");
-    const reference = parseReference(match.reference);
-    const isRepository =
-      reference !== undefined &&
-      suffixOf(reference) === "" &&
-      !match.lacks &&
-      (REPOSITORY_KEY.test(key) || (hasTagBeside && !match.isTyped));
+    const isBare = !match.lacks && parseReference(match.reference)?.name === match.reference;
+    const isRepository = isBare && (REPOSITORY_KEY.test(key) || (hasTagBeside && !match.isTyped));
     return {
       ...match,
       ...(isRepository && { split: { names: match.split?.names ?? [match], takesNoTag: true } }),
       versionsBeside: beside.map(({ span }) => span).filter(isOther),
       // Among several images, a digest could be any one's.
-      digestsBeside: here.length === 1 ? digests.filter(isOther) : [],
+      digestsBeside: here.size === 1 ? digests.filter(isOther) : [],
     };
-  }
-  const isHere = new Set(here);
-  return matches.map((match) => (isHere.has(match) ? described(match) : match));
+  });
+}
+
+/**
+ * The lone tags among the fields of one map or list. `matches` are the images found in it: one that stands in a field
+ * of the same stem, as `DB_IMAGE` does beside `DB_IMAGE_TAG`, gives that tag its repository.
+ */
+export function findLoneTags(holder: Holder, matches: readonly ImageMatch[]): ImageMatch[] {
+  const { keys, spanOf, isImageMap = false } = holder;
+  const candidates = keys.filter((key) => namesImageTag(key, keys, isImageMap));
+  // In an image's own map, the tag belongs to whatever repository stands there or below.
+  if (candidates.length === 0 || (isImageMap && matches.some(({ isLoneTag }) => !isLoneTag))) return [];
+  const taken = new Set(matches.flatMap(spansOf).map(spanKey));
+  const stems = new Set(
+    keys.flatMap((key) => {
+      const span = spanOf(key);
+      return span && taken.has(spanKey(span)) ? stemOf(key) : [];
+    }),
+  );
+  return candidates.flatMap((key) => {
+    const span = spanOf(key);
+    if (!span || !isVersion(span.text) || (span.text !== "latest" && isPlaceholder(span.text))) return [];
+    if (stems.has(stemOf(key)) || stems.has("")) return [];
+    // A tag and a digest of one image are one finding.
+    stems.add(stemOf(key));
+    return { ...span, reference: span.text, why: "is a tag with no repository", certain: false, isLoneTag: true };
+  });
+}
+
+/**
+ * The lone tags of one resource, less those whose other half may be among its images: a registry or prefix that is set
+ * at their level or above, or a repository whose tag is a variable. That half is judged in the tag's place.
+ */
+export function stillLone(matches: readonly ImageMatch[], images: readonly ImageMatch[]): ImageMatch[] {
+  const tags = matches.filter(({ isLoneTag, isSecret }) => isLoneTag && !isSecret);
+  if (tags.length === 0 || images.some(({ lacks, isIncomplete }) => lacks === "tag" || isIncomplete)) return [];
+  const reaches = images.filter(({ lacks }) => lacks === "name").map(({ path }) => reachOf(path));
+  return tags.filter(({ path }) => !reaches.some((reach) => startsWith(path, reach)));
+}
+
+/** The part of a resource for which the prefix at `path` is set: all that lies beside its `global`, `env` or `image`. */
+function reachOf(path: Path): Path {
+  const index = path.findIndex((step) => /^(?:global|defaults?|common|env|args|command|images?)$/.test(String(step)));
+  return path.slice(0, index);
+}
+
+function namesImageTag(key: string, keys: readonly string[], isImageMap: boolean): boolean {
+  if (!ENDS_IN_VERSION.test(key)) return false;
+  const words = wordsOf(key.slice(key.lastIndexOf("/") + 1));
+  if (words.length > 1) return namingOf(words.slice(0, -1).join("-")) === "image";
+  if (!isImageMap) return words[0] === "imagetag";
+  return words[0] === "version" ? keys.every((other) => IMAGE_SETTING.test(other)) : /^(?:tag|digest)$/i.test(key);
 }

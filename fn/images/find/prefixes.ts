@@ -21,23 +21,32 @@ export function isHostOrFolder(text: string): boolean {
   return text.endsWith("/") || (!text.includes("/") && (PUBLIC_HOST.test(text) || PRIVATE_HOST.test(text)));
 }
 
-/** Whether the text is a registry or prefix. `isForced` says that `registry.find` names its field. */
-export function judgePrefix(text: string, hint: KeyHint, known: KnownImages, isForced = false): Verdict | undefined {
-  if (!hint.isWholeValue || !(isForced || MAY_NAME_PREFIX.test(hint.name)) || !isPrefix(text)) return undefined;
+function prefixVerdict({ name }: KeyHint, certain: boolean): Verdict {
+  return { why: `is a registry or prefix, by ${name}`, certain, lacks: "name" };
+}
+
+/** The word of a key that says what it holds. */
+function lastWordOf({ name }: KeyHint): string {
+  return wordsOf(name).findLast((word) => !FILLER.test(word)) ?? "";
+}
+
+/** Whether text that `registry.find` names is a registry or prefix. */
+export function judgeForcedPrefix(text: string, hint: KeyHint): Verdict | undefined {
   const [host = "", ...path] = trimSlash(text).split("/");
-  const words = wordsOf(hint.name);
-  const word = words.findLast((part) => !FILLER.test(part)) ?? "";
-  const needsName = isHostOrFolder(text);
-  const verdict = { why: `is a registry or prefix, by ${hint.name}`, certain: isForced, lacks: "name" } as const;
-  if (isForced)
-    return needsName ||
-      (PREFIX_WORD.test(word) && word !== "base") ||
-      (word === "base" && path.length === 1 && PUBLIC_HOST.test(host))
-      ? verdict
-      : undefined;
-  const isMirrored = known.isInMirror(text);
-  if (!(PUBLIC_HOST.test(host) || isMirrored) || known.repositories.has(text)) return undefined;
-  if (!PREFIX_WORD.test(word) && !(REPOSITORY_WORD.test(word) && needsName)) return undefined;
+  const word = lastWordOf(hint);
+  const isNamed = word === "base" ? path.length === 1 && PUBLIC_HOST.test(host) : PREFIX_WORD.test(word);
+  return hint.isWholeValue && isPrefix(text) && (isNamed || isHostOrFolder(text))
+    ? prefixVerdict(hint, true)
+    : undefined;
+}
+
+/** Whether any other text may be one. */
+export function judgePrefix(text: string, hint: KeyHint, known: KnownImages): Verdict | undefined {
+  if (!hint.isWholeValue || !MAY_NAME_PREFIX.test(hint.name) || !isPrefix(text)) return undefined;
+  const [host = ""] = text.split("/");
+  const [words, word] = [wordsOf(hint.name), lastWordOf(hint)];
+  if (!(PUBLIC_HOST.test(host) || known.isInMirror(text)) || known.repositories.has(text)) return undefined;
+  if (!PREFIX_WORD.test(word) && !(REPOSITORY_WORD.test(word) && isHostOrFolder(text))) return undefined;
   if (words.includes("push")) return undefined;
   // A container has other prefixes too, such as that of an annotation.
   const isOfContainers = /^(?:registry|hub|repo)/.test(word) && words.some((part) => /^containers?$/.test(part));
@@ -46,7 +55,7 @@ export function judgePrefix(text: string, hint: KeyHint, known: KnownImages, isF
   if (word === "base" && hint.naming === "related") return undefined;
   const isPlain =
     hint.naming === "part" && words.every((part) => part === word || OF_ANYTHING.test(part) || FILLER.test(part));
-  return isOfImages || isPlain || known.isRegistry(host) ? verdict : undefined;
+  return isOfImages || isPlain || known.isRegistry(host) ? prefixVerdict(hint, false) : undefined;
 }
 
 /**
@@ -74,14 +83,9 @@ function hasOwnVersion({ split, reference }: ImageMatch): boolean {
 
 /** The match as it counts where a registry is set for more images than one. */
 export function belowSharedRegistry(match: ImageMatch, known: KnownImages): ImageMatch {
-  return mayFollowPrefix(match, known)
-    ? {
-        ...match,
-        why: "may take its registry from a shared setting",
-        certain: false,
-        needsPrefix: !hasOwnVersion(match),
-      }
-    : match;
+  if (!mayFollowPrefix(match, known)) return match;
+  const why = "may take its registry from a shared setting";
+  return { ...match, why, certain: false, needsPrefix: !hasOwnVersion(match) };
 }
 
 /**
@@ -93,22 +97,19 @@ export function belowSharedRegistry(match: ImageMatch, known: KnownImages): Imag
  * registry, and such names wait for it.
  */
 export function withPrefixes(found: readonly ImageMatch[], known: KnownImages): ImageMatch[] {
-  const [only, second] = found.filter(({ lacks }) => lacks === "name");
-  const completes =
-    only?.isSharedRegistry &&
-    !second &&
-    found.some(
-      (match) => scopeOf(match) === scopeOf(only) && !hasOwnVersion(match) && mayFollowPrefix(match, known, true),
-    );
-  const matches = found.map((match) => (completes && match === only ? { ...match, certain: true } : match));
-  const prefixes = matches.filter(({ lacks }) => lacks === "name");
-  if (prefixes.length === 0) return [...matches];
-  const areAllCertain = prefixes.every(({ certain }) => certain);
+  const prefixes = found.filter(({ lacks }) => lacks === "name");
+  const [first, second] = prefixes;
+  if (!first) return [...found];
+  const waitsForFirst = (match: ImageMatch) =>
+    scopeOf(match) === scopeOf(first) && !hasOwnVersion(match) && mayFollowPrefix(match, known, true);
+  const isAwaited = first.isSharedRegistry && !second && found.some(waitsForFirst);
+  const areAllCertain = isAwaited || prefixes.every(({ certain }) => certain);
   const scopes = new Set(prefixes.map(scopeOf));
   const scopesWithoutAccount = new Set(
-    prefixes.filter(({ certain, text }) => certain || !trimSlash(text).includes("/")).map(scopeOf),
+    prefixes.filter(({ certain, text }) => isAwaited || certain || !trimSlash(text).includes("/")).map(scopeOf),
   );
-  return matches.flatMap((match) => {
+  return found.flatMap((match) => {
+    if (isAwaited && match === first) return { ...match, certain: true };
     if (!mayFollowPrefix(match, known, areAllCertain)) return match;
     if (!hasOwnVersion(match)) return areAllCertain ? [] : belowSharedRegistry(match, known);
     const fits = (match.reference.includes("/") ? scopesWithoutAccount : scopes).has(scopeOf(match));

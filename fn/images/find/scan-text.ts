@@ -1,9 +1,9 @@
 // Finds references inside any text: lists, flags, scripts, templates. One pass, with a bounded look back.
 import { isPrefix, parseReference, suffixOf } from "../../k8s/image-reference.ts";
-import type { ImageMatch, Span } from "../site.ts";
-import { judge, judgeRepository } from "./judge.ts";
+import { type ImageMatch, matchAt, type Span } from "../site.ts";
+import { doubtful, judge, judgeRepository } from "./judge.ts";
 import type { KnownImages } from "./known.ts";
-import { type KeyHint, namingOf } from "./naming.ts";
+import { type KeyHint, namingOf, suggestsImages } from "./naming.ts";
 import { isMemberAccess, isSettings, listsContainers } from "./source-code.ts";
 
 /**
@@ -33,7 +33,7 @@ const SAYS_IMAGE = /image|registry|hub/i;
 /** The images in a string that stands under `outer`. In text of several lines, comments are passed over. */
 export function scanText({ path, start, text }: Span, outer: KeyHint, known: KnownImages): ImageMatch[] {
   const whole = judge(text, outer, known);
-  if (whole) return [{ path, start, text, reference: text, ...whole }];
+  if (whole) return matchAt({ path, start, text }, whole);
   if (!/[:/]/.test(text) && !SAYS_IMAGE.test(text)) return [];
   const matches: ImageMatch[] = [];
   const lines = text.split("\n");
@@ -49,9 +49,8 @@ export function scanText({ path, start, text }: Span, outer: KeyHint, known: Kno
       const isAlone = token.length === code.length && lines.length <= 2;
       const isWholeValue = isAlone && outer.isWholeValue;
       const hint = { ...outer, isWholeValue, inContainer: false, isTyped: outer.isTyped && lineStart + index === 0 };
-      const match = scanToken(token, before, after, hint, syntax, known);
-      if (match)
-        matches.push({ ...match, path, start: start + lineStart + index + match.start, reference: match.text });
+      const span = { path, start: start + lineStart + index, text: token };
+      matches.push(...scanToken(span, { before, after, syntax }, hint, known));
     }
     lineStart += line.length + 1;
   }
@@ -70,49 +69,43 @@ function syntaxOf(text: string): Syntax {
   return /container|docker|pod|kube/i.test(text) ? "code" : "other";
 }
 
-function scanToken(
-  token: string,
-  before: string,
-  after: string,
-  outer: KeyHint,
-  syntax: Syntax,
-  known: KnownImages,
-): Omit<ImageMatch, "path" | "reference"> | undefined {
-  const [transport = ""] = TRANSPORT.exec(token) ?? [];
-  const start = transport.length;
+/** What stands around a token: in its line, and in the whole text. */
+type Around = { readonly before: string; readonly after: string; readonly syntax: Syntax };
+
+function scanToken(span: Span, around: Around, outer: KeyHint, known: KnownImages): ImageMatch[] {
+  const { before, after, syntax } = around;
+  const [transport = ""] = TRANSPORT.exec(span.text) ?? [];
+  const token = span.text.slice(transport.length);
   const isBuilt = BUILT_AFTER.test(after);
   // What ends a sentence, or leads into a template, is not part of the reference.
-  const text = token.slice(start).replace(isBuilt ? /[-.:/@_]$/ : /[.:]$/, "");
+  const text = token.replace(isBuilt ? /[-.:/@_]$/ : /[.:]$/, "");
+  const place = { ...span, start: span.start + transport.length, text };
   const reference = parseReference(text);
-  if (!(reference || isPrefix(text)) || BUILT_BEFORE.test(before)) return undefined;
   // A glob selects images, and nothing is pulled by it.
-  if (after.startsWith("*")) return undefined;
-  const isWord = !/[:/]/.test(token.replace(/:$/, ""));
-  if (isWord && !isBuilt && isCode(text, before, after, syntax)) return undefined;
+  if (!(reference || isPrefix(text)) || BUILT_BEFORE.test(before) || after.startsWith("*")) return [];
+  const isWord = !/[:/]/.test(span.text.replace(/:$/, ""));
+  if (isWord && !isBuilt && isCode(text, around)) return [];
   const isKey = token.endsWith(":") || /^\\?["']?[ \t]*[:=]/.test(after);
-  if (isKey && !isBuilt && !reference?.tag && !reference?.digest) return undefined;
-  const hint = start > 0 ? named(transport) : hintFor(before, after, isBuilt, outer);
-  const repository = TAG_VARIABLE.test(after) && transport !== "oci://" ? nameBeforeTag(token.slice(start)) : undefined;
+  if (isKey && !isBuilt && !reference?.tag && !reference?.digest) return [];
+  const hint = transport ? named(transport) : hintFor(around, isBuilt, outer);
+  const repository = TAG_VARIABLE.test(after) && transport !== "oci://" ? nameBeforeTag(token) : undefined;
   const literal = repository && judgeRepository(repository, hint, known);
-  if (literal) return { start, text: repository.name, ...literal };
+  if (literal) return matchAt({ ...place, text: repository.name }, literal);
   const verdict = judge(text, hint, known);
   if (isBuilt) {
-    const literalPrefix = token.slice(start, Math.max(start, token.lastIndexOf("/")));
+    const literalPrefix = token.slice(0, Math.max(0, token.lastIndexOf("/")));
     const isNamed = hint.naming === "image" && hint.isWholeValue && !/\.\w{3,4}["']?\s*$/.test(after);
-    if (!literalPrefix || !(reference?.host ? verdict : isNamed)) return undefined;
-    const why = "is completed by a template or variable";
-    return { start, text, why, certain: false, isIncomplete: true, literalPrefix };
+    if (!literalPrefix || !(reference?.host ? verdict : isNamed)) return [];
+    return matchAt(place, { ...doubtful("is completed by a template or variable"), isIncomplete: true, literalPrefix });
   }
-  if (!verdict) return undefined;
+  if (!verdict) return [];
   const isShort = !reference?.host && !reference?.tag && !reference?.digest && !verdict.lacks;
   // `image = a/b` divides, and a program that never speaks of containers means a picture by `image = "logo"`.
-  if (isShort && syntax !== "settings" && before.endsWith(" = ")) return undefined;
-  if (isShort && isWord && syntax === "other" && /^[a-z]/.test(hint.name)) return undefined;
-  if (transport === "oci://")
-    return { start, text, why: "is in a registry, but may be a chart or other artifact", certain: false };
-  if (isWord && verdict.certain && syntax !== "settings" && !hint.name.startsWith("-"))
-    return { start, text, why: "is a bare word in a script, template or program", certain: false };
-  return { start, text, ...verdict };
+  if (isShort && syntax !== "settings" && before.endsWith(" = ")) return [];
+  if (isShort && isWord && syntax === "other" && /^[a-z]/.test(hint.name)) return [];
+  if (transport === "oci://") return matchAt(place, doubtful("is in a registry, but may be a chart or other artifact"));
+  const isBare = isWord && verdict.certain && syntax !== "settings" && !hint.name.startsWith("-");
+  return matchAt(place, isBare ? doubtful("is a bare word in a script, template or program") : verdict);
 }
 
 /** The reference in a token that stops where its tag or digest begins, or in the middle of that. */
@@ -122,7 +115,7 @@ function nameBeforeTag(token: string) {
 }
 
 /** Whether a word with no slash or tag is an expression of a program: `image = lookup(…)`, `image: input.image`. */
-function isCode(word: string, before: string, after: string, syntax: Syntax): boolean {
+function isCode(word: string, { before, after, syntax }: Around): boolean {
   if (word === "string") return true;
   if (/["']$/.test(before)) return false;
   if (/^(?:[([]|["'][\w{])/.test(after) || isMemberAccess(word)) return true;
@@ -140,7 +133,7 @@ function named(name: string): KeyHint {
 }
 
 /** The key or flag just before a token is its hint. If that says nothing of images, the whole string's key is a weak one. */
-function hintFor(before: string, after: string, isBuilt: boolean, outer: KeyHint): KeyHint {
+function hintFor({ before, after }: Around, isBuilt: boolean, outer: KeyHint): KeyHint {
   if (COMMAND_BEFORE.test(before)) return { ...named("the command before it"), isTyped: /^[\s;]|^$/.test(after) };
   const [, key, flag] = NAME_BEFORE.exec(before) ?? [];
   const name = key ?? flag;
@@ -149,6 +142,6 @@ function hintFor(before: string, after: string, isBuilt: boolean, outer: KeyHint
   const isWholeValue =
     isBuilt || VALUE_ENDS.test(after) || !/^[\s\w]/.test(after) || flag !== undefined || before.endsWith("=");
   if (naming !== "none") return { name, naming, isWholeValue };
-  const isHinted = outer.naming === "image" || outer.naming === "related";
-  return isHinted ? { name: outer.name, naming: "related", isWholeValue: false } : { name, naming, isWholeValue };
+  if (suggestsImages(outer)) return { name: outer.name, naming: "related", isWholeValue: false };
+  return { name, naming, isWholeValue };
 }

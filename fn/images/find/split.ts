@@ -13,7 +13,7 @@ import {
   SHA256,
   suffixOf,
 } from "../../k8s/image-reference.ts";
-import type { DigestField, ImageMatch, Span, Split } from "../site.ts";
+import { type DigestField, type ImageMatch, type Span, type Split, spanKey } from "../site.ts";
 import { isPlaceholder, SOURCE_CODE } from "./judge.ts";
 import type { KnownImages } from "./known.ts";
 import { namingOf, wordsOf } from "./naming.ts";
@@ -81,11 +81,6 @@ export function findSplits(holder: Holder, known: KnownImages): ImageMatch[] {
   const taken = new Set(plain?.split?.names.map(spanKey));
   const rest = others.filter(({ split }) => !split?.names.some((span) => taken.has(spanKey(span))));
   return plain ? [plain, ...rest] : rest;
-}
-
-/** Equal for two spans exactly if they begin at one place. */
-export function spanKey({ path, start }: Span): string {
-  return JSON.stringify([path, start]);
 }
 
 /** Whether a key holds a part of a reference that has no stem. */
@@ -156,15 +151,10 @@ function findSplit(holder: Holder, known: KnownImages, isOfContainer: boolean): 
   const isClear =
     isRun(reference.name) ||
     (saysImage
-      ? hasPath || reference.host !== undefined || (isImageMap && !image && !known.isProgram(reference.name))
+      ? hasPath || reference.host !== undefined || (isImageMap && !image && !known.programs.has(reference.name))
       : reference.host !== undefined || (reference.digest !== undefined && !digest?.isBare));
   const why = isClear ? "is split over several fields" : "may be split over several fields, but has no registry host";
   return { ...first, reference: text, split, why, certain: isClear };
-}
-
-/** Whether a field beside an image may pin it, whatever it is called. */
-export function mayHoldDigest(key: string, text: string, isImageMap: boolean): boolean {
-  return isDigest(text) || (isBareDigest(text) && (isImageMap || /sha|digest/i.test(key)));
 }
 
 /** Whether the text is a tag, a digest, or both. */

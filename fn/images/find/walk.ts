@@ -1,22 +1,22 @@
 // Walks a value, and the YAML or JSON inside its strings, giving each string the context that it stands in.
 
-import { asText, isList, isMap, type Json, type JsonMap, type Path } from "../../core/json.ts";
+import { asText, child, isList, isMap, type Json, type JsonMap, type Path } from "../../core/json.ts";
 import { parseReference } from "../../k8s/image-reference.ts";
 import { isCompiledPostRenderer, isHostAnnotation, SOURCE_MARK } from "../../kio/bookkeeping.ts";
 import { readEmbedded } from "../../yaml/embedded.ts";
-import { type ImageMatch, type Span, spansOf } from "../site.ts";
+import { valueMayMention } from "../../yaml/read/folded-node.ts";
+import { type ImageMatch, matchAt, type Span, spanKey, spansOf } from "../site.ts";
 import { readAssignments } from "./assignments.ts";
-import { searchUnescaped } from "./escapes.ts";
-import { asForced, FORCED, forcedPrefix } from "./forced.ts";
+import { unescaped } from "./escapes.ts";
+import { forcedMatches } from "./find-rules.ts";
 import { judge } from "./judge.ts";
 import type { KnownImages } from "./known.ts";
-import { findLoneTags } from "./lone-tags.ts";
 import { hintOf, type KeyHint } from "./naming.ts";
-import { withNeighbours } from "./neighbours.ts";
+import { findLoneTags, withNeighbours } from "./neighbours.ts";
 import { belowSharedRegistry } from "./prefixes.ts";
 import { scanText } from "./scan-text.ts";
 import { expressionTest, isSettings } from "./source-code.ts";
-import { findSplits, type Holder, hasSharedRegistry, isPartKey, MAY_HOLD_FIELDS, spanKey } from "./split.ts";
+import { findSplits, type Holder, hasSharedRegistry, isPartKey, MAY_HOLD_FIELDS } from "./split.ts";
 
 /** Schemas, records of the past, and text that selects or points rather than pulls. */
 const SKIPPED_KEY =
@@ -34,115 +34,95 @@ const FLAG = /^--?[a-z][\w.-]*$/i;
 
 export interface SearchContext {
   readonly known: KnownImages;
-  /** The text of the scalar at a path, and where it stands. */
+  /** The text of the scalar at a path, and where it stands. Undefined if it is not to be searched. */
   spanAt(path: Path): Span | undefined;
-  /** A cheap test that spares a parse. */
-  mayHoldImage?(value: Json): boolean;
-  /** Whether the user says that this field holds images. */
+  /** Whether `registry.find` says that this field holds images. */
   isForced?(path: Path): boolean;
-  /** Whether the field is a container's image, which the caller has listed already. */
-  isTaken?(path: Path): boolean;
   /** Whether the value is itself inside a string. Only whole scalars are judged there; the text scan does the rest. */
   readonly isEmbedded?: boolean;
 }
 
-/** Adds to `found` every match in `value`, which stands at `path` under `hint`. */
-export function walk(
-  value: Json | undefined,
-  path: Path,
-  hint: KeyHint,
-  search: SearchContext,
-  found: ImageMatch[],
-): void {
-  if (value === undefined) return;
-  const isHinted = hint.naming !== "none" && hint.naming !== "prose";
-  if (!isHinted && !hint.isUnderImage && search.mayHoldImage?.(value) === false) return;
-  if (isMap(value)) walkMap(value, path, hint, search, found);
-  else if (isList(value)) walkList(value, path, hint, search, found);
-  else if (typeof value === "string") for (const match of matchesInString(path, hint, search)) found.push(match);
+/** Every match in `value`, which stands at `path` under `hint`. */
+export function walk(value: Json | undefined, path: Path, hint: KeyHint, search: SearchContext): ImageMatch[] {
+  const { known, isForced } = search;
+  if (value === undefined || !mayHoldImage(value, hint, known)) return [];
+  if (isMap(value)) return walkMap(value, path, hint, search);
+  if (isList(value)) return walkList(value, path, hint, search);
+  const span = typeof value === "string" && search.spanAt(path);
+  if (!span) return [];
+  if (search.isEmbedded) return matchAt(span, judge(span.text, hint, known));
+  const matchesUnder = (outer: KeyHint) => matchesInString(span, hint.name, outer, known);
+  if (isForced?.(path)) return forcedMatches(span, hint, matchesUnder);
+  return hint.naming === "prose" ? [] : matchesUnder(hint);
 }
 
-function walkList(list: readonly Json[], path: Path, hint: KeyHint, search: SearchContext, found: ImageMatch[]): void {
-  const fields = new Map(list.flatMap((item, index) => fieldInList(item, list[index - 1], [...path, index], search)));
-  const holder = { keys: [...fields.keys()], spanOf: (name: string) => fields.get(name)?.(), isEntry: true };
-  const splits = findSplits(holder, search.known);
-  const inner: ImageMatch[] = [];
-  list.forEach((item, index) => {
+/** A cheap test that spares a parse. */
+function mayHoldImage(value: Json, { naming, isUnderImage }: KeyHint, { signs }: KnownImages): boolean {
+  if (isUnderImage || (naming !== "none" && naming !== "prose")) return true;
+  return typeof value === "string" ? signs.test(value) || /[:/]/.test(value) : valueMayMention(value, signs);
+}
+
+function walkList(list: readonly Json[], path: Path, hint: KeyHint, search: SearchContext): ImageMatch[] {
+  const inner = list.flatMap((item, index) => {
     const flag = flagOf(list[index - 1]);
-    walk(item, [...path, index], flag ? hintOf(flag) : hint, search, inner);
+    return walk(item, [...path, index], flag ? hintOf(flag) : hint, search);
   });
-  const isShared = splits.some(hasSeveralNames) && holder.keys.some((name) => /^(?:image_?)?registry$/i.test(name));
-  for (const match of merged(holder, splits, inner, isShared, search)) found.push(match);
-  for (const tag of findLoneTags(holder, [...splits, ...inner])) found.push(tag);
+  const holder = fieldsOfList(list, path, search);
+  const matches = withFields(holder, inner, /^(?:image_?)?registry$/i, search);
+  return [...matches, ...findLoneTags(holder, matches)];
 }
 
 function flagOf(item: Json | undefined): string | undefined {
   return typeof item === "string" && FLAG.test(item) ? item : undefined;
 }
 
-/** A list entry as a name with a value: a variable or parameter, `--flag=value`, or the word after a flag. */
-function fieldInList(
-  item: Json,
-  previous: Json | undefined,
-  path: Path,
-  search: SearchContext,
-): [string, () => Span | undefined][] {
-  if (typeof item !== "string") {
-    const name = isMap(item) ? asText(item.name) : undefined;
-    return name ? [[name, () => search.spanAt([...path, "value"])]] : [];
+/** A list's entries as names with values: a variable or parameter, `--flag=value`, or the word after a flag. */
+function fieldsOfList(list: readonly Json[], path: Path, { spanAt }: SearchContext): Holder {
+  const fields = new Map<string, () => Span | undefined>();
+  for (const [index, item] of list.entries()) {
+    const variable = asText(child(item, "name"));
+    if (variable) fields.set(variable, () => spanAt([...path, index, "value"]));
+    if (typeof item !== "string" || flagOf(item)) continue;
+    const [lead = "", flag = flagOf(list[index - 1])] = /^(--?[a-z][\w.-]*)=/i.exec(item) ?? [];
+    const afterLead = (span?: Span) =>
+      span && { ...span, start: span.start + lead.length, text: span.text.slice(lead.length) };
+    if (flag) fields.set(flag.replace(/^-+/, ""), () => afterLead(spanAt([...path, index])));
   }
-  const [lead = "", name = flagOf(previous)] = /^(--?[a-z][\w.-]*)=/i.exec(item) ?? [];
-  function span(): Span | undefined {
-    const whole = search.spanAt(path);
-    return whole && { ...whole, start: whole.start + lead.length, text: whole.text.slice(lead.length) };
-  }
-  return name && !flagOf(item) ? [[name.replace(/^-+/, ""), span]] : [];
+  return { keys: [...fields.keys()], spanOf: (name) => fields.get(name)?.(), isEntry: true };
 }
 
-function walkMap(map: JsonMap, path: Path, outer: KeyHint, search: SearchContext, found: ImageMatch[]): void {
+function walkMap(map: JsonMap, path: Path, outer: KeyHint, search: SearchContext): ImageMatch[] {
   // Its guards and its `images` entries name what the chart prints, which no rule here changes.
-  if (isCompiledPostRenderer(map)) return;
+  if (isCompiledPostRenderer(map)) return [];
   const keys = Object.keys(map).filter((key) => !isMatchKey(key, map));
-  const spanOf = (key: string) => (search.isTaken?.([...path, key]) ? undefined : search.spanAt([...path, key]));
-  const isEntry = typeof path.at(-1) === "number";
-  const holder = { keys, spanOf, isEntry, isImageMap: outer.naming === "image" && !isEntry };
-  const splits = findSplits(holder, search.known);
-  const inner: ImageMatch[] = [];
-  for (const key of keys) {
-    const place = [...path, key];
-    if (key === "_example" || isHostAnnotation(key) || key === SOURCE_MARK || search.isTaken?.(place)) continue;
-    if (SKIPPED_KEY.test(key) && !search.isForced?.(place)) continue;
-    const count = inner.length;
-    walk(map[key], place, hintInMap(map, key, path, outer), search, inner);
-    const match = inner[count];
-    if (match?.lacks === "name" && SHARED_SECTION.test(outer.name) && REGISTRY_KEY.test(key))
-      inner[count] = { ...match, isSharedRegistry: true };
-  }
-  if (map.kind === "Secret" && "apiVersion" in map) {
-    for (const match of [...splits, ...inner]) found.push({ ...match, isSecret: true });
-    return;
-  }
-  // A registry that completes the image beside it may complete the others here and below as well.
-  const isShared = splits.some(hasSeveralNames) && keys.some((key) => REGISTRY_KEY.test(key));
-  for (const match of merged(holder, splits, inner, isShared || hasSharedRegistry(map), search)) found.push(match);
-  // An annotation records a version more often than it sets one.
-  if (path.at(-1) === "annotations") return;
-  for (const tag of findLoneTags(holder, [...splits, ...inner])) found.push(tag);
-}
-
-function hasSeveralNames({ split }: ImageMatch): boolean {
-  return split !== undefined && split.names.length > 1;
-}
-
-/** The split references of a map or list, and those matches inside it that are not one of their fields. */
-function merged(holder: Holder, splits: ImageMatch[], inner: ImageMatch[], isShared: boolean, search: SearchContext) {
-  const fields = new Set(splits.flatMap(spansOf).map(spanKey));
-  const judged = splits.map((match) => {
-    const isForced = spansOf(match).some((span) => search.isForced?.(span.path));
-    return isForced ? { ...match, certain: true, isTyped: true } : match;
+  const inner = keys.flatMap((key) => {
+    if (key === "_example" || isHostAnnotation(key) || key === SOURCE_MARK) return [];
+    if (SKIPPED_KEY.test(key) && !search.isForced?.([...path, key])) return [];
+    const found = walk(map[key], [...path, key], hintInMap(map, key, path, outer), search);
+    const isShared = found[0]?.lacks === "name" && SHARED_SECTION.test(outer.name) && REGISTRY_KEY.test(key);
+    return isShared ? found.map((match) => ({ ...match, isSharedRegistry: true })) : found;
   });
-  const rest = fields.size === 0 ? inner : inner.filter((match) => !fields.has(spanKey(match)));
-  const matches = withNeighbours([...judged, ...rest], holder);
+  const isEntry = typeof path.at(-1) === "number";
+  const spanOf = (key: string) => search.spanAt([...path, key]);
+  const holder = { keys, spanOf, isEntry, isImageMap: outer.naming === "image" && !isEntry };
+  const matches = withFields(holder, inner, REGISTRY_KEY, search);
+  if (map.kind === "Secret" && "apiVersion" in map) return matches.map((match) => ({ ...match, isSecret: true }));
+  // An annotation records a version more often than it sets one.
+  const tags = path.at(-1) === "annotations" ? [] : findLoneTags(holder, matches);
+  const images = hasSharedRegistry(map) ? matches.map((match) => belowSharedRegistry(match, search.known)) : matches;
+  return [...images, ...tags];
+}
+
+/** The matches inside a map or list, with what its fields spell together in place of their parts. */
+function withFields(holder: Holder, inner: ImageMatch[], registryKey: RegExp, search: SearchContext): ImageMatch[] {
+  const splits = findSplits(holder, search.known).map((match) =>
+    spansOf(match).some(({ path }) => search.isForced?.(path)) ? { ...match, certain: true, isTyped: true } : match,
+  );
+  const parts = new Set(splits.flatMap(spansOf).map(spanKey));
+  const rest = parts.size === 0 ? inner : inner.filter((match) => !parts.has(spanKey(match)));
+  const matches = withNeighbours([...splits, ...rest], holder);
+  // A registry that completes the image beside it may complete the others here and below as well.
+  const isShared = splits.some(({ split }) => split?.names[1]) && holder.keys.some((key) => registryKey.test(key));
   return isShared ? matches.map((match) => belowSharedRegistry(match, search.known)) : matches;
 }
 
@@ -171,27 +151,14 @@ function isMatchKey(key: string, map: JsonMap): boolean {
   return (key === "name" && ("newName" in map || "newTag" in map)) || (key === "source" && "mirrors" in map);
 }
 
-function matchesInString(path: Path, hint: KeyHint, search: SearchContext): ImageMatch[] {
-  const span = search.spanAt(path);
-  if (!span) return [];
-  const { known } = search;
-  if (search.isEmbedded) {
-    const verdict = judge(span.text, hint, known);
-    return verdict ? [{ ...span, ...verdict, reference: span.text }] : [];
-  }
-  const isForced = search.isForced?.(path);
-  if (hint.naming === "prose" && !isForced) return [];
-  const prefix = isForced ? forcedPrefix(span, hint, known) : undefined;
-  if (prefix) return [prefix];
-  const outer = isForced ? FORCED : hint;
-  const all = searchUnescaped(span.text, (text) => {
-    const parsed = matchesInside({ ...span, text }, hint.name, search);
-    const scanned = scanText({ ...span, text }, outer, known);
-    const unparsed = withAssignments({ ...span, text }, scanned, parsed !== undefined, known);
-    const claimed = new Set(parsed?.flatMap(spansOf).map(({ start }) => start));
-    return [...(parsed ?? []), ...unparsed.filter((match) => !spansOf(match).some(({ start }) => claimed.has(start)))];
-  });
-  return all.sort((a, b) => a.start - b.start).map((match) => (isForced ? asForced(match) : match));
+/** `key` is the name that the string stands under. What a parse of it finds wins over what a scan finds. */
+function matchesInString(written: Span, key: string, hint: KeyHint, known: KnownImages): ImageMatch[] {
+  const span = { ...written, text: unescaped(written.text) };
+  const parsed = matchesInside(span, key, known);
+  const scanned = withAssignments(span, scanText(span, hint, known), parsed !== undefined, known);
+  const claimed = new Set(parsed?.flatMap(spansOf).map(({ start }) => start));
+  const unclaimed = scanned.filter((match) => !spansOf(match).some(({ start }) => claimed.has(start)));
+  return [...(parsed ?? []), ...unclaimed].sort((a, b) => a.start - b.start);
 }
 
 /** The matches of a text's scan, with the references that its assignments spell together in place of their parts. */
@@ -214,20 +181,18 @@ function withAssignments(span: Span, scanned: ImageMatch[], isYaml: boolean, kno
 }
 
 /** The matches that take a parse of embedded YAML or JSON to find; undefined if the text was not read as such. */
-function matchesInside({ path, text }: Span, key: string, search: SearchContext): ImageMatch[] | undefined {
-  const { known, mayHoldImage } = search;
+function matchesInside({ path, text }: Span, key: string, known: KnownImages): ImageMatch[] | undefined {
   if (!/^\s*[[{]|\n./.test(text) || !MAY_HOLD_FIELDS.test(text)) return undefined;
   const documents = readEmbedded(text).filter(({ value }) => typeof value === "object");
   if (documents.length === 0) return undefined;
-  const found: ImageMatch[] = [];
   const isExpression = expressionTest(text, key);
-  for (const embedded of documents) {
+  const found = documents.flatMap((embedded) => {
     const spanAt = (inner: Path) => {
       const scalar = embedded.scalarAt(inner);
       return scalar && !isExpression(scalar.text, scalar.start) ? { path, ...scalar } : undefined;
     };
-    walk(embedded.value, [], hintOf(""), { known, spanAt, mayHoldImage, isEmbedded: true }, found);
-  }
+    return walk(embedded.value, [], hintOf(""), { known, spanAt, isEmbedded: true });
+  });
   // An alias shows the same characters again.
   return [...new Map(found.map((match) => [match.start, match])).values()];
 }

@@ -4,8 +4,8 @@
 import { asList, child, type Json } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
 import { listedSites, type Search } from "../../images/find/index.ts";
+import { spreadOver } from "../../images/rewrite.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
-import { spreadOver } from "../../images/spread.ts";
 import { isRuleOutput } from "../../images/targets.ts";
 import { parseReference } from "../../k8s/image-reference.ts";
 import { type Registry, type Spec, sectionNamed } from "../../spec/schema/index.ts";

@@ -175,3 +175,9 @@ test.each([
   const input = configMap("c", { hub: "quay.io/mesh" });
   expect(cleanly({ registry }, runner, input, pod({ image: "quay.io/mesh/a:1" }))[1]).toEqual(input);
 });
+
+test("a prefix that is spelt with escapes moves, and the name after it stays", () => {
+  const registry = { mirrors, find: [{ path: "data.file" }] };
+  const [moved] = cleanly({ registry }, file('image = "reg.example\\/team\\/app" + suffix;\n'));
+  expect(moved).toEqual(file('image = "m.example/reg.example/team\\/app" + suffix;\n'));
+});
