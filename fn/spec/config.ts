@@ -1,19 +1,24 @@
 // A config resource, with its settings, read into a validated spec.
 
-import { asMap, getIn, type JsonMap, type Path, startsWith } from "../core/json.ts";
+import { asMap, getIn, isMap, type Path, setIn, startsWith } from "../core/json.ts";
 import { type Cause, errorResult, type Origin, type Result, resultAt } from "../core/result.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
 import { hostOrigin } from "../kio/bookkeeping.ts";
-import type { Manifest, Resource } from "../kio/resource.ts";
-import { conform } from "./conform.ts";
+import type { Manifest } from "../kio/resource.ts";
+import { conform, type OnDrop } from "./conform.ts";
 import { withCorrections } from "./corrections.ts";
 import { lower } from "./lower.ts";
-import { newerPodField, withFields } from "./newer-fields.ts";
 import { roundedNumbers } from "./rounded-numbers.ts";
 import type { ConfigKind, ConfigKinds, Spec } from "./schema/index.ts";
 import { applySetting, type Setting } from "./settings.ts";
 import { specShape } from "./shape.ts";
-import { reportUnknownField, type UnknownField, wouldWiden } from "./unknown-fields.ts";
+import {
+  type DroppedField,
+  describeNewerField,
+  isBlankSelector,
+  reportUnknownField,
+  wouldWiden,
+} from "./unknown-fields.ts";
 import { validate } from "./validate.ts";
 
 export interface Config {
@@ -55,23 +60,13 @@ export const CONFIG_NAMESPACE: Path = ["metadata", "namespace"];
 const BLANK = "is blank, and so selects everything; give it a value, or drop the field";
 
 const TOP_LEVEL = ["apiVersion", "kind", "metadata", "spec", "status"];
-
-function kindOf(kinds: readonly ConfigKind[], source: Resource): ConfigKind | undefined {
-  if (isConfigMap(source)) return kinds.find(({ name }) => name === "Overrides");
-  return kinds.find(({ name, apiVersions }) => name === source.ref.kind && apiVersions.includes(source.ref.apiVersion));
-}
+const TOP_LEVEL_OF_CONFIG_MAP = ["apiVersion", "kind", "metadata", "data", "immutable"];
 
 /** Where a path of the config stands. Inside a ResourceList, lines mean nothing, so it is kpt's file, or else the config's name. */
 function locate(source: Manifest, path: Path): Origin {
   return source.base[0] === "functionConfig"
     ? (hostOrigin(source) ?? { file: `${source.ref.kind}/${source.ref.name}` })
     : source.locate(path);
-}
-
-function wrongKind(kinds: readonly ConfigKind[], source: Manifest): Result {
-  const known = kinds.map(({ name, apiVersions }) => `${name} (${apiVersions[0]})`).join(", ");
-  const message = `"${source.ref.kind}" of "${source.ref.apiVersion}" is not a config; use one of ${known}, or a ConfigMap (v1)`;
-  return errorResult("invalid-config", message, { cause: { path: ["kind"], origin: locate(source, ["kind"]) } });
 }
 
 function settingsIn(source: Manifest): Setting[] {
@@ -82,39 +77,28 @@ function settingsIn(source: Manifest): Setting[] {
   }));
 }
 
-/** The config, unless the resource is of none of these kinds, and everything that is wrong with it. */
-export function parseConfig(
-  kinds: readonly ConfigKind[],
-  source: Manifest,
-  options: ConfigOptions,
-): { config?: Config; results: Result[] } {
-  const kind = kindOf(kinds, source);
-  if (!kind) return { results: [wrongKind(kinds, source)] };
-  const holdsSettings = source.ref.kind === "ConfigMap";
-  const unknown: UnknownField[] = [];
-  const unknownField = (path: Path, known: readonly string[]) =>
-    unknown.push({ cause: { path, origin: locate(source, path) }, known });
-  const topLevel = holdsSettings ? ["apiVersion", "kind", "metadata", "data", "immutable"] : TOP_LEVEL;
-  for (const key of source.keys()) if (!topLevel.includes(key)) unknownField([key], topLevel);
+/** The spec with the settings in it, the fields that were left out of it, and where each of its paths was written. */
+function readSpec(kind: ConfigKind, source: Manifest, owner: string, settings: readonly Setting[] = []) {
+  const dropped: DroppedField[] = [];
+  const onDrop: OnDrop = (why, path, holder) =>
+    dropped.push({ why, holder, cause: { path, origin: locate(source, path), config: owner } });
+  const keys = isConfigMap(source) ? TOP_LEVEL_OF_CONFIG_MAP : TOP_LEVEL;
+  for (const key of source.keys()) if (!keys.includes(key)) onDrop("unknown", [key], { type: "object", keys });
 
   const root = specShape(kind.sections);
-  const blanks: Path[] = [];
-  const blankSelector = (path: Path) => blanks.push(path.slice(1));
-  const written = holdsSettings
-    ? {}
-    : (conform(root, source.get(["spec"]) ?? null, ["spec"], { manifest: source, unknownField, blankSelector }) ?? {});
-  let conformed: JsonMap = asMap(written);
+  const written = (isConfigMap(source) ? undefined : source.get(["spec"])) ?? {};
+  let conformed = asMap(conform(root, written, source, ["spec"], onDrop));
   const setAt: { path: Path; origin: Origin }[] = [];
-  for (const setting of [...(holdsSettings ? settingsIn(source) : []), ...(options.settings ?? [])]) {
+  for (const setting of [...(isConfigMap(source) ? settingsIn(source) : []), ...settings]) {
     const { origin } = setting;
-    const applied = applySetting(root, conformed, setting, (path, known) =>
-      unknown.push({ cause: { path: ["spec", ...path], origin }, known }),
-    );
+    const applied = applySetting(root, conformed, setting, (why, path, holder) => {
+      if (why === "unknown") dropped.push({ why, holder, cause: { path: ["spec", ...path], origin, config: owner } });
+    });
+    if (!applied) continue;
     conformed = applied.spec;
-    setAt.push(...applied.written.map((path) => ({ path, origin })));
+    setAt.push({ path: applied.path, origin });
   }
 
-  const owner = `${source.ref.kind}/${source.ref.name}`;
   function writtenAt(path: Path): Cause {
     if (startsWith(path, CONFIG_NAMESPACE)) return { path, origin: locate(source, path), config: owner };
     const setting = setAt.findLast(
@@ -123,31 +107,51 @@ export function parseConfig(
     );
     return { path: ["spec", ...path], origin: setting?.origin ?? locate(source, ["spec", ...path]), config: owner };
   }
+  return { conformed, isSpecAMap: isMap(written), dropped, writtenAt };
+}
 
-  const { valid, errors } = validate(kind.sections, conformed);
-  const newer = unknown.flatMap((field) => newerPodField(source, field) ?? []);
-  const { spec, toWritten, toInner } = lower(withFields(valid, newer));
-  if (asMap(written) !== written)
-    errors.push({ path: [], message: "must be a map of sections, such as registry and workloads" });
+/** The config, unless the resource is of none of these kinds, and everything that is wrong with it. */
+export function parseConfig(
+  kinds: readonly ConfigKind[],
+  source: Manifest,
+  options: ConfigOptions,
+): { config?: Config; results: Result[] } {
+  const { ref } = source;
+  const kind = kinds.find(({ name, apiVersions }) =>
+    isConfigMap(source) ? name === "Overrides" : name === ref.kind && apiVersions.includes(ref.apiVersion),
+  );
+  if (!kind) {
+    const known = kinds.map(({ name, apiVersions }) => `${name} (${apiVersions[0]})`).join(", ");
+    const message = `"${ref.kind}" of "${ref.apiVersion}" is not a config; use one of ${known}, or a ConfigMap (v1)`;
+    const cause = { path: ["kind"], origin: locate(source, ["kind"]) };
+    return { results: [errorResult("invalid-config", message, { cause })] };
+  }
+  const owner = `${ref.kind}/${ref.name}`;
+  const { conformed, isSpecAMap, dropped, writtenAt } = readSpec(kind, source, owner, options.settings);
+  const unknown = dropped.filter(({ why }) => why === "unknown");
+  let { valid, errors } = validate(kind.sections, conformed);
+  if (!isSpecAMap) errors.push({ path: [], message: "must be a map of sections, such as registry and workloads" });
+  // A field that may be newer than our types goes back in, unless its entry was invalid and is gone.
+  for (const { cause } of unknown.filter((field) => describeNewerField(source, field)))
+    if (getIn(valid, cause.path.slice(1, -1))) valid = asMap(setIn(valid, cause.path.slice(1), source.get(cause.path)));
+  const { spec, toWritten, toInner } = lower(valid);
   const strict = options.strict ?? spec.strict ?? kind.isStrict;
   const isLenient = (options.strict ?? spec.strict) === false;
   const results: Result[] = [
-    ...source.document.repeatedKeys(holdsSettings ? [...source.base, "data"] : source.base).map(({ key, origin }) =>
-      errorResult("invalid-config", `the key "${key}" stands twice, and only the last would count; join the two`, {
-        file: origin,
-      }),
-    ),
+    ...source.document
+      .repeatedKeys(isConfigMap(source) ? [...source.base, "data"] : source.base)
+      .map(({ key, origin }) =>
+        errorResult("invalid-config", `the key "${key}" stands twice, and only the last would count; join the two`, {
+          file: origin,
+        }),
+      ),
     ...withCorrections(source, [
-      ...unknown.map((field) => {
-        const cause = { ...field.cause, config: owner };
-        const message = newer.find((found) => found.field === field)?.message;
-        return message
-          ? resultAt("stop", "unknown-field", message, { cause })
-          : reportUnknownField(kinds, kind, { ...field, cause }, strict);
-      }),
+      ...unknown.map((field) => reportUnknownField(kinds, kind, source, field, strict)),
       ...errors.map(({ path, message }) => errorResult("invalid-config", message, { cause: writtenAt(path) })),
     ]),
-    ...blanks
+    ...dropped
+      .filter(isBlankSelector)
+      .map(({ cause }) => cause.path.slice(1))
       .filter((path) => getIn(conformed, path) === undefined && !errors.some((error) => startsWith(path, error.path)))
       .map((path) =>
         resultAt(path[0] === "remove" ? "hazard" : "stop", "invalid-config", BLANK, { cause: writtenAt(path) }),

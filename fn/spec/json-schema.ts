@@ -1,12 +1,9 @@
 // The JSON Schema of a config, for editors. It accepts what conform.ts accepts, which is more than zod's types say.
 import * as z from "zod";
-import { asMap, isList, isMap, type Json, type JsonMap } from "../core/json.ts";
-import { readingOf } from "./schema/fields.ts";
+import type { JsonMap } from "../core/json.ts";
 import type { ConfigKind } from "./schema/index.ts";
 
-const TEXT = ["string", "number", "boolean"];
-
-/** The schema of a spec with every section, and the definitions that it refers to. */
+/** The properties of a spec with every section, and the definitions that they refer to. */
 function specSchema(kinds: readonly ConfigKind[]): JsonMap {
   const sections = kinds
     .flatMap((kind) => Object.entries(kind.sections))
@@ -14,28 +11,15 @@ function specSchema(kinds: readonly ConfigKind[]): JsonMap {
   const { properties, definitions } = z.toJSONSchema(z.object(Object.fromEntries(sections)), {
     target: "draft-7",
     io: "input",
-    override({ zodSchema, jsonSchema }) {
-      const reading = readingOf(zodSchema);
-      if (reading === "text" || reading === "yaml")
-        Object.assign(jsonSchema, { type: reading === "text" ? TEXT : [...TEXT, "object", "array"] });
+    override({ jsonSchema }) {
+      const { type } = jsonSchema;
+      // A section with nothing under it is null in YAML, and counts as absent.
+      if (type === "object" || type === "array") Object.assign(jsonSchema, { type: [type, "null"] });
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
     },
   });
-  return asMap(allowNullSections(JSON.parse(JSON.stringify({ properties, definitions }))));
-}
-
-/** A section with nothing under it is null in YAML, and counts as absent. */
-function allowNullSections(schema: Json): Json {
-  if (isList(schema)) return schema.map(allowNullSections);
-  if (!isMap(schema)) return schema;
-  const isSection = (key: string, value: Json) => key === "type" && (value === "object" || value === "array");
-  return Object.fromEntries(
-    Object.entries(schema).map(([key, value]) => [
-      key,
-      isSection(key, value) ? [value, "null"] : allowNullSections(value),
-    ]),
-  );
+  return { properties, definitions } as JsonMap;
 }
 
 export function jsonSchemaOf(kinds: readonly ConfigKind[]): JsonMap {

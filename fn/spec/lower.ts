@@ -1,6 +1,6 @@
-// Folds each alias into the section that it spells, so that the code sees one shape, and maps paths between the two.
+// Folds each older spelling into the field that it stands for, so that the code sees one shape, and maps paths between the two.
 
-import { asList, getIn, type Json, type Path } from "../core/json.ts";
+import { asList, getIn, type JsonMap, type Path } from "../core/json.ts";
 import { type OverrideSpec, SECTIONS, type Section, type Spec, sectionNamed } from "./schema/index.ts";
 
 /** The section that a key of a written spec stands for. */
@@ -8,14 +8,19 @@ export function sectionOf(key: string | number | undefined): string {
   return sectionNamed(key)?.aliasOf?.section ?? String(key);
 }
 
-export function lower(written: OverrideSpec) {
-  const spec = { ...written } as Record<string, Json | undefined>;
+export function lower(written: JsonMap) {
+  const spec: Record<string, unknown> = { ...written };
+  const { registry } = written as OverrideSpec;
+  const overrides = registry?.overrides?.map(({ deployment, ...entry }) =>
+    deployment ? { workload: deployment, ...entry } : entry,
+  );
+  if (overrides) spec.registry = { ...registry, overrides };
   /** For each section with an alias in use: where those entries were written, and how many they are. */
   const folded = new Map<unknown, { list: Path; count: number }>();
   for (const [alias, { aliasOf }] of Object.entries<Section>(SECTIONS)) {
-    if (!aliasOf || spec[alias] === undefined) continue;
-    const entries = asList(getIn(spec[alias], aliasOf.at));
-    spec[aliasOf.section] = [...entries, ...asList(spec[aliasOf.section])];
+    if (!aliasOf || written[alias] === undefined) continue;
+    const entries = asList(getIn(written[alias], aliasOf.at));
+    spec[aliasOf.section] = [...entries, ...asList(written[aliasOf.section])];
     delete spec[alias];
     folded.set(aliasOf.section, { list: [alias, ...aliasOf.at], count: entries.length });
   }

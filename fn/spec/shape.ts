@@ -1,38 +1,42 @@
 // What a schema expects, for the code that walks it.
 import * as z from "zod";
-import { type Reading, readingOf } from "./schema/fields.ts";
+import { yamlText } from "./schema/fields.ts";
 import type { Sections } from "./schema/index.ts";
 
-export type Schema = z.core.$ZodType;
+export interface Shape {
+  /** `yaml` is text that may be written as a map or list. `patch` is a part of a resource, which no schema describes. */
+  readonly type: "object" | "record" | "array" | "text" | "yaml" | "patch" | "boolean" | "other";
+  readonly nullable?: boolean;
+  /** The fields of an object. */
+  readonly keys?: readonly string[];
+  /** The shape of a field, of a map's value or of a list's entry; undefined for a field that does not exist. */
+  below?(step: string | number): Shape | undefined;
+}
 
-export type Shape = { readonly nullable: boolean; readonly mayBeBoolean?: boolean } & (
-  | { readonly type: "object"; readonly keys: readonly string[]; field(key: string): Schema | undefined }
-  | { readonly type: "record" | "array"; readonly item: Schema }
-  | { readonly type: Reading | "boolean" | "other" }
-);
+const PATCH: Shape = { type: "patch", below: () => ({ ...PATCH, nullable: true }) };
 
-export function shapeOf(schema: Schema, nullable = false): Shape {
-  const reading = readingOf(schema);
-  if (reading) return { type: reading, nullable };
-  if (schema instanceof z.ZodNullable) return shapeOf(schema.unwrap(), true);
-  if (schema instanceof z.ZodOptional) return shapeOf(schema.unwrap(), nullable);
-  if (schema instanceof z.ZodLazy) return shapeOf(schema._zod.innerType, nullable);
+function shapeOf(schema: z.core.$ZodType): Shape {
+  if (schema instanceof z.ZodNullable) return { ...shapeOf(schema.unwrap()), nullable: true };
+  if (schema instanceof z.ZodOptional) return shapeOf(schema.unwrap());
+  if (schema instanceof z.ZodLazy) return shapeOf(schema._zod.innerType);
   // A switch that may be a map of settings instead.
-  if (schema instanceof z.ZodUnion && schema.options[0] instanceof z.ZodBoolean && schema.options[1])
-    return { ...shapeOf(schema.options[1], nullable), mayBeBoolean: true };
-  if (schema instanceof z.ZodArray) return { type: "array", item: schema.element, nullable };
-  if (schema instanceof z.ZodRecord) return { type: "record", item: schema.valueType, nullable };
-  if (schema instanceof z.ZodObject) {
-    const keys = Object.keys(schema.shape);
-    return { type: "object", keys, field: (key) => (keys.includes(key) ? schema.shape[key] : undefined), nullable };
-  }
-  if (schema instanceof z.ZodString || schema instanceof z.ZodEnum) return { type: "text", nullable };
-  return { type: schema instanceof z.ZodBoolean ? "boolean" : "other", nullable };
+  if (schema instanceof z.ZodUnion && schema.options[1] instanceof z.ZodObject) return shapeOf(schema.options[1]);
+  if (schema instanceof z.ZodAny || (schema instanceof z.ZodRecord && schema.valueType instanceof z.ZodAny))
+    return PATCH;
+  if (schema instanceof z.ZodArray) return { type: "array", below: () => shapeOf(schema.element) };
+  if (schema instanceof z.ZodRecord) return { type: "record", below: () => shapeOf(schema.valueType) };
+  if (schema instanceof z.ZodObject) return objectShape(schema.shape, shapeOf);
+  if (schema instanceof z.ZodString || schema instanceof z.ZodEnum)
+    return { type: schema === yamlText() ? "yaml" : "text" };
+  return { type: schema instanceof z.ZodBoolean ? "boolean" : "other" };
+}
+
+function objectShape<Field>(fields: Readonly<Record<string, Field>>, shapeOfField: (field: Field) => Shape): Shape {
+  const below = (key: string) => (Object.hasOwn(fields, key) ? shapeOfField(fields[key] as Field) : undefined);
+  return { type: "object", keys: Object.keys(fields), below };
 }
 
 /** The shape of a whole spec, which builds a section's schema only when asked for it. */
 export function specShape(sections: Sections): Shape {
-  const keys = Object.keys(sections);
-  const field = (key: string) => (keys.includes(key) ? sections[key]?.schema() : undefined);
-  return { type: "object", keys, field, nullable: false };
+  return objectShape(sections, ({ schema }) => shapeOf(schema()));
 }

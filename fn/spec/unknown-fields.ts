@@ -1,22 +1,26 @@
-// Explains a field that a config may not have, and says what to use for it.
+// Judges a field that a config may not have, or has left blank, and says what to use for it.
 
 import { formatPath } from "../core/field.ts";
 import { child, type Path } from "../core/json.ts";
 import { type Cause, type Result, resultAt } from "../core/result.ts";
 import { suggestOrList, typosOf } from "../core/suggest.ts";
-import { fieldsOf } from "../k8s/types/index.ts";
+import { formatViolation } from "../core/violation.ts";
+import { unknownField } from "../k8s/types/check-types.ts";
+import { fieldsOf, isModel, typeBelow } from "../k8s/types/index.ts";
+import type { Manifest } from "../kio/resource.ts";
 import { sectionOf } from "./lower.ts";
 import type { ConfigKind } from "./schema/index.ts";
+import { SELECTOR_FIELDS } from "./schema/selector.ts";
+import type { Shape } from "./shape.ts";
 
-export interface UnknownField {
+/** A field that is left out of the spec, and the map in which it stood. */
+export interface DroppedField {
+  readonly why: "unknown" | "null";
   readonly cause: Cause;
-  /** The fields that exist in its place. */
-  readonly known: readonly string[];
+  readonly holder: Shape;
 }
 
-/** The fields that narrow an entry. If one were dropped as unknown, the entry would reach more than was meant. */
-const SELECTOR_FIELDS = ["kind", "namespace", "container", "workload", "labelSelector", "except"];
-/** Where every key is such a field. */
+/** Where every key is a selector. */
 const SELECTOR_PLACE =
   /^spec\.(?:(?:remove|accept)\[\d+\]|registry\.(?:overrides|find)\[\d+\])$|\.target$|\.except\[\d+\]$/;
 
@@ -53,14 +57,38 @@ function fieldNames(path: Path): string[] {
   return path.filter((step) => typeof step === "string").slice(1);
 }
 
-/** Whether the entry would do more than was meant, or something else, if the field were left out. */
-export function wouldWiden({ cause: { path }, known }: UnknownField): boolean {
-  const isSelector = (key: string) => path.length > 2 && SELECTOR_FIELDS.includes(key);
+/** Whether leaving the field out makes its entry reach more. Each entry that selects has one of the three other fields. */
+function isSelector({ keys = [], below }: Shape, key: string): boolean {
+  const selects = ["optional", "labelSelector", "reason"].some((other) => keys.includes(other));
+  return key === "except" || (selects && SELECTOR_FIELDS.includes(key) && below?.(key)?.type !== "array");
+}
+
+export function isBlankSelector({ why, cause, holder }: DroppedField): boolean {
+  const key = String(cause.path.at(-1));
+  return why === "null" && isSelector(holder, key) && (key === "target" || holder.below?.(key)?.type === "text");
+}
+
+/** Whether the entry would do more than was meant, or something else, if the unknown field were left out. */
+export function wouldWiden({ cause: { path }, holder }: DroppedField): boolean {
   return (
     JSON_PATCH_FIELD.test(fieldNames(path).join(".")) ||
     SELECTOR_PLACE.test(formatPath(path.slice(0, -1))) ||
-    typosOf(String(path.at(-1)), known).some(isSelector)
+    (path.length > 2 && typosOf(String(path.at(-1)), holder.keys ?? []).some((key) => isSelector(holder, key)))
   );
+}
+
+/**
+ * A field under `pod` or `podDefaults` that Kubernetes' types lack, and that is no typo, may be newer than they are. As
+ * under `patches` and `edits`, it is written, and this is the message of its stop. Undefined for any other field.
+ */
+export function describeNewerField(source: Manifest, field: DroppedField): string | undefined {
+  const [, section, , part, ...below] = field.cause.path;
+  const key = below.pop();
+  if (sectionOf(section) !== "workloads" || (part !== "pod" && part !== "podDefaults")) return undefined;
+  if (typeof key !== "string" || key.startsWith("$") || source.get(field.cause.path) === undefined) return undefined;
+  const model = below.reduce<string | undefined>((type, step) => typeBelow(type, step), "V1PodSpec");
+  const violation = model && isModel(model) ? unknownField(model, key, []) : undefined;
+  return violation?.problem === "unknown" && !wouldWiden(field) ? formatViolation(violation) : undefined;
 }
 
 function alternativeTo(path: Path): string | undefined {
@@ -77,7 +105,7 @@ function alternativeTo(path: Path): string | undefined {
     : undefined;
 }
 
-function explain(kinds: readonly ConfigKind[], { cause: { path }, known }: UnknownField): string {
+function explain(kinds: readonly ConfigKind[], path: Path, known: readonly string[]): string {
   const key = String(path.at(-1));
   const owners = kinds.filter(({ sections }) => Object.hasOwn(sections, key)).map(({ name }) => name);
   if (owners.length > 0 && path.length === 1) return `unknown field "${key}" here; indent it under spec`;
@@ -90,7 +118,7 @@ function explain(kinds: readonly ConfigKind[], { cause: { path }, known }: Unkno
 }
 
 /** Whether it is a near miss of a field that the kind's operator lacks. Only we could have been meant to read it. */
-function isTypoOfOurs({ name, sections }: ConfigKind, { cause: { path }, known }: UnknownField): boolean {
+function isTypoOfOurs({ name, sections }: ConfigKind, path: Path, known: readonly string[]): boolean {
   function isOurs(key: string): boolean {
     const [section = "", field] = fieldNames([...path.slice(0, -1), key]);
     const theirs = sections[section]?.operatorFields;
@@ -104,10 +132,14 @@ function isTypoOfOurs({ name, sections }: ConfigKind, { cause: { path }, known }
 export function reportUnknownField(
   kinds: readonly ConfigKind[],
   kind: ConfigKind,
-  field: UnknownField,
+  source: Manifest,
+  field: DroppedField,
   strict: boolean,
 ): Result {
-  const lenient = isTypoOfOurs(kind, field) ? "hazard" : "warning";
+  const [cause, keys] = [field.cause, field.holder.keys ?? []];
+  const newer = describeNewerField(source, field);
+  if (newer) return resultAt("stop", "unknown-field", newer, { cause });
+  const lenient = isTypoOfOurs(kind, cause.path, keys) ? "hazard" : "warning";
   const level = strict || wouldWiden(field) ? "error" : lenient;
-  return resultAt(level, "unknown-field", explain(kinds, field), { cause: field.cause });
+  return resultAt(level, "unknown-field", explain(kinds, cause.path, keys), { cause });
 }

@@ -1,16 +1,11 @@
 // Checks each section against its schema, and says what is wrong in the words of a config's author.
 
 import type * as z from "zod";
-import { getIn, isMap, type Json, type JsonMap, type Path, setIn } from "../core/json.ts";
+import { asMap, getIn, isMap, type Json, type JsonMap, type Path, setIn } from "../core/json.ts";
 import { describeValue } from "../k8s/types/check-types.ts";
 import { sectionOf } from "./lower.ts";
-import { type OverrideSpec, type Sections, sectionNamed } from "./schema/index.ts";
+import { type Sections, sectionNamed } from "./schema/index.ts";
 import { NO_JSON_PATCH } from "./unknown-fields.ts";
-
-export interface SchemaViolation {
-  readonly path: Path;
-  readonly message: string;
-}
 
 const EXPECTED: Record<string, string> = {
   object: "a map",
@@ -38,37 +33,31 @@ function explain(issue: z.core.$ZodIssue, path: Path, value: Json | undefined): 
     if (issue.expected === "number" && typeof value === "string" && /^\d+$/.test(value)) hint = "; remove its quotes";
     return `must be ${EXPECTED[issue.expected] ?? issue.expected}, but is ${describeValue(value)}${hint}`;
   }
-  if (issue.code === "invalid_value")
-    return `must be one of ${issue.values.filter((allowed) => allowed !== "").join(", ")}`;
+  if (issue.code === "invalid_value") return `must be one of ${issue.values.filter(Boolean).join(", ")}`;
   if (issue.code === "too_small")
-    return issue.origin === "string" || issue.origin === "array"
-      ? "must not be empty"
-      : `must be at least ${issue.minimum}`;
+    return /^(?:string|array)$/.test(issue.origin) ? "must not be empty" : `must be at least ${issue.minimum}`;
   return issue.code === "too_big" ? `must be at most ${issue.maximum}` : issue.message;
-}
-
-function errorsIn(sections: Sections, section: string, spec: Json | undefined): SchemaViolation[] {
-  const value = getIn(spec, [section]);
-  if (value === undefined) return [];
-  // Compiling a validator costs more than it saves on one config.
-  const issues = sections[section]?.schema().safeParse(value, { jitless: true }).error?.issues ?? [];
-  return issues.map((issue) => {
-    const path = [section, ...issue.path.map((step) => (typeof step === "number" ? step : String(step)))];
-    return { path, message: explain(issue, path, getIn(spec, path)) };
-  });
 }
 
 /**
  * The errors of a conformed spec, and the spec without its invalid parts, so that the same run can still report
  * entries that match nothing. zod's own output is not used, since it drops a key named `__proto__`.
  */
-export function validate(sections: Sections, conformed: JsonMap): { valid: OverrideSpec; errors: SchemaViolation[] } {
-  let spec: Json | undefined = conformed;
+export function validate(sections: Sections, conformed: JsonMap) {
+  let valid = conformed;
+  function errorsIn(section: string): { path: Path; message: string }[] {
+    // Compiling a validator costs more than it saves on one config.
+    const issues = sections[section]?.schema().safeParse(valid[section], { jitless: true }).error?.issues ?? [];
+    return issues.map((issue) => {
+      const path = [section, ...issue.path] as Path;
+      return { path, message: explain(issue, path, getIn(valid, path)) };
+    });
+  }
   const errors = Object.keys(conformed).flatMap((section) => {
-    const found = errorsIn(sections, section, spec);
-    for (const { path } of found) if (typeof path.at(-1) === "string") spec = setIn(spec, path, undefined);
-    if (found.length > 0 && errorsIn(sections, section, spec).length > 0) spec = setIn(spec, [section], undefined);
+    const found = errorsIn(section);
+    for (const { path } of found) if (typeof path.at(-1) === "string") valid = asMap(setIn(valid, path, undefined));
+    if (found.length > 0 && errorsIn(section).length > 0) valid = asMap(setIn(valid, [section], undefined));
     return found;
   });
-  return { valid: spec as OverrideSpec, errors };
+  return { valid, errors };
 }

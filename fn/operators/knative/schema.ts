@@ -1,6 +1,7 @@
 // The fields that only KnativeEventing and KnativeServing have.
 import * as z from "zod";
-import { optional, patchBody, shared, text } from "../../spec/schema/fields.ts";
+import { memoize } from "../../core/memoize.ts";
+import { optional, patchBody, text } from "../../spec/schema/fields.ts";
 import { type ConfigKind, list, SECTIONS, section } from "../../spec/schema/index.ts";
 import { manifestEntry, patchEntry } from "../../spec/schema/resource.ts";
 
@@ -88,7 +89,7 @@ function patchSchema() {
 
 export type PatchEntry = z.output<ReturnType<typeof patchSchema>>;
 
-const COMMON = { ...SECTIONS, patches: { ...SECTIONS.patches, schema: shared(list(patchSchema)) } };
+const COMMON = { ...SECTIONS, patches: { ...SECTIONS.patches, schema: memoize(list(patchSchema)) } };
 
 const SETTING = { operatorFields: true } as const;
 const LOADING = { ...SETTING, loads: true };

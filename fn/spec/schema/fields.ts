@@ -1,55 +1,30 @@
 // The building blocks of the spec's schema. It only validates: reading and coercion happen in conform.ts.
 import * as z from "zod";
 import type { Json, JsonMap } from "../../core/json.ts";
+import { memoize } from "../../core/memoize.ts";
 import { QUANTITY } from "../../k8s/types/quantity.ts";
 
-/** How a field reads what its type would refuse. */
-export type Reading = "text" | "yaml" | "patch";
-const readings = new WeakMap<z.core.$ZodType, Reading>();
+const SCALAR = ["string", "number", "boolean"];
 
-/** Describing or refining a schema makes a copy, which inherits the reading. */
-export function readingOf(schema: z.core.$ZodType): Reading | undefined {
-  return readings.get(schema) ?? (schema._zod.parent && readingOf(schema._zod.parent));
-}
-
-function reading<Schema extends z.ZodType>(schema: Schema, how: Reading): Schema {
-  readings.set(schema, how);
-  return schema;
-}
-
-/** Schemas never change, and each costs start-up time to build, so the most used ones are built once. */
-export function shared<Schema>(build: () => Schema): () => Schema {
-  let schema: Schema | undefined;
-  return () => (schema ??= build());
-}
+// Schemas never change, and each costs start-up time to build, so the most used ones are built once.
 
 /** A string; a number or boolean is taken as it was typed. */
-export const text = shared(() => reading(z.string(), "text"));
+export const text = memoize(() => z.string().meta({ type: SCALAR }));
 
 /** A string; a map or list is taken as YAML text. */
-export function yamlText() {
-  return reading(z.string(), "yaml");
-}
-
-/** Part of a resource, with its nulls kept. */
-export function patchBody() {
-  return reading(z.record(z.string(), z.any() as z.ZodType<Json>), "patch") as z.ZodType<JsonMap>;
-}
+export const yamlText = memoize(() => z.string().meta({ type: [...SCALAR, "object", "array"] }));
 
 /** Any value that a resource may hold, with its nulls kept. */
-export function anyValue() {
-  return reading(z.any(), "patch") as z.ZodType<Json>;
-}
+export const anyValue = memoize((): z.ZodType<Json> => z.any());
 
-export const name = shared(() => z.string().min(1));
+/** Part of a resource, with its nulls kept. */
+export const patchBody = memoize((): z.ZodType<JsonMap> => z.record(z.string(), anyValue()));
 
-export const count = shared(() => z.int().min(0));
+export const name = memoize(() => z.string().min(1));
 
-export const intOrString = shared(() =>
-  z.union([z.int(), z.string()], { error: "must be a whole number or a string" }),
-);
+export const count = memoize(() => z.int().min(0));
 
-export const quantity = shared(() => {
+export const quantity = memoize(() => {
   const error = "must be a quantity such as 250m, 2 or 512Mi";
   return z.union([z.number().min(0), z.string().regex(QUANTITY, { error })], { error });
 });
@@ -66,7 +41,12 @@ export function optional<Schema extends z.ZodType>(schema: Schema, description: 
   return field;
 }
 
-export const optionalField = shared(() => ({
+/** A list whose entries' schema is built only if a config has one. */
+export function listOf<Item extends z.ZodType>(item: () => Item, description: string) {
+  return optional(z.array(z.lazy(item)), description);
+}
+
+export const optionalField = memoize(() => ({
   optional: optional(z.boolean(), "If true, this entry may match nothing. It wins over the spec's `optional`."),
 }));
 

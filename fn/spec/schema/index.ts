@@ -1,12 +1,13 @@
 // The override spec, a section at a time. A section's schema is built only if a config uses it.
 
 import * as z from "zod";
+import { memoize } from "../../core/memoize.ts";
 import { acceptEntry } from "./accept.ts";
 import { editEntry } from "./edit.ts";
-import { count, mergedMap, optional, shared, text, yamlText } from "./fields.ts";
+import { count, mergedMap, optional, optionalField, text, yamlText } from "./fields.ts";
 import { olmSchema, registrySchema } from "./registry.ts";
 import { budgetEntry, manifestEntry, namespaceSchema, patchEntry, serviceEntry } from "./resource.ts";
-import { exceptField, removeEntry } from "./selector.ts";
+import { exceptField, selector } from "./selector.ts";
 import { checksumsSchema, globalEnvEntry, resourcesEntry, workloadEntry } from "./workload.ts";
 
 /** One top-level field of a spec, with all that the rest of the code needs to know of it. */
@@ -32,7 +33,7 @@ export function section<Schema extends z.ZodType>(
   description: string,
   traits: Omit<Section, "schema" | "description"> = {},
 ): Section<Schema> {
-  return { description, schema: shared(build), ...traits };
+  return { description, schema: memoize(build), ...traits };
 }
 
 export function list<Item extends z.ZodType>(item: () => Item) {
@@ -40,7 +41,7 @@ export function list<Item extends z.ZodType>(item: () => Item) {
 }
 
 /** One schema for both spellings, so that the JSON Schema defines it once. */
-const workloadList = list(shared(() => workloadEntry().meta({ id: "Workload" })));
+const workloadList = list(memoize(() => workloadEntry().meta({ id: "Workload" })));
 
 const OPERATOR_WORKLOAD =
   "name labels annotations replicas nodeSelector tolerations affinity topologySpreadConstraints resources env readinessProbes livenessProbes hostNetwork version volumeMounts";
@@ -75,7 +76,7 @@ export const SECTIONS = {
     { isEarly: true },
   ),
   remove: section(
-    list(removeEntry),
+    list(() => selector({ ...exceptField(), ...optionalField() })),
     "Resources to drop, a workload with its autoscaler and disruption budget. Each field may be a glob. What holds data goes only by an entry that names its kind.",
     { selectsBy: ["name"], isEarly: true },
   ),
@@ -158,7 +159,7 @@ export type SpecOf<Table extends Sections> = {
 
 /** A validated spec as written, of any config kind. Each operator adds the types of its own sections to this interface. */
 export interface OverrideSpec extends SpecOf<typeof SECTIONS> {}
-/** The same as the code sees it, after `lower` has folded each alias into its section. */
+/** The same as the code sees it, after `lower` has folded each older spelling into its field. */
 export type Spec = Omit<OverrideSpec, "deployments" | "envvar">;
 export type SectionName = keyof Spec;
 

@@ -5,14 +5,16 @@ import type { JsonMap } from "../../core/json.ts";
 import { patchStrategyOf } from "../../k8s/merge/list-entries.ts";
 import type { ModelName } from "../../k8s/models.generated.ts";
 import { fieldsOf, isModel } from "../../k8s/types/index.ts";
-import { intOrString, mergedMap, quantity, text } from "./fields.ts";
+import { mergedMap, quantity, text } from "./fields.ts";
+
+type Fields = Record<string, z.ZodType>;
 
 const PRIMITIVES: Record<string, () => z.ZodType> = {
   string: text,
   integer: z.int,
   number: z.number,
   boolean: z.boolean,
-  "int-or-string": intOrString,
+  "int-or-string": () => z.union([z.int(), z.string()], { error: "must be a whole number or a string" }),
   quantity,
   any: z.any,
 };
@@ -25,17 +27,15 @@ function schemaOf(type: string): z.ZodType {
   return PRIMITIVES[type]?.() ?? model(type as ModelName);
 }
 
-function modelShape(name: ModelName): Record<string, z.ZodType> {
-  return Object.fromEntries(
-    Array.from(fieldsOf(name), ([field, { type, isRequired }]) => [
-      field,
-      isRequired ? schemaOf(type) : schemaOf(type).optional(),
-    ]),
-  );
+function modelShape(name: ModelName): Fields {
+  const fields: Fields = {};
+  for (const [field, { type, isRequired }] of fieldsOf(name))
+    fields[field] = isRequired ? schemaOf(type) : schemaOf(type).optional();
+  return fields;
 }
 
 /** A schema that is built once, when first used, and that the JSON Schema defines once. */
-function defined(id: string, shape: () => Record<string, z.ZodType>): z.ZodType<JsonMap> {
+function defined(id: string, shape: () => Fields): z.ZodType<JsonMap> {
   function build(): z.ZodType {
     const schema = built.get(id) ?? z.strictObject(shape()).meta({ id });
     built.set(id, schema);
@@ -50,7 +50,7 @@ export function model(name: ModelName): z.ZodType<JsonMap> {
 }
 
 /** A Kubernetes type with fields of our own beside its fields. */
-export function extendedModel<Extra extends Record<string, z.ZodType>>(name: ModelName, extra: () => Extra) {
+export function extendedModel<Extra extends Fields>(name: ModelName, extra: () => Extra) {
   const schema = z.lazy(() => z.strictObject({ ...modelShape(name), ...extra() }).meta({ title: name }));
   return schema as z.ZodType as z.ZodType<z.output<z.ZodObject<Extra>> & JsonMap>;
 }
@@ -66,20 +66,12 @@ function partOf(type: string, mergeKey: string | undefined): z.ZodType {
   );
 }
 
-/** The fields of a model, each of which may be left out, or be null to remove it. */
-function partShape(name: ModelName): Record<string, z.ZodType> {
-  return Object.fromEntries(
-    Array.from(fieldsOf(name), ([field, { type }]) => [
-      field,
-      z
-        .lazy(() => partOf(type, patchStrategyOf(name, field)))
-        .nullable()
-        .optional(),
-    ]),
-  );
-}
-
-/** Some fields of a Kubernetes type, to merge into a value of it. `extra` adds or replaces fields. */
-export function modelPart(name: ModelName, extra: () => Record<string, z.ZodType> = () => ({})): z.ZodType<JsonMap> {
-  return defined(`${name}Part`, () => ({ ...partShape(name), ...extra() }));
+/** A Kubernetes type to merge: each field may be left out, or be null to remove it. `extra` adds or replaces fields. */
+export function modelPart(name: ModelName, extra?: () => Fields): z.ZodType<JsonMap> {
+  return defined(`${name}Part`, () => {
+    const fields: Fields = {};
+    for (const [field, { type }] of fieldsOf(name))
+      fields[field] = z.lazy(() => partOf(type, patchStrategyOf(name, field))).nullish();
+    return { ...fields, ...extra?.() };
+  });
 }

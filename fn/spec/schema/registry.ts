@@ -9,11 +9,12 @@ import {
   parseReference,
   prefixesOf,
 } from "../../k8s/image-reference.ts";
-import { name, optional, optionalField, text } from "./fields.ts";
-import { narrowingFields } from "./selector.ts";
+import { listOf, name, optional, optionalField, text } from "./fields.ts";
+import { narrowingFields, SELECTOR_FIELDS } from "./selector.ts";
 
 const NOT_A_PREFIX =
   "must be a registry host, with or without a path, such as registry.corp/mirror: no scheme, tag or *";
+const NOT_A_REFERENCE = "must be a whole image reference, such as example.com/tool:1.2";
 
 /** The rules that move something. A prefix that maps to itself only keeps its images out of the others. */
 function movingRules(mirrors: Record<string, string>): [string, string][] {
@@ -49,12 +50,8 @@ function checkDepth(
 ): void {
   if (maxDepth === undefined) return;
   const [, full] = movingRules(mirrors).find(([, target]) => depthOfPrefix(target) >= maxDepth) ?? [];
-  if (full)
-    context.addIssue({
-      code: "custom",
-      path: ["maxDepth"],
-      message: `leaves no segment for an image below ${full}; raise it, or shorten that target`,
-    });
+  const message = `leaves no segment for an image below ${full}; raise it, or shorten that target`;
+  if (full) context.addIssue({ code: "custom", path: ["maxDepth"], message });
 }
 
 function overridesEntry() {
@@ -83,10 +80,23 @@ function overridesEntry() {
     .refine(({ image, tag, repository }) => (image === undefined) !== (tag === undefined && repository === undefined), {
       error: "needs either image, or one or both of tag and repository",
     })
-    .refine((entry) => Object.keys(entry).some((key) => !/^(?:image|tag|repository|optional|except)$/.test(key)), {
+    .refine(
+      ({ workload, deployment }) => !workload || !deployment || workload === deployment,
+      "has both workload and deployment; keep one",
+    )
+    .refine((entry) => SELECTOR_FIELDS.some((key) => key !== "except" && key in entry), {
       error:
         'needs a selector: from, workload, container, env, kind, namespace or labelSelector; for every container, use workload: "*"',
     });
+}
+
+function findEntry() {
+  return z.strictObject({
+    kind: optional(name(), "Only resources of this kind."),
+    name: optional(name(), "Only resources of this name."),
+    path: name().describe("The field, as in `edits`. Here lists may also be left out, and `*` is any text."),
+    ...optionalField(),
+  });
 }
 
 export function registrySchema() {
@@ -108,8 +118,8 @@ export function registrySchema() {
         z.record(z.string(), name()),
         "Knative's way to set single images. A key is `workload/container`, or the name of a workload, container or variable. Prefer `overrides`.",
       ),
-      overrides: optional(
-        z.array(z.lazy(overridesEntry)),
+      overrides: listOf(
+        overridesEntry,
         "Changes single images. An entry applies where all of its selectors fit, and a later entry wins.",
       ),
       nameFrom: optional(
@@ -120,13 +130,13 @@ export function registrySchema() {
         z.enum(["all", "containers"]),
         "Whether `default` renames `all` images that are found, or only those of `containers`. The latter is the default in the Knative kinds.",
       ),
-      imagePullSecrets: optional(
-        z.array(z.lazy(() => z.strictObject({ name: name().describe("The Secret's name.") }))),
+      imagePullSecrets: listOf(
+        () => z.strictObject({ name: name().describe("The Secret's name.") }),
         "Pull secrets to add to every workload, and to every caching Image.",
       ),
       patchServiceAccounts: optional(z.boolean(), "Add the pull secrets to every ServiceAccount too."),
-      allow: optional(
-        z.array(z.lazy(() => z.string().refine(isPrefix, { error: NOT_A_PREFIX }))),
+      allow: listOf(
+        () => z.string().refine(isPrefix, NOT_A_PREFIX),
         "The prefixes that images may have. Any other image in the output fails the run.",
       ),
       pin: optional(
@@ -144,29 +154,11 @@ export function registrySchema() {
         ),
         "The digest of each image, by its full name before `mirrors`, or by an override's own target. `lock` writes this.",
       ),
-      extra: optional(
-        z.array(
-          z.lazy(() =>
-            z.string().refine((text) => parseReference(text) !== undefined, {
-              error: "must be a whole image reference, such as example.com/tool:1.2",
-            }),
-          ),
-        ),
+      extra: listOf(
+        () => z.string().refine((text) => parseReference(text) !== undefined, NOT_A_REFERENCE),
         "Images that no manifest names, such as those compiled into a controller. They are listed, locked, copied and verified like the rest.",
       ),
-      find: optional(
-        z.array(
-          z.lazy(() =>
-            z.strictObject({
-              kind: optional(name(), "Only resources of this kind."),
-              name: optional(name(), "Only resources of this name."),
-              path: name().describe("The field, as in `edits`. Here lists may also be left out, and `*` is any text."),
-              ...optionalField(),
-            }),
-          ),
-        ),
-        "Fields that hold an image which the search does not recognise.",
-      ),
+      find: listOf(findEntry, "Fields that hold an image which the search does not recognise."),
       ignore: optional(z.array(name()), "Text that is not an image: a repository, a whole reference, or a glob."),
     })
     .superRefine(checkDepth);

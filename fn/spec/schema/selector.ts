@@ -1,8 +1,15 @@
 // The fields by which entries pick resources.
 
 import * as z from "zod";
+import { memoize } from "../../core/memoize.ts";
 import { parseLabelSelector } from "../../k8s/label-selector.ts";
-import { name, optional, optionalField, shared } from "./fields.ts";
+import { listOf, name, optional } from "./fields.ts";
+
+/** Each field that picks what an entry applies to, in whichever section has it. Elsewhere `env` is a list of variables. */
+export const SELECTOR_FIELDS =
+  "target apiVersion kind name namespace labelSelector except workload deployment container env from path file".split(
+    " ",
+  );
 
 const NEEDS_SELECTOR = 'needs a kind, a name, a namespace or a labelSelector; for every resource, use name: "*"';
 
@@ -14,25 +21,21 @@ function labelSelector() {
   );
 }
 
-function identityFields() {
-  return {
-    apiVersion: optional(name(), "Only this API version."),
-    kind: optional(name(), "Only this kind."),
-    name: optional(name(), "Only this name."),
-    namespace: optional(name(), "Only in this namespace."),
-  };
+/** A map that picks resources, with some more fields. */
+export function selector<More extends Record<string, z.ZodType>>(more: More) {
+  return z
+    .strictObject({
+      apiVersion: optional(name(), "Only this API version."),
+      kind: optional(name(), "Only this kind."),
+      name: optional(name(), "Only this name."),
+      namespace: optional(name(), "Only in this namespace."),
+      labelSelector: labelSelector(),
+      ...more,
+    })
+    .refine((entry) => Object.keys(entry).some((key) => key !== "except" && key !== "optional"), NEEDS_SELECTOR);
 }
 
-function selectsSomething(selector: object): boolean {
-  return Object.keys(selector).some((key) => key !== "except" && key !== "optional");
-}
-
-const exception = shared(() =>
-  z
-    .strictObject({ ...identityFields(), labelSelector: labelSelector() })
-    .refine(selectsSomething, { error: NEEDS_SELECTOR })
-    .meta({ id: "Selector" }),
-);
+const exception = memoize(() => selector({}).meta({ id: "Selector" }));
 
 /** The fields that narrow any entry which picks resources. */
 export function narrowingFields() {
@@ -44,17 +47,9 @@ export function narrowingFields() {
 }
 
 export function exceptField() {
-  return { except: optional(z.array(z.lazy(exception)), "Leaves out whatever fits one of these selectors.") };
+  return { except: listOf(exception, "Leaves out whatever fits one of these selectors.") };
 }
 
 export function target() {
-  return z
-    .strictObject({ ...identityFields(), ...narrowingFields() })
-    .refine(selectsSomething, { error: NEEDS_SELECTOR });
-}
-
-export function removeEntry() {
-  return z
-    .strictObject({ ...identityFields(), ...narrowingFields(), ...optionalField() })
-    .refine(selectsSomething, { error: NEEDS_SELECTOR });
+  return selector(exceptField());
 }

@@ -3,6 +3,7 @@ import {
   containerFields,
   count,
   ignoredField,
+  listOf,
   mergedMap,
   name,
   optional,
@@ -11,16 +12,12 @@ import {
   text,
 } from "./fields.ts";
 import { extendedModel, model, modelPart } from "./models.ts";
-import { narrowingFields } from "./selector.ts";
+import { exceptField, narrowingFields } from "./selector.ts";
 
 const ONE_SOURCE = { error: "has both value and valueFrom; keep one" };
 
 function hasOneSource(variable: Record<string, unknown>): boolean {
   return !variable.value || variable.valueFrom === undefined;
-}
-
-function listOf<Item extends z.ZodType>(item: () => Item, description: string) {
-  return optional(z.array(z.lazy(item)), description);
 }
 
 export function globalEnvEntry() {
@@ -122,7 +119,7 @@ function podPart() {
 export function checksumsSchema() {
   const settings = z.strictObject({
     secrets: optional(z.boolean(), "Whether the checksum covers the Secrets that the pod reads too."),
-    except: narrowingFields().except,
+    ...exceptField(),
   });
   return z.union([z.boolean(), settings], {
     error: "must be true, false, or a map such as {secrets: true, except: [{name: web}]}",

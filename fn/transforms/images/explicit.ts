@@ -102,7 +102,7 @@ function selectByOverrides(registry: Registry, sites: readonly ImageSite[], cont
       from === undefined
         ? shortest([
             inNamespace(entry.namespace),
-            inWorkload(entry.deployment ?? entry.workload),
+            inWorkload(entry.workload),
             inContainer(entry.container),
             inVariable(entry.env),
           ])
@@ -134,12 +134,10 @@ function selectsSite(entry: OverridesEntry, site: ImageSite): boolean {
 
 function describeOverridesMiss(entry: OverridesEntry, sites: readonly ImageSite[]): string {
   const containers = [...sitesByContainer(sites).keys()];
-  const workloads = containers.flatMap(({ workload }) => workload.names);
   const existing = {
     namespace: sites.map(({ resource }) => resource.ref.namespace ?? ""),
     kind: sites.map(({ container, resource }) => container?.workload.kind ?? resource.ref.kind),
-    deployment: workloads,
-    workload: workloads,
+    workload: containers.flatMap(({ workload }) => workload.names),
     container: containers.map(({ name }) => name),
     env: containers.flatMap(variablesOf),
     from: sites.filter(({ certain }) => certain).map(({ reference }) => reference),

@@ -21,7 +21,7 @@ export function selectsPlace(entry: OverridesEntry, resource: Resource, containe
   const workloadNames = container?.workload.names ?? [];
   return (
     (container ? selectsWorkload(selector, container.workload) : selectsResource(selector, resource)) &&
-    [entry.deployment, entry.workload].every((pattern) => selects(pattern, ...workloadNames)) &&
+    selects(entry.workload, ...workloadNames) &&
     selects(entry.container, ...(container ? [container.name] : []))
   );
 }

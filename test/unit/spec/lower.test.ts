@@ -31,3 +31,10 @@ test("an alias joins its section, and each cause points at the spelling that was
     "spec.workloads.1",
   ]);
 });
+
+test("in registry.overrides, deployment becomes workload, and may not contradict it", () => {
+  const read = (entry) => readConfig(readManifests(config({ registry: { overrides: [entry] } })).resources[0]);
+  const { config: lowered, results } = read({ deployment: "web", tag: "v2" });
+  expect([lowered.spec.registry.overrides, results]).toEqual([[{ workload: "web", tag: "v2" }], []]);
+  expect(read({ deployment: "web", workload: "api", tag: "v2" }).results).toMatchObject([{ code: "invalid-config" }]);
+});
