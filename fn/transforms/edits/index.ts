@@ -2,39 +2,44 @@
 // keeps answering to its old name, so that they find it under both names.
 
 import { parsePath } from "../../core/path.ts";
-import { typosOf } from "../../core/suggest.ts";
+import { didYouMean, typosOf } from "../../core/suggest.ts";
 import { evidenceIn } from "../../engine/already-applied.ts";
 import type { Context } from "../../engine/context.ts";
-import { type Located, locate } from "../../engine/select/entries.ts";
+import { isOptional, locate } from "../../engine/select/entries.ts";
 import { followIn } from "../../engine/select/follow.ts";
 import type { Selector } from "../../engine/select/index.ts";
 import { checkExceptions, describeResourceMiss, findResources, selectsResource } from "../../engine/select/index.ts";
+import { reportViolations } from "../../engine/type-check.ts";
 import type { Resource } from "../../kio/resource.ts";
-import type { Edit } from "../../spec/schema/index.ts";
-import { applyEdit } from "./apply-edit.ts";
+import { guardingAccess } from "../open-lists.ts";
+import { reportMisses } from "./misses.ts";
+import { keyMeant } from "./misspelt-keys.ts";
 import { isAlreadyApplied } from "./operations.ts";
+import { type ParsedEdit, planEdit } from "./plan.ts";
+import { hostAnnotationRefusal } from "./refusals.ts";
 
 export function applyRenames(context: Context): void {
-  for (const edit of locate(context.config.spec.edits, ["edits"]).filter(({ entry }) => isRename(entry))) {
-    const targets = targetsOf(context, edit);
-    const oldNames = new Map(targets.map((resource) => [resource, resource.ref.name]));
-    applyEdit(context, edit, targets);
+  for (const edit of editsOf(context).filter(isRename)) {
+    const oldNames = new Map(targetsOf(context, edit).map((resource) => [resource, resource.ref.name]));
+    applyEdit(context, edit, [...oldNames.keys()]);
     for (const [resource, old] of oldNames) if (resource.ref.name !== old) context.keepName(resource, old);
   }
 }
 
 export function applyEdits(context: Context): void {
-  for (const edit of locate(context.config.spec.edits, ["edits"]).filter(({ entry }) => !isRename(entry)))
-    applyEdit(context, edit, targetsOf(context, edit));
+  for (const edit of editsOf(context)) if (!isRename(edit)) applyEdit(context, edit, targetsOf(context, edit));
 }
 
-function isRename({ path, set, replace }: Edit): boolean {
-  return (typeof set === "string" || replace !== undefined) && selectorFieldAt(path) === "name";
+function editsOf({ config }: Context): ParsedEdit[] {
+  return locate(config.spec.edits, ["edits"]).map((edit) => ({ ...edit, steps: parsePath(edit.entry.path) ?? [] }));
 }
 
-/** The field of a selector that an edit at this path may change. */
-function selectorFieldAt(path: string): keyof Selector | undefined {
-  const [first, second] = parsePath(path) ?? [];
+function isRename(edit: ParsedEdit): boolean {
+  return (typeof edit.entry.set === "string" || edit.entry.replace !== undefined) && selectorFieldOf(edit) === "name";
+}
+
+/** The field of a selector that the edit may change. */
+function selectorFieldOf({ steps: [first, second] }: ParsedEdit): keyof Selector | undefined {
   if (first === "apiVersion" || first === "kind") return first;
   if (first !== "metadata") return undefined;
   if (second === "name" || second === "namespace") return second;
@@ -42,19 +47,20 @@ function selectorFieldAt(path: string): keyof Selector | undefined {
 }
 
 /** The resources of an edit's target. An edit may change the field that its target selects by, and then finds none again. */
-function targetsOf(context: Context, { entry, cause }: Located<Edit>): Resource[] {
-  const { target, path } = entry;
+function targetsOf(context: Context, edit: ParsedEdit): Resource[] {
+  const { entry, steps, cause } = edit;
+  const { target } = entry;
   const found = findResources(context, target);
   checkExceptions(context, target, [...cause, "target"]);
   if (found.length > 0) return found;
 
-  const field = selectorFieldAt(path);
+  const field = selectorFieldOf(edit);
   const candidates =
     field && target[field] !== undefined ? findResources(context, { ...target, [field]: undefined }) : [];
   const evidence = evidenceIn(context.journal, candidates, {
     holdsSubject: (resource) => selectsResource(target, resource),
     holdsWork: (resource) =>
-      followIn(resource, parsePath(path) ?? []).some(({ value, stuckAt }) =>
+      followIn(resource, steps).some(({ value, stuckAt }) =>
         stuckAt === undefined ? isAlreadyApplied(entry, value) : entry.set === null,
       ),
   });
@@ -63,4 +69,25 @@ function targetsOf(context: Context, { entry, cause }: Located<Edit>): Resource[
   const isTypo = evidence === "input" && field === "name" && typosOf(target.name ?? "", otherNames).length > 0;
   context.unmatched(describe, [...cause, "target"], undefined, isTypo ? "none" : evidence);
   return [];
+}
+
+function applyEdit(context: Context, edit: ParsedEdit, targets: readonly Resource[]): void {
+  const { entry, steps, cause } = edit;
+  const refusal = hostAnnotationRefusal(entry, steps);
+  if (refusal && targets[0]) context.report("error", "invalid-config", refusal, cause, { resource: targets[0] });
+  if (refusal) return;
+  const plans = targets.map((resource) => planEdit(context, edit, resource));
+  const writing = plans.filter(({ writes }) => writes.length > 0);
+  const typo = !entry.optional && writing.length > 0 && keyMeant(targets, steps, context.bundle);
+  if (typo) {
+    const message = `"${typo.written}" is written as a new key; ${didYouMean([typo.meant])}`;
+    context.report("stop", "unmatched", message, [...cause, "path"], { resource: typo.resource });
+  }
+  for (const { resource, writes } of writing)
+    guardingAccess(context, resource, cause, () => {
+      for (const [path, value] of writes) context.set(resource, path, value, cause);
+    });
+  const violations = plans.flatMap((plan) => plan.violations);
+  reportViolations(context, violations, cause);
+  if (!isOptional(context.config.spec, cause)) reportMisses(context, edit, plans);
 }

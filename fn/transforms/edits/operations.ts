@@ -8,10 +8,8 @@ import { sequenceOf } from "./sequences.ts";
 export interface OperationResult {
   /** Undefined removes the key or the list entry. */
   readonly value: Json | undefined;
-  /** Whether the value held what the edit looks for. An edit that only writes looks for nothing, and always matches. */
-  readonly isMatch: boolean;
-  /** The indexes of the patterns of `remove` that have dropped something. */
-  readonly matchedPatterns?: readonly number[];
+  /** Whether the value held what the edit looks for: one answer, or one for each pattern of `remove`. A write needs nothing. */
+  readonly matches: readonly boolean[];
 }
 
 /** Whether the edit only takes something away, and so leaves nothing behind by which to recognise its work. */
@@ -30,18 +28,18 @@ function replaceText(value: Json, from: string, to: string): Json {
 /** `before` is undefined where the last step is absent. A value that `add` or `remove` cannot work on stays as it is. */
 export function operate(edit: Edit, before: Json | undefined): OperationResult {
   const { set, add, remove, replace } = edit;
-  if (set !== undefined) return { value: set ?? undefined, isMatch: set !== null || before !== undefined };
-  if (add) return { value: sequenceOf(edit, before)?.with(add) ?? before, isMatch: true };
+  if (set !== undefined) return { value: set ?? undefined, matches: [set !== null || before !== undefined] };
+  if (add) return { value: sequenceOf(edit, before)?.with(add) ?? before, matches: [true] };
   if (remove) {
     const sequence = sequenceOf(edit, before);
-    const matches = sequence?.match(remove) ?? [];
-    const matchedPatterns = matches.flatMap((indexes, pattern) => (indexes.length > 0 ? pattern : []));
-    const isMatch = matchedPatterns.length > 0;
-    return { value: isMatch ? sequence?.without(new Set(matches.flat())) : before, isMatch, matchedPatterns };
+    const dropped = remove.map((pattern, index) => sequence?.indexesOf(pattern, index) ?? []);
+    const matches = dropped.map((indexes) => indexes.length > 0);
+    return { value: matches.includes(true) ? sequence?.without(new Set(dropped.flat())) : before, matches };
   }
-  if (!replace) return { value: before ?? edit.default, isMatch: true };
-  const value = before === undefined ? before : replaceText(before, replace.from, replace.to);
-  return { value, isMatch: !equal(value, before) || (replace.from === replace.to && containsText(before, replace.to)) };
+  if (!replace) return { value: before ?? edit.default, matches: [true] };
+  const { from, to } = replace;
+  const value = before === undefined ? before : replaceText(before, from, to);
+  return { value, matches: [!equal(value, before) || (from === to && containsText(before, to))] };
 }
 
 function containsText(value: Json | undefined, wanted: string): boolean {

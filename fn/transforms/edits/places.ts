@@ -1,18 +1,14 @@
-// Where an edit lands in one resource, and why it finds nothing there.
+// Where an edit lands in one resource.
 
-import { fieldAt, formatPath, formatStep } from "../../core/field.ts";
-import type { Json, Path } from "../../core/json.ts";
-import { asList, isEmpty, isList, isMap } from "../../core/json.ts";
-import type { Arrival, Step } from "../../core/path.ts";
-import { entryName, follow, isByName, isEvery, isWhere, picks, valuesAt } from "../../core/path.ts";
-import { nearTo, suggestOrList } from "../../core/suggest.ts";
-import { followIn, splitAtText } from "../../engine/select/follow.ts";
+import { asList, isEmpty, isList, isMap, type Json, type Path } from "../../core/json.ts";
+import { type Arrival, entryName, follow, isByName, isEvery, isWhere, picks, type Step } from "../../core/path.ts";
+import { followIn } from "../../engine/select/follow.ts";
 import { Bundle } from "../../k8s/bundle.ts";
 import { isSecret } from "../../k8s/kinds.ts";
-import { fieldNamesOf, formOf, typeBelow } from "../../k8s/types/index.ts";
+import { formOf } from "../../k8s/types/index.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema/index.ts";
-import { getThrough, openEmbedded } from "../../yaml/embedded.ts";
+import { openEmbedded } from "../../yaml/embedded.ts";
 import { flagPlaces } from "./flags.ts";
 import { isAlreadyApplied, isRemoval } from "./operations.ts";
 
@@ -26,7 +22,7 @@ export interface Place {
   readonly refusal?: string;
 }
 
-interface PathSearch {
+export interface PathSearch {
   readonly places: readonly Place[];
   /** The branches of the path on which a step found nothing. */
   readonly stuck: readonly Arrival[];
@@ -55,13 +51,9 @@ export function entriesEditedAway({ value, stuckAt = 0 }: Arrival, edit: Edit, s
   const next = rest.find((later) => !isWhere(later));
   const selectedBy = isWhere(step) ? [step.field[0]] : ["name", "metadata"];
   if (next !== undefined && !selectedBy.some((key) => key === next)) return [];
-  return (isList(value) ? value : [value ?? null]).filter((entry) => holdsResultAt(entry, rest, edit));
-}
-
-/** Whether the edit's result stands where these steps lead. */
-function holdsResultAt(root: Json, steps: readonly Step[], edit: Edit): boolean {
-  return follow(root, steps, openEmbedded).some(
-    ({ stuckAt, value }) => stuckAt === undefined && isAlreadyApplied(edit, value),
+  const holdsResult = ({ stuckAt, value }: Arrival) => stuckAt === undefined && isAlreadyApplied(edit, value);
+  return (isList(value) ? value : [value ?? null]).filter((entry) =>
+    follow(entry, rest, openEmbedded).some(holdsResult),
   );
 }
 
@@ -102,47 +94,4 @@ export function asEntry(value: Json | undefined, step: Step | undefined): Json |
 /** Whether the values at this path are held in base64, which no edit decodes. */
 export function isBase64(resource: Resource, path: Path): boolean {
   return path[0] === "binaryData" || (path[0] === "data" && isSecret(resource));
-}
-
-/** Says which step found nothing, and what is there. It shows no value from a Secret. */
-export function describeStuck(
-  resource: Resource,
-  { path, value, stuckAt = 0 }: Arrival,
-  steps: readonly Step[],
-  bundle: Bundle,
-): string {
-  const step = steps[stuckAt];
-  if (step === "pod" && stuckAt === 0) return "the resource has no pod with such a field; give the path from its top";
-  const { outer } = splitAtText(resource, path);
-  const place =
-    formatPath(fieldAt(path, (part) => getThrough(resource.get(outer.slice(0, 1)), part.slice(1)))) || "the resource";
-  if (typeof value === "string" && isBase64(resource, path))
-    return `${place} is in base64, so the path cannot go on; set the whole value`;
-  if (typeof value === "string") return `${place} is text that holds no YAML or JSON map; change it with replace`;
-  if (step === undefined || !(isMap(value) || isList(value)))
-    return `${place} is ${value === null ? "empty" : "neither a map nor a list"}, so the path cannot go on`;
-  const advise = (wanted: string, there: readonly string[]) =>
-    isSecret(resource) && path.length > 1 ? "check the path" : suggestOrList(wanted, there);
-  if (isEvery(step)) return `${place} is empty`;
-  if (typeof step === "number") return `${place} has no entry ${step}: there are ${asList(value).length}`;
-  if (isWhere(step)) {
-    const there = (isList(value) ? value : [value]).flatMap((entry) => valuesAt(entry, step.field));
-    return `no entry of ${place} has ${step.field.join(".")}=${step.value}; ${advise(step.value, there)}`;
-  }
-  const wanted = typeof step === "string" ? step : step.name;
-  if (isList(value)) {
-    const names = value.flatMap((entry) => entryName(entry) ?? []);
-    return `${place} has no entry named "${wanted}"; ${names.length > 0 || value.length === 0 ? advise(wanted, names) : "pick one with [key=value], or all with [*]"}`;
-  }
-  const type = outer.length === path.length ? bundle.typeAt(resource, path) : undefined;
-  const dotted = Object.keys(value).find((key) => key.startsWith(`${wanted}.`));
-  const lacks = `${place} has no key "${wanted}"`;
-  if (dotted) return `${lacks}; write a key with dots as ${formatStep(dotted)}`;
-  if (!fieldNamesOf(type).includes(wanted))
-    return `${lacks}; ${advise(wanted, [...Object.keys(value), ...nearTo(wanted, fieldNamesOf(type))])}`;
-  // The name is right, so it is the rest of the path that cannot be made.
-  const rest = steps.slice(stuckAt + 1);
-  const isDotted =
-    typeBelow(type, wanted) === "{string}" && rest.length > 1 && rest.every((next) => typeof next === "string");
-  return `${lacks}; ${isDotted ? `write a key with dots as ${wanted}${formatStep(rest.join("."))}` : "set it as a whole, or drop the entry"}`;
 }

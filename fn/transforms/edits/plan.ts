@@ -1,79 +1,65 @@
-// Works out what one edit would do to one resource. It writes and reports nothing.
+// Works out what one edit would write to one resource, with its values fitted to the type of each place.
 
-import { equal, getIn, groupBy, type Json, type Path, setIn } from "../../core/json.ts";
-import { type Arrival, entryName, type Step } from "../../core/path.ts";
+import { asList, child, equal, getIn, groupBy, type Json, type Path, setIn } from "../../core/json.ts";
+import { entryName, type Step } from "../../core/path.ts";
 import type { Context } from "../../engine/context.ts";
 import type { Located } from "../../engine/select/entries.ts";
 import { splitAtText } from "../../engine/select/follow.ts";
-import type { TypeViolation } from "../../k8s/types/check-types.ts";
+import { asTyped, fitToType, withoutMisspelt } from "../../engine/type-check.ts";
+import { checkType, type TypeViolation, unknownField } from "../../k8s/types/check-types.ts";
+import { formOf, isModel, isOpen, typeBelow } from "../../k8s/types/index.ts";
+import { rewriteTyped } from "../../k8s/types/walk.ts";
 import { keepBookkeeping } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
+import { holdsText } from "../../spec/conform.ts";
+import { OPERATIONS } from "../../spec/schema/edit.ts";
 import type { Edit } from "../../spec/schema/index.ts";
 import { setAllThrough, type Write } from "../../yaml/embedded.ts";
 import { operate } from "./operations.ts";
-import { asEntry, findPlaces, type Place } from "./places.ts";
-import { refusalAt, refusalOfPath } from "./refusals.ts";
-import { typedEdit } from "./typed.ts";
+import { asEntry, findPlaces, type PathSearch, type Place } from "./places.ts";
+import { refusalAt } from "./refusals.ts";
+import { sequenceOf } from "./sequences.ts";
 
 export interface ParsedEdit extends Located<Edit> {
   readonly steps: readonly Step[];
 }
 
-export interface EditPlan {
+export interface EditPlan extends PathSearch {
+  readonly resource: Resource;
   /** The fields of the resource to set, in this order. None of these paths goes on into a string. */
-  writes: readonly Write[];
-  /** Whether the edit found what it looks for, even if it is refused there. */
-  isMatch: boolean;
-  /** The indexes of the patterns of `remove` that drop something. */
-  readonly matchedPatterns: Set<number>;
-  readonly violations: TypeViolation[];
-  /** Each reason not to make the edit, with the field that it is about. */
-  readonly refusals: Map<string, Path | undefined>;
-  /** The branches of the path on which a step found nothing. */
-  readonly stuck: readonly Arrival[];
-  /** The places that the path reached, and that lack what the edit looks for. */
-  readonly missed: Place[];
-  /** The values of variables that `add` cannot reach, since they come from `valueFrom`. */
-  readonly indirect: Path[];
+  readonly writes: readonly Write[];
+  /** The indexes of the `matches` of `operate` that hold at any place. A refused edit has found all. */
+  readonly found: ReadonlySet<number>;
+  readonly violations: readonly TypeViolation[];
 }
 
+/** It writes nothing, but reports each place where the edit must not or cannot be made. */
 export function planEdit(context: Context, parsed: ParsedEdit, resource: Resource): EditPlan {
-  const { entry, steps } = parsed;
-  const refusal = refusalOfPath(entry, steps, resource);
-  const { places, stuck } = refusal ? { places: [], stuck: [] } : findPlaces(resource, entry, steps, context.bundle);
-  const plan: EditPlan = {
-    writes: [],
-    isMatch: refusal !== undefined,
-    matchedPatterns: new Set(),
-    violations: [],
-    refusals: new Map(refusal ? [[refusal, undefined]] : []),
-    stuck,
-    missed: [],
-    indirect: [],
-  };
-  const changes = places.flatMap((place) => {
+  const { entry, steps, cause } = parsed;
+  const search = findPlaces(resource, entry, steps, context.bundle);
+  const found = new Set<number>();
+  const violations: TypeViolation[] = [];
+  const changes = search.places.flatMap((place) => {
     const { outer, inner } = splitAtText(resource, place.path);
     if (entry.add && outer.at(-1) === "value" && resource.get(outer.with(-1, "valueFrom"))) {
-      plan.indirect.push(outer);
-      plan.isMatch = true;
+      const message = "this variable comes from valueFrom, so nothing is added; add the items where it reads them";
+      context.report("stop", "no-effect", message, cause, { resource, path: outer });
+      found.add(0);
       return [];
     }
-    const { edit, before, violations } = typedEdit(context, parsed, resource, place, inner.length > 0);
-    const reason = place.refusal ?? refusalAt(edit, resource, place.path, before);
-    const { value, isMatch, matchedPatterns = [] } = operate(edit, before);
-    const isRefused = reason !== undefined || violations.some(forbidsWrite);
-    if (reason) plan.refusals.set(reason, outer);
-    plan.violations.push(...violations);
-    plan.isMatch ||= isMatch || isRefused;
-    for (const index of matchedPatterns) plan.matchedPatterns.add(index);
-    if (!isMatch) plan.missed.push(place);
+    const { edit, before, wrong = [] } = fitEdit(context, parsed, resource, place, inner.length > 0);
+    const refusal = place.refusal ?? refusalAt(edit, resource, place.path, before);
+    if (refusal) context.report("error", "invalid-config", refusal, cause, { resource, path: outer });
+    violations.push(...wrong);
+    const isRefused = refusal !== undefined || wrong.some(forbidsWrite);
+    const { value, matches } = operate(edit, before);
+    for (const [index, isMatch] of matches.entries()) if (isMatch || isRefused) found.add(index);
     if (isRefused || equal(value, before)) return [];
     if (place.prefix && value !== undefined) return { outer, inner, value: `${place.prefix}${value}` };
     const isNamedEntry = typeof place.path.at(-1) === "number" && entryName(before ?? { name: "" }) !== undefined;
     return { outer, inner, value: isNamedEntry ? asEntry(value, steps.at(-1)) : value };
   });
-  plan.writes = fieldWrites(resource, changes);
-  return plan;
+  return { ...search, resource, writes: fieldWrites(resource, changes), found, violations };
 }
 
 function forbidsWrite({ problem, path }: TypeViolation): boolean {
@@ -88,10 +74,8 @@ function fieldWrites(
   const byField = groupBy(changes, ({ outer }) => JSON.stringify(outer));
   const writes = Array.from(byField.values(), (own): Write => {
     const field = own[0]?.outer ?? [];
-    const value = setAllThrough(
-      resource.get(field),
-      own.map((change) => [change.inner, change.value]),
-    );
+    const inside = own.map(({ inner, value }): Write => [inner, value]);
+    const value = setAllThrough(resource.get(field), inside);
     if (field[0] !== "metadata" || field.length > 2 || (field[1] ?? "annotations") !== "annotations")
       return [field, value];
     // The annotations by which hosts track a resource survive a write over all of them.
@@ -100,4 +84,53 @@ function fieldWrites(
   });
   // The last goes first, so that removing an entry leaves the indexes of the others as they are.
   return writes.reverse();
+}
+
+/**
+ * The edit as it applies at one place, the value that it works on there, and what is wrong with its own value. Embedded
+ * YAML and JSON have no Kubernetes type, so there the value that stands at the place is the model.
+ */
+function fitEdit(
+  { config, bundle }: Context,
+  { entry, cause }: ParsedEdit,
+  resource: Resource,
+  { path, value: before }: Place,
+  isEmbedded: boolean,
+): { edit: Edit; before: Json | undefined; wrong?: readonly TypeViolation[] } {
+  const operation = OPERATIONS.find((name) => entry[name] !== undefined) ?? "set";
+  if (operation === "replace") return { edit: entry, before };
+  const withValue = (value: Json) => ({ ...entry, [operation]: value });
+  const withTextWhere = (wantsText: (below: Path) => boolean) =>
+    rewriteTyped(entry[operation] ?? null, undefined, ({ value, path: below }) =>
+      (typeof value === "number" || typeof value === "boolean") && wantsText(below)
+        ? asTyped(config, value, ["spec", ...cause, operation, ...below])
+        : value,
+    );
+  const [type, parent] = isEmbedded ? [] : [path, path.slice(0, -1)].map((part) => bundle.typeAt(resource, part));
+  const isText = formOf(type) === "string" || (entry.separator !== undefined && formOf(type ?? parent) === "any");
+  const text = before ?? (isText ? "" : undefined);
+  if ((entry.add || entry.remove) && typeof text === "string") {
+    const { noun, entries } = sequenceOf(entry, text) ?? {};
+    const value = withTextWhere((below) => noun === "line" || noun === "item" || hasTextAt(entries, below));
+    return { edit: withValue(value), before: text };
+  }
+  if (isEmbedded) return { edit: withValue(withTextWhere((below) => hasTextAt(before, below))), before };
+
+  const guessed = withTextWhere((below) => holdsText([...path, ...below]));
+  const value = fitToType(config, guessed, type, [...cause, operation]);
+  const violations = operation === "remove" ? [] : checkType(value, type, before);
+  const edit = withValue(withoutMisspelt(value, violations));
+  const key = path.at(-1);
+  const isNewField = before === undefined && typeof key === "string" && parent !== undefined && isModel(parent);
+  if (isNewField && !isOpen(parent) && !typeBelow(parent, key))
+    return { edit, before, wrong: [unknownField(parent, key, ["path"])] };
+  return { edit, before, wrong: violations.map((one) => ({ ...one, path: [operation, ...one.path] })) };
+}
+
+/** Whether a value has text at a path. An index stands for every entry of its list, since new entries have no other model. */
+function hasTextAt(value: Json | undefined, [step, ...rest]: Path): boolean {
+  if (step === undefined) return typeof value === "string";
+  if (typeof step === "string") return hasTextAt(child(value, step), rest);
+  const models = asList(value).filter((entry) => rest[0] === undefined || child(entry, rest[0]) !== undefined);
+  return models.length > 0 && models.every((entry) => hasTextAt(entry, rest));
 }

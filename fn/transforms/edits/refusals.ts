@@ -1,50 +1,46 @@
 // The edits that must not be made, each with the reason that the user is given.
 
 import { formatPath } from "../../core/field.ts";
-import type { Json, Path } from "../../core/json.ts";
-import { asList, asMap, child, equal, getIn, isMap, setIn } from "../../core/json.ts";
-import { type Step, wordOf } from "../../core/path.ts";
-import { followIn } from "../../engine/select/follow.ts";
+import { asList, asMap, child, equal, getIn, isMap, type Json, type Path, setIn } from "../../core/json.ts";
+import { parsePath, type Step, wordOf } from "../../core/path.ts";
 import { identifyingKeys, indexesOfEntry } from "../../k8s/merge/list-entries.ts";
 import { isModel, typeAt } from "../../k8s/types/index.ts";
 import { isHostAnnotation } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema/index.ts";
-import { isJsonText } from "../../yaml/embedded.ts";
+import { getThrough, isJsonText } from "../../yaml/embedded.ts";
 import { isBase64 } from "./places.ts";
 import { meansLines, sequenceOf } from "./sequences.ts";
 
-/** Why the edit's path must not be followed in this resource. */
-export function refusalOfPath(edit: Edit, steps: readonly Step[], resource: Resource): string | undefined {
+export function hostAnnotationRefusal(edit: Edit, steps: readonly Step[]): string | undefined {
   const keys = steps.map((step) => wordOf(step) ?? "");
   const written = setIn({}, keys, edit.set ?? edit.default ?? null);
-  const reserved = Object.keys(asMap(getIn(written, ["metadata", "annotations"]))).find(isHostAnnotation);
-  if (reserved)
-    return `kustomize, kpt or Helm keeps the annotation ${reserved} for itself, and no edit may change it; leave it out`;
-  const last = steps.at(-1);
-  if (edit.set !== null || typeof last !== "number") return undefined;
-  const successors = followIn(resource, steps.with(-1, last + 1));
-  return successors.some(({ path, stuckAt }) => stuckAt === undefined && typeof path.at(-1) === "number")
-    ? "a removal by index would take another entry on each run; pick the entry by [name] or [key=value], or use remove"
-    : undefined;
+  const key = Object.keys(asMap(getIn(written, ["metadata", "annotations"]))).find(isHostAnnotation);
+  return (
+    key && `kustomize, kpt or Helm keeps the annotation ${key} for itself, and no edit may change it; leave it out`
+  );
 }
 
 /** Why the edit must not be made to the value at this path. */
 export function refusalAt(edit: Edit, resource: Resource, path: Path, value: Json | undefined): string | undefined {
   if (edit.set === null && /^(?:apiVersion|kind|metadata(?:\.name)?)$/.test(formatPath(path)))
     return "removes the apiVersion, kind or name of a resource; to drop it, use remove";
+  const last = path.at(-1);
+  const isByIndex = edit.set === null && typeof last === "number" && typeof parsePath(edit.path)?.at(-1) === "number";
+  if (isByIndex && getThrough(resource.get([]), path.with(-1, last + 1)) !== undefined)
+    return "a removal by index would take another entry on each run; pick the entry by [name] or [key=value], or use remove";
   if (!edit.add && !edit.remove) return undefined;
   const operation = edit.add ? "add" : "remove";
-  if (typeof value === "string") return refusalInText(operation, edit, resource, path, value);
+  if (typeof value === "string") return refusalInText(edit, resource, path, value);
   if (edit.separator !== undefined) return "separator is for text, and this is none; leave it out";
   if (!sequenceOf(edit, value))
     return `${operation} needs a list or text, and this is ${isMap(value) ? "a map" : `a ${typeof value}`}; use set, with null to remove a key`;
-  const keys = identifyingKeys(typeAt(resource, path.slice(0, -1)), String(path.at(-1)));
+  const keys = identifyingKeys(typeAt(resource, path.slice(0, -1)), String(last));
   const list = asList(value);
   const conflicting = edit.add?.find((added) => {
     const same = indexesOfEntry(list, added, keys).map((index) => list[index]);
     // Of a variable that stands twice, the last counts.
-    return same.length > 0 && !(path.at(-1) === "env" ? same.slice(-1) : same).some((entry) => equal(entry, added));
+    return same.length > 0 && !(last === "env" ? same.slice(-1) : same).some((entry) => equal(entry, added));
   });
   const stated = keys.filter((key) => child(conflicting, key) !== undefined);
   if (stated.length === 0) return undefined;
@@ -53,13 +49,8 @@ export function refusalAt(edit: Edit, resource: Resource, path: Path, value: Jso
   return `the list has another entry with ${conditions}; change that one with set, at ${formatPath(steps)}`;
 }
 
-function refusalInText(
-  operation: string,
-  edit: Edit,
-  resource: Resource,
-  path: Path,
-  text: string,
-): string | undefined {
+function refusalInText(edit: Edit, resource: Resource, path: Path, text: string): string | undefined {
+  const operation = edit.add ? "add" : "remove";
   if (isBase64(resource, path)) return `${operation} cannot change text that is in base64; use set`;
   const sequence = sequenceOf(edit, text);
   if (!sequence && edit.separator !== undefined) return "with a separator, each item is text; put it in quotes";
@@ -73,7 +64,7 @@ function refusalInText(
   if (isField && path.at(-1) !== "value")
     return `${operation} needs a list or lines of text, and this field holds one value; use set or replace`;
   // An empty key of a map is a new file, and an empty variable is not.
-  return edit.add && (text !== "" || isField) && !meansLines(edit.path, edit.add)
+  return edit.add && (text !== "" || isField) && !meansLines(edit)
     ? 'add would put a line break into this one line; say what parts its items, with separator: "," or " ", or "\\n" for lines'
     : undefined;
 }

@@ -1,0 +1,123 @@
+// What an edit has not found, and why.
+
+import { fieldAt, formatPath, formatStep } from "../../core/field.ts";
+import { asList, isList, isMap } from "../../core/json.ts";
+import { type Arrival, entryName, isEvery, isWhere, type Step, valuesAt } from "../../core/path.ts";
+import { listSome, nearTo, suggestOrList } from "../../core/suggest.ts";
+import { type Evidence, evidenceIn } from "../../engine/already-applied.ts";
+import type { Context } from "../../engine/context.ts";
+import { splitAtText } from "../../engine/select/follow.ts";
+import type { Bundle } from "../../k8s/bundle.ts";
+import { isSecret } from "../../k8s/kinds.ts";
+import { fieldNamesOf, typeBelow } from "../../k8s/types/index.ts";
+import type { Resource } from "../../kio/resource.ts";
+import type { Edit } from "../../spec/schema/index.ts";
+import { getThrough } from "../../yaml/embedded.ts";
+import { isAlreadyApplied, isRemoval } from "./operations.ts";
+import { entriesEditedAway, findPlaces, isBase64, type Place } from "./places.ts";
+import { type EditPlan, type ParsedEdit, planEdit } from "./plan.ts";
+import { sequenceOf } from "./sequences.ts";
+
+/** Reports an edit that has found nothing in any target, or else each such pattern of its `remove`. */
+export function reportMisses(context: Context, edit: ParsedEdit, plans: readonly EditPlan[]): void {
+  const { entry, steps, cause } = edit;
+  const hasFound = ({ found }: EditPlan) => found.size > 0;
+  if (plans.some(hasFound)) {
+    const message = "there is no such entry, item or line to remove; correct it, or drop it";
+    for (const index of (entry.remove ?? []).keys()) {
+      const isUsed = ({ found }: EditPlan) => found.has(index);
+      if (plans.some(isUsed)) continue;
+      context.unmatched(message, [...cause, "remove", index], undefined, weigh(context, edit, plans, isUsed));
+    }
+    return;
+  }
+  const misses = plans.flatMap(({ resource, stuck, places }) =>
+    [...stuck, ...places].map((arrival: Arrival) => ({ resource, stuckAt: steps.length, ...arrival })),
+  );
+  // The one that got furthest along the path says the most.
+  const [miss] = misses.sort((a, b) => b.stuckAt - a.stuckAt);
+  if (!miss) return;
+  const { resource, stuckAt } = miss;
+  const describe = () =>
+    stuckAt < steps.length
+      ? describeStuck(resource, miss, steps, context.bundle)
+      : describeAbsence(entry, resource, miss);
+  context.unmatched(describe, [...cause, "path"], { resource }, weigh(context, edit, plans, hasFound));
+}
+
+/** What speaks for an edit, or for one pattern of it, that has found nothing in any target. */
+function weigh(
+  context: Context,
+  edit: ParsedEdit,
+  plans: readonly EditPlan[],
+  matches: (plan: EditPlan) => boolean,
+): Evidence {
+  const { entry, steps } = edit;
+  const holdsSubject = (resource: Resource) => matches(context.silently(() => planEdit(context, edit, resource)));
+  function holdsWork(resource: Resource): boolean {
+    if (isRemoval(entry)) return true;
+    const { places, stuck } = findPlaces(resource, entry, steps, context.bundle);
+    return (
+      places.some(({ value }) => isAlreadyApplied(entry, value)) ||
+      stuck.some((arrival) => entriesEditedAway(arrival, entry, steps).length > 0)
+    );
+  }
+  const targets = plans.map(({ resource }) => resource);
+  const evidence = evidenceIn(context.journal, targets, { holdsSubject, holdsWork });
+  return isRemoval(entry) && evidence !== "this-run" ? "absence" : evidence;
+}
+
+function describeAbsence(edit: Edit, resource: Resource, { path, value }: Place): string {
+  if (edit.replace && isBase64(resource, path))
+    return "replace cannot see into text that is in base64; set the whole value";
+  const wanted = isSecret(resource) ? "what from gives" : JSON.stringify(edit.replace?.from);
+  if (edit.replace) return `the text there does not hold ${wanted}; check its spelling and its blanks`;
+  const { noun = "entry", entries = [] } = sequenceOf(edit, value) ?? {};
+  if (noun === "line")
+    return "the text has no such line; give the whole line with its blanks, give a separator for items, or change a part with replace";
+  const names = isSecret(resource) ? [] : entries.flatMap((entry) => entryName(entry) ?? []);
+  return `the ${noun === "entry" ? "list" : "text"} has no such ${noun}${names.length > 0 ? `; it has ${listSome(names, 12)}` : ""}`;
+}
+
+/** Says which step found nothing, and what is there. It shows no value from a Secret. */
+export function describeStuck(
+  resource: Resource,
+  { path, value, stuckAt = 0 }: Arrival,
+  steps: readonly Step[],
+  bundle: Bundle,
+): string {
+  const step = steps[stuckAt];
+  if (step === "pod" && stuckAt === 0) return "the resource has no pod with such a field; give the path from its top";
+  const { outer } = splitAtText(resource, path);
+  const place =
+    formatPath(fieldAt(path, (part) => getThrough(resource.get(outer.slice(0, 1)), part.slice(1)))) || "the resource";
+  if (typeof value === "string" && isBase64(resource, path))
+    return `${place} is in base64, so the path cannot go on; set the whole value`;
+  if (typeof value === "string") return `${place} is text that holds no YAML or JSON map; change it with replace`;
+  if (step === undefined || !(isMap(value) || isList(value)))
+    return `${place} is ${value === null ? "empty" : "neither a map nor a list"}, so the path cannot go on`;
+  const advise = (wanted: string, there: readonly string[]) =>
+    isSecret(resource) && path.length > 1 ? "check the path" : suggestOrList(wanted, there);
+  if (isEvery(step)) return `${place} is empty`;
+  if (typeof step === "number") return `${place} has no entry ${step}: there are ${asList(value).length}`;
+  if (isWhere(step)) {
+    const there = (isList(value) ? value : [value]).flatMap((entry) => valuesAt(entry, step.field));
+    return `no entry of ${place} has ${step.field.join(".")}=${step.value}; ${advise(step.value, there)}`;
+  }
+  const wanted = typeof step === "string" ? step : step.name;
+  if (isList(value)) {
+    const names = value.flatMap((entry) => entryName(entry) ?? []);
+    return `${place} has no entry named "${wanted}"; ${names.length > 0 || value.length === 0 ? advise(wanted, names) : "pick one with [key=value], or all with [*]"}`;
+  }
+  const type = outer.length === path.length ? bundle.typeAt(resource, path) : undefined;
+  const dotted = Object.keys(value).find((key) => key.startsWith(`${wanted}.`));
+  const lacks = `${place} has no key "${wanted}"`;
+  if (dotted) return `${lacks}; write a key with dots as ${formatStep(dotted)}`;
+  if (!fieldNamesOf(type).includes(wanted))
+    return `${lacks}; ${advise(wanted, [...Object.keys(value), ...nearTo(wanted, fieldNamesOf(type))])}`;
+  // The name is right, so it is the rest of the path that cannot be made.
+  const rest = steps.slice(stuckAt + 1);
+  const isDotted =
+    typeBelow(type, wanted) === "{string}" && rest.length > 1 && rest.every((next) => typeof next === "string");
+  return `${lacks}; ${isDotted ? `write a key with dots as ${wanted}${formatStep(rest.join("."))}` : "set it as a whole, or drop the entry"}`;
+}
