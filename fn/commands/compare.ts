@@ -6,7 +6,6 @@ import {
   type FindingKind,
   openFindings,
   REVIEW_KINDS,
-  withAccepted,
 } from "../compare/findings.ts";
 import { compare, lenient, resultsToReport } from "../compare/index.ts";
 import { COMPARISON_FORMATS } from "../compare/print/formats.ts";
@@ -49,13 +48,13 @@ export const compareCommand: Command = {
     if (hasErrors(results)) return reply(results);
 
     const accepted = new Set(listed(options, "accept"));
-    const found = compare(before.outcome, after.outcome, after.configs, {
+    const comparison = compare(before.outcome, after.outcome, after.configs, {
       baseline: baseline.outcome,
       oldConfigs: before.configs,
       results,
+      accepted,
     });
-    const comparison = withAccepted(found, accepted);
-    const answer = reply([...results, ...staleIds(found, accepted)], () => format(comparison, painterFor(system)));
+    const answer = reply([...results, ...staleIds(comparison, accepted)], () => format(comparison, painterFor(system)));
     return openFindings(comparison, failingKinds).length > 0 ? { ...answer, status: FINDING } : answer;
   },
 };
@@ -77,7 +76,9 @@ function kindsToFailOn(options: Options): readonly FindingKind[] {
 }
 
 function staleIds(comparison: Comparison, accepted: ReadonlySet<string>): Result[] {
-  const known = new Set([...openFindings(comparison, FINDING_KINDS), ...comparison.redundant].map(({ id }) => id));
+  const known = new Set(
+    [...FINDING_KINDS, "redundant" as const].flatMap((kind) => comparison[kind].map(({ id }) => id)),
+  );
   const stale = [...accepted].filter((id) => !known.has(id));
   const message = `--accept names no finding with ${listSome(stale)}; if it is from an earlier upgrade, drop it`;
   return stale.length > 0 ? [{ severity: "info", code: "no-effect", message }] : [];

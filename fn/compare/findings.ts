@@ -2,8 +2,10 @@
 
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
-import { canonical, type Json } from "../core/json.ts";
+import { fieldAt, formatPath } from "../core/field.ts";
+import { canonical, type Json, type Path } from "../core/json.ts";
 import type { Cause, ResourceRef } from "../core/result.ts";
+import type { Resource } from "../kio/resource.ts";
 import type { Masker } from "../redaction/mask.ts";
 import type { Explanation } from "../report/explain.ts";
 
@@ -53,9 +55,8 @@ export interface Comparison extends Readonly<Record<FindingKind | "redundant", r
   changesInPairs(): readonly Explanation[];
 }
 
-/** A rule whose message is printed from its parameters. */
-export function defineRule<Params extends Json>(rule: string, describe: (params: Params) => string) {
-  return (params: Params) => ({ rule, params, message: describe(params) });
+export function placeIn(resource: Resource, path: Path): Pick<Finding, "resource" | "field"> {
+  return { resource: resource.ref, field: formatPath(fieldAt(path, (prefix) => resource.get(prefix))) };
 }
 
 /** A resource's API group, kind, namespace and name. Its version is no part of it. */
@@ -64,29 +65,24 @@ export function identityParams({ apiVersion, kind, namespace = "", name }: Resou
 }
 
 /** The finding with its secrets hidden. The id is made after that, since a short hash of a secret would help to guess it. */
-export function toReported({ rule, params, ...finding }: Finding, masker: Masker): ReportedFinding {
+export function toReported(found: Finding, masker: Masker, accepted?: ReadonlySet<string>): ReportedFinding {
+  const { rule, params, ...finding } = found;
   const { resource, cause, message, gains } = finding;
   const field = finding.field && masker.field(finding.field, resource?.kind === "Secret");
   const data = [rule, masker.value(params), resource ? identityParams(resource) : null, field ?? null];
+  const id = bytesToHex(sha256(canonical(data))).slice(0, ID_LENGTH);
   return {
-    id: bytesToHex(sha256(canonical(data))).slice(0, ID_LENGTH),
+    id,
     ...finding,
     field,
     cause: cause && masker.cause(cause),
     message: message && masker.text(message),
     gains: gains?.map((gain) => masker.text(gain)),
+    ...(accepted?.has(id) && { accepted: true }),
   };
 }
 
 /** The findings of these kinds that nobody has accepted. */
 export function openFindings(comparison: Comparison, kinds: readonly FindingKind[]): ReportedFinding[] {
   return kinds.flatMap((kind) => comparison[kind]).filter(({ accepted }) => !accepted);
-}
-
-export function withAccepted(comparison: Comparison, ids: ReadonlySet<string>): Comparison {
-  const decided = FINDING_KINDS.map((kind) => [
-    kind,
-    comparison[kind].map((finding) => (ids.has(finding.id) ? { ...finding, accepted: true } : finding)),
-  ]);
-  return { ...comparison, ...Object.fromEntries(decided) };
 }

@@ -3,27 +3,29 @@
 import { formatPath } from "../core/field.ts";
 import { canonical } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
-import type { History, Outcome } from "../engine/outcome.ts";
+import type { Outcome } from "../engine/outcome.ts";
+import type { Manifest } from "../kio/resource.ts";
 import { listImages } from "../list-images.ts";
 import { Masker } from "../redaction/mask.ts";
 import { explain } from "../report/explain.ts";
 import { formatResult } from "../report/results.ts";
 import type { Config } from "../spec/config.ts";
-import { permissionsLost, privilegesGained } from "./access/privileges.ts";
-import { breaksOnApply } from "./applying.ts";
-import { breaksIn } from "./broken.ts";
-import { type Configs, newMisses, redundantEntries, unmatchedEntries } from "./config/entries.ts";
-import { entryParams, reachedResources } from "./config/reached.ts";
-import { shadowFindings, withCopies } from "./config/shadows.ts";
-import { droppedStoredVersions, retiredVersions } from "./crds/definitions.ts";
+import { accessChanges } from "./access/index.ts";
+import { breaksOnApply, outgrown } from "./applying.ts";
+import { type Configs, entryParams, newMisses, reachedResources, unmatchedEntries } from "./config/entries.ts";
+import { redundantEntries } from "./config/redundant.ts";
+import { shadowedValues } from "./config/shadows.ts";
+import { droppedStoredVersion, retiredVersions } from "./crds/definitions.ts";
 import { schemaChanges } from "./crds/schemas.ts";
-import { adviceOnRefusal, dataLosses } from "./data.ts";
+import { dataLosses } from "./data.ts";
 import { type Comparison, type Finding, identityParams, toReported } from "./findings.ts";
-import { invalidFields } from "./invalid.ts";
-import { lostLabels } from "./lost-labels.ts";
+import { refusedChanges } from "./immutable/index.ts";
+import { invalidFields, removedApis } from "./invalid.ts";
+import { lostLabels } from "./labels.ts";
 import { unmetReferences } from "./needs.ts";
-import { type Outputs, pairHistories, pairOutputs, withoutVersionMark } from "./outputs.ts";
-import { refusedChanges } from "./refused.ts";
+import { lostPorts, portClashes } from "./ports.ts";
+import { brokenRelations } from "./relations.ts";
+import { type Pair, pairHistories, upgradeOf, withoutVersionMark } from "./upgrade.ts";
 
 /** The config as it is applied for a comparison, where a miss is a finding, and a new image has no digest yet. */
 export function lenient(config: Config): Config {
@@ -50,6 +52,8 @@ export interface CompareOptions {
   readonly oldConfigs?: readonly Config[];
   /** The results of the new run, once `accept` has had its turn. */
   readonly results?: readonly Result[];
+  /** The ids of the findings that the user has decided. */
+  readonly accepted?: ReadonlySet<string>;
 }
 
 /** Compares a run on the old release with one on the new. `configs` are those of the new run. */
@@ -57,97 +61,60 @@ export function compare(
   before: Outcome,
   after: Outcome,
   configs: readonly Config[],
-  {
-    baseline = before,
-    oldConfigs = configs,
-    results = resultsToReport(before, after, { old: oldConfigs, now: configs }),
-  }: CompareOptions = {},
+  options: CompareOptions = {},
 ): Comparison {
-  const histories = pairHistories(before, after);
-  const outputs = pairOutputs(before, after, histories);
+  const bothConfigs = { old: options.oldConfigs ?? configs, now: configs };
+  const { baseline = before, results = resultsToReport(before, after, bothConfigs), accepted } = options;
+  const upgrade = upgradeOf(before, after);
+  const { histories, added, removed, changed, renamed } = upgrade;
   const [oldImages, newImages] = [certainImages(before, configs), certainImages(after, configs)];
   // One release may repeat a value that only the other's Secrets hold.
   const masker = new Masker([...before.histories, ...after.histories], configs, [...oldImages, ...newImages]);
   const imagesOnlyIn = (images: ReadonlySet<string>, others: ReadonlySet<string>) =>
     [...images].filter((image) => !others.has(image)).map((image) => masker.text(image));
-  const reported = (findings: readonly Finding[]) => findings.map((finding) => toReported(finding, masker));
-  const schemas = schemaChanges(outputs);
-  const losses = [...dataLosses(outputs), ...droppedStoredVersions(outputs), ...schemas.dataLoss];
-  const lost = breaksIn(outputs, after.histories);
-  // A lost relation says more than any other finding about the same field.
-  const unexplained = (findings: readonly Finding[]) =>
-    findings.filter(
-      ({ resource, field }) => !lost.some((other) => other.resource === resource && other.field === field),
-    );
-  const unmet = unmetReferences(outputs);
+  const reported = (findings: readonly Finding[]) => findings.map((finding) => toReported(finding, masker, accepted));
+  const inChanged = (find: (pair: Pair) => Finding[]) =>
+    changed.flatMap((pair) => find(pair).map((finding) => ({ resource: pair.now.ref, ...finding })));
+
+  const [schemas, unmet, access] = [inChanged(schemaChanges), unmetReferences(upgrade), accessChanges(upgrade)];
+  const dropped = schemas.filter(({ rule }) => rule === "dropped-field");
+  const losses = [...dataLosses(upgrade), ...inChanged(droppedStoredVersion), ...dropped];
+  const lost = [...brokenRelations(upgrade, after.histories), ...inChanged(portClashes), ...removedApis(upgrade)];
+  // Each of those says more than any other finding about the same field.
+  const isUnexplained = ({ resource, field }: Finding) =>
+    !lost.some((other) => other.resource === resource && other.field === field);
   const others = [
-    ...invalidFields(outputs, masker),
+    ...invalidFields(upgrade, masker),
     ...unmet.broken,
-    ...breaksOnApply(outputs, lost),
-    ...retiredVersions(outputs),
-    ...schemas.broken,
+    ...inChanged((pair) => [...breaksOnApply(pair, upgrade), ...lostPorts(pair, lost)]),
+    ...outgrown(upgrade),
+    ...inChanged(retiredVersions),
+    ...schemas.filter(({ rule }) => rule !== "dropped-field"),
   ];
-  const broken = reported([...lost, ...unexplained(others)]);
-  const redundant = redundantEntries(
-    baseline,
-    after,
-    baseline === before ? histories : pairHistories(baseline, after),
-    configs,
-  );
-  const [inOld, inNew] = [withCopies(before.histories), withCopies(after.histories)];
+  const broken = reported([...lost, ...others.filter(isUnexplained)]);
+  const sinceBaseline = baseline === before ? histories : pairHistories(baseline, after);
+  const explainAll = (pairs: readonly Partial<Pair<Manifest>>[]) => explain(pairs.map(asHistory), masker);
   return {
     dataLoss: reported(losses).map(({ field: _, ...loss }) => loss),
     broken,
-    needs: reported(unexplained(unmet.needs)),
-    immutable: reported(immutableFindings(outputs, losses, masker)),
-    unmatched: reported(unmatchedEntries(before, after, histories, { old: oldConfigs, now: configs })),
-    shadowed: reported(
-      [...histories].flatMap(([oldRun, newRun]) => shadowFindings(inOld(oldRun), inNew(newRun), masker)),
-    ),
-    privileges: reported(privilegesGained(outputs)),
+    needs: reported(unmet.needs.filter(isUnexplained)),
+    immutable: reported(refusedChanges(upgrade, losses, masker)),
+    unmatched: reported(unmatchedEntries(before, after, histories, bothConfigs)),
+    shadowed: reported(shadowedValues(before, after, histories, masker)),
+    privileges: reported(access.gained),
     reached: reported(reachedResources(after, histories, configs)),
-    warnings: reported([
-      ...permissionsLost(outputs),
-      ...lostLabels(outputs),
-      ...newWarnings(before, results, broken, configs),
-    ]),
-    redundant: reported(redundant.map((cause) => ({ rule: "redundant", params: cause.path, cause }))),
+    warnings: reported([...access.lost, ...inChanged(lostLabels), ...newWarnings(before, results, broken, configs)]),
+    redundant: redundantEntries(baseline, after, sinceBaseline, configs).map((finding) => toReported(finding, masker)),
     images: { added: imagesOnlyIn(newImages, oldImages), removed: imagesOnlyIn(oldImages, newImages) },
     resources: {
-      added: outputs.added.map(({ ref }) => ref),
-      removed: outputs.removed.map(({ ref }) => ref),
-      changed: outputs.changed.map(({ output }) => output.ref),
+      added: added.map(({ ref }) => ref),
+      removed: removed.map(({ ref }) => ref),
+      changed: changed.map(({ now }) => now.ref),
     },
-    renamed: outputs.renamed.map(({ earlier, output }) => ({ from: earlier.ref, to: output.ref })),
-    changes: () => explain(asHistories(outputs), masker),
-    changesInPairs: () =>
-      explain(asHistories({ changed: [...outputs.changed, ...outputs.renamed], added: [], removed: [] }), masker),
+    renamed: renamed.map(({ old, now }) => ({ from: old.ref, to: now.ref })),
+    changes: () => explainAll([...changed, ...added.map((now) => ({ now })), ...removed.map((old) => ({ old }))]),
+    changesInPairs: () => explainAll([...changed, ...renamed]),
   };
-}
-
-function immutableFindings(outputs: Outputs, losses: readonly Finding[], masker: Masker): Finding[] {
-  return refusedChanges(outputs).map(({ earlier, output, field }) => {
-    // A stored version that a definition drops is one finding, in both lists.
-    const loss = losses.find(
-      (candidate) =>
-        candidate.rule === "stored-version" && candidate.resource === output.ref && candidate.field === field,
-    );
-    const isAtRisk = losses.some(({ resource }) => resource === output.ref);
-    // A field inside a list counts by the whole list.
-    const path = field.replace(/\[.*/s, "").split(".");
-    const params = [earlier, output].map((side) => masker.manifest(side).get(path) ?? null);
-    const values = { old: params[0], new: masker.manifest(output, earlier).get(path) ?? null };
-    return (
-      loss ?? {
-        rule: "immutable",
-        params,
-        resource: output.ref,
-        field,
-        ...values,
-        message: adviceOnRefusal(output, field, isAtRisk),
-      }
-    );
-  });
 }
 
 /** The warnings that the old run did not give, less those that are `broken` too. */
@@ -156,7 +123,7 @@ function newWarnings(
   results: readonly Result[],
   broken: Comparison["broken"],
   configs: readonly Config[],
-): Finding[] {
+) {
   const placeOf = (ref: Finding["resource"], field = "") => canonical([ref ? identityParams(ref) : null, field]);
   const keyOf = ({ code, resourceRef, field, cause }: Result) =>
     code + placeOf(resourceRef, field) + (resourceRef ? "" : formatPath(cause?.path ?? []));
@@ -172,15 +139,9 @@ function newWarnings(
 }
 
 /** The way from the old output to the new, in the form that `diff` explains. */
-function asHistories({ changed, added, removed }: Pick<Outputs, "changed" | "added" | "removed">): History[] {
-  return [
-    ...changed.map(({ earlier, output }) => ({
-      before: withoutVersionMark(earlier),
-      after: withoutVersionMark(output),
-    })),
-    ...added.map((after) => ({ after })),
-    ...removed.map((before) => ({ before })),
-  ].map((ends) => ({ ...ends, changes: [], moves: new Map() }));
+function asHistory({ old, now }: Partial<Pair<Manifest>>) {
+  const [before, after] = old && now ? [old, now].map(withoutVersionMark) : [old, now];
+  return { before, after, changes: [], moves: new Map() };
 }
 
 /** The references in the output that are known to be images, sorted. */

@@ -1,6 +1,5 @@
 // What the API server refuses in the new output and did not in the old, by the rules that hold a config's writes.
 
-import { fieldAt, formatPath } from "../core/field.ts";
 import { formatViolation, type Violation } from "../core/violation.ts";
 import { Bundle } from "../k8s/bundle.ts";
 import { isCrd } from "../k8s/kinds.ts";
@@ -12,24 +11,34 @@ import { introduced } from "../validation/introduced.ts";
 import { formatRefusal } from "../validation/refusal.ts";
 import { refusalsOf } from "../validation/resources.ts";
 import { customRefusals, missingFieldRefusals } from "../validation/structure.ts";
-import type { Finding } from "./findings.ts";
-import type { Outputs } from "./outputs.ts";
+import { type Finding, placeIn } from "./findings.ts";
+import { removalOf } from "./removed-apis.ts";
+import type { Upgrade } from "./upgrade.ts";
 
-export function invalidFields({ before, after, added, changed, successors }: Outputs, masker: Masker): Finding[] {
+/** A resource that had such a version in the old output too was broken before, or the cluster still serves it. */
+export function removedApis({ added, changed }: Upgrade): Finding[] {
+  const upgraded = changed.flatMap(({ old, now }) => (old.ref.apiVersion === now.ref.apiVersion ? [] : now));
+  return [...added, ...upgraded].flatMap(({ ref }) => {
+    const { release, successor } = removalOf(ref) ?? {};
+    const remedy = successor ? `move it to ${successor} with edits` : "drop it with remove";
+    const message = `Kubernetes ${release} removed the ${ref.kind} of ${ref.apiVersion}; ${remedy}, or accept this for an older cluster`;
+    return release ? { rule: "removed-api", params: ref.apiVersion, resource: ref, field: "apiVersion", message } : [];
+  });
+}
+
+export function invalidFields({ before, after, touched, predecessors }: Upgrade, masker: Masker): Finding[] {
   const [oldBundle, newBundle] = [new Bundle(before), new Bundle(after)];
-  const predecessors = new Map([...successors].map(([earlier, output]) => [output, earlier]));
-  const touched = new Set<Resource | undefined>([...added, ...changed.map(({ output }) => output)]);
-  return after.flatMap((output) => {
-    if (!touched.has(output) && !touched.has(newBundle.crdOf(output.ref))) return [];
+  const suspects = new Set<Resource | undefined>(touched);
+  return after.flatMap((now) => {
+    if (!suspects.has(now) && !suspects.has(newBundle.crdOf(now.ref))) return [];
     // Each state meets its own CRD, so the two must be told apart even where both runs share one manifest.
-    const old = predecessors.get(output);
+    const old = predecessors.get(now);
     const earlier = old && new Manifest(old.document, old.base, old.edits);
-    const found = introduced(output, earlier, (state) => violationsIn(state, state === output ? newBundle : oldBundle));
+    const found = introduced(now, earlier, (state) => violationsIn(state, state === now ? newBundle : oldBundle));
     return found.map(({ path, code, message }) => {
-      const value = masker.manifest(output).get(path) ?? null;
-      const field = formatPath(fieldAt(path, (part) => output.get(part)));
+      const value = masker.manifest(now).get(path) ?? null;
       const shown = typeof value === "object" || message.includes(String(value)) ? "" : `${JSON.stringify(value)}: `;
-      return { rule: "invalid", params: [code, value], resource: output.ref, field, message: shown + message };
+      return { rule: "invalid", params: [code, value], ...placeIn(now, path), message: shown + message };
     });
   });
 }

@@ -1,48 +1,30 @@
 // Follows each mount of a workload to its claim, and finds those that no longer lead to the same files.
 
+import { groupsBy } from "../core/groups-by.ts";
 import { asList, asMap, asText, child, equal, getIn, groupBy, stringsIn } from "../core/json.ts";
 import { containersOf, type Workload } from "../k8s/workloads.ts";
+import type { Resource } from "../kio/resource.ts";
+import type { Finding } from "./findings.ts";
 
-interface Mount {
-  readonly container: string;
-  /** Both paths end in a slash. */
-  readonly path: string;
-  readonly subPath: string;
-  readonly isWritable: boolean;
-  /** The claim's name; for a claim template, that of the first pod's claim. Absent for any other volume. */
-  readonly claim?: string;
-  readonly isFromTemplate: boolean;
-  /** The volume's type, such as `emptyDir`. */
-  readonly type: string;
-  /** What follows the path wherever the container's command, arguments or variables name it. */
-  readonly uses: readonly string[];
-}
-
-/** A mount as a finding's parameters. */
-export type Place = { path: string; subPath: string; claim: string | null; type: string };
-
-export interface LostMount {
-  readonly isFromTemplate: boolean;
-  readonly old: Place;
-  /** What is now at the old path, or else where the claim is now. */
-  readonly now: Place | null;
-}
+type Mount = ReturnType<typeof mountsOf>[number];
 
 const asFolder = (path: string) => `/${path}/`.replace(/\/+/g, "/");
 
-export function claimTemplatesOf({ resource }: Pick<Workload, "resource">): string[] {
+export function claimTemplatesOf(resource: Resource): string[] {
   const templates = asList(resource.get(["spec", "volumeClaimTemplates"]));
   return templates.map((template) => asText(getIn(template, ["metadata", "name"])) ?? "");
 }
 
-function mountsOf(workload: Workload): Mount[] {
+function mountsOf(workload: Workload) {
   const { resource, podSpec } = workload;
   const volumes = groupBy(asList(resource.get([...podSpec, "volumes"])), (volume) => child(volume, "name"));
-  const templates = claimTemplatesOf(workload);
+  const templates = claimTemplatesOf(resource);
   const ordinal = resource.get(["spec", "ordinals", "start"]) ?? 0;
   return containersOf(workload).flatMap(({ name: container, path: place }) => {
     const { volumeMounts, volumeDevices, command = [], args = [], env = [] } = asMap(resource.get(place));
-    const texts = Array.from(stringsIn([command, args, env]), ([, text]) => text);
+    const named = [...stringsIn([command, args, env])]
+      .flatMap(([, text]) => text.match(/\/[\w./-]*/g) ?? [])
+      .map(asFolder);
     return [...asList(volumeMounts), ...asList(volumeDevices)].map(asMap).map((mount) => {
       const volume = asMap(volumes.get(mount.name)?.[0]);
       const path = asFolder(asText(mount.mountPath ?? mount.devicePath) ?? "");
@@ -50,33 +32,27 @@ function mountsOf(workload: Workload): Mount[] {
       const isFromTemplate = templates.includes(String(mount.name));
       return {
         container,
+        /** Both paths end in a slash. */
         path,
         subPath: asFolder(asText(mount.subPath ?? mount.subPathExpr) ?? ""),
         isWritable: mount.readOnly !== true,
+        /** The claim's name; for a claim template, that of the first pod's claim. Absent for any other volume. */
         claim: isFromTemplate
           ? `${mount.name}-${workload.name}-${ordinal}`
           : asText(getIn(volume, ["persistentVolumeClaim", "claimName"])),
         isFromTemplate,
         type: Object.keys(volume).find((key) => key !== "name") ?? "emptyDir",
-        uses: texts.flatMap((text) => usesOf(path, text)).sort(),
+        /** What follows the path wherever the container's command, arguments or variables name it. */
+        uses: named.flatMap((each) => (each.startsWith(path) ? each.slice(path.length) : [])).sort(),
       };
     });
   });
 }
 
-function usesOf(path: string, text: string): string[] {
-  const named = text.match(/\/[\w./-]*/g)?.map(asFolder) ?? [];
-  return named.flatMap((each) => (each.startsWith(path) ? each.slice(path.length) : []));
-}
-
-/** The mount that a container sees at a path: the one with the longest path above it. */
-function mountAt(mounts: readonly Mount[], path: string): Mount | undefined {
-  return mounts.filter((mount) => path.startsWith(mount.path)).sort((a, b) => b.path.length - a.path.length)[0];
-}
-
 /** Whether one container's mounts show the old files at the old path, or at one that the container is now told to use. */
 function showsSameFiles(mounts: readonly Mount[], old: Mount): boolean {
-  const now = mountAt(mounts, old.path);
+  // At a path, a container sees the mount with the longest path above it.
+  const [now] = mounts.filter(({ path }) => old.path.startsWith(path)).sort((a, b) => b.path.length - a.path.length);
   if (now && now.claim === old.claim && now.subPath + old.path.slice(now.path.length) === old.subPath) return true;
   return mounts.some(
     ({ claim, subPath, uses }) =>
@@ -84,17 +60,15 @@ function showsSameFiles(mounts: readonly Mount[], old: Mount): boolean {
   );
 }
 
-function placeOf({ path, subPath, claim, type }: Mount): Place {
-  return {
-    path: path.slice(0, -1) || "/",
-    subPath: subPath.slice(1, -1),
-    claim: claim ?? null,
-    type: claim ? "claim" : type,
-  };
+/** A mount as a finding's parameters, and in words. */
+function describeMount(mount: Mount) {
+  const [path, subPath, claim = null] = [mount.path.slice(0, -1) || "/", mount.subPath.slice(1, -1), mount.claim];
+  const text = `${subPath && `${subPath} in `}${claim ? `the claim ${claim}` : `a volume of type ${mount.type}`} at ${path}`;
+  return { params: { path, subPath, claim, type: claim ? "claim" : mount.type }, text };
 }
 
 /** For each claim that the earlier pods wrote to, the first mount whose files the later pods do not find. */
-export function lostMounts(earlier: Workload, workload: Workload): LostMount[] {
+export function lostMounts(earlier: Workload, workload: Workload, isReported: (old: Mount) => boolean): Finding[] {
   const had = mountsOf(earlier).filter(({ claim, isWritable }) => claim && isWritable);
   if (had.length === 0) return [];
   const [oldNamespace, namespace] = [earlier, workload].map(({ resource }) => resource.ref.namespace);
@@ -114,7 +88,13 @@ export function lostMounts(earlier: Workload, workload: Workload): LostMount[] {
     const now = mounts.find(({ path }) => path === old.path) ?? mounts.find(({ claim }) => claim === old.claim);
     // A sidecar may go, or stop mounting the claim, while another container carries on with it.
     const isCarriedOn = kept.some(({ claim }) => claim === old.claim) && !(now && names.has(old.container));
-    return isCarriedOn ? [] : { isFromTemplate: old.isFromTemplate, old: placeOf(old), now: now ? placeOf(now) : null };
+    return isCarriedOn ? [] : { old, now };
   });
-  return [...groupBy(lost, ({ old }) => old.claim).values()].flatMap(([first]) => first ?? []);
+  return groupsBy(lost, ({ old }) => old.claim).flatMap(([first]) => {
+    if (isReported(first.old)) return [];
+    const [old, now] = [describeMount(first.old), first.now && describeMount(first.now)];
+    const message = `mounted ${old.text}, and now ${now ? `mounts ${now.text}` : "does not"}, so its pods may start without their data; keep the old volume and mount with edits until the data is moved`;
+    const params = { old: old.params, now: now?.params ?? null };
+    return { rule: "mount-lost", params, resource: workload.resource.ref, message };
+  });
 }

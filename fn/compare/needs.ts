@@ -1,14 +1,14 @@
 // What the new output asks for and does not ship, where the old one did not ask for it.
 
-import { fieldAt, formatPath } from "../core/field.ts";
+import { groupsBy } from "../core/groups-by.ts";
 import { asList, asMap, canonical, groupBy, type Json, type Path } from "../core/json.ts";
 import { isKind, type Resource } from "../kio/resource.ts";
 import { type NameReference, referencesOf } from "../relations/references.ts";
 import { partsOf, Targets } from "../relations/targets.ts";
-import type { Finding } from "./findings.ts";
-import type { Outputs } from "./outputs.ts";
-import { RBAC } from "./rbac/subjects.ts";
+import { type Finding, placeIn } from "./findings.ts";
+import { isRole } from "./rbac/policy.ts";
 import { isOrWasBuiltIn } from "./removed-apis.ts";
+import type { Upgrade } from "./upgrade.ts";
 
 /** The kinds that a user is often meant to supply. A reference spells its kind in any case. */
 const SUPPLIED =
@@ -20,62 +20,53 @@ const SHIPPED = /(?:\.serviceAccountName|^roleRef\.name|\.service\.name|\.scaleT
 const IN_EVERY_CLUSTER =
   /^(?:ConfigMap\/(?:kube-root-ca\.crt|openshift-service-ca\.crt|extension-apiserver-authentication)|PriorityClass\/system-(?:node|cluster)-critical|ServiceAccount\/default|Service\/kubernetes|(?:Cluster)?Role\/(?:system:.*|cluster-admin|admin|edit|view|extension-apiserver-authentication-reader))$/i;
 
-interface Want {
-  readonly source: Resource;
-  readonly path: Path;
-  readonly kind: string;
-  readonly name: string;
-  readonly namespace?: string;
-  /** Set if the target is there, and lacks this key or port. */
-  readonly part?: string;
-}
-
-export function unmetReferences(outputs: Outputs): Record<"needs" | "broken", Finding[]> {
-  const { before, after, added, changed } = outputs;
-  const keyOf = ({ kind, name, part }: Want) => canonical([kind, name, part ?? null]);
-  const wants = wantsOf([...added, ...changed.map(({ output }) => output)], after);
-  const known = groupBy(wants.length > 0 ? wantsOf(before, before) : [], keyOf);
-  const isNew = (want: Want) =>
-    !known.get(keyOf(want))?.some(({ namespace }) => !namespace || !want.namespace || namespace === want.namespace);
+export function unmetReferences({ before, after, touched }: Upgrade): Record<"needs" | "broken", Finding[]> {
+  const wants = wantsOf(touched, after);
+  const known = groupBy(wants.length > 0 ? wantsOf(before, before) : [], ({ params }) => canonical(params));
+  const fresh = wants.filter(
+    ({ params, namespace }) =>
+      !known.get(canonical(params))?.some((old) => !old.namespace || !namespace || old.namespace === namespace),
+  );
   const result: Record<"needs" | "broken", Finding[]> = { needs: [], broken: [] };
-  for (const [want] of groupBy(wants.filter(isNew), (one) => keyOf(one) + one.namespace).values()) {
-    if (!want) continue;
-    const { source, path, kind, name, part } = want;
-    const field = formatPath(fieldAt(path, (prefix) => source.get(prefix)));
-    const isNeed = !part && (SUPPLIED.test(kind) || CLASS.test(kind));
-    const found = { rule: "unmet-reference", params: [kind, name, part ?? null], resource: source.ref, field };
-    result[isNeed ? "needs" : "broken"].push({ ...found, message: describe(want) });
+  for (const [{ source, path, params }] of groupsBy(fresh, (want) => [want.params, want.namespace])) {
+    const [kind, name, part] = params;
+    const found = { rule: "unmet-reference", params, ...placeIn(source, path), message: describe(kind, name, part) };
+    result[!part && (SUPPLIED.test(kind) || CLASS.test(kind)) ? "needs" : "broken"].push(found);
   }
   return result;
 }
 
-function describe({ kind, name, part }: Want): string {
+function describe(kind: string, name: string, part: string | null): string {
   if (part) return `asks for the ${part} of the ${kind} ${name}, which has none; add it with an edit, or ask upstream`;
   return kind === "CustomResourceDefinition"
     ? `the release now uses the kind ${name}, and does not define it; install what does first, or accept this if the cluster has it`
     : `the release now needs the ${kind} ${name}, and does not ship it; create it first, or accept this if the cluster has it`;
 }
 
-function wantsOf(sources: readonly Resource[], bundle: readonly Resource[]): Want[] {
+/** The references that find no target, and with a `part`, those whose target lacks that key or port. */
+function wantsOf(sources: readonly Resource[], bundle: readonly Resource[]) {
   const targets = new Targets(bundle);
   const madeAtRunTime = new Set(bundle.flatMap(secretsMadeBy));
   return sources.flatMap((source) =>
-    referencesOf(source).flatMap((reference): Want | Want[] => {
+    referencesOf(source).flatMap((reference) => {
       if (reference.by !== "name" || reference.isOptional || !isRequired(source, reference, bundle)) return [];
-      const { path, definedKind } = reference;
+      const { definedKind } = reference;
       const kind = reference.kind.replace(/^./, (first) => first.toUpperCase());
       const namespaces = CLASS.test(kind) || kind.startsWith("Cluster") ? [] : reference.namespaces;
       const name = definedKind ? `${definedKind.apiVersion}/${definedKind.kind}` : reference.name;
-      const want = { source, path, kind, name, namespace: namespaces[0] };
+      const want = (path: Path, part: string | null) => ({
+        source,
+        path,
+        namespace: namespaces[0],
+        params: [kind, name, part] as const,
+      });
       const offered = targets.of({ ...reference, namespaces }).map(partsOf);
-      if (offered.length === 0) return kind === "Secret" && madeAtRunTime.has(name) ? [] : want;
+      if (offered.length === 0) return kind === "Secret" && madeAtRunTime.has(name) ? [] : want(reference.path, null);
       // A controller fills the Secret that is shipped empty, and a file that is only named in a flag may be optional.
-      return reference.parts
-        .filter(
-          ({ value, noun, isInText }) =>
-            noun !== "version" && !isInText && offered.every((parts) => parts?.size && !parts.has(value)),
-        )
-        .map(({ noun, value, path: at }) => ({ ...want, path: at, part: `${noun} ${value}` }));
+      const isMissing = (value: string) => offered.every((parts) => parts?.size && !parts.has(value));
+      return reference.parts.flatMap(({ noun, value, path, isInText }) =>
+        noun !== "version" && !isInText && isMissing(value) ? want(path, `${noun} ${value}`) : [],
+      );
     }),
   );
 }
@@ -86,7 +77,7 @@ function secretsMadeBy(resource: Resource): string[] {
     return referencesOf(resource).flatMap((reference) =>
       reference.by === "mention" && reference.kind === "Secret" ? reference.name : [],
     );
-  if (!isKind(resource, RBAC, "Role") && !isKind(resource, RBAC, "ClusterRole")) return [];
+  if (!isRole(resource)) return [];
   const rules = asList(resource.get(["rules"]))
     .map(asMap)
     .filter(({ resources }) => asList(resources).includes("secrets"));
@@ -97,11 +88,8 @@ function secretsMadeBy(resource: Resource): string[] {
 }
 
 /** Whether the source fails without the target, and nothing in the cluster makes it unasked. */
-function isRequired(
-  source: Resource,
-  { kind, name, path, definedKind }: NameReference,
-  bundle: readonly Resource[],
-): boolean {
+function isRequired(source: Resource, reference: NameReference, bundle: readonly Resource[]): boolean {
+  const { kind, name, path, definedKind } = reference;
   if (definedKind) {
     const aggregated = definedKind.apiVersion.split("/").reverse().join(".");
     return !isOrWasBuiltIn(source) && !bundle.some(({ ref }) => ref.kind === "APIService" && ref.name === aggregated);

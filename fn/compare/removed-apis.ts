@@ -2,15 +2,11 @@
 
 import type { ResourceRef } from "../core/result.ts";
 import { modelOf } from "../k8s/types/index.ts";
-import { groupOf, type Resource } from "../kio/resource.ts";
+
+const WEBHOOKS = ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
 
 /** The API version, the kinds (all, if none is listed), the release that removed it, and what took its place. */
-const REMOVED: readonly (readonly [
-  apiVersion: string,
-  kinds: readonly string[],
-  release: string,
-  successor?: string,
-])[] = [
+const REMOVED: readonly [apiVersion: string, kinds: string[], release: string, successor?: string][] = [
   ["apps/v1beta1", [], "1.16", "apps/v1"],
   ["apps/v1beta2", [], "1.16", "apps/v1"],
   ["extensions/v1beta1", ["Deployment", "DaemonSet", "ReplicaSet"], "1.16", "apps/v1"],
@@ -18,12 +14,7 @@ const REMOVED: readonly (readonly [
   ["extensions/v1beta1", ["PodSecurityPolicy"], "1.16"],
   ["extensions/v1beta1", ["Ingress"], "1.22", "networking.k8s.io/v1"],
   ["networking.k8s.io/v1beta1", ["Ingress", "IngressClass"], "1.22", "networking.k8s.io/v1"],
-  [
-    "admissionregistration.k8s.io/v1beta1",
-    ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"],
-    "1.22",
-    "admissionregistration.k8s.io/v1",
-  ],
+  ["admissionregistration.k8s.io/v1beta1", WEBHOOKS, "1.22", "admissionregistration.k8s.io/v1"],
   ["apiextensions.k8s.io/v1beta1", [], "1.22", "apiextensions.k8s.io/v1"],
   ["apiregistration.k8s.io/v1beta1", [], "1.22", "apiregistration.k8s.io/v1"],
   ["certificates.k8s.io/v1beta1", ["CertificateSigningRequest"], "1.22", "certificates.k8s.io/v1"],
@@ -51,11 +42,6 @@ export function removalOf({ apiVersion, kind }: ResourceRef): { release: string;
     ([version, kinds]) => version === apiVersion && (kinds.length === 0 || kinds.includes(kind)),
   );
   return row && { release: row[2], successor: row[3] };
-}
-
-/** The group that serves the resource today. The kinds of `extensions` moved to others, and their objects with them. */
-export function currentGroupOf(resource: Resource): string {
-  return removalOf(resource.ref)?.successor?.split("/")[0] ?? groupOf(resource);
 }
 
 /** Whether the kind is one of Kubernetes' own, today or in the past. Another API group may have one of the same name. */

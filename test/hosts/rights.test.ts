@@ -2,13 +2,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { privilegesGained } from "../../fn/compare/access/privileges.ts";
+import { compare } from "../../fn/compare/index.ts";
 import { permissionsGained } from "../../fn/compare/rbac/gains.ts";
 import { PermissionSet } from "../../fn/compare/rbac/permission.ts";
-import { Policy } from "../../fn/compare/rbac/policy.ts";
+import { policyOf } from "../../fn/compare/rbac/policy.ts";
 import { RBAC, readSubject } from "../../fn/compare/rbac/subjects.ts";
 import { setIn } from "../../fn/core/json.ts";
-import { readManifests } from "../../fn/index.ts";
+import { apply, readManifests } from "../../fn/index.ts";
 import { startApiServer } from "../rigs/api-server.ts";
 import { connectApplier } from "../rigs/applier.ts";
 import { startControllers } from "../rigs/controllers.ts";
@@ -148,10 +148,15 @@ const witnessOf = (right) => JSON.parse(JSON.stringify(right).replaceAll("*", "u
 
 function questionsOn(id, releases, seed) {
   const [before, after] = releases.map((release) => readManifests(stream(release)).resources);
-  const policies = { before: new Policy(before), after: new Policy(after) };
-  const reported = privilegesGained({ before, after, successors: new Map() }).map(({ resource }) => resource);
+  const policies = { before: policyOf(before), after: policyOf(after) };
+  const reported = compare(apply(before, []), apply(after, []), []).privileges.map(({ resource }) => resource);
   const { account, user, group } = subjectsOf(id);
-  const gainsOf = (entry) => permissionsGained(policies, readSubject(entry, "")).permissions;
+  const gainsOf = (entry) =>
+    permissionsGained(policies, readSubject(entry, "")).flatMap(({ namespaces, permissions }) =>
+      (namespaces.length > 0 ? namespaces : [undefined]).flatMap((namespace) =>
+        permissions.map((right) => ({ ...right, namespace })),
+      ),
+    );
   const members = [group.name, "system:serviceaccounts"];
   return [
     { entry: account, user: `system:serviceaccount:${id}:web`, groups: members, inherited: gainsOf(group) },
@@ -160,14 +165,15 @@ function questionsOn(id, releases, seed) {
   ].flatMap(({ entry, inherited, ...asker }, index) => {
     const [subject, own] = [readSubject(entry, ""), gainsOf(entry)];
     (own.length > 0 ? expect(reported) : expect(reported).not).toContainEqual(subject);
-    const gains = new PermissionSet([...own, ...inherited].flatMap(spelledOut));
+    const gains = [...own, ...inherited].flatMap(spelledOut);
+    const gainsIn = (namespace) => gains.filter((gain) => !gain.namespace || gain.namespace === namespace);
     const sampled = fc.sample(anyQuestion, { seed: seed * 3 + index, numRuns: QUESTIONS_A_SUBJECT });
     return [
       ...sampled.map((right) => ({
         ...asker,
         right,
-        ours: [policies.before, policies.after].map((policy) => policy.allows(subject, right)),
-        isReported: gains.allows(right),
+        ours: [policies.before, policies.after].map((policy) => policy.allows(subject, right, right.namespace)),
+        isReported: new PermissionSet(gainsIn(right.namespace)).allows(right),
       })),
       // Each reported right must hold a request that is allowed now, and was not before.
       ...own.map((gain) => ({ ...asker, right: witnessOf(spelledOut(gain)[0]), ours: [false, true], isWitness: true })),

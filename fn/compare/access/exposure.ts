@@ -1,19 +1,13 @@
-// What a release newly intercepts in the API server, and what it newly offers outside the cluster.
+// What a release newly intercepts in the API server, offers outside the cluster, or admits into a namespace.
 
-import { asList, asMap, canonical, isEmpty, type JsonMap } from "../../core/json.ts";
-import { isService } from "../../k8s/kinds.ts";
-import { groupOf, type Resource } from "../../kio/resource.ts";
-import type { BundleChange } from "../../relations/lost.ts";
+import { asList, asMap, canonical, isEmpty, type Json, type JsonMap } from "../../core/json.ts";
+import { isNamespace, isService } from "../../k8s/kinds.ts";
+import { groupOf, metadataText, type Resource } from "../../kio/resource.ts";
 import { referencesOf } from "../../relations/references.ts";
-
-/** What a resource gains: as a finding's parameters, and in words. */
-export interface Exposure {
-  readonly resource: Resource;
-  readonly params: readonly string[];
-  readonly gains: readonly string[];
-}
-
-const sorted = (texts: readonly string[]) => [...new Set(texts)].sort();
+import type { Finding } from "../findings.ts";
+import { portsOf } from "../ports.ts";
+import type { Upgrade } from "../upgrade.ts";
+import { onlyIn, privilegeIf, privilegesFinding } from "./privilege.ts";
 
 function webhooksOf(resource: Resource) {
   const isWebhook = /^(?:Mutating|Validating)WebhookConfiguration$/.test(resource.ref.kind);
@@ -29,94 +23,96 @@ function webhooksOf(resource: Resource) {
 }
 
 /** The resources of a rule for which the old rules lack one of its operations or groups. */
-function newlyMatched(rule: JsonMap, oldRules: readonly JsonMap[]): string[] {
-  const has = (old: JsonMap, list: string, value: unknown) =>
-    asList(old[list]).some((each) => each === value || each === "*" || each === "*/*");
-  const hasAll = (old: readonly JsonMap[], [list, ...rest]: readonly string[]): boolean =>
-    list === undefined
-      ? old.length > 0
-      : asList(rule[list]).every((value) =>
-          hasAll(
-            old.filter((each) => has(each, list, value)),
-            rest,
-          ),
-        );
-  const isMatched = (name: unknown) =>
-    hasAll(
-      oldRules.filter((old) => has(old, "resources", name)),
-      ["apiGroups", "operations"],
-    );
-  return asList(rule.resources).flatMap((name) => (isMatched(name) ? [] : String(name)));
+function newlyMatched({ resources, apiGroups, operations }: JsonMap, oldRules: readonly JsonMap[]): string[] {
+  const has = (list: Json | undefined, value: Json) =>
+    asList(list).some((each) => each === value || each === "*" || each === "*/*");
+  return asList(resources).flatMap((name) => {
+    const rules = oldRules.filter((old) => has(old.resources, name));
+    const isMatched = (group: Json) =>
+      asList(operations).every((verb) => rules.some((old) => has(old.apiGroups, group) && has(old.operations, verb)));
+    return asList(apiGroups).every(isMatched) ? [] : String(name);
+  });
 }
 
 /** A webhook is known by the requests that it gets, so one that is renamed, split or moved gains nothing. */
-export function webhooksGained({ before, after }: BundleChange): Exposure[] {
+export function webhooksGained({ before, after }: Upgrade): Finding[] {
   const earlier = before.flatMap(webhooksOf);
   return after.flatMap((resource) => {
-    const found = webhooksOf(resource).flatMap(({ name, rules, mutates, blocks, isNarrowed }) => {
+    const [params, gains] = [new Set<string>(), [] as string[]];
+    for (const { name, rules, mutates, blocks, isNarrowed } of webhooksOf(resource)) {
       const peers = earlier.filter(
         (old) => old.mutates === mutates && (old.blocks || !blocks) && (isNarrowed || !old.isNarrowed),
       );
       const oldRules = peers.flatMap((old) => old.rules);
-      const matched = sorted(rules.flatMap((rule) => newlyMatched(rule, oldRules)));
+      const matched = [...new Set(rules.flatMap((rule) => newlyMatched(rule, oldRules)))].sort();
       // Some controllers write their webhook's rules when they start.
-      if (rules.length > 0 ? matched.length === 0 : peers.some((old) => old.name === name)) return [];
+      if (rules.length > 0 ? matched.length === 0 : peers.some((old) => old.name === name)) continue;
       const targets = matched.map((each) => (/^\*(?:\/\*)?$/.test(each) ? "every resource of its API groups" : each));
       const power = `may ${mutates ? "rewrite" : "refuse"} ${targets.join(", ") || "whatever its controller registers it for"}`;
-      const gain = `the webhook ${name} ${power}${blocks ? ", and blocks those requests while it is down" : ""}`;
-      return { param: canonical([name, matched, blocks, isNarrowed]), gain };
-    });
-    if (found.length === 0) return [];
-    return { resource, params: sorted(found.map(({ param }) => param)), gains: found.map(({ gain }) => gain) };
+      params.add(canonical([name, matched, blocks, isNarrowed]));
+      gains.push(`the webhook ${name} ${power}${blocks ? ", and blocks those requests while it is down" : ""}`);
+    }
+    return privilegesFinding(resource.ref, [...params].sort(), gains);
   });
 }
 
-/** How each way into a Service from outside is worded. */
-const WAYS_IN: Readonly<Record<string, (values: string) => string>> = {
-  LoadBalancer: (ports) => `offers ${ports} through a load balancer`,
-  NodePort: (ports) => `offers ${ports} on every node`,
-  externalIPs: (addresses) => `takes the traffic for ${addresses}`,
-  sourceRanges: (ranges) => `lets its load balancer be reached from ${ranges}`,
-  routes: (kinds) => `is now reached through ${kinds}`,
-};
 const ANYWHERE = "0.0.0.0/0";
 
-function routesIn(resources: readonly Resource[]) {
-  const routes = resources.filter((each) => groupOf(each) && /^(?:Ingress|HTTPProxy|\w*Route)$/.test(each.ref.kind));
-  return routes.flatMap((route) =>
-    referencesOf(route).flatMap((reference) =>
-      reference.by === "name" && /^service$/i.test(reference.kind) ? { route: route.ref, name: reference.name } : [],
-    ),
-  );
+/** For the name of a Service, the Ingresses and routes that lead to it. */
+function routeFinder(resources: readonly Resource[]): (service: string | undefined) => string[] {
+  const routes = resources
+    .filter((each) => groupOf(each) && /^(?:Ingress|HTTPProxy|\w*Route)$/.test(each.ref.kind))
+    .flatMap((route) => referencesOf(route).map((reference) => ({ ...reference, route: route.ref })))
+    .filter(({ kind }) => /^service$/i.test(kind));
+  return (service) =>
+    routes.flatMap((each) =>
+      each.by === "name" && each.name === service ? `${each.route.kind} ${each.route.name}` : [],
+    );
 }
 
-function waysInto(service: Resource | undefined, routes: ReturnType<typeof routesIn>): Record<string, string[]> {
-  const spec = asMap(service?.get(["spec"]));
-  const ports = asList(spec.ports).map((entry) => `${asMap(entry).port}/${asMap(entry).protocol ?? "TCP"}`);
-  const ranges = asList(spec.loadBalancerSourceRanges).map(String);
-  const isBalanced = spec.type === "LoadBalancer";
+function waysInto(service: Resource | undefined) {
+  const { type, ports, externalIPs, loadBalancerSourceRanges } = asMap(service?.get(["spec"]));
+  const ranges = asList(loadBalancerSourceRanges).map(String);
   return {
-    LoadBalancer: isBalanced ? ports : [],
-    NodePort: spec.type === "NodePort" ? ports : [],
-    externalIPs: asList(spec.externalIPs).map(String),
-    sourceRanges: isBalanced && ranges.length === 0 ? [ANYWHERE] : ranges,
-    routes: routes.flatMap(({ route, name }) => (name === service?.ref.name ? `${route.kind} ${route.name}` : [])),
+    balanced: type === "LoadBalancer" ? portsOf(ports, "port") : [],
+    onNodes: type === "NodePort" ? portsOf(ports, "port") : [],
+    addresses: asList(externalIPs).map(String),
+    ranges: type === "LoadBalancer" && ranges.length === 0 ? [ANYWHERE] : ranges,
   };
 }
 
-export function servicesExposed({ before, after, successors }: BundleChange): Exposure[] {
-  const earlier = new Map([...successors].map(([old, now]) => [now, old]));
-  const [oldRoutes, routes] = [routesIn(before), routesIn(after)];
-  return after.filter(isService).flatMap((resource) => {
-    const [old, now] = [waysInto(earlier.get(resource), oldRoutes), waysInto(resource, routes)];
-    const isImplied = (way: string, value: string) =>
-      (way === "NodePort" && old.LoadBalancer?.includes(value)) ||
-      (way === "sourceRanges" && (!old.LoadBalancer?.length || old.sourceRanges?.includes(ANYWHERE))) ||
-      (way === "routes" && old.routes?.length);
-    const gained = Object.entries(WAYS_IN).flatMap(([way, describe]) => {
-      const values = sorted(now[way] ?? []).filter((value) => !old[way]?.includes(value) && !isImplied(way, value));
-      return values.length > 0 ? { param: canonical([way, values]), gain: describe(values.join(", ")) } : [];
-    });
-    return { resource, params: gained.map(({ param }) => param), gains: gained.map(({ gain }) => gain) };
+export function servicesExposed({ before, after, predecessors }: Upgrade): Finding[] {
+  const [oldRoutesTo, routesTo] = [routeFinder(before), routeFinder(after)];
+  return after.filter(isService).flatMap((service) => {
+    const earlier = predecessors.get(service);
+    const [old, now] = [waysInto(earlier), waysInto(service)];
+    const ranges = old.balanced.length > 0 && !old.ranges.includes(ANYWHERE) && onlyIn(now.ranges, old.ranges);
+    const routes = oldRoutesTo(earlier?.ref.name).length === 0 && routesTo(service.ref.name);
+    const gained = [
+      ...privilegeIf("LoadBalancer", onlyIn(now.balanced, old.balanced), "offers {} through a load balancer"),
+      ...privilegeIf("NodePort", onlyIn(now.onNodes, [...old.onNodes, ...old.balanced]), "offers {} on every node"),
+      ...privilegeIf("externalIPs", onlyIn(now.addresses, old.addresses), "takes the traffic for {}"),
+      ...privilegeIf("sourceRanges", ranges, "lets its load balancer be reached from {}"),
+      ...privilegeIf("routes", routes, "is now reached through {}"),
+    ];
+    const [params, gains] = [
+      gained.map(({ rule, values }) => canonical([rule, values])),
+      gained.map(({ text }) => text),
+    ];
+    return privilegesFinding(service.ref, params, gains);
+  });
+}
+
+/** The levels of Pod Security admission, the strictest first. With no label, the cluster's own default holds. */
+const SECURITY_LEVELS = ["restricted", "baseline", undefined, "privileged"];
+
+export function namespacesLoosened({ after, predecessors }: Upgrade): Finding[] {
+  return after.filter(isNamespace).flatMap((namespace) => {
+    const [old, now] = [predecessors.get(namespace), namespace].map(
+      (side) => side && metadataText(side, "labels", "pod-security.kubernetes.io/enforce"),
+    );
+    if (SECURITY_LEVELS.indexOf(now) <= SECURITY_LEVELS.indexOf(old)) return [];
+    const gain = `admits pods at the level ${now ?? "the cluster's default"}, and no longer ${old ?? "the cluster's default"}`;
+    return privilegesFinding(namespace.ref, [old ?? null, now ?? null], [gain]);
   });
 }

@@ -3,17 +3,14 @@
 
 import { asList, asMap, asText, getIn, groupBy, type JsonMap } from "../../core/json.ts";
 import { containersOf, type Workload } from "../../k8s/workloads.ts";
+import { portsOf } from "../ports.ts";
+import { onlyIn, type Privilege, privilegeIf } from "./privilege.ts";
 
 /** What containerd and Docker give a container that asks for nothing. */
-const DEFAULT_CAPABILITIES =
-  "AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE NET_RAW SETFCAP SETGID SETPCAP SETUID SYS_CHROOT".split(
-    " ",
-  );
-
-const capabilities = (names: readonly string[]) =>
-  names.includes("ALL")
-    ? "all capabilities"
-    : `the ${names.length > 1 ? "capabilities" : "capability"} ${names.join(", ")}`;
+const DEFAULT_CAPABILITIES = [
+  ...["AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD", "NET_BIND_SERVICE", "NET_RAW"],
+  ...["SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT"],
+];
 
 /** What the baseline level allows of the settings that confine a container. Each may also be left out. */
 const BASELINE: Readonly<Record<string, RegExp>> = {
@@ -28,47 +25,8 @@ const APP_ARMOR_ANNOTATION = "container.apparmor.security.beta.kubernetes.io/";
 const SAFE_SYSCTL =
   /^(?:kernel\.shm_rmid_forced|net\.ipv4\.(?:ip_local_(?:port_range|reserved_ports)|ip_unprivileged_port_start|ping_group_range|tcp_(?:syncookies|fin_timeout|keepalive_(?:time|intvl|probes)|[rw]mem)))$/;
 
-/** How each rule words its values. */
-const PHRASES = {
-  privileged: () => "is privileged",
-  hostPID: () => "shares the host's processes",
-  hostNetwork: () => "shares the host's network",
-  hostIPC: () => "shares the host's IPC",
-  writableHostPaths: (paths) => `mounts the host's ${paths.join(", ")} for writing`,
-  readOnlyHostPaths: (paths) => `mounts the host's ${paths.join(", ")} for reading`,
-  addedCapabilities: (names) => `adds ${capabilities(names)}`,
-  undroppedCapabilities: (names) => `no longer drops ${capabilities(names)}`,
-  root: () => "runs as root",
-  mayBeRoot: () => "is no longer kept from running as root",
-  escalation: () => "may escalate its privileges",
-  hostPorts: (ports) => `takes the host's port${ports.length > 1 ? "s" : ""} ${ports.join(", ")}`,
-  unconfined: (settings) => `sets ${settings.join(", ")}`,
-  noSeccomp: () => "no longer has a seccomp profile",
-  probedHosts: (hosts) => `has the kubelet call ${hosts.join(", ")} in a probe or hook`,
-  sysctls: (names) => `sets the unsafe sysctl${names.length > 1 ? "s" : ""} ${names.join(", ")}`,
-  hostPathVolumes: (paths) => `has a volume for the host's ${paths.join(", ")}`,
-} satisfies Record<string, (values: readonly string[]) => string>;
-
-export type PodGain = { rule: keyof typeof PHRASES; values: string[]; container?: string };
-
-export function describePodGain({ rule, values, container }: PodGain): string {
-  return (container === undefined ? "" : `the container ${container} `) + PHRASES[rule](values);
-}
-
-/** No gain for `false` or for no values. */
-function gainIf(rule: PodGain["rule"], found: boolean | readonly string[]): PodGain[] {
-  const values = typeof found === "boolean" ? [] : [...new Set(found)].sort();
-  return found === true || values.length > 0 ? [{ rule, values }] : [];
-}
-
-interface Pod {
-  readonly spec: JsonMap;
-  readonly annotations: JsonMap;
-  readonly containers: readonly JsonMap[];
-}
-
 /** The gravest first. With no earlier workload, the measure is a pod that asks for nothing. */
-export function podPrivilegesGained(earlier: Workload | undefined, workload: Workload): PodGain[] {
+export function podPrivilegesGained(earlier: Workload | undefined, workload: Workload): Privilege[] {
   const [old, now] = [podOf(earlier), podOf(workload)];
   const names = new Set(now.containers.map(({ name }) => name));
   const byName = groupBy(old.containers, ({ name }) => name);
@@ -79,38 +37,43 @@ export function podPrivilegesGained(earlier: Workload | undefined, workload: Wor
     const [fewest = []] = candidates
       .map((candidate) => containerGains(privilegesOf(old, candidate), privilegesOf(now, container)))
       .sort((a, b) => a.length - b.length);
-    return fewest.map((gain) => ({ ...gain, container: String(container.name) }));
+    const name = String(container.name);
+    return fewest.map((gain) => ({ ...gain, container: name, text: `the container ${name} ${gain.text}` }));
   });
-  found.sort((a, b) => (describePodGain(a) < describePodGain(b) ? -1 : 1));
+  found.sort((a, b) => (a.text < b.text ? -1 : 1));
+  const startsToShare = (field: string, what: string) =>
+    privilegeIf(field, now.spec[field] === true && old.spec[field] !== true, `shares the host's ${what}`);
+  // A pod on the host's network has all of its ports.
+  const hasAllPorts = old.spec.hostNetwork === true || now.spec.hostNetwork === true;
   return [
     ...found.filter(({ rule }) => rule === "privileged"),
-    ...(["hostPID", "hostNetwork", "hostIPC"] as const).flatMap((field) =>
-      gainIf(field, now.spec[field] === true && old.spec[field] !== true),
-    ),
+    ...startsToShare("hostPID", "processes"),
+    ...startsToShare("hostNetwork", "network"),
+    ...startsToShare("hostIPC", "IPC"),
     ...hostPathsGained(old, now),
     ...found.filter(({ rule }) => rule !== "privileged"),
-    ...hostPortsGained(old, now),
-    ...gainIf("sysctls", onlyIn(unsafeSysctlsOf(now), unsafeSysctlsOf(old))),
+    ...privilegeIf("hostPorts", !hasAllPorts && onlyIn(now.hostPorts, old.hostPorts), "takes the host's port(s) {}"),
+    ...privilegeIf("sysctls", onlyIn(now.unsafeSysctls, old.unsafeSysctls), "sets the unsafe sysctl(s) {}"),
   ];
 }
 
-function onlyIn(values: readonly string[], others: readonly string[]): string[] {
-  return values.filter((value) => !others.includes(value));
-}
+type Pod = ReturnType<typeof podOf>;
 
-function unsafeSysctlsOf({ spec }: Pod): string[] {
-  return asList(getIn(spec, ["securityContext", "sysctls"]))
-    .map((sysctl) => String(asMap(sysctl).name).replaceAll("/", "."))
-    .filter((name) => !SAFE_SYSCTL.test(name));
-}
-
-function podOf(workload: Workload | undefined): Pod {
-  if (!workload) return { spec: {}, annotations: {}, containers: [] };
-  const { resource, podSpec, podMetadata } = workload;
+function podOf(workload: Workload | undefined) {
+  const spec = asMap(workload?.resource.get(workload.podSpec));
+  const containers = workload ? containersOf(workload).map(({ path }) => asMap(workload.resource.get(path))) : [];
+  const ports = containers.flatMap((container) => asList(container.ports).filter((port) => asMap(port).hostPort));
+  const sysctls = asList(getIn(spec, ["securityContext", "sysctls"])).map((sysctl) => String(asMap(sysctl).name));
   return {
-    annotations: asMap(resource.get([...podMetadata, "annotations"])),
-    spec: asMap(resource.get(podSpec)),
-    containers: containersOf(workload).map(({ path }) => asMap(resource.get(path))),
+    spec,
+    containers,
+    annotations: asMap(workload?.resource.get([...workload.podMetadata, "annotations"])),
+    /** By the name of the volume. */
+    hostPaths: new Map(
+      asList(spec.volumes).map((each) => [asMap(each).name, asText(getIn(each, ["hostPath", "path"]))]),
+    ),
+    hostPorts: portsOf(ports, "hostPort"),
+    unsafeSysctls: sysctls.map((name) => name.replaceAll("/", ".")).filter((name) => !SAFE_SYSCTL.test(name)),
   };
 }
 
@@ -155,9 +118,12 @@ function privilegesOf({ spec, annotations }: Pod, container: JsonMap) {
 
 type Privileges = ReturnType<typeof privilegesOf>;
 
-function containerGains(old: Privileges, now: Privileges): PodGain[] {
-  const root = gainIf(now.isRoot ? "root" : "mayBeRoot", now.mayBeRoot && !old.mayBeRoot);
-  if (now.isPrivileged) return [...gainIf("privileged", !old.isPrivileged), ...root];
+function containerGains(old: Privileges, now: Privileges): Privilege[] {
+  const mayNowBeRoot = now.mayBeRoot && !old.mayBeRoot;
+  const root = now.isRoot
+    ? privilegeIf("root", mayNowBeRoot, "runs as root")
+    : privilegeIf("mayBeRoot", mayNowBeRoot, "is no longer kept from running as root");
+  if (now.isPrivileged) return [...privilegeIf("privileged", !old.isPrivileged, "is privileged"), ...root];
   const isGained = (name: string) => now.has(name) && !old.has(name);
   // Of the runtime's own capabilities, the baseline level forbids a pod to ask for this one.
   const asksForRaw = (name: string) => name === "NET_RAW" && !old.added.includes(name) && !old.isPrivileged;
@@ -165,58 +131,43 @@ function containerGains(old: Privileges, now: Privileges): PodGain[] {
   const undropped = old.dropped.filter((name) =>
     (name === "ALL" ? DEFAULT_CAPABILITIES : [name]).some((each) => isGained(each) && !added.includes(each)),
   );
+  const capabilities = (names: readonly string[]) =>
+    names.includes("ALL") ? "all capabilities" : `the ${new Set(names).size > 1 ? "capabilities" : "capability"} {}`;
+  const hadSeccomp = !old.isPrivileged && (old.seccomp ?? "Unconfined") !== "Unconfined";
+  const probedHosts = onlyIn(now.probedHosts, old.probedHosts);
   return [
-    ...gainIf("addedCapabilities", added),
-    ...gainIf("undroppedCapabilities", undropped),
+    ...privilegeIf("addedCapabilities", added, `adds ${capabilities(added)}`),
+    ...privilegeIf("undroppedCapabilities", undropped, `no longer drops ${capabilities(undropped)}`),
     ...root,
-    ...gainIf("escalation", now.mayEscalate && !old.mayEscalate),
-    ...gainIf("unconfined", old.isPrivileged ? [] : onlyIn(now.unconfined, old.unconfined)),
-    ...gainIf("noSeccomp", !now.seccomp && !old.isPrivileged && (old.seccomp ?? "Unconfined") !== "Unconfined"),
-    ...gainIf("probedHosts", onlyIn(now.probedHosts, old.probedHosts)),
+    ...privilegeIf("escalation", now.mayEscalate && !old.mayEscalate, "may escalate its privileges"),
+    ...privilegeIf("unconfined", !old.isPrivileged && onlyIn(now.unconfined, old.unconfined), "sets {}"),
+    ...privilegeIf("noSeccomp", hadSeccomp && !now.seccomp, "no longer has a seccomp profile"),
+    ...privilegeIf("probedHosts", probedHosts, "has the kubelet call {} in a probe or hook"),
   ];
 }
 
 /** The host's paths that some container mounts, each with a slash at its end. */
-function hostMounts({ spec, containers }: Pod): { path: string; isWritable: boolean }[] {
-  const volumes = new Map(
-    asList(spec.volumes).map((volume) => [asMap(volume).name, asText(getIn(volume, ["hostPath", "path"]))]),
-  );
-  return containers
-    .flatMap(({ volumeMounts }) => asList(volumeMounts).map(asMap))
-    .flatMap(({ name, subPath, readOnly }) => {
-      const root = volumes.get(name);
-      return root
-        ? { path: `${root}/${asText(subPath) ?? ""}/`.replace(/\/+/g, "/"), isWritable: readOnly !== true }
-        : [];
-    });
+function hostMounts({ hostPaths, containers }: Pod): { path: string; isWritable: boolean }[] {
+  const mounts = containers.flatMap(({ volumeMounts }) => asList(volumeMounts).map(asMap));
+  return mounts.flatMap(({ name, subPath, readOnly }) => {
+    const path = `${hostPaths.get(name)}/${asText(subPath) ?? ""}/`.replace(/\/+/g, "/");
+    return hostPaths.get(name) ? { path, isWritable: readOnly !== true } : [];
+  });
 }
 
-function hostPathsGained(old: Pod, now: Pod): PodGain[] {
+function hostPathsGained(old: Pod, now: Pod): Privilege[] {
   const [had, has] = [hostMounts(old), hostMounts(now)];
   const gained = has.filter(
     ({ path, isWritable }) => !had.some((mount) => path.startsWith(mount.path) && (mount.isWritable || !isWritable)),
   );
   const pathsOf = (writable: boolean) =>
     gained.flatMap(({ path, isWritable }) => (isWritable === writable ? path.slice(0, -1) || "/" : []));
-  const written = pathsOf(true);
-  const onlyRead = pathsOf(false).filter((path) => !written.includes(path));
   // The baseline level forbids such a volume even if nothing mounts it.
-  const volumesOf = ({ spec }: Pod) =>
-    asList(spec.volumes).flatMap((volume) => asText(getIn(volume, ["hostPath", "path"])) ?? []);
-  const unmounted = has.length === 0 && volumesOf(old).length === 0 ? volumesOf(now) : [];
+  const volumesOf = ({ hostPaths }: Pod) => [...hostPaths.values()].filter((path) => path !== undefined);
+  const unmounted = has.length === 0 && volumesOf(old).length === 0 && volumesOf(now);
   return [
-    ...gainIf("writableHostPaths", written),
-    ...gainIf("readOnlyHostPaths", onlyRead),
-    ...gainIf("hostPathVolumes", unmounted),
+    ...privilegeIf("writableHostPaths", pathsOf(true), "mounts the host's {} for writing"),
+    ...privilegeIf("readOnlyHostPaths", onlyIn(pathsOf(false), pathsOf(true)), "mounts the host's {} for reading"),
+    ...privilegeIf("hostPathVolumes", unmounted, "has a volume for the host's {}"),
   ];
-}
-
-function hostPortsGained(old: Pod, now: Pod): PodGain[] {
-  // A pod on the host's network has all of its ports.
-  if (old.spec.hostNetwork === true || now.spec.hostNetwork === true) return [];
-  const portsOf = ({ containers }: Pod) =>
-    containers
-      .flatMap(({ ports }) => asList(ports).map(asMap))
-      .flatMap(({ hostPort, protocol }) => (hostPort ? `${hostPort}/${protocol ?? "TCP"}` : []));
-  return gainIf("hostPorts", onlyIn(portsOf(now), portsOf(old)));
 }

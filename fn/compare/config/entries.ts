@@ -1,73 +1,70 @@
-// The entries of a config that a new release leaves with nothing to match, or with nothing to do.
+// The entries of a config that match less of a new release than of the old one, or more.
 
-import { type Field, formatPath } from "../../core/field.ts";
-import { holds } from "../../core/holds.ts";
-import { asList, child, equal, getIn, groupBy, type Json, startsWith } from "../../core/json.ts";
-import { nameOf } from "../../core/list-entries.ts";
-import { type Cause, describeRef, type Result } from "../../core/result.ts";
+import { equal, getIn, isMap, type Json, type Path, startsWith } from "../../core/json.ts";
+import { type Cause, describeRef } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
-import type { Change } from "../../engine/context.ts";
-import type { History, Outcome } from "../../engine/outcome.ts";
-import { isOptional } from "../../engine/select/entries.ts";
-import type { Manifest } from "../../kio/resource.ts";
+import type { Outcome } from "../../engine/outcome.ts";
+import { isGlob } from "../../k8s/names.ts";
 import type { Config } from "../../spec/config.ts";
+import { sectionNamed } from "../../spec/schema/index.ts";
 import type { Finding } from "../findings.ts";
-import { configOf, entryParams } from "./reached.ts";
+import { type Histories, isConfigsOwn } from "../upgrade.ts";
 
-function causeKey({ path, origin }: Cause): string {
-  return `${origin?.file}:${origin?.line} ${formatPath(path)}`;
+/** The configs of each run. They differ under `--old-config`. */
+export type Configs = Readonly<Record<"old" | "now", readonly Config[]>>;
+
+/** The config that holds a cause, the cause's path in its spec, and a reader of that spec. */
+export function locate(cause: Cause, configs: readonly Config[]) {
+  const config = configs.find((each) => equal({ ...each.causeAt(each.pathOf(cause)).origin }, { ...cause.origin }));
+  const read = (path: Path) => getIn(config?.spec as Json, path);
+  return { config, path: config?.pathOf(cause) ?? cause.path.slice(1), read };
 }
 
-function missesOf({ results }: Outcome): (Result & { cause: Cause })[] {
-  return results.flatMap(({ cause, ...result }) => (result.code === "unmatched" && cause ? { ...result, cause } : []));
+const SELECTING_KEY = /^(?:target|path|container|workload|deployment|name|kind|namespace|labelSelector|from)$/;
+
+/** A cause's path, with what each list entry selects in place of its index, so that it outlasts a new order of entries. */
+export function entryParams(cause: Cause, configs: readonly Config[]): Json[] {
+  const { path, read } = locate(cause, configs);
+  return path.map((step, depth) => {
+    if (typeof step === "string") return step;
+    const entry = read(path.slice(0, depth + 1)) ?? null;
+    const selecting = isMap(entry) ? Object.entries(entry).filter(([key]) => SELECTING_KEY.test(key)) : [];
+    return selecting.length > 0 ? Object.fromEntries(selecting) : entry;
+  });
+}
+
+export function missesOf({ results }: Outcome): { cause: Cause; message: string }[] {
+  return results.flatMap(({ code, cause, message }) => (code === "unmatched" && cause ? { cause, message } : []));
 }
 
 /** Whether one cause is the other, or lies inside it. */
-function causesOverlap(a: Cause, b: Cause): boolean {
+export function causesOverlap(a: Cause, b: Cause): boolean {
   return a.origin?.file === b.origin?.file && (startsWith(a.path, b.path) || startsWith(b.path, a.path));
 }
 
 /** What an edit replaces. Several edits of one path differ in no more than this. */
 function textSought(cause: Cause, configs: readonly Config[]): Json | undefined {
-  const config = configOf(cause, configs);
-  return config && getIn(config.spec as Json, [...config.pathOf(cause).slice(0, 2), "replace", "from"]);
-}
-
-/** The configs of each run. They differ under `--old-config`. */
-export interface Configs {
-  readonly old: readonly Config[];
-  readonly now: readonly Config[];
+  const { path, read } = locate(cause, configs);
+  return read([...path.slice(0, 2), "replace", "from"]);
 }
 
 /** The misses in the new release of entries that matched the old one. */
-export function newMisses(before: Outcome, after: Outcome, configs: Configs): (Result & { cause: Cause })[] {
+export function newMisses(before: Outcome, after: Outcome, configs: Configs) {
+  function isSameEntry(old: Cause, now: Cause): boolean {
+    if (old.origin?.file === now.origin?.file) return causesOverlap(old, now);
+    // In the config as it was, the same entry stands in another file, and perhaps at another index.
+    const [a, b] = [entryParams(old, configs.old), entryParams(now, configs.now)];
+    return (startsWith(a, b) || startsWith(b, a)) && equal(textSought(old, configs.old), textSought(now, configs.now));
+  }
   const oldMisses = missesOf(before);
-  // In the config as it was, the same entry stands in another file, and perhaps at another index.
-  const selectsSame = (old: Cause, now: Cause) => {
-    const [a, b] = [asList(entryParams(old, configs.old)), asList(entryParams(now, configs.now))];
-    const isSameText = equal(textSought(old, configs.old), textSought(now, configs.now));
-    return isSameText && a.every((step, index) => index >= b.length || equal(step, b[index]));
-  };
-  return missesOf(after).filter(
-    (miss) =>
-      !oldMisses.some((old) =>
-        old.cause.origin?.file === miss.cause.origin?.file
-          ? causesOverlap(old.cause, miss.cause)
-          : selectsSame(old.cause, miss.cause),
-      ),
-  );
+  return missesOf(after).filter((miss) => !oldMisses.some((old) => isSameEntry(old.cause, miss.cause)));
 }
 
 /** The new misses, each with the renames that may explain it. */
-export function unmatchedEntries(
-  before: Outcome,
-  after: Outcome,
-  successors: ReadonlyMap<History, History>,
-  configs: Configs,
-): Finding[] {
+export function unmatchedEntries(before: Outcome, after: Outcome, histories: Histories, configs: Configs): Finding[] {
   return newMisses(before, after, configs).map(({ cause, message }) => {
     const entry = { ...cause, path: cause.path.slice(0, 3) };
-    const lasting = [...successors].filter(([old]) => old.changes.some((change) => causesOverlap(change.cause, entry)));
+    const lasting = [...histories].filter(([old]) => old.changes.some((change) => causesOverlap(change.cause, entry)));
     const renames = lasting.flatMap(([{ upstream: old }, { upstream: now }]) =>
       old && now && old.ref.name !== now.ref.name ? `${describeRef(old.ref)} may have become ${now.ref.name}` : [],
     );
@@ -78,54 +75,27 @@ export function unmatchedEntries(
   });
 }
 
-/** What stands at a field. An entry with no name may be at another index in a new release, so every entry stands for it. */
-function valuesAt(manifest: Manifest, [top, ...steps]: Field): Json[] {
-  function below(value: Json | undefined, step: Field[number]): readonly (Json | undefined)[] {
-    if (typeof step === "string") return [child(value, step)];
-    return asList(value).filter((entry) => typeof step === "number" || nameOf(entry) === step.name);
-  }
-  return steps
-    .reduce((values, step) => values.flatMap((value) => below(value, step)), [manifest.peek([String(top)])])
-    .filter((value) => value !== undefined);
+/** The resources that are new upstream, and that an entry reaches although its author never saw them. */
+export function reachedResources(after: Outcome, histories: Histories, configs: readonly Config[]): Finding[] {
+  const known = new Set(histories.values());
+  return after.histories
+    .filter((history) => !known.has(history) && !isConfigsOwn(history))
+    .flatMap(({ upstream, after: output, changes }) => {
+      const globs = changes.flatMap(({ cause }) => globBehind(cause, configs) ?? []);
+      const resource = (output ?? upstream)?.ref;
+      const distinct = new Map(globs.map((glob) => [JSON.stringify(glob.cause), glob]));
+      return resource ? [...distinct.values()].map((glob) => ({ rule: "reached", resource, ...glob })) : [];
+    });
 }
 
-/** Whether the new release ships what a change wrote into the old one, or lacks what it removed. */
-function shipsChange(manifest: Manifest, { field, before, after, cause }: Change): boolean {
-  const found = valuesAt(manifest, field);
-  if (after === undefined) return !found.some((value) => typeof field.at(-1) !== "number" || equal(value, before));
-  // The rest of an embedded text may differ between releases. That the edit no longer changes it is proof enough.
-  const editsEmbeddedText = cause.path[1] === "edits" && typeof before === "string" && /\n|^\s*[[{]/.test(before);
-  return found.some((value) => editsEmbeddedText || holds(value, after, "among"));
-}
-
-/** The entries that changed the old release, and that change nothing in the new one because it ships their values. */
-export function redundantEntries(
-  before: Outcome,
-  after: Outcome,
-  successors: ReadonlyMap<History, History>,
-  configs: readonly Config[],
-): Cause[] {
-  // An optional entry is a policy's, and other applications may still need it.
-  const isPolicy = (cause: Cause) => {
-    const config = configOf(cause, configs);
-    return config !== undefined && isOptional(config.spec, config.pathOf(cause));
-  };
-  const stillChanging = new Set(after.histories.flatMap(({ changes }) => changes).map(({ cause }) => causeKey(cause)));
-  // A miss stands at an entry's selecting field, such as `name`. Without that step, it overlaps the entry's changes.
-  const misses = missesOf(after).map(({ cause }) => ({
-    ...cause,
-    path: cause.path.filter((step) => !/^(?:target|path|container|name)$/.test(String(step))),
-  }));
-  const written = before.histories.flatMap((history) =>
-    history.changes.map((change) => ({ change, upstream: successors.get(history)?.upstream })),
-  );
-  return [...groupBy(written, ({ change }) => causeKey(change.cause))].flatMap(([key, writes]) => {
-    const cause = writes[0]?.change.cause;
-    if (!cause || stillChanging.has(key) || misses.some((miss) => causesOverlap(miss, cause))) return [];
-    // A resource that the new release has dropped says nothing either way.
-    const verdicts = writes.flatMap(({ change, upstream }) =>
-      upstream ? change.field.length > 0 && shipsChange(upstream, change) : [],
-    );
-    return verdicts.length > 0 && verdicts.every(Boolean) && !isPolicy(cause) ? cause : [];
-  });
+/** The entry that holds a cause, if it selects by a glob or by no name at all. */
+function globBehind(cause: Cause, configs: readonly Config[]): Pick<Finding, "cause" | "params"> | undefined {
+  const { config, path, read } = locate(cause, configs);
+  const [[section, key], entry] = [path, read(path.slice(0, 2))];
+  if (!config || entry === undefined) return undefined;
+  const namePath = sectionNamed(section)?.selectsBy;
+  const isWide = namePath
+    ? isGlob(String(getIn(entry, namePath) ?? "*"))
+    : section === "high-availability" || (section === "config" && isGlob(String(key)));
+  return isWide ? { cause: config.causeAt(path.slice(0, 2)), params: entry } : undefined;
 }

@@ -3,21 +3,10 @@
 
 import { entryStep, type Field, formatPath, overlaps } from "../../core/field.ts";
 import { holds } from "../../core/holds.ts";
-import {
-  asList,
-  asMap,
-  child,
-  equal,
-  groupBy,
-  isList,
-  isMap,
-  type Json,
-  type JsonMap,
-  plain,
-} from "../../core/json.ts";
+import { asList, child, equal, groupBy, isList, isMap, type Json, keysOfBoth, plain } from "../../core/json.ts";
 import { nameOf } from "../../core/list-entries.ts";
 import type { Cause } from "../../core/result.ts";
-import type { History } from "../../engine/outcome.ts";
+import type { History, Outcome } from "../../engine/outcome.ts";
 import { parseReference, suffixOf } from "../../k8s/image-reference.ts";
 import { flagName, groupArguments } from "../../k8s/merge/arguments.ts";
 import { pairEntries } from "../../pairing/pair-entries.ts";
@@ -26,25 +15,14 @@ import { MASK } from "../../redaction/credentials.ts";
 import type { Masker } from "../../redaction/mask.ts";
 import { openEmbedded } from "../../yaml/embedded.ts";
 import type { Finding } from "../findings.ts";
-import { isConfigsOwn } from "../outputs.ts";
 import { routineNounOf } from "../routine.ts";
+import { type Histories, isConfigsOwn } from "../upgrade.ts";
 
 /** What stands at one place in each release, and in the config's output for each. */
-interface Versions<Value = Json | undefined> {
-  readonly oldUpstream: Value;
-  readonly newUpstream: Value;
-  readonly oldOutput: Value;
-  readonly newOutput: Value;
-}
+type Versions<Value = Json | undefined> = Record<"oldUpstream" | "newUpstream" | "oldOutput" | "newOutput", Value>;
 
 /** A place where upstream's change does not reach the output, and the entry that is in its way. */
-interface Shadow {
-  readonly field: Field;
-  readonly values: Versions;
-  readonly cause: Cause;
-  /** Whether it lies in the data of a Secret. */
-  readonly isSecret: boolean;
-}
+type Shadow = { field: Field; values: Versions; cause: Cause; isSecret: boolean };
 
 function mapVersions<From, To>(versions: Versions<From>, convert: (value: From) => To): Versions<To> {
   return {
@@ -86,7 +64,7 @@ function hidesChangedWord(values: Versions): boolean {
 }
 
 /** A command line as a map, from the name of each flag to its words. */
-function argumentsByFlag(words: Json | undefined): JsonMap {
+function argumentsByFlag(words: Json | undefined): Json {
   const groups = groupBy(groupArguments(asList(words).map(String)), ([word]) => flagName(word) ?? "");
   return Object.fromEntries(Array.from(groups, ([name, uses]) => [name, uses.flat().join(" ")]));
 }
@@ -107,33 +85,19 @@ function versionsOfEntries(lists: Versions): { step: Field[number]; values: Vers
   }
   const [inOldOutput, inNewOutput] = [pairWithOutput(oldUpstream, oldOutput), pairWithOutput(newUpstream, newOutput)];
   const kept = newUpstream.map((entry, index) => {
-    const [predecessor, written] = [predecessors.get(entry), inNewOutput.get(entry)];
+    const [old, written] = [predecessors.get(entry), inNewOutput.get(entry)];
     // An entry that is new upstream is in the old output too if the config was already adding it.
-    const earlier =
-      predecessor === undefined
-        ? oldOutput.find((candidate) => equal(candidate, written))
-        : inOldOutput.get(predecessor);
-    return {
-      step: entryStep(index, entry),
-      values: { oldUpstream: predecessor, newUpstream: entry, oldOutput: earlier, newOutput: written },
-    };
+    const earlier = old === undefined ? oldOutput.find((other) => equal(other, written)) : inOldOutput.get(old);
+    const values = { oldUpstream: old, newUpstream: entry, oldOutput: earlier, newOutput: written };
+    return { step: entryStep(index, entry), values };
   });
   // The config may still write an entry that upstream has dropped.
   const lasting = new Set(predecessors.values());
-  const dropped = oldUpstream
-    .filter((entry) => !lasting.has(entry) && nameOf(entry) !== undefined)
-    .map((entry) => {
-      const namesakeIn = (list: readonly Json[]) => list.find((other) => nameOf(other) === nameOf(entry));
-      return {
-        step: entryStep(0, entry),
-        values: {
-          oldUpstream: entry,
-          newUpstream: undefined,
-          oldOutput: namesakeIn(oldOutput),
-          newOutput: namesakeIn(newOutput),
-        },
-      };
-    });
+  const dropped = oldUpstream.flatMap((entry) => {
+    if (lasting.has(entry) || nameOf(entry) === undefined) return [];
+    const namesakes = mapVersions(lists, (list) => asList(list).find((other) => nameOf(other) === nameOf(entry)));
+    return { step: entryStep(0, entry), values: { ...namesakes, oldUpstream: entry, newUpstream: undefined } };
+  });
   return [...kept, ...dropped];
 }
 
@@ -162,13 +126,14 @@ function shadowsIn(oldRun: History, newRun: History): Shadow[] {
     const { oldUpstream, newUpstream, oldOutput, newOutput } = values;
     if (equal(oldUpstream, newUpstream) || equal(newUpstream, newOutput)) return [];
     const underEachKey = (maps: Versions, fieldOf: (key: string) => Field) =>
-      Object.keys({ ...asMap(maps.oldUpstream), ...asMap(maps.newUpstream) }).flatMap((key) =>
-        shadowsAt(
-          mapVersions(maps, (map) => child(map, key)),
+      keysOfBoth(maps.oldUpstream, maps.newUpstream).flatMap((key) => {
+        const below = mapVersions(maps, (map) => child(map, key));
+        return shadowsAt(
+          below,
           fieldOf(key),
           isSecret || (child(newUpstream, "kind") === "Secret" && key !== "metadata"),
-        ),
-      );
+        );
+      });
     if (isMap(newUpstream) && isMap(newOutput)) return underEachKey(values, (key) => [...field, key]);
     const outputUnchanged = equal(oldOutput, newOutput);
     if (isList(newUpstream) && isList(newOutput)) {
@@ -194,27 +159,18 @@ function shadowsIn(oldRun: History, newRun: History): Shadow[] {
   }
 
   if (isConfigsOwn(oldRun) && !isConfigsOwn(newRun)) return shadowOfWhole(newRun);
-  const manifests = {
-    oldUpstream: oldRun.upstream,
-    newUpstream: newRun.upstream,
-    oldOutput: oldRun.after,
-    newOutput: newRun.after,
-  };
-  const { oldUpstream, newUpstream, newOutput } = manifests;
+  const [oldUpstream, newUpstream, newOutput] = [oldRun.upstream, newRun.upstream, newRun.after];
   if (!oldUpstream || !newUpstream || !newOutput) return [];
-  return [...new Set([...oldUpstream.keys(), ...newUpstream.keys()])]
-    .filter((key) => !newUpstream.agreesOn(key, newOutput) && !oldUpstream.agreesOn(key, newUpstream))
-    .flatMap((key) =>
-      shadowsAt(
-        mapVersions(manifests, (manifest) => manifest?.peek([key])),
-        [key],
-        newUpstream.ref.kind === "Secret" && key !== "metadata",
-      ),
+  return oldUpstream.keysChangedIn(newUpstream).flatMap((key) => {
+    const values = mapVersions({ oldUpstream, newUpstream, oldOutput: oldRun.after, newOutput }, (side) =>
+      side?.peek([key]),
     );
+    return shadowsAt(values, [key], newUpstream.ref.kind === "Secret" && key !== "metadata");
+  });
 }
 
 /** Gives each resource that the config removes, and brings again in another kind or place, that copy as its output. */
-export function withCopies(histories: readonly History[]): (history: History) => History {
+function withCopies(histories: readonly History[]): (history: History) => History {
   const removed = histories.flatMap(({ upstream, after }) => (upstream && !after ? upstream : []));
   const brought = new Map(
     histories.flatMap((own) => (own.after && isConfigsOwn(own) ? [[own.after, own] as const] : [])),
@@ -230,7 +186,12 @@ export function withCopies(histories: readonly History[]): (history: History) =>
   };
 }
 
-export function shadowFindings(oldRun: History, newRun: History, masker: Masker): Finding[] {
+export function shadowedValues(before: Outcome, after: Outcome, histories: Histories, masker: Masker): Finding[] {
+  const [inOld, inNew] = [withCopies(before.histories), withCopies(after.histories)];
+  return [...histories].flatMap(([old, now]) => shadowFindings(inOld(old), inNew(now), masker));
+}
+
+function shadowFindings(oldRun: History, newRun: History, masker: Masker): Finding[] {
   return shadowsIn(oldRun, newRun).flatMap(({ field, values, cause, isSecret }) => {
     // A config that drops a version label hides nothing that its author would want.
     const isRoutine = routineNounOf({ field, before: values.oldUpstream, after: values.newUpstream });

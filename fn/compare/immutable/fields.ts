@@ -230,10 +230,10 @@ function isRecreated(before: Resource, after: Resource): boolean {
 }
 
 /** A definition's schemas are large and may change freely, so it is not put in its stored form. */
-function definitionChanges(before: Resource, after: Resource): string[] {
-  const differs = (field: string) => !equal(before.get(field.split(".")), after.get(field.split(".")));
-  const dropped = droppedStoredVersion(before, after);
-  return [...["spec.scope", "spec.names.kind"].filter(differs), ...(dropped ? [`spec.versions[${dropped}]`] : [])];
+function definitionChanges(old: Resource, now: Resource): string[] {
+  const differs = (field: string) => !equal(old.get(field.split(".")), now.get(field.split(".")));
+  const dropped = droppedStoredVersion({ old, now }).flatMap(({ field }) => field ?? []);
+  return [...["spec.scope", "spec.names.kind"].filter(differs), ...dropped];
 }
 
 /**

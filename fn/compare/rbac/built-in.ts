@@ -1,66 +1,55 @@
 // What every cluster's RBAC holds before a bundle is installed.
 
 import type { JsonMap } from "../../core/json.ts";
-import { type Permission, permissionsOfRules, USER_FACING_ROLES } from "./permission.ts";
+import { onResources, onUrls, type Permission, USER_FACING_ROLES } from "./permission.ts";
 import { RBAC } from "./subjects.ts";
 
 export interface Role {
   /** The kind and name, and for a Role its namespace: `Role kube-system/reader`. */
   readonly id: string;
-  readonly labels: JsonMap;
-  readonly selectors: readonly JsonMap[];
+  readonly labels?: JsonMap;
+  readonly selectors?: readonly JsonMap[];
   readonly permissions: readonly Permission[];
 }
 
 const aggregateTo = (name: string | undefined) => (name ? { [`${RBAC}/aggregate-to-${name}`]: "true" } : {});
 
 /** view, edit and admin, which take in each other and any role with their label. Their own rules vary by version. */
-export const AGGREGATED_ROLES = USER_FACING_ROLES.flatMap((name, index): Role[] => [
-  {
-    id: `ClusterRole ${name}`,
-    labels: aggregateTo(USER_FACING_ROLES[index + 1]),
-    selectors: [{ matchLabels: aggregateTo(name) }],
-    permissions: [],
-  },
-  {
-    id: `ClusterRole system:aggregate-to-${name}`,
-    labels: aggregateTo(name),
-    selectors: [],
-    permissions: [{ on: "role", role: `ClusterRole ${name}` }],
-  },
-]);
-
-const rule = (verbs: string[], group: string, ...resources: string[]) => ({ verbs, apiGroups: [group], resources });
+export const AGGREGATED_ROLES = USER_FACING_ROLES.flatMap((name, index): Role[] => {
+  const [id, selectors] = [`ClusterRole ${name}`, [{ matchLabels: aggregateTo(name) }]];
+  return [
+    { id, labels: aggregateTo(USER_FACING_ROLES[index + 1]), selectors, permissions: [] },
+    {
+      id: `ClusterRole system:aggregate-to-${name}`,
+      labels: aggregateTo(name),
+      permissions: [{ on: "role", role: id }],
+    },
+  ];
+});
 
 /** The roles that bundles often bind, and whose rules are the same in every version. */
-export const FIXED_ROLES: ReadonlyMap<string, readonly Permission[]> = new Map([
-  ["ClusterRole cluster-admin", permissionsOfRules([rule(["*"], "*", "*"), { verbs: ["*"], nonResourceURLs: ["*"] }])],
-  [
-    "ClusterRole system:auth-delegator",
-    permissionsOfRules([
-      rule(["create"], "authentication.k8s.io", "tokenreviews"),
-      rule(["create"], "authorization.k8s.io", "subjectaccessreviews"),
-    ]),
+export const FIXED_ROLES: Readonly<Record<string, readonly Permission[]>> = {
+  "ClusterRole cluster-admin": [...onResources(["*"], ["*"], ["*"]), ...onUrls(["*"], ["*"])],
+  "ClusterRole system:auth-delegator": [
+    ...onResources(["create"], ["authentication.k8s.io"], ["tokenreviews"]),
+    ...onResources(["create"], ["authorization.k8s.io"], ["subjectaccessreviews"]),
   ],
-  [
-    "Role kube-system/extension-apiserver-authentication-reader",
-    permissionsOfRules([
-      { ...rule(["get", "list", "watch"], "", "configmaps"), resourceNames: ["extension-apiserver-authentication"] },
-    ]),
+  "Role kube-system/extension-apiserver-authentication-reader": [
+    ...onResources(["get", "list", "watch"], [""], ["configmaps"], ["extension-apiserver-authentication"]),
   ],
-]);
+};
+
+const PUBLIC_URLS = "/api /api/* /apis /apis/* /healthz /livez /readyz /openapi /openapi/* /version /version/";
 
 /** What anyone who is signed in may do. */
-export const BASIC_PERMISSIONS = permissionsOfRules([
-  rule(["create"], "authorization.k8s.io", "selfsubjectaccessreviews", "selfsubjectrulesreviews"),
-  rule(["create"], "authentication.k8s.io", "selfsubjectreviews"),
-  {
-    verbs: ["get"],
-    nonResourceURLs: "/api /api/* /apis /apis/* /healthz /livez /readyz /openapi /openapi/* /version /version/".split(
-      " ",
-    ),
-  },
-]);
+export const BASIC_ROLE: Role = {
+  id: "basic",
+  permissions: [
+    ...onResources(["create"], ["authorization.k8s.io"], ["selfsubjectaccessreviews", "selfsubjectrulesreviews"]),
+    ...onResources(["create"], ["authentication.k8s.io"], ["selfsubjectreviews"]),
+    ...onUrls(["get"], PUBLIC_URLS.split(" ")),
+  ],
+};
 
 /** Kubernetes' own resources that are in no namespace, as `resource.group`. */
 export const CLUSTER_RESOURCES: ReadonlySet<string> = new Set(

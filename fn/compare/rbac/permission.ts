@@ -1,105 +1,76 @@
-// One thing that RBAC allows, and when one such thing includes another.
+// One thing that RBAC allows, and when one such thing includes another. Where it holds is up to a binding.
 
-import { asList, asMap, type Json } from "../../core/json.ts";
+import { asList, child, type Json } from "../../core/json.ts";
 
-/** Any of the verb, group and resource may be a wildcard. An absent name or namespace means all of them. */
-export interface ResourcePermission {
-  readonly on: "resource";
-  readonly verb: string;
-  readonly group: string;
-  readonly resource: string;
-  readonly name?: string;
-  readonly namespace?: string;
-}
-
-export interface UrlPermission {
-  readonly on: "url";
-  readonly verb: string;
-  readonly url: string;
-}
-
+/** Any of the verb, group and resource may be a wildcard. An absent name means all of them. */
+export type ResourcePermission = { on: "resource"; verb: string; group: string; resource: string; name?: string };
+export type UrlPermission = { on: "url"; verb: string; url: string };
 /** Whatever a role allows, such as `ClusterRole view`. It stands in for rules that only the cluster knows. */
-export interface RolePermission {
-  readonly on: "role";
-  readonly role: string;
-  readonly namespace?: string;
-}
-
+export type RolePermission = { on: "role"; role: string };
 export type Permission = ResourcePermission | UrlPermission | RolePermission;
 
 /** The roles that Kubernetes ships for people. Each includes those before it. */
 export const USER_FACING_ROLES = ["view", "edit", "admin"];
 const ROLE_LADDER = USER_FACING_ROLES.map((name) => `ClusterRole ${name}`);
 
-/** How many permissions `rules` spell out to, at most. */
-export function countPermissions(rules: Json | undefined): number {
-  return asList(rules).reduce((sum: number, rule) => {
-    const size = (key: string) => asList(asMap(rule)[key]).length;
-    const targets = size("nonResourceURLs") + size("apiGroups") * size("resources") * (size("resourceNames") || 1);
-    return sum + size("verbs") * targets;
-  }, 0);
+/** How many permissions a PolicyRule spells out to, at most. */
+export function countPermissions(rule: Json): number {
+  const size = (key: string) => asList(child(rule, key)).length;
+  const resources = size("apiGroups") * size("resources") * (size("resourceNames") || 1);
+  return size("verbs") * (size("nonResourceURLs") + resources);
 }
 
-/** The permissions of a role's `rules`, in all namespaces. */
-export function permissionsOfRules(rules: Json | undefined): Permission[] {
-  return asList(rules).flatMap((rule) => {
-    const texts = (key: string) => asList(asMap(rule)[key]).map((value) => String(value ?? ""));
-    const names = texts("resourceNames");
-    // RBAC has no wildcard for subresources, so `pods/*` matches no request.
-    const resources = texts("resources").filter((resource) => !resource.endsWith("/*"));
-    return texts("verbs").flatMap((verb): Permission[] => [
-      ...texts("nonResourceURLs").map((url): Permission => ({ on: "url", verb, url: url.replace(/(?<!\*)\*+$/, "*") })),
-      ...texts("apiGroups").flatMap((group) =>
-        resources.flatMap((resource) =>
-          (names.length > 0 ? names : [undefined]).map(
-            (name): Permission => ({ on: "resource", verb, group, resource, name }),
-          ),
-        ),
-      ),
-    ]);
-  });
+export function permissionsOfRule(rule: Json): Permission[] {
+  const texts = (key: string) => asList(child(rule, key)).map((value) => String(value ?? ""));
+  const urls = texts("nonResourceURLs").map((url) => url.replace(/(?<!\*)\*+$/, "*"));
+  // RBAC has no wildcard for subresources, so `pods/*` matches no request.
+  const resources = texts("resources").filter((resource) => !resource.endsWith("/*"));
+  const [verbs, names] = [texts("verbs"), texts("resourceNames")];
+  return [
+    ...onUrls(verbs, urls),
+    ...onResources(verbs, texts("apiGroups"), resources, names.length > 0 ? names : [undefined]),
+  ];
 }
 
-/** What is left of the permissions under a binding in one namespace. With no namespace, that is all of them. */
-export function within(namespace: string | undefined, permissions: readonly Permission[]): readonly Permission[] {
-  return namespace === undefined
-    ? permissions
-    : permissions.flatMap((permission) => (permission.on === "url" ? [] : { ...permission, namespace }));
+export function onUrls(verbs: string[], urls: string[]): Permission[] {
+  return verbs.flatMap((verb) => urls.map((url): Permission => ({ on: "url", verb, url })));
 }
 
+export function onResources(
+  verbs: string[],
+  groups: string[],
+  resources: string[],
+  names: (string | undefined)[] = [undefined],
+): Permission[] {
+  const all: Permission[] = [];
+  for (const verb of verbs)
+    for (const group of groups)
+      for (const resource of resources)
+        for (const name of names) all.push({ on: "resource", verb, group, resource, name });
+  return all;
+}
+
+/** Findings' ids hash these keys, so their form is a stored format. */
 export function keyOf(permission: Permission): string {
   if (permission.on === "url") return `url\n${permission.verb}\n${permission.url}`;
-  const scope = permission.namespace ?? "\t";
-  if (permission.on === "role") return `role\n${permission.role}\n${scope}`;
-  return `${permission.verb}\n${permission.group}\n${permission.resource}\n${permission.name ?? "\t"}\n${scope}`;
+  if (permission.on === "role") return `role\n${permission.role}\n\t`;
+  return `${permission.verb}\n${permission.group}\n${permission.resource}\n${permission.name ?? "\t"}\n\t`;
 }
 
-/** Every permission that includes this one, itself too. No list of verbs or resources adds up to a wildcard. */
+/** Every permission that includes this one. No list of verbs or resources adds up to a wildcard. */
 function widenings(permission: Permission): Permission[] {
   if (permission.on === "url") {
     const stem = permission.url.replace(/\*$/, "");
-    const urls = [permission.url, ...Array.from({ length: stem.length + 1 }, (_, end) => `${stem.slice(0, end)}*`)];
-    return [permission.verb, "*"].flatMap((verb) => urls.map((url) => ({ ...permission, verb, url })));
+    const prefixes = Array.from({ length: stem.length + 1 }, (_, end) => `${stem.slice(0, end)}*`);
+    return onUrls([permission.verb, "*"], [permission.url, ...prefixes]);
   }
-  const namespaces = permission.namespace === undefined ? [undefined] : [permission.namespace, undefined];
   if (permission.on === "role") {
-    const rung = ROLE_LADDER.indexOf(permission.role);
-    const roles = rung < 0 ? [permission.role] : ROLE_LADDER.slice(rung);
-    return namespaces.flatMap((namespace): Permission[] => [
-      ...roles.map((role) => ({ ...permission, role, namespace })),
-      { on: "resource", verb: "*", group: "*", resource: "*", namespace },
-    ]);
+    const above = ROLE_LADDER.includes(permission.role) ? ROLE_LADDER.slice(ROLE_LADDER.indexOf(permission.role)) : [];
+    return [...above.map((role) => ({ ...permission, role })), ...onResources(["*"], ["*"], ["*"])];
   }
-  const slash = permission.resource.indexOf("/");
-  const resources = [permission.resource, "*", ...(slash < 0 ? [] : [`*${permission.resource.slice(slash)}`])];
-  const names = permission.name === undefined ? [undefined] : [permission.name, undefined];
-  const wider: Permission[] = [];
-  for (const verb of [permission.verb, "*"])
-    for (const group of [permission.group, "*"])
-      for (const resource of resources)
-        for (const name of names)
-          for (const namespace of namespaces) wider.push({ on: "resource", verb, group, resource, name, namespace });
-  return wider;
+  const { verb, group, resource, name } = permission;
+  const resources = [resource, "*", ...(resource.includes("/") ? [resource.replace(/^[^/]*/, "*")] : [])];
+  return onResources([verb, "*"], [group, "*"], resources, [...new Set([name, undefined])]);
 }
 
 /** Permissions without repeats. A question takes the same time however many there are. */
@@ -111,15 +82,15 @@ export class PermissionSet {
   }
 
   allows(permission: Permission): boolean {
-    if (this.#byKey.size === 0) return false;
-    return this.#byKey.has(keyOf(permission)) || widenings(permission).some((wider) => this.#byKey.has(keyOf(wider)));
+    return this.#byKey.size > 0 && (this.#byKey.has(keyOf(permission)) || this.#hasWider(permission));
   }
 
   /** The permissions that no other of the set includes. */
   widest(): Permission[] {
-    return [...this.#byKey].flatMap(([own, permission]) => {
-      const isIncluded = widenings(permission).some((wider) => keyOf(wider) !== own && this.#byKey.has(keyOf(wider)));
-      return isIncluded ? [] : permission;
-    });
+    return [...this.#byKey.values()].filter((permission) => !this.#hasWider(permission));
+  }
+
+  #hasWider(permission: Permission): boolean {
+    return widenings(permission).some((wider) => this.#byKey.has(keyOf(wider)) && keyOf(wider) !== keyOf(permission));
   }
 }

@@ -1,21 +1,15 @@
 // What `compare` says that a release may newly do.
 import { describe, expect, test } from "vitest";
-import { privilegesGained } from "../../../fn/compare/access/privileges.ts";
+import { compare } from "../../../fn/compare/index.ts";
 import { describeRef } from "../../../fn/core/result.ts";
-import { readManifests } from "../../../fn/index.ts";
-import { identityOf } from "../../../fn/kio/resource.ts";
+import { apply, readManifests } from "../../../fn/index.ts";
 import { container, deployment, resource } from "../../support/manifests.ts";
 import { binding, rbac } from "../../support/rbac.ts";
 import { stream } from "../../support/yaml.ts";
 
 function gained(old, now) {
-  const [before, after] = [old, now].map((side) => readManifests(stream(side)).resources);
-  const successors = new Map(
-    before.flatMap((earlier) =>
-      after.filter((later) => identityOf(later) === identityOf(earlier)).map((later) => [earlier, later]),
-    ),
-  );
-  return privilegesGained({ before, after, successors }).map(
+  const [before, after] = [old, now].map((side) => apply(readManifests(stream(side)).resources, []));
+  return compare(before, after, []).privileges.map(
     ({ resource, gains }) => `${describeRef(resource)}: ${gains.join("; ")}`,
   );
 }
