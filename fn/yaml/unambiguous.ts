@@ -4,16 +4,10 @@ import type { Json } from "../core/json.ts";
 import { Failure, type Origin } from "../core/result.ts";
 import { cutStream } from "./read/cut-stream.ts";
 import { parseTree } from "./read/parse.ts";
-import { tokenize } from "./read/tokenize.ts";
 import { mergeSources, type Node } from "./tree.ts";
 
 /** Line breaks that only some readers take for such, a byte order mark past the start, and directives. */
 const ODD_TEXT = /[\u0085\u2028\u2029]|\r(?!\n)|[\s\S]\ufeff|^%/m;
-
-function holdsTag(token: unknown): boolean {
-  if (typeof token !== "object" || token === null) return false;
-  return ("type" in token && token.type === "tag") || Object.values(token).some(holdsTag);
-}
 
 /** Why the readers may give a map different keys or values. */
 function doubtAbout(node: Node): string | undefined {
@@ -41,8 +35,8 @@ export function readUnambiguous(text: string, file: Origin): Json[] {
   return cutStream(plain).map(({ start, end }) => {
     const document = plain.slice(start, end);
     const origin = { ...file, line: plain.slice(0, start).split("\n").length };
-    const { root } = parseTree(document, origin);
-    const doubt = holdsTag(tokenize(document, origin).tokens) ? "a tag such as !!binary" : doubtAbout(root);
+    const { root, hasTags } = parseTree(document, origin);
+    const doubt = hasTags ? "a tag such as !!binary" : doubtAbout(root);
     return doubt ? refuse(doubt) : root.value;
   });
 }

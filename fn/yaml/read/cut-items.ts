@@ -1,6 +1,6 @@
 // Cuts the text of a ResourceList into its items without parsing it.
 
-import { matchAt } from "./plain-block.ts";
+import { matchAt } from "./lines.ts";
 
 export interface CutList {
   /** The text up to the `items:` line, that line with any comments below it, and the text after the last item. */

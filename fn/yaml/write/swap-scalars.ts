@@ -70,5 +70,5 @@ export function withSwappedScalars(
     const { spelling, style } = scalar;
     return { type: "scalar", value: scalar.value, spelling, style, start, end: node.end + shift };
   }
-  return { text, root: move(tree.root, value), hasAliases: false };
+  return { ...tree, text, root: move(tree.root, value) };
 }
