@@ -138,7 +138,7 @@ export class Document {
   /** The comment above a key ends the section before it, so a key is removed from the whole text. */
   #spliceWhole(edits: Edits): string {
     const tree = parsePlainBlock(this.frame.isItem ? withoutDash(this.#text) : this.#text);
-    return splice(tree, mergeKeys(asMap(tree.root.value), edits));
+    return splice(tree, mergeKeys(asMap(tree.root.value), edits)).text;
   }
 
   #spliceSections(edits: Edits): string {
@@ -148,7 +148,7 @@ export class Document {
       const tree = own.length > 0 && this.#parsed(section);
       const value = tree && mergeKeys(asMap(tree.root.value), own);
       if (!tree || !value) text += section.text;
-      else if (!isEmpty(value)) text += splice(tree, value);
+      else if (!isEmpty(value)) text += splice(tree, value).text;
     }
     const added = mergeKeys({}, this.#outline ? [...edits].filter(([key]) => !this.#sections.has(key)) : []);
     if (!isEmpty(added)) text = text.replace(/(?<=[^\n])$/, "\n") + indent(toYaml(added), this.#outline?.column ?? 0);

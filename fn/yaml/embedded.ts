@@ -1,12 +1,13 @@
 // YAML and JSON that stand inside a string, such as a ConfigMap value.
 
 import { asList, asMap, child, groupBy, isList, isMap, type Json, mergeKeys, type Path, setIn } from "../core/json.ts";
+import type { TextEdit } from "../core/text-edits.ts";
 import { cutStream } from "./read/cut-stream.ts";
 import { parseTree, tryParseTree } from "./read/parse.ts";
 import { MAX_NOTED, noteTree } from "./recent-trees.ts";
 import { nodeAt, type Span, type Tree } from "./tree.ts";
 import { toYaml } from "./write/emit.ts";
-import { splice, spliced } from "./write/splice.ts";
+import { splice } from "./write/splice.ts";
 
 export interface Embedded {
   readonly value: Json;
@@ -41,7 +42,7 @@ export function parseValue(text: string): Json | undefined {
 export function setInText(text: string, path: Path, value: Json): string | undefined {
   const tree = tryParseTree(text);
   if (tree?.root.value === null) return toYaml(setIn({}, path, value) ?? null);
-  return tree && isMap(tree.root.value) ? splice(tree, setIn(tree.root.value, path, value) ?? null) : undefined;
+  return tree && isMap(tree.root.value) ? splice(tree, setIn(tree.root.value, path, value) ?? null).text : undefined;
 }
 
 /** Whether the text is a JSON object or array. */
@@ -53,19 +54,40 @@ export function isJsonText(text: string): boolean {
   }
 }
 
-/** The trees of the documents that were opened or written last, by their text: each edit of a file opens it anew. */
-const recent = new Map<string, () => Tree | undefined>();
-
-function remember(text: string, tree: () => Tree | undefined): void {
-  if (text.length > MAX_NOTED) return;
-  if (!recent.has(text)) noteTree(recent, text.length);
-  recent.set(text, tree);
+/** A document as the tree of an earlier text, and the scalars that have been swapped in it since. */
+interface Opened {
+  readonly tree: Tree;
+  readonly swaps: readonly TextEdit[];
+  readonly value: Json;
 }
 
-function treeOf(text: string): Tree | undefined {
-  const tree = recent.get(text)?.() ?? tryParseTree(text);
-  if (tree) remember(text, () => tree);
-  return tree;
+/** The documents that were opened or written last, by their text: each edit of a file opens it anew. */
+const recent = new Map<string, Opened>();
+
+function remember(text: string, opened: Opened): Opened {
+  if (text.length > MAX_NOTED) return opened;
+  if (!recent.has(text)) noteTree(recent, text.length);
+  recent.set(text, opened);
+  return opened;
+}
+
+function open(text: string): Opened | undefined {
+  const tree = recent.has(text) ? undefined : tryParseTree(text);
+  return tree ? remember(text, { tree, swaps: [], value: tree.root.value }) : recent.get(text);
+}
+
+/** Splices into the earlier tree, which spares a parse. That holds only if it swaps further scalars, and no more. */
+function spliceOpened(text: string, value: Json, isJson: boolean): string {
+  const opened = open(text);
+  const tree = opened?.tree ?? parseTree(text);
+  const { text: written, swaps } = splice(tree, value, isJson, true);
+  const swapped = new Map(swaps?.map((swap) => [swap.start, swap.text]));
+  if (opened?.swaps.some((swap) => swapped.get(swap.start) !== swap.text)) {
+    recent.delete(text);
+    return spliceOpened(text, value, isJson);
+  }
+  if (swaps) remember(written, { tree, swaps, value });
+  return written;
 }
 
 /** The documents in a string, and the way to write them back. */
@@ -83,7 +105,7 @@ export function openDocuments(text: string): Documents | undefined {
   const cut = cutStream(text);
   // A stream has no use for an empty map, but here it is a document.
   const pieces = cut.length === 0 && isMap(parseValue(text)) ? [{ start: 0, end: text.length }] : cut;
-  const values = pieces.map(({ start, end }) => treeOf(text.slice(start, end))?.root.value);
+  const values = pieces.map(({ start, end }) => open(text.slice(start, end))?.value);
   if (!values.every((value) => isMap(value) || isList(value))) return undefined;
   return { values, rewrite: (changed) => rewriteDocuments(text, pieces, values, changed) };
 }
@@ -119,9 +141,7 @@ function rewriteDocuments(
 
 function rewriteDocument(text: string, value: Json): string {
   const isJson = isJsonText(text);
-  const source = text.replaceAll("\r\n", "\n");
-  const { text: written, tree } = spliced(treeOf(source) ?? parseTree(source), value, isJson, true);
-  if (tree) remember(written, tree);
+  const written = spliceOpened(text.replaceAll("\r\n", "\n"), value, isJson);
   const ended = text.endsWith("\n") || !isJson ? written : written.replace(/\n$/, "");
   return text.includes("\r\n") ? ended.replaceAll("\n", "\r\n") : ended;
 }

@@ -20,33 +20,28 @@ import {
 import { Emitter, type Style } from "./emit.ts";
 import { footOf, headOf, isCommentedByLine, startsLine } from "./entry-lines.ts";
 import { reword } from "./reword.ts";
-import { withSwappedScalars } from "./swap-scalars.ts";
-
-/**
- * The tree's text, changed to read as `value`. Anything but a swap of one-line scalars is parsed again to prove
- * it; if that fails, the document is written anew, which keeps its data and spelling but not its comments.
- * A new key goes last. With `keepsSorted`, one in a map whose keys are sorted goes where it sorts.
- */
-export function splice(tree: Tree, value: Json, isJson = false, keepsSorted = false): string {
-  return spliced(tree, value, isJson, keepsSorted).text;
-}
 
 export interface Spliced {
   readonly text: string;
-  /** The tree of the new text, if it can be had without a parse. */
-  readonly tree?: () => Tree | undefined;
+  /** The edits, if each only swapped one scalar for another. */
+  readonly swaps?: readonly TextEdit[];
 }
 
-/** As `splice`, for a caller that will read the new text again. */
-export function spliced(tree: Tree, value: Json, isJson: boolean, keepsSorted: boolean): Spliced {
+/**
+ * The tree's text, changed to read as `value`. Anything but a swap of scalars is parsed again to prove it; if that
+ * fails, the document is written anew, which keeps its data and spelling but not its comments.
+ * A new key goes last. With `keepsSorted`, one in a map whose keys are sorted goes where it sorts.
+ */
+export function splice(tree: Tree, value: Json, isJson = false, keepsSorted = false): Spliced {
   const { text, root } = tree;
-  if (equal(root.value, value)) return { text, tree: () => tree };
+  if (equal(root.value, value)) return { text, swaps: [] };
   const style = styleOf(text, isJson);
   for (const literals of [true, false]) {
     const splicer = new Splicer(tree, { ...style, literals }, keepsSorted);
     if (!splicer.editInside(root, value, false)) break;
-    const result = splicer.result(value);
-    if (splicer.isTrivial || equal(readBack(result.text), value)) return result;
+    const edited = withEdits(text, splicer.edits);
+    if (splicer.isTrivial) return { text: edited, swaps: splicer.edits };
+    if (equal(readBack(edited), value)) return { text: edited };
   }
   const emitter = new Emitter(style);
   const column = columnAt(text, root.start);
@@ -96,23 +91,17 @@ type EntryEdit = { readonly keep: Entry; readonly value: Json } | { readonly dro
 class Splicer {
   /** Whether every edit so far swapped one one-line scalar for another. */
   isTrivial = true;
+  readonly edits: TextEdit[] = [];
   readonly #tree: Tree;
   readonly #emitter: Emitter;
-  readonly #edits: TextEdit[] = [];
   /** Nodes that no longer hold their old value, so an alias to them must be written out. */
   readonly #stale = new Set<Node>();
-
   readonly #keepsSorted: boolean;
 
   constructor(tree: Tree, style: Style, keepsSorted: boolean) {
     this.#keepsSorted = keepsSorted;
     this.#tree = tree;
     this.#emitter = new Emitter(style);
-  }
-
-  result(value: Json): Spliced {
-    const text = withEdits(this.#tree.text, this.#edits);
-    return this.isTrivial ? { text, tree: () => withSwappedScalars(this.#tree, this.#edits, text, value) } : { text };
   }
 
   /** Edits a collection entry by entry. False, with nothing edited, if none of its entries would stay. */
@@ -298,14 +287,14 @@ class Splicer {
     }
     // A comment may touch a closing quote, but not unquoted text.
     if (this.#tree.text[node.end] === "#") written += " ";
-    this.#edits.push({ start: node.start, end: node.end, text: written });
+    this.edits.push({ start: node.start, end: node.end, text: written });
     if (flow && node.style !== "double") this.isTrivial = false;
     return true;
   }
 
   #replace(start: number, end: number, text: string): void {
     this.isTrivial = false;
-    this.#edits.push({ start, end, text });
+    this.edits.push({ start, end, text });
   }
 
   #markStale(node: Node): void {
