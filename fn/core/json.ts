@@ -98,9 +98,9 @@ export function startsWith(path: readonly Json[], prefix: readonly Json[]): bool
   return prefix.length <= path.length && prefix.every((step, index) => equal(step, path[index]));
 }
 
-/** Groups items by a key, in order of first appearance. */
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
+/** Groups items by a key, in order of first appearance. No group is empty. */
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, [Item, ...Item[]]> {
+  const groups = new Map<Key, [Item, ...Item[]]>();
   for (const item of items) {
     const key = keyOf(item);
     const group = groups.get(key);
