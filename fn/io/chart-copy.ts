@@ -1,10 +1,10 @@
 // Changed copies of a chart, for what Flux does to one and `helm template` has no flag for.
 
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { isFolder, onFile, readBytes } from "./files.ts";
+import { TemporaryFolder } from "./temporary-folder.ts";
 import { type Env, runTool } from "./tools.ts";
 
 export interface ChartChanges {
@@ -22,11 +22,7 @@ const [SIZE_AT, MTIME_AT, CHECKSUM_AT] = [124, 136, 148];
 
 /** The tar entries of a chart's folder or archive. Throws a Failure if Helm cannot pack the chart. */
 export function packChart(chart: string, env: Env): Buffer {
-  const pack = (folder: string) => {
-    runTool({ program: "helm", args: ["package", chart, "--destination", folder], env, redact: (text) => text });
-    return readBytes(join(folder, String(readdirSync(folder)[0])));
-  };
-  const archive = isFolder(chart) ? inTemporaryFolder(pack) : readBytes(chart);
+  const archive = isFolder(chart) ? helmPackage(chart, env) : readBytes(chart);
   const tar = onFile(chart, () => gunzipSync(archive));
   let end = 0;
   while (tar[end]) {
@@ -47,20 +43,14 @@ export function withChartCopy<Value>(packed: Buffer, changes: ChartChanges, use:
     version ? tarEntry("Chart.yaml", `version: ${version}\n`) : [],
     dropsDefaults ? tarEntry("values.yaml", "{}\n") : [],
   ].flat();
-  return inTemporaryFolder((folder) => {
-    const copy = join(folder, "copy.tgz");
-    onFile(copy, () => writeFileSync(copy, gzipSync(Buffer.concat([packed, ...entries]), { level: 0 })));
-    return use(copy);
-  });
+  using folder = new TemporaryFolder();
+  return use(folder.write("copy.tgz", gzipSync(Buffer.concat([packed, ...entries]), { level: 0 })));
 }
 
-function inTemporaryFolder<Value>(use: (folder: string) => Value): Value {
-  const folder = onFile(tmpdir(), () => mkdtempSync(join(tmpdir(), "apply-overrides-")));
-  try {
-    return use(folder);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+function helmPackage(chart: string, env: Env): Buffer {
+  using folder = new TemporaryFolder();
+  runTool({ program: "helm", args: ["package", chart, "--destination", folder.path], env, redact: (text) => text });
+  return readBytes(join(folder.path, String(readdirSync(folder.path)[0])));
 }
 
 /** A file of a chart's archive. Its name is at most 94 ASCII characters, and its text at most one block. */

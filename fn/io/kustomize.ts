@@ -1,13 +1,13 @@
 // Runs kustomize, with no plugins, on a folder that `checkKustomization` has passed.
 
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { basename, delimiter, dirname, isAbsolute, join, relative } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, delimiter, isAbsolute, join, relative } from "node:path";
 import { shellWord } from "../core/printable.ts";
 import { Failure } from "../core/result.ts";
 import { redact, secretsInKustomizeFile } from "../redaction/tool-errors.ts";
-import { onFile, readBytes, realPath } from "./files.ts";
+import { readBytes, realPath } from "./files.ts";
 import type { Build } from "./input-folder.ts";
+import { TemporaryFolder } from "./temporary-folder.ts";
 import { decodeLossy } from "./text.ts";
 import { type Env, runTool, type ToolCall, withDownloads } from "./tools.ts";
 
@@ -58,22 +58,11 @@ interface ScratchInput {
 
 /** Builds a kustomization that lists these, in a folder that is gone afterwards. */
 export function buildInScratch({ text, builds = [], component }: ScratchInput, env: Env, mayDownload: boolean): Buffer {
-  const folder = realPath(onFile(tmpdir(), () => mkdtempSync(join(tmpdir(), "apply-overrides-"))));
-  try {
-    // kustomize takes no absolute path for a folder.
-    const resources = ["plain.yaml", ...builds.map(({ path }) => relative(folder, realPath(path)))];
-    const files = new Map([
-      ["kustomization.yaml", JSON.stringify({ resources, components: component ? ["component"] : [] })],
-      ["plain.yaml", text],
-      ...Array.from(component ?? [], ([name, content]) => [join("component", name), content] as const),
-    ]);
-    for (const [name, content] of files)
-      onFile(folder, () => {
-        mkdirSync(dirname(join(folder, name)), { recursive: true });
-        writeFileSync(join(folder, name), content);
-      });
-    return buildKustomization(folder, new Set(builds.flatMap(({ reads }) => [...reads])), env, mayDownload);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  using folder = new TemporaryFolder();
+  // kustomize takes no absolute path for a folder.
+  const resources = ["plain.yaml", ...builds.map(({ path }) => relative(folder.path, realPath(path)))];
+  folder.write("kustomization.yaml", JSON.stringify({ resources, components: component ? ["component"] : [] }));
+  folder.write("plain.yaml", text);
+  for (const [name, content] of component ?? []) folder.write(join("component", name), content);
+  return buildKustomization(folder.path, new Set(builds.flatMap(({ reads }) => [...reads])), env, mayDownload);
 }

@@ -1,13 +1,11 @@
 // For `helmCharts`, kustomize runs this program in the place of Helm. So what is checked is the very call that it makes,
 // and the very chart that it has pulled. Helm gets a new call, made of the known flags alone.
 
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, relative } from "node:path";
+import { relative } from "node:path";
 import { parseArgs } from "node:util";
 import { shellWord } from "../../core/printable.ts";
 import { Failure, orUndefined } from "../../core/result.ts";
-import { onFile } from "../../io/files.ts";
+import { TemporaryFolder } from "../../io/temporary-folder.ts";
 import { type Env, runTool, type ToolCall, withDownloads } from "../../io/tools.ts";
 import { hideInMessage } from "../../redaction/credentials.ts";
 import { chartCall } from "./helm.ts";
@@ -52,13 +50,9 @@ export function withHelm(call: Call, program: string): Call {
 export function helmForKustomize(args: readonly string[], env: Env, cwd: string, mayDownload: boolean): Buffer {
   const call = checkedCall(args, env, cwd, mayDownload);
   // In the place of `configHome`, from which Helm would take plugins, and the paths of keys.
-  const home = onFile(tmpdir(), () => mkdtempSync(join(tmpdir(), "apply-overrides-")));
-  const homes = { HELM_CONFIG_HOME: home, HELM_CACHE_HOME: home, HELM_DATA_HOME: home };
-  try {
-    return runTool({ ...call, env: withDownloads({ ...env, ...homes }, call.args[0] === "pull") });
-  } finally {
-    rmSync(home, { recursive: true, force: true });
-  }
+  using home = new TemporaryFolder();
+  const homes = { HELM_CONFIG_HOME: home.path, HELM_CACHE_HOME: home.path, HELM_DATA_HOME: home.path };
+  return runTool({ ...call, env: withDownloads({ ...env, ...homes }, call.args[0] === "pull") });
 }
 
 function checkedCall(args: readonly string[], env: Env, cwd: string, mayDownload: boolean): Call {
