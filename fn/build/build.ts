@@ -9,27 +9,20 @@ const { version, bin }: { version: string; bin: { "apply-overrides": string } } 
   readFileSync("package.json", "utf8"),
 );
 
-/** undici is larger than all the rest, and only the commands that open the network need it. */
-const httpClientApart: Plugin = {
-  name: "http-client-apart",
-  setup: (bundler) =>
-    bundler.onResolve({ filter: /^\.\/client\.ts$/ }, () => ({ path: "./http-client.cjs", external: true })),
-};
+/** What few runs need, and takes long to load. Each package has a bundle of its own. */
+const LAZY_PACKAGES = ["re2js", "proper-lockfile", "rfc6902", "undici"];
+const LAZY_MODULES = [...LAZY_PACKAGES, "node:crypto", "node:net", "node:tls", "node:zlib"];
 
-/** Packages that few runs need, each with the one export that we use. */
-const LAZY_PACKAGES: Record<string, string> = { re2js: "RE2JS", "proper-lockfile": "lockSync", rfc6902: "applyPatch" };
-
-/** Leaves each of those to a bundle of its own, which is loaded when the export is first used. */
-const lazyPackages: Plugin = {
-  name: "lazy-packages",
+/** Loads each of those when an export is first used. esbuild copies a module's own properties, but keeps its prototype. */
+const lazyModules: Plugin = {
+  name: "lazy-modules",
   setup(bundler) {
     bundler.onResolve({ filter: /^/, namespace: "lazy" }, ({ path }) => ({ path, external: true }));
-    bundler.onResolve({ filter: /^[\w-]+$/ }, ({ path }) =>
-      path in LAZY_PACKAGES ? { path, namespace: "lazy" } : undefined,
-    );
+    bundler.onResolve({ filter: RegExp(`^(${LAZY_MODULES.join("|")})$`) }, ({ path }) => ({ path, namespace: "lazy" }));
     bundler.onLoad({ filter: /^/, namespace: "lazy" }, ({ path }) => ({
       contents: `let loaded;
-        module.exports = { get ${LAZY_PACKAGES[path]}() { return (loaded ??= require("./${path}.cjs")).${LAZY_PACKAGES[path]}; } };`,
+        const get = (_, name) => (loaded ??= require("${LAZY_PACKAGES.includes(path) ? `./${path}.cjs` : path}"))[name];
+        module.exports = Object.create(new Proxy({}, { get }));`,
     }));
   },
 };
@@ -108,10 +101,9 @@ await generateModels("fn/k8s/models.generated.ts");
 node(["node_modules/typescript/bin/tsc", "-p", "fn/build"]);
 const metafiles = [
   // The function runs on every build, so it has a bundle that holds no other command.
-  await bundle("fn/main.ts", "function", [lazyPackages, httpClientApart, functionAlone]),
-  await bundle("fn/main.ts", "commands", [lazyPackages, httpClientApart]),
-  await bundle("fn/io/http/client.ts", "http-client"),
-  ...(await Promise.all(Object.keys(LAZY_PACKAGES).map((name) => bundle(name, name)))),
+  await bundle("fn/main.ts", "function", [lazyModules, functionAlone]),
+  await bundle("fn/main.ts", "commands", [lazyModules]),
+  ...(await Promise.all(LAZY_PACKAGES.map((name) => bundle(name, name)))),
 ];
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", notices(metafiles));
 copyFileSync("fn/build/launcher.cjs", bin["apply-overrides"]);

@@ -5,10 +5,10 @@ import { Turns } from "../io/in-parallel.ts";
 import { willRead } from "../io/outputs.ts";
 import { decodeText } from "../io/text.ts";
 import { repositoryOfText } from "../k8s/image-reference.ts";
-import { type Registries, withRegistries } from "../registry/client/registries.ts";
+import { type RepositoryOf, withRegistries } from "../registry/client/registries.ts";
 import { copyToFolder } from "../registry/copy-to-folder.ts";
 import { copyToMirror, type Sent } from "../registry/copy-to-mirror.ts";
-import { claimLayout, Layout } from "../registry/layout.ts";
+import { claimLayout, type Layout, LayoutWriter, layoutToRead, layoutToWrite } from "../registry/layout.ts";
 import type { Meter } from "../registry/oci/contents.ts";
 import { folderOrigin, type Origin, partsToMove, registryOrigin } from "../registry/origin.ts";
 import { type Command, type Reply, reply, type System, summary } from "./command.ts";
@@ -30,13 +30,10 @@ export const copyCommand: Command = {
 /** What the flags make of a copy. */
 interface Job {
   readonly system: System;
-  readonly withAttachments: boolean;
-  readonly mayMoveTag: boolean;
   readonly transfers: readonly Transfer[];
-  readonly registries: Registries;
-  /** The folders of `--to` and `--from`. */
-  readonly to?: Layout;
-  readonly from?: Layout;
+  readonly repositoryOf: RepositoryOf;
+  readonly withAttachments: boolean;
+  readonly from: Layout | undefined;
 }
 
 async function copyAll(system: System, options: Options): Promise<Reply> {
@@ -58,12 +55,13 @@ async function copyAll(system: System, options: Options): Promise<Reply> {
   if (hasErrors(settled([])) || (isDry && !wantsSize)) return reply(settled([]), print);
 
   const { flags } = options;
-  const choices = { withAttachments: !flags.has("no-attachments"), mayMoveTag: flags.has("force") };
-  const { failures, message } = await withRegistries(system.env, flags.has("insecure"), async (registries) => {
-    const folders = { to: to ? Layout.toWrite(to) : undefined, from: from ? Layout.read(from) : undefined };
-    const job = { system, transfers, registries, ...choices, ...folders };
-    if (isDry) return measure(job);
-    return folders.to ? folders.to.writing(leftOut, () => send(job)) : send(job);
+  const { failures, message } = await withRegistries(system.env, flags.has("insecure"), async (repositoryOf) => {
+    const folder = to ? layoutToWrite(to) : undefined;
+    const withAttachments = !flags.has("no-attachments");
+    const job = { system, transfers, repositoryOf, withAttachments, from: from ? layoutToRead(from) : undefined };
+    if (isDry) return measure(job, folder);
+    using writer = to ? new LayoutWriter(to, leftOut) : undefined;
+    return await send(job, writer, flags.has("force"));
   });
   const unpinned = leftOut.filter((source) => !source.includes("@")).length;
   const caveat = unpinned > 0 ? ` (${unpinned} by tag alone, which may have moved since)` : "";
@@ -73,18 +71,18 @@ async function copyAll(system: System, options: Options): Promise<Reply> {
 }
 
 function forEachTransfer(
-  { system, transfers, registries, from }: Job,
+  { system, transfers, repositoryOf, from }: Job,
   verb: string,
   step: (transfer: Transfer, origin: Origin, meter: Meter) => Promise<void>,
 ) {
-  const originOf = (transfer: Transfer) =>
-    from ? folderOrigin(registries, from, transfer) : registryOrigin(registries, transfer);
+  const originOf = ({ source }: Transfer) =>
+    from ? folderOrigin(from, source) : registryOrigin(repositoryOf(source, "the source"), source);
   const withOrigin = async (transfer: Transfer, meter: Meter) => step(transfer, await originOf(transfer), meter);
   return forEachImage(system, verb, transfers, withOrigin, ({ listed }) => placeOfListed(listed));
 }
 
-async function send(job: Job): Promise<{ failures: Result[]; message: string }> {
-  const { registries, to, withAttachments, mayMoveTag } = job;
+async function send(job: Job, to: LayoutWriter | undefined, mayMoveTag: boolean) {
+  const { repositoryOf, withAttachments } = job;
   const mirrorOptions = { withAttachments, mayMoveTag, turns: new Turns() };
   const sent: Sent[] = [];
   const { failures, bytes } = await forEachTransfer(job, "copying", async (transfer, origin, meter) => {
@@ -92,7 +90,7 @@ async function send(job: Job): Promise<{ failures: Result[]; message: string }> 
     sent.push(
       await (to
         ? copyToFolder(to, source, origin, withAttachments, meter)
-        : copyToMirror(registries.repositoryOf(target, "the mirror"), transfer, origin, mirrorOptions, meter)),
+        : copyToMirror(repositoryOf(target, "the mirror"), transfer, origin, mirrorOptions, meter)),
     );
   });
   const copied = sent.filter(({ isNew }) => isNew).length;
@@ -104,15 +102,15 @@ async function send(job: Job): Promise<{ failures: Result[]; message: string }> 
   return { failures, message: parts.filter(Boolean).join("; ") };
 }
 
-async function measure(job: Job): Promise<{ failures: Result[]; message: string }> {
-  const { registries, to, withAttachments } = job;
+async function measure(job: Job, to: Layout | undefined) {
+  const { repositoryOf, withAttachments } = job;
   const sizes = new Map<string, number>();
   let caveat = "";
   const onRefusal = () => {
     caveat = " at most, since the mirror refuses to say what it has";
   };
   const { failures } = await forEachTransfer(job, "measuring", async ({ target }, origin) => {
-    const destination = to ?? registries.repositoryOf(target, "the mirror");
+    const destination = to ?? repositoryOf(target, "the mirror");
     // A folder holds a shared layer once, but each repository of a mirror is sent its own.
     for (const { digest, size = 0 } of await partsToMove(origin, destination, withAttachments, onRefusal))
       sizes.set(to ? digest : `${repositoryOfText(target)}@${digest}`, size);

@@ -9,7 +9,7 @@ import { removeLeftovers } from "../io/writer.ts";
 import { parseReference } from "../k8s/image-reference.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
 import type { Manifest } from "../kio/resource.ts";
-import { type Registries, withRegistries } from "../registry/client/registries.ts";
+import { type RepositoryOf, withRegistries } from "../registry/client/registries.ts";
 import type { Config } from "../spec/config.ts";
 import { type Command, type Reply, reply, type System, summary } from "./command.ts";
 import { CONFIG_OPTIONS, type Options, UsageError } from "./options.ts";
@@ -27,9 +27,8 @@ export const lockCommand: Command = {
 };
 
 /** An override's target does not exist before `copy`, and then has the digest of its source. */
-async function resolve(registries: Registries, { key, source }: PinUse): Promise<string> {
-  const ask = (image: string) =>
-    registries.repositoryOf(image, "the registry").resolve(parseReference(image)?.tag ?? "latest");
+async function resolve(repositoryOf: RepositoryOf, { key, source }: PinUse): Promise<string> {
+  const ask = (image: string) => repositoryOf(image, "the registry").resolve(parseReference(image)?.tag ?? "latest");
   const digest = (await ask(key)) ?? (source && (await ask(source)));
   if (digest) return digest;
   throw new Failure(
@@ -76,8 +75,8 @@ async function lockAll(system: System, options: Options): Promise<Reply> {
   const uses = states.flatMap((state) => (isUpdate ? [...state.uses.values()] : state.missing));
   const wanted = [...new Map(uses.map((use) => [use.key, use])).values()];
   const digests = new Map<string, string>();
-  const resolveAll = (registries: Registries) => {
-    const step = async (use: PinUse) => digests.set(use.key, await resolve(registries, use));
+  const resolveAll = (repositoryOf: RepositoryOf) => {
+    const step = async (use: PinUse) => digests.set(use.key, await resolve(repositoryOf, use));
     return forEachImage(system, "resolving", wanted, step, ({ resourceRef, field }) => ({ resourceRef, field }));
   };
   const { failures = [] } =

@@ -10,11 +10,11 @@ import {
 } from "../images/inventory/transfers.ts";
 import { willRead } from "../io/outputs.ts";
 import { parseReference, qualify } from "../k8s/image-reference.ts";
-import { type Registries, withRegistries } from "../registry/client/registries.ts";
-import { Layout, nameOfEntry } from "../registry/layout.ts";
+import { withRegistries } from "../registry/client/registries.ts";
+import type { Repository } from "../registry/client/repository.ts";
+import { layoutToRead, nameOfEntry } from "../registry/layout.ts";
 import { describeParts, lostParts } from "../registry/oci/contents.ts";
 import { isForeign } from "../registry/oci/manifest.ts";
-import { damagedInFolder, lackedByFolder } from "../registry/origin.ts";
 import { type Command, type Reply, reply, type System, summary } from "./command.ts";
 import { CONFIG_OPTIONS, type Options } from "./options.ts";
 import { NEEDS_CONFIG } from "./run/apply-inputs.ts";
@@ -51,14 +51,18 @@ async function verifyAll(system: System, options: Options): Promise<Reply> {
   // Where a manifest names the same tag with no digest, `copy` makes that tag follow upstream, and not the lock.
   for (const image of pulledByTag) if (whole.has(image.replace(/@.*/, ""))) pulledByTag.delete(image);
   const verdicts = new Map<ListedImage, Verdict>();
-  return withRegistries(system.env, options.flags.has("insecure"), async (registries) => {
-    const step = async (listed: ListedImage) => verdicts.set(listed, await verify(registries, listed, pulledByTag));
+  return withRegistries(system.env, options.flags.has("insecure"), async (repositoryOf) => {
+    const repositoryFor = ({ image, sources }: ListedImage) =>
+      repositoryOf(image, sources.length > 0 ? "the mirror" : "the registry");
+    const step = async (listed: ListedImage) =>
+      verdicts.set(listed, await verify(repositoryFor(listed), listed, pulledByTag));
     const { failures } = await forEachImage(system, "verifying", images, step, placeOfListed);
     const warnings = [...listingResults(certain), ...images.flatMap((listed) => verdicts.get(listed)?.warning ?? [])];
     const shallow = [...verdicts.values()].filter(({ isShallow }) => isShallow).length;
+    const pulls = [...new Set(images.map(repositoryFor))].reduce((sum, { manifests }) => sum + manifests.size, 0);
     const parts = [
       `${verdicts.size} of ${images.length} images can be pulled`,
-      `${registries.pulls} manifests were read`,
+      `${pulls} manifests were read`,
       shallow > 0 && `the platforms and layers of ${shallow} were not checked, since their registry counts pulls`,
     ];
     return reply([...settle([...failures, ...results, ...warnings]), summary(parts.filter(Boolean).join("; "))]);
@@ -72,11 +76,10 @@ interface Verdict {
 }
 
 /** Throws a Failure unless the image can be pulled. */
-async function verify(registries: Registries, listed: ListedImage, pulledByTag: ReadonlySet<string>): Promise<Verdict> {
+async function verify(repository: Repository, listed: ListedImage, pulledByTag: ReadonlySet<string>): Promise<Verdict> {
   const image = qualify(listed.image);
   const { tag, digest: pinned } = parseReference(image) ?? {};
-  const isMoved = listed.sources.length > 0;
-  const repository = registries.repositoryOf(listed.image, isMoved ? "the mirror" : "the registry");
+  const isMoved = repository.side === "the mirror";
   const remedy = isMoved ? "run apply-overrides copy" : "correct its name, or put it there";
   const digest = await repository.resolve(pinned ?? tag ?? "latest");
   if (!digest) throw new Failure("image-missing", `${image}: ${repository.side} does not have it; ${remedy}`);
@@ -118,15 +121,15 @@ async function verifyFolder(system: System, options: Options, folder: string): P
   const settle = output?.settle ?? ((all) => [...all]);
   if (hasErrors(settle(results))) return reply(settle(results));
 
-  const layout = Layout.read(folder);
+  const layout = layoutToRead(folder);
   const absent = plan.transfers.filter(({ source }) => !layout.find(source));
   const lacking = absent
-    .filter(({ source }) => !layout.isLeftOut(source))
-    .map(({ source, listed }) => ({ ...lackedByFolder(layout, source).result, ...placeOfListed(listed) }));
+    .filter(({ source }) => !layout.leftOut.has(source))
+    .map(({ source, listed }) => ({ ...layout.lacks(source).result, ...placeOfListed(listed) }));
   const { entries } = layout;
   const { failures } = await forEachImage(system, "verifying", entries, async (entry) => {
     const lost = await lostParts(layout, entry.digest);
-    if (lost.length > 0) throw damagedInFolder(layout, nameOfEntry(entry), describeParts(lost));
+    if (lost.length > 0) throw layout.damaged(nameOfEntry(entry), describeParts(lost));
   });
   const leftOut = absent.length - lacking.length;
   const message = `${folder}: ${entries.length - failures.length} of ${entries.length} images and attachments are intact${leftOut > 0 ? `; --since has left out ${leftOut} more` : ""}`;

@@ -1,30 +1,26 @@
-// What a command shows on stderr while it uses the network.
+// What a command shows on stderr while it uses the network. A process runs one command, so the state is the module's own.
 
-export interface Progress {
-  /** A line that the next one replaces. Only a terminal shows it. */
-  transient(text: string): void;
-  done(text: string): void;
+const ERASE_LINE = "\r\x1b[K";
+
+let stream: NodeJS.WriteStream | undefined;
+let current = "";
+const announced = new Set<string>();
+
+/** With `using`, the last progress line is erased at the end of the block. */
+export function progressOn(stderr: NodeJS.WriteStream): Disposable {
+  stream = stderr;
+  return { [Symbol.dispose]: () => showProgress("") };
 }
 
-let onWait: ((line: string) => void) | undefined;
-
-/** Tells the user why nothing seems to happen. */
-export function announceWait(line: string): void {
-  onWait?.(line);
+/** A line that the next one replaces. Only a terminal shows it. */
+export function showProgress(line: string): void {
+  if (stream?.isTTY && line !== current) stream.write(ERASE_LINE + line);
+  current = line;
 }
 
-/** Runs `step`, and shows each wait that is announced meanwhile, once. */
-export function withProgress<Value>(
-  stderr: NodeJS.WriteStream,
-  step: (progress: Progress) => Promise<Value>,
-): Promise<Value> {
-  const erase = stderr.isTTY ? "\r\x1b[K" : "";
-  const transient = (text: string) => erase && stderr.write(erase + text);
-  const done = (text: string) => stderr.write(`${erase}${text}\n`);
-  const shown = new Set<string>();
-  onWait = (line) => !shown.has(line) && shown.add(line) && done(line);
-  return step({ transient, done }).finally(() => {
-    onWait = undefined;
-    transient("");
-  });
+/** A line that stays, such as why nothing seems to happen. Each is shown once. */
+export function announce(line: string): void {
+  showProgress("");
+  if (!announced.has(line)) stream?.write(`${line}\n`);
+  announced.add(line);
 }

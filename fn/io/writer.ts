@@ -46,11 +46,13 @@ function locksAndStages(prefix: string): string[] {
   return paths.filter((path) => path.startsWith(prefix));
 }
 
-/** Waits for the lock, and returns the function that releases it. */
-function acquire(target: string, lockfilePath: string): () => void {
+/** Waits for the lock on a file. */
+function acquireLock(target: string): Disposable {
+  const lockfilePath = `${prefixOf(target)}lock`;
   for (let waited = 0; waited < MAX_WAIT_MS; waited += RETRY_MS) {
     try {
-      return lockSync(target, { lockfilePath, realpath: false, stale: STALE_MS, onCompromised: () => {} });
+      const release = lockSync(target, { lockfilePath, realpath: false, stale: STALE_MS, onCompromised: () => {} });
+      return { [Symbol.dispose]: () => tryTo(release) };
     } catch (error) {
       if (errorCode(error) !== "ELOCKED") throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MS);
@@ -60,7 +62,7 @@ function acquire(target: string, lockfilePath: string): () => void {
 }
 
 /** An empty folder beside a file, where new content is written before it gets its place. Failures are reported for `shown`. */
-export class Stage {
+export class Stage implements Disposable {
   readonly path: string;
   readonly #shown: string;
 
@@ -93,7 +95,7 @@ export class Stage {
     );
   }
 
-  remove(): void {
+  [Symbol.dispose](): void {
     tryTo(() => rmSync(this.path, { recursive: true }));
   }
 }
@@ -103,15 +105,9 @@ export function withLock<Value>(path: string, step: (stage: string) => Value, sh
   const target = destination(path);
   return onFile(shown, () => {
     mkdirSync(dirname(target), { recursive: true });
-    const release = acquire(target, `${prefixOf(target)}lock`);
-    let stage: Stage | undefined;
-    try {
-      stage = new Stage(target, shown);
-      return stage.run(step);
-    } finally {
-      stage?.remove();
-      tryTo(release);
-    }
+    using _lock = acquireLock(target);
+    using stage = new Stage(target, shown);
+    return stage.run(step);
   });
 }
 

@@ -5,7 +5,7 @@ import { Failure } from "../core/result.ts";
 import { onFile } from "../io/files.ts";
 import { inParallel } from "../io/in-parallel.ts";
 import type { Sent } from "./copy-to-mirror.ts";
-import type { Layout } from "./layout.ts";
+import type { LayoutWriter } from "./layout.ts";
 import type { Attachment } from "./oci/attachments.ts";
 import { describeParts, type Meter } from "./oci/contents.ts";
 import { attachmentsBelow, contentsVia, type Origin } from "./origin.ts";
@@ -13,7 +13,7 @@ import { attachmentsBelow, contentsVia, type Origin } from "./origin.ts";
 const PARALLEL_BLOBS = 4;
 
 export async function copyToFolder(
-  layout: Layout,
+  layout: LayoutWriter,
   source: string,
   origin: Origin,
   withAttachments: boolean,

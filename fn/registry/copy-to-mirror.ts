@@ -4,13 +4,13 @@ import { join } from "node:path";
 import { Failure } from "../core/result.ts";
 import { digestTag, type Transfer } from "../images/inventory/transfers.ts";
 import type { Turns } from "../io/in-parallel.ts";
+import { TemporaryFolder } from "../io/temporary-folder.ts";
 import { parseReference } from "../k8s/image-reference.ts";
+import { absentIfRefused, RegistryFailure } from "./client/errors.ts";
 import type { Repository } from "./client/repository.ts";
-import { withScratch } from "./layout.ts";
 import { type Attachment, gathersLayers, layersBeyond, referrersTag } from "./oci/attachments.ts";
 import { contentsOf, describeParts, isManifestPart, lostParts, type Meter } from "./oci/contents.ts";
-import { absentIfRefused, RegistryFailure } from "./oci/errors.ts";
-import { OCI_INDEX } from "./oci/manifest.ts";
+import { type Descriptor, OCI_INDEX } from "./oci/manifest.ts";
 import { aboutAttachments, attachmentsBelow, type Origin } from "./origin.ts";
 
 /** What the copy of one image had to send. */
@@ -74,10 +74,9 @@ export async function copyToMirror(
       absentIfRefused(error);
       await send(digest, mirror, digest, meter).catch((pushError) => {
         // The first refusal says the same, and names the tag.
-        const isSame = pushError instanceof RegistryFailure && pushError.isBadLogin && pushError.side === "the mirror";
-        throw isSame ? error : pushError;
+        throw pushError instanceof RegistryFailure && pushError.refusalByMirror?.isBadLogin ? error : pushError;
       });
-      mirror.connection.logins.forgetTokens();
+      await mirror.forgetTokens();
       return mirror.resolve(tag);
     }
   }
@@ -137,11 +136,7 @@ export async function copyToMirror(
     for (const part of lost) {
       const { descriptor } = part;
       if (isManifestPart(part)) await origin.send(descriptor.digest, mirror, descriptor.digest, meter);
-      else
-        await withScratch(async (folder) => {
-          await origin.store.download(descriptor, join(folder, "blob"), meter);
-          await mirror.upload(descriptor, join(folder, "blob"));
-        });
+      else await sendBlob(descriptor);
     }
     const stillLost = lost.length > 0 ? await lostParts(mirror, digest) : [];
     if (stillLost.length === 0) return lost.length > 0;
@@ -149,6 +144,12 @@ export async function copyToMirror(
       "image-missing",
       `${mirror.at(digest)}: the mirror lacks ${describeParts(stillLost)}; check that it keeps what it is sent`,
     );
+  }
+
+  async function sendBlob(blob: Descriptor): Promise<void> {
+    using folder = new TemporaryFolder();
+    await origin.store.download(blob, join(folder.path, "blob"), meter);
+    await mirror.upload(blob, join(folder.path, "blob"));
   }
 
   async function copyAttachment(attachment: Attachment): Promise<boolean> {

@@ -1,22 +1,15 @@
 // Where one image of a copy comes from: its registry, or a folder.
 
+import { copyFileSync } from "node:fs";
 import { Failure } from "../core/result.ts";
-import type { Transfer } from "../images/inventory/transfers.ts";
+import { onFile } from "../io/files.ts";
 import { parseReference } from "../k8s/image-reference.ts";
-import type { Registries } from "./client/registries.ts";
+import { craneCopy } from "./client/crane-copy.ts";
+import { absentIfRefused } from "./client/errors.ts";
 import type { Repository } from "./client/repository.ts";
-import { type Layout, REPAIR_FOLDER } from "./layout.ts";
+import type { Layout } from "./layout.ts";
 import type { Attachment } from "./oci/attachments.ts";
-import {
-  type Contents,
-  contentsOf,
-  describeParts,
-  type ImageSource,
-  type ImageStore,
-  lackedBy,
-  type Meter,
-} from "./oci/contents.ts";
-import { absentIfRefused } from "./oci/errors.ts";
+import { contentsOf, describeParts, type ImageSource, type ImageStore, lackedBy, type Meter } from "./oci/contents.ts";
 import type { Descriptor, ImageManifest } from "./oci/manifest.ts";
 
 export interface Origin {
@@ -31,37 +24,35 @@ export interface Origin {
   send(digest: string, target: Repository, reference: string, meter: Meter): Promise<void>;
 }
 
-export async function registryOrigin(registries: Registries, { source }: Transfer): Promise<Origin> {
-  const store = registries.repositoryOf(source, "the source");
+export async function registryOrigin(store: Repository, source: string): Promise<Origin> {
   const { tag = "latest", digest: pinned } = parseReference(source) ?? {};
   const lacks = () => new Failure("image-missing", `${source}: the source does not have it; correct its name or tag`);
   const digest = pinned ?? (await store.resolve(tag));
   if (!digest) throw lacks();
-  return { store, digest, mayListDeleted: true, lacks, send: (...args) => registries.copy(store, ...args) };
+  return { store, digest, mayListDeleted: true, lacks, send: (...args) => craneCopy(store, ...args) };
 }
 
-export function folderOrigin(registries: Registries, layout: Layout, { source }: Transfer): Origin {
-  const lacks = () => lackedByFolder(layout, source);
+export function folderOrigin(layout: Layout, source: string): Origin {
+  const lacks = () => layout.lacks(source);
+  const store: ImageSource = {
+    manifest: (digest) => layout.manifest(digest),
+    attachmentsOf: async (subject) => layout.attachmentsOf(source, subject),
+    async download(blob, file, meter) {
+      if (!(await layout.holds(blob))) throw layout.damaged(source, `the layer ${blob.digest}`);
+      onFile(file, () => copyFileSync(layout.fileOf(blob.digest), file));
+      meter(blob.size ?? 0);
+    },
+  };
   async function send(digest: string, target: Repository, reference: string, meter: Meter): Promise<void> {
     if (!layout.find(source)) throw lacks();
     const { manifests, lostManifests, blobs } = await contentsOf(layout, digest);
     const damaged = await lackedBy(layout, blobs);
     const lost = [...lostManifests, ...((await lackedBy(target, damaged).catch(absentIfRefused)) ?? damaged)];
-    if (lost.length > 0 || !manifests[0]) throw damagedInFolder(layout, source, describeParts(lost));
-    await layout.withView(manifests[0].descriptor, (view) => registries.copy(view, digest, target, reference, meter));
+    if (lost.length > 0 || !manifests[0]) throw layout.damaged(source, describeParts(lost));
+    using view = layout.viewOf(manifests[0].descriptor);
+    await craneCopy(view.path, digest, target, reference, meter);
   }
-  return { store: layout.sourceFor(source), digest: layout.find(source), mayListDeleted: false, lacks, send };
-}
-
-export function lackedByFolder(layout: Layout, source: string): Failure {
-  const message = layout.isLeftOut(source)
-    ? "--since has left it out of FOLDER, but the mirror lacks it too; run copy --to without --since"
-    : "FOLDER does not hold it; run copy --to with this config and these manifests";
-  return new Failure("image-missing", `${source}: ${message.replace("FOLDER", () => layout.folder)}`);
-}
-
-export function damagedInFolder({ folder }: Layout, image: string, parts: string): Failure {
-  return new Failure("image-missing", `${image}: in ${folder}, ${parts} is missing or damaged; ${REPAIR_FOLDER}`);
+  return { store, digest: layout.find(source), mayListDeleted: false, lacks, send };
 }
 
 /** For a `catch` around a question about attachments: adds the way around it. */
@@ -84,7 +75,7 @@ export async function attachmentsBelow(store: ImageSource, manifests: readonly I
 }
 
 /** Reads each manifest from the destination if that has it, since a source may count it as a pull. */
-export function contentsVia(destination: ImageStore, { store }: Origin, digest: string): Promise<Contents> {
+export function contentsVia(destination: ImageStore, { store }: Origin, digest: string) {
   const manifest = async (wanted: string) => (await destination.manifest(wanted)) ?? store.manifest(wanted);
   return contentsOf({ manifest }, digest);
 }

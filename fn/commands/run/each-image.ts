@@ -1,8 +1,8 @@
 // Works through a list of images, several at a time, and goes on past a failure.
 
+import pLimit from "p-limit";
 import type { Result, ResultPlace } from "../../core/result.ts";
-import { inParallel } from "../../io/in-parallel.ts";
-import { withProgress } from "../../io/progress.ts";
+import { progressOn, showProgress } from "../../io/progress.ts";
 import type { Meter } from "../../registry/oci/contents.ts";
 import { attemptAsync, type System } from "../command.ts";
 
@@ -10,31 +10,27 @@ import { attemptAsync, type System } from "../command.ts";
 const PARALLEL_IMAGES = 16;
 
 /** Gives one result for each item whose step fails, at the item's place and in their order, and the bytes that have moved. */
-export function forEachImage<Item>(
+export async function forEachImage<Item>(
   system: System,
   verb: string,
   items: readonly Item[],
   step: (item: Item, meter: Meter) => Promise<unknown>,
   placeOf?: (item: Item) => ResultPlace,
 ): Promise<{ failures: Result[]; bytes: number }> {
-  return withProgress(system.streams.stderr, async ({ transient }) => {
-    const failures: Result[][] = [];
-    let [done, bytes, shown] = [0, 0, ""];
-    function advance(moreBytes: number): void {
-      bytes += moreBytes;
-      const line = `${verb}: ${done} of ${items.length} images${bytes > 0 ? `, ${formatBytes(bytes)}` : ""}`;
-      if (line !== shown) transient(line);
-      shown = line;
-    }
-    await inParallel([...items.entries()], PARALLEL_IMAGES, async ([index, item]) => {
-      const results: Result[] = [];
-      await attemptAsync(results, () => step(item, advance));
-      failures[index] = results.map((result) => ({ ...placeOf?.(item), ...result }));
-      done++;
-      advance(0);
-    });
-    return { failures: failures.flat(), bytes };
+  using _progress = progressOn(system.streams.stderr);
+  let [done, bytes] = [0, 0];
+  function advance(moreBytes: number): void {
+    bytes += moreBytes;
+    showProgress(`${verb}: ${done} of ${items.length} images${bytes > 0 ? `, ${formatBytes(bytes)}` : ""}`);
+  }
+  const failures = await pLimit(PARALLEL_IMAGES).map(items, async (item) => {
+    const results: Result[] = [];
+    await attemptAsync(results, () => step(item, advance));
+    done++;
+    advance(0);
+    return results.map((result) => ({ ...placeOf?.(item), ...result }));
   });
+  return { failures: failures.flat(), bytes };
 }
 
 /** In the decimal units that registries use, such as "12.3 MB". */

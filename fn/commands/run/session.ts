@@ -7,9 +7,9 @@ import { errorResult, hasErrors, type Result } from "../../core/result.ts";
 import type { Library } from "../../engine/load/library.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import type { Guard } from "../../io/files.ts";
-import { withClient } from "../../io/http/index.ts";
+import { Client } from "../../io/http/client.ts";
 import { listFiles, readFiles } from "../../io/manifest-files.ts";
-import { type Progress, withProgress } from "../../io/progress.ts";
+import { progressOn } from "../../io/progress.ts";
 import { type Fetch, fetcher } from "../../io/store/fetcher.ts";
 import { Store } from "../../io/store/index.ts";
 import { fileLibrary } from "../../io/store/library.ts";
@@ -86,9 +86,11 @@ export class Session {
   async fetch(use: (fetch: Fetch) => Promise<void>): Promise<Result[]> {
     const { env, streams } = this.#system;
     const errors: Result[] = [];
-    const download = (progress: Progress) =>
-      withClient(env, (client) => use(fetcher(this.store, env, client, progress)));
-    await attemptAsync(errors, () => withProgress(streams.stderr, download));
+    await attemptAsync(errors, async () => {
+      using _progress = progressOn(streams.stderr);
+      await using client = new Client(env);
+      await use(fetcher(this.store, env, client));
+    });
     return errors;
   }
 }

@@ -1,10 +1,13 @@
-// The one HTTP client, and the only user of undici. It is bundled apart, and loaded only by a command that opens the network.
-// So its errors are plain ones with a code, which index.ts puts into words.
+// The one HTTP client, and the only user of undici. Its calls belong inside `retrying`, which reports their errors.
+
 import type { Readable } from "node:stream";
 import { createSecureContext } from "node:tls";
 import { Agent, Pool, ProxyAgent, request } from "undici";
+import { Failure } from "../../core/result.ts";
+import { announce } from "../progress.ts";
 import type { Env } from "../tools.ts";
 import { proxyFor } from "./proxy.ts";
+import { ServerError, timedOut } from "./retry.ts";
 import { trustedCertificates } from "./trust.ts";
 
 export interface Request {
@@ -22,49 +25,35 @@ export interface Response {
   readonly url: URL;
   readonly status: number;
   header(name: string): string | undefined;
-  /** The body. It ends in an error with the code TOO_LARGE or TOO_SLOW where it passes a limit. */
-  chunks(maxBytes: number, maxMs?: number): AsyncIterable<Uint8Array>;
+  /** The body. Past a limit it ends in a ServerError, with the words `tooLarge` if that is its size. */
+  chunks(maxBytes: number, tooLarge: string, maxMs?: number): AsyncIterable<Uint8Array>;
   /** Gives up on the body. */
   discard(): void;
 }
 
 const REDIRECTS = [301, 302, 303, 307, 308];
 const MAX_REDIRECTS = 5;
+const DEFAULT_TIMEOUT_SECONDS = 30;
 /** After this much silence, the user is told whom we wait for. */
 const NOTICE_MS = 5000;
-/** A registry checks a whole layer before it answers the upload. */
-const WRITE_FACTOR = 4;
+/** A registry checks a whole layer before it answers the upload, so it may be silent for this many timeouts. */
+export const UPLOAD_TIMEOUTS = 4;
 
-function codedError(code: string, message = code): Error {
-  return Object.assign(new Error(message), { code });
-}
-
-/** Where a redirect leads. Throws unless that is safe to follow. `visited` ends with the URL that redirects. */
-function redirectTarget(location: string, from: URL, visited: readonly string[], { mayRedirectTo }: Request): URL {
-  const refuse = (how: string) => codedError("BAD_REDIRECT", `redirects ${how}`);
-  const url = URL.canParse(location, from.href) ? new URL(location, from) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol)) throw refuse("to an address that is not HTTP");
-  if (from.protocol === "https:" && url.protocol === "http:") throw refuse("to http://, which is less safe");
-  if (visited.includes(url.href)) throw refuse("in a loop");
-  if (visited.length > MAX_REDIRECTS) throw refuse(`more than ${MAX_REDIRECTS} times`);
-  if (mayRedirectTo?.(url) === false) throw refuse(`to ${url.origin}, where this request must not go`);
-  return url;
-}
-
-/** Keeps its connections open for further requests. */
-export class Client {
+/** Keeps its connections open for further requests, until it is disposed. */
+export class Client implements AsyncDisposable {
   /** How long a server may be silent. */
   readonly idleMs: number;
   readonly certificates: readonly string[];
   readonly #agent: Agent;
-  readonly #onSilence: (host: string) => void;
 
-  constructor(env: Env, idleMs: number, onSilence: (host: string) => void) {
-    this.idleMs = idleMs;
+  constructor(env: Env) {
+    const seconds = Number(env.APPLY_OVERRIDES_FETCH_TIMEOUT || DEFAULT_TIMEOUT_SECONDS);
+    if (!(seconds > 0 && seconds <= 86_400))
+      throw new Failure("fetch-failed", "APPLY_OVERRIDES_FETCH_TIMEOUT must be a number of seconds, up to a day");
+    this.idleMs = Math.ceil(seconds * 1000);
     this.certificates = trustedCertificates(env);
-    this.#onSilence = onSilence;
     const secureContext = createSecureContext({ ca: [...this.certificates] });
-    const connect = { secureContext, timeout: Math.ceil(idleMs / 2) };
+    const connect = { secureContext, timeout: Math.ceil(this.idleMs / 2) };
     const factory = (origin: string | URL) => {
       const uri = proxyFor(env, new URL(origin));
       if (!uri) return new Pool(origin, { connect });
@@ -74,55 +63,57 @@ export class Client {
         proxyTunnel: false,
         requestTls: connect,
         proxyTls: connect,
-        clientFactory: (proxy, options) => new Pool(proxy, { ...options, headersTimeout: idleMs }),
+        clientFactory: (proxy, options) => new Pool(proxy, { ...options, headersTimeout: this.idleMs }),
       });
     };
     this.#agent = new Agent({ factory });
   }
 
-  /** Follows redirects. */
-  async send(start: URL, message: Request): Promise<Response> {
-    const visited: string[] = [];
-    for (let [url, hop] = [start, message]; ; ) {
-      const authorization = url.origin === start.origin ? message.authorization : undefined;
-      const response = await this.#sendOnce(url, { ...hop, authorization });
-      const location = REDIRECTS.includes(response.status) && response.header("location");
-      if (!location) return response;
-      response.discard();
-      visited.push(url.href);
-      url = redirectTarget(location, url, visited, message);
-      if (response.status === 303 && hop.body) hop = {};
-    }
+  /** Follows each redirect that is safe to follow. `visited` are the URLs that have redirected so far. */
+  async send(url: URL, message: Request, visited: readonly URL[] = []): Promise<Response> {
+    const isOwnOrigin = url.origin === (visited[0] ?? url).origin;
+    const response = await this.#sendOnce(url, isOwnOrigin ? message : { ...message, authorization: undefined });
+    const location = REDIRECTS.includes(response.status) && response.header("location");
+    if (!location) return response;
+    response.discard();
+    const next = linkFrom(url, location, "redirects to an address that is broken, or less safe");
+    if (visited.some(({ href }) => href === next.href)) throw new ServerError("redirects in a loop");
+    if (visited.length === MAX_REDIRECTS) throw new ServerError(`redirects more than ${MAX_REDIRECTS} times`);
+    const { mayRedirectTo, authorization, body } = message;
+    if (mayRedirectTo?.(next) === false) throw new ServerError(`redirects to ${next.origin}, where this must not go`);
+    const hop = response.status === 303 && body ? { mayRedirectTo, authorization } : message;
+    return this.send(next, hop, [...visited, url]);
   }
 
-  close(): Promise<void> {
+  [Symbol.asyncDispose](): Promise<void> {
     return this.#agent.destroy();
   }
 
   async #sendOnce(url: URL, { method, headers: given, authorization, body: content }: Request): Promise<Response> {
-    const watch = () => setTimeout(this.#onSilence, Math.min(NOTICE_MS, this.idleMs / 3), url.host).unref();
+    const notice = `waiting for ${url.host}, which is slow to answer; a try ends after ${this.idleMs / 1000} s of silence`;
+    const watch = () => setTimeout(announce, Math.min(NOTICE_MS, this.idleMs / 3), notice).unref();
     const silence = watch();
     const { statusCode, headers, body } = await request(url, {
       method,
       headers: { "user-agent": "apply-overrides", ...given, ...(authorization && { authorization }) },
       body: content?.(),
       dispatcher: this.#agent,
-      headersTimeout: this.idleMs * (method === "PUT" ? WRITE_FACTOR : 1),
+      headersTimeout: this.idleMs * (method === "PUT" ? UPLOAD_TIMEOUTS : 1),
       bodyTimeout: this.idleMs,
       // undici closes the connection after a HEAD unless it is told not to.
       reset: false,
     }).finally(() => clearTimeout(silence));
     // A short body is read to its end, which keeps the connection for the next request.
     const discard = () => void body.dump().catch(() => {});
-    async function* chunks(maxBytes: number, maxMs = Number.POSITIVE_INFINITY) {
+    async function* chunks(maxBytes: number, tooLarge: string, maxMs = Number.POSITIVE_INFINITY) {
       const [pause, deadline] = [watch(), Date.now() + maxMs];
       let size = 0;
       try {
-        if (Number(headers["content-length"]) > maxBytes) throw codedError("TOO_LARGE");
+        if (Number(headers["content-length"]) > maxBytes) throw new ServerError(tooLarge);
         for await (const chunk of body) {
           size += chunk.length;
-          if (size > maxBytes) throw codedError("TOO_LARGE");
-          if (Date.now() > deadline) throw codedError("TOO_SLOW");
+          if (size > maxBytes) throw new ServerError(tooLarge);
+          if (Date.now() > deadline) throw timedOut();
           pause.refresh();
           yield chunk;
         }
@@ -134,4 +125,19 @@ export class Client {
     const header = (name: string) => [headers[name] ?? []].flat().join(", ") || undefined;
     return { url, status: statusCode, header, chunks, discard };
   }
+}
+
+/** The next page by the `Link` header. */
+export function nextPageOf({ header, url }: Response): string | undefined {
+  const links = header("link")?.split(/(?=<)/) ?? [];
+  const next = links.find((link) => /;\s*rel\s*=\s*(?:"[^"]*?)?\bnext\b/i.test(link));
+  const refusal = "sends a list whose link to the next page is broken, or less safe; tell those who run it";
+  return next && linkFrom(url, /^<([^>]*)>/.exec(next)?.[1], refusal).href;
+}
+
+/** Where an answer sends us. Throws a ServerError unless that is HTTPS, or HTTP as the answer was. */
+function linkFrom(url: URL, target: string | undefined, refusal: string): URL {
+  const next = target === undefined ? null : URL.parse(target, url.href);
+  if (next && [url.protocol, "https:"].includes(next.protocol)) return next;
+  throw new ServerError(refusal);
 }

@@ -1,99 +1,74 @@
 // Downloads a URL into memory, within a size limit.
+
+import { basename } from "node:path";
 import { unescape as decodePercents } from "node:querystring";
-import { promisify } from "node:util";
-import { gunzip } from "node:zlib";
-import { Failure } from "../../core/result.ts";
+import { gunzipSync } from "node:zlib";
+import { Failure, orUndefined } from "../../core/result.ts";
 import { withoutSecrets } from "../../redaction/credentials.ts";
-import { errorCode } from "../files.ts";
-import type { Client, Response } from "./client.ts";
-import { ifTooLarge, nextPageOf, requesting } from "./index.ts";
-import { MAX_PAUSE_MS, pauseOf, RetryableError } from "./retry.ts";
+import { showProgress } from "../progress.ts";
+import { type Client, nextPageOf, type Request, type Response } from "./client.ts";
+import { MAX_PAUSE_MS, pauseOf, retrying, ServerError, TRIES } from "./retry.ts";
 
 export interface Download {
-  readonly bytes: Uint8Array;
-  nextPage(): string | undefined;
-}
-
-export interface GetOptions {
-  /** Sent only to the origin of `trusted`. */
-  readonly credentials?: { readonly trusted: string; readonly authorization: string };
-  readonly accept?: string;
-  onProgress?(received: number, total: number | undefined): void;
+  readonly bytes: Buffer;
+  readonly nextPage: string | undefined;
 }
 
 /** A whole body may take this many times the time that a server may be silent. */
-const TOTAL_FACTOR = 20;
+const TOTAL_TIMEOUTS = 20;
 const MAX_BYTES = 64 * 2 ** 20;
+const TOO_LARGE = `larger than ${MAX_BYTES >> 20} MiB; download it yourself and name the file`;
 
 export function fetchFailure(url: string, reason: string): Failure {
   return new Failure("fetch-failed", `cannot download ${withoutSecrets(url)}: ${reason}`);
 }
 
 /** Undefined if the server has no such thing. Throws a Failure for every other error. */
-export async function download(
-  client: Client,
-  address: string,
-  options: GetOptions = {},
-): Promise<Download | undefined> {
-  const fail = (reason: string) => fetchFailure(address, reason);
-  if (!URL.canParse(address)) throw fail("this is not a valid URL");
-  const url = new URL(address);
-  const { credentials, accept = "*/*", onProgress } = options;
+export async function download(client: Client, address: string, request: Request = {}): Promise<Download | undefined> {
+  const url = URL.parse(address);
+  if (!url) throw fetchFailure(address, "this is not a valid URL");
   const login =
     url.username && `Basic ${Buffer.from(decodePercents(`${url.username}:${url.password}`)).toString("base64")}`;
-  const token = credentials && new URL(credentials.trusted).origin === url.origin && credentials.authorization;
-  const tooLarge = () => fail(`it is larger than ${MAX_BYTES >> 20} MiB; download it yourself and name the file`);
+  const name = basename(withoutSecrets(address));
+  const message = { headers: { accept: "*/*" }, ...request, authorization: request.authorization ?? login };
 
-  async function get(): Promise<Download | undefined> {
-    const response = await client.send(url, { headers: { accept }, authorization: token || login });
+  const get = async () => {
+    const response = await client.send(url, message);
     if (response.status !== 200) {
       response.discard();
       if (response.status === 404) return undefined;
-      throw refusal(response, address);
+      throw refusal(response);
     }
-    const total = Number(response.header("content-length")) || undefined;
     const chunks: Uint8Array[] = [];
     let received = 0;
-    for await (const chunk of response.chunks(MAX_BYTES, client.idleMs * TOTAL_FACTOR)) {
+    for await (const chunk of response.chunks(MAX_BYTES, `sends a file ${TOO_LARGE}`, client.idleMs * TOTAL_TIMEOUTS)) {
       chunks.push(chunk);
       received += chunk.length;
-      onProgress?.(received, total);
+      showProgress(`${name}: ${received >> 10} KiB`);
     }
-    return {
-      bytes: await unpacked(Buffer.concat(chunks), response, address),
-      nextPage: () => nextPageOf(response, fail)?.href,
-    };
-  }
-  const peer = { name: "the server", host: url.host, plainHttpAdvice: "write http://", fail };
-  return requesting(peer, () => get().catch(ifTooLarge(tooLarge)));
+    return { bytes: unpacked(Buffer.concat(chunks), response), nextPage: nextPageOf(response) };
+  };
+  return retrying(url.host, get, (words) => fetchFailure(address, `the server ${words}`));
 }
 
-function refusal({ status, header, url }: Response, address: string): Error {
+function refusal({ status, header, url }: Response): ServerError {
   const retryAfter = header("retry-after");
   const reset = header("x-ratelimit-remaining") === "0" ? header("x-ratelimit-reset") : undefined;
   const pauseMs = pauseOf(retryAfter ?? new Date(1000 * Number(reset)).toUTCString());
   if (status === 429 || (status === 403 && (retryAfter || reset))) {
     // GitHub asks for more than a minute's pause when it names no time.
-    const unnamed = url.hostname === "api.github.com" ? MAX_PAUSE_MS + 1 : undefined;
-    return new RetryableError(`the rate limit is reached (HTTP ${status}); for GitHub's API, GITHUB_TOKEN raises it`, {
-      pauseMs: pauseMs ?? unnamed,
-    });
+    const unnamed = url.hostname === "api.github.com" ? MAX_PAUSE_MS + 1 : 0;
+    const words = `has reached its rate limit (HTTP ${status}); for GitHub's API, GITHUB_TOKEN raises it`;
+    return new ServerError(words, TRIES, pauseMs ?? unnamed);
   }
-  if (status >= 500 || status === 408) return new RetryableError(`the server answered HTTP ${status}`, { pauseMs });
-  return fetchFailure(
-    address,
-    `the server answered HTTP ${status}${status === 401 || status === 403 ? "; check your access, and GITHUB_TOKEN if it is set" : ""}`,
-  );
+  const advice = status === 401 || status === 403 ? "; check your access, and GITHUB_TOKEN if it is set" : "";
+  return new ServerError(`answered HTTP ${status}${advice}`, status >= 500 || status === 408 ? TRIES : 1, pauseMs);
 }
 
 /** An object store answers with gzip unasked, if the file was uploaded that way. */
-async function unpacked(bytes: Buffer, { header }: Response, address: string): Promise<Uint8Array> {
+function unpacked(bytes: Buffer, { header }: Response): Buffer {
   const encoding = header("content-encoding")?.toLowerCase() ?? "identity";
-  if (encoding === "identity") return bytes;
-  if (!encoding.endsWith("gzip"))
-    throw fetchFailure(address, `the answer is compressed with ${encoding}; download it yourself and name the file`);
-  return promisify(gunzip)(bytes, { maxOutputLength: MAX_BYTES }).catch((error) => {
-    if (errorCode(error) === "ERR_BUFFER_TOO_LARGE") throw error;
-    throw fetchFailure(address, "the answer is gzip data that is cut or damaged; check the file on the server");
-  });
+  const plain = encoding === "identity" ? bytes : orUndefined(() => gunzipSync(bytes, { maxOutputLength: MAX_BYTES }));
+  if (plain) return plain;
+  throw new ServerError(`sends compressed data that is no gzip, is cut or damaged, or is ${TOO_LARGE}`);
 }

@@ -2,6 +2,7 @@
 
 import type { Env } from "../tools.ts";
 import { addressOf, isWithin, LOOPBACK } from "./addresses.ts";
+import { ServerError } from "./retry.ts";
 
 /** The proxy for an origin. An entry of NO_PROXY is a network, or a domain with all below it, and may name a port. */
 export function proxyFor(env: Env, origin: URL): string | undefined {
@@ -21,5 +22,5 @@ export function proxyFor(env: Env, origin: URL): string | undefined {
   if (!variable(name) || isExempt) return undefined;
   const proxy = variable(name).replace(/^(?!\w+:\/\/)/, "http://");
   if (URL.canParse(proxy) && /^(?:https?|socks5?):/i.test(proxy)) return proxy;
-  throw Object.assign(new Error(`${name} must be a URL such as http://proxy.example:3128`), { code: "BAD_PROXY" });
+  throw new ServerError(`cannot be reached: ${name} must be a URL such as http://proxy.example:3128`);
 }

@@ -9,7 +9,7 @@ import { withoutSecrets } from "../../redaction/credentials.ts";
 import type { Client } from "../http/client.ts";
 import { download, fetchFailure } from "../http/download.ts";
 import { parseFile } from "../manifest-files.ts";
-import type { Progress } from "../progress.ts";
+import { announce } from "../progress.ts";
 import type { Env } from "../tools.ts";
 import { assetUrl, publishedTags } from "./github.ts";
 import { type Store, verifyChecksum } from "./index.ts";
@@ -18,10 +18,9 @@ import { type Store, verifyChecksum } from "./index.ts";
 export type Fetch = (missing: Missing) => Promise<string | undefined>;
 
 /** A folder that the store has already is left alone; a remote manifest is downloaded again. */
-export function fetcher(store: Store, env: Env, client: Client, progress: Progress): Fetch {
+export function fetcher(store: Store, env: Env, client: Client): Fetch {
   async function versionOf({ repository, wanted, isExact, versionsIn, accepts }: ReleaseAddress): Promise<string> {
     if (isExact) return wanted;
-    progress.transient(`listing the releases of ${repository}`);
     const published = versionsIn(await publishedTags(client, env, repository));
     const version = published.find(accepts);
     if (version) return version;
@@ -45,7 +44,7 @@ export function fetcher(store: Store, env: Env, client: Client, progress: Progre
     }
     store.putFolder(folderOf(version), contents);
     const gaps = lacking.length > 0 ? `, which has no ${lacking.join(", ")}` : "";
-    progress.done(`fetched ${folderOf(version)} from ${repository} ${version}${gaps}`);
+    announce(`fetched ${folderOf(version)} from ${repository} ${version}${gaps}`);
   }
 
   async function fetchRemote(url: string, checksum: string | undefined): Promise<void> {
@@ -53,15 +52,12 @@ export function fetcher(store: Store, env: Env, client: Client, progress: Progre
     if (!bytes) throw fetchFailure(url, "HTTP 404; check the URL");
     verifyChecksum("fetch-failed", withoutSecrets(url), [bytes], checksum);
     store.putRemote(url, bytes);
-    progress.done(`fetched ${withoutSecrets(url)}`);
+    announce(`fetched ${withoutSecrets(url)}`);
   }
 
   /** The bytes at a URL, once they are known to be manifests; undefined for a 404. */
   async function manifestsAt(url: string, isRequired: boolean): Promise<Uint8Array | undefined> {
-    const name = withoutSecrets(url).split("/").at(-1);
-    const onProgress = (received: number, total: number | undefined) =>
-      progress.transient(`${name}: ${received >> 10}${total ? ` of ${total >> 10}` : ""} KiB`);
-    const bytes = (await download(client, url, { onProgress }))?.bytes;
+    const bytes = (await download(client, url))?.bytes;
     if (!bytes) return undefined;
     const { resources, results } = parseFile(url, bytes);
     if (!hasErrors(results) && (resources.length > 0 || !isRequired)) return bytes;
@@ -80,13 +76,13 @@ export function fetcher(store: Store, env: Env, client: Client, progress: Progre
       return undefined;
     }
     if (missing.type !== "release" && store.has(missing.folder)) {
-      progress.done(`${missing.folder} is in the store already`);
+      announce(`${missing.folder} is in the store already`);
       return undefined;
     }
     const [address] = OPERATORS.flatMap((operator) => operator.addressOf(missing) ?? []);
     if (!address) throw new TypeError(`no operator publishes ${JSON.stringify(missing)}`);
     const version = await versionOf(address);
-    if (store.has(address.folderOf(version))) progress.done(`${address.folderOf(version)} is in the store already`);
+    if (store.has(address.folderOf(version))) announce(`${address.folderOf(version)} is in the store already`);
     else await fetchFolder(address, version);
     return version;
   };

@@ -23,14 +23,15 @@ export async function publishedTags(client: Client, env: Env, repository: string
   const token = env.GITHUB_TOKEN?.trim();
   if (token && !/^[ -~]+$/.test(token))
     throw fetchFailure(api, "GITHUB_TOKEN holds a line break or another character that no token has; set it again");
-  const credentials = token ? { trusted: api, authorization: `Bearer ${token}` } : undefined;
-  const options = { credentials, accept: "application/vnd.github+json" };
+  const headers = { accept: "application/vnd.github+json" };
   const releases: Json[] = [];
   let url: string | undefined = `${api}/repos/${repository}/releases?per_page=100`;
   for (let pages = 0; url; pages++) {
     if (pages === MAX_PAGES)
       throw fetchFailure(url, `the list of releases has more than ${MAX_PAGES} pages; name an exact version`);
-    const page: Download | undefined = await download(client, url, options);
+    // The link to a further page may lead to another host.
+    const authorization = token && URL.parse(url)?.origin === URL.parse(api)?.origin ? `Bearer ${token}` : undefined;
+    const page: Download | undefined = await download(client, url, { headers, authorization });
     const listed: unknown = page && orUndefined(() => JSON.parse(new TextDecoder().decode(page.bytes)));
     if (!isList(listed))
       throw fetchFailure(
@@ -38,7 +39,7 @@ export async function publishedTags(client: Client, env: Env, repository: string
         `${page ? "the answer is not a list of releases" : "HTTP 404"}; check APPLY_OVERRIDES_RELEASE_API`,
       );
     releases.push(...listed);
-    url = page?.nextPage();
+    url = page?.nextPage;
   }
   return releases
     .map(asMap)

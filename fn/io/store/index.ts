@@ -1,5 +1,6 @@
 // The release store: the operator's layout, and `manifests/` for remote manifests, each named by its URL's hash.
 
+import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Failure, type ResultCode } from "../../core/result.ts";
@@ -8,10 +9,8 @@ import { type File, listFiles } from "../manifest-files.ts";
 import { destination } from "../outputs.ts";
 import { updateFile, withLock } from "../writer.ts";
 
-/** Loading node:crypto takes several milliseconds, which only a run with a checksum or a remote manifest pays. */
 export function sha256(parts: readonly (Uint8Array | string)[]): string {
-  const crypto: typeof import("node:crypto") = require("node:crypto");
-  return parts.reduce((hash, part) => hash.update(part), crypto.createHash("sha256")).digest("hex");
+  return parts.reduce((hash, part) => hash.update(part), createHash("sha256")).digest("hex");
 }
 
 export function verifyChecksum(

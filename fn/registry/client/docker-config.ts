@@ -7,7 +7,7 @@ import { asMap, asText } from "../../core/json.ts";
 import { onFile } from "../../io/files.ts";
 import { decodeLossy } from "../../io/text.ts";
 import type { Env } from "../../io/tools.ts";
-import { jsonIn } from "./answers.ts";
+import { jsonIn } from "./errors.ts";
 
 export interface Login {
   /** USER:PASSWORD in base64. */

@@ -4,18 +4,25 @@ import { createReadStream, statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { Failure } from "../../core/result.ts";
 import { fileFailure } from "../../io/files.ts";
-import { mayFetchLayerFrom } from "../../io/http/addresses.ts";
-import type { Response } from "../../io/http/client.ts";
-import { ifTooLarge, nextPageOf } from "../../io/http/index.ts";
-import { RetryableError } from "../../io/http/retry.ts";
+import { isLocal, mayFetchLayerFrom } from "../../io/http/addresses.ts";
+import { nextPageOf, type Request, type Response } from "../../io/http/client.ts";
+import { ServerError, TRIES } from "../../io/http/retry.ts";
 import { isDigest } from "../../k8s/image-reference.ts";
 import { checkedManifest, digestOf, fileHolds } from "../digests.ts";
 import { type Attachment, cosignTags, referrersTag } from "../oci/attachments.ts";
-import type { ImageSource, Meter } from "../oci/contents.ts";
-import type { Side } from "../oci/errors.ts";
+import type { ImageSource, ImageStore, Meter } from "../oci/contents.ts";
 import { type Descriptor, type ImageManifest, MANIFEST_TYPES, OCI_INDEX, parseContent } from "../oci/manifest.ts";
-import { failure, readDocument } from "./answers.ts";
-import type { Call, Connection } from "./connection.ts";
+import type { Connection } from "./connection.ts";
+import { RegistryFailure, readDocument, refusalIn, type Side } from "./errors.ts";
+
+interface Call extends Omit<Request, "authorization"> {
+  /** Relative to the repository's URL, or an address that the registry has given. */
+  readonly url: string;
+  /** What a failure is about, if that is not the whole repository. */
+  readonly subject?: string;
+  /** The answers that mean that there is no such thing. By default that is a 404 to a read. */
+  isAbsence?(response: Response): boolean;
+}
 
 const ACCEPT = { accept: MANIFEST_TYPES.join(", ") };
 const MAX_REFERRER_PAGES = 1000;
@@ -24,7 +31,7 @@ const MAX_UNSIZED_BYTES = 2 ** 30;
 /** Each registry with no referrers API says so in its own way. */
 const NO_SUCH_API = [400, 404, 405, 406, 501];
 
-export class Repository implements ImageSource {
+export class Repository implements ImageSource, ImageStore {
   /** With its host. */
   readonly name: string;
   readonly path: string;
@@ -48,8 +55,7 @@ export class Repository implements ImageSource {
 
   /** The digest of a tag or digest that is there. A HEAD counts against no quota. */
   async resolve(reference: string): Promise<string | undefined> {
-    const more = { headers: ACCEPT, subject: this.at(reference) };
-    const response = await this.#send("HEAD", `manifests/${reference}`, more);
+    const response = await this.#request({ ...this.#manifestCall(reference), method: "HEAD" }, headersOnly);
     const digest = response?.header("docker-content-digest") ?? "";
     if (!response || isDigest(digest)) return response && digest;
     // An older registry leaves the header out.
@@ -64,28 +70,32 @@ export class Repository implements ImageSource {
   async promised(digest: string): Promise<ImageManifest> {
     const manifest = await this.manifest(digest);
     if (manifest) return manifest;
-    throw this.#failure(`${this.side} names the manifest ${digest}, and then does not have it; run this again later`);
+    throw new RegistryFailure(
+      this.name,
+      this.side,
+      `names the manifest ${digest}, and then does not have it; run this again later`,
+    );
+  }
+
+  #manifestCall(reference: string): Call {
+    return { url: `manifests/${reference}`, headers: ACCEPT, subject: this.at(reference) };
   }
 
   #fetchManifest(reference: string): Promise<ImageManifest | undefined> {
-    const call = this.#call("GET", `manifests/${reference}`, { headers: ACCEPT, subject: this.at(reference) });
-    return this.connection.request(call, async (response) => {
-      const bytes = await readDocument(response, call);
+    return this.#request(this.#manifestCall(reference), async (response) => {
+      const bytes = await readDocument(response);
       const digest = isDigest(reference) ? reference : digestOf(bytes);
       const manifest = checkedManifest(digest, bytes, response.header("content-type"));
-      if (!manifest)
-        throw failure(
-          call,
-          `${this.side} answers with something else than this manifest; check that the host is a registry, and for a proxy's login page`,
-        );
+      const advice = "check that the host is a registry, and for a proxy's login page";
+      if (!manifest) throw new ServerError(`answers with something else than this manifest; ${advice}`);
       this.manifests.set(digest, manifest);
       return manifest;
     });
   }
 
   async putManifest(reference: string, mediaType: string, bytes: Uint8Array): Promise<void> {
-    const more = { headers: { "content-type": mediaType }, body: () => bytes, subject: this.at(reference) };
-    await this.#send("PUT", `manifests/${reference}`, more);
+    const headers = { "content-type": mediaType };
+    await this.#request({ ...this.#manifestCall(reference), method: "PUT", headers, body: () => bytes }, headersOnly);
   }
 
   async holds({ digest }: Descriptor): Promise<boolean> {
@@ -95,45 +105,37 @@ export class Repository implements ImageSource {
 
   /** Undefined if the blob is not there. */
   async sizeOf(digest: string): Promise<number | undefined> {
-    const response = await this.#send("HEAD", `blobs/${digest}`);
+    const response = await this.#request({ method: "HEAD", url: `blobs/${digest}` }, headersOnly);
     return response && Number(response.header("content-length") ?? 0);
   }
 
   /** A foreign layer that the registry lacks is taken from its own addresses. */
   async download({ digest, size, urls }: Descriptor, file: string, meter: Meter): Promise<void> {
-    const save = async ({ chunks, header }: Response) => {
-      const onDisk = <Value>(step: Promise<Value>) => step.catch((error) => Promise.reject(fileFailure(file, error)));
-      const handle = await onDisk(open(file, "w"));
-      try {
-        for await (const chunk of chunks(size ?? Number(header("content-length") ?? MAX_UNSIZED_BYTES))) {
-          await onDisk(handle.writeFile(chunk));
-          meter(chunk.length);
-        }
-      } finally {
-        await handle.close();
+    const tooLarge = `sends more bytes than the layer ${digest} has; tell those who run it`;
+    const onDisk = <Value>(step: Promise<Value>) => step.catch((error) => Promise.reject(fileFailure(file, error)));
+    async function save({ chunks, header }: Response): Promise<true> {
+      await using handle = await onDisk(open(file, "w"));
+      for await (const chunk of chunks(size ?? Number(header("content-length") ?? MAX_UNSIZED_BYTES), tooLarge)) {
+        await onDisk(handle.writeFile(chunk));
+        meter(chunk.length);
       }
       if (await fileHolds(file, digest)) return true;
-      throw new RetryableError(`${this.side} sends other bytes than those of the layer ${digest}`);
-    };
-    const tooLarge = () =>
-      this.#failure(`${this.side} sends more bytes than the layer ${digest} has; tell those who run it`);
+      throw new ServerError(`sends other bytes than those of the layer ${digest}`, TRIES);
+    }
     const mayFetch = (url: string | URL) => mayFetchLayerFrom(String(url), this.connection.host);
-    const foreign = (urls ?? []).filter(mayFetch).map((url) => this.#call("GET", url, { mayRedirectTo: mayFetch }));
-    for (const call of [this.#call("GET", `blobs/${digest}`), ...foreign])
-      if (await this.connection.request(call, (response) => save(response).catch(ifTooLarge(tooLarge)))) return;
-    throw new Failure(
-      "image-missing",
-      `${this.name}: ${this.side} lacks the layer ${digest}; tell those who publish the image`,
-    );
+    const foreign = (urls ?? []).filter(mayFetch).map((url) => ({ url, mayRedirectTo: mayFetch }));
+    for (const call of [{ url: `blobs/${digest}` }, ...foreign]) if (await this.#request(call, save)) return;
+    const advice = "tell those who publish the image";
+    throw new Failure("image-missing", `${this.name}: ${this.side} lacks the layer ${digest}; ${advice}`);
   }
 
   /** crane takes a manifest that is there for complete, so it cannot restore a lost layer. */
   async upload({ digest }: Descriptor, file: string): Promise<void> {
-    const started = await this.#send("POST", "blobs/uploads/");
+    const started = await this.#request({ method: "POST", url: "blobs/uploads/" }, headersOnly);
     const location = started?.header("location") ?? "";
     const url = `${location}${location.includes("?") ? "&" : "?"}digest=${digest}`;
     const headers = { "content-type": "application/octet-stream", "content-length": String(statSync(file).size) };
-    await this.#send("PUT", url, { headers, body: () => createReadStream(file) });
+    await this.#request({ method: "PUT", url, headers, body: () => createReadStream(file) }, headersOnly);
   }
 
   async attachmentsOf(subject: string): Promise<Attachment[]> {
@@ -157,22 +159,25 @@ export class Repository implements ImageSource {
       if (status === 404 && header("content-type")?.startsWith("text/plain")) this.connection.lacksReferrersApi = true;
       return NO_SUCH_API.includes(status);
     };
-    const broken = (how: string) => this.#failure(`${this.side} sends a list of referrers that ${how}`);
     const referrers: Descriptor[] = [];
     const asked = new Set<string>();
+    async function readPage(response: Response) {
+      const content = parseContent(await readDocument(response));
+      if (content?.manifests === undefined && content?.mediaType !== OCI_INDEX)
+        throw new ServerError("sends a list of referrers that is no OCI index");
+      const next = nextPageOf(response);
+      if (next && (asked.has(next) || asked.size === MAX_REFERRER_PAGES))
+        throw new ServerError("sends a list of referrers that never ends");
+      referrers.push(...(content.manifests ?? []));
+      return { next };
+    }
     for (let url: string | undefined = `referrers/${subject}`; url; ) {
-      if (asked.has(url) || asked.size === MAX_REFERRER_PAGES) throw broken("never ends");
       const isAbsence = asked.size === 0 ? lacksApi : () => false;
       asked.add(url);
-      const call = this.#call("GET", url, { headers: { accept: OCI_INDEX }, isAbsence });
-      const page = await this.connection.request(call, async (response) => {
-        const content = parseContent(await readDocument(response, call));
-        if (content?.manifests === undefined && content?.mediaType !== OCI_INDEX) throw broken("is no OCI index");
-        return { listed: content.manifests ?? [], next: nextPageOf(response, (reason) => this.#failure(reason)) };
-      });
+      const call: Call = { url, headers: { accept: OCI_INDEX }, isAbsence };
+      const page = await this.#request(call, readPage);
       if (!page) return undefined;
-      referrers.push(...page.listed);
-      url = page.next?.href;
+      url = page.next;
     }
     return referrers;
   }
@@ -182,19 +187,44 @@ export class Repository implements ImageSource {
     return (digest && (await this.promised(digest)).content.manifests) || [];
   }
 
-  #failure(message: string): Failure {
-    return failure({ subject: this.name }, message);
+  /** A token from before the repository was made may give no right to it. */
+  forgetTokens(): Promise<void> {
+    return this.connection.run(this.name, this.side, async ({ granted }) => granted.clear());
   }
 
-  /** A request of whose answer only the headers count. */
-  #send(method: Call["method"], url: string, more?: Partial<Call>): Promise<Response | undefined> {
-    return this.connection.request(this.#call(method, url, more), async (response) => {
-      response.discard();
-      return response;
+  /** The flags that crane needs to reach it. Throws a Failure if crane must not try. */
+  craneFlags(): Promise<string[]> {
+    return this.connection.run(this.name, this.side, async (logins) => {
+      await logins.checkSafeForCrane(this.path);
+      return logins.root.protocol === "http:" && !isLocal(this.connection.host) ? ["--insecure"] : [];
     });
   }
 
-  #call(method: Call["method"], url: string, more: Partial<Call> = {}): Call {
-    return { method, url, path: this.path, subject: this.name, side: this.side, ...more };
+  /** What `read` makes of a good answer; undefined for an absence. An error while reading starts the call again. */
+  #request<Value>(call: Call, read: (response: Response) => Promise<Value>): Promise<Value | undefined> {
+    const { connection, path } = this;
+    const isWrite = call.method === "POST" || call.method === "PUT";
+    const { isAbsence = ({ status }: Response) => status === 404 && !isWrite } = call;
+    async function send(url: URL, authorization: string | undefined): Promise<Response> {
+      const response = await connection.client.send(url, { ...call, authorization });
+      if (call.method !== "HEAD" || response.status < 300 || isAbsence(response)) return response;
+      // Only the answer to a GET has the reason. Some stores also refuse a HEAD for an address that they signed for a GET.
+      response.discard();
+      return connection.client.send(url, { ...call, method: "GET", authorization });
+    }
+    return connection.run(call.subject ?? this.name, this.side, async (logins) => {
+      const url = URL.parse(call.url, `${logins.root}${path}/`);
+      if (!url) throw new ServerError("names an address that is no URL");
+      const response = await logins.authorized(url, { path, isWrite }, send);
+      if (response.header("ratelimit-remaining") !== undefined) connection.countsPulls = true;
+      if (response.status < 300) return read(response);
+      if (isAbsence(response)) return void response.discard();
+      throw await refusalIn(response, isWrite);
+    });
   }
+}
+
+async function headersOnly(response: Response): Promise<Response> {
+  response.discard();
+  return response;
 }

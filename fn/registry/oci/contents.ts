@@ -14,7 +14,7 @@ export interface ImageStore {
 export type Meter = (bytes: number) => void;
 
 /** Where `copy` takes an image from. */
-export interface ImageSource extends ImageStore {
+export interface ImageSource extends Pick<ImageStore, "manifest"> {
   /** Those that are directly about this manifest. */
   attachmentsOf(subject: string): Promise<Attachment[]>;
   /** Writes a blob into a file. Throws a Failure unless that then has the blob's digest. */
@@ -28,7 +28,7 @@ export interface ImagePart {
   readonly owner: Descriptor;
 }
 
-export interface Contents {
+interface Contents {
   readonly manifests: ImageManifest[];
   readonly lostManifests: ImagePart[];
   readonly blobs: ImagePart[];

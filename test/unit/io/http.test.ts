@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { isLocal, isSafeRealm, mayFetchLayerFrom } from "../../../fn/io/http/addresses.ts";
 import { proxyFor } from "../../../fn/io/http/proxy.ts";
 import { trustedCertificates } from "../../../fn/io/http/trust.ts";
-import { challengeIn } from "../../../fn/registry/oci/challenge.ts";
+import { challengeIn } from "../../../fn/registry/client/tokens.ts";
 import { folder } from "../../support/command.ts";
 
 test.each([
