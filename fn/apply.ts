@@ -6,14 +6,14 @@ import { checkRelations } from "./checks/relations/index.ts";
 import { isConfig } from "./configs.ts";
 import { isEmpty } from "./core/json.ts";
 import { attempt, errorResult, hasErrors, type Result } from "./core/result.ts";
+import { Context } from "./engine/context.ts";
 import { Draft } from "./engine/draft.ts";
 import { finalResults } from "./engine/final-results.ts";
 import { addLoaded } from "./engine/load/add-loaded.ts";
-import { type Library, type LoadPlan, listedSources, type Missing } from "./engine/load/library.ts";
+import type { Library, Missing } from "./engine/load/library.ts";
 import { readSources } from "./engine/load/read-sources.ts";
 import { earlierOutput, withSuccessors } from "./engine/load/regenerate.ts";
 import { actionOf, type History, type Outcome, tally } from "./engine/outcome.ts";
-import { Workspace } from "./engine/workspace.ts";
 import { findImages } from "./images/find/index.ts";
 import { Mirrors } from "./images/mirrors.ts";
 import { cameLaterTest, registryOfAll } from "./images/run-rules.ts";
@@ -150,15 +150,15 @@ function finishOutput(run: Run, configs: readonly Config[], { skipsChecks }: App
   const conventions = conventionsFor(undefined);
   const last = configs.at(-1);
   if (summing) {
-    const workspace = new Workspace(summing, resources, conventions);
-    setChecksums(workspace);
-    for (const result of workspace.results) run.results.push(result);
+    const context = new Context(summing, resources, conventions);
+    setChecksums(context);
+    for (const result of context.results) run.results.push(result);
   } else if (last) {
     const input = () => run.drafts.flatMap(({ before }) => before ?? []).filter(run.isOverridable);
-    const workspace = new Workspace(last, resources, conventions);
-    renewChecksums(workspace, input);
+    const context = new Context(last, resources, conventions);
+    renewChecksums(context, input);
     if (configs.some(({ kind }) => kind === "Overrides") && configs.every(({ spec }) => spec.checksums !== false))
-      followChartChecksums(workspace);
+      followChartChecksums(context);
   }
   // `allow` says where images may stay, so beside it a mirror has nothing to add.
   const mirroring = skipsChecks ? [] : configs.filter(({ spec }) => spec.registry?.mirrors?.["*"]).slice(-1);
@@ -167,10 +167,10 @@ function finishOutput(run: Run, configs: readonly Config[], { skipsChecks }: App
   const registry = registryOfAll(configs);
   const search = findImages({ resources, conventions }, registry);
   for (const config of judges) {
-    const workspace = new Workspace(config, resources, conventions);
-    if (guards.length > 0) checkAllowed(search, workspace);
-    else checkMirrored(search, new Mirrors(registry), cameLaterTest(resources, run.mirrored), workspace);
-    for (const result of workspace.results) run.results.push(result);
+    const context = new Context(config, resources, conventions);
+    if (guards.length > 0) checkAllowed(search, context);
+    else checkMirrored(search, new Mirrors(registry), cameLaterTest(resources, run.mirrored), context);
+    for (const result of context.results) run.results.push(result);
   }
 }
 
@@ -186,56 +186,43 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
   );
 
   const installed = [...earlier].map((draft) => markOf(draft)?.version).find((version) => version !== undefined);
-  const plan = operator?.plan({ config, library, given: [...given], installed }) ?? planOverrides(config);
-  const read = readSources(plan, config, library);
-  run.results.push(...plan.results, ...read.results);
-  run.missing.push(...plan.missing, ...read.missing);
-  if (hasErrors(plan.results) || hasErrors(read.results)) return false;
+  const context = new Context(config, [...given], conventionsFor(config));
+  const plan = operator?.plan(context, library, installed) ?? {};
+  const { loaded, localCrds, missing } = readSources(context, plan, library);
+  const ofLoading = context.results.splice(0);
+  run.results.push(...ofLoading);
+  run.missing.push(...missing);
+  if (hasErrors(ofLoading)) return false;
   if (plan.title) run.titles.push(plan.title);
 
-  const workspace = new Workspace(config, [...given], conventionsFor(config));
-  workspace.removedEarlier = run.drafts.filter(({ isRemoved }) => isRemoved);
-  workspace.earlier = [...run.applied];
+  context.journal.removedEarlier = run.drafts.filter(({ isRemoved }) => isRemoved);
+  context.earlier = [...run.applied];
   run.applied.push(config);
-  run.crds.unshift(...read.localCrds);
-  workspace.otherCrds = [...run.drafts.filter((draft) => !earlier.has(draft) && isCrd(draft)), ...run.crds];
-  plan.prepare?.(workspace);
-  addLoaded(
-    workspace,
-    read.loaded,
-    rest.filter((draft) => !given.has(draft)),
-    { owner: config.owner, version: plan.version },
-  );
-  workspace.takeOriginals();
+  run.crds.unshift(...localCrds);
+  context.otherCrds = [...run.drafts.filter((draft) => !earlier.has(draft) && isCrd(draft)), ...run.crds];
+  const others = rest.filter((draft) => !given.has(draft));
+  addLoaded(context, plan.adapt?.(loaded) ?? loaded, others, { owner: config.owner, version: plan.version });
+  context.journal.takeOriginals(context.resources);
   const ofOperators = OPERATORS.flatMap(({ transforms }) => transforms(config));
-  runTransforms(workspace, ofOperators);
+  runTransforms(context, ofOperators);
   // What is left of an invalid spec would fail the checks only because parts are missing.
   if (!skipsChecks && config.invalidSections.size === 0) {
     for (const { sections, run: check } of CHECKS)
-      if (sections.length === 0 || sections.some((section) => config.spec[section])) check(config.spec, workspace);
-    for (const check of operator?.checks(config) ?? []) check(workspace);
-    for (const check of workspace.laterChecks) check();
+      if (sections.length === 0 || sections.some((section) => config.spec[section])) check(config.spec, context);
+    for (const check of operator?.checks(config) ?? []) check(context);
+    context.runLaterChecks();
   }
-  workspace.forgetNames();
-  run.drafts = withSuccessors(run.drafts, [...earlier], workspace, config);
+  context.forgetNames();
+  run.drafts = withSuccessors(run.drafts, [...earlier], context);
   if (config.spec.registry?.mirrors?.["*"]) for (const draft of run.drafts) run.mirrored.set(draft, draft.current);
   // What is left of an invalid spec may look pointless only because parts are missing, and with no base so does every entry.
-  const lacksBase = plan.results.find(({ code }) => code === "no-base");
+  const lacksBase = ofLoading.find(({ code }) => code === "no-base");
   if (lacksBase && !run.drafts.some(({ changes }) => changes.some(({ cause }) => cause.config === config.owner)))
     run.results[run.results.indexOf(lacksBase)] = { ...lacksBase, level: "hazard" };
   const isConsequence = ({ code, severity }: Result) =>
     code === "no-effect"
       ? lacksBase || config.invalidSections.size > 0
       : lacksBase && code === "unmatched" && severity === "warning";
-  for (const result of workspace.results) if (!isConsequence(result)) run.results.push(result);
+  for (const result of context.results) if (!isConsequence(result)) run.results.push(result);
   return config.invalidSections.size === 0;
-}
-
-function planOverrides(config: Config): LoadPlan {
-  return {
-    sources: listedSources(config, "additionalManifests", undefined),
-    missing: [],
-    results: [],
-    adapt: (loaded) => [...loaded],
-  };
 }

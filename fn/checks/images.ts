@@ -30,7 +30,8 @@ export const imageChecks: Check = {
       const message = "an empty list checks nothing, so every image would pass; list your registries, or drop it";
       context.report("stop", "no-effect", message, ["registry", "allow"]);
     }
-    const leavesSome = registry.default && (registry.scope ?? context.conventions.imageScope) === "containers";
+    const leavesSome =
+      registry.default && (registry.scope ? registry.scope === "containers" : context.conventions.keepsOperatorResults);
     if (leavesSome) warnOfLeftBehind(registry, listedSites(findImages(context, registryInRun(context))), context);
     if (!registry.patchServiceAccounts) checkPullSecrets(registry, context);
   },

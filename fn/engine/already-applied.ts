@@ -1,7 +1,7 @@
 // Why an entry may have found nothing, other than a typo.
 
 import type { Resource } from "../kio/resource.ts";
-import type { Journal } from "./context.ts";
+import type { Journal } from "./journal.ts";
 
 export type Evidence =
   | "none"

@@ -61,3 +61,8 @@ export class Draft implements Resource {
     return this.current.locate(path, offset);
   }
 }
+
+export function asDraft(resource: Resource): Draft {
+  if (resource instanceof Draft) return resource;
+  throw new TypeError("a transform wrote to a resource that is not from its context");
+}

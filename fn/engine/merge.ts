@@ -1,8 +1,9 @@
 // The merge rules that several transforms share. Each writes through the context.
 
-import { asList, asMap, isEmpty, type JsonMap, mergeKeys, type Path } from "../core/json.ts";
+import { asList, asMap, isEmpty, type JsonMap, keysOfBoth, mergeKeys, type Path } from "../core/json.ts";
 import { type KeyedList, type MergeMode, mergeEntry } from "../k8s/merge/pod-merge.ts";
 import { type Container, podMapOf, type Workload } from "../k8s/workloads.ts";
+import { keepBookkeeping } from "../kio/bookkeeping.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Context } from "./context.ts";
 
@@ -28,6 +29,12 @@ export function mergeMap(
   } else {
     for (const [key, value] of entries) context.set(target, [...path, key], value, [...cause, key]);
   }
+}
+
+/** Replaces all of a resource, but for the annotations by which hosts track it. */
+export function replaceContent(context: Context, target: Resource, content: JsonMap, cause: Path): void {
+  for (const key of keysOfBoth(target.get([]), content))
+    context.set(target, [key], key === "metadata" ? keepBookkeeping(target, content[key]) : content[key], cause);
 }
 
 /** Merges an entry into a list of the pod or container at `owner`, by the rules of k8s/merge/pod-merge.ts. */

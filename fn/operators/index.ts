@@ -30,8 +30,6 @@ export function operatorOf(config: Config): Operator | undefined {
 }
 
 const NO_CONVENTIONS: Conventions = {
-  imageScope: "all",
-  warnsOfNameVariable: false,
   keepsOperatorResults: false,
   isImageCache: () => false,
   imageLeader: () => undefined,

@@ -6,16 +6,6 @@ import type { Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
 import type { ConfigKind, Sections } from "../spec/schema/index.ts";
 
-/** What a config finds when it decides what to load. */
-export interface Situation {
-  readonly config: Config;
-  readonly library: Library;
-  /** The resources in the config's scope that it did not load itself. */
-  readonly given: readonly Resource[];
-  /** The version that an earlier run loaded. */
-  readonly installed: string | undefined;
-}
-
 /** Where a folder of the store comes from: the files of one GitHub release. */
 export interface ReleaseAddress {
   /** `OWNER/NAME` on GitHub. */
@@ -44,7 +34,8 @@ export interface Operator {
   checks(config: Config): readonly ((context: Context) => void)[];
   /** Whether a given resource is the business of one of its configs. */
   isInScope(resource: Resource, config: Config): boolean;
-  plan(situation: Situation): LoadPlan;
+  /** Decides what one of its configs loads. `installed` is the version that an earlier run loaded. */
+  plan(context: Context, library: Library, installed: string | undefined): LoadPlan;
   /** What `fetch` gets for one of its configs. `sources` is given the exact version of `release`. */
   planFetch(config: Config, library: Library): { release?: Release; sources(version: string | undefined): Source[] };
   /** Undefined if the release or folder is not this operator's. */

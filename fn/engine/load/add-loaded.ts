@@ -8,42 +8,58 @@ import { isNamespace } from "../../k8s/kinds.ts";
 import { hasName, VERSION_LABEL } from "../../k8s/names.ts";
 import { checkType } from "../../k8s/types/check-types.ts";
 import type { Type } from "../../k8s/types/index.ts";
-import { keepBookkeeping, type Mark, withMark } from "../../kio/bookkeeping.ts";
-import type { Manifest } from "../../kio/resource.ts";
-import type { Draft } from "../draft.ts";
+import { type Mark, withMark } from "../../kio/bookkeeping.ts";
+import type { Manifest, Resource } from "../../kio/resource.ts";
+import type { Context } from "../context.ts";
+import { replaceContent } from "../merge.ts";
 import { fitToType, reportViolation } from "../type-check.ts";
-import type { Workspace } from "../workspace.ts";
 import { isAdditional, type Loaded } from "./library.ts";
 
 /** `others` are the resources outside the config's scope: a loaded copy of one of them is left out. */
-export function addLoaded(workspace: Workspace, loaded: readonly Loaded[], others: readonly Draft[], mark: Mark): void {
+export function addLoaded(context: Context, loaded: readonly Loaded[], others: readonly Resource[], mark: Mark): void {
   if (loaded.length === 0) return;
-  const bundle = new Bundle([
-    ...loaded.map(({ manifest }) => manifest),
-    ...workspace.resources,
-    ...workspace.otherCrds,
-  ]);
-  const given = new Map(workspace.resources.map((draft) => [bundle.identityOf(draft), draft]));
-  const taken = new Set(others.map((draft) => bundle.identityOf(draft)));
+  const bundle = new Bundle([...loaded.map(({ manifest }) => manifest), ...context.resources, ...context.otherCrds]);
+  const given = new Map(context.resources.map((resource) => [bundle.identityOf(resource), resource]));
+  const taken = new Set(others.map((resource) => bundle.identityOf(resource)));
   const yielded: Loaded[] = [];
-  for (const source of loaded) {
+  for (const source of laterStays(context, loaded, bundle)) {
     const { cause } = source;
     const existing = hasName(source.manifest) ? given.get(bundle.identityOf(source.manifest)) : undefined;
-    const inline = getIn(workspace.config.spec as Json, [...cause, "inline"]) ? [...cause, "inline"] : undefined;
+    const inline = getIn(context.config.spec as Json, [...cause, "inline"]) ? [...cause, "inline"] : undefined;
     const manifest = inline
-      ? checkInline(workspace, source.manifest, bundle.typeOf(source.manifest.ref), existing, inline)
+      ? checkInline(context, source.manifest, bundle.typeOf(source.manifest.ref), existing, inline)
       : source.manifest;
-    const addition = { manifest, cause };
-    let written: Draft | undefined;
-    if (existing && isAdditional(addition)) written = replaceInPlace(workspace, existing, addition);
-    else if (existing && isNamespace(existing)) mergeNamespace(workspace, existing, addition);
-    else if (existing || taken.has(bundle.identityOf(manifest))) yielded.push(addition);
-    else written = workspace.load(withMark(manifest, mark), cause);
-    if (written && inline) workspace.inline.set(written, inline);
+    let written: Resource | undefined;
+    if (existing && isAdditional(source)) {
+      replaceContent(context, existing, asMap(manifest.get([])), cause);
+      written = existing;
+    } else if (existing && isNamespace(existing)) mergeNamespace(context, existing, manifest, cause);
+    else if (existing || taken.has(bundle.identityOf(manifest))) yielded.push(source);
+    else written = context.load(withMark(manifest, mark), cause);
+    if (written && inline) context.journal.inline.set(written, inline);
   }
-  const names = listSome(yielded.map(({ manifest }) => describeRef(manifest.ref)));
-  const message = `the input's own copy stays in place of the loaded one: ${names}`;
-  if (yielded[0]) workspace.report("info", "replaced", message, yielded[0].cause);
+  reportReplaced(context, "the input's own copy stays in place of the loaded one", yielded);
+}
+
+/** Of two with one identity the later stays, in the place of the earlier, so that CRDs and Namespaces stay early. */
+function laterStays(context: Context, loaded: readonly Loaded[], bundle: Bundle): Iterable<Loaded> {
+  const byIdentity = new Map<unknown, Loaded>();
+  const replaced: Loaded[] = [];
+  for (const addition of loaded) {
+    const identity = hasName(addition.manifest) ? bundle.identityOf(addition.manifest) : addition;
+    const earlier = byIdentity.get(identity)?.manifest;
+    // An ingress's own Namespace always lands on the component's; that is no news.
+    const isExpected = isNamespace(addition.manifest) && !isAdditional(addition);
+    if (earlier && !isExpected && !earlier.equals(addition.manifest)) replaced.push(addition);
+    byIdentity.set(identity, addition);
+  }
+  reportReplaced(context, "loaded twice with different content, and the later stays", replaced);
+  return byIdentity.values();
+}
+
+function reportReplaced(context: Context, what: string, loaded: readonly Loaded[]): void {
+  const names = listSome(loaded.map(({ manifest }) => describeRef(manifest.ref)));
+  if (loaded[0]) context.report("info", "replaced", `${what}: ${names}`, loaded[0].cause);
 }
 
 /**
@@ -52,37 +68,29 @@ export function addLoaded(workspace: Workspace, loaded: readonly Loaded[], other
  * What the API server would refuse is judged once the config has done its work.
  */
 function checkInline(
-  workspace: Workspace,
+  context: Context,
   manifest: Manifest,
   type: Type | undefined,
-  replaced: Draft | undefined,
+  replaced: Resource | undefined,
   cause: Path,
 ): Manifest {
   const written = asMap(manifest.get([]));
-  const value = fitToType(workspace.config, written, type, cause);
+  const value = fitToType(context.config, written, type, cause);
   const violations = type
     ? checkType(value, type, replaced?.get([]))
     : checkType(child(value, "metadata") ?? null, "V1ObjectMeta", replaced?.get(["metadata"]), ["metadata"]);
   for (const violation of violations)
-    reportViolation(workspace, violation, [...cause, ...violation.path], undefined, workspace.config.strict);
+    reportViolation(context, violation, [...cause, ...violation.path], undefined, context.config.strict);
   const refitted = Object.keys(written).filter((key) => !equal(child(value, key), written[key]));
   return refitted.reduce((result, key) => result.with([key], child(value, key)), manifest);
 }
 
-function replaceInPlace(workspace: Workspace, existing: Draft, { manifest, cause }: Loaded): Draft {
-  for (const key of new Set([...existing.keys(), ...manifest.keys()])) {
-    const value = manifest.get([key]);
-    workspace.set(existing, [key], key === "metadata" ? keepBookkeeping(existing, value) : value, cause);
-  }
-  return existing;
-}
-
 /** The given values win, but for the version label, which would go stale at the next upgrade. */
-function mergeNamespace(workspace: Workspace, existing: Draft, { manifest, cause }: Loaded): void {
+function mergeNamespace(context: Context, existing: Resource, manifest: Manifest, cause: Path): void {
   for (const map of ["labels", "annotations"]) {
     for (const [key, value] of Object.entries(asMap(manifest.get(["metadata", map])))) {
       const path = ["metadata", map, key];
-      if (key === VERSION_LABEL || existing.get(path) === undefined) workspace.set(existing, path, value, cause);
+      if (key === VERSION_LABEL || existing.get(path) === undefined) context.set(existing, path, value, cause);
     }
   }
 }

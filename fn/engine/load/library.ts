@@ -3,7 +3,6 @@ import type { JsonMap, Path } from "../../core/json.ts";
 import { Failure, type Result } from "../../core/result.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
-import type { Context } from "../context.ts";
 
 /** Something to load, and the place in the spec that asks for it. */
 export type Source = { readonly cause: Path } & (
@@ -40,18 +39,15 @@ export interface Library {
   fetchCommand(config: Config): string;
 }
 
-/** What one config loads. */
+/** What a config loads before its `additionalManifests`. */
 export interface LoadPlan {
   readonly version?: string;
-  readonly sources: readonly (Source | InlineSource)[];
-  readonly missing: readonly Missing[];
-  readonly results: readonly Result[];
+  readonly sources?: readonly (Source | InlineSource)[];
+  readonly missing?: Release;
   /** For the summary: the product and its version. */
   readonly title?: string;
-  /** Fits the given resources to the config, before anything is loaded beside them. */
-  prepare?(context: Context): void;
-  /** Fits everything that was loaded to the config. */
-  adapt(loaded: readonly Loaded[], results: Result[]): Loaded[];
+  /** Fits the given resources, and all that was loaded, to the config. */
+  adapt?(loaded: readonly Loaded[]): readonly Loaded[];
 }
 
 export interface Loaded {

@@ -1,89 +1,55 @@
-// Reads the sources of a plan through the library, into one list with no resource twice.
+// Reads what a config loads through the library.
 
-import type { Path } from "../../core/json.ts";
-import { describeRef, errorResult, type Result, resultAt } from "../../core/result.ts";
-import { listSome } from "../../core/suggest.ts";
-import { Bundle } from "../../k8s/bundle.ts";
-import { isCrd, isNamespace } from "../../k8s/kinds.ts";
-import { hasName } from "../../k8s/names.ts";
+import { hasErrors } from "../../core/result.ts";
+import { isCrd } from "../../k8s/kinds.ts";
 import { isHostFile, isLocalConfig, withHostAnnotations } from "../../kio/bookkeeping.ts";
-import { groupOf, Manifest, type Resource } from "../../kio/resource.ts";
+import { groupOf, Manifest } from "../../kio/resource.ts";
 import { withoutSecrets } from "../../redaction/credentials.ts";
-import type { Config } from "../../spec/config.ts";
 import { OVERRIDES_GROUP } from "../../spec/schema/index.ts";
+import type { Context } from "../context.ts";
 import {
   checkVersionIsFilled,
-  isAdditional,
+  type InlineSource,
   type Library,
   type Loaded,
   type LoadPlan,
+  listedSources,
   type Missing,
   type Source,
 } from "./library.ts";
 
-export function readSources(
-  plan: LoadPlan,
-  config: Config,
-  library: Library,
-): { loaded: Loaded[]; results: Result[]; missing: Missing[]; localCrds: Manifest[] } {
-  const results: Result[] = [];
-  const missing: Missing[] = [];
+/** `localCrds` are `local-config`: they are not loaded, and still give the types of custom resources. */
+export function readSources(context: Context, plan: LoadPlan, library: Library) {
+  const { config } = context;
+  const loaded: Loaded[] = [];
   const localCrds: Manifest[] = [];
-  function loadable(resources: readonly Manifest[], cause: Path): Loaded[] {
-    localCrds.push(...resources.filter((manifest) => isCrd(manifest) && isLocalConfig(manifest)));
-    for (const { ref } of resources.filter(isOverridesConfig)) {
-      const message = `holds the config ${ref.name}, which is neither applied nor printed from here; run it as a config of its own, with -c or as one more transformer`;
-      results.push(resultAt("stop", "no-effect", message, { cause: config.causeAt(cause) }));
-    }
-    return resources
-      .filter((manifest) => !isHostFile(manifest) && !isLocalConfig(manifest) && !isOverridesConfig(manifest))
-      .map((manifest) => ({ manifest: withHostAnnotations(manifest, {}), cause }));
-  }
-  const all = plan.sources.flatMap((source) => {
+  const missing: Missing[] = plan.missing ? [plan.missing] : [];
+
+  function read(source: Source | InlineSource): readonly Manifest[] {
     const cause = config.causeAt(source.cause);
-    if (source.type === "inline")
-      return loadable([Manifest.of(source.resource, cause.origin ?? { file: config.owner })], source.cause);
+    if (source.type === "inline") return [Manifest.of(source.resource, cause.origin ?? { file: config.owner })];
     checkVersionIsFilled(source, config);
-    const read = library.read(source, config);
-    if (!read) {
-      missing.push(source);
-      const pinned = plan.version && !config.spec.version ? ` --set version=${plan.version}` : "";
-      const message = `the release store lacks ${describeSource(source)}; run: ${library.fetchCommand(config)}${pinned}`;
-      results.push(errorResult("not-in-store", message, { cause }));
-      return [];
+    const found = library.read(source, config);
+    context.results.push(...(found?.results ?? []).map((result) => ({ cause, ...result })));
+    if (found) return found.resources;
+    missing.push(source);
+    const name = source.type === "store" ? source.folder : withoutSecrets(source.url);
+    const pinned = plan.version && !config.spec.version ? ` --set version=${plan.version}` : "";
+    const message = `the release store lacks ${name}; run: ${library.fetchCommand(config)}${pinned}`;
+    context.report("error", "not-in-store", message, source.cause);
+    return [];
+  }
+
+  const sources = [...(plan.sources ?? []), ...listedSources(config, "additionalManifests", plan.version)];
+  for (const source of hasErrors(context.results) ? [] : sources) {
+    for (const manifest of read(source)) {
+      if (groupOf(manifest) === OVERRIDES_GROUP) {
+        const message = `holds the config ${manifest.ref.name}, which is neither applied nor printed from here; run it as a config of its own, with -c or as one more transformer`;
+        context.report("stop", "no-effect", message, source.cause);
+      } else if (!isHostFile(manifest) && !isLocalConfig(manifest)) {
+        loaded.push({ manifest: withHostAnnotations(manifest, {}), cause: source.cause });
+      } else if (isCrd(manifest)) localCrds.push(manifest);
     }
-    results.push(...read.results.map((result) => ({ cause, ...result })));
-    return loadable(read.resources, source.cause);
-  });
-  return { loaded: laterStays(plan.adapt(all, results), config, results), results, missing, localCrds };
-}
-
-function isOverridesConfig(resource: Resource): boolean {
-  return groupOf(resource) === OVERRIDES_GROUP;
-}
-
-function describeSource(source: Source): string {
-  return source.type === "store" ? source.folder : withoutSecrets(source.url);
-}
-
-/** Of two with one identity the later stays, in the place of the earlier, so that CRDs and Namespaces stay early. */
-function laterStays(loaded: readonly Loaded[], config: Config, results: Result[]): Loaded[] {
-  const bundle = new Bundle(loaded.map(({ manifest }) => manifest));
-  const byIdentity = new Map<unknown, Loaded>();
-  const replaced: Loaded[] = [];
-  for (const addition of loaded) {
-    const identity = hasName(addition.manifest) ? bundle.identityOf(addition.manifest) : addition;
-    const earlier = byIdentity.get(identity)?.manifest;
-    // An ingress's own Namespace always lands on the component's; that is no news.
-    const isExpected = isNamespace(addition.manifest) && !isAdditional(addition);
-    if (earlier && !isExpected && !earlier.equals(addition.manifest)) replaced.push(addition);
-    byIdentity.set(identity, addition);
   }
-  const [first] = replaced;
-  if (first) {
-    const names = listSome(replaced.map(({ manifest }) => describeRef(manifest.ref)));
-    const message = `loaded twice with different content, and the later stays: ${names}`;
-    results.push(resultAt("info", "replaced", message, { cause: config.causeAt(first.cause) }));
-  }
-  return [...byIdentity.values()];
+  return { loaded, localCrds, missing };
 }

@@ -6,8 +6,8 @@ import { hostAnnotations, hostOrigin, markOf, withHostAnnotations } from "../../
 import { packageOf } from "../../kio/kpt.ts";
 import { identityOf, metadataText } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
+import type { Context } from "../context.ts";
 import type { Draft } from "../draft.ts";
-import type { Workspace } from "../workspace.ts";
 
 /** The config's own earlier output. That of a kpt subpackage is not, even if its config has the same name. */
 export function earlierOutput(drafts: readonly Draft[], config: Config): Draft[] {
@@ -21,13 +21,9 @@ export function earlierOutput(drafts: readonly Draft[], config: Config): Draft[]
 }
 
 /** The drafts with each earlier one replaced by its successor, or removed; new ones come last. */
-export function withSuccessors(
-  drafts: readonly Draft[],
-  earlier: readonly Draft[],
-  workspace: Workspace,
-  config: Config,
-): Draft[] {
-  const fresh = new Set(workspace.added);
+export function withSuccessors(drafts: readonly Draft[], earlier: readonly Draft[], context: Context): Draft[] {
+  const { config, journal } = context;
+  const fresh = new Set(journal.added);
   const byIdentity = new Map([...fresh].reverse().map((draft) => [identityOf(draft), draft]));
   const successors = new Map<Draft, Draft>();
   for (const old of earlier) {
@@ -38,19 +34,13 @@ export function withSuccessors(
     successors.set(old, successor);
   }
   const dropped = earlier.filter((old) => !successors.has(old));
-  for (const old of dropped) workspace.remove(old, []);
+  for (const old of dropped) context.remove(old, []);
   // Under kpt this is routine. Elsewhere it points to a base and an overlay whose configs share a name.
-  if (
-    config.kind === "Overrides" &&
-    dropped.some((old) => metadataText(old, "annotations", "kustomize.config.k8s.io/id") || !hostOrigin(old))
-  ) {
-    const names = listSome(dropped.map(({ ref }) => describeRef(ref)));
-    workspace.report(
-      "hazard",
-      "replaced",
-      `this drops what ${config.owner} made earlier and no longer makes: ${names}; if another config made it, give the two different names`,
-      [],
-    );
-  }
+  const isOutsideKpt = dropped.some(
+    (old) => metadataText(old, "annotations", "kustomize.config.k8s.io/id") || !hostOrigin(old),
+  );
+  const names = listSome(dropped.map(({ ref }) => describeRef(ref)));
+  const message = `this drops what ${config.owner} made earlier and no longer makes: ${names}; if another config made it, give the two different names`;
+  if (config.kind === "Overrides" && isOutsideKpt) context.report("hazard", "replaced", message, []);
   return [...drafts.map((draft) => successors.get(draft) ?? draft), ...fresh];
 }

@@ -119,7 +119,7 @@ export function selectWorkloads(context: Context, selector: Selector, cause: Pat
 }
 
 function describeWorkloadMiss({ workloads, journal }: Context, selector: Selector): string {
-  if (journal.removed.flatMap(templatesIn).some((workload) => selectsWorkload(selector, workload)))
+  if ([...journal.removed].flatMap(templatesIn).some((workload) => selectsWorkload(selector, workload)))
     return "names a workload that remove has dropped; keep one of the two entries";
   const candidates = workloads.map(({ kind, name, resource }) => ({ ...resource.ref, kind, name }));
   return describeMiss("workload", selector, candidates);

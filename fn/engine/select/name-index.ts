@@ -1,17 +1,18 @@
 // Finds things by name or glob without trying each, so that time grows with the entries plus the resources.
+import { groupBy } from "../../core/json.ts";
 import { isGlob, matchesGlob } from "../../k8s/names.ts";
 
 export class NameIndex<Item> {
   readonly #byName = new Map<string, Set<Item>>();
   readonly #positions = new Map<Item, number>();
-  /** The names in order, for the globs that start with a fixed text. */
-  #sorted: string[] | undefined;
+  /** For the globs that start with a fixed text of some length, the names by their start of that length. */
+  readonly #byPrefix = new Map<number, Map<string, string[]>>();
 
   /** An item may be added again under new names. It keeps its old ones, and its place in the order. */
   add(item: Item, names: readonly string[]): this {
     if (!this.#positions.has(item)) this.#positions.set(item, this.#positions.size);
     for (const name of names) {
-      if (!this.#byName.has(name)) this.#sorted = undefined;
+      if (!this.#byName.has(name)) this.#byPrefix.clear();
       this.#byName.set(name, (this.#byName.get(name) ?? new Set<Item>()).add(item));
     }
     return this;
@@ -26,19 +27,9 @@ export class NameIndex<Item> {
   }
 
   #namesFitting(glob: string): string[] {
-    this.#sorted ??= [...this.#byName.keys()].sort();
-    const prefix = glob.slice(0, glob.indexOf("*"));
-    const [start, end] = [prefix, `${prefix}\uffff`].map((bound) => firstNotBelow(this.#sorted ?? [], bound));
-    return this.#sorted.slice(start, end).filter((name) => matchesGlob(glob, name));
+    const length = glob.indexOf("*");
+    const byPrefix = this.#byPrefix.get(length) ?? groupBy(this.#byName.keys(), (name) => name.slice(0, length));
+    this.#byPrefix.set(length, byPrefix);
+    return (byPrefix.get(glob.slice(0, length)) ?? []).filter((name) => matchesGlob(glob, name));
   }
-}
-
-function firstNotBelow(sorted: readonly string[], bound: string): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((sorted[middle] ?? "") < bound) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }

@@ -51,8 +51,6 @@ function knativeConventions(config: Config | undefined): Partial<Conventions> {
   const isEventing = config.kind === "KnativeEventing";
   return {
     ...RESOURCE_CONVENTIONS,
-    imageScope: "containers",
-    warnsOfNameVariable: true,
     keepsOperatorResults: true,
     applyOwnPatch,
     scalesItself: ({ kind, names }) => isEventing && kind === "StatefulSet" && selects("kafka-*-dispatcher", ...names),

@@ -14,6 +14,7 @@ import {
 } from "../../core/json.ts";
 import { attempt, Failure, type Result } from "../../core/result.ts";
 import type { Context } from "../../engine/context.ts";
+import { replaceContent } from "../../engine/merge.ts";
 import { isOptional } from "../../engine/select/entries.ts";
 import { checkExceptions, describeResourceMiss, findResources } from "../../engine/select/index.ts";
 import { reportViolations, withoutMisspelt } from "../../engine/type-check.ts";
@@ -21,7 +22,6 @@ import { isCrd, isNamespace } from "../../k8s/kinds.ts";
 import { applyJsonPatch, applyMergePatch } from "../../k8s/merge/json-patch.ts";
 import { patchField } from "../../k8s/merge/strategic-merge.ts";
 import { checkType } from "../../k8s/types/check-types.ts";
-import { keepBookkeeping } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { guardingAccess } from "../../transforms/open-lists.ts";
 import { parseValue } from "../../yaml/embedded.ts";
@@ -98,8 +98,5 @@ function write(context: Context, resource: Resource, after: JsonMap, cause: Path
   );
   if (!reportViolations(context, violations, cause)) return;
   const valid = asMap(withoutMisspelt(after, violations));
-  guardingAccess(context, resource, cause, () => {
-    for (const key of Object.keys({ ...before, ...valid }))
-      context.set(resource, [key], key === "metadata" ? keepBookkeeping(resource, valid[key]) : valid[key], cause);
-  });
+  guardingAccess(context, resource, cause, () => replaceContent(context, resource, valid, cause));
 }

@@ -1,15 +1,14 @@
-// Which resources are a Knative config's business, which one a setting is about, and how they follow it to its namespace.
+// Which resources are a Knative config's business, and which one a setting is about.
 
 import type { Path } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
 import { selectResources, selectWorkloads } from "../../engine/select/index.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { NAME_LABEL, namesOf } from "../../k8s/names.ts";
-import { namespacePaths } from "../../k8s/namespaces.ts";
 import { type Container, containersOf } from "../../k8s/workloads.ts";
 import { markOf } from "../../kio/bookkeeping.ts";
 import { isKind, metadataText, type Resource } from "../../kio/resource.ts";
-import { CONFIG_NAMESPACE, type Config } from "../../spec/config.ts";
+import type { Config } from "../../spec/config.ts";
 import { COMPONENTS, componentOf, namespaceOf } from "./components.ts";
 
 /** Whether the resource is the other component's, by its mark, else its label, else its namespace. */
@@ -41,16 +40,6 @@ export function findController(resources: readonly Resource[], config: Config): 
     metadataText(resource, "labels", NAME_LABEL) === component.name;
   const deployments = resources.filter((resource) => resource.ref.kind === "Deployment" && isKnatives(resource));
   return findWorkload(deployments, component.controller);
-}
-
-/** Moves given resources to the config's namespace, but only where they hold exactly the stock one. */
-export function moveGiven(context: Context): void {
-  const [stock, namespace] = [componentOf(context.config).name, namespaceOf(context.config)];
-  if (namespace === stock) return;
-  const exists = context.resources.some((resource) => isNamespace(resource) && resource.ref.name === namespace);
-  for (const resource of context.resources.filter((candidate) => !(exists && isNamespace(candidate))))
-    for (const path of namespacePaths(resource))
-      if (resource.get(path) === stock) context.set(resource, path, namespace, CONFIG_NAMESPACE);
 }
 
 /** The resource that a setting is about. Its absence is reported. */

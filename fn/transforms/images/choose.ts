@@ -37,7 +37,7 @@ export function chooseImages(
   context: Context,
 ): Map<ImageSite, Decision> {
   const { conventions } = context;
-  const reachesAll = (registry.scope ?? conventions.imageScope) === "all";
+  const reachesAll = registry.scope ? registry.scope === "all" : !conventions.keepsOperatorResults;
   const isTarget = explicitTargetTest(registry);
   const byMirror = mirrorChooser(registry, context);
   const containers = groupBy(

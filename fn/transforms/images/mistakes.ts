@@ -97,7 +97,7 @@ export function warnOfUnmirrorable(sites: readonly ImageSite[], context: Context
 }
 
 function warnOfNameVariable(registry: Registry, decided: Decided, context: Context): void {
-  if (!context.conventions.warnsOfNameVariable || registry.nameFrom || !registry.default?.includes(NAME_VARIABLE))
+  if (!context.conventions.keepsOperatorResults || registry.nameFrom || !registry.default?.includes(NAME_VARIABLE))
     return;
   const differing = decided
     .filter(([site, { rule, image }]) => rule === "default" && site.isContainerImage && image !== site.reference)
