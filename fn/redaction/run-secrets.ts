@@ -1,20 +1,19 @@
 // The Secret data of a run: what its resources hold or held, and what its configs mean to write.
 
-import type { Difference } from "../core/differences.ts";
-import { child, type Json } from "../core/json.ts";
-import { isByName, isWhere, parsePath, type Step, wordOf } from "../core/path.ts";
+import { asMap, type Json } from "../core/json.ts";
+import { isByName, isWhere, parsePath, type Step } from "../core/path.ts";
 import { attempt } from "../core/result.ts";
 import { isCrd, isSecret } from "../k8s/kinds.ts";
 import { isGlob, namesOf, selects } from "../k8s/names.ts";
 import type { Manifest } from "../kio/resource.ts";
-import { SECRET_DATA_KEYS, type SecretValue, valuesIn, valuesOfSecret, valuesOfSecretsIn } from "./secret-values.ts";
+import { type SecretValue, valuesIn, valuesOfSecret, valuesOfSecretsIn } from "./secret-values.ts";
 
 /** The parts of the engine's history of a resource that may hold Secret data. */
 export interface History {
   readonly before?: Manifest;
   readonly upstream?: Manifest;
   readonly after?: Manifest;
-  readonly changes: readonly Change[];
+  readonly changes: readonly Write[];
 }
 
 /** The parts of a config that may hold Secret data. */
@@ -26,7 +25,8 @@ export interface Config {
   };
 }
 
-type Change = Difference & { readonly target: Selector };
+/** A value that has been written, or was meant to be. */
+type Write = { readonly target: Selector; readonly field: readonly Step[]; readonly after?: Json };
 type Selector = { readonly kind?: string; readonly name?: string };
 type Edit = Partial<Record<"set" | "default" | "add" | "remove", Json>> & {
   readonly target: Selector;
@@ -35,14 +35,14 @@ type Edit = Partial<Record<"set" | "default" | "add" | "remove", Json>> & {
 };
 
 export function secretValuesOf(histories: readonly History[], configs: readonly Config[]): SecretValue[] {
-  const secrets = versionsIn(histories).filter(isSecret);
-  const mayBeSecret = secretTargetTest(secrets);
+  const names = new Set(versionsIn(histories).filter(isSecret).flatMap(namesOf));
+  const mayBeSecret = ({ kind, name = "*" }: Selector) =>
+    kind === "Secret" || (selects(kind, "Secret") && (isGlob(name) ? selects(name, ...names) : names.has(name)));
+  // A later write may have replaced a value, so that no version of the resource holds it.
+  const writes = [...histories.flatMap(({ changes }) => changes), ...configs.flatMap(writesOf)];
+  const all = [...histories.map(valuesInHistory), ...writes.map((write) => valuesWritten(write, mayBeSecret))];
   // A resource that cannot be parsed has an error of its own, and no message has read its values.
-  const collect = (values: Iterable<SecretValue>) => attempt([], () => [...values]) ?? [];
-  return [
-    ...histories.flatMap((history) => collect(valuesInHistory(history))),
-    ...configs.flatMap((config) => collect(valuesInConfig(config, mayBeSecret))),
-  ];
+  return all.flatMap((values) => attempt([], () => [...values]) ?? []);
 }
 
 /** Each resource as it came, as it was loaded and as it ends. */
@@ -61,43 +61,28 @@ function* valuesInHistory(history: History): Generator<SecretValue> {
         if (version.mayMention(key, "Secret") && version.mayMention(key, /\bSecret\b/))
           yield* valuesOfSecretsIn(version.peek([key]));
   }
-  for (const change of history.changes) yield* valuesInChange(change);
-}
-
-/** A later write may have replaced the value, so that no version of the resource holds it. */
-function valuesInChange({ target, field: [top, key], after }: Change): Iterable<SecretValue> {
-  const name = wordOf(top) ?? "";
-  if (target.kind !== "Secret" || !SECRET_DATA_KEYS.includes(name) || after === undefined)
-    return valuesOfSecretsIn(after);
-  return valuesOfSecret({ [name]: key === undefined ? after : { [wordOf(key) ?? ""]: after } });
-}
-
-function secretTargetTest(secrets: readonly Manifest[]): (target: Selector) => boolean {
-  const names = new Set(secrets.flatMap(namesOf));
-  return ({ kind, name = "*" }) =>
-    kind === "Secret" || (selects(kind, "Secret") && (isGlob(name) ? selects(name, ...names) : names.has(name)));
 }
 
 /** An entry that fails or misses writes nothing, but its message may still quote it. */
-function* valuesInConfig({ spec }: Config, mayBeSecret: (target: Selector) => boolean): Generator<SecretValue> {
-  const isSecretData = (key: string, target: Selector) =>
-    key === "stringData" || (key === "data" && mayBeSecret(target));
-  for (const { inline } of spec.additionalManifests ?? []) yield* valuesOfSecretsIn(inline);
-  for (const { target, merge } of spec.patches ?? [])
-    for (const key of SECRET_DATA_KEYS)
-      if (isSecretData(key, target)) yield* valuesOfSecret({ [key]: child(merge, key) ?? null });
-  for (const { target, path, set, default: fallback, add, remove, replace } of spec.edits ?? []) {
-    const [top, ...steps] = parsePath(path) ?? [];
-    if (typeof top !== "string" || !isSecretData(top, target)) continue;
-    const key = steps.findLast((step) => typeof step === "string");
-    const values: (Json | undefined)[] = [set, fallback, add, remove, replace?.from, replace?.to];
-    for (const value of values)
-      if (value !== undefined) yield* valuesOfSecret({ [top]: key === undefined ? value : { [key]: value } });
-    yield* valuesIn(steps.slice(1).flatMap(pickedValue), "", 1);
-  }
+function writesOf({ spec: { additionalManifests = [], patches = [], edits = [] } }: Config): Write[] {
+  return [
+    ...additionalManifests.map(({ inline }) => ({ target: {}, field: [], after: inline })),
+    ...patches.flatMap(({ target, merge }) =>
+      Object.entries(asMap(merge)).map(([key, after]) => ({ target, field: [key], after })),
+    ),
+    ...edits.flatMap(({ target, path, set, default: fallback, add, remove, replace }) => {
+      const field = parsePath(path) ?? [];
+      return [set, fallback, add, remove, replace?.from, replace?.to].map((after) => ({ target, field, after }));
+    }),
+  ];
 }
 
-/** The value by which a step picks an entry of a list. */
-function pickedValue(step: Step): string[] {
-  return isByName(step) ? [step.name] : isWhere(step) ? [step.value] : [];
+function* valuesWritten({ target, field, after = null }: Write, mayBeSecret: (target: Selector) => boolean) {
+  const [top, ...steps] = field;
+  if (top !== "stringData" && !(top === "data" && mayBeSecret(target))) return yield* valuesOfSecretsIn(after);
+  const key = steps.findLast((step) => typeof step === "string");
+  yield* valuesOfSecret({ [top]: key === undefined ? after : { [key]: after } });
+  // The value by which a step picks an entry of a list is data too.
+  const picked = steps.slice(1).map((step) => (isByName(step) ? step.name : isWhere(step) ? step.value : null));
+  yield* valuesIn(picked, "", 1);
 }

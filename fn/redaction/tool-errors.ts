@@ -82,24 +82,17 @@ export function hiderOf(values: readonly SecretValue[], publicText = ""): (text:
     ...credentials,
     ...secrets.flatMap(({ text }) => [...spellingsOf(text), ...text.split(/[\s=:,;'"]+/).filter(isUnusual)]),
   ]);
-  const isWord = (text: string) => /^[a-z]+$/.test(text);
-  const anywhere = new Dictionary([...spellings].filter((text) => !isWord(text)));
+  const anywhere = new Dictionary([...credentials, ...[...spellings].filter((text) => !/^[a-z]+$/.test(text))]);
   const shortOnes = [...spellings].filter(
     (text) => text.length >= MIN_LENGTH && text.length < MIN_ENTRY_LENGTH && /[^\w./-]/.test(text),
   );
-  const credentialWords = new Dictionary(credentials);
-  return (text) =>
-    shortOnes
-      .reduce(
-        (shown, short) => shown.replaceAll(short, MASK),
-        credentialWords.replaceIn(anywhere.replaceIn(text, MASK), MASK),
-      )
-      .replace(TOKEN, (token) => {
-        if (spellings.has(token)) return MASK;
-        // As in USER:PIN, which is no file and line.
-        const [, head, tail = ""] = /^([\w-]+):(.*)/.exec(token) ?? [];
-        return head ? [head, tail].map((part) => (spellings.has(part) ? MASK : part)).join(":") : token;
-      });
+  function hideToken(token: string): string {
+    // As in USER:PIN, which is no file and line.
+    const parts = spellings.has(token) ? [token] : (/^([\w-]+):(.*)/.exec(token)?.slice(1) ?? [token]);
+    return parts.map((part) => (spellings.has(part) ? MASK : part)).join(":");
+  }
+  const hideShortOnes = (text: string) => shortOnes.reduce((shown, short) => shown.replaceAll(short, MASK), text);
+  return (text) => hideShortOnes(anywhere.replaceIn(text, MASK)).replace(TOKEN, hideToken);
 }
 
 /** A tool's message less the values, and less any dump of a Secret or of a map that holds one of them. */
