@@ -112,10 +112,6 @@ function flagValue([flag = "", next]: readonly string[]): string {
   return next ?? /=(.*)/s.exec(flag)?.[1] ?? "true";
 }
 
-function usesByName(words: readonly string[]): Map<string | undefined, string[][]> {
-  return groupBy(groupArguments(words.slice(0, endOfFlags(words))), ([word]) => flagName(word));
-}
-
 /** Flags that by convention collect their values, as in external-dns, Helm, Thanos and the config reloaders. */
 const REPEATABLE =
   /^(?:source|set|values|header|label|include|exclude|exclude-domains|(?:domain|zone-id)-filter|rule-file|(?:watched|volume)-dir)$/;
@@ -125,7 +121,7 @@ const REPEATABLE =
  * side lists it several times, or if the two values set different keys, as in `--env A=1` and `--env B=2`.
  */
 export function singleValuedFlags(line: readonly string[], more: readonly string[]): Flag[] {
-  const present = usesByName(line);
+  const present = groupBy(groupArguments(line.slice(0, endOfFlags(line))), ([word]) => flagName(word));
   const keyOf = (use: readonly string[]) => /^([\w./-]+)=/.exec(flagValue(use))?.[1];
   return readArguments(more.slice(0, endOfFlags(more))).flags.filter(({ name, words, uses }) => {
     const [own, ...others] = present.get(name) ?? [];
@@ -178,23 +174,16 @@ export function splitAtOperands(words: readonly string[]): string[][][] {
  * `--flag=true` a switch and not the word after it. `doubtful` is a word that went, and may have been no value.
  */
 export function removeArgument(words: readonly string[], unwanted: string): { words: string[]; doubtful?: string } {
-  const name = flagName(unwanted);
-  const value = /[= ](.*)/s.exec(unwanted)?.[1];
-  const wanted = name ?? flagName(unwanted.split(" ")[0]);
-  if (wanted === undefined) return { words: words.filter((word) => word !== unwanted) };
+  const [name, value] = [flagName(unwanted.split(" ")[0]), /[= ](.*)/s.exec(unwanted)?.[1]];
+  if (name === undefined) return { words: words.filter((word) => word !== unwanted) };
   const groups = groupArguments(words.slice(0, endOfFlags(words)));
-  let doubtful: string | undefined;
+  const isUse = ([flag]: readonly string[]) => flagName(flag) === name;
   const kept = groups.flatMap((group) => {
-    const [flag = "", next] = group;
-    if (flagName(flag) !== wanted) return group;
-    const own = next ?? /=(.*)/s.exec(flag)?.[1];
-    if (value !== undefined) {
-      if (value === own) return [];
-      return value === "true" && !flag.includes("=") && !BOOLEAN.test(next ?? "") ? group.slice(1) : group;
-    }
-    if (mayBeSwitch(group, groups)) doubtful = next;
-    return [];
+    if (!isUse(group)) return group;
+    if (value === undefined || value === flagValue(group)) return [];
+    return value === "true" && !BOOLEAN.test(group[1] ?? "true") ? group.slice(1) : group;
   });
+  const doubtful = groups.find((group) => value === undefined && isUse(group) && mayBeSwitch(group, groups))?.[1];
   return { words: [...kept, ...words.slice(endOfFlags(words))], doubtful };
 }
 

@@ -29,14 +29,13 @@ const FIELDS: Readonly<Record<string, string>> = {
   [REPLACE]: "PodDisruptionBudgetSpec.selector",
 };
 
-let strategies: ReadonlyMap<string, string> | undefined;
+const STRATEGIES = new Map(
+  Object.entries(FIELDS).flatMap(([strategy, fields]) => fields.split(/\s+/).map((field) => [field, strategy])),
+);
 
 /** The merge key of a field of a model, or its other strategy. A status is the server's own, and is left out. */
 export function patchStrategyOf(type: string | undefined, key: string): string | undefined {
-  strategies ??= new Map(
-    Object.entries(FIELDS).flatMap(([strategy, fields]) => fields.split(/\s+/).map((field) => [field, strategy])),
-  );
-  return type && strategies.get(`${bareName(type)}.${key}`);
+  return type && STRATEGIES.get(`${bareName(type)}.${key}`);
 }
 
 /** The fields that tell the entries of a list apart, its merge key first. Empty if it has none. */

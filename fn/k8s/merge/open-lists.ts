@@ -1,6 +1,6 @@
 // The lists that restrict access, and for which empty means all: a role's rule with no `resourceNames` covers every name.
 
-import { canonical, child, equal, isEmpty, isMap, type Json, type Path } from "../../core/json.ts";
+import { canonical, child, equal, isEmpty, isMap, type Json, type JsonMap, type Path } from "../../core/json.ts";
 import { follow, parsePath } from "../../core/path.ts";
 import type { Resource } from "../../kio/resource.ts";
 
@@ -26,7 +26,7 @@ const RESTRICTIONS: readonly (readonly [kinds: RegExp, rules: string, fields: st
 /** One field of one rule. */
 interface Restriction {
   readonly path: Path;
-  readonly rule: Json;
+  readonly rule: JsonMap;
   /** Whether the field is empty or absent, and so allows all. */
   readonly isOpen: boolean;
   /** Equal for the same field of any rule of this sort. */
@@ -38,42 +38,30 @@ function isBlank(value: Json | undefined): boolean {
 }
 
 export function restrictionsIn(resource: Resource): Restriction[] {
-  return RESTRICTIONS.filter(([kinds]) => kinds.test(resource.ref.kind)).flatMap(([, rules, names]) => {
-    const fields = names.split(" ");
-    return follow(resource.get([]), parsePath(rules) ?? [], () => undefined).flatMap(({ path, value: rule, stuckAt }) =>
-      (stuckAt === undefined && isMap(rule) ? fields : []).map((field) => ({
+  return RESTRICTIONS.filter(([kinds]) => kinds.test(resource.ref.kind)).flatMap(([, rules, names]) =>
+    follow(resource.get([]), parsePath(rules) ?? [], () => undefined).flatMap(({ path, value: rule, stuckAt }) => {
+      if (stuckAt !== undefined || !isMap(rule)) return [];
+      return names.split(" ").map((field) => ({
         path: [...path, field],
-        rule: rule ?? null,
+        rule,
         // A peer with no `namespaceSelector` at all is kept to the policy's own namespace.
-        isOpen: isBlank(child(rule, field)) && (field !== "namespaceSelector" || isMap(child(rule, field))),
+        isOpen: isBlank(rule[field]) && (field !== "namespaceSelector" || isMap(rule[field])),
         sort: [...path.filter((step) => typeof step === "string"), field].join(),
-      })),
-    );
-  });
-}
-
-/** Those of `after` that are open, and that `before` does not have as they are. */
-function newlyOpen(before: readonly Restriction[], after: readonly Restriction[]): Restriction[] {
-  return notAmong(before, after).filter(({ isOpen }) => isOpen);
+      }));
+    }),
+  );
 }
 
 /** The restrictions that one write has emptied. A new rule that never had one is not among them. */
 export function emptiedBetween(before: readonly Restriction[], after: readonly Restriction[]): Restriction[] {
   const gone = notAmong(after, before).filter(({ rule, path }) => !isBlank(child(rule, path.at(-1) ?? "")));
-  return newlyOpen(before, after).filter((now) => gone.some((old) => old.sort === now.sort && isSameRule(old, now)));
+  return notAmong(before, after).filter((now) => now.isOpen && gone.some((old) => isSameField(old, now)));
 }
 
 /** Where the emptied restrictions are still open, after later writes that may have changed their rules or shifted them. */
-export function stillOpen(
-  emptied: readonly Restriction[],
-  before: readonly Restriction[],
-  after: readonly Restriction[],
-): Path[] {
-  const isOne = (now: Restriction) =>
-    emptied.some((old) => old.sort === now.sort && (equal(old.path, now.path) || isSameRule(old, now)));
-  return newlyOpen(before, after)
-    .filter(isOne)
-    .map(({ path }) => path);
+export function stillOpen(emptied: Restriction[], before: Restriction[], after: Restriction[]): Path[] {
+  const isOne = (now: Restriction) => emptied.some((old) => equal(old.path, now.path) || isSameField(old, now));
+  return notAmong(before, after).flatMap((now) => (now.isOpen && isOne(now) ? [now.path] : []));
 }
 
 function notAmong(others: readonly Restriction[], own: readonly Restriction[]): Restriction[] {
@@ -83,8 +71,9 @@ function notAmong(others: readonly Restriction[], own: readonly Restriction[]): 
 }
 
 /** A rule in a list is known by a role's `resources`, else by all that it still says. */
-function isSameRule(old: Restriction, { path, rule }: Restriction): boolean {
+function isSameField(old: Restriction, { path, rule, sort }: Restriction): boolean {
+  if (old.sort !== sort) return false;
   if (path.every((step) => typeof step === "string")) return true;
   if (child(rule, "resources")) return equal(child(rule, "resources"), child(old.rule, "resources"));
-  return Object.entries(rule ?? {}).every(([key, value]) => isBlank(value) || equal(value, child(old.rule, key)));
+  return Object.entries(rule).every(([key, value]) => isBlank(value) || equal(value, child(old.rule, key)));
 }

@@ -8,12 +8,7 @@ import { rewriteTyped } from "../types/walk.ts";
 import type { Workload } from "../workloads.ts";
 import { identifyingKeys, isSameEntry } from "./list-entries.ts";
 
-const REQUIRED_TERMS = [
-  "affinity",
-  "nodeAffinity",
-  "requiredDuringSchedulingIgnoredDuringExecution",
-  "nodeSelectorTerms",
-];
+const REQUIRED_AFFINITY = ["affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"];
 
 /**
  * The terms for the nodes that both lists allow. Kubernetes ORs the terms of a list and ANDs what is inside a term, so
@@ -30,10 +25,8 @@ export function intersectNodeTerms(terms: readonly Json[], more: readonly Json[]
 
 function joinTerms(term: JsonMap, other: JsonMap): JsonMap {
   const lists = Object.entries(other).filter(([, list]) => !isEmpty(list));
-  return {
-    ...term,
-    ...Object.fromEntries(lists.map(([key, list]) => [key, withMissing(asList(term[key]), asList(list))])),
-  };
+  const joined = lists.map(([key, list]) => [key, withMissing(asList(term[key]), asList(list))]);
+  return { ...term, ...Object.fromEntries(joined) };
 }
 
 /** The node label on which a pod's node selector and required affinity contradict each other, so that no node fits. */
@@ -43,7 +36,7 @@ export function contradictedLabel(podSpec: JsonMap): string | undefined {
     operator: "In",
     values: [value],
   }));
-  const labels = asList(getIn(podSpec, REQUIRED_TERMS)).map((term) => {
+  const labels = asList(getIn(podSpec, [...REQUIRED_AFFINITY, "nodeSelectorTerms"])).map((term) => {
     const requirements: JsonMap[] = [...selected, ...asList(child(term, "matchExpressions")).map(asMap)];
     return [...groupBy(requirements, ({ key }) => String(key))].find(([, own]) => !canAllHold(own))?.[0];
   });

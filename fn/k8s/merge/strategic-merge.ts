@@ -1,18 +1,7 @@
 // Strategic merge patches, with the result that `kubectl patch --type strategic` gives.
 
-import type { Path } from "../../core/json.ts";
-import {
-  asList,
-  asMap,
-  canonical,
-  child,
-  groupBy,
-  isList,
-  isMap,
-  type Json,
-  type JsonMap,
-  mergeKeys,
-} from "../../core/json.ts";
+import type { Json, JsonMap, Path } from "../../core/json.ts";
+import { asList, asMap, canonical, child, equal, groupBy, isList, isMap, mergeKeys } from "../../core/json.ts";
 import { hasUniqueNames } from "../../core/list-entries.ts";
 import { Failure } from "../../core/result.ts";
 import type { Resource } from "../../kio/resource.ts";
@@ -31,6 +20,8 @@ interface Place {
   readonly strategy?: string;
   /** The keys and indexes that lead to it in the patch. */
   readonly path: Path;
+  /** The last of those keys. */
+  readonly field: string;
   /** What a CRD says of it. */
   readonly schema: Type | undefined;
   readonly listener: PatchListener;
@@ -46,20 +37,20 @@ export interface PatchListener {
   onKeep?(path: Path, keys: readonly string[]): void;
 }
 
-function placeBelow(place: Place, key: string, value: Json | undefined): Place {
-  const isPodSpec = key === "spec" && /template$/i.test(keyOf(place)) && isList(child(value, "containers"));
-  const type = typeBelow(place.type, key) ?? (isPodSpec ? "V1PodSpec" : undefined);
+function placeBelow(place: Place, step: string | number, value?: Json): Place {
+  const isPodSpec = step === "spec" && /template$/i.test(place.field) && isList(child(value, "containers"));
   return {
-    ...place,
-    type,
-    schema: typeBelow(place.schema, key),
-    strategy: patchStrategyOf(place.type, key),
-    path: [...place.path, key],
+    type: typeBelow(place.type, step) ?? (isPodSpec ? "V1PodSpec" : undefined),
+    strategy: patchStrategyOf(place.type, String(step)),
+    path: [...place.path, step],
+    field: typeof step === "string" ? step : place.field,
+    schema: typeBelow(place.schema, step),
+    listener: place.listener,
   };
 }
 
-function keyOf({ path }: Place): string {
-  return path.findLast((step) => typeof step === "string") ?? "";
+function invalid(message: string): Failure {
+  return new Failure("invalid-config", message);
 }
 
 /** The patched value of one top-level key; undefined if the patch removes it. Throws a Failure for a bad patch. */
@@ -70,10 +61,8 @@ export function patchField(
   schema: Type | undefined,
   listener: PatchListener,
 ): Json | undefined {
-  const root = { type: modelOf(resource.ref), schema, path: [], listener };
-  const before = resource.get([key]);
-  const place = placeBelow(root, key, before);
-  return merge(before, patch, key === "metadata" ? { ...place, type: "V1ObjectMeta" } : place);
+  const place = placeBelow({ type: modelOf(resource.ref), path: [], field: "", schema, listener }, key);
+  return merge(resource.get([key]), patch, key === "metadata" ? { ...place, type: "V1ObjectMeta" } : place);
 }
 
 function merge(before: Json | undefined, patch: Json, place: Place): Json | undefined {
@@ -82,115 +71,112 @@ function merge(before: Json | undefined, patch: Json, place: Place): Json | unde
   return mergeMap(place.strategy === REPLACE ? {} : asMap(before), patch, place);
 }
 
-function directiveOf(patch: Json | undefined): Json | undefined {
-  const directive = child(patch, "$patch");
-  if (directive === undefined || directive === "delete" || directive === "replace" || directive === "merge")
-    return directive;
-  throw new Failure("invalid-config", "$patch must be delete, replace or merge");
-}
-
 function mergeMap(before: JsonMap, patch: JsonMap, place: Place): JsonMap | undefined {
-  if (directiveOf(patch) === "delete") return undefined;
-  const base = directiveOf(patch) === "replace" ? {} : before;
+  const { $patch = "merge", $retainKeys } = patch;
+  if ($patch === "delete") return undefined;
+  if ($patch !== "merge" && $patch !== "replace") throw invalid("$patch must be delete, replace or merge");
+  const base = $patch === "replace" ? {} : before;
   const updates = new Map<string, Json | undefined>();
-  for (const [key, value] of Object.entries(patch)) {
-    if (key.startsWith("$setElementOrder/")) {
-      throw new Failure("invalid-config", "$setElementOrder is not supported; list the entries in the order you want");
-    }
-    if (!DIRECTIVE.test(key))
-      updates.set(key, merge(child(base, key), value, placeBelow(place, key, child(base, key) ?? value)));
+  for (const [key, value] of Object.entries(patch).filter(([name]) => !DIRECTIVE.test(name))) {
+    if (key.startsWith("$setElementOrder/"))
+      throw invalid("$setElementOrder is not supported; list the entries in the order you want");
+    updates.set(key, merge(child(base, key), value, placeBelow(place, key, child(base, key) ?? value)));
   }
   for (const [key, values] of Object.entries(patch).filter(([name]) => name.startsWith(DELETE_VALUES))) {
     const field = key.slice(DELETE_VALUES.length);
     const list = updates.get(field) ?? child(base, field);
-    if (isList(list))
-      updates.set(
-        field,
-        list.filter((item) => !asList(values).includes(item)),
-      );
+    const isKept = (item: Json) => !asList(values).includes(item);
+    if (isList(list)) updates.set(field, list.filter(isKept));
   }
-  const retained = child(patch, "$retainKeys");
-  for (const key of isList(retained) ? Object.keys(base) : []) {
-    if (!asList(retained).includes(key)) updates.set(key, undefined);
-  }
+  if (isList($retainKeys))
+    for (const key of Object.keys(base)) if (!$retainKeys.includes(key)) updates.set(key, undefined);
   return mergeKeys(base, updates);
 }
 
-function mergeKeyOf(before: readonly Json[], patch: readonly Json[], { type, strategy }: Place): string | undefined {
-  if (type) return strategy;
-  return patch.length > 0 && hasUniqueNames(before) && hasUniqueNames(patch) ? "name" : undefined;
+/** What tells the entries of a list apart. `declared` has the keys if it is a CRD that states them. */
+interface Identity {
+  readonly key: string;
+  readonly declared?: readonly string[];
+  idOf(item: Json): Json | undefined;
 }
 
-/** Tells the entries apart as the list's CRD does. Undefined if it declares no keys, or the patch lacks or repeats one. */
-function declaredIdentity(patch: readonly Json[], { type, schema }: Place) {
-  if (type || !isSchema(schema) || schema.listKeys.length === 0 || patch.length === 0) return undefined;
-  if (patch.some((item) => schema.keyValuesOf(item).includes(null))) return undefined;
-  const idOf = (item: Json) => canonical(schema.keyValuesOf(item));
-  return new Set(patch.map(idOf)).size === patch.length ? { keys: schema.listKeys, idOf } : undefined;
-}
-
-function mergeList(before: readonly Json[], patch: readonly Json[], place: Place): Json[] {
-  const items = patch.filter((item) => directiveOf(item) !== "replace" || Object.keys(asMap(item)).length > 1);
-  const replaces = items.length < patch.length;
-  if (items.some((item) => directiveOf(item) === "merge" && Object.keys(asMap(item)).length === 1))
-    throw new Failure(
-      "invalid-config",
-      `$patch: merge cannot work in ${keyOf(place)}, as in kubectl; list all the entries that it should have`,
-    );
-  if (!replaces && place.strategy === AS_SET) return interleave(before, items, (item) => item);
-  const placeOf = (item: Json): Place => ({
-    ...place,
-    type: typeBelow(place.type, 0),
-    schema: typeBelow(place.schema, 0),
-    strategy: undefined,
-    path: [...place.path, patch.indexOf(item)],
-  });
-  const declared = replaces ? undefined : declaredIdentity(items, place);
-  const key = replaces ? undefined : (declared?.keys[0] ?? mergeKeyOf(before, items, place));
-  if (key === undefined) {
-    const after = items.map((item) => (isMap(item) ? replacement(item, placeOf(item), replaces) : item));
-    if (!replaces) place.listener.onReplace?.(place.path, before, after);
-    return after;
+/** Undefined for a list with no merge key. A CRD's keys count unless the patch lacks or repeats one. */
+function identityOf(
+  before: readonly Json[],
+  patch: readonly Json[],
+  { type, strategy, schema }: Place,
+): Identity | undefined {
+  if (!type && patch.length === 0) return undefined;
+  if (
+    !type &&
+    isSchema(schema) &&
+    schema.listKeys[0] &&
+    !patch.some((item) => schema.keyValuesOf(item).includes(null))
+  ) {
+    const idOf = (item: Json) => canonical(schema.keyValuesOf(item));
+    if (new Set(patch.map(idOf)).size === patch.length)
+      return { key: schema.listKeys[0], declared: schema.listKeys, idOf };
   }
-
+  const key = type ? strategy : hasUniqueNames(before) && hasUniqueNames(patch) && "name";
+  if (!key) return undefined;
   // A merge key may repeat, as a port does for TCP and for UDP. kubectl then patches the first, whichever was meant.
   const second = SECOND_KEYS[key];
   const byMergeKey = groupBy(before, (item) => child(item, key));
-  const hasSecond = second !== undefined && items.every((item) => keyValue(item, second) !== undefined);
+  const hasSecond = second !== undefined && patch.every((item) => keyValue(item, second) !== undefined);
   const idOf = (item: Json) => {
-    if (declared) return declared.idOf(item);
     const id = child(item, key);
     return hasSecond && byMergeKey.get(id)?.[1] ? `${id}/${keyValue(item, second)}` : id;
   };
+  return { key, idOf };
+}
+
+function mergeList(before: readonly Json[], patch: readonly Json[], place: Place): Json[] {
+  const { field, path, listener } = place;
+  if (patch.some((item) => equal(item, { $patch: "merge" })))
+    throw invalid(`$patch: merge cannot work in ${field}, as in kubectl; list all the entries that it should have`);
+  if (patch.some(isReplaceDirective)) return replacement(patch, place, "is being replaced");
+  if (place.strategy === AS_SET && patch.some(isMap))
+    throw invalid(`${field} holds only values; to take one out, list it under ${DELETE_VALUES}${field}`);
+  if (place.strategy === AS_SET) return interleave(before, patch, (item) => item);
+  const identity = identityOf(before, patch, place);
+  if (!identity) {
+    const after = replacement(patch, place, "has no merge key, so a patch replaces it whole");
+    listener.onReplace?.(path, before, after);
+    return after;
+  }
+  const { key, declared, idOf } = identity;
   // Of a variable that stands twice, the last counts. kubectl would patch the first.
-  const counting = keyOf(place) === "env" ? -1 : 0;
+  const counting = field === "env" ? -1 : 0;
   const existing = groupBy(before, idOf);
   const merged = new Map<Json | undefined, Json>();
-  for (const item of items) {
+  for (const [index, item] of patch.entries()) {
     const id = idOf(item);
     // Some custom resources let their one container go without a name.
-    if (id === undefined && !(keyOf(place) === "containers" && existing.has(undefined)))
-      throw new Failure("invalid-config", `each entry of ${keyOf(place)} needs ${key}, by which it is merged`);
-    const result = mergeMap(asMap(merged.get(id) ?? existing.get(id)?.at(counting)), asMap(item), placeOf(item));
-    if (result === undefined) place.listener.onDelete(placeOf(item).path, existing.delete(id));
+    if (id === undefined && !(field === "containers" && existing.has(undefined)))
+      throw invalid(`each entry of ${field} needs ${key}, by which it is merged`);
+    const old = merged.get(id) ?? existing.get(id)?.at(counting);
+    const result = mergeMap(asMap(old), asMap(item), placeBelow(place, index));
+    if (result === undefined) listener.onDelete([...path, index], existing.delete(id));
     else merged.set(id, result);
   }
   const kept = before.filter((item) => existing.has(idOf(item)));
   if (place.type) return interleave(kept, [...merged.values()], idOf, counting);
-  if (declared && key !== "name" && kept.some((item) => !merged.has(idOf(item))))
-    place.listener.onKeep?.(place.path, declared.keys);
+  if (declared && key !== "name" && kept.some((item) => !merged.has(idOf(item)))) listener.onKeep?.(path, declared);
   const added = [...merged].filter(([id]) => !existing.has(id)).map(([, item]) => item);
   return [...kept.map((item) => merged.get(idOf(item)) ?? item), ...added];
 }
 
-function replacement(item: JsonMap, place: Place, isAsked: boolean): Json {
-  const result = mergeMap({}, item, place);
-  if (result) return result;
-  const reason = isAsked ? "is being replaced" : "has no merge key, so a patch replaces it whole";
-  throw new Failure(
-    "invalid-config",
-    `$patch: delete cannot work in ${keyOf(place)}, which ${reason}; list the entries to keep`,
-  );
+function isReplaceDirective(item: Json): boolean {
+  return equal(item, { $patch: "replace" });
+}
+
+/** The entries of a list that takes the place of the old one, less their directives. */
+function replacement(patch: readonly Json[], place: Place, reason: string): Json[] {
+  return patch.flatMap((item, index) => {
+    const result = isMap(item) ? mergeMap({}, item, placeBelow(place, index)) : item;
+    if (result !== undefined) return isReplaceDirective(item) ? [] : [result];
+    throw invalid(`$patch: delete cannot work in ${place.field}, which ${reason}; list the entries to keep`);
+  });
 }
 
 /** kubectl's order: patched entries as the patch lists them, new ones early, and the others where they were. */

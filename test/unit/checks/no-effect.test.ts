@@ -42,6 +42,7 @@ describe("a patch", () => {
     [pod({ containers: [{ name: "web", imagePulPolicy: "Always" }] }), /^error .unknown-field.*"imagePullPolicy"/],
     [{ spec: { tolerations: [] } }, /^error .unknown-field.*at template.spec.tolerations/],
     [pod({ tolerations: [{ $patch: "merge" }] }), /^error .*merge cannot work in tolerations/],
+    [{ metadata: { finalizers: [{ $patch: "delete" }] } }, /^error .*list it under \$deleteFromPrimitiveList/],
     [pod({ containers: [{ name: "gone", $patch: "delete" }] }), /^error .unmatched.*no such entry to delete/],
   ])("%j is reported", (merge, report) => expect(attempt(patch(merge), web()).report).toMatch(report));
 
