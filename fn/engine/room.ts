@@ -2,7 +2,7 @@
 
 import { formatPath } from "../core/field.ts";
 import { asMap, groupBy, type Json, type Path, stringsIn } from "../core/json.ts";
-import { pathsOffering } from "../k8s/custom-pods.ts";
+import { pathsOffering } from "../k8s/custom-pods/index.ts";
 import { checkType } from "../k8s/types/check-types.ts";
 import { typeBelow } from "../k8s/types/index.ts";
 import { type Container, isFlat, runsPodsOf, type Workload } from "../k8s/workloads.ts";

@@ -1,6 +1,7 @@
 // Label selectors in kubectl's syntax: `tier in (web, api), env != dev, !legacy`.
 
 import { child, type JsonMap } from "../core/json.ts";
+import { memoize } from "../core/memoize.ts";
 
 type Requirement = (labels: JsonMap) => boolean;
 
@@ -24,13 +25,8 @@ function requirementOf(text: string): Requirement | undefined {
   };
 }
 
-const parsed = new Map<string, Requirement | undefined>();
-
 /** The test that a selector stands for; undefined if the text is no selector. */
-export function parseLabelSelector(text: string): Requirement | undefined {
-  if (!parsed.has(text)) {
-    const parts = text.split(/,(?![^(]*\))/).map(requirementOf);
-    parsed.set(text, parts.includes(undefined) ? undefined : (labels) => parts.every((part) => part?.(labels)));
-  }
-  return parsed.get(text);
-}
+export const parseLabelSelector = memoize((text: string): Requirement | undefined => {
+  const parts = text.split(/,(?![^(]*\))/).map(requirementOf);
+  return parts.includes(undefined) ? undefined : (labels) => parts.every((part) => part?.(labels));
+});

@@ -1,10 +1,11 @@
 // The one place that knows where each kind keeps its pods.
 import { asList, asMap, asText, child, equal, getIn, isList, type Path } from "../core/json.ts";
 import { getRare, groupOf, type Resource } from "../kio/resource.ts";
-import { NO_ROOM, podPlacesIn, type Room } from "./custom-pods.ts";
+import type { Bundle } from "./bundle.ts";
+import { podPlacesIn } from "./custom-pods/index.ts";
+import { NO_ROOM, type Room } from "./custom-pods/room.ts";
 import { isClusterServiceVersion, isCrd } from "./kinds.ts";
 import { mayShareNamespace, namesOf } from "./names.ts";
-import type { SchemaType } from "./types/schema-type.ts";
 
 /**
  * Something that runs pods. Its paths lead into `resource`; an absent one means that the kind has no such field. A custom
@@ -29,11 +30,6 @@ export interface Workload {
   readonly workloadRef?: { readonly kind: string; readonly name: string };
 }
 
-/** The part of a `Bundle` that knows the CRDs. */
-interface Schemas {
-  schemaOf(ref: Resource["ref"]): SchemaType | undefined;
-}
-
 export interface Container {
   readonly workload: Workload;
   readonly resource: Resource;
@@ -44,21 +40,14 @@ export interface Container {
 
 const TEMPLATE = ["spec", "template"];
 const REPLICAS = ["spec", "replicas"];
-const SCALED = { template: TEMPLATE, scales: true };
-const UNSCALED = { template: TEMPLATE, scales: false };
-const KINDS = new Map<string, { template: Path; scales: boolean }>([
-  ["Deployment", SCALED],
-  ["StatefulSet", SCALED],
-  ["ReplicaSet", SCALED],
-  ["ReplicationController", SCALED],
-  ["Rollout", SCALED],
-  ["DaemonSet", UNSCALED],
-  ["Job", UNSCALED],
-  ["CronJob", { template: ["spec", "jobTemplate", ...TEMPLATE], scales: false }],
-  ["Pod", { template: [], scales: false }],
-  ["PodTemplate", { template: ["template"], scales: false }],
+const SCALED_KINDS = ["Deployment", "StatefulSet", "ReplicaSet", "ReplicationController", "Rollout"];
+/** The kinds that keep their pod's template elsewhere than at `TEMPLATE`. */
+const OTHER_TEMPLATES = new Map<string, Path>([
+  ["CronJob", ["spec", "jobTemplate", ...TEMPLATE]],
+  ["Pod", []],
+  ["PodTemplate", ["template"]],
 ]);
-export const WORKLOAD_KINDS: readonly string[] = [...KINDS.keys()];
+export const WORKLOAD_KINDS: readonly string[] = [...SCALED_KINDS, "DaemonSet", "Job", ...OTHER_TEMPLATES.keys()];
 const BUILT_IN_GROUPS = new Set(["", "apps", "batch", "extensions"]);
 /** Some operators have a group under `k8s.io` too, so that ending does not tell. */
 const KUBERNETES_GROUP =
@@ -72,19 +61,14 @@ export function templatesIn(resource: Resource): Workload[] {
 }
 
 /** All the workloads of a resource. */
-export function workloadsIn(resource: Resource, bundle?: Schemas): Workload[] {
+export function workloadsIn(resource: Resource, bundle?: Bundle): Workload[] {
   const usual = usualWorkloads(resource);
   if (!isCustom(resource)) return usual;
   const spec = asMap(resource.get(["spec"]));
-  const replicas = typeof spec.replicas === "number" ? REPLICAS : undefined;
-  const own = { ...identify(resource), base: [], podMetadata: ["spec", "podMetadata"] };
+  const own = { ...identify(resource), podMetadata: ["spec", "podMetadata"] };
   const { kind, name } = asMap(spec.workloadRef);
-  if (
-    usual.length === 0 &&
-    typeof kind === "string" &&
-    typeof name === "string" &&
-    KINDS.get(resource.ref.kind)?.scales
-  )
+  const mayBorrow = usual.length === 0 && SCALED_KINDS.includes(resource.ref.kind);
+  if (mayBorrow && typeof kind === "string" && typeof name === "string")
     return [{ ...own, podSpec: ["spec"], replicas: REPLICAS, room: NO_ROOM, workloadRef: { kind, name } }];
   const others = podPlacesIn(spec, bundle?.schemaOf(resource.ref))
     .filter(({ podSpec, room }) => usual.every((one) => room !== NO_ROOM && !equal(one.podSpec, podSpec)))
@@ -92,7 +76,7 @@ export function workloadsIn(resource: Resource, bundle?: Schemas): Workload[] {
       ...own,
       ...place,
       podMetadata: place.room.labels?.slice(0, -1) ?? own.podMetadata,
-      replicas: usual.length + index === 0 ? replicas : undefined,
+      replicas: usual.length + index === 0 && typeof spec.replicas === "number" ? REPLICAS : undefined,
     }));
   return [...usual, ...others];
 }
@@ -108,37 +92,27 @@ function usualWorkloads(resource: Resource): Workload[] {
   if (isClusterServiceVersion(resource)) {
     return asList(resource.get(CSV_DEPLOYMENTS)).map((deployment, index) => {
       const [base, name] = [[...CSV_DEPLOYMENTS, index], asText(child(deployment, "name")) ?? ""];
-      return {
-        resource,
-        kind: "Deployment",
-        name,
-        names: [name],
-        labels: [...base, "label"],
-        ...podPaths(base, SCALED),
-      };
+      const identity = { resource, kind: "Deployment", name, names: [name], labels: [...base, "label"] };
+      return { ...identity, ...podPaths(base, TEMPLATE, true) };
     });
   }
-  const known = KINDS.get(resource.ref.kind);
-  const isBuiltIn = BUILT_IN_GROUPS.has(groupOf(resource));
-  if (isBuiltIn ? !known : !hasPodTemplate(resource, known?.template ?? TEMPLATE)) return [];
-  const layout = known ?? (resource.get(REPLICAS) === undefined ? UNSCALED : SCALED);
-  return [{ ...identify(resource), ...podPaths([], layout) }];
-}
-
-function hasPodTemplate(resource: Resource, template: Path): boolean {
-  return !isCrd(resource) && isList(getRare(resource, [...template, "spec", "containers"]));
+  const { kind } = resource.ref;
+  const [template, isKnown] = [OTHER_TEMPLATES.get(kind) ?? TEMPLATE, WORKLOAD_KINDS.includes(kind)];
+  const hasTemplate = BUILT_IN_GROUPS.has(groupOf(resource))
+    ? isKnown
+    : !isCrd(resource) && isList(getRare(resource, [...template, "spec", "containers"]));
+  if (!hasTemplate) return [];
+  const scales = isKnown ? SCALED_KINDS.includes(kind) : resource.get(REPLICAS) !== undefined;
+  return [{ ...identify(resource), ...podPaths([], template, scales) }];
 }
 
 function identify(resource: Resource) {
   const { kind, name } = resource.ref;
-  const [labels, annotations] = [
-    ["metadata", "labels"],
-    ["metadata", "annotations"],
-  ];
-  return { resource, kind, name, names: namesOf(resource), labels, annotations };
+  const maps = { labels: ["metadata", "labels"], annotations: ["metadata", "annotations"] };
+  return { resource, kind, name, names: namesOf(resource), base: [], ...maps };
 }
 
-function podPaths(base: Path, { template, scales }: { template: Path; scales: boolean }) {
+function podPaths(base: Path, template: Path, scales: boolean) {
   return {
     base,
     podMetadata: [...base, ...template, "metadata"],
@@ -188,7 +162,7 @@ export function isFlat({ workload, path }: Container): boolean {
 
 /** The one container of a resource whose `spec` is both its pod and its container, such as an image cache. */
 export function specAsContainer(resource: Resource): Container {
-  const workload = { ...identify(resource), base: [], podMetadata: ["metadata"], podSpec: ["spec"] };
+  const workload = { ...identify(resource), podMetadata: ["metadata"], podSpec: ["spec"] };
   return { workload, resource, name: workload.names.at(-1) ?? "", path: ["spec"], isInit: false };
 }
 

@@ -2,8 +2,7 @@
 
 import { canonical, child, isList, isMap, type Json } from "../core/json.ts";
 import type { Bundle } from "../k8s/bundle.ts";
-import { isNullable } from "../k8s/types/check-types.ts";
-import { modelOf, requiredFieldsOf, typeBelow } from "../k8s/types/index.ts";
+import { modelOf, requiredFieldsOf, type Type, typeBelow } from "../k8s/types/index.ts";
 import { brokenCount } from "../k8s/types/schema-bounds.ts";
 import { isSchema, type SchemaType } from "../k8s/types/schema-type.ts";
 import { changedCollections, type TypedValue } from "../k8s/types/walk.ts";
@@ -12,12 +11,10 @@ import { type Refusal, refusal, repeatsIn } from "./refusal.ts";
 
 /** The required fields that a built-in kind lacks, below these of its keys. */
 export function missingFieldRefusals(resource: Resource, keys: readonly string[], before?: Resource): Refusal[] {
-  return keys.flatMap((key) => {
-    const [type, path] = [typeBelow(modelOf(resource.ref), key), [key]];
-    return changedCollections({ value: resource.get(path) ?? null, type, path, before: before?.get(path) }).flatMap(
-      missingFields,
-    );
-  });
+  return keys
+    .map((key) => ({ type: typeBelow(modelOf(resource.ref), key), path: [key], before: before?.get([key]) }))
+    .flatMap((part) => changedCollections({ ...part, value: resource.get(part.path) ?? null }))
+    .flatMap(missingFields);
 }
 
 /** Empty with no CRD at hand. The schema of the parts that are as in `before` is not read. */
@@ -31,17 +28,17 @@ export function customRefusals(resource: Resource, bundle: Bundle, before?: Reso
   }
   const type = bundle.schemaOf(resource.ref);
   const changed = changedCollections({ value: resource.get([]) ?? null, type, path: [], before: before?.get([]) });
+  const found = [...changed.flatMap(missingFields), ...changed.flatMap(entryRefusals)];
   // The API server drops a status before it checks the rest.
-  return [...changed.flatMap(missingFields), ...changed.flatMap(entryRefusals)].filter(
-    ({ path }) => path[0] !== "status",
-  );
+  return found.filter(({ path }) => path[0] !== "status");
 }
 
 function missingFields({ value, type, path }: TypedValue): Refusal[] {
+  const isNullable = (field: Type | undefined) => isSchema(field) && field.keyword("nullable") === true;
   const hint = "add it, or check the name of the entry that was meant";
   return (type && isMap(value) ? requiredFieldsOf(type) : [])
-    .filter(
-      (name) => child(value, name) === undefined || (child(value, name) === null && !isNullable(typeBelow(type, name))),
+    .filter((name) =>
+      child(value, name) === null ? !isNullable(typeBelow(type, name)) : child(value, name) === undefined,
     )
     .map((name) => refusal([...path, name], "{field} is required", hint));
 }

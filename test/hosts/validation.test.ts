@@ -1,7 +1,7 @@
 // Holds what the function believes of Kubernetes against a real API server.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { AS_SET, patchStrategyOf, REPLACE } from "../../fn/k8s/merge/list-entries.ts";
-import { builtInKinds, fieldsOf, isModel, modelOf } from "../../fn/k8s/types/index.ts";
+import { fieldsOf, isModel, modelOf } from "../../fn/k8s/types/index.ts";
 import { startApiServer } from "../rigs/api-server.ts";
 import { ok } from "../support/command.ts";
 import { ACCEPTED, REFUSED } from "../support/refusals.ts";
@@ -53,7 +53,8 @@ test("every field of every kind has the strategy and the quantities of the serve
   for (const definition of Object.values(definitions)) {
     const [{ group, version, kind } = {}] = definition["x-kubernetes-group-version-kind"] ?? [];
     const apiVersion = group ? `${group}/${version}` : version;
-    if (builtInKinds().includes(`${apiVersion} ${kind}`)) walk(modelOf({ apiVersion, kind }), definition);
+    const model = modelOf({ apiVersion, kind });
+    if (model) walk(model, definition);
   }
   expect(Object.keys(ours).length).toBeGreaterThan(1000);
   expect(ours).toEqual(theirs);

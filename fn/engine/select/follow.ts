@@ -3,7 +3,7 @@
 import { asMap, child, isEmpty, type Json, mergeKeys, type Path, setIn } from "../../core/json.ts";
 import { type Arrival, follow, isEvery, type Step, wordOf } from "../../core/path.ts";
 import type { Bundle } from "../../k8s/bundle.ts";
-import { NO_ROOM } from "../../k8s/custom-pods.ts";
+import { NO_ROOM } from "../../k8s/custom-pods/room.ts";
 import { typeBelow } from "../../k8s/types/index.ts";
 import { isCustom, templatesIn, type Workload, workloadsIn } from "../../k8s/workloads.ts";
 import { isHostAnnotation } from "../../kio/bookkeeping.ts";

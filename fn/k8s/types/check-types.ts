@@ -33,8 +33,8 @@ const FORMS: Readonly<Record<string, { readonly noun: string; accepts(value: Jso
   model: { noun: "a map", accepts: isMap },
 };
 
-/** How far below its place a misplaced field is looked for. A container's field is four levels below a Deployment's spec. */
-const MAX_SEARCH_DEPTH = 4;
+/** The fields below which a misplaced field is looked for. */
+const NESTING = /^(?:spec|template|jobTemplate|containers|securityContext|resources|metadata)$/;
 
 /** It never quotes text, which may be secret. */
 export function describeValue(value: Json): string {
@@ -52,22 +52,13 @@ function wrongType(noun: string, value: Json, path: Path): TypeViolation[] {
   return [{ path, problem: "wrong-type", rule: "must be {}, but is {}{}", params: [noun, found, hint] }];
 }
 
-/** The shortest path from a model down to a field of this name, such as `template.spec.tolerations`. */
-function placeBelow(model: Type, key: string): string | undefined {
-  let level: { type: Type | undefined; path: string }[] = [{ type: model, path: "" }];
-  for (let depth = 0; depth < MAX_SEARCH_DEPTH; depth++) {
-    level = level.flatMap(({ type, path }) =>
-      fieldNamesOf(type)
-        .filter((name) => /^(?:spec|template|jobTemplate|containers|securityContext|resources|metadata)$/.test(name))
-        .map((name) => {
-          const field = typeBelow(type, name);
-          return { type: typeBelow(field, 0) ?? field, path: `${path}${name}${formOf(field) === "list" ? "[]" : ""}.` };
-        }),
-    );
-    const found = level.find(({ type }) => fieldNamesOf(type).includes(key));
-    if (found) return found.path + key;
-  }
-  return undefined;
+/** The paths from a type down to a field of this name, such as `template.spec.tolerations`. */
+function pathsTo(key: string, type: Type | undefined): string[] {
+  return fieldNamesOf(type).flatMap((name) => {
+    const field = NESTING.test(name) ? typeBelow(type, name) : undefined;
+    const step = formOf(field) === "list" ? `${name}[]` : name;
+    return name === key ? name : pathsTo(key, typeBelow(field, 0) ?? field).map((rest) => `${step}.${rest}`);
+  });
 }
 
 /** Explains a field that a model lacks. */
@@ -76,7 +67,7 @@ export function unknownField(model: Type, key: string, path: Path): TypeViolatio
   const near = typosOf(key, fieldNamesOf(model));
   if (near.length > 0)
     return { path, problem: "misspelt", rule: '{} has no field "{}"; {}', params: [name, key, didYouMean(near)] };
-  const below = placeBelow(model, key);
+  const [below] = pathsTo(key, model).sort((a, b) => a.length - b.length);
   const advice = below ? `it may belong further down, at ${below}` : "check that your cluster has it";
   const source = isSchema(model) ? "its CRD" : "the types that we know";
   return { path, problem: "unknown", rule: '{} has no field "{}" in {}; {}', params: [name, key, source, advice] };
@@ -106,14 +97,13 @@ function violationsAt({ value, type, path, before, parent }: TypedValue): TypeVi
   }
   // The API server drops a null from a map, but not from a list.
   const refusesNull = () =>
-    typeof step === "number" && isSchema(type) && !isNullable(type) && type.keyword("default") === undefined;
+    typeof step === "number" &&
+    isSchema(type) &&
+    type.keyword("nullable") !== true &&
+    type.keyword("default") === undefined;
   const form = FORMS[formOf(type)];
   if (!form || (value === null && !refusesNull())) return [];
   if (!form.accepts(value)) return wrongType(form.noun, value, path);
   const bound = isSchema(type) && typeof value !== "object" && brokenBound(type, value);
   return bound ? [{ ...bound, path, problem: "wrong-type" }] : [];
-}
-
-export function isNullable(type: Type | undefined): boolean {
-  return isSchema(type) && type.keyword("nullable") === true;
 }

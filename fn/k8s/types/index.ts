@@ -2,8 +2,8 @@
 // string, integer, number, boolean, int-or-string, quantity and any. A CRD states its types as schemas instead, and
 // the functions that take a `Type` answer for both.
 
-import type { Path } from "../../core/json.ts";
-import { startsWith } from "../../core/json.ts";
+import { type Path, startsWith } from "../../core/json.ts";
+import { memoize } from "../../core/memoize.ts";
 import type { ResourceRef } from "../../core/result.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { MODELS_JSON } from "../models.generated.ts";
@@ -12,28 +12,13 @@ import type { SchemaType } from "./schema-type.ts";
 
 export type Type = string | SchemaType;
 
-export interface ModelField {
-  readonly type: string;
-  readonly isRequired: boolean;
-}
-
 interface Tables {
+  /** By `API-VERSION KIND`. */
   readonly kinds: Readonly<Record<string, readonly [model: string, isNamespaced: boolean]>>;
   readonly shapes: Readonly<Record<string, string>>;
 }
 
-let parsed: Tables | undefined;
-const fieldTables = new Map<string, ReadonlyMap<string, ModelField>>();
-
-function tables(): Tables {
-  parsed ??= JSON.parse(MODELS_JSON) as Tables;
-  return parsed;
-}
-
-/** Every built-in kind, as `API-VERSION KIND`. */
-export function builtInKinds(): string[] {
-  return Object.keys(tables().kinds);
-}
+const tables = memoize((): Tables => JSON.parse(MODELS_JSON));
 
 /** The model of a built-in kind; undefined for a custom resource, and for an API version that Kubernetes has dropped. */
 export function modelOf({ apiVersion, kind }: Pick<ResourceRef, "apiVersion" | "kind">): string | undefined {
@@ -71,19 +56,10 @@ export function requiredFieldsOf(type: Type): string[] {
 }
 
 /** Empty unless the type is a model. */
-export function fieldsOf(type: string): ReadonlyMap<string, ModelField> {
-  const known = fieldTables.get(type);
-  if (known) return known;
-  const words = isModel(type) ? (tables().shapes[type]?.split(" ") ?? []) : [];
-  const fields = new Map(
-    words.map((word): [string, ModelField] => {
-      const [name = "", written = ""] = word.split(":");
-      return [name, { type: written.replace(/!$/, ""), isRequired: written.endsWith("!") }];
-    }),
-  );
-  fieldTables.set(type, fields);
-  return fields;
-}
+export const fieldsOf = memoize((type: string): ReadonlyMap<string, { type: string; isRequired: boolean }> => {
+  const words = isModel(type) ? (tables().shapes[type]?.matchAll(/(\S+):([^ !]+)(!?)/g) ?? []) : [];
+  return new Map(Array.from(words, ([, name = "", type = "", mark]) => [name, { type, isRequired: mark === "!" }]));
+});
 
 /** The type of a list's entries, a map's values or a model's field; undefined if the type has no such thing. */
 export function typeBelow(type: string | undefined, step: string | number): string | undefined;
@@ -97,14 +73,16 @@ export function typeBelow(type: Type | undefined, step: string | number): Type |
 /** The built-in type at a path of a resource. In a custom resource, only the metadata and the pod templates have one. */
 export function typeAt(resource: Resource, path: Path): string | undefined {
   const model = modelOf(resource.ref);
-  if (model) return path.reduce<string | undefined>((above, step) => typeBelow(above, step), model);
-  const roots: [Path, string][] = templatesIn(resource).flatMap(({ podSpec, podMetadata }): [Path, string][] => [
-    [podSpec, "V1PodSpec"],
-    [podMetadata, "V1ObjectMeta"],
-  ]);
-  const [root, type] =
-    [...roots, [["metadata"], "V1ObjectMeta"] as const].find(([start]) => startsWith(path, start)) ?? [];
-  return root && path.slice(root.length).reduce<string | undefined>((above, step) => typeBelow(above, step), type);
+  if (model) return typeAlong(model, path);
+  for (const { podSpec, podMetadata } of templatesIn(resource)) {
+    if (startsWith(path, podSpec)) return typeAlong("V1PodSpec", path.slice(podSpec.length));
+    if (startsWith(path, podMetadata)) return typeAlong("V1ObjectMeta", path.slice(podMetadata.length));
+  }
+  return path[0] === "metadata" ? typeAlong("V1ObjectMeta", path.slice(1)) : undefined;
+}
+
+function typeAlong(model: string, path: Path): string | undefined {
+  return path.reduce<string | undefined>((above, step) => typeBelow(above, step), model);
 }
 
 /** A model's name as Kubernetes' own documentation gives it: `PodSpec` for `V1PodSpec`. */

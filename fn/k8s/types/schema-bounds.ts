@@ -9,37 +9,30 @@ import type { SchemaType } from "./schema-type.ts";
 
 type Bound = Omit<Violation, "path">;
 
-function bound(rule: string, ...params: Json[]): Bound {
-  return { rule, params };
-}
-
 /** Says how a count breaks a pair of keywords such as `minItems` and `maxItems`. */
 export function brokenCount(type: SchemaType, keyword: string, count: number, noun: string): Bound | undefined {
-  const [least, most] = [type.keyword(`min${keyword}`), type.keyword(`max${keyword}`)];
-  if (typeof least === "number" && count < least)
-    return bound("must have {} or more {}, but has {}", least, noun, count);
-  return typeof most === "number" && count > most
-    ? bound("must have {} or fewer {}, but has {}", most, noun, count)
-    : undefined;
+  const [least, most] = [Number(type.keyword(`min${keyword}`)), Number(type.keyword(`max${keyword}`))];
+  if (count < least) return { rule: "must have {} or more {}, but has {}", params: [least, noun, count] };
+  return count > most ? { rule: "must have {} or fewer {}, but has {}", params: [most, noun, count] } : undefined;
 }
 
 function brokenByText(type: SchemaType, text: string): Bound | undefined {
   const pattern = asText(type.keyword("pattern"));
-  return (
-    brokenCount(type, "Length", [...text].length, "characters") ??
-    (pattern && goPattern(pattern)?.(text) === false ? bound("must match the pattern {}", pattern) : undefined)
-  );
+  const length = brokenCount(type, "Length", [...text].length, "characters");
+  if (length || !pattern || goPattern(pattern)?.(text) !== false) return length;
+  return { rule: "must match the pattern {}", params: [pattern] };
 }
 
+/** An absent limit is NaN, which no number is above or below. */
 function brokenByNumber(type: SchemaType, value: number): Bound | undefined {
-  const [least, most, factor] = ["minimum", "maximum", "multipleOf"].map((name) => type.keyword(name));
-  const [isAbove, isBelow] = ["exclusiveMinimum", "exclusiveMaximum"].map((name) => type.keyword(name) === true);
-  if (typeof least === "number" && (isAbove ? value <= least : value < least))
-    return bound("must be {} {}, but is {}", isAbove ? "above" : "at least", least, value);
-  if (typeof most === "number" && (isBelow ? value >= most : value > most))
-    return bound("must be {} {}, but is {}", isBelow ? "below" : "at most", most, value);
-  const isOffStep = typeof factor === "number" && Number.isInteger(factor) && factor > 0 && value % factor !== 0;
-  return isOffStep ? bound("must be a multiple of {}, but is {}", factor, value) : undefined;
+  const limit = (keyword: string) => Number(type.keyword(keyword));
+  const [least, most, factor] = [limit("minimum"), limit("maximum"), limit("multipleOf")];
+  const mustBe = (wanted: string) => ({ rule: "must be {}, but is {}", params: [wanted, value] });
+  if (type.keyword("exclusiveMinimum") === true && value <= least) return mustBe(`above ${least}`);
+  if (value < least) return mustBe(`at least ${least}`);
+  if (type.keyword("exclusiveMaximum") === true && value >= most) return mustBe(`below ${most}`);
+  if (value > most) return mustBe(`at most ${most}`);
+  return Number.isInteger(factor) && factor > 0 && value % factor !== 0 ? mustBe(`a multiple of ${factor}`) : undefined;
 }
 
 /** What a scalar of the right type must be and is not. Only a value outside an enumeration is quoted. */
@@ -48,16 +41,9 @@ export function brokenBound(type: SchemaType, value: Json): Bound | undefined {
   const choices = asList(type.keyword("enum"));
   if (choices.length > 0 && !choices.includes(value)) {
     const near = typosOf(String(value), choices.map(String));
-    const listed = listSome(
-      choices.map((choice) => JSON.stringify(choice)),
-      12,
-    );
-    return bound(
-      "must be one of {}, but is {}{}",
-      listed,
-      JSON.stringify(value),
-      near.length > 0 ? `; ${didYouMean(near)}` : "",
-    );
+    const hint = near.length > 0 ? `; ${didYouMean(near)}` : "";
+    const quoted = choices.map((choice) => JSON.stringify(choice));
+    return { rule: "must be one of {}, but is {}{}", params: [listSome(quoted, 12), JSON.stringify(value), hint] };
   }
   if (typeof value === "string") return brokenByText(type, value);
   return typeof value === "number" ? brokenByNumber(type, value) : undefined;
