@@ -1,23 +1,17 @@
-// What stands against a default for a pod, beyond the API server's rules: the pod says the same thing by another field,
+// Reasons to skip a `podDefaults` value, beyond the API server's rules: the pod says the same thing by another field,
 // or the server would accept the pod and it still would not run.
 
-import type { Json, JsonMap, Path } from "../../core/json.ts";
-import { asList, asMap, child, getIn, isEmpty } from "../../core/json.ts";
+import { asList, asMap, child, getIn, isEmpty, type Json, type JsonMap, type Path } from "../../core/json.ts";
+import type { Context } from "../../engine/context.ts";
+import { variablesFrom } from "../../engine/env-from.ts";
+import { isSchema } from "../../k8s/types/schema-type.ts";
+import { podMapOf } from "../../k8s/workloads.ts";
+import type { PodUpdate } from "./pod-spec.ts";
 
-/** One value of a default. An entry of a keyed list is a list of that entry alone. */
-export interface DefaultValue {
-  /** The path of its container in the pod's spec; empty for a field of the pod. */
-  readonly owner: Path;
+/** One value of an update. An entry of a keyed list is a list of that entry alone. */
+export interface Default extends PodUpdate {
   /** The keys from the container or the pod's spec down to the value. */
   readonly keys: readonly string[];
-  readonly value: Json;
-}
-
-export interface PodTemplate {
-  readonly spec: JsonMap;
-  readonly annotations: JsonMap;
-  /** The names that an entry of `envFrom` gives; none if its ConfigMap or Secret is not at hand. */
-  variablesFrom(source: Json): readonly string[];
 }
 
 /** The fields of a pod that it should not have side by side, since one is the other's older spelling or follows from it. */
@@ -29,7 +23,6 @@ const RELATED_FIELDS: Readonly<Record<string, readonly string[]>> = {
   preemptionPolicy: ["priorityClassName"],
 };
 
-const POD_SECCOMP_ANNOTATION = "seccomp.security.alpha.kubernetes.io/pod";
 const PROFILE_ANNOTATION_PREFIXES: Readonly<Record<string, string>> = {
   seccompProfile: "container.seccomp.security.alpha.kubernetes.io/",
   appArmorProfile: "container.apparmor.security.beta.kubernetes.io/",
@@ -48,19 +41,31 @@ function containersAt(spec: JsonMap, owner: Path): readonly Json[] {
   return owner.length > 0 ? [asMap(getIn(spec, owner))] : [...asList(spec.containers), ...asList(spec.initContainers)];
 }
 
+/** Whether a custom resource lacks the field only because it takes it from its CRD's default, or from further up. */
+export function isInherited({ bundle, journal }: Context, { workload, container, owner, key }: Default): boolean {
+  const { resource, podSpec, room } = workload;
+  const holder = [...podSpec, ...owner];
+  if (!room || !isEmpty(resource.get([...holder, key]))) return false;
+  const type = bundle.typeAt(resource, [...holder, key]);
+  if (isSchema(type) && !isEmpty(type.keyword("default"))) return true;
+  const isComplete = owner.length > 0 && resource.get([...holder, "image"]) !== undefined;
+  if (!container || isComplete || !/^(?:resources|env|volumeMounts)$/.test(key)) return false;
+  const upstream = journal.original(resource) ?? resource;
+  return holder.some((_, depth) => depth > 0 && !isEmpty(upstream.get([...holder.slice(0, depth), key])));
+}
+
 /** Whether the pod already settles, by another field, what the default would. */
-export function isSaidOtherwise(pod: PodTemplate, given: DefaultValue): boolean {
-  const { spec } = pod;
+export function isSaidOtherwise(context: Context, spec: JsonMap, given: Default): boolean {
   const [field = "", key = ""] = given.keys;
-  if (field === "securityContext") return hasSecuritySetting(pod, given);
+  if (field === "securityContext") return hasSecuritySetting(spec, given);
   if (field === "resources") return hasResource(spec, given);
-  if (field === "env") return hasVariable(pod, given);
+  if (field === "env") return hasVariable(context, spec, given);
   if (field === "nodeSelector") return constrainsNodeLabel(spec, key);
   if (field === "os") return constrainsNodeLabel(spec, OS_LABEL) && systemOf(spec) !== given.value;
   return (RELATED_FIELDS[field] ?? []).some((other) => isSet(spec[other]));
 }
 
-function hasSecuritySetting({ spec, annotations }: PodTemplate, { owner, keys, value }: DefaultValue): boolean {
+function hasSecuritySetting(spec: JsonMap, { workload, owner, keys, value }: Default): boolean {
   const [, setting = "", list] = keys;
   // A container's setting would beat the pod's.
   if (owner.length > 0 && isSet(getIn(spec, keys))) return true;
@@ -69,13 +74,15 @@ function hasSecuritySetting({ spec, annotations }: PodTemplate, { owner, keys, v
     const own = getIn(containers[0], ["securityContext", "capabilities", list === "add" ? "drop" : "add"]);
     return asList(own).some((name) => name === "ALL" || asList(value).includes(name));
   }
-  if (setting === "seccompProfile" && isSet(annotations[POD_SECCOMP_ANNOTATION])) return true;
+  const path = podMapOf(workload, "annotations");
+  const annotations = asMap(path && workload.resource.get(path));
+  if (setting === "seccompProfile" && isSet(annotations["seccomp.security.alpha.kubernetes.io/pod"])) return true;
   const prefix = PROFILE_ANNOTATION_PREFIXES[setting];
   return prefix !== undefined && containers.some((container) => isSet(annotations[prefix + child(container, "name")]));
 }
 
 /** A limit with no request is the request too. The pod's amounts and its containers' bound each other. */
-function hasResource(spec: JsonMap, { owner, keys: [, bound, name = ""] }: DefaultValue): boolean {
+function hasResource(spec: JsonMap, { owner, keys: [, bound, name = ""] }: Default): boolean {
   const states = (holder: Json | undefined, key: string) => isSet(getIn(holder, ["resources", key, name]));
   if (bound === "requests" && states(getIn(spec, owner), "limits")) return true;
   const others = owner.length > 0 ? [spec] : containersAt(spec, owner);
@@ -83,11 +90,12 @@ function hasResource(spec: JsonMap, { owner, keys: [, bound, name = ""] }: Defau
 }
 
 /** `env` beats `envFrom`, and programs read the proxy variables in either case. */
-function hasVariable({ spec, variablesFrom }: PodTemplate, { owner, value }: DefaultValue): boolean {
+function hasVariable(context: Context, spec: JsonMap, { workload, owner, value }: Default): boolean {
   const { env, envFrom } = asMap(getIn(spec, owner));
   const fold = (name: Json | undefined) =>
     String(name).replace(/^(?:https?|all|no)_proxy$/, (all) => all.toUpperCase());
-  const names = [...asList(env).map((variable) => child(variable, "name")), ...asList(envFrom).flatMap(variablesFrom)];
+  const sourced = asList(envFrom).flatMap((source) => [...variablesFrom(context, workload.resource, source).keys()]);
+  const names = [...asList(env).map((variable) => child(variable, "name")), ...sourced];
   return names.map(fold).includes(fold(getIn(value, [0, "name"])));
 }
 
@@ -123,7 +131,7 @@ function systemOf(spec: JsonMap): Json | undefined {
 }
 
 /** Why the pod would not run with this default, if it would not. `spec` has all the defaults in it. */
-export function reasonToStop(spec: JsonMap, given: DefaultValue): string | undefined {
+export function reasonToStop(spec: JsonMap, given: Default): string | undefined {
   const [field = "", setting = ""] = given.keys;
   const isForLinux =
     field === "securityContext"
@@ -146,7 +154,7 @@ function securityOf(container: Json): JsonMap {
 }
 
 /** What, among the settings in force in a container, rules the default out. */
-function securityConflict(settings: JsonMap, { keys, value }: DefaultValue): string | undefined {
+function securityConflict(settings: JsonMap, { keys, value }: Default): string | undefined {
   const setting = keys.slice(1).join(".");
   const { hostProcess, runAsUserName } = asMap(settings.windowsOptions);
   const isPrivileged = settings.privileged === true || hostProcess === true;

@@ -1,27 +1,21 @@
 // `podDefaults`: each value is written only if the pod does not say it, by any field, and would still run with it.
 
 import type { Json, JsonMap, Path } from "../../core/json.ts";
-import { asList, asMap, equal, getIn, groupBy, isEmpty, isList, isMap, setIn } from "../../core/json.ts";
+import { asList, asMap, equal, getIn, groupBy, isList, isMap, setIn } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
-import { variablesFrom } from "../../engine/env-from.ts";
 import { workloadEntries } from "../../engine/select/entries.ts";
 import { findWorkloads } from "../../engine/select/index.ts";
 import { identifyingKeys } from "../../k8s/merge/list-entries.ts";
 import { isOneValue, mergeField } from "../../k8s/merge/pod-merge.ts";
 import { typeBelow } from "../../k8s/types/index.ts";
-import { isSchema } from "../../k8s/types/schema-type.ts";
-import { podMapOf, type Workload, withFlatContainer } from "../../k8s/workloads.ts";
+import type { Workload } from "../../k8s/workloads.ts";
 import { Manifest, type Resource } from "../../kio/resource.ts";
 import { introduced, violationKey } from "../../validation/introduced.ts";
 import { formatRefusal, type Refusal } from "../../validation/refusal.ts";
 import { refusalsOf } from "../../validation/resources.ts";
-import { type DefaultValue, isSaidOtherwise, type PodTemplate, reasonToStop } from "./default-conflicts.ts";
+import { type Default, isInherited, isSaidOtherwise, reasonToStop } from "./default-conflicts.ts";
 import { type PodUpdate, podUpdates } from "./pod-spec.ts";
 import type { Selection } from "./selection.ts";
-
-interface Default extends DefaultValue {
-  readonly update: PodUpdate;
-}
 
 export function fillDefaults(context: Context, selections: readonly Selection[]): void {
   for (const [workload, defaults] of defaultsByWorkload(context, selections)) fillPod(context, workload, defaults);
@@ -52,40 +46,29 @@ function defaultsByWorkload(context: Context, selections: readonly Selection[]) 
     .toReversed()
     .flatMap((selection) => [...podUpdates(context, selection, "podDefaults")])
     .flatMap((update) => valuesOf(update, update.type, [update.key], update.value));
-  return groupBy(defaults, ({ update }) => update.workload);
+  return groupBy(defaults, ({ workload }) => workload);
 }
 
-function pathOf({ update, owner, keys }: Default): Path {
-  return [...update.workload.podSpec, ...owner, ...keys];
+function pathOf({ workload, owner, keys }: Default): Path {
+  return [...workload.podSpec, ...owner, ...keys];
 }
 
 function reportLeftOut(context: Context, given: Default, level: "info" | "stop", reason: string): void {
-  const { cause, workload } = given.update;
-  const place = { resource: workload.resource, path: pathOf(given) };
-  context.report(level, "no-effect", `is left out, since ${reason}`, [...cause, ...given.keys.slice(1)], place);
+  const place = { resource: given.workload.resource, path: pathOf(given) };
+  context.report(level, "no-effect", `is left out, since ${reason}`, [...given.cause, ...given.keys.slice(1)], place);
 }
 
 /** Takes back a default that this run wrote and that would now stop the pod, with the maps that held only it. */
 function withdrawIfHarmful(context: Context, given: Default): void {
-  const { workload, cause } = given.update;
-  const { resource, podSpec } = workload;
+  const { resource, podSpec } = given.workload;
   const reason = reasonToStop(asMap(resource.get(podSpec)), given);
   let path = pathOf(given);
-  if (!reason || !equal(resource.get(path), given.value) || wasUpstream(context, given)) return;
-  if (!equal(context.journal.causeOf(resource, path), cause)) return;
+  if (!reason || !equal(resource.get(path), given.value)) return;
+  if (!equal(context.journal.causeOf(resource, path), given.cause)) return;
   for (const _ of given.keys.slice(1))
     if (Object.keys(asMap(resource.get(path.slice(0, -1)))).length === 1) path = path.slice(0, -1);
-  context.set(resource, path, undefined, cause);
+  context.set(resource, path, undefined, given.cause);
   reportLeftOut(context, given, "info", reason);
-}
-
-function wasUpstream({ journal }: Context, { update: { workload, container }, keys }: Default): boolean {
-  const original = journal.original(workload.resource);
-  if (!original) return false;
-  const path = container
-    ? withFlatContainer({ ...workload, resource: original }).find(({ name }) => name === container.name)?.path
-    : workload.podSpec;
-  return path !== undefined && original.get([...path, ...keys]) !== undefined;
 }
 
 /** Splits an update into the values that stand or fall on their own. */
@@ -95,10 +78,10 @@ function valuesOf(update: PodUpdate, parent: string, keys: readonly string[], va
   if (isMap(value) && !isOneValue(type))
     return Object.entries(value).flatMap(([below, part]) => valuesOf(update, type, [...keys, below], part));
   const values = isList(value) && identifyingKeys(parent, key).length > 0 ? value.map((entry) => [entry]) : [value];
-  return values.map((part) => ({ update, owner: update.owner, keys, value: part }));
+  return values.map((part) => ({ ...update, keys, value: part }));
 }
 
-function withDefault(spec: JsonMap, { update: { type, key }, owner, keys, value }: Default): JsonMap {
+function withDefault(spec: JsonMap, { type, owner, key, keys, value }: Default): JsonMap {
   const path = [...owner, key];
   const nested = setIn(undefined, keys.slice(1), value) ?? null;
   return asMap(setIn(spec, path, mergeField(getIn(spec, path), nested, type, key, "fill")));
@@ -106,10 +89,10 @@ function withDefault(spec: JsonMap, { update: { type, key }, owner, keys, value 
 
 function fillPod(context: Context, workload: Workload, defaults: readonly Default[]): void {
   const { resource, podSpec } = workload;
-  const pod = templateOf(context, workload);
-  const absent = defaults.filter((given) => !equal(withDefault(pod.spec, given), pod.spec));
-  const wanted = absent.filter((given) => !isSaidOtherwise(pod, given) && !isInherited(context, given));
-  const filled = wanted.reduce(withDefault, pod.spec);
+  let spec = asMap(resource.get(podSpec));
+  const absent = defaults.filter((given) => !equal(withDefault(spec, given), spec));
+  const wanted = absent.filter((given) => !isSaidOtherwise(context, spec, given) && !isInherited(context, given));
+  const filled = wanted.reduce(withDefault, spec);
   const harmless = wanted.filter((given) => {
     const reason = reasonToStop(filled, given);
     if (reason) reportLeftOut(context, given, "info", reason);
@@ -117,44 +100,21 @@ function fillPod(context: Context, workload: Workload, defaults: readonly Defaul
   });
   if (harmless.length === 0) return;
 
-  const { accepted, refused } = admit(context, workload, pod.spec, harmless);
-  const ownErrors = refused.size > 0 ? errorsOnAnyPod(workload, pod.spec, defaults) : [];
-  for (const [given, { trial, refusal }] of refused) {
+  const { accepted, refused } = admit(context, workload, spec, harmless);
+  const ownErrors = refused.length > 0 ? errorsOnAnyPod(workload, spec, defaults) : [];
+  for (const { given, trial, refusal } of refused) {
     const message = formatRefusal(trial, refusal);
     if (ownErrors.includes(violationKey(trial, refusal, workload.room ? 1 : podSpec.length)))
       reportLeftOut(context, given, "stop", `no pod could have it: ${message}; ${refusal.hint}`);
     else reportLeftOut(context, given, "info", `the API server would refuse the pod: ${message}`);
   }
-  let { spec } = pod;
   for (const [index, given] of accepted.entries()) {
-    const { owner, key, cause } = given.update;
+    const { owner, key, cause } = given;
     spec = withDefault(spec, given);
-    if (accepted[index + 1]?.update !== given.update)
+    // The values of one update share its `owner`, and are written together.
+    if (accepted[index + 1]?.owner !== owner)
       context.set(resource, [...podSpec, ...owner, key], getIn(spec, [...owner, key]), cause);
   }
-}
-
-/** Whether a custom resource lacks the field only because it takes it from its CRD's default, or from further up. */
-function isInherited({ bundle, journal }: Context, { update: { workload, container, key }, owner }: Default): boolean {
-  const { resource, podSpec, room } = workload;
-  const holder = [...podSpec, ...owner];
-  if (!room || !isEmpty(resource.get([...holder, key]))) return false;
-  const type = bundle.typeAt(resource, [...holder, key]);
-  if (isSchema(type) && !isEmpty(type.keyword("default"))) return true;
-  const isComplete = owner.length > 0 && resource.get([...holder, "image"]) !== undefined;
-  if (!container || isComplete || !/^(?:resources|env|volumeMounts)$/.test(key)) return false;
-  const upstream = journal.original(resource) ?? resource;
-  return holder.some((_, depth) => depth > 0 && !isEmpty(upstream.get([...holder.slice(0, depth), key])));
-}
-
-function templateOf(context: Context, workload: Workload): PodTemplate {
-  const { resource, podSpec } = workload;
-  const annotations = podMapOf(workload, "annotations");
-  return {
-    spec: asMap(resource.get(podSpec)),
-    annotations: asMap(annotations && resource.get(annotations)),
-    variablesFrom: (source) => [...variablesFrom(context, resource, source).keys()],
-  };
 }
 
 /**
@@ -162,13 +122,14 @@ function templateOf(context: Context, workload: Workload): PodTemplate {
  * batch that it refuses is halved, so a pod that takes them all is judged once.
  */
 function admit(context: Context, workload: Workload, upstream: JsonMap, defaults: readonly Default[]) {
+  const { resource, podSpec, room } = workload;
   const accepted: Default[] = [];
-  const refused = new Map<Default, { trial: Resource; refusal: Refusal }>();
+  const refused: { given: Default; trial: Resource; refusal: Refusal }[] = [];
   let spec = upstream;
-  const before = workload.room ? asPod(workload, upstream) : workload.resource;
+  const before = room ? operatorsPod(workload, upstream) : resource;
   function offer(batch: readonly Default[]): void {
     const filled = batch.reduce(withDefault, spec);
-    const trial = workload.room ? asPod(workload, filled) : context.preview(before, workload.podSpec, filled);
+    const trial = room ? operatorsPod(workload, filled) : context.preview(resource, podSpec, filled);
     const [refusal] = introduced(trial, before, refusalsOf);
     if (!refusal) {
       spec = filled;
@@ -176,39 +137,35 @@ function admit(context: Context, workload: Workload, upstream: JsonMap, defaults
     } else if (batch.length > 1) {
       offer(batch.slice(0, batch.length >> 1));
       offer(batch.slice(batch.length >> 1));
-    } else for (const given of batch) refused.set(given, { trial, refusal });
+    } else for (const given of batch) refused.push({ given, trial, refusal });
   }
   offer(defaults);
   // One default may need a later one, as a mount needs its volume.
-  for (let count = 0; refused.size > 0 && count < accepted.length; ) {
+  for (let count = 0; refused.length > 0 && count < accepted.length; ) {
     count = accepted.length;
-    const again = [...refused.keys()];
-    refused.clear();
-    offer(again);
+    offer(refused.splice(0).map(({ given }) => given));
   }
   return { accepted, refused };
 }
 
+function podOf(name: string, spec: JsonMap): Resource {
+  return Manifest.of({ apiVersion: "v1", kind: "Pod", metadata: { name }, spec }, { file: "" });
+}
+
 /** The pod that an operator would make of a place in its resource, as far as the place says. */
-function asPod({ name, room }: Workload, spec: JsonMap): Resource {
+function operatorsPod({ name, room }: Workload, spec: JsonMap): Resource {
   const isFlat = ([field]: [string, Json]) => room?.containerFields.includes(field);
   const main = { name: "main", image: "image", ...Object.fromEntries(Object.entries(spec).filter(isFlat)) };
   const own = Object.fromEntries(Object.entries(spec).filter((entry) => !isFlat(entry)));
-  const containers = [...asList(spec.containers), main];
-  return Manifest.of({ apiVersion: "v1", kind: "Pod", metadata: { name }, spec: { ...own, containers } }, { file: "" });
+  return podOf(name, { ...own, containers: [...asList(spec.containers), main] });
 }
 
 /** The keys of what the server refuses even in a pod that has nothing but these defaults. That is an error in the config. */
 function errorsOnAnyPod({ name }: Workload, spec: JsonMap, defaults: readonly Default[]): string[] {
-  const stripped = (list: Json | undefined) =>
-    asList(list)
-      .map(asMap)
-      .map(({ name = "", restartPolicy }) => ({ name, image: "image", ...(restartPolicy ? { restartPolicy } : {}) }));
-  const bare: JsonMap = { containers: stripped(spec.containers), initContainers: stripped(spec.initContainers) };
-  const pod = { apiVersion: "v1", kind: "Pod", metadata: { name }, spec: defaults.reduce(withDefault, bare) };
-  const resource = Manifest.of(pod, { file: "" });
+  const strip = ({ name = "", restartPolicy = null }: JsonMap) => ({ name, image: "image", restartPolicy });
+  const stripped = (list: string) => asList(spec[list]).map(asMap).map(strip);
+  const bare: JsonMap = { containers: stripped("containers"), initContainers: stripped("initContainers") };
+  const pod = podOf(name, defaults.reduce(withDefault, bare));
   // The errors with a code of their own depend on the pod, such as a mount of a volume that only some have.
-  return refusalsOf(resource).flatMap((refusal) =>
-    refusal.code === "invalid-config" ? violationKey(resource, refusal, 1) : [],
-  );
+  return refusalsOf(pod).flatMap((refusal) => (refusal.code === "invalid-config" ? violationKey(pod, refusal, 1) : []));
 }

@@ -149,3 +149,10 @@ test("a pod's default is taken back whole when an edit makes a container root", 
   ];
   expect(cleanly({ ...defaults(NON_ROOT), edits }, web())).toEqual([web(secure({ runAsUser: 0 }))]);
 });
+
+test("a default is taken back also where it filled a null of upstream's", () => {
+  const edits = [{ target: { name: "web" }, path: "pod.containers[web].securityContext.runAsUser", set: 0 }];
+  const shipped = web(secure({ runAsNonRoot: null }));
+  const [item] = cleanly({ ...defaults(each(NON_ROOT)), edits }, shipped);
+  expect(mainOf(item).securityContext).toEqual({ runAsUser: 0 });
+});
