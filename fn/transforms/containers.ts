@@ -12,21 +12,12 @@ import { type Container, containersOf } from "../k8s/workloads.ts";
 
 /** A variable is replaced in place by name, else appended, in every container unless narrowed. */
 export function setVariables(context: Context): void {
-  const { spec } = context.config;
-  const entries = locate(spec.env, ["env"]);
+  const entries = locate(context.config.spec.env, ["env"]);
   // Variables keep the order of the spec, since one may refer to an earlier one as $(NAME).
   for (const sameName of groupBy(entries, ({ entry }) => entry.name).values()) {
     for (const { entry, cause } of weakestFirst(sameName, ({ workload, container }) => [workload, container])) {
-      const {
-        workload,
-        kind,
-        namespace,
-        labelSelector,
-        except,
-        container: name = "*",
-        optional: _,
-        ...variable
-      } = entry;
+      const { workload, kind, namespace, labelSelector, except, ...rest } = entry;
+      const { container: name = "*", optional: _, ...variable } = rest;
       const workloads = selectWorkloads(context, { name: workload, kind, namespace, labelSelector, except }, cause);
       for (const container of selectContainers(context, workloads, name, { field: "env", value: [variable], cause }))
         upsertEnv(context, container, variable, cause);
@@ -44,10 +35,8 @@ export function setResources(context: Context): void {
     const name = entry.container;
     const candidates = index.find(name);
     const byName = candidates.filter((container) => selectsContainer(name, container));
-    const byWorkload =
-      name === undefined
-        ? undefined
-        : containersByWorkloadName(context, candidates, name, "set them under workloads", cause);
+    const fix = "set them under workloads";
+    const byWorkload = name ? containersByWorkloadName(context, candidates, name, fix, cause) : undefined;
     if (byName.length === 0 && !byWorkload?.named) {
       const names = () => containers.flatMap((container) => [container.name, container.workload.name]);
       const miss = () => `no container or workload is named "${name ?? "*"}"; ${suggest(name ?? "", names())}`;

@@ -1,10 +1,11 @@
 import type { Context } from "../engine/context.ts";
+import { checkExceptions } from "../engine/select/index.ts";
 import type { Resource } from "../kio/resource.ts";
 import { editConfigMaps } from "./config.ts";
 import { setResources, setVariables } from "./containers.ts";
 import { applyEdits, applyRenames } from "./edits/index.ts";
 import { applyImageRules, finishImageRules } from "./images/index.ts";
-import { checkMetadataExceptions, mergeCommonMetadata, mergeNamespaceMetadata } from "./metadata.ts";
+import { mergeCommonMetadata, mergeNamespaceMetadata } from "./metadata.ts";
 import { moveNamespace } from "./namespace/move.ts";
 import { applyPatches } from "./patches.ts";
 import { pinImages } from "./pins.ts";
@@ -26,7 +27,7 @@ export function runTransforms(context: Context, ofOperators: readonly ((context:
   if (spec.edits) applyRenames(context);
   // Early, so that a `labelSelector` sees these labels, and entries for one resource win.
   if (hasMetadata) mergeCommonMetadata(context, context.resources);
-  if (spec.commonMetadata) checkMetadataExceptions(context);
+  if (spec.commonMetadata) checkExceptions(context, spec.commonMetadata, ["commonMetadata"]);
   if (spec.remove) removeResources(context);
   if (spec.namespace) mergeNamespaceMetadata(context);
   if (spec["high-availability"]) setHighAvailability(context);

@@ -3,7 +3,7 @@
 import { isEmpty } from "../core/json.ts";
 import type { Context } from "../engine/context.ts";
 import { mergeMetadata, mergePodMetadata } from "../engine/merge.ts";
-import { checkExceptions, selectsResource } from "../engine/select/index.ts";
+import { selectsResource } from "../engine/select/index.ts";
 import { isNamespace } from "../k8s/kinds.ts";
 import { workloadsIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
@@ -16,10 +16,6 @@ export function mergeCommonMetadata(context: Context, resources: readonly Resour
     mergeMetadata(context, resource, ["metadata"], spec, []);
     for (const workload of workloadsIn(resource, context.bundle)) mergePodMetadata(context, workload, spec, []);
   }
-}
-
-export function checkMetadataExceptions(context: Context): void {
-  checkExceptions(context, context.config.spec.commonMetadata ?? {}, ["commonMetadata"]);
 }
 
 /** `namespace.labels` and `namespace.annotations` go to every Namespace resource. */

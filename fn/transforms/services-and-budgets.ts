@@ -19,17 +19,12 @@ export function editServices(context: Context): void {
 
 /** `minAvailable` or `maxUnavailable` is set, and the other removed, since a budget takes one. */
 export function editBudgets(context: Context): void {
-  for (const { entry, cause } of inOrderOf("name", context.config.spec.podDisruptionBudgets, [
-    "podDisruptionBudgets",
-  ])) {
+  const { podDisruptionBudgets } = context.config.spec;
+  for (const { entry, cause } of inOrderOf("name", podDisruptionBudgets, ["podDisruptionBudgets"])) {
     const found = selectResources(context, "PodDisruptionBudget", isBudget, entry, cause);
     const given = BOUNDS.find((bound) => entry[bound] !== undefined);
-    if (!given) {
-      context.report("stop", "no-effect", "sets nothing; add minAvailable or maxUnavailable", cause);
-      continue;
-    }
-    for (const budget of found) {
-      for (const bound of BOUNDS) context.set(budget, ["spec", bound], entry[bound], [...cause, given]);
-    }
+    if (!given) context.report("stop", "no-effect", "sets nothing; add minAvailable or maxUnavailable", cause);
+    for (const budget of found)
+      for (const bound of BOUNDS) if (given) context.set(budget, ["spec", bound], entry[bound], [...cause, given]);
   }
 }

@@ -124,5 +124,5 @@ function reportOtherProgram(context: Context, container: Container, { name, fiel
   });
   if (!theirs || !ours || theirs === ours) return;
   const message = `the vendor has a container named ${name}, which runs ${theirs}, and this would replace it; give yours another name, or change the vendor's under pod.containers`;
-  context.report("stop", "ambiguous", message, cause, { resource: container.workload.resource, path: container.path });
+  context.report("stop", "ambiguous", message, cause, container);
 }

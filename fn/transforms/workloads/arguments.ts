@@ -1,7 +1,7 @@
 // `args`: a flag replaces the same flag where it stands, in `args` or `command`, else is appended to `args`.
 // `remove` takes flags out first. Under `pod`, a flag that repeats is added beside the old ones.
 
-import { asList, child, equal, groupBy, type Path } from "../../core/json.ts";
+import { asList, child, equal, groupBy, isEmpty, type Path } from "../../core/json.ts";
 import { listSome, suggestOrList } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { vendorContainer } from "../../engine/select/containers.ts";
@@ -24,101 +24,99 @@ import {
 import type { Container } from "../../k8s/workloads.ts";
 import { containersByItem, type Selection } from "./selection.ts";
 
+type ArgsEntry = { args?: string[]; remove?: string[] };
+
+const FIELDS = ["command", "args"];
+
 export function editArguments(context: Context, selection: Selection): void {
   for (const { item, cause, containers: all } of containersByItem(context, selection, "args")) {
     const pods = [...groupBy(all, ({ workload }) => workload).values()];
     const containers = item.container ? all : pods.flatMap((own) => containersMeant(context, own, item, cause));
     for (const unwanted of locate(item.remove, [...cause, "remove"])) remove(context, containers, unwanted);
-    for (const container of item.args ? containers : []) replace(context, container, item.args ?? [], cause);
+    for (const container of containers) if (item.args) replace(context, container, item.args, cause);
   }
 }
 
 /** Of a pod's containers, the one that an item with no `container` means: the vendor's only one, or the only one with its flags. */
-function containersMeant(
-  context: Context,
-  containers: Container[],
-  { args = [], remove = [] }: { args?: string[]; remove?: string[] },
-  cause: Path,
-): Container[] {
-  const { flags, positionals } = readArguments(args);
-  const words = [...remove, ...positionals, ...flags.map(({ name }) => `--${name}`)];
-  const holders = containers.filter((container) =>
-    LINES.map((field) => wordsOf(container, field)).some((line) => words.some((word) => holds(line, word))),
-  );
+function containersMeant(context: Context, containers: Container[], item: ArgsEntry, cause: Path): Container[] {
+  const { flags, positionals } = readArguments(item.args ?? []);
+  const words = [...(item.remove ?? []), ...positionals, ...flags.map(({ name }) => `--${name}`)];
+  const holders = containers.filter((container) => words.some((word) => holds(linesOf(container), word)));
   const candidates = holders.length > 0 ? holders : containers;
   const vendors = candidates.filter((container) => vendorContainer(context, container));
   if (vendors.length === 1) return vendors;
   const [first, second] = candidates;
-  if (!first || !second || (holders.length === 0 && args.length === 0)) return candidates;
+  if (!first || !second || (holders.length === 0 && isEmpty(item.args))) return candidates;
   const message = `names no container, and could mean ${listSome(candidates.map(({ name }) => name))}; add one, as in container: ${first.name}`;
-  context.report("stop", "ambiguous", message, cause, { resource: first.workload.resource });
+  context.report("stop", "ambiguous", message, cause, { resource: first.resource });
   return containers;
 }
 
-function holds(line: readonly string[], word: string): boolean {
-  return removeArgument(line, word).words.length < line.length;
+function holds(lines: readonly string[][], word: string): boolean {
+  return lines.some((line) => removeArgument(line, word).words.length < line.length);
 }
 
-const LINES = ["command", "args"];
-
-function wordsOf({ workload: { resource }, path }: Container, field: string): string[] {
+function wordsOf({ resource, path }: Container, field: string): string[] {
   return asList(resource.get([...path, field])).map((word, index) =>
     typeof word === "string" ? word : (resource.spelling([...path, field, index]) ?? String(word)),
   );
 }
 
+function linesOf(container: Container): [command: string[], args: string[]] {
+  return [wordsOf(container, "command"), wordsOf(container, "args")];
+}
+
+function write(context: Context, { resource, path }: Container, field: string, words: readonly string[], cause: Path) {
+  context.set(resource, [...path, field], words.length > 0 ? words : undefined, cause);
+}
+
 function remove(context: Context, containers: readonly Container[], { entry: unwanted, cause }: Located<string>): void {
-  const lists = containers.flatMap((container) =>
-    LINES.map((field) => ({ container, field, before: wordsOf(container, field) })),
-  );
-  let isFound = false;
-  for (const { container, field, before } of lists) {
-    const { words, doubtful } = removeArgument(before, unwanted);
-    if (words.length === before.length) continue;
-    isFound = true;
-    const place = { resource: container.workload.resource, path: [...container.path, field] };
-    context.set(place.resource, place.path, words.length > 0 ? words : undefined, cause);
-    if (doubtful === undefined) continue;
-    const message = `"${doubtful}" went too, as the value of ${unwanted}; if it is that, write ${unwanted}=${doubtful}, and if not, ${unwanted}=true`;
-    context.report("stop", "ambiguous", message, cause, place);
+  const holders = containers.filter((container) => holds(linesOf(container), unwanted));
+  for (const container of holders) {
+    for (const field of FIELDS) {
+      const before = wordsOf(container, field);
+      const { words, doubtful } = removeArgument(before, unwanted);
+      if (words.length < before.length) write(context, container, field, words, cause);
+      const message = `"${doubtful}" went too, as the value of ${unwanted}; if it is that, write ${unwanted}=${doubtful}, and if not, ${unwanted}=true`;
+      const place = { resource: container.resource, path: [...container.path, field] };
+      if (doubtful) context.report("stop", "ambiguous", message, cause, place);
+    }
   }
-  if (isFound || containers.length === 0) return;
-  const present = lists.flatMap(({ before }) =>
-    before.filter((word) => word.startsWith("-")).map((word) => word.replace(/=.*/s, "")),
+  // An earlier entry of this run may have removed it.
+  const hadIt = (container: Container) => holds(upstreamLinesOf(context, container), unwanted);
+  if (holders.length > 0 || containers.length === 0 || containers.some(hadIt)) return;
+  const words = containers.flatMap(linesOf).flat();
+  const flags = words.filter((word) => word.startsWith("-")).map((word) => word.replace(/=.*/s, ""));
+  context.unmatched(
+    `there is no ${unwanted} to remove; ${suggestOrList(unwanted, flags)}`,
+    cause,
+    undefined,
+    "absence",
   );
-  const message = `there is no ${unwanted} to remove; ${suggestOrList(unwanted, present)}`;
-  const isDone = containers.some((container) => wasRemovedInThisRun(context, container, unwanted));
-  context.unmatched(message, cause, undefined, isDone ? "this-run" : "absence");
 }
 
-/** Whether the upstream container had a flag that it now lacks. An absence in the input proves nothing more. */
-function wasRemovedInThisRun(context: Context, container: Container, unwanted: string): boolean {
-  const upstream = vendorContainer(context, container);
-  return LINES.some((field) => holds(asList(child(upstream, field)).map(String), unwanted));
-}
-
-function write(context: Context, { workload, path }: Container, field: string, words: readonly string[], cause: Path) {
-  context.set(workload.resource, [...path, field], words, cause);
+function upstreamLinesOf(context: Context, container: Container): string[][] {
+  return FIELDS.map((field) => asList(child(vendorContainer(context, container), field)).map(String));
 }
 
 /** Stops, and gives true, if the container would never see a new argument. */
 function reportDeafScript(context: Context, container: Container, cause: Path): boolean {
-  if (!ignoresArguments(LINES.flatMap((field) => wordsOf(container, field)))) return false;
+  if (!ignoresArguments(linesOf(container).flat())) return false;
   const message =
     "the container runs a shell script that reads no arguments; change the script with edits, or give a new command and args under pod";
-  context.report("stop", "no-effect", message, cause, { resource: container.workload.resource, path: container.path });
+  context.report("stop", "no-effect", message, cause, container);
   return true;
 }
 
 /** `args` under `pod`. A new script replaces the old list, a flag that takes one value the same flag, and the rest is added. */
 export function mergeArguments(context: Context, container: Container, words: readonly string[], cause: Path): void {
-  const [command, args] = [wordsOf(container, "command"), wordsOf(container, "args")];
+  const [command, args] = linesOf(container);
   if (bringsScript(command, args, words)) {
     write(context, container, "args", words, cause);
     return;
   }
   if (equal(addArguments(args, words), args) || reportDeafScript(context, container, cause)) return;
-  const upstream = asList(child(vendorContainer(context, container), "args")).map(String);
+  const [, upstream = []] = upstreamLinesOf(context, container);
   const flags = singleValuedFlags([...command.slice(startOfProgram(command)), ...args], words).filter(
     ({ name }) => upstream.filter((word) => flagName(word) === name).length < 2,
   );
@@ -140,23 +138,21 @@ function replace(context: Context, container: Container, words: readonly string[
   if (reportDeafScript(context, container, cause)) return;
   const { flags, positionals } = readArguments(words);
   // Before the flags: after a switch, a later run would read such a word as the switch's value.
-  for (const word of positionals) {
-    if (!LINES.some((field) => wordsOf(container, field).includes(word)))
-      write(context, container, "args", [...wordsOf(container, "args"), word], cause);
-  }
+  const [command, args] = linesOf(container);
+  const lacking = new Set(positionals.filter((word) => !command.includes(word) && !args.includes(word)));
+  if (lacking.size > 0) write(context, container, "args", [...args, ...lacking], cause);
   for (const flag of flags) setFlag(context, container, flag, cause);
 }
 
 function setFlag(context: Context, container: Container, flag: Flag, cause: Path): void {
-  const [command, args] = [wordsOf(container, "command"), wordsOf(container, "args")];
+  const [command, args] = linesOf(container);
   const starts = [startOfProgram(command), (scriptIndex(command) ?? -1) + 1];
   const start = starts.find((index) => replaceFlag(command.slice(index), flag)) ?? command.length;
   const [inCommand, inArgs] = [replaceFlag(command.slice(start), flag), replaceFlag(args, flag)];
   if (inCommand) write(context, container, "command", [...command.slice(0, start), ...inCommand.words], cause);
   if (inArgs || !inCommand) write(context, container, "args", inArgs?.words ?? appendFlag(args, flag), cause);
   const doubt = [inCommand, inArgs].map((replacement) => replacement && doubtAbout(flag, replacement)).find(Boolean);
-  const place = { resource: container.workload.resource, path: container.path };
-  if (doubt) context.report("stop", "ambiguous", doubt, cause, place);
+  if (doubt) context.report("stop", "ambiguous", doubt, cause, container);
 }
 
 /** What the replacement may have done against its author's intent. */

@@ -12,16 +12,14 @@ export function mountConfigMaps(context: Context, selection: Selection): void {
   for (const { item, cause, containers } of containersByItem(context, selection, "configMaps")) {
     const { name, mountPath = "", data, enabled = true } = item;
     const volume = { name: volumeName(name), configMap: { name } };
-    const mount = { name: volume.name, mountPath };
     if (!enabled) continue;
     const workloads = [...new Set(containers.map(({ workload }) => workload))];
-    for (const workload of workloads) reportTakenName(context, workload, name, mountPath, cause);
+    for (const workload of workloads) reportTakenName(context, workload, item, cause);
     guardClaims(context, workloads, "choose another name or mountPath", () => {
       for (const workload of workloads) mergeVolume(context, workload, volume, cause);
-      for (const container of containers) mergeMount(context, container, mount, cause);
+      for (const container of containers) mergeMount(context, container, { name: volume.name, mountPath }, cause);
     });
-    const namespaces = new Set(workloads.map(({ resource }) => resource.ref.namespace));
-    if (data && !isEmpty(data)) provide(context, namespaces, name, data, cause);
+    if (data && !isEmpty(data)) provide(context, workloads, name, data, cause);
   }
 }
 
@@ -29,21 +27,20 @@ export function mountConfigMaps(context: Context, selection: Selection): void {
 function reportTakenName(
   context: Context,
   workload: Workload,
-  configMap: string,
-  mountPath: string,
+  item: { name: string; mountPath?: string },
   cause: Path,
-): void {
+) {
   const { resource, podSpec } = workload;
-  const name = volumeName(configMap);
+  const name = volumeName(item.name);
   const entriesAt = (path: Path) =>
     asList(resource.get(path))
       .map(asMap)
       .filter((entry) => entry.name === name);
   const [volume] = entriesAt([...podSpec, "volumes"]);
   const isTemplate = claimTemplatesOf(workload).includes(name);
-  const isOther = volume && !volume.persistentVolumeClaim && child(volume.configMap, "name") !== configMap;
+  const isOther = volume && !volume.persistentVolumeClaim && child(volume.configMap, "name") !== item.name;
   const mounts = isOther ? containersOf(workload).flatMap(({ path }) => entriesAt([...path, "volumeMounts"])) : [];
-  if (!isTemplate && mounts.every((mount) => mount.mountPath === mountPath)) return;
+  if (!isTemplate && mounts.every((mount) => mount.mountPath === item.mountPath)) return;
   const message = `the pod already has a ${isTemplate ? "claim" : "volume"} named ${name}; write the volume and its mount under pod, with another name`;
   const place = { resource, path: [...podSpec, "volumes"] };
   context.report(isTemplate ? "hazard" : "stop", "replaced", message, cause, place);
@@ -55,13 +52,8 @@ function volumeName(configMap: string): string {
 }
 
 /** An absent namespace is decided at install time, so it fits any. */
-function provide(
-  context: Context,
-  namespaces: ReadonlySet<string | undefined>,
-  name: string,
-  data: JsonMap,
-  cause: Path,
-): void {
+function provide(context: Context, workloads: readonly Workload[], name: string, data: JsonMap, cause: Path): void {
+  const namespaces = new Set(workloads.map(({ resource }) => resource.ref.namespace));
   const fits = (namespace: string | undefined, among: typeof namespaces) =>
     namespace === undefined ? among.size > 0 : among.has(namespace) || among.has(undefined);
   const existing = configMapsNamed(context, name).filter(({ ref }) => fits(ref.namespace, namespaces));

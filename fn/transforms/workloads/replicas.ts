@@ -1,6 +1,6 @@
 // `replicas` and `autoscaling`. Raising an autoscaler cannot be undone, so only the winning count is applied.
 
-import { groupBy, isEmpty, startsWith } from "../../core/json.ts";
+import { isEmpty, startsWith } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { autoscalersOf, floorField, floorsOf, replicasOf, scaleTo } from "../../engine/scale.ts";
@@ -17,17 +17,14 @@ const BOUNDS = [
 ] as const;
 
 export function setReplicas(context: Context, selections: readonly Selection[]): void {
-  const scaling = selections
-    .filter(({ entry }) => entry.replicas !== undefined || !isEmpty(entry.autoscaling))
-    .map((selection) => ({ ...selection, workloads: selection.workloads.map((one) => scalerOf(context, one)) }));
-  for (const selection of scaling) reportMisses(context, selection);
-  const pairs = scaling.flatMap((selection) => selection.workloads.map((workload) => ({ workload, selection })));
-  for (const [workload, own] of groupBy(pairs, (pair) => pair.workload))
-    scale(
-      context,
-      workload,
-      own.map(({ selection }) => selection),
-    );
+  const byWorkload = new Map<Workload, Selection[]>();
+  for (const selection of selections) {
+    if (selection.entry.replicas === undefined && isEmpty(selection.entry.autoscaling)) continue;
+    const workloads = selection.workloads.map((workload) => scalerOf(context, workload));
+    reportMisses(context, { ...selection, workloads });
+    for (const workload of workloads) byWorkload.set(workload, [...(byWorkload.get(workload) ?? []), selection]);
+  }
+  for (const [workload, own] of byWorkload) scale(context, workload, own);
 }
 
 function borrowers({ workloads }: Context): Workload[] {
@@ -46,10 +43,9 @@ function reportMisses(context: Context, { entry, cause, workloads }: Selection):
   if (typeof entry.replicas === "number" && !mayMiss && workloads.every(({ replicas }) => !replicas)) {
     context.report("stop", "no-effect", `${names} has no replica count; remove this field`, [...cause, "replicas"]);
   }
-  if (!isEmpty(entry.autoscaling) && workloads.every((workload) => autoscalersOf(context, workload).length === 0)) {
-    const scaled = context.workloads
-      .filter((workload) => autoscalersOf(context, workload).length > 0)
-      .map(({ name }) => name);
+  const hasAutoscaler = (workload: Workload) => autoscalersOf(context, workload).length > 0;
+  if (!isEmpty(entry.autoscaling) && !workloads.some(hasAutoscaler)) {
+    const scaled = context.workloads.filter(hasAutoscaler).map(({ name }) => name);
     const others = scaled.length > 0 ? ` (these have one: ${listSome(scaled)})` : "";
     const message = `no autoscaler targets ${names}${others}; use replicas, or add one with additionalManifests`;
     context.unmatched(message, [...cause, "autoscaling"]);
@@ -58,10 +54,9 @@ function reportMisses(context: Context, { entry, cause, workloads }: Selection):
 
 function scale(context: Context, workload: Workload, selections: readonly Selection[]): void {
   const autoscalers = autoscalersOf(context, workload);
-  const hasMinimum =
-    autoscalers.length > 0 && selections.some(({ entry }) => entry.autoscaling?.minReplicas !== undefined);
+  const setsMinimum = selections.some(({ entry }) => entry.autoscaling?.minReplicas !== undefined);
   const counted = selections.findLast(({ entry }) => replicasOf(context, entry) !== undefined);
-  if (counted) setCount(context, workload, counted, hasMinimum);
+  if (counted) setCount(context, workload, counted, setsMinimum && autoscalers.length > 0);
   for (const [bound, field] of BOUNDS) {
     const winner = selections.findLast(({ entry }) => entry.autoscaling?.[field] !== undefined);
     if (!winner) continue;
@@ -116,11 +111,10 @@ export function setHighAvailability(context: Context): void {
   const own = entriesByWorkload(context);
   for (const deployment of deployments.filter((candidate) => !context.conventions.skipsHighAvailability(candidate))) {
     const workload = scalerOf(context, deployment);
-    const entries = [...own(deployment), ...own(workload)];
     const autoscalers = autoscalersOf(context, workload);
-    const hasMinimum =
-      autoscalers.length > 0 && entries.some(({ autoscaling }) => autoscaling?.minReplicas !== undefined);
-    if (!hasMinimum && entries.every((entry) => replicasOf(context, entry) === undefined))
-      scaleTo(context, workload, autoscalers, replicas, cause);
+    const decides = (entry: Selection["entry"]) =>
+      replicasOf(context, entry) !== undefined ||
+      (autoscalers.length > 0 && entry.autoscaling?.minReplicas !== undefined);
+    if (![deployment, workload].flatMap(own).some(decides)) scaleTo(context, workload, autoscalers, replicas, cause);
   }
 }

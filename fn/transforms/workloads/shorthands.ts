@@ -1,6 +1,6 @@
 // The fields of an entry that each set one part of a pod or of its containers, by a rule of their own.
 
-import { isEmpty, type JsonMap, type Path } from "../../core/json.ts";
+import { isEmpty } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { mergeMap, mergeMount, mergePodMetadata, mergeResources, mergeVolume, upsertEnv } from "../../engine/merge.ts";
@@ -9,7 +9,7 @@ import { locate } from "../../engine/select/entries.ts";
 import { mergeField } from "../../k8s/merge/pod-merge.ts";
 import { withOwnSelectors } from "../../k8s/merge/scheduling.ts";
 import { isGlob } from "../../k8s/names.ts";
-import { type Container, describeContainer, PROBE_HANDLERS, runsToCompletion } from "../../k8s/workloads.ts";
+import { describeContainer, PROBE_HANDLERS, runsToCompletion } from "../../k8s/workloads.ts";
 import { containersByItem, type Selection } from "./selection.ts";
 
 const REPLACED = [
@@ -73,31 +73,25 @@ export function editContainers(context: Context, selection: Selection): void {
     for (const container of containers)
       for (const variable of locate(item.envVars, [...cause, "envVars"]))
         upsertEnv(context, container, variable.entry, variable.cause);
-  for (const field of ["readinessProbe", "livenessProbe"] as const) {
-    for (const { item, cause, containers } of containersByItem(context, selection, `${field}s`)) {
-      const { container: name, optional: _, ...settings } = item;
-      const probed = containers.filter((container) => canProbe(container, field, settings, isGlob(name)));
-      for (const container of probed) mergeProbe(context, container, field, settings, cause);
-      if (probed.length > 0 || !containers[0]) continue;
-      const message = `${listSome(containers.map(describeContainer), 3)} has no ${field} to adjust, and one with no handler is refused by the API server; add one of ${PROBE_HANDLERS.join(", ")}`;
-      context.unmatched(message, cause, { resource: containers[0].workload.resource, path: containers[0].path });
-    }
-  }
-}
-
-/** Settings with no handler only adjust a probe that exists, and a glob passes over an init container that ends. */
-function canProbe(container: Container, field: string, settings: JsonMap, byGlob: boolean): boolean {
-  if (byGlob && runsToCompletion(container)) return false;
-  const exists = !isEmpty(container.workload.resource.get([...container.path, field]));
-  return exists || isEmpty(settings) || PROBE_HANDLERS.some((name) => name in settings);
+  mergeProbes(context, selection, "readinessProbe");
+  mergeProbes(context, selection, "livenessProbe");
 }
 
 /** No settings remove the probe. A probe has one handler, so one of another type replaces the old one. */
-function mergeProbe(context: Context, container: Container, field: string, settings: JsonMap, cause: Path): void {
-  const { resource } = container.workload;
-  const path = [...container.path, field];
-  const merged = isEmpty(settings)
-    ? undefined
-    : mergeField(resource.get(path), settings, "V1Container", field, "replace");
-  context.set(resource, path, merged, cause);
+function mergeProbes(context: Context, selection: Selection, field: "readinessProbe" | "livenessProbe"): void {
+  for (const { item, cause, containers } of containersByItem(context, selection, `${field}s`)) {
+    const { container: name, optional: _, ...settings } = item;
+    // Settings with no handler only adjust a probe that exists, and a glob passes over an init container that ends.
+    const onlyAdjusts = !isEmpty(settings) && !PROBE_HANDLERS.some((handler) => handler in settings);
+    const probed = containers
+      .filter(({ resource, path }) => !(onlyAdjusts && isEmpty(resource.get([...path, field]))))
+      .filter((container) => !(isGlob(name) && runsToCompletion(container)));
+    for (const { resource, path } of probed) {
+      const merged = mergeField(resource.get([...path, field]), settings, "V1Container", field, "replace");
+      context.set(resource, [...path, field], isEmpty(settings) ? undefined : merged, cause);
+    }
+    if (probed.length > 0 || !containers[0]) continue;
+    const message = `${listSome(containers.map(describeContainer), 3)} has no ${field} to adjust, and one with no handler is refused by the API server; add one of ${PROBE_HANDLERS.join(", ")}`;
+    context.unmatched(message, cause, containers[0]);
+  }
 }
