@@ -21,25 +21,18 @@ import { patchStrategyOf, REPLACE } from "../k8s/merge/list-entries.ts";
 import { typeBelow } from "../k8s/types/index.ts";
 import { isBlank, isSame, isUnordered, type Position, positionBelow } from "../pairing/meaning.ts";
 import { pairEntries } from "../pairing/pair-entries.ts";
-import type { Edit } from "../spec/schema/index.ts";
-import { operate } from "../transforms/edits/operations.ts";
-import { openEmbedded, setThrough } from "../yaml/embedded.ts";
-import { dataIn } from "./data-text.ts";
+import { isJsonText, openEmbedded, setThrough } from "../yaml/embedded.ts";
 import { patternFor, stepsTo } from "./list-entries.ts";
-import { lineChanges } from "./replacements.ts";
+import { lineChanges, type Operation, operated } from "./replacements.ts";
 
 export interface PathChange {
   readonly field: readonly Step[];
-  /** One of an edit's operations, with its value. */
-  readonly operation: Pick<Edit, "set" | "add" | "remove" | "replace">;
-  /** The keys that lead to it, if a patch can make the change too: by merging `operation.set` there. */
+  /** The operations of edits, in order. Where there are two, such as `remove` and `add`, neither is right alone. */
+  readonly operations: readonly Operation[];
+  /** The keys that lead to it, if a patch can make the change too: by merging the value of `set` there. */
   readonly keys?: readonly string[];
   /** Whether only a patch can, since it makes maps above the place, or orders a list. */
   readonly needsPatch?: boolean;
-  /** Whether the path ends in a key that has a value already, and so is no typo. */
-  readonly isAtKnownKey?: boolean;
-  /** Where a list both loses and gains entries, the other of those two operations. Neither is right alone. */
-  readonly counterpart?: PathChange["operation"];
 }
 
 export interface Walk extends Position {
@@ -69,20 +62,8 @@ function walkBelow(walk: Walk, key: string, before: Json | undefined, after: Jso
 
 function setTo(value: Json, { field, keys, isInNewMap }: Walk): PathChange[] {
   // A patch would merge a list or a map with the one that is there.
-  return [
-    {
-      field,
-      operation: { set: plain(value) },
-      keys: isInNewMap || typeof value !== "object" || value === null ? keys : undefined,
-      needsPatch: isInNewMap,
-    },
-  ];
-}
-
-/** Marks the changes to a key's own value, which are those whose path has `depth` steps, if it had one `before`. */
-function markKnownKey(changes: PathChange[], before: Json | undefined, depth: number): PathChange[] {
-  if (before === undefined || before === null) return changes;
-  return changes.map((change) => (change.field.length === depth ? { ...change, isAtKnownKey: true } : change));
+  const isPatchable = isInNewMap || typeof value !== "object" || value === null;
+  return [{ field, operations: [{ set: plain(value) }], keys: isPatchable ? keys : undefined, needsPatch: isInNewMap }];
 }
 
 export function changesBetween(before: Json | undefined, after: Json | undefined, walk: Walk): PathChange[] {
@@ -90,25 +71,15 @@ export function changesBetween(before: Json | undefined, after: Json | undefined
   const isNew = before === undefined || before === null;
   if (isList(before) && isBlank(after, walk) && isBlank([], walk) && before.every((entry) => child(entry, "name")))
     return listChanges(before, [], walk);
+  const inKeys = (keys: readonly string[], map: Json | undefined) =>
+    keys.flatMap((key) => changesBetween(child(before, key), child(map, key), walkBelow(walk, key, before, map)));
   // The keys of a map of labels go one by one, so that a label which upstream adds later stays.
-  const isEmptied = isMap(before) && walk.type?.startsWith("{") && isBlank(after, walk);
-  if (isEmptied)
-    return Object.keys(before).flatMap((key) =>
-      changesBetween(before[key], undefined, walkBelow(walk, key, before, undefined)),
-    );
+  if (isMap(before) && walk.type?.startsWith("{") && isBlank(after, walk))
+    return inKeys(Object.keys(before), undefined);
   if (after === undefined || isBlank(after, walk)) return setTo(null, walk);
-  if (
-    isMap(after) &&
-    (isMap(before) ||
-      (isNew && walk.keys && !isEmpty(after) && Object.keys(after).every((key) => !key.startsWith("$"))))
-  ) {
-    const changes = keysOfBoth(before, after).flatMap((key) =>
-      markKnownKey(
-        changesBetween(child(before, key), child(after, key), walkBelow(walk, key, before, after)),
-        child(before, key),
-        walk.field.length + 1,
-      ),
-    );
+  const isNewMap = isNew && walk.keys && isMap(after) && Object.keys(after).every((key) => !key.startsWith("$"));
+  if (isNewMap || (isMap(before) && isMap(after))) {
+    const changes = inKeys(keysOfBoth(before, after), after);
     // A new map may say something by being there, as a selector with no labels does.
     return changes.length > 0 ? changes : setTo(after, walk);
   }
@@ -116,11 +87,7 @@ export function changesBetween(before: Json | undefined, after: Json | undefined
   if (isList(after) && (isList(before) || isNew)) return listChanges(asList(before), after, walk);
   const inText = typeof before === "string" && typeof after === "string" ? changesInText(before, after) : undefined;
   return (
-    inText?.map(({ field, operation, isAtKnownKey }) => ({
-      field: [...walk.field, ...field],
-      operation,
-      isAtKnownKey,
-    })) ?? setTo(after, walk)
+    inText?.map(({ field, operations }) => ({ field: [...walk.field, ...field], operations })) ?? setTo(after, walk)
   );
 }
 
@@ -149,17 +116,13 @@ function listChanges(before: readonly Json[], after: readonly Json[], walk: Walk
   const changed = gone.length === 0 ? withWildcard(inEach) : inEach.flat().map(({ change }) => change);
   const patterns = gone.map((entry) => patternFor(entry, after) ?? patternFor(entry, kept));
   const remove = patterns.flatMap((pattern) => (pattern === undefined ? [] : [plain(pattern)]));
-  const removal = remove.length > 0 ? [{ field, operation: { remove: withMissing([], remove) } }] : [];
-  if (remove.length === gone.length && isSame(withMissing(kept, added), after, walk)) {
-    const addition = added.length > 0 ? [{ field, operation: { add: added.map((entry) => plain(entry)) } }] : [];
-    return [
-      ...changed,
-      ...removal.map((change) => ({ ...change, counterpart: addition[0]?.operation })),
-      ...addition.map((change) => ({ ...change, counterpart: removal[0]?.operation })),
-    ];
-  }
+  const removal = remove.length > 0 ? [{ remove: withMissing([], remove) }] : [];
+  const inList = (operations: Operation[]) => (operations.length > 0 ? [{ field, operations }] : []);
+  if (remove.length === gone.length && isSame(withMissing(kept, added), after, walk))
+    return [...changed, ...inList([...removal, ...(added.length > 0 ? [{ add: plain(added) }] : [])])];
   const order = remove.length === gone.length ? orderingPatch(kept, added, after, walk) : undefined;
-  if (order) return [{ field, operation: { set: order }, keys: walk.keys, needsPatch: true }, ...changed, ...removal];
+  if (order)
+    return [{ field, operations: [{ set: order }], keys: walk.keys, needsPatch: true }, ...changed, ...inList(removal)];
   if (before.length !== after.length || [...before, ...after].some((entry) => typeof entry === "object"))
     return setTo(after, walk);
   // Both lists hold as many scalars, so each is set in place: by its text if that is short and unique, else by index.
@@ -177,7 +140,7 @@ type EntryChange = { readonly change: PathChange; readonly forEvery: PathChange 
 
 /** A change that every entry of a list has is written once. */
 function withWildcard(inEach: readonly EntryChange[][]): PathChange[] {
-  const keyOf = ({ forEvery }: EntryChange) => canonical([forEvery.field, { ...forEvery.operation }]);
+  const keyOf = ({ forEvery }: EntryChange) => canonical([forEvery.field, forEvery.operations]);
   const counts = groupBy(inEach.flat(), keyOf);
   const isCommon = (found: EntryChange) => inEach.length > 1 && counts.get(keyOf(found))?.length === inEach.length;
   return [
@@ -202,29 +165,33 @@ function orderingPatch(
   return listed.map((entry) => (added.includes(entry) ? plain(entry) : { name: child(entry, "name") ?? null }));
 }
 
+/** The map or list in a text. A script or a sentence may parse as a map by chance, and then has blanks in its keys. */
+export function dataIn(text: string): Json | undefined {
+  if (!/\n|^\s*[[{]/.test(text) || text.startsWith("#!")) return undefined;
+  const data = openEmbedded(text);
+  const isProse = isMap(data) && !isJsonText(text) && Object.keys(data).some((key) => /\s/.test(key));
+  return isProse ? undefined : data;
+}
+
 /**
  * The changes inside a text: by path if it holds YAML or JSON, else by lines. Undefined if the text is to be restated,
  * as is another file altogether, or one that differs only in comments and layout.
  */
 export function changesInText(before: string, after: string): PathChange[] | undefined {
   const [old, now] = [before, after].map(dataIn);
-  if (!old && !now) return lineChanges(before, after)?.map((operation) => ({ field: [], operation }));
+  if (!old && !now) return lineChanges(before, after)?.map((operation) => ({ field: [], operations: [operation] }));
   const isOtherFile = isMap(old) && !isEmpty(old) && Object.keys(old).every((key) => child(now, key) === undefined);
-  const changes = old && now && !isOtherFile ? withNewTypes(changesInData(old, now), old) : [];
-  return changes.length > 0 && changes.every(({ field, operation }) => field.length > 0 || !("set" in operation))
-    ? changes
-    : undefined;
+  const changes = old && now && !isOtherFile ? changesInData(old, now) : [];
+  const isRestated = changes.some(({ field, operations }) => field.length === 0 && operations[0]?.set !== undefined);
+  return changes.length === 0 || isRestated ? undefined : changes.map((change) => withNewType(change, old));
 }
 
 /** An edit writes a number or boolean as text where text stands, so such a key is removed and then set. */
-function withNewTypes(changes: readonly PathChange[], before: Json): PathChange[] {
-  return changes.flatMap((change) => {
-    const { field, operation } = change;
-    const isTyped = /^(?:number|boolean)$/.test(typeof operation.set);
-    const isText = ({ value, stuckAt }: Arrival) => stuckAt === undefined && typeof value === "string";
-    const isRetyped = isTyped && typeof field.at(-1) === "string" && follow(before, field, openEmbedded).some(isText);
-    return isRetyped ? [{ field, operation: { set: null } }, change] : change;
-  });
+function withNewType({ field, operations }: PathChange, before: Json | undefined): PathChange {
+  const isTyped = /^(?:number|boolean)$/.test(typeof operations[0]?.set);
+  const isText = ({ value, stuckAt }: Arrival) => stuckAt === undefined && typeof value === "string";
+  const isRetyped = isTyped && typeof field.at(-1) === "string" && follow(before, field, openEmbedded).some(isText);
+  return { field, operations: isRetyped ? [{ set: null }, ...operations] : operations };
 }
 
 /** Only the program that reads the data knows what an empty value or an order means there, so each counts. */
@@ -233,22 +200,20 @@ function changesInData(before: Json | undefined, after: Json | undefined): PathC
   // An edit cannot set a key to null, but it can set the map that holds it.
   if (isMap(before) && isMap(after) && Object.keys(after).every((key) => after[key] !== null || before[key] === null))
     return keysOfBoth(before, after).flatMap((key) =>
-      markKnownKey(changesInData(child(before, key), child(after, key)), child(before, key), 0).map((change) => ({
+      changesInData(child(before, key), child(after, key)).map((change) => ({
         ...change,
         field: [key, ...change.field],
       })),
     );
   const changes = changesBetween(before, after, { key: "", isBuiltIn: false, field: [] });
   const isExact = !isMap(after) && equal(changes.reduce<Json | undefined>(applyInText, before), after);
-  return isExact ? changes : [{ field: [], operation: { set: plain(after) ?? null } }];
+  return isExact ? changes : [{ field: [], operations: [{ set: plain(after) ?? null }] }];
 }
 
-function applyInText(text: Json | undefined, { field, operation }: PathChange): Json | undefined {
+function applyInText(text: Json | undefined, { field, operations }: PathChange): Json | undefined {
   const [{ path, value, stuckAt } = { path: [], value: undefined, stuckAt: 0 }] = follow(text, field, openEmbedded);
   const last = field.at(-1);
-  const edit = { target: {}, path: "", ...operation };
-  if (stuckAt === undefined) return setThrough(text, path, operate(edit, value).value);
-  return typeof last === "string" && stuckAt === field.length - 1 && isMap(value)
-    ? setThrough(text, [...path, last], operate(edit, undefined).value)
-    : undefined;
+  if (stuckAt === undefined) return setThrough(text, path, operations.reduce(operated, value));
+  const isNewKey = typeof last === "string" && stuckAt === field.length - 1 && isMap(value);
+  return isNewKey ? setThrough(text, [...path, last], operations.reduce(operated, undefined)) : undefined;
 }

@@ -1,11 +1,12 @@
 // The difference between two command lines as flags that are set and flags that go.
 
-import { equal } from "../core/json.ts";
+import { asList, equal, type JsonMap } from "../core/json.ts";
 import {
   addArguments,
   appendFlag,
   flagName,
   groupArguments,
+  ignoresArguments,
   readArguments,
   removeArgument,
   replaceFlag,
@@ -13,11 +14,17 @@ import {
 } from "../k8s/merge/arguments.ts";
 import { isSame } from "../pairing/meaning.ts";
 
-/** Undefined unless these changes give the new line, as `args` and `pod` would apply them. */
-export function flagChanges(before: readonly string[], after: readonly string[]) {
+const NO_CHANGES = { set: [], repeated: [], removed: [] };
+
+/** Between two states of a container. There are none unless they give the new line, as `args` and `pod` would apply them. */
+export function flagChanges(container: JsonMap, fork: JsonMap) {
+  const [before = [], after = [], command = []] = [container.args, fork.args, container.command].map((line) =>
+    asList(line).map(String),
+  );
+  if (ignoresArguments([...command, ...before])) return NO_CHANGES;
   // `args` appends, so a new subcommand would stand behind the flags that the next release adds.
   const startsWithOperand = ([first]: readonly string[]) => first !== undefined && flagName(first) === undefined;
-  if (startsWithOperand(before) && startsWithOperand(after) && before[0] !== after[0]) return undefined;
+  if (startsWithOperand(before) && startsWithOperand(after) && before[0] !== after[0]) return NO_CHANGES;
   const [old, now] = [groupArguments(before), groupArguments(after)];
   const usesOf = (groups: readonly string[][], [word]: readonly string[]) =>
     groups.filter(([other]) => flagName(word) !== undefined && flagName(other) === flagName(word)).length;
@@ -54,8 +61,10 @@ export function flagChanges(before: readonly string[], after: readonly string[])
     [...kept, ...positionals],
   );
   const isLong = [...changes.removed, ...gained.flat()].some((word) => word.includes("\n"));
-  return !isLong && isSame(addArguments(set, changes.repeated.flat()), after, { key: "args", isBuiltIn: true })
-    ? // `pod` would replace the first value, so a second one is left to an edit.
-      { ...changes, repeated: changes.repeated.filter((group) => singleValuedFlags(set, group).length === 0) }
-    : undefined;
+  if (isLong || !isSame(addArguments(set, changes.repeated.flat()), after, { key: "args", isBuiltIn: true }))
+    return NO_CHANGES;
+  // A repeat is left to an edit where `pod` would replace the first value or, beside a new `command`, all old arguments.
+  const isAdded = (group: string[]) =>
+    equal(container.command, fork.command) && singleValuedFlags(set, group).length === 0;
+  return { ...changes, repeated: changes.repeated.filter(isAdded) };
 }

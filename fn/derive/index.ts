@@ -12,12 +12,13 @@ import { Masker } from "../redaction/mask.ts";
 import { deployable } from "../render.ts";
 import { toYaml } from "../yaml/write/emit.ts";
 import { acceptancesOf, asAccepted, isAboutFork } from "./acceptances.ts";
-import { broughtBy, draftSpec, libraryOf, remainderAfter, type Sides } from "./draft-spec.ts";
+import { broughtBy, draftSpec, remainderAfter, type Sides } from "./draft-spec.ts";
 import { hashedNamesIn, withoutOwnHashes } from "./hashes.ts";
 import { printConfig } from "./print.ts";
 import { DETAIL } from "./recogniser.ts";
 import { tiesToRelease } from "./release-ties.ts";
 import { ownSecretData, secretResults } from "./secrets.ts";
+import { libraryOf } from "./trial.ts";
 import { blame, wrongResources } from "./verify.ts";
 
 export interface DeriveOptions {
@@ -102,10 +103,11 @@ function tryOnce(
   const errors = reported.filter(({ severity }) => severity === "error");
   if (spec.strict === undefined && errors.length > 0 && errors.every(({ cause }) => cause?.path[3] === "inline"))
     return retryWith({ strict: false });
-  const problems = hasErrors(reported) ? blame(reported, sides, configs[0]) : wrongResources(outcome, sides);
+  const output = remainderAfter(outcome, sides);
+  const problems = errors.length > 0 ? blame(errors, sides.pairing, configs[0]) : wrongResources(output, sides.pairing);
   const warnings = spec.accept || problems.size > 0 || errors.length > 0 ? [] : reported.filter(isAboutFork);
   if (warnings.length === 0) return { text, extraText, results: reported, problems };
-  const quiet = retryWith({ accept: acceptancesOf(warnings, remainderAfter(outcome, sides)) });
+  const quiet = retryWith({ accept: acceptancesOf(warnings, output.pairs) });
   return { ...quiet, results: [...quiet.results, ...warnings.map(asAccepted)] };
 }
 

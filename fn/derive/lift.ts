@@ -1,12 +1,13 @@
 // Chooses the selectors for a change. One that is made everywhere becomes one entry, so that it also reaches what the
 // next release adds.
 
-import { indexBy } from "../core/index-by.ts";
 import { asList, asText, canonical, groupBy, type JsonMap } from "../core/json.ts";
+import { memoize } from "../core/memoize.ts";
 import type { ResourceRef } from "../core/result.ts";
+import { NameIndex } from "../engine/select/name-index.ts";
 import { isNamespace } from "../k8s/kinds.ts";
 import { generatedStemOf, isGlob, namesOf } from "../k8s/names.ts";
-import type { Remainder, ResourcePair } from "./recogniser.ts";
+import type { ResourcePair } from "./recogniser.ts";
 
 /** The fields by which a selector picks a resource or workload. */
 export interface Selectable extends ResourceRef {
@@ -16,7 +17,9 @@ export interface Selectable extends ResourceRef {
   readonly glob?: string;
 }
 
-export function selectableOf({ upstream, current }: Pick<ResourcePair, "upstream" | "current">): Selectable {
+type Named = Pick<ResourcePair, "upstream" | "current">;
+
+export function selectableOf({ upstream, current }: Named): Selectable {
   const stem = upstream && generatedStemOf(upstream);
   // A Namespace that has moved answers only to its new name.
   const named = upstream && !isNamespace(current) ? upstream : current;
@@ -34,18 +37,16 @@ const MEMBERS_PER_EXCEPTION = 3;
 export class Scope<Item> {
   readonly #items: readonly Item[];
   readonly #describe: (item: Item) => Selectable;
-  readonly #byName: (name: string) => readonly Item[];
-  readonly #byKind: (kind: string) => readonly Item[];
-  #byGlob: ((glob: string) => readonly Item[]) | undefined;
+  readonly #byName = new NameIndex<Item>();
+  readonly #byKind: ReadonlyMap<string, Item[]>;
   /** A `target` says its kind, and the entries of a section need not. */
   readonly #isTarget: boolean;
 
   constructor(items: readonly Item[], describe: (item: Item) => Selectable, isTarget: boolean) {
-    const described = new Map(items.map((item) => [item, describe(item)]));
     this.#items = items;
-    this.#describe = (item) => described.get(item) ?? describe(item);
-    this.#byName = indexBy(items, (item) => this.#describe(item).names);
-    this.#byKind = indexBy(items, (item) => [this.#describe(item).kind]);
+    this.#describe = memoize(describe);
+    for (const item of items) this.#byName.add(item, this.#describe(item).names);
+    this.#byKind = groupBy(items, (item) => this.#describe(item).kind);
     this.#isTarget = isTarget;
   }
 
@@ -54,9 +55,7 @@ export class Scope<Item> {
     const own = this.#describe(item);
     const [upstreamName = ""] = own.names;
     const name = own.glob ?? upstreamName;
-    const alike = (own.glob ? this.#fitting(own.glob) : this.#byName(name))
-      .filter((other) => other !== item)
-      .map(this.#describe);
+    const alike = this.#byName.find(name).flatMap((other) => (other === item ? [] : this.#describe(other)));
     // A glob may also fit a longer name, which an exception then rules out.
     const isLonger = (other: Selectable) => own.glob !== undefined && other.glob !== own.glob;
     const longer = alike.filter((other) => isLonger(other) && other.kind === own.kind);
@@ -78,13 +77,6 @@ export class Scope<Item> {
     return except.length > 0 ? { ...selector, except } : selector;
   }
 
-  /** The items that a glob of the form `STEM-*` fits. */
-  #fitting(glob: string): readonly Item[] {
-    const globsOf = (name: string) => Array.from(name.matchAll(/-/g), ({ index }) => `${name.slice(0, index)}-*`);
-    this.#byGlob ??= indexBy(this.#items, (item) => [...new Set(this.#describe(item).names.flatMap(globsOf))]);
-    return this.#byGlob(glob);
-  }
-
   /** Selectors that fit all the members, and beyond them only items to which the change does no harm. */
   cover(members: readonly Item[], isHarmless: (item: Item) => boolean): JsonMap[] {
     const isMember = new Set(members);
@@ -103,7 +95,7 @@ export class Scope<Item> {
     const everywhere = isWide && lifted(members, this.#items, { name: "*" });
     if (everywhere) return [everywhere];
     return [...byKind].flatMap<JsonMap>(([kind, own]) => {
-      const among = this.#byKind(kind);
+      const among = this.#byKind.get(kind) ?? [];
       return lifted(own, among, this.#isTarget ? { kind } : { name: "*", kind }) ?? own.map((item) => this.only(item));
     });
   }
@@ -114,15 +106,15 @@ export class Scope<Item> {
    */
   assign<Change>(
     found: readonly (readonly [Item, Change])[],
-    keyOf: (change: Change) => string,
     isHarmless: (item: Item, change: Change) => boolean,
-    isOwn: (change: Change) => boolean = () => false,
+    isOwn?: (change: Change) => boolean,
+    keyOf: (change: Change) => string = JSON.stringify,
   ): [JsonMap, Change[]][] {
     const assigned = [...groupBy(found, ([, change]) => keyOf(change)).values()].flatMap((group) => {
       const [[, change] = []] = group;
       if (change === undefined) return [];
       const members = [...new Set(group.map(([item]) => item))];
-      const selectors = isOwn(change)
+      const selectors = isOwn?.(change)
         ? members.map((item) => this.only(item))
         : this.cover(members, (item) => isHarmless(item, change));
       return selectors.map((selector) => ({ selector, change }));
@@ -136,6 +128,6 @@ export class Scope<Item> {
 }
 
 /** Every resource that a `target` could reach. */
-export function targetScope({ pairs }: Remainder): Scope<ResourcePair> {
+export function targetScope<Item extends Named>(pairs: readonly Item[]): Scope<Item> {
   return new Scope(pairs, selectableOf, true);
 }

@@ -1,8 +1,9 @@
 // The differences between two pods that `pod` can add, each as a small strategic merge patch.
 // What goes from a list is left to edits.
 
-import { asList, asMap, child, equal, isList, isMap, type Json, type JsonMap } from "../core/json.ts";
-import { identifyingKeys, indexesOfEntry, isSameEntry, supersedes } from "../k8s/merge/list-entries.ts";
+import { asList, asMap, child, equal, isList, isMap, type Json, type JsonMap, keysOfBoth } from "../core/json.ts";
+import { identifyingKeys, indexesOfEntry, isSameEntry } from "../k8s/merge/list-entries.ts";
+import { mergeField } from "../k8s/merge/pod-merge.ts";
 import { intersectNodeTerms } from "../k8s/merge/scheduling.ts";
 import { checkType } from "../k8s/types/check-types.ts";
 import { isModel, typeBelow } from "../k8s/types/index.ts";
@@ -10,12 +11,13 @@ import { isBlank, isSame, isUnordered, type Position } from "../pairing/meaning.
 import { pairEntries } from "../pairing/pair-entries.ts";
 import { mergeSpecs } from "./recogniser.ts";
 
-/** The patches that turn one value of a model into another, each holding one change. */
-export function patchesBetween(before: JsonMap, after: JsonMap, type: string): JsonMap[] {
-  return [...new Set([...Object.keys(after), ...Object.keys(before)])].flatMap((key) => {
+/** The patches that turn one value of a model into another, each holding one change. They leave out the `skipped` fields. */
+export function patchesBetween(before: JsonMap, after: JsonMap, type: string, skipped: string[] = []): JsonMap[] {
+  return keysOfBoth(after, before).flatMap((key) => {
     const [old, now, below] = [child(before, key), child(after, key), typeBelow(type, key)];
     const position = { key, isBuiltIn: true };
-    if (below === undefined || isSame(old, now, position) || checkType(now ?? null, below, old).length > 0) return [];
+    if (!below || skipped.includes(key) || isSame(old, now, position)) return [];
+    if (checkType(now ?? null, below, old).length > 0) return [];
     const values =
       isList(now) || isList(old)
         ? listPatches(asList(old), asList(now), type, position)
@@ -40,28 +42,21 @@ function listPatches(old: readonly Json[], now: readonly Json[], parent: string,
   const { pairs, added } = pairEntries(old, now, position, keys);
   const isAppended =
     isUnordered(position) || added.every((entry, index) => now[now.length - added.length + index] === entry);
-  const has = (list: readonly Json[], entry: Json) => list.some((other) => equal(other, entry));
-  const isSameName = (a: Json, b: Json) =>
-    type === "V1ContainerPort" && child(a, "name") !== undefined && child(a, "name") === child(b, "name");
-  const predecessors = (entry: Json) =>
-    old.filter((other) => supersedes(entry, other, type) || isSameName(entry, other));
-  const isNew = (entry: Json) => indexesOfEntry(old, entry, keys).length + predecessors(entry).length === 0;
-  const additions = isAppended ? added.filter(isNew).map((entry) => [entry]) : [];
-  const successors = now.filter((entry) => {
-    const replaced = indexesOfEntry(old, entry, keys).length === 0 ? predecessors(entry) : [];
-    return replaced.length > 0 && !replaced.some((other) => has(now, other));
-  });
-  if (keys.length === 0) return [...successors.map((entry) => [entry]), ...additions];
+  const isNew = (entry: Json) => indexesOfEntry(old, entry, keys).length === 0;
+  const supersedesOne = (entry: Json) =>
+    asList(mergeField(old, [entry], parent, position.key, "add")).length <= old.length;
+  const successors = now.filter((entry) => isNew(entry) && supersedesOne(entry));
+  const additions = added.filter((entry) => isAppended && isNew(entry) && !supersedesOne(entry));
   const isKeptByKey = ([a, b]: readonly [Json, Json]) =>
-    isSameEntry(a, b, keys) && indexesOfEntry(now, b, keys).length === 1;
+    keys.length > 0 && isSameEntry(a, b, keys) && indexesOfEntry(now, b, keys).length === 1;
   const changes = pairs.filter(isKeptByKey).flatMap(([a, b]) => {
     const patches = patchesBetween(asMap(a), asMap(b), type);
     // A variable, a volume or a mount reads better whole.
     const isWhole = type === "V1EnvVar" || child(a, "name") !== child(b, "name");
     const identity = Object.fromEntries(Object.entries(asMap(b)).filter(([key]) => keys.includes(key)));
-    return patches.length === 0 ? [] : [[isWhole ? b : patches.reduce(mergeSpecs, identity)]];
+    return patches.length === 0 ? [] : [isWhole ? b : patches.reduce(mergeSpecs, identity)];
   });
-  return [...changes, ...successors.map((entry) => [entry]), ...additions];
+  return [...changes, ...successors, ...additions].map((entry) => [entry]);
 }
 
 /** `pod` ANDs its terms into the old ones, so it can only say what every term has gained. */

@@ -1,6 +1,6 @@
 // What a recogniser is given, and what it answers.
 
-import { asMap, child, isList, isMap, type Json, type JsonMap, mergeKeys } from "../core/json.ts";
+import { asMap, child, isList, isMap, type Json, type JsonMap, keysOfBoth, mergeKeys } from "../core/json.ts";
 import type { Manifest } from "../kio/resource.ts";
 
 /**
@@ -30,9 +30,18 @@ export interface Remainder {
 /** Expresses some of the differences as sections of a spec. Lists are appended to those so far, and empty ones ignored. */
 export type Recogniser = (remainder: Remainder) => JsonMap;
 
-/** The pairs that still differ, and that may be described in detail. */
-export function openPairs({ pairs }: Remainder): ResourcePair[] {
-  return pairs.filter(({ differing, detail }) => differing.length > 0 && detail === DETAIL.fine);
+/** Whether a pair still differs, and may be described in detail. */
+export function isOpen({ differing, detail }: ResourcePair): boolean {
+  return differing.length > 0 && detail === DETAIL.fine;
+}
+
+/** The keys that differ between two maps of text, each with its new value, or null if it is gone. */
+export function changedKeys(before: Json | undefined, after: Json | undefined): [string, string | null][] {
+  return keysOfBoth(after, before).flatMap((key): [string, string | null][] => {
+    const value = child(after, key) ?? null;
+    const isText = value === null || typeof value === "string";
+    return isText && value !== (child(before, key) ?? null) ? [[key, value]] : [];
+  });
 }
 
 /** Merges two specs, or two of their entries. Maps merge, and lists are joined; entries for one container become one. */

@@ -1,6 +1,7 @@
 // The difference between two texts as edits: lines that are appended, and short literal replacements.
 
 import { diffLines } from "diff";
+import type { Json } from "../core/json.ts";
 import type { Edit } from "../spec/schema/index.ts";
 import { operate } from "../transforms/edits/operations.ts";
 
@@ -19,7 +20,12 @@ const MAX_FROM_LENGTH = 240;
 const MAX_WHOLE_LINE = 80;
 const CONTEXT_WORDS = 2;
 
-type LineChange = Pick<Edit, "add" | "replace">;
+export type Operation = Pick<Edit, "set" | "add" | "remove" | "replace">;
+
+/** What an edit with this operation makes of a value. */
+export function operated(value: Json | undefined, operation: Operation): Json | undefined {
+  return operate({ target: {}, path: "", ...operation }, value).value;
+}
 
 /** The lines from `start` up to `end`, and the text that takes their place. */
 interface Hunk {
@@ -31,7 +37,7 @@ interface Hunk {
 const isUniqueIn = (whole: string, text: string) => whole.indexOf(text) === whole.lastIndexOf(text);
 
 /** Each replacement is of text that occurs once. Undefined if they would not be much shorter than the new text. */
-export function lineChanges(before: string, after: string): LineChange[] | undefined {
+export function lineChanges(before: string, after: string): Operation[] | undefined {
   const lines = before.split(/(?<=\n)/);
   const diff = lines.length >= MIN_LINES && diffLines(before, after, { maxEditLength: MAX_CHANGED_LINES });
   if (!diff) return undefined;
@@ -49,12 +55,11 @@ export function lineChanges(before: string, after: string): LineChange[] | undef
     if (!added) line += count;
   }
   let text = before;
-  const applied = (change: LineChange) => String(operate({ target: {}, path: "", ...change }, text).value);
-  const changes = hunks.map((hunk): LineChange => {
+  const changes = hunks.map((hunk): Operation => {
     const append = { add: [hunk.text.replace(/\r?\n$/, "")] };
-    const isAppended = hunk.start === lines.length && applied(append) === after;
+    const isAppended = hunk.start === lines.length && operated(text, append) === after;
     const change = isAppended ? append : { replace: narrowed(withContext(lines, hunk, text), text) };
-    text = applied(change);
+    text = String(operated(text, change));
     return change;
   });
   const replacements = changes.flatMap(({ replace }) => replace ?? []);

@@ -2,20 +2,33 @@
 
 import { differences } from "../core/differences.ts";
 import { formatPath } from "../core/field.ts";
-import { asMap, asText, equal, groupBy } from "../core/json.ts";
+import { asMap, asText, equal, stringsIn } from "../core/json.ts";
 import { errorResult, type Result } from "../core/result.ts";
-import type { Outcome } from "../engine/outcome.ts";
-import { isGlob, selects } from "../k8s/names.ts";
+import { NameIndex } from "../engine/select/name-index.ts";
+import { selects } from "../k8s/names.ts";
 import { modelOf } from "../k8s/types/index.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { ownValue } from "../pairing/meaning.ts";
+import type { Pairing } from "../pairing/pair-resources.ts";
 import type { Config } from "../spec/config.ts";
-import { inLayoutOf } from "./data-text.ts";
-import { type Sides, withForks } from "./draft-spec.ts";
+import { dataIn } from "./changes.ts";
 import { fieldType, normalForm } from "./normal-form.ts";
+import type { Remainder } from "./recogniser.ts";
 
 function error(fork: Manifest, message: string, field?: string): [Manifest, Result] {
   return [fork, errorResult("not-derivable", message, { resourceRef: fork.ref, field, file: fork.locate([]) })];
+}
+
+/** The output with each text spelt as the fork spells the same YAML or JSON. Edits by path keep upstream's layout. */
+function inLayoutOf(fork: Manifest, output: Manifest): Manifest {
+  const keys = output.keysChangedIn(fork);
+  const textsIn = (manifest: Manifest) => keys.flatMap((key) => [...stringsIn(manifest.get([key]), [key])]);
+  const forkTexts = new Set(textsIn(fork).map(([, text]) => text));
+  return textsIn(output).reduce((result, [path, text]) => {
+    const data = forkTexts.has(text) ? undefined : dataIn(text);
+    const spelling = data && [...forkTexts].find((other) => equal(dataIn(other), data));
+    return spelling ? result.with(path, spelling) : result;
+  }, output);
 }
 
 /** The first field in which two resources differ in meaning. */
@@ -31,41 +44,32 @@ function wrongField(made: Manifest, fork: Manifest): string | undefined {
   return undefined;
 }
 
-export function wrongResources(outcome: Outcome, { pairing }: Sides): Map<Manifest, Result> {
-  const missing = new Set([...pairing.pairs.values(), ...pairing.added]);
-  const errors = withForks(outcome, pairing).flatMap(({ upstream, current, fork }) => {
-    if (!fork) return [error(current, "no config drops this resource; take it out of upstream's files")];
-    missing.delete(fork);
-    const field = wrongField(upstream && current !== upstream ? inLayoutOf(fork, current) : current, fork);
-    const message = "no config gives this value; quote it if it is text, or keep the resource in a file of its own";
-    return field === undefined ? [] : [error(fork, message, field)];
-  });
+export function wrongResources({ pairs, gone }: Remainder, pairing: Pairing): Map<Manifest, Result> {
+  const made = new Set(pairs.map(({ fork }) => fork));
+  const missing = [...pairing.pairs.values(), ...pairing.added].filter((fork) => !made.has(fork));
+  const message = "no config gives this value; quote it if it is text, or keep the resource in a file of its own";
   return new Map([
-    ...Array.from(missing, (fork) => error(fork, "no config gives this resource; keep it in a file of its own")),
-    ...errors,
+    ...missing.map((fork) => error(fork, "no config gives this resource; keep it in a file of its own")),
+    ...gone.map(({ current }) => error(current, "no config drops this resource; take it out of upstream's files")),
+    ...pairs.flatMap(({ upstream, current, fork }) => {
+      const field = wrongField(upstream && current !== upstream ? inLayoutOf(fork, current) : current, fork);
+      return field === undefined ? [] : [error(fork, message, field)];
+    }),
   ]);
 }
 
-/** The resources that errors name, or that the entries behind them select. */
-export function blame(results: readonly Result[], { pairing }: Sides, config?: Config): Map<Manifest, Result> {
-  const changed = [...pairing.pairs].filter(([upstream, fork]) => !upstream.equals(fork));
-  const byName = groupBy(
-    changed.flatMap((pair) => pair.map(({ ref }) => ({ name: ref.name, pair }))),
-    ({ name }) => name,
-  );
-  const named = (name: string | undefined) =>
-    name === undefined || isGlob(name) ? changed : (byName.get(name) ?? []).map(({ pair }) => pair);
-  const errors = results
-    .filter(({ severity }) => severity === "error")
-    .flatMap((result) => {
-      const entry = asMap(config?.source.get(result.cause?.path.slice(0, 3) ?? []));
-      const { kind, name } = result.resourceRef ?? asMap(entry.target ?? entry);
-      const isMeant = ({ ref }: Manifest) => selects(asText(kind), ref.kind) && selects(asText(name), ref.name);
-      const meant = named(asText(name)).filter((pair) => pair.some(isMeant));
-      const message = `the config for this fails: ${result.message}`;
-      const errorAbout = ({ ref }: Manifest) =>
-        errorResult("not-derivable", message, { resourceRef: ref, field: result.field });
-      return meant.map(([, fork]) => [fork, errorAbout(fork)] as const);
-    });
-  return new Map(errors);
+/** The changed resources that the errors name, or that the entries behind them select. */
+export function blame(errors: readonly Result[], { pairs }: Pairing, config?: Config): Map<Manifest, Result> {
+  const changed = new NameIndex<readonly [Manifest, Manifest]>();
+  for (const [upstream, fork] of pairs)
+    if (!upstream.equals(fork)) changed.add([upstream, fork], [upstream.ref.name, fork.ref.name]);
+  const blamed = errors.flatMap(({ resourceRef, cause, field, message }) => {
+    const entry = asMap(config?.source.get(cause?.path.slice(0, 3) ?? []));
+    const { kind, name } = resourceRef ?? asMap(entry.target ?? entry);
+    return changed
+      .find(asText(name))
+      .filter(([upstream, fork]) => selects(asText(kind), upstream.ref.kind, fork.ref.kind))
+      .map(([, fork]) => error(fork, `the config for this fails: ${message}`, field));
+  });
+  return new Map(blamed);
 }

@@ -1,20 +1,18 @@
-// What has happened to the bundle as a whole: a move, new names, resources that are gone, and labels on everything.
+// What has happened to the bundle as a whole: a move, new names, and resources that are gone.
 
-import type { Json, JsonMap } from "../../core/json.ts";
-import { asText, canonical, child, equal, groupBy, keysOfBoth, stringsIn } from "../../core/json.ts";
+import { asText, equal, groupBy, type JsonMap, stringsIn } from "../../core/json.ts";
 import { withEdits } from "../../core/text-edits.ts";
 import { autoscalerIndex } from "../../k8s/autoscalers.ts";
 import { coverageIndex } from "../../k8s/budgets.ts";
 import { Bundle } from "../../k8s/bundle.ts";
 import { isBudget, isNamespace, isSecret } from "../../k8s/kinds.ts";
-import { podMapOf, templatesIn, workloadsIn } from "../../k8s/workloads.ts";
-import { ownValue } from "../../pairing/meaning.ts";
+import { templatesIn } from "../../k8s/workloads.ts";
 import { MovePlan } from "../../relations/move/plan.ts";
 import { usesIn } from "../../relations/move/uses.ts";
 import { textsIn } from "../../relations/texts.ts";
-import { operate } from "../../transforms/edits/operations.ts";
-import { Scope, selectableOf, targetScope } from "../lift.ts";
-import { mergeSpecs, openPairs, type Recogniser, type ResourcePair } from "../recogniser.ts";
+import { targetScope } from "../lift.ts";
+import { mergeSpecs, type Recogniser, type ResourcePair } from "../recogniser.ts";
+import { operated } from "../replacements.ts";
 
 export const recogniseMove: Recogniser = ({ pairs, gone }): JsonMap => {
   const bundle = new Bundle(pairs.map(({ fork }) => fork));
@@ -78,8 +76,7 @@ function commonPrefix(texts: readonly string[]): string {
   );
 }
 
-export const recogniseRenames: Recogniser = (remainder): JsonMap => {
-  const { pairs, gone } = remainder;
+export const recogniseRenames: Recogniser = ({ pairs, gone }): JsonMap => {
   const renamed = pairs.filter(({ current, fork }) => current.ref.name !== fork.ref.name);
   const [first, second] = renamed;
   if (!first) return {};
@@ -88,12 +85,11 @@ export const recogniseRenames: Recogniser = (remainder): JsonMap => {
   const from = commonPrefix(renamed.map(({ current }) => current.ref.name)).replace(/(?<=-)[^-]+$/, "");
   const to = first.fork.ref.name.slice(0, first.fork.ref.name.length - first.current.ref.name.length + from.length);
   const fits = ({ current: { ref }, fork }: ResourcePair) =>
-    fork.ref.name ===
-    (ref.name.startsWith(from) ? operate({ target: {}, path, replace: { from, to } }, ref.name).value : ref.name);
+    fork.ref.name === (ref.name.startsWith(from) ? operated(ref.name, { replace: { from, to } }) : ref.name);
   // A shared start of one or two letters is chance, and no prefix.
   if (second && from.length > 2 && to && pairs.every(fits) && gone.length === 0)
     return { edits: [{ target: { name: `${from}*` }, path, replace: { from, to } }] };
-  const scope = targetScope(remainder);
+  const scope = targetScope(pairs);
   const namesakes = groupBy(pairs, ({ current }) => current.ref.name);
   const goneNames = new Set(gone.map(({ current }) => current.ref.name));
   const edits = [...groupBy(renamed, ({ current }) => current.ref.name)].flatMap(([name, own]) => {
@@ -105,7 +101,7 @@ export const recogniseRenames: Recogniser = (remainder): JsonMap => {
 };
 
 export const recogniseRemovals: Recogniser = ({ pairs, gone }): JsonMap => {
-  const scope = new Scope([...pairs, ...gone], selectableOf, true);
+  const scope = targetScope([...pairs, ...gone]);
   // A kind goes as a whole if three or more are gone and none is left. Fewer are as short to name.
   const entries = [...groupBy(gone, ({ current }) => current.ref.kind)].flatMap(([kind, own]) =>
     own.length > 2 && pairs.every(({ current }) => current.ref.kind !== kind)
@@ -119,49 +115,8 @@ export const recogniseRemovals: Recogniser = ({ pairs, gone }): JsonMap => {
   const spared = pairs.filter(
     ({ current }) => scalers.has(current) || (isBudget(current) && covered(current).length > 0),
   );
-  const [first, ...rest] = entries;
-  if (!first) return {};
+  const except = spared.map((pair) => scope.only(pair));
   return {
-    remove: [
-      spared.length > 0 ? mergeSpecs(first, { except: spared.map((pair) => scope.only(pair)) }) : first,
-      ...rest,
-    ],
+    remove: entries.map((entry, index) => (index === 0 && except.length > 0 ? mergeSpecs(entry, { except }) : entry)),
   };
-};
-
-/** The keys that differ between two maps of text, each with its new value, or null if it is gone. */
-export function changedKeys(before: Json | undefined, after: Json | undefined): [string, string | null][] {
-  return keysOfBoth(after, before).flatMap((key): [string, string | null][] => {
-    const value = child(after, key) ?? null;
-    return value !== (child(before, key) ?? null) && (value === null || typeof value === "string")
-      ? [[key, value]]
-      : [];
-  });
-}
-
-export const recogniseCommonMetadata: Recogniser = (remainder): JsonMap => {
-  const open = openPairs(remainder).filter(({ differing }) => differing.includes("metadata"));
-  const bundle = new Bundle(remainder.pairs.map(({ fork }) => fork));
-  const commonIn = (map: "labels" | "annotations") => {
-    const changes = open.flatMap(({ current, fork }) =>
-      changedKeys(child(ownValue(current, "metadata"), map), child(ownValue(fork, "metadata"), map)),
-    );
-    const isEverywhere = ([key, value]: [string, string | null]) =>
-      remainder.pairs.every(({ fork }) =>
-        [["metadata", map], ...workloadsIn(fork, bundle).map((workload) => podMapOf(workload, map))].every(
-          (path) => !path || (fork.get([...path, key]) ?? null) === value,
-        ),
-      );
-    const repeated = [...groupBy(changes, canonical).values()].flatMap(([change, again]) =>
-      change && again ? [change] : [],
-    );
-    // A key is removed everywhere only if at least half of the resources have lost it.
-    const byKey = groupBy(changes, ([key]) => key);
-    const common = repeated.filter(
-      ([key, value]) =>
-        (value !== null || 2 * (byKey.get(key)?.length ?? 0) >= remainder.pairs.length) && isEverywhere([key, value]),
-    );
-    return Object.fromEntries(common);
-  };
-  return { labels: commonIn("labels"), annotations: commonIn("annotations") };
 };

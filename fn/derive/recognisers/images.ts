@@ -1,10 +1,9 @@
 // Images that have moved. One whose version is the same becomes a mirror or a `repository`, so that the next release's
 // version comes through.
 
-import { type Difference, differences } from "../../core/differences.ts";
 import { fieldAt, formatPath } from "../../core/field.ts";
 import { equal, groupBy, isEmpty, type JsonMap } from "../../core/json.ts";
-import { EVERY, wordOf } from "../../core/path.ts";
+import { EVERY } from "../../core/path.ts";
 import { Draft } from "../../engine/draft.ts";
 import { ImageLog } from "../../engine/image-log.ts";
 import { findImages } from "../../images/find/index.ts";
@@ -16,7 +15,7 @@ import { type ImageReference, parseReference, repositoryOf, suffixOf } from "../
 import type { Manifest } from "../../kio/resource.ts";
 import { conventionsFor } from "../../operators/index.ts";
 import { registrySchema } from "../../spec/schema/registry.ts";
-import type { Recogniser, ResourcePair } from "../recogniser.ts";
+import type { Recogniser } from "../recogniser.ts";
 
 type MirrorRules = Record<string, string>;
 
@@ -112,14 +111,6 @@ function overrideFields({ from, to }: Move, name: string): JsonMap {
 
 export const recogniseImages: Recogniser = ({ pairs }): JsonMap => {
   const [currents, forks] = [pairs.map(({ current }) => current), pairs.map(({ fork }) => fork)];
-  const changed = pairs.filter(({ differing }) => differing.some((key) => key !== "metadata"));
-  const namesImage = ({ field, before, after }: Difference) =>
-    typeof before === "string" &&
-    typeof after === "string" &&
-    (/[/:]/.test(before + after) || /image|repo|tag|version|registry/i.test(wordOf(field.at(-1)) ?? ""));
-  const mayHaveMoved = ({ current, fork, differing }: ResourcePair) =>
-    differing.some((key) => [...differences(current.peek([key]), fork.peek([key]), [])].some(namesImage));
-  if (!changed.some(mayHaveMoved)) return {};
   const [before, after] = [sitesByPlace(currents), sitesByPlace(forks)];
   const moves = [...before].flatMap(([key, site]): Move[] => {
     const [from, to] = [parseReference(site.reference), parseReference(after.get(key)?.reference ?? "")];

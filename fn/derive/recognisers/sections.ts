@@ -1,105 +1,39 @@
-// The changes that have a section of their own: ConfigMap data, Services, budgets and the Namespace's metadata.
+// The changes that have a section of their own: ConfigMap data, budgets, and the labels and annotations of everything, of
+// Services and of the Namespace.
 
-import { asText, canonical, child, getIn, isEmpty, type JsonMap, mergeKeys, type Path } from "../../core/json.ts";
+import { asText, canonical, child, groupBy, isEmpty, type JsonMap } from "../../core/json.ts";
+import { Bundle } from "../../k8s/bundle.ts";
 import { isBudget, isConfigMap, isNamespace, isService } from "../../k8s/kinds.ts";
-import type { Manifest, Resource } from "../../kio/resource.ts";
+import { podMapOf, workloadsIn } from "../../k8s/workloads.ts";
+import type { Resource } from "../../kio/resource.ts";
 import { ownValue } from "../../pairing/meaning.ts";
 import { changesInText } from "../changes.ts";
 import { Scope, selectableOf, targetScope } from "../lift.ts";
-import { mergeSpecs, openPairs, type Recogniser, type Remainder, type ResourcePair } from "../recogniser.ts";
-import { changedKeys } from "./bundle.ts";
+import { changedKeys, isOpen, mergeSpecs, type Recogniser, type ResourcePair } from "../recogniser.ts";
 
 /** The resources among which a section selects, and those of them that still differ. */
-function sectionOf(remainder: Remainder, isOwn: (resource: Resource) => boolean) {
-  const pairs = remainder.pairs.filter(({ current }) => isOwn(current));
-  return { scope: new Scope(pairs, selectableOf, false), open: openPairs({ ...remainder, pairs }) };
+function sectionOf(pairs: readonly ResourcePair[], isOwn: (resource: Resource) => boolean) {
+  const own = pairs.filter(({ current }) => isOwn(current));
+  return { scope: new Scope(own, selectableOf, false), open: own.filter(isOpen) };
 }
 
 /** A value inside a longer text is left to an edit, so that upstream's changes to the rest come through. */
-export const recogniseConfig: Recogniser = (remainder): JsonMap => {
-  const { scope, open } = sectionOf(remainder, isConfigMap);
+export const recogniseConfig: Recogniser = ({ pairs }): JsonMap => {
+  const { scope, open } = sectionOf(pairs, isConfigMap);
   const entries = open.flatMap((pair) => {
-    const { current, fork, differing } = pair;
-    if (!differing.includes("data")) return [];
     // `config` selects by name alone.
     const { name, ...more } = scope.only(pair);
-    if (!isEmpty(more)) return [];
-    const before = current.get(["data"]);
-    const whole = changedKeys(before, fork.get(["data"])).filter(
+    const before = pair.current.get(["data"]);
+    const whole = changedKeys(before, pair.fork.get(["data"])).filter(
       ([key, text]) => text === null || !changesInText(asText(child(before, key)) ?? "", text),
     );
-    return whole.length > 0 ? [[String(name), Object.fromEntries(whole)] as const] : [];
+    return whole.length > 0 && isEmpty(more) ? [[String(name), Object.fromEntries(whole)] as const] : [];
   });
   return { config: Object.fromEntries(entries) };
 };
 
-/** By a field of the section, the path of the map that it merges into. */
-type Maps = Readonly<Record<string, Path>>;
-const METADATA = { labels: ["metadata", "labels"], annotations: ["metadata", "annotations"] };
-
-/** One key of a map of text, with its new value, or null if it is gone. */
-interface KeyChange {
-  readonly field: string;
-  readonly path: Path;
-  readonly key: string;
-  readonly value: string | null;
-}
-
-function keyChanges(pairs: readonly ResourcePair[], maps: Maps): [ResourcePair, KeyChange][] {
-  const read = (manifest: Manifest, [key, ...rest]: Path) => getIn(ownValue(manifest, String(key)), rest);
-  return pairs.flatMap((pair) =>
-    Object.entries(maps).flatMap(([field, path]) =>
-      changedKeys(read(pair.current, path), read(pair.fork, path)).map(([key, value]): [ResourcePair, KeyChange] => [
-        pair,
-        { field, path, key, value },
-      ]),
-    ),
-  );
-}
-
-function keyOf(change: KeyChange): string {
-  return canonical({ ...change });
-}
-
-function holdsIn({ fork }: ResourcePair, { path, key, value }: KeyChange): boolean {
-  return (fork.get([...path, key]) ?? null) === value;
-}
-
-/** The labels and annotations that one edit makes on resources of every kind, so that no section need repeat them. */
-function madeEverywhere(remainder: Remainder): Set<string> {
-  const assigned = targetScope(remainder).assign(keyChanges(openPairs(remainder), METADATA), keyOf, holdsIn);
-  return new Set(assigned.flatMap(([{ name }, changes]) => (name === "*" ? changes.map(keyOf) : [])));
-}
-
-/** The entries of a section whose fields each merge into one map of text. */
-function mergedMaps(remainder: Remainder, isOwn: (resource: Resource) => boolean, maps: Maps): JsonMap[] {
-  const { scope, open } = sectionOf(remainder, isOwn);
-  const own = keyChanges(open, maps);
-  if (own.length === 0) return [];
-  const general = madeEverywhere(remainder);
-  const found = own.filter(([, change]) => !general.has(keyOf(change)));
-  return scope
-    .assign(found, keyOf, holdsIn)
-    .map(([selector, changes]) =>
-      changes.reduce(
-        (entry, { field, key, value }) => mergeSpecs(entry, { [field]: { [key]: value } }),
-        mergeKeys(selector, [["kind", undefined]]),
-      ),
-    );
-}
-
-export const recogniseServices: Recogniser = (remainder) => ({
-  services: mergedMaps(remainder, isService, { ...METADATA, selector: ["spec", "selector"] }),
-});
-
-export const recogniseNamespaceMetadata: Recogniser = (remainder): JsonMap => {
-  if (remainder.pairs.filter(({ current }) => isNamespace(current)).length !== 1) return {};
-  const [entry] = mergedMaps(remainder, isNamespace, METADATA);
-  return entry ? { namespace: mergeKeys(entry, [["name", undefined]]) } : {};
-};
-
-export const recogniseBudgets: Recogniser = (remainder): JsonMap => {
-  const { scope, open } = sectionOf(remainder, isBudget);
+export const recogniseBudgets: Recogniser = ({ pairs }): JsonMap => {
+  const { scope, open } = sectionOf(pairs, isBudget);
   const entries = open.flatMap((pair) =>
     ["minAvailable", "maxUnavailable"].flatMap((bound) => {
       const [old, value = null] = [pair.current, pair.fork].map((side) => side.get(["spec", bound]));
@@ -107,4 +41,73 @@ export const recogniseBudgets: Recogniser = (remainder): JsonMap => {
     }),
   );
   return { podDisruptionBudgets: entries };
+};
+
+/** The fields that merge into a map of text, each with the top-level key under which a resource has that map. */
+const PARENTS = { labels: "metadata", annotations: "metadata", selector: "spec" };
+type MapField = keyof typeof PARENTS;
+const METADATA = ["labels", "annotations"] as const;
+
+/** One key of such a map, with its new value, or null if it is gone. */
+type KeyChange = { readonly field: MapField; readonly key: string; readonly value: string | null };
+
+function keyChanges(pairs: readonly ResourcePair[], fields: readonly MapField[]): [ResourcePair, KeyChange][] {
+  return pairs.filter(isOpen).flatMap((pair) =>
+    fields.flatMap((field) => {
+      const [before, after] = [pair.current, pair.fork].map((side) => child(ownValue(side, PARENTS[field]), field));
+      return changedKeys(before, after).map(([key, value]): [ResourcePair, KeyChange] => [pair, { field, key, value }]);
+    }),
+  );
+}
+
+function holdsIn({ fork }: ResourcePair, { field, key, value }: KeyChange): boolean {
+  return (fork.get([PARENTS[field], field, key]) ?? null) === value;
+}
+
+function withChange(entry: JsonMap, { field, key, value }: KeyChange): JsonMap {
+  return mergeSpecs(entry, { [field]: { [key]: value } });
+}
+
+/** `labels` and `annotations` reach every resource, and its pods too. */
+export const recogniseCommonMetadata: Recogniser = ({ pairs }): JsonMap => {
+  const bundle = new Bundle(pairs.map(({ fork }) => fork));
+  const holdsInPods = ({ fork }: ResourcePair, { field, key, value }: KeyChange) =>
+    workloadsIn(fork, bundle)
+      .map((workload) => field !== "selector" && podMapOf(workload, field))
+      .every((path) => !path || (fork.get([...path, key]) ?? null) === value);
+  const changes = keyChanges(pairs, METADATA).map(([, change]) => change);
+  return (
+    [...groupBy(changes, canonical).values()]
+      .filter((alike) => alike.length > 1)
+      // A key is removed everywhere only if at least half of the resources have lost it.
+      .flatMap((alike) => (alike[0]?.value !== null || 2 * alike.length >= pairs.length ? alike.slice(0, 1) : []))
+      .filter((change) => pairs.every((pair) => holdsIn(pair, change) && holdsInPods(pair, change)))
+      .reduce(withChange, {})
+  );
+};
+
+/** The entries of a section whose fields each merge into one map of text. */
+function mergedMaps(
+  pairs: readonly ResourcePair[],
+  isOwn: (resource: Resource) => boolean,
+  fields: readonly MapField[],
+) {
+  const { scope, open } = sectionOf(pairs, isOwn);
+  // No section need repeat what one edit will make on resources of every kind.
+  const asEdits = targetScope(pairs).assign(keyChanges(pairs, METADATA), holdsIn);
+  const general = new Set(asEdits.flatMap(([{ name }, changes]) => (name === "*" ? changes.map(canonical) : [])));
+  const found = keyChanges(open, fields).filter(([, change]) => !general.has(canonical(change)));
+  return scope
+    .assign(found, holdsIn)
+    .map(([{ kind: _, ...selector }, changes]) => changes.reduce(withChange, selector));
+}
+
+export const recogniseServices: Recogniser = ({ pairs }) => ({
+  services: mergedMaps(pairs, isService, [...METADATA, "selector"]),
+});
+
+export const recogniseNamespaceMetadata: Recogniser = ({ pairs }): JsonMap => {
+  if (pairs.filter(({ current }) => isNamespace(current)).length !== 1) return {};
+  const [{ name: _, ...namespace } = {}] = mergedMaps(pairs, isNamespace, METADATA);
+  return { namespace };
 };

@@ -75,3 +75,19 @@ test("a warning about a word of a command line is accepted for the line, since w
   const { text } = derive(stream(side("store")), stream(side("new-store")));
   expect(parse(text).spec.accept.map(({ path }) => path)).toEqual(["spec.template.spec.containers[web].args"]);
 });
+
+test("a change to every container takes a custom resource along, if `*` reaches its container", () => {
+  const side = (fields) => [
+    ...["a", "b", "c"].map((name) => deployment(name, [container(name, fields)])),
+    resource("example.com/v1", "Cache", "d", { spec: { image: "example.com/d:1", tolerations: [], ...fields } }),
+  ];
+  const [before, after] = ["1", "2"].map((cpu) => ({ resources: { limits: { cpu } } }));
+  expect(specOf(side(before), side(after))).toEqual({
+    workloads: [{ name: "*", pod: { containers: [{ name: "*", ...after }] } }],
+  });
+});
+
+test("flags that stand twice are set under args, wherever the fork has put them", () => {
+  const web = (...args) => deployment("web", [container("web", { args })]);
+  expect(Object.keys(specOf(web("--a=1", "--b=1"), web("--a=1", "--b=1", "--a=1")))).toEqual(["workloads"]);
+});
