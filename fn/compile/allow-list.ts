@@ -9,7 +9,7 @@ import { templatesIn, WORKLOAD_KINDS } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import { commentLine, operationText, type Patch } from "./patch-text.ts";
 import type { Plan } from "./plan.ts";
-import { literally, type Targets } from "./targets.ts";
+import { literally, type Target } from "./targets.ts";
 
 export const MARK = "apply-overrides.dev/known";
 const MARK_PATH = ["metadata", "annotations", MARK];
@@ -49,25 +49,22 @@ function namespacesLeftIn({ changed }: Plan): string[] {
 export function allowListPatches(
   plan: Plan,
   kinds: ReadonlySet<string>,
-  targets: Targets,
+  targetOf: (resource: Resource) => Target,
   exemptions: readonly string[],
 ): Patch[] {
   const known = groupBy(
-    plan.present.filter(({ ref }) => kinds.has(ref.kind)),
-    (resource) => `${resource.ref.kind} ${targets.namespaceOf(resource) ?? ""}`,
+    plan.present.filter(({ ref }) => kinds.has(ref.kind)).map(targetOf),
+    ({ kind, namespace = "" }) => `${kind} ${namespace}`,
   );
   const places = [...known.keys()].sort().map((key) => {
-    const resources = known.get(key) ?? [];
-    const namespace = resources[0] && targets.namespaceOf(resources[0]);
-    const name = [...new Set(resources.map((resource) => targets.nameOf(resource)))].sort().join("|");
-    return {
-      kind: resources[0]?.ref.kind ?? "",
-      place: { ...(namespace && { namespace: literally(namespace) }), name },
-    };
+    const targets = known.get(key) ?? [];
+    const [{ kind, namespace } = {}] = targets;
+    const name = [...new Set(targets.map((target) => target.name))].sort().join("|");
+    return { kind, place: { ...(namespace && { namespace }), name } };
   });
   // Kinds whose resources have the same names share a patch.
   const marks = Array.from(groupBy(places, ({ place }) => JSON.stringify(place)).values(), (alike, index): Patch => {
-    const target = { kind: alike.map(({ kind }) => literally(kind)).join("|"), ...alike[0]?.place };
+    const target = { kind: alike.map(({ kind }) => kind).join("|"), ...alike[0]?.place };
     const comment = index === 0 ? commentLine("Mark what upstream had when this was compiled.") : "";
     return { target, text: comment + operationText("add", MARK_PATH, "") };
   });

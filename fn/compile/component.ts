@@ -6,7 +6,7 @@ import type { Manifest } from "../kio/resource.ts";
 import { toReadableYaml } from "../yaml/write/emit.ts";
 import { obstaclesTo } from "./obstacles.ts";
 import { patchesOf } from "./patches.ts";
-import { planOf, secretChangesIn } from "./plan.ts";
+import { holdsSecretChange, planOf } from "./plan.ts";
 import { fileNamer, type GeneratedFiles, resourceFiles, secretWarning } from "./resource-files.ts";
 
 /** The folders that a Component has below its own. */
@@ -27,10 +27,7 @@ export function componentFiles(histories: readonly History[]): GeneratedFiles {
   );
   const nameOf = fileNamer();
   const { patches: unnamed, images, replacements } = patchesOf(plan);
-  const patches = unnamed.map((patch) => ({
-    ...patch,
-    path: patch.subject && `patches/${nameOf(patch.subject)}`,
-  }));
+  const patches = unnamed.map((patch) => ({ ...patch, path: patch.subject && `patches/${nameOf(patch.subject)}` }));
   const kustomization: Json = {
     apiVersion: "kustomize.config.k8s.io/v1alpha1",
     kind: "Component",
@@ -41,7 +38,8 @@ export function componentFiles(histories: readonly History[]): GeneratedFiles {
     ...(images.length > 0 && { images }),
   };
   const guards = replacements.length > 0 ? IMAGE_GUARDS + textOf({ replacements }) : "";
-  const fileOf = (resource: Manifest) => patches.find(({ subject }) => subject === resource)?.path;
+  const fileOf = (resource: Manifest) =>
+    patches.find(({ subject }) => subject === resource)?.path ?? "kustomization.yaml";
   return {
     files: new Map([
       ["kustomization.yaml", USAGE + textOf(kustomization) + guards],
@@ -49,9 +47,9 @@ export function componentFiles(histories: readonly History[]): GeneratedFiles {
       ...added.files,
     ]),
     results: [
-      ...obstaclesTo(plan, histories),
+      ...obstaclesTo(plan),
       ...added.results,
-      ...secretChangesIn(plan).map(({ before }) => secretWarning(before, fileOf(before) ?? "kustomization.yaml")),
+      ...plan.changed.filter(holdsSecretChange).map(({ before }) => secretWarning(before, fileOf(before))),
     ],
   };
 }

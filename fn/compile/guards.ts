@@ -1,6 +1,6 @@
 // The `test` operations that make a JSON Patch fail on a release that it does not fit.
 
-import { asList, child, isList, isMap, type Json, type Path, plain } from "../core/json.ts";
+import { asList, isList, isMap, type Json, type Path, plain } from "../core/json.ts";
 import { hasUniqueNames } from "../core/list-entries.ts";
 import type { Manifest } from "../kio/resource.ts";
 
@@ -13,56 +13,44 @@ export interface Guard {
 /** kustomize reads such text as a time if it has no quotes, and then prints it in another form. */
 const DATE = /^\d{4}-\d\d?-\d\d?(?:[Tt ]|$)/;
 
-/** Collects the guards for one resource. All paths are those of the upstream resource. */
-export class Guards {
-  readonly #resource: Manifest;
-  readonly #guards = new Map<string, Guard>();
+/** A guard's path with each index counted from the start. */
+export function fromStart(resource: Manifest, path: Path): Path {
+  const steps = [...path];
+  for (const [depth, step] of path.entries())
+    if (typeof step === "number" && step < 0) steps[depth] = asList(resource.peek(steps.slice(0, depth))).length + step;
+  return steps;
+}
 
-  constructor(resource: Manifest) {
-    this.#resource = resource;
-  }
+/** The guards of each field or entry of a guarded value. The last entry, seen from both ends, guards a list's length too. */
+function partsOf({ path, value }: Guard): Guard[] {
+  if (isMap(value)) return Object.entries(value).map(([key, item]) => ({ path: [...path, key], value: item }));
+  if (!isList(value) || value.length === 0) return [];
+  return [...value.keys(), -1].map((index) => ({ path: [...path, index], value: value.at(index) ?? null }));
+}
 
-  all(): Guard[] {
-    return [...this.#guards.values()];
-  }
+/** The guard itself if it is usable, else the largest of its parts that are. */
+export function narrowGuard(guard: Guard, isUsable: (guard: Guard) => boolean): Guard[] {
+  return isUsable(guard) ? [guard] : partsOf(guard).flatMap((part) => narrowGuard(part, isUsable));
+}
 
-  /** Guards all that stands at the path, or that nothing does. What kustomize reads in its own way is left out. */
-  value(path: Path, testedAt = path): void {
-    const value = this.#resource.peek(path) ?? null;
-    if (value === null || this.#readsAlike(value, path)) this.#add(testedAt, plain(value));
-    else if (isMap(value)) for (const key of Object.keys(value)) this.value([...path, key], [...testedAt, key]);
-    else if (isList(value)) {
-      for (const index of value.keys()) this.value([...path, index], [...testedAt, index]);
-      this.value([...path, value.length - 1], [...testedAt, -1]);
-    }
-  }
-
-  /**
-   * Guards the length of a list, since the config might have changed a new entry too. Where each entry has a name of its
-   * own, the first one is looked up from both ends. Any other list is guarded whole.
-   */
-  list(path: Path): void {
-    const list = asList(this.#resource.peek(path));
-    if (list.length === 0 || !hasUniqueNames(list)) this.value(path);
-    else for (const index of [0, -list.length]) this.value([...path, 0, "name"], [...path, index, "name"]);
-  }
-
-  /** Guards that an entry keeps its place in a list that is guarded already. */
-  entry(path: Path): void {
-    if (child(this.#resource.peek(path), "name") !== undefined) this.value([...path, "name"]);
-  }
-
-  #add(path: Path, value: Json): void {
-    const keyOf = (steps: Path) => JSON.stringify(steps);
-    const isCovered = path.some((_, length) => this.#guards.has(keyOf(path.slice(0, length))));
-    if (!isCovered) this.#guards.set(keyOf(path), { path, value });
-  }
-
-  /** False for a value that holds a date, a null, or a scalar in a loose spelling, such as `yes` or `0644`. */
-  #readsAlike(value: Json, path: Path): boolean {
+/** Guards all that stands at the path, or that nothing does, less the dates, nulls and loose spellings, such as `yes` or `0644`. */
+export function valueGuards(resource: Manifest, path: Path): Guard[] {
+  function readsAlike(value: Json, at: Path): boolean {
     if (typeof value === "string") return !DATE.test(value);
-    if (isList(value)) return value.every((item, index) => this.#readsAlike(item, [...path, index]));
-    if (isMap(value)) return Object.entries(value).every(([key, item]) => this.#readsAlike(item, [...path, key]));
-    return value !== null && this.#resource.spelling(path) === String(value);
+    if (isList(value)) return value.every((item, index) => readsAlike(item, [...at, index]));
+    if (isMap(value)) return Object.entries(value).every(([key, item]) => readsAlike(item, [...at, key]));
+    return value !== null && resource.spelling(at) === String(value);
   }
+  const whole = { path, value: plain(resource.peek(fromStart(resource, path))) ?? null };
+  return narrowGuard(whole, (part) => part.value === null || readsAlike(part.value, fromStart(resource, part.path)));
+}
+
+/**
+ * Guards the length of a list, since the config might have changed a new entry too. Where each entry has a name of its
+ * own, the first one is looked up from both ends. Any other list is guarded whole.
+ */
+export function lengthGuards(resource: Manifest, path: Path): Guard[] {
+  const list = asList(resource.peek(path));
+  if (list.length === 0 || !hasUniqueNames(list)) return valueGuards(resource, path);
+  return [0, -list.length].flatMap((index) => valueGuards(resource, [...path, index, "name"]));
 }

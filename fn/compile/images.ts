@@ -1,11 +1,23 @@
 // Container images that only change their name, as entries of kustomize's `images`. Those hold for any tag.
 
-import { equal, groupBy, isList, isMap, type Json, type Path } from "../core/json.ts";
+import { indexBy } from "../core/index-by.ts";
+import { asText, equal, isList, isMap, type Json, type Path } from "../core/json.ts";
+import { memoize } from "../core/memoize.ts";
 import { parseReference, SHA256, suffixOf } from "../k8s/image-reference.ts";
 import { isCrd } from "../k8s/kinds.ts";
-import type { Manifest } from "../kio/resource.ts";
+import { selects } from "../k8s/names.ts";
+import type { Manifest, Resource } from "../kio/resource.ts";
 import type { Write } from "./operations.ts";
-import type { ImageEntry, Plan, Rename } from "./plan.ts";
+import type { ChangedResource, Plan } from "./plan.ts";
+
+export type ImageEntry = { readonly name: string; readonly newName: string };
+
+/** A write that changes only an image's name. */
+interface Rename {
+  readonly step: ChangedResource;
+  readonly write: Write;
+  readonly entry: ImageEntry;
+}
 
 /** kustomize renames the `image` of each entry of such a list, at any depth. */
 const CONTAINER_LISTS = ["containers", "initContainers"];
@@ -15,43 +27,29 @@ const FIXED_PATHS = [["spec"], ["spec", "template", "spec"]].flatMap((pod) => [
   [...pod, "volumes", "image", "reference"],
 ]);
 
-/** The entries that give exactly what the plan does, and the plan less the writes and guards that they stand for. */
-export function withImageEntries(plan: Plan): { plan: Plan; images: ImageEntry[] } {
-  const renames = plan.changed.flatMap(({ before, writes }) => (isCrd(before) ? [] : writes.flatMap(renameBy)));
-  if (renames.length === 0) return { plan, images: [] };
-  const successors = new Map(plan.changed.map(({ before, after }) => [before, after]));
-  const output = plan.present.flatMap((resource) => imagesIn(successors.get(resource) ?? resource));
-  if (!output.every((image) => typeof image === "string")) return { plan, images: [] };
-
-  const images = [...groupBy(renames, ({ entry }) => entry.name).values()].flatMap(([first]) => {
-    if (!first) return [];
+/** The renames for which an entry gives exactly what the plan does. */
+export function imageRenames({ changed, successors }: Plan): Rename[] {
+  const renames = changed.flatMap((step) =>
+    isCrd(step.before) ? [] : step.writes.flatMap((write) => renameBy(write, step)),
+  );
+  const output = renames.length > 0 ? [...successors.values()].flatMap(imagesIn) : [];
+  if (!output.every((image) => typeof image === "string")) return [];
+  const isExact = memoize((name: string) => {
     // kustomize takes the name for a regular expression, dots and all.
-    const pattern = new RegExp(`^${first.entry.name}(?::[^/@]*)?(?:@.*)?$`);
-    const isRival = ({ entry }: Rename) => pattern.test(entry.name) && !equal(entry, first.entry);
-    return renames.some(isRival) || output.some((image) => pattern.test(image)) ? [] : first.entry;
+    const pattern = new RegExp(`^${name}(?::[^/@]*)?(?:@.*)?$`);
+    const matching = renames.map(({ entry }) => entry).filter((entry) => pattern.test(entry.name));
+    return matching.every((entry) => equal(entry, matching[0])) && !output.some((image) => pattern.test(image));
   });
-  const names = new Set(images.map(({ name }) => name));
-  const changed = plan.changed.map((step) => {
-    const taken = isCrd(step.before) ? [] : step.writes.flatMap(renameBy).filter(({ entry }) => names.has(entry.name));
-    return {
-      ...step,
-      guards: step.guards.filter(({ path }) => !taken.some(({ write }) => equal(write.replaces?.path, path))),
-      writes: step.writes.filter((write) => !taken.some((rename) => rename.write === write)),
-      renames: taken,
-    };
-  });
-  return { plan: { ...plan, changed }, images: images.sort((a, b) => (a.name < b.name ? -1 : 1)) };
+  return renames.filter(({ entry }) => isExact(entry.name));
 }
 
-function renameBy(write: Write): Rename[] {
+function renameBy(write: Write, step: ChangedResource): Rename[] {
   const [list, index, key] = write.path.slice(-3);
   if (key !== "image" || typeof index !== "number" || !CONTAINER_LISTS.includes(String(list))) return [];
-  const [old, now] = [write.replaces?.value, write.value].map(
-    (text) => typeof text === "string" && parseReference(text),
-  );
+  const [old, now] = [write.replaces?.value, write.value].map((text) => parseReference(asText(text) ?? ""));
   // Most versions of kustomize know no other kind of digest.
   const isRename = old && now && suffixOf(old) === suffixOf(now) && (old.digest ?? SHA256).startsWith(SHA256);
-  return isRename ? [{ write, entry: { name: old.name, newName: now.name } }] : [];
+  return isRename ? [{ step, write, entry: { name: old.name, newName: now.name } }] : [];
 }
 
 /** Each value that kustomize takes for an image. One that is no text stands for something that it would fail on, or alter. */
@@ -78,4 +76,41 @@ function valuesAlong(value: Json | undefined, [key, ...rest]: Path): Json[] {
   if (key === undefined) return [value];
   if (isList(value)) return value.flatMap((item) => valuesAlong(item, [key, ...rest]));
   return isMap(value) ? valuesAlong(value[key], rest) : [null];
+}
+
+/**
+ * A Component's `replacements`, which fail its build where an image has come from another repository, and so has escaped
+ * `images`. A JSON Patch can test only a whole value, tag and all. The path of a replacement may hold a regular expression,
+ * and must find something. So each of these looks for a new name, and puts nothing in place of the nothing before it.
+ */
+export function imageGuards(renames: readonly Rename[], { successors }: Plan): Json[] {
+  const selectorOf = ({ ref: { kind, namespace, name } }: Resource) => ({
+    kind,
+    ...(namespace && { namespace }),
+    name,
+  });
+  const keyOf = ({ step }: Rename) => JSON.stringify(selectorOf(step.after));
+  const byName = indexBy([...successors], (states) => states.map(({ ref }) => `${ref.kind}/${ref.name}`));
+  const isAmbiguous = ({ before, after: { ref } }: ChangedResource) =>
+    byName(`${ref.kind}/${ref.name}`).some(
+      (states) => states[0] !== before && states.some((other) => selects(ref.namespace, other.ref.namespace)),
+    );
+  const guarded = renames
+    .filter(({ step }) => !isAmbiguous(step))
+    // The first one lends its kind as the source. A selector also matches earlier names, which are most often shorter.
+    .sort(
+      (a, b) =>
+        b.step.after.ref.name.length - a.step.after.ref.name.length ||
+        (keyOf(a) < keyOf(b) ? -1 : Number(keyOf(a) > keyOf(b))),
+    );
+  const source = guarded[0]?.step.after;
+  if (!source) return [];
+  const targets = guarded.map(({ step: { after }, write, entry: { newName } }) => {
+    const list = write.path.slice(0, -2).map((step) => String(step).replaceAll(".", "\\."));
+    // kustomize matches the value with its quotes, and prints the path that finds nothing.
+    const pattern = `^\\W?${newName}(:|@|\\W?$)|(${after.ref.kind} ${after.ref.name} changed, compile again)`;
+    const fieldPaths = [[...list, `[image=${pattern}]`, "image"].join(".")];
+    return { select: selectorOf(after), fieldPaths, options: { delimiter: newName } };
+  });
+  return [{ source: { ...selectorOf(source), fieldPath: "kind", options: { delimiter: source.ref.kind } }, targets }];
 }

@@ -2,38 +2,35 @@
 
 import { canonical, groupBy, type Path, startsWith } from "../core/json.ts";
 import type { Manifest } from "../kio/resource.ts";
-import type { ChangedResource, Plan } from "./plan.ts";
+import type { ChangedResource } from "./plan.ts";
 
 export type Change = Pick<ChangedResource, "guards" | "writes">;
 
-export interface KindChange extends Change {
-  readonly kind: string;
-  readonly resources: readonly Manifest[];
-}
-
 /** Those changes, in the order of their kinds, and what is left for each resource, which must run first. */
-export function splitByKind({ present, changed }: Plan): { shared: KindChange[]; own: ChangedResource[] } {
+export function splitByKind(changed: readonly ChangedResource[], present: readonly Manifest[]) {
   const converted = changed.flatMap(({ before, after }) => (before.ref.kind === after.ref.kind ? [] : [before, after]));
-  const shared: KindChange[] = [];
-  const own: ChangedResource[] = [];
-  const byKind = groupBy(changed, ({ before }) => before.ref.kind);
-  for (const kind of [...byKind.keys()].sort()) {
-    const steps = byKind.get(kind) ?? [];
+  const taken = new Set<unknown>();
+  const byKind = [...groupBy(changed, ({ before }) => before.ref.kind)].sort(byKey);
+  const shared = byKind.flatMap(([kind, steps]) => {
     const isOfKind = ({ ref }: Manifest) => ref.kind === kind;
     const resources = present.filter(isOfKind);
-    const parts = steps.flatMap(partsOf);
-    const alike = [...groupBy(parts, keyOf)]
-      .filter(([, copies]) => copies.length === resources.length && copies.length > 1 && !converted.some(isOfKind))
-      .sort(([a], [b]) => (a < b ? -1 : 1))
-      .map(([, copies]) => copies);
-    if (alike.length > 0) shared.push({ kind, resources, ...joined(alike) });
-    const taken = new Set(alike.flat().flatMap(({ guards, writes }) => [...guards, ...writes]));
-    const left = <Item extends Change["guards" | "writes"][number]>(items: readonly Item[]) =>
-      items.filter((item) => !taken.has(item));
-    own.push(...steps.map((step) => ({ ...step, guards: left(step.guards), writes: left(step.writes) })));
-  }
+    const alike = [...groupBy(steps.flatMap(partsOf), keyOf)]
+      .sort(byKey)
+      .map(([, copies]) => copies)
+      .filter((copies) => copies.length === resources.length && copies.length > 1 && !converted.some(isOfKind));
+    for (const operation of alike.flat().flatMap(({ guards, writes }) => [...guards, ...writes])) taken.add(operation);
+    return alike.length > 0 ? { kind, resources, ...joined(alike) } : [];
+  });
+  const isLeft = (operation: unknown) => !taken.has(operation);
+  const own = changed.map((step) => ({
+    ...step,
+    guards: step.guards.filter(isLeft),
+    writes: step.writes.filter(isLeft),
+  }));
   return { shared, own };
 }
+
+const byKey = ([a]: [string, unknown], [b]: [string, unknown]) => (a < b ? -1 : 1);
 
 /** A change in parts that do not touch each other: a list whose entries shift is one part, and so is all under a guard. */
 function partsOf({ guards, writes }: Change): Change[] {

@@ -3,44 +3,39 @@
 import { fieldAt, formatPath } from "../core/field.ts";
 import { asList, child, groupBy, isList, isMap, type Json, type Path } from "../core/json.ts";
 import { describeRef, errorResult, type Result } from "../core/result.ts";
-import type { History } from "../engine/outcome.ts";
 import { Bundle } from "../k8s/bundle.ts";
 import { isCrd } from "../k8s/kinds.ts";
 import { hasName } from "../k8s/names.ts";
 import { modelOf } from "../k8s/types/index.ts";
 import { identityOf, type Manifest, type Resource } from "../kio/resource.ts";
-import { Masker } from "../redaction/mask.ts";
 import { lostRelations } from "../relations/lost.ts";
 import { allowListKinds } from "./allow-list.ts";
 import type { Plan } from "./plan.ts";
 import { isHook } from "./targets.ts";
 
-const WAY_ROUND = "write plain files with render --to";
+export const WAY_ROUND = "write plain files with render --to";
 /** The text of any value that a JSON Patch corrupts: it has a tab, or as many digits as 2^53. */
 const SUSPECT_TEXT = /\t|\\t|\d{16}/;
 
 /**
- * An error for each thing that no kustomize patch can do, on any host. `histories` are those that the plan is made from.
- * With `splitsHooks`, Helm's hooks never go through kustomize together with the rest.
+ * An error for each thing that no kustomize patch can do, on any host. With `splitsHooks`, Helm's hooks never go
+ * through kustomize together with the rest.
  */
-export function obstaclesTo(plan: Plan, histories: readonly History[], splitsHooks = false): Result[] {
+export function obstaclesTo(plan: Plan, splitsHooks = false): Result[] {
   const resources = [...plan.removed.map(({ resource }) => resource), ...plan.present];
-  const [patchedKinds, masker] = [allowListKinds(plan), new Masker(histories)];
+  const patchedKinds = allowListKinds(plan);
   return [
     ...refusals(resources, splitsHooks),
-    ...plan.present
-      .filter(({ ref }) => patchedKinds.has(ref.kind))
-      .flatMap((resource) =>
-        resource
-          .keys()
-          .filter((key) => resource.mayMention(key, SUSPECT_TEXT))
-          .flatMap((key) => valuesLostInJsonPatch(resource, resource.peek([key]), [key])),
-      ),
+    ...plan.present.flatMap((resource) => {
+      const keys = patchedKinds.has(resource.ref.kind) ? resource.keys() : [];
+      const suspect = keys.filter((key) => resource.mayMention(key, SUSPECT_TEXT));
+      return suspect.flatMap((key) => valuesLostInJsonPatch(resource, resource.peek([key]), [key]));
+    }),
     ...plan.changed.flatMap(({ after, writes }) =>
       writes.flatMap(({ value, path }) => valuesLostInJsonPatch(after, value, path)),
     ),
     ...followedReferences(plan, resources),
-  ].map((result) => masker.result(result));
+  ];
 }
 
 function obstacle(resource: Resource, message: string, path: Path = []): Result {
@@ -76,51 +71,35 @@ function valuesLostInJsonPatch(resource: Manifest, value: Json | undefined, path
   if (isList(value)) return value.flatMap((item, index) => valuesLostInJsonPatch(resource, item, [...path, index]));
   if (isMap(value))
     return Object.keys(value).flatMap((key) => valuesLostInJsonPatch(resource, value[key], [...path, key]));
-  if (typeof value === "string" && value.startsWith("\t") && value.includes("\n"))
-    return [
-      obstacle(resource, `kustomize cannot patch beside lines of text that start with a tab; ${WAY_ROUND}`, path),
-    ];
+  const lost = (reason: string) => [obstacle(resource, `${reason}; ${WAY_ROUND}`, path)];
+  if (typeof value === "string" && /^\t.*\n/s.test(value))
+    return lost("kustomize cannot patch beside lines of text that start with a tab");
   // In a definition such numbers are the bounds of a schema, which the API server reads as doubles too.
-  const isRounded =
-    typeof value === "number" &&
-    Math.abs(value) > Number.MAX_SAFE_INTEGER &&
-    !isCrd(resource) &&
-    !/[.eE]/.test(resource.spelling(path) ?? "");
-  return isRounded
-    ? [obstacle(resource, `a JSON Patch would round this number, which is past 2^53; ${WAY_ROUND}`, path)]
-    : [];
+  const isLarge = typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && !isCrd(resource);
+  const isRounded = isLarge && !/[.eE]/.test(resource.spelling(path) ?? "");
+  return isRounded ? lost("a JSON Patch would round this number, which is past 2^53") : [];
 }
 
 /** After a rename or a move, kustomize updates the references of built-in kinds, also those that the config has left. */
-function followedReferences({ changed, added, present }: Plan, resources: readonly Manifest[]): Result[] {
-  const renamed = new Set<Resource>(
-    changed.flatMap((step) => (identityOf(step.before) === identityOf(step.after) ? [] : step.before)),
+function followedReferences(plan: Plan, resources: readonly Manifest[]): Result[] {
+  if (plan.changed.every(({ before, after }) => identityOf(before) === identityOf(after))) return [];
+  const added = new Set(plan.added.map(({ resource }) => resource));
+  const before = resources.filter((resource) => !added.has(resource));
+  const successors: ReadonlyMap<Resource, Resource> = plan.successors;
+  const lost = lostRelations(
+    { before, after: [...successors.values()], successors },
+    ({ ref }) => modelOf(ref) !== undefined,
   );
-  if (renamed.size === 0) return [];
-  const own = new Set(added.map(({ resource }) => resource));
-  const before = resources.filter((resource) => !own.has(resource));
-  const successors = new Map<Resource, Resource>([
-    ...present.flatMap((resource) => (own.has(resource) ? [] : [[resource, resource] as const])),
-    ...changed.map((step) => [step.before, step.after] as const),
-  ]);
-  const after = [...successors.values(), ...own];
-  return lostRelations({ before, after, successors }, ({ ref }) => modelOf(ref) !== undefined)
-    .filter(({ by, target, source, path }) => {
-      const { name, namespace } = (successors.get(target) ?? target).ref;
-      const isLeftBehind =
-        namespace !== target.ref.namespace &&
-        source.get([...path.slice(0, -1), "namespace"]) === target.ref.namespace &&
-        followsInto(source, namespace);
-      const isLeft = source.get(path) === target.ref.name && (name !== target.ref.name || isLeftBehind);
-      return by === "name" && renamed.has(target) && isLeft && !path.includes("annotations");
-    })
-    .map(({ source, path, target }) =>
-      obstacle(
-        source,
-        `the config renames or moves the ${describeRef(target.ref)} and leaves this reference, which kustomize would follow; set it with an edit, or ${WAY_ROUND}`,
-        path,
-      ),
-    );
+  return lost.flatMap(({ by, target, source, path }) => {
+    const { name, namespace } = (successors.get(target) ?? target).ref;
+    const isLeftBehind =
+      namespace !== target.ref.namespace &&
+      source.get([...path.slice(0, -1), "namespace"]) === target.ref.namespace &&
+      followsInto(source, namespace);
+    const isLeft = source.get(path) === target.ref.name && (name !== target.ref.name || isLeftBehind);
+    const message = `the config renames or moves the ${describeRef(target.ref)} and leaves this reference, which kustomize would follow; set it with an edit, or ${WAY_ROUND}`;
+    return by === "name" && isLeft && !path.includes("annotations") ? obstacle(source, message, path) : [];
+  });
 }
 
 /** Whether kustomize would write this namespace into a reference. A RoleBinding sees only the namespaces that it names. */

@@ -1,23 +1,14 @@
 // A plan as a list of kustomize patches, in the order in which they must run.
 
-import type { Json } from "../core/json.ts";
+import { equal, groupBy } from "../core/json.ts";
 import { listSome } from "../core/suggest.ts";
 import type { Resource } from "../kio/resource.ts";
 import { allowListKinds, allowListPatches, MARK, UNMARK } from "./allow-list.ts";
-import { imageGuards } from "./image-guards.ts";
-import { withImageEntries } from "./images.ts";
+import { imageGuards, imageRenames } from "./images.ts";
 import { type Change, splitByKind } from "./kind-changes.ts";
 import { causeLines, commentLine, documentText, operationText, type Patch } from "./patch-text.ts";
-import type { ImageEntry, Plan, WholeResource } from "./plan.ts";
-import { literally, type Target, Targets } from "./targets.ts";
-
-/** The fields of a Component, or of a post-renderer. kustomize runs them in this order. */
-export interface Compiled {
-  readonly patches: readonly Patch[];
-  readonly images: readonly ImageEntry[];
-  /** A post-renderer has no such field. */
-  readonly replacements: readonly Json[];
-}
+import type { Plan, WholeResource } from "./plan.ts";
+import { literally, type Target, targetsAmong } from "./targets.ts";
 
 /** How the resources that the patches will meet may differ from those that they are compiled from. */
 export interface PatchOptions {
@@ -28,37 +19,43 @@ export interface PatchOptions {
   readonly mayLackResources?: boolean;
 }
 
-export function patchesOf(
-  plan: Plan,
-  { exemptions = [], namePatterns, mayLackResources }: PatchOptions = {},
-): Compiled {
+/** The fields of a Component, in the order in which kustomize runs them. A post-renderer has no `replacements`. */
+export function patchesOf(plan: Plan, { exemptions = [], namePatterns, mayLackResources }: PatchOptions = {}) {
   // A removal with a target passes where its resource is absent, so the allow-list must notice if that was renamed.
   const targeted = mayLackResources ? plan.removed.map(({ resource }) => resource) : [];
   const kinds = new Set([...allowListKinds(plan), ...targeted.map(({ ref }) => ref.kind).sort()]);
-  const targets = new Targets([...plan.present, ...targeted], plan.changed, namePatterns);
-  const { plan: rest, images } = withImageEntries(plan);
-  const { shared, own } = splitByKind(rest);
+  const targetOf = targetsAmong([...plan.present, ...targeted], plan.changed, namePatterns);
+  const renames = imageRenames(plan);
+  const renamesIn = groupBy(renames, ({ step }) => step.before);
+  const withoutRenames = plan.changed.map((step) => {
+    const taken = (renamesIn.get(step.before) ?? []).map(({ write }) => write);
+    const guards = step.guards.filter(({ path }) => !taken.some(({ replaces }) => equal(replaces?.path, path)));
+    return { ...step, guards, writes: step.writes.filter((write) => !taken.includes(write)) };
+  });
+  const { shared, own } = splitByKind(withoutRenames, plan.present);
   const namesOf = (resources: readonly Resource[]) =>
     listSome(resources.map((resource) => namePatterns?.get(resource) ?? resource.ref.name).sort());
-  const removals = plan.removed.map((step) => removal(step, mayLackResources ? targets.of(step.resource) : undefined));
+  const removals = plan.removed.map((step) => removal(step, mayLackResources ? targetOf(step.resource) : undefined));
   const changes = own
     .filter(({ guards, writes }) => guards.length + writes.length > 0)
-    .map(({ before, renames = [], ...change }) => ({
-      subject: before,
-      target: targets.of(before),
-      text:
-        [...new Set(renames.map(({ entry }) => commentLine(`image: ${entry.name} is renamed under images`)))].join("") +
-        changeText(change, `${before.ref.kind} ${namesOf([before])}`),
-    }));
+    .map(({ before, ...change }) => {
+      const notes = renamesIn
+        .get(before)
+        ?.map(({ entry }) => commentLine(`image: ${entry.name} is renamed under images`));
+      const text = [...new Set(notes), changeText(change, `${before.ref.kind} ${namesOf([before])}`)].join("");
+      return { subject: before, target: targetOf(before), text };
+    });
   const kindChanges = shared.map(({ kind, resources, ...change }) => ({
     target: { kind: literally(kind), annotationSelector: MARK },
     text: changeText(change, `a ${kind} among ${namesOf(resources)}`),
   }));
-  const allowList = allowListPatches(plan, kinds, targets, exemptions);
+  const allowList = allowListPatches(plan, kinds, targetOf, exemptions);
+  const patches: Patch[] = [...sorted(removals), ...allowList, ...sorted(changes), ...kindChanges, UNMARK];
+  const images = [...new Map(renames.map(({ entry }) => [entry.name, entry])).values()];
   return {
-    patches: [...sorted(removals), ...allowList, ...sorted(changes), ...kindChanges, UNMARK],
-    images,
-    replacements: imageGuards(rest),
+    patches,
+    images: images.sort((a, b) => (a.name < b.name ? -1 : 1)),
+    replacements: imageGuards(renames, plan),
   };
 }
 

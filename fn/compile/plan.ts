@@ -18,22 +18,11 @@ export interface WholeResource {
   readonly cause?: Cause;
 }
 
-/** An entry of kustomize's `images`. */
-export type ImageEntry = { readonly name: string; readonly newName: string };
-
-/** A write that changes only an image's name. */
-export interface Rename {
-  readonly write: Write;
-  readonly entry: ImageEntry;
-}
-
 export interface ChangedResource {
   readonly before: Manifest;
   readonly after: Manifest;
   readonly guards: readonly Guard[];
   readonly writes: readonly (Write & { readonly causes: readonly Cause[] })[];
-  /** What is left to kustomize's `images`, and so is not among the writes. */
-  readonly renames?: readonly Rename[];
 }
 
 export interface Plan {
@@ -42,6 +31,8 @@ export interface Plan {
   readonly added: readonly WholeResource[];
   /** What the patches meet after the removals: the rest of upstream, and what is added. */
   readonly present: readonly Manifest[];
+  /** What becomes of each of those. */
+  readonly successors: ReadonlyMap<Manifest, Manifest>;
 }
 
 /** The histories as if the run had added these resources, which the host will not have among upstream's. */
@@ -59,7 +50,7 @@ export function planOf(histories: readonly History[]): Plan {
   const removed: WholeResource[] = [];
   const changed: ChangedResource[] = [];
   const added: WholeResource[] = [];
-  const present: Manifest[] = [];
+  const successors = new Map<Manifest, Manifest>();
   for (const history of histories) {
     const { after, changes } = history;
     const whole = changes.findLast(({ field }) => field.length === 0) ?? changes.at(-1);
@@ -68,7 +59,7 @@ export function planOf(histories: readonly History[]): Plan {
     if (!after) continue;
     const before = predecessors.get(history);
     const { guards = [], writes = [] } = before && before !== after ? operationsBetween(before, after) : {};
-    present.push(before ?? after);
+    successors.set(before ?? after, after);
     if (!before) added.push({ resource: after, cause });
     else if (writes.length > 0) {
       const causesAt = causeFinder(changes);
@@ -79,7 +70,7 @@ export function planOf(histories: readonly History[]): Plan {
       changed.push({ before, after, guards, writes: explained });
     }
   }
-  return { removed, changed, added, present };
+  return { removed, changed, added, present: [...successors.keys()], successors };
 }
 
 /**
@@ -109,14 +100,10 @@ export function patchedIn({ changed, removed }: Plan): Manifest[] {
   return [...changed.map(({ before }) => before), ...removed.map(({ resource }) => resource)];
 }
 
-/** The changed resources whose patch holds a Secret's data, be it the new value or the guard of the old one. */
-export function secretChangesIn({ changed }: Plan): ChangedResource[] {
-  return changed.filter(({ before, after, guards, writes }) => {
-    const data = [before, after].flatMap(secretDataIn);
-    const mayBeData = (path: Path) => !isSecret(before) || SECRET_DATA_KEYS.includes(String(path[0]));
-    return (
-      data.length > 0 &&
-      [...guards, ...writes].some(({ path, value }) => mayBeData(path) && holdsSecretData(value, data))
-    );
-  });
+/** Whether the patch holds a Secret's data, be it the new value or the guard of the old one. */
+export function holdsSecretChange({ before, after, guards, writes }: ChangedResource): boolean {
+  const data = [before, after].flatMap(secretDataIn);
+  const mayBeData = (path: Path) =>
+    data.length > 0 && (!isSecret(before) || SECRET_DATA_KEYS.includes(String(path[0])));
+  return [...guards, ...writes].some(({ path, value }) => mayBeData(path) && holdsSecretData(value, data));
 }

@@ -21,60 +21,39 @@ export function literally(text: string): string {
   return text.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&");
 }
 
-/** Targets for the resources of one bundle. */
-export class Targets {
-  readonly #bundle: Bundle;
-  readonly #namePatterns: ReadonlyMap<Resource, string>;
-  readonly #namesakes: ReadonlyMap<string, readonly Resource[]>;
-
-  /** `namePatterns` are for resources whose names vary. */
-  constructor(
-    resources: readonly Resource[],
-    changed: readonly ChangedResource[],
-    namePatterns: ReadonlyMap<Resource, string> = new Map(),
-  ) {
-    this.#namePatterns = namePatterns;
-    this.#bundle = new Bundle([...resources, ...changed.map(({ after }) => after)]);
-    // kustomize matches a renamed resource by its old name and its new.
-    const renamed = changed.flatMap(({ before, after }) => (kindAndName(before) === kindAndName(after) ? [] : after));
-    this.#namesakes = groupBy([...resources, ...renamed], kindAndName);
-  }
-
-  /** kustomize gives a generated resource its hash only after all patches, so a patch may meet the name with or without. */
-  nameOf(resource: Resource): string {
-    const { name } = resource.ref;
+/**
+ * Gives the target for one of these resources. `namePatterns` are for those whose names vary. The API version is left
+ * out where it is not needed, so that the patch goes on to meet its resource under a new one.
+ */
+export function targetsAmong(
+  resources: readonly Resource[],
+  changed: readonly ChangedResource[],
+  namePatterns?: ReadonlyMap<Resource, string>,
+): (resource: Resource) => Target {
+  const kindAndName = ({ ref }: Resource) => `${ref.kind}/${ref.name}`;
+  const bundle = new Bundle([...resources, ...changed.map(({ after }) => after)]);
+  // kustomize matches a renamed resource by its old name and its new.
+  const renamed = changed.flatMap(({ before, after }) => (kindAndName(before) === kindAndName(after) ? [] : after));
+  const byName = groupBy([...resources, ...renamed], kindAndName);
+  return (resource) => {
+    const namesakes = byName.get(kindAndName(resource)) ?? [];
+    const isAmbiguous = namesakes.length > 1;
+    // A field that is left out matches everything, and kustomize takes an absent namespace for `default`.
+    const { apiVersion, kind, name, namespace = isAmbiguous && "default" } = resource.ref;
+    const group = literally(groupOf(resource)) || (isAmbiguous && "^$");
+    // kustomize gives a generated resource its hash only after all patches, so a patch may meet the name with or without.
     const stem = generatedStemOf(resource);
     const pattern = stem === undefined ? literally(name) : `${literally(stem)}(${name.slice(stem.length)})?`;
-    return this.#namePatterns.get(resource) ?? pattern;
-  }
-
-  /** kustomize matches no namespace on a kind that it knows to have none, even if the manifest states one. */
-  namespaceOf(resource: Resource): string | undefined {
-    return this.#bundle.isClusterScoped(resource) ? undefined : resource.ref.namespace;
-  }
-
-  /** The API version is left out where it is not needed, so that the patch goes on to meet its resource under a new one. */
-  of(resource: Resource): Target {
-    const { apiVersion, kind } = resource.ref;
-    const namesakes = this.#namesakes.get(kindAndName(resource)) ?? [];
-    const isAmbiguous = namesakes.length > 1;
     // Where hooks go through kustomize apart from the rest, one may have the very identity of a resource.
     const differsAsHook = namesakes.some((other) => isHook(other) !== isHook(resource));
-    // A field that is left out matches everything, and kustomize takes an absent namespace for `default`.
-    const group = literally(groupOf(resource)) || (isAmbiguous ? "^$" : undefined);
-    const namespace =
-      this.namespaceOf(resource) ?? (isAmbiguous && !this.#bundle.isClusterScoped(resource) && "default");
     return {
       ...(group && { group }),
       ...(isAmbiguous && { version: literally(apiVersion.slice(apiVersion.indexOf("/") + 1)) }),
       kind: literally(kind),
-      ...(namespace && { namespace: literally(namespace) }),
-      name: this.nameOf(resource),
+      // kustomize matches no namespace on a kind that it knows to have none, even if the manifest states one.
+      ...(namespace && !bundle.isClusterScoped(resource) && { namespace: literally(namespace) }),
+      name: namePatterns?.get(resource) ?? pattern,
       ...(differsAsHook && { annotationSelector: isHook(resource) ? HOOK : `!${HOOK}` }),
     };
-  }
-}
-
-function kindAndName({ ref }: Resource): string {
-  return `${ref.kind}/${ref.name}`;
+  };
 }

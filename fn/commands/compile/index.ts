@@ -1,12 +1,9 @@
 import { COMPONENT_FOLDERS, componentFiles } from "../../compile/component.ts";
 import { asAdded } from "../../compile/plan.ts";
 import { hasErrors } from "../../core/result.ts";
-import { isFolder } from "../../io/files.ts";
-import { sourcesAt } from "../../io/input-folder.ts";
 import type { Command } from "../command.ts";
 import { CONFIG_OPTIONS, type OptionName, UsageError } from "../options.ts";
 import { generateInto } from "../run/generated.ts";
-import { allowsFetch } from "../run/session.ts";
 import { compileInto } from "./into.ts";
 import { trialBuild } from "./trial-build.ts";
 
@@ -30,11 +27,7 @@ CHART is a local folder or archive, and Helm must be on PATH.`,
     return generateInto(system, options, { path, subfolders: COMPONENT_FOLDERS }, ({ outcome, besideConfigs }) => {
       const histories = asAdded(outcome.histories, besideConfigs);
       const { files, results } = componentFiles(histories);
-      const mayDownload = allowsFetch(system, options);
-      const sources = [...new Set(options.paths)].filter(isFolder).flatMap((folder) => sourcesAt(folder, mayDownload));
-      const builds = sources.filter((source) => "reads" in source);
-      if (builds.length === 0 || hasErrors(results)) return { files, results };
-      const found = trialBuild({ builds, component: files, histories }, system.env, mayDownload);
+      const found = hasErrors(results) ? [] : trialBuild(system, options, files, histories);
       return { files, results: [...found, ...results] };
     });
   },

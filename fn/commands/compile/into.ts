@@ -15,7 +15,7 @@ import { applyInputs, type InputOptions, NEEDS_CONFIG, withoutSummary } from "..
 import { firstLineOf, staleFile } from "../run/generated.ts";
 import { InputReader, requireResources } from "../run/inputs.ts";
 import { Session } from "../run/session.ts";
-import { Chart } from "./chart.ts";
+import { openChart } from "./chart.ts";
 import { readRelease } from "./release.ts";
 
 /** The config for a run on stand-ins, of which only the writes count. */
@@ -28,7 +28,7 @@ export async function compileInto(system: System, options: Options, file: string
   const [path, more] = options.paths;
   if (!path || path === "-" || more) throw new UsageError("--into needs one CHART, as a local folder or archive");
   const { written, release, source } = readRelease(system, options, file);
-  const chart = new Chart(system, options, path, release, source);
+  const chart = openChart(system, options, path, release, source);
   const ofVersion = versionResults(source, chart.version);
   if (hasErrors(ofVersion)) return reply(ofVersion);
   const { crds, pairs, standIns, results: unread } = await chart.render();
@@ -46,27 +46,26 @@ export async function compileInto(system: System, options: Options, file: string
   const settle = (results: readonly Result[]) => run.settle(results.map(hidden));
   if (hasErrors(outcome.results)) return reply(settle(outcome.results));
   const varies = [...pairs].some(([resource, second]) => resource !== second);
-  const onSecond = varies ? (await applyTo(pairs.values())).outcome : undefined;
-  if (onSecond && hasErrors(onSecond.results)) return reply(settle(onSecond.results));
+  const onSecond = varies ? (await applyTo(pairs.values())).outcome : outcome;
+  if (hasErrors(onSecond.results)) return reply(settle(onSecond.results));
   const onStandIns = standIns && (await applyTo(standIns.pairs.values(), { skipsChecks: true, adjust: unchecked }));
 
-  const { patches, results: found } = releasePatches({
+  const { compiled, results: found } = releasePatches({
     release,
-    skipTests: chart.settings.skipTests,
+    skipTests: chart.skipTests,
     crds: new Set(crds),
-    pairs,
     histories: asAdded(outcome.histories, configFiles.input.resources),
-    secondHistories: onSecond?.histories,
+    second: { pairs, histories: onSecond.histories },
     standIns: onStandIns && { ...standIns, histories: onStandIns.outcome.histories },
   });
   const results = settle([...ofVersion, ...found, ...withoutSummary(outcome)]);
   if (hasErrors(results)) return reply(results);
 
-  const edit = (current: Manifest) => withPatches(current, patches, firstLineOf(options));
+  const edit = (current: Manifest) => withPatches(current, compiled, firstLineOf(options));
   const isStale = edit(written) !== written;
   if (options.flags.has("check")) return reply([...(isStale ? [staleFile(file, "is out of date")] : []), ...results]);
   if (isStale) rewriteDocuments(file, [{ read: written, field: POST_RENDERERS, edit }], "compile");
   else removeLeftovers(file);
-  const message = `${file}: ${patches.length} patches, ${isStale ? "written" : "unchanged"}`;
+  const message = `${file}: ${compiled.patches.length + compiled.images.length} patches, ${isStale ? "written" : "unchanged"}`;
   return reply([...results, summary(message)]);
 }

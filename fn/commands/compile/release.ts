@@ -2,7 +2,7 @@
 
 import { basename, dirname, join } from "node:path";
 import { type ChartSource, chartSourceOf } from "../../compile/helm/chart-source.ts";
-import { builtReleaseIn, checkWritable, helmReleaseIn, namesChart, refusal } from "../../compile/helm/helm-release.ts";
+import { builtReleaseIn, checkWritable, helmReleaseIn, namesChart, refuse } from "../../compile/helm/helm-release.ts";
 import { asList, asMap, asText, child, type JsonMap } from "../../core/json.ts";
 import { attempt, Failure, type Result } from "../../core/result.ts";
 import { entriesIn, isFolder, readBytes } from "../../io/files.ts";
@@ -47,7 +47,7 @@ export function readRelease(system: System, options: Options, file: string): Rel
   if (builtFile ? !namesChart(release) : isPatch) {
     const message =
       "this is only a part of a HelmRelease, such as an overlay's patch; save the output of kustomize build for the overlay, and pass it as --release FILE";
-    throw refusal(release, ["spec"], message);
+    refuse(release, ["spec"], message);
   }
   checkWritable(written, release, isPatch);
   const siblings = release.get(["spec", "chartRef"])

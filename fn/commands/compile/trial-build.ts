@@ -1,37 +1,41 @@
 // A Component meets a kustomization half built: references and hashes are still to come, and a target also matches a
 // resource's earlier names. Only kustomize can tell what the patches then do.
 
+import { WAY_ROUND } from "../../compile/obstacles.ts";
 import { differences } from "../../core/differences.ts";
 import { formatPath } from "../../core/field.ts";
 import { asList, asMap, child, type Json } from "../../core/json.ts";
 import { attempt, errorResult, type Result } from "../../core/result.ts";
 import type { History } from "../../engine/outcome.ts";
-import type { Build } from "../../io/input-folder.ts";
+import { isFolder } from "../../io/files.ts";
+import { sourcesAt } from "../../io/input-folder.ts";
 import { buildInScratch, buildName } from "../../io/kustomize.ts";
 import { parseFile } from "../../io/manifest-files.ts";
-import type { Env } from "../../io/tools.ts";
 import { generatedStemOf } from "../../k8s/names.ts";
 import { identityOf, type Manifest } from "../../kio/resource.ts";
 import { printStream } from "../../kio/stream.ts";
-
-const WAY_ROUND = "write plain files with render --to";
-
-export interface Trial {
-  /** The kustomizations among the input. */
-  readonly builds: readonly Build[];
-  readonly component: ReadonlyMap<string, string>;
-  readonly histories: readonly History[];
-}
+import type { System } from "../command.ts";
+import type { Options } from "../options.ts";
+import { allowsFetch } from "../run/session.ts";
 
 /** An error for each resource that kustomize builds otherwise with the Component than `render` gives it. */
-export function trialBuild({ builds, component, histories }: Trial, env: Env, mayDownload: boolean): Result[] {
+export function trialBuild(
+  system: System,
+  options: Options,
+  component: ReadonlyMap<string, string>,
+  histories: readonly History[],
+): Result[] {
+  const mayDownload = allowsFetch(system, options);
+  const sources = [...new Set(options.paths)].filter(isFolder).flatMap((folder) => sourcesAt(folder, mayDownload));
+  const builds = sources.filter((source) => "reads" in source);
+  if (builds.length === 0) return [];
   const built = new Set(builds.map(({ path }) => buildName(path)));
   const plain = histories.flatMap(({ before }) => (before && !built.has(before.document.origin.file) ? before : []));
   const rendered = histories.flatMap(({ after }) => after ?? []);
   const failures: Result[] = [];
   // Both go through kustomize, which spells some values in its own way.
   const [actual, expected] = [{ text: printStream(plain), builds, component }, { text: printStream(rendered) }].map(
-    (input) => attempt(failures, () => resourcesIn(buildInScratch(input, env, mayDownload))),
+    (input) => attempt(failures, () => resourcesIn(buildInScratch(input, system.env, mayDownload))),
   );
   const refusal = (what: string) => `over this kustomization, ${what}; ${WAY_ROUND}`;
   if (!actual || !expected)

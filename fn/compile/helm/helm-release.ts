@@ -2,20 +2,10 @@
 
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
-import {
-  asList,
-  asText,
-  child,
-  getIn,
-  isList,
-  isMap,
-  type Json,
-  mapValues,
-  type Path,
-  setIn,
-} from "../../core/json.ts";
+import { asList, asText, child, getIn, isList, type Json, type Path, setIn } from "../../core/json.ts";
 import { Failure } from "../../core/result.ts";
 import { listSome, suggestOrList } from "../../core/suggest.ts";
+import { rewriteTyped } from "../../k8s/types/walk.ts";
 import { isCompiledPostRenderer } from "../../kio/bookkeeping.ts";
 import { isKind, type Manifest, metadataText } from "../../kio/resource.ts";
 import type { ChartSource } from "./chart-source.ts";
@@ -28,21 +18,6 @@ const MAX_NAME_LENGTH = 53;
 const STEM_LENGTH = 40;
 /** What a parent Kustomization's `postBuild` replaces: an escaped dollar sign, or a variable. */
 const VARIABLE = /\$\$|\$\{[^}"]*\}/g;
-
-export interface ReleaseSettings {
-  readonly releaseName: string;
-  readonly namespace: string;
-  /** What wins over the files of `--values`: `spec.values`, and in it each value that has a `targetPath`. */
-  readonly values: Json;
-  /** The same as Helm may get it in the cluster, with some text in place of each `postBuild` variable. */
-  readonly substitutedValues: Json;
-  /** The places in those that a `targetPath` has filled. */
-  readonly targetPaths: readonly Path[];
-  /** Whether `--values` may be secret: always, unless the HelmRelease takes values only from ConfigMaps or the chart's files. */
-  readonly takesSecretValues: boolean;
-  readonly skipCrds: boolean;
-  readonly skipTests: boolean;
-}
 
 function isHelmRelease(resource: Manifest): boolean {
   return isKind(resource, "helm.toolkit.fluxcd.io", "HelmRelease");
@@ -81,12 +56,10 @@ export function builtReleaseIn(resources: readonly Manifest[], file: string, wri
   throw new Failure("invalid-input", message, { file: { file } });
 }
 
-export function refusal(release: Manifest, path: Path, message: string): Failure {
-  return new Failure("invalid-input", message, {
-    resourceRef: release.ref,
-    field: path.join("."),
-    file: release.locate(path),
-  });
+/** Throws a Failure about a field of the HelmRelease. */
+export function refuse(release: Manifest, path: Path, message: string): never {
+  const place = { resourceRef: release.ref, field: path.join("."), file: release.locate(path) };
+  throw new Failure("invalid-input", message, place);
 }
 
 export function namesChart(release: Manifest): boolean {
@@ -95,46 +68,61 @@ export function namesChart(release: Manifest): boolean {
 
 /** Throws a Failure unless our post-renderer can be written there. `built` is what kustomize makes of it. */
 export function checkWritable(written: Manifest, built: Manifest, isPatch: boolean): void {
-  const refuse = (path: Path, message: string): never => {
-    throw refusal(written, path, message);
-  };
-  if (written.base.length > 0) refuse(["kind"], "this is an item of a list; make it a document of its own");
+  if (written.base.length > 0) refuse(written, ["kind"], "this is an item of a list; make it a document of its own");
   if (written.keys().includes("sops"))
-    refuse(["sops"], "a change would break this file's SOPS checksum; decrypt it, compile, and encrypt it again");
+    refuse(
+      written,
+      ["sops"],
+      "a change would break this file's SOPS checksum; decrypt it, compile, and encrypt it again",
+    );
   if (!isList(written.get(POST_RENDERERS) ?? []))
-    refuse(POST_RENDERERS, "this must be a list; start each entry with a dash");
+    refuse(written, POST_RENDERERS, "this must be a list; start each entry with a dash");
   const others = (release: Manifest) =>
     asList(release.get(POST_RENDERERS)).filter((entry) => !isCompiledPostRenderer(entry));
   if (isPatch && others(built).length > others(written).length)
-    refuse(POST_RENDERERS, "a list in this patch takes the place of the base's; copy the base's post-renderers here");
+    refuse(
+      written,
+      POST_RENDERERS,
+      "a list in this patch takes the place of the base's; copy the base's post-renderers here",
+    );
   const isReplaced = others(built).length > 0 && !asList(built.get(POST_RENDERERS)).some(isCompiledPostRenderer);
   if (isReplaced && others(written).length === 0)
-    refuse(POST_RENDERERS, "a kustomization's patch sets this list, which would drop ours; name that patch in --into");
+    refuse(
+      written,
+      POST_RENDERERS,
+      "a kustomization's patch sets this list, which would drop ours; name that patch in --into",
+    );
 }
 
 /** `fileValues` are those of `--values`, merged. Throws a Failure if all this does not say how the cluster will render the chart. */
-export function releaseSettingsOf(release: Manifest, source: ChartSource, fileValues?: Json): ReleaseSettings {
-  const refuse = (path: Path, message: string): never => {
-    throw refusal(release, path, message);
-  };
+export function releaseSettingsOf(release: Manifest, source: ChartSource, fileValues?: Json) {
   const valuesFrom = asList(release.get(VALUES_FROM));
   if (fileValues === undefined && valuesFrom.length > 0)
-    refuse(VALUES_FROM, "the chart gets values from elsewhere; pass a file with the same values as --values FILE");
+    refuse(
+      release,
+      VALUES_FROM,
+      "the chart gets values from elsewhere; pass a file with the same values as --values FILE",
+    );
   if (fileValues === undefined && source.valuesFiles.length > 0)
-    refuse(["spec"], `the chart gets ${listSome(source.valuesFiles)} as valuesFiles; pass each as --values FILE`);
+    refuse(
+      release,
+      ["spec"],
+      `the chart gets ${listSome(source.valuesFiles)} as valuesFiles; pass each as --values FILE`,
+    );
 
   const textAt = (...path: string[]) => {
     const text = release.spelling(path) || undefined;
     if (text?.includes("${"))
-      refuse(path, "the patches name their resources, so this cannot be a variable; write its value here");
+      refuse(release, path, "the patches name their resources, so this cannot be a variable; write its value here");
     return text;
   };
   const targetNamespace = textAt("spec", "targetNamespace");
   const unplaced =
     "the chart's output depends on its namespace; write here the one that the HelmRelease is applied to, or pass the output of kustomize build or flux build as --release FILE";
-  const namespace = targetNamespace ?? textAt("metadata", "namespace") ?? refuse(["metadata", "namespace"], unplaced);
+  const namespace =
+    targetNamespace ?? textAt("metadata", "namespace") ?? refuse(release, ["metadata", "namespace"], unplaced);
   const name = textAt("spec", "releaseName") ?? [targetNamespace, textAt("metadata", "name")].filter(Boolean).join("-");
-  const inline = asBuilt(release, ["spec", "values"]) ?? {};
+  const inline = asBuilt(release, ["spec", "values"]);
   const targetPaths = valuesFrom.flatMap((entry, index) => {
     const text = asText(child(entry, "targetPath"));
     const path = stepsOf(text ?? "");
@@ -143,7 +131,7 @@ export function releaseSettingsOf(release: Manifest, source: ChartSource, fileVa
     if (!text || getIn(inline, toList === -1 ? path : path.slice(0, toList)) === undefined) return [];
     if (getIn(fileValues, path) !== undefined) return [path];
     const message = `this wins over spec.values, and --values has nothing at ${text}; put the value there`;
-    return child(entry, "optional") === true ? [] : refuse([...VALUES_FROM, index, "targetPath"], message);
+    return child(entry, "optional") === true ? [] : refuse(release, [...VALUES_FROM, index, "targetPath"], message);
   });
   const targeted = (values: Json) =>
     targetPaths.reduce((all, path) => setIn(all, path, getIn(fileValues, path)) ?? all, values);
@@ -155,9 +143,13 @@ export function releaseSettingsOf(release: Manifest, source: ChartSource, fileVa
   return {
     releaseName: shortened(name),
     namespace,
+    /** What wins over the files of `--values`: `spec.values`, and in it each value that has a `targetPath`. */
     values: targeted(inline),
+    /** The same as Helm may get it in the cluster, with some text in place of each `postBuild` variable. */
     substitutedValues: targeted(substitutes ? JSON.parse(substituted) : inline),
+    /** The places in those that a `targetPath` has filled. */
     targetPaths,
+    /** Whether `--values` may be secret: always, unless the HelmRelease takes values only from ConfigMaps or the chart's files. */
     takesSecretValues:
       valuesFrom.length > 0
         ? valuesFrom.some((entry) => child(entry, "kind") !== "ConfigMap")
@@ -173,11 +165,11 @@ function shortened(name: string): string {
 }
 
 /** The value as kustomize hands it on, for which a bare `on`, `off`, `yes` or `no` is text. */
-function asBuilt(release: Manifest, path: Path, value = release.get(path)): Json | undefined {
-  if (isList(value)) return value.map((item, index) => asBuilt(release, [...path, index], item) ?? null);
-  if (isMap(value)) return mapValues(value, (item, key) => asBuilt(release, [...path, key], item) ?? null);
-  const text = typeof value === "boolean" ? release.spelling(path) : undefined;
-  return text && !/^(?:true|false)$/i.test(text) ? text : value;
+function asBuilt(release: Manifest, field: Path): Json {
+  return rewriteTyped(release.get(field) ?? {}, "any", ({ value, path }) => {
+    const text = typeof value === "boolean" ? release.spelling([...field, ...path]) : undefined;
+    return text && !/^(?:true|false)$/i.test(text) ? text : value;
+  });
 }
 
 /** A `targetPath`, which is written as for `helm --set`: `a.b[0].c\.d`. */

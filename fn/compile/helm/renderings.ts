@@ -1,13 +1,11 @@
 // A chart need not render alike twice: it may draw random values, print the time or the revision, and tell an upgrade from an
-// install. Its patches must fit every rendering, so the configs are applied to two, and only what holds in both is compiled.
+// install. Its patches must fit every rendering, so each resource is paired with a second one.
 
-import { formatPath } from "../../core/field.ts";
 import { goPattern } from "../../core/go-pattern.ts";
-import { child, equal, groupBy, isList, isMap, type Json, type Path } from "../../core/json.ts";
+import { equal, groupBy, isList, isMap, type Json } from "../../core/json.ts";
 import { errorResult, type Result } from "../../core/result.ts";
 import { identityOf, type Manifest, type Resource } from "../../kio/resource.ts";
-import type { Guard } from "../guards.ts";
-import { type ChangedResource, type Plan, patchedIn } from "../plan.ts";
+import { type Plan, patchedIn } from "../plan.ts";
 import { literally } from "../targets.ts";
 
 type Rendering = readonly Manifest[];
@@ -97,65 +95,6 @@ function namePatternOf(resource: Resource, second: Resource): string {
 export function namePatternsIn(pairs: RenderPairs): Map<Resource, string> {
   const renamed = [...pairs].filter(([resource, second]) => resource.ref.name !== second.ref.name);
   return new Map(renamed.map(([resource, second]) => [resource, namePatternOf(resource, second)]));
-}
-
-/** What the configs make of each resource's second rendering. */
-export interface SecondRun {
-  readonly pairs: RenderPairs;
-  readonly plan: Plan;
-}
-
-/** Each changed resource with its second rendering, and the writes to that. */
-export function withSecondWrites({ changed }: Plan, { pairs, plan }: SecondRun) {
-  const writesTo = new Map(plan.changed.map(({ before, writes }) => [before, writes]));
-  return changed.map((step) => {
-    const second = pairs.get(step.before) ?? step.before;
-    return { step, second, others: writesTo.get(second) ?? [] };
-  });
-}
-
-/** The plan less each guard of a value that varies, with an error for each write that would freeze such a value. */
-export function withoutVaryingValues(plan: Plan, run: SecondRun): { plan: Plan; results: Result[] } {
-  const results: Result[] = [];
-  const changed = withSecondWrites(plan, run).map(({ step, second, others }) => {
-    results.push(...frozenWrite(step, others));
-    return { ...step, guards: step.guards.flatMap((guard) => guardsHoldingFor(guard, valueAt(second, guard.path))) };
-  });
-  return { plan: { ...plan, changed }, results };
-}
-
-export function valueAt(resource: Manifest, [key, ...rest]: Path): Json | undefined {
-  return rest.reduce(
-    (value, step) => (isList(value) ? value.at(Number(step)) : child(value, step)),
-    resource.get([String(key)]),
-  );
-}
-
-/** The guard itself if it holds for the other value too, else guards for those of its parts that do. */
-export function guardsHoldingFor({ path, value }: Guard, other: Json | undefined): Guard[] {
-  if (equal(value, other ?? null)) return [{ path, value }];
-  if (isMap(value))
-    return Object.entries(value).flatMap(([key, item]) =>
-      guardsHoldingFor({ path: [...path, key], value: item }, child(other, key)),
-    );
-  if (!isList(value) || !isList(other)) return [];
-  // An entry that holds at its place from the start and from the end guards the length too.
-  return [...value.keys(), -1].flatMap((index) =>
-    guardsHoldingFor({ path: [...path, index], value: value.at(index) ?? null }, other.at(index)),
-  );
-}
-
-function frozenWrite({ before, writes }: ChangedResource, others: ChangedResource["writes"]): Result[] {
-  const [longer, shorter] = writes.length < others.length ? [others, writes] : [writes, others];
-  const varying = longer.find(({ op, path, value }, index) => {
-    const other = shorter[index];
-    return op !== other?.op || !equal(path, other.path) || !equal(value, other.value);
-  });
-  if (!varying) return [];
-  const message =
-    "a patch would freeze this, but it varies with a random value, the time, a ${variable} in spec.values, what Flux adds to the chart's version, or an upgrade; set it through spec.values, or leave it out of the config";
-  const place = { resourceRef: before.ref, field: formatPath(varying.field), cause: varying.causes[0] };
-  return [errorResult("not-compilable", message, place)];
 }
 
 /** An error for each patched resource whose name's pattern also fits another of `all`. */

@@ -12,10 +12,10 @@ import { parse } from "../../support/yaml.ts";
 const DANGLING = [{ code: "dangling-reference" }];
 const plan = (spec, ...input) => planOf(attempt(spec, ...input).histories);
 const patchText = (...args) => patchesOf(plan(...args)).patches.find(({ subject }) => subject).text;
-function refusal(...args) {
-  const { histories } = attempt(...args);
-  return obstaclesTo(planOf(histories), histories).map(formatResult).join("\n");
-}
+const refusal = (...args) =>
+  obstaclesTo(plan(...args))
+    .map(formatResult)
+    .join("\n");
 
 test("each change stands below the config entry behind it, and after its guards", () => {
   const text = patchText("workloads:\n- name: web\n  replicas: 3\nlabels: {team: a}", deployment("web"));
@@ -52,6 +52,15 @@ test.each([
     /renames or moves the ConfigMap old and leaves this reference/,
     { accept: DANGLING, patches: [{ target: { kind: "ConfigMap" }, merge: { metadata: { name: "new" } } }] },
     [configMap("old"), reader],
+  ],
+  [
+    /renames or moves the ConfigMap old and leaves this reference.*Deployment web/,
+    {
+      accept: DANGLING,
+      additionalManifests: [{ inline: reader }],
+      patches: [{ target: { kind: "ConfigMap" }, merge: { metadata: { name: "new" } } }],
+    },
+    [configMap("old")],
   ],
 ])("what kustomize cannot do is an error: %s", (message, spec, input) => expect(refusal(spec, input)).toMatch(message));
 
