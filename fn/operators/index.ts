@@ -1,12 +1,14 @@
 // The table of operators. The rest of the function reaches an operator only through this file.
-import { knative } from "./knative/index.ts";
-import type { Operator } from "./operator.ts";
 
-// This keeps the types that the operator adds to OverrideSpec in the published declarations.
-import "./knative/schema.ts";
 import type { Conventions } from "../engine/context.ts";
 import type { Config } from "../spec/config.ts";
 import { type ConfigKind, OVERRIDES_API_VERSION, SECTIONS } from "../spec/schema/index.ts";
+import { knative } from "./knative/index.ts";
+// This keeps the types that the operator adds to OverrideSpec in the published declarations.
+import "./knative/schema.ts";
+
+/** An operator is a product whose custom resource works as a config, and renders what that operator would install. */
+export type Operator = typeof knative;
 
 export const OPERATORS: readonly Operator[] = [knative];
 
@@ -29,15 +31,7 @@ export function operatorOf(config: Config): Operator | undefined {
   return OPERATORS.find(({ kinds }) => kinds.some(({ name }) => name === config.kind));
 }
 
-const NO_CONVENTIONS: Conventions = {
-  keepsOperatorResults: false,
-  isImageCache: () => false,
-  imageLeader: () => undefined,
-  scalesItself: () => false,
-  skipsHighAvailability: () => false,
-  applyOwnPatch() {},
-};
-
+/** Those of the config's operator. Knative's also hold under `Overrides`, since its manifests may be the input. */
 export function conventionsFor(config: Config | undefined): Conventions {
-  return Object.assign({}, NO_CONVENTIONS, ...OPERATORS.map((operator) => operator.conventions(config)));
+  return ((config && operatorOf(config)) ?? knative).conventions(config);
 }

@@ -6,6 +6,7 @@ import type { Manifest } from "../kio/resource.ts";
 import { hideCredentials } from "../redaction/credentials.ts";
 import { toFlowYaml } from "../yaml/write/emit.ts";
 import { CONTAINER, type Correction, correctionOf, type Guess } from "./guesses.ts";
+import { sectionOf } from "./lower.ts";
 
 /** A longer correction would bury the other results, so the plain message stays. */
 const MAX_LENGTH = 600;
@@ -33,27 +34,21 @@ function advice({ fields, isTopLevel }: Correction, { key, holder }: Guess): str
   return `${[step, name].filter(Boolean).join(", ")}: ${lines}`;
 }
 
-/** The outermost field on the way to an error that is a known guess, and what to say of it. */
-function guessAbove(
-  source: Manifest,
-  { code, cause, message: plain }: Result,
-): { path: Path; message: string } | undefined {
-  const error = cause?.path ?? [];
+/** The field of the spec or of an entry that holds an error, if it is a known guess, and what to say of it. */
+function guessAbove(source: Manifest, result: Result): { path: Path; message: string } | undefined {
+  const error = result.cause?.path ?? [];
+  const isInEntry = typeof error[2] === "number";
+  const path = error.slice(0, isInEntry ? 4 : 2);
+  const [key, isErrorHere] = [String(path.at(-1)), path.length === error.length];
+  const isUnknown = isErrorHere && result.code === "unknown-field";
   // A setting may cause an error at a path that the config itself has right, or lacks.
-  if (error[0] !== "spec" || source.get(error) === undefined) return undefined;
-  for (const [depth, key] of error.entries()) {
-    const [place, path] = [error.slice(0, depth), error.slice(0, depth + 1)];
-    const isErrorHere = depth === error.length - 1;
-    const isUnknown = isErrorHere && code === "unknown-field";
-    if (depth === 0 || typeof key !== "string" || !(isUnknown || TWO_SHAPES.test(key))) continue;
-    const guess = { key, value: asTyped(source, path), holder: asMap(source.get(place)) };
-    const correction = correctionOf(place.slice(1), guess);
-    if (!correction) continue;
-    const shape = isErrorHere && key in correction.fields ? plain : "has another shape here";
-    const message = `${isUnknown ? `unknown field "${key}"` : shape}; ${advice(correction, guess)}`;
-    if (message.length <= MAX_LENGTH) return { path, message };
-  }
-  return undefined;
+  if (error[0] !== "spec" || source.get(error) === undefined || !(isUnknown || TWO_SHAPES.test(key))) return undefined;
+  const guess = { key, value: asTyped(source, path), holder: asMap(source.get(path.slice(0, -1))) };
+  const correction = correctionOf(guess, isInEntry ? sectionOf(path[1]) : undefined);
+  if (!correction) return undefined;
+  const shape = isErrorHere && key in correction.fields ? result.message : "has another shape here";
+  const message = `${isUnknown ? `unknown field "${key}"` : shape}; ${advice(correction, guess)}`;
+  return message.length <= MAX_LENGTH ? { path, message } : undefined;
 }
 
 export function withCorrections(source: Manifest, results: readonly Result[]): Result[] {

@@ -4,7 +4,6 @@ import { formatPath } from "../core/field.ts";
 import { asList, asMap, asText, child, isList, isMap, type Json, type JsonMap, type Path } from "../core/json.ts";
 import { fieldsOf } from "../k8s/types/index.ts";
 import { parseValue } from "../yaml/embedded.ts";
-import { sectionOf } from "./lower.ts";
 
 /** Stands for a name that the guess does not give. */
 export const CONTAINER = "CONTAINER";
@@ -130,19 +129,14 @@ function inPatch({ key, value, holder: { target = null } }: Guess): Correction |
   return merge.$patch || mayBeSecret ? undefined : { fields: { merge } };
 }
 
-/** The places where people guess, by their path below `spec` with `[]` for each index. */
-const PLACES: Readonly<Record<string, (guess: Guess) => Correction | undefined>> = {
-  "": inSpec,
-  "workloads[]": inWorkload,
-  "services[]": inService,
-  "patches[]": inPatch,
-};
+/** The sections in whose entries people guess. */
+const IN_ENTRY = new Map([
+  ["workloads", inWorkload],
+  ["services", inService],
+  ["patches", inPatch],
+]);
 
-/** What to write for a field that has been refused. `place` is the path of its holder below `spec`. */
-export function correctionOf(place: Path, guess: Guess): Correction | undefined {
-  const name = place
-    .map((step, depth) => (depth === 0 ? sectionOf(step) : typeof step === "number" ? "[]" : `.${step}`))
-    .join("");
-  const correction = Object.hasOwn(PLACES, name) ? PLACES[name]?.(guess) : undefined;
-  return correction && Object.keys(correction.fields).length > 0 ? correction : undefined;
+/** What to write for a field that has been refused, in the spec itself or in an entry of a section. */
+export function correctionOf(guess: Guess, section?: string): Correction | undefined {
+  return section === undefined ? inSpec(guess) : IN_ENTRY.get(section)?.(guess);
 }

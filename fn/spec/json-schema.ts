@@ -1,14 +1,28 @@
 // The JSON Schema of a config, for editors. It accepts what conform.ts accepts, which is more than zod's types say.
 import * as z from "zod";
 import type { JsonMap } from "../core/json.ts";
+import { optional } from "./schema/fields.ts";
 import type { ConfigKind } from "./schema/index.ts";
 
-/** The properties of a spec with every section, and the definitions that they refer to. */
-function specSchema(kinds: readonly ConfigKind[]): JsonMap {
+export function jsonSchemaOf(kinds: readonly ConfigKind[]): JsonMap {
   const sections = kinds
     .flatMap((kind) => Object.entries(kind.sections))
-    .map(([name, { schema, description }]) => [name, schema().optional().describe(description)]);
-  const { properties, definitions } = z.toJSONSchema(z.object(Object.fromEntries(sections)), {
+    .map(([name, { schema, description }]) => [name, optional(schema(), description)]);
+  const config = z.strictObject({
+    apiVersion: z
+      .enum(kinds.flatMap(({ apiVersions }) => apiVersions))
+      .describe("The API version of the config's kind."),
+    kind: z.enum(kinds.map(({ name }) => name)).meta({
+      description: "Overrides for any manifests, or one of the Knative operator's resources.",
+    }),
+    metadata: optional(
+      z.object(),
+      "The name marks what this config makes. A Knative kind installs into its namespace.",
+    ),
+    spec: optional(z.object(Object.fromEntries(sections)), "What to change."),
+    status: optional(z.object(), "As kubectl prints it. Only `version` is read."),
+  });
+  const schema = z.toJSONSchema(config, {
     target: "draft-7",
     io: "input",
     override({ jsonSchema }) {
@@ -19,45 +33,13 @@ function specSchema(kinds: readonly ConfigKind[]): JsonMap {
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
     },
   });
-  return { properties, definitions } as JsonMap;
-}
-
-export function jsonSchemaOf(kinds: readonly ConfigKind[]): JsonMap {
-  const { properties = {}, definitions = {} } = specSchema(kinds);
-  return {
-    $schema: "http://json-schema.org/draft-07/schema#",
-    title: "apply-overrides config",
-    description: "Overrides for Kubernetes manifests.",
-    type: "object",
-    required: ["apiVersion", "kind"],
-    additionalProperties: false,
-    properties: {
-      apiVersion: {
-        enum: [...new Set(kinds.flatMap(({ apiVersions }) => apiVersions))],
-        description: "The API version of the config's kind.",
-      },
-      kind: {
-        enum: kinds.map(({ name }) => name),
-        description: "Overrides for any manifests, or one of the Knative operator's resources.",
-      },
-      metadata: {
-        type: "object",
-        description: "The name marks what this config makes. A Knative kind installs into its namespace.",
-      },
-      spec: {
-        type: ["object", "null"],
-        description: "What to change.",
-        properties,
-      },
-      status: { type: "object", description: "As kubectl prints it. Only `version` is read." },
+  const allOf = kinds.map(({ name, apiVersions, sections }) => ({
+    if: { properties: { kind: { const: name } } },
+    // biome-ignore lint/suspicious/noThenProperty: a JSON Schema keyword
+    then: {
+      properties: { apiVersion: { enum: apiVersions }, spec: { propertyNames: { enum: Object.keys(sections) } } },
     },
-    allOf: kinds.map(({ name, apiVersions, sections }) => ({
-      if: { properties: { kind: { const: name } } },
-      // biome-ignore lint/suspicious/noThenProperty: a JSON Schema keyword
-      then: {
-        properties: { apiVersion: { enum: apiVersions }, spec: { propertyNames: { enum: Object.keys(sections) } } },
-      },
-    })),
-    definitions,
-  };
+  }));
+  const [title, description] = ["apply-overrides config", "Overrides for Kubernetes manifests."];
+  return { title, description, ...(schema as JsonMap), type: "object", allOf };
 }

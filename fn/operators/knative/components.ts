@@ -2,44 +2,32 @@
 import { getIn, type Json, type Path } from "../../core/json.ts";
 import type { Config } from "../../spec/config.ts";
 
-export interface Component {
-  readonly kind: "KnativeEventing" | "KnativeServing";
-  readonly short: string;
+/** `files` are in load order. Releases before 1.20 lack some, and there only the core file is required. */
+function component(product: "Eventing" | "Serving", controller: string, files: readonly string[]) {
+  const short = product.toLowerCase();
   /** Its stock namespace, its `app.kubernetes.io/name` label, and its folder in the store. */
-  readonly name: string;
-  readonly title: string;
-  readonly controller: string;
-  readonly repository: string;
-  /** In load order. Releases before 1.20 lack some, and there only the core file is required. */
-  readonly files: readonly string[];
+  const name = `knative-${short}`;
+  return {
+    kind: `Knative${product}`,
+    title: `Knative ${product}`,
+    short,
+    name,
+    repository: `knative/${short}`,
+    controller,
+    files,
+  };
 }
 
-export const COMPONENTS: readonly Component[] = [
-  {
-    kind: "KnativeEventing",
-    short: "eventing",
-    name: "knative-eventing",
-    title: "Knative Eventing",
-    controller: "eventing-controller",
-    repository: "knative/eventing",
-    files: [
-      "eventing-crds",
-      "eventing-core",
-      "eventing-tls-networking",
-      "in-memory-channel",
-      "mt-channel-broker",
-      "eventing-post-install",
-    ],
-  },
-  {
-    kind: "KnativeServing",
-    short: "serving",
-    name: "knative-serving",
-    title: "Knative Serving",
-    controller: "controller",
-    repository: "knative/serving",
-    files: ["serving-crds", "serving-core", "serving-hpa", "serving-post-install-jobs"],
-  },
+export const COMPONENTS = [
+  component("Eventing", "eventing-controller", [
+    "eventing-crds",
+    "eventing-core",
+    "eventing-tls-networking",
+    "in-memory-channel",
+    "mt-channel-broker",
+    "eventing-post-install",
+  ]),
+  component("Serving", "controller", ["serving-crds", "serving-core", "serving-hpa", "serving-post-install-jobs"]),
 ];
 
 export interface Part {
@@ -99,10 +87,10 @@ export const PARTS: readonly Part[] = [
 ];
 
 /** The component that a KnativeEventing or KnativeServing config installs. */
-export function componentOf({ kind }: Config): Component {
-  const component = COMPONENTS.find((candidate) => candidate.kind === kind);
-  if (!component) throw new TypeError(`${kind} is no kind of Knative's`);
-  return component;
+export function componentOf({ kind }: Config) {
+  const found = COMPONENTS.find((candidate) => candidate.kind === kind);
+  if (!found) throw new TypeError(`${kind} is no kind of Knative's`);
+  return found;
 }
 
 export function namespaceOf(config: Config): string {

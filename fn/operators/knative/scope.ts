@@ -11,17 +11,17 @@ import { isKind, metadataText, type Resource } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
 import { COMPONENTS, componentOf, namespaceOf } from "./components.ts";
 
-/** Whether the resource is the other component's, by its mark, else its label, else its namespace. */
-export function belongsToOtherComponent(resource: Resource, config: Config): boolean {
+/** False for a resource of the other component, by its mark, else its label, else its namespace. */
+export function isInScope(resource: Resource, config: Config): boolean {
   const home = namespaceOf(config);
   const namespace = isNamespace(resource) ? resource.ref.name : resource.ref.namespace;
-  if (isNamespace(resource) && namespace === home) return false;
+  if (isNamespace(resource) && namespace === home) return true;
   const loader = markOf(resource)?.owner.split("/")[0];
   const owner =
     COMPONENTS.find(({ kind }) => kind === loader) ??
     COMPONENTS.find(({ name }) => name === metadataText(resource, "labels", NAME_LABEL)) ??
     COMPONENTS.find(({ name }) => name === namespace && name !== home);
-  return owner !== undefined && owner.kind !== config.kind;
+  return owner === undefined || owner.kind === config.kind;
 }
 
 export function findWorkload(resources: readonly Resource[], name: string): Resource | undefined {
