@@ -56,7 +56,7 @@ export function withoutAccepted(results: readonly Result[], run: RunRecord) {
       return { ...entry, route: steps && routeOf(steps), config, index };
     }),
   );
-  const acceptancesOf = acceptances.length > 0 ? matcher(acceptances, run) : () => [];
+  const acceptancesOf = matcher(acceptances, run);
   const used = new Set<Acceptance>();
   const remaining = results.filter((result) => {
     const matching = result.severity === "warning" ? acceptancesOf(result) : [];

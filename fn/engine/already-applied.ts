@@ -12,19 +12,14 @@ export type Evidence =
   /** The entry fitted the input, and an earlier entry or config of this run has done its work. */
   | "this-run";
 
-/** How to recognise one entry in one resource. Both tests look only at the places where the entry writes. */
-export interface Traces {
-  /** Whether the resource holds what the entry looks for. */
-  holdsSubject(resource: Resource): boolean;
-  /** Whether the resource holds what the entry leaves behind. */
-  holdsWork(resource: Resource): boolean;
-}
-
-/** Weighs the resources that an entry would have written to, had it found its subject there. */
+/**
+ * Weighs the resources that an entry would have written to, had it found its subject there. The two tests say whether
+ * one holds what the entry looks for, and what it leaves behind. Both look only at the places where the entry writes.
+ */
 export function evidenceIn(
   journal: Journal,
   targets: readonly Resource[],
-  { holdsSubject, holdsWork }: Traces,
+  { holdsSubject, holdsWork }: Record<"holdsSubject" | "holdsWork", (resource: Resource) => boolean>,
 ): Evidence {
   if (targets.some((target) => holdsSubject(journal.upstream(target)) && holdsWork(target))) return "this-run";
   return targets.flatMap((target) => journal.given(target) ?? []).some(holdsWork) ? "input" : "none";

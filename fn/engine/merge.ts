@@ -10,6 +10,9 @@ import type { Context } from "./context.ts";
 /** Above this many keys a map is written at once, under one cause, to keep the work linear. */
 const MAX_SINGLE_WRITES = 64;
 
+type Metadata = { readonly labels?: JsonMap; readonly annotations?: JsonMap };
+type Bounds = { readonly requests?: JsonMap; readonly limits?: JsonMap };
+
 /** Sets each key of the map at `path`; null removes it. A map that this empties goes too. */
 export function mergeMap(
   context: Context,
@@ -66,24 +69,14 @@ export function mergeMount(context: Context, container: Container, mount: JsonMa
   upsertEntry(context, container, ["V1Container", "volumeMounts"], mount, "replace", cause);
 }
 
-export function mergeResources(
-  context: Context,
-  { resource, path }: Container,
-  entry: { requests?: JsonMap; limits?: JsonMap },
-  cause: Path,
-): void {
+export function mergeResources(context: Context, { resource, path }: Container, entry: Bounds, cause: Path): void {
   for (const bound of ["requests", "limits"] as const) {
     mergeMap(context, resource, [...path, "resources", bound], entry[bound], [...cause, bound]);
   }
 }
 
 /** Merges an entry's labels and annotations into those of a workload's pods, where it has room for them. */
-export function mergePodMetadata(
-  context: Context,
-  workload: Workload,
-  entry: { labels?: JsonMap; annotations?: JsonMap },
-  cause: Path,
-): void {
+export function mergePodMetadata(context: Context, workload: Workload, entry: Metadata, cause: Path): void {
   for (const map of ["labels", "annotations"] as const) {
     const path = podMapOf(workload, map);
     if (path) mergeMap(context, workload.resource, path, entry[map], [...cause, map]);
@@ -91,13 +84,7 @@ export function mergePodMetadata(
 }
 
 /** Merges an entry's labels and annotations into the metadata at `path`. */
-export function mergeMetadata(
-  context: Context,
-  target: Resource,
-  path: Path,
-  entry: { labels?: JsonMap; annotations?: JsonMap },
-  cause: Path,
-): void {
+export function mergeMetadata(context: Context, target: Resource, path: Path, entry: Metadata, cause: Path): void {
   for (const map of ["labels", "annotations"] as const)
     mergeMap(context, target, [...path, map], entry[map], [...cause, map]);
 }

@@ -7,19 +7,17 @@ import { pathText } from "./edit.ts";
 import { optional, text } from "./fields.ts";
 import { target } from "./selector.ts";
 
-function explainUnknownCode(code: string): string {
-  const near = nearTo(code, RESULT_CODES);
+function explainUnknownCode({ input }: { input?: unknown }): string {
+  const near = nearTo(String(input), RESULT_CODES);
   const advice = near.length > 0 ? didYouMean(near) : "use the word that the message shows in brackets";
-  return `no result has the code "${code}"; ${advice}`;
+  return `no result has the code "${input}"; ${advice}`;
 }
 
 export function acceptEntry() {
   return z.strictObject({
     code: z
       .string()
-      .refine((code) => RESULT_CODES.some((known) => known === code), {
-        error: ({ input }) => explainUnknownCode(String(input)),
-      })
+      .refine((code) => RESULT_CODES.some((known) => known === code), { error: explainUnknownCode })
       .meta({ enum: [...RESULT_CODES], description: "The code that the message shows in brackets." }),
     target: optional(
       target(),
