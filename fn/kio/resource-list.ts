@@ -104,7 +104,7 @@ function readCut(cut: CutList, text: string, origin: Origin): ResourceList | und
     },
   });
   const documents = cut.items.map(({ start, text: item }) => new Document(item, originOf(start), AS_ITEM));
-  if (!documents.every((document) => document.isMap())) return undefined;
+  if (!documents.every(({ keys }) => keys)) return undefined;
   const envelope = new Document(cut.head + NO_ITEMS + cut.tail, origin);
   checkEnvelope(envelope);
 

@@ -77,7 +77,8 @@ export class Manifest implements Resource {
   }
 
   keys(): string[] {
-    const read = this.base.length === 0 ? this.document.keys() : Object.keys(asMap(this.document.get(this.base)));
+    const read =
+      this.base.length === 0 ? [...(this.document.keys ?? [])] : Object.keys(asMap(this.document.get(this.base)));
     if (this.edits.size === 0) return read;
     return [...new Set([...read, ...this.edits.keys()])].filter(
       (key) => !this.edits.has(key) || this.edits.get(key) !== undefined,

@@ -1,6 +1,6 @@
 // One YAML document, parsed a top-level key at a time, and only when something reads that key.
 
-import { asMap, isEmpty, type Json, mergeKeys, type Path } from "../core/json.ts";
+import { asMap, isMap, type Json, mergeKeys, type Path } from "../core/json.ts";
 import type { Origin } from "../core/result.ts";
 import { withDash, withoutDash } from "./read/cut-items.ts";
 import { textMayMention } from "./read/folded-node.ts";
@@ -29,13 +29,13 @@ const NO_FRAME: Frame = { lead: "", trail: "" };
 export class Document {
   readonly origin: Origin;
   readonly frame: Frame;
+  /** The top-level keys. Undefined if the document is no map. */
+  readonly keys: readonly string[] | undefined;
   readonly #raw: string;
   readonly #text: string;
   readonly #outline: Outline | undefined;
   /** The sections by key if there is an outline, else the whole text under the empty key. */
   readonly #sections: ReadonlyMap<string, Section>;
-  /** With no outline, the top-level keys, which outlast the tree. Undefined if the document is no map. */
-  readonly #keys: readonly string[] | undefined;
   #trees: Map<Section, Tree> | undefined;
   #origins: ((offset: number) => Origin) | undefined;
 
@@ -49,10 +49,8 @@ export class Document {
     this.#text = text;
     this.#outline = outline(text, frame.isItem);
     this.#sections = this.#outline?.sections ?? new Map([["", { start: 0, text }]]);
-    if (!this.#outline) {
-      const root = this.#nodeAt([]);
-      this.#keys = root?.type === "map" ? Object.keys(root.value) : undefined;
-    }
+    if (this.#outline) this.keys = [...this.#sections.keys()];
+    else if (isMap(this.get([]))) this.keys = Object.keys(asMap(this.get([])));
   }
 
   /** An identity field as the outline read it; undefined with no outline, and null if the field is absent. */
@@ -60,19 +58,9 @@ export class Document {
     return this.#outline && (this.#outline.identity.get(field) ?? null);
   }
 
-  isMap(): boolean {
-    return this.#outline !== undefined || this.#keys !== undefined;
-  }
-
-  keys(): string[] {
-    return [...(this.#outline?.sections.keys() ?? this.#keys ?? [])];
-  }
-
   get(path: Path): Json | undefined {
-    if (this.#outline && path.length === 0) {
-      return Object.fromEntries(this.keys().map((key) => [key, this.get([key]) ?? null]));
-    }
-    return this.#nodeAt(path)?.value;
+    if (!this.#outline || path.length > 0) return this.#nodeAt(path)?.value;
+    return Object.fromEntries(Array.from(this.#sections.keys(), (key) => [key, this.get([key]) ?? null]));
   }
 
   /** False only if the text under a top-level key certainly does not match. Never parses. */
@@ -118,7 +106,7 @@ export class Document {
 
   /** The keys under `path` that stand twice in their map. */
   repeatedKeys(path: Path): { key: string; origin: Origin }[] {
-    if (this.#outline && path.length === 0) return this.keys().flatMap((key) => this.repeatedKeys([key]));
+    if (this.#outline && path.length === 0) return this.keys?.flatMap((key) => this.repeatedKeys([key])) ?? [];
     const node = this.#nodeAt(path);
     const start = this.#sectionFor(path)?.start ?? 0;
     const pairs = node ? [...repeatedKeys(node)] : [];
@@ -128,31 +116,28 @@ export class Document {
   /** The text with the edits in it; the very bytes that were read if they change nothing. */
   print(edits: Edits): string {
     if (edits.size === 0) return this.#raw;
-    const removes = [...edits].some(([key, value]) => value === undefined && this.#outline?.sections.has(key));
-    let text = removes ? this.#spliceWhole(edits) : this.#spliceSections(edits);
+    // The comment above a key ends the section before it, so a key is removed from the whole text.
+    const removes = [...edits].some(([key, value]) => value === undefined && this.#sections.has(key));
+    let text = this.#outline && !removes ? this.#spliceSections(edits, this.#outline) : this.#spliceWhole(edits);
     if (this.frame.isItem) text = withDash(text, this.#text.indexOf("-"));
     if (text === this.#text) return this.#raw;
     return this.#raw.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text;
   }
 
-  /** The comment above a key ends the section before it, so a key is removed from the whole text. */
   #spliceWhole(edits: Edits): string {
-    const tree = parsePlainBlock(this.frame.isItem ? withoutDash(this.#text) : this.#text);
+    const tree = this.#treeOf(this.#sections.get("") ?? { start: 0, text: this.#text });
     return splice(tree, mergeKeys(asMap(tree.root.value), edits)).text;
   }
 
-  #spliceSections(edits: Edits): string {
+  #spliceSections(edits: Edits, { sections, column }: Outline): string {
     let text = "";
-    for (const [key, section] of this.#sections) {
-      const own = [...edits].filter(([edited]) => !this.#outline || edited === key);
-      const tree = own.length > 0 && this.#parsed(section);
-      const value = tree && mergeKeys(asMap(tree.root.value), own);
-      if (!tree || !value) text += section.text;
-      else if (!isEmpty(value)) text += splice(tree, value).text;
+    for (const [key, section] of sections) {
+      const value = edits.get(key);
+      text += value === undefined ? section.text : splice(this.#treeOf(section), { [key]: value }).text;
     }
-    const added = mergeKeys({}, this.#outline ? [...edits].filter(([key]) => !this.#sections.has(key)) : []);
-    if (!isEmpty(added)) text = text.replace(/(?<=[^\n])$/, "\n") + indent(toYaml(added), this.#outline?.column ?? 0);
-    return text;
+    const added = [...edits].filter(([key, value]) => !sections.has(key) && value !== undefined);
+    if (added.length === 0) return text;
+    return text.replace(/(?<=[^\n])$/, "\n") + indent(toYaml(mergeKeys({}, added)), column);
   }
 
   #sectionFor(path: Path): Section | undefined {
@@ -161,7 +146,7 @@ export class Document {
 
   #treeFor(path: Path): Tree | undefined {
     const section = this.#sectionFor(path);
-    return section && this.#parsed(section);
+    return section && this.#treeOf(section);
   }
 
   #nodeAt(path: Path): Node | undefined {
@@ -169,7 +154,7 @@ export class Document {
     return tree && nodeAt(tree.root, path);
   }
 
-  #parsed(section: Section): Tree {
+  #treeOf(section: Section): Tree {
     const known = this.#trees?.get(section);
     if (known) return known;
     const text = this.frame.isItem && section.start === 0 ? withoutDash(section.text) : section.text;

@@ -88,6 +88,10 @@ export function mapNode(entries: readonly Pair[], brackets?: Span): MapNode {
   return { type: "map", value, entries, byKey, flow: Boolean(brackets), start, end };
 }
 
+export function isCollection(node: Node): node is Collection {
+  return node.type === "map" || node.type === "list";
+}
+
 export function resolveAlias(node: Node): Exclude<Node, AliasNode> {
   return node.type === "alias" ? resolveAlias(node.target) : node;
 }
@@ -113,7 +117,7 @@ export function mergeSources(node: Node): MapNode[] {
 
 /** Every pair whose key its map already has. */
 export function* repeatedKeys(node: Node): Generator<Pair> {
-  if (node.type !== "map" && node.type !== "list") return;
+  if (!isCollection(node)) return;
   const seen = new Set<string>();
   for (const pair of node.type === "map" ? node.entries : []) {
     if (seen.has(pair.key) && !pair.merges) yield pair;

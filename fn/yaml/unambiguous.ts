@@ -3,15 +3,16 @@
 import type { Json } from "../core/json.ts";
 import { Failure, type Origin } from "../core/result.ts";
 import { cutStream } from "./read/cut-stream.ts";
+import { originsIn } from "./read/lines.ts";
 import { parseTree } from "./read/parse.ts";
-import { mergeSources, type Node } from "./tree.ts";
+import { isCollection, mergeSources, type Node } from "./tree.ts";
 
 /** Line breaks that only some readers take for such, a byte order mark past the start, and directives. */
 const ODD_TEXT = /[\u0085\u2028\u2029]|\r(?!\n)|[\s\S]\ufeff|^%/m;
 
 /** Why the readers may give a map different keys or values. */
 function doubtAbout(node: Node): string | undefined {
-  if (node.type !== "map" && node.type !== "list") return undefined;
+  if (!isCollection(node)) return undefined;
   const seen = new Set<string>();
   for (const { key, merges, node: value } of node.type === "map" ? node.entries : []) {
     if (seen.has(key)) return "a key that stands twice";
@@ -26,16 +27,14 @@ function doubtAbout(node: Node): string | undefined {
 /** The documents of a stream. Throws a Failure unless every reader gives these same values. */
 export function readUnambiguous(text: string, file: Origin): Json[] {
   function refuse(what: string): never {
-    throw new Failure("invalid-input", `holds ${what}, which YAML readers do not all read alike; write it plainly`, {
-      file,
-    });
+    const message = `holds ${what}, which YAML readers do not all read alike; write it plainly`;
+    throw new Failure("invalid-input", message, { file });
   }
   if (ODD_TEXT.test(text)) refuse("a directive or an unusual line break");
   const plain = text.replaceAll("\r\n", "\n");
+  const originAt = originsIn(plain, { ...file, line: 1 });
   return cutStream(plain).map(({ start, end }) => {
-    const document = plain.slice(start, end);
-    const origin = { ...file, line: plain.slice(0, start).split("\n").length };
-    const { root, hasTags } = parseTree(document, origin);
+    const { root, hasTags } = parseTree(plain.slice(start, end), originAt(start));
     const doubt = hasTags ? "a tag such as !!binary" : doubtAbout(root);
     return doubt ? refuse(doubt) : root.value;
   });

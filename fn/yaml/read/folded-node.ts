@@ -27,10 +27,11 @@ export function blockFold(text: string, valueStart: number, column: number): Spa
   const start = valueStart + 1;
   const end = blockEnd(text, start, column);
   const block = text.slice(start, end);
-  // A comment further left may stand in mid-block, and under `|+` the blank lines at the end are content.
-  if (block.length < MIN_LENGTH || matchAt(COMMENT, text, end) || /[|>]\+/.test(block)) return undefined;
-  // Blanks at the end may be content too.
-  return /[^\n]/.test(block.slice(block.trimEnd().length)) ? undefined : { start, end };
+  // A comment further left may stand in mid-block.
+  if (block.length < MIN_LENGTH || matchAt(COMMENT, text, end)) return undefined;
+  // Blanks at the end may be content, and under `|+` blank lines too.
+  const blanks = block.slice(block.trimEnd().length);
+  return /[^\n]/.test(blanks) || (blanks.length > 1 && /[|>]\+/.test(block)) ? undefined : { start, end };
 }
 
 /**

@@ -9,6 +9,7 @@ import { canBePlain, canBeSingleQuoted, doubleQuoted } from "../scalars.ts";
 import {
   type Collection,
   type Entry,
+  isCollection,
   type ListNode,
   type MapNode,
   mergeSources,
@@ -106,7 +107,7 @@ class Splicer {
 
   /** Edits a collection entry by entry. False, with nothing edited, if none of its entries would stay. */
   editInside(node: Node, value: Json, inFlow: boolean): boolean {
-    if (node.type !== "map" && node.type !== "list") return false;
+    if (!isCollection(node)) return false;
     const flow = inFlow || node.flow;
     const column = flow ? 0 : columnAt(this.#tree.text, node.start);
     // The usual edit adds and drops no key, and needs no plan.
@@ -247,7 +248,7 @@ class Splicer {
     if (node.type === "scalar" ? this.#swapScalar(node, value, flow, column) : this.editInside(node, value, flow))
       return;
     this.#markStale(node);
-    const keepsFlow = (node.type === "map" || node.type === "list") && node.flow && !isEmpty(node.value);
+    const keepsFlow = isCollection(node) && node.flow && !isEmpty(node.value);
     if (flow || keepsFlow) {
       this.#replace(entry.valueStart, node.end, `${isPair || !flow ? " " : ""}${this.#emitter.flow(value, node)}`);
       return;
@@ -257,7 +258,7 @@ class Splicer {
       : this.#emitter.afterDash(value, column, node);
     // The entry's own comment stays on the line of its key. Those of the entries inside it go with them.
     const { text } = this.#tree;
-    const last = (node.type === "map" || node.type === "list") && !node.flow ? node.entries.at(-1) : undefined;
+    const last = isCollection(node) && !node.flow ? node.entries.at(-1) : undefined;
     const end = last ? footOf(text, last) : lineEndAt(text, node.end);
     const opening = OPENING_COMMENT.exec(text.slice(entry.valueStart, lineEndAt(text, entry.valueStart)))?.[1];
     const comment = (opening ?? (last ? "" : text.slice(node.end, end))).replace(/^#/, " #");
@@ -281,8 +282,8 @@ class Splicer {
       if (node.style === "block" || (isText && value.includes("\n") && !flow)) return false;
       if (!isText) written = String(value);
       else if (node.style === "single" && canBeSingleQuoted(value)) written = `'${value.replaceAll("'", "''")}'`;
-      else if (node.style === "plain" && typeof node.value === "string" && canBePlain(value, flow)) written = value;
-      else if (node.style === "plain" && !flow && canBePlain(value, false)) written = value;
+      else if (node.style === "plain" && (!flow || typeof node.value === "string") && canBePlain(value, flow))
+        written = value;
       else written = doubleQuoted(value);
     }
     // A comment may touch a closing quote, but not unquoted text.
@@ -300,6 +301,6 @@ class Splicer {
   #markStale(node: Node): void {
     if (!this.#tree.hasAliases) return;
     this.#stale.add(node);
-    if (node.type === "map" || node.type === "list") for (const entry of node.entries) this.#markStale(entry.node);
+    if (isCollection(node)) for (const entry of node.entries) this.#markStale(entry.node);
   }
 }
