@@ -41,12 +41,10 @@ async function readInput({ streams, observe }: System): Promise<string> {
 }
 
 async function runFunction(system: System, options: Options): Promise<Reply> {
-  const results: Result[] = [];
-  const list = await attemptAsync(results, () => readInput(system).then(readResourceList));
-  return list ? applyTo(list, system, options) : answer(UNREADABLE_LIST, [], results);
-}
+  const readErrors: Result[] = [];
+  const list = await attemptAsync(readErrors, () => readInput(system).then(readResourceList));
+  if (!list) return answer(UNREADABLE_LIST, [], readErrors);
 
-async function applyTo(list: ResourceList, system: System, options: Options): Promise<Reply> {
   const session = new Session(system, options);
   const { configs, results: configResults } = session.configure(list.functionConfig ? [list.functionConfig] : []);
   const inputResults = checkManifests(list.items);

@@ -7,70 +7,52 @@ import { parseSetting } from "../spec/settings.ts";
 /** A wrong call: exit code 2. */
 export class UsageError extends Error {}
 
-/** Every flag of every command. `value` and `help` are what the help shows for it. */
+/** Every flag of every command. One that takes a value has `value`, the word that the help shows for that. */
 export const OPTIONS = {
   config: {
-    type: "string",
     short: "c",
     value: "FILE",
     help: "an Overrides, KnativeEventing or KnativeServing resource, or a folder of them; repeatable",
   },
-  output: { type: "string", short: "o", value: "FORMAT", help: "one of the command's formats" },
+  output: { short: "o", value: "FORMAT", help: "one of the command's formats" },
   set: {
-    type: "string",
     value: "PATH=VALUE",
     help: "set a field of the spec, such as workloads.web.replicas=2; NAME:PATH picks a config",
   },
-  strict: {
-    type: "boolean",
-    help: "fail on an entry that matches nothing, an unknown field, or Secret data in a file",
-  },
-  "no-strict": { type: "boolean", help: "only warn of those" },
-  "fail-on-warnings": { type: "boolean", help: "fail on any warning that the configs do not accept" },
-  crds: {
-    type: "string",
-    value: "PATH",
-    help: "a file or folder of CRDs to check custom resources against; repeatable",
-  },
-  releases: { type: "string", value: "DIR", help: "the release store" },
-  fetch: { type: "boolean", help: "download what the store lacks, and a kustomization's remote bases" },
-  "exit-code": { type: "boolean", help: "say in the exit code whether there is anything to report" },
-  "old-config": { type: "string", value: "FILE", help: "the config as it was, which is applied to OLD; repeatable" },
-  "fail-on": { type: "string", value: "KIND,…", help: "exit with 3 for an open finding of these kinds" },
-  accept: { type: "string", value: "ID,…", help: "take these findings as decided; repeatable" },
-  name: { type: "string", value: "NAME", help: "the name of the config to write, or of the HelmRelease to write into" },
+  strict: { help: "fail on an entry that matches nothing, an unknown field, or Secret data in a file" },
+  "no-strict": { help: "only warn of those" },
+  "fail-on-warnings": { help: "fail on any warning that the configs do not accept" },
+  crds: { value: "PATH", help: "a file or folder of CRDs to check custom resources against; repeatable" },
+  releases: { value: "DIR", help: "the release store" },
+  fetch: { help: "download what the store lacks, and a kustomization's remote bases" },
+  "exit-code": { help: "say in the exit code whether there is anything to report" },
+  "old-config": { value: "FILE", help: "the config as it was, which is applied to OLD; repeatable" },
+  "fail-on": { value: "KIND,…", help: "exit with 3 for an open finding of these kinds" },
+  accept: { value: "ID,…", help: "take these findings as decided; repeatable" },
+  name: { value: "NAME", help: "the name of the config to write, or of the HelmRelease to write into" },
   extra: {
-    type: "string",
     value: "FILE",
     help: "put the fork's new resources and changed Secrets into this file, named as from the config's folder",
   },
-  update: { type: "boolean", help: "resolve every entry again" },
-  prune: { type: "boolean", help: "drop unused entries from an optional config too" },
-  check: { type: "boolean", help: "write nothing, and fail if a file would change" },
-  to: { type: "string", value: "DIR", help: "the folder to write into" },
-  into: { type: "string", value: "FILE", help: "the file of the Flux HelmRelease to write into" },
-  release: {
-    type: "string",
-    value: "FILE",
-    help: "the HelmRelease as kustomize builds it, where --into names an overlay's patch",
-  },
-  values: { type: "string", value: "FILE", help: "values that stand in for valuesFrom or valuesFiles; repeatable" },
-  "kube-version": { type: "string", value: "VERSION", help: "the cluster's version, for Helm" },
-  "api-versions": { type: "string", value: "API,…", help: "the cluster's further APIs, for Helm; repeatable" },
-  from: { type: "string", value: "DIR", help: "a folder that copy --to has written" },
-  since: {
-    type: "string",
-    value: "FILE",
-    help: "leave out the images that this earlier output of images -o pairs lists",
-  },
-  force: { type: "boolean", help: "move a tag that exists with other content, which keeps a tag of its own" },
-  "no-attachments": { type: "boolean", help: "leave signatures, attestations and SBOMs behind" },
-  insecure: { type: "boolean", help: "allow a registry with plain HTTP" },
-  size: { type: "boolean", help: "with --dry-run, ask the registries how many bytes would move" },
-  "dry-run": { type: "boolean", help: "only list SOURCE TARGET for each image" },
-  results: { type: "string", value: "FILE", help: "write the results there as JSON, also on failure" },
-  help: { type: "boolean", short: "h", help: "show this help" },
-  version: { type: "boolean", help: "show the version" },
+  update: { help: "resolve every entry again" },
+  prune: { help: "drop unused entries from an optional config too" },
+  check: { help: "write nothing, and fail if a file would change" },
+  to: { value: "DIR", help: "the folder to write into" },
+  into: { value: "FILE", help: "the file of the Flux HelmRelease to write into" },
+  release: { value: "FILE", help: "the HelmRelease as kustomize builds it, where --into names an overlay's patch" },
+  values: { value: "FILE", help: "values that stand in for valuesFrom or valuesFiles; repeatable" },
+  "kube-version": { value: "VERSION", help: "the cluster's version, for Helm" },
+  "api-versions": { value: "API,…", help: "the cluster's further APIs, for Helm; repeatable" },
+  from: { value: "DIR", help: "a folder that copy --to has written" },
+  since: { value: "FILE", help: "leave out the images that this earlier output of images -o pairs lists" },
+  force: { help: "move a tag that exists with other content, which keeps a tag of its own" },
+  "no-attachments": { help: "leave signatures, attestations and SBOMs behind" },
+  insecure: { help: "allow a registry with plain HTTP" },
+  size: { help: "with --dry-run, ask the registries how many bytes would move" },
+  "dry-run": { help: "only list SOURCE TARGET for each image" },
+  results: { value: "FILE", help: "write the results there as JSON, also on failure" },
+  help: { short: "h", help: "show this help" },
+  version: { help: "show the version" },
 } as const;
 
 export type OptionName = keyof typeof OPTIONS;
@@ -113,7 +95,13 @@ function isFlag(name: string): name is OptionName {
 }
 
 export function parseOptions(args: readonly string[]): Options {
-  const { tokens, positionals } = parseArgs({ args: [...args], options: OPTIONS, strict: false, tokens: true });
+  const options = Object.fromEntries(
+    Object.entries(OPTIONS).map(([name, flag]) => [
+      name,
+      { ...flag, type: "value" in flag ? "string" : "boolean" } as const,
+    ]),
+  );
+  const { tokens, positionals } = parseArgs({ args: [...args], options, strict: false, tokens: true });
   const known = Object.keys(OPTIONS).map((flag) => `--${flag}`);
   const given = tokens.flatMap((token) => {
     if (token.kind !== "option") return [];
@@ -122,8 +110,8 @@ export function parseOptions(args: readonly string[]): Options {
     // `-c=FILE` is how Go's tools take it, and the one form that fits a single Helm post-renderer argument.
     const value = inlineValue && !rawName.startsWith("--") ? token.value.replace(/^=/, "") : token.value;
     const lacksValue = !value || (!inlineValue && /^-./.test(value));
-    if (OPTIONS[name].type === "string" && lacksValue) throw new UsageError(`${rawName} needs a value`);
-    if (OPTIONS[name].type === "boolean" && value !== undefined) throw new UsageError(`${rawName} takes no value`);
+    if ("value" in OPTIONS[name] && lacksValue) throw new UsageError(`${rawName} needs a value`);
+    if (!("value" in OPTIONS[name]) && value !== undefined) throw new UsageError(`${rawName} takes no value`);
     return [{ name, value: value ?? "" }];
   });
   return optionsOf(positionals, given);
