@@ -1,16 +1,14 @@
 // Applies configs to plain manifests, as `render` and `argocd` do.
 
 import { type ApplyOptions, apply } from "./apply.ts";
-import { readConfigs, splitConfigFile } from "./configs.ts";
 import { errorResult, hasErrors } from "./core/result.ts";
 import type { Outcome } from "./engine/outcome.ts";
 import { isCrd } from "./k8s/kinds.ts";
 import { isHostFile, isLocalConfig } from "./kio/bookkeeping.ts";
-import { joinManifests, type Manifests, readManifests } from "./kio/manifests.ts";
+import type { Manifests } from "./kio/manifests.ts";
 import { groupOf, identityOf, type Manifest } from "./kio/resource.ts";
-import { printStream } from "./kio/stream.ts";
 import { operatorOf } from "./operators/index.ts";
-import type { Config, ConfigOptions } from "./spec/config.ts";
+import type { Config } from "./spec/config.ts";
 import { OVERRIDES_GROUP } from "./spec/schema/index.ts";
 
 /** What goes to a cluster. An operator's resource that is not in use as a config does. */
@@ -38,22 +36,4 @@ export function applyToManifests(input: Manifests, configs: readonly Config[], o
   if (outcome.resources.length > 0 || hasFailed) return outcome;
   const message = "there are no resources; name a file or folder of manifests, or pipe them in";
   return { ...outcome, results: [errorResult("no-resources", message), ...outcome.results] };
-}
-
-export interface Rendered extends Outcome {
-  /** The resulting YAML stream; empty after an error. */
-  readonly text: string;
-}
-
-/** `apply-overrides render` as a function: the text of a config file and of the manifests in, text out. */
-export function render(
-  configText: string,
-  manifestsText: string,
-  options: ConfigOptions & Pick<ApplyOptions, "library" | "failOnWarnings" | "crds"> = {},
-): Rendered {
-  const { sources, input } = splitConfigFile(readManifests(configText, "config"), "config");
-  const given = readManifests(manifestsText);
-  const { configs, results } = readConfigs(sources, options);
-  const outcome = applyToManifests(joinManifests([input, given]), configs, { ...options, results });
-  return { ...outcome, text: hasErrors(outcome.results) ? "" : printStream(outcome.resources) };
 }
