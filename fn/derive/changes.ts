@@ -1,6 +1,5 @@
 // The differences between two values as operations at paths. This can express any difference.
 
-import { isPlainName } from "../core/field.ts";
 import type { Json } from "../core/json.ts";
 import {
   asList,
@@ -22,23 +21,22 @@ import { typeBelow } from "../k8s/types/index.ts";
 import { isBlank, isSame, isUnordered, type Position, positionBelow } from "../pairing/meaning.ts";
 import { pairEntries } from "../pairing/pair-entries.ts";
 import { isJsonText, openEmbedded, setThrough } from "../yaml/embedded.ts";
-import { patternFor, stepsTo } from "./list-entries.ts";
+import { patternFor, stepsTo, stepToWord } from "./list-entries.ts";
 import { lineChanges, type Operation, operated } from "./replacements.ts";
 
 export interface PathChange {
   readonly field: readonly Step[];
   /** The operations of edits, in order. Where there are two, such as `remove` and `add`, neither is right alone. */
   readonly operations: readonly Operation[];
-  /** The keys that lead to it, if a patch can make the change too: by merging the value of `set` there. */
-  readonly keys?: readonly string[];
+  /** Whether a patch can make the change too, by merging the value of `set`. Then `field` is of keys alone. */
+  readonly isMergeable?: boolean;
   /** Whether only a patch can, since it makes maps above the place, or orders a list. */
   readonly needsPatch?: boolean;
 }
 
-export interface Walk extends Position {
-  readonly field: readonly Step[];
-  /** Undefined below a list or inside text, and where no patch may be used. */
-  readonly keys?: readonly string[];
+interface Walk extends Position {
+  /** False below a list or inside text, and where no patch may be used. */
+  readonly mayPatch?: boolean;
   readonly type?: string;
   readonly mergeKey?: string;
   readonly isInNewMap?: boolean;
@@ -47,23 +45,26 @@ export interface Walk extends Position {
 }
 
 function walkBelow(walk: Walk, key: string, before: Json | undefined, after: Json | undefined): Walk {
+  const mergeKey = patchStrategyOf(walk.type, key);
   return {
-    ...walk,
     ...positionBelow(walk, key, after),
-    field: [...walk.field, key],
-    keys:
-      key.startsWith("$") || patchStrategyOf(walk.type, key) === REPLACE ? undefined : walk.keys && [...walk.keys, key],
+    mayPatch: walk.mayPatch && !key.startsWith("$") && mergeKey !== REPLACE,
     type: typeBelow(walk.type, key),
-    mergeKey: patchStrategyOf(walk.type, key),
+    mergeKey,
     // An edit makes a missing map only where a Kubernetes type names it. In a custom resource, that takes a patch.
-    isInNewMap: !isMap(before) || (!walk.type && walk.keys !== undefined && (child(before, key) ?? null) === null),
+    isInNewMap: !isMap(before) || (!walk.type && walk.mayPatch && (child(before, key) ?? null) === null),
+    isCoarse: walk.isCoarse,
   };
 }
 
-function setTo(value: Json, { field, keys, isInNewMap }: Walk): PathChange[] {
+function under(steps: readonly Step[], changes: readonly PathChange[]): PathChange[] {
+  return changes.map((change) => ({ ...change, field: [...steps, ...change.field] }));
+}
+
+function setTo(value: Json, { mayPatch, isInNewMap }: Partial<Walk> = {}): PathChange[] {
   // A patch would merge a list or a map with the one that is there.
-  const isPatchable = isInNewMap || typeof value !== "object" || value === null;
-  return [{ field, operations: [{ set: plain(value) }], keys: isPatchable ? keys : undefined, needsPatch: isInNewMap }];
+  const isMergeable = mayPatch && (isInNewMap || typeof value !== "object" || value === null);
+  return [{ field: [], operations: [{ set: plain(value) }], isMergeable, needsPatch: isInNewMap }];
 }
 
 export function changesBetween(before: Json | undefined, after: Json | undefined, walk: Walk): PathChange[] {
@@ -72,12 +73,14 @@ export function changesBetween(before: Json | undefined, after: Json | undefined
   if (isList(before) && isBlank(after, walk) && isBlank([], walk) && before.every((entry) => child(entry, "name")))
     return listChanges(before, [], walk);
   const inKeys = (keys: readonly string[], map: Json | undefined) =>
-    keys.flatMap((key) => changesBetween(child(before, key), child(map, key), walkBelow(walk, key, before, map)));
+    keys.flatMap((key) =>
+      under([key], changesBetween(child(before, key), child(map, key), walkBelow(walk, key, before, map))),
+    );
   // The keys of a map of labels go one by one, so that a label which upstream adds later stays.
   if (isMap(before) && walk.type?.startsWith("{") && isBlank(after, walk))
     return inKeys(Object.keys(before), undefined);
   if (after === undefined || isBlank(after, walk)) return setTo(null, walk);
-  const isNewMap = isNew && walk.keys && isMap(after) && Object.keys(after).every((key) => !key.startsWith("$"));
+  const isNewMap = isNew && walk.mayPatch && isMap(after) && Object.keys(after).every((key) => !key.startsWith("$"));
   if (isNewMap || (isMap(before) && isMap(after))) {
     const changes = inKeys(keysOfBoth(before, after), after);
     // A new map may say something by being there, as a selector with no labels does.
@@ -86,83 +89,63 @@ export function changesBetween(before: Json | undefined, after: Json | undefined
   if (walk.isCoarse || walk.isInNewMap || (isNew && isEmpty(after))) return setTo(after, walk);
   if (isList(after) && (isList(before) || isNew)) return listChanges(asList(before), after, walk);
   const inText = typeof before === "string" && typeof after === "string" ? changesInText(before, after) : undefined;
-  return (
-    inText?.map(({ field, operations }) => ({ field: [...walk.field, ...field], operations })) ?? setTo(after, walk)
-  );
+  return inText ?? setTo(after, walk);
 }
 
 function listChanges(before: readonly Json[], after: readonly Json[], walk: Walk): PathChange[] {
-  const { field } = walk;
   const { pairs, gone, added } = pairEntries(before, after, walk);
+  const areScalars = [...before, ...after].every((entry) => typeof entry !== "object");
   // `add` appends, so a new program would stand behind whatever the next release adds to the old one's line.
   const keepsNothing = pairs.length === 0 && gone.length > 0 && added.length > 0;
-  if (keepsNothing && !isUnordered(walk) && [...before, ...after].every((entry) => typeof entry !== "object"))
-    return setTo(after, walk);
-  const inner = (...steps: Step[]): Walk => ({
-    key: "",
-    isBuiltIn: walk.isBuiltIn,
-    isLiteral: walk.isLiteral,
-    field: [...field, ...steps],
-    type: typeBelow(walk.type, 0),
-  });
+  if (keepsNothing && areScalars && !isUnordered(walk)) return setTo(after, walk);
+  const inner = { key: "", isBuiltIn: walk.isBuiltIn, isLiteral: walk.isLiteral, type: typeBelow(walk.type, 0) };
+  const inEach = pairs.map(([old, now]) => ({ old, now, changes: changesBetween(old, now, inner) }));
+  // A change that every entry has is written once.
+  const alike = groupBy(
+    inEach.flatMap(({ changes }) => changes),
+    idOf,
+  );
+  const isCommon = (change: PathChange) =>
+    gone.length === 0 && pairs.length > 1 && alike.get(idOf(change))?.length === pairs.length;
+  const own = inEach.flatMap(({ old, now, changes }) =>
+    changes.every(isCommon)
+      ? []
+      : under(
+          stepsTo(old, now, before, after),
+          changes.filter((change) => !isCommon(change)),
+        ),
+  );
+  const changed = [...own, ...under([EVERY], inEach[0]?.changes.filter(isCommon) ?? [])];
+
   const kept = pairs.map(([, now]) => now);
-  const inEach = pairs.map(([old, now]) => {
-    const steps = isSame(old, now, inner()) ? undefined : stepsTo(old, now, before, after);
-    return (steps ? changesBetween(old, now, inner(...steps)) : []).map((change) => ({
-      change,
-      forEvery: { ...change, field: change.field.toSpliced(field.length, steps?.length ?? 0, EVERY) },
-    }));
-  });
-  const changed = gone.length === 0 ? withWildcard(inEach) : inEach.flat().map(({ change }) => change);
-  const patterns = gone.map((entry) => patternFor(entry, after) ?? patternFor(entry, kept));
-  const remove = patterns.flatMap((pattern) => (pattern === undefined ? [] : [plain(pattern)]));
-  const removal = remove.length > 0 ? [{ remove: withMissing([], remove) }] : [];
-  const inList = (operations: Operation[]) => (operations.length > 0 ? [{ field, operations }] : []);
-  if (remove.length === gone.length && isSame(withMissing(kept, added), after, walk))
-    return [...changed, ...inList([...removal, ...(added.length > 0 ? [{ add: plain(added) }] : [])])];
-  const order = remove.length === gone.length ? orderingPatch(kept, added, after, walk) : undefined;
-  if (order)
-    return [{ field, operations: [{ set: order }], keys: walk.keys, needsPatch: true }, ...changed, ...inList(removal)];
-  if (before.length !== after.length || [...before, ...after].some((entry) => typeof entry === "object"))
-    return setTo(after, walk);
-  // Both lists hold as many scalars, so each is set in place: by its text if that is short and unique, else by index.
-  return before.flatMap((word, index) => {
-    const isUsableAsKey =
-      /^[^\n]{1,80}$/.test(String(word)) &&
-      isPlainName(String(word)) &&
-      [...before, ...after].filter((other) => other === word).length === 1;
-    return changesBetween(word, after[index], inner(isUsableAsKey ? { name: String(word) } : index));
-  });
+  const patterns = gone.map((entry) => plain(patternFor(entry, after) ?? patternFor(entry, kept)));
+  if (patterns.every((pattern) => pattern !== undefined)) {
+    const removal = gone.length > 0 ? [{ remove: withMissing([], patterns) }] : [];
+    const addition = added.length > 0 ? [{ add: plain(added) }] : [];
+    const inList = (operations: Operation[]) => (operations.length > 0 ? [{ field: [], operations }] : []);
+    if (isSame(withMissing(kept, added), after, walk)) return [...changed, ...inList([...removal, ...addition])];
+    if (walk.mayPatch && walk.mergeKey === "name" && hasUniqueNames(after))
+      return [orderingPatch(kept, added, after), ...changed, ...inList(removal)];
+  }
+  if (before.length !== after.length || !areScalars) return setTo(after, walk);
+  // Both lists hold as many scalars, so each is set in place.
+  return before.flatMap((word, index) =>
+    under([stepToWord(index, before, after)], changesBetween(word, after[index], inner)),
+  );
 }
 
-/** A change inside one entry of a list, and the same for `[*]`. */
-type EntryChange = { readonly change: PathChange; readonly forEvery: PathChange };
-
-/** A change that every entry of a list has is written once. */
-function withWildcard(inEach: readonly EntryChange[][]): PathChange[] {
-  const keyOf = ({ forEvery }: EntryChange) => canonical([forEvery.field, forEvery.operations]);
-  const counts = groupBy(inEach.flat(), keyOf);
-  const isCommon = (found: EntryChange) => inEach.length > 1 && counts.get(keyOf(found))?.length === inEach.length;
-  return [
-    ...inEach.flat().flatMap((found) => (isCommon(found) ? [] : found.change)),
-    ...(inEach[0] ?? []).filter(isCommon).map(({ forEvery }) => forEvery),
-  ];
+/** Equal for two changes that do the same. */
+export function idOf({ field, operations, isMergeable = false }: PathChange): string {
+  return canonical([field, operations, isMergeable]);
 }
 
 /** A patch puts the entries that it names first, in its own order. Those that are there need only their key. */
-function orderingPatch(
-  kept: readonly Json[],
-  added: readonly Json[],
-  after: readonly Json[],
-  { keys, mergeKey }: Walk,
-): Json[] | undefined {
-  if (!keys || mergeKey !== "name" || !hasUniqueNames(after)) return undefined;
-  const isInOrder = equal(
-    kept,
-    after.filter((entry) => !added.includes(entry)),
-  );
-  const listed = isInOrder ? after.slice(0, after.findLastIndex((entry) => added.includes(entry)) + 1) : after;
-  return listed.map((entry) => (added.includes(entry) ? plain(entry) : { name: child(entry, "name") ?? null }));
+function orderingPatch(kept: readonly Json[], added: readonly Json[], after: readonly Json[]): PathChange {
+  const isAdded = (entry: Json) => added.includes(entry);
+  const isInOrder = after.filter((entry) => !isAdded(entry)).every((entry, index) => equal(entry, kept[index]));
+  const listed = isInOrder ? after.slice(0, after.findLastIndex(isAdded) + 1) : after;
+  const set = listed.map((entry) => (isAdded(entry) ? plain(entry) : { name: child(entry, "name") ?? null }));
+  return { field: [], operations: [{ set }], isMergeable: true, needsPatch: true };
 }
 
 /** The map or list in a text. A script or a sentence may parse as a map by chance, and then has blanks in its keys. */
@@ -200,14 +183,11 @@ function changesInData(before: Json | undefined, after: Json | undefined): PathC
   // An edit cannot set a key to null, but it can set the map that holds it.
   if (isMap(before) && isMap(after) && Object.keys(after).every((key) => after[key] !== null || before[key] === null))
     return keysOfBoth(before, after).flatMap((key) =>
-      changesInData(child(before, key), child(after, key)).map((change) => ({
-        ...change,
-        field: [key, ...change.field],
-      })),
+      under([key], changesInData(child(before, key), child(after, key))),
     );
-  const changes = changesBetween(before, after, { key: "", isBuiltIn: false, field: [] });
+  const changes = changesBetween(before, after, { key: "", isBuiltIn: false });
   const isExact = !isMap(after) && equal(changes.reduce<Json | undefined>(applyInText, before), after);
-  return isExact ? changes : [{ field: [], operations: [{ set: plain(after) ?? null }] }];
+  return isExact ? changes : setTo(after ?? null);
 }
 
 function applyInText(text: Json | undefined, { field, operations }: PathChange): Json | undefined {

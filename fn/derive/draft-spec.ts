@@ -2,7 +2,6 @@
 // a stage sees only what the earlier ones have left, and the last can express anything.
 
 import { asMap, isEmpty, type Json, type JsonMap, setIn } from "../core/json.ts";
-import { hasErrors } from "../core/result.ts";
 import type { Outcome } from "../engine/outcome.ts";
 import { hasName } from "../k8s/names.ts";
 import { identityOf, Manifest } from "../kio/resource.ts";
@@ -78,20 +77,19 @@ export function draftSpec(sides: Sides): JsonMap {
   const library = libraryOf(brought);
   const additionalManifests = brought.length > 0 ? [{ URL: "brought" }] : [];
   let spec: JsonMap = {};
-  let remainder: Remainder | undefined;
+  // After an error no pairs are left. The check of the finished config will tell which resource is wrong.
+  const tryOut = (more: JsonMap) =>
+    remainderAfter(
+      applySpec(sides.upstream, { ...spec, ...more, additionalManifests }, { library, skipsChecks: true }),
+      sides,
+    );
+  let remainder = tryOut({});
   for (const stage of STAGES) {
-    if (!remainder) {
-      const outcome = applySpec(sides.upstream, { ...spec, additionalManifests }, { library, skipsChecks: true });
-      // The check of the finished config will tell which resource is wrong.
-      if (hasErrors(outcome.results)) return spec;
-      remainder = remainderAfter(outcome, sides);
-    }
-    const left = remainder;
     const sections = stage
-      .flatMap((recognise) => Object.entries(recognise(left)))
+      .flatMap((recognise) => Object.entries(recognise(remainder, tryOut)))
       .filter(([, value]) => !isEmpty(value));
     for (const [name, value] of sections) spec = mergeSpecs(spec, { [name]: value });
-    if (sections.length > 0) remainder = undefined;
+    if (sections.length > 0 && stage !== STAGES.at(-1)) remainder = tryOut({});
   }
   return spec;
 }

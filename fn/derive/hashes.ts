@@ -1,12 +1,13 @@
 // What a tool has computed from a ConfigMap or Secret: a chart's checksum annotations and a generator's name hashes. A
 // config that stated one would be wrong as soon as the data changes, so the fork is read without them.
 
-import { asMap, groupBy, isEmpty, type Json, type JsonMap, mergeKeys, type Path, stringsIn } from "../core/json.ts";
+import { asMap, groupBy, isEmpty, type Json, type JsonMap, mergeKeys, stringsIn } from "../core/json.ts";
 import { isSecret } from "../k8s/kinds.ts";
 import { generatedStemOf, HASH_SUFFIX } from "../k8s/names.ts";
 import { templatesIn } from "../k8s/workloads.ts";
 import type { Manifest } from "../kio/resource.ts";
 import type { Pairing } from "../pairing/pair-resources.ts";
+import { textsUnder } from "./recogniser.ts";
 
 const DIGEST = /^(?:\w+[:-])?[\da-f]{8,}$/i;
 /** A whole name that ends as a generated one does. */
@@ -17,17 +18,12 @@ export function hashedNamesIn(value: Json | undefined): string[] {
   return [...stringsIn(value)].flatMap(([, text]) => text.match(HASHED_NAME) ?? []);
 }
 
-export interface Unhashed {
-  readonly pairing: Pairing;
-  /** The section that restarts pods as the checksums and hashes did; undefined if none differs. */
-  readonly checksums: Json | undefined;
-}
-
 /**
  * The pairing with a fork that has upstream's checksums and hashes, and none of its own. A generated resource whose
  * upstream name is in `stated` loses its hash too, since the config must write that name somewhere.
+ * `checksums` is the section that restarts pods as they did; undefined if none differs.
  */
-export function withoutOwnHashes({ pairs, gone, added }: Pairing, stated: ReadonlySet<string>): Unhashed {
+export function withoutOwnHashes({ pairs, gone, added }: Pairing, stated: ReadonlySet<string>) {
   const upstreamOf = new Map(Array.from(pairs, ([upstream, fork]) => [fork, upstream]));
   const forks = [...upstreamOf.keys(), ...added];
   const stemKey = (fork: Manifest) =>
@@ -42,15 +38,23 @@ export function withoutOwnHashes({ pairs, gone, added }: Pairing, stated: Readon
     return name === fork.ref.name ? [] : { fork, name };
   });
   const names = new Map(renamed.map(({ fork, name }) => [fork.ref.name, name]));
-  const checksums = new Map(forks.map((fork) => [fork, differingChecksums(fork, upstreamOf.get(fork))]));
-  const plain = (fork: Manifest) =>
-    (checksums.get(fork) ?? []).reduce(withChecksum, names.size > 0 ? withNames(fork, names) : fork);
-  const pairing = {
-    pairs: new Map(Array.from(pairs, ([upstream, fork]) => [upstream, plain(fork)])),
+  const keys: string[] = [];
+  function withoutOwn(fork: Manifest, upstream?: Manifest): Manifest {
+    let result = names.size > 0 ? withNames(fork, names) : fork;
+    for (const { path, key, value } of checksumsIn(fork)) {
+      const upstreamValue = upstream?.get([...path, key]);
+      if (upstreamValue === value) continue;
+      keys.push(key);
+      const annotations = mergeKeys(asMap(result.get(path)), [[key, upstreamValue]]);
+      result = result.with(path, isEmpty(annotations) ? undefined : annotations);
+    }
+    return result;
+  }
+  const pairing: Pairing = {
+    pairs: new Map(Array.from(pairs, ([upstream, fork]) => [upstream, withoutOwn(fork, upstream)])),
     gone,
-    added: added.map(plain),
+    added: added.map((fork) => withoutOwn(fork)),
   };
-  const keys = [...checksums.values()].flat().map(({ key }) => key);
   if (keys.length === 0 && renamed.length === 0) return { pairing, checksums: undefined };
   const secrets = keys.some((key) => /secret/i.test(key)) || renamed.some(({ fork }) => isSecret(fork));
   // A fork that takes a workload's checksums away does not want it restarted.
@@ -63,38 +67,17 @@ export function withoutOwnHashes({ pairs, gone, added }: Pairing, stated: Readon
 
 function withNames(fork: Manifest, names: ReadonlyMap<string, string>): Manifest {
   const keys = fork.keys().filter((key) => fork.mayMention(key, /-[245-9bcdfghkmt]{10}\b/));
-  return keys
-    .flatMap((key) => [...stringsIn(fork.get([key]), [key])])
-    .reduce((result, [path, text]) => {
-      const plain = text.replace(HASHED_NAME, (name) => names.get(name) ?? name);
-      return plain === text ? result : result.with(path, plain);
-    }, fork);
+  return textsUnder(fork, keys).reduce((result, [path, text]) => {
+    const plain = text.replace(HASHED_NAME, (name) => names.get(name) ?? name);
+    return plain === text ? result : result.with(path, plain);
+  }, fork);
 }
 
-interface Checksum {
-  /** The map of annotations that holds it. */
-  readonly path: Path;
-  readonly key: string;
-  readonly value: Json | undefined;
-}
-
-function checksumsIn(resource: Manifest): Checksum[] {
+/** Each checksum annotation, with the path of the map that holds it. */
+function checksumsIn(resource: Manifest) {
   if (!resource.keys().some((key) => resource.mayMention(key, /checksum/i))) return [];
   return templatesIn(resource)
     .flatMap(({ annotations, podMetadata }) => [[...podMetadata, "annotations"], ...(annotations ? [annotations] : [])])
     .flatMap((path) => Object.entries(asMap(resource.get(path))).map(([key, value]) => ({ path, key, value })))
     .filter(({ key, value }) => /checksum/i.test(key) && DIGEST.test(String(value)));
-}
-
-/** The fork's checksums that upstream does not share, each with upstream's value. */
-function differingChecksums(fork: Manifest, upstream: Manifest | undefined): Checksum[] {
-  return checksumsIn(fork).flatMap(({ path, key, value }) => {
-    const upstreamValue = upstream?.get([...path, key]);
-    return upstreamValue === value ? [] : { path, key, value: upstreamValue };
-  });
-}
-
-function withChecksum(fork: Manifest, { path, key, value }: Checksum): Manifest {
-  const annotations = mergeKeys(asMap(fork.get(path)), [[key, value]]);
-  return fork.with(path, isEmpty(annotations) ? undefined : annotations);
 }

@@ -1,5 +1,6 @@
 // How a path picks an entry of a list, and how `remove` names one.
 
+import { isPlainName } from "../core/field.ts";
 import { holds } from "../core/holds.ts";
 import { asMap, child, isEmpty, isList, isMap, type Json } from "../core/json.ts";
 import { NAMING_FIELDS, nameOf } from "../core/list-entries.ts";
@@ -36,6 +37,13 @@ export function stepsTo(entry: Json, changed: Json, before: readonly Json[], aft
     others.every((other) => !conditions.every((condition) => fits(other, condition))),
   );
   return chosen ?? [before.indexOf(entry)];
+}
+
+/** The step to a scalar of a list: its text if that is short and unique, else its index. */
+export function stepToWord(index: number, before: readonly Json[], after: readonly Json[]): Step {
+  const name = String(before[index]);
+  const isUnique = [...before, ...after].filter((other) => other === before[index]).length === 1;
+  return isUnique && /^[^\n]{1,80}$/.test(name) && isPlainName(name) ? { name } : index;
 }
 
 /** The least that `remove` must say to drop an entry and none that stays; undefined if nothing does. */

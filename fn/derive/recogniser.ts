@@ -1,6 +1,16 @@
 // What a recogniser is given, and what it answers.
 
-import { asMap, child, isList, isMap, type Json, type JsonMap, keysOfBoth, mergeKeys } from "../core/json.ts";
+import {
+  asMap,
+  child,
+  isList,
+  isMap,
+  type Json,
+  type JsonMap,
+  keysOfBoth,
+  mergeKeys,
+  stringsIn,
+} from "../core/json.ts";
 import type { Manifest } from "../kio/resource.ts";
 
 /**
@@ -27,8 +37,11 @@ export interface Remainder {
   readonly gone: readonly Pick<ResourcePair, "upstream" | "current">[];
 }
 
+/** What would remain if the spec so far had these sections too. */
+export type TryOut = (sections: JsonMap) => Remainder;
+
 /** Expresses some of the differences as sections of a spec. Lists are appended to those so far, and empty ones ignored. */
-export type Recogniser = (remainder: Remainder) => JsonMap;
+export type Recogniser = (remainder: Remainder, tryOut: TryOut) => JsonMap;
 
 /** Whether a pair still differs, and may be described in detail. */
 export function isOpen({ differing, detail }: ResourcePair): boolean {
@@ -42,6 +55,11 @@ export function changedKeys(before: Json | undefined, after: Json | undefined): 
     const isText = value === null || typeof value === "string";
     return isText && value !== (child(before, key) ?? null) ? [[key, value]] : [];
   });
+}
+
+/** Each text under these top-level keys, with its path. */
+export function textsUnder(resource: Manifest, keys: readonly string[]) {
+  return keys.flatMap((key) => [...stringsIn(resource.get([key]), [key])]);
 }
 
 /** Merges two specs, or two of their entries. Maps merge, and lists are joined; entries for one container become one. */

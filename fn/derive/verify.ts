@@ -2,7 +2,7 @@
 
 import { differences } from "../core/differences.ts";
 import { formatPath } from "../core/field.ts";
-import { asMap, asText, equal, stringsIn } from "../core/json.ts";
+import { asMap, asText, equal } from "../core/json.ts";
 import { errorResult, type Result } from "../core/result.ts";
 import { NameIndex } from "../engine/select/name-index.ts";
 import { selects } from "../k8s/names.ts";
@@ -13,7 +13,7 @@ import type { Pairing } from "../pairing/pair-resources.ts";
 import type { Config } from "../spec/config.ts";
 import { dataIn } from "./changes.ts";
 import { fieldType, normalForm } from "./normal-form.ts";
-import type { Remainder } from "./recogniser.ts";
+import { type Remainder, textsUnder } from "./recogniser.ts";
 
 function error(fork: Manifest, message: string, field?: string): [Manifest, Result] {
   return [fork, errorResult("not-derivable", message, { resourceRef: fork.ref, field, file: fork.locate([]) })];
@@ -22,9 +22,8 @@ function error(fork: Manifest, message: string, field?: string): [Manifest, Resu
 /** The output with each text spelt as the fork spells the same YAML or JSON. Edits by path keep upstream's layout. */
 function inLayoutOf(fork: Manifest, output: Manifest): Manifest {
   const keys = output.keysChangedIn(fork);
-  const textsIn = (manifest: Manifest) => keys.flatMap((key) => [...stringsIn(manifest.get([key]), [key])]);
-  const forkTexts = new Set(textsIn(fork).map(([, text]) => text));
-  return textsIn(output).reduce((result, [path, text]) => {
+  const forkTexts = new Set(textsUnder(fork, keys).map(([, text]) => text));
+  return textsUnder(output, keys).reduce((result, [path, text]) => {
     const data = forkTexts.has(text) ? undefined : dataIn(text);
     const spelling = data && [...forkTexts].find((other) => equal(dataIn(other), data));
     return spelling ? result.with(path, spelling) : result;

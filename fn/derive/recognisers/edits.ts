@@ -14,7 +14,7 @@ import { findPlaces } from "../../transforms/edits/places.ts";
 import { openEmbedded } from "../../yaml/embedded.ts";
 import { mergeText } from "../../yaml/merge-text.ts";
 import { toYaml } from "../../yaml/write/emit.ts";
-import { changesBetween, type PathChange } from "../changes.ts";
+import { changesBetween, idOf, type PathChange } from "../changes.ts";
 import { hashedNamesIn } from "../hashes.ts";
 import { targetScope } from "../lift.ts";
 import { DETAIL, mergeSpecs, type Recogniser, type ResourcePair } from "../recogniser.ts";
@@ -28,16 +28,16 @@ function valuesAt(resource: Manifest, { field, operations }: PathChange): (Json 
 
 /** Whether the change would leave a resource of the fork as it is. */
 function isHarmless({ fork }: ResourcePair, change: PathChange): boolean {
-  const { keys, operations } = change;
-  if (keys) return isSame(fork.get(keys), operations[0]?.set, { key: "", isBuiltIn: false });
+  const { field, operations, isMergeable } = change;
+  if (isMergeable) return isSame(fork.get(field.map(String)), operations[0]?.set, { key: "", isBuiltIn: false });
   return valuesAt(fork, change).every(
     (value) => (isList(value) || !operations.at(-1)?.add) && equal(operations.reduce(operated, value), value),
   );
 }
 
 function needsPatch({ current }: ResourcePair, change: PathChange): boolean {
-  if (!change.needsPatch || !change.keys) return false;
-  const ordersList = isList(current.get(change.keys));
+  if (!change.needsPatch || !change.isMergeable) return false;
+  const ordersList = isList(current.get(change.field.map(String)));
   return ordersList || valuesAt(current, change).length === 0;
 }
 
@@ -77,8 +77,8 @@ function changesOf({ upstream, current, fork, differing, detail }: ResourcePair)
   const dataOf = (side: Manifest) => Object.fromEntries(differing.map((key) => [key, ownValue(side, key) ?? null]));
   const isCoarse = detail !== DETAIL.fine;
   // Patches come before the edits that change what a target selects by.
-  const keys = !isCoarse && (upstream ?? current).ref.kind === current.ref.kind ? [] : undefined;
-  const walk = { ...rootOf(fork), field: [], keys, type: modelOf(fork.ref), isCoarse };
+  const mayPatch = !isCoarse && (upstream ?? current).ref.kind === current.ref.kind;
+  const walk = { ...rootOf(fork), mayPatch, type: modelOf(fork.ref), isCoarse };
   const changes = changesBetween(dataOf(current), dataOf(fork), walk);
   // A pattern that holds a generated name would miss at the next release, so its list is restated.
   const lists = changes.filter(({ operations }) => hashedNamesIn(operations[0]?.remove).length > 0);
@@ -90,75 +90,62 @@ function changesOf({ upstream, current, fork, differing, detail }: ResourcePair)
 
 /** The values that the changes set, as one map. Their paths must be of keys alone. */
 function mergePatchOf(changes: readonly PathChange[]): JsonMap {
-  return changes.reduce<JsonMap>(
-    (all, { field, operations }) => asMap(setIn(all, field.map(String), operations[0]?.set)),
-    {},
-  );
+  let patch: Json | undefined;
+  for (const { field, operations } of changes) patch = setIn(patch, field.map(String), operations[0]?.set);
+  return asMap(patch);
 }
 
-/** The changes to one file of a ConfigMap as a `config` section, if that gives the fork's data in fewer lines. */
-function asConfig({ current, fork }: ResourcePair, changes: readonly PathChange[], edits: readonly JsonMap[]) {
-  const setsKeyInFile = ({ field, operations }: PathChange) =>
-    field[0] === "data" &&
-    field.length > 2 &&
-    field.every((step) => typeof step === "string") &&
-    operations.length === 1;
-  if (!changes.every(setsKeyInFile) || edits.some(({ set, optional }) => set === undefined || optional))
-    return undefined;
-  const files = asMap(mergePatchOf(changes).data);
-  const givesFork = Object.entries(files).every(([key, patch]) => {
-    const merged = mergeText(String(current.get(["data", key])), asMap(patch), () => undefined);
-    return merged && equal(openEmbedded(merged), openEmbedded(String(fork.get(["data", key]))));
-  });
-  const section = { [current.ref.name]: files };
-  const lineCount = (value: Json) => toYaml(value).split("\n").length;
-  // A target is printed on one line.
-  return givesFork && lineCount(section) < lineCount(edits.map((edit) => ({ ...edit, target: "" })))
-    ? section
-    : undefined;
+/** The changes to a file of a ConfigMap as a `config` section, if they only set keys, and if that gives the fork's data. */
+function asConfig({ current, fork }: ResourcePair, changes: readonly PathChange[]): JsonMap | undefined {
+  const setsKey = ({ field, operations: [first, second] }: PathChange) =>
+    field.length > 2 && field.every((step) => typeof step === "string") && first?.set !== undefined && !second;
+  const [file] = changes.every(setsKey) ? Object.entries(asMap(mergePatchOf(changes).data)) : [];
+  if (!file) return undefined;
+  const [key, patch] = file;
+  const merged = mergeText(String(current.get(["data", key])), asMap(patch), () => undefined);
+  const givesFork = merged && equal(openEmbedded(merged), openEmbedded(String(fork.get(["data", key]))));
+  return givesFork ? { [current.ref.name]: { [key]: patch } } : undefined;
 }
+
+const lineCount = (value: Json) => toYaml(value).split("\n").length;
 
 export const recogniseEdits: Recogniser = ({ pairs }): JsonMap => {
-  const found = pairs.flatMap((pair, index) =>
-    changesOf(pair).map((change) => {
-      // A coarse change is one resource's own, and is never lifted.
-      const owner = pair.detail === DETAIL.fine ? null : index;
-      return [pair, { ...change, id: canonical([owner, change.field, change.operations, !change.keys]) }] as const;
-    }),
-  );
+  const found = pairs.flatMap((pair, index) => {
+    // A coarse change is one resource's own, and is never lifted.
+    const owner = pair.detail === DETAIL.fine ? "" : index;
+    return changesOf(pair).map((change) => [pair, { ...change, id: owner + idOf(change) }] as const);
+  });
   const idsWhere = (test: typeof needsPatch) =>
     new Set(found.flatMap(([pair, change]) => (test(pair, change) ? change.id : [])));
   const [forPatch, meant] = [idsWhere(needsPatch), idsWhere(looksLikeTypo)];
-  const ranks = new Map(found.map(([, { id }], index) => [id, index]));
+  const editsOf = ({ id, field, operations }: PathChange & { id: string }) =>
+    operations.map((operation) => ({
+      path: formatPath(field),
+      ...operation,
+      ...(meant.has(id) && { optional: true }),
+    }));
   const configMaps = groupBy(pairs, ({ current }) => isConfigMap(current) && current.ref.name);
   let config: JsonMap = {};
   const patches: JsonMap[] = [];
-  const ranked: { rank: number; edit: JsonMap }[] = [];
+  // The edits stand in the order of the last resource that has each.
+  const ranks = new Map(found.map(([, { id }], index) => [id, index]));
+  const edits = found.map((): JsonMap[] => []);
   for (const [target, changes] of targetScope(pairs).assign(found, isHarmless, setsReplicas, ({ id }) => id)) {
     // A target that needs a patch has its other plain fields there too, so that a reader finds them in one place.
-    const patched = changes.some(({ id }) => forPatch.has(id)) ? changes.filter(({ keys }) => keys) : [];
+    const patched = changes.some(({ id }) => forPatch.has(id)) ? changes.filter(({ isMergeable }) => isMergeable) : [];
     if (patched.length > 0) patches.push({ target, merge: mergePatchOf(patched) });
     const rest = changes.filter((change) => !patched.includes(change));
     // `config` selects by name alone.
     const [configMap, namesake] = (target.kind === "ConfigMap" && configMaps.get(String(target.name))) || [];
     for (const inFile of groupBy(rest, ({ field }) => canonical(field.slice(0, 2))).values()) {
-      const edits = inFile.flatMap(({ id, field, operations }) =>
-        operations.map((operation) => ({
-          rank: ranks.get(id) ?? 0,
-          edit: { target, path: formatPath(field), ...operation, ...(meant.has(id) && { optional: true }) },
-        })),
-      );
-      const section =
-        configMap &&
-        !namesake &&
-        asConfig(
-          configMap,
-          inFile,
-          edits.map(({ edit }) => edit),
-        );
-      if (section) config = mergeSpecs(config, section);
-      else ranked.push(...edits);
+      const section = configMap && !namesake && !inFile.some(({ id }) => meant.has(id)) && asConfig(configMap, inFile);
+      // Each edit has one more line, for its target.
+      if (section && lineCount(section) < lineCount(inFile.flatMap(editsOf)) + inFile.length)
+        config = mergeSpecs(config, section);
+      else
+        for (const change of inFile)
+          edits[ranks.get(change.id) ?? 0]?.push(...editsOf(change).map((edit) => ({ target, ...edit })));
     }
   }
-  return { config, patches, edits: ranked.sort((a, b) => a.rank - b.rank).map(({ edit }) => edit) };
+  return { config, patches, edits: edits.flat() };
 };
