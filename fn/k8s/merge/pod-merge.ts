@@ -3,7 +3,7 @@
 
 import type { Json, JsonMap, Path } from "../../core/json.ts";
 import { asList, asMap, child, equal, isEmpty, isList, isMap, mergeKeys, withMissing } from "../../core/json.ts";
-import { fieldsOf, typeBelow } from "../types/index.ts";
+import { fieldNamesOf, typeBelow } from "../types/index.ts";
 import { PROBE_HANDLERS } from "../workloads.ts";
 import { addArguments } from "./arguments.ts";
 import { identifyingKeys, indexesOfEntry, isSameEntry, supersedes } from "./list-entries.ts";
@@ -23,16 +23,11 @@ export type MergeMode =
 export type KeyedList = readonly [model: string, field: string];
 
 /** The fields of a model of which it may have only one. Setting one drops the others. */
-function mutuallyExclusiveFields(type: string, key: string): string[] {
-  const all = [...fieldsOf(type).keys()];
-  const groups: Record<string, readonly string[]> = {
-    V1EnvVar: ["value", "valueFrom"],
-    V1EnvVarSource: all,
-    V1LifecycleHandler: all,
-    V1Probe: PROBE_HANDLERS,
-    V1Volume: all.filter((field) => field !== "name"),
-  };
-  return groups[type]?.includes(key) ? groups[type].filter((field) => field !== key) : [];
+function unionOf(type: string): readonly string[] {
+  if (type === "V1EnvVar") return ["value", "valueFrom"];
+  if (type === "V1Probe") return PROBE_HANDLERS;
+  const isUnion = type === "V1EnvVarSource" || type === "V1LifecycleHandler" || type === "V1Volume";
+  return isUnion ? fieldNamesOf(type).filter((field) => field !== "name") : [];
 }
 
 const PROFILES = ["V1SeccompProfile", "V1AppArmorProfile"];
@@ -110,13 +105,12 @@ export function mergeModel(before: JsonMap, update: JsonMap, type: string, mode:
   if (mode === "fill" && isOneValue(type) && !isEmpty(before)) return before;
   const isNewProfile = PROFILES.includes(type) && before.type && update.type && update.type !== before.type;
   if (isNewProfile) return mergeModel({}, update, type, mode);
-  const changes = Object.entries(update).flatMap(([key, value]) => {
-    const excluded = (value === null ? [] : mutuallyExclusiveFields(type, key)).filter(
-      (field) => child(update, field) === undefined,
-    );
-    const dropped = excluded.map((field) => [field, undefined] as const);
-    return [...dropped, [key, mergeField(child(before, key), value, type, key, mode)] as const];
-  });
+  const union = unionOf(type);
+  const changes = new Map<string, Json | undefined>();
+  for (const [key, value] of Object.entries(update))
+    changes.set(key, mergeField(child(before, key), value, type, key, mode));
+  const setsMember = union.some((member) => (update[member] ?? null) !== null);
+  for (const member of union) if (setsMember && !changes.has(member)) changes.set(member, undefined);
   return mergeKeys(before, changes);
 }
 
