@@ -57,10 +57,8 @@ export class Bundle {
   servedVersions(ref: KindRef): string[] | undefined {
     const crd = this.crdOf(ref);
     const versions = crd ? versionsOf(crd) : [];
-    if (versions.length === 0) return undefined;
-    return versions
-      .filter(({ served }) => served !== false)
-      .map(({ name }) => `${ref.apiVersion.split("/")[0]}/${name}`);
+    const served = versions.filter((version) => version.served !== false);
+    return versions.length > 0 ? served.map(({ name }) => `${ref.apiVersion.split("/")[0]}/${name}`) : undefined;
   }
 
   /** The type at a path. Where a CRD takes anything, a pod template still has Kubernetes' type. */

@@ -1,6 +1,7 @@
 // Tells the violations that a change brought from those that were there before it.
 
 import { fieldAt } from "../core/field.ts";
+import { groupsBy } from "../core/groups-by.ts";
 import { groupBy } from "../core/json.ts";
 import type { Violation } from "../core/violation.ts";
 import type { Resource } from "../kio/resource.ts";
@@ -37,6 +38,5 @@ export function introduced<Found extends Violation>(
 
 /** The first of each, since two validators may find one field missing. */
 export function distinct<Found extends Violation>(violations: readonly Found[]): Found[] {
-  const groups = groupBy(violations, ({ rule, params, path }) => JSON.stringify([rule, params, path]));
-  return [...groups.values()].flatMap((same) => same.slice(0, 1));
+  return groupsBy(violations, ({ rule, params, path }) => [rule, params, path]).map(([first]) => first);
 }

@@ -1,13 +1,16 @@
-// What the API server would refuse in a resource of any kind.
+// What the API server would refuse in a resource of any kind: the tables in rules/, and the rules that need more than
+// one model's value.
 
-import { asList, asMap, child, type Path } from "../core/json.ts";
+import { asList, asMap, asText, child, isMap, type Path } from "../core/json.ts";
+import { suggestOrList } from "../core/suggest.ts";
 import { type Autoscaler, autoscalersIn, rangeOf } from "../k8s/autoscalers.ts";
 import { isBudget, isCrd, isService } from "../k8s/kinds.ts";
+import { fitsSelector, podLabels } from "../k8s/selectors.ts";
 import { modelOf } from "../k8s/types/index.ts";
-import { templatesIn, type Workload } from "../k8s/workloads.ts";
+import { holdsPlaceholder } from "../k8s/variables.ts";
+import { claimTemplatesOf, containersOf, templatesIn, type Workload } from "../k8s/workloads.ts";
 import { groupOf, isKind, type Resource } from "../kio/resource.ts";
 import { dnsLabel, dnsSubdomain, type Format, fitsFormat, pathSegment, subdomainUpTo } from "./formats.ts";
-import { mountRefusals, selectorRefusals } from "./pods.ts";
 import { digitFirst, type Refusal, refusal } from "./refusal.ts";
 import { checkFields } from "./rules/combinators.ts";
 import { annotations, labels } from "./rules/data-rules.ts";
@@ -60,6 +63,31 @@ function modelRefusals(resource: Resource, keys: string[], workloads: Workload[]
   if (isBudget(resource)) return part(["spec"], "V1PodDisruptionBudgetSpec");
   const strategy = isKind(resource, "apps", "Deployment") ? part(["spec", "strategy"], "V1DeploymentStrategy") : [];
   return [...workloads.flatMap(({ podSpec }) => part(podSpec, "V1PodSpec")), ...strategy];
+}
+
+function mountRefusals(workload: Workload): Refusal[] {
+  const { resource, podSpec } = workload;
+  const ownVolumes = asList(resource.get([...podSpec, "volumes"])).map((volume) => String(child(volume, "name")));
+  const volumes = [...ownVolumes, ...claimTemplatesOf(workload)];
+  return containersOf(workload).flatMap(({ path }) =>
+    asList(resource.get([...path, "volumeMounts"])).flatMap((mount, index): Refusal[] => {
+      const volume = asText(child(mount, "name")) ?? "";
+      if (volumes.includes(volume) || holdsPlaceholder(volume)) return [];
+      const rule = '{container} mounts the volume "{}", which its pod lacks';
+      const hint = `add it under volumes${volumes.length > 0 ? `; ${suggestOrList(volume, volumes)}` : ""}`;
+      const error = refusal([...path, "volumeMounts", index], rule, hint, volume);
+      return [{ ...error, code: "mount-without-volume", related: [[...podSpec, "volumes"]] }];
+    }),
+  );
+}
+
+function selectorRefusals(workload: Workload): Refusal[] {
+  const selector = workload.selector && workload.resource.get(workload.selector);
+  if (!workload.selector || !isMap(selector) || fitsSelector(selector, podLabels(workload))) return [];
+  const rule = "the pod labels of {workload} no longer fit its selector {}";
+  const hint = "a selector cannot change after install, so use another label key";
+  const error = refusal([...workload.podMetadata, "labels"], rule, hint, JSON.stringify(selector));
+  return [{ ...error, code: "selector-mismatch", related: [workload.selector] }];
 }
 
 function nameFormat(resource: Resource): Format {

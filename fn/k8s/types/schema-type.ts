@@ -1,13 +1,9 @@
 // A type that a CustomResourceDefinition states. index.ts answers the same questions for it as for a built-in type.
 
-import { asList, asMap, asText, child, isMap, type Json } from "../../core/json.ts";
+import { asList, asText, child, isMap, type Json, keysOfBoth } from "../../core/json.ts";
 
 /** What every resource has, whatever its schema says. */
-const RESOURCE_FIELDS: ReadonlyMap<string, string> = new Map([
-  ["apiVersion", "string"],
-  ["kind", "string"],
-  ["metadata", "V1ObjectMeta"],
-]);
+const RESOURCE_FIELDS = { apiVersion: "string", kind: "string", metadata: "V1ObjectMeta" };
 
 /** One node of an OpenAPI schema. It reads nothing until it is asked, since a schema is parsed as it is read. */
 export class SchemaType {
@@ -46,7 +42,7 @@ export class SchemaType {
   }
 
   get fieldNames(): string[] {
-    return [...(this.#isResource ? RESOURCE_FIELDS.keys() : []), ...Object.keys(asMap(this.keyword("properties")))];
+    return keysOfBoth(this.#isResource ? RESOURCE_FIELDS : {}, this.keyword("properties"));
   }
 
   /** The required fields, less those that the API server fills in. */
@@ -77,7 +73,7 @@ export class SchemaType {
   below(step: string | number): SchemaType | string | undefined {
     if (typeof step === "number") return this.#node("[]", this.keyword("items"));
     return (
-      (this.#isResource ? RESOURCE_FIELDS.get(step) : undefined) ??
+      (this.#isResource ? asText(child(RESOURCE_FIELDS, step)) : undefined) ??
       this.#node(`.${step}`, child(this.keyword("properties"), step)) ??
       this.#node(".*", this.keyword("additionalProperties"))
     );

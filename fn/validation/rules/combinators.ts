@@ -76,19 +76,20 @@ export function fields(rules: FieldRules): Constraint {
 }
 
 /**
- * Rules that hold under a condition, which is written as the message prints it: `FIELD is A or B` or `FIELD is not A or B`,
- * and several joined by `and`. `set` stands for any value, and `unset` for none. No condition holds for a placeholder.
+ * Rules that hold under a condition, which is written as the message prints it: `FIELD is A or B`, `FIELD is not A or B`
+ * or `LIST has A`, and several joined by `and`. `set` stands for any value, and `unset` for none.
+ * No condition holds for a placeholder.
  */
-export function when(condition: `${string} is ${string}`, ...rules: Rule[]): Constraint {
+export function when(condition: `${string} ${"is" | "has"} ${string}`, ...rules: Rule[]): Constraint {
   const tests = condition.split(" and ").map((clause) => {
-    const [, field = "", not, words = ""] = /^(\S+) is (not )?(.+)$/.exec(clause) ?? [];
-    return { path: field.split("."), isNegated: not !== undefined, words: words.split(" or ") };
+    const [, field = "", verb, words = ""] = /^(\S+) (is not|is|has) (.+)$/.exec(clause) ?? [];
+    return { path: field.split("."), isNegated: verb === "is not", words: words.split(" or ") };
   });
   return (self, place) => {
     const holds = tests.every(({ path, isNegated, words }) => {
       const value = getIn(self, path);
-      const isAmong = isSet(value) ? words.includes("set") || words.includes(String(value)) : words.includes("unset");
-      return isAmong !== isNegated && !holdsPlaceholder(value);
+      const found = isSet(value) ? ["set", ...[value].flat().map(String)] : ["unset"];
+      return words.some((word) => found.includes(word)) !== isNegated && !holdsPlaceholder(value);
     });
     return (holds ? check(rules, self, place) : []).map((error) => ({
       ...error,

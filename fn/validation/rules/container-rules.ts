@@ -1,6 +1,6 @@
 // The API server's rules for a container and its parts.
 
-import { asList, asMap, child, getIn, isEmpty, type JsonMap } from "../../core/json.ts";
+import { asMap, child, isEmpty, type JsonMap } from "../../core/json.ts";
 import { suggestOrList } from "../../core/suggest.ts";
 import { parseQuantity } from "../../k8s/types/quantity.ts";
 import { PROBE_HANDLERS } from "../../k8s/workloads.ts";
@@ -124,14 +124,7 @@ export function containerRules(): RuleTable {
       ),
       "runAsUser|runAsGroup": range(0),
       procMount: enumeration("Default", "Unmasked"),
-      allowPrivilegeEscalation: versionDependent(
-        refuse(
-          "{field} cannot be false where CAP_SYS_ADMIN is added",
-          "leave one of them out",
-          (context, { value }) =>
-            value === false && asList(getIn(context, ["capabilities", "add"])).includes("CAP_SYS_ADMIN"),
-        ),
-      ),
+      allowPrivilegeEscalation: versionDependent(when("capabilities.add has CAP_SYS_ADMIN", exactly(true))),
     },
     V1SeccompProfile: { type: profileType, localhostProfile: [relativePath, onlyForType("Localhost")] },
     V1AppArmorProfile: { type: profileType, localhostProfile: onlyForType("Localhost") },
