@@ -1,13 +1,6 @@
 import { existsSync } from "node:fs";
-import {
-  type Comparison,
-  DECISION_KINDS,
-  FINDING_KINDS,
-  type FindingKind,
-  openFindings,
-  REVIEW_KINDS,
-} from "../compare/findings.ts";
-import { compare, lenient, resultsToReport } from "../compare/index.ts";
+import { DECISION_KINDS, FINDING_KINDS, type FindingKind, REVIEW_KINDS } from "../compare/findings.ts";
+import { type Comparison, compare, lenient, openFindings, resultsToReport } from "../compare/index.ts";
 import { COMPARISON_FORMATS } from "../compare/print/formats.ts";
 import { isConfig } from "../configs.ts";
 import { hasErrors, type Result } from "../core/result.ts";

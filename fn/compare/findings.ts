@@ -7,7 +7,6 @@ import { canonical, type Json, type Path } from "../core/json.ts";
 import type { Cause, ResourceRef } from "../core/result.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Masker } from "../redaction/mask.ts";
-import type { Explanation } from "../report/explain.ts";
 
 /** Enough for thousands of findings to differ, and few enough to type. */
 const ID_LENGTH = 8;
@@ -44,17 +43,6 @@ export interface ReportedFinding extends Omit<Finding, "rule" | "params"> {
   readonly accepted?: true;
 }
 
-export interface Comparison extends Readonly<Record<FindingKind | "redundant", readonly ReportedFinding[]>> {
-  readonly images: { readonly added: readonly string[]; readonly removed: readonly string[] };
-  readonly resources: Readonly<Record<"added" | "removed" | "changed", readonly ResourceRef[]>>;
-  /** Those among the removed and added resources that are one resource under two names, or in two namespaces. */
-  readonly renamed: readonly { readonly from: ResourceRef; readonly to: ResourceRef }[];
-  /** Every difference between the two outputs. It parses whatever differs, so only a format that shows it asks. */
-  changes(): readonly Explanation[];
-  /** The differences within the resources that stay, and within those that are renamed. */
-  changesInPairs(): readonly Explanation[];
-}
-
 export function placeIn(resource: Resource, path: Path): Pick<Finding, "resource" | "field"> {
   return { resource: resource.ref, field: formatPath(fieldAt(path, (prefix) => resource.get(prefix))) };
 }
@@ -80,9 +68,4 @@ export function toReported(found: Finding, masker: Masker, accepted?: ReadonlySe
     gains: gains?.map((gain) => masker.text(gain)),
     ...(accepted?.has(id) && { accepted: true }),
   };
-}
-
-/** The findings of these kinds that nobody has accepted. */
-export function openFindings(comparison: Comparison, kinds: readonly FindingKind[]): ReportedFinding[] {
-  return kinds.flatMap((kind) => comparison[kind]).filter(({ accepted }) => !accepted);
 }

@@ -18,7 +18,7 @@ import { shadowedValues } from "./config/shadows.ts";
 import { droppedStoredVersion, retiredVersions } from "./crds/definitions.ts";
 import { schemaChanges } from "./crds/schemas.ts";
 import { dataLosses } from "./data.ts";
-import { type Comparison, type Finding, identityParams, toReported } from "./findings.ts";
+import { type Finding, type FindingKind, identityParams, type ReportedFinding, toReported } from "./findings.ts";
 import { refusedChanges } from "./immutable/index.ts";
 import { invalidFields, removedApis } from "./invalid.ts";
 import { lostLabels } from "./labels.ts";
@@ -56,13 +56,10 @@ export interface CompareOptions {
   readonly accepted?: ReadonlySet<string>;
 }
 
+export type Comparison = ReturnType<typeof compare>;
+
 /** Compares a run on the old release with one on the new. `configs` are those of the new run. */
-export function compare(
-  before: Outcome,
-  after: Outcome,
-  configs: readonly Config[],
-  options: CompareOptions = {},
-): Comparison {
+export function compare(before: Outcome, after: Outcome, configs: readonly Config[], options: CompareOptions = {}) {
   const bothConfigs = { old: options.oldConfigs ?? configs, now: configs };
   const { baseline = before, results = resultsToReport(before, after, bothConfigs), accepted } = options;
   const upgrade = upgradeOf(before, after);
@@ -95,7 +92,7 @@ export function compare(
   const sinceBaseline = baseline === before ? histories : pairHistories(baseline, after);
   const explainAll = (pairs: readonly Partial<Pair<Manifest>>[]) => explain(pairs.map(asHistory), masker);
   return {
-    dataLoss: reported(losses).map(({ field: _, ...loss }) => loss),
+    dataLoss: reported(losses).map(({ field: _, ...loss }): ReportedFinding => loss),
     broken,
     needs: reported(unmet.needs.filter(isUnexplained)),
     immutable: reported(refusedChanges(upgrade, losses, masker)),
@@ -111,17 +108,25 @@ export function compare(
       removed: removed.map(({ ref }) => ref),
       changed: changed.map(({ now }) => now.ref),
     },
+    /** Those among the removed and added resources that are one resource under two names, or in two namespaces. */
     renamed: renamed.map(({ old, now }) => ({ from: old.ref, to: now.ref })),
+    /** Every difference between the two outputs. It parses whatever differs, so only a format that shows it asks. */
     changes: () => explainAll([...changed, ...added.map((now) => ({ now })), ...removed.map((old) => ({ old }))]),
+    /** The differences within the resources that stay, and within those that are renamed. */
     changesInPairs: () => explainAll([...changed, ...renamed]),
   };
+}
+
+/** The findings of these kinds that nobody has accepted. */
+export function openFindings(comparison: Comparison, kinds: readonly FindingKind[]): ReportedFinding[] {
+  return kinds.flatMap((kind) => comparison[kind]).filter(({ accepted }) => !accepted);
 }
 
 /** The warnings that the old run did not give, less those that are `broken` too. */
 function newWarnings(
   before: Outcome,
   results: readonly Result[],
-  broken: Comparison["broken"],
+  broken: readonly ReportedFinding[],
   configs: readonly Config[],
 ) {
   const placeOf = (ref: Finding["resource"], field = "") => canonical([ref ? identityParams(ref) : null, field]);

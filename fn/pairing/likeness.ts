@@ -1,5 +1,6 @@
 // How alike two values are, by the leaves that they share.
 
+import { indexBy } from "../core/index-by.ts";
 import { groupBy, isList, isMap, type Json } from "../core/json.ts";
 import { nameOf } from "../core/list-entries.ts";
 
@@ -25,20 +26,6 @@ const FEW_COMPARISONS = 10_000;
 /** A trait that more items have than this does not tell which of them is meant. */
 const RARE = 8;
 
-/** For an item, those of `among` with which it shares a rare trait. */
-function candidateFinder<Item>(among: Set<Item>, traitsOf: (item: Item) => readonly string[]): (item: Item) => Item[] {
-  const holders = groupBy(
-    [...among].flatMap((item) => traitsOf(item).map((trait) => ({ item, trait }))),
-    ({ trait }) => trait,
-  );
-  return (item) => {
-    const rare = traitsOf(item)
-      .map((trait) => holders.get(trait) ?? [])
-      .filter(({ length }) => length <= RARE);
-    return [...new Set(rare.flat().map((holder) => holder.item))];
-  };
-}
-
 /**
  * Pairs items of two sets, the best first, and takes them out of the sets. A score of 0 is no pair. In large sets, only
  * items that share a rare trait are scored.
@@ -51,12 +38,12 @@ export function takeBestPairs<Item>(
 ): [Item, Item][] {
   const comparisons = left.size * right.size;
   if (!traitsOf && comparisons > MAX_COMPARISONS) return [];
-  const candidatesOf = traitsOf && comparisons > FEW_COMPARISONS ? candidateFinder(right, traitsOf) : () => [...right];
-  const scored = [...left].flatMap((a) =>
-    candidatesOf(a)
-      .map((b) => ({ a, b, score: score(a, b) }))
-      .filter((pair) => pair.score > 0),
-  );
+  const holdersOf = indexBy([...right], (item) => traitsOf?.(item) ?? []);
+  const rareHolders = (trait: string) => (holdersOf(trait).length <= RARE ? holdersOf(trait) : []);
+  const scored = [...left].flatMap((a) => {
+    const candidates = traitsOf && comparisons > FEW_COMPARISONS ? new Set(traitsOf(a).flatMap(rareHolders)) : right;
+    return Array.from(candidates, (b) => ({ a, b, score: score(a, b) })).filter((pair) => pair.score > 0);
+  });
   return scored
     .sort((x, y) => y.score - x.score)
     .flatMap(({ a, b }): [Item, Item][] => (left.has(a) && right.delete(b) && left.delete(a) ? [[a, b]] : []));
@@ -73,7 +60,7 @@ export function takePairsByKey<Item extends object>(
   return [...groupBy(left, leftKey)].flatMap(([key, [a, ...more]]): [Item, Item][] => {
     const [b, ...rest] = others.get(key) ?? [];
     const isUnique = key !== undefined && more.length + rest.length === 0;
-    return isUnique && a && b && left.delete(a) && right.delete(b) ? [[a, b]] : [];
+    return isUnique && b && left.delete(a) && right.delete(b) ? [[a, b]] : [];
   });
 }
 

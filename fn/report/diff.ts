@@ -8,7 +8,7 @@ import { type History, tally } from "../engine/outcome.ts";
 import { sectionOf } from "../spec/lower.ts";
 import { type Explanation, explain } from "./explain.ts";
 import { hunks, linesOf, type Paint, paintLine, valueLines } from "./lines.ts";
-import { collapsible, diffBlock, fitIntoComment } from "./markdown.ts";
+import { collapsible, diffBlock, fitBlocks, MAX_COMMENT } from "./markdown.ts";
 import { describeCause, formatCause } from "./results.ts";
 
 const SIGNS = { added: ["+", "green"], removed: ["-", "red"], changed: ["~", "yellow"] } as const;
@@ -75,22 +75,18 @@ function markdown(histories: readonly History[]): string {
     const name = describeRef(explanation.ref);
     return { name, text: collapsible(`${explanation.action}: ${name}`, diffBlock(lines)) };
   });
-  return fitIntoComment(`**${summary(histories, explanations)}**`, folds);
+  const lead = `**${summary(histories, explanations)}**`;
+  return `${[lead, ...fitBlocks(folds, MAX_COMMENT - lead.length)].join("\n\n")}\n`;
 }
 
 /** A resource's changes, as `-o json` has them. */
 export function describeExplanation({ action, ref, cause, fields }: Explanation) {
-  return {
-    action,
-    resource: ref,
-    cause: cause && describeCause(cause),
-    changes: fields.map(({ field, before, after, causes }) => ({
-      field: formatPath(field),
-      before,
-      after,
-      causes: causes.map(describeCause),
-    })),
-  };
+  const changes = fields.map((each) => ({
+    ...each,
+    field: formatPath(each.field),
+    causes: each.causes.map(describeCause),
+  }));
+  return { action, resource: ref, cause: cause && describeCause(cause), changes };
 }
 
 function json(histories: readonly History[]): string {

@@ -3,20 +3,13 @@
 
 import { printable, printableJson } from "../core/printable.ts";
 import { describeRef, type Result } from "../core/result.ts";
-import type { ImageRow, ListedImage } from "../images/inventory/survey.ts";
+import type { ImageRow } from "../images/inventory/survey.ts";
 import { listingResults, listingWarningOf, type Planned, planTransfers } from "../images/inventory/transfers.ts";
 
-interface Formatted {
-  readonly text: string;
-  readonly results: readonly Result[];
-}
+type Formatted = { text: string; results: Result[] };
 
-/** What one image adds to a list: a line, a warning, or both. */
-interface Entry extends Planned {
-  readonly line?: string;
-}
-
-function table(images: readonly ListedImage[]): string {
+function table(found: readonly ImageRow[]): Formatted {
+  const images = found.map(({ listed }) => listed);
   const hasMoves = images.some(({ sources }) => sources.length > 0);
   const rows = [
     ["RESOURCE", "FIELD", "WHY", "IMAGE", ...(hasMoves ? ["WAS"] : [])],
@@ -24,28 +17,24 @@ function table(images: readonly ListedImage[]): string {
       [describeRef(resource), field, certain ? why : `doubtful: ${why}`, image, sources.join(", ")].map(printable),
     ),
   ];
-  const widths = rows.reduce<number[]>(
-    (most, row) => row.map((cell, column) => Math.max(cell.length, most[column] ?? 0)),
-    [],
-  );
+  const widths = [0, 1, 2, 3].map((column) => rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0));
   const padded = rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)));
-  return padded.map((row) => `${row.join("  ").trimEnd()}\n`).join("");
+  return { text: padded.map((row) => `${row.join("  ").trimEnd()}\n`).join(""), results: [] };
 }
 
-function lines(rows: readonly ImageRow[], entriesOf: (row: ImageRow) => Entry[]): Formatted {
+/** `entriesOf` gives what one image adds to the list: a line, a warning, or both. */
+function lines(rows: readonly ImageRow[], entriesOf: (row: ImageRow) => (Planned & { line?: string })[]): Formatted {
   const entries = rows.flatMap((row) => entriesOf(row).map((entry) => ({ ...entry, listed: row.listed })));
-  const distinct = [...new Set(entries.flatMap(({ line }) => line ?? []))].sort();
-  return { text: [...distinct, ""].join("\n"), results: listingResults(entries) };
-}
-
-function pairOf({ transfer, ...rest }: Planned): Entry {
-  return { line: transfer && `${transfer.source} ${transfer.target}`, ...rest };
+  const texts = entries.flatMap(({ line, transfer }) =>
+    transfer ? `${transfer.source} ${transfer.target}` : (line ?? []),
+  );
+  return { text: [...[...new Set(texts)].sort(), ""].join("\n"), results: listingResults(entries) };
 }
 
 export const IMAGE_FORMATS: Readonly<Record<string, (rows: readonly ImageRow[]) => Formatted>> = {
-  table: (rows) => ({ text: table(rows.map(({ listed }) => listed)), results: [] }),
+  table,
   list: (rows) =>
     lines(rows, ({ listed }) => (listed.certain ? [listingWarningOf(listed) ?? { line: listed.image }] : [])),
-  pairs: (rows) => lines(rows, (row) => planTransfers(row).map(pairOf)),
+  pairs: (rows) => lines(rows, planTransfers),
   json: (rows) => ({ text: printableJson(rows.map(({ listed }) => listed)), results: [] }),
 };

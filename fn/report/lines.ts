@@ -36,6 +36,11 @@ function splitLines(text: string): string[] {
   return text === "" ? [] : text.replace(/\n$/, "").split("\n");
 }
 
+/** No more than so many lines, and then one that counts the rest. */
+export function firstLines(lines: readonly string[], most: number): readonly string[] {
+  return lines.length > most ? [...lines.slice(0, most), `… and ${lines.length - most} more lines`] : lines;
+}
+
 /** A value as the lines that show it. Text of several lines shows as it is. */
 export function linesOf(value: Json | undefined): string[] {
   if (value === undefined) return [];

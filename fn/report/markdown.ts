@@ -3,9 +3,10 @@
 import { diffArrays } from "diff";
 import { printable } from "../core/printable.ts";
 import { listSome } from "../core/suggest.ts";
+import { firstLines } from "./lines.ts";
 
 /** GitHub takes 65,536 characters, and a workflow may add some of its own. */
-const MAX_COMMENT = 60_000;
+export const MAX_COMMENT = 60_000;
 export const MAX_BLOCK_LINES = 120;
 const MAX_LINE = 300;
 /** The characters of a long line that stay on each side of a change. */
@@ -77,8 +78,7 @@ function wrapped(line: string): string[] {
 /** A fenced diff, cut short if it has many lines. */
 export function diffBlock(given: readonly string[]): string {
   const lines = withExcerpts(given.map((line) => printable(line))).flatMap(wrapped);
-  const more = lines.length > MAX_BLOCK_LINES ? [`… and ${lines.length - MAX_BLOCK_LINES} more lines`] : [];
-  const body = [...lines.slice(0, MAX_BLOCK_LINES), ...more].join("\n").trimEnd();
+  const body = firstLines(lines, MAX_BLOCK_LINES).join("\n").trimEnd();
   const fence = backticksFor(body, 3);
   return `${fence}diff\n${body}\n${fence}`;
 }
@@ -90,10 +90,7 @@ export function collapsible(title: string, body: string): string {
 }
 
 /** A part of a comment, and what to call it if it does not fit. A heading has no name. */
-export interface Block {
-  readonly name?: string;
-  readonly text: string;
-}
+export type Block = { name?: string; text: string };
 
 /** The blocks that fit into so many characters, in order, and then a line that names the rest. */
 export function fitBlocks(blocks: readonly Block[], room: number): string[] {
@@ -101,31 +98,17 @@ export function fitBlocks(blocks: readonly Block[], room: number): string[] {
   const sizeOf = (texts: readonly string[]) => texts.reduce((size, text) => size + text.length + 2, 0);
   const texts = blocks.map(({ text }) => text);
   if (sizeOf(texts) <= room) return texts;
+  let left = room;
+  const takeRoom = (text: string, reserve: number) => {
+    const fits = sizeOf([text]) <= left - reserve;
+    if (fits) left -= sizeOf([text]);
+    return fits;
+  };
   // The names get their room first, unless there are too many even of those.
   const forNames = sizeOf(namesOf(blocks));
-  let left = room - (forNames < room ? forNames : room / 2);
-  const kept = new Set<Block>();
-  for (const block of blocks) {
-    if (sizeOf([block.text]) > left) continue;
-    left -= sizeOf([block.text]);
-    kept.add(block);
-  }
-  const shown = Array.from(kept, ({ text }) => text);
-  const names = namesOf(blocks.filter((block) => !kept.has(block)));
-  let size = sizeOf(shown);
-  const fitting = names.filter((name) => {
-    size += sizeOf([name]);
-    return size <= room;
-  });
-  return [...shown, `${names.length} more did not fit; \`-o json\` has all: ${listSome(names, fitting.length)}`];
-}
-
-/** The room that a comment has left after a text. */
-export function roomAfter(text: string): number {
-  return MAX_COMMENT - text.length;
-}
-
-/** The lead, and as many of the blocks as a comment holds. */
-export function fitIntoComment(lead: string, blocks: readonly Block[]): string {
-  return `${[lead, ...fitBlocks(blocks, roomAfter(lead))].join("\n\n")}\n`;
+  const shown = new Set(blocks.filter(({ text }) => takeRoom(text, forNames < room ? forNames : room / 2)));
+  const names = namesOf(blocks.filter((block) => !shown.has(block)));
+  const cut = names.findIndex((name) => !takeRoom(name, 0));
+  const rest = `${names.length} more did not fit; \`-o json\` has all: ${listSome(names, cut < 0 ? names.length : cut)}`;
+  return [...Array.from(shown, ({ text }) => text), rest];
 }

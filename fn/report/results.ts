@@ -33,14 +33,12 @@ export function formatResults(results: readonly Result[]): string {
   return Array.from(groupBy(results, sameness).values(), (group) => `${formatGroup(group)}\n`).join("");
 }
 
-function formatGroup(group: readonly Result[]): string {
-  const [first] = group;
-  if (!first) return "";
-  const { severity, code, message, cause, resourceRef, file, accept } = first;
+function formatGroup(group: readonly [Result, ...Result[]]): string {
+  const [{ severity, code, message, cause, resourceRef, file, accept }] = group;
   const lead = cause ? formatCause(cause) : resourceRef ? undefined : file && formatOrigin(file);
   const tail = cause || resourceRef || group.length > 1 ? formatPlaces(group) : "";
   const line = printable(hideInMessage(`${severity} [${code}] ${lead ? `${lead}: ` : ""}${message}${tail}`));
-  return accept ? `${withLeadIn(line)}\n  ${formatAcceptance(accept)}` : line;
+  return withAcceptance(line, accept, "\n  ");
 }
 
 function formatPlaces(group: readonly Result[]): string {
@@ -50,39 +48,32 @@ function formatPlaces(group: readonly Result[]): string {
   return places.length > 0 ? ` (${count}in ${places.slice(0, MAX_PLACES).join("; ")}${more})` : "";
 }
 
-function withLeadIn(text: string): string {
-  return `${text}${text.endsWith("?") ? " If" : "; if"} it is meant, add this under spec:`;
-}
-
-function formatAcceptance(entry: JsonMap): string {
-  return printable(`accept: ${toFlowYaml([entry])}`);
+/** The text, and after `gap` the entry that settles its result, if there is one. */
+function withAcceptance(text: string, entry: JsonMap | undefined, gap: string): string {
+  const leadIn = `${text.endsWith("?") ? " If" : "; if"} it is meant, add this under spec:`;
+  return entry ? text + leadIn + gap + printable(`accept: ${toFlowYaml([entry])}`) : text;
 }
 
 /** Equal errors from one entry are one result, since kpt shows only the first few. */
 export function toKrmResults(results: readonly Result[]): JsonMap[] {
   const groups = groupBy(results, (result) => (result.severity === "error" ? sameness(result) : Symbol()));
-  return [...groups.values()].flatMap(([first, ...others]): JsonMap[] => {
-    if (!first) return [];
-    const text = first.message + (others.length > 0 ? formatPlaces([first, ...others]) : "");
-    const message = first.accept ? `${withLeadIn(text)} ${formatAcceptance(first.accept)}` : text;
-    return [toKrmResult({ ...first, message })];
+  return Array.from(groups.values(), (group) => {
+    const [{ severity, code, message, cause, resourceRef, field, file, accept }] = group;
+    const text = withAcceptance(message + (group.length > 1 ? formatPlaces(group) : ""), accept, " ");
+    const spec = cause && formatPath(cause.path);
+    // Only kpt's own origins name a file of the package; they have an index and no line.
+    const origin = [file, cause?.origin].find((place) => place?.index !== undefined && place.line === undefined);
+    // kpt shows neither tags nor file, so the message repeats the place in the config.
+    const lead = spec ?? (file && !origin ? formatOrigin(file) : undefined);
+    return {
+      message: printable(hideInMessage(lead ? `${lead}: ${text}` : text)),
+      severity,
+      ...(resourceRef && { resourceRef: { ...resourceRef } }),
+      ...(field && { field: { path: printable(field) } }),
+      ...(origin && { file: { path: origin.file, index: origin.index ?? 0 } }),
+      tags: { code, ...(spec && { spec }) },
+    };
   });
-}
-
-/** kpt shows neither tags nor file, so the message repeats the place in the config. */
-function toKrmResult({ severity, code, message, cause, resourceRef, field, file }: Result): JsonMap {
-  const spec = cause && formatPath(cause.path);
-  // Only kpt's own origins name a file of the package; they have an index and no line.
-  const origin = [file, cause?.origin].find((place) => place?.index !== undefined && place.line === undefined);
-  const lead = spec ?? (file && !origin ? formatOrigin(file) : undefined);
-  return {
-    message: printable(hideInMessage(lead ? `${lead}: ${message}` : message)),
-    severity,
-    ...(resourceRef && { resourceRef: { ...resourceRef } }),
-    ...(field && { field: { path: printable(field) } }),
-    ...(origin && { file: { path: origin.file, index: origin.index ?? 0 } }),
-    tags: spec ? { code, spec } : { code },
-  };
 }
 
 /** A cause as the JSON reports give it. */

@@ -1,19 +1,12 @@
 // Whether a schema's new `pattern` takes every text that the old one did. It walks both automata side by side.
 
 import { RE2JS } from "re2js";
+import { groupsBy } from "../../core/groups-by.ts";
 import { orUndefined } from "../../core/result.ts";
 
 /** A compiled pattern, as in Go's regexp/syntax. */
-interface Program {
-  readonly start: number;
-  readonly inst: readonly {
-    readonly op: number;
-    readonly out: number;
-    readonly arg: number;
-    readonly runes: Iterable<number>;
-    matchRune(rune: number): boolean;
-  }[];
-}
+type Program = { start: number; inst: Instruction[] };
+type Instruction = { op: number; out: number; arg: number; runes: Iterable<number>; matchRune(rune: number): boolean };
 
 const OP = { alt: 1, altMatch: 2, assertion: 4, fail: 5, match: 6, firstRune: 8, lastRune: 11 };
 const [AT_START, AT_END] = [4, 8];
@@ -21,7 +14,7 @@ const MAX_STATES = 5000;
 /** Tried first, so that an example is easy to read. */
 const PRINTABLE = [97, 48, ...Array.from({ length: 95 }, (_, index) => 32 + index)];
 
-const readsRune = ({ op }: Program["inst"][number]) => op >= OP.firstRune && op <= OP.lastRune;
+const readsRune = ({ op }: Instruction) => op >= OP.firstRune && op <= OP.lastRune;
 
 /** A shortest text that only `old` matches, or false if there is none. Undefined if that cannot be told, as with `\b`. */
 export function textNoLongerMatched(old: string, now: string): string | false | undefined {
@@ -48,14 +41,10 @@ export function textNoLongerMatched(old: string, now: string): string | false | 
 }
 
 /** One character for each set of them that no instruction tells apart. */
-function distinctRunes(readers: Program["inst"]): number[] {
+function distinctRunes(readers: Instruction[]): number[] {
   const edges = readers.flatMap(({ runes }) => [...runes]).flatMap((rune) => [rune, rune + 1]);
-  const bySignature = new Map<string, number>();
-  for (const rune of new Set([...PRINTABLE, 0, ...edges.filter((edge) => edge <= 0x10ffff).sort((a, b) => a - b)])) {
-    const signature = readers.map((reader) => Number(reader.matchRune(rune))).join("");
-    if (!bySignature.has(signature)) bySignature.set(signature, rune);
-  }
-  return [...bySignature.values()];
+  const runes = [...PRINTABLE, 0, ...edges.filter((edge) => edge <= 0x10ffff).sort((a, b) => a - b)];
+  return groupsBy(new Set(runes), (rune) => readers.map((reader) => reader.matchRune(rune))).map(([first]) => first);
 }
 
 /** The instructions that `threads` lead to without reading a character. */

@@ -1,7 +1,6 @@
 // The fields of a custom resource that its CRD fixes with the rule `self == oldSelf`. Other rules are not evaluated.
 
-import type { Json, JsonMap } from "../../core/json.ts";
-import { asList, asMap, canonical, child, equal, getIn, isList, isMap } from "../../core/json.ts";
+import { asList, asMap, canonical, child, equal, getIn, isList, isMap, type Json } from "../../core/json.ts";
 import { versionIn } from "../../k8s/bundle.ts";
 import type { Resource } from "../../kio/resource.ts";
 
@@ -28,12 +27,7 @@ function comparable(value: Json, schema: Json | undefined): Json {
 }
 
 /** The server runs such a rule only where both sides have a value, and pairs a list's entries only by its map keys. */
-function changesIn(
-  field: string,
-  before: Json | undefined,
-  after: Json | undefined,
-  schema: Json | undefined,
-): string[] {
+function changesIn(field: string, before?: Json, after?: Json, schema?: Json): string[] {
   if (before === undefined || after === undefined || equal(before, after)) return [];
   const rules = asList(child(schema, "x-kubernetes-validations"));
   if (rules.some((entry) => UNCHANGED.test(String(child(entry, "rule")).replace(/\s/g, "")))) return [field];
@@ -55,7 +49,7 @@ export function fixedFieldChanges(before: Resource, after: Resource, crd: Resour
   if (before.ref.apiVersion !== after.ref.apiVersion) return [];
   const version = versionIn(crd, after.ref);
   const schema = getIn(version, ["schema", "openAPIV3Schema"]);
-  const ignored: JsonMap = getIn(version, ["subresources", "status"]) ? { status: null } : {};
+  const ignored = getIn(version, ["subresources", "status"]) ? { status: null } : undefined;
   const contentOf = (resource: Resource) => comparable({ ...asMap(resource.get([])), ...ignored }, schema);
   return changesIn("", contentOf(before), contentOf(after), schema).filter(Boolean);
 }

@@ -4,7 +4,8 @@ import { printable, printableJson } from "../../core/printable.ts";
 import { describeExplanation } from "../../report/diff.ts";
 import { type Paint, paintLine } from "../../report/lines.ts";
 import { describeCause } from "../../report/results.ts";
-import { type Comparison, FINDING_KINDS } from "../findings.ts";
+import { FINDING_KINDS } from "../findings.ts";
+import type { Comparison } from "../index.ts";
 import { markdown } from "./markdown.ts";
 import { INVENTORY_TITLE, type Item, installersIn, reportOf } from "./report.ts";
 
@@ -20,19 +21,21 @@ function itemLines({ ids, place, others, cause, message, lines = [], points = []
 
 /** With no finding and no Service that goes, it is the one line of the summary. */
 function text(comparison: Comparison, paint: Paint): string {
-  const report = reportOf(comparison);
-  const sections = report.sections.flatMap(({ title, items }) => [
-    paint("bold", title),
-    ...items.flatMap((item) => itemLines(item, paint)),
-    "",
-  ]);
-  const inventory = sections.length > 0 ? report.inventory : [];
-  const listed = inventory.map((line) => `  ${paintLine(printable(line), paint)}`);
-  const rest = listed.length > 0 ? [paint("bold", INVENTORY_TITLE), ...listed, ""] : [];
-  const note = report.lostServices ? [`${printable(report.lostServices)}.`] : [];
-  const toRead = report.toRead && `${report.toRead}, with -o markdown.`;
-  const verdict = printable([report.summary, toRead, report.unseen].filter(Boolean).join(" "));
-  return `${[...sections, ...rest, ...note, verdict].join("\n")}\n`;
+  const { summary, toRead, unseen, sections, inventory, lostServices } = reportOf(comparison);
+  const section = (title: string, body: string[]) => (body.length > 0 ? [paint("bold", title), ...body, ""] : []);
+  const listed = sections.length > 0 ? inventory.map((line) => `  ${paintLine(printable(line), paint)}`) : [];
+  const lines = [
+    ...sections.flatMap(({ title, items }) =>
+      section(
+        title,
+        items.flatMap((item) => itemLines(item, paint)),
+      ),
+    ),
+    ...section(INVENTORY_TITLE, listed),
+    ...(lostServices ? [printable(lostServices)] : []),
+    printable([summary, toRead && `${toRead}, with -o markdown.`, unseen].filter(Boolean).join(" ")),
+  ];
+  return `${lines.join("\n")}\n`;
 }
 
 function json(comparison: Comparison): string {
@@ -45,19 +48,16 @@ function json(comparison: Comparison): string {
       cause: cause && describeCause(cause),
     })),
   ]);
-  const described = changes().map(describeExplanation);
-  return printableJson({
-    ...Object.fromEntries(findings),
+  const rest = {
     images,
     resources,
     renamed,
     unseen: installersIn(comparison),
-    changes: described,
-  });
+    changes: changes().map(describeExplanation),
+  };
+  return printableJson({ ...Object.fromEntries(findings), ...rest });
 }
 
-export const COMPARISON_FORMATS: Readonly<Record<string, (comparison: Comparison, paint: Paint) => string>> = {
-  text,
-  markdown,
-  json,
-};
+type Format = (comparison: Comparison, paint: Paint) => string;
+
+export const COMPARISON_FORMATS: Readonly<Record<string, Format>> = { text, markdown, json };

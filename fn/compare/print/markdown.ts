@@ -2,6 +2,7 @@
 
 import { type Difference, differences } from "../../core/differences.ts";
 import { formatPath } from "../../core/field.ts";
+import { groupsBy } from "../../core/groups-by.ts";
 import { asMap, canonical, getIn, groupBy, isMap, type Json } from "../../core/json.ts";
 import { describeRef } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
@@ -15,10 +16,11 @@ import {
   diffBlock,
   fitBlocks,
   MAX_BLOCK_LINES,
+  MAX_COMMENT,
   prose,
-  roomAfter,
 } from "../../report/markdown.ts";
-import { type Comparison, DECISION_KINDS, openFindings } from "../findings.ts";
+import { DECISION_KINDS } from "../findings.ts";
+import { type Comparison, openFindings } from "../index.ts";
 import { routineNounOf, VERSION_LABELS } from "../routine.ts";
 import { INVENTORY_TITLE, type Item, reportOf } from "./report.ts";
 
@@ -36,15 +38,16 @@ function bullet({ ids, place, others, cause, message, lines = [], points = [] }:
     cause && `, by ${codeSpan(cause)}`,
     message && `: ${prose(message.replace(/\?$/, ""))}${message.endsWith("?") ? "?" : "."}`,
     ids && ` <sub>${ids}</sub>`,
-  ]
-    .filter(Boolean)
-    .join("");
+  ];
   const list = (some: readonly string[]) => some.map((point) => `- ${prose(point)}`).join("\n");
   const openCount = points.length > MAX_OPEN_LINES ? MAX_OPEN_LINES - 1 : points.length;
   const [open, folded] = [points.slice(0, openCount), points.slice(openCount)];
   const values = lines.length > 0 && diffBlock(lines);
   const nested = [list(open), folded.length > 0 && `\n${collapsible(`${folded.length} more`, list(folded))}`];
-  const text = [head, ...nested.flatMap((block) => (block ? block.replace(/^(?=.)/gm, "  ") : []))].join("\n");
+  const text = [
+    head.filter(Boolean).join(""),
+    ...nested.flatMap((block) => (block ? block.replace(/^(?=.)/gm, "  ") : [])),
+  ].join("\n");
   // Values stand outside the list, where no line of theirs can be taken for a part of it.
   return values ? `${text}\n\n${lines.length > MAX_OPEN_LINES ? collapsible("The values", values) : values}` : text;
 }
@@ -70,10 +73,8 @@ function routineLine(changes: readonly Explanation[]): Block[] {
 function withRenamedContainers(fields: readonly Difference[]): Difference[] {
   const containers = fields.filter(({ field }) => /^(?:initC|c)ontainers$/.test(String(field.at(-2))));
   // One that has only moved stands here twice under one name, and its new place is the change.
-  const single = [...groupBy(containers, ({ field }) => formatPath(field)).values()].filter(
-    ({ length }) => length === 1,
-  );
-  const lacking = (side: "before" | "after") => new Set(single.flat().filter((change) => change[side] === undefined));
+  const single = groupsBy(containers, ({ field }) => field).flatMap((same) => (same.length === 1 ? same : []));
+  const lacking = (side: "before" | "after") => new Set(single.filter((change) => change[side] === undefined));
   const listOf = ({ field }: Difference) => formatPath(field.slice(0, -1));
   const pairs = takeBestPairs(lacking("after"), lacking("before"), (gone, come) =>
     listOf(gone) === listOf(come) ? likeness(leavesOf(gone.before), leavesOf(come.after)) : 0,
@@ -105,14 +106,11 @@ function schemaLines(changes: readonly Difference[]): string[] {
     formatPath(field)
       .replace(".schema.openAPIV3Schema", "")
       .replace(/\.properties(\.\w+)/g, "$1");
-  const alike = groupBy(changes, ({ field, before, after }) =>
-    canonical([field.at(-1) ?? null, before ?? null, after ?? null]),
-  );
-  return [...alike.values()].flatMap(([first, ...rest]) =>
-    first
-      ? [`@@ ${placeOf(first)}${rest.length > 0 ? `, and ${rest.length} more alike` : ""}`, ...linesFor(first)]
-      : [],
-  );
+  const alike = groupsBy(changes, ({ field, before, after }) => [field.at(-1), canonical(before), canonical(after)]);
+  return alike.flatMap(([first, ...rest]) => [
+    `@@ ${placeOf(first)}${rest.length > 0 ? `, and ${rest.length} more alike` : ""}`,
+    ...linesFor(first),
+  ]);
 }
 
 function changeBlock({ ref, fields }: Explanation): Block[] {
@@ -158,10 +156,10 @@ export function markdown(comparison: Comparison): string {
     ...(unseen ? [{ name: "Not seen", text: prose(unseen) }] : []),
     ...findings,
     ...(openFindings(comparison, DECISION_KINDS).length > 0 ? [{ text: hint }] : []),
-    ...(lostServices ? [{ text: `${prose(lostServices)}.` }] : []),
+    ...(lostServices ? [{ text: prose(lostServices) }] : []),
     ...listFold("Accepted", accepted),
     ...listFold(INVENTORY_TITLE, inventory),
   ];
-  const head = [lead, ...fitBlocks(blocks, roomAfter(lead) - ROOM_FOR_CHANGES)].join("\n\n");
-  return `${[head, ...changesFold(comparison, roomAfter(head))].join("\n\n")}\n`;
+  const head = [lead, ...fitBlocks(blocks, MAX_COMMENT - lead.length - ROOM_FOR_CHANGES)].join("\n\n");
+  return `${[head, ...changesFold(comparison, MAX_COMMENT - head.length)].join("\n\n")}\n`;
 }

@@ -1,19 +1,14 @@
 // A comparison as a reviewer reads it, for both the text and the Markdown format: a verdict, then the findings by kind.
 
 import type { Difference } from "../../core/differences.ts";
+import { groupsBy } from "../../core/groups-by.ts";
 import { groupBy } from "../../core/json.ts";
 import { describeRef, type ResourceRef } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
-import { linesOf, valueLines } from "../../report/lines.ts";
+import { firstLines, linesOf, valueLines } from "../../report/lines.ts";
 import { formatCause } from "../../report/results.ts";
-import {
-  type Comparison,
-  DECISION_KINDS,
-  FINDING_KINDS,
-  type FindingKind,
-  REVIEW_KINDS,
-  type ReportedFinding,
-} from "../findings.ts";
+import { DECISION_KINDS, FINDING_KINDS, type FindingKind, REVIEW_KINDS, type ReportedFinding } from "../findings.ts";
+import type { Comparison } from "../index.ts";
 import { routineNounOf } from "../routine.ts";
 
 /** One finding, or several that say the same. */
@@ -31,23 +26,6 @@ export interface Item {
   readonly lines?: readonly string[];
   /** Sentences, one for each part of the finding. */
   readonly points?: readonly string[];
-}
-
-export interface Report {
-  /** The verdict, and the counts, in one line. */
-  readonly summary: string;
-  /** With no open finding: the resources whose changes no rule judges, such as a program's flags. */
-  readonly toRead?: string;
-  /** What the verdict does not cover. */
-  readonly unseen?: string;
-  /** The findings that are open, the gravest first, and then the entries that can go. */
-  readonly sections: readonly { readonly title: string; readonly items: readonly Item[] }[];
-  /** The findings that `--accept` has decided, a line each. */
-  readonly accepted: readonly string[];
-  /** The lines under `INVENTORY_TITLE`. What leaves comes first, since a long list is cut short. */
-  readonly inventory: readonly string[];
-  /** Callers in other bundles know a Service by its name, and no finding can see them. */
-  readonly lostServices?: string;
 }
 
 export const INVENTORY_TITLE = "New images, and resources that come and go";
@@ -77,12 +55,6 @@ const ALL_CLEAR = "This upgrade needs no decision: it changes no more than image
 const NO_FINDING =
   "No finding: no data at risk, and nothing broken, immutable, unmatched, shadowed or newly privileged.";
 
-function firstLines(lines: readonly string[]): string[] {
-  return lines.length > MAX_VALUE_LINES
-    ? [...lines.slice(0, MAX_VALUE_LINES), `… and ${lines.length - MAX_VALUE_LINES} more lines`]
-    : [...lines];
-}
-
 /** Upstream's old and new value, and the config's. Values of several lines show as a diff, and the start of the config's. */
 function shadowLines({ old, new: now, yours }: ReportedFinding): string[] {
   const [oldLines = [], newLines = [], yourLines = []] = [old, now, yours].map((value) =>
@@ -90,11 +62,12 @@ function shadowLines({ old, new: now, yours }: ReportedFinding): string[] {
   );
   if ([oldLines, newLines, yourLines].every((lines) => lines.length === 1))
     return [`old:   ${oldLines[0]}`, `new:   ${newLines[0]}`, `yours: ${yourLines[0]}`];
+  const changes = firstLines(valueLines({ before: old, after: now }), MAX_VALUE_LINES);
   return [
     "from old to new:",
-    ...firstLines(valueLines({ before: old, after: now })),
+    ...changes,
     "yours:",
-    ...firstLines(yourLines).map((line) => `  ${line}`),
+    ...firstLines(yourLines, MAX_VALUE_LINES).map((line) => `  ${line}`),
   ];
 }
 
@@ -103,7 +76,10 @@ function withValues({ old, new: now, message }: ReportedFinding): Pick<Item, "me
   const texts = [old, now].map((value) => (value === null ? "nothing" : JSON.stringify(value)));
   if (texts.every(({ length }) => length <= MAX_INLINE_VALUE))
     return { message: `from ${texts.join(" to ")}; ${message}` };
-  return { message, lines: firstLines(valueLines({ before: old ?? undefined, after: now ?? undefined })) };
+  return {
+    message,
+    lines: firstLines(valueLines({ before: old ?? undefined, after: now ?? undefined }), MAX_VALUE_LINES),
+  };
 }
 
 function itemOf(finding: ReportedFinding, kind?: FindingKind): Item {
@@ -117,16 +93,6 @@ function itemOf(finding: ReportedFinding, kind?: FindingKind): Item {
   return { ids: id, place, cause, message: field ? undefined : ofWhole, lines: shadowLines(finding) };
 }
 
-/** One entry, or one change upstream, often has the same effect on many resources. */
-function groupAlike(items: readonly Item[]): Item[] {
-  const groups = groupBy(items, ({ cause, message, lines, points }) => JSON.stringify([cause, message, lines, points]));
-  return [...groups.values()].flatMap(([first, ...rest]) => {
-    const places = rest.map(({ place }) => place);
-    const others = places.length > 0 ? `also ${listSome(places, places.length)}` : undefined;
-    return first ? { ...first, ids: [first, ...rest].map(({ ids }) => ids).join(), others } : [];
-  });
-}
-
 /** Advice follows a semicolon. If all the points end in the same, it stands once, after them. */
 function withAdviceOnce(points: readonly string[]): readonly string[] {
   const advice = /; ([^;]+)$/.exec(points[0] ?? "")?.[1];
@@ -138,14 +104,22 @@ function withAdviceOnce(points: readonly string[]): readonly string[] {
 function itemsOf(findings: readonly ReportedFinding[], kind: FindingKind): Item[] {
   const definitionOf = ({ resource, message, cause, old }: ReportedFinding) =>
     resource?.kind === "CustomResourceDefinition" && message && !cause && old === undefined && describeRef(resource);
-  const groups = [...groupBy(findings, (finding) => definitionOf(finding) || finding)];
-  return groupAlike(
-    groups.flatMap(([place, own]) => {
-      if (typeof place !== "string" || own.length === 1) return own.map((finding) => itemOf(finding, kind));
+  const items = Array.from(
+    groupBy(findings, (finding) => definitionOf(finding) || finding),
+    ([place, own]): Item => {
+      if (own.length === 1) return itemOf(own[0], kind);
       const points = own.map(({ field, message }) => [field, message].filter(Boolean).join(": "));
-      return { ids: own.map(({ id }) => id).join(), place, points: withAdviceOnce(points) };
-    }),
+      return { ids: own.map(({ id }) => id).join(), place: String(place), points: withAdviceOnce(points) };
+    },
   );
+  // One entry, or one change upstream, often has the same effect on many resources.
+  return groupsBy(items, ({ cause, message, lines, points }) => [cause, message, lines, points]).map((alike) => {
+    const others = listSome(
+      alike.slice(1).map(({ place }) => place),
+      alike.length,
+    );
+    return { ...alike[0], ids: alike.map(({ ids }) => ids).join(), others: others && `also ${others}` };
+  });
 }
 
 /** The resources that come, go or change, and whose charts or manifests lie elsewhere. */
@@ -169,7 +143,7 @@ function beyondRoutine({ resources, images, changes }: Comparison): ResourceRef[
   return [...changed.map(({ ref }) => ref), ...resources.removed, ...resources.added];
 }
 
-export function reportOf(comparison: Comparison): Report {
+export function reportOf(comparison: Comparison) {
   const { images, resources, renamed } = comparison;
   const losses = new Set(comparison.dataLoss.map(({ id }) => id));
   const all = (kind: FindingKind) => comparison[kind].filter(({ id }) => kind === "dataLoss" || !losses.has(id));
@@ -177,11 +151,10 @@ export function reportOf(comparison: Comparison): Report {
   const accepted = FINDING_KINDS.flatMap((kind) =>
     all(kind).flatMap((finding) => (finding.accepted ? `${finding.id} ${kind}: ${itemOf(finding).place}` : [])),
   );
-  const sections = FINDING_KINDS.map((kind) => ({
-    title: TITLES[kind],
-    items: itemsOf(open(kind), kind),
-  }));
-  sections.push({ title: REDUNDANT_TITLE, items: comparison.redundant.map((finding) => itemOf(finding)) });
+  const sections = [
+    ...FINDING_KINDS.map((kind) => ({ title: TITLES[kind], items: itemsOf(open(kind), kind) })),
+    { title: REDUNDANT_TITLE, items: comparison.redundant.map((finding) => itemOf(finding)) },
+  ];
 
   const counts = (lists: readonly (readonly [string, readonly unknown[]])[]) =>
     lists.flatMap(([word, { length }]) => (length > 0 ? `${length} ${word}` : [])).join(", ");
@@ -214,16 +187,20 @@ export function reportOf(comparison: Comparison): Report {
   const lost = listSome(services.map(describeRef), 5);
   return {
     summary: summary.filter(Boolean).join(" "),
+    /** With no open finding: the resources whose changes no rule judges, such as a program's flags. */
     toRead: unjudged.length > 0 ? `Read the changes to ${listSome(unjudged, 5)}` : undefined,
     unseen: unseen.length > 0 ? `Not seen: ${unseen.join("; ")}.` : undefined,
     sections: sections.filter(({ items }) => items.length > 0),
+    /** The findings that `--accept` has decided, a line each. */
     accepted,
+    /** What leaves comes first, since a long list is cut short. */
     inventory: [
       ...signed("-", resources.removed),
       ...renamed.map(({ from, to }) => `! ${describeRef(from)} becomes ${describeRef(to)}`),
       ...images.added.map((image) => `+ ${image}`),
       ...signed("+", resources.added),
     ],
-    lostServices: lost && `Callers outside these manifests will no longer find ${lost}`,
+    /** Callers in other bundles know a Service by its name, and no finding can see them. */
+    lostServices: lost && `Callers outside these manifests will no longer find ${lost}.`,
   };
 }

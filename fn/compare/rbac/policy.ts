@@ -53,7 +53,7 @@ export function policyOf(resources: readonly Resource[], home = "") {
 
   return {
     permissionsOfRole,
-    subjects: [...bySubject.values()].flatMap(([first]) => first?.subject ?? []),
+    subjects: [...bySubject.values()].map(([{ subject }]) => subject),
     /** What is given to the subject by name, and not through a group. */
     grantsOf: (subject: ResourceRef): Grant[] => bySubject.get(describeRef(subject)) ?? [],
     /** Whether the subject is certain to have the permission, itself or through a group. */
