@@ -1,14 +1,15 @@
 // What an upgrade may do to data, and what to do first.
 
-import { type Path, stringsIn } from "../core/json.ts";
+import { isEmpty, type Path, stringsIn } from "../core/json.ts";
 import { memoize } from "../core/memoize.ts";
 import { describeRef } from "../core/result.ts";
 import { autoscalerIndex, rangeOf } from "../k8s/autoscalers.ts";
 import { namespacePaths } from "../k8s/namespaces.ts";
 import { isNamespacedKind } from "../k8s/types/index.ts";
+import { claimTemplatesOf, type Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import { type Finding, identityParams } from "./findings.ts";
-import { claimTemplatesOf, lostMounts } from "./mounts.ts";
+import { lostMounts } from "./mounts.ts";
 import { isOrWasBuiltIn } from "./removed-apis.ts";
 import type { Upgrade } from "./upgrade.ts";
 
@@ -43,7 +44,7 @@ function asksForStorage(resource: Resource): boolean {
 function holderKindOf(resource: Resource): string | undefined {
   const { kind } = resource.ref;
   if (asksForStorage(resource)) return "custom resource";
-  if (kind === "StatefulSet" && claimTemplatesOf(resource).length === 0) return undefined;
+  if (kind === "StatefulSet" && isEmpty(resource.get(["spec", "volumeClaimTemplates"]))) return undefined;
   return isOrWasBuiltIn(resource) && kind in ON_LEAVING ? kind : undefined;
 }
 
@@ -76,14 +77,14 @@ function workloadLosses({ before, removed, workloads }: Upgrade): Finding[] {
         : leavingClaims.some(({ name, namespace }) => name === claim && namespace === old.resource.ref.namespace),
     );
     const most = Math.max(1, ...autoscalersOf(old).map((autoscaler) => rangeOf(autoscaler).max ?? 1));
-    return [...mounts, ...(leaving.has(old.resource) ? [] : scaleDown(old.resource, now.resource, most))];
+    return [...mounts, ...(leaving.has(old.resource) ? [] : scaleDown(old, now.resource, most))];
   });
 }
 
 /** `most` is how many pods may run if the earlier release gives no number. One that stops giving it gets 1. */
-function scaleDown(old: Resource, now: Resource, most: number): Finding[] {
+function scaleDown(old: Workload, now: Resource, most: number): Finding[] {
   const policy = now.get(["spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"]);
-  const [had, has] = [old, now].map((side) => side.get(["spec", "replicas"]));
+  const [had, has] = [old.resource, now].map((side) => side.get(["spec", "replicas"]));
   if (policy !== "Delete" || claimTemplatesOf(old).length === 0 || had === has) return [];
   const [from, to] = [Number(had ?? most), Number(has ?? 1)];
   const message = `goes from ${from} to ${to} replicas under whenScaled: Delete, which deletes the claims of the pods that go; keep the old replicas, or set whenScaled to Retain, with an edit`;

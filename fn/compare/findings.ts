@@ -17,6 +17,9 @@ export const DECISION_KINDS = ["dataLoss", "broken", "needs", "immutable", "unma
 export const REVIEW_KINDS = ["privileges", "reached", "warnings"] as const;
 export const FINDING_KINDS = [...DECISION_KINDS, ...REVIEW_KINDS];
 export type FindingKind = (typeof FINDING_KINDS)[number];
+/** A redundant entry is listed like a finding, and nothing gates on it. */
+export const LISTED_KINDS = [...FINDING_KINDS, "redundant"] as const;
+export type ListedKind = (typeof LISTED_KINDS)[number];
 
 /** Its id is a hash of `rule`, `params`, `resource` and `field`. Users store ids, so to change one of those is a break. */
 export interface Finding {

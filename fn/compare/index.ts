@@ -21,10 +21,9 @@ import { dataLosses } from "./data.ts";
 import { type Finding, type FindingKind, identityParams, type ReportedFinding, toReported } from "./findings.ts";
 import { refusedChanges } from "./immutable/index.ts";
 import { invalidFields, removedApis } from "./invalid.ts";
-import { lostLabels } from "./labels.ts";
 import { unmetReferences } from "./needs.ts";
 import { lostPorts, portClashes } from "./ports.ts";
-import { brokenRelations } from "./relations.ts";
+import { brokenRelations, lostLabels } from "./relations.ts";
 import { type Pair, pairHistories, upgradeOf, withoutVersionMark } from "./upgrade.ts";
 
 /** The config as it is applied for a comparison, where a miss is a finding, and a new image has no digest yet. */
@@ -60,8 +59,8 @@ export type Comparison = ReturnType<typeof compare>;
 
 /** Compares a run on the old release with one on the new. `configs` are those of the new run. */
 export function compare(before: Outcome, after: Outcome, configs: readonly Config[], options: CompareOptions = {}) {
-  const bothConfigs = { old: options.oldConfigs ?? configs, now: configs };
-  const { baseline = before, results = resultsToReport(before, after, bothConfigs), accepted } = options;
+  const both = { old: options.oldConfigs ?? configs, now: configs };
+  const { baseline = before, results = resultsToReport(before, after, both), accepted } = options;
   const upgrade = upgradeOf(before, after);
   const { histories, added, removed, changed, renamed } = upgrade;
   const [oldImages, newImages] = [certainImages(before, configs), certainImages(after, configs)];
@@ -96,11 +95,11 @@ export function compare(before: Outcome, after: Outcome, configs: readonly Confi
     broken,
     needs: reported(unmet.needs.filter(isUnexplained)),
     immutable: reported(refusedChanges(upgrade, losses, masker)),
-    unmatched: reported(unmatchedEntries(before, after, histories, bothConfigs)),
+    unmatched: reported(unmatchedEntries(before, after, histories, both)),
     shadowed: reported(shadowedValues(before, after, histories, masker)),
     privileges: reported(access.gained),
     reached: reported(reachedResources(after, histories, configs)),
-    warnings: reported([...access.lost, ...inChanged(lostLabels), ...newWarnings(before, results, broken, configs)]),
+    warnings: reported([...access.lost, ...inChanged(lostLabels), ...newWarnings(before, results, broken, both)]),
     redundant: redundantEntries(baseline, after, sinceBaseline, configs).map((finding) => toReported(finding, masker)),
     images: { added: imagesOnlyIn(newImages, oldImages), removed: imagesOnlyIn(oldImages, newImages) },
     resources: {
@@ -123,12 +122,7 @@ export function openFindings(comparison: Comparison, kinds: readonly FindingKind
 }
 
 /** The warnings that the old run did not give, less those that are `broken` too. */
-function newWarnings(
-  before: Outcome,
-  results: readonly Result[],
-  broken: readonly ReportedFinding[],
-  configs: readonly Config[],
-) {
+function newWarnings(before: Outcome, results: readonly Result[], broken: ReportedFinding[], configs: Configs) {
   const placeOf = (ref: Finding["resource"], field = "") => canonical([ref ? identityParams(ref) : null, field]);
   const keyOf = ({ code, resourceRef, field, cause }: Result) =>
     code + placeOf(resourceRef, field) + (resourceRef ? "" : formatPath(cause?.path ?? []));
@@ -138,7 +132,7 @@ function newWarnings(
     .filter((result) => result.severity === "warning" && result.code !== "unmatched" && !known.has(keyOf(result)))
     .filter(({ resourceRef, field }) => !brokenPlaces.has(placeOf(resourceRef, field)))
     .map(({ code, message, resourceRef: resource, field, cause }) => {
-      const params = cause ? entryParams(cause, configs) : null;
+      const params = cause ? entryParams(cause, configs.now) : null;
       return { rule: code, params, code, message, resource, field, cause };
     });
 }

@@ -2,23 +2,17 @@
 
 import { groupsBy } from "../core/groups-by.ts";
 import { asList, asMap, asText, child, equal, getIn, groupBy, stringsIn } from "../core/json.ts";
-import { containersOf, type Workload } from "../k8s/workloads.ts";
-import type { Resource } from "../kio/resource.ts";
+import { claimTemplatesOf, containersOf, type Workload } from "../k8s/workloads.ts";
 import type { Finding } from "./findings.ts";
 
 type Mount = ReturnType<typeof mountsOf>[number];
 
 const asFolder = (path: string) => `/${path}/`.replace(/\/+/g, "/");
 
-export function claimTemplatesOf(resource: Resource): string[] {
-  const templates = asList(resource.get(["spec", "volumeClaimTemplates"]));
-  return templates.map((template) => asText(getIn(template, ["metadata", "name"])) ?? "");
-}
-
 function mountsOf(workload: Workload) {
   const { resource, podSpec } = workload;
   const volumes = groupBy(asList(resource.get([...podSpec, "volumes"])), (volume) => child(volume, "name"));
-  const templates = claimTemplatesOf(resource);
+  const templates = claimTemplatesOf(workload);
   const ordinal = resource.get(["spec", "ordinals", "start"]) ?? 0;
   return containersOf(workload).flatMap(({ name: container, path: place }) => {
     const { volumeMounts, volumeDevices, command = [], args = [], env = [] } = asMap(resource.get(place));

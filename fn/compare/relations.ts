@@ -1,14 +1,16 @@
 // The references and selectors that held in the old output, and do not in the new one.
 
 import { fieldAt, formatPath, overlaps } from "../core/field.ts";
-import { groupBy } from "../core/json.ts";
+import { asMap, groupBy } from "../core/json.ts";
 import { listSome } from "../core/suggest.ts";
 import type { History } from "../engine/outcome.ts";
+import { isService } from "../k8s/kinds.ts";
 import { templatesIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import { type LostRelation, lostRelations } from "../relations/lost.ts";
 import { type Finding, identityParams } from "./findings.ts";
-import { isConfigsOwn, type Upgrade } from "./upgrade.ts";
+import { routineNounOf } from "./routine.ts";
+import { isConfigsOwn, type Pair, type Upgrade } from "./upgrade.ts";
 
 /** `histories` are those of the run on the new release. */
 export function brokenRelations(upgrade: Upgrade, histories: readonly History[]): Finding[] {
@@ -43,5 +45,19 @@ export function brokenRelations(upgrade: Upgrade, histories: readonly History[])
     const message = `${problem}; ${remedyFor(relation, cause !== undefined)}`;
     const place = { resource: source.ref, field: formatPath(field) };
     return { rule: code, params: [identityParams(target.ref), params], ...place, message, cause };
+  });
+}
+
+/** Monitors and network policies in other bundles may select a Service or a workload's pods by a label that goes. */
+export function lostLabels({ old, now }: Pair): Finding[] {
+  const holders = isService(now) ? [["metadata"]] : templatesIn(now).map(({ podMetadata }) => podMetadata);
+  return holders.flatMap((holder) => {
+    const [path, code] = [[...holder, "labels"], "lost-label"];
+    const labels = asMap(now.get(path));
+    const lost = Object.entries(asMap(old.get(path)))
+      .filter(([key, before]) => labels[key] !== before && !routineNounOf({ field: ["labels", key], before }))
+      .map(([key, value]) => `${key}=${value}`);
+    const message = `no longer has ${lost.sort().join(", ")}; move the monitors and policies outside these manifests that select by that`;
+    return lost.length > 0 ? { rule: code, params: lost, code, field: formatPath(path), message } : [];
   });
 }

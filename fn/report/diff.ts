@@ -8,7 +8,7 @@ import { type History, tally } from "../engine/outcome.ts";
 import { sectionOf } from "../spec/lower.ts";
 import { type Explanation, explain } from "./explain.ts";
 import { hunks, linesOf, type Paint, paintLine, valueLines } from "./lines.ts";
-import { collapsible, diffBlock, fitBlocks, MAX_COMMENT } from "./markdown.ts";
+import { collapsible, diffBlock, fitBlocks } from "./markdown.ts";
 import { describeCause, formatCause } from "./results.ts";
 
 const SIGNS = { added: ["+", "green"], removed: ["-", "red"], changed: ["~", "yellow"] } as const;
@@ -76,7 +76,7 @@ function markdown(histories: readonly History[]): string {
     return { name, text: collapsible(`${explanation.action}: ${name}`, diffBlock(lines)) };
   });
   const lead = `**${summary(histories, explanations)}**`;
-  return `${[lead, ...fitBlocks(folds, MAX_COMMENT - lead.length)].join("\n\n")}\n`;
+  return `${[lead, ...fitBlocks(folds, lead.length)].join("\n\n")}\n`;
 }
 
 /** A resource's changes, as `-o json` has them. */

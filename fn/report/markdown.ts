@@ -6,8 +6,8 @@ import { listSome } from "../core/suggest.ts";
 import { firstLines } from "./lines.ts";
 
 /** GitHub takes 65,536 characters, and a workflow may add some of its own. */
-export const MAX_COMMENT = 60_000;
-export const MAX_BLOCK_LINES = 120;
+const MAX_COMMENT = 60_000;
+const MAX_BLOCK_LINES = 120;
 const MAX_LINE = 300;
 /** The characters of a long line that stay on each side of a change. */
 const CONTEXT = 40;
@@ -92,8 +92,17 @@ export function collapsible(title: string, body: string): string {
 /** A part of a comment, and what to call it if it does not fit. A heading has no name. */
 export type Block = { name?: string; text: string };
 
-/** The blocks that fit into so many characters, in order, and then a line that names the rest. */
-export function fitBlocks(blocks: readonly Block[], room: number): string[] {
+/** A list of names, in as many blocks as it takes to lose none. */
+export function listFold(title: string, lines: readonly string[]): Block[] {
+  const blocks = Array.from({ length: Math.ceil(lines.length / MAX_BLOCK_LINES) }, (_, index) =>
+    diffBlock(lines.slice(index * MAX_BLOCK_LINES, (index + 1) * MAX_BLOCK_LINES)),
+  );
+  return blocks.map((block) => ({ name: title, text: collapsible(title, block) }));
+}
+
+/** The blocks that fit into a comment of which so many characters are taken, and then a line that names the rest. */
+export function fitBlocks(blocks: readonly Block[], taken: number): string[] {
+  const room = MAX_COMMENT - taken;
   const namesOf = (some: readonly Block[]) => some.flatMap(({ name }) => (name ? codeSpan(name) : []));
   const sizeOf = (texts: readonly string[]) => texts.reduce((size, text) => size + text.length + 2, 0);
   const texts = blocks.map(({ text }) => text);

@@ -42,20 +42,19 @@ function followsUpstream({ path: [, section, field] }: Cause): boolean {
   );
 }
 
-/** The tag and digest of a word that is an image, and any other word as it is. */
-function versionOrWord(word: string): string {
-  const reference = /[/:]/.test(word) ? parseReference(word) : undefined;
-  return reference ? suffixOf(reference) : word;
+/** The words of a text, of which an image counts by its tag and digest. */
+function wordsOf(text: Json | undefined): string[] {
+  const words = String(text).split(/[^\w./:@-]+/);
+  return words.map((word) => {
+    const reference = /[/:]/.test(word) ? parseReference(word) : undefined;
+    return reference ? suffixOf(reference) : word;
+  });
 }
 
 /** Whether upstream has changed one word of a text, or an image's version, while the output keeps the config's. */
 function hidesChangedWord(values: Versions): boolean {
   if (!Object.values(values).every((value) => typeof value === "string")) return false;
-  const { oldUpstream, newUpstream, oldOutput, newOutput } = mapVersions(values, (text) =>
-    String(text)
-      .split(/[^\w./:@-]+/)
-      .map(versionOrWord),
-  );
+  const { oldUpstream, newUpstream, oldOutput, newOutput } = mapVersions(values, wordsOf);
   // Words are compared by position, which says nothing once a word has come or gone.
   if (![oldUpstream, oldOutput, newOutput].every((words) => words.length === newUpstream.length)) return false;
   return newUpstream.some(
@@ -115,7 +114,7 @@ function causeAt(history: History, field: Field): Cause | undefined {
 function shadowOfWhole({ upstream, after, changes }: History): Shadow[] {
   const cause = changes.find((change) => change.cause.path[1] === "additionalManifests")?.cause;
   if (!cause || !upstream || !after) return [];
-  const [newUpstream, newOutput] = [plain(upstream.get([])), plain(after.get([]))];
+  const [newUpstream, newOutput] = [upstream.get([]), after.get([])];
   const values = { oldUpstream: undefined, oldOutput: undefined, newUpstream, newOutput };
   return equal(newUpstream, newOutput) ? [] : [{ field: [], values, cause, isSecret: upstream.ref.kind === "Secret" }];
 }
@@ -128,11 +127,8 @@ function shadowsIn(oldRun: History, newRun: History): Shadow[] {
     const underEachKey = (maps: Versions, fieldOf: (key: string) => Field) =>
       keysOfBoth(maps.oldUpstream, maps.newUpstream).flatMap((key) => {
         const below = mapVersions(maps, (map) => child(map, key));
-        return shadowsAt(
-          below,
-          fieldOf(key),
-          isSecret || (child(newUpstream, "kind") === "Secret" && key !== "metadata"),
-        );
+        const isSecretData = child(newUpstream, "kind") === "Secret" && key !== "metadata";
+        return shadowsAt(below, fieldOf(key), isSecret || isSecretData);
       });
     if (isMap(newUpstream) && isMap(newOutput)) return underEachKey(values, (key) => [...field, key]);
     const outputUnchanged = equal(oldOutput, newOutput);
@@ -161,10 +157,9 @@ function shadowsIn(oldRun: History, newRun: History): Shadow[] {
   if (isConfigsOwn(oldRun) && !isConfigsOwn(newRun)) return shadowOfWhole(newRun);
   const [oldUpstream, newUpstream, newOutput] = [oldRun.upstream, newRun.upstream, newRun.after];
   if (!oldUpstream || !newUpstream || !newOutput) return [];
+  const manifests = { oldUpstream, newUpstream, oldOutput: oldRun.after, newOutput };
   return oldUpstream.keysChangedIn(newUpstream).flatMap((key) => {
-    const values = mapVersions({ oldUpstream, newUpstream, oldOutput: oldRun.after, newOutput }, (side) =>
-      side?.peek([key]),
-    );
+    const values = mapVersions(manifests, (manifest) => manifest?.peek([key]));
     return shadowsAt(values, [key], newUpstream.ref.kind === "Secret" && key !== "metadata");
   });
 }

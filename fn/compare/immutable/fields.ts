@@ -13,14 +13,13 @@ import { fixedFieldChanges } from "./transition-rules.ts";
 type Value = Json | undefined;
 
 /** One side of a change: its value of the field at hand, and its whole resource, both in their stored form. */
-interface Side {
-  readonly value: Value;
-  readonly whole: JsonMap;
-  readonly spec: JsonMap;
-}
-
+type Side = ReturnType<typeof sideOf>;
 /** Whether the server refuses the change of one field. */
 type Rule = (before: Side, after: Side) => boolean;
+
+function sideOf(whole: JsonMap, field: string) {
+  return { whole, spec: asMap(whole.spec), value: getIn(whole, field.split(".")) };
+}
 
 const fixed: Rule = (before, after) => !equal(before.value, after.value);
 const fixedOnceSet: Rule = (before, after) => before.value !== undefined && fixed(before, after);
@@ -44,10 +43,13 @@ function when(condition: (spec: JsonMap) => boolean, rule: Rule): Rule {
   return (before, after) => condition(before.spec) && condition(after.spec) && rule(before, after);
 }
 
-/** Every field of a spec's model is fixed, but for those named. */
-function fixedExcept(model: string, ...mutable: string[]): Record<string, Rule> {
-  const fields = fieldNamesOf(model).filter((field) => !mutable.includes(field));
+function fixedInSpec(...fields: string[]): Record<string, Rule> {
   return Object.fromEntries(fields.map((field) => [`spec.${field}`, fixed]));
+}
+
+/** Every field of a spec's model is fixed, but for those named. */
+function fixedExcept(model: string, mutable: readonly string[]): Record<string, Rule> {
+  return fixedInSpec(...fieldNamesOf(model).filter((field) => !mutable.includes(field)));
 }
 
 const hasAddress = ({ type }: JsonMap) => type !== "ExternalName";
@@ -158,38 +160,31 @@ const podSpec: Rule = ({ spec: old }, { spec: wanted }) => {
   );
 };
 
-const SELECTOR = { "spec.selector": fixed };
+const MUTABLE_IN_VOLUME = "accessModes capacity claimRef mountOptions persistentVolumeReclaimPolicy storageClassName";
 
 /** By kind, the rule for each field. It is made on demand, since it reads the models. */
 const RULES: Readonly<Record<string, () => Readonly<Record<string, Rule>>>> = {
-  CSIDriver: () => ({ "spec.attachRequired": fixed, "spec.volumeLifecycleModes": fixed }),
+  CSIDriver: () => fixedInSpec("attachRequired", "volumeLifecycleModes"),
   ClusterRoleBinding: () => ({ "roleRef.name": fixed }),
   ConfigMap: () => ({ data: frozen, binaryData: frozen, immutable: frozen }),
-  DaemonSet: () => SELECTOR,
-  Deployment: () => SELECTOR,
+  DaemonSet: () => fixedInSpec("selector"),
+  Deployment: () => fixedInSpec("selector"),
   EndpointSlice: () => ({ addressType: fixed }),
-  IngressClass: () => ({ "spec.controller": fixed }),
+  IngressClass: () => fixedInSpec("controller"),
   Job: () => ({
-    ...SELECTOR,
+    "spec.selector": fixed,
     "spec.template": jobTemplate,
     "spec.completions": completions,
-    "spec.completionMode": fixed,
-    "spec.podFailurePolicy": fixed,
-    "spec.successPolicy": fixed,
-    "spec.backoffLimitPerIndex": fixed,
-    "spec.managedBy": fixed,
+    ...fixedInSpec("completionMode", "podFailurePolicy", "successPolicy", "backoffLimitPerIndex", "managedBy"),
   }),
   PersistentVolume: () => ({
-    ...fixedExcept(
-      "V1PersistentVolumeSpec",
-      ...["accessModes", "capacity", "claimRef", "mountOptions", "persistentVolumeReclaimPolicy", "storageClassName"],
-    ),
+    ...fixedExcept("V1PersistentVolumeSpec", MUTABLE_IN_VOLUME.split(" ")),
     "spec.csi": csiSource,
     "spec.nodeAffinity": fixedOnceSet,
     "spec.volumeAttributesClassName": neverUnset,
   }),
   PersistentVolumeClaim: () => ({
-    ...fixedExcept("V1PersistentVolumeClaimSpec", "resources"),
+    ...fixedExcept("V1PersistentVolumeClaimSpec", ["resources"]),
     "spec.resources.limits": fixed,
     "spec.resources.requests.storage": claimSize,
     "spec.storageClassName": fixedOnceSet,
@@ -198,7 +193,7 @@ const RULES: Readonly<Record<string, () => Readonly<Record<string, Rule>>>> = {
   }),
   Pod: () => ({ spec: podSpec }),
   PriorityClass: () => ({ value: fixed, preemptionPolicy: fixed }),
-  ReplicaSet: () => SELECTOR,
+  ReplicaSet: () => fixedInSpec("selector"),
   ResourceQuota: () => ({ "spec.scopes": fixedMembers }),
   RoleBinding: () => ({ "roleRef.kind": fixed, "roleRef.name": fixed }),
   RuntimeClass: () => ({ handler: fixed }),
@@ -209,12 +204,7 @@ const RULES: Readonly<Record<string, () => Readonly<Record<string, Rule>>>> = {
     "spec.loadBalancerClass": when(isBalanced, fixed),
     "spec.healthCheckNodePort": when((spec) => isBalanced(spec) && spec.externalTrafficPolicy === "Local", allocated),
   }),
-  StatefulSet: () => ({
-    ...SELECTOR,
-    "spec.serviceName": fixed,
-    "spec.podManagementPolicy": fixed,
-    "spec.volumeClaimTemplates": fixed,
-  }),
+  StatefulSet: () => fixedInSpec("selector", "serviceName", "podManagementPolicy", "volumeClaimTemplates"),
   StorageClass: () => ({ provisioner: fixed, parameters: fixed, reclaimPolicy: fixed, volumeBindingMode: fixed }),
   VolumeAttributesClass: () => ({ driverName: fixed, parameters: fixed }),
 };
@@ -249,12 +239,5 @@ export function immutableChanges(before: Resource, after: Resource, crd?: Resour
   if (!rules) return [];
   const stored = (resource: Resource) => asMap(storedForm(resource.get([]) ?? null, model));
   const [old, wanted] = [stored(before), stored(after)];
-  return Object.entries(rules).flatMap(([field, refuses]) => {
-    const sideOf = (whole: JsonMap): Side => ({
-      whole,
-      spec: asMap(whole.spec),
-      value: getIn(whole, field.split(".")),
-    });
-    return refuses(sideOf(old), sideOf(wanted)) ? field : [];
-  });
+  return Object.keys(rules).filter((field) => rules[field]?.(sideOf(old, field), sideOf(wanted, field)));
 }

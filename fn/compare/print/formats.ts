@@ -4,7 +4,7 @@ import { printable, printableJson } from "../../core/printable.ts";
 import { describeExplanation } from "../../report/diff.ts";
 import { type Paint, paintLine } from "../../report/lines.ts";
 import { describeCause } from "../../report/results.ts";
-import { FINDING_KINDS } from "../findings.ts";
+import { LISTED_KINDS } from "../findings.ts";
 import type { Comparison } from "../index.ts";
 import { markdown } from "./markdown.ts";
 import { INVENTORY_TITLE, type Item, installersIn, reportOf } from "./report.ts";
@@ -40,7 +40,7 @@ function text(comparison: Comparison, paint: Paint): string {
 
 function json(comparison: Comparison): string {
   const { images, resources, renamed, changes } = comparison;
-  const findings = [...FINDING_KINDS, "redundant" as const].map((kind) => [
+  const findings = LISTED_KINDS.map((kind) => [
     kind,
     comparison[kind].map(({ cause, ...finding }) => ({
       ...finding,

@@ -9,16 +9,7 @@ import { listSome } from "../../core/suggest.ts";
 import { leavesOf, likeness, takeBestPairs } from "../../pairing/likeness.ts";
 import type { Explanation } from "../../report/explain.ts";
 import { valueLines } from "../../report/lines.ts";
-import {
-  type Block,
-  codeSpan,
-  collapsible,
-  diffBlock,
-  fitBlocks,
-  MAX_BLOCK_LINES,
-  MAX_COMMENT,
-  prose,
-} from "../../report/markdown.ts";
+import { type Block, codeSpan, collapsible, diffBlock, fitBlocks, listFold, prose } from "../../report/markdown.ts";
 import { DECISION_KINDS } from "../findings.ts";
 import { type Comparison, openFindings } from "../index.ts";
 import { routineNounOf, VERSION_LABELS } from "../routine.ts";
@@ -39,15 +30,12 @@ function bullet({ ids, place, others, cause, message, lines = [], points = [] }:
     message && `: ${prose(message.replace(/\?$/, ""))}${message.endsWith("?") ? "?" : "."}`,
     ids && ` <sub>${ids}</sub>`,
   ];
-  const list = (some: readonly string[]) => some.map((point) => `- ${prose(point)}`).join("\n");
   const openCount = points.length > MAX_OPEN_LINES ? MAX_OPEN_LINES - 1 : points.length;
-  const [open, folded] = [points.slice(0, openCount), points.slice(openCount)];
+  const listed = points.map((point) => `- ${prose(point)}`);
+  const [open, folded] = [listed.slice(0, openCount), listed.slice(openCount)];
+  const fold = folded.length > 0 ? `\n${collapsible(`${folded.length} more`, folded.join("\n"))}` : [];
+  const text = [head.filter(Boolean).join(""), ...open.concat(fold)].join("\n").replace(/\n(?=.)/g, "\n  ");
   const values = lines.length > 0 && diffBlock(lines);
-  const nested = [list(open), folded.length > 0 && `\n${collapsible(`${folded.length} more`, list(folded))}`];
-  const text = [
-    head.filter(Boolean).join(""),
-    ...nested.flatMap((block) => (block ? block.replace(/^(?=.)/gm, "  ") : [])),
-  ].join("\n");
   // Values stand outside the list, where no line of theirs can be taken for a part of it.
   return values ? `${text}\n\n${lines.length > MAX_OPEN_LINES ? collapsible("The values", values) : values}` : text;
 }
@@ -126,20 +114,12 @@ function changeBlock({ ref, fields }: Explanation): Block[] {
   return lines.length > 0 ? [{ name, text: `${codeSpan(name)}\n${diffBlock(lines)}` }] : [];
 }
 
-/** A list of names, in as many blocks as it takes to lose none. */
-function listFold(title: string, lines: readonly string[]): Block[] {
-  const blocks = Array.from({ length: Math.ceil(lines.length / MAX_BLOCK_LINES) }, (_, index) =>
-    diffBlock(lines.slice(index * MAX_BLOCK_LINES, (index + 1) * MAX_BLOCK_LINES)),
-  );
-  return blocks.map((block) => ({ name: title, text: collapsible(title, block) }));
-}
-
 /** Definitions come last, since they are long, and the first to be left out of a full comment. */
-function changesFold(comparison: Comparison, room: number): string[] {
+function changesFold(comparison: Comparison, taken: number): string[] {
   const isDefinition = ({ ref }: Explanation) => Number(ref.kind === "CustomResourceDefinition");
   const changed = comparison.changesInPairs();
   const blocks = changed.toSorted((a, b) => isDefinition(a) - isDefinition(b)).flatMap(changeBlock);
-  const body = fitBlocks([...routineLine(changed), ...blocks], room - FOLD_SIZE);
+  const body = fitBlocks([...routineLine(changed), ...blocks], taken + FOLD_SIZE);
   return changed.length > 0 ? [collapsible(`All changes, in ${resourceCount(changed.length)}`, body.join("\n\n"))] : [];
 }
 
@@ -160,6 +140,6 @@ export function markdown(comparison: Comparison): string {
     ...listFold("Accepted", accepted),
     ...listFold(INVENTORY_TITLE, inventory),
   ];
-  const head = [lead, ...fitBlocks(blocks, MAX_COMMENT - lead.length - ROOM_FOR_CHANGES)].join("\n\n");
-  return `${[head, ...changesFold(comparison, MAX_COMMENT - head.length)].join("\n\n")}\n`;
+  const head = [lead, ...fitBlocks(blocks, lead.length + ROOM_FOR_CHANGES)].join("\n\n");
+  return `${[head, ...changesFold(comparison, head.length)].join("\n\n")}\n`;
 }

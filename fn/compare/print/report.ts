@@ -2,12 +2,12 @@
 
 import type { Difference } from "../../core/differences.ts";
 import { groupsBy } from "../../core/groups-by.ts";
-import { groupBy } from "../../core/json.ts";
+import { groupBy, type Json } from "../../core/json.ts";
 import { describeRef, type ResourceRef } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { firstLines, linesOf, valueLines } from "../../report/lines.ts";
 import { formatCause } from "../../report/results.ts";
-import { DECISION_KINDS, FINDING_KINDS, type FindingKind, REVIEW_KINDS, type ReportedFinding } from "../findings.ts";
+import { DECISION_KINDS, LISTED_KINDS, type ListedKind, REVIEW_KINDS, type ReportedFinding } from "../findings.ts";
 import type { Comparison } from "../index.ts";
 import { routineNounOf } from "../routine.ts";
 
@@ -38,7 +38,7 @@ const MAX_INLINE_VALUE = 60;
 const INSTALLER =
   /^(?:(?:helm|kustomize|source)\.toolkit\.fluxcd\.io\/.*|argoproj\.io\/.* Application(?:Set)?|helm\.cattle\.io\/.*)$/;
 
-const TITLES: Readonly<Record<FindingKind, string>> = {
+const TITLES: Readonly<Record<ListedKind, string>> = {
   dataLoss: "Data at risk",
   broken: "Broken: this fails with the new release",
   needs: "Needs: what the cluster must now have",
@@ -48,12 +48,16 @@ const TITLES: Readonly<Record<FindingKind, string>> = {
   privileges: "Privileges: what the release may now do",
   reached: "Reached: a glob changes a new resource",
   warnings: "Warnings that are new with this release",
+  redundant: "Redundant: upstream now ships the value, so the entry can go",
 };
-const REDUNDANT_TITLE = "Redundant: upstream now ships the value, so the entry can go";
 
 const ALL_CLEAR = "This upgrade needs no decision: it changes no more than images, versions and checksums.";
 const NO_FINDING =
   "No finding: no data at risk, and nothing broken, immutable, unmatched, shadowed or newly privileged.";
+
+function diffLines(before: Json | undefined, after: Json | undefined): readonly string[] {
+  return firstLines(valueLines({ before, after }), MAX_VALUE_LINES);
+}
 
 /** Upstream's old and new value, and the config's. Values of several lines show as a diff, and the start of the config's. */
 function shadowLines({ old, new: now, yours }: ReportedFinding): string[] {
@@ -62,13 +66,8 @@ function shadowLines({ old, new: now, yours }: ReportedFinding): string[] {
   );
   if ([oldLines, newLines, yourLines].every((lines) => lines.length === 1))
     return [`old:   ${oldLines[0]}`, `new:   ${newLines[0]}`, `yours: ${yourLines[0]}`];
-  const changes = firstLines(valueLines({ before: old, after: now }), MAX_VALUE_LINES);
-  return [
-    "from old to new:",
-    ...changes,
-    "yours:",
-    ...firstLines(yourLines, MAX_VALUE_LINES).map((line) => `  ${line}`),
-  ];
+  const shown = firstLines(yourLines, MAX_VALUE_LINES).map((line) => `  ${line}`);
+  return ["from old to new:", ...diffLines(old, now), "yours:", ...shown];
 }
 
 /** An immutable field's two values, before the advice if they are short, and else as a diff. */
@@ -76,17 +75,14 @@ function withValues({ old, new: now, message }: ReportedFinding): Pick<Item, "me
   const texts = [old, now].map((value) => (value === null ? "nothing" : JSON.stringify(value)));
   if (texts.every(({ length }) => length <= MAX_INLINE_VALUE))
     return { message: `from ${texts.join(" to ")}; ${message}` };
-  return {
-    message,
-    lines: firstLines(valueLines({ before: old ?? undefined, after: now ?? undefined }), MAX_VALUE_LINES),
-  };
+  return { message, lines: diffLines(old ?? undefined, now ?? undefined) };
 }
 
-function itemOf(finding: ReportedFinding, kind?: FindingKind): Item {
+function itemOf(finding: ReportedFinding, kind?: ListedKind): Item {
   const { id, resource, field, code, message, gains } = finding;
   const place = [resource && describeRef(resource), field].filter(Boolean).join(" ") || code;
   const cause = finding.cause && formatCause(finding.cause);
-  if (!place) return { ids: kind && id, place: cause ?? "", message };
+  if (!place) return { ids: kind === "redundant" ? undefined : id, place: cause ?? "", message };
   if (kind === "immutable" && finding.old !== undefined) return { ids: id, place, cause, ...withValues(finding) };
   if (kind !== "shadowed") return { ids: id, place, cause, ...(gains ? { points: gains } : { message }) };
   const ofWhole = "upstream now ships this resource too, and yours replaces it; rename or drop yours, or accept this";
@@ -101,24 +97,18 @@ function withAdviceOnce(points: readonly string[]): readonly string[] {
 }
 
 /** The findings of one kind. Several changes of one CRD stand under its name. */
-function itemsOf(findings: readonly ReportedFinding[], kind: FindingKind): Item[] {
+function itemsOf(findings: readonly ReportedFinding[], kind: ListedKind): Item[] {
   const definitionOf = ({ resource, message, cause, old }: ReportedFinding) =>
     resource?.kind === "CustomResourceDefinition" && message && !cause && old === undefined && describeRef(resource);
-  const items = Array.from(
-    groupBy(findings, (finding) => definitionOf(finding) || finding),
-    ([place, own]): Item => {
-      if (own.length === 1) return itemOf(own[0], kind);
-      const points = own.map(({ field, message }) => [field, message].filter(Boolean).join(": "));
-      return { ids: own.map(({ id }) => id).join(), place: String(place), points: withAdviceOnce(points) };
-    },
-  );
+  const items = [...groupBy(findings, (finding) => definitionOf(finding) || finding)].map(([place, own]): Item => {
+    if (own.length === 1) return itemOf(own[0], kind);
+    const points = own.map(({ field, message }) => [field, message].filter(Boolean).join(": "));
+    return { ids: own.map(({ id }) => id).join(), place: String(place), points: withAdviceOnce(points) };
+  });
   // One entry, or one change upstream, often has the same effect on many resources.
   return groupsBy(items, ({ cause, message, lines, points }) => [cause, message, lines, points]).map((alike) => {
-    const others = listSome(
-      alike.slice(1).map(({ place }) => place),
-      alike.length,
-    );
-    return { ...alike[0], ids: alike.map(({ ids }) => ids).join(), others: others && `also ${others}` };
+    const others = [...new Set(alike.slice(1).map(({ place }) => place))].join(", ");
+    return { ...alike[0], ids: alike.flatMap(({ ids }) => ids ?? []).join(), others: others && `also ${others}` };
   });
 }
 
@@ -146,15 +136,12 @@ function beyondRoutine({ resources, images, changes }: Comparison): ResourceRef[
 export function reportOf(comparison: Comparison) {
   const { images, resources, renamed } = comparison;
   const losses = new Set(comparison.dataLoss.map(({ id }) => id));
-  const all = (kind: FindingKind) => comparison[kind].filter(({ id }) => kind === "dataLoss" || !losses.has(id));
-  const open = (kind: FindingKind) => all(kind).filter(({ accepted }) => !accepted);
-  const accepted = FINDING_KINDS.flatMap((kind) =>
+  const all = (kind: ListedKind) => comparison[kind].filter(({ id }) => kind === "dataLoss" || !losses.has(id));
+  const open = (kind: ListedKind) => all(kind).filter(({ accepted }) => !accepted);
+  const accepted = LISTED_KINDS.flatMap((kind) =>
     all(kind).flatMap((finding) => (finding.accepted ? `${finding.id} ${kind}: ${itemOf(finding).place}` : [])),
   );
-  const sections = [
-    ...FINDING_KINDS.map((kind) => ({ title: TITLES[kind], items: itemsOf(open(kind), kind) })),
-    { title: REDUNDANT_TITLE, items: comparison.redundant.map((finding) => itemOf(finding)) },
-  ];
+  const sections = LISTED_KINDS.map((kind) => ({ title: TITLES[kind], items: itemsOf(open(kind), kind) }));
 
   const counts = (lists: readonly (readonly [string, readonly unknown[]])[]) =>
     lists.flatMap(([word, { length }]) => (length > 0 ? `${length} ${word}` : [])).join(", ");

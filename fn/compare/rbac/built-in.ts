@@ -16,14 +16,10 @@ const aggregateTo = (name: string | undefined) => (name ? { [`${RBAC}/aggregate-
 
 /** view, edit and admin, which take in each other and any role with their label. Their own rules vary by version. */
 export const AGGREGATED_ROLES = USER_FACING_ROLES.flatMap((name, index): Role[] => {
-  const [id, selectors] = [`ClusterRole ${name}`, [{ matchLabels: aggregateTo(name) }]];
+  const [id, labels] = [`ClusterRole ${name}`, aggregateTo(name)];
   return [
-    { id, labels: aggregateTo(USER_FACING_ROLES[index + 1]), selectors, permissions: [] },
-    {
-      id: `ClusterRole system:aggregate-to-${name}`,
-      labels: aggregateTo(name),
-      permissions: [{ on: "role", role: id }],
-    },
+    { id, labels: aggregateTo(USER_FACING_ROLES[index + 1]), selectors: [{ matchLabels: labels }], permissions: [] },
+    { id: `ClusterRole system:aggregate-to-${name}`, labels, permissions: [{ on: "role", role: id }] },
   ];
 });
 

@@ -39,11 +39,16 @@ export function describeGains(gains: readonly Gain[], policy: Policy, everywhere
   return [...phrases.map(({ text }) => text), ...doubts];
 }
 
+/** Makes one row of those that agree in the `same` fields, with what `sumUp` says of them all. */
+function merge<Row, Summary>(rows: Row[], same: (keyof Row)[], sumUp: (group: [Row, ...Row[]]) => Summary) {
+  return groupsBy(rows, (row) => same.map((field) => row[field])).map((group) => ({ ...group[0], ...sumUp(group) }));
+}
+
 function rolePhrases(gains: readonly Gain[]): Phrase[] {
   const bindings = gains.flatMap(({ permissions, namespaces }) =>
     permissions.flatMap((permission) => (permission.on === "role" ? { ...permission, namespaces } : [])),
   );
-  return groupsBy(bindings, ({ role }) => role).map((same) => {
+  return merge(bindings, ["role"], (same) => {
     const [{ role }, scope] = [same[0], describeNamespaces(same)];
     const text = `is bound ${scope ?? "in all namespaces"} to the ${role}, which the bundle does not define`;
     return { severity: role === "ClusterRole cluster-admin" ? -1 : 1, isNamespaced: scope !== undefined, text };
@@ -54,41 +59,31 @@ function rolePhrases(gains: readonly Gain[]): Phrase[] {
 function resourcePhrases(gains: readonly Gain[], policy: Policy, everywhere: string): Phrase[] {
   const withNames = gains.flatMap(({ permissions, namespaces }) => {
     const own = permissions.filter((permission) => permission.on === "resource");
-    const withVerbs = groupsBy(own, ({ group, resource, name }) => [group, resource, name]).map((same) => ({
-      ...same[0],
+    const withVerbs = merge(own, ["group", "resource", "name"], (same) => ({
       verbs: describeVerbs(same),
       severity: SEVERITY.findIndex((test) => same.some(test)),
+      isNamed: same[0].name !== undefined,
     }));
-    return groupsBy(withVerbs, (each) => [each.group, each.resource, each.name === undefined, each.verbs]).map(
-      (same) => {
-        const names = same[0].name === undefined ? "" : `named ${list(same.map(({ name }) => name || '""'))}`;
-        return { ...same[0], names, namespaces, isNamespaced: namespaces.length > 0 };
-      },
-    );
+    return merge(withVerbs, ["group", "resource", "isNamed", "verbs"], (same) => {
+      const names = same[0].isNamed ? `named ${list(same.map(({ name }) => name || '""'))}` : "";
+      return { names, namespaces, isNamespaced: namespaces.length > 0 };
+    });
   });
-  const withScope = groupsBy(withNames, (each) => [
-    each.group,
-    each.resource,
-    each.names,
-    each.isNamespaced,
-    each.verbs,
-  ]).map((same) => ({
-    ...same[0],
+  const withScope = merge(withNames, ["group", "resource", "names", "isNamespaced", "verbs"], (same) => ({
     scope: describeNamespaces(same) ?? (policy.isClusterScoped(same[0]) ? "" : everywhere),
   }));
-  return groupsBy(withScope, ({ severity, verbs, names, scope }) => [severity, verbs, names, scope]).map((same) => {
-    const [{ verbs, names, scope }] = same;
-    return { ...same[0], text: ["may", verbs, describeResources(same), names, scope].filter(Boolean).join(" ") };
-  });
+  return merge(withScope, ["severity", "verbs", "names", "scope"], (same) => ({
+    text: ["may", same[0].verbs, describeResources(same), same[0].names, same[0].scope].filter(Boolean).join(" "),
+  }));
 }
 
 function urlPhrases({ permissions }: Gain): Phrase[] {
   const own = permissions.filter((permission) => permission.on === "url");
-  const withVerbs = groupsBy(own, ({ url }) => url).map((same) => ({ url: same[0].url, verbs: describeVerbs(same) }));
-  return groupsBy(withVerbs, ({ verbs, url }) => [verbs, url === "*"]).map((same) => {
-    const [{ verbs, url }] = same;
-    if (url === "*") return { severity: 1, isNamespaced: false, text: `may ${verbs} every non-resource URL` };
-    const text = `may ${verbs} the URL${same.length > 1 ? "s" : ""} ${list(same.map((each) => each.url))}`;
+  const withVerbs = merge(own, ["url"], (same) => ({ verbs: describeVerbs(same), isAll: same[0].url === "*" }));
+  return merge(withVerbs, ["verbs", "isAll"], (same) => {
+    const [{ verbs, isAll }] = same;
+    if (isAll) return { severity: 1, isNamespaced: false, text: `may ${verbs} every non-resource URL` };
+    const text = `may ${verbs} the URL${same.length > 1 ? "s" : ""} ${list(same.map(({ url }) => url))}`;
     return { severity: SEVERITY.length, isNamespaced: false, text };
   });
 }
