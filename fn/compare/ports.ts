@@ -42,13 +42,10 @@ export function portClashes({ old, now }: Pair): Finding[] {
 function sharedPorts(resource: Resource) {
   return templatesIn(resource).flatMap((workload) => {
     const running = containersOf(workload).filter((container) => !runsToCompletion(container));
-    const declared = running.flatMap(({ name, path }) =>
-      portsOf(resource.get([...path, "ports"]), "containerPort").map((port, at) => ({
-        name,
-        port,
-        path: [...path, "ports", at],
-      })),
-    );
+    const declared = running.flatMap(({ name, path }) => {
+      const list = [...path, "ports"];
+      return portsOf(resource.get(list), "containerPort").map((port, at) => ({ name, port, path: [...list, at] }));
+    });
     return groupsBy(declared, ({ port }) => port).flatMap((users) => {
       const [{ port, path }, containers] = [users.at(-1) ?? users[0], [...new Set(users.map(({ name }) => name))]];
       return containers.length > 1 ? { key: `${workload.name} ${port}`, port, containers, path } : [];

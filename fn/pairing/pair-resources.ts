@@ -59,11 +59,7 @@ function unhashedName({ ref }: Manifest): string {
 }
 
 /** The change that turns most of the names into names of the other side, such as a prefix. */
-function commonRenaming(
-  left: ReadonlySet<Manifest>,
-  right: ReadonlySet<Manifest>,
-  kept: number,
-): ((name: string) => string) | undefined {
+function commonRenaming(left: Set<Manifest>, right: Set<Manifest>, kept: number) {
   const byKind = groupBy(right, ({ ref }) => ref.kind);
   const stride = left.size * right.size > NAMES_COMPARED ? Math.ceil(left.size / NAMES_SAMPLED) : 1;
   const sample = [...left].filter((_, index) => index % stride === 0);
@@ -76,7 +72,7 @@ function commonRenaming(
   // A prefix reaches nearly everything. A few names that share an ending are more often a second set of resources.
   if (count.length < 2 || (count.length * left.size) / sample.length < (left.size + kept) / 2) return undefined;
   const [from = "", prefix = "", suffix = ""] = change.split(" ");
-  return (name) => prefix + (name.startsWith(from) ? name.slice(from.length) : name) + suffix;
+  return (name: string) => prefix + (name.startsWith(from) ? name.slice(from.length) : name) + suffix;
 }
 
 /** `FROM PREFIX SUFFIX`: what the old name loses at its start, and what it gains at each end. */
@@ -141,9 +137,8 @@ export function pairResources(before: readonly Manifest[], after: readonly Manif
   const similar = takeBestPairs(new Set(left), new Set(right), scoreOf, traitsOf);
   // Resources that share a name are renamed together. If fewer than half of them found a partner, the rest were
   // removed, and those partners only look alike.
-  const found = groupBy(similar, ([a]) => unhashedName(a));
-  const sizeIn = (groups: Map<string, unknown[]>, old: Manifest) => groups.get(unhashedName(old))?.length ?? 0;
-  similar.filter(([old]) => 2 * sizeIn(found, old) >= sizeIn(families, old)).forEach(take);
+  for (const [name, found] of groupBy(similar, ([old]) => unhashedName(old)))
+    if (2 * found.length >= (families.get(name)?.length ?? 0)) found.forEach(take);
   return { pairs: inOrderOf(before, pairs), gone: [...left], added: [...right] };
 }
 

@@ -4,28 +4,20 @@ import { type Difference, differences } from "../core/differences.ts";
 import { type Field, formatPath } from "../core/field.ts";
 import { indexBy } from "../core/index-by.ts";
 import { type Json, plain } from "../core/json.ts";
-import type { Cause, ResourceRef } from "../core/result.ts";
+import type { Cause } from "../core/result.ts";
 import type { Change } from "../engine/context.ts";
-import { type Action, actionOf, type History } from "../engine/outcome.ts";
+import { actionOf, type History } from "../engine/outcome.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { Masker } from "../redaction/mask.ts";
 
-export interface Explanation {
-  readonly action: Action;
-  readonly ref: ResourceRef;
-  /** Why it was added or removed. */
-  readonly cause?: Cause;
-  /** For an added resource, what the entries changed in it after loading. */
-  readonly fields: readonly (Difference & { readonly causes: readonly Cause[] })[];
-  /** Its text on each side; empty where it is absent. */
-  texts(): readonly [string, string];
-}
+export type Explanation = NonNullable<ReturnType<typeof explainResource>>;
 
 export function explain(histories: readonly History[], masker = new Masker(histories)): Explanation[] {
   return histories.flatMap((history) => explainResource(history, masker) ?? []);
 }
 
-function explainResource(history: History, masker: Masker): Explanation | undefined {
+/** `cause` says why it was added or removed, and `texts` gives its text on each side, empty where it is absent. */
+function explainResource(history: History, masker: Masker) {
   const action = actionOf(history);
   const subject = history.after ?? history.before;
   if (!action || !subject) return undefined;

@@ -1,5 +1,6 @@
 // What a release newly intercepts in the API server, offers outside the cluster, or admits into a namespace.
 
+import { indexBy } from "../../core/index-by.ts";
 import { asList, asMap, canonical, isEmpty, type Json, type JsonMap } from "../../core/json.ts";
 import { isNamespace, isService } from "../../k8s/kinds.ts";
 import { groupOf, metadataText, type Resource } from "../../kio/resource.ts";
@@ -58,16 +59,13 @@ export function webhooksGained({ before, after }: Upgrade): Finding[] {
 
 const ANYWHERE = "0.0.0.0/0";
 
-/** For the name of a Service, the Ingresses and routes that lead to it. */
-function routeFinder(resources: readonly Resource[]): (service: string | undefined) => string[] {
-  const routes = resources
-    .filter((each) => groupOf(each) && /^(?:Ingress|HTTPProxy|\w*Route)$/.test(each.ref.kind))
-    .flatMap((route) => referencesOf(route).map((reference) => ({ ...reference, route: route.ref })))
-    .filter(({ kind }) => /^service$/i.test(kind));
-  return (service) =>
-    routes.flatMap((each) =>
-      each.by === "name" && each.name === service ? `${each.route.kind} ${each.route.name}` : [],
-    );
+/** Gives the Ingresses and routes that lead to a Service of some name. */
+function routeFinder(resources: readonly Resource[]): (name: string) => string[] {
+  const routes = resources.filter((each) => groupOf(each) && /^(?:Ingress|HTTPProxy|\w*Route)$/.test(each.ref.kind));
+  const routesTo = indexBy(routes, (route) =>
+    referencesOf(route).flatMap((to) => (to.by === "name" && /^service$/i.test(to.kind) ? to.name : [])),
+  );
+  return (name) => routesTo(name).map(({ ref }) => `${ref.kind} ${ref.name}`);
 }
 
 function waysInto(service: Resource | undefined) {
@@ -87,7 +85,7 @@ export function servicesExposed({ before, after, predecessors }: Upgrade): Findi
     const earlier = predecessors.get(service);
     const [old, now] = [waysInto(earlier), waysInto(service)];
     const ranges = old.balanced.length > 0 && !old.ranges.includes(ANYWHERE) && onlyIn(now.ranges, old.ranges);
-    const routes = oldRoutesTo(earlier?.ref.name).length === 0 && routesTo(service.ref.name);
+    const routes = (!earlier || oldRoutesTo(earlier.ref.name).length === 0) && routesTo(service.ref.name);
     const gained = [
       ...privilegeIf("LoadBalancer", onlyIn(now.balanced, old.balanced), "offers {} through a load balancer"),
       ...privilegeIf("NodePort", onlyIn(now.onNodes, [...old.onNodes, ...old.balanced]), "offers {} on every node"),
@@ -95,10 +93,8 @@ export function servicesExposed({ before, after, predecessors }: Upgrade): Findi
       ...privilegeIf("sourceRanges", ranges, "lets its load balancer be reached from {}"),
       ...privilegeIf("routes", routes, "is now reached through {}"),
     ];
-    const [params, gains] = [
-      gained.map(({ rule, values }) => canonical([rule, values])),
-      gained.map(({ text }) => text),
-    ];
+    const params = gained.map(({ rule, values }) => canonical([rule, values]));
+    const gains = gained.map(({ text }) => text);
     return privilegesFinding(service.ref, params, gains);
   });
 }

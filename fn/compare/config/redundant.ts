@@ -1,10 +1,10 @@
 // The entries of a config that a new release leaves with nothing to do, because it ships their values.
 
-import { type Field, formatPath } from "../../core/field.ts";
+import { formatPath } from "../../core/field.ts";
 import { groupsBy } from "../../core/groups-by.ts";
 import { holds } from "../../core/holds.ts";
-import { asList, child, equal, type Json } from "../../core/json.ts";
-import { nameOf } from "../../core/list-entries.ts";
+import { equal } from "../../core/json.ts";
+import { EVERY, follow } from "../../core/path.ts";
 import type { Change } from "../../engine/context.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import { isOptional } from "../../engine/select/entries.ts";
@@ -13,20 +13,12 @@ import type { Config } from "../../spec/config.ts";
 import type { Histories } from "../upgrade.ts";
 import { causesOverlap, locate, missesOf } from "./entries.ts";
 
-/** What stands at a field. An entry with no name may be at another index in a new release, so every entry stands for it. */
-function valuesAt(manifest: Manifest, [top, ...steps]: Field): Json[] {
-  function below(value: Json | undefined, step: Field[number]): readonly (Json | undefined)[] {
-    if (typeof step === "string") return [child(value, step)];
-    return asList(value).filter((entry) => typeof step === "number" || nameOf(entry) === step.name);
-  }
-  return steps
-    .reduce((values, step) => values.flatMap((value) => below(value, step)), [manifest.peek([String(top)])])
-    .filter((value) => value !== undefined);
-}
-
 /** Whether the new release ships what a change wrote into the old one, or lacks what it removed. */
 function shipsChange(manifest: Manifest, { field, before, after, cause }: Change): boolean {
-  const found = valuesAt(manifest, field);
+  // An entry with no name may be at another index in a new release, so every entry stands for it.
+  const [top, ...steps] = field.map((step) => (typeof step === "number" ? EVERY : step));
+  const arrivals = follow(manifest.peek([String(top)]), steps, () => undefined);
+  const found = arrivals.flatMap(({ value, stuckAt }) => (value === undefined || stuckAt !== undefined ? [] : [value]));
   if (after === undefined) return !found.some((value) => typeof field.at(-1) !== "number" || equal(value, before));
   // The rest of an embedded text may differ between releases. That the edit no longer changes it is proof enough.
   const editsEmbeddedText = cause.path[1] === "edits" && typeof before === "string" && /\n|^\s*[[{]/.test(before);

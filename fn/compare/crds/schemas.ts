@@ -18,29 +18,24 @@ const WIDER: Readonly<Record<string, readonly string[]>> = {
 const LIMITS = ["imum", "Length", "Items", "Properties"].flatMap((limit) => [`min${limit}`, `max${limit}`]);
 const KEYWORDS = ["enum", "pattern", "oneOf", ...LIMITS];
 
-/** A change that several versions share is one finding. */
+/** Compares each version that stays in use. A change that several of them share is one finding. */
 export function schemaChanges(crd: Pair): Finding[] {
-  const changes = (isCrd(crd.now) ? schemaPairs(crd) : []).flatMap(({ version, old, now }) =>
-    changesBelow("", old, now).map((change) => ({ version, change })),
-  );
-  return groupsBy(changes, ({ change }) => canonical([change.rule, change.field ?? "", change.params])).map((same) => {
-    const [{ change }] = same;
-    return { ...change, message: `${listSome(same.map(({ version }) => version))} ${change.message}` };
-  });
-}
-
-/** Each version that stays in use. With no webhook to convert them, stored objects also meet a new storage version as they are. */
-function schemaPairs(crd: Pair) {
+  if (!isCrd(crd.now)) return [];
+  // With no webhook to convert them, stored objects also meet a new storage version as they are.
   const isConverted = crd.now.get(["spec", "conversion", "strategy"]) === "Webhook";
   const inUse = (side: keyof Pair) => versionsOf(crd[side]).filter(({ served, storage }) => served || storage);
-  return inUse("old").flatMap((from) =>
+  const changes = inUse("old").flatMap((from) =>
     inUse("now").flatMap((to) => {
       if (from.name !== to.name && !(from.storage && to.storage && !isConverted)) return [];
       const [old, now] = [from, to].map((version) => getIn(version, ["schema", "openAPIV3Schema"]));
       if (!isMap(old) || !isMap(now) || equal(old, now)) return [];
-      return { version: String(to.name), old: new SchemaType("", old), now: new SchemaType("", now) };
+      return changesBelow("", new SchemaType("", old), new SchemaType("", now)).map((change) => ({ change, to }));
     }),
   );
+  return groupsBy(changes, ({ change }) => [change.rule, change.field, canonical(change.params)]).map((same) => {
+    const [{ change }] = same;
+    return { ...change, message: `${listSome(same.map(({ to }) => String(to.name)))} ${change.message}` };
+  });
 }
 
 function changesBelow(field: string, old: SchemaType, now: SchemaType): Finding[] {
@@ -108,11 +103,7 @@ function newRules(old: SchemaType, now: SchemaType): Finding[] {
     const guard = /^!has\(self\.(\w+)\)\|\||^!\((?:has\(self\.\w+\)&&)*?has\(self\.\w+\)\)$/.exec(text)?.[0] ?? "";
     const guards = Array.from(guard.matchAll(/self\.(\w+)/g), ([, key = ""]) => key);
     const needsNewField = guards.some((key) => !old.below(key) && !old.isOpen && now.defaultOf(key) === undefined);
-    if (known.has(text) || needsNewField) return [];
-    return {
-      rule: "new-rule",
-      params: rule,
-      message: message ? `has a new rule: ${message}` : `has the new rule ${rule}`,
-    };
+    const described = message ? `has a new rule: ${message}` : `has the new rule ${rule}`;
+    return known.has(text) || needsNewField ? [] : { rule: "new-rule", params: rule, message: described };
   });
 }

@@ -10,7 +10,7 @@ import { markdown } from "./markdown.ts";
 import { INVENTORY_TITLE, type Item, installersIn, reportOf } from "./report.ts";
 
 function itemLines({ ids, place, others, cause, message, lines = [], points = [] }: Item, paint: Paint): string[] {
-  const sentences = [others, message, ...points].flatMap((sentence) => sentence ?? []);
+  const sentences = [others, message, ...points].flatMap((sentence) => sentence || []);
   return [
     `  ${paint("cyan", printable(place))}${ids ? `  ${paint("dim", `[${ids}]`)}` : ""}`,
     ...(cause ? [`    ${paint("dim", printable(`# ${cause}`))}`] : []),
@@ -22,16 +22,11 @@ function itemLines({ ids, place, others, cause, message, lines = [], points = []
 /** With no finding and no Service that goes, it is the one line of the summary. */
 function text(comparison: Comparison, paint: Paint): string {
   const { summary, toRead, unseen, sections, inventory, lostServices } = reportOf(comparison);
-  const section = (title: string, body: string[]) => (body.length > 0 ? [paint("bold", title), ...body, ""] : []);
-  const listed = sections.length > 0 ? inventory.map((line) => `  ${paintLine(printable(line), paint)}`) : [];
+  const parts = sections.map(({ title, items }) => ({ title, body: items.flatMap((item) => itemLines(item, paint)) }));
+  if (sections.length > 0 && inventory.length > 0)
+    parts.push({ title: INVENTORY_TITLE, body: inventory.map((line) => `  ${paintLine(printable(line), paint)}`) });
   const lines = [
-    ...sections.flatMap(({ title, items }) =>
-      section(
-        title,
-        items.flatMap((item) => itemLines(item, paint)),
-      ),
-    ),
-    ...section(INVENTORY_TITLE, listed),
+    ...parts.flatMap(({ title, body }) => [paint("bold", title), ...body, ""]),
     ...(lostServices ? [printable(lostServices)] : []),
     printable([summary, toRead && `${toRead}, with -o markdown.`, unseen].filter(Boolean).join(" ")),
   ];
@@ -39,7 +34,7 @@ function text(comparison: Comparison, paint: Paint): string {
 }
 
 function json(comparison: Comparison): string {
-  const { images, resources, renamed, changes } = comparison;
+  const { images, resources, renamed } = comparison;
   const findings = LISTED_KINDS.map((kind) => [
     kind,
     comparison[kind].map(({ cause, ...finding }) => ({
@@ -48,14 +43,8 @@ function json(comparison: Comparison): string {
       cause: cause && describeCause(cause),
     })),
   ]);
-  const rest = {
-    images,
-    resources,
-    renamed,
-    unseen: installersIn(comparison),
-    changes: changes().map(describeExplanation),
-  };
-  return printableJson({ ...Object.fromEntries(findings), ...rest });
+  const [unseen, changes] = [installersIn(comparison), comparison.changes().map(describeExplanation)];
+  return printableJson({ ...Object.fromEntries(findings), images, resources, renamed, unseen, changes });
 }
 
 type Format = (comparison: Comparison, paint: Paint) => string;

@@ -82,7 +82,7 @@ function itemOf(finding: ReportedFinding, kind?: ListedKind): Item {
   const { id, resource, field, code, message, gains } = finding;
   const place = [resource && describeRef(resource), field].filter(Boolean).join(" ") || code;
   const cause = finding.cause && formatCause(finding.cause);
-  if (!place) return { ids: kind === "redundant" ? undefined : id, place: cause ?? "", message };
+  if (!place) return { ids: kind && id, place: cause ?? "", message };
   if (kind === "immutable" && finding.old !== undefined) return { ids: id, place, cause, ...withValues(finding) };
   if (kind !== "shadowed") return { ids: id, place, cause, ...(gains ? { points: gains } : { message }) };
   const ofWhole = "upstream now ships this resource too, and yours replaces it; rename or drop yours, or accept this";
@@ -98,6 +98,7 @@ function withAdviceOnce(points: readonly string[]): readonly string[] {
 
 /** The findings of one kind. Several changes of one CRD stand under its name. */
 function itemsOf(findings: readonly ReportedFinding[], kind: ListedKind): Item[] {
+  if (kind === "redundant") return findings.map((finding) => itemOf(finding));
   const definitionOf = ({ resource, message, cause, old }: ReportedFinding) =>
     resource?.kind === "CustomResourceDefinition" && message && !cause && old === undefined && describeRef(resource);
   const items = [...groupBy(findings, (finding) => definitionOf(finding) || finding)].map(([place, own]): Item => {
@@ -108,7 +109,7 @@ function itemsOf(findings: readonly ReportedFinding[], kind: ListedKind): Item[]
   // One entry, or one change upstream, often has the same effect on many resources.
   return groupsBy(items, ({ cause, message, lines, points }) => [cause, message, lines, points]).map((alike) => {
     const others = [...new Set(alike.slice(1).map(({ place }) => place))].join(", ");
-    return { ...alike[0], ids: alike.flatMap(({ ids }) => ids ?? []).join(), others: others && `also ${others}` };
+    return { ...alike[0], ids: alike.map(({ ids }) => ids).join(), others: others && `also ${others}` };
   });
 }
 

@@ -90,19 +90,16 @@ function readRbac(resources: readonly Resource[], home: string) {
     if (isRole(resource)) {
       const id = roleId(resource.ref.kind, namespace, resource.ref.name);
       const selectors = asList(resource.get(["aggregationRule", "clusterRoleSelectors"])).map(asMap);
-      addRole(
-        resource,
-        { id, labels: asMap(resource.get(["metadata", "labels"])), selectors },
-        resource.get(["rules"]),
-      );
+      const labels = asMap(resource.get(["metadata", "labels"]));
+      addRole(resource, { id, labels, selectors }, resource.get(["rules"]));
     }
     for (const grant of grantsOfBinding(resource, namespace)) grants.push(grant);
     for (const list of isClusterServiceVersion(resource) ? ["permissions", "clusterPermissions"] : [])
       for (const entry of asList(resource.get(["spec", "install", "spec", list]))) {
         const [role, name] = [`${list} ${roles.size}`, asText(child(entry, "serviceAccountName"))];
         addRole(resource, { id: role }, child(entry, "rules"));
-        if (name)
-          grants.push({ subject: account(namespace, name), role, ...(list === "permissions" && { namespace }) });
+        const scope = list === "permissions" ? namespace : undefined;
+        if (name) grants.push({ subject: account(namespace, name), role, namespace: scope });
       }
   }
   return { roles, grants };

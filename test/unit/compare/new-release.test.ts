@@ -113,6 +113,7 @@ test.each([
   [sized(text), sized({ "x-kubernetes-int-or-string": true })],
   [sized({ ...text, enum: ["s", "m"] }), sized({ ...text, enum: ["m", "l"] }), /no longer takes "s"/],
   [sized({ ...text, enum: ["s"] }), sized({ ...text, enum: ["s", "m"] })],
+  [sized({ type: "array", enum: [["s"]] }), sized({ type: "array", enum: [["s"], ["m"]] })],
   [sized({ ...text, maxLength: 9 }), sized({ ...text, maxLength: 5 }), /maxLength from 9 to 5/],
   [sized({ ...text, maxLength: 5 }), sized({ ...text, maxLength: 9, minLength: 0 })],
   [sized(patterned("^[a-z]+$")), sized(patterned("^[a-z0-9]+$"))],
