@@ -1,6 +1,7 @@
 // The relations that hold in one state of a bundle, and not in a later one. What was loose already is not among them.
 
 import { fieldAt, formatPath } from "../core/field.ts";
+import { indexBy } from "../core/index-by.ts";
 import { asMap, canonical, equal, groupBy, type Json, type JsonMap, type Path } from "../core/json.ts";
 import { describeRef } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
@@ -51,23 +52,34 @@ interface Pair<Kind extends Reference> {
 }
 
 const IDENTITY: readonly Path[] = [["metadata", "name"], ["metadata", "namespace"], ["kind"]];
+const VERBS = {
+  name: "this still names",
+  address: "this holds the address of",
+  certificate: "this certificate is made out to",
+  mention: "this may still name",
+};
 
 /** `isSuspect` may spare the work for resources of the earlier state whose references cannot have changed. */
 export function lostRelations(
   { before, after, successors }: BundleChange,
   isSuspect: (earlier: Resource) => boolean = () => true,
 ): LostRelation[] {
-  const [oldTargets, newTargets] = [new Targets(before), new Targets(after)];
+  const [oldTargets, targets] = [new Targets(before), new Targets(after)];
   return [...successors].flatMap(([earlier, source]) => {
     if (!isSuspect(earlier)) return [];
     const references = referencesOf(source);
-    const predecessorOf = predecessorsAmong(earlier, earlier === source ? references : referencesOf(earlier), source);
+    const oldReferences = indexBy(earlier === source ? references : referencesOf(earlier), (old) =>
+      keysOf(earlier, old),
+    );
     const lost = references.flatMap((now): LostRelation[] => {
-      const old = predecessorOf(now);
+      const [old] = oldReferences(keysOf(source, now).find((key) => oldReferences(key).length > 0) ?? "");
       const found = old ? oldTargets.of(old) : [];
-      if (!old || found.length === 0 || isMentionOfAnother(now, newTargets)) return [];
-      if (isPointedElsewhere({ old, now, found, successors }, earlier, source)) return [];
-      const ends = { found, finds: newTargets.of(now), successors };
+      if (!old || found.length === 0) return [];
+      // A word may not say which kind it means, and then any of them that still has the name will do.
+      const kinds = now.by === "mention" ? (now.kinds ?? []) : [];
+      if (kinds.some((kind) => kind !== now.kind && targets.of({ ...now, kind }).length > 0)) return [];
+      const ends = { found, finds: targets.of(now), successors };
+      if (isPointedElsewhere({ old, now, ...ends }, earlier, source)) return [];
       let losses: Loss[] = [];
       if (old.by === "label" && now.by === "label") losses = lossesByLabel({ old, now, ...ends });
       else if (old.by !== "label" && now.by !== "label") losses = lossesByName({ old, now, ...ends }, source);
@@ -80,40 +92,20 @@ export function lostRelations(
   });
 }
 
-/** Gives the earlier form of a reference: one that asked for the same thing, else the one at the same field. */
-function predecessorsAmong(earlier: Resource, references: readonly Reference[], source: Resource) {
-  const fieldOf = (resource: Resource, { path, by }: Reference) =>
-    `${by} ${formatPath(fieldAt(path, (part) => resource.get(part)))}`;
-  const subjectOf = (reference: Reference) =>
-    canonical([reference.by, reference.kind, reference.by === "label" ? reference.selector : reference.name]);
-  const bySubject = groupBy(references, subjectOf);
-  const wordingOf = (reference: Reference, namespaces: readonly string[]) =>
-    canonical([subjectOf(reference), namespaces, reference.parts.map(({ value }) => value)]);
-  const byWording = groupBy(references, (reference) => wordingOf(reference, reference.namespaces));
-  const byParts = groupBy(references, (reference) => wordingOf(reference, []));
-  const byField = groupBy(
-    references.filter(({ by }) => by === "name" || by === "label"),
-    (reference) => fieldOf(earlier, reference),
-  );
-  return (now: Reference): Reference | undefined => {
-    const [same = [], atField = []] = [bySubject.get(subjectOf(now)), byField.get(fieldOf(source, now))];
-    const [closest] = byWording.get(wordingOf(now, now.namespaces)) ?? byParts.get(wordingOf(now, [])) ?? same;
-    return atField.find((old) => subjectOf(old) === subjectOf(now)) ?? closest ?? atField[0];
-  };
-}
-
-/** A word may not say which kind it means, and then any of them that still has the name will do. */
-function isMentionOfAnother(reference: Reference, targets: Targets): boolean {
-  const kinds = reference.by === "mention" ? (reference.kinds ?? []) : [];
-  return kinds.some((kind) => kind !== reference.kind && targets.of({ ...reference, kind }).length > 0);
+/** What a reference may share with its earlier form, the closest first: what it asks for, and at last only its field. */
+function keysOf(resource: Resource, reference: Reference): string[] {
+  const { by, kind, path, namespaces } = reference;
+  const subject = canonical([by, kind, by === "label" ? reference.selector : reference.name]);
+  const parts = canonical(reference.parts.map(({ value }) => value));
+  const keys = [`${subject} ${parts} ${canonical(namespaces)}`, `${subject} ${parts}`, subject];
+  // A text may hold several names, so its field does not tell which one this was.
+  if (by !== "name" && by !== "label") return keys;
+  const field = `${by} ${formatPath(fieldAt(path, (part) => resource.get(part)))}`;
+  return [`${subject} ${field}`, ...keys, field];
 }
 
 /** An address that has been given a namespace to which neither end has moved means something outside the bundle. */
-function isPointedElsewhere(
-  { old, now, found, successors }: Omit<Pair<Reference>, "finds">,
-  earlier: Resource,
-  source: Resource,
-): boolean {
+function isPointedElsewhere({ old, now, found, successors }: Pair<Reference>, earlier: Resource, source: Resource) {
   if (now.by === "name" || now.by === "label" || equal(old.namespaces, now.namespaces)) return false;
   const homes = found.map(({ resource }) => successors.get(resource)?.ref.namespace);
   if (earlier.ref.namespace !== source.ref.namespace) homes.push(source.ref.namespace);
@@ -132,12 +124,8 @@ function lossesByName({ old, now, found: [target], finds, successors }: Pair<Nam
     return [{ ...ends, params, problem, remedy: "correct the name, unless the cluster has it" }];
   }
   const name = now.path[0] === "kind" ? resource.ref.name : now.name;
-  const verb = {
-    name: "this still names",
-    address: kind === "Service" ? "this holds the address of" : "this still names",
-    mention: "this may still name",
-  };
-  const subject = `${now.by === "certificate" ? "this certificate is made out to" : verb[now.by]} the ${kind} ${name}`;
+  const verb = now.by === "address" && kind !== "Service" ? VERBS.name : VERBS[now.by];
+  const subject = `${verb} the ${kind} ${name}`;
   if (!successor) {
     const remedy = "keep it or drop what needs it, unless the cluster has it";
     return now.isOptional ? [] : [{ ...ends, params: { name }, problem: `${subject}, which is gone`, remedy }];
@@ -224,14 +212,10 @@ function lostParts({ old, now, found, finds }: Pair<Reference>): Loss[] {
     const choices = listSome(offered.flatMap((others) => [...(others?.keys() ?? [])]));
     const remedy = choices ? `keep that ${noun}, or use one of ${choices}` : `keep that ${noun}`;
     const targetPaths = [targetPath, targetPath.slice(0, -1)];
-    const edit = noun === "port" && !isInText ? portEdit(value, target.resource.get(targetPath), present) : undefined;
+    const ports = Array.from(offered[0]?.values() ?? [], (at) => asMap(present.resource.get(at)));
+    const edit =
+      noun === "port" && !isInText ? followPort(value, asMap(target.resource.get(targetPath)), ports) : undefined;
     const params = { name: present.resource.ref.name, part: value };
     return { path, target: target.resource, targetPaths, params, problem, remedy, edit };
   });
-}
-
-/** Points a reference at the port that has kept its name or its number. */
-function portEdit(asked: string, old: Json | undefined, target: Target): JsonMap | undefined {
-  const ports = Array.from(partsOf(target)?.values() ?? [], (path) => target.resource.get(path));
-  return followPort(asked, asMap(old), ports.map(asMap));
 }

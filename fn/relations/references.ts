@@ -137,14 +137,13 @@ function namedAt({ resource, path, text }: Text): NameReference | undefined {
   };
 }
 
-/** The places that a path of `edits` leads to from `base`, with their values. */
+/** The places that a path of the tables leads to from `base`, with their values. */
 function valuesAt(resource: Resource, base: Path, pathText: string) {
-  const steps = parsePath(pathText) ?? [];
-  const [first] = steps;
+  const [first, ...steps] = parsePath(pathText) ?? [];
   // Reading the whole resource would parse all of it.
-  const start = base.length === 0 && typeof first === "string" ? [first] : base;
-  return follow(resource.get(start), steps.slice(start.length - base.length), () => undefined).flatMap(
-    ({ path, value, stuckAt }) => (stuckAt === undefined ? { path: [...start, ...path], value } : []),
+  const start = [...base, String(first)];
+  return follow(resource.get(start), steps, () => undefined).flatMap(({ path, value, stuckAt }) =>
+    stuckAt === undefined ? { path: [...start, ...path], value } : [],
   );
 }
 
@@ -173,18 +172,8 @@ function definitionOf(resource: Resource): NameReference[] {
   const [group, { apiVersion, kind }] = [groupOf(resource), resource.ref];
   if (!group.includes(".")) return [];
   const version: Part = { noun: "version", value: apiVersion.slice(group.length + 1), path: ["apiVersion"] };
-  const name = `${group}/${kind}`;
-  return [
-    {
-      by: "name",
-      path: ["kind"],
-      kind: "CustomResourceDefinition",
-      name,
-      definedKind: resource.ref,
-      namespaces: [],
-      parts: [version],
-    },
-  ];
+  const definition = { kind: "CustomResourceDefinition", name: `${group}/${kind}`, definedKind: resource.ref };
+  return [{ by: "name", path: ["kind"], ...definition, namespaces: [], parts: [version] }];
 }
 
 function selectorsOf(resource: Resource, rule: LabelRule): LabelReference[] {

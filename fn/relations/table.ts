@@ -22,6 +22,7 @@ export interface NameRule {
 
 const KEYS = { noun: "key", at: ["key", "items[*].key"] } as const;
 const PORTS = { noun: "port", at: ["port", "port.number", "port.name", "servicePort"] } as const;
+const OPENSHIFT_SERVING_CERT = "service.beta.openshift.io/serving-cert-secret-name";
 
 export const NAME_RULES: readonly NameRule[] = [
   { field: /configMap(?:s|Refs?|KeyRef)?\.name$|configMapName$/i, kind: "ConfigMap", parts: KEYS },
@@ -43,27 +44,13 @@ export const NAME_RULES: readonly NameRule[] = [
   { field: /\.(\w+)Name$/ },
 ];
 
-/** A resource from which a controller makes one of another kind. Its name is at the first path that holds one. */
-export const CONTROLLER_OUTPUTS: readonly {
-  readonly from: string;
-  readonly kind: string;
-  readonly at: readonly string[][];
-}[] = [
-  { from: "Certificate", kind: "Secret", at: [["spec", "secretName"]] },
-  {
-    from: "Service",
-    kind: "Secret",
-    at: [["metadata", "annotations", "service.beta.openshift.io/serving-cert-secret-name"]],
-  },
-  { from: "SealedSecret", kind: "Secret", at: [["metadata", "name"]] },
-  {
-    from: "ExternalSecret",
-    kind: "Secret",
-    at: [
-      ["spec", "target", "name"],
-      ["metadata", "name"],
-    ],
-  },
+/** A resource from which a controller makes one of another kind, whose name is `at` a path. The first row that fits decides. */
+export const CONTROLLER_OUTPUTS = [
+  { from: "Certificate", kind: "Secret", at: ["spec", "secretName"] },
+  { from: "Service", kind: "Secret", at: ["metadata", "annotations", OPENSHIFT_SERVING_CERT] },
+  { from: "SealedSecret", kind: "Secret", at: ["metadata", "name"] },
+  { from: "ExternalSecret", kind: "Secret", at: ["spec", "target", "name"] },
+  { from: "ExternalSecret", kind: "Secret", at: ["metadata", "name"] },
 ];
 
 /** The kinds whose names programs also take as plain words, in a flag, a variable, their config or a role. */
@@ -109,6 +96,8 @@ const AFFINITY_TERMS = [
   "affinity[*].preferredDuringSchedulingIgnoredDuringExecution[*].podAffinityTerm",
 ];
 const WEBHOOKS = ["ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"];
+const SERVICE_MONITORS = ["ServiceMonitor", "VMServiceScrape"];
+const POD_MONITORS = ["PodMonitor", "PodMonitoring", "VMPodScrape"];
 const MONITORING = ["Prometheus", "PrometheusAgent", "ThanosRuler"];
 
 export const LABEL_RULES: readonly LabelRule[] = [
@@ -122,18 +111,8 @@ export const LABEL_RULES: readonly LabelRule[] = [
   { from: ["Sidecar", "EnvoyFilter"], at: "spec.workloadSelector.labels", selects: PODS },
   ...AFFINITY_TERMS.map((term) => ({ from: [PODS], at: `${term}.labelSelector`, selects: PODS })),
   { from: [PODS], at: "topologySpreadConstraints[*].labelSelector", selects: PODS },
-  {
-    from: ["ServiceMonitor", "VMServiceScrape"],
-    at: "spec.selector",
-    selects: "Service",
-    ports: "spec.endpoints[*].port",
-  },
-  {
-    from: ["PodMonitor", "PodMonitoring", "VMPodScrape"],
-    at: "spec.selector",
-    selects: PODS,
-    ports: "spec.podMetricsEndpoints[*].port",
-  },
+  { from: SERVICE_MONITORS, at: "spec.selector", selects: "Service", ports: "spec.endpoints[*].port" },
+  { from: POD_MONITORS, at: "spec.selector", selects: PODS, ports: "spec.podMetricsEndpoints[*].port" },
   { from: MONITORING, at: "spec.serviceMonitorSelector", selects: "ServiceMonitor" },
   { from: MONITORING, at: "spec.podMonitorSelector", selects: "PodMonitor" },
   { from: MONITORING, at: "spec.ruleSelector", selects: "PrometheusRule" },

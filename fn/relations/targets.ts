@@ -1,6 +1,7 @@
 // What the resources of a bundle offer to references: their names, labels, keys, ports and versions.
 
-import { asList, asMap, asText, canonical, child, groupBy, type JsonMap, type Path } from "../core/json.ts";
+import { indexBy } from "../core/index-by.ts";
+import { asList, asMap, asText, canonical, child, type JsonMap, type Path } from "../core/json.ts";
 import { memoize } from "../core/memoize.ts";
 import { describeRef } from "../core/result.ts";
 import { Bundle } from "../k8s/bundle.ts";
@@ -42,15 +43,17 @@ export function labelsOf(target: Target): JsonMap {
 
 /** A resource, and the pods of each of its workloads. */
 export function targetsIn(resource: Resource): Target[] {
-  return [{ resource }, ...templatesIn(resource).map((workload) => ({ resource, workload }))];
+  return [{ resource }, ...podsIn(resource)];
+}
+
+function podsIn(resource: Resource): Target[] {
+  return templatesIn(resource).map((workload) => ({ resource, workload }));
 }
 
 /** What a controller will make from a resource. */
-export function madeFrom(resource: Resource): { kind: string; name: string; target: Target }[] {
-  return CONTROLLER_OUTPUTS.filter(({ from }) => from === resource.ref.kind).flatMap(({ kind, at }) => {
-    const madeAt = at.find((path) => asText(resource.get(path)));
-    return madeAt ? { kind, name: String(resource.get(madeAt)), target: { resource, madeAt } } : [];
-  });
+export function madeFrom(resource: Resource): (Target & { kind: string; name: string })[] {
+  const row = CONTROLLER_OUTPUTS.find(({ from, at }) => from === resource.ref.kind && asText(resource.get(at)));
+  return row ? [{ kind: row.kind, name: String(resource.get(row.at)), resource, madeAt: row.at }] : [];
 }
 
 /** The keys, ports or served versions of a target, each with its path. Undefined if they cannot be known. */
@@ -83,18 +86,23 @@ export function offersOf(resource: Resource): string[] {
 
 /** Finds the targets of references among some resources. Each index is built when it is first needed. */
 export class Targets {
-  readonly #resources: readonly Resource[];
   readonly #bundle: Bundle;
-  readonly #byKind: ReadonlyMap<string, Resource[]>;
-  readonly #made = memoize(() => this.#resources.flatMap(madeFrom));
-  readonly #byName = memoize((kind: string) => groupBy(this.#namesOfKind(kind), ({ name }) => name));
-  readonly #byLabels = memoize((kind: string) => labelIndex(this.#targetsOfKind(kind), labelsOf));
+  readonly #byName;
+  readonly #byLabels;
   readonly #selected = new Map<string, Target[]>();
 
   constructor(resources: readonly Resource[]) {
-    this.#resources = resources;
+    const ofKind = indexBy(resources, ({ ref }) => [ref.kind.toLowerCase()]);
+    const made = memoize(() => resources.flatMap(madeFrom));
     this.#bundle = new Bundle(resources);
-    this.#byKind = groupBy(resources, ({ ref }) => ref.kind.toLowerCase());
+    this.#byName = memoize((kind: string) => {
+      const own = ofKind(kind).map((resource): Target => ({ resource }));
+      return indexBy([...own, ...made().filter((target) => target.kind.toLowerCase() === kind)], namesOfTarget);
+    });
+    this.#byLabels = memoize((kind: string) => {
+      const own = ofKind(kind.toLowerCase()).map((resource): Target => ({ resource }));
+      return labelIndex(kind === PODS ? resources.flatMap(podsIn) : own, labelsOf);
+    });
   }
 
   /** A resource that names no namespace is in none or may land in any, so it is in reach of every reference. */
@@ -106,25 +114,15 @@ export class Targets {
       const resource = this.#bundle.crdOf(reference.definedKind);
       return resource ? [{ resource }] : [];
     }
-    if (reference.by !== "label")
-      return (this.#byName(kind.toLowerCase()).get(reference.name) ?? []).map(({ target }) => target).filter(isInReach);
+    if (reference.by !== "label") return this.#byName(kind.toLowerCase())(reference.name).filter(isInReach);
     const key = canonical([kind, namespaces, reference.selector]);
     const selected = this.#selected.get(key) ?? this.#byLabels(kind)(reference.selector).filter(isInReach);
     this.#selected.set(key, selected);
     return selected;
   }
+}
 
-  /** kustomize updates references only after the function, so there a resource still answers to its earlier names. */
-  #namesOfKind(kind: string): { name: string; target: Target }[] {
-    const own = (this.#byKind.get(kind) ?? []).flatMap((resource) =>
-      [...new Set([resource.ref.name, ...previousNames(resource)])].map((name) => ({ name, target: { resource } })),
-    );
-    const made = this.#made().filter((other) => other.kind.toLowerCase() === kind);
-    return [...own, ...made];
-  }
-
-  #targetsOfKind(kind: string): Target[] {
-    if (kind !== PODS) return (this.#byKind.get(kind.toLowerCase()) ?? []).map((resource) => ({ resource }));
-    return this.#resources.flatMap(templatesIn).map((workload) => ({ resource: workload.resource, workload }));
-  }
+/** kustomize updates references only after the function, so there a resource still answers to its earlier names. */
+function namesOfTarget({ resource, name }: Target & { name?: string }): string[] {
+  return name === undefined ? [resource.ref.name, ...previousNames(resource)] : [name];
 }

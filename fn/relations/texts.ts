@@ -27,8 +27,11 @@ export interface NameInText {
 const UNREAD_KEY = /^(?:openAPIV3Schema|managedFields|status|kubectl\.kubernetes\.io\/last-applied-configuration)$/;
 const VARIABLE = String.raw`\$[({]\w+[)}]`;
 const END = String.raw`(?![\w-]|\.\w)`;
+const NAME = String.raw`[a-z\d]+(?:[.-][a-z\d]+)*`;
+const SCOPE = String.raw`(?:(?<scope>[a-z\d-]+|${VARIABLE})/)?`;
 const SERVICE_ADDRESS = /(?<![\w-])([a-z\d-]+)\.([a-z\d-]+)\.svc\b(?:\.cluster\.local\.?)?/g;
-const IDENTITY = /(?:system:serviceaccount:|\/ns\/)([a-z\d-]+)(?::|\/sa\/)([a-z\d.-]*[a-z\d])(?![\w*-])/g;
+const IDENTITY =
+  /(?:system:serviceaccount:|\/ns\/)(?<namespace>[a-z\d-]+)(?::|\/sa\/)(?<name>[a-z\d.-]*[a-z\d])(?![\w*-])/g;
 /** `web`, `web.vendor` or `web.$(NAMESPACE).svc`, perhaps after a scheme, and perhaps after one pod of the Service. */
 const SHORT_HOST = new RegExp(
   String.raw`(?:(://(?:[^\s/@]{0,200}@)?)|(?<![\w./-]))((?:[a-z\d-]+-\d+|${VARIABLE})\.)?([a-z][a-z\d-]*)` +
@@ -36,25 +39,21 @@ const SHORT_HOST = new RegExp(
   "g",
 );
 /** A word with a dash or dot in it is seldom a name by chance, as `metrics` or `default` may be. */
-const NAME_LIKE_WORD = new RegExp(
-  String.raw`(?<![\w./-])(?:([a-z\d-]+|${VARIABLE})/)?([a-z\d]+(?:[.-][a-z\d]+)+)${END}`,
-  "g",
-);
+const NAME_LIKE_WORD = new RegExp(String.raw`(?<![\w./-])${SCOPE}(?<name>[a-z\d]+[.-]${NAME})${END}`, "g");
 /** The value of a flag or key that says its kind, as in `--configmap=$(NAMESPACE)/settings`. */
-const TYPED_WORDS = KIND_WORDS.map(({ kind, word }) => ({
-  kind,
-  pattern: new RegExp(
-    String.raw`${word}(?:[-_.]?name)?["']?(?:=|: *| )["']?(?:([a-z\d-]+|${VARIABLE})/)?([a-z\d]+(?:[.-][a-z\d]+)*)${END}(?!/)`,
-    "gi",
-  ),
-}));
+const TYPED_WORDS = KIND_WORDS.map(({ kind, word }) => {
+  // A program also calls itself a service, as in `OTEL_SERVICE_NAME=web`, so a Service needs a namespace or a dash.
+  const isQualified = kind === "Service" ? String.raw`(?<=[/-][\w.]*)` : "";
+  const value = `${SCOPE}(?<name>${NAME})${END}(?!/)${isQualified}`;
+  return { kind, pattern: new RegExp(`${word}(?:[-_.]?name)?["']?(?:=|: *| )["']?${value}`, "gi") };
+});
 /** `deployment/web` or `statefulsets.apps/db`, as kubectl takes them. */
 const PREFIXED_NAME = new RegExp(
-  String.raw`(?<![\w./-])(${PREFIXED_KINDS.join("|")})s?(?:\.apps|\.batch)?/([a-z\d]+(?:[.-][a-z\d]+)*)${END}(?![/:@])`,
+  String.raw`(?<![\w./-])(?<kind>${PREFIXED_KINDS.join("|")})s?(?:\.apps|\.batch)?/(?<name>${NAME})${END}(?![/:@])`,
   "gi",
 );
 /** `web`, `web.vendor` or `*.web`, among the names that a certificate is to have. */
-const SHORT_DNS_NAME = /^(?:\*\.)?([a-z\d-]+)(?:\.([a-z\d-]+))?$/;
+const SHORT_DNS_NAME = /^(?:\*\.)?(?<name>[a-z\d-]+)(?:\.(?<scope>[a-z\d-]+))?$/g;
 const SCHEME_PORTS = [
   ["http://", "80"],
   ["https://", "443"],
@@ -94,7 +93,7 @@ export function titleOf({ resource, path }: Text): string {
 /** Each name comes in its surest form only: an address, else a host, else a word with a kind, else any word. */
 export function namesInText(place: Text): NameInText[] {
   const { resource, path, text } = place;
-  const certain = [...addressesIn(text), ...identitiesIn(text)];
+  const certain = [...addressesIn(text), ...namesBy(IDENTITY, ["ServiceAccount"], place)];
   const permitted = permittedKinds(place);
   if (permitted) return [...certain, ...permitted.map((kind) => permissionFor(kind, text))];
   const takesWords =
@@ -103,8 +102,12 @@ export function namesInText(place: Text): NameInText[] {
     (path.at(-3) === "env" && path.at(-1) === "value");
   const forms = [certain];
   if (takesWords || text.includes("://")) forms.push(hostsIn(place, takesWords));
-  if (takesWords) forms.push(prefixedNamesIn(text), typedWordsIn(place), wordsIn(place));
-  if (path.at(-2) === "dnsNames") forms.push(shortDnsNamesIn(place));
+  if (takesWords) {
+    const titled = { ...place, text: `${titleOf(place)}=${text}` };
+    const typed = TYPED_WORDS.flatMap(({ kind, pattern }) => namesBy(pattern, [kind], titled));
+    forms.push(namesBy(PREFIXED_NAME, PREFIXED_KINDS, place), typed, namesBy(NAME_LIKE_WORD, MENTIONED_KINDS, place));
+  }
+  if (path.at(-2) === "dnsNames") forms.push(namesBy(SHORT_DNS_NAME, ["Service"], place));
   const seen = new Set<string>();
   const keysOf = ({ name, kinds, port }: NameInText) => kinds.map((kind) => `${kind}/${name}:${port ?? ""}`);
   return forms.flatMap((names) => {
@@ -123,12 +126,12 @@ export function addressesIn(text: string): NameInText[] {
   }));
 }
 
-function identitiesIn(text: string): NameInText[] {
-  return Array.from(text.matchAll(IDENTITY), ([, namespace, name = ""]) => ({
-    name,
-    kinds: ["ServiceAccount"],
-    namespace,
-  }));
+/** Each `name` that a pattern captures, unless its `scope` is another namespace. A captured `kind` narrows the kinds. */
+function namesBy(pattern: RegExp, kinds: readonly string[], { resource, text }: Text): NameInText[] {
+  return [...text.matchAll(pattern)].flatMap(({ groups: { name = "", namespace, scope, kind } = {} }) => {
+    const meant = kind ? kinds.filter((other) => other.toLowerCase() === kind.toLowerCase()) : kinds;
+    return isNearby(resource, scope) ? { name, kinds: meant, namespace } : [];
+  });
 }
 
 /** The port after a host, or else the one that its scheme implies. */
@@ -167,33 +170,4 @@ export function permittedKinds({ resource, path }: Text): string[] | undefined {
 function permissionFor(kind: string, name: string): NameInText {
   const needed = NEEDED_KINDS.find((other) => other.toLowerCase() === kind);
   return { name, kinds: [needed ?? kind], isOptional: needed === undefined };
-}
-
-function prefixedNamesIn(text: string): NameInText[] {
-  return Array.from(text.matchAll(PREFIXED_NAME), ([, prefix = "", name = ""]) => ({
-    name,
-    kinds: PREFIXED_KINDS.filter((kind) => kind.toLowerCase() === prefix.toLowerCase()),
-  }));
-}
-
-function shortDnsNamesIn({ resource, text }: Text): NameInText[] {
-  const [, name, namespace] = SHORT_DNS_NAME.exec(text) ?? [];
-  return name && isNearby(resource, namespace) ? [{ name, kinds: ["Service"] }] : [];
-}
-
-function typedWordsIn(place: Text): NameInText[] {
-  const titled = `${titleOf(place)}=${place.text}`;
-  return TYPED_WORDS.flatMap(({ kind, pattern }) =>
-    [...titled.matchAll(pattern)].flatMap(([, namespace, name = ""]) => {
-      // A program also calls itself a service, as in `OTEL_SERVICE_NAME=web`.
-      const isOwnTitle = kind === "Service" && namespace === undefined && !name.includes("-");
-      return isNearby(place.resource, namespace) && !isOwnTitle ? { name, kinds: [kind] } : [];
-    }),
-  );
-}
-
-function wordsIn({ resource, text }: Text): NameInText[] {
-  return [...text.matchAll(NAME_LIKE_WORD)].flatMap(([, namespace, name = ""]) =>
-    isNearby(resource, namespace) ? { name, kinds: MENTIONED_KINDS } : [],
-  );
 }

@@ -7,7 +7,7 @@ import { coverageIndex } from "../../k8s/budgets.ts";
 import { Bundle } from "../../k8s/bundle.ts";
 import { isBudget, isNamespace, isSecret } from "../../k8s/kinds.ts";
 import { templatesIn } from "../../k8s/workloads.ts";
-import { MovePlan } from "../../relations/move/plan.ts";
+import { type MovePlan, planMove } from "../../relations/move/plan.ts";
 import { usesIn } from "../../relations/move/uses.ts";
 import { textsIn } from "../../relations/texts.ts";
 import { targetScope } from "../lift.ts";
@@ -42,8 +42,7 @@ export const recogniseMove: Recogniser = ({ pairs, gone }): JsonMap => {
     const hasArrived = homes.length > 0 || origins.every(({ origin }) => !origin || origin === name);
     return isDefault && hasArrived ? { namespace: { name } } : {};
   }
-  const movable = resources.filter((resource) => !bundle.isClusterScoped(resource));
-  const everywhere = hasMovedDoubtfulUses(pairs, new MovePlan(resources, movable, from, name));
+  const everywhere = hasMovedDoubtfulUses(pairs, planMove(resources, bundle, from, name));
   return { namespace: { name, ...(!isDefault && { from }), ...(everywhere && { everywhere }) } };
 };
 

@@ -37,7 +37,7 @@ export function titleVerdict(word: Word, assigned: string | undefined, plan: Mov
   const fillsLine = before.trim() === title && /^;?$/.test(after.trim());
   if (mayBeProse && !fillsLine && !isForKubernetes(word)) return undefined;
   const fullTitle = title === "namespace" ? `${parent} ${title}` : title;
-  if (METRICS.test(fullTitle)) return plan.isCommonWord(name) ? "stays" : "doubtful";
+  if (METRICS.test(fullTitle)) return plan.commonWords.has(name) ? "stays" : "doubtful";
   if (OTHER_SYSTEM.test(fullTitle)) return isClusterNamespace(name) ? "stays" : "doubtful";
   // The cluster's own pods stay where they are, and a flag may be about them.
   return !isClusterNamespace(name) || OWN_NAMESPACE.test(fullTitle) ? "moves" : "doubtful";

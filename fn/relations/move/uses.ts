@@ -1,14 +1,21 @@
 // Accounts for every use of a namespace's name in a resource. Known forms decide what moves. What is left is doubtful,
 // unless it is plainly something else.
 
-import { isList, isMap, type Json, type Path } from "../../core/json.ts";
-import { isCrd, isNamespace, isSecret } from "../../k8s/kinds.ts";
-import type { Resource } from "../../kio/resource.ts";
-import { type Text, titleOf } from "../texts.ts";
-import { fieldVerdict } from "./fields.ts";
+import { asMap, asText, equal, isList, isMap, type Json, type Path, startsWith } from "../../core/json.ts";
+import { isConfigMap, isCrd, isNamespace, isSecret } from "../../k8s/kinds.ts";
+import { NAME_OF_NAMESPACE } from "../../k8s/namespaces.ts";
+import { typeAt } from "../../k8s/types/index.ts";
+import { groupOf, type Resource } from "../../kio/resource.ts";
+import { type Reference, referencesOf } from "../references.ts";
+import { permittedKinds, type Text, titleOf } from "../texts.ts";
 import { isClusterNamespace, type MovePlan } from "./plan.ts";
 import { saysNamespace } from "./titles.ts";
 import { type Verdict, wordVerdict } from "./words.ts";
+
+const NAMESPACE_FIELD = /^(?:namespaces?|notNamespaces|matchNames|exportTo|(?:target|storage)Namespaces?)$/;
+/** The API groups in which those fields always mean a Kubernetes namespace. Elsewhere one may be Vault's, or a metric's. */
+const KNOWN_GROUP = /^[^.]*$|(?:^|\.)(?:k8s\.io|istio\.io|coreos\.com|fluxcd\.io|cert-manager\.io)$/;
+const RELEASE_NAMESPACE = "meta.helm.sh/release-namespace";
 
 export interface Use {
   readonly name: string;
@@ -41,6 +48,47 @@ function standsAt(text: string, word: string, start: number): boolean {
   return start >= 0 && text.startsWith(word, start) && !/[a-z\d]/i.test(text.charAt(start + word.length));
 }
 
+/** Judges a field whose whole value is a namespace's name. Undefined if the field's type does not tell. */
+function fieldVerdict(place: Text, plan: MovePlan): Verdict | undefined {
+  const { resource, path, text: name } = place;
+  const title = titleOf(place);
+  const holder = asMap(resource.get(path.slice(0, typeof path.at(-1) === "number" ? -2 : -1)));
+  if (equal(path, ["metadata", "namespace"])) {
+    // A binding to one of the cluster's own Roles works only beside that Role.
+    const role = asMap(resource.ref.kind === "RoleBinding" ? resource.get(["roleRef"]) : undefined);
+    return isClusterNamespace(name) && role.kind === "Role" && !plan.roles.has(String(role.name)) ? "stays" : "moves";
+  }
+  if (isNamespace(resource) && equal(path, ["metadata", "name"])) return "moves";
+  if (title === RELEASE_NAMESPACE) return "moves";
+  if (permittedKinds(place)?.includes("namespace")) return isClusterNamespace(name) ? "shared" : "moves";
+  if (title === NAME_OF_NAMESPACE) {
+    if (!isClusterNamespace(name) || path[0] === "metadata") return "moves";
+    return holder.operator === "NotIn" ? "spares" : "shared";
+  }
+  if (path.includes("namespaceSelector") && title !== "matchNames" && !saysNamespace(title))
+    return plan.namespaceLabels.has(title) || isClusterNamespace(name) ? "stays" : "doubtful";
+
+  const isFreeText =
+    isConfigMap(resource) ||
+    isSecret(resource) ||
+    /^(?:labels|annotations|matchLabels|selector)$/.test(String(path.at(-2)));
+  if (isFreeText || path.at(-1) === "value" || !NAMESPACE_FIELD.test(title)) return undefined;
+  // A `namespace` beside a `name` is how every API refers to an object.
+  const objectName = title === "namespace" ? asText(holder.name) : undefined;
+  const isTyped = KNOWN_GROUP.test(groupOf(resource)) || typeAt(resource, path) !== undefined;
+  if (objectName === undefined && !isTyped) return undefined;
+  if (!isClusterNamespace(name)) return "moves";
+  if (title === "notNamespaces") return "spares";
+  if (objectName !== undefined)
+    return (holder.kind === "ServiceAccount" ? plan.accounts : plan.movingNames).has(objectName) ? "moves" : "stays";
+  const scopesWhatMoves = (reference: Reference) =>
+    reference.by === "label" &&
+    startsWith(path, reference.path.slice(0, -1)) &&
+    plan.movingTargets.of({ ...reference, namespaces: [] }).length > 0;
+  if (path.at(-2) === "metadata" || referencesOf(resource).some(scopesWhatMoves)) return "moves";
+  return title === "matchNames" ? "stays" : "shared";
+}
+
 /** The keys that are an old namespace's name, as in a map of settings by namespace. */
 export function keysIn(resource: Resource, plan: MovePlan): { path: Path; verdict: Verdict }[] {
   const names = isCrd(resource) || isSecret(resource) ? [] : plan.from.filter((name) => name !== "default");
@@ -50,7 +98,8 @@ export function keysIn(resource: Resource, plan: MovePlan): { path: Path; verdic
     return Object.keys(value).flatMap((key) => {
       const below = search(value[key], [...path, key]);
       const isTitled = saysNamespace(String(path.at(-1)));
-      if (!names.includes(key) || Object.hasOwn(value, plan.to) || (plan.isCommonWord(key) && !isTitled)) return below;
+      if (!names.includes(key) || Object.hasOwn(value, plan.to) || (plan.commonWords.has(key) && !isTitled))
+        return below;
       return [...below, { path: [...path, key], verdict: isTitled && !isClusterNamespace(key) ? "moves" : "doubtful" }];
     });
   }

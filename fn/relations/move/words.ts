@@ -79,7 +79,7 @@ function wholeWordVerdict(word: Word, plan: MovePlan): Verdict {
   const mayQualify = !isLabel && !isClusterNamespace(name) && !PUBLIC_DOMAIN.test(dotted);
   if (mayQualify && qualifiesName(word, title, plan)) return "doubtful";
   if (!PUBLIC_DOMAIN.test(dotted) && joinedVerdict(word, plan) === "doubtful") return "doubtful";
-  if (isLabel || plan.isCommonWord(name) || isClusterNamespace(name)) return "stays";
+  if (isLabel || plan.commonWords.has(name) || isClusterNamespace(name)) return "stays";
   const isName = path.at(-1) === "name" || (text === name && plan.names.has(name));
   return isName || SAYS_PROSE.test(word.title) || isImage(word, title) ? "stays" : "doubtful";
 }
@@ -99,12 +99,12 @@ function joinedVerdict(word: Word, plan: MovePlan): Verdict {
   // Charts put a release's name, which is often the product's, before names that have it already.
   const repeatsProduct = (partner: string) =>
     partner === name ||
-    (plan.isCommonWord(name) && partner.includes(name) && (head.endsWith("-") || tail.startsWith("-")));
+    (plan.commonWords.has(name) && partner.includes(name) && (head.endsWith("-") || tail.startsWith("-")));
   if (!partners.some((partner) => plan.movingNames.has(partner) && !repeatsProduct(partner))) return "stays";
   const whole = `${/[\w-]*$/.exec(before)?.[0]}${name}${/^[\w-]*/.exec(after)?.[0]}`;
   const isName = /name$/i.test(String(path.at(-1))) || (whole !== name && plan.names.has(whole));
   // A program's own files and links are full of its name.
-  const isPath = plan.isCommonWord(name) && /(?:^|[^\w.-]|\/)\/[\w./-]*$/.test(before);
+  const isPath = plan.commonWords.has(name) && /(?:^|[^\w.-]|\/)\/[\w./-]*$/.test(before);
   const followsHost = /\.[a-z]+(?::\d+)?\/(?:[\w.-]+\/)*$/.test(before);
   const title = ASSIGNMENT.exec(before)?.[1] ?? word.title;
   const isOther = followsHost || isInLabel(word) || SAYS_PROSE.test(word.title) || isImage(word, title);
@@ -146,7 +146,7 @@ function knownForm(word: Word, title: string, plan: MovePlan): Verdict | undefin
   const [, item = "", next = ""] = /^\/([\w.-]+)(:\d+(?![\w.-])|[:@/]?)/.exec(after) ?? [];
   if (/[\w./-]$/.test(before) || SAYS_IMAGE.test(title) || item === "") return undefined;
   if (/^cert-manager\.io\/inject-ca-from/.test(title)) return ifUpstream(plan.movingNames, item);
-  const endsAsName = next === "" || (next.length > 1 && !plan.isCommonWord(name));
+  const endsAsName = next === "" || (next.length > 1 && !plan.commonWords.has(name));
   return endsAsName && plan.movingNames.has(item) ? "moves" : undefined;
 }
 

@@ -6,7 +6,7 @@ import type { Context } from "../../engine/context.ts";
 import { findResources } from "../../engine/select/index.ts";
 import { isNamespace, isSecret } from "../../k8s/kinds.ts";
 import { isHostAnnotation, SOURCE_MARK } from "../../kio/bookkeeping.ts";
-import { MovePlan } from "../../relations/move/plan.ts";
+import { type MovePlan, planMove } from "../../relations/move/plan.ts";
 import { keysIn, usesIn } from "../../relations/move/uses.ts";
 import { textsIn } from "../../relations/texts.ts";
 import { reportLeftovers } from "./leftovers.ts";
@@ -20,7 +20,7 @@ export function moveNamespace(context: Context): void {
   if (!from) return;
   const namespaced = context.resources.filter((resource) => !context.bundle.isClusterScoped(resource));
   if (from.length > 0) {
-    const plan = new MovePlan(context.resources, namespaced, from, to);
+    const plan = planMove(context.resources, context.bundle, from, to);
     moveUses(context, plan, everywhere);
     moveKeys(context, plan, everywhere);
     context.checkLater(() => reportLeftovers(context, plan));
