@@ -1,7 +1,6 @@
 import { hasErrors, type Result } from "../core/result.ts";
 import { listedTest, placeOfListed, planCopies, type Transfer } from "../images/inventory/transfers.ts";
 import { readBytes } from "../io/files.ts";
-import { Turns } from "../io/in-parallel.ts";
 import { willRead } from "../io/outputs.ts";
 import { decodeText } from "../io/text.ts";
 import { repositoryOfText } from "../k8s/image-reference.ts";
@@ -83,7 +82,7 @@ function forEachTransfer(
 
 async function send(job: Job, to: LayoutWriter | undefined, mayMoveTag: boolean) {
   const { repositoryOf, withAttachments } = job;
-  const mirrorOptions = { withAttachments, mayMoveTag, turns: new Turns() };
+  const mirrorOptions = { withAttachments, mayMoveTag };
   const sent: Sent[] = [];
   const { failures, bytes } = await forEachTransfer(job, "copying", async (transfer, origin, meter) => {
     const { source, target } = transfer;

@@ -1,9 +1,9 @@
 // Brings one image, with its attachments, into a folder. What is there and intact is not downloaded again.
 
 import { writeFileSync } from "node:fs";
+import pLimit from "p-limit";
 import { Failure } from "../core/result.ts";
 import { onFile } from "../io/files.ts";
-import { inParallel } from "../io/in-parallel.ts";
 import type { Sent } from "./copy-to-mirror.ts";
 import type { LayoutWriter } from "./layout.ts";
 import type { Attachment } from "./oci/attachments.ts";
@@ -19,6 +19,8 @@ export async function copyToFolder(
   withAttachments: boolean,
   meter: Meter,
 ): Promise<Sent> {
+  const inTurn = pLimit(PARALLEL_BLOBS);
+
   /** Undefined if the source lacks the manifest itself. */
   async function keep(digest: string) {
     const { manifests, lostManifests, blobs } = await contentsVia(layout, origin, digest);
@@ -28,10 +30,12 @@ export async function copyToFolder(
         "image-missing",
         `${source}: the source lacks ${describeParts(lostManifests)}; tell those who publish the image`,
       );
-    const written: boolean[] = [];
-    await inParallel(blobs, PARALLEL_BLOBS, async ({ descriptor }) => {
-      written.push(await layout.keep(descriptor, (file) => origin.store.download(descriptor, file, meter)));
-    });
+    const downloads = blobs.map(({ descriptor }) =>
+      inTurn(() => layout.keep(descriptor, (file) => origin.store.download(descriptor, file, meter))),
+    );
+    // After one has failed, the others still end, so that the next run has them.
+    await Promise.allSettled(downloads);
+    const written = await Promise.all(downloads);
     for (const { descriptor, bytes } of manifests)
       written.push(await layout.keep(descriptor, async (file) => onFile(file, () => writeFileSync(file, bytes))));
     return { top: manifests[0].descriptor, manifests, isNew: written.includes(true) };

@@ -3,7 +3,6 @@
 import { join } from "node:path";
 import { Failure } from "../core/result.ts";
 import { digestTag, type Transfer } from "../images/inventory/transfers.ts";
-import type { Turns } from "../io/in-parallel.ts";
 import { TemporaryFolder } from "../io/temporary-folder.ts";
 import { parseReference } from "../k8s/image-reference.ts";
 import { absentIfRefused, RegistryFailure } from "./client/errors.ts";
@@ -19,18 +18,11 @@ export interface Sent {
   readonly attachments: number;
 }
 
-interface MirrorOptions {
-  readonly mayMoveTag: boolean;
-  readonly withAttachments: boolean;
-  /** Shared by all images, since those of one repository may have the same attachments. */
-  readonly turns: Turns;
-}
-
 export async function copyToMirror(
   mirror: Repository,
   { source, target, isPulledByTag }: Transfer,
   origin: Origin,
-  { mayMoveTag, withAttachments, turns }: MirrorOptions,
+  { mayMoveTag, withAttachments }: { mayMoveTag: boolean; withAttachments: boolean },
   meter: Meter,
 ): Promise<Sent> {
   const image = await copyImage();
@@ -40,7 +32,7 @@ export async function copyToMirror(
   let attachments = 0;
   // A registry with no referrers API loses some of those that are pushed at once.
   for (const attachment of await attachmentsBelow(origin.store, manifests))
-    if (await turns.take(mirror.name, () => copyAttachment(attachment))) attachments++;
+    if (await mirror.inTurn("attachments")(copyAttachment, attachment)) attachments++;
   return { isNew: image.isNew, attachments };
 
   async function copyImage(): Promise<{ digest: string; isNew: boolean }> {
@@ -108,7 +100,7 @@ export async function copyToMirror(
 
   function tagByDigest(digest: string): Promise<void> {
     const tag = digestTag(digest);
-    return turns.take(mirror.at(tag), async () => {
+    return mirror.inTurn(tag)(async () => {
       if ((await mirror.resolve(tag)) !== digest) await setTag(digest, tag);
     });
   }

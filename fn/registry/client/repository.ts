@@ -2,6 +2,8 @@
 
 import { createReadStream, statSync } from "node:fs";
 import { open } from "node:fs/promises";
+import pLimit from "p-limit";
+import { memoize } from "../../core/memoize.ts";
 import { Failure } from "../../core/result.ts";
 import { fileFailure } from "../../io/files.ts";
 import { isLocal, mayFetchLayerFrom } from "../../io/http/addresses.ts";
@@ -40,6 +42,8 @@ export class Repository implements ImageSource, ImageStore {
   /** What is known to be there. Absence is never kept, since a copy ends it. */
   readonly manifests = new Map<string, ImageManifest>();
   readonly blobs = new Set<string>();
+  /** Runs the writes that have the same key one after another. */
+  readonly inTurn = memoize((_key: string) => pLimit(1));
 
   constructor(connection: Connection, path: string, side: Side) {
     this.name = `${connection.host}/${path}`;
