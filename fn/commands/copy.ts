@@ -72,25 +72,23 @@ async function copyAll(system: System, options: Options): Promise<Reply> {
 function forEachTransfer(
   { system, transfers, repositoryOf, from }: Job,
   verb: string,
-  step: (transfer: Transfer, origin: Origin, meter: Meter) => Promise<void>,
+  step: (transfer: Transfer, origin: Origin) => Promise<void>,
 ) {
-  const originOf = ({ source }: Transfer) =>
-    from ? folderOrigin(from, source) : registryOrigin(repositoryOf(source, "the source"), source);
-  const withOrigin = async (transfer: Transfer, meter: Meter) => step(transfer, await originOf(transfer), meter);
+  const originOf = ({ source }: Transfer, meter: Meter) =>
+    from ? folderOrigin(from, source, meter) : registryOrigin(repositoryOf(source, "the source"), source, meter);
+  const withOrigin = async (transfer: Transfer, meter: Meter) => step(transfer, await originOf(transfer, meter));
   return forEachImage(system, verb, transfers, withOrigin, ({ listed }) => placeOfListed(listed));
 }
 
 async function send(job: Job, to: LayoutWriter | undefined, mayMoveTag: boolean) {
   const { repositoryOf, withAttachments } = job;
-  const mirrorOptions = { withAttachments, mayMoveTag };
+  const copy = (transfer: Transfer, origin: Origin) =>
+    to
+      ? copyToFolder(to, transfer.source, origin, withAttachments)
+      : copyToMirror(repositoryOf(transfer.target, "the mirror"), transfer, origin, { withAttachments, mayMoveTag });
   const sent: Sent[] = [];
-  const { failures, bytes } = await forEachTransfer(job, "copying", async (transfer, origin, meter) => {
-    const { source, target } = transfer;
-    sent.push(
-      await (to
-        ? copyToFolder(to, source, origin, withAttachments, meter)
-        : copyToMirror(repositoryOf(target, "the mirror"), transfer, origin, mirrorOptions, meter)),
-    );
+  const { failures, bytes } = await forEachTransfer(job, "copying", async (transfer, origin) => {
+    sent.push(await copy(transfer, origin));
   });
   const copied = sent.filter(({ isNew }) => isNew).length;
   const parts = [

@@ -4,58 +4,43 @@ import { writeFileSync } from "node:fs";
 import pLimit from "p-limit";
 import { Failure } from "../core/result.ts";
 import { onFile } from "../io/files.ts";
-import type { Sent } from "./copy-to-mirror.ts";
 import type { LayoutWriter } from "./layout.ts";
 import type { Attachment } from "./oci/attachments.ts";
-import { describeParts, type Meter } from "./oci/contents.ts";
-import { attachmentsBelow, contentsVia, type Origin } from "./origin.ts";
+import { type Contents, describeParts } from "./oci/contents.ts";
+import { contentsToCopy, type Origin } from "./origin.ts";
 
 const PARALLEL_BLOBS = 4;
 
-export async function copyToFolder(
-  layout: LayoutWriter,
-  source: string,
-  origin: Origin,
-  withAttachments: boolean,
-  meter: Meter,
-): Promise<Sent> {
+export async function copyToFolder(layout: LayoutWriter, source: string, origin: Origin, withAttachments: boolean) {
+  const lacking = (what: string) => new Failure("image-missing", `${source}: the source lacks ${what}`);
   const inTurn = pLimit(PARALLEL_BLOBS);
 
-  /** Undefined if the source lacks the manifest itself. */
-  async function keep(digest: string) {
-    const { manifests, lostManifests, blobs } = await contentsVia(layout, origin, digest);
-    if (!manifests[0]) return undefined;
-    if (lostManifests.length > 0)
-      throw new Failure(
-        "image-missing",
-        `${source}: the source lacks ${describeParts(lostManifests)}; tell those who publish the image`,
-      );
+  /** Returns whether anything had to be written. */
+  async function keep({ manifests, lostManifests, blobs }: Contents): Promise<boolean> {
+    if (lostManifests.length > 0) throw lacking(`${describeParts(lostManifests)}; tell those who publish the image`);
     const downloads = blobs.map(({ descriptor }) =>
-      inTurn(() => layout.keep(descriptor, (file) => origin.store.download(descriptor, file, meter))),
+      inTurn(() => layout.keep(descriptor, (file) => origin.download(descriptor, file))),
     );
     // After one has failed, the others still end, so that the next run has them.
     await Promise.allSettled(downloads);
     const written = await Promise.all(downloads);
     for (const { descriptor, bytes } of manifests)
       written.push(await layout.keep(descriptor, async (file) => onFile(file, () => writeFileSync(file, bytes))));
-    return { top: manifests[0].descriptor, manifests, isNew: written.includes(true) };
+    return written.includes(true);
   }
 
-  const image = origin.digest && (await keep(origin.digest));
-  if (!image) throw origin.lacks();
-  const attachments: Attachment[] = [];
-  let count = 0;
-  for (const attachment of await attachmentsBelow(origin.store, withAttachments ? image.manifests : [])) {
-    const kept = await keep(attachment.descriptor.digest);
-    if (!kept && attachment.tag)
-      throw new Failure(
-        "image-missing",
-        `${source}: the source has the tag ${attachment.tag}, but not its manifest; run this again later, or pass --no-attachments`,
-      );
-    if (kept) attachments.push({ ...attachment, descriptor: { ...attachment.descriptor, ...kept.top } });
-    if (kept?.isNew) count++;
+  const { top, image, attachments } = await contentsToCopy(origin, layout, withAttachments);
+  const sent = { isNew: (await keep(image)) || layout.find(source) !== top.digest, attachments: 0 };
+  const kept: Attachment[] = [];
+  for (const attachment of attachments) {
+    const { tag, descriptor, manifests } = attachment;
+    const [manifest] = manifests;
+    if (!manifest && tag)
+      throw lacking(`the manifest of its tag ${tag}; run this again later, or pass --no-attachments`);
+    if (!manifest) continue;
+    if (await keep(attachment)) sent.attachments++;
+    kept.push({ ...attachment, descriptor: { ...descriptor, ...manifest.descriptor } });
   }
-  const isNew = image.isNew || layout.find(source) !== image.top.digest;
-  layout.name(source, image.top, attachments);
-  return { isNew, attachments: count };
+  layout.name(source, top, kept);
+  return sent;
 }

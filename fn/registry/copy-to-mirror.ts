@@ -8,7 +8,7 @@ import { parseReference } from "../k8s/image-reference.ts";
 import { absentIfRefused, RegistryFailure } from "./client/errors.ts";
 import type { Repository } from "./client/repository.ts";
 import { type Attachment, gathersLayers, layersBeyond, referrersTag } from "./oci/attachments.ts";
-import { contentsOf, describeParts, isManifestPart, lostParts, type Meter } from "./oci/contents.ts";
+import { contentsOf, describeParts, isManifestPart, lostParts } from "./oci/contents.ts";
 import { type Descriptor, OCI_INDEX } from "./oci/manifest.ts";
 import { aboutAttachments, attachmentsBelow, type Origin } from "./origin.ts";
 
@@ -23,7 +23,6 @@ export async function copyToMirror(
   { source, target, isPulledByTag }: Transfer,
   origin: Origin,
   { mayMoveTag, withAttachments }: { mayMoveTag: boolean; withAttachments: boolean },
-  meter: Meter,
 ): Promise<Sent> {
   const image = await copyImage();
   if (!withAttachments || !origin.digest) return { isNew: image.isNew, attachments: 0 };
@@ -31,7 +30,7 @@ export async function copyToMirror(
   const { manifests } = await contentsOf(mirror, image.digest);
   let attachments = 0;
   // A registry with no referrers API loses some of those that are pushed at once.
-  for (const attachment of await attachmentsBelow(origin.store, manifests))
+  for (const attachment of await attachmentsBelow(origin, manifests))
     if (await mirror.inTurn("attachments")(copyAttachment, attachment)) attachments++;
   return { isNew: image.isNew, attachments };
 
@@ -64,7 +63,7 @@ export async function copyToMirror(
     } catch (error) {
       if (!digest) throw error;
       absentIfRefused(error);
-      await send(digest, mirror, digest, meter).catch((pushError) => {
+      await send(digest, mirror, digest).catch((pushError) => {
         // The first refusal says the same, and names the tag.
         throw pushError instanceof RegistryFailure && pushError.refusalByMirror?.isBadLogin ? error : pushError;
       });
@@ -86,7 +85,7 @@ export async function copyToMirror(
     }
     // The source may have dropped what only needs its tag back. Otherwise crane itself skips what is there.
     const isThere = (present || !origin.digest) && (await mirror.resolve(digest));
-    if (!isThere) await origin.send(digest, mirror, tag, meter);
+    if (!isThere) await origin.send(digest, mirror, tag);
     await sendLostParts(digest);
     if (isThere) await setTag(digest, tag);
     await tagParts(digest, { withReferrers: Boolean(isThere) });
@@ -127,7 +126,7 @@ export async function copyToMirror(
     if (lost.length > 0 && !origin.digest) throw origin.lacks();
     for (const part of lost) {
       const { descriptor } = part;
-      if (isManifestPart(part)) await origin.send(descriptor.digest, mirror, descriptor.digest, meter);
+      if (isManifestPart(part)) await origin.send(descriptor.digest, mirror, descriptor.digest);
       else await sendBlob(descriptor);
     }
     const stillLost = lost.length > 0 ? await lostParts(mirror, digest) : [];
@@ -140,7 +139,7 @@ export async function copyToMirror(
 
   async function sendBlob(blob: Descriptor): Promise<void> {
     using folder = new TemporaryFolder();
-    await origin.store.download(blob, join(folder.path, "blob"), meter);
+    await origin.download(blob, join(folder.path, "blob"));
     await mirror.upload(blob, join(folder.path, "blob"));
   }
 
@@ -151,7 +150,7 @@ export async function copyToMirror(
     if (!present || present === descriptor.digest || !gathersLayers(tag)) return place(descriptor.digest, tag, present);
 
     // The mirror has other signatures under this tag, which may be the user's own. Those stay, and upstream's join them.
-    const [own, theirs] = await Promise.all([mirror.promised(present), origin.store.manifest(descriptor.digest)]);
+    const [own, theirs] = await Promise.all([mirror.promised(present), origin.manifest(descriptor.digest)]);
     if (!theirs) throw origin.lacks();
     const added = layersBeyond(theirs.content, own.content);
     if (added.length === 0) return sendLostParts(present);
@@ -164,8 +163,7 @@ export async function copyToMirror(
 
   async function copyReferrer({ subject, descriptor }: Attachment): Promise<boolean> {
     const { digest } = descriptor;
-    if (origin.mayListDeleted && !(await mirror.resolve(digest)) && !(await origin.store.manifest(digest)))
-      return false;
+    if (origin.mayListDeleted && !(await mirror.resolve(digest)) && !(await origin.manifest(digest))) return false;
     const isNew = await sendLostParts(digest);
     await tagByDigest(digest);
     await tagParts(digest, {});

@@ -12,7 +12,7 @@ import { ServerError, TRIES } from "../../io/http/retry.ts";
 import { isDigest } from "../../k8s/image-reference.ts";
 import { checkedManifest, digestOf, fileHolds } from "../digests.ts";
 import { type Attachment, cosignTags, referrersTag } from "../oci/attachments.ts";
-import type { ImageSource, ImageStore, Meter } from "../oci/contents.ts";
+import type { ImageStore, Meter } from "../oci/contents.ts";
 import { type Descriptor, type ImageManifest, MANIFEST_TYPES, OCI_INDEX, parseContent } from "../oci/manifest.ts";
 import type { Connection } from "./connection.ts";
 import { RegistryFailure, readDocument, refusalIn, type Side } from "./errors.ts";
@@ -33,7 +33,7 @@ const MAX_UNSIZED_BYTES = 2 ** 30;
 /** Each registry with no referrers API says so in its own way. */
 const NO_SUCH_API = [400, 404, 405, 406, 501];
 
-export class Repository implements ImageSource, ImageStore {
+export class Repository implements ImageStore {
   /** With its host. */
   readonly name: string;
   readonly path: string;
@@ -74,11 +74,8 @@ export class Repository implements ImageSource, ImageStore {
   async promised(digest: string): Promise<ImageManifest> {
     const manifest = await this.manifest(digest);
     if (manifest) return manifest;
-    throw new RegistryFailure(
-      this.name,
-      this.side,
-      `names the manifest ${digest}, and then does not have it; run this again later`,
-    );
+    const words = "names this manifest, and then does not have it; run this again later";
+    throw new RegistryFailure(this.at(digest), this.side, words);
   }
 
   #manifestCall(reference: string): Call {
@@ -164,24 +161,21 @@ export class Repository implements ImageSource, ImageStore {
       return NO_SUCH_API.includes(status);
     };
     const referrers: Descriptor[] = [];
-    const asked = new Set<string>();
-    async function readPage(response: Response) {
+    const pages = new Set([`referrers/${subject}`]);
+    async function readPage(response: Response): Promise<true> {
       const content = parseContent(await readDocument(response));
       if (content?.manifests === undefined && content?.mediaType !== OCI_INDEX)
         throw new ServerError("sends a list of referrers that is no OCI index");
       const next = nextPageOf(response);
-      if (next && (asked.has(next) || asked.size === MAX_REFERRER_PAGES))
+      if (next && (pages.has(next) || pages.size === MAX_REFERRER_PAGES))
         throw new ServerError("sends a list of referrers that never ends");
+      if (next) pages.add(next);
       referrers.push(...(content.manifests ?? []));
-      return { next };
+      return true;
     }
-    for (let url: string | undefined = `referrers/${subject}`; url; ) {
-      const isAbsence = asked.size === 0 ? lacksApi : () => false;
-      asked.add(url);
-      const call: Call = { url, headers: { accept: OCI_INDEX }, isAbsence };
-      const page = await this.#request(call, readPage);
-      if (!page) return undefined;
-      url = page.next;
+    for (const url of pages) {
+      const isAbsence = pages.size === 1 ? lacksApi : () => false;
+      if (!(await this.#request({ url, headers: { accept: OCI_INDEX }, isAbsence }, readPage))) return undefined;
     }
     return referrers;
   }

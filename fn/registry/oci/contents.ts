@@ -1,7 +1,6 @@
 // Walks an image. A garbage collection may take an index's children or a layer, and leave the tag.
 
 import { listSome } from "../../core/suggest.ts";
-import type { Attachment } from "./attachments.ts";
 import { blobsOf, type Descriptor, type ImageManifest } from "./manifest.ts";
 
 /** A repository, or a folder. Each answers with absence for what it holds in a damaged state. */
@@ -13,14 +12,6 @@ export interface ImageStore {
 /** Is told of bytes as they move. */
 export type Meter = (bytes: number) => void;
 
-/** Where `copy` takes an image from. */
-export interface ImageSource extends Pick<ImageStore, "manifest"> {
-  /** Those that are directly about this manifest. */
-  attachmentsOf(subject: string): Promise<Attachment[]>;
-  /** Writes a blob into a file. Throws a Failure unless that then has the blob's digest. */
-  download(blob: Descriptor, file: string, meter: Meter): Promise<void>;
-}
-
 /** A manifest or blob of an image. */
 export interface ImagePart {
   readonly descriptor: Descriptor;
@@ -28,7 +19,7 @@ export interface ImagePart {
   readonly owner: Descriptor;
 }
 
-interface Contents {
+export interface Contents {
   readonly manifests: ImageManifest[];
   readonly lostManifests: ImagePart[];
   readonly blobs: ImagePart[];
