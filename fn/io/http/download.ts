@@ -9,11 +9,6 @@ import { showProgress } from "../progress.ts";
 import { type Client, nextPageOf, type Request, type Response } from "./client.ts";
 import { MAX_PAUSE_MS, pauseOf, retrying, ServerError, TRIES } from "./retry.ts";
 
-export interface Download {
-  readonly bytes: Buffer;
-  readonly nextPage: string | undefined;
-}
-
 /** A whole body may take this many times the time that a server may be silent. */
 const TOTAL_TIMEOUTS = 20;
 const MAX_BYTES = 64 * 2 ** 20;
@@ -24,7 +19,7 @@ export function fetchFailure(url: string, reason: string): Failure {
 }
 
 /** Undefined if the server has no such thing. Throws a Failure for every other error. */
-export async function download(client: Client, address: string, request: Request = {}): Promise<Download | undefined> {
+export async function download(client: Client, address: string, request: Request = {}) {
   const url = URL.parse(address);
   if (!url) throw fetchFailure(address, "this is not a valid URL");
   const login =

@@ -35,11 +35,7 @@ export function fetcher(store: Store, env: Env, client: Client): Fetch {
       const url = assetUrl(env, repository, tagOf(version), asset);
       const bytes = await manifestsAt(url, isRequired);
       if (bytes) contents.set(saveAs, bytes);
-      else if (isRequired)
-        throw fetchFailure(
-          url,
-          `HTTP 404; check that ${repository} has a release ${version}, and that a mirror of it holds every file`,
-        );
+      else if (isRequired) throw fetchFailure(url, "HTTP 404; check the version, and that a mirror holds every file");
       else lacking.push(asset);
     }
     store.putFolder(folderOf(version), contents);
@@ -61,7 +57,7 @@ export function fetcher(store: Store, env: Env, client: Client): Fetch {
     if (!bytes) return undefined;
     const { resources, results } = parseFile(url, bytes);
     if (!hasErrors(results) && (resources.length > 0 || !isRequired)) return bytes;
-    const start = Buffer.from(bytes.subarray(0, 256)).toString("latin1");
+    const start = bytes.toString("latin1", 0, 256);
     const reason = /^\s*</.test(start)
       ? "the answer is an HTML page, not YAML; use the address of the raw file, and check for a proxy's login page"
       : start.startsWith("\x1f\x8b")

@@ -3,7 +3,8 @@
 import { asMap, isList, type Json } from "../../core/json.ts";
 import { orUndefined } from "../../core/result.ts";
 import type { Client } from "../http/client.ts";
-import { type Download, download, fetchFailure } from "../http/download.ts";
+import { download, fetchFailure } from "../http/download.ts";
+import { decodeLossy } from "../text.ts";
 import type { Env } from "../tools.ts";
 
 const MAX_PAGES = 20;
@@ -25,21 +26,17 @@ export async function publishedTags(client: Client, env: Env, repository: string
     throw fetchFailure(api, "GITHUB_TOKEN holds a line break or another character that no token has; set it again");
   const headers = { accept: "application/vnd.github+json" };
   const releases: Json[] = [];
-  let url: string | undefined = `${api}/repos/${repository}/releases?per_page=100`;
-  for (let pages = 0; url; pages++) {
-    if (pages === MAX_PAGES)
+  const pages = [`${api}/repos/${repository}/releases?per_page=100`];
+  for (const url of pages) {
+    if (pages.length > MAX_PAGES)
       throw fetchFailure(url, `the list of releases has more than ${MAX_PAGES} pages; name an exact version`);
     // The link to a further page may lead to another host.
     const authorization = token && URL.parse(url)?.origin === URL.parse(api)?.origin ? `Bearer ${token}` : undefined;
-    const page: Download | undefined = await download(client, url, { headers, authorization });
-    const listed: unknown = page && orUndefined(() => JSON.parse(new TextDecoder().decode(page.bytes)));
-    if (!isList(listed))
-      throw fetchFailure(
-        url,
-        `${page ? "the answer is not a list of releases" : "HTTP 404"}; check APPLY_OVERRIDES_RELEASE_API`,
-      );
+    const page = await download(client, url, { headers, authorization });
+    const listed: unknown = page && orUndefined(() => JSON.parse(decodeLossy(page.bytes)));
+    if (!isList(listed)) throw fetchFailure(url, "this is no list of releases; check APPLY_OVERRIDES_RELEASE_API");
     releases.push(...listed);
-    url = page?.nextPage;
+    if (page?.nextPage) pages.push(page.nextPage);
   }
   return releases
     .map(asMap)
