@@ -7,15 +7,14 @@ import { isEmpty } from "../core/json.ts";
 import { attempt, errorResult, Failure, type Result } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
 import { helmCall } from "../hosts/argocd/helm.ts";
-import { helmForKustomize, withHelm } from "../hosts/argocd/kustomize-helm.ts";
+import { helmForKustomize, kustomizeWithHelm } from "../hosts/argocd/kustomize-helm.ts";
 import { type PluginParameters, readParameters } from "../hosts/argocd/parameters.ts";
 import { readGuard } from "../hosts/argocd/repository.ts";
 import { type Guard, isFolder, readBytes } from "../io/files.ts";
 import { type Confinement, checkKustomization, kustomizationsIn } from "../io/kustomization.ts";
-import { kustomizeCall } from "../io/kustomize.ts";
 import { type File, listFiles, parseFile, readFiles } from "../io/manifest-files.ts";
 import { decodeText } from "../io/text.ts";
-import { runTool, type ToolCall, withDownloads } from "../io/tools.ts";
+import { runTool, withDownloads } from "../io/tools.ts";
 import { withHostAnnotations } from "../kio/bookkeeping.ts";
 import type { Manifests } from "../kio/manifests.ts";
 import { groupOf, type Manifest } from "../kio/resource.ts";
@@ -93,7 +92,7 @@ function buildApplication(
     throw new Failure("invalid-config", 'the parameter "recurse" is for a plain folder, and this is none; remove it');
   const call = isChart
     ? helmCall(chart, env, confinement.guard)
-    : withHelm(withPluginAdvice(kustomizeCall(".", checkKustomization(".", confinement))), program);
+    : kustomizeWithHelm(checkKustomization(".", confinement), program);
   const asHelm = { [AS_HELM]: confinement.mayDownload ? "online" : "offline" };
   const bytes = runTool({ ...call, env: withDownloads({ ...env, ...asHelm }, confinement.mayDownload) });
   observe(bytes);
@@ -103,16 +102,6 @@ function buildApplication(
     : "list the manifests under resources, or delete the kustomization";
   const { resources, results } = requireResources(source, parseFile(source, bytes), advice);
   return { resources: [...resources, ...configsBeside(confinement.guard)], results };
-}
-
-/** A folder that was set up for `kustomize build` lists the config, and kustomize's error does not say what to do. */
-function withPluginAdvice(call: Omit<ToolCall, "env">): Omit<ToolCall, "env"> {
-  const advice =
-    "; take the config out of the kustomization, since this plugin applies it after the build, and runs no other function";
-  return {
-    ...call,
-    redact: (message) => call.redact(message) + (/external plugins disabled/.test(message) ? advice : ""),
-  };
 }
 
 /** The answer to kustomize, which has started this program as its Helm. */

@@ -5,6 +5,7 @@ import { relative } from "node:path";
 import { parseArgs } from "node:util";
 import { shellWord } from "../../core/printable.ts";
 import { Failure, orUndefined } from "../../core/result.ts";
+import { kustomizeCall } from "../../io/kustomize.ts";
 import { TemporaryFolder } from "../../io/temporary-folder.ts";
 import { type Env, runTool, type ToolCall, withDownloads } from "../../io/tools.ts";
 import { hideInMessage } from "../../redaction/credentials.ts";
@@ -36,13 +37,19 @@ const FLAGS = {
 } as const;
 /** Our own error, which hides its secrets already, amid kustomize's words about the command that failed. */
 const OWN_ERROR = /error \[[\w-]+\] (.*)\n[\s\S]*: unable to run: '/;
+/** A folder that was set up for `kustomize build` lists the config, and kustomize's error does not say what to do. */
+const PLUGIN_ADVICE =
+  "; take the config out of the kustomization, since this plugin applies it after the build, and runs no other function";
 
-/** The call of kustomize, with `program` as its Helm. */
-export function withHelm(call: Call, program: string): Call {
+/** The call of kustomize on the working directory, with `helm` as its Helm. `files` are those that it reads. */
+export function kustomizeWithHelm(files: ReadonlySet<string>, helm: string): Call {
+  const { program, args, redact } = kustomizeCall(".", files);
+  const advise = (message: string) =>
+    redact(message) + (/external plugins disabled/.test(message) ? PLUGIN_ADVICE : "");
   return {
-    ...call,
-    args: [...call.args, "--enable-helm", `--helm-command=${program}`],
-    redact: (message) => OWN_ERROR.exec(message)?.[1] ?? call.redact(message),
+    program,
+    args: [...args, "--enable-helm", `--helm-command=${helm}`],
+    redact: (message) => OWN_ERROR.exec(message)?.[1] ?? advise(message),
   };
 }
 
