@@ -13,10 +13,10 @@ import type { ConfigKind, ConfigKinds, Spec } from "./schema/index.ts";
 import { applySetting, type Setting } from "./settings.ts";
 import { specShape } from "./shape.ts";
 import {
-  type DroppedField,
   describeNewerField,
   isBlankSelector,
   reportUnknownField,
+  type UnknownField,
   wouldWiden,
 } from "./unknown-fields.ts";
 import { validate } from "./validate.ts";
@@ -57,8 +57,6 @@ export interface ConfigOptions {
 /** The cause of changes that follow from the config's own namespace, which lies outside its spec. */
 export const CONFIG_NAMESPACE: Path = ["metadata", "namespace"];
 
-const BLANK = "is blank, and so selects everything; give it a value, or drop the field";
-
 const TOP_LEVEL = ["apiVersion", "kind", "metadata", "spec", "status"];
 const TOP_LEVEL_OF_CONFIG_MAP = ["apiVersion", "kind", "metadata", "data", "immutable"];
 
@@ -77,11 +75,14 @@ function settingsIn(source: Manifest): Setting[] {
   }));
 }
 
-/** The spec with the settings in it, the fields that were left out of it, and where each of its paths was written. */
+/** The spec with the settings in it, its unknown fields and blank selectors, and where each of its paths was written. */
 function readSpec(kind: ConfigKind, source: Manifest, owner: string, settings: readonly Setting[] = []) {
-  const dropped: DroppedField[] = [];
-  const onDrop: OnDrop = (why, path, holder) =>
-    dropped.push({ why, holder, cause: { path, origin: locate(source, path), config: owner } });
+  const unknown: UnknownField[] = [];
+  const blanks: Path[] = [];
+  const onDrop: OnDrop = (why, path, holder) => {
+    if (why === "unknown") unknown.push({ holder, cause: { path, origin: locate(source, path), config: owner } });
+    else if (isBlankSelector(holder, String(path.at(-1)))) blanks.push(path.slice(1));
+  };
   const keys = isConfigMap(source) ? TOP_LEVEL_OF_CONFIG_MAP : TOP_LEVEL;
   for (const key of source.keys()) if (!keys.includes(key)) onDrop("unknown", [key], { type: "object", keys });
 
@@ -92,7 +93,7 @@ function readSpec(kind: ConfigKind, source: Manifest, owner: string, settings: r
   for (const setting of [...(isConfigMap(source) ? settingsIn(source) : []), ...settings]) {
     const { origin } = setting;
     const applied = applySetting(root, conformed, setting, (why, path, holder) => {
-      if (why === "unknown") dropped.push({ why, holder, cause: { path: ["spec", ...path], origin, config: owner } });
+      if (why === "unknown") unknown.push({ holder, cause: { path: ["spec", ...path], origin, config: owner } });
     });
     if (!applied) continue;
     conformed = applied.spec;
@@ -107,7 +108,18 @@ function readSpec(kind: ConfigKind, source: Manifest, owner: string, settings: r
     );
     return { path: ["spec", ...path], origin: setting?.origin ?? locate(source, ["spec", ...path]), config: owner };
   }
-  return { conformed, isSpecAMap: isMap(written), dropped, writtenAt };
+  return { conformed, isSpecAMap: isMap(written), unknown, blanks, writtenAt };
+}
+
+function repeatedKeys(source: Manifest): Result[] {
+  const repeated = source.document.repeatedKeys(isConfigMap(source) ? [...source.base, "data"] : source.base);
+  const describe = (key: string) => `the key "${key}" stands twice, and only the last would count; join the two`;
+  return repeated.map(({ key, origin }) => errorResult("invalid-config", describe(key), { file: origin }));
+}
+
+function blankSelector(cause: Cause): Result {
+  const message = "is blank, and so selects everything; give it a value, or drop the field";
+  return resultAt(cause.path[1] === "remove" ? "hazard" : "stop", "invalid-config", message, { cause });
 }
 
 /** The config, unless the resource is of none of these kinds, and everything that is wrong with it. */
@@ -127,8 +139,7 @@ export function parseConfig(
     return { results: [errorResult("invalid-config", message, { cause })] };
   }
   const owner = `${ref.kind}/${ref.name}`;
-  const { conformed, isSpecAMap, dropped, writtenAt } = readSpec(kind, source, owner, options.settings);
-  const unknown = dropped.filter(({ why }) => why === "unknown");
+  const { conformed, isSpecAMap, unknown, blanks, writtenAt } = readSpec(kind, source, owner, options.settings);
   let { valid, errors } = validate(kind.sections, conformed);
   if (!isSpecAMap) errors.push({ path: [], message: "must be a map of sections, such as registry and workloads" });
   // A field that may be newer than our types goes back in, unless its entry was invalid and is gone.
@@ -137,25 +148,15 @@ export function parseConfig(
   const { spec, toWritten, toInner } = lower(valid);
   const strict = options.strict ?? spec.strict ?? kind.isStrict;
   const isLenient = (options.strict ?? spec.strict) === false;
-  const results: Result[] = [
-    ...source.document
-      .repeatedKeys(isConfigMap(source) ? [...source.base, "data"] : source.base)
-      .map(({ key, origin }) =>
-        errorResult("invalid-config", `the key "${key}" stands twice, and only the last would count; join the two`, {
-          file: origin,
-        }),
-      ),
+  const isBlank = (path: Path) =>
+    getIn(conformed, path) === undefined && !errors.some((error) => startsWith(path, error.path));
+  const results = [
+    ...repeatedKeys(source),
     ...withCorrections(source, [
       ...unknown.map((field) => reportUnknownField(kinds, kind, source, field, strict)),
       ...errors.map(({ path, message }) => errorResult("invalid-config", message, { cause: writtenAt(path) })),
     ]),
-    ...dropped
-      .filter(isBlankSelector)
-      .map(({ cause }) => cause.path.slice(1))
-      .filter((path) => getIn(conformed, path) === undefined && !errors.some((error) => startsWith(path, error.path)))
-      .map((path) =>
-        resultAt(path[0] === "remove" ? "hazard" : "stop", "invalid-config", BLANK, { cause: writtenAt(path) }),
-      ),
+    ...blanks.filter(isBlank).map((path) => blankSelector(writtenAt(path))),
     ...roundedNumbers(source, conformed, writtenAt),
   ];
   const widened = unknown.filter(wouldWiden).map(({ cause }) => cause.path.slice(1));

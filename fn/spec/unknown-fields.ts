@@ -13,10 +13,9 @@ import type { ConfigKind } from "./schema/index.ts";
 import { SELECTOR_FIELDS } from "./schema/selector.ts";
 import type { Shape } from "./shape.ts";
 
-/** A field that is left out of the spec, and the map in which it stood. */
-export interface DroppedField {
-  readonly why: "unknown" | "null";
+export interface UnknownField {
   readonly cause: Cause;
+  /** The map in which it stands. */
   readonly holder: Shape;
 }
 
@@ -63,13 +62,13 @@ function isSelector({ keys = [], below }: Shape, key: string): boolean {
   return key === "except" || (selects && SELECTOR_FIELDS.includes(key) && below?.(key)?.type !== "array");
 }
 
-export function isBlankSelector({ why, cause, holder }: DroppedField): boolean {
-  const key = String(cause.path.at(-1));
-  return why === "null" && isSelector(holder, key) && (key === "target" || holder.below?.(key)?.type === "text");
+/** Whether a null in this field is a selector that lacks its value. */
+export function isBlankSelector(holder: Shape, key: string): boolean {
+  return isSelector(holder, key) && (key === "target" || holder.below?.(key)?.type === "text");
 }
 
 /** Whether the entry would do more than was meant, or something else, if the unknown field were left out. */
-export function wouldWiden({ cause: { path }, holder }: DroppedField): boolean {
+export function wouldWiden({ cause: { path }, holder }: UnknownField): boolean {
   return (
     JSON_PATCH_FIELD.test(fieldNames(path).join(".")) ||
     SELECTOR_PLACE.test(formatPath(path.slice(0, -1))) ||
@@ -81,7 +80,7 @@ export function wouldWiden({ cause: { path }, holder }: DroppedField): boolean {
  * A field under `pod` or `podDefaults` that Kubernetes' types lack, and that is no typo, may be newer than they are. As
  * under `patches` and `edits`, it is written, and this is the message of its stop. Undefined for any other field.
  */
-export function describeNewerField(source: Manifest, field: DroppedField): string | undefined {
+export function describeNewerField(source: Manifest, field: UnknownField): string | undefined {
   const [, section, , part, ...below] = field.cause.path;
   const key = below.pop();
   if (sectionOf(section) !== "workloads" || (part !== "pod" && part !== "podDefaults")) return undefined;
@@ -133,7 +132,7 @@ export function reportUnknownField(
   kinds: readonly ConfigKind[],
   kind: ConfigKind,
   source: Manifest,
-  field: DroppedField,
+  field: UnknownField,
   strict: boolean,
 ): Result {
   const [cause, keys] = [field.cause, field.holder.keys ?? []];

@@ -60,24 +60,17 @@ export function configureIstio(context: Context): void {
   const cause = ["config", spec.config?.istio ? "istio" : "config-istio"];
   for (const service of namespace ? context.resources.filter(isLocalGatewayService) : [])
     context.set(service, ["metadata", "namespace"], namespace, cause);
-  for (const name of ["knative-ingress-gateway", LOCAL_GATEWAY] as const)
-    setGateway(context, name, spec.ingress?.istio?.[name] ?? {});
+  for (const name of ["knative-ingress-gateway", LOCAL_GATEWAY] as const) setGateway(context, name);
 }
 
-function setGateway(
-  context: Context,
-  name: string,
-  { selector = {}, servers = [] }: { selector?: JsonMap; servers?: readonly Json[] },
-): void {
+function setGateway(context: Context, name: "knative-ingress-gateway" | typeof LOCAL_GATEWAY): void {
+  const { selector, servers = [] } = context.config.spec.ingress?.istio?.[name] ?? {};
   if (isEmpty(selector) && isEmpty(servers)) return;
   const cause = ["ingress", "istio", name];
   const gateways = selectNamed(context, "networking.istio.io", "Gateway", name, cause);
   const services = context.resources.filter((resource) => isServiceNamed(resource, name));
-  if (!isEmpty(selector)) {
-    for (const resource of [...gateways, ...services])
-      context.set(resource, ["spec", "selector"], selector, [...cause, "selector"]);
-  }
-  if (!isEmpty(servers)) {
-    for (const gateway of gateways) context.set(gateway, ["spec", "servers"], asIstio(servers), [...cause, "servers"]);
-  }
+  for (const resource of isEmpty(selector) ? [] : [...gateways, ...services])
+    context.set(resource, ["spec", "selector"], selector, [...cause, "selector"]);
+  for (const gateway of isEmpty(servers) ? [] : gateways)
+    context.set(gateway, ["spec", "servers"], asIstio(servers), [...cause, "servers"]);
 }

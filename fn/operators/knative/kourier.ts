@@ -1,6 +1,6 @@
 // `ingress.kourier`, and the two places where Kourier names a namespace in text.
 
-import { asList, asMap, asText, child, getIn, type Path } from "../../core/json.ts";
+import { asList, asMap, asText, child, getIn } from "../../core/json.ts";
 import { configMapsNamed } from "../../engine/config-maps.ts";
 import type { Context } from "../../engine/context.ts";
 import { upsertEnv } from "../../engine/merge.ts";
@@ -55,26 +55,21 @@ function followNamespace(context: Context, namespace: string): void {
 }
 
 function setService(context: Context, settings: Settings): void {
-  const given = (["service-type", "service-load-balancer-ip", "http-port", "https-port"] as const).filter(
-    (field) => settings[field],
-  );
-  for (const service of given.length > 0 ? selectNamed(context, "", "Service", "kourier", CAUSE) : []) {
-    const type = settings["service-type"] || (asText(service.get(["spec", "type"])) ?? "ClusterIP");
-    for (const field of given) {
-      const cause = [...CAUSE, field];
-      const set = (path: Path) => context.set(service, ["spec", ...path], settings[field], cause);
-      if (field === "service-type") set(["type"]);
-      else if (field === "service-load-balancer-ip") {
-        if (type === "LoadBalancer") set(["loadBalancerIP"]);
-        else
-          context.report("error", "invalid-config", `needs service-type: LoadBalancer, but the type is ${type}`, cause);
-      } else if (type !== "NodePort") {
-        context.report("stop", "no-effect", `needs service-type: NodePort, but the type is ${type}`, cause);
-      } else {
-        asList(service.get(["spec", "ports"])).forEach((port, index) => {
-          if ((child(port, "name") === "https") === (field === "https-port")) set(["ports", index, "nodePort"]);
-        });
-      }
+  const { "service-type": wanted, "service-load-balancer-ip": address } = settings;
+  const nodePorts = (["http-port", "https-port"] as const).filter((field) => settings[field]);
+  if (!wanted && !address && nodePorts.length === 0) return;
+  for (const service of selectNamed(context, "", "Service", "kourier", CAUSE)) {
+    if (wanted) context.set(service, ["spec", "type"], wanted, [...CAUSE, "service-type"]);
+    const type = asText(service.get(["spec", "type"])) ?? "ClusterIP";
+    const needs = (other: string) => `needs service-type: ${other}, but the type is ${type}`;
+    const cause = [...CAUSE, "service-load-balancer-ip"];
+    if (address && type === "LoadBalancer") context.set(service, ["spec", "loadBalancerIP"], address, cause);
+    else if (address) context.report("error", "invalid-config", needs("LoadBalancer"), cause);
+    for (const field of nodePorts) {
+      if (type !== "NodePort") context.report("stop", "no-effect", needs("NodePort"), [...CAUSE, field]);
+      for (const [index, port] of type === "NodePort" ? asList(service.get(["spec", "ports"])).entries() : [])
+        if ((child(port, "name") === "https") === (field === "https-port"))
+          context.set(service, ["spec", "ports", index, "nodePort"], settings[field], [...CAUSE, field]);
     }
   }
 }
