@@ -1,12 +1,13 @@
 // The entries of a config that match less of a new release than of the old one, or more.
 
-import { equal, getIn, isMap, type Json, type Path, startsWith } from "../../core/json.ts";
+import { asMap, equal, getIn, isList, type Json, type Path, startsWith } from "../../core/json.ts";
 import { type Cause, describeRef } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import { isGlob } from "../../k8s/names.ts";
 import type { Config } from "../../spec/config.ts";
 import { sectionNamed } from "../../spec/schema/index.ts";
+import { SELECTOR_FIELDS } from "../../spec/schema/selector.ts";
 import type { Finding } from "../findings.ts";
 import { type Histories, isConfigsOwn } from "../upgrade.ts";
 
@@ -20,15 +21,16 @@ export function locate(cause: Cause, configs: readonly Config[]) {
   return { config, path: config?.pathOf(cause) ?? cause.path.slice(1), read };
 }
 
-const SELECTING_KEY = /^(?:target|path|container|workload|deployment|name|kind|namespace|labelSelector|from)$/;
-
 /** A cause's path, with what each list entry selects in place of its index, so that it outlasts a new order of entries. */
 export function entryParams(cause: Cause, configs: readonly Config[]): Json[] {
   const { path, read } = locate(cause, configs);
   return path.map((step, depth) => {
     if (typeof step === "string") return step;
     const entry = read(path.slice(0, depth + 1)) ?? null;
-    const selecting = isMap(entry) ? Object.entries(entry).filter(([key]) => SELECTING_KEY.test(key)) : [];
+    // An entry stays the same one when its `except` changes, or its list of variables.
+    const selecting = Object.entries(asMap(entry)).filter(
+      ([key, value]) => SELECTOR_FIELDS.includes(key) && !isList(value),
+    );
     return selecting.length > 0 ? Object.fromEntries(selecting) : entry;
   });
 }

@@ -227,6 +227,10 @@ const reader = (namespaces, ...rules) => [
 const withCapabilities = (...add) => web({ securityContext: { capabilities: { add } } });
 const edit = (name) => ({ target: { name }, path: "data.k", set: "mine" });
 const [a, b] = [configMap("a", { k: "1" }), configMap("b", { k: "1" })];
+const withVariable = (name) => deployment("web", [container("web", { env: [{ name, value: "a.example/tool:1" }] })]);
+const override = (env, more) => ({
+  registry: { overrides: [{ container: "web", env, image: "b.example/tool:1", ...more }] },
+});
 const claim = (namespace) => core("PersistentVolumeClaim", "data", { metadata: { namespace } });
 const frozen = (k) => ({ ...configMap("c", { k }), immutable: true });
 
@@ -243,6 +247,12 @@ test.each([
     [[a, b], b, { edits: [edit("a"), edit("b")] }],
     [[a, b], [b, configMap("aa", { z: "2" })], { edits: [edit("b"), edit("a")] }],
     [[a, b], a, { edits: [edit("b"), edit("a")] }],
+  ],
+  [
+    "unmatched",
+    [withVariable("A"), withVariable("C"), override("A")],
+    [withVariable("A"), withVariable("C"), override("A", { except: [{ name: "bystander" }] })],
+    [withVariable("B"), withVariable("C"), override("B")],
   ],
   [
     "privileges",
