@@ -2,7 +2,7 @@
 
 import { hasErrors } from "../core/result.ts";
 import { finalResults } from "../engine/final-results.ts";
-import { checkVersionIsFilled, isRemote, urlSources } from "../engine/load/library.ts";
+import { checkVersionIsFilled, isRemote, listedSources } from "../engine/load/library.ts";
 import type { Fetch } from "../io/store/fetcher.ts";
 import { operatorOf } from "../operators/index.ts";
 import type { Config } from "../spec/config.ts";
@@ -37,9 +37,9 @@ async function fetchAll(system: System, options: Options): Promise<Reply> {
 async function fetchFor(config: Config, fetch: Fetch, session: Session): Promise<void> {
   const plan = operatorOf(config)?.planFetch(config, session.library);
   const version = plan?.release && (await fetch(plan.release));
-  const sources = plan?.sources(version) ?? urlSources(config, "additionalManifests", undefined);
+  const sources = plan?.sources(version) ?? listedSources(config, "additionalManifests", undefined);
   for (const source of sources) {
-    if (source.type === "url" && !isRemote(source.url)) continue;
+    if (source.type === "inline" || (source.type === "url" && !isRemote(source.url))) continue;
     // A pinned file cannot have changed; an unpinned one may have, and this command is how to refresh it.
     if (source.type === "url" && source.sha256 && session.library.read(source, config)) continue;
     checkVersionIsFilled(source, config);

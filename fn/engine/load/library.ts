@@ -27,6 +27,22 @@ export interface Release {
 /** What `fetch` would have to get. */
 export type Missing = Source | Release;
 
+/** Where a folder of the store comes from: the files of one GitHub release. */
+export interface ReleaseAddress {
+  /** `OWNER/NAME` on GitHub. */
+  readonly repository: string;
+  /** Whether the wanted version names one release, so that the list of releases is not needed. */
+  readonly isExact: boolean;
+  readonly wanted: string;
+  /** The versions that these release tags stand for, the newest first. */
+  versionsIn(tags: readonly string[]): string[];
+  /** Whether a published version is one that was asked for. */
+  accepts(version: string): boolean;
+  tagOf(version: string): string;
+  folderOf(version: string): string;
+  filesOf(version: string): { readonly asset: string; readonly saveAs: string; readonly isRequired: boolean }[];
+}
+
 export interface Library {
   /** The names in a folder of the release store that hold any manifest. */
   list(folder: string): readonly string[];
@@ -59,12 +75,10 @@ export function isAdditional({ cause }: Pick<Loaded, "cause">): boolean {
   return cause[0] === "additionalManifests";
 }
 
-type ListingSection = "manifests" | "additionalManifests";
-
 /** What a section of the config lists, in order. */
 export function listedSources(
   { spec }: Config,
-  section: ListingSection,
+  section: "manifests" | "additionalManifests",
   version: string | undefined,
 ): (Source | InlineSource)[] {
   return (spec[section] ?? []).map(({ URL = "", sha256, inline }, index) => {
@@ -73,11 +87,6 @@ export function listedSources(
     const url = version === undefined ? URL : URL.replaceAll("${VERSION}", version);
     return { type: "url", url, sha256: sha256?.toLowerCase(), cause };
   });
-}
-
-/** Those that a library must read. */
-export function urlSources(config: Config, section: ListingSection, version: string | undefined): Source[] {
-  return listedSources(config, section, version).filter((source) => source.type !== "inline");
 }
 
 /** Throws a Failure for a URL that wants a version from a config that has none. */

@@ -2,9 +2,8 @@
 
 import { Failure, hasErrors } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
-import { isRemote, type Missing } from "../../engine/load/library.ts";
+import { isRemote, type Missing, type ReleaseAddress } from "../../engine/load/library.ts";
 import { OPERATORS } from "../../operators/index.ts";
-import type { ReleaseAddress } from "../../operators/operator.ts";
 import { withoutSecrets } from "../../redaction/credentials.ts";
 import type { Client } from "../http/client.ts";
 import { download, fetchFailure } from "../http/download.ts";

@@ -2,9 +2,8 @@
 
 import { isEmpty } from "../../core/json.ts";
 import { Failure } from "../../core/result.ts";
-import { type Library, type Missing, type Release, type Source, urlSources } from "../../engine/load/library.ts";
+import { type Library, listedSources, type Missing, type ReleaseAddress } from "../../engine/load/library.ts";
 import type { Config } from "../../spec/config.ts";
-import type { ReleaseAddress } from "../operator.ts";
 import { COMPONENTS, componentOf, enabledParts, GUARD, PARTS } from "./components.ts";
 import { NOT_A_VERSION, partSource } from "./plan.ts";
 import { compareVersions, isExact, isVersion, newest, normalise, satisfies } from "./versions.ts";
@@ -19,14 +18,14 @@ export function planFetch(config: Config, library: Library) {
   const wanted = normalise(config.spec.version) ?? "latest";
   if (!hasOwnManifests && wanted !== "latest" && !isVersion(wanted))
     throw new Failure("invalid-config", NOT_A_VERSION, { cause: config.causeAt(["version"]) });
-  const release: Release = { type: "release", component: name, version: wanted };
-  function sources(released: string | undefined): Source[] {
+  const release: Missing = { type: "release", component: name, version: wanted };
+  function sources(released: string | undefined) {
     const version = released ?? (wanted === "latest" ? newest(library.list(name), wanted) : wanted);
     const parts = enabledParts(config, !hasOwnManifests);
     return [
-      ...urlSources(config, "manifests", version),
+      ...listedSources(config, "manifests", version),
       ...(version !== undefined && isVersion(version) ? parts.map((part) => partSource(part, version)) : []),
-      ...urlSources(config, "additionalManifests", version),
+      ...listedSources(config, "additionalManifests", version),
     ];
   }
   return { release: hasOwnManifests ? undefined : release, sources };
