@@ -5,46 +5,39 @@ import { groupBy } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
 import { Mirrors } from "../../images/mirrors.ts";
 import { isRelatedImage } from "../../images/olm.ts";
-import { writtenTest } from "../../images/run-rules.ts";
+import { type Rewrite, spreadOver } from "../../images/rewrite.ts";
+import { registryInRun, writtenTest } from "../../images/run-rules.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
-import { explicitTargetTest, fillTemplate, fitsTemplate, nameFromImage } from "../../images/targets.ts";
-import type { Registry } from "../../spec/schema/index.ts";
-import type { Choice } from "./explicit.ts";
+import { explicitTargetTest, fillTemplate, fitsTemplate, isRuleOutput, nameFromImage } from "../../images/targets.ts";
+import { explicitChoices } from "./explicit.ts";
 
-export interface Decision extends Choice {
+export interface Decision extends Rewrite {
   /** `settled`: it already equals an entry's target. `copy`: it repeats a container's image, and follows it. */
   readonly rule: "explicit" | "settled" | "copy" | "default" | "mirrors";
   /** For a new tag, the image before any mirror has moved it. */
   readonly source?: string;
 }
 
-export type Decided = readonly (readonly [ImageSite, Decision])[];
-
-export function mirrorChooser(registry: Registry, context: Context): (site: ImageSite) => Decision | undefined {
-  const mirrors = new Mirrors(registry);
+function mirrorChooser(context: Context): (site: ImageSite) => Decision | undefined {
+  const mirrors = new Mirrors(registryInRun(context));
   const isWritten = writtenTest(context);
   return (site) => {
-    const mirrored = mirrors.move(site, () => isWritten(site));
-    return mirrored && { rule: "mirrors", image: mirrored.image, cause: ["registry", "mirrors", mirrored.source] };
+    const moved = mirrors.move(site, () => isWritten(site));
+    return moved && { site, rule: "mirrors", image: moved.image, cause: ["registry", "mirrors", moved.source] };
   };
 }
 
-export function chooseImages(
-  registry: Registry,
-  sites: readonly ImageSite[],
-  explicit: ReadonlyMap<ImageSite, Choice>,
-  ignored: ReadonlySet<ImageSite>,
-  context: Context,
-): Map<ImageSite, Decision> {
+export function chooseImages(context: Context, sites: readonly ImageSite[], ignored: ReadonlySet<ImageSite>) {
+  const { registry = {} } = context.config.spec;
+  const nameable = sites.filter((site) => site.isContainerImage || !ignored.has(site));
+  const explicit = explicitChoices(context, nameable);
   const { conventions } = context;
   const reachesAll = registry.scope ? registry.scope === "all" : !conventions.keepsOperatorResults;
   const isTarget = explicitTargetTest(registry);
-  const byMirror = mirrorChooser(registry, context);
-  const containers = groupBy(
-    sites.filter(({ isContainerImage }) => isContainerImage),
-    ({ resource }) => resource,
-  );
-  const cachingImages = sites.filter((site) => site.isContainerImage && conventions.isImageCache(site.resource));
+  const byMirror = mirrorChooser(context);
+  const containerImages = sites.filter(({ isContainerImage }) => isContainerImage);
+  const containers = groupBy(containerImages, ({ resource }) => resource);
+  const cachingImages = containerImages.filter(({ resource }) => conventions.isImageCache(resource));
   const decisions = new Map<ImageSite, Decision>();
 
   /** The container image, or for OLM the variable, that a site repeats, and must stay equal to. */
@@ -65,36 +58,30 @@ export function chooseImages(
     return same.find(({ container }) => container === site.container) ?? same.find(isSet) ?? (variable || undefined);
   }
 
-  function byDefault(site: ImageSite, template: string): Decision | undefined {
+  function byDefault(site: ImageSite, template: string): string | undefined {
     const byContainer = site.isContainerImage && registry.nameFrom !== "image" ? site.container?.name : undefined;
-    const cause = ["registry", "default"];
-    if (!byContainer && formsOf(site).some((form) => fitsTemplate(template, form)))
-      return { rule: "default", image: site.reference, cause };
+    if (!byContainer && formsOf(site).some((form) => fitsTemplate(template, form))) return site.reference;
     const name = byContainer || nameFromImage(site);
-    return name && (reachesAll || site.isContainerImage)
-      ? { rule: "default", image: fillTemplate(template, name), cause }
-      : undefined;
+    return name && (reachesAll || site.isContainerImage) ? fillTemplate(template, name) : undefined;
   }
 
   function decide(site: ImageSite): Decision | undefined {
     const named = explicit.get(site);
-    // A new tag says nothing of where the image comes from, so a mirror still moves it.
-    if (named?.isRetag)
-      return {
-        rule: "explicit",
-        image: byMirror({ ...site, reference: named.image, lacks: undefined })?.image ?? named.image,
-        source: named.image,
-        cause: named.cause,
-      };
-    if (named) return { rule: "explicit", image: named.image, cause: named.cause };
+    if (named?.isRetag) {
+      // A new tag says nothing of where the image comes from, so a mirror still moves it.
+      const { image } = byMirror({ ...site, reference: named.image, lacks: undefined }) ?? named;
+      return { ...named, rule: "explicit", image, source: named.image };
+    }
+    if (named) return { ...named, rule: "explicit" };
     if (ignored.has(site) || !(site.certain || site.reference === "")) return undefined;
     if (site.lacks) return byMirror(site);
     const leader = site.isContainerImage ? undefined : leaderOf(site);
     const led = leader && decisions.get(leader);
-    if (led && led.rule !== "mirrors") return { ...led, rule: "copy" };
+    if (led && led.rule !== "mirrors") return { ...led, site, rule: "copy" };
     const forms = [...formsOf(site), ...(registry.pin ? [site.reference.replace(/@.*/, "")] : [])];
-    if (forms.some(isTarget)) return { rule: "settled", image: site.reference, cause: ["registry"] };
-    return (registry.default ? byDefault(site, registry.default) : undefined) ?? byMirror(site);
+    if (forms.some(isTarget)) return { site, rule: "settled", image: site.reference, cause: ["registry"] };
+    const image = registry.default && byDefault(site, registry.default);
+    return image ? { site, rule: "default", image, cause: ["registry", "default"] } : byMirror(site);
   }
 
   // Leaders first, so that their copies can follow.
@@ -104,4 +91,29 @@ export function chooseImages(
     if (decision) decisions.set(site, decision);
   }
   return decisions;
+}
+
+/** The images that a mirror still moves after all other entries. `first` are the decisions of the first pass. */
+export function chooseLateMirrors(
+  context: Context,
+  sites: readonly ImageSite[],
+  first: readonly Decision[],
+): Decision[] {
+  const { registry = {}, olm } = context.config.spec;
+  const [byMirror, isOutput] = [mirrorChooser(context), isRuleOutput(registry)];
+  const isFinal = (image: string) => isOutput(image) || image === olm?.containerImage;
+  const tried = new Set(first.map(({ site }) => site.reference));
+  return sites.flatMap((site) => {
+    const decision = site.certain && byMirror(site);
+    if (!decision || decision.image === site.reference || (!site.lacks && spellingsOf(site).some(isFinal))) return [];
+    // The first pass has said already that these fields cannot hold the name.
+    return site.split && tried.has(site.reference) && !spreadOver(site.split, decision.image) ? [] : decision;
+  });
+}
+
+/** The targets that may have given a site its reference. Split fields keep their tag, and spell out Docker Hub. */
+function spellingsOf(site: ImageSite): string[] {
+  if (!site.split) return [site.reference];
+  const forms = [...formsOf(site), site.reference.replace(/:[^:/]+(?=@)/, "")];
+  return forms.flatMap((form) => [form, form.replace(/^docker\.io\//, ""), form.replace(/^docker\.io\/library\//, "")]);
 }

@@ -16,22 +16,22 @@ export function earlierReferences({ journal }: Context, { resource, reference }:
 }
 
 /** What speaks for a rule that fits no image. `atTarget` are the sites that hold what the rule writes. */
-export function evidenceAt({ journal }: Context, atTarget: readonly ImageSite[] = []): Evidence {
+export function evidenceAt({ journal }: Context, atTarget: readonly ImageSite[]): Evidence {
   return atTarget.some(({ resource, path, text }) => journal.given(resource)?.spelling(path)?.includes(text))
     ? "input"
     : "none";
 }
 
 /** A rule has matched if it fits what any of the searches found. */
-export function reportUnmatchedRules(registry: Registry, searches: readonly Search[], context: Context): void {
+export function reportUnmatchedRules(context: Context, searches: readonly Search[]): void {
+  const { registry = {} } = context.config.spec;
   const sites = searches.flatMap((search) => search.sites);
   const certain = searches.flatMap(({ sites, ignored }) => sites.filter((site) => site.certain && !ignored.has(site)));
   const images = certain.map(({ reference }) => reference);
-  if (registry.mirrors) reportUnmatchedMirrors(registry, certain, context);
+  if (registry.mirrors) reportUnmatchedMirrors(context, registry, certain);
   if (registry.default && sites.length === 0) context.unmatched("the input holds no image", ["registry", "default"]);
-  const sitesMatching = imageIndex(
-    registry.ignore ? [...sites, ...searches.flatMap(({ inSecrets }) => inSecrets())] : [],
-  );
+  const inSecrets = registry.ignore ? searches.flatMap((search) => search.inSecrets()) : [];
+  const sitesMatching = imageIndex([...sites, ...inSecrets]);
   registry.ignore?.forEach((pattern, index) => {
     if (sitesMatching(pattern).length > 0) return;
     const describe = () => `nothing that was found fits "${pattern}"; ${suggest(pattern, images)}`;
@@ -45,14 +45,13 @@ export function reportUnmatchedRules(registry: Registry, searches: readonly Sear
   });
 }
 
-function reportUnmatchedMirrors(registry: Registry, sites: readonly ImageSite[], context: Context): void {
+function reportUnmatchedMirrors(context: Context, registry: Registry, sites: readonly ImageSite[]): void {
   const mirrors = new Mirrors(registry);
   const earlier = sites.flatMap((site) =>
     earlierReferences(context, site).map((reference) => ({ ...site, reference })),
   );
   const used = mirrors.usedBy([...sites, ...earlier, ...(registry.extra ?? []).map((reference) => ({ reference }))]);
-  const unused = Object.keys(registry.mirrors ?? {}).filter((source) => !used.has(source));
-  for (const source of unused) {
+  for (const source of Object.keys(registry.mirrors ?? {}).filter((source) => !used.has(source))) {
     const depth = source.replace(/\/$/, "").split("/").length;
     const arrived = sites.filter((site) => mirrors.move(site)?.source === source);
     const prefixes = () =>
