@@ -93,10 +93,8 @@ function scaleDown(old: Workload, now: Resource, most: number): Finding[] {
 
 /** A holder of data that names its namespace in one release only may have moved, unless the other names just that one. */
 function possibleMoves({ before, after, changed }: Upgrade): Finding[] {
-  const namespacesIn = memoize(
-    (side: readonly Resource[]) =>
-      new Set(side.flatMap((resource) => namespacePaths(resource).map((path) => resource.get(path)))),
-  );
+  const namedIn = (resource: Resource) => namespacePaths(resource).map((path) => resource.get(path));
+  const namespacesIn = memoize((side: readonly Resource[]) => new Set(side.flatMap(namedIn)));
   return changed.flatMap(({ old, now }) => {
     const holder = old.ref.namespace !== now.ref.namespace && holderKindOf(old);
     if (!holder || !isNamespacedKind(now.ref)) return [];

@@ -2,7 +2,7 @@
 
 import { formatPath } from "../core/field.ts";
 import { canonical } from "../core/json.ts";
-import type { Result } from "../core/result.ts";
+import type { ResourceRef, Result } from "../core/result.ts";
 import type { Outcome } from "../engine/outcome.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { listImages } from "../list-images.ts";
@@ -25,6 +25,11 @@ import { unmetReferences } from "./needs.ts";
 import { lostPorts, portClashes } from "./ports.ts";
 import { brokenRelations, lostLabels } from "./relations.ts";
 import { type Pair, pairHistories, upgradeOf, withoutVersionMark } from "./upgrade.ts";
+
+/** The groups and kinds that install manifests from elsewhere, or say which. */
+const INSTALLER =
+  /^(?:(?:helm|kustomize|source)\.toolkit\.fluxcd\.io\/.*|argoproj\.io\/.* Application(?:Set)?|helm\.cattle\.io\/.*)$/;
+const isInstaller = ({ apiVersion, kind }: ResourceRef) => INSTALLER.test(`${apiVersion} ${kind}`);
 
 /** The config as it is applied for a comparison, where a miss is a finding, and a new image has no digest yet. */
 export function lenient(config: Config): Config {
@@ -89,6 +94,8 @@ export function compare(before: Outcome, after: Outcome, configs: readonly Confi
   ];
   const broken = reported([...lost, ...others.filter(isUnexplained)]);
   const sinceBaseline = baseline === before ? histories : pairHistories(baseline, after);
+  const refsOf = (manifests: readonly Manifest[]) => manifests.map(({ ref }) => ref);
+  const resources = { added: refsOf(added), removed: refsOf(removed), changed: changed.map(({ now }) => now.ref) };
   const explainAll = (pairs: readonly Partial<Pair<Manifest>>[]) => explain(pairs.map(asHistory), masker);
   return {
     dataLoss: reported(losses).map(({ field: _, ...loss }): ReportedFinding => loss),
@@ -102,13 +109,11 @@ export function compare(before: Outcome, after: Outcome, configs: readonly Confi
     warnings: reported([...access.lost, ...inChanged(lostLabels), ...newWarnings(before, results, broken, both)]),
     redundant: redundantEntries(baseline, after, sinceBaseline, configs).map((finding) => toReported(finding, masker)),
     images: { added: imagesOnlyIn(newImages, oldImages), removed: imagesOnlyIn(oldImages, newImages) },
-    resources: {
-      added: added.map(({ ref }) => ref),
-      removed: removed.map(({ ref }) => ref),
-      changed: changed.map(({ now }) => now.ref),
-    },
+    resources,
     /** Those among the removed and added resources that are one resource under two names, or in two namespaces. */
     renamed: renamed.map(({ old, now }) => ({ from: old.ref, to: now.ref })),
+    /** The resources that come, go or change, and whose charts or manifests lie elsewhere. */
+    unseen: Object.values(resources).flatMap((refs) => refs.filter(isInstaller)),
     /** Every difference between the two outputs. It parses whatever differs, so only a format that shows it asks. */
     changes: () => explainAll([...changed, ...added.map((now) => ({ now })), ...removed.map((old) => ({ old }))]),
     /** The differences within the resources that stay, and within those that are renamed. */

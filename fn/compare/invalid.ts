@@ -1,6 +1,6 @@
 // What the API server refuses in the new output and did not in the old, by the rules that hold a config's writes.
 
-import { formatViolation, type Violation } from "../core/violation.ts";
+import { formatViolation } from "../core/violation.ts";
 import { Bundle } from "../k8s/bundle.ts";
 import { isCrd } from "../k8s/kinds.ts";
 import { checkType } from "../k8s/types/check-types.ts";
@@ -43,14 +43,11 @@ export function invalidFields({ before, after, touched, predecessors }: Upgrade,
   });
 }
 
-function violationsIn(resource: Resource, bundle: Bundle): (Violation & { code: string; message: string })[] {
+function violationsIn(resource: Resource, bundle: Bundle) {
+  const refusals = refusalsOf(resource);
   // A CRD's schema is costly to parse, and the rules have nothing on it.
-  const keys = isCrd(resource) ? [] : resource.keys();
-  const refusals = [
-    ...refusalsOf(resource),
-    ...missingFieldRefusals(resource, keys),
-    ...customRefusals(resource, bundle),
-  ];
+  if (!isCrd(resource))
+    refusals.push(...missingFieldRefusals(resource, resource.keys()), ...customRefusals(resource, bundle));
   const wrongValues = isCrd(resource) ? [] : checkType(resource.get([]) ?? null, bundle.typeOf(resource.ref));
   return [
     ...wrongValues.map((found) => ({ ...found, code: found.problem, message: formatViolation(found) })),

@@ -7,7 +7,7 @@ import { describeCause } from "../../report/results.ts";
 import { LISTED_KINDS } from "../findings.ts";
 import type { Comparison } from "../index.ts";
 import { markdown } from "./markdown.ts";
-import { INVENTORY_TITLE, type Item, installersIn, reportOf } from "./report.ts";
+import { INVENTORY_TITLE, type Item, reportOf } from "./report.ts";
 
 function itemLines({ ids, place, others, cause, message, lines = [], points = [] }: Item, paint: Paint): string[] {
   const sentences = [others, message, ...points].flatMap((sentence) => sentence || []);
@@ -34,7 +34,7 @@ function text(comparison: Comparison, paint: Paint): string {
 }
 
 function json(comparison: Comparison): string {
-  const { images, resources, renamed } = comparison;
+  const { images, resources, renamed, unseen } = comparison;
   const findings = LISTED_KINDS.map((kind) => [
     kind,
     comparison[kind].map(({ cause, ...finding }) => ({
@@ -43,7 +43,7 @@ function json(comparison: Comparison): string {
       cause: cause && describeCause(cause),
     })),
   ]);
-  const [unseen, changes] = [installersIn(comparison), comparison.changes().map(describeExplanation)];
+  const changes = comparison.changes().map(describeExplanation);
   return printableJson({ ...Object.fromEntries(findings), images, resources, renamed, unseen, changes });
 }
 

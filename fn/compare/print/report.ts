@@ -34,10 +34,6 @@ const MAX_VALUE_LINES = 12;
 /** Two values that are no longer than this stand in their finding's line. */
 const MAX_INLINE_VALUE = 60;
 
-/** The groups and kinds that install manifests from elsewhere, or say which. */
-const INSTALLER =
-  /^(?:(?:helm|kustomize|source)\.toolkit\.fluxcd\.io\/.*|argoproj\.io\/.* Application(?:Set)?|helm\.cattle\.io\/.*)$/;
-
 const TITLES: Readonly<Record<ListedKind, string>> = {
   dataLoss: "Data at risk",
   broken: "Broken: this fails with the new release",
@@ -113,13 +109,6 @@ function itemsOf(findings: readonly ReportedFinding[], kind: ListedKind): Item[]
   });
 }
 
-/** The resources that come, go or change, and whose charts or manifests lie elsewhere. */
-export function installersIn({ resources }: Comparison): ResourceRef[] {
-  return Object.values(resources)
-    .flat()
-    .filter(({ apiVersion, kind }) => INSTALLER.test(`${apiVersion} ${kind}`));
-}
-
 /** The resources that come or go, or that change in more than what every release changes. */
 function beyondRoutine({ resources, images, changes }: Comparison): ResourceRef[] {
   const without = (references: readonly string[], text: string) =>
@@ -149,7 +138,7 @@ export function reportOf(comparison: Comparison) {
   const [toDecide, toReview] = [DECISION_KINDS, REVIEW_KINDS].map((kinds) =>
     counts(kinds.map((kind) => [kind, open(kind)])),
   );
-  const installers = installersIn(comparison).map(describeRef);
+  const installers = comparison.unseen.map(describeRef);
   const isClear = !toDecide && !toReview;
   const unjudged = isClear ? beyondRoutine(comparison).map(describeRef) : [];
   const allClear =

@@ -25,8 +25,7 @@ export function policyOf(resources: readonly Resource[], home = "") {
   const select = labelIndex(clusterRoles, ({ labels = {} }) => labels);
   const crds = new Map(resources.filter(isCrd).map((crd) => [crd.ref.name, crd]));
   const bySubject = groupBy(grants, ({ subject }) => describeRef(subject));
-  const placeOf = (subject: ResourceRef, namespace?: string) => JSON.stringify([describeRef(subject), namespace]);
-  const byPlace = groupBy(grants, ({ subject, namespace }) => placeOf(subject, namespace));
+  const byNamespace = memoize((subject: string) => groupBy(bySubject.get(subject) ?? [], (grant) => grant.namespace));
 
   /** Aggregation replaces a role's own rules, unless it finds none. */
   const permissionsOfRole = memoize((id: string): readonly Permission[] => {
@@ -47,9 +46,8 @@ export function policyOf(resources: readonly Resource[], home = "") {
   ];
   // The places that have the same roles share one set, since one role may be bound in many namespaces.
   const setOfRoles = memoize((ids: string) => new PermissionSet((JSON.parse(ids) as string[]).flatMap(heldThrough)));
-  const heldAt = memoize((place: string) =>
-    setOfRoles(JSON.stringify(byPlace.get(place)?.map(({ role }) => role) ?? [])),
-  );
+  const setOfGrants = memoize((own: Grant[] = []) => setOfRoles(JSON.stringify(own.map(({ role }) => role))));
+  const heldBy = (subject: ResourceRef, scope?: string) => setOfGrants(byNamespace(describeRef(subject)).get(scope));
 
   return {
     permissionsOfRole,
@@ -59,7 +57,7 @@ export function policyOf(resources: readonly Resource[], home = "") {
     /** Whether the subject is certain to have the permission, itself or through a group. */
     allows: (subject: ResourceRef, permission: Permission, namespace?: string) =>
       [subject, ...groupsOf(subject)].some((holder) =>
-        [...new Set([namespace, undefined])].some((scope) => heldAt(placeOf(holder, scope)).allows(permission)),
+        [...new Set([namespace, undefined])].some((scope) => heldBy(holder, scope).allows(permission)),
       ),
     /** Whether the bundle has the CRD of the resource that a permission is about. */
     defines: (permission: Permission) => crds.has(resourceNameOf(permission)),
