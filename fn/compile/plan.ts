@@ -45,8 +45,8 @@ export function asAdded(histories: readonly History[], resources: readonly Manif
 
 export function planOf(histories: readonly History[]): Plan {
   const masker = new Masker(histories);
-  const predecessors = predecessorsIn(histories);
-  const continued = new Set(predecessors.values());
+  const predecessorOf = predecessorsIn(histories);
+  const continued = new Set(histories.map(predecessorOf));
   const removed: WholeResource[] = [];
   const changed: ChangedResource[] = [];
   const added: WholeResource[] = [];
@@ -57,7 +57,7 @@ export function planOf(histories: readonly History[]): Plan {
     const cause = whole && masker.cause(whole.cause);
     if (history.before && !continued.has(history.before)) removed.push({ resource: history.before, cause });
     if (!after) continue;
-    const before = predecessors.get(history);
+    const before = predecessorOf(history);
     const { guards = [], writes = [] } = before && before !== after ? operationsBetween(before, after) : {};
     successors.set(before ?? after, after);
     if (!before) added.push({ resource: after, cause });
@@ -77,23 +77,15 @@ export function planOf(histories: readonly History[]): Plan {
  * The resource of the input that each one of the output is made from. kustomize never holds two resources of one
  * identity, so one that takes the name of another is made from that other.
  */
-function predecessorsIn(histories: readonly History[]): Map<History, Manifest> {
-  const keepsIdentity = ({ before, after }: History) => before && after && identityOf(before) === identityOf(after);
-  const vacated = new Map(
-    histories.flatMap((history) =>
-      history.before && !keepsIdentity(history) ? [[identityOf(history.before), history.before] as const] : [],
-    ),
+function predecessorsIn(histories: readonly History[]): (history: History) => Manifest | undefined {
+  const moving = histories.filter(({ before, after }) => !before || !after || identityOf(before) !== identityOf(after));
+  const vacated = new Map(moving.map(({ before }) => [before && identityOf(before), before]));
+  const namesakes = new Map(
+    moving.map((history) => [history, history.after && vacated.get(identityOf(history.after))]),
   );
-  const namesakeOf = (history: History) =>
-    history.after && !keepsIdentity(history) ? vacated.get(identityOf(history.after)) : undefined;
-  const taken = new Set(histories.map(namesakeOf));
-  return new Map(
-    histories.flatMap((history) => {
-      const own = history.after && !taken.has(history.before) ? history.before : undefined;
-      const predecessor = namesakeOf(history) ?? own;
-      return predecessor ? [[history, predecessor] as const] : [];
-    }),
-  );
+  const taken = new Set(namesakes.values());
+  return (history) =>
+    namesakes.get(history) ?? (taken.has(history.before) ? undefined : history.after && history.before);
 }
 
 export function patchedIn({ changed, removed }: Plan): Manifest[] {

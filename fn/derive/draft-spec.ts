@@ -76,7 +76,7 @@ export function draftSpec(sides: Sides): JsonMap {
   const brought = broughtBy(sides).map(({ data }) => Manifest.of(data, { file: "the fork" }));
   const library = libraryOf(brought);
   const additionalManifests = brought.length > 0 ? [{ URL: "brought" }] : [];
-  let spec: JsonMap = {};
+  let spec: JsonMap = sides.checksums ? { checksums: sides.checksums } : {};
   // After an error no pairs are left. The check of the finished config will tell which resource is wrong.
   const tryOut = (more: JsonMap) =>
     remainderAfter(

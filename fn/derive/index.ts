@@ -41,30 +41,25 @@ export interface Derived {
 /** Four tries take a resource from fine detail to a new one. Three more do the same for one that this has upset. */
 const MAX_TRIES = 7;
 
-function sideErrors({ resources, results }: Manifests, side: string, isStrict: boolean): Result[] {
+function sideErrors({ resources, results }: Manifests, side: string): Result[] {
   const duplicates = [...groupBy(resources.filter(hasName), identityOf).values()].flatMap(([first, second]) => {
     if (!second) return [];
     const message = `${side} holds ${describeRef(second.ref)} twice${first?.equals(second) ? "" : ", with different content"}; keep one`;
     return errorResult("invalid-input", message, { file: second.locate([]) });
   });
   const isBare = resources.length === 0 && !hasErrors(results);
-  return [
-    ...results.map((result): Result => (result.level && isStrict ? { ...result, severity: "error" } : result)),
-    ...duplicates,
-    ...(isBare ? [errorResult("no-resources", `${side} holds no resources; name a file or folder of manifests`)] : []),
-  ];
+  const bare = errorResult("no-resources", `${side} holds no resources; name a file or folder of manifests`);
+  return [...results, ...duplicates, ...(isBare ? [bare] : [])];
 }
 
 /** No config can take a resource's name away, so a nameless one passes only if upstream has its like. */
 function lostNames(upstream: readonly Manifest[], fork: readonly Manifest[]): Result[] {
   const known = new Set(upstream.map(identityOf));
-  return fork
-    .filter((resource) => resource.ref.name === "" && hasName(resource) && !known.has(identityOf(resource)))
-    .map((resource) =>
-      errorResult("invalid-input", `this ${resource.ref.kind} has no metadata.name; give it one`, {
-        file: resource.locate([]),
-      }),
-    );
+  return fork.flatMap((resource) => {
+    const isLost = resource.ref.name === "" && hasName(resource) && !known.has(identityOf(resource));
+    const message = `this ${resource.ref.kind} has no metadata.name; give it one`;
+    return isLost ? errorResult("invalid-input", message, { file: resource.locate([]) }) : [];
+  });
 }
 
 /**
@@ -79,11 +74,7 @@ function tryOnce(
   const retryWith = (fields: JsonMap) => tryOnce(sides, { name, extra }, { ...spec, ...fields });
   const brought = broughtBy(sides).map(({ data }) => data);
   const listed: Json[] = extra && brought.length > 0 ? [{ URL: extra }] : brought.map((inline) => ({ inline }));
-  const text = printConfig(name, {
-    ...spec,
-    checksums: sides.checksums ?? spec.checksums ?? null,
-    additionalManifests: listed,
-  });
+  const text = printConfig(name, { ...spec, additionalManifests: listed });
   const extraText = extra ? brought.map((data) => toYaml(data)).join("---\n") : "";
   const { configs, results } = readConfigs(readManifests(text, "the derived config").resources, {});
   // `checksums` only adds an annotation of ours, which no fork has.
@@ -94,10 +85,10 @@ function tryOnce(
   // Until the config has its `accept` entries, a stop must not keep the output from us.
   const outcome = apply(sides.upstream, proven, { results, library, deferWarningPolicy: !spec.accept });
   // The fork has changed a ConfigMap, and has left its chart's checksum as it was.
-  const setsChecksums = outcome.histories
-    .flatMap(({ changes }) => changes)
-    .some(({ cause }) => cause.path[1] === "checksums");
-  if (setsChecksums && !sides.checksums && spec.checksums === undefined) return retryWith({ checksums: false });
+  const setsChecksums = outcome.histories.some(({ changes }) =>
+    changes.some(({ cause }) => cause.path[1] === "checksums"),
+  );
+  if (setsChecksums && spec.checksums === undefined) return retryWith({ checksums: false });
   const reported = outcome.results.filter(({ severity }) => severity !== "info");
   // The fork's own errors stay in its copies, where only `strict` makes errors of them.
   const errors = reported.filter(({ severity }) => severity === "error");
@@ -115,10 +106,10 @@ function tryOnce(
 export function deriveFrom(upstreamSide: Manifests, forkSide: Manifests, options: DeriveOptions = {}): Derived {
   const [upstream = [], fork = []] = [upstreamSide, forkSide].map(({ resources }) => deployable(resources, []));
   const read = [
-    ...sideErrors({ ...upstreamSide, resources: upstream }, "upstream", options.strict ?? true),
-    ...sideErrors({ ...forkSide, resources: fork }, "the fork", options.strict ?? true),
+    ...sideErrors({ ...upstreamSide, resources: upstream }, "upstream"),
+    ...sideErrors({ ...forkSide, resources: fork }, "the fork"),
     ...lostNames(upstream, fork),
-  ];
+  ].map((result): Result => (result.level && options.strict !== false ? { ...result, severity: "error" } : result));
   const masker = Masker.of([...upstreamSide.resources, ...forkSide.resources]);
   const masked = (results: readonly Result[]) => results.map((result) => masker.result(result));
   const failure = (...results: Result[]) => ({ text: "", extraText: "", results: masked([...results, ...read]) });
@@ -130,9 +121,8 @@ export function deriveFrom(upstreamSide: Manifests, forkSide: Manifests, options
   const stated = new Set(hashedNamesIn([keepingHashes.text, keepingHashes.extraText]));
   const statesHash = upstream.some(({ ref }) => stated.has(ref.name));
   const derived = statesHash ? configFor(upstream, pairing, stated, options) : keepingHashes;
-  if (!derived.text) return failure(...derived.results);
-  const stops = derived.results.filter(({ severity }) => severity === "error");
-  return stops.length > 0 ? failure(...stops) : { ...derived, results: masked([...read, ...derived.results]) };
+  const errors = derived.results.filter(({ severity }) => severity === "error");
+  return errors.length > 0 ? failure(...errors) : { ...derived, results: masked([...read, ...derived.results]) };
 }
 
 /** Tries coarser and coarser configs until one gives the fork. `stated` is as for `withoutOwnHashes`. */

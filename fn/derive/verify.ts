@@ -2,40 +2,38 @@
 
 import { differences } from "../core/differences.ts";
 import { formatPath } from "../core/field.ts";
-import { asMap, asText, equal } from "../core/json.ts";
+import { asMap, asText, canonical, equal, type Json } from "../core/json.ts";
 import { errorResult, type Result } from "../core/result.ts";
 import { NameIndex } from "../engine/select/name-index.ts";
 import { selects } from "../k8s/names.ts";
 import { modelOf } from "../k8s/types/index.ts";
+import { rewriteTyped } from "../k8s/types/walk.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { ownValue } from "../pairing/meaning.ts";
 import type { Pairing } from "../pairing/pair-resources.ts";
 import type { Config } from "../spec/config.ts";
 import { dataIn } from "./changes.ts";
 import { fieldType, normalForm } from "./normal-form.ts";
-import { type Remainder, textsUnder } from "./recogniser.ts";
+import type { Remainder, ResourcePair } from "./recogniser.ts";
 
 function error(fork: Manifest, message: string, field?: string): [Manifest, Result] {
   return [fork, errorResult("not-derivable", message, { resourceRef: fork.ref, field, file: fork.locate([]) })];
 }
 
-/** The output with each text spelt as the fork spells the same YAML or JSON. Edits by path keep upstream's layout. */
-function inLayoutOf(fork: Manifest, output: Manifest): Manifest {
-  const keys = output.keysChangedIn(fork);
-  const forkTexts = new Set(textsUnder(fork, keys).map(([, text]) => text));
-  return textsUnder(output, keys).reduce((result, [path, text]) => {
-    const data = forkTexts.has(text) ? undefined : dataIn(text);
-    const spelling = data && [...forkTexts].find((other) => equal(dataIn(other), data));
-    return spelling ? result.with(path, spelling) : result;
-  }, output);
+/** The value with each text of YAML or JSON in one layout. */
+function withoutLayout(value: Json | undefined): Json {
+  return rewriteTyped(value ?? null, "any", ({ value: part }) => {
+    const data = typeof part === "string" && dataIn(part);
+    return data ? canonical(data) : part;
+  });
 }
 
-/** The first field in which two resources differ in meaning. */
-function wrongField(made: Manifest, fork: Manifest): string | undefined {
-  for (const key of made.keysChangedIn(fork)) {
-    if (key === "status") continue;
+/** The first field in which the two differ in meaning. An edit by path keeps upstream's layout, so after one that is ignored. */
+function wrongField({ upstream, current, fork }: ResourcePair): string | undefined {
+  for (const key of current.keysChangedIn(fork)) {
     const type = fieldType(modelOf(fork.ref), key);
-    const [actual, wanted] = [ownValue(made, key), ownValue(fork, key)];
+    const own = [ownValue(current, key), ownValue(fork, key)];
+    const [actual, wanted] = upstream && current !== upstream ? own.map(withoutLayout) : own;
     if (equal(normalForm(actual, type), normalForm(wanted, type))) continue;
     const [difference] = differences(actual, wanted, [key]);
     return formatPath(difference?.field ?? [key]);
@@ -50,9 +48,9 @@ export function wrongResources({ pairs, gone }: Remainder, pairing: Pairing): Ma
   return new Map([
     ...missing.map((fork) => error(fork, "no config gives this resource; keep it in a file of its own")),
     ...gone.map(({ current }) => error(current, "no config drops this resource; take it out of upstream's files")),
-    ...pairs.flatMap(({ upstream, current, fork }) => {
-      const field = wrongField(upstream && current !== upstream ? inLayoutOf(fork, current) : current, fork);
-      return field === undefined ? [] : [error(fork, message, field)];
+    ...pairs.flatMap((pair) => {
+      const field = wrongField(pair);
+      return field === undefined ? [] : [error(pair.fork, message, field)];
     }),
   ]);
 }

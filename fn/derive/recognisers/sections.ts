@@ -8,13 +8,13 @@ import { podMapOf, workloadsIn } from "../../k8s/workloads.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { ownValue } from "../../pairing/meaning.ts";
 import { changesInText } from "../changes.ts";
-import { Scope, selectableOf, targetScope } from "../lift.ts";
+import { scopeOf, selectableOf, targetScope } from "../lift.ts";
 import { changedKeys, isOpen, mergeSpecs, type Recogniser, type ResourcePair } from "../recogniser.ts";
 
 /** The resources among which a section selects, and those of them that still differ. */
 function sectionOf(pairs: readonly ResourcePair[], isOwn: (resource: Resource) => boolean) {
   const own = pairs.filter(({ current }) => isOwn(current));
-  return { scope: new Scope(own, selectableOf, false), open: own.filter(isOpen) };
+  return { scope: scopeOf(own, selectableOf), open: own.filter(isOpen) };
 }
 
 /** A value inside a longer text is left to an edit, so that upstream's changes to the rest come through. */

@@ -12,7 +12,7 @@ import { checkType } from "../../k8s/types/check-types.ts";
 import { containersOf, isMeantToEnd, podMapOf, type Workload, workloadsIn } from "../../k8s/workloads.ts";
 import { dataIn } from "../changes.ts";
 import { flagChanges } from "../flags.ts";
-import { MIN_MEMBERS, Scope, selectableOf } from "../lift.ts";
+import { MIN_MEMBERS, scopeOf, selectableOf } from "../lift.ts";
 import { patchesBetween } from "../pod-patches.ts";
 import { changedKeys, isOpen, mergeSpecs, type Recogniser, type ResourcePair } from "../recogniser.ts";
 import { leavesAlone } from "../trial.ts";
@@ -162,11 +162,6 @@ export const recogniseWorkloads: Recogniser = ({ pairs }): JsonMap => {
   const describe = ({ pair, name }: Subject) =>
     name === "*" ? selectableOf(pair) : { ...pair.current.ref, kind: "Deployment", names: [name] };
   // A new workload may be one that must run alone.
-  const entries = new Scope(subjects, describe, false).assign(
-    changes,
-    isHarmless,
-    (fields) => "replicas" in fields,
-    canonical,
-  );
+  const entries = scopeOf(subjects, describe).assign(changes, isHarmless, (fields) => "replicas" in fields, canonical);
   return { workloads: entries.map(([selector, own]) => own.reduce(mergeSpecs, selector)) };
 };
