@@ -21,10 +21,7 @@ const textOf = (value: Json) =>
 
 export function componentFiles(histories: readonly History[]): GeneratedFiles {
   const plan = planOf(histories);
-  const added = resourceFiles(
-    plan.added.map(({ resource }) => resource),
-    "resources/",
-  );
+  const added = resourceFiles([...plan.added.keys()], "resources/");
   const nameOf = fileNamer();
   const { patches: unnamed, images, replacements } = patchesOf(plan);
   const patches = unnamed.map((patch) => ({ ...patch, path: patch.subject && `patches/${nameOf(patch.subject)}` }));

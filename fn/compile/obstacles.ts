@@ -22,7 +22,7 @@ const SUSPECT_TEXT = /\t|\\t|\d{16}/;
  * through kustomize together with the rest.
  */
 export function obstaclesTo(plan: Plan, splitsHooks = false): Result[] {
-  const resources = [...plan.removed.map(({ resource }) => resource), ...plan.present];
+  const resources = [...plan.removed.keys(), ...plan.present];
   const patchedKinds = allowListKinds(plan);
   return [
     ...refusals(resources, splitsHooks),
@@ -83,8 +83,7 @@ function valuesLostInJsonPatch(resource: Manifest, value: Json | undefined, path
 /** After a rename or a move, kustomize updates the references of built-in kinds, also those that the config has left. */
 function followedReferences(plan: Plan, resources: readonly Manifest[]): Result[] {
   if (plan.changed.every(({ before, after }) => identityOf(before) === identityOf(after))) return [];
-  const added = new Set(plan.added.map(({ resource }) => resource));
-  const before = resources.filter((resource) => !added.has(resource));
+  const before = resources.filter((resource) => !plan.added.has(resource));
   const successors: ReadonlyMap<Resource, Resource> = plan.successors;
   const lost = lostRelations(
     { before, after: [...successors.values()], successors },

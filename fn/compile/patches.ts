@@ -1,13 +1,14 @@
 // A plan as a list of kustomize patches, in the order in which they must run.
 
 import { equal, groupBy } from "../core/json.ts";
+import type { Cause } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
-import type { Resource } from "../kio/resource.ts";
+import type { Manifest, Resource } from "../kio/resource.ts";
 import { allowListKinds, allowListPatches, MARK, UNMARK } from "./allow-list.ts";
 import { imageGuards, imageRenames } from "./images.ts";
 import { type Change, splitByKind } from "./kind-changes.ts";
 import { causeLines, commentLine, documentText, operationText, type Patch } from "./patch-text.ts";
-import type { Plan, WholeResource } from "./plan.ts";
+import type { Plan } from "./plan.ts";
 import { literally, type Target, targetsAmong } from "./targets.ts";
 
 /** How the resources that the patches will meet may differ from those that they are compiled from. */
@@ -22,7 +23,7 @@ export interface PatchOptions {
 /** The fields of a Component, in the order in which kustomize runs them. A post-renderer has no `replacements`. */
 export function patchesOf(plan: Plan, { exemptions = [], namePatterns, mayLackResources }: PatchOptions = {}) {
   // A removal with a target passes where its resource is absent, so the allow-list must notice if that was renamed.
-  const targeted = mayLackResources ? plan.removed.map(({ resource }) => resource) : [];
+  const targeted = mayLackResources ? [...plan.removed.keys()] : [];
   const kinds = new Set([...allowListKinds(plan), ...targeted.map(({ ref }) => ref.kind).sort()]);
   const targetOf = targetsAmong([...plan.present, ...targeted], plan.changed, namePatterns);
   const renames = imageRenames(plan);
@@ -35,7 +36,7 @@ export function patchesOf(plan: Plan, { exemptions = [], namePatterns, mayLackRe
   const { shared, own } = splitByKind(withoutRenames, plan.present);
   const namesOf = (resources: readonly Resource[]) =>
     listSome(resources.map((resource) => namePatterns?.get(resource) ?? resource.ref.name).sort());
-  const removals = plan.removed.map((step) => removal(step, mayLackResources ? targetOf(step.resource) : undefined));
+  const removals = Array.from(plan.removed, (step) => removal(...step, mayLackResources ? targetOf : undefined));
   const changes = own
     .filter(({ guards, writes }) => guards.length + writes.length > 0)
     .map(({ before, ...change }) => {
@@ -65,7 +66,8 @@ function sorted(patches: readonly Patch[]): Patch[] {
   return patches.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
 }
 
-function removal({ resource, cause }: WholeResource, target: Target | undefined): Patch {
+function removal(resource: Manifest, cause: Cause | undefined, targetOf?: (resource: Resource) => Target): Patch {
+  const target = targetOf?.(resource);
   const { apiVersion, kind, name, namespace } = resource.ref;
   // Beside a target kustomize needs a name, but does not read it.
   const metadata = target ? { name: "any" } : { name, ...(namespace && { namespace }) };

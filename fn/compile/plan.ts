@@ -12,11 +12,8 @@ import { causeFinder } from "../report/explain.ts";
 import type { Guard } from "./guards.ts";
 import { operationsBetween, type Write } from "./operations.ts";
 
-/** A resource that comes or goes whole, with the entry behind that. */
-export interface WholeResource {
-  readonly resource: Manifest;
-  readonly cause?: Cause;
-}
+/** Resources that come or go whole, each with the entry behind that. */
+type WholeResources = Map<Manifest, Cause | undefined>;
 
 export interface ChangedResource {
   readonly before: Manifest;
@@ -26,9 +23,9 @@ export interface ChangedResource {
 }
 
 export interface Plan {
-  readonly removed: readonly WholeResource[];
+  readonly removed: WholeResources;
   readonly changed: readonly ChangedResource[];
-  readonly added: readonly WholeResource[];
+  readonly added: WholeResources;
   /** What the patches meet after the removals: the rest of upstream, and what is added. */
   readonly present: readonly Manifest[];
   /** What becomes of each of those. */
@@ -47,20 +44,20 @@ export function planOf(histories: readonly History[]): Plan {
   const masker = new Masker(histories);
   const predecessorOf = predecessorsIn(histories);
   const continued = new Set(histories.map(predecessorOf));
-  const removed: WholeResource[] = [];
+  const removed: WholeResources = new Map();
   const changed: ChangedResource[] = [];
-  const added: WholeResource[] = [];
+  const added: WholeResources = new Map();
   const successors = new Map<Manifest, Manifest>();
   for (const history of histories) {
     const { after, changes } = history;
     const whole = changes.findLast(({ field }) => field.length === 0) ?? changes.at(-1);
     const cause = whole && masker.cause(whole.cause);
-    if (history.before && !continued.has(history.before)) removed.push({ resource: history.before, cause });
+    if (history.before && !continued.has(history.before)) removed.set(history.before, cause);
     if (!after) continue;
     const before = predecessorOf(history);
     const { guards = [], writes = [] } = before && before !== after ? operationsBetween(before, after) : {};
     successors.set(before ?? after, after);
-    if (!before) added.push({ resource: after, cause });
+    if (!before) added.set(after, cause);
     else if (writes.length > 0) {
       const causesAt = causeFinder(changes);
       const explained = writes.map((write) => {
@@ -89,7 +86,7 @@ function predecessorsIn(histories: readonly History[]): (history: History) => Ma
 }
 
 export function patchedIn({ changed, removed }: Plan): Manifest[] {
-  return [...changed.map(({ before }) => before), ...removed.map(({ resource }) => resource)];
+  return [...changed.map(({ before }) => before), ...removed.keys()];
 }
 
 /** Whether the patch holds a Secret's data, be it the new value or the guard of the old one. */

@@ -43,8 +43,8 @@ export function releasePatches({ release, skipTests, crds, histories, second, st
     ...obstaclesTo(plan, strategy === "separate" || strategy === "nohooks"),
     ...varying,
     ...ambiguousNames(plan, namePatterns, [...second.pairs.keys()]),
-    ...plan.added.map(({ resource, cause }) =>
-      errorResult("not-compilable", CANNOT_ADD, { resourceRef: resource.ref, cause }),
+    ...Array.from(plan.added, ([{ ref }, cause]) =>
+      errorResult("not-compilable", CANNOT_ADD, { resourceRef: ref, cause }),
     ),
     ...histories.filter((history) => !isTemplated(history) && actionOf(history)).map(crdResult),
     ...hookResults(plan, strategy),
