@@ -1,20 +1,14 @@
 // What has happened to the bundle as a whole: a move, new names, and resources that are gone.
 
 import { asText, equal, groupBy, type JsonMap, stringsIn } from "../../core/json.ts";
-import { withEdits } from "../../core/text-edits.ts";
-import { autoscalerIndex } from "../../k8s/autoscalers.ts";
-import { coverageIndex } from "../../k8s/budgets.ts";
 import { Bundle } from "../../k8s/bundle.ts";
-import { isBudget, isNamespace, isSecret } from "../../k8s/kinds.ts";
+import { isNamespace } from "../../k8s/kinds.ts";
 import { templatesIn } from "../../k8s/workloads.ts";
-import { type MovePlan, planMove } from "../../relations/move/plan.ts";
-import { usesIn } from "../../relations/move/uses.ts";
-import { textsIn } from "../../relations/texts.ts";
 import { targetScope } from "../lift.ts";
-import { mergeSpecs, type Recogniser, type ResourcePair } from "../recogniser.ts";
+import { mergeSpecs, type Recogniser, type ResourcePair, type TryOut, textsUnder } from "../recogniser.ts";
 import { operated } from "../replacements.ts";
 
-export const recogniseMove: Recogniser = ({ pairs, gone }): JsonMap => {
+export const recogniseMove: Recogniser = ({ pairs, gone }, tryOut): JsonMap => {
   const bundle = new Bundle(pairs.map(({ fork }) => fork));
   const namespaced = pairs.filter(({ upstream, fork }) => upstream && !bundle.isClusterScoped(fork));
   const moved = namespaced.filter(
@@ -42,30 +36,29 @@ export const recogniseMove: Recogniser = ({ pairs, gone }): JsonMap => {
     const hasArrived = homes.length > 0 || origins.every(({ origin }) => !origin || origin === name);
     return isDefault && hasArrived ? { namespace: { name } } : {};
   }
-  const everywhere = hasMovedDoubtfulUses(pairs, planMove(resources, bundle, from, name));
+  const everywhere = hasMovedEverywhere(name, from, tryOut);
   return { namespace: { name, ...(!isDefault && { from }), ...(everywhere && { everywhere }) } };
 };
 
-/** Whether the fork has moved a use of the old name that a move only reports, and has left none of them. */
-function hasMovedDoubtfulUses(pairs: readonly ResourcePair[], plan: MovePlan): boolean {
-  const outcomes = pairs.flatMap(({ current, fork }) => {
-    const mayHold = (key: string) => !isSecret(current) && plan.from.some((name) => current.mayMention(key, name));
-    return textsIn(current, mayHold).flatMap((place) => {
-      const uses = usesIn(place, plan).filter(({ verdict }) => verdict === "moves" || verdict === "doubtful");
-      if (uses.every(({ verdict }) => verdict === "moves")) return [];
-      const moved = withEdits(
-        place.text,
-        uses.map(({ name, start }) => ({ start, end: start + name.length, text: plan.to })),
-      );
-      // The fork may have shifted a list, so the text is looked for in all of the field that holds the list.
-      const depth = place.path.findIndex((step) => typeof step === "number");
-      const field = fork.get(depth === -1 ? place.path : place.path.slice(0, depth));
-      const texts = Array.from(stringsIn(field), ([, text]) => text);
-      const mentions = (text: string) => plan.from.flatMap((name) => text.split(name)).length;
-      const isLeft = texts.includes(place.text) || mentions(asText(fork.get(place.path)) ?? "") > mentions(moved);
-      return { isMoved: texts.includes(moved), isLeft };
-    });
-  });
+/** Whether the fork has changed a text as only `everywhere` does, and has left none of those. */
+function hasMovedEverywhere(name: string, from: readonly string[], tryOut: TryOut): boolean {
+  const plain = new Map(tryOut({ namespace: { name, from } }).pairs.map(({ fork, current }) => [fork, current]));
+  const outcomes = tryOut({ namespace: { name, from, everywhere: true } }).pairs.flatMap(
+    ({ upstream, current, fork }) => {
+      const narrow = plain.get(fork) ?? current;
+      return textsUnder(current, narrow.keysChangedIn(current)).flatMap(([path, moved]) => {
+        if ((narrow.get(path) ?? moved) === moved) return [];
+        // The fork may have shifted a list, so the text is looked for in all of the field that holds the list.
+        const depth = path.findIndex((step) => typeof step === "number");
+        const field = fork.get(depth === -1 ? path : path.slice(0, depth));
+        const texts = Array.from(stringsIn(field), ([, text]) => text);
+        const mentions = (text = "") => from.flatMap((origin) => text.split(origin)).length;
+        const isLeft =
+          texts.includes(String((upstream ?? fork).get(path))) || mentions(asText(fork.get(path))) > mentions(moved);
+        return { isMoved: texts.includes(moved), isLeft };
+      });
+    },
+  );
   return outcomes.some(({ isMoved }) => isMoved) && !outcomes.some(({ isLeft }) => isLeft);
 }
 
@@ -99,7 +92,7 @@ export const recogniseRenames: Recogniser = ({ pairs, gone }): JsonMap => {
   return { edits };
 };
 
-export const recogniseRemovals: Recogniser = ({ pairs, gone }): JsonMap => {
+export const recogniseRemovals: Recogniser = ({ pairs, gone }, tryOut): JsonMap => {
   const scope = targetScope([...pairs, ...gone]);
   // A kind goes as a whole if three or more are gone and none is left. Fewer are as short to name.
   const entries = [...groupBy(gone, ({ current }) => current.ref.kind)].flatMap(([kind, own]) =>
@@ -107,15 +100,10 @@ export const recogniseRemovals: Recogniser = ({ pairs, gone }): JsonMap => {
       ? { kind }
       : own.map((pair) => scope.only(pair)),
   );
+  const [first, ...rest] = entries;
+  if (!first) return {};
   // A workload takes its autoscaler and its budget along, unless an exception spares them.
-  const workloads = gone.flatMap(({ current }) => templatesIn(current));
-  const [covered, autoscalersOf] = [coverageIndex(workloads), autoscalerIndex(pairs.map(({ current }) => current))];
-  const scalers = new Set(workloads.flatMap(autoscalersOf).map(({ resource }) => resource));
-  const spared = pairs.filter(
-    ({ current }) => scalers.has(current) || (isBudget(current) && covered(current).length > 0),
-  );
-  const except = spared.map((pair) => scope.only(pair));
-  return {
-    remove: entries.map((entry, index) => (index === 0 && except.length > 0 ? mergeSpecs(entry, { except }) : entry)),
-  };
+  const kept = new Set(tryOut({ remove: entries }).pairs.map(({ fork }) => fork));
+  const except = pairs.filter(({ fork }) => !kept.has(fork)).map(scope.only);
+  return { remove: [except.length > 0 ? mergeSpecs(first, { except }) : first, ...rest] };
 };
