@@ -75,6 +75,17 @@ export function fields(rules: FieldRules): Constraint {
   return (_, place) => checkFields(rules, place);
 }
 
+/** The same for each entry of a list. What an entry breaks stands at the list, and the message names it by its `key`. */
+export function entries(key: string, rules: FieldRules): Constraint {
+  return (_, { path, value: list }) =>
+    asList(list).flatMap((value) =>
+      checkFields(rules, { path: [], value }).map((error) => {
+        const rule = error.rule.replace("{field}", [`{field}[${key}={}]`, ...error.path].join("."));
+        return refusal(path, rule, error.hint, child(value, key) ?? "", ...error.params);
+      }),
+    );
+}
+
 /**
  * Rules that hold under a condition, which is written as the message prints it: `FIELD is A or B`, `FIELD is not A or B`
  * or `LIST has A`, and several joined by `and`. `set` stands for any value, and `unset` for none.
@@ -108,19 +119,6 @@ export const required = refuse("{field} is required", "give it a value", (_, { v
 export const forbidden = refuse("{field} cannot be set", "leave it out, or set it to null", (_, { value }) =>
   isSet(value),
 );
-
-/** Refuses a list for each entry for which `test` holds. The rule's parameter is the entry's `key`. */
-export function refuseEntry(
-  key: string,
-  rule: string,
-  hint: string,
-  test: (entry: JsonMap, all: readonly Json[]) => unknown,
-): Constraint {
-  return (_, { path, value }) =>
-    asList(value)
-      .filter((entry, _index, all) => test(asMap(entry), all))
-      .map((entry) => refusal(path, rule, hint, child(entry, key) ?? `no ${key}`));
-}
 
 /** The member of a union that its `type` names is required, and any other forbidden. */
 export function onlyForType(type: string): Rule {

@@ -1,7 +1,8 @@
 // The API server's rules for a container and its parts.
 
-import { asMap, child, isEmpty, type JsonMap } from "../../core/json.ts";
+import { asMap, child, type JsonMap } from "../../core/json.ts";
 import { suggestOrList } from "../../core/suggest.ts";
+import { fieldNamesOf } from "../../k8s/types/index.ts";
 import { parseQuantity } from "../../k8s/types/quantity.ts";
 import { PROBE_HANDLERS } from "../../k8s/workloads.ts";
 import {
@@ -21,12 +22,14 @@ import {
 import { type Refusal, refusal } from "../refusal.ts";
 import {
   atMostOneOf,
+  entries,
   exactlyOneOf,
+  fields,
   forbidden,
+  isSet,
   onlyForType,
   type RuleTable,
   refuse,
-  refuseEntry,
   required,
   unique,
   versionDependent,
@@ -40,31 +43,19 @@ const STANDARD_RESOURCE = /^(?:cpu|memory|ephemeral-storage|hugepages-.+)$|\//;
 export function portRules(key: string) {
   return [
     unique(["name"], "a patch tells ports by their number, so delete the old one with $patch: delete"),
-    refuseEntry(key, "{field} has the port {}", "use 1 to 65535", (port) => !portNumber.accepts(port[key] ?? null)),
+    entries(key, { [key]: portNumber }),
   ];
 }
 
 export function containerRules(): RuleTable {
   const variableName = textFormat('printable ASCII characters other than "="', /^[ -<>-~]+$/);
+  const oneSource = atMostOneOf(...fieldNamesOf("V1EnvVarSource"));
   const source = { name: [dnsSubdomain, required] };
   const profileType = enumeration("RuntimeDefault", "Localhost", "Unconfined");
   return {
     V1Container: {
       self: requestErrors,
-      env: [
-        refuseEntry(
-          "name",
-          "the variable {} of {container} has both value and valueFrom",
-          "set one of them to null",
-          ({ value, valueFrom }) => value && valueFrom,
-        ),
-        refuseEntry(
-          "name",
-          "the variable {} of {container} has several sources",
-          "set the old one to null",
-          ({ value, valueFrom }) => !value && Object.keys(asMap(valueFrom)).length > 1,
-        ),
-      ],
+      env: entries("name", { self: atMostOneOf("value", "valueFrom"), valueFrom: fields({ self: oneSource }) }),
       ports: portRules("containerPort"),
       volumeMounts: unique(["mountPath"]),
       imagePullPolicy: enumeration("Always", "IfNotPresent", "Never"),
@@ -89,7 +80,7 @@ export function containerRules(): RuleTable {
         "a field such as metadata.name, metadata.labels['KEY'], spec.nodeName or status.podIP",
         /^(?:metadata\.(?:name|namespace|uid|(?:labels|annotations)\['.+'\])|spec\.(?:nodeName|host|serviceAccountName)|status\.(?:host|pod)IPs?)$/,
       ),
-      self: refuse("{field} names no source", "add one, or set it to null", isEmpty),
+      self: refuse("{field} names no source", "add one, or set it to null", (all) => !Object.values(all).some(isSet)),
     },
     V1ObjectFieldSelector: { apiVersion: exactly("v1") },
     V1ResourceFieldSelector: {

@@ -1,5 +1,6 @@
 // The API server's rules for Services, Ingresses and network policies.
 
+import { asList } from "../../core/json.ts";
 import {
   cidr,
   dnsLabel,
@@ -21,12 +22,12 @@ import {
 import { digitFirst } from "../refusal.ts";
 import {
   atMostOneOf,
+  entries,
   exactlyOneOf,
   forbidden,
   isSet,
   type RuleTable,
   refuse,
-  refuseEntry,
   required,
   unique,
   versionDependent,
@@ -42,18 +43,8 @@ export function networkRules(): RuleTable {
   const dnsName = textFormat("a DNS name in lower case", (name) => dnsSubdomain.accepts(name.replace(/\.$/, "")));
   const cleanPath = textFormat('a path with no "//", "/.", "/.." or "%2F"', /^(?!.*(?:\/\/|\/\.\.?(?:\/|$)|%2f))/is);
   const unambiguous = versionDependent(strictAddress);
-  const namedIfSeveral = refuseEntry(
-    "port",
-    "the Service's port {} has no name, and there are several",
-    "name each",
-    ({ name }, all) => !name && all.length > 1,
-  );
-  const noNodePort = refuseEntry(
-    "port",
-    "the port {} has a nodePort",
-    "set it to null, or change the type",
-    ({ nodePort }) => nodePort,
-  );
+  const needsName = refuse("{field} has no name, and there are several", "name each", ({ name }) => !name);
+  const allNamed = entries("port", { self: needsName });
   const somePort = refuse(
     "{field} is required",
     "keep a port, or drop the Service with remove",
@@ -65,8 +56,11 @@ export function networkRules(): RuleTable {
       ports: [
         portRules("port"),
         unique(["port", "protocol"]),
-        namedIfSeveral,
-        when("type is ClusterIP or unset", noNodePort),
+        (spec, ports) => (asList(ports.value).length > 1 ? allNamed(spec, ports) : []),
+        when(
+          "type is ClusterIP or unset",
+          entries("port", { nodePort: { ...exactly(0), wanted: "null, or another type" } }),
+        ),
         when("type is not ExternalName and clusterIP is not None", somePort),
       ],
       type: enumeration("ClusterIP", "NodePort", "LoadBalancer", "ExternalName"),

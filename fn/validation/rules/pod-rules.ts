@@ -2,7 +2,6 @@
 
 import { asList, asMap, asText, child, getIn, isMap, type JsonMap } from "../../core/json.ts";
 import { didYouMean, nearTo } from "../../core/suggest.ts";
-import { holdsPlaceholder } from "../../k8s/variables.ts";
 import {
   dnsLabel,
   dnsSubdomain,
@@ -19,13 +18,12 @@ import {
 } from "../formats.ts";
 import { type Refusal, refusal, repeatsIn } from "../refusal.ts";
 import {
+  entries,
   fields,
   forbidden,
-  isSet,
   placesOf,
   type RuleTable,
   refuse,
-  refuseEntry,
   required,
   unique,
   versionDependent,
@@ -45,11 +43,12 @@ export function podRules(): RuleTable {
     "set it to null",
     ({ hostPort, containerPort }) => hostPort && hostPort !== containerPort,
   );
-  const onlyOnSidecar = refuse(
-    "the {key} of {container} stands on an init container",
-    "name the containers that run",
-    ({ restartPolicy }, { value }) => isSet(value) && restartPolicy !== "Always" && !holdsPlaceholder(restartPolicy),
+  const oneSource = refuse(
+    "{field} has several sources",
+    "set the old one to null",
+    (volume) => Object.values(volume).filter(isMap).length > 1,
   );
+  const validName = refuse("{field} is invalid", USE_DNS_LABEL, ({ name }) => name && !fitsFormat(name, dnsLabel));
   const ofLinux = "appArmorProfile|seLinuxOptions|seccompProfile|runAsUser|runAsGroup";
   const onLinux = fields({
     "securityContext.windowsOptions": forbidden,
@@ -78,29 +77,16 @@ export function podRules(): RuleTable {
         "keep one, or drop the workload with remove",
         (_, { value }) => asList(value).length === 0,
       ),
-      volumes: [
-        unique(["name"], "rename one"),
-        refuseEntry(
-          "name",
-          "the volume {} has several sources",
-          "set the old one to null",
-          (volume) => Object.values(volume).filter(isMap).length > 1,
-        ),
-        refuseEntry(
-          "name",
-          '"{}" is no valid volume name',
-          USE_DNS_LABEL,
-          ({ name }) => name && !fitsFormat(name, dnsLabel),
-        ),
-      ],
-      tolerations: refuseEntry(
-        "key",
-        "the toleration for {} does not fit its operator",
-        "Exists takes no value, and Equal needs a key",
-        ({ key, operator, value }) => (operator === "Exists" ? value : !key && !holdsPlaceholder(operator)),
-      ),
+      volumes: [unique(["name"], "rename one"), entries("name", { self: oneSource, name: validName })],
+      tolerations: entries("key", {
+        key: when("operator is not Exists", required),
+        value: when("operator is Exists", forbidden),
+      }),
       nodeSelector: labels,
-      "initContainers.*": fields({ "readinessProbe|livenessProbe|startupProbe|lifecycle": onlyOnSidecar }),
+      // Only a sidecar may have probes and hooks.
+      "initContainers.*": fields({
+        "readinessProbe|livenessProbe|startupProbe|lifecycle": when("restartPolicy is not Always", forbidden),
+      }),
       restartPolicy: enumeration("Always", "OnFailure", "Never"),
       dnsPolicy: enumeration("ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"),
       preemptionPolicy: enumeration("PreemptLowerPriority", "Never"),

@@ -143,7 +143,7 @@ describe("patches", () => {
   test.each([
     [{ name: "wbe", tty: true }, /container wbe has no image.*did you mean "web"/],
     [{ name: "web", image: null }, /container web has no image/],
-    [{ name: "web", env: [{ name: "A", value: "b" }] }, /A of container web has both value and valueFrom/],
+    [{ name: "web", env: [{ name: "A", value: "b" }] }, /containers.web..env.name=A. has value and valueFrom/],
   ])("that leave the container %j invalid are refused", (container, message) => {
     const input = deployment("web", [{ name: "web", image: "a:1", env: [{ name: "A", valueFrom: { fieldRef: {} } }] }]);
     const merge = { spec: { template: { spec: { containers: [container] } } } };

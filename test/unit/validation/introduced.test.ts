@@ -52,14 +52,14 @@ test("a hook on an init container reads as a probe does", () => {
   const handler = { exec: { command: ["true"] } };
   const initContainers = [container("wait", { startupProbe: handler, lifecycle: { preStop: handler } })];
   expect(newIn(withPod({}), withPod({ initContainers }))).toEqual([
-    "the startupProbe of container wait stands on an init container",
-    "the lifecycle of container wait stands on an init container",
+    "initContainers[wait].startupProbe cannot be set where restartPolicy is not Always",
+    "initContainers[wait].lifecycle cannot be set where restartPolicy is not Always",
   ]);
 });
 
 test("a choice that is filled in later excuses only the rules that depend on it", () => {
   const pod = { dnsPolicy: "$DNS", volumes: [{ name: "ca.crt", emptyDir: {} }] };
-  expect(newIn(withPod({}), withPod(pod))).toEqual(['"ca.crt" is no valid volume name']);
+  expect(newIn(withPod({}), withPod(pod))).toEqual(["volumes[name=ca.crt].name is invalid"]);
   const shared = { dnsPolicy: "$DNS", hostPID: true, shareProcessNamespace: true };
   expect(newIn(withPod({}), withPod(shared))).toEqual(["shareProcessNamespace cannot be true where hostPID is true"]);
   const tolerations = ["$EFFECT", "NoExecutee"].map((effect) => ({ key: "a", effect, tolerationSeconds: 5 }));
