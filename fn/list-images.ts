@@ -2,7 +2,7 @@
 
 import { overridableTest } from "./apply.ts";
 import type { Outcome } from "./engine/outcome.ts";
-import { type ListedImage, maskRows, surveyImages } from "./images/inventory/survey.ts";
+import { type ListedImage, listedOf, maskRows, surveyImages } from "./images/inventory/survey.ts";
 import { conventionsFor } from "./operators/index.ts";
 import type { Config } from "./spec/config.ts";
 
@@ -11,5 +11,5 @@ export function inventoryOf(outcome: Outcome, configs: readonly Config[]): Retur
 }
 
 export function listImages(outcome: Outcome, configs: readonly Config[] = []): ListedImage[] {
-  return maskRows(inventoryOf(outcome, configs).rows, outcome, configs).map(({ listed }) => listed);
+  return maskRows(inventoryOf(outcome, configs).rows, outcome, configs).map(listedOf);
 }

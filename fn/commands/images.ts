@@ -23,8 +23,8 @@ export const imagesCommand: Command = {
     );
     const results = [...found, ...(format === IMAGE_FORMATS.pairs ? lostSources(output) : [])];
     const unnamed = hasErrors(outcome.results) ? [] : unnamedImages(outcome, rows, overridableTest(configs));
-    for (const { listed } of isFeed ? unnamed : [])
-      results.push(resultAt("info", "image-not-listed", listed.why, { resourceRef: listed.resource }));
+    for (const { why, resource } of isFeed ? unnamed : [])
+      results.push(resultAt("info", "image-not-listed", why, { resourceRef: resource }));
     const formatted = format([...maskRows(rows, outcome, configs), ...(isFeed ? [] : unnamed)]);
     return reply(settle([...results, ...formatted.results]), () => formatted.text);
   },

@@ -1,13 +1,7 @@
 import { groupBy } from "../core/json.ts";
 import { Failure, hasErrors, type Result } from "../core/result.ts";
 import type { ListedImage } from "../images/inventory/survey.ts";
-import {
-  digestTag,
-  listingResults,
-  listingWarningOf,
-  placeOfListed,
-  planCopies,
-} from "../images/inventory/transfers.ts";
+import { digestTag, placeOfListed, planCopies, wholeImages } from "../images/inventory/transfers.ts";
 import { willRead } from "../io/outputs.ts";
 import { parseReference, qualify } from "../k8s/image-reference.ts";
 import { withRegistries } from "../registry/client/registries.ts";
@@ -37,19 +31,12 @@ With --from, it checks every byte of a folder that copy --to has written, and ne
 async function verifyAll(system: System, options: Options): Promise<Reply> {
   const { rows, results, settle } = await outputImages(system, options);
   if (hasErrors(settle(results))) return reply(settle(results));
-  const certain = rows
-    .map(({ listed }) => ({ listed, ...listingWarningOf(listed) }))
-    .filter(({ listed }) => listed.certain);
-  const whole = groupBy(
-    certain.filter(({ warning }) => !warning),
-    ({ listed }) => qualify(listed.image),
-  );
-  const images = [...whole.values()].flatMap(([first]) => first?.listed ?? []);
-  const pulledByTag = new Set(
-    rows.flatMap(({ listed, isPulledByTag }) => (isPulledByTag ? qualify(listed.image) : [])),
-  );
+  const { whole, results: unlisted } = wholeImages(rows);
+  const byImage = groupBy(whole, ({ image }) => qualify(image));
+  const images = [...byImage.values()].map(([first]) => first);
+  const pulledByTag = new Set(rows.flatMap(({ image, isPulledByTag }) => (isPulledByTag ? qualify(image) : [])));
   // Where a manifest names the same tag with no digest, `copy` makes that tag follow upstream, and not the lock.
-  for (const image of pulledByTag) if (whole.has(image.replace(/@.*/, ""))) pulledByTag.delete(image);
+  for (const image of pulledByTag) if (byImage.has(image.replace(/@.*/, ""))) pulledByTag.delete(image);
   const verdicts = new Map<ListedImage, Verdict>();
   return withRegistries(system.env, options.flags.has("insecure"), async (repositoryOf) => {
     const repositoryFor = ({ image, sources }: ListedImage) =>
@@ -57,7 +44,7 @@ async function verifyAll(system: System, options: Options): Promise<Reply> {
     const step = async (listed: ListedImage) =>
       verdicts.set(listed, await verify(repositoryFor(listed), listed, pulledByTag));
     const { failures } = await forEachImage(system, "verifying", images, step, placeOfListed);
-    const warnings = [...listingResults(certain), ...images.flatMap((listed) => verdicts.get(listed)?.warning ?? [])];
+    const warnings = [...unlisted, ...images.flatMap((listed) => verdicts.get(listed)?.warning ?? [])];
     const shallow = [...verdicts.values()].filter(({ isShallow }) => isShallow).length;
     const pulls = [...new Set(images.map(repositoryFor))].reduce((sum, { manifests }) => sum + manifests.size, 0);
     const parts = [

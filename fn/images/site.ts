@@ -1,5 +1,6 @@
 import { fieldAt, formatPath } from "../core/field.ts";
-import { groupBy, type Path } from "../core/json.ts";
+import { groupsBy } from "../core/groups-by.ts";
+import type { Path } from "../core/json.ts";
 import type { ResourceField } from "../engine/context.ts";
 import { completePrefix, parseReference, repositoryOfText } from "../k8s/image-reference.ts";
 import type { Container } from "../k8s/workloads.ts";
@@ -105,8 +106,7 @@ export function placeOf({ resource, path, start }: ImageSite): ResourceField {
 
 /** The first site in each field. */
 export function oncePerField(sites: readonly ImageSite[]): ImageSite[] {
-  const byField = groupBy(sites, ({ resource, path }) => JSON.stringify([resource.ref, path]));
-  return [...byField.values()].flatMap(([first]) => first ?? []);
+  return groupsBy(sites, ({ resource, path }) => [resource.ref, path]).map(([first]) => first);
 }
 
 /** The repository in text whose tag or digest is a variable: `example.com/a` in `example.com/a:v$(VERSION)`. */

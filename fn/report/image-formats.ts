@@ -3,13 +3,12 @@
 
 import { printable, printableJson } from "../core/printable.ts";
 import { describeRef, type Result } from "../core/result.ts";
-import type { ImageRow } from "../images/inventory/survey.ts";
-import { listingResults, listingWarningOf, type Planned, planTransfers } from "../images/inventory/transfers.ts";
+import { type ImageRow, listedOf } from "../images/inventory/survey.ts";
+import { planTransfers, wholeImages } from "../images/inventory/transfers.ts";
 
 type Formatted = { text: string; results: Result[] };
 
-function table(found: readonly ImageRow[]): Formatted {
-  const images = found.map(({ listed }) => listed);
+function table(images: readonly ImageRow[]): Formatted {
   const hasMoves = images.some(({ sources }) => sources.length > 0);
   const rows = [
     ["RESOURCE", "FIELD", "WHY", "IMAGE", ...(hasMoves ? ["WAS"] : [])],
@@ -22,19 +21,19 @@ function table(found: readonly ImageRow[]): Formatted {
   return { text: padded.map((row) => `${row.join("  ").trimEnd()}\n`).join(""), results: [] };
 }
 
-/** `entriesOf` gives what one image adds to the list: a line, a warning, or both. */
-function lines(rows: readonly ImageRow[], entriesOf: (row: ImageRow) => (Planned & { line?: string })[]): Formatted {
-  const entries = rows.flatMap((row) => entriesOf(row).map((entry) => ({ ...entry, listed: row.listed })));
-  const texts = entries.flatMap(({ line, transfer }) =>
-    transfer ? `${transfer.source} ${transfer.target}` : (line ?? []),
-  );
-  return { text: [...[...new Set(texts)].sort(), ""].join("\n"), results: listingResults(entries) };
+function sortedLines(lines: readonly string[]): string {
+  return [...[...new Set(lines)].sort(), ""].join("\n");
 }
 
 export const IMAGE_FORMATS: Readonly<Record<string, (rows: readonly ImageRow[]) => Formatted>> = {
   table,
-  list: (rows) =>
-    lines(rows, ({ listed }) => (listed.certain ? [listingWarningOf(listed) ?? { line: listed.image }] : [])),
-  pairs: (rows) => lines(rows, planTransfers),
-  json: (rows) => ({ text: printableJson(rows.map(({ listed }) => listed)), results: [] }),
+  list(rows) {
+    const { whole, results } = wholeImages(rows);
+    return { text: sortedLines(whole.map(({ image }) => image)), results };
+  },
+  pairs(rows) {
+    const { transfers, results } = planTransfers(rows);
+    return { text: sortedLines(transfers.map(({ source, target }) => `${source} ${target}`)), results };
+  },
+  json: (rows) => ({ text: printableJson(rows.map(listedOf)), results: [] }),
 };

@@ -46,7 +46,8 @@ export function findImages(
   const containerSites = searched.map((resource) =>
     (conventions.isImageCache(resource) ? [specAsContainer(resource)] : containersIn(resource)).map(containerSite),
   );
-  const known = knownImages(containerSites.flat().flatMap(originsOf), new Mirrors(rules));
+  const running = containerSites.flat().flatMap((site) => [...(replacedBy(site) ?? [site.reference])]);
+  const known = knownImages(running, new Mirrors(rules));
   const usedFinds = new Set<number>();
   const all = searched.flatMap((resource, index) => {
     const own = containerSites[index] ?? [];
@@ -107,8 +108,9 @@ export function ignoredAmong(sites: readonly ImageSite[], patterns: readonly str
   return new Set(patterns.flatMap(imageIndex(sites)));
 }
 
-function originsOf({ resource, reference }: ImageSite): string[] {
-  return [...((resource instanceof Draft && resource.images?.moves.get(reference)) || [reference])];
+/** The references that this run has replaced with the site's. */
+export function replacedBy({ resource, reference }: ImageSite): ReadonlySet<string> | undefined {
+  return resource instanceof Draft ? resource.images?.moves.get(reference) : undefined;
 }
 
 function sectionsToSearch(resource: Resource): string[] {

@@ -1,33 +1,26 @@
 // What a config's lock holds, beside what the images of a run need of it.
 
-import { asMap, type JsonMap, type Path } from "../../core/json.ts";
-import { errorResult, type Result, type ResultPlace } from "../../core/result.ts";
-import type { PinUse } from "../../engine/image-log.ts";
+import { asMap, type Path } from "../../core/json.ts";
+import { errorResult, type Result } from "../../core/result.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import type { Config } from "../../spec/config.ts";
 import { lockKey } from "../pins.ts";
-import type { ExtraImage } from "./extra-images.ts";
-
-/** One config's lock as it is written, and the images that it is for. */
-export interface LockState {
-  readonly config: Config;
-  readonly written: JsonMap;
-  readonly uses: ReadonlyMap<string, PinUse & ResultPlace>;
-  /** The images that have no entry. */
-  readonly missing: readonly (PinUse & ResultPlace)[];
-  /** The entries to drop. */
-  readonly unused: readonly string[];
-}
+import type { extraImages } from "./extra-images.ts";
 
 export const DIGESTS = ["spec", "registry", "digests"];
 
-/** In a shared config, an entry that no image uses may be another application's. So it stays, unless `prunes` is set. */
-export function lockStateOf(config: Config, run: Outcome, extras: readonly ExtraImage[], prunes: boolean): LockState {
+type LockState = ReturnType<typeof lockStateOf>;
+
+/**
+ * The entries that are `written`, the `uses` of each key, the uses that are `missing` an entry, and the `unused` entries.
+ * In a shared config, an entry that no image uses may be another application's. So it stays, unless `prunes` is set.
+ */
+export function lockStateOf(config: Config, run: Outcome, extras: ReturnType<typeof extraImages>, prunes: boolean) {
   const written = asMap(config.source.get(DIGESTS));
   const keys = new Set(Object.keys(written).map(lockKey));
   const all = [
     ...run.histories.flatMap(({ pins = [], after }) => pins.map((use) => ({ ...use, resourceRef: after?.ref }))),
-    ...extras.flatMap(({ pin, resource }) => (pin ? { ...pin, resourceRef: resource } : [])),
+    ...extras.flatMap(({ pin, row }) => (pin ? { ...pin, resourceRef: row.resource } : [])),
     // An image that can take no digest needs no entry, and keeps one that it has.
   ].filter(({ owner, key, isWritten }) => owner === config.owner && (isWritten || keys.has(key)));
   const uses = new Map(all.reverse().map((use) => [use.key, use]));

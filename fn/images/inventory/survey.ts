@@ -11,10 +11,10 @@ import { isCustom, workloadsIn } from "../../k8s/workloads.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { Masker } from "../../redaction/mask.ts";
 import type { Config } from "../../spec/config.ts";
-import { findImages, ignoredAmong, listedSites } from "../find/index.ts";
+import { findImages, ignoredAmong, listedSites, replacedBy } from "../find/index.ts";
 import { registryOfAll } from "../run-rules.ts";
 import { oncePerField, printedFieldOf } from "../site.ts";
-import { checkExtraImage, type ExtraImage, extraImages } from "./extra-images.ts";
+import { extraImages } from "./extra-images.ts";
 
 export interface ListedImage {
   /** The reference after the configs. */
@@ -31,23 +31,25 @@ export interface ListedImage {
 }
 
 /** A listed image, with what only the text formats need. */
-export interface ImageRow {
-  readonly listed: ListedImage;
+export interface ImageRow extends ListedImage {
   /** Whether the field holds a whole reference by its type, so that no tag can stand elsewhere. */
-  readonly isWhole: boolean;
+  readonly isWhole?: boolean;
   /** Set if the lock's digest reaches no manifest, so that the cluster asks for the tag all the same. */
   readonly isPulledByTag?: boolean;
 }
 
+export function listedOf({ isWhole, isPulledByTag, ...listed }: ImageRow): ListedImage {
+  return listed;
+}
+
 /** The rows as a report shows them. `copy` and `verify` need them as they are. */
 export function maskRows(rows: readonly ImageRow[], { histories }: Outcome, configs: readonly Config[]): ImageRow[] {
-  const images = rows.flatMap(({ listed }) => (listed.certain ? [listed.image, ...listed.sources] : []));
+  const images = rows.flatMap(({ certain, image, sources }) => (certain ? [image, ...sources] : []));
   const masker = new Masker(histories, configs, images);
   const mask = (text: string) => masker.text(text);
   return rows.map((row) => {
-    const { image, sources, field, why } = row.listed;
-    const masked = { image: mask(image), sources: sources.map(mask), field: mask(field), why: mask(why) };
-    return { ...row, listed: { ...row.listed, ...masked } };
+    const { image, sources, field, why } = row;
+    return { ...row, image: mask(image), sources: sources.map(mask), field: mask(field), why: mask(why) };
   });
 }
 
@@ -68,20 +70,10 @@ export function surveyImages(
   const search = findImages({ resources: drafts, conventions }, registry);
   const rows = listedSites(search).map((site): ImageRow => {
     const { reference, resource, why, certain, lacks } = site;
-    const replaced = (resource instanceof Draft && resource.images?.moves.get(reference)) || [];
-    const sources = [...replaced].filter((source) => lacks || parseReference(source));
-    return {
-      listed: {
-        image: reference,
-        sources,
-        resource: resource.ref,
-        field: printedFieldOf(site),
-        why,
-        certain: certain || sources.length > 0,
-        ...(lacks && { lacks }),
-      },
-      isWhole: site.isContainerImage || site.isTyped === true,
-    };
+    const sources = [...(replacedBy(site) ?? [])].filter((source) => lacks || parseReference(source));
+    const listed = { image: reference, sources, resource: resource.ref, field: printedFieldOf(site), why };
+    const isWhole = site.isContainerImage || site.isTyped;
+    return { ...listed, certain: certain || sources.length > 0, ...(lacks && { lacks }), isWhole };
   });
   const secret = search.inSecrets();
   const ignored = ignoredAmong(secret, registry.ignore);
@@ -91,10 +83,7 @@ export function surveyImages(
     resultAt("stop", "image-not-listed", message, { resourceRef: site.resource.ref, field: printedFieldOf(site) }),
   );
   const extras = extraImages(configs);
-  return {
-    rows: [...rows, ...extras.map(rowOfExtra)],
-    results: [...extras.flatMap((extra) => checkExtraImage(extra, configs)), ...unlisted],
-  };
+  return { rows: [...rows, ...extras.map(({ row }) => row)], results: [...extras.flatMap(({ errors }) => errors), ...unlisted] };
 }
 
 /** A row with no image for each resource that makes pods and names none, so that its operator will choose. */
@@ -104,22 +93,10 @@ export function unnamedImages(
   isOverridable: (resource: Resource) => boolean,
 ): ImageRow[] {
   const bundle = new Bundle([...resources, ...crds]);
-  const naming = new Set(rows.map(({ listed }) => listed.resource));
+  const naming = new Set(rows.map(({ resource }) => resource));
   const why = "makes pods and names no image, so its operator chooses one";
   return resources
     .filter((resource) => isCustom(resource) && isOverridable(resource) && !naming.has(resource.ref))
     .filter((resource) => workloadsIn(resource, bundle).some(({ workloadRef }) => !workloadRef))
-    .map(({ ref }) => ({
-      listed: { image: "", sources: [], resource: ref, field: "spec", why, certain: false },
-      isWhole: false,
-    }));
-}
-
-function rowOfExtra({ source, image, isMoved, resource, field }: ExtraImage): ImageRow {
-  const sources = isMoved ? [source] : [];
-  return {
-    listed: { image, sources, resource, field, why: "the config lists it", certain: true },
-    isWhole: true,
-    isPulledByTag: !source.includes("@"),
-  };
+    .map(({ ref }) => ({ image: "", sources: [], resource: ref, field: "spec", why, certain: false }));
 }

@@ -1,7 +1,8 @@
 // What to copy where, for the images that the configs move.
 
+import { groupsBy } from "../../core/groups-by.ts";
 import { groupBy } from "../../core/json.ts";
-import { errorResult, Failure, type Result, type ResultPlace, resultAt } from "../../core/result.ts";
+import { errorResult, Failure, type Level, type Result, type ResultPlace, resultAt } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { parseReference, qualify, repositoryOf, repositoryOfText } from "../../k8s/image-reference.ts";
 import { MASK } from "../../redaction/credentials.ts";
@@ -13,65 +14,66 @@ export interface Transfer {
   readonly source: string;
   /** In full. It has a tag unless the output names it by digest alone. */
   readonly target: string;
-  readonly listed: ListedImage;
+  readonly listed: ImageRow;
   /** Whether the cluster asks for the tag even if the source has a digest. */
   readonly isPulledByTag?: boolean;
 }
 
-/** One source of a listed image: its transfer, a warning, or both. */
-export interface Planned {
-  readonly transfer?: Transfer;
-  readonly warning?: string;
-  /** Set if the warning is only advice. Any other stops the command, since its list lacks an image. */
-  readonly isAdvice?: boolean;
+function notListed(level: Level, message: string, row: ImageRow): Result {
+  return resultAt(level, "image-not-listed", message, placeOfListed(row));
 }
 
-/** A warning if the text does not name exactly one image, and so cannot be listed or copied. */
-export function listingWarningOf({ image, lacks }: ListedImage): { warning: string } | undefined {
-  if (image.includes(MASK)) return { warning: `${image} holds Secret data, so it is left out; copy it by hand` };
-  if (lacks === "name") return { warning: `${image} is a prefix, so it is left out; copy the images below it by hand` };
-  if (lacks === "tag")
-    return { warning: `the tag of ${image} is a variable, so it is left out; copy the versions in use by hand` };
-  return parseReference(image)
-    ? undefined
-    : { warning: `${JSON.stringify(image)} is not a valid image reference, so it is left out; correct it` };
+function oncePerMessage(results: readonly Result[]): Result[] {
+  return groupsBy(results, ({ message }) => message).map(([first]) => first);
 }
 
-/** What to do for each source of an image. */
-export function planTransfers(row: ImageRow): Planned[] {
-  return row.listed.sources.map((source) => planTransfer(source, row));
+/** Why a row does not name exactly one image, and so cannot be listed or copied. */
+function obstacleOf({ image, lacks }: ImageRow): string | undefined {
+  if (image.includes(MASK)) return `${image} holds Secret data, so it is left out; copy it by hand`;
+  if (lacks === "name") return `${image} is a prefix, so it is left out; copy the images below it by hand`;
+  if (lacks === "tag") return `the tag of ${image} is a variable, so it is left out; copy the versions in use by hand`;
+  if (parseReference(image)) return undefined;
+  return `${JSON.stringify(image)} is not a valid image reference, so it is left out; correct it`;
 }
 
-function planTransfer(source: string, { listed, isWhole, isPulledByTag }: ImageRow): Planned {
-  const [from, to] = [parseReference(source), parseReference(listed.image)];
-  const error = listingWarningOf(source.includes(MASK) ? { ...listed, image: source } : listed);
-  if (error || !from || !to) return error ?? {};
+/** The certain rows that name exactly one image, and a stop for each other image. */
+export function wholeImages(rows: readonly ImageRow[]): { whole: ImageRow[]; results: Result[] } {
+  const certain = rows.filter((row) => row.certain);
+  const stops = certain.flatMap((row) => {
+    const obstacle = obstacleOf(row);
+    return obstacle ? notListed("stop", obstacle, row) : [];
+  });
+  return { whole: certain.filter((row) => !obstacleOf(row)), results: oncePerMessage(stops) };
+}
+
+/** A transfer for each source of each image, and a result for what is left out or in doubt. */
+export function planTransfers(rows: readonly ImageRow[]): { transfers: Transfer[]; results: Result[] } {
+  const results: Result[] = [];
+  const transfers = rows.flatMap((row) => {
+    const report = (level: Level, message: string) => results.push(notListed(level, message, row));
+    return row.sources.flatMap((source) => planTransfer(source, row, report) ?? []);
+  });
+  return { transfers, results: oncePerMessage(results) };
+}
+
+function planTransfer(source: string, row: ImageRow, report: (level: Level, message: string) => void) {
+  const [from, to] = [parseReference(source), parseReference(row.image)];
+  const obstacle = obstacleOf(source.includes(MASK) ? { ...row, image: source } : row);
+  if (obstacle) report("stop", obstacle);
+  if (obstacle || !from || !to) return undefined;
   const [fromTag, toTag] = [from, to].map(({ tag, digest }) => tag ?? (digest ? undefined : "latest"));
-  const differs = from.digest && to.digest ? from.digest !== to.digest : fromTag && toTag && fromTag !== toTag;
-  if (differs)
-    return {
-      warning: `${listed.image} is another version than ${source}, and a copy would overwrite it, so the pair is left out; put that image in place yourself`,
-      isAdvice: true,
-    };
+  if (from.digest && to.digest ? from.digest !== to.digest : fromTag && toTag && fromTag !== toTag) {
+    const advice = `${row.image} is another version than ${source}, and a copy would overwrite it, so the pair is left out; put that image in place yourself`;
+    report("warning", advice);
+    return undefined;
+  }
   const digest = from.digest ?? to.digest;
+  const untagged = `${source} has no tag here, so its pair copies latest; if the tag stands elsewhere, copy that version too`;
+  if (!row.isWhole && !from.tag && !digest) report("stop", untagged);
   // The target leaves out the digest, since a push by digest makes no tag.
-  const target = to.tag ? `${repositoryOf(to)}:${to.tag}` : qualify(listed.image);
+  const target = to.tag ? `${repositoryOf(to)}:${to.tag}` : qualify(row.image);
   const pinned = qualify(source) + (digest && !from.digest ? `@${digest}` : "");
-  const transfer = { source: pinned, target, listed, isPulledByTag };
-  if (isWhole || from.tag || digest) return { transfer };
-  return {
-    transfer,
-    warning: `${source} has no tag here, so its pair copies latest; if the tag stands elsewhere, copy that version too`,
-  };
-}
-
-/** Each warning once, at the first place that it is about. */
-export function listingResults(entries: readonly (Planned & { readonly listed: ListedImage })[]): Result[] {
-  return [...groupBy(entries, ({ warning }) => warning)].flatMap(([message, [first]]) =>
-    message && first
-      ? resultAt(first.isAdvice ? "warning" : "stop", "image-not-listed", message, placeOfListed(first.listed))
-      : [],
-  );
+  return { source: pinned, target, listed: row, isPulledByTag: row.isPulledByTag };
 }
 
 export function placeOfListed({ resource, field }: ListedImage): ResultPlace {
@@ -88,30 +90,23 @@ export function digestTag(source: string): string {
 
 /** The distinct transfers of the rows, each to a tag of its own, and a warning for what is left out. */
 export function planCopies(rows: readonly ImageRow[]): { transfers: Transfer[]; results: Result[] } {
-  const planned = rows.flatMap((row) => planTransfers(row).map((plan) => ({ ...plan, listed: row.listed })));
-  const byTarget = groupBy(
-    planned.flatMap(({ transfer }) => transfer ?? []),
-    ({ target }) => (target.includes("@") ? target : lockKey(target)),
-  );
-  const results = listingResults(planned);
+  const { transfers: planned, results } = planTransfers(rows);
+  const byTarget = groupBy(planned, ({ target }) => (target.includes("@") ? target : lockKey(target)));
   const transfers = [...byTarget].flatMap(([target, sameTarget]) => {
-    const distinct = [
-      ...groupBy(sameTarget, ({ source }) => parseReference(source)?.digest ?? lockKey(source)).values(),
-    ].flatMap((same) => same.find(({ isPulledByTag }) => isPulledByTag) ?? same[0] ?? []);
+    const bySource = groupsBy(sameTarget, ({ source }) => parseReference(source)?.digest ?? lockKey(source));
+    const preferred = (some: readonly Transfer[]) => some.find(({ isPulledByTag }) => isPulledByTag) ?? some[0];
+    const distinct = bySource.flatMap((same) => preferred(same) ?? []);
     // An image that is pulled by its tag must get that tag. A pinned one is found by its digest, so any tag will do.
     const unpinned = distinct.filter(({ source }) => !source.includes("@"));
-    const [tagOwner = distinct.find(({ isPulledByTag }) => isPulledByTag) ?? distinct[0], conflicting] = unpinned;
+    const [tagOwner = preferred(distinct), conflicting] = unpinned;
     if (conflicting) {
       const message = `${listSome(unpinned.map(({ source }) => source))} would all be copied to ${target}; give each a target of its own`;
       results.push(errorResult("tag-conflict", message, placeOfListed(conflicting.listed)));
     }
-    return distinct.map((transfer) => ({
-      ...transfer,
-      target:
-        transfer === tagOwner && !target.includes("@")
-          ? target
-          : `${repositoryOfText(target)}:${digestTag(transfer.source)}`,
-    }));
+    return distinct.map((transfer) => {
+      const ownsTag = transfer === tagOwner && !target.includes("@");
+      return { ...transfer, target: ownsTag ? target : `${repositoryOfText(target)}:${digestTag(transfer.source)}` };
+    });
   });
   return { transfers, results };
 }
