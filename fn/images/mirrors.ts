@@ -18,7 +18,6 @@ import { type ImageMatch, locationOf, nameBeforeVariable } from "./site.ts";
 type Movable = Pick<ImageMatch, "reference" | "lacks">;
 
 export class Mirrors {
-  readonly #rest: string | undefined;
   readonly #maxDepth: number | undefined;
   readonly #isAllowed: (repository: string) => boolean;
   readonly #bySource;
@@ -27,18 +26,12 @@ export class Mirrors {
   constructor({ mirrors = {}, maxDepth, allow = [] }: Pick<Registry, "mirrors" | "maxDepth" | "allow">) {
     this.#maxDepth = maxDepth;
     this.#isAllowed = prefixTest(allow);
-    const rules = Object.entries(mirrors).map(([source, target]) => ({
-      source,
-      target: trimSlash(target),
-      keeps: isSamePrefix(source, target),
-    }));
-    const indexOf = (side: "source" | "target") =>
-      indexBy(rules, (rule) =>
-        rule[side] === "*" || (side === "target" && rule.keeps) ? [] : completePrefix(rule[side]),
-      );
-    this.#rest = rules.find(({ source }) => source === "*")?.target;
-    this.#bySource = indexOf("source");
-    this.#byTarget = indexOf("target");
+    const rules = Object.entries(mirrors).flatMap(([source, target]) => {
+      const rule = { source, target: trimSlash(target), keeps: isSamePrefix(source, target) };
+      return (source === "*" ? ["*"] : completePrefix(source)).map((prefix) => ({ ...rule, prefix }));
+    });
+    this.#bySource = indexBy(rules, ({ prefix }) => [prefix]);
+    this.#byTarget = indexBy(rules, ({ target, keeps }) => (keeps ? [] : completePrefix(target)));
   }
 
   /**
@@ -52,15 +45,15 @@ export class Mirrors {
     const prefixes = prefixesOf(location);
     const [home] = prefixes.flatMap(this.#byTarget);
     if (home) return { source: home.source, image: match.reference };
-    const prefix = prefixes.find((other) => this.#bySource(other).length > 0) ?? "";
-    const [rule] = this.#bySource(prefix);
-    const { source = "*", target = this.#rest } = rule ?? {};
-    const isOnOwnHost = !rule && target !== undefined && completePrefix(target)[0]?.split("/")[0] === prefixes.at(-1);
-    if (rule?.keeps || (isOnOwnHost && (this.#isAllowed(location) || isWritten?.())))
+    const [rule] = [...prefixes, "*"].flatMap(this.#bySource);
+    if (!rule) return undefined;
+    const { source, target, prefix, keeps } = rule;
+    const isOnOwnHost = source === "*" && completePrefix(target)[0]?.split("/")[0] === prefixes.at(-1);
+    if (keeps || (isOnOwnHost && (this.#isAllowed(location) || isWritten?.())))
       return { source, image: match.reference };
     // How deep the names below a prefix go is not known, so they cannot be kept within a depth.
-    if (target === undefined || (this.#maxDepth && match.lacks === "name")) return undefined;
-    const path = rule ? location.slice(prefix.length) : `/${hostAsPath(location)}`;
+    if (this.#maxDepth && match.lacks === "name") return undefined;
+    const path = source === "*" ? `/${hostAsPath(location)}` : location.slice(prefix.length);
     return { source, image: target + this.#flattened(path, target) + ending };
   }
 
@@ -85,8 +78,8 @@ export class Mirrors {
   /** The keys of the rules whose source holds one of the images. One that a longer rule shadows counts too. */
   usedBy(matches: readonly Movable[]): Set<string> {
     const locations = new Set(matches.filter((match) => endingOf(match) !== undefined).map(locationOf));
-    const rules = [...locations].flatMap(prefixesOf).flatMap(this.#bySource);
-    return new Set([...rules.map(({ source }) => source), ...(locations.size > 0 ? ["*"] : [])]);
+    const prefixes = [...locations].flatMap((location) => [...prefixesOf(location), "*"]);
+    return new Set(prefixes.flatMap(this.#bySource).map(({ source }) => source));
   }
 }
 

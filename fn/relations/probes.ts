@@ -5,15 +5,9 @@ import { type Container, containersIn, containersOf } from "../k8s/workloads.ts"
 import type { Resource } from "../kio/resource.ts";
 import type { LostRelation } from "./lost.ts";
 
-const CALLERS = [
-  ["livenessProbe"],
-  ["readinessProbe"],
-  ["startupProbe"],
-  ["lifecycle", "postStart"],
-  ["lifecycle", "preStop"],
-];
+const CALLERS = ["livenessProbe", "readinessProbe", "startupProbe", "lifecycle.postStart", "lifecycle.preStop"];
 const PORT_PATHS: readonly Path[] = CALLERS.flatMap((caller) =>
-  ["httpGet", "tcpSocket", "grpc"].map((handler) => [...caller, handler, "port"]),
+  ["httpGet", "tcpSocket", "grpc"].map((handler) => [...caller.split("."), handler, "port"]),
 );
 
 /** The edit that points `asked` at what the port `old` has become: the one of `ports` that has its name or its number. */

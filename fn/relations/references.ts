@@ -8,7 +8,6 @@ import { decodeSecretValue, isCrd, isSecret } from "../k8s/kinds.ts";
 import { templatesIn } from "../k8s/workloads.ts";
 import { groupOf, type Resource } from "../kio/resource.ts";
 import { certifiedNames } from "./certificates.ts";
-import { mountedKeys } from "./mounts.ts";
 import { LABEL_RULES, type LabelRule, NAME_RULES, type PartNoun, PODS } from "./table.ts";
 import { addressesIn, type NameInText, namesInText, type Text, textsBelow, textsIn } from "./texts.ts";
 
@@ -23,7 +22,7 @@ interface Base {
   readonly parts: readonly Part[];
 }
 
-export interface Part {
+interface Part {
   readonly noun: PartNoun;
   readonly value: string;
   readonly path: Path;
@@ -151,6 +150,34 @@ function partsAt(resource: Resource, base: Path, pathText: string, noun: PartNou
   return valuesAt(resource, base, pathText).flatMap(({ path, value }) =>
     typeof value === "string" || typeof value === "number" ? { noun, value: String(value), path } : [],
   );
+}
+
+/** The keys that a volume with no `items`, whose source is named at `namePath`, must have: each `subPath`, and each file that a container names. */
+function mountedKeys(resource: Resource, namePath: Path): Part[] {
+  if (namePath.at(-4) !== "volumes" || resource.get([...namePath.slice(0, -1), "items"])) return [];
+  const podSpec = namePath.slice(0, -4);
+  const volume = resource.get([...namePath.slice(0, -2), "name"]);
+  return ["containers", "initContainers"]
+    .flatMap((list) => asList(resource.get([...podSpec, list])).map((_, index) => [...podSpec, list, index]))
+    .flatMap((container) => {
+      const mounts = asList(resource.get([...container, "volumeMounts"])).map(asMap);
+      const isCovered = (file: string) => mounts.some(({ mountPath }) => mountPath === file);
+      return mounts.flatMap(({ name, mountPath, subPath }, index): Part[] => {
+        if (name !== volume) return [];
+        const key = asText(subPath);
+        if (key) return [{ noun: "key", value: key, path: [...container, "volumeMounts", index, "subPath"] }];
+        const folder = String(mountPath).replace(/\/?$/, "/");
+        return filesNamedIn(resource, container, folder).filter(({ value }) => !isCovered(folder + value));
+      });
+    });
+}
+
+function filesNamedIn(resource: Resource, container: Path, folder: string): Part[] {
+  const file = new RegExp(String.raw`(?<![\w./-])${folder.replace(/\W/g, "\\$&")}([\w.-]+)`, "g");
+  return ["command", "args", "env"]
+    .flatMap((field) => [...stringsIn(resource.get([...container, field]), [...container, field])])
+    .flatMap(([path, text]) => Array.from(text.matchAll(file), ([, value = ""]) => ({ value, path })))
+    .map((named) => ({ ...named, noun: "key", isInText: true }));
 }
 
 function referencesInText({ resource, path, text: written }: Text): NameReference[] {

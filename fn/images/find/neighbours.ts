@@ -3,7 +3,7 @@
 
 import { groupBy, type Path, startsWith } from "../../core/json.ts";
 import { isBareDigest, isDigest, parseReference } from "../../k8s/image-reference.ts";
-import { type ImageMatch, type Span, spanKey, spansOf } from "../site.ts";
+import { type ImageMatch, spanKey, spansOf } from "../site.ts";
 import { isPlaceholder } from "./judge.ts";
 import { namingOf, stemOf, wordsOf } from "./naming.ts";
 import { type Holder, isVersion } from "./split.ts";
@@ -14,41 +14,42 @@ const ENDS_IN_VERSION = /(?:tag|version|digest)$/i;
 /** The keys that an image's own map may have. A `version` among others is more often that of a machine's image. */
 const IMAGE_SETTING = /tag|version|digest|sha|pull|repo|registry|name/i;
 
+function keysBySpan({ keys, spanOf }: Holder): Map<string, string> {
+  const fields = keys.map((key) => ({ key, span: spanOf(key) }));
+  return new Map(fields.flatMap(({ key, span }) => (span ? [[spanKey(span), key]] : [])));
+}
+
 /** Tells each match that is a field of one map, list or section about the tags, versions and digests beside it. */
 export function withNeighbours(matches: readonly ImageMatch[], holder: Holder): ImageMatch[] {
   const { keys, spanOf, isImageMap = false } = holder;
   if (matches.length === 0) return [];
-  const fields = keys.map((key) => ({ key, span: spanOf(key) }));
-  const keyAt = new Map(fields.flatMap(({ key, span }) => (span ? [[spanKey(span), key]] : [])));
+  const keyAt = keysBySpan(holder);
   const here = new Set(matches.filter((match) => !match.isLoneTag && keyAt.has(spanKey(match))));
-  const versions = groupBy(
-    fields.filter(({ key }) => VERSION_KEY.test(key)),
-    ({ key }) => stemOf(key),
+  const versionKeys = groupBy(
+    keys.filter((key) => VERSION_KEY.test(key)),
+    stemOf,
   );
-  const mayPin = (key: string, { text }: Span) =>
+  const mayPin = (key: string, text = "") =>
     isDigest(text) || (isBareDigest(text) && (isImageMap || /sha|digest/i.test(key)));
-  const digests = fields.flatMap(({ key, span }) => (span && mayPin(key, span) ? span : []));
+  // Among several images, a digest could be any one's.
+  const digestKeys = here.size === 1 ? keys.filter((key) => mayPin(key, spanOf(key)?.text)) : [];
 
   return matches.map((match) => {
     if (!here.has(match)) return match;
     const own = new Set(spansOf(match).map(spanKey));
-    const isOther = (span: Span | undefined): span is Span => span !== undefined && !own.has(spanKey(span));
+    const othersAt = (some: string[]) =>
+      some.flatMap((key) => spanOf(key) ?? []).filter((span) => !own.has(spanKey(span)));
     const last = match.split?.names.at(-1) ?? match;
     const key = keyAt.get(spanKey(last)) ?? "";
     const stem = stemOf(key);
-    const ofStem = versions.get(stem) ?? [];
-    const beside = stem === "" ? ofStem : [...ofStem, ...(versions.get("") ?? [])];
+    const ofStem = versionKeys.get(stem) ?? [];
+    const beside = stem === "" ? ofStem : [...ofStem, ...(versionKeys.get("") ?? [])];
     // A `version` with no stem is as often that of the whole resource.
-    const hasTagBeside = ofStem.length > 0 || beside.some((field) => wordsOf(field.key).at(-1) === "tag");
+    const hasTagBeside = ofStem.length > 0 || beside.some((other) => wordsOf(other).at(-1) === "tag");
     const isBare = !match.lacks && parseReference(match.reference)?.name === match.reference;
     const isRepository = isBare && (REPOSITORY_KEY.test(key) || (hasTagBeside && !match.isTyped));
-    return {
-      ...match,
-      ...(isRepository && { split: { names: match.split?.names ?? [match], takesNoTag: true } }),
-      versionsBeside: beside.map(({ span }) => span).filter(isOther),
-      // Among several images, a digest could be any one's.
-      digestsBeside: here.size === 1 ? digests.filter(isOther) : [],
-    };
+    const split = isRepository ? { names: match.split?.names ?? [match], takesNoTag: true } : match.split;
+    return { ...match, split, versionsBeside: othersAt(beside), digestsBeside: othersAt(digestKeys) };
   });
 }
 
@@ -61,13 +62,9 @@ export function findLoneTags(holder: Holder, matches: readonly ImageMatch[]): Im
   const candidates = keys.filter((key) => namesImageTag(key, keys, isImageMap));
   // In an image's own map, the tag belongs to whatever repository stands there or below.
   if (candidates.length === 0 || (isImageMap && matches.some(({ isLoneTag }) => !isLoneTag))) return [];
-  const taken = new Set(matches.flatMap(spansOf).map(spanKey));
-  const stems = new Set(
-    keys.flatMap((key) => {
-      const span = spanOf(key);
-      return span && taken.has(spanKey(span)) ? stemOf(key) : [];
-    }),
-  );
+  const keyAt = keysBySpan(holder);
+  const imageKeys = matches.flatMap(spansOf).flatMap((span) => keyAt.get(spanKey(span)) ?? []);
+  const stems = new Set(imageKeys.map(stemOf));
   return candidates.flatMap((key) => {
     const span = spanOf(key);
     if (!span || !isVersion(span.text) || (span.text !== "latest" && isPlaceholder(span.text))) return [];

@@ -83,7 +83,10 @@ export function surveyImages(
     resultAt("stop", "image-not-listed", message, { resourceRef: site.resource.ref, field: printedFieldOf(site) }),
   );
   const extras = extraImages(configs);
-  return { rows: [...rows, ...extras.map(({ row }) => row)], results: [...extras.flatMap(({ errors }) => errors), ...unlisted] };
+  return {
+    rows: [...rows, ...extras.map(({ row }) => row)],
+    results: [...extras.flatMap(({ errors }) => errors), ...unlisted],
+  };
 }
 
 /** A row with no image for each resource that makes pods and names none, so that its operator will choose. */

@@ -9,8 +9,7 @@ import { groupOf, type Resource } from "../../kio/resource.ts";
 import { type Reference, referencesOf } from "../references.ts";
 import { permittedKinds, type Text, titleOf } from "../texts.ts";
 import { isClusterNamespace, type MovePlan } from "./plan.ts";
-import { saysNamespace } from "./titles.ts";
-import { type Verdict, wordVerdict } from "./words.ts";
+import { saysNamespace, type Verdict, wordVerdict } from "./words.ts";
 
 const NAMESPACE_FIELD = /^(?:namespaces?|notNamespaces|matchNames|exportTo|(?:target|storage)Namespaces?)$/;
 /** The API groups in which those fields always mean a Kubernetes namespace. Elsewhere one may be Vault's, or a metric's. */
