@@ -6,7 +6,7 @@ import { isOrWasBuiltIn } from "../compare/removed-apis.ts";
 import type { Result } from "../core/result.ts";
 import { isCrd, isNamespace } from "../k8s/kinds.ts";
 import { groupOf, type Manifest, type Resource } from "../kio/resource.ts";
-import { secretDataIn } from "../redaction/secret-files.ts";
+import { secretDataIn } from "../redaction/secret-values.ts";
 import { portableJson } from "../yaml/write/portable-json.ts";
 
 /** What a command would put into a folder. */

@@ -6,8 +6,7 @@ import { isCrd, isSecret } from "../k8s/kinds.ts";
 import type { Manifest } from "../kio/resource.ts";
 import type { Pairing } from "../pairing/pair-resources.ts";
 import { type Credential, findCredentials } from "../redaction/credentials.ts";
-import { secretDataIn } from "../redaction/secret-files.ts";
-import { decoded, isCredential, type SecretValue } from "../redaction/secret-values.ts";
+import { decoded, isCredential, type SecretValue, secretDataIn } from "../redaction/secret-values.ts";
 
 function credentialsIn(resource: Manifest, keys: readonly string[]): Credential[] {
   return findCredentials(Object.fromEntries(keys.map((key) => [key, resource.get([key]) ?? null])));

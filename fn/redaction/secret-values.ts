@@ -2,7 +2,8 @@
 
 import { asMap, asText, isList, isMap, type Json, type JsonMap } from "../core/json.ts";
 import { unicodeEscape } from "../core/printable.ts";
-import { decodeSecretValue } from "../k8s/kinds.ts";
+import { decodeSecretValue, isCrd } from "../k8s/kinds.ts";
+import type { Manifest } from "../kio/resource.ts";
 import { openEmbedded } from "../yaml/embedded.ts";
 
 export const SECRET_DATA_KEYS = ["data", "stringData"];
@@ -20,6 +21,8 @@ const CREDENTIAL_KEY = /(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth|cre
 /** `KEY=value` or `key: value`, as in an environment file, a connection string or a query. */
 const ASSIGNMENT = /(?<![\w.-])([\w.-]+)["']? *[=:] *(?:"([^"\n]*)"|'([^'\n]*)'|(?!\/\/)([^\s;&]+))/g;
 const URL_PASSWORD = /:\/\/[^\s:/@]*:([^\s/@]+)@/g;
+/** A blank, what SOPS has encrypted, and a variable that Flux or envsubst fills in later. */
+const NO_DATA = /^\s*(?:ENC\[AES256_GCM,.*\]|\$\{\w+\})?\s*$/;
 /** How often text may hold further text that is opened. */
 const MAX_NESTING = 4;
 
@@ -83,6 +86,19 @@ function* partsOf(text: string, key: string, nesting: number): Generator<SecretV
   for (const [, password] of text.matchAll(URL_PASSWORD)) yield part(password, "password");
   // A registry login is `USER:PASSWORD` in base64.
   if (key === "auth") yield part(/:(.*)/s.exec(decoded(text) ?? "")?.[1], "password");
+}
+
+/** The data that a file would disclose: that of a Secret, or of those that stand inside another resource. */
+export function secretDataIn(resource: Manifest | undefined): SecretValue[] {
+  if (!resource || isCrd(resource) || !String(resource).includes("Secret")) return [];
+  return [...valuesOfSecretsIn(resource.peek([]))].filter(({ text, isPart }) => !isPart && !NO_DATA.test(text));
+}
+
+/** Whether a value is, or holds, one of these values of a Secret, or a whole Secret with data. */
+export function holdsSecretData(value: Json | undefined, data: readonly SecretValue[]): boolean {
+  if (isList(value) || isMap(value)) return Object.values(value).some((item) => holdsSecretData(item, data));
+  const isData = (text: string) => data.some((secret) => secret.text === text);
+  return isData(String(value)) || [...valuesOfSecretsIn(value)].some(({ text }) => isData(text));
 }
 
 /** Undefined unless it is base64 of UTF-8 text. */
