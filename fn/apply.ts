@@ -1,7 +1,7 @@
 // The core: resources and configs in, an Outcome out. Synchronous, with no files, network, environment or clock.
 
 import { checkAllowed, checkMirrored } from "./checks/allow.ts";
-import { CHECKS } from "./checks/index.ts";
+import { runChecks } from "./checks/index.ts";
 import { checkRelations } from "./checks/relations/index.ts";
 import { isConfig } from "./configs.ts";
 import { isEmpty } from "./core/json.ts";
@@ -207,8 +207,7 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
   runTransforms(context, ofOperators);
   // What is left of an invalid spec would fail the checks only because parts are missing.
   if (!skipsChecks && config.invalidSections.size === 0) {
-    for (const { sections, run: check } of CHECKS)
-      if (sections.length === 0 || sections.some((section) => config.spec[section])) check(config.spec, context);
+    runChecks(context);
     for (const check of operator?.checks(config) ?? []) check(context);
     context.runLaterChecks();
   }

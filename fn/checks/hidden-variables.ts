@@ -2,22 +2,19 @@
 
 import { formatPath } from "../core/field.ts";
 import { asList, asMap, child, equal, getIn, type Json, type JsonMap } from "../core/json.ts";
-import type { Check, Context } from "../engine/context.ts";
+import type { Context } from "../engine/context.ts";
 import { variablesFrom } from "../engine/env-from.ts";
 import { vendorContainer } from "../engine/select/containers.ts";
 import { referencesOf } from "../k8s/variables.ts";
 import { type Container, containersOf } from "../k8s/workloads.ts";
 import { toFlowYaml } from "../yaml/write/emit.ts";
 
-export const hiddenVariableCheck: Check = {
-  sections: ["workloads", "patches", "edits"],
-  run(_, context) {
-    const changed = context.workloads.filter(({ resource }) =>
-      context.journal.changesIn(resource).some(({ field }) => field.includes("envFrom")),
-    );
-    for (const container of changed.flatMap(containersOf)) reportHidden(context, container);
-  },
-};
+export function checkHiddenVariables(context: Context): void {
+  const changed = context.workloads.filter(({ resource }) =>
+    context.journal.changesIn(resource).some(({ field }) => field.includes("envFrom")),
+  );
+  for (const container of changed.flatMap(containersOf)) reportHidden(context, container);
+}
 
 function reportHidden(context: Context, container: Container): void {
   const { resource, podSpec } = container.workload;

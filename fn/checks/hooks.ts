@@ -2,7 +2,7 @@
 // ConfigMap that is one. This stops at each such mount that the config added.
 import { asList, asMap, asText, child } from "../core/json.ts";
 import { configMapsNamed } from "../engine/config-maps.ts";
-import type { Check } from "../engine/context.ts";
+import type { Context } from "../engine/context.ts";
 import { mayShareNamespace } from "../k8s/names.ts";
 import { metadataText, type Resource } from "../kio/resource.ts";
 
@@ -20,22 +20,17 @@ function earlyHookOf(resource: Resource): string | undefined {
   return undefined;
 }
 
-export const hookCheck: Check = {
-  sections: ["workloads", "patches", "edits"],
-  run(_, context) {
-    for (const { resource, podSpec } of context.workloads) {
-      const hook = context.journal.causeOf(resource, podSpec) && earlyHookOf(resource);
-      for (const [index, volume] of hook ? asList(resource.get([...podSpec, "volumes"])).entries() : []) {
-        const path = [...podSpec, "volumes", index];
-        const { name: wanted, optional } = asMap(child(volume, "configMap"));
-        const cause = context.journal.causeOf(resource, path);
-        const sources = configMapsNamed(context, asText(wanted) ?? "").filter((configMap) =>
-          mayShareNamespace(configMap, resource),
-        );
-        if (!cause || optional || sources.length === 0 || sources.some(earlyHookOf)) continue;
-        const message = `the hook runs before the ConfigMap ${wanted} exists; leave it out with except, or give the ConfigMap the annotation ${hook} with a patch`;
-        context.report("stop", "no-effect", message, cause, { resource, path });
-      }
+export function checkHooks(context: Context): void {
+  for (const { resource, podSpec } of context.workloads) {
+    const hook = context.journal.causeOf(resource, podSpec) && earlyHookOf(resource);
+    for (const [index, volume] of hook ? asList(resource.get([...podSpec, "volumes"])).entries() : []) {
+      const path = [...podSpec, "volumes", index];
+      const { name: wanted, optional } = asMap(child(volume, "configMap"));
+      const cause = context.journal.causeOf(resource, path);
+      const sources = configMapsNamed(context, asText(wanted) ?? "").filter((one) => mayShareNamespace(one, resource));
+      if (!cause || optional || sources.length === 0 || sources.some(earlyHookOf)) continue;
+      const message = `the hook runs before the ConfigMap ${wanted} exists; leave it out with except, or give the ConfigMap the annotation ${hook} with a patch`;
+      context.report("stop", "no-effect", message, cause, { resource, path });
     }
-  },
-};
+  }
+}

@@ -2,7 +2,7 @@
 
 import { fieldAt, overlaps } from "../core/field.ts";
 import { type Path, startsWith } from "../core/json.ts";
-import type { Check, Context, FieldChange } from "../engine/context.ts";
+import type { Context, FieldChange } from "../engine/context.ts";
 import { reportViolation } from "../engine/type-check.ts";
 import { checkType } from "../k8s/types/check-types.ts";
 import { groupOf, type Resource } from "../kio/resource.ts";
@@ -12,14 +12,11 @@ import { formatRefusal, type Refusal } from "../validation/refusal.ts";
 import { type IsChanged, refusalsOf } from "../validation/resources.ts";
 import { customRefusals, missingFieldRefusals } from "../validation/structure.ts";
 
-export const refusalCheck: Check = {
-  sections: [],
-  run(_, context) {
-    for (const resource of context.resources) checkBuiltInRules(context, resource);
-    for (const resource of context.resources) checkAgainstCrd(context, resource);
-    for (const [resource, cause] of context.journal.inline) checkInline(context, resource, cause);
-  },
-};
+export function checkRefusals(context: Context): void {
+  for (const resource of context.resources) checkBuiltInRules(context, resource);
+  for (const resource of context.resources) checkAgainstCrd(context, resource);
+  for (const [resource, cause] of context.journal.inline) checkInline(context, resource, cause);
+}
 
 function report(context: Context, resource: Resource, refusal: Refusal, cause?: Path, mayFail = true): void {
   const { code, hint, path, level = mayFail ? "error" : "stop" } = refusal;

@@ -1,8 +1,8 @@
 // Stops where an entry's own scheduling fields, which replace, lose the vendor's entries, and where no node can fit a pod.
 
-import { asList, asMap, child, isEmpty, isList, isMap, type Json, type Path } from "../core/json.ts";
+import { asList, asMap, child, isEmpty, isList, isMap, type Json, type JsonMap } from "../core/json.ts";
 import { listSome } from "../core/suggest.ts";
-import type { Check, Context } from "../engine/context.ts";
+import type { Context } from "../engine/context.ts";
 import { workloadEntries } from "../engine/select/entries.ts";
 import { findWorkloads } from "../engine/select/index.ts";
 import { contradictedLabel } from "../k8s/merge/scheduling.ts";
@@ -16,26 +16,25 @@ const LOSSES = {
   affinity: lostKeys,
   topologySpreadConstraints: lostConstraints,
 };
-type ReplacingField = keyof typeof LOSSES;
 
-export const schedulingCheck: Check = {
-  sections: ["workloads"],
-  run(spec, context) {
-    const entries = workloadEntries(spec);
-    const placing = entries.filter(({ entry }) => entry.pod?.affinity || entry.pod?.nodeSelector);
-    for (const workload of new Set(placing.flatMap(({ entry }) => findWorkloads(context, entry))))
-      reportContradiction(context, workload);
-    if (context.conventions.keepsOperatorResults) return;
-    for (const field of Object.keys(LOSSES) as ReplacingField[]) {
-      const replacing = entries.filter(({ entry }) => !isEmpty(entry[field]));
-      const winners = new Map(
-        replacing.flatMap((located) => findWorkloads(context, located.entry).map((workload) => [workload, located])),
-      );
-      for (const [workload, { entry, cause }] of winners)
-        reportLoss(context, workload, field, entry[field] ?? null, [...cause, field]);
+export function checkScheduling(context: Context): void {
+  const entries = workloadEntries(context.config.spec);
+  const placing = entries.filter(({ entry }) => entry.pod?.affinity || entry.pod?.nodeSelector);
+  for (const workload of new Set(placing.flatMap(({ entry }) => findWorkloads(context, entry))))
+    reportContradiction(context, workload);
+  if (context.conventions.keepsOperatorResults) return;
+  for (const field of Object.keys(LOSSES) as (keyof typeof LOSSES)[]) {
+    const replacing = entries.filter(({ entry }) => !isEmpty(entry[field]));
+    const winners = new Map(replacing.flatMap((one) => findWorkloads(context, one.entry).map((found) => [found, one])));
+    for (const [{ resource, podSpec }, { entry, cause }] of winners) {
+      const path = [...podSpec, field];
+      const lost = LOSSES[field](context.journal.original(resource)?.get(path), resource.get(path));
+      if (lost.length === 0) continue;
+      const message = `replaces the vendor's ${field}, which drops ${listSome(lost)}; to keep that, write pod.${field} instead: pod: ${toFlowYaml({ [field]: entry[field] ?? null })}`;
+      context.report("stop", "replaced", message, [...cause, field], { resource, path });
     }
-  },
-};
+  }
+}
 
 function reportContradiction(context: Context, { resource, podSpec }: Workload): void {
   const label = contradictedLabel(asMap(resource.get(podSpec)));
@@ -45,15 +44,6 @@ function reportContradiction(context: Context, { resource, podSpec }: Workload):
     context.journal.causeOf(resource, path) ?? context.journal.causeOf(resource, [...podSpec, "nodeSelector"]);
   const message = `no node can meet all that the pod now asks of the label ${label}; leave the workload out with except, or change the vendor's rule with edits`;
   context.report("stop", "selector-mismatch", message, cause, { resource, path });
-}
-
-function reportLoss(context: Context, workload: Workload, field: ReplacingField, value: Json, cause: Path): void {
-  const { resource, podSpec } = workload;
-  const path = [...podSpec, field];
-  const lost = LOSSES[field](context.journal.original(resource)?.get(path), resource.get(path));
-  if (lost.length === 0) return;
-  const message = `replaces the vendor's ${field}, which drops ${listSome(lost)}; to keep that, write pod.${field} instead: pod: ${toFlowYaml({ [field]: value })}`;
-  context.report("stop", "replaced", message, cause, { resource, path });
 }
 
 function lostKeys(old: Json | undefined, now: Json | undefined): string[] {
@@ -76,17 +66,10 @@ function lostConstraints(old: Json | undefined, now: Json | undefined): string[]
 }
 
 function lostTolerations(before: Json | undefined, now: Json | undefined): string[] {
-  const kept = asList(now).map(asMap);
-  return asList(before)
-    .map(asMap)
-    .filter(
-      (old) =>
-        !kept.some(
-          ({ key, operator, value, effect }) =>
-            (!key || key === old.key) &&
-            (!effect || effect === old.effect) &&
-            (operator === "Exists" || (old.operator !== "Exists" && (value ?? "") === (old.value ?? ""))),
-        ),
-    )
-    .map(({ key }) => `the one for ${key || "every taint"}`);
+  const covers = ({ key, operator, value, effect }: JsonMap, old: JsonMap) =>
+    (!key || key === old.key) &&
+    (!effect || effect === old.effect) &&
+    (operator === "Exists" || (old.operator !== "Exists" && (value ?? "") === (old.value ?? "")));
+  const lost = asList(before).filter((old) => !asList(now).some((kept) => covers(asMap(kept), asMap(old))));
+  return lost.map((old) => `the one for ${child(old, "key") || "every taint"}`);
 }

@@ -1,7 +1,7 @@
 // What a new tag leaves stale in the fields beside it. A runtime pulls by digest where it has one, and an operator
 // configures the program by its version field.
 
-import type { Check, FieldChange } from "../engine/context.ts";
+import type { Context, FieldChange } from "../engine/context.ts";
 import { findImages } from "../images/find/index.ts";
 import type { ImageSite, Span } from "../images/site.ts";
 import { parseReference } from "../k8s/image-reference.ts";
@@ -12,44 +12,34 @@ import { valueMayMention } from "../yaml/read/folded-node.ts";
 /** A digest after `@` is part of its reference, and changes with it. */
 const DIGEST_OR_VERSION = /(?<!@sha256:|[\da-f])[\da-f]{64}|(?:(?<!api)version|tag)\b/i;
 
-export const staleDigestCheck: Check = {
-  sections: [],
-  run({ registry = {} }, context) {
-    const { journal, conventions } = context;
-    const sitesIn = (resource: Resource) => findImages({ resources: [resource], conventions }, registry).sites;
-    for (const resource of context.resources) {
-      const original = journal.changesIn(resource).some(maySetTag) && journal.original(resource);
-      if (!original || !mayHoldDigestOrVersion(original)) continue;
-      const upstream = sitesIn(original);
-      const tied = new Set(upstream.flatMap(tiedToTag).map(({ text }) => text));
-      const pairs = new Set(upstream.flatMap((site) => fieldsBeside(site).map(({ text }) => `${text} ${tagOf(site)}`)));
-      for (const site of tied.size > 0 ? sitesIn(resource) : []) {
-        const tag = tagOf(site);
-        const cause = journal.causeOf(resource, (site.split?.version ?? site).path);
-        if (!tag || !cause) continue;
-        const isStale = ({ text }: Span) => tied.has(text) && !pairs.has(`${text} ${tag}`);
-        const stop = ({ path, start }: Span, message: string) =>
-          context.report("stop", "no-effect", `the tag is now ${tag}, but ${message}`, cause, {
-            resource,
-            path,
-            offset: start,
-          });
-        for (const digest of digestsOf(site).filter(isStale)) {
-          // The image rules write a reference's own digest field, so what stands there after them is meant.
-          if (digest === site.split?.digest && cause[0] === "registry" && cause[1] !== "mirrors") continue;
-          stop(
-            digest,
-            `this field keeps the old digest ${digest.text}, which may decide what is pulled; clear or replace it with edits`,
-          );
-        }
-        for (const version of site.versionsBeside ?? []) {
-          if (isStale(version) && !repeats(version.text, tag))
-            stop(version, `this field keeps the old version ${version.text}; set the new one with edits`);
-        }
+export function checkStaleDigests(context: Context): void {
+  const { registry = {} } = context.config.spec;
+  const { journal, conventions } = context;
+  const sitesIn = (resource: Resource) => findImages({ resources: [resource], conventions }, registry).sites;
+  for (const resource of context.resources) {
+    const original = journal.changesIn(resource).some(maySetTag) && journal.original(resource);
+    if (!original || !mayHoldDigestOrVersion(original)) continue;
+    const upstream = sitesIn(original);
+    const tied = new Set(upstream.flatMap(tiedToTag).map(({ text }) => text));
+    const pairs = new Set(upstream.flatMap((site) => fieldsBeside(site).map(({ text }) => `${text} ${tagOf(site)}`)));
+    for (const site of tied.size > 0 ? sitesIn(resource) : []) {
+      const tag = tagOf(site);
+      const cause = journal.causeOf(resource, (site.split?.version ?? site).path);
+      if (!tag || !cause) continue;
+      const isStale = ({ text }: Span) => tied.has(text) && !pairs.has(`${text} ${tag}`);
+      function stop({ path, start }: Span, stale: string): void {
+        const message = `the tag is now ${tag}, but this field keeps the old ${stale} with edits`;
+        context.report("stop", "no-effect", message, cause, { resource, path, offset: start });
       }
+      // The image rules write a reference's own digest field, so what stands there after them is meant.
+      const meant = cause[0] === "registry" && cause[1] !== "mirrors" ? site.split?.digest : undefined;
+      for (const digest of digestsOf(site).filter((span) => span !== meant && isStale(span)))
+        stop(digest, `digest ${digest.text}, which may decide what is pulled; clear or replace it`);
+      for (const version of (site.versionsBeside ?? []).filter(isStale))
+        if (!repeats(version.text, tag)) stop(version, `version ${version.text}; set the new one`);
     }
-  },
-};
+  }
+}
 
 function maySetTag({ cause: [section, field] }: FieldChange): boolean {
   return section === "registry" ? field !== "mirrors" : !/^(?:namespace|labels|annotations)$/.test(String(section));

@@ -1,10 +1,10 @@
 // A merge takes any key, so a misspelt one removes nothing, or is written beside the one that was meant. This stops where
 // such a key, or a new flag, is a likely typo of an upstream one.
 
-import { asList, asMap, asText, child, isList, isMap, type Json, type Path } from "../core/json.ts";
+import { asList, asMap, asText, child, isMap, type Json, type Path } from "../core/json.ts";
 import { didYouMean, isTypo } from "../core/suggest.ts";
 import { configMapsFor } from "../engine/config-maps.ts";
-import type { Check, Context } from "../engine/context.ts";
+import type { Context } from "../engine/context.ts";
 import { locate, workloadEntries } from "../engine/select/entries.ts";
 import { findResources, findWorkloads } from "../engine/select/index.ts";
 import { flagName } from "../k8s/merge/arguments.ts";
@@ -14,106 +14,84 @@ import type { WorkloadEntry } from "../spec/schema/index.ts";
 import { writtenData } from "../transforms/config.ts";
 import { openEmbedded } from "../yaml/embedded.ts";
 
-/** What the targets of an entry came with at one place. It is read only if it is needed. */
-type Upstream = () => readonly (Json | undefined)[];
+/** What each target of an entry came with at one place. */
+type Upstream = readonly (Json | undefined)[];
 
-export const typoCheck: Check = {
-  sections: ["config", "labels", "annotations", "workloads", "services", "patches"],
-  run(spec, context) {
-    function upstreamOf(resources: () => readonly Resource[], path: Path): Upstream {
-      return () => resources().map((resource) => context.journal.original(resource)?.get(path));
-    }
+export function checkTypos(context: Context): void {
+  const { spec, kind } = context.config;
+  const valuesAt = (resources: readonly Resource[], path: Path) =>
+    resources.map((resource) => context.journal.original(resource)?.get(path));
+  for (const [name, data] of Object.entries(spec.config ?? {})) {
+    const upstream = valuesAt(configMapsFor(context, name), ["data"]);
     // An operator's kinds check the keys of `config` against what the product reads.
-    const checksNewKeys = context.config.kind === "Overrides";
-    for (const [name, data] of Object.entries(spec.config ?? {})) {
-      const upstream = upstreamOf(() => configMapsFor(context, name), ["data"]);
-      checkKeys(context, data, upstream, ["config", name], checksNewKeys);
-      for (const [key, text] of Object.entries(data)) {
-        const written = text ? writtenData(context, ["config", name, key], text) : undefined;
-        const files = () => below(upstream, key)().map((file) => openEmbedded(asText(file) ?? ""));
-        if (isMap(written)) checkKeys(context, written, files, ["config", name, key], true);
-      }
+    checkKeys(context, data, upstream, ["config", name], kind === "Overrides");
+    for (const [key, text] of Object.entries(data)) {
+      const written = text ? writtenData(context, ["config", name, key], text) : undefined;
+      if (!isMap(written)) continue;
+      const files = upstream.map((map) => openEmbedded(asText(child(map, key)) ?? ""));
+      checkKeys(context, written, files, ["config", name, key], true);
     }
-    for (const map of ["labels", "annotations"] as const) {
-      const all = upstreamOf(() => context.resources, ["metadata", map]);
-      checkKeys(context, spec[map], all, [map]);
-      for (const { entry, cause } of locate(spec.services, ["services"])) {
-        const services = upstreamOf(() => findResources(context, { ...entry, kind: "Service" }), ["metadata", map]);
-        checkKeys(context, entry[map], services, [...cause, map]);
-      }
-    }
-    for (const { entry, cause } of locate(spec.patches, ["patches"])) {
-      const targets = upstreamOf(() => findResources(context, entry.target), []);
-      checkKeys(context, entry.merge, targets, [...cause, "merge"]);
-    }
-    for (const { entry, cause } of workloadEntries(spec)) checkWorkloadEntry(context, entry, cause);
-  },
-};
+  }
+  checkRemovals(context, metadataOf(spec), [], () => valuesAt(context.resources, ["metadata"]));
+  for (const { entry, cause } of locate(spec.services, ["services"])) {
+    const services = () => findResources(context, { ...entry, kind: "Service" });
+    checkRemovals(context, metadataOf(entry), cause, () => valuesAt(services(), ["metadata"]));
+  }
+  for (const { entry, cause } of locate(spec.patches, ["patches"]))
+    checkRemovals(context, entry.merge, [...cause, "merge"], () => valuesAt(findResources(context, entry.target), []));
+  for (const { entry, cause } of workloadEntries(spec)) checkWorkloadEntry(context, entry, cause);
+}
 
 function checkWorkloadEntry(context: Context, entry: WorkloadEntry, cause: Path): void {
-  const upstreamAt =
-    (part: "podSpec" | "podMetadata"): Upstream =>
-    () =>
-      findWorkloads(context, entry).map((workload) => context.journal.original(workload.resource)?.get(workload[part]));
-  const pods = upstreamAt("podSpec");
-  const containers = (name: string | undefined): Upstream =>
-    named(() => pods().flatMap((pod) => [child(pod, "containers"), child(pod, "initContainers")]), name);
-  checkKeys(context, entry.pod, pods, [...cause, "pod"]);
-  for (const map of ["labels", "annotations"] as const)
-    checkKeys(context, entry[map], below(upstreamAt("podMetadata"), map), [...cause, map]);
+  const valuesAt = (part: "podSpec" | "podMetadata") =>
+    findWorkloads(context, entry).map((workload) => context.journal.original(workload.resource)?.get(workload[part]));
+  const lists = () => valuesAt("podSpec").flatMap((pod) => [child(pod, "containers"), child(pod, "initContainers")]);
+  checkRemovals(context, entry.pod, [...cause, "pod"], () => valuesAt("podSpec"));
+  checkRemovals(context, metadataOf(entry), cause, () => valuesAt("podMetadata"));
   for (const item of locate(entry.resources, [...cause, "resources"])) {
     const { container, requests = {}, limits = {} } = item.entry;
-    checkKeys(context, { requests, limits }, below(containers(container), "resources"), item.cause);
+    checkRemovals(context, { requests, limits }, item.cause, () => below(named(lists(), container), "resources"));
   }
   for (const item of locate(entry.args, [...cause, "args"])) {
-    const flags = containers(item.entry.container)()
+    const flags = named(lists(), item.entry.container)
       .flatMap((container) => [...asList(child(container, "command")), ...asList(child(container, "args"))])
       .flatMap((word) => flagName(String(word)) ?? []);
     for (const { entry: word, cause: at } of locate(item.entry.args, [...item.cause, "args"]))
-      reportTypo(context, flagName(word), flags, "is added as a new flag", at);
+      reportTypo(context, flagName(word) ?? "", flags, "is added as a new flag", at);
   }
 }
 
-function below(upstream: Upstream, key: string): Upstream {
-  return () => upstream().map((value) => child(value, key));
+function metadataOf({ labels = {}, annotations = {} }: Pick<WorkloadEntry, "labels" | "annotations">): Json {
+  return { labels, annotations };
+}
+
+function below(maps: Upstream, key: string): Upstream {
+  return maps.map((map) => child(map, key));
 }
 
 function named(lists: Upstream, name: string | undefined): Upstream {
-  return () =>
-    lists()
-      .flatMap(asList)
-      .filter((entry) => selects(name, asText(child(entry, "name"))));
+  return lists.flatMap(asList).filter((entry) => selects(name, asText(child(entry, "name"))));
 }
 
-/** Looks at each key that `written` removes, at any depth, and with `checksNewKeys` at those that it sets too. */
-function checkKeys(
-  context: Context,
-  written: Json | undefined,
-  upstream: Upstream,
-  cause: Path,
-  checksNewKeys = false,
-): void {
-  if (isList(written))
-    for (const [index, entry] of written.entries())
-      checkKeys(context, entry, named(upstream, asText(child(entry, "name"))), [...cause, index]);
-  let keys: string[] | undefined;
-  for (const [key, value] of Object.entries(isMap(written) ? written : {})) {
-    if (isMap(value) || !checksNewKeys) checkKeys(context, value, below(upstream, key), [...cause, key], checksNewKeys);
-    if (value !== null && !checksNewKeys) continue;
-    keys ??= [...new Set(upstream().flatMap((map) => Object.keys(asMap(map))))];
+/** Most entries remove nothing, and then their targets are not read. */
+function checkRemovals(context: Context, written: Json | undefined, cause: Path, upstream: () => Upstream): void {
+  if (written && JSON.stringify(written).includes(":null")) checkKeys(context, written, upstream(), cause, false);
+}
+
+/** Looks at each key that `written` removes, at any depth, and with `checksNew` at those that it sets too. */
+function checkKeys(context: Context, written: Json, upstream: Upstream, cause: Path, checksNew: boolean): void {
+  for (const [index, entry] of checksNew ? [] : asList(written).entries())
+    checkKeys(context, entry, named(upstream, asText(child(entry, "name"))), [...cause, index], false);
+  if (!isMap(written)) return;
+  const keys = [...new Set(upstream.flatMap((map) => Object.keys(asMap(map))))];
+  for (const [key, value] of Object.entries(written)) {
+    checkKeys(context, value, below(upstream, key), [...cause, key], checksNew);
     const effect = value === null ? "is not there to remove" : "is written as a new key";
-    reportTypo(context, key, keys, effect, [...cause, key]);
+    if (value === null || checksNew) reportTypo(context, key, keys, effect, [...cause, key]);
   }
 }
 
-function reportTypo(
-  context: Context,
-  name: string | undefined,
-  upstream: readonly string[],
-  effect: string,
-  cause: Path,
-): void {
-  const meant =
-    name === undefined || upstream.includes(name) ? undefined : upstream.find((other) => isTypo(name, other));
+function reportTypo(context: Context, name: string, upstream: readonly string[], effect: string, cause: Path): void {
+  const meant = !upstream.includes(name) && upstream.find((other) => isTypo(name, other));
   if (meant) context.report("stop", "unmatched", `"${name}" ${effect}; ${didYouMean([meant])}`, cause);
 }

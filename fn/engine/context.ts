@@ -19,7 +19,7 @@ import { isCustom, templatesIn, type Workload, workloadsIn } from "../k8s/worklo
 import { hostOrigin, withMark } from "../kio/bookkeeping.ts";
 import { Manifest, type Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
-import type { SectionName, Spec } from "../spec/schema/index.ts";
+import type { Spec } from "../spec/schema/index.ts";
 import type { Evidence } from "./already-applied.ts";
 import { asDraft, Draft } from "./draft.ts";
 import { Journal } from "./journal.ts";
@@ -58,13 +58,6 @@ export interface Conventions {
   skipsHighAvailability(workload: Workload): boolean;
   /** Applies an entry of `patches` that has the operator's own shape, and so no `merge`. */
   applyOwnPatch(context: Context, entry: NonNullable<Spec["patches"]>[number], cause: Path): void;
-}
-
-/** Reports on what a config has made, and writes nothing. */
-export interface Check {
-  /** It runs only if the spec has one of these; with none, always. */
-  readonly sections: readonly SectionName[];
-  run(spec: Spec, context: Context): void;
 }
 
 /** The misses of one config that get a full explanation. */

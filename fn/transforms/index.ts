@@ -33,7 +33,7 @@ export function runTransforms(context: Context, ofOperators: readonly ((context:
   if (spec["high-availability"]) setHighAvailability(context);
   if (spec.workloads) addSidecars(context);
   const firstPass = applyImageRules(context);
-  if (spec.registry) addPullSecrets(context);
+  if (spec.registry?.imagePullSecrets?.length) addPullSecrets(context);
   if (spec.config) editConfigMaps(context);
   if (spec.resources) setResources(context);
   if (spec.env) setVariables(context);
@@ -48,5 +48,5 @@ export function runTransforms(context: Context, ofOperators: readonly ((context:
   if (spec.edits) applyEdits(context);
   if (spec.patches || spec.edits) reviseDefaults(context);
   if (firstPass) finishImageRules(context, firstPass);
-  if (spec.registry) pinImages(context);
+  if (spec.registry?.pin) pinImages(context);
 }

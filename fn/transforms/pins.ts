@@ -1,7 +1,7 @@
 // `registry.pin`: each image becomes `tag@digest`, by the lock in `registry.digests`. The lock wins over a digest that
 // stands beside the same tag.
 
-import { groupBy, isEmpty } from "../core/json.ts";
+import { groupBy } from "../core/json.ts";
 import { suggest } from "../core/suggest.ts";
 import type { Context } from "../engine/context.ts";
 import { findImages, listedSites } from "../images/find/index.ts";
@@ -11,50 +11,32 @@ import { type Rewrite, rewriteImages } from "../images/rewrite.ts";
 import { registryInRun } from "../images/run-rules.ts";
 import { type ImageSite, locationOf, placeOf, printedFieldOf } from "../images/site.ts";
 import { parseReference } from "../k8s/image-reference.ts";
-import type { Registry } from "../spec/schema/index.ts";
 
 const CAUSE = ["registry", "pin"];
 
-/** The certain images that are not ignored, each with its key and the entries of `unpinned` that name it. */
-function pinnable(registry: Registry, lock: Lock, context: Context) {
-  const sites = listedSites(findImages(context, registryInRun(context))).filter(({ certain }) => certain);
-  return sites.map((site) => {
-    const origin = context.journal.imagesOf(site.resource).mirroredFrom(site.reference);
-    const key = origin === undefined ? lock.keyOf(site.reference) : lockKey(origin);
-    const names = [site.reference, key, origin ?? key];
-    if (site.lacks) names.push(locationOf(site));
-    const excusedBy = (registry.unpinned ?? []).flatMap((pattern, index) =>
-      names.some((name) => matchesImage(pattern, name)) ? index : [],
-    );
-    return { site, key, excusedBy };
-  });
-}
-
 export function pinImages(context: Context): void {
   const { registry = {} } = context.config.spec;
-  if (!registry.pin) {
-    const idle = (["digests", "unpinned"] as const).find(
-      (field) => registry.pin === undefined && !isEmpty(registry[field]),
-    );
-    const message = "does nothing without registry.pin; set that to true, or to false";
-    if (idle) context.report("stop", "no-effect", message, ["registry", idle]);
-    return;
-  }
+  const { unpinned = [], extra = [] } = registry;
   const lock = new Lock(registry);
-  const all = pinnable(registry, lock, context);
-  const used = new Set(all.flatMap(({ excusedBy }) => excusedBy));
-  const keys = all.map(({ key }) => key);
-  const extra = (registry.extra ?? []).flatMap((image) => [image, lockKey(image)]);
-  registry.unpinned?.forEach((pattern, index) => {
-    if (used.has(index) || extra.some((name) => matchesImage(pattern, name))) return;
-    context.unmatched(`no image fits "${pattern}"; ${suggest(pattern, keys)}`, ["registry", "unpinned", index]);
+  const sites = listedSites(findImages(context, registryInRun(context))).filter(({ certain }) => certain);
+  const images = sites.map((site) => {
+    const origin = context.journal.imagesOf(site.resource).mirroredFrom(site.reference);
+    const key = origin === undefined ? lock.keyOf(site.reference) : lockKey(origin);
+    const names = [site.reference, key, origin ?? key, site.lacks ? locationOf(site) : key];
+    return { site, key, excusedBy: unpinned.filter((pattern) => names.some((name) => matchesImage(pattern, name))) };
   });
+  const used = new Set(images.flatMap(({ excusedBy }) => excusedBy));
+  const keys = images.map(({ key }) => key);
+  for (const [index, pattern] of unpinned.entries()) {
+    if (used.has(pattern) || [...extra, ...extra.map(lockKey)].some((name) => matchesImage(pattern, name))) continue;
+    context.unmatched(`no image fits "${pattern}"; ${suggest(pattern, keys)}`, ["registry", "unpinned", index]);
+  }
   const isOpen = (site: ImageSite, key: string) =>
     !site.reference.includes("@") || Boolean(parseReference(site.reference)?.tag && lock.entryOf(key));
-  const open = all.filter(({ site, key, excusedBy }) => excusedBy.length === 0 && isOpen(site, key));
+  const open = images.filter(({ site, key, excusedBy }) => excusedBy.length === 0 && isOpen(site, key));
   const rewrites = [...groupBy(open, ({ key }) => key)].flatMap(([key, own]) => {
     const sites = own.map(({ site }) => site);
-    return pinsFor(key, sites, lock, context);
+    return pinsFor(context, lock, key, sites);
   });
   for (const { site, image } of rewriteImages(context, rewrites))
     context.journal.imagesOf(site.resource).notePin(site.reference, image);
@@ -65,9 +47,8 @@ function obstacleAt({ reference, lacks, split }: ImageSite): string | undefined 
   if (lacks || !parseReference(reference)) return "is no whole reference";
   // In a tag or version field, a digest breaks the programs that make a label or a version number of it,
   // unless one stands there already.
-  return split && !split.digest && !reference.includes("@")
-    ? "is split over fields, and none of them is for a digest"
-    : undefined;
+  const hasNoField = split && !split.digest && !reference.includes("@");
+  return hasNoField ? "is split over fields, and none of them is for a digest" : undefined;
 }
 
 const BARE_DIGEST_FIELD = /(?:^|digest\W{1,4})[\da-f]{64}/i;
@@ -80,7 +61,7 @@ function withUpstreamDigestForm(site: ImageSite, { journal }: Context): ImageSit
   return { ...site, split: { ...split, digest: { ...split.digest, isBare } } };
 }
 
-function pinsFor(key: string, sites: readonly ImageSite[], lock: Lock, context: Context): Rewrite[] {
+function pinsFor(context: Context, lock: Lock, key: string, sites: readonly ImageSite[]): Rewrite[] {
   const { config, journal } = context;
   const entry = lock.entryOf(key);
   const writable = sites.filter((site) => {

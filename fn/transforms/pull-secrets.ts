@@ -9,21 +9,11 @@ import { isCustom } from "../k8s/workloads.ts";
 import { isKind, type Resource } from "../kio/resource.ts";
 
 export function addPullSecrets(context: Context): void {
-  const { registry = {} } = context.config.spec;
-  const secrets = locate(registry.imagePullSecrets, ["registry", "imagePullSecrets"]);
-  const accountsCause = ["registry", "patchServiceAccounts"];
-  if (secrets.length === 0) {
-    const message = "there are no registry.imagePullSecrets to add; list some, or drop it";
-    if (registry.patchServiceAccounts) context.report("stop", "no-effect", message, accountsCause);
-    return;
-  }
-  const accounts = context.resources.filter(
-    (resource) => registry.patchServiceAccounts && isKind(resource, "", "ServiceAccount"),
-  );
+  const { imagePullSecrets, patchServiceAccounts } = context.config.spec.registry ?? {};
   const ask = { field: "imagePullSecrets", cause: ["registry", "imagePullSecrets"] };
+  const accounts = patchServiceAccounts ? context.resources.filter(isServiceAccount) : [];
   const reached = context.workloads.filter((workload) => podHasRoom(context, workload, ask));
-  if (!registry.patchServiceAccounts)
-    reportNoRoom(context, context.workloads, reached, { ...ask, value: secrets.map(({ entry }) => entry) });
+  if (!patchServiceAccounts) reportNoRoom(context, context.workloads, reached, { ...ask, value: imagePullSecrets });
   const holders = [
     ...reached.map(({ resource, podSpec }) => ({ resource, path: podSpec })),
     ...context.resources.filter(context.conventions.isImageCache).map((resource) => ({ resource, path: ["spec"] })),
@@ -31,17 +21,21 @@ export function addPullSecrets(context: Context): void {
   ];
   if (holders.length + context.workloads.length === 0)
     context.unmatched("there is no workload to add them to", ask.cause);
-  else if (registry.patchServiceAccounts && accounts.length === 0)
-    context.unmatched("there is no ServiceAccount", accountsCause);
+  else if (patchServiceAccounts && accounts.length === 0)
+    context.unmatched("there is no ServiceAccount", ["registry", "patchServiceAccounts"]);
   for (const holder of holders) {
     const { resource } = holder;
     const path = [...holder.path, ask.field];
-    for (const { entry, cause } of secrets) {
+    for (const { entry, cause } of locate(imagePullSecrets, ask.cause)) {
       if (listsNames(context, resource, path))
         context.set(resource, path, withMissing(asList(resource.get(path)), [entry.name ?? ""]), cause);
       else upsertEntry(context, holder, ["V1PodSpec", ask.field], entry, "overwrite", cause);
     }
   }
+}
+
+function isServiceAccount(resource: Resource): boolean {
+  return isKind(resource, "", "ServiceAccount");
 }
 
 /** Whether a custom resource has its pull secrets as plain names. */
@@ -53,10 +47,7 @@ function listsNames({ bundle }: Context, resource: Resource, path: Path): boolea
 /** A pod gets its ServiceAccount's pull secrets only if it has none itself, so its first one brings those along. */
 export function keepAccountPullSecrets(context: Context): void {
   const { config, journal } = context;
-  const accounts = groupBy(
-    context.resources.filter((resource) => isKind(resource, "", "ServiceAccount")),
-    ({ ref }) => ref.name,
-  );
+  const accounts = groupBy(context.resources.filter(isServiceAccount), ({ ref }) => ref.name);
   for (const { resource, podSpec, room } of accounts.size > 0 ? context.workloads : []) {
     const path = [...podSpec, "imagePullSecrets"];
     const own = asList(resource.get(path));

@@ -1,10 +1,10 @@
 // Kubernetes expands `$(NAME)` only from a variable that stands earlier in the list, and otherwise leaves the text.
 
-import { asList, child, equal, type Json, type Path } from "../core/json.ts";
+import { asList, child, equal, type Json } from "../core/json.ts";
 import { listSome } from "../core/suggest.ts";
-import type { Check, Context, ResourceField } from "../engine/context.ts";
+import type { Context } from "../engine/context.ts";
 import { referencesOf } from "../k8s/variables.ts";
-import { containersOf } from "../k8s/workloads.ts";
+import { containersOf, type Workload } from "../k8s/workloads.ts";
 
 /** The list with each variable moved up, if need be, to before one that the config wrote and that refers to it. */
 function inReferenceOrder(variables: readonly Json[], original: readonly Json[]): Json[] {
@@ -28,40 +28,33 @@ function inReferenceOrder(variables: readonly Json[], original: readonly Json[])
   return ordered;
 }
 
-/** Calls `act` for each list of variables that the config has left with a reference to a later one. */
-function forEachDisorder(
-  context: Context,
-  act: (place: Required<Omit<ResourceField, "offset">>, ordered: Json[], cause: Path) => void,
-): void {
-  const written = context.workloads.filter(({ resource }) =>
-    context.journal.changesIn(resource).some(({ cause }) => cause[0] !== "registry"),
-  );
-  for (const { workload, path: container } of written.flatMap(containersOf)) {
-    const { resource } = workload;
+/** Each list of variables that the config has left with a reference to a later one, in the order that it needs. */
+function misordered({ workloads, journal }: Context) {
+  const isWritten = ({ resource }: Workload) =>
+    journal.changesIn(resource).some(({ cause }) => cause[0] !== "registry");
+  const containers = workloads.filter(isWritten).flatMap(containersOf);
+  return containers.flatMap(({ resource, name, path: container }) => {
     const path = [...container, "env"];
-    const cause = context.journal.causeOf(resource, path);
+    const cause = journal.causeOf(resource, path);
     const variables = cause ? asList(resource.get(path)) : [];
-    if (!cause || variables.every((variable) => referencesOf(variable).length === 0)) continue;
-    const name = resource.get([...container, "name"]);
-    const before = asList(context.journal.original(resource)?.get(container.slice(0, -1)));
-    const upstream = before.find((other) => child(other, "name") === name);
+    if (!cause || variables.every((variable) => referencesOf(variable).length === 0)) return [];
+    const before = asList(journal.original(resource)?.get(container.slice(0, -1)));
+    const upstream = before.find((other) => (child(other, "name") ?? "") === name);
     const ordered = inReferenceOrder(variables, asList(child(upstream, "env")));
-    if (ordered.length === variables.length && !equal(ordered, variables)) act({ resource, path }, ordered, cause);
-  }
+    return ordered.length === variables.length && !equal(ordered, variables) ? { resource, path, ordered, cause } : [];
+  });
 }
 
 /** Runs after `env` and `workloads`, which replace a variable where it stands. */
 export function orderVariables(context: Context): void {
-  forEachDisorder(context, ({ resource, path }, ordered, cause) => context.set(resource, path, ordered, cause));
+  for (const { resource, path, ordered, cause } of misordered(context)) context.set(resource, path, ordered, cause);
 }
 
 /** A patch orders its list as kubectl does, so there the run stops. */
-export const variableOrderCheck: Check = {
-  sections: ["patches", "edits"],
-  run: (_, context) =>
-    forEachDisorder(context, (place, ordered, cause) => {
-      const names = ordered.map((variable) => String(child(variable, "name")));
-      const message = `a variable refers to one that stands after it, so $(…) is not expanded; set it with env, or list them in this order: ${listSome(names, 12)}`;
-      context.report("stop", "no-effect", message, cause, place);
-    }),
-};
+export function checkVariableOrder(context: Context): void {
+  for (const { resource, path, ordered, cause } of misordered(context)) {
+    const names = ordered.map((variable) => String(child(variable, "name")));
+    const message = `a variable refers to one that stands after it, so $(…) is not expanded; set it with env, or list them in this order: ${listSome(names, 12)}`;
+    context.report("stop", "no-effect", message, cause, { resource, path });
+  }
+}

@@ -1,6 +1,6 @@
 // Writes random entries onto varied resources, and lets a real API server judge both the result and what we said of it.
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import { refusalCheck } from "../../fn/checks/refusals.ts";
+import * as refusals from "../../fn/checks/refusals.ts";
 import { isNamespacedKind } from "../../fn/k8s/types/index.ts";
 import { samples } from "../properties/arbitraries.ts";
 import { startApiServer } from "../rigs/api-server.ts";
@@ -37,7 +37,7 @@ function run({ spec, shipped }) {
 
 /** What a config that we refuse would have made. Undefined if it fails before anything is written. */
 function uncheckedResult(change) {
-  const check = vi.spyOn(refusalCheck, "run").mockImplementation(() => {});
+  const check = vi.spyOn(refusals, "checkRefusals").mockImplementation(() => {});
   const { result } = run(change);
   check.mockRestore();
   return change.meant ?? result;

@@ -161,7 +161,6 @@ export type SpecOf<Table extends Sections> = {
 export interface OverrideSpec extends SpecOf<typeof SECTIONS> {}
 /** The same as the code sees it, after `lower` has folded each older spelling into its field. */
 export type Spec = Omit<OverrideSpec, "deployments" | "envvar">;
-export type SectionName = keyof Spec;
 
 /** The descriptor of a section that every kind has. */
 export function sectionNamed(name: unknown): Section | undefined {

@@ -1,14 +1,15 @@
-// `args[--flag]`: the value of a flag, in either form.
+// Edits of a command line. `args[--flag]` is the value of a flag, in either form.
 
-import { isList, isMap, type Json, type Path } from "../../core/json.ts";
+import { asList, isList, isMap, type Json, type Path } from "../../core/json.ts";
 import { isByName, type Step, wordOf } from "../../core/path.ts";
 import { isTypo } from "../../core/suggest.ts";
+import type { Context } from "../../engine/context.ts";
 import { followIn } from "../../engine/select/follow.ts";
 import type { Bundle } from "../../k8s/bundle.ts";
-import { flagName, groupArguments, mayBeSwitch } from "../../k8s/merge/arguments.ts";
+import { flagName, groupArguments, mayBeSwitch, removeArgument } from "../../k8s/merge/arguments.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema/index.ts";
-import type { Place } from "./places.ts";
+import type { ParsedEdit, Place } from "./places.ts";
 
 /** The flag with which a path ends, if it ends with one. */
 export function flagAt(steps: readonly Step[]): string | undefined {
@@ -57,4 +58,21 @@ function canTake(words: readonly string[], flag: string): boolean {
   const names = words.flatMap((word) => flagName(word) ?? []);
   const isPlain = !words.some((word) => word === "--" || (!flagName(word) && /\s/.test(word)));
   return isPlain && names.length > 0 && !names.some((name) => isTypo(name, flagName(flag) ?? ""));
+}
+
+/** `remove` takes exactly the words that it lists. This stops where that leaves a flag's value behind as an argument. */
+export function reportStrayValues(context: Context, resource: Resource, { entry, steps, cause }: ParsedEdit): void {
+  const removed = (entry.remove ?? []).map(String);
+  if (!removed.some(flagName)) return;
+  for (const { path, value } of followIn(context.journal.upstream(resource), steps)) {
+    if (!/^(?:args|command)$/.test(String(path.at(-1)))) continue;
+    const [words, kept] = [asList(value).map(String), asList(resource.get(path)).map(String)];
+    for (const [flag = "", next] of groupArguments(words)) {
+      const isGone = removed.includes(flag) && !kept.includes(flag);
+      if (!isGone || next === undefined || removed.includes(next) || !kept.includes(next)) continue;
+      if (removeArgument(words, flag).doubtful === next) continue;
+      const message = `${flag} goes, and "${next}" after it stays as an argument; if that is its value, write remove: [${flag}, ${JSON.stringify(next)}]`;
+      context.report("stop", "ambiguous", message, [...cause, "remove"], { resource, path });
+    }
+  }
 }

@@ -12,10 +12,12 @@ import { checkExceptions, describeResourceMiss, findResources, selectsResource }
 import { reportViolations } from "../../engine/type-check.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { guardingAccess } from "../open-lists.ts";
+import { reportStrayValues } from "./flags.ts";
 import { reportMisses } from "./misses.ts";
 import { keyMeant } from "./misspelt-keys.ts";
 import { isAlreadyApplied } from "./operations.ts";
-import { type ParsedEdit, planEdit } from "./plan.ts";
+import type { ParsedEdit } from "./places.ts";
+import { planEdit } from "./plan.ts";
 import { hostAnnotationRefusal } from "./refusals.ts";
 
 export function applyRenames(context: Context): void {
@@ -87,6 +89,8 @@ function applyEdit(context: Context, edit: ParsedEdit, targets: readonly Resourc
     guardingAccess(context, resource, cause, () => {
       for (const [path, value] of writes) context.set(resource, path, value, cause);
     });
+  if (entry.remove)
+    for (const resource of targets) context.checkLater(() => reportStrayValues(context, resource, edit));
   const violations = plans.flatMap((plan) => plan.violations);
   reportViolations(context, violations, cause);
   if (!isOptional(context.config.spec, cause)) reportMisses(context, edit, plans);

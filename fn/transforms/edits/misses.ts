@@ -14,8 +14,8 @@ import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema/index.ts";
 import { getThrough } from "../../yaml/embedded.ts";
 import { isAlreadyApplied, isRemoval } from "./operations.ts";
-import { entriesEditedAway, findPlaces, isBase64, type Place } from "./places.ts";
-import { type EditPlan, type ParsedEdit, planEdit } from "./plan.ts";
+import { entriesEditedAway, findPlaces, isBase64, type ParsedEdit, type Place } from "./places.ts";
+import { type EditPlan, planEdit } from "./plan.ts";
 import { sequenceOf } from "./sequences.ts";
 
 /** Reports an edit that has found nothing in any target, or else each such pattern of its `remove`. */

@@ -2,6 +2,7 @@
 
 import { asList, isEmpty, isList, isMap, type Json, type Path } from "../../core/json.ts";
 import { type Arrival, entryName, follow, isByName, isEvery, isWhere, picks, type Step } from "../../core/path.ts";
+import type { Located } from "../../engine/select/entries.ts";
 import { followIn } from "../../engine/select/follow.ts";
 import { Bundle } from "../../k8s/bundle.ts";
 import { isSecret } from "../../k8s/kinds.ts";
@@ -11,6 +12,10 @@ import type { Edit } from "../../spec/schema/index.ts";
 import { openEmbedded } from "../../yaml/embedded.ts";
 import { flagPlaces } from "./flags.ts";
 import { isAlreadyApplied, isRemoval } from "./operations.ts";
+
+export interface ParsedEdit extends Located<Edit> {
+  readonly steps: readonly Step[];
+}
 
 export interface Place {
   readonly path: Path;

@@ -1,9 +1,8 @@
 // Works out what one edit would write to one resource, with its values fitted to the type of each place.
 
 import { asList, child, equal, getIn, groupBy, type Json, type Path, setIn } from "../../core/json.ts";
-import { entryName, type Step } from "../../core/path.ts";
+import { entryName } from "../../core/path.ts";
 import type { Context } from "../../engine/context.ts";
-import type { Located } from "../../engine/select/entries.ts";
 import { splitAtText } from "../../engine/select/follow.ts";
 import { asTyped, fitToType, withoutMisspelt } from "../../engine/type-check.ts";
 import { checkType, type TypeViolation, unknownField } from "../../k8s/types/check-types.ts";
@@ -16,13 +15,9 @@ import { OPERATIONS } from "../../spec/schema/edit.ts";
 import type { Edit } from "../../spec/schema/index.ts";
 import { setAllThrough, type Write } from "../../yaml/embedded.ts";
 import { operate } from "./operations.ts";
-import { asEntry, findPlaces, type PathSearch, type Place } from "./places.ts";
+import { asEntry, findPlaces, type ParsedEdit, type PathSearch, type Place } from "./places.ts";
 import { refusalAt } from "./refusals.ts";
 import { sequenceOf } from "./sequences.ts";
-
-export interface ParsedEdit extends Located<Edit> {
-  readonly steps: readonly Step[];
-}
 
 export interface EditPlan extends PathSearch {
   readonly resource: Resource;

@@ -67,10 +67,8 @@ function moveKeys(context: Context, plan: MovePlan, everywhere: boolean): void {
 function joinNamespaces(context: Context, name: string): void {
   const [kept, ...others] = findResources(context, { name }).filter(isNamespace);
   for (const other of others) {
-    for (const path of [
-      ["metadata", "labels"],
-      ["metadata", "annotations"],
-    ]) {
+    for (const map of ["labels", "annotations"]) {
+      const path = ["metadata", map];
       const own = Object.entries(asMap(other.get(path))).filter(
         ([key]) => key !== SOURCE_MARK && !isHostAnnotation(key),
       );

@@ -1,6 +1,6 @@
 // How the API server's rules are applied. The rules themselves meet a real server in test/hosts.
 import { expect, test, vi } from "vitest";
-import { refusalCheck } from "../../../fn/checks/refusals.ts";
+import * as refusals from "../../../fn/checks/refusals.ts";
 import { Manifest } from "../../../fn/kio/resource.ts";
 import { attempt, cleanly } from "../../support/core.ts";
 import { configMap, container, deployment, podOf, resource } from "../../support/manifests.ts";
@@ -126,9 +126,9 @@ test("a new kind brings its rules to the parts that are as shipped", () => {
 
 /** The paths that the check reads while it judges a config. */
 function readByCheck(spec, shipped) {
-  const { run } = refusalCheck;
+  const run = refusals.checkRefusals;
   let paths;
-  const check = vi.spyOn(refusalCheck, "run").mockImplementation((...args) => {
+  const check = vi.spyOn(refusals, "checkRefusals").mockImplementation((...args) => {
     const peek = vi.spyOn(Manifest.prototype, "peek");
     run(...args);
     paths = peek.mock.calls.map(([path]) => path.join("."));
