@@ -23,8 +23,7 @@ import { OVERRIDES_GROUP } from "../spec/schema/index.ts";
 import { AS_HELM, type Command, type Reply, reply, type System } from "./command.ts";
 import { type Options, SESSION_OPTIONS } from "./options.ts";
 import { applyInputs } from "./run/apply-inputs.ts";
-import { InputReader, requireResources } from "./run/inputs.ts";
-import { Session } from "./run/session.ts";
+import { FileSession, requireResources } from "./run/inputs.ts";
 
 const DEFAULT_CONFIG = "overrides.yaml";
 const SKIP_MARKER = "+argocd:skip-file-rendering";
@@ -47,19 +46,19 @@ async function generate(system: System, options: Options): Promise<Reply> {
   }
 
   const guard = readGuard(cwd, env);
-  const session = new Session(system, { ...options, settings: [...options.settings, ...parameters.settings] }, guard);
-  const reader = new InputReader(system, options, guard);
-  const configFiles = await reader.configFiles(paths);
+  const settings = [...options.settings, ...parameters.settings];
+  const session = new FileSession(system, { ...options, settings }, guard);
+  const configFiles = await session.configFiles(paths);
   const errors: Result[] = [];
   const built = attempt(errors, () => buildApplication(system, parameters, { guard, mayDownload: session.mayFetch }));
   async function plain(): Promise<Manifests> {
-    const read = await reader.manifests(["."], configFiles, () => plainFiles(guard, parameters.recurse));
+    const read = await session.manifests(["."], configFiles, () => plainFiles(guard, parameters.recurse));
     if (parameters.recurse !== undefined) return read;
-    const undecided = askToRecurse(reader.withoutLoaded(read, session.configure(configFiles.sources).configs));
+    const undecided = askToRecurse(session.withoutLoaded(read, session.configure(configFiles.sources).configs));
     return undecided ? { resources: [], results: [undecided] } : read;
   }
   const given = errors.length > 0 ? { resources: [], results: errors } : (built ?? (await plain()));
-  const { outcome, settle } = await applyInputs(session, reader, configFiles, given, {
+  const { outcome, settle } = await applyInputs(session, configFiles, given, {
     deferWarningPolicy: true,
     // The parameter stands in the place of the default config.
     howToRun: (file) => (file === DEFAULT_CONFIG ? undefined : `list ${file} in the plugin parameter "config"`),

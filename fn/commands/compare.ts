@@ -10,8 +10,7 @@ import { OVERRIDES_GROUP } from "../spec/schema/index.ts";
 import { type Command, painterFor, reply, type System } from "./command.ts";
 import { CONFIG_OPTIONS, chooseFormat, type OptionName, type Options, twoSides, UsageError } from "./options.ts";
 import { type Applied, applyInputs } from "./run/apply-inputs.ts";
-import { type ConfigFiles, InputReader } from "./run/inputs.ts";
-import { Session } from "./run/session.ts";
+import { type ConfigFiles, FileSession } from "./run/inputs.ts";
 
 /** The exit code of a finding that needs a decision. */
 const FINDING = 3;
@@ -29,7 +28,7 @@ export const compareCommand: Command = {
     const oldPaths = options.valuesOf("old-config");
     if (oldSide === "-" && oldPaths.length > 0)
       throw new UsageError("with --old-config, OLD is read twice and cannot be stdin");
-    const readConfigs = (paths: readonly string[]) => new InputReader(system, options).configFiles(paths);
+    const readConfigs = (paths: readonly string[]) => new FileSession(system, options).configFiles(paths);
     const configFiles = await readConfigs(options.configs);
     const baseline = await applyToSide(system, options, configFiles, oldSide);
     const before =
@@ -83,10 +82,9 @@ async function applyToSide(system: System, options: Options, configFiles: Config
   const settings = configFiles.sources
     .filter((source) => !isPath && isConfig(source) && groupOf(source) !== OVERRIDES_GROUP)
     .map(({ ref }) => ({ path: `${ref.kind}/${ref.name}:version`, value: side, origin: { file: "the command line" } }));
-  const reader = new InputReader(system, options);
-  const given = await reader.manifests(settings.length > 0 ? [] : [side], configFiles);
-  const session = new Session(system, { ...options, settings: [...options.settings, ...settings] });
-  return applyInputs(session, reader, { ...configFiles, others: [] }, given, {
+  const session = new FileSession(system, { ...options, settings: [...options.settings, ...settings] });
+  const given = await session.manifests(settings.length > 0 ? [] : [side], configFiles);
+  return applyInputs(session, { ...configFiles, others: [] }, given, {
     adjust: lenient,
     deferWarningPolicy: true,
   });

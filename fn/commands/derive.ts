@@ -10,7 +10,7 @@ import { groupOf } from "../kio/resource.ts";
 import { OVERRIDES_GROUP } from "../spec/schema/index.ts";
 import { type Command, reply, summary } from "./command.ts";
 import { twoSides } from "./options.ts";
-import { InputReader } from "./run/inputs.ts";
+import { FileSession } from "./run/inputs.ts";
 
 /** The config goes to stdout, so only the user knows its folder, which is where a relative path starts. */
 function whereToSave(extra: string): Result[] {
@@ -37,7 +37,7 @@ export const deriveCommand: Command = {
     const [upstream, fork] = twoSides(options, "UPSTREAM FORK");
     const extra = options.lastValue("extra");
     const writeExtra = extra ? claimFile(extra, "--extra") : undefined;
-    const read = async (path: string) => withoutPlugins(path, await new InputReader(system, options).manifests([path]));
+    const read = async (path: string) => withoutPlugins(path, await new FileSession(system, options).manifests([path]));
     const choices = { name: options.lastValue("name"), extra, strict: options.strict };
     const { text, extraText, results } = deriveFrom(await read(upstream), await read(fork), choices);
     if (extraText) writeExtra?.(extraText);

@@ -8,8 +8,7 @@ import { operatorOf } from "../operators/index.ts";
 import type { Config } from "../spec/config.ts";
 import { type Command, type Reply, reply, type System, summary } from "./command.ts";
 import { CONFIG_OPTIONS, type Options, UsageError } from "./options.ts";
-import { InputReader } from "./run/inputs.ts";
-import { Session } from "./run/session.ts";
+import { FileSession } from "./run/inputs.ts";
 
 export const fetchCommand: Command = {
   usage: "fetch -c CONFIG",
@@ -22,8 +21,8 @@ export const fetchCommand: Command = {
 
 async function fetchAll(system: System, options: Options): Promise<Reply> {
   if (options.configs.length === 0) throw new UsageError("fetch needs -c CONFIG");
-  const session = new Session(system, options);
-  const { sources, input } = await new InputReader(system, options).configFiles(options.configs);
+  const session = new FileSession(system, options);
+  const { sources, input } = await session.configFiles(options.configs);
   const { configs, results: configResults } = session.configure(sources);
   const all = finalResults([...input.results, ...configResults], { ...session.policy, configs, histories: [] });
   // Most entries of `accept` are for a render, so it says nothing that they are idle here.
@@ -34,7 +33,7 @@ async function fetchAll(system: System, options: Options): Promise<Reply> {
   return reply(results);
 }
 
-async function fetchFor(config: Config, fetch: Fetch, session: Session): Promise<void> {
+async function fetchFor(config: Config, fetch: Fetch, session: FileSession): Promise<void> {
   const plan = operatorOf(config)?.planFetch(config, session.library);
   const version = plan?.release && (await fetch(plan.release));
   const sources = plan?.sources(version) ?? listedSources(config, "additionalManifests", undefined);

@@ -13,8 +13,7 @@ import { type Reply, reply, type System, summary } from "../command.ts";
 import { type Options, UsageError } from "../options.ts";
 import { applyInputs, type InputOptions, NEEDS_CONFIG, withoutSummary } from "../run/apply-inputs.ts";
 import { firstLineOf, staleFile } from "../run/generated.ts";
-import { InputReader, requireResources } from "../run/inputs.ts";
-import { Session } from "../run/session.ts";
+import { FileSession, requireResources } from "../run/inputs.ts";
 import { openChart } from "./chart.ts";
 import { readRelease } from "./release.ts";
 
@@ -33,12 +32,12 @@ export async function compileInto(system: System, options: Options, file: string
   if (hasErrors(ofVersion)) return reply(ofVersion);
   const { crds, pairs, standIns, results: unread } = await chart.render();
 
-  const [reader, session] = [new InputReader(system, options), new Session(system, options)];
-  const configFiles = await reader.configFiles(options.configs);
+  const session = new FileSession(system, options);
+  const configFiles = await session.configFiles(options.configs);
   const applyTo = (templated: Iterable<Manifest>, more?: InputOptions) => {
     const rendered = { resources: [...crds, ...templated], results: unread };
     const given = requireResources(path, rendered, "check the chart's values");
-    return applyInputs(session, reader, configFiles, given, { ...NEEDS_CONFIG, deferWarningPolicy: true, ...more });
+    return applyInputs(session, configFiles, given, { ...NEEDS_CONFIG, deferWarningPolicy: true, ...more });
   };
   const { outcome, ...run } = await applyTo(pairs.keys());
   // A message may quote a value. Its plain words are our own.

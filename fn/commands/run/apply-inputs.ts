@@ -20,8 +20,7 @@ import type { Config } from "../../spec/config.ts";
 import { OVERRIDES_GROUP } from "../../spec/schema/index.ts";
 import type { System } from "../command.ts";
 import type { Options } from "../options.ts";
-import { type ConfigFiles, InputReader } from "./inputs.ts";
-import { Session } from "./session.ts";
+import { type ConfigFiles, FileSession } from "./inputs.ts";
 
 export interface Applied {
   readonly outcome: Outcome;
@@ -49,15 +48,14 @@ export interface InputOptions {
 
 /** With no config file, the configs are those among the input. */
 export async function applyInputs(
-  session: Session,
-  reader: InputReader,
+  session: FileSession,
   configFiles: ConfigFiles,
   given: Manifests,
   { noConfig, deferWarningPolicy, skipsChecks, howToRun = withFlag, adjust = (config) => config }: InputOptions = {},
 ): Promise<Applied> {
   const sources = configFiles.paths.length > 0 ? configFiles.sources : given.resources.filter(isConfig);
   const { configs: listed, results } = session.configure(sources);
-  const read = joinManifests([configFiles.input, reader.withoutLoaded(given, listed)]);
+  const read = joinManifests([configFiles.input, session.withoutLoaded(given, listed)]);
   const hasRecord = read.resources.some(isRecord);
   const lacksRecord = !hasRecord && read.resources.some(isKptfile);
   const upstream = hasRecord ? attempt(results, () => beforeRender(read.resources, listed)) : undefined;
@@ -68,16 +66,14 @@ export async function applyInputs(
   const needsInput = !configs.some(operatorOf);
   if (noConfig && configs.length === 0 && !hasErrors([...results, ...readResults]))
     results.push(errorResult("invalid-config", noConfig));
-  results.push(...reader.unused(configFiles, configs), ...passedOver(read.resources, sources, howToRun));
+  results.push(...session.unused(configFiles, configs), ...passedOver(read.resources, sources, howToRun));
   const adjusted = configs.map(adjust);
   const manifests = needsInput ? input : { ...input, results: readResults };
   const outcome = await session.run(results, (options) =>
     applyToManifests(manifests, adjusted, { ...options, deferWarningPolicy, skipsChecks }),
   );
   const run = { ...session.policy, configs: adjusted, histories: outcome.histories };
-  const besideConfigs = configFiles.input.resources.filter(
-    ({ document }) => !reader.isAmongPaths(document.origin.file),
-  );
+  const besideConfigs = configFiles.input.resources.filter((resource) => !session.isAmongPaths(resource));
   const settle = (all: readonly Result[]) => finalResults(all, run);
   return { outcome, configs, lacksRecord, besideConfigs, settle };
 }
@@ -109,13 +105,13 @@ export const NEEDS_CONFIG: InputOptions = {
 
 /** Applies the configs and paths of the command line, as `render`, `diff` and `images` do. */
 export async function applyOptions(system: System, options: Options, inputOptions?: InputOptions): Promise<Applied> {
-  const reader = new InputReader(system, options);
-  const configFiles = await reader.configFiles(options.configs);
+  const session = new FileSession(system, options);
+  const configFiles = await session.configFiles(options.configs);
   // With no path, stdin is the input, unless it is a terminal or holds the config.
   const readsStdin = options.paths.length === 0 && !options.configs.includes("-") && !system.streams.stdin.isTTY;
-  const named = await reader.manifests(readsStdin ? ["-"] : options.paths, configFiles);
+  const named = await session.manifests(readsStdin ? ["-"] : options.paths, configFiles);
   const given = joinManifests([named, readFiles(packageFiles(options.paths, named.resources))]);
-  return applyInputs(new Session(system, options), reader, configFiles, given, inputOptions);
+  return applyInputs(session, configFiles, given, inputOptions);
 }
 
 /** The results for a command whose own output says what happened. */

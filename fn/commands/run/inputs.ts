@@ -5,7 +5,7 @@ import { dirname, resolve, sep } from "node:path";
 import { isConfig, splitConfigFile } from "../../configs.ts";
 import { MAX_INPUT_BYTES, tooLarge } from "../../core/limits.ts";
 import { attempt, errorResult, hasErrors, orUndefined, type Result, resultAt } from "../../core/result.ts";
-import { type Guard, isFolder, readBytes, realPath } from "../../io/files.ts";
+import { isFolder, readBytes, realPath } from "../../io/files.ts";
 import { type Build, sourcesAt } from "../../io/input-folder.ts";
 import { buildKustomization, buildName } from "../../io/kustomize.ts";
 import { type File, listFiles, parseFile } from "../../io/manifest-files.ts";
@@ -16,9 +16,8 @@ import { isHostFile, isLocalConfig } from "../../kio/bookkeeping.ts";
 import { joinManifests, type Manifests } from "../../kio/manifests.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
-import { attemptAsync, type System } from "../command.ts";
-import type { Options } from "../options.ts";
-import { allowsFetch } from "./session.ts";
+import { attemptAsync } from "../command.ts";
+import { Session } from "./session.ts";
 
 export interface ConfigFiles {
   readonly sources: readonly Manifest[];
@@ -29,11 +28,8 @@ export interface ConfigFiles {
   readonly others: readonly string[];
 }
 
-/** Reads files and stdin, and keeps their total within the limit. */
-export class InputReader {
-  readonly #system: System;
-  readonly #guard: Guard | undefined;
-  readonly #mayDownload: boolean;
+/** A session that reads files and stdin, and keeps their total within the limit. */
+export class FileSession extends Session {
   /** The real paths of the files that were found in a folder, by the path that they were read under. */
   readonly #found = new Map<string, string>();
   /** The real paths of the files that were read as input. */
@@ -41,12 +37,6 @@ export class InputReader {
   /** The real paths of the files that the paths of the call stand for, config files too. */
   readonly #listed = new Set<string>();
   #bytes = 0;
-
-  constructor(system: System, options: Options, guard?: Guard) {
-    this.#mayDownload = allowsFetch(system, options);
-    this.#system = system;
-    this.#guard = guard;
-  }
 
   /** Each path is a file, `-`, or a folder, which stands for the configs among its own files, in name order. */
   async configFiles(paths: readonly string[]): Promise<ConfigFiles> {
@@ -74,7 +64,7 @@ export class InputReader {
   }
 
   #configsAt(path: string): string[] {
-    const files = path === "-" ? [path] : listFiles(path, this.#guard).map((file) => file.path);
+    const files = path === "-" ? [path] : listFiles(path, this.guard).map((file) => file.path);
     return files.filter((file) => file === path || resolve(dirname(file)) === resolve(path));
   }
 
@@ -82,7 +72,7 @@ export class InputReader {
   async manifests(
     paths: readonly string[],
     configFiles?: ConfigFiles,
-    filesAt = (path: string) => sourcesAt(path, this.#mayDownload),
+    filesAt = (path: string) => sourcesAt(path, this.mayFetch),
   ): Promise<Manifests> {
     const seen = new Set(configFiles?.paths.filter((path) => !isFolder(path)).map(realPath));
     const parts = [];
@@ -105,8 +95,8 @@ export class InputReader {
     return joinManifests(parts);
   }
 
-  isAmongPaths(file: string): boolean {
-    return this.#listed.has(realPath(file));
+  isAmongPaths({ document }: Manifest): boolean {
+    return this.#listed.has(realPath(document.origin.file));
   }
 
   /** The input less the files of a folder that a config loads itself, which would otherwise count twice. */
@@ -143,7 +133,7 @@ export class InputReader {
   /** A path that was named may be a pipe, as in `<(helm template .)`, so it is read as a stream. */
   async #read({ path, isFound }: File): Promise<Manifests> {
     const name = path === "-" ? "stdin" : path;
-    const open = () => (path === "-" ? this.#system.streams.stdin : createReadStream(path));
+    const open = () => (path === "-" ? this.system.streams.stdin : createReadStream(path));
     const bytes = isFound ? readBytes(path) : await readToEnd(open(), name);
     if (isFound) this.#found.set(path, realPath(path));
     return this.#parse({ path: name, isFound }, bytes);
@@ -151,7 +141,7 @@ export class InputReader {
 
   #build({ path, reads }: Build): Manifests {
     const name = buildName(path);
-    const bytes = buildKustomization(path, reads, this.#system.env, this.#mayDownload);
+    const bytes = buildKustomization(path, reads, this.system.env, this.mayFetch);
     this.#found.set(name, realPath(path));
     return this.#parse({ path: name }, bytes);
   }
@@ -159,7 +149,7 @@ export class InputReader {
   #parse(file: File, bytes: Buffer): Manifests {
     this.#bytes += bytes.length;
     if (this.#bytes > MAX_INPUT_BYTES) throw tooLarge(file.path);
-    this.#system.observe(bytes);
+    this.system.observe(bytes);
     return parseFile(file.path, bytes, file.isFound);
   }
 }

@@ -33,11 +33,13 @@ export class Session {
   readonly mayFetch: boolean;
   /** What the flags say about stops and warnings. */
   readonly policy: Pick<ApplyOptions, "failOnWarnings" | "strict">;
-  readonly #system: System;
+  protected readonly system: System;
+  protected readonly guard: Guard | undefined;
   readonly #options: Options;
 
   constructor(system: System, options: Options, guard?: Guard) {
-    this.#system = system;
+    this.system = system;
+    this.guard = guard;
     this.#options = options;
     const releases = options.lastValue("releases");
     const fallback = system.env.APPLY_OVERRIDES_RELEASES || join(cacheFolder(system), "apply-overrides");
@@ -57,7 +59,7 @@ export class Session {
   /** The configs with all settings in them. With no source, settings alone make a config. */
   configure(sources: readonly Manifest[]): { configs: Config[]; results: Result[] } {
     const results: Result[] = [];
-    const inEnvironment = SET_VARIABLES.flatMap((name) => settingsFrom(name, this.#system.env[name] ?? "", results));
+    const inEnvironment = SET_VARIABLES.flatMap((name) => settingsFrom(name, this.system.env[name] ?? "", results));
     const settings = [...inEnvironment, ...this.#options.settings];
     const given = sources.length === 0 && settings.length > 0 ? [emptyConfig()] : sources;
     const read = readConfigs(given, { settings, strict: this.policy.strict });
@@ -84,7 +86,7 @@ export class Session {
 
   /** Downloads, with progress on stderr. Returns the error that ended it, if any. */
   async fetch(use: (fetch: Fetch) => Promise<void>): Promise<Result[]> {
-    const { env, streams } = this.#system;
+    const { env, streams } = this.system;
     const errors: Result[] = [];
     await attemptAsync(errors, async () => {
       using _progress = progressOn(streams.stderr);
