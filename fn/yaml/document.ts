@@ -2,11 +2,12 @@
 
 import { asMap, isMap, type Json, mergeKeys, type Path } from "../core/json.ts";
 import type { Origin } from "../core/result.ts";
+import { parsePlainBlock } from "./read/block-tree.ts";
 import { withDash, withoutDash } from "./read/cut-items.ts";
 import { textMayMention } from "./read/folded-node.ts";
 import { originsIn } from "./read/lines.ts";
 import { type Outline, outline, type Section } from "./read/outline.ts";
-import { parsePlainBlock, parseTree } from "./read/parse.ts";
+import { parseTree } from "./read/parse.ts";
 import { linesBelow } from "./read/scalar-lines.ts";
 import { noteTree } from "./recent-trees.ts";
 import { entryOf, type Node, nodeAt, repeatedKeys, type Tree } from "./tree.ts";

@@ -20,7 +20,7 @@ const layerOf = (file) => LAYERS.findIndex((names) => names.includes(file.split(
 
 /** The rule that an import breaks, if any. `file` is relative to fn/. */
 function brokenRule(file, specifier) {
-  if (/^yaml(?:\/|$)/.test(specifier)) return "this package does not read as Go does";
+  if (/^yaml(?:\/|$)/.test(specifier) && !file.startsWith("yaml/")) return "only fn/yaml uses this package";
   if (!specifier.startsWith(".")) return undefined;
   const target = posix.join(posix.dirname(file), specifier);
   if (layerOf(target) > layerOf(file)) return "imports go one way";
@@ -47,7 +47,7 @@ test.each([
   ["render.ts", "./report/diff.ts", "imports go one way"],
   ["io/files.ts", "../commands/cli.ts", "imports go one way"],
   ["commands/cli.ts", "../operators/knative/plan.ts", "go through operators/index.ts"],
-  ["kio/stream.ts", "yaml", "this package does not read as Go does"],
+  ["kio/stream.ts", "yaml", "only fn/yaml uses this package"],
   ["kio/stream.ts", "../yaml/tree.ts", undefined],
 ])("in %s, an import of %s breaks: %s", (file, specifier, rule) => expect(brokenRule(file, specifier)).toBe(rule));
 

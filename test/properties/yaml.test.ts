@@ -6,8 +6,9 @@ import { Manifest } from "../../fn/kio/resource.ts";
 import { readResourceList } from "../../fn/kio/resource-list.ts";
 import { printStream, readStream } from "../../fn/kio/stream.ts";
 import { Document } from "../../fn/yaml/document.ts";
+import { parsePlainBlock } from "../../fn/yaml/read/block-tree.ts";
 import { outline } from "../../fn/yaml/read/outline.ts";
-import { parsePlainBlock, parseTree } from "../../fn/yaml/read/parse.ts";
+import { parseTree } from "../../fn/yaml/read/parse.ts";
 import { resolveAlias } from "../../fn/yaml/tree.ts";
 import { toYaml } from "../../fn/yaml/write/emit.ts";
 import { config } from "../support/manifests.ts";
@@ -93,13 +94,13 @@ test.each([
   ["manifests", manifestText],
   ["damaged manifests", damaged(manifestText)],
   ["any lines", blockLines],
-])("plain block YAML has the same tree with its blocks folded: %s", (_, texts) => {
+])("plain block YAML has the same tree by its columns as by its tokens: %s", (_, texts) => {
   holds(texts, (text) => {
     if (outline(text)) expect(layout(parsePlainBlock(text).root)).toEqual(layout(parseTree(text).root));
   });
 });
 
-test("JSON reads and splices like any other text", () => {
+test("JSON, whose nested values are parsed on demand, reads and splices like any other text", () => {
   const layout = fc.constantFrom(undefined, 1, 4, "\t");
   holds(anyValue, anyValue, layout, edits, (one, two, space, steps) => {
     const data = { kind: "Thing", spec: { one, list: [{ two, note: '"}]: {['.repeat(8) }] } };
@@ -137,7 +138,7 @@ const READERS = {
   "stream cutter": (text) => readStream([text, text, text].join("---\n"), "test").resources[1]?.get([]),
   "item cutter": (text) => readList(resourceList(config({}), text, text), false).items[0].get([]),
   "uncut list": (text) => readList(resourceList(config({}), text, text), true).items[0].get([]),
-  JSON: (text) => new Document(JSON.stringify(parse(text), null, 2), ORIGIN).get([]),
+  "JSON folds": (text) => new Document(JSON.stringify(parse(text), null, 2), ORIGIN).get([]),
 };
 
 test.each(Object.keys(READERS))("a well-formed manifest reads as the independent reader has it: %s", (path) => {

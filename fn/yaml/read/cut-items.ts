@@ -1,5 +1,7 @@
 // Cuts the text of a ResourceList into its items without parsing it.
 
+import { matchAt } from "./plain-block.ts";
+
 export interface CutList {
   /** The text up to the `items:` line, that line with any comments below it, and the text after the last item. */
   readonly head: string;
@@ -12,6 +14,7 @@ export interface CutList {
 }
 
 const ITEMS_LINE = /(?<![^\n])items:(?: *\[\])?(?: +#[^\n]*| *)\r?\n(?: *(?:#[^\n]*)?\r?\n)*/;
+const TAB_AFTER_DASH = / *- *\t/y;
 
 /**
  * The list in pieces, or undefined if it is not in block style. The cut is right only if each piece then parses:
@@ -35,6 +38,8 @@ export function cutItems(text: string): CutList | undefined {
   const items = [];
   let start = first;
   while (text.startsWith(`${margin}-`, start) && /\s/.test(text.charAt(start + margin.length + 1))) {
+    // With its dash taken out, an item would hide that a tab follows it.
+    if (matchAt(TAB_AFTER_DASH, text, start)) return undefined;
     boundary.lastIndex = start;
     const end = (boundary.exec(text)?.index ?? text.length - 1) + 1;
     items.push({ start, text: text.slice(start, end) });

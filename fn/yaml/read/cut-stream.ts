@@ -1,7 +1,7 @@
 // Cuts a stream into its documents without parsing it. A `---` or `...` at the start of a line ends a document,
 // whatever surrounds it.
-import type { Span } from "../tree.ts";
-import { matchAt } from "./lines.ts";
+import { jsonSeams } from "./fold.ts";
+import { matchAt } from "./plain-block.ts";
 
 /** A marker line, or only the marker if the document starts on that line. */
 const MARKER = /(?<![^\r\n])\ufeff?(?:---|\.\.\.)(?:(?:[ \t]*#[^\r\n]*|[ \t]*)(?:\r\n?|\n|$)|[ \t]+)/g;
@@ -13,21 +13,14 @@ const JSON_SEAM = /\}\s*\{/;
 
 const NULL_DOCUMENT = /(?:null|Null|NULL|~|\{\})(?:\s+#.*)*\s*$/y;
 
-/** Where each object after the first starts, in JSON objects that follow each other. */
-function jsonSeams(text: string): number[] {
-  const starts: number[] = [];
-  let [depth, isInString] = [0, false];
-  for (const { 0: mark, index } of text.matchAll(/\\.|["[\]{}]/g)) {
-    if (mark === '"') isInString = !isInString;
-    else if (!isInString) depth += mark === "[" || mark === "{" ? 1 : -1;
-    if (!isInString && mark === "{" && depth === 1) starts.push(index);
-  }
-  return starts.slice(1);
+export interface Piece {
+  readonly start: number;
+  readonly end: number;
 }
 
 /** Where the documents of a stream stand, less those that hold nothing. */
-export function cutStream(text: string): Span[] {
-  const pieces: Span[] = [];
+export function cutStream(text: string): Piece[] {
+  const pieces: Piece[] = [];
   let start = 0;
   function close(end: number): void {
     const body = text.slice(start, end);

@@ -1,38 +1,6 @@
-// Most of a workload is blocks that no transform reads: probes, ports, affinity, security contexts. In plain block
-// YAML the parser folds each such block away, and parses it when it is first read.
 import { BLOCK_TEXT, blockTextOf, type Json } from "../../core/json.ts";
-import type { Collection, Span } from "../tree.ts";
-import { lineStartAt, matchAt } from "./lines.ts";
-
-/** Each level of folding scans its text again, so the levels are few. These reach each field of a CRD's `spec`. */
-export const MAX_FOLD_DEPTH = 7;
-/** A shorter block costs less to parse than to fold. */
-const MIN_LENGTH = 48;
-
-/** What follows a colon if the block starts on the very next line. */
-const BLOCK_AHEAD = /\n *[^ \n#]/y;
-const COMMENT = / *#/y;
-const blockEnds: RegExp[] = [];
-
-/** Where the first line after `from` starts that is no part of the value of a key at `column`. */
-function blockEnd(text: string, from: number, column: number): number {
-  blockEnds[column] ??= new RegExp(`\\n(?! {${column}}-[ \\n]) {0,${column}}[^ \\n]`, "g");
-  return (matchAt(blockEnds[column], text, from)?.index ?? text.length - 1) + 1;
-}
-
-/** In plain block YAML, the lines of the map or list below a key at `column`. Undefined if it must be parsed now. */
-export function blockFold(text: string, valueStart: number, column: number): Span | undefined {
-  // The first key's own block is what the caller came to read.
-  if (!matchAt(BLOCK_AHEAD, text, valueStart) || lineStartAt(text, valueStart) === 0) return undefined;
-  const start = valueStart + 1;
-  const end = blockEnd(text, start, column);
-  const block = text.slice(start, end);
-  // A comment further left may stand in mid-block.
-  if (block.length < MIN_LENGTH || matchAt(COMMENT, text, end)) return undefined;
-  // Blanks at the end may be content, and under `|+` blank lines too.
-  const blanks = block.slice(block.trimEnd().length);
-  return /[^\n]/.test(blanks) || (blanks.length > 1 && /[|>]\+/.test(block)) ? undefined : { start, end };
-}
+import type { Collection } from "../tree.ts";
+import type { Fold } from "./fold.ts";
 
 /**
  * A collection that is parsed when first read. It is also the handler of its value, a Proxy, which keeps one
@@ -41,18 +9,20 @@ export function blockFold(text: string, valueStart: number, column: number): Spa
 class Folded implements ProxyHandler<object> {
   readonly type: Collection["type"];
   readonly value: object;
-  readonly flow = false;
+  readonly flow: boolean;
   readonly start: number;
   readonly end: number;
   readonly #block: string;
   #content: Collection | (() => Collection);
 
-  constructor(text: string, { start, end }: Span, parse: () => Collection) {
+  constructor(text: string, { start, end }: Fold, parse: () => Collection) {
     this.#block = text.slice(start, end);
     this.#content = parse;
     this.start = start + this.#block.search(/\S/);
     this.end = start + this.#block.trimEnd().length;
-    this.type = text[this.start] === "-" ? "list" : "map";
+    const first = text[this.start];
+    this.type = first === "-" || first === "[" ? "list" : "map";
+    this.flow = first === "{" || first === "[";
     this.value = new Proxy(this.type === "list" ? [] : {}, this);
   }
 
@@ -87,7 +57,7 @@ class Folded implements ProxyHandler<object> {
   }
 }
 
-export function foldedNode(text: string, fold: Span, parse: () => Collection): Collection {
+export function foldedNode(text: string, fold: Fold, parse: () => Collection): Collection {
   return new Folded(text, fold, parse) as Collection;
 }
 

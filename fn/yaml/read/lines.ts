@@ -1,9 +1,5 @@
+import { LineCounter } from "yaml";
 import type { Origin } from "../../core/result.ts";
-
-export function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray | null {
-  pattern.lastIndex = offset;
-  return pattern.exec(text);
-}
 
 export function lineStartAt(text: string, offset: number): number {
   return offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
@@ -20,15 +16,16 @@ export function columnAt(text: string, offset: number): number {
 
 /** Gives the origin of each offset in a text that starts at `origin`. The text is scanned once, on first use. */
 export function originsIn(text: string, origin: Origin): (offset: number) => Origin {
-  let breaks: number[] | undefined;
+  const firstLine = origin.line ?? 1;
+  const lines = new LineCounter();
   return (offset) => {
-    if (offset > 0) breaks ??= Array.from(text.matchAll(/\n/g), ({ index }) => index);
-    let [above, most] = [0, breaks?.length ?? 0];
-    while (above < most) {
-      const middle = (above + most) >> 1;
-      if ((breaks?.[middle] ?? offset) < offset) above = middle + 1;
-      else most = middle;
+    if (offset === 0) return { ...origin, line: firstLine };
+    if (lines.lineStarts.length === 0) {
+      lines.addNewLine(0);
+      for (const { index } of text.matchAll(/\n/g)) {
+        lines.addNewLine(index + 1);
+      }
     }
-    return { ...origin, line: (origin.line ?? 1) + above };
+    return { ...origin, line: firstLine + lines.linePos(offset).line - 1 };
   };
 }

@@ -2,8 +2,7 @@
 // from plain block YAML with patterns alone, so a resource that no entry touches is never parsed.
 
 import { resolvePlain } from "../scalars.ts";
-import { matchAt } from "./lines.ts";
-import { GAP, isPlainBlock, KEY, LINE_END } from "./plain-block.ts";
+import { GAP, isPlainBlock, KEY, LINE_END, matchAt } from "./plain-block.ts";
 
 /** A top-level key with its value, and for the first key all that stands above it. */
 export interface Section {

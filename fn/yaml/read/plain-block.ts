@@ -4,7 +4,6 @@
 // For all other text the answer is no, and the parser decides. The patterns below each check a run of lines at once,
 // and the loop at the end checks that each run is indented to fit the runs above it.
 import { MAX_DEPTH } from "../../core/limits.ts";
-import { matchAt } from "./lines.ts";
 
 const { raw } = String;
 
@@ -76,6 +75,11 @@ const PAIRS = new RegExp(runOfPairs(), "y");
 const OPEN_KEY = new RegExp(`${LINE_START}${KEY}(?<open>${LINE_END})${GAP}`, "y");
 /** A list item that has no key on the line of its dash, such as `- get` or a dash alone. */
 const ITEM = new RegExp(`(?<first> *)-(?: +${value(raw`\k<first>`)}|(?<open>${LINE_END})${GAP})`, "y");
+
+export function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray | null {
+  pattern.lastIndex = offset;
+  return pattern.exec(text);
+}
 
 /** True only for well-formed YAML with no anchors. The text ends in a line feed. */
 export function isPlainBlock(text: string): boolean {

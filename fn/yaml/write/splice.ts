@@ -2,9 +2,10 @@
 import { align } from "../../core/align.ts";
 import { child, equal, isEmpty, isList, isMap, type Json, type JsonMap } from "../../core/json.ts";
 import { type TextEdit, withEdits } from "../../core/text-edits.ts";
+import { parsePlainBlock } from "../read/block-tree.ts";
 import { columnAt, lineEndAt, lineStartAt } from "../read/lines.ts";
 import { outline } from "../read/outline.ts";
-import { parsePlainBlock, tryParseTree } from "../read/parse.ts";
+import { tryParseTree } from "../read/parse.ts";
 import { canBePlain, canBeSingleQuoted, doubleQuoted } from "../scalars.ts";
 import {
   type Collection,

@@ -3,8 +3,9 @@ import { inspect } from "node:util";
 import { expect, test } from "vitest";
 import { blockTextOf } from "../../../fn/core/json.ts";
 import { render } from "../../../fn/index.ts";
+import { parsePlainBlock } from "../../../fn/yaml/read/block-tree.ts";
 import { outline } from "../../../fn/yaml/read/outline.ts";
-import { parsePlainBlock } from "../../../fn/yaml/read/parse.ts";
+import { parseTree } from "../../../fn/yaml/read/parse.ts";
 import { isPlainBlock } from "../../../fn/yaml/read/plain-block.ts";
 import { config, deployment } from "../../support/manifests.ts";
 import { stream } from "../../support/yaml.ts";
@@ -47,6 +48,11 @@ test.each(["-\n  - kind: A\n", "- http://a\n", "- 'kind': A\n"])("the item %j ha
 test("nested blocks are parsed on demand", () => {
   const { spec } = parsePlainBlock(`spec:\n  a:\n    b: ${LONG}\n  c:\n  - ${LONG}\n`).root.value;
   expect([blockTextOf(spec.a), blockTextOf(spec.c)]).toEqual([`    b: ${LONG}\n`, `  - ${LONG}\n`]);
+});
+
+test("nested JSON is parsed on demand", () => {
+  const { a, c } = parseTree(`{"a": {"b": "${LONG}"},"c":["${LONG}"]}`).root.value;
+  expect([blockTextOf(a), blockTextOf(c)]).toEqual([` {"b": "${LONG}"}`, `["${LONG}"]`]);
 });
 
 test("the values that the library hands out are plain data", () => {

@@ -1,0 +1,88 @@
+// Most of a workload is blocks that no transform reads: probes, ports, affinity, security contexts. In well-formed
+// text each such block is folded away before the parse. This finds them.
+import { lineStartAt } from "./lines.ts";
+import { matchAt } from "./plain-block.ts";
+
+/** The text of a key's map or list. In JSON, it starts just after the colon. */
+export interface Fold {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Each level of folding scans its text again, so the levels are few. These reach each field of a CRD's `spec`. */
+export const MAX_FOLD_DEPTH = 7;
+/** A shorter block costs less to parse than to fold. */
+const MIN_LENGTH = 48;
+
+/** What follows a colon if the block starts on the very next line. */
+const BLOCK_AHEAD = /\n *[^ \n#]/y;
+const COMMENT = / *#/y;
+const blockEnds: RegExp[] = [];
+
+/** Where the first line after `from` starts that is no part of the value of a key at `column`. */
+function blockEnd(text: string, from: number, column: number): number {
+  blockEnds[column] ??= new RegExp(`\\n(?! {${column}}-[ \\n]) {0,${column}}[^ \\n]`, "g");
+  return (matchAt(blockEnds[column], text, from)?.index ?? text.length - 1) + 1;
+}
+
+/** In plain block YAML, the fold of the map or list below a key at `column`. Undefined if it must be parsed now. */
+export function blockFold(text: string, valueStart: number, column: number): Fold | undefined {
+  // The first key's own block is what the caller came to read.
+  if (!matchAt(BLOCK_AHEAD, text, valueStart) || lineStartAt(text, valueStart) === 0) return undefined;
+  const start = valueStart + 1;
+  const end = blockEnd(text, start, column);
+  const block = text.slice(start, end);
+  // A comment further left may stand in mid-block, and under `|+` the blank lines at the end are content.
+  if (block.length < MIN_LENGTH || matchAt(COMMENT, text, end) || /[|>]\+/.test(block)) return undefined;
+  // Blanks at the end may be content too.
+  return /[^\n]/.test(block.slice(block.trimEnd().length)) ? undefined : { start, end };
+}
+
+/** An escape, a quote, a bracket, or the colon before a nested value, as in `"a": {`. */
+const JSON_MARK = /\\.|["[\]{}]|:(?=\s*[[{])/g;
+
+/** Calls `visit` for each bracket of valid JSON, and each colon before one, with the depth just after it. */
+function scanJson(text: string, visit: (mark: string, end: number, depth: number) => void): void {
+  let depth = 0;
+  let isInString = false;
+  for (let found = matchAt(JSON_MARK, text, 0); found; found = JSON_MARK.exec(text)) {
+    const mark = found[0];
+    if (mark === '"') isInString = !isInString;
+    else if (!isInString) {
+      if (mark !== ":") depth += mark === "[" || mark === "{" ? 1 : -1;
+      visit(mark, found.index + 1, depth);
+    }
+  }
+}
+
+/** Where each object after the first starts, in JSON objects that follow each other. */
+export function jsonSeams(text: string): number[] {
+  const starts: number[] = [];
+  scanJson(text, (mark, end, depth) => {
+    if (mark === "{" && depth === 1) starts.push(end - 1);
+  });
+  return starts.slice(1);
+}
+
+export function depthOfJson(text: string): number {
+  let deepest = 0;
+  scanJson(text, (_, __, depth) => {
+    deepest = Math.max(deepest, depth);
+  });
+  return deepest;
+}
+
+/** The outermost folds, in order, of a map or list in JSON whose text stands at `offset`. */
+export function jsonFolds(text: string, offset: number): Fold[] {
+  const folds: Fold[] = [];
+  let pair: { start: number; depth: number } | undefined;
+  scanJson(text, (mark, end, depth) => {
+    if (!pair && mark === ":") pair = { start: offset + end, depth };
+    else if (pair?.depth === depth) {
+      const { start } = pair;
+      if (offset + end - start >= MIN_LENGTH) folds.push({ start, end: offset + end });
+      pair = undefined;
+    }
+  });
+  return folds;
+}
