@@ -20,43 +20,23 @@ export interface Selector {
   readonly except?: readonly Selector[];
 }
 
-/** Whether the labels at `path` fit a selector. An absent one lets everything through. */
-function fitsLabels(
-  labelSelector: string | undefined,
-  resource: Resource,
-  path: Path = ["metadata", "labels"],
-): boolean {
-  return labelSelector === undefined || parseLabelSelector(labelSelector)?.(asMap(resource.get(path))) === true;
-}
-
-export function selectsWorkload(
-  { apiVersion, kind, name, namespace, labelSelector, except = [] }: Selector,
-  workload: Workload,
-): boolean {
-  const { resource } = workload;
-  return (
-    selects(name, ...workload.names) &&
-    selects(kind, workload.kind) &&
-    selects(namespace, resource.ref.namespace) &&
-    selects(apiVersion, resource.ref.apiVersion, ...(workload.base.length > 0 ? ["apps/v1"] : [])) &&
-    fitsLabels(labelSelector, resource, workload.labels) &&
-    !except.some((exception) => selectsWorkload(exception, workload) || selectsResource(exception, resource))
-  );
-}
-
-export function selectsResource(
-  { apiVersion, kind, name, namespace, labelSelector, except = [] }: Selector,
-  resource: Resource,
-): boolean {
+/** Whether a selector fits a resource or, if `workload` is given, that workload in it. */
+export function selectsResource(selector: Selector, resource: Resource, workload?: Workload): boolean {
+  const { apiVersion, kind, name, namespace, labelSelector, except = [] } = selector;
   const { ref } = resource;
+  const labels = workload?.labels ?? ["metadata", "labels"];
   return (
-    selects(kind, ref.kind) &&
-    selects(apiVersion, ref.apiVersion) &&
+    selects(kind, workload?.kind ?? ref.kind) &&
+    (name === undefined || selects(name, ...(workload?.names ?? namesOf(resource)))) &&
     selects(namespace, ref.namespace) &&
-    (name === undefined || selects(name, ...namesOf(resource))) &&
-    fitsLabels(labelSelector, resource) &&
-    !except.some((exception) => selectsResource(exception, resource))
+    selects(apiVersion, ref.apiVersion, ...(workload?.base.length ? ["apps/v1"] : [])) &&
+    (labelSelector === undefined || parseLabelSelector(labelSelector)?.(asMap(resource.get(labels))) === true) &&
+    !except.some((other) => selectsResource(other, resource) || (workload && selectsWorkload(other, workload)))
   );
+}
+
+export function selectsWorkload(selector: Selector, workload: Workload): boolean {
+  return selectsResource(selector, workload.resource, workload);
 }
 
 /** Why a selector found nothing among the candidates: the field that does not match, and the nearest values that it has. */
