@@ -17,31 +17,8 @@ export interface InlineSource {
   readonly cause: Path;
 }
 
-/** A release whose exact version may not be known yet. */
-export interface Release {
-  readonly type: "release";
-  readonly component: string;
-  readonly version: string;
-}
-
-/** What `fetch` would have to get. */
-export type Missing = Source | Release;
-
-/** Where a folder of the store comes from: the files of one GitHub release. */
-export interface ReleaseAddress {
-  /** `OWNER/NAME` on GitHub. */
-  readonly repository: string;
-  /** Whether the wanted version names one release, so that the list of releases is not needed. */
-  readonly isExact: boolean;
-  readonly wanted: string;
-  /** The versions that these release tags stand for, the newest first. */
-  versionsIn(tags: readonly string[]): string[];
-  /** Whether a published version is one that was asked for. */
-  accepts(version: string): boolean;
-  tagOf(version: string): string;
-  folderOf(version: string): string;
-  filesOf(version: string): { readonly asset: string; readonly saveAs: string; readonly isRequired: boolean }[];
-}
+/** What `fetch` would have to get. A release's exact version may not be known yet. */
+export type Missing = Source | { readonly type: "release"; readonly component: string; readonly version: string };
 
 export interface Library {
   /** The names in a folder of the release store that hold any manifest. */
@@ -59,7 +36,7 @@ export interface Library {
 export interface LoadPlan {
   readonly version?: string;
   readonly sources?: readonly (Source | InlineSource)[];
-  readonly missing?: Release;
+  readonly missing?: Missing;
   /** For the summary: the product and its version. */
   readonly title?: string;
   /** Fits the given resources, and all that was loaded, to the config. */

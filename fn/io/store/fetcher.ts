@@ -1,8 +1,7 @@
 // Downloads releases, their parts and remote manifests into the store. Rendering never opens the network.
 
-import { Failure, hasErrors } from "../../core/result.ts";
-import { listSome } from "../../core/suggest.ts";
-import { isRemote, type Missing, type ReleaseAddress } from "../../engine/load/library.ts";
+import { hasErrors } from "../../core/result.ts";
+import { isRemote, type Missing } from "../../engine/load/library.ts";
 import { OPERATORS } from "../../operators/index.ts";
 import { withoutSecrets } from "../../redaction/credentials.ts";
 import type { Client } from "../http/client.ts";
@@ -18,28 +17,31 @@ export type Fetch = (missing: Missing) => Promise<string | undefined>;
 
 /** A folder that the store has already is left alone; a remote manifest is downloaded again. */
 export function fetcher(store: Store, env: Env, client: Client): Fetch {
-  async function versionOf({ repository, wanted, isExact, versionsIn, accepts }: ReleaseAddress): Promise<string> {
-    if (isExact) return wanted;
-    const published = versionsIn(await publishedTags(client, env, repository));
-    const version = published.find(accepts);
-    if (version) return version;
-    const known = listSome(published) || "none";
-    throw new Failure("fetch-failed", `${repository} has published no release ${wanted}; its newest are ${known}`);
-  }
-
-  async function fetchFolder({ repository, tagOf, folderOf, filesOf }: ReleaseAddress, version: string): Promise<void> {
+  async function fetchRelease(missing: Exclude<Missing, { type: "url" }>): Promise<string> {
+    const [address] = OPERATORS.flatMap((operator) => operator.addressOf(missing) ?? []);
+    if (!address) throw new TypeError(`no operator publishes ${JSON.stringify(missing)}`);
+    const { repository } = address;
+    const version = address.exactVersion ?? address.versionAmong(await publishedTags(client, env, repository));
+    const { tag, folder, files } = address.releaseOf(version);
+    if (isStocked(folder)) return version;
     const contents = new Map<string, Uint8Array>();
     const lacking: string[] = [];
-    for (const { asset, saveAs, isRequired } of filesOf(version)) {
-      const url = assetUrl(env, repository, tagOf(version), asset);
+    for (const { asset, saveAs, isRequired } of files) {
+      const url = assetUrl(env, repository, tag, asset);
       const bytes = await manifestsAt(url, isRequired);
       if (bytes) contents.set(saveAs, bytes);
       else if (isRequired) throw fetchFailure(url, "HTTP 404; check the version, and that a mirror holds every file");
       else lacking.push(asset);
     }
-    store.putFolder(folderOf(version), contents);
+    store.putFolder(folder, contents);
     const gaps = lacking.length > 0 ? `, which has no ${lacking.join(", ")}` : "";
-    announce(`fetched ${folderOf(version)} from ${repository} ${version}${gaps}`);
+    announce(`fetched ${folder} from ${repository} ${version}${gaps}`);
+    return version;
+  }
+
+  function isStocked(folder: string): boolean {
+    if (store.has(folder)) announce(`${folder} is in the store already`);
+    return store.has(folder);
   }
 
   async function fetchRemote(url: string, checksum: string | undefined): Promise<void> {
@@ -66,19 +68,9 @@ export function fetcher(store: Store, env: Env, client: Client): Fetch {
   }
 
   return async (missing) => {
-    if (missing.type === "url") {
-      if (isRemote(missing.url)) await fetchRemote(missing.url, missing.sha256);
-      return undefined;
-    }
-    if (missing.type !== "release" && store.has(missing.folder)) {
-      announce(`${missing.folder} is in the store already`);
-      return undefined;
-    }
-    const [address] = OPERATORS.flatMap((operator) => operator.addressOf(missing) ?? []);
-    if (!address) throw new TypeError(`no operator publishes ${JSON.stringify(missing)}`);
-    const version = await versionOf(address);
-    if (store.has(address.folderOf(version))) announce(`${address.folderOf(version)} is in the store already`);
-    else await fetchFolder(address, version);
-    return version;
+    if (missing.type === "release") return fetchRelease(missing);
+    if (missing.type === "store" && !isStocked(missing.folder)) await fetchRelease(missing);
+    if (missing.type === "url" && isRemote(missing.url)) await fetchRemote(missing.url, missing.sha256);
+    return undefined;
   };
 }

@@ -2,11 +2,12 @@
 
 import { isEmpty } from "../../core/json.ts";
 import { Failure } from "../../core/result.ts";
-import { type Library, listedSources, type Missing, type ReleaseAddress } from "../../engine/load/library.ts";
+import { listSome } from "../../core/suggest.ts";
+import { type Library, listedSources, type Missing } from "../../engine/load/library.ts";
 import type { Config } from "../../spec/config.ts";
-import { COMPONENTS, componentOf, enabledParts, GUARD, PARTS } from "./components.ts";
+import { COMPONENTS, componentOf, enabledParts, PARTS } from "./components.ts";
 import { NOT_A_VERSION, partSource } from "./plan.ts";
-import { compareVersions, isExact, isVersion, newest, normalise, satisfies } from "./versions.ts";
+import { compareVersions, isExact, isVersion, newest, normalise } from "./versions.ts";
 
 /** From this version on, a release has every one of its files. */
 const FIRST_COMPLETE = "1.20";
@@ -31,51 +32,37 @@ export function planFetch(config: Config, library: Library) {
   return { release: hasOwnManifests ? undefined : release, sources };
 }
 
-/** All of Knative's repositories tag their releases alike. */
-function releaseOf(repository: string, wanted: string) {
-  return {
-    repository,
-    wanted,
-    isExact: isExact(wanted),
-    versionsIn: (tags: readonly string[]) =>
-      tags
-        .map((tag) => tag.replace(/^(?:knative-)?v/, ""))
-        .filter(isExact)
-        .sort(compareVersions)
-        .reverse(),
-    accepts: (version: string) => satisfies(version, wanted),
-    tagOf: (version: string) => (version.startsWith("0.") ? `v${version}` : `knative-v${version}`),
-  };
-}
+/** Where something for the store is published: in a release of a repository on GitHub. Undefined if it is not Knative's. */
+export function addressOf(missing: Exclude<Missing, { type: "url" }>) {
+  const [name, wanted = ""] =
+    missing.type === "release" ? [missing.component, missing.version] : missing.folder.split("/");
+  const component = COMPONENTS.find((candidate) => candidate.name === name);
+  const folder = missing.type === "store" ? missing.folder : undefined;
+  const product = folder ? PARTS.find((part) => part.folder.replace("*", wanted) === folder) : component;
+  if (!product) return undefined;
+  const { repository, files } = product;
 
-function fileOf(name: string, prefix: string, isRequired: boolean) {
-  return { asset: `${name}.yaml`, saveAs: `${prefix}${name}.yaml`, isRequired };
-}
-
-/** Undefined if the release or folder is not Knative's. */
-export function addressOf(missing: Missing): ReleaseAddress | undefined {
-  const isComplete = (version: string) => compareVersions(version, FIRST_COMPLETE) >= 0 || version === GUARD.version;
-  if (missing.type === "release") {
-    const component = COMPONENTS.find(({ name }) => name === missing.component);
-    return (
-      component && {
-        ...releaseOf(component.repository, missing.version),
-        folderOf: (version) => `${component.name}/${version}`,
-        filesOf: (version) =>
-          component.files.map((file, index) =>
-            fileOf(file, `${index + 1}-`, isComplete(version) || file.endsWith("-core")),
-          ),
-      }
-    );
+  /** The newest of the published releases that is wanted. Throws a Failure if there is none. */
+  function versionAmong(tags: readonly string[]): string {
+    const published = tags.map((tag) => tag.replace(/^(?:knative-)?v/, "")).filter(isExact);
+    const version = newest(published, wanted);
+    if (version) return version;
+    const known = listSome(published.sort(compareVersions).reverse()) || "none";
+    throw new Failure("fetch-failed", `${repository} has published no release ${wanted}; its newest are ${known}`);
   }
-  const folder = missing.type === "store" ? missing.folder : "";
-  const [, minor = ""] = folder.split("/");
-  const part = PARTS.find((candidate) => candidate.folder.replace("*", minor) === folder);
-  return (
-    part && {
-      ...releaseOf(part.repository, minor),
-      folderOf: () => folder,
-      filesOf: () => part.files.map((file, index) => fileOf(file, "", index === 0 || isComplete(minor))),
-    }
-  );
+
+  /** The tag and the files of a release, and their folder in the store. A component's are numbered in load order. */
+  function releaseOf(version: string) {
+    const isComplete = compareVersions(version, FIRST_COMPLETE) >= 0 || name === "security-guard";
+    return {
+      tag: version.startsWith("0.") ? `v${version}` : `knative-v${version}`,
+      folder: folder ?? `${name}/${version}`,
+      files: files.map((file, index) => ({
+        asset: `${file}.yaml`,
+        saveAs: folder ? `${file}.yaml` : `${index + 1}-${file}.yaml`,
+        isRequired: isComplete || (folder ? index === 0 : file.endsWith("-core")),
+      })),
+    };
+  }
+  return { repository, exactVersion: isExact(wanted) ? wanted : undefined, versionAmong, releaseOf };
 }
