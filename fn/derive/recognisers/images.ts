@@ -1,6 +1,7 @@
 // Images that have moved. One whose version is the same becomes a mirror or a `repository`, so that the next release's
 // version comes through.
 
+import { align } from "../../core/align.ts";
 import { fieldAt, formatPath } from "../../core/field.ts";
 import { equal, groupBy, isEmpty, type JsonMap } from "../../core/json.ts";
 import { EVERY } from "../../core/path.ts";
@@ -35,15 +36,14 @@ function certainSites(manifests: readonly Manifest[], mirrors = {}, moves: reado
 }
 
 /** Gives sites that stand at the same place of a pair the same key. Flags and list entries may have shifted. */
-function sitesByPlace(manifests: readonly Manifest[]): Map<string, ImageSite> {
+function sitesByPlace(manifests: readonly Manifest[]): Map<string, ImageSite[]> {
   const sites = certainSites(manifests).filter(({ lacks }) => !lacks);
   const positions = new Map(manifests.map((manifest, index) => [manifest, index]));
-  const places = groupBy(sites, ({ resource, path, start }) => {
+  return groupBy(sites, ({ resource, path, start }) => {
     const lead = typeof path.at(-1) === "number" ? resource.spelling(path)?.slice(0, start) : "";
     const field = fieldAt(path, (part) => resource.get(part)).map((step) => (typeof step === "number" ? EVERY : step));
     return `${resource instanceof Draft && positions.get(resource.current)} ${formatPath(field)} ${lead}`;
   });
-  return new Map([...places].flatMap(([place, own]) => own.map((site, index) => [`${place} ${index}`, site] as const)));
 }
 
 function textOf(reference: ImageReference): string {
@@ -112,11 +112,16 @@ function overrideFields({ from, to }: Move, name: string): JsonMap {
 export const recogniseImages: Recogniser = ({ pairs }): JsonMap => {
   const [currents, forks] = [pairs.map(({ current }) => current), pairs.map(({ fork }) => fork)];
   const [before, after] = [sitesByPlace(currents), sitesByPlace(forks)];
-  const moves = [...before].flatMap(([key, site]): Move[] => {
-    const [from, to] = [parseReference(site.reference), parseReference(after.get(key)?.reference ?? "")];
-    return from && to ? [{ site, from, to }] : [];
+  const referencesOf = (sites: readonly ImageSite[] = []) => sites.map(({ reference }) => reference);
+  const moves = [...before].flatMap(([place, sites]) => {
+    const now = referencesOf(after.get(place));
+    return align(referencesOf(sites), now).flatMap((step): Move[] => {
+      const site = sites[step.before ?? -1];
+      const [from, to] = [site?.reference, now[step.after ?? -1]].map((text) => parseReference(text ?? ""));
+      return site && from && to ? [{ site, from, to }] : [];
+    });
   });
-  const forkImages = [...new Set(Array.from(after.values(), ({ reference }) => reference))];
+  const forkImages = [...new Set([...after.values()].flatMap(referencesOf))];
   const inFork = imageIndex(forkImages.map((reference) => ({ reference })));
   const mirrors = exactMirrors(moves, forkImages, forks);
   const index = new Mirrors({ mirrors });

@@ -91,3 +91,12 @@ test("flags that stand twice are set under args, wherever the fork has put them"
   const web = (...args) => deployment("web", [container("web", { args })]);
   expect(Object.keys(specOf(web("--a=1", "--b=1"), web("--a=1", "--b=1", "--a=1")))).toEqual(["workloads"]);
 });
+
+test.each(["1", "2"])("an image that leaves a list has not moved to the next one, beside the tag %s", (tag) => {
+  const [one, two] = ["one", "two"].map((name) => `--image=example.com/acme/${name}:1`);
+  const web = (version, ...args) =>
+    deployment("web", [container("web", { image: `example.com/web:${version}`, args })]);
+  const { registry, ...rest } = specOf(web("1", one, two), web(tag, two));
+  expect(registry?.overrides).toEqual(tag === "1" ? undefined : [{ from: "example.com/web", tag }]);
+  expect(rest).toEqual({ workloads: [{ name: "web", args: [{ container: "web", remove: [one] }] }] });
+});
