@@ -170,16 +170,13 @@ export class Masker {
       return Object.fromEntries(
         Object.entries(value).map(([key, item]) => [this.text(key), this.value(item, child(earlier, key))]),
       );
-    if (typeof value === "string") return embedsSecret(value) ? hidden(value, earlier) : this.#copy(value, earlier);
-    return typeof value === "number" && this.text(String(value)) === MASK ? hidden(value, earlier) : value;
-  }
-
-  /** A text that may repeat Secret data. If only that data has changed, the mask says so. */
-  #copy(text: string, earlier: Json | undefined): string {
-    const shown = this.text(text);
-    const hidesChange =
-      shown !== text && typeof earlier === "string" && earlier !== text && this.text(earlier) === shown;
-    return hidesChange ? shown.replaceAll(MASK, CHANGED) : shown;
+    if (typeof value === "number") return this.text(String(value)) === MASK ? hidden(value, earlier) : value;
+    if (typeof value !== "string") return value;
+    if (embedsSecret(value)) return hidden(value, earlier);
+    const shown = this.text(value);
+    // If only the data that a text repeats has changed, the mask says so.
+    const hidesChange = shown !== value && typeof earlier === "string" && earlier !== value;
+    return hidesChange && this.text(earlier) === shown ? shown.replaceAll(MASK, CHANGED) : shown;
   }
 
   /** The resource with Secret data hidden. One that held any loses its comments too, which may hold more. */

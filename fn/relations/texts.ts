@@ -54,10 +54,6 @@ const PREFIXED_NAME = new RegExp(
 );
 /** `web`, `web.vendor` or `*.web`, among the names that a certificate is to have. */
 const SHORT_DNS_NAME = /^(?:\*\.)?(?<name>[a-z\d-]+)(?:\.(?<scope>[a-z\d-]+))?$/g;
-const SCHEME_PORTS = [
-  ["http://", "80"],
-  ["https://", "443"],
-] as const;
 
 function holdsNoReference(key: string): boolean {
   return UNREAD_KEY.test(key) || isHostAnnotation(key) || key === SOURCE_MARK;
@@ -139,7 +135,8 @@ function portOf(text: string, start: number, end: number): string | undefined {
   const after = text.slice(end, end + 8);
   const stated = /^:(\d+)(?![\w-]|\.\w)/.exec(after)?.[1];
   if (stated || !/^(?:$|[/\s"',])/.test(after)) return stated;
-  return SCHEME_PORTS.find(([scheme]) => text.endsWith(scheme, start))?.[1];
+  if (text.endsWith("https://", start)) return "443";
+  return text.endsWith("http://", start) ? "80" : undefined;
 }
 
 /** Whether what stands where a namespace may, is absent, a variable, or the resource's own. */

@@ -68,11 +68,8 @@ export function findSplits(holder: Holder, known: KnownImages): ImageMatch[] {
   });
   const others = [...groupBy(stemmed, ({ stem }) => stem)].flatMap(([stem, group]) => {
     // The image of a disk or a machine is none to pull.
-    if (
-      (group.length < 2 && !OF_CONTAINERS.test(stem)) ||
-      group.some(({ key, part }) => part === "image" && namingOf(key) !== "image")
-    )
-      return [];
+    const isOfMachine = group.some(({ key, part }) => part === "image" && namingOf(key) !== "image");
+    if (isOfMachine || (group.length < 2 && !OF_CONTAINERS.test(stem))) return [];
     const keyOf = new Map(group.map(({ key, part }) => [part, key]));
     const parts = { keys: [...keyOf.keys()], spanOf: (part: string) => spanOf(keyOf.get(part) ?? ""), isEntry };
     return findSplit(parts, known, OF_CONTAINERS.test(stem)) ?? [];
