@@ -1,21 +1,15 @@
 // Checks each section against its schema, and says what is wrong in the words of a config's author.
 
 import type * as z from "zod";
-import { asMap, getIn, isMap, type Json, type JsonMap, type Path, setIn } from "../core/json.ts";
-import { describeValue } from "../k8s/types/check-types.ts";
+import { asMap, getIn, type Json, type JsonMap, type Path, setIn } from "../core/json.ts";
+import { formatViolation } from "../core/violation.ts";
+import { wrongType } from "../k8s/types/check-types.ts";
 import { sectionOf } from "./lower.ts";
 import { type Sections, sectionNamed } from "./schema/index.ts";
 import { NO_JSON_PATCH } from "./unknown-fields.ts";
 
-const EXPECTED: Record<string, string> = {
-  object: "a map",
-  record: "a map",
-  array: "a list (each entry starts with a dash)",
-  string: "text",
-  int: "a whole number",
-  number: "a number",
-  boolean: "true or false",
-};
+/** zod's names for the forms of a value, where they differ from ours. */
+const FORM_NAMES: Record<string, string> = { object: "map", record: "map", array: "list", int: "integer" };
 
 /** Whether a name here picks resources or containers, and may be a glob. */
 function isSelectingName([section, ...below]: Path): boolean {
@@ -28,10 +22,7 @@ function explain(issue: z.core.$ZodIssue, path: Path, value: Json | undefined): 
   if (issue.code === "invalid_type") {
     if (value === undefined) return `is required; add it${isSelectingName(path) ? ', as "*" for all' : ""}`;
     if (getIn(value, [0, "op"]) && path.at(-1) !== "patch") return `must be a map; ${NO_JSON_PATCH}`;
-    let hint = "";
-    if (issue.expected === "string" && isMap(value)) hint = "; text that starts with { needs quotes";
-    if (issue.expected === "number" && typeof value === "string" && /^\d+$/.test(value)) hint = "; remove its quotes";
-    return `must be ${EXPECTED[issue.expected] ?? issue.expected}, but is ${describeValue(value)}${hint}`;
+    return formatViolation(wrongType(FORM_NAMES[issue.expected] ?? issue.expected, value, path));
   }
   if (issue.code === "invalid_value") return `must be one of ${issue.values.filter(Boolean).join(", ")}`;
   if (issue.code === "too_small")

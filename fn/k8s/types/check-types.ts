@@ -3,6 +3,7 @@
 import { child, equal, isList, isMap, type Json, type Path } from "../../core/json.ts";
 import { didYouMean, typosOf } from "../../core/suggest.ts";
 import type { Violation } from "../../core/violation.ts";
+import { resolvePlain } from "../../yaml/scalars.ts";
 import { bareName, fieldNamesOf, formOf, isModel, isOpen, type Type, typeBelow } from "./index.ts";
 import { parseQuantity } from "./quantity.ts";
 import { brokenBound } from "./schema-bounds.ts";
@@ -37,19 +38,22 @@ const FORMS: Readonly<Record<string, { readonly noun: string; accepts(value: Jso
 const NESTING = /^(?:spec|template|jobTemplate|containers|securityContext|resources|metadata)$/;
 
 /** It never quotes text, which may be secret. */
-export function describeValue(value: Json): string {
+function describeValue(value: Json): string {
   if (value === null) return "empty";
   if (isList(value) || isMap(value)) return isList(value) ? "a list" : "a map";
   return typeof value === "string" ? "text" : String(value);
 }
 
-function wrongType(noun: string, value: Json, path: Path): TypeViolation[] {
+/** Explains a value that lacks the form of its type. */
+export function wrongType(form: string, value: Json, path: Path): TypeViolation {
+  const { noun = form, accepts } = FORMS[form] ?? {};
   let hint = "";
-  if (noun === "text" && typeof value !== "object") hint = "; put it in quotes";
-  if (typeof value === "string" && /^(?:\d+|true|false)$/.test(value)) hint = "; remove its quotes";
+  if (form === "string" && typeof value !== "object") hint = "; put it in quotes";
+  if (form === "string" && isMap(value)) hint = "; text that starts with { needs quotes";
+  if (typeof value === "string" && accepts?.(resolvePlain(value))) hint = "; remove its quotes";
   // A number may be a secret that lacks its quotes.
-  const found = typeof value === "number" && noun === "text" ? "a number" : describeValue(value);
-  return [{ path, problem: "wrong-type", rule: "must be {}, but is {}{}", params: [noun, found, hint] }];
+  const found = typeof value === "number" && form === "string" ? "a number" : describeValue(value);
+  return { path, problem: "wrong-type", rule: "must be {}, but is {}{}", params: [noun, found, hint] };
 }
 
 /** The paths from a type down to a field of this name, such as `template.spec.tolerations`. */
@@ -103,7 +107,7 @@ function violationsAt({ value, type, path, before, parent }: TypedValue): TypeVi
     type.keyword("default") === undefined;
   const form = FORMS[formOf(type)];
   if (!form || (value === null && !refusesNull())) return [];
-  if (!form.accepts(value)) return wrongType(form.noun, value, path);
+  if (!form.accepts(value)) return [wrongType(formOf(type), value, path)];
   const bound = isSchema(type) && typeof value !== "object" && brokenBound(type, value);
   return bound ? [{ ...bound, path, problem: "wrong-type" }] : [];
 }
