@@ -1,6 +1,7 @@
 // The ends of messages that say what was probably meant, or what is there.
 import leven from "leven";
 
+const NOTHING_NEAR = "nothing there is named like it, so correct or drop the entry";
 const MAX_LISTED = 6;
 /** Longer text is compared by its start, which bounds the work. */
 const MAX_COMPARED = 128;
@@ -72,18 +73,16 @@ export function didYouMean(names: readonly string[]): string {
   return `did you mean ${names.map((name) => `"${name}"`).join(" or ")}?`;
 }
 
-/** Names the near candidates. If none is near, it suggests nothing. */
-export function suggest(wanted: string, candidates: Iterable<string>): string {
+/** Names the near candidates. If none is near, it suggests nothing, and says `otherwise`. */
+export function suggest(wanted: string, candidates: Iterable<string>, otherwise = NOTHING_NEAR): string {
   const all = [...candidates].filter((name) => name !== "");
   const near = nearTo(wanted, all);
   if (near.length > 0) return didYouMean(near);
-  return all.length === 0 ? "there are none" : "nothing there is named like it, so correct or drop the entry";
+  return all.length === 0 ? "there are none" : otherwise;
 }
 
 /** As `suggest`, for a closed set of choices, such as a pod's containers. If none is near, it says what is there. */
 export function suggestOrList(wanted: string, candidates: Iterable<string>): string {
   const all = [...candidates].filter((name) => name !== "");
-  return all.length === 0 || nearTo(wanted, all).length > 0
-    ? suggest(wanted, all)
-    : `the choices are ${listSome(all, 12)}`;
+  return suggest(wanted, all, `the choices are ${listSome(all, 12)}`);
 }

@@ -1,12 +1,13 @@
 // Turns the errors of a guessed field into one result that shows what to write in its place.
 
-import { asMap, isList, isMap, type Json, mapValues, type Path } from "../core/json.ts";
+import { asMap, isList, isMap, type Json, type JsonMap, mapValues, type Path } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { hideCredentials } from "../redaction/credentials.ts";
 import { toFlowYaml } from "../yaml/write/emit.ts";
-import { CONTAINER, type Correction, correctionOf, type Guess } from "./guesses.ts";
+import { CONTAINER, correctionOf, type Guess } from "./guesses.ts";
 import { sectionOf } from "./lower.ts";
+import { sectionNamed } from "./schema/index.ts";
 
 /** A longer correction would bury the other results, so the plain message stays. */
 const MAX_LENGTH = 600;
@@ -24,14 +25,14 @@ function asTyped(source: Manifest, path: Path): Json {
   return spelling && spelling !== String(value) && !/^0\w/.test(spelling) ? spelling : value;
 }
 
-function advice({ fields, isTopLevel }: Correction, { key, holder }: Guess): string {
+function advice(fields: JsonMap, { key, holder }: Guess, isInEntry: boolean): string {
   const lines = toFlowYaml(hideCredentials(fields)).slice(1, -1);
   const isWholeEntry = Object.keys(holder).every((own) => own === key || SELECTS.test(own));
-  const step = isTopLevel
-    ? `drop this ${isWholeEntry ? "entry" : "field"}, and write this under spec`
-    : "write this in its place";
-  const name = lines.includes(CONTAINER) && `with the container's name for ${CONTAINER}`;
-  return `${[step, name].filter(Boolean).join(", ")}: ${lines}`;
+  const step =
+    isInEntry && Object.keys(fields).some(sectionNamed)
+      ? `drop this ${isWholeEntry ? "entry" : "field"}, and write this under spec`
+      : "write this in its place";
+  return `${step}${lines.includes(CONTAINER) ? `, with the container's name for ${CONTAINER}` : ""}: ${lines}`;
 }
 
 /** The field of the spec or of an entry that holds an error, if it is a known guess, and what to say of it. */
@@ -46,8 +47,8 @@ function guessAbove(source: Manifest, result: Result): { path: Path; message: st
   const guess = { key, value: asTyped(source, path), holder: asMap(source.get(path.slice(0, -1))) };
   const correction = correctionOf(guess, isInEntry ? sectionOf(path[1]) : undefined);
   if (!correction) return undefined;
-  const shape = isErrorHere && key in correction.fields ? result.message : "has another shape here";
-  const message = `${isUnknown ? `unknown field "${key}"` : shape}; ${advice(correction, guess)}`;
+  const shape = isErrorHere && key in correction ? result.message : "has another shape here";
+  const message = `${isUnknown ? `unknown field "${key}"` : shape}; ${advice(correction, guess, isInEntry)}`;
   return message.length <= MAX_LENGTH ? { path, message } : undefined;
 }
 

@@ -15,20 +15,10 @@ export interface Guess {
   readonly holder: JsonMap;
 }
 
-/** The right fields, and whether they go where the guess stands or at the top of the spec. */
-export interface Correction {
-  readonly fields: JsonMap;
-  readonly isTopLevel?: boolean;
-}
-
 const WORKLOAD_SPECS = ["V1DeploymentSpec", "V1StatefulSetSpec", "V1DaemonSetSpec", "V1CronJobSpec", "V1JobSpec"];
 
 function has(type: string, key: string): boolean {
   return fieldsOf(type).has(key);
-}
-
-function isPlainList(value: Json): boolean {
-  return isList(value) && value.some((item) => !isMap(item));
 }
 
 /** Helm charts and Compose files give variables as a map. */
@@ -41,19 +31,14 @@ function secretsOf(value: Json): Json[] {
   return (isList(value) ? value : [value]).map((secret) => (isMap(secret) ? secret : { name: secret }));
 }
 
-function inContainer({ holder }: Guess, fields: JsonMap): JsonMap {
-  return { containers: [{ name: holder.container ?? CONTAINER, ...fields }] };
-}
-
 /** A field of a pod or of a container, as a part of a pod's spec. `resources` is both, and nearly always the second. */
-function podPartOf(guess: Guess): JsonMap | undefined {
-  const { key, value } = guess;
+function podPartOf({ key, value }: Guess, container: Json): JsonMap | undefined {
+  if (key === "imagePullSecrets") return { imagePullSecrets: secretsOf(value) };
   const isContainers =
     key === "securityContext" && Object.keys(asMap(value)).some((own) => !has("V1PodSecurityContext", own));
   if (has("V1PodSpec", key) && key !== "resources" && !isContainers) return { [key]: value };
-  return has("V1Container", key)
-    ? inContainer(guess, { [key]: key === "env" ? variablesOf(value) : value })
-    : undefined;
+  const field = { [key]: key === "env" ? variablesOf(value) : value };
+  return has("V1Container", key) ? { containers: [{ name: container, ...field }] } : undefined;
 }
 
 /** One edit for each value that is no map, so that the fields beside it stay. */
@@ -63,38 +48,32 @@ function editsOf(target: JsonMap, path: Path, value: Json): JsonMap[] {
 }
 
 /** A part of a resource's `spec`. A patch merges the lists in it, where an edit would replace them. */
-function changeOfSpec({ holder }: Guess, kind: Json | undefined, spec: JsonMap): Correction {
+function changeOfSpec({ holder }: Guess, kind: Json | undefined, spec: JsonMap): JsonMap {
   const { name = "*", namespace } = holder;
   const target = { ...(kind && { kind }), name, ...(namespace && { namespace }) };
   const edits = editsOf(target, ["spec"], spec);
-  const fields: JsonMap = edits.some(({ set }) => isList(set)) ? { patches: [{ target, merge: { spec } }] } : { edits };
-  return { fields, isTopLevel: true };
+  return edits.some(({ set }) => isList(set)) ? { patches: [{ target, merge: { spec } }] } : { edits };
 }
 
-function inWorkload(guess: Guess): Correction | undefined {
+function inWorkload(guess: Guess): JsonMap | undefined {
   const { key, value, holder } = guess;
-  const container = holder.container ?? CONTAINER;
-  if (key === "image" && isMap(value)) return undefined;
+  const [workload, container] = [holder.name ?? "*", holder.container ?? CONTAINER];
   if (key === "image")
-    return {
-      fields: { registry: { overrides: [{ workload: holder.name ?? "*", container, image: value }] } },
-      isTopLevel: true,
-    };
-  if (key === "args") return isPlainList(value) ? { fields: { args: [{ container, args: value }] } } : undefined;
+    return isMap(value) ? undefined : { registry: { overrides: [{ workload, container, image: value }] } };
+  if (key === "args") return asList(value).every(isMap) ? undefined : { args: [{ container, args: value }] };
   // These have a shape of their own here, and a typo within that is no guess.
   if (key === "resources" && !isMap(value)) return undefined;
   if (key === "env" && !isMap(value) && !asList(value).some((item) => child(item, "name"))) return undefined;
   // This is meant to pick the workload. Its own selector cannot change.
   if (key === "selector") return undefined;
-  if (key === "imagePullSecrets") return { fields: { pod: { imagePullSecrets: secretsOf(value) } } };
-  const pod = podPartOf(guess);
-  if (pod) return { fields: { pod } };
+  const pod = podPartOf(guess, container);
+  if (pod) return { pod };
   const kind = holder.kind ?? (has("V1DeploymentSpec", key) ? "Deployment" : undefined);
   if (key === "spec") return changeOfSpec(guess, holder.kind ?? "Deployment", asMap(value));
   return WORKLOAD_SPECS.some((type) => has(type, key)) ? changeOfSpec(guess, kind, { [key]: value }) : undefined;
 }
 
-function inService(guess: Guess): Correction | undefined {
+function inService(guess: Guess): JsonMap | undefined {
   const { key, value } = guess;
   if (key === "spec") return changeOfSpec(guess, "Service", asMap(value));
   return has("V1ServiceSpec", key) ? changeOfSpec(guess, "Service", { [key]: value }) : undefined;
@@ -105,38 +84,33 @@ function kustomizeImage(entry: Json): JsonMap {
   return { from: name, ...(newName && { repository: newName }), ...(newTag && { tag: newTag }) };
 }
 
-function inSpec(guess: Guess): Correction | undefined {
+function inSpec(guess: Guess): JsonMap | undefined {
   const { key, value } = guess;
-  const forAll = (fields: JsonMap) => ({ fields: { workloads: [{ name: "*", ...fields }] } });
   const images = key === "images" ? asList(value).map(kustomizeImage) : [];
   if (images.length > 0 && images.every((image) => image.from && Object.keys(image).length > 1))
-    return { fields: { registry: { overrides: images } } };
-  if (key === "namespace" && asText(value)) return { fields: { namespace: { name: value } } };
-  if (key === "registry" && asText(value)) return { fields: { registry: { mirrors: { "*": value } } } };
-  if (key === "imagePullSecrets") return { fields: { registry: { imagePullSecrets: secretsOf(value) } } };
-  if (key === "replicas" && typeof value === "number") return forAll({ replicas: value });
+    return { registry: { overrides: images } };
+  if (key === "namespace" && asText(value)) return { namespace: { name: value } };
+  if (key === "registry" && asText(value)) return { registry: { mirrors: { "*": value } } };
+  if (key === "imagePullSecrets") return { registry: { imagePullSecrets: secretsOf(value) } };
+  if (key === "replicas" && typeof value === "number") return { workloads: [{ name: "*", replicas: value }] };
   if (key === "image" || key === "name" || ((key === "env" || key === "resources") && !isMap(value))) return undefined;
-  const pod = podPartOf({ ...guess, holder: { container: "*" } });
-  return pod && forAll({ pod });
+  const pod = podPartOf(guess, "*");
+  return pod && { workloads: [{ name: "*", pod }] };
 }
 
 /** An operator's `patch: {type, content}`. What may be a Secret's data is not printed. */
-function inPatch({ key, value, holder: { target = null } }: Guess): Correction | undefined {
+function inPatch({ key, value, holder: { target = null } }: Guess): JsonMap | undefined {
   const merge = parseValue(asText(child(value, "content")) ?? "");
   if (key !== "patch" || child(value, "type") !== "strategic" || !isMap(merge)) return undefined;
-  if (merge.$patch === "delete") return { fields: { remove: [target] }, isTopLevel: true };
+  if (merge.$patch === "delete") return { remove: [target] };
   const mayBeSecret = merge.stringData || (merge.data && child(target, "kind") !== "ConfigMap");
-  return merge.$patch || mayBeSecret ? undefined : { fields: { merge } };
+  return merge.$patch || mayBeSecret ? undefined : { merge };
 }
 
-/** The sections in whose entries people guess. */
-const IN_ENTRY = new Map([
-  ["workloads", inWorkload],
-  ["services", inService],
-  ["patches", inPatch],
-]);
-
-/** What to write for a field that has been refused, in the spec itself or in an entry of a section. */
-export function correctionOf(guess: Guess, section?: string): Correction | undefined {
-  return section === undefined ? inSpec(guess) : IN_ENTRY.get(section)?.(guess);
+/** The fields to write for one that has been refused, in the spec itself or in an entry of a section. */
+export function correctionOf(guess: Guess, section?: string): JsonMap | undefined {
+  if (section === undefined) return inSpec(guess);
+  if (section === "workloads") return inWorkload(guess);
+  if (section === "services") return inService(guess);
+  return section === "patches" ? inPatch(guess) : undefined;
 }

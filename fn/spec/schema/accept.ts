@@ -2,14 +2,13 @@
 
 import * as z from "zod";
 import { RESULT_CODES } from "../../core/result.ts";
-import { didYouMean, nearTo } from "../../core/suggest.ts";
+import { suggest } from "../../core/suggest.ts";
 import { pathText } from "./edit.ts";
 import { optional, text } from "./fields.ts";
 import { target } from "./selector.ts";
 
 function explainUnknownCode({ input }: { input?: unknown }): string {
-  const near = nearTo(String(input), RESULT_CODES);
-  const advice = near.length > 0 ? didYouMean(near) : "use the word that the message shows in brackets";
+  const advice = suggest(String(input), RESULT_CODES, "use the word that the message shows in brackets");
   return `no result has the code "${input}"; ${advice}`;
 }
 
