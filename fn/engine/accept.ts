@@ -4,7 +4,7 @@
 import { formatPath } from "../core/field.ts";
 import { equal, groupBy, type JsonMap, mergeKeys, startsWith } from "../core/json.ts";
 import { memoize } from "../core/memoize.ts";
-import { type Arrival, isEvery, parsePath, type Step, wordOf } from "../core/path.ts";
+import { isEvery, parsePath, type Step, wordOf } from "../core/path.ts";
 import { attempt, type Cause, type ResourceRef, type Result } from "../core/result.ts";
 import { isGlob, namesOf, selects } from "../k8s/names.ts";
 import { Manifest } from "../kio/resource.ts";
@@ -26,21 +26,14 @@ export interface RunRecord {
 }
 
 /** A path, and where it leads in a resource. Each entry meets each warning, so a path is followed only once. */
-interface Route {
-  readonly steps: readonly Step[];
-  placesIn(version: Manifest): readonly Arrival[];
+type Route = ReturnType<typeof routeOf>;
+
+function routeOf(steps: readonly Step[] = []) {
+  return { steps, placesIn: memoize((version: Manifest) => followIn(new Draft(version), steps)) };
 }
 
-function routeOf(steps: readonly Step[] = []): Route {
-  const placesIn = memoize((version: Manifest) => followIn(new Draft(version), steps));
-  return { steps, placesIn };
-}
-
-interface Acceptance extends Omit<AcceptEntry, "path"> {
-  readonly route: Route | undefined;
-  readonly config: Config;
-  readonly index: number;
-}
+/** An entry of `accept`, with its config and its index there. With no path, its route is empty and covers every field. */
+type Acceptance = AcceptEntry & { readonly route: Route; readonly config: Config; readonly index: number };
 
 /** A resource that a warning is about, as it came and as it ends, and the fields in it. */
 interface Subject {
@@ -51,18 +44,14 @@ interface Subject {
 /** The results less the accepted ones. `idle` gives an info for each entry that has settled nothing. */
 export function withoutAccepted(results: readonly Result[], run: RunRecord) {
   const acceptances = run.configs.flatMap((config) =>
-    (config.spec.accept ?? []).map(({ path, ...entry }, index): Acceptance => {
-      const steps = path ? parsePath(path) : undefined;
-      return { ...entry, route: steps && routeOf(steps), config, index };
+    (config.spec.accept ?? []).map((entry, index): Acceptance => {
+      return { ...entry, route: routeOf(entry.path ? parsePath(entry.path) : []), config, index };
     }),
   );
-  const acceptancesOf = matcher(acceptances, run);
-  const used = new Set<Acceptance>();
-  const remaining = results.filter((result) => {
-    const matching = result.severity === "warning" ? acceptancesOf(result) : [];
-    for (const acceptance of matching) used.add(acceptance);
-    return matching.length === 0;
-  });
+  const acceptancesOf = memoize(matcher(acceptances, run));
+  const warnings = results.filter(({ severity }) => severity === "warning");
+  const used = new Set(warnings.flatMap(acceptancesOf));
+  const remaining = results.filter((result) => result.severity !== "warning" || acceptancesOf(result).length === 0);
   const errors = remaining.filter(({ severity }) => severity === "error");
   const refused = new Set(errors.flatMap(acceptancesOf));
   const idle = acceptances.flatMap((acceptance): Result[] => {
@@ -108,7 +97,7 @@ function matcher(acceptances: readonly Acceptance[], run: RunRecord): (result: R
 
 function covers({ target, route, file }: Acceptance, result: Result, subjects: readonly Subject[]): boolean {
   if (!selects(file, result.file?.file)) return false;
-  const isInEntry = !route || leadsInto(route.steps, result.cause?.path ?? []);
+  const isInEntry = leadsInto(route.steps, result.cause?.path ?? []);
   if (!target && isInEntry) return true;
   const fits = ({ versions, fields }: Subject) =>
     (!target || selectsAnyVersion(target, versions)) &&
@@ -131,7 +120,9 @@ function subjectFinder({ histories }: RunRecord): (result: Result) => Subject[] 
   const byEntry = groupBy(writes, ({ change }) => entryKey(change.cause));
   return ({ resourceRef, field, cause }) => {
     if (resourceRef) {
-      const versions = byRef.get(refKey(resourceRef)) ?? [standIn(resourceRef)];
+      // Of a resource that is not in the run, only the identity is known.
+      const { apiVersion, kind, ...metadata } = resourceRef;
+      const versions = byRef.get(refKey(resourceRef)) ?? [Manifest.of({ apiVersion, kind, metadata }, { file: "" })];
       return [{ versions, fields: field ? [routeOf(parsePath(field))] : [] }];
     }
     const written = (cause && byEntry.get(entryKey(cause))) ?? [];
@@ -140,11 +131,6 @@ function subjectFinder({ histories }: RunRecord): (result: Result) => Subject[] 
       ([versions, own]) => ({ versions, fields: own.map(({ change }) => routeOf(change.field)) }),
     );
   };
-}
-
-/** A resource of which only the identity is known. */
-function standIn({ apiVersion, kind, ...metadata }: ResourceRef): Manifest {
-  return Manifest.of({ apiVersion, kind, metadata }, { file: "" });
 }
 
 /** Each field may fit another version, so that an old name may go with a new namespace. */

@@ -10,12 +10,8 @@ export type Source = { readonly cause: Path } & (
   | { readonly type: "url"; readonly url: string; readonly sha256?: string }
 );
 
-/** A resource that stands in the config itself, and so needs no library. */
-export interface InlineSource {
-  readonly type: "inline";
-  readonly resource: JsonMap;
-  readonly cause: Path;
-}
+/** Also a resource that stands in the config itself, and so needs no library. */
+export type ListedSource = Source | { readonly type: "inline"; readonly resource: JsonMap; readonly cause: Path };
 
 /** What `fetch` would have to get. A release's exact version may not be known yet. */
 export type Missing = Source | { readonly type: "release"; readonly component: string; readonly version: string };
@@ -35,7 +31,7 @@ export interface Library {
 /** What a config loads before its `additionalManifests`. */
 export interface LoadPlan {
   readonly version?: string;
-  readonly sources?: readonly (Source | InlineSource)[];
+  readonly sources?: readonly ListedSource[];
   readonly missing?: Missing;
   /** For the summary: the product and its version. */
   readonly title?: string;
@@ -57,7 +53,7 @@ export function listedSources(
   { spec }: Config,
   section: "manifests" | "additionalManifests",
   version: string | undefined,
-): (Source | InlineSource)[] {
+): ListedSource[] {
   return (spec[section] ?? []).map(({ URL = "", sha256, inline }, index) => {
     const cause = [section, index];
     if (inline) return { type: "inline", resource: inline, cause };

@@ -9,13 +9,12 @@ import { OVERRIDES_GROUP } from "../../spec/schema/index.ts";
 import type { Context } from "../context.ts";
 import {
   checkVersionIsFilled,
-  type InlineSource,
   type Library,
+  type ListedSource,
   type Loaded,
   type LoadPlan,
   listedSources,
   type Missing,
-  type Source,
 } from "./library.ts";
 
 /** `localCrds` are `local-config`: they are not loaded, and still give the types of custom resources. */
@@ -25,7 +24,7 @@ export function readSources(context: Context, plan: LoadPlan, library: Library) 
   const localCrds: Manifest[] = [];
   const missing: Missing[] = plan.missing ? [plan.missing] : [];
 
-  function read(source: Source | InlineSource): readonly Manifest[] {
+  function read(source: ListedSource): readonly Manifest[] {
     const cause = config.causeAt(source.cause);
     if (source.type === "inline") return [Manifest.of(source.resource, cause.origin ?? { file: config.owner })];
     checkVersionIsFilled(source, config);

@@ -14,7 +14,7 @@ export type MergeMode =
   | "add"
   /** `sidecars`, `volumes`, `volumeMounts` and probes: as `add`, but a list with no key is replaced. */
   | "replace"
-  /** `env` and pull secrets: as `replace`, but an entry of a list takes the place of the same entry, whole. */
+  /** `env` and pull secrets, and only for `mergeEntry`: an entry takes the place of the same entry, whole. */
   | "overwrite"
   /** `podDefaults`: only what is absent is written. */
   | "fill";
@@ -64,13 +64,13 @@ export function mergeField(
     if (mode === "fill" && !isAbsent && type === "V1LabelSelector") return before;
     const merged = mergeModel(asMap(before), update, type, mode);
     // `emptyDir: {}` is a source, and `labelSelector: {}` selects every pod. Other empty maps add nothing.
-    const keepsEmpty = replacesLists(mode) || parent === "V1Volume" || type === "V1LabelSelector";
+    const keepsEmpty = mode === "replace" || parent === "V1Volume" || type === "V1LabelSelector";
     if (!isEmpty(merged) || (isEmpty(update) && keepsEmpty)) return merged;
     return isEmpty(before) ? before : undefined;
   }
   if (!isList(update)) return mode === "fill" && !isAbsent ? before : update;
   const isKeyed = identifyingKeys(parent, key).length > 0;
-  if (!isKeyed && replacesLists(mode)) return update;
+  if (!isKeyed && mode === "replace") return update;
   if (update.length === 0) return before;
   const list = [...asList(before)];
   if (isKeyed) {
@@ -97,11 +97,7 @@ function addEntries(list: readonly Json[], entries: readonly Json[], model: stri
   return withMissing(result, entries);
 }
 
-function replacesLists(mode: MergeMode): boolean {
-  return mode === "replace" || mode === "overwrite";
-}
-
-export function mergeModel(before: JsonMap, update: JsonMap, type: string, mode: MergeMode): JsonMap {
+function mergeModel(before: JsonMap, update: JsonMap, type: string, mode: MergeMode): JsonMap {
   if (mode === "fill" && isOneValue(type) && !isEmpty(before)) return before;
   const isNewProfile = PROFILES.includes(type) && before.type && update.type && update.type !== before.type;
   if (isNewProfile) return mergeModel({}, update, type, mode);
@@ -123,7 +119,7 @@ export function mergeEntry(
 ): [index: number, value?: JsonMap][] {
   const keys = identifyingKeys(model, field);
   const type = typeBelow(typeBelow(model, field), 0) ?? "any";
-  const fresh = () => (replacesLists(mode) ? entry : mergeModel({}, entry, type, mode));
+  const fresh = () => (mode === "add" || mode === "fill" ? mergeModel({}, entry, type, mode) : entry);
   const named =
     type === "V1ContainerPort" && mode !== "fill" && entry.name ? indexesOfEntry(list, entry, ["name"]) : [];
   const indexes = named.length > 0 ? named : indexesOfEntry(list, entry, keys);

@@ -3,6 +3,7 @@
 import { asList, asMap, asText, child, isEmpty, isList, isMap, type Json, type JsonMap } from "../../core/json.ts";
 import { configuredValue } from "../../engine/config-maps.ts";
 import type { Context } from "../../engine/context.ts";
+import { findResources } from "../../engine/select/index.ts";
 import { isService } from "../../k8s/kinds.ts";
 import { namesOf } from "../../k8s/names.ts";
 import type { Resource } from "../../kio/resource.ts";
@@ -14,12 +15,8 @@ export const ISTIO_NAMESPACE = "istio-system";
 const LOCAL_GATEWAY = "knative-local-gateway";
 const LEGACY_KEY = /^local-gateway\.[^.]+\.knative-local-gateway$/;
 
-function isServiceNamed(resource: Resource, name: string): boolean {
-  return isService(resource) && namesOf(resource).includes(name);
-}
-
 export function isLocalGatewayService(resource: Resource): boolean {
-  return isServiceNamed(resource, LOCAL_GATEWAY);
+  return isService(resource) && namesOf(resource).includes(LOCAL_GATEWAY);
 }
 
 /** The local gateway's entry in `config.istio.local-gateways`; empty if there is none. */
@@ -68,7 +65,7 @@ function setGateway(context: Context, name: "knative-ingress-gateway" | typeof L
   if (isEmpty(selector) && isEmpty(servers)) return;
   const cause = ["ingress", "istio", name];
   const gateways = selectNamed(context, "networking.istio.io", "Gateway", name, cause);
-  const services = context.resources.filter((resource) => isServiceNamed(resource, name));
+  const services = findResources(context, { name }).filter(isService);
   for (const resource of isEmpty(selector) ? [] : [...gateways, ...services])
     context.set(resource, ["spec", "selector"], selector, [...cause, "selector"]);
   for (const gateway of isEmpty(servers) ? [] : gateways)
