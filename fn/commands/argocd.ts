@@ -20,24 +20,16 @@ import type { Manifests } from "../kio/manifests.ts";
 import { groupOf, type Manifest } from "../kio/resource.ts";
 import { printStream } from "../kio/stream.ts";
 import { OVERRIDES_GROUP } from "../spec/schema/index.ts";
-import { AS_HELM, type Command, type Reply, reply, type System } from "./command.ts";
-import { type Options, SESSION_OPTIONS } from "./options.ts";
+import { AS_HELM, type Call, type System } from "./call.ts";
+import { type Reply, reply } from "./reply.ts";
 import { applyInputs } from "./run/apply-inputs.ts";
 import { FileSession, requireResources } from "./run/inputs.ts";
 
 const DEFAULT_CONFIG = "overrides.yaml";
 const SKIP_MARKER = "+argocd:skip-file-rendering";
 
-export const argocdCommand: Command = {
-  usage: "argocd",
-  summary: "generate manifests as an Argo CD plugin",
-  details: "It renders the working directory, with the parameters that Argo CD passes in ARGOCD_APP_PARAMETERS.",
-  options: SESSION_OPTIONS,
-  run: generate,
-};
-
-async function generate(system: System, options: Options): Promise<Reply> {
-  const { env, cwd } = system;
+export async function argocdCommand(call: Call): Promise<Reply> {
+  const { env, cwd } = call;
   const parameters = readParameters(env.ARGOCD_APP_PARAMETERS);
   const paths = parameters.configs.length > 0 ? parameters.configs : [DEFAULT_CONFIG];
   if (parameters.configs.length === 0 && !existsSync(DEFAULT_CONFIG)) {
@@ -46,11 +38,11 @@ async function generate(system: System, options: Options): Promise<Reply> {
   }
 
   const guard = readGuard(cwd, env);
-  const settings = [...options.settings, ...parameters.settings];
-  const session = new FileSession(system, { ...options, settings }, guard);
+  const settings = [...call.settings, ...parameters.settings];
+  const session = new FileSession({ ...call, settings, guard });
   const configFiles = await session.configFiles(paths);
   const errors: Result[] = [];
-  const built = attempt(errors, () => buildApplication(system, parameters, { guard, mayDownload: session.mayFetch }));
+  const built = attempt(errors, () => buildApplication(call, parameters, { guard, mayDownload: session.mayFetch }));
   async function plain(): Promise<Manifests> {
     const read = await session.manifests(["."], configFiles, () => plainFiles(guard, parameters.recurse));
     if (parameters.recurse !== undefined) return read;
@@ -89,13 +81,13 @@ function buildApplication(
   if (!isChart && !isKustomization) return undefined;
   if (recurse)
     throw new Failure("invalid-config", 'the parameter "recurse" is for a plain folder, and this is none; remove it');
-  const call = isChart
+  const tool = isChart
     ? helmCall(chart, env, confinement.guard)
     : kustomizeWithHelm(checkKustomization(".", confinement), program);
   const asHelm = { [AS_HELM]: confinement.mayDownload ? "online" : "offline" };
-  const bytes = runTool({ ...call, env: withDownloads({ ...env, ...asHelm }, confinement.mayDownload) });
+  const bytes = runTool({ ...tool, env: withDownloads({ ...env, ...asHelm }, confinement.mayDownload) });
   observe(bytes);
-  const source = `${call.program} ${call.args[0]}`;
+  const source = `${tool.program} ${tool.args[0]}`;
   const advice = isChart
     ? "check the chart's values"
     : "list the manifests under resources, or delete the kustomization";

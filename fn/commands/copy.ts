@@ -10,41 +10,31 @@ import { copyToMirror, type Sent } from "../registry/copy-to-mirror.ts";
 import { claimLayout, type Layout, LayoutWriter, layoutToRead, layoutToWrite } from "../registry/layout.ts";
 import type { Meter } from "../registry/oci/contents.ts";
 import { folderOrigin, type Origin, partsToMove, registryOrigin } from "../registry/origin.ts";
-import { type Command, type Reply, reply, type System, summary } from "./command.ts";
-import { CONFIG_OPTIONS, type Options, UsageError } from "./options.ts";
+import { type Call, UsageError } from "./call.ts";
+import { type Reply, reply, summary } from "./reply.ts";
 import { NEEDS_CONFIG } from "./run/apply-inputs.ts";
 import { forEachImage, formatBytes } from "./run/each-image.ts";
 import { lostSources, outputImages } from "./run/output-images.ts";
 
-export const copyCommand: Command = {
-  usage: "copy -c CONFIG [PATH…]",
-  summary: "copy the images that the config moves, and verify them",
-  details:
-    "It copies all platforms, always to a tag, with their signatures, attestations and SBOMs. It skips what is there, and repairs what is damaged. It needs crane.",
-  options: [...CONFIG_OPTIONS, "to", "from", "since", "force", "no-attachments", "insecure", "dry-run", "size"],
-  takesPaths: true,
-  run: copyAll,
-};
-
 /** What the flags make of a copy. */
 interface Job {
-  readonly system: System;
+  readonly call: Call;
   readonly transfers: readonly Transfer[];
   readonly repositoryOf: RepositoryOf;
   readonly withAttachments: boolean;
   readonly from: Layout | undefined;
 }
 
-async function copyAll(system: System, options: Options): Promise<Reply> {
-  const [to, from, since] = [options.lastValue("to"), options.lastValue("from"), options.lastValue("since")];
-  const [isDry, wantsSize] = [options.flags.has("dry-run"), options.flags.has("size")];
+export async function copyCommand(call: Call): Promise<Reply> {
+  const [to, from, since] = [call.lastValue("to"), call.lastValue("from"), call.lastValue("since")];
+  const [isDry, wantsSize] = [call.flags.has("dry-run"), call.flags.has("size")];
   if (to && from) throw new UsageError("copy takes --to or --from, one on each side of the air gap");
   if (since && !to) throw new UsageError("--since leaves images out of a folder, so it needs --to DIR");
   if (wantsSize && !isDry) throw new UsageError("--size needs --dry-run; a real copy says what it has moved");
   if (to) claimLayout(to, "--to");
   if (from) willRead(from);
   const wasCarried = since ? listedTest(decodeText(readBytes(since), since), since) : () => false;
-  const output = await outputImages(system, options, NEEDS_CONFIG);
+  const output = await outputImages(call, NEEDS_CONFIG);
   const plan = planCopies(output.rows);
   const transfers = plan.transfers.filter((transfer) => !wasCarried(transfer));
   const leftOut = plan.transfers.filter(wasCarried).map(({ source }) => source);
@@ -53,11 +43,11 @@ async function copyAll(system: System, options: Options): Promise<Reply> {
   const print = () => (isDry ? transfers.map(({ source, target }) => `${source} ${target}\n`).join("") : "");
   if (hasErrors(settled([])) || (isDry && !wantsSize)) return reply(settled([]), print);
 
-  const { flags } = options;
-  const { failures, message } = await withRegistries(system.env, flags.has("insecure"), async (repositoryOf) => {
+  const { flags } = call;
+  const { failures, message } = await withRegistries(call.env, flags.has("insecure"), async (repositoryOf) => {
     const folder = to ? layoutToWrite(to) : undefined;
     const withAttachments = !flags.has("no-attachments");
-    const job = { system, transfers, repositoryOf, withAttachments, from: from ? layoutToRead(from) : undefined };
+    const job = { call, transfers, repositoryOf, withAttachments, from: from ? layoutToRead(from) : undefined };
     if (isDry) return measure(job, folder);
     using writer = to ? new LayoutWriter(to, leftOut) : undefined;
     return await send(job, writer, flags.has("force"));
@@ -70,14 +60,14 @@ async function copyAll(system: System, options: Options): Promise<Reply> {
 }
 
 function forEachTransfer(
-  { system, transfers, repositoryOf, from }: Job,
+  { call, transfers, repositoryOf, from }: Job,
   verb: string,
   step: (transfer: Transfer, origin: Origin) => Promise<void>,
 ) {
   const originOf = ({ source }: Transfer, meter: Meter) =>
     from ? folderOrigin(from, source, meter) : registryOrigin(repositoryOf(source, "the source"), source, meter);
   const withOrigin = async (transfer: Transfer, meter: Meter) => step(transfer, await originOf(transfer, meter));
-  return forEachImage(system, verb, transfers, withOrigin, ({ listed }) => placeOfListed(listed));
+  return forEachImage(call, verb, transfers, withOrigin, ({ listed }) => placeOfListed(listed));
 }
 
 async function send(job: Job, to: LayoutWriter | undefined, mayMoveTag: boolean) {

@@ -8,8 +8,8 @@ import { claimFile } from "../io/writer.ts";
 import type { Manifests } from "../kio/manifests.ts";
 import { groupOf } from "../kio/resource.ts";
 import { OVERRIDES_GROUP } from "../spec/schema/index.ts";
-import { type Command, reply, summary } from "./command.ts";
-import { twoSides } from "./options.ts";
+import { type Call, twoSides } from "./call.ts";
+import { type Reply, reply, summary } from "./reply.ts";
 import { FileSession } from "./run/inputs.ts";
 
 /** The config goes to stdout, so only the user knows its folder, which is where a relative path starts. */
@@ -27,20 +27,13 @@ function withoutPlugins(path: string, read: Manifests): Manifests {
   return { ...read, results: [...read.results, resultAt("stop", "no-effect", message, { file: { file: path } })] };
 }
 
-export const deriveCommand: Command = {
-  usage: "derive UPSTREAM FORK",
-  summary: "print the config that turns upstream into a fork",
-  details: "Each side is a file, a folder, or - for stdin. The config has been applied, and gave the fork's data.",
-  options: ["name", "extra", "strict", "no-strict", "fetch"],
-  takesPaths: true,
-  async run(system, options) {
-    const [upstream, fork] = twoSides(options, "UPSTREAM FORK");
-    const extra = options.lastValue("extra");
-    const writeExtra = extra ? claimFile(extra, "--extra") : undefined;
-    const read = async (path: string) => withoutPlugins(path, await new FileSession(system, options).manifests([path]));
-    const choices = { name: options.lastValue("name"), extra, strict: options.strict };
-    const { text, extraText, results } = deriveFrom(await read(upstream), await read(fork), choices);
-    if (extraText) writeExtra?.(extraText);
-    return reply([...results, ...(extra && extraText ? whereToSave(extra) : [])], () => text);
-  },
-};
+export async function deriveCommand(call: Call): Promise<Reply> {
+  const [upstream, fork] = twoSides(call, "UPSTREAM FORK");
+  const extra = call.lastValue("extra");
+  const writeExtra = extra ? claimFile(extra, "--extra") : undefined;
+  const read = async (path: string) => withoutPlugins(path, await new FileSession(call).manifests([path]));
+  const choices = { name: call.lastValue("name"), extra, strict: call.policy.strict };
+  const { text, extraText, results } = deriveFrom(await read(upstream), await read(fork), choices);
+  if (extraText) writeExtra?.(extraText);
+  return reply([...results, ...(extra && extraText ? whereToSave(extra) : [])], () => text);
+}

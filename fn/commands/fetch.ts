@@ -6,23 +6,14 @@ import { checkVersionIsFilled, isRemote, listedSources } from "../engine/load/li
 import type { Fetch } from "../io/store/fetcher.ts";
 import { operatorOf } from "../operators/index.ts";
 import type { Config } from "../spec/config.ts";
-import { type Command, type Reply, reply, type System, summary } from "./command.ts";
-import { CONFIG_OPTIONS, type Options, UsageError } from "./options.ts";
+import { type Call, UsageError } from "./call.ts";
+import { type Reply, reply, summary } from "./reply.ts";
 import { FileSession } from "./run/inputs.ts";
 
-export const fetchCommand: Command = {
-  usage: "fetch -c CONFIG",
-  summary: "download what the config loads into the store",
-  details:
-    "It gets the newest release that the config's version allows, and remote manifests whose sha256 is not pinned.",
-  options: CONFIG_OPTIONS,
-  run: fetchAll,
-};
-
-async function fetchAll(system: System, options: Options): Promise<Reply> {
-  if (options.configs.length === 0) throw new UsageError("fetch needs -c CONFIG");
-  const session = new FileSession(system, options);
-  const { sources, input } = await session.configFiles(options.configs);
+export async function fetchCommand(call: Call): Promise<Reply> {
+  if (call.valuesOf("config").length === 0) throw new UsageError("fetch needs -c CONFIG");
+  const session = new FileSession(call);
+  const { sources, input } = await session.configFiles(call.valuesOf("config"));
   const { configs, results: configResults } = session.configure(sources);
   const all = finalResults([...input.results, ...configResults], { ...session.policy, configs, histories: [] });
   // Most entries of `accept` are for a render, so it says nothing that they are idle here.

@@ -11,8 +11,8 @@ import { checkManifests } from "../kio/manifests.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { type ResourceList, readResourceList, UNREADABLE_LIST } from "../kio/resource-list.ts";
 import { formatResults, toKrmResults } from "../report/results.ts";
-import { attemptAsync, type Command, type Reply, replyToError, type System } from "./command.ts";
-import { NO_OPTIONS, type Options, SESSION_OPTIONS } from "./options.ts";
+import { type Call, callOf, type System } from "./call.ts";
+import { attemptAsync, type Reply, replyToError } from "./reply.ts";
 import { Session } from "./run/session.ts";
 
 // kustomize and kpt write the config last, so a list that was cut short lacks it. Passing such a list on would
@@ -20,16 +20,9 @@ import { Session } from "./run/session.ts";
 const NO_FUNCTION_CONFIG =
   "the ResourceList has no functionConfig; give the function one (in a Kptfile: configPath or configMap), or check whether the input was cut short";
 
-export const krmFunction: Command = {
-  usage: "< RESOURCE_LIST",
-  summary: "the KRM function, for kustomize and kpt",
-  options: SESSION_OPTIONS,
-  run: runFunction,
-};
-
-/** As `runCli`, for a call with no arguments, which needs no other command. */
+/** As `runCli`, for a call with no arguments, which needs no other command, nor Node's parser of arguments. */
 export function runBareCall(system: System): Promise<Reply> {
-  return krmFunction.run(system, NO_OPTIONS).catch((error) => replyToError(error, system));
+  return runFunction(callOf(system, [], [])).catch((error) => replyToError(error, system));
 }
 
 async function readInput({ streams, observe }: System): Promise<string> {
@@ -40,12 +33,12 @@ async function readInput({ streams, observe }: System): Promise<string> {
   return text;
 }
 
-async function runFunction(system: System, options: Options): Promise<Reply> {
+export async function runFunction(call: Call): Promise<Reply> {
   const readErrors: Result[] = [];
-  const list = await attemptAsync(readErrors, () => readInput(system).then(readResourceList));
+  const list = await attemptAsync(readErrors, () => readInput(call).then(readResourceList));
   if (!list) return answer(UNREADABLE_LIST, [], readErrors);
 
-  const session = new Session(system, options);
+  const session = new Session(call);
   const { configs, results: configResults } = session.configure(list.functionConfig ? [list.functionConfig] : []);
   const inputResults = checkManifests(list.items);
   if (!list.functionConfig && configs.length === 0) inputResults.push(errorResult("invalid-input", NO_FUNCTION_CONFIG));

@@ -1,7 +1,7 @@
-// The help texts, made from what each command says of itself.
+// The help texts.
 
-import type { Command } from "./command.ts";
-import { CONFIG_OPTIONS, OPTIONS, type OptionName } from "./options.ts";
+import { OPTIONS, type OptionName } from "./call.ts";
+import { COMMANDS, CONFIG_OPTIONS, type Command, KRM_FUNCTION } from "./table.ts";
 
 function columns(rows: readonly (readonly [string, string])[]): string {
   const width = Math.max(...rows.map(([left]) => left.length));
@@ -17,18 +17,19 @@ function flagTable(names: readonly OptionName[]): string {
   );
 }
 
-export function commandHelp({ usage, summary, details, options, takesPaths }: Command): string {
+export function commandHelp({ usage, summary, details, options }: Command): string {
   const paragraphs = [
     `Usage: apply-overrides ${usage}\n`,
     `${summary.charAt(0).toUpperCase()}${summary.slice(1)}.\n`,
     details && `${details}\n`,
-    takesPaths && usage.includes("PATH") && "PATH is a file, a folder, or - for stdin, which is the default.\n",
+    usage.includes("PATH") && "PATH is a file, a folder, or - for stdin, which is the default.\n",
     `Flags:\n${flagTable([...options, "results", "help"])}`,
   ];
   return paragraphs.filter(Boolean).join("\n");
 }
 
-export function generalHelp(commands: readonly Command[]): string {
+export function generalHelp(): string {
+  const commands = [KRM_FUNCTION, ...Object.values(COMMANDS)];
   return `apply-overrides: change images, config and workloads in other people's Kubernetes manifests.
 
 Usage:

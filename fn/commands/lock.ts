@@ -11,20 +11,10 @@ import { isConfigMap } from "../k8s/kinds.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { type RepositoryOf, withRegistries } from "../registry/client/registries.ts";
 import type { Config } from "../spec/config.ts";
-import { type Command, type Reply, reply, type System, summary } from "./command.ts";
-import { CONFIG_OPTIONS, type Options, UsageError } from "./options.ts";
+import { type Call, UsageError } from "./call.ts";
+import { type Reply, reply, summary } from "./reply.ts";
 import { applyOptions, NEEDS_CONFIG, withoutSummary } from "./run/apply-inputs.ts";
 import { forEachImage } from "./run/each-image.ts";
-
-export const lockCommand: Command = {
-  usage: "lock -c CONFIG [PATH…]",
-  summary: "write the digest of each image into the config",
-  details:
-    "It resolves the missing entries of registry.digests, and drops unused ones unless the config is optional, and so shared. It needs crane, unless with --check.",
-  options: [...CONFIG_OPTIONS, "update", "prune", "check", "insecure"],
-  takesPaths: true,
-  run: lockAll,
-};
 
 /** An override's target does not exist before `copy`, and then has the digest of its source. */
 async function resolve(repositoryOf: RepositoryOf, { key, source }: PinUse): Promise<string> {
@@ -54,10 +44,10 @@ function lockRewrite({ source }: Config, updates: ReturnType<typeof lockUpdates>
   return { read: source, field: DIGESTS, edit };
 }
 
-async function lockAll(system: System, options: Options): Promise<Reply> {
-  const [isCheck, isUpdate] = [options.flags.has("check"), options.flags.has("update")];
+export async function lockCommand(call: Call): Promise<Reply> {
+  const [isCheck, isUpdate] = [call.flags.has("check"), call.flags.has("update")];
   if (isCheck && isUpdate) throw new UsageError("--check is offline, so it cannot go with --update");
-  const { outcome, configs } = await applyOptions(system, options, {
+  const { outcome, configs } = await applyOptions(call, {
     ...NEEDS_CONFIG,
     adjust: (config) => ({ ...config, allowMissingDigests: true }),
   });
@@ -66,7 +56,7 @@ async function lockAll(system: System, options: Options): Promise<Reply> {
   const extras = extraImages(configs);
   const states = configs
     .filter(({ spec }) => spec.registry?.pin)
-    .map((config) => lockStateOf(config, outcome, extras, options.flags.has("prune")));
+    .map((config) => lockStateOf(config, outcome, extras, call.flags.has("prune")));
   if (states.length === 0)
     return reply([errorResult("invalid-config", "no config pins its images; add registry.pin: true")]);
   if (isCheck) return reply([...states.flatMap(checkLock), ...results]);
@@ -77,10 +67,10 @@ async function lockAll(system: System, options: Options): Promise<Reply> {
   const digests = new Map<string, string>();
   const resolveAll = (repositoryOf: RepositoryOf) => {
     const step = async (use: PinUse) => digests.set(use.key, await resolve(repositoryOf, use));
-    return forEachImage(system, "resolving", wanted, step, ({ resourceRef, field }) => ({ resourceRef, field }));
+    return forEachImage(call, "resolving", wanted, step, ({ resourceRef, field }) => ({ resourceRef, field }));
   };
   const { failures = [] } =
-    wanted.length > 0 ? await withRegistries(system.env, options.flags.has("insecure"), resolveAll) : {};
+    wanted.length > 0 ? await withRegistries(call.env, call.flags.has("insecure"), resolveAll) : {};
   if (failures.length > 0) return reply([...failures, ...results]);
 
   const fileOf = ({ source }: Config) => source.document.origin.file;

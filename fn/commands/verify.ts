@@ -9,27 +9,19 @@ import type { Repository } from "../registry/client/repository.ts";
 import { layoutToRead, nameOfEntry } from "../registry/layout.ts";
 import { describeParts, lostParts } from "../registry/oci/contents.ts";
 import { isForeign } from "../registry/oci/manifest.ts";
-import { type Command, type Reply, reply, type System, summary } from "./command.ts";
-import { CONFIG_OPTIONS, type Options } from "./options.ts";
+import type { Call } from "./call.ts";
+import { type Reply, reply, summary } from "./reply.ts";
 import { NEEDS_CONFIG } from "./run/apply-inputs.ts";
 import { forEachImage } from "./run/each-image.ts";
 import { outputImages } from "./run/output-images.ts";
 
-export const verifyCommand: Command = {
-  usage: "verify [-c CONFIG] [PATH…]",
-  summary: "check that every image of the output can be pulled",
-  details: `It checks each platform's manifest and layers, and downloads no layer. It needs crane.
-With --from, it checks every byte of a folder that copy --to has written, and needs neither crane nor a network.`,
-  options: [...CONFIG_OPTIONS, "from", "insecure"],
-  takesPaths: true,
-  run(system, options) {
-    const folder = options.lastValue("from");
-    return folder ? verifyFolder(system, options, folder) : verifyAll(system, options);
-  },
-};
+export function verifyCommand(call: Call): Promise<Reply> {
+  const folder = call.lastValue("from");
+  return folder ? verifyFolder(call, folder) : verifyAll(call);
+}
 
-async function verifyAll(system: System, options: Options): Promise<Reply> {
-  const { rows, results, settle } = await outputImages(system, options);
+async function verifyAll(call: Call): Promise<Reply> {
+  const { rows, results, settle } = await outputImages(call);
   if (hasErrors(settle(results))) return reply(settle(results));
   const { whole, results: unlisted } = wholeImages(rows);
   const byImage = groupBy(whole, ({ image }) => qualify(image));
@@ -38,12 +30,12 @@ async function verifyAll(system: System, options: Options): Promise<Reply> {
   // Where a manifest names the same tag with no digest, `copy` makes that tag follow upstream, and not the lock.
   for (const image of pulledByTag) if (byImage.has(image.replace(/@.*/, ""))) pulledByTag.delete(image);
   const verdicts = new Map<ListedImage, Verdict>();
-  return withRegistries(system.env, options.flags.has("insecure"), async (repositoryOf) => {
+  return withRegistries(call.env, call.flags.has("insecure"), async (repositoryOf) => {
     const repositoryFor = ({ image, sources }: ListedImage) =>
       repositoryOf(image, sources.length > 0 ? "the mirror" : "the registry");
     const step = async (listed: ListedImage) =>
       verdicts.set(listed, await verify(repositoryFor(listed), listed, pulledByTag));
-    const { failures } = await forEachImage(system, "verifying", images, step, placeOfListed);
+    const { failures } = await forEachImage(call, "verifying", images, step, placeOfListed);
     const warnings = [...unlisted, ...images.flatMap((listed) => verdicts.get(listed)?.warning ?? [])];
     const shallow = [...verdicts.values()].filter(({ isShallow }) => isShallow).length;
     const pulls = [...new Set(images.map(repositoryFor))].reduce((sum, { manifests }) => sum + manifests.size, 0);
@@ -99,10 +91,10 @@ async function verify(repository: Repository, listed: ListedImage, pulledByTag: 
 }
 
 /** Checks every byte, with no network. With a config or a path, the folder must also hold all that `copy` would put there. */
-async function verifyFolder(system: System, options: Options, folder: string): Promise<Reply> {
+async function verifyFolder(call: Call, folder: string): Promise<Reply> {
   willRead(folder);
-  const hasInput = options.configs.length + options.paths.length > 0;
-  const output = hasInput ? await outputImages(system, options, NEEDS_CONFIG) : undefined;
+  const hasInput = call.valuesOf("config").length + call.paths.length > 0;
+  const output = hasInput ? await outputImages(call, NEEDS_CONFIG) : undefined;
   const plan = planCopies(output?.rows ?? []);
   const results = [...(output?.results ?? []), ...plan.results];
   const settle = output?.settle ?? ((all) => [...all]);
@@ -114,7 +106,7 @@ async function verifyFolder(system: System, options: Options, folder: string): P
     .filter(({ source }) => !layout.leftOut.has(source))
     .map(({ source, listed }) => ({ ...layout.lacks(source).result, ...placeOfListed(listed) }));
   const { entries } = layout;
-  const { failures } = await forEachImage(system, "verifying", entries, async (entry) => {
+  const { failures } = await forEachImage(call, "verifying", entries, async (entry) => {
     const lost = await lostParts(layout, entry.digest);
     if (lost.length > 0) throw layout.damaged(nameOfEntry(entry), describeParts(lost));
   });

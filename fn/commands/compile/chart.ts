@@ -22,8 +22,7 @@ import { mergeValues, type Scalar, secretScalars, valuesOfScalars, vary } from "
 import { hiderOf, keysIn, redact, valuesInFile } from "../../redaction/tool-errors.ts";
 import { openDocuments } from "../../yaml/embedded.ts";
 import { portableJson } from "../../yaml/write/portable-json.ts";
-import type { System } from "../command.ts";
-import type { Options } from "../options.ts";
+import type { Call } from "../call.ts";
 
 /** These are 26 hours apart, so even a date without a time differs between them. */
 const [EARLY_ZONE, LATE_ZONE] = ["Etc/GMT+12", "Etc/GMT-14"];
@@ -41,17 +40,17 @@ interface Rendering extends ChartChanges {
 }
 
 /** Throws a Failure unless the chart and all of its values are on this disk. */
-export function openChart(system: System, options: Options, path: string, release: Manifest, source: ChartSource) {
+export function openChart(call: Call, path: string, release: Manifest, source: ChartSource) {
   willRead(path);
   const absent = `there is no chart at ${path}; download it with helm pull, and name its folder or archive`;
   if (!statSync(path, { throwIfNoEntry: false })) throw new Failure("load-failed", absent);
-  const files = options.valuesOf("values").map((file) => ({ file, text: decodeText(readBytes(file), file) }));
+  const files = call.valuesOf("values").map((file) => ({ file, text: decodeText(readBytes(file), file) }));
   const fileValues = files.flatMap(valuesIn).reduce<Json>(mergeValues, {});
   const settings = releaseSettingsOf(release, source, files.length > 0 ? fileValues : undefined);
   const args = ["show", "chart", resolve(path)];
-  const shown = String(runTool({ program: "helm", args, env: system.env, redact: (message) => message }));
+  const shown = String(runTool({ program: "helm", args, env: call.env, redact: (message) => message }));
   const version = readStream(shown, "helm show").resources[0]?.spelling(["version"]) ?? "";
-  const packed = packChart(resolve(path), system.env);
+  const packed = packChart(resolve(path), call.env);
 
   /** A message less the secret values, which those of the HelmRelease itself are not. `ownText` is what it may say all the same. */
   function hide(message: string, ownText = ""): string {
@@ -59,27 +58,27 @@ export function openChart(system: System, options: Options, path: string, releas
     return texts.length > 0 ? redact(message, texts.flatMap(valuesInFile), `${texts.map(keysIn)} ${ownText}`) : message;
   }
 
-  function template({ values, timeZone, withCrds, isUpgrade, ...changes }: Rendering): Manifests {
-    const call = {
+  function renderOnce({ values, timeZone, withCrds, isUpgrade, ...changes }: Rendering): Manifests {
+    const template = {
       releaseName: settings.releaseName,
       namespace: settings.namespace,
-      kubeVersion: options.lastValue("kube-version"),
-      apiVersions: options.valuesOf("api-versions").join(","),
+      kubeVersion: call.lastValue("kube-version"),
+      apiVersions: call.valuesOf("api-versions").join(","),
       valueFiles: [],
       // Helm 4 may drop a last line that has no newline.
       values: `${portableJson(JSON.stringify(values))}\n`,
       skipCrds: !withCrds,
       isUpgrade,
     };
-    const env = { ...system.env, TZ: timeZone };
-    const run = (chart: string) => runTool({ ...helmTemplate({ ...call, chart }), env, redact: hide });
+    const env = { ...call.env, TZ: timeZone };
+    const run = (chart: string) => runTool({ ...helmTemplate({ ...template, chart }), env, redact: hide });
     const bytes = Object.values(changes).some(Boolean) ? withChartCopy(packed, changes, run) : run(resolve(path));
-    system.observe(bytes);
+    call.observe(bytes);
     const { resources, results } = parseFile("helm template", bytes);
     return { resources: resources.filter((resource) => !(settings.skipTests && isOnlyTest(resource))), results };
   }
 
-  const tried = (rendering: Rendering) => attempt([], () => template(rendering).resources);
+  const tried = (rendering: Rendering) => attempt([], () => renderOnce(rendering).resources);
 
   /** The first of these that Helm can render. Many charts refuse an upgrade that finds no passwords in a cluster. */
   function upgradeTo(revision: number, choices: readonly Rendering[]): readonly Manifest[] | undefined {
@@ -94,13 +93,13 @@ export function openChart(system: System, options: Options, path: string, releas
     const extended = extendsVersion ? version.replace(/\+.*|$/, VERSION_SUFFIX) : undefined;
     const later = { ...first, version: extended, timeZone: LATE_ZONE };
     const substituted = { ...later, values: mergeValues(fileValues, settings.substitutedValues) };
-    const { resources, results } = template({ ...first, withCrds: !settings.skipCrds });
+    const { resources, results } = renderOnce({ ...first, withCrds: !settings.skipCrds });
     const upgrade = upgradeTo(REVISIONS[0], [first]) ?? [];
     // From here on, a time that the chart prints is another.
     await setTimeout(1000 - (Date.now() % 1000) + 1);
     // A chart may refuse our stand-in for a variable.
     const withVariables = tried(substituted);
-    const second = withVariables ?? template(later).resources;
+    const second = withVariables ?? renderOnce(later).resources;
     const secondUpgrade = (upgrade.length > 0 && upgradeTo(REVISIONS[1], [substituted, later])) || upgrade;
     // Helm prints what is under crds/ first.
     const crdCount = settings.skipCrds ? 0 : Math.max(0, resources.length - second.length);

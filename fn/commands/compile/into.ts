@@ -9,8 +9,8 @@ import { rewriteDocuments } from "../../io/rewrite.ts";
 import { removeLeftovers } from "../../io/writer.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
-import { type Reply, reply, type System, summary } from "../command.ts";
-import { type Options, UsageError } from "../options.ts";
+import { type Call, UsageError } from "../call.ts";
+import { type Reply, reply, summary } from "../reply.ts";
 import { applyInputs, type InputOptions, NEEDS_CONFIG, withoutSummary } from "../run/apply-inputs.ts";
 import { firstLineOf, staleFile } from "../run/generated.ts";
 import { FileSession, requireResources } from "../run/inputs.ts";
@@ -23,17 +23,17 @@ function unchecked({ spec, ...config }: Config): Config {
   return { ...config, spec: { ...spec, registry }, strict: false, allowMissingDigests: true };
 }
 
-export async function compileInto(system: System, options: Options, file: string): Promise<Reply> {
-  const [path, more] = options.paths;
+export async function compileInto(call: Call, file: string): Promise<Reply> {
+  const [path, more] = call.paths;
   if (!path || path === "-" || more) throw new UsageError("--into needs one CHART, as a local folder or archive");
-  const { written, release, source } = readRelease(system, options, file);
-  const chart = openChart(system, options, path, release, source);
+  const { written, release, source } = readRelease(call, file);
+  const chart = openChart(call, path, release, source);
   const ofVersion = versionResults(source, chart.version);
   if (hasErrors(ofVersion)) return reply(ofVersion);
   const { crds, pairs, standIns, results: unread } = await chart.render();
 
-  const session = new FileSession(system, options);
-  const configFiles = await session.configFiles(options.configs);
+  const session = new FileSession(call);
+  const configFiles = await session.configFiles(call.valuesOf("config"));
   const applyTo = (templated: Iterable<Manifest>, more?: InputOptions) => {
     const rendered = { resources: [...crds, ...templated], results: unread };
     const given = requireResources(path, rendered, "check the chart's values");
@@ -60,9 +60,9 @@ export async function compileInto(system: System, options: Options, file: string
   const results = settle([...ofVersion, ...found, ...withoutSummary(outcome)]);
   if (hasErrors(results)) return reply(results);
 
-  const edit = (current: Manifest) => withPatches(current, compiled, firstLineOf(options));
+  const edit = (current: Manifest) => withPatches(current, compiled, firstLineOf(call));
   const isStale = edit(written) !== written;
-  if (options.flags.has("check")) return reply([...(isStale ? [staleFile(file, "is out of date")] : []), ...results]);
+  if (call.flags.has("check")) return reply([...(isStale ? [staleFile(file, "is out of date")] : []), ...results]);
   if (isStale) rewriteDocuments(file, [{ read: written, field: POST_RENDERERS, edit }], "compile");
   else removeLeftovers(file);
   const message = `${file}: ${compiled.patches.length + compiled.images.length} patches, ${isStale ? "written" : "unchanged"}`;

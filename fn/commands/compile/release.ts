@@ -13,9 +13,7 @@ import { decodeText } from "../../io/text.ts";
 import { readManifests } from "../../kio/manifests.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import { parseValue } from "../../yaml/embedded.ts";
-import type { System } from "../command.ts";
-import type { Options } from "../options.ts";
-import { allowsFetch } from "../run/session.ts";
+import type { Call } from "../call.ts";
 
 /** The fields of a kustomization that can change what a HelmRelease gives Helm. So can `namespace` and `components`. */
 const CHANGING_FIELDS = /^(?:namePrefix|nameSuffix|patches.*|replacements|transformers|images|configurations|vars)$/;
@@ -29,8 +27,8 @@ export interface Release {
 }
 
 /** Throws a Failure unless the whole HelmRelease is at hand, and the file can take our post-renderer. */
-export function readRelease(system: System, options: Options, file: string): Release {
-  const [name, builtFile] = [options.lastValue("name"), options.lastValue("release")];
+export function readRelease(call: Call, file: string): Release {
+  const [name, builtFile] = [call.lastValue("name"), call.lastValue("release")];
   const own = resourcesIn(file);
   const written = helmReleaseIn(own, file, name);
   const [kustomization = {}] = textsBeside(file, (sibling) => KUSTOMIZATION_FILES.includes(sibling)).map(({ text }) =>
@@ -42,7 +40,7 @@ export function readRelease(system: System, options: Options, file: string): Rel
       .some((entry) => join(asText(child(entry, "path") ?? entry) ?? "") === basename(file));
   const isPatch = !namesChart(written) || isListedUnder("patches", "patchesStrategicMerge");
   const needsBuild = !isPatch && isListedUnder("resources") && mayChange(kustomization, dirname(file), written);
-  const built = builtFile ? resourcesIn(builtFile) : needsBuild ? buildOf(dirname(file), system, options) : undefined;
+  const built = builtFile ? resourcesIn(builtFile) : needsBuild ? buildOf(dirname(file), call) : undefined;
   const release = built ? builtReleaseIn(built, builtFile ?? buildName(dirname(file)), written) : written;
   if (builtFile ? !namesChart(release) : isPatch) {
     const message =
@@ -76,12 +74,12 @@ function mayChange(kustomization: JsonMap, folder: string, { ref }: Manifest): b
   );
 }
 
-function buildOf(folder: string, system: System, options: Options): readonly Manifest[] {
-  const mayDownload = allowsFetch(system, options);
+function buildOf(folder: string, call: Call): readonly Manifest[] {
+  const mayDownload = call.mayFetch;
   const failures: Result[] = [];
   const built = attempt(failures, () => {
     const reads = checkKustomization(folder, { guard: () => {}, mayDownload });
-    return resourcesIn(buildName(folder), buildKustomization(folder, reads, system.env, mayDownload));
+    return resourcesIn(buildName(folder), buildKustomization(folder, reads, call.env, mayDownload));
   });
   if (built) return built;
   const message = `this kustomization may change the HelmRelease, and could not be built here (${failures[0]?.message}); save the output of kustomize build, and pass it as --release FILE`;

@@ -14,19 +14,16 @@ import { parseFile } from "../../io/manifest-files.ts";
 import { generatedStemOf } from "../../k8s/names.ts";
 import { identityOf, type Manifest } from "../../kio/resource.ts";
 import { printStream } from "../../kio/stream.ts";
-import type { System } from "../command.ts";
-import type { Options } from "../options.ts";
-import { allowsFetch } from "../run/session.ts";
+import type { Call } from "../call.ts";
 
 /** An error for each resource that kustomize builds otherwise with the Component than `render` gives it. */
 export function trialBuild(
-  system: System,
-  options: Options,
+  call: Call,
   component: ReadonlyMap<string, string>,
   histories: readonly History[],
 ): Result[] {
-  const mayDownload = allowsFetch(system, options);
-  const sources = [...new Set(options.paths)].filter(isFolder).flatMap((folder) => sourcesAt(folder, mayDownload));
+  const mayDownload = call.mayFetch;
+  const sources = [...new Set(call.paths)].filter(isFolder).flatMap((folder) => sourcesAt(folder, mayDownload));
   const builds = sources.filter((source) => "reads" in source);
   if (builds.length === 0) return [];
   const built = new Set(builds.map(({ path }) => buildName(path)));
@@ -35,7 +32,7 @@ export function trialBuild(
   const failures: Result[] = [];
   // Both go through kustomize, which spells some values in its own way.
   const [actual, expected] = [{ text: printStream(plain), builds, component }, { text: printStream(rendered) }].map(
-    (input) => attempt(failures, () => resourcesIn(buildInScratch(input, system.env, mayDownload))),
+    (input) => attempt(failures, () => resourcesIn(buildInScratch(input, call.env, mayDownload))),
   );
   const refusal = (what: string) => `over this kustomization, ${what}; ${WAY_ROUND}`;
   if (!actual || !expected)

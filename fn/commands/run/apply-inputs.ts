@@ -18,8 +18,7 @@ import { operatorOf } from "../../operators/index.ts";
 import { applyToManifests } from "../../render.ts";
 import type { Config } from "../../spec/config.ts";
 import { OVERRIDES_GROUP } from "../../spec/schema/index.ts";
-import type { System } from "../command.ts";
-import type { Options } from "../options.ts";
+import type { Call } from "../call.ts";
 import { type ConfigFiles, FileSession } from "./inputs.ts";
 
 export interface Applied {
@@ -104,13 +103,13 @@ export const NEEDS_CONFIG: InputOptions = {
 };
 
 /** Applies the configs and paths of the command line, as `render`, `diff` and `images` do. */
-export async function applyOptions(system: System, options: Options, inputOptions?: InputOptions): Promise<Applied> {
-  const session = new FileSession(system, options);
-  const configFiles = await session.configFiles(options.configs);
+export async function applyOptions(call: Call, inputOptions?: InputOptions): Promise<Applied> {
+  const session = new FileSession(call);
+  const configFiles = await session.configFiles(call.valuesOf("config"));
   // With no path, stdin is the input, unless it is a terminal or holds the config.
-  const readsStdin = options.paths.length === 0 && !options.configs.includes("-") && !system.streams.stdin.isTTY;
-  const named = await session.manifests(readsStdin ? ["-"] : options.paths, configFiles);
-  const given = joinManifests([named, readFiles(packageFiles(options.paths, named.resources))]);
+  const readsStdin = call.paths.length === 0 && !call.valuesOf("config").includes("-") && !call.streams.stdin.isTTY;
+  const named = await session.manifests(readsStdin ? ["-"] : call.paths, configFiles);
+  const given = joinManifests([named, readFiles(packageFiles(call.paths, named.resources))]);
   return applyInputs(session, configFiles, given, inputOptions);
 }
 

@@ -4,20 +4,21 @@ import pLimit from "p-limit";
 import type { Result, ResultPlace } from "../../core/result.ts";
 import { progressOn, showProgress } from "../../io/progress.ts";
 import type { Meter } from "../../registry/oci/contents.ts";
-import { attemptAsync, type System } from "../command.ts";
+import type { Call } from "../call.ts";
+import { attemptAsync } from "../reply.ts";
 
 /** This is twice as many as crane moves at once, so that it never waits for the questions before and after a transfer. */
 const PARALLEL_IMAGES = 16;
 
 /** Gives one result for each item whose step fails, at the item's place and in their order, and the bytes that have moved. */
 export async function forEachImage<Item>(
-  system: System,
+  call: Call,
   verb: string,
   items: readonly Item[],
   step: (item: Item, meter: Meter) => Promise<unknown>,
   placeOf?: (item: Item) => ResultPlace,
 ): Promise<{ failures: Result[]; bytes: number }> {
-  using _progress = progressOn(system.streams.stderr);
+  using _progress = progressOn(call.streams.stderr);
   let [done, bytes] = [0, 0];
   function advance(moreBytes: number): void {
     bytes += moreBytes;

@@ -9,49 +9,48 @@ import { errorResult, hasErrors, type Result } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { GeneratedFolder } from "../../io/generated-folder.ts";
 import { withoutSecrets } from "../../redaction/credentials.ts";
-import { type Reply, reply, type System, summary } from "../command.ts";
-import type { OptionName, Options } from "../options.ts";
+import type { Call, OptionName } from "../call.ts";
+import { type Reply, reply, summary } from "../reply.ts";
 import { type Applied, applyOptions, NEEDS_CONFIG, withoutSummary } from "./apply-inputs.ts";
 
 /** Flags that do not change what is written. */
 const UNRECORDED_FLAGS: readonly OptionName[] = ["check", "results"];
 
 /** How the first line of a command's output starts. */
-function markOf({ command }: Options): string {
+function markOf({ command }: Call): string {
   return `# Generated, so do not edit. To refresh it, run: apply-overrides ${command} `;
 }
 
 /** The comment that marks a command's output, with the call that writes it. The value of a setting may be secret. */
-export function firstLineOf(options: Options): string {
-  const flags = options.given
+export function firstLineOf(call: Call): string {
+  const flags = call.given
     .filter(({ name }) => !UNRECORDED_FLAGS.includes(name))
     .flatMap(({ name, value }) => [
       name === "config" ? "-c" : `--${name}`,
       ...(value === "" ? [] : [name === "set" ? value.replace(/=.*/s, "=VALUE") : value]),
     ]);
-  const words = [...options.paths, ...flags].map((word) => shellWord(word.replace(/https?:\/\/\S+/g, withoutSecrets)));
-  return markOf(options) + commentLine(words.join(" ")).slice("# ".length, -1);
+  const words = [...call.paths, ...flags].map((word) => shellWord(word.replace(/https?:\/\/\S+/g, withoutSecrets)));
+  return markOf(call) + commentLine(words.join(" ")).slice("# ".length, -1);
 }
 
 /** Applies the configs, and makes the folder hold the files that `generate` gives. With `--check` it only compares. */
 export async function generateInto(
-  system: System,
-  options: Options,
+  call: Call,
   { path, subfolders }: { path: string; subfolders?: readonly string[] },
   generate: (applied: Applied) => GeneratedFiles,
 ): Promise<Reply> {
-  const folder = new GeneratedFolder(path, "--to", markOf(options), subfolders);
-  const applied = await applyOptions(system, options, { ...NEEDS_CONFIG, deferWarningPolicy: true });
+  const folder = new GeneratedFolder(path, "--to", markOf(call), subfolders);
+  const applied = await applyOptions(call, { ...NEEDS_CONFIG, deferWarningPolicy: true });
   const { outcome, settle } = applied;
   if (hasErrors(outcome.results)) return reply(settle(outcome.results));
   const { files, results: found } = generate(applied);
   const results = settle([...found, ...withoutSummary(outcome)]);
   if (hasErrors(results)) return reply(results);
 
-  const now = { firstLine: firstLineOf(options), files: [...files.keys()], histories: outcome.histories };
+  const now = { firstLine: firstLineOf(call), files: [...files.keys()], histories: outcome.histories };
   let refusals = refusedRemovals(folder, files, now);
   if (refusals.length > 0) return reply([...refusals, ...results]);
-  if (options.flags.has("check")) {
+  if (call.flags.has("check")) {
     const { missing, outdated, unwanted } = folder.staleAgainst(files);
     const states = { "is missing": missing, "is out of date": outdated, "is no longer needed": unwanted };
     const errors = Object.entries(states).flatMap(([state, names]) =>
@@ -76,8 +75,8 @@ function refusedRemovals({ path, own }: GeneratedFolder, files: GeneratedFiles["
   const [first] = leaving;
   if (first && !isSameApplication(own, now)) {
     const names = listSome(leaving.map(([file]) => file));
-    const call = first[1].firstLine.replace(/^.*?run: /, "");
-    const message = `this folder seems to be another application's, from "${call}", and this run would delete ${names}; give each application a folder of its own with --to, or delete those files if they are no longer needed`;
+    const writer = first[1].firstLine.replace(/^.*?run: /, "");
+    const message = `this folder seems to be another application's, from "${writer}", and this run would delete ${names}; give each application a folder of its own with --to, or delete those files if they are no longer needed`;
     return [errorResult("stale-file", message, { file: { file: path } })];
   }
   return leaving.flatMap(([name, { text }]) => {

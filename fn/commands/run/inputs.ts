@@ -16,7 +16,7 @@ import { isHostFile, isLocalConfig } from "../../kio/bookkeeping.ts";
 import { joinManifests, type Manifests } from "../../kio/manifests.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
-import { attemptAsync } from "../command.ts";
+import { attemptAsync } from "../reply.ts";
 import { Session } from "./session.ts";
 
 export interface ConfigFiles {
@@ -64,7 +64,7 @@ export class FileSession extends Session {
   }
 
   #configsAt(path: string): string[] {
-    const files = path === "-" ? [path] : listFiles(path, this.guard).map((file) => file.path);
+    const files = path === "-" ? [path] : listFiles(path, this.call.guard).map((file) => file.path);
     return files.filter((file) => file === path || resolve(dirname(file)) === resolve(path));
   }
 
@@ -133,7 +133,7 @@ export class FileSession extends Session {
   /** A path that was named may be a pipe, as in `<(helm template .)`, so it is read as a stream. */
   async #read({ path, isFound }: File): Promise<Manifests> {
     const name = path === "-" ? "stdin" : path;
-    const open = () => (path === "-" ? this.system.streams.stdin : createReadStream(path));
+    const open = () => (path === "-" ? this.call.streams.stdin : createReadStream(path));
     const bytes = isFound ? readBytes(path) : await readToEnd(open(), name);
     if (isFound) this.#found.set(path, realPath(path));
     return this.#parse({ path: name, isFound }, bytes);
@@ -141,7 +141,7 @@ export class FileSession extends Session {
 
   #build({ path, reads }: Build): Manifests {
     const name = buildName(path);
-    const bytes = buildKustomization(path, reads, this.system.env, this.mayFetch);
+    const bytes = buildKustomization(path, reads, this.call.env, this.mayFetch);
     this.#found.set(name, realPath(path));
     return this.#parse({ path: name }, bytes);
   }
@@ -149,7 +149,7 @@ export class FileSession extends Session {
   #parse(file: File, bytes: Buffer): Manifests {
     this.#bytes += bytes.length;
     if (this.#bytes > MAX_INPUT_BYTES) throw tooLarge(file.path);
-    this.system.observe(bytes);
+    this.call.observe(bytes);
     return parseFile(file.path, bytes, file.isFound);
   }
 }

@@ -4,17 +4,15 @@ import { hasErrors, type Result } from "../../core/result.ts";
 import { earlierRenderStops, noRecord } from "../../hosts/kpt/unrecorded.ts";
 import type { ImageRow } from "../../images/inventory/survey.ts";
 import { inventoryOf } from "../../list-images.ts";
-import type { System } from "../command.ts";
-import type { Options } from "../options.ts";
+import type { Call } from "../call.ts";
 import { type Applied, applyOptions, type InputOptions, withoutSummary } from "./apply-inputs.ts";
 
 /** The rows are empty after an error. The caller adds its own results, and passes them all through `settle`. */
 export async function outputImages(
-  system: System,
-  options: Options,
+  call: Call,
   inputOptions?: InputOptions,
 ): Promise<{ rows: ImageRow[]; results: Result[] } & Applied> {
-  const applied = await applyOptions(system, options, { ...inputOptions, deferWarningPolicy: true });
+  const applied = await applyOptions(call, { ...inputOptions, deferWarningPolicy: true });
   const { outcome, configs } = applied;
   const survey = hasErrors(outcome.results) ? { rows: [], results: [] } : inventoryOf(outcome, configs);
   return { ...applied, rows: survey.rows, results: [...withoutSummary(outcome), ...survey.results] };

@@ -10,7 +10,7 @@ import { OverwriteError } from "../../io/outputs.ts";
 import { decodeLossy } from "../../io/text.ts";
 import { claimFile, isStream } from "../../io/writer.ts";
 import { describeCause } from "../../report/results.ts";
-import type { Reply } from "../command.ts";
+import type { Reply } from "../reply.ts";
 
 /** An empty file, as `mktemp` makes one, has nothing to lose either. */
 function holdsResults(text: string): boolean {

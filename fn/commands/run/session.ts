@@ -6,7 +6,6 @@ import { emptyConfig, readConfigs } from "../../configs.ts";
 import { errorResult, hasErrors, type Result } from "../../core/result.ts";
 import type { Library } from "../../engine/load/library.ts";
 import type { Outcome } from "../../engine/outcome.ts";
-import type { Guard } from "../../io/files.ts";
 import { Client } from "../../io/http/client.ts";
 import { listFiles, readFiles } from "../../io/manifest-files.ts";
 import { progressOn } from "../../io/progress.ts";
@@ -19,8 +18,8 @@ import type { Manifest } from "../../kio/resource.ts";
 import { LOADING_SECTIONS } from "../../operators/index.ts";
 import type { Config } from "../../spec/config.ts";
 import { parseSetting, type Setting } from "../../spec/settings.ts";
-import { attemptAsync, type System } from "../command.ts";
-import type { Options } from "../options.ts";
+import type { Call, System } from "../call.ts";
+import { attemptAsync } from "../reply.ts";
 
 /** A release shows which parts are missing, so fetching takes a round more than one. */
 const FETCH_ROUNDS = 3;
@@ -33,34 +32,30 @@ export class Session {
   readonly mayFetch: boolean;
   /** What the flags say about stops and warnings. */
   readonly policy: Pick<ApplyOptions, "failOnWarnings" | "strict">;
-  protected readonly system: System;
-  protected readonly guard: Guard | undefined;
-  readonly #options: Options;
+  protected readonly call: Call;
 
-  constructor(system: System, options: Options, guard?: Guard) {
-    this.system = system;
-    this.guard = guard;
-    this.#options = options;
-    const releases = options.lastValue("releases");
-    const fallback = system.env.APPLY_OVERRIDES_RELEASES || join(cacheFolder(system), "apply-overrides");
+  constructor(call: Call) {
+    this.call = call;
+    const releases = call.lastValue("releases");
+    const fallback = call.env.APPLY_OVERRIDES_RELEASES || join(cacheFolder(call), "apply-overrides");
     this.store = new Store(releases ?? fallback);
-    const loadSettings = options.settings.filter(({ path }) =>
+    const loadSettings = call.settings.filter(({ path }) =>
       LOADING_SECTIONS.some((section) => section === path.replace(/^(?:[^.:]+:)?(?:spec\.)?/, "").split(".")[0]),
     );
     const fetchFlags = [
       ...(releases ? ["--releases", releases] : []),
       ...loadSettings.flatMap(({ path, value }) => ["--set", `${path}=${value}`]),
     ];
-    this.library = fileLibrary(this.store, fetchFlags, system.observe, guard);
-    this.policy = { failOnWarnings: options.flags.has("fail-on-warnings"), strict: options.strict };
-    this.mayFetch = allowsFetch(system, options);
+    this.library = fileLibrary(this.store, fetchFlags, call.observe, call.guard);
+    this.policy = call.policy;
+    this.mayFetch = call.mayFetch;
   }
 
   /** The configs with all settings in them. With no source, settings alone make a config. */
   configure(sources: readonly Manifest[]): { configs: Config[]; results: Result[] } {
     const results: Result[] = [];
-    const inEnvironment = SET_VARIABLES.flatMap((name) => settingsFrom(name, this.system.env[name] ?? "", results));
-    const settings = [...inEnvironment, ...this.#options.settings];
+    const inEnvironment = SET_VARIABLES.flatMap((name) => settingsFrom(name, this.call.env[name] ?? "", results));
+    const settings = [...inEnvironment, ...this.call.settings];
     const given = sources.length === 0 && settings.length > 0 ? [emptyConfig()] : sources;
     const read = readConfigs(given, { settings, strict: this.policy.strict });
     return { configs: read.configs, results: [...results, ...read.results] };
@@ -68,7 +63,7 @@ export class Session {
 
   /** Runs the core, with the results of reading. If it lacks something and fetching is allowed, fetches that and runs it again. */
   async run(read: readonly Result[], applyWith: (options: ApplyOptions) => Outcome): Promise<Outcome> {
-    const crds = joinManifests(this.#options.valuesOf("crds").map(crdsAt));
+    const crds = joinManifests(this.call.valuesOf("crds").map(crdsAt));
     const given = [...read, ...crds.results];
     const options = { ...this.policy, library: this.library, crds: crds.resources, results: given };
     let outcome = applyWith(options);
@@ -86,7 +81,7 @@ export class Session {
 
   /** Downloads, with progress on stderr. Returns the error that ended it, if any. */
   async fetch(use: (fetch: Fetch) => Promise<void>): Promise<Result[]> {
-    const { env, streams } = this.system;
+    const { env, streams } = this.call;
     const errors: Result[] = [];
     await attemptAsync(errors, async () => {
       using _progress = progressOn(streams.stderr);
@@ -95,10 +90,6 @@ export class Session {
     });
     return errors;
   }
-}
-
-export function allowsFetch({ env }: System, { flags }: Options): boolean {
-  return flags.has("fetch") || /^(?:1|true)$/.test(env.APPLY_OVERRIDES_FETCH ?? "");
 }
 
 /** The CRDs of `--crds`. Only the caller can name them, so no guard applies. Other resources there are passed over. */

@@ -1,8 +1,28 @@
-// Reads the command line. A flag may stand before or after the command.
+// What a command may know: its process, and its command line. A flag may stand before or after the command.
 
 import { parseArgs } from "node:util";
 import { suggestOrList } from "../core/suggest.ts";
+import type { Guard } from "../io/files.ts";
+import type { Env } from "../io/tools.ts";
+import type { InputObserver } from "../io/tuning.ts";
 import { parseSetting } from "../spec/settings.ts";
+
+/** Set where the `argocd` command has kustomize run this program as its Helm: to "online" or "offline". */
+export const AS_HELM = "APPLY_OVERRIDES_AS_HELM";
+
+export interface System {
+  /** The file that starts this program again. */
+  readonly program: string;
+  readonly args: readonly string[];
+  readonly env: Env;
+  readonly cwd: string;
+  readonly platform: string;
+  readonly version: string;
+  /** A command writes only progress to these; its output goes into its Reply. Node opens each on first use. */
+  readonly streams: Pick<NodeJS.Process, "stdin" | "stdout" | "stderr">;
+  /** Is shown all input before it is parsed. */
+  readonly observe: InputObserver;
+}
 
 /** A wrong call: exit code 2. */
 export class UsageError extends Error {}
@@ -57,51 +77,46 @@ export const OPTIONS = {
 
 export type OptionName = keyof typeof OPTIONS;
 
-/** The flags of every command that applies configs, less the one that names them. */
-export const SESSION_OPTIONS: readonly OptionName[] = [
-  "set",
-  "strict",
-  "no-strict",
-  "fail-on-warnings",
-  "crds",
-  "releases",
-  "fetch",
-];
-export const CONFIG_OPTIONS: readonly OptionName[] = ["config", ...SESSION_OPTIONS];
+export const CHART_OPTIONS: readonly OptionName[] = ["name", "release", "values", "kube-version", "api-versions"];
 
-/** The words of a call, and each of its flags in their order, with its value if it takes one. */
-function optionsOf([command, ...paths]: readonly string[], given: readonly { name: OptionName; value: string }[]) {
+/** `given` holds each flag in its order, with its value if it takes one. */
+export function callOf(
+  system: System,
+  words: readonly string[],
+  given: readonly { name: OptionName; value: string }[],
+) {
+  const [command, ...paths] = words;
   /** Every value of a flag that may be repeated. */
   const valuesOf = (flag: OptionName) => given.filter(({ name }) => name === flag).map(({ value }) => value);
   const lastValue = (flag: OptionName) => valuesOf(flag).at(-1);
   const flags = new Set(given.map(({ name }) => name));
   const strictness = given.findLast(({ name }) => name.endsWith("strict"));
-  const strict = strictness && strictness.name === "strict";
+  /** What the flags say about stops and warnings. */
+  const policy = { strict: strictness && strictness.name === "strict", failOnWarnings: flags.has("fail-on-warnings") };
+  const mayFetch = flags.has("fetch") || /^(?:1|true)$/.test(system.env.APPLY_OVERRIDES_FETCH ?? "");
   const settings = valuesOf("set").map((text) => {
     const setting = parseSetting(text, { file: "--set" });
     if (!setting) throw new UsageError("--set needs PATH=VALUE, such as workloads.web.replicas=2");
     return setting;
   });
-  return { command, paths, given, flags, configs: valuesOf("config"), settings, strict, lastValue, valuesOf };
+  return { ...system, command, paths, given, flags, settings, policy, mayFetch, lastValue, valuesOf };
 }
 
-export type Options = Readonly<ReturnType<typeof optionsOf>>;
-
-/** What `parseOptions` gives for no arguments, without loading Node's parser. */
-export const NO_OPTIONS: Options = optionsOf([], []);
+/** Only a call on behalf of someone who is not trusted has a `guard`. */
+export type Call = Readonly<ReturnType<typeof callOf> & { guard?: Guard }>;
 
 function isFlag(name: string): name is OptionName {
   return Object.hasOwn(OPTIONS, name);
 }
 
-export function parseOptions(args: readonly string[]): Options {
+export function parseCall(system: System): Call {
   const options = Object.fromEntries(
     Object.entries(OPTIONS).map(([name, flag]) => [
       name,
       { ...flag, type: "value" in flag ? "string" : "boolean" } as const,
     ]),
   );
-  const { tokens, positionals } = parseArgs({ args: [...args], options, strict: false, tokens: true });
+  const { tokens, positionals } = parseArgs({ args: [...system.args], options, strict: false, tokens: true });
   const known = Object.keys(OPTIONS).map((flag) => `--${flag}`);
   const given = tokens.flatMap((token) => {
     if (token.kind !== "option") return [];
@@ -114,19 +129,19 @@ export function parseOptions(args: readonly string[]): Options {
     if (!("value" in OPTIONS[name]) && value !== undefined) throw new UsageError(`${rawName} takes no value`);
     return [{ name, value: value ?? "" }];
   });
-  return optionsOf(positionals, given);
+  return callOf(system, positionals, given);
 }
 
 /** The format that `-o` names; the first is the default. */
-export function chooseFormat<Format>(formats: Readonly<Record<string, Format>>, options: Options): Format {
-  const output = options.lastValue("output");
+export function chooseFormat<Format>(formats: Readonly<Record<string, Format>>, call: Call): Format {
+  const output = call.lastValue("output");
   const chosen = Object.entries(formats).find(([name]) => output === undefined || name === output);
   if (!chosen) throw new UsageError(`-o must be one of ${Object.keys(formats).join(", ")}`);
   return chosen[1];
 }
 
 /** The two sides that a command compares. */
-export function twoSides({ command, paths }: Options, names: string): [string, string] {
+export function twoSides({ command, paths }: Call, names: string): [string, string] {
   const [first, second, more] = paths;
   if (first === undefined || second === undefined || more !== undefined)
     throw new UsageError(`${command} takes two sides: ${names}`);

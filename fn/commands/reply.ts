@@ -1,44 +1,13 @@
-// What a command is: what it may know of its process, and what it answers.
+// What a command answers.
 
 import { styleText } from "node:util";
 import { printable } from "../core/printable.ts";
 import { errorResult, Failure, hasErrors, type Result } from "../core/result.ts";
 import { OverwriteError } from "../io/outputs.ts";
-import type { Env } from "../io/tools.ts";
-import type { InputObserver } from "../io/tuning.ts";
 import { hideInMessage } from "../redaction/credentials.ts";
 import type { Paint } from "../report/lines.ts";
 import { formatResults } from "../report/results.ts";
-import { type OptionName, type Options, UsageError } from "./options.ts";
-
-/** Set where the `argocd` command has kustomize run this program as its Helm: to "online" or "offline". */
-export const AS_HELM = "APPLY_OVERRIDES_AS_HELM";
-
-export interface System {
-  /** The file that starts this program again. */
-  readonly program: string;
-  readonly args: readonly string[];
-  readonly env: Env;
-  readonly cwd: string;
-  readonly platform: string;
-  readonly version: string;
-  /** A command writes only progress to these; its output goes into its Reply. Node opens each on first use. */
-  readonly streams: Pick<NodeJS.Process, "stdin" | "stdout" | "stderr">;
-  /** Is shown all input before it is parsed. */
-  readonly observe: InputObserver;
-}
-
-export interface Command {
-  /** What follows the program's name in the help, such as `render [-c CONFIG] [PATH…]`. */
-  readonly usage: string;
-  /** A few words for the list of commands. */
-  readonly summary: string;
-  /** The rest of its own help. */
-  readonly details?: string;
-  readonly options: readonly OptionName[];
-  readonly takesPaths?: boolean;
-  run(system: System, options: Options): Promise<Reply>;
-}
+import { type System, UsageError } from "./call.ts";
 
 export interface Reply {
   /** The text, or its pieces where joining them would copy a large input. */
