@@ -23,13 +23,14 @@ import { OVERRIDES_GROUP } from "../spec/schema/index.ts";
 import { AS_HELM, type Call, type System } from "./call.ts";
 import { type Reply, reply } from "./reply.ts";
 import { applyInputs } from "./run/apply-inputs.ts";
-import { FileSession, requireResources } from "./run/inputs.ts";
+import { type Input, readConfigFiles, readPaths, requireResources, withoutLoaded } from "./run/inputs.ts";
+import { configure } from "./run/session.ts";
 
 const DEFAULT_CONFIG = "overrides.yaml";
 const SKIP_MARKER = "+argocd:skip-file-rendering";
 
-export async function argocdCommand(call: Call): Promise<Reply> {
-  const { env, cwd } = call;
+export async function argocdCommand(trusted: Call): Promise<Reply> {
+  const { env, cwd } = trusted;
   const parameters = readParameters(env.ARGOCD_APP_PARAMETERS);
   const paths = parameters.configs.length > 0 ? parameters.configs : [DEFAULT_CONFIG];
   if (parameters.configs.length === 0 && !existsSync(DEFAULT_CONFIG)) {
@@ -38,19 +39,18 @@ export async function argocdCommand(call: Call): Promise<Reply> {
   }
 
   const guard = readGuard(cwd, env);
-  const settings = [...call.settings, ...parameters.settings];
-  const session = new FileSession({ ...call, settings, guard });
-  const configFiles = await session.configFiles(paths);
-  const errors: Result[] = [];
-  const built = attempt(errors, () => buildApplication(call, parameters, { guard, mayDownload: session.mayFetch }));
-  async function plain(): Promise<Manifests> {
-    const read = await session.manifests(["."], configFiles, () => plainFiles(guard, parameters.recurse));
+  const call = { ...trusted, guard, settings: [...trusted.settings, ...parameters.settings] };
+  const configFiles = await readConfigFiles(call, paths);
+  async function plain(): Promise<Input> {
+    const read = await readPaths(call, ["."], configFiles, () => plainFiles(guard, parameters.recurse));
     if (parameters.recurse !== undefined) return read;
-    const undecided = askToRecurse(session.withoutLoaded(read, session.configure(configFiles.sources).configs));
-    return undecided ? { resources: [], results: [undecided] } : read;
+    const undecided = askToRecurse(withoutLoaded(read, configure(call, configFiles.sources).configs));
+    return undecided ? { ...read, resources: [], results: [undecided] } : read;
   }
+  const errors: Result[] = [];
+  const built = attempt(errors, () => buildApplication(call, parameters, { guard, mayDownload: call.mayFetch }));
   const given = errors.length > 0 ? { resources: [], results: errors } : (built ?? (await plain()));
-  const { outcome, settle } = await applyInputs(session, configFiles, given, {
+  const { outcome, settle } = await applyInputs(call, configFiles, given, {
     deferWarningPolicy: true,
     // The parameter stands in the place of the default config.
     howToRun: (file) => (file === DEFAULT_CONFIG ? undefined : `list ${file} in the plugin parameter "config"`),

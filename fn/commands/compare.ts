@@ -10,7 +10,7 @@ import { OVERRIDES_GROUP } from "../spec/schema/index.ts";
 import { type Call, chooseFormat, type OptionName, twoSides, UsageError } from "./call.ts";
 import { painterFor, type Reply, reply } from "./reply.ts";
 import { type Applied, applyInputs } from "./run/apply-inputs.ts";
-import { type ConfigFiles, FileSession } from "./run/inputs.ts";
+import { type ConfigFiles, readConfigFiles, readPaths } from "./run/inputs.ts";
 
 /** The exit code of a finding that needs a decision. */
 const FINDING = 3;
@@ -22,10 +22,10 @@ export async function compareCommand(call: Call): Promise<Reply> {
   const oldPaths = call.valuesOf("old-config");
   if (oldSide === "-" && oldPaths.length > 0)
     throw new UsageError("with --old-config, OLD is read twice and cannot be stdin");
-  const readConfigs = (paths: readonly string[]) => new FileSession(call).configFiles(paths);
-  const configFiles = await readConfigs(call.valuesOf("config"));
+  const configFiles = await readConfigFiles(call);
   const baseline = await applyToSide(call, configFiles, oldSide);
-  const before = oldPaths.length > 0 ? await applyToSide(call, await readConfigs(oldPaths), oldSide) : baseline;
+  const before =
+    oldPaths.length > 0 ? await applyToSide(call, await readConfigFiles(call, oldPaths), oldSide) : baseline;
   const after = await applyToSide(call, configFiles, newSide);
   const results = after.settle(
     resultsToReport(before.outcome, after.outcome, { old: before.configs, now: after.configs }),
@@ -74,9 +74,9 @@ async function applyToSide(call: Call, configFiles: ConfigFiles, side: string): 
   const settings = configFiles.sources
     .filter((source) => !isPath && isConfig(source) && groupOf(source) !== OVERRIDES_GROUP)
     .map(({ ref }) => ({ path: `${ref.kind}/${ref.name}:version`, value: side, origin: { file: "the command line" } }));
-  const session = new FileSession({ ...call, settings: [...call.settings, ...settings] });
-  const given = await session.manifests(settings.length > 0 ? [] : [side], configFiles);
-  return applyInputs(session, { ...configFiles, others: [] }, given, {
+  const given = await readPaths(call, settings.length > 0 ? [] : [side], configFiles);
+  return applyInputs({ ...call, settings: [...call.settings, ...settings] }, { ...configFiles, others: [] }, given, {
+    isConfigOptional: true,
     adjust: lenient,
     deferWarningPolicy: true,
   });

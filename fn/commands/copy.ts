@@ -12,7 +12,6 @@ import type { Meter } from "../registry/oci/contents.ts";
 import { folderOrigin, type Origin, partsToMove, registryOrigin } from "../registry/origin.ts";
 import { type Call, UsageError } from "./call.ts";
 import { type Reply, reply, summary } from "./reply.ts";
-import { NEEDS_CONFIG } from "./run/apply-inputs.ts";
 import { forEachImage, formatBytes } from "./run/each-image.ts";
 import { lostSources, outputImages } from "./run/output-images.ts";
 
@@ -34,7 +33,7 @@ export async function copyCommand(call: Call): Promise<Reply> {
   if (to) claimLayout(to, "--to");
   if (from) willRead(from);
   const wasCarried = since ? listedTest(decodeText(readBytes(since), since), since) : () => false;
-  const output = await outputImages(call, NEEDS_CONFIG);
+  const output = await outputImages(call);
   const plan = planCopies(output.rows);
   const transfers = plan.transfers.filter((transfer) => !wasCarried(transfer));
   const leftOut = plan.transfers.filter(wasCarried).map(({ source }) => source);

@@ -10,7 +10,7 @@ import { groupOf } from "../kio/resource.ts";
 import { OVERRIDES_GROUP } from "../spec/schema/index.ts";
 import { type Call, twoSides } from "./call.ts";
 import { type Reply, reply, summary } from "./reply.ts";
-import { FileSession } from "./run/inputs.ts";
+import { readPaths } from "./run/inputs.ts";
 
 /** The config goes to stdout, so only the user knows its folder, which is where a relative path starts. */
 function whereToSave(extra: string): Result[] {
@@ -31,7 +31,7 @@ export async function deriveCommand(call: Call): Promise<Reply> {
   const [upstream, fork] = twoSides(call, "UPSTREAM FORK");
   const extra = call.lastValue("extra");
   const writeExtra = extra ? claimFile(extra, "--extra") : undefined;
-  const read = async (path: string) => withoutPlugins(path, await new FileSession(call).manifests([path]));
+  const read = async (path: string) => withoutPlugins(path, await readPaths(call, [path]));
   const choices = { name: call.lastValue("name"), extra, strict: call.policy.strict };
   const { text, extraText, results } = deriveFrom(await read(upstream), await read(fork), choices);
   if (extraText) writeExtra?.(extraText);

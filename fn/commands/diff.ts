@@ -2,11 +2,11 @@ import { actionOf } from "../engine/outcome.ts";
 import { DIFF_FORMATS } from "../report/diff.ts";
 import { type Call, chooseFormat } from "./call.ts";
 import { painterFor, type Reply, reply } from "./reply.ts";
-import { applyOptions, NEEDS_CONFIG, withoutSummary } from "./run/apply-inputs.ts";
+import { applyCall } from "./run/apply-inputs.ts";
 
 export async function diffCommand(call: Call): Promise<Reply> {
   const format = chooseFormat(DIFF_FORMATS, call);
-  const { outcome } = await applyOptions(call, NEEDS_CONFIG);
-  const answer = reply(withoutSummary(outcome), () => format(outcome.histories, painterFor(call)));
+  const { outcome, results } = await applyCall(call);
+  const answer = reply(results, () => format(outcome.histories, painterFor(call)));
   return call.flags.has("exit-code") && outcome.histories.some(actionOf) ? { ...answer, status: 1 } : answer;
 }

@@ -12,8 +12,8 @@ import type { Manifest } from "../kio/resource.ts";
 import { type ResourceList, readResourceList, UNREADABLE_LIST } from "../kio/resource-list.ts";
 import { formatResults, toKrmResults } from "../report/results.ts";
 import { type Call, callOf, type System } from "./call.ts";
-import { attemptAsync, type Reply, replyToError } from "./reply.ts";
-import { Session } from "./run/session.ts";
+import { type Reply, replyToError, resultsOf } from "./reply.ts";
+import { configure, runCore } from "./run/session.ts";
 
 // kustomize and kpt write the config last, so a list that was cut short lacks it. Passing such a list on would
 // delete the files of the lost items.
@@ -34,18 +34,16 @@ async function readInput({ streams, observe }: System): Promise<string> {
 }
 
 export async function runFunction(call: Call): Promise<Reply> {
-  const readErrors: Result[] = [];
-  const list = await attemptAsync(readErrors, () => readInput(call).then(readResourceList));
-  if (!list) return answer(UNREADABLE_LIST, [], readErrors);
+  const list = await readInput(call).then(readResourceList).catch(resultsOf);
+  if (Array.isArray(list)) return answer(UNREADABLE_LIST, [], list);
 
-  const session = new Session(call);
-  const { configs, results: configResults } = session.configure(list.functionConfig ? [list.functionConfig] : []);
+  const { configs, results: configResults } = configure(call, list.functionConfig ? [list.functionConfig] : []);
   const inputResults = checkManifests(list.items);
   if (!list.functionConfig && configs.length === 0) inputResults.push(errorResult("invalid-input", NO_FUNCTION_CONFIG));
   const usable = hasErrors(inputResults) ? [] : configs;
   const [config] = usable;
   const isKpt = list.items.some(isKptfile) || list.items.slice(0, 1).some(isFromKpt);
-  const outcome = await session.run([...inputResults, ...configResults], (applyOptions) =>
+  const outcome = await runCore(call, [...inputResults, ...configResults], (applyOptions) =>
     isKpt && config ? applyUnderKpt(list.items, config, applyOptions) : apply(list.items, usable, applyOptions),
   );
   const nameless = namelessAdditions(outcome);

@@ -8,7 +8,7 @@ import { lostSources, outputImages } from "./run/output-images.ts";
 
 export async function imagesCommand(call: Call): Promise<Reply> {
   const format = chooseFormat(IMAGE_FORMATS, call);
-  const output = await outputImages(call);
+  const output = await outputImages(call, { isConfigOptional: true });
   const { rows, outcome, configs, settle } = output;
   // The table and the JSON are for reading, and no program copies by them.
   const isFeed = format === IMAGE_FORMATS.pairs || format === IMAGE_FORMATS.list;

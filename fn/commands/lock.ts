@@ -13,7 +13,7 @@ import { type RepositoryOf, withRegistries } from "../registry/client/registries
 import type { Config } from "../spec/config.ts";
 import { type Call, UsageError } from "./call.ts";
 import { type Reply, reply, summary } from "./reply.ts";
-import { applyOptions, NEEDS_CONFIG, withoutSummary } from "./run/apply-inputs.ts";
+import { applyCall } from "./run/apply-inputs.ts";
 import { forEachImage } from "./run/each-image.ts";
 
 /** An override's target does not exist before `copy`, and then has the digest of its source. */
@@ -47,11 +47,9 @@ function lockRewrite({ source }: Config, updates: ReturnType<typeof lockUpdates>
 export async function lockCommand(call: Call): Promise<Reply> {
   const [isCheck, isUpdate] = [call.flags.has("check"), call.flags.has("update")];
   if (isCheck && isUpdate) throw new UsageError("--check is offline, so it cannot go with --update");
-  const { outcome, configs } = await applyOptions(call, {
-    ...NEEDS_CONFIG,
+  const { outcome, configs, results } = await applyCall(call, {
     adjust: (config) => ({ ...config, allowMissingDigests: true }),
   });
-  const results = withoutSummary(outcome);
   if (hasErrors(results)) return reply(results);
   const extras = extraImages(configs);
   const states = configs

@@ -30,15 +30,10 @@ export function summary(message: string): Result {
   return { severity: "info", code: "summary", message };
 }
 
-/** As `attempt`, for a step that waits. */
-export async function attemptAsync<Value>(results: Result[], step: () => Promise<Value>): Promise<Value | undefined> {
-  try {
-    return await step();
-  } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    results.push(error.result);
-    return undefined;
-  }
+/** For a `catch`: the result of a Failure. Any other error is thrown on. */
+export function resultsOf(error: unknown): Result[] {
+  if (error instanceof Failure) return [error.result];
+  throw error;
 }
 
 /** Colours text on a terminal, unless NO_COLOR or FORCE_COLOR says otherwise. */

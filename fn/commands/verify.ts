@@ -11,7 +11,6 @@ import { describeParts, lostParts } from "../registry/oci/contents.ts";
 import { isForeign } from "../registry/oci/manifest.ts";
 import type { Call } from "./call.ts";
 import { type Reply, reply, summary } from "./reply.ts";
-import { NEEDS_CONFIG } from "./run/apply-inputs.ts";
 import { forEachImage } from "./run/each-image.ts";
 import { outputImages } from "./run/output-images.ts";
 
@@ -21,7 +20,7 @@ export function verifyCommand(call: Call): Promise<Reply> {
 }
 
 async function verifyAll(call: Call): Promise<Reply> {
-  const { rows, results, settle } = await outputImages(call);
+  const { rows, results, settle } = await outputImages(call, { isConfigOptional: true });
   if (hasErrors(settle(results))) return reply(settle(results));
   const { whole, results: unlisted } = wholeImages(rows);
   const byImage = groupBy(whole, ({ image }) => qualify(image));
@@ -94,7 +93,7 @@ async function verify(repository: Repository, listed: ListedImage, pulledByTag: 
 async function verifyFolder(call: Call, folder: string): Promise<Reply> {
   willRead(folder);
   const hasInput = call.valuesOf("config").length + call.paths.length > 0;
-  const output = hasInput ? await outputImages(call, NEEDS_CONFIG) : undefined;
+  const output = hasInput ? await outputImages(call) : undefined;
   const plan = planCopies(output?.rows ?? []);
   const results = [...(output?.results ?? []), ...plan.results];
   const settle = output?.settle ?? ((all) => [...all]);

@@ -11,9 +11,9 @@ import type { Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
 import { type Call, UsageError } from "../call.ts";
 import { type Reply, reply, summary } from "../reply.ts";
-import { applyInputs, type InputOptions, NEEDS_CONFIG, withoutSummary } from "../run/apply-inputs.ts";
+import { applyInputs, type InputOptions } from "../run/apply-inputs.ts";
 import { firstLineOf, staleFile } from "../run/generated.ts";
-import { FileSession, requireResources } from "../run/inputs.ts";
+import { readConfigFiles, requireResources } from "../run/inputs.ts";
 import { openChart } from "./chart.ts";
 import { readRelease } from "./release.ts";
 
@@ -32,12 +32,11 @@ export async function compileInto(call: Call, file: string): Promise<Reply> {
   if (hasErrors(ofVersion)) return reply(ofVersion);
   const { crds, pairs, standIns, results: unread } = await chart.render();
 
-  const session = new FileSession(call);
-  const configFiles = await session.configFiles(call.valuesOf("config"));
+  const configFiles = await readConfigFiles(call);
   const applyTo = (templated: Iterable<Manifest>, more?: InputOptions) => {
     const rendered = { resources: [...crds, ...templated], results: unread };
     const given = requireResources(path, rendered, "check the chart's values");
-    return applyInputs(session, configFiles, given, { ...NEEDS_CONFIG, deferWarningPolicy: true, ...more });
+    return applyInputs(call, configFiles, given, { deferWarningPolicy: true, ...more });
   };
   const { outcome, ...run } = await applyTo(pairs.keys());
   // A message may quote a value. Its plain words are our own.
@@ -57,7 +56,7 @@ export async function compileInto(call: Call, file: string): Promise<Reply> {
     second: { pairs, histories: onSecond.histories },
     standIns: onStandIns && { ...standIns, histories: onStandIns.outcome.histories },
   });
-  const results = settle([...ofVersion, ...found, ...withoutSummary(outcome)]);
+  const results = settle([...ofVersion, ...found, ...run.results]);
   if (hasErrors(results)) return reply(results);
 
   const edit = (current: Manifest) => withPatches(current, compiled, firstLineOf(call));

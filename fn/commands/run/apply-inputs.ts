@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { ApplyOptions } from "../../apply.ts";
 import { isConfig } from "../../configs.ts";
 import { equal } from "../../core/json.ts";
 import { shellWord } from "../../core/printable.ts";
@@ -9,21 +10,24 @@ import { attempt, errorResult, hasErrors, type Result, resultAt } from "../../co
 import { finalResults } from "../../engine/final-results.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import { beforeRender } from "../../hosts/kpt/take-back.ts";
-import { isFolder } from "../../io/files.ts";
+import { isFolder, realPath } from "../../io/files.ts";
 import { type File, readFiles } from "../../io/manifest-files.ts";
 import { isKptfile, isRecord, RECORD_FILE } from "../../kio/kpt.ts";
-import { joinManifests, type Manifests } from "../../kio/manifests.ts";
+import { joinManifests } from "../../kio/manifests.ts";
 import { groupOf, type Manifest } from "../../kio/resource.ts";
 import { operatorOf } from "../../operators/index.ts";
 import { applyToManifests } from "../../render.ts";
 import type { Config } from "../../spec/config.ts";
 import { OVERRIDES_GROUP } from "../../spec/schema/index.ts";
 import type { Call } from "../call.ts";
-import { type ConfigFiles, FileSession } from "./inputs.ts";
+import { type ConfigFiles, type Input, readConfigFiles, readPaths, unusedFiles, withoutLoaded } from "./inputs.ts";
+import { configure, runCore } from "./session.ts";
 
 export interface Applied {
   readonly outcome: Outcome;
   readonly configs: readonly Config[];
+  /** The outcome's results less its summary, for a command whose own output says what happened. */
+  readonly results: readonly Result[];
   /** Whether the input is a kpt package with no record, which may be a rendered one all the same. */
   readonly lacksRecord: boolean;
   /** The resources that came from the config files alone, and from no PATH. */
@@ -32,49 +36,61 @@ export interface Applied {
   settle(results: readonly Result[]): Result[];
 }
 
-export interface InputOptions {
-  /** The error if there is no config. */
-  readonly noConfig?: string;
+export interface InputOptions extends Pick<ApplyOptions, "deferWarningPolicy" | "skipsChecks"> {
+  readonly isConfigOptional?: boolean;
   /** Changes each config before it is applied. */
   adjust?(config: Config): Config;
-  /** Whether the command has warnings to add or to take out before `accept` and `failOnWarnings` apply. */
-  readonly deferWarningPolicy?: boolean;
   /** How to name the config in a file, so that it runs. Undefined for a file that is known to be left out. */
   howToRun?(file: string): string | undefined;
-  /** For a run of which only the writes count. */
-  readonly skipsChecks?: boolean;
+}
+
+const NO_CONFIG = "there is no config; name one with -c, or put an Overrides resource among the input";
+
+/** Applies the configs and paths of the command line, as `render`, `diff` and `images` do. */
+export async function applyCall(call: Call, options?: InputOptions): Promise<Applied> {
+  const configFiles = await readConfigFiles(call);
+  // With no path, stdin is the input, unless it is a terminal or holds the config.
+  const readsStdin = call.paths.length === 0 && !configFiles.paths.includes("-") && !call.streams.stdin.isTTY;
+  const named = await readPaths(call, readsStdin ? ["-"] : call.paths, configFiles);
+  const given = joinManifests([named, readFiles(packageFiles(call.paths, named.resources))]);
+  return applyInputs(call, configFiles, { ...given, sources: named.sources }, options);
 }
 
 /** With no config file, the configs are those among the input. */
 export async function applyInputs(
-  session: FileSession,
+  call: Call,
   configFiles: ConfigFiles,
-  given: Manifests,
-  { noConfig, deferWarningPolicy, skipsChecks, howToRun = withFlag, adjust = (config) => config }: InputOptions = {},
+  given: Input,
+  { isConfigOptional, howToRun = withFlag, adjust = (config) => config, ...applyOptions }: InputOptions = {},
 ): Promise<Applied> {
   const sources = configFiles.paths.length > 0 ? configFiles.sources : given.resources.filter(isConfig);
-  const { configs: listed, results } = session.configure(sources);
-  const read = joinManifests([configFiles.input, session.withoutLoaded(given, listed)]);
+  const { configs: listed, results } = configure(call, sources);
+  const read = joinManifests([configFiles.input, withoutLoaded(given, listed)]);
   const hasRecord = read.resources.some(isRecord);
-  const lacksRecord = !hasRecord && read.resources.some(isKptfile);
   const upstream = hasRecord ? attempt(results, () => beforeRender(read.resources, listed)) : undefined;
-  const input = { ...read, resources: upstream?.resources ?? read.resources };
   const configs = (configFiles.paths.length === 0 && upstream?.inPipelineOrder) || listed;
-  const readResults = input.results.filter(({ code }) => code !== "no-resources");
-  // An operator's config loads its own release.
-  const needsInput = !configs.some(operatorOf);
-  if (noConfig && configs.length === 0 && !hasErrors([...results, ...readResults]))
-    results.push(errorResult("invalid-config", noConfig));
-  results.push(...session.unused(configFiles, configs), ...passedOver(read.resources, sources, howToRun));
+  const readResults = read.results.filter(({ code }) => code !== "no-resources");
+  if (!isConfigOptional && configs.length === 0 && !hasErrors([...results, ...readResults]))
+    results.push(errorResult("invalid-config", NO_CONFIG));
+  results.push(...unusedFiles(configFiles, given, configs), ...passedOver(read.resources, sources, howToRun));
+  // An operator's config loads its own release, so it needs no input.
+  const input = {
+    resources: (upstream ?? read).resources,
+    results: configs.some(operatorOf) ? readResults : read.results,
+  };
   const adjusted = configs.map(adjust);
-  const manifests = needsInput ? input : { ...input, results: readResults };
-  const outcome = await session.run(results, (options) =>
-    applyToManifests(manifests, adjusted, { ...options, deferWarningPolicy, skipsChecks }),
+  const outcome = await runCore(call, results, (options) =>
+    applyToManifests(input, adjusted, { ...options, ...applyOptions }),
   );
-  const run = { ...session.policy, configs: adjusted, histories: outcome.histories };
-  const besideConfigs = configFiles.input.resources.filter((resource) => !session.isAmongPaths(resource));
-  const settle = (all: readonly Result[]) => finalResults(all, run);
-  return { outcome, configs, lacksRecord, besideConfigs, settle };
+  const named = new Set(given.sources?.map(({ path }) => realPath(path)));
+  return {
+    outcome,
+    configs,
+    results: outcome.results.filter(({ code }) => code !== "summary"),
+    lacksRecord: !hasRecord && read.resources.some(isKptfile),
+    besideConfigs: configFiles.input.resources.filter(({ document }) => !named.has(realPath(document.origin.file))),
+    settle: (all) => finalResults(all, { ...call.policy, configs: adjusted, histories: outcome.histories }),
+  };
 }
 
 function withFlag(file: string): string {
@@ -96,26 +112,6 @@ function passedOver(
       const message = `the config ${ref.name} is among the input, and would never run, since only those that are named do; ${fix}, or take it out of the input`;
       return fix ? resultAt("stop", "no-effect", message, { file: origin }) : [];
     });
-}
-
-export const NEEDS_CONFIG: InputOptions = {
-  noConfig: "there is no config; name one with -c, or put an Overrides resource among the input",
-};
-
-/** Applies the configs and paths of the command line, as `render`, `diff` and `images` do. */
-export async function applyOptions(call: Call, inputOptions?: InputOptions): Promise<Applied> {
-  const session = new FileSession(call);
-  const configFiles = await session.configFiles(call.valuesOf("config"));
-  // With no path, stdin is the input, unless it is a terminal or holds the config.
-  const readsStdin = call.paths.length === 0 && !call.valuesOf("config").includes("-") && !call.streams.stdin.isTTY;
-  const named = await session.manifests(readsStdin ? ["-"] : call.paths, configFiles);
-  const given = joinManifests([named, readFiles(packageFiles(call.paths, named.resources))]);
-  return applyInputs(session, configFiles, given, inputOptions);
-}
-
-/** The results for a command whose own output says what happened. */
-export function withoutSummary({ results }: Outcome): Result[] {
-  return results.filter(({ code }) => code !== "summary");
 }
 
 /** The Kptfile and the record of each package that a path names or lies in, unless they are among `read`. */

@@ -5,7 +5,7 @@ import type { Result, ResultPlace } from "../../core/result.ts";
 import { progressOn, showProgress } from "../../io/progress.ts";
 import type { Meter } from "../../registry/oci/contents.ts";
 import type { Call } from "../call.ts";
-import { attemptAsync } from "../reply.ts";
+import { resultsOf } from "../reply.ts";
 
 /** This is twice as many as crane moves at once, so that it never waits for the questions before and after a transfer. */
 const PARALLEL_IMAGES = 16;
@@ -25,8 +25,7 @@ export async function forEachImage<Item>(
     showProgress(`${verb}: ${done} of ${items.length} images${bytes > 0 ? `, ${formatBytes(bytes)}` : ""}`);
   }
   const failures = await pLimit(PARALLEL_IMAGES).map(items, async (item) => {
-    const results: Result[] = [];
-    await attemptAsync(results, () => step(item, advance));
+    const results = await step(item, advance).then(() => [], resultsOf);
     done++;
     advance(0);
     return results.map((result) => ({ ...placeOf?.(item), ...result }));

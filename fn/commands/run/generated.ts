@@ -11,7 +11,7 @@ import { GeneratedFolder } from "../../io/generated-folder.ts";
 import { withoutSecrets } from "../../redaction/credentials.ts";
 import type { Call, OptionName } from "../call.ts";
 import { type Reply, reply, summary } from "../reply.ts";
-import { type Applied, applyOptions, NEEDS_CONFIG, withoutSummary } from "./apply-inputs.ts";
+import { type Applied, applyCall } from "./apply-inputs.ts";
 
 /** Flags that do not change what is written. */
 const UNRECORDED_FLAGS: readonly OptionName[] = ["check", "results"];
@@ -40,11 +40,11 @@ export async function generateInto(
   generate: (applied: Applied) => GeneratedFiles,
 ): Promise<Reply> {
   const folder = new GeneratedFolder(path, "--to", markOf(call), subfolders);
-  const applied = await applyOptions(call, { ...NEEDS_CONFIG, deferWarningPolicy: true });
+  const applied = await applyCall(call, { deferWarningPolicy: true });
   const { outcome, settle } = applied;
   if (hasErrors(outcome.results)) return reply(settle(outcome.results));
   const { files, results: found } = generate(applied);
-  const results = settle([...found, ...withoutSummary(outcome)]);
+  const results = settle([...found, ...applied.results]);
   if (hasErrors(results)) return reply(results);
 
   const now = { firstLine: firstLineOf(call), files: [...files.keys()], histories: outcome.histories };

@@ -5,7 +5,7 @@ import { dirname, resolve, sep } from "node:path";
 import { isConfig, splitConfigFile } from "../../configs.ts";
 import { MAX_INPUT_BYTES, tooLarge } from "../../core/limits.ts";
 import { attempt, errorResult, hasErrors, orUndefined, type Result, resultAt } from "../../core/result.ts";
-import { isFolder, readBytes, realPath } from "../../io/files.ts";
+import { readBytes, realPath } from "../../io/files.ts";
 import { type Build, sourcesAt } from "../../io/input-folder.ts";
 import { buildKustomization, buildName } from "../../io/kustomize.ts";
 import { type File, listFiles, parseFile } from "../../io/manifest-files.ts";
@@ -16,8 +16,10 @@ import { isHostFile, isLocalConfig } from "../../kio/bookkeeping.ts";
 import { joinManifests, type Manifests } from "../../kio/manifests.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
-import { attemptAsync } from "../reply.ts";
-import { Session } from "./session.ts";
+import type { Call } from "../call.ts";
+import { resultsOf } from "../reply.ts";
+
+type Source = File | Build;
 
 export interface ConfigFiles {
   readonly sources: readonly Manifest[];
@@ -26,132 +28,116 @@ export interface ConfigFiles {
   readonly paths: readonly string[];
   /** The files of a folder of configs that hold none. */
   readonly others: readonly string[];
+  /** Their size, which counts towards the limit on input. */
+  readonly bytes: number;
 }
 
-/** A session that reads files and stdin, and keeps their total within the limit. */
-export class FileSession extends Session {
-  /** The real paths of the files that were found in a folder, by the path that they were read under. */
-  readonly #found = new Map<string, string>();
-  /** The real paths of the files that were read as input. */
-  readonly #inputs = new Set<string>();
-  /** The real paths of the files that the paths of the call stand for, config files too. */
-  readonly #listed = new Set<string>();
-  #bytes = 0;
+export interface Input extends Manifests {
+  /** What the paths stand for, config files too. */
+  readonly sources?: readonly Source[];
+}
 
-  /** Each path is a file, `-`, or a folder, which stands for the configs among its own files, in name order. */
-  async configFiles(paths: readonly string[]): Promise<ConfigFiles> {
-    const files = [];
-    const others: string[] = [];
-    for (const path of paths) {
-      const results: Result[] = [];
-      const listed = attempt(results, () => this.#configsAt(path)) ?? [];
-      const before = files.length;
-      for (const file of listed) {
-        const read = await this.#readAll(() => [{ path: file }]);
-        const isOther =
-          file !== path && !read.resources.some(isConfig) && !/^kind:.*Overrides/m.test(String(readBytes(file)));
-        if (isOther) others.push(file);
-        else files.push({ path: file, ...splitConfigFile(read, file) });
-      }
-      if (files.length === before) files.push({ path, ...splitConfigFile({ resources: [], results }, path) });
-    }
-    return {
-      sources: files.flatMap(({ sources }) => sources),
-      input: joinManifests(files.map(({ input }) => input)),
-      paths: files.map(({ path }) => path),
-      others,
-    };
-  }
-
-  #configsAt(path: string): string[] {
-    const files = path === "-" ? [path] : listFiles(path, this.call.guard).map((file) => file.path);
-    return files.filter((file) => file === path || resolve(dirname(file)) === resolve(path));
-  }
-
-  /** Each path is a file, a folder or `-`. A file that is a config file, or is named twice, is read once. */
-  async manifests(
-    paths: readonly string[],
-    configFiles?: ConfigFiles,
-    filesAt = (path: string) => sourcesAt(path, this.mayFetch),
-  ): Promise<Manifests> {
-    const seen = new Set(configFiles?.paths.filter((path) => !isFolder(path)).map(realPath));
-    const parts = [];
-    for (const path of paths) {
-      let isReadElsewhere = false;
-      const isFresh = (file: File | Build) => {
-        if ("reads" in file) for (const read of file.reads) this.#inputs.add(realPath(read));
-        const real = realPath(file.path);
-        this.#listed.add(real);
-        isReadElsewhere ||= seen.has(real);
-        return !seen.has(real) && seen.add(real);
-      };
-      const list = () => (path === "-" ? [{ path }] : filesAt(path));
-      const read = await this.#readAll(() => list().filter(isFresh));
-      // Beside other paths, one may hold only a kustomization, or CRDs to check against.
-      const isEnough = isReadElsewhere || (paths.length > 1 && read.resources.length > 0);
-      parts.push(isEnough ? read : requireResourcesAt(path, read));
-    }
-    for (const path of seen) this.#inputs.add(path);
-    return joinManifests(parts);
-  }
-
-  isAmongPaths({ document }: Manifest): boolean {
-    return this.#listed.has(realPath(document.origin.file));
-  }
-
-  /** The input less the files of a folder that a config loads itself, which would otherwise count twice. */
-  withoutLoaded({ resources, results }: Manifests, configs: readonly Config[]): Manifests {
-    const loads = loadedTest(configs);
-    const isLoaded = (file = "") => this.#found.has(file) && loads(this.#found.get(file) ?? "");
-    return {
-      resources: resources.filter(({ document }) => !isLoaded(document.origin.file)),
-      results: results.filter(({ file }) => !isLoaded(file?.file)),
-    };
-  }
-
-  /** A stop for each file in a folder of configs that is neither a config, nor input, nor loaded. */
-  unused({ others }: ConfigFiles, configs: readonly Config[]): Result[] {
-    const loads = loadedTest(configs);
-    const message =
-      "this file holds no config, so it would never run; correct its apiVersion and kind, or move it out of the folder";
-    return others
-      .filter((file) => !this.#inputs.has(realPath(file)) && !loads(realPath(file)))
-      .map((file) => resultAt("stop", "skipped-file", message, { file: { file } }));
-  }
-
-  /** The manifests of some files, or the Failure that listing or reading them ends in. */
-  async #readAll(list: () => readonly (File | Build)[]): Promise<Manifests> {
+/** Each path is a file, `-`, or a folder, which stands for the configs among its own files, in name order. */
+export async function readConfigFiles(call: Call, paths = call.valuesOf("config")): Promise<ConfigFiles> {
+  const total = { bytes: 0 };
+  const files = [];
+  const others: string[] = [];
+  for (const path of paths) {
     const results: Result[] = [];
-    const read = await attemptAsync(results, async () => {
-      const parts = [];
-      for (const file of list()) parts.push("reads" in file ? this.#build(file) : await this.#read(file));
-      return joinManifests(parts);
-    });
-    return read ?? { resources: [], results };
+    const listed = path === "-" ? [{ path }] : (attempt(results, () => listFiles(path, call.guard)) ?? []);
+    const before = files.length;
+    for (const { path: file, isFound } of listed) {
+      if (isFound && resolve(dirname(file)) !== resolve(path)) continue;
+      const read = await readSources(call, [{ path: file }], total);
+      const isOther = isFound && !read.resources.some(isConfig) && !/^kind:.*Overrides/m.test(String(readBytes(file)));
+      if (isOther) others.push(file);
+      else files.push({ path: file, ...splitConfigFile(read, file) });
+    }
+    if (files.length === before) files.push({ path, ...splitConfigFile({ resources: [], results }, path) });
   }
+  return {
+    sources: files.flatMap(({ sources }) => sources),
+    input: joinManifests(files.map(({ input }) => input)),
+    paths: files.map(({ path }) => path),
+    others,
+    bytes: total.bytes,
+  };
+}
 
-  /** A path that was named may be a pipe, as in `<(helm template .)`, so it is read as a stream. */
-  async #read({ path, isFound }: File): Promise<Manifests> {
-    const name = path === "-" ? "stdin" : path;
-    const open = () => (path === "-" ? this.call.streams.stdin : createReadStream(path));
-    const bytes = isFound ? readBytes(path) : await readToEnd(open(), name);
-    if (isFound) this.#found.set(path, realPath(path));
-    return this.#parse({ path: name, isFound }, bytes);
+/** Each path is a file, a folder or `-`. A file that is a config file, or is named twice, is read once. */
+export async function readPaths(
+  call: Call,
+  paths: readonly string[],
+  configFiles?: ConfigFiles,
+  list = (path: string) => sourcesAt(path, call.mayFetch),
+): Promise<Input> {
+  const total = { bytes: configFiles?.bytes ?? 0 };
+  const seen = new Set(configFiles?.paths.map(realPath));
+  const parts = [];
+  for (const path of paths) {
+    const results: Result[] = [];
+    const sources = path === "-" ? [{ path }] : attempt(results, () => list(path));
+    const fresh = sources?.filter((source) => !seen.has(realPath(source.path)) && seen.add(realPath(source.path)));
+    const read = fresh ? await readSources(call, fresh, total) : { resources: [], results };
+    // Beside other paths, one may hold only a kustomization, or CRDs to check against.
+    const isEnough = fresh?.length !== sources?.length || (paths.length > 1 && read.resources.length > 0);
+    parts.push({ ...(isEnough ? read : requireResourcesAt(path, read)), sources });
   }
+  return { ...joinManifests(parts), sources: parts.flatMap(({ sources = [] }) => sources) };
+}
 
-  #build({ path, reads }: Build): Manifests {
-    const name = buildName(path);
-    const bytes = buildKustomization(path, reads, this.call.env, this.mayFetch);
-    this.#found.set(name, realPath(path));
-    return this.#parse({ path: name }, bytes);
+/** The manifests of some sources, or the Failure that reading them ends in. It adds their size to `total`. */
+async function readSources(call: Call, sources: readonly Source[], total: { bytes: number }): Promise<Manifests> {
+  try {
+    const parts = [];
+    for (const source of sources) {
+      const bytes = await bytesOf(call, source);
+      total.bytes += bytes.length;
+      if (total.bytes > MAX_INPUT_BYTES) throw tooLarge(nameOf(source));
+      call.observe(bytes);
+      parts.push(parseFile(nameOf(source), bytes, "isFound" in source && source.isFound));
+    }
+    return joinManifests(parts);
+  } catch (error) {
+    return { resources: [], results: resultsOf(error) };
   }
+}
 
-  #parse(file: File, bytes: Buffer): Manifests {
-    this.#bytes += bytes.length;
-    if (this.#bytes > MAX_INPUT_BYTES) throw tooLarge(file.path);
-    this.call.observe(bytes);
-    return parseFile(file.path, bytes, file.isFound);
-  }
+/** A path that was named may be a pipe, as in `<(helm template .)`, so it is read as a stream. */
+function bytesOf({ env, mayFetch, streams }: Call, source: Source): Buffer | Promise<Buffer> {
+  if ("reads" in source) return buildKustomization(source.path, source.reads, env, mayFetch);
+  if (source.isFound) return readBytes(source.path);
+  return readToEnd(source.path === "-" ? streams.stdin : createReadStream(source.path), nameOf(source));
+}
+
+function nameOf(source: Source): string {
+  if ("reads" in source) return buildName(source.path);
+  return source.path === "-" ? "stdin" : source.path;
+}
+
+/** The input less the files of a folder that a config loads itself, which would otherwise count twice. */
+export function withoutLoaded({ resources, results, sources = [] }: Input, configs: readonly Config[]): Manifests {
+  const loads = loadedTest(configs);
+  const found = sources.filter((source) => "reads" in source || source.isFound);
+  const loaded = new Set(found.filter(({ path }) => loads(path)).map(nameOf));
+  return {
+    resources: resources.filter(({ document }) => !loaded.has(document.origin.file)),
+    results: results.filter(({ file }) => !(file && loaded.has(file.file))),
+  };
+}
+
+/** A stop for each file in a folder of configs that is neither a config, nor input, nor loaded. */
+export function unusedFiles({ others }: ConfigFiles, { sources = [] }: Input, configs: readonly Config[]): Result[] {
+  if (others.length === 0) return [];
+  const loads = loadedTest(configs);
+  const inputs = new Set(
+    sources.flatMap((source) => ("reads" in source ? [...source.reads] : source.path)).map(realPath),
+  );
+  const message =
+    "this file holds no config, so it would never run; correct its apiVersion and kind, or move it out of the folder";
+  return others
+    .filter((file) => !inputs.has(realPath(file)) && !loads(file))
+    .map((file) => resultAt("stop", "skipped-file", message, { file: { file } }));
 }
 
 /** What a source gave, with an error if that is nothing for a cluster, and no config. */
@@ -171,15 +157,16 @@ function requireResourcesAt(path: string, read: Manifests): Manifests {
   return requireResources("stdin", read, advice);
 }
 
-/** Tells the real paths that the configs load. */
-function loadedTest(configs: readonly Config[]): (real: string) => boolean {
+/** Tells the files that the configs load. */
+function loadedTest(configs: readonly Config[]): (file: string) => boolean {
   const loaded = configs.flatMap((config) =>
     [...(config.spec.manifests ?? []), ...(config.spec.additionalManifests ?? [])].flatMap(({ URL }) => {
       const path = URL && attempt([], () => localPath(URL, config));
       return path ? realPathOfPattern(path.replaceAll("${VERSION}", "*")) : [];
     }),
   );
-  return (real) => loaded.some((path) => matchesGlob(path, real) || matchesGlob(`${path}${sep}*`, real));
+  const patterns = loaded.flatMap((path) => [path, `${path}${sep}*`]);
+  return (file) => patterns.some((pattern) => matchesGlob(pattern, realPath(file)));
 }
 
 /** Resolves the part of a path that comes before any `*`. */

@@ -19,77 +19,62 @@ import { LOADING_SECTIONS } from "../../operators/index.ts";
 import type { Config } from "../../spec/config.ts";
 import { parseSetting, type Setting } from "../../spec/settings.ts";
 import type { Call, System } from "../call.ts";
-import { attemptAsync } from "../reply.ts";
+import { resultsOf } from "../reply.ts";
 
 /** A release shows which parts are missing, so fetching takes a round more than one. */
 const FETCH_ROUNDS = 3;
 /** Argo CD passes an application's `plugin.env` under a prefix. Only the settings are taken from there. */
 const SET_VARIABLES = ["APPLY_OVERRIDES_SET", "ARGOCD_ENV_APPLY_OVERRIDES_SET"];
 
-export class Session {
-  readonly store: Store;
-  readonly library: Library;
-  readonly mayFetch: boolean;
-  /** What the flags say about stops and warnings. */
-  readonly policy: Pick<ApplyOptions, "failOnWarnings" | "strict">;
-  protected readonly call: Call;
+/** The configs with all settings in them. With no source, settings alone make a config. */
+export function configure(call: Call, sources: readonly Manifest[]): { configs: Config[]; results: Result[] } {
+  const results: Result[] = [];
+  const inEnvironment = SET_VARIABLES.flatMap((name) => settingsFrom(name, call.env[name] ?? "", results));
+  const settings = [...inEnvironment, ...call.settings];
+  const given = sources.length === 0 && settings.length > 0 ? [emptyConfig()] : sources;
+  const read = readConfigs(given, { settings, strict: call.policy.strict });
+  return { configs: read.configs, results: [...results, ...read.results] };
+}
 
-  constructor(call: Call) {
-    this.call = call;
-    const releases = call.lastValue("releases");
-    const fallback = call.env.APPLY_OVERRIDES_RELEASES || join(cacheFolder(call), "apply-overrides");
-    this.store = new Store(releases ?? fallback);
-    const loadSettings = call.settings.filter(({ path }) =>
-      LOADING_SECTIONS.some((section) => section === path.replace(/^(?:[^.:]+:)?(?:spec\.)?/, "").split(".")[0]),
-    );
-    const fetchFlags = [
-      ...(releases ? ["--releases", releases] : []),
-      ...loadSettings.flatMap(({ path, value }) => ["--set", `${path}=${value}`]),
-    ];
-    this.library = fileLibrary(this.store, fetchFlags, call.observe, call.guard);
-    this.policy = call.policy;
-    this.mayFetch = call.mayFetch;
+/** Runs the core, with the results of reading. If it lacks something and fetching is allowed, fetches that and runs it again. */
+export async function runCore(call: Call, read: readonly Result[], applyWith: (options: ApplyOptions) => Outcome) {
+  const crds = joinManifests(call.valuesOf("crds").map(crdsAt));
+  const given = [...read, ...crds.results];
+  const options = { ...call.policy, library: libraryOf(call), crds: crds.resources, results: given };
+  let outcome = applyWith(options);
+  for (let round = 0; call.mayFetch && outcome.missing.length > 0 && round < FETCH_ROUNDS; round++) {
+    const { missing, results } = outcome;
+    const errors = await download(call, async (fetch) => {
+      for (const source of missing) await fetch(source);
+    }).catch(resultsOf);
+    if (errors) return { ...outcome, results: [...errors, ...results.filter(({ code }) => code !== "not-in-store")] };
+    outcome = applyWith(options);
   }
+  return outcome;
+}
 
-  /** The configs with all settings in them. With no source, settings alone make a config. */
-  configure(sources: readonly Manifest[]): { configs: Config[]; results: Result[] } {
-    const results: Result[] = [];
-    const inEnvironment = SET_VARIABLES.flatMap((name) => settingsFrom(name, this.call.env[name] ?? "", results));
-    const settings = [...inEnvironment, ...this.call.settings];
-    const given = sources.length === 0 && settings.length > 0 ? [emptyConfig()] : sources;
-    const read = readConfigs(given, { settings, strict: this.policy.strict });
-    return { configs: read.configs, results: [...results, ...read.results] };
-  }
+/** Downloads into the store, with progress on stderr. */
+export async function download(call: Call, use: (fetch: Fetch) => Promise<void>): Promise<undefined> {
+  using _progress = progressOn(call.streams.stderr);
+  await using client = new Client(call.env);
+  await use(fetcher(storeOf(call), call.env, client));
+}
 
-  /** Runs the core, with the results of reading. If it lacks something and fetching is allowed, fetches that and runs it again. */
-  async run(read: readonly Result[], applyWith: (options: ApplyOptions) => Outcome): Promise<Outcome> {
-    const crds = joinManifests(this.call.valuesOf("crds").map(crdsAt));
-    const given = [...read, ...crds.results];
-    const options = { ...this.policy, library: this.library, crds: crds.resources, results: given };
-    let outcome = applyWith(options);
-    for (let round = 0; this.mayFetch && outcome.missing.length > 0 && round < FETCH_ROUNDS; round++) {
-      const { missing, results } = outcome;
-      const errors = await this.fetch(async (fetch) => {
-        for (const source of missing) await fetch(source);
-      });
-      if (errors.length > 0)
-        return { ...outcome, results: [...errors, ...results.filter(({ code }) => code !== "not-in-store")] };
-      outcome = applyWith(options);
-    }
-    return outcome;
-  }
+export function storeOf(call: Call): Store {
+  const named = call.lastValue("releases") ?? call.env.APPLY_OVERRIDES_RELEASES;
+  return new Store(named || join(cacheFolder(call), "apply-overrides"));
+}
 
-  /** Downloads, with progress on stderr. Returns the error that ended it, if any. */
-  async fetch(use: (fetch: Fetch) => Promise<void>): Promise<Result[]> {
-    const { env, streams } = this.call;
-    const errors: Result[] = [];
-    await attemptAsync(errors, async () => {
-      using _progress = progressOn(streams.stderr);
-      await using client = new Client(env);
-      await use(fetcher(this.store, env, client));
-    });
-    return errors;
-  }
+export function libraryOf(call: Call): Library {
+  const releases = call.lastValue("releases");
+  const loadSettings = call.settings.filter(({ path }) =>
+    LOADING_SECTIONS.some((section) => section === path.replace(/^(?:[^.:]+:)?(?:spec\.)?/, "").split(".")[0]),
+  );
+  const fetchFlags = [
+    ...(releases ? ["--releases", releases] : []),
+    ...loadSettings.flatMap(({ path, value }) => ["--set", `${path}=${value}`]),
+  ];
+  return fileLibrary(storeOf(call), fetchFlags, call.observe, call.guard);
 }
 
 /** The CRDs of `--crds`. Only the caller can name them, so no guard applies. Other resources there are passed over. */
