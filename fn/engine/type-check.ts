@@ -54,6 +54,5 @@ export function fitToType(config: Config, root: Json, rootType: Type | undefined
 
 /** A number or a boolean as text, as it was typed at this path of the config. */
 export function asTyped(config: Config, value: number | boolean, path: Path): string {
-  const spelling = config.source.spelling(path);
-  return spelling !== undefined && resolvePlain(spelling) === value ? spelling : String(value);
+  return config.spellingAt(path.slice(1)) ?? String(value);
 }

@@ -1,11 +1,12 @@
 // A config resource, with its settings, read into a validated spec.
 
-import { asMap, getIn, isMap, type Path, setIn, startsWith } from "../core/json.ts";
+import { asMap, asText, getIn, isMap, type Path, setIn, startsWith } from "../core/json.ts";
+import { memoize } from "../core/memoize.ts";
 import { type Cause, errorResult, type Origin, type Result, resultAt } from "../core/result.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
 import { hostOrigin } from "../kio/bookkeeping.ts";
 import type { Manifest } from "../kio/resource.ts";
-import { conform, type OnDrop } from "./conform.ts";
+import { conform, type OnDrop, spellingsAt } from "./conform.ts";
 import { withCorrections } from "./corrections.ts";
 import { lower } from "./lower.ts";
 import { roundedNumbers } from "./rounded-numbers.ts";
@@ -45,6 +46,8 @@ export interface Config {
   causeAt(path: Path): Cause;
   /** The reverse of `causeAt`. */
   pathOf(cause: Cause): Path;
+  /** A scalar of the spec as it was typed, in the config or in a setting. */
+  spellingAt(path: Path): string | undefined;
 }
 
 export interface ConfigOptions {
@@ -89,26 +92,27 @@ function readSpec(kind: ConfigKind, source: Manifest, owner: string, settings: r
   const root = specShape(kind.sections);
   const written = (isConfigMap(source) ? undefined : source.get(["spec"])) ?? {};
   let conformed = asMap(conform(root, written, source, ["spec"], onDrop));
-  const setAt: { path: Path; origin: Origin }[] = [];
-  for (const setting of [...(isConfigMap(source) ? settingsIn(source) : []), ...settings]) {
+  const applied = [...(isConfigMap(source) ? settingsIn(source) : []), ...settings].flatMap((setting) => {
     const { origin } = setting;
-    const applied = applySetting(root, conformed, setting, (why, path, holder) => {
+    const result = applySetting(root, conformed, setting, (why, path, holder) => {
       if (why === "unknown") unknown.push({ holder, cause: { path: ["spec", ...path], origin, config: owner } });
     });
-    if (!applied) continue;
-    conformed = applied.spec;
-    setAt.push({ path: applied.path, origin });
-  }
+    conformed = result?.spec ?? conformed;
+    return result ? { ...result, origin } : [];
+  });
+  const spellings = memoize(() =>
+    applied.reduce((all, set) => asMap(setIn(all, set.path, set.spellings)), asMap(spellingsAt(source, ["spec"]))),
+  );
 
   function writtenAt(path: Path): Cause {
     if (startsWith(path, CONFIG_NAMESPACE)) return { path, origin: locate(source, path), config: owner };
-    const setting = setAt.findLast(
-      (set) =>
-        startsWith(path, set.path) || (startsWith(set.path, path) && source.get(["spec", ...path]) === undefined),
+    const setting = applied.findLast(
+      ({ outermost }) =>
+        startsWith(path, outermost) || (startsWith(outermost, path) && source.get(["spec", ...path]) === undefined),
     );
     return { path: ["spec", ...path], origin: setting?.origin ?? locate(source, ["spec", ...path]), config: owner };
   }
-  return { conformed, isSpecAMap: isMap(written), unknown, blanks, writtenAt };
+  return { conformed, isSpecAMap: isMap(written), unknown, blanks, writtenAt, spellings };
 }
 
 function repeatedKeys(source: Manifest): Result[] {
@@ -139,9 +143,10 @@ export function parseConfig(
     return { results: [errorResult("invalid-config", message, { cause })] };
   }
   const owner = `${ref.kind}/${ref.name}`;
-  const { conformed, isSpecAMap, unknown, blanks, writtenAt } = readSpec(kind, source, owner, options.settings);
+  const read = readSpec(kind, source, owner, options.settings);
+  const { conformed, unknown, blanks, writtenAt } = read;
   let { valid, errors } = validate(kind.sections, conformed);
-  if (!isSpecAMap) errors.push({ path: [], message: "must be a map of sections, such as registry and workloads" });
+  if (!read.isSpecAMap) errors.push({ path: [], message: "must be a map of sections, such as registry and workloads" });
   // A field that may be newer than our types goes back in, unless its entry was invalid and is gone.
   for (const { cause } of unknown.filter((field) => describeNewerField(source, field)))
     if (getIn(valid, cause.path.slice(1, -1))) valid = asMap(setIn(valid, cause.path.slice(1), source.get(cause.path)));
@@ -163,8 +168,7 @@ export function parseConfig(
   const invalidSections = new Set([...errors.map(({ path }) => path), ...widened].map(([section]) => String(section)));
   const causeAt = (path: Path) => writtenAt(toWritten(path));
   const pathOf = ({ path }: Cause) => toInner(path.slice(1));
-  return {
-    config: { kind: kind.name, source, owner, spec, strict, isLenient, invalidSections, results, causeAt, pathOf },
-    results,
-  };
+  const spellingAt = (path: Path) => asText(getIn(read.spellings(), toWritten(path)));
+  const config = { kind: kind.name, source, owner, spec, strict, isLenient, invalidSections, results };
+  return { config: { ...config, causeAt, pathOf, spellingAt }, results };
 }

@@ -1,6 +1,7 @@
 // Reads a config as people write it into what the schema validates: no null sections, no unknown fields, and
 // text wherever text is expected.
 import { child, isList, isMap, type Json, mergeKeys, type Path } from "../core/json.ts";
+import { rewriteTyped, type TypedValue } from "../k8s/types/walk.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { resolvePlain } from "../yaml/scalars.ts";
 import type { Shape } from "./shape.ts";
@@ -49,4 +50,10 @@ export function holdsText(path: Path): boolean {
   return (
     (grandparent === "env" && key === "value") || (TEXT_MAP.test(parent) && (parent !== "data" || path.length === 2))
   );
+}
+
+/** The value at a path, with each scalar as the text that was typed: `1.10` stays that, and does not become 1.1. */
+export function spellingsAt(source: Manifest, start: Path): Json {
+  const spell = ({ value, path }: TypedValue) => source.spelling(path) ?? value;
+  return rewriteTyped(source.get(start) ?? null, undefined, spell, start);
 }

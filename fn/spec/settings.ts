@@ -6,7 +6,7 @@ import { attempt, type Origin } from "../core/result.ts";
 import { Manifest } from "../kio/resource.ts";
 import { Document } from "../yaml/document.ts";
 import { indent, toYaml } from "../yaml/write/emit.ts";
-import { conform, type OnDrop } from "./conform.ts";
+import { conform, type OnDrop, spellingsAt } from "./conform.ts";
 import type { Shape } from "./shape.ts";
 
 export interface Setting {
@@ -26,13 +26,11 @@ export function parseSetting(text: string, origin: Origin): Setting | undefined 
   return at < 1 ? undefined : { path: text.slice(0, at).trim(), value: text.slice(at + 1), origin };
 }
 
-/** The spec with one setting in it, and the outermost path that it wrote. Undefined if no field has its path. */
-export function applySetting(
-  root: Shape,
-  given: JsonMap,
-  setting: Setting,
-  onDrop: OnDrop,
-): { spec: JsonMap; path: Path } | undefined {
+/**
+ * The spec with one setting in it, the setting's path, the outermost path that it wrote, and the spellings of its value.
+ * Undefined if no field has its path.
+ */
+export function applySetting(root: Shape, given: JsonMap, setting: Setting, onDrop: OnDrop) {
   const segments = segmentsOf(setting.path);
   const path: (string | number)[] = [];
   let [spec, shape]: [Json | undefined, Shape] = [given, root];
@@ -56,7 +54,9 @@ export function applySetting(
     onDrop(why, [...path, ...below], holder),
   );
   // A whole new entry keeps the name that addressed it.
-  return { spec: asMap(setIn(spec, path, isMap(value) ? { ...entry, ...value } : value)), path: added ?? path };
+  spec = setIn(spec, path, isMap(value) ? { ...entry, ...value } : value);
+  const spellings = value === undefined ? undefined : spellingsAt(source, ["value"]);
+  return { spec: asMap(spec), path, outermost: added ?? path, spellings };
 }
 
 /** Results print a config's paths as `workloads[0]` and `mirrors["quay.io"]`, and users copy them from there. */

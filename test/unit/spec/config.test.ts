@@ -126,6 +126,16 @@ describe("settings", () => {
     expect(podOf(workload).tolerations).toEqual([{ key: "a", operator: "Exists" }]);
   });
 
+  test("keep a number as it was typed, also in the entries after one that they remove", () => {
+    const edit = (key) => `{target: {name: c}, path: data.${key}, set: 1.10}`;
+    const dataOf = (spec, ...pair) => applied(config(spec), [configMap("c", {})], settings(pair)).items[0].data;
+    expect(dataOf({}, "edits", `[${edit("a")}]`)).toEqual({ a: "1.10" });
+    expect(dataOf(`edits: [${edit("a")}]`, "edits.0.set", "1.100")).toEqual({ a: "1.100" });
+    expect(dataOf(`edits: [{target: {name: c}, path: data.a, set: x}, ${edit("b")}]`, "edits.0", "null")).toEqual({
+      b: "1.10",
+    });
+  });
+
   test("are named as the source of their errors", () => {
     const report = (path, value) => outcomeOf(config({}), [web], settings([path, value])).report;
     expect(report("workloads.web.replica", "2")).toMatch(
