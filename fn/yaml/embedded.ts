@@ -2,11 +2,10 @@
 
 import { asList, asMap, child, groupBy, isList, isMap, type Json, mergeKeys, type Path, setIn } from "../core/json.ts";
 import type { TextEdit } from "../core/text-edits.ts";
-import type { Piece } from "./read/cut-stream.ts";
 import { cutStream } from "./read/cut-stream.ts";
 import { parseTree, tryParseTree } from "./read/parse.ts";
 import { MAX_NOTED, noteTree } from "./recent-trees.ts";
-import { nodeAt, type Tree } from "./tree.ts";
+import { nodeAt, type Span, type Tree } from "./tree.ts";
 import { toYaml } from "./write/emit.ts";
 import { splice } from "./write/splice.ts";
 
@@ -116,7 +115,7 @@ const FINAL_MARKER = /(?<![^\n])---(?:[ \t][^\n]*)?\r?\n?$/;
 
 function rewriteDocuments(
   text: string,
-  pieces: readonly Piece[],
+  pieces: readonly Span[],
   before: readonly Json[],
   after: readonly (Json | undefined)[],
 ): string {

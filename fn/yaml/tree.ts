@@ -1,13 +1,13 @@
 // A parsed YAML document: each node has its value, by Go's rules, and its place in the text.
 import { type Json, type JsonMap, type Path, putKey, type Scalar } from "../core/json.ts";
 
-interface Placed {
-  /** The node's own characters: no anchor, tag, or trailing comment. */
+/** A part of a text. That of a node has its own characters: no anchor, tag, or trailing comment. */
+export interface Span {
   readonly start: number;
   readonly end: number;
 }
 
-export interface ScalarNode extends Placed {
+export interface ScalarNode extends Span {
   readonly type: "scalar";
   readonly value: Scalar;
   /** The text before it was given a type: `0644`, where the value is 420. */
@@ -15,7 +15,7 @@ export interface ScalarNode extends Placed {
   readonly style: "plain" | "single" | "double" | "block" | "tagged";
 }
 
-export interface AliasNode extends Placed {
+export interface AliasNode extends Span {
   readonly type: "alias";
   readonly value: Json;
   readonly target: Node;
@@ -35,7 +35,7 @@ export interface Pair extends Entry {
   readonly merges: boolean;
 }
 
-export interface MapNode extends Placed {
+export interface MapNode extends Span {
   readonly type: "map";
   readonly value: JsonMap;
   readonly flow: boolean;
@@ -44,7 +44,7 @@ export interface MapNode extends Placed {
   readonly byKey: ReadonlyMap<string, Pair>;
 }
 
-export interface ListNode extends Placed {
+export interface ListNode extends Span {
   readonly type: "list";
   readonly value: readonly Json[];
   readonly flow: boolean;
@@ -57,12 +57,22 @@ export type Node = ScalarNode | AliasNode | Collection;
 export interface Tree {
   readonly text: string;
   readonly root: Node;
-  readonly hasAliases: boolean;
+  readonly hasAliases?: boolean;
+  readonly hasTags?: boolean;
 }
 
-export type Extent = Pick<Collection, "flow" | "start" | "end">;
+/** With no brackets, a collection reaches as far as its entries. */
+function spanOf(entries: readonly Entry[]): Span {
+  return { start: entries[0]?.start ?? 0, end: entries.at(-1)?.node.end ?? 0 };
+}
 
-export function mapNode(entries: readonly Pair[], extent: Extent): MapNode {
+export function listNode(entries: readonly Entry[], brackets?: Span): ListNode {
+  const { start, end } = brackets ?? spanOf(entries);
+  return { type: "list", value: entries.map(({ node }) => node.value), entries, flow: Boolean(brackets), start, end };
+}
+
+export function mapNode(entries: readonly Pair[], brackets?: Span): MapNode {
+  const { start, end } = brackets ?? spanOf(entries);
   const byKey = new Map<string, Pair>();
   for (const pair of entries) {
     if (!pair.merges) byKey.set(pair.key, pair);
@@ -74,7 +84,7 @@ export function mapNode(entries: readonly Pair[], extent: Extent): MapNode {
   }
   const value: Record<string, Json> = {};
   byKey.forEach(({ node }, key) => void putKey(value, key, node.value));
-  return { type: "map", value, entries, byKey, flow: extent.flow, start: extent.start, end: extent.end };
+  return { type: "map", value, entries, byKey, flow: Boolean(brackets), start, end };
 }
 
 export function isCollection(node: Node): node is Collection {

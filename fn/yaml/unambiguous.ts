@@ -5,16 +5,10 @@ import { Failure, type Origin } from "../core/result.ts";
 import { cutStream } from "./read/cut-stream.ts";
 import { originsIn } from "./read/lines.ts";
 import { parseTree } from "./read/parse.ts";
-import { tokenize } from "./read/tokenize.ts";
 import { isCollection, mergeSources, type Node } from "./tree.ts";
 
 /** Line breaks that only some readers take for such, a byte order mark past the start, and directives. */
 const ODD_TEXT = /[\u0085\u2028\u2029]|\r(?!\n)|[\s\S]\ufeff|^%/m;
-
-function holdsTag(token: unknown): boolean {
-  if (typeof token !== "object" || token === null) return false;
-  return ("type" in token && token.type === "tag") || Object.values(token).some(holdsTag);
-}
 
 /** Why the readers may give a map different keys or values. */
 function doubtAbout(node: Node): string | undefined {
@@ -40,9 +34,8 @@ export function readUnambiguous(text: string, file: Origin): Json[] {
   const plain = text.replaceAll("\r\n", "\n");
   const originAt = originsIn(plain, { ...file, line: 1 });
   return cutStream(plain).map(({ start, end }) => {
-    const [document, origin] = [plain.slice(start, end), originAt(start)];
-    const { root } = parseTree(document, origin);
-    const doubt = holdsTag(tokenize(document, origin).tokens) ? "a tag such as !!binary" : doubtAbout(root);
+    const { root, hasTags } = parseTree(plain.slice(start, end), originAt(start));
+    const doubt = hasTags ? "a tag such as !!binary" : doubtAbout(root);
     return doubt ? refuse(doubt) : root.value;
   });
 }

@@ -1,13 +1,12 @@
 // The tree of plain block YAML. Its syntax is proved, so the column of each key or dash says where it belongs, and
 // nothing needs tokens or a check. The property tests hold it to the tree that `parseTree` gives.
-import { resolvePlain } from "../scalars.ts";
-import { type Collection, type Entry, mapNode, type Node, type Pair, type ScalarNode, type Tree } from "../tree.ts";
+import { type Collection, type Entry, listNode, mapNode, type Node, type Pair, type Tree } from "../tree.ts";
 import { blockFold, MAX_FOLD_DEPTH } from "./fold.ts";
 import { foldedNode } from "./folded-node.ts";
 import { columnAt, lineEndAt } from "./lines.ts";
 import { parsePart } from "./parse.ts";
 import { KEY, matchAt } from "./plain-block.ts";
-import { type Refuse, scanBlock, scanQuoted, unfoldPlain } from "./scan-scalar.ts";
+import { plainScalar, type Refuse, scanBlock, scanQuoted } from "./scan-scalar.ts";
 
 const BLANKS_AND_COMMENTS = /[ \n]*(?:#.*[ \n]*)*/y;
 const KEY_AHEAD = new RegExp(`${KEY}(?![^ \\n])`, "y");
@@ -21,7 +20,7 @@ const refuse: Refuse = (error) => {
 
 /** As `parseTree`, for a map that `isPlainBlock` has passed. Its nested blocks are parsed when first read. */
 export function parsePlainBlock(text: string): Tree {
-  return { text, root: new BlockReader(text, 0, 0).collection(), hasAliases: false };
+  return { text, root: new BlockReader(text, 0, 0).collection() };
 }
 
 class BlockReader {
@@ -39,17 +38,16 @@ class BlockReader {
 
   /** The map or list that starts here. */
   collection(): Collection {
-    const [start, column] = [this.#at, this.#column()];
+    const column = this.#column();
     if (!this.#sees(DASH_AHEAD)) {
       const pairs: Pair[] = [];
       while (this.#column() === column) pairs.push(this.#pair(column));
-      return mapNode(pairs, { flow: false, start, end: pairs.at(-1)?.node.end ?? start });
+      return mapNode(pairs);
     }
     const entries: Entry[] = [];
     while (this.#column() === column && this.#sees(DASH_AHEAD))
       entries.push({ start: this.#at, valueStart: this.#at + 1, node: this.#value(this.#at + 1, column, false) });
-    const value = entries.map(({ node }) => node.value);
-    return { type: "list", value, entries, flow: false, start, end: entries.at(-1)?.node.end ?? start };
+    return listNode(entries);
   }
 
   #pair(column: number): Pair {
@@ -74,7 +72,7 @@ class BlockReader {
     // A list may stand in the column of its key.
     const column = this.#column();
     if (column < parent || (column === parent && !(isPair && this.#sees(DASH_AHEAD))))
-      return plainScalar("", valueStart, valueStart);
+      return plainScalar("", valueStart);
     const fold = isPair && this.#depth < MAX_FOLD_DEPTH && blockFold(text, valueStart, parent);
     if (!fold) return this.collection();
     this.#moveTo(fold.end);
@@ -87,19 +85,15 @@ class BlockReader {
     const start = this.#at;
     const first = text.charAt(start);
     if ("[{".includes(first)) return parsePart(text, { start, end: lineEndAt(text, start) });
-    if ("\"'|>".includes(first)) {
-      const isBlock = "|>".includes(first);
-      const scanned = isBlock ? scanBlock(text, start, parent, refuse) : scanQuoted(text, start, false, refuse);
-      const { text: spelling, style, end } = scanned;
-      return { type: "scalar", value: spelling, spelling, style, start, end };
-    }
+    if ("|>".includes(first)) return scanBlock(text, start, parent, refuse);
+    if ("\"'".includes(first)) return scanQuoted(text, start, false, refuse);
     // Unquoted text goes on over each line that is indented past its parent.
     let end: number;
     do {
       end = matchAt(TEXT_END, text, this.#at)?.index ?? text.length;
       this.#moveTo(end);
     } while (this.#column() > parent);
-    return plainScalar(unfoldPlain(text.slice(start, end)), start, end);
+    return plainScalar(text.slice(start, end), start);
   }
 
   #moveTo(offset: number): void {
@@ -117,8 +111,4 @@ class BlockReader {
   #column(): number {
     return this.#at < this.#text.length ? columnAt(this.#text, this.#at) : -1;
   }
-}
-
-function plainScalar(spelling: string, start: number, end: number): ScalarNode {
-  return { type: "scalar", value: resolvePlain(spelling), spelling, style: "plain", start, end };
 }

@@ -2,11 +2,12 @@
 import { CST } from "yaml";
 import { equal } from "../../core/json.ts";
 import { MAX_ALIAS_NODES, MAX_DEPTH } from "../../core/limits.ts";
+import { memoize } from "../../core/memoize.ts";
 import type { Origin } from "../../core/result.ts";
 import { resolvePlain } from "../scalars.ts";
 import {
   type Entry,
-  type Extent,
+  listNode,
   mapNode,
   mergeSources,
   type Node,
@@ -15,7 +16,7 @@ import {
   type ScalarNode,
   type Tree,
 } from "../tree.ts";
-import { unfoldPlain } from "./scan-scalar.ts";
+import { plainScalar } from "./scan-scalar.ts";
 import { failureAt, reasonFor, syntaxFailure, TOO_DEEP } from "./syntax-error.ts";
 import type { Tokens } from "./tokenize.ts";
 
@@ -51,21 +52,16 @@ function prefixOf(tokens: readonly CST.SourceToken[] = []): NodePrefix {
   return prefix;
 }
 
-function blockExtent(entries: readonly Entry[], at: number): Extent {
-  return { flow: false, start: entries[0]?.start ?? at, end: entries.at(-1)?.node.end ?? at };
-}
-
 export class TreeBuilder {
   readonly #text: string;
   readonly #origin: Origin;
   readonly #tokens: Tokens;
   readonly #folded: ((valueStart: number) => Node | undefined) | undefined;
-  readonly #anchors = new Map<string, { node: Node; size: number; height: number }>();
+  readonly #anchors = new Map<string, Node>();
   #hasAliases = false;
+  #hasTags = false;
   #isInItems = false;
-  #nodes = 0;
   #aliasNodes = 0;
-  #deepest = 0;
 
   /** `folded` gives the node of a value that was taken out of the text, by the offset after its colon. */
   constructor(text: string, origin: Origin, tokens: Tokens, folded?: (valueStart: number) => Node | undefined) {
@@ -78,7 +74,7 @@ export class TreeBuilder {
   tree(): Tree {
     const document = this.#tokens.tokens.find((token) => token.type === "document");
     const root = this.#node(document?.value, prefixOf(document?.start), 0, 0);
-    return { text: this.#text, root, hasAliases: this.#hasAliases };
+    return { text: this.#text, root, hasAliases: this.#hasAliases, hasTags: this.#hasTags };
   }
 
   /** `at` is where an absent node would stand. In a list that `holdsResources`, the limits count for each item. */
@@ -90,51 +86,46 @@ export class TreeBuilder {
     holdsResources = false,
   ): Node {
     if (token?.type === "alias") return this.#alias(token, depth);
-    const nodesBefore = this.#nodes++;
-    const deepestBefore = this.#deepest;
-    this.#deepest = depth;
+    if (prefix.tag) this.#hasTags = true;
     if (depth > MAX_DEPTH) throw failureAt(TOO_DEEP, this.#text, at, this.#origin);
     // An alias inside its own anchor finds nothing, so no value is circular.
     if (prefix.anchor) this.#anchors.delete(prefix.anchor);
     const node = CST.isCollection(token)
       ? this.#collection(token, depth, holdsResources)
       : this.#scalar(token, prefix, at);
-    if (prefix.anchor && !this.#anchors.has(prefix.anchor)) {
-      this.#anchors.set(prefix.anchor, { node, size: this.#nodes - nodesBefore, height: this.#deepest - depth });
-    }
-    this.#deepest = Math.max(deepestBefore, this.#deepest);
+    if (prefix.anchor && !this.#anchors.has(prefix.anchor)) this.#anchors.set(prefix.anchor, node);
     return node;
   }
 
   #alias({ offset: start, source }: CST.FlowScalar, depth: number): Node {
-    const anchored = this.#anchors.get(source.slice(1));
-    if (!anchored) throw this.#malformed("an alias (*) names no finished anchor; if it is text, quote it", start);
+    const target = this.#anchors.get(source.slice(1));
+    if (!target) throw this.#malformed("an alias (*) names no finished anchor; if it is text, quote it", start);
+    const { nodes, height } = this.#expandedSize(target);
     this.#hasAliases = true;
-    this.#nodes += anchored.size;
-    this.#aliasNodes += anchored.size;
-    this.#deepest = Math.max(this.#deepest, depth + anchored.height);
-    const excess = this.#aliasNodes > MAX_ALIAS_NODES ? TOO_MANY : this.#deepest > MAX_DEPTH && TOO_DEEP;
+    this.#aliasNodes += nodes;
+    const excess = this.#aliasNodes > MAX_ALIAS_NODES ? TOO_MANY : depth + height > MAX_DEPTH && TOO_DEEP;
     if (excess) throw failureAt(excess, this.#text, start, this.#origin);
-    return { type: "alias", value: anchored.node.value, target: anchored.node, start, end: start + source.length };
+    return { type: "alias", value: target.value, target, start, end: start + source.length };
   }
+
+  /** The size of a node with its aliases written out. A key counts as a node. */
+  readonly #expandedSize = memoize((node: Node): { nodes: number; height: number } => {
+    if (node.type === "alias") return this.#expandedSize(node.target);
+    const parts = node.type === "scalar" ? [] : node.entries.map((entry) => this.#expandedSize(entry.node));
+    return {
+      nodes: parts.reduce((sum, { nodes }) => sum + nodes, node.type === "map" ? 1 + parts.length : 1),
+      height: parts.reduce((most, { height }) => Math.max(most, height + 1), 0),
+    };
+  });
 
   #scalar(token: CST.Token | null | undefined, { tag, end: prefixEnd }: NodePrefix, at: number): ScalarNode {
     const start = token?.offset ?? prefixEnd ?? at;
-    const source = CST.isScalar(token) ? token.source : "";
     const scanned = token?.type === "double-quoted-scalar" ? this.#tokens.scalars.get(start) : undefined;
-    const written = scanned?.style ?? "plain";
-    const end = scanned?.end ?? start + source.length;
-    const text = scanned?.text ?? unfoldPlain(source);
-    const spelling = tag === "!!binary" ? decodeBinary(text) : text;
-    const isTyped = tag ? /\b(?:int|float|bool|null)>?$/.test(tag) : written === "plain";
-    return {
-      type: "scalar",
-      value: isTyped ? resolvePlain(spelling) : spelling,
-      spelling,
-      style: tag ? "tagged" : written,
-      start,
-      end,
-    };
+    const node = scanned ?? plainScalar(CST.isScalar(token) ? token.source : "", start);
+    if (!tag) return node;
+    const spelling = tag === "!!binary" ? Buffer.from(node.spelling, "base64").toString() : node.spelling;
+    const value = /\b(?:int|float|bool|null)>?$/.test(tag) ? resolvePlain(spelling) : spelling;
+    return { ...node, value, spelling, style: "tagged" };
   }
 
   #collection(
@@ -158,12 +149,8 @@ export class TreeBuilder {
       } else if (holdsResources) items.push(this.#resource(item, prefix));
       else items.push(this.#item(item, prefix, depth + 1));
     }
-    const extent = isFlow
-      ? { flow: true, start: token.offset, end: (token.end[0]?.offset ?? 0) + 1 }
-      : blockExtent(isMap ? pairs : items, token.offset);
-    return isMap
-      ? mapNode(pairs, extent)
-      : { type: "list", value: items.map(({ node }) => node.value), entries: items, ...extent };
+    const brackets = isFlow ? { start: token.offset, end: (token.end[0]?.offset ?? 0) + 1 } : undefined;
+    return isMap ? mapNode(pairs, brackets) : listNode(items, brackets);
   }
 
   #resource(item: CST.CollectionItem, prefix: NodePrefix): Entry {
@@ -175,7 +162,7 @@ export class TreeBuilder {
     if (item.sep || prefix.isExplicitKey) {
       // `[a: b]` is a list that holds a map.
       const pair = this.#pair(item, prefix, depth);
-      return { start: pair.start, valueStart: pair.start, node: mapNode([pair], blockExtent([pair], 0)) };
+      return { start: pair.start, valueStart: pair.start, node: mapNode([pair]) };
     }
     const start = prefix.start ?? item.value?.offset ?? 0;
     const valueStart = prefix.valueStart ?? start;
@@ -205,9 +192,4 @@ export class TreeBuilder {
   #malformed(reason: string, offset: number) {
     return syntaxFailure(reason, this.#text, offset, this.#origin);
   }
-}
-
-/** The text that a `!!binary` scalar encodes. */
-function decodeBinary(base64: string): string {
-  return Buffer.from(base64, "base64").toString();
 }

@@ -1,5 +1,6 @@
 // Cuts a stream into its documents without parsing it. A `---` or `...` at the start of a line ends a document,
 // whatever surrounds it.
+import type { Span } from "../tree.ts";
 import { jsonSeams } from "./fold.ts";
 import { matchAt } from "./plain-block.ts";
 
@@ -13,14 +14,9 @@ const JSON_SEAM = /\}\s*\{/;
 
 const NULL_DOCUMENT = /(?:null|Null|NULL|~|\{\})(?:\s+#.*)*\s*$/y;
 
-export interface Piece {
-  readonly start: number;
-  readonly end: number;
-}
-
 /** Where the documents of a stream stand, less those that hold nothing. */
-export function cutStream(text: string): Piece[] {
-  const pieces: Piece[] = [];
+export function cutStream(text: string): Span[] {
+  const pieces: Span[] = [];
   let start = 0;
   function close(end: number): void {
     const body = text.slice(start, end);

@@ -1,13 +1,8 @@
 // Most of a workload is blocks that no transform reads: probes, ports, affinity, security contexts. In well-formed
 // text each such block is folded away before the parse. This finds them.
+import type { Span } from "../tree.ts";
 import { lineStartAt } from "./lines.ts";
 import { matchAt } from "./plain-block.ts";
-
-/** The text of a key's map or list. In JSON, it starts just after the colon. */
-export interface Fold {
-  readonly start: number;
-  readonly end: number;
-}
 
 /** Each level of folding scans its text again, so the levels are few. These reach each field of a CRD's `spec`. */
 export const MAX_FOLD_DEPTH = 7;
@@ -26,16 +21,17 @@ function blockEnd(text: string, from: number, column: number): number {
 }
 
 /** In plain block YAML, the fold of the map or list below a key at `column`. Undefined if it must be parsed now. */
-export function blockFold(text: string, valueStart: number, column: number): Fold | undefined {
+export function blockFold(text: string, valueStart: number, column: number): Span | undefined {
   // The first key's own block is what the caller came to read.
   if (!matchAt(BLOCK_AHEAD, text, valueStart) || lineStartAt(text, valueStart) === 0) return undefined;
   const start = valueStart + 1;
   const end = blockEnd(text, start, column);
   const block = text.slice(start, end);
-  // A comment further left may stand in mid-block, and under `|+` the blank lines at the end are content.
-  if (block.length < MIN_LENGTH || matchAt(COMMENT, text, end) || /[|>]\+/.test(block)) return undefined;
-  // Blanks at the end may be content too.
-  return /[^\n]/.test(block.slice(block.trimEnd().length)) ? undefined : { start, end };
+  // A comment further left may stand in mid-block.
+  if (block.length < MIN_LENGTH || matchAt(COMMENT, text, end)) return undefined;
+  // Blanks at the end may be content, and under `|+` blank lines too.
+  const blanks = block.slice(block.trimEnd().length);
+  return /[^\n]/.test(blanks) || (blanks.length > 1 && /[|>]\+/.test(block)) ? undefined : { start, end };
 }
 
 /** An escape, a quote, a bracket, or the colon before a nested value, as in `"a": {`. */
@@ -72,9 +68,9 @@ export function depthOfJson(text: string): number {
   return deepest;
 }
 
-/** The outermost folds, in order, of a map or list in JSON whose text stands at `offset`. */
-export function jsonFolds(text: string, offset: number): Fold[] {
-  const folds: Fold[] = [];
+/** The outermost folds, in order, of a map or list in JSON whose text stands at `offset`. Each starts after its colon. */
+export function jsonFolds(text: string, offset: number): Span[] {
+  const folds: Span[] = [];
   let pair: { start: number; depth: number } | undefined;
   scanJson(text, (mark, end, depth) => {
     if (!pair && mark === ":") pair = { start: offset + end, depth };

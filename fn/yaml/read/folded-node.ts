@@ -1,6 +1,5 @@
 import { BLOCK_TEXT, blockTextOf, type Json } from "../../core/json.ts";
-import type { Collection } from "../tree.ts";
-import type { Fold } from "./fold.ts";
+import type { Collection, Span } from "../tree.ts";
 
 /**
  * A collection that is parsed when first read. It is also the handler of its value, a Proxy, which keeps one
@@ -15,7 +14,7 @@ class Folded implements ProxyHandler<object> {
   readonly #block: string;
   #content: Collection | (() => Collection);
 
-  constructor(text: string, { start, end }: Fold, parse: () => Collection) {
+  constructor(text: string, { start, end }: Span, parse: () => Collection) {
     this.#block = text.slice(start, end);
     this.#content = parse;
     this.start = start + this.#block.search(/\S/);
@@ -57,7 +56,7 @@ class Folded implements ProxyHandler<object> {
   }
 }
 
-export function foldedNode(text: string, fold: Fold, parse: () => Collection): Collection {
+export function foldedNode(text: string, fold: Span, parse: () => Collection): Collection {
   return new Folded(text, fold, parse) as Collection;
 }
 

@@ -1,9 +1,9 @@
 // Parses text into a Tree, in three steps: tokens, a check of their syntax, and nodes.
 import { MAX_DEPTH } from "../../core/limits.ts";
 import { attempt, type Origin, orUndefined } from "../../core/result.ts";
-import type { Collection, Node, Tree } from "../tree.ts";
+import type { Collection, Node, Span, Tree } from "../tree.ts";
 import { TreeBuilder } from "./build-tree.ts";
-import { depthOfJson, type Fold, jsonFolds, MAX_FOLD_DEPTH } from "./fold.ts";
+import { depthOfJson, jsonFolds, MAX_FOLD_DEPTH } from "./fold.ts";
 import { foldedNode } from "./folded-node.ts";
 import { checkSyntax } from "./syntax-error.ts";
 import { type Part, tokenize } from "./tokenize.ts";
@@ -13,7 +13,7 @@ const UNNAMED: Origin = { file: "text" };
 /** Parses one document. Throws a Failure that names the line. */
 export function parseTree(text: string, origin = UNNAMED): Tree {
   if (isJsonObject(text) && depthOfJson(text) < MAX_DEPTH)
-    return { text, root: parseJson(text, { start: 0, end: text.length }, 0), hasAliases: false };
+    return { text, root: parseJson(text, { start: 0, end: text.length }, 0) };
   const tokens = tokenize(text, origin);
   checkSyntax(tokens.tokens, tokens.starts, text, origin);
   return new TreeBuilder(text, origin, tokens).tree();
@@ -35,7 +35,7 @@ export function parsePart(text: string, part: Part, folded?: (valueStart: number
 }
 
 /** The node of a map or list in valid JSON. Those nested in it are parsed when first read. */
-function parseJson(text: string, { start, end }: Fold, depth: number): Node {
+function parseJson(text: string, { start, end }: Span, depth: number): Node {
   const folds = depth < MAX_FOLD_DEPTH ? jsonFolds(text.slice(start, end), start) : [];
   const byStart = new Map(folds.map((fold) => [fold.start, fold]));
   return parsePart(text, { start, end, folds, isJson: true }, (valueStart) => {

@@ -1,7 +1,7 @@
 // Finds the line of the source on which a character of a string stands. Folding and indentation add and drop only
 // blanks, so the visible characters of the source and of the value pair up one to one.
-import { CST } from "yaml";
 import type { ScalarNode } from "../tree.ts";
+import { decodeEscapes } from "./scan-scalar.ts";
 
 /** For each line of a scalar's source after the first, the offset in the value at which its text starts. */
 const lineStarts = new WeakMap<ScalarNode, number[]>();
@@ -32,7 +32,5 @@ function contentOf(line: string, opener: string, isFirst: boolean): string {
   if (opener === "|" || opener === ">") return isFirst ? "" : line;
   if (opener !== "'" && opener !== '"') return line;
   const inner = isFirst ? line.slice(1) : line;
-  if (opener === "'") return inner.replaceAll("''", "'");
-  const token = { type: "double-quoted-scalar", offset: 0, indent: 0, source: `"${inner}\n"` } as const;
-  return CST.resolveAsScalar(token, false, () => {}).value;
+  return opener === "'" ? inner.replaceAll("''", "'") : decodeEscapes(`${inner}\n`);
 }

@@ -1,16 +1,17 @@
 // Where a scalar ends and what it says, by the rules of Go's reader. Beside the line feed, Go ends a line at a carriage
 // return, U+0085, U+2028 and U+2029, and it keeps only the last two as they are.
+import { CST } from "yaml";
+import { memoize } from "../../core/memoize.ts";
+import { resolvePlain } from "../scalars.ts";
+import type { ScalarNode } from "../tree.ts";
 import { matchAt } from "./plain-block.ts";
-
-export interface Scanned {
-  readonly style: "single" | "double" | "block";
-  readonly text: string;
-  /** Just after the closing quote, or the end of the last line that counts. */
-  readonly end: number;
-}
+import { UNCLOSED } from "./syntax-error.ts";
 
 /** Throws the Failure for a syntax error at an offset. */
-export type Refuse = (error: "open-quote" | "open-bracket" | "escape" | "header", offset: number) => never;
+export type Refuse = (reason: string, offset: number) => never;
+
+const BAD_ESCAPE = "a double-quoted string has an unknown escape; double the backslash, or use single quotes";
+const BAD_HEADER = "text follows the | or > that starts a block; move it to the next line, or put the value in quotes";
 
 /** The characters that end a line, for use inside the brackets of a pattern. */
 export const BREAKS = String.raw`\n\r\x85\u2028\u2029`;
@@ -44,28 +45,30 @@ function fold(breaks: string): string {
   return breaks === "\n" ? " " : breaks.replace(/^\n/, "");
 }
 
-/** The text of an unquoted scalar. */
-export function unfoldPlain(source: string): string {
-  if (!matchAt(BREAK, source, 0)) return source;
-  return source.replace(FOLDED_BLANKS, (blanks) => fold(breaksIn(blanks)));
+function scalarNode(style: ScalarNode["style"], spelling: string, start: number, end: number): ScalarNode {
+  return { type: "scalar", value: style === "plain" ? resolvePlain(spelling) : spelling, spelling, style, start, end };
 }
 
-const ESCAPES = new Map(
-  Object.entries({
-    ...{ 0: "\0", a: "\x07", b: "\b", t: "\t", n: "\n", v: "\v", f: "\f", r: "\r", e: "\x1b" },
-    ...{ N: "\x85", _: "\xa0", L: "\u2028", P: "\u2029" },
-  }),
-);
+/** The unquoted scalar whose source stands at `start`. */
+export function plainScalar(source: string, start: number): ScalarNode {
+  const text = matchAt(BREAK, source, 0) ? source.replace(FOLDED_BLANKS, (blanks) => fold(breaksIn(blanks))) : source;
+  return scalarNode("plain", text, start, start + source.length);
+}
+
 /** `\n`, `\x41`, `\u0041` or `\U00000041`. JSON's `\/` is taken too. */
 const ESCAPE = /\\(?:[0abtnvfreN_LP\t "'/\\]|x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4})/y;
 const SINGLE_STOP = new RegExp(`['${BREAKS}]`, "g");
 const DOUBLE_STOP = new RegExp(`["\\\\${BREAKS}]`, "g");
 const JSON_STOP = /["\\]/g;
 
-function decodeEscape(sequence: string): string {
-  if (sequence.length > 2) return String.fromCodePoint(Number.parseInt(sequence.slice(2), 16));
-  return ESCAPES.get(sequence.charAt(1)) ?? sequence.charAt(1);
+/** What text says between double quotes. The package takes 32 bytes for each character, so the text must be short. */
+export function decodeEscapes(text: string): string {
+  const token = { type: "double-quoted-scalar", offset: 0, indent: 0, source: `"${text}"` } as const;
+  return CST.resolveAsScalar(token, false, () => {}).value;
 }
+
+/** Only Go knows the escape of a single quote. */
+const decodeEscape = memoize((sequence: string) => (sequence === "\\'" ? "'" : decodeEscapes(sequence)));
 
 function withoutEndBlanks(text: string): string {
   let end = text.length;
@@ -74,18 +77,18 @@ function withoutEndBlanks(text: string): string {
 }
 
 /** The quoted scalar that opens at `start`. Its lines may be indented in any way. In JSON, nothing ends a line. */
-export function scanQuoted(source: string, start: number, isJson: boolean, refuse: Refuse): Scanned {
+export function scanQuoted(source: string, start: number, isJson: boolean, refuse: Refuse): ScalarNode {
   const style = source[start] === "'" ? "single" : "double";
   const stops = style === "single" ? SINGLE_STOP : isJson ? JSON_STOP : DOUBLE_STOP;
   const text = new TextBuilder();
   for (let at = start + 1; ; ) {
-    const stop = matchAt(stops, source, at)?.index ?? refuse("open-quote", start);
+    const stop = matchAt(stops, source, at)?.index ?? refuse(UNCLOSED, start);
     const run = source.slice(at, stop);
     if (style === "single" && source.startsWith("''", stop)) {
       text.add(`${run}'`);
       at = stop + 2;
     } else if (source[stop] === source[start]) {
-      return { style, text: at === start + 1 ? run : `${text}${run}`, end: stop + 1 };
+      return scalarNode(style, at === start + 1 ? run : `${text}${run}`, start, stop + 1);
     } else if (source[stop] !== "\\") {
       const blanks = matchAt(BLANKS, source, stop)?.[0] ?? "";
       text.add(withoutEndBlanks(run) + fold(breaksIn(blanks)));
@@ -93,7 +96,7 @@ export function scanQuoted(source: string, start: number, isJson: boolean, refus
     } else {
       const sequence = matchAt(ESCAPE, source, stop)?.[0];
       // A backslash at the end of a line takes that line's break away.
-      const blanks = sequence ? "" : matchAt(BLANKS, source, stop + 1)?.[0] || refuse("escape", stop);
+      const blanks = sequence ? "" : matchAt(BLANKS, source, stop + 1)?.[0] || refuse(BAD_ESCAPE, stop);
       text.add(run + (sequence ? decodeEscape(sequence) : breaksIn(blanks).slice(1)));
       at = stop + (sequence?.length ?? blanks.length + 1);
     }
@@ -105,8 +108,8 @@ const HEADER = new RegExp(`([|>](?:[+-][1-9]?|[1-9][+-]?)?)[ \\t]*(?:#[^${BREAKS
 const SPACES = / */y;
 
 /** The block scalar whose header is at `start`. `parent` is the column of its key or dash, or -1 if it has none. */
-export function scanBlock(source: string, start: number, parent: number, refuse: Refuse): Scanned {
-  const { 0: headerLine, 1: header = "" } = matchAt(HEADER, source, start) ?? refuse("header", start);
+export function scanBlock(source: string, start: number, parent: number, refuse: Refuse): ScalarNode {
+  const { 0: headerLine, 1: header = "" } = matchAt(HEADER, source, start) ?? refuse(BAD_HEADER, start);
   const step = Number(/\d/.exec(header)?.[0]);
   let indent = step ? Math.max(parent, 0) + step : undefined;
   let leastIndent = Math.max(parent + 1, 1);
@@ -134,5 +137,5 @@ export function scanBlock(source: string, start: number, parent: number, refuse:
     at = lineEnd + (lineBreak?.[0].length ?? 0);
   }
   const kept = header.includes("+") ? breaks : header.includes("-") || !hasContent ? "" : breaks.charAt(0);
-  return { style: "block", text: `${text}${kept}`, end };
+  return scalarNode("block", `${text}${kept}`, start, end);
 }

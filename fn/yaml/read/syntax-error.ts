@@ -4,19 +4,11 @@ import { MAX_DEPTH } from "../../core/limits.ts";
 import { Failure, type Origin } from "../../core/result.ts";
 import { lineStartAt, originsIn } from "./lines.ts";
 
-const UNCLOSED = "a quote, bracket or colon is missing; the text may be cut short";
+export const UNCLOSED = "a quote, bracket or colon is missing; the text may be cut short";
 const INDENTED = "the indentation does not fit the lines above, or a bracket is left open";
 const COLON = 'a value holds ": " and needs quotes, or the line is indented wrongly';
 
 export const TOO_DEEP = `nested more than ${MAX_DEPTH} levels deep; no manifest needs that, so check what produced it`;
-
-/** The syntax errors that show inside one token. */
-export const LEXICAL_ERRORS = {
-  "open-quote": UNCLOSED,
-  "open-bracket": UNCLOSED,
-  escape: "a double-quoted string has an unknown escape; double the backslash, or use single quotes",
-  header: "text follows the | or > that starts a block; move it to the next line, or put the value in quotes",
-} as const;
 
 const REASONS: Partial<Record<ErrorCode, string>> = {
   BAD_INDENT: INDENTED,

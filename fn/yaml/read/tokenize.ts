@@ -4,23 +4,22 @@
 import { CST, Parser } from "yaml";
 import { MAX_DEPTH } from "../../core/limits.ts";
 import type { Origin } from "../../core/result.ts";
-import type { Piece } from "./cut-stream.ts";
-import type { Fold } from "./fold.ts";
+import type { ScalarNode, Span } from "../tree.ts";
 import { matchAt } from "./plain-block.ts";
-import { BREAKS, type Refuse, type Scanned, scanBlock, scanQuoted } from "./scan-scalar.ts";
-import { failureAt, LEXICAL_ERRORS, syntaxFailure, TOO_DEEP } from "./syntax-error.ts";
+import { BREAKS, type Refuse, scanBlock, scanQuoted } from "./scan-scalar.ts";
+import { failureAt, syntaxFailure, TOO_DEEP, UNCLOSED } from "./syntax-error.ts";
 
 export interface Tokens {
   readonly tokens: CST.Token[];
   /** The quoted and block scalars by their offset. Among the tokens, an empty string stands in for each. */
-  readonly scalars: ReadonlyMap<number, Scanned>;
+  readonly scalars: ReadonlyMap<number, ScalarNode>;
   /** The offset of each token that is not blank, in order. */
   readonly starts: readonly number[];
 }
 
 /** The part of a text to read, less its folds. */
-export interface Part extends Piece {
-  readonly folds?: readonly Fold[];
+export interface Part extends Span {
+  readonly folds?: readonly Span[];
   readonly isJson?: boolean;
 }
 
@@ -60,7 +59,7 @@ class Tokenizer {
   readonly #source: string;
   readonly #parser = new Parser();
   readonly #tokens: CST.Token[] = [];
-  readonly #scalars = new Map<number, Scanned>();
+  readonly #scalars = new Map<number, ScalarNode>();
   readonly #starts: number[] = [];
   /** The columns of the open block maps and lists, and the offsets of the open brackets. */
   readonly #columns: number[] = [];
@@ -90,7 +89,7 @@ class Tokenizer {
         passed++;
       } else if (!this.#blank()) this.#token();
     }
-    if (this.#brackets[0] !== undefined) this.#refuse("open-bracket", this.#brackets[0]);
+    if (this.#brackets[0] !== undefined) this.#refuse(UNCLOSED, this.#brackets[0]);
     for (const token of this.#parser.end()) this.#tokens.push(token);
     return { tokens: this.#tokens, scalars: this.#scalars, starts: this.#starts };
   }
@@ -162,14 +161,14 @@ class Tokenizer {
     const scalar = scanQuoted(this.#source, this.#at, this.#part.isJson ?? false, this.#refuse);
     const hasLines = !this.#part.isJson && ANY_BREAK.test(this.#source.slice(this.#at, scalar.end));
     // A quote that was left open runs on to the next one, which may be far below the line to fix.
-    if (hasLines && !matchAt(AFTER_QUOTE, this.#source, scalar.end)) this.#refuse("open-quote", this.#at);
+    if (hasLines && !matchAt(AFTER_QUOTE, this.#source, scalar.end)) this.#refuse(UNCLOSED, this.#at);
     this.#standIn(scalar, hasLines);
   }
 
   /** The line break in the stand-in keeps a scalar of several lines from being a key. */
-  #standIn(scalar: Scanned, hasLines: boolean): void {
-    const { start } = this.#part;
-    this.#scalars.set(start + this.#at, start === 0 ? scalar : { ...scalar, end: start + scalar.end });
+  #standIn(scalar: ScalarNode, hasLines: boolean): void {
+    const [start, end] = [this.#part.start + scalar.start, this.#part.start + scalar.end];
+    this.#scalars.set(start, this.#part.start === 0 ? scalar : { ...scalar, start, end });
     this.#emit(hasLines ? '"\n"' : '""', scalar.end - this.#at);
   }
 
@@ -207,7 +206,7 @@ class Tokenizer {
     this.#at += length;
   }
 
-  readonly #refuse: Refuse = (error, offset) => {
-    throw syntaxFailure(LEXICAL_ERRORS[error], this.#text, this.#part.start + offset, this.#origin);
+  readonly #refuse: Refuse = (reason, offset) => {
+    throw syntaxFailure(reason, this.#text, this.#part.start + offset, this.#origin);
   };
 }
