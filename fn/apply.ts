@@ -27,6 +27,9 @@ import { runTransforms } from "./transforms/index.ts";
 
 const NO_MOVES: History["moves"] = new Map();
 
+const ALL_REMOVED =
+  "every resource was removed, and hosts would take that as an order to delete everything; narrow remove";
+
 const NO_LIBRARY: Library = {
   list: () => [],
   read: () => ({
@@ -97,49 +100,30 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
       for (const result of checkRelations(run.drafts.filter((draft) => draft.derived(run.isOverridable))))
         run.results.push(result);
     });
-  const { missing, titles } = run;
 
-  const histories = run.drafts
-    .filter(({ before, isRemoved }) => before || !isRemoved)
-    .map(
-      ({ before, upstream, current, isRemoved, changes, images }): History => ({
-        before,
-        upstream,
-        after: isRemoved ? undefined : current,
-        changes,
-        moves: images?.moves ?? NO_MOVES,
-        pins: images?.pins,
-      }),
-    );
+  const histories = run.drafts.filter(({ before, isRemoved }) => before || !isRemoved).map(historyOf);
   const output = histories.flatMap(({ after }) => after ?? []);
   if (resources.length > 0 && output.length === 0 && completed.length === configs.length)
-    run.results.push(
-      errorResult(
-        "no-resources",
-        "every resource was removed, and hosts would take that as an order to delete everything; narrow remove",
-      ),
-    );
+    run.results.push(errorResult("no-resources", ALL_REMOVED));
   const results = finalResults(run.results, { ...options, configs, histories });
+  const { missing, crds } = run;
   if (hasErrors(results)) return { resources, results, histories: [], missing };
+  if (run.titles.length > 0 || histories.some(actionOf)) results.push(summaryOf(run, histories));
+  return { resources: output, results, histories, missing, crds };
+}
 
-  if (titles.length > 0 || histories.some(actionOf)) {
-    // What is made afresh counts as added, so that each render of a kpt package has the same summary.
-    const counted = histories
-      .filter(({ upstream, after }) => upstream && run.isOverridable(upstream) && (after || !markOf(upstream)))
-      .map((history) => (history.before === history.upstream ? history : { ...history, before: undefined }));
-    results.push({
-      severity: "info",
-      code: "summary",
-      message: [...titles.map((title) => `loaded ${title}`), `resources: ${tally(counted)}`].join("; "),
-    });
-  }
-  return {
-    resources: output,
-    results,
-    histories,
-    missing,
-    crds: run.crds,
-  };
+function historyOf({ before, upstream, current, isRemoved, changes, images }: Draft): History {
+  const after = isRemoved ? undefined : current;
+  return { before, upstream, after, changes, moves: images?.moves ?? NO_MOVES, pins: images?.pins };
+}
+
+/** What is made afresh counts as added, so that each render of a kpt package has the same summary. */
+function summaryOf({ titles, isOverridable }: Run, histories: readonly History[]): Result {
+  const counted = histories
+    .filter(({ upstream, after }) => upstream && isOverridable(upstream) && (after || !markOf(upstream)))
+    .map((history) => (history.before === history.upstream ? history : { ...history, before: undefined }));
+  const message = [...titles.map((title) => `loaded ${title}`), `resources: ${tally(counted)}`].join("; ");
+  return { severity: "info", code: "summary", message };
 }
 
 /** The steps that must see the output of all the configs. */
