@@ -17,7 +17,7 @@ export function checkIdentities(context: Context): void {
   const byIdentity = groupBy(context.resources.filter(hasName), identityOf);
   for (const [identity, [resource]] of groupBy(moved, identityOf)) {
     // Two that came with one identity were not made one by this config.
-    if (!resource || new Set(byIdentity.get(identity)?.map(originOf)).size < 2) continue;
+    if (new Set(byIdentity.get(identity)?.map(originOf)).size < 2) continue;
     const cause =
       journal.causeOf(resource, ["metadata", "name"]) ?? journal.causeOf(resource, ["metadata", "namespace"]);
     const message = `there are now two of ${describeRef(resource.ref)}; rename one with edits, or drop one with remove`;

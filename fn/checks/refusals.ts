@@ -62,9 +62,8 @@ function reachOf(changes: readonly FieldChange[], resource: Resource): IsChanged
 
 function checkAgainstCrd(context: Context, resource: Resource): void {
   const { journal, bundle } = context;
-  const original =
-    groupOf(resource).includes(".") && journal.changesIn(resource).length > 0 && journal.original(resource);
-  if (!original) return;
+  if (!groupOf(resource).includes(".") || journal.changesIn(resource).length === 0) return;
+  const original = journal.original(resource) ?? resource;
   // A CRD says nothing of labels and annotations, so a config that only sets those reads no schema.
   const keys = [...resource.keys(), ...original.keys()].filter((key) => key !== "metadata");
   if (!keys.some((key) => journal.causeOf(resource, [key])) || !bundle.servedVersions(resource.ref)) return;

@@ -17,9 +17,6 @@ import { namesBelow } from "../relations/references.ts";
 const ANNOTATION = "apply-overrides.dev/checksum";
 const WITH_SECRETS = "secrets-";
 
-/** Undefined if the pod reads nothing that is at hand. */
-type Checksum = (workload: Workload, coversSecrets: boolean) => string | undefined;
-
 /** It runs once, after every config, since a later one may still change the data. */
 export function setChecksums(context: Context): void {
   const { checksums } = context.config.spec;
@@ -55,9 +52,7 @@ export function renewChecksums(context: Context, input: () => readonly Resource[
  */
 export function followChartChecksums(context: Context): void {
   const { journal } = context;
-  const workloads = context.workloads.filter(
-    (workload) => hasMutableTemplate(workload) && lacksOnlyOurs(context, workload),
-  );
+  const workloads = context.workloads.filter((one) => hasMutableTemplate(one) && lacksOnlyOurs(context, one));
   if (workloads.length === 0) return;
   const changed = context.resources.filter(isConfigMap).flatMap((source) => {
     const changes = journal.historyOf(source).filter(({ field }) => field[0] === "data" || field[0] === "binaryData");
@@ -66,10 +61,8 @@ export function followChartChecksums(context: Context): void {
   const checksumOf = checksumsOver(context.resources);
   for (const workload of workloads) {
     const restarting = new Set(journal.historyOf(workload.resource).filter(restartsAnyway).map(entryOf));
-    const unseen = changed.flatMap(({ source, entries }) =>
-      entries.every((reader) => restarting.has(reader)) ? [] : source,
-    );
-    if (checksumsOver(unseen)(workload, false)) write(context, workload, checksumOf(workload, false));
+    const unseen = changed.filter(({ entries }) => entries.some((entry) => !restarting.has(entry)));
+    if (checksumsOver(unseen.map(({ source }) => source))(workload)) write(context, workload, checksumOf(workload));
   }
 }
 
@@ -109,8 +102,8 @@ function write(context: Context, workload: Workload, checksum: string | undefine
   context.set(resource, emptiesMap ? path.slice(0, -1) : path, checksum, ["checksums"]);
 }
 
-/** A change to any value that this gives would restart its users' pods. */
-function checksumsOver(resources: readonly Resource[]): Checksum {
+/** A change to any value that this gives would restart its users' pods. A pod that reads none of the resources has none. */
+function checksumsOver(resources: readonly Resource[]) {
   const sourcesNamed = indexBy(resources, (source) =>
     isConfigMap(source) || isSecret(source) ? namesOf(source).map((name) => `${source.ref.kind}/${name}`) : [],
   );
@@ -118,7 +111,7 @@ function checksumsOver(resources: readonly Resource[]): Checksum {
     const data = ["data", isSecret(source) ? "stringData" : "binaryData"].map((key) => asMap(source.get([key])));
     return bytesToHex(sha256(canonical(data)));
   });
-  return ({ resource, podSpec }, coversSecrets) => {
+  return ({ resource, podSpec }: Workload, coversSecrets = false): string | undefined => {
     // A running pod has no more use for its pull secrets.
     const names = namesBelow(resource, podSpec)
       .filter(({ kind, path }) => (kind === "Secret" ? coversSecrets && !path.includes("imagePullSecrets") : true))

@@ -72,10 +72,9 @@ function add(context: Context, addition: Addition): void {
 }
 
 /** A bare `*` never misses. An init container starts before every other container, so it may name one of those too. */
-function reportMissedAnchor(context: Context, additions: readonly Addition[]): void {
-  const [first] = additions;
-  if (first?.before === undefined || first.before === "*") return;
-  const { before, name, cause } = first;
+function reportMissedAnchor(context: Context, additions: readonly [Addition, ...Addition[]]): void {
+  const [{ before = "*", name, cause }] = additions;
+  if (before === "*") return;
   const candidates = additions.flatMap((addition) => {
     const isInit = containerOf(addition)?.isInit;
     return containersOf(addition.workload).filter((other) => other.name !== name && (isInit || !other.isInit));

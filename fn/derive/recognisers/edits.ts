@@ -9,7 +9,7 @@ import { isConfigMap } from "../../k8s/kinds.ts";
 import { modelOf } from "../../k8s/types/index.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import { isSame, ownValue, rootOf } from "../../pairing/meaning.ts";
-import { keyMeant } from "../../transforms/edits/misspelt-keys.ts";
+import { keyMeant } from "../../transforms/edits/misses.ts";
 import { findPlaces } from "../../transforms/edits/places.ts";
 import { openEmbedded } from "../../yaml/embedded.ts";
 import { mergeText } from "../../yaml/merge-text.ts";

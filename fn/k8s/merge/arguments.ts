@@ -1,6 +1,7 @@
 // Command lines as lists of flags, in either form: `--flag=value` or `--flag value`.
 
 import { groupBy, type Json } from "../../core/json.ts";
+import { listSome } from "../../core/suggest.ts";
 
 export interface Flag {
   /** Without its dashes, since Go's flag package takes one or two. */
@@ -31,20 +32,15 @@ export function readArguments(words: readonly string[]): { flags: Flag[]; positi
 }
 
 /** Flags end at a bare `--`. */
-function endOfFlags(words: readonly Json[]): number {
+export function endOfFlags(words: readonly Json[]): number {
   return words.includes("--") ? words.indexOf("--") : words.length;
 }
 
-export interface Replacement {
-  readonly words: string[];
-  /** Each use of the flag that was there before, as one text. */
-  readonly replaced: string[];
-  /** A word after the old flag that may have been its value, and that stayed as an argument of its own. */
-  readonly doubtful?: string;
-}
-
-/** The words with the flag where it first stood, and its other uses gone; undefined if they lack the flag. */
-export function replaceFlag(words: readonly string[], flag: Flag): Replacement | undefined {
+/**
+ * The words with the flag where it first stood, and its other uses gone; undefined if they lack the flag. `doubt` says
+ * what that may have done against its author's intent.
+ */
+export function replaceFlag(words: readonly string[], flag: Flag): { words: string[]; doubt?: string } | undefined {
   const [end, isDigit] = [endOfFlags(words), flag.words.some((word) => /=\d$/.test(word))];
   const replaced: string[] = [];
   let doubtful: string | undefined;
@@ -58,7 +54,14 @@ export function replaceFlag(words: readonly string[], flag: Flag): Replacement |
     replaced.push(group.slice(0, isValue ? 2 : 1).join(" "));
     return [...(isFirst ? flag.words : []), ...(isValue ? [] : group.slice(1))];
   });
-  return replaced.length > 0 ? { words: [...result, ...words.slice(end)], replaced, doubtful } : undefined;
+  if (replaced.length === 0) return undefined;
+  const given = flag.words.join(" ");
+  let doubt: string | undefined;
+  if (doubtful !== undefined)
+    doubt = `${given} replaces ${replaced[0]}, and "${doubtful}" after it stays; if that was its value, give the flag and its value as two words, and if not, use true or false`;
+  else if (new Set(replaced).size > flag.uses)
+    doubt = `${given} replaces all of ${listSome(replaced)}; list each use that you want to keep, or drop the others with remove`;
+  return { words: [...result, ...words.slice(end)], doubt };
 }
 
 export function appendFlag(words: readonly string[], flag: Flag): string[] {

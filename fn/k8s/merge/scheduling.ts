@@ -29,17 +29,21 @@ function joinTerms(term: JsonMap, other: JsonMap): JsonMap {
   return { ...term, ...Object.fromEntries(joined) };
 }
 
+/** What a pod asks of a node's labels: by its node selector, and by each term of its required affinity. */
+export function nodeRequirementsOf(podSpec: JsonMap): { selected: JsonMap[]; terms: JsonMap[][] } {
+  const labels = Object.entries(asMap(podSpec.nodeSelector));
+  const terms = asList(getIn(podSpec, [...REQUIRED_AFFINITY, "nodeSelectorTerms"]));
+  return {
+    selected: labels.map(([key, value]) => ({ key, operator: "In", values: [value] })),
+    terms: terms.map((term) => asList(child(term, "matchExpressions")).map(asMap)),
+  };
+}
+
 /** The node label on which a pod's node selector and required affinity contradict each other, so that no node fits. */
 export function contradictedLabel(podSpec: JsonMap): string | undefined {
-  const selected = Object.entries(asMap(podSpec.nodeSelector)).map(([key, value]) => ({
-    key,
-    operator: "In",
-    values: [value],
-  }));
-  const labels = asList(getIn(podSpec, [...REQUIRED_AFFINITY, "nodeSelectorTerms"])).map((term) => {
-    const requirements: JsonMap[] = [...selected, ...asList(child(term, "matchExpressions")).map(asMap)];
-    return [...groupBy(requirements, ({ key }) => String(key))].find(([, own]) => !canAllHold(own))?.[0];
-  });
+  const { selected, terms } = nodeRequirementsOf(podSpec);
+  const byLabel = (term: JsonMap[]) => [...groupBy([...selected, ...term], ({ key }) => String(key))];
+  const labels = terms.map((term) => byLabel(term).find(([, own]) => !canAllHold(own))?.[0]);
   return labels.includes(undefined) ? undefined : labels[0];
 }
 

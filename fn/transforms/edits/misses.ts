@@ -3,13 +3,13 @@
 import { fieldAt, formatPath, formatStep } from "../../core/field.ts";
 import { asList, isList, isMap } from "../../core/json.ts";
 import { type Arrival, entryName, isEvery, isWhere, type Step, valuesAt } from "../../core/path.ts";
-import { listSome, nearTo, suggestOrList } from "../../core/suggest.ts";
+import { isTypo, listSome, nearTo, suggestOrList } from "../../core/suggest.ts";
 import { type Evidence, evidenceIn } from "../../engine/already-applied.ts";
 import type { Context } from "../../engine/context.ts";
-import { splitAtText } from "../../engine/select/follow.ts";
+import { followIn, splitAtText } from "../../engine/select/follow.ts";
 import type { Bundle } from "../../k8s/bundle.ts";
 import { isSecret } from "../../k8s/kinds.ts";
-import { fieldNamesOf, typeBelow } from "../../k8s/types/index.ts";
+import { fieldNamesOf, isModel, isOpen, typeBelow } from "../../k8s/types/index.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Edit } from "../../spec/schema/index.ts";
 import { getThrough } from "../../yaml/embedded.ts";
@@ -120,4 +120,26 @@ export function describeStuck(
   const isDotted =
     typeBelow(type, wanted) === "{string}" && rest.length > 1 && rest.every((next) => typeof next === "string");
   return `${lacks}; ${isDotted ? `write a key with dots as ${wanted}${formatStep(rest.join("."))}` : "set it as a whole, or drop the entry"}`;
+}
+
+/**
+ * The last step of a path may be absent, so a typo in it makes a new key. This gives the key that it probably means, where
+ * no type can tell. There is none if any target has the key as it is written.
+ */
+export function keyMeant(targets: readonly Resource[], steps: readonly Step[], bundle: Bundle) {
+  const last = steps.at(-1);
+  if (typeof last !== "string") return undefined;
+  const arrivals = targets.flatMap((resource) =>
+    followIn(resource, steps).map((arrival) => ({ resource, ...arrival })),
+  );
+  if (arrivals.some(({ stuckAt }) => stuckAt === undefined)) return undefined;
+  for (const { resource, path, value, stuckAt } of arrivals) {
+    if (stuckAt !== steps.length - 1 || !isMap(value)) continue;
+    const type = bundle.typeAt(resource, path);
+    if (type && isModel(type) && (!isOpen(type) || typeBelow(type, last))) continue;
+    if (isSecret(resource) && splitAtText(resource, [...path, last]).inner.length > 0) continue;
+    const meant = Object.keys(value).find((key) => isTypo(key, last));
+    if (meant) return { resource, written: last, meant };
+  }
+  return undefined;
 }

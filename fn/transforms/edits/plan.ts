@@ -1,6 +1,7 @@
 // Works out what one edit would write to one resource, with its values fitted to the type of each place.
 
-import { asList, child, equal, getIn, groupBy, type Json, type Path, setIn } from "../../core/json.ts";
+import { groupsBy } from "../../core/groups-by.ts";
+import { asList, child, equal, getIn, type Json, type Path, setIn } from "../../core/json.ts";
 import { entryName } from "../../core/path.ts";
 import type { Context } from "../../engine/context.ts";
 import { splitAtText } from "../../engine/select/follow.ts";
@@ -66,9 +67,8 @@ function fieldWrites(
   resource: Resource,
   changes: readonly { outer: Path; inner: Path; value: Json | undefined }[],
 ): Write[] {
-  const byField = groupBy(changes, ({ outer }) => JSON.stringify(outer));
-  const writes = Array.from(byField.values(), (own): Write => {
-    const field = own[0]?.outer ?? [];
+  const writes = groupsBy(changes, ({ outer }) => outer).map((own): Write => {
+    const field = own[0].outer;
     const inside = own.map(({ inner, value }): Write => [inner, value]);
     const value = setAllThrough(resource.get(field), inside);
     if (field[0] !== "metadata" || field.length > 2 || (field[1] ?? "annotations") !== "annotations")

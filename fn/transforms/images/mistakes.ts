@@ -1,5 +1,6 @@
 // What the image rules may have done against their author's intent.
 
+import { groupsBy } from "../../core/groups-by.ts";
 import { groupBy, type Path } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
@@ -19,9 +20,9 @@ export function reportMistakes(context: Context, decided: readonly Decision[]): 
   const invalid = moved.filter(
     ({ site, rule, image }) => !(site.lacks && rule === "mirrors") && !parseReference(image),
   );
-  for (const { image, cause } of firstOfEachEntry(invalid))
+  for (const [{ image, cause }] of groupsBy(invalid, ({ cause }) => cause))
     context.report("stop", "image-invalid", describeInvalid(image), cause);
-  for (const { site, image, cause } of firstOfEachEntry(moved.filter(dropsTag))) {
+  for (const [{ site, image, cause }] of groupsBy(moved.filter(dropsTag), ({ cause }) => cause)) {
     const keep = cause[1] === "overrides" ? "write repository in place of image" : "use registry.mirrors";
     const message = `${image} has no tag, so it pulls latest in place of ${site.reference}; give it a tag, which may be :latest, or ${keep} to keep the version`;
     context.report("stop", "image-untagged", message, cause, placeOf(site));
@@ -41,14 +42,14 @@ function reportCollisions(context: Context, registry: Registry, moved: readonly 
     const isMeant = entryAt(registry, cause).from !== undefined || (rule === "mirrors" && image.includes("@"));
     return rule !== "copy" && !isMeant && !site.lacks && parseReference(site.reference);
   });
-  const groups = groupBy(suspects, ({ rule, image, cause }) =>
-    rule === "explicit" ? JSON.stringify([cause, repositoryOfText(image)]) : `${rule} ${lockKey(image)}`,
+  const groups = groupsBy(suspects, ({ rule, image, cause }) =>
+    rule === "explicit" ? [cause, repositoryOfText(image)] : [rule, lockKey(image)],
   );
-  for (const group of groups.values()) {
+  for (const group of groups) {
     const sources = groupBy(group, ({ site }) => repositoryOfText(site.reference));
-    if (!group[0] || sources.size < 2) continue;
-    const { rule, image, cause } = group[0];
-    const named = [...sources].map(([repository, [first]]) => `${repository} (${first && describeSite(first.site)})`);
+    if (sources.size < 2) continue;
+    const [{ rule, image, cause }] = group;
+    const named = [...sources].map(([repository, [{ site }]]) => `${repository} (${describeSite(site)})`);
     const isByName = rule === "default" && namesByContainer(registry);
     let fix = "tell them apart with registry.override, or keep their paths with registry.mirrors";
     const lastSegments = new Set(Array.from(sources.keys(), (repository) => repository.split("/").at(-1)));
@@ -69,7 +70,7 @@ function reportSharedTags(context: Context, registry: Registry, decided: readonl
   });
   for (const ofEntry of groupBy(retagged, ({ cause }) => cause).values()) {
     for (const pod of groupBy(ofEntry, ({ site }) => site.container?.workload ?? site.resource).values()) {
-      if (!pod[0] || groupBy(pod, ({ site }) => repositoryOfText(site.reference)).size < 2) continue;
+      if (groupBy(pod, ({ site }) => repositoryOfText(site.reference)).size < 2) continue;
       const names = listSome(pod.map(({ site }) => site.container?.name ?? ""));
       const message = `this tag would go to the different images of the containers ${names}; add container: with one of them, or "*" for all`;
       context.report("stop", "ambiguous", message, pod[0].cause, { resource: pod[0].site.resource });
@@ -99,10 +100,6 @@ function warnOfNameVariable(context: Context, moved: readonly Decision[]): void 
     .map(({ site }) => `${describeSite(site)} (${nameFromImage(site)})`);
   const message = `${NAME_VARIABLE} is the container's name here, but the operator uses the last segment of the image, and they differ for ${differing.join(", ")}; set registry.nameFrom to image for the operator's result, or to container to keep this one`;
   if (differing.length > 0) context.report("warning", "name-variable", message, ["registry", "default"]);
-}
-
-function firstOfEachEntry(decided: readonly Decision[]): Decision[] {
-  return [...groupBy(decided, ({ cause }) => JSON.stringify(cause)).values()].flatMap((own) => own.slice(0, 1));
 }
 
 function entryAt({ overrides }: Registry, cause: Path) {

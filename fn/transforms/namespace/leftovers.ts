@@ -23,13 +23,7 @@ export function reportLeftovers(context: Context, plan: MovePlan): void {
   for (const resource of context.resources) {
     const mayHold = (key: string) =>
       isSecret(resource) || [...plan.from, MAY_HOLD_CERTIFICATE].some((sign) => resource.mayMention(key, sign));
-    for (const place of textsIn(resource, mayHold)) {
-      const { path } = place;
-      const { use, message } = leftoverIn(place, plan) ?? {};
-      if (!use || !message || isWritten(context, place, use)) continue;
-      const offset = use.start > 0 && !isSecret(resource) ? use.start : undefined;
-      context.report("stop", "dangling-reference", message, CAUSE, { resource, path, offset });
-    }
+    for (const place of textsIn(resource, mayHold)) checkText(context, place, plan);
     for (const { path } of keysIn(resource, plan)) {
       const message = `this key is the name of the namespace ${path.at(-1)}, which has moved; ${MOVE_ALL}`;
       context.report("stop", "dangling-reference", message, CAUSE, { resource, path });
@@ -38,56 +32,45 @@ export function reportLeftovers(context: Context, plan: MovePlan): void {
   if (plan.keepsNamespaces) reportSelectors(context, plan);
 }
 
-/** What another entry has written is meant. */
-function isWritten({ journal }: Context, { resource, path }: Text, { name }: Use): boolean {
-  const [section] = journal.causeOf(resource, path) ?? ["namespace"];
-  if (section === "namespace" || section === "registry") return false;
-  const [field, uses] = [
-    fieldAt(path, (part) => resource.get(part)),
-    (value?: Json) => JSON.stringify(value ?? "").split(name).length,
-  ];
-  return journal
-    .changesIn(resource)
-    .some(
-      (change) =>
-        change.cause[0] === section && overlaps(change.field, field) && uses(change.after) > uses(change.before),
-    );
-}
-
-function leftoverIn(place: Text, plan: MovePlan): { use: Use; message: string } | undefined {
+function checkText(context: Context, place: Text, plan: MovePlan): void {
   const { resource, path } = place;
-  const isSecretData = isSecret(resource) && path[0] !== "metadata";
-  const text = isSecretData && path[0] === "data" ? decodeSecretValue(place.text) : place.text;
+  const text = isSecret(resource) && path[0] === "data" ? decodeSecretValue(place.text) : place.text;
   const openUseIn = (within: string) =>
     usesIn({ resource, path, text: within }, plan).find(({ verdict }) => verdict !== "stays" && verdict !== "spares");
-
   const certified = openUseIn(certifiedNames(text).join("\n"));
-  if (certified) {
-    const message = `this certificate is made out to an address in the namespace ${certified.name}, which has moved; have it issued for ${plan.to}, as Helm does with --namespace ${plan.to}`;
-    return { use: { ...certified, start: 0 }, message };
-  }
-  const use = openUseIn(text);
-  if (!use) return undefined;
-  const { name, start, verdict } = use;
-  if (isSecretData) {
+  const use = certified ?? openUseIn(text);
+  if (!use || isWritten(context, place, use.name)) return;
+  const message = certified
+    ? `this certificate is made out to an address in the namespace ${use.name}, which has moved; have it issued for ${plan.to}, as Helm does with --namespace ${plan.to}`
+    : describeLeftover({ resource, path, text }, use, plan.to);
+  const offset = use.start > 0 && !certified && !isSecret(resource) ? use.start : undefined;
+  if (message) context.report("stop", "dangling-reference", message, CAUSE, { resource, path, offset });
+}
+
+/** What another entry has written is meant. */
+function isWritten({ journal }: Context, { resource, path }: Text, name: string): boolean {
+  const [section] = journal.causeOf(resource, path) ?? ["namespace"];
+  if (section === "namespace" || section === "registry") return false;
+  const field = fieldAt(path, (part) => resource.get(part));
+  const uses = (value?: Json) => JSON.stringify(value ?? "").split(name).length;
+  const own = journal.changesIn(resource).filter(({ cause }) => cause[0] === section);
+  return own.some((change) => overlaps(change.field, field) && uses(change.after) > uses(change.before));
+}
+
+/** Undefined for an entry of a list that has the new namespace too. */
+function describeLeftover({ resource, path, text }: Text, { name, start, verdict }: Use, to: string) {
+  if (isSecret(resource) && path[0] !== "metadata") {
     const from = /^\.svc\b/.test(text.slice(start + name.length)) && text[start - 1] === "." ? `.${name}.svc` : name;
     const edit =
-      path[0] === "stringData" && addToEdits(resource, path, { replace: { from, to: from.replace(name, plan.to) } });
-    const fix = edit || `set it where the Secret is made, as Helm does with --namespace ${plan.to}`;
-    return {
-      use,
-      message: `this Secret data names the namespace ${name}, which has moved, and no move changes a Secret; ${fix}`,
-    };
+      path[0] === "stringData" && addToEdits(resource, path, { replace: { from, to: from.replace(name, to) } });
+    const fix = edit || `set it where the Secret is made, as Helm does with --namespace ${to}`;
+    return `this Secret data names the namespace ${name}, which has moved, and no move changes a Secret; ${fix}`;
   }
-  if (verdict !== "shared")
-    return { use, message: `this still names the namespace ${name}, which has moved; ${MOVE_ALL}` };
+  if (verdict !== "shared") return `this still names the namespace ${name}, which has moved; ${MOVE_ALL}`;
   const list = typeof path.at(-1) === "number" ? path.slice(0, -1) : undefined;
-  if (list && asList(resource.get(list)).includes(plan.to)) return undefined;
-  const fix = addToEdits(resource, list ?? path, list ? { add: [plan.to] } : { set: plan.to });
-  return {
-    use,
-    message: `this still picks the namespace ${name}, which the bundle has left and the cluster's own pods have not; if it is for the bundle's, ${fix}`,
-  };
+  if (list && asList(resource.get(list)).includes(to)) return undefined;
+  const fix = addToEdits(resource, list ?? path, list ? { add: [to] } : { set: to });
+  return `this still picks the namespace ${name}, which the bundle has left and the cluster's own pods have not; if it is for the bundle's, ${fix}`;
 }
 
 /** A selector by the labels of a Namespace that has stayed behind, and that picks the new one otherwise. */

@@ -10,13 +10,13 @@ import { type MovePlan, planMove } from "../../relations/move/plan.ts";
 import { keysIn, usesIn } from "../../relations/move/uses.ts";
 import { textsIn } from "../../relations/texts.ts";
 import { reportLeftovers } from "./leftovers.ts";
-import { sourcesOf } from "./sources.ts";
+import { checkedSources, defaultSources } from "./sources.ts";
 
 const CAUSE = ["namespace", "name"];
 
 export function moveNamespace(context: Context): void {
   const { name: to, from: listed = [], everywhere = false } = context.config.spec.namespace ?? {};
-  const from = to && sourcesOf(context, listed, to);
+  const from = to && (listed.length > 0 ? checkedSources(context, listed, to) : defaultSources(context, to));
   if (!from) return;
   const namespaced = context.resources.filter((resource) => !context.bundle.isClusterScoped(resource));
   if (from.length > 0) {
@@ -33,14 +33,11 @@ export function moveNamespace(context: Context): void {
 /** Every use is judged before the first is changed, since a verdict may rest on another field. A Secret's data stays. */
 function moveUses(context: Context, plan: MovePlan, everywhere: boolean): void {
   const { from, to } = plan;
-  const judged = context.resources
-    .flatMap((resource) =>
-      textsIn(
-        resource,
-        (key) => (key === "metadata" || !isSecret(resource)) && from.some((name) => resource.mayMention(key, name)),
-      ),
-    )
-    .map((place) => ({ ...place, uses: usesIn(place, plan) }));
+  const judged = context.resources.flatMap((resource) => {
+    const mayHold = (key: string) =>
+      (key === "metadata" || !isSecret(resource)) && from.some((name) => resource.mayMention(key, name));
+    return textsIn(resource, mayHold).map((place) => ({ ...place, uses: usesIn(place, plan) }));
+  });
   for (const { resource, path, text, uses } of judged) {
     const edits = uses
       .filter(({ verdict }) => verdict === "moves" || (everywhere && verdict === "doubtful"))

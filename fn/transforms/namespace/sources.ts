@@ -12,17 +12,12 @@ import { namesBelow } from "../../relations/references.ts";
 import { Targets } from "../../relations/targets.ts";
 import { toFlowYaml } from "../../yaml/write/emit.ts";
 
-/** Undefined, with an error, if none is listed and several could be meant. */
-export function sourcesOf(context: Context, listed: readonly string[], to: string): string[] | undefined {
-  return listed.length > 0 ? checkedSources(context, listed, to) : defaultSources(context, to);
-}
-
 function namespacesOf(resources: readonly Resource[]): string[] {
   return [...new Set(resources.flatMap((item) => (isNamespace(item) ? item.ref.name : (item.ref.namespace ?? []))))];
 }
 
 /** The listed namespaces, each of which is a miss if nothing names it. */
-function checkedSources(context: Context, listed: readonly string[], to: string): string[] {
+export function checkedSources(context: Context, listed: readonly string[], to: string): string[] {
   const present = namespacesOf(context.resources);
   const namedBy = (resource: Resource) => namespacePaths(resource).map((path) => resource.get(path));
   const named = new Set(context.resources.flatMap(namedBy));
@@ -40,7 +35,8 @@ function checkedSources(context: Context, listed: readonly string[], to: string)
   return listed.filter((name) => name !== to);
 }
 
-function defaultSources(context: Context, to: string): string[] | undefined {
+/** The one namespace of the workloads. Undefined, with an error, if several could be meant. */
+export function defaultSources(context: Context, to: string): string[] | undefined {
   const { resources, workloads } = context;
   const homes = namespacesOf(workloads.length > 0 ? workloads.map(({ resource }) => resource) : resources);
   const candidates = homes.length > 0 ? homes : impliedNamespaces(context);
@@ -65,15 +61,11 @@ function impliedNamespaces({ resources, workloads }: Context): string[] {
     .flatMap(({ resource, podSpec }) => namesBelow(resource, podSpec))
     .map((reference) => targets.of(reference).map(({ resource }) => resource))
     .filter((found) => found.length === 1);
-  const accounts = new Set(
-    resources.filter(({ ref }) => ref.kind === "ServiceAccount" && !ref.namespace).map(({ ref }) => ref.name),
-  );
-  const bound = resources
+  const accounts = resources.filter(({ ref }) => ref.kind === "ServiceAccount" && !ref.namespace);
+  const names = new Set<unknown>(accounts.map(({ ref }) => ref.name));
+  const subjects = resources
     .filter(({ ref }) => ref.kind.endsWith("RoleBinding"))
     .flatMap((binding) => asList(binding.get(["subjects"])).map(asMap))
-    .flatMap(
-      ({ kind, name, namespace }) =>
-        (kind === "ServiceAccount" && accounts.has(String(name)) && asText(namespace)) || [],
-    );
-  return [...namespacesOf(needed.flat()), ...bound];
+    .filter(({ kind, name }) => kind === "ServiceAccount" && names.has(name));
+  return [...namespacesOf(needed.flat()), ...subjects.flatMap(({ namespace }) => asText(namespace) || [])];
 }

@@ -10,11 +10,11 @@ import {
   addArguments,
   appendFlag,
   bringsScript,
+  endOfFlags,
   type Flag,
   flagName,
   groupArguments,
   ignoresArguments,
-  type Replacement,
   readArguments,
   removeArgument,
   replaceFlag,
@@ -87,12 +87,8 @@ function remove(context: Context, containers: readonly Container[], { entry: unw
   if (holders.length > 0 || containers.length === 0 || containers.some(hadIt)) return;
   const words = containers.flatMap(linesOf).flat();
   const flags = words.filter((word) => word.startsWith("-")).map((word) => word.replace(/=.*/s, ""));
-  context.unmatched(
-    `there is no ${unwanted} to remove; ${suggestOrList(unwanted, flags)}`,
-    cause,
-    undefined,
-    "absence",
-  );
+  const message = `there is no ${unwanted} to remove; ${suggestOrList(unwanted, flags)}`;
+  context.unmatched(message, cause, undefined, "absence");
 }
 
 function upstreamLinesOf(context: Context, container: Container): string[][] {
@@ -117,15 +113,13 @@ export function mergeArguments(context: Context, container: Container, words: re
   }
   if (equal(addArguments(args, words), args) || reportDeafScript(context, container, cause)) return;
   const [, upstream = []] = upstreamLinesOf(context, container);
-  const flags = singleValuedFlags([...command.slice(startOfProgram(command)), ...args], words).filter(
-    ({ name }) => upstream.filter((word) => flagName(word) === name).length < 2,
-  );
+  const repeats = ({ name }: Flag) => upstream.filter((word) => flagName(word) === name).length > 1;
+  const line = [...command.slice(startOfProgram(command)), ...args];
+  const flags = singleValuedFlags(line, words).filter((flag) => !repeats(flag));
   for (const flag of flags) setFlag(context, container, flag, cause);
-  const end = words.includes("--") ? words.indexOf("--") : words.length;
-  const others = groupArguments(words.slice(0, end)).filter(
-    ([word]) => !flags.some(({ name }) => name === flagName(word)),
-  );
-  const rest = [...others.flat(), ...words.slice(end)];
+  const isSet = ([word]: readonly string[]) => flags.some(({ name }) => name === flagName(word));
+  const others = groupArguments(words.slice(0, endOfFlags(words))).filter((group) => !isSet(group));
+  const rest = [...others.flat(), ...words.slice(endOfFlags(words))];
   if (rest.length > 0) write(context, container, "args", addArguments(wordsOf(container, "args"), rest), cause);
 }
 
@@ -151,15 +145,6 @@ function setFlag(context: Context, container: Container, flag: Flag, cause: Path
   const [inCommand, inArgs] = [replaceFlag(command.slice(start), flag), replaceFlag(args, flag)];
   if (inCommand) write(context, container, "command", [...command.slice(0, start), ...inCommand.words], cause);
   if (inArgs || !inCommand) write(context, container, "args", inArgs?.words ?? appendFlag(args, flag), cause);
-  const doubt = [inCommand, inArgs].map((replacement) => replacement && doubtAbout(flag, replacement)).find(Boolean);
+  const doubt = inCommand?.doubt ?? inArgs?.doubt;
   if (doubt) context.report("stop", "ambiguous", doubt, cause, container);
-}
-
-/** What the replacement may have done against its author's intent. */
-function doubtAbout({ words, uses }: Flag, { replaced, doubtful }: Replacement): string | undefined {
-  const given = words.join(" ");
-  if (doubtful !== undefined)
-    return `${given} replaces ${replaced[0]}, and "${doubtful}" after it stays; if that was its value, give the flag and its value as two words, and if not, use true or false`;
-  if (new Set(replaced).size <= uses) return undefined;
-  return `${given} replaces all of ${listSome(replaced)}; list each use that you want to keep, or drop the others with remove`;
 }

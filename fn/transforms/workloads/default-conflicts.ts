@@ -4,6 +4,7 @@
 import { asList, asMap, child, getIn, isEmpty, type Json, type JsonMap, type Path } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
 import { variablesFrom } from "../../engine/env-from.ts";
+import { nodeRequirementsOf } from "../../k8s/merge/scheduling.ts";
 import { isSchema } from "../../k8s/types/schema-type.ts";
 import { podMapOf } from "../../k8s/workloads.ts";
 import type { PodUpdate } from "./pod-spec.ts";
@@ -109,13 +110,8 @@ function presentLabel(key: Json | undefined): string {
 
 /** What the pod's node selector and its required affinity ask of one label of nodes. */
 function nodeRequirements(spec: JsonMap, label: string): JsonMap[] {
-  const required = getIn(spec, ["affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"]);
-  return [
-    ...Object.entries(asMap(spec.nodeSelector)).map(([key, value]) => ({ key, operator: "In", values: [value] })),
-    ...asList(child(required, "nodeSelectorTerms")).flatMap((term) =>
-      asList(child(term, "matchExpressions")).map(asMap),
-    ),
-  ].filter(({ key }) => presentLabel(key) === presentLabel(label));
+  const { selected, terms } = nodeRequirementsOf(spec);
+  return [...selected, ...terms.flat()].filter(({ key }) => presentLabel(key) === presentLabel(label));
 }
 
 function constrainsNodeLabel(spec: JsonMap, label: string): boolean {

@@ -9,24 +9,18 @@ export interface Selection extends Located<WorkloadEntry> {
   readonly workloads: readonly Workload[];
 }
 
-/** The field of a container that each list of an entry writes. */
-const FIELDS = {
-  resources: "resources",
-  env: "env",
-  args: "args",
-  readinessProbes: "readinessProbe",
-  livenessProbes: "livenessProbe",
-  volumeMounts: "volumeMounts",
-  configMaps: "volumeMounts",
-};
-type ContainerList = keyof typeof FIELDS;
+type ContainerList = "resources" | "env" | "args" | `${"readiness" | "liveness"}Probes` | "volumeMounts" | "configMaps";
 
 /** The items of one of the entry's lists, the winner last, each with the containers that it names. */
 export function containersByItem<List extends ContainerList>(context: Context, selection: Selection, list: List) {
   const items: readonly NonNullable<WorkloadEntry[List]>[number][] | undefined = selection.entry[list];
-  return inOrderOf("container", items, [...selection.cause, list]).map(({ entry: item, cause }) => ({
-    item,
-    cause,
-    containers: selectContainers(context, selection.workloads, item.container, { field: FIELDS[list], cause }),
-  }));
+  // The field of a container that the list writes.
+  const field = list === "configMaps" ? "volumeMounts" : list.replace("Probes", "Probe");
+  return inOrderOf("container", items, [...selection.cause, list]).map(({ entry: item, cause }) => {
+    return {
+      item,
+      cause,
+      containers: selectContainers(context, selection.workloads, item.container, { field, cause }),
+    };
+  });
 }
