@@ -24,7 +24,7 @@ export type Operation = Pick<Edit, "set" | "add" | "remove" | "replace">;
 
 /** What an edit with this operation makes of a value. */
 export function operated(value: Json | undefined, operation: Operation): Json | undefined {
-  return operate({ target: {}, path: "", ...operation }, value).value;
+  return operate({ ...operation, steps: [] }, value).value;
 }
 
 /** The lines from `start` up to `end`, and the text that takes their place. */

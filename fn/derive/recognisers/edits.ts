@@ -22,8 +22,7 @@ import { operated } from "../replacements.ts";
 
 /** The values at the places that a change reaches. */
 function valuesAt(resource: Manifest, { field, operations }: PathChange): (Json | undefined)[] {
-  const edit = { target: {}, path: formatPath(field), ...operations.at(-1) };
-  return findPlaces(resource, edit, field).places.map(({ value }) => value);
+  return findPlaces(resource, { ...operations.at(-1), steps: field }).places.map(({ value }) => value);
 }
 
 /** Whether the change would leave a resource of the fork as it is. */

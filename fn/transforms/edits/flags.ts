@@ -8,8 +8,8 @@ import { followIn } from "../../engine/select/follow.ts";
 import type { Bundle } from "../../k8s/bundle.ts";
 import { flagName, groupArguments, mayBeSwitch, removeArgument } from "../../k8s/merge/arguments.ts";
 import type { Resource } from "../../kio/resource.ts";
-import type { Edit } from "../../spec/schema/index.ts";
-import type { ParsedEdit, Place } from "./places.ts";
+import type { Operation, ParsedEdit } from "./operations.ts";
+import type { Place } from "./places.ts";
 
 /** The flag with which a path ends, if it ends with one. */
 export function flagAt(steps: readonly Step[]): string | undefined {
@@ -22,10 +22,10 @@ export function flagAt(steps: readonly Step[]): string | undefined {
  * The value of each use of the flag; `add` and `default` make an absent one. There is none if the edit is about the
  * flag's own word, as a rename is.
  */
-export function flagPlaces(resource: Resource, edit: Edit, steps: readonly Step[], bundle: Bundle): Place[] {
-  const [flag, written] = [flagAt(steps), edit.set ?? edit.default];
+export function flagPlaces(resource: Resource, edit: Operation, bundle: Bundle): Place[] {
+  const [flag, written] = [flagAt(edit.steps), edit.set ?? edit.default];
   if (!flag || isList(written) || isMap(written) || flagName(String(written ?? edit.replace?.from))) return [];
-  const lines = followIn(resource, steps.slice(0, -1), bundle).flatMap(({ path, value, stuckAt }) =>
+  const lines = followIn(resource, edit.steps.slice(0, -1), bundle).flatMap(({ path, value, stuckAt }) =>
     stuckAt === undefined && isList(value) ? { path, words: value } : [],
   );
   const uses = lines.flatMap(({ path, words }) => usesIn(words, path, flag, edit));
@@ -35,7 +35,7 @@ export function flagPlaces(resource: Resource, edit: Edit, steps: readonly Step[
     .map(({ path, words }) => ({ path: [...path, words.length], value: edit.add && "", prefix: `${flag}=` }));
 }
 
-function usesIn(words: readonly Json[], list: Path, flag: string, edit: Edit): Place[] {
+function usesIn(words: readonly Json[], list: Path, flag: string, edit: Operation): Place[] {
   const groups = groupArguments(words.slice(0, words.includes("--") ? words.indexOf("--") : undefined).map(String));
   let end = 0;
   return groups.flatMap((group): Place[] => {
@@ -61,9 +61,12 @@ function canTake(words: readonly string[], flag: string): boolean {
 }
 
 /** `remove` takes exactly the words that it lists. This stops where that leaves a flag's value behind as an argument. */
-export function reportStrayValues(context: Context, resource: Resource, { entry, steps, cause }: ParsedEdit): void {
-  const removed = (entry.remove ?? []).map(String);
-  if (!removed.some(flagName)) return;
+export function reportStrayValues(
+  context: Context,
+  resource: Resource,
+  { remove = [], steps, cause }: ParsedEdit,
+): void {
+  const removed = remove.map(String);
   for (const { path, value } of followIn(context.journal.upstream(resource), steps)) {
     if (!/^(?:args|command)$/.test(String(path.at(-1)))) continue;
     const [words, kept] = [asList(value).map(String), asList(resource.get(path)).map(String)];

@@ -5,22 +5,22 @@ import { parsePath } from "../../core/path.ts";
 import { didYouMean, typosOf } from "../../core/suggest.ts";
 import { evidenceIn } from "../../engine/already-applied.ts";
 import type { Context } from "../../engine/context.ts";
-import { isOptional, locate } from "../../engine/select/entries.ts";
+import { isOptional } from "../../engine/select/entries.ts";
 import { followIn } from "../../engine/select/follow.ts";
 import type { Selector } from "../../engine/select/index.ts";
 import { checkExceptions, describeResourceMiss, findResources, selectsResource } from "../../engine/select/index.ts";
 import { reportViolations } from "../../engine/type-check.ts";
 import type { Resource } from "../../kio/resource.ts";
+import type { Edit } from "../../spec/schema/index.ts";
 import { guardingAccess } from "../open-lists.ts";
 import { reportStrayValues } from "./flags.ts";
 import { keyMeant, reportMisses } from "./misses.ts";
-import { isAlreadyApplied } from "./operations.ts";
-import type { ParsedEdit } from "./places.ts";
+import { isAlreadyApplied, type ParsedEdit } from "./operations.ts";
 import { planEdit } from "./plan.ts";
 import { hostAnnotationRefusal } from "./refusals.ts";
 
 export function applyRenames(context: Context): void {
-  for (const edit of editsOf(context).filter(isRename)) {
+  for (const edit of parsed(context.config.spec.edits).filter(isRename)) {
     const oldNames = new Map(targetsOf(context, edit).map((resource) => [resource, resource.ref.name]));
     applyEdit(context, edit, [...oldNames.keys()]);
     for (const [resource, old] of oldNames) if (resource.ref.name !== old) context.keepName(resource, old);
@@ -28,15 +28,16 @@ export function applyRenames(context: Context): void {
 }
 
 export function applyEdits(context: Context): void {
-  for (const edit of editsOf(context)) if (!isRename(edit)) applyEdit(context, edit, targetsOf(context, edit));
+  for (const edit of parsed(context.config.spec.edits))
+    if (!isRename(edit)) applyEdit(context, edit, targetsOf(context, edit));
 }
 
-function editsOf({ config }: Context): ParsedEdit[] {
-  return locate(config.spec.edits, ["edits"]).map((edit) => ({ ...edit, steps: parsePath(edit.entry.path) ?? [] }));
+function parsed(edits: readonly Edit[] = []): ParsedEdit[] {
+  return edits.map((edit, index) => ({ ...edit, steps: parsePath(edit.path) ?? [], cause: ["edits", index] }));
 }
 
 function isRename(edit: ParsedEdit): boolean {
-  return (typeof edit.entry.set === "string" || edit.entry.replace !== undefined) && selectorFieldOf(edit) === "name";
+  return (typeof edit.set === "string" || edit.replace !== undefined) && selectorFieldOf(edit) === "name";
 }
 
 /** The field of a selector that the edit may change. */
@@ -49,8 +50,7 @@ function selectorFieldOf({ steps: [first, second] }: ParsedEdit): keyof Selector
 
 /** The resources of an edit's target. An edit may change the field that its target selects by, and then finds none again. */
 function targetsOf(context: Context, edit: ParsedEdit): Resource[] {
-  const { entry, steps, cause } = edit;
-  const { target } = entry;
+  const { target, steps, cause } = edit;
   const found = findResources(context, target);
   checkExceptions(context, target, [...cause, "target"]);
   if (found.length > 0) return found;
@@ -62,24 +62,24 @@ function targetsOf(context: Context, edit: ParsedEdit): Resource[] {
     holdsSubject: (resource) => selectsResource(target, resource),
     holdsWork: (resource) =>
       followIn(resource, steps).some(({ value, stuckAt }) =>
-        stuckAt === undefined ? isAlreadyApplied(entry, value) : entry.set === null,
+        stuckAt === undefined ? isAlreadyApplied(edit, value) : edit.set === null,
       ),
   });
   const describe = () => describeResourceMiss(context.resources, target);
-  const otherNames = candidates.map(({ ref }) => ref.name).filter((name) => name !== entry.set);
+  const otherNames = candidates.map(({ ref }) => ref.name).filter((name) => name !== edit.set);
   const isTypo = evidence === "input" && field === "name" && typosOf(target.name ?? "", otherNames).length > 0;
   context.unmatched(describe, [...cause, "target"], undefined, isTypo ? "none" : evidence);
   return [];
 }
 
 function applyEdit(context: Context, edit: ParsedEdit, targets: readonly Resource[]): void {
-  const { entry, steps, cause } = edit;
-  const refusal = hostAnnotationRefusal(entry, steps);
+  const { steps, cause } = edit;
+  const refusal = hostAnnotationRefusal(edit);
   if (refusal && targets[0]) context.report("error", "invalid-config", refusal, cause, { resource: targets[0] });
   if (refusal) return;
   const plans = targets.map((resource) => planEdit(context, edit, resource));
   const writing = plans.filter(({ writes }) => writes.length > 0);
-  const typo = !entry.optional && writing.length > 0 && keyMeant(targets, steps, context.bundle);
+  const typo = !edit.optional && writing.length > 0 && keyMeant(targets, steps, context.bundle);
   if (typo) {
     const message = `"${typo.written}" is written as a new key; ${didYouMean([typo.meant])}`;
     context.report("stop", "unmatched", message, [...cause, "path"], { resource: typo.resource });
@@ -88,7 +88,7 @@ function applyEdit(context: Context, edit: ParsedEdit, targets: readonly Resourc
     guardingAccess(context, resource, cause, () => {
       for (const [path, value] of writes) context.set(resource, path, value, cause);
     });
-  if (entry.remove)
+  if (edit.remove?.some((word) => String(word).startsWith("-")))
     for (const resource of targets) context.checkLater(() => reportStrayValues(context, resource, edit));
   const violations = plans.flatMap((plan) => plan.violations);
   reportViolations(context, violations, cause);

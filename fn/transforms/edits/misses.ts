@@ -11,24 +11,23 @@ import type { Bundle } from "../../k8s/bundle.ts";
 import { isSecret } from "../../k8s/kinds.ts";
 import { fieldNamesOf, isModel, isOpen, typeBelow } from "../../k8s/types/index.ts";
 import type { Resource } from "../../kio/resource.ts";
-import type { Edit } from "../../spec/schema/index.ts";
 import { getThrough } from "../../yaml/embedded.ts";
-import { isAlreadyApplied, isRemoval } from "./operations.ts";
-import { entriesEditedAway, findPlaces, isBase64, type ParsedEdit, type Place } from "./places.ts";
+import { isAlreadyApplied, isRemoval, type ParsedEdit } from "./operations.ts";
+import { findPlaces, isBase64, isEditedAway } from "./places.ts";
 import { type EditPlan, planEdit } from "./plan.ts";
 import { sequenceOf } from "./sequences.ts";
 
+type Miss = Required<Arrival> & { readonly resource: Resource };
+
 /** Reports an edit that has found nothing in any target, or else each such pattern of its `remove`. */
 export function reportMisses(context: Context, edit: ParsedEdit, plans: readonly EditPlan[]): void {
-  const { entry, steps, cause } = edit;
-  const hasFound = ({ found }: EditPlan) => found.size > 0;
-  if (plans.some(hasFound)) {
+  const { steps, cause, remove = [] } = edit;
+  const targets = plans.map(({ resource }) => resource);
+  const found = new Set(plans.flatMap((plan) => [...plan.found]));
+  if (found.size > 0) {
     const message = "there is no such entry, item or line to remove; correct it, or drop it";
-    for (const index of (entry.remove ?? []).keys()) {
-      const isUsed = ({ found }: EditPlan) => found.has(index);
-      if (plans.some(isUsed)) continue;
-      context.unmatched(message, [...cause, "remove", index], undefined, weigh(context, edit, plans, isUsed));
-    }
+    for (const index of [...remove.keys()].filter((pattern) => !found.has(pattern)))
+      context.unmatched(message, [...cause, "remove", index], undefined, weigh(context, edit, targets, index));
     return;
   }
   const misses = plans.flatMap(({ resource, stuck, places }) =>
@@ -37,37 +36,28 @@ export function reportMisses(context: Context, edit: ParsedEdit, plans: readonly
   // The one that got furthest along the path says the most.
   const [miss] = misses.sort((a, b) => b.stuckAt - a.stuckAt);
   if (!miss) return;
-  const { resource, stuckAt } = miss;
   const describe = () =>
-    stuckAt < steps.length
-      ? describeStuck(resource, miss, steps, context.bundle)
-      : describeAbsence(entry, resource, miss);
-  context.unmatched(describe, [...cause, "path"], { resource }, weigh(context, edit, plans, hasFound));
+    miss.stuckAt < steps.length ? describeStuck(miss, steps, context.bundle) : describeAbsence(miss, edit);
+  context.unmatched(describe, [...cause, "path"], { resource: miss.resource }, weigh(context, edit, targets));
 }
 
 /** What speaks for an edit, or for one pattern of it, that has found nothing in any target. */
-function weigh(
-  context: Context,
-  edit: ParsedEdit,
-  plans: readonly EditPlan[],
-  matches: (plan: EditPlan) => boolean,
-): Evidence {
-  const { entry, steps } = edit;
-  const holdsSubject = (resource: Resource) => matches(context.silently(() => planEdit(context, edit, resource)));
-  function holdsWork(resource: Resource): boolean {
-    if (isRemoval(entry)) return true;
-    const { places, stuck } = findPlaces(resource, entry, steps, context.bundle);
-    return (
-      places.some(({ value }) => isAlreadyApplied(entry, value)) ||
-      stuck.some((arrival) => entriesEditedAway(arrival, entry, steps).length > 0)
-    );
-  }
-  const targets = plans.map(({ resource }) => resource);
-  const evidence = evidenceIn(context.journal, targets, { holdsSubject, holdsWork });
-  return isRemoval(entry) && evidence !== "this-run" ? "absence" : evidence;
+function weigh(context: Context, edit: ParsedEdit, targets: readonly Resource[], pattern?: number): Evidence {
+  const evidence = evidenceIn(context.journal, targets, {
+    holdsSubject(resource) {
+      const { found } = context.silently(() => planEdit(context, edit, resource));
+      return pattern === undefined ? found.size > 0 : found.has(pattern);
+    },
+    holdsWork(resource) {
+      if (isRemoval(edit)) return true;
+      const { places, stuck } = findPlaces(resource, edit, context.bundle);
+      return places.some(({ value }) => isAlreadyApplied(edit, value)) || stuck.some((end) => isEditedAway(end, edit));
+    },
+  });
+  return isRemoval(edit) && evidence !== "this-run" ? "absence" : evidence;
 }
 
-function describeAbsence(edit: Edit, resource: Resource, { path, value }: Place): string {
+function describeAbsence({ resource, path, value }: Miss, edit: ParsedEdit): string {
   if (edit.replace && isBase64(resource, path))
     return "replace cannot see into text that is in base64; set the whole value";
   const wanted = isSecret(resource) ? "what from gives" : JSON.stringify(edit.replace?.from);
@@ -80,12 +70,7 @@ function describeAbsence(edit: Edit, resource: Resource, { path, value }: Place)
 }
 
 /** Says which step found nothing, and what is there. It shows no value from a Secret. */
-export function describeStuck(
-  resource: Resource,
-  { path, value, stuckAt = 0 }: Arrival,
-  steps: readonly Step[],
-  bundle: Bundle,
-): string {
+function describeStuck({ resource, path, value, stuckAt }: Miss, steps: readonly Step[], bundle: Bundle): string {
   const step = steps[stuckAt];
   if (step === "pod" && stuckAt === 0) return "the resource has no pod with such a field; give the path from its top";
   const { outer } = splitAtText(resource, path);

@@ -1,11 +1,20 @@
 // What each operation of an edit makes of one value.
 
-import { equal, isList, isMap, type Json, mapValues, stringsIn } from "../../core/json.ts";
+import { equal, isList, isMap, type Json, mapValues, type Path, stringsIn } from "../../core/json.ts";
+import type { Step } from "../../core/path.ts";
 import { typosOf } from "../../core/suggest.ts";
 import type { Edit } from "../../spec/schema/index.ts";
 import { sequenceOf } from "./sequences.ts";
 
-export interface OperationResult {
+/** What an edit does in a resource, with the steps of its path. */
+export interface Operation extends Omit<Edit, "target" | "path"> {
+  readonly steps: readonly Step[];
+}
+
+/** An entry of `edits`, with its place in the spec. */
+export type ParsedEdit = Operation & Pick<Edit, "target"> & { readonly cause: Path };
+
+interface OperationResult {
   /** Undefined removes the key or the list entry. */
   readonly value: Json | undefined;
   /** Whether the value held what the edit looks for: one answer, or one for each pattern of `remove`. A write needs nothing. */
@@ -13,7 +22,7 @@ export interface OperationResult {
 }
 
 /** Whether the edit only takes something away, and so leaves nothing behind by which to recognise its work. */
-export function isRemoval({ set, remove, replace }: Edit): boolean {
+export function isRemoval({ set, remove, replace }: Operation): boolean {
   return set === null || remove !== undefined || replace?.to === "";
 }
 
@@ -26,7 +35,7 @@ function replaceText(value: Json, from: string, to: string): Json {
 }
 
 /** `before` is undefined where the last step is absent. A value that `add` or `remove` cannot work on stays as it is. */
-export function operate(edit: Edit, before: Json | undefined): OperationResult {
+export function operate(edit: Operation, before: Json | undefined): OperationResult {
   const { set, add, remove, replace } = edit;
   if (set !== undefined) return { value: set ?? undefined, matches: [set !== null || before !== undefined] };
   if (add) return { value: sequenceOf(edit, before)?.with(add) ?? before, matches: [true] };
@@ -47,7 +56,7 @@ function containsText(value: Json | undefined, wanted: string): boolean {
 }
 
 /** Whether the value is what the edit leaves behind. That is evidence for engine/already-applied.ts, and no proof. */
-export function isAlreadyApplied(edit: Edit, value: Json | undefined): boolean {
+export function isAlreadyApplied(edit: Operation, value: Json | undefined): boolean {
   if (value === undefined || edit.default !== undefined || isRemoval(edit)) return false;
   const { from, to } = edit.replace ?? {};
   const words = from === undefined ? [] : [...stringsIn(value)].flatMap(([, text]) => text.split(/[^\w.-]+/));

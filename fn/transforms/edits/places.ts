@@ -2,20 +2,14 @@
 
 import { asList, isEmpty, isList, isMap, type Json, type Path } from "../../core/json.ts";
 import { type Arrival, entryName, follow, isByName, isEvery, isWhere, picks, type Step } from "../../core/path.ts";
-import type { Located } from "../../engine/select/entries.ts";
 import { followIn } from "../../engine/select/follow.ts";
 import { Bundle } from "../../k8s/bundle.ts";
 import { isSecret } from "../../k8s/kinds.ts";
 import { formOf } from "../../k8s/types/index.ts";
 import type { Resource } from "../../kio/resource.ts";
-import type { Edit } from "../../spec/schema/index.ts";
 import { openEmbedded } from "../../yaml/embedded.ts";
 import { flagPlaces } from "./flags.ts";
-import { isAlreadyApplied, isRemoval } from "./operations.ts";
-
-export interface ParsedEdit extends Located<Edit> {
-  readonly steps: readonly Step[];
-}
+import { isAlreadyApplied, isRemoval, type Operation } from "./operations.ts";
 
 export interface Place {
   readonly path: Path;
@@ -33,48 +27,39 @@ export interface PathSearch {
   readonly stuck: readonly Arrival[];
 }
 
-export function findPlaces(resource: Resource, edit: Edit, steps: readonly Step[], bundle = new Bundle()): PathSearch {
-  const flags = flagPlaces(resource, edit, steps, bundle);
+export function findPlaces(resource: Resource, edit: Operation, bundle = new Bundle()): PathSearch {
+  const flags = flagPlaces(resource, edit, bundle);
   if (flags.length > 0) return { places: flags, stuck: [] };
-  const arrivals = followIn(resource, steps, bundle);
+  const arrivals = followIn(resource, edit.steps, bundle);
   const stuck = arrivals.filter(({ stuckAt }) => stuckAt !== undefined);
   const mayCreate = !isRemoval(edit) && !edit.replace;
-  const created = (mayCreate ? stuck : [])
-    .filter((arrival) => entriesEditedAway(arrival, edit, steps).length === 0)
-    .flatMap((arrival) => absentPlace(resource, arrival, edit, steps, bundle) ?? []);
+  const created = stuck
+    .filter((arrival) => mayCreate && !isEditedAway(arrival, edit))
+    .flatMap((arrival) => absentPlace(resource, arrival, edit, bundle) ?? []);
   return { places: [...arrivals.filter(({ stuckAt }) => stuckAt === undefined), ...created], stuck };
 }
 
 /**
- * The entries that a step no longer finds because the edit has changed the field that the step selects by. After
- * `ports[port=80].port` is set to 81, no entry has port 80, and this gives the one with port 81.
+ * Whether a step no longer finds its entry because the edit has changed the field that the step selects by. After
+ * `ports[port=80].port` is set to 81, no entry has port 80, but one has port 81.
  */
-export function entriesEditedAway({ value, stuckAt = 0 }: Arrival, edit: Edit, steps: readonly Step[]): Json[] {
-  const step = steps[stuckAt];
-  if (!isByName(step) && !isWhere(step)) return [];
-  const rest = steps.slice(stuckAt + 1);
+export function isEditedAway({ value, stuckAt = 0 }: Arrival, edit: Operation): boolean {
+  const [step, ...rest] = edit.steps.slice(stuckAt);
+  if (!isByName(step) && !isWhere(step)) return false;
   const next = rest.find((later) => !isWhere(later));
   const selectedBy = isWhere(step) ? [step.field[0]] : ["name", "metadata"];
-  if (next !== undefined && !selectedBy.some((key) => key === next)) return [];
-  const holdsResult = ({ stuckAt, value }: Arrival) => stuckAt === undefined && isAlreadyApplied(edit, value);
-  return (isList(value) ? value : [value ?? null]).filter((entry) =>
-    follow(entry, rest, openEmbedded).some(holdsResult),
-  );
+  if (next !== undefined && !selectedBy.some((key) => key === next)) return false;
+  const ends = (isList(value) ? value : [value]).flatMap((entry) => follow(entry, rest, openEmbedded));
+  return ends.some((end) => end.stuckAt === undefined && isAlreadyApplied(edit, end.value));
 }
 
 /**
  * The place that an edit creates. The last step of a path may be absent. A missing map above it is created only if
  * Kubernetes' types or the CRD know its name, since otherwise a typo would create one too.
  */
-function absentPlace(
-  resource: Resource,
-  { path, value, stuckAt = 0 }: Arrival,
-  edit: Edit,
-  steps: readonly Step[],
-  bundle: Bundle,
-): Place | undefined {
-  const [missing, last] = [steps.slice(stuckAt, -1), steps.at(-1)];
-  let [parent, holder] = [path, value];
+function absentPlace(resource: Resource, stuck: Arrival, edit: Operation, bundle: Bundle): Place | undefined {
+  const [missing, last] = [edit.steps.slice(stuck.stuckAt, -1), edit.steps.at(-1)];
+  let [parent, holder] = [stuck.path, stuck.value];
   for (const step of missing) {
     if (typeof step !== "string" || !(isMap(holder) || isEmpty(holder)) || isList(holder)) return undefined;
     if (!bundle.typeAt(resource, [...parent, step]) || formOf(bundle.typeAt(resource, parent)) === "map")

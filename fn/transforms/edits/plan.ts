@@ -13,10 +13,9 @@ import { keepBookkeeping } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { holdsText } from "../../spec/conform.ts";
 import { OPERATIONS } from "../../spec/schema/edit.ts";
-import type { Edit } from "../../spec/schema/index.ts";
 import { setAllThrough, type Write } from "../../yaml/embedded.ts";
-import { operate } from "./operations.ts";
-import { asEntry, findPlaces, type ParsedEdit, type PathSearch, type Place } from "./places.ts";
+import { operate, type ParsedEdit } from "./operations.ts";
+import { asEntry, findPlaces, type PathSearch, type Place } from "./places.ts";
 import { refusalAt } from "./refusals.ts";
 import { sequenceOf } from "./sequences.ts";
 
@@ -30,9 +29,9 @@ export interface EditPlan extends PathSearch {
 }
 
 /** It writes nothing, but reports each place where the edit must not or cannot be made. */
-export function planEdit(context: Context, parsed: ParsedEdit, resource: Resource): EditPlan {
-  const { entry, steps, cause } = parsed;
-  const search = findPlaces(resource, entry, steps, context.bundle);
+export function planEdit(context: Context, entry: ParsedEdit, resource: Resource): EditPlan {
+  const { steps, cause } = entry;
+  const search = findPlaces(resource, entry, context.bundle);
   const found = new Set<number>();
   const violations: TypeViolation[] = [];
   const changes = search.places.flatMap((place) => {
@@ -43,7 +42,7 @@ export function planEdit(context: Context, parsed: ParsedEdit, resource: Resourc
       found.add(0);
       return [];
     }
-    const { edit, before, wrong = [] } = fitEdit(context, parsed, resource, place, inner.length > 0);
+    const { edit, before, wrong = [] } = fitEdit(context, entry, resource, place, inner.length > 0);
     const refusal = place.refusal ?? refusalAt(edit, resource, place.path, before);
     if (refusal) context.report("error", "invalid-config", refusal, cause, { resource, path: outer });
     violations.push(...wrong);
@@ -87,18 +86,18 @@ function fieldWrites(
  */
 function fitEdit(
   { config, bundle }: Context,
-  { entry, cause }: ParsedEdit,
+  entry: ParsedEdit,
   resource: Resource,
   { path, value: before }: Place,
   isEmbedded: boolean,
-): { edit: Edit; before: Json | undefined; wrong?: readonly TypeViolation[] } {
+): { edit: ParsedEdit; before: Json | undefined; wrong?: readonly TypeViolation[] } {
   const operation = OPERATIONS.find((name) => entry[name] !== undefined) ?? "set";
   if (operation === "replace") return { edit: entry, before };
   const withValue = (value: Json) => ({ ...entry, [operation]: value });
   const withTextWhere = (wantsText: (below: Path) => boolean) =>
     rewriteTyped(entry[operation] ?? null, undefined, ({ value, path: below }) =>
       (typeof value === "number" || typeof value === "boolean") && wantsText(below)
-        ? asTyped(config, value, ["spec", ...cause, operation, ...below])
+        ? asTyped(config, value, ["spec", ...entry.cause, operation, ...below])
         : value,
     );
   const [type, parent] = isEmbedded ? [] : [path, path.slice(0, -1)].map((part) => bundle.typeAt(resource, part));
@@ -112,7 +111,7 @@ function fitEdit(
   if (isEmbedded) return { edit: withValue(withTextWhere((below) => hasTextAt(before, below))), before };
 
   const guessed = withTextWhere((below) => holdsText([...path, ...below]));
-  const value = fitToType(config, guessed, type, [...cause, operation]);
+  const value = fitToType(config, guessed, type, [...entry.cause, operation]);
   const violations = operation === "remove" ? [] : checkType(value, type, before);
   const edit = withValue(withoutMisspelt(value, violations));
   const key = path.at(-1);

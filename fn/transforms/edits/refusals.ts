@@ -2,31 +2,35 @@
 
 import { formatPath } from "../../core/field.ts";
 import { asList, asMap, child, equal, getIn, isMap, type Json, type Path, setIn } from "../../core/json.ts";
-import { parsePath, type Step, wordOf } from "../../core/path.ts";
+import { wordOf } from "../../core/path.ts";
 import { identifyingKeys, indexesOfEntry } from "../../k8s/merge/list-entries.ts";
 import { isModel, typeAt } from "../../k8s/types/index.ts";
 import { isHostAnnotation } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
-import type { Edit } from "../../spec/schema/index.ts";
 import { getThrough, isJsonText } from "../../yaml/embedded.ts";
+import type { Operation } from "./operations.ts";
 import { isBase64 } from "./places.ts";
 import { meansLines, sequenceOf } from "./sequences.ts";
 
-export function hostAnnotationRefusal(edit: Edit, steps: readonly Step[]): string | undefined {
+export function hostAnnotationRefusal({ steps, set, default: fallback }: Operation): string | undefined {
   const keys = steps.map((step) => wordOf(step) ?? "");
-  const written = setIn({}, keys, edit.set ?? edit.default ?? null);
+  const written = setIn({}, keys, set ?? fallback ?? null);
   const key = Object.keys(asMap(getIn(written, ["metadata", "annotations"]))).find(isHostAnnotation);
-  return (
-    key && `kustomize, kpt or Helm keeps the annotation ${key} for itself, and no edit may change it; leave it out`
-  );
+  if (!key) return undefined;
+  return `kustomize, kpt or Helm keeps the annotation ${key} for itself, and no edit may change it; leave it out`;
 }
 
 /** Why the edit must not be made to the value at this path. */
-export function refusalAt(edit: Edit, resource: Resource, path: Path, value: Json | undefined): string | undefined {
+export function refusalAt(
+  edit: Operation,
+  resource: Resource,
+  path: Path,
+  value: Json | undefined,
+): string | undefined {
   if (edit.set === null && /^(?:apiVersion|kind|metadata(?:\.name)?)$/.test(formatPath(path)))
     return "removes the apiVersion, kind or name of a resource; to drop it, use remove";
   const last = path.at(-1);
-  const isByIndex = edit.set === null && typeof last === "number" && typeof parsePath(edit.path)?.at(-1) === "number";
+  const isByIndex = edit.set === null && typeof last === "number" && typeof edit.steps.at(-1) === "number";
   if (isByIndex && getThrough(resource.get([]), path.with(-1, last + 1)) !== undefined)
     return "a removal by index would take another entry on each run; pick the entry by [name] or [key=value], or use remove";
   if (!edit.add && !edit.remove) return undefined;
@@ -49,7 +53,7 @@ export function refusalAt(edit: Edit, resource: Resource, path: Path, value: Jso
   return `the list has another entry with ${conditions}; change that one with set, at ${formatPath(steps)}`;
 }
 
-function refusalInText(edit: Edit, resource: Resource, path: Path, text: string): string | undefined {
+function refusalInText(edit: Operation, resource: Resource, path: Path, text: string): string | undefined {
   const operation = edit.add ? "add" : "remove";
   if (isBase64(resource, path)) return `${operation} cannot change text that is in base64; use set`;
   const sequence = sequenceOf(edit, text);

@@ -2,11 +2,11 @@
 
 import { holds } from "../../core/holds.ts";
 import { asList, isList, isMap, type Json, withMissing } from "../../core/json.ts";
-import { parsePath, wordOf } from "../../core/path.ts";
+import { wordOf } from "../../core/path.ts";
 import { addArguments, flagName } from "../../k8s/merge/arguments.ts";
-import type { Edit } from "../../spec/schema/index.ts";
 import { isJsonText, openDocuments } from "../../yaml/embedded.ts";
 import { flagAt } from "./flags.ts";
+import type { Operation } from "./operations.ts";
 
 const FILE_NAME = /.\.(?:csv|conf|cfg|cnf|ini|toml|properties|env|txt|sh|ya?ml|acl|pem)$|^[A-Z][a-z]+file$/;
 
@@ -23,7 +23,7 @@ interface Sequence {
 }
 
 /** The value as a sequence; undefined if it cannot take the entries that the edit gives. */
-export function sequenceOf(edit: Edit, value: Json | undefined): Sequence | undefined {
+export function sequenceOf(edit: Operation, value: Json | undefined): Sequence | undefined {
   const { separator } = edit;
   const given = edit.add ?? edit.remove ?? [];
   const areScalars = given.every((entry) => typeof entry !== "object");
@@ -59,19 +59,19 @@ export function sequenceOf(edit: Edit, value: Json | undefined): Sequence | unde
   };
 }
 
-function lastKeyOf({ path }: Edit): string {
-  return wordOf(parsePath(path)?.at(-1)) ?? "";
+function lastKeyOf({ steps }: Operation): string {
+  return wordOf(steps.at(-1)) ?? "";
 }
 
 /** Whether even a text of one line is made of lines: its key is a file's name, or it is given a line break. */
-export function meansLines(edit: Edit): boolean {
+export function meansLines(edit: Operation): boolean {
   return FILE_NAME.test(lastKeyOf(edit)) || String(edit.add ?? edit.remove).includes("\n");
 }
 
 /** One line with commas and no blanks is such a list, unless it is given a whole row. A flag's value needs no comma. */
-function isCommaList(edit: Edit, text: string, given: readonly Json[]): boolean {
+function isCommaList(edit: Operation, text: string, given: readonly Json[]): boolean {
   if (/\s/.test(text) || meansLines(edit)) return false;
-  if (flagAt(parsePath(edit.path) ?? [])) return true;
+  if (flagAt(edit.steps)) return true;
   return text.includes(",") && !given.some((entry) => String(entry).includes(","));
 }
 
