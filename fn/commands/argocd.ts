@@ -4,14 +4,14 @@
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { isEmpty } from "../core/json.ts";
-import { attempt, errorResult, Failure, type Result } from "../core/result.ts";
+import { errorResult, Failure, type Result } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
 import { helmCall } from "../hosts/argocd/helm.ts";
 import { helmForKustomize, kustomizeWithHelm } from "../hosts/argocd/kustomize-helm.ts";
 import { type PluginParameters, readParameters } from "../hosts/argocd/parameters.ts";
 import { readGuard } from "../hosts/argocd/repository.ts";
 import { type Guard, isFolder, readBytes } from "../io/files.ts";
-import { type Confinement, checkKustomization, kustomizationsIn } from "../io/kustomization.ts";
+import { checkKustomization, kustomizationsIn } from "../io/kustomization.ts";
 import { type File, listFiles, parseFile, readFiles } from "../io/manifest-files.ts";
 import { decodeText } from "../io/text.ts";
 import { runTool, withDownloads } from "../io/tools.ts";
@@ -21,35 +21,37 @@ import { groupOf, type Manifest } from "../kio/resource.ts";
 import { printStream } from "../kio/stream.ts";
 import { OVERRIDES_GROUP } from "../spec/schema/index.ts";
 import { AS_HELM, type Call, type System } from "./call.ts";
-import { type Reply, reply } from "./reply.ts";
+import { type Reply, reply, resultsOf } from "./reply.ts";
 import { applyInputs } from "./run/apply-inputs.ts";
-import { type Input, readConfigFiles, readPaths, requireResources, withoutLoaded } from "./run/inputs.ts";
+import {
+  type ConfigFiles,
+  type Input,
+  readConfigFiles,
+  readPaths,
+  requireResources,
+  withoutLoaded,
+} from "./run/inputs.ts";
 import { configure } from "./run/session.ts";
 
 const DEFAULT_CONFIG = "overrides.yaml";
 const SKIP_MARKER = "+argocd:skip-file-rendering";
 
 export async function argocdCommand(trusted: Call): Promise<Reply> {
-  const { env, cwd } = trusted;
-  const parameters = readParameters(env.ARGOCD_APP_PARAMETERS);
+  const parameters = readParameters(trusted.env.ARGOCD_APP_PARAMETERS);
   const paths = parameters.configs.length > 0 ? parameters.configs : [DEFAULT_CONFIG];
   if (parameters.configs.length === 0 && !existsSync(DEFAULT_CONFIG)) {
     const message = `the application's folder has no ${DEFAULT_CONFIG}; add it, or name another file in the plugin parameter "config"`;
     throw new Failure("invalid-config", message);
   }
 
-  const guard = readGuard(cwd, env);
-  const call = { ...trusted, guard, settings: [...trusted.settings, ...parameters.settings] };
+  const call = {
+    ...trusted,
+    guard: readGuard(trusted.cwd, trusted.env),
+    settings: [...trusted.settings, ...parameters.settings],
+  };
   const configFiles = await readConfigFiles(call, paths);
-  async function plain(): Promise<Input> {
-    const read = await readPaths(call, ["."], configFiles, () => plainFiles(guard, parameters.recurse));
-    if (parameters.recurse !== undefined) return read;
-    const undecided = askToRecurse(withoutLoaded(read, configure(call, configFiles.sources).configs));
-    return undecided ? { ...read, resources: [], results: [undecided] } : read;
-  }
-  const errors: Result[] = [];
-  const built = attempt(errors, () => buildApplication(call, parameters, { guard, mayDownload: call.mayFetch }));
-  const given = errors.length > 0 ? { resources: [], results: errors } : (built ?? (await plain()));
+  const unread = (error: unknown) => ({ resources: [], results: resultsOf(error) });
+  const given = await readApplication(call, parameters, configFiles).catch(unread);
   const { outcome, settle } = await applyInputs(call, configFiles, given, {
     deferWarningPolicy: true,
     // The parameter stands in the place of the default config.
@@ -64,35 +66,43 @@ export async function argocdCommand(trusted: Call): Promise<Reply> {
   );
 }
 
-/** The output of the folder's kustomization, else of its chart, and the configs beside it. Undefined if it has neither. */
-function buildApplication(
-  { env, observe, program }: System,
-  { chart, recurse }: PluginParameters,
-  confinement: Confinement,
-): Manifests | undefined {
+/** The output of the folder's kustomization, else of its chart, and the configs beside it. With neither, its plain files. */
+async function readApplication(
+  call: Required<Call>,
+  parameters: PluginParameters,
+  configFiles: ConfigFiles,
+): Promise<Input> {
+  const { env, guard, mayFetch } = call;
+  const { chart, recurse } = parameters;
   const isKustomization = kustomizationsIn(".").length > 0;
   const isChart = !isKustomization && existsSync("Chart.yaml");
-  const [unused] = Object.entries(chart).filter(([, value]) => !isChart && value && !isEmpty(value));
-  if (unused)
-    throw new Failure(
-      "invalid-config",
-      `the parameter "${unused[0]}" is for a chart, and this folder is not rendered as one; remove it`,
-    );
-  if (!isChart && !isKustomization) return undefined;
-  if (recurse)
-    throw new Failure("invalid-config", 'the parameter "recurse" is for a plain folder, and this is none; remove it');
+  const [unused] = Object.entries(chart).find(([, value]) => value && !isEmpty(value)) ?? [];
+  if (unused && !isChart) throw strayParameter(unused, "a chart, and this folder is not rendered as one");
+  if (!isChart && !isKustomization) {
+    const read = await readPaths(call, ["."], configFiles, () => plainFiles(guard, recurse));
+    if (recurse !== undefined) return read;
+    const undecided = askToRecurse(withoutLoaded(read, configure(call, configFiles.sources).configs));
+    return undecided ? { ...read, resources: [], results: [undecided] } : read;
+  }
+  if (recurse) throw strayParameter("recurse", "a plain folder, and this is none");
   const tool = isChart
-    ? helmCall(chart, env, confinement.guard)
-    : kustomizeWithHelm(checkKustomization(".", confinement), program);
-  const asHelm = { [AS_HELM]: confinement.mayDownload ? "online" : "offline" };
-  const bytes = runTool({ ...tool, env: withDownloads({ ...env, ...asHelm }, confinement.mayDownload) });
-  observe(bytes);
+    ? helmCall(chart, env, guard)
+    : kustomizeWithHelm(checkKustomization(".", { guard, mayDownload: mayFetch }), call.program);
+  const bytes = runTool({
+    ...tool,
+    env: withDownloads({ ...env, [AS_HELM]: mayFetch ? "online" : "offline" }, mayFetch),
+  });
+  call.observe(bytes);
   const source = `${tool.program} ${tool.args[0]}`;
   const advice = isChart
     ? "check the chart's values"
     : "list the manifests under resources, or delete the kustomization";
   const { resources, results } = requireResources(source, parseFile(source, bytes), advice);
-  return { resources: [...resources, ...configsBeside(confinement.guard)], results };
+  return { resources: [...resources, ...configsBeside(guard)], results };
+}
+
+function strayParameter(name: string, purpose: string): Failure {
+  return new Failure("invalid-config", `the parameter "${name}" is for ${purpose}; remove it`);
 }
 
 /** The answer to kustomize, which has started this program as its Helm. */
