@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { DECISION_KINDS, FINDING_KINDS, type FindingKind } from "../compare/findings.ts";
+import { DECISION_KINDS, FINDING_KINDS, type FindingKind, LISTED_KINDS } from "../compare/findings.ts";
 import { type Comparison, compare, lenient, openFindings, resultsToReport } from "../compare/index.ts";
 import { COMPARISON_FORMATS } from "../compare/print/formats.ts";
 import { isConfig } from "../configs.ts";
@@ -60,9 +60,7 @@ function kindsToFailOn(call: Call): readonly FindingKind[] {
 }
 
 function staleIds(comparison: Comparison, accepted: ReadonlySet<string>): Result[] {
-  const known = new Set(
-    [...FINDING_KINDS, "redundant" as const].flatMap((kind) => comparison[kind].map(({ id }) => id)),
-  );
+  const known = new Set(LISTED_KINDS.flatMap((kind) => comparison[kind].map(({ id }) => id)));
   const stale = [...accepted].filter((id) => !known.has(id));
   const message = `--accept names no finding with ${listSome(stale)}; if it is from an earlier upgrade, drop it`;
   return stale.length > 0 ? [{ severity: "info", code: "no-effect", message }] : [];

@@ -1,7 +1,7 @@
 // Reads the HelmRelease of `compile --into`, and what stands beside it.
 
 import { basename, dirname, join } from "node:path";
-import { type ChartSource, chartSourceOf } from "../../compile/helm/chart-source.ts";
+import { chartSourceOf } from "../../compile/helm/chart-source.ts";
 import { builtReleaseIn, checkWritable, helmReleaseIn, namesChart, refuse } from "../../compile/helm/helm-release.ts";
 import { asList, asMap, asText, child, type JsonMap } from "../../core/json.ts";
 import { attempt, Failure, type Result } from "../../core/result.ts";
@@ -18,16 +18,11 @@ import type { Call } from "../call.ts";
 /** The fields of a kustomization that can change what a HelmRelease gives Helm. So can `namespace` and `components`. */
 const CHANGING_FIELDS = /^(?:namePrefix|nameSuffix|patches.*|replacements|transformers|images|configurations|vars)$/;
 
-export interface Release {
-  /** The HelmRelease in the file of `--into`, which may be an overlay's patch. */
-  readonly written: Manifest;
-  /** The HelmRelease as Flux gets it. */
-  readonly release: Manifest;
-  readonly source: ChartSource;
-}
-
-/** Throws a Failure unless the whole HelmRelease is at hand, and the file can take our post-renderer. */
-export function readRelease(call: Call, file: string): Release {
+/**
+ * The HelmRelease as it is `written` in the file, which may be an overlay's patch, and the `release` as Flux gets it.
+ * Throws a Failure unless the whole of it is at hand, and the file can take our post-renderer.
+ */
+export function readRelease(call: Call, file: string) {
   const [name, builtFile] = [call.lastValue("name"), call.lastValue("release")];
   const own = resourcesIn(file);
   const written = helmReleaseIn(own, file, name);

@@ -8,7 +8,6 @@ import { equal } from "../../core/json.ts";
 import { shellWord } from "../../core/printable.ts";
 import { attempt, errorResult, hasErrors, type Result, resultAt } from "../../core/result.ts";
 import { finalResults } from "../../engine/final-results.ts";
-import type { Outcome } from "../../engine/outcome.ts";
 import { beforeRender } from "../../hosts/kpt/take-back.ts";
 import { isFolder, realPath } from "../../io/files.ts";
 import { type File, readFiles } from "../../io/manifest-files.ts";
@@ -23,18 +22,7 @@ import type { Call } from "../call.ts";
 import { type ConfigFiles, type Input, readConfigFiles, readPaths, unusedFiles, withoutLoaded } from "./inputs.ts";
 import { configure, runCore } from "./session.ts";
 
-export interface Applied {
-  readonly outcome: Outcome;
-  readonly configs: readonly Config[];
-  /** The outcome's results less its summary, for a command whose own output says what happened. */
-  readonly results: readonly Result[];
-  /** Whether the input is a kpt package with no record, which may be a rendered one all the same. */
-  readonly lacksRecord: boolean;
-  /** The resources that came from the config files alone, and from no PATH. */
-  readonly besideConfigs: readonly Manifest[];
-  /** Under `deferWarningPolicy`, what turns all of the command's results into those that it reports. */
-  settle(results: readonly Result[]): Result[];
-}
+export type Applied = Awaited<ReturnType<typeof applyInputs>>;
 
 export interface InputOptions extends Pick<ApplyOptions, "deferWarningPolicy" | "skipsChecks"> {
   readonly isConfigOptional?: boolean;
@@ -62,7 +50,7 @@ export async function applyInputs(
   configFiles: ConfigFiles,
   given: Input,
   { isConfigOptional, howToRun = withFlag, adjust = (config) => config, ...applyOptions }: InputOptions = {},
-): Promise<Applied> {
+) {
   const sources = configFiles.paths.length > 0 ? configFiles.sources : given.resources.filter(isConfig);
   const { configs: listed, results } = configure(call, sources);
   const read = joinManifests([configFiles.input, withoutLoaded(given, listed)]);
@@ -74,22 +62,25 @@ export async function applyInputs(
     results.push(errorResult("invalid-config", NO_CONFIG));
   results.push(...unusedFiles(configFiles, given, configs), ...passedOver(read.resources, sources, howToRun));
   // An operator's config loads its own release, so it needs no input.
-  const input = {
-    resources: (upstream ?? read).resources,
-    results: configs.some(operatorOf) ? readResults : read.results,
-  };
+  const inputResults = configs.some(operatorOf) ? readResults : read.results;
+  const input = { resources: (upstream ?? read).resources, results: inputResults };
   const adjusted = configs.map(adjust);
   const outcome = await runCore(call, results, (options) =>
     applyToManifests(input, adjusted, { ...options, ...applyOptions }),
   );
+  const { histories } = outcome;
   const named = new Set(given.sources?.map(({ path }) => realPath(path)));
   return {
     outcome,
     configs,
+    /** Less the summary, for a command whose own output says what happened. */
     results: outcome.results.filter(({ code }) => code !== "summary"),
+    /** Whether the input is a kpt package with no record, which may be a rendered one all the same. */
     lacksRecord: !hasRecord && read.resources.some(isKptfile),
+    /** The resources that came from the config files alone, and from no PATH. */
     besideConfigs: configFiles.input.resources.filter(({ document }) => !named.has(realPath(document.origin.file))),
-    settle: (all) => finalResults(all, { ...call.policy, configs: adjusted, histories: outcome.histories }),
+    /** Under `deferWarningPolicy`, turns all of the command's results into those that it reports. */
+    settle: (all: readonly Result[]) => finalResults(all, { ...call.policy, configs: adjusted, histories }),
   };
 }
 

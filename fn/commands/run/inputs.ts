@@ -21,16 +21,7 @@ import { resultsOf } from "../reply.ts";
 
 type Source = File | Build;
 
-export interface ConfigFiles {
-  readonly sources: readonly Manifest[];
-  /** The other documents in those files. */
-  readonly input: Manifests;
-  readonly paths: readonly string[];
-  /** The files of a folder of configs that hold none. */
-  readonly others: readonly string[];
-  /** Their size, which counts towards the limit on input. */
-  readonly bytes: number;
-}
+export type ConfigFiles = Awaited<ReturnType<typeof readConfigFiles>>;
 
 export interface Input extends Manifests {
   /** What the paths stand for, config files too. */
@@ -38,7 +29,7 @@ export interface Input extends Manifests {
 }
 
 /** Each path is a file, `-`, or a folder, which stands for the configs among its own files, in name order. */
-export async function readConfigFiles(call: Call, paths = call.valuesOf("config")): Promise<ConfigFiles> {
+export async function readConfigFiles(call: Call, paths = call.valuesOf("config")) {
   const total = { bytes: 0 };
   const files = [];
   const others: string[] = [];
@@ -57,9 +48,12 @@ export async function readConfigFiles(call: Call, paths = call.valuesOf("config"
   }
   return {
     sources: files.flatMap(({ sources }) => sources),
+    /** The other documents in those files. */
     input: joinManifests(files.map(({ input }) => input)),
     paths: files.map(({ path }) => path),
+    /** The files of a folder of configs that hold none. */
     others,
+    /** Their size, which counts towards the limit on input. */
     bytes: total.bytes,
   };
 }
