@@ -11,9 +11,9 @@ import { claimLayout, type Layout, LayoutWriter, layoutToRead, layoutToWrite } f
 import type { Meter } from "../registry/oci/contents.ts";
 import { folderOrigin, type Origin, partsToMove, registryOrigin } from "../registry/origin.ts";
 import { type Call, UsageError } from "./call.ts";
+import { lostSources, outputImages } from "./images.ts";
 import { type Reply, reply, summary } from "./reply.ts";
 import { forEachImage, formatBytes } from "./run/each-image.ts";
-import { lostSources, outputImages } from "./run/output-images.ts";
 
 /** What the flags make of a copy. */
 interface Job {

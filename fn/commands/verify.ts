@@ -10,9 +10,9 @@ import { layoutToRead, nameOfEntry } from "../registry/layout.ts";
 import { describeParts, lostParts } from "../registry/oci/contents.ts";
 import { isForeign } from "../registry/oci/manifest.ts";
 import type { Call } from "./call.ts";
+import { outputImages } from "./images.ts";
 import { type Reply, reply, summary } from "./reply.ts";
 import { forEachImage } from "./run/each-image.ts";
-import { outputImages } from "./run/output-images.ts";
 
 export function verifyCommand(call: Call): Promise<Reply> {
   const folder = call.lastValue("from");
