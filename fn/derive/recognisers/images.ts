@@ -118,7 +118,9 @@ export const recogniseImages: Recogniser = ({ pairs }): JsonMap => {
     return align(referencesOf(sites), now).flatMap((step): Move[] => {
       const site = sites[step.before ?? -1];
       const [from, to] = [site?.reference, now[step.after ?? -1]].map((text) => parseReference(text ?? ""));
-      return site && from && to ? [{ site, from, to }] : [];
+      // No override removes the field of a version, so that is left to an edit.
+      const hasLostVersion = site?.split?.version && to && !suffixOf(to) && from?.name === to.name;
+      return site && from && to && !hasLostVersion ? [{ site, from, to }] : [];
     });
   });
   const forkImages = [...new Set([...after.values()].flatMap(referencesOf))];

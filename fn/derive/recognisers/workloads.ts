@@ -3,7 +3,7 @@
 //
 // Each change is a part of a `workloads` entry. It is kept only if it would leave the fork's own resource as it is.
 
-import { asList, asMap, asText, canonical, child, equal, groupBy, type JsonMap } from "../../core/json.ts";
+import { asList, asMap, asText, canonical, child, equal, groupBy, isMap, type JsonMap } from "../../core/json.ts";
 import { nameOf } from "../../core/list-entries.ts";
 import { autoscalerIndex } from "../../k8s/autoscalers.ts";
 import { Bundle } from "../../k8s/bundle.ts";
@@ -73,7 +73,7 @@ function addedContainers({ current, fork }: WorkloadPair): JsonMap[] {
   const existing = containersOf(current).map(({ name }) => name);
   return Object.entries({ containers: "sidecars", initContainers: "initContainers" }).flatMap(([list, field]) => {
     const all = asList(podOf(fork)[list]);
-    const added = all.filter((container) => !existing.includes(nameOf(container) ?? ""));
+    const added = all.filter(isMap).filter((container) => !existing.includes(nameOf(container) ?? ""));
     const isLast = list === "containers" || equal(all.slice(all.length - added.length), added);
     return added
       .filter((container) => isLast && checkType(container, "V1Container").length === 0)

@@ -281,3 +281,14 @@ test("a change of kind is written as edits, so that the resource follows upstrea
   const kinds = edits.filter(({ path }) => path === "kind").map(({ set }) => set);
   expect([kinds, remove, additionalManifests]).toEqual([["Role", "StatefulSet"], undefined, undefined]);
 });
+
+test.each(["containers", "initContainers"])("an empty entry in a fork's %s is no sidecar", (list) => {
+  const { text } = derive(stream([web()]), stream([web({}, { [list]: [null] })]));
+  expect(parse(text).spec).not.toHaveProperty("workloads");
+});
+
+test("a version that leaves an image's side is no override of that image", () => {
+  const server = (more) =>
+    resource("example.com/v1", "Server", "s", { spec: { baseImage: "example.com/a/b", ...more } });
+  expect(Object.keys(specOf([server({ version: "v2.7.2" })], [server()]))).toEqual(["edits"]);
+});
