@@ -48,6 +48,10 @@ describe("a message that quotes a copy", () => {
       { edits: [{ target, path: "stringData.a", set: VALUE }, { target, path: "stringData.a", set: "b" }, MISS] },
     ],
     ["a patch", { patches: [{ target, merge: { stringData: { a: VALUE } } }], edits: [MISS] }],
+    [
+      "a Secret in an edit that misses",
+      { edits: [{ target: { name: "absent" }, path: "spec.objects", add: [plain({ a: VALUE })] }, MISS] },
+    ],
     ["an inline Secret", { additionalManifests: [{ inline: plain({ a: VALUE }) }], edits: [MISS] }],
     ["a removed Secret", { remove: [{ kind: "Secret" }], edits: [MISS] }, plain({ a: VALUE })],
   ])("of what %s holds", (_, spec, given = secret({ data: {} })) => {
