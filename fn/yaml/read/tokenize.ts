@@ -44,7 +44,6 @@ const LAST_MARGIN = new RegExp(raw`[${BREAKS}]( *)(\t[ \t]*)?$`);
 const ANY_BREAK = new RegExp(`[${BREAKS}]`);
 /** What may follow the closing quote of a string of several lines. */
 const AFTER_QUOTE = sticky(raw`[ \t]*(?:[#,:\]}${BREAKS}]|$)`);
-const BLOCK_HEADER_AHEAD = sticky(`[${BLANK}]*[|>]`);
 
 /** Throws a Failure at a syntax error inside a token, and at deep nesting before that costs memory or stack. */
 export function tokenize(text: string, origin: Origin, part: Part = { start: 0, end: text.length }): Tokens {
@@ -66,6 +65,8 @@ class Tokenizer {
   readonly #brackets: number[] = [];
   #at = 0;
   #lineStart = 0;
+  /** Where the present run of blanks ends, so that it is scanned once however many lines it has. */
+  #blanksEnd = 0;
   /** The column of the node that a colon would make a key. */
   #keyColumn: number | undefined;
   #isInDocument = false;
@@ -102,8 +103,9 @@ class Tokenizer {
     else {
       const lineBreak = first === "\n" ? first : this.#match(LINE_BREAK);
       if (!lineBreak) return false;
+      if (this.#at >= this.#blanksEnd) this.#blanksEnd = this.#at + (this.#match(BLANKS)?.length ?? 0);
       // A `|` may stand as far left as its key, where the parser would take it for the next key.
-      const joinsLines = this.#keyColumn === undefined && this.#match(BLOCK_HEADER_AHEAD);
+      const joinsLines = this.#keyColumn === undefined && /[|>]/.test(this.#source.charAt(this.#blanksEnd));
       this.#emit(joinsLines ? " " : "\n", lineBreak.length);
       this.#lineStart = this.#at;
       if (this.#brackets.length === 0) this.#keyColumn = undefined;
