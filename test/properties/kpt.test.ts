@@ -51,7 +51,7 @@ test("undoing the changes between any two values gives the first", () => {
           [now, was],
         ]
       : [was, now];
-    const changes = [...fieldChanges(before, after, ["spec"])];
+    const changes = fieldChanges(before, after, ["spec"]);
     const resource = Manifest.of({ kind: "A" }, { file: "test" }).with(["spec"], after);
     expect(undoChanges(resource, changes, false).peek(["spec"])).toEqual(before);
   });

@@ -2,12 +2,10 @@
 // render wrote is upstream's or the user's, and stays.
 
 import { applyPatch, diffArrays, formatPatch, OMIT_HEADERS, parsePatch, reversePatch, structuredPatch } from "diff";
-import * as z from "zod";
 import { entryStep, type Field, formatPath } from "../../core/field.ts";
 import { holds } from "../../core/holds.ts";
 import {
   asList,
-  asMap,
   asText,
   canonical,
   child,
@@ -17,82 +15,62 @@ import {
   isList,
   isMap,
   type Json,
+  keysOfBoth,
   mapValues,
   mergeKeys,
-  plain,
 } from "../../core/json.ts";
 import { hasUniqueNames, nameOf } from "../../core/list-entries.ts";
 import { isWhere, parsePath, wordOf } from "../../core/path.ts";
-import { orUndefined } from "../../core/result.ts";
 import { parseReference } from "../../k8s/image-reference.ts";
 import type { Manifest } from "../../kio/resource.ts";
-
-/** It lacks `was` if the value was added, and `now` if it was removed. */
-export function fieldChange() {
-  const [count, value] = [z.int().nonnegative().optional(), z.custom<Json>().optional()];
-  return z.strictObject({
-    path: z.string(),
-    /** Set if `was` and `now` are one entry of the list at `path`: its place in the written list. */
-    index: count,
-    /** For a removed entry with no name: the length of the written list. */
-    length: count,
-    /** For a removed entry: the name or text of the one before it in the written list. */
-    after: z.string().optional(),
-    was: value,
-    now: value,
-    /** In place of `was` and `now`, for text of several lines: a unified diff. */
-    patch: z.string().optional(),
-  });
-}
-export type FieldChange = z.output<ReturnType<typeof fieldChange>>;
+import type { FieldChange } from "./record.ts";
 
 /** A list or text with more edits than this is recorded whole, since a diff of it would take quadratic time. */
 const MAX_EDITS = 1000;
 
-/** A new map or list is recorded value by value, so that others may add to it. The order of keys plays no part. */
-export function* fieldChanges(was: Json | undefined, now: Json | undefined, field: Field): Generator<FieldChange> {
-  if (equal(was, now)) return;
-  const path = formatPath(field);
-  const isNew = (was ?? null) === null && !isEmpty(now);
-  const parts = isList(now) && (isList(was) || isNew) && entryChanges(asList(was), now, field);
-  if (parts || (isMap(now) && (isMap(was) || isNew))) {
-    // Undoing drops a map or list that it empties, so one that came empty is recorded.
-    if (was !== undefined && isEmpty(was)) yield { path, was };
-    if (parts) yield* parts;
-    else
-      for (const key of Object.keys({ ...asMap(was), ...asMap(now) }).sort())
-        yield* fieldChanges(child(was, key), child(now, key), [...field, key]);
-    return;
-  }
-  const patch = typeof was === "string" && typeof now === "string" && linePatch(was, now);
-  yield patch ? { path, patch } : { path, ...sides(was, now) };
+export function changesBetween(before: Manifest, after: Manifest): FieldChange[] {
+  const keys = before.keysChangedIn(after).sort();
+  return keys.flatMap((key) => fieldChanges(before.peek([key]), after.peek([key]), [key]));
 }
 
-function sides(was: Json | undefined, now: Json | undefined) {
-  return { ...(was !== undefined && { was: plain(was) }), ...(now !== undefined && { now: plain(now) }) };
+export function fieldChanges(was: Json | undefined, now: Json | undefined, field: Field): FieldChange[] {
+  if (equal(was, now)) return [];
+  const path = formatPath(field);
+  const parts = changesInside(was, now, field);
+  // Undoing drops a map or list that it empties, so one that came empty is recorded.
+  if (parts) return was !== undefined && isEmpty(was) ? [{ path, was }, ...parts] : parts;
+  const patch = typeof was === "string" && typeof now === "string" && linePatch(was, now);
+  return [patch ? { path, patch } : { path, was, now }];
+}
+
+/** Undefined for a value that is recorded whole. A new map or list is recorded in parts, so that others may add to it. */
+function changesInside(was: Json | undefined, now: Json | undefined, field: Field): FieldChange[] | undefined {
+  const isNew = (was ?? null) === null && !isEmpty(now);
+  if (isList(now) && (isList(was) || isNew)) return entryChanges(asList(was), now, field);
+  if (!isMap(now) || !(isMap(was) || isNew)) return undefined;
+  const keys = keysOfBoth(was, now).sort();
+  return keys.flatMap((key) => fieldChanges(child(was, key), child(now, key), [...field, key]));
 }
 
 const labelOf = (entry: Json | undefined) => nameOf(entry) ?? asText(entry);
 
+/** In a list with no names, an entry that comes where another goes has replaced it. */
 function entryChanges(was: readonly Json[], now: readonly Json[], field: Field): FieldChange[] | undefined {
   const isNamed = hasUniqueNames(was) && hasUniqueNames(now);
   const keyOf = isNamed ? nameOf : canonical;
   const runs = diffArrays(was.map(keyOf), now.map(keyOf), { maxEditLength: MAX_EDITS });
-  const path = formatPath(field);
-  let [old, index] = [0, 0];
-  /** How many entries of an added run have taken the place of a removed one. */
-  let replaced = 0;
-  return runs?.flatMap(({ added, removed, count }, at) => {
-    const next = runs[at + 1];
-    const length = added ? count - replaced : count;
-    replaced = removed && next?.added && !isNamed ? Math.min(count, next.count) : 0;
-    return Array.from({ length }, (_, offset): FieldChange[] => {
-      if (added || offset < replaced) return [{ path, index, ...sides(added ? undefined : was[old++], now[index++]) }];
-      const place = { ...(!isNamed && { length: now.length }), after: labelOf(now[index - 1]) };
-      if (removed) return [{ path, index, ...place, ...sides(was[old++], undefined) }];
-      return [...fieldChanges(was[old++], now[index], [...field, entryStep(index, now[index++])])];
-    }).flat();
-  });
+  if (!runs) return undefined;
+  const goes = runs.flatMap(({ added, removed, value }) => (added ? [] : value.map(() => removed)));
+  const comes = runs.flatMap(({ added, removed, value }) => (removed ? [] : value.map(() => added)));
+  const [path, length] = [formatPath(field), isNamed ? undefined : now.length];
+  const changes: FieldChange[] = [];
+  for (let old = 0, index = 0; old < was.length || index < now.length; ) {
+    if (goes[old] && comes[index] && !isNamed) changes.push({ path, index, was: was[old++], now: now[index++] });
+    else if (goes[old]) changes.push({ path, index, length, after: labelOf(now[index - 1]), was: was[old++] });
+    else if (comes[index]) changes.push({ path, index, now: now[index++] });
+    else changes.push(...fieldChanges(was[old++], now[index], [...field, entryStep(index, now[index++])]));
+  }
+  return changes;
 }
 
 function linePatch(was: string, now: string): string | undefined {
@@ -102,20 +80,11 @@ function linePatch(was: string, now: string): string | undefined {
   return patch && undoPatch(now, patch, false) === was ? patch : undefined;
 }
 
-/** Whether `undoChanges` can read a change. */
-export function isWellFormed({ path, was, now, patch }: FieldChange): boolean {
-  if (!parsePath(path)) return false;
-  if (patch === undefined) return was !== undefined || now !== undefined;
-  return Boolean(orUndefined(() => parsePatch(patch))?.[0]?.hunks.length);
-}
-
 /** A change, with the keys and entry names that lead to it. */
 type Located = FieldChange & { readonly steps: readonly string[] };
 
 function located(change: FieldChange): Located {
-  const steps = (change.path === "" ? [] : (parsePath(change.path) ?? [])).map((step) =>
-    isWhere(step) ? step.value : (wordOf(step) ?? ""),
-  );
+  const steps = (parsePath(change.path) ?? []).map((step) => (isWhere(step) ? step.value : (wordOf(step) ?? "")));
   return { ...change, steps };
 }
 
@@ -202,34 +171,39 @@ function undoPatch(text: string, patch: string, isUpdated: boolean): string {
 }
 
 function undoEntries(list: readonly Json[], changes: readonly FieldChange[], isUpdated: boolean): Json[] {
+  /** What becomes of each entry of the list; undefined for one that the render added. */
   const entries: (Json | undefined)[] = [...list];
   const open = new Set(list.keys());
   for (const change of changes.filter(({ now }) => now !== undefined)) {
     const at = findWritten(list, open, change, isUpdated);
     if (at === undefined) continue;
     open.delete(at);
-    const inside = [...fieldChanges(change.was, change.now, [])].map(located);
+    const inside = fieldChanges(change.was, change.now, []).map(located);
     entries[at] = change.was === undefined ? undefined : undo(list[at], inside, 0, isUpdated);
   }
-  const removed = changes.filter((change) => {
-    const { was = null, now, length } = change;
-    if (now !== undefined) return false;
-    if (length !== undefined) {
-      const [isAsWritten, isAbsent] = [length === list.length, !entries.some((entry) => equal(entry, was))];
-      return isUpdated ? isAsWritten && isAbsent : isAsWritten || isAbsent;
+  const returning: FieldChange[] = [];
+  for (const change of changes.filter(({ now }) => now === undefined)) {
+    if (change.length === undefined) {
+      const namesake = entries.findIndex((entry) => nameOf(entry) === nameOf(change.was));
+      if (namesake === -1) returning.push(change);
+      else entries[namesake] = undoValue(entries[namesake], change, isUpdated);
+    } else {
+      const isAsWritten = change.length === list.length;
+      const isAbsent = !entries.some((entry) => equal(entry, change.was));
+      if (isUpdated ? isAsWritten && isAbsent : isAsWritten || isAbsent) returning.push(change);
     }
-    const at = entries.findIndex((entry) => nameOf(entry) === nameOf(was));
-    if (at !== -1) entries[at] = undoValue(entries[at], change, isUpdated);
-    return at === -1;
-  });
-  const before = groupBy(removed, ({ index = 0, after }) => {
-    const hasShifted = after !== undefined && labelOf(list[index - 1]) !== after;
-    const at = hasShifted ? nearestTo(index - 1, list.keys()).find((at) => labelOf(list[at]) === after) : undefined;
-    return at === undefined ? Math.min(index, list.length) : at + 1;
-  });
+  }
+  const before = groupBy(returning, (change) => indexToReturnTo(list, change));
   return [...entries, undefined]
     .flatMap((entry, at) => [...(before.get(at) ?? []).map(({ was }) => was), entry])
     .filter((entry) => entry !== undefined);
+}
+
+/** A removed entry returns behind its old neighbour, or else to its old index. */
+function indexToReturnTo(list: readonly Json[], { index = 0, after }: FieldChange): number {
+  const hasShifted = after !== undefined && labelOf(list[index - 1]) !== after;
+  const at = hasShifted ? nearestTo(index - 1, list.keys()).find((at) => labelOf(list[at]) === after) : undefined;
+  return at === undefined ? Math.min(index, list.length) : at + 1;
 }
 
 const nearestTo = (at: number, all: Iterable<number>) => [...all].sort((a, b) => Math.abs(a - at) - Math.abs(b - at));

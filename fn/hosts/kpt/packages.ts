@@ -76,8 +76,8 @@ export function isConfigOf({ folder, kptfile }: Package, { id }: Step, resource:
   return packageOf(resource) === (kptfile && packageOf(kptfile));
 }
 
-/** A step of one package, as the record of that package or of one inside it names it. */
-export function stepIn(inner: Package, outer: Package, { id }: Pick<Step, "id">): string {
+/** The id of a package's step, as the record of that package or of one inside it has it. */
+export function stepIn(inner: Package, outer: Package, id: string | undefined): string {
   return inner.folder.slice(outer.folder.length).replace(/[^/]+/g, "..") + id;
 }
 

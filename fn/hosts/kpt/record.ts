@@ -1,43 +1,79 @@
 // The record of a kpt package: what each step of a render has changed in the package's files. It is a stored format,
 // which docs/kpt.md describes.
 
+import { parsePatch } from "diff";
 import * as z from "zod";
 import { formatPath } from "../../core/field.ts";
-import { isEmpty, type JsonMap } from "../../core/json.ts";
-import { Failure } from "../../core/result.ts";
-import { fileOf, RECORD_FILE, RECORD_GROUP } from "../../kio/kpt.ts";
-import { groupOf, Manifest } from "../../kio/resource.ts";
+import { isEmpty, type Json, type JsonMap } from "../../core/json.ts";
+import { parsePath } from "../../core/path.ts";
+import { Failure, orUndefined, type ResourceRef } from "../../core/result.ts";
+import { fileOf, RECORD_FILE, RECORD_GROUP, UPSTREAM_IDENTIFIER } from "../../kio/kpt.ts";
+import { groupOf, Manifest, metadataText } from "../../kio/resource.ts";
 import { Document } from "../../yaml/document.ts";
 import { toYaml } from "../../yaml/write/emit.ts";
-import { fieldChange, isWellFormed } from "./field-changes.ts";
 
 const RECORD_API_VERSION = `${RECORD_GROUP}/v1`;
 export const RECORD_KIND = "RenderRecord";
 
 /** A function, so that a run with no record does not pay for building it. */
 function layerSchema() {
+  const [count, value] = [z.int().nonnegative(), z.custom<Json>()];
+  const change = z.strictObject({
+    path: z.string(),
+    /** Set if `was` and `now` are one entry of the list at `path`: its place in the written list. */
+    index: count.optional(),
+    /** For a removed entry with no name: the length of the written list. */
+    length: count.optional(),
+    /** For a removed entry: the name or text of the one before it in the written list. */
+    after: z.string().optional(),
+    was: value.optional(),
+    now: value.optional(),
+    /** In place of `was` and `now`, for text of several lines: a unified diff. */
+    patch: z.string().optional(),
+  });
+  const usableChange = change.refine(({ path, was, now, patch }) => {
+    if (!parsePath(path)) return false;
+    if (patch === undefined) return was !== undefined || now !== undefined;
+    return orUndefined(() => parsePatch(patch))?.[0]?.hunks.length;
+  });
   // A resource's key, and its file, which cannot lie outside the package.
   const place = { resource: z.string(), file: z.string().regex(/^(?!\/|(?:.*\/)?\.\.\/)./) };
-  const changed = z.strictObject({ ...place, fields: z.array(fieldChange().refine(isWellFormed)) });
-  const position = z.int().nonnegative();
-  const removed = z.strictObject({ ...place, position, upstream: z.string().optional(), text: z.string() });
+  const changed = z.strictObject({ ...place, fields: z.array(usableChange) });
+  const removed = z.strictObject({ ...place, position: count, upstream: z.string().optional(), text: z.string() });
   return z.strictObject({
     step: z.string(),
     config: z.string(),
     upstream: z.string().optional(),
-    pending: z.literal(true).optional(),
-    changed: z.array(changed).optional(),
+    changed: z.array(changed).default([]),
     /** What others had added to the list entries of a pending layer. Undoing these changes adds it again. */
-    extras: z.array(changed).optional(),
-    removed: z.array(removed).optional(),
-    returned: z.array(z.strictObject({ ...place, upstream: z.string() })).optional(),
+    extras: z.array(changed).default([]),
+    removed: z.array(removed).default([]),
+    returned: z.array(z.strictObject({ ...place, upstream: z.string() })).default([]),
+    pending: z.literal(true).optional(),
   });
 }
 
 /** What one step of the pipeline has done. A pending layer is of an earlier render, and waits for a later step. */
 export type Layer = z.output<ReturnType<typeof layerSchema>>;
-export type Changed = NonNullable<Layer["changed"]>[number];
-export type Removed = NonNullable<Layer["removed"]>[number];
+export type Changed = Layer["changed"][number];
+export type Removed = Layer["removed"][number];
+/** It lacks `was` if the value was added, and `now` if it was removed. */
+export type FieldChange = Changed["fields"][number];
+
+/** How a record names a resource: as kpt does in a fetched package, and else by its present name, in the same form. */
+export function keyOf(resource: Manifest): string {
+  const { kind, namespace = "default", name } = resource.ref;
+  return upstreamIdOf(resource) ?? `${groupOf(resource)}|${kind}|${namespace}|${name}`;
+}
+
+export function upstreamIdOf(resource: Manifest): string | undefined {
+  return metadataText(resource, "annotations", UPSTREAM_IDENTIFIER);
+}
+
+export function refIn(key: string): ResourceRef {
+  const [, kind = "", namespace, ...name] = key.split("|");
+  return { apiVersion: "", kind, namespace, name: name.join("|") };
+}
 
 /** It quotes no value, since the record may hold Secret data. */
 export function damaged(source: Manifest | undefined, reason: string): Failure {

@@ -2,66 +2,71 @@
 // applies its config to what is left, and records what that has changed.
 
 import { type ApplyOptions, apply } from "../../apply.ts";
-import { isEmpty } from "../../core/json.ts";
-import { attempt, errorResult, hasErrors, type Result } from "../../core/result.ts";
+import { isConfig, readConfig } from "../../configs.ts";
+import { attempt, describeRef, errorResult, hasErrors, type Result } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { finalResults } from "../../engine/final-results.ts";
 import type { Outcome } from "../../engine/outcome.ts";
 import { markOf } from "../../kio/bookkeeping.ts";
-import { RECORD_FILE } from "../../kio/kpt.ts";
+import { fileOf, RECORD_FILE } from "../../kio/kpt.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
-import { changesBetween, describeKey, Files, keyOf, type Place, placeIn, textOf, withIndexes } from "./files.ts";
+import { changesBetween } from "./field-changes.ts";
+import { type Files, filesOf, placeIn, resourcesIn, textOf, withIndexes } from "./files.ts";
 import { findStep } from "./find-step.ts";
-import { hasSelectors, type Package, packagesIn, type Step, selects, stepIn } from "./packages.ts";
-import { type Changed, damaged, type Layer, printRecord, type Removed } from "./record.ts";
-import { makerOf, takeBack, withExtras } from "./take-back.ts";
-import { judgeUnrecorded, pipelineConfigs, type StepConfig } from "./unrecorded.ts";
+import { hasSelectors, isConfigOf, type Package, packagesIn, type Step, selects, stepIn } from "./packages.ts";
+import { type Changed, damaged, keyOf, type Layer, printRecord, type Removed, refIn } from "./record.ts";
+import { takeBack, withExtras } from "./take-back.ts";
+import { judgeUnrecorded, type Pipeline } from "./unrecorded.ts";
+
+interface Render extends Pipeline {
+  readonly packages: readonly Package[];
+  /** The package whose pipeline runs. */
+  readonly root: Package;
+  readonly step: Step;
+}
 
 /** As `apply`. A config that is not in the pipeline is an edit by hand, and is not recorded. */
 export function applyUnderKpt(items: readonly Manifest[], config: Config, options: ApplyOptions): Outcome {
   const results: Result[] = [];
   const outcome = attempt(results, () => {
-    const packages = packagesIn(items);
-    const withKptfile = packages.filter(({ kptfile }) => kptfile);
-    const [[root], step] = [withKptfile, findStep(items, withKptfile, config.source)];
-    if (!root || !step) return apply(items, [config], options);
-    const stray = packages.find(({ kptfile }) => !kptfile);
-    if (stray) throw damaged(stray.record, "it does not stand beside a Kptfile");
-    const configs = pipelineConfigs(items, root, step, config);
-    return renderStep(items, { packages, root, step, config, configs }, options);
-  }) ?? { results, missing: [] };
-  if ("resources" in outcome && !hasErrors(outcome.results)) return outcome;
-  return { resources: items, histories: [], results: outcome.results, missing: outcome.missing };
+    const render = renderOf(items, config);
+    return render ? renderStep(items, render, options) : apply(items, [config], options);
+  });
+  if (outcome && !hasErrors(outcome.results)) return outcome;
+  return { resources: items, histories: [], results: outcome?.results ?? results, missing: outcome?.missing ?? [] };
 }
 
-interface Render {
-  readonly packages: readonly Package[];
-  /** The package whose pipeline runs. */
-  readonly root: Package;
-  readonly step: Step;
-  readonly config: Config;
-  readonly configs: readonly StepConfig[];
+function renderOf(items: readonly Manifest[], config: Config): Render | undefined {
+  const packages = packagesIn(items);
+  const withKptfile = packages.filter(({ kptfile }) => kptfile);
+  const [[root], step] = [withKptfile, findStep(items, withKptfile, config.source)];
+  if (!root || !step) return undefined;
+  const stray = packages.find(({ kptfile }) => !kptfile);
+  if (stray) throw damaged(stray.record, "it does not stand beside a Kptfile");
+  const configOf = (other: Step) => {
+    const source = items.find((item) => isConfig(item) && isConfigOf(root, other, item));
+    return (source && readConfig(source).config) ?? [];
+  };
+  const earlierConfigs = root.steps.slice(0, step.index).flatMap(configOf);
+  const laterConfigs = root.steps.slice(step.index + 1).flatMap(configOf);
+  return { packages, root, step, earlierConfigs, config, laterConfigs };
 }
-
-type OwnedPlace = Place & { readonly owner: Package };
 
 function renderStep(items: readonly Manifest[], render: Render, options: ApplyOptions): Outcome {
-  const { packages, root, step, config, configs } = render;
-  const files = new Files(items, true);
-  takeBack(packages, files, step);
-  const ownerOf = ({ path }: Place) => packages.findLast(({ folder }) => path.startsWith(folder)) ?? root;
-  const places = files.list().map((place) => ({ ...place, owner: ownerOf(place) }));
-  const { input, waiting } = inputOf(render, places);
+  const { packages, root, step, config } = render;
+  const files = filesOf(items);
+  takeBack(files, packages, step);
+  const { input, waiting } = inputOf(render, files);
   const applied = apply(input, [config], { ...options, deferWarningPolicy: true });
   const hasRecord = packages.some(({ record }) => record);
-  const unrecorded = hasRecord ? [] : judgeUnrecorded([...input, ...waiting], configs, applied, options);
+  const unrecorded = hasRecord ? [] : judgeUnrecorded([...input, ...waiting], render, applied, options);
   if (!Array.isArray(unrecorded)) return { ...unrecorded, resources: items };
 
   const results = [...unrecorded, ...applied.results, ...changedSelections(render, applied)];
   const isMaker = applied.resources.some((resource) => markOf(resource)?.owner === config.owner);
   const records = packages.flatMap((owner) => {
-    const layer = newLayer(render, owner, places, applied);
+    const layer = newLayer(render, owner, files, applied);
     const layers = keptLayers(render, owner, results);
     if (hasEntries(layer) || (isMaker && owner === root)) layers.push(layer);
     // It goes out as a new resource. kpt would copy the old one's comments over, and fails where a value has a new type.
@@ -74,21 +79,33 @@ function renderStep(items: readonly Manifest[], render: Render, options: ApplyOp
   };
 }
 
+function ownerOf({ packages, root }: Render, resource: Manifest): Package {
+  const path = fileOf(resource);
+  return packages.findLast(({ folder }) => path.startsWith(folder)) ?? root;
+}
+
+/** The layer of the config that loaded or made a resource, and that makes it afresh in each render. */
+function makerOf({ layers }: Package, resource: Manifest): Layer | undefined {
+  const config = markOf(resource)?.owner;
+  return layers.find((layer) => layer.config === config);
+}
+
 function isOfLaterStep({ root, step }: Render, owner: Package, layer: Layer): boolean {
-  return root.steps.slice(step.index + 1).some((later) => stepIn(owner, root, later) === layer.step);
+  return root.steps.slice(step.index + 1).some(({ id }) => stepIn(owner, root, id) === layer.step);
 }
 
 /** Whether the layer's step is still to come, in this pipeline or in a parent package's. */
 function isAwaited(render: Render, owner: Package, layer: Layer): boolean {
-  return isOfLaterStep(render, owner, layer) || layer.step.startsWith(stepIn(owner, render.root, { id: "../" }));
+  return isOfLaterStep(render, owner, layer) || layer.step.startsWith(stepIn(owner, render.root, "../"));
 }
 
 /** What another config has made is not for this one to see. It waits for its step, or goes if there is none. */
-function inputOf(render: Render, places: readonly OwnedPlace[]) {
-  const { root, step, config, configs } = render;
-  const later = configs.filter((other) => other.step.index > step.index).map((other) => other.config.owner);
+function inputOf(render: Render, files: Files) {
+  const { root, config, laterConfigs } = render;
+  const later = laterConfigs.map(({ owner }) => owner);
   const [input, waiting]: [Manifest[], Manifest[]] = [[], []];
-  for (const { resource, owner } of places) {
+  for (const resource of resourcesIn(files)) {
+    const owner = ownerOf(render, resource);
     const [madeBy = config.owner, maker] = [markOf(resource)?.owner, makerOf(owner, resource)];
     if (owner === root && madeBy !== config.owner && later.includes(madeBy)) waiting.push(resource);
     else if (!maker?.pending || (owner === root && maker.config === config.owner)) input.push(resource);
@@ -98,50 +115,51 @@ function inputOf(render: Render, places: readonly OwnedPlace[]) {
 }
 
 /** What the step has done to one package's files. */
-function newLayer({ root, step, config }: Render, owner: Package, places: OwnedPlace[], { histories }: Outcome): Layer {
-  const placeOf = new Map(places.map((place) => [place.resource, place]));
+function newLayer(render: Render, owner: Package, files: Files, { histories }: Outcome): Layer {
   const [changed, removed]: [Changed[], Removed[]] = [[], []];
   for (const { before, upstream: original, after } of histories) {
-    const place = before === original && before && before !== after && placeOf.get(before);
-    if (!place || place.owner !== owner || makerOf(owner, before)) continue;
-    const [resource, file] = [keyOf(after ?? before), place.path.slice(owner.folder.length)];
+    if (!before || before !== original || before === after) continue;
+    if (ownerOf(render, before) !== owner || makerOf(owner, before)) continue;
+    const path = fileOf(before);
+    const [resource, file] = [keyOf(after ?? before), path.slice(owner.folder.length)];
     const fields = after ? changesBetween(before, after) : [];
     if (fields.length > 0) changed.push({ resource, file, fields });
     if (after) continue;
-    const earlier = owner.layers.flatMap(({ returned = [] }) => returned).find((entry) => entry.resource === resource);
-    const upstream = earlier?.upstream ?? owner.upstream;
-    removed.push({ resource, file, position: place.position, upstream, text: textOf(before) });
-    for (const pending of owner.layers) pending.returned = pending.returned?.filter((entry) => entry !== earlier);
+    // One that is removed again is as old as it was, and has not returned after all.
+    const earlier = owner.layers.flatMap(({ returned }) => returned).find((entry) => entry.resource === resource);
+    for (const pending of owner.layers) pending.returned = pending.returned.filter((entry) => entry !== earlier);
+    const position = files.get(path)?.indexOf(before) ?? 0;
+    removed.push({ resource, file, position, upstream: earlier?.upstream ?? owner.upstream, text: textOf(before) });
   }
-  return { step: stepIn(owner, root, step), config: config.owner, upstream: owner.upstream, changed, removed };
+  const step = stepIn(owner, render.root, render.step.id);
+  return { step, config: render.config.owner, upstream: owner.upstream, changed, extras: [], removed, returned: [] };
 }
 
 /** The layers of earlier steps, and the pending ones that a later step needs. Reports what no step has dealt with. */
 function keptLayers(render: Render, owner: Package, results: Result[]): Layer[] {
-  const { root, step, configs } = render;
-  const isOurs = (one: Step) => one.program === step.program || configs.some((other) => other.step === one);
-  const isLast = !root.steps.slice(step.index + 1).some(isOurs);
+  const { root, step, laterConfigs } = render;
+  const runsAgain = laterConfigs.length > 0 || root.steps.findLast(({ program }) => program === step.program) !== step;
   return owner.layers.flatMap((old) => {
     if (!old.pending) return old;
     const isKept = isAwaited(render, owner, old);
-    if (!isKept) results.push(...(old.returned ?? []).map(staleCopy));
-    if (isLast && !isEmpty(old.changed)) results.push(unreached(old));
+    if (!isKept) results.push(...old.returned.map(staleCopy));
+    if (!runsAgain && old.changed.length > 0) results.push(unreached(old));
     const rest = isKept ? old : { ...old, returned: [], extras: [] };
     return isOfLaterStep(render, owner, old) || hasEntries(rest) ? rest : [];
   });
 }
 
 function hasEntries({ changed, removed, returned, extras }: Layer): boolean {
-  return ![changed, removed, returned, extras].every(isEmpty);
+  return [changed, removed, returned, extras].some(({ length }) => length > 0);
 }
 
-function staleCopy({ resource, file, upstream }: NonNullable<Layer["returned"]>[number]): Result {
-  const message = `${describeKey(resource)} is back as it was when it was removed, at upstream's commit ${upstream.slice(0, 12)}, and the package has been updated since; compare it with the release that the package has now`;
+function staleCopy({ resource, file, upstream }: Layer["returned"][number]): Result {
+  const message = `${describeRef(refIn(resource))} is back as it was when it was removed, at upstream's commit ${upstream.slice(0, 12)}, and the package has been updated since; compare it with the release that the package has now`;
   return { severity: "warning", code: "tied-to-release", message, file: { file, index: 0 } };
 }
 
-function unreached({ step, changed = [] }: Layer): Result {
-  const message = `selectors keep ${listSome(changed.map(({ resource }) => describeKey(resource)))} from every step, so what ${step} changed there cannot be taken back; select it for one render, or delete its entry from ${RECORD_FILE} if it is gone`;
+function unreached({ step, changed }: Layer): Result {
+  const message = `selectors keep ${listSome(changed.map(({ resource }) => describeRef(refIn(resource))))} from every step, so what ${step} changed there cannot be taken back; select it for one render, or delete its entry from ${RECORD_FILE} if it is gone`;
   return { severity: "warning", code: "stale-file", message, level: "hazard" };
 }
 

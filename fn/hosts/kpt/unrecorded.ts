@@ -2,7 +2,6 @@
 // back: it may stay as it is, but a changed config must not be applied on top of it.
 
 import { type ApplyOptions, apply, overridableTest } from "../../apply.ts";
-import { isConfig, readConfig } from "../../configs.ts";
 import { asText, child, equal, isList, isMap, type Json, mapValues, withMissing } from "../../core/json.ts";
 import { hasErrors, type Result } from "../../core/result.ts";
 import { finalResults } from "../../engine/final-results.ts";
@@ -10,11 +9,10 @@ import { actionOf, type History, type Outcome } from "../../engine/outcome.ts";
 import { parseReference } from "../../k8s/image-reference.ts";
 import { containersIn } from "../../k8s/workloads.ts";
 import { markOf } from "../../kio/bookkeeping.ts";
-import { UPSTREAM_IDENTIFIER } from "../../kio/kpt.ts";
 import { type Manifest, metadataText } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
 import type { OverrideSpec } from "../../spec/schema/index.ts";
-import { isConfigOf, type Package, type Step } from "./packages.ts";
+import { refIn, upstreamIdOf } from "./record.ts";
 
 /** `HOST/…/HOST/NAME`, as a `"*"` mirror writes it. On the public registries, vendors name their own images so. */
 const MIRRORED =
@@ -23,55 +21,44 @@ const MIRRORED =
 const WRITES_NOTHING =
   /^(?:apiVersion|kind|name|namespace|labelSelector|except|container|target|path|from|replace|ignore|remove|\$patch|optional|strict|accept|failOnWarnings)$/;
 
-export interface StepConfig {
-  readonly step: Step;
-  readonly config: Config;
-  readonly isBefore: boolean;
-}
-
 /** This step's config, and those of the other steps whose files are at hand. */
-export function pipelineConfigs(items: readonly Manifest[], root: Package, own: Step, config: Config): StepConfig[] {
-  return root.steps.flatMap((step) => {
-    const source = items.find((item) => isConfig(item) && isConfigOf(root, step, item));
-    const found = step === own ? config : source && readConfig(source).config;
-    return found ? { step, config: found, isBefore: step.index < own.index } : [];
-  });
+export interface Pipeline {
+  readonly earlierConfigs: readonly Config[];
+  readonly config: Config;
+  readonly laterConfigs: readonly Config[];
 }
 
 /** The outcome if the package is the output of these very configs. Else a stop, if it is the output of others. */
 export function judgeUnrecorded(
   input: readonly Manifest[],
-  pipeline: readonly StepConfig[],
+  { earlierConfigs, config, laterConfigs }: Pipeline,
   applied: Outcome,
   options: ApplyOptions,
 ): Outcome | Result[] {
-  const all = pipeline.map(({ config }) => config);
-  const left = namespacesLeft(input, applied, pipeline.find(({ isBefore }) => !isBefore)?.config);
-  const stops = left.length > 0 ? [noRecord("it has moved already")] : earlierRenderStops(input, all, applied.results);
+  const all = [...earlierConfigs, config, ...laterConfigs];
+  const from = namespacesLeft(input, applied, config);
+  const hasMoved = from.length > 0;
+  const stops = hasMoved ? [noRecord("it has moved already")] : earlierRenderStops(input, all, applied.results);
   if (stops.length > 0 && isInFormerMirror(input, all)) return stops;
+  if (stops.length === 0 && !all.some(({ spec }) => spec.namespace || writesValue(spec as Json))) return stops;
+  // A run of the rest of the pipeline would be the same as the one that has just changed something.
+  if (laterConfigs.length === 0 && !hasMoved && !applied.histories.every(onlyRepeats)) return stops;
   // After a rename, the entries that use the old name find nothing.
   const isLenient = applied.results.some(({ isHeld }) => isHeld);
-  const rest = pipeline
-    .flatMap(({ config, isBefore }) => (isBefore ? [] : config))
-    .map(({ spec, ...config }, index) => ({
-      ...config,
-      spec: index === 0 && left.length > 0 ? { ...spec, namespace: { ...spec.namespace, from: left } } : spec,
-      strict: config.strict && !isLenient,
-      isReapplied: true,
-    }));
-  const isFinal = rest.length === 1 && left.length === 0 && !applied.histories.every(onlyRepeats);
-  if (isFinal || (stops.length === 0 && !all.some(({ spec }) => spec.namespace || writesValue(spec as Json))))
-    return stops;
-  const again = apply(input, rest, { ...options, deferWarningPolicy: true });
-  if (hasErrors(again.results) || !again.histories.every(onlyRepeats)) return stops;
+  const spec = hasMoved ? { ...config.spec, namespace: { ...config.spec.namespace, from } } : config.spec;
+  const configs = [{ ...config, spec }, ...laterConfigs].map((each) => ({
+    ...each,
+    strict: each.strict && !isLenient,
+    isReapplied: true,
+  }));
+  const again = apply(input, configs, { ...options, deferWarningPolicy: true });
+  const { results, histories } = again;
+  if (hasErrors(results) || !histories.every(onlyRepeats)) return stops;
   // Each later step reports for itself.
-  const isOwn = ({ code, cause }: Result) => code !== "summary" && (cause?.config ?? rest[0]?.owner) === rest[0]?.owner;
-  const results = finalResults(again.results.filter(isOwn), {
-    ...options,
-    configs: rest.slice(0, 1),
-    histories: again.histories,
-  });
-  return { ...again, results };
+  const own = results.filter(
+    ({ code, cause }) => code !== "summary" && (cause?.config ?? config.owner) === config.owner,
+  );
+  return { ...again, results: finalResults(own, { ...options, configs: configs.slice(0, 1), histories }) };
 }
 
 /**
@@ -96,8 +83,8 @@ function mirroredImages(resources: readonly Manifest[]): string[] {
 }
 
 /** Where the resources that the config adds stay behind, although the input has their like in the namespace of its move. */
-function namespacesLeft(input: readonly Manifest[], { histories }: Outcome, config: Config | undefined): string[] {
-  const to = config?.spec.namespace?.name;
+function namespacesLeft(input: readonly Manifest[], { histories }: Outcome, { spec }: Config): string[] {
+  const to = spec.namespace?.name;
   const hasMoved = ({ ref }: Manifest) => ref.namespace === to || ref.namespace === undefined;
   if (!to || histories.some(({ before, after }) => before && after && !hasMoved(before) && hasMoved(after))) return [];
   const moved = new Set(input.flatMap(({ ref }) => (ref.namespace === to ? `${ref.kind}/${ref.name}` : [])));
@@ -152,7 +139,7 @@ function signOfRender(resources: readonly Manifest[], spec: OverrideSpec): strin
   const [mirrored] = spec.registry?.mirrors ? mirroredImages(resources) : [];
   if (mirrored) return `${mirrored} is in a mirror already`;
   const hasMoved = (resource: Manifest) => {
-    const [, , upstream = "default"] = metadataText(resource, "annotations", UPSTREAM_IDENTIFIER)?.split("|") ?? [];
+    const upstream = refIn(upstreamIdOf(resource) ?? "").namespace ?? "default";
     return resource.ref.namespace === spec.namespace?.name && !["default", resource.ref.namespace].includes(upstream);
   };
   if (spec.namespace?.name && resources.some(hasMoved)) return `it has moved to ${spec.namespace.name} already`;
