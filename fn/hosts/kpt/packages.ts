@@ -26,7 +26,7 @@ export interface Package {
   readonly steps: readonly Step[];
   /** The commit that `kpt pkg get` or `kpt pkg update` last fetched. */
   readonly upstream: string | undefined;
-  record?: Manifest;
+  readonly record: Manifest | undefined;
   layers: Layer[];
 }
 
@@ -55,18 +55,15 @@ function stepsOf(kptfile: Manifest): Step[] {
 
 /** The outermost package comes first. Throws a Failure for a record that cannot be read. */
 export function packagesIn(resources: readonly Manifest[]): Package[] {
-  const packageOfFile = (file: Manifest, kptfile?: Manifest): Package => {
+  const [kptfiles, records] = [resources.filter(isKptfile), resources.filter(isRecord)];
+  const packages = Array.from(new Set([...kptfiles, ...records].map(folderOf)), (folder): Package => {
+    const kptfile = kptfiles.find((file) => folderOf(file) === folder);
+    const [record, second] = records.filter((file) => folderOf(file) === folder);
+    const layers = record ? readRecord(record) : [];
+    if (second) throw damaged(second, "the package holds two");
     const upstream = kptfile?.spelling(["upstreamLock", "git", "commit"]);
-    return { folder: folderOf(file), kptfile, steps: kptfile ? stepsOf(kptfile) : [], upstream, layers: [] };
-  };
-  const packages = resources.filter(isKptfile).map((kptfile) => packageOfFile(kptfile, kptfile));
-  for (const record of resources.filter(isRecord)) {
-    const layers = readRecord(record);
-    const owner = packages.find(({ folder }) => folder === folderOf(record));
-    if (owner?.record) throw damaged(record, "the package holds two");
-    if (owner) Object.assign(owner, { record, layers });
-    else packages.push({ ...packageOfFile(record), record, layers });
-  }
+    return { folder, kptfile, steps: kptfile ? stepsOf(kptfile) : [], upstream, record, layers };
+  });
   return packages.sort((a, b) => a.folder.length - b.folder.length);
 }
 
