@@ -1,8 +1,8 @@
 import { align } from "./align.ts";
 import { entryStep, type Field } from "./field.ts";
-import { child, equal, isList, isMap, type Json, keysOfBoth } from "./json.ts";
+import { child, equal, isList, isMap, type Json, keysOfBoth, plain } from "./json.ts";
 
-/** A value that came, went or changed. */
+/** A value that came, went or changed, as plain data. */
 export interface Difference {
   readonly field: Field;
   readonly before?: Json;
@@ -32,6 +32,6 @@ export function* differences(
       yield* differences(old, now, [...field, entryStep(step.after ?? step.before ?? 0, now ?? old)], lookInside);
     }
   } else {
-    yield { field, before, after };
+    yield { field, before: plain(before), after: plain(after) };
   }
 }

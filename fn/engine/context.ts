@@ -1,6 +1,6 @@
 import { type Difference, differences } from "../core/differences.ts";
 import { fieldAt, formatPath } from "../core/field.ts";
-import { type Json, type JsonMap, type Path, plain } from "../core/json.ts";
+import type { Json, JsonMap, Path } from "../core/json.ts";
 import { memoize } from "../core/memoize.ts";
 import {
   type Cause,
@@ -149,8 +149,7 @@ export class Context {
     const layout = mayReshape && layoutOf(draft, this.bundle);
     draft.current = after;
     if (layout && layout !== layoutOf(draft, this.bundle)) this.#reindex(draft);
-    for (const { field, before, after: value } of found) {
-      const difference = { field, before: plain(before), after: plain(value) };
+    for (const difference of found) {
       this.journal.record(draft, { ...difference, cause });
       draft.changes.push({ ...difference, target: after.ref, cause: this.#cause(cause) });
     }

@@ -7,7 +7,7 @@ import { type Cause, describeRef } from "../core/result.ts";
 import { type History, tally } from "../engine/outcome.ts";
 import { sectionOf } from "../spec/lower.ts";
 import { type Explanation, explain } from "./explain.ts";
-import { hunks, linesOf, type Paint, paintLine, valueLines } from "./lines.ts";
+import { linesOf, type Paint, paintLine, unifiedDiff, valueLines } from "./lines.ts";
 import { collapsible, diffBlock, fitBlocks } from "./markdown.ts";
 import { describeCause, formatCause } from "./results.ts";
 
@@ -44,9 +44,7 @@ function unified({ action, ref, cause, fields, texts }: Explanation, paint: Pain
     ...[...(cause ? [formatCause(cause)] : []), ...new Set(reasons)].map((reason) => paint("dim", `# ${reason}`)),
     paint("bold", `--- ${action === "added" ? "/dev/null" : `a/${name}`}`),
     paint("bold", `+++ ${action === "removed" ? "/dev/null" : `b/${name}`}`),
-    ...hunks(...texts(), 3).flatMap(({ header, lines }) =>
-      [header, ...lines].map((line) => paintLine(line.replace(/\r$/, ""), paint)),
-    ),
+    ...unifiedDiff(...texts(), 3).map((line) => paintLine(line.replace(/\r$/, ""), paint)),
     "",
   ];
 }

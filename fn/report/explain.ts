@@ -3,7 +3,7 @@
 import { type Difference, differences } from "../core/differences.ts";
 import { type Field, formatPath } from "../core/field.ts";
 import { indexBy } from "../core/index-by.ts";
-import { type Json, plain } from "../core/json.ts";
+import type { Json } from "../core/json.ts";
 import type { Cause } from "../core/result.ts";
 import type { Change } from "../engine/context.ts";
 import { actionOf, type History } from "../engine/outcome.ts";
@@ -49,8 +49,7 @@ function netDifferences(before: Manifest, after: Manifest, changes: readonly Cha
   // Blocks whose text is the same on both sides are never parsed.
   return before
     .keysChangedIn(after)
-    .flatMap((key) => [...differences(before.peek([key]), after.peek([key]), [key], lookInside)])
-    .map(({ field, before: old, after: now }) => ({ field, before: plain(old), after: plain(now) }));
+    .flatMap((key) => [...differences(before.peek([key]), after.peek([key]), [key], lookInside)]);
 }
 
 /** Gives the entries that wrote at, above or below a field of one resource. Of writes to one field, only the last shows. */

@@ -1,6 +1,6 @@
 // Values and their differences as lines of a report.
 
-import { structuredPatch } from "diff";
+import { formatPatch, OMIT_HEADERS, structuredPatch } from "diff";
 import type { Difference } from "../core/differences.ts";
 import type { Json } from "../core/json.ts";
 import { printable } from "../core/printable.ts";
@@ -13,23 +13,19 @@ export type Paint = (style: "bold" | "dim" | "red" | "green" | "yellow" | "cyan"
 const MAX_EDITS = 5000;
 
 export function paintLine(line: string, paint: Paint): string {
-  if (line.startsWith("@@")) return paint("cyan", line);
-  return /^[-+]/.test(line) ? paint(line.startsWith("+") ? "green" : "red", line) : printable(line);
+  const text = printable(line);
+  if (text.startsWith("@@")) return paint("cyan", text);
+  return /^[-+]/.test(text) ? paint(text.startsWith("+") ? "green" : "red", text) : text;
 }
 
-/** The hunks of a unified diff. Texts that differ too much give one hunk that replaces everything. */
-export function hunks(before: string, after: string, context: number): { header: string; lines: string[] }[] {
+/** The lines of a unified diff. Texts that differ too much give one hunk that replaces everything. */
+export function unifiedDiff(before: string, after: string, context: number): string[] {
   const patch =
     before && after && structuredPatch("", "", before, after, "", "", { context, maxEditLength: MAX_EDITS });
-  if (patch)
-    return patch.hunks.map(({ oldStart, oldLines, newStart, newLines, lines }) => ({
-      header: `@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`,
-      lines,
-    }));
+  if (patch) return patch.hunks.length > 0 ? splitLines(formatPatch(patch, OMIT_HEADERS)) : [];
   const [old, now] = [splitLines(before), splitLines(after)];
   const range = ({ length }: readonly string[]) => `${Math.min(1, length)},${length}`;
-  const lines = [...old.map((line) => `-${line}`), ...now.map((line) => `+${line}`)];
-  return [{ header: `@@ -${range(old)} +${range(now)} @@`, lines }];
+  return [`@@ -${range(old)} +${range(now)} @@`, ...old.map((line) => `-${line}`), ...now.map((line) => `+${line}`)];
 }
 
 function splitLines(text: string): string[] {
@@ -50,8 +46,6 @@ export function linesOf(value: Json | undefined): string[] {
 /** The change of a value as lines of a diff, with one line of context. */
 export function valueLines({ before, after }: Pick<Difference, "before" | "after">): string[] {
   const textOf = (value: Json | undefined) => [...linesOf(value), ""].join("\n");
-  const parts = hunks(textOf(before), textOf(after), 1).map(({ lines }) =>
-    lines.map((line) => `${line.charAt(0)} ${line.slice(1)}`.trimEnd()),
-  );
-  return parts.flatMap((lines, index) => (index > 0 ? ["  …", ...lines] : lines));
+  const lines = unifiedDiff(textOf(before), textOf(after), 1).slice(1);
+  return lines.map((line) => (line.startsWith("@@") ? "  …" : `${line.charAt(0)} ${line.slice(1)}`.trimEnd()));
 }

@@ -15,7 +15,7 @@ function itemLines({ ids, place, others, cause, message, lines = [], points = []
     `  ${paint("cyan", printable(place))}${ids ? `  ${paint("dim", `[${ids}]`)}` : ""}`,
     ...(cause ? [`    ${paint("dim", printable(`# ${cause}`))}`] : []),
     ...sentences.map((sentence) => `    ${printable(sentence)}`),
-    ...lines.map((line) => `    ${paintLine(printable(line), paint)}`),
+    ...lines.map((line) => `    ${paintLine(line, paint)}`),
   ];
 }
 
@@ -24,7 +24,7 @@ function text(comparison: Comparison, paint: Paint): string {
   const { summary, toRead, unseen, sections, inventory, lostServices } = reportOf(comparison);
   const parts = sections.map(({ title, items }) => ({ title, body: items.flatMap((item) => itemLines(item, paint)) }));
   if (sections.length > 0 && inventory.length > 0)
-    parts.push({ title: INVENTORY_TITLE, body: inventory.map((line) => `  ${paintLine(printable(line), paint)}`) });
+    parts.push({ title: INVENTORY_TITLE, body: inventory.map((line) => `  ${paintLine(line, paint)}`) });
   const lines = [
     ...parts.flatMap(({ title, body }) => [paint("bold", title), ...body, ""]),
     ...(lostServices ? [printable(lostServices)] : []),
