@@ -3,7 +3,7 @@
 
 import type { Json } from "../core/json.ts";
 import type { Context } from "../engine/context.ts";
-import { floorField, floorsOf } from "../engine/scale.ts";
+import { floorOf } from "../engine/scale.ts";
 import { BOUNDS, coverageIndex } from "../k8s/budgets.ts";
 import { isBudget } from "../k8s/kinds.ts";
 import type { Workload } from "../k8s/workloads.ts";
@@ -14,14 +14,14 @@ export function checkBudgets(context: Context): void {
   if (budgets.length === 0) return;
   const { journal } = context;
   const scaled = context.workloads.filter(({ replicas }) => replicas);
-  const scalingCause = (workload: Workload) => journal.causeOf(...floorField(context, workload));
+  const scalingCause = (workload: Workload) => floorOf(context, workload).cause;
   const ownCause = (budget: Resource) => journal.causeOf(budget, ["spec"]) ?? journal.inline.get(budget);
   const rescaledUnder = coverageIndex(scaled.filter(scalingCause));
   const affected = budgets.filter((budget) => ownCause(budget) || rescaledUnder(budget).length > 0);
   const scaledUnder = coverageIndex(affected.length > 0 ? scaled : []);
   for (const budget of affected) {
     const workloads = scaledUnder(budget);
-    const floors = workloads.map((workload) => floorsOf(context, workload));
+    const floors = workloads.map((workload) => floorOf(context, workload));
     const pods = (when: "now" | "before") =>
       floors.length > 0 ? floors.reduce((sum, floor) => sum + floor[when], 0) : Number.MAX_SAFE_INTEGER;
     if (!blocks(budget, pods("now"))) continue;

@@ -3,8 +3,7 @@
 import { asList, asMap, child, isEmpty, isList, isMap, type Json, type JsonMap } from "../core/json.ts";
 import { listSome } from "../core/suggest.ts";
 import type { Context } from "../engine/context.ts";
-import { workloadEntries } from "../engine/select/entries.ts";
-import { findWorkloads } from "../engine/select/index.ts";
+import { winningEntries } from "../engine/select/index.ts";
 import { contradictedLabel } from "../k8s/merge/scheduling.ts";
 import type { Workload } from "../k8s/workloads.ts";
 import { toFlowYaml } from "../yaml/write/emit.ts";
@@ -18,14 +17,11 @@ const LOSSES = {
 };
 
 export function checkScheduling(context: Context): void {
-  const entries = workloadEntries(context.config.spec);
-  const placing = entries.filter(({ entry }) => entry.pod?.affinity || entry.pod?.nodeSelector);
-  for (const workload of new Set(placing.flatMap(({ entry }) => findWorkloads(context, entry))))
+  for (const [workload] of winningEntries(context, ({ pod }) => pod?.affinity || pod?.nodeSelector))
     reportContradiction(context, workload);
   if (context.conventions.keepsOperatorResults) return;
   for (const field of Object.keys(LOSSES) as (keyof typeof LOSSES)[]) {
-    const replacing = entries.filter(({ entry }) => !isEmpty(entry[field]));
-    const winners = new Map(replacing.flatMap((one) => findWorkloads(context, one.entry).map((found) => [found, one])));
+    const winners = winningEntries(context, (entry) => !isEmpty(entry[field]));
     for (const [{ resource, podSpec }, { entry, cause }] of winners) {
       const path = [...podSpec, field];
       const lost = LOSSES[field](context.journal.original(resource)?.get(path), resource.get(path));

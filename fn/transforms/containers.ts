@@ -6,7 +6,7 @@ import type { Context } from "../engine/context.ts";
 import { mergeResources, upsertEnv } from "../engine/merge.ts";
 import { containersByWorkloadName, selectContainers, selectsContainer } from "../engine/select/containers.ts";
 import { inOrderOf, locate, weakestFirst } from "../engine/select/entries.ts";
-import { entriesByWorkload, selectWorkloads } from "../engine/select/index.ts";
+import { selectWorkloads, winningEntries } from "../engine/select/index.ts";
 import { NameIndex } from "../engine/select/name-index.ts";
 import { type Container, containersOf } from "../k8s/workloads.ts";
 
@@ -30,7 +30,7 @@ export function setResources(context: Context): void {
   const containers = context.workloads.flatMap(containersOf);
   const index = new NameIndex<Container>();
   for (const container of containers) index.add(container, [container.name, ...container.workload.names]);
-  const own = context.conventions.keepsOperatorResults ? entriesByWorkload(context) : undefined;
+  const own = winningEntries(context, (entry) => context.conventions.keepsOperatorResults && !isEmpty(entry.resources));
   for (const { entry, cause } of inOrderOf("container", context.config.spec.resources, ["resources"])) {
     const name = entry.container;
     const candidates = index.find(name);
@@ -43,7 +43,7 @@ export function setResources(context: Context): void {
       context.unmatched(miss, [...cause, "container"]);
     }
     const found = [...new Set([...byName, ...(byWorkload?.found ?? [])])];
-    const free = found.filter(({ workload }) => (own?.(workload) ?? []).every((other) => isEmpty(other.resources)));
+    const free = found.filter(({ workload }) => !own.has(workload));
     if (found.length > 0 && free.length === 0) {
       const message = "each workload with this container has resources of its own under workloads; move these there";
       context.report("stop", "no-effect", message, cause);

@@ -1,6 +1,6 @@
 // Finds what an entry names. A miss is reported here, since having no changes may only mean "already applied".
 
-import { asMap, groupBy, type Path } from "../../core/json.ts";
+import { asMap, type Path } from "../../core/json.ts";
 import { listSome, suggest, suggestOrList } from "../../core/suggest.ts";
 import { parseLabelSelector } from "../../k8s/label-selector.ts";
 import { namesOf, selects } from "../../k8s/names.ts";
@@ -120,11 +120,8 @@ export function selectResources(
   return found;
 }
 
-/** The entries of `workloads` that select each workload, in the order in which they apply. */
-export function entriesByWorkload(context: Context): (workload: Workload) => WorkloadEntry[] {
-  const pairs = workloadEntries(context.config.spec).flatMap(({ entry }) =>
-    findWorkloads(context, entry).map((workload) => ({ workload, entry })),
-  );
-  const groups = groupBy(pairs, ({ workload }) => workload);
-  return (workload) => (groups.get(workload) ?? []).map(({ entry }) => entry);
+/** The workloads for which an entry of `workloads` sets something, each with the last such entry. It reports nothing. */
+export function winningEntries(context: Context, sets: (entry: WorkloadEntry) => unknown) {
+  const entries = workloadEntries(context.config.spec).filter(({ entry }) => sets(entry));
+  return new Map(entries.flatMap((one) => findWorkloads(context, one.entry).map((workload) => [workload, one])));
 }

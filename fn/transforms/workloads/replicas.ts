@@ -1,14 +1,15 @@
 // `replicas` and `autoscaling`. Raising an autoscaler cannot be undone, so only the winning count is applied.
 
-import { isEmpty, startsWith } from "../../core/json.ts";
+import { isEmpty, type Path, startsWith } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
-import { autoscalersOf, floorField, floorsOf, replicasOf, scaleTo } from "../../engine/scale.ts";
+import { autoscalersOf, floorOf } from "../../engine/scale.ts";
 import { isOptional } from "../../engine/select/entries.ts";
-import { entriesByWorkload } from "../../engine/select/index.ts";
+import { winningEntries } from "../../engine/select/index.ts";
 import { rangeOf } from "../../k8s/autoscalers.ts";
 import { isGlob } from "../../k8s/names.ts";
 import { claimTemplatesOf, runsPodsOf, type Workload } from "../../k8s/workloads.ts";
+import type { WorkloadEntry } from "../../spec/schema/index.ts";
 import type { Selection } from "./selection.ts";
 
 const BOUNDS = [
@@ -25,6 +26,11 @@ export function setReplicas(context: Context, selections: readonly Selection[]):
     for (const workload of workloads) byWorkload.set(workload, [...(byWorkload.get(workload) ?? []), selection]);
   }
   for (const [workload, own] of byWorkload) scale(context, workload, own);
+}
+
+/** An entry's `replicas`. Null removes the field, but an operator reads it as absent. */
+function replicasOf({ conventions }: Context, { replicas }: WorkloadEntry): number | null | undefined {
+  return conventions.keepsOperatorResults ? (replicas ?? undefined) : replicas;
 }
 
 function borrowers({ workloads }: Context): Workload[] {
@@ -71,9 +77,8 @@ function scale(context: Context, workload: Workload, selections: readonly Select
 function reportDeletedClaims(context: Context, workload: Workload, selections: readonly Selection[]): void {
   const path = ["spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"];
   if (workload.resource.get(path) !== "Delete" || claimTemplatesOf(workload).length === 0) return;
-  const cause = context.journal.causeOf(...floorField(context, workload)) ?? [];
+  const { now, before, cause = [] } = floorOf(context, workload);
   const isByGlob = selections.some((candidate) => isGlob(candidate.entry.name) && startsWith(cause, candidate.cause));
-  const { now, before } = floorsOf(context, workload);
   if (!isByGlob || now >= before) return;
   const message =
     "scales down a StatefulSet with whenScaled: Delete, which then deletes its claims; leave it out with except, or give it an entry with its name";
@@ -93,11 +98,33 @@ function setCount(context: Context, workload: Workload, selection: Selection, ha
   } else if (context.conventions.scalesItself(workload)) {
     stop("this workload sets its own replica count at run time; remove this field");
   } else if (replicas === 0 || !hasMinimum) {
-    const autoscalers = autoscalersOf(context, workload);
-    const floor = Math.max(0, ...autoscalers.map((autoscaler) => rangeOf(autoscaler).min));
+    const floor = Math.max(0, ...autoscalersOf(context, workload).map((autoscaler) => rangeOf(autoscaler).min));
     if (replicas > 0 && replicas < floor && context.conventions.keepsOperatorResults)
       stop(`its autoscaler keeps at least ${floor}; to go lower, set autoscaling.minReplicas`);
-    scaleTo(context, workload, autoscalers, replicas, cause);
+    scaleTo(context, workload, replicas, cause);
+  }
+}
+
+/**
+ * Sets `spec.replicas`; but if an autoscaler owns that field, makes the count its minimum, and raises its maximum as far
+ * as that. An operator only raises the minimum, and the maximum by as much. Zero removes the autoscaler, which would
+ * scale the workload up again.
+ */
+function scaleTo(context: Context, workload: Workload, replicas: number, cause: Path): void {
+  const { keepsOperatorResults } = context.conventions;
+  const autoscalers = autoscalersOf(context, workload);
+  if (workload.replicas && (replicas === 0 || autoscalers.length === 0))
+    context.set(workload.resource, workload.replicas, replicas, cause);
+  for (const autoscaler of autoscalers) {
+    const { resource } = autoscaler;
+    const { min, max } = rangeOf(autoscaler);
+    if (replicas === 0) context.remove(resource, cause);
+    if (replicas === 0 || replicas === min || (replicas < min && keepsOperatorResults)) continue;
+    context.set(resource, autoscaler.min, replicas, cause);
+    const ceiling = max ?? autoscaler.defaultMax ?? replicas;
+    // A maximum that is not written stays so, unless the new minimum would pass its default.
+    if (replicas > ceiling || (keepsOperatorResults && max !== undefined))
+      context.set(resource, autoscaler.max, keepsOperatorResults ? ceiling + replicas - min : replicas, cause);
   }
 }
 
@@ -108,13 +135,12 @@ export function setHighAvailability(context: Context): void {
   const cause = ["high-availability", "replicas"];
   const deployments = context.workloads.filter(({ kind }) => kind === "Deployment");
   if (deployments.length === 0) context.unmatched("there is no Deployment", cause);
-  const own = entriesByWorkload(context);
+  const counted = winningEntries(context, (entry) => replicasOf(context, entry) !== undefined);
+  const bounded = winningEntries(context, (entry) => entry.autoscaling?.minReplicas !== undefined);
   for (const deployment of deployments.filter((candidate) => !context.conventions.skipsHighAvailability(candidate))) {
     const workload = scalerOf(context, deployment);
-    const autoscalers = autoscalersOf(context, workload);
-    const decides = (entry: Selection["entry"]) =>
-      replicasOf(context, entry) !== undefined ||
-      (autoscalers.length > 0 && entry.autoscaling?.minReplicas !== undefined);
-    if (![deployment, workload].flatMap(own).some(decides)) scaleTo(context, workload, autoscalers, replicas, cause);
+    const hasOwn = (one: Workload) =>
+      counted.has(one) || (bounded.has(one) && autoscalersOf(context, workload).length > 0);
+    if (![deployment, workload].some(hasOwn)) scaleTo(context, workload, replicas, cause);
   }
 }
