@@ -1,5 +1,5 @@
 // The one place that knows where each kind keeps its pods.
-import { asList, asMap, asText, child, equal, getIn, isList, type Path } from "../core/json.ts";
+import { asList, asMap, asText, child, equal, getIn, isList, type JsonMap, type Path } from "../core/json.ts";
 import { getRare, groupOf, type Resource } from "../kio/resource.ts";
 import type { Bundle } from "./bundle.ts";
 import { podPlacesIn } from "./custom-pods/index.ts";
@@ -171,6 +171,28 @@ export function containersIn(resource: Resource): Container[] {
   return templatesIn(resource)
     .flatMap(containersOf)
     .filter(({ workload, path }) => !workload.room || resource.get([...path, "image"]) !== undefined);
+}
+
+export function volumesOf({ resource, podSpec }: Workload): JsonMap[] {
+  return asList(resource.get([...podSpec, "volumes"])).map(asMap);
+}
+
+/** The volume mounts of all the containers, each with its path. */
+export function mountsOf(workload: Workload): { container: Container; mount: JsonMap; path: Path }[] {
+  return containersOf(workload).flatMap((container) => {
+    const list = [...container.path, "volumeMounts"];
+    return asList(workload.resource.get(list)).map((mount, at) => ({
+      container,
+      mount: asMap(mount),
+      path: [...list, at],
+    }));
+  });
+}
+
+/** The ServiceAccount that the pods name, in either of the two fields for it. */
+export function serviceAccountOf({ resource, podSpec }: Workload): string | undefined {
+  const { serviceAccountName, serviceAccount } = asMap(resource.get(podSpec));
+  return asText(serviceAccountName) || asText(serviceAccount) || undefined;
 }
 
 /** The names of a StatefulSet's claim templates, each of which is a volume of its pods. */

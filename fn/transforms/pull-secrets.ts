@@ -1,11 +1,11 @@
 // `registry.imagePullSecrets`: appended once each. The operator appends them again each time.
-import { asList, asText, child, groupBy, isEmpty, type Path, withMissing } from "../core/json.ts";
+import { asList, child, groupBy, isEmpty, type Path, withMissing } from "../core/json.ts";
 import type { Context } from "../engine/context.ts";
 import { upsertEntry } from "../engine/merge.ts";
 import { podHasRoom, reportNoRoom } from "../engine/room.ts";
 import { locate } from "../engine/select/entries.ts";
 import { formOf } from "../k8s/types/index.ts";
-import { isCustom } from "../k8s/workloads.ts";
+import { isCustom, serviceAccountOf } from "../k8s/workloads.ts";
 import { isKind, type Resource } from "../kio/resource.ts";
 
 export function addPullSecrets(context: Context): void {
@@ -48,16 +48,16 @@ function listsNames({ bundle }: Context, resource: Resource, path: Path): boolea
 export function keepAccountPullSecrets(context: Context): void {
   const { config, journal } = context;
   const accounts = groupBy(context.resources.filter(isServiceAccount), ({ ref }) => ref.name);
-  for (const { resource, podSpec, room } of accounts.size > 0 ? context.workloads : []) {
+  for (const workload of accounts.size > 0 ? context.workloads : []) {
+    const { resource, podSpec, room } = workload;
     const path = [...podSpec, "imagePullSecrets"];
     const own = asList(resource.get(path));
     const cause = own.length > 0 && isEmpty(journal.original(resource)?.get(path)) && journal.causeOf(resource, path);
     // An operator's own field keeps the operator's result.
     if (!cause || (config.kind !== "Overrides" && cause[0] === "registry")) continue;
-    const read = (field: string) => asText(resource.get([...podSpec, field]));
     if (listsNames(context, resource, path)) continue;
     // An operator may give its pods an account of its own.
-    const named = accounts.get(read("serviceAccountName") || read("serviceAccount") || (room ? "" : "default")) ?? [];
+    const named = accounts.get(serviceAccountOf(workload) ?? (room ? "" : "default")) ?? [];
     const { namespace } = resource.ref;
     const account =
       named.find(({ ref }) => ref.namespace === namespace) ?? named.find(({ ref }) => !ref.namespace || !namespace);

@@ -1,9 +1,9 @@
 // What a release may do in the cluster that the one before it could not, and the other way round.
 
-import { asList, asText, canonical, getIn } from "../../core/json.ts";
+import { asList, canonical, getIn } from "../../core/json.ts";
 import { describeRef, type ResourceRef } from "../../core/result.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
-import type { Workload } from "../../k8s/workloads.ts";
+import { serviceAccountOf, volumesOf, type Workload } from "../../k8s/workloads.ts";
 import { isKind, type Resource } from "../../kio/resource.ts";
 import type { Finding } from "../findings.ts";
 import { aggregatedGain, type Gain, gainParams, type PolicyChange, permissionsGained } from "../rbac/gains.ts";
@@ -75,17 +75,15 @@ function subjectOf({ ref }: Resource, home: string): ResourceRef {
   return account(ref.namespace ?? home, ref.name);
 }
 
-function accountOf({ resource, podSpec }: Workload, home: string): ResourceRef {
-  const named = (field: string) => asText(resource.get([...podSpec, field]));
-  return account(resource.ref.namespace ?? home, named("serviceAccountName") || named("serviceAccount") || "default");
+function accountOf(workload: Workload, home: string): ResourceRef {
+  return account(workload.resource.ref.namespace ?? home, serviceAccountOf(workload) ?? "default");
 }
 
-function hasToken({ resource, podSpec }: Workload, serviceAccount: Resource | undefined): boolean {
+function hasToken(workload: Workload, serviceAccount: Resource | undefined): boolean {
   const field = "automountServiceAccountToken";
-  if ((resource.get([...podSpec, field]) ?? serviceAccount?.get([field])) !== false) return true;
-  return asList(resource.get([...podSpec, "volumes"]))
-    .flatMap((volume) => asList(getIn(volume, ["projected", "sources"])))
-    .some((source) => getIn(source, ["serviceAccountToken"]) !== undefined);
+  if ((workload.resource.get([...workload.podSpec, field]) ?? serviceAccount?.get([field])) !== false) return true;
+  const sources = volumesOf(workload).flatMap((volume) => asList(getIn(volume, ["projected", "sources"])));
+  return sources.some((source) => getIn(source, ["serviceAccountToken"]) !== undefined);
 }
 
 /**

@@ -1,8 +1,8 @@
 // What a workload's pods may do on their node that an earlier workload's could not.
 // That includes each control of Pod Security's baseline level.
 
-import { asList, asMap, asText, getIn, groupBy, type JsonMap } from "../../core/json.ts";
-import { containersOf, type Workload } from "../../k8s/workloads.ts";
+import { asList, asMap, asText, child, getIn, groupBy, type JsonMap } from "../../core/json.ts";
+import { containersOf, mountsOf, volumesOf, type Workload } from "../../k8s/workloads.ts";
 import { portsOf } from "../ports.ts";
 import { onlyIn, type Privilege, privilegeIf } from "./privilege.ts";
 
@@ -50,7 +50,7 @@ export function podPrivilegesGained(earlier: Workload | undefined, workload: Wor
     ...startsToShare("hostPID", "processes"),
     ...startsToShare("hostNetwork", "network"),
     ...startsToShare("hostIPC", "IPC"),
-    ...hostPathsGained(old, now),
+    ...hostPathsGained(earlier, workload),
     ...found.filter(({ rule }) => rule !== "privileged"),
     ...privilegeIf("hostPorts", !hasAllPorts && onlyIn(now.hostPorts, old.hostPorts), "takes the host's port(s) {}"),
     ...privilegeIf("sysctls", onlyIn(now.unsafeSysctls, old.unsafeSysctls), "sets the unsafe sysctl(s) {}"),
@@ -68,10 +68,6 @@ function podOf(workload: Workload | undefined) {
     spec,
     containers,
     annotations: asMap(workload?.resource.get([...workload.podMetadata, "annotations"])),
-    /** By the name of the volume. */
-    hostPaths: new Map(
-      asList(spec.volumes).map((each) => [asMap(each).name, asText(getIn(each, ["hostPath", "path"]))]),
-    ),
     hostPorts: portsOf(ports, "hostPort"),
     unsafeSysctls: sysctls.map((name) => name.replaceAll("/", ".")).filter((name) => !SAFE_SYSCTL.test(name)),
   };
@@ -146,25 +142,25 @@ function containerGains(old: Privileges, now: Privileges): Privilege[] {
   ];
 }
 
-/** The host's paths that some container mounts, each with a slash at its end. */
-function hostMounts({ hostPaths, containers }: Pod): { path: string; isWritable: boolean }[] {
-  const mounts = containers.flatMap(({ volumeMounts }) => asList(volumeMounts).map(asMap));
-  return mounts.flatMap(({ name, subPath, readOnly }) => {
-    const path = `${hostPaths.get(name)}/${asText(subPath) ?? ""}/`.replace(/\/+/g, "/");
-    return hostPaths.get(name) ? { path, isWritable: readOnly !== true } : [];
+/** The host's paths that a pod has volumes for, and those that some container mounts, each with a slash at its end. */
+function hostPathsOf(workload: Workload) {
+  const byVolume = new Map(volumesOf(workload).map(({ name, hostPath }) => [name, asText(child(hostPath, "path"))]));
+  const mounts = mountsOf(workload).flatMap(({ mount: { name, subPath, readOnly } }) => {
+    const path = `${byVolume.get(name)}/${asText(subPath) ?? ""}/`.replace(/\/+/g, "/");
+    return byVolume.get(name) ? { path, isWritable: readOnly !== true } : [];
   });
+  return { volumes: [...byVolume.values()].filter((path) => path !== undefined), mounts };
 }
 
-function hostPathsGained(old: Pod, now: Pod): Privilege[] {
-  const [had, has] = [hostMounts(old), hostMounts(now)];
-  const gained = has.filter(
-    ({ path, isWritable }) => !had.some((mount) => path.startsWith(mount.path) && (mount.isWritable || !isWritable)),
+function hostPathsGained(earlier: Workload | undefined, workload: Workload): Privilege[] {
+  const [old, now] = [earlier && hostPathsOf(earlier), hostPathsOf(workload)];
+  const gained = now.mounts.filter(
+    ({ path, isWritable }) => !old?.mounts.some((had) => path.startsWith(had.path) && (had.isWritable || !isWritable)),
   );
   const pathsOf = (writable: boolean) =>
     gained.flatMap(({ path, isWritable }) => (isWritable === writable ? path.slice(0, -1) || "/" : []));
   // The baseline level forbids such a volume even if nothing mounts it.
-  const volumesOf = ({ hostPaths }: Pod) => [...hostPaths.values()].filter((path) => path !== undefined);
-  const unmounted = has.length === 0 && volumesOf(old).length === 0 && volumesOf(now);
+  const unmounted = now.mounts.length === 0 && !old?.volumes.length && now.volumes;
   return [
     ...privilegeIf("writableHostPaths", pathsOf(true), "mounts the host's {} for writing"),
     ...privilegeIf("readOnlyHostPaths", onlyIn(pathsOf(false), pathsOf(true)), "mounts the host's {} for reading"),

@@ -1,11 +1,11 @@
 // What a move to another namespace knows of the bundle before it changes anything.
 
-import { asList, asMap, asText } from "../../core/json.ts";
+import { asMap } from "../../core/json.ts";
 import type { Bundle } from "../../k8s/bundle.ts";
 import { isCrd, isNamespace, isService } from "../../k8s/kinds.ts";
 import { namesOf } from "../../k8s/names.ts";
 import { podLabels } from "../../k8s/selectors.ts";
-import { containersOf, templatesIn, type Workload } from "../../k8s/workloads.ts";
+import { mountsOf, serviceAccountOf, templatesIn, type Workload } from "../../k8s/workloads.ts";
 import { groupOf, type Resource } from "../../kio/resource.ts";
 import { Targets } from "../targets.ts";
 
@@ -29,7 +29,7 @@ export function planMove(resources: readonly Resource[], bundle: Bundle, from: r
   const namesOfKind = (kind: string) => moving.filter(({ ref }) => ref.kind === kind).flatMap(namesOf);
   const workloads = moving.flatMap(templatesIn);
   const usedAccounts = from.some(isClusterNamespace)
-    ? workloads.map(({ resource, podSpec }) => asText(resource.get([...podSpec, "serviceAccountName"])) ?? "default")
+    ? workloads.map((workload) => serviceAccountOf(workload) ?? "default")
     : [];
   const labels = resources.filter(isNamespace).map((namespace) => asMap(namespace.get(["metadata", "labels"])));
   return {
@@ -63,9 +63,6 @@ function productNamesAmong(names: readonly string[], resources: readonly Resourc
     ...workloads.map(({ name }) => name),
     ...labels.flatMap(([key, value]) => (INSTANCE_LABEL.test(key) ? [] : String(value))),
   ].map((title) => `-${title.replace(/[._]/g, "-")}-`);
-  const folders = workloads
-    .flatMap(containersOf)
-    .flatMap(({ workload, path }) => asList(workload.resource.get([...path, "volumeMounts"])))
-    .map((mount) => PROGRAM_FOLDER.exec(String(asMap(mount).mountPath))?.[1]);
+  const folders = workloads.flatMap(mountsOf).map(({ mount }) => PROGRAM_FOLDER.exec(String(mount.mountPath))?.[1]);
   return names.filter((name) => folders.includes(name) || titles.some((title) => title.includes(`-${name}-`)));
 }

@@ -5,12 +5,11 @@ import { workloadEntries } from "../../engine/select/entries.ts";
 import { selectWorkloads } from "../../engine/select/index.ts";
 import { isGlob } from "../../k8s/names.ts";
 import { editArguments } from "./arguments.ts";
-import { guardClaims } from "./claims.ts";
-import { mountConfigMaps } from "./config-maps.ts";
 import { fillDefaults } from "./defaults.ts";
 import { mergePod } from "./pod-spec.ts";
 import { setReplicas } from "./replicas.ts";
-import { editContainers, editPods, mergeVolumes } from "./shorthands.ts";
+import { editContainers, editPods } from "./shorthands.ts";
+import { guardClaims, mergeVolumes, mountConfigMaps } from "./volumes.ts";
 
 const NAME_IT = "leave the workload out with except, or give it an entry with its name";
 

@@ -3,7 +3,7 @@
 import { isEmpty } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
-import { mergeMap, mergeMount, mergePodMetadata, mergeResources, mergeVolume, upsertEnv } from "../../engine/merge.ts";
+import { mergeMap, mergePodMetadata, mergeResources, upsertEnv } from "../../engine/merge.ts";
 import { podHasRoom, withRoom } from "../../engine/room.ts";
 import { locate } from "../../engine/select/entries.ts";
 import { mergeField } from "../../k8s/merge/pod-merge.ts";
@@ -49,20 +49,6 @@ export function editPods(context: Context, { entry, cause, workloads }: Selectio
   for (const workload of entry.hostNetwork ? workloads : [])
     if (podHasRoom(context, workload, dns))
       context.set(workload.resource, [...workload.podSpec, dns.field], dns.value, dns.cause);
-}
-
-/** Volumes are merged by name, and mounts by their path. */
-export function mergeVolumes(context: Context, selection: Selection): void {
-  const { entry, cause, workloads } = selection;
-  for (const volume of locate(entry.volumes, [...cause, "volumes"])) {
-    const ask = { field: "volumes", value: [volume.entry], cause: volume.cause };
-    for (const workload of withRoom(context, workloads, ask))
-      mergeVolume(context, workload, volume.entry, volume.cause);
-  }
-  for (const { item, cause: at, containers } of containersByItem(context, selection, "volumeMounts")) {
-    const { container: _, optional: _optional, ...mount } = item;
-    for (const container of containers) mergeMount(context, container, mount, at);
-  }
 }
 
 /** Resources and probes are merged. Variables are replaced in place by name, else appended. */

@@ -292,6 +292,15 @@ test("a pod that names no namespace takes its account along", () => {
   expect(cleanly(MOVE, web, account).map(({ metadata }) => metadata.namespace)).toEqual(["new", "new"]);
 });
 
+test.each(["serviceAccountName", "serviceAccount"])("a binding follows the account that a pod names in %s", (field) => {
+  const [web] = bundle("default", { pod: { [field]: "made-elsewhere" } });
+  const binding = resource("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "view", {
+    roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: "view" },
+    subjects: [{ kind: "ServiceAccount", name: "made-elsewhere", namespace: "default" }],
+  });
+  expect(cleanly(MOVE, binding, web)[0].subjects[0].namespace).toBe("new");
+});
+
 test("a move answers for the namesakes that it makes, and not for those of the input", () => {
   const twins = (...namespaces) => namespaces.map((namespace, n) => configMap("notes", { n: `${n}` }, { namespace }));
   expect(cleanly(MOVE, twins("vendor", "vendor")).map(({ metadata }) => metadata.namespace)).toEqual(["new", "new"]);
