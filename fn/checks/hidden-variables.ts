@@ -2,8 +2,8 @@
 
 import { formatPath } from "../core/field.ts";
 import { asList, asMap, child, equal, getIn, type Json, type JsonMap } from "../core/json.ts";
+import { variablesFrom } from "../engine/config-maps.ts";
 import type { Context } from "../engine/context.ts";
-import { variablesFrom } from "../engine/env-from.ts";
 import { vendorContainer } from "../engine/select/containers.ts";
 import { referencesOf } from "../k8s/variables.ts";
 import { type Container, containersOf } from "../k8s/workloads.ts";

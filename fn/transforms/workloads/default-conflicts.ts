@@ -2,8 +2,8 @@
 // or the server would accept the pod and it still would not run.
 
 import { asList, asMap, child, getIn, isEmpty, type Json, type JsonMap, type Path } from "../../core/json.ts";
+import { variablesFrom } from "../../engine/config-maps.ts";
 import type { Context } from "../../engine/context.ts";
-import { variablesFrom } from "../../engine/env-from.ts";
 import { nodeRequirementsOf } from "../../k8s/merge/scheduling.ts";
 import { isSchema } from "../../k8s/types/schema-type.ts";
 import { podMapOf } from "../../k8s/workloads.ts";

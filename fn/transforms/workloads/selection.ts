@@ -17,10 +17,7 @@ export function containersByItem<List extends ContainerList>(context: Context, s
   // The field of a container that the list writes.
   const field = list === "configMaps" ? "volumeMounts" : list.replace("Probes", "Probe");
   return inOrderOf("container", items, [...selection.cause, list]).map(({ entry: item, cause }) => {
-    return {
-      item,
-      cause,
-      containers: selectContainers(context, selection.workloads, item.container, { field, cause }),
-    };
+    const containers = selectContainers(context, selection.workloads, item.container, { field, cause });
+    return { item, cause, containers };
   });
 }
