@@ -153,7 +153,7 @@ function finishOutput(run: Run, configs: readonly Config[], { skipsChecks }: App
   for (const config of judges) {
     const context = new Context(config, resources, conventions);
     if (guards.length > 0) checkAllowed(search, context);
-    else checkMirrored(search, new Mirrors(registry), cameLaterTest(resources, run.mirrored), context);
+    else checkMirrored(search, new Mirrors(registry), cameLaterTest(run.mirrored), context);
     for (const result of context.results) run.results.push(result);
   }
 }

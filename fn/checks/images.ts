@@ -6,11 +6,13 @@ import { findImages, listedSites } from "../images/find/index.ts";
 import { Mirrors } from "../images/mirrors.ts";
 import { CONTAINER_IMAGE, imageOf, operatorImage } from "../images/olm.ts";
 import { registryInRun } from "../images/run-rules.ts";
+import type { ImageSite } from "../images/site.ts";
 import { describeInvalid, isRuleOutput } from "../images/targets.ts";
 import { isSamePrefix, parseReference, repositoryOfText, trimSlash } from "../k8s/image-reference.ts";
 import { isClusterServiceVersion, isThirdParty } from "../k8s/kinds.ts";
 import { holdsPlaceholder } from "../k8s/variables.ts";
 import { containersIn } from "../k8s/workloads.ts";
+import type { Resource } from "../kio/resource.ts";
 import type { Registry } from "../spec/schema/index.ts";
 
 export function checkImages(context: Context): void {
@@ -40,21 +42,21 @@ function checkWrittenNames(context: Context): void {
 /** A custom resource that shows no other sign of pods than an image may make some all the same. */
 function checkPullSecrets(context: Context, { imagePullSecrets = [], mirrors = {} }: Registry): void {
   if (imagePullSecrets.length === 0) return;
-  const { conventions } = context;
+  const { conventions, journal } = context;
   // Where a host runs each config on its own, only the name shows that an earlier one has moved an image.
   const targets = Object.entries(mirrors).flatMap(([from, to]) => (isSamePrefix(from, to) ? [] : `${trimSlash(to)}/`));
+  const isInMirror = ({ certain, reference }: ImageSite) => certain && targets.some((to) => reference.startsWith(to));
+  const hasMovedImage = (resource: Resource) =>
+    journal.imagesOf(resource).moves.size > 0 ||
+    (targets.some((target) => resource.mayMention("spec", target)) &&
+      listedSites(findImages({ resources: [resource], conventions }, registryInRun(context))).some(isInMirror));
   const served = new Set(context.workloads.map(({ resource }) => resource));
-  for (const resource of context.resources) {
-    if (!isThirdParty(resource) || served.has(resource) || conventions.isImageCache(resource)) continue;
-    const isMoved = context.journal.imagesOf(resource).moves.size > 0;
-    if (!isMoved && !targets.some((target) => resource.mayMention("spec", target))) continue;
+  const others = context.resources.filter(
+    (one) => isThirdParty(one) && !served.has(one) && !conventions.isImageCache(one),
+  );
+  for (const resource of others.filter(hasMovedImage)) {
     const text = JSON.stringify(resource.get([]));
     if (imagePullSecrets.some(({ name }) => text.includes(JSON.stringify(name)))) continue;
-    const sites = isMoved
-      ? []
-      : listedSites(findImages({ resources: [resource], conventions }, registryInRun(context)));
-    if (!isMoved && !sites.some((site) => site.certain && targets.some((to) => site.reference.startsWith(to))))
-      continue;
     const message = `an image in this ${resource.ref.kind} has moved, but the pull secrets do not reach its pods; set its own field for them with edits, or, only if its pods run as a ServiceAccount of these manifests, set registry.patchServiceAccounts: true`;
     context.report("stop", "no-effect", message, ["registry", "imagePullSecrets"], { resource });
   }

@@ -1,5 +1,6 @@
 import { hasErrors, type Result } from "../core/result.ts";
-import { listedTest, placeOfListed, planCopies, type Transfer } from "../images/inventory/transfers.ts";
+import { placeOfListed } from "../images/inventory/rows.ts";
+import { listedTest, planCopies, type Transfer } from "../images/inventory/transfers.ts";
 import { readBytes } from "../io/files.ts";
 import { willRead } from "../io/outputs.ts";
 import { decodeText } from "../io/text.ts";

@@ -1,10 +1,8 @@
 // `images`, and the images of a run's output, which `copy` and `verify` start from too.
 
-import { overridableTest } from "../apply.ts";
 import { hasErrors, type Result, resultAt } from "../core/result.ts";
 import { earlierRenderStops, noRecord } from "../hosts/kpt/unrecorded.ts";
-import { maskRows, unnamedImages } from "../images/inventory/survey.ts";
-import { inventoryOf } from "../list-images.ts";
+import { inventoryOf, maskRows, unnamedImages } from "../list-images.ts";
 import { IMAGE_FORMATS } from "../report/image-formats.ts";
 import { type Call, chooseFormat } from "./call.ts";
 import { type Reply, reply } from "./reply.ts";
@@ -20,7 +18,7 @@ export async function imagesCommand(call: Call): Promise<Reply> {
     isFeed || result.code !== "image-not-listed" ? result : { ...result, level: undefined },
   );
   const results = [...found, ...(format === IMAGE_FORMATS.pairs ? lostSources(output) : [])];
-  const unnamed = hasErrors(outcome.results) ? [] : unnamedImages(outcome, rows, overridableTest(configs));
+  const unnamed = hasErrors(outcome.results) ? [] : unnamedImages(outcome, rows, configs);
   for (const { why, resource } of isFeed ? unnamed : [])
     results.push(resultAt("info", "image-not-listed", why, { resourceRef: resource }));
   const formatted = format([...maskRows(rows, outcome, configs), ...(isFeed ? [] : unnamed)]);

@@ -1,9 +1,9 @@
 import { groupBy } from "../core/json.ts";
 import { Failure, hasErrors, type Result } from "../core/result.ts";
-import type { ListedImage } from "../images/inventory/survey.ts";
-import { digestTag, placeOfListed, planCopies, wholeImages } from "../images/inventory/transfers.ts";
+import { type ListedImage, placeOfListed } from "../images/inventory/rows.ts";
+import { digestTag, planCopies, wholeImages } from "../images/inventory/transfers.ts";
 import { willRead } from "../io/outputs.ts";
-import { parseReference, qualify } from "../k8s/image-reference.ts";
+import { parseReference, qualify, withoutDigest } from "../k8s/image-reference.ts";
 import { withRegistries } from "../registry/client/registries.ts";
 import type { Repository } from "../registry/client/repository.ts";
 import { layoutToRead, nameOfEntry } from "../registry/layout.ts";
@@ -27,7 +27,7 @@ async function verifyAll(call: Call): Promise<Reply> {
   const images = [...byImage.values()].map(([first]) => first);
   const pulledByTag = new Set(rows.flatMap(({ image, isPulledByTag }) => (isPulledByTag ? qualify(image) : [])));
   // Where a manifest names the same tag with no digest, `copy` makes that tag follow upstream, and not the lock.
-  for (const image of pulledByTag) if (byImage.has(image.replace(/@.*/, ""))) pulledByTag.delete(image);
+  for (const image of pulledByTag) if (byImage.has(withoutDigest(image))) pulledByTag.delete(image);
   const verdicts = new Map<ListedImage, Verdict>();
   return withRegistries(call.env, call.flags.has("insecure"), async (repositoryOf) => {
     const repositoryFor = ({ image, sources }: ListedImage) =>

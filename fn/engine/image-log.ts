@@ -1,5 +1,7 @@
 // Where the images of one resource came from, for `images -o pairs`, `lock` and `copy`.
 
+import { withoutDigest } from "../k8s/image-reference.ts";
+
 /** An image that a config pins. */
 export interface PinUse {
   /** `KIND/NAME` of the config. */
@@ -38,7 +40,7 @@ export class ImageLog {
   /** An image keeps its sources when it gains a digest, which replaces any that they had. */
   notePin(image: string, pinned: string): void {
     const sources = this.moves.get(image);
-    if (sources) this.moves.set(pinned, new Set(Array.from(sources, (source) => source.replace(/@.*/, ""))));
+    if (sources) this.moves.set(pinned, new Set(Array.from(sources, withoutDigest)));
     if (this.#mirrored.has(image)) this.#mirrored.add(pinned);
   }
 }

@@ -57,6 +57,11 @@ export class Mirrors {
     return { source, image: target + this.#flattened(path, target) + ending };
   }
 
+  /** Where an image ends up, be it moved or not. */
+  imageFor(reference: string): string {
+    return this.move({ reference })?.image ?? reference;
+  }
+
   /** What a mirrored image may have been before it moved. A path that `maxDepth` has joined cannot be told. */
   originsOf(image: string): string[] {
     const [location, ending = ""] = [repositoryOfText(image), endingOf({ reference: image })];

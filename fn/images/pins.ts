@@ -2,7 +2,7 @@
 
 import { parseReference, repositoryOf } from "../k8s/image-reference.ts";
 import type { Registry } from "../spec/schema/index.ts";
-import { Mirrors } from "./mirrors.ts";
+import { matchesImage } from "./patterns.ts";
 
 /** The full name and tag by which the lock knows an image. With no tag, a runtime pulls `latest`. */
 export function lockKey(image: string): string {
@@ -10,28 +10,19 @@ export function lockKey(image: string): string {
   return reference ? `${repositoryOf(reference)}:${reference.tag ?? "latest"}` : image;
 }
 
-export class Lock {
-  readonly #entries: ReadonlyMap<string, { readonly written: string; readonly digest: string }>;
-  /** The lock's keys, by their mirrored names. */
-  readonly #byMirrored: ReadonlyMap<string, string>;
+export type LockEntry = { readonly written: string; readonly digest: string };
 
-  constructor(registry: Registry) {
-    const mirrors = new Mirrors(registry);
-    this.#entries = new Map(
-      Object.entries(registry.digests ?? {}).map(([written, digest]) => [lockKey(written), { written, digest }]),
-    );
-    this.#byMirrored = new Map(
-      [...this.#entries.keys()].map((key) => [lockKey(mirrors.move({ reference: key })?.image ?? key), key]),
-    );
-  }
+/** The entries by their keys. */
+export function lockOf({ digests = {} }: Registry): Map<string, LockEntry> {
+  return new Map(Object.entries(digests).map(([written, digest]) => [lockKey(written), { written, digest }]));
+}
 
-  /** The key of an image that no mirror has moved in this run. One that lies in the mirror has the key of its source. */
-  keyOf(image: string): string {
-    const own = lockKey(image);
-    return this.#entries.has(own) ? own : (this.#byMirrored.get(own) ?? own);
-  }
+/** The patterns of `registry.unpinned` that fit one of an image's names. */
+export function unpinnedBy({ unpinned = [] }: Registry, names: readonly string[]): string[] {
+  return unpinned.filter((pattern) => names.some((name) => matchesImage(pattern, name)));
+}
 
-  entryOf(key: string): { readonly written: string; readonly digest: string } | undefined {
-    return this.#entries.get(key);
-  }
+export function withDigest(image: string, digest: string): string {
+  const { name, tag = "latest" } = parseReference(image) ?? {};
+  return `${name}:${tag}@${digest}`;
 }

@@ -25,6 +25,14 @@ interface Edit {
   readonly cause: Path;
 }
 
+/** What the image rules have decided for a site. */
+export interface Decision extends Rewrite {
+  /** `settled`: it already equals an entry's target. `copy`: it repeats a container's image, and follows it. */
+  readonly rule: "explicit" | "settled" | "copy" | "default" | "mirrors";
+  /** For a new tag, the image before any mirror has moved it. */
+  readonly source?: string;
+}
+
 /** Returns the rewrites that have changed something. */
 export function rewriteImages<Planned extends Rewrite>(context: Context, rewrites: readonly Planned[]): Planned[] {
   const made: Planned[] = [];

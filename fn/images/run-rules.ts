@@ -2,24 +2,20 @@
 
 import { memoize } from "../core/memoize.ts";
 import type { Context } from "../engine/context.ts";
-import type { Draft } from "../engine/draft.ts";
+import { asDraft } from "../engine/draft.ts";
+import { withoutDigest } from "../k8s/image-reference.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
 import type { Registry } from "../spec/schema/index.ts";
-import { type ImageSite, spansOf } from "./site.ts";
+import { earlierReferences, type ImageSite, spansOf } from "./site.ts";
 
 /** A config's `registry`, with the `find`, `ignore` and `allow` of the earlier ones. Its own entries keep their indexes. */
 export function registryInRun({ config, earlier }: Pick<Context, "config" | "earlier">): Registry {
-  const all = [config, ...earlier].map(({ spec }) => spec.registry ?? {});
-  return {
-    ...config.spec.registry,
-    find: all.flatMap(({ find = [] }) => find),
-    ignore: all.flatMap(({ ignore = [] }) => ignore),
-    allow: all.flatMap(({ allow = [] }) => allow),
-  };
+  const { find, ignore, allow } = registryOfAll([config, ...earlier]);
+  return { ...config.spec.registry, find, ignore, allow };
 }
 
-/** What the output of a whole run answers to: the `mirrors`, `find` and `ignore` of all its configs, as one. */
+/** What the output of a whole run answers to: the `mirrors`, `find`, `ignore` and `allow` of all its configs, as one. */
 export function registryOfAll(configs: readonly Config[]): Registry {
   const all = configs.map(({ spec }) => spec.registry ?? {});
   return {
@@ -27,6 +23,7 @@ export function registryOfAll(configs: readonly Config[]): Registry {
     maxDepth: all.at(-1)?.maxDepth,
     find: all.flatMap(({ find = [] }) => find),
     ignore: all.flatMap(({ ignore = [] }) => ignore),
+    allow: all.flatMap(({ allow = [] }) => allow),
   };
 }
 
@@ -43,26 +40,15 @@ export function writtenTest({ config, earlier, journal }: Context): (site: Image
 }
 
 /** Tells an image that has come since the drafts were in the states `then`, unless an image rule chose it. */
-export function cameLaterTest(
-  drafts: readonly Draft[],
-  then: ReadonlyMap<Resource, Manifest>,
-): (site: ImageSite) => boolean {
-  const changed = new Map<Resource, Draft>(
-    drafts.filter((draft) => draft.current !== then.get(draft)).map((draft) => [draft, draft]),
-  );
+export function cameLaterTest(then: ReadonlyMap<Resource, Manifest>): (site: ImageSite) => boolean {
   const textOf = memoize((resource: Resource) => JSON.stringify(then.get(resource)?.get([]) ?? null));
-  return (site) => {
-    const draft = changed.get(site.resource);
-    if (!draft || draft.images?.moves.has(site.reference)) return false;
-    return spansOf(site).some(({ text }) => !textOf(draft).includes(text));
-  };
+  return (site) =>
+    asDraft(site.resource).current !== then.get(site.resource) &&
+    !earlierReferences(site) &&
+    spansOf(site).some(({ text }) => !textOf(site.resource).includes(text));
 }
 
 /** `registry` is left out, since its selectors and its lock name upstream's images. */
 function wordsOf({ spec }: Config): string[] {
   return JSON.stringify({ ...spec, registry: undefined, accept: undefined }).split(/\\.|[^\w.:/-]/);
-}
-
-function withoutDigest(text: string): string {
-  return text.replace(/@.*/, "");
 }

@@ -2,6 +2,7 @@ import { fieldAt, formatPath } from "../core/field.ts";
 import { groupsBy } from "../core/groups-by.ts";
 import type { Path } from "../core/json.ts";
 import type { ResourceField } from "../engine/context.ts";
+import { Draft } from "../engine/draft.ts";
 import { completePrefix, parseReference, repositoryOfText } from "../k8s/image-reference.ts";
 import type { Container } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
@@ -18,15 +19,10 @@ export interface Split {
   readonly names: readonly Span[];
   /** A tag, a digest, or both. */
   readonly version?: Span;
-  /** It may be empty, and wait for one. */
-  readonly digest?: DigestField;
+  /** It may be empty, and wait for one. A bare one holds only the digits, so that its reader supplies `sha256:`. */
+  readonly digest?: Span & { readonly isBare?: boolean };
   /** Whether its reader adds a tag from somewhere that is not known, so that the name must stay without one. */
   readonly takesNoTag?: boolean;
-}
-
-export interface DigestField extends Span {
-  /** Whether it holds only the digits, so that its reader supplies `sha256:`. */
-  readonly isBare?: boolean;
 }
 
 export interface Verdict {
@@ -102,6 +98,12 @@ export interface ImageSite extends ImageMatch {
 /** Where a result about the site points. */
 export function placeOf({ resource, path, start }: ImageSite): ResourceField {
   return start > 0 ? { resource, path, offset: start } : { resource, path };
+}
+
+/** The references that this run has replaced with the site's; undefined if it has not moved. */
+export function earlierReferences({ resource, reference }: ImageSite): string[] | undefined {
+  const earlier = resource instanceof Draft ? resource.images?.moves.get(reference) : undefined;
+  return earlier && [...earlier];
 }
 
 /** The first site in each field. */

@@ -1,6 +1,6 @@
 // What the rules that name their target write: `override`, `overrides`, and `default`, which is a reference with
 // `${NAME}` in it.
-import { lastSegment, parseReference, repositoryOfText, suffixOf } from "../k8s/image-reference.ts";
+import { lastSegment, parseReference, repositoryOfText, suffixOf, withoutDigest } from "../k8s/image-reference.ts";
 import type { Registry } from "../spec/schema/index.ts";
 import type { ImageSite } from "./site.ts";
 
@@ -55,5 +55,5 @@ export function isRuleOutput(registry: Registry): (image: string) => boolean {
   // A pin is added after these rules.
   const fits = (image: string) =>
     isTarget(image) || (Boolean(registry.default) && fitsTemplate(registry.default ?? "", image));
-  return (image) => fits(image) || (registry.pin === true && fits(image.replace(/@.*/, "")));
+  return (image) => fits(image) || (registry.pin === true && fits(withoutDigest(image)));
 }

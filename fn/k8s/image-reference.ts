@@ -88,6 +88,10 @@ export function repositoryOfText(text: string): string {
   return reference ? repositoryOf(reference) : text;
 }
 
+export function withoutDigest(text: string): string {
+  return text.replace(/@.*/, "");
+}
+
 export function trimSlash(prefix: string): string {
   return prefix.replace(/\/$/, "");
 }

@@ -3,7 +3,7 @@
 
 import { printable, printableJson } from "../core/printable.ts";
 import { describeRef, type Result } from "../core/result.ts";
-import { type ImageRow, listedOf } from "../images/inventory/survey.ts";
+import { type ImageRow, listedOf } from "../images/inventory/rows.ts";
 import { planTransfers, wholeImages } from "../images/inventory/transfers.ts";
 
 type Formatted = { text: string; results: Result[] };

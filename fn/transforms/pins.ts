@@ -5,41 +5,45 @@ import { groupBy } from "../core/json.ts";
 import { suggest } from "../core/suggest.ts";
 import type { Context } from "../engine/context.ts";
 import { findImages, listedSites } from "../images/find/index.ts";
-import { matchesImage } from "../images/patterns.ts";
-import { Lock, lockKey } from "../images/pins.ts";
+import { Mirrors } from "../images/mirrors.ts";
+import { type LockEntry, lockKey, lockOf, unpinnedBy, withDigest } from "../images/pins.ts";
 import { type Rewrite, rewriteImages } from "../images/rewrite.ts";
 import { registryInRun } from "../images/run-rules.ts";
-import { type ImageSite, locationOf, placeOf, printedFieldOf } from "../images/site.ts";
+import { earlierReferences, type ImageSite, locationOf, placeOf, printedFieldOf } from "../images/site.ts";
 import { parseReference } from "../k8s/image-reference.ts";
 
 const CAUSE = ["registry", "pin"];
 
 export function pinImages(context: Context): void {
-  const { registry = {} } = context.config.spec;
+  const { journal, config } = context;
+  const { registry = {} } = config.spec;
   const { unpinned = [], extra = [] } = registry;
-  const lock = new Lock(registry);
+  const [lock, mirrors] = [lockOf(registry), new Mirrors(registry)];
+  // An image that came from the mirror already has the key of its source, unless it has an entry of its own.
+  const sourceKeys = new Map([...lock.keys()].map((key) => [lockKey(mirrors.imageFor(key)), key]));
   const sites = listedSites(findImages(context, registryInRun(context))).filter(({ certain }) => certain);
   const images = sites.map((site) => {
-    const origin = context.journal.imagesOf(site.resource).mirroredFrom(site.reference);
-    const key = origin === undefined ? lock.keyOf(site.reference) : lockKey(origin);
+    const origin = journal.imagesOf(site.resource).mirroredFrom(site.reference);
+    const own = lockKey(origin ?? site.reference);
+    const key = origin !== undefined || lock.has(own) ? own : (sourceKeys.get(own) ?? own);
     const names = [site.reference, key, origin ?? key, site.lacks ? locationOf(site) : key];
-    return { site, key, excusedBy: unpinned.filter((pattern) => names.some((name) => matchesImage(pattern, name))) };
+    return { site, key, excusedBy: unpinnedBy(registry, names) };
   });
-  const used = new Set(images.flatMap(({ excusedBy }) => excusedBy));
+  const excusingExtras = unpinnedBy(registry, [...extra, ...extra.map(lockKey)]);
+  const used = new Set([...images.flatMap(({ excusedBy }) => excusedBy), ...excusingExtras]);
   const keys = images.map(({ key }) => key);
-  for (const [index, pattern] of unpinned.entries()) {
-    if (used.has(pattern) || [...extra, ...extra.map(lockKey)].some((name) => matchesImage(pattern, name))) continue;
-    context.unmatched(`no image fits "${pattern}"; ${suggest(pattern, keys)}`, ["registry", "unpinned", index]);
-  }
-  const isOpen = (site: ImageSite, key: string) =>
-    !site.reference.includes("@") || Boolean(parseReference(site.reference)?.tag && lock.entryOf(key));
+  for (const [index, pattern] of unpinned.entries())
+    if (!used.has(pattern))
+      context.unmatched(`no image fits "${pattern}"; ${suggest(pattern, keys)}`, ["registry", "unpinned", index]);
+  const isOpen = ({ reference }: ImageSite, key: string) =>
+    !reference.includes("@") || Boolean(parseReference(reference)?.tag && lock.has(key));
   const open = images.filter(({ site, key, excusedBy }) => excusedBy.length === 0 && isOpen(site, key));
   const rewrites = [...groupBy(open, ({ key }) => key)].flatMap(([key, own]) => {
     const sites = own.map(({ site }) => site);
-    return pinsFor(context, lock, key, sites);
+    return pinsFor(context, lock.get(key), key, sites);
   });
   for (const { site, image } of rewriteImages(context, rewrites))
-    context.journal.imagesOf(site.resource).notePin(site.reference, image);
+    journal.imagesOf(site.resource).notePin(site.reference, image);
 }
 
 /** Why no digest can be written at a site, if so. */
@@ -61,16 +65,15 @@ function withUpstreamDigestForm(site: ImageSite, { journal }: Context): ImageSit
   return { ...site, split: { ...split, digest: { ...split.digest, isBare } } };
 }
 
-function pinsFor(context: Context, lock: Lock, key: string, sites: readonly ImageSite[]): Rewrite[] {
+function pinsFor(context: Context, entry: LockEntry | undefined, key: string, sites: readonly ImageSite[]): Rewrite[] {
   const { config, journal } = context;
-  const entry = lock.entryOf(key);
   const writable = sites.filter((site) => {
     const obstacle = obstacleAt(site);
-    const images = journal.imagesOf(site.resource);
-    const source = [...(images.moves.get(site.reference) ?? [])]
-      .map(lockKey)
+    const source = earlierReferences(site)
+      ?.map(lockKey)
       .find((earlier) => earlier !== key && earlier.endsWith(key.slice(key.lastIndexOf(":"))));
-    images.pins.push({ owner: config.owner, key, isWritten: !obstacle, source, field: printedFieldOf(site) });
+    const use = { owner: config.owner, key, isWritten: !obstacle, source, field: printedFieldOf(site) };
+    journal.imagesOf(site.resource).pins.push(use);
     if (!obstacle) return true;
     const message = `${site.reference} ${obstacle}, so it cannot be pinned; add "${locationOf(site)}" to registry.unpinned`;
     context.report(config.allowMissingDigests ? "warning" : "stop", "image-not-pinned", message, CAUSE, placeOf(site));
@@ -84,11 +87,11 @@ function pinsFor(context: Context, lock: Lock, key: string, sites: readonly Imag
   if (!entry) return [];
   const cause = ["registry", "digests", entry.written];
   return writable.map((site) => {
-    const { name, tag = "latest", digest } = parseReference(site.reference) ?? {};
+    const { digest } = parseReference(site.reference) ?? {};
     if (digest && digest !== entry.digest && sites.some(({ reference }) => !reference.includes("@"))) {
       const message = `${key} stands here with a digest of its own, and elsewhere with none; the lock's digest replaces it, unless you list the image in registry.unpinned`;
       context.report("warning", "ambiguous", message, cause, placeOf(site));
     }
-    return { site: withUpstreamDigestForm(site, context), image: `${name}:${tag}@${entry.digest}`, cause };
+    return { site: withUpstreamDigestForm(site, context), image: withDigest(site.reference, entry.digest), cause };
   });
 }

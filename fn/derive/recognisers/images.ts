@@ -74,10 +74,10 @@ function findMirrors(moves: readonly Move[], forkImages: readonly string[]): Mir
       if (explained.has(wanted) || unfit.has(trial) || rulesLeft-- <= 0) continue;
       const candidate = { ...mirrors, [source]: target };
       const index = new Mirrors({ mirrors: candidate });
-      const move = (reference: string) => index.move({ reference })?.image ?? reference;
-      const isExplained = ({ from, to }: Move) => move(from.name) === to.name;
+      const isExplained = ({ from, to }: Move) => index.imageFor(from.name) === to.name;
       if (!isExplained(wanted)) continue;
-      const keepsRest = [...explained].every(isExplained) && forkImages.every((image) => move(image) === image);
+      const keepsRest =
+        [...explained].every(isExplained) && forkImages.every((image) => index.imageFor(image) === image);
       const gained = keepsRest ? moves.filter((other) => !explained.has(other) && isExplained(other)) : [];
       const beatsOverride =
         new Set(gained.map(({ from }) => from.name)).size > 1 || suffixOf(wanted.from) === suffixOf(wanted.to);
@@ -127,13 +127,11 @@ export const recogniseImages: Recogniser = ({ pairs }): JsonMap => {
   const inFork = imageIndex(forkImages.map((reference) => ({ reference })));
   const mirrors = exactMirrors(moves, forkImages, forks);
   const index = new Mirrors({ mirrors });
-  const needOf = (move: Move) =>
-    overrideFields(move, index.move({ reference: move.from.name })?.image ?? move.from.name);
+  const needOf = (move: Move) => overrideFields(move, index.imageFor(move.from.name));
   const overrides = [...groupBy(moves, ({ from }) => repositoryOf(from)).values()].flatMap((own): JsonMap[] => {
-    const [first] = own;
     const needs = own.map(needOf);
-    if (!first || needs.every(isEmpty)) return [];
-    const whole = { from: first.from.name, ...needs[0] };
+    if (needs.every(isEmpty)) return [];
+    const whole = { from: own[0].from.name, ...needs[0] };
     const sparesFork = inFork(whole.from).every(({ reference }) => overriddenImage(whole, reference) === reference);
     if (needs.every((need) => equal(need, needs[0])) && sparesFork) return [whole];
     return own.flatMap(({ site: { container, isContainerImage } }, at) =>

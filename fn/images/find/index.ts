@@ -2,14 +2,21 @@
 
 import { asMap, asText, mapValues, type Path, startsWith } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
-import { Draft } from "../../engine/draft.ts";
 import { decodeSecretValue, isCrd, isSecret } from "../../k8s/kinds.ts";
 import { type Container, containersIn, specAsContainer } from "../../k8s/workloads.ts";
 import type { Resource } from "../../kio/resource.ts";
 import type { Registry } from "../../spec/schema/index.ts";
 import { Mirrors } from "../mirrors.ts";
 import { imageIndex } from "../patterns.ts";
-import { type ImageMatch, type ImageSite, nameBeforeVariable, spanKey, spansOf, wholeValueSite } from "../site.ts";
+import {
+  earlierReferences,
+  type ImageMatch,
+  type ImageSite,
+  nameBeforeVariable,
+  spanKey,
+  spansOf,
+  wholeValueSite,
+} from "../site.ts";
 import { type FindRule, findRulesFor, forcedInTexts } from "./find-rules.ts";
 import { isPlaceholder } from "./judge.ts";
 import { type KnownImages, knownImages } from "./known.ts";
@@ -46,7 +53,7 @@ export function findImages(
   const containerSites = searched.map((resource) =>
     (conventions.isImageCache(resource) ? [specAsContainer(resource)] : containersIn(resource)).map(containerSite),
   );
-  const running = containerSites.flat().flatMap((site) => [...(replacedBy(site) ?? [site.reference])]);
+  const running = containerSites.flat().flatMap((site) => earlierReferences(site) ?? site.reference);
   const known = knownImages(running, new Mirrors(rules));
   const usedFinds = new Set<number>();
   const all = searched.flatMap((resource, index) => {
@@ -106,11 +113,6 @@ function sitesInSecret(secret: Resource, known: KnownImages): ImageSite[] {
 
 export function ignoredAmong(sites: readonly ImageSite[], patterns: readonly string[] = []): Set<ImageSite> {
   return new Set(patterns.flatMap(imageIndex(sites)));
-}
-
-/** The references that this run has replaced with the site's. */
-export function replacedBy({ resource, reference }: ImageSite): ReadonlySet<string> | undefined {
-  return resource instanceof Draft ? resource.images?.moves.get(reference) : undefined;
 }
 
 function sectionsToSearch(resource: Resource): string[] {

@@ -13,7 +13,7 @@ import {
   SHA256,
   suffixOf,
 } from "../../k8s/image-reference.ts";
-import { type DigestField, type ImageMatch, type Span, type Split, spanKey } from "../site.ts";
+import { type ImageMatch, type Span, type Split, spanKey } from "../site.ts";
 import { isPlaceholder, SOURCE_CODE } from "./judge.ts";
 import type { KnownImages } from "./known.ts";
 import { namingOf, wordsOf } from "./naming.ts";
@@ -113,7 +113,7 @@ function findSplit(holder: Holder, known: KnownImages, isOfContainer: boolean): 
   const tag = hasSuffix ? undefined : field(TAG, isVersion);
   const version = hasSuffix ? undefined : (tag ?? field(VERSION, isVersion));
   const saysImage = isImageMap || isOfContainer || keys.some((key) => /image|pullPolicy/i.test(key));
-  function digestField(): DigestField | undefined {
+  function digestField(): Split["digest"] {
     const full = field(DIGEST, isDigest);
     if (full) return full;
     // Files and commits have checksums too, so these count only beside what is clearly an image's version.

@@ -2,12 +2,12 @@
 
 import { groupsBy } from "../../core/groups-by.ts";
 import { groupBy } from "../../core/json.ts";
-import { errorResult, Failure, type Level, type Result, type ResultPlace, resultAt } from "../../core/result.ts";
+import { errorResult, Failure, type Level, type Result, resultAt } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { parseReference, qualify, repositoryOf, repositoryOfText } from "../../k8s/image-reference.ts";
 import { MASK } from "../../redaction/credentials.ts";
 import { lockKey } from "../pins.ts";
-import type { ImageRow, ListedImage } from "./survey.ts";
+import { type ImageRow, placeOfListed } from "./rows.ts";
 
 export interface Transfer {
   /** In full, with the digest that the output asks for, if it asks for one. */
@@ -74,10 +74,6 @@ function planTransfer(source: string, row: ImageRow, report: (level: Level, mess
   const target = to.tag ? `${repositoryOf(to)}:${to.tag}` : qualify(row.image);
   const pinned = qualify(source) + (digest && !from.digest ? `@${digest}` : "");
   return { source: pinned, target, listed: row, isPulledByTag: row.isPulledByTag };
-}
-
-export function placeOfListed({ resource, field }: ListedImage): ResultPlace {
-  return { resourceRef: resource, field };
 }
 
 /**

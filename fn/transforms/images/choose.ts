@@ -5,18 +5,12 @@ import { groupBy } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
 import { Mirrors } from "../../images/mirrors.ts";
 import { isRelatedImage } from "../../images/olm.ts";
-import { type Rewrite, spreadOver } from "../../images/rewrite.ts";
+import { type Decision, spreadOver } from "../../images/rewrite.ts";
 import { registryInRun, writtenTest } from "../../images/run-rules.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
 import { explicitTargetTest, fillTemplate, fitsTemplate, isRuleOutput, nameFromImage } from "../../images/targets.ts";
+import { withoutDigest } from "../../k8s/image-reference.ts";
 import { explicitChoices } from "./explicit.ts";
-
-export interface Decision extends Rewrite {
-  /** `settled`: it already equals an entry's target. `copy`: it repeats a container's image, and follows it. */
-  readonly rule: "explicit" | "settled" | "copy" | "default" | "mirrors";
-  /** For a new tag, the image before any mirror has moved it. */
-  readonly source?: string;
-}
 
 function mirrorChooser(context: Context): (site: ImageSite) => Decision | undefined {
   const mirrors = new Mirrors(registryInRun(context));
@@ -67,18 +61,15 @@ export function chooseImages(context: Context, sites: readonly ImageSite[], igno
 
   function decide(site: ImageSite): Decision | undefined {
     const named = explicit.get(site);
-    if (named?.isRetag) {
-      // A new tag says nothing of where the image comes from, so a mirror still moves it.
-      const { image } = byMirror({ ...site, reference: named.image, lacks: undefined }) ?? named;
-      return { ...named, rule: "explicit", image, source: named.image };
-    }
-    if (named) return { ...named, rule: "explicit" };
+    // A new tag says nothing of where the image comes from, so a mirror still moves it.
+    const moved = named?.source && byMirror({ ...site, reference: named.source, lacks: undefined });
+    if (named) return moved ? { ...named, image: moved.image } : named;
     if (ignored.has(site) || !(site.certain || site.reference === "")) return undefined;
     if (site.lacks) return byMirror(site);
     const leader = site.isContainerImage ? undefined : leaderOf(site);
     const led = leader && decisions.get(leader);
     if (led && led.rule !== "mirrors") return { ...led, site, rule: "copy" };
-    const forms = [...formsOf(site), ...(registry.pin ? [site.reference.replace(/@.*/, "")] : [])];
+    const forms = [...formsOf(site), ...(registry.pin ? [withoutDigest(site.reference)] : [])];
     if (forms.some(isTarget)) return { site, rule: "settled", image: site.reference, cause: ["registry"] };
     const image = registry.default && byDefault(site, registry.default);
     return image ? { site, rule: "default", image, cause: ["registry", "default"] } : byMirror(site);
@@ -94,11 +85,7 @@ export function chooseImages(context: Context, sites: readonly ImageSite[], igno
 }
 
 /** The images that a mirror still moves after all other entries. `first` are the decisions of the first pass. */
-export function chooseLateMirrors(
-  context: Context,
-  sites: readonly ImageSite[],
-  first: readonly Decision[],
-): Decision[] {
+export function chooseLateMirrors(context: Context, sites: readonly ImageSite[], first: readonly Decision[]) {
   const { registry = {}, olm } = context.config.spec;
   const [byMirror, isOutput] = [mirrorChooser(context), isRuleOutput(registry)];
   const isFinal = (image: string) => isOutput(image) || image === olm?.containerImage;

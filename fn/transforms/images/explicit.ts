@@ -9,26 +9,21 @@ import { locate } from "../../engine/select/entries.ts";
 import { checkExceptions, selectsResource, selectsWorkload } from "../../engine/select/index.ts";
 import { Mirrors } from "../../images/mirrors.ts";
 import { imageIndex, matchesImage } from "../../images/patterns.ts";
-import type { Rewrite } from "../../images/rewrite.ts";
-import { formsOf, type ImageSite, wholeValueSite } from "../../images/site.ts";
+import type { Decision } from "../../images/rewrite.ts";
+import { earlierReferences, formsOf, type ImageSite, wholeValueSite } from "../../images/site.ts";
 import { overriddenImage } from "../../images/targets.ts";
 import { isGlob, selects } from "../../k8s/names.ts";
 import { type Container, describeContainer } from "../../k8s/workloads.ts";
 import type { Registry } from "../../spec/schema/index.ts";
-import { earlierReferences, evidenceAt } from "./misses.ts";
+import { evidenceAt } from "./misses.ts";
 
 type OverridesEntry = NonNullable<Registry["overrides"]>[number];
-
-export interface Choice extends Rewrite {
-  /** Whether the entry changes only the tag. */
-  readonly isRetag?: boolean;
-}
 
 /** Gives the sites that may fit all these names or globs. */
 type Candidates = (...patterns: (string | undefined)[]) => readonly ImageSite[];
 
 /** Each site's winning entry. An entry that selects no site is reported. */
-export function explicitChoices(context: Context, sites: readonly ImageSite[]): Map<ImageSite, Choice> {
+export function explicitChoices(context: Context, sites: readonly ImageSite[]): Map<ImageSite, Decision> {
   const named = indexBy(sites, ({ resource, container, variable }) =>
     [resource.ref.namespace, variable, container?.name].concat(container?.workload.names),
   );
@@ -41,7 +36,7 @@ export function explicitChoices(context: Context, sites: readonly ImageSite[]): 
   return new Map(choices.map((choice) => [choice.site, choice]));
 }
 
-function chooseByOverride(context: Context, candidates: Candidates): Choice[] {
+function chooseByOverride(context: Context, candidates: Candidates): Decision[] {
   const ranked = Object.entries(context.config.spec.registry?.override ?? {}).flatMap(([key, image]) => {
     const cause = ["registry", "override", key];
     const [workload, container] = key.split("/");
@@ -56,7 +51,7 @@ function chooseByOverride(context: Context, candidates: Candidates): Choice[] {
         site.isContainerImage && inWorkload.has(site.container),
         container !== undefined && selectsSite({ workload, container }, site),
       ].lastIndexOf(true);
-      return rank === -1 ? [] : { site, image, cause, rank: rank + (isGlob(key) ? 0 : 3) };
+      return rank === -1 ? [] : { site, image, cause, rule: "explicit" as const, rank: rank + (isGlob(key) ? 0 : 3) };
     });
     if (found.length === 0 && !byWorkload.named)
       context.unmatched(() => describeOverrideMiss(key, containersAt(candidates("*"))), cause);
@@ -72,7 +67,7 @@ function describeOverrideMiss(key: string, containers: readonly Container[]): st
   return `no container, workload or environment variable is named "${key}"; ${suggest(key, names)}`;
 }
 
-function chooseByOverrides(context: Context, sites: readonly ImageSite[], candidates: Candidates): Choice[] {
+function chooseByOverrides(context: Context, sites: readonly ImageSite[], candidates: Candidates): Decision[] {
   const { registry } = context.config.spec;
   if (!registry?.overrides) return [];
   const mirrors = new Mirrors(registry);
@@ -89,9 +84,11 @@ function chooseByOverrides(context: Context, sites: readonly ImageSite[], candid
       ...(image ? [] : acrossMirror(name).map(({ site }) => site)),
     ];
     const choicesAmong = (some: readonly ImageSite[]) =>
-      [...new Set(some)].flatMap((site): Choice | [] => {
+      [...new Set(some)].flatMap((site): Decision | [] => {
         const chosen = selectsSite(entry, site) && overriddenImage(entry, site.reference);
-        return chosen ? { site, image: chosen, cause, isRetag: !image && !repository } : [];
+        return chosen
+          ? { site, image: chosen, cause, rule: "explicit", source: image || repository ? undefined : chosen }
+          : [];
       });
     const choices = choicesAmong(from ? sitesOf(from) : candidates(namespace, workload, container, env));
     if (choices.length > 0) return choices;
@@ -99,7 +96,7 @@ function chooseByOverrides(context: Context, sites: readonly ImageSite[], candid
     const atTarget = choicesAmong(image ? byForm(image) : sitesOf(repository ?? from?.replace(/[:@][^/]*$/, "") ?? ""))
       .filter((choice) => formsOf(choice.site).includes(choice.image))
       .map(({ site }) => site);
-    const earlier = atTarget.flatMap((site) => earlierReferences(context, site));
+    const earlier = atTarget.flatMap((site) => earlierReferences(site) ?? []);
     if (!from || !earlier.some((reference) => matchesImage(from, reference)))
       context.unmatched(() => describeOverridesMiss(entry, sites), cause, undefined, evidenceAt(context, atTarget));
     return [];

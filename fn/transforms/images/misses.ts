@@ -6,14 +6,9 @@ import type { Context } from "../../engine/context.ts";
 import type { Search } from "../../images/find/index.ts";
 import { Mirrors } from "../../images/mirrors.ts";
 import { imageIndex } from "../../images/patterns.ts";
-import type { ImageSite } from "../../images/site.ts";
+import { earlierReferences, type ImageSite } from "../../images/site.ts";
 import { repositoryOfText } from "../../k8s/image-reference.ts";
 import type { Registry } from "../../spec/schema/index.ts";
-
-/** The references that a site held before the earlier configs of this run moved it. */
-export function earlierReferences({ journal }: Context, { resource, reference }: ImageSite): string[] {
-  return [...(journal.imagesOf(resource).moves.get(reference) ?? [])];
-}
 
 /** What speaks for a rule that fits no image. `atTarget` are the sites that hold what the rule writes. */
 export function evidenceAt({ journal }: Context, atTarget: readonly ImageSite[]): Evidence {
@@ -47,9 +42,7 @@ export function reportUnmatchedRules(context: Context, searches: readonly Search
 
 function reportUnmatchedMirrors(context: Context, registry: Registry, sites: readonly ImageSite[]): void {
   const mirrors = new Mirrors(registry);
-  const earlier = sites.flatMap((site) =>
-    earlierReferences(context, site).map((reference) => ({ ...site, reference })),
-  );
+  const earlier = sites.flatMap((site) => earlierReferences(site)?.map((reference) => ({ ...site, reference })) ?? []);
   const used = mirrors.usedBy([...sites, ...earlier, ...(registry.extra ?? []).map((reference) => ({ reference }))]);
   for (const source of Object.keys(registry.mirrors ?? {}).filter((source) => !used.has(source))) {
     const depth = source.replace(/\/$/, "").split("/").length;

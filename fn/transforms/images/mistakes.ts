@@ -5,12 +5,12 @@ import { groupBy, type Path } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { lockKey } from "../../images/pins.ts";
+import type { Decision } from "../../images/rewrite.ts";
 import { type ImageSite, placeOf } from "../../images/site.ts";
 import { describeInvalid, NAME_VARIABLE, nameFromImage } from "../../images/targets.ts";
 import { parseReference, repositoryOfText, suffixOf } from "../../k8s/image-reference.ts";
 import { describeContainer } from "../../k8s/workloads.ts";
 import type { Registry } from "../../spec/schema/index.ts";
-import type { Decision } from "./choose.ts";
 
 export function reportMistakes(context: Context, decided: readonly Decision[]): void {
   const { registry = {} } = context.config.spec;

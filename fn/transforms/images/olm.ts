@@ -4,10 +4,10 @@ import { groupBy, startsWith } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { CONTAINER_IMAGE, operatorContainer, operatorImage } from "../../images/olm.ts";
+import type { Decision } from "../../images/rewrite.ts";
 import { type ImageSite, wholeValueSite } from "../../images/site.ts";
 import { isClusterServiceVersion } from "../../k8s/kinds.ts";
 import { containersIn, describeContainer } from "../../k8s/workloads.ts";
-import type { Decision } from "./choose.ts";
 
 const CAUSE = ["olm", "containerImage"];
 
