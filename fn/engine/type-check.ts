@@ -3,12 +3,11 @@
 import { type Json, type Path, setIn } from "../core/json.ts";
 import { formatViolation } from "../core/violation.ts";
 import type { TypeViolation } from "../k8s/types/check-types.ts";
-import { formOf, type Type } from "../k8s/types/index.ts";
+import { formOf, holdsText, type Type } from "../k8s/types/index.ts";
 import { isSchema } from "../k8s/types/schema-type.ts";
-import { rewriteTyped } from "../k8s/types/walk.ts";
+import { rewriteTyped, type TypedValue } from "../k8s/types/walk.ts";
 import type { Config } from "../spec/config.ts";
 import { distinct } from "../validation/introduced.ts";
-import { resolvePlain } from "../yaml/scalars.ts";
 import type { Context, ResourceField } from "./context.ts";
 
 /** Reports each violation once, at its own line of the config. False if the value must not be written. */
@@ -37,22 +36,29 @@ export function reportViolation(
 }
 
 /**
- * The value that stands at `cause` in the spec, as its type wants it. A number becomes the text that was typed where a
- * CRD takes only text. Any type overrules the guess, from a name such as `args` or `labels`, that a field holds text.
+ * The value that stands at `cause` in the spec, as its type at `place` wants it. A number becomes text where a CRD takes
+ * only text. Any type overrules the guess, from a name such as `args` or `labels`, that a field holds text.
  */
-export function fitToType(config: Config, root: Json, rootType: Type | undefined, cause: Path): Json {
-  return rewriteTyped(root, rootType, ({ value, type, path: below }) => {
-    const [form, path] = [formOf(type), ["spec", ...cause, ...below]];
-    if (typeof value === "string") {
-      const typed = type === "any" || /^(?:integer|number|boolean)$/.test(form) ? config.source.get(path) : undefined;
-      return typed !== undefined && typed === resolvePlain(value) ? typed : value;
-    }
+export function fitToType(config: Config, root: Json, rootType: Type | undefined, cause: Path, place: Path = []): Json {
+  return withTextWhere(config, root, rootType, cause, ({ value, type, path }) => {
+    const form = formOf(type);
+    if (type === "any" || /^(?:integer|number|boolean)$/.test(form)) return false;
     const wantsText = form === "string" || (form === "int-or-string" && !Number.isInteger(value));
-    return typeof value === "number" && wantsText && isSchema(type) ? asTyped(config, value, path) : value;
+    return holdsText([...place, ...path]) || (typeof value === "number" && wantsText && isSchema(type));
   });
 }
 
-/** A number or a boolean as text, as it was typed at this path of the config. */
-export function asTyped(config: Config, value: number | boolean, path: Path): string {
-  return config.spellingAt(path.slice(1)) ?? String(value);
+/** The value that stands at `cause` in the spec, with some of its numbers and booleans as the text that was typed. */
+export function withTextWhere(
+  config: Config,
+  root: Json,
+  type: Type | undefined,
+  cause: Path,
+  wantsText: (scalar: TypedValue) => boolean,
+): Json {
+  return rewriteTyped(root, type, (typed) => {
+    const { value, path } = typed;
+    const isUnquoted = typeof value === "number" || typeof value === "boolean";
+    return isUnquoted && wantsText(typed) ? (config.spellingAt([...cause, ...path]) ?? String(value)) : value;
+  });
 }

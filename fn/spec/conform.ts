@@ -1,14 +1,10 @@
 // Reads a config as people write it into what the schema validates: no null sections, no unknown fields, and
-// text wherever text is expected.
+// text wherever text is expected. A part of a resource keeps its numbers until the type of its place is known.
 import { child, isList, isMap, type Json, mergeKeys, type Path } from "../core/json.ts";
 import { rewriteTyped, type TypedValue } from "../k8s/types/walk.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { resolvePlain } from "../yaml/scalars.ts";
 import type { Shape } from "./shape.ts";
-
-/** The maps and fields of a resource that hold only text, in a patch that has no schema to say so. */
-const TEXT_MAP = /^(?:labels|annotations|matchLabels|nodeSelector|data|stringData)$/;
-const TEXT_LIST = /^(?:args|command)$/;
 
 /** Is told of each field that is left out, because it is unknown or null. `holder` is the map in which it stood. */
 export type OnDrop = (why: "unknown" | "null", path: Path, holder: Shape) => void;
@@ -31,25 +27,10 @@ export function conform(shape: Shape, value: Json, source: Manifest, path: Path,
       {},
       Object.keys(value).map((key) => [key, conformBelow(key)]),
     );
-  if (type === "text" || (type === "patch" && isTextInPatch(path))) return source.spelling(path) ?? value;
+  if (type === "text") return source.spelling(path) ?? value;
   // kustomize hands over `yes` and `on` in quotes.
   const unquoted = typeof value === "string" && (type === "boolean" || type === "object") ? resolvePlain(value) : value;
   return typeof unquoted === "boolean" ? unquoted : value;
-}
-
-/** An edit may lead into embedded YAML, where the names of fields mean nothing, so its values are spelt where they land. */
-function isTextInPatch(path: Path): boolean {
-  const start = path.findIndex((step) => step === "merge" || step === "inline");
-  return path[1] !== "edits" && holdsText(path.slice(start + 1));
-}
-
-/** Whether a place in a resource is one where people leave the quotes off a number or boolean, and mean text. */
-export function holdsText(path: Path): boolean {
-  const [grandparent, parent, key] = [path.at(-3), String(path.at(-2)), path.at(-1)];
-  if (typeof key === "number") return TEXT_LIST.test(parent);
-  return (
-    (grandparent === "env" && key === "value") || (TEXT_MAP.test(parent) && (parent !== "data" || path.length === 2))
-  );
 }
 
 /** The value at a path, with each scalar as the text that was typed: `1.10` stays that, and does not become 1.1. */

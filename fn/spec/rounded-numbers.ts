@@ -2,6 +2,7 @@
 
 import { asText, child, getIn, isList, isMap, type Json, type JsonMap, type Path } from "../core/json.ts";
 import { type Cause, type Result, resultAt } from "../core/result.ts";
+import { holdsText } from "../k8s/types/index.ts";
 import { hostOrigin } from "../kio/bookkeeping.ts";
 import { type Manifest, metadataText } from "../kio/resource.ts";
 
@@ -32,7 +33,8 @@ export function roundedNumbers(source: Manifest, spec: JsonMap, causeAt: (path: 
   return [...numbersIn(source.get(["spec"]), [], "")].flatMap(([number, path, name]) => {
     const [, word] = /(tag|version)(?:"?\])?(?:\.value)?$/i.exec(name) ?? [];
     const taken = getIn(spec, path);
-    const isText = taken === source.spelling(["spec", ...path]);
+    const isInResource = path[2] === "merge" || path[2] === "inline";
+    const isText = isInResource ? holdsText(path.slice(3)) : taken === source.spelling(["spec", ...path]);
     // A whole number may be just what a custom resource wants as its version.
     const mayBeText = isText || (taken === number && (word?.toLowerCase() === "tag" || !Number.isInteger(number)));
     const isRelease = path.length === 1;

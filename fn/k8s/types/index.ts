@@ -12,6 +12,9 @@ import type { SchemaType } from "./schema-type.ts";
 
 export type Type = string | SchemaType;
 
+const TEXT_MAP = /^(?:labels|annotations|matchLabels|nodeSelector|data|stringData)$/;
+const TEXT_LIST = /^(?:args|command)$/;
+
 interface Tables {
   /** By `API-VERSION KIND`. */
   readonly kinds: Readonly<Record<string, readonly [model: string, isNamespaced: boolean]>>;
@@ -83,6 +86,15 @@ export function typeAt(resource: Resource, path: Path): string | undefined {
 
 function typeAlong(model: string, path: Path): string | undefined {
   return path.reduce<string | undefined>((above, step) => typeBelow(above, step), model);
+}
+
+/** Whether a place in a resource is one where people leave the quotes off a number or boolean, and mean text. */
+export function holdsText(path: Path): boolean {
+  const [grandparent, parent, key] = [path.at(-3), String(path.at(-2)), path.at(-1)];
+  if (typeof key === "number") return TEXT_LIST.test(parent);
+  return (
+    (grandparent === "env" && key === "value") || (TEXT_MAP.test(parent) && (parent !== "data" || path.length === 2))
+  );
 }
 
 /** A model's name as Kubernetes' own documentation gives it: `PodSpec` for `V1PodSpec`. */

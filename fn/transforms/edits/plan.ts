@@ -5,13 +5,11 @@ import { asList, child, equal, getIn, type Json, type Path, setIn } from "../../
 import { entryName } from "../../core/path.ts";
 import type { Context } from "../../engine/context.ts";
 import { splitAtText } from "../../engine/select/follow.ts";
-import { asTyped, fitToType, withoutMisspelt } from "../../engine/type-check.ts";
+import { fitToType, withoutMisspelt, withTextWhere } from "../../engine/type-check.ts";
 import { checkType, type TypeViolation, unknownField } from "../../k8s/types/check-types.ts";
 import { formOf, isModel, isOpen, typeBelow } from "../../k8s/types/index.ts";
-import { rewriteTyped } from "../../k8s/types/walk.ts";
 import { keepBookkeeping } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
-import { holdsText } from "../../spec/conform.ts";
 import { OPERATIONS } from "../../spec/schema/edit.ts";
 import { setAllThrough, type Write } from "../../yaml/embedded.ts";
 import { operate, type ParsedEdit } from "./operations.ts";
@@ -94,24 +92,20 @@ function fitEdit(
   const operation = OPERATIONS.find((name) => entry[name] !== undefined) ?? "set";
   if (operation === "replace") return { edit: entry, before };
   const withValue = (value: Json) => ({ ...entry, [operation]: value });
-  const withTextWhere = (wantsText: (below: Path) => boolean) =>
-    rewriteTyped(entry[operation] ?? null, undefined, ({ value, path: below }) =>
-      (typeof value === "number" || typeof value === "boolean") && wantsText(below)
-        ? asTyped(config, value, ["spec", ...entry.cause, operation, ...below])
-        : value,
-    );
+  const [written, cause] = [entry[operation] ?? null, [...entry.cause, operation]];
+  const withText = (wantsText: (below: Path) => boolean) =>
+    withValue(withTextWhere(config, written, undefined, cause, (scalar) => wantsText(scalar.path)));
   const [type, parent] = isEmbedded ? [] : [path, path.slice(0, -1)].map((part) => bundle.typeAt(resource, part));
   const isText = formOf(type) === "string" || (entry.separator !== undefined && formOf(type ?? parent) === "any");
   const text = before ?? (isText ? "" : undefined);
   if ((entry.add || entry.remove) && typeof text === "string") {
     const { noun, entries } = sequenceOf(entry, text) ?? {};
-    const value = withTextWhere((below) => noun === "line" || noun === "item" || hasTextAt(entries, below));
-    return { edit: withValue(value), before: text };
+    const edit = withText((below) => noun === "line" || noun === "item" || hasTextAt(entries, below));
+    return { edit, before: text };
   }
-  if (isEmbedded) return { edit: withValue(withTextWhere((below) => hasTextAt(before, below))), before };
+  if (isEmbedded) return { edit: withText((below) => hasTextAt(before, below)), before };
 
-  const guessed = withTextWhere((below) => holdsText([...path, ...below]));
-  const value = fitToType(config, guessed, type, [...entry.cause, operation]);
+  const value = fitToType(config, written, type, cause, path);
   const violations = operation === "remove" ? [] : checkType(value, type, before);
   const edit = withValue(withoutMisspelt(value, violations));
   const key = path.at(-1);
