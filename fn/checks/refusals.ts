@@ -4,24 +4,18 @@ import { fieldAt, overlaps } from "../core/field.ts";
 import { type Path, startsWith } from "../core/json.ts";
 import type { Context, FieldChange } from "../engine/context.ts";
 import { reportViolation } from "../engine/type-check.ts";
-import { checkType } from "../k8s/types/check-types.ts";
 import { groupOf, type Resource } from "../kio/resource.ts";
+import { checkType } from "../validation/check-types.ts";
 import { MAX_INT32 } from "../validation/formats.ts";
 import { introduced, violationKey } from "../validation/introduced.ts";
-import { formatRefusal, type Refusal } from "../validation/refusal.ts";
-import { type IsChanged, refusalsOf } from "../validation/resources.ts";
-import { customRefusals, missingFieldRefusals } from "../validation/structure.ts";
+import { type IsChanged, violationsOf } from "../validation/resources.ts";
+import { allViolations, customViolations, missingFieldViolations } from "../validation/structure.ts";
+import type { Violation } from "../validation/violation.ts";
 
 export function checkRefusals(context: Context): void {
   for (const resource of context.resources) checkBuiltInRules(context, resource);
   for (const resource of context.resources) checkAgainstCrd(context, resource);
   for (const [resource, cause] of context.journal.inline) checkInline(context, resource, cause);
-}
-
-function report(context: Context, resource: Resource, refusal: Refusal, cause?: Path, mayFail = true): void {
-  const { code, hint, path, level = mayFail ? "error" : "stop" } = refusal;
-  const message = `${formatRefusal(resource, refusal)}; ${hint}`;
-  context.report(level, code, message, cause, { resource, path });
 }
 
 function checkBuiltInRules(context: Context, resource: Resource): void {
@@ -30,13 +24,13 @@ function checkBuiltInRules(context: Context, resource: Resource): void {
   if (changes.length === 0) return;
   const [isChanged, isPatched] = [reachOf(changes, resource), reachOf(changes.filter(isFreeForm), resource)];
   const patched = resource.keys().filter((key) => isPatched([key]));
-  const refusals = introduced(resource, journal.original(resource), (state, before) => [
-    ...refusalsOf(state, before, isChanged),
-    ...missingFieldRefusals(state, patched, before),
+  const found = introduced(resource, journal.original(resource), (state, before) => [
+    ...violationsOf(state, before, isChanged),
+    ...missingFieldViolations(state, patched, before),
   ]);
-  for (const refusal of refusals) {
-    const causes = [refusal.path, ...refusal.related].map((path) => journal.causeOf(resource, path));
-    report(context, resource, refusal, causes.find(Boolean));
+  for (const violation of found) {
+    const causes = [violation.path, ...violation.related].map((path) => journal.causeOf(resource, path));
+    reportViolation(context, violation, causes.find(Boolean), resource);
   }
 }
 
@@ -71,32 +65,28 @@ function checkAgainstCrd(context: Context, resource: Resource): void {
     [...path.map((_, cut) => path.slice(0, path.length - cut)), ["apiVersion"], []]
       .map((place) => journal.causeOf(resource, place))
       .find(Boolean);
-  const wrongValues = introduced(resource, original, (state, before) =>
-    checkType(state.get([]) ?? null, bundle.schemaOf(state.ref), before?.get([])),
-  );
-  for (const violation of wrongValues.filter(({ path }) => path[0] !== "metadata")) {
-    const { path, problem } = violation;
-    const [section] = journal.causeOf(resource, path) ?? [];
+  const isOutsideMetadata = ({ path }: Violation) => path[0] !== "metadata";
+  const found = introduced(resource, original, (state, before) => [
+    ...checkType(state.get([]) ?? null, bundle.schemaOf(state.ref), before?.get([])).filter(isOutsideMetadata),
+    ...customViolations(state, bundle, before),
+  ]);
+  for (const violation of found) {
+    const [section] = journal.causeOf(resource, violation.path) ?? [];
     // An edit or a patch has reported each unknown field as it wrote it.
-    if (problem === "unknown" && (section === "edits" || section === "patches")) continue;
-    reportViolation(context, violation, causeNear(path), { resource, path });
+    if (violation.problem === "unknown" && (section === "edits" || section === "patches")) continue;
+    reportViolation(context, violation, causeNear(violation.path), resource);
   }
-  for (const refusal of introduced(resource, original, (state, before) => customRefusals(state, bundle, before)))
-    report(context, resource, refusal, causeNear(refusal.path));
 }
 
 /** An error that another entry brings to an `inline` resource is that entry's, and one that it fixes is not reported. */
 function checkInline(context: Context, resource: Resource, cause: Path): void {
   const { journal, bundle, config } = context;
   if (journal.isRemoved(resource)) return;
-  function validate(state: Resource): Refusal[] {
-    const keys = state.keys().filter((key) => key !== "status");
-    return [...refusalsOf(state), ...missingFieldRefusals(state, keys), ...customRefusals(state, bundle)];
-  }
+  const validate = (state: Resource) => allViolations(state, bundle);
   const found = introduced(resource, journal.isLoaded(resource) ? undefined : journal.upstream(resource), validate);
   if (found.length === 0) return;
-  const keyOf = (refusal: Refusal) => violationKey(resource, refusal);
+  const keyOf = (violation: Violation) => violationKey(resource, violation);
   const byOthers = new Set(introduced(resource, journal.original(resource), validate).map(keyOf));
-  for (const refusal of found)
-    if (!byOthers.has(keyOf(refusal))) report(context, resource, refusal, cause, config.strict);
+  for (const violation of found)
+    if (!byOthers.has(keyOf(violation))) reportViolation(context, violation, cause, resource, config.strict);
 }

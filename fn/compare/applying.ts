@@ -5,7 +5,7 @@ import { asList, asMap, asText, child, equal } from "../core/json.ts";
 import { isConfigMap, isCrd } from "../k8s/kinds.ts";
 import { containersIn, templatesIn } from "../k8s/workloads.ts";
 import { isKind, type Resource } from "../kio/resource.ts";
-import { repeatsIn } from "../validation/refusal.ts";
+import { repeatsIn } from "../validation/violation.ts";
 import type { Finding } from "./findings.ts";
 import { portsOf } from "./ports.ts";
 import type { Pair, Upgrade } from "./upgrade.ts";

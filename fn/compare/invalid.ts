@@ -1,16 +1,15 @@
 // What the API server refuses in the new output and did not in the old, by the rules that hold a config's writes.
 
-import { formatViolation } from "../core/violation.ts";
 import { Bundle } from "../k8s/bundle.ts";
 import { isCrd } from "../k8s/kinds.ts";
-import { checkType } from "../k8s/types/check-types.ts";
 import { holdsPlaceholder } from "../k8s/variables.ts";
 import { Manifest, type Resource } from "../kio/resource.ts";
 import type { Masker } from "../redaction/mask.ts";
+import { checkType } from "../validation/check-types.ts";
 import { introduced } from "../validation/introduced.ts";
-import { formatRefusal } from "../validation/refusal.ts";
-import { refusalsOf } from "../validation/resources.ts";
-import { customRefusals, missingFieldRefusals } from "../validation/structure.ts";
+import { violationsOf } from "../validation/resources.ts";
+import { allViolations } from "../validation/structure.ts";
+import { formatViolation, type Violation } from "../validation/violation.ts";
 import { type Finding, placeIn } from "./findings.ts";
 import { removalOf } from "./removed-apis.ts";
 import type { Upgrade } from "./upgrade.ts";
@@ -35,22 +34,20 @@ export function invalidFields({ before, after, touched, predecessors }: Upgrade,
     const old = predecessors.get(now);
     const earlier = old && new Manifest(old.document, old.base, old.edits);
     const found = introduced(now, earlier, (state) => violationsIn(state, state === now ? newBundle : oldBundle));
-    return found.map(({ path, code, message }) => {
+    return found.map((violation) => {
+      const { path, problem, code } = violation;
+      const message = formatViolation(violation, now);
       const value = masker.manifest(now).get(path) ?? null;
       const shown = typeof value === "object" || message.includes(String(value)) ? "" : `${JSON.stringify(value)}: `;
-      return { rule: "invalid", params: [code, value], ...placeIn(now, path), message: shown + message };
+      return { rule: "invalid", params: [problem ?? code, value], ...placeIn(now, path), message: shown + message };
     });
   });
 }
 
-function violationsIn(resource: Resource, bundle: Bundle) {
-  const refusals = refusalsOf(resource);
+function violationsIn(resource: Resource, bundle: Bundle): Violation[] {
   // A CRD's schema is costly to parse, and the rules have nothing on it.
-  if (!isCrd(resource))
-    refusals.push(...missingFieldRefusals(resource, resource.keys()), ...customRefusals(resource, bundle));
-  const wrongValues = isCrd(resource) ? [] : checkType(resource.get([]) ?? null, bundle.typeOf(resource.ref));
-  return [
-    ...wrongValues.map((found) => ({ ...found, code: found.problem, message: formatViolation(found) })),
-    ...refusals.map((found) => ({ ...found, message: `${formatRefusal(resource, found)}; ${found.hint}` })),
-  ].filter(({ path }) => path[0] !== "status" && !holdsPlaceholder(resource.get(path)));
+  const found = isCrd(resource)
+    ? violationsOf(resource)
+    : [...checkType(resource.get([]) ?? null, bundle.typeOf(resource.ref)), ...allViolations(resource, bundle)];
+  return found.filter(({ path }) => path[0] !== "status" && !holdsPlaceholder(resource.get(path)));
 }

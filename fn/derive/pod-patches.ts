@@ -5,10 +5,10 @@ import { asList, asMap, child, equal, isList, isMap, type Json, type JsonMap, ke
 import { identifyingKeys, indexesOfEntry, isSameEntry } from "../k8s/merge/list-entries.ts";
 import { mergeField } from "../k8s/merge/pod-merge.ts";
 import { intersectNodeTerms } from "../k8s/merge/scheduling.ts";
-import { checkType } from "../k8s/types/check-types.ts";
 import { isModel, typeBelow } from "../k8s/types/index.ts";
 import { isBlank, isSame, isUnordered, type Position } from "../pairing/meaning.ts";
 import { pairEntries } from "../pairing/pair-entries.ts";
+import { checkType } from "../validation/check-types.ts";
 import { mergeSpecs } from "./recogniser.ts";
 
 /** The patches that turn one value of a model into another, each holding one change. They leave out the `skipped` fields. */

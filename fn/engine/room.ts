@@ -3,10 +3,10 @@
 import { formatPath } from "../core/field.ts";
 import { asMap, groupBy, type Json, type Path, stringsIn } from "../core/json.ts";
 import { pathsOffering } from "../k8s/custom-pods/index.ts";
-import { checkType } from "../k8s/types/check-types.ts";
 import { typeBelow } from "../k8s/types/index.ts";
 import { type Container, isFlat, runsPodsOf, type Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
+import { checkType } from "../validation/check-types.ts";
 import { openEmbedded } from "../yaml/embedded.ts";
 import type { Context } from "./context.ts";
 

@@ -1,38 +1,38 @@
-// Reports what is wrong with a value that an entry is about to write at a place that has a type.
+// Fits a value that an entry is about to write to the type of its place, and reports violations.
 
 import { type Json, type Path, setIn } from "../core/json.ts";
-import { formatViolation } from "../core/violation.ts";
-import type { TypeViolation } from "../k8s/types/check-types.ts";
 import { formOf, holdsText, type Type } from "../k8s/types/index.ts";
 import { isSchema } from "../k8s/types/schema-type.ts";
 import { rewriteTyped, type TypedValue } from "../k8s/types/walk.ts";
+import type { Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
 import { distinct } from "../validation/introduced.ts";
-import type { Context, ResourceField } from "./context.ts";
+import { formatViolation, type Violation } from "../validation/violation.ts";
+import type { Context } from "./context.ts";
 
 /** Reports each violation once, at its own line of the config. False if the value must not be written. */
-export function reportViolations(context: Context, violations: readonly TypeViolation[], cause: Path): boolean {
+export function reportViolations(context: Context, violations: readonly Violation[], cause: Path): boolean {
   for (const violation of distinct(violations)) reportViolation(context, violation, [...cause, ...violation.path]);
   return violations.every(({ problem }) => problem !== "wrong-type");
 }
 
 /** The value less its misspelt fields, which are left out as any unknown field of a config is. */
-export function withoutMisspelt(value: Json, violations: readonly TypeViolation[]): Json {
+export function withoutMisspelt(value: Json, violations: readonly Violation[]): Json {
   const misspelt = violations.filter(({ problem }) => problem === "misspelt");
   return misspelt.reduce((result, { path }) => setIn(result, path, undefined) ?? null, value);
 }
 
+/** `resource` is the one in which the violation's path starts, if it does in one. */
 export function reportViolation(
   context: Context,
-  violation: TypeViolation,
+  violation: Violation,
   cause: Path | undefined,
-  place?: ResourceField,
+  resource?: Resource,
   mayFail = true,
 ): void {
-  const { problem } = violation;
-  const isError = problem === "wrong-type" || (problem === "misspelt" && context.config.strict);
-  const code = problem === "wrong-type" ? "invalid-config" : "unknown-field";
-  context.report(isError && mayFail ? "error" : "stop", code, formatViolation(violation), cause, place);
+  const isError = mayFail && (violation.problem !== "misspelt" || context.config.strict);
+  const { code, path, level = isError ? "error" : "stop" } = violation;
+  context.report(level, code, formatViolation(violation, resource), cause, resource && { resource, path });
 }
 
 /**

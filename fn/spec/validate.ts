@@ -2,8 +2,8 @@
 
 import type * as z from "zod";
 import { asMap, getIn, type Json, type JsonMap, type Path, setIn } from "../core/json.ts";
-import { formatViolation } from "../core/violation.ts";
-import { wrongType } from "../k8s/types/check-types.ts";
+import { wrongType } from "../validation/check-types.ts";
+import { formatViolation } from "../validation/violation.ts";
 import { sectionOf } from "./lower.ts";
 import { type Sections, sectionNamed } from "./schema/index.ts";
 import { NO_JSON_PATCH } from "./unknown-fields.ts";

@@ -10,10 +10,10 @@ import { selectResources } from "../engine/select/index.ts";
 import { fitToType, reportViolations, withoutMisspelt } from "../engine/type-check.ts";
 import { droppedEntries } from "../k8s/merge/dropped-entries.ts";
 import { type PatchListener, patchField } from "../k8s/merge/strategic-merge.ts";
-import { checkType } from "../k8s/types/check-types.ts";
 import { isSchema } from "../k8s/types/schema-type.ts";
 import { keepBookkeeping } from "../kio/bookkeeping.ts";
 import type { Resource } from "../kio/resource.ts";
+import { checkType } from "../validation/check-types.ts";
 import { guardingAccess } from "./open-lists.ts";
 
 export function applyPatches(context: Context): void {

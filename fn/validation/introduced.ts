@@ -3,11 +3,11 @@
 import { fieldAt } from "../core/field.ts";
 import { groupsBy } from "../core/groups-by.ts";
 import { groupBy } from "../core/json.ts";
-import type { Violation } from "../core/violation.ts";
 import type { Resource } from "../kio/resource.ts";
+import type { Violation } from "./violation.ts";
 
 /** Finds violations in a resource. It may pass over what is as in `before`, which has the same kind and version. */
-type Validator<Found> = (resource: Resource, before?: Resource) => Found[];
+type Validator = (resource: Resource, before?: Resource) => Violation[];
 
 /**
  * The same for one violation in two states of a resource: a list entry counts by its name, and never by its index.
@@ -19,11 +19,7 @@ export function violationKey(resource: Resource, { rule, params, path }: Violati
 }
 
 /** The violations that `after` has more often than `before`, be that its state before a config, or its last release. */
-export function introduced<Found extends Violation>(
-  after: Resource,
-  before: Resource | undefined,
-  validate: Validator<Found>,
-): Found[] {
+export function introduced(after: Resource, before: Resource | undefined, validate: Validator): Violation[] {
   // Under another kind or version, even the unchanged parts meet other rules.
   const isSameType = before?.ref.kind === after.ref.kind && before.ref.apiVersion === after.ref.apiVersion;
   const found = distinct(validate(after, isSameType ? before : undefined));
@@ -37,6 +33,6 @@ export function introduced<Found extends Violation>(
 }
 
 /** The first of each, since two validators may find one field missing. */
-export function distinct<Found extends Violation>(violations: readonly Found[]): Found[] {
+export function distinct(violations: readonly Violation[]): Violation[] {
   return groupsBy(violations, ({ rule, params, path }) => [rule, params, path]).map(([first]) => first);
 }

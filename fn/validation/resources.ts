@@ -11,10 +11,10 @@ import { holdsPlaceholder } from "../k8s/variables.ts";
 import { claimTemplatesOf, containersOf, templatesIn, type Workload } from "../k8s/workloads.ts";
 import { groupOf, isKind, type Resource } from "../kio/resource.ts";
 import { dnsLabel, dnsSubdomain, type Format, fitsFormat, pathSegment, subdomainUpTo } from "./formats.ts";
-import { digitFirst, type Refusal, refusal } from "./refusal.ts";
 import { checkFields } from "./rules/combinators.ts";
 import { annotations, labels } from "./rules/data-rules.ts";
-import { ruleRefusals } from "./rules/index.ts";
+import { ruleViolations } from "./rules/index.ts";
+import { digitFirst, type Violation, violation } from "./violation.ts";
 
 const FREELY_NAMED =
   /Role(?:Binding)?$|^(?:PodDisruptionBudget|APIService|CertificateSigningRequest|ClusterTrustBundle|CSIDriver|Event|IPAddress)$/;
@@ -23,70 +23,70 @@ const FREELY_NAMED =
 export type IsChanged = (path: Path, except?: Path) => boolean;
 
 /** What is as in `before` may be passed over. With `reach`, what a change cannot have broken is not even parsed. */
-export function refusalsOf(resource: Resource, before?: Resource, reach?: IsChanged): Refusal[] {
+export function violationsOf(resource: Resource, before?: Resource, reach?: IsChanged): Violation[] {
   const isChanged = before && reach ? reach : () => true;
   const keys = resource.keys().filter((key) => !/^(?:apiVersion|kind|metadata|status)$/.test(key));
-  const inName = resource.ref.name === before?.ref.name ? [] : nameRefusals(resource);
-  const own = [...inName, ...metadataRefusals(resource, ["metadata"], isChanged)];
+  const inName = resource.ref.name === before?.ref.name ? [] : nameViolations(resource);
+  const own = [...inName, ...metadataViolations(resource, ["metadata"], isChanged)];
   if (!keys.some((key) => isChanged([key]))) return own;
   // An operator completes its own templates, with volumes and images, so those cannot be judged as pods.
   const workloads = templatesIn(resource).filter(({ room }) => !room);
   const isSpecChanged = keys.some((key) => isChanged([key], workloads[0]?.podMetadata));
   const inSpec = isSpecChanged
-    ? [workloads.flatMap(mountRefusals), modelRefusals(resource, keys, workloads, before)]
+    ? [workloads.flatMap(mountViolations), modelViolations(resource, keys, workloads, before)]
     : [];
   const inPodMetadata = workloads.flatMap((workload) => {
     const { selector, podMetadata } = workload;
     return [
-      ...(selector && (isChanged(selector) || isChanged(podMetadata)) ? selectorRefusals(workload) : []),
-      ...(podMetadata.length > 1 ? metadataRefusals(resource, podMetadata, isChanged) : []),
+      ...(selector && (isChanged(selector) || isChanged(podMetadata)) ? selectorViolations(workload) : []),
+      ...(podMetadata.length > 1 ? metadataViolations(resource, podMetadata, isChanged) : []),
     ];
   });
-  return [...own, ...autoscalersIn([resource]).flatMap(rangeRefusals), ...inSpec.flat(), ...inPodMetadata];
+  return [...own, ...autoscalersIn([resource]).flatMap(rangeViolations), ...inSpec.flat(), ...inPodMetadata];
 }
 
-function metadataRefusals(resource: Resource, path: Path, isChanged: IsChanged): Refusal[] {
+function metadataViolations(resource: Resource, path: Path, isChanged: IsChanged): Violation[] {
   const read = (map: string) => (isChanged([...path, map]) ? asMap(resource.get([...path, map])) : {});
   const value = { labels: read("labels"), annotations: read("annotations") };
   return checkFields({ labels, annotations }, { path, value });
 }
 
-function modelRefusals(resource: Resource, keys: string[], workloads: Workload[], before?: Resource): Refusal[] {
+function modelViolations(resource: Resource, keys: string[], workloads: Workload[], before?: Resource): Violation[] {
   // The tables have nothing on a CRD, and its schema is costly to parse.
   if (isCrd(resource)) return [];
   const type = modelOf(resource.ref);
   const bodyOf = (from: Resource) => Object.fromEntries(keys.map((key) => [key, from.get([key]) ?? null]));
-  if (type) return ruleRefusals({ value: bodyOf(resource), type, path: [], before: before && bodyOf(before) });
+  if (type) return ruleViolations({ value: bodyOf(resource), type, path: [], before: before && bodyOf(before) });
   // In a custom resource, or under an API version that Kubernetes has dropped, only parts have a model.
   const part = (path: Path, type: string) =>
-    ruleRefusals({ value: resource.get(path) ?? null, type, path, before: before?.get(path) });
+    ruleViolations({ value: resource.get(path) ?? null, type, path, before: before?.get(path) });
   if (isBudget(resource)) return part(["spec"], "V1PodDisruptionBudgetSpec");
   const strategy = isKind(resource, "apps", "Deployment") ? part(["spec", "strategy"], "V1DeploymentStrategy") : [];
   return [...workloads.flatMap(({ podSpec }) => part(podSpec, "V1PodSpec")), ...strategy];
 }
 
-function mountRefusals(workload: Workload): Refusal[] {
+function mountViolations(workload: Workload): Violation[] {
   const { resource, podSpec } = workload;
   const ownVolumes = asList(resource.get([...podSpec, "volumes"])).map((volume) => String(child(volume, "name")));
   const volumes = [...ownVolumes, ...claimTemplatesOf(workload)];
   return containersOf(workload).flatMap(({ path }) =>
-    asList(resource.get([...path, "volumeMounts"])).flatMap((mount, index): Refusal[] => {
+    asList(resource.get([...path, "volumeMounts"])).flatMap((mount, index): Violation[] => {
       const volume = asText(child(mount, "name")) ?? "";
       if (volumes.includes(volume) || holdsPlaceholder(volume)) return [];
       const rule = '{container} mounts the volume "{}", which its pod lacks';
       const hint = `add it under volumes${volumes.length > 0 ? `; ${suggestOrList(volume, volumes)}` : ""}`;
-      const error = refusal([...path, "volumeMounts", index], rule, hint, volume);
+      const error = violation([...path, "volumeMounts", index], rule, hint, volume);
       return [{ ...error, code: "mount-without-volume", related: [[...podSpec, "volumes"]] }];
     }),
   );
 }
 
-function selectorRefusals(workload: Workload): Refusal[] {
+function selectorViolations(workload: Workload): Violation[] {
   const selector = workload.selector && workload.resource.get(workload.selector);
   if (!workload.selector || !isMap(selector) || fitsSelector(selector, podLabels(workload))) return [];
   const rule = "the pod labels of {workload} no longer fit its selector {}";
   const hint = "a selector cannot change after install, so use another label key";
-  const error = refusal([...workload.podMetadata, "labels"], rule, hint, JSON.stringify(selector));
+  const error = violation([...workload.podMetadata, "labels"], rule, hint, JSON.stringify(selector));
   return [{ ...error, code: "selector-mismatch", related: [workload.selector] }];
 }
 
@@ -102,18 +102,18 @@ function nameFormat(resource: Resource): Format {
   return FREELY_NAMED.test(kind) ? pathSegment : dnsSubdomain;
 }
 
-function nameRefusals(resource: Resource): Refusal[] {
+function nameViolations(resource: Resource): Violation[] {
   const [path, format] = [["metadata", "name"], nameFormat(resource)];
   const name = resource.get(path);
   if (!name || fitsFormat(name, format)) return isService(resource) ? digitFirst(path, name) : [];
-  return [refusal(path, '"{}" is no valid name for a {}', `use ${format.wanted}`, name, resource.ref.kind)];
+  return [violation(path, '"{}" is no valid name for a {}', `use ${format.wanted}`, name, resource.ref.kind)];
 }
 
-function rangeRefusals(autoscaler: Autoscaler): Refusal[] {
+function rangeViolations(autoscaler: Autoscaler): Violation[] {
   const { resource, defaultMin, defaultMax } = autoscaler;
   const { min, max = defaultMax ?? min } = rangeOf(autoscaler);
-  const refuse = (rule: string, hint: string, ...params: number[]): Refusal[] => [
-    { ...refusal(autoscaler.min, rule, hint, ...params), code: "replica-range", related: [autoscaler.max] },
+  const refuse = (rule: string, hint: string, ...params: number[]): Violation[] => [
+    { ...violation(autoscaler.min, rule, hint, ...params), code: "replica-range", related: [autoscaler.max] },
   ];
   if (min > max)
     return refuse("the autoscaler's minimum of {} is above its maximum of {}", "set both under autoscaling", min, max);

@@ -21,9 +21,9 @@ import { reportViolations, withoutMisspelt } from "../../engine/type-check.ts";
 import { isCrd, isNamespace } from "../../k8s/kinds.ts";
 import { applyJsonPatch, applyMergePatch } from "../../k8s/merge/json-patch.ts";
 import { patchField } from "../../k8s/merge/strategic-merge.ts";
-import { checkType } from "../../k8s/types/check-types.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { guardingAccess } from "../../transforms/open-lists.ts";
+import { checkType } from "../../validation/check-types.ts";
 import { parseValue } from "../../yaml/embedded.ts";
 import type { PatchEntry } from "./schema.ts";
 

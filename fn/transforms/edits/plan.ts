@@ -6,11 +6,12 @@ import { entryName } from "../../core/path.ts";
 import type { Context } from "../../engine/context.ts";
 import { splitAtText } from "../../engine/select/follow.ts";
 import { fitToType, withoutMisspelt, withTextWhere } from "../../engine/type-check.ts";
-import { checkType, type TypeViolation, unknownField } from "../../k8s/types/check-types.ts";
 import { formOf, isModel, isOpen, typeBelow } from "../../k8s/types/index.ts";
 import { keepBookkeeping } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { OPERATIONS } from "../../spec/schema/edit.ts";
+import { checkType, unknownField } from "../../validation/check-types.ts";
+import type { Violation } from "../../validation/violation.ts";
 import { setAllThrough, type Write } from "../../yaml/embedded.ts";
 import { operate, type ParsedEdit } from "./operations.ts";
 import { asEntry, findPlaces, type PathSearch, type Place } from "./places.ts";
@@ -23,7 +24,7 @@ export interface EditPlan extends PathSearch {
   readonly writes: readonly Write[];
   /** The indexes of the `matches` of `operate` that hold at any place. A refused edit has found all. */
   readonly found: ReadonlySet<number>;
-  readonly violations: readonly TypeViolation[];
+  readonly violations: readonly Violation[];
 }
 
 /** It writes nothing, but reports each place where the edit must not or cannot be made. */
@@ -31,7 +32,7 @@ export function planEdit(context: Context, entry: ParsedEdit, resource: Resource
   const { steps, cause } = entry;
   const search = findPlaces(resource, entry, context.bundle);
   const found = new Set<number>();
-  const violations: TypeViolation[] = [];
+  const violations: Violation[] = [];
   const changes = search.places.flatMap((place) => {
     const { outer, inner } = splitAtText(resource, place.path);
     if (entry.add && outer.at(-1) === "value" && resource.get(outer.with(-1, "valueFrom"))) {
@@ -55,7 +56,7 @@ export function planEdit(context: Context, entry: ParsedEdit, resource: Resource
   return { ...search, resource, writes: fieldWrites(resource, changes), found, violations };
 }
 
-function forbidsWrite({ problem, path }: TypeViolation): boolean {
+function forbidsWrite({ problem, path }: Violation): boolean {
   return problem === "wrong-type" || (problem === "misspelt" && path[0] === "path");
 }
 
@@ -88,7 +89,7 @@ function fitEdit(
   resource: Resource,
   { path, value: before }: Place,
   isEmbedded: boolean,
-): { edit: ParsedEdit; before: Json | undefined; wrong?: readonly TypeViolation[] } {
+): { edit: ParsedEdit; before: Json | undefined; wrong?: readonly Violation[] } {
   const operation = OPERATIONS.find((name) => entry[name] !== undefined) ?? "set";
   if (operation === "replace") return { edit: entry, before };
   const withValue = (value: Json) => ({ ...entry, [operation]: value });

@@ -11,8 +11,8 @@ import { typeBelow } from "../../k8s/types/index.ts";
 import type { Workload } from "../../k8s/workloads.ts";
 import { Manifest, type Resource } from "../../kio/resource.ts";
 import { introduced, violationKey } from "../../validation/introduced.ts";
-import { formatRefusal, type Refusal } from "../../validation/refusal.ts";
-import { refusalsOf } from "../../validation/resources.ts";
+import { violationsOf } from "../../validation/resources.ts";
+import { formatViolation, type Violation } from "../../validation/violation.ts";
 import { type Default, isInherited, isSaidOtherwise, reasonToStop } from "./default-conflicts.ts";
 import { type PodUpdate, podUpdates } from "./pod-spec.ts";
 import type { Selection } from "./selection.ts";
@@ -103,7 +103,7 @@ function fillPod(context: Context, workload: Workload, defaults: readonly Defaul
   const { accepted, refused } = admit(context, workload, spec, harmless);
   const ownErrors = refused.length > 0 ? errorsOnAnyPod(workload, spec, defaults) : [];
   for (const { given, trial, refusal } of refused) {
-    const message = formatRefusal(trial, refusal);
+    const message = formatViolation({ ...refusal, hint: "" }, trial);
     if (ownErrors.includes(violationKey(trial, refusal, workload.room ? 1 : podSpec.length)))
       reportLeftOut(context, given, "stop", `no pod could have it: ${message}; ${refusal.hint}`);
     else reportLeftOut(context, given, "info", `the API server would refuse the pod: ${message}`);
@@ -124,13 +124,13 @@ function fillPod(context: Context, workload: Workload, defaults: readonly Defaul
 function admit(context: Context, workload: Workload, upstream: JsonMap, defaults: readonly Default[]) {
   const { resource, podSpec, room } = workload;
   const accepted: Default[] = [];
-  const refused: { given: Default; trial: Resource; refusal: Refusal }[] = [];
+  const refused: { given: Default; trial: Resource; refusal: Violation }[] = [];
   let spec = upstream;
   const before = room ? operatorsPod(workload, upstream) : resource;
   function offer(batch: readonly Default[]): void {
     const filled = batch.reduce(withDefault, spec);
     const trial = room ? operatorsPod(workload, filled) : context.preview(resource, podSpec, filled);
-    const [refusal] = introduced(trial, before, refusalsOf);
+    const [refusal] = introduced(trial, before, violationsOf);
     if (!refusal) {
       spec = filled;
       for (const given of batch) accepted.push(given);
@@ -167,5 +167,7 @@ function errorsOnAnyPod({ name }: Workload, spec: JsonMap, defaults: readonly De
   const bare: JsonMap = { containers: stripped("containers"), initContainers: stripped("initContainers") };
   const pod = podOf(name, defaults.reduce(withDefault, bare));
   // The errors with a code of their own depend on the pod, such as a mount of a volume that only some have.
-  return refusalsOf(pod).flatMap((refusal) => (refusal.code === "invalid-config" ? violationKey(pod, refusal, 1) : []));
+  return violationsOf(pod).flatMap((refusal) =>
+    refusal.code === "invalid-config" ? violationKey(pod, refusal, 1) : [],
+  );
 }

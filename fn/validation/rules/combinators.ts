@@ -9,7 +9,7 @@ import { keyValue } from "../../k8s/merge/list-entries.ts";
 import type { ModelName } from "../../k8s/models.generated.ts";
 import { holdsPlaceholder } from "../../k8s/variables.ts";
 import type { Format } from "../formats.ts";
-import { type Refusal, refusal, repeatsIn } from "../refusal.ts";
+import { perhapsNewer, repeatsIn, type Violation, violation } from "../violation.ts";
 
 /** A field of a model's value, set or not. */
 export interface Place {
@@ -18,7 +18,7 @@ export interface Place {
 }
 
 /** The paths of the place, and of what it finds, start at `self`. */
-export type Constraint = (self: JsonMap, place: Place) => Refusal[];
+export type Constraint = (self: JsonMap, place: Place) => Violation[];
 export type Rule = Format | Constraint | readonly Rule[];
 export type FieldRules = Readonly<Record<string, Rule>>;
 export type RuleTable = Partial<Record<ModelName, FieldRules>>;
@@ -40,7 +40,7 @@ export function placesOf(self: JsonMap, field: string): Place[] {
 }
 
 /** What the map at a place breaks of the rules for its fields. Any change in the map could have caused that. */
-export function checkFields(rules: FieldRules, { path, value }: Place): Refusal[] {
+export function checkFields(rules: FieldRules, { path, value }: Place): Violation[] {
   const self = asMap(value);
   const fromRoot = (below: Path) => [...path, ...below];
   // What goes with a choice is not known while the choice itself is not.
@@ -53,21 +53,21 @@ export function checkFields(rules: FieldRules, { path, value }: Place): Refusal[
     .map((error) => ({ ...error, path: fromRoot(error.path), related: [...error.related, []].map(fromRoot) }));
 }
 
-function check(rule: Rule, self: JsonMap, place: Place): Refusal[] {
+function check(rule: Rule, self: JsonMap, place: Place): Violation[] {
   if (typeof rule === "function") return rule(self, place);
   return "accepts" in rule ? formatErrors(rule, place) : rule.flatMap((part) => check(part, self, place));
 }
 
-function formatErrors({ accepts, wanted, choices }: Format, { path, value }: Place): Refusal[] {
+function formatErrors({ accepts, wanted, choices }: Format, { path, value }: Place): Violation[] {
   const isEmptyEntry = value === "" && typeof path.at(-1) === "number";
   if (!(isSet(value) || isEmptyEntry) || accepts(value) || holdsPlaceholder(value)) return [];
-  if (isList(value)) return [refusal(path, "{field} cannot have {} entries", `use ${wanted}`, value.length)];
+  if (isList(value)) return [violation(path, "{field} cannot have {} entries", `use ${wanted}`, value.length)];
   const found = JSON.stringify(value);
-  if (!choices) return [refusal(path, "{field} cannot be {}", `use ${wanted}`, found)];
+  if (!choices) return [violation(path, "{field} cannot be {}", `use ${wanted}`, found)];
   const near = typosOf(String(value), choices);
-  if (near.length > 0) return [refusal(path, "{field} cannot be {}", didYouMean(near), found)];
+  if (near.length > 0) return [violation(path, "{field} cannot be {}", didYouMean(near), found)];
   const hint = `use ${wanted}, or check that your cluster has it`;
-  return [perhapsNewer(refusal(path, "{field} is {}, which the Kubernetes that we know refuses", hint, found))];
+  return [perhapsNewer(violation(path, "{field} is {}, which the Kubernetes that we know refuses", hint, found))];
 }
 
 /** Rules for the fields of the map at a place, which is their `self`. */
@@ -81,7 +81,7 @@ export function entries(key: string, rules: FieldRules): Constraint {
     asList(list).flatMap((value) =>
       checkFields(rules, { path: [], value }).map((error) => {
         const rule = error.rule.replace("{field}", [`{field}[${key}={}]`, ...error.path].join("."));
-        return refusal(path, rule, error.hint, child(value, key) ?? "", ...error.params);
+        return violation(path, rule, error.hint, child(value, key) ?? "", ...error.params);
       }),
     );
 }
@@ -112,7 +112,7 @@ export function when(condition: `${string} ${"is" | "has"} ${string}`, ...rules:
 
 /** For a rule that the other words cannot say. */
 export function refuse(rule: string, hint: string, test: (self: JsonMap, place: Place) => unknown): Constraint {
-  return (self, place) => (test(self, place) ? [refusal(place.path, rule, hint)] : []);
+  return (self, place) => (test(self, place) ? [violation(place.path, rule, hint)] : []);
 }
 
 export const required = refuse("{field} is required", "give it a value", (_, { value }) => !isSet(value));
@@ -128,7 +128,7 @@ export function onlyForType(type: string): Rule {
 export function atMostOneOf(...names: string[]): Constraint {
   return (self) => {
     const found = names.filter((name) => isSet(self[name]));
-    return found.length > 1 ? [refusal([], "{field} has {}", "set all but one to null", found.join(" and "))] : [];
+    return found.length > 1 ? [violation([], "{field} has {}", "set all but one to null", found.join(" and "))] : [];
   };
 }
 
@@ -141,11 +141,7 @@ export function exactlyOneOf(...names: string[]): Rule {
 export function unique(keys: readonly string[], hint = "keep one"): Constraint {
   const idOf = (entry: Json) => keys.map((key) => keyValue(entry, key) ?? "").join("/");
   const rule = `{field} has the ${keys.join("/")} {} twice`;
-  return (_, { path, value }) => repeatsIn(asList(value).map(idOf)).map((id) => refusal(path, rule, hint, id));
-}
-
-function perhapsNewer(error: Refusal): Refusal {
-  return { ...error, code: "unknown-field", level: "stop" };
+  return (_, { path, value }) => repeatsIn(asList(value).map(idOf)).map((id) => violation(path, rule, hint, id));
 }
 
 /** A rule that depends on the version of Kubernetes, or on a feature gate. */

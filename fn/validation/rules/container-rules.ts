@@ -19,7 +19,7 @@ import {
   relativePath,
   textFormat,
 } from "../formats.ts";
-import { type Refusal, refusal } from "../refusal.ts";
+import { type Violation, violation } from "../violation.ts";
 import {
   atMostOneOf,
   entries,
@@ -134,34 +134,35 @@ export function containerRules(): RuleTable {
   };
 }
 
-function requestErrors({ resources }: JsonMap): Refusal[] {
+function requestErrors({ resources }: JsonMap): Violation[] {
   const { requests, limits } = asMap(resources);
-  return Object.keys({ ...asMap(requests), ...asMap(limits) }).flatMap((key): Refusal[] => {
+  return Object.keys({ ...asMap(requests), ...asMap(limits) }).flatMap((key): Violation[] => {
     const [at, related] = [["resources", "requests", key], [["resources", "limits", key]]];
     if (!STANDARD_RESOURCE.test(key)) {
       const hint = suggestOrList(key, ["cpu", "memory", "ephemeral-storage"]);
-      return [{ ...refusal(at, '{container} asks for "{key}", which is no resource', hint), related }];
+      return [{ ...violation(at, '{container} asks for "{key}", which is no resource', hint), related }];
     }
     const [request, limit] = [child(requests, key), child(limits, key)];
     if ((parseQuantity(request) ?? 0) <= (parseQuantity(limit) ?? Infinity)) return [];
     const rule = "{container} requests {} of {key}, above its limit of {}";
-    const found = refusal(at, rule, "raise the limit, or remove it with null", String(request), String(limit));
+    const found = violation(at, rule, "raise the limit, or remove it with null", String(request), String(limit));
     return [{ ...found, code: "request-above-limit", related }];
   });
 }
 
 /** Huge pages and extended resources, such as GPUs, cannot be overcommitted. */
-function indivisibleResourceErrors({ requests, limits }: JsonMap): Refusal[] {
+function indivisibleResourceErrors({ requests, limits }: JsonMap): Violation[] {
   const amounts = { ...asMap(requests), ...asMap(limits) };
   return Object.keys(amounts).flatMap((name) => {
     const isHugePages = name.startsWith("hugepages-");
     if (!isHugePages && (!name.includes("/") || name.includes("kubernetes.io/"))) return [];
     const [request, limit = 0] = [requests, limits].map((bound) => parseQuantity(child(bound, name)));
     const at = [request === undefined ? "limits" : "requests", name];
-    if (!qualifiedName.accepts(name)) return refusal(at, "{field} is no resource", "use one such as example.com/gpu");
+    if (!qualifiedName.accepts(name)) return violation(at, "{field} is no resource", "use one such as example.com/gpu");
     if (request !== undefined && (child(limits, name) === undefined || request < limit))
-      return refusal(at, "{field} must equal its limit", "set both to the same amount");
-    if (!isHugePages) return Number.isInteger(limit) ? [] : refusal(at, "{field} is a fraction", "use a whole number");
-    return "cpu" in amounts || "memory" in amounts ? [] : refusal(at, "{field} needs cpu or memory too", "add one");
+      return violation(at, "{field} must equal its limit", "set both to the same amount");
+    if (!isHugePages)
+      return Number.isInteger(limit) ? [] : violation(at, "{field} is a fraction", "use a whole number");
+    return "cpu" in amounts || "memory" in amounts ? [] : violation(at, "{field} needs cpu or memory too", "add one");
   });
 }

@@ -3,13 +3,15 @@
 import { asMap, type Json } from "../../core/json.ts";
 import { holdsPlaceholder } from "../../k8s/variables.ts";
 import { dataKey, fitsFormat, labelValue, qualifiedName } from "../formats.ts";
-import { refusal } from "../refusal.ts";
+import { violation } from "../violation.ts";
 import type { Constraint, RuleTable } from "./combinators.ts";
 
 /** Refuses each key of a map for which `test` holds. */
 function refuseKey(rule: string, hint: string, test: (key: string, value: Json) => boolean): Constraint {
   return (_, { path, value: map }) =>
-    Object.entries(asMap(map)).flatMap(([key, value]) => (test(key, value) ? refusal([...path, key], rule, hint) : []));
+    Object.entries(asMap(map)).flatMap(([key, value]) =>
+      test(key, value) ? violation([...path, key], rule, hint) : [],
+    );
 }
 
 /** For labels, and for the selectors that are plain maps of them. */
@@ -43,7 +45,7 @@ export function dataRules(): RuleTable {
     Object.keys(asMap(data))
       .filter((key) => Object.hasOwn(asMap(binaryData), key))
       .map((key) => ({
-        ...refusal(["data", key], "the key {key} stands in both data and binaryData", "remove one with a patch"),
+        ...violation(["data", key], "the key {key} stands in both data and binaryData", "remove one with a patch"),
         related: [["binaryData", key]],
       }));
   return {

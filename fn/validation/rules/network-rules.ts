@@ -19,7 +19,7 @@ import {
   strictAddress,
   textFormat,
 } from "../formats.ts";
-import { digitFirst } from "../refusal.ts";
+import { digitFirst } from "../violation.ts";
 import {
   atMostOneOf,
   entries,

@@ -16,7 +16,7 @@ import {
   strictAddress,
   textFormat,
 } from "../formats.ts";
-import { type Refusal, refusal, repeatsIn } from "../refusal.ts";
+import { repeatsIn, type Violation, violation } from "../violation.ts";
 import {
   entries,
   fields,
@@ -193,52 +193,52 @@ function schedulingRules(): RuleTable {
 }
 
 /** A container with no image is what a patch leaves when it misspells a container's name. */
-function identityErrors(pod: JsonMap): Refusal[] {
+function identityErrors(pod: JsonMap): Violation[] {
   const containers = placesOf(pod, CONTAINERS);
   const names = containers.map(({ value }) => asText(child(value, "name")) ?? "");
   const repeats = repeatsIn(names).map((name) => ({
-    ...refusal(["containers"], "{workload} has two containers named {}", "rename one", name),
+    ...violation(["containers"], "{workload} has two containers named {}", "rename one", name),
     related: [["initContainers"]],
   }));
   const errors = containers.flatMap(({ path, value }, index) => {
     const name = names[index] ?? "";
     if (name && !fitsFormat(name, dnsLabel))
-      return refusal(path, '"{}" is no valid container name', USE_DNS_LABEL, name);
+      return violation(path, '"{}" is no valid container name', USE_DNS_LABEL, name);
     if (child(value, "image")) return [];
     const others = names.filter((other) => other !== name);
     const near = nearTo(name, others);
     const hint = `give it one, or correct its name${near.length > 0 ? `; ${didYouMean(near)}` : ""}`;
-    return refusal(path, "{container} has no image", hint);
+    return violation(path, "{container} has no image", hint);
   });
   return [...errors, ...repeats];
 }
 
-function hostPortErrors(pod: JsonMap): Refusal[] {
+function hostPortErrors(pod: JsonMap): Violation[] {
   const bound = placesOf(pod, "containers.*.ports.*").filter(({ value }) => child(value, "hostPort"));
   const addressOf = ({ hostIP, hostPort, protocol }: JsonMap) =>
     `${hostIP ? `${hostIP}:` : ""}${hostPort}/${protocol || "TCP"}`;
   return repeatsIn(bound.map(({ value }) => addressOf(asMap(value)))).map((address) =>
-    refusal(["containers"], "{field} binds the host port {} twice", "keep one", address),
+    violation(["containers"], "{field} binds the host port {} twice", "keep one", address),
   );
 }
 
-function sleepErrors(pod: JsonMap): Refusal[] {
+function sleepErrors(pod: JsonMap): Violation[] {
   const grace = pod.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
   return placesOf(pod, `${CONTAINERS}.lifecycle.preStop|postStart.sleep.seconds`)
     .filter(({ value }) => Number(value) > Number(grace))
     .map(({ path }) => ({
-      ...refusal(path, "{field} is above the grace period of {}", "raise terminationGracePeriodSeconds", grace),
+      ...violation(path, "{field} is above the grace period of {}", "raise terminationGracePeriodSeconds", grace),
       related: [["terminationGracePeriodSeconds"]],
     }));
 }
 
-function hostProcessErrors(pod: JsonMap): Refusal[] {
+function hostProcessErrors(pod: JsonMap): Violation[] {
   const field = ["securityContext", "windowsOptions", "hostProcess"];
   const own = getIn(pod, field) ?? undefined;
   const settings = placesOf(pod, CONTAINERS).map(({ value }) => getIn(value, field) ?? own ?? false);
   if (new Set([...settings, own ?? settings[0]]).size > 1)
-    return [refusal([], "{workload} has containers that differ in hostProcess", "set it once, for the pod")];
+    return [violation([], "{workload} has containers that differ in hostProcess", "set it once, for the pod")];
   return settings[0] === true && pod.hostNetwork !== true
-    ? [refusal(["hostNetwork"], "{field} must be true where hostProcess is true", "set it")]
+    ? [violation(["hostNetwork"], "{field} must be true where hostProcess is true", "set it")]
     : [];
 }

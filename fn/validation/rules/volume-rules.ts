@@ -2,7 +2,7 @@
 
 import { asList, type JsonMap } from "../../core/json.ts";
 import { dnsSubdomain, enumeration, positiveQuantity, range, relativePath, textFormat } from "../formats.ts";
-import { type Refusal, refusal, repeatsIn } from "../refusal.ts";
+import { repeatsIn, type Violation, violation } from "../violation.ts";
 import { atMostOneOf, exactlyOneOf, placesOf, type RuleTable, refuse, required } from "./combinators.ts";
 
 const HOST_PATH_TYPES = [
@@ -53,9 +53,9 @@ export function volumeRules(): RuleTable {
   };
 }
 
-function projectedFileErrors(volume: JsonMap): Refusal[] {
+function projectedFileErrors(volume: JsonMap): Violation[] {
   const files = placesOf(volume, "sources.*.configMap|secret|downwardAPI.items.*.path").map(({ value }) => value);
-  return repeatsIn(files).map((file) => refusal(["sources"], "{field} has two files at {}", "keep one", file));
+  return repeatsIn(files).map((file) => violation(["sources"], "{field} has two files at {}", "keep one", file));
 }
 
 function mixesModes({ accessModes }: JsonMap): boolean {

@@ -2,20 +2,20 @@
 import { expect, test } from "vitest";
 import { Manifest } from "../../../fn/kio/resource.ts";
 import { introduced } from "../../../fn/validation/introduced.ts";
-import { formatRefusal } from "../../../fn/validation/refusal.ts";
-import { refusalsOf } from "../../../fn/validation/resources.ts";
+import { violationsOf } from "../../../fn/validation/resources.ts";
+import { formatViolation } from "../../../fn/validation/violation.ts";
 import { configMap, container, deployment } from "../../support/manifests.ts";
 
 function newIn(...states) {
   const [before, after] = states.map((state) => Manifest.of(state, { file: "" }));
-  return introduced(after, before, refusalsOf).map((refusal) => formatRefusal(after, refusal));
+  return introduced(after, before, violationsOf).map((found) => formatViolation({ ...found, hint: "" }, after));
 }
 
 const withPod = (pod, metadata) => deployment("web", [container("web")], { pod, metadata });
 
 test("a violation is a rule, its parameters and a path", () => {
   const ports = [80, 81].map((containerPort) => ({ name: "http", containerPort }));
-  expect(refusalsOf(Manifest.of(deployment("web", [container("web", { ports })]), { file: "" }))).toMatchObject([
+  expect(violationsOf(Manifest.of(deployment("web", [container("web", { ports })]), { file: "" }))).toMatchObject([
     {
       rule: "{field} has the name {} twice",
       params: ["http"],

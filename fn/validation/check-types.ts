@@ -1,37 +1,32 @@
 // Checks a value that a config wants to write against the type of its place, be it Kubernetes' own or a CRD's.
 
-import { child, equal, isList, isMap, type Json, type Path } from "../../core/json.ts";
-import { didYouMean, typosOf } from "../../core/suggest.ts";
-import type { Violation } from "../../core/violation.ts";
-import { resolvePlain } from "../../yaml/scalars.ts";
-import { bareName, fieldNamesOf, formOf, isModel, isOpen, type Type, typeBelow } from "./index.ts";
-import { parseQuantity } from "./quantity.ts";
+import { child, equal, isList, isMap, type Json, type Path } from "../core/json.ts";
+import { didYouMean, typosOf } from "../core/suggest.ts";
+import { bareName, fieldNamesOf, formOf, isModel, isOpen, type Type, typeBelow } from "../k8s/types/index.ts";
+import { parseQuantity } from "../k8s/types/quantity.ts";
+import { isSchema } from "../k8s/types/schema-type.ts";
+import { type TypedValue, typedValues } from "../k8s/types/walk.ts";
+import { resolvePlain } from "../yaml/scalars.ts";
+import type { Format } from "./formats.ts";
 import { brokenBound } from "./schema-bounds.ts";
-import { isSchema } from "./schema-type.ts";
-import { type TypedValue, typedValues } from "./walk.ts";
+import { perhapsNewer, type Violation, violation } from "./violation.ts";
 
-/** Its path starts at the value that was checked. */
-export interface TypeViolation extends Violation {
-  /** `wrong-type` also stands for a value out of bounds. `misspelt`: the field is nearly a known one. `unknown`: it is not, and may be newer than our types. */
-  readonly problem: "wrong-type" | "misspelt" | "unknown";
-}
-
-const FORMS: Readonly<Record<string, { readonly noun: string; accepts(value: Json): boolean }>> = {
-  string: { noun: "text", accepts: (value) => typeof value === "string" },
-  integer: { noun: "a whole number", accepts: Number.isInteger },
-  number: { noun: "a number", accepts: (value) => typeof value === "number" },
-  boolean: { noun: "true or false", accepts: (value) => typeof value === "boolean" },
+const FORMS: Readonly<Record<string, Format>> = {
+  string: { wanted: "text", accepts: (value) => typeof value === "string" },
+  integer: { wanted: "a whole number", accepts: Number.isInteger },
+  number: { wanted: "a number", accepts: (value) => typeof value === "number" },
+  boolean: { wanted: "true or false", accepts: (value) => typeof value === "boolean" },
   "int-or-string": {
-    noun: "a whole number or text",
+    wanted: "a whole number or text",
     accepts: (value) => typeof value === "string" || Number.isInteger(value),
   },
   quantity: {
-    noun: "a quantity such as 250m, 2 or 512Mi",
+    wanted: "a quantity such as 250m, 2 or 512Mi",
     accepts: (value) => typeof value !== "object" && parseQuantity(value) !== undefined,
   },
-  list: { noun: "a list (each entry starts with a dash)", accepts: isList },
-  map: { noun: "a map", accepts: isMap },
-  model: { noun: "a map", accepts: isMap },
+  list: { wanted: "a list (each entry starts with a dash)", accepts: isList },
+  map: { wanted: "a map", accepts: isMap },
+  model: { wanted: "a map", accepts: isMap },
 };
 
 /** The fields below which a misplaced field is looked for. */
@@ -45,15 +40,15 @@ function describeValue(value: Json): string {
 }
 
 /** Explains a value that lacks the form of its type. */
-export function wrongType(form: string, value: Json, path: Path): TypeViolation {
-  const { noun = form, accepts } = FORMS[form] ?? {};
+export function wrongType(form: string, value: Json, path: Path): Violation {
+  const { wanted = form, accepts } = FORMS[form] ?? {};
   let hint = "";
   if (form === "string" && typeof value !== "object") hint = "; put it in quotes";
   if (form === "string" && isMap(value)) hint = "; text that starts with { needs quotes";
   if (typeof value === "string" && accepts?.(resolvePlain(value))) hint = "; remove its quotes";
   // A number may be a secret that lacks its quotes.
   const found = typeof value === "number" && form === "string" ? "a number" : describeValue(value);
-  return { path, problem: "wrong-type", rule: "must be {}, but is {}{}", params: [noun, found, hint] };
+  return { ...violation(path, "must be {}, but is {}{}", "", wanted, found, hint), problem: "wrong-type" };
 }
 
 /** The paths from a type down to a field of this name, such as `template.spec.tolerations`. */
@@ -66,15 +61,15 @@ function pathsTo(key: string, type: Type | undefined): string[] {
 }
 
 /** Explains a field that a model lacks. */
-export function unknownField(model: Type, key: string, path: Path): TypeViolation {
+export function unknownField(model: Type, key: string, path: Path): Violation {
   const name = isSchema(model) ? model.name : bareName(model);
   const near = typosOf(key, fieldNamesOf(model));
-  if (near.length > 0)
-    return { path, problem: "misspelt", rule: '{} has no field "{}"; {}', params: [name, key, didYouMean(near)] };
+  const lacks = violation(path, '{} has no field "{}"', didYouMean(near), name, key);
+  if (near.length > 0) return { ...lacks, code: "unknown-field", problem: "misspelt" };
   const [below] = pathsTo(key, model).sort((a, b) => a.length - b.length);
-  const advice = below ? `it may belong further down, at ${below}` : "check that your cluster has it";
+  const hint = below ? `it may belong further down, at ${below}` : "check that your cluster has it";
   const source = isSchema(model) ? "its CRD" : "the types that we know";
-  return { path, problem: "unknown", rule: '{} has no field "{}" in {}; {}', params: [name, key, source, advice] };
+  return perhapsNewer({ ...lacks, rule: `${lacks.rule} in ${source}`, hint, problem: "unknown" });
 }
 
 /**
@@ -82,7 +77,7 @@ export function unknownField(model: Type, key: string, path: Path): TypeViolatio
  * `upstream`, the value that is there now, has too, since the vendor knows its cluster better than our types do. Under a
  * CRD, whatever is unchanged passes, and its schema is not read.
  */
-export function checkType(value: Json, type: Type | undefined, upstream?: Json, path: Path = []): TypeViolation[] {
+export function checkType(value: Json, type: Type | undefined, upstream?: Json, path: Path = []): Violation[] {
   return [...typedValues({ value, type, path, before: upstream }, passes)].flatMap(violationsAt);
 }
 
@@ -93,7 +88,7 @@ function passes({ value, type, path, before, parent }: TypedValue): boolean {
   return Boolean(parent && isDirective) || (isSchema(type) && equal(value, before));
 }
 
-function violationsAt({ value, type, path, before, parent }: TypedValue): TypeViolation[] {
+function violationsAt({ value, type, path, before, parent }: TypedValue): Violation[] {
   const step = path.at(-1);
   if (type === undefined) {
     const isNewField = typeof step === "string" && !step.startsWith("$") && before === undefined;
@@ -109,5 +104,5 @@ function violationsAt({ value, type, path, before, parent }: TypedValue): TypeVi
   if (!form || (value === null && !refusesNull())) return [];
   if (!form.accepts(value)) return [wrongType(formOf(type), value, path)];
   const bound = isSchema(type) && typeof value !== "object" && brokenBound(type, value);
-  return bound ? [{ ...bound, path, problem: "wrong-type" }] : [];
+  return bound ? [{ ...violation(path, bound.rule, "", ...bound.params), problem: "wrong-type" }] : [];
 }

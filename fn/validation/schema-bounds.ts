@@ -1,13 +1,13 @@
 // The limits that a CRD sets on one text, number or boolean.
 
-import { goPattern } from "../../core/go-pattern.ts";
-import { asList, asText, type Json } from "../../core/json.ts";
-import { didYouMean, listSome, typosOf } from "../../core/suggest.ts";
-import type { Violation } from "../../core/violation.ts";
-import { holdsPlaceholder } from "../variables.ts";
-import type { SchemaType } from "./schema-type.ts";
+import { goPattern } from "../core/go-pattern.ts";
+import { asList, asText, type Json } from "../core/json.ts";
+import { didYouMean, listSome, typosOf } from "../core/suggest.ts";
+import type { SchemaType } from "../k8s/types/schema-type.ts";
+import { holdsPlaceholder } from "../k8s/variables.ts";
+import type { Violation } from "./violation.ts";
 
-type Bound = Omit<Violation, "path">;
+type Bound = Pick<Violation, "rule" | "params">;
 
 /** Says how a count breaks a pair of keywords such as `minItems` and `maxItems`. */
 export function brokenCount(type: SchemaType, keyword: string, count: number, noun: string): Bound | undefined {
