@@ -4,7 +4,7 @@ import { formatPath } from "../core/field.ts";
 import { child, type Path } from "../core/json.ts";
 import { type Cause, type Result, resultAt } from "../core/result.ts";
 import { suggestOrList, typosOf } from "../core/suggest.ts";
-import { fieldsOf, isModel, typeBelow } from "../k8s/types/index.ts";
+import { fieldsOf, typeAlong } from "../k8s/types/index.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { unknownField } from "../validation/check-types.ts";
 import { formatViolation } from "../validation/violation.ts";
@@ -85,8 +85,7 @@ export function describeNewerField(source: Manifest, field: UnknownField): strin
   const key = below.pop();
   if (sectionOf(section) !== "workloads" || (part !== "pod" && part !== "podDefaults")) return undefined;
   if (typeof key !== "string" || key.startsWith("$") || source.get(field.cause.path) === undefined) return undefined;
-  const model = below.reduce<string | undefined>((type, step) => typeBelow(type, step), "V1PodSpec");
-  const violation = model && isModel(model) ? unknownField(model, key, []) : undefined;
+  const violation = unknownField(typeAlong("V1PodSpec", below), key, []);
   return violation?.problem === "unknown" && !wouldWiden(field) ? formatViolation(violation) : undefined;
 }
 

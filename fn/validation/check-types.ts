@@ -60,8 +60,9 @@ function pathsTo(key: string, type: Type | undefined): string[] {
   });
 }
 
-/** Explains a field that a model lacks. */
-export function unknownField(model: Type, key: string, path: Path): Violation {
+/** Explains a field that a model lacks. Undefined if the type is no model, or takes the field. */
+export function unknownField(model: Type | undefined, key: string, path: Path): Violation | undefined {
+  if (!model || !isModel(model) || isOpen(model) || typeBelow(model, key)) return undefined;
   const name = isSchema(model) ? model.name : bareName(model);
   const near = typosOf(key, fieldNamesOf(model));
   const lacks = violation(path, '{} has no field "{}"', didYouMean(near), name, key);
@@ -78,7 +79,7 @@ export function unknownField(model: Type, key: string, path: Path): Violation {
  * CRD, whatever is unchanged passes, and its schema is not read.
  */
 export function checkType(value: Json, type: Type | undefined, upstream?: Json, path: Path = []): Violation[] {
-  return [...typedValues({ value, type, path, before: upstream }, passes)].flatMap(violationsAt);
+  return [...typedValues({ value, type, path, before: upstream }, passes)].flatMap((at) => violationAt(at) ?? []);
 }
 
 function passes({ value, type, path, before, parent }: TypedValue): boolean {
@@ -88,21 +89,18 @@ function passes({ value, type, path, before, parent }: TypedValue): boolean {
   return Boolean(parent && isDirective) || (isSchema(type) && equal(value, before));
 }
 
-function violationsAt({ value, type, path, before, parent }: TypedValue): Violation[] {
+function violationAt({ value, type, path, before, parent }: TypedValue): Violation | undefined {
   const step = path.at(-1);
-  if (type === undefined) {
-    const isNewField = typeof step === "string" && !step.startsWith("$") && before === undefined;
-    return isNewField && parent?.type && !isOpen(parent.type) ? [unknownField(parent.type, step, path)] : [];
-  }
+  const isNewField = typeof step === "string" && !step.startsWith("$") && before === undefined;
+  if (type === undefined) return isNewField ? unknownField(parent?.type, step, path) : undefined;
   // The API server drops a null from a map, but not from a list.
   const refusesNull = () =>
     typeof step === "number" &&
     isSchema(type) &&
     type.keyword("nullable") !== true &&
     type.keyword("default") === undefined;
-  const form = FORMS[formOf(type)];
-  if (!form || (value === null && !refusesNull())) return [];
-  if (!form.accepts(value)) return [wrongType(formOf(type), value, path)];
-  const bound = isSchema(type) && typeof value !== "object" && brokenBound(type, value);
-  return bound ? [{ ...violation(path, bound.rule, "", ...bound.params), problem: "wrong-type" }] : [];
+  if (value === null && !refusesNull()) return undefined;
+  if (FORMS[formOf(type)]?.accepts(value) === false) return wrongType(formOf(type), value, path);
+  const bound = isSchema(type) && type.form !== "any" && typeof value !== "object" && brokenBound(type, value);
+  return bound ? { ...violation(path, bound.rule, "", ...bound.params), problem: "wrong-type" } : undefined;
 }

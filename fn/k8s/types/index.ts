@@ -84,7 +84,7 @@ export function typeAt(resource: Resource, path: Path): string | undefined {
   return path[0] === "metadata" ? typeAlong("V1ObjectMeta", path.slice(1)) : undefined;
 }
 
-function typeAlong(model: string, path: Path): string | undefined {
+export function typeAlong(model: string, path: Path): string | undefined {
   return path.reduce<string | undefined>((above, step) => typeBelow(above, step), model);
 }
 

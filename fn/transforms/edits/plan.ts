@@ -6,7 +6,7 @@ import { entryName } from "../../core/path.ts";
 import type { Context } from "../../engine/context.ts";
 import { splitAtText } from "../../engine/select/follow.ts";
 import { fitToType, withoutMisspelt, withTextWhere } from "../../engine/type-check.ts";
-import { formOf, isModel, isOpen, typeBelow } from "../../k8s/types/index.ts";
+import { formOf } from "../../k8s/types/index.ts";
 import { keepBookkeeping } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { OPERATIONS } from "../../spec/schema/edit.ts";
@@ -110,9 +110,8 @@ function fitEdit(
   const violations = operation === "remove" ? [] : checkType(value, type, before);
   const edit = withValue(withoutMisspelt(value, violations));
   const key = path.at(-1);
-  const isNewField = before === undefined && typeof key === "string" && parent !== undefined && isModel(parent);
-  if (isNewField && !isOpen(parent) && !typeBelow(parent, key))
-    return { edit, before, wrong: [unknownField(parent, key, ["path"])] };
+  const unknown = before === undefined && typeof key === "string" && unknownField(parent, key, ["path"]);
+  if (unknown) return { edit, before, wrong: [unknown] };
   return { edit, before, wrong: violations.map((one) => ({ ...one, path: [operation, ...one.path] })) };
 }
 
