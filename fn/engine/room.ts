@@ -4,7 +4,7 @@ import { formatPath } from "../core/field.ts";
 import { asMap, groupBy, type Json, type Path, stringsIn } from "../core/json.ts";
 import { pathsOffering } from "../k8s/custom-pods/index.ts";
 import { typeBelow } from "../k8s/types/index.ts";
-import { type Container, isFlat, runsPodsOf, type Workload } from "../k8s/workloads.ts";
+import { type Container, runsPodsOf, type Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import { checkType } from "../validation/check-types.ts";
 import { openEmbedded } from "../yaml/embedded.ts";
@@ -17,29 +17,42 @@ export interface Ask {
   readonly cause: Path;
 }
 
-export function podHasRoom(context: Context, workload: Workload, ask: Ask): boolean {
-  const { room, podSpec } = workload;
-  return !room || (room.takes(ask.field) && fits(context, workload, podSpec, "V1PodSpec", ask));
-}
-
-export function containerHasRoom(context: Context, container: Container, ask: Ask): boolean {
-  const { workload, path } = container;
-  if (isFlat(container) && !workload.room?.containerFields.includes(ask.field)) return false;
-  return !workload.room || fits(context, workload, path, "V1Container", ask);
-}
-
-/** The value must pass the schema. Where there is none, a flat field must already have Kubernetes' shape. */
-function fits({ bundle }: Context, { resource, room }: Workload, owner: Path, model: string, ask: Ask): boolean {
-  const path = [...owner, ask.field];
+/** Whether the field can be written in the workload's pod or, if one is given, in that container of it. */
+export function hasRoom(
+  { bundle }: Context,
+  workload: Workload,
+  { field, value }: Ask,
+  container?: Container,
+): boolean {
+  const { resource, podSpec, room } = workload;
+  if (!room) return true;
+  const isFlat = container?.path.length === podSpec.length;
+  if (container ? isFlat && !room.containerFields.includes(field) : !room.takes(field)) return false;
+  // The value must pass the schema. Where there is none, a flat field must already have Kubernetes' shape.
+  const path = [...(container?.path ?? podSpec), field];
   const type = bundle.typeAt(resource, path);
-  if (typeof type === "object") return checkType(ask.value ?? null, type).length === 0;
-  return room?.isWhole || checkType(resource.get(path) ?? null, typeBelow(model, ask.field)).length === 0;
+  if (typeof type === "object") return checkType(value ?? null, type).length === 0;
+  const model = typeBelow(container ? "V1Container" : "V1PodSpec", field);
+  return room.isWhole || checkType(resource.get(path) ?? null, model).length === 0;
 }
 
 /** The workloads that have room for a field of the pod. Each resource that has none is reported. */
 export function withRoom(context: Context, workloads: readonly Workload[], ask: Ask): Workload[] {
-  const found = workloads.filter((workload) => podHasRoom(context, workload, ask));
+  const found = workloads.filter((workload) => hasRoom(context, workload, ask));
   reportNoRoom(context, workloads, found, ask);
+  return found;
+}
+
+/** As `withRoom`, for a field of containers. An entry for all containers gives its workloads, each of which needs one. */
+export function containersWithRoom(
+  context: Context,
+  containers: readonly Container[],
+  ask: Ask,
+  asked: readonly Workload[] = containers.map(({ workload }) => workload),
+): Container[] {
+  const found = containers.filter((container) => hasRoom(context, container.workload, ask, container));
+  const reached = found.map(({ workload }) => workload);
+  reportNoRoom(context, asked, reached, ask);
   return found;
 }
 

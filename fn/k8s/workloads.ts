@@ -156,10 +156,6 @@ export function withFlatContainer(workload: Workload): Container[] {
   return [...flat, ...containersOf(workload)];
 }
 
-export function isFlat({ workload, path }: Container): boolean {
-  return path.length === workload.podSpec.length;
-}
-
 /** The one container of a resource whose `spec` is both its pod and its container, such as an image cache. */
 export function specAsContainer(resource: Resource): Container {
   const workload = { ...identify(resource), podMetadata: ["metadata"], podSpec: ["spec"] };

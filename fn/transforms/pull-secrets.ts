@@ -2,7 +2,7 @@
 import { asList, child, groupBy, isEmpty, type Path, withMissing } from "../core/json.ts";
 import type { Context } from "../engine/context.ts";
 import { upsertEntry } from "../engine/merge.ts";
-import { podHasRoom, reportNoRoom } from "../engine/room.ts";
+import { hasRoom, reportNoRoom } from "../engine/room.ts";
 import { locate } from "../engine/select/entries.ts";
 import { formOf } from "../k8s/types/index.ts";
 import { isCustom, serviceAccountOf } from "../k8s/workloads.ts";
@@ -12,7 +12,7 @@ export function addPullSecrets(context: Context): void {
   const { imagePullSecrets, patchServiceAccounts } = context.config.spec.registry ?? {};
   const ask = { field: "imagePullSecrets", cause: ["registry", "imagePullSecrets"] };
   const accounts = patchServiceAccounts ? context.resources.filter(isServiceAccount) : [];
-  const reached = context.workloads.filter((workload) => podHasRoom(context, workload, ask));
+  const reached = context.workloads.filter((workload) => hasRoom(context, workload, ask));
   if (!patchServiceAccounts) reportNoRoom(context, context.workloads, reached, { ...ask, value: imagePullSecrets });
   const holders = [
     ...reached.map(({ resource, podSpec }) => ({ resource, path: podSpec })),

@@ -6,7 +6,7 @@ import { listSome, suggest, suggestOrList } from "../../core/suggest.ts";
 import { isGlob, selects } from "../../k8s/names.ts";
 import { type Container, containersOf, type Workload, withFlatContainer } from "../../k8s/workloads.ts";
 import type { Context } from "../context.ts";
-import { type Ask, containerHasRoom, reportNoRoom } from "../room.ts";
+import { type Ask, containersWithRoom } from "../room.ts";
 
 /** With no name, all but init containers. */
 export function selectsContainer(name: string | undefined, container: Container): boolean {
@@ -20,20 +20,6 @@ export function vendorContainer({ journal }: Context, { workload, name }: Contai
   return upstream && resource.get(upstream.path);
 }
 
-/** Those of the containers that have room for a field. An entry for all containers is one for each of the workloads. */
-export function containersWithRoom(
-  context: Context,
-  workloads: readonly Workload[],
-  containers: readonly Container[],
-  name: string | undefined,
-  ask: Ask,
-): Container[] {
-  const found = containers.filter((container) => containerHasRoom(context, container, ask));
-  const workloadsOf = (some: readonly Container[]) => some.map(({ workload }) => workload);
-  reportNoRoom(context, (name ?? "*") === "*" ? workloads : workloadsOf(containers), workloadsOf(found), ask);
-  return found;
-}
-
 export function selectContainers(
   context: Context,
   workloads: readonly Workload[],
@@ -43,18 +29,16 @@ export function selectContainers(
   const candidates = workloads.flatMap(withFlatContainer);
   const found = candidates.filter((container) => selectsContainer(name, container));
   function describe(): string {
-    const where = listSome(
-      workloads.map((workload) => workload.name),
-      3,
-    );
+    const where = workloads.map((workload) => workload.name);
     const names = candidates.map((container) => container.name || "(one with no name: leave container out)");
     const advice = workloads.length === 1 ? suggestOrList(name ?? "", names) : suggest(name ?? "", names);
-    return `no container in ${where} is named "${name ?? "*"}"; ${advice}`;
+    return `no container in ${listSome(where, 3)} is named "${name ?? "*"}"; ${advice}`;
   }
-  const lacksRoom = (name ?? "*") === "*" && workloads.some(({ room }) => room);
+  const isForAll = (name ?? "*") === "*";
+  const lacksRoom = isForAll && workloads.some(({ room }) => room);
   if (found.length === 0 && workloads.length > 0 && !lacksRoom)
     context.unmatched(describe, [...ask.cause, "container"]);
-  return containersWithRoom(context, workloads, found, name, ask);
+  return containersWithRoom(context, found, ask, isForAll ? workloads : undefined);
 }
 
 /**

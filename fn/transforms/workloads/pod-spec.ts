@@ -3,8 +3,8 @@
 import { asMap, isEmpty, isList, type Json, type JsonMap, type Path } from "../../core/json.ts";
 import { listSome, suggestOrList } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
-import { withRoom } from "../../engine/room.ts";
-import { containersWithRoom, selectsContainer } from "../../engine/select/containers.ts";
+import { containersWithRoom, withRoom } from "../../engine/room.ts";
+import { selectsContainer } from "../../engine/select/containers.ts";
 import { type Located, locate, weakestFirst } from "../../engine/select/entries.ts";
 import { mergeField, unclearedLists } from "../../k8s/merge/pod-merge.ts";
 import { withOwnSelectors } from "../../k8s/merge/scheduling.ts";
@@ -92,15 +92,12 @@ function* containerUpdates(
     const message = `${name} is an init container, which may have none of these fields; drop the entry`;
     context.report("stop", "no-effect", message, itemCause);
   }
+  // A pod need not have init containers.
+  const asked = name !== "*" ? undefined : isInit ? [] : workloads;
   for (const [key, value] of Object.entries(fields)) {
     const cause = [...itemCause, key];
     const isWhole = key === "args" && (fields.command === null || !isEmpty(fields.command));
-    // A pod need not have init containers.
-    const reached = containersWithRoom(context, isInit ? [] : workloads, containers, name, {
-      field: key,
-      value,
-      cause,
-    });
+    const reached = containersWithRoom(context, containers, { field: key, value, cause }, asked);
     for (const container of reached.filter((one) => takes(one, key))) {
       const { workload, path } = container;
       const owner = path.slice(workload.podSpec.length);

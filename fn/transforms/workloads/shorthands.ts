@@ -4,7 +4,7 @@ import { isEmpty } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { mergeMap, mergePodMetadata, mergeResources, upsertEnv } from "../../engine/merge.ts";
-import { podHasRoom, withRoom } from "../../engine/room.ts";
+import { hasRoom, withRoom } from "../../engine/room.ts";
 import { locate } from "../../engine/select/entries.ts";
 import { mergeField } from "../../k8s/merge/pod-merge.ts";
 import { withOwnSelectors } from "../../k8s/merge/scheduling.ts";
@@ -47,7 +47,7 @@ export function editPods(context: Context, { entry, cause, workloads }: Selectio
   // On the host's network, the default policy cannot resolve Services.
   const dns = { field: "dnsPolicy", value: "ClusterFirstWithHostNet", cause: [...cause, "hostNetwork"] };
   for (const workload of entry.hostNetwork ? workloads : [])
-    if (podHasRoom(context, workload, dns))
+    if (hasRoom(context, workload, dns))
       context.set(workload.resource, [...workload.podSpec, dns.field], dns.value, dns.cause);
 }
 
