@@ -1,17 +1,17 @@
 // Follows each mount of a workload to its claim, and finds those that no longer lead to the same files.
 
 import { groupsBy } from "../core/groups-by.ts";
-import { asList, asMap, asText, child, equal, getIn, groupBy, stringsIn } from "../core/json.ts";
-import { claimTemplatesOf, containersOf, type Workload } from "../k8s/workloads.ts";
+import { asList, asMap, asText, equal, getIn, groupBy, stringsIn } from "../core/json.ts";
+import { claimTemplatesOf, containersOf, volumesOf, type Workload } from "../k8s/workloads.ts";
 import type { Finding } from "./findings.ts";
 
-type Mount = ReturnType<typeof mountsOf>[number];
+type Mount = ReturnType<typeof dataMountsOf>[number];
 
 const asFolder = (path: string) => `/${path}/`.replace(/\/+/g, "/");
 
-function mountsOf(workload: Workload) {
-  const { resource, podSpec } = workload;
-  const volumes = groupBy(asList(resource.get([...podSpec, "volumes"])), (volume) => child(volume, "name"));
+function dataMountsOf(workload: Workload) {
+  const { resource } = workload;
+  const volumes = groupBy(volumesOf(workload), ({ name }) => name);
   const templates = claimTemplatesOf(workload);
   const ordinal = resource.get(["spec", "ordinals", "start"]) ?? 0;
   return containersOf(workload).flatMap(({ name: container, path: place }) => {
@@ -63,11 +63,11 @@ function describeMount(mount: Mount) {
 
 /** For each claim that the earlier pods wrote to, the first mount whose files the later pods do not find. */
 export function lostMounts(earlier: Workload, workload: Workload, isReported: (old: Mount) => boolean): Finding[] {
-  const had = mountsOf(earlier).filter(({ claim, isWritable }) => claim && isWritable);
+  const had = dataMountsOf(earlier).filter(({ claim, isWritable }) => claim && isWritable);
   if (had.length === 0) return [];
   const [oldNamespace, namespace] = [earlier, workload].map(({ resource }) => resource.ref.namespace);
   const hasMoved = oldNamespace && namespace && oldNamespace !== namespace;
-  const has = mountsOf(workload).map((mount) =>
+  const has = dataMountsOf(workload).map((mount) =>
     hasMoved && mount.claim ? { ...mount, claim: `${namespace}/${mount.claim}` } : mount,
   );
   const byContainer = groupBy(has, ({ container }) => container);

@@ -8,7 +8,7 @@ import { isBudget, isCrd, isService } from "../k8s/kinds.ts";
 import { fitsSelector, podLabels } from "../k8s/selectors.ts";
 import { modelOf } from "../k8s/types/index.ts";
 import { holdsPlaceholder } from "../k8s/variables.ts";
-import { claimTemplatesOf, containersOf, templatesIn, type Workload } from "../k8s/workloads.ts";
+import { claimTemplatesOf, mountsOf, templatesIn, volumesOf, type Workload } from "../k8s/workloads.ts";
 import { groupOf, isKind, type Resource } from "../kio/resource.ts";
 import { dnsLabel, dnsSubdomain, type Format, fitsFormat, pathSegment, subdomainUpTo } from "./formats.ts";
 import { checkFields } from "./rules/combinators.ts";
@@ -66,19 +66,15 @@ function modelViolations(resource: Resource, keys: string[], workloads: Workload
 }
 
 function mountViolations(workload: Workload): Violation[] {
-  const { resource, podSpec } = workload;
-  const ownVolumes = asList(resource.get([...podSpec, "volumes"])).map((volume) => String(child(volume, "name")));
-  const volumes = [...ownVolumes, ...claimTemplatesOf(workload)];
-  return containersOf(workload).flatMap(({ path }) =>
-    asList(resource.get([...path, "volumeMounts"])).flatMap((mount, index): Violation[] => {
-      const volume = asText(child(mount, "name")) ?? "";
-      if (volumes.includes(volume) || holdsPlaceholder(volume)) return [];
-      const rule = '{container} mounts the volume "{}", which its pod lacks';
-      const hint = `add it under volumes${volumes.length > 0 ? `; ${suggestOrList(volume, volumes)}` : ""}`;
-      const error = violation([...path, "volumeMounts", index], rule, hint, volume);
-      return [{ ...error, code: "mount-without-volume", related: [[...podSpec, "volumes"]] }];
-    }),
-  );
+  const volumes = [...volumesOf(workload).map(({ name }) => String(name)), ...claimTemplatesOf(workload)];
+  return mountsOf(workload).flatMap(({ mount, path }): Violation[] => {
+    const volume = asText(mount.name) ?? "";
+    if (volumes.includes(volume) || holdsPlaceholder(volume)) return [];
+    const rule = '{container} mounts the volume "{}", which its pod lacks';
+    const hint = `add it under volumes${volumes.length > 0 ? `; ${suggestOrList(volume, volumes)}` : ""}`;
+    const error = violation(path, rule, hint, volume);
+    return [{ ...error, code: "mount-without-volume", related: [[...workload.podSpec, "volumes"]] }];
+  });
 }
 
 function selectorViolations(workload: Workload): Violation[] {
