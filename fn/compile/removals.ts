@@ -22,24 +22,19 @@ export interface Generation {
   readonly histories: readonly History[];
 }
 
-interface Call {
-  readonly configs: readonly string[];
-  /** The input's paths. Undefined if they may have meant other files, as with a pipe or in another working directory. */
-  readonly input: string | undefined;
-}
-
 const WORKLOAD_FILE = /^(?:deployment|statefulset|daemonset|cronjob)_/;
 /** The last part of an image's repository, in a manifest or a patch. */
 const IMAGE_NAME = /\bimage"?(?:, value)?: *["']?(?:[^\s"',]*\/)?([\w.-]+)/g;
 
-function callIn(firstLine: string): Call {
+type Call = ReturnType<typeof callIn>;
+
+/** The `input` is undefined if its paths may have meant other files, as with a pipe or in another working directory. */
+function callIn(firstLine: string) {
   const [, call = ""] = /apply-overrides \w+ (.*)/.exec(firstLine) ?? [];
   const words = (call.match(/(?:'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/^\.\/|\/$/g, ""));
   const valuesOf = (flag: string) => words.filter((_, index) => words[index - 1] === flag);
-  const paths = words.slice(
-    0,
-    words.findIndex((word) => /^-./.test(word)),
-  );
+  const firstFlag = words.findIndex((word) => /^-./.test(word));
+  const paths = words.slice(0, firstFlag);
   const isPipe = paths.length === 0 || paths.some((path) => /^(?:-$|\/dev\/|\/proc\/)/.test(path));
   const isFromElsewhere = valuesOf("--to").some((path) => /^'?(?:\.\.|\/)/.test(path));
   const isCertain = !isPipe && (!isFromElsewhere || paths.every((path) => /^'?\//.test(path)));
@@ -89,13 +84,12 @@ export function isSameApplication(earlier: ReadonlyMap<string, GeneratedFile>, n
   const keyOf = (name: string) => (hasSameConfigs && isMoved ? withoutNamespace(name) : name);
   const [old, written] = [tellingNames([...earlier.keys()]), tellingNames(now.files)];
   // Many applications have a workload named `web`.
+  const isNamesake = (name: string, history: History) => {
+    const file = earlier.get(name) ?? earlier.get(`patches/${name}`);
+    return !hasSameInput && file && WORKLOAD_FILE.test(name) && runsOtherImages(file.text, history);
+  };
   const namesakes = new Set(
-    now.histories.flatMap((history) =>
-      nameOf(history.after).filter((name) => {
-        const file = earlier.get(name) ?? earlier.get(`patches/${name}`);
-        return !hasSameInput && file && WORKLOAD_FILE.test(name) && runsOtherImages(file.text, history);
-      }),
-    ),
+    now.histories.flatMap((step) => nameOf(step.after).filter((name) => isNamesake(name, step))),
   );
   const oldNames = new Set(old.filter((name) => !namesakes.has(name)));
   const bringsNothing = written.every((name) => oldNames.has(name));
@@ -104,11 +98,8 @@ export function isSameApplication(earlier: ReadonlyMap<string, GeneratedFile>, n
   // A shared config adds the same resources to every application.
   const hasInput = now.histories.some(({ before }) => before);
   const added = new Set(now.histories.flatMap(({ before, after }) => (hasInput && !before ? nameOf(after) : [])));
-  const known = new Set(
-    now.histories
-      .flatMap(({ before, after }) => [...nameOf(after), ...(hasSameConfigs ? nameOf(before) : [])])
-      .map(keyOf),
-  );
+  const resources = now.histories.flatMap(({ before, after }) => (hasSameConfigs ? [after, before] : [after]));
+  const known = new Set(resources.flatMap(nameOf).map(keyOf));
   const own = old.filter((name) => !added.has(name));
   // A release may stop naming its namespace.
   const isKnown = (name: string) => known.has(keyOf(name)) || (isNextRelease && known.has(withoutNamespace(name)));

@@ -82,9 +82,10 @@ function readKustomization(folder: string): JsonMap | undefined {
   return file ? asMap(readUnambiguous(decodeText(readBytes(file), file), { file })[0]) : undefined;
 }
 
-/** Undefined if the folder needs kustomize, which also has the words for a missing file or a cycle. */
-function listingOf(folder: string, parents: readonly string[]): Listing | undefined {
-  const kustomization = parents.includes(realPath(folder)) ? undefined : readKustomization(folder);
+/** Undefined if the path needs kustomize, which also has the words for a missing file or a cycle. */
+function listingOf(path: string, parents: readonly string[]): Listing | undefined {
+  if (!isFolder(path)) return existsSync(path) ? { files: [path], configs: [] } : undefined;
+  const kustomization = parents.includes(realPath(path)) ? undefined : readKustomization(path);
   const onlyLists = Object.entries(kustomization ?? {}).every(
     ([key, value]) =>
       /^(?:apiVersion|kind|metadata)$/.test(key) ||
@@ -96,12 +97,9 @@ function listingOf(folder: string, parents: readonly string[]): Listing | undefi
   const pathsUnder = (fields: readonly string[]) =>
     fields
       .flatMap((field) => asList(kustomization[field]).map(String))
-      .map((entry) => (isAbsolute(entry) ? entry : join(realIfLinked(folder, entry), entry)))
-      .filter((path) => !isEarlierOutput(path));
-  const listingAt = (path: string): Listing | undefined => {
-    if (isFolder(path)) return listingOf(path, [...parents, realPath(folder)]);
-    return existsSync(path) ? { files: [path], configs: [] } : undefined;
-  };
+      .map((entry) => (isAbsolute(entry) ? entry : join(realIfLinked(path, entry), entry)))
+      .filter((entry) => !isEarlierOutput(entry));
+  const listingAt = (entry: string) => listingOf(entry, [...parents, realPath(path)]);
   const [parts, plugins] = [pathsUnder(RESOURCE_FIELDS).map(listingAt), pathsUnder(PLUGIN_FIELDS).map(listingAt)];
   const isListing = (listing: Listing | undefined) => listing !== undefined;
   if (pathsUnder(["components"]).length > 0 || !parts.every(isListing) || !plugins.every(isListing)) return undefined;

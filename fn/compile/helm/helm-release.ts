@@ -69,59 +69,29 @@ export function namesChart(release: Manifest): boolean {
 /** Throws a Failure unless our post-renderer can be written there. `built` is what kustomize makes of it. */
 export function checkWritable(written: Manifest, built: Manifest, isPatch: boolean): void {
   if (written.base.length > 0) refuse(written, ["kind"], "this is an item of a list; make it a document of its own");
-  if (written.keys().includes("sops"))
-    refuse(
-      written,
-      ["sops"],
-      "a change would break this file's SOPS checksum; decrypt it, compile, and encrypt it again",
-    );
-  if (!isList(written.get(POST_RENDERERS) ?? []))
-    refuse(written, POST_RENDERERS, "this must be a list; start each entry with a dash");
-  const others = (release: Manifest) =>
-    asList(release.get(POST_RENDERERS)).filter((entry) => !isCompiledPostRenderer(entry));
-  if (isPatch && others(built).length > others(written).length)
-    refuse(
-      written,
-      POST_RENDERERS,
-      "a list in this patch takes the place of the base's; copy the base's post-renderers here",
-    );
-  const isReplaced = others(built).length > 0 && !asList(built.get(POST_RENDERERS)).some(isCompiledPostRenderer);
-  if (isReplaced && others(written).length === 0)
-    refuse(
-      written,
-      POST_RENDERERS,
-      "a kustomization's patch sets this list, which would drop ours; name that patch in --into",
-    );
+  const breaksChecksum = "a change would break this file's SOPS checksum; decrypt it, compile, and encrypt it again";
+  if (written.keys().includes("sops")) refuse(written, ["sops"], breaksChecksum);
+  const refuseList = (message: string) => refuse(written, POST_RENDERERS, message);
+  if (!isList(written.get(POST_RENDERERS) ?? [])) refuseList("this must be a list; start each entry with a dash");
+  const [own, all] = [asList(written.get(POST_RENDERERS)), asList(built.get(POST_RENDERERS))];
+  const countOthers = (entries: readonly Json[]) => entries.filter((entry) => !isCompiledPostRenderer(entry)).length;
+  if (isPatch && countOthers(all) > countOthers(own))
+    refuseList("a list in this patch takes the place of the base's; copy the base's post-renderers here");
+  if (all.length > 0 && !all.some(isCompiledPostRenderer) && countOthers(own) === 0)
+    refuseList("a kustomization's patch sets this list, which would drop ours; name that patch in --into");
 }
 
 /** `fileValues` are those of `--values`, merged. Throws a Failure if all this does not say how the cluster will render the chart. */
-export function releaseSettingsOf(release: Manifest, source: ChartSource, fileValues?: Json) {
-  const valuesFrom = asList(release.get(VALUES_FROM));
-  if (fileValues === undefined && valuesFrom.length > 0)
-    refuse(
-      release,
-      VALUES_FROM,
-      "the chart gets values from elsewhere; pass a file with the same values as --values FILE",
-    );
-  if (fileValues === undefined && source.valuesFiles.length > 0)
-    refuse(
-      release,
-      ["spec"],
-      `the chart gets ${listSome(source.valuesFiles)} as valuesFiles; pass each as --values FILE`,
-    );
-
-  const textAt = (...path: string[]) => {
-    const text = release.spelling(path) || undefined;
-    if (text?.includes("${"))
-      refuse(release, path, "the patches name their resources, so this cannot be a variable; write its value here");
-    return text;
-  };
-  const targetNamespace = textAt("spec", "targetNamespace");
-  const unplaced =
-    "the chart's output depends on its namespace; write here the one that the HelmRelease is applied to, or pass the output of kustomize build or flux build as --release FILE";
-  const namespace =
-    targetNamespace ?? textAt("metadata", "namespace") ?? refuse(release, ["metadata", "namespace"], unplaced);
-  const name = textAt("spec", "releaseName") ?? [targetNamespace, textAt("metadata", "name")].filter(Boolean).join("-");
+export function releaseSettingsOf(release: Manifest, { valuesFiles }: ChartSource, fileValues?: Json) {
+  const spec = (...path: string[]) => release.get(["spec", ...path]);
+  const valuesFrom = asList(spec("valuesFrom"));
+  if (fileValues === undefined) {
+    const fromElsewhere = "the chart gets values from elsewhere; pass a file with the same values as --values FILE";
+    if (valuesFrom.length > 0) refuse(release, VALUES_FROM, fromElsewhere);
+    const fromFiles = `the chart gets ${listSome(valuesFiles)} as valuesFiles; pass each as --values FILE`;
+    if (valuesFiles.length > 0) refuse(release, ["spec"], fromFiles);
+  }
+  const names = namesOf(release);
   const inline = asBuilt(release, ["spec", "values"]);
   const targetPaths = valuesFrom.flatMap((entry, index) => {
     const text = asText(child(entry, "targetPath"));
@@ -139,10 +109,8 @@ export function releaseSettingsOf(release: Manifest, source: ChartSource, fileVa
     (map) => metadataText(release, map, "kustomize.toolkit.fluxcd.io/substitute") !== "disabled",
   );
   const substituted = JSON.stringify(inline).replace(VARIABLE, (text) => (text === "$$" ? "$" : "other"));
-  const spec = (...path: string[]) => release.get(["spec", ...path]);
   return {
-    releaseName: shortened(name),
-    namespace,
+    ...names,
     /** What wins over the files of `--values`: `spec.values`, and in it each value that has a `targetPath`. */
     values: targeted(inline),
     /** The same as Helm may get it in the cluster, with some text in place of each `postBuild` variable. */
@@ -153,15 +121,26 @@ export function releaseSettingsOf(release: Manifest, source: ChartSource, fileVa
     takesSecretValues:
       valuesFrom.length > 0
         ? valuesFrom.some((entry) => child(entry, "kind") !== "ConfigMap")
-        : source.valuesFiles.length === 0,
+        : valuesFiles.length === 0,
     skipCrds: spec("install", "crds") === "Skip" && (spec("upgrade", "crds") ?? "Skip") === "Skip",
     skipTests: spec("test", "enable") !== true,
   };
 }
 
-function shortened(name: string): string {
-  if (name.length <= MAX_NAME_LENGTH) return name;
-  return `${name.slice(0, STEM_LENGTH)}-${bytesToHex(sha256(name))}`.slice(0, MAX_NAME_LENGTH);
+/** The name and namespace that Helm is given. */
+function namesOf(release: Manifest) {
+  function textAt(...path: string[]): string | undefined {
+    const text = release.spelling(path) || undefined;
+    if (!text?.includes("${")) return text;
+    refuse(release, path, "the patches name their resources, so this cannot be a variable; write its value here");
+  }
+  const target = textAt("spec", "targetNamespace");
+  const unplaced =
+    "the chart's output depends on its namespace; write here the one that the HelmRelease is applied to, or pass the output of kustomize build or flux build as --release FILE";
+  const namespace = target ?? textAt("metadata", "namespace") ?? refuse(release, ["metadata", "namespace"], unplaced);
+  const name = textAt("spec", "releaseName") ?? [target, textAt("metadata", "name")].filter(Boolean).join("-");
+  const shortened = `${name.slice(0, STEM_LENGTH)}-${bytesToHex(sha256(name))}`.slice(0, MAX_NAME_LENGTH);
+  return { namespace, releaseName: name.length > MAX_NAME_LENGTH ? shortened : name };
 }
 
 /** The value as kustomize hands it on, for which a bare `on`, `off`, `yes` or `no` is text. */
