@@ -6,15 +6,15 @@ import { basename, dirname } from "node:path";
 import { isEmpty } from "../core/json.ts";
 import { errorResult, Failure, type Result } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
-import { helmCall } from "../hosts/argocd/helm.ts";
-import { helmForKustomize, kustomizeWithHelm } from "../hosts/argocd/kustomize-helm.ts";
+import { renderApplication } from "../hosts/argocd/helm.ts";
+import { buildWithHelm, helmForKustomize } from "../hosts/argocd/kustomize-helm.ts";
 import { type PluginParameters, readParameters } from "../hosts/argocd/parameters.ts";
 import { readGuard } from "../hosts/argocd/repository.ts";
 import { type Guard, isFolder, readBytes } from "../io/files.ts";
 import { checkKustomization, kustomizationsIn } from "../io/kustomization.ts";
 import { type File, listFiles, parseFile, readFiles } from "../io/manifest-files.ts";
 import { decodeText } from "../io/text.ts";
-import { runTool, withDownloads } from "../io/tools.ts";
+import { withDownloads } from "../io/tools.ts";
 import { withHostAnnotations } from "../kio/bookkeeping.ts";
 import type { Manifests } from "../kio/manifests.ts";
 import { groupOf, type Manifest } from "../kio/resource.ts";
@@ -85,18 +85,14 @@ async function readApplication(
     return undecided ? { ...read, resources: [], results: [undecided] } : read;
   }
   if (recurse) throw strayParameter("recurse", "a plain folder, and this is none");
-  const tool = isChart
-    ? helmCall(chart, env, guard)
-    : kustomizeWithHelm(checkKustomization(".", { guard, mayDownload: mayFetch }), call.program);
-  const bytes = runTool({
-    ...tool,
-    env: withDownloads({ ...env, [AS_HELM]: mayFetch ? "online" : "offline" }, mayFetch),
-  });
+  const toolEnv = withDownloads({ ...env, [AS_HELM]: mayFetch ? "online" : "offline" }, mayFetch);
+  const bytes = isChart
+    ? renderApplication(chart, toolEnv, guard)
+    : buildWithHelm(checkKustomization(".", mayFetch, guard).reads, call.program, toolEnv);
   call.observe(bytes);
-  const source = `${tool.program} ${tool.args[0]}`;
-  const advice = isChart
-    ? "check the chart's values"
-    : "list the manifests under resources, or delete the kustomization";
+  const [source, advice] = isChart
+    ? ["helm template", "check the chart's values"]
+    : ["kustomize build", "list the manifests under resources, or delete the kustomization"];
   const { resources, results } = requireResources(source, parseFile(source, bytes), advice);
   return { resources: [...resources, ...configsBeside(guard)], results };
 }

@@ -49,7 +49,7 @@ export function withChartCopy<Value>(packed: Buffer, changes: ChartChanges, use:
 
 function helmPackage(chart: string, env: Env): Buffer {
   using folder = new TemporaryFolder();
-  runTool({ program: "helm", args: ["package", chart, "--destination", folder.path], env, redact: (text) => text });
+  runTool({ program: "helm", args: ["package", chart, "--destination", folder.path], env });
   return readBytes(join(folder.path, String(readdirSync(folder.path)[0])));
 }
 

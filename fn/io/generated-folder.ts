@@ -9,13 +9,6 @@ import { claimOutput } from "./outputs.ts";
 import { decodeText } from "./text.ts";
 import { removeLeftovers, withLock, writeReplacement } from "./writer.ts";
 
-/** The paths in the folder that are not as they should be. */
-export interface StaleFiles {
-  readonly missing: readonly string[];
-  readonly outdated: readonly string[];
-  readonly unwanted: readonly string[];
-}
-
 export class GeneratedFolder {
   readonly path: string;
   /** The command's own files, by their path in the folder. */
@@ -54,53 +47,42 @@ export class GeneratedFolder {
   #manifestsIn(folder: string): string[] {
     const path = join(this.path, folder);
     if (!existsSync(path)) return [];
-    if (folder && !lstatSync(path).isDirectory())
-      throw new Failure(
-        "load-failed",
-        `${path} is a link or a file, where a folder must go; move it, or name another folder`,
-      );
+    const misplaced = `${path} is a link or a file, where a folder must go; move it, or name another folder`;
+    if (folder && !lstatSync(path).isDirectory()) throw new Failure("load-failed", misplaced);
     const names = entriesIn(path, (name, isFile) => isFile && /\.(?:ya?ml|json)$/i.test(name));
     return names.map((name) => (folder ? `${folder}/${name}` : name));
   }
 
   /**
-   * A file whose first line alone differs is fresh, so that another spelling of the call rewrites nothing. Throws a Failure
-   * if anything but an own file stands where one must go.
+   * The files that are missing, out of date or no longer needed. One whose first line alone differs is fresh, so that another
+   * spelling of the call rewrites nothing. Throws a Failure if anything but an own file stands where one must go.
    */
-  staleAgainst(files: ReadonlyMap<string, string>): StaleFiles {
+  staleAgainst(files: ReadonlyMap<string, string>): string[] {
     const missing = [...files.keys()].filter((file) => !this.own.has(file));
-    const foreign = missing
-      .map((file) => join(this.path, file))
-      .find((path) => onFile(path, () => lstatSync(path, { throwIfNoEntry: false })));
-    if (foreign)
-      throw new Failure(
-        "load-failed",
-        `${foreign} is not this command's own file, so it is not replaced; move it, or name another folder`,
-      );
-    return {
-      missing,
-      outdated: [...files].flatMap(([file, text]) => ((this.own.get(file)?.text ?? text) === text ? [] : file)),
-      unwanted: [...this.own.keys()].filter((file) => !files.has(file)),
-    };
+    for (const path of missing.map((file) => join(this.path, file))) {
+      const message = `${path} is not this command's own file, so it is not replaced; move it, or name another folder`;
+      if (onFile(path, () => lstatSync(path, { throwIfNoEntry: false }))) throw new Failure("load-failed", message);
+    }
+    const outdated = [...files].flatMap(([file, text]) => ((this.own.get(file)?.text ?? text) === text ? [] : file));
+    return [...missing, ...outdated, ...[...this.own.keys()].filter((file) => !files.has(file))];
   }
 
   /**
    * Makes the folder hold these files, unless `mayChange` refuses. That is asked under the lock, about the folder as it
    * then is. Returns what was stale.
    */
-  update(files: ReadonlyMap<string, string>, firstLine: string, mayChange: () => boolean): StaleFiles {
+  update(files: ReadonlyMap<string, string>, firstLine: string, mayChange: () => boolean): string[] {
     this.#checkClaim();
     // The stage must share a disk with the folder, which may be a mount of its own.
     const inside = join(this.path, "files");
-    const known = this.staleAgainst(files);
-    if (Object.values(known).flat().length === 0) {
+    if (this.staleAgainst(files).length === 0) {
       removeLeftovers(inside);
-      return known;
+      return [];
     }
     const write = (stage: string) => {
       this.#read();
       const stale = this.staleAgainst(files);
-      if (mayChange()) this.#replace(stage, stale, (file) => `${firstLine}\n${files.get(file)}`);
+      if (mayChange()) this.#replace(stage, stale, files, firstLine);
       return stale;
     };
     return withLock(inside, write, this.path);
@@ -110,20 +92,19 @@ export class GeneratedFolder {
    * Writes all new text aside, then renames it over the old, and removes files last. So no file that stays is missing at any
    * moment. If a step fails, those before it are undone.
    */
-  #replace(stage: string, { missing, outdated, unwanted }: StaleFiles, textOf: (file: string) => string): void {
-    const written = [...missing, ...outdated];
-    const prepare = (name: string, file: string, text: string) => {
+  #replace(stage: string, stale: readonly string[], files: ReadonlyMap<string, string>, firstLine: string): void {
+    /** Returns the step that gives a file this text, or with none removes it. */
+    const prepare = (name: string, file: string, heading?: string, text?: string) => {
+      const [staged, path] = [join(stage, name), join(this.path, file)];
+      if (text === undefined) return () => renameSync(path, staged);
       // These files can be made again, and thousands of flushes would take seconds.
-      writeReplacement(join(stage, name), join(this.path, file), text, { flush: false });
+      writeReplacement(staged, path, `${heading}\n${text}`, { flush: false });
       return () => {
-        mkdirSync(dirname(join(this.path, file)), { recursive: true });
-        renameSync(join(stage, name), join(this.path, file));
+        mkdirSync(dirname(path), { recursive: true });
+        renameSync(staged, path);
       };
     };
-    const steps = [
-      ...written.map((file, index) => ({ file, run: prepare(`new-${index}`, file, textOf(file)) })),
-      ...unwanted.map((file) => ({ file, run: () => renameSync(join(this.path, file), join(stage, "removed")) })),
-    ];
+    const steps = stale.map((file, index) => ({ file, run: prepare(String(index), file, firstLine, files.get(file)) }));
     const done: string[] = [];
     try {
       for (const { file, run } of steps) {
@@ -134,7 +115,7 @@ export class GeneratedFolder {
       // With the stage gone, the folder is another run's.
       for (const file of existsSync(stage) ? done : []) {
         const old = this.own.get(file);
-        if (old) prepare("old", file, `${old.firstLine}\n${old.text}`)();
+        if (old) prepare("old", file, old.firstLine, old.text)();
         else rmSync(join(this.path, file));
       }
       throw error;

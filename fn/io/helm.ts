@@ -1,46 +1,34 @@
 // The one call by which a chart is rendered, for the Argo CD command and for `compile --into`.
 
-import type { ToolCall } from "./tools.ts";
+import { runTool, type ToolCall } from "./tools.ts";
 
-export interface HelmTemplate {
+/** The flags of `helm template` that are passed on. Another, such as `--repo`, could reach beyond the chart. */
+const TEXT_FLAGS = ["name-template", "namespace", "kube-version", "api-versions"] as const;
+const SWITCHES = ["include-crds", "skip-tests", "no-hooks", "is-upgrade"] as const;
+
+type Flags = Record<(typeof TEXT_FLAGS)[number], string> & Record<(typeof SWITCHES)[number], boolean>;
+
+export interface HelmTemplate extends Partial<Flags>, Pick<ToolCall, "env" | "redact"> {
   /** A local folder or archive. */
   readonly chart: string;
-  readonly releaseName?: string;
-  readonly namespace?: string;
-  readonly kubeVersion?: string;
-  /** Separated by commas. */
-  readonly apiVersions?: string;
-  readonly valueFiles: readonly string[];
-  /** YAML or JSON text, which wins over the files. */
-  readonly values?: string;
-  readonly skipCrds?: boolean;
-  readonly skipTests?: boolean;
-  readonly skipHooks?: boolean;
-  readonly isUpgrade?: boolean;
+  readonly valueFiles?: readonly string[];
+  /** Values as YAML or JSON text, which win over the files. */
+  readonly input?: string;
   /** A chart's schema can name any file or URL in a $ref, and Helm would read it. */
   readonly appliesSchema?: boolean;
 }
 
-export function helmTemplate(template: HelmTemplate): Pick<ToolCall, "program" | "args" | "input"> {
-  const { chart, valueFiles, values, skipCrds, skipTests, skipHooks, isUpgrade, appliesSchema } = template;
-  const settings = {
-    "name-template": template.releaseName,
-    namespace: template.namespace,
-    "kube-version": template.kubeVersion,
-    "api-versions": template.apiVersions,
-  };
+export function helmTemplate(template: HelmTemplate): Buffer {
+  const { chart, valueFiles = [], input, appliesSchema, env, redact } = template;
   const args = [
     "template",
     chart,
     ...(appliesSchema ? [] : ["--skip-schema-validation"]),
-    ...(skipCrds ? [] : ["--include-crds"]),
-    ...(skipTests ? ["--skip-tests"] : []),
-    ...(skipHooks ? ["--no-hooks"] : []),
-    ...(isUpgrade ? ["--is-upgrade"] : []),
-    ...Object.entries(settings).flatMap(([flag, value]) => (value ? [`--${flag}=${value}`] : [])),
+    ...SWITCHES.flatMap((flag) => (template[flag] ? `--${flag}` : [])),
+    ...TEXT_FLAGS.flatMap((flag) => (template[flag] ? `--${flag}=${template[flag]}` : [])),
     // Helm reads this flag as a line of CSV, where a bare comma would start a second path.
     ...valueFiles.map((file) => `--values="${file.replaceAll('"', '""')}"`),
-    ...(values === undefined ? [] : ["--values=-"]),
+    ...(input === undefined ? [] : ["--values=-"]),
   ];
-  return { program: "helm", args, input: values };
+  return runTool({ program: "helm", args, env, input, redact });
 }

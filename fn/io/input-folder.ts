@@ -7,18 +7,11 @@ import { asList, asMap, isEmpty, isList, type JsonMap } from "../core/json.ts";
 import { shellWord } from "../core/printable.ts";
 import { Failure } from "../core/result.ts";
 import { readUnambiguous } from "../yaml/unambiguous.ts";
-import { isFolder, readBytes, realPath } from "./files.ts";
-import { checkKustomization, kustomizationsIn, onlyKustomizationIn } from "./kustomization.ts";
+import { isFolder, realPath } from "./files.ts";
+import { type Build, checkKustomization, kustomizationsIn, onlyKustomizationIn } from "./kustomization.ts";
 import { type File, listFiles, readFiles } from "./manifest-files.ts";
 import { isEarlierOutput, willRead } from "./outputs.ts";
-import { decodeText } from "./text.ts";
-
-/** A folder for kustomize. */
-export interface Build {
-  readonly path: string;
-  /** The files that it reads. */
-  readonly reads: ReadonlySet<string>;
-}
+import { readText } from "./text.ts";
 
 /** The files of a kustomization that does nothing but list them. */
 interface Listing {
@@ -72,14 +65,14 @@ function projectAt(folder: string, mayDownload: boolean, isSubfolder: boolean): 
   // A Component, such as `compile` writes, means something only to a kustomization that names it.
   if (isSubfolder && kustomization.kind === "Component") return [];
   const listing = listingOf(folder, []);
-  if (!listing) return [{ path: folder, reads: checkKustomization(folder, { guard: () => {}, mayDownload }) }];
+  if (!listing) return [checkKustomization(folder, mayDownload)];
   if (isSubfolder && listing.configs.length > 0) throw nameAlone(folder, "has configs that are for it alone");
   return [...listing.files, ...listing.configs].map((path) => ({ path, isFound: true }));
 }
 
 function readKustomization(folder: string): JsonMap | undefined {
   const file = onlyKustomizationIn(folder);
-  return file ? asMap(readUnambiguous(decodeText(readBytes(file), file), { file })[0]) : undefined;
+  return file ? asMap(readUnambiguous(readText(file), { file })[0]) : undefined;
 }
 
 /** Undefined if the path needs kustomize, which also has the words for a missing file or a cycle. */

@@ -6,10 +6,10 @@ import { join, resolve } from "node:path";
 import { asList, asMap, isList, isMap, type Json } from "../core/json.ts";
 import { Failure } from "../core/result.ts";
 import { readUnambiguous } from "../yaml/unambiguous.ts";
-import { type Guard, isFolder, onFile, readBytes, realPath } from "./files.ts";
+import { type Guard, isFolder, onFile, realPath } from "./files.ts";
 import { KUSTOMIZATION_FILES } from "./manifest-files.ts";
 import { contains, willRead } from "./outputs.ts";
-import { decodeText } from "./text.ts";
+import { readText } from "./text.ts";
 
 /** Go reads keys in any case, and folds U+017F to s and U+212A to k. With the `u` flag, so does a pattern. */
 const NAMES_FOLDERS = /^(?:resources|bases|components|transformers|generators|validators)$/iu;
@@ -28,8 +28,11 @@ const ALLOW_DOWNLOADS = "pass --fetch; under Argo CD, set APPLY_OVERRIDES_FETCH=
 const REMOTE_FILE = /^https?:/i;
 const REMOTE_FOLDER = /^(?:[a-z][\w+.-]*:\/\/|https?:|git::|[\w.-]+@|github\.com[/:])/i;
 
-export interface Confinement {
-  readonly guard: Guard;
+/** A folder for kustomize, which has been checked. */
+export interface Build {
+  readonly path: string;
+  /** The files that it reads, with those of every kustomization that it uses. */
+  readonly reads: ReadonlySet<string>;
   readonly mayDownload: boolean;
 }
 
@@ -53,12 +56,8 @@ export function onlyKustomizationIn(folder: string, guard: Guard = () => {}): st
 /** A patch could write a URL into a plugin's config after the check has read it. */
 function checkKeepsPlugins(kustomization: Json, file: string): void {
   const field = Object.keys(asMap(kustomization)).find((key) => !KEEPS_PLUGINS.test(key));
-  if (field === undefined) return;
-  throw new Failure(
-    "invalid-input",
-    `"${field}" could change which files a transformer, generator or validator reads; write their configs out in full, or ${ALLOW_DOWNLOADS}`,
-    { file: { file } },
-  );
+  const message = `"${field}" could change which files a transformer, generator or validator reads; write their configs out in full, or ${ALLOW_DOWNLOADS}`;
+  if (field !== undefined) throw new Failure("invalid-input", message, { file: { file } });
 }
 
 /** What stands under the keys that Go would take for one of `names`. */
@@ -77,12 +76,9 @@ function chartPaths(document: Json): string[] {
   const homes = textsAt([...valuesAt(document, "helmGlobals"), ...charts], "chartHome");
   return charts.flatMap((chart) => {
     const names = textsAt([chart], "name|chartName");
+    const slash = `a chart's name holds a "/"; put its folder into chartHome, or its URL into repo`;
     // kustomize also makes the name of a temporary file of it.
-    if (names.some((name) => name.includes("/")))
-      throw new Failure(
-        "invalid-input",
-        `a chart's name holds a "/"; put its folder into chartHome, or its URL into repo`,
-      );
+    if (names.some((name) => name.includes("/"))) throw new Failure("invalid-input", slash);
     const versions = textsAt([chart], "version|chartVersion");
     const folders = names.flatMap((name) => [name, ...versions.map((version) => `${name}-${version}/${name}`)]);
     const defaults = ["charts", ...homes].flatMap((home) => folders.map((folder) => `${home}/${folder}/values.yaml`));
@@ -90,13 +86,10 @@ function chartPaths(document: Json): string[] {
   });
 }
 
-/**
- * The files that the kustomization in `folder` reads, with those of every kustomization that it uses. Throws a Failure
- * if one reaches beyond the confinement, or cannot be read exactly as kustomize will read it.
- */
-export function checkKustomization(folder: string, { guard, mayDownload }: Confinement): Set<string> {
+/** Throws a Failure if the kustomization reaches further than it may, or cannot be read exactly as kustomize will read it. */
+export function checkKustomization(folder: string, mayDownload: boolean, guard: Guard = () => {}): Build {
   const seen = new Set<string>();
-  const files = new Set<string>();
+  const reads = new Set<string>();
 
   function checkText(text: string, file: string, base: string, holdsPlugins: boolean): Json[] {
     const documents = readUnambiguous(text, { file });
@@ -112,8 +105,8 @@ export function checkKustomization(folder: string, { guard, mayDownload }: Confi
     const key = JSON.stringify([realPath(file), base, holdsPlugins, role]);
     if (seen.has(key)) return [];
     seen.add(key);
-    files.add(file);
-    return checkText(decodeText(readBytes(file), file), file, base, holdsPlugins);
+    reads.add(file);
+    return checkText(readText(file), file, base, holdsPlugins);
   }
 
   /** With `holdsPlugins`, the resources of this kustomization are plugin configs. */
@@ -154,11 +147,11 @@ export function checkKustomization(folder: string, { guard, mayDownload }: Confi
     guard(path);
     if (existsSync(path) && !isFolder(path)) {
       willRead(path);
-      files.add(path);
+      reads.add(path);
     }
     return path;
   }
 
   checkFolder(folder, false);
-  return files;
+  return { path: folder, reads, mayDownload };
 }

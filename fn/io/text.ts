@@ -5,7 +5,7 @@ import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { MAX_INPUT_BYTES, tooLarge } from "../core/limits.ts";
 import { Failure } from "../core/result.ts";
 import { originsIn } from "../yaml/read/lines.ts";
-import { fileFailure } from "./files.ts";
+import { fileFailure, readBytes } from "./files.ts";
 
 /** The input buffer's first size in bytes, and how many characters are written at a time. */
 const CHUNK_SIZE = 2 ** 20;
@@ -76,6 +76,9 @@ export function decodeText(bytes: Uint8Array, file: string): string {
 export function decodeLossy(bytes: Uint8Array): string {
   return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8").decode(bytes);
 }
+
+export const readText = (file: string) => decodeText(readBytes(file), file);
+export const readLossy = (file: string) => decodeLossy(readBytes(file));
 
 /** The failure for the first place where `character` stands. */
 function unreadable(reason: string, text: string, character: string, file: string): Failure {

@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { MAX_INPUT_BYTES, tooLarge } from "../core/limits.ts";
 import { Failure } from "../core/result.ts";
+import { hideInMessage } from "../redaction/credentials.ts";
 import { errorCode } from "./files.ts";
 
 export interface ToolCall {
@@ -8,8 +9,8 @@ export interface ToolCall {
   readonly args: readonly string[];
   readonly env: Env;
   readonly input?: string;
-  /** Makes the program's own words fit to be shown. */
-  redact(message: string): string;
+  /** Makes the program's own words fit to be shown. By default, what looks like a credential is hidden. */
+  redact?(message: string): string;
 }
 
 /** No one listens on port 0: whatever the checks missed, a download fails, unless it is from loopback. */
@@ -32,16 +33,15 @@ export function withDownloads(env: Env, mayDownload: boolean): Env {
 }
 
 /** What a program prints, run with no shell. Throws a Failure, with the program's own words, unless it succeeds. */
-export function runTool({ program, args, env, input = "", redact }: ToolCall): Buffer {
+export function runTool({ program, args, env, input = "", redact = hideInMessage }: ToolCall): Buffer {
   const name = `${program} ${args[0]}`;
   const { error, status, stdout, stderr } = spawnSync(program, args, { env, input, maxBuffer: MAX_INPUT_BYTES });
   if (errorCode(error) === "ENOBUFS") throw tooLarge(name);
   // A program that fails before it has read its input closes the pipe.
-  if (error && errorCode(error) !== "EPIPE")
-    throw new Failure(
-      "load-failed",
-      `cannot run ${program} (${errorCode(error)}); put it on PATH, or use the sidecar image, which has it`,
-    );
+  if (error && errorCode(error) !== "EPIPE") {
+    const advice = "put it on PATH, or use the sidecar image, which has it";
+    throw new Failure("load-failed", `cannot run ${program} (${errorCode(error)}); ${advice}`);
+  }
   if (status === 0) return stdout;
   // A result is one line, and Helm's flag is none that our user can pass.
   const said = String(stderr).replace(/^Use --debug flag.*/m, "");

@@ -51,39 +51,34 @@ const STAND_INS: readonly ((text: string) => string)[] = [
     ),
 ];
 
-export interface Variation<Rendering> {
+/** Undefined if a stand-in would be the value itself. */
+function withStandIns(values: Json, scalars: readonly Scalar[], standIn: (text: string) => string): Json | undefined {
+  let result = values;
+  for (const { path, value } of scalars) {
+    const other = typeof value === "number" ? Number(String(value).replace(/\d+/, shifted)) : standIn(value);
+    if (other === value) return undefined;
+    result = setIn(result, path, other) ?? null;
+  }
+  return result;
+}
+
+interface Variation {
   /** The values, with every stand-in that the chart takes. */
   readonly values: Json;
-  readonly rendering?: Rendering;
   /** The scalars for which it takes none, such as one of a few fixed words. */
   readonly unvaried: readonly Scalar[];
 }
 
-/** Puts in as many stand-ins as it can. `render` gives undefined for values that the chart does not take. */
-export function vary<Rendering>(
-  values: Json,
-  scalars: readonly Scalar[],
-  render: (values: Json) => Rendering | undefined,
-): Variation<Rendering> {
-  let variation: Variation<Rendering> = { values, unvaried: [] };
-  function takes(some: readonly Scalar[], standIn: (text: string) => string): boolean {
-    let next = variation.values;
-    for (const { path, value } of some) {
-      const other = typeof value === "number" ? Number(String(value).replace(/\d+/, shifted)) : standIn(value);
-      if (other === value) return false;
-      next = setIn(next, path, other) ?? null;
-    }
-    const rendering = render(next);
-    if (rendering) variation = { ...variation, values: next, rendering };
-    return rendering !== undefined;
+/** Puts in as many stand-ins as the chart `takes`, by bisection. */
+export function vary(values: Json, scalars: readonly Scalar[], takes: (values: Json) => boolean): Variation {
+  for (const standIn of scalars.length > 1 ? STAND_INS.slice(0, 1) : STAND_INS) {
+    const others = withStandIns(values, scalars, standIn);
+    if (others && takes(others)) return { values: others, unvaried: [] };
   }
-  function bisect(some: readonly Scalar[]): void {
-    if (STAND_INS.slice(0, some.length > 1 ? 1 : undefined).some((standIn) => takes(some, standIn))) return;
-    if (some.length === 1) variation = { ...variation, unvaried: [...variation.unvaried, ...some] };
-    else for (const half of [some.slice(0, some.length >> 1), some.slice(some.length >> 1)]) bisect(half);
-  }
-  if (scalars.length > 0) bisect(scalars);
-  return variation;
+  if (scalars.length <= 1) return { values, unvaried: scalars };
+  const first = vary(values, scalars.slice(0, scalars.length >> 1), takes);
+  const second = vary(first.values, scalars.slice(scalars.length >> 1), takes);
+  return { values: second.values, unvaried: [...first.unvaried, ...second.unvaried] };
 }
 
 /** What to search a text for, where stand-ins cannot tell. */

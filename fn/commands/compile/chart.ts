@@ -9,11 +9,10 @@ import { haveOneShape, renderPairsIn } from "../../compile/helm/renderings.ts";
 import { getIn, isMap, type Json } from "../../core/json.ts";
 import { attempt, Failure } from "../../core/result.ts";
 import { type ChartChanges, packChart, withChartCopy } from "../../io/chart-copy.ts";
-import { readBytes } from "../../io/files.ts";
 import { helmTemplate } from "../../io/helm.ts";
 import { parseFile } from "../../io/manifest-files.ts";
 import { willRead } from "../../io/outputs.ts";
-import { decodeText } from "../../io/text.ts";
+import { readText } from "../../io/text.ts";
 import { runTool } from "../../io/tools.ts";
 import type { Manifests } from "../../kio/manifests.ts";
 import type { Manifest } from "../../kio/resource.ts";
@@ -44,11 +43,10 @@ export function openChart(call: Call, path: string, release: Manifest, source: C
   willRead(path);
   const absent = `there is no chart at ${path}; download it with helm pull, and name its folder or archive`;
   if (!statSync(path, { throwIfNoEntry: false })) throw new Failure("load-failed", absent);
-  const files = call.valuesOf("values").map((file) => ({ file, text: decodeText(readBytes(file), file) }));
+  const files = call.valuesOf("values").map((file) => ({ file, text: readText(file) }));
   const fileValues = files.flatMap(valuesIn).reduce<Json>(mergeValues, {});
   const settings = releaseSettingsOf(release, source, files.length > 0 ? fileValues : undefined);
-  const args = ["show", "chart", resolve(path)];
-  const shown = String(runTool({ program: "helm", args, env: call.env, redact: (message) => message }));
+  const shown = String(runTool({ program: "helm", args: ["show", "chart", resolve(path)], env: call.env }));
   const version = readStream(shown, "helm show").resources[0]?.spelling(["version"]) ?? "";
   const packed = packChart(resolve(path), call.env);
 
@@ -59,19 +57,20 @@ export function openChart(call: Call, path: string, release: Manifest, source: C
   }
 
   function renderOnce({ values, timeZone, withCrds, isUpgrade, ...changes }: Rendering): Manifests {
-    const template = {
-      releaseName: settings.releaseName,
-      namespace: settings.namespace,
-      kubeVersion: call.lastValue("kube-version"),
-      apiVersions: call.valuesOf("api-versions").join(","),
-      valueFiles: [],
-      // Helm 4 may drop a last line that has no newline.
-      values: `${portableJson(JSON.stringify(values))}\n`,
-      skipCrds: !withCrds,
-      isUpgrade,
-    };
-    const env = { ...call.env, TZ: timeZone };
-    const run = (chart: string) => runTool({ ...helmTemplate({ ...template, chart }), env, redact: hide });
+    const run = (chart: string) =>
+      helmTemplate({
+        chart,
+        "name-template": settings.releaseName,
+        namespace: settings.namespace,
+        "kube-version": call.lastValue("kube-version"),
+        "api-versions": call.valuesOf("api-versions").join(","),
+        "include-crds": withCrds,
+        "is-upgrade": isUpgrade,
+        // Helm 4 may drop a last line that has no newline.
+        input: `${portableJson(JSON.stringify(values))}\n`,
+        env: { ...call.env, TZ: timeZone },
+        redact: hide,
+      });
     const bytes = Object.values(changes).some(Boolean) ? withChartCopy(packed, changes, run) : run(resolve(path));
     call.observe(bytes);
     const { resources, results } = parseFile("helm template", bytes);
@@ -113,12 +112,14 @@ export function openChart(call: Call, path: string, release: Manifest, source: C
       ...settings.targetPaths.flatMap((path) => secretScalars(getIn(secret, path) ?? null, undefined, path)),
     ].filter((scalar) => !namesResource(scalar, install));
     if (scalars.length === 0) return { crds, pairs, results };
+    let withStandIns = second;
     const varied = vary(base.values, scalars, (values) => {
       const other = tried({ ...base, values });
-      return other && haveOneShape(second, other) ? other : undefined;
+      if (other && haveOneShape(second, other)) withStandIns = other;
+      return withStandIns === other;
     });
     const upgraded = upgrade.length > 0 ? upgradeTo(REVISIONS[1], [{ ...base, values: varied.values }]) : [];
-    const others = renderPairsIn([install, varied.rendering ?? second], upgraded ? [upgrade, upgraded] : [[], []]);
+    const others = renderPairsIn([install, withStandIns], upgraded ? [upgrade, upgraded] : [[], []]);
     const standIns = {
       pairs: new Map(Array.from(pairs, ([resource, other]) => [resource, others.get(resource) ?? other])),
       hide: hiderOf(valuesOfScalars(upgraded ? varied.unvaried : scalars)),

@@ -13,10 +13,10 @@ export async function compileCommand(call: Call): Promise<Reply> {
   if (file || !path) throw new UsageError("compile needs either --to DIR or --into FILE");
   const stray = CHART_OPTIONS.find((flag) => call.flags.has(flag));
   if (stray) throw new UsageError(`--${stray} is for a chart, so it needs --into FILE`);
-  return generateInto(call, { path, subfolders: COMPONENT_FOLDERS }, ({ outcome, besideConfigs }) => {
+  return generateInto(call, { path, subfolders: COMPONENT_FOLDERS }, ({ outcome, builds, besideConfigs }) => {
     const histories = asAdded(outcome.histories, besideConfigs);
     const { files, results } = componentFiles(histories);
-    const found = hasErrors(results) ? [] : trialBuild(call, files, histories);
+    const found = hasErrors(results) || builds.length === 0 ? [] : trialBuild(builds, files, histories, call.env);
     return { files, results: [...found, ...results] };
   });
 }

@@ -9,7 +9,7 @@ import { entriesIn, isFolder, readBytes } from "../../io/files.ts";
 import { checkKustomization } from "../../io/kustomization.ts";
 import { buildKustomization, buildName } from "../../io/kustomize.ts";
 import { KUSTOMIZATION_FILES, parseFile } from "../../io/manifest-files.ts";
-import { decodeText } from "../../io/text.ts";
+import { readText } from "../../io/text.ts";
 import { readManifests } from "../../kio/manifests.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import { parseValue } from "../../yaml/embedded.ts";
@@ -70,12 +70,9 @@ function mayChange(kustomization: JsonMap, folder: string, { ref }: Manifest): b
 }
 
 function buildOf(folder: string, call: Call): readonly Manifest[] {
-  const mayDownload = call.mayFetch;
   const failures: Result[] = [];
-  const built = attempt(failures, () => {
-    const reads = checkKustomization(folder, { guard: () => {}, mayDownload });
-    return resourcesIn(buildName(folder), buildKustomization(folder, reads, call.env, mayDownload));
-  });
+  const build = () => buildKustomization(checkKustomization(folder, call.mayFetch), call.env);
+  const built = attempt(failures, () => resourcesIn(buildName(folder), build()));
   if (built) return built;
   const message = `this kustomization may change the HelmRelease, and could not be built here (${failures[0]?.message}); save the output of kustomize build, and pass it as --release FILE`;
   throw new Failure("load-failed", message, { file: { file: folder } });
@@ -84,5 +81,5 @@ function buildOf(folder: string, call: Call): readonly Manifest[] {
 /** The wanted files in the folder of `file`. Nobody has named them, so one that cannot be read is passed over. */
 function textsBeside(file: string, isWanted: (name: string) => boolean): { path: string; text: string }[] {
   const paths = entriesIn(dirname(file), isWanted).map((name) => join(dirname(file), name));
-  return paths.flatMap((path) => attempt([], () => ({ path, text: decodeText(readBytes(path), path) })) ?? []);
+  return paths.flatMap((path) => attempt([], () => ({ path, text: readText(path) })) ?? []);
 }

@@ -73,6 +73,8 @@ export async function applyInputs(
   return {
     outcome,
     configs,
+    /** The kustomizations among the input. */
+    builds: (given.sources ?? []).filter((source) => "reads" in source),
     /** Less the summary, for a command whose own output says what happened. */
     results: outcome.results.filter(({ code }) => code !== "summary"),
     /** Whether the input is a kpt package with no record, which may be a rendered one all the same. */

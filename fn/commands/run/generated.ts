@@ -51,11 +51,9 @@ export async function generateInto(
   let refusals = refusedRemovals(folder, files, now);
   if (refusals.length > 0) return reply([...refusals, ...results]);
   if (call.flags.has("check")) {
-    const { missing, outdated, unwanted } = folder.staleAgainst(files);
-    const states = { "is missing": missing, "is out of date": outdated, "is no longer needed": unwanted };
-    const errors = Object.entries(states).flatMap(([state, names]) =>
-      names.map((name) => staleFile(join(path, name), state)),
-    );
+    const stateOf = (file: string) =>
+      !files.has(file) ? "is no longer needed" : folder.own.has(file) ? "is out of date" : "is missing";
+    const errors = folder.staleAgainst(files).map((file) => staleFile(join(path, file), stateOf(file)));
     return reply([...errors, ...results]);
   }
   // Another run may have written the folder since it was read.
@@ -64,8 +62,8 @@ export async function generateInto(
     return refusals.length === 0;
   });
   if (refusals.length > 0) return reply([...refusals, ...results]);
-  const written = stale.missing.length + stale.outdated.length;
-  const message = `${path}: ${written} written, ${stale.unwanted.length} removed, ${files.size - written} unchanged`;
+  const written = stale.filter((file) => files.has(file)).length;
+  const message = `${path}: ${written} written, ${stale.length - written} removed, ${files.size - written} unchanged`;
   return reply([...results, summary(message)]);
 }
 

@@ -6,7 +6,8 @@ import { isConfig, splitConfigFile } from "../../configs.ts";
 import { MAX_INPUT_BYTES, tooLarge } from "../../core/limits.ts";
 import { attempt, errorResult, hasErrors, orUndefined, type Result, resultAt } from "../../core/result.ts";
 import { readBytes, realPath } from "../../io/files.ts";
-import { type Build, sourcesAt } from "../../io/input-folder.ts";
+import { sourcesAt } from "../../io/input-folder.ts";
+import type { Build } from "../../io/kustomization.ts";
 import { buildKustomization, buildName } from "../../io/kustomize.ts";
 import { type File, listFiles, parseFile } from "../../io/manifest-files.ts";
 import { localPath } from "../../io/store/library.ts";
@@ -98,8 +99,8 @@ async function readSources(call: Call, sources: readonly Source[], total: { byte
 }
 
 /** A path that was named may be a pipe, as in `<(helm template .)`, so it is read as a stream. */
-function bytesOf({ env, mayFetch, streams }: Call, source: Source): Buffer | Promise<Buffer> {
-  if ("reads" in source) return buildKustomization(source.path, source.reads, env, mayFetch);
+function bytesOf({ env, streams }: Call, source: Source): Buffer | Promise<Buffer> {
+  if ("reads" in source) return buildKustomization(source, env);
   if (source.isFound) return readBytes(source.path);
   return readToEnd(source.path === "-" ? streams.stdin : createReadStream(source.path), nameOf(source));
 }

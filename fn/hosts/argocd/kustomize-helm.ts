@@ -5,14 +5,11 @@ import { relative } from "node:path";
 import { parseArgs } from "node:util";
 import { shellWord } from "../../core/printable.ts";
 import { Failure, orUndefined } from "../../core/result.ts";
-import { kustomizeCall } from "../../io/kustomize.ts";
+import { redactBuildError } from "../../io/kustomize.ts";
 import { TemporaryFolder } from "../../io/temporary-folder.ts";
-import { type Env, runTool, type ToolCall, withDownloads } from "../../io/tools.ts";
-import { hideInMessage } from "../../redaction/credentials.ts";
-import { chartCall } from "./helm.ts";
+import { type Env, runTool, withDownloads } from "../../io/tools.ts";
+import { renderChart } from "./helm.ts";
 import { confineTo, readGuard, repositoryRoot } from "./repository.ts";
-
-type Call = Omit<ToolCall, "env">;
 
 const TEXT = { type: "string" } as const;
 const SWITCH = { type: "boolean" } as const;
@@ -41,33 +38,25 @@ const OWN_ERROR = /error \[[\w-]+\] (.*)\n[\s\S]*: unable to run: '/;
 const PLUGIN_ADVICE =
   "; take the config out of the kustomization, since this plugin applies it after the build, and runs no other function";
 
-/** The call of kustomize on the working directory, with `helm` as its Helm. `files` are those that it reads. */
-export function kustomizeWithHelm(files: ReadonlySet<string>, helm: string): Call {
-  const { program, args, redact } = kustomizeCall(".", files);
+/** What kustomize builds of the working directory, with `helm` as its Helm. It `reads` these files. */
+export function buildWithHelm(reads: ReadonlySet<string>, helm: string, env: Env): Buffer {
   const advise = (message: string) =>
-    redact(message) + (/external plugins disabled/.test(message) ? PLUGIN_ADVICE : "");
-  return {
-    program,
-    args: [...args, "--enable-helm", `--helm-command=${helm}`],
-    redact: (message) => OWN_ERROR.exec(message)?.[1] ?? advise(message),
-  };
+    redactBuildError(message, reads) + (/external plugins disabled/.test(message) ? PLUGIN_ADVICE : "");
+  const args = ["build", ".", "--enable-helm", `--helm-command=${helm}`];
+  return runTool({ program: "kustomize", args, env, redact: (text) => OWN_ERROR.exec(text)?.[1] ?? advise(text) });
 }
 
 /** What Helm prints for kustomize's call. Throws a Failure if that reaches beyond the application's confinement. */
-export function helmForKustomize(args: readonly string[], env: Env, cwd: string, mayDownload: boolean): Buffer {
-  const call = checkedCall(args, env, cwd, mayDownload);
-  // In the place of `configHome`, from which Helm would take plugins, and the paths of keys.
-  using home = new TemporaryFolder();
-  const homes = { HELM_CONFIG_HOME: home.path, HELM_CACHE_HOME: home.path, HELM_DATA_HOME: home.path };
-  return runTool({ ...call, env: withDownloads({ ...env, ...homes }, call.args[0] === "pull") });
-}
-
-function checkedCall(args: readonly string[], env: Env, cwd: string, mayDownload: boolean): Call {
+export function helmForKustomize(args: readonly string[], given: Env, cwd: string, mayDownload: boolean): Buffer {
   const parsed = orUndefined(() => parseArgs({ args: [...args], options: FLAGS, allowPositionals: true }));
   const [verb, ...names] = parsed?.positionals ?? [];
   const flags = parsed?.values ?? {};
   const chart = names.pop();
-  if (verb === "version") return { program: "helm", args: [verb, "--short"], redact: hideInMessage };
+  // In the place of `configHome`, from which Helm would take plugins, and the paths of keys.
+  using home = new TemporaryFolder();
+  const homes = { HELM_CONFIG_HOME: home.path, HELM_CACHE_HOME: home.path, HELM_DATA_HOME: home.path };
+  const env = withDownloads({ ...given, ...homes }, verb === "pull" && mayDownload);
+  if (verb === "version") return runTool({ program: "helm", args: [verb, "--short"], env });
   if (verb === "pull" && chart && flags.untardir) {
     const { repo, version, devel, untardir } = flags;
     if (!/^(?:https?|oci):\/\//.test(repo ?? chart))
@@ -78,7 +67,7 @@ function checkedCall(args: readonly string[], env: Env, cwd: string, mayDownload
       value ? `--${flag}=${value}` : [],
     );
     const pull = [verb, chart, ...source, "--untar", `--untardir=${relative(cwd, untardir) || "."}`];
-    if (mayDownload) return { program: "helm", args: pull, redact: hideInMessage };
+    if (mayDownload) return runTool({ program: "helm", args: pull, env });
     const remedy = `commit what this gives: helm ${pull.map(shellWord).join(" ")}; or set APPLY_OVERRIDES_FETCH=1 on the sidecar`;
     throw new Failure("load-failed", `the chart ${chart} is not vendored; in the application's folder, ${remedy}`);
   }
@@ -88,16 +77,6 @@ function checkedCall(args: readonly string[], env: Env, cwd: string, mayDownload
   const valueFiles = flags.values ?? [];
   // The first is kustomize's own copy of the values, in its temporary folder.
   for (const path of [chart, ...valueFiles.slice(1)]) guard(path);
-  const template = {
-    chart,
-    valueFiles,
-    releaseName: flags["name-template"] ?? names[0],
-    namespace: flags.namespace,
-    kubeVersion: flags["kube-version"],
-    apiVersions: flags["api-versions"]?.join(),
-    skipCrds: !flags["include-crds"],
-    skipTests: flags["skip-tests"],
-    skipHooks: flags["no-hooks"],
-  };
-  return chartCall(template, env, guard);
+  const own = { "name-template": flags["name-template"] ?? names[0], "api-versions": flags["api-versions"]?.join() };
+  return renderChart(guard, { ...flags, ...own, chart, valueFiles, env });
 }

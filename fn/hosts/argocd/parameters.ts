@@ -3,12 +3,8 @@
 import { asList, asMap, asText, isList, type JsonMap } from "../../core/json.ts";
 import { Failure } from "../../core/result.ts";
 import { suggestOrList } from "../../core/suggest.ts";
-import type { HelmTemplate } from "../../io/helm.ts";
 import type { Setting } from "../../spec/settings.ts";
 import { parseValue } from "../../yaml/embedded.ts";
-
-/** What an application's `helm:` block would have said. */
-export type ChartParameters = Pick<HelmTemplate, "releaseName" | "valueFiles" | "values" | "skipCrds" | "skipTests">;
 
 export type PluginParameters = ReturnType<typeof readParameters>;
 
@@ -59,12 +55,13 @@ export function readParameters(json: string | undefined) {
       Object.entries(asMap(map)).map(([path, value]) => ({ path, value: String(value), origin })),
     ),
     recurse: texts("recurse").length > 0 ? flag("recurse") : undefined,
+    /** What an application's `helm:` block would have said. */
     chart: {
       releaseName: texts("releaseName")[0],
       valueFiles: texts("valueFiles"),
       values: texts("values")[0],
       skipCrds: flag("skipCrds"),
       skipTests: flag("skipTests"),
-    } satisfies ChartParameters,
+    },
   };
 }

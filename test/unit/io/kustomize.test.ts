@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { kustomizeCall } from "../../../fn/io/kustomize.ts";
+import { redactBuildError } from "../../../fn/io/kustomize.ts";
 
 const SECRET = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {password: Xk4-not-for-logs}\n";
 
@@ -15,5 +15,5 @@ it.each([
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const file = join(folder, "secret.yaml");
   writeFileSync(file, bytes);
-  expect(kustomizeCall(folder, new Set([file])).redact("cannot read Xk4-not-for-logs")).toBe("cannot read (hidden)");
+  expect(redactBuildError("cannot read Xk4-not-for-logs", [file])).toBe("cannot read (hidden)");
 });
