@@ -23,14 +23,7 @@ import { OVERRIDES_GROUP } from "../spec/schema/index.ts";
 import { AS_HELM, type Call, type System } from "./call.ts";
 import { type Reply, reply, resultsOf } from "./reply.ts";
 import { applyInputs } from "./run/apply-inputs.ts";
-import {
-  type ConfigFiles,
-  type Input,
-  readConfigFiles,
-  readPaths,
-  requireResources,
-  withoutLoaded,
-} from "./run/inputs.ts";
+import { type Input, readConfigFiles, readPaths, requireResources, withoutLoaded } from "./run/inputs.ts";
 import { configure } from "./run/session.ts";
 
 const DEFAULT_CONFIG = "overrides.yaml";
@@ -44,14 +37,17 @@ export async function argocdCommand(trusted: Call): Promise<Reply> {
     throw new Failure("invalid-config", message);
   }
 
-  const call = {
-    ...trusted,
-    guard: readGuard(trusted.cwd, trusted.env),
-    settings: [...trusted.settings, ...parameters.settings],
-  };
+  const guard = readGuard(trusted.cwd, trusted.env);
+  const call = { ...trusted, guard, settings: [...trusted.settings, ...parameters.settings] };
   const configFiles = await readConfigFiles(call, paths);
-  const unread = (error: unknown) => ({ resources: [], results: resultsOf(error) });
-  const given = await readApplication(call, parameters, configFiles).catch(unread);
+  async function readApplication(): Promise<Input> {
+    const built = buildApplication(call, parameters);
+    const read = built ?? (await readPaths(call, ["."], configFiles, () => plainFiles(guard, parameters.recurse)));
+    if (built || parameters.recurse !== undefined) return read;
+    const undecided = askToRecurse(withoutLoaded(read, configure(call, configFiles.sources).configs));
+    return undecided ? { ...read, resources: [], results: [undecided] } : read;
+  }
+  const given = await readApplication().catch((error) => ({ resources: [], results: resultsOf(error) }));
   const { outcome, settle } = await applyInputs(call, configFiles, given, {
     deferWarningPolicy: true,
     // The parameter stands in the place of the default config.
@@ -66,24 +62,14 @@ export async function argocdCommand(trusted: Call): Promise<Reply> {
   );
 }
 
-/** The output of the folder's kustomization, else of its chart, and the configs beside it. With neither, its plain files. */
-async function readApplication(
-  call: Required<Call>,
-  parameters: PluginParameters,
-  configFiles: ConfigFiles,
-): Promise<Input> {
+/** The output of the folder's kustomization, else of its chart, and the configs beside it. Undefined if it has neither. */
+function buildApplication(call: Required<Call>, { chart, recurse }: PluginParameters): Manifests | undefined {
   const { env, guard, mayFetch } = call;
-  const { chart, recurse } = parameters;
   const isKustomization = kustomizationsIn(".").length > 0;
   const isChart = !isKustomization && existsSync("Chart.yaml");
   const [unused] = Object.entries(chart).find(([, value]) => value && !isEmpty(value)) ?? [];
   if (unused && !isChart) throw strayParameter(unused, "a chart, and this folder is not rendered as one");
-  if (!isChart && !isKustomization) {
-    const read = await readPaths(call, ["."], configFiles, () => plainFiles(guard, recurse));
-    if (recurse !== undefined) return read;
-    const undecided = askToRecurse(withoutLoaded(read, configure(call, configFiles.sources).configs));
-    return undecided ? { ...read, resources: [], results: [undecided] } : read;
-  }
+  if (!isChart && !isKustomization) return undefined;
   if (recurse) throw strayParameter("recurse", "a plain folder, and this is none");
   const toolEnv = withDownloads({ ...env, [AS_HELM]: mayFetch ? "online" : "offline" }, mayFetch);
   const bytes = isChart
