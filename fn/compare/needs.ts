@@ -4,7 +4,7 @@ import { groupsBy } from "../core/groups-by.ts";
 import { asList, asMap, canonical, groupBy, type Json, type Path } from "../core/json.ts";
 import { isKind, type Resource } from "../kio/resource.ts";
 import { type NameReference, referencesOf } from "../relations/references.ts";
-import { partsOf, Targets } from "../relations/targets.ts";
+import { partsOf, targetFinder } from "../relations/targets.ts";
 import { type Finding, placeIn } from "./findings.ts";
 import { isRole } from "./rbac/policy.ts";
 import { isOrWasBuiltIn } from "./removed-apis.ts";
@@ -45,7 +45,7 @@ function describe(kind: string, name: string, part: string | null): string {
 
 /** The references that find no target, and with a `part`, those whose target lacks that key or port. */
 function wantsOf(sources: readonly Resource[], bundle: readonly Resource[]) {
-  const targets = new Targets(bundle);
+  const targetsOf = targetFinder(bundle);
   const madeAtRunTime = new Set(bundle.flatMap(secretsMadeBy));
   return sources.flatMap((source) =>
     referencesOf(source).flatMap((reference) => {
@@ -60,7 +60,7 @@ function wantsOf(sources: readonly Resource[], bundle: readonly Resource[]) {
         namespace: namespaces[0],
         params: [kind, name, part] as const,
       });
-      const offered = targets.of({ ...reference, namespaces }).map(partsOf);
+      const offered = targetsOf({ ...reference, namespaces }).map(partsOf);
       if (offered.length === 0) return kind === "Secret" && madeAtRunTime.has(name) ? [] : want(reference.path, null);
       // A controller fills the Secret that is shipped empty, and a file that is only named in a flag may be optional.
       const isMissing = (value: string) => offered.every((parts) => parts?.size && !parts.has(value));

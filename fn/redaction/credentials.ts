@@ -81,14 +81,10 @@ function spansIn(text: string, name: string, assignments: readonly RegExp[]): Sp
   for (const [pattern, label] of FORMS)
     for (const match of text.matchAll(pattern))
       if (!PLACEHOLDER.test(match.at(-1) ?? "")) add(label, match.indices?.[1]);
-  let covered = 0;
-  return spans
-    .sort((a, b) => a.start - b.start)
-    .filter(({ start, end }) => {
-      if (start < covered) return false;
-      covered = end;
-      return true;
-    });
+  const outermost: Span[] = [];
+  for (const span of spans.sort((a, b) => a.start - b.start))
+    if (span.start >= (outermost.at(-1)?.end ?? 0)) outermost.push(span);
+  return outermost;
 }
 
 /** `name` is the one that `root` itself stands under. A scalar's name is its variable, the flag before it, or its key. */
@@ -135,9 +131,7 @@ export function hideInMessage(message: string): string {
 
 /** A URL that is fit for a message or a file: it has no login and no query. */
 export function withoutSecrets(url: string): string {
-  return /^https?:\/\//i.test(url)
-    ? hideInMessage(url)
-        .replace(/\/\/[^/]*@/, "//")
-        .replace(/\?.*/, "?…")
-    : url;
+  if (!/^https?:\/\//i.test(url)) return url;
+  const withoutLogin = hideInMessage(url).replace(/\/\/[^/]*@/, "//");
+  return withoutLogin.replace(/\?.*/, "?…");
 }

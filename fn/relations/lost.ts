@@ -10,7 +10,7 @@ import { fitsSelector, labelKeysOf } from "../k8s/selectors.ts";
 import type { Resource } from "../kio/resource.ts";
 import { followPort, lostProbePorts } from "./probes.ts";
 import { type LabelReference, type NameReference, type Reference, referencesOf } from "./references.ts";
-import { describeTarget, labelsPathOf, partsOf, type Target, Targets } from "./targets.ts";
+import { describeTarget, labelsPathOf, nameWithin, partsOf, type Target, targetFinder } from "./targets.ts";
 
 /** Two states of a bundle: before and after a run, or the outputs for two releases. */
 export interface BundleChange {
@@ -64,21 +64,20 @@ export function lostRelations(
   { before, after, successors }: BundleChange,
   isSuspect: (earlier: Resource) => boolean = () => true,
 ): LostRelation[] {
-  const [oldTargets, targets] = [new Targets(before), new Targets(after)];
+  const [oldTargetsOf, targetsOf] = [targetFinder(before), targetFinder(after)];
   return [...successors].flatMap(([earlier, source]) => {
     if (!isSuspect(earlier)) return [];
     const references = referencesOf(source);
-    const oldReferences = indexBy(earlier === source ? references : referencesOf(earlier), (old) =>
-      keysOf(earlier, old),
-    );
+    const previous = earlier === source ? references : referencesOf(earlier);
+    const oldReferences = indexBy(previous, (old) => keysOf(earlier, old));
     const lost = references.flatMap((now): LostRelation[] => {
       const [old] = oldReferences(keysOf(source, now).find((key) => oldReferences(key).length > 0) ?? "");
-      const found = old ? oldTargets.of(old) : [];
+      const found = old ? oldTargetsOf(old) : [];
       if (!old || found.length === 0) return [];
       // A word may not say which kind it means, and then any of them that still has the name will do.
       const kinds = now.by === "mention" ? (now.kinds ?? []) : [];
-      if (kinds.some((kind) => kind !== now.kind && targets.of({ ...now, kind }).length > 0)) return [];
-      const ends = { found, finds: targets.of(now), successors };
+      if (kinds.some((kind) => kind !== now.kind && targetsOf({ ...now, kind }).length > 0)) return [];
+      const ends = { found, finds: targetsOf(now), successors };
       if (isPointedElsewhere({ old, now, ...ends }, earlier, source)) return [];
       let losses: Loss[] = [];
       if (old.by === "label" && now.by === "label") losses = lossesByLabel({ old, now, ...ends });
@@ -149,9 +148,6 @@ function renaming(text: Json | undefined, from: string, to: string): JsonMap | u
 }
 
 function lossesByLabel({ old, now, found, finds, successors }: Pair<LabelReference>): Loss[] {
-  // One resource may hold several workloads, which only their names or places tell apart.
-  const nameWithin = ({ workload }: Target) =>
-    workload?.room ? String(workload.podSpec) : workload?.base.length ? workload.name : "";
   const selected = groupBy(finds, ({ resource }) => resource);
   const successorOf = (target: Target) => {
     const resource = successors.get(target.resource);
@@ -166,9 +162,10 @@ function lossesByLabel({ old, now, found, finds, successors }: Pair<LabelReferen
       ? found
       : found.filter((target) => equal(old.selector, now.selector) && survives(target) && !successorOf(target));
   const gained = now.rule.isExclusive && found.some(successorOf) ? finds.filter((target) => !kept.has(target)) : [];
-  const endsOf = (target: Target, resource: Resource) => ({
-    target: resource,
-    targetPaths: [...labelKeysOf(now.selector).map((key) => [...labelsPathOf(target), key]), ...IDENTITY],
+  const keys = labelKeysOf(now.selector);
+  const endsOf = (target: Target) => ({
+    target: target.resource,
+    targetPaths: [...keys.map((key) => [...labelsPathOf(target), key]), ...IDENTITY],
   });
   const namesOf = (targets: readonly Target[]) =>
     targets.map((target) => [target.resource.ref.name, nameWithin(target)]).sort();
@@ -176,14 +173,14 @@ function lossesByLabel({ old, now, found, finds, successors }: Pair<LabelReferen
   if (dropped[0]) {
     const problem = `this no longer selects ${listSome(dropped.map(describeTarget), 3)}${finds.length === 0 ? ", or any other of the input" : ""}`;
     const remedy = dropped.some(({ resource }) => successors.has(resource))
-      ? `keep the labels that it asks for (${listSome(labelKeysOf(now.selector))}), or change the selector too`
+      ? `keep the labels that it asks for (${listSome(keys)}), or change the selector too`
       : "remove this too, unless the cluster has others";
-    losses.push({ ...endsOf(dropped[0], dropped[0].resource), params: { dropped: namesOf(dropped) }, problem, remedy });
+    losses.push({ ...endsOf(dropped[0]), params: { dropped: namesOf(dropped) }, problem, remedy });
   }
   if (gained[0]) {
     const problem = `this now also selects ${listSome(gained.map(describeTarget), 3)}, and sends traffic there`;
-    const remedy = `keep those pods from having all of its labels (${listSome(labelKeysOf(now.selector))})`;
-    losses.push({ ...endsOf(gained[0], gained[0].resource), params: { gained: namesOf(gained) }, problem, remedy });
+    const remedy = `keep those pods from having all of its labels (${listSome(keys)})`;
+    losses.push({ ...endsOf(gained[0]), params: { gained: namesOf(gained) }, problem, remedy });
   }
   return losses;
 }

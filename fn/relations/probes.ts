@@ -4,6 +4,7 @@ import { asList, asMap, type JsonMap, type Path } from "../core/json.ts";
 import { type Container, containersIn, containersOf } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { LostRelation } from "./lost.ts";
+import { nameWithin } from "./targets.ts";
 
 const CALLERS = ["livenessProbe", "readinessProbe", "startupProbe", "lifecycle.postStart", "lifecycle.preStop"];
 const PORT_PATHS: readonly Path[] = CALLERS.flatMap((caller) =>
@@ -25,8 +26,7 @@ function portsOf({ workload, path }: Container): JsonMap[] {
 /** The probes that still ask for a port which their container had in the earlier state. */
 export function lostProbePorts(earlier: Resource, source: Resource): LostRelation[] {
   if (earlier === source) return [];
-  const keyOf = ({ workload, name }: Container) =>
-    `${workload.base.length > 0 ? workload.name : workload.room ? workload.podSpec : ""}/${name}`;
+  const keyOf = (container: Container) => `${nameWithin(container)}/${container.name}`;
   const oldContainers = new Map(containersIn(earlier).map((old) => [keyOf(old), old]));
   return containersIn(source).flatMap((container) => {
     const old = oldContainers.get(keyOf(container));

@@ -31,6 +31,11 @@ export function describeTarget({ resource, workload }: Target): string {
     : describeRef(resource.ref);
 }
 
+/** One resource may hold several workloads, which only their names or places tell apart. */
+export function nameWithin({ workload }: Target): string {
+  return workload?.room ? String(workload.podSpec) : workload?.base.length ? workload.name : "";
+}
+
 export function labelsPathOf({ workload }: Target): Path {
   return [...(workload?.podMetadata ?? ["metadata"]), "labels"];
 }
@@ -84,42 +89,32 @@ export function offersOf(resource: Resource): string[] {
   return [...targetsIn(resource).flatMap(partsIn), ...made, defined].map(canonical);
 }
 
-/** Finds the targets of references among some resources. Each index is built when it is first needed. */
-export class Targets {
-  readonly #bundle: Bundle;
-  readonly #byName;
-  readonly #byLabels;
-  readonly #selected = new Map<string, Target[]>();
-
-  constructor(resources: readonly Resource[]) {
-    const ofKind = indexBy(resources, ({ ref }) => [ref.kind.toLowerCase()]);
-    const made = memoize(() => resources.flatMap(madeFrom));
-    this.#bundle = new Bundle(resources);
-    this.#byName = memoize((kind: string) => {
-      const own = ofKind(kind).map((resource): Target => ({ resource }));
-      return indexBy([...own, ...made().filter((target) => target.kind.toLowerCase() === kind)], namesOfTarget);
-    });
-    this.#byLabels = memoize((kind: string) => {
-      const own = ofKind(kind.toLowerCase()).map((resource): Target => ({ resource }));
-      return labelIndex(kind === PODS ? resources.flatMap(podsIn) : own, labelsOf);
-    });
-  }
-
-  /** A resource that names no namespace is in none or may land in any, so it is in reach of every reference. */
-  of(reference: Reference): readonly Target[] {
+/** Gives the targets of a reference among some resources. Each index is built when it is first needed. */
+export function targetFinder(resources: readonly Resource[]): (reference: Reference) => readonly Target[] {
+  const bundle = new Bundle(resources);
+  const own = resources.map((resource): Target => ({ resource }));
+  const ofKind = indexBy(own, ({ resource }) => [resource.ref.kind.toLowerCase()]);
+  const made = memoize(() => indexBy(resources.flatMap(madeFrom), ({ kind }) => [kind.toLowerCase()]));
+  const byName = memoize((kind: string) => indexBy([...ofKind(kind), ...made()(kind)], namesOfTarget));
+  const byLabels = memoize((kind: string) =>
+    labelIndex(kind === PODS ? resources.flatMap(podsIn) : ofKind(kind.toLowerCase()), labelsOf),
+  );
+  const selections = new Map<string, Target[]>();
+  return (reference) => {
     const { kind, namespaces } = reference;
+    // A resource that names no namespace is in none or may land in any, so it is in reach of every reference.
     const isInReach = ({ resource: { ref } }: Target) =>
       namespaces.length === 0 || !ref.namespace || namespaces.includes(ref.namespace);
-    if (reference.by !== "label" && reference.definedKind) {
-      const resource = this.#bundle.crdOf(reference.definedKind);
-      return resource ? [{ resource }] : [];
+    if (reference.by === "label") {
+      const key = canonical([kind, namespaces, reference.selector]);
+      const selected = selections.get(key) ?? byLabels(kind)(reference.selector).filter(isInReach);
+      selections.set(key, selected);
+      return selected;
     }
-    if (reference.by !== "label") return this.#byName(kind.toLowerCase())(reference.name).filter(isInReach);
-    const key = canonical([kind, namespaces, reference.selector]);
-    const selected = this.#selected.get(key) ?? this.#byLabels(kind)(reference.selector).filter(isInReach);
-    this.#selected.set(key, selected);
-    return selected;
-  }
+    if (!reference.definedKind) return byName(kind.toLowerCase())(reference.name).filter(isInReach);
+    const resource = bundle.crdOf(reference.definedKind);
+    return resource ? [{ resource }] : [];
+  };
 }
 
 /** kustomize updates references only after the function, so there a resource still answers to its earlier names. */

@@ -7,7 +7,7 @@ import { namesOf } from "../../k8s/names.ts";
 import { podLabels } from "../../k8s/selectors.ts";
 import { mountsOf, serviceAccountOf, templatesIn, type Workload } from "../../k8s/workloads.ts";
 import { groupOf, type Resource } from "../../kio/resource.ts";
-import { Targets } from "../targets.ts";
+import { targetFinder } from "../targets.ts";
 
 /** The cluster keeps things of its own in these, so only what the bundle contains may leave them. */
 const CLUSTER_NAMESPACES = ["kube-system", "default"];
@@ -49,7 +49,7 @@ export function planMove(resources: readonly Resource[], bundle: Bundle, from: r
     namespaceLabels: new Set(labels.flatMap(Object.keys)),
     /** The old namespaces whose name is also the product's, or an everyday word, so that a bare use proves nothing. */
     commonWords: new Set(["default", ...productNamesAmong(from, resources, workloads)]),
-    movingTargets: new Targets(moving),
+    movingTargetsOf: targetFinder(moving),
   };
 }
 

@@ -83,7 +83,7 @@ function fieldVerdict(place: Text, plan: MovePlan): Verdict | undefined {
   const scopesWhatMoves = (reference: Reference) =>
     reference.by === "label" &&
     startsWith(path, reference.path.slice(0, -1)) &&
-    plan.movingTargets.of({ ...reference, namespaces: [] }).length > 0;
+    plan.movingTargetsOf({ ...reference, namespaces: [] }).length > 0;
   if (path.at(-2) === "metadata" || referencesOf(resource).some(scopesWhatMoves)) return "moves";
   return title === "matchNames" ? "stays" : "shared";
 }

@@ -9,7 +9,7 @@ import { isNamespace } from "../../k8s/kinds.ts";
 import { namespacePaths } from "../../k8s/namespaces.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { namesBelow } from "../../relations/references.ts";
-import { Targets } from "../../relations/targets.ts";
+import { targetFinder } from "../../relations/targets.ts";
 import { toFlowYaml } from "../../yaml/write/emit.ts";
 
 function namespacesOf(resources: readonly Resource[]): string[] {
@@ -56,10 +56,10 @@ export function defaultSources(context: Context, to: string): string[] | undefin
  * for their ServiceAccounts.
  */
 function impliedNamespaces({ resources, workloads }: Context): string[] {
-  const targets = new Targets(resources);
+  const targetsOf = targetFinder(resources);
   const needed = workloads
     .flatMap(({ resource, podSpec }) => namesBelow(resource, podSpec))
-    .map((reference) => targets.of(reference).map(({ resource }) => resource))
+    .map((reference) => targetsOf(reference).map(({ resource }) => resource))
     .filter((found) => found.length === 1);
   const accounts = resources.filter(({ ref }) => ref.kind === "ServiceAccount" && !ref.namespace);
   const names = new Set<unknown>(accounts.map(({ ref }) => ref.name));
