@@ -1,19 +1,18 @@
 // Judges the images as one config leaves them, whichever of its entries put them there.
 
-import { asText } from "../core/json.ts";
 import type { Context } from "../engine/context.ts";
 import { findImages, listedSites } from "../images/find/index.ts";
 import { Mirrors } from "../images/mirrors.ts";
-import { CONTAINER_IMAGE, imageOf, operatorImage } from "../images/olm.ts";
 import { registryInRun } from "../images/run-rules.ts";
 import type { ImageSite } from "../images/site.ts";
 import { describeInvalid, isRuleOutput } from "../images/targets.ts";
 import { isSamePrefix, parseReference, repositoryOfText, trimSlash } from "../k8s/image-reference.ts";
-import { isClusterServiceVersion, isThirdParty } from "../k8s/kinds.ts";
+import { isThirdParty } from "../k8s/kinds.ts";
 import { holdsPlaceholder } from "../k8s/variables.ts";
 import { containersIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Registry } from "../spec/schema/index.ts";
+import { checkAnnotations, imageOf } from "../transforms/images/olm.ts";
 
 export function checkImages(context: Context): void {
   const { registry = {}, olm } = context.config.spec;
@@ -77,20 +76,4 @@ function warnOfLeftBehind(context: Context, registry: Registry): void {
   if (left.length === 0) return;
   const message = `reaches only containers, so ${left.length} image(s) stay where they were: ${left.join(", ")}; set registry.scope: all, or add registry.mirrors`;
   context.report("warning", "image-left-behind", message, ["registry", "default"]);
-}
-
-/** A mismatch that upstream has already is not the config's, and neither is an annotation that an entry sets. */
-function checkAnnotations(context: Context): void {
-  const { journal } = context;
-  for (const resource of context.resources.filter(isClusterServiceVersion)) {
-    const original = journal.original(resource);
-    if (!original || original.get(CONTAINER_IMAGE) !== operatorImage(original, original)) continue;
-    const [annotated, running] = [asText(resource.get(CONTAINER_IMAGE)), operatorImage(resource, original)];
-    const writer = journal.causeOf(resource, CONTAINER_IMAGE);
-    if (!annotated || !running || annotated === running || (writer && writer[0] !== "registry")) continue;
-    const container = containersIn(resource).find((candidate) => imageOf(candidate) === running);
-    const cause = (container && journal.causeOf(resource, [...container.path, "image"])) ?? writer;
-    const message = `the containerImage annotation says ${annotated}, but the operator now runs ${running}; add olm: {containerImage: follow}`;
-    context.report("stop", "olm-mismatch", message, cause, { resource, path: CONTAINER_IMAGE });
-  }
 }

@@ -4,7 +4,6 @@
 import { groupBy } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
 import { Mirrors } from "../../images/mirrors.ts";
-import { isRelatedImage } from "../../images/olm.ts";
 import { type Decision, spreadOver } from "../../images/rewrite.ts";
 import { registryInRun, writtenTest } from "../../images/run-rules.ts";
 import { formsOf, type ImageSite } from "../../images/site.ts";
@@ -37,14 +36,15 @@ export function chooseImages(context: Context, sites: readonly ImageSite[], igno
   /** The container image, or for OLM the variable, that a site repeats, and must stay equal to. */
   function leaderOf(site: ImageSite): ImageSite | undefined {
     const name = conventions.imageLeader(site.resource, site.path);
-    const follows = reachesAll || isRelatedImage(site);
+    const isRelatedImage = site.path[1] === "relatedImages";
+    const follows = reachesAll || isRelatedImage || site.variable?.startsWith("RELATED_IMAGE_");
     const candidates =
       name === undefined
         ? (follows && containers.get(site.resource)) || []
         : cachingImages.filter(({ container }) => container?.name === name);
     const same = candidates.filter(({ reference }) => reference === site.reference);
     const variable =
-      site.path[1] === "relatedImages" &&
+      isRelatedImage &&
       [...explicit.keys()].find(
         (other) => other.resource === site.resource && other.variable && other.reference === site.reference,
       );

@@ -4,7 +4,6 @@
 import { isEmpty, startsWith } from "../../core/json.ts";
 import type { Context } from "../../engine/context.ts";
 import { findImages, listedSites, type Search } from "../../images/find/index.ts";
-import { CONTAINER_IMAGE } from "../../images/olm.ts";
 import { type Decision, rewriteImages } from "../../images/rewrite.ts";
 import { registryInRun } from "../../images/run-rules.ts";
 import type { ImageSite } from "../../images/site.ts";
@@ -14,7 +13,7 @@ import { chooseImages, chooseLateMirrors } from "./choose.ts";
 import { withNamedVariables } from "./explicit.ts";
 import { reportUnmatchedRules } from "./misses.ts";
 import { reportMistakes, warnOfUnmirrorable } from "./mistakes.ts";
-import { chooseAnnotations, followOperator } from "./olm.ts";
+import { CONTAINER_IMAGE, chooseAnnotations, followOperator } from "./olm.ts";
 
 const RULES = ["mirrors", "default", "override", "overrides", "find", "ignore"] as const;
 
