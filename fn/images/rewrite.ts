@@ -18,12 +18,8 @@ export interface Rewrite {
   readonly cause: Path;
 }
 
-interface Edit {
-  readonly resource: Resource;
-  readonly span: Span;
-  readonly text: string;
-  readonly cause: Path;
-}
+/** The new text of one of a site's spans. */
+type Edit = Rewrite & { readonly span: Span; readonly text: string };
 
 /** What the image rules have decided for a site. */
 export interface Decision extends Rewrite {
@@ -38,7 +34,7 @@ export function rewriteImages<Planned extends Rewrite>(context: Context, rewrite
   const made: Planned[] = [];
   const edits = rewrites.flatMap((rewrite): Edit[] => {
     const { site, image, cause } = rewrite;
-    const { resource, reference } = site;
+    const { reference } = site;
     if (image === reference) return [];
     const parts = site.split ? spreadOver(site.split, image) : [[site, image] as const];
     if (!parts) {
@@ -51,9 +47,9 @@ export function rewriteImages<Planned extends Rewrite>(context: Context, rewrite
       return [];
     }
     made.push(rewrite);
-    return parts.filter(([span, text]) => span.text !== text).map(([span, text]) => ({ resource, span, text, cause }));
+    return parts.filter(([span, text]) => span.text !== text).map(([span, text]) => ({ ...rewrite, span, text }));
   });
-  for (const [resource, own] of groupBy(edits, (edit) => edit.resource)) writeEdits(context, resource, own);
+  for (const [resource, own] of groupBy(edits, ({ site }) => site.resource)) writeEdits(context, resource, own);
   return made;
 }
 
@@ -110,10 +106,10 @@ function writeEdits(context: Context, resource: Resource, edits: readonly Edit[]
       const original = originals.get(key) ?? "";
       for (const { span, text } of own) made(key).push({ start: span.start, end: endOf(span, original), text });
       made(key).sort((a, b) => a.start - b.start);
-      return [own[0]?.span.path ?? [], withEdits(original, made(key))];
+      return [own[0].span.path, withEdits(original, made(key))];
     });
     const common = writes.map(([path]) => path).reduce(commonStart);
-    context.set(resource, common, setAllThrough(resource.get(common), writes, common.length), batch[0]?.cause ?? []);
+    context.set(resource, common, setAllThrough(resource.get(common), writes, common.length), batch[0].cause);
   }
 }
 
