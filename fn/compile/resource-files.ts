@@ -3,7 +3,7 @@
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
 import { isOrWasBuiltIn } from "../compare/removed-apis.ts";
-import type { Result } from "../core/result.ts";
+import { type Result, resultAt } from "../core/result.ts";
 import { isCrd, isNamespace } from "../k8s/kinds.ts";
 import { groupOf, type Manifest, type Resource } from "../kio/resource.ts";
 import { secretDataIn } from "../redaction/secret-values.ts";
@@ -35,7 +35,7 @@ function textOf(resource: Manifest): string {
 
 export function secretWarning({ ref }: Resource, path: string): Result {
   const message = `${path} would hold Secret data; drop the Secret with remove and supply it another way`;
-  return { severity: "warning", level: "hazard", code: "secret-in-file", message, resourceRef: ref };
+  return resultAt("hazard", "secret-in-file", message, { resourceRef: ref });
 }
 
 /** This leaves room for a checkout's folders within the 260 characters that Windows allows a path. */
@@ -54,9 +54,8 @@ function stemOf(resource: Resource): string {
   const [safeKind, safeGroup, ...place] = parts.map((part) => part.toLowerCase().replace(/[^a-z\d.-]/g, "-"));
   // `kubectl apply -f` takes a folder in the order of its names, and others need these two kinds to exist.
   const lead = isNamespace(resource) || isCrd(resource) ? "00-" : "";
-  const stem = [lead + safeKind?.replaceAll(".", "-") + (safeGroup && `@${safeGroup}`), ...place.filter(Boolean)].join(
-    "_",
-  );
+  const type = lead + safeKind?.replaceAll(".", "-") + (safeGroup && `@${safeGroup}`);
+  const stem = [type, ...place.filter(Boolean)].join("_");
   const isExact = parts.every((part) => /^[a-z\d.-]*$/.test(part)) && stem.length <= MAX_STEM_LENGTH;
   const hash = () => bytesToHex(sha256(JSON.stringify(parts))).slice(0, HASH_LENGTH);
   return isExact ? stem : `${stem.slice(0, MAX_STEM_LENGTH)}+${hash()}`;

@@ -33,18 +33,16 @@ export function packChart(chart: string, env: Env): Buffer {
 }
 
 /**
- * Calls `use` with the path of a changed copy, which is gone afterwards. The changes are further entries: Helm reads a
- * second `Chart.yaml` over the first, and a second `values.yaml` in place of the first.
+ * The archive of a changed chart. The changes are further entries: Helm reads a second `Chart.yaml` over the first, and a
+ * second `values.yaml` in place of the first.
  */
-export function withChartCopy<Value>(packed: Buffer, changes: ChartChanges, use: (copy: string) => Value): Value {
-  const { revision, version, dropsDefaults } = changes;
+export function changedChart(packed: Buffer, { revision, version, dropsDefaults }: ChartChanges): Buffer {
   const entries = [
     revision ? tarEntry(FIRST_TEMPLATE, `{{ $_ := set .Release "Revision" ${revision} }}`) : [],
     version ? tarEntry("Chart.yaml", `version: ${version}\n`) : [],
     dropsDefaults ? tarEntry("values.yaml", "{}\n") : [],
   ].flat();
-  using folder = new TemporaryFolder();
-  return use(folder.write("copy.tgz", gzipSync(Buffer.concat([packed, ...entries]), { level: 0 })));
+  return gzipSync(Buffer.concat([packed, ...entries]), { level: 0 });
 }
 
 function helmPackage(chart: string, env: Env): Buffer {

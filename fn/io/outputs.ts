@@ -60,26 +60,16 @@ function covers(output: Location, other: Location): boolean {
   return isSameFile(output.stats, other.stats) || contains(output.real, other.real);
 }
 
-function refuse(reason: string, ...refused: Claim[]): never {
-  const refusal = new OverwriteError(reason);
-  for (const claim of refused) claim.refusal = refusal;
-  throw refusal;
+/** Voids a claim. `conflict` is what follows the output's name in the message. */
+function refuse(claim: Claim, conflict: string): never {
+  claim.refusal = new OverwriteError(`${claim.flag} ${claim.path} ${conflict}; name another path`);
+  throw claim.refusal;
 }
 
 function checkInput(claim: Claim, input: Location): void {
-  const output = `${claim.flag} ${claim.path}`;
-  if (covers(claim, input)) refuse(`${output} would overwrite the input ${input.path}; name another path`, claim);
+  if (covers(claim, input)) refuse(claim, `would overwrite the input ${input.path}`);
   if (claim.stats && !claim.isEarlierOutput && contains(input.real, claim.real))
-    refuse(`${output} would overwrite a part of the input folder ${input.path}; name another path`, claim);
-}
-
-/** The shell may have opened the same file, as in `< FILE` or `> FILE`. */
-function checkRedirections(claim: Claim): void {
-  const [stdin, stdout] = [0, 1].map((descriptor) => orUndefined(() => fstatSync(descriptor, { bigint: true })));
-  const output = `${claim.flag} ${claim.path}`;
-  if (isSameFile(claim.stats, stdin)) refuse(`${output} would overwrite the input on stdin; name another path`, claim);
-  if (isSameFile(claim.stats, stdout) && !claim.path.startsWith("/dev/"))
-    refuse(`${output} and stdout would overwrite each other; name another path`, claim);
+    refuse(claim, `would overwrite a part of the input folder ${input.path}`);
 }
 
 /** Announces a file or folder that this process, or a program that it starts, is about to read. */
@@ -101,9 +91,12 @@ export function claimOutput(path: string, flag: string, isEarlierOutput = false)
   // A terminal, a pipe or /dev/null has no content to lose.
   if (claim.stats && !claim.stats.isFile() && !claim.stats.isDirectory()) return () => {};
   const rival = claims.find((other) => covers(claim, other) || covers(other, claim));
-  if (rival)
-    refuse(`${rival.flag} ${rival.path} and ${flag} ${path} would overwrite each other; name another path`, rival);
-  checkRedirections(claim);
+  if (rival) refuse(rival, `and ${flag} ${path} would overwrite each other`);
+  // The shell may have opened the same file, as in `< FILE` or `> FILE`.
+  const [stdin, stdout] = [0, 1].map((descriptor) => orUndefined(() => fstatSync(descriptor, { bigint: true })));
+  if (isSameFile(claim.stats, stdin)) refuse(claim, "would overwrite the input on stdin");
+  if (isSameFile(claim.stats, stdout) && !path.startsWith("/dev/"))
+    refuse(claim, "and stdout would overwrite each other");
   for (const input of inputs) checkInput(claim, locate(input));
   claims.push(claim);
   return () => {

@@ -4,14 +4,15 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import type { ChartSource } from "../../compile/helm/chart-source.ts";
-import { isOnlyTest, releaseSettingsOf } from "../../compile/helm/helm-release.ts";
+import { isOnlyTest, releaseSettingsOf, skipsTests } from "../../compile/helm/helm-release.ts";
 import { haveOneShape, renderPairsIn } from "../../compile/helm/renderings.ts";
 import { getIn, isMap, type Json } from "../../core/json.ts";
 import { attempt, Failure } from "../../core/result.ts";
-import { type ChartChanges, packChart, withChartCopy } from "../../io/chart-copy.ts";
+import { type ChartChanges, changedChart, packChart } from "../../io/chart-copy.ts";
 import { helmTemplate } from "../../io/helm.ts";
 import { parseFile } from "../../io/manifest-files.ts";
 import { willRead } from "../../io/outputs.ts";
+import { TemporaryFolder } from "../../io/temporary-folder.ts";
 import { readText } from "../../io/text.ts";
 import { runTool } from "../../io/tools.ts";
 import type { Manifests } from "../../kio/manifests.ts";
@@ -57,24 +58,24 @@ export function openChart(call: Call, path: string, release: Manifest, source: C
   }
 
   function renderOnce({ values, timeZone, withCrds, isUpgrade, ...changes }: Rendering): Manifests {
-    const run = (chart: string) =>
-      helmTemplate({
-        chart,
-        "name-template": settings.releaseName,
-        namespace: settings.namespace,
-        "kube-version": call.lastValue("kube-version"),
-        "api-versions": call.valuesOf("api-versions").join(","),
-        "include-crds": withCrds,
-        "is-upgrade": isUpgrade,
-        // Helm 4 may drop a last line that has no newline.
-        input: `${portableJson(JSON.stringify(values))}\n`,
-        env: { ...call.env, TZ: timeZone },
-        redact: hide,
-      });
-    const bytes = Object.values(changes).some(Boolean) ? withChartCopy(packed, changes, run) : run(resolve(path));
+    using folder = new TemporaryFolder();
+    const isChanged = Object.values(changes).some(Boolean);
+    const bytes = helmTemplate({
+      chart: isChanged ? folder.write("copy.tgz", changedChart(packed, changes)) : resolve(path),
+      "name-template": settings.releaseName,
+      namespace: settings.namespace,
+      "kube-version": call.lastValue("kube-version"),
+      "api-versions": call.valuesOf("api-versions").join(","),
+      "include-crds": withCrds,
+      "is-upgrade": isUpgrade,
+      // Helm 4 may drop a last line that has no newline.
+      input: `${portableJson(JSON.stringify(values))}\n`,
+      env: { ...call.env, TZ: timeZone },
+      redact: hide,
+    });
     call.observe(bytes);
     const { resources, results } = parseFile("helm template", bytes);
-    return { resources: resources.filter((resource) => !(settings.skipTests && isOnlyTest(resource))), results };
+    return { resources: resources.filter((resource) => !(skipsTests(release) && isOnlyTest(resource))), results };
   }
 
   const tried = (rendering: Rendering) => attempt([], () => renderOnce(rendering).resources);
@@ -127,7 +128,7 @@ export function openChart(call: Call, path: string, release: Manifest, source: C
     return { crds, pairs, results, standIns };
   }
 
-  return { version, skipTests: settings.skipTests, hide, render };
+  return { version, hide, render };
 }
 
 /** The documents of a file of values. Throws a Failure unless each is a map. */

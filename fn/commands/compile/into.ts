@@ -48,10 +48,7 @@ export async function compileInto(call: Call, file: string): Promise<Reply> {
   if (hasErrors(onSecond.results)) return reply(settle(onSecond.results));
   const onStandIns = standIns && (await applyTo(standIns.pairs.values(), { skipsChecks: true, adjust: unchecked }));
 
-  const { compiled, results: found } = releasePatches({
-    release,
-    skipTests: chart.skipTests,
-    crds: new Set(crds),
+  const { compiled, results: found } = releasePatches(release, new Set(crds), {
     histories: asAdded(outcome.histories, configFiles.input.resources),
     second: { pairs, histories: onSecond.histories },
     standIns: onStandIns && { ...standIns, histories: onStandIns.outcome.histories },

@@ -123,7 +123,6 @@ export function releaseSettingsOf(release: Manifest, { valuesFiles }: ChartSourc
         ? valuesFrom.some((entry) => child(entry, "kind") !== "ConfigMap")
         : valuesFiles.length === 0,
     skipCrds: spec("install", "crds") === "Skip" && (spec("upgrade", "crds") ?? "Skip") === "Skip",
-    skipTests: spec("test", "enable") !== true,
   };
 }
 
@@ -156,6 +155,10 @@ function stepsOf(text: string): Path {
   return Array.from(text.matchAll(/\[(\d+)\]|(?:\\.|[^.[\\])+/g), ([key, index]) =>
     index ? Number(index) : key.replace(/\\(.)/g, "$1"),
   );
+}
+
+export function skipsTests(release: Manifest): boolean {
+  return release.get(["spec", "test", "enable"]) !== true;
 }
 
 /** Whether Helm runs this only as a test. A hook that also has another event runs in every release. */

@@ -9,34 +9,31 @@ import { obstaclesTo } from "../obstacles.ts";
 import { patchesOf } from "../patches.ts";
 import { type Plan, patchedIn, planOf } from "../plan.ts";
 import { HOOK, isHook } from "../targets.ts";
-import { POST_RENDERERS } from "./helm-release.ts";
+import { POST_RENDERERS, skipsTests } from "./helm-release.ts";
 import { ambiguousNames, namePatternsIn } from "./renderings.ts";
 import { type OtherRun, withoutVaryingValues } from "./varying-values.ts";
 
 /** Helm hands a chart's tests to the post-renderer even where Flux will never run them. */
 const NOT_A_TEST = `${HOOK} notin (test,test-success,test-failure)`;
 
-export interface ChartRun {
-  readonly release: Manifest;
-  readonly skipTests: boolean;
-  /** The resources of the chart's `crds/` folders. */
-  readonly crds: ReadonlySet<Manifest>;
-  /** What the configs make of the resources. */
+const CANNOT_ADD =
+  "a post-renderer cannot add a resource; put it into a file of its own beside the HelmRelease, or write plain files with render --to";
+
+/** What the configs make of a chart: of its first rendering, and of the others. */
+interface Runs {
   readonly histories: readonly History[];
   readonly second: OtherRun;
   /** Absent unless the chart gets values that may be secret. */
   readonly standIns?: OtherRun;
 }
 
-const CANNOT_ADD =
-  "a post-renderer cannot add a resource; put it into a file of its own beside the HelmRelease, or write plain files with render --to";
-
-export function releasePatches({ release, skipTests, crds, histories, second, standIns }: ChartRun) {
+/** `crds` are the resources of the chart's `crds/` folders. */
+export function releasePatches(release: Manifest, crds: ReadonlySet<Manifest>, { histories, second, standIns }: Runs) {
   const isTemplated = ({ before }: History) => !before || !crds.has(before);
   const { plan, results: varying } = withoutVaryingValues(planOf(histories.filter(isTemplated)), second, standIns);
   const namePatterns = namePatternsIn((standIns ?? second).pairs);
   const strategy = release.spelling(["spec", "postRenderStrategy"]);
-  const exemptions = skipTests ? [NOT_A_TEST] : [];
+  const exemptions = skipsTests(release) ? [NOT_A_TEST] : [];
   // A hook, or a resource of an upgrade, is not in every stream that the post-renderer gets.
   const compiled = patchesOf(plan, { exemptions, namePatterns, mayLackResources: true });
   const results = [

@@ -13,12 +13,7 @@ export function sha256(parts: readonly (Uint8Array | string)[]): string {
   return parts.reduce((hash, part) => hash.update(part), createHash("sha256")).digest("hex");
 }
 
-export function verifyChecksum(
-  code: ResultCode,
-  what: string,
-  parts: readonly Uint8Array[],
-  wanted: string | undefined,
-): void {
+export function verifyChecksum(code: ResultCode, what: string, parts: readonly Uint8Array[], wanted?: string): void {
   const actual = wanted && sha256(parts);
   if (actual === wanted) return;
   throw new Failure(code, `${what} has the sha256 ${actual}, not ${wanted}; if the change is expected, update sha256`);
