@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { cli, exec, folder, ok, snapshot, write } from "../support/command.ts";
 import { execWith, kptfile, kptRender, resourcesIn, settle } from "../support/hosts.ts";
 import { RECORD } from "../support/kpt.ts";
-import { config, configMap, DIGEST, deployment, mainOf, resource } from "../support/manifests.ts";
+import { config, configMap, container, DIGEST, deployment, mainOf, podOf, resource } from "../support/manifests.ts";
 import { stream } from "../support/yaml.ts";
 
 const mirror = (target, name = "test") => config({ registry: { mirrors: { "*": target } } }, "Overrides", { name });
@@ -49,6 +49,33 @@ test("a package and its subpackage each change the same image, and each may chan
   expect(
     Object.keys(await settle(write(path, { "o.yaml": config({}) }))).filter((name) => name.endsWith(RECORD)),
   ).toEqual([]);
+});
+
+test("a subpackage knows of an update, though only its parent has a commit", async () => {
+  const containers = (tag) => [
+    container("proxy", { image: `example.com/proxy:${tag}`, args: ["--v=1"] }),
+    container("web"),
+  ];
+  const release = (tag) => ({
+    "pkg/sub/a.yaml": stream(deployment("web", containers(tag)), configMap("demo", { tag })),
+  });
+  const vendor = folder({ "pkg/Kptfile": kptfile(), "pkg/sub/Kptfile": kptfile(execWith("o.yaml")) });
+  const git = (...args) => ok("git", ["-C", vendor, "-c", "user.name=a", "-c", "user.email=a@example.com", ...args]);
+  await git("init");
+  for (const tag of ["v1", "v2"]) {
+    write(vendor, release(tag));
+    for (const call of ["add .", `commit -m ${tag}`, `tag ${tag}`]) await git(...call.split(" "));
+  }
+  const options = { cwd: folder({}), env: { KPT_CACHE_DIR: folder({}) } };
+  await ok("kpt", ["pkg", "get", `file://${vendor}/.git/pkg@v1`, "site"], options);
+  const path = join(options.cwd, "site");
+  const edits = [{ target: { name: "web" }, path: "pod.containers[proxy]", set: null }];
+  await settle(write(path, { "sub/o.yaml": config({ edits, remove: [{ name: "demo" }] }) }));
+  await ok("kpt", ["pkg", "update", "site@v2"], options);
+  await settle(path);
+  const { stderr } = await kptRender(write(path, { "sub/o.yaml": config({}) }));
+  expect(stderr).toContain("demo is back as it was");
+  expect(podOf(named(snapshot(path), "web")).containers).toEqual(expect.arrayContaining(containers("v2")));
 });
 
 test("new settings in the Kptfile replace the old", async () => {

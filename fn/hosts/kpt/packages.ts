@@ -6,7 +6,7 @@ import { holds } from "../../core/holds.ts";
 import { asList, asMap, asText, canonical, child, type JsonMap, mapValues, type Path } from "../../core/json.ts";
 import { fileOf, isKptfile, isRecord, packageOf } from "../../kio/kpt.ts";
 import type { Manifest } from "../../kio/resource.ts";
-import { damaged, type Layer, readRecord } from "./record.ts";
+import { damaged, type Layer, readRecord, upstreamIdOf } from "./record.ts";
 
 /** One function under `pipeline.mutators`. */
 export interface Step {
@@ -53,15 +53,23 @@ function stepsOf(kptfile: Manifest): Step[] {
   }));
 }
 
+/** The layer as of another commit than its package's. */
+function outdated(layer: Layer): Layer {
+  const upstream = "unknown";
+  return { ...layer, upstream, removed: layer.removed.map((entry) => ({ upstream, ...entry })) };
+}
+
 /** The outermost package comes first. Throws a Failure for a record that cannot be read. */
 export function packagesIn(resources: readonly Manifest[]): Package[] {
   const [kptfiles, records] = [resources.filter(isKptfile), resources.filter(isRecord)];
   const packages = Array.from(new Set([...kptfiles, ...records].map(folderOf)), (folder): Package => {
     const kptfile = kptfiles.find((file) => folderOf(file) === folder);
     const [record, second] = records.filter((file) => folderOf(file) === folder);
-    const layers = record ? readRecord(record) : [];
+    const recorded = record ? readRecord(record) : [];
     if (second) throw damaged(second, "the package holds two");
     const upstream = kptfile?.spelling(["upstreamLock", "git", "commit"]);
+    // A subpackage has no commit. But an update gives its record an upstream-identifier, which each render drops.
+    const layers = !upstream && record && upstreamIdOf(record) ? recorded.map(outdated) : recorded;
     return { folder, kptfile, steps: kptfile ? stepsOf(kptfile) : [], upstream, record, layers };
   });
   return packages.sort((a, b) => a.folder.length - b.folder.length);

@@ -154,7 +154,7 @@ function hasEntries({ changed, removed, returned, extras }: Layer): boolean {
 }
 
 function staleCopy({ resource, file, upstream }: Layer["returned"][number]): Result {
-  const message = `${describeRef(refIn(resource))} is back as it was when it was removed, at upstream's commit ${upstream.slice(0, 12)}, and the package has been updated since; compare it with the release that the package has now`;
+  const message = `${describeRef(refIn(resource))} is back as it was when it was removed (upstream's commit: ${upstream.slice(0, 12)}), and the package has been updated since; compare it with the release that the package has now`;
   return { severity: "warning", code: "tied-to-release", message, file: { file, index: 0 } };
 }
 
