@@ -76,6 +76,11 @@ test("compile reads a kustomization without the Component that it writes", async
   expect([(await compile()).status, (await compile("--check")).status]).toEqual([0, 0]);
 });
 
+test("compile tries its Component once on a kustomization that is named twice", async () => {
+  const { status, stderr } = await run("compile -c overrides.yaml all/prod ./all/prod --to site");
+  expect([status, stderr]).toEqual([0, expect.not.stringContaining("not-compilable")]);
+});
+
 test.each(["charts", "charts/web"])("a chart under %s is an error that shows the pipe", async (path) => {
   const files = { "charts/web/Chart.yaml": "name: web", "charts/web/templates/web.yaml": deployment("web") };
   expectFailure(
