@@ -1,7 +1,7 @@
 // The patterns by which a config names images.
 
 import { indexBy } from "../core/index-by.ts";
-import { parseReference, prefixesOf, qualify, repositoryOfText, suffixOf } from "../k8s/image-reference.ts";
+import { parseReference, prefixesOf, qualify, repositoryOfText } from "../k8s/image-reference.ts";
 import { isGlob, matchesGlob } from "../k8s/names.ts";
 
 /** Whether an image fits a glob, a repository, or a reference. A pattern's tag or digest must be the image's. */
@@ -11,10 +11,7 @@ export function matchesImage(pattern: string, image: string): boolean {
   const [wanted, actual] = [parseReference(pattern), parseReference(image)];
   if (!wanted || !actual) return pattern === image;
   if (repositoryOfText(pattern) !== repositoryOfText(image)) return false;
-  return (
-    suffixOf(wanted) === "" ||
-    ((wanted.tag ?? actual.tag) === actual.tag && (wanted.digest ?? actual.digest) === actual.digest)
-  );
+  return (wanted.tag ?? actual.tag) === actual.tag && (wanted.digest ?? actual.digest) === actual.digest;
 }
 
 /** Gives the items that fit a pattern, looking only at those under its repository or the fixed start of its glob. */

@@ -48,13 +48,11 @@ export function applyImageRules(context: Context): Pass | undefined {
 export function finishImageRules(context: Context, first: Pass): void {
   const { spec } = context.config;
   const registry = registryInRun(context);
-  const search = needsSecondSearch(spec, registry) ? findImages(context, registry) : undefined;
-  const late = search
-    ? chooseLateMirrors(context, withNamedVariables(registry, listedSites(search)), first.decided)
-    : [];
+  const second = needsSecondSearch(spec, registry) ? [findImages(context, registry)] : [];
+  const late = chooseLateMirrors(context, withNamedVariables(registry, second.flatMap(listedSites)), first.decided);
   write(context, late);
   if (spec.olm?.containerImage === "follow") followOperator(context);
-  reportUnmatchedRules(context, search ? [first.search, search] : [first.search]);
+  reportUnmatchedRules(context, [first.search, ...second]);
   reportMistakes(context, [...first.decided, ...late]);
 }
 

@@ -94,10 +94,9 @@ export function warnOfUnmirrorable(context: Context, sites: readonly ImageSite[]
 
 function warnOfNameVariable(context: Context, moved: readonly Decision[]): void {
   const differing = moved
-    .filter(
-      ({ site, rule }) => rule === "default" && site.isContainerImage && site.container?.name !== nameFromImage(site),
-    )
-    .map(({ site }) => `${describeSite(site)} (${nameFromImage(site)})`);
+    .flatMap(({ site, rule }) => (rule === "default" && site.isContainerImage ? site : []))
+    .filter((site) => site.container?.name !== nameFromImage(site))
+    .map((site) => `${describeSite(site)} (${nameFromImage(site)})`);
   const message = `${NAME_VARIABLE} is the container's name here, but the operator uses the last segment of the image, and they differ for ${differing.join(", ")}; set registry.nameFrom to image for the operator's result, or to container to keep this one`;
   if (differing.length > 0) context.report("warning", "name-variable", message, ["registry", "default"]);
 }
