@@ -3,13 +3,13 @@
 import { asList, equal, type JsonMap } from "../core/json.ts";
 import {
   addArguments,
-  appendFlag,
+  appendFlags,
   flagName,
   groupArguments,
   ignoresArguments,
   readArguments,
   removeArgument,
-  replaceFlag,
+  replaceFlags,
   singleValuedFlags,
 } from "../k8s/merge/arguments.ts";
 import { isSame } from "../pairing/meaning.ts";
@@ -56,10 +56,8 @@ export function flagChanges(container: JsonMap, fork: JsonMap) {
   };
   const kept = changes.removed.reduce((words, flag) => removeArgument(words, flag).words, [...before]);
   const { flags, positionals } = readArguments(changes.set.flat());
-  const set = flags.reduce(
-    (words, flag) => replaceFlag(words, flag)?.words ?? appendFlag(words, flag),
-    [...kept, ...positionals],
-  );
+  const replaced = replaceFlags([...kept, ...positionals], flags);
+  const set = appendFlags(replaced.words, replaced.missing);
   const isLong = [...changes.removed, ...gained.flat()].some((word) => word.includes("\n"));
   if (isLong || !isSame(addArguments(set, changes.repeated.flat()), after, { key: "args", isBuiltIn: true }))
     return NO_CHANGES;

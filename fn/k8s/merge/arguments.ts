@@ -37,35 +37,50 @@ export function endOfFlags(words: readonly Json[]): number {
 }
 
 /**
- * The words with the flag where it first stood, and its other uses gone; undefined if they lack the flag. `doubt` says
- * what that may have done against its author's intent.
+ * The words with each flag where it first stood, and its other uses gone. `missing` are the flags that they lack, and
+ * `doubts` say what a replacement may have done against its author's intent.
  */
-export function replaceFlag(words: readonly string[], flag: Flag): { words: string[]; doubt?: string } | undefined {
-  const [end, isDigit] = [endOfFlags(words), flag.words.some((word) => /=\d$/.test(word))];
-  const replaced: string[] = [];
-  let doubtful: string | undefined;
-  const result = groupArguments(words.slice(0, end)).flatMap((group) => {
-    const [word, next] = group;
-    if (flagName(word) !== flag.name) return group;
-    // After a switch, the next word is a positional argument and stays.
-    const isValue = flag.hasValue || BOOLEAN.test(next ?? "") || (isDigit && /^-?\d/.test(next ?? ""));
-    if (!isValue && isDigit) doubtful ??= next;
-    const isFirst = replaced.length === 0;
-    replaced.push(group.slice(0, isValue ? 2 : 1).join(" "));
-    return [...(isFirst ? flag.words : []), ...(isValue ? [] : group.slice(1))];
+export function replaceFlags(words: readonly string[], flags: readonly Flag[]) {
+  const end = endOfFlags(words);
+  const groups = groupArguments(words.slice(0, end));
+  const uses = groupBy(groups, ([word]) => flagName(word));
+  const byName = groupBy(flags, ({ name }): string | undefined => name);
+  const replaced = groups.flatMap((group) => {
+    const [flag] = byName.get(flagName(group[0])) ?? [];
+    if (!flag) return group;
+    const isFirst = group === uses.get(flag.name)?.[0];
+    return [...(isFirst ? flag.words : []), ...group.slice(ownWords(flag, group).length)];
   });
-  if (replaced.length === 0) return undefined;
-  const given = flag.words.join(" ");
-  let doubt: string | undefined;
-  if (doubtful !== undefined)
-    doubt = `${given} replaces ${replaced[0]}, and "${doubtful}" after it stays; if that was its value, give the flag and its value as two words, and if not, use true or false`;
-  else if (new Set(replaced).size > flag.uses)
-    doubt = `${given} replaces all of ${listSome(replaced)}; list each use that you want to keep, or drop the others with remove`;
-  return { words: [...result, ...words.slice(end)], doubt };
+  return {
+    words: [...replaced, ...words.slice(end)],
+    missing: flags.filter(({ name }) => !uses.has(name)),
+    doubts: flags.flatMap((flag) => doubtAbout(flag, uses.get(flag.name) ?? []) ?? []),
+  };
 }
 
-export function appendFlag(words: readonly string[], flag: Flag): string[] {
-  return words.toSpliced(endOfFlags(words), 0, ...flag.words);
+/** Whether the flag is set to one digit, which may be a number or the value of a switch. */
+function isSetToDigit({ words }: Flag): boolean {
+  return words.some((word) => /=\d$/.test(word));
+}
+
+/** The words of an old use that belong to the flag. After a switch, the next word is a positional argument. */
+function ownWords(flag: Flag, use: readonly string[]): readonly string[] {
+  const [, next = ""] = use;
+  return flag.hasValue || BOOLEAN.test(next) || (isSetToDigit(flag) && /^-?\d/.test(next)) ? use : use.slice(0, 1);
+}
+
+function doubtAbout(flag: Flag, uses: readonly (readonly string[])[]): string | undefined {
+  const [given, replaced] = [flag.words.join(" "), uses.map((use) => ownWords(flag, use).join(" "))];
+  const doubtful = isSetToDigit(flag) && uses.find((use) => ownWords(flag, use).length < use.length);
+  if (doubtful)
+    return `${given} replaces ${replaced[0]}, and "${doubtful[1]}" after it stays; if that was its value, give the flag and its value as two words, and if not, use true or false`;
+  if (new Set(replaced).size <= flag.uses) return undefined;
+  return `${given} replaces all of ${listSome(replaced)}; list each use that you want to keep, or drop the others with remove`;
+}
+
+export function appendFlags(words: readonly string[], flags: readonly Flag[]): string[] {
+  const end = endOfFlags(words);
+  return [...words.slice(0, end), ...flags.flatMap((flag) => flag.words), ...words.slice(end)];
 }
 
 /** The words in groups: a flag with its value, or a word that is neither. From `end` on, each stands alone. */

@@ -8,7 +8,7 @@ import { vendorContainer } from "../../engine/select/containers.ts";
 import { type Located, locate } from "../../engine/select/entries.ts";
 import {
   addArguments,
-  appendFlag,
+  appendFlags,
   bringsScript,
   endOfFlags,
   type Flag,
@@ -17,7 +17,7 @@ import {
   ignoresArguments,
   readArguments,
   removeArgument,
-  replaceFlag,
+  replaceFlags,
   scriptIndex,
   singleValuedFlags,
 } from "../../k8s/merge/arguments.ts";
@@ -116,7 +116,7 @@ export function mergeArguments(context: Context, container: Container, words: re
   const repeats = ({ name }: Flag) => upstream.filter((word) => flagName(word) === name).length > 1;
   const line = [...command.slice(startOfProgram(command)), ...args];
   const flags = singleValuedFlags(line, words).filter((flag) => !repeats(flag));
-  for (const flag of flags) setFlag(context, container, flag, cause);
+  setFlags(context, container, flags, cause);
   const isSet = ([word]: readonly string[]) => flags.some(({ name }) => name === flagName(word));
   const others = groupArguments(words.slice(0, endOfFlags(words))).filter((group) => !isSet(group));
   const rest = [...others.flat(), ...words.slice(endOfFlags(words))];
@@ -135,16 +135,22 @@ function replace(context: Context, container: Container, words: readonly string[
   const [command, args] = linesOf(container);
   const lacking = new Set(positionals.filter((word) => !command.includes(word) && !args.includes(word)));
   if (lacking.size > 0) write(context, container, "args", [...args, ...lacking], cause);
-  for (const flag of flags) setFlag(context, container, flag, cause);
+  setFlags(context, container, flags, cause);
 }
 
-function setFlag(context: Context, container: Container, flag: Flag, cause: Path): void {
+/** In `command`, a flag is the program's if that has it, and else its wrapper's. One that neither list has is appended. */
+function setFlags(context: Context, container: Container, flags: readonly Flag[], cause: Path): void {
   const [command, args] = linesOf(container);
-  const starts = [startOfProgram(command), (scriptIndex(command) ?? -1) + 1];
-  const start = starts.find((index) => replaceFlag(command.slice(index), flag)) ?? command.length;
-  const [inCommand, inArgs] = [replaceFlag(command.slice(start), flag), replaceFlag(args, flag)];
-  if (inCommand) write(context, container, "command", [...command.slice(0, start), ...inCommand.words], cause);
-  if (inArgs || !inCommand) write(context, container, "args", inArgs?.words ?? appendFlag(args, flag), cause);
-  const doubt = inCommand?.doubt ?? inArgs?.doubt;
-  if (doubt) context.report("stop", "ambiguous", doubt, cause, container);
+  const [program, wrapper] = [startOfProgram(command), (scriptIndex(command) ?? -1) + 1];
+  const inProgram = replaceFlags(command.slice(program), flags);
+  const inWrapper = replaceFlags([...command.slice(wrapper, program), ...inProgram.words], inProgram.missing);
+  const inArgs = replaceFlags(args, flags);
+  const notInArgs = new Set(inArgs.missing);
+  const added = inWrapper.missing.filter((flag) => notInArgs.has(flag));
+  if (inWrapper.missing.length < flags.length)
+    write(context, container, "command", [...command.slice(0, wrapper), ...inWrapper.words], cause);
+  if (notInArgs.size < flags.length || added.length > 0)
+    write(context, container, "args", appendFlags(inArgs.words, added), cause);
+  for (const doubt of new Set([inProgram, inWrapper, inArgs].flatMap(({ doubts }) => doubts)))
+    context.report("stop", "ambiguous", doubt, cause, container);
 }
