@@ -138,9 +138,8 @@ export function* stringsIn(
 export function canonical(value: Json | undefined): string {
   if (isList(value)) return `[${value.map(canonical)}]`;
   if (!isMap(value)) return JSON.stringify(value ?? null);
-  return `{${Object.keys(value)
-    .sort()
-    .map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`)}}`;
+  const keys = Object.keys(value).sort();
+  return `{${keys.map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`)}}`;
 }
 
 /** The list, and after it each of the entries that it lacks. */

@@ -105,12 +105,8 @@ export interface Result {
 export type ResultPlace = Omit<Result, "severity" | "code" | "message">;
 
 export function resultAt(level: Level, code: ResultCode, message: string, place: ResultPlace = {}): Result {
-  return {
-    ...(level === "stop" || level === "hazard" ? { severity: "warning", level } : { severity: level }),
-    code,
-    message,
-    ...place,
-  };
+  if (level === "stop" || level === "hazard") return { severity: "warning", level, code, message, ...place };
+  return { severity: level, code, message, ...place };
 }
 
 export function errorResult(code: ResultCode, message: string, place: ResultPlace = {}): Result {

@@ -23,11 +23,9 @@ function typosBetween(a: string, b: string, most: number): number {
 function extendsByWords(a: string, b: string): boolean {
   const [short, long] = a.length < b.length ? [a, b] : [b, a];
   const isBreak = (at: number) => /[-_./:]/.test(long.charAt(at));
-  return (
-    short.length > 2 &&
-    ((long.startsWith(short) && isBreak(short.length)) ||
-      (long.endsWith(short) && isBreak(long.length - short.length - 1)))
-  );
+  const isAtStart = long.startsWith(short) && isBreak(short.length);
+  const isAtEnd = long.endsWith(short) && isBreak(long.length - short.length - 1);
+  return short.length > 2 && (isAtStart || isAtEnd);
 }
 
 /** The candidates that a typo could have turned into `wanted`. At most three, and often none. */
@@ -39,10 +37,8 @@ export function typosOf(wanted: string, candidates: Iterable<string>): string[] 
     .map((name) => ({ name, typos: typosBetween(typed, name.toLowerCase().slice(0, MAX_COMPARED), most) }))
     .filter(({ typos }) => typos <= most)
     .sort((a, b) => a.typos - b.typos);
-  return ranked
-    .filter(({ typos }) => typos === ranked[0]?.typos)
-    .slice(0, 3)
-    .map(({ name }) => name);
+  const nearest = ranked.filter(({ typos }) => typos === ranked[0]?.typos);
+  return nearest.slice(0, 3).map(({ name }) => name);
 }
 
 /** The candidates that are near `wanted`: by a typo, else by a word more or less. */
