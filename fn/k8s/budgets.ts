@@ -8,12 +8,8 @@ export const BOUNDS = ["minAvailable", "maxUnavailable"] as const;
 
 /** Gives the workloads whose pods a budget selects. An absent namespace is decided at install time, so it fits any. */
 export function coverageIndex(workloads: readonly Workload[]): (budget: Resource) => Workload[] {
-  const byNamespace = new Map(
-    Array.from(
-      groupBy(workloads, ({ resource }) => resource.ref.namespace),
-      ([namespace, own]) => [namespace, labelIndex(own, podLabels)],
-    ),
-  );
+  const groups = groupBy(workloads, ({ resource }) => resource.ref.namespace);
+  const byNamespace = new Map(Array.from(groups, ([namespace, own]) => [namespace, labelIndex(own, podLabels)]));
   return (budget) => {
     const [selector, { namespace }] = [budget.get(["spec", "selector"]), budget.ref];
     const inReach = namespace ? [namespace, undefined] : [...byNamespace.keys()];

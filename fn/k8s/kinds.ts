@@ -5,6 +5,7 @@ import { groupOf, isKind, type Resource } from "../kio/resource.ts";
 export function isService(resource: Resource): boolean {
   return isKind(resource, "", "Service");
 }
+
 export function isConfigMap(resource: Resource): boolean {
   return isKind(resource, "", "ConfigMap");
 }

@@ -14,9 +14,8 @@ export const HASH_SUFFIX = /-[245-9bcdfghkmt]{10}$/;
 /** The name of a generated ConfigMap or Secret without its hash; undefined for any other resource. */
 export function generatedStemOf(resource: Resource): string | undefined {
   const { name } = resource.ref;
-  return (isConfigMap(resource) || isSecret(resource)) && HASH_SUFFIX.test(name)
-    ? name.replace(HASH_SUFFIX, "")
-    : undefined;
+  const isGenerated = (isConfigMap(resource) || isSecret(resource)) && HASH_SUFFIX.test(name);
+  return isGenerated ? name.replace(HASH_SUFFIX, "") : undefined;
 }
 
 export function isGlob(pattern: string | undefined): boolean {

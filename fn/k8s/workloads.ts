@@ -177,11 +177,8 @@ export function volumesOf({ resource, podSpec }: Workload): JsonMap[] {
 export function mountsOf(workload: Workload): { container: Container; mount: JsonMap; path: Path }[] {
   return containersOf(workload).flatMap((container) => {
     const list = [...container.path, "volumeMounts"];
-    return asList(workload.resource.get(list)).map((mount, at) => ({
-      container,
-      mount: asMap(mount),
-      path: [...list, at],
-    }));
+    const mounts = asList(workload.resource.get(list)).map(asMap);
+    return mounts.map((mount, at) => ({ container, mount, path: [...list, at] }));
   });
 }
 
@@ -203,9 +200,8 @@ export function describeContainer({ workload, name }: Container): string {
 
 /** Whether the pod is done once its containers have ended. Native sidecars do not count. */
 export function isMeantToEnd({ resource, podSpec, kind }: Workload): boolean {
-  return (
-    /^(?:Cron)?Job$/.test(kind) || /^(?:Never|OnFailure)$/.test(String(resource.get([...podSpec, "restartPolicy"])))
-  );
+  if (kind === "Job" || kind === "CronJob") return true;
+  return /^(?:Never|OnFailure)$/.test(String(resource.get([...podSpec, "restartPolicy"])));
 }
 
 /** A probe has exactly one of these. */

@@ -60,9 +60,8 @@ function absentBelow(section: Section): Section[] {
 /** With no schema, the way on to the pod's spec in what Kubernetes' words name as a workload or a template. */
 function impliedKeys({ key, parent, fields, isNamedPodTemplate }: Section): string[] {
   if (key === "spec" && WORKLOAD.test(parent?.key ?? "")) return ["template"];
-  return isNamedPodTemplate && fields.every((field) => /^(?:apiVersion|kind|metadata|spec)$/.test(field))
-    ? ["spec"]
-    : [];
+  const isFieldOfTemplate = (field: string) => /^(?:apiVersion|kind|metadata|spec)$/.test(field);
+  return isNamedPodTemplate && fields.every(isFieldOfTemplate) ? ["spec"] : [];
 }
 
 /** The absent sections that schedule pods which run anyway. */

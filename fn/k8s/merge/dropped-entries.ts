@@ -11,11 +11,9 @@ import { flagName } from "./arguments.ts";
  */
 export function droppedEntries(before: readonly Json[], after: readonly Json[]): string[] {
   const flagOf = (word: Json) => (typeof word === "string" ? flagName(word) : undefined);
-  const [old, kept, flags] = [
-    new Set(before.map(canonical)),
-    new Set(after.map(canonical)),
-    new Set(after.map(flagOf)),
-  ];
+  const old = new Set(before.map(canonical));
+  const kept = new Set(after.map(canonical));
+  const flags = new Set(after.map(flagOf));
   const added = after.filter((entry) => !old.has(canonical(entry)));
   return before.flatMap((entry, index) => {
     if (!isMap(entry)) return flagOf(entry) && !flags.has(flagOf(entry)) ? String(entry).replace(/[=\s].*/s, "") : [];

@@ -6,10 +6,8 @@ import { Failure } from "../../core/result.ts";
 
 export function applyMergePatch(before: Json | undefined, patch: Json): Json | undefined {
   if (!isMap(patch)) return patch ?? undefined;
-  return mergeKeys(
-    asMap(before),
-    Object.entries(patch).map(([key, value]) => [key, applyMergePatch(child(before, key), value)]),
-  );
+  const updates = Object.entries(patch).map(([key, part]) => [key, applyMergePatch(child(before, key), part)] as const);
+  return mergeKeys(asMap(before), updates);
 }
 
 /** Throws a Failure at the first operation that does not apply. The library's own messages quote values, which may be secret. */

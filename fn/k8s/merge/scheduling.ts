@@ -1,4 +1,4 @@
-// Where a pod may run: node affinity, tolerations, and the selectors of spread constraints and pod affinity.
+// Where a pod may run: node selectors, node affinity, and the selectors of spread constraints and pod affinity.
 
 import type { Json, JsonMap } from "../../core/json.ts";
 import { asList, asMap, child, equal, getIn, groupBy, isEmpty, isMap, withMissing } from "../../core/json.ts";

@@ -101,20 +101,13 @@ interface Identity {
 }
 
 /** Undefined for a list with no merge key. A CRD's keys count unless the patch lacks or repeats one. */
-function identityOf(
-  before: readonly Json[],
-  patch: readonly Json[],
-  { type, strategy, schema }: Place,
-): Identity | undefined {
+function identityOf(before: readonly Json[], patch: readonly Json[], place: Place): Identity | undefined {
+  const { type, strategy, schema } = place;
   if (!type && patch.length === 0) return undefined;
-  if (
-    !type &&
-    isSchema(schema) &&
-    schema.listKeys[0] &&
-    !patch.some((item) => schema.keyValuesOf(item).includes(null))
-  ) {
+  if (!type && isSchema(schema) && schema.listKeys[0]) {
+    const lacksKey = patch.some((item) => schema.keyValuesOf(item).includes(null));
     const idOf = (item: Json) => canonical(schema.keyValuesOf(item));
-    if (new Set(patch.map(idOf)).size === patch.length)
+    if (!lacksKey && new Set(patch.map(idOf)).size === patch.length)
       return { key: schema.listKeys[0], declared: schema.listKeys, idOf };
   }
   const key = type ? strategy : hasUniqueNames(before) && hasUniqueNames(patch) && "name";

@@ -92,9 +92,8 @@ export function typeAlong(model: string, path: Path): string | undefined {
 export function holdsText(path: Path): boolean {
   const [grandparent, parent, key] = [path.at(-3), String(path.at(-2)), path.at(-1)];
   if (typeof key === "number") return TEXT_LIST.test(parent);
-  return (
-    (grandparent === "env" && key === "value") || (TEXT_MAP.test(parent) && (parent !== "data" || path.length === 2))
-  );
+  if (grandparent === "env" && key === "value") return true;
+  return TEXT_MAP.test(parent) && (parent !== "data" || path.length === 2);
 }
 
 /** A model's name as Kubernetes' own documentation gives it: `PodSpec` for `V1PodSpec`. */

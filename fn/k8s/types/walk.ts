@@ -32,9 +32,8 @@ export function* typedValues(parent: TypedValue, skips: (typed: TypedValue) => b
 
 /** The maps and lists in a value that have a type, less those that are as they were. */
 export function changedCollections(root: TypedValue): TypedValue[] {
-  return [
-    ...typedValues(root, ({ value, type, before }) => !type || typeof value !== "object" || equal(value, before)),
-  ];
+  const skips = ({ value, type, before }: TypedValue) => !type || typeof value !== "object" || equal(value, before);
+  return [...typedValues(root, skips)];
 }
 
 /** Gives the entry of `list` that an entry stands for: an equal one, else one of its name, at its index if possible. */
