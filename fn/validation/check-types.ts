@@ -4,7 +4,7 @@ import { child, equal, isList, isMap, type Json, type Path } from "../core/json.
 import { didYouMean, typosOf } from "../core/suggest.ts";
 import { bareName, fieldNamesOf, formOf, isModel, isOpen, type Type, typeBelow } from "../k8s/types/index.ts";
 import { parseQuantity } from "../k8s/types/quantity.ts";
-import { isSchema } from "../k8s/types/schema-type.ts";
+import { isSchema, type SchemaType } from "../k8s/types/schema-type.ts";
 import { type TypedValue, typedValues } from "../k8s/types/walk.ts";
 import { resolvePlain } from "../yaml/scalars.ts";
 import type { Format } from "./formats.ts";
@@ -35,7 +35,7 @@ const NESTING = /^(?:spec|template|jobTemplate|containers|securityContext|resour
 /** It never quotes text, which may be secret. */
 function describeValue(value: Json): string {
   if (value === null) return "empty";
-  if (isList(value) || isMap(value)) return isList(value) ? "a list" : "a map";
+  if (typeof value === "object") return isList(value) ? "a list" : "a map";
   return typeof value === "string" ? "text" : String(value);
 }
 
@@ -94,12 +94,8 @@ function violationAt({ value, type, path, before, parent }: TypedValue): Violati
   const isNewField = typeof step === "string" && !step.startsWith("$") && before === undefined;
   if (type === undefined) return isNewField ? unknownField(parent?.type, step, path) : undefined;
   // The API server drops a null from a map, but not from a list.
-  const refusesNull = () =>
-    typeof step === "number" &&
-    isSchema(type) &&
-    type.keyword("nullable") !== true &&
-    type.keyword("default") === undefined;
-  if (value === null && !refusesNull()) return undefined;
+  const takesNull = (item: SchemaType) => item.keyword("nullable") === true || item.keyword("default") !== undefined;
+  if (value === null && (typeof step !== "number" || !isSchema(type) || takesNull(type))) return undefined;
   if (FORMS[formOf(type)]?.accepts(value) === false) return wrongType(formOf(type), value, path);
   const bound = isSchema(type) && type.form !== "any" && typeof value !== "object" && brokenBound(type, value);
   return bound ? { ...violation(path, bound.rule, "", ...bound.params), problem: "wrong-type" } : undefined;

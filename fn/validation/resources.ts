@@ -32,9 +32,8 @@ export function violationsOf(resource: Resource, before?: Resource, reach?: IsCh
   // An operator completes its own templates, with volumes and images, so those cannot be judged as pods.
   const workloads = templatesIn(resource).filter(({ room }) => !room);
   const isSpecChanged = keys.some((key) => isChanged([key], workloads[0]?.podMetadata));
-  const inSpec = isSpecChanged
-    ? [workloads.flatMap(mountViolations), modelViolations(resource, keys, workloads, before)]
-    : [];
+  const inMounts = isSpecChanged ? workloads.flatMap(mountViolations) : [];
+  const inModels = isSpecChanged ? modelViolations(resource, keys, workloads, before) : [];
   const inPodMetadata = workloads.flatMap((workload) => {
     const { selector, podMetadata } = workload;
     return [
@@ -42,7 +41,7 @@ export function violationsOf(resource: Resource, before?: Resource, reach?: IsCh
       ...(podMetadata.length > 1 ? metadataViolations(resource, podMetadata, isChanged) : []),
     ];
   });
-  return [...own, ...autoscalersIn([resource]).flatMap(rangeViolations), ...inSpec.flat(), ...inPodMetadata];
+  return [...own, ...autoscalersIn([resource]).flatMap(rangeViolations), ...inMounts, ...inModels, ...inPodMetadata];
 }
 
 function metadataViolations(resource: Resource, path: Path, isChanged: IsChanged): Violation[] {

@@ -12,14 +12,14 @@ import type { Format } from "../formats.ts";
 import { perhapsNewer, repeatsIn, type Violation, violation } from "../violation.ts";
 
 /** A field of a model's value, set or not. */
-export interface Place {
+interface Place {
   readonly path: Path;
   readonly value: Json | undefined;
 }
 
 /** The paths of the place, and of what it finds, start at `self`. */
 export type Constraint = (self: JsonMap, place: Place) => Violation[];
-export type Rule = Format | Constraint | readonly Rule[];
+type Rule = Format | Constraint | readonly Rule[];
 export type FieldRules = Readonly<Record<string, Rule>>;
 export type RuleTable = Partial<Record<ModelName, FieldRules>>;
 
@@ -110,7 +110,7 @@ export function when(condition: `${string} ${"is" | "has"} ${string}`, ...rules:
   };
 }
 
-/** For a rule that the other words cannot say. */
+/** For a rule that the other combinators cannot express. */
 export function refuse(rule: string, hint: string, test: (self: JsonMap, place: Place) => unknown): Constraint {
   return (self, place) => (test(self, place) ? [violation(place.path, rule, hint)] : []);
 }

@@ -31,11 +31,8 @@ export const annotations = refuseKey(
 );
 
 export function dataRules(): RuleTable {
-  const keys = refuseKey(
-    '"{key}" is no valid key',
-    `a key takes ${dataKey.wanted}`,
-    (key) => !fitsFormat(key, dataKey),
-  );
+  const isInvalid = (key: string) => !fitsFormat(key, dataKey);
+  const keys = refuseKey('"{key}" is no valid key', `a key takes ${dataKey.wanted}`, isInvalid);
   const base64 = (textField: string) =>
     refuseKey("the value of {key} is not base64", `encode it, or put it under ${textField}`, (_, value) => {
       const compact = String(value ?? "").replace(/[\r\n]/g, "");
