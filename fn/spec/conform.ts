@@ -22,11 +22,10 @@ export function conform(shape: Shape, value: Json, source: Manifest, path: Path,
   if (type === "yaml") return source.spelling(path) ?? source.document.excerpt([...source.base, ...path]);
   if (isList(value) && (type === "array" || type === "patch"))
     return value.map((_, index) => conformBelow(index) ?? null);
-  if (isMap(value) && (type === "object" || type === "record" || type === "patch"))
-    return mergeKeys(
-      {},
-      Object.keys(value).map((key) => [key, conformBelow(key)]),
-    );
+  if (isMap(value) && (type === "object" || type === "record" || type === "patch")) {
+    const fields = Object.keys(value).map((key) => [key, conformBelow(key)] as const);
+    return mergeKeys({}, fields);
+  }
   if (type === "text") return source.spelling(path) ?? value;
   // kustomize hands over `yes` and `on` in quotes.
   const unquoted = typeof value === "string" && (type === "boolean" || type === "object") ? resolvePlain(value) : value;

@@ -98,9 +98,8 @@ function alternativeTo(path: Path): string | undefined {
   const isWorkload = section === "workloads";
   if (isWorkload && fieldsOf("V1PodSpec").has(key)) return "put this field of the pod under pod";
   if (isWorkload && fieldsOf("V1Container").has(key)) return "put this field of a container under pod.containers";
-  return section === "services" && fieldsOf("V1ServiceSpec").has(key)
-    ? "set this field of the Service with edits or patches"
-    : undefined;
+  const isOfService = section === "services" && fieldsOf("V1ServiceSpec").has(key);
+  return isOfService ? "set this field of the Service with edits or patches" : undefined;
 }
 
 function explain(kinds: readonly ConfigKind[], path: Path, known: readonly string[]): string {

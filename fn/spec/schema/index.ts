@@ -169,6 +169,7 @@ export function sectionNamed(name: unknown): Section | undefined {
 
 export type Registry = NonNullable<OverrideSpec["registry"]>;
 export type AcceptEntry = NonNullable<OverrideSpec["accept"]>[number];
+export type Edit = NonNullable<OverrideSpec["edits"]>[number];
 export type WorkloadEntry = NonNullable<OverrideSpec["workloads"]>[number];
 
 /** The kinds of config, by name. Each operator adds its own to this interface. */
@@ -190,5 +191,3 @@ export interface ConfigKind {
 
 export const OVERRIDES_GROUP = "apply-overrides.dev";
 export const OVERRIDES_API_VERSION = `${OVERRIDES_GROUP}/v1alpha1`;
-
-export type Edit = NonNullable<OverrideSpec["edits"]>[number];

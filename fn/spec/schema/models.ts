@@ -56,14 +56,12 @@ export function extendedModel<Extra extends Fields>(name: ModelName, extra: () =
 }
 
 /** A list with a merge key holds parts of entries. Any other list holds whole ones. */
-function partOf(type: string, mergeKey: string | undefined): z.ZodType {
-  if (type.startsWith("{")) return mergedMap(partOf(type.slice(1, -1), undefined));
+function partOf(type: string, mergeKey?: string): z.ZodType {
+  if (type.startsWith("{")) return mergedMap(partOf(type.slice(1, -1)));
   if (isModel(type)) return modelPart(type as ModelName);
   if (!mergeKey) return schemaOf(type);
   const hasKey = (entry: JsonMap) => (entry[mergeKey] ?? null) !== null;
-  return z.array(
-    modelPart(type.slice(1, -1) as ModelName).refine(hasKey, { error: `needs ${mergeKey}, by which it is merged` }),
-  );
+  return z.array(modelPart(type.slice(1, -1) as ModelName).refine(hasKey, `needs ${mergeKey}, by which it is merged`));
 }
 
 /** A Kubernetes type to merge: each field may be left out, or be null to remove it. `extra` adds or replaces fields. */

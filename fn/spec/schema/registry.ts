@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { groupBy } from "../../core/json.ts";
 import {
   completePrefix,
   depthOfPrefix,
@@ -22,20 +23,14 @@ function movingRules(mirrors: Record<string, string>): [string, string][] {
 }
 
 function checkMirrors(mirrors: Record<string, string>, context: z.RefinementCtx): void {
-  const byTarget = new Map(
-    movingRules(mirrors)
-      .toReversed()
-      .map((rule) => [completePrefix(rule[1])[0], rule]),
-  );
+  const byTarget = groupBy(movingRules(mirrors), ([, target]) => completePrefix(target)[0]);
   for (const [source, target] of Object.entries(mirrors)) {
     const refuse = (message: string) => context.addIssue({ code: "custom", path: [source], message });
     if (source !== "*" && !isPrefix(source)) refuse(`the source ${NOT_A_PREFIX}, unless it is "*" alone`);
     else if (!isPrefix(target)) refuse(`the target ${NOT_A_PREFIX}`);
     else if (source !== "*" && !isSamePrefix(source, target)) {
       const [full = ""] = completePrefix(source);
-      const outer = prefixesOf(full)
-        .map((prefix) => byTarget.get(prefix))
-        .find((rule) => rule !== undefined);
+      const [outer] = prefixesOf(full).flatMap((prefix) => byTarget.get(prefix) ?? []);
       if (outer)
         refuse(
           `the source lies under ${outer[1]}, the target of "${outer[0]}", where images stay; map the first source straight to its final place`,
@@ -66,13 +61,11 @@ function overridesEntry() {
       from: optional(name(), "Only this image: a repository, a whole reference, or a glob."),
       image: optional(name(), "The new image."),
       tag: optional(
-        text().refine(isTag, { error: 'must be a tag: letters, digits, "_", "." and "-"' }),
+        text().refine(isTag, 'must be a tag: letters, digits, "_", "." and "-"'),
         "The new tag, in place of `image`. The old digest is dropped. Unless you also give `repository`, mirrors still move the image.",
       ),
       repository: optional(
-        z.string().refine((text) => parseReference(text)?.name === text, {
-          error: "must be a repository, with no tag or digest",
-        }),
+        z.string().refine((text) => parseReference(text)?.name === text, "must be a repository, with no tag or digest"),
         "The new repository, in place of `image`. The tag and digest stay.",
       ),
       ...optionalField(),
@@ -148,10 +141,7 @@ export function registrySchema() {
         "Images that `pin` leaves alone: a repository, a whole reference, or a glob.",
       ),
       digests: optional(
-        z.record(
-          z.string(),
-          z.string().refine(isDigest, { error: "must be a digest such as sha256:…, with all its digits" }),
-        ),
+        z.record(z.string(), z.string().refine(isDigest, "must be a digest such as sha256:…, with all its digits")),
         "The digest of each image, by its full name before `mirrors`, or by an override's own target. `lock` writes this.",
       ),
       extra: listOf(

@@ -1,4 +1,4 @@
-// The entries that pick whole resources: to change, load, patch or remove them.
+// The entries that pick whole resources: to change, load or patch them.
 
 import * as z from "zod";
 import { asMap, asText, child, isEmpty, type Json, type JsonMap } from "../../core/json.ts";
@@ -79,9 +79,7 @@ export function manifestEntry() {
         "The checksum of the file, or of a folder's files joined in name order.",
       ),
       inline: optional(
-        patchBody().refine(isWholeResource, {
-          error: "must be a whole resource, with apiVersion, kind and metadata.name",
-        }),
+        patchBody().refine(isWholeResource, "must be a whole resource, with apiVersion, kind and metadata.name"),
         "A resource, in place of `URL`. It needs no file, so it works in a container.",
       ),
     })

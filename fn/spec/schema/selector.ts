@@ -13,12 +13,13 @@ export const SELECTOR_FIELDS =
 
 const NEEDS_SELECTOR = 'needs a kind, a name, a namespace or a labelSelector; for every resource, use name: "*"';
 
-function labelSelector() {
+function namespaceAndLabelFields() {
   const error = 'must be a label selector in the syntax of kubectl, such as "tier in (web, api), !legacy"';
-  return optional(
-    z.string({ error }).refine((text) => parseLabelSelector(text) !== undefined, { error }),
-    "Only resources whose own labels fit this, in kubectl's syntax.",
-  );
+  const labelSelector = z.string({ error }).refine((text) => parseLabelSelector(text) !== undefined, { error });
+  return {
+    namespace: optional(name(), "Only in this namespace."),
+    labelSelector: optional(labelSelector, "Only resources whose own labels fit this, in kubectl's syntax."),
+  };
 }
 
 /** A map that picks resources, with some more fields. */
@@ -28,8 +29,7 @@ export function selector<More extends Record<string, z.ZodType>>(more: More) {
       apiVersion: optional(name(), "Only this API version."),
       kind: optional(name(), "Only this kind."),
       name: optional(name(), "Only this name."),
-      namespace: optional(name(), "Only in this namespace."),
-      labelSelector: labelSelector(),
+      ...namespaceAndLabelFields(),
       ...more,
     })
     .refine((entry) => Object.keys(entry).some((key) => key !== "except" && key !== "optional"), NEEDS_SELECTOR);
@@ -39,11 +39,7 @@ const exception = memoize(() => selector({}).meta({ id: "Selector" }));
 
 /** The fields that narrow any entry which picks resources. */
 export function narrowingFields() {
-  return {
-    namespace: optional(name(), "Only in this namespace."),
-    labelSelector: labelSelector(),
-    ...exceptField(),
-  };
+  return { ...namespaceAndLabelFields(), ...exceptField() };
 }
 
 export function exceptField() {
