@@ -15,6 +15,11 @@ export function isHostAnnotation(key: string): boolean {
   return HOST_KEY.test(key);
 }
 
+/** Whether the annotation is a host's or the source mark, and so no part of what the vendor wrote. */
+export function isBookkeeping(key: string): boolean {
+  return isHostAnnotation(key) || key === SOURCE_MARK;
+}
+
 export function hostAnnotations(resource: Resource): JsonMap {
   return Object.fromEntries(Object.entries(asMap(resource.get(ANNOTATIONS))).filter(([key]) => isHostAnnotation(key)));
 }
@@ -76,8 +81,6 @@ export function withMark(resource: Manifest, { owner, version }: Mark): Manifest
 
 /** New metadata for a resource, with the host's annotations and the source mark that it has now. */
 export function keepBookkeeping(resource: Resource, metadata: Json | undefined): Json | undefined {
-  const kept = Object.entries(asMap(resource.get(ANNOTATIONS))).filter(
-    ([key]) => isHostAnnotation(key) || key === SOURCE_MARK,
-  );
+  const kept = Object.entries(asMap(resource.get(ANNOTATIONS))).filter(([key]) => isBookkeeping(key));
   return kept.reduce((result, [key, value]) => setIn(result, ["annotations", key], value), metadata);
 }

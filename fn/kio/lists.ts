@@ -22,21 +22,19 @@ export function itemsOf(document: Document, members: readonly Manifest[], base: 
   const byIndex = groupBy(members, (member) => member.base[base.length + 1]);
   return asList(document.get([...base, "items"])).flatMap((item, index): Json[] => {
     const place = [...base, "items", index];
-    const [first, ...others] = byIndex.get(index) ?? [];
+    const inside = byIndex.get(index) ?? [];
+    const [first] = inside;
     if (first?.base.length === place.length) return [first.peek([]) ?? null];
     if (!isResourceList(new Manifest(document, place))) return [];
-    return [setIn(item, ["items"], itemsOf(document, first ? [first, ...others] : [], place)) ?? null];
+    return [setIn(item, ["items"], itemsOf(document, inside, place)) ?? null];
   });
 }
 
 /** The text of each document that the resources stand in, in order. */
 export function printDocuments(resources: readonly Manifest[]): { document: Document; text: string }[] {
-  return Array.from(
-    groupBy(resources, ({ document }) => document),
-    ([document, members]) => {
-      const [first] = members;
-      const edits: Edits = first?.base.length === 0 ? first.edits : new Map([["items", itemsOf(document, members)]]);
-      return { document, text: document.print(edits) };
-    },
-  );
+  return [...groupBy(resources, ({ document }) => document)].map(([document, members]) => {
+    const [first] = members;
+    const edits: Edits = first.base.length === 0 ? first.edits : new Map([["items", itemsOf(document, members)]]);
+    return { document, text: document.print(edits) };
+  });
 }

@@ -1,6 +1,6 @@
 // Plain streams of manifests, as kubectl reads them and `render` prints them.
 
-import { attempt, type Result } from "../core/result.ts";
+import { attempt, type Result, resultAt } from "../core/result.ts";
 import { Document } from "../yaml/document.ts";
 import { cutStream } from "../yaml/read/cut-stream.ts";
 import { originsIn } from "../yaml/read/lines.ts";
@@ -33,7 +33,7 @@ function joinedDocuments(document: Document): Result[] {
   if (!repeated.includes("kind") || !repeated.some((key) => key !== "kind" && key !== "apiVersion")) return [];
   const message =
     "this document has kind twice, so all but the last resource in it would be lost; put a line with --- between the resources";
-  return [{ severity: "warning", level: "hazard", code: "invalid-input", message, file: document.origin }];
+  return [resultAt("hazard", "invalid-input", message, { file: document.origin })];
 }
 
 /** One stream of all the resources. Those that were read from a stream keep their markers and comments. */
@@ -42,10 +42,8 @@ export function printStream(resources: readonly Manifest[]): string {
   const lineEnd = (text: string) => (text === "" || text.endsWith("\n") ? "" : "\n");
   const pieces = documents.flatMap(({ document, text: own }, index) => {
     const text = documents.length > 1 ? portableJson(own) : own;
-    const [lead = "", trail = ""] = [
-      document.frame.lead,
-      index === documents.length - 1 ? document.frame.trail : "",
-    ].map(portable);
+    const lead = portable(document.frame.lead);
+    const trail = index === documents.length - 1 ? portable(document.frame.trail) : "";
     // kubectl cuts a stream only at a bare `---`, and takes one that starts with `{` for JSON.
     const needsMarker = index > 0 || (documents.length > 1 && /^\s*\{/.test(lead || text));
     return [needsMarker && !lead.startsWith("---") ? "---\n" : "", lead, text, lineEnd(text), trail, lineEnd(trail)];

@@ -5,7 +5,7 @@ import { withEdits } from "../../core/text-edits.ts";
 import type { Context } from "../../engine/context.ts";
 import { findResources } from "../../engine/select/index.ts";
 import { isNamespace, isSecret } from "../../k8s/kinds.ts";
-import { isHostAnnotation, SOURCE_MARK } from "../../kio/bookkeeping.ts";
+import { isBookkeeping } from "../../kio/bookkeeping.ts";
 import { type MovePlan, planMove } from "../../relations/move/plan.ts";
 import { keysIn, usesIn } from "../../relations/move/uses.ts";
 import { textsIn } from "../../relations/texts.ts";
@@ -66,9 +66,7 @@ function joinNamespaces(context: Context, name: string): void {
   for (const other of others) {
     for (const map of ["labels", "annotations"]) {
       const path = ["metadata", map];
-      const own = Object.entries(asMap(other.get(path))).filter(
-        ([key]) => key !== SOURCE_MARK && !isHostAnnotation(key),
-      );
+      const own = Object.entries(asMap(other.get(path))).filter(([key]) => !isBookkeeping(key));
       const joined = { ...Object.fromEntries(own), ...asMap(kept?.get(path)) };
       if (kept && !isEmpty(joined)) context.set(kept, path, joined, CAUSE);
     }
