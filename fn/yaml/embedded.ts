@@ -1,6 +1,7 @@
 // YAML and JSON that stand inside a string, such as a ConfigMap value.
 
 import { asList, asMap, child, groupBy, isList, isMap, type Json, mergeKeys, type Path, setIn } from "../core/json.ts";
+import { orUndefined } from "../core/result.ts";
 import type { TextEdit } from "../core/text-edits.ts";
 import { cutStream } from "./read/cut-stream.ts";
 import { parseTree, tryParseTree } from "./read/parse.ts";
@@ -47,11 +48,7 @@ export function setInText(text: string, path: Path, value: Json): string | undef
 
 /** Whether the text is a JSON object or array. */
 export function isJsonText(text: string): boolean {
-  try {
-    return /^\s*[[{]/.test(text) && JSON.parse(text) !== undefined;
-  } catch {
-    return false;
-  }
+  return /^\s*[[{]/.test(text) && orUndefined(() => JSON.parse(text)) !== undefined;
 }
 
 /** A document as the tree of an earlier text, and the scalars that have been swapped in it since. */
@@ -91,7 +88,7 @@ function spliceOpened(text: string, value: Json, isJson: boolean): string {
 }
 
 /** The documents in a string, and the way to write them back. */
-export interface Documents {
+interface Documents {
   readonly values: readonly Json[];
   /**
    * The text with each document changed to the value at its index, or dropped where that is undefined. Further values

@@ -15,7 +15,7 @@ export interface ScalarNode extends Span {
   readonly style: "plain" | "single" | "double" | "block" | "tagged";
 }
 
-export interface AliasNode extends Span {
+interface AliasNode extends Span {
   readonly type: "alias";
   readonly value: Json;
   readonly target: Node;
@@ -78,7 +78,7 @@ export function mapNode(entries: readonly Pair[], brackets?: Span): MapNode {
     if (!pair.merges) byKey.set(pair.key, pair);
     else {
       // A `<<` beats the keys above it, and within its own list the first map wins.
-      const inherited = mergeSources(pair.node).flatMap((merged) => [...merged.byKey.values()]);
+      const inherited = mergedPairs(pair.node);
       for (const from of [...inherited, ...inherited.toReversed()]) byKey.set(from.key, from);
     }
   }
@@ -112,6 +112,11 @@ export function mergeSources(node: Node): MapNode[] {
   const source = resolveAlias(node);
   const nodes = source.type === "list" ? source.entries.map((entry) => resolveAlias(entry.node)) : [source];
   return nodes.filter((candidate) => candidate.type === "map");
+}
+
+/** The pairs of those maps, in the same order. */
+export function mergedPairs(node: Node): Pair[] {
+  return mergeSources(node).flatMap(({ byKey }) => [...byKey.values()]);
 }
 
 /** Every pair whose key its map already has. */

@@ -5,7 +5,7 @@ import { Failure, type Origin } from "../core/result.ts";
 import { cutStream } from "./read/cut-stream.ts";
 import { originsIn } from "./read/lines.ts";
 import { parseTree } from "./read/parse.ts";
-import { isCollection, mergeSources, type Node } from "./tree.ts";
+import { isCollection, mergedPairs, type Node } from "./tree.ts";
 
 /** Line breaks that only some readers take for such, a byte order mark past the start, and directives. */
 const ODD_TEXT = /[\u0085\u2028\u2029]|\r(?!\n)|[\s\S]\ufeff|^%/m;
@@ -17,8 +17,7 @@ function doubtAbout(node: Node): string | undefined {
   for (const { key, merges, node: value } of node.type === "map" ? node.entries : []) {
     if (seen.has(key)) return "a key that stands twice";
     if (key === "<<" && !merges) return 'a quoted "<<"';
-    if (merges && mergeSources(value).some(({ byKey }) => [...byKey.keys()].some((merged) => seen.has(merged))))
-      return "a << below a key that it merges too";
+    if (merges && mergedPairs(value).some((pair) => seen.has(pair.key))) return "a << below a key that it merges too";
     seen.add(key);
   }
   return node.entries.map((entry) => doubtAbout(entry.node)).find((doubt) => doubt !== undefined);

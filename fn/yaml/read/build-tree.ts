@@ -26,6 +26,9 @@ const TOO_MANY = `aliases expand to more than ${MAX_ALIAS_NODES} nodes; write th
 const MAX_KEY_LENGTH = 1024;
 const LONG_KEY = `a key is longer than ${MAX_KEY_LENGTH} characters; shorten it, or if the line is one value, quote it`;
 
+/** A node for which nothing is written has no token. */
+type NodeToken = CST.Token | null | undefined;
+
 /** The indicators, anchor and tag that are written in front of a node, such as `- &name !!str` in `- &name !!str 1`. */
 interface NodePrefix {
   /** The offset of the first dash, question mark, anchor or tag. */
@@ -78,13 +81,7 @@ export class TreeBuilder {
   }
 
   /** `at` is where an absent node would stand. In a list that `holdsResources`, the limits count for each item. */
-  #node(
-    token: CST.Token | null | undefined,
-    prefix: NodePrefix,
-    at: number,
-    depth: number,
-    holdsResources = false,
-  ): Node {
+  #node(token: NodeToken, prefix: NodePrefix, at: number, depth: number, holdsResources = false): Node {
     if (token?.type === "alias") return this.#alias(token, depth);
     if (prefix.tag) this.#hasTags = true;
     if (depth > MAX_DEPTH) throw failureAt(TOO_DEEP, this.#text, at, this.#origin);
@@ -118,7 +115,7 @@ export class TreeBuilder {
     };
   });
 
-  #scalar(token: CST.Token | null | undefined, { tag, end: prefixEnd }: NodePrefix, at: number): ScalarNode {
+  #scalar(token: NodeToken, { tag, end: prefixEnd }: NodePrefix, at: number): ScalarNode {
     const start = token?.offset ?? prefixEnd ?? at;
     const scanned = token?.type === "double-quoted-scalar" ? this.#tokens.scalars.get(start) : undefined;
     const node = scanned ?? plainScalar(CST.isScalar(token) ? token.source : "", start);
@@ -146,16 +143,13 @@ export class TreeBuilder {
         if (!isFlow && !prefix.isExplicitKey && pair.valueStart - 1 - pair.start > MAX_KEY_LENGTH)
           throw this.#malformed(LONG_KEY, pair.start);
         pairs.push(pair);
-      } else if (holdsResources) items.push(this.#resource(item, prefix));
-      else items.push(this.#item(item, prefix, depth + 1));
+      } else {
+        if (holdsResources) [this.#aliasNodes, this.#isInItems] = [0, true];
+        items.push(this.#item(item, prefix, holdsResources ? 0 : depth + 1));
+      }
     }
     const brackets = isFlow ? { start: token.offset, end: (token.end[0]?.offset ?? 0) + 1 } : undefined;
     return isMap ? mapNode(pairs, brackets) : listNode(items, brackets);
-  }
-
-  #resource(item: CST.CollectionItem, prefix: NodePrefix): Entry {
-    [this.#aliasNodes, this.#isInItems] = [0, true];
-    return this.#item(item, prefix, 0);
   }
 
   #item(item: CST.CollectionItem, prefix: NodePrefix, depth: number): Entry {

@@ -68,9 +68,8 @@ export class Emitter {
     if (isList(value))
       return `[${value.map((item, index) => this.flow(item, entryOf(model, index)?.node)).join(", ")}]`;
     if (!isMap(value)) return this.#inline(value, true, model);
-    return `{${pairsOf(value, model)
-      .map((pair) => this.flowPair(...pair))
-      .join(", ")}}`;
+    const pairs = pairsOf(value, model).map((pair) => this.flowPair(...pair));
+    return `{${pairs.join(", ")}}`;
   }
 
   flowPair(key: string, value: Json, model?: Entry): string {

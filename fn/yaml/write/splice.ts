@@ -13,7 +13,7 @@ import {
   isCollection,
   type ListNode,
   type MapNode,
-  mergeSources,
+  mergedPairs,
   type Node,
   type Pair,
   type ScalarNode,
@@ -23,7 +23,7 @@ import { Emitter, type Style } from "./emit.ts";
 import { footOf, headOf, isCommentedByLine, startsLine } from "./entry-lines.ts";
 import { reword } from "./reword.ts";
 
-export interface Spliced {
+interface Spliced {
   readonly text: string;
   /** The edits, if each only swapped one scalar for another. */
   readonly swaps?: readonly TextEdit[];
@@ -130,33 +130,25 @@ class Splicer {
       const [value, model] = [child(map, key) ?? null, node.byKey.get(key)];
       return { add: flow ? this.#emitter.flowPair(key, value, model) : this.#emitter.pair(key, value, column, model) };
     };
-    const unmerge = node.entries.some(({ merges, node: source }) => merges && this.#mustUnmerge(node, source, map));
+    // Readers disagree on a key that is both merged and written, so a change to a merged key writes them all out.
+    const isChanged = ({ key }: Pair) => !equal(child(map, key), node.value[key]);
+    const unmerge = node.entries.some((pair) => pair.merges && mergedPairs(pair.node).some(isChanged));
     const plan = node.entries.flatMap((pair): EntryEdit[] => {
       if (!pair.merges) {
         const value = child(map, pair.key);
-        const isShadowed = node.byKey.get(pair.key) !== pair && (unmerge || !equal(value, node.value[pair.key]));
+        const isShadowed = node.byKey.get(pair.key) !== pair && (unmerge || isChanged(pair));
         if (value === undefined || isShadowed) return [{ drop: pair }];
         return [{ keep: pair, value: node.byKey.get(pair.key) === pair ? value : pair.node.value }];
       }
       if (!unmerge) return [{ keep: pair, value: pair.node.value }];
-      const inherited = mergeSources(pair.node).flatMap((source) => [...source.byKey.values()]);
-      const used = new Set(
-        inherited.filter((from) => node.byKey.get(from.key) === from && Object.hasOwn(map, from.key)),
-      );
-      return [{ drop: pair }, ...[...used].map(({ key }) => write(key))];
+      const inherited = [...new Set(mergedPairs(pair.node))].filter((from) => node.byKey.get(from.key) === from);
+      return [{ drop: pair }, ...inherited.filter(({ key }) => Object.hasOwn(map, key)).map(({ key }) => write(key))];
     });
     const added = Object.keys(map).filter((key) => !node.byKey.has(key));
     if (added.length === 0 || !this.#keepsSorted || !isSorted(node)) return plan.concat(added.map(write));
     // With no merge key, the plan has one step for each entry.
     const steps = new Map(node.entries.map(({ key }, index) => [key, plan[index]]));
     return [...steps.keys(), ...added].sort().map((key) => steps.get(key) ?? write(key));
-  }
-
-  /** Readers disagree on a key that is both merged and written, so a change to a merged key writes them all out. */
-  #mustUnmerge(node: MapNode, source: Node, map: JsonMap): boolean {
-    return mergeSources(source).some((merged) =>
-      [...merged.byKey.keys()].some((key) => !equal(child(map, key), node.value[key])),
-    );
   }
 
   #planItems(node: ListNode, list: readonly Json[], flow: boolean, column: number): EntryEdit[] {
@@ -263,16 +255,13 @@ class Splicer {
     const end = last ? footOf(text, last) : lineEndAt(text, node.end);
     const opening = OPENING_COMMENT.exec(text.slice(entry.valueStart, lineEndAt(text, entry.valueStart)))?.[1];
     const comment = (opening ?? (last ? "" : text.slice(node.end, end))).replace(/^#/, " #");
-    this.#replace(
-      entry.valueStart,
-      end,
-      written.replace(/(?=\n)|$/, () => comment),
-    );
+    const commented = written.replace(/(?=\n)|$/, () => comment);
+    this.#replace(entry.valueStart, end, commented);
   }
 
   /** Swaps a scalar in place, in the quotes that it has. False if the new value needs another form. */
   #swapScalar(node: ScalarNode, value: Json, flow: boolean, column: number): boolean {
-    if (node.style === "tagged" || node.start === node.end || isMap(value) || isList(value)) return false;
+    if (node.style === "tagged" || isAbsent(node) || isMap(value) || isList(value)) return false;
     const source = this.#tree.text.slice(node.start, node.end);
     const isText = typeof value === "string";
     let written: string | undefined;
