@@ -23,7 +23,7 @@ import {
   MASK,
   MAY_HOLD_CREDENTIAL,
 } from "./credentials.ts";
-import { type Config, type History, secretValuesOf, versionsIn } from "./run-secrets.ts";
+import { type Config, type History, secretValuesOf, versionsOf } from "./run-secrets.ts";
 import {
   embedsSecret,
   isCredential,
@@ -96,7 +96,7 @@ export class Masker {
   /** `images` are those that the report lists. A Secret that only repeats a part of one does not make that secret. */
   constructor(histories: readonly History[], configs: readonly Config[] = [], images: readonly string[] = []) {
     this.#values = memoize(() => secretValuesOf(histories, configs));
-    this.#public = memoize(() => publicWords(versionsIn(histories), images));
+    this.#public = memoize(() => publicWords(histories.flatMap(versionsOf), images));
   }
 
   /** For resources that no run has changed. */

@@ -35,7 +35,7 @@ type Edit = Partial<Record<"set" | "default" | "add" | "remove", Json>> & {
 };
 
 export function secretValuesOf(histories: readonly History[], configs: readonly Config[]): SecretValue[] {
-  const names = new Set(versionsIn(histories).filter(isSecret).flatMap(namesOf));
+  const names = new Set(histories.flatMap(versionsOf).filter(isSecret).flatMap(namesOf));
   const mayBeSecret = ({ kind, name = "*" }: Selector) =>
     kind === "Secret" || (selects(kind, "Secret") && (isGlob(name) ? selects(name, ...names) : names.has(name)));
   // A later write may have replaced a value, so that no version of the resource holds it.
@@ -45,15 +45,13 @@ export function secretValuesOf(histories: readonly History[], configs: readonly 
   return all.flatMap((values) => attempt([], () => [...values]) ?? []);
 }
 
-/** Each resource as it came, as it was loaded and as it ends. */
-export function versionsIn(histories: readonly History[]): Manifest[] {
-  return histories.flatMap(({ before, upstream, after }) => [
-    ...new Set([before ?? [], upstream ?? [], after ?? []].flat()),
-  ]);
+/** A resource as it came, as it was loaded and as it ends. */
+export function versionsOf({ before, upstream, after }: History): Manifest[] {
+  return [...new Set([before, upstream, after])].filter((version) => version !== undefined);
 }
 
 function* valuesInHistory(history: History): Generator<SecretValue> {
-  for (const version of versionsIn([history])) {
+  for (const version of versionsOf(history)) {
     if (isSecret(version)) yield* valuesOfSecretsIn(version.peek([]));
     // What a run adds to any other resource is among its changes. A schema only describes Secrets.
     else if ((version === history.before || version === history.upstream) && !isCrd(version))

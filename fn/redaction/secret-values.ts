@@ -107,28 +107,26 @@ export function decoded(base64: string): string | undefined {
   return text === "" || text.includes("\ufffd") ? undefined : text;
 }
 
-/** The text as it is, in base64, and as JSON, YAML and URLs escape it. */
+/** The text as it is, in base64, and as JSON, YAML and URLs escape it. Some of these may be the same. */
 export function spellingsOf(text: string): string[] {
   // Helm reads every number as a float, and Go prints a long one with an exponent.
   const exponential = /^\d{7,21}$/.test(text) && Number(text).toExponential();
   if (exponential) return [text, btoa(text), exponential.replace(/\+(\d)$/, "+0$1")];
   // Most values, such as the lines of a certificate, have nothing that JSON or YAML would escape.
-  if (/^[\w+/=.-]*$/.test(text)) return [...new Set([text, btoa(text), encodeURIComponent(text)])];
+  if (/^[\w+/=.-]*$/.test(text)) return [text, btoa(text), encodeURIComponent(text)];
   const inJson = (plain: string) => JSON.stringify(plain).slice(1, -1);
   // Half a surrogate pair has no bytes, and could not be encoded.
   const inUrl = encodeURIComponent(text.replace(/\p{Surrogate}/gu, "\ufffd"));
   const escaped = inJson(text);
   return [
-    ...new Set([
-      text,
-      Buffer.from(text).toString("base64"),
-      escaped,
-      inJson(escaped),
-      // Go escapes what HTML would read, and Python all that is not ASCII.
-      escaped.replace(/[<>&]/g, unicodeEscape),
-      escaped.replace(/[^ -~]/g, unicodeEscape),
-      text.replaceAll("'", "''"),
-      inUrl,
-    ]),
+    text,
+    Buffer.from(text).toString("base64"),
+    escaped,
+    inJson(escaped),
+    // Go escapes what HTML would read, and Python all that is not ASCII.
+    escaped.replace(/[<>&]/g, unicodeEscape),
+    escaped.replace(/[^ -~]/g, unicodeEscape),
+    text.replaceAll("'", "''"),
+    inUrl,
   ];
 }

@@ -30,10 +30,8 @@ const MIN_LENGTH = 3;
 
 /** Every value in a file, of which any may end in a Secret: a chart's values, a JSON Patch or a generator's input. */
 export function valuesInFile(text: string): SecretValue[] {
-  const values = [...valuesIn(text, "")].filter(
-    ({ key, text }) => !(DESCRIBING_KEY.test(key) && IDENTIFIER.test(text)),
-  );
-  return [...values, ...credentialsIn(text)];
+  const isData = ({ key, text }: SecretValue) => !(DESCRIBING_KEY.test(key) && IDENTIFIER.test(text));
+  return [...valuesIn(text, "")].filter(isData).concat(credentialsIn(text));
 }
 
 function credentialsIn(root: Json): SecretValue[] {
