@@ -31,7 +31,7 @@ interface Part {
 }
 
 export interface NameReference extends Base {
-  /** An `address` is `NAME.NAMESPACE.svc` or an identity.  A `mention` is only a word that may be meant as a name. */
+  /** An `address` is `NAME.NAMESPACE.svc` or an identity. A `mention` is only a word that may be meant as a name. */
   readonly by: "name" | "address" | "certificate" | "mention";
   readonly name: string;
   /** Set if a custom resource asks for the CRD of its kind. */

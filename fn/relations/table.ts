@@ -56,7 +56,7 @@ export const CONTROLLER_OUTPUTS = [
 /** The kinds whose names programs also take as plain words, in a flag, a variable, their config or a role. */
 export const MENTIONED_KINDS = ["ConfigMap", "Secret", "Service"];
 
-/** The kinds that a role names because its holder needs them. A right to any other that is removed is merely unused. */
+/** The kinds that a role names because its holder needs them. A permission for any other that is removed is merely unused. */
 export const NEEDED_KINDS = [...MENTIONED_KINDS, "ServiceAccount"];
 
 /** The kinds that a command may name as `KIND/NAME`. */

@@ -2,7 +2,7 @@
 
 import { asList, asMap, asText, type Path, stringsIn } from "../core/json.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
-import { isCompiledPostRenderer, isHostAnnotation, SOURCE_MARK } from "../kio/bookkeeping.ts";
+import { isBookkeeping, isCompiledPostRenderer } from "../kio/bookkeeping.ts";
 import type { Resource } from "../kio/resource.ts";
 import { KIND_WORDS, MENTIONED_KINDS, NEEDED_KINDS, PREFIXED_KINDS } from "./table.ts";
 
@@ -56,7 +56,7 @@ const PREFIXED_NAME = new RegExp(
 const SHORT_DNS_NAME = /^(?:\*\.)?(?<name>[a-z\d-]+)(?:\.(?<scope>[a-z\d-]+))?$/g;
 
 function holdsNoReference(key: string): boolean {
-  return UNREAD_KEY.test(key) || isHostAnnotation(key) || key === SOURCE_MARK;
+  return UNREAD_KEY.test(key) || isBookkeeping(key);
 }
 
 /** The strings below a path that may name something. */
@@ -145,15 +145,14 @@ function isNearby({ ref }: Resource, namespace: string | undefined): boolean {
 }
 
 function hostsIn({ resource, text }: Text, takesWords: boolean): NameInText[] {
-  return [...text.matchAll(SHORT_HOST)].flatMap(
-    ({ 0: whole, 1: scheme = "", 2: pod, 3: name = "", 4: namespace, index }) => {
-      const port = portOf(text, index + scheme.length, index + whole.length);
-      // A small number after a colon is more likely an image's tag.
-      const looksLikeHost = Number(port) >= 80 || namespace !== undefined || pod?.startsWith("$");
-      const isHost = scheme !== "" || (takesWords && looksLikeHost);
-      return isHost && isNearby(resource, namespace) ? { name, kinds: ["Service"], port } : [];
-    },
-  );
+  return [...text.matchAll(SHORT_HOST)].flatMap((match) => {
+    const [whole, scheme = "", pod, name = "", namespace] = match;
+    const port = portOf(text, match.index + scheme.length, match.index + whole.length);
+    // A small number after a colon is more likely an image's tag.
+    const looksLikeHost = Number(port) >= 80 || namespace !== undefined || pod?.startsWith("$");
+    const isHost = scheme !== "" || (takesWords && looksLikeHost);
+    return isHost && isNearby(resource, namespace) ? { name, kinds: ["Service"], port } : [];
+  });
 }
 
 /** A role's `resourceNames` are of the kinds in its `resources`, here in lower case. Undefined for any other string. */

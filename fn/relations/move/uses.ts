@@ -94,9 +94,9 @@ export function keysIn(resource: Resource, plan: MovePlan): { path: Path; verdic
   function search(value: Json | undefined, path: Path): { path: Path; verdict: Verdict }[] {
     if (isList(value)) return value.flatMap((item, index) => search(item, [...path, index]));
     if (!isMap(value) || /(?:labels|selector|annotations)$/i.test(String(path.at(-1)))) return [];
+    const isTitled = saysNamespace(String(path.at(-1)));
     return Object.keys(value).flatMap((key) => {
       const below = search(value[key], [...path, key]);
-      const isTitled = saysNamespace(String(path.at(-1)));
       if (!names.includes(key) || Object.hasOwn(value, plan.to) || (plan.commonWords.has(key) && !isTitled))
         return below;
       return [...below, { path: [...path, key], verdict: isTitled && !isClusterNamespace(key) ? "moves" : "doubtful" }];

@@ -104,10 +104,8 @@ function wholeWordVerdict(word: Word, plan: MovePlan): Verdict {
 /** `vendor_web`, `vendor;web` or `web@vendor`. It may as well name a database or a bucket, so only the user can move it. */
 function joinedVerdict(word: Word, plan: MovePlan): Verdict {
   const { name, path, before, after } = word;
-  const [head = "", tail = ""] = [
-    /[a-z\d-]*[^\w\s"'=]{1,2}$|[a-z\d-]*_{1,2}$/i.exec(before)?.[0],
-    /^(?:[^\w\s"'=]{1,2}|_{1,2})[a-z\d-]*/i.exec(after)?.[0],
-  ];
+  const [head = ""] = /[a-z\d-]*[^\w\s"'=]{1,2}$|[a-z\d-]*_{1,2}$/i.exec(before) ?? [];
+  const [tail = ""] = /^(?:[^\w\s"'=]{1,2}|_{1,2})[a-z\d-]*/i.exec(after) ?? [];
   // A dash after the word makes it the start of a longer name, unless that dash is the separator.
   const partners = [
     /(?:^|[^a-z\d])$|\\n$/i.test(before) && !before.endsWith("-") ? tail.replace(/^[^a-z\d]+/i, "") : "",
@@ -194,10 +192,8 @@ function isListedWithKubeSystem({ resource, path, text, name, before, after }: W
 function isImage({ name, before, after }: Word, title: string): boolean {
   const token = `${/[\w./:@-]*$/.exec(before)?.[0]}${name}${/^[\w./:@-]*/.exec(after)?.[0]}`;
   const reference = parseReference(token);
-  return (
-    reference !== undefined &&
-    (SAYS_IMAGE.test(title) || (token.includes("/") && /:(?!\d+$)|@/.test(suffixOf(reference))))
-  );
+  if (!reference) return false;
+  return SAYS_IMAGE.test(title) || (token.includes("/") && /:(?!\d+$)|@/.test(suffixOf(reference)));
 }
 
 /** `assigned` is the flag or key in the word's own line. Undefined if nothing calls the word a namespace. */
@@ -221,12 +217,13 @@ function titleVerdict(word: Word, assigned: string | undefined, plan: MovePlan):
   return !isClusterNamespace(name) || OWN_NAMESPACE.test(fullTitle) ? "moves" : "doubtful";
 }
 
+function textAbove({ text, start }: Word): string {
+  return text.slice(Math.max(0, start - REACH_UP), start);
+}
+
 /** In a text of YAML or JSON, the key of the nearest line above that is indented less, or that opens the word's list. */
-function keyAbove({ text, start }: Word): string | undefined {
-  const [own = "", ...lines] = text
-    .slice(Math.max(0, start - REACH_UP), start)
-    .split("\n")
-    .reverse();
+function keyAbove(word: Word): string | undefined {
+  const [own = "", ...lines] = textAbove(word).split("\n").reverse();
   const depthOf = (line: string) => line.search(/[^\s-]|$/);
   const opener = lines.find((line) => line.trim() !== "" && depthOf(line) < depthOf(own));
   return /([\w./-]+)"?:\s*[[{]?\s*$/.exec(opener ?? "")?.[1];
@@ -240,10 +237,7 @@ function isForKubernetes({ resource, path, before }: Word): boolean {
 }
 
 /** A selector of namespaces by name, inside a text. */
-function selectsByName({ text, start }: Word, title: string): boolean {
-  const expression = text
-    .slice(Math.max(0, start - REACH_UP), start)
-    .split(/\bkey\b/)
-    .at(-1);
-  return title === NAME_OF_NAMESPACE || (title === "values" && expression?.includes(NAME_OF_NAMESPACE) === true);
+function selectsByName(word: Word, title: string): boolean {
+  const expressions = title === "values" ? textAbove(word).split(/\bkey\b/) : [];
+  return title === NAME_OF_NAMESPACE || expressions.at(-1)?.includes(NAME_OF_NAMESPACE) === true;
 }
