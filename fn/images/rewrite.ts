@@ -59,12 +59,13 @@ export function spreadOver(split: Split, target: string): [Span, string][] | und
   const [head, ...rest] = split.names;
   if (!reference || !head) return undefined;
   const { version, digest } = split;
-  const inline = version || digest ? "" : suffixOf(reference);
+  const suffix = suffixOf(reference);
+  const inline = version || digest ? "" : suffix;
   if (inline && split.takesNoTag) return undefined;
   const tail = rest.length > 0 ? `/${joinedName(rest)}` : "";
   const edits: [Span, string][] = [];
-  if ((reference.name + inline).endsWith(tail)) {
-    const kept = reference.name + inline;
+  const kept = reference.name + inline;
+  if (kept.endsWith(tail)) {
     edits.push([head, kept.slice(0, kept.length - tail.length) + (head.text.endsWith("/") ? "/" : "")]);
   } else {
     const segments = `${reference.host ? reference.name : repositoryOf(reference)}${inline}`.split("/");
@@ -73,7 +74,6 @@ export function spreadOver(split: Split, target: string): [Span, string][] | und
     edits.push([head, segments.join("/")], ...rest.map((span, index): [Span, string] => [span, own[index] ?? ""]));
   }
 
-  const suffix = suffixOf(reference);
   if (inline || suffix === "" || suffix === suffixIn(split)) return edits;
   if (digest?.isBare && reference.digest && !reference.digest.startsWith(SHA256)) return undefined;
   if (digest) edits.push([digest, reference.digest?.slice(digest.isBare ? SHA256.length : 0) ?? ""]);

@@ -52,8 +52,8 @@ export function describeInvalid(image: string): string {
 /** Tells whether `override`, `overrides` or `default` could have written an image. */
 export function isRuleOutput(registry: Registry): (image: string) => boolean {
   const isTarget = explicitTargetTest(registry);
+  const template = registry.default;
+  const fits = (image: string) => isTarget(image) || (template ? fitsTemplate(template, image) : false);
   // A pin is added after these rules.
-  const fits = (image: string) =>
-    isTarget(image) || (Boolean(registry.default) && fitsTemplate(registry.default ?? "", image));
   return (image) => fits(image) || (registry.pin === true && fits(withoutDigest(image)));
 }

@@ -1,9 +1,9 @@
 // `registry.find`: the text that an entry names, in a field of its own or inside YAML or JSON, and the entry for a site.
 
-import { formatPath } from "../../core/field.ts";
+import { fieldAt, formatPath } from "../../core/field.ts";
 import { asText, child, equal, type Path, stringsIn } from "../../core/json.ts";
 import { memoize } from "../../core/memoize.ts";
-import { parsePath } from "../../core/path.ts";
+import { parsePath, wordOf } from "../../core/path.ts";
 import { followIn, splitAtText } from "../../engine/select/follow.ts";
 import { selectsResource } from "../../engine/select/index.ts";
 import { matchesGlob } from "../../k8s/names.ts";
@@ -39,9 +39,7 @@ export function findRulesFor(resource: Resource, find: Registry["find"] = []) {
 
 /** The dotted forms of a path: with list entries left out, by index, and by name. */
 function dottedForms(resource: Resource, path: Path): string[] {
-  const named = path.map((step, index) =>
-    typeof step === "number" ? (asText(child(resource.get(path.slice(0, index + 1)), "name")) ?? step) : step,
-  );
+  const named = fieldAt(path, (part) => resource.get(part)).map((step) => wordOf(step) ?? step);
   return [path.filter((step) => typeof step === "string"), path, named].map((form) => form.join("."));
 }
 

@@ -24,6 +24,8 @@ const AMOUNT = /^(?:\d+(?:\.\d+)?(?:[num]?s|[mhdw]|[kmgt]i?b?))+$/;
 /** A port has two to five digits. A tag of one digit is a major version, and one of two may be either. */
 const PORT = /^\d{2,5}$/;
 
+const SAME_REPOSITORY = "a container runs this repository";
+
 export const SOURCE_CODE = /^(?:git|bitbucket)[^/:]*\.[^/:]*\/|\.git$/;
 
 export function isPlaceholder(text: string): boolean {
@@ -94,8 +96,6 @@ function judgeReference(text: string, hint: KeyHint, known: KnownImages): Verdic
   const mayBe = isNamed || (hasAccount && /image./i.test(hint.name));
   return mayBe ? doubtful(`is named by ${hint.name}, but has no host or tag`) : undefined;
 }
-
-const SAME_REPOSITORY = "a container runs this repository";
 
 function factsAbout(reference: ImageReference, hint: KeyHint, known: KnownImages) {
   return {

@@ -4,7 +4,7 @@
  * `image`: the value is an image (`sidecarImage`). `related`: it may well hold some (`RELATED_IMAGE_DB`).
  * `part`: it holds the start of a reference (`imageRepository`). `prose`: it is for people to read.
  */
-export type Naming = "image" | "related" | "part" | "prose" | "none";
+type Naming = "image" | "related" | "part" | "prose" | "none";
 
 /** What surrounds a candidate. */
 export interface KeyHint {

@@ -21,14 +21,12 @@ function keysBySpan({ keys, spanOf }: Holder): Map<string, string> {
 
 /** Tells each match that is a field of one map, list or section about the tags, versions and digests beside it. */
 export function withNeighbours(matches: readonly ImageMatch[], holder: Holder): ImageMatch[] {
-  const { keys, spanOf, isImageMap = false } = holder;
+  const { keys, spanOf, isImageMap } = holder;
   if (matches.length === 0) return [];
   const keyAt = keysBySpan(holder);
   const here = new Set(matches.filter((match) => !match.isLoneTag && keyAt.has(spanKey(match))));
-  const versionKeys = groupBy(
-    keys.filter((key) => VERSION_KEY.test(key)),
-    stemOf,
-  );
+  const versionKeys = keys.filter((key) => VERSION_KEY.test(key));
+  const byStem = groupBy(versionKeys, stemOf);
   const mayPin = (key: string, text = "") =>
     isDigest(text) || (isBareDigest(text) && (isImageMap || /sha|digest/i.test(key)));
   // Among several images, a digest could be any one's.
@@ -42,8 +40,8 @@ export function withNeighbours(matches: readonly ImageMatch[], holder: Holder): 
     const last = match.split?.names.at(-1) ?? match;
     const key = keyAt.get(spanKey(last)) ?? "";
     const stem = stemOf(key);
-    const ofStem = versionKeys.get(stem) ?? [];
-    const beside = stem === "" ? ofStem : [...ofStem, ...(versionKeys.get("") ?? [])];
+    const ofStem = byStem.get(stem) ?? [];
+    const beside = stem === "" ? ofStem : [...ofStem, ...(byStem.get("") ?? [])];
     // A `version` with no stem is as often that of the whole resource.
     const hasTagBeside = ofStem.length > 0 || beside.some((other) => wordsOf(other).at(-1) === "tag");
     const isBare = !match.lacks && parseReference(match.reference)?.name === match.reference;
@@ -58,8 +56,8 @@ export function withNeighbours(matches: readonly ImageMatch[], holder: Holder): 
  * of the same stem, as `DB_IMAGE` does beside `DB_IMAGE_TAG`, gives that tag its repository.
  */
 export function findLoneTags(holder: Holder, matches: readonly ImageMatch[]): ImageMatch[] {
-  const { keys, spanOf, isImageMap = false } = holder;
-  const candidates = keys.filter((key) => namesImageTag(key, keys, isImageMap));
+  const { keys, spanOf, isImageMap } = holder;
+  const candidates = keys.filter((key) => namesImageTag(key, holder));
   // In an image's own map, the tag belongs to whatever repository stands there or below.
   if (candidates.length === 0 || (isImageMap && matches.some(({ isLoneTag }) => !isLoneTag))) return [];
   const keyAt = keysBySpan(holder);
@@ -92,7 +90,7 @@ function reachOf(path: Path): Path {
   return path.slice(0, index);
 }
 
-function namesImageTag(key: string, keys: readonly string[], isImageMap: boolean): boolean {
+function namesImageTag(key: string, { keys, isImageMap }: Holder): boolean {
   if (!ENDS_IN_VERSION.test(key)) return false;
   const words = wordsOf(key.slice(key.lastIndexOf("/") + 1));
   if (words.length > 1) return namingOf(words.slice(0, -1).join("-")) === "image";

@@ -141,7 +141,6 @@ function hintFor({ before, after }: Around, isBuilt: boolean, outer: KeyHint): K
   const naming = namingOf(name);
   const isWholeValue =
     isBuilt || VALUE_ENDS.test(after) || !/^[\s\w]/.test(after) || flag !== undefined || before.endsWith("=");
-  if (naming !== "none") return { name, naming, isWholeValue };
-  if (suggestsImages(outer)) return { name: outer.name, naming: "related", isWholeValue: false };
+  if (naming === "none" && suggestsImages(outer)) return { name: outer.name, naming: "related", isWholeValue: false };
   return { name, naming, isWholeValue };
 }

@@ -2,7 +2,7 @@
 
 import { asText, child, isList, isMap, type Json, type JsonMap, type Path } from "../../core/json.ts";
 import { parseReference } from "../../k8s/image-reference.ts";
-import { isCompiledPostRenderer, isHostAnnotation, SOURCE_MARK } from "../../kio/bookkeeping.ts";
+import { isBookkeeping, isCompiledPostRenderer } from "../../kio/bookkeeping.ts";
 import { readEmbedded } from "../../yaml/embedded.ts";
 import { valueMayMention } from "../../yaml/read/folded-node.ts";
 import { type ImageMatch, matchAt, type Span, spanKey, spansOf } from "../site.ts";
@@ -32,7 +32,7 @@ const SHARED_SECTION = /^(?:global|defaults?)$/;
 const REGISTRY_KEY = /^(?:image_?)?registry$|^hub$/i;
 const FLAG = /^--?[a-z][\w.-]*$/i;
 
-export interface SearchContext {
+interface SearchContext {
   readonly known: KnownImages;
   /** The text of the scalar at a path, and where it stands. Undefined if it is not to be searched. */
   spanAt(path: Path): Span | undefined;
@@ -96,7 +96,7 @@ function walkMap(map: JsonMap, path: Path, outer: KeyHint, search: SearchContext
   if (isCompiledPostRenderer(map)) return [];
   const keys = Object.keys(map).filter((key) => !isMatchKey(key, map));
   const inner = keys.flatMap((key) => {
-    if (key === "_example" || isHostAnnotation(key) || key === SOURCE_MARK) return [];
+    if (key === "_example" || isBookkeeping(key)) return [];
     if (SKIPPED_KEY.test(key) && !search.isForced?.([...path, key])) return [];
     const found = walk(map[key], [...path, key], hintInMap(map, key, path, outer), search);
     const isShared = found[0]?.lacks === "name" && SHARED_SECTION.test(outer.name) && REGISTRY_KEY.test(key);

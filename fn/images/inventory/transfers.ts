@@ -49,27 +49,24 @@ export function wholeImages(rows: readonly ImageRow[]): { whole: ImageRow[]; res
 /** A transfer for each source of each image, and a result for what is left out or in doubt. */
 export function planTransfers(rows: readonly ImageRow[]): { transfers: Transfer[]; results: Result[] } {
   const results: Result[] = [];
-  const transfers = rows.flatMap((row) => {
-    const report = (level: Level, message: string) => results.push(notListed(level, message, row));
-    return row.sources.flatMap((source) => planTransfer(source, row, report) ?? []);
-  });
+  const transfers = rows.flatMap((row) => row.sources.flatMap((source) => planTransfer(source, row, results) ?? []));
   return { transfers, results: oncePerMessage(results) };
 }
 
-function planTransfer(source: string, row: ImageRow, report: (level: Level, message: string) => void) {
+function planTransfer(source: string, row: ImageRow, results: Result[]): Transfer | undefined {
   const [from, to] = [parseReference(source), parseReference(row.image)];
   const obstacle = obstacleOf(source.includes(MASK) ? { ...row, image: source } : row);
-  if (obstacle) report("stop", obstacle);
+  if (obstacle) results.push(notListed("stop", obstacle, row));
   if (obstacle || !from || !to) return undefined;
   const [fromTag, toTag] = [from, to].map(({ tag, digest }) => tag ?? (digest ? undefined : "latest"));
   if (from.digest && to.digest ? from.digest !== to.digest : fromTag && toTag && fromTag !== toTag) {
     const advice = `${row.image} is another version than ${source}, and a copy would overwrite it, so the pair is left out; put that image in place yourself`;
-    report("warning", advice);
+    results.push(notListed("warning", advice, row));
     return undefined;
   }
   const digest = from.digest ?? to.digest;
   const untagged = `${source} has no tag here, so its pair copies latest; if the tag stands elsewhere, copy that version too`;
-  if (!row.isWhole && !from.tag && !digest) report("stop", untagged);
+  if (!row.isWhole && !from.tag && !digest) results.push(notListed("stop", untagged, row));
   // The target leaves out the digest, since a push by digest makes no tag.
   const target = to.tag ? `${repositoryOf(to)}:${to.tag}` : qualify(row.image);
   const pinned = qualify(source) + (digest && !from.digest ? `@${digest}` : "");
