@@ -3,6 +3,7 @@
 // A target that matches nothing passes, so a new or renamed resource would escape the config in silence. The known
 // resources therefore get a mark, those without it get a test that fails, and the marks come off again.
 
+import { groupsBy } from "../core/groups-by.ts";
 import { groupBy } from "../core/json.ts";
 import { isCrd } from "../k8s/kinds.ts";
 import { templatesIn, WORKLOAD_KINDS } from "../k8s/workloads.ts";
@@ -44,7 +45,7 @@ function namespacesLeftIn({ changed }: Plan): string[] {
 
 /**
  * They run after the removals and before any rename. `exemptions` are annotation selectors, which a resource must meet to
- * be called.
+ * fail the build.
  */
 export function allowListPatches(
   plan: Plan,
@@ -63,8 +64,8 @@ export function allowListPatches(
     return { kind, place: { ...(namespace && { namespace }), name } };
   });
   // Kinds whose resources have the same names share a patch.
-  const marks = Array.from(groupBy(places, ({ place }) => JSON.stringify(place)).values(), (alike, index): Patch => {
-    const target = { kind: alike.map(({ kind }) => kind).join("|"), ...alike[0]?.place };
+  const marks = groupsBy(places, ({ place }) => place).map((alike, index): Patch => {
+    const target = { kind: alike.map(({ kind }) => kind).join("|"), ...alike[0].place };
     const comment = index === 0 ? commentLine("Mark what upstream had when this was compiled.") : "";
     return { target, text: comment + operationText("add", MARK_PATH, "") };
   });

@@ -10,13 +10,11 @@ import type { Manifest, Resource } from "../kio/resource.ts";
 import type { Write } from "./operations.ts";
 import type { ChangedResource, Plan } from "./plan.ts";
 
-export type ImageEntry = { readonly name: string; readonly newName: string };
-
 /** A write that changes only an image's name. */
 interface Rename {
   readonly step: ChangedResource;
   readonly write: Write;
-  readonly entry: ImageEntry;
+  readonly entry: { readonly name: string; readonly newName: string };
 }
 
 /** kustomize renames the `image` of each entry of such a list, at any depth. */

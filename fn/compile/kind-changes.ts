@@ -51,11 +51,11 @@ function keyOf({ guards, writes }: Change): string {
 }
 
 /** One of the copies of each part, with the causes of all. */
-function joined(parts: readonly (readonly Change[])[]): Change {
+function joined(parts: readonly (readonly [Change, ...Change[]])[]): Change {
   return {
-    guards: parts.flatMap(([first]) => first?.guards ?? []),
+    guards: parts.flatMap(([first]) => first.guards),
     writes: parts.flatMap((copies) =>
-      (copies[0]?.writes ?? []).map((write, index) => ({
+      copies[0].writes.map((write, index) => ({
         ...write,
         causes: copies.flatMap(({ writes }) => writes[index]?.causes ?? []),
       })),

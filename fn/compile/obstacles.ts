@@ -56,12 +56,10 @@ function refusals(resources: readonly Manifest[], splitsHooks: boolean): Result[
       .filter((resource) => !hasName(resource))
       .map((resource) => obstacle(resource, `kustomize refuses a resource that has only generateName; ${WAY_ROUND}`)),
     ...[...byIdentity.values()].flatMap(([first, second]) => {
-      if (!first || !second) return [];
+      if (!second) return [];
       const fix = isHook(first) === isHook(second) ? "" : "in a HelmRelease set spec.postRenderStrategy: separate, or ";
-      return obstacle(
-        second,
-        `kustomize refuses two resources of one name; ${fix}take one of them out of upstream's files`,
-      );
+      const message = `kustomize refuses two resources of one name; ${fix}take one of them out of upstream's files`;
+      return obstacle(second, message);
     }),
   ];
 }

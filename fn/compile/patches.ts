@@ -9,13 +9,13 @@ import { imageGuards, imageRenames } from "./images.ts";
 import { type Change, splitByKind } from "./kind-changes.ts";
 import { causeLines, commentLine, documentText, operationText, type Patch } from "./patch-text.ts";
 import type { Plan } from "./plan.ts";
-import { literally, type Target, targetsAmong } from "./targets.ts";
+import { literally, type NamePatterns, type Target, targetsAmong } from "./targets.ts";
 
 /** How the resources that the patches will meet may differ from those that they are compiled from. */
-export interface PatchOptions {
+interface PatchOptions {
   /** Annotation selectors. A resource that does not meet one of them may come and go. */
   readonly exemptions?: readonly string[];
-  readonly namePatterns?: ReadonlyMap<Resource, string>;
+  readonly namePatterns?: NamePatterns;
   /** Whether the patches must also pass on a part of the resources. */
   readonly mayLackResources?: boolean;
 }

@@ -18,7 +18,7 @@ export interface GeneratedFile {
 
 export interface Generation {
   readonly firstLine: string;
-  readonly files: readonly string[];
+  readonly files: ReadonlyMap<string, string>;
   readonly histories: readonly History[];
 }
 
@@ -42,8 +42,8 @@ function callIn(firstLine: string) {
 }
 
 /** The names of the files that tell applications apart. Any two may share a Namespace. */
-function tellingNames(files: readonly string[]): string[] {
-  const names = files.map((file) => file.slice(file.lastIndexOf("/") + 1));
+function tellingNames(files: ReadonlyMap<string, unknown>): string[] {
+  const names = Array.from(files.keys(), (file) => file.slice(file.lastIndexOf("/") + 1));
   return names.filter((name) => name !== "kustomization.yaml" && !name.startsWith("00-namespace_"));
 }
 
@@ -82,7 +82,7 @@ export function isSameApplication(earlier: ReadonlyMap<string, GeneratedFile>, n
     ({ before, after }) => before && after && before.ref.namespace !== after.ref.namespace,
   );
   const keyOf = (name: string) => (hasSameConfigs && isMoved ? withoutNamespace(name) : name);
-  const [old, written] = [tellingNames([...earlier.keys()]), tellingNames(now.files)];
+  const [old, written] = [tellingNames(earlier), tellingNames(now.files)];
   // Many applications have a workload named `web`.
   const isNamesake = (name: string, history: History) => {
     const file = earlier.get(name) ?? earlier.get(`patches/${name}`);

@@ -10,6 +10,9 @@ export type Target = Readonly<
   Partial<Record<"group" | "version" | "kind" | "namespace" | "name" | "annotationSelector", string>>
 >;
 
+/** A pattern for each resource whose name varies. */
+export type NamePatterns = ReadonlyMap<Resource, string>;
+
 export const HOOK = "helm.sh/hook";
 
 export function isHook(resource: Resource): boolean {
@@ -22,13 +25,13 @@ export function literally(text: string): string {
 }
 
 /**
- * Gives the target for one of these resources. `namePatterns` are for those whose names vary. The API version is left
- * out where it is not needed, so that the patch goes on to meet its resource under a new one.
+ * Gives the target for one of these resources. The API version is left out where it is not needed, so that the patch
+ * goes on to meet its resource under a new one.
  */
 export function targetsAmong(
   resources: readonly Resource[],
   changed: readonly ChangedResource[],
-  namePatterns?: ReadonlyMap<Resource, string>,
+  namePatterns?: NamePatterns,
 ): (resource: Resource) => Target {
   const kindAndName = ({ ref }: Resource) => `${ref.kind}/${ref.name}`;
   const bundle = new Bundle([...resources, ...changed.map(({ after }) => after)]);

@@ -47,8 +47,8 @@ export async function generateInto(
   const results = settle([...found, ...applied.results]);
   if (hasErrors(results)) return reply(results);
 
-  const now = { firstLine: firstLineOf(call), files: [...files.keys()], histories: outcome.histories };
-  let refusals = refusedRemovals(folder, files, now);
+  const now = { firstLine: firstLineOf(call), files, histories: outcome.histories };
+  let refusals = refusedRemovals(folder, now);
   if (refusals.length > 0) return reply([...refusals, ...results]);
   if (call.flags.has("check")) {
     const stateOf = (file: string) =>
@@ -58,7 +58,7 @@ export async function generateInto(
   }
   // Another run may have written the folder since it was read.
   const stale = folder.update(files, now.firstLine, () => {
-    refusals = refusedRemovals(folder, files, now);
+    refusals = refusedRemovals(folder, now);
     return refusals.length === 0;
   });
   if (refusals.length > 0) return reply([...refusals, ...results]);
@@ -68,8 +68,8 @@ export async function generateInto(
 }
 
 /** An error for the files that would go, if they are another application's or hold data. Only the user may delete those. */
-function refusedRemovals({ path, own }: GeneratedFolder, files: GeneratedFiles["files"], now: Generation): Result[] {
-  const leaving = [...own].filter(([file]) => !files.has(file));
+function refusedRemovals({ path, own }: GeneratedFolder, now: Generation): Result[] {
+  const leaving = [...own].filter(([file]) => !now.files.has(file));
   const [first] = leaving;
   if (first && !isSameApplication(own, now)) {
     const names = listSome(leaving.map(([file]) => file));
@@ -78,7 +78,7 @@ function refusedRemovals({ path, own }: GeneratedFolder, files: GeneratedFiles["
     return [errorResult("stale-file", message, { file: { file: path } })];
   }
   return leaving.flatMap(([name, { text }]) => {
-    const [file, holder] = [join(path, name), dataHolderIn(name, text, files)];
+    const [file, holder] = [join(path, name), dataHolderIn(name, text, now.files)];
     const message = `${holder} is no longer in the output, and a host that prunes would delete it with its data; keep it with additionalManifests, or if it may go, run: rm ${shellWord(file)}`;
     return holder ? errorResult("stale-file", message, { file: { file } }) : [];
   });

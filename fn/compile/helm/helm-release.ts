@@ -8,6 +8,7 @@ import { listSome, suggestOrList } from "../../core/suggest.ts";
 import { rewriteTyped } from "../../k8s/types/walk.ts";
 import { isCompiledPostRenderer } from "../../kio/bookkeeping.ts";
 import { isKind, type Manifest, metadataText } from "../../kio/resource.ts";
+import { HOOK } from "../targets.ts";
 import type { ChartSource } from "./chart-source.ts";
 
 export const POST_RENDERERS: Path = ["spec", "postRenderers"];
@@ -163,5 +164,5 @@ export function skipsTests(release: Manifest): boolean {
 
 /** Whether Helm runs this only as a test. A hook that also has another event runs in every release. */
 export function isOnlyTest(resource: Manifest): boolean {
-  return /^test(?:-success|-failure)?$/.test(metadataText(resource, "annotations", "helm.sh/hook") ?? "");
+  return /^test(?:-success|-failure)?$/.test(metadataText(resource, "annotations", HOOK) ?? "");
 }

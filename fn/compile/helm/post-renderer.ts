@@ -19,6 +19,8 @@ const NOT_A_TEST = `${HOOK} notin (test,test-success,test-failure)`;
 const CANNOT_ADD =
   "a post-renderer cannot add a resource; put it into a file of its own beside the HelmRelease, or write plain files with render --to";
 
+type Compiled = ReturnType<typeof patchesOf>;
+
 /** What the configs make of a chart: of its first rendering, and of the others. */
 interface Runs {
   readonly histories: readonly History[];
@@ -104,11 +106,7 @@ function ownEntryIn(release: Manifest): number {
  * The release with these patches as our entry, or the release itself if it has them already. A new entry goes first, where
  * it sees the chart's output unchanged. `firstLine` starts the first patch, and does not count as a difference.
  */
-export function withPatches(
-  release: Manifest,
-  { patches, images }: ReturnType<typeof patchesOf>,
-  firstLine: string,
-): Manifest {
+export function withPatches(release: Manifest, { patches, images }: Compiled, firstLine: string): Manifest {
   const entries = asList(release.get(POST_RENDERERS));
   const index = ownEntryIn(release);
   const entryUnder = (heading: string): Json => ({

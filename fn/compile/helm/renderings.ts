@@ -6,9 +6,10 @@ import { equal, groupBy, isList, isMap, type Json } from "../../core/json.ts";
 import { errorResult, type Result } from "../../core/result.ts";
 import { identityOf, type Manifest, type Resource } from "../../kio/resource.ts";
 import { type Plan, patchedIn } from "../plan.ts";
-import { literally } from "../targets.ts";
+import { literally, type NamePatterns } from "../targets.ts";
 
 type Rendering = readonly Manifest[];
+type TwoRenderings = readonly [Rendering, Rendering];
 type Pair = readonly [Manifest, Manifest];
 
 /** A number in a name. A date or a time counts as one, even if it has several parts. */
@@ -18,10 +19,7 @@ const NUMBER = /(20\d\d+(?:[-.t]\d+)*|\d+)/;
 export type RenderPairs = ReadonlyMap<Manifest, Manifest>;
 
 /** Takes two renderings of an install and two of an upgrade. Those of the upgrade are empty if the chart refuses one. */
-export function renderPairsIn(
-  installs: readonly [Rendering, Rendering],
-  upgrades: readonly [Rendering, Rendering],
-): RenderPairs {
+export function renderPairsIn(installs: TwoRenderings, upgrades: TwoRenderings): RenderPairs {
   const [onInstall, onUpgrade] = [pairUp(...installs), pairUp(...upgrades)];
   const placeOf = ([{ ref }]: Pair) => `${ref.kind} ${ref.namespace}`;
   const keyOf = (pair: Pair) => `${placeOf(pair)} ${namePatternOf(...pair)}`;
@@ -91,18 +89,13 @@ function namePatternOf(resource: Resource, second: Resource): string {
   return words.join("-");
 }
 
-/** A pattern for each resource whose name varies. */
-export function namePatternsIn(pairs: RenderPairs): Map<Resource, string> {
+export function namePatternsIn(pairs: RenderPairs): NamePatterns {
   const renamed = [...pairs].filter(([resource, second]) => resource.ref.name !== second.ref.name);
   return new Map(renamed.map(([resource, second]) => [resource, namePatternOf(resource, second)]));
 }
 
 /** An error for each patched resource whose name's pattern also fits another of `all`. */
-export function ambiguousNames(
-  plan: Plan,
-  patterns: ReadonlyMap<Resource, string>,
-  all: readonly Manifest[],
-): Result[] {
+export function ambiguousNames(plan: Plan, patterns: NamePatterns, all: readonly Manifest[]): Result[] {
   return patchedIn(plan).flatMap((resource) => {
     const matches = patterns.has(resource) && goPattern(`^${patterns.get(resource)}$`);
     const isRival = (other: Manifest) => other !== resource && other.ref.kind === resource.ref.kind;
