@@ -43,14 +43,13 @@ export async function copyCommand(call: Call): Promise<Reply> {
   const print = () => (isDry ? transfers.map(({ source, target }) => `${source} ${target}\n`).join("") : "");
   if (hasErrors(settled([])) || (isDry && !wantsSize)) return reply(settled([]), print);
 
-  const { flags } = call;
-  const { failures, message } = await withRegistries(call.env, flags.has("insecure"), async (repositoryOf) => {
+  const { failures, message } = await withRegistries(call.env, call.flags.has("insecure"), async (repositoryOf) => {
     const folder = to ? layoutToWrite(to) : undefined;
-    const withAttachments = !flags.has("no-attachments");
+    const withAttachments = !call.flags.has("no-attachments");
     const job = { call, transfers, repositoryOf, withAttachments, from: from ? layoutToRead(from) : undefined };
     if (isDry) return measure(job, folder);
     using writer = to ? new LayoutWriter(to, leftOut) : undefined;
-    return await send(job, writer, flags.has("force"));
+    return await send(job, writer, call.flags.has("force"));
   });
   const unpinned = leftOut.filter((source) => !source.includes("@")).length;
   const caveat = unpinned > 0 ? ` (${unpinned} by tag alone, which may have moved since)` : "";

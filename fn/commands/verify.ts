@@ -14,12 +14,9 @@ import { outputImages } from "./images.ts";
 import { type Reply, reply, summary } from "./reply.ts";
 import { forEachImage } from "./run/each-image.ts";
 
-export function verifyCommand(call: Call): Promise<Reply> {
+export async function verifyCommand(call: Call): Promise<Reply> {
   const folder = call.lastValue("from");
-  return folder ? verifyFolder(call, folder) : verifyAll(call);
-}
-
-async function verifyAll(call: Call): Promise<Reply> {
+  if (folder) return verifyFolder(call, folder);
   const { rows, results, settle } = await outputImages(call, { isConfigOptional: true });
   if (hasErrors(settle(results))) return reply(settle(results));
   const { whole, results: unlisted } = wholeImages(rows);

@@ -141,8 +141,6 @@ function valuesIn({ file, text }: { file: string; text: string }): readonly Json
 /** Whether it is a value such as `fullnameOverride`. The patches must name their resources, so that is no secret. */
 function namesResource({ path, value }: Scalar, resources: readonly Manifest[]): boolean {
   const isIn = (name = "") => `-${name}-`.includes(`-${value}-`);
-  return (
-    /^(?:(?:full)?name|namespace)(?:Override)?$/.test(String(path.at(-1))) &&
-    resources.some(({ ref }) => isIn(ref.name) || isIn(ref.namespace))
-  );
+  const isNameKey = /^(?:(?:full)?name|namespace)(?:Override)?$/.test(String(path.at(-1)));
+  return isNameKey && resources.some(({ ref }) => isIn(ref.name) || isIn(ref.namespace));
 }

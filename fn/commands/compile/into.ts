@@ -33,10 +33,10 @@ export async function compileInto(call: Call, file: string): Promise<Reply> {
   const { crds, pairs, standIns, results: unread } = await chart.render();
 
   const configFiles = await readConfigFiles(call);
-  const applyTo = (templated: Iterable<Manifest>, more?: InputOptions) => {
+  const applyTo = (templated: Iterable<Manifest>, options?: InputOptions) => {
     const rendered = { resources: [...crds, ...templated], results: unread };
     const given = requireResources(path, rendered, "check the chart's values");
-    return applyInputs(call, configFiles, given, { deferWarningPolicy: true, ...more });
+    return applyInputs(call, configFiles, given, { deferWarningPolicy: true, ...options });
   };
   const { outcome, ...run } = await applyTo(pairs.keys());
   // A message may quote a value. Its plain words are our own.

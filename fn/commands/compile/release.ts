@@ -62,11 +62,8 @@ function mayChange(kustomization: JsonMap, folder: string, { ref }: Manifest): b
   const { namespace = ref.namespace } = kustomization;
   // `compile --to` may be yet to write it.
   const hasComponent = asList(kustomization.components).some((path) => isFolder(join(folder, String(path))));
-  return (
-    namespace !== ref.namespace ||
-    hasComponent ||
-    Object.keys(kustomization).some((field) => CHANGING_FIELDS.test(field))
-  );
+  const hasChangingField = Object.keys(kustomization).some((field) => CHANGING_FIELDS.test(field));
+  return namespace !== ref.namespace || hasComponent || hasChangingField;
 }
 
 function buildOf(folder: string, call: Call): readonly Manifest[] {

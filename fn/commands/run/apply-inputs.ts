@@ -24,12 +24,14 @@ import { configure, runCore } from "./session.ts";
 
 export type Applied = Awaited<ReturnType<typeof applyInputs>>;
 
+/** How to name the config in a file, so that it runs. Undefined for a file that is known to be left out. */
+type HowToRun = (file: string) => string | undefined;
+
 export interface InputOptions extends Pick<ApplyOptions, "deferWarningPolicy" | "skipsChecks"> {
   readonly isConfigOptional?: boolean;
   /** Changes each config before it is applied. */
   adjust?(config: Config): Config;
-  /** How to name the config in a file, so that it runs. Undefined for a file that is known to be left out. */
-  howToRun?(file: string): string | undefined;
+  readonly howToRun?: HowToRun;
 }
 
 const NO_CONFIG = "there is no config; name one with -c, or put an Overrides resource among the input";
@@ -91,11 +93,7 @@ function withFlag(file: string): string {
 }
 
 /** A stop for each `Overrides` of the input that is not among the configs in use. A kpt package runs its own. */
-function passedOver(
-  input: readonly Manifest[],
-  sources: readonly Manifest[],
-  howToRun: (file: string) => string | undefined,
-): Result[] {
+function passedOver(input: readonly Manifest[], sources: readonly Manifest[], howToRun: HowToRun): Result[] {
   if (input.some(isKptfile)) return [];
   const isInUse = (resource: Manifest) => sources.some((source) => equal(source.get(["spec"]), resource.get(["spec"])));
   return input
