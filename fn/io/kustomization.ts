@@ -3,7 +3,7 @@
 
 import { existsSync, lstatSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { asList, asMap, isList, isMap, type Json } from "../core/json.ts";
+import { asList, asMap, isList, isMap, type Json, type Scalar } from "../core/json.ts";
 import { Failure } from "../core/result.ts";
 import { readUnambiguous } from "../yaml/unambiguous.ts";
 import { type Guard, isFolder, onFile, realPath } from "./files.ts";
@@ -117,7 +117,7 @@ export function checkKustomization(folder: string, mayDownload: boolean, guard: 
     if (holdsPlugins && !mayDownload) for (const document of documents) checkKeepsPlugins(document, file);
   }
 
-  function checkValue(value: Json | undefined, key: string, base: string, holdsPlugins: boolean): void {
+  function checkValue(value: Json, key: string, base: string, holdsPlugins: boolean): void {
     if (isList(value)) for (const item of value) checkValue(item, key, base, holdsPlugins);
     else if (isMap(value)) {
       for (const [name, item] of Object.entries(value))
@@ -127,8 +127,8 @@ export function checkKustomization(folder: string, mayDownload: boolean, guard: 
       checkTarget(/^files$/iu.test(key) ? value.slice(value.indexOf("=") + 1) : value, base, REMOTE_FILE);
   }
 
-  function checkFolderEntry(entry: Json | undefined, key: string, base: string, isPlugin: boolean): void {
-    if (entry === null || entry === undefined) return;
+  function checkFolderEntry(entry: Scalar, key: string, base: string, isPlugin: boolean): void {
+    if (entry === null) return;
     // Readers disagree on what is a number, so kustomize may see a path here.
     if (typeof entry !== "string")
       throw new Failure("invalid-input", `an entry of "${key}" in ${base} is not text; put it in quotes`);

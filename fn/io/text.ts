@@ -18,7 +18,7 @@ export function readToEnd(stream: Readable, file: string): Promise<Buffer> {
   let size = 0;
   // Events spare Node compiling its async iterator, which costs a short run some milliseconds.
   return new Promise((resolve, reject) => {
-    stream.on("error", (error) => reject(error instanceof Failure ? error : fileFailure(file, error)));
+    stream.on("error", (error) => reject(fileFailure(file, error)));
     stream.on("end", () => resolve(buffer.subarray(0, size)));
     stream.on("data", (chunk: Buffer) => {
       const needed = size + chunk.length;

@@ -4,6 +4,9 @@ import { Failure } from "../core/result.ts";
 import { hideInMessage } from "../redaction/credentials.ts";
 import { errorCode } from "./files.ts";
 
+/** The variables of the process. */
+export type Env = Readonly<Record<string, string | undefined>>;
+
 export interface ToolCall {
   readonly program: string;
   readonly args: readonly string[];
@@ -47,6 +50,3 @@ export function runTool({ program, args, env, input = "", redact = hideInMessage
   const said = String(stderr).replace(/^Use --debug flag.*/m, "");
   throw new Failure("load-failed", `${name} failed: ${redact(said.trim()).replace(/\n\s*/g, " ")}`);
 }
-
-/** The variables of the process. */
-export type Env = Readonly<Record<string, string | undefined>>;

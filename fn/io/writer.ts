@@ -89,10 +89,8 @@ export class Stage implements Disposable {
   /** The error of a write, or its real cause if another run has taken this stage away. */
   explained(error: unknown): unknown {
     if (existsSync(this.path)) return error;
-    return new Failure(
-      "load-failed",
-      `another run has begun to write ${this.#shown}; run this again when that has ended`,
-    );
+    const message = `another run has begun to write ${this.#shown}; run this again when that has ended`;
+    return new Failure("load-failed", message);
   }
 
   [Symbol.dispose](): void {

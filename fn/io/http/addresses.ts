@@ -38,8 +38,6 @@ export function mayFetchLayerFrom(address: string, registryHost: string): boolea
 
 /** A token service must be as secure as its registry, and at no private IP address other than the registry's host and port. */
 export function isSafeRealm(realm: URL, registry: URL): boolean {
-  return (
-    [registry.protocol, "https:"].includes(realm.protocol) &&
-    (realm.host === registry.host || !isWithin(realm, NOT_PUBLIC))
-  );
+  const isAsSecure = [registry.protocol, "https:"].includes(realm.protocol);
+  return isAsSecure && (realm.host === registry.host || !isWithin(realm, NOT_PUBLIC));
 }

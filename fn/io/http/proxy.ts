@@ -10,11 +10,9 @@ export function proxyFor(env: Env, origin: URL): string | undefined {
   const isSecure = origin.protocol === "https:";
   const name = isSecure ? "HTTPS_PROXY" : "HTTP_PROXY";
   const [address, port] = [addressOf(origin), origin.port || (isSecure ? "443" : "80")];
-  const entries = (
-    variable("NO_PROXY")
-      .toLowerCase()
-      .match(/[^\s,]+/g) ?? []
-  ).map((entry) => entry.replace(new RegExp(`:${port}$`), "").replace(/^\*(?=\.)|[[\]]/g, ""));
+  const listed = variable("NO_PROXY").match(/[^\s,]+/g) ?? [];
+  const bare = (entry: string) => entry.replace(new RegExp(`:${port}$`), "").replace(/^\*(?=\.)|[[\]]/g, "");
+  const entries = listed.map((entry) => bare(entry.toLowerCase()));
   const isExempt =
     address === "localhost" ||
     isWithin(origin, [...LOOPBACK, ...entries]) ||
