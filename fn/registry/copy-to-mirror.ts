@@ -108,7 +108,7 @@ export async function copyToMirror(
    * Tags the children of an index, since a garbage collection may delete whatever has no tag of its own. An image that the
    * mirror had before may also have referrers there that the origin does not know.
    */
-  async function tagParts(digest: string, { withReferrers = false }, seen = new Set([digest])): Promise<void> {
+  async function tagParts(digest: string, { withReferrers = false } = {}, seen = new Set([digest])): Promise<void> {
     const digests = (await contentsOf(mirror, digest)).manifests.map(({ descriptor }) => descriptor.digest);
     for (const child of digests.slice(1)) await tagByDigest(child);
     if (!withReferrers || !withAttachments) return;
@@ -123,18 +123,17 @@ export async function copyToMirror(
   /** Sends each part that the mirror lacks of a manifest, which may be all of it. Returns whether there was any. */
   async function sendLostParts(digest: string): Promise<boolean> {
     const lost = await lostParts(mirror, digest);
-    if (lost.length > 0 && !origin.digest) throw origin.lacks();
+    if (lost.length === 0) return false;
+    if (!origin.digest) throw origin.lacks();
     for (const part of lost) {
       const { descriptor } = part;
       if (isManifestPart(part)) await origin.send(descriptor.digest, mirror, descriptor.digest);
       else await sendBlob(descriptor);
     }
-    const stillLost = lost.length > 0 ? await lostParts(mirror, digest) : [];
-    if (stillLost.length === 0) return lost.length > 0;
-    throw new Failure(
-      "image-missing",
-      `${mirror.at(digest)}: the mirror lacks ${describeParts(stillLost)}; check that it keeps what it is sent`,
-    );
+    const stillLost = await lostParts(mirror, digest);
+    if (stillLost.length === 0) return true;
+    const message = `${mirror.at(digest)}: the mirror lacks ${describeParts(stillLost)}; check that it keeps what it is sent`;
+    throw new Failure("image-missing", message);
   }
 
   async function sendBlob(blob: Descriptor): Promise<void> {
@@ -166,7 +165,7 @@ export async function copyToMirror(
     if (origin.mayListDeleted && !(await mirror.resolve(digest)) && !(await origin.manifest(digest))) return false;
     const isNew = await sendLostParts(digest);
     await tagByDigest(digest);
-    await tagParts(digest, {});
+    await tagParts(digest);
     if (await mirror.referrersByApi(subject)) return isNew;
     // crane lists what it pushes, but not a referrer that an interrupted run has pushed already.
     const listed = await mirror.referrersByTag(subject);

@@ -139,10 +139,8 @@ export class Layout implements ImageStore {
   }
 
   damaged(image: string, parts: string): Failure {
-    return new Failure(
-      "image-missing",
-      `${image}: in ${this.folder}, ${parts} is missing or damaged; ${REPAIR_FOLDER}`,
-    );
+    const reason = `in ${this.folder}, ${parts} is missing or damaged; ${REPAIR_FOLDER}`;
+    return new Failure("image-missing", `${image}: ${reason}`);
   }
 }
 

@@ -45,7 +45,7 @@ export async function craneCopy(
     if (run.error && run.stderr.includes("foreign layer URL")) run = await crane.transfer(args, onLine);
     if (!run.error) return;
     const failed = failedRequestIn(run.error.killed ? "" : run.stderr);
-    side = source ? sideOf(failed, to) : to.side;
+    if (source) side = sideOf(failed, to);
     throw run.error.killed ? timedOut() : errorOf(failed, String(run.error.signal ?? run.error.code));
   }
   const subject = source ? `${source.name} to ${to.at(reference)}` : to.at(reference);

@@ -89,11 +89,8 @@ export class Refusal extends ServerError {
     const reason = shownReason(problem.reason);
     const details = [problem.status && `HTTP ${problem.status}`, problem.code, reason && JSON.stringify(reason)];
     const isFinal = !isRateLimit(problem) && !isServerError(problem);
-    super(
-      `${does} (${details.filter(Boolean).join(", ")})${advice ? `; ${advice}` : ""}`,
-      isFinal ? 1 : TRIES,
-      pauseMs,
-    );
+    const words = `${does} (${details.filter(Boolean).join(", ")})${advice ? `; ${advice}` : ""}`;
+    super(words, isFinal ? 1 : TRIES, pauseMs);
     this.isAbsence = isFinal && isAbsence(problem);
     this.isBadLogin = isFinal && isBadLogin(problem);
     this.isDenial = this.isBadLogin || (isFinal && isForbidden(problem));

@@ -42,10 +42,8 @@ export class Logins {
     const challenge = challengeOf(response);
     if (challenge?.scheme === "bearer" && !access.isWrite) {
       const scopes = [challenge.parameters.get("scope"), scopeOf(access)];
-      const answer = await send(
-        response.url,
-        await fetchToken(this.#connection.client, response.url, challenge, scopes),
-      );
+      const anonymous = await fetchToken(this.#connection.client, response.url, challenge, scopes);
+      const answer = await send(response.url, anonymous);
       if (answer.status !== 401) return answer;
       answer.discard();
     }

@@ -13,7 +13,7 @@ export interface ImageStore {
 export type Meter = (bytes: number) => void;
 
 /** A manifest or blob of an image. */
-export interface ImagePart {
+interface ImagePart {
   readonly descriptor: Descriptor;
   /** The manifest that it belongs to, as the index describes that. A manifest belongs to itself. */
   readonly owner: Descriptor;
@@ -68,5 +68,5 @@ export function describeParts(parts: readonly ImagePart[]): string {
     const owner = platform?.os ? `${platform.os}/${platform.architecture}` : digest;
     return `${isManifestPart(part) ? "the manifest" : "a layer"} of ${owner}`;
   });
-  return listSome([...new Set(names)]);
+  return listSome(names);
 }
