@@ -45,7 +45,7 @@ function examine(folder: string, step: string): { target: string } | "no link" |
     const code = errorCode(error);
     if (code === "EINVAL") return "no link";
     if (code === "ENOENT" || code === "ENOTDIR") return "missing";
-    throw error instanceof Failure ? error : fileFailure(path, error);
+    throw fileFailure(path, error);
   }
 }
 
@@ -82,10 +82,8 @@ export function confineTo(roots: readonly string[]): Guard {
   return (path) => {
     // Go's tools collapse `..` as text before they open a path, and the system does not. Both readings must be safe.
     if ([path, normalize(path)].every((reading) => isInside(follow(reading, mayPass)))) return;
-    throw new Failure(
-      "load-failed",
-      `${path} is outside the repository; move it in, or add its folder to APPLY_OVERRIDES_ROOTS on the sidecar`,
-    );
+    const remedy = "move it in, or add its folder to APPLY_OVERRIDES_ROOTS on the sidecar";
+    throw new Failure("load-failed", `${path} is outside the repository; ${remedy}`);
   };
 }
 
