@@ -5,7 +5,7 @@ export interface TextEdit {
   readonly text?: string;
 }
 
-/** `edits` come in order, and count from `offset` at the text's start. One that overlaps the one before is dropped. */
+/** `edits` are sorted, and `original` starts at position `offset`. An edit that overlaps the previous is dropped. */
 export function withEdits(original: string, edits: readonly TextEdit[], offset = 0): string {
   let result = "";
   let copied = 0;

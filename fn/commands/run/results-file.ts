@@ -12,7 +12,7 @@ import { claimFile, isStream } from "../../io/writer.ts";
 import { describeCause } from "../../report/results.ts";
 import type { Reply } from "../reply.ts";
 
-/** An empty file, as `mktemp` makes one, has nothing to lose either. */
+/** Whether the text is a JSON list of results. An empty file, such as `mktemp` makes, counts too. */
 function holdsResults(text: string): boolean {
   const list: unknown = orUndefined(() => JSON.parse(text.trim() || "[]"));
   return isList(list) && list.map(asMap).every(({ severity, code, message }) => severity && code && message);
@@ -22,7 +22,7 @@ function holdsResults(text: string): boolean {
 function isEarlierResults(file: string): boolean {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats || isStream(file)) return false;
-  // The file is no input, so it is not read through `readBytes`.
+  // `readBytes` would register the file as an input, and an input may not be overwritten.
   if (stats.size <= MAX_INPUT_BYTES && holdsResults(decodeLossy(readFileSync(file)))) return true;
   throw new OverwriteError(
     `--results ${file} would overwrite a file that holds no earlier results; name another path, or delete the file`,

@@ -20,7 +20,7 @@ export const PARAMETER_TYPES = new Map([
   ["skipTests", ["string"]],
 ]);
 
-function check({ name, ...values }: JsonMap): void {
+function checkParameter({ name, ...values }: JsonMap): void {
   const types = PARAMETER_TYPES.get(String(name));
   if (!types) {
     const advice =
@@ -38,7 +38,7 @@ export function readParameters(json: string | undefined) {
   const list = parseValue(json ?? "");
   if (list !== null && !isList(list)) throw new Failure("invalid-config", "ARGOCD_APP_PARAMETERS is not a JSON list");
   const parameters = (list ?? []).map(asMap);
-  parameters.forEach(check);
+  parameters.forEach(checkParameter);
   function texts(wanted: string): string[] {
     const { string, array } = parameters.findLast(({ name }) => name === wanted) ?? {};
     return [string, ...asList(array)].flatMap((value) => asText(value) || []);
@@ -55,7 +55,7 @@ export function readParameters(json: string | undefined) {
       Object.entries(asMap(map)).map(([path, value]) => ({ path, value: String(value), origin })),
     ),
     recurse: texts("recurse").length > 0 ? flag("recurse") : undefined,
-    /** What an application's `helm:` block would have said. */
+    /** These take the place of the Application's `helm:` block, which a plugin source cannot have. */
     chart: {
       releaseName: texts("releaseName")[0],
       valueFiles: texts("valueFiles"),

@@ -21,11 +21,11 @@ export interface Request {
 }
 
 export interface Response {
-  /** Who answered, after all redirects. */
+  /** The final URL, after all redirects. */
   readonly url: URL;
   readonly status: number;
   header(name: string): string | undefined;
-  /** The body. Past a limit it ends in a ServerError, with the words `tooLarge` if that is its size. */
+  /** The body. Throws a ServerError after `maxMs`, or with the message `tooLarge` after `maxBytes`. */
   chunks(maxBytes: number, tooLarge: string, maxMs?: number): AsyncIterable<Uint8Array>;
   /** Gives up on the body. */
   discard(): void;
@@ -135,7 +135,7 @@ export function nextPageOf({ header, url }: Response): string | undefined {
   return next && linkFrom(url, /^<([^>]*)>/.exec(next)?.[1], refusal).href;
 }
 
-/** Where an answer sends us. Throws a ServerError unless that is HTTPS, or HTTP as the answer was. */
+/** Resolves a `Location` or `Link` target. Throws a ServerError unless it is HTTPS, or both URLs are HTTP. */
 function linkFrom(url: URL, target: string | undefined, refusal: string): URL {
   const next = target === undefined ? null : URL.parse(target, url.href);
   if (next && [url.protocol, "https:"].includes(next.protocol)) return next;
