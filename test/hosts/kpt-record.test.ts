@@ -51,11 +51,23 @@ test("a package and its subpackage each change the same image, and each may chan
   ).toEqual([]);
 });
 
-test("a subpackage knows of an update, though only its parent has a commit", async () => {
-  const containers = (tag) => [
-    container("proxy", { image: `example.com/proxy:${tag}`, args: ["--v=1"] }),
-    container("web"),
-  ];
+test("what a config has removed returns whole after an update, also in a subpackage, which has no commit", async () => {
+  const fields = (tag) => ({
+    args: [`--release=${tag}`],
+    env: [
+      { name: "SAME", value: "a" },
+      { name: "RELEASE", value: tag },
+    ],
+    ports: [
+      { containerPort: 53, protocol: "TCP" },
+      { containerPort: 53, protocol: "UDP", name: tag },
+    ],
+    volumeMounts: [
+      { name: "a", mountPath: "/a", subPath: tag },
+      { name: "b", mountPath: "/b" },
+    ],
+  });
+  const containers = (tag) => [container("proxy", fields(tag)), container("web", fields(tag))];
   const release = (tag) => ({
     "pkg/sub/a.yaml": stream(deployment("web", containers(tag)), configMap("demo", { tag })),
   });
@@ -69,13 +81,14 @@ test("a subpackage knows of an update, though only its parent has a commit", asy
   const options = { cwd: folder({}), env: { KPT_CACHE_DIR: folder({}) } };
   await ok("kpt", ["pkg", "get", `file://${vendor}/.git/pkg@v1`, "site"], options);
   const path = join(options.cwd, "site");
-  const edits = [{ target: { name: "web" }, path: "pod.containers[proxy]", set: null }];
+  const gone = ["[proxy]", "[web].env", "[web].ports[protocol=UDP]", "[web].volumeMounts[a]"];
+  const edits = gone.map((path) => ({ target: { name: "web" }, path: `pod.containers${path}`, set: null }));
   await settle(write(path, { "sub/o.yaml": config({ edits, remove: [{ name: "demo" }] }) }));
   await ok("kpt", ["pkg", "update", "site@v2"], options);
   await settle(path);
   const { stderr } = await kptRender(write(path, { "sub/o.yaml": config({}) }));
   expect(stderr).toContain("demo is back as it was");
-  expect(podOf(named(snapshot(path), "web")).containers).toEqual(expect.arrayContaining(containers("v2")));
+  expect(podOf(named(snapshot(path), "web")).containers).toEqual(containers("v2"));
 });
 
 test("new settings in the Kptfile replace the old", async () => {

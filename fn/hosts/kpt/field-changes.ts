@@ -22,6 +22,7 @@ import {
 import { hasUniqueNames, nameOf } from "../../core/list-entries.ts";
 import { isWhere, parsePath, wordOf } from "../../core/path.ts";
 import { parseReference } from "../../k8s/image-reference.ts";
+import { type IdentifyingKeys, isSameEntry, likelyKeys } from "../../k8s/merge/list-entries.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import type { FieldChange } from "./record.ts";
 
@@ -137,14 +138,18 @@ function undo(current: Json | undefined, changes: readonly Located[], depth: num
   return whole ? undoValue(value, whole, isUpdated) : value;
 }
 
-function undoValue(current: Json | undefined, { was, now, patch }: FieldChange, isUpdated: boolean): Json | undefined {
+function undoValue(
+  current: Json | undefined,
+  { was, now, patch, steps }: Located,
+  isUpdated: boolean,
+): Json | undefined {
   if (patch !== undefined) return typeof current === "string" ? undoPatch(current, patch, isUpdated) : current;
   if (equal(current, now)) return was;
   if (typeof current === "string") return undoMirror(current, asText(was), asText(now), isUpdated);
-  if (now !== undefined || !isMap(was) || !isMap(current)) return current;
-  // An update brings back the parts of a removed map that upstream has changed, and anyone may add a label.
-  const isMapOfText = Object.values(was).every((value) => typeof value === "string");
-  return isUpdated || isMapOfText ? withMissingKeys(current, was) : current;
+  if (now !== undefined || was === undefined) return current;
+  // An update brings back a stub of what was removed, with the parts that upstream has changed. Anyone may add a label.
+  const isMapOfText = isMap(was) && Object.values(was).every((value) => typeof value === "string");
+  return isUpdated || isMapOfText ? withMissingParts(current, was, steps.at(-1)) : current;
 }
 
 /** An image that has only got another tag or digest since, as from set-image, keeps that and leaves the mirror. */
@@ -156,9 +161,23 @@ function undoMirror(text: string, was = "", now = "", isUpdated = false): string
   return isMirrored ? old.name + text.slice(image.name.length).replace(pin, "") : text;
 }
 
-function withMissingKeys(current: Json | undefined, was: Json): Json {
-  if (!isMap(current) || !isMap(was)) return current === undefined ? was : current;
-  return { ...current, ...mapValues(was, (value, key) => withMissingKeys(child(current, key), value)) };
+/** kpt merges maps, and lists with a merge key. Any other value that it brings back is whole. */
+function withMissingParts(current: Json | undefined, was: Json, field = ""): Json {
+  if (isMap(current) && isMap(was))
+    return { ...current, ...mapValues(was, (value, key) => withMissingParts(child(current, key), value, key)) };
+  const keys = likelyKeys(field, asList(was)[0]);
+  if (!isList(current) || !isList(was) || keys.length === 0) return current === undefined ? was : current;
+  const added = current.filter((stub) => !was.some((entry) => completed(stub, entry, keys)));
+  const whole = (entry: Json) => current.map((stub) => completed(stub, entry, keys)).find(Boolean) ?? entry;
+  return [...was.map(whole), ...added];
+}
+
+/** The whole entry, if `stub` is of that one. In a stub, kpt writes a port's number as text. */
+function completed(stub: Json | undefined, entry: Json, keys: IdentifyingKeys): Json | undefined {
+  const [key] = keys;
+  if (key === undefined || !isMap(stub) || String(stub[key]) !== String(child(entry, key))) return undefined;
+  const typed = mergeKeys(stub, [[key, child(entry, key)]]);
+  return isSameEntry(entry, typed, keys) ? withMissingParts(typed, entry) : undefined;
 }
 
 function undoPatch(text: string, patch: string, isUpdated: boolean): string {
@@ -170,7 +189,7 @@ function undoPatch(text: string, patch: string, isUpdated: boolean): string {
   }, text);
 }
 
-function undoEntries(list: readonly Json[], changes: readonly FieldChange[], isUpdated: boolean): Json[] {
+function undoEntries(list: readonly Json[], changes: readonly Located[], isUpdated: boolean): Json[] {
   /** What becomes of each entry of the list; undefined for one that the render added. */
   const entries: (Json | undefined)[] = [...list];
   const open = new Set(list.keys());
@@ -183,7 +202,14 @@ function undoEntries(list: readonly Json[], changes: readonly FieldChange[], isU
   }
   const returning: FieldChange[] = [];
   for (const change of changes.filter(({ now }) => now === undefined)) {
-    if (change.length === undefined) {
+    const { was = null, steps } = change;
+    const keys = isUpdated ? likelyKeys(steps.at(-1) ?? "", was) : [];
+    const stub = entries.findIndex((entry) => completed(entry, was, keys));
+    if (stub !== -1) {
+      // kpt puts a stub last, but the order of containers and variables matters.
+      returning.push({ ...change, was: completed(entries[stub], was, keys) });
+      entries[stub] = undefined;
+    } else if (change.length === undefined) {
       const namesake = entries.findIndex((entry) => nameOf(entry) === nameOf(change.was));
       if (namesake === -1) returning.push(change);
       else entries[namesake] = undoValue(entries[namesake], change, isUpdated);

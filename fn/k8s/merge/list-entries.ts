@@ -56,6 +56,12 @@ export function identifyingKeys(model: string | undefined, field: string): Ident
   return second ? [mergeKey, second] : [mergeKey];
 }
 
+/** As `identifyingKeys`, where the model is not known: those of any list in a field of that name that fit the entry. */
+export function likelyKeys(field: string, entry: Json | undefined): IdentifyingKeys {
+  const fits = ([name, key]: [string, string]) => name.endsWith(`.${field}`) && child(entry, key) !== undefined;
+  return identifyingKeys([...STRATEGIES].find(fits)?.[0].split(".")[0], field);
+}
+
 /** An entry's value for an identifying key, or Kubernetes' default for it. */
 export function keyValue(entry: Json, key: string): Json | undefined {
   return child(entry, key) ?? (key === "protocol" ? "TCP" : undefined);
