@@ -50,12 +50,9 @@ function repeatedKeys(resource: Resource): Finding[] {
   if (!/^(?:apps|batch)\//.test(resource.ref.apiVersion)) return [];
   return containersIn(resource).flatMap(({ name: container, path }) => {
     const { env, ports } = asMap(resource.get(path));
-    const keys = {
-      env: asList(env).map((variable) => child(variable, "name")),
-      ports: portsOf(ports, "containerPort"),
-    };
-    return Object.entries(keys).flatMap(([list, all]) =>
-      repeatsIn(all).map((key) => {
+    const variables = asList(env).map((variable) => child(variable, "name"));
+    return Object.entries({ env: variables, ports: portsOf(ports, "containerPort") }).flatMap(([list, keys]) =>
+      repeatsIn(keys).map((key) => {
         const message = `the container ${container} has ${key} twice in its ${list}, which server-side apply refuses; remove one with an edit`;
         return { rule: "repeated-key", params: { container, list, key }, message };
       }),

@@ -30,7 +30,7 @@ export interface Finding {
   readonly field?: string;
   readonly cause?: Cause;
   readonly message?: string;
-  /** Of a warning. */
+  /** Of a warning, and of a version that a CRD retires. */
   readonly code?: string;
   /** Of new privileges: the parts of the message. */
   readonly gains?: readonly string[];

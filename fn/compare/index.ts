@@ -49,7 +49,7 @@ export function resultsToReport(before: Outcome, after: Outcome, configs: Config
   return [...new Map(all.map((result) => [formatResult(result), masker.result(result)])).values()];
 }
 
-export interface CompareOptions {
+interface CompareOptions {
   /** The run of today's configs on the old release, if `before` is one of earlier configs. */
   readonly baseline?: Outcome;
   /** Those earlier configs. */

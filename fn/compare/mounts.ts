@@ -73,12 +73,12 @@ export function lostMounts(earlier: Workload, workload: Workload, isReported: (o
   const byContainer = groupBy(has, ({ container }) => container);
   const names = new Set(containersOf(workload).map(({ name }) => name));
   // A container whose name is gone may have become any other.
-  const heirsOf = ({ container }: Mount) =>
+  const successorsOf = ({ container }: Mount) =>
     names.has(container) ? [byContainer.get(container) ?? []] : [...byContainer.values()];
-  const kept = had.filter((old) => heirsOf(old).some((mounts) => showsSameFiles(mounts, old)));
+  const kept = had.filter((old) => successorsOf(old).some((mounts) => showsSameFiles(mounts, old)));
   const lost = had.flatMap((old) => {
     if (kept.includes(old)) return [];
-    const mounts = heirsOf(old).flat();
+    const mounts = successorsOf(old).flat();
     const now = mounts.find(({ path }) => path === old.path) ?? mounts.find(({ claim }) => claim === old.claim);
     // A sidecar may go, or stop mounting the claim, while another container carries on with it.
     const isCarriedOn = kept.some(({ claim }) => claim === old.claim) && !(now && names.has(old.container));

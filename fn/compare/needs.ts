@@ -23,10 +23,10 @@ const IN_EVERY_CLUSTER =
 export function unmetReferences({ before, after, touched }: Upgrade): Record<"needs" | "broken", Finding[]> {
   const wants = wantsOf(touched, after);
   const known = groupBy(wants.length > 0 ? wantsOf(before, before) : [], ({ params }) => canonical(params));
-  const fresh = wants.filter(
-    ({ params, namespace }) =>
-      !known.get(canonical(params))?.some((old) => !old.namespace || !namespace || old.namespace === namespace),
-  );
+  const fresh = wants.filter(({ params, namespace }) => {
+    const earlier = known.get(canonical(params)) ?? [];
+    return !earlier.some((old) => !old.namespace || !namespace || old.namespace === namespace);
+  });
   const result: Record<"needs" | "broken", Finding[]> = { needs: [], broken: [] };
   for (const [{ source, path, params }] of groupsBy(fresh, (want) => [want.params, want.namespace])) {
     const [kind, name, part] = params;
@@ -54,12 +54,8 @@ function wantsOf(sources: readonly Resource[], bundle: readonly Resource[]) {
       const kind = reference.kind.replace(/^./, (first) => first.toUpperCase());
       const namespaces = CLASS.test(kind) || kind.startsWith("Cluster") ? [] : reference.namespaces;
       const name = definedKind ? `${definedKind.apiVersion}/${definedKind.kind}` : reference.name;
-      const want = (path: Path, part: string | null) => ({
-        source,
-        path,
-        namespace: namespaces[0],
-        params: [kind, name, part] as const,
-      });
+      const origin = { source, namespace: namespaces[0] };
+      const want = (path: Path, part: string | null) => ({ ...origin, path, params: [kind, name, part] as const });
       const offered = targetsOf({ ...reference, namespaces }).map(partsOf);
       if (offered.length === 0) return kind === "Secret" && madeAtRunTime.has(name) ? [] : want(reference.path, null);
       // A controller fills the Secret that is shipped empty, and a file that is only named in a flag may be optional.

@@ -16,11 +16,8 @@ export function portsOf(list: Json | undefined, key: "port" | "containerPort" | 
 /** `relations` are those that the upgrade loses. One that asks for a port says all that there is to say about it. */
 export function lostPorts({ old, now }: Pair, relations: readonly Finding[]): Finding[] {
   if (!isService(now) || now.get(["spec", "type"]) === "ExternalName") return [];
-  const isAskedFor = (port: string) =>
-    relations.some(
-      ({ params }) =>
-        equal(child(params, 0), identityParams(old.ref)) && port.startsWith(`${getIn(params, [1, "part"])}/`),
-    );
+  const asking = relations.filter(({ params }) => equal(child(params, 0), identityParams(old.ref)));
+  const isAskedFor = (port: string) => asking.some(({ params }) => port.startsWith(`${getIn(params, [1, "part"])}/`));
   const offered = portsOf(now.get(["spec", "ports"]), "port").sort();
   return portsOf(old.get(["spec", "ports"]), "port").flatMap((port) => {
     if (offered.includes(port) || isAskedFor(port)) return [];

@@ -38,9 +38,8 @@ const REMOVED: readonly [apiVersion: string, kinds: string[], release: string, s
 
 /** Undefined if Kubernetes still serves the resource's API version, or never did. */
 export function removalOf({ apiVersion, kind }: ResourceRef): { release: string; successor?: string } | undefined {
-  const row = REMOVED.find(
-    ([version, kinds]) => version === apiVersion && (kinds.length === 0 || kinds.includes(kind)),
-  );
+  const coversKind = (kinds: readonly string[]) => kinds.length === 0 || kinds.includes(kind);
+  const row = REMOVED.find(([version, kinds]) => version === apiVersion && coversKind(kinds));
   return row && { release: row[2], successor: row[3] };
 }
 

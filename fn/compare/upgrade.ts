@@ -81,7 +81,7 @@ function takeSameObjects(left: Set<Manifest>, right: Set<Manifest>): [Manifest, 
 }
 
 /** Each new workload with the old one that it continues, also where its kind or its operator's version has changed. */
-function pairWorkloads({ before, after, successors }: BundleChange): { old?: Workload; now: Workload }[] {
+function pairWorkloads({ before, after, successors }: BundleChange) {
   const pairs: { old?: Workload; now: Workload }[] = after.flatMap(templatesIn).map((now) => ({ now }));
   const unpaired = new Set(before.flatMap(templatesIn));
   function pairBy(keyOf: (workload: Workload) => string): void {

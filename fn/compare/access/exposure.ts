@@ -10,6 +10,8 @@ import { portsOf } from "../ports.ts";
 import type { Upgrade } from "../upgrade.ts";
 import { onlyIn, privilegeIf, privilegesFinding } from "./privilege.ts";
 
+const WEBHOOK_SELECTORS = ["namespaceSelector", "objectSelector", "matchConditions"];
+
 function webhooksOf(resource: Resource) {
   const isWebhook = /^(?:Mutating|Validating)WebhookConfiguration$/.test(resource.ref.kind);
   return (isWebhook ? asList(resource.get(["webhooks"])) : []).map(asMap).map((webhook) => ({
@@ -17,9 +19,7 @@ function webhooksOf(resource: Resource) {
     rules: asList(webhook.rules).map(asMap),
     mutates: resource.ref.kind.startsWith("Mutating"),
     blocks: webhook.failurePolicy !== "Ignore",
-    isNarrowed: ["namespaceSelector", "objectSelector", "matchConditions"].some(
-      (field) => webhook[field] && !isEmpty(webhook[field]),
-    ),
+    isNarrowed: WEBHOOK_SELECTORS.some((field) => webhook[field] && !isEmpty(webhook[field])),
   }));
 }
 
@@ -103,10 +103,9 @@ export function servicesExposed({ before, after, predecessors }: Upgrade): Findi
 const SECURITY_LEVELS = ["restricted", "baseline", undefined, "privileged"];
 
 export function namespacesLoosened({ after, predecessors }: Upgrade): Finding[] {
+  const levelOf = (side?: Resource) => side && metadataText(side, "labels", "pod-security.kubernetes.io/enforce");
   return after.filter(isNamespace).flatMap((namespace) => {
-    const [old, now] = [predecessors.get(namespace), namespace].map(
-      (side) => side && metadataText(side, "labels", "pod-security.kubernetes.io/enforce"),
-    );
+    const [old, now] = [predecessors.get(namespace), namespace].map(levelOf);
     if (SECURITY_LEVELS.indexOf(now) <= SECURITY_LEVELS.indexOf(old)) return [];
     const gain = `admits pods at the level ${now ?? "the cluster's default"}, and no longer ${old ?? "the cluster's default"}`;
     return privilegesFinding(namespace.ref, [old ?? null, now ?? null], [gain]);

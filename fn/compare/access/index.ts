@@ -55,11 +55,9 @@ export function accessChanges(upgrade: Upgrade): Record<"gained" | "lost", Findi
   // A feature that needed a lost permission fails only when it is used.
   const lost = before.subjects.flatMap((resource) => {
     if (!accounts.has(describeRef(resource))) return [];
-    const losses = permissionsGained({ before: after, after: before }, resource).map((loss) => ({
-      ...loss,
-      unknownRoles: [],
-    }));
-    const phrases = describeGains(losses, before).map((phrase) => phrase.replace(/^(?:may|is)/, "$& no longer"));
+    const losses = permissionsGained({ before: after, after: before }, resource);
+    const withoutDoubts = losses.map((loss) => ({ ...loss, unknownRoles: [] }));
+    const phrases = describeGains(withoutDoubts, before).map((phrase) => phrase.replace(/^(?:may|is)/, "$& no longer"));
     const [code, message] = ["lost-permission", phrases.join("; ")];
     return message ? { rule: code, params: gainParams(losses), resource, message, code } : [];
   });

@@ -1,7 +1,7 @@
 // What a workload's pods may do on their node that an earlier workload's could not.
 // That includes each control of Pod Security's baseline level.
 
-import { asList, asMap, asText, child, getIn, groupBy, type JsonMap } from "../../core/json.ts";
+import { asList, asMap, asText, child, getIn, groupBy, type Json, type JsonMap } from "../../core/json.ts";
 import { containersOf, mountsOf, volumesOf, type Workload } from "../../k8s/workloads.ts";
 import { portsOf } from "../ports.ts";
 import { onlyIn, type Privilege, privilegeIf } from "./privilege.ts";
@@ -57,8 +57,6 @@ export function podPrivilegesGained(earlier: Workload | undefined, workload: Wor
   ];
 }
 
-type Pod = ReturnType<typeof podOf>;
-
 function podOf(workload: Workload | undefined) {
   const spec = asMap(workload?.resource.get(workload.podSpec));
   const containers = workload ? containersOf(workload).map(({ path }) => asMap(workload.resource.get(path))) : [];
@@ -73,7 +71,7 @@ function podOf(workload: Workload | undefined) {
   };
 }
 
-function privilegesOf({ spec, annotations }: Pod, container: JsonMap) {
+function privilegesOf({ spec, annotations }: ReturnType<typeof podOf>, container: JsonMap) {
   const setting = (...path: string[]) => getIn(container.securityContext, path) ?? getIn(spec.securityContext, path);
   const [added = [], dropped = []] = ["add", "drop"].map((list) =>
     asList(setting("capabilities", list)).map((name) => String(name).toUpperCase().replace(/^CAP_/, "")),
@@ -92,16 +90,13 @@ function privilegesOf({ spec, annotations }: Pod, container: JsonMap) {
   if (annotations[APP_ARMOR_ANNOTATION + container.name] === "unconfined")
     unconfined.push("appArmorProfile.type to Unconfined");
   const { livenessProbe, readinessProbe, startupProbe, lifecycle } = container;
-  // A pod on the host's network can call whatever the kubelet can.
-  const handlers = spec.hostNetwork
-    ? []
-    : [livenessProbe, readinessProbe, startupProbe, ...Object.values(asMap(lifecycle))];
+  const handlers = [livenessProbe, readinessProbe, startupProbe, ...Object.values(asMap(lifecycle))];
+  const hostOf = (handler?: Json) => getIn(handler, ["httpGet", "host"]) ?? getIn(handler, ["tcpSocket", "host"]);
   return {
     unconfined,
     seccomp: asText(setting("seccompProfile", "type")),
-    probedHosts: handlers.flatMap(
-      (handler) => asText(getIn(handler, ["httpGet", "host"]) ?? getIn(handler, ["tcpSocket", "host"])) || [],
-    ),
+    // A pod on the host's network can call whatever the kubelet can.
+    probedHosts: spec.hostNetwork ? [] : handlers.flatMap((handler) => asText(hostOf(handler)) || []),
     isPrivileged,
     added,
     dropped,

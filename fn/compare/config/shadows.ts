@@ -167,9 +167,7 @@ function shadowsIn(oldRun: History, newRun: History): Shadow[] {
 /** Gives each resource that the config removes, and brings again in another kind or place, that copy as its output. */
 function withCopies(histories: readonly History[]): (history: History) => History {
   const removed = histories.flatMap(({ upstream, after }) => (upstream && !after ? upstream : []));
-  const brought = new Map(
-    histories.flatMap((own) => (own.after && isConfigsOwn(own) ? [[own.after, own] as const] : [])),
-  );
+  const brought = new Map(histories.filter(isConfigsOwn).flatMap((own) => (own.after ? [[own.after, own]] : [])));
   const { pairs } = pairResources(removed, [...brought.keys()]);
   return (history) => {
     const { upstream, changes } = history;

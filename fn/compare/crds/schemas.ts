@@ -58,12 +58,12 @@ function changesBelow(field: string, old: SchemaType, now: SchemaType): Finding[
     if (isSchema(to)) return changesBelow(fieldOf(key), from, to);
     return to || now.isOpen || fieldOf(key) === "status" ? [] : dropped(fieldOf(key));
   });
+  const constraints = [...KEYWORDS.flatMap((keyword) => narrowing(keyword, old, now)), ...newRules(old, now)];
   const isClosed = old.isOpen && !now.isOpen && now.form === "model";
   return [
     ...(isClosed ? [dropped(fieldOf("*"), `the fields of ${field || "the resource"} that it does not list`)] : []),
     ...required,
-    ...KEYWORDS.flatMap((keyword) => narrowing(keyword, old, now)).map((found) => ({ ...found, field })),
-    ...newRules(old, now).map((found) => ({ ...found, field })),
+    ...constraints.map((found) => ({ ...found, field })),
     ...below,
   ];
 }

@@ -106,11 +106,8 @@ const PLACEMENT = ["nodeSelector", "affinity.nodeAffinity", "tolerations", "sche
 /** A Job that ships suspended may still be told where to run. */
 const jobTemplate: Rule = (before, after) => {
   if (before.spec.suspend !== true) return fixed(before, after);
-  const [old, wanted] = [before, after].map(({ value }) => ({
-    affinity: {},
-    ...asMap(without(child(value, "spec"), PLACEMENT)),
-  }));
-  return !equal(old, wanted);
+  const fixedPart = ({ value }: Side) => ({ affinity: {}, ...asMap(without(child(value, "spec"), PLACEMENT)) });
+  return !equal(fixedPart(before), fixedPart(after));
 };
 
 /** What the server and its admission plugins give a pod, and do not give a template. */

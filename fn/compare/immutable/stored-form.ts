@@ -83,7 +83,7 @@ function isAbsent(field: string, value: Json, type: string | undefined): boolean
   return value === null || (isEmpty(value) && !isModel(type));
 }
 
-export function storedForm(root: Json, rootType: string | undefined): Json {
+export function storedForm(root: Json, rootType: string): Json {
   return rewriteTyped(root, rootType, ({ value, type }) => {
     if (type === "quantity") return parseQuantity(value) ?? value;
     return isMap(value) && typeof type === "string" && isModel(type) ? withDefaults(value, type) : value;

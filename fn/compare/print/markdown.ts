@@ -46,10 +46,8 @@ function resourceCount(count: number): string {
 
 /** One sentence for the changes that every release brings. */
 function routineLine(changes: readonly Explanation[]): Block[] {
-  const routine = changes.flatMap(({ ref, fields }) =>
-    fields.map((field) => ({ ref, field, noun: routineNounOf(field) })),
-  );
-  const parts = [...groupBy(routine, ({ noun }) => noun)].flatMap(([noun, own]) => {
+  const all = changes.flatMap(({ ref, fields }) => fields.map((field) => ({ ref, field })));
+  const parts = [...groupBy(all, ({ field }) => routineNounOf(field))].flatMap(([noun, own]) => {
     const steps = own.map(({ field: { before, after } }) => `${before ?? "(none)"} to ${after ?? "(none)"}`);
     const values = noun === VERSION_LABELS ? `, from ${listSome(steps, 3)}` : "";
     return noun ? `${noun} in ${resourceCount(new Set(own.map(({ ref }) => ref)).size)}${values}` : [];

@@ -135,9 +135,8 @@ export function reportOf(comparison: Comparison) {
 
   const counts = (lists: readonly (readonly [string, readonly unknown[]])[]) =>
     lists.flatMap(([word, { length }]) => (length > 0 ? `${length} ${word}` : [])).join(", ");
-  const [toDecide, toReview] = [DECISION_KINDS, REVIEW_KINDS].map((kinds) =>
-    counts(kinds.map((kind) => [kind, open(kind)])),
-  );
+  const openCounts = (kinds: readonly ListedKind[]) => counts(kinds.map((kind) => [kind, open(kind)]));
+  const [toDecide, toReview] = [DECISION_KINDS, REVIEW_KINDS].map(openCounts);
   const installers = comparison.unseen.map(describeRef);
   const isClear = !toDecide && !toReview;
   const unjudged = isClear ? beyondRoutine(comparison).map(describeRef) : [];

@@ -4,9 +4,9 @@ import { asList, child, type Json } from "../../core/json.ts";
 
 /** Any of the verb, group and resource may be a wildcard. An absent name means all of them. */
 export type ResourcePermission = { on: "resource"; verb: string; group: string; resource: string; name?: string };
-export type UrlPermission = { on: "url"; verb: string; url: string };
+type UrlPermission = { on: "url"; verb: string; url: string };
 /** Whatever a role allows, such as `ClusterRole view`. It stands in for rules that only the cluster knows. */
-export type RolePermission = { on: "role"; role: string };
+type RolePermission = { on: "role"; role: string };
 export type Permission = ResourcePermission | UrlPermission | RolePermission;
 
 /** The roles that Kubernetes ships for people. Each includes those before it. */

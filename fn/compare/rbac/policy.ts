@@ -11,7 +11,7 @@ import { countPermissions, type Permission, PermissionSet, permissionsOfRule } f
 import { AUTHENTICATED, account, groupsOf, RBAC, readSubject } from "./subjects.ts";
 
 /** A role, by its id, that is given to a subject in one namespace, or with none in all. */
-export type Grant = { subject: ResourceRef; role: string; namespace?: string };
+type Grant = { subject: ResourceRef; role: string; namespace?: string };
 
 export type Policy = ReturnType<typeof policyOf>;
 

@@ -25,9 +25,8 @@ export function readSubject(subject: Json, namespace: string): ResourceRef | und
   if (fields.kind === "Group") return group(name);
   if (fields.kind !== "User") return undefined;
   const [, accountNamespace, accountName] = /^system:serviceaccount:([^:]+):([^:]+)$/.exec(name) ?? [];
-  return accountNamespace && accountName
-    ? account(accountNamespace, accountName)
-    : { apiVersion: `${RBAC}/v1`, kind: "User", name };
+  if (accountNamespace && accountName) return account(accountNamespace, accountName);
+  return { apiVersion: `${RBAC}/v1`, kind: "User", name };
 }
 
 /** The groups that a subject, or each member of it, is certain to be in. */
