@@ -101,20 +101,14 @@ function listChanges(before: readonly Json[], after: readonly Json[], walk: Walk
   const inner = { key: "", isBuiltIn: walk.isBuiltIn, isLiteral: walk.isLiteral, type: typeBelow(walk.type, 0) };
   const inEach = pairs.map(([old, now]) => ({ old, now, changes: changesBetween(old, now, inner) }));
   // A change that every entry has is written once.
-  const alike = groupBy(
-    inEach.flatMap(({ changes }) => changes),
-    idOf,
-  );
+  const all = inEach.flatMap(({ changes }) => changes);
+  const alike = groupBy(all, idOf);
   const isCommon = (change: PathChange) =>
     gone.length === 0 && pairs.length > 1 && alike.get(idOf(change))?.length === pairs.length;
-  const own = inEach.flatMap(({ old, now, changes }) =>
-    changes.every(isCommon)
-      ? []
-      : under(
-          stepsTo(old, now, before, after),
-          changes.filter((change) => !isCommon(change)),
-        ),
-  );
+  const own = inEach.flatMap(({ old, now, changes }) => {
+    const uncommon = changes.filter((change) => !isCommon(change));
+    return uncommon.length > 0 ? under(stepsTo(old, now, before, after), uncommon) : [];
+  });
   const changed = [...own, ...under([EVERY], inEach[0]?.changes.filter(isCommon) ?? [])];
 
   const kept = pairs.map(([, now]) => now);

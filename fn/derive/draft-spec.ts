@@ -40,19 +40,18 @@ export interface Sides {
   readonly checksums?: Json;
 }
 
+/** A copy replaces upstream's resource under upstream's name, and is moved and renamed like any other. */
+function copyOf({ ref }: Manifest, fork: Manifest): JsonMap {
+  const data = asMap(setIn(ownData(fork), ["metadata", "namespace"], ref.namespace));
+  return hasName(fork) ? mergeSpecs(data, { metadata: { name: ref.name } }) : data;
+}
+
 /** The resources that the config must bring: the new ones, and a copy of each that no change describes. */
 export function broughtBy({ pairing, details }: Sides): { fork: Manifest; data: JsonMap }[] {
   const copies = [...pairing.pairs].filter(([, fork]) => details.get(fork) === DETAIL.copied);
   return [
     ...pairing.added.map((fork) => ({ fork, data: ownData(fork) })),
-    // A copy replaces upstream's resource under upstream's name, and is moved and renamed like any other.
-    ...copies.map(([{ ref }, fork]) => ({
-      fork,
-      data: mergeSpecs(
-        asMap(setIn(ownData(fork), ["metadata", "namespace"], ref.namespace)),
-        hasName(fork) ? { metadata: { name: ref.name } } : {},
-      ),
-    })),
+    ...copies.map(([upstream, fork]) => ({ fork, data: copyOf(upstream, fork) })),
   ];
 }
 
@@ -74,15 +73,12 @@ export function remainderAfter({ histories }: Outcome, { pairing, details }: Sid
 /** A spec for the two sides, less the resources that it brings. */
 export function draftSpec(sides: Sides): JsonMap {
   const brought = broughtBy(sides).map(({ data }) => Manifest.of(data, { file: "the fork" }));
-  const library = libraryOf(brought);
+  const options = { library: libraryOf(brought), skipsChecks: true };
   const additionalManifests = brought.length > 0 ? [{ URL: "brought" }] : [];
   let spec: JsonMap = sides.checksums ? { checksums: sides.checksums } : {};
   // After an error no pairs are left. The check of the finished config will tell which resource is wrong.
   const tryOut = (more: JsonMap) =>
-    remainderAfter(
-      applySpec(sides.upstream, { ...spec, ...more, additionalManifests }, { library, skipsChecks: true }),
-      sides,
-    );
+    remainderAfter(applySpec(sides.upstream, { ...spec, ...more, additionalManifests }, options), sides);
   let remainder = tryOut({});
   for (const stage of STAGES) {
     const sections = stage

@@ -7,7 +7,6 @@ import { generatedStemOf, HASH_SUFFIX } from "../k8s/names.ts";
 import { templatesIn } from "../k8s/workloads.ts";
 import type { Manifest } from "../kio/resource.ts";
 import type { Pairing } from "../pairing/pair-resources.ts";
-import { textsUnder } from "./recogniser.ts";
 
 const DIGEST = /^(?:\w+[:-])?[\da-f]{8,}$/i;
 /** A whole name that ends as a generated one does. */
@@ -67,7 +66,8 @@ export function withoutOwnHashes({ pairs, gone, added }: Pairing, stated: Readon
 
 function withNames(fork: Manifest, names: ReadonlyMap<string, string>): Manifest {
   const keys = fork.keys().filter((key) => fork.mayMention(key, /-[245-9bcdfghkmt]{10}\b/));
-  return textsUnder(fork, keys).reduce((result, [path, text]) => {
+  const texts = keys.flatMap((key) => [...stringsIn(fork.get([key]), [key])]);
+  return texts.reduce((result, [path, text]) => {
     const plain = text.replace(HASHED_NAME, (name) => names.get(name) ?? name);
     return plain === text ? result : result.with(path, plain);
   }, fork);

@@ -62,15 +62,11 @@ function lostNames(upstream: readonly Manifest[], fork: readonly Manifest[]): Re
   });
 }
 
-/**
- * Writes a config, reads it as a user's would be read, and applies it to upstream. `problems`
- * are the fork's resources that come out wrong.
- */
-function tryOnce(
-  sides: Sides,
-  { name = "derived", extra }: DeriveOptions,
-  spec = draftSpec(sides),
-): Derived & { problems: ReadonlyMap<Manifest, Result> } {
+/** `problems` are the fork's resources that come out wrong. */
+type Attempt = Derived & { problems: ReadonlyMap<Manifest, Result> };
+
+/** Writes a config, reads it as a user's would be read, and applies it to upstream. */
+function tryOnce(sides: Sides, { name = "derived", extra }: DeriveOptions, spec = draftSpec(sides)): Attempt {
   const retryWith = (fields: JsonMap) => tryOnce(sides, { name, extra }, { ...spec, ...fields });
   const brought = broughtBy(sides).map(({ data }) => data);
   const listed: Json[] = extra && brought.length > 0 ? [{ URL: extra }] : brought.map((inline) => ({ inline }));

@@ -10,7 +10,7 @@ import { generatedStemOf, isGlob, namesOf } from "../k8s/names.ts";
 import type { ResourcePair } from "./recogniser.ts";
 
 /** The fields by which a selector picks a resource or workload. */
-export interface Selectable extends ResourceRef {
+interface Selectable extends ResourceRef {
   /** The name that upstream gives it comes first. */
   readonly names: readonly string[];
   /** For a generated name, the glob that fits it with any hash. */
@@ -101,8 +101,7 @@ export function scopeOf<Item>(items: readonly Item[], selectable: (item: Item) =
   ): [JsonMap, Change[]][] {
     const entries = new Map<string, [JsonMap, Change[]]>();
     for (const group of groupBy(found, ([, change]) => keyOf(change)).values()) {
-      const [[, change] = []] = group;
-      if (change === undefined) continue;
+      const [[, change]] = group;
       const members = [...new Set(group.map(([item]) => item))];
       for (const selector of isOwn?.(change) ? members.map(only) : cover(members, (item) => isHarmless(item, change))) {
         const [, earlier = []] = entries.get(canonical(selector)) ?? [];

@@ -3,7 +3,7 @@
 // The config is drafted with pairing/meaning.ts, which goes by the names of keys. This goes by Kubernetes' types, and
 // shares no rule with it, so that a difference which one of them overlooks still shows. What has no type here is exact.
 
-import { asText, canonical, child, isEmpty, isList, isMap, type Json } from "../core/json.ts";
+import { asText, canonical, child, groupBy, isEmpty, isList, isMap, type Json } from "../core/json.ts";
 import { flagName, splitAtOperands } from "../k8s/merge/arguments.ts";
 import { formOf, typeBelow } from "../k8s/types/index.ts";
 
@@ -68,12 +68,6 @@ function environmentOf(variables: readonly Json[]): Json {
 /** For each stretch between two operands, the uses of each flag in order. */
 function normalLine(words: readonly Json[]): Json {
   if (!words.every((word) => typeof word === "string")) return words;
-  return splitAtOperands(words).map((run) => {
-    const uses = new Map<string, string[][]>();
-    for (const use of run) {
-      const name = flagName(use[0]?.replace(/^--no-/, "--")) ?? "";
-      uses.set(name, [...(uses.get(name) ?? []), use]);
-    }
-    return Object.fromEntries(uses);
-  });
+  const flagOf = ([word]: readonly string[]) => flagName(word?.replace(/^--no-/, "--")) ?? "";
+  return splitAtOperands(words).map((run) => Object.fromEntries(groupBy(run, flagOf)));
 }

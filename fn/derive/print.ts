@@ -36,14 +36,8 @@ export function printConfig(name: string, drafted: JsonMap): string {
     (key === "target" || isFlat(value)) &&
     JSON.stringify(value).length <= COMPACT_WIDTH &&
     !JSON.stringify(value).includes("\\n");
-  const text = toReadableYaml(
-    {
-      apiVersion: OVERRIDES_API_VERSION,
-      kind: "Overrides",
-      metadata: { name, annotations: FUNCTION_ANNOTATION },
-      spec: ordered,
-    },
-    isCompact,
-  );
+  const metadata = { name, annotations: FUNCTION_ANNOTATION };
+  const config = { apiVersion: OVERRIDES_API_VERSION, kind: "Overrides", metadata, spec: ordered };
+  const text = toReadableYaml(config, isCompact);
   return text.replace(/^ +config\.kubernetes\.io\/function: .*/m, `$& # ${EXEC_WARNING}`);
 }

@@ -1,16 +1,6 @@
 // What a recogniser is given, and what it answers.
 
-import {
-  asMap,
-  child,
-  isList,
-  isMap,
-  type Json,
-  type JsonMap,
-  keysOfBoth,
-  mergeKeys,
-  stringsIn,
-} from "../core/json.ts";
+import { asMap, child, isList, isMap, type Json, type JsonMap, keysOfBoth, mergeKeys } from "../core/json.ts";
 import type { Manifest } from "../kio/resource.ts";
 
 /**
@@ -55,11 +45,6 @@ export function changedKeys(before: Json | undefined, after: Json | undefined): 
     const isText = value === null || typeof value === "string";
     return isText && value !== (child(before, key) ?? null) ? [[key, value]] : [];
   });
-}
-
-/** Each text under these top-level keys, with its path. */
-export function textsUnder(resource: Manifest, keys: readonly string[]) {
-  return keys.flatMap((key) => [...stringsIn(resource.get([key]), [key])]);
 }
 
 /** Merges two specs, or two of their entries. Maps merge, and lists are joined; entries for one container become one. */

@@ -49,9 +49,8 @@ function spelledOutAffix({ pairs }: Pairing): Result[] {
     .filter(([upstream]) => !isCrd(upstream) && !isNamespace(upstream))
     .map(([upstream, fork]) => [upstream.ref.name, fork.ref.name] as const);
   const forms = names.flatMap(([old, now]) => (old !== now && now.includes(old) ? now.replace(old, "NAME") : []));
-  const common = [...groupBy(forms, String)].find(
-    ([, { length }]) => length >= Math.max(MIN_MEMBERS, names.length / 2),
-  );
+  const least = Math.max(MIN_MEMBERS, names.length / 2);
+  const common = [...groupBy(forms, String)].find(([, { length }]) => length >= least);
   if (!common) return [];
   const [form, { length }] = common;
   const message = `the config renames ${length} resources to ${form} one by one, and will miss those that a release adds; derive from the fork without that, and keep namePrefix or nameSuffix in a kustomization`;

@@ -30,7 +30,7 @@ export function secretResults(
   fileOf: (fork: Manifest) => string | undefined,
   strict = true,
 ): Result[] {
-  return [...pairs, ...added.map((fork) => [undefined, fork] as const)].flatMap(([upstream, fork]): Result[] => {
+  return [...pairs, ...added.map((fork) => [undefined, fork] as const)].flatMap<Result>(([upstream, fork]) => {
     const warning = { severity: "warning", code: "secret-in-config", resourceRef: fork.ref } as const;
     const [home, data] = [fileOf(fork) ?? "the config", ownSecretData(fork, upstream)];
     if (data.length > 0) {
@@ -39,9 +39,7 @@ export function secretResults(
       const unlessSecret = strict ? "; if it is not secret, pass --no-strict" : "";
       const way = isPrinted ? "; to write it into a file of its own, pass --extra FILE and --no-strict" : unlessSecret;
       const message = `${home} would hold Secret data; take the Secret out of both sides and supply it another way${way}`;
-      return [
-        resultAt(strict || isPrinted ? "error" : "warning", "secret-in-file", message, { resourceRef: fork.ref }),
-      ];
+      return resultAt(strict || isPrinted ? "error" : "warning", "secret-in-file", message, { resourceRef: fork.ref });
     }
     if (isSecret(fork) || isCrd(fork)) return [];
     const keys = fork.keys().filter((key) => key !== "status" && !upstream?.agreesOn(key, fork));

@@ -5,7 +5,7 @@ import { Bundle } from "../../k8s/bundle.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { templatesIn } from "../../k8s/workloads.ts";
 import { targetScope } from "../lift.ts";
-import { mergeSpecs, type Recogniser, type ResourcePair, type TryOut, textsUnder } from "../recogniser.ts";
+import { mergeSpecs, type Recogniser, type ResourcePair, type TryOut } from "../recogniser.ts";
 import { operated } from "../replacements.ts";
 
 export const recogniseMove: Recogniser = ({ pairs, gone }, tryOut): JsonMap => {
@@ -43,22 +43,22 @@ export const recogniseMove: Recogniser = ({ pairs, gone }, tryOut): JsonMap => {
 /** Whether the fork has changed a text as only `everywhere` does, and has left none of those. */
 function hasMovedEverywhere(name: string, from: readonly string[], tryOut: TryOut): boolean {
   const plain = new Map(tryOut({ namespace: { name, from } }).pairs.map(({ fork, current }) => [fork, current]));
-  const outcomes = tryOut({ namespace: { name, from, everywhere: true } }).pairs.flatMap(
-    ({ upstream, current, fork }) => {
-      const narrow = plain.get(fork) ?? current;
-      return textsUnder(current, narrow.keysChangedIn(current)).flatMap(([path, moved]) => {
-        if ((narrow.get(path) ?? moved) === moved) return [];
-        // The fork may have shifted a list, so the text is looked for in all of the field that holds the list.
-        const depth = path.findIndex((step) => typeof step === "number");
-        const field = fork.get(depth === -1 ? path : path.slice(0, depth));
-        const texts = Array.from(stringsIn(field), ([, text]) => text);
-        const mentions = (text = "") => from.flatMap((origin) => text.split(origin)).length;
-        const isLeft =
-          texts.includes(String((upstream ?? fork).get(path))) || mentions(asText(fork.get(path))) > mentions(moved);
-        return { isMoved: texts.includes(moved), isLeft };
-      });
-    },
-  );
+  const { pairs } = tryOut({ namespace: { name, from, everywhere: true } });
+  const outcomes = pairs.flatMap(({ upstream, current, fork }) => {
+    const narrow = plain.get(fork) ?? current;
+    const candidates = narrow.keysChangedIn(current).flatMap((key) => [...stringsIn(current.get([key]), [key])]);
+    return candidates.flatMap(([path, moved]) => {
+      if ((narrow.get(path) ?? moved) === moved) return [];
+      // The fork may have shifted a list, so the text is looked for in all of the field that holds the list.
+      const depth = path.findIndex((step) => typeof step === "number");
+      const field = fork.get(depth === -1 ? path : path.slice(0, depth));
+      const texts = Array.from(stringsIn(field), ([, text]) => text);
+      const mentions = (text = "") => from.flatMap((origin) => text.split(origin)).length;
+      const isLeft =
+        texts.includes(String((upstream ?? fork).get(path))) || mentions(asText(fork.get(path))) > mentions(moved);
+      return { isMoved: texts.includes(moved), isLeft };
+    });
+  });
   return outcomes.some(({ isMoved }) => isMoved) && !outcomes.some(({ isLeft }) => isLeft);
 }
 

@@ -117,12 +117,10 @@ export const recogniseEdits: Recogniser = ({ pairs }): JsonMap => {
   const idsWhere = (test: typeof needsPatch) =>
     new Set(found.flatMap(([pair, change]) => (test(pair, change) ? change.id : [])));
   const [forPatch, meant] = [idsWhere(needsPatch), idsWhere(looksLikeTypo)];
-  const editsOf = ({ id, field, operations }: PathChange & { id: string }) =>
-    operations.map((operation) => ({
-      path: formatPath(field),
-      ...operation,
-      ...(meant.has(id) && { optional: true }),
-    }));
+  const editsOf = ({ id, field, operations }: PathChange & { id: string }) => {
+    const optional = meant.has(id) && { optional: true };
+    return operations.map((operation) => ({ path: formatPath(field), ...operation, ...optional }));
+  };
   const configMaps = groupBy(pairs, ({ current }) => isConfigMap(current) && current.ref.name);
   let config: JsonMap = {};
   const patches: JsonMap[] = [];

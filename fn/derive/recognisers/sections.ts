@@ -11,8 +11,10 @@ import { changesInText } from "../changes.ts";
 import { scopeOf, selectableOf, targetScope } from "../lift.ts";
 import { changedKeys, isOpen, mergeSpecs, type Recogniser, type ResourcePair } from "../recogniser.ts";
 
+type KindTest = (resource: Resource) => boolean;
+
 /** The resources among which a section selects, and those of them that still differ. */
-function sectionOf(pairs: readonly ResourcePair[], isOwn: (resource: Resource) => boolean) {
+function sectionOf(pairs: readonly ResourcePair[], isOwn: KindTest) {
   const own = pairs.filter(({ current }) => isOwn(current));
   return { scope: scopeOf(own, selectableOf), open: own.filter(isOpen) };
 }
@@ -76,22 +78,16 @@ export const recogniseCommonMetadata: Recogniser = ({ pairs }): JsonMap => {
       .map((workload) => field !== "selector" && podMapOf(workload, field))
       .every((path) => !path || (fork.get([...path, key]) ?? null) === value);
   const changes = keyChanges(pairs, METADATA).map(([, change]) => change);
-  return (
-    [...groupBy(changes, canonical).values()]
-      .filter((alike) => alike.length > 1)
-      // A key is removed everywhere only if at least half of the resources have lost it.
-      .flatMap((alike) => (alike[0]?.value !== null || 2 * alike.length >= pairs.length ? alike.slice(0, 1) : []))
-      .filter((change) => pairs.every((pair) => holdsIn(pair, change) && holdsInPods(pair, change)))
-      .reduce(withChange, {})
-  );
+  // A key is removed everywhere only if at least half of the resources have lost it.
+  return [...groupBy(changes, canonical).values()]
+    .filter((alike) => alike.length > 1 && (alike[0].value !== null || 2 * alike.length >= pairs.length))
+    .map(([change]) => change)
+    .filter((change) => pairs.every((pair) => holdsIn(pair, change) && holdsInPods(pair, change)))
+    .reduce(withChange, {});
 };
 
 /** The entries of a section whose fields each merge into one map of text. */
-function mergedMaps(
-  pairs: readonly ResourcePair[],
-  isOwn: (resource: Resource) => boolean,
-  fields: readonly MapField[],
-) {
+function mergedMaps(pairs: readonly ResourcePair[], isOwn: KindTest, fields: readonly MapField[]) {
   const { scope, open } = sectionOf(pairs, isOwn);
   // No section need repeat what one edit will make on resources of every kind.
   const asEdits = targetScope(pairs).assign(keyChanges(pairs, METADATA), holdsIn);

@@ -148,14 +148,10 @@ export const recogniseWorkloads: Recogniser = ({ pairs }): JsonMap => {
     ].map((fields) => [subject, fields] as const),
   );
   const uses = open.flatMap(({ subject, workload }) => containerChanges(workload).map((use) => ({ subject, ...use })));
-  const forAll = new Set(
-    [...groupBy(uses, ({ change }) => canonical(change("*"))).values()].flatMap((alike) =>
-      wildcardUses(
-        alike.filter(({ subject, change }) => alike.length >= MIN_MEMBERS && isHarmless(subject, change("*"))),
-        subjects.length,
-      ),
-    ),
-  );
+  const wildcardCandidates = [...groupBy(uses, ({ change }) => canonical(change("*"))).values()]
+    .filter(({ length }) => length >= MIN_MEMBERS)
+    .map((alike) => alike.filter(({ subject, change }) => isHarmless(subject, change("*"))));
+  const forAll = new Set(wildcardCandidates.flatMap((alike) => wildcardUses(alike, subjects.length)));
   const inContainers = uses.map((use) => [use.subject, use.change(forAll.has(use) ? "*" : use.name)] as const);
   const changes = [...inPods, ...inContainers].filter(([subject, fields]) => isHarmless(subject, fields));
 
