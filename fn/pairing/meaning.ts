@@ -111,10 +111,8 @@ export function ownValue(manifest: Manifest, key: string): Json | undefined {
 
 export function ownData(manifest: Manifest): JsonMap {
   const { apiVersion, kind } = manifest.ref;
-  return mergeKeys(
-    { apiVersion, kind },
-    manifest.keys().map((key) => [key, plain(ownValue(manifest, key))]),
-  );
+  const fields = manifest.keys().map((key) => [key, plain(ownValue(manifest, key))] as const);
+  return mergeKeys({ apiVersion, kind }, fields);
 }
 
 /** The top-level keys under which two resources do not say the same. */

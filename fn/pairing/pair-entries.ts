@@ -20,15 +20,13 @@ export function pairEntries(
   place: Position,
   keys: IdentifyingKeys = [],
 ): { pairs: [Json, Json][]; gone: Json[]; added: Json[] } {
-  const [old = [], now = []] = [before, after].map((list) =>
-    list.map((value) => ({ value, name: isMap(value) ? entryName(value) : undefined })),
-  );
-  const [left, right] = [new Set(old), new Set(now)];
+  const withName = (value: Json) => ({ value, name: isMap(value) ? entryName(value) : undefined });
+  const old = before.map(withName);
+  const [left, right] = [new Set(old), new Set(after.map(withName))];
+  const inner = { ...place, key: "" };
   const found = old.flatMap((entry) => {
-    const twin = [...right].find(
-      ({ value, name }) => name === entry.name && isSame(entry.value, value, { ...place, key: "" }),
-    );
-    return twin && left.delete(entry) && right.delete(twin) ? [[entry, twin] as const] : [];
+    const match = [...right].find(({ value, name }) => name === entry.name && isSame(entry.value, value, inner));
+    return match && left.delete(entry) && right.delete(match) ? [[entry, match] as const] : [];
   });
   const pairs = inOrderOf(old, [
     ...found,

@@ -1,7 +1,7 @@
 // Finds which resource of one bundle has become which of another: across a namespace move, a prefix and a hash suffix,
 // and by content. What only looks alike stays unpaired.
 
-import { child, groupBy } from "../core/json.ts";
+import { asMap, groupBy } from "../core/json.ts";
 import { memoize } from "../core/memoize.ts";
 import { isCrd, isNamespace } from "../k8s/kinds.ts";
 import { HASH_SUFFIX } from "../k8s/names.ts";
@@ -40,11 +40,8 @@ function isBuiltIn(resource: Manifest): boolean {
 
 function contentOf(manifest: Manifest): Set<string> {
   const { apiVersion: _, kind: _kind, metadata, ...body } = ownData(manifest);
-  return leavesOf({
-    ...body,
-    labels: child(metadata, "labels") ?? null,
-    annotations: child(metadata, "annotations") ?? null,
-  });
+  const { labels = null, annotations = null } = asMap(metadata);
+  return leavesOf({ ...body, labels, annotations });
 }
 
 /** A ClusterRole may be narrowed to a Role, as may a ClusterIssuer, and a Deployment may become a StatefulSet. */
@@ -63,14 +60,13 @@ function commonRenaming(left: Set<Manifest>, right: Set<Manifest>, kept: number)
   const byKind = groupBy(right, ({ ref }) => ref.kind);
   const stride = left.size * right.size > NAMES_COMPARED ? Math.ceil(left.size / NAMES_SAMPLED) : 1;
   const sample = [...left].filter((_, index) => index % stride === 0);
-  const votes = sample.flatMap((resource) =>
-    (byKind.get(resource.ref.kind) ?? []).flatMap(
-      (other) => changeOfName(unhashedName(resource), unhashedName(other)) ?? [],
-    ),
-  );
-  const [[change, count] = ["", []]] = [...groupBy(votes, String)].sort((a, b) => b[1].length - a[1].length);
+  const votes = sample.flatMap((resource) => {
+    const others = byKind.get(resource.ref.kind) ?? [];
+    return others.flatMap((other) => changeOfName(unhashedName(resource), unhashedName(other)) ?? []);
+  });
+  const [[change, voters] = ["", []]] = [...groupBy(votes, String)].sort((a, b) => b[1].length - a[1].length);
   // A prefix reaches nearly everything. A few names that share an ending are more often a second set of resources.
-  if (count.length < 2 || (count.length * left.size) / sample.length < (left.size + kept) / 2) return undefined;
+  if (voters.length < 2 || (voters.length * left.size) / sample.length < (left.size + kept) / 2) return undefined;
   const [from = "", prefix = "", suffix = ""] = change.split(" ");
   return (name: string) => prefix + (name.startsWith(from) ? name.slice(from.length) : name) + suffix;
 }
