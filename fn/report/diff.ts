@@ -56,9 +56,8 @@ function summary(histories: readonly History[], explanations: readonly Explanati
 function textFormat(describe: (explanation: Explanation, paint: Paint) => string[]) {
   return (histories: readonly History[], paint: Paint): string => {
     const explanations = explain(histories);
-    const lines = explanations.flatMap((explanation) =>
-      describe(explanation, (style, text) => paint(style, printable(text))),
-    );
+    const paintSafely: Paint = (style, text) => paint(style, printable(text));
+    const lines = explanations.flatMap((explanation) => describe(explanation, paintSafely));
     return `${[...lines, ...(lines.at(-1) ? [""] : []), summary(histories, explanations)].join("\n")}\n`;
   };
 }
