@@ -143,20 +143,18 @@ function selectsAnyVersion({ except = [], ...fields }: Selector, versions: reado
 }
 
 /** Whether a field lies at or below a path: as both are written, or by where they lead, since `[0]` may be `[web]`. */
-function coversField(route: Route, fieldRoute: Route, versions: readonly Manifest[]): boolean {
-  const [steps, field] = [route.steps, fieldRoute.steps];
+function coversField({ steps, placesIn }: Route, fieldRoute: Route, versions: readonly Manifest[]): boolean {
+  const field = fieldRoute.steps;
   if (leadsInto(steps, field)) return true;
   return versions.some((version) => {
     const places = fieldRoute.placesIn(version);
-    return route
-      .placesIn(version)
-      .some(({ path, stuckAt }) =>
-        places.some((place) =>
-          stuckAt === undefined
-            ? startsWith(place.path, path)
-            : equal(place.path, path) && leadsInto(steps.slice(stuckAt), field.slice(place.stuckAt ?? field.length)),
-        ),
-      );
+    return placesIn(version).some(({ path, stuckAt }) =>
+      places.some((place) =>
+        stuckAt === undefined
+          ? startsWith(place.path, path)
+          : equal(place.path, path) && leadsInto(steps.slice(stuckAt), field.slice(place.stuckAt ?? field.length)),
+      ),
+    );
   });
 }
 

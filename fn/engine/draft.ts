@@ -13,7 +13,7 @@ export class Draft implements Resource {
   isRemoved = false;
   formerNames: readonly string[] = [];
   readonly changes: Change[] = [];
-  /** Undefined until one of its images is rewritten. */
+  /** Undefined until `Journal.imagesOf` is asked for it. */
   images: ImageLog | undefined;
 
   #derived: { readonly of: Manifest; readonly values: Map<unknown, unknown> } | undefined;

@@ -24,13 +24,14 @@ function settle(results: readonly Result[], run: RunRecord): Result[] {
     ({ level: _, ...stop }): Result => ({ ...stop, severity: "error", accept: entries.get(sameness(stop)) }),
   );
   const others = remaining.filter((result) => !stopsRun(result, run)).map(({ level: _, ...result }) => result);
-  const settled = withoutEchoes([...errors, ...others]);
+  const settled = withoutRepeats([...errors, ...others]);
   return [...failureOverWarnings(settled, run), ...settled, ...idle];
 }
 
 /** The config that a result comes from decides. For one about the input, any config that is strict does. */
 function stopsRun({ level, cause }: Result, { configs, strict = true }: RunRecord): boolean {
-  if (level === undefined || configs.length === 0) return level !== undefined && strict;
+  if (level === undefined) return false;
+  if (configs.length === 0) return strict;
   const own = configs.filter(({ owner }) => owner === cause?.config);
   return (own.length > 0 ? own : configs).some((config) => (level === "stop" ? config.strict : !config.isLenient));
 }
@@ -41,12 +42,12 @@ export function sameness({ severity, code, message, cause, file }: Result): stri
 }
 
 /** Of what several configs say in the same words about the same place, only the first config's stays. */
-function withoutEchoes(results: readonly Result[]): Result[] {
-  const speakers = new Map<string, string | undefined>();
+function withoutRepeats(results: readonly Result[]): Result[] {
+  const firstConfigs = new Map<string, string | undefined>();
   return results.filter(({ code, message, resourceRef, field, cause }) => {
     const key = JSON.stringify([code, message, resourceRef, field]);
-    if (!speakers.has(key)) speakers.set(key, cause?.config);
-    return !resourceRef || speakers.get(key) === cause?.config;
+    if (!firstConfigs.has(key)) firstConfigs.set(key, cause?.config);
+    return !resourceRef || firstConfigs.get(key) === cause?.config;
   });
 }
 

@@ -47,12 +47,12 @@ export class Journal {
     return manifest && new Draft(manifest);
   }
 
-  /** The entry behind the last change at, above or below `path`; undefined if nothing changed there. */
-  causeOf(target: Resource, path: Path): Path | undefined {
+  /** The entry behind the last change at, above or below a path. Of several, the first with a change counts. */
+  causeOf(target: Resource, ...paths: readonly Path[]): Path | undefined {
     const changes = this.#changes.get(target);
     if (!changes) return undefined;
-    const field = fieldAt(path, (part) => target.get(part));
-    return changes.findLast((change) => overlaps(change.field, field))?.cause;
+    const fields = paths.map((path) => fieldAt(path, (part) => target.get(part)));
+    return fields.flatMap((field) => changes.findLast((change) => overlaps(change.field, field)) ?? [])[0]?.cause;
   }
 
   /** The changes to fields of the resource, in order. */

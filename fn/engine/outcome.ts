@@ -1,3 +1,4 @@
+import { groupBy } from "../core/json.ts";
 import type { Result } from "../core/result.ts";
 import type { Manifest } from "../kio/resource.ts";
 import type { Change } from "./context.ts";
@@ -30,20 +31,15 @@ export interface Outcome {
   readonly missing: readonly Missing[];
 }
 
-export type Action = "added" | "removed" | "changed";
-
 /** Undefined if the resource ended as it began. */
-export function actionOf({ before, after }: History): Action | undefined {
+export function actionOf({ before, after }: History): "added" | "removed" | "changed" | undefined {
   if (before && after) return before.equals(after) ? undefined : "changed";
   return after ? "added" : before && "removed";
 }
 
 /** Such as "2 changed, 1 added, 5 unchanged". */
 export function tally(histories: readonly History[]): string {
-  const actions = histories.map((history) => actionOf(history) ?? "unchanged");
-  return ["changed", "added", "removed", "unchanged"]
-    .map((action) => [actions.filter((other) => other === action).length, action] as const)
-    .filter(([count]) => count > 0)
-    .map((part) => part.join(" "))
-    .join(", ");
+  const byAction = groupBy(histories, (history): string => actionOf(history) ?? "unchanged");
+  const actions = ["changed", "added", "removed", "unchanged"].filter((action) => byAction.has(action));
+  return actions.map((action) => `${byAction.get(action)?.length} ${action}`).join(", ");
 }

@@ -51,29 +51,28 @@ export function containersWithRoom(
   asked: readonly Workload[] = containers.map(({ workload }) => workload),
 ): Container[] {
   const found = containers.filter((container) => hasRoom(context, container.workload, ask, container));
-  const reached = found.map(({ workload }) => workload);
-  reportNoRoom(context, asked, reached, ask);
+  reportNoRoom(context, asked, found, ask);
   return found;
 }
 
-/** Reports each resource of which no workload was reached. A default is only for the pods that can have it. */
+/** Reports each resource in which nothing was reached. A default is only for the pods that can have it. */
 export function reportNoRoom(
   context: Context,
   asked: readonly Workload[],
-  reached: readonly Workload[],
+  reached: readonly (Workload | Container)[],
   { field, value, cause }: Ask,
 ): void {
   const custom = asked.filter(({ room }) => room);
   if (value === null || custom.length === 0) return;
   const served = new Set(reached.map(({ resource }) => resource));
   for (const [resource, [workload]] of groupBy(custom, (one) => one.resource)) {
-    if (served.has(resource) || (workload?.workloadRef && asked.some((other) => runsPodsOf(workload, other)))) continue;
+    if (served.has(resource) || (workload.workloadRef && asked.some((other) => runsPodsOf(workload, other)))) continue;
     const reason = describeNoRoom(context, resource, field);
     const way = cause[0] === "registry" ? "give the secret to its pods' ServiceAccount" : "leave it out with except";
     const message = `this ${resource.ref.kind} makes pods, but ${reason}, or ${way}`;
     const level = cause.includes("podDefaults") ? "info" : "stop";
     context.checkLater(() => {
-      if (!holds(resource, value)) context.report(level, "no-effect", message, cause, { resource });
+      if (!hasWords(resource, value)) context.report(level, "no-effect", message, cause, { resource });
     });
   }
 }
@@ -87,14 +86,14 @@ function describeNoRoom({ bundle }: Context, resource: Resource, field: string):
 }
 
 /** Whether the resource has all the words of a value, as after an edit of a field that only its operator knows. */
-function holds(resource: Resource, value: Json = null): boolean {
-  const texts = Array.from(stringsIn(resource.get(["spec"]) ?? null), ([, text]) => text);
+function hasWords(resource: Resource, value: Json | undefined): boolean {
+  const [texts, words] = [stringsOf(resource.get(["spec"])), stringsOf(value)];
   // Some operators take the field as a text of YAML.
-  const isIn = (word: string, text: string) => text === word || (text.includes(": ") && wordsOf(text).includes(word));
-  const words = Array.from(stringsIn(value), ([, word]) => word);
+  const isIn = (word: string, text: string) =>
+    text === word || (text.includes(": ") && stringsOf(openEmbedded(text)).includes(word));
   return words.length > 0 && words.every((word) => texts.some((text) => isIn(word, text)));
 }
 
-function wordsOf(yaml: string): string[] {
-  return Array.from(stringsIn(openEmbedded(yaml) ?? null), ([, word]) => word);
+function stringsOf(value: Json | undefined): string[] {
+  return Array.from(stringsIn(value), ([, text]) => text);
 }

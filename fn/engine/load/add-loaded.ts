@@ -21,8 +21,8 @@ export function addLoaded(context: Context, loaded: readonly Loaded[], others: r
   const bundle = new Bundle([...loaded.map(({ manifest }) => manifest), ...context.resources, ...context.otherCrds]);
   const given = new Map(context.resources.map((resource) => [bundle.identityOf(resource), resource]));
   const taken = new Set(others.map((resource) => bundle.identityOf(resource)));
-  const yielded: Loaded[] = [];
-  for (const source of laterStays(context, loaded, bundle)) {
+  const skipped: Loaded[] = [];
+  for (const source of withoutDuplicates(context, loaded, bundle)) {
     const { cause } = source;
     const existing = hasName(source.manifest) ? given.get(bundle.identityOf(source.manifest)) : undefined;
     const inline = getIn(context.config.spec as Json, [...cause, "inline"]) ? [...cause, "inline"] : undefined;
@@ -34,15 +34,15 @@ export function addLoaded(context: Context, loaded: readonly Loaded[], others: r
       replaceContent(context, existing, asMap(manifest.get([])), cause);
       written = existing;
     } else if (existing && isNamespace(existing)) mergeNamespace(context, existing, manifest, cause);
-    else if (existing || taken.has(bundle.identityOf(manifest))) yielded.push(source);
+    else if (existing || taken.has(bundle.identityOf(manifest))) skipped.push(source);
     else written = context.load(withMark(manifest, mark), cause);
     if (written && inline) context.journal.inline.set(written, inline);
   }
-  reportReplaced(context, "the input's own copy stays in place of the loaded one", yielded);
+  reportReplaced(context, "the input's own copy stays in place of the loaded one", skipped);
 }
 
 /** Of two with one identity the later stays, in the place of the earlier, so that CRDs and Namespaces stay early. */
-function laterStays(context: Context, loaded: readonly Loaded[], bundle: Bundle): Iterable<Loaded> {
+function withoutDuplicates(context: Context, loaded: readonly Loaded[], bundle: Bundle): Iterable<Loaded> {
   const byIdentity = new Map<unknown, Loaded>();
   const replaced: Loaded[] = [];
   for (const addition of loaded) {

@@ -58,8 +58,8 @@ export function containersByWorkloadName(
     const names = original ? containersOf({ ...workload, resource: original }).map((container) => container.name) : [];
     const vendors = all.filter((container) => names.includes(container.name));
     const own = vendors.length > 0 ? vendors : all;
-    const sameName = own.filter((container) => selects(name, container.name));
-    if (sameName.length > 0 || isGlob(name) || own.length === 1) return own.length === 1 ? own : sameName;
+    const meant = own.length === 1 ? own : own.filter((container) => selects(name, container.name));
+    if (meant.length > 0 || isGlob(name)) return meant;
     const { resource } = workload;
     const choices = own.map((container) => `${workload.name}/${container.name}`).join(", ");
     const message = `"${name}" names ${describeRef({ ...resource.ref, kind: workload.kind, name: workload.name })}, which has several containers (${choices}); ${fix}`;

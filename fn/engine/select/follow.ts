@@ -1,6 +1,6 @@
 // Follows a path of the config into a resource.
 
-import { asMap, child, isEmpty, type Json, mergeKeys, type Path, setIn } from "../../core/json.ts";
+import { asMap, child, isEmpty, type Json, type Path, setIn } from "../../core/json.ts";
 import { type Arrival, follow, isEvery, type Step, wordOf } from "../../core/path.ts";
 import type { Bundle } from "../../k8s/bundle.ts";
 import { NO_ROOM } from "../../k8s/custom-pods/room.ts";
@@ -16,8 +16,7 @@ import { openEmbedded } from "../../yaml/embedded.ts";
  */
 export function followIn(resource: Resource, steps: readonly Step[], bundle?: Bundle): Arrival[] {
   const [first] = steps;
-  const workloads = first === "pod" ? podsIn(resource, bundle) : [];
-  const inPods = workloads.flatMap((workload) => followInPod(workload, steps));
+  const inPods = first === "pod" ? podsIn(resource, bundle).flatMap((workload) => followInPod(workload, steps)) : [];
   if (inPods.length > 0) return inPods;
   function read(key: string): Json {
     if (typeof first === "string" && first !== key) return null;
@@ -53,14 +52,10 @@ function followInPod({ resource, podSpec, room }: Workload, steps: readonly Step
 
 /** The metadata as its author wrote it, so that a path finds the same under every host. */
 function withoutHostAnnotations(metadata: Json | undefined): Json | undefined {
-  const annotations = asMap(child(metadata, "annotations"));
-  const hidden = Object.keys(annotations).filter(isHostAnnotation);
-  if (hidden.length === 0) return metadata;
-  const visible = mergeKeys(
-    annotations,
-    hidden.map((key) => [key, undefined]),
-  );
-  return setIn(metadata, ["annotations"], isEmpty(visible) ? undefined : visible);
+  const annotations = Object.entries(asMap(child(metadata, "annotations")));
+  const visible = annotations.filter(([key]) => !isHostAnnotation(key));
+  if (visible.length === annotations.length) return metadata;
+  return setIn(metadata, ["annotations"], visible.length > 0 ? Object.fromEntries(visible) : undefined);
 }
 
 /** Cuts a path where it enters a string: the field of the resource, and the way on inside that field's text. */
