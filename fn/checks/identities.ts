@@ -18,8 +18,7 @@ export function checkIdentities(context: Context): void {
   for (const [identity, [resource]] of groupBy(moved, identityOf)) {
     // Two that came with one identity were not made one by this config.
     if (new Set(byIdentity.get(identity)?.map(originOf)).size < 2) continue;
-    const cause =
-      journal.causeOf(resource, ["metadata", "name"]) ?? journal.causeOf(resource, ["metadata", "namespace"]);
+    const cause = journal.causeOf(resource, ["metadata", "name"], ["metadata", "namespace"]);
     const message = `there are now two of ${describeRef(resource.ref)}; rename one with edits, or drop one with remove`;
     context.report("error", "invalid-config", message, cause, { resource });
   }

@@ -28,10 +28,8 @@ function checkBuiltInRules(context: Context, resource: Resource): void {
     ...violationsOf(state, before, isChanged),
     ...missingFieldViolations(state, patched, before),
   ]);
-  for (const violation of found) {
-    const causes = [violation.path, ...violation.related].map((path) => journal.causeOf(resource, path));
-    reportViolation(context, violation, causes.find(Boolean), resource);
-  }
+  for (const violation of found)
+    reportViolation(context, violation, journal.causeOf(resource, violation.path, ...violation.related), resource);
 }
 
 /** A new image, pull secret or replica count brings none of these errors, and the checks would cost a parse. */
@@ -62,9 +60,7 @@ function checkAgainstCrd(context: Context, resource: Resource): void {
   const keys = [...resource.keys(), ...original.keys()].filter((key) => key !== "metadata");
   if (!keys.some((key) => journal.causeOf(resource, [key])) || !bundle.servedVersions(resource.ref)) return;
   const causeNear = (path: Path) =>
-    [...path.map((_, cut) => path.slice(0, path.length - cut)), ["apiVersion"], []]
-      .map((place) => journal.causeOf(resource, place))
-      .find(Boolean);
+    journal.causeOf(resource, ...path.map((_, cut) => path.slice(0, path.length - cut)), ["apiVersion"], []);
   const isOutsideMetadata = ({ path }: Violation) => path[0] !== "metadata";
   const found = introduced(resource, original, (state, before) => [
     ...checkType(state.get([]) ?? null, bundle.schemaOf(state.ref), before?.get([])).filter(isOutsideMetadata),

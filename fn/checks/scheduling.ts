@@ -36,8 +36,7 @@ function reportContradiction(context: Context, { resource, podSpec }: Workload):
   const label = contradictedLabel(asMap(resource.get(podSpec)));
   if (!label || contradictedLabel(asMap(context.journal.original(resource)?.get(podSpec)))) return;
   const path = [...podSpec, "affinity", "nodeAffinity"];
-  const cause =
-    context.journal.causeOf(resource, path) ?? context.journal.causeOf(resource, [...podSpec, "nodeSelector"]);
+  const cause = context.journal.causeOf(resource, path, [...podSpec, "nodeSelector"]);
   const message = `no node can meet all that the pod now asks of the label ${label}; leave the workload out with except, or change the vendor's rule with edits`;
   context.report("stop", "selector-mismatch", message, cause, { resource, path });
 }
@@ -58,7 +57,7 @@ function lostConstraints(old: Json | undefined, now: Json | undefined): string[]
   const keysOf = (list: Json | undefined) => asList(list).map((constraint) => child(constraint, "topologyKey"));
   const count = (keys: readonly unknown[], key: unknown) => keys.filter((other) => other === key).length;
   const lost = keysOf(old).filter((key, _, all) => count(all, key) > count(keysOf(now), key));
-  return [...new Set(lost)].map((key) => `the one for ${key}`);
+  return lost.map((key) => `the one for ${key}`);
 }
 
 function lostTolerations(before: Json | undefined, now: Json | undefined): string[] {

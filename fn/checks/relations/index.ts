@@ -33,20 +33,19 @@ export function checkRelations(drafts: readonly Draft[]): Result[] {
     ].filter((cause) => cause !== undefined);
     // A move keeps both ends together, so any other entry is the likelier cause.
     const cause = causes.find((other) => !isMove(other)) ?? causes[0];
-    if (isLeftToMove(relation, cause)) return [];
+    if (cause && isMove(cause) && isLeftToMove(relation, cause)) return [];
     const message = `${problem}; ${edit ? addToEdits(source, path, edit) : remedy}`;
     return resultAt("stop", code, message, { cause, ...resultPlaceOf({ resource: source, path }) });
   });
 }
 
 /** The move reports each text that still holds the old namespace, and knows which Namespace the cluster provides. */
-function isLeftToMove({ by, target }: LostRelation, cause: Cause | undefined): boolean {
-  if (isNamespace(target)) return isMove(cause) && cause?.path[2] === "name";
-  return (by === "address" || by === "certificate") && isMove(cause);
+function isLeftToMove({ by, target }: LostRelation, move: Cause): boolean {
+  return isNamespace(target) ? move.path[2] === "name" : by === "address" || by === "certificate";
 }
 
-function isMove(cause: Cause | undefined): boolean {
-  return cause?.path[1] === "namespace";
+function isMove({ path }: Cause): boolean {
+  return path[1] === "namespace";
 }
 
 /** The entry that removed the resource, or that last changed one of the fields, of which the first counts most. */
