@@ -52,7 +52,7 @@ export function renewChecksums(context: Context, input: () => readonly Resource[
  */
 export function followChartChecksums(context: Context): void {
   const { journal } = context;
-  const workloads = context.workloads.filter((one) => hasMutableTemplate(one) && lacksOnlyOurs(context, one));
+  const workloads = context.workloads.filter((one) => hasMutableTemplate(one) && hasOnlyChartChecksum(context, one));
   if (workloads.length === 0) return;
   const changed = context.resources.filter(isConfigMap).flatMap((source) => {
     const changes = journal.historyOf(source).filter(({ field }) => field[0] === "data" || field[0] === "binaryData");
@@ -76,7 +76,7 @@ function restartsAnyway({ cause: { path } }: Change): boolean {
 }
 
 /** Whether the pod template has its chart's checksum, and none of ours. */
-function lacksOnlyOurs({ journal }: Context, { resource, podMetadata }: Workload): boolean {
+function hasOnlyChartChecksum({ journal }: Context, { resource, podMetadata }: Workload): boolean {
   // The resource as it came still has its text, which is searched without a parse.
   if (!journal.upstream(resource).mayMention(String(podMetadata[0]), /checksum|hash/i)) return false;
   const annotations = asMap(resource.get([...podMetadata, "annotations"]));
@@ -114,7 +114,7 @@ function checksumsOver(resources: readonly Resource[]) {
   return ({ resource, podSpec }: Workload, coversSecrets = false): string | undefined => {
     // A running pod has no more use for its pull secrets.
     const names = namesBelow(resource, podSpec)
-      .filter(({ kind, path }) => (kind === "Secret" ? coversSecrets && !path.includes("imagePullSecrets") : true))
+      .filter(({ kind, path }) => kind !== "Secret" || (coversSecrets && !path.includes("imagePullSecrets")))
       .map(({ kind, name }) => `${kind}/${name}`);
     const read = [...new Set(names)]
       .sort()

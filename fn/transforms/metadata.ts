@@ -25,10 +25,8 @@ export function mergeNamespaceMetadata(context: Context): void {
   const namespaces = context.resources.filter(isNamespace);
   if (namespaces.length === 0) {
     const inline = `{apiVersion: v1, kind: Namespace, metadata: {name: ${entry.name ?? "NAME"}}}`;
-    context.unmatched(
-      `there is no Namespace resource; to create it, add this under spec: additionalManifests: [{inline: ${inline}}]`,
-      ["namespace"],
-    );
+    const message = `there is no Namespace resource; to create it, add this under spec: additionalManifests: [{inline: ${inline}}]`;
+    context.unmatched(message, ["namespace"]);
   }
   for (const resource of namespaces) mergeMetadata(context, resource, ["metadata"], entry, ["namespace"]);
 }

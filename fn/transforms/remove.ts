@@ -18,10 +18,9 @@ import type { Workload } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
 
 export function removeResources(context: Context): void {
-  const { spec } = context.config;
   const byResource = groupBy(context.workloads, ({ resource }) => resource);
   // Every entry is matched before anything goes, so that two entries may name the same resource.
-  const plans = locate(spec.remove, ["remove"]).map(({ entry, cause }) => {
+  const plans = locate(context.config.spec.remove, ["remove"]).map(({ entry, cause }) => {
     const resources = findResources(context, entry);
     const workloads = [
       ...resources.flatMap((resource) => byResource.get(resource) ?? []),
@@ -38,8 +37,7 @@ export function removeResources(context: Context): void {
     for (const resource of resources) if (!named.has(resource)) guardData(context, resource, cause);
   const gone = new Map(plans.flatMap(({ workloads, cause }) => workloads.map((item) => [item, cause] as const)));
   const embedded = context.workloads.filter((workload) => gone.has(workload) && isEmbedded(workload));
-  const exceptions = (spec.remove ?? []).flatMap(({ except = [] }) => except);
-  removeCompanions(context, gone, (resource) => exceptions.some((item) => selectsResource(item, resource)));
+  removeCompanions(context, gone);
   // The last first, so that the paths of the others hold.
   for (const workload of embedded.reverse())
     context.set(workload.resource, workload.base, undefined, gone.get(workload) ?? []);
@@ -59,11 +57,9 @@ function isEmbedded({ base }: Workload): boolean {
 }
 
 /** `gone` holds each workload that goes, with the entry that drops it. */
-function removeCompanions(
-  context: Context,
-  gone: ReadonlyMap<Workload, Path>,
-  isSpared: (resource: Resource) => boolean,
-): void {
+function removeCompanions(context: Context, gone: ReadonlyMap<Workload, Path>): void {
+  const exceptions = (context.config.spec.remove ?? []).flatMap(({ except = [] }) => except);
+  const isSpared = (resource: Resource) => exceptions.some((exception) => selectsResource(exception, resource));
   const budgets = gone.size > 0 ? context.resources.filter(isBudget) : [];
   const coveredBy = coverageIndex(budgets.length > 0 ? context.workloads : []);
   for (const [workload, cause] of gone)

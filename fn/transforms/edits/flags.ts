@@ -61,12 +61,8 @@ function canTake(words: readonly string[], flag: string): boolean {
 }
 
 /** `remove` takes exactly the words that it lists. This stops where that leaves a flag's value behind as an argument. */
-export function reportStrayValues(
-  context: Context,
-  resource: Resource,
-  { remove = [], steps, cause }: ParsedEdit,
-): void {
-  const removed = remove.map(String);
+export function reportStrayValues(context: Context, resource: Resource, { remove, steps, cause }: ParsedEdit): void {
+  const removed = asList(remove).map(String);
   for (const { path, value } of followIn(context.journal.upstream(resource), steps)) {
     if (!/^(?:args|command)$/.test(String(path.at(-1)))) continue;
     const [words, kept] = [asList(value).map(String), asList(resource.get(path)).map(String)];

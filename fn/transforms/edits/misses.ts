@@ -27,7 +27,7 @@ export function reportMisses(context: Context, edit: ParsedEdit, plans: readonly
   if (found.size > 0) {
     const message = "there is no such entry, item or line to remove; correct it, or drop it";
     for (const index of [...remove.keys()].filter((pattern) => !found.has(pattern)))
-      context.unmatched(message, [...cause, "remove", index], undefined, weigh(context, edit, targets, index));
+      context.unmatched(message, [...cause, "remove", index], undefined, evidenceFor(context, edit, targets, index));
     return;
   }
   const misses = plans.flatMap(({ resource, stuck, places }) =>
@@ -38,11 +38,11 @@ export function reportMisses(context: Context, edit: ParsedEdit, plans: readonly
   if (!miss) return;
   const describe = () =>
     miss.stuckAt < steps.length ? describeStuck(miss, steps, context.bundle) : describeAbsence(miss, edit);
-  context.unmatched(describe, [...cause, "path"], { resource: miss.resource }, weigh(context, edit, targets));
+  context.unmatched(describe, [...cause, "path"], { resource: miss.resource }, evidenceFor(context, edit, targets));
 }
 
 /** What speaks for an edit, or for one pattern of it, that has found nothing in any target. */
-function weigh(context: Context, edit: ParsedEdit, targets: readonly Resource[], pattern?: number): Evidence {
+function evidenceFor(context: Context, edit: ParsedEdit, targets: readonly Resource[], pattern?: number): Evidence {
   const evidence = evidenceIn(context.journal, targets, {
     holdsSubject(resource) {
       const { found } = context.silently(() => planEdit(context, edit, resource));

@@ -42,7 +42,7 @@ export function planEdit(context: Context, entry: ParsedEdit, resource: Resource
       return [];
     }
     const { edit, before, wrong = [] } = fitEdit(context, entry, resource, place, inner.length > 0);
-    const refusal = place.refusal ?? refusalAt(edit, resource, place.path, before);
+    const refusal = place.refusal ?? refusalAt(edit, resource, { ...place, value: before });
     if (refusal) context.report("error", "invalid-config", refusal, cause, { resource, path: outer });
     violations.push(...wrong);
     const isRefused = refusal !== undefined || wrong.some(forbidsWrite);
@@ -61,10 +61,7 @@ function forbidsWrite({ problem, path }: Violation): boolean {
 }
 
 /** Gathers the changes inside each string into one write, so that it is parsed and printed once. */
-function fieldWrites(
-  resource: Resource,
-  changes: readonly { outer: Path; inner: Path; value: Json | undefined }[],
-): Write[] {
+function fieldWrites(resource: Resource, changes: readonly { outer: Path; inner: Path; value?: Json }[]): Write[] {
   const writes = groupsBy(changes, ({ outer }) => outer).map((own): Write => {
     const field = own[0].outer;
     const inside = own.map(({ inner, value }): Write => [inner, value]);

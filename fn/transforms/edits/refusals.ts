@@ -1,7 +1,7 @@
 // The edits that must not be made, each with the reason that the user is given.
 
 import { formatPath } from "../../core/field.ts";
-import { asList, asMap, child, equal, getIn, isMap, type Json, type Path, setIn } from "../../core/json.ts";
+import { asList, asMap, child, equal, getIn, isMap, type Path, setIn } from "../../core/json.ts";
 import { wordOf } from "../../core/path.ts";
 import { identifyingKeys, indexesOfEntry } from "../../k8s/merge/list-entries.ts";
 import { isModel, typeAt } from "../../k8s/types/index.ts";
@@ -9,7 +9,7 @@ import { isHostAnnotation } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { getThrough, isJsonText } from "../../yaml/embedded.ts";
 import type { Operation } from "./operations.ts";
-import { isBase64 } from "./places.ts";
+import { isBase64, type Place } from "./places.ts";
 import { meansLines, sequenceOf } from "./sequences.ts";
 
 export function hostAnnotationRefusal({ steps, set, default: fallback }: Operation): string | undefined {
@@ -20,13 +20,8 @@ export function hostAnnotationRefusal({ steps, set, default: fallback }: Operati
   return `kustomize, kpt or Helm keeps the annotation ${key} for itself, and no edit may change it; leave it out`;
 }
 
-/** Why the edit must not be made to the value at this path. */
-export function refusalAt(
-  edit: Operation,
-  resource: Resource,
-  path: Path,
-  value: Json | undefined,
-): string | undefined {
+/** Why the edit must not be made at this place. */
+export function refusalAt(edit: Operation, resource: Resource, { path, value }: Place): string | undefined {
   if (edit.set === null && /^(?:apiVersion|kind|metadata(?:\.name)?)$/.test(formatPath(path)))
     return "removes the apiVersion, kind or name of a resource; to drop it, use remove";
   const last = path.at(-1);

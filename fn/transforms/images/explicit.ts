@@ -86,9 +86,8 @@ function chooseByOverrides(context: Context, sites: readonly ImageSite[], candid
     const choicesAmong = (some: readonly ImageSite[]) =>
       [...new Set(some)].flatMap((site): Decision | [] => {
         const chosen = selectsSite(entry, site) && overriddenImage(entry, site.reference);
-        return chosen
-          ? { site, image: chosen, cause, rule: "explicit", source: image || repository ? undefined : chosen }
-          : [];
+        if (!chosen) return [];
+        return { site, image: chosen, cause, rule: "explicit", source: image || repository ? undefined : chosen };
       });
     const choices = choicesAmong(from ? sitesOf(from) : candidates(namespace, workload, container, env));
     if (choices.length > 0) return choices;

@@ -12,9 +12,8 @@ import type { Registry } from "../../spec/schema/index.ts";
 
 /** What speaks for a rule that fits no image. `atTarget` are the sites that hold what the rule writes. */
 export function evidenceAt({ journal }: Context, atTarget: readonly ImageSite[]): Evidence {
-  return atTarget.some(({ resource, path, text }) => journal.given(resource)?.spelling(path)?.includes(text))
-    ? "input"
-    : "none";
+  const isInInput = ({ resource, path, text }: ImageSite) => journal.given(resource)?.spelling(path)?.includes(text);
+  return atTarget.some(isInInput) ? "input" : "none";
 }
 
 /** A rule has matched if it fits what any of the searches found. */

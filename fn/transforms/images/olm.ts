@@ -22,8 +22,8 @@ function operatorContainer(csv: Resource): Container | undefined {
   const main = containers.filter(({ isInit }) => !isInit);
   const annotated = asText(csv.get(CONTAINER_IMAGE));
   const named = containers.filter((container) => annotated && imageOf(container) === annotated);
-  const among = named.length > 0 ? named : main;
-  return among.find(({ name }) => name === "manager") ?? (named.length > 0 || main.length === 1 ? among[0] : undefined);
+  const isManager = ({ name }: Container) => name === "manager";
+  return named.find(isManager) ?? named[0] ?? (main.length === 1 ? main[0] : main.find(isManager));
 }
 
 /** The present image of the container that was the operator's in an earlier state of the resource. */

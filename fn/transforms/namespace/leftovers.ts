@@ -78,16 +78,14 @@ function reportSelectors(context: Context, plan: MovePlan): void {
   const left = context.resources.filter((item) => isNamespace(item) && plan.from.includes(item.ref.name));
   const own = context.resources.find((item) => isNamespace(item) && item.ref.name === plan.to);
   const labels = own ? labelsOf({ resource: own }) : { [NAME_OF_NAMESPACE]: plan.to };
+  const labelsIfRenamed = (resource: Resource) => ({ ...labelsOf({ resource }), [NAME_OF_NAMESPACE]: plan.to });
   for (const resource of context.resources) {
     if (!resource.keys().some((key) => resource.mayMention(key, "namespaceSelector"))) continue;
     for (const reference of referencesOf(resource)) {
       if (reference.by !== "label" || reference.kind !== "Namespace") continue;
       const { selector, path } = reference;
       const keys = labelKeysOf(selector).filter((key) => key !== NAME_OF_NAMESPACE);
-      const differs = (old: Resource) =>
-        fitsSelector(selector, { ...labelsOf({ resource: old }), [NAME_OF_NAMESPACE]: plan.to }) !==
-        fitsSelector(selector, labels);
-      const old = left.find(differs);
+      const old = left.find((item) => fitsSelector(selector, labelsIfRenamed(item)) !== fitsSelector(selector, labels));
       if (!old) continue;
       const message = `this goes by labels of the Namespace ${old.ref.name} (${listSome(keys)}), and no Namespace is renamed to ${plan.to}; move to a namespace of its own, or label ${plan.to} yourself`;
       context.report("stop", "selector-mismatch", message, CAUSE, { resource, path });

@@ -56,7 +56,7 @@ export function isInherited({ bundle, journal }: Context, { workload, container,
 }
 
 /** Whether the pod already settles, by another field, what the default would. */
-export function isSaidOtherwise(context: Context, spec: JsonMap, given: Default): boolean {
+export function isSetElsewhere(context: Context, spec: JsonMap, given: Default): boolean {
   const [field = "", key = ""] = given.keys;
   if (field === "securityContext") return hasSecuritySetting(spec, given);
   if (field === "resources") return hasResource(spec, given);
@@ -120,14 +120,13 @@ function constrainsNodeLabel(spec: JsonMap, label: string): boolean {
 
 /** The one operating system that the pod is for, if it says. */
 function systemOf(spec: JsonMap): Json | undefined {
-  const allowed = nodeRequirements(spec, OS_LABEL).flatMap(({ operator, values }) =>
-    operator === "In" ? asList(values) : [],
-  );
+  const required = nodeRequirements(spec, OS_LABEL).filter(({ operator }) => operator === "In");
+  const allowed = required.flatMap(({ values }) => asList(values));
   return getIn(spec, ["os", "name"]) ?? (new Set(allowed).size === 1 ? allowed[0] : undefined);
 }
 
 /** Why the pod would not run with this default, if it would not. `spec` has all the defaults in it. */
-export function reasonToStop(spec: JsonMap, given: Default): string | undefined {
+export function whyPodWouldFail(spec: JsonMap, given: Default): string | undefined {
   const [field = "", setting = ""] = given.keys;
   const isForLinux =
     field === "securityContext"

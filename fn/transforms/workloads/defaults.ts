@@ -13,7 +13,7 @@ import { Manifest, type Resource } from "../../kio/resource.ts";
 import { introduced, violationKey } from "../../validation/introduced.ts";
 import { violationsOf } from "../../validation/resources.ts";
 import { formatViolation, type Violation } from "../../validation/violation.ts";
-import { type Default, isInherited, isSaidOtherwise, reasonToStop } from "./default-conflicts.ts";
+import { type Default, isInherited, isSetElsewhere, whyPodWouldFail } from "./default-conflicts.ts";
 import { type PodUpdate, podUpdates } from "./pod-spec.ts";
 import type { Selection } from "./selection.ts";
 
@@ -61,7 +61,7 @@ function reportLeftOut(context: Context, given: Default, level: "info" | "stop",
 /** Takes back a default that this run wrote and that would now stop the pod, with the maps that held only it. */
 function withdrawIfHarmful(context: Context, given: Default): void {
   const { resource, podSpec } = given.workload;
-  const reason = reasonToStop(asMap(resource.get(podSpec)), given);
+  const reason = whyPodWouldFail(asMap(resource.get(podSpec)), given);
   let path = pathOf(given);
   if (!reason || !equal(resource.get(path), given.value)) return;
   if (!equal(context.journal.causeOf(resource, path), given.cause)) return;
@@ -91,10 +91,10 @@ function fillPod(context: Context, workload: Workload, defaults: readonly Defaul
   const { resource, podSpec } = workload;
   let spec = asMap(resource.get(podSpec));
   const absent = defaults.filter((given) => !equal(withDefault(spec, given), spec));
-  const wanted = absent.filter((given) => !isSaidOtherwise(context, spec, given) && !isInherited(context, given));
+  const wanted = absent.filter((given) => !isSetElsewhere(context, spec, given) && !isInherited(context, given));
   const filled = wanted.reduce(withDefault, spec);
   const harmless = wanted.filter((given) => {
-    const reason = reasonToStop(filled, given);
+    const reason = whyPodWouldFail(filled, given);
     if (reason) reportLeftOut(context, given, "info", reason);
     return !reason;
   });
@@ -167,7 +167,6 @@ function errorsOnAnyPod({ name }: Workload, spec: JsonMap, defaults: readonly De
   const bare: JsonMap = { containers: stripped("containers"), initContainers: stripped("initContainers") };
   const pod = podOf(name, defaults.reduce(withDefault, bare));
   // The errors with a code of their own depend on the pod, such as a mount of a volume that only some have.
-  return violationsOf(pod).flatMap((refusal) =>
-    refusal.code === "invalid-config" ? violationKey(pod, refusal, 1) : [],
-  );
+  const errors = violationsOf(pod).filter(({ code }) => code === "invalid-config");
+  return errors.map((error) => violationKey(pod, error, 1));
 }

@@ -33,14 +33,14 @@ function replicasOf({ conventions }: Context, { replicas }: WorkloadEntry): numb
   return conventions.keepsOperatorResults ? (replicas ?? undefined) : replicas;
 }
 
-function borrowers({ workloads }: Context): Workload[] {
+function withWorkloadRef({ workloads }: Context): Workload[] {
   return workloads.filter(({ workloadRef }) => workloadRef);
 }
 
 /** The workload whose count decides how many of these pods run. */
 function scalerOf(context: Context, workload: Workload): Workload {
   const isScaler = (other: Workload) => runsPodsOf(other, workload) && !context.journal.isRemoved(other.resource);
-  return context.index(borrowers).find(isScaler) ?? workload;
+  return context.index(withWorkloadRef).find(isScaler) ?? workload;
 }
 
 function reportMisses(context: Context, { entry, cause, workloads }: Selection): void {

@@ -11,15 +11,12 @@ import { containersByItem, type Selection } from "./selection.ts";
 
 /** Volumes are merged by name, and mounts by their path. */
 export function mergeVolumes(context: Context, selection: Selection): void {
-  const { entry, cause, workloads } = selection;
-  for (const volume of locate(entry.volumes, [...cause, "volumes"])) {
-    const ask = { field: "volumes", value: [volume.entry], cause: volume.cause };
-    for (const workload of withRoom(context, workloads, ask))
-      mergeVolume(context, workload, volume.entry, volume.cause);
-  }
-  for (const { item, cause: at, containers } of containersByItem(context, selection, "volumeMounts")) {
+  for (const { entry, cause } of locate(selection.entry.volumes, [...selection.cause, "volumes"]))
+    for (const workload of withRoom(context, selection.workloads, { field: "volumes", value: [entry], cause }))
+      mergeVolume(context, workload, entry, cause);
+  for (const { item, cause, containers } of containersByItem(context, selection, "volumeMounts")) {
     const { container: _, optional: _optional, ...mount } = item;
-    for (const container of containers) mergeMount(context, container, mount, at);
+    for (const container of containers) mergeMount(context, container, mount, cause);
   }
 }
 
@@ -35,7 +32,7 @@ export function mountConfigMaps(context: Context, selection: Selection): void {
       for (const workload of workloads) mergeVolume(context, workload, volume, cause);
       for (const container of containers) mergeMount(context, container, { name: volume.name, mountPath }, cause);
     });
-    if (data && !isEmpty(data)) provide(context, workloads, name, data, cause);
+    if (data && !isEmpty(data)) upsertData(context, workloads, name, data, cause);
   }
 }
 
@@ -58,8 +55,8 @@ function volumeName(configMap: string): string {
   return configMap.replaceAll(".", "-").slice(0, 63).replace(/-+$/, "");
 }
 
-/** An absent namespace is decided at install time, so it fits any. */
-function provide(context: Context, workloads: readonly Workload[], name: string, data: JsonMap, cause: Path): void {
+/** Merges into the ConfigMap, or makes it. An absent namespace is decided at install time, so it fits any. */
+function upsertData(context: Context, workloads: readonly Workload[], name: string, data: JsonMap, cause: Path): void {
   const namespaces = new Set(workloads.map(({ resource }) => resource.ref.namespace));
   const fits = (namespace: string | undefined, among: typeof namespaces) =>
     namespace === undefined ? among.size > 0 : among.has(namespace) || among.has(undefined);
