@@ -8,7 +8,7 @@ import { knative } from "./knative/index.ts";
 import "./knative/schema.ts";
 
 /** An operator is a product whose custom resource works as a config, and renders what that operator would install. */
-export type Operator = typeof knative;
+type Operator = typeof knative;
 
 export const OPERATORS: readonly Operator[] = [knative];
 

@@ -26,21 +26,19 @@ function folded(key: string): string {
 /** Whether two keys differ by a typo in one word. Keys share long stems, so the typo is measured on that word alone. */
 function differsByTypo(key: string, known: string): boolean {
   const [words = [], others = []] = [key, known].map((text) => text.split(/[-_.]/));
-  const differing = words.flatMap((word, index) =>
-    word === others[index] ? [] : [[word, others[index] ?? ""] as const],
-  );
-  const [[word, other] = ["", ""], second] = differing;
+  const pairs = words.map((word, index) => [word, others[index]]);
+  const [[word = "", other = ""] = [], second] = pairs.filter(([ours, theirs]) => ours !== theirs);
   return words.length === others.length && !second && !/\d/.test(word + other) && typosOf(word, [other]).length > 0;
 }
 
 function doubtAbout(key: string, name: string, known: readonly string[], data: JsonMap): string | undefined {
   if (known.includes(key) || FREE_KEYS.test(`${name}/${key}`)) return undefined;
-  const twin = known.find((text) => folded(text) === folded(key));
-  if (twin && READS_OLD_SPELLINGS.test(name)) {
-    const isShadowed = child(data, twin) !== undefined && data[twin] !== data[key];
-    return isShadowed ? `is an old spelling, and ${twin} in the same ConfigMap wins over it; set ${twin}` : undefined;
+  const alias = known.find((text) => folded(text) === folded(key));
+  if (alias && READS_OLD_SPELLINGS.test(name)) {
+    const isShadowed = child(data, alias) !== undefined && data[alias] !== data[key];
+    return isShadowed ? `is an old spelling, and ${alias} in the same ConfigMap wins over it; set ${alias}` : undefined;
   }
-  const near = twin ? [twin] : known.filter((text) => differsByTypo(key, text));
+  const near = alias ? [alias] : known.filter((text) => differsByTypo(key, text));
   return near.length > 0 ? `${name} lists no such key; ${didYouMean(near)}` : undefined;
 }
 

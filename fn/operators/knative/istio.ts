@@ -27,9 +27,8 @@ export function listedLocalGateway(spec: OverrideSpec): JsonMap {
 
 export function configuredGatewayNamespace(spec: OverrideSpec): string | undefined {
   const listed = asText(listedLocalGateway(spec).namespace);
-  const key = Object.keys({ ...spec.config?.["config-istio"], ...spec.config?.istio }).find((name) =>
-    LEGACY_KEY.test(name),
-  );
+  const keys = Object.keys({ ...spec.config?.["config-istio"], ...spec.config?.istio });
+  const key = keys.find((name) => LEGACY_KEY.test(name));
   return listed || (key && configuredValue(spec, "istio", key)?.split(".")[1]) || undefined;
 }
 

@@ -20,9 +20,8 @@ const GATEWAY_NAMESPACE = "KOURIER_GATEWAY_NAMESPACE";
 const STOCK_NAMESPACE = /(?<![\w-])knative-serving(?![\w-])/g;
 
 export function configureKourier(context: Context): void {
-  const { config } = context;
-  followNamespace(context, namespaceOf(config));
-  const settings = config.spec.ingress?.kourier ?? {};
+  followNamespace(context);
+  const settings = context.config.spec.ingress?.kourier ?? {};
   const hasSettings = Object.values(settings).some(Boolean);
   if (hasSettings && !settings.enabled && !context.workloads.some(({ names }) => names.includes(GATEWAY))) {
     const message = "Kourier is not installed, so its settings do nothing; add enabled: true";
@@ -33,14 +32,14 @@ export function configureKourier(context: Context): void {
   if (settings["bootstrap-configmap"]) replaceBootstrap(context, settings["bootstrap-configmap"]);
 }
 
-function followNamespace(context: Context, namespace: string): void {
+function followNamespace(context: Context): void {
+  const namespace = namespaceOf(context.config);
   const named = (name: string) => context.workloads.filter(({ names }) => names.includes(name));
   // A given gateway may have stayed in its own namespace.
   const gatewayMoved = named(GATEWAY).every(({ resource }) => resource.ref.namespace === namespace);
   for (const container of named("net-kourier-controller").flatMap(containersOf)) {
-    const { resource } = container.workload;
-    const variables = asList(resource.get([...container.path, "env"]));
-    const variable = variables.find((entry) => child(entry, "name") === GATEWAY_NAMESPACE);
+    const { resource, path } = container;
+    const variable = asList(resource.get([...path, "env"])).find((entry) => child(entry, "name") === GATEWAY_NAMESPACE);
     const isStock = context.journal.isLoaded(resource) || child(variable, "value") === "knative-serving";
     if (variable && gatewayMoved && isStock) {
       upsertEnv(context, container, { name: GATEWAY_NAMESPACE, value: namespace }, CONFIG_NAMESPACE);

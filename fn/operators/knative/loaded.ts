@@ -57,10 +57,8 @@ function withoutUnusedTls(context: Context, loaded: readonly Loaded[]): readonly
 /** A Job cannot be changed, so each version needs one of its own name; and a sidecar would keep it from ending. */
 function prepareJob(job: Manifest, config: Config, version: string | undefined): Manifest {
   const name = asText(job.get(["metadata", "name"]));
-  const named = job.with(
-    ["metadata", "name"],
-    `${name ? `${name}-` : job.ref.name}${componentOf(config).short}${version ? `-${version}` : ""}`,
-  );
+  const prefix = name ? `${name}-` : job.ref.name;
+  const named = job.with(["metadata", "name"], `${prefix}${componentOf(config).short}${version ? `-${version}` : ""}`);
   return named.get(SIDECAR_LABEL) === undefined ? named.with(SIDECAR_LABEL, "false") : named;
 }
 

@@ -1,17 +1,6 @@
 // The operator's shape of a `patches` entry: a strategic, merge or JSON patch as text, for exactly one resource.
 
-import {
-  asMap,
-  child,
-  equal,
-  getIn,
-  isList,
-  isMap,
-  type Json,
-  type JsonMap,
-  mergeKeys,
-  type Path,
-} from "../../core/json.ts";
+import { asMap, equal, getIn, isList, isMap, type Json, type JsonMap, mergeKeys, type Path } from "../../core/json.ts";
 import { attempt, Failure, type Result } from "../../core/result.ts";
 import type { Context } from "../../engine/context.ts";
 import { replaceContent } from "../../engine/merge.ts";
@@ -35,7 +24,7 @@ export function applyOwnPatch(context: Context, { target, patch }: PatchEntry, c
   if (!patch) return;
   const { spec, isReapplied } = context.config;
   const [content, contentCause] = [parseValue(patch.content) ?? null, [...cause, "patch", "content"]];
-  const deletes = patch.type === "strategic" && child(content, "$patch") === "delete";
+  const deletes = patch.type === "strategic" && asMap(content).$patch === "delete";
   const [resource, ...others] = findResources(context, target);
   checkExceptions(context, target, [...cause, "target"]);
   // The operator refuses to install unless there is exactly one, so neither of these is a mere warning.
@@ -93,9 +82,8 @@ function write(context: Context, resource: Resource, after: JsonMap, cause: Path
   const before = asMap(resource.get([]));
   const isChanged = (path: Path) => !equal(getIn(before, path), getIn(after, path));
   if (IDENTITY.some(isChanged)) throw invalid("cannot change the apiVersion, kind, name or namespace; use edits");
-  const violations = checkType(after, context.bundle.typeOf(resource.ref), before).filter(({ path }) =>
-    isChanged(path),
-  );
+  const type = context.bundle.typeOf(resource.ref);
+  const violations = checkType(after, type, before).filter(({ path }) => isChanged(path));
   if (!reportViolations(context, violations, cause)) return;
   const valid = asMap(withoutMisspelt(after, violations));
   guardingAccess(context, resource, cause, () => replaceContent(context, resource, valid, cause));

@@ -27,7 +27,7 @@ export function planKnative(context: Context, library: Library, installed: strin
   const asked = normalise(config.spec.version);
   const wanted = asked ?? installed ?? "latest";
   const hasOwnManifests = !isEmpty(config.spec.manifests);
-  const stocked = () => library.list(component.name);
+  const inStore = () => library.list(component.name);
   const release = (version: string): Source => ({
     type: "store",
     folder: `${component.name}/${version}`,
@@ -66,7 +66,7 @@ export function planKnative(context: Context, library: Library, installed: strin
     const parts = enabledParts(config, false).filter((part) => !findWorkload(given, part.controller));
     const named = [labelled, asked].find((text) => text && isVersion(text));
     if (parts.length === 0) return { version: named };
-    const version = named ?? newest(stocked(), "latest");
+    const version = named ?? newest(inStore(), "latest");
     if (version) return { version, sources: partSources(context, parts, version) };
     const message = "is needed to load the enabled parts, since the given manifests name no version";
     context.report("error", "invalid-config", message, VERSION);
@@ -74,21 +74,21 @@ export function planKnative(context: Context, library: Library, installed: strin
   }
 
   function ownManifests(): LoadPlan {
-    const version = wanted === "latest" ? newest(stocked(), wanted) : wanted;
+    const version = wanted === "latest" ? newest(inStore(), wanted) : wanted;
     if (version) checkUpgrade(context, installed, version);
-    const isStocked = ({ folder }: Part) =>
+    const isInStore = ({ folder }: Part) =>
       !folder.includes("*") || library.list(folder.split("/")[0] ?? "").includes(minorOf(version ?? ""));
-    for (const { setting } of enabledParts(config, false).filter((part) => !isStocked(part))) {
+    for (const { setting } of enabledParts(config, false).filter((part) => !isInStore(part))) {
       const message = `is not loaded, because the store has none for version ${version ?? "(not set)"}; list its file in manifests`;
       context.report("stop", "no-effect", message, setting);
     }
-    const parts = partSources(context, enabledParts(config, true).filter(isStocked), version ?? "");
+    const parts = partSources(context, enabledParts(config, true).filter(isInStore), version ?? "");
     const sources = [...listedSources(config, "manifests", version), ...parts];
     return { version, sources, title: `${component.title} ${version ?? "from manifests"}` };
   }
 
   function fromStore(): LoadPlan {
-    const version = newest(stocked(), wanted);
+    const version = newest(inStore(), wanted);
     if (!asked && !installed && !given.every(isNamespace) && !(version && isUnrelatedTo(release(version)))) {
       const message = `the input holds no Deployment ${component.controller}, so there is no ${component.title} to override; set spec.version to load a release beside the input`;
       context.report("warning", "no-base", message, VERSION);
@@ -101,7 +101,7 @@ export function planKnative(context: Context, library: Library, installed: strin
     }
     if (hasErrors(context.results)) return {};
     const command = library.fetchCommand(config) + (asked || !installed ? "" : ` --set version=${installed}`);
-    const held = stocked().filter(isVersion).sort(compareVersions).join(", ") || "none";
+    const held = inStore().filter(isVersion).sort(compareVersions).join(", ") || "none";
     const message = `the release store lacks ${component.title} ${wanted} (it holds ${held}); run: ${command}`;
     context.report("error", "not-in-store", message, VERSION);
     return { missing: { type: "release", component: component.name, version: wanted } };

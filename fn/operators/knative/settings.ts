@@ -71,8 +71,7 @@ export function mountCustomCerts(context: Context): void {
 
 /** The guard in each queue proxy reads its pod's annotations from a mounted file. */
 export function enableSecurityGuard(context: Context): void {
-  const { security } = context.config.spec;
-  if (!security?.securityGuard?.enabled) return;
+  if (!context.config.spec.security?.securityGuard?.enabled) return;
   const cause = ["security", "securityGuard", "enabled"];
   for (const features of selectNamed(context, "", "ConfigMap", "config-features", cause)) {
     context.set(features, ["data", "queueproxy.mount-podinfo"], "allowed", cause);

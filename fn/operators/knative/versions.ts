@@ -18,12 +18,8 @@ export function isExact(version: string): boolean {
 
 /** `1.23.0` for `v1.23.0`, `latest` for `Latest`, and undefined for the empty string. */
 export function normalise(version: string | undefined): string | undefined {
-  return (
-    version
-      ?.trim()
-      .replace(/^v(?=\d)/, "")
-      .replace(/^latest$/i, "latest") || undefined
-  );
+  const bare = version?.trim().replace(/^v(?=\d)/, "");
+  return bare?.replace(/^latest$/i, "latest") || undefined;
 }
 
 export function minorOf(version: string): string {
