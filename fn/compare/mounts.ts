@@ -1,7 +1,6 @@
 // Follows each mount of a workload to its claim, and finds those that no longer lead to the same files.
 
-import { groupsBy } from "../core/groups-by.ts";
-import { asList, asMap, asText, equal, getIn, groupBy, stringsIn } from "../core/json.ts";
+import { asList, asMap, asText, equal, getIn, groupBy, groupsBy, stringsIn } from "../core/json.ts";
 import { claimTemplatesOf, containersOf, volumesOf, type Workload } from "../k8s/workloads.ts";
 import type { Finding } from "./findings.ts";
 

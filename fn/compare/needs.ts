@@ -1,7 +1,6 @@
 // What the new output asks for and does not ship, where the old one did not ask for it.
 
-import { groupsBy } from "../core/groups-by.ts";
-import { asList, asMap, canonical, groupBy, type Json, type Path } from "../core/json.ts";
+import { asList, asMap, canonical, groupBy, groupsBy, type Json, type Path } from "../core/json.ts";
 import { isKind, type Resource } from "../kio/resource.ts";
 import { type NameReference, referencesOf } from "../relations/references.ts";
 import { partsOf, targetFinder } from "../relations/targets.ts";

@@ -1,7 +1,6 @@
 // The ports that a Service stops offering, and those that two containers come to share.
 
-import { groupsBy } from "../core/groups-by.ts";
-import { asList, asMap, child, equal, getIn, type Json } from "../core/json.ts";
+import { asList, asMap, child, equal, getIn, groupsBy, type Json } from "../core/json.ts";
 import { isService } from "../k8s/kinds.ts";
 import { containersOf, runsToCompletion, templatesIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";

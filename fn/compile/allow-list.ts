@@ -3,8 +3,7 @@
 // A target that matches nothing passes, so a new or renamed resource would escape the config in silence. The known
 // resources therefore get a mark, those without it get a test that fails, and the marks come off again.
 
-import { groupsBy } from "../core/groups-by.ts";
-import { groupBy } from "../core/json.ts";
+import { groupBy, groupsBy } from "../core/json.ts";
 import { isCrd } from "../k8s/kinds.ts";
 import { templatesIn, WORKLOAD_KINDS } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";

@@ -1,7 +1,6 @@
 // Container images that only change their name, as entries of kustomize's `images`. Those hold for any tag.
 
-import { indexBy } from "../core/index-by.ts";
-import { asText, equal, isList, isMap, type Json, type Path } from "../core/json.ts";
+import { asText, equal, indexBy, isList, isMap, type Json, type Path } from "../core/json.ts";
 import { memoize } from "../core/memoize.ts";
 import { parseReference, SHA256, suffixOf } from "../k8s/image-reference.ts";
 import { isCrd } from "../k8s/kinds.ts";

@@ -94,6 +94,19 @@ export function equal(a: Json | undefined, b: Json | undefined): boolean {
   return keys.length === Object.keys(b).length && keys.every((key) => equal(a[key], child(b, key)));
 }
 
+/**
+ * Whether a value has all that `part` says. A map may have further keys, and a null in `part` stands for an absent key.
+ * A list must be equal, so that a pattern for `[get]` does not pick `[get, delete]`. With `lists: "among"`, it may have
+ * further entries, in any order.
+ */
+export function holds(value: Json | undefined, part: Json, lists: "equal" | "among" = "equal"): boolean {
+  if (isMap(part))
+    return isMap(value) && Object.entries(part).every(([key, field]) => holds(child(value, key) ?? null, field, lists));
+  if (lists === "among" && isList(part))
+    return isList(value) && part.every((wanted) => value.some((entry) => holds(entry, wanted, lists)));
+  return equal(value, part);
+}
+
 export function startsWith(path: readonly Json[], prefix: readonly Json[]): boolean {
   return prefix.length <= path.length && prefix.every((step, index) => equal(step, path[index]));
 }
@@ -108,6 +121,32 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
     else groups.set(key, [item]);
   }
   return groups;
+}
+
+/** The groups of items whose keys are equal as JSON, in order of first appearance. */
+export function groupsBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => unknown): [Item, ...Item[]][] {
+  return [...groupBy(items, (item) => JSON.stringify(keyOf(item))).values()];
+}
+
+/** Gives the items under each of their keys, in order. The index is built when it is first asked. */
+export function indexBy<Item>(
+  items: readonly Item[],
+  keysOf: (item: Item) => readonly (string | undefined)[],
+): (key: string) => readonly Item[] {
+  let index: Map<string | undefined, Item[]> | undefined;
+  return (wanted) => {
+    if (!index) {
+      index = new Map();
+      for (const item of items) {
+        for (const key of new Set(keysOf(item))) {
+          const list = index.get(key) ?? [];
+          list.push(item);
+          index.set(key, list);
+        }
+      }
+    }
+    return index.get(wanted) ?? [];
+  };
 }
 
 /** The value as ordinary objects and arrays, with every block that is parsed on demand parsed now. */

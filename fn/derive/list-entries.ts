@@ -1,8 +1,7 @@
 // How a path picks an entry of a list, and how `remove` names one.
 
 import { isPlainName } from "../core/field.ts";
-import { holds } from "../core/holds.ts";
-import { asMap, child, isEmpty, isList, isMap, type Json } from "../core/json.ts";
+import { asMap, child, holds, isEmpty, isList, isMap, type Json } from "../core/json.ts";
 import { NAMING_FIELDS, nameOf } from "../core/list-entries.ts";
 import { entryName, type Step, valuesAt, type Where } from "../core/path.ts";
 

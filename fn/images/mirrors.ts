@@ -1,6 +1,6 @@
 // `registry.mirrors`, indexed by prefix, so that a look-up takes one step for each segment of the image's name.
 
-import { indexBy } from "../core/index-by.ts";
+import { indexBy } from "../core/json.ts";
 import {
   completePrefix,
   depthOfPrefix,

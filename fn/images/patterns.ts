@@ -1,6 +1,6 @@
 // The patterns by which a config names images.
 
-import { indexBy } from "../core/index-by.ts";
+import { indexBy } from "../core/json.ts";
 import { parseReference, prefixesOf, qualify, repositoryOfText } from "../k8s/image-reference.ts";
 import { isGlob, matchesGlob } from "../k8s/names.ts";
 

@@ -1,6 +1,6 @@
 import { fieldAt, formatPath } from "../core/field.ts";
-import { groupsBy } from "../core/groups-by.ts";
 import type { Path } from "../core/json.ts";
+import { groupsBy } from "../core/json.ts";
 import type { ResourceField } from "../engine/context.ts";
 import { Draft } from "../engine/draft.ts";
 import { completePrefix, parseReference, repositoryOfText } from "../k8s/image-reference.ts";

@@ -1,7 +1,6 @@
 // Label selectors as resources write them: a plain map of labels, or `matchLabels` and `matchExpressions`.
 
-import { indexBy } from "../core/index-by.ts";
-import { asList, asMap, child, type Json, type JsonMap } from "../core/json.ts";
+import { asList, asMap, child, indexBy, type Json, type JsonMap } from "../core/json.ts";
 import { podMapOf, type Workload } from "./workloads.ts";
 
 export function podLabels(workload: Workload): JsonMap {

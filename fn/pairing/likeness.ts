@@ -1,7 +1,6 @@
 // How alike two values are, by the leaves that they share.
 
-import { indexBy } from "../core/index-by.ts";
-import { groupBy, isList, isMap, type Json } from "../core/json.ts";
+import { groupBy, indexBy, isList, isMap, type Json } from "../core/json.ts";
 import { nameOf } from "../core/list-entries.ts";
 
 /** Each scalar with the keys that lead to it. List entries go by their name, and else share their list's path. */

@@ -1,8 +1,7 @@
 // The relations that hold in one state of a bundle, and not in a later one. What was loose already is not among them.
 
 import { fieldAt, formatPath } from "../core/field.ts";
-import { indexBy } from "../core/index-by.ts";
-import { asMap, canonical, equal, groupBy, type Json, type JsonMap, type Path } from "../core/json.ts";
+import { asMap, canonical, equal, groupBy, indexBy, type Json, type JsonMap, type Path } from "../core/json.ts";
 import { describeRef } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
 import { isSecret } from "../k8s/kinds.ts";

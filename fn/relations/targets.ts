@@ -1,7 +1,6 @@
 // What the resources of a bundle offer to references: their names, labels, keys, ports and versions.
 
-import { indexBy } from "../core/index-by.ts";
-import { asList, asMap, asText, canonical, child, type JsonMap, type Path } from "../core/json.ts";
+import { asList, asMap, asText, canonical, child, indexBy, type JsonMap, type Path } from "../core/json.ts";
 import { memoize } from "../core/memoize.ts";
 import { describeRef } from "../core/result.ts";
 import { Bundle } from "../k8s/bundle.ts";

@@ -2,8 +2,8 @@
 
 import { type Difference, differences } from "../core/differences.ts";
 import { type Field, formatPath } from "../core/field.ts";
-import { indexBy } from "../core/index-by.ts";
 import type { Json } from "../core/json.ts";
+import { indexBy } from "../core/json.ts";
 import type { Cause } from "../core/result.ts";
 import type { Change } from "../engine/context.ts";
 import { actionOf, type History } from "../engine/outcome.ts";

@@ -3,8 +3,7 @@
 
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
-import { indexBy } from "../core/index-by.ts";
-import { asMap, asText, canonical, isEmpty, mergeKeys, type Path } from "../core/json.ts";
+import { asMap, asText, canonical, indexBy, isEmpty, mergeKeys, type Path } from "../core/json.ts";
 import { memoize } from "../core/memoize.ts";
 import type { Change, Context } from "../engine/context.ts";
 import { checkExceptions, selectsWorkload } from "../engine/select/index.ts";

@@ -1,8 +1,7 @@
 // Tells the violations that a change brought from those that were there before it.
 
 import { fieldAt } from "../core/field.ts";
-import { groupsBy } from "../core/groups-by.ts";
-import { groupBy } from "../core/json.ts";
+import { groupBy, groupsBy } from "../core/json.ts";
 import type { Resource } from "../kio/resource.ts";
 import type { Violation } from "./violation.ts";
 

@@ -1,7 +1,6 @@
 // What a release newly intercepts in the API server, offers outside the cluster, or admits into a namespace.
 
-import { indexBy } from "../../core/index-by.ts";
-import { asList, asMap, canonical, isEmpty, type Json, type JsonMap } from "../../core/json.ts";
+import { asList, asMap, canonical, indexBy, isEmpty, type Json, type JsonMap } from "../../core/json.ts";
 import { isNamespace, isService } from "../../k8s/kinds.ts";
 import { groupOf, metadataText, type Resource } from "../../kio/resource.ts";
 import { referencesOf } from "../../relations/references.ts";

@@ -1,9 +1,7 @@
 // The entries of a config that a new release leaves with nothing to do, because it ships their values.
 
 import { formatPath } from "../../core/field.ts";
-import { groupsBy } from "../../core/groups-by.ts";
-import { holds } from "../../core/holds.ts";
-import { equal } from "../../core/json.ts";
+import { equal, groupsBy, holds } from "../../core/json.ts";
 import { EVERY, follow } from "../../core/path.ts";
 import type { Change } from "../../engine/context.ts";
 import type { Outcome } from "../../engine/outcome.ts";

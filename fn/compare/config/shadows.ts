@@ -2,8 +2,7 @@
 // what the config makes of each. A change is lost where upstream's value changes and the output does not.
 
 import { entryStep, type Field, formatPath, overlaps } from "../../core/field.ts";
-import { holds } from "../../core/holds.ts";
-import { asList, child, equal, groupBy, isList, isMap, type Json, keysOfBoth, plain } from "../../core/json.ts";
+import { asList, child, equal, groupBy, holds, isList, isMap, type Json, keysOfBoth, plain } from "../../core/json.ts";
 import { nameOf } from "../../core/list-entries.ts";
 import type { Cause } from "../../core/result.ts";
 import type { History, Outcome } from "../../engine/outcome.ts";

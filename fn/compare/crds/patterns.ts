@@ -1,7 +1,7 @@
 // Whether a schema's new `pattern` takes every text that the old one did. It walks both automata side by side.
 
 import { RE2JS } from "re2js";
-import { groupsBy } from "../../core/groups-by.ts";
+import { groupsBy } from "../../core/json.ts";
 import { orUndefined } from "../../core/result.ts";
 
 /** A compiled pattern, as in Go's regexp/syntax. */

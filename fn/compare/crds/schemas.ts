@@ -1,7 +1,6 @@
 // What a new CRD's schema does to the custom resources that the old one accepted. Most of those are in neither release.
 
-import { groupsBy } from "../../core/groups-by.ts";
-import { asList, asText, canonical, child, equal, getIn, isMap } from "../../core/json.ts";
+import { asList, asText, canonical, child, equal, getIn, groupsBy, isMap } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import { versionsOf } from "../../k8s/bundle.ts";
 import { isCrd } from "../../k8s/kinds.ts";

@@ -2,8 +2,7 @@
 
 import { type Difference, differences } from "../../core/differences.ts";
 import { formatPath } from "../../core/field.ts";
-import { groupsBy } from "../../core/groups-by.ts";
-import { asMap, canonical, getIn, groupBy, isMap, type Json } from "../../core/json.ts";
+import { asMap, canonical, getIn, groupBy, groupsBy, isMap, type Json } from "../../core/json.ts";
 import { describeRef } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { leavesOf, likeness, takeBestPairs } from "../../pairing/likeness.ts";

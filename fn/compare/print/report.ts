@@ -1,8 +1,7 @@
 // A comparison as a reviewer reads it, for both the text and the Markdown format: a verdict, then the findings by kind.
 
 import type { Difference } from "../../core/differences.ts";
-import { groupsBy } from "../../core/groups-by.ts";
-import { groupBy, type Json } from "../../core/json.ts";
+import { groupBy, groupsBy, type Json } from "../../core/json.ts";
 import { describeRef, type ResourceRef } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { firstLines, linesOf, valueLines } from "../../report/lines.ts";

@@ -1,7 +1,6 @@
 // The permissions that a subject has under one policy, and did not have under an earlier one.
 
-import { groupsBy } from "../../core/groups-by.ts";
-import { groupBy } from "../../core/json.ts";
+import { groupBy, groupsBy } from "../../core/json.ts";
 import { describeRef, type ResourceRef } from "../../core/result.ts";
 import { FIXED_ROLES } from "./built-in.ts";
 import { keyOf, type Permission, PermissionSet, USER_FACING_ROLES } from "./permission.ts";

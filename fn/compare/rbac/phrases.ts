@@ -1,6 +1,6 @@
 // Permissions in a reviewer's words: grouped, and with the gravest first.
 
-import { groupsBy } from "../../core/groups-by.ts";
+import { groupsBy } from "../../core/json.ts";
 import type { Gain } from "./gains.ts";
 import { PermissionSet, type ResourcePermission } from "./permission.ts";
 import type { Policy } from "./policy.ts";

@@ -3,7 +3,6 @@
 
 import { applyPatch, diffArrays, formatPatch, OMIT_HEADERS, parsePatch, reversePatch, structuredPatch } from "diff";
 import { entryStep, type Field, formatPath } from "../../core/field.ts";
-import { holds } from "../../core/holds.ts";
 import {
   asList,
   asText,
@@ -11,6 +10,7 @@ import {
   child,
   equal,
   groupBy,
+  holds,
   isEmpty,
   isList,
   isMap,

@@ -2,8 +2,7 @@
 
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
-import { holds } from "../../core/holds.ts";
-import { asList, asMap, asText, canonical, child, type JsonMap, mapValues, type Path } from "../../core/json.ts";
+import { asList, asMap, asText, canonical, child, holds, type JsonMap, mapValues, type Path } from "../../core/json.ts";
 import { fileOf, isKptfile, isRecord, packageOf } from "../../kio/kpt.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import { damaged, type Layer, readRecord, upstreamIdOf } from "./record.ts";

@@ -1,7 +1,6 @@
 // What to copy where, for the images that the configs move.
 
-import { groupsBy } from "../../core/groups-by.ts";
-import { groupBy } from "../../core/json.ts";
+import { groupBy, groupsBy } from "../../core/json.ts";
 import { errorResult, Failure, type Level, type Result, resultAt } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { parseReference, qualify, repositoryOf, repositoryOfText } from "../../k8s/image-reference.ts";

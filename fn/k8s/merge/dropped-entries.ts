@@ -1,7 +1,6 @@
 // The upstream entries that a patch loses by replacing a list. Its author may have expected a merge.
 
-import { holds } from "../../core/holds.ts";
-import { canonical, child, equal, isMap, type Json } from "../../core/json.ts";
+import { canonical, child, equal, holds, isMap, type Json } from "../../core/json.ts";
 import { NAMING_FIELDS } from "../../core/list-entries.ts";
 import { flagName } from "./arguments.ts";
 

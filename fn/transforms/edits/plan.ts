@@ -1,7 +1,6 @@
 // Works out what one edit would write to one resource, with its values fitted to the type of each place.
 
-import { groupsBy } from "../../core/groups-by.ts";
-import { asList, child, equal, getIn, type Json, type Path, setIn } from "../../core/json.ts";
+import { asList, child, equal, getIn, groupsBy, type Json, type Path, setIn } from "../../core/json.ts";
 import { entryName } from "../../core/path.ts";
 import type { Context } from "../../engine/context.ts";
 import { splitAtText } from "../../engine/select/follow.ts";

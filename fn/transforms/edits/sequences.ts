@@ -1,7 +1,6 @@
 // What `add` and `remove` work on: a list, a command line, or the items, lines or documents of a text.
 
-import { holds } from "../../core/holds.ts";
-import { asList, isList, isMap, type Json, withMissing } from "../../core/json.ts";
+import { asList, holds, isList, isMap, type Json, withMissing } from "../../core/json.ts";
 import { wordOf } from "../../core/path.ts";
 import { addArguments, flagName } from "../../k8s/merge/arguments.ts";
 import { isJsonText, openDocuments } from "../../yaml/embedded.ts";

@@ -1,7 +1,6 @@
 // `registry.overrides` and `registry.override`: the entries that name what they change.
 
-import { indexBy } from "../../core/index-by.ts";
-import { asList, asText, child, groupBy, isEmpty, startsWith } from "../../core/json.ts";
+import { asList, asText, child, groupBy, indexBy, isEmpty, startsWith } from "../../core/json.ts";
 import { suggest } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { containersByWorkloadName } from "../../engine/select/containers.ts";

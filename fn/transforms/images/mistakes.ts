@@ -1,7 +1,6 @@
 // What the image rules may have done against their author's intent.
 
-import { groupsBy } from "../../core/groups-by.ts";
-import { groupBy, type Path } from "../../core/json.ts";
+import { groupBy, groupsBy, type Path } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { lockKey } from "../../images/pins.ts";

@@ -1,6 +1,6 @@
 // The rules that `pod`, `edits` and `derive` share: the same list entry, a part of a value, and words of a command line.
 import { expect, test } from "vitest";
-import { holds } from "../../../fn/core/holds.ts";
+import { holds } from "../../../fn/core/json.ts";
 import { derive } from "../../../fn/index.ts";
 import { addArguments } from "../../../fn/k8s/merge/arguments.ts";
 import { droppedEntries } from "../../../fn/k8s/merge/dropped-entries.ts";
