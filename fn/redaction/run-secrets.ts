@@ -1,10 +1,11 @@
 // The Secret data of a run: what its resources hold or held, and what its configs mean to write.
 
-import { asMap, type Json } from "../core/json.ts";
+import { asMap, type Json, type Path } from "../core/json.ts";
 import { isByName, isWhere, parsePath, type Step } from "../core/path.ts";
 import { attempt } from "../core/result.ts";
 import { isCrd, isSecret } from "../k8s/kinds.ts";
 import { isGlob, namesOf, selects } from "../k8s/names.ts";
+import { rewriteTyped, type TypedValue } from "../k8s/types/walk.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { type SecretValue, valuesIn, valuesOfSecret, valuesOfSecretsIn } from "./secret-values.ts";
 
@@ -23,6 +24,7 @@ export interface Config {
     readonly patches?: readonly { target: Selector; merge?: Json }[];
     readonly edits?: readonly Edit[];
   };
+  spellingAt(path: Path): string | undefined;
 }
 
 /** A value that has been written, or was meant to be. */
@@ -61,8 +63,11 @@ function* valuesInHistory(history: History): Generator<SecretValue> {
   }
 }
 
-/** An entry that fails or misses writes nothing, but its message may still quote it. */
-function writesOf({ spec: { additionalManifests = [], patches = [], edits = [] } }: Config): Write[] {
+/** An entry that fails or misses writes nothing, but its message may still quote it. A number counts as it was typed. */
+function writesOf({ spec, spellingAt }: Config): Write[] {
+  const spell = ({ value, path }: TypedValue) => (typeof value === "number" ? (spellingAt(path) ?? value) : value);
+  const typed = rewriteTyped(spec as Json, undefined, spell) as Config["spec"];
+  const { additionalManifests = [], patches = [], edits = [] } = typed;
   return [
     ...additionalManifests.map(({ inline }) => ({ target: {}, field: [], after: inline })),
     ...patches.flatMap(({ target, merge }) =>

@@ -4,7 +4,7 @@ import { compare } from "../../../fn/compare/index.ts";
 import { COMPARISON_FORMATS } from "../../../fn/compare/print/formats.ts";
 import { Dictionary } from "../../../fn/core/dictionary.ts";
 import { finalResults } from "../../../fn/engine/final-results.ts";
-import { formatResult, listImages, readManifests } from "../../../fn/index.ts";
+import { formatResult, listImages, readManifests, render } from "../../../fn/index.ts";
 import { Masker } from "../../../fn/redaction/mask.ts";
 import { DIFF_FORMATS } from "../../../fn/report/diff.ts";
 import { attempt } from "../../support/core.ts";
@@ -59,6 +59,15 @@ describe("a message that quotes a copy", () => {
     expect(report).toContain("--dsn=(hidden)");
     expect(report).not.toContain(VALUE);
   });
+});
+
+test.each([
+  "patches: [{target: {kind: Secret, name: absent}, merge: {stringData: {pin: 01234567}}}]\n  edits: [MISS]",
+  "edits: [{target: {kind: Secret, name: absent}, path: stringData.pin, set: 01234567}, MISS]",
+])("a number that misses its Secret is hidden as it was typed: %s", (spec) => {
+  const config = `apiVersion: apply-overrides.dev/v1alpha1\nkind: Overrides\nmetadata: {name: a}\nspec:\n  ${spec}\n`;
+  const { results } = render(config.replace("MISS", JSON.stringify(MISS)), stream(holder("01234567")));
+  expect(results.map(formatResult).join()).toContain("--dsn=(hidden)");
 });
 
 test("each spelling of a value is hidden", () => {
