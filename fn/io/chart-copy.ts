@@ -3,6 +3,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
+import { createTar } from "nanotar";
 import { isFolder, onFile, readBytes } from "./files.ts";
 import { TemporaryFolder } from "./temporary-folder.ts";
 import { type Env, runTool } from "./tools.ts";
@@ -16,14 +17,15 @@ export interface ChartChanges {
 }
 
 /** Helm runs the template with the deepest path first, and all templates share the map `.Release`, those of subcharts too. */
-const FIRST_TEMPLATE = `templates/${"0/".repeat(30)}revision.yaml`;
+const FIRST_TEMPLATE = `chart/templates/${"0/".repeat(30)}revision.yaml`;
 const TAR_BLOCK = 512;
-const [SIZE_AT, MTIME_AT, CHECKSUM_AT] = [124, 136, 148];
+const [SIZE_AT, MTIME_AT] = [124, 136];
 
 /** The tar entries of a chart's folder or archive. Throws a Failure if Helm cannot pack the chart. */
 export function packChart(chart: string, env: Env): Buffer {
   const archive = isFolder(chart) ? helmPackage(chart, env) : readBytes(chart);
   const tar = onFile(chart, () => gunzipSync(archive));
+  // Parsing and packing again with nanotar would lose the start of each path of over 100 characters.
   let end = 0;
   while (tar[end]) {
     const size = Number.parseInt(tar.toString("latin1", end + SIZE_AT, end + MTIME_AT), 8) || 0;
@@ -38,27 +40,15 @@ export function packChart(chart: string, env: Env): Buffer {
  */
 export function changedChart(packed: Buffer, { revision, version, dropsDefaults }: ChartChanges): Buffer {
   const entries = [
-    revision ? tarEntry(FIRST_TEMPLATE, `{{ $_ := set .Release "Revision" ${revision} }}`) : [],
-    version ? tarEntry("Chart.yaml", `version: ${version}\n`) : [],
-    dropsDefaults ? tarEntry("values.yaml", "{}\n") : [],
+    revision ? { name: FIRST_TEMPLATE, data: `{{ $_ := set .Release "Revision" ${revision} }}` } : [],
+    version ? { name: "chart/Chart.yaml", data: `version: ${version}\n` } : [],
+    dropsDefaults ? { name: "chart/values.yaml", data: "{}\n" } : [],
   ].flat();
-  return gzipSync(Buffer.concat([packed, ...entries]), { level: 0 });
+  return gzipSync(Buffer.concat([packed, createTar(entries)]), { level: 0 });
 }
 
 function helmPackage(chart: string, env: Env): Buffer {
   using folder = new TemporaryFolder();
   runTool({ program: "helm", args: ["package", chart, "--destination", folder.path], env });
   return readBytes(join(folder.path, String(readdirSync(folder.path)[0])));
-}
-
-/** A file of a chart's archive. Its name is at most 94 ASCII characters, and its text at most one block. */
-function tarEntry(name: string, text: string): Buffer {
-  const entry = Buffer.alloc(2 * TAR_BLOCK);
-  entry.write(`chart/${name}`);
-  entry.write(text.length.toString(8), SIZE_AT);
-  // The checksum counts its own eight bytes as spaces.
-  const checksum = entry.reduce((sum, byte) => sum + byte, 8 * " ".charCodeAt(0));
-  entry.write(checksum.toString(8), CHECKSUM_AT);
-  entry.write(text, TAR_BLOCK);
-  return entry;
 }
