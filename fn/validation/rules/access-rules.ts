@@ -1,7 +1,7 @@
 // The API server's rules for roles, bindings and admission webhooks.
 
 import { dnsSubdomain, enumeration, exactly, pathSegment, portNumber, range } from "../formats.ts";
-import { exactlyOneOf, fields, forbidden, type RuleTable, required, when } from "./combinators.ts";
+import { exactlyOneOf, forbidden, type RuleTable, required, when } from "./combinators.ts";
 
 export function accessRules(): RuleTable {
   const rbacGroup = exactly("rbac.authorization.k8s.io");
@@ -24,7 +24,7 @@ export function accessRules(): RuleTable {
     V1RoleRef: { apiGroup: rbacGroup, kind: exactly("Role", "ClusterRole"), name: pathSegment },
     V1ClusterRoleBinding: {
       "roleRef.kind": exactly("ClusterRole"),
-      "subjects.*": fields({ namespace: when("kind is ServiceAccount", required) }),
+      "subjects.*": { namespace: when("kind is ServiceAccount", required) },
     },
     RbacV1Subject: {
       kind: exactly("ServiceAccount", "User", "Group"),

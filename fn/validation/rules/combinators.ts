@@ -2,6 +2,7 @@
 //
 // A model's rules are listed by field, and read nothing outside the model's value, so an unchanged value needs no check.
 // A field is a path with dots, where `*` is each entry of a list or map, and `a|b` is both. `self` is the value itself.
+// Rules by field are a rule too: they hold for the map at their place, which is their `self`.
 
 import { asList, asMap, child, getIn, isList, type Json, type JsonMap, type Path } from "../../core/json.ts";
 import { didYouMean, typosOf } from "../../core/suggest.ts";
@@ -19,8 +20,10 @@ interface Place {
 
 /** The paths of the place, and of what it finds, start at `self`. */
 export type Constraint = (self: JsonMap, place: Place) => Violation[];
-type Rule = Format | Constraint | readonly Rule[];
-export type FieldRules = Readonly<Record<string, Rule>>;
+type Rule = Format | Constraint | FieldRules | readonly Rule[];
+export interface FieldRules {
+  readonly [field: string]: Rule;
+}
 export type RuleTable = Partial<Record<ModelName, FieldRules>>;
 
 /** Go reads null, empty text and an empty list as it reads an absent field. */
@@ -46,7 +49,7 @@ export function checkFields(rules: FieldRules, { path, value }: Place): Violatio
   // What goes with a choice is not known while the choice itself is not.
   const isUndecided = ([field = ""]: Path) =>
     isSet(self[field]) &&
-    [rules[field] ?? []].flat().some((rule) => "choices" in rule && !rule.accepts(self[field] ?? null));
+    [rules[field] ?? []].flat().some((rule) => isFormat(rule) && rule.choices && !rule.accepts(self[field] ?? null));
   return Object.entries(rules)
     .flatMap(([field, rule]) => placesOf(self, field).flatMap((place) => check(rule, self, place)))
     .filter(({ related }) => !related.some(isUndecided))
@@ -55,8 +58,12 @@ export function checkFields(rules: FieldRules, { path, value }: Place): Violatio
 
 function check(rule: Rule, self: JsonMap, place: Place): Violation[] {
   if (typeof rule === "function") return rule(self, place);
-  return "accepts" in rule ? formatErrors(rule, place) : rule.flatMap((part) => check(part, self, place));
+  if (isFormat(rule)) return formatErrors(rule, place);
+  return isRuleList(rule) ? rule.flatMap((part) => check(part, self, place)) : checkFields(rule, place);
 }
+
+const isFormat = (rule: Rule): rule is Format => "accepts" in rule;
+const isRuleList: (rule: Rule) => rule is readonly Rule[] = Array.isArray;
 
 function formatErrors({ accepts, wanted, choices }: Format, { path, value }: Place): Violation[] {
   const isEmptyEntry = value === "" && typeof path.at(-1) === "number";
@@ -70,12 +77,10 @@ function formatErrors({ accepts, wanted, choices }: Format, { path, value }: Pla
   return [perhapsNewer(violation(path, "{field} is {}, which the Kubernetes that we know refuses", hint, found))];
 }
 
-/** Rules for the fields of the map at a place, which is their `self`. */
-export function fields(rules: FieldRules): Constraint {
-  return (_, place) => checkFields(rules, place);
-}
-
-/** The same for each entry of a list. What an entry breaks stands at the list, and the message names it by its `key`. */
+/**
+ * Rules for each entry of a list. What an entry breaks stands at the list, under the entry's `key`, so that a shipped
+ * fault in one entry does not hide a new one in another.
+ */
 export function entries(key: string, rules: FieldRules): Constraint {
   return (_, { path, value: list }) =>
     asList(list).flatMap((value) =>
@@ -126,14 +131,14 @@ export function onlyForType(type: string): Rule {
 }
 
 export function atMostOneOf(...names: string[]): Constraint {
-  return (self) => {
-    const found = names.filter((name) => isSet(self[name]));
-    return found.length > 1 ? [violation([], "{field} has {}", "set all but one to null", found.join(" and "))] : [];
+  return (_, { path, value }) => {
+    const found = names.filter((name) => isSet(child(value, name)));
+    return found.length > 1 ? [violation(path, "{field} has {}", "set all but one to null", found.join(" and "))] : [];
   };
 }
 
 export function exactlyOneOf(...names: string[]): Rule {
-  const hasNone = (self: JsonMap) => !names.some((name) => isSet(self[name]));
+  const hasNone = (_: JsonMap, { value }: Place) => !names.some((name) => isSet(child(value, name)));
   return [atMostOneOf(...names), refuse(`{field} has none of ${names.join(", ")}`, "add one", hasNone)];
 }
 

@@ -24,7 +24,6 @@ import {
   atMostOneOf,
   entries,
   exactlyOneOf,
-  fields,
   forbidden,
   isSet,
   onlyForType,
@@ -55,7 +54,7 @@ export function containerRules(): RuleTable {
   return {
     V1Container: {
       self: requestErrors,
-      env: entries("name", { self: atMostOneOf("value", "valueFrom"), valueFrom: fields({ self: oneSource }) }),
+      env: entries("name", { self: atMostOneOf("value", "valueFrom"), valueFrom: oneSource }),
       ports: portRules("containerPort"),
       volumeMounts: unique(["mountPath"]),
       imagePullPolicy: enumeration("Always", "IfNotPresent", "Never"),

@@ -25,7 +25,6 @@ import {
   entries,
   exactlyOneOf,
   forbidden,
-  isSet,
   type RuleTable,
   refuse,
   required,
@@ -45,11 +44,6 @@ export function networkRules(): RuleTable {
   const unambiguous = versionDependent(strictAddress);
   const needsName = refuse("{field} has no name, and there are several", "name each", ({ name }) => !name);
   const allNamed = entries("port", { self: needsName });
-  const somePort = refuse(
-    "{field} is required",
-    "keep a port, or drop the Service with remove",
-    ({ ports }) => !isSet(ports),
-  );
   return {
     V1ServiceSpec: {
       selector: labels,
@@ -61,7 +55,7 @@ export function networkRules(): RuleTable {
           "type is ClusterIP or unset",
           entries("port", { nodePort: { ...exactly(0), wanted: "null, or another type" } }),
         ),
-        when("type is not ExternalName and clusterIP is not None", somePort),
+        when("type is not ExternalName and clusterIP is not None", required),
       ],
       type: enumeration("ClusterIP", "NodePort", "LoadBalancer", "ExternalName"),
       sessionAffinity: enumeration("None", "ClientIP"),

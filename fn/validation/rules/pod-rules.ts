@@ -19,7 +19,6 @@ import {
 import { repeatsIn, type Violation, violation } from "../violation.ts";
 import {
   entries,
-  fields,
   forbidden,
   placesOf,
   type RuleTable,
@@ -50,18 +49,18 @@ export function podRules(): RuleTable {
   );
   const validName = refuse("{field} is invalid", USE_DNS_LABEL, ({ name }) => name && !fitsFormat(name, dnsLabel));
   const ofLinux = "appArmorProfile|seLinuxOptions|seccompProfile|runAsUser|runAsGroup";
-  const onLinux = fields({
+  const onLinux = {
     "securityContext.windowsOptions": forbidden,
     [`${CONTAINERS}.securityContext.windowsOptions`]: forbidden,
-  });
-  const onWindows = fields({
+  };
+  const onWindows = {
     "hostUsers|shareProcessNamespace|resources": forbidden,
     "hostPID|hostIPC": exactly(false),
     [`securityContext.${ofLinux}|fsGroup|fsGroupChangePolicy|sysctls|supplementalGroups|supplementalGroupsPolicy|seLinuxChangePolicy`]:
       forbidden,
     [`${CONTAINERS}.securityContext.${ofLinux}|capabilities|readOnlyRootFilesystem|privileged|allowPrivilegeEscalation|procMount`]:
       forbidden,
-  });
+  };
   return {
     V1PodSpec: {
       self: [
@@ -84,9 +83,9 @@ export function podRules(): RuleTable {
       }),
       nodeSelector: labels,
       // Only a sidecar may have probes and hooks.
-      "initContainers.*": fields({
+      "initContainers.*": {
         "readinessProbe|livenessProbe|startupProbe|lifecycle": when("restartPolicy is not Always", forbidden),
-      }),
+      },
       restartPolicy: enumeration("Always", "OnFailure", "Never"),
       dnsPolicy: enumeration("ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"),
       preemptionPolicy: enumeration("PreemptLowerPriority", "Never"),
@@ -99,7 +98,7 @@ export function podRules(): RuleTable {
       [`${CONTAINERS}.securityContext.procMount`]: when("hostUsers is not false", exactly("Default")),
       // A server without the ContainerRestartRules feature drops the field instead.
       [`${CONTAINERS}.restartPolicy`]: versionDependent(exactly("Always", "OnFailure", "Never")),
-      "containers.*.ports.*": when("hostNetwork is true", fields({ hostPort: samePort })),
+      "containers.*.ports.*": when("hostNetwork is true", { hostPort: samePort }),
       ephemeralContainers: forbidden,
       topologySpreadConstraints: unique(["topologyKey", "whenUnsatisfiable"]),
       schedulingGates: unique(["name"]),
@@ -156,11 +155,7 @@ function schedulingRules(): RuleTable {
     },
     V1NodeSelector: { "nodeSelectorTerms.*.matchExpressions.*.values.*": labelValue, nodeSelectorTerms: required },
     V1NodeSelectorTerm: {
-      "matchFields.*": fields({
-        key: exactly("metadata.name"),
-        operator: exactly("In", "NotIn"),
-        values: maxEntries(1),
-      }),
+      "matchFields.*": { key: exactly("metadata.name"), operator: exactly("In", "NotIn"), values: maxEntries(1) },
     },
     V1NodeSelectorRequirement: {
       key: qualifiedName,

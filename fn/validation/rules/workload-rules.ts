@@ -16,7 +16,6 @@ import {
 import {
   atMostOneOf,
   exactlyOneOf,
-  fields,
   forbidden,
   isSet,
   onlyForType,
@@ -86,10 +85,10 @@ export function workloadRules(): RuleTable {
     V1DaemonSetSpec: withHostNames,
     V1DaemonSetUpdateStrategy: {
       type: enumeration("RollingUpdate", "OnDelete"),
-      rollingUpdate: when(
-        "type is not OnDelete",
-        fields({ "maxSurge|maxUnavailable": countOrPercentage(100), self: oneIsZero }),
-      ),
+      rollingUpdate: when("type is not OnDelete", {
+        "maxSurge|maxUnavailable": countOrPercentage(100),
+        self: oneIsZero,
+      }),
     },
     V1StatefulSetSpec: {
       ...longRunning,
@@ -150,7 +149,7 @@ function jobRules(): RuleTable {
 }
 
 function autoscalerRules(): RuleTable {
-  const resourceSource = { target: fields({ self: exactlyOneOf("averageUtilization", "averageValue") }) };
+  const resourceSource = { target: exactlyOneOf("averageUtilization", "averageValue") };
   const valueOrAverage = when("target.averageValue is unset", required);
   return {
     V2HorizontalPodAutoscalerSpec: { maxReplicas: range(1) },
