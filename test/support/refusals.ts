@@ -16,6 +16,7 @@ const driver = deployment("web", [container("web", { securityContext: { privileg
   pod: { volumes: [{ name: "cache", emptyDir: {} }] },
 });
 const service = resource("v1", "Service", "web", { spec: { ports: [{ name: "http", port: 80 }] } });
+const fileA = { name: "c", items: [{ key: "a", path: "a" }] };
 const pod = (spec) => ({ spec: { template: { spec } } });
 const inMain = (fields) => pod({ containers: [{ name: "web", ...fields }] });
 
@@ -32,6 +33,7 @@ export const REFUSED = [
     web,
     inMain({ env: [{ name: "MODE", valueFrom: { fieldRef: { fieldPath: "metadata.name" } } }] }),
   ],
+  ["valueFrom names no source", web, inMain({ env: [{ name: "POD", valueFrom: {} }] })],
   ["readinessProbe has httpGet and tcpSocket", web, inMain({ readinessProbe: { tcpSocket: { port: 80 } } })],
   ["livenessProbe has none of exec", web, inMain({ livenessProbe: { periodSeconds: 5 } })],
   [
@@ -50,6 +52,11 @@ export const REFUSED = [
     web,
     pod({ tolerations: [{ key: "a", operator: "Exists", value: "b" }] }),
   ],
+  [
+    "sources has two files at a",
+    web,
+    pod({ volumes: [{ name: "all", projected: { sources: [{ configMap: fileA }, { secret: fileA }] } }] }),
+  ],
   ["no longer fit its selector", web, { spec: { template: { metadata: { labels: { app: "other" } } } } }],
   ["has no valid value", web, { metadata: { labels: { owner: "a@example.com" } } }],
   ["no valid label key", web, { metadata: { labels: { "cost centre": "a" } } }],
@@ -59,6 +66,7 @@ export const REFUSED = [
   ["ports has the name http twice", service, { spec: { ports: [{ name: "http", port: 81 }] } }],
   ["has no name, and there are several", service, { spec: { ports: [{ port: 81 }] } }],
   ["nodePort cannot be 30080 where type is ClusterIP", service, { spec: { ports: [{ port: 80, nodePort: 30_080 }] } }],
+  ["ports is required where type is not ExternalName", service, { spec: { ports: null } }],
   ["is no valid key", configMap("c", {}), { data: { "a/b": "c" } }],
   ["both data and binaryData", configMap("c", { a: "b" }), { binaryData: { a: "Yg==" } }],
   ["is not base64", resource("v1", "Secret", "s"), { data: { a: "plain text" } }],

@@ -37,6 +37,13 @@ test("an old one does not hide its like in another entry with no name", () => {
   ]);
 });
 
+test("an old one does not hide its like in an entry that takes its place", () => {
+  const tolerating = (key) => withPod({ tolerations: [{ key, operator: "Exists", value: "v" }] });
+  expect(newIn(tolerating("a"), tolerating("b"))).toEqual([
+    "tolerations[key=b].value cannot be set where operator is Exists",
+  ]);
+});
+
 test("an old one does not hide another that reads the same", () => {
   const labels = { owner: "a@example.com" };
   expect(newIn(withPod({}, { labels }), withPod({ nodeSelector: labels }, { labels }))).toEqual([

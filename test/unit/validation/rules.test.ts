@@ -95,6 +95,38 @@ test.each([
   expect(attempt(spec, shipped).report).toBe("");
 });
 
+/** What is said of an inline Pod with one variable. A patch would drop the nulls before any rule saw them. */
+function reportOnVariable(valueFrom) {
+  const containers = [container("job", { env: [{ name: "A", valueFrom }] })];
+  return attempt(inline("v1", "Pod", "job", { spec: { containers } }), deployment("web")).report;
+}
+
+test("a valueFrom of only nulls is refused", () => {
+  expect(reportOnVariable({ fieldRef: null, secretKeyRef: null })).toMatch(
+    /^error .invalid-config.*env\[A\]\.valueFrom names no source; add one, or set it to null/,
+  );
+});
+
+test("a null source beside a real one does not make several", () => {
+  const [fieldRef, secretKeyRef] = [{ fieldPath: "metadata.name" }, { name: "a", key: "b" }];
+  expect(reportOnVariable({ fieldRef, secretKeyRef: null })).toBe("");
+  expect(reportOnVariable({ fieldRef, secretKeyRef })).toMatch(/^error .*valueFrom has fieldRef and secretKeyRef/);
+
+  const reportOnVolume = (secret) => {
+    const spec = { containers: [container("job")], volumes: [{ name: "a", emptyDir: {}, secret }] };
+    return attempt(inline("v1", "Pod", "job", { spec }), deployment("web")).report;
+  };
+  expect(reportOnVolume(null)).toBe("");
+  expect(reportOnVolume({ secretName: "a" })).toMatch(/^error .*volumes\[name=a\] has several sources/);
+});
+
+test("a Service whose clusterIP is filled in later needs no ports, since it may be headless", () => {
+  const reportOn = (clusterIP) =>
+    attempt(inline("v1", "Service", "db", { spec: { clusterIP } }), deployment("web")).report;
+  expect(reportOn("$X")).toBe("");
+  expect(reportOn("10.0.0.1")).toMatch(/^error .invalid-config.*ports is required where/);
+});
+
 test("a shipped fault stays quiet when its entry moves or its neighbour changes", () => {
   const tolerations = [{ key: "a" }, { key: "b c" }];
   const shipped = deployment("web", [container("web", { imagePullPolicy: "always" })], { pod: { tolerations } });
