@@ -1,4 +1,4 @@
-// What a comparison finds, and how a finding is decided.
+// What a comparison finds, and the id by which `--accept` names a finding.
 
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
@@ -17,7 +17,7 @@ export const DECISION_KINDS = ["dataLoss", "broken", "needs", "immutable", "unma
 export const REVIEW_KINDS = ["privileges", "reached", "warnings"] as const;
 export const FINDING_KINDS = [...DECISION_KINDS, ...REVIEW_KINDS];
 export type FindingKind = (typeof FINDING_KINDS)[number];
-/** A redundant entry is listed like a finding, and nothing gates on it. */
+/** A redundant entry is listed like a finding, but never fails `--exit-code`. */
 export const LISTED_KINDS = [...FINDING_KINDS, "redundant"] as const;
 export type ListedKind = (typeof LISTED_KINDS)[number];
 
@@ -34,7 +34,7 @@ export interface Finding {
   readonly code?: string;
   /** Of new privileges: the parts of the message. */
   readonly gains?: readonly string[];
-  /** Of an immutable field, its two values. Of a shadowed one, upstream's two and the config's. */
+  /** The field's value in the old release and the new. `yours` is the config's, where that overrides them. */
   readonly old?: Json;
   readonly new?: Json;
   readonly yours?: Json;

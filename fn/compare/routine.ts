@@ -1,4 +1,4 @@
-// The fields that change with every release, and say nothing more than that.
+// Changes that come with every release and need no review: version labels, checksums and CRD descriptions.
 
 import type { Difference } from "../core/differences.ts";
 

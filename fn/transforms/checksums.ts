@@ -1,5 +1,5 @@
 // `checksums`: a pod template's annotation follows the data of the ConfigMaps that it reads, and on request of the
-// Secrets. A checksum that covers a Secret has a prefix, so that a later run with no such setting renews it in kind.
+// Secrets. A checksum that covers a Secret has a prefix, so that a later run without `checksums` covers it too.
 
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
@@ -36,10 +36,10 @@ export function renewChecksums(context: Context, input: () => readonly Resource[
     const given = context.journal.given(workload.resource);
     // The resource as it came still has its text, which is searched without a parse.
     if (!given || !getRare(given, pathOf(workload)) || !hasMutableTemplate(workload)) continue;
-    const standing = asText(workload.resource.get(pathOf(workload)));
-    if (standing === undefined) continue;
+    const existing = asText(workload.resource.get(pathOf(workload)));
+    if (existing === undefined) continue;
     const { before, after } = checksums();
-    const coversSecrets = standing.startsWith(WITH_SECRETS);
+    const coversSecrets = existing.startsWith(WITH_SECRETS);
     const checksum = after(workload, coversSecrets);
     if (checksum !== before({ ...workload, resource: given }, coversSecrets)) write(context, workload, checksum);
   }
@@ -69,7 +69,7 @@ function entryOf({ cause }: Change): string {
   return JSON.stringify([cause.config, cause.path]);
 }
 
-/** A mirror or a move that reaches the pod too writes the same name in both places, so the two change together. */
+/** A mirror or a namespace move that changes both a ConfigMap and its pod template restarts the pod by itself. */
 function restartsAnyway({ cause: { path } }: Change): boolean {
   return path[1] === "namespace" || path[2] === "mirrors";
 }
@@ -84,7 +84,7 @@ function hasOnlyChartChecksum({ journal }: Context, { resource, podMetadata }: W
   return !(ANNOTATION in annotations) && Object.entries(annotations).some(isChecksum);
 }
 
-/** The API server refuses any change to a Job's template. A CronJob's may change. Flat fields are no template. */
+/** A Job's pod template is immutable, unlike a CronJob's. Loose pod fields in a custom resource are no template. */
 function hasMutableTemplate({ resource, room }: Workload): boolean {
   return room ? room.isWhole && room.annotations?.at(-1) === "annotations" : !isKind(resource, "batch", "Job");
 }
@@ -101,7 +101,7 @@ function write(context: Context, workload: Workload, checksum: string | undefine
   context.set(resource, emptiesMap ? path.slice(0, -1) : path, checksum, ["checksums"]);
 }
 
-/** A change to any value that this gives would restart its users' pods. A pod that reads none of the resources has none. */
+/** Gives a pod's checksum, if it reads any of the resources. A change to the formula would restart users' pods. */
 function checksumsOver(resources: readonly Resource[]) {
   const sourcesNamed = indexBy(resources, (source) =>
     isConfigMap(source) || isSecret(source) ? namesOf(source).map((name) => `${source.ref.kind}/${name}`) : [],

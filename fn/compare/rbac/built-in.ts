@@ -14,7 +14,7 @@ export interface Role {
 
 const aggregateTo = (name: string | undefined) => (name ? { [`${RBAC}/aggregate-to-${name}`]: "true" } : {});
 
-/** view, edit and admin, which take in each other and any role with their label. Their own rules vary by version. */
+/** view, edit and admin, each of which aggregates the one before and any role with its label. Their rules vary by version. */
 export const AGGREGATED_ROLES = USER_FACING_ROLES.flatMap((name, index): Role[] => {
   const [id, labels] = [`ClusterRole ${name}`, aggregateTo(name)];
   return [
@@ -37,7 +37,7 @@ export const FIXED_ROLES: Readonly<Record<string, readonly Permission[]>> = {
 
 const PUBLIC_URLS = "/api /api/* /apis /apis/* /healthz /livez /readyz /openapi /openapi/* /version /version/";
 
-/** What anyone who is signed in may do. */
+/** What every authenticated user may do. */
 export const BASIC_ROLE: Role = {
   id: "basic",
   permissions: [
@@ -47,7 +47,7 @@ export const BASIC_ROLE: Role = {
   ],
 };
 
-/** Kubernetes' own resources that are in no namespace, as `resource.group`. */
+/** The built-in cluster-scoped resources, as `resource.group`. */
 export const CLUSTER_RESOURCES: ReadonlySet<string> = new Set(
   Object.entries({
     "": "componentstatuses groups namespaces nodes persistentvolumes users",

@@ -47,7 +47,7 @@ export interface Holder {
   readonly keys: readonly string[];
   /** The text of a field. */
   spanOf(key: string): Span | undefined;
-  /** Whether its own key means an image. */
+  /** Whether it is the value of a key such as `image`. */
   readonly isImageMap?: boolean;
   /** Whether it is an entry of a list, where `name` is a label. */
   readonly isEntry?: boolean;
@@ -67,7 +67,7 @@ export function findSplits(holder: Holder, known: KnownImages): ImageMatch[] {
       : [];
   });
   const others = [...groupBy(stemmed, ({ stem }) => stem)].flatMap(([stem, group]) => {
-    // The image of a disk or a machine is none to pull.
+    // A disk or machine image is not a container image.
     const isOfMachine = group.some(({ key, part }) => part === "image" && namingOf(key) !== "image");
     if (isOfMachine || (group.length < 2 && !OF_CONTAINERS.test(stem))) return [];
     const keyOf = new Map(group.map(({ key, part }) => [part, key]));
@@ -95,7 +95,7 @@ function findSplit(holder: Holder, known: KnownImages, isOfContainer: boolean): 
   }
   const repository = field(REPOSITORY);
   const isRun = (name: string) => known.repositories.has(repositoryOfText(name));
-  /** Whether `name` is the end of the image's name, with the repository as its account, and no mere label. */
+  /** Whether `name` completes the image, as in `repository: bitnami` with `name: redis`, or is only a label. */
   function endsName(name: string): boolean {
     if (name === "" || isImageMap) return name !== "";
     if (!repository || name === repository.text) return false;

@@ -1,5 +1,5 @@
 // Most of a workload is blocks that no transform reads: probes, ports, affinity, security contexts. In well-formed
-// text each such block is folded away before the parse. This finds them.
+// text each such block is skipped ("folded"), and parsed only when it is read. This finds them.
 import type { Span } from "../tree.ts";
 import { lineStartAt } from "./lines.ts";
 import { matchAt } from "./plain-block.ts";
@@ -14,7 +14,7 @@ const BLOCK_AHEAD = /\n *[^ \n#]/y;
 const COMMENT = / *#/y;
 const blockEnds: RegExp[] = [];
 
-/** Where the first line after `from` starts that is no part of the value of a key at `column`. */
+/** Where the value of a key at `column` ends: the start of the first line after `from` that is outside it. */
 function blockEnd(text: string, from: number, column: number): number {
   blockEnds[column] ??= new RegExp(`\\n(?! {${column}}-[ \\n]) {0,${column}}[^ \\n]`, "g");
   return (matchAt(blockEnds[column], text, from)?.index ?? text.length - 1) + 1;
