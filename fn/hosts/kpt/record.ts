@@ -70,9 +70,10 @@ export function upstreamIdOf(resource: Manifest): string | undefined {
   return metadataText(resource, "annotations", UPSTREAM_IDENTIFIER);
 }
 
+/** A key says `default` also where there is no namespace, so that one is left out. */
 export function refIn(key: string): ResourceRef {
   const [, kind = "", namespace, ...name] = key.split("|");
-  return { apiVersion: "", kind, namespace, name: name.join("|") };
+  return { apiVersion: "", kind, namespace: namespace === "default" ? undefined : namespace, name: name.join("|") };
 }
 
 /** It quotes no value, since the record may hold Secret data. */

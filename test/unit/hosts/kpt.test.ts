@@ -226,7 +226,7 @@ describe("after an update", () => {
     const once = settled({ "a.yaml": [web(), configMap("demo", {})] }, pipeline, at("aaa"));
     const updated = settled(once.files, pipeline, at("bbb"));
     const back = renderPackage(updated.files, { ...pipeline, policy: {} }, at("bbb"));
-    expect(back.report).toMatch(/^warning \[tied-to-release\].*ConfigMap default\/demo.*aaa[^\n]*$/);
+    expect(back.report).toMatch(/^warning \[tied-to-release\].*ConfigMap demo.*aaa[^\n]*$/);
     expect(back.manifests["a.yaml"]).toHaveLength(2);
   });
 });
