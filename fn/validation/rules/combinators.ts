@@ -78,14 +78,15 @@ function formatErrors({ accepts, wanted, choices }: Format, { path, value }: Pla
 }
 
 /**
- * Rules for each entry of a list. What an entry breaks stands at the list, under the entry's `key`, so that a shipped
- * fault in one entry does not hide a new one in another.
+ * Rules for each entry of a list. What an entry breaks stands at the list, under the entry's `key`, so that an upstream
+ * error in one entry does not hide a new one in another.
  */
 export function entries(key: string, rules: FieldRules): Constraint {
   return (_, { path, value: list }) =>
     asList(list).flatMap((value) =>
       checkFields(rules, { path: [], value }).map((error) => {
-        const rule = error.rule.replace("{field}", [`{field}[${key}={}]`, ...error.path].join("."));
+        const entry = isSet(child(value, key)) ? `{field}[${key}={}]` : "{field}[{}]";
+        const rule = error.rule.replace("{field}", [entry, ...error.path].join("."));
         return violation(path, rule, error.hint, child(value, key) ?? "", ...error.params);
       }),
     );

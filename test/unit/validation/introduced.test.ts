@@ -72,3 +72,9 @@ test("a choice that is filled in later excuses only the rules that depend on it"
   const tolerations = ["$EFFECT", "NoExecutee"].map((effect) => ({ key: "a", effect, tolerationSeconds: 5 }));
   expect(newIn(withPod({}), withPod({ tolerations }))).toEqual(['tolerations[1].effect cannot be "NoExecutee"']);
 });
+
+test("an entry that lacks its key is named without one", () => {
+  expect(newIn(withPod({}), withPod({ tolerations: [{ value: "v" }] }))).toEqual([
+    "tolerations[].key is required where operator is not Exists",
+  ]);
+});
