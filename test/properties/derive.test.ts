@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { printableJson } from "../../fn/core/printable.ts";
 import { derive, formatResult, render } from "../../fn/index.ts";
-import { holdsText } from "../../fn/spec/conform.ts";
+import { holdsText } from "../../fn/k8s/types/index.ts";
 import { autoscaler, configMap, container, deployment, resource } from "../support/manifests.ts";
 import { parseAll } from "../support/yaml.ts";
 import { holdsInFewerRuns } from "./arbitraries.ts";
