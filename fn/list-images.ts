@@ -9,10 +9,11 @@ import { findImages, ignoredAmong, listedSites } from "./images/find/index.ts";
 import { extraImages } from "./images/inventory/extra-images.ts";
 import { type ImageRow, type ListedImage, listedOf } from "./images/inventory/rows.ts";
 import { registryOfAll } from "./images/run-rules.ts";
-import { earlierReferences, oncePerField, printedFieldOf } from "./images/site.ts";
+import { earlierReferences, oncePerField } from "./images/site.ts";
 import { Bundle } from "./k8s/bundle.ts";
 import { parseReference } from "./k8s/image-reference.ts";
 import { isCustom, workloadsIn } from "./k8s/workloads.ts";
+import { printedField } from "./kio/resource.ts";
 import { conventionsFor } from "./operators/index.ts";
 import { Masker } from "./redaction/mask.ts";
 import type { Config } from "./spec/config.ts";
@@ -45,7 +46,13 @@ export function inventoryOf({ resources, histories }: Outcome, configs: readonly
   const rows = listedSites(search).map((site): ImageRow => {
     const { reference, resource, why, certain, lacks } = site;
     const sources = earlierReferences(site)?.filter((source) => lacks || parseReference(source)) ?? [];
-    const listed = { image: reference, sources, resource: resource.ref, field: printedFieldOf(site), why };
+    const listed = {
+      image: reference,
+      sources,
+      resource: resource.ref,
+      field: printedField(site.resource, site.path),
+      why,
+    };
     const isWhole = site.isContainerImage || site.isTyped;
     return { ...listed, certain: certain || sources.length > 0, ...(lacks && { lacks }), isWhole };
   });
@@ -54,7 +61,10 @@ export function inventoryOf({ resources, histories }: Outcome, configs: readonly
   const message =
     "this Secret data names an image, which is not shown; copy it by hand, and list it in registry.ignore";
   const unlisted = oncePerField(secret.filter((site) => !ignored.has(site))).map((site) =>
-    resultAt("stop", "image-not-listed", message, { resourceRef: site.resource.ref, field: printedFieldOf(site) }),
+    resultAt("stop", "image-not-listed", message, {
+      resourceRef: site.resource.ref,
+      field: printedField(site.resource, site.path),
+    }),
   );
   const extras = extraImages(configs);
   return {

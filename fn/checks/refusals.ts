@@ -1,10 +1,10 @@
 // Reports what the API server would refuse because of the config, and nothing that the manifests came with.
 
-import { fieldAt, overlaps } from "../core/field.ts";
+import { overlaps } from "../core/field.ts";
 import { type Path, startsWith } from "../core/json.ts";
 import type { Context, FieldChange } from "../engine/context.ts";
 import { reportViolation } from "../engine/type-check.ts";
-import { groupOf, type Resource } from "../kio/resource.ts";
+import { fieldIn, groupOf, type Resource } from "../kio/resource.ts";
 import { checkType } from "../validation/check-types.ts";
 import { MAX_INT32 } from "../validation/formats.ts";
 import { introduced, violationKey } from "../validation/introduced.ts";
@@ -45,9 +45,8 @@ function isFreeForm({ cause: [section, , field] }: FieldChange): boolean {
 }
 
 function reachOf(changes: readonly FieldChange[], resource: Resource): IsChanged {
-  const fieldOf = (path: Path) => fieldAt(path, (part) => resource.get(part));
   return (path, except) => {
-    const [wanted, unwanted] = [fieldOf(path), except && fieldOf(except)];
+    const [wanted, unwanted] = [fieldIn(resource, path), except && fieldIn(resource, except)];
     return changes.some(({ field }) => overlaps(field, wanted) && !(unwanted && startsWith(field, unwanted)));
   };
 }

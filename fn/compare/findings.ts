@@ -2,10 +2,10 @@
 
 import { sha256 } from "@noble/hashes/sha2";
 import { bytesToHex } from "@noble/hashes/utils";
-import { fieldAt, formatPath } from "../core/field.ts";
 import { canonical, type Json, type Path } from "../core/json.ts";
 import type { Cause, ResourceRef } from "../core/result.ts";
 import type { Resource } from "../kio/resource.ts";
+import { printedField } from "../kio/resource.ts";
 import type { Masker } from "../redaction/mask.ts";
 
 /** Enough for thousands of findings to differ, and few enough to type. */
@@ -47,7 +47,7 @@ export interface ReportedFinding extends Omit<Finding, "rule" | "params"> {
 }
 
 export function placeIn(resource: Resource, path: Path): Pick<Finding, "resource" | "field"> {
-  return { resource: resource.ref, field: formatPath(fieldAt(path, (prefix) => resource.get(prefix))) };
+  return { resource: resource.ref, field: printedField(resource, path) };
 }
 
 /** A resource's API group, kind, namespace and name. Its version is no part of it. */

@@ -1,12 +1,13 @@
 // The references and selectors that held in the old output, and do not in the new one.
 
-import { fieldAt, formatPath, overlaps } from "../core/field.ts";
+import { formatPath, overlaps } from "../core/field.ts";
 import { asMap, groupBy } from "../core/json.ts";
 import { listSome } from "../core/suggest.ts";
 import type { History } from "../engine/outcome.ts";
 import { isService } from "../k8s/kinds.ts";
 import { templatesIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
+import { fieldIn } from "../kio/resource.ts";
 import { type LostRelation, lostRelations } from "../relations/lost.ts";
 import { type Finding, identityParams } from "./findings.ts";
 import { routineNounOf } from "./routine.ts";
@@ -35,7 +36,7 @@ export function brokenRelations(upgrade: Upgrade, histories: readonly History[])
 
   return lostRelations(upgrade).flatMap((relation) => {
     const { by, code, source, path, target, params, problem } = relation;
-    const [history, field] = [historyOf.get(source), fieldAt(path, (prefix) => source.get(prefix))];
+    const [history, field] = [historyOf.get(source), fieldIn(source, path)];
     const isWrittenByConfig = history?.changes.some((change) =>
       change.field.length === 0 ? change.cause.path[1] === "additionalManifests" : overlaps(change.field, field),
     );

@@ -1,13 +1,12 @@
 // What kustomize would refuse, or would build otherwise than `render` does.
 
-import { fieldAt, formatPath } from "../core/field.ts";
 import { asList, child, groupBy, isList, isMap, type Json, type Path } from "../core/json.ts";
 import { describeRef, errorResult, type Result } from "../core/result.ts";
 import { Bundle } from "../k8s/bundle.ts";
 import { isCrd } from "../k8s/kinds.ts";
 import { hasName } from "../k8s/names.ts";
 import { modelOf } from "../k8s/types/index.ts";
-import { identityOf, type Manifest, type Resource } from "../kio/resource.ts";
+import { identityOf, type Manifest, printedField, type Resource } from "../kio/resource.ts";
 import { lostRelations } from "../relations/lost.ts";
 import { allowListKinds } from "./allow-list.ts";
 import type { Plan } from "./plan.ts";
@@ -39,7 +38,7 @@ export function obstaclesTo(plan: Plan, splitsHooks = false): Result[] {
 }
 
 function obstacle(resource: Resource, message: string, path: Path = []): Result {
-  const field = formatPath(fieldAt(path, (part) => resource.get(part))) || undefined;
+  const field = printedField(resource, path) || undefined;
   return errorResult("not-compilable", message, { resourceRef: resource.ref, field, file: resource.locate(path) });
 }
 

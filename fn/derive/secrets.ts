@@ -1,9 +1,9 @@
 // The secrets that a derived config would put into a repository: the data of Secrets, and passwords and tokens elsewhere.
 
-import { fieldAt, formatPath } from "../core/field.ts";
 import { type Result, resultAt } from "../core/result.ts";
 import { isCrd, isSecret } from "../k8s/kinds.ts";
 import type { Manifest } from "../kio/resource.ts";
+import { printedField } from "../kio/resource.ts";
 import type { Pairing } from "../pairing/pair-resources.ts";
 import { type Credential, findCredentials } from "../redaction/credentials.ts";
 import { decoded, isCredential, type SecretValue, secretDataIn } from "../redaction/secret-values.ts";
@@ -50,7 +50,7 @@ export function secretResults(
       .map(({ path, label }) => ({
         ...warning,
         message: `${home} holds ${label}, which looks like a password or token; before you commit, move it into a Secret and refer to that`,
-        field: formatPath(fieldAt(path, (prefix) => fork.get(prefix))),
+        field: printedField(fork, path),
       }));
   });
 }

@@ -1,5 +1,5 @@
 import { type Difference, differences } from "../core/differences.ts";
-import { fieldAt, formatPath } from "../core/field.ts";
+import { fieldAt } from "../core/field.ts";
 import type { Json, JsonMap, Path } from "../core/json.ts";
 import { memoize } from "../core/memoize.ts";
 import {
@@ -17,7 +17,7 @@ import { isConfigMap, isCrd } from "../k8s/kinds.ts";
 import { namesOf } from "../k8s/names.ts";
 import { isCustom, templatesIn, type Workload, workloadsIn } from "../k8s/workloads.ts";
 import { hostOrigin, withMark } from "../kio/bookkeeping.ts";
-import { Manifest, type Resource } from "../kio/resource.ts";
+import { Manifest, printedField, type Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
 import type { Spec } from "../spec/schema/index.ts";
 import type { Evidence } from "./already-applied.ts";
@@ -73,7 +73,7 @@ function layoutOf(resource: Resource, bundle: Bundle): string {
 export function resultPlaceOf({ resource, path, offset }: ResourceField): ResultPlace {
   return {
     resourceRef: resource.ref,
-    field: path && formatPath(fieldAt(path, (part) => resource.get(part))),
+    field: path && printedField(resource, path),
     file: hostOrigin(resource) ?? resource.locate(path ?? [], offset),
   };
 }

@@ -1,12 +1,11 @@
 // The entry of `edits` that a message offers as its fix.
 
-import { fieldAt, formatPath } from "../core/field.ts";
 import type { JsonMap, Path } from "../core/json.ts";
 import type { Resource } from "../kio/resource.ts";
+import { printedField } from "../kio/resource.ts";
 import { toFlowYaml } from "../yaml/write/emit.ts";
 
 export function addToEdits(resource: Resource, path: Path, operation: JsonMap): string {
   const { kind, name } = resource.ref;
-  const field = formatPath(fieldAt(path, (part) => resource.get(part)));
-  return `add this entry to edits: ${toFlowYaml({ target: { kind, name }, path: field, ...operation })}`;
+  return `add this entry to edits: ${toFlowYaml({ target: { kind, name }, path: printedField(resource, path), ...operation })}`;
 }

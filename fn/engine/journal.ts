@@ -1,6 +1,7 @@
-import { fieldAt, overlaps } from "../core/field.ts";
+import { overlaps } from "../core/field.ts";
 import type { Path } from "../core/json.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
+import { fieldIn } from "../kio/resource.ts";
 import type { Change, FieldChange } from "./context.ts";
 import { asDraft, Draft } from "./draft.ts";
 import { ImageLog } from "./image-log.ts";
@@ -51,7 +52,7 @@ export class Journal {
   causeOf(target: Resource, ...paths: readonly Path[]): Path | undefined {
     const changes = this.#changes.get(target);
     if (!changes) return undefined;
-    const fields = paths.map((path) => fieldAt(path, (part) => target.get(part)));
+    const fields = paths.map((path) => fieldIn(target, path));
     return fields.flatMap((field) => changes.findLast((change) => overlaps(change.field, field)) ?? [])[0]?.cause;
   }
 

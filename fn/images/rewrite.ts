@@ -1,12 +1,12 @@
 // Writes new references over old ones. Only the reference's own characters change.
 
-import { fieldAt } from "../core/field.ts";
 import { groupBy, type Path, startsWith } from "../core/json.ts";
 import { memoize } from "../core/memoize.ts";
 import { type TextEdit, withEdits } from "../core/text-edits.ts";
 import type { Context } from "../engine/context.ts";
 import { isDigest, parseReference, repositoryOf, SHA256, suffixOf } from "../k8s/image-reference.ts";
 import type { Resource } from "../kio/resource.ts";
+import { fieldIn } from "../kio/resource.ts";
 import { setAllThrough } from "../yaml/embedded.ts";
 import { endOf } from "./find/escapes.ts";
 import { joinedName, suffixIn } from "./find/split.ts";
@@ -88,7 +88,7 @@ export function spreadOver(split: Split, target: string): [Span, string][] | und
 function isEditedBeside({ resource, path, start, variable }: ImageSite, { journal }: Context): boolean {
   const isInText = start > 0 && typeof path.at(-1) === "string";
   const depth = isInText ? path.length : path.length - (variable === undefined ? 1 : 2);
-  const holder = fieldAt(path.slice(0, depth), (part) => resource.get(part));
+  const holder = fieldIn(resource, path.slice(0, depth));
   return journal.changesIn(resource).some(({ field, after, cause }) => {
     const written = JSON.stringify([field.slice(holder.length), after]);
     return cause[0] !== "registry" && startsWith(field, holder) && /tag|version|digest/i.test(written);

@@ -1,4 +1,3 @@
-import { fieldAt, formatPath } from "../core/field.ts";
 import type { Path } from "../core/json.ts";
 import { groupsBy } from "../core/json.ts";
 import type { ResourceField } from "../engine/context.ts";
@@ -127,9 +126,4 @@ export function locationOf({ reference, lacks }: Pick<ImageMatch, "reference" | 
 export function wholeValueSite(resource: Resource, path: Path, why: string): ImageSite {
   const text = resource.spelling(path) ?? "";
   return { resource, path, start: 0, text, reference: text, isContainerImage: false, why, certain: true };
-}
-
-/** The site's field as `diff` and `images` print it. */
-export function printedFieldOf({ resource, path }: ImageSite): string {
-  return formatPath(fieldAt(path, (part) => resource.get(part)));
 }

@@ -6,6 +6,7 @@
 // - A Draft (engine/draft.ts) is a Resource that follows one object through a run. It always shows the newest
 //   Manifest, and records each change with its cause.
 
+import { type Field, fieldAt, formatPath } from "../core/field.ts";
 import {
   asMap,
   asText,
@@ -196,4 +197,14 @@ export function getRare(resource: Resource, path: Path): Json | undefined {
 /** A label or annotation as it was typed. */
 export function metadataText(resource: Resource, map: "labels" | "annotations", key: string): string | undefined {
   return resource.mayMention("metadata", key) ? resource.spelling(["metadata", map, key]) : undefined;
+}
+
+/** The place at `path`, with its list entries named. */
+export function fieldIn(resource: Resource, path: Path): Field {
+  return fieldAt(path, (part) => resource.get(part));
+}
+
+/** The same as `diff` and the messages print it. */
+export function printedField(resource: Resource, path: Path): string {
+  return formatPath(fieldIn(resource, path));
 }

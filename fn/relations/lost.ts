@@ -1,12 +1,12 @@
 // The relations that hold in one state of a bundle, and not in a later one. What was loose already is not among them.
 
-import { fieldAt, formatPath } from "../core/field.ts";
 import { asMap, canonical, equal, groupBy, indexBy, type Json, type JsonMap, type Path } from "../core/json.ts";
 import { describeRef } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
 import { isSecret } from "../k8s/kinds.ts";
 import { fitsSelector, labelKeysOf } from "../k8s/selectors.ts";
 import type { Resource } from "../kio/resource.ts";
+import { printedField } from "../kio/resource.ts";
 import { followPort, lostProbePorts } from "./probes.ts";
 import { type LabelReference, type NameReference, type Reference, referencesOf } from "./references.ts";
 import { describeTarget, labelsPathOf, nameWithin, partsOf, type Target, targetFinder } from "./targets.ts";
@@ -98,7 +98,7 @@ function keysOf(resource: Resource, reference: Reference): string[] {
   const keys = [`${subject} ${parts} ${canonical(namespaces)}`, `${subject} ${parts}`, subject];
   // A text may hold several names, so its field does not tell which one this was.
   if (by !== "name" && by !== "label") return keys;
-  const field = `${by} ${formatPath(fieldAt(path, (part) => resource.get(part)))}`;
+  const field = `${by} ${printedField(resource, path)}`;
   return [`${subject} ${field}`, ...keys, field];
 }
 

@@ -9,8 +9,9 @@ import { Mirrors } from "../images/mirrors.ts";
 import { type LockEntry, lockKey, lockOf, unpinnedBy, withDigest } from "../images/pins.ts";
 import { type Rewrite, rewriteImages } from "../images/rewrite.ts";
 import { registryInRun } from "../images/run-rules.ts";
-import { earlierReferences, type ImageSite, locationOf, placeOf, printedFieldOf } from "../images/site.ts";
+import { earlierReferences, type ImageSite, locationOf, placeOf } from "../images/site.ts";
 import { parseReference } from "../k8s/image-reference.ts";
+import { printedField } from "../kio/resource.ts";
 
 const CAUSE = ["registry", "pin"];
 
@@ -72,7 +73,13 @@ function pinsFor(context: Context, entry: LockEntry | undefined, key: string, si
     const source = earlierReferences(site)
       ?.map(lockKey)
       .find((earlier) => earlier !== key && earlier.endsWith(key.slice(key.lastIndexOf(":"))));
-    const use = { owner: config.owner, key, isWritten: !obstacle, source, field: printedFieldOf(site) };
+    const use = {
+      owner: config.owner,
+      key,
+      isWritten: !obstacle,
+      source,
+      field: printedField(site.resource, site.path),
+    };
     journal.imagesOf(site.resource).pins.push(use);
     if (!obstacle) return true;
     const message = `${site.reference} ${obstacle}, so it cannot be pinned; add "${locationOf(site)}" to registry.unpinned`;

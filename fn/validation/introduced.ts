@@ -1,8 +1,8 @@
 // Tells the violations that a change brought from those that were there before it.
 
-import { fieldAt } from "../core/field.ts";
 import { groupBy, groupsBy } from "../core/json.ts";
 import type { Resource } from "../kio/resource.ts";
+import { fieldIn } from "../kio/resource.ts";
 import type { Violation } from "./violation.ts";
 
 /** Finds violations in a resource. It may pass over what is as in `before`, which has the same kind and version. */
@@ -13,7 +13,7 @@ type Validator = (resource: Resource, before?: Resource) => Violation[];
  * The steps before `from` are left out.
  */
 export function violationKey(resource: Resource, { rule, params, path }: Violation, from = 0): string {
-  const field = fieldAt(path, (part) => resource.get(part)).slice(from);
+  const field = fieldIn(resource, path).slice(from);
   return JSON.stringify([rule, params, field.map((step) => (typeof step === "number" ? [] : step))]);
 }
 

@@ -1,11 +1,12 @@
 // What the API server would refuse in a resource, as data. It becomes a sentence only when it is reported. test/hosts
 // holds the rules against a real server, in validation.test.ts and random-changes.test.ts.
 
-import { fieldAt, formatPath } from "../core/field.ts";
+import { formatPath } from "../core/field.ts";
 import { asText, groupBy, type Json, type Path, startsWith } from "../core/json.ts";
 import type { ResultCode } from "../core/result.ts";
 import { templatesIn } from "../k8s/workloads.ts";
 import type { Resource } from "../kio/resource.ts";
+import { fieldIn } from "../kio/resource.ts";
 
 export interface Violation {
   readonly code: ResultCode;
@@ -57,7 +58,7 @@ function namesAt(resource: Resource, path: Path): Record<string, string> {
     workload && !workload.room && startsWith(path.slice(0, -1), workload.podSpec) ? workload.podSpec.length : 0;
   const list = path.findIndex((step) => /^(?:c|initC|ephemeralC)ontainers$/.test(String(step)));
   return {
-    field: formatPath(fieldAt(path, (part) => resource.get(part)).slice(depth)),
+    field: formatPath(fieldIn(resource, path).slice(depth)),
     key: String(path.at(-1)),
     container: `container ${asText(resource.get([...path.slice(0, list + 2), "name"])) ?? ""}`,
     workload: workload?.name ?? "",

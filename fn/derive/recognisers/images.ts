@@ -2,7 +2,7 @@
 // version comes through.
 
 import { align } from "../../core/align.ts";
-import { fieldAt, formatPath } from "../../core/field.ts";
+import { formatPath } from "../../core/field.ts";
 import { equal, groupBy, isEmpty, type JsonMap } from "../../core/json.ts";
 import { EVERY } from "../../core/path.ts";
 import { Draft } from "../../engine/draft.ts";
@@ -14,6 +14,7 @@ import { type ImageSite, locationOf } from "../../images/site.ts";
 import { overriddenImage } from "../../images/targets.ts";
 import { type ImageReference, parseReference, repositoryOf, suffixOf } from "../../k8s/image-reference.ts";
 import type { Manifest } from "../../kio/resource.ts";
+import { fieldIn } from "../../kio/resource.ts";
 import { conventionsFor } from "../../operators/index.ts";
 import { registrySchema } from "../../spec/schema/registry.ts";
 import type { Recogniser } from "../recogniser.ts";
@@ -41,7 +42,7 @@ function sitesByPlace(manifests: readonly Manifest[]): Map<string, ImageSite[]> 
   const positions = new Map(manifests.map((manifest, index) => [manifest, index]));
   return groupBy(sites, ({ resource, path, start }) => {
     const lead = typeof path.at(-1) === "number" ? resource.spelling(path)?.slice(0, start) : "";
-    const field = fieldAt(path, (part) => resource.get(part)).map((step) => (typeof step === "number" ? EVERY : step));
+    const field = fieldIn(resource, path).map((step) => (typeof step === "number" ? EVERY : step));
     return `${resource instanceof Draft && positions.get(resource.current)} ${formatPath(field)} ${lead}`;
   });
 }

@@ -1,6 +1,6 @@
 // `registry.find`: the text that an entry names, in a field of its own or inside YAML or JSON, and the entry for a site.
 
-import { fieldAt, formatPath } from "../../core/field.ts";
+import { formatPath } from "../../core/field.ts";
 import { asText, child, equal, type Path, stringsIn } from "../../core/json.ts";
 import { memoize } from "../../core/memoize.ts";
 import { parsePath, wordOf } from "../../core/path.ts";
@@ -8,9 +8,10 @@ import { followIn, splitAtText } from "../../engine/select/follow.ts";
 import { selectsResource } from "../../engine/select/index.ts";
 import { matchesGlob } from "../../k8s/names.ts";
 import type { Resource } from "../../kio/resource.ts";
+import { fieldIn, printedField } from "../../kio/resource.ts";
 import type { Registry } from "../../spec/schema/index.ts";
 import { getThrough, readEmbedded } from "../../yaml/embedded.ts";
-import { type ImageMatch, type ImageSite, matchAt, printedFieldOf, type Span, spanKey, spansOf } from "../site.ts";
+import { type ImageMatch, type ImageSite, matchAt, type Span, spanKey, spansOf } from "../site.ts";
 import type { KnownImages } from "./known.ts";
 import { hintOf, type KeyHint } from "./naming.ts";
 import { isHostOrFolder, judgeForcedPrefix } from "./prefixes.ts";
@@ -39,7 +40,7 @@ export function findRulesFor(resource: Resource, find: Registry["find"] = []) {
 
 /** The dotted forms of a path: with list entries left out, by index, and by name. */
 function dottedForms(resource: Resource, path: Path): string[] {
-  const named = fieldAt(path, (part) => resource.get(part)).map((step) => wordOf(step) ?? step);
+  const named = fieldIn(resource, path).map((step) => wordOf(step) ?? step);
   return [path.filter((step) => typeof step === "string"), path, named].map((form) => form.join("."));
 }
 
@@ -82,7 +83,7 @@ export function findEntryWriter(): (site: ImageSite) => string {
   return (site) => {
     const scalars = scalarsOf(asText(site.resource.get(site.path)) ?? "");
     const inner = scalars.find(({ start, end }) => start <= site.start && site.start < end)?.path ?? [];
-    const path = printedFieldOf(site) + formatPath(["_", ...inner]).slice(1);
+    const path = printedField(site.resource, site.path) + formatPath(["_", ...inner]).slice(1);
     const { kind, name } = site.resource.ref;
     return `{kind: ${kind}, name: ${JSON.stringify(name)}, path: '${path.replaceAll("'", "''")}'}`;
   };

@@ -1,6 +1,6 @@
 // Stops on each use of the old namespace that is still there when the config ends, and that is not plainly something else.
 
-import { fieldAt, overlaps } from "../../core/field.ts";
+import { overlaps } from "../../core/field.ts";
 import { asList, type Json } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
@@ -9,6 +9,7 @@ import { decodeSecretValue, isNamespace, isSecret } from "../../k8s/kinds.ts";
 import { NAME_OF_NAMESPACE } from "../../k8s/namespaces.ts";
 import { fitsSelector, labelKeysOf } from "../../k8s/selectors.ts";
 import type { Resource } from "../../kio/resource.ts";
+import { fieldIn } from "../../kio/resource.ts";
 import { certifiedNames, MAY_HOLD_CERTIFICATE } from "../../relations/certificates.ts";
 import type { MovePlan } from "../../relations/move/plan.ts";
 import { keysIn, type Use, usesIn } from "../../relations/move/uses.ts";
@@ -51,7 +52,7 @@ function checkText(context: Context, place: Text, plan: MovePlan): void {
 function isWritten({ journal }: Context, { resource, path }: Text, name: string): boolean {
   const [section] = journal.causeOf(resource, path) ?? ["namespace"];
   if (section === "namespace" || section === "registry") return false;
-  const field = fieldAt(path, (part) => resource.get(part));
+  const field = fieldIn(resource, path);
   const uses = (value?: Json) => JSON.stringify(value ?? "").split(name).length;
   const own = journal.changesIn(resource).filter(({ cause }) => cause[0] === section);
   return own.some((change) => overlaps(change.field, field) && uses(change.after) > uses(change.before));
