@@ -1,6 +1,6 @@
 // Container images that only change their name, as entries of kustomize's `images`. Those hold for any tag.
 
-import { asText, equal, indexBy, isList, isMap, type Json, type Path } from "../core/json.ts";
+import { asText, equal, indexBy, isList, isMap, type Json, type Path, sortedBy } from "../core/json.ts";
 import { memoize } from "../core/memoize.ts";
 import { parseReference, SHA256, suffixOf } from "../k8s/image-reference.ts";
 import { isCrd } from "../k8s/kinds.ts";
@@ -92,14 +92,9 @@ export function imageGuards(renames: readonly Rename[], { successors }: Plan): J
     byName(`${ref.kind}/${ref.name}`).some(
       (states) => states[0] !== before && states.some((other) => selects(ref.namespace, other.ref.namespace)),
     );
-  const guarded = renames
-    .filter(({ step }) => !isAmbiguous(step))
-    // The first one lends its kind as the source. A selector also matches earlier names, which are most often shorter.
-    .sort(
-      (a, b) =>
-        b.step.after.ref.name.length - a.step.after.ref.name.length ||
-        (keyOf(a) < keyOf(b) ? -1 : Number(keyOf(a) > keyOf(b))),
-    );
+  const certain = sortedBy(renames, keyOf).filter(({ step }) => !isAmbiguous(step));
+  // The first one lends its kind as the source. A selector also matches earlier names, which are most often shorter.
+  const guarded = sortedBy(certain, ({ step }) => -step.after.ref.name.length);
   const source = guarded[0]?.step.after;
   if (!source) return [];
   const targets = guarded.map(({ step: { after }, write, entry: { newName } }) => {

@@ -1,6 +1,6 @@
 // The changes that every resource of a kind gets alike, which need only one patch.
 
-import { canonical, groupBy, type Path, startsWith } from "../core/json.ts";
+import { canonical, groupBy, groupsBy, type Path, sortedBy, startsWith } from "../core/json.ts";
 import type { Manifest } from "../kio/resource.ts";
 import type { ChangedResource } from "./plan.ts";
 
@@ -10,14 +10,12 @@ export type Change = Pick<ChangedResource, "guards" | "writes">;
 export function splitByKind(changed: readonly ChangedResource[], present: readonly Manifest[]) {
   const converted = changed.flatMap(({ before, after }) => (before.ref.kind === after.ref.kind ? [] : [before, after]));
   const taken = new Set<unknown>();
-  const byKind = [...groupBy(changed, ({ before }) => before.ref.kind)].sort(byKey);
-  const shared = byKind.flatMap(([kind, steps]) => {
+  const sorted = sortedBy(changed, ({ before }) => before.ref.kind);
+  const shared = [...groupBy(sorted, ({ before }) => before.ref.kind)].flatMap(([kind, steps]) => {
     const isOfKind = ({ ref }: Manifest) => ref.kind === kind;
     const resources = present.filter(isOfKind);
-    const alike = [...groupBy(steps.flatMap(partsOf), keyOf)]
-      .sort(byKey)
-      .map(([, copies]) => copies)
-      .filter((copies) => copies.length === resources.length && copies.length > 1 && !converted.some(isOfKind));
+    const count = resources.length > 1 && !converted.some(isOfKind) ? resources.length : 0;
+    const alike = groupsBy(sortedBy(steps.flatMap(partsOf), keyOf), keyOf).filter(({ length }) => length === count);
     for (const operation of alike.flat().flatMap(({ guards, writes }) => [...guards, ...writes])) taken.add(operation);
     return alike.length > 0 ? { kind, resources, ...joined(alike) } : [];
   });
@@ -29,8 +27,6 @@ export function splitByKind(changed: readonly ChangedResource[], present: readon
   }));
   return { shared, own };
 }
-
-const byKey = ([a]: [string, unknown], [b]: [string, unknown]) => (a < b ? -1 : 1);
 
 /** A change in parts that do not touch each other: a list whose entries shift is one part, and so is all under a guard. */
 function partsOf({ guards, writes }: Change): Change[] {

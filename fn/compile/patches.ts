@@ -1,6 +1,6 @@
 // A plan as a list of kustomize patches, in the order in which they must run.
 
-import { equal, groupBy } from "../core/json.ts";
+import { distinctBy, equal, groupBy, sortedBy } from "../core/json.ts";
 import type { Cause } from "../core/result.ts";
 import { listSome } from "../core/suggest.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
@@ -52,18 +52,14 @@ export function patchesOf(plan: Plan, { exemptions = [], namePatterns, mayLackRe
   }));
   const allowList = allowListPatches(plan, kinds, targetOf, exemptions);
   const patches: Patch[] = [...sorted(removals), ...allowList, ...sorted(changes), ...kindChanges, UNMARK];
-  const images = [...new Map(renames.map(({ entry }) => [entry.name, entry])).values()];
-  return {
-    patches,
-    images: images.sort((a, b) => (a.name < b.name ? -1 : 1)),
-    replacements: imageGuards(renames, plan),
-  };
+  const images = distinctBy(renames, ({ entry }) => entry.name).map(({ entry }) => entry);
+  return { patches, images: sortedBy(images, ({ name }) => name), replacements: imageGuards(renames, plan) };
 }
 
 /** In an order that owes nothing to the input's, nor to a name that varies. */
 function sorted(patches: readonly Patch[]): Patch[] {
   const keyOf = ({ target, text }: Patch) => [target?.kind, target?.name, JSON.stringify(target), text].join(" ");
-  return patches.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+  return sortedBy(patches, keyOf);
 }
 
 function removal(resource: Manifest, cause: Cause | undefined, targetOf?: (resource: Resource) => Target): Patch {

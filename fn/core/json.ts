@@ -1,4 +1,5 @@
 // Plain data, treated as immutable. Every key is an ordinary key, `__proto__` and `constructor` included.
+import { memoize } from "./memoize.ts";
 
 export type Scalar = string | number | boolean | null;
 export type Json = Scalar | readonly Json[] | JsonMap;
@@ -111,16 +112,21 @@ export function startsWith(path: readonly Json[], prefix: readonly Json[]): bool
   return prefix.length <= path.length && prefix.every((step, index) => equal(step, path[index]));
 }
 
+/** Appends to the group under a key, which it starts if need be. */
+export function addTo<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
+  if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+}
+
 /** Groups items by a key, in order of first appearance. No group is empty. */
 export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, [Item, ...Item[]]> {
   const groups = new Map<Key, [Item, ...Item[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
+  for (const item of items) addTo(groups, keyOf(item), item);
   return groups;
+}
+
+/** The first of the items whose keys are equal as JSON. */
+export function distinctBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => unknown): Item[] {
+  return groupsBy(items, keyOf).map(([first]) => first);
 }
 
 /** The groups of items whose keys are equal as JSON, in order of first appearance. */
@@ -128,25 +134,23 @@ export function groupsBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => unk
   return [...groupBy(items, (item) => JSON.stringify(keyOf(item))).values()];
 }
 
+/** A copy in the order of a key. Texts go by their code units, so that no locale plays a part. Equal ones stay in order. */
+export function sortedBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string | number): Item[] {
+  const keyed = Array.from(items, (item) => ({ item, key: keyOf(item) }));
+  return keyed.sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key)).map(({ item }) => item);
+}
+
 /** Gives the items under each of their keys, in order. The index is built when it is first asked. */
 export function indexBy<Item>(
   items: readonly Item[],
   keysOf: (item: Item) => readonly (string | undefined)[],
 ): (key: string) => readonly Item[] {
-  let index: Map<string | undefined, Item[]> | undefined;
-  return (wanted) => {
-    if (!index) {
-      index = new Map();
-      for (const item of items) {
-        for (const key of new Set(keysOf(item))) {
-          const list = index.get(key) ?? [];
-          list.push(item);
-          index.set(key, list);
-        }
-      }
-    }
-    return index.get(wanted) ?? [];
-  };
+  const index = memoize(() => {
+    const groups = new Map<string | undefined, Item[]>();
+    for (const item of items) for (const key of new Set(keysOf(item))) addTo(groups, key, item);
+    return groups;
+  });
+  return (wanted) => index().get(wanted) ?? [];
 }
 
 /** The value as ordinary objects and arrays, with every block that is parsed on demand parsed now. */

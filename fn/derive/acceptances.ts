@@ -2,7 +2,7 @@
 // each such finding, and `derive` tells of it once.
 
 import { formatPath } from "../core/field.ts";
-import { canonical, type JsonMap } from "../core/json.ts";
+import { canonical, distinctBy, type JsonMap } from "../core/json.ts";
 import { describeRef, type Result } from "../core/result.ts";
 import { targetScope } from "./lift.ts";
 import type { ResourcePair } from "./recogniser.ts";
@@ -23,7 +23,7 @@ export function acceptancesOf(warnings: readonly Result[], pairs: readonly Resou
     const path = resourceRef ? field?.replace(/(?<=\.(?:args|command))\[\d+\]$/, "") : cause && formatPath(cause.path);
     return { code, ...(target && { target }), ...(path && { path }), reason: "as in the fork" };
   });
-  return [...new Map(entries.map((entry) => [canonical(entry), entry])).values()];
+  return distinctBy(entries, canonical);
 }
 
 export function asAccepted({ level: _, ...warning }: Result): Result {

@@ -1,7 +1,7 @@
 // Chooses the selectors for a change. One that is made everywhere becomes one entry, so that it also reaches what the
 // next release adds.
 
-import { asText, canonical, groupBy, type JsonMap } from "../core/json.ts";
+import { asText, canonical, groupBy, type JsonMap, sortedBy } from "../core/json.ts";
 import { memoize } from "../core/memoize.ts";
 import type { ResourceRef } from "../core/result.ts";
 import { NameIndex } from "../engine/select/name-index.ts";
@@ -108,8 +108,7 @@ export function scopeOf<Item>(items: readonly Item[], selectable: (item: Item) =
         entries.set(canonical(selector), [selector, [...earlier, change]]);
       }
     }
-    const isGeneral = ([selector]: [JsonMap, unknown]) => Number(isGlob(asText(selector.name)));
-    return [...entries.values()].sort((a, b) => isGeneral(b) - isGeneral(a));
+    return sortedBy(entries.values(), ([{ name }]) => (isGlob(asText(name)) ? 0 : 1));
   }
 
   return { only, cover, assign };

@@ -1,7 +1,7 @@
 // How a path picks an entry of a list, and how `remove` names one.
 
 import { isPlainName } from "../core/field.ts";
-import { asMap, child, holds, isEmpty, isList, isMap, type Json } from "../core/json.ts";
+import { asMap, child, holds, isEmpty, isList, isMap, type Json, sortedBy } from "../core/json.ts";
 import { NAMING_FIELDS, nameOf } from "../core/list-entries.ts";
 import { entryName, type Step, valuesAt, type Where } from "../core/path.ts";
 
@@ -13,7 +13,7 @@ function conditionsOf(entry: Json, field: readonly string[] = []): Where[] {
   if (isMap(entry) && field.length < 3) {
     const keys = Object.keys(entry).filter((key) => /^\w[\w/-]*$/.test(key));
     const rank = (key: string) => Number(!TELLING.has(key)) + Number(isMap(entry[key]));
-    return keys.sort((a, b) => rank(a) - rank(b)).flatMap((key) => conditionsOf(entry[key] ?? null, [...field, key]));
+    return sortedBy(keys, rank).flatMap((key) => conditionsOf(entry[key] ?? null, [...field, key]));
   }
   const values = (isList(entry) ? entry : [entry]).filter((value) => typeof value !== "object").map(String);
   return values.filter((value) => value.length <= 80 && field.length > 0).map((value) => ({ field, value }));

@@ -3,7 +3,7 @@
 // The config is drafted with pairing/meaning.ts, which goes by the names of keys. This goes by Kubernetes' types, and
 // shares no rule with it, so that a difference which one of them overlooks still shows. What has no type here is exact.
 
-import { asText, canonical, child, groupBy, isEmpty, isList, isMap, type Json } from "../core/json.ts";
+import { addTo, asText, canonical, child, groupBy, isEmpty, isList, isMap, type Json, sortedBy } from "../core/json.ts";
 import { flagName, splitAtOperands } from "../k8s/merge/arguments.ts";
 import { formOf, typeBelow } from "../k8s/types/index.ts";
 
@@ -46,11 +46,7 @@ function normalList(list: readonly Json[], type: string | undefined, isSet: bool
   if (isEmpty(list)) return formOf(type) === "list" ? undefined : [];
   const entries = Array.from(list, (entry) => normalForm(entry, entryType) ?? (isMap(entry) ? {} : null));
   if (entryType === "V1EnvVar") return environmentOf(entries);
-  if (!SET_ENTRY.test(entryType ?? "") && !isSet) return entries;
-  return entries
-    .map((entry) => [canonical(entry), entry] as const)
-    .sort(([a], [b]) => Number(a > b) - Number(a < b))
-    .map(([, entry]) => entry);
+  return isSet || SET_ENTRY.test(entryType ?? "") ? sortedBy(entries, canonical) : entries;
 }
 
 /** Each name with its definitions in order. A definition comes with how often each name in it was defined before. */
@@ -60,7 +56,7 @@ function environmentOf(variables: readonly Json[]): Json {
     const name = String(child(variable, "name"));
     const uses = (asText(child(variable, "value")) ?? "").replaceAll("$$", "").matchAll(/\$\(([^)]+)\)/g);
     const reads = Array.from(uses, ([, used = ""]) => definitions.get(used)?.length ?? 0);
-    definitions.set(name, [...(definitions.get(name) ?? []), { variable, reads }]);
+    addTo(definitions, name, { variable, reads });
   }
   return Object.fromEntries(definitions);
 }

@@ -1,18 +1,16 @@
 // The last step of every run: what its results go through before any host, command or caller sees them.
 
-import { groupBy } from "../core/json.ts";
+import { groupBy, sortedBy } from "../core/json.ts";
 import { errorResult, type Result } from "../core/result.ts";
 import { Masker } from "../redaction/mask.ts";
 import { acceptanceOf, type RunRecord, withoutAccepted } from "./accept.ts";
-
-const SEVERITIES = ["error", "warning", "info"];
 
 /** Errors come first. Masks Secret data first, so that a path in `accept` can be copied from what is printed. */
 export function finalResults(results: readonly Result[], run: RunRecord & { deferWarningPolicy?: boolean }): Result[] {
   const masker = new Masker(run.histories, run.configs);
   const masked = results.map((result) => masker.result(result));
   const settled = run.deferWarningPolicy ? masked : settle(masked, run);
-  return settled.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+  return sortedBy(settled, ({ severity }) => ["error", "warning", "info"].indexOf(severity));
 }
 
 /** Drops what is accepted, and turns each stop that is left into an error, with the entry that would settle it. */

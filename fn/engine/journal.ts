@@ -1,5 +1,6 @@
 import { overlaps } from "../core/field.ts";
 import type { Path } from "../core/json.ts";
+import { addTo } from "../core/json.ts";
 import type { Manifest, Resource } from "../kio/resource.ts";
 import { fieldIn } from "../kio/resource.ts";
 import type { Change, FieldChange } from "./context.ts";
@@ -25,9 +26,7 @@ export class Journal {
   }
 
   record(target: Resource, change: FieldChange): void {
-    const changes = this.#changes.get(target) ?? [];
-    changes.push(change);
-    this.#changes.set(target, changes);
+    addTo(this.#changes, target, change);
   }
 
   /** The resource as the run was given it; undefined if a config loaded or made it. */

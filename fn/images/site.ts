@@ -1,5 +1,5 @@
 import type { Path } from "../core/json.ts";
-import { groupsBy } from "../core/json.ts";
+import { distinctBy } from "../core/json.ts";
 import type { ResourceField } from "../engine/context.ts";
 import { Draft } from "../engine/draft.ts";
 import { completePrefix, parseReference, repositoryOfText } from "../k8s/image-reference.ts";
@@ -107,7 +107,7 @@ export function earlierReferences({ resource, reference }: ImageSite): string[] 
 
 /** The first site in each field. */
 export function oncePerField(sites: readonly ImageSite[]): ImageSite[] {
-  return groupsBy(sites, ({ resource, path }) => [resource.ref, path]).map(([first]) => first);
+  return distinctBy(sites, ({ resource, path }) => [resource.ref, path]);
 }
 
 /** The repository in text whose tag or digest is a variable: `example.com/a` in `example.com/a:v$(VERSION)`. */

@@ -2,7 +2,19 @@
 // has no meaning.
 
 import type { Json, JsonMap } from "../core/json.ts";
-import { asMap, canonical, child, equal, groupBy, isList, isMap, keysOfBoth, mergeKeys, plain } from "../core/json.ts";
+import {
+  asMap,
+  canonical,
+  child,
+  equal,
+  groupBy,
+  isList,
+  isMap,
+  keysOfBoth,
+  mergeKeys,
+  plain,
+  sortedBy,
+} from "../core/json.ts";
 import { flagName, splitAtOperands } from "../k8s/merge/arguments.ts";
 import { modelOf, typeBelow } from "../k8s/types/index.ts";
 import { referencesOf } from "../k8s/variables.ts";
@@ -60,9 +72,7 @@ export function isBlank(value: Json | undefined, position: Position): boolean {
 function inFlagOrder(words: readonly Json[]): readonly Json[] {
   if (!words.every((word) => typeof word === "string")) return words;
   const rank = ([flag]: readonly string[]) => flagName(flag)?.replace(/^no-/, "") ?? "";
-  return splitAtOperands(words).flatMap((run) =>
-    run.toSorted((a, b) => Number(rank(a) > rank(b)) - Number(rank(a) < rank(b))).flat(),
-  );
+  return splitAtOperands(words).flatMap((run) => sortedBy(run, rank).flat());
 }
 
 /** What the order of variables decides: which of a repeated name is the last, and which one each `$(NAME)` reads. */

@@ -5,6 +5,7 @@
 
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { sortedBy } from "../core/json.ts";
 import { printableJson } from "../core/printable.ts";
 import { attempt, Failure } from "../core/result.ts";
 import { isFolder, onFile } from "../io/files.ts";
@@ -192,7 +193,7 @@ export class LayoutWriter extends Layout implements Disposable {
     ];
     const names = new Set(entries.map(nameOfEntry));
     const all = [...this.entries.filter((entry) => !names.has(nameOfEntry(entry))), ...entries];
-    this.entries = all.sort((a, b) => (nameOfEntry(a) < nameOfEntry(b) ? -1 : 1));
+    this.entries = sortedBy(all, nameOfEntry);
     this.leftOut.delete(source);
     this.#writeIndex();
   }

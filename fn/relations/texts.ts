@@ -1,6 +1,6 @@
 // Finds the names of other resources inside a string: in addresses, in identities, and as the words of flags and configs.
 
-import { asList, asMap, asText, type Path, stringsIn } from "../core/json.ts";
+import { asList, asMap, asText, distinctBy, type Path, stringsIn } from "../core/json.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
 import { isBookkeeping, isCompiledPostRenderer } from "../kio/bookkeeping.ts";
 import type { Resource } from "../kio/resource.ts";
@@ -109,7 +109,7 @@ export function namesInText(place: Text): NameInText[] {
   return forms.flatMap((names) => {
     const fresh = names.filter((found) => !keysOf(found).some((key) => seen.has(key)));
     for (const found of fresh) for (const key of [...keysOf(found), ...keysOf({ ...found, port: "" })]) seen.add(key);
-    return [...new Map(fresh.map((found) => [JSON.stringify(found), found])).values()];
+    return distinctBy(fresh, (found) => found);
   });
 }
 

@@ -1,6 +1,6 @@
 // Tells the violations that a change brought from those that were there before it.
 
-import { groupBy, groupsBy } from "../core/json.ts";
+import { distinctBy, groupBy } from "../core/json.ts";
 import type { Resource } from "../kio/resource.ts";
 import { fieldIn } from "../kio/resource.ts";
 import type { Violation } from "./violation.ts";
@@ -33,5 +33,5 @@ export function introduced(after: Resource, before: Resource | undefined, valida
 
 /** The first of each, since two validators may find one field missing. */
 export function distinct(violations: readonly Violation[]): Violation[] {
-  return groupsBy(violations, ({ rule, params, path }) => [rule, params, path]).map(([first]) => first);
+  return distinctBy(violations, ({ rule, params, path }) => [rule, params, path]);
 }

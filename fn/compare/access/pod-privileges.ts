@@ -1,7 +1,7 @@
 // What a workload's pods may do on their node that an earlier workload's could not.
 // That includes each control of Pod Security's baseline level.
 
-import { asList, asMap, asText, child, getIn, groupBy, type Json, type JsonMap } from "../../core/json.ts";
+import { asList, asMap, asText, child, getIn, groupBy, type Json, type JsonMap, sortedBy } from "../../core/json.ts";
 import { containersOf, mountsOf, volumesOf, type Workload } from "../../k8s/workloads.ts";
 import { portsOf } from "../ports.ts";
 import { onlyIn, type Privilege, privilegeIf } from "./privilege.ts";
@@ -34,9 +34,8 @@ export function podPrivilegesGained(earlier: Workload | undefined, workload: Wor
   const found = now.containers.flatMap((container) => {
     // A container with a new name may be any of those that are gone, or else it is new.
     const candidates = byName.get(container.name) ?? [...gone, {}];
-    const [fewest = []] = candidates
-      .map((candidate) => containerGains(privilegesOf(old, candidate), privilegesOf(now, container)))
-      .sort((a, b) => a.length - b.length);
+    const gains = candidates.map((other) => containerGains(privilegesOf(old, other), privilegesOf(now, container)));
+    const [fewest = []] = sortedBy(gains, ({ length }) => length);
     const name = String(container.name);
     return fewest.map((gain) => ({ ...gain, container: name, text: `the container ${name} ${gain.text}` }));
   });

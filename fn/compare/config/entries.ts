@@ -1,6 +1,6 @@
 // The entries of a config that match less of a new release than of the old one, or more.
 
-import { asMap, equal, getIn, isList, type Json, type Path, startsWith } from "../../core/json.ts";
+import { asMap, distinctBy, equal, getIn, isList, type Json, type Path, startsWith } from "../../core/json.ts";
 import { type Cause, describeRef } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Outcome } from "../../engine/outcome.ts";
@@ -85,8 +85,9 @@ export function reachedResources(after: Outcome, histories: Histories, configs: 
     .flatMap(({ upstream, after: output, changes }) => {
       const globs = changes.flatMap(({ cause }) => globBehind(cause, configs) ?? []);
       const resource = (output ?? upstream)?.ref;
-      const distinct = new Map(globs.map((glob) => [JSON.stringify(glob.cause), glob]));
-      return resource ? [...distinct.values()].map((glob) => ({ rule: "reached", resource, ...glob })) : [];
+      return resource
+        ? distinctBy(globs, ({ cause }) => cause).map((glob) => ({ rule: "reached", resource, ...glob }))
+        : [];
     });
 }
 

@@ -1,7 +1,7 @@
 // Whether a schema's new `pattern` takes every text that the old one did. It walks both automata side by side.
 
 import { RE2JS } from "re2js";
-import { groupsBy } from "../../core/json.ts";
+import { distinctBy } from "../../core/json.ts";
 import { orUndefined } from "../../core/result.ts";
 
 /** A compiled pattern, as in Go's regexp/syntax. */
@@ -44,7 +44,7 @@ export function textNoLongerMatched(old: string, now: string): string | false | 
 function distinctRunes(readers: Instruction[]): number[] {
   const edges = readers.flatMap(({ runes }) => [...runes]).flatMap((rune) => [rune, rune + 1]);
   const runes = [...PRINTABLE, 0, ...edges.filter((edge) => edge <= 0x10ffff).sort((a, b) => a - b)];
-  return groupsBy(new Set(runes), (rune) => readers.map((reader) => reader.matchRune(rune))).map(([first]) => first);
+  return distinctBy(new Set(runes), (rune) => readers.map((reader) => reader.matchRune(rune)));
 }
 
 /** The instructions that `threads` lead to without reading a character. */

@@ -1,6 +1,6 @@
 // The fields of a custom resource that its CRD fixes with the rule `self == oldSelf`. Other rules are not evaluated.
 
-import { asList, asMap, canonical, child, equal, getIn, isList, isMap, type Json } from "../../core/json.ts";
+import { asList, asMap, canonical, child, equal, getIn, isList, isMap, type Json, sortedBy } from "../../core/json.ts";
 import { versionIn } from "../../k8s/bundle.ts";
 import type { Resource } from "../../kio/resource.ts";
 
@@ -14,7 +14,7 @@ function comparable(value: Json, schema: Json | undefined): Json {
   if (isList(value)) {
     const entries = value.map((entry) => comparable(entry, child(schema, "items")));
     const isOrdered = (child(schema, "x-kubernetes-list-type") ?? "atomic") === "atomic";
-    return isOrdered ? entries : entries.toSorted((a, b) => canonical(a).localeCompare(canonical(b)));
+    return isOrdered ? entries : sortedBy(entries, canonical);
   }
   if (!isMap(value)) return value;
   const keys = [...Object.keys(value), ...Object.keys(asMap(child(schema, "properties")))];

@@ -2,7 +2,7 @@
 
 import { type Difference, differences } from "../../core/differences.ts";
 import { formatPath } from "../../core/field.ts";
-import { asMap, canonical, getIn, groupBy, groupsBy, isMap, type Json } from "../../core/json.ts";
+import { asMap, canonical, getIn, groupBy, groupsBy, isMap, type Json, sortedBy } from "../../core/json.ts";
 import { describeRef } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { leavesOf, likeness, takeBestPairs } from "../../pairing/likeness.ts";
@@ -113,9 +113,8 @@ function changeBlock({ ref, fields }: Explanation): Block[] {
 
 /** Definitions come last, since they are long, and the first to be left out of a full comment. */
 function changesFold(comparison: Comparison, taken: number): string[] {
-  const isDefinition = ({ ref }: Explanation) => Number(ref.kind === "CustomResourceDefinition");
   const changed = comparison.changesInPairs();
-  const blocks = changed.toSorted((a, b) => isDefinition(a) - isDefinition(b)).flatMap(changeBlock);
+  const blocks = sortedBy(changed, ({ ref }) => Number(ref.kind === "CustomResourceDefinition")).flatMap(changeBlock);
   const body = fitBlocks([...routineLine(changed), ...blocks], taken + FOLD_SIZE);
   return changed.length > 0 ? [collapsible(`All changes, in ${resourceCount(changed.length)}`, body.join("\n\n"))] : [];
 }

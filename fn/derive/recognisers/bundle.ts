@@ -1,6 +1,6 @@
 // What has happened to the bundle as a whole: a move, new names, and resources that are gone.
 
-import { asText, equal, groupBy, type JsonMap, stringsIn } from "../../core/json.ts";
+import { asText, equal, groupBy, type JsonMap, sortedBy, stringsIn } from "../../core/json.ts";
 import { Bundle } from "../../k8s/bundle.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import { templatesIn } from "../../k8s/workloads.ts";
@@ -14,9 +14,8 @@ export const recogniseMove: Recogniser = ({ pairs, gone }, tryOut): JsonMap => {
   const moved = namespaced.filter(
     ({ current, fork }) => fork.ref.namespace && current.ref.namespace !== fork.ref.namespace,
   );
-  const [[name, arrived] = [undefined, []]] = [...groupBy(moved, ({ fork }) => fork.ref.namespace)].sort(
-    (a, b) => b[1].length - a[1].length,
-  );
+  const byTarget = groupBy(moved, ({ fork }) => fork.ref.namespace);
+  const [[name, arrived] = [undefined, []]] = sortedBy(byTarget, ([, { length }]) => -length);
   const origins = [...groupBy(namespaced, ({ current }) => current.ref.namespace)].map(([origin, own]) => ({
     origin,
     hasMoved: 2 * own.filter(({ fork }) => fork.ref.namespace === name).length > own.length,

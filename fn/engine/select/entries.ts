@@ -1,6 +1,6 @@
 // The entries of the spec's lists, in the order in which they apply.
 
-import { getIn, type Json, type Path } from "../../core/json.ts";
+import { getIn, type Json, type Path, sortedBy } from "../../core/json.ts";
 import { isGlob } from "../../k8s/names.ts";
 import type { Spec, WorkloadEntry } from "../../spec/schema/index.ts";
 
@@ -19,8 +19,7 @@ export function weakestFirst<Entry>(
   entries: readonly Located<Entry>[],
   patterns: (entry: Entry) => readonly (string | undefined)[],
 ): Located<Entry>[] {
-  const globs = ({ entry }: Located<Entry>) => patterns(entry).filter(isGlob).length;
-  return entries.toSorted((a, b) => globs(b) - globs(a));
+  return sortedBy(entries, ({ entry }) => -patterns(entry).filter(isGlob).length);
 }
 
 export function workloadEntries(spec: Spec): Located<WorkloadEntry>[] {

@@ -1,5 +1,5 @@
 // Finds things by name or glob without trying each, so that time grows with the entries plus the resources.
-import { groupBy } from "../../core/json.ts";
+import { groupBy, sortedBy } from "../../core/json.ts";
 import { isGlob, matchesGlob } from "../../k8s/names.ts";
 
 export class NameIndex<Item> {
@@ -23,7 +23,7 @@ export class NameIndex<Item> {
     if (pattern === undefined || pattern === "*") return [...this.#positions.keys()];
     const names = isGlob(pattern) ? this.#namesFitting(pattern) : [pattern];
     const found = new Set(names.flatMap((name) => [...(this.#byName.get(name) ?? [])]));
-    return [...found].sort((a, b) => (this.#positions.get(a) ?? 0) - (this.#positions.get(b) ?? 0));
+    return sortedBy(found, (item) => this.#positions.get(item) ?? 0);
   }
 
   #namesFitting(glob: string): string[] {

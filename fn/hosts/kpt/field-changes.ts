@@ -18,6 +18,7 @@ import {
   keysOfBoth,
   mapValues,
   mergeKeys,
+  sortedBy,
 } from "../../core/json.ts";
 import { hasUniqueNames, nameOf } from "../../core/list-entries.ts";
 import { isWhere, parsePath, wordOf } from "../../core/path.ts";
@@ -232,7 +233,7 @@ function indexToReturnTo(list: readonly Json[], { index = 0, after }: FieldChang
   return at === undefined ? Math.min(index, list.length) : at + 1;
 }
 
-const nearestTo = (at: number, all: Iterable<number>) => [...all].sort((a, b) => Math.abs(a - at) - Math.abs(b - at));
+const nearestTo = (at: number, all: Iterable<number>) => sortedBy(all, (other) => Math.abs(other - at));
 
 /** Where a written entry stands now. A changed map is found also after someone has changed it further. */
 function findWritten(

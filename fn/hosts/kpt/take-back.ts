@@ -1,6 +1,6 @@
 // Undoes the layers of a record. A step starts by taking back each that no step before it has written in this render.
 
-import { groupBy } from "../../core/json.ts";
+import { groupBy, sortedBy } from "../../core/json.ts";
 import { type Mark, markOf } from "../../kio/bookkeeping.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import type { Config } from "../../spec/config.ts";
@@ -82,8 +82,9 @@ function findChanged(files: Files, owner: Package, { changed, upstream }: Layer)
       (place) => open.has(place) && !upstreamIdOf(place.resource) && holdsWork(place, entry),
     );
     const alike = places.filter(({ resource }) => resource.ref.name.includes(name));
-    alike.sort((a, b) => a.resource.ref.name.length - b.resource.ref.name.length);
-    return alike[0] ?? (places.length === 1 ? places[0] : undefined);
+    return (
+      sortedBy(alike, ({ resource }) => resource.ref.name.length)[0] ?? (places.length === 1 ? places[0] : undefined)
+    );
   }
   const found = new Map<Changed, Place>();
   for (const find of [withSameKey, renamed])
@@ -120,5 +121,5 @@ export function beforeRender(resources: readonly Manifest[], configs: readonly C
   // A loaded release stays, since an upgrade is checked against its version.
   const isAdded = (mark?: Mark) => !mark?.version && configs.some(({ owner }) => owner === mark?.owner);
   const upstream = resourcesIn(files).filter((resource) => !isAdded(markOf(resource)));
-  return { resources: upstream, inPipelineOrder: configs.toSorted((a, b) => rank(a) - rank(b)) };
+  return { resources: upstream, inPipelineOrder: sortedBy(configs, rank) };
 }

@@ -1,6 +1,6 @@
 // What to copy where, for the images that the configs move.
 
-import { groupBy, groupsBy } from "../../core/json.ts";
+import { distinctBy, groupBy, groupsBy } from "../../core/json.ts";
 import { errorResult, Failure, type Level, type Result, resultAt } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { parseReference, qualify, repositoryOf, repositoryOfText } from "../../k8s/image-reference.ts";
@@ -22,10 +22,6 @@ function notListed(level: Level, message: string, row: ImageRow): Result {
   return resultAt(level, "image-not-listed", message, placeOfListed(row));
 }
 
-function oncePerMessage(results: readonly Result[]): Result[] {
-  return groupsBy(results, ({ message }) => message).map(([first]) => first);
-}
-
 /** Why a row does not name exactly one image, and so cannot be listed or copied. */
 function obstacleOf({ image, lacks }: ImageRow): string | undefined {
   if (image.includes(MASK)) return `${image} holds Secret data, so it is left out; copy it by hand`;
@@ -42,14 +38,14 @@ export function wholeImages(rows: readonly ImageRow[]): { whole: ImageRow[]; res
     const obstacle = obstacleOf(row);
     return obstacle ? notListed("stop", obstacle, row) : [];
   });
-  return { whole: certain.filter((row) => !obstacleOf(row)), results: oncePerMessage(stops) };
+  return { whole: certain.filter((row) => !obstacleOf(row)), results: distinctBy(stops, ({ message }) => message) };
 }
 
 /** A transfer for each source of each image, and a result for what is left out or in doubt. */
 export function planTransfers(rows: readonly ImageRow[]): { transfers: Transfer[]; results: Result[] } {
   const results: Result[] = [];
   const transfers = rows.flatMap((row) => row.sources.flatMap((source) => planTransfer(source, row, results) ?? []));
-  return { transfers, results: oncePerMessage(results) };
+  return { transfers, results: distinctBy(results, ({ message }) => message) };
 }
 
 function planTransfer(source: string, row: ImageRow, results: Result[]): Transfer | undefined {

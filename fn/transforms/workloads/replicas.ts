@@ -1,6 +1,6 @@
 // `replicas` and `autoscaling`. Raising an autoscaler cannot be undone, so only the winning count is applied.
 
-import { isEmpty, type Path, startsWith } from "../../core/json.ts";
+import { addTo, isEmpty, type Path, startsWith } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
 import type { Context } from "../../engine/context.ts";
 import { autoscalersOf, floorOf } from "../../engine/scale.ts";
@@ -23,7 +23,7 @@ export function setReplicas(context: Context, selections: readonly Selection[]):
     if (selection.entry.replicas === undefined && isEmpty(selection.entry.autoscaling)) continue;
     const workloads = selection.workloads.map((workload) => scalerOf(context, workload));
     reportMisses(context, { ...selection, workloads });
-    for (const workload of workloads) byWorkload.set(workload, [...(byWorkload.get(workload) ?? []), selection]);
+    for (const workload of workloads) addTo(byWorkload, workload, selection);
   }
   for (const [workload, own] of byWorkload) scale(context, workload, own);
 }
