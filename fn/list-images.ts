@@ -5,6 +5,7 @@ import { resultAt } from "./core/result.ts";
 import { Draft } from "./engine/draft.ts";
 import { ImageLog } from "./engine/image-log.ts";
 import type { Outcome } from "./engine/outcome.ts";
+import { maskerOf } from "./engine/run-secrets.ts";
 import { findImages, ignoredAmong, listedSites } from "./images/find/index.ts";
 import { extraImages } from "./images/inventory/extra-images.ts";
 import { type ImageRow, type ListedImage, listedOf } from "./images/inventory/rows.ts";
@@ -15,7 +16,6 @@ import { parseReference } from "./k8s/image-reference.ts";
 import { isCustom, workloadsIn } from "./k8s/workloads.ts";
 import { printedField } from "./kio/resource.ts";
 import { conventionsFor } from "./operators/index.ts";
-import { Masker } from "./redaction/mask.ts";
 import type { Config } from "./spec/config.ts";
 
 export function listImages(outcome: Outcome, configs: readonly Config[] = []): ListedImage[] {
@@ -25,7 +25,7 @@ export function listImages(outcome: Outcome, configs: readonly Config[] = []): L
 /** The rows as a report shows them. `copy` and `verify` need them as they are. */
 export function maskRows(rows: readonly ImageRow[], { histories }: Outcome, configs: readonly Config[]): ImageRow[] {
   const images = rows.flatMap(({ certain, image, sources }) => (certain ? [image, ...sources] : []));
-  const masker = new Masker(histories, configs, images);
+  const masker = maskerOf(histories, configs, images);
   const mask = (text: string) => masker.text(text);
   return rows.map((row) => {
     const { image, sources, field, why } = row;

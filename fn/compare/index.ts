@@ -4,9 +4,9 @@ import { formatPath } from "../core/field.ts";
 import { canonical } from "../core/json.ts";
 import type { ResourceRef, Result } from "../core/result.ts";
 import type { Outcome } from "../engine/outcome.ts";
+import { maskerOf } from "../engine/run-secrets.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { listImages } from "../list-images.ts";
-import { Masker } from "../redaction/mask.ts";
 import { explain } from "../report/explain.ts";
 import { formatResult } from "../report/results.ts";
 import type { Config } from "../spec/config.ts";
@@ -45,7 +45,7 @@ export function resultsToReport(before: Outcome, after: Outcome, configs: Config
       ({ severity, code, cause }) => severity !== "info" && !(code === "unmatched" && cause && findings.has(cause)),
     ),
   ];
-  const masker = new Masker([...before.histories, ...after.histories]);
+  const masker = maskerOf([...before.histories, ...after.histories]);
   return [...new Map(all.map((result) => [formatResult(result), masker.result(result)])).values()];
 }
 
@@ -70,7 +70,7 @@ export function compare(before: Outcome, after: Outcome, configs: readonly Confi
   const { histories, added, removed, changed, renamed } = upgrade;
   const [oldImages, newImages] = [certainImages(before, configs), certainImages(after, configs)];
   // One release may repeat a value that only the other's Secrets hold.
-  const masker = new Masker([...before.histories, ...after.histories], configs, [...oldImages, ...newImages]);
+  const masker = maskerOf([...before.histories, ...after.histories], configs, [...oldImages, ...newImages]);
   const imagesOnlyIn = (images: ReadonlySet<string>, others: ReadonlySet<string>) =>
     [...images].filter((image) => !others.has(image)).map((image) => masker.text(image));
   const reported = (findings: readonly Finding[]) => findings.map((finding) => toReported(finding, masker, accepted));

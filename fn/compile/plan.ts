@@ -3,9 +3,9 @@
 import type { Path } from "../core/json.ts";
 import type { Cause } from "../core/result.ts";
 import type { History } from "../engine/outcome.ts";
+import { maskerOf } from "../engine/run-secrets.ts";
 import { isSecret } from "../k8s/kinds.ts";
 import { identityOf, type Manifest } from "../kio/resource.ts";
-import { Masker } from "../redaction/mask.ts";
 import { holdsSecretData, SECRET_DATA_KEYS, secretDataIn } from "../redaction/secret-values.ts";
 import { causeFinder } from "../report/explain.ts";
 import type { Guard } from "./guards.ts";
@@ -40,7 +40,7 @@ export function asAdded(histories: readonly History[], resources: readonly Manif
 }
 
 export function planOf(histories: readonly History[]): Plan {
-  const masker = new Masker(histories);
+  const masker = maskerOf(histories);
   const predecessorOf = predecessorsIn(histories);
   const continued = new Set(histories.map(predecessorOf));
   const removed: WholeResources = new Map();

@@ -4,11 +4,11 @@ import { apply } from "../apply.ts";
 import { readConfigs } from "../configs.ts";
 import { groupBy, type Json, type JsonMap } from "../core/json.ts";
 import { describeRef, errorResult, hasErrors, type Result } from "../core/result.ts";
+import { maskerOfInput } from "../engine/run-secrets.ts";
 import { generatedStemOf, hasName } from "../k8s/names.ts";
 import { type Manifests, readManifests } from "../kio/manifests.ts";
 import { identityOf, type Manifest } from "../kio/resource.ts";
 import { type Pairing, pairResources, withoutPairs } from "../pairing/pair-resources.ts";
-import { Masker } from "../redaction/mask.ts";
 import { deployable } from "../render.ts";
 import { toYaml } from "../yaml/write/emit.ts";
 import { acceptancesOf, asAccepted, isAboutFork } from "./acceptances.ts";
@@ -106,7 +106,7 @@ export function deriveFrom(upstreamSide: Manifests, forkSide: Manifests, options
     ...sideErrors({ ...forkSide, resources: fork }, "the fork"),
     ...lostNames(upstream, fork),
   ].map((result): Result => (result.level && options.strict !== false ? { ...result, severity: "error" } : result));
-  const masker = Masker.of([...upstreamSide.resources, ...forkSide.resources]);
+  const masker = maskerOfInput([...upstreamSide.resources, ...forkSide.resources]);
   const masked = (results: readonly Result[]) => results.map((result) => masker.result(result));
   const failure = (...results: Result[]) => ({ text: "", extraText: "", results: masked([...results, ...read]) });
   if (hasErrors(read)) return failure();

@@ -2,12 +2,12 @@
 
 import { groupBy, sortedBy } from "../core/json.ts";
 import { errorResult, type Result } from "../core/result.ts";
-import { Masker } from "../redaction/mask.ts";
 import { acceptanceOf, type RunRecord, withoutAccepted } from "./accept.ts";
+import { maskerOf } from "./run-secrets.ts";
 
 /** Errors come first. Masks Secret data first, so that a path in `accept` can be copied from what is printed. */
 export function finalResults(results: readonly Result[], run: RunRecord & { deferWarningPolicy?: boolean }): Result[] {
-  const masker = new Masker(run.histories, run.configs);
+  const masker = maskerOf(run.histories, run.configs);
   const masked = results.map((result) => masker.result(result));
   const settled = run.deferWarningPolicy ? masked : settle(masked, run);
   return sortedBy(settled, ({ severity }) => ["error", "warning", "info"].indexOf(severity));

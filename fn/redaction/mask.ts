@@ -23,7 +23,6 @@ import {
   MASK,
   MAY_HOLD_CREDENTIAL,
 } from "./credentials.ts";
-import { type Config, type History, secretValuesOf, versionsOf } from "./run-secrets.ts";
 import {
   embedsSecret,
   isCredential,
@@ -94,14 +93,9 @@ export class Masker {
   readonly #public: () => ReturnType<typeof publicWords>;
 
   /** `images` are those that the report lists. A Secret that only repeats a part of one does not make that secret. */
-  constructor(histories: readonly History[], configs: readonly Config[] = [], images: readonly string[] = []) {
-    this.#values = memoize(() => secretValuesOf(histories, configs));
-    this.#public = memoize(() => publicWords(histories.flatMap(versionsOf), images));
-  }
-
-  /** For resources that no run has changed. */
-  static of(resources: readonly Manifest[]): Masker {
-    return new Masker(resources.map((before) => ({ before, changes: [] })));
+  constructor(resources: () => Manifest[], values: () => SecretValue[], images: readonly string[] = []) {
+    this.#values = memoize(values);
+    this.#public = memoize(() => publicWords(resources(), images));
   }
 
   result(result: Result): Result {

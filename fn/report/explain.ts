@@ -7,12 +7,13 @@ import { indexBy } from "../core/json.ts";
 import type { Cause } from "../core/result.ts";
 import type { Change } from "../engine/context.ts";
 import { actionOf, type History } from "../engine/outcome.ts";
+import { maskerOf } from "../engine/run-secrets.ts";
 import type { Manifest } from "../kio/resource.ts";
-import { Masker } from "../redaction/mask.ts";
+import type { Masker } from "../redaction/mask.ts";
 
 export type Explanation = NonNullable<ReturnType<typeof explainResource>>;
 
-export function explain(histories: readonly History[], masker = new Masker(histories)): Explanation[] {
+export function explain(histories: readonly History[], masker = maskerOf(histories)): Explanation[] {
   return histories.flatMap((history) => explainResource(history, masker) ?? []);
 }
 

@@ -6,8 +6,8 @@ import { compare, lenient } from "../../../fn/compare/index.ts";
 import { COMPARISON_FORMATS } from "../../../fn/compare/print/formats.ts";
 import { readConfigs } from "../../../fn/configs.ts";
 import { formatPath } from "../../../fn/core/field.ts";
+import { maskerOfInput } from "../../../fn/engine/run-secrets.ts";
 import { apply, readManifests } from "../../../fn/index.ts";
-import { Masker } from "../../../fn/redaction/mask.ts";
 import { config, configMap, container, deployment, resource } from "../../support/manifests.ts";
 import { binding, rbac } from "../../support/rbac.ts";
 import { stream } from "../../support/yaml.ts";
@@ -276,7 +276,7 @@ test.each([
 });
 
 test("an id is a stored format, in which wording and a resource's version play no part", () => {
-  const idOf = (more) => toReported({ rule: "r", params: { port: 80 }, field: "spec", ...more }, Masker.of([])).id;
+  const idOf = (more) => toReported({ rule: "r", params: { port: 80 }, field: "spec", ...more }, maskerOfInput([])).id;
   const ref = (apiVersion) => ({ apiVersion, kind: "Store", namespace: "shop", name: "main" });
   const data = '["r",{"port":80},["a.example","Store","shop","main"],"spec"]';
   const stored = createHash("sha256").update(data).digest("hex").slice(0, 8);

@@ -4,8 +4,8 @@ import { compare } from "../../../fn/compare/index.ts";
 import { COMPARISON_FORMATS } from "../../../fn/compare/print/formats.ts";
 import { Dictionary } from "../../../fn/core/dictionary.ts";
 import { finalResults } from "../../../fn/engine/final-results.ts";
+import { maskerOfInput } from "../../../fn/engine/run-secrets.ts";
 import { formatResult, listImages, readManifests, render } from "../../../fn/index.ts";
-import { Masker } from "../../../fn/redaction/mask.ts";
 import { DIFF_FORMATS } from "../../../fn/report/diff.ts";
 import { attempt } from "../../support/core.ts";
 import { configMap, container, deployment, resource } from "../../support/manifests.ts";
@@ -16,7 +16,7 @@ const base64 = (text) => Buffer.from(text).toString("base64");
 const secret = (body) => resource("v1", "Secret", "keys", body);
 const plain = (stringData) => secret({ stringData });
 const holder = (word) => deployment("web", [container("web", { args: [`--dsn=${word}`] })]);
-const maskerOf = (...input) => Masker.of(readManifests(stream(input)).resources);
+const maskerOf = (...input) => maskerOfInput(readManifests(stream(input)).resources);
 const unpainted = (_, text) => text;
 /** An entry whose error lists the arguments of the container. */
 const MISS = { target: { name: "web" }, path: "spec.template.spec.containers[web].args[--verbose]", set: "x" };

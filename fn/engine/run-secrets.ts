@@ -1,42 +1,35 @@
 // The Secret data of a run: what its resources hold or held, and what its configs mean to write.
 
-import { asMap, type Json, type Path } from "../core/json.ts";
+import { asMap, type Json } from "../core/json.ts";
 import { isByName, isWhere, parsePath, type Step } from "../core/path.ts";
 import { attempt } from "../core/result.ts";
 import { isCrd, isSecret } from "../k8s/kinds.ts";
 import { isGlob, namesOf, selects } from "../k8s/names.ts";
 import { rewriteTyped, type TypedValue } from "../k8s/types/walk.ts";
 import type { Manifest } from "../kio/resource.ts";
-import { type SecretValue, valuesIn, valuesOfSecret, valuesOfSecretsIn } from "./secret-values.ts";
-
-/** The parts of the engine's history of a resource that may hold Secret data. */
-export interface History {
-  readonly before?: Manifest;
-  readonly upstream?: Manifest;
-  readonly after?: Manifest;
-  readonly changes: readonly Write[];
-}
-
-/** The parts of a config that may hold Secret data. */
-export interface Config {
-  readonly spec: {
-    readonly additionalManifests?: readonly { inline?: Json }[];
-    readonly patches?: readonly { target: Selector; merge?: Json }[];
-    readonly edits?: readonly Edit[];
-  };
-  spellingAt(path: Path): string | undefined;
-}
+import { Masker } from "../redaction/mask.ts";
+import { type SecretValue, valuesIn, valuesOfSecret, valuesOfSecretsIn } from "../redaction/secret-values.ts";
+import type { Config } from "../spec/config.ts";
+import type { History } from "./outcome.ts";
+import type { Selector } from "./select/index.ts";
 
 /** A value that has been written, or was meant to be. */
 type Write = { readonly target: Selector; readonly field: readonly Step[]; readonly after?: Json };
-type Selector = { readonly kind?: string; readonly name?: string };
-type Edit = Partial<Record<"set" | "default" | "add" | "remove", Json>> & {
-  readonly target: Selector;
-  readonly path: string;
-  readonly replace?: { from: Json; to: Json };
-};
 
-export function secretValuesOf(histories: readonly History[], configs: readonly Config[]): SecretValue[] {
+export function maskerOf(histories: readonly History[], configs: readonly Config[] = [], images?: string[]): Masker {
+  return new Masker(
+    () => histories.flatMap(versionsOf),
+    () => secretValuesOf(histories, configs),
+    images,
+  );
+}
+
+/** For resources that no run has changed. */
+export function maskerOfInput(resources: readonly Manifest[]): Masker {
+  return maskerOf(resources.map((before) => ({ before, changes: [], moves: new Map() })));
+}
+
+function secretValuesOf(histories: readonly History[], configs: readonly Config[]): SecretValue[] {
   const names = new Set(histories.flatMap(versionsOf).filter(isSecret).flatMap(namesOf));
   const mayBeSecret = ({ kind, name = "*" }: Selector) =>
     kind === "Secret" || (selects(kind, "Secret") && (isGlob(name) ? selects(name, ...names) : names.has(name)));
@@ -48,7 +41,7 @@ export function secretValuesOf(histories: readonly History[], configs: readonly 
 }
 
 /** A resource as it came, as it was loaded and as it ends. */
-export function versionsOf({ before, upstream, after }: History): Manifest[] {
+function versionsOf({ before, upstream, after }: History): Manifest[] {
   return [...new Set([before, upstream, after])].filter((version) => version !== undefined);
 }
 
