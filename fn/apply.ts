@@ -20,7 +20,7 @@ import { cameLaterTest, registryOfAll } from "./images/run-rules.ts";
 import { isCrd } from "./k8s/kinds.ts";
 import { isHostFile, isLocalConfig, markOf } from "./kio/bookkeeping.ts";
 import { identityOf, type Manifest, type Resource } from "./kio/resource.ts";
-import { conventionsFor, LOADING_SECTIONS, OPERATORS, operatorOf } from "./operators/index.ts";
+import { conventionsFor, LOADING_SECTIONS, operatorOf, operatorTransforms } from "./operators/index.ts";
 import type { Config } from "./spec/config.ts";
 import { followChartChecksums, renewChecksums, setChecksums } from "./transforms/checksums.ts";
 import { runTransforms } from "./transforms/index.ts";
@@ -131,7 +131,7 @@ function finishOutput(run: Run, configs: readonly Config[], { skipsChecks }: App
   const summing = configs.findLast(({ spec }) => spec.checksums);
   const guards = configs.filter(({ spec }) => !isEmpty(spec.registry?.allow));
   const resources = run.drafts.filter((draft) => !draft.isRemoved && draft.derived(run.isOverridable));
-  const conventions = conventionsFor(undefined);
+  const conventions = conventionsFor();
   const last = configs.at(-1);
   if (summing) {
     const context = new Context(summing, resources, conventions);
@@ -187,12 +187,11 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
   const others = rest.filter((draft) => !given.has(draft));
   addLoaded(context, plan.adapt?.(loaded) ?? loaded, others, { owner: config.owner, version: plan.version });
   context.journal.takeOriginals(context.resources);
-  const ofOperators = OPERATORS.flatMap(({ transforms }) => transforms(config));
-  runTransforms(context, ofOperators);
+  runTransforms(context, operatorTransforms(config));
   // What is left of an invalid spec would fail the checks only because parts are missing.
   if (!skipsChecks && config.invalidSections.size === 0) {
     runChecks(context);
-    for (const check of operator?.checks(config) ?? []) check(context);
+    for (const check of operator?.checks ?? []) check(context);
     context.runLaterChecks();
   }
   context.forgetNames();

@@ -42,7 +42,7 @@ export function inventoryOf({ resources, histories }: Outcome, configs: readonly
     return draft;
   });
   const registry = registryOfAll(configs);
-  const search = findImages({ resources: drafts, conventions: conventionsFor(undefined) }, registry);
+  const search = findImages({ resources: drafts, conventions: conventionsFor() }, registry);
   const rows = listedSites(search).map((site): ImageRow => {
     const { reference, resource, why, certain, lacks } = site;
     const sources = earlierReferences(site)?.filter((source) => lacks || parseReference(source)) ?? [];

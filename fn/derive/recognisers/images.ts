@@ -32,7 +32,7 @@ function certainSites(manifests: readonly Manifest[], mirrors = {}, moves: reado
   const images = new ImageLog();
   for (const { from, to } of moves) images.noteMove(textOf(from), textOf(to), false);
   const resources = manifests.map((manifest) => Object.assign(new Draft(manifest), { images }));
-  const { sites } = findImages({ resources, conventions: conventionsFor(undefined) }, { mirrors });
+  const { sites } = findImages({ resources, conventions: conventionsFor() }, { mirrors });
   return sites.filter(({ certain }) => certain);
 }
 

@@ -2,7 +2,7 @@
 
 import { hasErrors } from "../../core/result.ts";
 import { isRemote, type Missing } from "../../engine/load/library.ts";
-import { OPERATORS } from "../../operators/index.ts";
+import { addressOf } from "../../operators/index.ts";
 import { withoutSecrets } from "../../redaction/credentials.ts";
 import type { Client } from "../http/client.ts";
 import { download, fetchFailure } from "../http/download.ts";
@@ -18,7 +18,7 @@ export type Fetch = (missing: Missing) => Promise<string | undefined>;
 /** A folder that the store has already is left alone; a remote manifest is downloaded again. */
 export function fetcher(store: Store, env: Env, client: Client): Fetch {
   async function fetchRelease(missing: Exclude<Missing, { type: "url" }>): Promise<string> {
-    const [address] = OPERATORS.flatMap((operator) => operator.addressOf(missing) ?? []);
+    const address = addressOf(missing);
     if (!address) throw new TypeError(`no operator publishes ${JSON.stringify(missing)}`);
     const { repository } = address;
     const version = address.exactVersion ?? address.versionAmong(await publishedTags(client, env, repository));
