@@ -2,9 +2,10 @@
 
 import { formatPath } from "../core/field.ts";
 import { canonical } from "../core/json.ts";
-import type { ResourceRef, Result } from "../core/result.ts";
+import type { Result } from "../core/result.ts";
 import type { Outcome } from "../engine/outcome.ts";
 import { maskerOf } from "../engine/run-secrets.ts";
+import { choosesManifests } from "../images/installers.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { listImages } from "../list-images.ts";
 import { explain } from "../report/explain.ts";
@@ -25,11 +26,6 @@ import { unmetReferences } from "./needs.ts";
 import { lostPorts, portClashes } from "./ports.ts";
 import { brokenRelations, lostLabels } from "./relations.ts";
 import { type Pair, pairHistories, upgradeOf, withoutVersionMark } from "./upgrade.ts";
-
-/** The groups and kinds that install manifests from elsewhere, or say which. */
-const INSTALLER =
-  /^(?:(?:helm|kustomize|source)\.toolkit\.fluxcd\.io\/.*|argoproj\.io\/.* Application(?:Set)?|helm\.cattle\.io\/.*)$/;
-const isInstaller = ({ apiVersion, kind }: ResourceRef) => INSTALLER.test(`${apiVersion} ${kind}`);
 
 /** The config as it is applied for a comparison, where a miss is a finding, and a new image has no digest yet. */
 export function lenient(config: Config): Config {
@@ -113,7 +109,7 @@ export function compare(before: Outcome, after: Outcome, configs: readonly Confi
     /** Those among the removed and added resources that are one resource under two names, or in two namespaces. */
     renamed: renamed.map(({ old, now }) => ({ from: old.ref, to: now.ref })),
     /** The resources that come, go or change, and whose charts or manifests lie elsewhere. */
-    unseen: Object.values(resources).flatMap((refs) => refs.filter(isInstaller)),
+    unseen: refsOf([...added, ...removed, ...changed.map(({ now }) => now)].filter(choosesManifests)),
     /** Every difference between the two outputs. It parses whatever differs, so only a format that shows it asks. */
     changes: () => explainAll([...changed, ...added.map((now) => ({ now })), ...removed.map((old) => ({ old }))]),
     /** The differences within the resources that stay, and within those that are renamed. */

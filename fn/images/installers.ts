@@ -37,6 +37,11 @@ export function isInstaller(resource: Resource): boolean {
   return (isOfHelm && Object.keys(spec).some((key) => CHART.test(key))) || namesChart(spec, MAX_DEPTH);
 }
 
+/** Whether the resource installs, or is a source that says which version another one installs. */
+export function choosesManifests(resource: Resource): boolean {
+  return groupOf(resource) === SOURCES || isInstaller(resource);
+}
+
 function namesChart(value: Json, depth: number): boolean {
   if (depth === 0 || typeof value !== "object" || value === null) return false;
   if (!isMap(value)) return value.some((entry) => namesChart(entry, depth));

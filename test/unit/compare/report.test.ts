@@ -66,6 +66,8 @@ test.each([
   ["helm.toolkit.fluxcd.io/v2", "HelmRelease"],
   ["source.toolkit.fluxcd.io/v1", "OCIRepository"],
   ["argoproj.io/v1alpha1", "Application"],
+  ["fleet.cattle.io/v1alpha1", "GitRepo"],
+  ["operators.coreos.com/v1alpha1", "Subscription"],
 ])("the verdict does not cover what a changed %s %s installs", (apiVersion, kind) => {
   const at = (version) => resource(apiVersion, kind, "shop", { spec: { version } });
   const text = markdown(at("1"), at("2"));
