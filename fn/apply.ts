@@ -5,6 +5,7 @@ import { runChecks } from "./checks/index.ts";
 import { checkRelations } from "./checks/relations/index.ts";
 import { isConfig } from "./configs.ts";
 import { isEmpty } from "./core/json.ts";
+import { memoize } from "./core/memoize.ts";
 import { attempt, errorResult, hasErrors, type Result } from "./core/result.ts";
 import { Context } from "./engine/context.ts";
 import { Draft } from "./engine/draft.ts";
@@ -95,11 +96,9 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
   // A config that did only part of its work leaves images outside `allow`, which would be false errors.
   if (completed.length === configs.length) attempt(run.results, () => finishOutput(run, configs, options));
   // After an error some entries have not been applied, and those may be the ones that fix a relation.
-  if (!options.skipsChecks && !hasErrors(run.results))
-    attempt(run.results, () => {
-      for (const result of checkRelations(run.drafts.filter((draft) => draft.derived(run.isOverridable))))
-        run.results.push(result);
-    });
+  const checksRelations = !options.skipsChecks && !hasErrors(run.results);
+  const relations = () => checkRelations(run.drafts.filter((draft) => draft.derived(run.isOverridable)));
+  for (const result of (checksRelations && attempt(run.results, relations)) || []) run.results.push(result);
 
   const histories = run.drafts.filter(({ before, isRemoved }) => before || !isRemoved).map(historyOf);
   const output = histories.flatMap(({ after }) => after ?? []);
@@ -128,34 +127,31 @@ function summaryOf({ titles, isOverridable }: Run, histories: readonly History[]
 
 /** The steps that must see the output of all the configs. */
 function finishOutput(run: Run, configs: readonly Config[], { skipsChecks }: ApplyOptions): void {
-  const summing = configs.findLast(({ spec }) => spec.checksums);
-  const guards = configs.filter(({ spec }) => !isEmpty(spec.registry?.allow));
   const resources = run.drafts.filter((draft) => !draft.isRemoved && draft.derived(run.isOverridable));
-  const conventions = conventionsFor();
-  const last = configs.at(-1);
-  if (summing) {
-    const context = new Context(summing, resources, conventions);
-    setChecksums(context);
-    for (const result of context.results) run.results.push(result);
-  } else if (last) {
-    const input = () => run.drafts.flatMap(({ before }) => before ?? []).filter(run.isOverridable);
-    const context = new Context(last, resources, conventions);
-    renewChecksums(context, input);
-    if (configs.some(({ kind }) => kind === "Overrides") && configs.every(({ spec }) => spec.checksums !== false))
-      followChartChecksums(context);
-  }
-  // `allow` says where images may stay, so beside it a mirror has nothing to add.
-  const mirroring = skipsChecks ? [] : configs.filter(({ spec }) => spec.registry?.mirrors?.["*"]).slice(-1);
-  const judges = guards.length > 0 ? guards : mirroring;
-  if (judges.length === 0) return;
-  const registry = registryOfAll(configs);
-  const search = findImages({ resources, conventions }, registry);
-  for (const config of judges) {
+  const [conventions, registry] = [conventionsFor(), registryOfAll(configs)];
+  function runFor(config: Config, step: (context: Context) => void): void {
     const context = new Context(config, resources, conventions);
-    if (guards.length > 0) checkAllowed(search, context);
-    else checkMirrored(search, new Mirrors(registry), cameLaterTest(run.mirrored), context);
+    step(context);
     for (const result of context.results) run.results.push(result);
   }
+  const input = () => run.drafts.flatMap(({ before }) => before ?? []).filter(run.isOverridable);
+  const [summing, last] = [configs.findLast(({ spec }) => spec.checksums), configs.at(-1)];
+  if (summing) runFor(summing, setChecksums);
+  else if (last) runFor(last, (context) => renewChecksums(context, input));
+  const isDefault =
+    configs.some(({ kind }) => kind === "Overrides") && configs.every(({ spec }) => spec.checksums === undefined);
+  if (last && isDefault) runFor(last, followChartChecksums);
+
+  const search = memoize(() => findImages({ resources, conventions }, registry));
+  const guards = configs.filter(({ spec }) => !isEmpty(spec.registry?.allow));
+  for (const guard of guards) runFor(guard, (context) => checkAllowed(search(), context));
+  // `allow` says where images may stay, so beside it a mirror has nothing to add.
+  const mirroring =
+    !skipsChecks && guards.length === 0 && configs.findLast(({ spec }) => spec.registry?.mirrors?.["*"]);
+  if (mirroring)
+    runFor(mirroring, (context) =>
+      checkMirrored(search(), new Mirrors(registry), cameLaterTest(run.mirrored), context),
+    );
 }
 
 /** Returns whether the whole config was applied. */
