@@ -20,7 +20,8 @@ import { patchStrategyOf, REPLACE } from "../k8s/merge/list-entries.ts";
 import { typeBelow } from "../k8s/types/index.ts";
 import { isBlank, isSame, isUnordered, type Position, positionBelow } from "../pairing/meaning.ts";
 import { pairEntries } from "../pairing/pair-entries.ts";
-import { isJsonText, openEmbedded, setThrough } from "../yaml/embedded.ts";
+import { openEmbedded, setThrough } from "../yaml/embedded.ts";
+import { isJsonText } from "../yaml/read/parse.ts";
 import { patternFor, stepsTo, stepToWord } from "./list-entries.ts";
 import { lineChanges, type Operation, operated } from "./replacements.ts";
 

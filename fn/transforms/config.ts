@@ -8,8 +8,9 @@ import { mergeMap } from "../engine/merge.ts";
 import { isConfigMap } from "../k8s/kinds.ts";
 import { isGlob } from "../k8s/names.ts";
 import type { Resource } from "../kio/resource.ts";
-import { isJsonText, openDocuments, parseValue } from "../yaml/embedded.ts";
+import { openDocuments, parseValue } from "../yaml/embedded.ts";
 import { mergeMaps, mergeText } from "../yaml/merge-text.ts";
+import { isJsonText } from "../yaml/read/parse.ts";
 import { toYaml } from "../yaml/write/emit.ts";
 
 /** The files that take neither YAML nor JSON, even if they are blank, or parse as YAML by chance. */

@@ -1,10 +1,9 @@
 // YAML and JSON that stand inside a string, such as a ConfigMap value.
 
-import { asList, asMap, child, groupBy, isList, isMap, type Json, mergeKeys, type Path, setIn } from "../core/json.ts";
-import { orUndefined } from "../core/result.ts";
+import { asList, asMap, child, groupBy, isList, isMap, type Json, mergeKeys, type Path } from "../core/json.ts";
 import type { TextEdit } from "../core/text-edits.ts";
 import { cutStream } from "./read/cut-stream.ts";
-import { parseTree, tryParseTree } from "./read/parse.ts";
+import { isJsonText, parseTree, tryParseTree } from "./read/parse.ts";
 import { MAX_NOTED, noteTree } from "./recent-trees.ts";
 import { nodeAt, type Span, type Tree } from "./tree.ts";
 import { toYaml } from "./write/emit.ts";
@@ -37,18 +36,6 @@ export function readEmbedded(text: string): Embedded[] {
 /** The value of text that is one YAML document; undefined if it is not. */
 export function parseValue(text: string): Json | undefined {
   return tryParseTree(text)?.root.value;
-}
-
-/** The text with one value set and all else kept; undefined unless it is empty or a YAML map. */
-export function setInText(text: string, path: Path, value: Json): string | undefined {
-  const tree = tryParseTree(text);
-  if (tree?.root.value === null) return toYaml(setIn({}, path, value) ?? null);
-  return tree && isMap(tree.root.value) ? splice(tree, setIn(tree.root.value, path, value) ?? null).text : undefined;
-}
-
-/** Whether the text is a JSON object or array. */
-export function isJsonText(text: string): boolean {
-  return /^\s*[[{]/.test(text) && orUndefined(() => JSON.parse(text)) !== undefined;
 }
 
 /** A document as the tree of an earlier text, and the scalars that have been swapped in it since. */

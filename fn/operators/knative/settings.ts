@@ -1,11 +1,11 @@
 // `defaultBrokerClass`, `sinkBindingSelectionMode`, `controller-custom-certs` and `security`.
 
-import { asText, getIn, type Json, type JsonMap, type Path } from "../../core/json.ts";
+import { asText, getIn, isMap, type Json, type JsonMap, type Path } from "../../core/json.ts";
 import { configMapsNamed, configuredValue } from "../../engine/config-maps.ts";
 import type { Context } from "../../engine/context.ts";
 import { mergeMount, mergeVolume, upsertEnv } from "../../engine/merge.ts";
 import type { Resource } from "../../kio/resource.ts";
-import { parseValue, setInText } from "../../yaml/embedded.ts";
+import { openDocuments, parseValue, setThrough } from "../../yaml/embedded.ts";
 import { selectMainContainers, selectNamed } from "./scope.ts";
 
 const CONFIG_MAP = "config-br-defaults";
@@ -39,10 +39,10 @@ function restoreClass(context: Context, resource: Resource): void {
 }
 
 function setClass(context: Context, resource: Resource, name: string, cause: Path): void {
-  const edited = setInText(asText(resource.get(FIELD)) ?? "", CLASS, name);
+  const text = asText(resource.get(FIELD)) ?? "";
   const message = `${KEY} is not a YAML map, so the broker class cannot be set in it`;
-  if (edited === undefined) context.report("error", "invalid-config", message, cause, { resource, path: FIELD });
-  else context.set(resource, FIELD, edited, cause);
+  if (openDocuments(text)?.values.every(isMap)) context.set(resource, FIELD, setThrough(text, CLASS, name), cause);
+  else context.report("error", "invalid-config", message, cause, { resource, path: FIELD });
 }
 
 export function setSinkBindingMode(context: Context): void {

@@ -7,7 +7,8 @@ import { identifyingKeys, indexesOfEntry } from "../../k8s/merge/list-entries.ts
 import { isModel, typeAt } from "../../k8s/types/index.ts";
 import { isHostAnnotation } from "../../kio/bookkeeping.ts";
 import type { Resource } from "../../kio/resource.ts";
-import { getThrough, isJsonText } from "../../yaml/embedded.ts";
+import { getThrough } from "../../yaml/embedded.ts";
+import { isJsonText } from "../../yaml/read/parse.ts";
 import type { Operation } from "./operations.ts";
 import { isBase64, type Place } from "./places.ts";
 import { meansLines, sequenceOf } from "./sequences.ts";

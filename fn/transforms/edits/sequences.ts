@@ -3,7 +3,8 @@
 import { asList, holds, isList, isMap, type Json, withMissing } from "../../core/json.ts";
 import { wordOf } from "../../core/path.ts";
 import { addArguments, flagName } from "../../k8s/merge/arguments.ts";
-import { isJsonText, openDocuments } from "../../yaml/embedded.ts";
+import { openDocuments } from "../../yaml/embedded.ts";
+import { isJsonText } from "../../yaml/read/parse.ts";
 import { flagAt } from "./flags.ts";
 import type { Operation } from "./operations.ts";
 

@@ -12,7 +12,7 @@ const UNNAMED: Origin = { file: "text" };
 
 /** Parses one document. Throws a Failure that names the line. */
 export function parseTree(text: string, origin = UNNAMED): Tree {
-  if (isJsonObject(text) && depthOfJson(text) < MAX_DEPTH)
+  if (isJsonText(text) && depthOfJson(text) < MAX_DEPTH)
     return { text, root: parseJson(text, { start: 0, end: text.length }, 0) };
   const tokens = tokenize(text, origin);
   checkSyntax(tokens.tokens, tokens.starts, text, origin);
@@ -24,9 +24,9 @@ export function tryParseTree(text: string): Tree | undefined {
   return attempt([], () => parseTree(text));
 }
 
-/** This proves the syntax at a hundredth of the composer's cost. */
-export function isJsonObject(text: string): boolean {
-  return /^\s*\{/.test(text) && orUndefined(() => JSON.parse(text)) !== undefined;
+/** Whether the text is a JSON object or array. This proves the syntax at a hundredth of the composer's cost. */
+export function isJsonText(text: string): boolean {
+  return /^\s*[[{]/.test(text) && orUndefined(() => JSON.parse(text)) !== undefined;
 }
 
 /** The node of a part of the text that is known to be well-formed. */

@@ -1,4 +1,4 @@
-import { isJsonObject } from "../read/parse.ts";
+import { isJsonText } from "../read/parse.ts";
 import { doubleQuoted } from "../scalars.ts";
 
 /** A backslash pair, the two escapes of one character past U+FFFF, or a character that Go alters in YAML. */
@@ -9,7 +9,7 @@ const SPECIAL = /\\ud[89ab]..\\ud[c-f]..|\\.|[\x7f-\x9f\u2028\u2029\ufffe\uffff]
  * character, and refuses a tab around the value. Those are written another way. Any other text comes back as it is.
  */
 export function portableJson(text: string): string {
-  if (!isJsonObject(text)) return text;
+  if (!isJsonText(text)) return text;
   const value = text.trim();
   const [before = "", after = ""] = text.split(value).map((space) => space.replaceAll("\t", " "));
   return (before + value + after).replace(SPECIAL, (found) =>

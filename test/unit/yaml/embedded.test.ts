@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { setIn } from "../../../fn/core/json.ts";
-import { isJsonText, setThrough } from "../../../fn/yaml/embedded.ts";
-import { parseTree } from "../../../fn/yaml/read/parse.ts";
+import { setThrough } from "../../../fn/yaml/embedded.ts";
+import { isJsonText, parseTree } from "../../../fn/yaml/read/parse.ts";
 import { splice } from "../../../fn/yaml/write/splice.ts";
 
 function scalarPaths(value) {
