@@ -13,11 +13,9 @@ const EARLY_HOOKS = [
 ] as const;
 
 function earlyHookOf(resource: Resource): string | undefined {
-  for (const [key, phases] of EARLY_HOOKS) {
-    const value = metadataText(resource, "annotations", key);
-    if (value !== undefined && phases.test(value)) return `${key}: ${value}`;
-  }
-  return undefined;
+  const [key] =
+    EARLY_HOOKS.find(([key, phases]) => phases.test(metadataText(resource, "annotations", key) ?? "")) ?? [];
+  return key && `${key}: ${metadataText(resource, "annotations", key)}`;
 }
 
 export function checkHooks(context: Context): void {

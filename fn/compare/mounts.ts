@@ -15,7 +15,7 @@ function dataMountsOf(workload: Workload) {
   const ordinal = resource.get(["spec", "ordinals", "start"]) ?? 0;
   return containersOf(workload).flatMap(({ name: container, path: place }) => {
     const { volumeMounts, volumeDevices, command = [], args = [], env = [] } = asMap(resource.get(place));
-    const named = [...stringsIn([command, args, env])]
+    const named = stringsIn([command, args, env])
       .flatMap(([, text]) => text.match(/\/[\w./-]*/g) ?? [])
       .map(asFolder);
     return [...asList(volumeMounts), ...asList(volumeDevices)].map(asMap).map((mount) => {

@@ -1,6 +1,6 @@
 // The `test` operations that make a JSON Patch fail on a release that it does not fit.
 
-import { asList, isList, isMap, type Json, type Path, plain } from "../core/json.ts";
+import { asList, isList, isMap, type Json, type Path, plain, scalarsIn } from "../core/json.ts";
 import { hasUniqueNames } from "../core/list-entries.ts";
 import type { Manifest } from "../kio/resource.ts";
 
@@ -35,12 +35,10 @@ export function narrowGuard(guard: Guard, isUsable: (guard: Guard) => boolean): 
 
 /** Guards all that stands at the path, or that nothing does, less the dates, nulls and loose spellings, such as `yes` or `0644`. */
 export function valueGuards(resource: Manifest, path: Path): Guard[] {
-  function readsAlike(value: Json, at: Path): boolean {
-    if (typeof value === "string") return !DATE.test(value);
-    if (isList(value)) return value.every((item, index) => readsAlike(item, [...at, index]));
-    if (isMap(value)) return Object.entries(value).every(([key, item]) => readsAlike(item, [...at, key]));
-    return value !== null && resource.spelling(at) === String(value);
-  }
+  const readsAlike = (part: Json, base: Path) =>
+    [...scalarsIn(part, base)].every(([at, value]) =>
+      typeof value === "string" ? !DATE.test(value) : value !== null && resource.spelling(at) === String(value),
+    );
   const whole = { path, value: plain(resource.peek(fromStart(resource, path))) ?? null };
   return narrowGuard(whole, (part) => part.value === null || readsAlike(part.value, fromStart(resource, part.path)));
 }

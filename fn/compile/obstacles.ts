@@ -1,6 +1,6 @@
 // What kustomize would refuse, or would build otherwise than `render` does.
 
-import { asList, child, groupBy, isList, isMap, type Json, type Path } from "../core/json.ts";
+import { asList, asText, child, groupBy, type Json, type Path, scalarsIn } from "../core/json.ts";
 import { describeRef, errorResult, type Result } from "../core/result.ts";
 import { Bundle } from "../k8s/bundle.ts";
 import { isCrd } from "../k8s/kinds.ts";
@@ -64,17 +64,16 @@ function refusals(resources: readonly Manifest[], splitsHooks: boolean): Result[
 }
 
 /** A JSON Patch takes its whole resource through JSON and back, which these values do not survive. */
-function valuesLostInJsonPatch(resource: Manifest, value: Json | undefined, path: Path): Result[] {
-  if (isList(value)) return value.flatMap((item, index) => valuesLostInJsonPatch(resource, item, [...path, index]));
-  if (isMap(value))
-    return Object.keys(value).flatMap((key) => valuesLostInJsonPatch(resource, value[key], [...path, key]));
-  const lost = (reason: string) => [obstacle(resource, `${reason}; ${WAY_ROUND}`, path)];
-  if (typeof value === "string" && /^\t.*\n/s.test(value))
-    return lost("kustomize cannot patch beside lines of text that start with a tab");
-  // In a definition such numbers are the bounds of a schema, which the API server reads as doubles too.
-  const isLarge = typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && !isCrd(resource);
-  const isRounded = isLarge && !/[.eE]/.test(resource.spelling(path) ?? "");
-  return isRounded ? lost("a JSON Patch would round this number, which is past 2^53") : [];
+function valuesLostInJsonPatch(resource: Manifest, value: Json | undefined, base: Path): Result[] {
+  return [...scalarsIn(value, base)].flatMap(([path, scalar]) => {
+    const lost = (reason: string) => obstacle(resource, `${reason}; ${WAY_ROUND}`, path);
+    if (/^\t.*\n/s.test(asText(scalar) ?? ""))
+      return lost("kustomize cannot patch beside lines of text that start with a tab");
+    // In a definition such numbers are the bounds of a schema, which the API server reads as doubles too.
+    const isLarge = typeof scalar === "number" && Math.abs(scalar) > Number.MAX_SAFE_INTEGER && !isCrd(resource);
+    const isRounded = isLarge && !/[.eE]/.test(resource.spelling(path) ?? "");
+    return isRounded ? lost("a JSON Patch would round this number, which is past 2^53") : [];
+  });
 }
 
 /** After a rename or a move, kustomize updates the references of built-in kinds, also those that the config has left. */

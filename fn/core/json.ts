@@ -165,16 +165,16 @@ export function mapValues(map: JsonMap, convert: (value: Json, key: string) => J
   return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, convert(value, key)]));
 }
 
-/** Every string in a value, with its path. Nothing below a key that `skips` is read. */
-export function* stringsIn(
-  value: Json | undefined,
-  path: Path = [],
-  skips?: (key: string) => boolean,
-): Generator<[Path, string]> {
-  if (typeof value === "string") yield [path, value];
-  else if (isList(value)) for (const [index, item] of value.entries()) yield* stringsIn(item, [...path, index], skips);
-  else if (isMap(value))
-    for (const key of Object.keys(value)) if (!skips?.(key)) yield* stringsIn(value[key], [...path, key], skips);
+/** Every scalar in a value, with its path. Nothing below a key that `skips` is read. */
+export function* scalarsIn(value?: Json, path: Path = [], skips?: (key: string) => boolean): Generator<[Path, Scalar]> {
+  if (isList(value)) for (const [index, item] of value.entries()) yield* scalarsIn(item, [...path, index], skips);
+  else if (isMap(value)) {
+    for (const key of Object.keys(value)) if (!skips?.(key)) yield* scalarsIn(value[key], [...path, key], skips);
+  } else if (value !== undefined) yield [path, value];
+}
+
+export function stringsIn(...place: Parameters<typeof scalarsIn>): [Path, string][] {
+  return [...scalarsIn(...place)].filter((found): found is [Path, string] => typeof found[1] === "string");
 }
 
 /** JSON text that is the same for equal values, whatever the order of their keys. */

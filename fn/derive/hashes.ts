@@ -14,7 +14,7 @@ const HASHED_NAME = new RegExp(String.raw`(?<![\w.-])[\w.-]+${HASH_SUFFIX.source
 
 /** The words of a value that may be generated names. */
 export function hashedNamesIn(value: Json | undefined): string[] {
-  return [...stringsIn(value)].flatMap(([, text]) => text.match(HASHED_NAME) ?? []);
+  return stringsIn(value).flatMap(([, text]) => text.match(HASHED_NAME) ?? []);
 }
 
 /**

@@ -234,11 +234,11 @@ export class Context {
     if (isExcused || isOptional(spec, cause)) return;
     let text = typeof message === "string" ? message : "matches nothing; correct or drop the entry";
     if (typeof message === "function" && ++this.#misses <= MAX_EXPLAINED_MISSES) text = message();
-    const miss = { code: "unmatched", message: text, ...this.#placeOf(cause, at) } as const;
-    if (evidence === "input" && !isCompared)
-      this.results.push({ ...miss, severity: "warning", message: text + IS_HELD, isHeld: true });
-    else if (evidence === "absence") this.report("stop", "unmatched", text, cause, at);
-    else this.results.push({ ...miss, severity: strict ? "error" : "warning" });
+    const [place, isHeld] = [this.#placeOf(cause, at), evidence === "input" && !isCompared];
+    const level = evidence === "absence" ? "stop" : strict && !isHeld ? "error" : "warning";
+    this.results.push(
+      resultAt(level, "unmatched", isHeld ? text + IS_HELD : text, isHeld ? { ...place, isHeld } : place),
+    );
   }
 
   #placeOf(cause: Path | undefined, at: ResourceField | undefined): ResultPlace {

@@ -45,7 +45,7 @@ export function secretsInKustomizeFile(text: string, isKustomization = false): S
   return documents.flatMap((document) => [
     ...valuesOfSecretsIn(document),
     ...credentialsIn(document),
-    ...[...stringsIn(document)].flatMap(([path, item]) => {
+    ...stringsIn(document).flatMap(([path, item]) => {
       if (path.includes("literals") && (path[0] === "secretGenerator" || asMap(document).kind === "SecretGenerator")) {
         const [, key = "", value = item] = /^([^=]*)=["']?(.*?)["']?$/s.exec(item) ?? [];
         return [...valuesIn(value, key)];

@@ -64,7 +64,7 @@ export function textsBelow(resource: Resource, base: Path): Text[] {
   // What `compile` wrote into a HelmRelease speaks of the chart's output, and only `compile` changes it.
   const isCompiled = (path: Path) =>
     path[1] === "postRenderers" && isCompiledPostRenderer(resource.get(path.slice(0, 3)));
-  return [...stringsIn(resource.get(base), base, holdsNoReference)]
+  return stringsIn(resource.get(base), base, holdsNoReference)
     .filter(([path]) => !isCompiled(path))
     .map(([path, text]) => ({ resource, path, text }));
 }

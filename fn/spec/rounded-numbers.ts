@@ -1,6 +1,6 @@
 // kustomize prints a config afresh before it hands it over, so `tag: 1.20` arrives as 1.2, and `tag: 7.0` as 7.
 
-import { asText, child, getIn, isList, isMap, type Json, type JsonMap, type Path } from "../core/json.ts";
+import { asMap, asText, getIn, type JsonMap, type Path, scalarsIn } from "../core/json.ts";
 import { type Cause, type Result, resultAt } from "../core/result.ts";
 import { holdsText } from "../k8s/types/index.ts";
 import { hostOrigin } from "../kio/bookkeeping.ts";
@@ -15,23 +15,20 @@ function isFromKustomize(source: Manifest): boolean {
   );
 }
 
-/** Each number, with what names it: its key, its variable, or the path of its edit. */
-function* numbersIn(value: Json | undefined, path: Path, name: string): Generator<[number, Path, string]> {
-  if (typeof value === "number") yield [value, path, name];
-  else if (isList(value)) for (const [index, item] of value.entries()) yield* numbersIn(item, [...path, index], "");
-  else if (isMap(value)) {
-    for (const [key, item] of Object.entries(value)) {
-      const beside = key === "value" ? "name" : /^(?:set|default)$/.test(key) && "path";
-      yield* numbersIn(item, [...path, key], (beside && asText(child(value, beside))) || key);
-    }
-  }
+/** What names a value: its key, its variable, or the path of its edit. */
+function nameAt(spec: JsonMap, path: Path): string {
+  const key = String(path.at(-1));
+  const beside = key === "value" ? "name" : /^(?:set|default)$/.test(key) && "path";
+  return (beside && asText(getIn(spec, path.with(-1, beside)))) || key;
 }
 
 /** A stop for each tag or version that may have lost a zero. `spec` is conformed, and so shows where text is expected. */
 export function roundedNumbers(source: Manifest, spec: JsonMap, causeAt: (path: Path) => Cause): Result[] {
   if (!isFromKustomize(source)) return [];
-  return [...numbersIn(source.get(["spec"]), [], "")].flatMap(([number, path, name]) => {
-    const [, word] = /(tag|version)(?:"?\])?(?:\.value)?$/i.exec(name) ?? [];
+  const written = asMap(source.get(["spec"]));
+  return [...scalarsIn(written)].flatMap(([path, number]) => {
+    if (typeof number !== "number") return [];
+    const [, word] = /(tag|version)(?:"?\])?(?:\.value)?$/i.exec(nameAt(written, path)) ?? [];
     const taken = getIn(spec, path);
     const isInResource = path[2] === "merge" || path[2] === "inline";
     const isText = isInResource ? holdsText(path.slice(3)) : taken === source.spelling(["spec", ...path]);

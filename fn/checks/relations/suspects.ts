@@ -41,7 +41,7 @@ export function suspectsAmong(drafts: readonly Draft[]): Set<Draft> {
 function mayMention(resource: Resource, pattern: RegExp): boolean {
   const isInAnnotations = () =>
     resource.mayMention("metadata", "annotations") &&
-    [...stringsIn(resource.get(["metadata", "annotations"]))].some(([, text]) => pattern.test(text));
+    stringsIn(resource.get(["metadata", "annotations"])).some(([, text]) => pattern.test(text));
   return resource.keys().some((key) => resource.mayMention(key, pattern) && (key !== "metadata" || isInAnnotations()));
 }
 

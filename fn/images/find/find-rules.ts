@@ -79,7 +79,7 @@ export function forcedInTexts(resource: Resource, rule: FindRule, found: readonl
  * rest of the text is not taken for images.
  */
 export function findEntryWriter(): (site: ImageSite) => string {
-  const scalarsOf = memoize(scalarsIn);
+  const scalarsOf = memoize(scalarSpansIn);
   return (site) => {
     const scalars = scalarsOf(asText(site.resource.get(site.path)) ?? "");
     const inner = scalars.find(({ start, end }) => start <= site.start && site.start < end)?.path ?? [];
@@ -89,10 +89,10 @@ export function findEntryWriter(): (site: ImageSite) => string {
   };
 }
 
-function scalarsIn(text: string): { start: number; end: number; path: Path }[] {
+function scalarSpansIn(text: string): { start: number; end: number; path: Path }[] {
   const documents = /^\s*[[{]|\n/.test(text) ? readEmbedded(text) : [];
   return documents.flatMap(({ value, scalarAt }, index) =>
-    [...stringsIn(value)].flatMap(([leaf]) => {
+    stringsIn(value).flatMap(([leaf]) => {
       const scalar = leaf.length > 0 && scalarAt(leaf);
       const path = documents.length > 1 ? [index, ...leaf] : leaf;
       return scalar ? { start: scalar.start, end: scalar.start + scalar.text.length, path } : [];

@@ -9,6 +9,7 @@ import { download, fetchFailure } from "../http/download.ts";
 import { parseFile } from "../manifest-files.ts";
 import { announce } from "../progress.ts";
 import type { Env } from "../tools.ts";
+import { updateFile } from "../writer.ts";
 import { assetUrl, publishedTags } from "./github.ts";
 import { type Store, verifyChecksum } from "./index.ts";
 
@@ -48,7 +49,7 @@ export function fetcher(store: Store, env: Env, client: Client): Fetch {
     const bytes = await manifestsAt(url, true);
     if (!bytes) throw fetchFailure(url, "HTTP 404; check the URL");
     verifyChecksum("fetch-failed", withoutSecrets(url), [bytes], checksum);
-    store.putRemote(url, bytes);
+    updateFile(store.remoteFile(url), () => bytes);
     announce(`fetched ${withoutSecrets(url)}`);
   }
 

@@ -7,7 +7,7 @@ import { Failure, type ResultCode } from "../../core/result.ts";
 import { isFolder, onFile } from "../files.ts";
 import { type File, listFiles } from "../manifest-files.ts";
 import { destination } from "../outputs.ts";
-import { updateFile, withLock } from "../writer.ts";
+import { withLock } from "../writer.ts";
 
 export function sha256(parts: readonly (Uint8Array | string)[]): string {
   return parts.reduce((hash, part) => hash.update(part), createHash("sha256")).digest("hex");
@@ -60,9 +60,5 @@ export class Store {
       chmodSync(fresh, 0o755);
       renameSync(fresh, destination(target));
     });
-  }
-
-  putRemote(url: string, bytes: Uint8Array): void {
-    updateFile(this.remoteFile(url), () => bytes);
   }
 }

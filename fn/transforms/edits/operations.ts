@@ -1,8 +1,9 @@
 // What each operation of an edit makes of one value.
 
-import { equal, isList, isMap, type Json, mapValues, type Path, stringsIn } from "../../core/json.ts";
+import { equal, type Json, type Path, stringsIn } from "../../core/json.ts";
 import type { Step } from "../../core/path.ts";
 import { typosOf } from "../../core/suggest.ts";
+import { rewriteTyped } from "../../k8s/types/walk.ts";
 import type { Edit } from "../../spec/schema/index.ts";
 import { sequenceOf } from "./sequences.ts";
 
@@ -27,11 +28,10 @@ export function isRemoval({ set, remove, replace }: Operation): boolean {
 }
 
 function replaceText(value: Json, from: string, to: string): Json {
-  if (isList(value)) return value.map((item) => replaceText(item, from, to));
-  if (isMap(value)) return mapValues(value, (item) => replaceText(item, from, to));
-  if (typeof value !== "string") return value;
   // If `to` contains `from`, text that already reads `to` is skipped, or it would grow on each run.
-  return (to.includes(from) ? value.split(to) : [value]).map((part) => part.split(from).join(to)).join(to);
+  const replaced = (text: string) =>
+    (to.includes(from) ? text.split(to) : [text]).map((part) => part.split(from).join(to));
+  return rewriteTyped(value, "any", ({ value: part }) => (typeof part === "string" ? replaced(part).join(to) : part));
 }
 
 /** `before` is undefined where the last step is absent. A value that `add` or `remove` cannot work on stays as it is. */
@@ -52,14 +52,14 @@ export function operate(edit: Operation, before: Json | undefined): OperationRes
 }
 
 function containsText(value: Json | undefined, wanted: string): boolean {
-  return [...stringsIn(value)].some(([, text]) => text.includes(wanted));
+  return stringsIn(value).some(([, text]) => text.includes(wanted));
 }
 
 /** Whether the value is what the edit leaves behind. That is evidence for engine/already-applied.ts, and no proof. */
 export function isAlreadyApplied(edit: Operation, value: Json | undefined): boolean {
   if (value === undefined || edit.default !== undefined || isRemoval(edit)) return false;
   const { from, to } = edit.replace ?? {};
-  const words = from === undefined ? [] : [...stringsIn(value)].flatMap(([, text]) => text.split(/[^\w.-]+/));
+  const words = from === undefined ? [] : stringsIn(value).flatMap(([, text]) => text.split(/[^\w.-]+/));
   const isTypo = typosOf(from ?? "", words).some((word) => word !== to && word !== from);
   return equal(operate(edit, value).value, value) && (to === undefined || (containsText(value, to) && !isTypo));
 }

@@ -1,4 +1,5 @@
 import { LineCounter } from "yaml";
+import { memoize } from "../../core/memoize.ts";
 import type { Origin } from "../../core/result.ts";
 
 export function lineStartAt(text: string, offset: number): number {
@@ -16,16 +17,11 @@ export function columnAt(text: string, offset: number): number {
 
 /** Gives the origin of each offset in a text that starts at `origin`. The text is scanned once, on first use. */
 export function originsIn(text: string, origin: Origin): (offset: number) => Origin {
-  const firstLine = origin.line ?? 1;
-  const lines = new LineCounter();
-  return (offset) => {
-    if (offset === 0) return { ...origin, line: firstLine };
-    if (lines.lineStarts.length === 0) {
-      lines.addNewLine(0);
-      for (const { index } of text.matchAll(/\n/g)) {
-        lines.addNewLine(index + 1);
-      }
-    }
-    return { ...origin, line: firstLine + lines.linePos(offset).line - 1 };
-  };
+  const lines = memoize(() => {
+    const counter = new LineCounter();
+    for (const { index } of text.matchAll(/\n/g)) counter.addNewLine(index + 1);
+    return counter;
+  });
+  // The counter lacks the first line, and so counts from 0.
+  return (offset) => ({ ...origin, line: (origin.line ?? 1) + (offset && lines().linePos(offset).line) });
 }
