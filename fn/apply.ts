@@ -71,12 +71,11 @@ interface Run {
   readonly results: Result[];
   readonly missing: Missing[];
   readonly titles: string[];
-  /** The configs that have been applied so far. */
-  readonly applied: Config[];
+  readonly configs: readonly Config[];
   /** The CRDs that are at hand, and are not among the drafts. */
   readonly crds: Manifest[];
-  /** Each resource as the last config with a `"*"` mirror left it. */
-  readonly mirrored: Map<Resource, Manifest>;
+  /** The last config with a `"*"` mirror, and each resource as it left it. Absent if it cannot have left any image. */
+  mirrored?: { readonly config: Config; readonly states: ReadonlyMap<Resource, Manifest> };
   isOverridable(resource: Resource): boolean;
 }
 
@@ -87,8 +86,8 @@ export function apply(resources: readonly Manifest[], configs: readonly Config[]
     results: [...(options.results ?? [])],
     missing: [],
     titles: [],
-    applied: [],
-    mirrored: new Map(),
+    configs,
+
     crds: [...(options.crds ?? [])],
     isOverridable: overridableTest(configs),
   };
@@ -146,12 +145,9 @@ function finishOutput(run: Run, configs: readonly Config[], { skipsChecks }: App
   const guards = configs.filter(({ spec }) => !isEmpty(spec.registry?.allow));
   for (const guard of guards) runFor(guard, (context) => checkAllowed(search(), context));
   // `allow` says where images may stay, so beside it a mirror has nothing to add.
-  const mirroring =
-    !skipsChecks && guards.length === 0 && configs.findLast(({ spec }) => spec.registry?.mirrors?.["*"]);
-  if (mirroring)
-    runFor(mirroring, (context) =>
-      checkMirrored(search(), new Mirrors(registry), cameLaterTest(run.mirrored), context),
-    );
+  if (skipsChecks || guards.length > 0 || !run.mirrored) return;
+  const cameLater = cameLaterTest(run.mirrored.states);
+  runFor(run.mirrored.config, (context) => checkMirrored(search(), new Mirrors(registry), cameLater, context));
 }
 
 /** Returns whether the whole config was applied. */
@@ -176,8 +172,7 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
   if (plan.title) run.titles.push(plan.title);
 
   context.journal.removedEarlier = run.drafts.filter(({ isRemoved }) => isRemoved);
-  context.earlier = [...run.applied];
-  run.applied.push(config);
+  context.earlier = run.configs.slice(0, run.configs.indexOf(config));
   run.crds.unshift(...localCrds);
   context.otherCrds = [...run.drafts.filter((draft) => !earlier.has(draft) && isCrd(draft)), ...run.crds];
   const others = rest.filter((draft) => !given.has(draft));
@@ -192,7 +187,10 @@ function applyConfig(run: Run, config: Config, { library = NO_LIBRARY, skipsChec
   }
   context.forgetNames();
   run.drafts = withSuccessors(run.drafts, [...earlier], context);
-  if (config.spec.registry?.mirrors?.["*"]) for (const draft of run.drafts) run.mirrored.set(draft, draft.current);
+  if (config.spec.registry?.mirrors?.["*"]) {
+    const isDone = config === run.configs.at(-1) && context.hasOnlyWholeImages;
+    run.mirrored = isDone ? undefined : { config, states: new Map(run.drafts.map((draft) => [draft, draft.current])) };
+  }
   // What is left of an invalid spec may look pointless only because parts are missing, and with no base so does every entry.
   const lacksBase = ofLoading.find(({ code }) => code === "no-base");
   if (lacksBase && !run.drafts.some(({ changes }) => changes.some(({ cause }) => cause.config === config.owner)))

@@ -88,6 +88,8 @@ export class Context {
   earlier: readonly Config[] = [];
   /** The CRDs that are at hand beside the config's own resources. */
   otherCrds: readonly Resource[] = [];
+  /** Whether the config's image rules have found only whole, certain images, of which a `"*"` mirror leaves none. */
+  hasOnlyWholeImages = false;
   readonly #laterChecks: (() => void)[] = [];
   readonly #causeAt = memoize((path: string): Cause => this.config.causeAt(JSON.parse(path)));
   readonly #drafts: Draft[];

@@ -18,7 +18,7 @@ const RESOURCE_LIST = /^kind: ResourceList$.*?^items:\r?(\n *- )/ms;
 function survey(bytes: Buffer): { kept: number; largest: Buffer } {
   const separator = RESOURCE_LIST.exec(bytes.toString("latin1", 0, 2 ** 16))?.[1] ?? "\n---";
   // V8 takes two bytes a character if any character needs them.
-  let kept = (isAscii(bytes) ? 1 : 2) * bytes.length + countIn(bytes, " containers:") * WORKLOAD_BYTES;
+  let kept = (isAscii(bytes) ? 1 : 2) * bytes.length + countIn(bytes, "containers:") * WORKLOAD_BYTES;
   let largest = bytes.subarray(0, 0);
   for (let start = 0; start < bytes.length; kept += DOCUMENT_BYTES) {
     const end = bytes.indexOf(separator, start) + 1 || bytes.length;

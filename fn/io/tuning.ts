@@ -39,7 +39,7 @@ export function tuneV8(): InputObserver {
     isLongRun =
       total >= SHORT_RUN_BYTES ||
       countIn(bytes, "kind:", fewestResources) < fewestResources ||
-      countIn(bytes, " containers:") >= SHORT_RUN_WORKLOADS;
+      countIn(bytes, "containers:") >= SHORT_RUN_WORKLOADS;
     if (isLongRun) setFlagsFromString(LONG_RUN_FLAGS);
   };
 }

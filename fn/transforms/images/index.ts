@@ -52,7 +52,9 @@ export function finishImageRules(context: Context, first: Pass): void {
   const late = chooseLateMirrors(context, withNamedVariables(registry, second.flatMap(listedSites)), first.decided);
   write(context, late);
   if (spec.olm?.containerImage === "follow") followOperator(context);
-  reportUnmatchedRules(context, [first.search, ...second]);
+  const searches = [first.search, ...second];
+  context.hasOnlyWholeImages = searches.flatMap(listedSites).every(({ certain, lacks }) => certain && !lacks);
+  reportUnmatchedRules(context, searches);
   reportMistakes(context, [...first.decided, ...late]);
 }
 
