@@ -4,7 +4,7 @@ import { apply } from "../apply.ts";
 import { errorResult, hasErrors, type Result } from "../core/result.ts";
 import type { Outcome } from "../engine/outcome.ts";
 import { applyUnderKpt } from "../hosts/kpt/render-step.ts";
-import { decodeText, freeBuffer, readToEnd } from "../io/text.ts";
+import { decodeText, readToEnd } from "../io/text.ts";
 import { hasName } from "../k8s/names.ts";
 import { isFromKpt, isKptfile } from "../kio/kpt.ts";
 import { checkManifests } from "../kio/manifests.ts";
@@ -28,9 +28,7 @@ export function runBareCall(system: System): Promise<Reply> {
 async function readInput({ streams, observe }: System): Promise<string> {
   const bytes = await readToEnd(streams.stdin, "stdin");
   observe(bytes);
-  const text = decodeText(bytes, "stdin");
-  freeBuffer(bytes);
-  return text;
+  return decodeText(bytes, "stdin");
 }
 
 export async function runFunction(call: Call): Promise<Reply> {

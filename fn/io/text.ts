@@ -7,38 +7,23 @@ import { Failure } from "../core/result.ts";
 import { originsIn } from "../yaml/read/lines.ts";
 import { fileFailure, readBytes } from "./files.ts";
 
-/** The input buffer's first size in bytes, and how many characters are written at a time. */
+/** How many characters are written at a time. */
 const CHUNK_SIZE = 2 ** 20;
 
 /** Everything up to the end of a stream. Throws a Failure as soon as it passes the size limit. */
 export function readToEnd(stream: Readable, file: string): Promise<Buffer> {
-  // Chunks that were kept to be joined would be a second copy, whose memory the allocator does not give back. Room that
-  // is never written to costs no memory, so the buffer grows in large steps.
-  let buffer = Buffer.allocUnsafe(0);
+  const chunks: Buffer[] = [];
   let size = 0;
   // Events spare Node compiling its async iterator, which costs a short run some milliseconds.
   return new Promise((resolve, reject) => {
     stream.on("error", (error) => reject(fileFailure(file, error)));
-    stream.on("end", () => resolve(buffer.subarray(0, size)));
+    stream.on("end", () => resolve(Buffer.concat(chunks.splice(0))));
     stream.on("data", (chunk: Buffer) => {
-      const needed = size + chunk.length;
-      if (needed > MAX_INPUT_BYTES) return void stream.destroy(tooLarge(file));
-      if (needed > buffer.length) {
-        const larger = Buffer.allocUnsafe(Math.max(needed, CHUNK_SIZE, 4 * buffer.length));
-        buffer.copy(larger, 0, 0, size);
-        buffer = larger;
-      }
-      size += chunk.copy(buffer, size);
+      size += chunk.length;
+      if (size > MAX_INPUT_BYTES) stream.destroy(tooLarge(file));
+      else chunks.push(chunk);
     });
   });
-}
-
-/**
- * Frees what `readToEnd` has returned, which must not be used afterwards. A buffer that has lived long would wait for a full
- * garbage collection. This hands its memory to a new one, which the next small collection takes.
- */
-export function freeBuffer({ buffer }: Buffer): void {
-  if (buffer instanceof ArrayBuffer && buffer.byteLength > CHUNK_SIZE) structuredClone(buffer, { transfer: [buffer] });
 }
 
 /** Writes the pieces a chunk at a time, so that a large output is never copied whole. Rejects if a write fails. */
