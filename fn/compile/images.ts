@@ -10,11 +10,7 @@ import type { Write } from "./operations.ts";
 import type { ChangedResource, Plan } from "./plan.ts";
 
 /** A write that changes only an image's name. */
-interface Rename {
-  readonly step: ChangedResource;
-  readonly write: Write;
-  readonly entry: { readonly name: string; readonly newName: string };
-}
+type Rename = ReturnType<typeof renameBy>[number];
 
 /** kustomize renames the `image` of each entry of such a list, at any depth. */
 const CONTAINER_LISTS = ["containers", "initContainers"];
@@ -40,7 +36,7 @@ export function imageRenames({ changed, successors }: Plan): Rename[] {
   return renames.filter(({ entry }) => isExact(entry.name));
 }
 
-function renameBy(write: Write, step: ChangedResource): Rename[] {
+function renameBy(write: Write, step: ChangedResource) {
   const [list, index, key] = write.path.slice(-3);
   if (key !== "image" || typeof index !== "number" || !CONTAINER_LISTS.includes(String(list))) return [];
   const [old, now] = [write.replaces?.value, write.value].map((text) => parseReference(asText(text) ?? ""));

@@ -21,15 +21,7 @@ export interface ChangedResource {
   readonly writes: readonly (Write & { readonly causes: readonly Cause[] })[];
 }
 
-export interface Plan {
-  readonly removed: WholeResources;
-  readonly changed: readonly ChangedResource[];
-  readonly added: WholeResources;
-  /** What the patches meet after the removals: the rest of upstream, and what is added. */
-  readonly present: readonly Manifest[];
-  /** What becomes of each of those. */
-  readonly successors: ReadonlyMap<Manifest, Manifest>;
-}
+export type Plan = ReturnType<typeof planOf>;
 
 /** The histories as if the run had added these resources, which the host will not have among upstream's. */
 export function asAdded(histories: readonly History[], resources: readonly Manifest[]): History[] {
@@ -39,7 +31,8 @@ export function asAdded(histories: readonly History[], resources: readonly Manif
   );
 }
 
-export function planOf(histories: readonly History[]): Plan {
+/** `present` is what the patches meet after the removals: the rest of upstream, and what is added. Each has a successor. */
+export function planOf(histories: readonly History[]) {
   const masker = maskerOf(histories);
   const predecessorOf = predecessorsIn(histories);
   const continued = new Set(histories.map(predecessorOf));

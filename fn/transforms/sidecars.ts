@@ -3,7 +3,7 @@
 // A sidecar with `restartPolicy: Always` is a native one, which Kubernetes keeps among the init containers.
 // A new sidecar of a Job is always one, since the Job could not finish while a plain one runs.
 
-import { asMap, asText, child, groupBy, type JsonMap, type Path } from "../core/json.ts";
+import { asMap, asText, child, groupBy, type JsonMap } from "../core/json.ts";
 import { suggestOrList } from "../core/suggest.ts";
 import type { Context } from "../engine/context.ts";
 import { upsertEntry } from "../engine/merge.ts";
@@ -15,28 +15,25 @@ import { lastSegment, parseReference } from "../k8s/image-reference.ts";
 import { isGlob } from "../k8s/names.ts";
 import { type Container, containersOf, isMeantToEnd, runsToCompletion, type Workload } from "../k8s/workloads.ts";
 
-/** One entry of either list, for one workload. */
-interface Addition {
-  readonly workload: Workload;
-  readonly name: string;
-  readonly fields: JsonMap;
-  readonly isSidecar: boolean;
-  readonly before: string | undefined;
-  readonly cause: Path;
-}
+type Addition = ReturnType<typeof additionsOf>[number];
 
-export function addSidecars(context: Context): void {
-  const additions = workloadEntries(context.config.spec).flatMap(({ entry, cause: entryCause }) =>
+/** Each entry of either list, once for each of its workloads. */
+function additionsOf(context: Context) {
+  return workloadEntries(context.config.spec).flatMap(({ entry, cause: entryCause }) =>
     (["sidecars", "initContainers"] as const).flatMap((field) =>
       locate(entry[field], [...entryCause, field]).flatMap(({ entry: { before, ...fields }, cause }) => {
         const isSidecar = field === "sidecars";
         const list = isSidecar && fields.restartPolicy !== "Always" ? "containers" : "initContainers";
         return withRoom(context, findWorkloads(context, entry), { field: list, value: [fields], cause }).map(
-          (workload): Addition => ({ workload, name: String(fields.name), fields, isSidecar, before, cause }),
+          (workload) => ({ workload, name: String(fields.name), fields, isSidecar, before, cause }),
         );
       }),
     ),
   );
+}
+
+export function addSidecars(context: Context): void {
+  const additions = additionsOf(context);
   for (const addition of additions) add(context, addition);
   const ordered = additions.filter(({ before }) => before !== undefined);
   for (const sameEntry of groupBy(ordered, ({ cause }) => cause).values()) reportMissedAnchor(context, sameEntry);

@@ -9,20 +9,15 @@ import { nodeAt, type Span, type Tree } from "./tree.ts";
 import { toYaml } from "./write/emit.ts";
 import { splice } from "./write/splice.ts";
 
-export interface Embedded {
-  readonly value: Json;
-  /** Where the scalar at `path` stands in the outer string, if it stands there letter for letter. */
-  scalarAt(path: Path): { readonly text: string; readonly start: number } | undefined;
-}
-
 /** The documents of the text that are valid YAML. */
-export function readEmbedded(text: string): Embedded[] {
+export function readEmbedded(text: string) {
   return cutStream(text).flatMap(({ start: base, end }) => {
     const tree = tryParseTree(text.slice(base, end));
     if (!tree) return [];
     return {
       value: tree.root.value,
-      scalarAt(path) {
+      /** Where the scalar at `path` stands in the outer string, if it stands there letter for letter. */
+      scalarAt(path: Path) {
         const node = nodeAt(tree.root, path);
         if (node?.type !== "scalar" || node.value === null) return undefined;
         // Empty text stands between its quotes.
@@ -74,29 +69,26 @@ function spliceOpened(text: string, value: Json, isJson: boolean): string {
   return written;
 }
 
-/** The documents in a string, and the way to write them back. */
-interface Documents {
-  readonly values: readonly Json[];
-  /**
-   * The text with each document changed to the value at its index, or dropped where that is undefined. Further values
-   * are appended. Only the characters of what differs change, and JSON stays JSON.
-   */
-  rewrite(values: readonly (Json | undefined)[]): string;
-}
-
-/** Undefined unless every document in the text is a map or a list. Blank text has no documents. */
-export function openDocuments(text: string): Documents | undefined {
+/** The documents in a string, and the way to write them back. Undefined unless each is a map or a list. Blank text has none. */
+export function openDocuments(text: string) {
   const cut = cutStream(text);
   // A stream has no use for an empty map, but here it is a document.
   const pieces = cut.length === 0 && isMap(parseValue(text)) ? [{ start: 0, end: text.length }] : cut;
   const values = pieces.map(({ start, end }) => open(text.slice(start, end))?.value);
   if (!values.every((value) => isMap(value) || isList(value))) return undefined;
-  return { values, rewrite: (changed) => rewriteDocuments(text, pieces, values, changed) };
+  return {
+    values,
+    rewrite: (changed: readonly (Json | undefined)[]) => rewriteDocuments(text, pieces, values, changed),
+  };
 }
 
 /** The `---` line with which a text ends. */
 const FINAL_MARKER = /(?<![^\n])---(?:[ \t][^\n]*)?\r?\n?$/;
 
+/**
+ * The text with each document changed to the value at its index, or dropped where that is undefined. Further values
+ * are appended. Only the characters of what differs change, and JSON stays JSON.
+ */
 function rewriteDocuments(
   text: string,
   pieces: readonly Span[],

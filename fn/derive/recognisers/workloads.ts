@@ -20,14 +20,8 @@ import { leavesAlone } from "../trial.ts";
 /** One workload on both sides. */
 type WorkloadPair = { readonly current: Workload; readonly fork: Workload };
 
-/** What one entry selects: a resource, or a deployment of a ClusterServiceVersion. */
-interface Subject {
-  readonly pair: ResourcePair;
-  /** The name that picks it among the workloads of its resource. */
-  readonly name: string;
-  /** A custom resource may have several, which no selector tells apart. */
-  readonly workloads: readonly WorkloadPair[];
-}
+/** What one entry selects: a resource, with workloads that no selector tells apart, or a deployment of a ClusterServiceVersion. */
+type Subject = ReturnType<typeof subjectsIn>[number];
 
 /** Takes the name or glob by which to select the container. */
 type ContainerChange = (name: string) => JsonMap;
@@ -38,7 +32,7 @@ type ContainerChange = (name: string) => JsonMap;
  */
 const WILDCARD_SHARE = 0.75;
 
-function subjectsIn(pair: ResourcePair, bundle: Bundle): Subject[] {
+function subjectsIn(pair: ResourcePair, bundle: Bundle) {
   const entryName = ({ base, name }: Workload) => (base.length > 0 ? name : "*");
   const forks = groupBy(workloadsIn(pair.fork, bundle), entryName);
   return Array.from(groupBy(workloadsIn(pair.current, bundle), entryName), ([name, own]) => {

@@ -7,16 +7,8 @@ import { fileOf, isKptfile, isRecord, packageOf } from "../../kio/kpt.ts";
 import type { Manifest } from "../../kio/resource.ts";
 import { damaged, type Layer, readRecord, upstreamIdOf } from "./record.ts";
 
-/** One function under `pipeline.mutators`. */
-export interface Step {
-  /** Its `configPath`, the `KIND/NAME` of its `configRef`, or a hash of its `configMap`. Undefined if it has no config. */
-  readonly id: string | undefined;
-  readonly index: number;
-  /** Its `exec` or `image`. */
-  readonly program: string | undefined;
-  readonly selectors: readonly JsonMap[];
-  readonly exclude: readonly JsonMap[];
-}
+/** One function under `pipeline.mutators`. Its `id` is its `configPath`, its `configRef` or a hash of its `configMap`, if it has any. */
+export type Step = ReturnType<typeof stepsOf>[number];
 
 export interface Package {
   /** Empty, or ends in a slash. */
@@ -39,7 +31,7 @@ export function settingsId(holder: Manifest, path: Path): string {
   return `configMap-${bytesToHex(sha256(canonical(settings))).slice(0, 8)}`;
 }
 
-function stepsOf(kptfile: Manifest): Step[] {
+function stepsOf(kptfile: Manifest) {
   const refId = ({ kind, name }: JsonMap) => (kind ? `${kind}/${name}` : undefined);
   return asList(kptfile.get(["pipeline", "mutators"])).map((step, index) => ({
     id: child(step, "configMap")

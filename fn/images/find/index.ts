@@ -25,17 +25,7 @@ import { stillLone } from "./neighbours.ts";
 import { withPrefixes } from "./prefixes.ts";
 import { walk } from "./walk.ts";
 
-export interface Search {
-  /** Every container is here, even with no image or an ignored one, since an override can name it. */
-  readonly sites: readonly ImageSite[];
-  readonly ignored: ReadonlySet<ImageSite>;
-  /** The tags whose repository is not in their resource. */
-  readonly loneTags: readonly ImageSite[];
-  /** The indexes of the `find` entries that met an image. */
-  readonly usedFinds: ReadonlySet<number>;
-  /** The certain images in Secrets, which are searched only on this call. No message may show their text. */
-  inSecrets(): ImageSite[];
-}
+export type Search = ReturnType<typeof findImages>;
 
 /** Top-level keys that hold no image to pull. */
 const SKIPPED_SECTIONS = new Set(["apiVersion", "kind", "status", "binaryData", "webhooks"]);
@@ -43,18 +33,20 @@ const BUILT_AT_RUN_TIME = /\$[({\w]|\{\{/;
 
 /**
  * Finds the containers' images, then uses them as evidence to judge all other text. Each counts under the name that it
- * had before this run, so that every search of a run agrees.
+ * had before this run, so that every search of a run agrees. Every container is among the `sites`, even with no image or an
+ * ignored one, since an override can name it.
  */
 export function findImages(
   { resources, conventions }: Pick<Context, "resources" | "conventions">,
   rules: Pick<Registry, "find" | "ignore" | "mirrors">,
-): Search {
+) {
   const [secrets, searched] = [resources.filter(isSecret), resources.filter((resource) => !isSecret(resource))];
   const containerSites = searched.map((resource) =>
     (conventions.isImageCache(resource) ? [specAsContainer(resource)] : containersIn(resource)).map(containerSite),
   );
   const running = containerSites.flat().flatMap((site) => earlierReferences(site) ?? site.reference);
   const known = knownImages(running, new Mirrors(rules));
+  /** The indexes of the `find` entries that met an image. */
   const usedFinds = new Set<number>();
   const all = searched.flatMap((resource, index) => {
     const own = containerSites[index] ?? [];
@@ -80,6 +72,7 @@ export function findImages(
   const sites = all.filter(({ isSecret, isLoneTag }) => !isSecret && !isLoneTag);
   const loneTags = all.filter(({ isLoneTag }) => isLoneTag);
   const hidden = () => [...all.filter((site) => site.isSecret), ...secrets.flatMap((one) => sitesInSecret(one, known))];
+  /** Secrets are searched only on this call. No message may show the text of what it finds. */
   const inSecrets = () => hidden().filter(({ certain }) => certain);
   return { sites, ignored: ignoredAmong(sites, rules.ignore), loneTags, usedFinds, inSecrets };
 }

@@ -1,6 +1,6 @@
 // The lists that restrict access, and for which empty means all: a role's rule with no `resourceNames` covers every name.
 
-import { canonical, child, equal, isEmpty, isMap, type Json, type JsonMap, type Path } from "../../core/json.ts";
+import { canonical, child, equal, isEmpty, isMap, type Json, type Path } from "../../core/json.ts";
 import { follow, parsePath } from "../../core/path.ts";
 import type { Resource } from "../../kio/resource.ts";
 
@@ -23,21 +23,14 @@ const RESTRICTIONS: readonly (readonly [kinds: RegExp, rules: string, fields: st
   [/AdmissionPolicy(?:Binding)?$/, "spec[*].excludeResourceRules[*]", "resourceNames"],
 ];
 
-/** One field of one rule. */
-interface Restriction {
-  readonly path: Path;
-  readonly rule: JsonMap;
-  /** Whether the field is empty or absent, and so allows all. */
-  readonly isOpen: boolean;
-  /** Equal for the same field of any rule of this sort. */
-  readonly sort: string;
-}
+/** One field of one rule. It `isOpen` if it is empty or absent. `sort` is equal for that field of any rule of this sort. */
+type Restriction = ReturnType<typeof restrictionsIn>[number];
 
 function isBlank(value: Json | undefined): boolean {
   return isMap(value) ? Object.values(value).every(isBlank) : isEmpty(value);
 }
 
-export function restrictionsIn(resource: Resource): Restriction[] {
+export function restrictionsIn(resource: Resource) {
   return RESTRICTIONS.filter(([kinds]) => kinds.test(resource.ref.kind)).flatMap(([, rules, names]) =>
     follow(resource.get([]), parsePath(rules) ?? [], () => undefined).flatMap(({ path, value: rule, stuckAt }) => {
       if (stuckAt !== undefined || !isMap(rule)) return [];

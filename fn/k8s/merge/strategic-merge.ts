@@ -93,15 +93,8 @@ function mergeMap(before: JsonMap, patch: JsonMap, place: Place): JsonMap | unde
   return mergeKeys(base, updates);
 }
 
-/** What tells the entries of a list apart. `declared` has the keys if it is a CRD that states them. */
-interface Identity {
-  readonly key: string;
-  readonly declared?: readonly string[];
-  idOf(item: Json): Json | undefined;
-}
-
-/** Undefined for a list with no merge key. A CRD's keys count unless the patch lacks or repeats one. */
-function identityOf(before: readonly Json[], patch: readonly Json[], place: Place): Identity | undefined {
+/** What tells a list's entries apart, if it has a merge key. A CRD's `declared` keys count unless the patch lacks or repeats one. */
+function identityOf(before: readonly Json[], patch: readonly Json[], place: Place) {
   const { type, strategy, schema } = place;
   if (!type && patch.length === 0) return undefined;
   if (!type && isSchema(schema) && schema.listKeys[0]) {

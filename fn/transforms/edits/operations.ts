@@ -15,13 +15,6 @@ export interface Operation extends Omit<Edit, "target" | "path"> {
 /** An entry of `edits`, with its place in the spec. */
 export type ParsedEdit = Operation & Pick<Edit, "target"> & { readonly cause: Path };
 
-interface OperationResult {
-  /** Undefined removes the key or the list entry. */
-  readonly value: Json | undefined;
-  /** Whether the value held what the edit looks for: one answer, or one for each pattern of `remove`. A write needs nothing. */
-  readonly matches: readonly boolean[];
-}
-
 /** Whether the edit only takes something away, and so leaves nothing behind by which to recognise its work. */
 export function isRemoval({ set, remove, replace }: Operation): boolean {
   return set === null || remove !== undefined || replace?.to === "";
@@ -34,8 +27,11 @@ function replaceText(value: Json, from: string, to: string): Json {
   return rewriteTyped(value, "any", ({ value: part }) => (typeof part === "string" ? replaced(part).join(to) : part));
 }
 
-/** `before` is undefined where the last step is absent. A value that `add` or `remove` cannot work on stays as it is. */
-export function operate(edit: Operation, before: Json | undefined): OperationResult {
+/**
+ * `before` is undefined where the last step is absent, and `value` where the key or entry goes. A value that `add` or `remove`
+ * cannot work on stays. `matches` says whether it held what the edit looks for: once, or for each pattern of `remove`.
+ */
+export function operate(edit: Operation, before: Json | undefined) {
   const { set, add, remove, replace } = edit;
   if (set !== undefined) return { value: set ?? undefined, matches: [set !== null || before !== undefined] };
   if (add) return { value: sequenceOf(edit, before)?.with(add) ?? before, matches: [true] };

@@ -13,23 +13,17 @@ import { checkType, unknownField } from "../../validation/check-types.ts";
 import type { Violation } from "../../validation/violation.ts";
 import { setAllThrough, type Write } from "../../yaml/embedded.ts";
 import { operate, type ParsedEdit } from "./operations.ts";
-import { asEntry, findPlaces, type PathSearch, type Place } from "./places.ts";
+import { asEntry, findPlaces, type Place } from "./places.ts";
 import { refusalAt } from "./refusals.ts";
 import { sequenceOf } from "./sequences.ts";
 
-export interface EditPlan extends PathSearch {
-  readonly resource: Resource;
-  /** The fields of the resource to set, in this order. None of these paths goes on into a string. */
-  readonly writes: readonly Write[];
-  /** The indexes of the `matches` of `operate` that hold at any place. A refused edit has found all. */
-  readonly found: ReadonlySet<number>;
-  readonly violations: readonly Violation[];
-}
+export type EditPlan = ReturnType<typeof planEdit>;
 
 /** It writes nothing, but reports each place where the edit must not or cannot be made. */
-export function planEdit(context: Context, entry: ParsedEdit, resource: Resource): EditPlan {
+export function planEdit(context: Context, entry: ParsedEdit, resource: Resource) {
   const { steps, cause } = entry;
   const search = findPlaces(resource, entry, context.bundle);
+  /** The indexes of the `matches` of `operate` that hold at any place. A refused edit has found all. */
   const found = new Set<number>();
   const violations: Violation[] = [];
   const changes = search.places.flatMap((place) => {
@@ -59,7 +53,7 @@ function forbidsWrite({ problem, path }: Violation): boolean {
   return problem === "wrong-type" || (problem === "misspelt" && path[0] === "path");
 }
 
-/** Gathers the changes inside each string into one write, so that it is parsed and printed once. */
+/** The fields to set, in order. The changes inside each string are one write, so that it is parsed and printed once. */
 function fieldWrites(resource: Resource, changes: readonly { outer: Path; inner: Path; value?: Json }[]): Write[] {
   const writes = groupsBy(changes, ({ outer }) => outer).map((own): Write => {
     const field = own[0].outer;

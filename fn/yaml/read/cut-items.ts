@@ -2,25 +2,17 @@
 
 import { matchAt } from "./plain-block.ts";
 
-export interface CutList {
-  /** The text up to the `items:` line, that line with any comments below it, and the text after the last item. */
-  readonly head: string;
-  readonly itemsLine: string;
-  readonly tail: string;
-  /** The column of the items' dashes. */
-  readonly column: number;
-  /** Each item from the start of its dash's line. */
-  readonly items: readonly { readonly start: number; readonly text: string }[];
-}
+export type CutList = NonNullable<ReturnType<typeof cutItems>>;
 
 const ITEMS_LINE = /(?<![^\n])items:(?: *\[\])?(?: +#[^\n]*| *)\r?\n(?: *(?:#[^\n]*)?\r?\n)*/;
 const TAB_AFTER_DASH = / *- *\t/y;
 
 /**
- * The list in pieces, or undefined if it is not in block style. The cut is right only if each piece then parses:
- * a dash inside a quoted string leaves that string open in the piece before it.
+ * The list in pieces, or undefined if it is not in block style: the `head` up to the `items:` line, that line with any
+ * comments below it, each item from the start of its dash's line, and the `tail`. `column` is that of the dashes.
+ * The cut is right only if each piece then parses: a dash inside a quoted string leaves that string open in the piece before it.
  */
-export function cutItems(text: string): CutList | undefined {
+export function cutItems(text: string) {
   // A lone carriage return ends a line too, but not for the patterns here.
   const found = !(text.includes("\r") && /\r(?!\n)/.test(text)) && ITEMS_LINE.exec(text);
   if (!found) return undefined;

@@ -23,18 +23,13 @@ import { Emitter, type Style } from "./emit.ts";
 import { footOf, headOf, isCommentedByLine, startsLine } from "./entry-lines.ts";
 import { reword } from "./reword.ts";
 
-interface Spliced {
-  readonly text: string;
-  /** The edits, if each only swapped one scalar for another. */
-  readonly swaps?: readonly TextEdit[];
-}
-
 /**
  * The tree's text, changed to read as `value`. Anything but a swap of scalars is parsed again to prove it; if that
  * fails, the document is written anew, which keeps its data and spelling but not its comments.
  * A new key goes last. With `keepsSorted`, one in a map whose keys are sorted goes where it sorts.
+ * `swaps` has the edits, if each only swapped one scalar for another.
  */
-export function splice(tree: Tree, value: Json, isJson = false, keepsSorted = false): Spliced {
+export function splice(tree: Tree, value: Json, isJson = false, keepsSorted = false) {
   const { text, root } = tree;
   if (equal(root.value, value)) return { text, swaps: [] };
   const style = styleOf(text, isJson);
