@@ -3,7 +3,6 @@
 import { formatPath } from "../core/field.ts";
 import { asList, asMap, asText, child, isList, isMap, type Json, type JsonMap, type Path } from "../core/json.ts";
 import { fieldsOf } from "../k8s/types/index.ts";
-import { parseValue } from "../yaml/embedded.ts";
 
 /** Stands for a name that the guess does not give. */
 export const CONTAINER = "CONTAINER";
@@ -98,19 +97,9 @@ function inSpec(guess: Guess): JsonMap | undefined {
   return pod && { workloads: [{ name: "*", pod }] };
 }
 
-/** An operator's `patch: {type, content}`. What may be a Secret's data is not printed. */
-function inPatch({ key, value, holder: { target = null } }: Guess): JsonMap | undefined {
-  const merge = parseValue(asText(child(value, "content")) ?? "");
-  if (key !== "patch" || child(value, "type") !== "strategic" || !isMap(merge)) return undefined;
-  if (merge.$patch === "delete") return { remove: [target] };
-  const mayBeSecret = merge.stringData || (merge.data && child(target, "kind") !== "ConfigMap");
-  return merge.$patch || mayBeSecret ? undefined : { merge };
-}
-
 /** The fields to write for one that has been refused, in the spec itself or in an entry of a section. */
 export function correctionOf(guess: Guess, section?: string): JsonMap | undefined {
   if (section === undefined) return inSpec(guess);
   if (section === "workloads") return inWorkload(guess);
-  if (section === "services") return inService(guess);
-  return section === "patches" ? inPatch(guess) : undefined;
+  return section === "services" ? inService(guess) : undefined;
 }

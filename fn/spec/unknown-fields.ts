@@ -4,7 +4,7 @@ import { formatPath } from "../core/field.ts";
 import { child, type Path } from "../core/json.ts";
 import { type Cause, type Result, resultAt } from "../core/result.ts";
 import { suggestOrList, typosOf } from "../core/suggest.ts";
-import { fieldsOf, typeAlong } from "../k8s/types/index.ts";
+import { typeAlong } from "../k8s/types/index.ts";
 import type { Manifest } from "../kio/resource.ts";
 import { unknownField } from "../validation/check-types.ts";
 import { formatViolation } from "../validation/violation.ts";
@@ -27,15 +27,9 @@ export const NO_JSON_PATCH =
   "JSON Patch is not supported, since its indexes break at the next release; use edits, or let `apply-overrides derive` write them";
 const JSON_PATCH_FIELD = /^(?:patchesJson6902|(?:patches|edits)\.(?:op|patch))$/;
 
-/** What people write from habit, by the place and name that they give it, and what does that job here. */
+/** What people write from habit, by its place and name, and what does that job here. guesses.ts has those that we can rewrite. */
 const ALTERNATIVES: readonly (readonly [RegExp, string])[] = [
   [/^(?:images?|workloads\.images?)$/, "set images with registry.overrides"],
-  [/^(?:workloads\.)?imagePullSecrets$/, "use registry.imagePullSecrets"],
-  [/^replicas$/, 'use workloads[].replicas, with name: "*" for all'],
-  [
-    /^(?:nodeSelector|tolerations|affinity|priorityClassName)$/,
-    'put it under pod, in a workloads entry with name: "*"',
-  ],
   [/^workloads\.selector$/, "to pick workloads by their labels, use labelSelector"],
   [/^(?:configMaps?|configMapGenerator)$/, "change a ConfigMap with config, and make one with workloads[].configMaps"],
   [/^patches\.patch$/, `write a strategic merge patch as a map under merge, with no type or content; ${NO_JSON_PATCH}`],
@@ -91,15 +85,7 @@ export function describeNewerField(source: Manifest, field: UnknownField): strin
 
 function alternativeTo(path: Path): string | undefined {
   const [written, ...rest] = fieldNames(path);
-  const section = sectionOf(written);
-  const found = ALTERNATIVES.find(([pattern]) => pattern.test([section, ...rest].join(".")))?.[1];
-  const [key = "", deeper] = rest;
-  if (found || deeper !== undefined) return found;
-  const isWorkload = section === "workloads";
-  if (isWorkload && fieldsOf("V1PodSpec").has(key)) return "put this field of the pod under pod";
-  if (isWorkload && fieldsOf("V1Container").has(key)) return "put this field of a container under pod.containers";
-  const isOfService = section === "services" && fieldsOf("V1ServiceSpec").has(key);
-  return isOfService ? "set this field of the Service with edits or patches" : undefined;
+  return ALTERNATIVES.find(([pattern]) => pattern.test([sectionOf(written), ...rest].join(".")))?.[1];
 }
 
 function explain(kinds: readonly ConfigKind[], path: Path, known: readonly string[]): string {

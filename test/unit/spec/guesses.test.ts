@@ -81,14 +81,9 @@ test("in a Knative kind, an unknown field stays a warning", () => {
   );
 });
 
-test("an operator's patch is shown in our shape, unless it may hold a Secret's data", () => {
-  const entry = (kind) => (fields) => `patches: [{target: {kind: ${kind}, name: web}, ${fields}}]`;
-  const patch = (content) => `patch: {type: strategic, content: "${content}"}`;
-  expect(followed(entry("Deployment"), patch("spec: {paused: true}"))[0].spec.paused).toBe(true);
-  expect(attempt(entry("Service")(patch("$patch: delete")), INPUT).report).toContain(
-    "remove: [{kind: Service, name: web}]",
-  );
-  const { report } = attempt(entry("Secret")(patch("stringData: {a: hunter2}")), INPUT);
+test("an operator's patch is told our shape, and its content is not printed", () => {
+  const patch = '{type: strategic, content: "stringData: {a: hunter2}"}';
+  const { report } = attempt(`patches: [{target: {kind: Secret, name: web}, patch: ${patch}}]`, INPUT);
   expect(report).toContain("as a map under merge");
   expect(report).not.toContain("hunter2");
 });
