@@ -2,18 +2,25 @@
 // one model's value.
 
 import { asList, asMap, asText, child, isMap, type Path } from "../core/json.ts";
+import { memoize } from "../core/memoize.ts";
 import { suggestOrList } from "../core/suggest.ts";
 import { type Autoscaler, autoscalersIn, rangeOf } from "../k8s/autoscalers.ts";
 import { isBudget, isCrd, isService } from "../k8s/kinds.ts";
 import { fitsSelector, podLabels } from "../k8s/selectors.ts";
-import { modelOf } from "../k8s/types/index.ts";
+import { modelOf, requiredFieldsOf } from "../k8s/types/index.ts";
+import { changedCollections, type TypedValue } from "../k8s/types/walk.ts";
 import { holdsPlaceholder } from "../k8s/variables.ts";
 import { claimTemplatesOf, mountsOf, templatesIn, volumesOf, type Workload } from "../k8s/workloads.ts";
 import { groupOf, isKind, type Resource } from "../kio/resource.ts";
 import { dnsLabel, dnsSubdomain, type Format, fitsFormat, pathSegment, subdomainUpTo } from "./formats.ts";
-import { checkFields } from "./rules/combinators.ts";
-import { annotations, labels } from "./rules/data-rules.ts";
-import { ruleViolations } from "./rules/index.ts";
+import { accessRules } from "./rules/access-rules.ts";
+import { checkFields, type FieldRules } from "./rules/combinators.ts";
+import { containerRules } from "./rules/container-rules.ts";
+import { annotations, dataRules, labels } from "./rules/data-rules.ts";
+import { networkRules } from "./rules/network-rules.ts";
+import { podRules } from "./rules/pod-rules.ts";
+import { volumeRules } from "./rules/volume-rules.ts";
+import { workloadRules } from "./rules/workload-rules.ts";
 import { digitFirst, type Violation, violation } from "./violation.ts";
 
 const FREELY_NAMED =
@@ -119,4 +126,21 @@ function rangeViolations(autoscaler: Autoscaler): Violation[] {
   const metricTypes = asList(resource.get(["spec", "metrics"])).map((metric) => child(metric, "type"));
   if (min > 0 || defaultMin === 0 || metricTypes.includes("Object") || metricTypes.includes("External")) return [];
   return refuse("the autoscaler's minReplicas cannot be 0", "use at least 1, or replicas: 0 to stop the workload");
+}
+
+/** Required text that the server defaults, or lets be empty. */
+const MAY_BE_EMPTY = /^(?:value|apiGroup|group)$/;
+
+const TABLES = [containerRules, volumeRules, podRules, workloadRules, networkRules, accessRules, dataRules];
+const rulesByModel = memoize(() => new Map<string, FieldRules>(TABLES.flatMap((table) => Object.entries(table()))));
+
+/** Holds a value to the rules of its model, and of each model below it. */
+function ruleViolations(root: TypedValue): Violation[] {
+  return changedCollections(root).flatMap(({ value, type, path }) => {
+    if (!isMap(value) || typeof type !== "string") return [];
+    const empty = requiredFieldsOf(type)
+      .filter((name) => value[name] === "" && !MAY_BE_EMPTY.test(name))
+      .map((name) => ({ ...violation([...path, name], "{field} is empty", "give it a value"), related: [path] }));
+    return [...checkFields(rulesByModel().get(type) ?? {}, { path, value }), ...empty];
+  });
 }

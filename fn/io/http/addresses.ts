@@ -1,18 +1,20 @@
-// Which addresses count as local or private, by the rules of Go and crane.
+// Which addresses count as local or private, and which go through a proxy, by the rules of Go and crane.
 
 import { BlockList, isIP } from "node:net";
+import type { Env } from "../tools.ts";
+import { ServerError } from "./retry.ts";
 
-export const LOOPBACK = ["127.0.0.0/8", "::1"];
+const LOOPBACK = ["127.0.0.0/8", "::1"];
 const RFC_1918 = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 const LINK_LOCAL = ["169.254.0.0/16", "fe80::/10"];
 const NOT_PUBLIC = [...LOOPBACK, ...RFC_1918, ...LINK_LOCAL, "fc00::/7", "224.0.0.0/24", "ff02::/16", "0.0.0.0", "::"];
 
-export function addressOf({ hostname }: URL): string {
+function addressOf({ hostname }: URL): string {
   return hostname.replace(/^\[|\]$/g, "");
 }
 
 /** Whether the URL's host is an IP address in one of the networks. What is no network is passed over. */
-export function isWithin(url: URL, networks: readonly string[]): boolean {
+function isWithin(url: URL, networks: readonly string[]): boolean {
   const familyOf = (address: string) => (isIP(address) === 4 ? "ipv4" : "ipv6");
   const list = new BlockList();
   for (const [base = "", length] of networks.map((network) => network.split("/"))) {
@@ -40,4 +42,23 @@ export function mayFetchLayerFrom(address: string, registryHost: string): boolea
 export function isSafeRealm(realm: URL, registry: URL): boolean {
   const isAsSecure = [registry.protocol, "https:"].includes(realm.protocol);
   return isAsSecure && (realm.host === registry.host || !isWithin(realm, NOT_PUBLIC));
+}
+
+/** The proxy for an origin. An entry of NO_PROXY is a network, or a domain with all below it, and may name a port. */
+export function proxyFor(env: Env, origin: URL): string | undefined {
+  const variable = (name: string) => env[name] || env[name.toLowerCase()] || "";
+  const isSecure = origin.protocol === "https:";
+  const name = isSecure ? "HTTPS_PROXY" : "HTTP_PROXY";
+  const [address, port] = [addressOf(origin), origin.port || (isSecure ? "443" : "80")];
+  const listed = variable("NO_PROXY").match(/[^\s,]+/g) ?? [];
+  const bare = (entry: string) => entry.replace(new RegExp(`:${port}$`), "").replace(/^\*(?=\.)|[[\]]/g, "");
+  const entries = listed.map((entry) => bare(entry.toLowerCase()));
+  const isExempt =
+    address === "localhost" ||
+    isWithin(origin, [...LOOPBACK, ...entries]) ||
+    entries.some((entry) => entry === "*" || address === entry || address.endsWith(entry.replace(/^\.?/, ".")));
+  if (!variable(name) || isExempt) return undefined;
+  const proxy = variable(name).replace(/^(?!\w+:\/\/)/, "http://");
+  if (URL.canParse(proxy) && /^(?:https?|socks5?):/i.test(proxy)) return proxy;
+  throw new ServerError(`cannot be reached: ${name} must be a URL such as http://proxy.example:3128`);
 }

@@ -6,7 +6,7 @@ import { Agent, Pool, ProxyAgent, request } from "undici";
 import { Failure } from "../../core/result.ts";
 import { announce } from "../progress.ts";
 import type { Env } from "../tools.ts";
-import { proxyFor } from "./proxy.ts";
+import { proxyFor } from "./addresses.ts";
 import { ServerError, timedOut } from "./retry.ts";
 import { trustedCertificates } from "./trust.ts";
 

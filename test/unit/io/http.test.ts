@@ -1,8 +1,7 @@
 // The rules by which a request finds its way. Nothing here opens a connection.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { isLocal, isSafeRealm, mayFetchLayerFrom } from "../../../fn/io/http/addresses.ts";
-import { proxyFor } from "../../../fn/io/http/proxy.ts";
+import { isLocal, isSafeRealm, mayFetchLayerFrom, proxyFor } from "../../../fn/io/http/addresses.ts";
 import { trustedCertificates } from "../../../fn/io/http/trust.ts";
 import { challengeIn } from "../../../fn/registry/client/tokens.ts";
 import { folder } from "../../support/command.ts";
