@@ -3,7 +3,8 @@
 
 import { type ApplyOptions, apply } from "../../apply.ts";
 import { isConfig, readConfig } from "../../configs.ts";
-import { attempt, describeRef, errorResult, hasErrors, type Result } from "../../core/result.ts";
+import { groupBy, indexBy } from "../../core/json.ts";
+import { attempt, describeRef, errorResult, hasErrors, type Result, resultAt } from "../../core/result.ts";
 import { listSome } from "../../core/suggest.ts";
 import { finalResults } from "../../engine/final-results.ts";
 import type { Outcome } from "../../engine/outcome.ts";
@@ -56,6 +57,7 @@ function renderOf(items: readonly Manifest[], config: Config): Render | undefine
 function renderStep(items: readonly Manifest[], render: Render, options: ApplyOptions): Outcome {
   const { packages, root, step, config } = render;
   const files = filesOf(items);
+  const stops = packages.flatMap((owner) => oldCopies(render, owner, items));
   takeBack(files, packages, step);
   const { input, waiting } = inputOf(render, files);
   const applied = apply(input, [config], { ...options, deferWarningPolicy: true });
@@ -63,7 +65,7 @@ function renderStep(items: readonly Manifest[], render: Render, options: ApplyOp
   const unrecorded = hasRecord ? [] : judgeUnrecorded([...input, ...waiting], render, applied, options);
   if (!Array.isArray(unrecorded)) return { ...unrecorded, resources: items };
 
-  const results = [...unrecorded, ...applied.results, ...changedSelections(render, applied)];
+  const results = [...stops, ...unrecorded, ...applied.results, ...changedSelections(render, applied)];
   const isMaker = applied.resources.some((resource) => markOf(resource)?.owner === config.owner);
   const records = packages.flatMap((owner) => {
     const layer = newLayer(render, owner, files, applied);
@@ -151,6 +153,19 @@ function keptLayers(render: Render, owner: Package, results: Result[]): Layer[] 
 
 function hasEntries({ changed, removed, returned, extras }: Layer): boolean {
   return [changed, removed, returned, extras].some(({ length }) => length > 0);
+}
+
+/** An update merges file by file. So a changed resource that upstream has moved to another file then stands in both. */
+function oldCopies(render: Render, owner: Package, items: readonly Manifest[]): Result[] {
+  const changed = owner.layers.flatMap((layer) => (layer.upstream === owner.upstream ? [] : layer.changed));
+  const copiesOf = indexBy(items, (item) => (ownerOf(render, item) === owner ? [keyOf(item)] : []));
+  return [...groupBy(changed, ({ resource }) => resource)].flatMap(([key, entries]) => {
+    const isOld = (copy: Manifest) => entries.some(({ file }) => owner.folder + file === fileOf(copy));
+    const [old, moved] = [copiesOf(key).find(isOld), copiesOf(key).find((copy) => !isOld(copy))];
+    if (!old || !moved) return [];
+    const message = `the update has brought this resource in ${fileOf(moved).slice(owner.folder.length)}, and kpt has kept this old copy; delete it`;
+    return resultAt("hazard", "stale-file", message, { resourceRef: old.ref, file: { file: fileOf(old) } });
+  });
 }
 
 function staleCopy({ resource, file, upstream }: Layer["returned"][number]): Result {

@@ -221,6 +221,23 @@ describe("after an update", () => {
     expect(mainOf(first(settled(files, { app: {} }, at("b")))).args).toEqual(args);
   });
 
+  test("a resource that upstream has moved to another file stops the render until its old copy is gone", () => {
+    const pipeline = { app: tolerate("a"), policy: mirror("m.example") };
+    const once = settled({ "a.yaml": [web()] }, pipeline, at("aaa"));
+    const moved = { "b.yaml": [web({ image: "example.com/acme/web:2" })] };
+    const { report } = renderPackage({ ...once.files, ...moved }, pipeline, at("bbb"));
+    expect(report.match(/^error \[stale-file\].*in b\.yaml.*old copy.*a\.yaml/gm)).toHaveLength(1);
+    const { "a.yaml": _, ...rest } = once.files;
+    expect(settled({ ...rest, ...moved }, pipeline, at("bbb")).manifests).toEqual(settled(moved, pipeline).manifests);
+  });
+
+  test("a resource that has always stood in two files, or in a subpackage too, is no old copy", () => {
+    const pipeline = { app: mirror("m.example") };
+    const sub = { "sub/Kptfile": [resource("kpt.dev/v1", "Kptfile", "sub", {})], "sub/a.yaml": [web()] };
+    const once = settled({ "a.yaml": [web()], "b.yaml": [web()], ...sub }, pipeline, at("aaa"));
+    expect(renderPackage(once.files, pipeline, at("bbb")).report).toBe("");
+  });
+
   test("a removed resource says that it is old when it comes back, and not before", () => {
     const pipeline = { app: { labels: { a: "b" } }, policy: { remove: [{ name: "demo" }] } };
     const once = settled({ "a.yaml": [web(), configMap("demo", {})] }, pipeline, at("aaa"));
