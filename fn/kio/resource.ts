@@ -117,8 +117,9 @@ export class Manifest implements Resource {
 
   locate(path: Path, offset?: number): Origin {
     const whole = [...this.base, ...(path.length === 0 ? ["kind"] : path)];
-    const before = offset === undefined ? undefined : asText(this.peek(path))?.slice(0, offset);
-    return this.document.locate(whole, before?.split("\n").length);
+    if (offset === undefined) return this.document.locate(whole);
+    const [now, read] = [asText(this.peek(path)), asText(this.document.get(whole))];
+    return this.document.locate(whole, now && read ? offsetBeforeEdit(offset, now, read) : undefined);
   }
 
   /** A copy with `value` at `path`, which is not empty. `undefined` removes. */
@@ -164,6 +165,13 @@ export class Manifest implements Resource {
     if (outlined !== undefined) return outlined ?? "";
     return this.spelling(field ? [key, field] : [key]) ?? "";
   }
+}
+
+/** The start of the same word in a string as it was read. Edits swap words, such as images, and seldom add any. */
+function offsetBeforeEdit(offset: number, now: string, read: string): number {
+  if (now === read) return offset;
+  const words = now.slice(0, offset + 1).match(/\S+/g)?.length ?? 1;
+  return [...read.matchAll(/\S+/g)][words - 1]?.index ?? read.length;
 }
 
 export function groupOf({ ref }: Resource): string {

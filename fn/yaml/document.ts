@@ -8,6 +8,7 @@ import { textMayMention } from "./read/folded-node.ts";
 import { originsIn } from "./read/lines.ts";
 import { type Outline, outline, type Section } from "./read/outline.ts";
 import { parseTree } from "./read/parse.ts";
+import { linesBelow } from "./read/scalar-lines.ts";
 import { noteTree } from "./recent-trees.ts";
 import { entryOf, type Node, nodeAt, repeatedKeys, type Tree } from "./tree.ts";
 import { indent, toYaml } from "./write/emit.ts";
@@ -81,8 +82,8 @@ export class Document {
     return toYaml(this.get(path) ?? null, this.#nodeAt(path), this.#treeFor(path)?.text);
   }
 
-  /** The line of `path`, or of its nearest parent that exists. In a `|` block, `inner` picks that line of its text, from 1. */
-  locate(path: Path, inner?: number): Origin {
+  /** The line of `path`, or of its nearest parent that exists. With `offset`, the line of that character of its string. */
+  locate(path: Path, offset?: number): Origin {
     const section = this.#sectionFor(path);
     const tree = this.#treeFor(path);
     let node = tree?.root;
@@ -93,9 +94,9 @@ export class Document {
       node = entry?.node;
     }
     const base = section?.start ?? 0;
-    if (!inner || node?.type !== "scalar" || tree?.text[node.start] !== "|") return this.#originAt(base + start);
+    if (offset === undefined || !tree || node?.type !== "scalar") return this.#originAt(base + start);
     const origin = this.#originAt(base + node.start);
-    return { ...origin, line: (origin.line ?? 1) + Math.min(inner, node.spelling.trimEnd().split("\n").length) };
+    return { ...origin, line: (origin.line ?? 1) + linesBelow(node, tree.text, offset) };
   }
 
   repeatedTopLevelKeys(): string[] {

@@ -61,11 +61,14 @@ const SINGLE_STOP = new RegExp(`['${BREAKS}]`, "g");
 const DOUBLE_STOP = new RegExp(`["\\\\${BREAKS}]`, "g");
 const JSON_STOP = /["\\]/g;
 
-/** What one escape stands for. Only Go knows that of a single quote. */
-const decodeEscape = memoize((sequence: string) => {
-  const token = { type: "double-quoted-scalar", offset: 0, indent: 0, source: `"${sequence}"` } as const;
-  return sequence === "\\'" ? "'" : CST.resolveAsScalar(token, false, () => {}).value;
-});
+/** What text says between double quotes. The package takes 32 bytes for each character, so the text must be short. */
+export function decodeEscapes(text: string): string {
+  const token = { type: "double-quoted-scalar", offset: 0, indent: 0, source: `"${text}"` } as const;
+  return CST.resolveAsScalar(token, false, () => {}).value;
+}
+
+/** Only Go knows the escape of a single quote. */
+const decodeEscape = memoize((sequence: string) => (sequence === "\\'" ? "'" : decodeEscapes(sequence)));
 
 function withoutEndBlanks(text: string): string {
   let end = text.length;

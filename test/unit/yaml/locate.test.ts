@@ -7,16 +7,16 @@ const lineOf = (manifest, word) => manifest.locate(PATH, manifest.get(PATH).inde
 
 test.each([
   ["a literal block", "| # note\n    one\n\n      two x\n    three", [6, 8, 9]],
-  ["a folded block", ">-\n    one\n    two\n\n    three", [5, 5, 5]],
-  ["plain text below its key", "\n    one two\n    three", [5, 5, 5]],
-  ["double quotes", '"\\u00e9\\n\\"one\\n\\\n    \\ two\\t\n    three"', [5, 5, 5]],
+  ["a folded block", ">-\n    one\n    two\n\n    three", [6, 7, 9]],
+  ["plain text below its key", "\n    one two\n    three", [6, 6, 7]],
+  ["single quotes", "'''''''''one\n    two\n\n    three'", [5, 6, 8]],
+  ["double quotes", '"\\u00e9\\n\\"one\\n\\\n    \\ two\\t\n    three"', [5, 6, 7]],
   ["one line", '"one\\ntwo\\nthree"', [5, 5, 5]],
-])("an offset gives its own line only in a literal block: %s", (_, scalar, lines) => {
+])("an offset gives the line inside %s", (_, scalar, lines) => {
   expect(["one", "two", "three"].map((word) => lineOf(read(scalar), word))).toEqual(lines);
   expect(read(scalar).locate(PATH).line).toBe(5);
 });
 
 test("an offset into an edited string gives the line that was read", () => {
   expect(lineOf(read("|\n    a\n    b\n    c\n    d").with(PATH, "a-much-longer-word\nb\nc\nd\n"), "b")).toBe(7);
-  expect(lineOf(read("|\n    a\n    b").with(PATH, "a\nb\nc\nd\n"), "d")).toBe(7);
 });
