@@ -20,7 +20,6 @@ import { hostOrigin, withMark } from "../kio/bookkeeping.ts";
 import { Manifest, printedField, type Resource } from "../kio/resource.ts";
 import type { Config } from "../spec/config.ts";
 import type { Spec } from "../spec/schema/index.ts";
-import { toFlowYaml } from "../yaml/write/emit.ts";
 import type { Evidence } from "./already-applied.ts";
 import { asDraft, Draft } from "./draft.ts";
 import { Journal } from "./journal.ts";
@@ -77,12 +76,6 @@ export function resultPlaceOf({ resource, path, offset }: ResourceField): Result
     field: path && printedField(resource, path),
     file: hostOrigin(resource) ?? resource.locate(path ?? [], offset),
   };
-}
-
-/** The entry of `edits` that a message offers as its fix. */
-export function addToEdits(resource: Resource, path: Path, operation: JsonMap): string {
-  const { kind, name } = resource.ref;
-  return `add this entry to edits: ${toFlowYaml({ target: { kind, name }, path: printedField(resource, path), ...operation })}`;
 }
 
 /** A transform reads resources, writes them and reports through this. Each `cause` is a path in the spec. */

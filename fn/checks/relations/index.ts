@@ -4,8 +4,9 @@
 import { fieldAt, overlaps } from "../../core/field.ts";
 import type { Path } from "../../core/json.ts";
 import { type Cause, type Result, resultAt } from "../../core/result.ts";
-import { addToEdits, resultPlaceOf } from "../../engine/context.ts";
+import { resultPlaceOf } from "../../engine/context.ts";
 import { Draft } from "../../engine/draft.ts";
+import { addToEdits } from "../../engine/edit-entry.ts";
 import { isNamespace } from "../../k8s/kinds.ts";
 import type { Resource } from "../../kio/resource.ts";
 import { type LostRelation, lostRelations } from "../../relations/lost.ts";

@@ -17,8 +17,13 @@ import { CONTAINER_IMAGE, chooseAnnotations, followOperator } from "./olm.ts";
 
 const RULES = ["mirrors", "default", "override", "overrides", "find", "ignore"] as const;
 
+interface Pass {
+  readonly search: Search;
+  readonly decided: readonly Decision[];
+}
+
 /** The first pass. It gives undefined if the config has no rule. */
-export function applyImageRules(context: Context) {
+export function applyImageRules(context: Context): Pass | undefined {
   const { spec } = context.config;
   if (!spec.olm && !RULES.some((rule) => spec.registry?.[rule])) return undefined;
   const registry = registryInRun(context);
@@ -40,7 +45,7 @@ export function applyImageRules(context: Context) {
 }
 
 /** The second pass, which also reports, since a rule may fit only what a later entry writes. */
-export function finishImageRules(context: Context, first: { search: Search; decided: readonly Decision[] }): void {
+export function finishImageRules(context: Context, first: Pass): void {
   const { spec } = context.config;
   const registry = registryInRun(context);
   const second = needsSecondSearch(spec, registry) ? [findImages(context, registry)] : [];

@@ -3,7 +3,8 @@
 import { overlaps } from "../../core/field.ts";
 import { asList, type Json } from "../../core/json.ts";
 import { listSome } from "../../core/suggest.ts";
-import { addToEdits, type Context } from "../../engine/context.ts";
+import type { Context } from "../../engine/context.ts";
+import { addToEdits } from "../../engine/edit-entry.ts";
 import { decodeSecretValue, isNamespace, isSecret } from "../../k8s/kinds.ts";
 import { NAME_OF_NAMESPACE } from "../../k8s/namespaces.ts";
 import { fitsSelector, labelKeysOf } from "../../k8s/selectors.ts";
